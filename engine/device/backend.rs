@@ -1,0 +1,152 @@
+//! What the executor needs from a runtime.
+
+use super::{DeviceFacts, Error, RuntimeFacts};
+use crate::kernel::{Compiler, Image, Kernel};
+
+/// A loaded runtime. It lives as long as its worker.
+pub trait Backend: Sync {
+    type Device: Device;
+
+    fn runtime(&self) -> &RuntimeFacts;
+
+    /// The physical devices, by ordinal.
+    fn devices(&self) -> &[DeviceFacts];
+
+    /// Loaded on first use, since a case that launches nothing needs none.
+    fn compiler(&self) -> Result<&dyn Compiler, super::Unavailable>;
+
+    /// A logical device on the physical one, for one case. Several may share an ordinal.
+    fn open(&self, ordinal: usize) -> Result<Self::Device, Error>;
+
+    /// Puts all that finished kernels have printed on this process's stdout and stderr.
+    fn flush_output(&self);
+}
+
+/// One logical device. Any thread may call any method, with any device current.
+///
+/// Streams, events, modules and peer links release themselves when dropped, which the caller
+/// does only once the device is idle. After a fatal error it leaks them and exits instead.
+pub trait Device: Send + Sync {
+    type Stream: Send + Sync;
+    type Event: Send + Sync;
+    type Module: Send + Sync;
+    /// Valid while its module is.
+    type Function: Send + Sync;
+    type PeerLink: Send + Sync;
+
+    /// At least one byte, aligned to 256.
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error>;
+
+    /// An address that is not allocated is an error.
+    ///
+    /// # Safety
+    /// The host holds no reference into the allocation.
+    unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error>;
+
+    /// Lets this device's kernels use `peer`'s memory while the link lives. Links may repeat.
+    fn link(&self, peer: &Self) -> Result<Self::PeerLink, Error>;
+
+    /// Each loaded module has variables of its own, at their initial values.
+    fn load(&self, image: &Image) -> Result<Self::Module, Error>;
+
+    fn function(&self, module: &Self::Module, kernel: &Kernel) -> Result<Self::Function, Error>;
+
+    /// Fails if anything that the module's kernels printed may have been dropped.
+    /// The device is idle.
+    fn confirm_output(&self, module: &Self::Module) -> Result<(), Error>;
+
+    fn stream(&self, kind: StreamKind) -> Result<Self::Stream, Error>;
+
+    fn event(&self) -> Result<Self::Event, Error>;
+
+    /// The event and the stream are this device's.
+    fn record(&self, event: &Self::Event, stream: &Self::Stream) -> Result<(), Error>;
+
+    /// Holds later work on `stream` until `event`, which any device may have recorded.
+    fn stream_wait(&self, stream: &Self::Stream, event: &Self::Event) -> Result<(), Error>;
+
+    /// Whether this device's recorded event has been reached. It does not wait.
+    fn is_reached(&self, event: &Self::Event) -> Result<bool, Error>;
+
+    fn synchronize_event(&self, event: &Self::Event) -> Result<(), Error>;
+
+    fn synchronize_stream(&self, stream: &Self::Stream) -> Result<(), Error>;
+
+    fn synchronize(&self) -> Result<(), Error>;
+
+    /// Queues a copy. With no stream it is the runtime's synchronous call, on the null stream.
+    ///
+    /// # Safety
+    /// Host memory that it names stays allocated, and untouched by the host, until it completes.
+    unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Self::Stream>) -> Result<(), Error>;
+
+    /// Writes `pattern`, of 1, 2 or 4 bytes, `count` times to device or pinned memory.
+    /// With no stream it is the runtime's synchronous call, on the null stream.
+    ///
+    /// # Safety
+    /// As for [`Device::copy`].
+    unsafe fn fill(
+        &self,
+        address: Address,
+        pattern: &[u8],
+        count: usize,
+        stream: Option<&Self::Stream>,
+    ) -> Result<(), Error>;
+
+    /// # Safety
+    /// The arguments match the kernel's parameters, and the function's module stays loaded until
+    /// it completes. A kernel is user code and can do anything, so only a worker calls this.
+    unsafe fn launch(
+        &self,
+        function: &Self::Function,
+        launch: &Launch,
+        stream: &Self::Stream,
+    ) -> Result<(), Error>;
+}
+
+/// An address in the space that the host and all devices share.
+pub type Address = u64;
+
+/// Memory that a runtime allocates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    Device,
+    /// Host memory that kernels on every device can use.
+    Pinned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StreamKind {
+    NonBlocking,
+    Null,
+    /// The runtime's stream for whichever thread uses it.
+    PerThread,
+}
+
+/// Which side of the bus an address is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Pageable or pinned.
+    Host,
+    /// On the physical device with this ordinal.
+    Device(usize),
+}
+
+/// A copy with device memory on one side at least.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    pub from: (Place, Address),
+    pub to: (Place, Address),
+    pub bytes: usize,
+}
+
+/// The shape and arguments of one launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// One word for each parameter, with the value in its low bytes.
+    pub arguments: &'a [u64],
+    /// Comes back in [`Error::tag`] where the backend can tell which launch failed.
+    pub tag: usize,
+}

@@ -1,0 +1,48 @@
+//! Help for misspelt names.
+
+/// The most names that a help text lists.
+const LISTED: usize = 24;
+
+/// Help for the unknown `name`: the nearest of `known`, or else all of them.
+pub fn did_you_mean<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
+    let known: Vec<S> = known.into_iter().collect();
+    let wanted = name.to_lowercase();
+    let nearest = known
+        .iter()
+        .map(AsRef::as_ref)
+        .map(|other| (strsim::damerau_levenshtein(&wanted, &other.to_lowercase()), other))
+        .filter(|(distance, _)| *distance <= name.len().div_ceil(3) && *distance < name.len())
+        .min_by_key(|(distance, _)| *distance);
+    match nearest {
+        Some((_, other)) => format!("did you mean `{other}`?"),
+        None if known.is_empty() => "none is defined here".to_owned(),
+        None => format!("use {}", one_of(known)),
+    }
+}
+
+/// `a`, `b` or `c`.
+pub fn one_of<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    let mut quoted: Vec<String> =
+        names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
+    if quoted.len() > LISTED {
+        let others = quoted.split_off(LISTED).len();
+        quoted.push(format!("one of {others} more"));
+    }
+    match quoted.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, rest)) => format!("{} or {last}", rest.join(", ")),
+        None => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_the_nearest_name_or_lists_all() {
+        assert_eq!(did_you_mean("blokc", ["grid", "block"]), "did you mean `block`?");
+        assert_eq!(did_you_mean("zzz", ["grid", "block", "args"]), "use `grid`, `block` or `args`");
+        assert_eq!(did_you_mean("a", ["b"]), "use `b`");
+    }
+}

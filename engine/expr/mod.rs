@@ -1,0 +1,5 @@
+//! The expression language: its types, parsing, and evaluation over chunks.
+
+mod element;
+
+pub use element::ElementType;

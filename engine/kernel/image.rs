@@ -1,0 +1,52 @@
+//! What a compiler makes of a module.
+
+use serde::{Deserialize, Serialize};
+
+use crate::expr::ElementType;
+
+/// A compiled module, ready for a device to load.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// One for each of the request's kernels, in its order.
+    pub kernels: Vec<Kernel>,
+    /// Whether a kernel could write a variable of the module. If in doubt, it could.
+    pub has_writable_variables: bool,
+    /// Whether a kernel could call `printf`.
+    pub prints: bool,
+    /// The compiler's warnings.
+    pub messages: String,
+}
+
+/// A kernel that an image can launch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    /// As the spec names it: `square<float>`.
+    pub name: String,
+    /// What the loader looks up.
+    pub symbol: String,
+    pub parameters: Vec<Parameter>,
+}
+
+/// One parameter of a kernel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    /// Its type in C++, for messages.
+    pub spelling: String,
+    pub kind: ParameterKind,
+}
+
+/// What a parameter takes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ParameterKind {
+    Scalar(ElementType),
+    Pointer {
+        /// `None` where it points to anything but a scalar: `void`, a vector, a struct, a pointer.
+        element: Option<ElementType>,
+        /// Whether it points to `const`.
+        read_only: bool,
+    },
+    /// A struct, vector or other class passed by value.
+    Aggregate,
+}

@@ -1,0 +1,58 @@
+//! What a compiler is asked for, and how it can fail.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Image;
+
+/// The text of a module, and the place that messages and `#include "..."` take it to be from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Source {
+    pub text: String,
+    /// The absolute path of the kernel file, or of the spec for inline code.
+    pub path: PathBuf,
+    /// The line of `path` that `text` starts on, counting from 1.
+    pub first_line: usize,
+}
+
+/// One module to compile for one architecture.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Request {
+    pub source: Source,
+    /// Absolute paths.
+    pub include_dirs: Vec<PathBuf>,
+    pub defines: Vec<(String, String)>,
+    pub options: Vec<String>,
+    /// Distinct kernels as C++ names them: `ops::square<float>`, or `scale(float*, int)`.
+    pub kernels: Vec<String>,
+    /// The device's whole target: `gfx942:sramecc+:xnack-`, `sm_90`, `cpu`.
+    pub target: String,
+}
+
+/// Why there is no image.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum CompileError {
+    /// The compiler's own verdict on the source or the options.
+    #[error("{messages}")]
+    Rejected { messages: String },
+    /// The source is fine, but these entries of `Request::kernels` name no one kernel in it.
+    #[error("{messages}")]
+    UnknownKernels { indices: Vec<usize>, messages: String },
+    /// The compiler could not be run, died, or made something unreadable.
+    #[error("{0}")]
+    Broken(String),
+}
+
+/// Turns source into an image for one kind of device.
+pub trait Compiler: Send + Sync {
+    /// The files that make up this compiler. A rebuilt compiler keeps its version, but not these.
+    fn files(&self) -> Vec<PathBuf>;
+
+    /// All else that shapes its output and is not in a request: built-in headers, fixed flags,
+    /// and the environment variables that it reads.
+    fn settings(&self) -> Vec<String>;
+
+    /// Compiles `request`, and lists the headers that it is known to have read.
+    fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError>;
+}

@@ -1,7 +1,15 @@
 //! Source to a loadable image: compilers, their cache, and kernels' signatures.
 
+pub mod elf;
 mod image;
+mod messages;
+mod names;
 mod request;
+pub mod signature;
+#[cfg(test)]
+mod testing;
 
 pub use image::{Image, Kernel, Parameter, ParameterKind};
+pub use messages::{ErrorPlace, places};
+pub use names::kernel_names;
 pub use request::{CompileError, Compiler, Request, Source};

@@ -1,0 +1,19 @@
+//! What every compiler does alike: name the kernels in C++, and learn their parameters.
+//!
+//! One compile does it all:
+//!
+//! 1. Compile [`translation_unit`], after a prelude that defines `__global__`.
+//! 2. If that fails, return [`rejection`] of the messages.
+//! 3. Get each kernel's probe symbol, from the object with [`find`], or as the lowered name of the
+//!    name expression [`probe`]. [`parameters`] reads it.
+
+mod name;
+mod parameters;
+mod unit;
+
+pub use name::{InvalidName, address, validate};
+pub use parameters::{find, parameters};
+pub use unit::{probe, rejection, translation_unit};
+
+#[cfg(test)]
+mod tests;

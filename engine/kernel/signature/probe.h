@@ -1,0 +1,76 @@
+// Spells a kernel's parameters in the mangled name of an empty kernel, hipscen_signature<Probe>.
+// A mangled type does not tell an enum from a struct, so each parameter also gets a code, which
+// parameters.rs reads. This uses no header, since the runtime compilers have none.
+
+enum hipscen_code {
+  hipscen_other = 0,
+  hipscen_bool = 1,
+  // These three are added to the size in bytes.
+  hipscen_signed = 10,
+  hipscen_unsigned = 20,
+  hipscen_float = 30,
+  // These two are added to the code of what is pointed to.
+  hipscen_pointer = 100,
+  hipscen_const_pointer = 200,
+};
+
+template <int Code> struct hipscen_coded {
+  static constexpr int code = Code;
+};
+
+template <class Type, bool IsEnum = __is_enum(Type)>
+struct hipscen_scalar : hipscen_coded<hipscen_other> {};
+template <class Type> struct hipscen_scalar<Type, true> : hipscen_scalar<__underlying_type(Type)> {};
+template <class Type> struct hipscen_scalar<volatile Type, false> : hipscen_scalar<Type> {};
+template <> struct hipscen_scalar<bool> : hipscen_coded<hipscen_bool> {};
+template <> struct hipscen_scalar<float> : hipscen_coded<hipscen_float + 4> {};
+template <> struct hipscen_scalar<double> : hipscen_coded<hipscen_float + 8> {};
+
+#define HIPSCEN_INTEGER(Type)                                                                      \
+  template <>                                                                                      \
+  struct hipscen_scalar<Type>                                                                      \
+      : hipscen_coded<((Type)(-1) < (Type)1 ? hipscen_signed : hipscen_unsigned) + sizeof(Type)> {}
+HIPSCEN_INTEGER(char);
+HIPSCEN_INTEGER(signed char);
+HIPSCEN_INTEGER(unsigned char);
+HIPSCEN_INTEGER(short);
+HIPSCEN_INTEGER(unsigned short);
+HIPSCEN_INTEGER(int);
+HIPSCEN_INTEGER(unsigned);
+HIPSCEN_INTEGER(long);
+HIPSCEN_INTEGER(unsigned long);
+HIPSCEN_INTEGER(long long);
+HIPSCEN_INTEGER(unsigned long long);
+HIPSCEN_INTEGER(wchar_t);
+HIPSCEN_INTEGER(char16_t);
+HIPSCEN_INTEGER(char32_t);
+#undef HIPSCEN_INTEGER
+
+template <class Type> struct hipscen_parameter : hipscen_scalar<Type> {};
+template <class Type>
+struct hipscen_parameter<Type *> : hipscen_coded<hipscen_pointer + hipscen_scalar<Type>::code> {};
+template <class Type>
+struct hipscen_parameter<const Type *>
+    : hipscen_coded<hipscen_const_pointer + hipscen_scalar<Type>::code> {};
+
+template <int Index, int... Codes> struct hipscen_codes {};
+template <class Codes, class... Types> struct hipscen_probe {};
+
+// Left undefined for anything but a function that returns void, so that naming such a thing is an
+// error on the line that names it.
+template <int Index, class Address> struct hipscen_describe;
+template <int Index, class... Types> struct hipscen_describe<Index, void (*)(Types...)> {
+  using hipscen_type =
+      hipscen_probe<hipscen_codes<Index, hipscen_parameter<Types>::code...>, Types...>;
+};
+#ifdef __cpp_noexcept_function_type
+template <int Index, class... Types>
+struct hipscen_describe<Index, void (*)(Types...) noexcept>
+    : hipscen_describe<Index, void (*)(Types...)> {};
+#endif
+
+template <class Probe>
+#ifndef __CUDACC_RTC__
+__attribute__((used))
+#endif
+__global__ void hipscen_signature() {}

@@ -7,7 +7,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind, Symbo
 const IGNORED_SECTIONS: [&str; 4] = [".data.rel.ro", ".nv.shared", ".nv.local", ".nv.constant"];
 
 /// How the variables that toolchains add begin.
-const ARTEFACTS: [&str; 10] = [
+const ARTEFACTS: [&str; 9] = [
     "completed.",
     "__do_fini.",
     "__do_init.",
@@ -15,7 +15,6 @@ const ARTEFACTS: [&str; 10] = [
     "DW.ref.",
     "_ZStL8__ioinit",
     "__hip_cuid_",
-    "__amdgcn_name_expr_",
     "$str",
     "__unnamed_",
 ];
@@ -33,8 +32,7 @@ pub fn has_writable_variables(bytes: &[u8]) -> bool {
 fn is_writable(file: &object::File, symbol: &object::Symbol) -> bool {
     let name = symbol.name().unwrap_or_default();
     let is_variable = matches!(symbol.kind(), SymbolKind::Data | SymbolKind::Unknown);
-    let is_ours = name.contains("hipscen") || ARTEFACTS.iter().any(|start| name.starts_with(start));
-    if !is_variable || is_ours || symbol.size() == 0 {
+    if !is_variable || is_artefact(name) || symbol.size() == 0 {
         return false;
     }
     match symbol.section() {
@@ -50,6 +48,14 @@ fn is_writable(file: &object::File, symbol: &object::Symbol) -> bool {
         }),
         _ => true,
     }
+}
+
+fn is_artefact(name: &str) -> bool {
+    // NVRTC spells the program's name, which may well hold ours, into the user's internal names.
+    let spells_program = name.contains("_GLOBAL__N__") || name.contains("_INTERNAL_");
+    (name.contains("hipscen") && !spells_program)
+        || name.contains("__amdgcn_name_expr_")
+        || ARTEFACTS.iter().any(|start| name.starts_with(start))
 }
 
 #[cfg(test)]
@@ -74,6 +80,13 @@ mod tests {
             "extern const char* const words[] = {\"a\", \"b\"}; extern const int n = 3;
              int hipscen_state; int* k() { static thread_local int tile[4]; return tile; }"
         ));
+    }
+
+    #[test]
+    fn the_runtime_compilers_names_are_told_apart() {
+        assert!(is_artefact("_ZL20__amdgcn_name_expr_1"));
+        assert!(is_artefact("$str$2"));
+        assert!(!is_artefact("_ZN37_GLOBAL__N__00000000_10_hipscen_cu_n5totalE"));
     }
 
     #[test]

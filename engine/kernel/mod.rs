@@ -1,5 +1,6 @@
 //! Source to a loadable image: compilers, their cache, and kernels' signatures.
 
+mod cache;
 pub mod elf;
 mod image;
 mod messages;
@@ -9,6 +10,7 @@ pub mod signature;
 #[cfg(test)]
 mod testing;
 
+pub use cache::Cache;
 pub use image::{Image, Kernel, Parameter, ParameterKind};
 pub use messages::{ErrorPlace, places};
 pub use names::kernel_names;

@@ -15,12 +15,13 @@ enum hipscen_code {
 };
 
 template <int Code> struct hipscen_coded {
-  static constexpr int code = Code;
+  enum { code = Code };
 };
 
 template <class Type, bool IsEnum = __is_enum(Type)>
 struct hipscen_scalar : hipscen_coded<hipscen_other> {};
-template <class Type> struct hipscen_scalar<Type, true> : hipscen_scalar<__underlying_type(Type)> {};
+template <class Type>
+struct hipscen_scalar<Type, true> : hipscen_scalar<__underlying_type(Type)> {};
 template <class Type> struct hipscen_scalar<volatile Type, false> : hipscen_scalar<Type> {};
 template <> struct hipscen_scalar<bool> : hipscen_coded<hipscen_bool> {};
 template <> struct hipscen_scalar<float> : hipscen_coded<hipscen_float + 4> {};
@@ -29,7 +30,8 @@ template <> struct hipscen_scalar<double> : hipscen_coded<hipscen_float + 8> {};
 #define HIPSCEN_INTEGER(Type)                                                                      \
   template <>                                                                                      \
   struct hipscen_scalar<Type>                                                                      \
-      : hipscen_coded<((Type)(-1) < (Type)1 ? hipscen_signed : hipscen_unsigned) + sizeof(Type)> {}
+      : hipscen_coded<((Type)(-1) < (Type)1 ? hipscen_signed : hipscen_unsigned) + sizeof(Type)> { \
+  }
 HIPSCEN_INTEGER(char);
 HIPSCEN_INTEGER(signed char);
 HIPSCEN_INTEGER(unsigned char);
@@ -48,10 +50,11 @@ HIPSCEN_INTEGER(char32_t);
 
 template <class Type> struct hipscen_parameter : hipscen_scalar<Type> {};
 template <class Type>
-struct hipscen_parameter<Type *> : hipscen_coded<hipscen_pointer + hipscen_scalar<Type>::code> {};
+struct hipscen_parameter<Type *>
+    : hipscen_coded<hipscen_pointer + int(hipscen_scalar<Type>::code)> {};
 template <class Type>
 struct hipscen_parameter<const Type *>
-    : hipscen_coded<hipscen_const_pointer + hipscen_scalar<Type>::code> {};
+    : hipscen_coded<hipscen_const_pointer + int(hipscen_scalar<Type>::code)> {};
 
 template <int Index, int... Codes> struct hipscen_codes {};
 template <class Codes, class... Types> struct hipscen_probe {};
@@ -73,4 +76,5 @@ template <class Probe>
 #ifndef __CUDACC_RTC__
 __attribute__((used))
 #endif
-__global__ void hipscen_signature() {}
+__global__ void hipscen_signature() {
+}

@@ -1,0 +1,145 @@
+//! The kernel cache. It may miss for any reason, and must never be stale.
+//!
+//! An entry is found by a key made of all that is known before a compile. It then has to prove
+//! itself: it lists each path where the compiler found, or could have found, a header.
+
+mod directives;
+mod headers;
+mod search;
+mod snapshot;
+mod store;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CompileError, Compiler, Image, Request};
+use search::Search;
+use snapshot::{Snapshot, Stamp};
+use store::Store;
+
+/// Bounds a warm worker's memory. The disk still has what is forgotten.
+const MOST_REMEMBERED: usize = 256;
+
+type Key = blake3::Hash;
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    headers: Snapshot,
+    image: Arc<Image>,
+}
+
+/// Compiled images, in memory and on disk.
+pub struct Cache {
+    store: Option<Store>,
+    remembered: Mutex<HashMap<Key, Arc<Entry>>>,
+    /// Each compiler file as this process first saw it.
+    first_stamps: Mutex<HashMap<PathBuf, Option<Stamp>>>,
+}
+
+impl Cache {
+    /// The cache in `HIPSCEN_CACHE_DIR`, else in the user's cache folder, else in memory alone.
+    pub fn from_env() -> Self {
+        Self::new(folder(|name| std::env::var_os(name)))
+    }
+
+    fn new(folder: Option<PathBuf>) -> Self {
+        Self {
+            store: folder.map(|folder| Store::new(folder.join("kernels"))),
+            remembered: Mutex::default(),
+            first_stamps: Mutex::default(),
+        }
+    }
+
+    /// What `compiler` makes of `request` now. Trouble with the cache only costs a compile.
+    pub fn compile(
+        &self,
+        compiler: &dyn Compiler,
+        request: &Request,
+    ) -> Result<Arc<Image>, CompileError> {
+        let keyed = Search::of(request)
+            .and_then(|search| Some((self.key(compiler, request, &search)?, search)));
+        let Some((key, search)) = keyed else {
+            return Ok(Arc::new(compiler.compile(request)?.0));
+        };
+        if let Some(image) = self.find(key) {
+            return Ok(image);
+        }
+
+        let started = SystemTime::now();
+        let before = headers::scan(request, &search);
+        let (image, reported) = compiler.compile(request)?;
+        let image = Arc::new(image);
+        let headers = before
+            .and_then(|scanned| headers::with_reported(scanned, &reported, &search))
+            .filter(|headers| headers.is_untouched_since(started));
+        if let Some(headers) = headers
+            && self.key(compiler, request, &search) == Some(key)
+        {
+            let entry = Entry { headers, image: Arc::clone(&image) };
+            if let Some(store) = &self.store {
+                // A full or read-only disk is no reason to fail a case.
+                let _ = store.write(key, &entry);
+            }
+            self.remember(key, entry);
+        }
+        Ok(image)
+    }
+
+    fn key(&self, compiler: &dyn Compiler, request: &Request, search: &Search) -> Option<Key> {
+        let mut files = Vec::new();
+        for path in compiler.files() {
+            let stamp = Stamp::of(&path);
+            // A library that was replaced on disk is still the old one in this process.
+            if *lock(&self.first_stamps).entry(path.clone()).or_insert(stamp) != stamp {
+                return None;
+            }
+            files.push((path, stamp));
+        }
+        // hipscen too keeps its version when it is rebuilt.
+        let hipscen = (env!("CARGO_PKG_VERSION"), Stamp::of(Path::new("/proc/self/exe")));
+        let parts = (hipscen, files, compiler.settings(), request, search);
+        Some(blake3::hash(&rmp_serde::to_vec(&parts).ok()?))
+    }
+
+    fn find(&self, key: Key) -> Option<Arc<Image>> {
+        let remembered = lock(&self.remembered).get(&key).cloned();
+        if let Some(entry) = remembered.filter(|entry| entry.headers.is_current()) {
+            return Some(Arc::clone(&entry.image));
+        }
+        let entry = self.store.as_ref()?.read(key).filter(|entry| entry.headers.is_current())?;
+        let image = Arc::clone(&entry.image);
+        self.remember(key, entry);
+        Some(image)
+    }
+
+    fn remember(&self, key: Key, entry: Entry) {
+        let mut remembered = lock(&self.remembered);
+        if remembered.len() >= MOST_REMEMBERED {
+            remembered.clear();
+        }
+        remembered.insert(key, Arc::new(entry));
+    }
+}
+
+fn folder(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+    let path = |name| variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    if let Some(chosen) = path("HIPSCEN_CACHE_DIR") {
+        return std::path::absolute(chosen).ok();
+    }
+    // The XDG specification has a relative path ignored.
+    let caches = path("XDG_CACHE_HOME").filter(|path| path.is_absolute());
+    Some(caches.or_else(|| Some(path("HOME")?.join(".cache")))?.join("hipscen"))
+}
+
+/// No panic can leave one of these maps half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,130 @@
+//! Where a compile may look for headers.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+
+use crate::kernel::Request;
+
+/// Each before any other that it starts with.
+const FOLDER_OPTIONS: [&str; 6] =
+    ["-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--include-directory"];
+const HEADER_OPTIONS: [&str; 4] = ["-include", "-imacros", "--pre-include", "--include"];
+const FOLDER_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
+const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
+
+/// The options of gcc, clang and NVRTC whose whole effect is in their own text...
+static PLAIN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x) ^(?:
+        (?: -D | -U | --define-macro= | --undefine-macro= ) .+
+        | -[Ofgm] [\w+=,-]* | -W [\w+=-]* | -w | -G | -pedantic (?:-errors)?
+        | --? (?: std | arch | gpu-architecture | offload-arch | gpu-max-threads-per-block
+                | use_fast_math | ftz | prec-div | prec-sqrt | fmad | maxrregcount | restrict | dopt
+                | lineinfo | generate-line-info | device-debug | extra-device-vectorization
+                | default-device | device-int128 | disable-warnings | diag-(?:suppress|warn|error) )
+          (?: = [\w+:,-]* )?
+        )$";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+/// ...unless they hold one of these, which mean another file, or the machine itself.
+const NOT_PLAIN: [&str; 7] = ["profile", "plugin", "module", "list", "pch", "llvm", "native"];
+
+/// No fewer places than the compiler searches, in no particular order.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Search {
+    pub folders: Vec<PathBuf>,
+    /// Headers that options include.
+    pub forced: Vec<PathBuf>,
+}
+
+impl Search {
+    /// `None` if an option might bring in a file in some way that is not understood here.
+    pub fn of(request: &Request) -> Option<Self> {
+        let source_folder = request.source.path.parent()?;
+        let mut folders = vec![source_folder.to_owned()];
+        folders.extend(request.include_dirs.iter().cloned());
+        let mut forced = Vec::new();
+
+        let mut options = request.options.iter().map(String::as_str);
+        while let Some(option) = options.next() {
+            let mut value = |names: &[&str]| {
+                match names.iter().find_map(|name| option.strip_prefix(name))? {
+                    "" => options.next(),
+                    // Another option, such as `-include-pch`.
+                    rest if rest.starts_with('-') => None,
+                    rest => Some(rest.strip_prefix('=').unwrap_or(rest)),
+                }
+            };
+            if let Some(folder) = value(&FOLDER_OPTIONS) {
+                folders.extend([source_folder.join(folder), absolute(folder.as_ref())?]);
+            } else if let Some(header) = value(&HEADER_OPTIONS) {
+                forced.extend([PathBuf::from(header), absolute(header.as_ref())?]);
+            } else if value(&["-D", "-U"]).is_none() && !is_plain(option) {
+                return None;
+            }
+        }
+        for list in FOLDER_VARIABLES.iter().filter_map(std::env::var_os) {
+            for folder in std::env::split_paths(&list) {
+                folders.push(absolute(&folder)?);
+            }
+        }
+        folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
+        Some(Self { folders, forced })
+    }
+}
+
+fn is_plain(option: &str) -> bool {
+    PLAIN_OPTION.is_match(option) && !NOT_PLAIN.iter().any(|word| option.contains(word))
+}
+
+/// An empty path is the current folder, as it is to a compiler.
+fn absolute(path: &Path) -> Option<PathBuf> {
+    std::path::absolute(Path::new(".").join(path)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::testing::request;
+
+    fn search(options: &str) -> Option<Search> {
+        let options = options.split(' ').map(String::from).collect();
+        Search::of(&Request { options, ..request("/src/k.hip", "", &[]) })
+    }
+
+    #[test]
+    fn options_name_folders_and_headers() {
+        let found = search("-I/a -I /b -isystem/c --include-path=/d -Irel -include /e.h").unwrap();
+        let relative = std::env::current_dir().unwrap().join("rel");
+        for folder in ["/src", "/a", "/b", "/c", "/d", relative.to_str().unwrap()] {
+            assert!(found.folders.contains(&folder.into()), "{folder}");
+        }
+        assert!(found.forced.contains(&"/e.h".into()));
+    }
+
+    #[test]
+    fn only_options_that_are_understood_are_cached() {
+        let plain = "-O3 -g -Wall -Wno-unused -std=c++20 -DLIST=a/b -D profile -ffast-math \
+                     -ffp-contract=off -munsafe-fp-atomics --use_fast_math --fmad=false";
+        assert!(search(plain).is_some());
+        let others = [
+            "@flags",
+            "extra.cpp",
+            "-Wp,-I/a",
+            "-Xclang -load",
+            "-fprofile-use",
+            "-fplugin=p",
+            "-march=native",
+            "--sysroot=/a",
+            "-include-pch a",
+            "-I-",
+            "-I",
+            "-mllvm -x",
+        ];
+        for options in others {
+            assert_eq!(search(options), None, "{options}");
+        }
+    }
+}

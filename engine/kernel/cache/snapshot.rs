@@ -1,0 +1,115 @@
+//! What was at some paths, and whether it still is.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+/// What changes whenever a file does. No program can set the change time back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: (i64, i64),
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+
+    /// Whether any change at or after `time` would give another stamp. A file system's clock
+    /// ticks coarsely, and some keep only every other second.
+    fn is_settled_at(self, time: SystemTime) -> bool {
+        let (seconds, nanoseconds) = self.changed;
+        let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
+        let changed = Duration::new(seconds.max(0) as u64, nanoseconds as u32);
+        time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| changed + tick < time)
+    }
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        Self {
+            inode: metadata.ino(),
+            size: metadata.size(),
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+enum State {
+    Absent,
+    Folder,
+    File { stamp: Stamp, hash: [u8; blake3::OUT_LEN] },
+}
+
+/// The state of each path that could have shaped a compile.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Snapshot(BTreeMap<PathBuf, State>);
+
+/// What [`Snapshot::watch`] found.
+pub enum Found {
+    File(Vec<u8>),
+    /// Nothing that a compiler would include.
+    Nothing,
+    AlreadyWatched,
+}
+
+impl Snapshot {
+    /// Adds `path`. `None` if what it holds cannot be pinned down, as for a pipe.
+    pub fn watch(&mut self, path: &Path) -> Option<Found> {
+        if self.0.contains_key(path) {
+            return Some(Found::AlreadyWatched);
+        }
+        let Ok(metadata) = fs::metadata(path) else {
+            // One missing folder stands for all that would be in it, which keeps a hit cheap.
+            let missing = path.ancestors().take_while(|above| !above.exists()).last()?;
+            self.0.entry(missing.to_owned()).or_insert(State::Absent);
+            return Some(Found::Nothing);
+        };
+        if metadata.is_dir() {
+            self.0.insert(path.to_owned(), State::Folder);
+            return Some(Found::Nothing);
+        }
+        let bytes = metadata.is_file().then(|| fs::read(path).ok())??;
+        let state =
+            State::File { stamp: Stamp::from(&metadata), hash: blake3::hash(&bytes).into() };
+        self.0.insert(path.to_owned(), state);
+        Some(Found::File(bytes))
+    }
+
+    pub fn has_file(&self, path: &Path) -> bool {
+        matches!(self.0.get(path), Some(State::File { .. }))
+    }
+
+    /// Whether every path holds what it did. Only a file whose stamp has changed is read.
+    pub fn is_current(&self) -> bool {
+        self.all_files(|path, then, now, hash| {
+            now == then || fs::read(path).is_ok_and(|bytes| blake3::hash(&bytes) == *hash)
+        })
+    }
+
+    /// Whether no file has changed since `time`, not even to change back.
+    pub fn is_untouched_since(&self, time: SystemTime) -> bool {
+        self.all_files(|_, then, now, _| now == then && now.is_settled_at(time))
+    }
+
+    /// Whether each path holds the same kind of thing as before, and each file passes `test`.
+    fn all_files(&self, test: impl Fn(&Path, Stamp, Stamp, &[u8; 32]) -> bool) -> bool {
+        self.0.iter().all(|(path, state)| match (state, fs::metadata(path)) {
+            (State::Absent, found) => found.is_err(),
+            (State::Folder, Ok(found)) => found.is_dir(),
+            (State::File { stamp, hash }, Ok(found)) => {
+                found.is_file() && test(path, *stamp, Stamp::from(&found), hash)
+            }
+            (_, Err(_)) => false,
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Entries on disk: one file each, a checksum and then MessagePack.
+//!
+//! A file appears whole, by a rename, so readers and writers need no lock. Nothing is synced,
+//! since the checksum catches what a power cut leaves.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Entry, Key};
+
+const ENTRY_SUFFIX: &str = ".hipscen-image";
+const PARTIAL_SUFFIX: &str = ".hipscen-partial";
+const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// One key in this many sweeps the folder when it is written.
+const SWEEP_EVERY: u8 = 32;
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// `None` if the entry is missing or damaged.
+    pub fn read(&self, key: Key) -> Option<Entry> {
+        let bytes = fs::read(self.path(key)).ok()?;
+        let (stored, payload) = bytes.split_first_chunk()?;
+        (checksum(key, payload) == *stored).then(|| rmp_serde::from_slice(payload).ok())?
+    }
+
+    pub fn write(&self, key: Key, entry: &Entry) -> io::Result<()> {
+        // Entries are code that will be run, so no one else may plant one.
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        if key.as_bytes()[0].is_multiple_of(SWEEP_EVERY) {
+            self.sweep()?;
+        }
+        let payload = rmp_serde::to_vec(entry).map_err(io::Error::other)?;
+        let mut file = tempfile::Builder::new().suffix(PARTIAL_SUFFIX).tempfile_in(&self.folder)?;
+        file.write_all(checksum(key, &payload).as_bytes())?;
+        file.write_all(&payload)?;
+        file.persist(self.path(key))?;
+        Ok(())
+    }
+
+    /// Removes old entries, and what killed writers left long ago.
+    pub fn sweep(&self) -> io::Result<()> {
+        for file in fs::read_dir(&self.folder)?.flatten() {
+            let name = file.file_name();
+            let name = name.to_string_lossy();
+            let is_ours = name.ends_with(ENTRY_SUFFIX) || name.ends_with(PARTIAL_SUFFIX);
+            let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if is_ours && age().is_some_and(|age| age > LIFETIME) {
+                // Another run may have got there first.
+                let _ = fs::remove_file(file.path());
+            }
+        }
+        Ok(())
+    }
+
+    fn path(&self, key: Key) -> PathBuf {
+        self.folder.join(format!("{key}{ENTRY_SUFFIX}"))
+    }
+}
+
+/// Keyed, so that a sound entry under another's name is damaged too.
+fn checksum(key: Key, payload: &[u8]) -> blake3::Hash {
+    blake3::keyed_hash(key.as_bytes(), payload)
+}

@@ -6,6 +6,7 @@ mod image;
 mod messages;
 mod names;
 mod request;
+mod rtc;
 pub mod signature;
 #[cfg(test)]
 mod testing;
@@ -15,3 +16,4 @@ pub use image::{Image, Kernel, Parameter, ParameterKind};
 pub use messages::{ErrorPlace, places};
 pub use names::kernel_names;
 pub use request::{CompileError, Compiler, Request, Source};
+pub use rtc::{PRINTF_COUNTER, Rtc};

@@ -1,0 +1,2 @@
+#define __HIP_PLATFORM_AMD__
+#include <hip/hiprtc.h>

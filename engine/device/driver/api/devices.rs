@@ -1,0 +1,181 @@
+//! Starting a runtime, and choosing, describing and connecting its devices.
+
+use std::ffi::{CStr, c_int, c_uint};
+
+use super::{Api, Handle, Status, cuda, hip};
+
+/// What makes a device current: its ordinal on HIP, and its primary context on CUDA.
+#[derive(Clone, Copy, Debug)]
+pub struct Context {
+    pub(super) ordinal: c_int,
+    pub(super) handle: Handle,
+}
+
+/// A device attribute, by each vendor's number for it.
+#[derive(Clone, Copy, Debug)]
+pub struct Attribute {
+    pub hip: c_uint,
+    pub cuda: c_uint,
+}
+
+/// Room for any version's device properties, which have grown from 792 to 1,472 bytes.
+#[repr(C, align(16))]
+struct Properties([u8; 4096]);
+
+impl Api {
+    pub fn initialise(&self) -> Status {
+        // SAFETY: it takes only flags.
+        unsafe { call!(self, hipInit | cuInit(0)) }
+    }
+
+    /// Major, minor and patch.
+    pub fn version(&self) -> Status<[u32; 3]> {
+        let mut packed = 0;
+        // SAFETY: it stores one integer.
+        unsafe { call!(self, hipRuntimeGetVersion | cuDriverGetVersion(&raw mut packed)) }?;
+        let packed = packed.unsigned_abs();
+        Ok(match self {
+            Self::Hip(_) => [packed / 10_000_000, packed / 100_000 % 100, packed % 100_000],
+            Self::Cuda(_) => [packed / 1000, packed / 10 % 100, 0],
+        })
+    }
+
+    pub fn device_count(&self) -> Status<c_int> {
+        let mut count = 0;
+        // SAFETY: it stores one integer.
+        unsafe { call!(self, hipGetDeviceCount | cuDeviceGetCount(&raw mut count)) }?;
+        Ok(count)
+    }
+
+    pub fn device_name(&self, ordinal: c_int) -> Status<String> {
+        const ROOM: c_int = 256;
+        let mut name = [0u8; ROOM as usize + 1];
+        let start = name.as_mut_ptr().cast();
+        // SAFETY: it stores at most `ROOM` bytes.
+        unsafe { call!(self, hipDeviceGetName | cuDeviceGetName(start, ROOM, ordinal)) }?;
+        Ok(text(&name))
+    }
+
+    pub fn total_memory(&self, ordinal: c_int) -> Status<usize> {
+        let mut bytes = 0;
+        // SAFETY: it stores one size.
+        unsafe { call!(self, hipDeviceTotalMem | cuDeviceTotalMem_v2(&raw mut bytes, ordinal)) }?;
+        Ok(bytes)
+    }
+
+    pub fn attribute(&self, ordinal: c_int, which: Attribute) -> Status<u32> {
+        let mut value = 0;
+        // SAFETY: it stores one integer.
+        unsafe {
+            call!(
+                self,
+                hipDeviceGetAttribute(&raw mut value, which.hip, ordinal)
+                    | cuDeviceGetAttribute(&raw mut value, which.cuda, ordinal)
+            )
+        }?;
+        // HIP squeezes unsigned limits into this `int`.
+        Ok(value.cast_unsigned())
+    }
+
+    /// What to compile for: `gfx942:sramecc+:xnack-`, `sm_90`.
+    pub fn target(&self, ordinal: c_int) -> Status<String> {
+        match self {
+            Self::Hip(table) => {
+                let mut properties = Properties([0; _]);
+                let out = &raw mut properties;
+                // SAFETY: `properties` is larger than either layout, and aligned for both.
+                let offset = unsafe {
+                    if table.hipGetDevicePropertiesR0600.is_ok() {
+                        invoke!(self, table, hipGetDevicePropertiesR0600(out.cast(), ordinal))?;
+                        hip::ARCH_NAME_OFFSET
+                    } else {
+                        invoke!(self, table, hipGetDeviceProperties(out.cast(), ordinal))?;
+                        hip::ARCH_NAME_OFFSET_IN_HIP_5
+                    }
+                };
+                Ok(text(&properties.0[offset..]))
+            }
+            Self::Cuda(table) => {
+                let read = |which| {
+                    let mut value = 0;
+                    let out = &raw mut value;
+                    // SAFETY: it stores one integer.
+                    unsafe { invoke!(self, table, cuDeviceGetAttribute(out, which, ordinal)) }
+                        .map(|()| value)
+                };
+                let major = read(cuda::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+                let minor = read(cuda::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+                Ok(format!("sm_{major}{minor}"))
+            }
+        }
+    }
+
+    pub fn can_access_peer(&self, ordinal: c_int, peer: c_int) -> Status<bool> {
+        let mut can = 0;
+        let out = &raw mut can;
+        // SAFETY: it stores one integer.
+        unsafe { call!(self, hipDeviceCanAccessPeer | cuDeviceCanAccessPeer(out, ordinal, peer)) }?;
+        Ok(can != 0)
+    }
+
+    /// It is never released, so a `Context` is always valid.
+    pub fn context(&self, ordinal: c_int) -> Status<Context> {
+        let handle = match self {
+            Self::Hip(_) => Handle::NULL,
+            // SAFETY: it stores one handle.
+            Self::Cuda(table) => Handle::from_call(|out| unsafe {
+                invoke!(self, table, cuDevicePrimaryCtxRetain(out.cast(), ordinal))
+            })?,
+        };
+        Ok(Context { ordinal, handle })
+    }
+
+    pub fn make_current(&self, context: Context) -> Status {
+        // SAFETY: a context is always valid.
+        unsafe {
+            call!(self, hipSetDevice(context.ordinal) | cuCtxSetCurrent(context.handle.raw()))
+        }
+    }
+
+    pub fn synchronize(&self) -> Status {
+        // SAFETY: it takes no arguments.
+        unsafe { call!(self, hipDeviceSynchronize | cuCtxSynchronize()) }
+    }
+
+    pub fn enable_peer(&self, peer: Context) -> Status {
+        // SAFETY: a context is always valid.
+        unsafe {
+            call!(
+                self,
+                hipDeviceEnablePeerAccess(peer.ordinal, 0)
+                    | cuCtxEnablePeerAccess(peer.handle.raw(), 0)
+            )
+        }
+    }
+
+    pub fn disable_peer(&self, peer: Context) -> Status {
+        // SAFETY: a context is always valid.
+        unsafe {
+            call!(
+                self,
+                hipDeviceDisablePeerAccess(peer.ordinal)
+                    | cuCtxDisablePeerAccess(peer.handle.raw())
+            )
+        }
+    }
+
+    /// Gives the size that the runtime settled on, or `None` where printf has no buffer to fill.
+    pub fn size_printf_buffer(&self, mut bytes: usize) -> Status<Option<usize>> {
+        let Self::Cuda(table) = self else { return Ok(None) };
+        // SAFETY: the first call takes only numbers, and the second stores one size.
+        unsafe {
+            invoke!(self, table, cuCtxSetLimit(cuda::CU_LIMIT_PRINTF_FIFO_SIZE, bytes))?;
+            invoke!(self, table, cuCtxGetLimit(&raw mut bytes, cuda::CU_LIMIT_PRINTF_FIFO_SIZE))?;
+        }
+        Ok(Some(bytes))
+    }
+}
+
+fn text(bytes: &[u8]) -> String {
+    CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,153 @@
+//! Allocating, copying and filling.
+
+use super::{Api, Context, Handle, Status, cuda, hip};
+use crate::device::{Address, MemoryKind};
+
+/// Where a copy goes, with device memory on one side at least.
+#[derive(Clone, Copy, Debug)]
+pub enum Route {
+    Upload,
+    Download,
+    WithinDevice,
+    Peer { from: Context, to: Context },
+}
+
+/// A value that the runtimes can repeat.
+#[derive(Clone, Copy, Debug)]
+pub enum Pattern {
+    Byte(u8),
+    Half(u16),
+    Word(u32),
+}
+
+impl Api {
+    pub fn allocate(&self, kind: MemoryKind, bytes: usize) -> Status<Address> {
+        const HIP_PINNED: u32 = hip::hipHostMallocPortable | hip::hipHostMallocMapped;
+        const CUDA_PINNED: u32 = cuda::CU_MEMHOSTALLOC_PORTABLE | cuda::CU_MEMHOSTALLOC_DEVICEMAP;
+        let mut address: Address = 0;
+        let out = &raw mut address;
+        // SAFETY: each stores one address.
+        unsafe {
+            match kind {
+                MemoryKind::Device => call!(self, hipMalloc | cuMemAlloc_v2(out.cast(), bytes)),
+                MemoryKind::Pinned => call!(
+                    self,
+                    hipHostMalloc(out.cast(), bytes, HIP_PINNED)
+                        | cuMemHostAlloc(out.cast(), bytes, CUDA_PINNED)
+                ),
+            }
+        }?;
+        Ok(address)
+    }
+
+    /// # Safety
+    /// The host holds no reference into the allocation.
+    pub unsafe fn free(&self, kind: MemoryKind, address: Address) -> Status {
+        // SAFETY: the runtime refuses an address that it did not allocate.
+        unsafe {
+            match kind {
+                MemoryKind::Device => call!(self, hipFree | cuMemFree_v2(address as _)),
+                MemoryKind::Pinned => call!(self, hipHostFree | cuMemFreeHost(address as _)),
+            }
+        }
+    }
+
+    /// The synchronous call.
+    ///
+    /// # Safety
+    /// Host memory that it names stays allocated, and untouched by the host, until it completes.
+    pub unsafe fn copy(&self, route: Route, to: Address, from: Address, bytes: usize) -> Status {
+        // SAFETY: the caller vouches for host memory, and the runtime checks device memory.
+        unsafe {
+            match route {
+                Route::Upload => {
+                    call!(self, hipMemcpyHtoD | cuMemcpyHtoD_v2(to as _, from as _, bytes))
+                }
+                Route::Download => {
+                    call!(self, hipMemcpyDtoH | cuMemcpyDtoH_v2(to as _, from as _, bytes))
+                }
+                Route::WithinDevice => {
+                    call!(self, hipMemcpyDtoD | cuMemcpyDtoD_v2(to as _, from as _, bytes))
+                }
+                Route::Peer { from: source, to: target } => call!(
+                    self,
+                    hipMemcpyPeer(to as _, target.ordinal, from as _, source.ordinal, bytes)
+                        | cuMemcpyPeer(to, target.handle.raw(), from, source.handle.raw(), bytes)
+                ),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Api::copy`], and the stream is live.
+    #[rustfmt::skip]
+    pub unsafe fn copy_async(
+        &self, route: Route, to: Address, from: Address, bytes: usize, stream: Handle,
+    ) -> Status {
+        // SAFETY: the caller vouches for host memory, and the runtime checks device memory.
+        unsafe {
+            match route {
+                Route::Upload => call!(self,
+                    hipMemcpyHtoDAsync | cuMemcpyHtoDAsync_v2(to as _, from as _, bytes, stream.raw())),
+                Route::Download => call!(self,
+                    hipMemcpyDtoHAsync | cuMemcpyDtoHAsync_v2(to as _, from as _, bytes, stream.raw())),
+                Route::WithinDevice => call!(self,
+                    hipMemcpyDtoDAsync | cuMemcpyDtoDAsync_v2(to as _, from as _, bytes, stream.raw())),
+                Route::Peer { from: source, to: target } => call!(self,
+                    hipMemcpyPeerAsync(
+                        to as _, target.ordinal, from as _, source.ordinal, bytes, stream.raw())
+                    | cuMemcpyPeerAsync(
+                        to, target.handle.raw(), from, source.handle.raw(), bytes, stream.raw())),
+            }
+        }
+    }
+
+    /// The synchronous call.
+    ///
+    /// # Safety
+    /// As for [`Api::copy`].
+    pub unsafe fn fill(&self, to: Address, pattern: Pattern, count: usize) -> Status {
+        // SAFETY: the caller vouches for host memory, and the runtime checks device memory.
+        unsafe {
+            match pattern {
+                Pattern::Byte(value) => {
+                    call!(self, hipMemsetD8 | cuMemsetD8_v2(to as _, value, count))
+                }
+                Pattern::Half(value) => {
+                    call!(self, hipMemsetD16 | cuMemsetD16_v2(to as _, value, count))
+                }
+                Pattern::Word(value) => {
+                    call!(self, hipMemsetD32 | cuMemsetD32_v2(to as _, value as _, count))
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Api::copy_async`].
+    pub unsafe fn fill_async(
+        &self,
+        to: Address,
+        pattern: Pattern,
+        count: usize,
+        stream: Handle,
+    ) -> Status {
+        // SAFETY: the caller vouches for host memory, and the runtime checks device memory.
+        unsafe {
+            match pattern {
+                Pattern::Byte(value) => call!(
+                    self,
+                    hipMemsetD8Async | cuMemsetD8Async(to as _, value, count, stream.raw())
+                ),
+                Pattern::Half(value) => call!(
+                    self,
+                    hipMemsetD16Async | cuMemsetD16Async(to as _, value, count, stream.raw())
+                ),
+                Pattern::Word(value) => call!(
+                    self,
+                    hipMemsetD32Async | cuMemsetD32Async(to as _, value as _, count, stream.raw())
+                ),
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Both vendors' calls under one name each, with statuses turned into `Result`s.
+//!
+//! Calls act on the thread's current device, and own nothing.
+
+/// Calls one function of a table, and gives a [`Status`].
+macro_rules! invoke {
+    ($api:expr, $table:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        match &$table.$function {
+            Ok(function) => $api.check(stringify!($function), function($($argument),*)),
+            Err(_) => Err($api.missing(stringify!($function))),
+        }
+    };
+}
+
+/// Calls whichever of two functions the vendor has. Arguments are converted with `as _` or
+/// `cast()`, since the vendors' handles and addresses differ in type but not in size.
+macro_rules! call {
+    ($api:expr, $hip:ident | $cuda:ident $arguments:tt) => {
+        call!($api, $hip $arguments | $cuda $arguments)
+    };
+    ($api:expr, $hip:ident $hip_arguments:tt | $cuda:ident $cuda_arguments:tt) => {
+        match $api {
+            Api::Hip(table) => invoke!($api, table, $hip $hip_arguments),
+            Api::Cuda(table) => invoke!($api, table, $cuda $cuda_arguments),
+        }
+    };
+}
+
+mod devices;
+mod memory;
+mod modules;
+mod status;
+mod streams;
+
+use std::ffi::c_void;
+
+pub use devices::{Attribute, Context};
+pub use memory::{Pattern, Route};
+pub use status::{Failure, Status};
+
+use super::sys::{cuda, hip};
+use super::vendor::Vendor;
+
+/// A loaded runtime library.
+pub enum Api {
+    Hip(Box<hip::Table>),
+    Cuda(Box<cuda::Table>),
+}
+
+impl Api {
+    /// # Safety
+    /// Those of the library's symbols that have the vendor's names have the vendor's signatures.
+    pub unsafe fn new(
+        vendor: Vendor,
+        library: libloading::Library,
+    ) -> Result<Self, libloading::Error> {
+        // SAFETY: the caller vouches for the signatures.
+        unsafe {
+            Ok(match vendor {
+                Vendor::Amd => Self::Hip(Box::new(hip::Table::from_library(library)?)),
+                Vendor::Nvidia => Self::Cuda(Box::new(cuda::Table::from_library(library)?)),
+            })
+        }
+    }
+
+    pub fn vendor(&self) -> Vendor {
+        match self {
+            Self::Hip(_) => Vendor::Amd,
+            Self::Cuda(_) => Vendor::Nvidia,
+        }
+    }
+}
+
+/// A runtime's name for a context, stream, event, module or function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Handle(*mut c_void);
+
+// SAFETY: we never dereference a handle, and both runtimes accept one from any thread.
+unsafe impl Send for Handle {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Handle {}
+
+impl Handle {
+    const NULL: Self = Self(std::ptr::null_mut());
+
+    fn raw<T>(self) -> *mut T {
+        self.0.cast()
+    }
+
+    /// The handle that `create` stores through its argument.
+    fn from_call(create: impl FnOnce(*mut Self) -> Status) -> Status<Self> {
+        let mut handle = Self::NULL;
+        create(&raw mut handle).map(|()| handle)
+    }
+}

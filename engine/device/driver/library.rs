@@ -1,0 +1,190 @@
+//! Finding and opening a vendor's shared library.
+
+use std::env;
+use std::ffi::{CStr, OsStr, c_char};
+use std::ops::RangeInclusive;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+
+use crate::device::Unavailable;
+
+/// The loader's cache cannot be listed, so this many sonames are tried in it.
+const MAJORS_TO_TRY: usize = 20;
+
+/// Where a library may be.
+#[derive(Clone, Debug)]
+pub struct Search {
+    /// The file's name up to `.so`.
+    pub stem: &'static str,
+    /// Names the file, which then must load.
+    pub variable: &'static str,
+    /// How a user gets it.
+    pub install: &'static str,
+    /// Each names an installation, with the library under `lib` or `lib64`.
+    pub root_variables: &'static [&'static str],
+    pub usual_roots: &'static [&'static str],
+    /// The soname's versions that will do.
+    pub majors: RangeInclusive<u32>,
+}
+
+/// An open library. It stays mapped, since a runtime's threads and exit handlers outlive us.
+pub struct Found {
+    pub library: libloading::Library,
+    pub path: PathBuf,
+}
+
+/// Why a search came to nothing.
+#[derive(Debug)]
+pub enum Miss {
+    Absent,
+    /// The loader's complaint about the library that the variable names.
+    NamedButUnloadable(String),
+    /// Its complaint about the first that the search found.
+    Unloadable(String),
+}
+
+impl Search {
+    /// Opens the first that loads, looking in `nearby` before anywhere else.
+    pub fn open(&self, nearby: Option<&Path>) -> Result<Found, Miss> {
+        if let Some(named) = env::var_os(self.variable).filter(|value| !value.is_empty()) {
+            return open(Path::new(&named)).map_err(Miss::NamedButUnloadable);
+        }
+        let mut miss = Miss::Absent;
+        for candidate in self.candidates(nearby) {
+            match open(&candidate) {
+                Ok(found) => return Ok(found),
+                // A missing dependency gives the same words, but after its own name.
+                Err(why) if why.starts_with(&format!("{}: cannot open", candidate.display())) => {}
+                Err(why) if matches!(miss, Miss::Absent) => miss = Miss::Unloadable(why),
+                Err(_) => {}
+            }
+        }
+        Err(miss)
+    }
+
+    /// One that was found but does not load is broken only where it `is_needed`.
+    pub fn explain(&self, miss: Miss, is_needed: bool) -> Unavailable {
+        let Self { stem, variable, install, .. } = self;
+        match miss {
+            Miss::Absent => Unavailable {
+                broken: false,
+                reason: format!("{stem}.so was not found"),
+                help: format!("{install}, or name the library in {variable}"),
+            },
+            Miss::NamedButUnloadable(why) => Unavailable {
+                broken: true,
+                reason: format!("{variable} names a library that does not load: {why}"),
+                help: format!("set {variable} to the path of {stem}.so, or unset it"),
+            },
+            Miss::Unloadable(why) => Unavailable {
+                broken: is_needed,
+                reason: format!("{stem}.so is installed but does not load: {why}"),
+                help: format!("repair the installation, or name another library in {variable}"),
+            },
+        }
+    }
+
+    fn candidates(&self, nearby: Option<&Path>) -> Vec<PathBuf> {
+        let libraries_of = |root: PathBuf| [root.join("lib"), root.join("lib64")];
+        let roots = self.root_variables.iter().filter_map(env::var_os).map(PathBuf::from);
+        let loader_path = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let chosen = (nearby.map(Path::to_owned).into_iter())
+            .chain(roots.filter(|root| !root.as_os_str().is_empty()).flat_map(libraries_of))
+            .chain(env::split_paths(&loader_path));
+        let usual = self.usual_roots.iter().map(PathBuf::from).flat_map(libraries_of);
+        let majors: Vec<_> = self.majors.clone().take(MAJORS_TO_TRY).collect();
+        let sonames = majors.iter().rev().map(|major| format!("{}.so.{major}", self.stem).into());
+
+        (chosen.filter_map(|folder| self.newest_in(&folder)))
+            .chain(sonames)
+            .chain(usual.filter_map(|folder| self.newest_in(&folder)))
+            .collect()
+    }
+
+    /// Only versioned names count: a bare `libcuda.so` is often the toolkit's stub for linking.
+    fn newest_in(&self, folder: &Path) -> Option<PathBuf> {
+        let versioned = folder.read_dir().ok()?.flatten().filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            let version = name.strip_prefix(self.stem)?.strip_prefix(".so.")?;
+            let major: u32 = version.split('.').next()?.parse().ok()?;
+            self.majors.contains(&major).then(|| (major, entry.path()))
+        });
+        versioned.max().map(|(_, path)| path)
+    }
+}
+
+/// Opens a path, or a bare name as the loader finds it.
+pub fn open(name: &Path) -> Result<Found, String> {
+    // SAFETY: loading runs the library's initialisers. It is the vendor's or the user's choice,
+    // and only a worker loads it.
+    let library = unsafe { Library::open(Some(name), RTLD_NOW | RTLD_LOCAL | libc::RTLD_NODELETE) }
+        .map_err(|error| match std::error::Error::source(&error) {
+            Some(cause) => cause.to_string(),
+            None => error.to_string(),
+        })?;
+    let handle = library.into_raw();
+    let mut map: *const LinkMap = std::ptr::null();
+    // SAFETY: the handle is open, and the loader stores a pointer to its live record of it.
+    let path = unsafe {
+        match libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) {
+            0 => Path::new(OsStr::from_bytes(CStr::from_ptr((*map).name).to_bytes())),
+            _ => name,
+        }
+    };
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    // SAFETY: the handle came from `into_raw`, and nothing else owns it.
+    Ok(Found { library: unsafe { Library::from_raw(handle) }.into(), path })
+}
+
+/// The start of the loader's `struct link_map`.
+#[repr(C)]
+struct LinkMap {
+    base: usize,
+    name: *const c_char,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn search(majors: RangeInclusive<u32>) -> Search {
+        Search {
+            stem: "libimagined",
+            variable: "HIPSCEN_IMAGINED_LIBRARY",
+            install: "imagine it",
+            root_variables: &[],
+            usual_roots: &[],
+            majors,
+        }
+    }
+
+    #[test]
+    fn the_newest_version_that_will_do_is_taken() {
+        let folder = tempfile::tempdir().unwrap();
+        for suffix in [".so", ".so.7", ".so.10", ".so.11.2", "-builtins.so.12"] {
+            std::fs::write(folder.path().join(format!("libimagined{suffix}")), "").unwrap();
+        }
+        let newest = |majors| search(majors).newest_in(folder.path());
+        assert_eq!(newest(5..=u32::MAX), Some(folder.path().join("libimagined.so.11.2")));
+        assert_eq!(newest(5..=10), Some(folder.path().join("libimagined.so.10")));
+        assert_eq!(newest(1..=1), None);
+    }
+
+    #[test]
+    fn a_damaged_library_is_not_an_absent_one() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(matches!(search(5..=9).open(Some(folder.path())), Err(Miss::Absent)));
+        std::fs::write(folder.path().join("libimagined.so.6"), "not a library").unwrap();
+        let miss = search(5..=9).open(Some(folder.path())).err().unwrap();
+        let unavailable = search(5..=9).explain(miss, true);
+        assert!(unavailable.broken);
+        assert!(unavailable.reason.contains("libimagined.so.6"), "{unavailable}");
+    }
+
+    #[test]
+    fn a_bare_name_resolves_to_its_file() {
+        assert!(open(Path::new("libm.so.6")).unwrap().path.is_file());
+    }
+}

@@ -1,0 +1,131 @@
+//! HIP and CUDA, as one backend over two function tables.
+//!
+//! There are three layers: `sys` is generated, `api` gives each pair of calls one name and a
+//! `Result`, and the rest owns handles and keeps the right device current.
+
+mod abort;
+mod api;
+mod compiler;
+mod describe;
+mod hardware;
+mod library;
+mod logical;
+mod output;
+mod owned;
+mod physical;
+mod sys;
+#[cfg(test)]
+mod tests;
+mod vendor;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+pub use abort::explain_abort;
+
+use self::api::{Api, Failure};
+use self::hardware::Hardware;
+use self::library::Found;
+use self::logical::Gpu;
+use self::physical::Physical;
+use self::vendor::Vendor;
+use super::{Backend, DeviceFacts, Error, RuntimeFacts, Unavailable};
+use crate::kernel::{Compiler, Rtc};
+
+/// Earlier versions number the device attributes differently.
+const OLDEST_HIP: [u32; 3] = [5, 2, 0];
+
+/// A vendor's runtime with one GPU at least. A process loads one, and never unloads it.
+pub struct Driver {
+    vendor: Vendor,
+    path: PathBuf,
+    runtime: RuntimeFacts,
+    facts: Vec<DeviceFacts>,
+    gpus: &'static [Physical],
+    compiler: OnceLock<Result<Rtc, Unavailable>>,
+}
+
+impl Driver {
+    pub fn hip() -> Result<Self, Unavailable> {
+        Self::find(Vendor::Amd)
+    }
+
+    pub fn cuda() -> Result<Self, Unavailable> {
+        Self::find(Vendor::Nvidia)
+    }
+
+    fn find(vendor: Vendor) -> Result<Self, Unavailable> {
+        let search = vendor.runtime();
+        match search.open(None) {
+            Ok(found) => Self::start(vendor, found),
+            Err(miss) => Err(search.explain(miss, Hardware::probe(vendor).is_present())),
+        }
+    }
+
+    fn start(vendor: Vendor, Found { library, path }: Found) -> Result<Self, Unavailable> {
+        let broken = |symptom: String| Unavailable {
+            broken: true,
+            reason: format!("{} does not start: {symptom}", path.display()),
+            help: format!(
+                "check that it matches the kernel driver, or name another library in {}",
+                vendor.runtime().variable
+            ),
+        };
+        let no_device = |symptom: &str| Hardware::probe(vendor).explain_no_device(&path, symptom);
+        let failed = |failure: Failure| broken(failure.to_string());
+
+        // SAFETY: the library has this runtime's name, or the user named it as that runtime.
+        let api = unsafe { Api::new(vendor, library) }.map_err(|why| broken(why.to_string()))?;
+        let count = match api.initialise().and_then(|()| api.device_count()) {
+            Ok(count @ 1..) => count,
+            Ok(_) => return Err(no_device("it counts no device")),
+            Err(failure) if failure.is_no_device() => return Err(no_device(&failure.to_string())),
+            Err(failure) => return Err(failed(failure)),
+        };
+        let version @ [major, minor, _] = api.version().map_err(failed)?;
+        if vendor == Vendor::Amd && version < OLDEST_HIP {
+            return Err(Unavailable {
+                broken: true,
+                reason: format!("{} is HIP {major}.{minor}, which is too old", path.display()),
+                help: vendor.runtime().install.to_owned(),
+            });
+        }
+        let facts = (0..count).map(|ordinal| describe::describe(&api, ordinal, count));
+        let facts = facts.collect::<Result<_, _>>().map_err(failed)?;
+
+        let printf_bytes = output::wanted_buffer_bytes()?;
+        output::write_lines_at_once();
+        let api = &*Box::leak(Box::new(api));
+        let gpus = Vec::from_iter((0..count).map(|index| Physical::new(api, index, printf_bytes)));
+        let runtime = RuntimeFacts { backend: vendor.backend().to_owned(), version };
+        Ok(Self { vendor, path, runtime, facts, gpus: gpus.leak(), compiler: OnceLock::new() })
+    }
+}
+
+impl Backend for Driver {
+    type Device = Gpu;
+
+    fn runtime(&self) -> &RuntimeFacts {
+        &self.runtime
+    }
+
+    fn devices(&self) -> &[DeviceFacts] {
+        &self.facts
+    }
+
+    fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
+        let runtime = compiler::Runtime { path: &self.path, major: self.runtime.version[0] };
+        match self.compiler.get_or_init(|| compiler::load(self.vendor, Some(runtime))) {
+            Ok(compiler) => Ok(compiler),
+            Err(why) => Err(why.clone()),
+        }
+    }
+
+    fn open(&self, ordinal: usize) -> Result<Gpu, Error> {
+        Gpu::open(self.gpus, ordinal)
+    }
+
+    fn flush_output(&self) {
+        output::flush();
+    }
+}

@@ -1,0 +1,126 @@
+//! Handles that release themselves.
+//!
+//! A release can fail only on a device that has already failed, whose worker is about to exit.
+
+use std::ffi::CStr;
+
+use super::api::{Handle, Status};
+use super::physical::Physical;
+use crate::device::{Error, StreamKind};
+use crate::kernel::Image;
+
+pub struct Stream {
+    gpu: &'static Physical,
+    handle: Handle,
+    kind: StreamKind,
+}
+
+impl Stream {
+    pub(super) fn new(gpu: &'static Physical, kind: StreamKind) -> Status<Self> {
+        let handle = match kind {
+            StreamKind::NonBlocking => gpu.enter()?.create_stream()?,
+            StreamKind::Null => Handle::NULL_STREAM,
+            StreamKind::PerThread => Handle::PER_THREAD_STREAM,
+        };
+        Ok(Self { gpu, handle, kind })
+    }
+
+    pub(super) fn handle(&self) -> Handle {
+        self.handle
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.kind == StreamKind::NonBlocking {
+            // SAFETY: this is the stream's one owner.
+            _ = self.gpu.enter().and_then(|api| unsafe { api.destroy_stream(self.handle) });
+        }
+    }
+}
+
+pub struct Event {
+    gpu: &'static Physical,
+    handle: Handle,
+}
+
+impl Event {
+    pub(super) fn new(gpu: &'static Physical) -> Status<Self> {
+        Ok(Self { gpu, handle: gpu.enter()?.create_event()? })
+    }
+
+    pub(super) fn handle(&self) -> Handle {
+        self.handle
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is the event's one owner.
+        _ = self.gpu.enter().and_then(|api| unsafe { api.destroy_event(self.handle) });
+    }
+}
+
+pub struct Module {
+    gpu: &'static Physical,
+    handle: Handle,
+    prints: bool,
+    /// HIP may read the image for as long as it is loaded.
+    _image: Vec<u8>,
+}
+
+impl Module {
+    pub(super) fn load(gpu: &'static Physical, image: &Image) -> Result<Self, Error> {
+        let api = gpu.enter()?;
+        if image.prints {
+            gpu.printf().reserve(api)?;
+        }
+        let bytes = image.bytes.clone();
+        // SAFETY: an image is a compiler's whole output, and the module keeps these bytes.
+        let handle = unsafe { api.load(&bytes) }?;
+        let module = Self { gpu, handle, prints: image.prints, _image: bytes };
+        if image.prints {
+            // SAFETY: the device is current, and dropping the module ends the watch.
+            unsafe { gpu.printf().watch(api, handle) }?;
+        }
+        Ok(module)
+    }
+
+    pub(super) fn function(&self, symbol: &CStr) -> Status<Function> {
+        // SAFETY: the module is live, and `enter` makes its device current.
+        unsafe { self.gpu.enter()?.function(self.handle, symbol) }.map(Function)
+    }
+
+    pub(super) fn confirm_output(&self) -> Result<(), Error> {
+        if self.prints { self.gpu.printf().confirm(self.gpu.enter()?) } else { Ok(()) }
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        self.gpu.printf().forget(self.handle);
+        // SAFETY: this is the module's one owner, and whoever launched from it kept it until the
+        // kernel had ended.
+        _ = self.gpu.enter().and_then(|api| unsafe { api.unload(self.handle) });
+    }
+}
+
+/// A kernel of a loaded module, which owns it.
+pub struct Function(pub(super) Handle);
+
+pub struct PeerLink {
+    gpu: &'static Physical,
+    peer: &'static Physical,
+}
+
+impl PeerLink {
+    pub(super) fn new(gpu: &'static Physical, peer: &'static Physical) -> Status<Self> {
+        gpu.add_link(peer).map(|()| Self { gpu, peer })
+    }
+}
+
+impl Drop for PeerLink {
+    fn drop(&mut self) {
+        _ = self.gpu.remove_link(self.peer);
+    }
+}

@@ -1,0 +1,68 @@
+//! What the logical devices on one GPU share.
+
+use std::collections::HashMap;
+use std::ffi::c_int;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use super::api::{Api, Context, Status};
+use super::output::PrintfBuffer;
+
+/// One GPU. Like the runtime's own state, it lasts as long as the process.
+pub struct Physical {
+    api: &'static Api,
+    pub ordinal: c_int,
+    /// Made on first use: a CUDA context costs a tenth of a second and much memory.
+    context: OnceLock<Context>,
+    /// How many links there are to each peer, by its ordinal.
+    links: Mutex<HashMap<c_int, usize>>,
+    printf: Mutex<PrintfBuffer>,
+}
+
+impl Physical {
+    pub fn new(api: &'static Api, ordinal: c_int, printf_bytes: usize) -> Self {
+        let printf = Mutex::new(PrintfBuffer::new(printf_bytes));
+        Self { api, ordinal, context: OnceLock::new(), links: Mutex::default(), printf }
+    }
+
+    pub fn context(&self) -> Status<Context> {
+        if let Some(&context) = self.context.get() {
+            return Ok(context);
+        }
+        // Threads that race here get the same context.
+        let context = self.api.context(self.ordinal)?;
+        Ok(*self.context.get_or_init(|| context))
+    }
+
+    /// The only way to the runtime, so that no call acts on whichever device was current before.
+    pub fn enter(&self) -> Status<&'static Api> {
+        self.api.make_current(self.context()?)?;
+        Ok(self.api)
+    }
+
+    pub fn printf(&self) -> MutexGuard<'_, PrintfBuffer> {
+        self.printf.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn add_link(&self, peer: &Self) -> Status {
+        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = links.entry(peer.ordinal).or_default();
+        if *count == 0 && peer.ordinal != self.ordinal {
+            let peer = peer.context()?;
+            self.enter()?.enable_peer(peer)?;
+        }
+        *count += 1;
+        Ok(())
+    }
+
+    /// Undoes one [`Physical::add_link`].
+    pub fn remove_link(&self, peer: &Self) -> Status {
+        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = links.entry(peer.ordinal).or_default();
+        *count -= 1;
+        if *count == 0 && peer.ordinal != self.ordinal {
+            let peer = peer.context()?;
+            self.enter()?.disable_peer(peer)?;
+        }
+        Ok(())
+    }
+}

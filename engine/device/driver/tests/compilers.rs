@@ -1,0 +1,132 @@
+//! The real hiprtc and NVRTC, which need no GPU.
+
+use std::fs;
+use std::path::Path;
+
+use regex::Regex;
+
+use super::request;
+use crate::device::driver::compiler::load;
+use crate::device::driver::vendor::Vendor;
+use crate::expr::ElementType;
+use crate::kernel::{CompileError, Compiler, ParameterKind, kernel_names, places};
+
+#[test]
+#[ignore = "needs ROCm"]
+fn hiprtc_compiles_every_shipped_kernel() {
+    compiles_every_shipped_kernel(Vendor::Amd, &["gfx90a", "gfx942", "gfx1100"]);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_every_shipped_kernel() {
+    compiles_every_shipped_kernel(Vendor::Nvidia, &["sm_80", "sm_90"]);
+}
+
+#[test]
+#[ignore = "needs ROCm"]
+fn hiprtc_keeps_the_contract() {
+    keeps_the_contract(&load(Vendor::Amd, None).unwrap(), "gfx942:sramecc+:xnack-");
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_keeps_the_contract() {
+    let nvrtc = load(Vendor::Nvidia, None).unwrap();
+    keeps_the_contract(&nvrtc, "sm_90");
+    let error = nvrtc.compile(&request(Path::new("/k.hip"), "", &[], "sm_999")).unwrap_err();
+    assert!(matches!(error, CompileError::Broken(_)), "{error:?}");
+}
+
+fn compiles_every_shipped_kernel(vendor: Vendor, targets: &[&str]) {
+    let compiler = load(vendor, None).unwrap();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels");
+    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "hip"));
+    assert!(!paths.is_empty());
+    for path in paths {
+        let text = fs::read_to_string(&path).unwrap();
+        let kernels = Vec::from_iter(kernel_names(&text).iter().map(|name| instance(name, &text)));
+        let kernels = Vec::from_iter(kernels.iter().map(String::as_str));
+        assert!(!kernels.is_empty(), "{path:?}");
+        for target in targets {
+            match compiler.compile(&request(&path, &text, &kernels, target)) {
+                Ok((image, _)) => assert_eq!(image.messages, "", "{path:?} for {target}"),
+                Err(error) => panic!("{path:?} for {target}: {error}"),
+            }
+        }
+    }
+}
+
+/// A template gets `float` for each type and 64 for each number.
+fn instance(name: &str, source: &str) -> String {
+    let bare = name.rsplit("::").next().unwrap();
+    let template = Regex::new(&format!(r"template\s*<([^>]*)>[^;{{]*\b{bare}\s*\(")).unwrap();
+    let Some(found) = template.captures(source) else { return name.to_owned() };
+    let arguments =
+        found[1].split(',').map(|parameter| match parameter.split_whitespace().next() {
+            Some("class" | "typename") => "float",
+            _ => "64",
+        });
+    format!("{name}<{}>", Vec::from_iter(arguments).join(", "))
+}
+
+fn keeps_the_contract(compiler: &dyn Compiler, target: &str) {
+    assert!(compiler.files().len() > 1 && compiler.files().iter().all(|file| file.is_file()));
+    has_the_language(compiler, target);
+    knows_what_a_module_does(compiler, target);
+    blames_the_right_thing(compiler, target);
+}
+
+fn has_the_language(compiler: &dyn Compiler, target: &str) {
+    let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
+    fs::write(folder.path().join("local.h"), "#define FROM_LOCAL_HEADER 1\n").unwrap();
+    let names = ["ops::square<float>", "scale(int*)", "scale(float *)", "greet", "::greet"];
+    let path = folder.path().join("language.hip");
+    let mut request = request(&path, include_str!("language.hip"), &names, target);
+    request.defines.push(("FROM_DEFINE".into(), "1 + 1".into()));
+    let (image, _) = compiler.compile(&request).unwrap_or_else(|error| panic!("{error}"));
+
+    assert_eq!(image.messages, "");
+    assert!(image.prints);
+    let symbols = Vec::from_iter(image.kernels.iter().map(|kernel| kernel.symbol.as_str()));
+    assert!(symbols[0].contains("squareIfE"), "{symbols:?}");
+    assert_eq!(symbols[1..], ["_Z5scalePi", "_Z5scalePf", "greet", "greet"]);
+    let pointer = |read_only| ParameterKind::Pointer { element: Some(ElementType::F32), read_only };
+    assert_eq!(
+        Vec::from_iter(image.kernels[0].parameters.iter().map(|parameter| parameter.kind)),
+        [pointer(false), pointer(true), ParameterKind::Scalar(ElementType::U64)]
+    );
+}
+
+fn knows_what_a_module_does(compiler: &dyn Compiler, target: &str) {
+    for (text, prints, writes) in [
+        ("__global__ void k(int *p) { __shared__ int s[4]; s[*p] = 1; *p = s[1]; }", false, false),
+        ("__global__ void k(int n) { printf(\"%d\\n\", n); }", true, false),
+        ("__device__ int total; __global__ void k() { ++total; }", false, true),
+    ] {
+        let (image, _) =
+            compiler.compile(&request("/k.hip".as_ref(), text, &["k"], target)).unwrap();
+        assert_eq!((image.prints, image.has_writable_variables), (prints, writes), "{text}");
+    }
+}
+
+fn blames_the_right_thing(compiler: &dyn Compiler, target: &str) {
+    let path = Path::new("/specs/inline.toml");
+    let mut wrong = request(path, "__global__ void k() {\n  undeclared = 1;\n}", &["k"], target);
+    wrong.source.first_line = 20;
+    let Err(CompileError::Rejected { messages }) = compiler.compile(&wrong) else { panic!() };
+    let place = &places(&messages)[0];
+    assert_eq!((place.file.as_path(), place.line), (path, 21), "{messages}");
+
+    let sound = "__global__ void k() {}";
+    match compiler.compile(&request(path, sound, &["k", "kk"], target)) {
+        Err(CompileError::UnknownKernels { indices, .. }) => assert_eq!(indices, [1]),
+        other => panic!("{:?}", other.err()),
+    }
+
+    let mut wrong = request(path, sound, &["k"], target);
+    wrong.options.push("--no-such-option".into());
+    let error = compiler.compile(&wrong).unwrap_err();
+    assert!(matches!(error, CompileError::Rejected { .. }), "{error:?}");
+}

@@ -1,0 +1,73 @@
+//! What differs between the vendors' installations.
+
+use super::library::Search;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vendor {
+    Amd,
+    Nvidia,
+}
+
+impl Vendor {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Amd => "AMD",
+            Self::Nvidia => "NVIDIA",
+        }
+    }
+
+    pub fn backend(self) -> &'static str {
+        match self {
+            Self::Amd => "hip",
+            Self::Nvidia => "cuda",
+        }
+    }
+
+    pub fn runtime(self) -> Search {
+        match self {
+            Self::Amd => Search {
+                stem: "libamdhip64",
+                variable: "HIPSCEN_HIP_LIBRARY",
+                install: "install ROCm 5.2 or later and set ROCM_PATH",
+                ..ROCM
+            },
+            Self::Nvidia => Search {
+                stem: "libcuda",
+                variable: "HIPSCEN_CUDA_LIBRARY",
+                install: "install NVIDIA's driver",
+                root_variables: &[],
+                usual_roots: &["/usr/local/nvidia", "/usr/lib/wsl"],
+                majors: 1..=1,
+            },
+        }
+    }
+
+    /// `runtime_major` rules out a newer NVRTC, whose code the driver would refuse.
+    pub fn compiler(self, runtime_major: Option<u32>) -> Search {
+        match self {
+            Self::Amd => Search {
+                stem: "libhiprtc",
+                variable: "HIPSCEN_HIPRTC_LIBRARY",
+                install: "install ROCm's hiprtc and set ROCM_PATH",
+                ..ROCM
+            },
+            Self::Nvidia => Search {
+                stem: "libnvrtc",
+                variable: "HIPSCEN_NVRTC_LIBRARY",
+                install: "install a CUDA toolkit no newer than the driver and set CUDA_HOME",
+                root_variables: &["CUDA_HOME", "CUDA_PATH"],
+                usual_roots: &["/usr/local/cuda", "/opt/cuda"],
+                majors: 11..=runtime_major.unwrap_or(u32::MAX),
+            },
+        }
+    }
+}
+
+const ROCM: Search = Search {
+    stem: "",
+    variable: "",
+    install: "",
+    root_variables: &["ROCM_PATH", "HIP_PATH"],
+    usual_roots: &["/opt/rocm"],
+    majors: 5..=u32::MAX,
+};

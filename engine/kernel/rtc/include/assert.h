@@ -1,0 +1,9 @@
+// Like the standard header, this follows NDEBUG afresh each time that it is included.
+#undef assert
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...)                                                                                \
+  ((__VA_ARGS__) ? (void)0                                                                         \
+                 : hipscen_assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __PRETTY_FUNCTION__))
+#endif

@@ -1,0 +1,1 @@
+// Stands in for a header whose contents the compiler or the prelude already has.

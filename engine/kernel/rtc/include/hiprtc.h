@@ -1,0 +1,3 @@
+// What hiprtc lacks of <hip/hip_runtime.h>.
+
+#define hipscen_assert_fail __assert_fail

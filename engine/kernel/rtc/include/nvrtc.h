@@ -1,0 +1,21 @@
+// HIP's device language in CUDA's terms.
+
+#define __HIPCC__ 1
+#define __HIPCC_RTC__ 1
+#define __HIP_DEVICE_COMPILE__ 1
+#define __HIP_PLATFORM_NVIDIA__ 1
+
+#define hipscen_assert_fail(condition, file, line, function)                                       \
+  __assertfail(condition, file, line, function, sizeof(char))
+
+#define abort() __trap()
+
+// HIP's warp functions take no mask. A shuffle waits for every lane that has not exited, and a vote
+// counts the lanes that are there.
+#define __shfl(...) __shfl_sync(0xffffffffu, __VA_ARGS__)
+#define __shfl_up(...) __shfl_up_sync(0xffffffffu, __VA_ARGS__)
+#define __shfl_down(...) __shfl_down_sync(0xffffffffu, __VA_ARGS__)
+#define __shfl_xor(...) __shfl_xor_sync(0xffffffffu, __VA_ARGS__)
+#define __ballot(...) ((unsigned long long)__ballot_sync(__activemask(), __VA_ARGS__))
+#define __any(...) __any_sync(__activemask(), __VA_ARGS__)
+#define __all(...) __all_sync(__activemask(), __VA_ARGS__)

@@ -1,0 +1,58 @@
+// CUDA's printf drops lines without a word when its buffer is full. So each call first adds the
+// most that it can take to a counter, which the host holds against the buffer's size.
+
+extern "C" {
+__device__ unsigned long long hipscen_printf_bytes;
+}
+
+__device__ inline unsigned long long hipscen_text_bytes(const char *text) {
+  unsigned long long length = 0;
+  while (text && text[length])
+    ++length;
+  return length + 16; // With its terminator and padding.
+}
+
+// The letter of the format's next conversion, or '*' for a width or precision that is an argument.
+struct hipscen_conversions {
+  const char *at;
+  bool inside;
+
+  __device__ char next() {
+    while (at && *at) {
+      const char c = *at++;
+      const char lower = char(c | ' ');
+      if (c == '%') {
+        inside = !inside;
+      } else if (inside && c == '*') {
+        return c;
+      } else if (inside && lower >= 'a' && lower <= 'z' && lower != 'h' && lower != 'l' &&
+                 lower != 'j' && lower != 't' && lower != 'z') {
+        inside = false;
+        return c;
+      }
+    }
+    return 0;
+  }
+};
+
+template <class Type> __device__ const char *hipscen_as_text(Type *pointer) {
+  return (const char *)pointer;
+}
+template <class Type> __device__ const char *hipscen_as_text(Type) { return nullptr; }
+
+template <class... Types> __device__ int hipscen_printf(const char *format, Types... arguments) {
+  constexpr unsigned long long record_bytes = 256, argument_bytes = 16;
+  const char *const texts[] = {hipscen_as_text(arguments)..., nullptr};
+  hipscen_conversions conversions = {format, false};
+  unsigned long long bytes = record_bytes + hipscen_text_bytes(format);
+  for (int index = 0; index < int(sizeof...(Types)); ++index)
+    bytes += argument_bytes + (conversions.next() == 's' ? hipscen_text_bytes(texts[index]) : 0);
+  atomicAdd(&hipscen_printf_bytes, bytes);
+  return printf(format, arguments...);
+}
+
+namespace std {
+using ::hipscen_printf;
+}
+
+#define printf(...) hipscen_printf(__VA_ARGS__)

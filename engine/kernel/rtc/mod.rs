@@ -1,0 +1,166 @@
+//! The vendors' run-time compilers, hiprtc and NVRTC, as one implementation.
+
+mod api;
+mod dialect;
+mod sys;
+
+use std::collections::BTreeSet;
+use std::ffi::CStr;
+use std::path::{Path, PathBuf};
+
+use libloading::Library;
+
+use self::api::{Api, Program};
+use self::dialect::Dialect;
+use super::{CompileError, Compiler, Image, Kernel, Request, elf, signature};
+
+/// The variable in which a module from NVRTC adds up its use of the printf buffer.
+pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
+
+/// A loaded hiprtc or NVRTC.
+pub struct Rtc {
+    api: Api,
+    dialect: &'static Dialect,
+    version: [i32; 2],
+    path: PathBuf,
+    /// The toolkit's own headers, such as `cuda_fp16.h`, where they are installed.
+    toolkit_headers: Option<PathBuf>,
+}
+
+impl Rtc {
+    /// # Safety
+    /// Those of the library's symbols that have hiprtc's names have its signatures.
+    pub unsafe fn hiprtc(library: Library, path: &Path) -> Result<Self, CompileError> {
+        // SAFETY: the caller vouches for the signatures.
+        let table = unsafe { sys::hiprtc::Table::from_library(library) };
+        Self::new(table.map(Api::Hiprtc), &dialect::HIPRTC, path)
+    }
+
+    /// # Safety
+    /// Those of the library's symbols that have NVRTC's names have its signatures.
+    pub unsafe fn nvrtc(library: Library, path: &Path) -> Result<Self, CompileError> {
+        // SAFETY: the caller vouches for the signatures.
+        let table = unsafe { sys::nvrtc::Table::from_library(library) };
+        let rtc = Self::new(table.map(Api::Nvrtc), &dialect::NVRTC, path)?;
+        let [major, minor] = rtc.version;
+        let builtins = rtc.path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}"));
+        // NVRTC asks the loader for this by name, which fails outside the loader's own folders
+        // unless it is already loaded. If it is not here either, the first compile says so.
+        // SAFETY: it is part of the library that the caller vouches for.
+        std::mem::forget(unsafe { Library::new(&builtins) });
+        let toolkit_headers = (rtc.path.ancestors().nth(2).map(|root| root.join("include")))
+            .filter(|folder| folder.join("cuda_fp16.h").is_file());
+        Ok(Self { toolkit_headers, ..rtc })
+    }
+
+    fn new(
+        api: Result<Api, libloading::Error>,
+        dialect: &'static Dialect,
+        path: &Path,
+    ) -> Result<Self, CompileError> {
+        let api = api.map_err(|error| CompileError::Broken(error.to_string()))?;
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        Ok(Self { version: api.version()?, api, dialect, path, toolkit_headers: None })
+    }
+
+    fn options(&self, request: &Request) -> Vec<String> {
+        let mut options = self.dialect.options(request);
+        options.extend(self.toolkit_headers.iter().map(|path| format!("-I{}", path.display())));
+        options
+    }
+
+    /// NVRTC looks beside a program for `#include "..."`. hiprtc makes a file of its name.
+    fn program_name(&self, request: &Request) -> String {
+        let name = Path::new("module.hip");
+        match self.api {
+            Api::Hiprtc(_) => name.to_owned(),
+            Api::Nvrtc(_) => request.source.path.with_file_name(name),
+        }
+        .to_string_lossy()
+        .into_owned()
+    }
+
+    /// A target that NVRTC does not know is no fault of the source.
+    fn blame(&self, error: CompileError, target: &str) -> CompileError {
+        match error {
+            CompileError::Rejected { messages }
+                if messages.starts_with("nvrtc: error: invalid value for --gpu-architecture") =>
+            {
+                let path = self.path.display();
+                CompileError::Broken(format!("{path} cannot compile for {target}: {messages}"))
+            }
+            CompileError::Rejected { messages } => signature::rejection(messages),
+            other => other,
+        }
+    }
+}
+
+/// A name expression for the kernel at `index` with none of the user's text, which hiprtc garbles.
+fn alias(index: usize) -> String {
+    format!("hipscen_kernel_{index}")
+}
+
+impl Compiler for Rtc {
+    fn files(&self) -> Vec<PathBuf> {
+        let is_companion = |entry: &std::fs::DirEntry| {
+            let name = entry.file_name();
+            self.dialect.companions.iter().any(|start| name.to_string_lossy().starts_with(start))
+        };
+        let beside = self.path.parent().and_then(|folder| folder.read_dir().ok());
+        let companions = beside.into_iter().flatten().flatten().filter(is_companion);
+        let mut files: BTreeSet<_> =
+            companions.filter_map(|entry| entry.path().canonicalize().ok()).collect();
+        files.insert(self.path.clone());
+        files.extend(self.toolkit_headers.iter().map(|folder| folder.join("cuda_fp16.h")));
+        files.into_iter().collect()
+    }
+
+    fn settings(&self) -> Vec<String> {
+        let Dialect { prelude, flags, variables, .. } = *self.dialect;
+        let environment: BTreeSet<_> = std::env::vars_os()
+            .map(|(name, value)| format!("{}={}", name.display(), value.display()))
+            .filter(|setting| variables.iter().any(|start| setting.starts_with(start)))
+            .collect();
+        let headers = self.dialect.headers().into_iter().flat_map(<[_; 2]>::from);
+        let fixed = prelude.iter().chain(flags).copied().chain(headers).map(str::to_owned);
+        fixed.chain([format!("{:?}", self.version)]).chain(environment).collect()
+    }
+
+    /// Neither compiler tells which headers it read.
+    fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let unit = signature::translation_unit(request, |index, address| {
+            format!("constexpr auto {} = {address};", alias(index))
+        })?;
+        let source = self.dialect.prelude.concat() + &unit;
+        let name = self.program_name(request);
+        let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
+        for index in 0..request.kernels.len() {
+            program.add_name(&alias(index))?;
+            program.add_name(&signature::probe(index))?;
+        }
+        let messages = program
+            .compile(&self.options(request))
+            .map_err(|error| self.blame(error, &request.target))?;
+
+        let kernels = request.kernels.iter().enumerate().map(|(index, name)| {
+            let parameters =
+                signature::parameters(&program.lowered_name(&signature::probe(index))?)?;
+            Ok(Kernel {
+                name: name.clone(),
+                symbol: program.lowered_name(&alias(index))?,
+                parameters,
+            })
+        });
+        let kernels = kernels.collect::<Result<_, CompileError>>()?;
+        let bytes = program.code()?;
+        let mentions = |word: &&str| bytes.windows(word.len()).any(|part| part == word.as_bytes());
+        let image = Image {
+            kernels,
+            has_writable_variables: elf::has_writable_variables(&bytes),
+            prints: self.dialect.printf_symbols.iter().any(mentions),
+            messages,
+            bytes,
+        };
+        Ok((image, Vec::new()))
+    }
+}

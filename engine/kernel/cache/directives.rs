@@ -38,8 +38,9 @@ pub fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
     for found in INCLUDE.captures_iter(&text) {
         match (found.name("quoted").or(found.name("angled")), found.name("directive")) {
             (Some(name), _) => names.push(OsStr::from_bytes(name.as_bytes()).into()),
-            // Prose: "do not #include this file".
+            // Prose: "do not #include this file", or the "#include's" in the C library's limits.h.
             (None, Some(hash)) if !may_start_line(&text[..hash.start()]) => {}
+            (None, Some(_)) if text[found.get_match().end()..].starts_with(b"'") => {}
             (None, _) => return None,
         }
     }
@@ -58,7 +59,7 @@ mod tests {
     #[test]
     fn every_spelling_is_found() {
         let text = b"#include <a>\r\n /**/ # /* \n */ include\"b\" // do not #include this\n\
-                     #inc\\\nlude_next <c>\n%:import <d>\n#embed \"e\" \xff\n\
+                     #include's\n#inc\\\nlude_next <c>\n%:import <d>\n#embed \"e\" \xff\n\
                      #if defined(__has_include) && __has_include( <f/g.h> )";
         let expected = ["a", "b", "c", "d", "e", "f/g.h"].map(PathBuf::from);
         assert_eq!(included_names(text).unwrap(), expected);

@@ -1,0 +1,35 @@
+// The stand-in's code objects, which are host shared libraries.
+#pragma once
+
+#include "device/abi.h"
+
+#include <string>
+#include <vector>
+
+namespace stand_in {
+
+// A private copy of one, with variables of its own.
+class CodeObject {
+public:
+  struct NamedKernel {
+    std::string symbol;
+    Kernel kernel;
+  };
+
+  // Throws a Status if `image` is not one.
+  explicit CodeObject(const void *image);
+  CodeObject(const CodeObject &) = delete;
+  ~CodeObject();
+
+  // The --offload-arch that it was compiled with.
+  std::string target;
+  // One for each name expression, in order.
+  std::vector<NamedKernel> kernels;
+
+private:
+  int file;
+  std::string path;
+  void *library = nullptr;
+};
+
+} // namespace stand_in

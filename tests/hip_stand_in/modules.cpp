@@ -1,0 +1,144 @@
+// Modules and launches.
+#include "code_object.h"
+#include "grid.h"
+#include "memory.h"
+#include "scheduler.h"
+
+#include <cstring>
+
+namespace stand_in {
+namespace {
+
+struct Module {
+  Module(const void *image) : code(image) {}
+
+  CodeObject code;
+  int device = current_device();
+  int launches_in_flight = 0;
+  std::vector<Handle> functions;
+};
+
+struct Function {
+  std::shared_ptr<Module> module;
+  Kernel kernel;
+};
+
+using Arguments = std::vector<std::vector<char>>;
+
+// A feature that the code leaves out matches anything, and one that it states must match.
+bool runs_here(const std::string &wanted) {
+  std::string own = std::string(target) + ":";
+  for (size_t start = 0, end; start <= wanted.size(); start = end + 1) {
+    end = std::min(wanted.find(':', start), wanted.size());
+    std::string part = wanted.substr(start, end - start) + ":";
+    if (start == 0 ? own.find(part) != 0 : own.find(":" + part) == std::string::npos)
+      return false;
+  }
+  return true;
+}
+
+void require_shape(Triple grid, Triple block) {
+  require(grid.x && grid.y && grid.z && block.x && block.y && block.z, InvalidConfiguration);
+  require(double(block.x) * block.y * block.z <= max_threads_per_block, InvalidValue);
+  // The hardware counts each dimension's threads in 32 bits.
+  auto fits = [](uint64_t blocks, uint64_t threads) { return blocks * threads <= UINT32_MAX; };
+  require(fits(grid.x, block.x) && fits(grid.y, block.y) && fits(grid.z, block.z),
+          InvalidConfiguration);
+}
+
+// As in HIP, this reads as many as the kernel has, however many the caller gave.
+Arguments copy_arguments(const Kernel &kernel, void *const *values) {
+  Arguments arguments;
+  for (const Parameter *parameter = kernel.parameters; parameter->size; ++parameter) {
+    require(values, InvalidValue);
+    auto bytes = static_cast<const char *>(values[arguments.size()]);
+    arguments.emplace_back(bytes, bytes + parameter->size);
+  }
+  return arguments;
+}
+
+// The host's page tables cannot keep one device from another's memory, or from pageable memory, so
+// a pointer that a GPU could not follow faults whether or not the kernel follows it.
+void check_pointers(const Function &function, const Arguments &arguments) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    void *address = nullptr;
+    if (function.kernel.parameters[i].is_pointer)
+      memcpy(&address, arguments[i].data(), sizeof address);
+    if (address && !is_reachable(function.module->device, address))
+      memory_fault(function.module->device, address);
+  }
+}
+
+void run(const Function &function, Triple grid, Triple block, Arguments &arguments) {
+  std::vector<void *> values;
+  for (auto &bytes : arguments)
+    values.push_back(bytes.data());
+  std::unique_lock<std::mutex> held(big_lock());
+  check_pointers(function, arguments);
+  held.unlock();
+  run_grid(function.kernel, grid, block, values.data());
+  held.lock();
+  check_pointers(function, arguments);
+  --function.module->launches_in_flight;
+}
+
+} // namespace
+
+extern "C" {
+
+Status hipModuleLoadData(Handle *handle, const void *image) {
+  return call(__func__, [&] {
+    auto module = std::make_shared<Module>(image);
+    require(runs_here(module->code.target), NoBinaryForGpu);
+    *handle = Handles<Module>::add(module);
+  });
+}
+
+Status hipModuleUnload(Handle handle) {
+  return call(__func__, [&] {
+    auto module = Handles<Module>::find(handle);
+    // A status would go unread, since this is called from a destructor.
+    if (module->launches_in_flight != 0)
+      die("stand-in: hipModuleUnload while one of the module's kernels is in flight\n");
+    for (Handle function : module->functions)
+      Handles<Function>::remove(function);
+    Handles<Module>::remove(handle);
+  });
+}
+
+Status hipModuleGetFunction(Handle *function, Handle handle, const char *symbol) {
+  return call(__func__, [&] {
+    auto module = Handles<Module>::find(handle);
+    // HIP 6.3 aborts too.
+    if (module->device != current_device())
+      die("stand-in: hipModuleGetFunction on device %d for a module of device %d\n",
+          current_device(), module->device);
+    for (auto &[name, kernel] : module->code.kernels) {
+      if (name == symbol) {
+        *function = Handles<Function>::add(std::make_shared<Function>(Function{module, kernel}));
+        return module->functions.push_back(*function);
+      }
+    }
+    throw NotFound;
+  });
+}
+
+Status hipModuleLaunchKernel(Handle handle, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                             unsigned block_x, unsigned block_y, unsigned block_z,
+                             unsigned dynamic_shared_bytes, Handle stream_handle, void **values,
+                             void **extra) {
+  return call(__func__, [&] {
+    auto function = Handles<Function>::find(handle);
+    auto stream = current_stream(stream_handle);
+    require(function->module->device == stream->device, InvalidDevice);
+    require(dynamic_shared_bytes == 0 && !extra, InvalidValue);
+    Triple grid = {grid_x, grid_y, grid_z}, block = {block_x, block_y, block_z};
+    require_shape(grid, block);
+    Arguments arguments = copy_arguments(function->kernel, values);
+    ++function->module->launches_in_flight;
+    submit(*stream, [=]() mutable { run(*function, grid, block, arguments); });
+  });
+}
+
+} // extern "C"
+} // namespace stand_in

@@ -1,0 +1,250 @@
+// Starting up, errors, and the devices.
+#include "runtime.h"
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace stand_in {
+namespace {
+
+constexpr int max_devices = 64;
+
+bool initialized;
+bool peer_access[max_devices][max_devices];
+thread_local int current;
+thread_local Status last_error;
+
+void require_device(int device) { require(0 <= device && device < device_count(), InvalidDevice); }
+
+// How many of `count` devices a list such as HIP_VISIBLE_DEVICES leaves. All are alike.
+int visible(const char *list, int count) {
+  if (!list)
+    return count;
+  int kept = 0;
+  for (char *end; kept < count; list = end + (*end == ','), ++kept) {
+    long index = strtol(list, &end, 10);
+    if (end == list || index < 0 || index >= count)
+      break;
+  }
+  return kept;
+}
+
+int attribute_value(int attribute) {
+  switch (attribute) {
+  case 5: // ClockRate
+    return 2100000;
+  case 10: // CooperativeLaunch
+  case 24: // ManagedMemory
+    return 0;
+  case 15: // HostNativeAtomicSupported
+    return 1;
+  case 26: // MaxBlockDimX, Y and Z
+  case 27:
+  case 28:
+  case 56: // MaxThreadsPerBlock
+    return max_threads_per_block;
+  case 29: // MaxGridDimX
+    return 2147483647;
+  case 30: // MaxGridDimY and Z
+  case 31:
+    return 65536;
+  case 63: // MultiprocessorCount
+    return 304;
+  case 74: // MaxSharedMemoryPerBlock
+    return 65536;
+  case 87: // WarpSize
+    return 64;
+  default:
+    throw InvalidValue;
+  }
+}
+
+void set_peer_access(int peer, bool enabled, Status if_so_already) {
+  require_device(peer);
+  require(peer != current, InvalidDevice);
+  require(peer_access[current][peer] != enabled, if_so_already);
+  peer_access[current][peer] = enabled;
+}
+
+} // namespace
+
+std::mutex &big_lock() {
+  // State is never destroyed, here or elsewhere, since work may still be running at exit.
+  static auto &lock = *new std::mutex;
+  return lock;
+}
+
+int device_count() {
+  static const int count = [] {
+    long present = setting("STAND_IN_DEVICES", 2);
+    if (present < 0 || present > max_devices)
+      die("stand-in: STAND_IN_DEVICES is not from 0 to %d\n", max_devices);
+    const char *hip = getenv("HIP_VISIBLE_DEVICES");
+    int left = visible(getenv("ROCR_VISIBLE_DEVICES"), present);
+    return visible(hip ? hip : getenv("CUDA_VISIBLE_DEVICES"), left);
+  }();
+  return count;
+}
+
+int current_device() { return current; }
+
+bool has_peer_access(int device, int peer) { return device == peer || peer_access[device][peer]; }
+
+long setting(const char *name, long otherwise) {
+  const char *text = getenv(name);
+  if (!text || !*text)
+    return otherwise;
+  char *end;
+  long value = strtol(text, &end, 10);
+  if (*end)
+    die("stand-in: %s is not a number\n", name);
+  return value;
+}
+
+void die(const char *format, ...) {
+  char text[4096];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  // Not stdio, whose locks a faulting thread may hold.
+  [[maybe_unused]] auto written = write(STDERR_FILENO, text, strlen(text));
+  abort();
+}
+
+void memory_fault(int device, const void *address) {
+  die("Memory access fault by GPU node-%d (Agent handle: %p) on address %p. Reason: Page not "
+      "present or supervisor privilege.\n",
+      device + 1, static_cast<void *>(peer_access[device]), address);
+}
+
+void require_initialized() { require(initialized, NotInitialized); }
+
+void log_call(const char *name, int status) {
+  static const char *path = getenv("STAND_IN_LOG");
+  static const int log = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
+  if (log >= 0)
+    dprintf(log, "%s device=%d status=%d\n", name, current, status);
+}
+
+Status conclude(const char *name, Status status) {
+  log_call(name, status);
+  if (status != Success && status != NotReady)
+    last_error = status;
+  return status;
+}
+
+extern "C" {
+
+Status hipInit(unsigned flags) {
+  std::lock_guard<std::mutex> held(big_lock());
+  Status usual = flags != 0 ? InvalidValue : device_count() == 0 ? NoDevice : Success;
+  auto status = static_cast<Status>(setting("STAND_IN_INIT_ERROR", usual));
+  initialized |= status == Success;
+  return conclude(__func__, status);
+}
+
+Status hipGetLastError() {
+  Status status = last_error;
+  last_error = Success;
+  return status;
+}
+
+const char *hipGetErrorName(Status status) {
+#define NAME(status)                                                                               \
+  case status:                                                                                     \
+    return "hipError" #status
+  switch (status) {
+    NAME(InvalidValue);
+    NAME(OutOfMemory);
+    NAME(NotInitialized);
+    NAME(InvalidConfiguration);
+    NAME(InsufficientDriver);
+    NAME(NoDevice);
+    NAME(InvalidDevice);
+    NAME(InvalidImage);
+    NAME(NoBinaryForGpu);
+    NAME(InvalidHandle);
+    NAME(NotFound);
+    NAME(NotReady);
+    NAME(PeerAccessAlreadyEnabled);
+    NAME(PeerAccessNotEnabled);
+  case Success:
+    return "hipSuccess";
+  default:
+    return "hipErrorUnknown";
+  }
+#undef NAME
+}
+
+Status hipRuntimeGetVersion(int *version) {
+  return call(__func__, [&] { *version = 60342134; });
+}
+
+Status hipGetDeviceCount(int *count) {
+  return call(__func__, [&] { *count = device_count(); });
+}
+
+Status hipSetDevice(int device) {
+  return call(__func__, [&] {
+    require_device(device);
+    current = device;
+  });
+}
+
+Status hipGetDevicePropertiesR0600(char *properties, int device) {
+  constexpr size_t size = 1472, arch_name_offset = 1160;
+  return call(__func__, [&] {
+    require_device(device);
+    // All of it is written, so that a caller with too small a buffer does not get away with it.
+    memset(properties, 0, size);
+    strcpy(properties + arch_name_offset, target);
+  });
+}
+
+Status hipDeviceGetName(char *name, int size, int device) {
+  return call(__func__, [&] {
+    require_device(device);
+    require(snprintf(name, size < 0 ? 0 : size, "HIP stand-in") < size, InvalidValue);
+  });
+}
+
+Status hipDeviceTotalMem(size_t *bytes, int device) {
+  return call(__func__, [&] {
+    require_device(device);
+    *bytes = memory_per_device;
+  });
+}
+
+Status hipDeviceGetAttribute(int *value, int attribute, int device) {
+  return call(__func__, [&] {
+    require_device(device);
+    *value = attribute_value(attribute);
+  });
+}
+
+Status hipDeviceCanAccessPeer(int *can, int device, int peer) {
+  return call(__func__, [&] {
+    require_device(device);
+    require_device(peer);
+    *can = device != peer;
+  });
+}
+
+Status hipDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return call(__func__, [&] {
+    require(flags == 0, InvalidValue);
+    set_peer_access(peer, true, PeerAccessAlreadyEnabled);
+  });
+}
+
+Status hipDeviceDisablePeerAccess(int peer) {
+  return call(__func__, [&] { set_peer_access(peer, false, PeerAccessNotEnabled); });
+}
+
+} // extern "C"
+} // namespace stand_in

@@ -1,0 +1,34 @@
+// Queued work, run in as unkind an order as its streams and events allow.
+// All of this needs the big lock.
+#pragma once
+
+#include "handles.h"
+
+#include <functional>
+#include <vector>
+
+namespace stand_in {
+
+struct Work;
+using WorkRef = std::shared_ptr<Work>;
+
+struct Stream {
+  enum Kind { Null, Blocking, NonBlocking };
+  int device;
+  Kind kind;
+  WorkRef last;
+};
+
+// The stream that a handle names, the null and per-thread ones included. It must be the current
+// device's.
+std::shared_ptr<Stream> current_stream(Handle handle);
+
+// Queues `body`, which will run on some other thread without the big lock.
+WorkRef submit(Stream &stream, std::function<void()> body, WorkRef after = nullptr);
+
+bool is_done(const WorkRef &work);
+// Returns as soon as `work` is done, and lets go of the big lock until then.
+void wait_for(WorkRef work);
+void wait_for_device(int device);
+
+} // namespace stand_in

@@ -129,7 +129,7 @@ impl Compiler for Rtc {
     /// Neither compiler tells which headers it read.
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
         let unit = signature::translation_unit(request, |index, address| {
-            format!("constexpr auto {} = {address};", alias(index))
+            format!("constexpr auto &{} = *{address};", alias(index))
         })?;
         let source = self.dialect.prelude.concat() + &unit;
         let name = self.program_name(request);

@@ -1,5 +1,27 @@
 //! The expression language: its types, parsing, and evaluation over chunks.
+//!
+//! `syntax` parses text into an [`Expr`]. `lower` resolves its names, types it and folds its
+//! constants into an `ir` tree. `machine` walks that tree once for each chunk of elements, and
+//! every node is one tight loop over a column. Constants go through the same machine, so an
+//! operator has one meaning everywhere.
 
 mod element;
+mod ir;
+mod lower;
+mod machine;
+mod program;
+mod scope;
+mod syntax;
+mod template;
+mod value;
 
-pub use element::ElementType;
+pub use element::{ConversionError, ElementType};
+pub use program::{Input, Program, View};
+pub use scope::{Binding, BufferInfo, Scope};
+pub use syntax::{BufferRef, Expr, Reference, Sequence, is_identifier};
+pub use template::Template;
+pub use value::{Value, version_number};
+
+use crate::diagnostic::Diagnostic;
+
+type Result<T, E = Diagnostic> = std::result::Result<T, E>;

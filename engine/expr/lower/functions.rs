@@ -1,0 +1,209 @@
+//! The built-in functions and casts.
+
+use super::operators::common;
+use super::{Lowering, Step, Stop, Term, require_integer};
+use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
+use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
+use crate::expr::syntax::Kind;
+use crate::expr::{ElementType, Expr, Value, version_number};
+
+#[derive(Clone, Copy)]
+enum Function {
+    Unary(Unary),
+    Binary(Binary),
+    Fma,
+    Cast(ElementType),
+    Bits,
+    Len,
+    Version,
+    Env,
+}
+
+const FUNCTIONS: &[(&str, Function)] = &[
+    ("min", Function::Binary(Binary::Min)),
+    ("max", Function::Binary(Binary::Max)),
+    ("abs", Function::Unary(Unary::Abs)),
+    ("cdiv", Function::Binary(Binary::CeilDivide)),
+    ("floor", Function::Unary(Unary::Floor)),
+    ("ceil", Function::Unary(Unary::Ceil)),
+    ("round", Function::Unary(Unary::Round)),
+    ("sqrt", Function::Unary(Unary::Sqrt)),
+    ("exp", Function::Unary(Unary::Exp)),
+    ("log", Function::Unary(Unary::Log)),
+    ("log2", Function::Unary(Unary::Log2)),
+    ("sin", Function::Unary(Unary::Sin)),
+    ("cos", Function::Unary(Unary::Cos)),
+    ("tanh", Function::Unary(Unary::Tanh)),
+    ("erf", Function::Unary(Unary::Erf)),
+    ("pow", Function::Binary(Binary::Pow)),
+    ("fma", Function::Fma),
+    ("isnan", Function::Unary(Unary::IsNan)),
+    ("isinf", Function::Unary(Unary::IsInf)),
+    ("popcount", Function::Unary(Unary::Popcount)),
+    ("bits", Function::Bits),
+    ("len", Function::Len),
+    ("version", Function::Version),
+    ("env", Function::Env),
+];
+
+const NOT_BUILT: [&str; 3] = ["seconds", "entered", "hits"];
+
+fn find(Spanned { value: name, span }: &Spanned<String>) -> Result<Function, Diagnostic> {
+    if let Some((_, function)) = FUNCTIONS.iter().find(|(known, _)| known == name) {
+        return Ok(*function);
+    }
+    if let Some(element) = ElementType::from_name(name) {
+        return Ok(Function::Cast(element));
+    }
+    let error = if NOT_BUILT.contains(&name.as_str()) {
+        Diagnostic::error("spec::unsupported", format!("`{name}()` is not built yet"))
+            .help("this version of hipscen cannot measure a run: remove the check")
+    } else if Fold::from_name(name).is_some() {
+        Diagnostic::error("expr::arguments", format!("`{name}` goes over a range"))
+            .help(format!("write it like `{name}(k in 0..n, a[k])`"))
+    } else {
+        let functions = FUNCTIONS.iter().map(|(name, _)| *name);
+        let known = functions.chain(["sum", "all", "any"]).chain(ElementType::names());
+        Diagnostic::error("expr::unknown_function", format!("unknown function `{name}`"))
+            .help(did_you_mean(name, known))
+    };
+    Err(error.at(span))
+}
+
+fn check_count(function: Function, name: &str, given: usize, expr: &Expr) -> Step<()> {
+    let (fits, wanted, example) = match function {
+        Function::Binary(Binary::Min | Binary::Max) => {
+            (given >= 2, "two or more arguments", "a, b")
+        }
+        Function::Binary(_) => (given == 2, "two arguments", "a, b"),
+        Function::Fma => (given == 3, "three arguments", "a, b, c"),
+        _ => (given == 1, "one argument", "x"),
+    };
+    if fits {
+        return Ok(());
+    }
+    let message = format!("`{name}` takes {wanted}, not {given}");
+    Err(expr.error("expr::arguments", message, format!("write `{name}({example})`")).into())
+}
+
+/// The type that a function of floats takes `args` as.
+fn floating(args: &[Node]) -> ElementType {
+    Some(common(args)).filter(|element| element.is_float()).unwrap_or(ElementType::F64)
+}
+
+impl Lowering<'_> {
+    pub(super) fn call(
+        &mut self,
+        name: &Spanned<String>,
+        args: &[Expr],
+        expr: &Expr,
+    ) -> Step<Term> {
+        let function = find(name)?;
+        check_count(function, &name.value, args.len(), expr)?;
+        match function {
+            Function::Len => self.len(&args[0], expr),
+            Function::Version => self.version(&args[0], expr),
+            Function::Env => self.env(&args[0]),
+            Function::Unary(op) => self.numbers(args).and_then(|args| self.unary(op, args, expr)),
+            Function::Binary(Binary::Pow) => self.numbers(args).and_then(|args| {
+                let element = floating(&args);
+                self.build(Op::Binary(Binary::Pow, element), args, element, expr)
+            }),
+            Function::Binary(op) => {
+                self.numbers(args).and_then(|args| self.arithmetic(op, args, expr))
+            }
+            Function::Fma => self.numbers(args).and_then(|args| {
+                let element = floating(&args);
+                self.build(Op::Fma(element), args, element, expr)
+            }),
+            Function::Cast(to) => {
+                self.numbers(args).and_then(|args| self.build(Op::Cast, args, to, expr))
+            }
+            Function::Bits => self.number(&args[0]).and_then(|arg| self.bits(arg, expr)),
+        }
+    }
+
+    fn numbers(&mut self, args: &[Expr]) -> Step<Vec<Node>> {
+        let mut nodes = Vec::with_capacity(args.len());
+        for arg in args {
+            nodes.push(self.number(arg)?);
+        }
+        Ok(nodes)
+    }
+
+    fn unary(&self, op: Unary, args: Vec<Node>, expr: &Expr) -> Step<Term> {
+        let (operand, result) = match op {
+            Unary::Abs => (common(&args), common(&args)),
+            Unary::Popcount => {
+                require_integer(&args[0]).map(|()| (ElementType::U64, ElementType::I64))?
+            }
+            Unary::IsNan | Unary::IsInf => (floating(&args), ElementType::Bool),
+            _ => (floating(&args), floating(&args)),
+        };
+        self.build(Op::Unary(op, operand), args, result, expr)
+    }
+
+    fn bits(&self, mut arg: Node, expr: &Expr) -> Step<Term> {
+        let element = arg.element.unsigned();
+        if !matches!(arg.op, Op::Load(_)) {
+            return self.build(Op::Bits, vec![arg], element, expr);
+        }
+        // Read as an integer, an element keeps bits that widening would change, as in a NaN.
+        arg.element = element;
+        arg.label = expr.clone();
+        Ok(arg.into())
+    }
+
+    fn len(&mut self, arg: &Expr, expr: &Expr) -> Step<Term> {
+        let len = match self.term(arg)? {
+            Term::Buffer(source) => match source.absent {
+                Some(error) => {
+                    return Ok(
+                        Node::new(Op::Fail(error), Vec::new(), ElementType::I64, expr).into()
+                    );
+                }
+                None => source.buffer.len,
+            },
+            Term::Other(Value::Array(items)) => items.len(),
+            other => {
+                return Err(other.mismatch(
+                    arg,
+                    "a buffer or an array",
+                    "only those have a length",
+                ));
+            }
+        };
+        Ok(Term::of(Value::Int(len as i64), expr))
+    }
+
+    fn text(&mut self, arg: &Expr, example: &str) -> Step<String> {
+        match self.term(arg)? {
+            Term::Other(Value::Text(text)) => Ok(text.to_string()),
+            other => Err(other.mismatch(arg, "text", &format!("put it in quotes: `{example}`"))),
+        }
+    }
+
+    fn version(&mut self, arg: &Expr, expr: &Expr) -> Step<Term> {
+        let text = self.text(arg, "version('6.2')")?;
+        let parts: Option<Vec<u32>> = text.split('.').map(|part| part.parse().ok()).collect();
+        let parts = match parts.as_deref() {
+            Some(&[major]) => [major, 0, 0],
+            Some(&[major, minor]) => [major, minor, 0],
+            Some(&[major, minor, patch]) => [major, minor, patch],
+            _ => {
+                let message = format!("'{text}' is not a version");
+                let error =
+                    arg.error("expr::arguments", message, "write one to three numbers: `'6.2.1'`");
+                // The text may come from `env`, under a guard that it is set.
+                let written = matches!(arg.kind(), Kind::Literal(_));
+                return Err(if written { Stop::Error(error) } else { Stop::Fault(error) });
+            }
+        };
+        Ok(Term::of(Value::Int(version_number(parts)), expr))
+    }
+
+    fn env(&mut self, arg: &Expr) -> Step<Term> {
+        let value = std::env::var_os(self.text(arg, "env('HOME')")?).unwrap_or_default();
+        Ok(Term::Other(Value::Text(value.to_string_lossy().into())))
+    }
+}

@@ -1,0 +1,298 @@
+//! Resolves names, checks types and folds constants.
+
+mod functions;
+mod names;
+mod operators;
+mod reduce;
+
+use std::cell::Cell;
+
+use super::ir::{Needs, Node, Op};
+use super::machine::{self, Column};
+use super::syntax::{Kind, MAX_DEPTH, too_deep};
+use super::{BufferInfo, ElementType, Expr, Input, Result, Scope, Value};
+use crate::diagnostic::Diagnostic;
+
+/// The most nodes, with `let` names expanded and reductions unrolled.
+const MAX_NODES: u64 = 200_000;
+/// The most operations spent on reductions before the run, where no timeout applies.
+const FUEL: u64 = 1 << 27;
+
+/// A typed tree, and what it takes to run it.
+pub struct Lowered {
+    pub root: Node,
+    pub slots: usize,
+    pub inputs: Vec<Input>,
+}
+
+pub fn program(expr: &Expr, scope: &dyn Scope, has_position: bool) -> Result<Lowered> {
+    let mut lowering = Lowering { has_position, ..Lowering::new(scope) };
+    let root = lowering.number(expr)?;
+    Ok(Lowered { root, slots: lowering.slots, inputs: lowering.inputs })
+}
+
+pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
+    Ok(Lowering::new(scope).constant(expr)?)
+}
+
+/// What a part of an expression stands for.
+enum Term {
+    /// A number or a boolean.
+    Number(Box<Node>),
+    /// Text, an array or a table, which exist only before the run.
+    Other(Value),
+    Buffer(Source),
+}
+
+/// A buffer, before it is indexed.
+struct Source {
+    buffer: BufferInfo,
+    initial: bool,
+    /// Why it does not exist, if it is under a guard that may rule it out.
+    absent: Option<Diagnostic>,
+}
+
+/// Why lowering stopped.
+enum Stop {
+    /// Wrong whatever the values are.
+    Error(Diagnostic),
+    /// Wrong for these values, so no error in a branch that is not taken.
+    Fault(Diagnostic),
+    /// A constant was wanted. Unrolling the reductions that it needs would give one.
+    Varies(Needs, Diagnostic),
+}
+
+type Step<T> = Result<T, Stop>;
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Stop> for Diagnostic {
+    fn from(stop: Stop) -> Self {
+        let (Stop::Error(error) | Stop::Fault(error) | Stop::Varies(_, error)) = stop;
+        error
+    }
+}
+
+/// What a reduction's variable stands for.
+#[derive(Clone, Copy)]
+enum Variable {
+    Slot(usize, Needs),
+    Unrolled(i64),
+}
+
+struct Lowering<'a> {
+    scope: &'a dyn Scope,
+    has_position: bool,
+    /// Of the reductions around this point, outermost first.
+    variables: Vec<(String, Variable)>,
+    /// The `let` names being expanded.
+    aliases: Vec<String>,
+    /// Whether a condition may keep evaluation from reaching this point.
+    guarded: bool,
+    inputs: Vec<Input>,
+    slots: usize,
+    depth: usize,
+    nodes: u64,
+    fuel: Cell<u64>,
+}
+
+impl<'a> Lowering<'a> {
+    fn new(scope: &'a dyn Scope) -> Self {
+        Self {
+            scope,
+            has_position: false,
+            variables: Vec::new(),
+            aliases: Vec::new(),
+            guarded: false,
+            inputs: Vec::new(),
+            slots: 0,
+            depth: 0,
+            nodes: 0,
+            fuel: Cell::new(FUEL),
+        }
+    }
+
+    fn term(&mut self, expr: &Expr) -> Step<Term> {
+        self.spend(1, expr)?;
+        if self.depth == MAX_DEPTH {
+            return Err(too_deep(expr.span()).into());
+        }
+        self.depth += 1;
+        let term = match expr.kind() {
+            Kind::Literal(value) => Ok(Term::of(value.clone(), expr)),
+            Kind::Name(name) => self.name(name, expr),
+            Kind::OnDevice(name, device) => self.on_device(name, device, expr),
+            Kind::Array(items) => self.array(items),
+            Kind::Field(base, field) => self.field(base, field, expr),
+            Kind::Index(base, index) => self.index(base, index, expr),
+            Kind::Prefix(op, operand) => self.prefix(*op, operand, expr),
+            Kind::Infix(op, left, right) => self.infix(*op, left, right, expr),
+            Kind::Conditional(test, then, otherwise) => {
+                self.conditional(test, then, otherwise, expr)
+            }
+            Kind::Call(function, args) => self.call(function, args, expr),
+            Kind::Reduction(reduction) => self.reduction(reduction, expr),
+        };
+        self.depth -= 1;
+        term
+    }
+
+    fn spend(&mut self, nodes: u64, expr: &Expr) -> Step<()> {
+        self.nodes += nodes;
+        if self.nodes <= MAX_NODES {
+            return Ok(());
+        }
+        let message = format!("this expands to more than {MAX_NODES} operations");
+        let help = "a `let` is written out at each use, and so is each round of a range that picks devices or text";
+        Err(expr.error("expr::too_large", message, help).into())
+    }
+
+    fn number(&mut self, expr: &Expr) -> Step<Node> {
+        self.term(expr)?.number(expr)
+    }
+
+    fn integer(&mut self, expr: &Expr) -> Step<Node> {
+        let node = self.number(expr)?;
+        require_integer(&node)?;
+        Ok(node)
+    }
+
+    fn constant(&mut self, expr: &Expr) -> Step<Value> {
+        match self.term(expr)? {
+            Term::Other(value) => Ok(value),
+            term => self.settle(&term.number(expr)?),
+        }
+    }
+
+    fn array(&mut self, items: &[Expr]) -> Step<Term> {
+        let items: Step<_> = items.iter().map(|item| self.constant(item)).collect();
+        Ok(Term::Other(Value::Array(items?)))
+    }
+
+    /// The value of `node`, which must be known before the run.
+    fn settle(&self, node: &Node) -> Step<Value> {
+        if node.needs == Needs::NOTHING {
+            return machine::evaluate(node, &self.fuel).map_err(Stop::Fault);
+        }
+        let (cause, help) = if node.needs.overlaps(Needs::BUFFERS) {
+            (
+                "reads a buffer",
+                "only an `init` or an expectation can use a buffer's contents, as numbers",
+            )
+        } else if node.needs.overlaps(Needs::POSITION) {
+            ("depends on `i`", "a device, text or array must be the same for every element")
+        } else {
+            ("depends on a range's variable", "give that range bounds that are constants")
+        };
+        let message =
+            format!("`{}` must be known before the run, but it {cause}", node.label.text());
+        Err(Stop::Varies(node.needs, node.label.error("expr::not_constant", message, help)))
+    }
+
+    /// A new node, folded if its arguments are.
+    fn build(&self, op: Op, args: Vec<Node>, element: ElementType, expr: &Expr) -> Step<Term> {
+        let mut node = Node::new(op, args, element, expr);
+        if node.needs == Needs::NOTHING && node.args.iter().all(|arg| arg.folded.is_some()) {
+            match machine::evaluate(&node, &self.fuel) {
+                Ok(value) => node.folded = Some(value),
+                // It will fail again if a lane gets here.
+                Err(_) if self.guarded => {}
+                Err(error) => return Err(Stop::Fault(error)),
+            }
+        }
+        Ok(node.into())
+    }
+
+    /// Lowers something that a condition may keep from being evaluated.
+    fn under_guard<T>(&mut self, guard: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.guarded;
+        self.guarded |= guard;
+        let lowered = lower(self);
+        self.guarded = before;
+        lowered
+    }
+
+    /// Checks a branch that is never taken, so that a misspelling in it is still found.
+    fn untaken(&mut self, expr: &Expr) -> Step<Option<Term>> {
+        let inputs = self.inputs.clone();
+        let term = self.under_guard(true, |this| this.term(expr));
+        self.inputs = inputs;
+        match term {
+            Ok(term) => Ok(Some(term)),
+            Err(Stop::Fault(_) | Stop::Varies(..)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl From<Node> for Term {
+    fn from(node: Node) -> Self {
+        Self::Number(Box::new(node))
+    }
+}
+
+impl Term {
+    fn of(value: Value, expr: &Expr) -> Self {
+        match Column::of(&value) {
+            Some(column) => {
+                Node::new(Op::Known(value, Vec::new()), Vec::new(), column.element(), expr).into()
+            }
+            None => Self::Other(value),
+        }
+    }
+
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Number(node) if node.element == ElementType::Bool => "a boolean",
+            Self::Number(_) => "a number",
+            Self::Other(value) => value.kind(),
+            Self::Buffer(_) => "a buffer",
+        }
+    }
+
+    fn number(self, expr: &Expr) -> Step<Node> {
+        let help = match self {
+            Self::Number(node) => return Ok(*node),
+            Self::Buffer(_) | Self::Other(Value::Array(_)) => {
+                format!("pick one element, as in `{}[0]`", expr.text())
+            }
+            Self::Other(Value::Table(_)) => format!("read a field: `{}.field`", expr.text()),
+            Self::Other(_) => "text can only be compared, with `==` and `!=`".to_owned(),
+        };
+        Err(self.mismatch(expr, "a number", &help))
+    }
+
+    fn mismatch(&self, expr: &Expr, wanted: &str, help: &str) -> Stop {
+        let message = format!("`{}` is {}, not {wanted}", expr.text(), self.kind());
+        expr.error("expr::type", message, help).into()
+    }
+}
+
+fn require_integer(node: &Node) -> Step<()> {
+    if !node.element.is_float() {
+        return Ok(());
+    }
+    let text = node.label.text();
+    let message = format!("`{text}` is a float, not an integer");
+    Err(node.label.error("expr::type", message, format!("cast it: `i64({text})`")).into())
+}
+
+/// The type that holds any of `elements`. Booleans stay booleans.
+fn either(elements: impl IntoIterator<Item = ElementType>) -> ElementType {
+    let join = |a: ElementType, b| if a == b { a } else { a.common(b) };
+    elements.into_iter().reduce(join).unwrap_or(ElementType::I64)
+}
+
+/// `value` as an index or a bound, if it is an integer that can be one.
+fn as_integer(value: &Value) -> Option<i64> {
+    match *value {
+        Value::Bool(value) => Some(value.into()),
+        Value::Int(value) => Some(value),
+        Value::Uint(value) => value.try_into().ok(),
+        _ => None,
+    }
+}

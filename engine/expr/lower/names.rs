@@ -1,0 +1,189 @@
+//! Names, and what is read through them: fields, items and elements.
+
+use std::sync::Arc;
+
+use super::{Lowering, Source, Step, Stop, Term, Variable, as_integer, either};
+use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
+use crate::expr::ir::{Load, Node, Op};
+use crate::expr::machine::{Column, out_of_range};
+use crate::expr::{Binding, ElementType, Expr, Input, Value};
+
+const CONSTANTS: [(&str, f64); 3] =
+    [("pi", std::f64::consts::PI), ("inf", f64::INFINITY), ("nan", f64::NAN)];
+
+impl Lowering<'_> {
+    pub(super) fn name(&mut self, name: &str, expr: &Expr) -> Step<Term> {
+        if let Some((_, variable)) = self.variables.iter().rfind(|(bound, _)| bound == name) {
+            return Ok(match *variable {
+                Variable::Slot(slot, mark) => Node::slot(slot, mark, ElementType::I64, expr).into(),
+                Variable::Unrolled(value) => Term::of(Value::Int(value), expr),
+            });
+        }
+        if name == "i" && self.has_position {
+            return Ok(Node::new(Op::Position, Vec::new(), ElementType::I64, expr).into());
+        }
+        match self.scope.lookup(name, expr.span())? {
+            Some(Binding::Value(value)) => Ok(Term::of(value, expr)),
+            Some(Binding::Alias(body)) => self.alias(name, &body, expr),
+            Some(Binding::Buffer) => {
+                let buffer = self.scope.buffer(name, None, expr.span())?;
+                Ok(Term::Buffer(Source { buffer, initial: false, absent: None }))
+            }
+            None => match CONSTANTS.iter().find(|(known, _)| *known == name) {
+                Some((_, value)) => Ok(Term::of(Value::F64(*value), expr)),
+                None => Err(self.unknown(name).at(expr.span()).into()),
+            },
+        }
+    }
+
+    fn unknown(&self, name: &str) -> Diagnostic {
+        if name == "i" {
+            return Diagnostic::error("expr::unknown_name", "there is no `i` here").help(
+                "`i` is the element's index in `init`, `equals` and `all`; \
+                 elsewhere go over a range: `all(k in 0..n, ...)`",
+            );
+        }
+        let mut known = self.scope.names();
+        known.extend(self.variables.iter().map(|(name, _)| name.clone()));
+        known.extend(self.has_position.then(|| "i".to_owned()));
+        known.extend(
+            CONSTANTS
+                .map(|(name, _)| name)
+                .iter()
+                .chain(&["true", "false"])
+                .map(|name| (*name).to_owned()),
+        );
+        Diagnostic::error("expr::unknown_name", format!("unknown name `{name}`"))
+            .help(did_you_mean(name, known))
+    }
+
+    fn alias(&mut self, name: &str, body: &Expr, expr: &Expr) -> Step<Term> {
+        if let Some(first) = self.aliases.iter().position(|open| open == name) {
+            let cycle = self.aliases[first..].join(" -> ");
+            let message = format!("`{name}` is defined by itself: {cycle} -> {name}");
+            return Err(expr
+                .error("expr::cycle", message, "define one of them without the others")
+                .into());
+        }
+        self.aliases.push(name.to_owned());
+        let term = self.term(body);
+        self.aliases.pop();
+        let mut term = term?;
+        if let Term::Number(node) = &mut term {
+            node.label = expr.clone();
+        }
+        Ok(term)
+    }
+
+    pub(super) fn on_device(
+        &mut self,
+        name: &Spanned<String>,
+        device: &Expr,
+        expr: &Expr,
+    ) -> Step<Term> {
+        match self.scope.lookup(&name.value, &name.span)? {
+            Some(Binding::Buffer) => {}
+            Some(_) => {
+                let message = format!("`{}` is not a buffer", name.value);
+                return Err(expr
+                    .error("expr::type", message, "`@` follows a buffer's own name")
+                    .into());
+            }
+            None => return Err(self.unknown(&name.value).at(&name.span).into()),
+        }
+        let device = self.integer(device)?;
+        let device = as_integer(&self.settle(&device)?).unwrap_or(i64::MAX);
+        let on = |device| self.scope.buffer(&name.value, device, expr.span());
+        let (buffer, absent) = match on(Some(device)) {
+            Ok(buffer) => (buffer, None),
+            // The type of `dev > 0 ? a@(dev - 1)[i] : 0` must be the same on every device.
+            Err(error) if self.guarded => match on(Some(0)).or_else(|_| on(None)) {
+                Ok(sibling) => (sibling, Some(error)),
+                Err(_) => return Err(error.into()),
+            },
+            Err(error) => return Err(error.into()),
+        };
+        Ok(Term::Buffer(Source { buffer, initial: false, absent }))
+    }
+
+    pub(super) fn field(
+        &mut self,
+        base: &Expr,
+        field: &Spanned<String>,
+        expr: &Expr,
+    ) -> Step<Term> {
+        let name = field.value.as_str();
+        let unknown = |help: String| {
+            let message = format!("`{}` has no field `{name}`", base.text());
+            Diagnostic::error("expr::unknown_field", message).at(&field.span).help(help).into()
+        };
+        match self.term(base)? {
+            Term::Other(Value::Table(fields)) => match fields.get(name) {
+                Some(value) => Ok(Term::of(value.clone(), expr)),
+                None => Err(unknown(did_you_mean(name, fields.keys()))),
+            },
+            Term::Buffer(source) if name == "init" && !source.initial => {
+                Ok(Term::Buffer(Source { initial: true, ..source }))
+            }
+            Term::Buffer(_) => {
+                Err(unknown("a buffer is read as `a[j]`, `a.init[j]` or `len(a)`".into()))
+            }
+            other => Err(other.mismatch(base, "a table", "only a table has fields")),
+        }
+    }
+
+    pub(super) fn index(&mut self, base: &Expr, index: &Expr, expr: &Expr) -> Step<Term> {
+        let (term, index) = (self.term(base)?, self.integer(index)?);
+        match term {
+            Term::Buffer(source) => self.element(source, index, expr),
+            Term::Other(Value::Array(items)) => self.item(&items, index, base, expr),
+            other => Err(other.mismatch(base, "a buffer or an array", "remove the index")),
+        }
+    }
+
+    fn element(&mut self, source: Source, index: Node, expr: &Expr) -> Step<Term> {
+        let Source { buffer, initial, absent } = source;
+        let element = buffer.element;
+        if let Some(error) = absent {
+            return Ok(Node::new(Op::Fail(error), Vec::new(), element, expr).into());
+        }
+        if let Some(index) = index.folded.as_ref().filter(|_| !self.guarded)
+            && as_index(index).is_none_or(|index| index >= buffer.len)
+        {
+            let name = format!("`{}`", buffer.label);
+            return Err(Stop::Fault(out_of_range(expr, &name, index, buffer.len)));
+        }
+        let same = |input: &Input| (input.buffer, input.initial) == (buffer.id, initial);
+        let input = self.inputs.iter().position(same).unwrap_or_else(|| {
+            self.inputs.push(Input { buffer: buffer.id, initial, aligned: true });
+            self.inputs.len() - 1
+        });
+        self.inputs[input].aligned &= matches!(index.op, Op::Position);
+        Ok(Node::new(Op::Load(Load { input, buffer }), vec![index], element, expr).into())
+    }
+
+    fn item(&mut self, items: &Arc<[Value]>, index: Node, base: &Expr, expr: &Expr) -> Step<Term> {
+        if let Some(item) = index.folded.as_ref().and_then(|index| items.get(as_index(index)?)) {
+            return Ok(Term::of(item.clone(), expr));
+        }
+        let elements: Option<Vec<_>> =
+            items.iter().map(|item| Some(Column::of(item)?.element())).collect();
+        if let Some(elements) = elements.filter(|elements| !elements.is_empty()) {
+            return self.build(Op::Item(Arc::clone(items)), vec![index], either(elements), expr);
+        }
+        let index = self.settle(&index)?;
+        match as_index(&index).and_then(|index| items.get(index)) {
+            Some(item) => Ok(Term::of(item.clone(), expr)),
+            None => Err(Stop::Fault(out_of_range(
+                expr,
+                &format!("`{}`", base.text()),
+                &index,
+                items.len(),
+            ))),
+        }
+    }
+}
+
+fn as_index(value: &Value) -> Option<usize> {
+    as_integer(value)?.try_into().ok()
+}

@@ -1,0 +1,136 @@
+//! Between columns and elements as they lie in memory.
+
+use half::{bf16, f16};
+
+use super::column::{Column, Lanes, Mask};
+use crate::expr::{ConversionError, ElementType};
+
+/// An explicit cast, which never fails: integers wrap, and floats truncate and saturate.
+pub fn cast(column: &Column, element: ElementType) -> Column {
+    macro_rules! narrow {
+        ($T:ty) => {
+            if column.element().is_float() {
+                column.to::<f64>().map(|x| i64::from(x as $T)).into()
+            } else {
+                column.to::<i64>().map(|x| i64::from(x as $T)).into()
+            }
+        };
+    }
+    match element {
+        ElementType::Bool => column.to::<bool>().into(),
+        ElementType::I8 => narrow!(i8),
+        ElementType::I16 => narrow!(i16),
+        ElementType::I32 => narrow!(i32),
+        ElementType::I64 => column.to::<i64>().into(),
+        ElementType::U8 => narrow!(u8),
+        ElementType::U16 => narrow!(u16),
+        ElementType::U32 => narrow!(u32),
+        ElementType::U64 => column.to::<u64>().into(),
+        ElementType::F16 => round_to_odd(column).map(|x| f16::from_f32(x).to_f32()).into(),
+        ElementType::Bf16 => round_to_odd(column).map(|x| bf16::from_f32(x).to_f32()).into(),
+        ElementType::F32 => column.to::<f32>().into(),
+        ElementType::F64 => column.to::<f64>().into(),
+    }
+}
+
+/// Narrows to `f32` with the last bit set if anything was lost, so that rounding again to
+/// 16 bits gives what rounding once would.
+fn round_to_odd(column: &Column) -> Lanes<f32> {
+    fn odd<T: PartialOrd>(nearest: f32, magnitude: T, exact: T) -> f32 {
+        match magnitude.partial_cmp(&exact) {
+            Some(std::cmp::Ordering::Less) => f32::from_bits(nearest.to_bits() | 1),
+            Some(std::cmp::Ordering::Greater) => f32::from_bits((nearest.to_bits() - 1) | 1),
+            _ => nearest,
+        }
+    }
+    let integer = |nearest: f32, exact: u64| odd(nearest, nearest.abs() as u128, exact.into());
+    match column {
+        Column::F64(lanes) => lanes.map(|x| odd(x as f32, f64::from(x as f32).abs(), x.abs())),
+        Column::Int(lanes) => lanes.map(|x| integer(x as f32, x.unsigned_abs())),
+        Column::Uint(lanes) => lanes.map(|x| integer(x as f32, x)),
+        Column::Bool(_) | Column::F32(_) => column.to(),
+    }
+}
+
+/// The bits of a column that has been cast to `element`.
+pub fn bits(column: &Column, element: ElementType) -> Lanes<u64> {
+    match element {
+        ElementType::F16 => column.to().map(|x| f16::from_f32(x).to_bits().into()),
+        ElementType::Bf16 => column.to().map(|x| bf16::from_f32(x).to_bits().into()),
+        ElementType::F32 => column.to().map(|x: f32| x.to_bits().into()),
+        ElementType::F64 => column.to().map(f64::to_bits),
+        _ => {
+            let used = u64::MAX >> (64 - 8 * element.size());
+            column.to::<u64>().map(|x| x & used)
+        }
+    }
+}
+
+/// The elements that have these bits.
+pub fn from_bits<B: Copy + Into<u64>>(bits: &Lanes<B>, element: ElementType) -> Column {
+    match element {
+        ElementType::Bool => bits.map(|x| x.into() as u8 != 0).into(),
+        ElementType::I8 => bits.map(|x| i64::from(x.into() as i8)).into(),
+        ElementType::I16 => bits.map(|x| i64::from(x.into() as i16)).into(),
+        ElementType::I32 => bits.map(|x| i64::from(x.into() as i32)).into(),
+        ElementType::I64 => bits.map(|x| x.into() as i64).into(),
+        ElementType::U8 => bits.map(|x| i64::from(x.into() as u8)).into(),
+        ElementType::U16 => bits.map(|x| i64::from(x.into() as u16)).into(),
+        ElementType::U32 => bits.map(|x| i64::from(x.into() as u32)).into(),
+        ElementType::U64 => bits.map(Into::<u64>::into).into(),
+        ElementType::F16 => bits.map(|x| f16::from_bits(x.into() as u16).to_f32()).into(),
+        ElementType::Bf16 => bits.map(|x| bf16::from_bits(x.into() as u16).to_f32()).into(),
+        ElementType::F32 => bits.map(|x| f32::from_bits(x.into() as u32)).into(),
+        ElementType::F64 => bits.map(|x| f64::from_bits(x.into())).into(),
+    }
+}
+
+pub fn decode(bits: u64, element: ElementType) -> Column {
+    from_bits(&Lanes::Same(bits), element)
+}
+
+/// Writes one element for each lane, by the rules for buffers.
+pub fn store(column: Column, element: ElementType, out: &mut [u8]) -> Result<(), ConversionError> {
+    let converted = cast(&column, element);
+    check(&column, &converted, element)?;
+    match (&converted, element.size()) {
+        (Column::F32(lanes), 4) => write(lanes, out, f32::to_le_bytes),
+        (Column::Bool(lanes), _) => write(lanes, out, |x| [u8::from(x)]),
+        (_, 1) => write(&bits(&converted, element), out, |x| [x as u8]),
+        (_, 2) => write(&bits(&converted, element), out, |x| (x as u16).to_le_bytes()),
+        (_, 4) => write(&bits(&converted, element), out, |x| (x as u32).to_le_bytes()),
+        _ => write(&bits(&converted, element), out, u64::to_le_bytes),
+    }
+    Ok(())
+}
+
+fn write<T: Copy, const N: usize>(lanes: &Lanes<T>, out: &mut [u8], bytes: impl Fn(T) -> [u8; N]) {
+    let (elements, _) = out.as_chunks_mut();
+    match lanes {
+        Lanes::Same(value) => elements.fill(bytes(*value)),
+        Lanes::Each(values) => {
+            elements.iter_mut().zip(values.iter()).for_each(|(out, value)| *out = bytes(*value));
+        }
+    }
+}
+
+/// Refuses what only an explicit cast may lose.
+fn check(from: &Column, to: &Column, element: ElementType) -> Result<(), ConversionError> {
+    let first = |lost: Lanes<bool>| lost.find(&Mask::ALL, |lost| lost).map(|lane| from.value(lane));
+    let error = if from.element().is_float() && !element.is_float() {
+        // The largest 64-bit integers round up to these as floats, and so would seem exact.
+        let limit = if element == ElementType::U64 { u64::MAX as f64 } else { i64::MAX as f64 };
+        first(from.to::<f64>().zip(&to.to::<f64>(), |from, to| from != to || from >= limit))
+            .map(|value| ConversionError::Inexact { value, element })
+    } else if matches!(element, ElementType::F16 | ElementType::Bf16)
+        || (from.element(), element) == (ElementType::F64, ElementType::F32)
+    {
+        first(
+            from.to::<f64>().zip(&to.to::<f32>(), |from, to| from.is_finite() && to.is_infinite()),
+        )
+        .map(|value| ConversionError::Overflow { value, element })
+    } else {
+        None
+    };
+    error.map_or(Ok(()), Err)
+}

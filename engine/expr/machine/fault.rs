@@ -1,0 +1,39 @@
+//! Errors that depend on values.
+
+use std::fmt::Display;
+
+use crate::diagnostic::Diagnostic;
+
+/// An error, and the values that the variables had.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    error: Diagnostic,
+    /// Outermost first.
+    variables: Vec<String>,
+}
+
+impl Fault {
+    pub fn when(mut self, variable: &str, value: impl Display) -> Self {
+        self.variables.insert(0, format!("{variable} = {value}"));
+        self
+    }
+}
+
+impl From<Diagnostic> for Fault {
+    fn from(error: Diagnostic) -> Self {
+        Self { error, variables: Vec::new() }
+    }
+}
+
+impl From<Fault> for Diagnostic {
+    fn from(Fault { error, variables }: Fault) -> Self {
+        if variables.is_empty() {
+            return error;
+        }
+        let code = error.code.trim_start_matches("hipscen::");
+        let mut full = Self::error(code, format!("{}, at {}", error.message, variables.join(", ")));
+        full = error.span.iter().fold(full, Self::at);
+        full = error.help.iter().fold(full, Self::help);
+        error.related.iter().fold(full, |full, other| full.related(&other.span, &other.value))
+    }
+}

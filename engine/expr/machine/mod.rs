@@ -1,0 +1,227 @@
+//! Evaluates a typed tree for a chunk of lanes at once.
+
+mod arithmetic;
+mod column;
+mod convert;
+mod explain;
+mod fault;
+mod fold;
+mod read;
+mod reduce;
+
+use std::cell::Cell;
+use std::sync::OnceLock;
+
+pub use column::Column;
+pub use convert::{decode, store};
+pub use read::out_of_range;
+
+use super::ir::{Binary, Needs, Node, Op};
+use super::{ElementType, Result, Value, View};
+use column::{Lanes, Mask, with_lane};
+use fault::Fault;
+
+/// Lanes in a chunk: enough to hide the walk of the tree, few enough to stay in cache.
+pub const CHUNK: usize = 2048;
+
+/// What all chunks of one run share.
+pub struct Machine<'a> {
+    views: &'a [View<'a>],
+    /// By slot, the results of reductions that depend on no variable.
+    totals: Vec<OnceLock<Result<Value, Fault>>>,
+}
+
+/// The state of one chunk.
+struct Frame<'a> {
+    machine: &'a Machine<'a>,
+    lanes: usize,
+    /// `i` in the first lane.
+    first: usize,
+    /// What differs between lanes. If `i` does, it counts up from `first`.
+    varying: Needs,
+    slots: Vec<(usize, Column)>,
+    /// How many more terms reductions may take, where no timeout would end them.
+    fuel: Option<&'a Cell<u64>>,
+}
+
+/// The value of a node that needs nothing.
+pub fn evaluate(node: &Node, fuel: &Cell<u64>) -> Result<Value> {
+    let machine = Machine::new(&[], 0);
+    let mut frame = Frame { fuel: Some(fuel), ..machine.frame(0, 1) };
+    Ok(frame.eval(node, &Mask::ALL)?.value(0))
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(views: &'a [View<'a>], slots: usize) -> Self {
+        Self { views, totals: vec![OnceLock::new(); slots] }
+    }
+
+    fn frame(&self, first: usize, lanes: usize) -> Frame<'_> {
+        let varying = if lanes > 1 { Needs::POSITION } else { Needs::NOTHING };
+        Frame { machine: self, lanes, first, varying, slots: Vec::new(), fuel: None }
+    }
+
+    /// Fills `out` with the elements from `first` on, or finds the lowest index that fails.
+    pub fn fill(
+        &self,
+        root: &Node,
+        element: ElementType,
+        first: usize,
+        out: &mut [u8],
+    ) -> Result<(), (usize, Fault)> {
+        let lanes = out.len() / element.size();
+        if lanes == 0 {
+            return Ok(());
+        }
+        let stored = self.frame(first, lanes).eval(root, &Mask::ALL).and_then(|column| {
+            store(column, element, out).map_err(|error| {
+                let help = format!("if that is meant, cast it: `{element}(...)`");
+                root.label.error("expr::conversion", error.to_string(), help).into()
+            })
+        });
+        match stored {
+            Ok(()) => Ok(()),
+            Err(fault) if lanes == 1 => Err((first, fault)),
+            // A lower lane may fail at a later operation, so halve the chunk to find it.
+            Err(_) => {
+                let (low, high) = out.split_at_mut(lanes / 2 * element.size());
+                self.fill(root, element, first, low)?;
+                self.fill(root, element, first + lanes / 2, high)
+            }
+        }
+    }
+}
+
+impl Frame<'_> {
+    fn eval(&mut self, node: &Node, mask: &Mask) -> Result<Column, Fault> {
+        if let Some(column) = node.folded.as_ref().and_then(Column::of) {
+            return Ok(column);
+        }
+        match &node.op {
+            Op::Known(..) => unreachable!("a known value is folded"),
+            Op::Position => Ok(self.position(ElementType::I64)),
+            Op::Slot(slot) => Ok(self.slot(*slot)),
+            Op::Fail(error) => Err(error.clone().into()),
+            Op::Load(load) => self.load(node, load, mask),
+            Op::Item(items) => self.item(node, items, mask),
+            Op::Cast => self.eval(&node.args[0], mask).map(|a| convert::cast(&a, node.element)),
+            Op::Bits => self.eval(&node.args[0], mask).map(|a| {
+                convert::from_bits(&convert::bits(&a, node.args[0].element), node.element)
+            }),
+            Op::Unary(op, element) => self
+                .operand(&node.args[0], *element, mask)
+                .map(|a| arithmetic::unary(*op, *element, &a)),
+            Op::Binary(op, element) => self.binary(node, *op, *element, mask),
+            Op::Compare(op, element) => (self.operands(node, *element, mask))
+                .map(|args| arithmetic::compare(*op, *element, &args[0], &args[1])),
+            Op::Fma(element) => (self.operands(node, *element, mask))
+                .map(|args| arithmetic::fma(*element, [&args[0], &args[1], &args[2]])),
+            Op::Select => self.select(node, mask),
+            Op::Chain(fold, unrolled) => self.chain(node, *fold, unrolled.as_ref(), mask),
+            Op::Reduce(reduce) => self.reduce(node, reduce, mask),
+        }
+    }
+
+    /// Evaluates a node that is about to be converted to `element`.
+    fn operand(&mut self, node: &Node, element: ElementType, mask: &Mask) -> Result<Column, Fault> {
+        match node.op {
+            Op::Position => Ok(self.position(element)),
+            _ => self.eval(node, mask),
+        }
+    }
+
+    fn operands(
+        &mut self,
+        node: &Node,
+        element: ElementType,
+        mask: &Mask,
+    ) -> Result<Vec<Column>, Fault> {
+        let mut columns = Vec::with_capacity(node.args.len());
+        for arg in &node.args {
+            columns.push(self.operand(arg, element, mask)?);
+        }
+        Ok(columns)
+    }
+
+    /// `i`, already as `wanted` where that is faster: only 32-bit integers convert in vectors.
+    fn position(&self, wanted: ElementType) -> Column {
+        if !self.varying.overlaps(Needs::POSITION) {
+            return Lanes::Same(self.first as i64).into();
+        }
+        let (start, end) = (self.first, self.first + self.lanes);
+        match (wanted, i32::try_from(end)) {
+            (ElementType::F32, Ok(end)) => {
+                Column::F32((start as i32..end).map(|i| i as f32).collect())
+            }
+            (ElementType::F64, Ok(end)) => {
+                Column::F64((start as i32..end).map(f64::from).collect())
+            }
+            _ => Column::Int((start as i64..end as i64).collect()),
+        }
+    }
+
+    fn slot(&self, slot: usize) -> Column {
+        match self.slots.iter().rfind(|(bound, _)| *bound == slot) {
+            Some((_, column)) => column.clone(),
+            None => unreachable!("a slot is read only within its reduction"),
+        }
+    }
+
+    fn binary(
+        &mut self,
+        node: &Node,
+        op: Binary,
+        element: ElementType,
+        mask: &Mask,
+    ) -> Result<Column, Fault> {
+        let mut result = self.operand(&node.args[0], element, mask)?;
+        for arg in &node.args[1..] {
+            let right = self.operand(arg, element, mask)?;
+            check_right_operand(node, op, &right, mask)?;
+            result = arithmetic::binary(op, element, &result, &right);
+        }
+        Ok(result)
+    }
+
+    fn select(&mut self, node: &Node, mask: &Mask) -> Result<Column, Fault> {
+        let condition = self.eval(&node.args[0], mask)?.to::<bool>();
+        let mut branch = |branch, wanted| match mask.narrow(&condition, wanted) {
+            Some(mask) => self.eval(branch, &mask),
+            None => Ok(Lanes::Same(false).into()),
+        };
+        let (then, otherwise) = (branch(&node.args[1], true)?, branch(&node.args[2], false)?);
+        Ok(select(&condition, node.element, &then, &otherwise))
+    }
+}
+
+fn select(condition: &Mask, element: ElementType, then: &Column, otherwise: &Column) -> Column {
+    with_lane!(element, T => condition.select::<T>(then.to(), otherwise.to()).into())
+}
+
+/// Whether `op` is sure to succeed with this on its right.
+pub fn accepts(op: Binary, right: &Value) -> bool {
+    Column::of(right).is_some_and(|right| refused_lane(op, &right, &Mask::ALL).is_none())
+}
+
+fn refused_lane(op: Binary, right: &Column, mask: &Mask) -> Option<usize> {
+    if op.divides() {
+        right.to::<bool>().find(mask, |nonzero| !nonzero)
+    } else if op.shifts() {
+        right.to::<u64>().find(mask, |count| count >= 64)
+    } else {
+        None
+    }
+}
+
+fn check_right_operand(node: &Node, op: Binary, right: &Column, mask: &Mask) -> Result<(), Fault> {
+    let Some(lane) = refused_lane(op, right, mask) else { return Ok(()) };
+    let text = node.source.text();
+    let (code, message, help) = if op.divides() {
+        let help = "change the divisor, or guard it: `d != 0 ? x / d : 0`";
+        ("expr::division_by_zero", format!("division by zero in `{text}`"), help)
+    } else {
+        let message = format!("`{text}` shifts by {}", right.value(lane));
+        ("expr::shift", message, "integers have 64 bits, so shift by 0 to 63")
+    };
+    Err(node.source.error(code, message, help).into())
+}

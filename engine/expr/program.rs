@@ -1,0 +1,100 @@
+//! An expression made ready to run over many elements.
+
+use rayon::prelude::*;
+
+use super::ir::Node;
+use super::lower::{self, Lowered};
+use super::machine::{CHUNK, Machine};
+use super::{ElementType, Expr, Result, Scope};
+
+/// A typed expression that gives one element for each `i`.
+#[derive(Debug)]
+pub struct Program {
+    root: Node,
+    slots: usize,
+    inputs: Vec<Input>,
+    element: ElementType,
+    has_position: bool,
+}
+
+/// A buffer that a program reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Input {
+    /// Its [`BufferInfo::id`](super::BufferInfo::id).
+    pub buffer: usize,
+    /// It is read as `a.init[..]`.
+    pub initial: bool,
+    /// It is only ever read at `[i]`, so its view need hold just the elements being computed.
+    pub aligned: bool,
+}
+
+/// The contents of an [`Input`].
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a> {
+    /// The index of the first element in `bytes`.
+    pub first: usize,
+    pub bytes: &'a [u8],
+    /// The bits of elements that were never written.
+    pub poison: &'a [u64],
+}
+
+impl Program {
+    /// Values of `i`, stored as `element`.
+    pub fn elements(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<Self> {
+        let Lowered { root, slots, inputs } = lower::program(expr, scope, true)?;
+        Ok(Self { root, slots, inputs, element, has_position: true })
+    }
+
+    /// A condition on `i`: one byte, 0 or 1, for each.
+    pub fn predicate(expr: &Expr, scope: &dyn Scope) -> Result<Self> {
+        Self::boolean(expr, scope, true)
+    }
+
+    /// A condition with no `i`: one byte.
+    pub fn condition(expr: &Expr, scope: &dyn Scope) -> Result<Self> {
+        Self::boolean(expr, scope, false)
+    }
+
+    fn boolean(expr: &Expr, scope: &dyn Scope, has_position: bool) -> Result<Self> {
+        let Lowered { root, slots, inputs } = lower::program(expr, scope, has_position)?;
+        // C would take any number, but then a forgotten comparison would pass.
+        if root.element != ElementType::Bool {
+            let message = format!("`{}` is a number, not a condition", expr.text());
+            return Err(expr.error(
+                "expr::type",
+                message,
+                "compare it with something, as in `x != 0`",
+            ));
+        }
+        Ok(Self { root, slots, inputs, element: ElementType::Bool, has_position })
+    }
+
+    pub fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    /// Fills `out` with the elements from `first` on. `views` goes with [`Self::inputs`].
+    /// An error is that of the lowest `i` that has one.
+    pub fn run(&self, first: usize, out: &mut [u8], views: &[View]) -> Result<()> {
+        let machine = Machine::new(views, self.slots);
+        let fill = |(number, chunk): (usize, &mut [u8])| {
+            machine.fill(&self.root, self.element, first + number * CHUNK, chunk).err()
+        };
+        let chunk_bytes = CHUNK * self.element.size();
+        let failure = if out.len() <= chunk_bytes {
+            fill((0, out))
+        } else {
+            out.par_chunks_mut(chunk_bytes).enumerate().find_map_first(fill)
+        };
+        match failure {
+            None => Ok(()),
+            Some((index, fault)) if self.has_position => Err(fault.when("i", index).into()),
+            Some((_, fault)) => Err(fault.into()),
+        }
+    }
+
+    /// The text and value of the operands that explain the result at `index`.
+    pub fn operands(&self, index: usize, views: &[View]) -> Vec<(String, String)> {
+        Machine::new(views, self.slots).explain(&self.root, index)
+    }
+}

@@ -1,0 +1,36 @@
+//! What the names in an expression mean.
+
+use super::{ElementType, Expr, Result, Value};
+use crate::diagnostic::Span;
+
+/// The names of the place where an expression is written.
+pub trait Scope {
+    /// What `name` means: `None` if it is unknown, an error if it cannot be used here.
+    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>>;
+
+    /// The names to suggest for a misspelt one.
+    fn names(&self) -> Vec<String>;
+
+    /// The buffer `name@device`, or bare `name`.
+    fn buffer(&self, name: &str, device: Option<i64>, span: &Span) -> Result<BufferInfo>;
+}
+
+/// The meaning of one name.
+#[derive(Clone, Debug)]
+pub enum Binding {
+    Value(Value),
+    /// A `[let]`, evaluated where it is used.
+    Alias(Expr),
+    /// [`Scope::buffer`] says which.
+    Buffer,
+}
+
+/// One buffer on one device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BufferInfo {
+    pub id: usize,
+    /// Its name in messages.
+    pub label: String,
+    pub element: ElementType,
+    pub len: usize,
+}

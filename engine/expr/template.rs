@@ -1,0 +1,55 @@
+//! Text with `${expression}` holes.
+
+use super::syntax::parse_hole;
+use super::{Expr, Reference, Result, Scope};
+use crate::diagnostic::Origin;
+
+/// A string of a spec, ready to have its holes filled.
+#[derive(Clone, Debug)]
+pub struct Template {
+    /// Each hole, after the text that leads up to it.
+    holes: Vec<(String, Expr)>,
+    tail: String,
+}
+
+impl Template {
+    pub fn parse(text: &str, origin: &Origin) -> Result<Self> {
+        let mut holes = Vec::new();
+        let mut tail = String::new();
+        let mut at = 0;
+        while let Some(found) = text[at..].find("${") {
+            let (before, opening) = (&text[at..at + found], at + found);
+            if let Some(before) = before.strip_suffix('$') {
+                tail.extend([before, "${"]);
+                at = opening + "${".len();
+            } else {
+                tail.push_str(before);
+                let (hole, length) =
+                    parse_hole(&text[opening..], &origin.part(opening..text.len()))?;
+                holes.push((std::mem::take(&mut tail), hole));
+                at = opening + length;
+            }
+        }
+        tail.push_str(&text[at..]);
+        Ok(Self { holes, tail })
+    }
+
+    /// The text, if it has no holes.
+    pub fn literal(&self) -> Option<&str> {
+        self.holes.is_empty().then_some(&self.tail)
+    }
+
+    pub fn render(&self, scope: &dyn Scope) -> Result<String> {
+        let mut text = String::new();
+        for (before, hole) in &self.holes {
+            text.push_str(before);
+            text.push_str(&hole.eval(scope)?.to_string());
+        }
+        Ok(text + &self.tail)
+    }
+
+    /// The free names of all its holes.
+    pub fn references(&self) -> Vec<Reference> {
+        self.holes.iter().flat_map(|(_, hole)| hole.references()).collect()
+    }
+}

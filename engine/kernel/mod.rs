@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod elf;
+pub mod host;
 mod image;
 mod messages;
 mod names;

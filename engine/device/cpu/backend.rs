@@ -1,0 +1,111 @@
+//! The backend, and what it says of itself.
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use super::device::CpuDevice;
+use super::error;
+use super::grid::{MAX_GRID, MAX_THREADS};
+use super::machine::Machine;
+use crate::device::{Backend, DeviceFacts, Error, ErrorKind, RuntimeFacts, Unavailable};
+use crate::kernel::Compiler;
+use crate::kernel::host::{HostCompiler, NoToolchain};
+
+/// One physical device, on which any number of logical ones can be opened.
+pub struct Cpu {
+    machine: Arc<Machine>,
+    runtime: RuntimeFacts,
+    devices: [DeviceFacts; 1],
+    compiler: OnceLock<Result<HostCompiler, NoToolchain>>,
+}
+
+impl Cpu {
+    pub fn new() -> Self {
+        Self::on(Machine::new(Box::new(io::stdout()), Box::new(io::stderr())))
+    }
+
+    pub(super) fn on(machine: Machine) -> Self {
+        let version = [
+            env!("CARGO_PKG_VERSION_MAJOR"),
+            env!("CARGO_PKG_VERSION_MINOR"),
+            env!("CARGO_PKG_VERSION_PATCH"),
+        ];
+        Self {
+            runtime: RuntimeFacts {
+                backend: "cpu".to_owned(),
+                version: version.map(|number| number.parse().unwrap_or_default()),
+            },
+            devices: [facts(&machine)],
+            machine: Arc::new(machine),
+            compiler: OnceLock::new(),
+        }
+    }
+}
+
+impl Backend for Cpu {
+    type Device = CpuDevice;
+
+    fn runtime(&self) -> &RuntimeFacts {
+        &self.runtime
+    }
+
+    fn devices(&self) -> &[DeviceFacts] {
+        &self.devices
+    }
+
+    fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
+        match self.compiler.get_or_init(HostCompiler::find) {
+            Ok(compiler) => Ok(compiler),
+            Err(missing) => Err(Unavailable {
+                broken: *missing != NoToolchain::Absent,
+                reason: missing.to_string(),
+                help: "install g++ or clang++, or set HIPSCEN_CXX to the path of one".to_owned(),
+            }),
+        }
+    }
+
+    fn open(&self, ordinal: usize) -> Result<CpuDevice, Error> {
+        if ordinal >= self.devices.len() {
+            return Err(error(ErrorKind::InvalidValue, format!("there is no CPU {ordinal}")));
+        }
+        self.machine.progress.check()?;
+        Ok(CpuDevice::new(self.machine.clone()))
+    }
+
+    fn flush_output(&self) {
+        self.machine.output.flush();
+    }
+}
+
+fn facts(machine: &Machine) -> DeviceFacts {
+    let name = processor_field("model name");
+    let megahertz = processor_field("cpu MHz").and_then(|text| text.parse::<f64>().ok());
+    DeviceFacts {
+        name: name.unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
+        arch: "cpu".to_owned(),
+        target: "cpu".to_owned(),
+        total_global_mem: machine.memory.capacity() as u64,
+        shared_mem_per_block: 64 << 10,
+        multi_processor_count: u32::try_from(machine.cores).unwrap_or(u32::MAX),
+        clock_rate: (megahertz.unwrap_or(1000.0) * 1000.0) as u32,
+        warp_size: 64,
+        max_threads_per_block: MAX_THREADS,
+        max_threads_dim: [MAX_THREADS; 3],
+        max_grid_size: MAX_GRID,
+        printf: true,
+        managed_memory: false,
+        cooperative_launch: false,
+        host_native_atomics: true,
+        peers: vec![0],
+    }
+}
+
+/// A field of the first processor. The rest of the file is slow to read on a large machine.
+fn processor_field(name: &str) -> Option<String> {
+    let file = io::BufReader::new(std::fs::File::open("/proc/cpuinfo").ok()?);
+    let lines = io::BufRead::lines(file).map_while(Result::ok);
+    lines.take_while(|line| !line.is_empty()).find_map(|line| {
+        let (key, value) = line.split_once(':')?;
+        (key.trim() == name).then(|| value.trim().to_owned())
+    })
+}

@@ -1,0 +1,220 @@
+//! A logical device: its streams and how they are ordered.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+use super::grid::Grid;
+use super::machine::Machine;
+use super::memory::Owner;
+use super::module::{Function, Module};
+use super::progress::Mark;
+use super::stream::{Operation, Queue};
+use super::{error, lock};
+use crate::device::{Address, Device, Error, ErrorKind, Launch, MemoryKind, StreamKind, Transfer};
+use crate::kernel::{Image, Kernel};
+
+pub struct CpuDevice {
+    machine: Arc<Machine>,
+    id: Owner,
+    queues: Mutex<Queues>,
+}
+
+#[derive(Default)]
+struct Queues {
+    null: Arc<Queue>,
+    per_thread: HashMap<ThreadId, Arc<Queue>>,
+    non_blocking: Vec<Arc<Queue>>,
+}
+
+pub enum Stream {
+    NonBlocking(Arc<Queue>),
+    Null,
+    PerThread,
+}
+
+/// Empty until it is recorded, and then counts as reached, as in HIP.
+#[derive(Default)]
+pub struct Event(Mutex<Option<Mark>>);
+
+impl Event {
+    fn mark(&self) -> Option<Mark> {
+        lock(&self.0).clone()
+    }
+}
+
+impl CpuDevice {
+    pub(super) fn new(machine: Arc<Machine>) -> Self {
+        static OPENED: AtomicU64 = AtomicU64::new(0);
+        Self { machine, id: OPENED.fetch_add(1, Ordering::Relaxed), queues: Mutex::default() }
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.machine.progress.check()
+    }
+
+    /// Queues any operation after all that `stream` must follow, and gives the stream's new end.
+    ///
+    /// The null stream and the per-thread streams wait for each other's earlier work.
+    fn submit(&self, stream: &Stream, operation: Option<Operation>) -> Result<Mark, Error> {
+        self.check()?;
+        let Queues { null, per_thread, .. } = &mut *lock(&self.queues);
+        let (queue, earlier) = match stream {
+            Stream::NonBlocking(queue) => (queue, Vec::new()),
+            Stream::Null => (&*null, per_thread.values().map(|queue| queue.end()).collect()),
+            Stream::PerThread => {
+                (&*per_thread.entry(thread::current().id()).or_default(), vec![null.end()])
+            }
+        };
+        let waits = earlier.into_iter().filter(|mark| !mark.is_reached()).map(Operation::Wait);
+        waits.chain(operation).try_for_each(|next| queue.push(&self.machine, next))?;
+        Ok(queue.end())
+    }
+
+    /// With no stream, it goes on the null stream and is waited for.
+    fn perform(&self, stream: Option<&Stream>, operation: Operation) -> Result<(), Error> {
+        let end = self.submit(stream.unwrap_or(&Stream::Null), Some(operation))?;
+        if stream.is_none() { self.machine.progress.wait(&end) } else { Ok(()) }
+    }
+
+    fn ends(&self) -> Vec<Mark> {
+        let Queues { null, per_thread, non_blocking } = &*lock(&self.queues);
+        let queues = per_thread.values().chain(non_blocking).chain([null]);
+        queues.map(|queue| queue.end()).collect()
+    }
+}
+
+impl Drop for CpuDevice {
+    fn drop(&mut self) {
+        // A kernel that is still running keeps its memory.
+        if self.ends().iter().all(Mark::is_reached) {
+            self.machine.memory.free_all(self.id);
+        }
+    }
+}
+
+impl Device for CpuDevice {
+    type Stream = Stream;
+    type Event = Event;
+    type Module = Arc<Module>;
+    type Function = Function;
+    type PeerLink = ();
+
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
+        self.check()?;
+        self.machine.memory.allocate(self.id, kind, bytes)
+    }
+
+    unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
+        // As `hipFree` does.
+        self.synchronize()?;
+        self.machine.memory.free(kind, address)
+    }
+
+    fn link(&self, _peer: &Self) -> Result<(), Error> {
+        self.check()
+    }
+
+    fn load(&self, image: &Image) -> Result<Arc<Module>, Error> {
+        self.check()?;
+        Module::load(image).map(Arc::new)
+    }
+
+    fn function(&self, module: &Arc<Module>, kernel: &Kernel) -> Result<Function, Error> {
+        self.check()?;
+        module.function(kernel)
+    }
+
+    fn confirm_output(&self, _module: &Arc<Module>) -> Result<(), Error> {
+        self.machine.output.flush();
+        if self.machine.output.is_incomplete() {
+            let message = "some of the kernels' output could not be formatted or written";
+            return Err(error(ErrorKind::OutputLost, message));
+        }
+        Ok(())
+    }
+
+    fn stream(&self, kind: StreamKind) -> Result<Stream, Error> {
+        self.check()?;
+        Ok(match kind {
+            StreamKind::Null => Stream::Null,
+            StreamKind::PerThread => Stream::PerThread,
+            StreamKind::NonBlocking => {
+                let queue = Arc::<Queue>::default();
+                lock(&self.queues).non_blocking.push(queue.clone());
+                Stream::NonBlocking(queue)
+            }
+        })
+    }
+
+    fn event(&self) -> Result<Event, Error> {
+        self.check().map(|()| Event::default())
+    }
+
+    fn record(&self, event: &Event, stream: &Stream) -> Result<(), Error> {
+        *lock(&event.0) = Some(self.submit(stream, None)?);
+        Ok(())
+    }
+
+    fn stream_wait(&self, stream: &Stream, event: &Event) -> Result<(), Error> {
+        let awaited = event.mark().filter(|mark| !mark.is_reached());
+        self.submit(stream, awaited.map(Operation::Wait)).map(drop)
+    }
+
+    fn is_reached(&self, event: &Event) -> Result<bool, Error> {
+        let is_reached = event.mark().is_none_or(|mark| mark.is_reached());
+        self.check().map(|()| is_reached)
+    }
+
+    fn synchronize_event(&self, event: &Event) -> Result<(), Error> {
+        event.mark().map_or_else(|| self.check(), |mark| self.machine.progress.wait(&mark))
+    }
+
+    fn synchronize_stream(&self, stream: &Stream) -> Result<(), Error> {
+        self.machine.progress.wait(&self.submit(stream, None)?)
+    }
+
+    fn synchronize(&self) -> Result<(), Error> {
+        self.ends().iter().try_for_each(|end| self.machine.progress.wait(end))
+    }
+
+    unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Stream>) -> Result<(), Error> {
+        self.check()?;
+        let (memory, bytes) = (&self.machine.memory, transfer.bytes);
+        if bytes == 0 {
+            return Ok(());
+        }
+        let (from, to) = (memory.side(transfer.from, bytes)?, memory.side(transfer.to, bytes)?);
+        self.perform(stream, Operation::Copy { from, to, bytes })
+    }
+
+    unsafe fn fill(
+        &self,
+        address: Address,
+        pattern: &[u8],
+        count: usize,
+        stream: Option<&Stream>,
+    ) -> Result<(), Error> {
+        self.check()?;
+        if !matches!(pattern.len(), 1 | 2 | 4) {
+            return Err(error(ErrorKind::InvalidValue, "a fill's pattern has 1, 2 or 4 bytes"));
+        }
+        let bytes = count.saturating_mul(pattern.len());
+        let region = self.machine.memory.region(address, bytes)?;
+        self.perform(stream, Operation::Fill { region, pattern: pattern.to_vec(), bytes })
+    }
+
+    unsafe fn launch(
+        &self,
+        function: &Function,
+        launch: &Launch,
+        stream: &Stream,
+    ) -> Result<(), Error> {
+        self.check()?;
+        let grid = Grid::new(function.code.clone(), launch)
+            .map_err(|refusal| Error { tag: Some(launch.tag), ..refusal })?;
+        let launch = Operation::Launch { grid: Arc::new(grid), _module: function.module.clone() };
+        self.perform(Some(stream), launch)
+    }
+}

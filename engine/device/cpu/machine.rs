@@ -1,0 +1,37 @@
+//! What all logical devices share.
+
+use std::io::Write;
+use std::num::NonZero;
+use std::sync::atomic::AtomicUsize;
+
+use super::memory::Memory;
+use super::output::Output;
+use super::pool::Pool;
+use super::progress::Progress;
+use super::stacks::Stacks;
+
+/// The one physical device.
+pub struct Machine {
+    pub cores: usize,
+    pub memory: Memory,
+    pub output: Output,
+    pub pool: Pool,
+    pub progress: Progress,
+    pub stacks: Stacks,
+    /// The sum of the block sizes that launches' extra host threads are running.
+    pub borrowed_threads: AtomicUsize,
+}
+
+impl Machine {
+    pub fn new(stdout: Box<dyn Write + Send>, stderr: Box<dyn Write + Send>) -> Self {
+        Self {
+            cores: std::thread::available_parallelism().map_or(1, NonZero::get),
+            memory: Memory::new(),
+            output: Output::new(stdout, stderr),
+            pool: Pool::default(),
+            progress: Progress::default(),
+            stacks: Stacks::default(),
+            borrowed_threads: AtomicUsize::new(0),
+        }
+    }
+}

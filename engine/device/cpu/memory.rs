@@ -1,0 +1,166 @@
+//! Device and pinned memory. Each allocation is its own mapping, far from the host's heap.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use memmap2::{MmapOptions, MmapRaw};
+use rustix::mm::{MprotectFlags, mprotect};
+
+use super::{error, lock};
+use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
+
+const ALIGNMENT: usize = 256;
+
+/// Guard pages cost two mappings an allocation, and Linux allows a process 65,530 by default.
+const MAX_GUARDED: usize = 4096;
+
+/// Tells logical devices apart.
+pub type Owner = u64;
+
+pub struct Allocation {
+    _mapping: MmapRaw,
+    address: Address,
+    bytes: usize,
+    kind: MemoryKind,
+    owner: Owner,
+}
+
+/// Bytes that a copy or fill may touch. They stay mapped while this lives, if they are ours.
+pub struct Region {
+    address: Address,
+    _allocation: Option<Arc<Allocation>>,
+}
+
+impl Region {
+    pub fn pointer(&self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.address as usize)
+    }
+}
+
+pub struct Memory {
+    capacity: usize,
+    page: usize,
+    live: Mutex<Live>,
+}
+
+#[derive(Default)]
+struct Live {
+    allocations: BTreeMap<Address, Arc<Allocation>>,
+    bytes: usize,
+}
+
+impl Memory {
+    pub fn new() -> Self {
+        // SAFETY: `sysconf` only reads settings.
+        let setting = |name| usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or_default();
+        let page = setting(libc::_SC_PAGESIZE);
+        Self { capacity: page * setting(libc::_SC_PHYS_PAGES), page, live: Mutex::default() }
+    }
+
+    /// The host's physical memory, which all logical devices share.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub fn allocate(&self, owner: Owner, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
+        if bytes == 0 {
+            return Err(error(ErrorKind::InvalidValue, "an allocation cannot be empty"));
+        }
+        let refusal = |why: String| {
+            error(ErrorKind::OutOfMemory, format!("out of memory allocating {bytes} bytes: {why}"))
+        };
+        let mut live = lock(&self.live);
+        let left = self.capacity - live.bytes;
+        if bytes > left {
+            return Err(refusal(format!("the device has {left} left")));
+        }
+        let is_guarded = live.allocations.len() < MAX_GUARDED;
+        let (mapping, address) =
+            self.map(bytes, is_guarded).map_err(|cause| refusal(cause.to_string()))?;
+        let allocation = Allocation { _mapping: mapping, address, bytes, kind, owner };
+        live.allocations.insert(address, Arc::new(allocation));
+        live.bytes += bytes;
+        Ok(address)
+    }
+
+    /// The bytes lie between two guard pages, as close to the second as their alignment allows.
+    fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
+        let end = self.page + bytes.next_multiple_of(self.page);
+        let mapping = MmapRaw::from(MmapOptions::new().len(end + self.page).map_anon()?);
+        let at = |offset| mapping.as_mut_ptr().wrapping_add(offset);
+        if is_guarded {
+            for guard in [at(0), at(end)] {
+                // SAFETY: the page is within a new mapping, which nothing refers to.
+                unsafe { mprotect(guard.cast(), self.page, MprotectFlags::empty()) }?;
+            }
+        }
+        let address = at(end - bytes.next_multiple_of(ALIGNMENT)).expose_provenance();
+        Ok((mapping, address as Address))
+    }
+
+    pub fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
+        let mut live = lock(&self.live);
+        let Some(found) = live.allocations.get(&address).filter(|found| found.kind == kind) else {
+            return Err(invalid(format!("{address:#x} is not an allocation of {}", name(kind))));
+        };
+        live.bytes -= found.bytes;
+        live.allocations.remove(&address);
+        Ok(())
+    }
+
+    pub fn free_all(&self, owner: Owner) {
+        let Live { allocations, bytes } = &mut *lock(&self.live);
+        let freed = allocations.extract_if(.., |_, allocation| allocation.owner == owner);
+        *bytes -= freed.map(|(_, allocation)| allocation.bytes).sum::<usize>();
+    }
+
+    /// One side of a copy. Host memory that is not ours is taken on trust.
+    pub fn side(&self, (place, address): (Place, Address), bytes: usize) -> Result<Region, Error> {
+        let allocation = self.holder(address, bytes)?;
+        match (place, allocation.as_ref().map(|allocation| allocation.kind)) {
+            (Place::Device(0), Some(MemoryKind::Device)) => {}
+            (Place::Host, Some(MemoryKind::Pinned) | None) if address != 0 => {}
+            (Place::Host, _) => return Err(invalid(format!("{address:#x} is not host memory"))),
+            _ => return Err(invalid(format!("{address:#x} is not device memory"))),
+        }
+        Ok(Region { address, _allocation: allocation })
+    }
+
+    /// Bytes of device or pinned memory.
+    pub fn region(&self, address: Address, bytes: usize) -> Result<Region, Error> {
+        match self.holder(address, bytes)? {
+            None => Err(invalid(format!("{address:#x} is neither device nor pinned memory"))),
+            allocation => Ok(Region { address, _allocation: allocation }),
+        }
+    }
+
+    /// The allocation that `address` is in or just after, if any. It must hold all the bytes.
+    fn holder(&self, address: Address, bytes: usize) -> Result<Option<Arc<Allocation>>, Error> {
+        let live = lock(&self.live);
+        let Some((_, found)) = live.allocations.range(..=address).next_back() else {
+            return Ok(None);
+        };
+        let offset = (address - found.address) as usize;
+        match found.bytes.checked_sub(offset) {
+            None => Ok(None),
+            Some(room) if bytes <= room => Ok(Some(found.clone())),
+            Some(_) => Err(invalid(format!(
+                "{bytes} bytes at offset {offset} run past the end of {} bytes of {}",
+                found.bytes,
+                name(found.kind),
+            ))),
+        }
+    }
+}
+
+fn name(kind: MemoryKind) -> &'static str {
+    match kind {
+        MemoryKind::Device => "device memory",
+        MemoryKind::Pinned => "pinned memory",
+    }
+}
+
+fn invalid(message: String) -> Error {
+    error(ErrorKind::InvalidValue, message)
+}

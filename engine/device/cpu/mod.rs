@@ -1,0 +1,37 @@
+//! The CPU device: kernels that the system's C++ compiler has built, run on the host's cores.
+//!
+//! Each stream with work has a host thread, so the operating system keeps them all moving. A launch
+//! borrows more threads for its blocks, and a block's threads take turns on one of them.
+
+mod abi;
+mod backend;
+mod block;
+mod device;
+mod fault;
+mod grid;
+mod machine;
+mod memory;
+mod module;
+mod output;
+mod pool;
+mod progress;
+mod signals;
+mod stacks;
+mod stream;
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use backend::Cpu;
+
+use super::{Error, ErrorKind};
+
+fn error(kind: ErrorKind, message: impl Into<String>) -> Error {
+    Error { kind, vendor_name: None, message: message.into(), tag: None }
+}
+
+/// No update here leaves its data half changed, so a panic elsewhere is no reason to refuse it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,153 @@
+//! Loaded modules. Each is its own copy of the library, and so has its own variables.
+
+use std::error::Error as _;
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::os::fd::{AsRawFd, IntoRawFd};
+use std::sync::Arc;
+
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use object::elf::PT_TLS;
+use object::read::elf::{ElfFile64, ProgramHeader};
+use object::{Endianness, Object, ObjectSymbol, SymbolKind};
+use rustix::fs::{MemfdFlags, memfd_create};
+
+use super::abi::{Entry, HOOKS, Hooks};
+use super::error;
+use crate::device::{Error, ErrorKind};
+use crate::kernel::{Image, Kernel, ParameterKind};
+
+/// NaN as any float and -1 as any integer.
+const POISON: u8 = 0xff;
+
+pub struct Module {
+    library: Library,
+    /// After the library, so that it is dropped after it.
+    _file: MemoryFile,
+    shared_memory: SharedMemory,
+}
+
+/// A kernel, which keeps its module loaded.
+#[derive(Clone)]
+pub struct Function {
+    pub code: KernelCode,
+    pub module: Arc<Module>,
+}
+
+/// What running a kernel takes. Its functions are valid while the module is loaded.
+#[derive(Clone)]
+pub struct KernelCode {
+    pub name: Arc<str>,
+    pub entry: Entry,
+    pub parameter_count: usize,
+    pub shared_memory: SharedMemory,
+}
+
+impl Module {
+    pub fn load(image: &Image) -> Result<Self, Error> {
+        let offsets = zeroed_thread_locals(&image.bytes).ok_or_else(|| {
+            error(ErrorKind::InvalidImage, "the module was not compiled for the CPU device")
+        })?;
+        let file = MemoryFile::holding(&image.bytes).map_err(|cause| {
+            error(ErrorKind::Other, format!("cannot copy the module for loading: {cause}"))
+        })?;
+        // SAFETY: the library is our compiler's, which gives these two symbols these types. It may
+        // run a user's constructors, as a worker may.
+        unsafe {
+            let library =
+                Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL).map_err(invalid_image)?;
+            let attach = library.get::<extern "C" fn(&'static Hooks)>("hipscen_attach");
+            attach.map_err(invalid_image)?(&HOOKS);
+            let anchor = *library.get("hipscen_anchor").map_err(invalid_image)?;
+            Ok(Self { library, _file: file, shared_memory: SharedMemory { anchor, offsets } })
+        }
+    }
+
+    pub fn function(self: &Arc<Self>, kernel: &Kernel) -> Result<Function, Error> {
+        if let Some(by_value) =
+            kernel.parameters.iter().find(|p| p.kind == ParameterKind::Aggregate)
+        {
+            let message = format!("the CPU device cannot pass a `{}` by value", by_value.spelling);
+            return Err(error(ErrorKind::NotSupported, message));
+        }
+        // SAFETY: our compiler gives every kernel's symbol this type.
+        let entry = unsafe { self.library.get::<Entry>(kernel.symbol.as_str()) };
+        let code = KernelCode {
+            name: kernel.name.as_str().into(),
+            entry: *entry.map_err(invalid_image)?,
+            parameter_count: kernel.parameters.len(),
+            shared_memory: self.shared_memory.clone(),
+        };
+        Ok(Function { code, module: self.clone() })
+    }
+}
+
+fn invalid_image(failure: libloading::Error) -> Error {
+    let cause = failure.source().map_or_else(|| failure.to_string(), ToString::to_string);
+    error(ErrorKind::InvalidImage, format!("cannot load the module: {cause}"))
+}
+
+/// A module's `__shared__` variables, which are thread-local.
+#[derive(Clone)]
+pub struct SharedMemory {
+    anchor: unsafe extern "C" fn() -> *mut u8,
+    /// From the anchor.
+    offsets: Range<isize>,
+}
+
+impl SharedMemory {
+    /// Spoils this thread's copy. It would start as zeros, and hide a kernel's failure to clear it.
+    ///
+    /// # Safety
+    /// The module is loaded, and this thread is not within one of its blocks.
+    pub unsafe fn poison(&self) {
+        // SAFETY: the offsets are within the storage that holds the anchor, and the built-in
+        // variables there are all set anew for each block.
+        unsafe {
+            (self.anchor)().offset(self.offsets.start).write_bytes(POISON, self.offsets.len())
+        }
+    }
+}
+
+/// Where a library's thread-local variables with no initial value are, relative to its anchor.
+fn zeroed_thread_locals(library: &[u8]) -> Option<Range<isize>> {
+    let file = ElfFile64::<Endianness>::parse(library).ok()?;
+    let endian = file.endian();
+    let segment = file.elf_program_headers().iter().find(|p| p.p_type(endian) == PT_TLS)?;
+    let anchor = file.symbols().find(|symbol| {
+        symbol.kind() == SymbolKind::Tls && symbol.name() == Ok("hipscen_anchor_byte")
+    })?;
+    let from_anchor =
+        |offset: u64| isize::try_from(offset.checked_signed_diff(anchor.address())?).ok();
+    Some(from_anchor(segment.p_filesz(endian))?..from_anchor(segment.p_memsz(endian))?)
+}
+
+/// A file with no name but its descriptor's.
+///
+/// The loader knows a library by its path, so the descriptor's number must not be used again while
+/// the library is loaded: the next module would get this one's code and variables.
+struct MemoryFile(Option<File>);
+
+impl MemoryFile {
+    fn holding(bytes: &[u8]) -> io::Result<Self> {
+        let mut file = File::from(memfd_create("hipscen-module", MemfdFlags::CLOEXEC)?);
+        file.write_all(bytes)?;
+        Ok(Self(Some(file)))
+    }
+
+    fn path(&self) -> String {
+        format!("/proc/self/fd/{}", self.0.as_ref().map_or(-1, File::as_raw_fd))
+    }
+}
+
+impl Drop for MemoryFile {
+    fn drop(&mut self) {
+        // SAFETY: with this flag nothing is loaded, so nothing runs.
+        let is_loaded =
+            unsafe { Library::open(Some(self.path()), RTLD_NOW | libc::RTLD_NOLOAD) }.is_ok();
+        if is_loaded {
+            _ = self.0.take().map(File::into_raw_fd);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Turns a signal that a kernel raises into the device's error.
+//!
+//! A fault is fatal to the device, so nothing is unwound: the handler reports it, and its thread
+//! sleeps until the process ends.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+use std::{mem, ptr};
+
+use super::fault::Cause;
+
+const SIGNALS: [c_int; 6] =
+    [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGABRT];
+
+const HANDLER_STACK_BYTES: usize = 128 << 10;
+
+/// How far from the end of a stack an access counts as its overflow.
+const OVERFLOW_REACH: usize = 64 << 10;
+
+/// The kernel code that a host thread is running.
+pub trait Suspect {
+    /// The lowest address of the stack that it is on.
+    fn stack_limit(&self) -> usize;
+
+    /// Called in a signal handler, so it must not allocate.
+    fn report(&self, cause: Cause);
+}
+
+static FORMER_ACTIONS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
+
+thread_local! {
+    static SUSPECT: Cell<Option<*const dyn Suspect>> = const { Cell::new(None) };
+    static HANDLER_STACK: HandlerStack = HandlerStack::install();
+}
+
+/// Calls `run`, and blames `suspect` for any fault of this thread meanwhile.
+pub fn watch<R>(suspect: &(dyn Suspect + 'static), run: impl FnOnce() -> R) -> R {
+    struct Acquit;
+    impl Drop for Acquit {
+        fn drop(&mut self) {
+            SUSPECT.set(None);
+        }
+    }
+    FORMER_ACTIONS.get_or_init(|| SIGNALS.map(install_handler));
+    HANDLER_STACK.with(|_| ());
+    SUSPECT.set(Some(suspect));
+    let _acquit = Acquit;
+    run()
+}
+
+fn install_handler(signal: c_int) -> libc::sigaction {
+    // SAFETY: zero is an empty `sigaction`, and `handle` has the form that `SA_SIGINFO` asks for.
+    unsafe {
+        let [mut action, mut former]: [libc::sigaction; 2] = mem::zeroed();
+        action.sa_sigaction = handle as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        libc::sigaction(signal, &action, &mut former);
+        former
+    }
+}
+
+extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, _context: *mut c_void) {
+    let is_from_processor = info.si_code > 0;
+    let is_own_doing = is_from_processor || info.si_code == libc::SI_TKILL;
+    let Some(suspect) = SUSPECT.get().filter(|_| is_own_doing) else {
+        return pass_on(signal, is_from_processor);
+    };
+    // SAFETY: it is set only while `watch` borrows it, further up this thread's stack.
+    let suspect = unsafe { &*suspect };
+    suspect.report(match signal {
+        libc::SIGFPE => Cause::Division,
+        libc::SIGILL | libc::SIGTRAP => Cause::Trap,
+        libc::SIGABRT => Cause::Abort,
+        _ if info.si_code == libc::SI_KERNEL => Cause::BadAccess(None),
+        // SAFETY: the signals that are left carry an address.
+        _ => match unsafe { info.si_addr() }.addr() {
+            at if at.abs_diff(suspect.stack_limit()) < OVERFLOW_REACH => Cause::StackOverflow,
+            at => Cause::BadAccess(Some(at)),
+        },
+    });
+    loop {
+        // SAFETY: it takes nothing, and may be called in a handler.
+        unsafe { libc::pause() };
+    }
+}
+
+/// Gives a signal that is no kernel's to whatever handled it before.
+fn pass_on(signal: c_int, is_from_processor: bool) {
+    let former = FORMER_ACTIONS.get().zip(SIGNALS.iter().position(|&known| known == signal));
+    // SAFETY: the action is one that was installed before, and all three calls suit a handler.
+    unsafe {
+        match former {
+            Some((actions, index)) => _ = libc::sigaction(signal, &actions[index], ptr::null_mut()),
+            None => _ = libc::signal(signal, libc::SIG_DFL),
+        }
+        // A faulting instruction runs again and raises its signal anew. A breakpoint does not.
+        if !is_from_processor || signal == libc::SIGTRAP {
+            libc::raise(signal);
+        }
+    }
+}
+
+/// Where the handler runs, since a kernel's own stack may be what failed.
+struct HandlerStack {
+    _bytes: Box<[mem::MaybeUninit<u8>]>,
+}
+
+impl HandlerStack {
+    fn install() -> Self {
+        let mut bytes = Box::new_uninit_slice(HANDLER_STACK_BYTES);
+        let stack =
+            libc::stack_t { ss_sp: bytes.as_mut_ptr().cast(), ss_flags: 0, ss_size: bytes.len() };
+        // SAFETY: the bytes live until `drop` has withdrawn them.
+        unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
+        Self { _bytes: bytes }
+    }
+}
+
+impl Drop for HandlerStack {
+    fn drop(&mut self) {
+        let none = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+        // SAFETY: disabling names no memory.
+        unsafe { libc::sigaltstack(&none, ptr::null_mut()) };
+    }
+}

@@ -1,0 +1,127 @@
+// No include: the kernel language needs none.
+
+__device__ unsigned thread_in_block() {
+  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+__device__ unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
+
+__device__ unsigned thread_in_grid() {
+  const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  return block * block_size() + thread_in_block();
+}
+
+__global__ void number(int *out) { out[thread_in_grid()] += thread_in_grid() + 1; }
+
+__global__ void scalars(int *out, bool flag, signed char small, short medium, float single,
+                        double wide, long long large) {
+  const int values[] = {flag, small, medium, int(single * 2), int(wide * 4), int(large >> 32)};
+  for (int i = 0; i < 6; ++i)
+    out[i] = values[i];
+}
+
+__global__ void rotate(int *out, int turns) {
+  __shared__ int ring[1024];
+  int held = thread_in_grid();
+  for (int turn = 0; turn < turns; ++turn) {
+    ring[thread_in_block()] = held;
+    __syncthreads();
+    held = ring[(thread_in_block() + 1) % block_size()];
+    __syncthreads();
+  }
+  out[thread_in_grid()] += held;
+}
+
+// Only every third thread stays, and the later ones stay for more barriers.
+__global__ void leave_early(int *out) {
+  static __shared__ int arrived[64];
+  arrived[threadIdx.x] = 1;
+  out[threadIdx.x] += 100;
+  if (threadIdx.x % 3 != 1)
+    return;
+  for (unsigned i = 0; i < threadIdx.x; ++i)
+    __syncthreads();
+  for (unsigned i = 0; i < blockDim.x; ++i)
+    out[threadIdx.x] += arrived[i];
+}
+
+__global__ void read_unwritten_shared(int *out) {
+  __shared__ int total;
+  *out = atomicAdd(&total, 1);
+}
+
+__global__ void atomics(int *out) {
+  const int id = thread_in_grid();
+  unsigned *const bits = reinterpret_cast<unsigned *>(out);
+  atomicAdd(&out[0], 1);
+  atomicSub_system(&out[1], 2);
+  atomicMax(&out[2], id);
+  atomicMin(&out[3], -id);
+  atomicOr(&bits[4], 1u << id % 8);
+  atomicXor(&out[5], id + 1);
+  atomicInc(&bits[6], 999);
+  atomicDec(&bits[7], 999);
+  if (atomicCAS(&out[8], 0, 5) == 0)
+    atomicAdd(&out[9], 1);
+  if (atomicExch(&out[10], 3) == 0)
+    atomicAdd(&out[11], 1);
+  atomicAnd(&out[12], ~(1 << id % 4));
+  __threadfence();
+}
+
+__global__ void maths(int *out, float half, float nearly_one) {
+  out[0] = abs(-half) == half && abs(-(1LL << 40)) == 1LL << 40;
+  out[1] = sizeof(sqrt(half)) == 4 && sizeof(sqrt(2)) == 8 && sqrtf(half * 8) == 2;
+  out[2] = min(-1, 2) == -1 && max(1, half) == 1 && min(__builtin_nanf(""), half) == half;
+  out[3] = nearly_one * nearly_one - 1 != fma(nearly_one, nearly_one, -1.0f);
+}
+
+__device__ int calls = 10;
+template <class Type> __device__ Type &tally() {
+  static Type count;
+  return count;
+}
+__global__ void count_calls(int *out) { *out = ++calls + 100 * ++tally<int>(); }
+
+__global__ void greet(int width) { printf("<%0*u>\n", width, thread_in_grid()); }
+
+__global__ void meet(volatile int *mine, volatile int *other) {
+  *mine = 1;
+  __threadfence_system();
+  while (*other == 0) {
+  }
+}
+
+__global__ void append(int *digits, int digit) { *digits = *digits * 10 + digit; }
+
+__global__ void write_after_barrier(int *address) {
+  if (threadIdx.x == 0)
+    printf("last words\n");
+  __syncthreads();
+  *address = 1;
+}
+
+__device__ int descend(volatile int *above) {
+  volatile int frame[64];
+  frame[0] = *above + 1;
+  return frame[0] < 0 ? 0 : descend(frame) + frame[0];
+}
+__global__ void recurse(int *out) { *out = descend(out); }
+
+__global__ void huge_frame(int *out) {
+  volatile char frame[8 << 20];
+  frame[*out] = 1;
+  *out = frame[0];
+}
+
+__global__ void print_text(const char *text) { printf("%s!\n", text); }
+__global__ void divide(int *out, int divisor) { *out /= divisor; }
+__global__ void trap() { __builtin_trap(); }
+__global__ void give_up() { abort(); }
+
+__global__ void insist(unsigned limit) {
+  if (threadIdx.x == 0)
+    printf("last words\n");
+  __syncthreads();
+  assert(threadIdx.x < limit);
+}

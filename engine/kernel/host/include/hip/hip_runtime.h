@@ -1,0 +1,14 @@
+// The kernel language of the CPU device. Every module starts with this header, so it includes
+// nothing heavy.
+#pragma once
+
+#include <assert.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <hipscen/atomics.h>
+#include <hipscen/language.h>
+#include <hipscen/maths.h>
+#include <hipscen/output.h>
+#include <hipscen/threads.h>
+#include <hipscen/unsupported.h>

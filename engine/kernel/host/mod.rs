@@ -1,0 +1,12 @@
+//! The CPU device's compiler: the system's C++ compiler, with headers that supply the kernel
+//! language. It makes a shared library with one entry function for each kernel.
+
+mod compiler;
+mod depfile;
+mod scratch;
+#[cfg(test)]
+mod tests;
+mod toolchain;
+
+pub use compiler::HostCompiler;
+pub use toolchain::NoToolchain;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <dlfcn.h>
 #include <elf.h>
+#include <map>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,25 +18,58 @@ template <class Record> Record read(const void *image, size_t table, size_t inde
   return record;
 }
 
-// The symbol of a function, which may be local and so unknown to the loader.
-std::string symbol_at(const void *image, void (*function)()) {
-  Dl_info loaded;
-  require(dladdr(reinterpret_cast<void *>(function), &loaded), InvalidImage);
-  size_t offset = reinterpret_cast<char *>(function) - static_cast<char *>(loaded.dli_fbase);
-  auto header = read<Elf64_Ehdr>(image, 0);
-  for (size_t i = 0; i < header.e_shnum; ++i) {
-    auto section = read<Elf64_Shdr>(image, header.e_shoff, i);
-    if (section.sh_type != SHT_SYMTAB)
-      continue;
-    auto names = read<Elf64_Shdr>(image, header.e_shoff, section.sh_link);
-    for (size_t j = 0; j < section.sh_size / sizeof(Elf64_Sym); ++j) {
-      auto symbol = read<Elf64_Sym>(image, section.sh_offset, j);
-      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value == offset)
-        return static_cast<const char *>(image) + names.sh_offset + symbol.st_name;
+// A loaded library, with the tables of its image that the loader does not keep.
+class Tables {
+public:
+  Tables(const void *image, const void *loaded_address) : image(static_cast<const char *>(image)) {
+    Dl_info loaded;
+    require(dladdr(loaded_address, &loaded), InvalidImage);
+    base = reinterpret_cast<uintptr_t>(loaded.dli_fbase);
+    auto header = read<Elf64_Ehdr>(image, 0);
+    auto section = [&](size_t index) { return read<Elf64_Shdr>(image, header.e_shoff, index); };
+    const char *names = this->image + section(header.e_shstrndx).sh_offset;
+    for (size_t i = 0; i < header.e_shnum; ++i) {
+      if (section(i).sh_type == SHT_SYMTAB)
+        read_functions(section(i), section(section(i).sh_link));
+      if (strcmp(names + section(i).sh_name, "__patchable_function_entries") == 0) {
+        auto entries = reinterpret_cast<const uintptr_t *>(base + section(i).sh_addr);
+        paddings.assign(entries, entries + section(i).sh_size / sizeof *entries);
+      }
     }
   }
-  throw InvalidImage;
-}
+
+  CodeObject::NamedKernel describe(const Kernel &kernel) const {
+    auto function = functions.find(reinterpret_cast<uintptr_t>(kernel.address));
+    require(function != functions.end(), InvalidImage);
+    uintptr_t previous = function == functions.begin() ? 0 : std::prev(function)->first;
+    unsigned bound = max_threads_per_block;
+    for (uintptr_t padding : paddings)
+      if (previous < padding && padding < function->first)
+        bound = (function->first - padding) / nop_bytes;
+    return {function->second, bound, kernel};
+  }
+
+private:
+#ifdef __x86_64__
+  static constexpr unsigned nop_bytes = 1;
+#else
+  static constexpr unsigned nop_bytes = 4;
+#endif
+
+  void read_functions(const Elf64_Shdr &symbols, const Elf64_Shdr &names) {
+    for (size_t i = 0; i < symbols.sh_size / sizeof(Elf64_Sym); ++i) {
+      auto symbol = read<Elf64_Sym>(image, symbols.sh_offset, i);
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)
+        functions.emplace(base + symbol.st_value, image + names.sh_offset + symbol.st_name);
+    }
+  }
+
+  const char *image;
+  uintptr_t base;
+  std::map<uintptr_t, const char *> functions;
+  // Where the no-ops start that __launch_bounds__ puts before a kernel.
+  std::vector<uintptr_t> paddings;
+};
 
 } // namespace
 
@@ -58,8 +92,9 @@ CodeObject::CodeObject(const void *image) {
   auto compiled_for = static_cast<const char *>(dlsym(library, "stand_in_target"));
   require(list && compiled_for, InvalidImage);
   target = compiled_for;
+  Tables tables(image, compiled_for);
   for (Kernel kernel; list(kernels.size(), &kernel);)
-    kernels.push_back({symbol_at(image, kernel.address), kernel});
+    kernels.push_back(tables.describe(kernel));
 }
 
 CodeObject::~CodeObject() {

@@ -13,6 +13,7 @@ class CodeObject {
 public:
   struct NamedKernel {
     std::string symbol;
+    unsigned launch_bound;
     Kernel kernel;
   };
 

@@ -20,6 +20,7 @@ struct Module {
 
 struct Function {
   std::shared_ptr<Module> module;
+  unsigned launch_bound;
   Kernel kernel;
 };
 
@@ -113,9 +114,10 @@ Status hipModuleGetFunction(Handle *function, Handle handle, const char *symbol)
     if (module->device != current_device())
       die("stand-in: hipModuleGetFunction on device %d for a module of device %d\n",
           current_device(), module->device);
-    for (auto &[name, kernel] : module->code.kernels) {
+    for (auto &[name, bound, kernel] : module->code.kernels) {
       if (name == symbol) {
-        *function = Handles<Function>::add(std::make_shared<Function>(Function{module, kernel}));
+        *function =
+            Handles<Function>::add(std::make_shared<Function>(Function{module, bound, kernel}));
         return module->functions.push_back(*function);
       }
     }
@@ -134,6 +136,7 @@ Status hipModuleLaunchKernel(Handle handle, unsigned grid_x, unsigned grid_y, un
     require(dynamic_shared_bytes == 0 && !extra, InvalidValue);
     Triple grid = {grid_x, grid_y, grid_z}, block = {block_x, block_y, block_z};
     require_shape(grid, block);
+    require(block_x * block_y * block_z <= function->launch_bound, LaunchFailure);
     Arguments arguments = copy_arguments(function->kernel, values);
     ++function->module->launches_in_flight;
     submit(*stream, [=]() mutable { run(*function, grid, block, arguments); });

@@ -173,6 +173,7 @@ const char *hipGetErrorName(Status status) {
     NAME(NotReady);
     NAME(PeerAccessAlreadyEnabled);
     NAME(PeerAccessNotEnabled);
+    NAME(LaunchFailure);
   case Success:
     return "hipSuccess";
   default:

@@ -23,7 +23,7 @@ enum Status {
   NotReady = 600,
   PeerAccessAlreadyEnabled = 704,
   PeerAccessNotEnabled = 705,
-  Unknown = 999,
+  LaunchFailure = 719,
 };
 
 constexpr const char *target = "gfx942:sramecc+:xnack-";

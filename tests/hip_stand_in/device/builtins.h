@@ -20,7 +20,9 @@
 #define __host__
 #define __constant__
 #define __forceinline__ inline
-#define __launch_bounds__(...)
+// One no-op before the kernel for each thread: this attribute leaves a number that the runtime
+// can read, and takes any constant expression.
+#define __launch_bounds__(threads, ...) __attribute__((patchable_function_entry(threads, threads)))
 // The threads of a block are fibers on one host thread.
 #define __shared__ thread_local
 

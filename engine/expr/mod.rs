@@ -13,6 +13,8 @@ mod program;
 mod scope;
 mod syntax;
 mod template;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use element::{ConversionError, ElementType};

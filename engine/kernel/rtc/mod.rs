@@ -65,19 +65,19 @@ impl Rtc {
 
     fn options(&self, request: &Request) -> Vec<String> {
         let mut options = self.dialect.options(request);
-        options.extend(self.toolkit_headers.iter().map(|path| format!("-I{}", path.display())));
+        if let Some(folder) = &self.toolkit_headers {
+            // CUDA 13 moved its standard library down into `cccl`.
+            options.extend(["", "/cccl"].map(|below| format!("-I{}{below}", folder.display())));
+        }
         options
     }
 
     /// NVRTC looks beside a program for `#include "..."`. hiprtc makes a file of its name.
     fn program_name(&self, request: &Request) -> String {
-        let name = Path::new("module.hip");
         match self.api {
-            Api::Hiprtc(_) => name.to_owned(),
-            Api::Nvrtc(_) => request.source.path.with_file_name(name),
+            Api::Hiprtc(_) => "module.hip".to_owned(),
+            Api::Nvrtc(_) => request.source.path.to_string_lossy().into_owned(),
         }
-        .to_string_lossy()
-        .into_owned()
     }
 
     /// A target that NVRTC does not know is no fault of the source.

@@ -26,7 +26,7 @@ fn nvrtc_compiles_every_shipped_kernel() {
 #[test]
 #[ignore = "needs ROCm"]
 fn hiprtc_keeps_the_contract() {
-    keeps_the_contract(&load(Vendor::Amd, None).unwrap(), "gfx942:sramecc+:xnack-");
+    keeps_the_contract(&load(Vendor::Amd, None).unwrap(), "gfx90a:sramecc+:xnack-");
 }
 
 #[test]

@@ -41,10 +41,11 @@ fn needs_gpu_every_line_arrives_though_the_process_then_dies() {
 fn needs_gpu_output_that_is_confirmed_is_whole() {
     let stdout = stdout_of(in_own_process(&[("HIPSCEN_PRINTF_BUFFER", "2MiB")], || {
         let driver = any_driver();
-        for (grid, block, length) in [(1, 1, 0), (1, 1, 300), (1, 8, 5000), (1, 256, 0), (64, 8, 1)]
-        {
+        let shapes = [(1, 1, 0), (1, 8, 5000), (1, 32, 20_000), (64, 8, 1)];
+        let around_a_slot = [0, 20, 40, 150, 230, 260, 500].map(|length| (2, 128, length));
+        for (grid, block, length) in shapes.into_iter().chain(around_a_slot) {
             // Each size is a little more than the last, up to the first that is not confirmed.
-            let mut lines = 1 + 3000 / (grid * block * (1 + length / 100));
+            let mut lines = 1 + 3000 / (grid * block * (1 + length / 150));
             while grid * block * lines < 50_000 {
                 let verdict =
                     chatter(&Loaded::new(&driver, "chatter"), [grid, block, lines, length]);
@@ -69,7 +70,7 @@ fn needs_gpu_output_that_is_confirmed_is_whole() {
         }
         arrived = 0;
     }
-    assert!(confirmed >= 5);
+    assert!(confirmed >= 11);
 }
 
 #[test]

@@ -16,6 +16,17 @@
 #define __shfl_up(...) __shfl_up_sync(0xffffffffu, __VA_ARGS__)
 #define __shfl_down(...) __shfl_down_sync(0xffffffffu, __VA_ARGS__)
 #define __shfl_xor(...) __shfl_xor_sync(0xffffffffu, __VA_ARGS__)
-#define __ballot(...) ((unsigned long long)__ballot_sync(__activemask(), __VA_ARGS__))
-#define __any(...) __any_sync(__activemask(), __VA_ARGS__)
-#define __all(...) __all_sync(__activemask(), __VA_ARGS__)
+
+// These are renamed whole, since the toolkit's headers use `__any` for a class too.
+#define __ballot hipscen_ballot
+#define __any hipscen_any
+#define __all hipscen_all
+__device__ inline unsigned long long __ballot(int vote) {
+  return __ballot_sync(__activemask(), vote);
+}
+__device__ inline int __any(int vote) { return __any_sync(__activemask(), vote); }
+__device__ inline int __all(int vote) { return __all_sync(__activemask(), vote); }
+
+// As the toolkit's <cuda/std/cstdint> has them.
+typedef long long intptr_t;
+typedef unsigned long long uintptr_t;

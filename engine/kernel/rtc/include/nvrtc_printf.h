@@ -41,13 +41,15 @@ template <class Type> __device__ const char *hipscen_as_text(Type *pointer) {
 template <class Type> __device__ const char *hipscen_as_text(Type) { return nullptr; }
 
 template <class... Types> __device__ int hipscen_printf(const char *format, Types... arguments) {
-  constexpr unsigned long long record_bytes = 256, argument_bytes = 16;
+  // A call takes whole slots. Its own header and each slot's are taken to be larger than they are.
+  constexpr unsigned long long slot_bytes = 256, payload_bytes = 192;
+  constexpr unsigned long long header_bytes = 48, argument_bytes = 16;
   const char *const texts[] = {hipscen_as_text(arguments)..., nullptr};
   hipscen_conversions conversions = {format, false};
-  unsigned long long bytes = record_bytes + hipscen_text_bytes(format);
+  unsigned long long bytes = header_bytes + hipscen_text_bytes(format);
   for (int index = 0; index < int(sizeof...(Types)); ++index)
     bytes += argument_bytes + (conversions.next() == 's' ? hipscen_text_bytes(texts[index]) : 0);
-  atomicAdd(&hipscen_printf_bytes, bytes);
+  atomicAdd(&hipscen_printf_bytes, (bytes + payload_bytes - 1) / payload_bytes * slot_bytes);
   return printf(format, arguments...);
 }
 

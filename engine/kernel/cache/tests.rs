@@ -7,6 +7,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::*;
+use crate::kernel::host::HostCompiler;
 use crate::kernel::testing::request;
 
 /// A project in a scratch folder, and its compiler.
@@ -296,4 +297,16 @@ fn the_environment_chooses_the_folder() {
     assert_eq!(chosen(["", "/xdg", "/home"]), Some("/xdg/hipscen".into()));
     assert_eq!(chosen(["", "relative", "/home"]), Some("/home/.cache/hipscen".into()));
     assert_eq!(chosen(["", "", ""]), None);
+}
+
+#[test]
+fn the_system_compilers_warnings_are_kept_until_a_header_changes() {
+    let source = "#include <climits>\n#include \"a.h\"\n__global__ void k() {}";
+    let project = Project::new(source, &[("src/a.h", "#warning first")]);
+    let compiler = HostCompiler::find().unwrap();
+    let compile = || project.warm.compile(&compiler, &project.request).unwrap();
+    let first = compile();
+    assert!(first.messages.contains("first") && Arc::ptr_eq(&first, &compile()));
+    project.write("src/a.h", "#warning second");
+    assert!(compile().messages.contains("second"));
 }

@@ -121,6 +121,22 @@ impl Formula {
     }
 }
 
+/// Each operator beside each other, so that no precedence is left to chance.
+fn operator_pairs() -> impl Iterator<Item = Formula> {
+    const OPERATORS: [&str; 18] = [
+        "*", "/", "%", "+", "-", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&", "^", "|", "&&",
+        "||",
+    ];
+    let pairs = OPERATORS.into_iter().flat_map(|first| OPERATORS.map(|second| (first, second)));
+    pairs.filter_map(|(first, second)| {
+        // These operands keep every divisor above 0 and every shift within range.
+        let last = if matches!(second, "/" | "%") { "(i % 3 + 1)" } else { "(i % 3)" };
+        let text = format!("0ll + ((i / 12 - 2) {first} (i / 3 % 4 + 2) {second} {last})");
+        let chained = parse(&text).is_err_and(|error| error.code.ends_with("chained_comparison"));
+        (!chained).then(|| Formula { ours: text.clone(), cpp: text })
+    })
+}
+
 fn output(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
@@ -149,8 +165,9 @@ fn random_formulas_agree_with_cpp() {
     for (formula, kind) in formulas.iter_mut().zip("IFIFB".chars().cycle()) {
         formula.grow(kind, 4, &mut rng);
     }
+    formulas.extend(operator_pairs());
     let lines = run_as_cpp(&formulas);
-    assert_eq!(lines.lines().count(), FORMULAS);
+    assert_eq!(lines.lines().count(), formulas.len());
     for (Formula { ours, .. }, line) in formulas.iter().zip(lines.lines()) {
         let mut words = line.split(' ');
         let element = ElementType::from_name(words.next().unwrap()).unwrap();

@@ -1,9 +1,14 @@
 //! What the device and a module share. `kernel/host/include/hipscen/abi.h` is the other half.
 //!
-//! A hook only suspends its fiber with a [`Request`]. The work is done on the host thread's own
-//! stack, so a kernel cannot overflow its stack while a lock is held.
+//! A hook that needs the device only suspends its fiber with a [`Request`]. The work is done on the
+//! host thread's own stack, so a kernel cannot overflow its stack while a lock is held.
 
 use std::ffi::c_char;
+use std::sync::LazyLock;
+use std::time::Instant;
+
+/// The rate of `clock64()`, which counts nanoseconds.
+pub const CLOCK_KILOHERTZ: u32 = 1_000_000;
 
 /// The running fiber, which a module passes back to each hook.
 pub type Fiber = corosensei::Yielder<(), Request>;
@@ -46,9 +51,10 @@ pub struct Hooks {
     barrier: extern "C" fn(&Fiber, u32, u32, u32),
     print: extern "C" fn(&Fiber, *const u8, usize),
     assertion_failed: extern "C" fn(&Fiber, *const Assertion),
+    nanoseconds: extern "C" fn() -> i64,
 }
 
-pub static HOOKS: Hooks = Hooks { barrier, print, assertion_failed };
+pub static HOOKS: Hooks = Hooks { barrier, print, assertion_failed, nanoseconds };
 
 extern "C" fn barrier(fiber: &Fiber, x: u32, y: u32, z: u32) {
     fiber.suspend(Request::Barrier { thread: [x, y, z] });
@@ -60,4 +66,9 @@ extern "C" fn print(fiber: &Fiber, text: *const u8, length: usize) {
 
 extern "C" fn assertion_failed(fiber: &Fiber, assertion: *const Assertion) {
     fiber.suspend(Request::AssertionFailed(assertion));
+}
+
+extern "C" fn nanoseconds() -> i64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_nanos() as i64
 }

@@ -1,8 +1,10 @@
 //! The backend, and what it says of itself.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 use std::sync::{Arc, OnceLock};
 
+use super::abi::CLOCK_KILOHERTZ;
 use super::device::CpuDevice;
 use super::error;
 use super::grid::{MAX_GRID, MAX_THREADS};
@@ -74,20 +76,24 @@ impl Backend for Cpu {
 
     fn flush_output(&self) {
         self.machine.output.flush();
+        // A kernel can call the C library's `puts`, whose text must not turn up in a later case.
+        // After a fault the library's lock may be held for good, and there is no later case.
+        if !self.machine.progress.has_failed() {
+            // SAFETY: null stands for every open stream.
+            unsafe { libc::fflush(std::ptr::null_mut()) };
+        }
     }
 }
 
 fn facts(machine: &Machine) -> DeviceFacts {
-    let name = processor_field("model name");
-    let megahertz = processor_field("cpu MHz").and_then(|text| text.parse::<f64>().ok());
     DeviceFacts {
-        name: name.unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
+        name: processor_name().unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
         arch: "cpu".to_owned(),
         target: "cpu".to_owned(),
         total_global_mem: machine.memory.capacity() as u64,
         shared_mem_per_block: 64 << 10,
         multi_processor_count: u32::try_from(machine.cores).unwrap_or(u32::MAX),
-        clock_rate: (megahertz.unwrap_or(1000.0) * 1000.0) as u32,
+        clock_rate: CLOCK_KILOHERTZ,
         warp_size: 64,
         max_threads_per_block: MAX_THREADS,
         max_threads_dim: [MAX_THREADS; 3],
@@ -100,12 +106,11 @@ fn facts(machine: &Machine) -> DeviceFacts {
     }
 }
 
-/// A field of the first processor. The rest of the file is slow to read on a large machine.
-fn processor_field(name: &str) -> Option<String> {
-    let file = io::BufReader::new(std::fs::File::open("/proc/cpuinfo").ok()?);
-    let lines = io::BufRead::lines(file).map_while(Result::ok);
+/// Reads only the first processor's lines, since the whole file is slow on a large machine.
+fn processor_name() -> Option<String> {
+    let lines = BufReader::new(File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
     lines.take_while(|line| !line.is_empty()).find_map(|line| {
-        let (key, value) = line.split_once(':')?;
-        (key.trim() == name).then(|| value.trim().to_owned())
+        let (_, name) = line.strip_prefix("model name")?.split_once(':')?;
+        Some(name.trim().to_owned())
     })
 }

@@ -45,6 +45,21 @@ __global__ void leave_early(int *out) {
     out[threadIdx.x] += arrived[i];
 }
 
+__global__ void relay(int *__restrict__ out) {
+  out[0] = 1;
+  __syncthreads();
+  if (threadIdx.x == 1)
+    out[0] = 5;
+  __syncthreads();
+  out[1 + threadIdx.x] = out[0];
+}
+
+__global__ void idle(long long ticks) {
+  const long long start = clock64();
+  while (clock64() - start < ticks) {
+  }
+}
+
 __global__ void read_unwritten_shared(int *out) {
   __shared__ int total;
   *out = atomicAdd(&total, 1);

@@ -45,6 +45,22 @@ fn threads_that_have_returned_hold_up_no_barrier() {
 }
 
 #[test]
+fn barriers_order_accesses_through_restrict_pointers() {
+    let rig = Rig::new();
+    let out = rig.words(4);
+    rig.run("relay", 1, 3, &[out]).unwrap();
+    assert_eq!(read(out, 4), [5; 4]);
+}
+
+#[test]
+fn the_clock_runs_no_faster_than_its_stated_rate() {
+    let rig = Rig::new();
+    let start = std::time::Instant::now();
+    rig.run("idle", 1, 1, &[20 * u64::from(rig.cpu.devices()[0].clock_rate)]).unwrap();
+    assert!(start.elapsed().as_millis() >= 20);
+}
+
+#[test]
 fn shared_memory_starts_poisoned() {
     let rig = Rig::new();
     let out = rig.words(1);

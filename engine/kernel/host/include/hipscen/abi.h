@@ -33,6 +33,7 @@ struct Hooks {
   void (*print)(const Fiber *, const char *text, size_t length);
   // Does not return.
   void (*assertion_failed)(const Fiber *, const Assertion *);
+  int64_t (*nanoseconds)();
 };
 
 static const Hooks *hooks;

@@ -1,5 +1,7 @@
-// Qualifiers and built-in variables.
+// Qualifiers, built-in variables and clocks.
 #pragma once
+
+#include <hipscen/abi.h>
 
 #define __HIPCC__ 1
 #define __HIP_DEVICE_COMPILE__ 1
@@ -13,6 +15,9 @@
 // Empty, since standard headers write __attribute__((__noinline__)).
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
+// It would promise that no other thread writes the memory, even across a barrier or a fence.
+#define __restrict__
+#define __restrict
 // A block stays on one host thread from start to end, and has that thread to itself.
 #define __shared__ thread_local
 
@@ -33,6 +38,9 @@ static thread_local uint3 threadIdx, blockIdx;
 static thread_local dim3 blockDim, gridDim;
 
 constexpr int warpSize = 64;
+
+static inline long long clock64() { return hipscen::hooks->nanoseconds(); }
+static inline long long wall_clock64() { return clock64(); }
 
 #define hipThreadIdx_x (threadIdx.x)
 #define hipThreadIdx_y (threadIdx.y)

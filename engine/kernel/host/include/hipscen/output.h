@@ -27,9 +27,12 @@ extern "C" inline __attribute__((format(printf, 1, 2))) int printf(const char *f
   return length;
 }
 
-extern "C" inline __attribute__((noreturn)) void __assert_fail(const char *expression,
-                                                               const char *file, unsigned line,
-                                                               const char *function) noexcept {
+// The compiler would turn some calls of its own built-in into the C library's puts.
+#define __builtin_printf printf
+
+extern "C" inline
+    __attribute__((noreturn)) void __assert_fail(const char *expression, const char *file,
+                                                 unsigned line, const char *function) noexcept {
   const hipscen::Assertion assertion{
       expression, file, function, line, {threadIdx.x, threadIdx.y, threadIdx.z}};
   hipscen::hooks->assertion_failed(hipscen::fiber, &assertion);

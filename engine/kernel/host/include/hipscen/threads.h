@@ -70,8 +70,6 @@ static inline void __syncthreads() {
   const uint3 thread = threadIdx;
   const hipscen::Fiber *const own_fiber = hipscen::fiber;
   hipscen::hooks->barrier(own_fiber, thread.x, thread.y, thread.z);
-  // The call re-enters the module, which a compiler may think impossible for a private variable.
-  __asm__ volatile("" ::: "memory");
   threadIdx = thread;
   hipscen::fiber = own_fiber;
   hipscen::has_waited = true;

@@ -2,6 +2,7 @@
 
 mod api;
 mod dialect;
+mod symbols;
 mod sys;
 
 use std::collections::BTreeSet;
@@ -12,7 +13,7 @@ use libloading::Library;
 
 use self::api::{Api, Program};
 use self::dialect::Dialect;
-use super::{CompileError, Compiler, Image, Kernel, Request, elf, signature};
+use super::{CompileError, Compiler, Image, Request, elf, signature};
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
 pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
@@ -95,11 +96,6 @@ impl Rtc {
     }
 }
 
-/// A name expression for the kernel at `index` with none of the user's text, which hiprtc garbles.
-fn alias(index: usize) -> String {
-    format!("hipscen_kernel_{index}")
-}
-
 impl Compiler for Rtc {
     fn files(&self) -> Vec<PathBuf> {
         let is_companion = |entry: &std::fs::DirEntry| {
@@ -129,33 +125,20 @@ impl Compiler for Rtc {
     /// Neither compiler tells which headers it read.
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
         let unit = signature::translation_unit(request, |index, address| {
-            format!("constexpr auto &{} = *{address};", alias(index))
+            symbols::declarations(&self.api, index, address)
         })?;
         let source = self.dialect.prelude.concat() + &unit;
         let name = self.program_name(request);
         let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
-        for index in 0..request.kernels.len() {
-            program.add_name(&alias(index))?;
-            program.add_name(&signature::probe(index))?;
-        }
+        symbols::ask(&mut program, request.kernels.len())?;
         let messages = program
             .compile(&self.options(request))
             .map_err(|error| self.blame(error, &request.target))?;
 
-        let kernels = request.kernels.iter().enumerate().map(|(index, name)| {
-            let parameters =
-                signature::parameters(&program.lowered_name(&signature::probe(index))?)?;
-            Ok(Kernel {
-                name: name.clone(),
-                symbol: program.lowered_name(&alias(index))?,
-                parameters,
-            })
-        });
-        let kernels = kernels.collect::<Result<_, CompileError>>()?;
         let bytes = program.code()?;
         let mentions = |word: &&str| bytes.windows(word.len()).any(|part| part == word.as_bytes());
         let image = Image {
-            kernels,
+            kernels: symbols::kernels(&program, &bytes, &request.kernels)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
             prints: self.dialect.printf_symbols.iter().any(mentions),
             messages,

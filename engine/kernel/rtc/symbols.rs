@@ -1,0 +1,70 @@
+//! Which symbol is each kernel's, and which is its probe's.
+//!
+//! The compilers are asked through name expressions. Early versions of hiprtc answer by comparing
+//! the expression with demangled names, which goes wrong for an alias, so its code object is
+//! read too.
+
+use object::{Object, ObjectSymbol, RelocationTarget, SymbolKind};
+
+use super::api::{Api, Program};
+use crate::kernel::{CompileError, Kernel, signature};
+
+/// A name expression for the kernel at `index` with none of the user's text, which hiprtc garbles.
+fn alias(index: usize) -> String {
+    format!("hipscen_kernel_{index}")
+}
+
+/// A variable that holds the address of the kernel at `index`.
+fn pointer(index: usize) -> String {
+    format!("hipscen_address_{index}")
+}
+
+/// The C++ that lets the kernel at `index` be found.
+pub fn declarations(api: &Api, index: usize, address: &str) -> String {
+    let (alias, pointer) = (alias(index), pointer(index));
+    let reference = format!("constexpr auto &{alias} = *{address};");
+    match api {
+        Api::Hiprtc(_) => format!("{reference} __device__ auto {pointer} = &{alias};"),
+        Api::Nvrtc(_) => reference,
+    }
+}
+
+/// Comes before the compile.
+pub fn ask(program: &mut Program, kernel_count: usize) -> Result<(), CompileError> {
+    (0..kernel_count).try_for_each(|index| {
+        program.add_name(&alias(index))?;
+        program.add_name(&signature::probe(index))
+    })
+}
+
+/// The kernels that a program was asked for, once it has compiled to `code`.
+pub fn kernels(
+    program: &Program,
+    code: &[u8],
+    names: &[String],
+) -> Result<Vec<Kernel>, CompileError> {
+    let kernels = names.iter().enumerate().map(|(index, name)| {
+        let symbol = function_pointed_to(code, &pointer(index))
+            .map_or_else(|| program.lowered_name(&alias(index)), Ok)?;
+        let probe = (program.lowered_name(&signature::probe(index))).or_else(|_| {
+            signature::find(code, names.len()).map(|mut all| all.swap_remove(index))
+        })?;
+        Ok(Kernel { name: name.clone(), symbol, parameters: signature::parameters(&probe)? })
+    });
+    kernels.collect()
+}
+
+/// The function whose address the loader stores in `variable`.
+fn function_pointed_to(code: &[u8], variable: &str) -> Option<String> {
+    let file = object::File::parse(code).ok()?;
+    let place = file.symbol_by_name(variable)?.address();
+    let (_, relocation) = file.dynamic_relocations()?.find(|&(at, _)| at == place)?;
+    let function = file.dynamic_symbols().find(|symbol| match relocation.target() {
+        RelocationTarget::Symbol(index) => symbol.index() == index,
+        _ => {
+            symbol.kind() == SymbolKind::Text
+                && symbol.address() == relocation.addend().cast_unsigned()
+        }
+    })?;
+    function.name().ok().map(str::to_owned)
+}

@@ -64,6 +64,32 @@ fn needs_gpu_work_crosses_streams_threads_and_logical_devices() {
 }
 
 #[test]
+#[ignore = "needs two GPUs that are peers"]
+fn needs_gpu_pair_copies_across_and_stays_linked_until_the_last_link_goes() {
+    let driver = any_driver();
+    let (add, other) = (Loaded::new(&driver, "add"), driver.open(1).unwrap());
+    let near = add.gpu.allocate(MemoryKind::Device, 4).unwrap();
+    let far = other.allocate(MemoryKind::Device, 4).unwrap();
+    let (here, there) = ((GPU, near), (Place::Device(1), far));
+    let stream = add.gpu.stream(StreamKind::NonBlocking).unwrap();
+    // SAFETY: no host memory is named.
+    unsafe {
+        add.gpu.fill(near, &5u32.to_ne_bytes(), 1, Some(&stream)).unwrap();
+        add.gpu.copy(&Transfer { from: here, to: there, bytes: 4 }, Some(&stream)).unwrap();
+    }
+    add.gpu.synchronize_stream(&stream).unwrap();
+    // The second round fails if the first left access enabled.
+    for _ in 0..2 {
+        let [first, _second] = [(); 2].map(|()| add.gpu.link(&other).unwrap());
+        drop(first);
+        add.run(1, 1, &[far, 10]).unwrap();
+    }
+    // SAFETY: no host memory is named.
+    unsafe { add.gpu.copy(&Transfer { from: there, to: here, bytes: 4 }, None) }.unwrap();
+    assert_eq!(download(&add.gpu, near), [25]);
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn needs_gpu_each_module_has_its_own_variables() {
     let driver = any_driver();

@@ -1,12 +1,14 @@
 //! Spans, and the data form of a finding. Any process makes these; only `report` renders them.
 
+mod findings;
 mod span;
 mod suggest;
 
 use serde::{Deserialize, Serialize};
 
+pub use findings::Findings;
 pub use span::{Origin, Span, Spanned};
-pub use suggest::{did_you_mean, one_of};
+pub use suggest::{did_you_mean, nearest, one_of};
 
 /// How a finding bears on its case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +60,22 @@ impl Diagnostic {
         Self::error(code, message).with_severity(Severity::Note)
     }
 
+    /// For a part of the format that is reserved, and not built yet.
+    pub fn unsupported(what: impl std::fmt::Display, span: &Span) -> Self {
+        Self::error("spec::unsupported", format!("this release does not support {what}"))
+            .at(span)
+            .help("remove it; the manual's page on specs lists what is reserved")
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The middle of its code: `expect` for `hipscen::expect::mismatch`.
+    pub fn family(&self) -> &str {
+        self.code.split("::").nth(1).unwrap_or_default()
+    }
+
     fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;
         self
@@ -85,4 +103,9 @@ impl std::ops::Deref for Diagnostic {
     fn deref(&self) -> &Finding {
         &self.0
     }
+}
+
+/// `1 line`, `2 lines`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -17,6 +17,11 @@ impl Span {
     pub fn new(file: &Arc<Path>, range: Range<usize>) -> Self {
         Self { file: Arc::clone(file), range }
     }
+
+    /// The line that it starts on in its file's `text`, counting from 1.
+    pub fn line_in(&self, text: &str) -> usize {
+        text.bytes().take(self.range.start).filter(|&byte| byte == b'\n').count() + 1
+    }
 }
 
 /// A value with the place where it was written.

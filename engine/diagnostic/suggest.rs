@@ -3,20 +3,24 @@
 /// The most names that a help text lists.
 const LISTED: usize = 24;
 
+/// The one of `known` that `name` is most likely a slip for, if any is close.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted = name.to_lowercase();
+    known
+        .into_iter()
+        .map(|other| (strsim::damerau_levenshtein(&wanted, &other.to_lowercase()), other))
+        .filter(|(distance, _)| *distance <= name.len().div_ceil(3) && *distance < name.len())
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, other)| other)
+}
+
 /// Help for the unknown `name`: the nearest of `known`, or else all of them.
 pub fn did_you_mean<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
     let known: Vec<S> = known.into_iter().collect();
-    let wanted = name.to_lowercase();
-    let nearest = known
-        .iter()
-        .map(AsRef::as_ref)
-        .map(|other| (strsim::damerau_levenshtein(&wanted, &other.to_lowercase()), other))
-        .filter(|(distance, _)| *distance <= name.len().div_ceil(3) && *distance < name.len())
-        .min_by_key(|(distance, _)| *distance);
-    match nearest {
-        Some((_, other)) => format!("did you mean `{other}`?"),
+    match nearest(name, known.iter().map(AsRef::as_ref)) {
+        Some(other) => format!("did you mean `{other}`?"),
         None if known.is_empty() => "none is defined here".to_owned(),
-        None => format!("use {}", one_of(known)),
+        None => format!("use {}", one_of(&known)),
     }
 }
 

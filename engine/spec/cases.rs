@@ -1,0 +1,150 @@
+//! A spec to its cases: one for each combination of its axes.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Constant, Constants, Names, Setting, SourceFile, Spec, entries};
+use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::expr::Value;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_CASES: usize = 100_000;
+
+/// One run of a spec. It holds all that a worker needs, and nothing that depends on a device.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Case {
+    pub id: String,
+    pub description: Option<String>,
+    pub tags: Vec<String>,
+    pub timeout: Duration,
+    /// Whether it needs a process of its own.
+    pub isolate: bool,
+    pub constants: Constants,
+    pub path: Arc<Path>,
+    pub files: Arc<[SourceFile]>,
+}
+
+impl Case {
+    /// Where to point at a fault of the spec as a whole.
+    pub fn start(&self) -> Span {
+        Span::new(&self.path, 0..0)
+    }
+
+    /// What the spec says at `span`.
+    pub fn quote(&self, span: &Span) -> &str {
+        let file = self.files.iter().find(|file| file.path == span.file);
+        file.and_then(|file| file.text.get(span.range.clone())).unwrap_or_default()
+    }
+
+    /// The variables to set, or with `None` to unset.
+    pub fn environment(&self, spec: &Spec) -> Result<Vec<(String, Option<String>)>, Diagnostic> {
+        let names = Names::constant(spec, &self.constants);
+        let mut variables = Vec::new();
+        for (name, entry) in &spec.env {
+            let value = entry.value.as_ref().map(|text| text.render(&names)).transpose()?;
+            if value.as_ref().is_some_and(|value| value.contains('\0')) {
+                let error = Diagnostic::error("spec::value", format!("`{name}` holds a NUL"));
+                return Err(error.at(&entry.span).help("the environment cannot; remove it"));
+            }
+            variables.push((name.clone(), value));
+        }
+        Ok(variables)
+    }
+}
+
+/// The id of the spec at `path`, which its cases' ids start with.
+pub fn stem(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    path.strip_suffix(".toml").unwrap_or(&path).to_owned()
+}
+
+pub fn expand(
+    spec: &Spec,
+    path: &Path,
+    files: Vec<SourceFile>,
+    settings: &[Setting],
+) -> Result<Vec<Case>, Diagnostic> {
+    let mut combinations = vec![Constants::of_params(spec, path, settings)?];
+    for (name, axis) in &spec.matrix {
+        let mut longer = Vec::new();
+        for constants in &combinations {
+            let mut values = axis_values(spec, constants, name, &axis.value)?;
+            if let Some(setting) = Setting::find(settings, name) {
+                values = vec![pin(setting, values, axis)?];
+            }
+            if longer.len() + values.len() > MAX_CASES {
+                let message = format!("the matrix has more than {MAX_CASES} cases");
+                let help = "split the spec, or loop inside a case with `for`";
+                return Err(Diagnostic::error("spec::limit", message).at(&axis.span).help(help));
+            }
+            longer.extend(values.into_iter().map(|value| {
+                let mut constants = constants.clone();
+                constants.values.insert(name.clone(), value);
+                constants
+            }));
+        }
+        combinations = longer;
+    }
+    let (path, files) = (Arc::from(path), Arc::from(files));
+    combinations.into_iter().map(|constants| case(spec, &path, &files, constants)).collect()
+}
+
+fn axis_values(
+    spec: &Spec,
+    constants: &Constants,
+    name: &str,
+    written: &[Spanned<Constant>],
+) -> Result<Vec<Value>, Diagnostic> {
+    let names = Names::constant(spec, constants);
+    let mut values = indexmap::IndexMap::new();
+    for entry in written {
+        let value = entry.value.value(&names)?;
+        if let Some(twin) = values.insert(value.to_string(), value) {
+            let message = format!("the axis `{name}` has the value {twin} twice");
+            let help = "remove one, so that each case has an id of its own";
+            return Err(Diagnostic::error("spec::value", message).at(&entry.span).help(help));
+        }
+    }
+    Ok(values.into_values().collect())
+}
+
+/// The axis's own value of that name, or else a new one of its kind.
+fn pin(
+    setting: &Setting,
+    values: Vec<Value>,
+    axis: &Spanned<Vec<Spanned<Constant>>>,
+) -> Result<Value, Diagnostic> {
+    match values.into_iter().find(|value| value.to_string() == setting.text) {
+        Some(value) => Ok(value),
+        // The decoder refuses an empty axis.
+        None => setting.value_like(&axis.value[0].value, &axis.span),
+    }
+}
+
+fn case(
+    spec: &Spec,
+    path: &Arc<Path>,
+    files: &Arc<[SourceFile]>,
+    constants: Constants,
+) -> Result<Case, Diagnostic> {
+    let names = Names::constant(spec, &constants);
+    let axes: Vec<String> =
+        spec.matrix.keys().map(|name| format!("{name}={}", constants.values[name])).collect();
+    let asks_for_isolation = spec.isolate.as_ref().map(|flag| flag.holds(&names)).transpose()?;
+    Ok(Case {
+        id: if axes.is_empty() { stem(path) } else { format!("{}:{}", stem(path), axes.join(",")) },
+        description: spec.description.as_ref().map(|text| text.render(&names)).transpose()?,
+        tags: entries(&spec.tags).iter().map(|tag| tag.render(&names)).collect::<Result<_, _>>()?,
+        timeout: match &spec.timeout {
+            Some(timeout) => *timeout.get(&names)?,
+            None => DEFAULT_TIMEOUT,
+        },
+        isolate: asks_for_isolation.unwrap_or(false) || !spec.env.is_empty(),
+        path: Arc::clone(path),
+        files: Arc::clone(files),
+        constants,
+    })
+}

@@ -1,0 +1,214 @@
+//! One TOML value, read as what its key takes. A reading that fails is reported, and gives `None`.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use toml::de::{DeTable, DeValue};
+
+use super::keys::Section;
+use super::table::Table;
+use crate::diagnostic::{Diagnostic, Origin, Span, Spanned};
+use crate::expr::Value;
+use crate::spec::field::Parse;
+use crate::spec::{Constant, Field, Formula, List, Named, SourceFile, Text};
+
+/// The file being decoded, and all that is wrong with it so far.
+pub struct Reading<'a> {
+    pub file: &'a SourceFile,
+    pub errors: RefCell<Vec<Diagnostic>>,
+}
+
+impl Reading<'_> {
+    pub fn span(&self, range: Range<usize>) -> Span {
+        Span::new(&self.file.path, range)
+    }
+
+    pub fn report(&self, error: Diagnostic) {
+        self.errors.borrow_mut().push(error);
+    }
+}
+
+#[derive(Clone)]
+pub struct Item<'a> {
+    reading: &'a Reading<'a>,
+    pub key: &'a str,
+    key_range: Range<usize>,
+    range: Range<usize>,
+    pub value: &'a DeValue<'a>,
+}
+
+impl<'a> Item<'a> {
+    pub fn all_of(reading: &'a Reading<'a>, table: &'a DeTable<'a>) -> Vec<Self> {
+        table
+            .iter()
+            .map(|(key, value)| Self {
+                reading,
+                key: key.get_ref(),
+                key_range: key.span(),
+                range: value.span(),
+                value: value.get_ref(),
+            })
+            .collect()
+    }
+
+    pub fn span(&self) -> Span {
+        self.reading.span(self.range.clone())
+    }
+
+    pub fn key_span(&self) -> Span {
+        self.reading.span(self.key_range.clone())
+    }
+
+    pub fn fail<T>(&self, error: Diagnostic) -> Option<T> {
+        self.reading.report(error);
+        None
+    }
+
+    pub fn refuse<T>(&self, message: impl Into<String>, help: impl Into<String>) -> Option<T> {
+        self.fail(Diagnostic::error("spec::value", message).at(&self.span()).help(help))
+    }
+
+    pub fn mistyped<T>(&self, wanted: &str) -> Option<T> {
+        let found = match self.value {
+            DeValue::String(_) => "a string",
+            DeValue::Integer(_) | DeValue::Float(_) => "a number",
+            DeValue::Boolean(_) => "a boolean",
+            DeValue::Datetime(_) => "a date",
+            DeValue::Array(_) => "an array",
+            DeValue::Table(_) => "a table",
+        };
+        let message = format!("`{}` takes {wanted}, but this is {found}", self.key);
+        self.refuse(message, format!("write {wanted} here"))
+    }
+
+    /// Where a string's text lies, without its quotes.
+    fn origin(&self, text: &str) -> Origin {
+        let written = &self.reading.file.text[self.range.clone()];
+        let quotes =
+            if written.starts_with("'''") || written.starts_with("\"\"\"") { 3 } else { 1 };
+        let end = written.len().saturating_sub(quotes);
+        let start = self.text_start() - self.range.start;
+        if written.get(start..end) == Some(text) {
+            Origin::Verbatim(self.reading.span(self.range.start + start..self.range.start + end))
+        } else {
+            Origin::Rewritten(self.span())
+        }
+    }
+
+    /// The offset of a string's first character. TOML drops a newline after triple quotes.
+    fn text_start(&self) -> usize {
+        let written = &self.reading.file.text[self.range.clone()];
+        let inner = match written.strip_prefix("'''").or(written.strip_prefix("\"\"\"")) {
+            Some(rest) => rest.strip_prefix('\n').or(rest.strip_prefix("\r\n")).unwrap_or(rest),
+            None => written.get(1..).unwrap_or_default(),
+        };
+        self.range.end - inner.len()
+    }
+
+    /// The line that a string's text starts on, counting from 1.
+    pub fn first_line(&self) -> usize {
+        self.reading.file.text[..self.text_start()].matches('\n').count() + 1
+    }
+
+    pub fn field<T: Parse>(&self) -> Option<Field<T>> {
+        let DeValue::String(text) = self.value else { return self.mistyped("a string") };
+        Field::new(text, &self.origin(text)).map_or_else(|error| self.fail(error), Some)
+    }
+
+    /// The key itself, where keys are the user's text.
+    pub fn key_text(&self) -> Option<Text> {
+        let origin = Origin::Rewritten(self.key_span());
+        Field::new(self.key, &origin).map_or_else(|error| self.fail(error), Some)
+    }
+
+    /// A string, or a number or boolean as if it were in quotes.
+    pub fn quoted<T: Parse>(&self) -> Option<Field<T>> {
+        if self.value.is_str() {
+            return self.field();
+        }
+        let text = self.scalar("a string or a number")?.to_string();
+        let origin = Origin::Rewritten(self.span());
+        Field::new(&text, &origin).map_or_else(|error| self.fail(error), Some)
+    }
+
+    /// A number or boolean. `wanted` is all that the key takes.
+    pub fn scalar(&self, wanted: &str) -> Option<Value> {
+        let value = match self.value {
+            DeValue::Boolean(value) => Some(Value::Bool(*value)),
+            DeValue::Integer(digits) => i64::from_str_radix(digits.as_str(), digits.radix())
+                .map(Value::Int)
+                .or_else(|_| u64::from_str_radix(digits.as_str(), digits.radix()).map(Value::Uint))
+                .ok(),
+            DeValue::Float(digits) => (digits.as_str().parse().ok())
+                .filter(|value: &f64| !value.is_infinite() || digits.as_str().ends_with("inf"))
+                .map(Value::F64),
+            _ => return self.mistyped(wanted),
+        };
+        value.or_else(|| self.refuse("this number does not fit in 64 bits", "use a smaller one"))
+    }
+
+    pub fn formula(&self) -> Option<Formula> {
+        if self.value.is_str() {
+            return self.field().map(Formula::Written);
+        }
+        let value = self.scalar("a number, a boolean or an expression in quotes")?;
+        Some(Formula::Literal(value, self.span()))
+    }
+
+    pub fn constant(&self) -> Option<Constant> {
+        match self.value {
+            DeValue::String(_) => self.field().map(Constant::Text),
+            DeValue::Array(_) => self.array(Self::constant).map(|list| Constant::Array(list.value)),
+            DeValue::Table(_) => self.named(Self::constant).map(Constant::Table),
+            _ => self.scalar("a number, a boolean, text or an array").map(Constant::Scalar),
+        }
+    }
+
+    /// Reads every entry, also after one that fails.
+    pub fn array<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<List<T>> {
+        let DeValue::Array(entries) = self.value else { return self.mistyped("an array") };
+        let entries: Vec<Option<T>> = entries
+            .iter()
+            .map(|entry| {
+                read(&Self { range: entry.span(), value: entry.get_ref(), ..self.clone() })
+            })
+            .collect();
+        Some(Spanned::new(entries.into_iter().collect::<Option<_>>()?, self.span()))
+    }
+
+    /// An array, or one entry alone.
+    pub fn list<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<List<T>> {
+        if self.value.is_array() {
+            return self.array(read);
+        }
+        Some(Spanned::new(vec![read(self)?], self.span()))
+    }
+
+    pub fn filled_list<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<List<T>> {
+        let list = self.list(read)?;
+        if list.value.is_empty() {
+            return self.refuse(format!("`{}` is empty", self.key), "add an entry, or remove it");
+        }
+        Some(list)
+    }
+
+    /// A table whose keys are the user's.
+    pub fn named<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<Named<T>> {
+        let DeValue::Table(table) = self.value else { return self.mistyped("a table") };
+        let entries: Vec<_> = Self::all_of(self.reading, table)
+            .iter()
+            .map(|item| Some((item.key.to_owned(), Spanned::new(read(item)?, item.key_span()))))
+            .collect();
+        entries.into_iter().collect()
+    }
+
+    /// A table whose keys are the format's. Any that `read` does not take is an error.
+    pub fn table<T>(
+        &self,
+        section: &'static Section,
+        read: impl FnOnce(&mut Table<'a>) -> Option<T>,
+    ) -> Option<T> {
+        let DeValue::Table(table) = self.value else { return self.mistyped("a table") };
+        Table::read(self.reading, table, self.span(), section, read)
+    }
+}

@@ -1,0 +1,108 @@
+//! Every key of the format, by the table that takes it. A test holds the JSON Schema to these.
+
+/// One kind of table.
+pub struct Section {
+    /// As a message says it: "unknown key in {title}".
+    pub title: &'static str,
+    pub keys: &'static [&'static str],
+    /// Keys that the format reserves, and that this release cannot honour.
+    pub unbuilt: &'static [&'static str],
+}
+
+pub const TOP: Section = Section {
+    title: "the top level",
+    keys: &[
+        "version",
+        "description",
+        "tags",
+        "timeout",
+        "isolate",
+        "order",
+        "include",
+        "params",
+        "matrix",
+        "let",
+        "requires",
+        "env",
+        "modules",
+        "buffers",
+        "steps",
+        "expect",
+    ],
+    unbuilt: &["mode", "profile", "limits"],
+};
+
+pub const REQUIRES: Section = Section {
+    title: "[requires]",
+    keys: &["devices", "backend", "arch", "features", "tools", "when"],
+    unbuilt: &[],
+};
+
+pub const MODULE: Section = Section {
+    title: "a module",
+    keys: &["source", "code", "include_dirs", "defines", "options"],
+    unbuilt: &["binary", "compiler", "targets", "bundle", "skip_includes"],
+};
+
+pub const BUFFER: Section = Section {
+    title: "a buffer",
+    keys: &["type", "len", "memory", "device", "init", "guard"],
+    unbuilt: &["fields", "symbol", "module", "coherent"],
+};
+
+pub const DATA: Section = Section {
+    title: "an `init` or `equals` table",
+    keys: &["file", "offset", "bits", "random", "seed"],
+    unbuilt: &["snapshot"],
+};
+
+pub const STEP: Section = Section {
+    title: "a step",
+    keys: &[
+        "launch", "grid", "block", "args", "module", "copy", "to", "blocking", "fill", "value",
+        "alloc", "free", "wait", "steps", "id", "after", "device", "stream", "when", "repeat",
+        "for", "error",
+    ],
+    unbuilt: &[
+        "shared",
+        "cooperative",
+        "rows",
+        "width",
+        "from_pitch",
+        "to_pitch",
+        "save",
+        "prefetch",
+        "exec",
+        "env",
+        "exit",
+        "call",
+        "returns",
+        "at",
+    ],
+};
+
+pub const EXPECT: Section = Section {
+    title: "an expectation",
+    keys: &[
+        "buffer",
+        "equals",
+        "all",
+        "abs",
+        "rel",
+        "ulp",
+        "rel_rms",
+        "unordered",
+        "that",
+        "output",
+        "lines",
+        "others",
+        "in_order",
+        "absent",
+        "device",
+        "when",
+        "after",
+    ],
+    unbuilt: &["file", "build", "fails", "assembly"],
+};
+
+pub const SECTIONS: [&Section; 7] = [&TOP, &REQUIRES, &MODULE, &BUFFER, &DATA, &STEP, &EXPECT];

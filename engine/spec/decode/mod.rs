@@ -1,0 +1,137 @@
+//! One file's text to its part of a [`Spec`], with every error that can be found in one pass.
+
+mod buffer;
+mod expect;
+mod item;
+pub(super) mod keys;
+mod module;
+mod step;
+mod table;
+
+use toml::de::{DeTable, DeValue};
+
+use self::item::{Item, Reading};
+use self::table::Table;
+use super::{Constant, Requires, SourceFile, Spec, Text};
+use crate::diagnostic::{Diagnostic, Spanned};
+use crate::expr::Value;
+
+/// The newest version of the format that this release reads.
+const VERSION: i64 = 1;
+
+pub fn decode(file: &SourceFile) -> Result<Spec, Vec<Diagnostic>> {
+    let reading = Reading { file, errors: Default::default() };
+    let (document, syntax_errors) = DeTable::parse_recoverable(&file.text);
+    let mut last_line = None;
+    for error in syntax_errors {
+        let span = reading.span(error.span().unwrap_or_default());
+        // After a line's first error, the rest are the parser finding its feet.
+        let line = Some(span.line_in(&file.text));
+        if std::mem::replace(&mut last_line, line) != line {
+            let message = format!("this is not TOML: {}", error.message());
+            let help = "mend the syntax here; text and expressions go in quotes";
+            reading.report(Diagnostic::error("spec::syntax", message).at(&span).help(help));
+        }
+    }
+    let is_readable = last_line.is_none() && has_known_version(&reading, document.get_ref());
+    let spec = is_readable
+        .then(|| Table::read(&reading, document.get_ref(), reading.span(0..0), &keys::TOP, top))
+        .flatten();
+    let mut errors = reading.errors.take();
+    errors.sort_by_key(|error| error.span.as_ref().map(|span| span.range.start));
+    spec.filter(|_| errors.is_empty()).ok_or(errors)
+}
+
+/// A newer file's keys are not worth reporting one by one, so this comes first.
+fn has_known_version<'a>(reading: &'a Reading<'a>, document: &'a DeTable<'a>) -> bool {
+    let items = Item::all_of(reading, document);
+    let Some(item) = items.iter().find(|item| item.key == "version") else { return true };
+    let known = item.scalar("a whole number").and_then(|version| match version {
+        Value::Int(1..=VERSION) => Some(()),
+        Value::Int(needed @ 1..) => {
+            let message = format!(
+                "this spec needs format version {needed}, and this hipscen reads up to {VERSION}"
+            );
+            let help = format!("install a hipscen that reads version {needed}");
+            item.fail(Diagnostic::error("spec::version", message).at(&item.span()).help(help))
+        }
+        _ => item.refuse(format!("{version} is not a format version"), "write `version = 1`"),
+    });
+    known.is_some()
+}
+
+fn top(table: &mut Table) -> Option<Spec> {
+    table.take("version");
+    Some(Spec {
+        includes: table.optional("include", texts).unwrap_or_default(),
+        description: table.optional("description", Item::field),
+        tags: table.optional("tags", |item| item.list(Item::field)),
+        timeout: table.optional("timeout", Item::quoted),
+        isolate: table.optional("isolate", Item::formula),
+        order: table.optional("order", Item::field),
+        params: table.optional("params", |item| item.named(Item::constant)).unwrap_or_default(),
+        matrix: table.optional("matrix", |item| item.named(axis)).unwrap_or_default(),
+        lets: table.optional("let", |item| item.named(Item::formula)).unwrap_or_default(),
+        requires: table.optional("requires", requires).unwrap_or_default(),
+        env: table.optional("env", |item| item.named(variable)).unwrap_or_default(),
+        modules: table.optional("modules", |item| item.named(module::decode)).unwrap_or_default(),
+        buffers: table.optional("buffers", |item| item.named(buffer::decode)).unwrap_or_default(),
+        steps: table.optional("steps", |item| entries(item, step::decode)).unwrap_or_default(),
+        expectations: table
+            .optional("expect", |item| entries(item, expect::decode))
+            .unwrap_or_default(),
+    })
+}
+
+fn texts(item: &Item) -> Option<Vec<Text>> {
+    item.list(Item::field).map(|list| list.value)
+}
+
+/// An array of tables.
+fn entries<'a, T>(item: &Item<'a>, read: impl Fn(&Item<'a>) -> Option<T>) -> Option<Vec<T>> {
+    if item.value.is_table() {
+        let help = format!("head each entry `[[{}]]`, with two brackets", item.key);
+        return item.refuse(format!("`{}` is a list of tables", item.key), help);
+    }
+    item.array(read).map(|list| list.value)
+}
+
+fn axis(item: &Item) -> Option<Vec<Spanned<Constant>>> {
+    let values = item.array(|value| match value.constant()? {
+        Constant::Table(fields) if !fields.contains_key("name") => {
+            value.refuse("a table on an axis needs a `name`", "add one; it goes in the case's id")
+        }
+        constant => Some(Spanned::new(constant, value.span())),
+    })?;
+    if values.value.is_empty() {
+        return item.refuse(format!("the axis `{}` has no values", item.key), "list at least one");
+    }
+    Some(values.value)
+}
+
+fn requires(item: &Item) -> Option<Requires> {
+    item.table(&keys::REQUIRES, |table| {
+        Some(Requires {
+            devices: table.optional("devices", Item::formula),
+            backends: table.optional("backend", |item| item.filled_list(Item::field)),
+            arch: table.optional("arch", |item| item.filled_list(Item::field)),
+            features: table.optional("features", |item| item.list(Item::field)),
+            tools: table.optional("tools", |item| item.list(Item::field)),
+            when: table.optional("when", Item::formula),
+        })
+    })
+}
+
+fn variable(item: &Item) -> Option<Option<Text>> {
+    if item.key.is_empty() || item.key.contains(['=', '\0']) {
+        let message = format!("`{}` cannot name an environment variable", item.key);
+        return item.refuse(message, "use a name without `=`");
+    }
+    match item.value {
+        DeValue::Boolean(false) => Some(None),
+        DeValue::Boolean(true) => {
+            item.refuse("only `false` has a meaning here", "write the value, such as 1 or \"true\"")
+        }
+        _ => item.quoted().map(Some),
+    }
+}

@@ -1,0 +1,90 @@
+//! `[[steps]]`.
+
+use toml::de::DeValue;
+
+use super::item::Item;
+use super::table::Table;
+use super::{entries, keys, texts};
+use crate::diagnostic::{Diagnostic, Spanned};
+use crate::spec::{Formula, Launch, List, Loop, Operand, Step, Verb};
+
+const VERBS: &[&str] = &["launch", "copy", "fill", "alloc", "free", "wait", "steps"];
+
+pub fn decode(item: &Item) -> Option<Step> {
+    item.table(&keys::STEP, |table| {
+        let item = table.choose(VERBS)?;
+        let verb = verb(&item, table);
+        let runs_on_host = matches!(item.key, "alloc" | "free" | "wait");
+        Some(Step {
+            span: if item.key == "steps" { item.key_span() } else { item.span() },
+            id: table.optional("id", Item::field),
+            after: table.optional("after", texts).unwrap_or_default(),
+            device: table.optional("device", Item::quoted),
+            stream: if runs_on_host { None } else { table.optional("stream", Item::field) },
+            when: table.optional("when", Item::formula),
+            repeat: table.optional("repeat", Item::formula),
+            loops: table.optional("for", |item| item.named(sequence)).unwrap_or_default(),
+            error: table.optional("error", |item| item.filled_list(Item::field)),
+            verb: verb?,
+        })
+    })
+}
+
+fn verb(item: &Item, table: &mut Table) -> Option<Verb> {
+    match item.key {
+        "launch" => {
+            let (grid, block) = (table.required("grid", extent), table.required("block", extent));
+            Some(Verb::Launch(Launch {
+                module: table.optional("module", Item::field),
+                args: table.optional("args", |item| item.array(operand)),
+                kernel: item.field()?,
+                grid: grid?,
+                block: block?,
+            }))
+        }
+        "copy" => {
+            let to = table.required("to", Item::field);
+            let blocking = table.optional("blocking", Item::formula);
+            Some(Verb::Copy { from: item.field()?, to: to?, blocking })
+        }
+        "fill" => {
+            let value = table.required("value", Item::formula);
+            let blocking = table.optional("blocking", Item::formula);
+            Some(Verb::Fill { buffer: item.field()?, value: value?, blocking })
+        }
+        "alloc" => item.field().map(Verb::Alloc),
+        "free" => item.field().map(Verb::Free),
+        "wait" => item.field().map(Verb::Wait),
+        _ => entries(item, decode).map(Verb::Group),
+    }
+}
+
+fn extent(item: &Item) -> Option<List<Formula>> {
+    let sizes = item.list(Item::formula)?;
+    if !(1..=3).contains(&sizes.value.len()) {
+        let message = format!("`{}` takes one to three numbers", item.key);
+        return item.refuse(message, "write x, [x, y] or [x, y, z]");
+    }
+    Some(sizes)
+}
+
+fn operand(item: &Item) -> Option<Operand> {
+    match item.value {
+        DeValue::String(_) => item.field().map(Operand::Written),
+        DeValue::Array(_) => {
+            item.fail(Diagnostic::unsupported("a struct or vector argument", &item.span()))
+        }
+        _ => {
+            let value = item.scalar("numbers, booleans, expressions and buffers")?;
+            Some(Operand::Literal(Spanned::new(value, item.span())))
+        }
+    }
+}
+
+fn sequence(item: &Item) -> Option<Loop> {
+    match item.value {
+        DeValue::String(_) => item.field().map(Loop::Written),
+        DeValue::Array(_) => item.array(Item::constant).map(|list| Loop::Listed(list.value)),
+        _ => item.mistyped("a range such as \"0..8\", or an array"),
+    }
+}

@@ -1,0 +1,122 @@
+//! A table of the format's keys. No key is accepted and then ignored.
+
+use toml::de::DeTable;
+
+use super::item::{Item, Reading};
+use super::keys::{SECTIONS, Section, TOP};
+use crate::diagnostic::{Diagnostic, Span, did_you_mean, nearest, one_of};
+
+pub struct Table<'a> {
+    reading: &'a Reading<'a>,
+    section: &'static Section,
+    span: Span,
+    untaken: Vec<Item<'a>>,
+    /// The key that decided which others belong: a verb, a subject.
+    chosen: Option<&'a str>,
+    /// Whether a choice failed, so that nothing can be said of which keys belong.
+    undecided: bool,
+    /// For each need that is not met, the keys that would meet it.
+    missing: Vec<Vec<&'static str>>,
+}
+
+impl<'a> Table<'a> {
+    pub fn read<T>(
+        reading: &'a Reading<'a>,
+        table: &'a DeTable<'a>,
+        span: Span,
+        section: &'static Section,
+        read: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        let untaken = Item::all_of(reading, table);
+        let missing = Vec::new();
+        let mut table =
+            Self { reading, section, span, untaken, chosen: None, undecided: false, missing };
+        let value = read(&mut table);
+        table.report_the_rest();
+        value
+    }
+
+    pub fn take(&mut self, key: &'static str) -> Option<Item<'a>> {
+        debug_assert!(self.section.keys.contains(&key), "`{key}` is not listed in `keys`");
+        let position = self.untaken.iter().position(|item| item.key == key)?;
+        Some(self.untaken.remove(position))
+    }
+
+    pub fn optional<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&Item<'a>) -> Option<T>,
+    ) -> Option<T> {
+        read(&self.take(key)?)
+    }
+
+    pub fn required<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&Item<'a>) -> Option<T>,
+    ) -> Option<T> {
+        self.need(&[key]);
+        self.optional(key, read)
+    }
+
+    /// Demands at least one of `keys`.
+    pub fn need(&mut self, keys: &[&'static str]) {
+        if !self.untaken.iter().any(|item| keys.contains(&item.key)) {
+            self.missing.push(keys.to_vec());
+        }
+    }
+
+    /// Takes the one of `keys` that is here. A second is left, and so reported as misplaced.
+    pub fn choose(&mut self, keys: &[&'static str]) -> Option<Item<'a>> {
+        self.need(keys);
+        let position = self.untaken.iter().position(|item| keys.contains(&item.key));
+        let item = position.map(|position| self.untaken.remove(position));
+        self.undecided = item.is_none();
+        self.chosen = item.as_ref().map(|item| item.key);
+        item
+    }
+
+    fn report_the_rest(mut self) {
+        for item in std::mem::take(&mut self.untaken) {
+            if let Some(error) = self.fault_of(&item) {
+                self.reading.report(error);
+            }
+        }
+        for keys in &self.missing {
+            let owner = self.chosen.map_or(self.section.title.to_owned(), |key| format!("`{key}`"));
+            let error =
+                Diagnostic::error("spec::missing_key", format!("{owner} needs {}", one_of(keys)));
+            self.reading.report(error.at(&self.span).help("add it to this table"));
+        }
+    }
+
+    /// Why `item` was not taken. A fault that explains a missing key stands for both.
+    fn fault_of(&mut self, item: &Item) -> Option<Diagnostic> {
+        let (key, span, title) = (item.key, item.key_span(), self.section.title);
+        if self.section.unbuilt.contains(&key) {
+            self.missing.clear();
+            return Some(Diagnostic::unsupported(format!("`{key}`"), &span));
+        }
+        if self.section.keys.contains(&key) {
+            let owner = self.chosen.unwrap_or_default();
+            let error = Diagnostic::error(
+                "spec::misplaced_key",
+                format!("`{key}` does not go with `{owner}`"),
+            );
+            let help = "remove it, or give it an entry of its own";
+            return (!self.undecided).then(|| error.at(&span).help(help));
+        }
+        let meant = nearest(key, self.section.keys.iter().copied());
+        self.missing.retain(|keys| !meant.is_some_and(|meant| keys.contains(&meant)));
+        let help = match SECTIONS.iter().find(|section| section.keys.contains(&key)) {
+            Some(home) if meant.is_none() && home.title == TOP.title => {
+                format!("`{key}` belongs at the top of the file, above the first table")
+            }
+            Some(home) if meant.is_none() => format!("`{key}` belongs in {}", home.title),
+            _ => did_you_mean(key, self.section.keys),
+        };
+        let error =
+            Diagnostic::error("spec::unknown_key", format!("unknown key `{key}` in {title}"));
+        Some(error.at(&span).help(help))
+    }
+}

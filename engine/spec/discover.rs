@@ -1,0 +1,129 @@
+//! Paths and globs to the spec files that they name.
+
+use std::path::{Component, Path, PathBuf};
+
+use globset::GlobBuilder;
+use indexmap::IndexSet;
+use walkdir::WalkDir;
+
+#[derive(Debug, thiserror::Error)]
+pub enum DiscoveryError {
+    #[error("{} does not exist", .0.display())]
+    Missing(PathBuf),
+    #[error("{} is a fragment, which never runs alone: name a spec that includes it", .0.display())]
+    Fragment(PathBuf),
+    #[error("no spec matches {0}")]
+    NoMatch(String),
+    #[error(transparent)]
+    BadGlob(#[from] globset::Error),
+    #[error(transparent)]
+    Unreadable(#[from] walkdir::Error),
+}
+
+/// Each spec once, in the order named, by its path from the working directory.
+pub fn discover(arguments: &[PathBuf]) -> (Vec<PathBuf>, Vec<DiscoveryError>) {
+    let root = std::env::current_dir().unwrap_or_default();
+    let (mut found, mut errors) = (Vec::new(), Vec::new());
+    for argument in arguments {
+        if argument.is_dir() {
+            found.extend(walk(argument, &mut errors));
+        } else if argument.exists() && is_spec(argument) {
+            found.push(argument.clone());
+        } else if argument.exists() {
+            // A shell's `*.toml` names fragments too, and means no harm by it.
+            match (arguments.len(), is_fragment(argument)) {
+                (1, true) => errors.push(DiscoveryError::Fragment(argument.clone())),
+                (2.., _) if argument.extension().is_some_and(|ending| ending == "toml") => {}
+                _ => found.push(argument.clone()),
+            }
+        } else if has_wildcard(argument) {
+            match matching(argument, &mut errors) {
+                Ok(paths) => found.extend(paths),
+                Err(error) => errors.push(error),
+            }
+        } else {
+            errors.push(DiscoveryError::Missing(argument.clone()));
+        }
+    }
+    let distinct: IndexSet<PathBuf> = found.iter().map(|path| from_root(path, &root)).collect();
+    (distinct.into_iter().collect(), errors)
+}
+
+fn has_wildcard(path: &Path) -> bool {
+    path.to_string_lossy().contains(['*', '?', '[', '{'])
+}
+
+fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+fn is_fragment(path: &Path) -> bool {
+    file_name(path).starts_with('_')
+}
+
+fn is_spec(path: &Path) -> bool {
+    let name = file_name(path);
+    name.ends_with(".toml")
+        && !is_fragment(path)
+        && !name.ends_with(".known.toml")
+        && !name.ends_with(".fleet.toml")
+        && !matches!(&*name, "hipscen.toml" | "Cargo.toml")
+}
+
+/// Hidden entries and build folders that carry a `CACHEDIR.TAG` hold other tools' TOML.
+fn walk(folder: &Path, errors: &mut Vec<DiscoveryError>) -> Vec<PathBuf> {
+    let is_foreign = |entry: &walkdir::DirEntry| {
+        file_name(entry.path()).starts_with('.')
+            || entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists()
+    };
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let mut specs = Vec::new();
+    for entry in entries.filter_entry(|entry| entry.depth() == 0 || !is_foreign(entry)) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && is_spec(entry.path()) => {
+                specs.push(entry.into_path());
+            }
+            Ok(_) => {}
+            Err(error) if hides_no_spec(&error) => {}
+            Err(error) => errors.push(error.into()),
+        }
+    }
+    specs
+}
+
+/// A link back to a folder being searched, or a dead link that is not named like a spec.
+fn hides_no_spec(error: &walkdir::Error) -> bool {
+    let is_dead = error.io_error().is_some_and(|io| io.kind() == std::io::ErrorKind::NotFound);
+    error.loop_ancestor().is_some() || is_dead && !error.path().is_some_and(is_spec)
+}
+
+fn matching(
+    pattern: &Path,
+    errors: &mut Vec<DiscoveryError>,
+) -> Result<Vec<PathBuf>, DiscoveryError> {
+    let pattern = Path::new(".").join(pattern).components().collect::<PathBuf>();
+    let text = pattern.to_string_lossy();
+    let glob = GlobBuilder::new(&text).literal_separator(true).build()?.compile_matcher();
+    let base = pattern.ancestors().find(|folder| !has_wildcard(folder)).unwrap_or(Path::new("."));
+    let mut specs = walk(base, errors);
+    specs.retain(|spec| spec.ancestors().any(|path| glob.is_match(path)));
+    if specs.is_empty() {
+        return Err(DiscoveryError::NoMatch(text.trim_start_matches("./").to_owned()));
+    }
+    Ok(specs)
+}
+
+/// One spelling for each file, so that its cases' ids do not depend on how it was named.
+fn from_root(path: &Path, root: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for component in root.join(path).components() {
+        match component {
+            Component::ParentDir if !tidy.is_symlink() && !tidy.ends_with("..") => _ = tidy.pop(),
+            other => tidy.push(other),
+        }
+    }
+    match tidy.strip_prefix(root) {
+        Ok(inside) => inside.to_owned(),
+        Err(_) => path.components().filter(|part| *part != Component::CurDir).collect(),
+    }
+}

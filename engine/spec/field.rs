@@ -1,0 +1,206 @@
+//! Values that are not known until a case gives its names.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Diagnostic, Origin, Span};
+use crate::expr::{BufferRef, Expr, Reference, Scope, Sequence, Template, Value};
+
+/// What a string in a spec can hold.
+pub trait Parse: Clone {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic>;
+}
+
+/// A string that holds a `T`. It is parsed once, or on each use where `${}` can change it.
+#[derive(Clone, Debug)]
+pub struct Field<T> {
+    pub span: Span,
+    form: Form<T>,
+}
+
+#[derive(Clone, Debug)]
+enum Form<T> {
+    Fixed(T),
+    Templated(Template),
+}
+
+pub type Text = Field<String>;
+
+impl<T: Parse> Field<T> {
+    pub fn new(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        let span = origin.whole().clone();
+        let template = Template::parse(text, origin)?;
+        let form = match template.literal() {
+            Some(literal) if literal == text => Form::Fixed(T::parse(text, origin)?),
+            Some(literal) => Form::Fixed(T::parse(literal, &Origin::Rewritten(span.clone()))?),
+            None => Form::Templated(template),
+        };
+        Ok(Self { span, form })
+    }
+
+    pub fn fixed(value: T, span: Span) -> Self {
+        Self { span, form: Form::Fixed(value) }
+    }
+
+    /// The value, if it is the same in every case.
+    pub fn as_fixed(&self) -> Option<&T> {
+        match &self.form {
+            Form::Fixed(value) => Some(value),
+            Form::Templated(_) => None,
+        }
+    }
+
+    pub fn get(&self, scope: &dyn Scope) -> Result<Cow<'_, T>, Diagnostic> {
+        match &self.form {
+            Form::Fixed(value) => Ok(Cow::Borrowed(value)),
+            Form::Templated(template) => {
+                let origin = Origin::Rewritten(self.span.clone());
+                T::parse(&template.render(scope)?, &origin).map(Cow::Owned)
+            }
+        }
+    }
+
+    /// The names within its `${}`.
+    pub fn substitutions(&self) -> Vec<Reference> {
+        match &self.form {
+            Form::Fixed(_) => Vec::new(),
+            Form::Templated(template) => template.references(),
+        }
+    }
+}
+
+impl Text {
+    pub fn render(&self, scope: &dyn Scope) -> Result<String, Diagnostic> {
+        self.get(scope).map(Cow::into_owned)
+    }
+
+    /// The text as a path from the folder of the file that holds it.
+    pub fn path(&self, scope: &dyn Scope) -> Result<PathBuf, Diagnostic> {
+        Ok(self.span.file.parent().unwrap_or(Path::new("")).join(self.render(scope)?))
+    }
+}
+
+impl Parse for String {
+    fn parse(text: &str, _: &Origin) -> Result<Self, Diagnostic> {
+        Ok(text.to_owned())
+    }
+}
+
+impl Parse for Expr {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        Expr::parse(text, origin)
+    }
+}
+
+impl Parse for BufferRef {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        BufferRef::parse(text, origin)
+    }
+}
+
+impl Parse for Sequence {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        Sequence::parse(text, origin)
+    }
+}
+
+/// A number, a boolean, or a string that holds an expression.
+#[derive(Clone, Debug)]
+pub enum Formula {
+    Literal(Value, Span),
+    Written(Field<Expr>),
+}
+
+impl Formula {
+    pub fn span(&self) -> &Span {
+        match self {
+            Self::Literal(_, span) => span,
+            Self::Written(field) => &field.span,
+        }
+    }
+
+    pub fn expr(&self, scope: &dyn Scope) -> Result<Expr, Diagnostic> {
+        match self {
+            Self::Literal(value, span) => {
+                Expr::parse(&value.to_string(), &Origin::Rewritten(span.clone()))
+            }
+            Self::Written(field) => field.get(scope).map(Cow::into_owned),
+        }
+    }
+
+    pub fn value(&self, scope: &dyn Scope) -> Result<Value, Diagnostic> {
+        match self {
+            Self::Literal(value, _) => Ok(value.clone()),
+            Self::Written(field) => field.get(scope)?.eval(scope),
+        }
+    }
+
+    pub fn integer(&self, scope: &dyn Scope) -> Result<i128, Diagnostic> {
+        integer_of(&self.value(scope)?, self.span())
+    }
+
+    pub fn count(&self, scope: &dyn Scope) -> Result<usize, Diagnostic> {
+        count_of(&self.value(scope)?, self.span())
+    }
+
+    pub fn number(&self, scope: &dyn Scope) -> Result<f64, Diagnostic> {
+        match self.value(scope)? {
+            Value::Int(value) => Ok(value as f64),
+            Value::Uint(value) => Ok(value as f64),
+            Value::F32(value) => Ok(value.into()),
+            Value::F64(value) => Ok(value),
+            other => Err(wrong_kind("a number", &other, self.span())),
+        }
+    }
+
+    /// As in C, an integer is true unless it is zero.
+    pub fn holds(&self, scope: &dyn Scope) -> Result<bool, Diagnostic> {
+        match self.value(scope)? {
+            Value::Bool(value) => Ok(value),
+            Value::Int(value) => Ok(value != 0),
+            Value::Uint(value) => Ok(value != 0),
+            other => Err(wrong_kind("`true` or `false`", &other, self.span())),
+        }
+    }
+
+    /// The free names in it, as far as it can be read in `scope`.
+    pub fn references(&self, scope: &dyn Scope) -> Vec<Reference> {
+        let Self::Written(field) = self else { return Vec::new() };
+        let mut references = field.substitutions();
+        references.extend(field.get(scope).map(|expr| expr.references()).unwrap_or_default());
+        references
+    }
+}
+
+/// The whole number that `value` is. `1e6` is one.
+pub fn integer_of(value: &Value, span: &Span) -> Result<i128, Diagnostic> {
+    let is_whole = |float: f64| float.fract() == 0.0 && float.abs() <= u64::MAX as f64;
+    match *value {
+        Value::Int(value) => Ok(value.into()),
+        Value::Uint(value) => Ok(value.into()),
+        Value::F32(value) if is_whole(value.into()) => Ok(value as i128),
+        Value::F64(value) if is_whole(value) => Ok(value as i128),
+        _ => Err(wrong_kind("a whole number", value, span)),
+    }
+}
+
+pub fn count_of(value: &Value, span: &Span) -> Result<usize, Diagnostic> {
+    usize::try_from(integer_of(value, span)?)
+        .map_err(|_| wrong_kind("a whole number that is 0 or more", value, span))
+}
+
+fn wrong_kind(wanted: &str, found: &Value, span: &Span) -> Diagnostic {
+    let (found, help) = match found {
+        Value::Text(text) => (
+            format!("the text '{text}'"),
+            "a string in [params] or [matrix] is text: read it as an expression with `${name}`, \
+             or move it to [let]"
+                .to_owned(),
+        ),
+        Value::Array(_) | Value::Table(_) => (found.kind().to_owned(), "pick one entry".to_owned()),
+        _ => (found.to_string(), format!("make it {wanted}")),
+    };
+    Diagnostic::error("spec::value", format!("expected {wanted}, but this is {found}"))
+        .at(span)
+        .help(help)
+}

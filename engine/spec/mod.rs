@@ -1,0 +1,29 @@
+//! TOML to a validated model with spans, and the cases that it expands to.
+
+mod cases;
+mod decode;
+mod discover;
+mod field;
+mod load;
+mod model;
+mod names;
+mod setting;
+mod words;
+
+pub use cases::{Case, expand, stem};
+pub use discover::discover;
+pub use field::{Field, Formula, Text, count_of, integer_of};
+pub use load::{SourceFile, load};
+pub use model::*;
+pub use names::{Constants, Names};
+pub use setting::Setting;
+pub use words::{
+    Argument, BACKENDS, Channel, Feature, Memory, Order, Placement, StepOutcome, Tool, Word,
+    parse_duration,
+};
+
+/// The JSON Schema of a spec.
+pub const SCHEMA: &str = include_str!("../../schemas/spec.schema.json");
+
+#[cfg(test)]
+mod tests;

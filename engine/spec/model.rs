@@ -1,0 +1,207 @@
+//! A spec as it is written, before any case gives its names a value.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::{Argument, Channel, Feature, Field, Formula, Memory, Order, Placement, StepOutcome};
+use super::{Text, Tool};
+use crate::diagnostic::{Span, Spanned};
+use crate::expr::{BufferRef, ElementType, Sequence, Value};
+
+/// A table's entries in file order, each with the span of its key.
+pub type Named<T> = IndexMap<String, Spanned<T>>;
+
+/// A list, with the span of the whole.
+pub type List<T> = Spanned<Vec<T>>;
+
+#[derive(Debug, Default)]
+pub struct Spec {
+    pub includes: Vec<Text>,
+    pub description: Option<Text>,
+    pub tags: Option<List<Text>>,
+    pub timeout: Option<Field<Duration>>,
+    pub isolate: Option<Formula>,
+    pub order: Option<Field<Order>>,
+    pub params: Named<Constant>,
+    pub matrix: Named<Vec<Spanned<Constant>>>,
+    pub lets: Named<Formula>,
+    pub requires: Requires,
+    /// `None` unsets the variable.
+    pub env: Named<Option<Text>>,
+    pub modules: Named<Module>,
+    pub buffers: Named<Buffer>,
+    pub steps: Vec<Step>,
+    pub expectations: Vec<Expectation>,
+}
+
+/// A param, or one value of an axis.
+#[derive(Clone, Debug)]
+pub enum Constant {
+    Scalar(Value),
+    Text(Text),
+    Array(Vec<Constant>),
+    Table(Named<Constant>),
+}
+
+#[derive(Debug, Default)]
+pub struct Requires {
+    pub devices: Option<Formula>,
+    pub backends: Option<List<Text>>,
+    pub arch: Option<List<Text>>,
+    pub features: Option<List<Field<Feature>>>,
+    pub tools: Option<List<Field<Tool>>>,
+    pub when: Option<Formula>,
+}
+
+#[derive(Debug)]
+pub struct Module {
+    pub code: Code,
+    pub include_dirs: Vec<Text>,
+    pub defines: Named<Text>,
+    /// By backend, or under `all`.
+    pub options: IndexMap<String, Vec<Text>>,
+}
+
+#[derive(Debug)]
+pub enum Code {
+    File(Text),
+    Inline { text: Text, first_line: usize },
+}
+
+#[derive(Debug)]
+pub struct Buffer {
+    pub element: Field<ElementType>,
+    pub len: Option<Formula>,
+    pub memory: Option<Field<Memory>>,
+    pub device: Option<Field<Placement>>,
+    pub init: Option<Spanned<Data>>,
+    pub guard: Option<Formula>,
+}
+
+/// The forms of `init` and `equals`.
+#[derive(Debug)]
+pub enum Data {
+    Formula(Formula),
+    Array(Vec<Formula>),
+    Bits(Vec<Formula>),
+    File { path: Text, offset: Option<Formula> },
+    Random { bounds: Box<[Formula; 2]>, seed: Option<Formula> },
+}
+
+#[derive(Debug)]
+pub struct Step {
+    /// The verb's value.
+    pub span: Span,
+    pub verb: Verb,
+    pub id: Option<Text>,
+    pub after: Vec<Text>,
+    pub device: Option<Field<Placement>>,
+    pub stream: Option<Text>,
+    pub when: Option<Formula>,
+    pub repeat: Option<Formula>,
+    pub loops: Named<Loop>,
+    pub error: Option<List<Field<StepOutcome>>>,
+}
+
+#[derive(Debug)]
+pub enum Loop {
+    Written(Field<Sequence>),
+    Listed(Vec<Constant>),
+}
+
+#[derive(Debug)]
+pub enum Verb {
+    Launch(Launch),
+    Copy { from: Field<BufferRef>, to: Field<BufferRef>, blocking: Option<Formula> },
+    Fill { buffer: Field<BufferRef>, value: Formula, blocking: Option<Formula> },
+    Alloc(Field<BufferRef>),
+    Free(Field<BufferRef>),
+    Wait(Text),
+    Group(Vec<Step>),
+}
+
+#[derive(Debug)]
+pub struct Launch {
+    pub kernel: Text,
+    pub module: Option<Text>,
+    pub grid: List<Formula>,
+    pub block: List<Formula>,
+    pub args: Option<List<Operand>>,
+}
+
+/// One entry of `args`.
+#[derive(Debug)]
+pub enum Operand {
+    Literal(Spanned<Value>),
+    Written(Field<Argument>),
+}
+
+#[derive(Debug)]
+pub struct Expectation {
+    /// The subject's value.
+    pub span: Span,
+    pub subject: Subject,
+    pub device: Option<Field<Placement>>,
+    pub when: Option<Formula>,
+    pub after: Option<Text>,
+}
+
+#[derive(Debug)]
+pub enum Subject {
+    Equals { buffer: Field<BufferRef>, expected: Spanned<Data>, comparison: Box<Comparison> },
+    All { buffer: Field<BufferRef>, condition: Formula },
+    That(Formula),
+    Output { channel: Field<Channel>, checks: TextChecks },
+}
+
+#[derive(Debug)]
+pub struct Comparison {
+    pub abs: Option<Formula>,
+    pub rel: Option<Formula>,
+    pub ulp: Option<Formula>,
+    pub rel_rms: Option<Formula>,
+    pub unordered: Option<Formula>,
+}
+
+#[derive(Debug)]
+pub struct TextChecks {
+    pub equals: Option<Text>,
+    pub lines: Option<List<(Text, Formula)>>,
+    pub others: Option<Formula>,
+    pub in_order: Vec<Text>,
+    pub absent: Vec<Text>,
+}
+
+impl Spec {
+    /// Lays `later` over this: its tables win by key, and its steps and expectations append.
+    pub(super) fn merge(&mut self, later: Self) {
+        fn replace<T>(slot: &mut Option<T>, later: Option<T>) {
+            *slot = later.or(slot.take());
+        }
+        replace(&mut self.description, later.description);
+        replace(&mut self.tags, later.tags);
+        replace(&mut self.timeout, later.timeout);
+        replace(&mut self.isolate, later.isolate);
+        replace(&mut self.order, later.order);
+        replace(&mut self.requires.devices, later.requires.devices);
+        replace(&mut self.requires.backends, later.requires.backends);
+        replace(&mut self.requires.arch, later.requires.arch);
+        replace(&mut self.requires.features, later.requires.features);
+        replace(&mut self.requires.tools, later.requires.tools);
+        replace(&mut self.requires.when, later.requires.when);
+        self.params.extend(later.params);
+        self.matrix.extend(later.matrix);
+        self.lets.extend(later.lets);
+        self.env.extend(later.env);
+        self.modules.extend(later.modules);
+        self.buffers.extend(later.buffers);
+        self.steps.extend(later.steps);
+        self.expectations.extend(later.expectations);
+    }
+}
+
+/// The entries of a list that may be left out.
+pub fn entries<T>(list: &Option<List<T>>) -> &[T] {
+    list.as_ref().map_or(&[], |list| &list.value)
+}

@@ -9,6 +9,7 @@ mod element;
 mod ir;
 mod lower;
 mod machine;
+mod numeric;
 mod program;
 mod scope;
 mod syntax;

@@ -1,0 +1,221 @@
+//! Which actions must come before which, and why.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use petgraph::Direction::Incoming;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::hazards::History;
+use super::{Action, Argument, BufferId, Node, Op, Region, Scenario};
+use crate::kernel::Image;
+use crate::spec::Order;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Reason {
+    /// Both touch the buffer, and one may write it.
+    Memory(BufferId),
+    /// Both may write the variables of this load.
+    Variables(usize),
+    /// One allocates or frees the buffer, and the other uses it.
+    Lifetime(BufferId),
+    After,
+    Stream,
+    Wait,
+    /// One of them runs alone.
+    Alone,
+}
+
+/// Two actions that would have had an edge, but for `order = "explicit"`.
+pub struct Conflict {
+    pub earlier: NodeIndex,
+    pub later: NodeIndex,
+    pub reason: Reason,
+}
+
+pub struct MemoryAccess {
+    pub buffer: BufferId,
+    range: Range<usize>,
+    pub writes: bool,
+}
+
+pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec<MemoryAccess> {
+    let access = |region: &Region, writes| MemoryAccess {
+        buffer: region.buffer,
+        range: region.range.clone(),
+        writes,
+    };
+    match &action.op {
+        Op::Launch(_) => (node.arguments.iter())
+            .filter_map(|argument| match argument {
+                Argument::Address { region, may_write } => Some(access(region, *may_write)),
+                Argument::Word(_) => None,
+            })
+            .collect(),
+        Op::Copy { from, to, .. } => vec![access(from, false), access(to, true)],
+        Op::Fill { region, .. } => vec![access(region, true)],
+        Op::Check(check) => {
+            let reads = scenario.checks[*check].reads(&scenario.buffers);
+            reads.iter().map(|region| access(region, false)).collect()
+        }
+        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) => Vec::new(),
+    }
+}
+
+/// Adds every edge to `graph`, whose nodes are the scenario's actions.
+pub fn connect(
+    scenario: &Scenario,
+    images: &[Arc<Image>],
+    graph: &mut DiGraph<Node, Reason>,
+) -> Vec<Conflict> {
+    let conflicts = connect_sharers(scenario, images, graph);
+    connect_streams_and_waits(scenario, graph);
+    connect_after(scenario, graph);
+    conflicts
+}
+
+/// The use of a resource, which is named by the reason that it gives an edge.
+struct Use {
+    resource: Reason,
+    range: Range<usize>,
+    writes: bool,
+}
+
+fn connect_sharers(
+    scenario: &Scenario,
+    images: &[Arc<Image>],
+    graph: &mut DiGraph<Node, Reason>,
+) -> Vec<Conflict> {
+    let mortal: HashSet<BufferId> = scenario.actions.iter().filter_map(born_or_freed).collect();
+    let mut histories: HashMap<Reason, History> = HashMap::new();
+    let mut conflicts = Vec::new();
+    let mut nodes = graph.node_indices();
+    // The copies of one launch all look at the history before any of them is put in it.
+    for copies in scenario.actions.chunk_by(|_, next| next.joins_previous) {
+        let copies: Vec<(NodeIndex, Vec<Use>)> = (copies.iter().zip(&mut nodes))
+            .map(|(action, node)| (node, uses(scenario, images, &mortal, action, &graph[node])))
+            .collect();
+        for &(later, ref uses) in &copies {
+            let mut sources = Vec::new();
+            for Use { resource, range, writes } in uses {
+                let earlier = histories.entry(*resource).or_default().conflicts(range, *writes);
+                sources.extend(earlier.into_iter().map(|earlier| (earlier, *resource)));
+            }
+            sources.sort_unstable();
+            sources.dedup();
+            for (earlier, reason) in sources {
+                // A check must see its moment, and memory must outlive its users, in either mode.
+                let is_kept = scenario.order == Order::Inferred
+                    || matches!(reason, Reason::Lifetime(_))
+                    || matches!(scenario.actions[earlier.index()].op, Op::Check(_));
+                if is_kept {
+                    graph.add_edge(earlier, later, reason);
+                } else {
+                    conflicts.push(Conflict { earlier, later, reason });
+                }
+            }
+        }
+        for (node, uses) in &copies {
+            for Use { resource, range, writes } in uses {
+                let history = histories.entry(*resource).or_default();
+                if *writes {
+                    history.write(range, *node, copies[0].0)
+                } else {
+                    history.read(range, *node)
+                }
+            }
+        }
+    }
+    conflicts
+}
+
+fn born_or_freed(action: &Action) -> Option<BufferId> {
+    if let Op::Alloc(region) | Op::Free(region) = &action.op { Some(region.buffer) } else { None }
+}
+
+fn uses(
+    scenario: &Scenario,
+    images: &[Arc<Image>],
+    mortal: &HashSet<BufferId>,
+    action: &Action,
+    node: &Node,
+) -> Vec<Use> {
+    let whole = |resource, writes| Use { resource, range: 0..1, writes };
+    let mut uses = Vec::new();
+    for MemoryAccess { buffer, range, writes } in memory_accesses(scenario, action, node) {
+        uses.push(Use { resource: Reason::Memory(buffer), range, writes });
+        uses.extend(mortal.contains(&buffer).then(|| whole(Reason::Lifetime(buffer), false)));
+    }
+    uses.extend(born_or_freed(action).map(|buffer| whole(Reason::Lifetime(buffer), true)));
+    if let Op::Launch(launch) = &action.op
+        && images[scenario.loads[launch.load].unit].has_writable_variables
+    {
+        uses.push(whole(Reason::Variables(launch.load), true));
+    }
+    uses
+}
+
+/// The nodes since the last one that all later ones follow.
+#[derive(Clone, Default)]
+struct Fence {
+    last: Option<NodeIndex>,
+    since: Vec<NodeIndex>,
+}
+
+impl Fence {
+    /// What `node` follows. With `gathers` that is everything so far.
+    fn pass(&mut self, node: NodeIndex, gathers: bool, holds_back: bool) -> Vec<NodeIndex> {
+        let mut earlier = if gathers { std::mem::take(&mut self.since) } else { Vec::new() };
+        earlier.extend(self.last);
+        if holds_back {
+            self.last = Some(node)
+        } else {
+            self.since.push(node)
+        }
+        earlier
+    }
+}
+
+fn connect_streams_and_waits(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) {
+    let mut everything = Fence::default();
+    let mut devices = vec![Fence::default(); scenario.ordinals.len()];
+    let mut last_on_stream: HashMap<(usize, &str), NodeIndex> = HashMap::new();
+    for (action, node) in scenario.actions.iter().zip(graph.node_indices()) {
+        let mut follow = |earlier: Vec<NodeIndex>, reason| {
+            graph.extend_with_edges(earlier.into_iter().map(|earlier| (earlier, node, reason)));
+        };
+        let is_alone = action.outcomes.is_some()
+            || matches!(action.op, Op::Check(check) if scenario.checks[check].text().is_some());
+        follow(everything.pass(node, is_alone, is_alone), Reason::Alone);
+
+        let (gathers, holds_back) =
+            (matches!(action.op, Op::Wait(None)), matches!(action.op, Op::Wait(_)));
+        follow(devices[action.device].pass(node, gathers, holds_back), Reason::Wait);
+        if let Op::Wait(Some(stream)) = &action.op {
+            let last = last_on_stream.get(&(action.device, stream)).copied();
+            follow(Vec::from_iter(last), Reason::Wait);
+        }
+        if let Some(stream) = &action.stream {
+            let last = last_on_stream.insert((action.device, stream), node);
+            follow(Vec::from_iter(last), Reason::Stream);
+        }
+    }
+}
+
+fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) {
+    let actions = || scenario.actions.iter().zip((0..).map(NodeIndex::new));
+    let mut named: HashMap<&str, indexmap::IndexSet<NodeIndex>> = HashMap::new();
+    for (action, node) in actions() {
+        for id in &action.ids {
+            // Of two that are ordered, the later stands for both.
+            let last_ones = named.entry(id).or_default();
+            graph.neighbors_directed(node, Incoming).for_each(|n| _ = last_ones.swap_remove(&n));
+            last_ones.insert(node);
+        }
+    }
+    for (action, node) in actions() {
+        let earlier = action.after.iter().filter_map(|id| named.get(id.value.as_str())).flatten();
+        graph.extend_with_edges(earlier.map(|&earlier| (earlier, node, Reason::After)));
+    }
+}

@@ -1,0 +1,227 @@
+//! The plan: a scenario's actions as a DAG, each with its stream and what it waits for.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::sync::Arc;
+
+use petgraph::Direction::Incoming;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::edges::{self, Reason};
+use super::{Action, Argument, BufferId, Op, Scenario, arguments, lifetime, streams};
+use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
+use crate::kernel::Image;
+use crate::spec::Memory;
+
+/// The most steps that the report of a cycle shows.
+const SHOWN_IN_CYCLE: usize = 8;
+
+#[derive(Debug)]
+pub struct Plan {
+    pub scenario: Scenario,
+    /// Node `n` is action `n` of the scenario.
+    pub graph: DiGraph<Node, Reason>,
+    /// The order of submission: as near to file order as the edges allow.
+    pub order: Vec<NodeIndex>,
+    pub streams: Vec<Stream>,
+    /// For each buffer, whether it exists before the first step.
+    pub from_start: Vec<bool>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Default)]
+pub struct Node {
+    pub arguments: Vec<Argument>,
+    /// An index into [`Plan::streams`], unless the host does the work itself.
+    pub stream: Option<usize>,
+    /// Whether it is complete by the time that its device's thread goes on.
+    pub synchronous: bool,
+    /// Its edges that nothing else implies.
+    pub waits: Vec<Wait>,
+    /// Whether an event follows it on its stream.
+    pub signals: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    /// The submitting thread waits until that node is complete.
+    Host(NodeIndex),
+    /// The node's stream waits for that node's event.
+    Stream(NodeIndex),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Stream {
+    pub device: usize,
+    pub name: StreamName,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum StreamName {
+    /// The planner's own, numbered on each device.
+    Automatic(usize),
+    Named(String),
+}
+
+impl Plan {
+    /// `images` holds one for each of the scenario's units.
+    pub fn new(mut scenario: Scenario, images: &[Arc<Image>]) -> Result<Self, Vec<Diagnostic>> {
+        let mut errors = Findings::default();
+        insert_checkpoints(&mut scenario);
+        errors.keep(check_nothing_follows_a_fault(&scenario));
+        let from_start = lifetime::check(&scenario, &mut errors);
+        let mut graph = DiGraph::new();
+        for action in &scenario.actions {
+            let mut node = Node::default();
+            if let Op::Launch(launch) = &action.op {
+                let kernel = &images[scenario.loads[launch.load].unit].kernels[launch.kernel];
+                let (buffers, must_fail) = (&scenario.buffers, action.outcomes.is_some());
+                node.arguments = arguments::bind(launch, kernel, buffers, must_fail, &mut errors);
+            }
+            node.synchronous = action.outcomes.is_some() || !scenario.needs_stream(&action.op);
+            graph.add_node(node);
+        }
+        let conflicts = edges::connect(&scenario, images, &mut graph);
+        let order = errors.keep(submission_order(&scenario, &graph)).unwrap_or_default();
+        errors.into_result()?;
+        let (streams, warnings) = streams::assign(&scenario, &mut graph, &order, &conflicts);
+        Ok(Self { scenario, graph, order, streams, from_start, warnings })
+    }
+
+    pub fn action(&self, node: NodeIndex) -> &Action {
+        &self.scenario.actions[node.index()]
+    }
+
+    /// Each buffer that a step may write, with that step.
+    pub fn writes(&self) -> impl Iterator<Item = (BufferId, &Action)> {
+        self.graph.node_indices().flat_map(move |node| {
+            let action = self.action(node);
+            let accesses = edges::memory_accesses(&self.scenario, action, &self.graph[node]);
+            accesses.into_iter().filter(|access| access.writes).map(move |a| (a.buffer, action))
+        })
+    }
+}
+
+impl Scenario {
+    /// Whether the runtime does the work of `op`, on a stream.
+    pub(super) fn needs_stream(&self, op: &Op) -> bool {
+        let memory = |buffer: BufferId| self.buffers[buffer].memory;
+        match op {
+            Op::Launch(_) => true,
+            Op::Copy { from, to, .. } => {
+                [from, to].iter().any(|r| memory(r.buffer) == Memory::Device)
+            }
+            // Runtimes fill with four bytes at most, and more are made up by copies on the device.
+            Op::Fill { region, .. } => match memory(region.buffer) {
+                Memory::Device => true,
+                Memory::Pinned => self.buffers[region.buffer].element.size() <= 4,
+                Memory::Host => false,
+            },
+            Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Check(_) => false,
+        }
+    }
+}
+
+/// Puts each check that has an `after` behind the last action with that id.
+fn insert_checkpoints(scenario: &mut Scenario) {
+    let actions = std::mem::take(&mut scenario.actions);
+    let ids = actions
+        .iter()
+        .enumerate()
+        .flat_map(|(at, action)| action.ids.iter().map(move |id| (id, at)));
+    let last_with_id: HashMap<&String, usize> = ids.collect();
+    let mut checks_behind: HashMap<usize, Vec<Action>> = HashMap::new();
+    for (index, check) in scenario.checks.iter().enumerate() {
+        let Some(after) = &check.after else { continue };
+        // The resolver refuses an id that no action has.
+        let last = last_with_id[&after.value];
+        let copies = actions[last + 1..].iter().take_while(|action| action.joins_previous).count();
+        checks_behind.entry(last + copies).or_default().push(Action {
+            op: Op::Check(index),
+            span: check.span.clone(),
+            device: check.device,
+            stream: None,
+            ids: Vec::new(),
+            after: vec![after.clone()],
+            outcomes: None,
+            joins_previous: false,
+        });
+    }
+    for (position, action) in actions.into_iter().enumerate() {
+        scenario.actions.push(action);
+        scenario.actions.extend(checks_behind.remove(&position).unwrap_or_default());
+    }
+}
+
+fn check_nothing_follows_a_fault(scenario: &Scenario) -> Result<(), Diagnostic> {
+    let may_fault = |action: &Action| {
+        let mut outcomes = action.outcomes.iter().flat_map(|outcomes| outcomes.iter());
+        outcomes.any(|outcome| matches!(&*outcome.0, "memory_fault" | "assert"))
+    };
+    let Some(position) = scenario.actions.iter().position(may_fault) else { return Ok(()) };
+    let next = scenario.needs_a_device_after(position);
+    next.map_or(Ok(()), |next| Err(scenario.stranded(next, &scenario.actions[position].span)))
+}
+
+impl Scenario {
+    /// The error for the step or check at `next`, which comes after the one at `fault`.
+    pub fn stranded(&self, next: &Span, fault: &Span) -> Diagnostic {
+        let message = "a fault ends the case, so this would never run";
+        let error = Diagnostic::error("plan::after_fault", message).at(next);
+        if next == fault {
+            return error.help("give the step one device and one turn; a matrix can try others");
+        }
+        let help = "put it before the fault, with `after` for an expectation";
+        error.related(fault, "the fault is expected here").help(help)
+    }
+
+    /// The first step or check of values that comes after the action at `position`.
+    pub fn needs_a_device_after(&self, position: usize) -> Option<&Span> {
+        let is_text = |op: &Op| matches!(op, Op::Check(at) if self.checks[*at].text().is_some());
+        let step = self.actions[position + 1..].iter().find(|action| !is_text(&action.op));
+        let check =
+            self.checks.iter().find(|check| check.after.is_none() && check.text().is_none());
+        step.map(|step| &step.span).or(check.map(|check| &check.span))
+    }
+}
+
+fn submission_order(
+    scenario: &Scenario,
+    graph: &DiGraph<Node, Reason>,
+) -> Result<Vec<NodeIndex>, Diagnostic> {
+    let mut unmet: Vec<usize> =
+        graph.node_indices().map(|node| graph.neighbors_directed(node, Incoming).count()).collect();
+    let mut ready: BinaryHeap<_> = graph.externals(Incoming).map(Reverse).collect();
+    let mut order = Vec::with_capacity(graph.node_count());
+    while let Some(Reverse(node)) = ready.pop() {
+        order.push(node);
+        for next in graph.neighbors(node) {
+            unmet[next.index()] -= 1;
+            if unmet[next.index()] == 0 {
+                ready.push(Reverse(next));
+            }
+        }
+    }
+    if order.len() == graph.node_count() { Ok(order) } else { Err(cycle(scenario, graph)) }
+}
+
+/// Only an `after` can point backwards in the file, so every cycle has one to blame.
+fn cycle(scenario: &Scenario, graph: &DiGraph<Node, Reason>) -> Diagnostic {
+    let is_cycle =
+        |nodes: &Vec<NodeIndex>| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]);
+    let mut nodes = kosaraju_scc(graph).into_iter().find(is_cycle).unwrap_or_default();
+    nodes.sort_unstable();
+    let steps = || nodes.iter().map(|node| &scenario.actions[node.index()]);
+    let mut error = Diagnostic::error("plan::cycle", "these steps wait for each other, in a cycle")
+        .help("remove this `after`, or move the step: those that share memory run in file order");
+    let names_a_member = |id: &&Spanned<String>| steps().any(|s| s.ids.contains(&id.value));
+    if let Some(after) = steps().flat_map(|step| &step.after).find(names_a_member) {
+        error = error.at(&after.span);
+    }
+    let distinct: indexmap::IndexSet<_> = steps().map(|step| &step.span).collect();
+    for span in distinct.into_iter().take(SHOWN_IN_CYCLE) {
+        error = error.related(span, "in the cycle");
+    }
+    error
+}

@@ -1,0 +1,47 @@
+//! A case, device facts and kernel signatures to a DAG with its streams and events. No I/O.
+//!
+//! [`select`] gives the case its devices, [`resolve`] flattens it to a [`Scenario`], and once the
+//! scenario's modules are compiled, [`Plan::new`] orders it.
+
+mod arguments;
+mod clock;
+mod edges;
+mod graph;
+mod hazards;
+mod lifetime;
+mod machine;
+mod outline;
+mod pattern;
+mod resolve;
+mod scenario;
+mod select;
+mod streams;
+mod values;
+
+use std::io;
+use std::path::Path;
+
+pub use arguments::Argument;
+pub use graph::{Node, Plan, StreamName, Wait};
+pub use machine::{Allotment, Machine};
+pub use outline::Outline;
+pub use pattern::Pattern;
+pub use resolve::resolve;
+pub use scenario::*;
+pub use select::{MAX_DEVICES, select};
+pub use values::{Random, Values, mix};
+
+/// All that planning asks of the world beyond the spec.
+pub trait Outside {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    fn is_folder(&self, path: &Path) -> bool;
+
+    fn has_tool(&self, program: &str) -> bool;
+
+    /// The numbers of the version that the program reports.
+    fn tool_version(&self, program: &str) -> Option<Vec<u64>>;
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,191 @@
+//! `[[expect]]` to checks.
+
+use indexmap::IndexMap;
+
+use super::buffers::{region, require_init};
+use super::context::{Context, Here};
+use super::data::{self, Target};
+use super::placement::{self, Mentions};
+use crate::diagnostic::{Diagnostic, Findings, Spanned};
+use crate::expr::{BufferRef, Program};
+use crate::plan::{Check, CheckKind, Pattern, Region, TextCheck, Tolerance};
+use crate::spec::{Channel, Comparison, Data, Expectation, Field, Formula, List, Subject};
+use crate::spec::{Text, TextChecks};
+
+pub fn resolve(context: Context, errors: &mut Findings) -> Vec<Check> {
+    let expectations = context.spec.expectations.iter();
+    let checks: Vec<Check> = expectations
+        .filter_map(|expectation| errors.keep(copies(context, expectation)))
+        .flatten()
+        .collect();
+    if errors.is_empty() {
+        for check in &checks {
+            let initial = check.inputs().iter().filter(|input| input.initial);
+            errors.keep(require_init(initial, &context.buffers.buffers, &check.span));
+        }
+    }
+    let on = |merged: bool| {
+        checks
+            .iter()
+            .find(|check| check.text().is_some_and(|t| (t.channel == Channel::Both) == merged))
+    };
+    if let (Some(both), Some(single)) = (on(true), on(false)) {
+        let error = Diagnostic::error("spec::value", "`both` excludes `stdout` and `stderr`");
+        let error = error.at(&both.span).related(&single.span, "kept apart here");
+        errors.add(error.help("`both` makes them one pipe, so check all text on it"));
+    }
+    checks
+}
+
+fn copies(context: Context, expectation: &Expectation) -> Result<Vec<Check>, Diagnostic> {
+    let Expectation { span, subject, device, when, after } = expectation;
+    let trial = context.scope(&[], Some(0));
+    // A `when` may guard a device index that this machine does not have.
+    if let Some(when) = when
+        && !Mentions::depends_on_device(when.references(&trial), &trial)
+        && !when.holds(&trial)?
+    {
+        return Ok(Vec::new());
+    }
+    let devices = match device {
+        Some(field) => placement::stated(field, &context.scope(&[], None))?,
+        None => mentions(subject, &trial).implied()?,
+    };
+    let has_copies = devices.len() > 1;
+    let mut checks = Vec::new();
+    for device in devices {
+        let scope = &context.scope(&[], Some(device));
+        if when.as_ref().map_or(Ok(true), |when| when.holds(scope))? {
+            let after = after.as_ref().map(|id| spanned_text(id, scope)).transpose()?;
+            checks.push(Check {
+                kind: kind(subject, scope)?,
+                span: span.clone(),
+                device,
+                has_copies,
+                after,
+            });
+        }
+    }
+    Ok(checks)
+}
+
+fn mentions<'a>(subject: &Subject, scope: &'a Here<'a>) -> Mentions<'a> {
+    let mut mentions = Mentions::new(scope);
+    match subject {
+        Subject::Equals { buffer, expected, .. } => {
+            mentions.add_buffer(buffer);
+            if let Data::Formula(formula) = &expected.value {
+                mentions.add_formulas([formula]);
+            }
+        }
+        Subject::All { buffer, condition } => {
+            mentions.add_buffer(buffer);
+            mentions.add_formulas([condition]);
+        }
+        Subject::That(condition) => mentions.add_formulas([condition]),
+        Subject::Output { .. } => {}
+    }
+    mentions
+}
+
+fn kind(subject: &Subject, scope: &Here) -> Result<CheckKind, Diagnostic> {
+    Ok(match subject {
+        Subject::Equals { buffer, expected, comparison } => {
+            let region = filled_region(buffer, scope)?;
+            let target = Target {
+                name: &buffer.get(scope)?.name.value,
+                element: scope.rest().context.buffers.buffers[region.buffer].element,
+                range: Some(region.range.clone()),
+            };
+            CheckKind::Equals {
+                expected: Spanned::new(
+                    data::values(expected, &target, scope)?,
+                    expected.span.clone(),
+                ),
+                tolerance: tolerance(comparison, scope)?,
+                unordered: comparison.unordered.as_ref().map_or(Ok(false), |f| f.holds(scope))?,
+                region,
+            }
+        }
+        Subject::All { buffer, condition } => {
+            let region = filled_region(buffer, scope)?;
+            let program = Program::predicate(&condition.expr(scope)?, scope)?;
+            CheckKind::All { region, condition: Spanned::new(program, condition.span().clone()) }
+        }
+        Subject::That(condition) => {
+            CheckKind::That(Program::condition(&condition.expr(scope)?, scope)?)
+        }
+        Subject::Output { channel, checks } => {
+            CheckKind::Output(text_check(*channel.get(scope)?, checks, scope)?)
+        }
+    })
+}
+
+fn filled_region(buffer: &Field<BufferRef>, scope: &Here) -> Result<Region, Diagnostic> {
+    let region = region(buffer, scope, false)?;
+    if region.range.is_empty() {
+        let error =
+            Diagnostic::error("plan::checks_nothing", "this is empty, so nothing is checked");
+        return Err(error
+            .at(&buffer.span)
+            .help("widen it, or leave the expectation out with `when`"));
+    }
+    Ok(region)
+}
+
+fn tolerance(comparison: &Comparison, scope: &Here) -> Result<Tolerance, Diagnostic> {
+    let bound = |formula: &Formula| match formula.number(scope)? {
+        bound if bound.is_finite() && bound >= 0.0 => Ok(bound),
+        bound => Err(Diagnostic::error("spec::value", format!("{bound} is no tolerance"))
+            .at(formula.span())
+            .help("use a finite number that is 0 or more")),
+    };
+    Ok(Tolerance {
+        abs: comparison.abs.as_ref().map(bound).transpose()?,
+        rel: comparison.rel.as_ref().map(bound).transpose()?,
+        ulp: comparison.ulp.as_ref().map(|ulp| ulp.count(scope)).transpose()?.map(|ulp| ulp as u64),
+        rel_rms: comparison.rel_rms.as_ref().map(bound).transpose()?,
+    })
+}
+
+fn spanned_text(text: &Text, scope: &Here) -> Result<Spanned<String>, Diagnostic> {
+    Ok(Spanned::new(text.render(scope)?, text.span.clone()))
+}
+
+fn text_check(
+    channel: Channel,
+    checks: &TextChecks,
+    scope: &Here,
+) -> Result<TextCheck, Diagnostic> {
+    let pattern = |text: &Text| {
+        let pattern = Pattern { text: text.render(scope)?, span: text.span.clone() };
+        pattern.compile().map(|_| pattern)
+    };
+    Ok(TextCheck {
+        channel,
+        equals: checks.equals.as_ref().map(|text| spanned_text(text, scope)).transpose()?,
+        lines: checks.lines.as_ref().map(|lines| counted_lines(lines, scope)).transpose()?,
+        others: checks.others.as_ref().map_or(Ok(false), |others| others.holds(scope))?,
+        in_order: checks.in_order.iter().map(pattern).collect::<Result<_, _>>()?,
+        absent: checks.absent.iter().map(pattern).collect::<Result<_, _>>()?,
+    })
+}
+
+/// Keys that come to the same text add up.
+fn counted_lines(
+    lines: &List<(Text, Formula)>,
+    scope: &Here,
+) -> Result<List<Spanned<(String, usize)>>, Diagnostic> {
+    let mut counts = IndexMap::new();
+    for (text, count) in &lines.value {
+        let line = text.render(scope)?;
+        if line.contains('\n') {
+            let error = Diagnostic::error("spec::value", "a line cannot hold a line break");
+            return Err(error.at(&text.span).help("leave out the `\\n`"));
+        }
+        let entry =
+            counts.entry(line.clone()).or_insert(Spanned::new((line, 0usize), text.span.clone()));
+        entry.value.1 = entry.value.1.saturating_add(count.count(scope)?);
+    }
+    Ok(Spanned::new(counts.into_values().collect(), lines.span.clone()))
+}

@@ -1,0 +1,109 @@
+//! The names that a case has once it has devices.
+
+use super::BufferTable;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::expr::{Binding, BufferInfo, Scope, Value};
+use crate::plan::{Allotment, Outside};
+use crate::spec::{Case, Names, Spec};
+
+/// An allotment as expressions see it.
+pub struct Facts<'a> {
+    pub allotment: &'a Allotment<'a>,
+    runtime: Value,
+    devices: Vec<Value>,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(allotment: &'a Allotment<'a>) -> Self {
+        let devices = (0..allotment.ordinals.len()).map(|at| allotment.device_value(at)).collect();
+        Self { allotment, runtime: allotment.runtime_value(), devices }
+    }
+
+    pub fn count(&self) -> usize {
+        self.devices.len()
+    }
+
+    pub fn backend(&self) -> &str {
+        &self.allotment.machine.runtime.backend
+    }
+
+    /// The logical device with this index.
+    pub fn device(&self, index: i128, span: &Span) -> Result<usize, Diagnostic> {
+        usize::try_from(index).ok().filter(|&device| device < self.count()).ok_or_else(|| {
+            let message = format!("there is no device {index}: `devices` is {}", self.count());
+            let help = "devices count from 0; a spec that needs more says so with \
+                        `devices` in [requires], and is then skipped where there are too few";
+            Diagnostic::error("plan::no_device", message).at(span).help(help)
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub spec: &'a Spec,
+    pub case: &'a Case,
+    pub outside: &'a dyn Outside,
+    pub facts: &'a Facts<'a>,
+    pub buffers: &'a BufferTable,
+}
+
+/// All the names of one place in a spec.
+pub type Here<'a> = Names<'a, Local<'a>>;
+
+impl<'a> Context<'a> {
+    pub fn scope(self, loops: &'a [(&'a str, Value)], dev: Option<usize>) -> Here<'a> {
+        Names::new(self.spec, &self.case.constants, Local { context: self, loops, dev })
+    }
+}
+
+pub struct Local<'a> {
+    pub context: Context<'a>,
+    loops: &'a [(&'a str, Value)],
+    /// `None` in a key that is read before a device is chosen.
+    pub dev: Option<usize>,
+}
+
+impl Local<'_> {
+    pub fn own_device(&self, name: &str, span: &Span) -> Result<usize, Diagnostic> {
+        self.dev.ok_or_else(|| {
+            let message = format!("`{name}` is not known here, since no device is chosen yet");
+            let help = "give the entry a `device` that does not depend on it";
+            Diagnostic::error("spec::name", message).at(span).help(help)
+        })
+    }
+}
+
+impl Scope for Local<'_> {
+    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>, Diagnostic> {
+        let Context { spec, facts, .. } = self.context;
+        Ok(Some(Binding::Value(match name {
+            "dev" => Value::Int(self.own_device(name, span)? as i64),
+            "devices" => Value::Int(facts.count() as i64),
+            "device" => facts.devices[self.own_device(name, span)?].clone(),
+            "backend" => Value::Text(facts.backend().into()),
+            "runtime" => facts.runtime.clone(),
+            _ => match self.loops.iter().find(|(other, _)| *other == name) {
+                Some((_, value)) => value.clone(),
+                None => return Ok(spec.buffers.contains_key(name).then_some(Binding::Buffer)),
+            },
+        })))
+    }
+
+    fn names(&self) -> Vec<String> {
+        let buffers = self.context.spec.buffers.keys().map(String::as_str);
+        let loops = self.loops.iter().map(|(name, _)| *name);
+        let built_in = ["dev", "devices", "device", "backend", "runtime"];
+        loops.chain(buffers).chain(built_in).map(str::to_owned).collect()
+    }
+
+    fn buffer(
+        &self,
+        name: &str,
+        device: Option<i64>,
+        span: &Span,
+    ) -> Result<BufferInfo, Diagnostic> {
+        let id = self.find_buffer(name, device.map(i128::from), span)?;
+        let buffer = &self.context.buffers.buffers[id];
+        Ok(BufferInfo { id, label: buffer.label.clone(), element: buffer.element, len: buffer.len })
+    }
+}

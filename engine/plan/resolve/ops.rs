@@ -1,0 +1,203 @@
+//! One step's verb, on one device, to an [`Op`].
+
+use super::buffers::{region, region_of};
+use super::context::Here;
+use super::data::encode;
+use super::modules::Modules;
+use super::placement::Mentions;
+use crate::diagnostic::{Diagnostic, Span, Spanned, counted};
+use crate::expr::BufferRef;
+use crate::plan::{Buffer, Launch, Op, Operand, Region};
+use crate::spec::{self, Argument, Field, Formula, List, Memory, Verb, entries};
+
+/// What an op is resolved in.
+pub struct Site<'a> {
+    pub scope: &'a Here<'a>,
+    pub device: usize,
+    /// A step that must fail takes to the runtime what would otherwise be refused here.
+    pub must_fail: bool,
+}
+
+/// Gathers the names that decide the verb's device.
+pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
+    match verb {
+        Verb::Launch(launch) => {
+            for operand in entries(&launch.args) {
+                let spec::Operand::Written(field) = operand else { continue };
+                mentions.add(field.substitutions());
+                match field.get(scope).as_deref() {
+                    Ok(Argument::Named(reference, _)) => mentions.add_reference(reference),
+                    Ok(Argument::Computed(expr)) => mentions.add(expr.references()),
+                    Ok(Argument::Null) | Err(_) => {}
+                }
+            }
+            mentions.add_formulas(launch.grid.value.iter().chain(&launch.block.value));
+        }
+        Verb::Copy { from, to, .. } => {
+            mentions.add_buffer(from);
+            mentions.add_buffer(to);
+        }
+        Verb::Fill { buffer, value, .. } => {
+            mentions.add_buffer(buffer);
+            mentions.add_formulas([value]);
+        }
+        Verb::Alloc(buffer) | Verb::Free(buffer) => mentions.add_buffer(buffer),
+        Verb::Wait(_) | Verb::Group(_) => {}
+    }
+}
+
+impl Site<'_> {
+    /// `None` for a group, which is no op itself.
+    pub fn op(&self, verb: &Verb, modules: &mut Modules) -> Result<Option<Op>, Vec<Diagnostic>> {
+        let op = match verb {
+            Verb::Launch(launch) => return self.launch(launch, modules).map(Some),
+            Verb::Copy { from, to, blocking } => self.copy(from, to, blocking),
+            Verb::Fill { buffer, value, blocking } => self.fill(buffer, value, blocking),
+            Verb::Alloc(buffer) => self.whole(buffer).map(Op::Alloc),
+            Verb::Free(buffer) => self.whole(buffer).map(Op::Free),
+            Verb::Wait(what) => {
+                what.render(self.scope).map(|what| Op::Wait((what != "device").then_some(what)))
+            }
+            Verb::Group(_) => return Ok(None),
+        };
+        op.map(Some).map_err(|error| vec![error])
+    }
+
+    fn buffer(&self, region: &Region) -> &Buffer {
+        &self.scope.rest().context.buffers.buffers[region.buffer]
+    }
+
+    fn is_set(&self, flag: &Option<Formula>) -> Result<bool, Diagnostic> {
+        flag.as_ref().map_or(Ok(false), |flag| flag.holds(self.scope))
+    }
+
+    fn launch(&self, launch: &spec::Launch, modules: &mut Modules) -> Result<Op, Vec<Diagnostic>> {
+        let mut errors = crate::diagnostic::Findings::default();
+        let facts = self.scope.rest().context.facts.allotment.facts(self.device);
+        let found = errors.keep(modules.find(launch, self.device, self.scope));
+        let grid = errors.keep(self.extent("grid", &launch.grid, facts.max_grid_size, u32::MAX));
+        let threads = facts.max_threads_per_block;
+        let block =
+            errors.keep(self.extent("block", &launch.block, facts.max_threads_dim, threads));
+        let operands =
+            entries(&launch.args).iter().filter_map(|arg| errors.keep(self.operand(arg)));
+        let operands = operands.collect();
+        let span = launch.args.as_ref().map_or(&launch.kernel.span, |args| &args.span).clone();
+        match (found, grid, block) {
+            (Some((load, kernel)), Some(grid), Some(block)) if errors.is_empty() => {
+                let operands = Spanned::new(operands, span);
+                Ok(Op::Launch(Box::new(Launch { load, kernel, grid, block, operands })))
+            }
+            _ => Err(errors.into_vec()),
+        }
+    }
+
+    /// A grid or a block. `most` bounds the product of its sizes, unless it is `u32::MAX`.
+    fn extent(
+        &self,
+        key: &str,
+        sizes: &List<Formula>,
+        limits: [u32; 3],
+        most: u32,
+    ) -> Result<[u32; 3], Diagnostic> {
+        let refuse = |message: String, span: &Span| {
+            let help = "change it, or expect the refusal with `error = \"invalid_launch\"`";
+            Diagnostic::error("plan::bad_launch", message).at(span).help(help)
+        };
+        let mut extent = [1; 3];
+        for (axis, size) in sizes.value.iter().enumerate() {
+            let allowed = if self.must_fail { 0..=u32::MAX } else { 1..=limits[axis] };
+            let value = size.integer(self.scope)?;
+            extent[axis] = (u32::try_from(value).ok().filter(|value| allowed.contains(value)))
+                .ok_or_else(|| {
+                    let (axis, (least, limit)) = (["x", "y", "z"][axis], allowed.into_inner());
+                    let fault = format!("the {key}'s {axis} is {value}");
+                    refuse(format!("{fault}, and must be {least} to {limit}"), size.span())
+                })?;
+        }
+        let product: u128 = extent.iter().map(|&size| u128::from(size)).product();
+        if !self.must_fail && most != u32::MAX && product > most.into() {
+            let message = format!("the {key} has {product} threads, and the device allows {most}");
+            return Err(refuse(message, &sizes.span));
+        }
+        Ok(extent)
+    }
+
+    fn operand(&self, operand: &spec::Operand) -> Result<Spanned<Operand>, Diagnostic> {
+        let field = match operand {
+            spec::Operand::Literal(Spanned { value, span }) => {
+                return Ok(Spanned::new(Operand::Value(value.clone()), span.clone()));
+            }
+            spec::Operand::Written(field) => field,
+        };
+        let buffers = &self.scope.rest().context.spec.buffers;
+        let operand = match &*field.get(self.scope)? {
+            Argument::Null => Operand::Null,
+            Argument::Named(buffer, Ok(expr)) if !buffers.contains_key(&buffer.name.value) => {
+                Operand::Value(expr.eval(self.scope)?)
+            }
+            Argument::Named(buffer, _) => {
+                Operand::Buffer(region_of(buffer, &field.span, self.scope, self.must_fail)?)
+            }
+            Argument::Computed(expr) => Operand::Value(expr.eval(self.scope)?),
+        };
+        Ok(Spanned::new(operand, field.span.clone()))
+    }
+
+    fn copy(
+        &self,
+        from: &Field<BufferRef>,
+        to: &Field<BufferRef>,
+        blocking: &Option<Formula>,
+    ) -> Result<Op, Diagnostic> {
+        let from = region(from, self.scope, self.must_fail)?;
+        let mut to = region(to, self.scope, self.must_fail)?;
+        let (source, target) = (self.buffer(&from), self.buffer(&to));
+        let refuse = |code, message: String, help: &str| {
+            Err(Diagnostic::error(code, message).at(&to.span).help(help))
+        };
+        let (sent, room) = (from.range.len(), to.range.len());
+        if source.element != target.element {
+            let Buffer { label, element, .. } = source;
+            let message =
+                format!("`{label}` is {element}, but `{}` is {}", target.label, target.element);
+            return refuse("plan::element_type", message, "a copy does not convert: use one type");
+        }
+        // Only the runtime can refuse to overrun device memory; the host's would just be ruined.
+        let is_runtimes_to_refuse = self.must_fail && target.memory == Memory::Device;
+        if sent != room && !is_runtimes_to_refuse {
+            let message = format!("this copies {} into {room}", counted(sent, "element"));
+            return refuse(
+                "plan::length",
+                message,
+                "make the lengths agree, with a slice if need be",
+            );
+        }
+        let overlaps = from.range.start < to.range.end && to.range.start < from.range.end;
+        if from.buffer == to.buffer && overlaps && !is_runtimes_to_refuse {
+            let message = format!("this copies `{}` onto itself", source.label);
+            return refuse("plan::bad_slice", message, "no runtime defines that; use two buffers");
+        }
+        to.range.end = to.range.start + sent;
+        Ok(Op::Copy { from, to, blocking: self.is_set(blocking)? })
+    }
+
+    fn fill(
+        &self,
+        buffer: &Field<BufferRef>,
+        value: &Formula,
+        blocking: &Option<Formula>,
+    ) -> Result<Op, Diagnostic> {
+        let region = region(buffer, self.scope, self.must_fail)?;
+        let bits = encode(self.buffer(&region).element, &value.value(self.scope)?, value.span())?;
+        Ok(Op::Fill { region, bits, blocking: self.is_set(blocking)? })
+    }
+
+    fn whole(&self, buffer: &Field<BufferRef>) -> Result<Region, Diagnostic> {
+        if buffer.get(self.scope)?.slice.is_some() {
+            let error = Diagnostic::error("plan::bad_slice", "a slice is not allocated or freed");
+            return Err(error.at(&buffer.span).help("name the whole buffer"));
+        }
+        region(buffer, self.scope, false)
+    }
+}

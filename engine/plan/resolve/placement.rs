@@ -1,0 +1,119 @@
+//! Which devices a step or an expectation is for.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::context::Here;
+use crate::diagnostic::Diagnostic;
+use crate::expr::{BufferRef, Expr, Reference};
+use crate::spec::{Field, Formula, Memory, Placement, integer_of};
+
+/// The devices that a `device` key names.
+pub fn stated(field: &Field<Placement>, scope: &Here) -> Result<Range<usize>, Diagnostic> {
+    let facts = scope.rest().context.facts;
+    match &*field.get(scope)? {
+        Placement::Each => Ok(0..facts.count()),
+        Placement::At(index) => {
+            let device =
+                facts.device(integer_of(&index.eval(scope)?, &field.span)?, &field.span)?;
+            Ok(device..device + 1)
+        }
+    }
+}
+
+/// The names that an entry uses, in the order written, with those of its `[let]` in place.
+///
+/// They are gathered as if on device 0. What cannot be read is left out here, and reported when
+/// the entry itself is resolved.
+pub struct Mentions<'a> {
+    scope: &'a Here<'a>,
+    references: Vec<Reference>,
+    expanded: HashSet<String>,
+}
+
+impl<'a> Mentions<'a> {
+    pub fn new(scope: &'a Here<'a>) -> Self {
+        Self { scope, references: Vec::new(), expanded: HashSet::new() }
+    }
+
+    pub fn add(&mut self, mut references: Vec<Reference>) {
+        references.reverse();
+        while let Some(reference) = references.pop() {
+            match self.scope.rest().context.spec.lets.get(&reference.name) {
+                Some(formula) if self.expanded.insert(reference.name.clone()) => {
+                    references.extend(formula.value.references(self.scope).into_iter().rev());
+                }
+                Some(_) => {}
+                None => self.references.push(reference),
+            }
+        }
+    }
+
+    pub fn add_formulas<'f>(&mut self, formulas: impl IntoIterator<Item = &'f Formula>) {
+        for formula in formulas {
+            self.add(formula.references(self.scope));
+        }
+    }
+
+    pub fn add_buffer(&mut self, field: &Field<BufferRef>) {
+        if let Ok(reference) = field.get(self.scope) {
+            // In `a@${dev}` the device is gone by the time that the reference is parsed.
+            if Self::depends_on_device(field.substitutions(), self.scope) {
+                let name = reference.name.clone();
+                self.add(vec![Reference { name: name.value, device: None, span: name.span }]);
+            }
+            self.add_reference(&reference);
+        }
+    }
+
+    pub fn add_reference(&mut self, BufferRef { name, device, slice }: &BufferRef) {
+        let (name, span) = (name.value.clone(), name.span.clone());
+        self.add(vec![Reference { name, device: device.clone(), span }]);
+        for bound in slice.iter().flat_map(|(start, end)| [start, end]).flatten() {
+            self.add(bound.references());
+        }
+    }
+
+    pub fn depends_on_device(references: Vec<Reference>, scope: &Here) -> bool {
+        let mut mentions = Mentions::new(scope);
+        mentions.add(references);
+        mentions.names_own_buffer()
+            || mentions.references.iter().any(|name| matches!(&*name.name, "dev" | "device"))
+    }
+
+    /// Whether a per-device buffer is named bare.
+    fn names_own_buffer(&self) -> bool {
+        let table = self.scope.rest().context.buffers;
+        self.references.iter().any(|reference| {
+            reference.device.is_none() && table.get(&reference.name).is_some_and(|b| b.per_device)
+        })
+    }
+
+    /// The devices of an entry that has no `device`.
+    pub fn implied(&self) -> Result<Range<usize>, Diagnostic> {
+        let local = self.scope.rest();
+        if self.names_own_buffer() {
+            return Ok(0..local.context.facts.count());
+        }
+        let mut first = None;
+        for Reference { name, device, span } in &self.references {
+            let uses_dev = |index: &Expr| Self::depends_on_device(index.references(), self.scope);
+            if device.as_ref().is_some_and(uses_dev) {
+                // To take device 0 would quietly leave the others untested.
+                let message = format!("this picks `{name}` by `dev`, but the entry has no device");
+                let help = "add `device = \"each\"`, or the index of one device";
+                return Err(Diagnostic::error("plan::no_device", message).at(span).help(help));
+            }
+            let index =
+                device.as_ref().and_then(|at| integer_of(&at.eval(self.scope).ok()?, span).ok());
+            if local.context.buffers.get(name).is_some()
+                && let Ok(id) = local.find_buffer(name, index, span)
+                && local.context.buffers.buffers[id].memory == Memory::Device
+            {
+                first.get_or_insert(local.context.buffers.buffers[id].device);
+            }
+        }
+        let device = first.unwrap_or(0);
+        Ok(device..device + 1)
+    }
+}

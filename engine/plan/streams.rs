@@ -1,0 +1,190 @@
+//! Branches to streams, and a wait for each edge that nothing else implies.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+use petgraph::Direction::Incoming;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+
+use super::clock::{Moment, Stamp};
+use super::edges::{Conflict, Reason};
+use super::graph::Stream;
+use super::{Action, Node, Op, Scenario, StreamName, Wait};
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::spec::Memory;
+
+/// Past this many on a device, branches share: no GPU has more queues.
+const MAX_AUTOMATIC: usize = 32;
+
+/// Fills in each node's stream and waits. Gives the streams, and a warning for each of
+/// `conflicts` that is left unordered.
+pub fn assign(
+    scenario: &Scenario,
+    graph: &mut DiGraph<Node, Reason>,
+    order: &[NodeIndex],
+    conflicts: &[Conflict],
+) -> (Vec<Stream>, Vec<Diagnostic>) {
+    let devices = scenario.ordinals.len();
+    let mut lanes = Lanes {
+        scenario,
+        streams: IndexSet::new(),
+        automatic: vec![Vec::new(); devices],
+        lanes: (0..devices).map(Lane::new).collect(),
+        moments: vec![Moment::default(); order.len()],
+        turns: order.iter().enumerate().map(|(turn, &node)| (node, turn)).collect(),
+    };
+    for &node in order {
+        lanes.place(graph, node);
+    }
+    let warnings = lanes.warn_of(conflicts);
+    (lanes.streams.into_iter().collect(), warnings)
+}
+
+struct Lane {
+    /// Its last node's stamp, and all that its next node will follow.
+    now: Moment,
+    last_turn: usize,
+}
+
+impl Lane {
+    fn new(lane: usize) -> Self {
+        Self { now: Moment { stamp: Stamp { lane, count: 0 }, ..Moment::default() }, last_turn: 0 }
+    }
+}
+
+/// The lanes are each device's submitting thread, then the streams.
+struct Lanes<'a> {
+    scenario: &'a Scenario,
+    streams: IndexSet<Stream>,
+    /// The lanes of each device's automatic streams.
+    automatic: Vec<Vec<usize>>,
+    lanes: Vec<Lane>,
+    moments: Vec<Moment>,
+    /// Each node's place in the order of submission.
+    turns: HashMap<NodeIndex, usize>,
+}
+
+impl Lanes<'_> {
+    fn first_stream(&self) -> usize {
+        self.automatic.len()
+    }
+
+    fn place(&mut self, graph: &mut DiGraph<Node, Reason>, node: NodeIndex) {
+        let action = &self.scenario.actions[node.index()];
+        let (host, synchronous) = (action.device, graph[node].synchronous);
+        if let Op::Wait(stream) = &action.op {
+            self.drain(action.device, stream.as_ref());
+        }
+        // The latest first, since waiting for it may make the others needless.
+        let mut edges: Vec<_> =
+            graph.edges_directed(node, Incoming).map(|e| (e.source(), *e.weight())).collect();
+        edges.sort_by_key(|(earlier, _)| Reverse(self.turns[earlier]));
+
+        let mut waits = Vec::new();
+        for &(earlier, reason) in &edges {
+            // A runtime may touch pageable memory in the call itself, whatever its stream is doing.
+            let is_pageable = matches!(reason, Reason::Memory(b) if self.scenario.buffers[b].memory == Memory::Host);
+            if (synchronous || is_pageable || graph[earlier].synchronous)
+                && self.follow(host, earlier)
+            {
+                waits.push(Wait::Host(earlier));
+            }
+        }
+        let stream =
+            self.scenario.needs_stream(&action.op).then(|| self.stream_for(action, &edges));
+        let lane = stream.filter(|_| !synchronous).unwrap_or(host);
+        if lane != host {
+            let submitter = self.lanes[host].now.clone();
+            self.lanes[lane].now.learn(&submitter);
+            let needed = edges.iter().filter(|(earlier, _)| self.follow(lane, *earlier));
+            waits.extend(needed.map(|&(earlier, _)| Wait::Stream(earlier)));
+        }
+        self.lanes[lane].now.stamp.count += 1;
+        self.lanes[lane].last_turn = self.turns[&node];
+        self.moments[node.index()] = self.lanes[lane].now.clone();
+
+        for &(Wait::Host(earlier) | Wait::Stream(earlier)) in &waits {
+            graph[earlier].signals = !graph[earlier].synchronous;
+        }
+        graph[node].stream = stream.map(|lane| lane - self.first_stream());
+        graph[node].waits = waits;
+    }
+
+    /// Puts `lane` behind `earlier`, and says whether that takes a wait.
+    fn follow(&mut self, lane: usize, earlier: NodeIndex) -> bool {
+        let (now, earlier) = (&mut self.lanes[lane].now, &self.moments[earlier.index()]);
+        let is_new = !now.follows(earlier.stamp);
+        if is_new {
+            now.learn(earlier);
+        }
+        is_new
+    }
+
+    /// A `wait` is the runtime's own call, so the streams that it covers need no event.
+    fn drain(&mut self, device: usize, only: Option<&String>) {
+        for (position, stream) in self.streams.iter().enumerate() {
+            let is_covered = match (only, &stream.name) {
+                (None, _) => true,
+                (Some(wanted), name) => matches!(name, StreamName::Named(name) if name == wanted),
+            };
+            if stream.device == device && is_covered {
+                let drained = self.lanes[self.first_stream() + position].now.clone();
+                self.lanes[device].now.learn(&drained);
+            }
+        }
+    }
+
+    fn stream_for(&mut self, action: &Action, edges: &[(NodeIndex, Reason)]) -> usize {
+        let device = action.device;
+        if let Some(name) = &action.stream {
+            return self.open(device, StreamName::Named(name.clone()));
+        }
+        let own = &self.automatic[device];
+        let earlier = || edges.iter().map(|(earlier, _)| &self.moments[earlier.index()]);
+        let tip = |lane: usize| self.lanes[lane].now.stamp;
+        let continued = earlier()
+            .map(|moment| moment.stamp)
+            .find(|stamp| own.contains(&stamp.lane) && tip(stamp.lane).count == stamp.count);
+        // A stream whose work this must follow anyway costs no concurrency.
+        let is_spent = |lane: &usize| {
+            earlier().chain([&self.lanes[device].now]).any(|moment| moment.follows(tip(*lane)))
+        };
+        let stalest = || own.iter().copied().min_by_key(|&lane| self.lanes[lane].last_turn);
+        let reused = (continued.map(|stamp| stamp.lane))
+            .or_else(|| own.iter().copied().find(is_spent))
+            .or_else(|| stalest().filter(|_| own.len() == MAX_AUTOMATIC));
+        reused.unwrap_or_else(|| {
+            let lane = self.open(device, StreamName::Automatic(self.automatic[device].len()));
+            self.automatic[device].push(lane);
+            lane
+        })
+    }
+
+    fn open(&mut self, device: usize, name: StreamName) -> usize {
+        let (position, is_new) = self.streams.insert_full(Stream { device, name });
+        let lane = self.first_stream() + position;
+        if is_new {
+            self.lanes.push(Lane::new(lane));
+        }
+        lane
+    }
+
+    fn warn_of(&self, conflicts: &[Conflict]) -> Vec<Diagnostic> {
+        let mut warnings = Findings::default();
+        for &Conflict { earlier, later, reason } in conflicts {
+            let [first, second] = [earlier, later].map(|node| &self.moments[node.index()]);
+            if !first.follows(second.stamp) && !second.follows(first.stamp) {
+                let [first, second] = [earlier, later].map(|n| &self.scenario.actions[n.index()]);
+                let shared = self.scenario.explain(reason);
+                let message = format!("two steps share {shared}, and nothing orders them");
+                let warning = Diagnostic::warning("plan::unordered", message).at(&second.span);
+                let warning = warning.related(&first.span, "the other step");
+                warnings
+                    .add(warning.help("add `after`, put them on one stream, or `wait` between"));
+            }
+        }
+        warnings.into_vec()
+    }
+}

@@ -1,0 +1,90 @@
+//! The bytes on both sides of a buffer, which show a small overrun on any backend.
+
+use crate::diagnostic::{Diagnostic, counted};
+use crate::expr::ElementType;
+use crate::plan::{Buffer, BufferId, mix};
+
+/// A multiple of every runtime's alignment, so that the buffer between keeps it.
+pub const GUARD_BYTES: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+pub struct Guard {
+    side: Side,
+    pub bytes: Vec<u8>,
+}
+
+impl Guard {
+    /// Floats between 1 and 2, so that `+= 1` changes them. They differ for each buffer and side,
+    /// so that copying one guard over another shows too.
+    pub fn new(buffer: BufferId, element: ElementType, side: Side) -> Self {
+        let float = if element.is_float() { element } else { ElementType::F32 };
+        let ordinal = 2 * buffer as u64 + side as u64;
+        let (one, fraction) =
+            (float.float_near(1.0), float.float_near(2.0) - float.float_near(1.0) - 1);
+        let values = (0..(GUARD_BYTES / float.size()) as u64).map(|position| {
+            // The low seven bits, which every type has, count through the guards and are never 0.
+            let scattered = mix(ordinal << 16 | position) & fraction & !0x7f;
+            one | scattered | (2 + (ordinal + position) % 125)
+        });
+        Self {
+            side,
+            bytes: values
+                .flat_map(|bits| bits.to_le_bytes().into_iter().take(float.size()))
+                .collect(),
+        }
+    }
+
+    /// What is wrong, if `found` is not this guard.
+    pub fn check(&self, buffer: &Buffer, found: &[u8]) -> Option<Diagnostic> {
+        let Buffer { label, len, element, span, .. } = buffer;
+        let elements = self.bytes.chunks(element.size()).zip(found.chunks(element.size()));
+        let (place, first_index) = match self.side {
+            Side::Before => ("before its start", -((GUARD_BYTES / element.size()) as i128)),
+            Side::After => ("past its end", *len as i128),
+        };
+        let changed: Vec<i128> = (first_index..)
+            .zip(elements)
+            .filter(|(_, (was, is))| was != is)
+            .map(|(at, _)| at)
+            .collect();
+        let (first, last) = (changed.first()?, changed.last()?);
+        let indices =
+            if first == last { format!("[{first}]") } else { format!("[{first}] to [{last}]") };
+        let count = counted(changed.len(), "element");
+        let message =
+            format!("`{label}` was written {place}: {count} of its guard changed, at {indices}");
+        let help = format!("check the kernel's bounds against the buffer's length, {len}");
+        Some(Diagnostic::error("expect::overrun", message).at(span).help(help))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::word;
+    use super::*;
+
+    #[test]
+    fn guards_are_floats_near_one_and_differ_at_every_element() {
+        for element in [ElementType::F16, ElementType::Bf16, ElementType::F32, ElementType::F64] {
+            let guards =
+                [(0, Side::Before), (0, Side::After), (1, Side::After)].map(|(id, side)| {
+                    Guard::new(id, element, side)
+                        .bytes
+                        .chunks(element.size())
+                        .map(word)
+                        .collect::<Vec<_>>()
+                });
+            assert!(
+                guards.iter().flatten().all(|&bits| (1.0..2.0).contains(&element.to_f64(bits)))
+            );
+            for (one, other) in [(0, 1), (1, 2), (0, 2)] {
+                assert!(guards[one].iter().zip(&guards[other]).all(|(a, b)| a != b));
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Values and text against expectations.
+
+mod compare;
+mod guard;
+mod judge;
+mod poison;
+mod reader;
+mod tally;
+mod text;
+
+pub use guard::{GUARD_BYTES, Guard, Side};
+pub use judge::Judge;
+pub use reader::{Bytes, Reader, Store, WINDOW, windows};
+pub use text::judge_text;
+
+/// The bits of a little-endian element.
+fn word(element: &[u8]) -> u64 {
+    element.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+/// Fills `out` with copies of `pattern`, the last of them cut short if need be.
+pub fn tile(out: &mut [u8], pattern: &[u8]) {
+    let mut filled = pattern.len().min(out.len());
+    out[..filled].copy_from_slice(&pattern[..filled]);
+    while filled < out.len() {
+        let more = filled.min(out.len() - filled);
+        out.copy_within(..more, filled);
+        filled += more;
+    }
+}

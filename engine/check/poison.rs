@@ -1,0 +1,120 @@
+//! What a buffer without `init` holds, and how to tell it from a result.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::word;
+use crate::expr::ElementType;
+use crate::plan::{BufferId, Op, Scenario, mix};
+
+/// Floats need only a few patterns, since reading any of them fails.
+const FLOAT_PATTERNS: usize = 16;
+
+/// The four bytes that repeat through the buffer.
+pub fn pattern(buffer: BufferId, element: ElementType) -> [u8; 4] {
+    let variant = (buffer % FLOAT_PATTERNS) as u32;
+    let word = match element {
+        ElementType::F16 => (0x7ea0 | variant) * 0x1_0001,
+        ElementType::Bf16 => (0x7fe0 | variant) * 0x1_0001,
+        // A NaN as one `f32`, and twice over as an `f64`.
+        ElementType::F32 | ElementType::F64 => 0x7ffa_de00 | variant,
+        // Four different bytes, so that no constant matches a narrow type, and none is a `bool`.
+        _ => {
+            let scattered = mix(buffer as u64 + 1).to_le_bytes();
+            let first = 0x90 + (buffer % 0x60) as u8;
+            u32::from_le_bytes([
+                first,
+                0x10 | scattered[1] & 0xf,
+                0x20 + scattered[2] % 0x40,
+                0x60 + scattered[3] % 0x2f,
+            ])
+        }
+    };
+    word.to_le_bytes()
+}
+
+/// The poison that may be found in each buffer: its own, and what may have come from others.
+pub struct Poison {
+    patterns: Vec<BTreeSet<[u8; 4]>>,
+    elements: Vec<Vec<u64>>,
+}
+
+impl Poison {
+    pub fn new(scenario: &Scenario) -> Self {
+        let buffers = &scenario.buffers;
+        let own =
+            |id: BufferId| buffers[id].init.is_none().then(|| pattern(id, buffers[id].element));
+        let mut patterns: Vec<BTreeSet<_>> =
+            (0..buffers.len()).map(|id| own(id).into_iter().collect()).collect();
+        // Arithmetic carries a NaN's payload along, so a float may hold any other's poison.
+        let mut by_type: HashMap<ElementType, BTreeSet<_>> = HashMap::new();
+        for (id, buffer) in buffers.iter().enumerate().filter(|(_, b)| b.element.is_float()) {
+            by_type.entry(buffer.element).or_default().extend(own(id));
+        }
+        for (patterns, buffer) in patterns.iter_mut().zip(buffers) {
+            patterns.extend(by_type.get(&buffer.element).into_iter().flatten());
+        }
+        for action in &scenario.actions {
+            if let Op::Copy { from, to, .. } = &action.op {
+                let copied = patterns[from.buffer].clone();
+                patterns[to.buffer].extend(copied);
+            }
+        }
+        let elements = (patterns.iter().zip(buffers))
+            .map(|(patterns, buffer)| as_elements(patterns, buffer.element))
+            .collect();
+        Self { patterns, elements }
+    }
+
+    /// The values that mark an element of the buffer as never written.
+    /// A narrow integer has none, since each of its values is a likely result.
+    pub fn elements(&self, buffer: BufferId) -> &[u64] {
+        &self.elements[buffer]
+    }
+
+    /// Whether `bytes`, from anywhere in the buffer, are one unbroken run of poison.
+    pub fn fills(&self, buffer: BufferId, bytes: &[u8]) -> bool {
+        let is_run = |pattern: &[u8; 4], phase| {
+            bytes
+                .iter()
+                .zip(pattern.iter().cycle().skip(phase))
+                .all(|(byte, poison)| byte == poison)
+        };
+        // One byte would match one phase or another too often to mean anything.
+        let phases = if bytes.len() > 1 { 4 } else { 1 };
+        self.patterns[buffer].iter().any(|pattern| (0..phases).any(|phase| is_run(pattern, phase)))
+    }
+
+    /// Whether the element at `index` has the value that poison would give it.
+    pub fn marks(&self, buffer: BufferId, element: ElementType, index: usize, bits: u64) -> bool {
+        let size = element.size();
+        let at = |pattern: &[u8; 4]| word(&pattern.repeat(2)[index * size % 4..][..size]);
+        self.patterns[buffer].iter().any(|pattern| at(pattern) == bits)
+    }
+}
+
+fn as_elements(patterns: &BTreeSet<[u8; 4]>, element: ElementType) -> Vec<u64> {
+    let size = element.size();
+    match element {
+        ElementType::Bool => patterns.iter().flatten().map(|&byte| byte.into()).collect(),
+        _ if size < 4 && !element.is_float() => Vec::new(),
+        _ => patterns.iter().map(|pattern| word(&pattern.repeat(2)[..size])).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn float_poison_is_a_nan_and_integer_poison_has_four_different_bytes() {
+        for buffer in 0..1000 {
+            for element in [ElementType::F16, ElementType::Bf16, ElementType::F32, ElementType::F64]
+            {
+                let bits = word(&pattern(buffer, element).repeat(2)[..element.size()]);
+                assert!(element.to_f64(bits).is_nan(), "{element}");
+            }
+            let bytes = BTreeSet::from(pattern(buffer, ElementType::U8));
+            assert!(bytes.len() == 4 && bytes.iter().all(|&byte| byte > 1));
+        }
+    }
+}

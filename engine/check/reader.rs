@@ -1,0 +1,135 @@
+//! Values a window at a time, so that a large buffer is never held whole on the host.
+
+use std::collections::HashMap;
+use std::ops::{Deref, Range};
+use std::rc::Rc;
+
+use rayon::prelude::*;
+
+use super::poison::{self, Poison};
+use super::tile;
+use crate::diagnostic::Diagnostic;
+use crate::expr::{ElementType, Input, Program, View};
+use crate::plan::{Buffer, BufferId, Values};
+
+/// Elements in a window.
+pub const WINDOW: usize = 1 << 21;
+/// Fewer elements than this are not worth another thread.
+pub(super) const GRAIN: usize = 1 << 14;
+
+pub type Bytes<'a> = Box<dyn Deref<Target = [u8]> + 'a>;
+
+/// Where the buffers' contents are now.
+pub trait Store {
+    fn read(&self, buffer: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic>;
+}
+
+pub fn windows(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(WINDOW).map(move |first| first..range.end.min(first + WINDOW))
+}
+
+/// Initial values are made again when they are needed, and not kept.
+pub struct Reader<'a> {
+    buffers: &'a [Buffer],
+    /// `None` within an `init`, where every buffer has its initial values.
+    now: Option<(&'a dyn Store, &'a Poison)>,
+    /// Inputs that are read at any index, by buffer and by whether they are initial.
+    whole: HashMap<(BufferId, bool), Rc<Bytes<'a>>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn initial(buffers: &'a [Buffer]) -> Self {
+        Self { buffers, now: None, whole: HashMap::new() }
+    }
+
+    pub(super) fn current(buffers: &'a [Buffer], store: &'a dyn Store, poison: &'a Poison) -> Self {
+        Self { now: Some((store, poison)), ..Self::initial(buffers) }
+    }
+
+    /// What the buffer starts with, from the element `first`: its `init`, or its poison.
+    pub fn start(&mut self, id: BufferId, first: usize, out: &mut [u8]) -> Result<(), Diagnostic> {
+        let Buffer { element, init, .. } = &self.buffers[id];
+        let Some(init) = init else {
+            let mut pattern = poison::pattern(id, *element);
+            pattern.rotate_left(first * element.size() % 4);
+            tile(out, &pattern);
+            return Ok(());
+        };
+        let now = self.now.take();
+        let made = self.generate(init, *element, first, out);
+        self.now = now;
+        made
+    }
+
+    pub(super) fn generate(
+        &mut self,
+        values: &Values,
+        element: ElementType,
+        first: usize,
+        out: &mut [u8],
+    ) -> Result<(), Diagnostic> {
+        let size = element.size();
+        match values {
+            Values::Constant(bits) => tile(out, &bits.to_le_bytes()[..size]),
+            Values::Listed { first: start, bytes } => {
+                out.copy_from_slice(&bytes[(first - start) * size..][..out.len()]);
+            }
+            Values::Random(random) => {
+                out.par_chunks_mut(size).enumerate().with_min_len(GRAIN).for_each(|(at, out)| {
+                    out.copy_from_slice(&random.at(first + at).to_le_bytes()[..size]);
+                });
+            }
+            Values::Computed(program) => {
+                let window = first..first + out.len() / size;
+                self.with_views(program, window, |views| program.run(first, out, views))??;
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `run` with all that `program` reads for the elements in `window`.
+    pub(super) fn with_views<T>(
+        &mut self,
+        program: &Program,
+        window: Range<usize>,
+        run: impl FnOnce(&[View]) -> T,
+    ) -> Result<T, Diagnostic> {
+        let held = program.inputs().iter().map(|input| self.hold(input, &window));
+        let held: Vec<_> = held.collect::<Result<_, _>>()?;
+        let views = held.iter().zip(program.inputs()).map(|((first, bytes), input)| {
+            let poison = self.now.filter(|_| !input.initial).map(|(_, p)| p.elements(input.buffer));
+            View { first: *first, bytes, poison: poison.unwrap_or_default() }
+        });
+        Ok(run(&views.collect::<Vec<_>>()))
+    }
+
+    fn hold(
+        &mut self,
+        input: &Input,
+        window: &Range<usize>,
+    ) -> Result<(usize, Rc<Bytes<'a>>), Diagnostic> {
+        let len = self.buffers[input.buffer].len;
+        let key = (input.buffer, input.initial || self.now.is_none());
+        if let Some(bytes) = self.whole.get(&key) {
+            return Ok((0, Rc::clone(bytes)));
+        }
+        let range = if input.aligned { window.start.min(len)..window.end.min(len) } else { 0..len };
+        let bytes = Rc::new(match self.now.filter(|_| !input.initial) {
+            Some((store, _)) => store.read(input.buffer, range.clone())?,
+            None => Box::new(self.initial_values(input.buffer, range.clone())?),
+        });
+        if range == (0..len) {
+            self.whole.insert(key, Rc::clone(&bytes));
+        }
+        Ok((range.start, bytes))
+    }
+
+    fn initial_values(&mut self, id: BufferId, range: Range<usize>) -> Result<Vec<u8>, Diagnostic> {
+        let size = self.buffers[id].element.size();
+        let mut bytes = vec![0; range.len() * size];
+        for (window, out) in windows(range).zip(bytes.chunks_mut(WINDOW * size)) {
+            self.start(id, window.start, out)?;
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,123 @@
+//! The sum of many comparisons: enough to explain a mismatch, in constant space.
+
+use rayon::prelude::*;
+
+use super::compare::Rule;
+use super::reader::GRAIN;
+use super::word;
+
+/// How many mismatches are spelt out.
+pub const SHOWN: usize = 5;
+
+#[derive(Clone, Copy)]
+pub struct Mismatch {
+    pub index: usize,
+    pub expected: u64,
+    pub actual: u64,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub count: usize,
+    pub never_written: usize,
+    pub first: Vec<Mismatch>,
+    pub largest: Option<(f64, Mismatch)>,
+    /// Euclidean norms over the finite elements, kept only for `rel_rms`.
+    error_norm: f64,
+    expected_norm: f64,
+}
+
+/// Whether the element at an index, with these bits, is poison.
+pub type IsPoison<'a> = &'a (dyn Fn(usize, u64) -> bool + Sync);
+
+impl Tally {
+    /// Compares the elements from the index `first`, which follow all that it has seen.
+    pub fn add(
+        &mut self,
+        rule: Rule,
+        is_poison: IsPoison,
+        first: usize,
+        expected: &[u8],
+        actual: &[u8],
+    ) {
+        let size = rule.element.size();
+        let scan = match size {
+            1 => Self::scan::<1>,
+            2 => Self::scan::<2>,
+            4 => Self::scan::<4>,
+            _ => Self::scan::<8>,
+        };
+        let parts = expected.par_chunks(GRAIN * size).zip(actual.par_chunks(GRAIN * size));
+        let parts: Vec<Self> = (parts.enumerate())
+            .map(|(part, (wanted, found))| {
+                scan(rule, is_poison, first + part * GRAIN, wanted, found)
+            })
+            .collect();
+        parts.into_iter().for_each(|part| self.append(part));
+    }
+
+    fn scan<const SIZE: usize>(
+        rule: Rule,
+        is_poison: IsPoison,
+        first: usize,
+        expected: &[u8],
+        actual: &[u8],
+    ) -> Self {
+        let mut tally = Self::default();
+        let pairs = expected.as_chunks::<SIZE>().0.iter().zip(actual.as_chunks::<SIZE>().0);
+        for (index, (expected, actual)) in (first..).zip(pairs) {
+            let (expected, actual) = (word(expected), word(actual));
+            if !rule.matches(expected, actual) {
+                let error = (!is_poison(index, actual)).then(|| rule.error(expected, actual));
+                tally.note(Mismatch { index, expected, actual }, error);
+            }
+            if rule.tolerance.rel_rms.is_some() && rule.error(expected, actual).is_finite() {
+                // Squares would overflow or vanish at the ends of `f64`, and pass anything.
+                tally.error_norm = tally.error_norm.hypot(rule.error(expected, actual));
+                tally.expected_norm = tally.expected_norm.hypot(rule.element.to_f64(expected));
+            } else if rule.tolerance.rel_rms.is_some() && rule.element.to_f64(expected).is_finite()
+            {
+                tally.error_norm = f64::INFINITY;
+            }
+        }
+        tally
+    }
+
+    /// `error` is `None` for an element that was never written.
+    fn note(&mut self, mismatch: Mismatch, error: Option<f64>) {
+        self.count += 1;
+        if self.first.len() < SHOWN {
+            self.first.push(mismatch);
+        }
+        match error {
+            Some(error) => self.keep_larger(error, mismatch),
+            None => self.never_written += 1,
+        }
+    }
+
+    fn keep_larger(&mut self, error: f64, mismatch: Mismatch) {
+        if error > self.largest.map_or(0.0, |(largest, _)| largest) {
+            self.largest = Some((error, mismatch));
+        }
+    }
+
+    fn append(&mut self, later: Self) {
+        self.count += later.count;
+        self.never_written += later.never_written;
+        self.first.extend(later.first.into_iter().take(SHOWN - self.first.len()));
+        if let Some((error, mismatch)) = later.largest {
+            self.keep_larger(error, mismatch);
+        }
+        self.error_norm = self.error_norm.hypot(later.error_norm);
+        self.expected_norm = self.expected_norm.hypot(later.expected_norm);
+    }
+
+    /// The RMS of the errors over that of the expected values.
+    pub fn rel_rms(&self) -> f64 {
+        if self.error_norm == 0.0 {
+            0.0
+        } else {
+            self.error_norm / self.expected_norm.min(f64::MAX)
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Expectations on text.
+
+use indexmap::IndexMap;
+
+use crate::diagnostic::{Diagnostic, Spanned, counted};
+use crate::plan::{Pattern, TextCheck};
+use crate::spec::Word;
+
+const SHOWN_LINES: usize = 8;
+const SHOWN_CHARACTERS: usize = 160;
+
+pub fn judge_text(check: &TextCheck, output: &[u8]) -> Vec<Diagnostic> {
+    let subject = match check.channel.name() {
+        "both" => "the output",
+        name => name,
+    };
+    let text = Text { subject, bytes: output, readable: &String::from_utf8_lossy(output) };
+    let verdicts = [
+        check.equals.as_ref().map_or(Ok(()), |expected| text.equals(expected)),
+        check.lines.as_ref().map_or(Ok(()), |expected| text.lines(expected, check.others)),
+        text.in_order(&check.in_order),
+    ];
+    let absences = check.absent.iter().map(|pattern| text.absent(pattern));
+    verdicts.into_iter().chain(absences).filter_map(Result::err).collect()
+}
+
+struct Text<'a> {
+    subject: &'a str,
+    bytes: &'a [u8],
+    readable: &'a str,
+}
+
+/// In quotes, with white space and control characters made visible.
+fn quote(line: &[u8]) -> String {
+    let line = String::from_utf8_lossy(line);
+    match line.char_indices().nth(SHOWN_CHARACTERS) {
+        Some((cut, _)) => format!("{:?}...", &line[..cut]),
+        None => format!("{line:?}"),
+    }
+}
+
+fn with_endings(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n')
+}
+
+impl Text<'_> {
+    fn equals(&self, expected: &Spanned<String>) -> Result<(), Diagnostic> {
+        let (mut wanted, mut found) =
+            (with_endings(expected.value.as_bytes()), with_endings(self.bytes));
+        let mut pairs = (1..).map(|number| (number, wanted.next(), found.next()));
+        let Some((number, wanted, found)) = (pairs.find(|(_, a, b)| a != b || a.is_none()))
+            .filter(|(_, wanted, found)| wanted != found)
+        else {
+            return Ok(());
+        };
+        let [wanted, found] = [wanted, found].map(|line| line.map_or("the end".to_owned(), quote));
+        let message = format!(
+            "{} differs at line {number}\n  expected {wanted}\n  got      {found}",
+            self.subject
+        );
+        let help = "white space counts, and so does the last line break";
+        Err(Diagnostic::error("expect::text", message).at(&expected.span).help(help))
+    }
+
+    fn lines(
+        &self,
+        expected: &Spanned<Vec<Spanned<(String, usize)>>>,
+        others: bool,
+    ) -> Result<(), Diagnostic> {
+        let mut found: IndexMap<&[u8], usize> = IndexMap::new();
+        for line in with_endings(self.bytes) {
+            *found.entry(line.strip_suffix(b"\n").unwrap_or(line)).or_default() += 1;
+        }
+        let (mut faults, mut first_span) = (Vec::new(), None);
+        for Spanned { value: (line, wanted), span } in &expected.value {
+            let count = found.get_mut(line.as_bytes()).map_or(0, std::mem::take);
+            if count != *wanted {
+                faults.push((line.as_bytes(), *wanted, count));
+                first_span.get_or_insert(span);
+            }
+        }
+        let unlisted = found.into_iter().filter(|&(_, count)| count > 0 && !others);
+        faults.extend(unlisted.map(|(line, count)| (line, 0, count)));
+        if faults.is_empty() {
+            return Ok(());
+        }
+        let mut message =
+            format!("{} has the wrong count of {}", self.subject, counted(faults.len(), "line"));
+        for (line, wanted, count) in faults.iter().take(SHOWN_LINES) {
+            message += &format!("\n  expected {wanted}, got {count}: {}", quote(line));
+        }
+        let help = "white space counts; `others = true` allows lines that are not listed";
+        Err(Diagnostic::error("expect::text", message)
+            .at(first_span.unwrap_or(&expected.span))
+            .help(help))
+    }
+
+    fn in_order(&self, patterns: &[Pattern]) -> Result<(), Diagnostic> {
+        let mut position = 0;
+        for pattern in patterns {
+            let regex = pattern.compile()?;
+            if let Some(found) = regex.find_at(self.readable, position) {
+                position = found.end();
+                continue;
+            }
+            let mut message =
+                format!("{} is not in {}", quote(pattern.text.as_bytes()), self.subject);
+            if position > 0 {
+                message += &format!(" after {}", self.line_at(position - 1));
+            }
+            let help = match regex.find(self.readable) {
+                Some(found) => format!("it comes too early, on {}", self.line_at(found.start())),
+                None if self.bytes.is_empty() => "nothing was printed there".to_owned(),
+                None => "white space counts; put what varies in a `{{regex}}`".to_owned(),
+            };
+            return Err(Diagnostic::error("expect::text", message).at(&pattern.span).help(help));
+        }
+        Ok(())
+    }
+
+    fn absent(&self, pattern: &Pattern) -> Result<(), Diagnostic> {
+        let Some(found) = pattern.compile()?.find(self.readable) else { return Ok(()) };
+        let (pattern_text, place) = (quote(pattern.text.as_bytes()), self.line_at(found.start()));
+        let message =
+            format!("{pattern_text} must be absent from {}, and is on {place}", self.subject);
+        Err(Diagnostic::error("expect::text", message)
+            .at(&pattern.span)
+            .help("find what prints it"))
+    }
+
+    /// `line 3, "text"`, for the line that holds this offset.
+    fn line_at(&self, offset: usize) -> String {
+        let before = self.readable.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        let line = self.readable.split('\n').nth(before).unwrap_or_default();
+        format!("line {}, {}", before + 1, quote(line.as_bytes()))
+    }
+}

@@ -1,7 +1,16 @@
-//! hipscen runs GPU test scenarios that are declared in TOML.
-#![allow(dead_code, unused_imports)]
+//! hipscen runs GPU test scenarios that are declared in TOML, on HIP, on CUDA or with no GPU.
+//!
+//! This crate is the `hipscen` command. Its README and `docs/` are the manual.
 
+mod check;
+mod cli;
 mod device;
 mod diagnostic;
 mod expr;
 mod kernel;
+mod plan;
+mod report;
+mod run;
+mod spec;
+
+pub use cli::main;

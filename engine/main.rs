@@ -1,1 +1,5 @@
-fn main() {}
+//! The `hipscen` command.
+
+fn main() -> std::process::ExitCode {
+    hipscen::main()
+}

@@ -11,7 +11,7 @@ mod name;
 mod parameters;
 mod unit;
 
-pub use name::{InvalidName, address, validate};
+pub use name::{address, validate};
 pub use parameters::{find, parameters};
 pub use unit::{probe, rejection, translation_unit};
 

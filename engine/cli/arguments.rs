@@ -1,0 +1,147 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+use globset::{Glob, GlobMatcher};
+
+use crate::plan::MAX_DEVICES;
+use crate::report::PlanFormat;
+use crate::run::{BackendChoice, BackendName, Options, Selection, Task};
+use crate::spec::{Setting, parse_duration};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  nothing failed, and something ran
+  1  a case failed, crashed, timed out or was cancelled
+  2  a spec or the command is invalid, or a kernel does not compile
+  3  the backend is not usable here
+  4  nothing ran: no case matched, or all were skipped";
+
+/// Runs GPU test scenarios, declared in TOML, on HIP, on CUDA or with no GPU
+#[derive(Parser)]
+#[command(name = "hipscen", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run specs
+    #[command(after_help = EXIT_CODES)]
+    Run(RunArguments),
+    /// Validate, compile and plan specs, and run nothing
+    Check {
+        #[command(flatten)]
+        cases: Cases,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Print the ids of cases
+    List {
+        #[command(flatten)]
+        cases: Cases,
+    },
+    /// Show each case's steps, with their streams and what they wait for
+    Plan {
+        #[command(flatten)]
+        cases: Cases,
+        #[command(flatten)]
+        target: Target,
+        /// How to show them
+        #[arg(long, default_value = "text")]
+        format: PlanFormat,
+    },
+    /// Show each backend's devices, or why it cannot be used
+    Devices {
+        /// Which backends to look at
+        #[arg(long, default_value = "auto")]
+        backend: BackendChoice,
+    },
+    /// Print the JSON Schema of a spec
+    Schema,
+    #[command(hide = true)]
+    Worker { backend: BackendName, board: i32 },
+}
+
+#[derive(Args)]
+pub struct RunArguments {
+    #[command(flatten)]
+    pub cases: Cases,
+    /// What to run on
+    #[arg(long, default_value = "auto")]
+    pub backend: BackendChoice,
+    #[command(flatten)]
+    pub devices: Devices,
+    /// Cases to run at once [default: 1 on GPUs, one for each core on the CPU]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Give each case a process of its own
+    #[arg(long)]
+    pub isolate: bool,
+    /// Each case's time limit, such as 90s, in place of its spec's
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub timeout: Option<Duration>,
+    /// Write a JSON report
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Cases {
+    /// Specs, folders to search for specs, or globs
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Override a param, or pin an axis
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    settings: Vec<Setting>,
+    /// Take only cases with this tag, or another one given
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Take only cases whose id matches this glob, or another one given
+    #[arg(long = "filter", value_name = "GLOB", value_parser = glob)]
+    filters: Vec<GlobMatcher>,
+}
+
+#[derive(Args)]
+pub struct Devices {
+    /// Logical devices; more than there are GPUs shares them [default: every GPU, or 2 on the CPU]
+    #[arg(long = "devices", value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_DEVICES as i64))]
+    pub count: Option<u16>,
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// Whose facts and compiler to use
+    #[arg(long, default_value = "cpu")]
+    backend: BackendChoice,
+    #[command(flatten)]
+    devices: Devices,
+}
+
+fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
+    Ok(Glob::new(text)?.compile_matcher())
+}
+
+impl From<Cases> for Selection {
+    fn from(Cases { paths, settings, tags, filters }: Cases) -> Self {
+        Self { paths, settings, tags, filters }
+    }
+}
+
+impl Target {
+    pub fn options(&self, task: Task) -> Options {
+        Options {
+            task,
+            backend: self.backend,
+            devices: self.devices.count.map(usize::from),
+            // Plans are printed as they come, and should come in order.
+            jobs: (task == Task::Plan).then_some(NonZeroUsize::MIN),
+            isolate: false,
+            timeout: None,
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Events to the terminal and to files.
+
+mod devices;
+mod json;
+mod plan;
+mod render;
+mod sources;
+mod summary;
+mod terminal;
+
+use std::io::Write;
+
+pub use devices::describe_backends;
+pub use json::JsonReport;
+pub use plan::{PlanFormat, PlanPrinter};
+pub use render::{complain, printable};
+pub use summary::{Exit, Summary};
+pub use terminal::Terminal;
+
+use crate::run::Event;
+
+pub trait Reporter {
+    fn observe(&mut self, event: &Event);
+}
+
+/// Writes to stdout. A reader that has gone, as `head` does, changes no verdict.
+pub fn print(text: &str) {
+    _ = anstream::stdout().write_all(text.as_bytes());
+}

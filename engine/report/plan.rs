@@ -1,0 +1,112 @@
+//! What `plan` prints.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Write;
+use std::io::Write as _;
+
+use super::render::{printable, with_source};
+use super::sources::Sources;
+use super::{Reporter, complain, print};
+use crate::diagnostic::counted;
+use crate::plan::Outline;
+use crate::run::Event;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum PlanFormat {
+    /// The steps in the order of submission
+    Text,
+    /// A graph for Graphviz
+    Dot,
+}
+
+/// Plans go to stdout and all else to stderr, so that the output can be piped.
+pub struct PlanPrinter(pub PlanFormat);
+
+impl Reporter for PlanPrinter {
+    fn observe(&mut self, event: &Event) {
+        match event {
+            Event::Problem(problem) => complain(problem),
+            Event::CaseFinished(case) => {
+                let sources = Sources(&case.files);
+                for finding in
+                    case.diagnostics.iter().filter(|d| d.code != "hipscen::backend::unusable")
+                {
+                    _ = anstream::stderr().write_all(with_source(finding, sources).as_bytes());
+                }
+                match (&case.outline, self.0) {
+                    (Some(outline), PlanFormat::Text) => {
+                        print(&printable(&text(&case.id, outline, sources)))
+                    }
+                    (Some(outline), PlanFormat::Dot) => print(&dot(&case.id, outline)),
+                    (None, _) => {}
+                }
+            }
+            Event::Started { .. } | Event::Finished { .. } => {}
+        }
+    }
+}
+
+/// The steps of each device's each lane.
+fn lanes(outline: &Outline) -> BTreeMap<(usize, &str), Vec<usize>> {
+    let mut lanes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (number, step) in outline.steps.iter().enumerate() {
+        lanes.entry((step.device, step.lane.as_str())).or_default().push(number);
+    }
+    lanes
+}
+
+fn text(id: &str, outline: &Outline, sources: Sources) -> String {
+    let lanes = lanes(outline);
+    let streams = lanes.keys().filter(|(_, lane)| *lane != "host").count();
+    let edges = outline.steps.iter().flat_map(|step| &step.follows);
+    let waits = edges.filter(|edge| edge.kept_by.is_some()).count();
+    let counts = [(outline.steps.len(), "step"), (streams, "stream"), (waits, "wait")];
+    let mut text =
+        format!("{id}: {}\n", counts.map(|(count, noun)| counted(count, noun)).join(", "));
+    let width = lanes.keys().map(|(_, lane)| lane.len()).max().unwrap_or(0).min(40);
+    let mut places = HashMap::new();
+    for (number, step) in (1..).zip(&outline.steps) {
+        let place = places.entry(&step.span).or_insert_with(|| sources.place(&step.span));
+        let (device, lane, label) = (step.device, &step.lane, &step.label);
+        _ = writeln!(text, "{number:>4}  device {device}  {lane:width$}  {label}  ({place})");
+        for edge in &step.follows {
+            let how = edge.kept_by.as_ref().map(|how| format!(", by {how}")).unwrap_or_default();
+            _ = writeln!(
+                text,
+                "        follows {}{how}: {}",
+                edge.step + 1,
+                edge.reasons.join(", ")
+            );
+        }
+    }
+    text
+}
+
+/// An edge that takes a wait is solid, and one that is implied is dashed.
+fn dot(id: &str, outline: &Outline) -> String {
+    let quoted = |text: &str| {
+        let text = printable(text).replace('\\', "\\\\").replace('"', "\\\"");
+        format!("\"{}\"", text.replace('&', "&amp;").replace('\n', "\\n"))
+    };
+    let mut dot = format!("digraph {0} {{\n  label = {0};\n  node [shape = box];\n", quoted(id));
+    for (cluster, ((device, lane), steps)) in lanes(outline).into_iter().enumerate() {
+        let title = quoted(&format!("device {device}, {lane}"));
+        _ = writeln!(dot, "  subgraph cluster_{cluster} {{\n    label = {title};");
+        for step in steps {
+            _ = writeln!(dot, "    {} [label = {}];", step + 1, quoted(&outline.steps[step].label));
+        }
+        dot += "  }\n";
+    }
+    for (number, step) in (1..).zip(&outline.steps) {
+        for edge in &step.follows {
+            let style = if edge.kept_by.is_some() { "solid" } else { "dashed" };
+            let label = quoted(&edge.reasons.join(", ").replace('`', ""));
+            _ = writeln!(
+                dot,
+                "  {} -> {number} [label = {label}, style = {style}];",
+                edge.step + 1
+            );
+        }
+    }
+    dot + "}\n"
+}

@@ -1,0 +1,162 @@
+//! A diagnostic as text: with its source for a terminal, or plain for a report.
+
+use std::fmt::{self, Display};
+use std::io::{IsTerminal, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, ThemeStyles};
+
+use super::sources::Sources;
+use crate::diagnostic::{Diagnostic, Severity, Span, Spanned};
+
+/// Source with lines longer than this is named and not quoted.
+const MAX_QUOTED_BYTES: usize = 1000;
+
+/// The user's text with its control characters spelt out, so that it cannot drive the terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\n' | '\t' => shown.push(character),
+            _ if character.is_control() => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// Writes a diagnostic to stderr.
+pub fn complain(diagnostic: &Diagnostic) {
+    _ = anstream::stderr().write_all(with_source(diagnostic, Sources(&[])).as_bytes());
+}
+
+/// The whole text, with places as `file:line`.
+pub fn plain(diagnostic: &Diagnostic, sources: Sources) -> String {
+    let mut text = diagnostic.message.clone();
+    for Spanned { value: label, span } in &diagnostic.related {
+        let line = format!("{}: {label}", sources.place(span));
+        if !text.contains(&line) {
+            text += &format!("\n{line}");
+        }
+    }
+    text.extend(diagnostic.help.iter().map(|help| format!("\nhelp: {help}")));
+    text
+}
+
+/// In colour, which the output stream strips where it is not wanted.
+pub fn with_source(diagnostic: &Diagnostic, sources: Sources) -> String {
+    let primary = diagnostic.span.iter().map(|span| (span, None));
+    let related = diagnostic.related.iter().map(|related| (&related.span, Some(&*related.value)));
+    let places: Vec<_> = primary.chain(related).collect();
+    let files: indexmap::IndexSet<&Path> = places.iter().map(|(span, _)| &*span.file).collect();
+    let mut views = files.into_iter().map(|file| View::of(file, &places, sources));
+
+    let mut view = views.next().unwrap_or_default();
+    view.message = printable(&diagnostic.message) + &view.message;
+    view.code = Some(diagnostic.code.clone());
+    view.help = diagnostic.help.as_deref().map(printable);
+    view.severity = Some(match diagnostic.severity {
+        Severity::Error => miette::Severity::Error,
+        Severity::Warning => miette::Severity::Warning,
+        Severity::Note => miette::Severity::Advice,
+    });
+    view.others = views
+        .map(|other| View { message: format!("in {}{}", other.name, other.message), ..other })
+        .collect();
+
+    let theme = GraphicalTheme { styles: ThemeStyles::ansi(), ..GraphicalTheme::unicode() };
+    let handler = GraphicalReportHandler::new_themed(theme).with_links(false);
+    let handler = handler.with_wrap_lines(std::io::stdout().is_terminal()).with_width(100);
+    let mut text = String::new();
+    match handler.with_break_words(false).render_report(&mut text, &view) {
+        Ok(()) => text,
+        Err(_) => printable(&plain(diagnostic, sources)) + "\n",
+    }
+}
+
+/// What a diagnostic has to show in one file.
+#[derive(Debug, Default)]
+struct View {
+    name: String,
+    message: String,
+    code: Option<String>,
+    help: Option<String>,
+    severity: Option<miette::Severity>,
+    source: Option<NamedSource<String>>,
+    labels: Vec<LabeledSpan>,
+    others: Vec<View>,
+}
+
+impl View {
+    fn of(file: &Path, places: &[(&Span, Option<&str>)], sources: Sources) -> Self {
+        // Each stand-in is as long as what it replaces, so that the spans still fit.
+        let hide = |c: char| {
+            if c.is_control() && !"\n\r\t".contains(c) {
+                "?".repeat(c.len_utf8())
+            } else {
+                c.into()
+            }
+        };
+        let text: String = sources.text(file).chars().map(hide).collect();
+        let mut view = Self { name: printable(&file.to_string_lossy()), ..Self::default() };
+        for &(span, label) in places.iter().filter(|(span, _)| *span.file == *file) {
+            match (quotable(&text, &span.range), label.map(printable)) {
+                (Some(range), None) => {
+                    view.labels.push(LabeledSpan::new_primary_with_span(None, range))
+                }
+                (Some(range), label) => view.labels.push(LabeledSpan::new_with_span(label, range)),
+                (None, label) => {
+                    let label = label.map(|label| format!(": {label}")).unwrap_or_default();
+                    view.message += &format!("\nat {}:{}{label}", view.name, span.line_in(&text));
+                }
+            }
+        }
+        view.source = Some(NamedSource::new(&view.name, text));
+        view
+    }
+}
+
+/// The part of `range` on its first line, unless that is no place, or too long to show.
+fn quotable(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
+    let first_line = text.get(range.clone())?.lines().next().unwrap_or_default();
+    let (before, after) = text.split_at(range.start);
+    let mut nearby = before.rsplit('\n').take(2).chain(after.split('\n').take(2));
+    let is_quotable = range.end > 0 && nearby.all(|line| line.len() <= MAX_QUOTED_BYTES);
+    is_quotable.then(|| range.start..range.start + first_line.len())
+}
+
+impl Display for View {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for View {}
+
+impl miette::Diagnostic for View {
+    fn code(&self) -> Option<Box<dyn Display + '_>> {
+        Some(Box::new(self.code.as_ref()?))
+    }
+
+    fn severity(&self) -> Option<miette::Severity> {
+        self.severity
+    }
+
+    fn help(&self) -> Option<Box<dyn Display + '_>> {
+        Some(Box::new(self.help.as_ref()?))
+    }
+
+    fn source_code(&self) -> Option<&dyn miette::SourceCode> {
+        Some(self.source.as_ref()?)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        (!self.labels.is_empty()).then(|| Box::new(self.labels.iter().cloned()) as _)
+    }
+
+    fn related(&self) -> Option<Box<dyn Iterator<Item = &dyn miette::Diagnostic> + '_>> {
+        let others = self.others.iter().map(|other| other as &dyn miette::Diagnostic);
+        (!self.others.is_empty()).then(|| Box::new(others) as _)
+    }
+}

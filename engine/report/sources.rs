@@ -1,0 +1,31 @@
+//! The text that diagnostics point into.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use crate::diagnostic::Span;
+use crate::spec::SourceFile;
+
+/// A case's files as they were read. Any other file is read now.
+#[derive(Clone, Copy)]
+pub struct Sources<'a>(pub &'a [SourceFile]);
+
+impl<'a> Sources<'a> {
+    /// Empty if the file cannot be read.
+    pub fn text(self, path: &Path) -> Cow<'a, str> {
+        if let Some(file) = self.0.iter().find(|file| *file.path == *path) {
+            return Cow::Borrowed(&file.text);
+        }
+        let bytes = path.is_file().then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
+        Cow::Owned(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub fn line(self, span: &Span) -> usize {
+        span.line_in(&self.text(&span.file))
+    }
+
+    /// `file:line`.
+    pub fn place(self, span: &Span) -> String {
+        format!("{}:{}", span.file.display(), self.line(span))
+    }
+}

@@ -1,0 +1,128 @@
+//! What `run` and `check` print as they go.
+
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::devices::describe_machine;
+use super::render::{printable, with_source};
+use super::sources::Sources;
+use super::{Reporter, Summary, complain, print};
+use crate::diagnostic::counted;
+use crate::plan::Machine;
+use crate::run::{CaseResult, Event, Status, Task};
+
+/// The most failures that are named again at the end.
+const RECALLED: usize = 20;
+
+pub struct Terminal {
+    task: Task,
+    machine: Option<Machine>,
+    /// It draws nothing unless stderr is a terminal.
+    bar: ProgressBar,
+    summary: Summary,
+    failures: Vec<String>,
+}
+
+impl Reporter for Terminal {
+    fn observe(&mut self, event: &Event) {
+        self.summary.observe(event);
+        match *event {
+            Event::Started { machine, cases } => self.start(machine, cases),
+            Event::Problem(problem) => self.bar.suspend(|| complain(problem)),
+            Event::CaseFinished(case) => {
+                let text = self.describe(case);
+                self.bar.suspend(|| print(&text));
+                self.bar.inc(1);
+            }
+            Event::Finished { elapsed } => {
+                self.bar.finish_and_clear();
+                print(&self.conclusion(elapsed));
+            }
+        }
+    }
+}
+
+impl Terminal {
+    pub fn new(task: Task) -> Self {
+        let (bar, summary) = (ProgressBar::hidden(), Summary::default());
+        Self { task, machine: None, bar, summary, failures: Vec::new() }
+    }
+
+    fn start(&mut self, machine: Option<&Machine>, cases: usize) {
+        self.machine = machine.cloned();
+        let Some(machine) = machine else { return };
+        let verb = if self.task == Task::Run { "Running" } else { "Checking" };
+        print(&format!("{verb} {} on {}\n", counted(cases, "case"), describe_machine(machine)));
+        let style = ProgressStyle::with_template("{elapsed:>9} [{bar:32}] {pos}/{len}");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+        self.bar = ProgressBar::new(cases as u64).with_style(style);
+        if !self.bar.is_hidden() {
+            self.bar.enable_steady_tick(Duration::from_millis(250));
+        }
+    }
+
+    /// The word for one case, the word for a count of them, and their colour.
+    fn words(&self, status: Status) -> (&'static str, &'static str, Style) {
+        let (one, many, colour) = match (status, self.task) {
+            (Status::Pass, Task::Run) => ("PASS", "passed", AnsiColor::Green),
+            (Status::Pass, _) => ("VALID", "valid", AnsiColor::Green),
+            (Status::Skip, Task::Run) => ("SKIP", "skipped", AnsiColor::Yellow),
+            (Status::Skip, _) => ("UNCHECKED", "unchecked", AnsiColor::Yellow),
+            (Status::Cancelled, _) => ("CANCELLED", "cancelled", AnsiColor::Yellow),
+            (Status::Fail, _) => ("FAIL", "failed", AnsiColor::Red),
+            (Status::Timeout, _) => ("TIMEOUT", "timed out", AnsiColor::Red),
+            (Status::Crash, _) => ("CRASH", "crashed", AnsiColor::Red),
+            (Status::Invalid, _) => ("INVALID", "invalid", AnsiColor::Red),
+        };
+        (one, many, colour.on_default().bold())
+    }
+
+    fn describe(&mut self, case: &CaseResult) -> String {
+        let status = case.status();
+        // The summary counts these, and the reason is the same for all.
+        if status == Status::Cancelled && case.diagnostics.iter().all(|d| d.span.is_none()) {
+            return String::new();
+        }
+        let ((word, _, style), seconds) = (self.words(status), case.elapsed.as_secs_f64());
+        let mut text =
+            format!("{style}{word:>9}{style:#} [{seconds:7.3}s] {}", printable(&case.id));
+        if status > Status::Cancelled {
+            self.failures.push(text.clone());
+            text.extend(case.description.iter().map(|about| format!(" ({})", printable(about))));
+        }
+        if self.machine.as_ref().is_some_and(|machine| case.shares_a_gpu(machine)) {
+            text += " (its devices share a GPU)";
+        }
+        text += "\n";
+        for finding in &case.diagnostics {
+            text += &match finding.family() {
+                "skip" => format!("{:21}{}\n", "", printable(&finding.message)),
+                _ => format!("\n{}\n", with_source(finding, Sources(&case.files))),
+            };
+        }
+        text
+    }
+
+    fn conclusion(&self, elapsed: Duration) -> String {
+        let counts = self.summary.counts.iter().map(|(&status, count)| {
+            let (_, word, style) = self.words(status);
+            format!("{style}{count} {word}{style:#}")
+        });
+        let counts: Vec<String> = counts.collect();
+        if counts.is_empty() {
+            return "No case was chosen.\n".to_owned();
+        }
+        let backend = self.machine.as_ref().map(|m| format!(" on {}", m.runtime.backend));
+        let (backend, seconds) = (backend.unwrap_or_default(), elapsed.as_secs_f64());
+        let mut text = format!("\n{}{backend}, in {seconds:.2}s\n", counts.join(", "));
+        if self.summary.counts.values().sum::<usize>() > 1 {
+            text.extend(self.failures.iter().take(RECALLED).map(|line| format!("{line}\n")));
+        }
+        if self.task == Task::Check {
+            text += "Not checked: the values of `init` and of expectations, and other backends.\n";
+        }
+        text
+    }
+}

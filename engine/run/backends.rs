@@ -1,0 +1,83 @@
+//! Which backend a run uses.
+
+use clap::ValueEnum;
+
+use super::process::{Interrupt, Worker};
+use crate::device::Unavailable;
+use crate::diagnostic::Diagnostic;
+use crate::plan::Machine;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum BackendName {
+    Hip,
+    Cuda,
+    Cpu,
+}
+
+impl BackendName {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hip => "hip",
+            Self::Cuda => "cuda",
+            Self::Cpu => "cpu",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum BackendChoice {
+    /// HIP, else CUDA, else the CPU
+    Auto,
+    /// HIP, else CUDA
+    Gpu,
+    Hip,
+    Cuda,
+    Cpu,
+}
+
+impl BackendChoice {
+    fn candidates(self) -> &'static [BackendName] {
+        use BackendName::{Cpu, Cuda, Hip};
+        match self {
+            Self::Auto => &[Hip, Cuda, Cpu],
+            Self::Gpu => &[Hip, Cuda],
+            Self::Hip => &[Hip],
+            Self::Cuda => &[Cuda],
+            Self::Cpu => &[Cpu],
+        }
+    }
+
+    /// Starts the first worker. A backend that is absent is passed over, and a broken one is not.
+    pub(super) fn start(
+        self,
+        interrupt: &Interrupt,
+    ) -> Result<(BackendName, Worker, Machine), Diagnostic> {
+        let (mut reasons, mut helps) = (Vec::new(), Vec::new());
+        for &backend in self.candidates() {
+            let Unavailable { broken, reason, help } = match Worker::start(backend, &[], interrupt)
+            {
+                Ok((worker, machine)) => return Ok((backend, worker, machine)),
+                Err(unavailable) => unavailable,
+            };
+            if broken {
+                (reasons, helps) = (Vec::new(), Vec::new());
+            }
+            reasons.push(format!("{} is not usable here: {reason}", backend.name()));
+            helps.push(help);
+            if broken {
+                break;
+            }
+        }
+        if self == Self::Auto {
+            helps.push("to pass over it, name another with `--backend`".to_owned());
+        }
+        Err(Diagnostic::error("backend::unusable", reasons.join("\n")).help(helps.join("\n")))
+    }
+}
+
+/// What each of the backends has, or why it cannot be used.
+pub fn survey(choice: BackendChoice) -> Vec<(BackendName, Result<Machine, Unavailable>)> {
+    let ask =
+        |backend| Worker::start(backend, &[], &Interrupt::default()).map(|(_, machine)| machine);
+    choice.candidates().iter().map(|&backend| (backend, ask(backend))).collect()
+}

@@ -1,0 +1,54 @@
+//! The steps in flight, in memory that the main process can read after a worker dies.
+//!
+//! It has a word for each step in the order of submission: zero, or its site plus one.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use indexmap::IndexSet;
+use memmap2::MmapRaw;
+
+const WORD: usize = size_of::<u32>();
+
+/// The worker's side.
+pub struct Board(MmapRaw);
+
+impl Board {
+    /// The main process has emptied `file`.
+    pub fn new(file: &File, steps: usize) -> io::Result<Self> {
+        file.set_len((steps.max(1) * WORD) as u64)?;
+        MmapRaw::map_raw(file).map(Self)
+    }
+
+    fn words(&self) -> &[AtomicU32] {
+        // SAFETY: the mapping is page-aligned and lives as long as `self`, it is only ever used
+        // through atomics, and the file keeps its size until the case is over.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / WORD) }
+    }
+
+    pub fn start(&self, turn: usize, site: usize) {
+        self.words()[turn].store(site as u32 + 1, Ordering::Relaxed);
+    }
+
+    pub fn finish(&self, turn: usize) {
+        self.words()[turn].store(0, Ordering::Relaxed);
+    }
+
+    pub fn in_flight(&self) -> Vec<usize> {
+        sites(self.words().iter().map(|word| word.load(Ordering::Relaxed)))
+    }
+}
+
+/// The main process's side: the sites in flight, in the order of submission.
+pub fn in_flight(file: &File) -> io::Result<Vec<usize>> {
+    let mut bytes = vec![0; file.metadata()?.len() as usize];
+    file.read_exact_at(&mut bytes, 0)?;
+    Ok(sites(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes)))
+}
+
+fn sites(words: impl Iterator<Item = u32>) -> Vec<usize> {
+    let distinct: IndexSet<u32> = words.filter_map(|word| word.checked_sub(1)).collect();
+    distinct.into_iter().map(|site| site as usize).collect()
+}

@@ -1,0 +1,72 @@
+//! A worker's stdout and stderr. They are files in memory, so that a write never waits for a
+//! reader and outlives the writer.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use rustix::fs::{MemfdFlags, OFlags, fcntl_setfl, memfd_create};
+
+use crate::spec::Channel;
+
+const TAIL_LINES: usize = 12;
+const TAIL_BYTES: usize = 2000;
+
+pub struct Capture {
+    pub files: [File; 2],
+}
+
+pub fn memory_file(name: &str) -> io::Result<File> {
+    Ok(memfd_create(name, MemfdFlags::CLOEXEC)?.into())
+}
+
+impl Capture {
+    pub fn new() -> io::Result<Self> {
+        let files = [memory_file("stdout")?, memory_file("stderr")?];
+        files.iter().try_for_each(|file| fcntl_setfl(file, OFlags::APPEND))?;
+        Ok(Self { files })
+    }
+
+    pub fn clear(&self) -> io::Result<()> {
+        self.files.iter().try_for_each(|file| file.set_len(0))
+    }
+
+    pub fn len(&self) -> io::Result<u64> {
+        self.files.iter().map(|file| Ok(file.metadata()?.len())).sum()
+    }
+
+    pub fn read(&self) -> io::Result<Output> {
+        let read = |file: &File| {
+            let mut bytes = vec![0; file.metadata()?.len() as usize];
+            file.read_exact_at(&mut bytes, 0).map(|()| bytes)
+        };
+        Ok(Output([read(&self.files[0])?, read(&self.files[1])?]))
+    }
+}
+
+pub struct Output([Vec<u8>; 2]);
+
+impl Output {
+    /// For `both`, the worker has pointed stderr at stdout.
+    fn index(channel: Channel) -> usize {
+        usize::from(channel == Channel::Stderr)
+    }
+
+    /// All of it, or as much as there was at a mark.
+    pub fn on(&self, channel: Channel, mark: Option<[u64; 2]>) -> &[u8] {
+        let bytes = &self.0[Self::index(channel)];
+        mark.and_then(|lengths| bytes.get(..lengths[Self::index(channel)] as usize))
+            .unwrap_or(bytes)
+    }
+
+    /// Its last few lines, each on a new line and indented.
+    pub fn tail(&self, channel: Channel) -> String {
+        let bytes = self.on(channel, None);
+        let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+        let lines: Vec<&str> = text.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(TAIL_LINES)..]
+            .iter()
+            .map(|line| format!("\n  {line}"))
+            .collect()
+    }
+}

@@ -1,0 +1,214 @@
+//! A case's buffers: where they are, and what goes into and out of them outside its steps.
+
+use std::alloc::{self, Layout};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+
+use super::staging::Staging;
+use super::{Devices, failure};
+use crate::check::{Bytes, GUARD_BYTES, Guard, Reader, Side, Store, windows};
+use crate::device::{Address, Device, Error, ErrorKind, MemoryKind, Place, StreamKind, Transfer};
+use crate::diagnostic::Diagnostic;
+use crate::plan::{Buffer, BufferId, Region, Scenario};
+use crate::spec::Memory;
+
+const HOST_ALIGNMENT: usize = 256;
+
+#[derive(Default)]
+struct Allocation {
+    /// It stays after a free, for a step that must fail on it.
+    base: AtomicU64,
+    exists: AtomicBool,
+}
+
+pub struct Buffers<'a, D: Device> {
+    scenario: &'a Scenario,
+    devices: &'a Devices<D>,
+    allocations: Vec<Allocation>,
+    staging: Staging,
+}
+
+fn guard_bytes(buffer: &Buffer) -> usize {
+    if buffer.guarded { GUARD_BYTES } else { 0 }
+}
+
+fn allocated_bytes(buffer: &Buffer) -> usize {
+    (buffer.bytes() + 2 * guard_bytes(buffer)).max(1)
+}
+
+fn out_of_host_memory() -> Error {
+    let message = "the host is out of memory".to_owned();
+    Error { kind: ErrorKind::OutOfMemory, vendor_name: None, message, tag: None }
+}
+
+fn host_layout(buffer: &Buffer) -> Result<Layout, Error> {
+    Layout::from_size_align(allocated_bytes(buffer), HOST_ALIGNMENT)
+        .map_err(|_| out_of_host_memory())
+}
+
+/// `None` for memory that is not the runtime's.
+fn runtime_kind(buffer: &Buffer) -> Option<MemoryKind> {
+    match buffer.memory {
+        Memory::Device => Some(MemoryKind::Device),
+        Memory::Pinned => Some(MemoryKind::Pinned),
+        Memory::Host => None,
+    }
+}
+
+impl<'a, D: Device> Buffers<'a, D> {
+    pub fn new(scenario: &'a Scenario, devices: &'a Devices<D>) -> Self {
+        let allocations = scenario.buffers.iter().map(|_| Allocation::default()).collect();
+        Self { scenario, devices, allocations, staging: Staging::default() }
+    }
+
+    fn get(&self, id: BufferId) -> (&'a Buffer, &'a D) {
+        let buffer = &self.scenario.buffers[id];
+        (buffer, &self.devices[&buffer.device])
+    }
+
+    pub fn exists(&self, id: BufferId) -> bool {
+        self.allocations[id].exists.load(SeqCst)
+    }
+
+    /// The place of the byte at `offset` from the start of the allocation.
+    fn place(&self, id: BufferId, offset: usize) -> (Place, Address) {
+        let buffer = &self.scenario.buffers[id];
+        let place = match buffer.memory {
+            Memory::Device => Place::Device(self.scenario.ordinals[buffer.device]),
+            Memory::Host | Memory::Pinned => Place::Host,
+        };
+        (place, self.allocations[id].base.load(SeqCst).wrapping_add(offset as u64))
+    }
+
+    /// Where the region starts, and its size in bytes.
+    pub fn locate(&self, region: &Region) -> ((Place, Address), usize) {
+        let buffer = &self.scenario.buffers[region.buffer];
+        let size = buffer.element.size();
+        let start = self.place(region.buffer, guard_bytes(buffer) + region.range.start * size);
+        (start, region.range.len() * size)
+    }
+
+    pub fn allocate(&self, id: BufferId) -> Result<(), Error> {
+        let (buffer, device) = self.get(id);
+        let base = match runtime_kind(buffer) {
+            Some(kind) => device.allocate(kind, allocated_bytes(buffer))?,
+            // SAFETY: the layout's size is at least 1.
+            None => match unsafe { alloc::alloc(host_layout(buffer)?) } as Address {
+                0 => return Err(out_of_host_memory()),
+                base => base,
+            },
+        };
+        self.allocations[id].base.store(base, SeqCst);
+        self.allocations[id].exists.store(true, SeqCst);
+        Ok(())
+    }
+
+    pub fn free(&self, id: BufferId) -> Result<(), Error> {
+        let ((buffer, device), (_, base)) = (self.get(id), self.place(id, 0));
+        let existed = self.allocations[id].exists.swap(false, SeqCst);
+        match runtime_kind(buffer) {
+            // SAFETY: the host holds no reference into a buffer; it only ever copies.
+            Some(kind) => unsafe { device.free(kind, base) }?,
+            // SAFETY: `allocate` made it with this layout, and the plan has finished its users.
+            None if existed => unsafe { alloc::dealloc(base as *mut u8, host_layout(buffer)?) },
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Gives a new buffer its guards, and its `init` or poison.
+    pub fn initialise(&self, id: BufferId) -> Result<(), Diagnostic> {
+        let (buffer, device) = self.get(id);
+        let failed =
+            |error| failure(&error, &format!("filling `{}`", buffer.label), Some(&buffer.span));
+        for (offset, guard) in self.guards(id) {
+            self.upload(id, offset, &guard.bytes).map_err(failed)?;
+        }
+        let (mut reader, size) = (Reader::initial(&self.scenario.buffers), buffer.element.size());
+        for window in windows(0..buffer.len) {
+            let mut chunk =
+                self.staging.take(device, window.len() * size, buffer.bytes()).map_err(failed)?;
+            reader.start(id, window.start, &mut chunk)?;
+            self.upload(id, guard_bytes(buffer) + window.start * size, &chunk).map_err(failed)?;
+        }
+        Ok(())
+    }
+
+    /// Each with its offset in the allocation.
+    fn guards(&self, id: BufferId) -> impl Iterator<Item = (usize, Guard)> {
+        let buffer = &self.scenario.buffers[id];
+        let sides = [(0, Side::Before), (GUARD_BYTES + buffer.bytes(), Side::After)];
+        let sides = sides.into_iter().filter(|_| buffer.guarded);
+        sides.map(move |(offset, side)| (offset, Guard::new(id, buffer.element, side)))
+    }
+
+    pub fn check_guards(&self, id: BufferId) -> Vec<Diagnostic> {
+        let buffer = &self.scenario.buffers[id];
+        let overruns = self.guards(id).filter_map(|(offset, guard)| {
+            let mut found = [0; GUARD_BYTES];
+            match self.download(id, offset, &mut found) {
+                Ok(()) => guard.check(buffer, &found),
+                Err(error) => Some(self.unreadable(id, &error)),
+            }
+        });
+        overruns.collect()
+    }
+
+    fn unreadable(&self, id: BufferId, error: &Error) -> Diagnostic {
+        let Buffer { label, span, .. } = &self.scenario.buffers[id];
+        failure(error, &format!("reading `{label}`"), Some(span))
+    }
+
+    fn upload(&self, id: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        let (from, to) = ((Place::Host, bytes.as_ptr() as Address), self.place(id, offset));
+        // SAFETY: `bytes` is borrowed throughout, and callers stay within the live allocation.
+        unsafe { transfer_now(self.get(id).1, &Transfer { from, to, bytes: bytes.len() }) }
+    }
+
+    fn download(&self, id: BufferId, offset: usize, out: &mut [u8]) -> Result<(), Error> {
+        let (from, to) = (self.place(id, offset), (Place::Host, out.as_mut_ptr() as Address));
+        // SAFETY: as in `upload`.
+        unsafe { transfer_now(self.get(id).1, &Transfer { from, to, bytes: out.len() }) }
+    }
+
+    pub fn release(&self) -> Result<(), Error> {
+        (0..self.allocations.len())
+            .filter(|&id| self.exists(id))
+            .try_for_each(|id| self.free(id))?;
+        self.devices.values().take(1).try_for_each(|device| self.staging.release(device))
+    }
+}
+
+/// Copies, and returns when the bytes have arrived.
+///
+/// # Safety
+/// Each side that is on the host is allocated for `transfer.bytes`.
+pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<(), Error> {
+    match *transfer {
+        Transfer { bytes: 0, .. } => Ok(()),
+        Transfer { from: (Place::Host, from), to: (Place::Host, to), bytes } => {
+            // SAFETY: the caller vouches for both sides.
+            unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
+            Ok(())
+        }
+        _ => {
+            // SAFETY: the caller vouches for the host's side until the wait below returns.
+            unsafe { device.copy(transfer, None) }?;
+            // The synchronous call may return while the last of its bytes are on their way.
+            device.synchronize_stream(&device.stream(StreamKind::Null)?)
+        }
+    }
+}
+
+impl<D: Device> Store for Buffers<'_, D> {
+    fn read(&self, id: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic> {
+        let (buffer, device) = self.get(id);
+        let size = buffer.element.size();
+        let chunk = self.staging.take(device, elements.len() * size, buffer.bytes());
+        let read = chunk.and_then(|mut chunk| {
+            self.download(id, guard_bytes(buffer) + elements.start * size, &mut chunk)
+                .map(|()| chunk)
+        });
+        Ok(Box::new(read.map_err(|error| self.unreadable(id, &error))?))
+    }
+}

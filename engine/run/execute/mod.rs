@@ -1,0 +1,103 @@
+//! The executor: it does what the plan says, with one submitting thread for each device.
+//!
+//! A device's error ends the case through [`Uplink::abandon`], from whichever thread meets it.
+//! So no thread is ever left waiting for another, and nothing is torn down on a broken device.
+
+mod memory;
+mod progress;
+mod session;
+mod staging;
+mod submit;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use self::session::Session;
+use super::protocol::{Briefing, Ending, Message};
+use super::sites::Sites;
+use super::worker::Uplink;
+use crate::device::{Backend, Error};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::kernel::Image;
+use crate::plan::Plan;
+use crate::spec::Channel;
+
+/// The logical devices that a case uses, by index.
+type Devices<D> = BTreeMap<usize, D>;
+
+pub fn execute<B: Backend>(
+    plan: &Plan,
+    images: &[Arc<Image>],
+    backend: &B,
+    uplink: &Uplink,
+) -> Ending {
+    let scenario = &plan.scenario;
+    let used: BTreeSet<usize> = (scenario.buffers.iter().map(|buffer| buffer.device))
+        .chain(scenario.actions.iter().map(|action| action.device))
+        .collect();
+    let (sites, site_of) = Sites::of(plan);
+    let briefing = brief(plan, &used, &sites, &site_of);
+    let merges_output = briefing.texts.iter().any(|(_, text)| text.channel == Channel::Both);
+    uplink.send(&Message::Briefing(Box::new(briefing)));
+
+    uplink.stage("setting up buffers and modules", None);
+    let _merged = merges_output
+        .then(|| MergedOutput::new().unwrap_or_else(|e| uplink.abandon(Some(system(&e)))));
+    let open = |device| Ok((device, backend.open(scenario.ordinals[device])?));
+    let devices: Devices<B::Device> = (used.into_iter().map(open).collect::<Result<_, Error>>())
+        .unwrap_or_else(|error| uplink.abandon(Some(failure(&error, "opening a device", None))));
+    let session = Session::new(plan, images, backend, &devices, uplink, (sites, site_of))
+        .unwrap_or_else(|finding| uplink.abandon(Some(finding)));
+    session.run();
+    session.conclude()
+}
+
+fn brief(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) -> Briefing {
+    let scenario = &plan.scenario;
+    let checks = scenario.checks.iter().enumerate();
+    let last_failing = scenario.actions.iter().rposition(|action| action.outcomes.is_some());
+    let last_failure = last_failing.and_then(|at| {
+        // An abort tells only the site, so that must be this one turn's alone.
+        let is_last =
+            scenario.needs_a_device_after(at).is_none() && !site_of[..at].contains(&site_of[at]);
+        Some((site_of[at], scenario.actions[at].outcomes.as_ref().filter(|_| is_last)?.to_vec()))
+    });
+    Briefing {
+        ordinals: used.iter().map(|&device| scenario.ordinals[device]).collect(),
+        sites: sites.clone(),
+        texts: checks.filter_map(|(at, check)| Some((at, check.text()?.clone()))).collect(),
+        last_failure,
+    }
+}
+
+/// A device's error outside any step.
+fn failure(error: &Error, doing: &str, span: Option<&Span>) -> Diagnostic {
+    let error = Error { message: format!("{doing} failed: {error}"), ..error.clone() };
+    let finding = Sites::default().explain(&error, &[]);
+    match span {
+        Some(span) => finding.at(span),
+        None => finding,
+    }
+}
+
+fn system(error: &std::io::Error) -> Diagnostic {
+    Diagnostic::error("run::system", format!("the worker cannot go on: {error}"))
+        .help("check the limits on memory, files and threads")
+}
+
+/// Points stderr at stdout while it lives.
+struct MergedOutput(std::os::fd::OwnedFd);
+
+impl MergedOutput {
+    fn new() -> std::io::Result<Self> {
+        let saved = rustix::io::fcntl_dupfd_cloexec(std::io::stderr(), 3)?;
+        rustix::stdio::dup2_stderr(std::io::stdout())?;
+        Ok(Self(saved))
+    }
+}
+
+impl Drop for MergedOutput {
+    fn drop(&mut self) {
+        _ = rustix::stdio::dup2_stderr(&self.0);
+    }
+}

@@ -1,0 +1,223 @@
+//! All that a case holds on its devices, from setting up to the last check.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use petgraph::graph::NodeIndex;
+
+use super::memory::Buffers;
+use super::progress::Progress;
+use super::{Devices, failure, system};
+use crate::check::Judge;
+use crate::device::{Backend, Device, Error, StreamKind};
+use crate::diagnostic::Diagnostic;
+use crate::kernel::Image;
+use crate::plan::{BufferId, Check, Plan, StreamName};
+use crate::run::board::Board;
+use crate::run::protocol::{Ending, Message};
+use crate::run::sites::Sites;
+use crate::run::worker::Uplink;
+
+/// The watcher looks often at first, when a fault is likeliest, and then less and less.
+const WATCH_INTERVALS: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(5)];
+
+/// Its fields drop in this order, so functions go before their modules.
+pub struct Session<'a, B: Backend> {
+    pub plan: &'a Plan,
+    pub backend: &'a B,
+    pub devices: &'a Devices<B::Device>,
+    pub uplink: &'a Uplink,
+    pub sites: Sites,
+    pub progress: Progress<'a>,
+    pub buffers: Buffers<'a, B::Device>,
+    judge: Judge<'a>,
+    /// Whether a device has returned an error, even an expected one.
+    pub spent: AtomicBool,
+    markers: Vec<Vec<NodeIndex>>,
+    pub events: HashMap<NodeIndex, <B::Device as Device>::Event>,
+    pub streams: Vec<<B::Device as Device>::Stream>,
+    /// By load, then by kernel.
+    pub functions: Vec<Vec<<B::Device as Device>::Function>>,
+    modules: Vec<<B::Device as Device>::Module>,
+    links: Vec<<B::Device as Device>::PeerLink>,
+}
+
+impl<'a, B: Backend> Session<'a, B> {
+    /// Makes everything ahead of the steps, since a runtime may synchronise to make any of it.
+    pub fn new(
+        plan: &'a Plan,
+        images: &[Arc<Image>],
+        backend: &'a B,
+        devices: &'a Devices<B::Device>,
+        uplink: &'a Uplink,
+        (sites, site_of): (Sites, Vec<usize>),
+    ) -> Result<Self, Diagnostic> {
+        let board = Board::new(&uplink.board, plan.order.len()).map_err(|error| system(&error))?;
+        let progress = Progress::new(plan, board, site_of);
+        let mut session = Self {
+            plan,
+            backend,
+            devices,
+            uplink,
+            sites,
+            markers: progress.markers(),
+            progress,
+            buffers: Buffers::new(&plan.scenario, devices),
+            judge: Judge::new(plan),
+            spent: AtomicBool::new(false),
+            events: HashMap::new(),
+            streams: Vec::new(),
+            functions: Vec::new(),
+            modules: Vec::new(),
+            links: Vec::new(),
+        };
+        session.load_modules(images)?;
+        session
+            .make_queues()
+            .map_err(|error| failure(&error, "making streams and events", None))?;
+        session.link_peers()?;
+        for (id, buffer) in plan.scenario.buffers.iter().enumerate() {
+            if plan.from_start[id] {
+                let doing = || format!("allocating `{}`", buffer.label);
+                session
+                    .buffers
+                    .allocate(id)
+                    .map_err(|e| failure(&e, &doing(), Some(&buffer.span)))?;
+                session.buffers.initialise(id)?;
+            }
+        }
+        Ok(session)
+    }
+
+    fn load_modules(&mut self, images: &[Arc<Image>]) -> Result<(), Diagnostic> {
+        for load in &self.plan.scenario.loads {
+            let (device, unit) =
+                (&self.devices[&load.device], &self.plan.scenario.units[load.unit]);
+            let failed =
+                |error| failure(&error, &format!("loading `{}`", unit.name), Some(&unit.span));
+            let module = device.load(&images[load.unit]).map_err(failed)?;
+            let functions = images[load.unit].kernels.iter().map(|k| device.function(&module, k));
+            self.functions.push(functions.collect::<Result<_, _>>().map_err(failed)?);
+            self.modules.push(module);
+        }
+        Ok(())
+    }
+
+    fn make_queues(&mut self) -> Result<(), Error> {
+        for stream in &self.plan.streams {
+            let kind = match &stream.name {
+                StreamName::Named(name) if name == "null" => StreamKind::Null,
+                StreamName::Named(name) if name == "per_thread" => StreamKind::PerThread,
+                _ => StreamKind::NonBlocking,
+            };
+            self.streams.push(self.devices[&stream.device].stream(kind)?);
+        }
+        let signalling = self.plan.order.iter().filter(|&&node| self.plan.graph[node].signals);
+        for &node in signalling.chain(self.markers.iter().flatten()).collect::<BTreeSet<_>>() {
+            self.events.insert(node, self.device_of(node).event()?);
+        }
+        Ok(())
+    }
+
+    fn link_peers(&mut self) -> Result<(), Diagnostic> {
+        let (scenario, mut linked) = (&self.plan.scenario, BTreeSet::new());
+        for (device, region) in scenario.peer_arguments() {
+            let peer = scenario.buffers[region.buffer].device;
+            if linked.insert((device, peer)) {
+                let link = self.devices[&device].link(&self.devices[&peer]);
+                self.links.push(
+                    link.map_err(|e| failure(&e, "enabling peer access", Some(&region.span)))?,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub fn device_of(&self, node: NodeIndex) -> &'a B::Device {
+        &self.devices[&self.plan.action(node).device]
+    }
+
+    /// Returns when every step is complete.
+    pub fn run(&self) {
+        self.uplink.stage("running its steps", None);
+        let busy: BTreeSet<usize> = self.plan.scenario.actions.iter().map(|a| a.device).collect();
+        let (began, over) = (Instant::now(), AtomicBool::new(false));
+        let took = std::thread::scope(|scope| {
+            let watcher = (!self.markers.is_empty()).then(|| scope.spawn(|| self.watch(&over)));
+            std::thread::scope(|submitters| {
+                for &device in busy.iter().skip(1) {
+                    submitters.spawn(move || self.submit_all(device));
+                }
+                busy.first().inspect(|&&device| self.submit_all(device));
+            });
+            over.store(true, Relaxed);
+            watcher.inspect(|watcher| watcher.thread().unpark());
+            began.elapsed()
+        });
+        self.uplink.send(&Message::StepsTook(took));
+    }
+
+    /// Takes steps off the board as their markers are reached. Errors are the submitters' to meet.
+    fn watch(&self, over: &AtomicBool) {
+        let mut pending: Vec<_> =
+            self.markers.iter().map(|nodes| nodes.iter().peekable()).collect();
+        let is_reached = |&&node: &&NodeIndex| {
+            self.progress.is_submitted(node)
+                && self.device_of(node).is_reached(&self.events[&node]).unwrap_or(false)
+        };
+        let [mut interval, longest] = WATCH_INTERVALS;
+        while !over.load(Relaxed) {
+            for markers in &mut pending {
+                while let Some(&node) = markers.next_if(is_reached) {
+                    self.progress.note_complete(node);
+                }
+            }
+            std::thread::park_timeout(interval);
+            interval = longest.min(interval + interval / 8);
+        }
+    }
+
+    pub fn judge(&self, check: &Check) {
+        self.judge
+            .check(check, &self.buffers)
+            .unwrap_or_else(|finding| self.uplink.report(finding));
+    }
+
+    pub fn judge_guards(&self, buffer: BufferId) {
+        for overrun in self.buffers.check_guards(buffer) {
+            self.uplink.report(self.judge.blame_writer(overrun, buffer));
+        }
+    }
+
+    /// Judges all that is due at the end, and gives back what the case held.
+    pub fn conclude(self) -> Ending {
+        let scenario = &self.plan.scenario;
+        self.uplink.stage("checking its results", None);
+        self.backend.flush_output();
+        let reads_text = scenario.checks.iter().any(|check| check.text().is_some());
+        for (load, module) in scenario.loads.iter().zip(&self.modules).filter(|_| reads_text) {
+            if let Err(error) = self.devices[&load.device].confirm_output(module) {
+                let span = &scenario.units[load.unit].span;
+                self.uplink.abandon(Some(failure(&error, "capturing the output", Some(span))));
+            }
+        }
+        (0..scenario.buffers.len())
+            .filter(|&id| self.buffers.exists(id))
+            .for_each(|id| self.judge_guards(id));
+        scenario
+            .checks
+            .iter()
+            .filter(|check| check.after.is_none())
+            .for_each(|check| self.judge(check));
+        let changed = self.judge.check_inputs(&self.buffers, |id| self.buffers.exists(id));
+        changed.into_iter().for_each(|finding| self.uplink.report(finding));
+
+        self.uplink.stage("releasing its buffers and modules", None);
+        if let Err(error) = self.buffers.release() {
+            self.uplink.abandon(Some(failure(&error, "freeing the buffers", None)));
+        }
+        Ending::Complete { spent: self.spent.load(Relaxed) }
+    }
+}

@@ -1,0 +1,90 @@
+//! Host memory that a buffer's contents pass through, a window at a time.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, PoisonError};
+
+use crate::check::WINDOW;
+use crate::device::{Address, Device, Error, MemoryKind};
+
+const CHUNK_BYTES: usize = WINDOW * size_of::<u64>();
+/// Pinning a chunk costs about what several pageable copies of it lose.
+const WORTH_PINNING: usize = 4 * CHUNK_BYTES;
+
+/// The pinned chunks that are not in use. There are only ever as many as were needed at once.
+#[derive(Default)]
+pub struct Staging(Mutex<Vec<Address>>);
+
+pub enum Chunk<'a> {
+    Pageable(Vec<u8>),
+    Pinned { address: Address, bytes: usize, home: &'a Staging },
+}
+
+impl Staging {
+    fn spare(&self) -> std::sync::MutexGuard<'_, Vec<Address>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Room for `bytes` of a buffer that has `total`.
+    pub fn take(
+        &self,
+        device: &impl Device,
+        bytes: usize,
+        total: usize,
+    ) -> Result<Chunk<'_>, Error> {
+        if total < WORTH_PINNING || bytes > CHUNK_BYTES {
+            return Ok(Chunk::Pageable(vec![0; bytes]));
+        }
+        let spare = self.spare().pop();
+        let address = match spare {
+            Some(address) => address,
+            None => {
+                let address = device.allocate(MemoryKind::Pinned, CHUNK_BYTES)?;
+                // SAFETY: it is a new host allocation of this size, which nothing else refers to.
+                unsafe { std::ptr::write_bytes(address as *mut u8, 0, CHUNK_BYTES) };
+                address
+            }
+        };
+        Ok(Chunk::Pinned { address, bytes, home: self })
+    }
+
+    pub fn release(&self, device: &impl Device) -> Result<(), Error> {
+        // SAFETY: a spare chunk is one that no `Chunk` refers to.
+        self.spare()
+            .drain(..)
+            .try_for_each(|address| unsafe { device.free(MemoryKind::Pinned, address) })
+    }
+}
+
+impl Deref for Chunk<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Pageable(bytes) => bytes,
+            // SAFETY: the chunk is initialised, holds `bytes`, and is this value's alone.
+            Self::Pinned { address, bytes, .. } => unsafe {
+                std::slice::from_raw_parts(*address as *const u8, *bytes)
+            },
+        }
+    }
+}
+
+impl DerefMut for Chunk<'_> {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Pageable(bytes) => bytes,
+            // SAFETY: as in `deref`.
+            Self::Pinned { address, bytes, .. } => unsafe {
+                std::slice::from_raw_parts_mut(*address as *mut u8, *bytes)
+            },
+        }
+    }
+}
+
+impl Drop for Chunk<'_> {
+    fn drop(&mut self) {
+        if let Self::Pinned { address, home, .. } = self {
+            home.spare().push(*address);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What the main process and a worker say to each other. Both are the same binary.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::sites::Sites;
+use crate::device::Unavailable;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::plan::{Machine, Outline, TextCheck};
+use crate::spec::{Case, StepOutcome};
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Job(Box<Job>),
+    /// Leave through the runtime's own teardown.
+    Exit,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub case: Case,
+    pub task: Task,
+    pub devices: Option<usize>,
+}
+
+/// How far to take a case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Task {
+    /// As far as its plan.
+    Check,
+    /// As `Check`, and send the plan's outline.
+    Plan,
+    Run,
+}
+
+/// A worker says these as it goes, so that its death loses none of them.
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    Ready(Result<Machine, Unavailable>),
+    Stage(Stage),
+    Outline(Outline),
+    Briefing(Box<Briefing>),
+    Finding(Diagnostic),
+    /// How many bytes of stdout and stderr there were when this check was due.
+    Mark {
+        check: usize,
+        lengths: [u64; 2],
+    },
+    /// From the first step's submission to the last one's completion.
+    StepsTook(Duration),
+    Finished(Ending),
+}
+
+/// What a worker is busy with, in case it never ends.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stage {
+    /// Follows "while": `compiling the module`.
+    pub doing: String,
+    pub span: Option<Span>,
+}
+
+/// What the main process needs to finish judging a case by itself.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Briefing {
+    /// The physical device under each logical one that the case uses.
+    pub ordinals: Vec<usize>,
+    pub sites: Sites,
+    /// By their index among all checks.
+    pub texts: Vec<(usize, TextCheck)>,
+    /// The site of the last step and how it must fail, if nothing after it needs a device.
+    pub last_failure: Option<(usize, Vec<StepOutcome>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    /// All that was due has been done. An expected device error leaves the worker `spent`.
+    Complete { spent: bool },
+    /// A finding cut the case short.
+    Stopped { spent: bool },
+}

@@ -1,0 +1,179 @@
+//! One case on one worker, watched from outside.
+
+use std::collections::HashMap;
+use std::io;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use super::capture::Output;
+use super::process::{MAX_OUTPUT_BYTES, Silence, Worker};
+use super::protocol::{Briefing, Ending, Job, Message, Request, Stage};
+use super::sites::allows;
+use super::{CaseResult, Status, board};
+use crate::check::judge_text;
+use crate::device::explain_abort;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::spec::{Channel, Word};
+
+pub fn cancelled() -> Diagnostic {
+    Diagnostic::error("run::cancelled", "the run was interrupted before this case finished")
+        .help("run it again")
+}
+
+/// Fills in `result`, and gives the worker back if it is fit for another case.
+pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Option<Worker> {
+    let mut watch = Watch {
+        result,
+        start: job.case.start(),
+        timeout: job.case.timeout,
+        stage: Stage { doing: "reading the spec".to_owned(), span: None },
+        briefing: Briefing::default(),
+        marks: HashMap::new(),
+    };
+    let is_fit = watch.follow(&mut worker, job).unwrap_or_else(|error| {
+        let error = Diagnostic::error("run::system", format!("cannot follow the worker: {error}"));
+        watch.result.diagnostics.push(error.help("check the machine's free memory"));
+        false
+    });
+    result.diagnostics.dedup();
+    // An invalid or skipped case that left the worker fit has run nothing on it.
+    let is_clean = matches!(result.status(), Status::Pass | Status::Skip | Status::Invalid);
+    (is_fit && is_clean).then_some(worker)
+}
+
+struct Watch<'a> {
+    result: &'a mut CaseResult,
+    start: Span,
+    timeout: Duration,
+    stage: Stage,
+    briefing: Briefing,
+    marks: HashMap<usize, [u64; 2]>,
+}
+
+impl Watch<'_> {
+    /// Says whether the worker could take another case.
+    fn follow(&mut self, worker: &mut Worker, job: Job) -> io::Result<bool> {
+        let isolate = job.case.isolate;
+        if !isolate {
+            worker.capture.clear()?;
+        }
+        worker.board.set_len(0)?;
+        worker.is_fresh = false;
+        let deadline = Instant::now().checked_add(self.timeout);
+        worker.tell(&Request::Job(Box::new(job)));
+
+        let mut ending = self.listen(worker, deadline);
+        if isolate && ending == Ok(Ending::Complete { spent: false }) {
+            self.stage = Stage { doing: "its process was exiting".to_owned(), span: None };
+            // A fault on the way out is no step's, and so is never the expected one.
+            self.briefing.last_failure = None;
+            ending = worker.dismiss(deadline).and(ending);
+        }
+        let is_fit = !isolate
+            && matches!(
+                ending,
+                Ok(Ending::Complete { spent: false } | Ending::Stopped { spent: false })
+            );
+        let status = (!is_fit).then(|| worker.stop()).unwrap_or_default();
+        let output = worker.capture.read()?;
+        let is_complete = match ending {
+            Ok(ending) => matches!(ending, Ending::Complete { .. }),
+            Err(silence) => {
+                let fault =
+                    self.explain(silence, status, &board::in_flight(&worker.board)?, &output);
+                self.result.diagnostics.extend(fault.clone());
+                fault.is_none()
+            }
+        };
+        if is_complete {
+            for (check, text) in &self.briefing.texts {
+                let printed = output.on(text.channel, self.marks.get(check).copied());
+                self.result.diagnostics.extend(judge_text(text, printed));
+            }
+        }
+        self.quote(&output);
+        Ok(is_fit)
+    }
+
+    fn listen(
+        &mut self,
+        worker: &mut Worker,
+        deadline: Option<Instant>,
+    ) -> Result<Ending, Silence> {
+        loop {
+            match worker.listen(deadline)? {
+                Message::Stage(stage) => self.stage = stage,
+                Message::Outline(outline) => self.result.outline = Some(outline),
+                Message::Briefing(briefing) => {
+                    self.result.ordinals.clone_from(&briefing.ordinals);
+                    self.briefing = *briefing;
+                }
+                Message::Finding(finding) => self.result.diagnostics.push(finding),
+                Message::Mark { check, lengths } => _ = self.marks.insert(check, lengths),
+                Message::StepsTook(duration) => self.result.steps_took = Some(duration),
+                Message::Finished(ending) => return Ok(ending),
+                Message::Ready(_) => {}
+            }
+        }
+    }
+
+    /// Why the case did not finish. `None` if it ended in just the way that its last step must.
+    fn explain(
+        &self,
+        silence: Silence,
+        status: ExitStatus,
+        in_flight: &[usize],
+        output: &Output,
+    ) -> Option<Diagnostic> {
+        let (code, event, help) = match silence {
+            Silence::Interrupted => return Some(cancelled()),
+            Silence::TimedOut => (
+                "run::timeout",
+                format!("timed out after {}", humantime::format_duration(self.timeout)),
+                "look for a loop or a wait that never ends, or raise `timeout`",
+            ),
+            Silence::Flooded => (
+                "run::output_limit",
+                format!("printed more than {} MiB", MAX_OUTPUT_BYTES >> 20),
+                "print less, or put the results in a buffer",
+            ),
+            Silence::Exited => {
+                let is_merged = self.briefing.texts.iter().any(|(_, t)| t.channel == Channel::Both);
+                let stderr =
+                    output.on(if is_merged { Channel::Both } else { Channel::Stderr }, None);
+                if let Some(error) = explain_abort(&String::from_utf8_lossy(stderr)) {
+                    return match &self.briefing.last_failure {
+                        Some((site, outcomes))
+                            if in_flight == [*site] && allows(outcomes, Some(&error)) =>
+                        {
+                            None
+                        }
+                        _ => Some(self.located(self.briefing.sites.explain(&error, in_flight))),
+                    };
+                }
+                let help = "a kernel that ruins host memory can do this; if none does, report it";
+                ("run::crash", format!("the worker died ({status})"), help)
+            }
+        };
+        let blamed = self.briefing.sites.blame(code, &event, in_flight);
+        let staged = || Diagnostic::error(code, format!("{event} while {}", self.stage.doing));
+        Some(self.located(blamed.unwrap_or_else(staged)).help(help))
+    }
+
+    fn located(&self, finding: Diagnostic) -> Diagnostic {
+        let span = finding.span.clone().or(self.stage.span.clone());
+        finding.at(&span.unwrap_or(self.start.clone()))
+    }
+
+    /// A case that went wrong shows the end of what it printed.
+    fn quote(&mut self, output: &Output) {
+        if matches!(self.result.status(), Status::Fail | Status::Timeout | Status::Crash) {
+            for channel in [Channel::Stdout, Channel::Stderr] {
+                let tail = output.tail(channel);
+                let note =
+                    Diagnostic::note("run::output", format!("{} ends:{tail}", channel.name()));
+                self.result.diagnostics.extend((!tail.is_empty()).then_some(note));
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! A scenario's modules to images, and a compiler's complaints to diagnostics.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Uplink;
+use crate::device::Backend;
+use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean};
+use crate::kernel::{self, Cache, CompileError, ErrorPlace, Image};
+use crate::plan::Unit;
+
+const SHOWN_ERRORS: usize = 10;
+const SHOWN_LINES: usize = 30;
+
+pub fn compile<B: Backend>(
+    units: &[Unit],
+    backend: &B,
+    cache: &Cache,
+    uplink: &Uplink,
+) -> Result<Vec<Arc<Image>>, Vec<Diagnostic>> {
+    let Some(first) = units.first() else { return Ok(Vec::new()) };
+    let names: indexmap::IndexSet<String> = units.iter().map(|u| format!("`{}`", u.name)).collect();
+    uplink.stage(format!("compiling {}", Vec::from_iter(names).join(" and ")), Some(&first.span));
+    let compiler = backend.compiler().map_err(|unavailable| {
+        Diagnostic::error("backend::no_compiler", unavailable.reason).help(unavailable.help)
+    })?;
+    let results: Vec<_> =
+        units.par_iter().map(|unit| cache.compile(compiler, &unit.request)).collect();
+    let (mut images, mut errors) = (Vec::new(), Findings::default());
+    for (unit, result) in units.iter().zip(results) {
+        match result {
+            Ok(image) => images.push(image),
+            Err(error) => errors.extend(explain(unit, &error)),
+        }
+    }
+    errors.into_result().map(|()| images)
+}
+
+fn explain(unit: &Unit, error: &CompileError) -> Vec<Diagnostic> {
+    match error {
+        CompileError::Rejected { messages } => vec![rejection(unit, messages)],
+        CompileError::UnknownKernels { indices, messages } => {
+            indices.iter().map(|&kernel| unknown_kernel(unit, kernel, messages)).collect()
+        }
+        CompileError::Broken(reason) => {
+            let message = format!("the compiler failed on `{}`: {reason}", unit.name);
+            let help =
+                "this is no verdict on the source; check the compiler and the free disk space";
+            vec![Diagnostic::error("run::compiler", message).at(&unit.span).help(help)]
+        }
+    }
+}
+
+fn rejection(unit: &Unit, messages: &str) -> Diagnostic {
+    let places = kernel::places(messages);
+    let root = std::env::current_dir().and_then(|root| root.canonicalize()).unwrap_or_default();
+    let mut message = format!("`{}` does not compile for {}", unit.name, unit.request.target);
+    let mut shown = Vec::new();
+    for place in places.iter().take(SHOWN_ERRORS) {
+        let file = place.file.canonicalize().unwrap_or_else(|_| place.file.clone());
+        let file = file.strip_prefix(&root).unwrap_or(&file);
+        message += &format!("\n  {}:{}: {}", file.display(), place.line, place.message);
+        shown.extend(span_of(file, place).map(|span| (span, &place.message)));
+    }
+    if places.is_empty() {
+        messages.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
+    }
+    let error = Diagnostic::error("kernel::compile", message).at(&unit.span);
+    let error =
+        error.help("mend the source, or the module's `include_dirs`, `defines` or `options`");
+    shown.into_iter().fold(error, |error, (span, label)| error.related(&span, label))
+}
+
+/// The place's line, without its indentation. Compilers do not agree on what a column is.
+fn span_of(file: &Path, place: &ErrorPlace) -> Option<Span> {
+    let bytes = std::fs::read(file).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    let mut lines = text.split_inclusive('\n');
+    let start: usize = lines.by_ref().take(place.line.checked_sub(1)?).map(str::len).sum();
+    let line = lines.next()?.trim_end();
+    let indentation = line.len() - line.trim_start().len();
+    Some(Span::new(&file.into(), start + indentation..start + line.len()))
+}
+
+fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
+    let name = &unit.request.kernels[kernel];
+    let bare = name.split(['<', '(']).next().and_then(|path| path.rsplit("::").next());
+    let bare = bare.unwrap_or(name).trim();
+    let known = kernel::kernel_names(&unit.request.source.text);
+    let mut message = format!("`{name}` names no one kernel in `{}`", unit.name);
+    let help = if known.iter().any(|known| known.rsplit("::").next() == Some(bare)) {
+        let places = kernel::places(messages);
+        message.extend(places.first().map(|place| format!(": {}", place.message)));
+        "name it as in C++: `ops::square<float>`, or `scale(float*, int)` for an overload"
+            .to_owned()
+    } else {
+        did_you_mean(bare, known)
+    };
+    Diagnostic::error("kernel::unknown", message).at(&unit.launches[kernel]).help(help)
+}

@@ -1,0 +1,55 @@
+//! The real files and programs that planning asks about.
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+
+use crate::plan::Outside;
+
+pub struct ThisMachine;
+
+impl Outside for ThisMachine {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        // A device or a pipe may have no end.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a plain file"));
+        }
+        std::fs::read(path)
+    }
+
+    fn is_folder(&self, path: &Path) -> bool {
+        path.is_dir()
+    }
+
+    fn has_tool(&self, program: &str) -> bool {
+        which::which(program).is_ok()
+    }
+
+    fn tool_version(&self, program: &str) -> Option<Vec<u64>> {
+        let output = Command::new(program).arg("--version").output().ok()?;
+        first_version(&String::from_utf8_lossy(&[output.stdout, output.stderr].concat()))
+    }
+}
+
+/// The first dotted number that is a word of its own, or starts one.
+fn first_version(text: &str) -> Option<Vec<u64>> {
+    text.split([' ', '\n', '\t', '(']).find_map(|word| {
+        let word = word.trim_start_matches(['v', 'V']);
+        let number = word.split(|c: char| c != '.' && !c.is_ascii_digit()).next()?;
+        let parts: Vec<u64> = number.split('.').map_while(|part| part.parse().ok()).collect();
+        (parts.len() > 1).then_some(parts)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_the_first_dotted_number() {
+        assert_eq!(first_version("Debian clang version 22.1.0 (3)"), Some(vec![22, 1, 0]));
+        assert_eq!(first_version("g++-12 (Debian 12.2.0-14) 12.2.0"), Some(vec![12, 2, 0]));
+        assert_eq!(first_version("Copyright 2005-2025\nrelease 13.0, V13.0.88"), Some(vec![13, 0]));
+        assert_eq!(first_version("no such option"), None);
+    }
+}

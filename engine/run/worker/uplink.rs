@@ -1,0 +1,81 @@
+//! A worker's line to the main process.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+
+use rustix::process::{Signal, getpgrp, getpid, kill_process_group};
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::run::channel::{self, Inbox};
+use crate::run::protocol::{Ending, Message, Request, Stage};
+
+pub struct Uplink {
+    socket: Mutex<UnixStream>,
+    requests: Mutex<mpsc::Receiver<Request>>,
+    pub board: File,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Takes with it any compiler that this process has started.
+fn die() -> ! {
+    if getpgrp() == getpid() {
+        _ = kill_process_group(getpid(), Signal::KILL);
+    }
+    // SAFETY: `_exit` has no preconditions. It skips the teardown of a runtime that may be stuck.
+    unsafe { libc::_exit(1) }
+}
+
+impl Uplink {
+    /// The socket comes as stdin, and is moved out of the reach of child processes.
+    pub fn open(board: File) -> io::Result<Self> {
+        let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+        let (incoming, (sender, requests)) = (socket.try_clone()?, mpsc::channel());
+        // It reads all the time, so the worker dies with its parent even inside a stuck call.
+        std::thread::Builder::new().name("uplink".to_owned()).spawn(move || {
+            let mut inbox = Inbox::default();
+            while let Ok(request) = inbox.receive(&incoming) {
+                request.into_iter().for_each(|request| _ = sender.send(request));
+            }
+            die()
+        })?;
+        Ok(Self { socket: Mutex::new(socket), requests: Mutex::new(requests), board })
+    }
+
+    pub fn next_request(&self) -> Request {
+        lock(&self.requests).recv().unwrap_or(Request::Exit)
+    }
+
+    pub fn send(&self, message: &Message) {
+        // A finding that is lost must not leave a pass behind.
+        channel::send(&lock(&self.socket), message).unwrap_or_else(|_| die());
+    }
+
+    pub fn report(&self, finding: Diagnostic) {
+        self.send(&Message::Finding(finding));
+    }
+
+    pub fn stage(&self, doing: impl Into<String>, span: Option<&Span>) {
+        self.send(&Message::Stage(Stage { doing: doing.into(), span: span.cloned() }));
+    }
+
+    /// Ends the case and the process from any thread, whatever the others are stuck in.
+    /// With no finding, the case is complete.
+    pub fn abandon(&self, finding: Option<Diagnostic>) -> ! {
+        let ending = match finding {
+            Some(_) => Ending::Stopped { spent: true },
+            None => Ending::Complete { spent: true },
+        };
+        let socket = lock(&self.socket);
+        let mut messages =
+            finding.map(Message::Finding).into_iter().chain([Message::Finished(ending)]);
+        _ = messages.try_for_each(|message| channel::send(&socket, &message));
+        die()
+    }
+}

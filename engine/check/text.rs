@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Spanned, counted};
-use crate::plan::{Pattern, TextCheck};
+use crate::plan::{CountedLines, Pattern, TextCheck};
 use crate::spec::Word;
 
 const SHOWN_LINES: usize = 8;
@@ -62,11 +62,7 @@ impl Text<'_> {
         Err(Diagnostic::error("expect::text", message).at(&expected.span).help(help))
     }
 
-    fn lines(
-        &self,
-        expected: &Spanned<Vec<Spanned<(String, usize)>>>,
-        others: bool,
-    ) -> Result<(), Diagnostic> {
+    fn lines(&self, expected: &CountedLines, others: bool) -> Result<(), Diagnostic> {
         let mut found: IndexMap<&[u8], usize> = IndexMap::new();
         for line in with_endings(self.bytes) {
             *found.entry(line.strip_suffix(b"\n").unwrap_or(line)).or_default() += 1;

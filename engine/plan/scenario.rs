@@ -166,12 +166,15 @@ pub struct Tolerance {
     pub rel_rms: Option<f64>,
 }
 
+/// Distinct lines, and how often each must occur.
+pub type CountedLines = Spanned<Vec<Spanned<(String, usize)>>>;
+
 /// The main process judges these, since a worker may die before it can.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TextCheck {
     pub channel: Channel,
     pub equals: Option<Spanned<String>>,
-    pub lines: Option<Spanned<Vec<Spanned<(String, usize)>>>>,
+    pub lines: Option<CountedLines>,
     pub others: bool,
     pub in_order: Vec<Pattern>,
     pub absent: Vec<Pattern>,

@@ -74,7 +74,7 @@ impl Watch<'_> {
                 ending,
                 Ok(Ending::Complete { spent: false } | Ending::Stopped { spent: false })
             );
-        let status = (!is_fit).then(|| worker.stop()).unwrap_or_default();
+        let status = if is_fit { ExitStatus::default() } else { worker.stop() };
         let output = worker.capture.read()?;
         let is_complete = match ending {
             Ok(ending) => matches!(ending, Ending::Complete { .. }),

@@ -8,7 +8,7 @@ use super::data::{self, Target};
 use super::placement::{self, Mentions};
 use crate::diagnostic::{Diagnostic, Findings, Spanned};
 use crate::expr::{BufferRef, Program};
-use crate::plan::{Check, CheckKind, Pattern, Region, TextCheck, Tolerance};
+use crate::plan::{Check, CheckKind, CountedLines, Pattern, Region, TextCheck, Tolerance};
 use crate::spec::{Channel, Comparison, Data, Expectation, Field, Formula, List, Subject};
 use crate::spec::{Text, TextChecks};
 
@@ -172,10 +172,7 @@ fn text_check(
 }
 
 /// Keys that come to the same text add up.
-fn counted_lines(
-    lines: &List<(Text, Formula)>,
-    scope: &Here,
-) -> Result<List<Spanned<(String, usize)>>, Diagnostic> {
+fn counted_lines(lines: &List<(Text, Formula)>, scope: &Here) -> Result<CountedLines, Diagnostic> {
     let mut counts = IndexMap::new();
     for (text, count) in &lines.value {
         let line = text.render(scope)?;

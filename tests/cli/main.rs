@@ -1,0 +1,5 @@
+//! The `hipscen` binary, tried as its users would.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic as its body does")]
+
+mod support;

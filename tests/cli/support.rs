@@ -1,0 +1,146 @@
+//! A scratch project to run `hipscen` in, and what came of a run.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The root of this repository.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub struct Project {
+    folder: TempDir,
+    environment: Vec<(String, String)>,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        Self { folder: TempDir::new().unwrap(), environment: Vec::new() }
+    }
+
+    /// A project whose one spec is `spec.toml`.
+    pub fn with_spec(text: &str) -> Self {
+        let project = Self::new();
+        project.write("spec.toml", text);
+        project
+    }
+
+    pub fn env(mut self, name: &str, value: impl ToString) -> Self {
+        self.environment.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    /// `hipscen` in the project's folder, with a kernel cache that all tests share.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hipscen"));
+        command.args(arguments).current_dir(self.folder.path()).env("NO_COLOR", "1");
+        command.env("HIPSCEN_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.envs(self.environment.iter().cloned());
+        command
+    }
+
+    /// Any command. The outcome has no report.
+    pub fn hipscen(&self, arguments: &[&str]) -> Outcome {
+        let output = self.command(arguments).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Outcome { exit: output.status.code(), stdout, stderr, report: Value::Null }
+    }
+
+    /// `hipscen run` on the CPU device.
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        self.run_on("cpu", arguments)
+    }
+
+    pub fn run_on(&self, backend: &str, arguments: &[&str]) -> Outcome {
+        let fixed = ["run", "--backend", backend, "--json", "report.json"];
+        let outcome = self.hipscen(&[&fixed, arguments].concat());
+        let report = std::fs::read(self.path("report.json"));
+        let report = report.map_or(Value::Null, |bytes| serde_json::from_slice(&bytes).unwrap());
+        Outcome { report, ..outcome }
+    }
+}
+
+/// Runs one spec on the CPU device.
+pub fn run(spec: &str) -> Outcome {
+    Project::with_spec(spec).run(&[])
+}
+
+pub struct Outcome {
+    pub exit: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    pub report: Value,
+}
+
+impl Outcome {
+    pub fn cases(&self) -> &[Value] {
+        self.report["cases"].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn statuses(&self) -> Vec<&str> {
+        self.cases().iter().map(|case| case["status"].as_str().unwrap()).collect()
+    }
+
+    /// Those of all its cases.
+    pub fn diagnostics(&self) -> Vec<&Value> {
+        self.cases().iter().flat_map(|case| case["diagnostics"].as_array().unwrap()).collect()
+    }
+
+    fn shown(&self) -> String {
+        format!("exit {:?}\n{}{}", self.exit, self.stdout, self.stderr)
+    }
+
+    #[track_caller]
+    pub fn exits(&self, code: i32) -> &Self {
+        assert_eq!(self.exit, Some(code), "{}", self.shown());
+        self
+    }
+
+    /// There are cases, each has this status, and the exit code follows from it.
+    #[track_caller]
+    pub fn is(&self, status: &str) -> &Self {
+        let statuses = self.statuses();
+        let is_so = !statuses.is_empty() && statuses.iter().all(|other| *other == status);
+        assert!(is_so, "expected every case to be `{status}`: {}", self.shown());
+        self.exits(match status {
+            "pass" => 0,
+            "invalid" => 2,
+            "skip" => 4,
+            _ => 1,
+        })
+    }
+
+    /// A diagnostic has this code, without its `hipscen::`, and holds `text`.
+    #[track_caller]
+    pub fn says(&self, code: &str, text: &str) -> &Self {
+        let fits = |finding: &&Value| {
+            finding["code"] == format!("hipscen::{code}")
+                && finding["message"].as_str().unwrap().contains(text)
+        };
+        assert!(self.diagnostics().iter().any(fits), "no {code} says {text:?}: {}", self.shown());
+        self
+    }
+
+    /// A diagnostic points at the first line of `spec` that holds `text`.
+    #[track_caller]
+    pub fn points_at(&self, spec: &str, text: &str) -> &Self {
+        let line = spec.lines().position(|line| line.contains(text)).unwrap() + 1;
+        let fits = |finding: &&Value| finding["line"] == line;
+        assert!(self.diagnostics().iter().any(fits), "none is at line {line}: {}", self.shown());
+        self
+    }
+}

@@ -75,9 +75,9 @@ inline void __syncthreads() {
   stand_in::self = thread;
 }
 
-inline long long clock64() { return stand_in::self->nanoseconds(); }
-// This one ticks at 100 MHz.
-inline long long wall_clock64() { return clock64() / 10; }
+// These tick at the device's clock rate of 2.1 GHz, and at 100 MHz.
+inline long long clock64() { return stand_in::self->nanoseconds() / 10 * 21; }
+inline long long wall_clock64() { return stand_in::self->nanoseconds() / 10; }
 
 // A real code object's metadata names this argument just when a kernel can print.
 inline int printf(const char *format, ...) __asm__("printf_with_hidden_hostcall_buffer");

@@ -1,7 +1,7 @@
 #include <hip/hip_runtime.h>
 
 // Every thread folds its value into each of the seven cells.
-template <typename T> __global__ void contend(T *cells, T *tickets, const T *values) {
+template <typename T> __device__ void contend(T *cells, T *tickets, const T *values) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   T value = values[i];
   tickets[i] = atomicAdd(&cells[0], T{1});
@@ -18,7 +18,15 @@ template <typename T> __global__ void contend(T *cells, T *tickets, const T *val
   } while (seen != guess);
 }
 
-template __global__ void contend(int *, int *, const int *);
-template __global__ void contend(unsigned *, unsigned *, const unsigned *);
-template __global__ void contend(unsigned long long *, unsigned long long *,
-                                 const unsigned long long *);
+__global__ void contend_i32(int *cells, int *tickets, const int *values) {
+  contend(cells, tickets, values);
+}
+
+__global__ void contend_u32(unsigned *cells, unsigned *tickets, const unsigned *values) {
+  contend(cells, tickets, values);
+}
+
+__global__ void contend_u64(unsigned long long *cells, unsigned long long *tickets,
+                            const unsigned long long *values) {
+  contend(cells, tickets, values);
+}

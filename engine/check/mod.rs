@@ -1,8 +1,10 @@
 //! Values and text against expectations.
 
 mod compare;
+mod condition;
 mod guard;
 mod judge;
+mod mismatch;
 mod poison;
 mod reader;
 mod tally;

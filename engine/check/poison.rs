@@ -71,24 +71,27 @@ impl Poison {
         &self.elements[buffer]
     }
 
-    /// Whether `bytes`, from anywhere in the buffer, are one unbroken run of poison.
-    pub fn fills(&self, buffer: BufferId, bytes: &[u8]) -> bool {
+    /// Whether `bytes`, from `offset` in the buffer, are one unbroken run of poison.
+    pub fn fills(&self, buffer: BufferId, offset: usize, bytes: &[u8]) -> bool {
         let is_run = |pattern: &[u8; 4], phase| {
             bytes
                 .iter()
                 .zip(pattern.iter().cycle().skip(phase))
                 .all(|(byte, poison)| byte == poison)
         };
-        // One byte would match one phase or another too often to mean anything.
-        let phases = if bytes.len() > 1 { 4 } else { 1 };
-        self.patterns[buffer].iter().any(|pattern| (0..phases).any(|phase| is_run(pattern, phase)))
+        // A copy may have shifted it. But one byte would match some phase too often to mean much.
+        let phases = if bytes.len() > 1 { 0..4 } else { offset % 4..offset % 4 + 1 };
+        self.patterns[buffer]
+            .iter()
+            .any(|pattern| phases.clone().any(|phase| is_run(pattern, phase)))
     }
 
-    /// Whether the element at `index` has the value that poison would give it.
+    /// Whether the element at `index` has a value that poison would give it.
     pub fn marks(&self, buffer: BufferId, element: ElementType, index: usize, bits: u64) -> bool {
         let size = element.size();
         let at = |pattern: &[u8; 4]| word(&pattern.repeat(2)[index * size % 4..][..size]);
-        self.patterns[buffer].iter().any(|pattern| at(pattern) == bits)
+        self.elements[buffer].contains(&bits)
+            || self.patterns[buffer].iter().any(|pattern| at(pattern) == bits)
     }
 }
 

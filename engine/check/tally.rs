@@ -14,6 +14,7 @@ pub struct Mismatch {
     pub index: usize,
     pub expected: u64,
     pub actual: u64,
+    pub is_poison: bool,
 }
 
 #[derive(Default)]
@@ -68,30 +69,26 @@ impl Tally {
         for (index, (expected, actual)) in (first..).zip(pairs) {
             let (expected, actual) = (word(expected), word(actual));
             if !rule.matches(expected, actual) {
-                let error = (!is_poison(index, actual)).then(|| rule.error(expected, actual));
-                tally.note(Mismatch { index, expected, actual }, error);
+                let is_poison = is_poison(index, actual);
+                tally.note(Mismatch { index, expected, actual, is_poison }, rule);
             }
-            if rule.tolerance.rel_rms.is_some() && rule.error(expected, actual).is_finite() {
+            if rule.tolerance.rel_rms.is_some() && rule.element.to_f64(expected).is_finite() {
                 // Squares would overflow or vanish at the ends of `f64`, and pass anything.
                 tally.error_norm = tally.error_norm.hypot(rule.error(expected, actual));
                 tally.expected_norm = tally.expected_norm.hypot(rule.element.to_f64(expected));
-            } else if rule.tolerance.rel_rms.is_some() && rule.element.to_f64(expected).is_finite()
-            {
-                tally.error_norm = f64::INFINITY;
             }
         }
         tally
     }
 
-    /// `error` is `None` for an element that was never written.
-    fn note(&mut self, mismatch: Mismatch, error: Option<f64>) {
+    fn note(&mut self, mismatch: Mismatch, rule: Rule) {
         self.count += 1;
         if self.first.len() < SHOWN {
             self.first.push(mismatch);
         }
-        match error {
-            Some(error) => self.keep_larger(error, mismatch),
-            None => self.never_written += 1,
+        match mismatch.is_poison {
+            true => self.never_written += 1,
+            false => self.keep_larger(rule.error(mismatch.expected, mismatch.actual), mismatch),
         }
     }
 

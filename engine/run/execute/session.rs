@@ -185,34 +185,47 @@ impl<'a, B: Backend> Session<'a, B> {
             .unwrap_or_else(|finding| self.uplink.report(finding));
     }
 
-    pub fn judge_guards(&self, buffer: BufferId) {
-        for overrun in self.buffers.check_guards(buffer) {
-            self.uplink.report(self.judge.blame_writer(overrun, buffer));
+    /// Judges what no step may change: the buffer's guards, and its contents if it is an input.
+    pub fn inspect(&self, buffer: BufferId) {
+        if !self.buffers.exists(buffer) {
+            return;
         }
+        let overruns = self.buffers.check_guards(buffer).into_iter();
+        (overruns.map(|overrun| self.judge.blame_writer(overrun, buffer)))
+            .chain(self.judge.check_input(buffer, &self.buffers).err())
+            .for_each(|finding| self.uplink.report(finding));
+    }
+
+    /// Judges all that a case is held to without asking. The devices must be idle.
+    pub fn audit(&self) {
+        (0..self.plan.scenario.buffers.len()).for_each(|buffer| self.inspect(buffer));
+        self.backend.flush_output();
+        self.confirm_output().unwrap_or_else(|finding| self.uplink.abandon(Some(finding)));
+    }
+
+    /// Text cannot be judged if some of it is missing.
+    fn confirm_output(&self) -> Result<(), Diagnostic> {
+        let scenario = &self.plan.scenario;
+        if scenario.checks.iter().all(|check| check.text().is_none()) {
+            return Ok(());
+        }
+        scenario.loads.iter().zip(&self.modules).try_for_each(|(load, module)| {
+            let span = &scenario.units[load.unit].span;
+            let confirmed = self.devices[&load.device].confirm_output(module);
+            confirmed.map_err(|error| failure(&error, "capturing the output", Some(span)))
+        })
     }
 
     /// Judges all that is due at the end, and gives back what the case held.
     pub fn conclude(self) -> Ending {
         let scenario = &self.plan.scenario;
         self.uplink.stage("checking its results", None);
-        self.backend.flush_output();
-        let reads_text = scenario.checks.iter().any(|check| check.text().is_some());
-        for (load, module) in scenario.loads.iter().zip(&self.modules).filter(|_| reads_text) {
-            if let Err(error) = self.devices[&load.device].confirm_output(module) {
-                let span = &scenario.units[load.unit].span;
-                self.uplink.abandon(Some(failure(&error, "capturing the output", Some(span))));
-            }
-        }
-        (0..scenario.buffers.len())
-            .filter(|&id| self.buffers.exists(id))
-            .for_each(|id| self.judge_guards(id));
+        self.audit();
         scenario
             .checks
             .iter()
             .filter(|check| check.after.is_none())
             .for_each(|check| self.judge(check));
-        let changed = self.judge.check_inputs(&self.buffers, |id| self.buffers.exists(id));
-        changed.into_iter().for_each(|finding| self.uplink.report(finding));
 
         self.uplink.stage("releasing its buffers and modules", None);
         if let Err(error) = self.buffers.release() {

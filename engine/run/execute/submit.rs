@@ -93,6 +93,11 @@ impl<B: Backend> Session<'_, B> {
 
     fn submit_alone(&self, node: NodeIndex, outcomes: &[StepOutcome]) {
         self.quiesce(node);
+        let next = self.plan.scenario.needs_a_device_after(node.index());
+        if next.is_none() {
+            // If this step ends the case, there is no later chance.
+            self.audit();
+        }
         self.progress.begin(node);
         let error = self.perform(node).and_then(|()| self.device_of(node).synchronize()).err();
         self.spent.fetch_or(error.is_some(), Relaxed);
@@ -113,11 +118,7 @@ impl<B: Backend> Session<'_, B> {
             return unmet.into_iter().for_each(|finding| self.uplink.report(finding));
         }
         // The planner refuses this too, but it cannot tell which of a vendor's names are fatal.
-        let stranded = || {
-            let next = self.plan.scenario.needs_a_device_after(node.index())?;
-            Some(self.plan.scenario.stranded(next, span))
-        };
-        self.end(unmet.or_else(stranded))
+        self.end(unmet.or_else(|| next.map(|next| self.plan.scenario.stranded(next, span))))
     }
 
     fn perform(&self, node: NodeIndex) -> Result<(), Error> {
@@ -171,9 +172,7 @@ impl<B: Backend> Session<'_, B> {
             }
             (Op::Alloc(region), _) => self.allocate(region.buffer, action.outcomes.is_some()),
             (Op::Free(region), _) => {
-                if self.buffers.exists(region.buffer) {
-                    self.judge_guards(region.buffer);
-                }
+                self.inspect(region.buffer);
                 self.buffers.free(region.buffer)
             }
             (Op::Wait(stream), _) => self.wait(node, stream.as_deref()),

@@ -3,15 +3,19 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
 
 use super::abi::CLOCK_KILOHERTZ;
 use super::device::CpuDevice;
-use super::error;
 use super::grid::{MAX_GRID, MAX_THREADS};
 use super::machine::Machine;
+use super::{error, output};
 use crate::device::{Backend, DeviceFacts, Error, ErrorKind, RuntimeFacts, Unavailable};
 use crate::kernel::Compiler;
 use crate::kernel::host::{HostCompiler, NoToolchain};
+
+const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 
 /// One physical device, on which any number of logical ones can be opened.
 pub struct Cpu {
@@ -23,7 +27,16 @@ pub struct Cpu {
 
 impl Cpu {
     pub fn new() -> Self {
-        Self::on(Machine::new(Box::new(io::stdout()), Box::new(io::stderr())))
+        output::unbuffer_c_stdout();
+        let cpu = Self::on(Machine::new(Box::new(io::stdout()), Box::new(io::stderr())));
+        // What a kernel printed before it hung is the best clue to why.
+        let machine = Arc::downgrade(&cpu.machine);
+        _ = thread::Builder::new().name("output".to_owned()).spawn(move || {
+            while machine.upgrade().map(|machine| machine.output.flush()).is_some() {
+                thread::sleep(FLUSH_INTERVAL);
+            }
+        });
+        cpu
     }
 
     pub(super) fn on(machine: Machine) -> Self {
@@ -76,12 +89,6 @@ impl Backend for Cpu {
 
     fn flush_output(&self) {
         self.machine.output.flush();
-        // A kernel can call the C library's `puts`, whose text must not turn up in a later case.
-        // After a fault the library's lock may be held for good, and there is no later case.
-        if !self.machine.progress.has_failed() {
-            // SAFETY: null stands for every open stream.
-            unsafe { libc::fflush(std::ptr::null_mut()) };
-        }
     }
 }
 

@@ -8,6 +8,16 @@ use super::lock;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
+/// A kernel can call the C library's `puts`. Its text must not be lost in a fault, after which the
+/// library's lock may be held for good, nor turn up in a later case.
+pub fn unbuffer_c_stdout() {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: `stdout` is open, and this mode takes no buffer.
+    unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
+}
+
 pub struct Output {
     streams: Mutex<Streams>,
     is_incomplete: AtomicBool,

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use tempfile::TempDir;
 
 use super::BackendName;
 use super::capture::{Capture, memory_file};
@@ -78,6 +79,8 @@ pub struct Worker {
     pub board: File,
     /// Whether it has yet to be given a case.
     pub is_fresh: bool,
+    /// Its `TMPDIR`, so that a compiler that is killed leaves nothing behind.
+    _temporary: Option<TempDir>,
 }
 
 impl Worker {
@@ -123,6 +126,9 @@ impl Worker {
         ]);
         command.stdin(OwnedFd::from(far_end)).process_group(0);
         command.stdout(capture.files[0].try_clone()?).stderr(capture.files[1].try_clone()?);
+        // If it cannot be made, the case that needs such a folder says so.
+        let temporary = tempfile::Builder::new().prefix("hipscen-").tempdir().ok();
+        command.envs(temporary.iter().map(|folder| ("TMPDIR", folder.path())));
         for (name, value) in environment {
             match value {
                 Some(value) => command.env(name, value),
@@ -132,12 +138,25 @@ impl Worker {
         // SAFETY: `fcntl` is async-signal-safe, and the closure allocates nothing.
         unsafe { command.pre_exec(move || Ok(fcntl_setfd(&inherited, FdFlags::empty())?)) };
         let (child, inbox, interrupt) = (command.spawn()?, Inbox::default(), interrupt.clone());
-        Ok(Self { child, status: None, socket, inbox, interrupt, capture, board, is_fresh: true })
+        Ok(Self {
+            child,
+            status: None,
+            socket,
+            inbox,
+            interrupt,
+            capture,
+            board,
+            is_fresh: true,
+            _temporary: temporary,
+        })
     }
 
-    /// A worker that cannot be told is dead, which the next `listen` finds.
-    pub fn tell(&self, request: &Request) {
-        _ = channel::send(&self.socket, request);
+    /// That the worker is dead is no error here: the next `listen` finds it.
+    pub fn tell(&self, request: &Request) -> io::Result<()> {
+        channel::send(&self.socket, request).or_else(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Ok(()),
+            _ => Err(error),
+        })
     }
 
     pub fn listen(&mut self, deadline: Option<Instant>) -> Result<Message, Silence> {
@@ -163,7 +182,7 @@ impl Worker {
 
     /// Has it exit in its own way, so that what it prints on the way out is captured.
     pub fn dismiss(&mut self, deadline: Option<Instant>) -> Result<(), Silence> {
-        self.tell(&Request::Exit);
+        self.tell(&Request::Exit).map_err(|_| Silence::Exited)?;
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         while let Ok(None) = waitid(WaitId::Pid(Pid::from_child(&self.child)), options) {
             self.check_limits(deadline)?;

@@ -76,6 +76,8 @@ pub struct Briefing {
 pub enum Ending {
     /// All that was due has been done. An expected device error leaves the worker `spent`.
     Complete { spent: bool },
-    /// A finding cut the case short.
-    Stopped { spent: bool },
+    /// It is invalid or skipped, and nothing of it has run.
+    Refused,
+    /// A finding cut it short as it ran.
+    Abandoned,
 }

@@ -77,6 +77,11 @@ impl Selection {
         if !self.may_choose_from(&stem) {
             return Vec::new();
         }
+        if path.to_str().is_none() {
+            let message = format!("the path {} is not UTF-8", path.display());
+            let error = Diagnostic::error("spec::unreadable", message).help("rename it");
+            return vec![Entry::Invalid { id: stem, diagnostics: vec![error] }];
+        }
         let expanded = spec::load(path, &self.settings).and_then(|(spec, files)| {
             Ok((spec::expand(&spec, path, files, &self.settings)?, Arc::new(spec)))
         });

@@ -1,7 +1,8 @@
 //! One case on one worker, watched from outside.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
+use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -35,10 +36,16 @@ pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Optio
         watch.result.diagnostics.push(error.help("check the machine's free memory"));
         false
     });
-    result.diagnostics.dedup();
-    // An invalid or skipped case that left the worker fit has run nothing on it.
-    let is_clean = matches!(result.status(), Status::Pass | Status::Skip | Status::Invalid);
-    (is_fit && is_clean).then_some(worker)
+    drop_repeats(&mut result.diagnostics);
+    is_fit.then_some(worker)
+}
+
+/// Each device's copy of a check may find the same, and so may two looks at one guard.
+fn drop_repeats(findings: &mut Vec<Diagnostic>) {
+    let mut seen = HashSet::new();
+    findings.retain(|finding| {
+        seen.insert((finding.code.clone(), finding.message.clone(), finding.span.clone()))
+    });
 }
 
 struct Watch<'a> {
@@ -60,7 +67,7 @@ impl Watch<'_> {
         worker.board.set_len(0)?;
         worker.is_fresh = false;
         let deadline = Instant::now().checked_add(self.timeout);
-        worker.tell(&Request::Job(Box::new(job)));
+        worker.tell(&Request::Job(Box::new(job)))?;
 
         let mut ending = self.listen(worker, deadline);
         if isolate && ending == Ok(Ending::Complete { spent: false }) {
@@ -69,12 +76,7 @@ impl Watch<'_> {
             self.briefing.last_failure = None;
             ending = worker.dismiss(deadline).and(ending);
         }
-        let is_fit = !isolate
-            && matches!(
-                ending,
-                Ok(Ending::Complete { spent: false } | Ending::Stopped { spent: false })
-            );
-        let status = if is_fit { ExitStatus::default() } else { worker.stop() };
+        let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
         let output = worker.capture.read()?;
         let is_complete = match ending {
             Ok(ending) => matches!(ending, Ending::Complete { .. }),
@@ -92,7 +94,9 @@ impl Watch<'_> {
             }
         }
         self.quote(&output);
-        Ok(is_fit)
+        let has_passed = self.result.status() == Status::Pass;
+        let is_clean = has_passed && ending == Ok(Ending::Complete { spent: false });
+        Ok(!isolate && (is_clean || ending == Ok(Ending::Refused)))
     }
 
     fn listen(
@@ -141,7 +145,10 @@ impl Watch<'_> {
                 let is_merged = self.briefing.texts.iter().any(|(_, t)| t.channel == Channel::Both);
                 let stderr =
                     output.on(if is_merged { Channel::Both } else { Channel::Stderr }, None);
-                if let Some(error) = explain_abort(&String::from_utf8_lossy(stderr)) {
+                // A kernel can print a runtime's last words, so they count only with its abort.
+                if status.signal() == Some(libc::SIGABRT)
+                    && let Some(error) = explain_abort(&String::from_utf8_lossy(stderr))
+                {
                     return match &self.briefing.last_failure {
                         Some((site, outcomes))
                             if in_flight == [*site] && allows(outcomes, Some(&error)) =>
@@ -151,7 +158,7 @@ impl Watch<'_> {
                         _ => Some(self.located(self.briefing.sites.explain(&error, in_flight))),
                     };
                 }
-                let help = "a kernel that ruins host memory can do this; if none does, report it";
+                let help = "look for a kernel that exits or ruins host memory; else report this";
                 ("run::crash", format!("the worker died ({status})"), help)
             }
         };

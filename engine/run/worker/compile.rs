@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Uplink;
+use super::outside::ThisMachine;
 use crate::device::Backend;
 use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean};
-use crate::kernel::{self, Cache, CompileError, ErrorPlace, Image};
-use crate::plan::Unit;
+use crate::kernel::{self, Cache, CompileError, Image};
+use crate::plan::{Outside, Unit};
 
 const SHOWN_ERRORS: usize = 10;
 const SHOWN_LINES: usize = 30;
@@ -61,8 +62,17 @@ fn rejection(unit: &Unit, messages: &str) -> Diagnostic {
     for place in places.iter().take(SHOWN_ERRORS) {
         let file = place.file.canonicalize().unwrap_or_else(|_| place.file.clone());
         let file = file.strip_prefix(&root).unwrap_or(&file);
-        message += &format!("\n  {}:{}: {}", file.display(), place.line, place.message);
-        shown.extend(span_of(file, place).map(|span| (span, &place.message)));
+        let text = ThisMachine.read(file).unwrap_or_default();
+        let text = String::from_utf8_lossy(&text);
+        let first_line = unit.request.source.first_line;
+        let inline =
+            text.get(unit.span.range.clone()).filter(|_| is_same_file(file, &unit.span.file));
+        let line = match inline.zip(place.line.checked_sub(first_line)) {
+            Some((string, breaks)) => first_line + breaks_as_written(string, breaks),
+            None => place.line,
+        };
+        message += &format!("\n  {}:{line}: {}", file.display(), place.message);
+        shown.extend(span_of(file, &text, line).map(|span| (span, &place.message)));
     }
     if places.is_empty() {
         messages.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
@@ -73,12 +83,38 @@ fn rejection(unit: &Unit, messages: &str) -> Diagnostic {
     shown.into_iter().fold(error, |error, (span, label)| error.related(&span, label))
 }
 
-/// The place's line, without its indentation. Compilers do not agree on what a column is.
-fn span_of(file: &Path, place: &ErrorPlace) -> Option<Span> {
-    let bytes = std::fs::read(file).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// How many lines of a TOML `string`, quotes and all, hold the first `breaks` lines of its value.
+/// They differ where a `\n` makes a line break, or a `\` takes one away.
+fn breaks_as_written(string: &str, mut breaks: usize) -> usize {
+    let has_escapes = string.starts_with('"');
+    // A line break just after the opening quotes is no part of the value.
+    let body = string.trim_start_matches(['"', '\'']).trim_start_matches('\r');
+    let mut bytes = body.strip_prefix('\n').unwrap_or(body).bytes().peekable();
+    let mut written = 0;
+    while breaks > 0 {
+        match bytes.next() {
+            Some(b'\n') => (written, breaks) = (written + 1, breaks - 1),
+            Some(b'\\') if has_escapes && bytes.peek().is_some_and(u8::is_ascii_whitespace) => {
+                while let Some(blank) = bytes.next_if(u8::is_ascii_whitespace) {
+                    written += usize::from(blank == b'\n');
+                }
+            }
+            Some(b'\\') if has_escapes => breaks -= usize::from(bytes.next() == Some(b'n')),
+            Some(_) => {}
+            None => break,
+        }
+    }
+    written
+}
+
+/// The line, without its indentation. Compilers do not agree on what a column is.
+fn span_of(file: &Path, text: &str, line: usize) -> Option<Span> {
     let mut lines = text.split_inclusive('\n');
-    let start: usize = lines.by_ref().take(place.line.checked_sub(1)?).map(str::len).sum();
+    let start: usize = lines.by_ref().take(line.checked_sub(1)?).map(str::len).sum();
     let line = lines.next()?.trim_end();
     let indentation = line.len() - line.trim_start().len();
     Some(Span::new(&file.into(), start + indentation..start + line.len()))

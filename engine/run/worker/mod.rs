@@ -54,6 +54,8 @@ fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &Uplink) {
     let cache = Cache::from_env();
     while let Request::Job(job) = uplink.next_request() {
         let ending = work(&job, &backend, &machine, &cache, uplink);
+        // A module may print as it is unloaded, and that is no part of the next case.
+        backend.flush_output();
         uplink.send(&Message::Finished(ending));
     }
 }
@@ -69,7 +71,7 @@ fn work<B: Backend>(
         Ok(planned) => planned,
         Err(findings) => {
             findings.into_iter().for_each(|finding| uplink.report(finding));
-            return Ending::Stopped { spent: false };
+            return Ending::Refused;
         }
     };
     plan.warnings.iter().for_each(|warning| uplink.report(warning.clone()));

@@ -69,7 +69,7 @@ impl Uplink {
     /// With no finding, the case is complete.
     pub fn abandon(&self, finding: Option<Diagnostic>) -> ! {
         let ending = match finding {
-            Some(_) => Ending::Stopped { spent: true },
+            Some(_) => Ending::Abandoned,
             None => Ending::Complete { spent: true },
         };
         let socket = lock(&self.socket);

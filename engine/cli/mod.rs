@@ -82,7 +82,7 @@ fn list(selection: &Selection) -> Exit {
     let mut ids = String::new();
     for entry in entries {
         match entry {
-            Entry::Case(case, _) => ids += &format!("{}\n", report::printable(&case.id)),
+            Entry::Case(case, _) => ids += &format!("{}\n", report::one_line(&case.id)),
             Entry::Invalid { diagnostics, .. } => problems.extend(diagnostics),
         }
     }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use indexmap::IndexMap;
 
-use super::printable;
+use super::render::printable;
 use crate::device::Unavailable;
 use crate::plan::Machine;
 use crate::run::BackendName;

@@ -13,7 +13,7 @@ use std::io::Write;
 pub use devices::describe_backends;
 pub use json::JsonReport;
 pub use plan::{PlanFormat, PlanPrinter};
-pub use render::{complain, printable};
+pub use render::{complain, one_line};
 pub use summary::{Exit, Summary};
 pub use terminal::Terminal;
 

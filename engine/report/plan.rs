@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::io::Write as _;
 
-use super::render::{printable, with_source};
+use super::render::{one_line, printable, with_source};
 use super::sources::Sources;
 use super::{Reporter, complain, print};
 use crate::diagnostic::counted;
@@ -35,7 +35,7 @@ impl Reporter for PlanPrinter {
                 }
                 match (&case.outline, self.0) {
                     (Some(outline), PlanFormat::Text) => {
-                        print(&printable(&text(&case.id, outline, sources)))
+                        print(&printable(&text(&one_line(&case.id), outline, sources)))
                     }
                     (Some(outline), PlanFormat::Dot) => print(&dot(&case.id, outline)),
                     (None, _) => {}
@@ -67,7 +67,7 @@ fn text(id: &str, outline: &Outline, sources: Sources) -> String {
     let mut places = HashMap::new();
     for (number, step) in (1..).zip(&outline.steps) {
         let place = places.entry(&step.span).or_insert_with(|| sources.place(&step.span));
-        let (device, lane, label) = (step.device, &step.lane, &step.label);
+        let (device, lane, label) = (step.device, one_line(&step.lane), one_line(&step.label));
         _ = writeln!(text, "{number:>4}  device {device}  {lane:width$}  {label}  ({place})");
         for edge in &step.follows {
             let how = edge.kept_by.as_ref().map(|how| format!(", by {how}")).unwrap_or_default();

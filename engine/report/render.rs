@@ -19,8 +19,31 @@ pub fn printable(text: &str) -> String {
     for character in text.chars() {
         match character {
             '\n' | '\t' => shown.push(character),
-            _ if character.is_control() => shown.extend(character.escape_default()),
+            _ if is_command(character) => shown.extend(character.escape_default()),
             _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// As [`printable`], for a name in a list, where a line break would pass for the next entry.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
+/// Control characters, and those that change the direction of the text after them.
+fn is_command(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Each stand-in is as long as what it replaces, so that spans still fit.
+fn printable_source(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        let is_layout = matches!(character, '\n' | '\t') || text[at..].starts_with("\r\n");
+        match is_command(character) && !is_layout {
+            true => shown += &"?".repeat(character.len_utf8()),
+            false => shown.push(character),
         }
     }
     shown
@@ -90,16 +113,8 @@ struct View {
 
 impl View {
     fn of(file: &Path, places: &[(&Span, Option<&str>)], sources: Sources) -> Self {
-        // Each stand-in is as long as what it replaces, so that the spans still fit.
-        let hide = |c: char| {
-            if c.is_control() && !"\n\r\t".contains(c) {
-                "?".repeat(c.len_utf8())
-            } else {
-                c.into()
-            }
-        };
-        let text: String = sources.text(file).chars().map(hide).collect();
-        let mut view = Self { name: printable(&file.to_string_lossy()), ..Self::default() };
+        let text = printable_source(&sources.text(file));
+        let mut view = Self { name: one_line(&file.to_string_lossy()), ..Self::default() };
         for &(span, label) in places.iter().filter(|(span, _)| *span.file == *file) {
             match (quotable(&text, &span.range), label.map(printable)) {
                 (Some(range), None) => {

@@ -1,12 +1,13 @@
 //! What `run` and `check` print as they go.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::devices::describe_machine;
-use super::render::{printable, with_source};
+use super::render::{one_line, with_source};
 use super::sources::Sources;
 use super::{Reporter, Summary, complain, print};
 use crate::diagnostic::counted;
@@ -23,6 +24,7 @@ pub struct Terminal {
     bar: ProgressBar,
     summary: Summary,
     failures: Vec<String>,
+    cancellations: HashSet<String>,
 }
 
 impl Reporter for Terminal {
@@ -47,7 +49,14 @@ impl Reporter for Terminal {
 impl Terminal {
     pub fn new(task: Task) -> Self {
         let (bar, summary) = (ProgressBar::hidden(), Summary::default());
-        Self { task, machine: None, bar, summary, failures: Vec::new() }
+        Self {
+            task,
+            machine: None,
+            bar,
+            summary,
+            failures: Vec::new(),
+            cancellations: HashSet::new(),
+        }
     }
 
     fn start(&mut self, machine: Option<&Machine>, cases: usize) {
@@ -81,16 +90,16 @@ impl Terminal {
 
     fn describe(&mut self, case: &CaseResult) -> String {
         let status = case.status();
-        // The summary counts these, and the reason is the same for all.
-        if status == Status::Cancelled && case.diagnostics.iter().all(|d| d.span.is_none()) {
-            return String::new();
+        if status == Status::Cancelled {
+            return self.describe_cancellation(case);
         }
         let ((word, _, style), seconds) = (self.words(status), case.elapsed.as_secs_f64());
-        let mut text =
-            format!("{style}{word:>9}{style:#} [{seconds:7.3}s] {}", printable(&case.id));
-        if status > Status::Cancelled {
+        let mut text = format!("{style}{word:>9}{style:#} [{seconds:7.3}s] {}", one_line(&case.id));
+        if status > Status::Skip {
             self.failures.push(text.clone());
-            text.extend(case.description.iter().map(|about| format!(" ({})", printable(about))));
+            text.extend(
+                case.description.iter().map(|about| format!(" ({})", one_line(about.trim()))),
+            );
         }
         if self.machine.as_ref().is_some_and(|machine| case.shares_a_gpu(machine)) {
             text += " (its devices share a GPU)";
@@ -98,11 +107,19 @@ impl Terminal {
         text += "\n";
         for finding in &case.diagnostics {
             text += &match finding.family() {
-                "skip" => format!("{:21}{}\n", "", printable(&finding.message)),
+                "skip" => format!("{:21}{}\n", "", one_line(&finding.message)),
                 _ => format!("\n{}\n", with_source(finding, Sources(&case.files))),
             };
         }
         text
+    }
+
+    /// The summary counts these cases, and many have one reason, so each reason is given once.
+    fn describe_cancellation(&mut self, case: &CaseResult) -> String {
+        // With no backend, the reason comes as a problem of the run.
+        let reasons = case.diagnostics.iter().filter(|d| d.is_error() && self.machine.is_some());
+        let new = reasons.filter(|reason| self.cancellations.insert(reason.message.clone()));
+        new.map(|reason| format!("\n{}", with_source(reason, Sources(&case.files)))).collect()
     }
 
     fn conclusion(&self, elapsed: Duration) -> String {

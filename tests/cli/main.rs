@@ -2,4 +2,10 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as its body does")]
 
+mod commands;
+mod compile;
+mod faults;
 mod support;
+mod text;
+mod values;
+mod workers;

@@ -79,6 +79,17 @@ pub fn run(spec: &str) -> Outcome {
     Project::with_spec(spec).run(&[])
 }
 
+/// A spec that has `kernels.hip` as its module, and then the tables in `rest`.
+pub fn with_kernels(rest: &str) -> String {
+    let source = repository().join("tests/cli/kernels.hip");
+    format!("[modules.m]\nsource = '{}'\n{rest}", source.display())
+}
+
+/// A step that launches one thread. More of its keys may follow.
+pub fn launch(kernel: &str, arguments: &str) -> String {
+    format!("[[steps]]\nlaunch = '{kernel}'\ngrid = 1\nblock = 1\nargs = [{arguments}]\n")
+}
+
 pub struct Outcome {
     pub exit: Option<i32>,
     pub stdout: String,

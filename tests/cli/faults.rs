@@ -1,0 +1,80 @@
+//! Kernels that fault, exit or hang, and steps that must fail.
+
+use crate::support::{Project, launch, run, with_kernels};
+
+const ANYTHING: &str = "[[expect]]\noutput = 'stdout'\nabsent = ['never printed']\n";
+
+/// The kernel that ends in this way, between two that do no harm.
+fn ending_by(way: u8) -> String {
+    let steps = [launch("say", "1"), launch("end_by", &way.to_string()), launch("say", "2")];
+    with_kernels(&(steps.map(|step| step + "stream = 's'\n").concat() + ANYTHING))
+}
+
+#[test]
+fn the_verdict_names_the_step_that_faulted() {
+    for (way, code) in [(0, "device::fault"), (1, "device::assert"), (2, "device::trap")] {
+        let spec = ending_by(way);
+        run(&spec).is("fail").says(code, "`launch end_by`").points_at(&spec, "end_by");
+    }
+}
+
+#[test]
+fn a_kernel_that_exits_with_zero_is_a_crash() {
+    run(&ending_by(3)).is("crash").says("run::crash", "launch end_by");
+    // It prints what a runtime does on a fault.
+    run(&with_kernels(&(launch("end_by", "3") + "error = 'memory_fault'"))).is("crash");
+}
+
+#[test]
+fn a_hang_names_its_step_and_shows_what_was_printed() {
+    let spec = ending_by(4);
+    let project = Project::with_spec(&spec);
+    project.hipscen(&["check"]).exits(0);
+    (project.run(&["--timeout", "2s"]).is("timeout"))
+        .points_at(&spec, "end_by")
+        .says("run::output", "last words");
+}
+
+#[test]
+fn a_step_must_fail_in_the_way_that_it_says() {
+    for (way, error, status) in [
+        (0, "'memory_fault'", "pass"),
+        (0, "'assert'", "fail"),
+        (1, "['memory_fault', 'assert']", "pass"),
+        (1, "'memory_fault'", "fail"),
+        (2, "'assert'", "fail"),
+        (5, "'assert'", "fail"),
+        (5, "['assert', 'success']", "pass"),
+    ] {
+        let step = launch("end_by", &way.to_string());
+        run(&with_kernels(&format!("{step}error = {error}"))).is(status);
+    }
+}
+
+#[test]
+fn an_earlier_fault_does_not_pass_for_the_expected_one() {
+    let steps = launch("end_by", "0") + &launch("say", "1") + "error = 'memory_fault'";
+    run(&with_kernels(&steps)).is("fail").says("device::fault", "`launch end_by`");
+}
+
+#[test]
+fn each_turn_of_a_step_must_fail_and_the_case_goes_on() {
+    for (blocks, status) in [("[1025, 2048]", "pass"), ("[1025, 1]", "fail"), ("[1, 1025]", "fail")]
+    {
+        let refused = launch("say", "1").replace("block = 1", "block = 'b'");
+        let spec = format!(
+            "{refused}for = {{ b = {blocks} }}\nerror = 'invalid_launch'\n{}
+            [[expect]]\noutput = 'stdout'\nin_order = ['said 2']",
+            launch("say", "2")
+        );
+        run(&with_kernels(&spec)).is(status);
+    }
+}
+
+#[test]
+fn a_fault_or_a_crash_costs_one_case() {
+    let step = launch("end_by", "'way'");
+    let spec = with_kernels(&format!("[matrix]\nway = [0, 5, 3, 6]\n{step}{ANYTHING}"));
+    let outcome = Project::with_spec(&spec).run(&["--jobs", "1"]);
+    assert_eq!(outcome.exits(1).statuses(), ["fail", "pass", "crash", "pass"]);
+}

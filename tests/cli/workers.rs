@@ -1,0 +1,102 @@
+//! When a worker is used again, and that none outlives its run.
+
+use std::collections::HashSet;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::support::{Project, launch, with_kernels};
+
+/// Three cases that each note their process in `processes`, and then do the `rest`.
+fn noting_processes(rest: &str) -> Project {
+    let tables = "[matrix]\nn = [0, 1, 2]\n[buffers]\na = { type = 'i32', len = 1 }\n";
+    let step = launch("record_process", "'a'") + "stream = 's'\n";
+    Project::with_spec(&with_kernels(&format!("{tables}{step}{rest}")))
+}
+
+fn processes(project: &Project) -> HashSet<String> {
+    let noted = std::fs::read_to_string(project.path("processes")).unwrap_or_default();
+    noted.lines().map(str::to_owned).collect()
+}
+
+/// Panics only after so long that it was never going to happen.
+#[track_caller]
+fn wait_until(is_so: impl Fn() -> bool) {
+    let mut tries = (0..6000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
+    assert!(tries.any(|_| is_so()));
+}
+
+fn is_gone(process: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |s| s.contains(") Z "))
+}
+
+#[test]
+fn a_worker_is_used_again_only_after_a_pass() {
+    for (check, flag, status, workers) in [
+        ("a[0] > 0", None, "pass", 1),
+        ("a[0] > 0", Some("--isolate"), "pass", 3),
+        ("a[0] < 0", None, "fail", 3),
+        ("a[a[0]] > 0", None, "invalid", 3),
+    ] {
+        let project = noting_processes(&format!("[[expect]]\nthat = '{check}'"));
+        project.run(&Vec::from_iter(["--jobs", "1"].into_iter().chain(flag))).is(status);
+        assert_eq!(processes(&project).len(), workers, "{check}");
+        assert!(processes(&project).iter().all(|process| is_gone(process)));
+    }
+}
+
+#[test]
+fn each_case_has_fresh_module_variables() {
+    let rest = launch("count_calls", "'a'") + "[[expect]]\nthat = 'a[0] == 1'";
+    let project = noting_processes(&rest);
+    project.run(&["--jobs", "1"]).is("pass");
+    assert_eq!(processes(&project).len(), 1);
+}
+
+#[test]
+fn a_signal_ends_the_workers_and_the_report_has_every_case() {
+    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+        let rest = launch("end_by", "4") + "stream = 's'\n[[expect]]\nthat = 'a[0] > 0'";
+        let project = noting_processes(&rest);
+        let arguments = ["run", "--backend", "cpu", "--jobs", "1", "--json", "report.json"];
+        let mut command = project.command(&arguments);
+        command.env("TMPDIR", project.path("")).stdout(Stdio::null());
+        // SAFETY: `signal` is async-signal-safe. Tests that run in the background ignore SIGINT.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            })
+        };
+        let mut main = command.spawn().unwrap();
+        wait_until(|| !processes(&project).is_empty());
+        kill_process(Pid::from_child(&main), signal).unwrap();
+        let exit = main.wait().unwrap().code();
+        wait_until(|| processes(&project).iter().all(|process| is_gone(process)));
+        if signal != Signal::KILL {
+            let report = std::fs::read_to_string(project.path("report.json")).unwrap();
+            assert_eq!((exit, report.matches(r#""status": "cancelled""#).count()), (Some(1), 3));
+        }
+    }
+}
+
+#[test]
+fn a_compiler_that_hangs_is_killed_and_leaves_no_files() {
+    let project = noting_processes("[[expect]]\nthat = 'a[0] > 0'");
+    let script = format!(
+        "#!/bin/sh\ncase \"$*\" in *-shared*) ;; *) exec c++ \"$@\" ;; esac\n\
+         sleep 600 &\necho $! >> '{}'\nwait\n",
+        project.path("processes").display()
+    );
+    let (compiler, temporary) = (project.path("stuck"), project.path("tmp"));
+    project.write("stuck", script);
+    std::fs::set_permissions(&compiler, PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::create_dir(&temporary).unwrap();
+    let project = project.env("HIPSCEN_CXX", compiler.display()).env("TMPDIR", temporary.display());
+    let outcome = project.run(&["--set", "n=0", "--timeout", "2s"]);
+    outcome.is("timeout").says("run::timeout", "while compiling `m`");
+    wait_until(|| processes(&project).iter().all(|process| is_gone(process)));
+    assert_eq!(std::fs::read_dir(temporary).unwrap().count(), 0);
+}

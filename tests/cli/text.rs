@@ -65,3 +65,11 @@ fn no_case_sees_what_another_printed() {
     ));
     Project::with_spec(&spec).run(&["--jobs", "1"]).is("pass");
 }
+
+#[test]
+fn host_objects_beside_a_kernel_print_nothing() {
+    let code =
+        r#"struct S { S() { printf("a"); } ~S() { printf("b"); } } s; __global__ void k() {}"#;
+    let check = "[[expect]]\noutput = 'stdout'\nequals = ''";
+    run(&format!("modules.m.code = '{code}'\n{}{check}", launch("k", ""))).is("pass");
+}

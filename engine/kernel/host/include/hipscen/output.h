@@ -6,6 +6,9 @@
 #include <hipscen/language.h>
 
 extern "C" inline __attribute__((format(printf, 1, 2))) int printf(const char *format, ...) {
+  // The constructors and destructors of host objects beside the kernels are no device code.
+  if (!hipscen::fiber)
+    return 0;
   char line[512];
   char *text = line;
   __builtin_va_list values;

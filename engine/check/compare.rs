@@ -7,7 +7,7 @@ use crate::plan::Tolerance;
 pub struct Rule<'a> {
     pub element: ElementType,
     pub tolerance: Tolerance,
-    /// Floats that match nothing.
+    /// Values that no tolerance excuses.
     pub poison: &'a [u64],
 }
 
@@ -15,11 +15,15 @@ impl Rule<'_> {
     /// `rel_rms` is over the whole buffer, and so refuses no finite element by itself.
     pub fn matches(&self, expected: u64, actual: u64) -> bool {
         if expected == actual {
-            return !self.poison.contains(&actual);
+            // An integer that is expected is a result, even if it has poison's bits.
+            return !self.element.is_float() || !self.poison.contains(&actual);
+        }
+        if self.poison.contains(&actual) {
+            return false;
         }
         let (wanted, found) = (self.element.to_f64(expected), self.element.to_f64(actual));
         if !wanted.is_finite() || !found.is_finite() {
-            return wanted.is_nan() && found.is_nan() && !self.poison.contains(&actual);
+            return wanted.is_nan() && found.is_nan();
         }
         let Tolerance { abs, rel, ulp, .. } = self.tolerance;
         let bound = abs.unwrap_or(0.0) + rel.unwrap_or(0.0) * wanted.abs();

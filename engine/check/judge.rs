@@ -47,6 +47,7 @@ impl<'a> Judge<'a> {
                     .map(|finding| finding.at(&expected.span))
             }
             CheckKind::All { region, condition } => {
+                self.has_no_gap(region, store)?;
                 condition::all(condition, region, &region.label(self.buffers), reader)?
             }
             CheckKind::That(program) => condition::that(program, check, reader)?,
@@ -93,10 +94,32 @@ impl<'a> Judge<'a> {
         Err(Diagnostic::error("expect::input_changed", message).at(span).help(help))
     }
 
-    /// A narrow integer's poison looks like data in any one element, but not in all of them.
+    /// A narrow integer's poison looks like data in any one element.
+    fn hides_poison(&self, buffer: BufferId) -> bool {
+        let element = self.buffers[buffer].element;
+        element.size() < 4 && !element.is_float()
+    }
+
+    /// It shows in a run of them, which a loose condition might well accept.
+    fn has_no_gap(&self, region: &Region, store: &dyn Store) -> Verdict {
+        if !self.hides_poison(region.buffer) {
+            return Ok(());
+        }
+        let Buffer { label, element, .. } = &self.buffers[region.buffer];
+        for window in windows(region.range.clone()) {
+            let bytes = store.read(region.buffer, window.clone())?;
+            if let Some(offset) = self.poison.find_run(region.buffer, &bytes) {
+                let index = window.start + offset.div_ceil(element.size());
+                return Err(never_written(&format!("{label}[{index}]"), &region.span));
+            }
+        }
+        Ok(())
+    }
+
+    /// It also shows when it is all that there is.
     fn was_written(&self, region: &Region, store: &dyn Store) -> Verdict {
         let element = self.buffers[region.buffer].element;
-        if element.size() >= 4 || element.is_float() || region.range.is_empty() {
+        if !self.hides_poison(region.buffer) || region.range.is_empty() {
             return Ok(());
         }
         for window in windows(region.range.clone()) {
@@ -105,16 +128,15 @@ impl<'a> Judge<'a> {
                 return Ok(());
             }
         }
-        let message = format!("`{}` was never written", region.label(self.buffers));
-        let help = "it holds only poison: have a step write it, or give it an `init`";
-        Err(Diagnostic::error("expect::never_written", message).at(&region.span).help(help))
+        Err(never_written(&region.label(self.buffers), &region.span))
     }
 
     fn rule(&self, buffer: BufferId, tolerance: Tolerance) -> Rule<'_> {
-        let element = self.buffers[buffer].element;
-        // An integer that is expected is a result, even if it has poison's bits.
-        let poison = if element.is_float() { self.poison.elements(buffer) } else { &[] };
-        Rule { element, tolerance, poison }
+        Rule {
+            element: self.buffers[buffer].element,
+            tolerance,
+            poison: self.poison.elements(buffer),
+        }
     }
 
     fn scan(
@@ -157,4 +179,10 @@ impl<'a> Judge<'a> {
         tally.add(rule, &is_poison, region.range.start, &sorted(&wanted), &found);
         Ok(tally)
     }
+}
+
+fn never_written(label: &str, span: &Span) -> Diagnostic {
+    Diagnostic::error("expect::never_written", format!("`{label}` was never written"))
+        .at(span)
+        .help("it holds poison: have a step write it, or give the buffer an `init`")
 }

@@ -86,6 +86,12 @@ impl Poison {
             .any(|pattern| phases.clone().any(|phase| is_run(pattern, phase)))
     }
 
+    /// Where the first eight bytes of poison in a row are, which are too many to be chance.
+    pub fn find_run(&self, buffer: BufferId, bytes: &[u8]) -> Option<usize> {
+        let repeats = |run: &[u8]| run[0] != run[1] && run[..4] == run[4..];
+        bytes.windows(8).position(|run| repeats(run) && self.fills(buffer, 0, run))
+    }
+
     /// Whether the element at `index` has a value that poison would give it.
     pub fn marks(&self, buffer: BufferId, element: ElementType, index: usize, bits: u64) -> bool {
         let size = element.size();

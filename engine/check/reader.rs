@@ -125,8 +125,13 @@ impl<'a> Reader<'a> {
     }
 
     fn initial_values(&mut self, id: BufferId, range: Range<usize>) -> Result<Vec<u8>, Diagnostic> {
-        let size = self.buffers[id].element.size();
-        let mut bytes = vec![0; range.len() * size];
+        let Buffer { label, element, span, .. } = &self.buffers[id];
+        let size = element.size();
+        let mut bytes = bytemuck::try_zeroed_vec(range.len() * size).map_err(|()| {
+            let message = format!("the host has no room for all the initial values of `{label}`");
+            let help = "read them only at `[i]`, which takes a window at a time";
+            Diagnostic::error("run::system", message).at(span).help(help)
+        })?;
         for (window, out) in windows(range).zip(bytes.chunks_mut(WINDOW * size)) {
             self.start(id, window.start, out)?;
         }

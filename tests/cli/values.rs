@@ -95,6 +95,32 @@ fn one_byte_of_poison_is_known_by_its_place() {
 }
 
 #[test]
+fn a_loose_check_does_not_excuse_a_part_that_was_never_written() {
+    for (element, check) in [
+        ("i32", "equals = 1, abs = 1e10"),
+        ("bool", "equals = true, abs = 255"),
+        ("u8", "all = 'a[i] != 0'"),
+        ("i16", "all = 'a[i] != 0'"),
+    ] {
+        let outcome = run(&format!(
+            "buffers.a = {{ type = '{element}', len = 13 }}
+            steps = [{{ fill = 'a[0..5]', value = '1 > 0' }}]
+            expect = [{{ buffer = 'a', {check} }}]"
+        ));
+        let printed = &outcome.is("fail").stdout;
+        assert!(printed.contains("[5]") && printed.contains("never written"), "{printed}");
+    }
+}
+
+#[test]
+fn initial_values_too_large_for_the_host_are_no_crash() {
+    run("buffers.a = { type = 'f64', len = '1 << 56', init = 1 }
+        steps = [{ alloc = 'a', error = 'out_of_memory' }]
+        expect = [{ that = 'a.init[0] == 1' }]")
+    .says("run::system", "no room");
+}
+
+#[test]
 fn poison_is_known_after_a_copy() {
     run("buffers = { a = { type = 'f32', len = 2 }, b = { type = 'f32', len = 2, init = 0 } }
         steps = [{ copy = 'a', to = 'b' }]

@@ -14,7 +14,7 @@ mod testing;
 
 pub use cache::Cache;
 pub use image::{Image, Kernel, Parameter, ParameterKind};
-pub use messages::{ErrorPlace, places};
+pub use messages::places;
 pub use names::kernel_names;
 pub use request::{CompileError, Compiler, Request, Source};
 pub use rtc::{PRINTF_COUNTER, Rtc};

@@ -9,6 +9,7 @@ use rustix::fs::{MemfdFlags, OFlags, fcntl_setfl, memfd_create};
 
 use crate::spec::Channel;
 
+const END_BYTES: u64 = 1 << 20;
 const TAIL_LINES: usize = 12;
 const TAIL_BYTES: usize = 2000;
 
@@ -36,9 +37,19 @@ impl Capture {
     }
 
     pub fn read(&self) -> io::Result<Output> {
+        self.read_last(u64::MAX)
+    }
+
+    /// Enough to explain a failure, however much there is.
+    pub fn read_end(&self) -> io::Result<Output> {
+        self.read_last(END_BYTES)
+    }
+
+    fn read_last(&self, most: u64) -> io::Result<Output> {
         let read = |file: &File| {
-            let mut bytes = vec![0; file.metadata()?.len() as usize];
-            file.read_exact_at(&mut bytes, 0).map(|()| bytes)
+            let length = file.metadata()?.len();
+            let mut bytes = vec![0; length.min(most) as usize];
+            file.read_exact_at(&mut bytes, length.saturating_sub(most)).map(|()| bytes)
         };
         Ok(Output([read(&self.files[0])?, read(&self.files[1])?]))
     }

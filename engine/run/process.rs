@@ -103,7 +103,7 @@ impl Worker {
             Err(Silence::TimedOut) => format!("did not start in {} s", START_TIMEOUT.as_secs()),
             _ => format!("died as it started ({})", worker.stop()),
         };
-        let said = worker.capture.read().map(|output| output.tail(Channel::Stderr));
+        let said = worker.capture.read_end().map(|output| output.tail(Channel::Stderr));
         let reason = format!("the runtime {how}{}", said.unwrap_or_default());
         Err(failed(reason, "check the driver with the vendor's own tool"))
     }

@@ -77,7 +77,7 @@ impl Watch<'_> {
             ending = worker.dismiss(deadline).and(ending);
         }
         let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
-        let output = worker.capture.read()?;
+        let output = worker.capture.read_end()?;
         let is_complete = match ending {
             Ok(ending) => matches!(ending, Ending::Complete { .. }),
             Err(silence) => {
@@ -87,9 +87,10 @@ impl Watch<'_> {
                 fault.is_none()
             }
         };
-        if is_complete {
+        if is_complete && !self.briefing.texts.is_empty() {
+            let whole = worker.capture.read()?;
             for (check, text) in &self.briefing.texts {
-                let printed = output.on(text.channel, self.marks.get(check).copied());
+                let printed = whole.on(text.channel, self.marks.get(check).copied());
                 self.result.diagnostics.extend(judge_text(text, printed));
             }
         }

@@ -54,8 +54,6 @@ fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &Uplink) {
     let cache = Cache::from_env();
     while let Request::Job(job) = uplink.next_request() {
         let ending = work(&job, &backend, &machine, &cache, uplink);
-        // A module may print as it is unloaded, and that is no part of the next case.
-        backend.flush_output();
         uplink.send(&Message::Finished(ending));
     }
 }

@@ -5,6 +5,8 @@
 mod commands;
 mod compile;
 mod faults;
+mod hip;
+mod shipped;
 mod support;
 mod text;
 mod values;

@@ -1,0 +1,177 @@
+//! The HIP backend, on the stand-in in `tests/hip_stand_in`.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::shipped::shipped;
+use crate::support::{Outcome, Project, repository};
+
+/// The library is named after its sources, so it is built again only when they change.
+static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = repository().join("tests/hip_stand_in");
+    let entries = [&folder, &folder.join("device")].map(|folder| folder.read_dir().unwrap());
+    let mut files: Vec<_> = entries.into_iter().flatten().map(|e| e.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "cpp" || ending == "h"));
+    files.sort();
+    let mut hasher = DefaultHasher::new();
+    files.iter().for_each(|file| (file, fs::read(file).unwrap()).hash(&mut hasher));
+
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let library = scratch.join(format!("hip_stand_in-{:016x}.so", hasher.finish()));
+    if !library.exists() {
+        let draft = library.with_extension(std::process::id().to_string());
+        let mut compiler = Command::new("c++");
+        compiler.args(["-std=c++17", "-shared", "-fPIC", "-pthread"]);
+        compiler.arg(format!("-DSTAND_IN_DIR=\"{}\"", folder.display()));
+        compiler.args(files.iter().filter(|file| file.extension().unwrap() == "cpp"));
+        assert!(compiler.args(["-ldl", "-o"]).arg(&draft).status().unwrap().success());
+        fs::rename(draft, &library).unwrap();
+    }
+    library
+});
+
+/// A project whose HIP is the stand-in, with both of its devices visible.
+fn on_stand_in() -> Project {
+    let project = Project::new();
+    let log = project.path("calls.log");
+    project
+        .env("HIPSCEN_HIP_LIBRARY", STAND_IN.display())
+        .env("HIPSCEN_HIPRTC_LIBRARY", STAND_IN.display())
+        .env("STAND_IN_LOG", log.display())
+        .env("ROCR_VISIBLE_DEVICES", "0,1")
+        .env("HIP_VISIBLE_DEVICES", "0,1")
+}
+
+fn run(project: &Project, path: &str, arguments: &[&str]) -> Outcome {
+    project.run_on("hip", &[&[&*shipped(path)], arguments].concat())
+}
+
+/// What the log says of each call of `function` so far, such as `device=1 status=0`.
+fn calls(project: &Project, function: &str) -> Vec<String> {
+    let log = fs::read_to_string(project.path("calls.log")).unwrap();
+    let entries = log.lines().filter_map(|line| line.split_once(' '));
+    entries.filter(|(name, _)| *name == function).map(|(_, rest)| rest.to_owned()).collect()
+}
+
+/// The stand-in spends its time holding work back, so cases run several at once.
+fn passes_the_shipped_specs(seed: u32, arguments: &[&str]) {
+    let project = on_stand_in().env("STAND_IN_SEED", seed);
+    let outcome = run(&project, "specs", &[&["--jobs", "8"], arguments].concat());
+    let cases = outcome.is("pass").cases();
+    assert!(cases.iter().all(|case| case["backend"] == "hip" && case["shared_gpu"] == false));
+    assert!(cases.iter().any(|case| case["devices"] == 2));
+}
+
+#[test]
+fn the_shipped_specs_pass_when_the_latest_work_runs_first() {
+    passes_the_shipped_specs(0, &[&shipped("examples")]);
+}
+
+#[test]
+fn the_shipped_specs_pass_in_random_orders() {
+    for seed in [1, 2] {
+        passes_the_shipped_specs(seed, &["--set", "T=u64", "--set", "n=128", "--set", "blocks=2"]);
+    }
+}
+
+#[test]
+fn kernels_on_two_devices_are_in_flight_together() {
+    let project = on_stand_in();
+    run(&project, "specs/peers/handshake.toml", &[]).is("pass");
+    let mut launches = calls(&project, "hipModuleLaunchKernel");
+    launches.sort();
+    assert_eq!(launches, ["device=0 status=0", "device=1 status=0"]);
+}
+
+#[test]
+fn so_are_kernels_on_two_devices_that_share_a_gpu() {
+    let project = on_stand_in().env("HIP_VISIBLE_DEVICES", 0);
+    let outcome = run(&project, "specs/peers/handshake.toml", &["--devices", "2"]);
+    assert_eq!(outcome.is("pass").cases()[0]["shared_gpu"], true);
+}
+
+#[test]
+fn a_runtime_that_ignores_event_waits_is_caught() {
+    let project = on_stand_in().env("STAND_IN_IGNORE_WAITS", 1);
+    let outcome = run(&project, "specs/streams/fork_join.toml", &["--set", "ms=100"]);
+    outcome.is("fail").says("expect::mismatch", "`total`");
+}
+
+#[test]
+fn an_abort_on_a_fault_names_the_step_and_costs_one_case() {
+    let outcome = run(&on_stand_in(), "tests/gpu/fault.toml", &["--jobs", "1"]);
+    assert_eq!(outcome.statuses(), ["fail", "pass"]);
+    outcome.exits(1).says("device::fault", "`launch store_index`");
+}
+
+#[test]
+fn an_abort_that_was_expected_passes() {
+    let project = on_stand_in();
+    run(&project, "specs/errors/memory_fault.toml", &[]).is("pass");
+    run(&project, "specs/errors/assert.toml", &[]).is("pass");
+}
+
+#[test]
+fn an_abort_is_still_judged_by_its_kind_and_its_text() {
+    let project = on_stand_in();
+    let run_with = |spec: &str, expectation: &str| {
+        project.write("spec.toml", format!("include = [{:?}]\n{expectation}", shipped(spec)));
+        project.run_on("hip", &["spec.toml"])
+    };
+    let other_text = "[[expect]]\noutput = 'stderr'\nin_order = ['another condition']";
+    run_with("specs/errors/assert.toml", other_text)
+        .is("fail")
+        .says("expect::text", "another condition");
+    let other_kind = "[[steps]]\nlaunch = 'store_index'\ngrid = 1\nblock = 64\nargs = ['null']\n\
+                      error = 'assert'";
+    run_with("specs/errors/_store.toml", other_kind)
+        .is("fail")
+        .says("device::fault", "Memory access fault");
+}
+
+#[test]
+fn a_broken_runtime_never_becomes_a_run_on_the_cpu() {
+    let project = on_stand_in().env("STAND_IN_INIT_ERROR", 3);
+    let outcome = project.run_on("auto", &[&shipped("specs/square.toml")]);
+    assert!(outcome.exits(3).stderr.contains("hipErrorNotInitialized"), "{}", outcome.stderr);
+    assert_eq!(outcome.statuses(), ["cancelled"]);
+}
+
+#[test]
+fn peer_access_is_enabled_only_for_a_kernel_that_is_given_a_peers_memory() {
+    let project = on_stand_in();
+    for spec in ["specs/peers/ring.toml", "specs/peers/handshake.toml"] {
+        run(&project, spec, &[]).is("pass");
+    }
+    assert!(calls(&project, "hipDeviceEnablePeerAccess").is_empty());
+
+    run(&project, "specs/peers/direct_access.toml", &[]).is("pass");
+    assert_eq!(calls(&project, "hipDeviceEnablePeerAccess"), ["device=1 status=0"]);
+    assert_eq!(calls(&project, "hipDeviceDisablePeerAccess"), ["device=1 status=0"]);
+}
+
+#[test]
+fn cases_share_a_warm_worker_unless_they_are_isolated() {
+    let starts = |arguments: &[&str]| {
+        let project = on_stand_in();
+        assert_eq!(run(&project, "specs/offload", arguments).is("pass").cases().len(), 6);
+        calls(&project, "hipInit").len()
+    };
+    assert_eq!(starts(&[]), 1);
+    assert!(starts(&["--isolate"]) >= 6);
+}
+
+#[test]
+#[ignore = "needs ROCm"]
+fn the_real_runtime_with_no_device_is_not_usable() {
+    // Hides any GPU that this machine has.
+    let project = Project::new().env("HIP_VISIBLE_DEVICES", -1);
+    let outcome = project.run_on("hip", &[&shipped("specs/square.toml")]);
+    let message = outcome.exits(3).report["diagnostics"][0]["message"].as_str().unwrap();
+    for text in ["libamdhip64.so", "hipInit returned", "help:"] {
+        assert!(message.contains(text), "{message}");
+    }
+}

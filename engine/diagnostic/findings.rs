@@ -12,7 +12,7 @@ pub struct Findings(Vec<Diagnostic>);
 impl Findings {
     pub fn add(&mut self, finding: Diagnostic) {
         let repeats = |old: &Diagnostic| old.code == finding.code && old.span == finding.span;
-        if self.0.len() < MAX_FINDINGS && !self.0.iter().any(repeats) {
+        if !self.is_full() && !self.0.iter().any(repeats) {
             self.0.push(finding);
         }
     }
@@ -24,6 +24,11 @@ impl Findings {
     /// The value, or else `None` with the error noted.
     pub fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|error| self.add(error)).ok()
+    }
+
+    /// Whether more would be dropped, so that there is no point in looking for them.
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= MAX_FINDINGS
     }
 
     pub fn is_empty(&self) -> bool {

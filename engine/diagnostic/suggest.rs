@@ -3,11 +3,15 @@
 /// The most names that a help text lists.
 const LISTED: usize = 24;
 
+/// The most names that are searched for a near one, so that an error is never slow.
+const COMPARED: usize = 2000;
+
 /// The one of `known` that `name` is most likely a slip for, if any is close.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wanted = name.to_lowercase();
     known
         .into_iter()
+        .take(COMPARED)
         .map(|other| (strsim::damerau_levenshtein(&wanted, &other.to_lowercase()), other))
         .filter(|(distance, _)| *distance <= name.len().div_ceil(3) && *distance < name.len())
         .min_by_key(|(distance, _)| *distance)

@@ -2,7 +2,9 @@
 
 use super::syntax::parse_hole;
 use super::{Expr, Reference, Result, Scope};
-use crate::diagnostic::Origin;
+use crate::diagnostic::{Diagnostic, Origin};
+
+const MAX_RENDERED_BYTES: usize = 64 << 20;
 
 /// A string of a spec, ready to have its holes filled.
 #[derive(Clone, Debug)]
@@ -44,6 +46,11 @@ impl Template {
         for (before, hole) in &self.holes {
             text.push_str(before);
             text.push_str(&hole.eval(scope)?.to_string());
+            if text.len() > MAX_RENDERED_BYTES {
+                let message = format!("this makes over {} MiB of text", MAX_RENDERED_BYTES >> 20);
+                let error = Diagnostic::error("spec::limit", message).at(hole.span());
+                return Err(error.help("keep large text in a file"));
+            }
         }
         Ok(text + &self.tail)
     }

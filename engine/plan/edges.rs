@@ -9,8 +9,11 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::hazards::History;
 use super::{Action, Argument, BufferId, Node, Op, Region, Scenario};
+use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
 use crate::spec::Order;
+
+const MAX_DEPENDENCIES: usize = 30_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reason {
@@ -68,11 +71,22 @@ pub fn connect(
     scenario: &Scenario,
     images: &[Arc<Image>],
     graph: &mut DiGraph<Node, Reason>,
-) -> Vec<Conflict> {
-    let conflicts = connect_sharers(scenario, images, graph);
+) -> Result<Vec<Conflict>, Diagnostic> {
+    let conflicts = connect_sharers(scenario, images, graph)?;
     connect_streams_and_waits(scenario, graph);
-    connect_after(scenario, graph);
-    conflicts
+    connect_after(scenario, graph)?;
+    Ok(conflicts)
+}
+
+/// Many steps that each depend on many others would take more memory than there is.
+fn check_size(dependencies: usize, action: &Action) -> Result<(), Diagnostic> {
+    if dependencies <= MAX_DEPENDENCIES {
+        return Ok(());
+    }
+    let message =
+        format!("the steps up to here depend on each other in over {MAX_DEPENDENCIES} ways");
+    let help = "use fewer and larger slices, or put the steps that an `after` names on one stream";
+    Err(Diagnostic::error("spec::limit", message).at(&action.span).help(help))
 }
 
 /// The use of a resource, which is named by the reason that it gives an edge.
@@ -86,11 +100,12 @@ fn connect_sharers(
     scenario: &Scenario,
     images: &[Arc<Image>],
     graph: &mut DiGraph<Node, Reason>,
-) -> Vec<Conflict> {
+) -> Result<Vec<Conflict>, Diagnostic> {
     let mortal: HashSet<BufferId> = scenario.actions.iter().filter_map(born_or_freed).collect();
     let mut histories: HashMap<Reason, History> = HashMap::new();
     let mut conflicts = Vec::new();
     let mut nodes = graph.node_indices();
+    let mut dependencies = 0;
     // The copies of one launch all look at the history before any of them is put in it.
     for copies in scenario.actions.chunk_by(|_, next| next.joins_previous) {
         let copies: Vec<(NodeIndex, Vec<Use>)> = (copies.iter().zip(&mut nodes))
@@ -99,7 +114,10 @@ fn connect_sharers(
         for &(later, ref uses) in &copies {
             let mut sources = Vec::new();
             for Use { resource, range, writes } in uses {
-                let earlier = histories.entry(*resource).or_default().conflicts(range, *writes);
+                let history = histories.entry(*resource).or_default();
+                let earlier = history.conflicts(range, *writes);
+                dependencies += history.take_effort() + earlier.len();
+                check_size(dependencies, &scenario.actions[later.index()])?;
                 sources.extend(earlier.into_iter().map(|earlier| (earlier, *resource)));
             }
             sources.sort_unstable();
@@ -127,7 +145,7 @@ fn connect_sharers(
             }
         }
     }
-    conflicts
+    Ok(conflicts)
 }
 
 fn born_or_freed(action: &Action) -> Option<BufferId> {
@@ -203,7 +221,7 @@ fn connect_streams_and_waits(scenario: &Scenario, graph: &mut DiGraph<Node, Reas
     }
 }
 
-fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) {
+fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) -> Result<(), Diagnostic> {
     let actions = || scenario.actions.iter().zip((0..).map(NodeIndex::new));
     let mut named: HashMap<&str, indexmap::IndexSet<NodeIndex>> = HashMap::new();
     for (action, node) in actions() {
@@ -217,5 +235,7 @@ fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) {
     for (action, node) in actions() {
         let earlier = action.after.iter().filter_map(|id| named.get(id.value.as_str())).flatten();
         graph.extend_with_edges(earlier.map(|&earlier| (earlier, node, Reason::After)));
+        check_size(graph.edge_count(), action)?;
     }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::edges::{self, Reason};
 use super::{Action, Argument, BufferId, Op, Scenario, arguments, lifetime, streams};
-use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
+use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::kernel::Image;
 use crate::spec::Memory;
 
@@ -82,7 +82,9 @@ impl Plan {
             node.synchronous = action.outcomes.is_some() || !scenario.needs_stream(&action.op);
             graph.add_node(node);
         }
-        let conflicts = edges::connect(&scenario, images, &mut graph);
+        let conflicts =
+            errors.keep(edges::connect(&scenario, images, &mut graph)).unwrap_or_default();
+        errors.keep(streams::check_count(&scenario));
         let order = errors.keep(submission_order(&scenario, &graph)).unwrap_or_default();
         errors.into_result()?;
         let (streams, warnings) = streams::assign(&scenario, &mut graph, &order, &conflicts);
@@ -215,8 +217,13 @@ fn cycle(scenario: &Scenario, graph: &DiGraph<Node, Reason>) -> Diagnostic {
     let steps = || nodes.iter().map(|node| &scenario.actions[node.index()]);
     let mut error = Diagnostic::error("plan::cycle", "these steps wait for each other, in a cycle")
         .help("remove this `after`, or move the step: those that share memory run in file order");
-    let names_a_member = |id: &&Spanned<String>| steps().any(|s| s.ids.contains(&id.value));
-    if let Some(after) = steps().flat_map(|step| &step.after).find(names_a_member) {
+    let last_with_id: HashMap<&String, usize> = (steps().enumerate())
+        .flat_map(|(at, step)| step.ids.iter().map(move |id| (id, at)))
+        .collect();
+    let backwards = steps().enumerate().find_map(|(at, step)| {
+        step.after.iter().find(|id| last_with_id.get(&id.value).is_some_and(|&last| last >= at))
+    });
+    if let Some(after) = backwards {
         error = error.at(&after.span);
     }
     let distinct: indexmap::IndexSet<_> = steps().map(|step| &step.span).collect();

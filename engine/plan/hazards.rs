@@ -12,9 +12,12 @@ struct Users {
     readers: Vec<NodeIndex>,
 }
 
-/// Each key starts a stretch that runs to the next.
 #[derive(Default)]
-pub struct History(BTreeMap<usize, Users>);
+pub struct History {
+    /// Each key starts a stretch that runs to the next.
+    users: BTreeMap<usize, Users>,
+    effort: usize,
+}
 
 impl History {
     /// The earlier users that an access to `range` must follow.
@@ -29,6 +32,11 @@ impl History {
         earlier
     }
 
+    /// How many more users it has had to store since this was last asked.
+    pub fn take_effort(&mut self) -> usize {
+        std::mem::take(&mut self.effort)
+    }
+
     /// Notes a write by `node`, which replaces all users but those from `first_copy` on.
     pub fn write(&mut self, range: &Range<usize>, node: NodeIndex, first_copy: NodeIndex) {
         let mut shared = false;
@@ -40,21 +48,23 @@ impl History {
         }
         // Joining stretches that are now alike keeps later accesses from visiting them all.
         if !shared && !range.is_empty() {
-            self.0.extract_if(range.start + 1..range.end, |_, _| true).for_each(drop);
+            self.users.extract_if(range.start + 1..range.end, |_, _| true).for_each(drop);
         }
     }
 
     pub fn read(&mut self, range: &Range<usize>, node: NodeIndex) {
-        self.stretches(range).for_each(|users| users.readers.push(node));
+        self.effort += self.stretches(range).map(|users| users.readers.push(node)).count();
     }
 
     fn stretches(&mut self, range: &Range<usize>) -> impl Iterator<Item = &mut Users> {
         for bound in [range.start, range.end] {
-            if !self.0.contains_key(&bound) {
-                let around = self.0.range(..bound).next_back().map(|(_, users)| users.clone());
-                self.0.insert(bound, around.unwrap_or_default());
+            if !self.users.contains_key(&bound) {
+                let around = self.users.range(..bound).next_back().map(|(_, users)| users.clone());
+                let around = around.unwrap_or_default();
+                self.effort += around.writers.len() + around.readers.len();
+                self.users.insert(bound, around);
             }
         }
-        self.0.range_mut(range.clone()).map(|(_, users)| users)
+        self.users.range_mut(range.clone()).map(|(_, users)| users)
     }
 }

@@ -37,13 +37,23 @@ pub fn select<'a>(
     selection.check_backend(&demands)?;
     selection.check_tools()?;
     selection.keep_arch(&demands)?;
-    for feature in demands.features.iter().chain(used) {
+    let features = || demands.features.iter().chain(used);
+    for feature in features().filter(|feature| feature.value != Feature::PeerAccess) {
         selection.keep_feature(feature)?;
+    }
+    let peer_access = features().find(|feature| feature.value == Feature::PeerAccess);
+    if peer_access.is_some() {
+        selection.keep_peers();
     }
     if let Some(when) = &spec.requires.when {
         selection.keep_where(when)?;
     }
     let allotment = selection.allotment();
+    if let (Some(feature), count @ ..2) = (peer_access, allotment.ordinals.len()) {
+        let has = counted(count, "device");
+        let reason = format!("needs `peer_access` between two devices, and has {has}");
+        return Err(skip("feature", reason, &feature.span));
+    }
     match demands.devices {
         Some(least) if allotment.ordinals.len() < least.value => {
             let has = allotment.ordinals.len();
@@ -192,20 +202,13 @@ impl<'m> Selection<'_, 'm> {
             let (name, backend) = (feature.value.name(), &machine.runtime.backend);
             skip("feature", format!("needs `{name}`, which {backend} lacks here"), &feature.span)
         };
-        if feature.value != Feature::PeerAccess {
-            let has = |at| Allotment { machine, ordinals: vec![at] }.has(0, feature.value);
-            return self.keep(has, lacking);
-        }
+        self.keep(|at| Allotment { machine, ordinals: vec![at] }.has(0, feature.value), lacking)
+    }
+
+    /// Keeps the largest group of devices that can reach each other.
+    fn keep_peers(&mut self) {
         let groups = self.qualified.iter().rev().map(|&seed| self.peers_of(seed));
         self.qualified = groups.max_by_key(Vec::len).unwrap_or_default();
-        match self.allotment().ordinals.len() {
-            count @ ..2 => {
-                let has = counted(count, "device");
-                let reason = format!("needs `peer_access` between two devices, and has {has}");
-                Err(skip("feature", reason, &feature.span))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Qualified devices that can all reach each other, `seed` among them.

@@ -18,6 +18,22 @@ use crate::spec::Memory;
 /// Past this many on a device, branches share: no GPU has more queues.
 const MAX_AUTOMATIC: usize = 32;
 
+/// Each stream costs every later step some planning, and the runtime some memory.
+const MAX_NAMED: usize = 4096;
+
+pub fn check_count(scenario: &Scenario) -> Result<(), Diagnostic> {
+    let mut named = IndexSet::new();
+    for action in &scenario.actions {
+        named.extend(action.stream.as_ref().map(|name| (action.device, name)));
+        if named.len() > MAX_NAMED {
+            let message = format!("a case may have {MAX_NAMED} named streams");
+            let help = "share them, as in `stream = \"s${k % 8}\"`";
+            return Err(Diagnostic::error("spec::limit", message).at(&action.span).help(help));
+        }
+    }
+    Ok(())
+}
+
 /// Fills in each node's stream and waits. Gives the streams, and a warning for each of
 /// `conflicts` that is left unordered.
 pub fn assign(

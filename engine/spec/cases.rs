@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Constant, Constants, Names, Setting, SourceFile, Spec, entries};
-use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::expr::Value;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -66,8 +66,21 @@ pub fn expand(
     path: &Path,
     files: Vec<SourceFile>,
     settings: &[Setting],
-) -> Result<Vec<Case>, Diagnostic> {
-    let mut combinations = vec![Constants::of_params(spec, path, settings)?];
+) -> Result<Vec<Case>, Vec<Diagnostic>> {
+    let mut errors = Findings::default();
+    let params = Constants::of_params(spec, path, settings, &mut errors);
+    errors.into_result()?;
+    let (path, files) = (Arc::from(path), Arc::from(files));
+    let combinations = combinations(spec, params, settings)?.into_iter();
+    combinations.map(|constants| case(spec, &path, &files, constants)).collect()
+}
+
+fn combinations(
+    spec: &Spec,
+    params: Constants,
+    settings: &[Setting],
+) -> Result<Vec<Constants>, Diagnostic> {
+    let mut combinations = vec![params];
     for (name, axis) in &spec.matrix {
         let mut longer = Vec::new();
         for constants in &combinations {
@@ -88,8 +101,7 @@ pub fn expand(
         }
         combinations = longer;
     }
-    let (path, files) = (Arc::from(path), Arc::from(files));
-    combinations.into_iter().map(|constants| case(spec, &path, &files, constants)).collect()
+    Ok(combinations)
 }
 
 fn axis_values(
@@ -129,22 +141,25 @@ fn case(
     path: &Arc<Path>,
     files: &Arc<[SourceFile]>,
     constants: Constants,
-) -> Result<Case, Diagnostic> {
+) -> Result<Case, Vec<Diagnostic>> {
+    let mut errors = Findings::default();
     let names = Names::constant(spec, &constants);
     let axes: Vec<String> =
         spec.matrix.keys().map(|name| format!("{name}={}", constants.values[name])).collect();
-    let asks_for_isolation = spec.isolate.as_ref().map(|flag| flag.holds(&names)).transpose()?;
-    Ok(Case {
+    let isolate = spec.isolate.as_ref().and_then(|flag| errors.keep(flag.holds(&names)));
+    let timeout = spec.timeout.as_ref().and_then(|timeout| errors.keep(timeout.get(&names)));
+    let case = Case {
         id: if axes.is_empty() { stem(path) } else { format!("{}:{}", stem(path), axes.join(",")) },
-        description: spec.description.as_ref().map(|text| text.render(&names)).transpose()?,
-        tags: entries(&spec.tags).iter().map(|tag| tag.render(&names)).collect::<Result<_, _>>()?,
-        timeout: match &spec.timeout {
-            Some(timeout) => *timeout.get(&names)?,
-            None => DEFAULT_TIMEOUT,
-        },
-        isolate: asks_for_isolation.unwrap_or(false) || !spec.env.is_empty(),
+        description: spec.description.as_ref().and_then(|text| errors.keep(text.render(&names))),
+        tags: entries(&spec.tags)
+            .iter()
+            .filter_map(|tag| errors.keep(tag.render(&names)))
+            .collect(),
+        timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| *timeout),
+        isolate: isolate.unwrap_or(false) || !spec.env.is_empty(),
         path: Arc::clone(path),
         files: Arc::clone(files),
         constants,
-    })
+    };
+    errors.into_result().map(|()| case)
 }

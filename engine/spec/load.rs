@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::declarations::check_declarations;
 use super::decode::decode;
-use super::names::check_declarations;
 use super::{Constants, Names, Setting, Spec};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Findings, Span};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_INCLUDE_DEPTH: usize = 64;
@@ -23,10 +23,12 @@ pub struct SourceFile {
 
 /// Reads the spec at `path`. Its files come in the order that they merge, so `path` is last.
 pub fn load(path: &Path, settings: &[Setting]) -> Result<(Spec, Vec<SourceFile>), Vec<Diagnostic>> {
-    let mut loader = Loader { root: path, settings, ..Loader::new() };
+    let (spec, errors) = Default::default();
+    let (files, open, seen) = Default::default();
+    let mut loader = Loader { root: path, settings, spec, files, open, seen, errors };
     loader.merge_file(path, None);
     loader.errors.extend(check_declarations(&loader.spec));
-    if loader.errors.is_empty() { Ok((loader.spec, loader.files)) } else { Err(loader.errors) }
+    loader.errors.into_result().map(|()| (loader.spec, loader.files))
 }
 
 impl Spec {
@@ -48,22 +50,10 @@ struct Loader<'a> {
     /// The files being read, outermost first, and all that have been, by their true paths.
     open: Vec<PathBuf>,
     seen: Vec<PathBuf>,
-    errors: Vec<Diagnostic>,
+    errors: Findings,
 }
 
 impl Loader<'_> {
-    fn new() -> Self {
-        Self {
-            root: Path::new(""),
-            settings: &[],
-            spec: Spec::default(),
-            files: Vec::new(),
-            open: Vec::new(),
-            seen: Vec::new(),
-            errors: Vec::new(),
-        }
-    }
-
     fn merge_file(&mut self, path: &Path, included_at: Option<&Span>) {
         let start = Span::new(&Arc::from(path), 0..0);
         let blame = included_at.unwrap_or(&start);
@@ -76,7 +66,7 @@ impl Loader<'_> {
             let help = "move what the files share into a fragment that includes neither";
             return self
                 .errors
-                .push(Diagnostic::error("spec::include", message).at(blame).help(help));
+                .add(Diagnostic::error("spec::include", message).at(blame).help(help));
         }
         if self.seen.contains(&identity) {
             return;
@@ -100,14 +90,13 @@ impl Loader<'_> {
 
     /// An include's path may use the params of its own file.
     fn merge_includes(&mut self, part: &Spec) {
+        // One that needs a fragment's params has no value yet; its faults are reported later.
+        let constants =
+            Constants::of_params(part, self.root, self.settings, &mut Findings::default());
         for include in &part.includes {
-            let constants = match include.as_fixed() {
-                Some(_) => Ok(Constants::new(self.root)),
-                None => Constants::of_params(part, self.root, self.settings),
-            };
-            match constants.and_then(|constants| include.path(&Names::constant(part, &constants))) {
+            match include.path(&Names::constant(part, &constants)) {
                 Ok(path) => self.merge_file(&path, Some(&include.span)),
-                Err(error) => self.errors.push(error),
+                Err(error) => self.errors.add(error),
             }
         }
     }

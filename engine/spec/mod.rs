@@ -1,6 +1,8 @@
 //! TOML to a validated model with spans, and the cases that it expands to.
 
 mod cases;
+mod constants;
+mod declarations;
 mod decode;
 mod discover;
 mod field;
@@ -11,11 +13,12 @@ mod setting;
 mod words;
 
 pub use cases::{Case, expand, stem};
+pub use constants::Constants;
 pub use discover::discover;
 pub use field::{Field, Formula, Text, count_of, integer_of};
 pub use load::{SourceFile, load};
 pub use model::*;
-pub use names::{Constants, Names};
+pub use names::Names;
 pub use setting::Setting;
 pub use words::{
     Argument, BACKENDS, Channel, Feature, Memory, Order, Placement, StepOutcome, Tool, Word,

@@ -5,9 +5,14 @@
 mod commands;
 mod compile;
 mod faults;
+mod format;
 mod hip;
+mod mutations;
+mod order;
 mod shipped;
+mod steps;
 mod support;
+mod tables;
 mod text;
 mod values;
 mod workers;

@@ -42,6 +42,9 @@ pub fn declare(context: Context, errors: &mut Findings) -> BufferTable {
     let mut table = BufferTable::default();
     let mut written_as = Vec::new();
     for (name, entry) in &context.spec.buffers {
+        if errors.is_full() {
+            return table;
+        }
         let first = table.buffers.len();
         let declared = shapes(Context { buffers: &table, ..context }, name, entry);
         let declared = declared.map(|(buffers, per_device)| {
@@ -54,7 +57,9 @@ pub fn declare(context: Context, errors: &mut Findings) -> BufferTable {
     }
     for (id, (name, written)) in written_as.into_iter().enumerate() {
         let buffer = &table.buffers[id];
-        let (Some(init), None) = (&written.init, &buffer.init) else { continue };
+        let (Some(init), None, false) = (&written.init, &buffer.init, errors.is_full()) else {
+            continue;
+        };
         let scope = Context { buffers: &table, ..context }.scope(&[], Some(buffer.device));
         let target = Target { name, element: buffer.element, range: Some(0..buffer.len) };
         table.buffers[id].init = errors.keep(data::values(init, &target, &scope));

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::buffers::{region, require_init};
 use super::context::{Context, Here};
 use super::data::{self, Target};
-use super::placement::{self, Mentions};
+use super::placement::{self, Condition, Mentions};
 use crate::diagnostic::{Diagnostic, Findings, Spanned};
 use crate::expr::{BufferRef, Program};
 use crate::plan::{Check, CheckKind, CountedLines, Pattern, Region, TextCheck, Tolerance};
@@ -15,7 +15,8 @@ use crate::spec::{Text, TextChecks};
 pub fn resolve(context: Context, errors: &mut Findings) -> Vec<Check> {
     let expectations = context.spec.expectations.iter();
     let checks: Vec<Check> = expectations
-        .filter_map(|expectation| errors.keep(copies(context, expectation)))
+        .map_while(|entry| (!errors.is_full()).then(|| errors.keep(copies(context, entry))))
+        .flatten()
         .flatten()
         .collect();
     if errors.is_empty() {
@@ -40,22 +41,21 @@ pub fn resolve(context: Context, errors: &mut Findings) -> Vec<Check> {
 fn copies(context: Context, expectation: &Expectation) -> Result<Vec<Check>, Diagnostic> {
     let Expectation { span, subject, device, when, after } = expectation;
     let trial = context.scope(&[], Some(0));
-    // A `when` may guard a device index that this machine does not have.
-    if let Some(when) = when
-        && !Mentions::depends_on_device(when.references(&trial), &trial)
-        && !when.holds(&trial)?
-    {
-        return Ok(Vec::new());
-    }
+    let deferred = match Condition::of(when, context, &[])? {
+        Condition::Always => None,
+        Condition::Never => return Ok(Vec::new()),
+        Condition::ByDevice(when) => Some(when),
+    };
     let devices = match device {
         Some(field) => placement::stated(field, &context.scope(&[], None))?,
-        None => mentions(subject, &trial).implied()?,
+        None => mentions(expectation, &trial).implied()?,
     };
+    let is_by_default = device.is_none() && devices.len() == 1;
     let has_copies = devices.len() > 1;
     let mut checks = Vec::new();
     for device in devices {
         let scope = &context.scope(&[], Some(device));
-        if when.as_ref().map_or(Ok(true), |when| when.holds(scope))? {
+        if deferred.map_or(Ok(true), |when| placement::applies(when, scope, is_by_default))? {
             let after = after.as_ref().map(|id| spanned_text(id, scope)).transpose()?;
             checks.push(Check {
                 kind: kind(subject, scope)?,
@@ -69,13 +69,15 @@ fn copies(context: Context, expectation: &Expectation) -> Result<Vec<Check>, Dia
     Ok(checks)
 }
 
-fn mentions<'a>(subject: &Subject, scope: &'a Here<'a>) -> Mentions<'a> {
+fn mentions<'a>(expectation: &Expectation, scope: &'a Here<'a>) -> Mentions<'a> {
     let mut mentions = Mentions::new(scope);
-    match subject {
+    match &expectation.subject {
         Subject::Equals { buffer, expected, .. } => {
             mentions.add_buffer(buffer);
-            if let Data::Formula(formula) = &expected.value {
-                mentions.add_formulas([formula]);
+            match &expected.value {
+                Data::Formula(formula) => mentions.add_formulas([formula]),
+                Data::Array(entries) | Data::Bits(entries) => mentions.add_formulas(entries),
+                Data::File { .. } | Data::Random { .. } => {}
             }
         }
         Subject::All { buffer, condition } => {
@@ -85,6 +87,7 @@ fn mentions<'a>(subject: &Subject, scope: &'a Here<'a>) -> Mentions<'a> {
         Subject::That(condition) => mentions.add_formulas([condition]),
         Subject::Output { .. } => {}
     }
+    mentions.add_formulas(&expectation.when);
     mentions
 }
 

@@ -1,10 +1,13 @@
 //! A case and its devices to a [`Scenario`], with every error that can be found in one pass.
 
+mod action;
 mod buffers;
 mod checks;
 mod context;
 mod data;
 mod file;
+mod labels;
+mod loops;
 mod modules;
 mod ops;
 mod placement;
@@ -34,7 +37,8 @@ pub fn resolve(
     let steps = steps::flatten(context, &mut errors);
     let checks = checks::resolve(context, &mut errors);
     if errors.is_empty() {
-        steps.check_references(&checks, &mut errors);
+        steps.labels.check_afters(&steps.actions, &checks, &mut errors);
+        steps.labels.check_waits(&steps.actions, &mut errors);
     }
     let has_verdict = !checks.is_empty() || steps.actions.iter().any(|a| a.outcomes.is_some());
     if errors.is_empty() && !has_verdict {

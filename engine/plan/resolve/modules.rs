@@ -1,6 +1,6 @@
 //! `[modules]` to what must be compiled and loaded.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::context::{Context, Here};
@@ -61,10 +61,9 @@ impl Modules {
 
     /// A module that no step launches must still be one that could be compiled.
     pub fn check_unused(&self, context: Context, errors: &mut Findings) {
-        for module in 0..context.spec.modules.len() {
-            if !self.loaded.keys().any(|&(used, _)| used == module) {
-                errors.keep(unit(context, module, 0));
-            }
+        let used: HashSet<usize> = self.loaded.keys().map(|&(module, _)| module).collect();
+        for module in (0..context.spec.modules.len()).filter(|module| !used.contains(module)) {
+            errors.keep(unit(context, module, 0));
         }
     }
 }

@@ -51,7 +51,12 @@ impl Site<'_> {
     pub fn op(&self, verb: &Verb, modules: &mut Modules) -> Result<Option<Op>, Vec<Diagnostic>> {
         let op = match verb {
             Verb::Launch(launch) => return self.launch(launch, modules).map(Some),
-            Verb::Copy { from, to, blocking } => self.copy(from, to, blocking),
+            Verb::Copy { from, to, blocking } => {
+                match [from, to].map(|end| region(end, self.scope, self.must_fail)) {
+                    [Ok(from), Ok(to)] => self.copy(from, to, blocking),
+                    ends => return Err(ends.into_iter().filter_map(Result::err).collect()),
+                }
+            }
             Verb::Fill { buffer, value, blocking } => self.fill(buffer, value, blocking),
             Verb::Alloc(buffer) => self.whole(buffer).map(Op::Alloc),
             Verb::Free(buffer) => self.whole(buffer).map(Op::Free),
@@ -101,7 +106,10 @@ impl Site<'_> {
         most: u32,
     ) -> Result<[u32; 3], Diagnostic> {
         let refuse = |message: String, span: &Span| {
-            let help = "change it, or expect the refusal with `error = \"invalid_launch\"`";
+            let help = match self.must_fail {
+                true => "change it: a runtime cannot even be asked for this",
+                false => "change it, or expect the refusal with `error = \"invalid_launch\"`",
+            };
             Diagnostic::error("plan::bad_launch", message).at(span).help(help)
         };
         let mut extent = [1; 3];
@@ -146,12 +154,10 @@ impl Site<'_> {
 
     fn copy(
         &self,
-        from: &Field<BufferRef>,
-        to: &Field<BufferRef>,
+        from: Region,
+        mut to: Region,
         blocking: &Option<Formula>,
     ) -> Result<Op, Diagnostic> {
-        let from = region(from, self.scope, self.must_fail)?;
-        let mut to = region(to, self.scope, self.must_fail)?;
         let (source, target) = (self.buffer(&from), self.buffer(&to));
         let refuse = |code, message: String, help: &str| {
             Err(Diagnostic::error(code, message).at(&to.span).help(help))

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::context::Here;
+use super::context::{Context, Here};
 use crate::diagnostic::Diagnostic;
-use crate::expr::{BufferRef, Expr, Reference};
+use crate::expr::{BufferRef, Expr, Reference, Value};
 use crate::spec::{Field, Formula, Memory, Placement, integer_of};
 
 /// The devices that a `device` key names.
@@ -19,6 +19,46 @@ pub fn stated(field: &Field<Placement>, scope: &Here) -> Result<Range<usize>, Di
             Ok(device..device + 1)
         }
     }
+}
+
+/// What can be told of a `when` before the entry's devices are known.
+pub enum Condition<'a> {
+    Always,
+    /// The entry is not looked at, so its `when` may guard a device that this machine lacks.
+    Never,
+    ByDevice(&'a Formula),
+}
+
+impl<'a> Condition<'a> {
+    pub fn of(
+        when: &'a Option<Formula>,
+        context: Context,
+        loops: &[(&str, Value)],
+    ) -> Result<Self, Diagnostic> {
+        let Some(when) = when else { return Ok(Self::Always) };
+        let on = |device| context.scope(loops, Some(device));
+        if !Mentions::depends_on_device(when.references(&on(0)), &on(0)) {
+            return Ok(if when.holds(&on(0))? { Self::Always } else { Self::Never });
+        }
+        let is_never = (0..context.facts.count()).all(|at| when.holds(&on(at)) == Ok(false));
+        Ok(if is_never { Self::Never } else { Self::ByDevice(when) })
+    }
+}
+
+/// Whether `when` holds on the scope's device, which `is_by_default` if the entry names none.
+pub fn applies(when: &Formula, scope: &Here, is_by_default: bool) -> Result<bool, Diagnostic> {
+    if when.holds(scope)? {
+        return Ok(true);
+    }
+    let mut mentions = Mentions::new(scope);
+    mentions.add_formulas([when]);
+    if is_by_default && mentions.references.iter().any(|reference| reference.name == "dev") {
+        // It is meant for another device, and would quietly run on none.
+        let message = "this picks devices by `dev`, but the entry has no `device` to pick from";
+        let error = Diagnostic::error("plan::no_device", message).at(when.span());
+        return Err(error.help("add `device = \"each\"`"));
+    }
+    Ok(false)
 }
 
 /// The names that an entry uses, in the order written, with those of its `[let]` in place.

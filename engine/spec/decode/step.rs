@@ -6,8 +6,10 @@ use super::item::Item;
 use super::table::Table;
 use super::{entries, keys, texts};
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::spec::{Formula, Launch, List, Loop, Operand, Step, Verb};
+use crate::spec::{Formula, Launch, List, Loop, Named, Operand, Step, Verb};
 
+/// They nest by recursion.
+const MAX_LOOPS: usize = 16;
 const VERBS: &[&str] = &["launch", "copy", "fill", "alloc", "free", "wait", "steps"];
 
 pub fn decode(item: &Item) -> Option<Step> {
@@ -23,7 +25,7 @@ pub fn decode(item: &Item) -> Option<Step> {
             stream: if runs_on_host { None } else { table.optional("stream", Item::field) },
             when: table.optional("when", Item::formula),
             repeat: table.optional("repeat", Item::formula),
-            loops: table.optional("for", |item| item.named(sequence)).unwrap_or_default(),
+            loops: table.optional("for", loops).unwrap_or_default(),
             error: table.optional("error", |item| item.filled_list(Item::field)),
             verb: verb?,
         })
@@ -79,6 +81,15 @@ fn operand(item: &Item) -> Option<Operand> {
             Some(Operand::Literal(Spanned::new(value, item.span())))
         }
     }
+}
+
+fn loops(item: &Item) -> Option<Named<Loop>> {
+    let loops = item.named(sequence)?;
+    if loops.len() > MAX_LOOPS {
+        let message = format!("`for` may have {MAX_LOOPS} names");
+        return item.refuse(message, "loop over one range, and derive the names in [let]");
+    }
+    Some(loops)
 }
 
 fn sequence(item: &Item) -> Option<Loop> {

@@ -6,6 +6,9 @@ use super::item::{Item, Reading};
 use super::keys::{SECTIONS, Section, TOP};
 use crate::diagnostic::{Diagnostic, Span, did_you_mean, nearest, one_of};
 
+/// Another tool's TOML may have any number of keys, and a suggestion for each takes time.
+const MAX_REPORTED: usize = 100;
+
 pub struct Table<'a> {
     reading: &'a Reading<'a>,
     section: &'static Section,
@@ -77,7 +80,7 @@ impl<'a> Table<'a> {
     }
 
     fn report_the_rest(mut self) {
-        for item in std::mem::take(&mut self.untaken) {
+        for item in std::mem::take(&mut self.untaken).into_iter().take(MAX_REPORTED) {
             if let Some(error) = self.fault_of(&item) {
                 self.reading.report(error);
             }

@@ -1,0 +1,61 @@
+//! What a step's `for` and `repeat` go over.
+
+use super::context::Here;
+use crate::diagnostic::Diagnostic;
+use crate::expr::{Expr, Reference, Sequence, Value};
+use crate::spec::{Loop, Step, integer_of};
+
+/// The free names in the step's `for` and `repeat`.
+pub fn references(step: &Step, scope: &Here) -> Vec<Reference> {
+    let mut references: Vec<Reference> =
+        step.repeat.iter().flat_map(|count| count.references(scope)).collect();
+    for entry in step.loops.values() {
+        let field = match &entry.value {
+            Loop::Written(field) => field,
+            Loop::Listed(entries) => {
+                references.extend(entries.iter().flat_map(|entry| entry.substitutions()));
+                continue;
+            }
+        };
+        references.extend(field.substitutions());
+        match field.get(scope).as_deref() {
+            Ok(Sequence::Range(start, end)) => {
+                references.extend([start, end].into_iter().flat_map(Expr::references));
+            }
+            Ok(Sequence::Array(array)) => references.extend(array.references()),
+            Err(_) => {}
+        }
+    }
+    references
+}
+
+pub fn sequence(
+    written: &Loop,
+    scope: &Here,
+) -> Result<Box<dyn Iterator<Item = Value>>, Diagnostic> {
+    let field = match written {
+        Loop::Written(field) => field,
+        Loop::Listed(entries) => {
+            let values: Result<Vec<_>, _> =
+                entries.iter().map(|entry| entry.value(scope)).collect();
+            return Ok(Box::new(values?.into_iter()));
+        }
+    };
+    let bound = |bound: &Expr| integer_of(&bound.eval(scope)?, bound.span());
+    match &*field.get(scope)? {
+        Sequence::Range(start, end) => Ok(Box::new(
+            (bound(start)?..bound(end)?)
+                .map(|index| i64::try_from(index).map_or(Value::Uint(index as u64), Value::Int)),
+        )),
+        Sequence::Array(array) => match array.eval(scope)? {
+            Value::Array(values) => {
+                Ok(Box::new((0..values.len()).map(move |at| values[at].clone())))
+            }
+            other => {
+                Err(Diagnostic::error("spec::value", format!("cannot loop over {}", other.kind()))
+                    .at(&field.span)
+                    .help("write a range such as \"0..8\", or an array"))
+            }
+        },
+    }
+}

@@ -1,0 +1,103 @@
+//! The values of params and axes.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use serde::{Deserialize, Serialize};
+
+use super::{Constant, Names, Setting, Spec};
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::expr::{Reference, Scope, Value};
+
+/// The names that are fixed before a case meets a device.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Constants {
+    /// Params, then axes.
+    pub values: IndexMap<String, Value>,
+    /// `here`, and `tmp` once the case has one. They yield to the user's own names.
+    pub(super) folders: IndexMap<String, Value>,
+}
+
+impl Constants {
+    pub(super) fn new(spec_path: &Path) -> Self {
+        let mut constants = Self { values: IndexMap::new(), folders: IndexMap::new() };
+        let absolute = std::path::absolute(spec_path).unwrap_or_else(|_| spec_path.to_owned());
+        constants.set_folder("here", absolute.parent().unwrap_or(&absolute));
+        constants
+    }
+
+    pub fn set_folder(&mut self, name: &str, path: &Path) {
+        self.folders.insert(name.to_owned(), Value::Text(path.to_string_lossy().into()));
+    }
+
+    /// The params that have a value. They may use each other in any order, and one that fails
+    /// only because another did adds no error.
+    pub(super) fn of_params(
+        spec: &Spec,
+        spec_path: &Path,
+        settings: &[Setting],
+        errors: &mut Findings,
+    ) -> Self {
+        let mut constants = Self::new(spec_path);
+        let mut failed = HashSet::new();
+        for first in 0..spec.params.len() {
+            // Each of these waits for the next.
+            let mut open = IndexSet::from([first]);
+            while let Some(&position) = open.last() {
+                let (name, param) = (&spec.params.keys()[position], &spec.params[position]);
+                if constants.values.contains_key(name) || errors.is_full() {
+                    break;
+                }
+                let names = Names::constant(spec, &constants);
+                let value = match Setting::find(settings, name) {
+                    Some(setting) => setting.value_like(&param.value, &param.span),
+                    None => param.value.value(&names),
+                };
+                match (value, names.rest().awaited()) {
+                    (Ok(value), _) => {
+                        constants.values.insert(name.clone(), value);
+                        open.pop();
+                    }
+                    (Err(_), Some(other)) if !failed.contains(&other) && open.insert(other) => {}
+                    (Err(error), awaited) => {
+                        if !awaited.is_some_and(|other| failed.contains(&other)) {
+                            errors.add(error);
+                        }
+                        failed.extend(open.drain(..));
+                    }
+                }
+            }
+        }
+        constants
+    }
+}
+
+impl Constant {
+    /// The names within its `${}`.
+    pub fn substitutions(&self) -> Vec<Reference> {
+        match self {
+            Self::Scalar(_) => Vec::new(),
+            Self::Text(text) => text.substitutions(),
+            Self::Array(entries) => entries.iter().flat_map(Self::substitutions).collect(),
+            Self::Table(fields) => fields.values().flat_map(|f| f.value.substitutions()).collect(),
+        }
+    }
+
+    pub fn value(&self, scope: &dyn Scope) -> Result<Value, Diagnostic> {
+        Ok(match self {
+            Self::Scalar(value) => value.clone(),
+            Self::Text(text) => Value::Text(text.render(scope)?.into()),
+            Self::Array(entries) => Value::Array(
+                entries.iter().map(|entry| entry.value(scope)).collect::<Result<_, _>>()?,
+            ),
+            Self::Table(fields) => Value::Table(Arc::new(
+                fields
+                    .iter()
+                    .map(|(name, field)| Ok((name.clone(), field.value.value(scope)?)))
+                    .collect::<Result<_, Diagnostic>>()?,
+            )),
+        })
+    }
+}

@@ -49,4 +49,10 @@ pub enum ParameterKind {
     },
     /// A struct, vector or other class passed by value.
     Aggregate,
+    /// A built binary gives no type for it, only its size in bytes.
+    Untyped {
+        size: usize,
+        /// `None` where the binary does not tell a pointer from a value of the same size.
+        pointer: Option<bool>,
+    },
 }

@@ -1,5 +1,6 @@
 //! Source to a loadable image: compilers, their cache, and kernels' signatures.
 
+pub mod binary;
 mod cache;
 pub mod elf;
 pub mod host;

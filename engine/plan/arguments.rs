@@ -57,7 +57,7 @@ fn argument(
     must_fail: bool,
 ) -> Result<Argument, Option<String>> {
     match (parameter.kind, &operand.value) {
-        (ParameterKind::Aggregate, _) => Err(None),
+        (ParameterKind::Aggregate | ParameterKind::Untyped { .. }, _) => Err(None),
         (ParameterKind::Pointer { .. }, Operand::Null) => Ok(Argument::Word(0)),
         (ParameterKind::Pointer { element, read_only }, Operand::Buffer(region)) => {
             let Buffer { label, element: held, memory, .. } = &buffers[region.buffer];

@@ -17,6 +17,8 @@ pub struct Image {
     pub prints: bool,
     /// The compiler's warnings.
     pub messages: String,
+    /// The generated code as text, if the request asked for it.
+    pub assembly: Option<String>,
 }
 
 /// A kernel that an image can launch.

@@ -28,6 +28,8 @@ pub struct Request {
     pub kernels: Vec<String>,
     /// The device's whole target: `gfx942:sramecc+:xnack-`, `sm_90`, `cpu`.
     pub target: String,
+    /// Whether the image should come with its generated code as text.
+    pub assembly: bool,
 }
 
 /// Why there is no image.

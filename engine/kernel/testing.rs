@@ -14,6 +14,7 @@ pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request 
         options: Vec::new(),
         kernels: kernels.iter().map(|&name| name.to_owned()).collect(),
         target: "cpu".to_owned(),
+        assembly: false,
     }
 }
 

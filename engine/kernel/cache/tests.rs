@@ -47,6 +47,7 @@ fn image(request: &Request) -> Image {
         has_writable_variables: false,
         prints: true,
         messages: "warning: kept".into(),
+        assembly: None,
     }
 }
 

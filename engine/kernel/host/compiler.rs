@@ -133,6 +133,7 @@ impl Compiler for HostCompiler {
             prints: prints(&bytes),
             bytes,
             messages,
+            assembly: None,
         };
         Ok((image, headers))
     }

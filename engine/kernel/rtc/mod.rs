@@ -143,6 +143,7 @@ impl Compiler for Rtc {
             prints: self.dialect.printf_symbols.iter().any(mentions),
             messages,
             bytes,
+            assembly: None,
         };
         Ok((image, Vec::new()))
     }

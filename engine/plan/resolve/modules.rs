@@ -109,6 +109,7 @@ fn unit(context: Context, position: usize, device: usize) -> Result<Unit, Diagno
             .collect::<Result<_, _>>()?,
         kernels: Vec::new(),
         target: context.facts.allotment.facts(device).target.clone(),
+        assembly: false,
     };
     Ok(Unit { name: name.clone(), span: span.clone(), request, launches: Vec::new() })
 }

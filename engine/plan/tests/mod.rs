@@ -54,6 +54,7 @@ fn image(unit: &Unit) -> Arc<Image> {
         has_writable_variables: unit.name == "counting",
         prints: false,
         messages: String::new(),
+        assembly: None,
     })
 }
 

@@ -28,6 +28,7 @@ fn compile(text: &str, options: &[&str]) -> Image {
         options: options.iter().map(|&option| option.to_owned()).collect(),
         kernels: kernel_names(text),
         target: "cpu".to_owned(),
+        assembly: false,
     };
     let compiled = Cpu::new().compiler().unwrap().compile(&request);
     compiled.unwrap_or_else(|error| panic!("{error}")).0

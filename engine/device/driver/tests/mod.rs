@@ -20,6 +20,7 @@ fn request(path: &Path, text: &str, kernels: &[&str], target: &str) -> Request {
         options: Vec::new(),
         kernels: kernels.iter().map(|&name| name.into()).collect(),
         target: target.into(),
+        assembly: false,
     }
 }
 

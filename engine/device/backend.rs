@@ -1,6 +1,6 @@
 //! What the executor needs from a runtime.
 
-use super::{DeviceFacts, Error, RuntimeFacts};
+use super::{Call, CallArgument, DeviceFacts, Error, Properties, RuntimeFacts, exit, facts};
 use crate::kernel::{Compiler, Image, Kernel};
 
 /// A loaded runtime. It lives as long as its worker.
@@ -12,6 +12,11 @@ pub trait Backend: Sync {
     /// The physical devices, by ordinal.
     fn devices(&self) -> &[DeviceFacts];
 
+    /// Each of [`super::SETTING_NAMES`], as it now stands. Asking may create a context.
+    fn settings(&self, _ordinal: usize) -> Result<Properties, Error> {
+        Ok(facts::in_order(&super::SETTING_NAMES, []))
+    }
+
     /// Loaded on first use, since a case that launches nothing needs none.
     fn compiler(&self) -> Result<&dyn Compiler, super::Unavailable>;
 
@@ -20,6 +25,17 @@ pub trait Backend: Sync {
 
     /// Puts all that finished kernels have printed on this process's stdout and stderr.
     fn flush_output(&self);
+
+    /// Whether the runtime's own library exports this function, which [`Device::call`] then finds.
+    fn has_entry_point(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Runs `action` when the process calls `exit`, after earlier ones, and after the exit handlers
+    /// that the runtime has registered since it was opened.
+    fn at_exit(&self, action: Box<dyn FnOnce() + Send>) {
+        exit::defer(action);
+    }
 }
 
 /// One logical device. Any thread may call any method, with any device current.
@@ -33,6 +49,11 @@ pub trait Device: Send + Sync {
     /// Valid while its module is.
     type Function: Send + Sync;
     type PeerLink: Send + Sync;
+
+    /// Sets it for the physical device and the rest of the process, before any module is loaded.
+    fn set_limit(&self, limit: Limit, _bytes: usize) -> Result<(), Error> {
+        Err(Error::lacking(format!("this backend has no {limit} to set")))
+    }
 
     /// At least one byte, aligned to 256.
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error>;
@@ -57,6 +78,11 @@ pub trait Device: Send + Sync {
 
     fn stream(&self, kind: StreamKind) -> Result<Self::Stream, Error>;
 
+    /// What the runtime's own functions take for the stream.
+    fn stream_handle(&self, _stream: &Self::Stream) -> u64 {
+        0
+    }
+
     fn event(&self) -> Result<Self::Event, Error>;
 
     /// The event and the stream are this device's.
@@ -80,7 +106,31 @@ pub trait Device: Send + Sync {
     /// Host memory that it names stays allocated, and untouched by the host, until it completes.
     unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Self::Stream>) -> Result<(), Error>;
 
-    /// Writes `pattern`, of 1, 2 or 4 bytes, `count` times to device or pinned memory.
+    /// The runtime's 2D copy, of rows that are each `transfer.bytes` wide.
+    ///
+    /// # Safety
+    /// As for [`Device::copy`].
+    unsafe fn copy_rows(
+        &self,
+        _transfer: &Transfer,
+        _rows: Rows,
+        _stream: Option<&Self::Stream>,
+    ) -> Result<(), Error> {
+        Err(Error::lacking("this backend has no 2D copy"))
+    }
+
+    /// Queues a move of managed memory to the host or to a device.
+    fn prefetch(
+        &self,
+        _address: Address,
+        _bytes: usize,
+        _to: Place,
+        _stream: &Self::Stream,
+    ) -> Result<(), Error> {
+        Err(Error::lacking("this backend cannot prefetch"))
+    }
+
+    /// Writes `pattern`, of 1, 2 or 4 bytes, `count` times to device, pinned or managed memory.
     /// With no stream it is the runtime's synchronous call, on the null stream.
     ///
     /// # Safety
@@ -102,6 +152,17 @@ pub trait Device: Send + Sync {
         launch: &Launch,
         stream: &Self::Stream,
     ) -> Result<(), Error>;
+
+    /// Prepares a call of one of the runtime's own functions. With `returns_status`, any result
+    /// but success is the call's error.
+    fn call(
+        &self,
+        _name: &str,
+        _arguments: &[CallArgument],
+        _returns_status: bool,
+    ) -> Result<Call, Error> {
+        Err(Error::lacking("this backend has no runtime library to call"))
+    }
 }
 
 /// An address in the space that the host and all devices share.
@@ -112,7 +173,37 @@ pub type Address = u64;
 pub enum MemoryKind {
     Device,
     /// Host memory that kernels on every device can use.
-    Pinned,
+    Pinned {
+        /// Whether the host and a running kernel see each other's writes. `None` leaves it to the
+        /// runtime.
+        coherent: Option<bool>,
+    },
+    /// Memory that moves to whichever of the host and the devices uses it.
+    Managed,
+}
+
+impl MemoryKind {
+    pub const PINNED: Self = Self::Pinned { coherent: None };
+}
+
+/// A size that a runtime lets a program choose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    PrintfBuffer,
+    /// For each thread.
+    Stack,
+    /// What kernels' `malloc` draws on.
+    Heap,
+}
+
+impl std::fmt::Display for Limit {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::PrintfBuffer => "printf buffer size",
+            Self::Stack => "stack size",
+            Self::Heap => "heap size",
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,14 +221,23 @@ pub enum Place {
     Host,
     /// On the physical device with this ordinal.
     Device(usize),
+    Managed,
 }
 
-/// A copy with device memory on one side at least.
+/// A copy with device or managed memory on one side at least.
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
     pub from: (Place, Address),
     pub to: (Place, Address),
     pub bytes: usize,
+}
+
+/// The shape of a 2D copy. A pitch is the bytes from one row's start to the next's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rows {
+    pub count: usize,
+    pub from_pitch: usize,
+    pub to_pitch: usize,
 }
 
 /// The shape and arguments of one launch.

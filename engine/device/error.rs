@@ -18,6 +18,8 @@ pub enum ErrorKind {
     Trap,
     /// Printed text may have been dropped.
     OutputLost,
+    /// The backend or the device has no such facility at all, so nothing was tested.
+    Lacking,
     Other,
 }
 
@@ -39,6 +41,17 @@ pub struct Error {
     pub message: String,
     /// The launch that caused it, if known.
     pub tag: Option<usize>,
+}
+
+impl Error {
+    /// One that we found ourselves, and so has no vendor's name.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, vendor_name: None, message: message.into(), tag: None }
+    }
+
+    pub fn lacking(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Lacking, message)
+    }
 }
 
 /// Why a backend or its compiler cannot be used.

@@ -1,6 +1,63 @@
 //! What a backend says of itself and its devices.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+
+/// The keys of every device's [`DeviceFacts::properties`].
+pub const PROPERTY_NAMES: [&str; 18] = [
+    "major",
+    "minor",
+    "gcn_arch_name",
+    "shared_mem_per_multiprocessor",
+    "regs_per_block",
+    "memory_clock_rate",
+    "memory_bus_width",
+    "total_const_mem",
+    "l2_cache_size",
+    "max_threads_per_multi_processor",
+    "concurrent_kernels",
+    "cooperative_multi_device_launch",
+    "pageable_memory_access",
+    "concurrent_managed_access",
+    "pci_domain_id",
+    "pci_bus_id",
+    "pci_device_id",
+    "is_multi_gpu_board",
+];
+
+/// The keys of [`super::Backend::settings`]: what only a device's context can tell.
+pub const SETTING_NAMES: [&str; 6] = [
+    "flags",
+    "cache_config",
+    "shared_mem_config",
+    "limit_stack_size",
+    "limit_printf_fifo_size",
+    "limit_malloc_heap_size",
+];
+
+pub type Properties = IndexMap<String, Property>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Property {
+    Flag(bool),
+    Number(u64),
+    Triple([u32; 3]),
+    Text(String),
+    /// The device has no such thing, or its runtime will not say.
+    Unsupported,
+}
+
+/// All of `names`, in their order. Those that `known` lacks are unsupported.
+pub fn in_order(
+    names: &[&str],
+    known: impl IntoIterator<Item = (&'static str, Property)>,
+) -> Properties {
+    let mut all: Properties =
+        names.iter().map(|&name| (name.into(), Property::Unsupported)).collect();
+    all.extend(known.into_iter().map(|(name, value)| (name.to_owned(), value)));
+    debug_assert_eq!(all.len(), names.len(), "a property's name is not listed");
+    all
+}
 
 /// The loaded runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,10 +84,43 @@ pub struct DeviceFacts {
     pub max_threads_per_block: u32,
     pub max_threads_dim: [u32; 3],
     pub max_grid_size: [u32; 3],
+    /// Whether it runs kernels at all.
+    pub kernels: bool,
+    /// Whether it loads code built for a family of processors: `gfx9-4-generic`, or PTX.
+    pub generic_targets: bool,
     pub printf: bool,
     pub managed_memory: bool,
     pub cooperative_launch: bool,
     pub host_native_atomics: bool,
     /// The other devices whose memory its kernels can use, by ordinal.
     pub peers: Vec<usize>,
+    /// Each of [`PROPERTY_NAMES`], and then the settings if they have been asked for.
+    pub properties: Properties,
+}
+
+impl DeviceFacts {
+    /// The fields and then the properties, as `device.*` and `hipscen devices` name them.
+    pub fn all_properties(&self) -> Properties {
+        use Property::{Flag, Number, Text, Triple};
+        let fields = [
+            ("name", Text(self.name.clone())),
+            ("arch", Text(self.arch.clone())),
+            ("total_global_mem", Number(self.total_global_mem)),
+            ("shared_mem_per_block", Number(self.shared_mem_per_block)),
+            ("multi_processor_count", Number(self.multi_processor_count.into())),
+            ("clock_rate", Number(self.clock_rate.into())),
+            ("warp_size", Number(self.warp_size.into())),
+            ("max_threads_per_block", Number(self.max_threads_per_block.into())),
+            ("max_threads_dim", Triple(self.max_threads_dim)),
+            ("max_grid_size", Triple(self.max_grid_size)),
+            ("kernels", Flag(self.kernels)),
+            ("generic_targets", Flag(self.generic_targets)),
+            ("printf", Flag(self.printf)),
+            ("managed_memory", Flag(self.managed_memory)),
+            ("cooperative_launch", Flag(self.cooperative_launch)),
+            ("host_native_atomics", Flag(self.host_native_atomics)),
+        ];
+        let fields = fields.into_iter().map(|(name, value)| (name.to_owned(), value));
+        fields.chain(self.properties.clone()).collect()
+    }
 }

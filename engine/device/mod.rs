@@ -1,13 +1,18 @@
 //! The backend trait and its implementations. They are thin, and know nothing of specs.
 
 mod backend;
+mod call;
 mod cpu;
 mod driver;
 mod error;
+mod exit;
 mod facts;
 
-pub use backend::{Address, Backend, Device, Launch, MemoryKind, Place, StreamKind, Transfer};
+pub use backend::{
+    Address, Backend, Device, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,
+};
+pub use call::{Call, CallArgument};
 pub use cpu::Cpu;
 pub use driver::{Driver, explain_abort};
 pub use error::{Error, ErrorKind, Unavailable};
-pub use facts::{DeviceFacts, RuntimeFacts};
+pub use facts::{DeviceFacts, PROPERTY_NAMES, Properties, Property, RuntimeFacts, SETTING_NAMES};

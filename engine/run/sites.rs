@@ -108,7 +108,7 @@ pub fn allows(outcomes: &[StepOutcome], happened: Option<&Error>) -> bool {
         Some(ErrorKind::NotSupported) => "not_supported",
         Some(ErrorKind::MemoryFault) => "memory_fault",
         Some(ErrorKind::Assert) => "assert",
-        Some(ErrorKind::Trap | ErrorKind::OutputLost | ErrorKind::Other) => "",
+        Some(ErrorKind::Trap | ErrorKind::OutputLost | ErrorKind::Lacking | ErrorKind::Other) => "",
     };
     let vendors = happened.and_then(|error| error.vendor_name.as_deref());
     outcomes.iter().any(|StepOutcome(name)| name == portable || Some(name.as_str()) == vendors)

@@ -110,6 +110,9 @@ fn facts(machine: &Machine) -> DeviceFacts {
         cooperative_launch: false,
         host_native_atomics: true,
         peers: vec![0],
+        kernels: true,
+        generic_targets: false,
+        properties: crate::device::facts::in_order(&crate::device::PROPERTY_NAMES, []),
     }
 }
 

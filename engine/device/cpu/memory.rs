@@ -120,7 +120,7 @@ impl Memory {
         let allocation = self.holder(address, bytes)?;
         match (place, allocation.as_ref().map(|allocation| allocation.kind)) {
             (Place::Device(0), Some(MemoryKind::Device)) => {}
-            (Place::Host, Some(MemoryKind::Pinned) | None) if address != 0 => {}
+            (Place::Host, Some(MemoryKind::Pinned { .. }) | None) if address != 0 => {}
             (Place::Host, _) => return Err(invalid(format!("{address:#x} is not host memory"))),
             _ => return Err(invalid(format!("{address:#x} is not device memory"))),
         }
@@ -157,7 +157,8 @@ impl Memory {
 fn name(kind: MemoryKind) -> &'static str {
     match kind {
         MemoryKind::Device => "device memory",
-        MemoryKind::Pinned => "pinned memory",
+        MemoryKind::Pinned { .. } => "pinned memory",
+        MemoryKind::Managed => "managed memory",
     }
 }
 

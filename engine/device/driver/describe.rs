@@ -63,5 +63,8 @@ pub fn describe(api: &Api, ordinal: c_int, count: c_int) -> Status<DeviceFacts> 
         ),
         host_native_atomics: matches!(host_native_atomics, Ok(1..)),
         peers,
+        kernels: true,
+        generic_targets: api.vendor() == Vendor::Nvidia,
+        properties: crate::device::facts::in_order(&crate::device::PROPERTY_NAMES, []),
     })
 }

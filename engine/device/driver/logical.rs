@@ -26,6 +26,9 @@ impl Gpu {
     fn route(&self, from: Place, to: Place) -> Result<Route, Error> {
         Ok(match (from, to) {
             (Place::Host, Place::Host) => return Err(invalid("a copy names no device memory")),
+            (Place::Managed, _) | (_, Place::Managed) => {
+                return Err(Error::lacking("no managed memory"));
+            }
             (Place::Host, Place::Device(_)) => Route::Upload,
             (Place::Device(_), Place::Host) => Route::Download,
             (Place::Device(from), Place::Device(to)) if from == to => Route::WithinDevice,

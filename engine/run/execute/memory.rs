@@ -50,7 +50,7 @@ fn host_layout(buffer: &Buffer) -> Result<Layout, Error> {
 fn runtime_kind(buffer: &Buffer) -> Option<MemoryKind> {
     match buffer.memory {
         Memory::Device => Some(MemoryKind::Device),
-        Memory::Pinned => Some(MemoryKind::Pinned),
+        Memory::Pinned => Some(MemoryKind::PINNED),
         Memory::Host => None,
     }
 }

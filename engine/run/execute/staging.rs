@@ -38,7 +38,7 @@ impl Staging {
         let address = match spare {
             Some(address) => address,
             None => {
-                let address = device.allocate(MemoryKind::Pinned, CHUNK_BYTES)?;
+                let address = device.allocate(MemoryKind::PINNED, CHUNK_BYTES)?;
                 // SAFETY: it is a new host allocation of this size, which nothing else refers to.
                 unsafe { std::ptr::write_bytes(address as *mut u8, 0, CHUNK_BYTES) };
                 address
@@ -51,7 +51,7 @@ impl Staging {
         // SAFETY: a spare chunk is one that no `Chunk` refers to.
         self.spare()
             .drain(..)
-            .try_for_each(|address| unsafe { device.free(MemoryKind::Pinned, address) })
+            .try_for_each(|address| unsafe { device.free(MemoryKind::PINNED, address) })
     }
 }
 

@@ -44,7 +44,7 @@ fn a_fill_crosses_devices_and_comes_back() {
 fn what_is_out_of_range_is_refused() {
     let device = Cpu::new().open(0).unwrap();
     let memory = device.allocate(MemoryKind::Device, 100).unwrap();
-    let pinned = (Place::Host, device.allocate(MemoryKind::Pinned, 10).unwrap());
+    let pinned = (Place::Host, device.allocate(MemoryKind::PINNED, 10).unwrap());
     let outcomes = [
         copy(&device, pinned, (DEVICE, memory), 11),
         copy(&device, pinned, (DEVICE, memory + 91), 10),
@@ -68,7 +68,7 @@ fn only_a_live_allocation_can_be_freed() {
     let memory = device.allocate(MemoryKind::Device, 100).unwrap();
     let of_closed_device = cpu.open(0).unwrap().allocate(MemoryKind::Device, 1).unwrap();
     assert_eq!(free(&device, MemoryKind::Device, of_closed_device), Err(InvalidValue));
-    assert_eq!(free(&device, MemoryKind::Pinned, memory), Err(InvalidValue));
+    assert_eq!(free(&device, MemoryKind::PINNED, memory), Err(InvalidValue));
     assert_eq!(free(&device, MemoryKind::Device, memory + 1), Err(InvalidValue));
     assert_eq!(free(&device, MemoryKind::Device, memory), Ok(()));
     assert_eq!(free(&device, MemoryKind::Device, memory), Err(InvalidValue));

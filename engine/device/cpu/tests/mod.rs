@@ -89,7 +89,7 @@ impl Rig {
 
     /// Pinned, zeroed words.
     fn words(&self, count: usize) -> Address {
-        let address = self.device.allocate(MemoryKind::Pinned, count * 4).unwrap();
+        let address = self.device.allocate(MemoryKind::PINNED, count * 4).unwrap();
         (0..count as u64).for_each(|index| store(address + 4 * index, 0));
         address
     }

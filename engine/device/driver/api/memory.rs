@@ -30,7 +30,8 @@ impl Api {
         unsafe {
             match kind {
                 MemoryKind::Device => call!(self, hipMalloc | cuMemAlloc_v2(out.cast(), bytes)),
-                MemoryKind::Pinned => call!(
+                MemoryKind::Managed => Err(self.missing("managed memory")),
+                MemoryKind::Pinned { .. } => call!(
                     self,
                     hipHostMalloc(out.cast(), bytes, HIP_PINNED)
                         | cuMemHostAlloc(out.cast(), bytes, CUDA_PINNED)
@@ -46,8 +47,10 @@ impl Api {
         // SAFETY: the runtime refuses an address that it did not allocate.
         unsafe {
             match kind {
-                MemoryKind::Device => call!(self, hipFree | cuMemFree_v2(address as _)),
-                MemoryKind::Pinned => call!(self, hipHostFree | cuMemFreeHost(address as _)),
+                MemoryKind::Device | MemoryKind::Managed => {
+                    call!(self, hipFree | cuMemFree_v2(address as _))
+                }
+                MemoryKind::Pinned { .. } => call!(self, hipHostFree | cuMemFreeHost(address as _)),
             }
         }
     }

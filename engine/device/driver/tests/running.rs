@@ -25,7 +25,7 @@ fn needs_gpu_work_crosses_streams_threads_and_logical_devices() {
     let (first, Loaded { function, gpu: second, .. }) =
         (driver.open(0).unwrap(), &Loaded::new(&driver, "add"));
     let _links = [first.link(second).unwrap(), first.link(second).unwrap()];
-    let pinned = first.allocate(MemoryKind::Pinned, 16).unwrap();
+    let pinned = first.allocate(MemoryKind::PINNED, 16).unwrap();
     let near = first.allocate(MemoryKind::Device, 16).unwrap();
     let far = second.allocate(MemoryKind::Device, 16).unwrap();
     assert_eq!([pinned % 256, near % 256, far % 256], [0; 3]);
@@ -57,7 +57,7 @@ fn needs_gpu_work_crosses_streams_threads_and_logical_devices() {
     first.synchronize_event(&filled).unwrap();
     assert!(first.is_reached(&filled).unwrap());
     assert_eq!(download(second, far), [0x0605_0615, 0x0707_0717, 0x0403_0211, 0x0403_0211]);
-    for (kind, address) in [(MemoryKind::Pinned, pinned), (MemoryKind::Device, near)] {
+    for (kind, address) in [(MemoryKind::PINNED, pinned), (MemoryKind::Device, near)] {
         // SAFETY: the host holds no reference into it.
         unsafe { first.free(kind, address) }.unwrap();
     }

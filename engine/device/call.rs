@@ -1,0 +1,32 @@
+//! Calls of a runtime's functions whose signatures only the spec knows.
+
+use super::Error;
+
+/// One argument, by the class of register that takes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CallArgument {
+    /// An integer, extended to 64 bits as its type would be, or a pointer or handle.
+    Word(u64),
+    F32(f32),
+    F64(f64),
+}
+
+/// A call that is ready to be made, from any thread, and even after its device is dropped.
+pub struct Call(Box<dyn FnOnce() -> Result<(), Error> + Send>);
+
+impl Call {
+    pub const MAX_ARGUMENTS: usize = 16;
+
+    /// `body` may rely on what [`Call::make`] asks of its caller.
+    pub(super) fn new(body: impl FnOnce() -> Result<(), Error> + Send + 'static) -> Self {
+        Self(Box::new(body))
+    }
+
+    /// Makes the device current, and calls.
+    ///
+    /// # Safety
+    /// The arguments suit the function. Only the spec can promise that, so only a worker calls this.
+    pub unsafe fn make(self) -> Result<(), Error> {
+        self.0()
+    }
+}

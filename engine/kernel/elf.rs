@@ -50,7 +50,8 @@ fn is_writable(file: &object::File, symbol: &object::Symbol) -> bool {
     }
 }
 
-fn is_artefact(name: &str) -> bool {
+/// Whether a variable is one that a toolchain or a prelude added.
+pub fn is_artefact(name: &str) -> bool {
     // NVRTC spells the program's name, which may well hold ours, into the user's internal names.
     let spells_program = name.contains("_GLOBAL__N__") || name.contains("_INTERNAL_");
     (name.contains("hipscen") && !spells_program)

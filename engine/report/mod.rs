@@ -1,6 +1,7 @@
 //! Events to the terminal and to files.
 
 mod devices;
+pub mod inspect;
 mod json;
 mod plan;
 mod render;

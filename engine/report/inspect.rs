@@ -1,0 +1,95 @@
+//! What `hipscen inspect` says of a binary.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use serde_json::json;
+
+use super::render::one_line;
+use crate::diagnostic::counted;
+use crate::kernel::binary::{Binary, Entry, KernelInfo, Module};
+
+/// The binary's modules, entries and kernels, and with a `target` the entries that GPU would load.
+pub fn describe(path: &Path, binary: &Binary, target: Option<&str>, json: bool) -> String {
+    if json { as_json(path, binary, target) } else { as_text(path, binary, target) }
+}
+
+fn loaded_index(module: &Module, target: Option<&str>) -> Option<usize> {
+    let loaded = module.entry_for(target?)?;
+    module.entries.iter().position(|entry| std::ptr::eq(entry, loaded))
+}
+
+fn as_json(path: &Path, binary: &Binary, target: Option<&str>) -> String {
+    let modules = binary.modules.iter().map(|module| {
+        let mut described = json!(module);
+        described["loaded_entry"] = json!(loaded_index(module, target));
+        described
+    });
+    let document = json!({
+        "file": path.to_string_lossy(),
+        "family": binary.family(),
+        "embedded": binary.embedded,
+        "target": target,
+        "modules": modules.collect::<Vec<_>>(),
+    });
+    format!("{document:#}\n")
+}
+
+fn as_text(path: &Path, binary: &Binary, target: Option<&str>) -> String {
+    let (path, family) = (one_line(&path.to_string_lossy()), binary.family());
+    let mut text = format!("{path}: ");
+    if binary.embedded {
+        let modules = counted(binary.modules.len(), "module");
+        _ = writeln!(text, "host file with {modules} for {family} GPUs");
+    }
+    for module in &binary.modules {
+        _ = match binary.embedded {
+            true => write!(text, "\n{} at offset {:#x}", module.format, module.offset),
+            false => write!(text, "{family} {}", module.format),
+        };
+        if let Some(version) = module.compressed_version {
+            _ = write!(text, ", compressed (version {version})");
+        }
+        _ = writeln!(text, ", {}", counted(module.size, "byte"));
+        module.entries.iter().for_each(|entry| write_entry(&mut text, entry));
+        if let Some(target) = target {
+            let verdict = match module.entry_for(target) {
+                Some(entry) => format!("the {} for {}", entry.format, entry.target),
+                None => "nothing: no entry fits it".to_owned(),
+            };
+            _ = writeln!(text, "  {}", one_line(&format!("{target} would load {verdict}")));
+        }
+    }
+    text
+}
+
+fn write_entry(text: &mut String, entry: &Entry) {
+    let (target, size) = (one_line(&entry.target), counted(entry.size, "byte"));
+    let method = entry.compression.map(|method| format!(" before {method}")).unwrap_or_default();
+    _ = writeln!(text, "  {target}: {}, {size}{method}", entry.format);
+    entry.kernels.iter().for_each(|kernel| write_kernel(text, kernel));
+}
+
+fn write_kernel(text: &mut String, kernel: &KernelInfo) {
+    _ = writeln!(text, "    {}", one_line(&kernel.name));
+    let mut row =
+        |label: &str, value: &str| _ = writeln!(text, "      {label:<11}{}", one_line(value));
+    if kernel.symbol != kernel.name {
+        row("symbol", &kernel.symbol);
+    }
+    match (kernel.registers, kernel.scalar_registers) {
+        (Some(vector), Some(scalar)) => {
+            row("registers", &format!("{vector} vector, {scalar} scalar"))
+        }
+        (Some(count), None) => row("registers", &count.to_string()),
+        (None, _) => {}
+    }
+    if let Some(bytes) = kernel.shared_bytes {
+        row("shared", &counted(bytes as usize, "byte"));
+    }
+    for (index, argument) in kernel.arguments.iter().enumerate() {
+        let (size, offset) = (counted(argument.size, "byte"), argument.offset);
+        let label = if index == 0 { "arguments" } else { "" };
+        row(label, &format!("{argument} ({size} at offset {offset})"));
+    }
+}

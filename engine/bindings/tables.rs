@@ -109,6 +109,7 @@ static NVRTC: Table = Table {
     functions: "
         nvrtcVersion nvrtcGetErrorString nvrtcCreateProgram nvrtcDestroyProgram
         nvrtcAddNameExpression nvrtcCompileProgram nvrtcGetLoweredName
-        nvrtcGetProgramLogSize nvrtcGetProgramLog nvrtcGetCUBINSize nvrtcGetCUBIN",
+        nvrtcGetProgramLogSize nvrtcGetProgramLog nvrtcGetCUBINSize nvrtcGetCUBIN
+        nvrtcGetPTXSize nvrtcGetPTX",
     constants: "NVRTC_ERROR_INVALID_OPTION NVRTC_ERROR_COMPILATION",
 };

@@ -13,6 +13,6 @@ pub use backend::{
 };
 pub use call::{Call, CallArgument};
 pub use cpu::Cpu;
-pub use driver::{Driver, explain_abort};
+pub use driver::{Driver, explain_abort, runtime_compiler};
 pub use error::{Error, ErrorKind, Unavailable};
 pub use facts::{DeviceFacts, PROPERTY_NAMES, Properties, Property, RuntimeFacts, SETTING_NAMES};

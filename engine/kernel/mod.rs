@@ -1,21 +1,30 @@
 //! Source to a loadable image: compilers, their cache, and kernels' signatures.
 
 pub mod binary;
+mod built;
 mod cache;
+mod depfile;
 pub mod elf;
 pub mod host;
 mod image;
 mod messages;
 mod names;
+mod offline;
 mod request;
 mod rtc;
+mod scratch;
 pub mod signature;
+mod target;
 #[cfg(test)]
-mod testing;
+pub mod testing;
+mod verdict;
 
+pub use built::{Built, BuiltError, BuiltKey};
 pub use cache::Cache;
 pub use image::{Image, Kernel, Parameter, ParameterKind};
 pub use messages::places;
 pub use names::kernel_names;
+pub use offline::{NoCompiler, Offline};
 pub use request::{CompileError, Compiler, Request, Source};
 pub use rtc::{PRINTF_COUNTER, Rtc};
+pub use target::warp_size;

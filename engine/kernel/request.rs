@@ -1,6 +1,6 @@
 //! What a compiler is asked for, and how it can fail.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,13 @@ pub struct Source {
     pub path: PathBuf,
     /// The line of `path` that `text` starts on, counting from 1.
     pub first_line: usize,
+}
+
+impl Source {
+    /// Where quoted includes and the relative paths in options start from.
+    pub(super) fn folder(&self) -> &Path {
+        self.path.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("/"))
+    }
 }
 
 /// One module to compile for one architecture.
@@ -35,13 +42,14 @@ pub struct Request {
 /// Why there is no image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum CompileError {
-    /// The compiler's own verdict on the source or the options.
+    /// The compiler's own error on the source, and no other failure.
     #[error("{messages}")]
     Rejected { messages: String },
     /// The source is fine, but these entries of `Request::kernels` name no one kernel in it.
     #[error("{messages}")]
     UnknownKernels { indices: Vec<usize>, messages: String },
-    /// The compiler could not be run, died, or made something unreadable.
+    /// The compiler could not be run, died, lacked a file, refused the target or an option, or made
+    /// something unreadable.
     #[error("{0}")]
     Broken(String),
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::{Request, Source};
+use super::{CompileError, Compiler, Request, Source};
 
 /// A request for `text` as the file at `path`.
 pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request {
@@ -16,6 +16,43 @@ pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request 
         target: "cpu".to_owned(),
         assembly: false,
     }
+}
+
+/// No kernels are no error, and only an error in the source is `Rejected`.
+pub fn rejects_only_the_source(compiler: &dyn Compiler, target: &str) {
+    let compile = |text: &str, options: &[&str]| {
+        let options = options.iter().map(|&option| option.to_owned()).collect();
+        let target = target.to_owned();
+        compiler.compile(&Request { options, target, ..request("/k.hip", text, &[]) }).map(drop)
+    };
+    assert_eq!(compile("__global__ void k() {}", &[]), Ok(()));
+    let wrong = "__global__ void k() { static_assert(sizeof(int) == 3, \"three bytes\"); }";
+    match compile(wrong, &[]) {
+        Err(CompileError::Rejected { messages }) => assert!(messages.contains("three bytes")),
+        other => panic!("{other:?}"),
+    }
+    for (text, options, cause) in [
+        ("#include \"gone.h\"", &[][..], "gone.h"),
+        (wrong, &["--no-such-option"], "no-such-option"),
+    ] {
+        match compile(text, options) {
+            Err(CompileError::Broken(why)) => assert!(why.contains(cause), "{why}"),
+            other => panic!("{cause}: {other:?}"),
+        }
+    }
+}
+
+/// The assembly of a kernel that takes a square root holds `expected`.
+pub fn gives_assembly(compiler: &dyn Compiler, target: &str, expected: &str) {
+    let text = "__global__ void root(float *p) { *p = sqrtf(*p); }";
+    let plain = Request { target: target.to_owned(), ..request("/k.hip", text, &["root"]) };
+    let (image, _) = compiler.compile(&Request { assembly: true, ..plain.clone() }).unwrap();
+    let assembly = image.assembly.unwrap();
+    assert!(
+        assembly.contains(expected) && assembly.contains(&image.kernels[0].symbol),
+        "{assembly}"
+    );
+    assert_eq!(compiler.compile(&plain).unwrap().0.assembly, None);
 }
 
 /// What the system's C++ compiler makes of `text`, or else its messages.

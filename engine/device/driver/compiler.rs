@@ -5,13 +5,23 @@ use std::path::Path;
 use super::library::{self, Miss};
 use super::vendor::Vendor;
 use crate::device::Unavailable;
-use crate::kernel::Rtc;
+use crate::kernel::binary::Family;
+use crate::kernel::{Compiler, Rtc};
 
 /// A loaded runtime's file, and its major version.
 #[derive(Clone, Copy)]
 pub struct Runtime<'a> {
     pub path: &'a Path,
     pub major: u32,
+}
+
+/// hiprtc or NVRTC alone, for a machine that may have no runtime and no GPU.
+pub fn runtime_compiler(family: Family) -> Result<Box<dyn Compiler>, Unavailable> {
+    let vendor = match family {
+        Family::Amd => Vendor::Amd,
+        Family::Nvidia => Vendor::Nvidia,
+    };
+    Ok(Box::new(load(vendor, None)?))
 }
 
 /// Compiling needs no GPU, so the runtime is optional.

@@ -22,6 +22,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub use abort::explain_abort;
+pub use compiler::runtime_compiler;
 
 use self::api::{Api, Failure};
 use self::hardware::Hardware;

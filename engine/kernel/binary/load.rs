@@ -44,6 +44,7 @@ pub fn image(
         has_writable_variables: binary.entries().any(|entry| entry.has_writable_variables),
         prints: binary.entries().any(|entry| entry.prints),
         messages: String::new(),
+        assembly: None,
     })
 }
 

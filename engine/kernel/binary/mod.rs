@@ -23,4 +23,4 @@ pub use limits::MAX_FILE_BYTES;
 pub use load::image;
 pub use model::{Binary, Entry, KernelInfo, Module};
 pub use pack::{Packing, pack};
-pub use target::{Family, generic_target};
+pub use target::{Family, generic_target, preference};

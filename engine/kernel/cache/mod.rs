@@ -4,8 +4,8 @@
 //! itself: it lists each path where the compiler found, or could have found, a header.
 
 mod directives;
-mod headers;
-mod search;
+pub(super) mod headers;
+pub(super) mod search;
 mod snapshot;
 mod store;
 

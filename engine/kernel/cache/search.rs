@@ -15,11 +15,11 @@ const HEADER_OPTIONS: [&str; 4] = ["-include", "-imacros", "--pre-include", "--i
 const FOLDER_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
 
-/// The options of gcc, clang and NVRTC whose whole effect is in their own text...
+/// The options of gcc, clang, nvcc and NVRTC whose whole effect is in their own text...
 static PLAIN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x) ^(?:
         (?: -D | -U | --define-macro= | --undefine-macro= ) .+
-        | -[Ofgm] [\w+=,-]* | -W [\w+=-]* | -w | -G | -pedantic (?:-errors)?
+        | -[Ofgm] [\w+=,-]* | -W [\w+=-]* | -R [\w=.*-]* | -w | -G | -Xptxas (?:=-v)? | -v | -pedantic (?:-errors)?
         | --? (?: std | arch | gpu-architecture | offload-arch | gpu-max-threads-per-block
                 | use_fast_math | ftz | prec-div | prec-sqrt | fmad | maxrregcount | restrict | dopt
                 | lineinfo | generate-line-info | device-debug | extra-device-vectorization
@@ -42,6 +42,23 @@ pub struct Search {
 impl Search {
     /// `None` if an option might bring in a file in some way that is not understood here.
     pub fn of(request: &Request) -> Option<Self> {
+        let mut search = Self::named_by(request)?.with_environment()?;
+        search.folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
+        Some(search)
+    }
+
+    /// Adds the folders in `CPATH` and its like.
+    pub fn with_environment(mut self) -> Option<Self> {
+        for list in FOLDER_VARIABLES.iter().filter_map(std::env::var_os) {
+            for folder in std::env::split_paths(&list) {
+                self.folders.push(absolute(&folder)?);
+            }
+        }
+        Some(self)
+    }
+
+    /// Only the places that the request itself names.
+    pub fn named_by(request: &Request) -> Option<Self> {
         let source_folder = request.source.path.parent()?;
         let mut folders = vec![source_folder.to_owned()];
         folders.extend(request.include_dirs.iter().cloned());
@@ -65,12 +82,6 @@ impl Search {
                 return None;
             }
         }
-        for list in FOLDER_VARIABLES.iter().filter_map(std::env::var_os) {
-            for folder in std::env::split_paths(&list) {
-                folders.push(absolute(&folder)?);
-            }
-        }
-        folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
         Some(Self { folders, forced })
     }
 }

@@ -85,6 +85,14 @@ impl Snapshot {
         Some(Found::File(bytes))
     }
 
+    /// Each file, with the hash of its contents.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, blake3::Hash)> {
+        self.0.iter().filter_map(|(path, state)| match state {
+            State::File { hash, .. } => Some((path.as_path(), (*hash).into())),
+            State::Absent | State::Folder => None,
+        })
+    }
+
     pub fn has_file(&self, path: &Path) -> bool {
         matches!(self.0.get(path), Some(State::File { .. }))
     }

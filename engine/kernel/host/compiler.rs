@@ -1,16 +1,16 @@
 //! Runs the C++ compiler on a request, and reads what it makes.
 
-use std::path::{Path, PathBuf};
+use std::env;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{LazyLock, OnceLock};
-use std::{env, fs, io};
 
 use object::{Object, ObjectSymbol};
 use regex::Regex;
 
-use super::depfile;
-use super::scratch::{BUILT_IN, Scratch, UNIT};
 use super::toolchain::{NoToolchain, Toolchain};
+use crate::kernel::scratch::Scratch;
+use crate::kernel::verdict::judged;
 use crate::kernel::{CompileError, Compiler, Image, Kernel, Request, Source, elf, signature};
 
 /// Both g++ and clang take all of these. A request's options come later, and so override them.
@@ -53,6 +53,27 @@ const ENVIRONMENT: &[&str] = &[
     "CCC_OVERRIDE_OPTIONS",
 ];
 
+macro_rules! embedded {
+    ($($path:literal),* $(,)?) => { &[$(($path, include_str!($path))),*] };
+}
+
+/// Each file's path in the folder, and its text.
+const BUILT_IN: &[(&str, &str)] = embedded![
+    "exports.map",
+    "include/hip/hip_runtime.h",
+    "include/hipscen/abi.h",
+    "include/hipscen/atomics.h",
+    "include/hipscen/language.h",
+    "include/hipscen/maths.h",
+    "include/hipscen/output.h",
+    "include/hipscen/threads.h",
+    "include/hipscen/unsupported.h",
+];
+
+/// Alone in its folder, which `#include "..."` searches before the user's.
+const UNIT: &str = "unit/hipscen_module.cpp";
+
+const ASSEMBLY: &str = "module.s";
 const LIBRARY: &str = "module.so";
 const DEPFILE: &str = "module.d";
 
@@ -68,10 +89,10 @@ impl HostCompiler {
         Ok(Self { toolchain: Toolchain::find(|name| env::var_os(name))?, files: OnceLock::new() })
     }
 
-    fn command(&self, request: &Request, scratch: &Scratch) -> Command {
+    fn command(&self, request: &Request, scratch: &Scratch, output: &str) -> Command {
         let mut command = self.toolchain.command();
-        let folder = folder(&request.source);
-        command.current_dir(folder).env("TMPDIR", scratch.root()).args(FLAGS);
+        let folder = request.source.folder();
+        command.current_dir(folder).args(FLAGS);
         command.arg("-iquote").arg(folder).arg("-I").arg(scratch.file("include"));
         command.arg("-include").arg(scratch.file("include/hip/hip_runtime.h"));
         for folder in &request.include_dirs {
@@ -80,13 +101,32 @@ impl HostCompiler {
         command.args(request.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
         command.args(["-MD", "-MT", "module", "-MF"]).arg(scratch.file(DEPFILE));
         command.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(scratch.file("exports.map"));
-        command.arg(scratch.file(UNIT)).arg("-o").arg(scratch.file(LIBRARY));
+        command.arg(scratch.file(UNIT)).arg("-o").arg(scratch.file(output));
         command.args(&request.options);
         command
     }
 
-    fn broken(&self, what: impl std::fmt::Display) -> CompileError {
-        CompileError::Broken(format!("{} {what}", self.toolchain.program.display()))
+    fn attempt(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let unit = signature::translation_unit(request, |index, address| {
+            format!("HIPSCEN_ENTRY({}, {address})", entry_symbol(index))
+        })?;
+        let scratch = Scratch::with(BUILT_IN.iter().copied().chain([(UNIT, unit.as_str())]))?;
+        let messages = scratch.run(&mut self.command(request, &scratch, LIBRARY), &[1])?;
+        let bytes = scratch.read(LIBRARY)?;
+        let assembly = request.assembly.then(|| {
+            let mut command = self.command(request, &scratch, ASSEMBLY);
+            (scratch.run(command.args(["-S", "-Wno-unused-command-line-argument"]), &[]))
+                .and_then(|_| scratch.read_text(ASSEMBLY))
+        });
+        let image = Image {
+            kernels: kernels(request, &bytes)?,
+            has_writable_variables: elf::has_writable_variables(&bytes),
+            prints: prints(&bytes),
+            bytes,
+            messages,
+            assembly: assembly.transpose()?,
+        };
+        Ok((image, scratch.headers(DEPFILE, request.source.folder())?))
     }
 }
 
@@ -103,45 +143,9 @@ impl Compiler for HostCompiler {
     }
 
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let unit = signature::translation_unit(request, |index, address| {
-            format!("HIPSCEN_ENTRY({}, {address})", entry_symbol(index))
-        })?;
-        let scratch = Scratch::with_unit(&unit).map_err(|error| {
-            CompileError::Broken(format!("cannot write the compiler's temporary files: {error}"))
-        })?;
-        let output = (self.command(request, &scratch).output())
-            .map_err(|error| self.broken(format_args!("cannot be run: {error}")))?;
-        let messages = scratch.anonymize(&String::from_utf8_lossy(&output.stderr));
-        match output.status.code() {
-            Some(0) => {}
-            Some(1) if !blames_the_machine(&messages) => {
-                return Err(rejection(&request.source, messages));
-            }
-            _ => return Err(self.broken(format_args!("failed ({})\n{messages}", output.status))),
-        }
-
-        let unread = |error: io::Error| self.broken(format_args!("made no library: {error}"));
-        let bytes = fs::read(scratch.file(LIBRARY)).map_err(unread)?;
-        let headers = depfile::prerequisites(&fs::read(scratch.file(DEPFILE)).map_err(unread)?)
-            .into_iter()
-            .map(|header| folder(&request.source).join(header))
-            .filter(|header| !header.starts_with(scratch.root()))
-            .collect();
-        let image = Image {
-            kernels: kernels(request, &bytes)?,
-            has_writable_variables: elf::has_writable_variables(&bytes),
-            prints: prints(&bytes),
-            bytes,
-            messages,
-            assembly: None,
-        };
-        Ok((image, headers))
+        judged(request, |request| self.attempt(request))
+            .map_err(|error| explain_dynamic_shared(&request.source, error))
     }
-}
-
-/// Where quoted includes and the relative paths in options start from.
-fn folder(source: &Source) -> &Path {
-    source.path.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("/"))
 }
 
 fn entry_symbol(index: usize) -> String {
@@ -165,25 +169,13 @@ fn prints(library: &[u8]) -> bool {
         .map_or(true, |file| file.symbols().any(|symbol| symbol.name().is_ok_and(is_printf)))
 }
 
-/// Whether a failure with the ordinary exit status is no verdict on the source.
-fn blames_the_machine(messages: &str) -> bool {
-    const SIGNS: [&str; 4] = [
-        "No space left on device",
-        "signal terminated program",
-        "failed due to signal",
-        "cannot execute",
-    ];
-    // Indented lines quote the source.
-    let mut lines = messages.lines().filter(|line| !line.starts_with(' '));
-    lines.any(|line| SIGNS.iter().any(|sign| line.contains(sign)))
-}
-
 /// Dynamic shared memory fails as an undefined symbol, which gives neither the line nor the cause.
-fn rejection(source: &Source, messages: String) -> CompileError {
+fn explain_dynamic_shared(source: &Source, error: CompileError) -> CompileError {
     static DYNAMIC_SHARED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^[^/]*(\bextern\b[^;]*\b__shared__|\b__shared__\s+extern)\b")
             .expect("the pattern is valid")
     });
+    let CompileError::Rejected { messages } = error else { return error };
     let declaration = source.text.lines().position(|line| DYNAMIC_SHARED.is_match(line));
     match declaration.filter(|_| messages.contains("undefined ")) {
         Some(index) => CompileError::Rejected {
@@ -193,6 +185,6 @@ fn rejection(source: &Source, messages: String) -> CompileError {
                 source.first_line + index,
             ),
         },
-        None => signature::rejection(messages),
+        None => CompileError::Rejected { messages },
     }
 }

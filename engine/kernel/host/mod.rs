@@ -2,11 +2,9 @@
 //! language. It makes a shared library with one entry function for each kernel.
 
 mod compiler;
-mod depfile;
-mod scratch;
 #[cfg(test)]
 mod tests;
-mod toolchain;
+pub(super) mod toolchain;
 
 pub use compiler::HostCompiler;
 pub use toolchain::NoToolchain;

@@ -2,7 +2,7 @@ use std::fs;
 
 use super::HostCompiler;
 use crate::expr::ElementType;
-use crate::kernel::testing::request;
+use crate::kernel::testing::{gives_assembly, rejects_only_the_source, request};
 use crate::kernel::{CompileError, Compiler, Image, ParameterKind, Request, places};
 
 fn compile(request: &Request) -> Result<Image, CompileError> {
@@ -90,5 +90,15 @@ fn an_unknown_kernel_and_a_bad_option_are_told_apart() {
     let unknown = compile(&request).unwrap_err();
     assert!(matches!(&unknown, CompileError::UnknownKernels { indices, .. } if *indices == [1]));
     request.options = vec!["--no-such-option".into()];
-    assert!(matches!(compile(&request), Err(CompileError::Rejected { .. })));
+    assert!(matches!(compile(&request), Err(CompileError::Broken(_))));
+}
+
+#[test]
+fn only_the_source_is_ever_rejected() {
+    rejects_only_the_source(&HostCompiler::find().unwrap(), "cpu");
+}
+
+#[test]
+fn assembly_comes_when_it_is_asked_for() {
+    gives_assembly(&HostCompiler::find().unwrap(), "cpu", "hipscen_entry_0:");
 }

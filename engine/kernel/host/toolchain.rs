@@ -40,7 +40,7 @@ impl Toolchain {
     }
 
     /// A program, whose path may hold spaces, or else a program and its arguments.
-    fn named(command: &OsStr) -> Option<Self> {
+    pub fn named(command: &OsStr) -> Option<Self> {
         if let Ok(program) = which::which(command) {
             return Some(Self { program, arguments: Vec::new() });
         }
@@ -66,7 +66,7 @@ impl Toolchain {
         // Asking clang would cost more than a cached case, and it has no separate compiler proper.
         let parts = match files.iter().find(is_clang) {
             Some(clang) => clang_libraries(clang),
-            None => self.subprogram("cc1plus").into_iter().collect(),
+            None => self.subprogram("cc1plus", &[]).into_iter().collect(),
         };
         let binutils = ["as", "ld"].into_iter().filter_map(|name| which::which(name).ok());
         files.extend(parts.into_iter().chain(binutils).map(resolved));
@@ -75,8 +75,9 @@ impl Toolchain {
         files
     }
 
-    fn subprogram(&self, name: &str) -> Option<PathBuf> {
-        let output = self.command().arg(format!("-print-prog-name={name}")).output().ok()?;
+    pub fn subprogram(&self, name: &str, options: &[&str]) -> Option<PathBuf> {
+        let output =
+            self.command().args(options).arg(format!("-print-prog-name={name}")).output().ok()?;
         which::which(OsStr::from_bytes(output.stdout.trim_ascii())).ok()
     }
 }

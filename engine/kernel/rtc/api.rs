@@ -158,6 +158,22 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// NVRTC's PTX, with its NUL.
+    pub fn ptx(&self) -> Result<Vec<u8>, CompileError> {
+        let Api::Nvrtc(table) = self.api else {
+            return Err(CompileError::Broken("only NVRTC makes PTX".to_owned()));
+        };
+        let check = |(call, code)| self.api.check(call, code);
+        let mut size = 0;
+        // SAFETY: the program is live, and the buffer has the size that the compiler asked for.
+        unsafe {
+            status!(table.nvrtcGetPTXSize(self.raw(), &raw mut size)).and_then(check)?;
+            let mut ptx = vec![0u8; size];
+            status!(table.nvrtcGetPTX(self.raw(), ptx.as_mut_ptr().cast())).and_then(check)?;
+            Ok(ptx)
+        }
+    }
+
     fn log(&self) -> Result<String, CompileError> {
         let mut size = 0;
         let out = &raw mut size;

@@ -1,9 +1,11 @@
 //! What differs between the two compilers: headers, flags, and the files beside the library.
 
 use crate::kernel::Request;
+use crate::kernel::binary::Family;
 
 /// All that is fixed for one compiler.
 pub struct Dialect {
+    pub family: Family,
     /// Comes before the user's source.
     pub prelude: &'static [&'static str],
     /// Headers that the compiler lacks, or has built in under no name.
@@ -14,10 +16,9 @@ pub struct Dialect {
     pub companions: &'static [&'static str],
     /// How the names of the environment variables that it reads begin.
     pub variables: &'static [&'static str],
-    /// What a binary that prints refers to.
-    pub printf_symbols: &'static [&'static str],
 }
 
+const INDICES: &str = include_str!("include/indices.h");
 const COMMON: &str = include_str!("include/common.h");
 const ASSERT: &str = include_str!("include/assert.h");
 const BUILT_IN: &str = include_str!("include/built_in.h");
@@ -36,7 +37,8 @@ const STANDARD_HEADERS: &[(&str, &str)] = &[
 ];
 
 pub static HIPRTC: Dialect = Dialect {
-    prelude: &[include_str!("include/hiprtc.h"), COMMON, ASSERT],
+    family: Family::Amd,
+    prelude: &[include_str!("include/hiprtc.h"), INDICES, COMMON, ASSERT],
     stand_ins: &[
         STANDARD_HEADERS,
         &[("hip/hip_fp16.h", BUILT_IN), ("hip/hip_cooperative_groups.h", BUILT_IN)],
@@ -45,13 +47,15 @@ pub static HIPRTC: Dialect = Dialect {
     target_flag: "--offload-arch=",
     companions: &["libhiprtc-builtins.so", "libamd_comgr.so", "libclang-cpp.so", "libLLVM"],
     variables: &["HIPRTC_", "AMD_COMGR_", "ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH"],
-    printf_symbols: &["hidden_hostcall_buffer", "hidden_printf_buffer"],
 };
 
 pub static NVRTC: Dialect = Dialect {
+    family: Family::Nvidia,
     prelude: &[
         include_str!("include/nvrtc.h"),
+        include_str!("include/cuda.h"),
         include_str!("include/nvrtc_printf.h"),
+        INDICES,
         COMMON,
         ASSERT,
     ],
@@ -68,7 +72,6 @@ pub static NVRTC: Dialect = Dialect {
     target_flag: "--gpu-architecture=",
     companions: &["libnvrtc-builtins.so"],
     variables: &["NVRTC_"],
-    printf_symbols: &["vprintf"],
 };
 
 impl Dialect {

@@ -1,6 +1,7 @@
 //! The vendors' run-time compilers, hiprtc and NVRTC, as one implementation.
 
 mod api;
+mod comgr;
 mod dialect;
 mod symbols;
 mod sys;
@@ -8,15 +9,28 @@ mod sys;
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use libloading::Library;
 
 use self::api::{Api, Program};
+use self::comgr::{Comgr, Disassembler};
 use self::dialect::Dialect;
-use super::{CompileError, Compiler, Image, Request, elf, signature};
+use super::binary::Family;
+use super::verdict::judged;
+use super::{CompileError, Compiler, Image, Request, elf, signature, target};
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
 pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
+
+/// Whether a GPU's code refers to what its `printf` needs.
+pub(super) fn prints(family: Family, code: &[u8]) -> bool {
+    let symbols: &[&[u8]] = match family {
+        Family::Amd => &[b"hidden_hostcall_buffer", b"hidden_printf_buffer"],
+        Family::Nvidia => &[b"vprintf"],
+    };
+    symbols.iter().any(|symbol| code.windows(symbol.len()).any(|part| part == *symbol))
+}
 
 /// A loaded hiprtc or NVRTC.
 pub struct Rtc {
@@ -26,6 +40,7 @@ pub struct Rtc {
     path: PathBuf,
     /// The toolkit's own headers, such as `cuda_fp16.h`, where they are installed.
     toolkit_headers: Option<PathBuf>,
+    comgr: OnceLock<Option<Comgr>>,
 }
 
 impl Rtc {
@@ -61,16 +76,34 @@ impl Rtc {
     ) -> Result<Self, CompileError> {
         let api = api.map_err(|error| CompileError::Broken(error.to_string()))?;
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        Ok(Self { version: api.version()?, api, dialect, path, toolkit_headers: None })
+        Ok(Self {
+            version: api.version()?,
+            api,
+            dialect,
+            path,
+            toolkit_headers: None,
+            comgr: OnceLock::new(),
+        })
     }
 
     fn options(&self, request: &Request) -> Vec<String> {
-        let mut options = self.dialect.options(request);
+        let mut options = Vec::new();
+        if let Some(flag) = target::code_object_flag(&request.target) {
+            options.push(flag.to_owned());
+            // The libraries built into comgr 6.3 lack the generic targets.
+            let libraries = self.device_libraries();
+            options.extend(libraries.map(|at| format!("--rocm-device-lib-path={}", at.display())));
+        }
+        options.extend(self.dialect.options(request));
         if let Some(folder) = &self.toolkit_headers {
             // CUDA 13 moved its standard library down into `cccl`.
             options.extend(["", "/cccl"].map(|below| format!("-I{}{below}", folder.display())));
         }
         options
+    }
+
+    fn device_libraries(&self) -> Option<PathBuf> {
+        target::device_libraries(self.path.ancestors().nth(2)?)
     }
 
     /// NVRTC looks beside a program for `#include "..."`. hiprtc makes a file of its name.
@@ -81,18 +114,56 @@ impl Rtc {
         }
     }
 
-    /// A target that NVRTC does not know is no fault of the source.
-    fn blame(&self, error: CompileError, target: &str) -> CompileError {
-        match error {
-            CompileError::Rejected { messages }
-                if messages.starts_with("nvrtc: error: invalid value for --gpu-architecture") =>
-            {
-                let path = self.path.display();
-                CompileError::Broken(format!("{path} cannot compile for {target}: {messages}"))
-            }
-            CompileError::Rejected { messages } => signature::rejection(messages),
-            other => other,
-        }
+    /// `None` for NVRTC, and for a hiprtc that has no comgr beside it.
+    fn comgr(&self) -> Option<&Comgr> {
+        let load = || {
+            let is_comgr = |file: &PathBuf| file.to_string_lossy().contains("/libamd_comgr.so");
+            // SAFETY: it has comgr's name, and is part of the library that was vouched for.
+            unsafe { Comgr::load(&self.files().into_iter().rfind(is_comgr)?) }
+        };
+        self.comgr.get_or_init(load).as_ref()
+    }
+
+    /// hiprtc crashes on a target that comgr does not know.
+    fn disassembler(&self, target: &str) -> Result<Option<Disassembler<'_>>, CompileError> {
+        let unknown = || {
+            let path = self.path.display();
+            CompileError::Broken(format!(
+                "{path} cannot compile for {target}, which it does not know"
+            ))
+        };
+        self.comgr().map(|comgr| comgr.disassembler(target).ok_or_else(unknown)).transpose()
+    }
+
+    fn attempt(&self, request: &Request) -> Result<Image, CompileError> {
+        target::check(self.dialect.family, &request.target)?;
+        let disassembler = self.disassembler(&request.target)?;
+        let unit = signature::translation_unit(request, |index, address| {
+            symbols::declarations(&self.api, index, address)
+        })?;
+        let source = self.dialect.prelude.concat() + &unit;
+        let name = self.program_name(request);
+        let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
+        symbols::ask(&mut program, request.kernels.len())?;
+        let messages = without_version_warning(program.compile(&self.options(request))?);
+
+        let bytes = if target::is_ptx(&request.target) { program.ptx() } else { program.code() }?;
+        let assembly = request.assembly.then(|| match (self.dialect.family, disassembler) {
+            (Family::Nvidia, _) => Ok(String::from_utf8_lossy(&program.ptx()?).replace('\0', "")),
+            (Family::Amd, Some(disassembler)) => disassembler.listing(&bytes),
+            (Family::Amd, None) => Err(CompileError::Broken(format!(
+                "assembly needs libamd_comgr.so beside {}",
+                self.path.display()
+            ))),
+        });
+        Ok(Image {
+            kernels: symbols::kernels(&program, &bytes, &request.kernels)?,
+            has_writable_variables: elf::has_writable_variables(&bytes),
+            prints: prints(self.dialect.family, &bytes),
+            messages,
+            assembly: assembly.transpose()?,
+            bytes,
+        })
     }
 }
 
@@ -108,6 +179,7 @@ impl Compiler for Rtc {
             companions.filter_map(|entry| entry.path().canonicalize().ok()).collect();
         files.insert(self.path.clone());
         files.extend(self.toolkit_headers.iter().map(|folder| folder.join("cuda_fp16.h")));
+        files.extend(self.device_libraries().map(|folder| folder.join("ockl.bc")));
         files.into_iter().collect()
     }
 
@@ -124,27 +196,16 @@ impl Compiler for Rtc {
 
     /// Neither compiler tells which headers it read.
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let unit = signature::translation_unit(request, |index, address| {
-            symbols::declarations(&self.api, index, address)
-        })?;
-        let source = self.dialect.prelude.concat() + &unit;
-        let name = self.program_name(request);
-        let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
-        symbols::ask(&mut program, request.kernels.len())?;
-        let messages = program
-            .compile(&self.options(request))
-            .map_err(|error| self.blame(error, &request.target))?;
+        judged(request, |request| self.attempt(request)).map(|image| (image, Vec::new()))
+    }
+}
 
-        let bytes = program.code()?;
-        let mentions = |word: &&str| bytes.windows(word.len()).any(|part| part == word.as_bytes());
-        let image = Image {
-            kernels: symbols::kernels(&program, &bytes, &request.kernels)?,
-            has_writable_variables: elf::has_writable_variables(&bytes),
-            prints: self.dialect.printf_symbols.iter().any(mentions),
-            messages,
-            bytes,
-            assembly: None,
-        };
-        Ok((image, Vec::new()))
+/// Drops what hiprtc 6.3 says of every generic target, which is no warning about the source.
+fn without_version_warning(messages: String) -> String {
+    match messages.split_once('\n') {
+        Some((first, rest)) if first.starts_with("warning: code object v6 is still in") => {
+            if rest.starts_with("1 warning generated") { String::new() } else { rest.to_owned() }
+        }
+        _ => messages,
     }
 }

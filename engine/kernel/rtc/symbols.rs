@@ -4,19 +4,13 @@
 //! the expression with demangled names, which goes wrong for an alias, so its code object is
 //! read too.
 
-use object::{Object, ObjectSymbol, RelocationTarget, SymbolKind};
-
 use super::api::{Api, Program};
+use crate::kernel::signature::{function_pointed_to, pointer};
 use crate::kernel::{CompileError, Kernel, signature};
 
 /// A name expression for the kernel at `index` with none of the user's text, which hiprtc garbles.
 fn alias(index: usize) -> String {
     format!("hipscen_kernel_{index}")
-}
-
-/// A variable that holds the address of the kernel at `index`.
-fn pointer(index: usize) -> String {
-    format!("hipscen_address_{index}")
 }
 
 /// The C++ that lets the kernel at `index` be found.
@@ -52,19 +46,4 @@ pub fn kernels(
         Ok(Kernel { name: name.clone(), symbol, parameters: signature::parameters(&probe)? })
     });
     kernels.collect()
-}
-
-/// The function whose address the loader stores in `variable`.
-fn function_pointed_to(code: &[u8], variable: &str) -> Option<String> {
-    let file = object::File::parse(code).ok()?;
-    let place = file.symbol_by_name(variable)?.address();
-    let (_, relocation) = file.dynamic_relocations()?.find(|&(at, _)| at == place)?;
-    let function = file.dynamic_symbols().find(|symbol| match relocation.target() {
-        RelocationTarget::Symbol(index) => symbol.index() == index,
-        _ => {
-            symbol.kind() == SymbolKind::Text
-                && symbol.address() == relocation.addend().cast_unsigned()
-        }
-    })?;
-    function.name().ok().map(str::to_owned)
 }

@@ -3,16 +3,18 @@
 //! One compile does it all:
 //!
 //! 1. Compile [`translation_unit`], after a prelude that defines `__global__`.
-//! 2. If that fails, return [`rejection`] of the messages.
+//! 2. If that fails, and the source is the cause, return [`rejection`] of the messages.
 //! 3. Get each kernel's probe symbol, from the object with [`find`], or as the lowered name of the
 //!    name expression [`probe`]. [`parameters`] reads it.
 
 mod name;
 mod parameters;
+mod pointer;
 mod unit;
 
 pub use name::{address, validate};
-pub use parameters::{find, parameters};
+pub use parameters::{among, find, parameters};
+pub use pointer::{function_pointed_to, pointer};
 pub use unit::{probe, rejection, translation_unit};
 
 #[cfg(test)]

@@ -15,8 +15,16 @@ pub fn find(elf: &[u8], kernel_count: usize) -> Result<Vec<String>, CompileError
     let file = object::File::parse(elf).map_err(|error| {
         CompileError::Broken(format!("the compiler's output is unreadable: {error}"))
     })?;
-    let probes: Vec<_> = (file.symbols().chain(file.dynamic_symbols()))
-        .filter_map(|symbol| symbol.name().ok())
+    let symbols = file.symbols().chain(file.dynamic_symbols());
+    among(symbols.filter_map(|symbol| symbol.name().ok()), kernel_count)
+}
+
+/// As [`find`], given the names of a module's symbols.
+pub fn among<'a>(
+    symbols: impl Iterator<Item = &'a str>,
+    kernel_count: usize,
+) -> Result<Vec<String>, CompileError> {
+    let probes: Vec<_> = symbols
         // A dot marks something derived from a function, such as its kernel descriptor.
         .filter(|name| name.starts_with("_Z17hipscen_signature") && !name.contains('.'))
         .filter_map(|name| Some((numbers(name)?.0, name)))

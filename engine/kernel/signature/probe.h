@@ -73,7 +73,7 @@ struct hipscen_describe<Index, void (*)(Types...) noexcept>
 #endif
 
 template <class Probe>
-#ifndef __CUDACC_RTC__
+#if !defined(__CUDACC_RTC__) && !defined(__NVCC__)
 __attribute__((used))
 #endif
 __global__ void hipscen_signature() {

@@ -40,6 +40,14 @@ pub struct Table {
         ) -> nvrtcResult,
         Error,
     >,
+    pub nvrtcGetPTXSize: Result<
+        unsafe extern "C" fn(prog: nvrtcProgram, ptxSizeRet: *mut usize) -> nvrtcResult,
+        Error,
+    >,
+    pub nvrtcGetPTX: Result<
+        unsafe extern "C" fn(prog: nvrtcProgram, ptx: *mut ffi::c_char) -> nvrtcResult,
+        Error,
+    >,
     pub nvrtcGetCUBINSize: Result<
         unsafe extern "C" fn(prog: nvrtcProgram, cubinSizeRet: *mut usize) -> nvrtcResult,
         Error,
@@ -86,6 +94,8 @@ impl Table {
             unsafe { __library.get(b"nvrtcDestroyProgram\0") }.map(|sym| *sym);
         let nvrtcCompileProgram =
             unsafe { __library.get(b"nvrtcCompileProgram\0") }.map(|sym| *sym);
+        let nvrtcGetPTXSize = unsafe { __library.get(b"nvrtcGetPTXSize\0") }.map(|sym| *sym);
+        let nvrtcGetPTX = unsafe { __library.get(b"nvrtcGetPTX\0") }.map(|sym| *sym);
         let nvrtcGetCUBINSize = unsafe { __library.get(b"nvrtcGetCUBINSize\0") }.map(|sym| *sym);
         let nvrtcGetCUBIN = unsafe { __library.get(b"nvrtcGetCUBIN\0") }.map(|sym| *sym);
         let nvrtcGetProgramLogSize =
@@ -102,6 +112,8 @@ impl Table {
             nvrtcCreateProgram,
             nvrtcDestroyProgram,
             nvrtcCompileProgram,
+            nvrtcGetPTXSize,
+            nvrtcGetPTX,
             nvrtcGetCUBINSize,
             nvrtcGetCUBIN,
             nvrtcGetProgramLogSize,

@@ -1,0 +1,157 @@
+//! Version 1 of a built suite's JSON. Every later release reads it, so nothing here may change its
+//! name or meaning, and no type here is one of the engine's own.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::expr::ElementType;
+use crate::kernel::{self, ParameterKind};
+
+pub const VERSION: u64 = 1;
+pub const SUITE: &str = "hipscen-built-suite";
+pub const MODULE: &str = "hipscen-built-module";
+
+/// One module, for one target.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// The version of hipscen that built it.
+    pub hipscen: String,
+    /// Names what the code and the engine expect of each other.
+    pub interface: String,
+    pub target: String,
+    pub inputs: Inputs,
+    /// Files in the user's folders that only the compiler's own headers reached, or that are its own.
+    pub also_read: Files,
+    /// The source's absolute path at the build, as the messages have it.
+    pub built_from: String,
+    pub outcome: Outcome,
+}
+
+/// BLAKE3 hashes in hexadecimal, by path relative to the spec's folder.
+pub type Files = BTreeMap<String, String>;
+
+/// All that the user controls, apart from the target and the kernels.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inputs {
+    /// `runtime` or `offline`.
+    pub compiler: String,
+    pub source: String,
+    pub first_line: usize,
+    pub text: String,
+    pub headers: Files,
+    pub include_dirs: Vec<String>,
+    pub defines: Vec<(String, String)>,
+    pub options: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum Outcome {
+    Compiled(Compiled),
+    Rejected { kernels: Vec<String>, messages: String },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The hash that names a blob, as `assembly` is.
+    pub code: String,
+    pub assembly: Option<String>,
+    pub kernels: Vec<Kernel>,
+    pub has_writable_variables: bool,
+    pub prints: bool,
+    pub messages: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    pub symbol: String,
+    parameters: Vec<Parameter>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Parameter {
+    spelling: String,
+    #[serde(flatten)]
+    kind: Kind,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Kind {
+    Scalar { element: Element },
+    Pointer { element: Option<Element>, read_only: bool },
+    Aggregate,
+    Untyped { size: usize, pointer: Option<bool> },
+}
+
+macro_rules! elements {
+    ($($name:ident)*) => {
+        #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+        #[serde(rename_all = "lowercase")]
+        enum Element { $($name),* }
+
+        impl From<ElementType> for Element {
+            fn from(element: ElementType) -> Self {
+                match element { $(ElementType::$name => Self::$name),* }
+            }
+        }
+
+        impl From<Element> for ElementType {
+            fn from(element: Element) -> Self {
+                match element { $(Element::$name => Self::$name),* }
+            }
+        }
+    };
+}
+elements!(Bool I8 I16 I32 I64 U8 U16 U32 U64 F16 Bf16 F32 F64);
+
+impl From<&kernel::Kernel> for Kernel {
+    fn from(kernel: &kernel::Kernel) -> Self {
+        let parameters = kernel.parameters.iter().map(|parameter| Parameter {
+            spelling: parameter.spelling.clone(),
+            kind: match parameter.kind {
+                ParameterKind::Scalar(element) => Kind::Scalar { element: element.into() },
+                ParameterKind::Pointer { element, read_only } => {
+                    Kind::Pointer { element: element.map(Into::into), read_only }
+                }
+                ParameterKind::Aggregate => Kind::Aggregate,
+                ParameterKind::Untyped { size, pointer } => Kind::Untyped { size, pointer },
+            },
+        });
+        let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
+        Self { name, symbol, parameters: parameters.collect() }
+    }
+}
+
+impl From<&Kernel> for kernel::Kernel {
+    fn from(kernel: &Kernel) -> Self {
+        let parameters = kernel.parameters.iter().map(|parameter| kernel::Parameter {
+            spelling: parameter.spelling.clone(),
+            kind: match parameter.kind {
+                Kind::Scalar { element } => ParameterKind::Scalar(element.into()),
+                Kind::Pointer { element, read_only } => {
+                    ParameterKind::Pointer { element: element.map(Into::into), read_only }
+                }
+                Kind::Aggregate => ParameterKind::Aggregate,
+                Kind::Untyped { size, pointer } => ParameterKind::Untyped { size, pointer },
+            },
+        });
+        let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
+        Self { name, symbol, parameters: parameters.collect() }
+    }
+}
+
+/// GPU code has only the printf counter in common with the engine. The CPU device's has a whole ABI.
+pub fn interface(target: &str) -> String {
+    if target != "cpu" {
+        return "gpu-1".to_owned();
+    }
+    let abi = hash(include_bytes!("../host/include/hipscen/abi.h"));
+    format!("cpu-{}-{abi}", std::env::consts::ARCH)
+}
+
+pub fn hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_string()
+}

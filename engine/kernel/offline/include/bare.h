@@ -1,0 +1,88 @@
+// The core of HIP's device language, for a clang that has none of the vendor's headers.
+
+#include <cassert>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+
+#define __forceinline__ inline __attribute__((always_inline))
+
+struct dim3 {
+  unsigned x, y, z;
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+};
+
+#define HIPSCEN_INDEX(name, read)                                                                  \
+  __device__ __forceinline__ dim3 hipscen_##name() { return {read(x), read(y), read(z)}; }
+HIPSCEN_INDEX(thread, HIPSCEN_THREAD)
+HIPSCEN_INDEX(block, HIPSCEN_BLOCK)
+HIPSCEN_INDEX(block_size, HIPSCEN_BLOCK_SIZE)
+HIPSCEN_INDEX(grid_size, HIPSCEN_GRID_SIZE)
+#define threadIdx hipscen_thread()
+#define blockIdx hipscen_block()
+#define blockDim hipscen_block_size()
+#define gridDim hipscen_grid_size()
+
+__device__ inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+__device__ inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
+
+// Keeps an argument out of deduction, so that it converts as it would for an overload.
+template <class Type> struct hipscen_identity {
+  using type = Type;
+};
+template <class Type> using hipscen_same = typename hipscen_identity<Type>::type;
+
+#define HIPSCEN_ATOMIC(name, operation)                                                            \
+  template <class Type> __device__ Type name(Type *cell, hipscen_same<Type> value) {               \
+    return __scoped_atomic_##operation(cell, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);      \
+  }
+HIPSCEN_ATOMIC(atomicAdd, fetch_add)
+HIPSCEN_ATOMIC(atomicSub, fetch_sub)
+HIPSCEN_ATOMIC(atomicMin, fetch_min)
+HIPSCEN_ATOMIC(atomicMax, fetch_max)
+HIPSCEN_ATOMIC(atomicAnd, fetch_and)
+HIPSCEN_ATOMIC(atomicOr, fetch_or)
+HIPSCEN_ATOMIC(atomicXor, fetch_xor)
+
+template <class Type> __device__ Type atomicExch(Type *cell, hipscen_same<Type> value) {
+  Type old;
+  __scoped_atomic_exchange(cell, &value, &old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  return old;
+}
+
+template <class Type>
+__device__ Type atomicCAS(Type *cell, hipscen_same<Type> expected, hipscen_same<Type> value) {
+  __scoped_atomic_compare_exchange(cell, &expected, &value, false, __ATOMIC_RELAXED,
+                                   __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  return expected;
+}
+
+template <class Type> __device__ Type hipscen_of_lane(unsigned mask, Type value, int lane) {
+  int words[(sizeof(Type) + 3) / 4] = {};
+  __builtin_memcpy(words, &value, sizeof(Type));
+  for (int &word : words)
+    word = hipscen_word_of_lane(word, lane, mask);
+  __builtin_memcpy(&value, words, sizeof(Type));
+  return value;
+}
+
+// A warp is cut into groups of `width` lanes. A lane whose source is out of reach keeps its value.
+template <class Type>
+__device__ Type __shfl_sync(unsigned mask, Type value, int lane, int width = warpSize) {
+  return hipscen_of_lane(mask, value, (hipscen_lane() & -width) + (lane & (width - 1)));
+}
+template <class Type>
+__device__ Type __shfl_up_sync(unsigned mask, Type value, unsigned gap, int width = warpSize) {
+  const int self = hipscen_lane();
+  return hipscen_of_lane(mask, value, gap <= unsigned(self % width) ? self - int(gap) : self);
+}
+template <class Type>
+__device__ Type __shfl_down_sync(unsigned mask, Type value, unsigned gap, int width = warpSize) {
+  const int self = hipscen_lane();
+  return hipscen_of_lane(mask, value, gap < unsigned(width - self % width) ? self + int(gap) : self);
+}
+template <class Type>
+__device__ Type __shfl_xor_sync(unsigned mask, Type value, int bits, int width = warpSize) {
+  const int self = hipscen_lane(), other = self ^ bits;
+  return hipscen_of_lane(mask, value, other < (self & -width) + width ? other : self);
+}

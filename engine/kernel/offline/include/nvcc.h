@@ -1,0 +1,9 @@
+// What a source may use without including it, as it may with NVRTC. <cstdio> has to come before
+// printf is a macro, and <cstdlib> before abort is.
+
+#include <cassert>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+
+#define abort() __trap()

@@ -1,0 +1,7 @@
+// What a source may use without including it, as it may with hiprtc.
+
+#include <hip/hip_runtime.h>
+
+#include <cassert>
+#include <cstdint>
+#include <cstdio>

@@ -1,0 +1,62 @@
+//! The text that gives each offline compiler HIP's device language.
+
+use super::locate::{Driver, Installation};
+use crate::kernel::binary::Family;
+use crate::kernel::{CompileError, Request, signature};
+
+const BUILT_IN: &str = include_str!("../rtc/include/built_in.h");
+const INDICES: &str = include_str!("../rtc/include/indices.h");
+const CUDA: &str = include_str!("../rtc/include/cuda.h");
+const COUNTED_PRINTF: &str = include_str!("../rtc/include/nvrtc_printf.h");
+const BARE: &str = include_str!("include/bare.h");
+
+const BARE_HEADERS: &[(&str, &str)] =
+    &[("include/hip/hip_runtime.h", BUILT_IN), ("include/hip/hip_runtime_api.h", BUILT_IN)];
+
+const NVCC_HEADERS: &[(&str, &str)] = &[
+    ("include/hip/hip_runtime.h", BUILT_IN),
+    ("include/hip/hip_runtime_api.h", BUILT_IN),
+    ("include/hip/hip_fp16.h", include_str!("../rtc/include/nvrtc_fp16.h")),
+    ("include/hip/hip_cooperative_groups.h", include_str!("../rtc/include/nvrtc_groups.h")),
+];
+
+/// Those of HIP's headers that the installation lacks: their paths and texts.
+pub fn headers(installation: &Installation) -> &'static [(&'static str, &'static str)] {
+    match installation.driver {
+        Driver::Nvcc => NVCC_HEADERS,
+        _ if installation.is_bare() => BARE_HEADERS,
+        _ => &[],
+    }
+}
+
+pub fn prelude(installation: &Installation) -> String {
+    let libraries = u8::from(installation.device_libraries.is_some());
+    let libraries = format!("#define HIPSCEN_DEVICE_LIBRARIES {libraries}\n");
+    match (installation.family, installation.is_bare()) {
+        (Family::Amd, false) => include_str!("include/rocm.h").to_owned(),
+        (Family::Amd, true) => {
+            [&libraries, include_str!("include/bare_amd.h"), BARE, INDICES].concat()
+        }
+        (Family::Nvidia, false) => {
+            [include_str!("include/nvcc.h"), CUDA, COUNTED_PRINTF, INDICES].concat()
+        }
+        (Family::Nvidia, true) => {
+            [include_str!("include/bare_nvidia.h"), BARE, CUDA, COUNTED_PRINTF, INDICES].concat()
+        }
+    }
+}
+
+/// The whole text to compile. It holds the defines, since nvcc splits a `-D` at each comma.
+pub fn unit(installation: &Installation, request: &Request) -> Result<String, CompileError> {
+    let mut text = String::new();
+    for (name, value) in &request.defines {
+        // As with `-D`, a line break ends it. The blank line ends a trailing backslash.
+        let definition = format!("{name} {value}");
+        let line = definition.split(['\n', '\r']).next().unwrap_or_default();
+        text += &format!("#define {line}\n\n");
+    }
+    let unit = signature::translation_unit(request, |index, address| {
+        format!("__device__ auto {} = {address};", signature::pointer(index))
+    })?;
+    Ok(text + &prelude(installation) + &unit)
+}

@@ -1,0 +1,132 @@
+//! The compilers that are programs: hipcc, nvcc and clang, asked for device code alone.
+
+mod command;
+mod language;
+mod locate;
+mod symbols;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+pub use locate::NoCompiler;
+
+use self::command::{ASSEMBLY, CODE, DEPFILE, Output, UNIT};
+use self::locate::{Driver, Installation};
+use super::binary::Family;
+use super::scratch::Scratch;
+use super::verdict::judged;
+use super::{CompileError, Compiler, Image, Request, elf, rtc, target};
+
+/// How the names of the environment variables that these compilers read begin.
+const VARIABLES: [&str; 11] = [
+    "HIP_",
+    "HIPCC_",
+    "ROCM_PATH",
+    "DEVICE_LIB_PATH",
+    "NVCC_",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "COMPILER_PATH",
+    "CCC_OVERRIDE_OPTIONS",
+];
+
+/// Compiles for one vendor's GPUs with a program on this machine.
+pub struct Offline {
+    installation: Installation,
+    files: OnceLock<Vec<PathBuf>>,
+}
+
+impl Offline {
+    /// Uses `HIPSCEN_HIPCC` or `HIPSCEN_NVCC`, else the vendor's compiler, else the newest clang.
+    pub fn find(family: Family) -> Result<Self, NoCompiler> {
+        Installation::find(family, &|name| env::var_os(name)).map(Self::new)
+    }
+
+    fn new(installation: Installation) -> Self {
+        Self { installation, files: OnceLock::new() }
+    }
+
+    fn attempt(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let installation @ Installation { family, driver, .. } = &self.installation;
+        target::check(*family, &request.target)?;
+        let unit = language::unit(installation, request)?;
+        let headers = language::headers(installation).iter().copied();
+        let scratch = Scratch::with(headers.chain([(UNIT, unit.as_str())]))?;
+        let run = |output| {
+            let mut command = command::command(installation, request, &scratch, output)?;
+            scratch.run(&mut command, driver.error_codes())
+        };
+
+        let is_ptx = target::is_ptx(&request.target);
+        let messages = run(if is_ptx { Output::Assembly } else { Output::Code })?;
+        // NVIDIA's symbols are read from the PTX, which nvcc leaves behind on its way to a cubin.
+        let needs_assembly = request.assembly || *family == Family::Nvidia;
+        if needs_assembly && !is_ptx && *driver != Driver::Nvcc {
+            run(Output::Assembly).map_err(|error| CompileError::Broken(error.to_string()))?;
+        }
+        let assembly = needs_assembly.then(|| scratch.read_text(ASSEMBLY)).transpose()?;
+        let bytes = if is_ptx {
+            [scratch.read(ASSEMBLY)?, vec![0]].concat()
+        } else {
+            scratch.read(CODE)?
+        };
+        let image = Image {
+            kernels: match (family, &assembly) {
+                (Family::Nvidia, Some(ptx)) => symbols::in_ptx(ptx, &request.kernels),
+                _ => symbols::in_code_object(&bytes, &request.kernels),
+            }?,
+            has_writable_variables: elf::has_writable_variables(&bytes),
+            prints: rtc::prints(*family, &bytes),
+            bytes,
+            messages,
+            assembly: assembly.filter(|_| request.assembly),
+        };
+        let mut headers = scratch.headers(DEPFILE, request.source.folder())?;
+        // nvcc lists the names in `#line` directives too.
+        headers.retain(|header| *header != request.source.path && header.is_file());
+        Ok((image, headers))
+    }
+}
+
+/// A sound source does not link if it calls into device libraries that are not here.
+fn blame(error: CompileError) -> CompileError {
+    let needs_libraries = |line: &str| {
+        line.contains("undefined ")
+            && ["__ockl_", "__ocml_", "__oclc_", "__printf_"].iter().any(|s| line.contains(s))
+    };
+    match error {
+        CompileError::Rejected { messages } if messages.lines().any(needs_libraries) => {
+            CompileError::Broken(format!(
+                "printf and most maths need AMD's device libraries: install rocm-device-libs \
+                     and set ROCM_PATH\n{messages}"
+            ))
+        }
+        other => other,
+    }
+}
+
+impl Compiler for Offline {
+    fn files(&self) -> Vec<PathBuf> {
+        self.files.get_or_init(|| self.installation.files()).clone()
+    }
+
+    fn settings(&self) -> Vec<String> {
+        let environment: BTreeSet<_> = env::vars_os()
+            .map(|(name, value)| format!("{}={}", name.display(), value.display()))
+            .filter(|setting| VARIABLES.iter().any(|start| setting.starts_with(start)))
+            .collect();
+        let headers = language::headers(&self.installation).iter().map(|(_, text)| *text);
+        let fixed = [format!("{:?}", self.installation), language::prelude(&self.installation)];
+        headers.map(str::to_owned).chain(fixed).chain(environment).collect()
+    }
+
+    fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        judged(request, |request| self.attempt(request)).map_err(blame)
+    }
+}

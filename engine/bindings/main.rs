@@ -16,7 +16,7 @@ fn main() -> ExitCode {
     {
         regenerate(table, Path::new(include))
     } else {
-        Err("usage: hipscen-bindings hip|cuda|hiprtc|nvrtc INCLUDE_FOLDER".into())
+        Err("usage: hipscen-bindings hip|cuda|hiprtc|nvrtc|offload INCLUDE_FOLDER".into())
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

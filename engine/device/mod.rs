@@ -7,6 +7,7 @@ mod driver;
 mod error;
 mod exit;
 mod facts;
+mod offload;
 
 pub use backend::{
     Address, Backend, Device, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,
@@ -16,3 +17,4 @@ pub use cpu::Cpu;
 pub use driver::{Driver, explain_abort, runtime_compiler};
 pub use error::{Error, ErrorKind, Unavailable};
 pub use facts::{DeviceFacts, PROPERTY_NAMES, Properties, Property, RuntimeFacts, SETTING_NAMES};
+pub use offload::Offload;

@@ -11,6 +11,8 @@ use crate::plan::Machine;
 pub enum BackendName {
     Hip,
     Cuda,
+    Offload,
+    OffloadHost,
     Cpu,
 }
 
@@ -19,6 +21,8 @@ impl BackendName {
         match self {
             Self::Hip => "hip",
             Self::Cuda => "cuda",
+            Self::Offload => "offload",
+            Self::OffloadHost => "offload-host",
             Self::Cpu => "cpu",
         }
     }
@@ -32,17 +36,23 @@ pub enum BackendChoice {
     Gpu,
     Hip,
     Cuda,
+    /// The GPUs of LLVM's liboffload
+    Offload,
+    /// liboffload's host device, which runs no kernels
+    OffloadHost,
     Cpu,
 }
 
 impl BackendChoice {
     fn candidates(self) -> &'static [BackendName] {
-        use BackendName::{Cpu, Cuda, Hip};
+        use BackendName::{Cpu, Cuda, Hip, Offload, OffloadHost};
         match self {
             Self::Auto => &[Hip, Cuda, Cpu],
             Self::Gpu => &[Hip, Cuda],
             Self::Hip => &[Hip],
             Self::Cuda => &[Cuda],
+            Self::Offload => &[Offload],
+            Self::OffloadHost => &[OffloadHost],
             Self::Cpu => &[Cpu],
         }
     }

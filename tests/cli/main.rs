@@ -8,6 +8,7 @@ mod faults;
 mod format;
 mod hip;
 mod mutations;
+mod offload;
 mod order;
 mod shipped;
 mod steps;

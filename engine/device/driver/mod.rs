@@ -8,7 +8,7 @@ mod api;
 mod compiler;
 mod describe;
 mod hardware;
-mod library;
+pub(super) mod library;
 mod logical;
 mod output;
 mod owned;

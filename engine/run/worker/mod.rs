@@ -15,7 +15,7 @@ pub(super) use self::uplink::Uplink;
 use super::BackendName;
 use super::execute::execute;
 use super::protocol::{Ending, Job, Message, Request, Task};
-use crate::device::{Backend, Cpu, Driver, Unavailable};
+use crate::device::{Backend, Cpu, Driver, Offload, Unavailable};
 use crate::kernel::Cache;
 use crate::plan::Machine;
 
@@ -38,6 +38,8 @@ pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
     match backend {
         BackendName::Hip => serve_on(Driver::hip(), &uplink),
         BackendName::Cuda => serve_on(Driver::cuda(), &uplink),
+        BackendName::Offload => serve_on(Offload::gpus(), &uplink),
+        BackendName::OffloadHost => serve_on(Offload::host(), &uplink),
         BackendName::Cpu => serve_on(Ok(Cpu::new()), &uplink),
     }
     Ok(())

@@ -1,0 +1,3 @@
+#include <stdbool.h>
+
+#include <offload/OffloadAPI.h>

@@ -1,0 +1,98 @@
+//! The devices' facts.
+
+use super::api::{Api, DeviceHandle, Plugin};
+use super::sys::*;
+use crate::device::facts::in_order;
+use crate::device::{Backend, DeviceFacts, Driver, Error, ErrorKind, PROPERTY_NAMES, Property};
+
+const KHZ_IN_MHZ: u32 = 1000;
+
+pub fn gpus(
+    api: &Api,
+    plugin: Plugin,
+    devices: &[DeviceHandle],
+) -> Result<Vec<DeviceFacts>, Error> {
+    let all = devices.iter().map(|&device| reported(api, device));
+    let mut all = all.collect::<Result<Vec<_>, _>>()?;
+    match plugin {
+        Plugin::Cuda => ask_cuda(&mut all)?,
+        Plugin::Amdgpu => {
+            for (facts, &device) in all.iter_mut().zip(devices) {
+                let arch = api.text(device, OL_DEVICE_INFO_NAME)?;
+                let warp_size = if arch.starts_with("gfx9") { 64 } else { 32 };
+                runs_kernels(facts, &arch, warp_size);
+            }
+        }
+        Plugin::Other => {}
+    }
+    Ok(all)
+}
+
+pub fn host(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
+    // SAFETY: these only read the system's configuration.
+    let [pages, page_bytes] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE]
+        .map(|name| unsafe { libc::sysconf(name) }.try_into().unwrap_or(0u64));
+    let reported = reported(api, device)?;
+    Ok(DeviceFacts {
+        arch: "host".to_owned(),
+        target: "host".to_owned(),
+        total_global_mem: pages.saturating_mul(page_bytes),
+        // The library's clock rates for this device are placeholders.
+        clock_rate: 0,
+        properties: in_order(&PROPERTY_NAMES, []),
+        ..reported
+    })
+}
+
+/// What liboffload itself tells, which leaves out what a kernel is compiled for.
+fn reported(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
+    let khz =
+        |question| Ok::<_, Error>(api.number::<u32>(device, question)?.saturating_mul(KHZ_IN_MHZ));
+    let memory_clock_rate = khz(OL_DEVICE_INFO_MEMORY_CLOCK_RATE)
+        .map_or(Property::Unsupported, |rate| Property::Number(rate.into()));
+    Ok(DeviceFacts {
+        name: api.text(device, OL_DEVICE_INFO_PRODUCT_NAME)?,
+        arch: "unknown".to_owned(),
+        target: "unknown".to_owned(),
+        total_global_mem: api.number(device, OL_DEVICE_INFO_GLOBAL_MEM_SIZE)?,
+        shared_mem_per_block: api.number(device, OL_DEVICE_INFO_WORK_GROUP_LOCAL_MEM_SIZE)?,
+        multi_processor_count: api.number(device, OL_DEVICE_INFO_NUM_COMPUTE_UNITS)?,
+        clock_rate: khz(OL_DEVICE_INFO_MAX_CLOCK_FREQUENCY)?,
+        warp_size: 1,
+        max_threads_per_block: api.number(device, OL_DEVICE_INFO_MAX_WORK_GROUP_SIZE)?,
+        max_threads_dim: api.number(device, OL_DEVICE_INFO_MAX_WORK_GROUP_SIZE_PER_DIMENSION)?,
+        max_grid_size: api.number(device, OL_DEVICE_INFO_MAX_WORK_SIZE_PER_DIMENSION)?,
+        kernels: false,
+        generic_targets: false,
+        // CUDA's buffer drops lines unseen and liboffload cannot size it. HIP's printf needs a
+        // service on the host that only HIP's runtime gives.
+        printf: false,
+        managed_memory: true,
+        cooperative_launch: false,
+        host_native_atomics: false,
+        peers: Vec::new(),
+        properties: in_order(&PROPERTY_NAMES, [("memory_clock_rate", memory_clock_rate)]),
+    })
+}
+
+fn runs_kernels(facts: &mut DeviceFacts, arch: &str, warp_size: u32) {
+    (facts.arch, facts.target) = (arch.to_owned(), arch.to_owned());
+    (facts.kernels, facts.warp_size) = (true, warp_size);
+}
+
+/// The CUDA plugin does not tell a GPU's architecture, but numbers GPUs as the driver does.
+fn ask_cuda(all: &mut [DeviceFacts]) -> Result<(), Error> {
+    let failed = |why: &str| {
+        Error::new(ErrorKind::Other, format!("the GPUs' architecture is unknown, since {why}"))
+    };
+    let driver = Driver::cuda().map_err(|why| failed(&why.reason))?;
+    if !all.iter().map(|gpu| &gpu.name).eq(driver.devices().iter().map(|gpu| &gpu.name)) {
+        return Err(failed("the CUDA driver lists other GPUs than the plugin does"));
+    }
+    for (facts, known) in all.iter_mut().zip(driver.devices()) {
+        runs_kernels(facts, &known.arch, known.warp_size);
+        facts.managed_memory = known.managed_memory;
+        facts.host_native_atomics = known.host_native_atomics;
+    }
+    Ok(())
+}

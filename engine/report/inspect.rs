@@ -93,3 +93,42 @@ fn write_kernel(text: &mut String, kernel: &KernelInfo) {
         row(label, &format!("{argument} ({size} at offset {offset})"));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::binary::Packing;
+    use crate::kernel::binary::tests::samples;
+
+    #[test]
+    fn a_fatbin_is_described_with_the_entry_that_a_gpu_loads() {
+        let binary = Binary::read(&samples::fatbin(Packing::Compressed, 13)).unwrap();
+        let describe = |target, json| describe(Path::new("k.fatbin"), &binary, Some(target), json);
+        let text = describe("sm_90", false);
+        let kernel = " bytes before zstd
+    square<float>(float*, float const*, unsigned long)
+      symbol     _Z6squareIfEvPT_PKS0_m
+      registers  12
+      shared     0 bytes
+      arguments  float* (8 bytes at offset 0)
+                 float const* (8 bytes at offset 8)
+";
+        assert!(text.starts_with("k.fatbin: NVIDIA fatbin, ") && text.contains(kernel), "{text}");
+        assert!(text.ends_with("  sm_90 would load the cubin for sm_90\n"), "{text}");
+        assert!(describe("sm_70", false).ends_with("would load nothing: no entry fits it\n"));
+
+        let document: serde_json::Value = describe("sm_80", true).parse().unwrap();
+        assert_eq!(document["modules"][0]["loaded_entry"], 1);
+        assert_eq!(document["modules"][0]["entries"][1]["target"], "compute_75");
+    }
+
+    #[test]
+    fn names_from_the_file_stay_text() {
+        let code = samples::code_object("gfx942\x1b[2J", &["k\n\x1b[31m"]);
+        let text = describe(Path::new("a\x07"), &Binary::read(&code).unwrap(), None, false);
+        assert!(
+            !text.contains(['\x1b', '\x07']) && text.contains("    k\\n\\u{1b}[31m\n"),
+            "{text}"
+        );
+    }
+}

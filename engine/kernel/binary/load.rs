@@ -1,7 +1,7 @@
 //! A built binary as an image, in place of a compile.
 
 use super::model::{Binary, Entry, Format, KernelInfo};
-use super::{Family, naming, types};
+use super::{Family, naming, ptx, types};
 use crate::kernel::{CompileError, Image, Kernel};
 
 /// How many kernels a message lists. A library can have thousands.
@@ -34,6 +34,8 @@ pub fn image(
         .or_else(|| binary.entries().filter(is_described).max_by_key(|entry| entry.kernels.len()))
         .ok_or_else(|| rejected("none of its entries is code that lists its kernels".into()))?;
 
+    let is_text = binary.modules.iter().all(|module| module.format == Format::Ptx);
+    let assembly = is_text.then(|| String::from_utf8_lossy(ptx::text(&bytes)).into_owned());
     // The driver is given no length, and reads PTX up to a NUL.
     if binary.entries().any(|entry| entry.format == Format::Ptx) && bytes.last() != Some(&0) {
         bytes.push(0);
@@ -44,7 +46,7 @@ pub fn image(
         has_writable_variables: binary.entries().any(|entry| entry.has_writable_variables),
         prints: binary.entries().any(|entry| entry.prints),
         messages: String::new(),
-        assembly: None,
+        assembly,
     })
 }
 

@@ -24,3 +24,6 @@ pub use load::image;
 pub use model::{Binary, Entry, KernelInfo, Module};
 pub use pack::{Packing, pack};
 pub use target::{Family, generic_target, preference};
+
+#[cfg(test)]
+pub mod tests;

@@ -40,7 +40,8 @@ pub fn pack(
         has_writable_variables: images().any(|image| image.has_writable_variables),
         prints: images().any(|image| image.prints),
         messages: Vec::from_iter(messages).join("\n"),
-        assembly: images().map(|image| image.assembly.as_deref()).collect(),
+        assembly: (images().map(|image| image.assembly.as_deref()).collect::<Option<Vec<_>>>())
+            .map(|texts| texts.join("\n")),
     })
 }
 

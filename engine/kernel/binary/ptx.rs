@@ -83,7 +83,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
                 let symbol = tokens.expect()?;
                 declared = Some(KernelInfo::new(symbol, parameters(&mut tokens, budget)?, budget)?);
             }
-            ".global" => {
+            _ if token == ".global" || token.starts_with(".global.") => {
                 let name = tokens.find(|word| !word.starts_with(|c| matches!(c, '.' | '0'..='9')));
                 has_writable_variables |= !name.is_some_and(is_artefact);
             }

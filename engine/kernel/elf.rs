@@ -4,7 +4,8 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind, Symbo
 
 /// Sections that are marked writable, but hold nothing that outlives a block or that a kernel can
 /// write: what the loader relocates, and NVIDIA's shared, local and constant memory.
-const IGNORED_SECTIONS: [&str; 4] = [".data.rel.ro", ".nv.shared", ".nv.local", ".nv.constant"];
+const IGNORED_SECTIONS: [&str; 5] =
+    [".data.rel.ro", ".nv.shared", ".nv_debug.shared", ".nv.local", ".nv.constant"];
 
 /// How the variables that toolchains add begin.
 const ARTEFACTS: [&str; 9] = [

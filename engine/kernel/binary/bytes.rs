@@ -95,5 +95,7 @@ pub fn whole_elf<'a>(bytes: &'a [u8], budget: &mut Budget) -> Result<Elf<'a>> {
 /// Some cubins give such sections a type of NVIDIA's own, in place of `SHT_NOBITS`.
 fn only_reserves_memory(name: &[u8]) -> bool {
     let name = name.strip_prefix(b".nv.merc").unwrap_or(name);
-    name == b".nv.global" || name.starts_with(b".nv.shared") || name.starts_with(b".nv.local")
+    matches!(name, b".nv.global" | b".nv_debug.shared")
+        || name.starts_with(b".nv.shared")
+        || name.starts_with(b".nv.local")
 }

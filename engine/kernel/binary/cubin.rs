@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use object::read::elf::ElfSection64;
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::bytes::{EM_CUDA, Elf, Fields, elf_machine, whole_elf};
 use super::error::{Result, damaged};
@@ -41,6 +41,8 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
         Ok(())
     })?;
 
+    // It is the linker that lays out shared memory.
+    let is_linked = file.kind() != ObjectKind::Relocatable;
     let (mut kernels, mut prints) = (Vec::new(), false);
     for symbol in file.symbols() {
         let name = symbol.name()?;
@@ -51,7 +53,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
             let shared = sections.get(&*format!(".nv.shared.{name}"));
             kernels.push(KernelInfo {
                 registers: registers.get(&symbol.index().0).copied(),
-                shared_bytes: Some(shared.map_or(0, ObjectSection::size)),
+                shared_bytes: is_linked.then(|| shared.map_or(0, ObjectSection::size)),
                 ..KernelInfo::new(name, arguments(&sections, name, budget)?, budget)?
             });
         }

@@ -123,13 +123,17 @@ fn write_entry(
         Reach::Family => FAMILY,
         Reach::Exact => EXACT,
     };
+    // `cuobjdump` insists that PTX has options for its compile: their offset, and here no text.
+    let no_options = [ENTRY_HEADER_BYTES + 8, 0, 0, 0].map(u32::to_le_bytes).concat();
+    let (options_offset, options) =
+        if kind == PTX { (ENTRY_HEADER_BYTES, no_options) } else { (0, Vec::new()) };
     let fields: [&[u8]; _] = [
         &kind.to_le_bytes(),
         &ENTRY_VERSION.to_le_bytes(),
-        &ENTRY_HEADER_BYTES.to_le_bytes(),
+        &(ENTRY_HEADER_BYTES + options.len() as u32).to_le_bytes(),
         &(payload.len() as u64).to_le_bytes(),
         &(packed_size as u32).to_le_bytes(),
-        &[0; 4], // No options.
+        &options_offset.to_le_bytes(),
         &minor.to_le_bytes(),
         &major.to_le_bytes(),
         &architecture.number.to_le_bytes(),
@@ -137,6 +141,7 @@ fn write_entry(
         &(FOR_64_BIT_LINUX | method | reach).to_le_bytes(),
         &[0; 8],
         &(size as u64).to_le_bytes(),
+        &options,
         &payload,
     ];
     Ok(fields.concat())

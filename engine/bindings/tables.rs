@@ -5,6 +5,8 @@
 pub struct Table {
     pub name: &'static str,
     pub folder: &'static str,
+    /// Whether it is long enough for its types and constants to go in `<folder>/<name>/types.rs`.
+    pub is_split: bool,
     /// Structs that are passed only by address, and read only at known offsets.
     pub untyped: &'static [&'static str],
     functions: &'static str,
@@ -22,6 +24,7 @@ pub static TABLES: [&Table; 5] = [&HIP, &CUDA, &HIPRTC, &NVRTC, &OFFLOAD];
 static HIP: Table = Table {
     name: "hip",
     folder: "engine/device/driver/sys",
+    is_split: true,
     untyped: &["hipDeviceProp_tR0600", "hipDeviceProp_tR0000"],
     functions: "
         hipInit hipRuntimeGetVersion hipGetErrorName hipGetLastError hipGetDeviceCount hipSetDevice
@@ -34,7 +37,10 @@ static HIP: Table = Table {
         hipMemsetD8 hipMemsetD16 hipMemsetD32 hipMemsetD8Async hipMemsetD16Async hipMemsetD32Async
         hipModuleLoadData hipModuleUnload hipModuleGetFunction hipModuleLaunchKernel
         hipStreamCreateWithFlags hipStreamDestroy hipStreamSynchronize hipStreamWaitEvent
-        hipEventCreateWithFlags hipEventDestroy hipEventRecord hipEventQuery hipEventSynchronize",
+        hipEventCreateWithFlags hipEventDestroy hipEventRecord hipEventQuery hipEventSynchronize
+        hipMallocManaged hipMemPrefetchAsync hipMemcpy hipMemcpyAsync hipMemcpy2D hipMemcpy2DAsync
+        hipDeviceGetLimit hipDeviceSetLimit
+        hipGetDeviceFlags hipDeviceGetCacheConfig hipDeviceGetSharedMemConfig",
     constants: "
         hipErrorInvalidValue hipErrorOutOfMemory hipErrorInvalidConfiguration
         hipErrorInvalidDevicePointer hipErrorInsufficientDriver hipErrorNoDevice
@@ -48,6 +54,20 @@ static HIP: Table = Table {
         hipDeviceAttributeMaxGridDimX hipDeviceAttributeMaxGridDimY hipDeviceAttributeMaxGridDimZ
         hipDeviceAttributeManagedMemory hipDeviceAttributeCooperativeLaunch
         hipDeviceAttributeHostNativeAtomicSupported
+        hipDeviceAttributeComputeCapabilityMajor hipDeviceAttributeComputeCapabilityMinor
+        hipDeviceAttributeSharedMemPerMultiprocessor hipDeviceAttributeMaxRegistersPerBlock
+        hipDeviceAttributeMemoryClockRate hipDeviceAttributeMemoryBusWidth
+        hipDeviceAttributeTotalConstantMemory hipDeviceAttributeL2CacheSize
+        hipDeviceAttributeMaxThreadsPerMultiProcessor hipDeviceAttributeConcurrentKernels
+        hipDeviceAttributeCooperativeMultiDeviceLaunch hipDeviceAttributePageableMemoryAccess
+        hipDeviceAttributeConcurrentManagedAccess hipDeviceAttributePciDomainID
+        hipDeviceAttributePciBusId hipDeviceAttributePciDeviceId hipDeviceAttributeIsMultiGpuBoard
+        hipErrorDeinitialized hipErrorInvalidSource
+        hipLimitStackSize hipLimitPrintfFifoSize hipLimitMallocHeapSize
+        hipFuncCachePreferNone hipFuncCachePreferShared hipFuncCachePreferL1 hipFuncCachePreferEqual
+        hipSharedMemBankSizeDefault hipSharedMemBankSizeFourByte hipSharedMemBankSizeEightByte
+        hipMemcpyHostToDevice hipMemcpyDeviceToHost hipMemcpyDeviceToDevice hipMemcpyDefault
+        hipHostMallocCoherent hipHostMallocNonCoherent hipMemAttachGlobal HOST_DEVICE
         hipHostMallocPortable hipHostMallocMapped hipStreamNonBlocking hipEventDisableTiming
         ARCH_NAME_OFFSET ARCH_NAME_OFFSET_IN_HIP_5",
 };
@@ -55,6 +75,7 @@ static HIP: Table = Table {
 static CUDA: Table = Table {
     name: "cuda",
     folder: "engine/device/driver/sys",
+    is_split: true,
     untyped: &[],
     functions: "
         cuInit cuDriverGetVersion cuGetErrorName cuDeviceGetCount cuDevicePrimaryCtxRetain
@@ -68,7 +89,10 @@ static CUDA: Table = Table {
         cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async
         cuModuleLoadData cuModuleUnload cuModuleGetFunction cuModuleGetGlobal_v2 cuLaunchKernel
         cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent
-        cuEventCreate cuEventDestroy_v2 cuEventRecord cuEventQuery cuEventSynchronize",
+        cuEventCreate cuEventDestroy_v2 cuEventRecord cuEventQuery cuEventSynchronize
+        cuMemAllocManaged cuMemPrefetchAsync cuMemcpy cuMemcpyAsync
+        cuMemcpy2DUnaligned_v2 cuMemcpy2DAsync_v2
+        cuCtxGetFlags cuCtxGetCacheConfig cuCtxGetSharedMemConfig",
     constants: "
         CUDA_ERROR_INVALID_VALUE CUDA_ERROR_OUT_OF_MEMORY CUDA_ERROR_STUB_LIBRARY
         CUDA_ERROR_NO_DEVICE CUDA_ERROR_INVALID_IMAGE CUDA_ERROR_NO_BINARY_FOR_GPU
@@ -86,6 +110,21 @@ static CUDA: Table = Table {
         CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY
         CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
+        CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE
+        CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY
+        CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR
+        CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS CU_DEVICE_ATTRIBUTE_COOPERATIVE_MULTI_DEVICE_LAUNCH
+        CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
+        CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID CU_DEVICE_ATTRIBUTE_PCI_BUS_ID
+        CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD
+        CUDA_ERROR_DEINITIALIZED CUDA_ERROR_INVALID_SOURCE CUDA_ERROR_NOT_FOUND
+        CU_LIMIT_STACK_SIZE CU_LIMIT_MALLOC_HEAP_SIZE
+        CU_FUNC_CACHE_PREFER_NONE CU_FUNC_CACHE_PREFER_SHARED CU_FUNC_CACHE_PREFER_L1
+        CU_FUNC_CACHE_PREFER_EQUAL CU_SHARED_MEM_CONFIG_DEFAULT_BANK_SIZE
+        CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE
+        CU_MEMORYTYPE_HOST CU_MEMORYTYPE_DEVICE CU_MEMORYTYPE_UNIFIED
+        CU_MEM_ATTACH_GLOBAL CUmemAttach_flags_enum HOST_DEVICE
         CU_MEMHOSTALLOC_PORTABLE CU_MEMHOSTALLOC_DEVICEMAP CU_STREAM_NON_BLOCKING
         CU_EVENT_DISABLE_TIMING CU_LIMIT_PRINTF_FIFO_SIZE
         CUstream_flags_enum CUevent_flags_enum",
@@ -94,6 +133,7 @@ static CUDA: Table = Table {
 static HIPRTC: Table = Table {
     name: "hiprtc",
     folder: "engine/kernel/rtc/sys",
+    is_split: false,
     untyped: &[],
     functions: "
         hiprtcVersion hiprtcGetErrorString hiprtcCreateProgram hiprtcDestroyProgram
@@ -105,6 +145,7 @@ static HIPRTC: Table = Table {
 static NVRTC: Table = Table {
     name: "nvrtc",
     folder: "engine/kernel/rtc/sys",
+    is_split: false,
     untyped: &[],
     functions: "
         nvrtcVersion nvrtcGetErrorString nvrtcCreateProgram nvrtcDestroyProgram

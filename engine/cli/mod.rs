@@ -97,7 +97,7 @@ fn list(selection: &Selection) -> Exit {
 
 fn devices(choice: BackendChoice) -> Exit {
     let backends = run::survey(choice);
-    report::print(&report::describe_backends(&backends));
+    report::print(&report::describe_backends(&backends, &[], false));
     if backends.iter().any(|(_, found)| found.is_ok()) {
         Exit::Success
     } else {

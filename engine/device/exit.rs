@@ -1,28 +1,36 @@
 //! Work that waits for the process's teardown.
 
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Action = Box<dyn FnOnce() + Send>;
 
 static ACTIONS: Mutex<Vec<Action>> = Mutex::new(Vec::new());
+static IS_IN_LINE: AtomicBool = AtomicBool::new(false);
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 
-/// Fixes when the actions run: after each exit handler that is registered later than this call,
-/// and before each that was registered earlier.
+/// Fixes when the actions run: after each exit handler that is registered later than the last of
+/// these calls, and before each that was registered earlier.
 pub fn take_place_in_line() {
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| {
-        // SAFETY: the handler is a function of this program, which stays mapped.
-        let status = unsafe { libc::atexit(run) };
-        assert_eq!(status, 0, "the C library has no room for an exit handler");
-    });
+    // SAFETY: the handler is a function of this program, which stays mapped.
+    let status = unsafe { libc::atexit(run) };
+    assert_eq!(status, 0, "the C library has no room for an exit handler");
+    IS_IN_LINE.store(true, Ordering::Relaxed);
 }
 
 pub fn defer(action: Action) {
-    take_place_in_line();
+    if !IS_IN_LINE.load(Ordering::Relaxed) {
+        take_place_in_line();
+    }
     actions().push(action);
 }
 
+pub fn has_begun() -> bool {
+    HAS_BEGUN.load(Ordering::Relaxed)
+}
+
 extern "C" fn run() {
+    HAS_BEGUN.store(true, Ordering::Relaxed);
     let deferred = std::mem::take(&mut *actions());
     deferred.into_iter().for_each(|action| action());
 }

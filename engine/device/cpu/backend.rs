@@ -10,8 +10,13 @@ use super::abi::CLOCK_KILOHERTZ;
 use super::device::CpuDevice;
 use super::grid::{MAX_GRID, MAX_THREADS};
 use super::machine::Machine;
+use super::stacks::USABLE_STACK_BYTES;
 use super::{error, output};
-use crate::device::{Backend, DeviceFacts, Error, ErrorKind, RuntimeFacts, Unavailable};
+use crate::device::facts::in_order;
+use crate::device::{
+    Backend, DeviceFacts, Error, ErrorKind, PROPERTY_NAMES, Properties, Property, RuntimeFacts,
+    SETTING_NAMES, Unavailable,
+};
 use crate::kernel::Compiler;
 use crate::kernel::host::{HostCompiler, NoToolchain};
 
@@ -55,6 +60,13 @@ impl Cpu {
             compiler: OnceLock::new(),
         }
     }
+
+    fn check_ordinal(&self, ordinal: usize) -> Result<(), Error> {
+        if ordinal >= self.devices.len() {
+            return Err(error(ErrorKind::InvalidValue, format!("there is no CPU {ordinal}")));
+        }
+        Ok(())
+    }
 }
 
 impl Backend for Cpu {
@@ -66,6 +78,12 @@ impl Backend for Cpu {
 
     fn devices(&self) -> &[DeviceFacts] {
         &self.devices
+    }
+
+    fn settings(&self, ordinal: usize) -> Result<Properties, Error> {
+        self.check_ordinal(ordinal)?;
+        let stack = Property::Number(USABLE_STACK_BYTES as u64);
+        Ok(in_order(&SETTING_NAMES, [("limit_stack_size", stack)]))
     }
 
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
@@ -80,9 +98,7 @@ impl Backend for Cpu {
     }
 
     fn open(&self, ordinal: usize) -> Result<CpuDevice, Error> {
-        if ordinal >= self.devices.len() {
-            return Err(error(ErrorKind::InvalidValue, format!("there is no CPU {ordinal}")));
-        }
+        self.check_ordinal(ordinal)?;
         self.machine.progress.check()?;
         Ok(CpuDevice::new(self.machine.clone()))
     }
@@ -93,6 +109,14 @@ impl Backend for Cpu {
 }
 
 fn facts(machine: &Machine) -> DeviceFacts {
+    let properties = [
+        ("max_threads_per_multi_processor", Property::Number(MAX_THREADS.into())),
+        ("concurrent_kernels", Property::Flag(true)),
+        ("cooperative_multi_device_launch", Property::Flag(false)),
+        ("pageable_memory_access", Property::Flag(true)),
+        ("concurrent_managed_access", Property::Flag(true)),
+        ("is_multi_gpu_board", Property::Flag(false)),
+    ];
     DeviceFacts {
         name: processor_name().unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
         arch: "cpu".to_owned(),
@@ -106,13 +130,13 @@ fn facts(machine: &Machine) -> DeviceFacts {
         max_threads_dim: [MAX_THREADS; 3],
         max_grid_size: MAX_GRID,
         printf: true,
-        managed_memory: false,
+        managed_memory: true,
         cooperative_launch: false,
         host_native_atomics: true,
         peers: vec![0],
         kernels: true,
         generic_targets: false,
-        properties: crate::device::facts::in_order(&crate::device::PROPERTY_NAMES, []),
+        properties: in_order(&PROPERTY_NAMES, properties),
     }
 }
 

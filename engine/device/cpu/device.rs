@@ -10,9 +10,12 @@ use super::machine::Machine;
 use super::memory::Owner;
 use super::module::{Function, Module};
 use super::progress::Mark;
+use super::stacks::USABLE_STACK_BYTES;
 use super::stream::{Operation, Queue};
 use super::{error, lock};
-use crate::device::{Address, Device, Error, ErrorKind, Launch, MemoryKind, StreamKind, Transfer};
+use crate::device::{
+    Address, Device, Error, ErrorKind, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,
+};
 use crate::kernel::{Image, Kernel};
 
 pub struct CpuDevice {
@@ -101,8 +104,26 @@ impl Device for CpuDevice {
     type Function = Function;
     type PeerLink = ();
 
+    /// Nothing here can be resized, but most sizes are met already.
+    fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
+        let room = match limit {
+            Limit::PrintfBuffer => usize::MAX,
+            Limit::Stack => USABLE_STACK_BYTES,
+            Limit::Heap => self.machine.memory.capacity(),
+        };
+        if bytes > room {
+            let message =
+                format!("the CPU device's {limit} stops at {room} bytes, short of {bytes}");
+            return Err(Error::lacking(message));
+        }
+        self.check()
+    }
+
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
         self.check()?;
+        if kind == (MemoryKind::Pinned { coherent: Some(false) }) {
+            return Err(Error::lacking("the CPU device has no memory that is not coherent"));
+        }
         self.machine.memory.allocate(self.id, kind, bytes)
     }
 
@@ -180,13 +201,50 @@ impl Device for CpuDevice {
     }
 
     unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Stream>) -> Result<(), Error> {
+        let rows = Rows { count: 1, from_pitch: transfer.bytes, to_pitch: transfer.bytes };
+        // SAFETY: the caller vouches for the same bytes.
+        unsafe { self.copy_rows(transfer, rows, stream) }
+    }
+
+    unsafe fn copy_rows(
+        &self,
+        transfer: &Transfer,
+        rows: Rows,
+        stream: Option<&Stream>,
+    ) -> Result<(), Error> {
         self.check()?;
-        let (memory, bytes) = (&self.machine.memory, transfer.bytes);
-        if bytes == 0 {
+        let width = transfer.bytes;
+        if width == 0 || rows.count == 0 {
             return Ok(());
         }
-        let (from, to) = (memory.side(transfer.from, bytes)?, memory.side(transfer.to, bytes)?);
-        self.perform(stream, Operation::Copy { from, to, bytes })
+        if width > rows.from_pitch.min(rows.to_pitch) {
+            return Err(error(ErrorKind::InvalidValue, "a copy's rows are wider than their pitch"));
+        }
+        let side = |side, pitch: usize| {
+            self.machine
+                .memory
+                .side(side, pitch.saturating_mul(rows.count - 1).saturating_add(width))
+        };
+        let (from, to) = (side(transfer.from, rows.from_pitch)?, side(transfer.to, rows.to_pitch)?);
+        self.perform(stream, Operation::Copy { from, to, width, rows })
+    }
+
+    /// Managed memory is always where it is wanted, so this only checks what it is given.
+    fn prefetch(
+        &self,
+        address: Address,
+        bytes: usize,
+        to: Place,
+        stream: &Stream,
+    ) -> Result<(), Error> {
+        if !matches!(to, Place::Host | Place::Device(0)) {
+            return Err(error(
+                ErrorKind::InvalidValue,
+                "a prefetch goes to the host or to a device",
+            ));
+        }
+        self.machine.memory.side((Place::Managed, address), bytes)?;
+        self.submit(stream, None).map(drop)
     }
 
     unsafe fn fill(

@@ -1,7 +1,8 @@
-//! Device and pinned memory. Each allocation is its own mapping, far from the host's heap.
+//! Device, pinned and managed memory. Each allocation is its own mapping, far from the host's heap.
 
 use std::collections::BTreeMap;
 use std::io;
+use std::mem::discriminant;
 use std::sync::{Arc, Mutex};
 
 use memmap2::{MmapOptions, MmapRaw};
@@ -101,7 +102,9 @@ impl Memory {
 
     pub fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
         let mut live = lock(&self.live);
-        let Some(found) = live.allocations.get(&address).filter(|found| found.kind == kind) else {
+        let found = live.allocations.get(&address);
+        let Some(found) = found.filter(|found| discriminant(&found.kind) == discriminant(&kind))
+        else {
             return Err(invalid(format!("{address:#x} is not an allocation of {}", name(kind))));
         };
         live.bytes -= found.bytes;
@@ -120,17 +123,21 @@ impl Memory {
         let allocation = self.holder(address, bytes)?;
         match (place, allocation.as_ref().map(|allocation| allocation.kind)) {
             (Place::Device(0), Some(MemoryKind::Device)) => {}
+            (Place::Managed, Some(MemoryKind::Managed)) => {}
             (Place::Host, Some(MemoryKind::Pinned { .. }) | None) if address != 0 => {}
             (Place::Host, _) => return Err(invalid(format!("{address:#x} is not host memory"))),
+            (Place::Managed, _) => {
+                return Err(invalid(format!("{address:#x} is not managed memory")));
+            }
             _ => return Err(invalid(format!("{address:#x} is not device memory"))),
         }
         Ok(Region { address, _allocation: allocation })
     }
 
-    /// Bytes of device or pinned memory.
+    /// Bytes of any memory that is ours.
     pub fn region(&self, address: Address, bytes: usize) -> Result<Region, Error> {
         match self.holder(address, bytes)? {
-            None => Err(invalid(format!("{address:#x} is neither device nor pinned memory"))),
+            None => Err(invalid(format!("{address:#x} is not device, pinned or managed memory"))),
             allocation => Ok(Region { address, _allocation: allocation }),
         }
     }

@@ -28,7 +28,7 @@ pub use backend::Cpu;
 use super::{Error, ErrorKind};
 
 fn error(kind: ErrorKind, message: impl Into<String>) -> Error {
-    Error { kind, vendor_name: None, message: message.into(), tag: None }
+    Error::new(kind, message)
 }
 
 /// No update here leaves its data half changed, so a panic elsewhere is no reason to refuse it.

@@ -15,6 +15,9 @@ const STACK_BYTES: usize = 640 << 10;
 const STAGGER_BYTES: usize = 320;
 const STAGGER_STEPS: usize = 64;
 
+/// What every thread has at least.
+pub const USABLE_STACK_BYTES: usize = STACK_BYTES - STAGGER_BYTES * STAGGER_STEPS;
+
 /// A stack with a guard page below it.
 pub struct Stack {
     mapping: DefaultStack,

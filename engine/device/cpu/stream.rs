@@ -9,11 +9,11 @@ use super::memory::Region;
 use super::module::Module;
 use super::progress::{Counter, Mark};
 use super::{error, lock};
-use crate::device::{Error, ErrorKind};
+use crate::device::{Error, ErrorKind, Rows};
 
 pub enum Operation {
     Wait(Mark),
-    Copy { from: Region, to: Region, bytes: usize },
+    Copy { from: Region, to: Region, width: usize, rows: Rows },
     Fill { region: Region, pattern: Vec<u8>, bytes: usize },
     Launch { grid: Arc<Grid>, _module: Arc<Module> },
 }
@@ -77,8 +77,11 @@ impl Operation {
         match self {
             Self::Wait(mark) => machine.progress.wait(mark)?,
             // SAFETY: our memory was checked and is kept mapped. The caller vouches for the host's.
-            Self::Copy { from, to, bytes } => unsafe {
-                from.pointer().copy_to(to.pointer(), *bytes);
+            Self::Copy { from, to, width, rows } => unsafe {
+                for row in 0..rows.count {
+                    let source = from.pointer().add(row * rows.from_pitch);
+                    source.copy_to(to.pointer().add(row * rows.to_pitch), *width);
+                }
             },
             // SAFETY: the region was checked and is kept mapped.
             Self::Fill { region, pattern, bytes } => unsafe {

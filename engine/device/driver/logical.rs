@@ -3,10 +3,14 @@
 use std::ffi::CString;
 
 use super::api::{Pattern, Route};
+use super::exports::Exports;
 use super::owned::{Event, Function, Module, PeerLink, Stream};
 use super::physical::Physical;
+use super::raw;
+use super::vendor::Vendor;
 use crate::device::{
-    Address, Device, Error, ErrorKind, Launch, MemoryKind, Place, StreamKind, Transfer,
+    Address, Call, CallArgument, Device, DeviceFacts, Error, ErrorKind, Launch, Limit, MemoryKind,
+    Place, Property, Rows, StreamKind, Transfer,
 };
 use crate::kernel::{Image, Kernel};
 
@@ -14,21 +18,24 @@ use crate::kernel::{Image, Kernel};
 pub struct Gpu {
     own: &'static Physical,
     all: &'static [Physical],
+    exports: &'static Exports,
 }
 
 impl Gpu {
-    pub(super) fn open(all: &'static [Physical], ordinal: usize) -> Result<Self, Error> {
+    pub(super) fn open(
+        all: &'static [Physical],
+        exports: &'static Exports,
+        ordinal: usize,
+    ) -> Result<Self, Error> {
         let own = physical(all, ordinal)?;
         own.enter()?;
-        Ok(Self { own, all })
+        Ok(Self { own, all, exports })
     }
 
     fn route(&self, from: Place, to: Place) -> Result<Route, Error> {
         Ok(match (from, to) {
             (Place::Host, Place::Host) => return Err(invalid("a copy names no device memory")),
-            (Place::Managed, _) | (_, Place::Managed) => {
-                return Err(Error::lacking("no managed memory"));
-            }
+            (Place::Managed, _) | (_, Place::Managed) => Route::Inferred,
             (Place::Host, Place::Device(_)) => Route::Upload,
             (Place::Device(_), Place::Host) => Route::Download,
             (Place::Device(from), Place::Device(to)) if from == to => Route::WithinDevice,
@@ -47,8 +54,40 @@ impl Device for Gpu {
     type Function = Function;
     type PeerLink = PeerLink;
 
+    fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
+        let api = self.own.enter()?;
+        let is_printf = limit == Limit::PrintfBuffer;
+        let settled = match api.set_limit(limit, bytes) {
+            Ok(settled) => settled,
+            Err(failure) if failure.kind() != ErrorKind::NotSupported => return Err(failure.into()),
+            // HIP's printf waits for the host, and so has room for any amount.
+            Err(_) if is_printf && api.vendor() == Vendor::Amd => return Ok(()),
+            Err(failure) => {
+                return Err(Error::lacking(format!("this GPU's {limit} cannot be set: {failure}")));
+            }
+        };
+        if is_printf && api.vendor() == Vendor::Nvidia {
+            self.own.printf().set_capacity(settled);
+        }
+        if settled < bytes {
+            let message = format!("this GPU's {limit} stops at {settled} bytes, short of {bytes}");
+            return Err(Error::lacking(message));
+        }
+        Ok(())
+    }
+
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
-        Ok(self.own.enter()?.allocate(kind, bytes.max(1))?)
+        let api = self.own.enter()?;
+        match kind {
+            // HIP would quietly give pinned memory.
+            MemoryKind::Managed if !self.own.facts.managed_memory => {
+                Err(Error::lacking("this GPU has no managed memory"))
+            }
+            MemoryKind::Pinned { coherent: Some(false) } if api.vendor() == Vendor::Nvidia => {
+                Err(Error::lacking("CUDA has no pinned memory that is not coherent"))
+            }
+            _ => Ok(api.allocate(kind, bytes.max(1))?),
+        }
     }
 
     unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
@@ -79,6 +118,10 @@ impl Device for Gpu {
 
     fn stream(&self, kind: StreamKind) -> Result<Stream, Error> {
         Ok(Stream::new(self.own, kind)?)
+    }
+
+    fn stream_handle(&self, stream: &Stream) -> u64 {
+        stream.handle().as_word()
     }
 
     fn event(&self) -> Result<Event, Error> {
@@ -127,6 +170,43 @@ impl Device for Gpu {
         }?)
     }
 
+    unsafe fn copy_rows(
+        &self,
+        transfer: &Transfer,
+        rows: Rows,
+        stream: Option<&Stream>,
+    ) -> Result<(), Error> {
+        let Transfer { from: (source, from), to: (target, to), bytes } = *transfer;
+        let route = self.route(source, target)?;
+        let (api, stream) = (self.own.enter()?, stream.map(Stream::handle));
+        // SAFETY: the caller vouches for host memory, and the stream is borrowed.
+        Ok(unsafe { api.copy_rows(route, to, from, bytes, rows, stream) }?)
+    }
+
+    fn prefetch(
+        &self,
+        address: Address,
+        bytes: usize,
+        to: Place,
+        stream: &Stream,
+    ) -> Result<(), Error> {
+        let target = match to {
+            Place::Host => None,
+            Place::Device(ordinal) => Some(physical(self.all, ordinal)?),
+            Place::Managed => return Err(invalid("a prefetch goes to the host or to a device")),
+        };
+        if let Some(gpu) = target.into_iter().chain([self.own]).find(|gpu| !prefetches(&gpu.facts))
+        {
+            let ordinal = gpu.ordinal;
+            let message =
+                format!("GPU {ordinal} lacks the concurrent managed access that a prefetch needs");
+            return Err(Error::lacking(message));
+        }
+        let target = target.map(|gpu| gpu.ordinal);
+        // SAFETY: a handle is live while its owner is borrowed.
+        Ok(unsafe { self.own.enter()?.prefetch(address, bytes, target, stream.handle()) }?)
+    }
+
     unsafe fn fill(
         &self,
         address: Address,
@@ -159,12 +239,28 @@ impl Device for Gpu {
         // SAFETY: the caller vouches for the function and its arguments; the stream is borrowed.
         Ok(unsafe { self.own.enter()?.launch(function.0, launch, stream.handle()) }?)
     }
+
+    fn call(
+        &self,
+        name: &str,
+        arguments: &[CallArgument],
+        returns_status: bool,
+    ) -> Result<Call, Error> {
+        raw::prepare(self.own, self.exports, name, arguments, returns_status)
+    }
 }
 
-fn physical(all: &'static [Physical], ordinal: usize) -> Result<&'static Physical, Error> {
+fn prefetches(facts: &DeviceFacts) -> bool {
+    facts.properties["concurrent_managed_access"] == Property::Flag(true)
+}
+
+pub(super) fn physical(
+    all: &'static [Physical],
+    ordinal: usize,
+) -> Result<&'static Physical, Error> {
     all.get(ordinal).ok_or_else(|| invalid(&format!("there is no GPU {ordinal}")))
 }
 
 fn invalid(message: &str) -> Error {
-    Error { kind: ErrorKind::InvalidValue, vendor_name: None, message: message.into(), tag: None }
+    Error::new(ErrorKind::InvalidValue, message)
 }

@@ -7,12 +7,14 @@ mod abort;
 mod api;
 mod compiler;
 mod describe;
+mod exports;
 mod hardware;
 pub(super) mod library;
 mod logical;
 mod output;
 mod owned;
 mod physical;
+mod raw;
 mod sys;
 #[cfg(test)]
 mod tests;
@@ -25,12 +27,13 @@ pub use abort::explain_abort;
 pub use compiler::runtime_compiler;
 
 use self::api::{Api, Failure};
+use self::exports::Exports;
 use self::hardware::Hardware;
 use self::library::Found;
 use self::logical::Gpu;
 use self::physical::Physical;
 use self::vendor::Vendor;
-use super::{Backend, DeviceFacts, Error, RuntimeFacts, Unavailable};
+use super::{Backend, DeviceFacts, Error, Properties, RuntimeFacts, Unavailable, exit};
 use crate::kernel::{Compiler, Rtc};
 
 /// Earlier versions number the device attributes differently.
@@ -43,6 +46,7 @@ pub struct Driver {
     runtime: RuntimeFacts,
     facts: Vec<DeviceFacts>,
     gpus: &'static [Physical],
+    exports: &'static Exports,
     compiler: OnceLock<Result<Rtc, Unavailable>>,
 }
 
@@ -77,6 +81,9 @@ impl Driver {
 
         // SAFETY: the library has this runtime's name, or the user named it as that runtime.
         let api = unsafe { Api::new(vendor, library) }.map_err(|why| broken(why.to_string()))?;
+        let exports = &*Box::leak(Box::new(Exports::of(&path).map_err(broken)?));
+        // Here a program that is linked with the runtime registers its globals' destructors.
+        exit::take_place_in_line();
         let count = match api.initialise().and_then(|()| api.device_count()) {
             Ok(count @ 1..) => count,
             Ok(_) => return Err(no_device("it counts no device")),
@@ -91,15 +98,16 @@ impl Driver {
                 help: vendor.runtime().install.to_owned(),
             });
         }
-        let facts = (0..count).map(|ordinal| describe::describe(&api, ordinal, count));
-        let facts = facts.collect::<Result<_, _>>().map_err(failed)?;
+        let facts = (0..count).map(|ordinal| describe::describe(&api, version, ordinal, count));
+        let facts: Vec<_> = facts.collect::<Result<_, _>>().map_err(failed)?;
 
         let printf_bytes = output::wanted_buffer_bytes()?;
         output::write_lines_at_once();
         let api = &*Box::leak(Box::new(api));
-        let gpus = Vec::from_iter((0..count).map(|index| Physical::new(api, index, printf_bytes)));
+        let physical = |(ordinal, facts)| Physical::new(api, ordinal, facts, printf_bytes);
+        let gpus = Vec::from_iter((0..).zip(facts.clone()).map(physical)).leak();
         let runtime = RuntimeFacts { backend: vendor.backend().to_owned(), version };
-        Ok(Self { vendor, path, runtime, facts, gpus: gpus.leak(), compiler: OnceLock::new() })
+        Ok(Self { vendor, path, runtime, facts, gpus, exports, compiler: OnceLock::new() })
     }
 }
 
@@ -114,6 +122,10 @@ impl Backend for Driver {
         &self.facts
     }
 
+    fn settings(&self, ordinal: usize) -> Result<Properties, Error> {
+        Ok(describe::settings(logical::physical(self.gpus, ordinal)?.enter()?)?)
+    }
+
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
         let runtime = compiler::Runtime { path: &self.path, major: self.runtime.version[0] };
         match self.compiler.get_or_init(|| compiler::load(self.vendor, Some(runtime))) {
@@ -123,10 +135,14 @@ impl Backend for Driver {
     }
 
     fn open(&self, ordinal: usize) -> Result<Gpu, Error> {
-        Gpu::open(self.gpus, ordinal)
+        Gpu::open(self.gpus, self.exports, ordinal)
     }
 
     fn flush_output(&self) {
         output::flush();
+    }
+
+    fn has_entry_point(&self, name: &str) -> bool {
+        self.exports.function(name).is_some()
     }
 }

@@ -2,14 +2,20 @@
 //!
 //! Both runtimes print through C's `stdout`. HIP's kernels wait for the host, and lose nothing.
 //! CUDA's write to a buffer that drops lines without a word when it is full, so the prelude has
-//! each module count the most that its `printf` calls can have taken.
+//! each module count the most that its `printf` calls can have taken. A binary that was built
+//! without the prelude has no count, and nothing else shows what the driver dropped.
 
 use super::api::{Api, Handle, Route};
-use crate::device::{Address, Error, ErrorKind, Unavailable};
+use super::vendor::Vendor;
+use crate::device::{Address, Error, ErrorKind, Limit, Unavailable};
 use crate::kernel::PRINTF_COUNTER;
 
 const BUFFER_VARIABLE: &str = "HIPSCEN_PRINTF_BUFFER";
 const DEFAULT_BUFFER_BYTES: usize = 256 << 20;
+
+const UNCOUNTED: &str = "printf may have dropped lines: CUDA drops them without an error, and a \
+                         binary that hipscen did not compile keeps no count of what it printed; \
+                         give the module's `source`, or check its buffers and not its output";
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -49,10 +55,11 @@ fn parse_bytes(text: &str) -> Option<usize> {
 #[derive(Debug)]
 pub struct PrintfBuffer {
     wanted: usize,
-    /// Set when the first module that prints is loaded, so that other cases do not pay for it.
+    /// Set by a limit, or else when the first module that prints is loaded, so that other cases do
+    /// not pay for it. HIP has none.
     capacity: Option<usize>,
-    /// Each loaded module that prints, and where it keeps its count.
-    counters: Vec<(Handle, Address)>,
+    /// Each loaded module that prints, and where it keeps its count if it has one.
+    counters: Vec<(Handle, Option<Address>)>,
 }
 
 impl PrintfBuffer {
@@ -60,16 +67,22 @@ impl PrintfBuffer {
         Self { wanted, capacity: None, counters: Vec::new() }
     }
 
+    /// Notes the size that a limit has given the buffer.
+    pub fn set_capacity(&mut self, bytes: usize) {
+        self.capacity = Some(bytes);
+    }
+
     /// Sizes the buffer, which cannot be done once a kernel has printed.
     pub fn reserve(&mut self, api: &Api) -> Result<(), Error> {
-        if self.capacity.is_none() {
-            self.capacity = api.size_printf_buffer(self.wanted).map_err(|failure| {
+        if self.capacity.is_none() && api.vendor() == Vendor::Nvidia {
+            let settled = api.set_limit(Limit::PrintfBuffer, self.wanted).map_err(|failure| {
                 let message = format!(
                     "no printf buffer of {} bytes: {failure}; set {BUFFER_VARIABLE} lower",
                     self.wanted
                 );
                 Error { message, ..failure.into() }
             })?;
+            self.set_capacity(settled);
         }
         Ok(())
     }
@@ -95,6 +108,7 @@ impl PrintfBuffer {
         let Some(capacity) = self.capacity else { return Ok(()) };
         let mut total = 0u64;
         for &(_, counter) in &self.counters {
+            let counter = counter.ok_or_else(|| Error::new(ErrorKind::OutputLost, UNCOUNTED))?;
             let mut count = 0u64;
             let to = (&raw mut count).expose_provenance() as Address;
             // SAFETY: a synchronous download has ended when it returns.
@@ -106,10 +120,9 @@ impl PrintfBuffer {
         }
         let message = format!(
             "printf may have dropped lines: the kernels needed up to {total} bytes of a buffer of \
-             {capacity}; print less, or set {BUFFER_VARIABLE}={}MiB",
-            total.div_ceil(1 << 20)
+             {capacity}; print less, or set `printf_buffer = {total}` in `[limits]`"
         );
-        Err(Error { kind: ErrorKind::OutputLost, vendor_name: None, message, tag: None })
+        Err(Error::new(ErrorKind::OutputLost, message))
     }
 }
 

@@ -9,6 +9,10 @@ use super::physical::Physical;
 use crate::device::{Error, StreamKind};
 use crate::kernel::Image;
 
+/// A runtime is not told an image's length. This ends PTX, which is a C string, and lets it look
+/// for any format's header in an image that is shorter than one.
+const IMAGE_PADDING: [u8; 64] = [0; _];
+
 pub struct Stream {
     gpu: &'static Physical,
     handle: Handle,
@@ -75,8 +79,8 @@ impl Module {
         if image.prints {
             gpu.printf().reserve(api)?;
         }
-        let bytes = image.bytes.clone();
-        // SAFETY: an image is a compiler's whole output, and the module keeps these bytes.
+        let bytes = [&image.bytes[..], &IMAGE_PADDING].concat();
+        // SAFETY: an image has been read to its end, and the module keeps these bytes.
         let handle = unsafe { api.load(&bytes) }?;
         let module = Self { gpu, handle, prints: image.prints, _image: bytes };
         if image.prints {

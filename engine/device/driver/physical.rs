@@ -6,11 +6,13 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::api::{Api, Context, Status};
 use super::output::PrintfBuffer;
+use crate::device::DeviceFacts;
 
 /// One GPU. Like the runtime's own state, it lasts as long as the process.
 pub struct Physical {
     api: &'static Api,
     pub ordinal: c_int,
+    pub facts: DeviceFacts,
     /// Made on first use: a CUDA context costs a tenth of a second and much memory.
     context: OnceLock<Context>,
     /// How many links there are to each peer, by its ordinal.
@@ -19,9 +21,9 @@ pub struct Physical {
 }
 
 impl Physical {
-    pub fn new(api: &'static Api, ordinal: c_int, printf_bytes: usize) -> Self {
+    pub fn new(api: &'static Api, ordinal: c_int, facts: DeviceFacts, printf_bytes: usize) -> Self {
         let printf = Mutex::new(PrintfBuffer::new(printf_bytes));
-        Self { api, ordinal, context: OnceLock::new(), links: Mutex::default(), printf }
+        Self { api, ordinal, facts, context: OnceLock::new(), links: Mutex::default(), printf }
     }
 
     pub fn context(&self) -> Status<Context> {
@@ -37,6 +39,15 @@ impl Physical {
     pub fn enter(&self) -> Status<&'static Api> {
         self.api.make_current(self.context()?)?;
         Ok(self.api)
+    }
+
+    /// As [`Physical::enter`], but a runtime that has shut down, and so has no current device, is
+    /// still there to be called.
+    pub fn enter_at_exit(&self) -> Status<&'static Api> {
+        match self.enter() {
+            Err(failure) if failure.is_after_shutdown() => Ok(self.api),
+            entered => entered,
+        }
     }
 
     pub fn printf(&self) -> MutexGuard<'_, PrintfBuffer> {

@@ -163,17 +163,6 @@ impl Api {
             )
         }
     }
-
-    /// Gives the size that the runtime settled on, or `None` where printf has no buffer to fill.
-    pub fn size_printf_buffer(&self, mut bytes: usize) -> Status<Option<usize>> {
-        let Self::Cuda(table) = self else { return Ok(None) };
-        // SAFETY: the first call takes only numbers, and the second stores one size.
-        unsafe {
-            invoke!(self, table, cuCtxSetLimit(cuda::CU_LIMIT_PRINTF_FIFO_SIZE, bytes))?;
-            invoke!(self, table, cuCtxGetLimit(&raw mut bytes, cuda::CU_LIMIT_PRINTF_FIFO_SIZE))?;
-        }
-        Ok(Some(bytes))
-    }
 }
 
 fn text(bytes: &[u8]) -> String {

@@ -1,15 +1,22 @@
 //! Allocating, copying and filling.
 
+use std::ffi::{c_int, c_uint};
+
 use super::{Api, Context, Handle, Status, cuda, hip};
 use crate::device::{Address, MemoryKind};
 
-/// Where a copy goes, with device memory on one side at least.
+/// Where a copy goes, with device or managed memory on one side at least.
 #[derive(Clone, Copy, Debug)]
 pub enum Route {
     Upload,
     Download,
     WithinDevice,
-    Peer { from: Context, to: Context },
+    Peer {
+        from: Context,
+        to: Context,
+    },
+    /// The runtime tells from the addresses, as it must for managed memory.
+    Inferred,
 }
 
 /// A value that the runtimes can repeat.
@@ -21,6 +28,7 @@ pub enum Pattern {
 }
 
 impl Api {
+    /// CUDA has no choice of coherence, so there the caller must refuse what it cannot have.
     pub fn allocate(&self, kind: MemoryKind, bytes: usize) -> Status<Address> {
         const HIP_PINNED: u32 = hip::hipHostMallocPortable | hip::hipHostMallocMapped;
         const CUDA_PINNED: u32 = cuda::CU_MEMHOSTALLOC_PORTABLE | cuda::CU_MEMHOSTALLOC_DEVICEMAP;
@@ -30,11 +38,15 @@ impl Api {
         unsafe {
             match kind {
                 MemoryKind::Device => call!(self, hipMalloc | cuMemAlloc_v2(out.cast(), bytes)),
-                MemoryKind::Managed => Err(self.missing("managed memory")),
-                MemoryKind::Pinned { .. } => call!(
+                MemoryKind::Pinned { coherent } => call!(
                     self,
-                    hipHostMalloc(out.cast(), bytes, HIP_PINNED)
+                    hipHostMalloc(out.cast(), bytes, HIP_PINNED | hip_coherence(coherent))
                         | cuMemHostAlloc(out.cast(), bytes, CUDA_PINNED)
+                ),
+                MemoryKind::Managed => call!(
+                    self,
+                    hipMallocManaged(out.cast(), bytes, hip::hipMemAttachGlobal)
+                        | cuMemAllocManaged(out.cast(), bytes, cuda::CU_MEM_ATTACH_GLOBAL)
                 ),
             }
         }?;
@@ -72,6 +84,11 @@ impl Api {
                 Route::WithinDevice => {
                     call!(self, hipMemcpyDtoD | cuMemcpyDtoD_v2(to as _, from as _, bytes))
                 }
+                Route::Inferred => call!(
+                    self,
+                    hipMemcpy(to as _, from as _, bytes, hip::hipMemcpyDefault)
+                        | cuMemcpy(to, from, bytes)
+                ),
                 Route::Peer { from: source, to: target } => call!(
                     self,
                     hipMemcpyPeer(to as _, target.ordinal, from as _, source.ordinal, bytes)
@@ -96,12 +113,37 @@ impl Api {
                     hipMemcpyDtoHAsync | cuMemcpyDtoHAsync_v2(to as _, from as _, bytes, stream.raw())),
                 Route::WithinDevice => call!(self,
                     hipMemcpyDtoDAsync | cuMemcpyDtoDAsync_v2(to as _, from as _, bytes, stream.raw())),
+                Route::Inferred => call!(self,
+                    hipMemcpyAsync(to as _, from as _, bytes, hip::hipMemcpyDefault, stream.raw())
+                    | cuMemcpyAsync(to, from, bytes, stream.raw())),
                 Route::Peer { from: source, to: target } => call!(self,
                     hipMemcpyPeerAsync(
                         to as _, target.ordinal, from as _, source.ordinal, bytes, stream.raw())
                     | cuMemcpyPeerAsync(
                         to, target.handle.raw(), from, source.handle.raw(), bytes, stream.raw())),
             }
+        }
+    }
+
+    /// Moves managed memory to the device with this ordinal, or else to the host.
+    ///
+    /// # Safety
+    /// The stream is live.
+    pub unsafe fn prefetch(
+        &self,
+        address: Address,
+        bytes: usize,
+        to: Option<c_int>,
+        stream: Handle,
+    ) -> Status {
+        let (on_hip, on_cuda) = (to.unwrap_or(hip::HOST_DEVICE), to.unwrap_or(cuda::HOST_DEVICE));
+        // SAFETY: the caller vouches for the stream, and no byte changes.
+        unsafe {
+            call!(
+                self,
+                hipMemPrefetchAsync(address as _, bytes, on_hip, stream.raw())
+                    | cuMemPrefetchAsync(address, bytes, on_cuda, stream.raw())
+            )
         }
     }
 
@@ -152,5 +194,13 @@ impl Api {
                 ),
             }
         }
+    }
+}
+
+fn hip_coherence(coherent: Option<bool>) -> c_uint {
+    match coherent {
+        None => 0,
+        Some(true) => hip::hipHostMallocCoherent,
+        Some(false) => hip::hipHostMallocNonCoherent,
     }
 }

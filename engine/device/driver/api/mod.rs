@@ -29,6 +29,8 @@ macro_rules! call {
 mod devices;
 mod memory;
 mod modules;
+mod rows;
+mod settings;
 mod status;
 mod streams;
 
@@ -83,6 +85,10 @@ unsafe impl Sync for Handle {}
 
 impl Handle {
     const NULL: Self = Self(std::ptr::null_mut());
+
+    pub fn as_word(self) -> u64 {
+        self.0.expose_provenance() as u64
+    }
 
     fn raw<T>(self) -> *mut T {
         self.0.cast()

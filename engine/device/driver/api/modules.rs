@@ -37,15 +37,21 @@ impl Api {
         })
     }
 
+    /// `None` if the module has no such variable.
+    ///
     /// # Safety
     /// As for [`Api::function`].
-    pub unsafe fn cuda_variable(&self, module: Handle, symbol: &CStr) -> Status<Address> {
+    pub unsafe fn cuda_variable(&self, module: Handle, symbol: &CStr) -> Status<Option<Address>> {
         let Self::Cuda(table) = self else { return Err(self.missing("cuModuleGetGlobal_v2")) };
         let mut address = 0;
         let (out, name) = (&raw mut address, symbol.as_ptr());
         // SAFETY: the caller vouches for the module, and the size is optional.
-        unsafe { invoke!(self, table, cuModuleGetGlobal_v2(out, null_mut(), module.raw(), name)) }?;
-        Ok(address)
+        match unsafe {
+            invoke!(self, table, cuModuleGetGlobal_v2(out, null_mut(), module.raw(), name))
+        } {
+            Err(failure) if failure.is_not_found() => Ok(None),
+            status => status.map(|()| Some(address)),
+        }
     }
 
     /// # Safety

@@ -1,5 +1,6 @@
 //! Statuses, and what each means in the terms that vendors share.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, c_uint};
 
 use super::{Api, cuda, hip};
@@ -12,7 +13,7 @@ pub type Status<T = ()> = Result<T, Failure>;
 #[derive(Debug)]
 pub struct Failure {
     vendor: Vendor,
-    call: &'static str,
+    call: Cow<'static, str>,
     /// `None` if the library has no such function.
     code: Option<c_uint>,
     name: Option<String>,
@@ -20,21 +21,27 @@ pub struct Failure {
 
 impl Api {
     pub(super) fn check(&self, call: &'static str, code: c_uint) -> Status {
-        if code == 0 {
-            return Ok(());
-        }
-        if let Self::Hip(table) = self
+        if code != 0
+            && let Self::Hip(table) = self
             && let Ok(take_last_error) = table.hipGetLastError
         {
             // HIP keeps a thread's last error until it is read, perhaps by a later case.
             // SAFETY: it takes no arguments.
             unsafe { take_last_error() };
         }
+        self.status(call.into(), code)
+    }
+
+    /// What `call` meant by `code`. The runtime's own record of it is left as it is.
+    pub fn status(&self, call: Cow<'static, str>, code: c_uint) -> Status {
+        if code == 0 {
+            return Ok(());
+        }
         Err(Failure { vendor: self.vendor(), call, code: Some(code), name: self.name_of(code) })
     }
 
     pub(super) fn missing(&self, call: &'static str) -> Failure {
-        Failure { vendor: self.vendor(), call, code: None, name: None }
+        Failure { vendor: self.vendor(), call: call.into(), code: None, name: None }
     }
 
     fn name_of(&self, code: c_uint) -> Option<String> {
@@ -55,6 +62,14 @@ impl Failure {
         self.is_one_of(&[hip::hipErrorNotReady], &[cuda::CUDA_ERROR_NOT_READY])
     }
 
+    pub(super) fn is_not_found(&self) -> bool {
+        self.is_one_of(&[], &[cuda::CUDA_ERROR_NOT_FOUND])
+    }
+
+    pub fn is_after_shutdown(&self) -> bool {
+        self.is_one_of(&[hip::hipErrorDeinitialized], &[cuda::CUDA_ERROR_DEINITIALIZED])
+    }
+
     /// Whether this is how the runtime's initialisation says that it found no GPU.
     pub fn is_no_device(&self) -> bool {
         self.is_one_of(
@@ -65,7 +80,7 @@ impl Failure {
 
     /// Which status a refused grid or block gets varies with the vendor and the version.
     fn is_refused_launch(&self) -> bool {
-        matches!(self.call, "hipModuleLaunchKernel" | "cuLaunchKernel")
+        matches!(&*self.call, "hipModuleLaunchKernel" | "cuLaunchKernel")
             && self.is_one_of(
                 // HIP reports exceeded launch bounds with the number that on CUDA is a dead kernel.
                 &[hip::hipErrorInvalidValue, hip::hipErrorLaunchFailure],
@@ -80,7 +95,7 @@ impl Failure {
         })
     }
 
-    fn kind(&self) -> ErrorKind {
+    pub fn kind(&self) -> ErrorKind {
         match (self.code, self.vendor) {
             (None, _) => ErrorKind::NotSupported,
             _ if self.is_refused_launch() => ErrorKind::InvalidLaunch,
@@ -97,7 +112,9 @@ fn hip_kind(code: c_uint) -> ErrorKind {
         hipErrorOutOfMemory => ErrorKind::OutOfMemory,
         hipErrorInvalidConfiguration | hipErrorLaunchOutOfResources => ErrorKind::InvalidLaunch,
         hipErrorInvalidValue | hipErrorInvalidDevicePointer => ErrorKind::InvalidValue,
-        hipErrorInvalidImage | hipErrorInvalidKernelFile => ErrorKind::InvalidImage,
+        hipErrorInvalidImage | hipErrorInvalidKernelFile | hipErrorInvalidSource => {
+            ErrorKind::InvalidImage
+        }
         hipErrorNoBinaryForGpu => ErrorKind::NoBinary,
         hipErrorNotSupported | hipErrorUnsupportedLimit | hipErrorPeerAccessUnsupported => {
             ErrorKind::NotSupported
@@ -115,9 +132,10 @@ fn cuda_kind(code: c_uint) -> ErrorKind {
         CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
         CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => ErrorKind::InvalidLaunch,
         CUDA_ERROR_INVALID_VALUE => ErrorKind::InvalidValue,
-        CUDA_ERROR_INVALID_IMAGE | CUDA_ERROR_INVALID_PTX | CUDA_ERROR_UNSUPPORTED_PTX_VERSION => {
-            ErrorKind::InvalidImage
-        }
+        CUDA_ERROR_INVALID_IMAGE
+        | CUDA_ERROR_INVALID_SOURCE
+        | CUDA_ERROR_INVALID_PTX
+        | CUDA_ERROR_UNSUPPORTED_PTX_VERSION => ErrorKind::InvalidImage,
         CUDA_ERROR_NO_BINARY_FOR_GPU => ErrorKind::NoBinary,
         CUDA_ERROR_NOT_SUPPORTED
         | CUDA_ERROR_UNSUPPORTED_LIMIT
@@ -172,7 +190,7 @@ mod tests {
             (Vendor::Nvidia, "cuCtxSynchronize", 710, ErrorKind::Assert),
             (Vendor::Nvidia, "cuCtxSynchronize", 999, ErrorKind::Other),
         ] {
-            let failure = Failure { vendor, call, code: Some(code), name: None };
+            let failure = Failure { vendor, call: call.into(), code: Some(code), name: None };
             assert_eq!(failure.kind(), kind, "{failure}");
         }
     }

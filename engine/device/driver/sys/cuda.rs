@@ -2,91 +2,8 @@
 
 use core::ffi;
 use libloading::Error;
-pub const CU_MEMHOSTALLOC_PORTABLE: u32 = 1;
-pub const CU_MEMHOSTALLOC_DEVICEMAP: u32 = 2;
-pub type CUdeviceptr_v2 = ffi::c_ulonglong;
-pub type CUdeviceptr = CUdeviceptr_v2;
-pub type CUdevice_v1 = ffi::c_int;
-pub type CUdevice = CUdevice_v1;
-#[repr(C)]
-#[derive(Debug)]
-pub struct CUctx_st {
-    _unused: [u8; 0],
-}
-pub type CUcontext = *mut CUctx_st;
-#[repr(C)]
-#[derive(Debug)]
-pub struct CUmod_st {
-    _unused: [u8; 0],
-}
-pub type CUmodule = *mut CUmod_st;
-#[repr(C)]
-#[derive(Debug)]
-pub struct CUfunc_st {
-    _unused: [u8; 0],
-}
-pub type CUfunction = *mut CUfunc_st;
-#[repr(C)]
-#[derive(Debug)]
-pub struct CUevent_st {
-    _unused: [u8; 0],
-}
-pub type CUevent = *mut CUevent_st;
-#[repr(C)]
-#[derive(Debug)]
-pub struct CUstream_st {
-    _unused: [u8; 0],
-}
-pub type CUstream = *mut CUstream_st;
-pub const CU_STREAM_NON_BLOCKING: CUstream_flags_enum = 1;
-pub type CUstream_flags_enum = ffi::c_uint;
-pub const CU_EVENT_DISABLE_TIMING: CUevent_flags_enum = 2;
-pub type CUevent_flags_enum = ffi::c_uint;
-pub const CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: CUdevice_attribute_enum = 1;
-pub const CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X: CUdevice_attribute_enum = 2;
-pub const CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y: CUdevice_attribute_enum = 3;
-pub const CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z: CUdevice_attribute_enum = 4;
-pub const CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: CUdevice_attribute_enum = 5;
-pub const CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y: CUdevice_attribute_enum = 6;
-pub const CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z: CUdevice_attribute_enum = 7;
-pub const CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: CUdevice_attribute_enum = 8;
-pub const CU_DEVICE_ATTRIBUTE_WARP_SIZE: CUdevice_attribute_enum = 10;
-pub const CU_DEVICE_ATTRIBUTE_CLOCK_RATE: CUdevice_attribute_enum = 13;
-pub const CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: CUdevice_attribute_enum = 16;
-pub const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: CUdevice_attribute_enum = 75;
-pub const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: CUdevice_attribute_enum = 76;
-pub const CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY: CUdevice_attribute_enum = 83;
-pub const CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED: CUdevice_attribute_enum = 86;
-pub const CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: CUdevice_attribute_enum = 95;
-pub type CUdevice_attribute_enum = ffi::c_uint;
-pub use self::CUdevice_attribute_enum as CUdevice_attribute;
-pub const CU_LIMIT_PRINTF_FIFO_SIZE: CUlimit_enum = 1;
-pub type CUlimit_enum = ffi::c_uint;
-pub use self::CUlimit_enum as CUlimit;
-pub const CUDA_ERROR_INVALID_VALUE: cudaError_enum = 1;
-pub const CUDA_ERROR_OUT_OF_MEMORY: cudaError_enum = 2;
-pub const CUDA_ERROR_STUB_LIBRARY: cudaError_enum = 34;
-pub const CUDA_ERROR_NO_DEVICE: cudaError_enum = 100;
-pub const CUDA_ERROR_INVALID_IMAGE: cudaError_enum = 200;
-pub const CUDA_ERROR_NO_BINARY_FOR_GPU: cudaError_enum = 209;
-pub const CUDA_ERROR_UNSUPPORTED_LIMIT: cudaError_enum = 215;
-pub const CUDA_ERROR_PEER_ACCESS_UNSUPPORTED: cudaError_enum = 217;
-pub const CUDA_ERROR_INVALID_PTX: cudaError_enum = 218;
-pub const CUDA_ERROR_UNSUPPORTED_PTX_VERSION: cudaError_enum = 222;
-pub const CUDA_ERROR_NOT_READY: cudaError_enum = 600;
-pub const CUDA_ERROR_ILLEGAL_ADDRESS: cudaError_enum = 700;
-pub const CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: cudaError_enum = 701;
-pub const CUDA_ERROR_LAUNCH_TIMEOUT: cudaError_enum = 702;
-pub const CUDA_ERROR_ASSERT: cudaError_enum = 710;
-pub const CUDA_ERROR_HARDWARE_STACK_ERROR: cudaError_enum = 714;
-pub const CUDA_ERROR_ILLEGAL_INSTRUCTION: cudaError_enum = 715;
-pub const CUDA_ERROR_MISALIGNED_ADDRESS: cudaError_enum = 716;
-pub const CUDA_ERROR_INVALID_ADDRESS_SPACE: cudaError_enum = 717;
-pub const CUDA_ERROR_INVALID_PC: cudaError_enum = 718;
-pub const CUDA_ERROR_LAUNCH_FAILED: cudaError_enum = 719;
-pub const CUDA_ERROR_NOT_SUPPORTED: cudaError_enum = 801;
-pub type cudaError_enum = ffi::c_uint;
-pub use self::cudaError_enum as CUresult;
+mod types;
+pub use types::*;
 pub struct Table {
     __library: ::libloading::Library,
     pub cuGetErrorName: Result<
@@ -114,11 +31,16 @@ pub struct Table {
     pub cuDevicePrimaryCtxRetain:
         Result<unsafe extern "C" fn(pctx: *mut CUcontext, dev: CUdevice) -> CUresult, Error>,
     pub cuCtxSetCurrent: Result<unsafe extern "C" fn(ctx: CUcontext) -> CUresult, Error>,
+    pub cuCtxGetFlags: Result<unsafe extern "C" fn(flags: *mut ffi::c_uint) -> CUresult, Error>,
     pub cuCtxSynchronize: Result<unsafe extern "C" fn() -> CUresult, Error>,
     pub cuCtxSetLimit:
         Result<unsafe extern "C" fn(limit: CUlimit, value: usize) -> CUresult, Error>,
     pub cuCtxGetLimit:
         Result<unsafe extern "C" fn(pvalue: *mut usize, limit: CUlimit) -> CUresult, Error>,
+    pub cuCtxGetCacheConfig:
+        Result<unsafe extern "C" fn(pconfig: *mut CUfunc_cache) -> CUresult, Error>,
+    pub cuCtxGetSharedMemConfig:
+        Result<unsafe extern "C" fn(pConfig: *mut CUsharedconfig) -> CUresult, Error>,
     pub cuModuleLoadData: Result<
         unsafe extern "C" fn(module: *mut CUmodule, image: *const ffi::c_void) -> CUresult,
         Error,
@@ -153,6 +75,18 @@ pub struct Table {
         ) -> CUresult,
         Error,
     >,
+    pub cuMemAllocManaged: Result<
+        unsafe extern "C" fn(
+            dptr: *mut CUdeviceptr,
+            bytesize: usize,
+            flags: ffi::c_uint,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuMemcpy: Result<
+        unsafe extern "C" fn(dst: CUdeviceptr, src: CUdeviceptr, ByteCount: usize) -> CUresult,
+        Error,
+    >,
     pub cuMemcpyPeer: Result<
         unsafe extern "C" fn(
             dstDevice: CUdeviceptr,
@@ -184,6 +118,17 @@ pub struct Table {
             dstDevice: CUdeviceptr,
             srcDevice: CUdeviceptr,
             ByteCount: usize,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuMemcpy2DUnaligned_v2:
+        Result<unsafe extern "C" fn(pCopy: *const CUDA_MEMCPY2D) -> CUresult, Error>,
+    pub cuMemcpyAsync: Result<
+        unsafe extern "C" fn(
+            dst: CUdeviceptr,
+            src: CUdeviceptr,
+            ByteCount: usize,
+            hStream: CUstream,
         ) -> CUresult,
         Error,
     >,
@@ -223,6 +168,10 @@ pub struct Table {
             ByteCount: usize,
             hStream: CUstream,
         ) -> CUresult,
+        Error,
+    >,
+    pub cuMemcpy2DAsync_v2: Result<
+        unsafe extern "C" fn(pCopy: *const CUDA_MEMCPY2D, hStream: CUstream) -> CUresult,
         Error,
     >,
     pub cuMemsetD8_v2: Result<
@@ -309,6 +258,15 @@ pub struct Table {
         Result<unsafe extern "C" fn(peerContext: CUcontext, Flags: ffi::c_uint) -> CUresult, Error>,
     pub cuCtxDisablePeerAccess:
         Result<unsafe extern "C" fn(peerContext: CUcontext) -> CUresult, Error>,
+    pub cuMemPrefetchAsync: Result<
+        unsafe extern "C" fn(
+            address: CUdeviceptr,
+            bytes: usize,
+            to: CUdevice,
+            stream: CUstream,
+        ) -> CUresult,
+        Error,
+    >,
 }
 impl Table {
     pub unsafe fn from_library<L>(library: L) -> Result<Self, Error>
@@ -328,9 +286,14 @@ impl Table {
         let cuDevicePrimaryCtxRetain =
             unsafe { __library.get(b"cuDevicePrimaryCtxRetain\0") }.map(|sym| *sym);
         let cuCtxSetCurrent = unsafe { __library.get(b"cuCtxSetCurrent\0") }.map(|sym| *sym);
+        let cuCtxGetFlags = unsafe { __library.get(b"cuCtxGetFlags\0") }.map(|sym| *sym);
         let cuCtxSynchronize = unsafe { __library.get(b"cuCtxSynchronize\0") }.map(|sym| *sym);
         let cuCtxSetLimit = unsafe { __library.get(b"cuCtxSetLimit\0") }.map(|sym| *sym);
         let cuCtxGetLimit = unsafe { __library.get(b"cuCtxGetLimit\0") }.map(|sym| *sym);
+        let cuCtxGetCacheConfig =
+            unsafe { __library.get(b"cuCtxGetCacheConfig\0") }.map(|sym| *sym);
+        let cuCtxGetSharedMemConfig =
+            unsafe { __library.get(b"cuCtxGetSharedMemConfig\0") }.map(|sym| *sym);
         let cuModuleLoadData = unsafe { __library.get(b"cuModuleLoadData\0") }.map(|sym| *sym);
         let cuModuleUnload = unsafe { __library.get(b"cuModuleUnload\0") }.map(|sym| *sym);
         let cuModuleGetFunction =
@@ -341,10 +304,15 @@ impl Table {
         let cuMemFree_v2 = unsafe { __library.get(b"cuMemFree_v2\0") }.map(|sym| *sym);
         let cuMemFreeHost = unsafe { __library.get(b"cuMemFreeHost\0") }.map(|sym| *sym);
         let cuMemHostAlloc = unsafe { __library.get(b"cuMemHostAlloc\0") }.map(|sym| *sym);
+        let cuMemAllocManaged = unsafe { __library.get(b"cuMemAllocManaged\0") }.map(|sym| *sym);
+        let cuMemcpy = unsafe { __library.get(b"cuMemcpy\0") }.map(|sym| *sym);
         let cuMemcpyPeer = unsafe { __library.get(b"cuMemcpyPeer\0") }.map(|sym| *sym);
         let cuMemcpyHtoD_v2 = unsafe { __library.get(b"cuMemcpyHtoD_v2\0") }.map(|sym| *sym);
         let cuMemcpyDtoH_v2 = unsafe { __library.get(b"cuMemcpyDtoH_v2\0") }.map(|sym| *sym);
         let cuMemcpyDtoD_v2 = unsafe { __library.get(b"cuMemcpyDtoD_v2\0") }.map(|sym| *sym);
+        let cuMemcpy2DUnaligned_v2 =
+            unsafe { __library.get(b"cuMemcpy2DUnaligned_v2\0") }.map(|sym| *sym);
+        let cuMemcpyAsync = unsafe { __library.get(b"cuMemcpyAsync\0") }.map(|sym| *sym);
         let cuMemcpyPeerAsync = unsafe { __library.get(b"cuMemcpyPeerAsync\0") }.map(|sym| *sym);
         let cuMemcpyHtoDAsync_v2 =
             unsafe { __library.get(b"cuMemcpyHtoDAsync_v2\0") }.map(|sym| *sym);
@@ -352,6 +320,7 @@ impl Table {
             unsafe { __library.get(b"cuMemcpyDtoHAsync_v2\0") }.map(|sym| *sym);
         let cuMemcpyDtoDAsync_v2 =
             unsafe { __library.get(b"cuMemcpyDtoDAsync_v2\0") }.map(|sym| *sym);
+        let cuMemcpy2DAsync_v2 = unsafe { __library.get(b"cuMemcpy2DAsync_v2\0") }.map(|sym| *sym);
         let cuMemsetD8_v2 = unsafe { __library.get(b"cuMemsetD8_v2\0") }.map(|sym| *sym);
         let cuMemsetD16_v2 = unsafe { __library.get(b"cuMemsetD16_v2\0") }.map(|sym| *sym);
         let cuMemsetD32_v2 = unsafe { __library.get(b"cuMemsetD32_v2\0") }.map(|sym| *sym);
@@ -375,6 +344,7 @@ impl Table {
             unsafe { __library.get(b"cuCtxEnablePeerAccess\0") }.map(|sym| *sym);
         let cuCtxDisablePeerAccess =
             unsafe { __library.get(b"cuCtxDisablePeerAccess\0") }.map(|sym| *sym);
+        let cuMemPrefetchAsync = unsafe { __library.get(b"cuMemPrefetchAsync\0") }.map(|sym| *sym);
         Ok(Table {
             __library,
             cuGetErrorName,
@@ -386,9 +356,12 @@ impl Table {
             cuDeviceGetAttribute,
             cuDevicePrimaryCtxRetain,
             cuCtxSetCurrent,
+            cuCtxGetFlags,
             cuCtxSynchronize,
             cuCtxSetLimit,
             cuCtxGetLimit,
+            cuCtxGetCacheConfig,
+            cuCtxGetSharedMemConfig,
             cuModuleLoadData,
             cuModuleUnload,
             cuModuleGetFunction,
@@ -397,14 +370,19 @@ impl Table {
             cuMemFree_v2,
             cuMemFreeHost,
             cuMemHostAlloc,
+            cuMemAllocManaged,
+            cuMemcpy,
             cuMemcpyPeer,
             cuMemcpyHtoD_v2,
             cuMemcpyDtoH_v2,
             cuMemcpyDtoD_v2,
+            cuMemcpy2DUnaligned_v2,
+            cuMemcpyAsync,
             cuMemcpyPeerAsync,
             cuMemcpyHtoDAsync_v2,
             cuMemcpyDtoHAsync_v2,
             cuMemcpyDtoDAsync_v2,
+            cuMemcpy2DAsync_v2,
             cuMemsetD8_v2,
             cuMemsetD16_v2,
             cuMemsetD32_v2,
@@ -424,6 +402,7 @@ impl Table {
             cuDeviceCanAccessPeer,
             cuCtxEnablePeerAccess,
             cuCtxDisablePeerAccess,
+            cuMemPrefetchAsync,
         })
     }
 }

@@ -2,97 +2,8 @@
 
 use core::ffi;
 use libloading::Error;
-pub type hipDeviceProp_tR0600 = ::core::ffi::c_void;
-pub type hipDeviceProp_tR0000 = ::core::ffi::c_void;
-#[repr(C)]
-#[derive(Copy, Clone, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub struct __BindgenBitfieldUnit<Storage> {
-    storage: Storage,
-}
-impl<Storage> __BindgenBitfieldUnit<Storage> {}
-impl<Storage> __BindgenBitfieldUnit<Storage> where Storage: AsRef<[u8]> + AsMut<[u8]> {}
-/// Const-generic methods for efficient bitfield access when offset and width
-/// are known at compile time.
-impl<const N: usize> __BindgenBitfieldUnit<[u8; N]> {}
-pub const hipStreamNonBlocking: u32 = 1;
-pub const hipEventDisableTiming: u32 = 2;
-pub const hipHostMallocPortable: u32 = 1;
-pub const hipHostMallocMapped: u32 = 2;
-#[repr(C)]
-pub struct hipDeviceArch_t {
-    pub _bindgen_align: [u32; 0],
-    pub _bitfield_1: __BindgenBitfieldUnit<[u8; 3usize]>,
-    pub __bindgen_padding_0: u8,
-}
-impl hipDeviceArch_t {}
-#[repr(C)]
-pub struct hipUUID_t {
-    pub bytes: [ffi::c_char; 16usize],
-}
-pub type hipUUID = hipUUID_t;
-pub const hipErrorInvalidValue: hipError_t = 1;
-pub const hipErrorOutOfMemory: hipError_t = 2;
-pub const hipErrorInvalidConfiguration: hipError_t = 9;
-pub const hipErrorInvalidDevicePointer: hipError_t = 17;
-pub const hipErrorInsufficientDriver: hipError_t = 35;
-pub const hipErrorNoDevice: hipError_t = 100;
-pub const hipErrorInvalidDevice: hipError_t = 101;
-pub const hipErrorInvalidImage: hipError_t = 200;
-pub const hipErrorNoBinaryForGpu: hipError_t = 209;
-pub const hipErrorUnsupportedLimit: hipError_t = 215;
-pub const hipErrorPeerAccessUnsupported: hipError_t = 217;
-pub const hipErrorInvalidKernelFile: hipError_t = 218;
-pub const hipErrorNotReady: hipError_t = 600;
-pub const hipErrorIllegalAddress: hipError_t = 700;
-pub const hipErrorLaunchOutOfResources: hipError_t = 701;
-pub const hipErrorLaunchTimeOut: hipError_t = 702;
-pub const hipErrorAssert: hipError_t = 710;
-pub const hipErrorLaunchFailure: hipError_t = 719;
-pub const hipErrorNotSupported: hipError_t = 801;
-pub type hipError_t = ffi::c_uint;
-pub const hipDeviceAttributeClockRate: hipDeviceAttribute_t = 5;
-pub const hipDeviceAttributeCooperativeLaunch: hipDeviceAttribute_t = 10;
-pub const hipDeviceAttributeHostNativeAtomicSupported: hipDeviceAttribute_t = 15;
-pub const hipDeviceAttributeManagedMemory: hipDeviceAttribute_t = 24;
-pub const hipDeviceAttributeMaxBlockDimX: hipDeviceAttribute_t = 26;
-pub const hipDeviceAttributeMaxBlockDimY: hipDeviceAttribute_t = 27;
-pub const hipDeviceAttributeMaxBlockDimZ: hipDeviceAttribute_t = 28;
-pub const hipDeviceAttributeMaxGridDimX: hipDeviceAttribute_t = 29;
-pub const hipDeviceAttributeMaxGridDimY: hipDeviceAttribute_t = 30;
-pub const hipDeviceAttributeMaxGridDimZ: hipDeviceAttribute_t = 31;
-pub const hipDeviceAttributeMaxThreadsPerBlock: hipDeviceAttribute_t = 56;
-pub const hipDeviceAttributeMultiprocessorCount: hipDeviceAttribute_t = 63;
-pub const hipDeviceAttributeMaxSharedMemoryPerBlock: hipDeviceAttribute_t = 74;
-pub const hipDeviceAttributeWarpSize: hipDeviceAttribute_t = 87;
-pub type hipDeviceAttribute_t = ffi::c_uint;
-pub type hipDeviceptr_t = *mut ffi::c_void;
-pub type hipDevice_t = ffi::c_int;
-#[repr(C)]
-#[derive(Debug)]
-pub struct ihipStream_t {
-    _unused: [u8; 0],
-}
-pub type hipStream_t = *mut ihipStream_t;
-#[repr(C)]
-#[derive(Debug)]
-pub struct ihipModule_t {
-    _unused: [u8; 0],
-}
-pub type hipModule_t = *mut ihipModule_t;
-#[repr(C)]
-#[derive(Debug)]
-pub struct ihipModuleSymbol_t {
-    _unused: [u8; 0],
-}
-pub type hipFunction_t = *mut ihipModuleSymbol_t;
-#[repr(C)]
-#[derive(Debug)]
-pub struct ihipEvent_t {
-    _unused: [u8; 0],
-}
-pub type hipEvent_t = *mut ihipEvent_t;
-pub const ARCH_NAME_OFFSET: usize = 1160;
-pub const ARCH_NAME_OFFSET_IN_HIP_5: usize = 396;
+mod types;
+pub use types::*;
 pub struct Table {
     __library: ::libloading::Library,
     pub hipInit: Result<unsafe extern "C" fn(flags: ffi::c_uint) -> hipError_t, Error>,
@@ -124,6 +35,16 @@ pub struct Table {
         unsafe extern "C" fn(prop: *mut hipDeviceProp_tR0600, deviceId: ffi::c_int) -> hipError_t,
         Error,
     >,
+    pub hipDeviceGetCacheConfig:
+        Result<unsafe extern "C" fn(cacheConfig: *mut hipFuncCache_t) -> hipError_t, Error>,
+    pub hipDeviceGetLimit:
+        Result<unsafe extern "C" fn(pValue: *mut usize, limit: hipLimit_t) -> hipError_t, Error>,
+    pub hipDeviceSetLimit:
+        Result<unsafe extern "C" fn(limit: hipLimit_t, value: usize) -> hipError_t, Error>,
+    pub hipDeviceGetSharedMemConfig:
+        Result<unsafe extern "C" fn(pConfig: *mut hipSharedMemConfig) -> hipError_t, Error>,
+    pub hipGetDeviceFlags:
+        Result<unsafe extern "C" fn(flags: *mut ffi::c_uint) -> hipError_t, Error>,
     pub hipGetLastError: Result<unsafe extern "C" fn() -> hipError_t, Error>,
     pub hipGetErrorName:
         Result<unsafe extern "C" fn(hip_error: hipError_t) -> *const ffi::c_char, Error>,
@@ -161,8 +82,34 @@ pub struct Table {
         ) -> hipError_t,
         Error,
     >,
+    pub hipMallocManaged: Result<
+        unsafe extern "C" fn(
+            dev_ptr: *mut *mut ffi::c_void,
+            size: usize,
+            flags: ffi::c_uint,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipMemPrefetchAsync: Result<
+        unsafe extern "C" fn(
+            dev_ptr: *const ffi::c_void,
+            count: usize,
+            device: ffi::c_int,
+            stream: hipStream_t,
+        ) -> hipError_t,
+        Error,
+    >,
     pub hipFree: Result<unsafe extern "C" fn(ptr: *mut ffi::c_void) -> hipError_t, Error>,
     pub hipHostFree: Result<unsafe extern "C" fn(ptr: *mut ffi::c_void) -> hipError_t, Error>,
+    pub hipMemcpy: Result<
+        unsafe extern "C" fn(
+            dst: *mut ffi::c_void,
+            src: *const ffi::c_void,
+            sizeBytes: usize,
+            kind: hipMemcpyKind,
+        ) -> hipError_t,
+        Error,
+    >,
     pub hipMemcpyHtoD: Result<
         unsafe extern "C" fn(
             dst: hipDeviceptr_t,
@@ -214,6 +161,16 @@ pub struct Table {
         ) -> hipError_t,
         Error,
     >,
+    pub hipMemcpyAsync: Result<
+        unsafe extern "C" fn(
+            dst: *mut ffi::c_void,
+            src: *const ffi::c_void,
+            sizeBytes: usize,
+            kind: hipMemcpyKind,
+            stream: hipStream_t,
+        ) -> hipError_t,
+        Error,
+    >,
     pub hipMemsetD8: Result<
         unsafe extern "C" fn(dest: hipDeviceptr_t, value: ffi::c_uchar, count: usize) -> hipError_t,
         Error,
@@ -253,6 +210,31 @@ pub struct Table {
             dst: hipDeviceptr_t,
             value: ffi::c_int,
             count: usize,
+            stream: hipStream_t,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipMemcpy2D: Result<
+        unsafe extern "C" fn(
+            dst: *mut ffi::c_void,
+            dpitch: usize,
+            src: *const ffi::c_void,
+            spitch: usize,
+            width: usize,
+            height: usize,
+            kind: hipMemcpyKind,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipMemcpy2DAsync: Result<
+        unsafe extern "C" fn(
+            dst: *mut ffi::c_void,
+            dpitch: usize,
+            src: *const ffi::c_void,
+            spitch: usize,
+            width: usize,
+            height: usize,
+            kind: hipMemcpyKind,
             stream: hipStream_t,
         ) -> hipError_t,
         Error,
@@ -348,6 +330,13 @@ impl Table {
             unsafe { __library.get(b"hipDeviceGetAttribute\0") }.map(|sym| *sym);
         let hipGetDevicePropertiesR0600 =
             unsafe { __library.get(b"hipGetDevicePropertiesR0600\0") }.map(|sym| *sym);
+        let hipDeviceGetCacheConfig =
+            unsafe { __library.get(b"hipDeviceGetCacheConfig\0") }.map(|sym| *sym);
+        let hipDeviceGetLimit = unsafe { __library.get(b"hipDeviceGetLimit\0") }.map(|sym| *sym);
+        let hipDeviceSetLimit = unsafe { __library.get(b"hipDeviceSetLimit\0") }.map(|sym| *sym);
+        let hipDeviceGetSharedMemConfig =
+            unsafe { __library.get(b"hipDeviceGetSharedMemConfig\0") }.map(|sym| *sym);
+        let hipGetDeviceFlags = unsafe { __library.get(b"hipGetDeviceFlags\0") }.map(|sym| *sym);
         let hipGetLastError = unsafe { __library.get(b"hipGetLastError\0") }.map(|sym| *sym);
         let hipGetErrorName = unsafe { __library.get(b"hipGetErrorName\0") }.map(|sym| *sym);
         let hipStreamCreateWithFlags =
@@ -365,20 +354,27 @@ impl Table {
         let hipEventQuery = unsafe { __library.get(b"hipEventQuery\0") }.map(|sym| *sym);
         let hipMalloc = unsafe { __library.get(b"hipMalloc\0") }.map(|sym| *sym);
         let hipHostMalloc = unsafe { __library.get(b"hipHostMalloc\0") }.map(|sym| *sym);
+        let hipMallocManaged = unsafe { __library.get(b"hipMallocManaged\0") }.map(|sym| *sym);
+        let hipMemPrefetchAsync =
+            unsafe { __library.get(b"hipMemPrefetchAsync\0") }.map(|sym| *sym);
         let hipFree = unsafe { __library.get(b"hipFree\0") }.map(|sym| *sym);
         let hipHostFree = unsafe { __library.get(b"hipHostFree\0") }.map(|sym| *sym);
+        let hipMemcpy = unsafe { __library.get(b"hipMemcpy\0") }.map(|sym| *sym);
         let hipMemcpyHtoD = unsafe { __library.get(b"hipMemcpyHtoD\0") }.map(|sym| *sym);
         let hipMemcpyDtoH = unsafe { __library.get(b"hipMemcpyDtoH\0") }.map(|sym| *sym);
         let hipMemcpyDtoD = unsafe { __library.get(b"hipMemcpyDtoD\0") }.map(|sym| *sym);
         let hipMemcpyHtoDAsync = unsafe { __library.get(b"hipMemcpyHtoDAsync\0") }.map(|sym| *sym);
         let hipMemcpyDtoHAsync = unsafe { __library.get(b"hipMemcpyDtoHAsync\0") }.map(|sym| *sym);
         let hipMemcpyDtoDAsync = unsafe { __library.get(b"hipMemcpyDtoDAsync\0") }.map(|sym| *sym);
+        let hipMemcpyAsync = unsafe { __library.get(b"hipMemcpyAsync\0") }.map(|sym| *sym);
         let hipMemsetD8 = unsafe { __library.get(b"hipMemsetD8\0") }.map(|sym| *sym);
         let hipMemsetD8Async = unsafe { __library.get(b"hipMemsetD8Async\0") }.map(|sym| *sym);
         let hipMemsetD16 = unsafe { __library.get(b"hipMemsetD16\0") }.map(|sym| *sym);
         let hipMemsetD16Async = unsafe { __library.get(b"hipMemsetD16Async\0") }.map(|sym| *sym);
         let hipMemsetD32 = unsafe { __library.get(b"hipMemsetD32\0") }.map(|sym| *sym);
         let hipMemsetD32Async = unsafe { __library.get(b"hipMemsetD32Async\0") }.map(|sym| *sym);
+        let hipMemcpy2D = unsafe { __library.get(b"hipMemcpy2D\0") }.map(|sym| *sym);
+        let hipMemcpy2DAsync = unsafe { __library.get(b"hipMemcpy2DAsync\0") }.map(|sym| *sym);
         let hipDeviceCanAccessPeer =
             unsafe { __library.get(b"hipDeviceCanAccessPeer\0") }.map(|sym| *sym);
         let hipDeviceEnablePeerAccess =
@@ -406,6 +402,11 @@ impl Table {
             hipGetDeviceCount,
             hipDeviceGetAttribute,
             hipGetDevicePropertiesR0600,
+            hipDeviceGetCacheConfig,
+            hipDeviceGetLimit,
+            hipDeviceSetLimit,
+            hipDeviceGetSharedMemConfig,
+            hipGetDeviceFlags,
             hipGetLastError,
             hipGetErrorName,
             hipStreamCreateWithFlags,
@@ -419,20 +420,26 @@ impl Table {
             hipEventQuery,
             hipMalloc,
             hipHostMalloc,
+            hipMallocManaged,
+            hipMemPrefetchAsync,
             hipFree,
             hipHostFree,
+            hipMemcpy,
             hipMemcpyHtoD,
             hipMemcpyDtoH,
             hipMemcpyDtoD,
             hipMemcpyHtoDAsync,
             hipMemcpyDtoHAsync,
             hipMemcpyDtoDAsync,
+            hipMemcpyAsync,
             hipMemsetD8,
             hipMemsetD8Async,
             hipMemsetD16,
             hipMemsetD16Async,
             hipMemsetD32,
             hipMemsetD32Async,
+            hipMemcpy2D,
+            hipMemcpy2DAsync,
             hipDeviceCanAccessPeer,
             hipDeviceEnablePeerAccess,
             hipDeviceDisablePeerAccess,

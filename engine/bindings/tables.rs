@@ -62,7 +62,7 @@ static HIP: Table = Table {
         hipDeviceAttributeCooperativeMultiDeviceLaunch hipDeviceAttributePageableMemoryAccess
         hipDeviceAttributeConcurrentManagedAccess hipDeviceAttributePciDomainID
         hipDeviceAttributePciBusId hipDeviceAttributePciDeviceId hipDeviceAttributeIsMultiGpuBoard
-        hipErrorDeinitialized hipErrorInvalidSource
+        hipErrorDeinitialized hipErrorInvalidSource hipErrorInvalidPitchValue
         hipLimitStackSize hipLimitPrintfFifoSize hipLimitMallocHeapSize
         hipFuncCachePreferNone hipFuncCachePreferShared hipFuncCachePreferL1 hipFuncCachePreferEqual
         hipSharedMemBankSizeDefault hipSharedMemBankSizeFourByte hipSharedMemBankSizeEightByte

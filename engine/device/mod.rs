@@ -8,6 +8,8 @@ mod error;
 mod exit;
 mod facts;
 mod offload;
+#[cfg(test)]
+mod tests;
 
 pub use backend::{
     Address, Backend, Device, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,

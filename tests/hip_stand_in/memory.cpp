@@ -11,12 +11,23 @@ namespace stand_in {
 namespace {
 
 constexpr Handle null_stream = 0;
-constexpr unsigned portable_and_mapped = 3;
+constexpr unsigned portable_and_mapped = 3, coherent = 1u << 30, non_coherent = 1u << 31;
+constexpr unsigned attach_global = 1;
+constexpr int host_device = -1;
+
+enum Kind { Device, Pinned, Managed };
+
+// hipMemcpyKind.
+enum Direction : int { HostToDevice = 1, DeviceToHost, DeviceToDevice, Inferred };
+
+struct Rows {
+  size_t to_pitch, from_pitch, width, count;
+};
 
 struct Allocation {
   size_t bytes;
   int device;
-  bool is_pinned;
+  Kind kind;
 };
 
 auto &allocations = *new std::map<const char *, Allocation>;
@@ -42,22 +53,22 @@ const Allocation *holder(const void *address, size_t bytes) {
 
 int device_holding(const void *address, size_t bytes) {
   const Allocation *allocation = holder(address, bytes);
-  require(allocation && !allocation->is_pinned, InvalidValue);
+  require(allocation && allocation->kind == Device, InvalidValue);
   return allocation->device;
 }
 
 bool is_pageable(const void *host_address, size_t bytes) {
   const Allocation *allocation = holder(host_address, bytes);
-  require(host_address && (!allocation || allocation->is_pinned), InvalidValue);
+  require(host_address && (!allocation || allocation->kind == Pinned), InvalidValue);
   return !allocation;
 }
 
-void *allocate(size_t bytes, bool is_pinned) {
+void *allocate(size_t bytes, Kind kind) {
   if (bytes == 0)
     return nullptr;
   size_t used = 0;
   for (auto &[base, other] : allocations)
-    if (other.device == current_device() && other.is_pinned == is_pinned)
+    if (other.device == current_device() && other.kind == kind)
       used += other.bytes;
   require(bytes <= memory_per_device - used, OutOfMemory);
   // As on a GPU, a small overrun stays within the last page and does not fault.
@@ -67,7 +78,7 @@ void *allocate(size_t bytes, bool is_pinned) {
   char *base = static_cast<char *>(mapping) + fence;
   require(mprotect(base, size, PROT_READ | PROT_WRITE) == 0, OutOfMemory);
   memset(base, 0xa5, size);
-  allocations[base] = {bytes, current_device(), is_pinned};
+  allocations[base] = {bytes, current_device(), kind};
   return base;
 }
 
@@ -77,7 +88,8 @@ void release(void *address, bool is_pinned) {
     return;
   auto find = [&] {
     auto found = allocations.find(static_cast<char *>(address));
-    require(found != allocations.end() && found->second.is_pinned == is_pinned, InvalidValue);
+    require(found != allocations.end() && (found->second.kind == Pinned) == is_pinned,
+            InvalidValue);
     return found;
   };
   wait_for_device(find()->second.device);
@@ -119,6 +131,31 @@ void copy_to_peer(void *to, int target, const void *from, int source, size_t byt
   copy(to, from, bytes, stream, false);
 }
 
+void copy_rows(void *to, const void *from, Rows rows, Direction direction, Handle stream,
+               bool is_async) {
+  if (rows.width == 0 || rows.count == 0)
+    return;
+  require(rows.width <= std::min(rows.to_pitch, rows.from_pitch), InvalidPitchValue);
+  require(to && from && HostToDevice <= direction && direction <= Inferred, InvalidValue);
+  bool host_waits = false;
+  auto check_side = [&](const void *address, size_t pitch, bool is_host) {
+    require(rows.count - 1 <= memory_per_device / pitch, InvalidValue);
+    const Allocation *allocation = holder(address, (rows.count - 1) * pitch + rows.width);
+    Kind kind = allocation ? allocation->kind : Pinned;
+    require(direction == Inferred || kind == (is_host ? Pinned : Device), InvalidValue);
+    host_waits |= !allocation || (kind != Device && !is_async);
+  };
+  check_side(to, rows.to_pitch, direction == DeviceToHost);
+  check_side(from, rows.from_pitch, direction == HostToDevice);
+  WorkRef work = submit(*current_stream(stream), [=] {
+    for (size_t row = 0; row < rows.count; ++row)
+      memcpy(static_cast<char *>(to) + row * rows.to_pitch,
+             static_cast<const char *>(from) + row * rows.from_pitch, rows.width);
+  });
+  if (host_waits)
+    wait_for(work);
+}
+
 // Even a synchronous fill waits only for pinned memory.
 template <class Value>
 void fill(void *to, Value value, size_t count, Handle stream, bool is_async) {
@@ -128,7 +165,7 @@ void fill(void *to, Value value, size_t count, Handle stream, bool is_async) {
   require(is_reachable(current_device(), to), PeerAccessNotEnabled);
   auto body = [=] { std::fill_n(static_cast<Value *>(to), count, value); };
   WorkRef work = submit(*current_stream(stream), body);
-  if (allocation->is_pinned && !is_async)
+  if (allocation->kind == Pinned && !is_async)
     wait_for(work);
 }
 
@@ -136,19 +173,37 @@ void fill(void *to, Value value, size_t count, Handle stream, bool is_async) {
 
 bool is_reachable(int device, const void *address) {
   const Allocation *allocation = holder(address, 0);
-  return allocation && (allocation->is_pinned || has_peer_access(device, allocation->device));
+  return allocation && (allocation->kind != Device || has_peer_access(device, allocation->device));
 }
 
 extern "C" {
 
 Status hipMalloc(void **address, size_t bytes) {
-  return call(__func__, [&] { *address = allocate(bytes, false); });
+  return call(__func__, [&] { *address = allocate(bytes, Device); });
 }
 
 Status hipHostMalloc(void **address, size_t bytes, unsigned flags) {
   return call(__func__, [&] {
-    require((flags & ~portable_and_mapped) == 0, InvalidValue);
-    *address = allocate(bytes, true);
+    unsigned coherence = flags & ~portable_and_mapped;
+    require(coherence == 0 || coherence == coherent || coherence == non_coherent, InvalidValue);
+    *address = allocate(bytes, Pinned);
+  });
+}
+
+Status hipMallocManaged(void **address, size_t bytes, unsigned flags) {
+  return call(__func__, [&] {
+    require(flags == attach_global && bytes != 0, InvalidValue);
+    *address = allocate(bytes, Managed);
+  });
+}
+
+Status hipMemPrefetchAsync(const void *address, size_t bytes, int device, Handle stream) {
+  return call(__func__, [&] {
+    const Allocation *allocation = holder(address, bytes);
+    require(allocation && allocation->kind == Managed && bytes != 0, InvalidValue);
+    if (device != host_device)
+      require_device(device);
+    submit(*current_stream(stream), nullptr);
   });
 }
 
@@ -158,6 +213,29 @@ Status hipFree(void *address) {
 
 Status hipHostFree(void *address) {
   return call(__func__, [&] { release(address, true); });
+}
+
+Status hipMemcpy(void *to, const void *from, size_t bytes, Direction direction) {
+  Rows row = {bytes, bytes, bytes, 1};
+  return call(__func__, [&] { copy_rows(to, from, row, direction, null_stream, false); });
+}
+
+Status hipMemcpyAsync(void *to, const void *from, size_t bytes, Direction direction,
+                      Handle stream) {
+  Rows row = {bytes, bytes, bytes, 1};
+  return call(__func__, [&] { copy_rows(to, from, row, direction, stream, true); });
+}
+
+Status hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                   size_t count, Direction direction) {
+  Rows rows = {to_pitch, from_pitch, width, count};
+  return call(__func__, [&] { copy_rows(to, from, rows, direction, null_stream, false); });
+}
+
+Status hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                        size_t width, size_t count, Direction direction, Handle stream) {
+  Rows rows = {to_pitch, from_pitch, width, count};
+  return call(__func__, [&] { copy_rows(to, from, rows, direction, stream, true); });
 }
 
 Status hipMemcpyHtoD(void *to, const void *from, size_t bytes) {

@@ -1,4 +1,5 @@
 // Modules and launches.
+#include "bundle.h"
 #include "code_object.h"
 #include "grid.h"
 #include "memory.h"
@@ -25,18 +26,6 @@ struct Function {
 };
 
 using Arguments = std::vector<std::vector<char>>;
-
-// A feature that the code leaves out matches anything, and one that it states must match.
-bool runs_here(const std::string &wanted) {
-  std::string own = std::string(target) + ":";
-  for (size_t start = 0, end; start <= wanted.size(); start = end + 1) {
-    end = std::min(wanted.find(':', start), wanted.size());
-    std::string part = wanted.substr(start, end - start) + ":";
-    if (start == 0 ? own.find(part) != 0 : own.find(":" + part) == std::string::npos)
-      return false;
-  }
-  return true;
-}
 
 void require_shape(Triple grid, Triple block) {
   require(grid.x && grid.y && grid.z && block.x && block.y && block.z, InvalidConfiguration);
@@ -89,7 +78,8 @@ extern "C" {
 
 Status hipModuleLoadData(Handle *handle, const void *image) {
   return call(__func__, [&] {
-    auto module = std::make_shared<Module>(image);
+    std::string unpacked;
+    auto module = std::make_shared<Module>(choose_code(image, unpacked));
     require(runs_here(module->code.target), NoBinaryForGpu);
     *handle = Handles<Module>::add(module);
   });

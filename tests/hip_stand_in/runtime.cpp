@@ -1,6 +1,7 @@
-// Starting up, errors, and the devices.
+// Starting up and shutting down, errors, and choosing and connecting devices.
 #include "runtime.h"
 
+#include <csignal>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -11,14 +12,10 @@
 namespace stand_in {
 namespace {
 
-constexpr int max_devices = 64;
-
-bool initialized;
+bool initialized, shut_down;
 bool peer_access[max_devices][max_devices];
 thread_local int current;
 thread_local Status last_error;
-
-void require_device(int device) { require(0 <= device && device < device_count(), InvalidDevice); }
 
 // How many of `count` devices a list such as HIP_VISIBLE_DEVICES leaves. All are alike.
 int visible(const char *list, int count) {
@@ -31,36 +28,6 @@ int visible(const char *list, int count) {
       break;
   }
   return kept;
-}
-
-int attribute_value(int attribute) {
-  switch (attribute) {
-  case 5: // ClockRate
-    return 2100000;
-  case 10: // CooperativeLaunch
-  case 24: // ManagedMemory
-    return 0;
-  case 15: // HostNativeAtomicSupported
-    return 1;
-  case 26: // MaxBlockDimX, Y and Z
-  case 27:
-  case 28:
-  case 56: // MaxThreadsPerBlock
-    return max_threads_per_block;
-  case 29: // MaxGridDimX
-    return 2147483647;
-  case 30: // MaxGridDimY and Z
-  case 31:
-    return 65536;
-  case 63: // MultiprocessorCount
-    return 304;
-  case 74: // MaxSharedMemoryPerBlock
-    return 65536;
-  case 87: // WarpSize
-    return 64;
-  default:
-    throw InvalidValue;
-  }
 }
 
 void set_peer_access(int peer, bool enabled, Status if_so_already) {
@@ -89,6 +56,8 @@ int device_count() {
   }();
   return count;
 }
+
+void require_device(int device) { require(0 <= device && device < device_count(), InvalidDevice); }
 
 int current_device() { return current; }
 
@@ -144,8 +113,20 @@ Status hipInit(unsigned flags) {
   std::lock_guard<std::mutex> held(big_lock());
   Status usual = flags != 0 ? InvalidValue : device_count() == 0 ? NoDevice : Success;
   auto status = static_cast<Status>(setting("STAND_IN_INIT_ERROR", usual));
-  initialized |= status == Success;
+  if (status == Success && !initialized) {
+    initialized = true;
+    atexit([] {
+      shut_down = true;
+      log_call("exit_handler", Success);
+    });
+  }
   return conclude(__func__, status);
+}
+
+void __hipUnregisterFatBinary(void **) {
+  log_call(__func__, Success);
+  if (shut_down && setting("STAND_IN_CRASH_AT_EXIT", 0))
+    raise(SIGSEGV);
 }
 
 Status hipGetLastError() {
@@ -163,11 +144,13 @@ const char *hipGetErrorName(Status status) {
     NAME(OutOfMemory);
     NAME(NotInitialized);
     NAME(InvalidConfiguration);
+    NAME(InvalidPitchValue);
     NAME(InsufficientDriver);
     NAME(NoDevice);
     NAME(InvalidDevice);
     NAME(InvalidImage);
     NAME(NoBinaryForGpu);
+    NAME(UnsupportedLimit);
     NAME(InvalidHandle);
     NAME(NotFound);
     NAME(NotReady);
@@ -194,37 +177,6 @@ Status hipSetDevice(int device) {
   return call(__func__, [&] {
     require_device(device);
     current = device;
-  });
-}
-
-Status hipGetDevicePropertiesR0600(char *properties, int device) {
-  constexpr size_t size = 1472, arch_name_offset = 1160;
-  return call(__func__, [&] {
-    require_device(device);
-    // All of it is written, so that a caller with too small a buffer does not get away with it.
-    memset(properties, 0, size);
-    strcpy(properties + arch_name_offset, target);
-  });
-}
-
-Status hipDeviceGetName(char *name, int size, int device) {
-  return call(__func__, [&] {
-    require_device(device);
-    require(snprintf(name, size < 0 ? 0 : size, "HIP stand-in") < size, InvalidValue);
-  });
-}
-
-Status hipDeviceTotalMem(size_t *bytes, int device) {
-  return call(__func__, [&] {
-    require_device(device);
-    *bytes = memory_per_device;
-  });
-}
-
-Status hipDeviceGetAttribute(int *value, int attribute, int device) {
-  return call(__func__, [&] {
-    require_device(device);
-    *value = attribute_value(attribute);
   });
 }
 

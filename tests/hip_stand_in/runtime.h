@@ -13,11 +13,13 @@ enum Status {
   OutOfMemory = 2,
   NotInitialized = 3,
   InvalidConfiguration = 9,
+  InvalidPitchValue = 12,
   InsufficientDriver = 35,
   NoDevice = 100,
   InvalidDevice = 101,
   InvalidImage = 200,
   NoBinaryForGpu = 209,
+  UnsupportedLimit = 215,
   InvalidHandle = 400,
   NotFound = 500,
   NotReady = 600,
@@ -27,6 +29,7 @@ enum Status {
 };
 
 constexpr const char *target = "gfx942:sramecc+:xnack-";
+constexpr int max_devices = 64;
 constexpr size_t memory_per_device = size_t{4} << 30;
 constexpr unsigned max_threads_per_block = 1024;
 
@@ -34,6 +37,7 @@ constexpr unsigned max_threads_per_block = 1024;
 std::mutex &big_lock();
 
 int device_count();
+void require_device(int device);
 // This thread's, which starts at 0.
 int current_device();
 bool has_peer_access(int device, int peer);

@@ -6,8 +6,9 @@ use std::ffi::CStr;
 
 use super::api::{Handle, Status};
 use super::physical::Physical;
-use crate::device::{Error, StreamKind};
+use crate::device::{Error, ErrorKind, StreamKind};
 use crate::kernel::Image;
+use crate::kernel::binary::Binary;
 
 /// A runtime is not told an image's length. This ends PTX, which is a C string, and lets it look
 /// for any format's header in an image that is shorter than one.
@@ -81,7 +82,8 @@ impl Module {
         }
         let bytes = [&image.bytes[..], &IMAGE_PADDING].concat();
         // SAFETY: an image has been read to its end, and the module keeps these bytes.
-        let handle = unsafe { api.load(&bytes) }?;
+        let handle = unsafe { api.load(&bytes) }
+            .map_err(|failure| refusal(failure.into(), image, &gpu.facts.target))?;
         let module = Self { gpu, handle, prints: image.prints, _image: bytes };
         if image.prints {
             // SAFETY: the device is current, and dropping the module ends the watch.
@@ -98,6 +100,17 @@ impl Module {
     pub(super) fn confirm_output(&self) -> Result<(), Error> {
         if self.prints { self.gpu.printf().confirm(self.gpu.enter()?) } else { Ok(()) }
     }
+}
+
+/// The status for a sound binary that has no code for the GPU varies with its format: CUDA calls
+/// PTX for a later GPU invalid.
+fn refusal(error: Error, image: &Image, target: &str) -> Error {
+    let is_foreign = || Binary::read(&image.bytes).is_ok_and(|it| it.entry_for(target).is_none());
+    if matches!(error.kind, ErrorKind::NoBinary | ErrorKind::InvalidImage) && is_foreign() {
+        let message = format!("the module has no code for {target}: {error}");
+        return Error { kind: ErrorKind::NoBinary, message, ..error };
+    }
+    error
 }
 
 impl Drop for Module {

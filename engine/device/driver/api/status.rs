@@ -111,7 +111,9 @@ fn hip_kind(code: c_uint) -> ErrorKind {
     match code {
         hipErrorOutOfMemory => ErrorKind::OutOfMemory,
         hipErrorInvalidConfiguration | hipErrorLaunchOutOfResources => ErrorKind::InvalidLaunch,
-        hipErrorInvalidValue | hipErrorInvalidDevicePointer => ErrorKind::InvalidValue,
+        hipErrorInvalidValue | hipErrorInvalidDevicePointer | hipErrorInvalidPitchValue => {
+            ErrorKind::InvalidValue
+        }
         hipErrorInvalidImage | hipErrorInvalidKernelFile | hipErrorInvalidSource => {
             ErrorKind::InvalidImage
         }

@@ -1,6 +1,8 @@
 //! The backend against the vendors' real libraries.
 
 mod compilers;
+mod facilities;
+mod loading;
 mod printing;
 mod running;
 

@@ -1,7 +1,7 @@
 //! printf on a real GPU.
 
 use super::{Loaded, any_driver, in_own_process, stdout_of};
-use crate::device::{Backend, Device, Error, ErrorKind, MemoryKind};
+use crate::device::{Backend, Device, Error, ErrorKind, Limit, MemoryKind};
 
 /// Has each thread print `lines` lines that start with `>`, with a text of `length` if not zero.
 fn chatter(loaded: &Loaded, [grid, block, lines, length]: [u32; 4]) -> Result<(), Error> {
@@ -83,4 +83,18 @@ fn needs_gpu_a_flood_arrives_whole_or_is_reported() {
         println!("{:?}", verdict.map_err(|error| error.kind));
     }));
     assert!(printed(&stdout) == 100_000 || stdout.ends_with("Err(OutputLost)\n"));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn needs_gpu_a_limit_on_the_buffer_is_what_output_is_held_to() {
+    let stdout = stdout_of(in_own_process(&[], || {
+        let driver = any_driver();
+        driver.open(0).unwrap().set_limit(Limit::PrintfBuffer, 1 << 20).unwrap();
+        chatter(&Loaded::new(&driver, "chatter"), [1, 250, 1, 0]).unwrap();
+        let verdict = chatter(&Loaded::new(&driver, "chatter"), [40, 250, 1, 0]);
+        let expected = (driver.runtime().backend == "cuda").then_some(ErrorKind::OutputLost);
+        assert_eq!(verdict.err().map(|error| error.kind), expected);
+    }));
+    assert!(printed(&stdout) > 250);
 }

@@ -36,6 +36,7 @@ pub const hipErrorInvalidValue: hipError_t = 1;
 pub const hipErrorOutOfMemory: hipError_t = 2;
 pub const hipErrorDeinitialized: hipError_t = 4;
 pub const hipErrorInvalidConfiguration: hipError_t = 9;
+pub const hipErrorInvalidPitchValue: hipError_t = 12;
 pub const hipErrorInvalidDevicePointer: hipError_t = 17;
 pub const hipErrorInsufficientDriver: hipError_t = 35;
 pub const hipErrorNoDevice: hipError_t = 100;

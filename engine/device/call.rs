@@ -25,7 +25,7 @@ impl Call {
     /// Makes the device current, and calls.
     ///
     /// # Safety
-    /// The arguments suit the function. Only the spec can promise that, so only a worker calls this.
+    /// The arguments suit the function. That rests on the spec, so only a worker calls this.
     pub unsafe fn make(self) -> Result<(), Error> {
         self.0()
     }

@@ -75,7 +75,12 @@ fn as_json((backend, found): &Survey, only: &[usize]) -> Value {
             (name, value)
         });
         let properties = Value::from_iter(properties);
-        json!({ "ordinal": ordinal, "target": facts.target, "peers": facts.peers, "properties": properties })
+        json!({
+            "ordinal": ordinal,
+            "target": facts.target,
+            "peers": facts.peers,
+            "properties": properties,
+        })
     };
     let backend = backend.name();
     match found {

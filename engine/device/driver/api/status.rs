@@ -50,6 +50,10 @@ impl Api {
         unsafe {
             match self {
                 Self::Hip(table) => name = table.hipGetErrorName.as_ref().ok()?(code),
+                // A driver that has shut down names nothing.
+                Self::Cuda(_) if code == cuda::CUDA_ERROR_DEINITIALIZED => {
+                    name = c"CUDA_ERROR_DEINITIALIZED".as_ptr();
+                }
                 Self::Cuda(table) => _ = table.cuGetErrorName.as_ref().ok()?(code, &raw mut name),
             }
             (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())

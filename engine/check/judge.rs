@@ -9,6 +9,7 @@ use super::poison::Poison;
 use super::tally::Tally;
 use super::{Reader, Store, condition, mismatch, windows, word};
 use crate::diagnostic::{Diagnostic, Span, counted};
+use crate::expr::Program;
 use crate::plan::{Buffer, BufferId, Check, CheckKind, Plan, Region, Tolerance, Values};
 
 /// Why a check did not pass, or could not be made.
@@ -51,13 +52,20 @@ impl<'a> Judge<'a> {
                 condition::all(condition, region, &region.label(self.buffers), reader)?
             }
             CheckKind::That(program) => condition::that(program, check, reader)?,
-            CheckKind::Output(_) => None,
+            CheckKind::Text(_) => None,
         };
         match failure {
             Some(finding) => Err(self.with_cause(finding, check)),
             None => (check.reads(self.buffers).iter())
                 .try_for_each(|region| self.was_written(region, store)),
         }
+    }
+
+    /// The value of a program that makes one 64-bit element.
+    pub fn word_of(&self, program: &Program, store: &dyn Store) -> Result<u64, Diagnostic> {
+        let (mut reader, mut word) = (Reader::current(self.buffers, store, &self.poison), [0; 8]);
+        reader.with_views(program, 0..1, |views| program.run(0, &mut word, views))??;
+        Ok(u64::from_le_bytes(word))
     }
 
     /// Adds to a finding on `buffer` the step that is most likely behind it.

@@ -3,16 +3,21 @@
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Spanned, counted};
-use crate::plan::{CountedLines, Pattern, TextCheck};
-use crate::spec::Word;
+use crate::plan::{CountedLines, Pattern, TextCheck, TextSource};
+use crate::spec::{Channel, Word};
 
+/// How far past a failed search a near miss is looked for.
+const SEARCHED_LINES: usize = 4096;
 const SHOWN_LINES: usize = 8;
 const SHOWN_CHARACTERS: usize = 160;
 
 pub fn judge_text(check: &TextCheck, output: &[u8]) -> Vec<Diagnostic> {
-    let subject = match check.channel.name() {
-        "both" => "the output",
-        name => name,
+    let subject = &match &check.source.value {
+        TextSource::Output(Channel::Both) => "the output".to_owned(),
+        TextSource::Output(channel) => channel.name().to_owned(),
+        TextSource::File(path) => format!("`{}`", path.file_name().unwrap_or_default().display()),
+        TextSource::Build(_) => "the compiler's messages".to_owned(),
+        TextSource::Assembly(_) => "the assembly".to_owned(),
     };
     let text = Text { subject, bytes: output, readable: &String::from_utf8_lossy(output) };
     let verdicts = [
@@ -102,7 +107,10 @@ impl Text<'_> {
             let mut message =
                 format!("{} is not in {}", quote(pattern.text.as_bytes()), self.subject);
             if position > 0 {
-                message += &format!(" after {}", self.line_at(position - 1));
+                message += &format!("\n  the search stood on {}", self.line_at(position - 1));
+            }
+            if let Some(offset) = self.nearest_line(pattern, position) {
+                message += &format!("\n  the nearest is {}", self.line_at(offset));
             }
             let help = match regex.find(self.readable) {
                 Some(found) => format!("it comes too early, on {}", self.line_at(found.start())),
@@ -112,6 +120,21 @@ impl Text<'_> {
             return Err(Diagnostic::error("expect::text", message).at(&pattern.span).help(help));
         }
         Ok(())
+    }
+
+    /// Where the line starts, from `position` on, that is most like the pattern's literal text.
+    fn nearest_line(&self, pattern: &Pattern, position: usize) -> Option<usize> {
+        let pieces =
+            pattern.text.split("{{").map(|piece| piece.rsplit("}}").next().unwrap_or(piece));
+        let shorten = |text: &str| text.trim().chars().take(SHOWN_CHARACTERS).collect::<String>();
+        let (wanted, mut next) = (shorten(&pieces.collect::<String>()), position);
+        let scored =
+            self.readable[position..].split_inclusive('\n').take(SEARCHED_LINES).map(|line| {
+                next += line.len();
+                (strsim::sorensen_dice(&wanted, &shorten(line)), next - line.len())
+            });
+        let best = scored.min_by(|(one, _), (other, _)| other.total_cmp(one));
+        best.filter(|&(likeness, _)| likeness > 0.0 && !wanted.is_empty()).map(|(_, offset)| offset)
     }
 
     fn absent(&self, pattern: &Pattern) -> Result<(), Diagnostic> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, value_parser};
 use globset::{Glob, GlobMatcher};
 
+use crate::kernel::binary::Family;
 use crate::plan::MAX_DEVICES;
 use crate::report::PlanFormat;
 use crate::run::{BackendChoice, BackendName, Options, Selection, Task};
@@ -55,11 +56,30 @@ pub enum Command {
         #[arg(long, default_value = "text")]
         format: PlanFormat,
     },
-    /// Show each backend's devices, or why it cannot be used
+    /// Compile specs' modules ahead of time, with no GPU, for `run --built`
+    Build(BuildArguments),
+    /// Describe a code object, bundle, cubin, PTX or fatbin, or those inside a program
+    Inspect {
+        /// The file
+        file: PathBuf,
+        /// Say which entry this GPU would load, such as gfx942 or sm_90
+        #[arg(long, value_name = "ARCH")]
+        target: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show each backend's devices with their properties, or why it cannot be used
     Devices {
+        /// The devices to show [default: all]
+        #[arg(value_name = "INDEX")]
+        only: Vec<usize>,
         /// Which backends to look at
         #[arg(long, default_value = "auto")]
         backend: BackendChoice,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
     },
     /// Print the JSON Schema of a spec
     Schema,
@@ -88,6 +108,30 @@ pub struct RunArguments {
     /// Write a JSON report
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Take modules from this folder, which `build` filled, and compile nothing
+    #[arg(long, value_name = "DIR")]
+    pub built: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct BuildArguments {
+    #[command(flatten)]
+    pub cases: Cases,
+    /// The GPUs that will run them, such as gfx942,sm_90; or cpu
+    #[arg(long = "target", value_name = "ARCH", required = true, value_delimiter = ',', value_parser = target)]
+    pub targets: Vec<String>,
+    /// The folder to put the modules in
+    #[arg(long, short, value_name = "DIR", default_value = "built")]
+    pub out: PathBuf,
+    /// How many devices they will have, where a module or a kernel's name depends on it
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_DEVICES as i64))]
+    pub devices: Option<u16>,
+    /// Cases to build at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Each case's time limit, such as 90s, in place of its spec's
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -122,6 +166,11 @@ pub struct Target {
     devices: Devices,
 }
 
+fn target(text: &str) -> Result<String, &'static str> {
+    let is_known = text == "cpu" || Family::of_target(text).is_some();
+    is_known.then(|| text.to_owned()).ok_or("write one like gfx942, sm_90 or cpu")
+}
+
 fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
     Ok(Glob::new(text)?.compile_matcher())
 }
@@ -142,6 +191,8 @@ impl Target {
             jobs: (task == Task::Plan).then_some(NonZeroUsize::MIN),
             isolate: false,
             timeout: None,
+            built: None,
+            targets: Vec::new(),
         }
     }
 }

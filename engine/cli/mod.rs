@@ -2,12 +2,18 @@
 
 mod arguments;
 
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::arguments::{Arguments, Command, RunArguments};
+use self::arguments::{Arguments, BuildArguments, Command, RunArguments};
 use crate::diagnostic::Diagnostic;
+use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
+use crate::kernel::{Built, BuiltError};
 use crate::report::{self, Exit, JsonReport, PlanPrinter, Reporter, Summary, Terminal};
 use crate::run::{self, BackendChoice, Entry, Interrupt, Options, Selection, Suite, Task};
 
@@ -35,7 +41,9 @@ fn dispatch(command: Command) -> Result<Exit, Diagnostic> {
             drive(&cases.into(), &target.options(Task::Plan), &mut [&mut PlanPrinter(format)])
         }
         Command::List { cases } => Ok(list(&cases.into())),
-        Command::Devices { backend } => Ok(devices(backend)),
+        Command::Build(arguments) => build(arguments),
+        Command::Inspect { file, target, json } => inspect(&file, target.as_deref(), json),
+        Command::Devices { only, backend, json } => devices(backend, &only, json),
         Command::Schema => {
             report::print(crate::spec::SCHEMA);
             Ok(Exit::Success)
@@ -51,15 +59,66 @@ fn system(error: &std::io::Error) -> Diagnostic {
 }
 
 fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
-    let RunArguments { cases, backend, devices, jobs, isolate, timeout, json } = arguments;
+    let RunArguments { cases, backend, devices, jobs, isolate, timeout, json, built } = arguments;
     let devices = devices.count.map(usize::from);
-    let options = Options { task: Task::Run, backend, devices, jobs, isolate, timeout };
+    let options = Options {
+        task: Task::Run,
+        backend,
+        devices,
+        jobs,
+        isolate,
+        timeout,
+        built,
+        targets: Vec::new(),
+    };
     let mut terminal = Terminal::new(Task::Run);
     let mut json = json.as_deref().map(JsonReport::create).transpose()?;
+    options
+        .built
+        .as_deref()
+        .map(Built::open)
+        .transpose()
+        .map_err(|error| unusable_suite(&error))?;
     let mut reporters: Vec<&mut dyn Reporter> = vec![&mut terminal];
     reporters.extend(json.as_mut().map(|json| json as &mut dyn Reporter));
     let exit = drive(&cases.into(), &options, &mut reporters)?;
     json.map_or(Ok(()), |json| json.save()).map(|()| exit)
+}
+
+fn build(arguments: BuildArguments) -> Result<Exit, Diagnostic> {
+    let BuildArguments { cases, targets, out, devices, jobs, timeout } = arguments;
+    Built::create(&out).map_err(|error| unusable_suite(&error))?;
+    let (task, backend, devices) = (Task::Build, BackendChoice::Cpu, devices.map(usize::from));
+    let options = Options {
+        task,
+        backend,
+        devices,
+        jobs,
+        isolate: false,
+        timeout,
+        built: Some(out),
+        targets,
+    };
+    drive(&cases.into(), &options, &mut [&mut Terminal::new(task)])
+}
+
+fn unusable_suite(error: &BuiltError) -> Diagnostic {
+    Diagnostic::error("command::built", error.to_string()).help(error.help())
+}
+
+fn inspect(file: &Path, target: Option<&str>, json: bool) -> Result<Exit, Diagnostic> {
+    let unreadable = |why: &dyn Display| {
+        Diagnostic::error("command::binary", format!("cannot inspect {}: {why}", file.display()))
+            .help("name a code object, bundle, cubin, PTX or fatbin, or a program that holds one")
+    };
+    // One byte past the limit is enough for the reader to refuse it.
+    let mut bytes = Vec::new();
+    (File::open(file)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)))
+    .map_err(|error| unreadable(&error))?;
+    let binary = Binary::read(&bytes).map_err(|error| unreadable(&error))?;
+    report::print(&report::inspect::describe(file, &binary, target, json));
+    Ok(Exit::Success)
 }
 
 fn drive(
@@ -95,12 +154,16 @@ fn list(selection: &Selection) -> Exit {
     }
 }
 
-fn devices(choice: BackendChoice) -> Exit {
-    let backends = run::survey(choice);
-    report::print(&report::describe_backends(&backends, &[], false));
-    if backends.iter().any(|(_, found)| found.is_ok()) {
-        Exit::Success
-    } else {
-        Exit::BackendUnusable
+fn devices(choice: BackendChoice, only: &[usize], json: bool) -> Result<Exit, Diagnostic> {
+    let backends = run::survey(choice, only);
+    report::print(&report::describe_backends(&backends, only, json));
+    let counts = backends.iter().filter_map(|(_, found)| Some(found.as_ref().ok()?.devices.len()));
+    let Some(most) = counts.max() else { return Ok(Exit::BackendUnusable) };
+    match only.iter().find(|&&index| index >= most) {
+        Some(index) => {
+            Err(Diagnostic::error("command::device", format!("there is no device {index}"))
+                .help("devices count from 0; leave out the index to see them all"))
+        }
+        None => Ok(Exit::Success),
     }
 }

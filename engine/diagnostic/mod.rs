@@ -60,6 +60,11 @@ impl Diagnostic {
         Self::error(code, message).with_severity(Severity::Note)
     }
 
+    /// Why a case cannot run here.
+    pub fn skip(code: &str, reason: impl Into<String>, span: &Span) -> Self {
+        Self::note(&format!("skip::{code}"), reason).at(span)
+    }
+
     /// For a part of the format that is reserved, and not built yet.
     pub fn unsupported(what: impl std::fmt::Display, span: &Span) -> Self {
         Self::error("spec::unsupported", format!("this release does not support {what}"))

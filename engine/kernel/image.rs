@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::expr::ElementType;
 
 /// A compiled module, ready for a device to load.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,

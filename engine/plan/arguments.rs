@@ -57,7 +57,11 @@ fn argument(
     must_fail: bool,
 ) -> Result<Argument, Option<String>> {
     match (parameter.kind, &operand.value) {
-        (ParameterKind::Aggregate | ParameterKind::Untyped { .. }, _) => Err(None),
+        (ParameterKind::Aggregate | ParameterKind::Untyped { size: 9.., .. }, _) => Err(None),
+        (ParameterKind::Untyped { size, pointer }, _) => {
+            let kind = likeliest(size, pointer, &operand.value).ok_or(None)?;
+            argument(operand, &Parameter { kind, spelling: String::new() }, buffers, must_fail)
+        }
         (ParameterKind::Pointer { .. }, Operand::Null) => Ok(Argument::Word(0)),
         (ParameterKind::Pointer { element, read_only }, Operand::Buffer(region)) => {
             let Buffer { label, element: held, memory, .. } = &buffers[region.buffer];
@@ -82,6 +86,22 @@ fn argument(
             scalar(element, value, operand).map(Argument::Word).map_err(Some)
         }
     }
+}
+
+/// What a parameter is taken for, where a binary gives only its size and at most whether it is a
+/// pointer. The operand then says whether a value is a float, and whether it is signed.
+fn likeliest(size: usize, pointer: Option<bool>, operand: &Operand) -> Option<ParameterKind> {
+    use ElementType::{F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+    let is_address = matches!(operand, Operand::Null | Operand::Buffer(_));
+    if pointer.unwrap_or(is_address && size == size_of::<u64>()) {
+        return Some(ParameterKind::Pointer { element: None, read_only: false });
+    }
+    let candidates: &[ElementType] = match operand {
+        Operand::Value(Value::F32(_) | Value::F64(_)) => &[F16, F32, F64, U8],
+        Operand::Value(Value::Int(..0)) => &[I8, I16, I32, I64],
+        _ => &[U8, U16, U32, U64],
+    };
+    candidates.iter().copied().find(|element| element.size() == size).map(ParameterKind::Scalar)
 }
 
 /// Unlike a buffer's elements, an argument never wraps.

@@ -1,6 +1,7 @@
 //! Which actions must come before which, and why.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -26,6 +27,8 @@ pub enum Reason {
     After,
     Stream,
     Wait,
+    /// Both save to the file whose path has this hash.
+    File(u64),
     /// One of them runs alone.
     Alone,
 }
@@ -37,17 +40,25 @@ pub struct Conflict {
     pub reason: Reason,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// It keeps its place among the other users, and changes no value.
+    Moves,
+    Writes,
+}
+
 pub struct MemoryAccess {
     pub buffer: BufferId,
     range: Range<usize>,
-    pub writes: bool,
+    pub effect: Effect,
 }
 
 pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec<MemoryAccess> {
     let access = |region: &Region, writes| MemoryAccess {
         buffer: region.buffer,
         range: region.range.clone(),
-        writes,
+        effect: if writes { Effect::Writes } else { Effect::Reads },
     };
     match &action.op {
         Op::Launch(_) => (node.arguments.iter())
@@ -58,11 +69,19 @@ pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec
             .collect(),
         Op::Copy { from, to, .. } => vec![access(from, false), access(to, true)],
         Op::Fill { region, .. } => vec![access(region, true)],
+        Op::Save { region, .. } => vec![access(region, false)],
+        Op::Prefetch { region, .. } => {
+            vec![MemoryAccess { effect: Effect::Moves, ..access(region, false) }]
+        }
+        Op::Call(call) => {
+            let regions = call.regions(&scenario.buffers);
+            regions.iter().map(|(region, writes)| access(region, *writes)).collect()
+        }
         Op::Check(check) => {
             let reads = scenario.checks[*check].reads(&scenario.buffers);
             reads.iter().map(|region| access(region, false)).collect()
         }
-        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) => Vec::new(),
+        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Exec(_) => Vec::new(),
     }
 }
 
@@ -161,11 +180,17 @@ fn uses(
 ) -> Vec<Use> {
     let whole = |resource, writes| Use { resource, range: 0..1, writes };
     let mut uses = Vec::new();
-    for MemoryAccess { buffer, range, writes } in memory_accesses(scenario, action, node) {
-        uses.push(Use { resource: Reason::Memory(buffer), range, writes });
+    for MemoryAccess { buffer, range, effect } in memory_accesses(scenario, action, node) {
+        uses.push(Use { resource: Reason::Memory(buffer), range, writes: effect != Effect::Reads });
         uses.extend(mortal.contains(&buffer).then(|| whole(Reason::Lifetime(buffer), false)));
     }
     uses.extend(born_or_freed(action).map(|buffer| whole(Reason::Lifetime(buffer), true)));
+    if let Op::Save { path, .. } = &action.op {
+        uses.push(whole(
+            Reason::File(BuildHasherDefault::<DefaultHasher>::new().hash_one(path)),
+            true,
+        ));
+    }
     if let Op::Launch(launch) = &action.op
         && images[scenario.loads[launch.load].unit].has_writable_variables
     {
@@ -203,8 +228,7 @@ fn connect_streams_and_waits(scenario: &Scenario, graph: &mut DiGraph<Node, Reas
         let mut follow = |earlier: Vec<NodeIndex>, reason| {
             graph.extend_with_edges(earlier.into_iter().map(|earlier| (earlier, node, reason)));
         };
-        let is_alone = action.outcomes.is_some()
-            || matches!(action.op, Op::Check(check) if scenario.checks[check].text().is_some());
+        let is_alone = scenario.runs_alone(action);
         follow(everything.pass(node, is_alone, is_alone), Reason::Alone);
 
         let (gathers, holds_back) =

@@ -8,11 +8,11 @@ use petgraph::Direction::Incoming;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::edges::{self, Reason};
+use super::edges::{self, Effect, Reason};
 use super::{Action, Argument, BufferId, Op, Scenario, arguments, lifetime, streams};
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::kernel::Image;
-use crate::spec::Memory;
+use crate::spec::{Memory, Order};
 
 /// The most steps that the report of a cycle shows.
 const SHOWN_IN_CYCLE: usize = 8;
@@ -74,8 +74,11 @@ impl Plan {
         let mut graph = DiGraph::new();
         for action in &scenario.actions {
             let mut node = Node::default();
-            if let Op::Launch(launch) = &action.op {
-                let kernel = &images[scenario.loads[launch.load].unit].kernels[launch.kernel];
+            // A binary that cannot be read has no signatures, and is only there to be refused.
+            if let Op::Launch(launch) = &action.op
+                && let Some(kernel) =
+                    images[scenario.loads[launch.load].unit].kernels.get(launch.kernel)
+            {
                 let (buffers, must_fail) = (&scenario.buffers, action.outcomes.is_some());
                 node.arguments = arguments::bind(launch, kernel, buffers, must_fail, &mut errors);
             }
@@ -100,7 +103,10 @@ impl Plan {
         self.graph.node_indices().flat_map(move |node| {
             let action = self.action(node);
             let accesses = edges::memory_accesses(&self.scenario, action, &self.graph[node]);
-            accesses.into_iter().filter(|access| access.writes).map(move |a| (a.buffer, action))
+            accesses
+                .into_iter()
+                .filter(|access| access.effect == Effect::Writes)
+                .map(move |a| (a.buffer, action))
         })
     }
 }
@@ -110,18 +116,28 @@ impl Scenario {
     pub(super) fn needs_stream(&self, op: &Op) -> bool {
         let memory = |buffer: BufferId| self.buffers[buffer].memory;
         match op {
-            Op::Launch(_) => true,
-            Op::Copy { from, to, .. } => {
-                [from, to].iter().any(|r| memory(r.buffer) == Memory::Device)
-            }
+            Op::Launch(_) | Op::Prefetch { .. } => true,
+            Op::Copy { from, to, .. } => [from, to].iter().any(|r| memory(r.buffer).is_on_device()),
             // Runtimes fill with four bytes at most, and more are made up by copies on the device.
             Op::Fill { region, .. } => match memory(region.buffer) {
-                Memory::Device => true,
+                Memory::Device | Memory::Managed => true,
                 Memory::Pinned => self.buffers[region.buffer].element.size() <= 4,
                 Memory::Host => false,
             },
             Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Check(_) => false,
+            Op::Save { .. } | Op::Exec(_) | Op::Call(_) => false,
         }
+    }
+
+    /// Whether `action` comes after all earlier ones, and before all later ones.
+    pub fn runs_alone(&self, action: &Action) -> bool {
+        action.outcomes.is_some()
+            || match &action.op {
+                Op::Exec(_) => true,
+                Op::Call(_) => self.order == Order::Inferred,
+                Op::Check(check) => self.checks[*check].text().is_some(),
+                _ => false,
+            }
     }
 }
 
@@ -184,7 +200,9 @@ impl Scenario {
         let step = self.actions[position + 1..].iter().find(|action| !is_text(&action.op));
         let check =
             self.checks.iter().find(|check| check.after.is_none() && check.text().is_none());
-        step.map(|step| &step.span).or(check.map(|check| &check.span))
+        step.or_else(|| self.exit_calls().next())
+            .map(|step| &step.span)
+            .or(check.map(|check| &check.span))
     }
 }
 

@@ -55,9 +55,15 @@ fn regions(op: &Op, scenario: &Scenario) -> Vec<Region> {
             })
             .collect(),
         Op::Copy { from, to, .. } => vec![from.clone(), to.clone()],
-        Op::Fill { region, .. } | Op::Free(region) => vec![region.clone()],
+        Op::Fill { region, .. }
+        | Op::Save { region, .. }
+        | Op::Prefetch { region, .. }
+        | Op::Free(region) => vec![region.clone()],
+        Op::Call(call) => {
+            call.regions(&scenario.buffers).into_iter().map(|(region, _)| region).collect()
+        }
         Op::Check(check) => scenario.checks[*check].reads(&scenario.buffers),
-        Op::Alloc(_) | Op::Wait(_) => Vec::new(),
+        Op::Alloc(_) | Op::Wait(_) | Op::Exec(_) => Vec::new(),
     }
 }
 

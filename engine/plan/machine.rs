@@ -4,21 +4,24 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::device::{DeviceFacts, RuntimeFacts};
+use crate::device::{DeviceFacts, Property, RuntimeFacts};
+use crate::diagnostic::Diagnostic;
 use crate::expr::{Value, version_number};
-use crate::spec::{Feature, Word};
+use crate::spec::{Case, Feature, Word};
 
 /// What a worker announces at its start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Machine {
     pub runtime: RuntimeFacts,
     pub devices: Vec<DeviceFacts>,
+    /// Whether it is only a target to build for, with no facts but `arch` and `warp_size`.
+    pub is_imagined: bool,
 }
 
 impl Machine {
     /// The CPU makes as many devices as are asked of it.
     pub fn is_cpu(&self) -> bool {
-        self.runtime.backend == "cpu"
+        matches!(self.runtime.backend.as_str(), "cpu" | "offload-host")
     }
 
     /// Logical devices on one physical device always can.
@@ -31,6 +34,8 @@ impl Machine {
 #[derive(Clone, Debug)]
 pub struct Allotment<'a> {
     pub machine: &'a Machine,
+    /// The least number that the spec asks for.
+    pub least: usize,
     /// The physical device under each.
     pub ordinals: Vec<usize>,
 }
@@ -48,43 +53,75 @@ impl Allotment<'_> {
         let facts = self.facts(device);
         let count = self.ordinals.len();
         match feature {
-            Feature::Kernels => true,
+            Feature::Kernels => facts.kernels,
+            Feature::GenericTargets => facts.generic_targets,
             Feature::Printf => facts.printf,
             Feature::PeerAccess => count > 1 && (0..count).all(|to| self.can_reach(device, to)),
             Feature::ManagedMemory => facts.managed_memory,
             Feature::CooperativeLaunch => facts.cooperative_launch,
             Feature::HostNativeAtomics => facts.host_native_atomics,
             // No backend offers these, whatever its hardware could do.
-            Feature::Graphs | Feature::GenericTargets | Feature::Coverage => false,
+            Feature::Graphs | Feature::Coverage => false,
         }
     }
 
     /// What `runtime` is in an expression.
     pub(super) fn runtime_value(&self) -> Value {
-        table([("version", Value::Int(version_number(self.machine.runtime.version)))])
+        let version = Value::Int(version_number(self.machine.runtime.version));
+        table((!self.machine.is_imagined).then_some(("version", version)))
     }
 
     /// What `device` is in an expression.
     pub(super) fn device_value(&self, device: usize) -> Value {
-        let facts = self.facts(device);
-        let number = |value: u32| Value::Int(value.into());
-        let bytes = |value: u64| Value::Int(value.cast_signed());
-        let properties = [
-            ("name", Value::Text(facts.name.as_str().into())),
-            ("arch", Value::Text(facts.arch.as_str().into())),
-            ("total_global_mem", bytes(facts.total_global_mem)),
-            ("shared_mem_per_block", bytes(facts.shared_mem_per_block)),
-            ("multi_processor_count", number(facts.multi_processor_count)),
-            ("clock_rate", number(facts.clock_rate)),
-            ("warp_size", number(facts.warp_size)),
-            ("max_threads_per_block", number(facts.max_threads_per_block)),
-            ("max_threads_dim", Value::Array(facts.max_threads_dim.map(number).into())),
-            ("max_grid_size", Value::Array(facts.max_grid_size.map(number).into())),
-        ];
+        let properties = self.facts(device).all_properties();
+        let values = properties
+            .iter()
+            .filter_map(|(name, property)| Some((name.as_str(), value_of(property)?)));
+        if self.machine.is_imagined {
+            return table(values.filter(|(name, _)| matches!(*name, "arch" | "warp_size")));
+        }
         let features = (Feature::NAMES.iter())
             .map(|&(name, feature)| (name, Value::Bool(self.has(device, feature))));
-        table(properties.into_iter().chain(features))
+        let supported = (properties.iter()).map(|(name, property)| {
+            (name.as_str(), Value::Bool(*property != Property::Unsupported))
+        });
+        table(values.chain(features).chain([("supports", table(supported))]))
     }
+}
+
+impl Machine {
+    /// To read a property that a device does not support is a reason to skip, and no mistake.
+    pub fn excuse(&self, finding: Diagnostic, case: &Case) -> Diagnostic {
+        let Some(span) =
+            finding.span.as_ref().filter(|_| finding.code == "hipscen::expr::unknown_field")
+        else {
+            return finding;
+        };
+        let name = case.quote(span);
+        if !self
+            .devices
+            .iter()
+            .any(|device| device.properties.get(name) == Some(&Property::Unsupported))
+        {
+            return finding;
+        }
+        Diagnostic::skip(
+            "property",
+            format!("needs `device.{name}`, which is unsupported here"),
+            span,
+        )
+        .help(format!("to run the rest, give this entry `when = \"device.supports.{name}\"`"))
+    }
+}
+
+fn value_of(property: &Property) -> Option<Value> {
+    Some(match property {
+        Property::Flag(flag) => Value::Bool(*flag),
+        Property::Number(number) => i64::try_from(*number).map_or(Value::Uint(*number), Value::Int),
+        Property::Triple(sizes) => Value::Array(sizes.map(|size| Value::Int(size.into())).into()),
+        Property::Text(text) => Value::Text(text.as_str().into()),
+        Property::Unsupported => return None,
+    })
 }
 
 fn table<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {

@@ -4,6 +4,7 @@
 //! scenario's modules are compiled, [`Plan::new`] orders it.
 
 mod arguments;
+mod checks;
 mod clock;
 mod edges;
 mod graph;
@@ -16,17 +17,19 @@ mod resolve;
 mod scenario;
 mod select;
 mod streams;
+mod uses;
 mod values;
 
 use std::io;
 use std::path::Path;
 
 pub use arguments::Argument;
+pub use checks::*;
 pub use graph::{Node, Plan, StreamName, Wait};
 pub use machine::{Allotment, Machine};
 pub use outline::Outline;
 pub use pattern::Pattern;
-pub use resolve::resolve;
+pub use resolve::{opening, resolve, units_ahead};
 pub use scenario::*;
 pub use select::{MAX_DEVICES, select};
 pub use values::{Random, Values, mix};
@@ -35,7 +38,11 @@ pub use values::{Random, Values, mix};
 pub trait Outside {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
+    fn size(&self, path: &Path) -> Option<u64>;
+
     fn is_folder(&self, path: &Path) -> bool;
+
+    fn has_entry_point(&self, name: &str) -> bool;
 
     fn has_tool(&self, program: &str) -> bool;
 

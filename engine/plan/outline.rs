@@ -40,6 +40,7 @@ impl Scenario {
                 format!("the variables of `{}`", self.units[self.loads[load].unit].name)
             }
             Reason::Lifetime(buffer) => format!("the life of `{}`", self.buffers[buffer].label),
+            Reason::File(_) => "a file".to_owned(),
             Reason::After => "after".to_owned(),
             Reason::Stream => "stream order".to_owned(),
             Reason::Wait => "wait".to_owned(),

@@ -1,15 +1,17 @@
 //! A case with every name replaced by its value: flat lists of buffers, actions and checks.
 
+use std::ffi::CString;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Pattern, Values};
+use super::{Check, Values};
+use crate::device::CallArgument;
 use crate::diagnostic::{Span, Spanned};
 use crate::expr::{ElementType, Input, Program, Value};
 use crate::kernel::Request;
-use crate::spec::{Channel, Memory, Order, StepOutcome};
+use crate::kernel::binary::Packing;
+use crate::spec::{Environment, Memory, Order, StepOutcome};
 
 /// An index into [`Scenario::buffers`].
 pub type BufferId = usize;
@@ -19,6 +21,8 @@ pub struct Scenario {
     pub order: Order,
     /// The physical device under each logical one.
     pub ordinals: Vec<usize>,
+    /// The physical devices that its programs may see.
+    pub held: Vec<usize>,
     pub buffers: Vec<Buffer>,
     pub units: Vec<Unit>,
     pub loads: Vec<Load>,
@@ -37,6 +41,8 @@ pub struct Buffer {
     /// Its size in bytes fits an `isize`, with room for guards.
     pub len: usize,
     pub memory: Memory,
+    /// Only for pinned memory.
+    pub coherent: Option<bool>,
     pub device: usize,
     pub init: Option<Values>,
     pub guarded: bool,
@@ -63,15 +69,32 @@ impl Region {
     }
 }
 
-/// A module to compile for one target.
-#[derive(Debug)]
+/// A module as one kind of device gets it.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Unit {
     pub name: String,
-    /// Its `source` or `code`.
+    /// Its `source`, `code` or `binary`.
     pub span: Span,
+    /// For the device's own target. A binary's has no source text.
     pub request: Request,
+    pub making: Making,
     /// Where each of the request's kernels is first launched.
     pub launches: Vec<Span>,
+    /// The expectation that says it must not compile.
+    pub must_fail: Option<Span>,
+    /// Whether every launch from it must fail, and so may do so by not loading.
+    pub may_not_load: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Making {
+    /// With no `targets` it is for the device's own. Several that are launched have a `bundle`.
+    Compiled {
+        offline: bool,
+        targets: Vec<String>,
+        bundle: Option<Packing>,
+    },
+    Binary(Vec<u8>),
 }
 
 /// A unit on one device, where it has variables of its own.
@@ -105,6 +128,7 @@ pub enum Op {
         from: Region,
         to: Region,
         blocking: bool,
+        rows: Option<Rows>,
     },
     Fill {
         region: Region,
@@ -115,8 +139,92 @@ pub enum Op {
     Free(Region),
     /// For a stream, or else the whole device.
     Wait(Option<String>),
+    Save {
+        region: Region,
+        path: PathBuf,
+    },
+    /// To a device, or else to the host.
+    Prefetch {
+        region: Region,
+        to: Option<usize>,
+    },
+    Exec(Box<Exec>),
+    Call(Box<Call>),
     /// Judges one of [`Scenario::checks`] in mid-run.
     Check(usize),
+}
+
+/// The shape of a 2D copy, in elements.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows {
+    pub count: usize,
+    pub width: usize,
+    pub from_pitch: usize,
+    pub to_pitch: usize,
+}
+
+#[derive(Debug)]
+pub struct Exec {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub environment: Environment,
+    pub exit: i32,
+    /// Whether it is one of those that ran before the case was planned.
+    pub is_opening: bool,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub function: String,
+    pub arguments: Vec<CallOperand>,
+    pub returns_status: bool,
+    pub at_exit: bool,
+}
+
+#[derive(Debug)]
+pub enum CallOperand {
+    Known(CallArgument),
+    Text(CString),
+    Buffer(Region),
+    /// A word worked out from what buffers hold when the call's turn comes.
+    Stored(Spanned<Program>),
+    Stream(String),
+}
+
+impl Call {
+    pub fn streams(&self) -> impl Iterator<Item = &String> {
+        self.arguments.iter().filter_map(|argument| match argument {
+            CallOperand::Stream(name) => Some(name),
+            _ => None,
+        })
+    }
+
+    /// The memory that it is given, and whether it may write it.
+    pub fn regions(&self, buffers: &[Buffer]) -> Vec<(Region, bool)> {
+        let regions = self.arguments.iter().flat_map(|argument| match argument {
+            CallOperand::Buffer(region) => vec![(region.clone(), true)],
+            CallOperand::Stored(Spanned { value, span }) => {
+                current_inputs(value.inputs(), buffers, span)
+                    .map(|region| (region, false))
+                    .collect()
+            }
+            _ => Vec::new(),
+        });
+        regions.collect()
+    }
+}
+
+/// The whole of each buffer that is read as it is now.
+pub(super) fn current_inputs<'a>(
+    inputs: &'a [Input],
+    buffers: &'a [Buffer],
+    span: &'a Span,
+) -> impl Iterator<Item = Region> + 'a {
+    inputs.iter().filter(|input| !input.initial).map(|input| Region {
+        buffer: input.buffer,
+        range: 0..buffers[input.buffer].len,
+        span: span.clone(),
+    })
 }
 
 #[derive(Debug)]
@@ -137,87 +245,6 @@ pub enum Operand {
     Value(Value),
 }
 
-#[derive(Debug)]
-pub struct Check {
-    pub kind: CheckKind,
-    /// The subject.
-    pub span: Span,
-    pub device: usize,
-    /// Whether other devices have a copy of it.
-    pub has_copies: bool,
-    /// The id that it follows, unless it is judged at the end.
-    pub after: Option<Spanned<String>>,
-}
-
-#[derive(Debug)]
-pub enum CheckKind {
-    Equals { region: Region, expected: Spanned<Values>, tolerance: Tolerance, unordered: bool },
-    All { region: Region, condition: Spanned<Program> },
-    That(Program),
-    Output(TextCheck),
-}
-
-/// Each one that is given must hold; `abs` and `rel` are one between them.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tolerance {
-    pub abs: Option<f64>,
-    pub rel: Option<f64>,
-    pub ulp: Option<u64>,
-    pub rel_rms: Option<f64>,
-}
-
-/// Distinct lines, and how often each must occur.
-pub type CountedLines = Spanned<Vec<Spanned<(String, usize)>>>;
-
-/// The main process judges these, since a worker may die before it can.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TextCheck {
-    pub channel: Channel,
-    pub equals: Option<Spanned<String>>,
-    pub lines: Option<CountedLines>,
-    pub others: bool,
-    pub in_order: Vec<Pattern>,
-    pub absent: Vec<Pattern>,
-}
-
-impl Check {
-    pub fn subject(&self) -> Option<&Region> {
-        match &self.kind {
-            CheckKind::Equals { region, .. } | CheckKind::All { region, .. } => Some(region),
-            CheckKind::That(_) | CheckKind::Output(_) => None,
-        }
-    }
-
-    /// The buffers that its expression reads.
-    pub fn inputs(&self) -> &[Input] {
-        match &self.kind {
-            CheckKind::Equals { expected, .. } => expected.value.inputs(),
-            CheckKind::All { condition, .. } => condition.value.inputs(),
-            CheckKind::That(program) => program.inputs(),
-            CheckKind::Output(_) => &[],
-        }
-    }
-
-    /// The memory that must be there for it to be judged.
-    pub fn reads(&self, buffers: &[Buffer]) -> Vec<Region> {
-        let current = self.inputs().iter().filter(|input| !input.initial).map(|input| Region {
-            buffer: input.buffer,
-            range: 0..buffers[input.buffer].len,
-            span: self.span.clone(),
-        });
-        self.subject().cloned().into_iter().chain(current).collect()
-    }
-
-    /// ` on device 1`, where its other copies make that worth saying.
-    pub fn place(&self) -> String {
-        if self.has_copies { format!(" on device {}", self.device) } else { String::new() }
-    }
-
-    pub fn text(&self) -> Option<&TextCheck> {
-        if let CheckKind::Output(text) = &self.kind { Some(text) } else { None }
-    }
-}
-
 impl Scenario {
     /// `launch add`, `copy a to b@1`.
     pub fn describe(&self, op: &Op) -> String {
@@ -232,11 +259,20 @@ impl Scenario {
             Op::Alloc(region) => format!("alloc {}", label(region)),
             Op::Free(region) => format!("free {}", label(region)),
             Op::Wait(stream) => format!("wait for {}", stream.as_deref().unwrap_or("the device")),
+            Op::Save { region, .. } => format!("save {}", label(region)),
+            Op::Prefetch { region, .. } => format!("prefetch {}", label(region)),
+            Op::Exec(exec) => format!("exec {}", exec.program),
+            Op::Call(call) if call.at_exit => format!("call {} at exit", call.function),
+            Op::Call(call) => format!("call {}", call.function),
             Op::Check(check) => match &self.checks[*check] {
-                check if check.text().is_some() => "check the output".to_owned(),
+                check if check.text().is_some() => "check text".to_owned(),
                 check => format!("check {}", check.subject().map_or("a condition".into(), label)),
             },
         }
+    }
+
+    pub fn exit_calls(&self) -> impl Iterator<Item = &Action> {
+        self.actions.iter().filter(|action| matches!(&action.op, Op::Call(call) if call.at_exit))
     }
 
     /// For each argument in another device's memory: the kernel's device, and the argument.

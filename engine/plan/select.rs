@@ -4,7 +4,7 @@ use globset::{Glob, GlobMatcher};
 
 use super::resolve::{BufferTable, Context, Facts};
 use super::{Allotment, Machine, Outside};
-use crate::diagnostic::{Diagnostic, Span, Spanned, counted, did_you_mean, one_of};
+use crate::diagnostic::{Diagnostic, Spanned, counted, did_you_mean, one_of};
 use crate::expr::Scope;
 use crate::spec::{BACKENDS, Case, Feature, Formula, Spec, Word, entries};
 
@@ -35,8 +35,13 @@ pub fn select<'a>(
     let demands = selection.with_scope(0, |scope| Demands::read(spec, scope))?;
     selection.least = demands.devices.as_ref().map_or(1, |least| least.value);
     selection.check_backend(&demands)?;
-    selection.check_tools()?;
     selection.keep_arch(&demands)?;
+    if machine.is_imagined {
+        // The rest is for the machine that runs the case to say.
+        selection.count = Some(count.unwrap_or(1).max(selection.least));
+        return Ok(selection.allotment());
+    }
+    selection.check_tools()?;
     let features = || demands.features.iter().chain(used);
     for feature in features().filter(|feature| feature.value != Feature::PeerAccess) {
         selection.keep_feature(feature)?;
@@ -52,21 +57,17 @@ pub fn select<'a>(
     if let (Some(feature), count @ ..2) = (peer_access, allotment.ordinals.len()) {
         let has = counted(count, "device");
         let reason = format!("needs `peer_access` between two devices, and has {has}");
-        return Err(skip("feature", reason, &feature.span));
+        return Err(Diagnostic::skip("feature", reason, &feature.span));
     }
     match demands.devices {
         Some(least) if allotment.ordinals.len() < least.value => {
             let has = allotment.ordinals.len();
             let reason = format!("needs {} devices, and has {has}", least.value);
             let help = format!("`--devices {}` shares the GPUs that there are", least.value);
-            Err(skip("devices", reason, &least.span).help(help))
+            Err(Diagnostic::skip("devices", reason, &least.span).help(help))
         }
         _ => Ok(allotment),
     }
-}
-
-fn skip(code: &str, reason: String, span: &Span) -> Diagnostic {
-    Diagnostic::note(&format!("skip::{code}"), reason).at(span)
 }
 
 struct Demands {
@@ -129,7 +130,7 @@ impl<'m> Selection<'_, 'm> {
             false => self.qualified.len(),
         });
         let ordinals = self.qualified.iter().copied().cycle().take(count).collect();
-        Allotment { machine: self.machine, ordinals }
+        Allotment { machine: self.machine, least: self.least, ordinals }
     }
 
     fn with_scope<T>(&self, device: usize, read: impl FnOnce(&dyn Scope) -> T) -> T {
@@ -156,7 +157,11 @@ impl<'m> Selection<'_, 'm> {
         match &self.spec.requires.backends {
             Some(list) if !demands.backends.iter().any(fits) => {
                 let wanted = one_of(&demands.backends);
-                Err(skip("backend", format!("needs {wanted}, and runs on `{backend}`"), &list.span))
+                Err(Diagnostic::skip(
+                    "backend",
+                    format!("needs {wanted}, and runs on `{backend}`"),
+                    &list.span,
+                ))
             }
             _ => Ok(()),
         }
@@ -180,7 +185,7 @@ impl<'m> Selection<'_, 'm> {
                 };
                 format!("needs `{program}` {} or later, and {found}", dotted(least))
             };
-            return Err(skip("tool", reason, &field.span));
+            return Err(Diagnostic::skip("tool", reason, &field.span));
         }
         Ok(())
     }
@@ -192,7 +197,11 @@ impl<'m> Selection<'_, 'm> {
         self.keep(passes, || {
             let wanted = one_of(demands.arch.iter().map(|glob| glob.glob().glob()));
             let found: indexmap::IndexSet<_> = devices.iter().map(|facts| &facts.arch).collect();
-            skip("arch", format!("needs {wanted}, and has only {}", one_of(found)), &list.span)
+            Diagnostic::skip(
+                "arch",
+                format!("needs {wanted}, and has only {}", one_of(found)),
+                &list.span,
+            )
         })
     }
 
@@ -200,9 +209,16 @@ impl<'m> Selection<'_, 'm> {
         let machine = self.machine;
         let lacking = || {
             let (name, backend) = (feature.value.name(), &machine.runtime.backend);
-            skip("feature", format!("needs `{name}`, which {backend} lacks here"), &feature.span)
+            Diagnostic::skip(
+                "feature",
+                format!("needs `{name}`, which {backend} lacks here"),
+                &feature.span,
+            )
         };
-        self.keep(|at| Allotment { machine, ordinals: vec![at] }.has(0, feature.value), lacking)
+        self.keep(
+            |at| Allotment { machine, least: 1, ordinals: vec![at] }.has(0, feature.value),
+            lacking,
+        )
     }
 
     /// Keeps the largest group of devices that can reach each other.
@@ -239,7 +255,9 @@ impl<'m> Selection<'_, 'm> {
                 return Ok(());
             }
             let written = self.case.quote(when.span());
-            let reason = || skip("when", format!("needs {written}, which is false"), when.span());
+            let reason = || {
+                Diagnostic::skip("when", format!("needs {written}, which is false"), when.span())
+            };
             self.keep(|ordinal| !failed.contains(&ordinal), reason)?;
         }
     }

@@ -93,6 +93,9 @@ impl Lanes<'_> {
         if let Op::Wait(stream) = &action.op {
             self.drain(action.device, stream.as_ref());
         }
+        if let Op::Call(call) = &action.op {
+            call.streams().for_each(|name| _ = self.open(host, StreamName::Named(name.clone())));
+        }
         // The latest first, since waiting for it may make the others needless.
         let mut edges: Vec<_> =
             graph.edges_directed(node, Incoming).map(|e| (e.source(), *e.weight())).collect();

@@ -175,7 +175,11 @@ mod tests {
         device.name = "two\nlines\x1b".to_owned();
         device.properties.extend(cpu.settings(0).unwrap());
         device.properties["flags"] = Property::Number(0x18);
-        let machine = Machine { runtime: cpu.runtime().clone(), devices: vec![device; 2] };
+        let machine = Machine {
+            is_imagined: false,
+            runtime: cpu.runtime().clone(),
+            devices: vec![device; 2],
+        };
         let absent = Unavailable { broken: false, reason: "why".into(), help: "how".into() };
         [(BackendName::Hip, Err(absent)), (BackendName::Cpu, Ok(machine))]
     }

@@ -62,8 +62,12 @@ impl Terminal {
     fn start(&mut self, machine: Option<&Machine>, cases: usize) {
         self.machine = machine.cloned();
         let Some(machine) = machine else { return };
-        let verb = if self.task == Task::Run { "Running" } else { "Checking" };
-        print(&format!("{verb} {} on {}\n", counted(cases, "case"), describe_machine(machine)));
+        let (count, machine) = (counted(cases, "case"), describe_machine(machine));
+        print(&match self.task {
+            Task::Run => format!("Running {count} on {machine}\n"),
+            Task::Build => format!("Building {count}\n"),
+            Task::Check | Task::Plan => format!("Checking {count} on {machine}\n"),
+        });
         let style = ProgressStyle::with_template("{elapsed:>9} [{bar:32}] {pos}/{len}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
         self.bar = ProgressBar::new(cases as u64).with_style(style);
@@ -76,8 +80,9 @@ impl Terminal {
     fn words(&self, status: Status) -> (&'static str, &'static str, Style) {
         let (one, many, colour) = match (status, self.task) {
             (Status::Pass, Task::Run) => ("PASS", "passed", AnsiColor::Green),
+            (Status::Pass, Task::Build) => ("BUILT", "built", AnsiColor::Green),
             (Status::Pass, _) => ("VALID", "valid", AnsiColor::Green),
-            (Status::Skip, Task::Run) => ("SKIP", "skipped", AnsiColor::Yellow),
+            (Status::Skip, Task::Run | Task::Build) => ("SKIP", "skipped", AnsiColor::Yellow),
             (Status::Skip, _) => ("UNCHECKED", "unchecked", AnsiColor::Yellow),
             (Status::Cancelled, _) => ("CANCELLED", "cancelled", AnsiColor::Yellow),
             (Status::Fail, _) => ("FAIL", "failed", AnsiColor::Red),
@@ -131,7 +136,11 @@ impl Terminal {
         if counts.is_empty() {
             return "No case was chosen.\n".to_owned();
         }
-        let backend = self.machine.as_ref().map(|m| format!(" on {}", m.runtime.backend));
+        let backend = self
+            .machine
+            .as_ref()
+            .filter(|_| self.task != Task::Build)
+            .map(|m| format!(" on {}", m.runtime.backend));
         let (backend, seconds) = (backend.unwrap_or_default(), elapsed.as_secs_f64());
         let mut text = format!("\n{}{backend}, in {seconds:.2}s\n", counts.join(", "));
         if self.summary.counts.values().sum::<usize>() > 1 {

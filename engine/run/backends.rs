@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use super::process::{Interrupt, Worker};
+use super::protocol::Request;
 use crate::device::Unavailable;
 use crate::diagnostic::Diagnostic;
 use crate::plan::Machine;
@@ -86,8 +87,15 @@ impl BackendChoice {
 }
 
 /// What each of the backends has, or why it cannot be used.
-pub fn survey(choice: BackendChoice) -> Vec<(BackendName, Result<Machine, Unavailable>)> {
-    let ask =
-        |backend| Worker::start(backend, &[], &Interrupt::default()).map(|(_, machine)| machine);
+/// The devices in `only`, or else all, come with their settings.
+pub fn survey(
+    choice: BackendChoice,
+    only: &[usize],
+) -> Vec<(BackendName, Result<Machine, Unavailable>)> {
+    let ask = |backend| {
+        let (mut worker, _) = Worker::start(backend, &[], &Interrupt::default())?;
+        _ = worker.tell(&Request::Describe(only.to_vec()));
+        worker.announcement()
+    };
     choice.candidates().iter().map(|&backend| (backend, ask(backend))).collect()
 }

@@ -7,14 +7,17 @@ mod backends;
 mod board;
 mod capture;
 mod channel;
+mod descendants;
 mod events;
 mod execute;
 mod process;
+mod programs;
 mod protocol;
 mod schedule;
 mod sites;
 mod suite;
 mod supervise;
+mod texts;
 mod worker;
 
 pub use backends::{BackendChoice, BackendName, survey};

@@ -11,14 +11,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tempfile::TempDir;
 
-use super::BackendName;
 use super::capture::{Capture, memory_file};
 use super::channel::{self, Inbox};
 use super::protocol::{Message, Request};
+use super::{BackendName, descendants};
 use crate::device::Unavailable;
 use crate::plan::Machine;
 use crate::spec::Channel;
@@ -59,6 +59,10 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
+pub fn broken(reason: String, help: &str) -> Unavailable {
+    Unavailable { broken: true, reason, help: help.to_owned() }
+}
+
 /// Why a worker said no more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Silence {
@@ -90,22 +94,24 @@ impl Worker {
         environment: &[(String, Option<String>)],
         interrupt: &Interrupt,
     ) -> Result<(Self, Machine), Unavailable> {
-        let failed =
-            |reason: String, help: &str| Unavailable { broken: true, reason, help: help.into() };
         let mut worker = Self::spawn(backend, environment, interrupt).map_err(|error| {
-            failed(
+            broken(
                 format!("cannot start a worker: {error}"),
                 "check the limits on processes and files",
             )
         })?;
-        let how = match worker.listen(Instant::now().checked_add(START_TIMEOUT)) {
-            Ok(Message::Ready(machine)) => return machine.map(|machine| (worker, machine)),
+        worker.announcement().map(|machine| (worker, machine))
+    }
+
+    pub fn announcement(&mut self) -> Result<Machine, Unavailable> {
+        let how = match self.listen(Instant::now().checked_add(START_TIMEOUT)) {
+            Ok(Message::Ready(machine)) => return machine,
             Err(Silence::TimedOut) => format!("did not start in {} s", START_TIMEOUT.as_secs()),
-            _ => format!("died as it started ({})", worker.stop()),
+            _ => format!("died as it started ({})", self.stop()),
         };
-        let said = worker.capture.read_end().map(|output| output.tail(Channel::Stderr));
+        let said = self.capture.read_end().map(|output| output.tail(Channel::Stderr));
         let reason = format!("the runtime {how}{}", said.unwrap_or_default());
-        Err(failed(reason, "check the driver with the vendor's own tool"))
+        Err(broken(reason, "check the driver with the vendor's own tool"))
     }
 
     fn spawn(
@@ -180,15 +186,14 @@ impl Worker {
         }
     }
 
-    /// Has it exit in its own way, so that what it prints on the way out is captured.
-    pub fn dismiss(&mut self, deadline: Option<Instant>) -> Result<(), Silence> {
-        self.tell(&Request::Exit).map_err(|_| Silence::Exited)?;
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        while let Ok(None) = waitid(WaitId::Pid(Pid::from_child(&self.child)), options) {
-            self.check_limits(deadline)?;
-            std::thread::sleep(Duration::from_millis(1));
+    /// As [`Self::stop`], and also for what its programs started outside its process group.
+    pub fn stop_with_descendants(&mut self) -> ExitStatus {
+        if self.status.is_none() {
+            let worker = Pid::from_child(&self.child);
+            _ = kill_process(worker, Signal::STOP);
+            descendants::kill(worker);
         }
-        if self.stop().success() { Ok(()) } else { Err(Silence::Exited) }
+        self.stop()
     }
 
     /// Kills it with all that it started. One that is already exiting keeps its own status.

@@ -1,5 +1,6 @@
 //! What the main process and a worker say to each other. Both are the same binary.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,8 @@ use crate::spec::{Case, StepOutcome};
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Job(Box<Job>),
+    /// Announce the machine again, with the settings of these devices, or of all.
+    Describe(Vec<usize>),
     /// Leave through the runtime's own teardown.
     Exit,
 }
@@ -22,6 +25,12 @@ pub struct Job {
     pub case: Case,
     pub task: Task,
     pub devices: Option<usize>,
+    /// The case's `${tmp}`.
+    pub scratch: PathBuf,
+    /// The built suite: to fill for `Task::Build`, and else to use in place of compilers.
+    pub built: Option<PathBuf>,
+    /// What `Task::Build` is for.
+    pub targets: Vec<String>,
 }
 
 /// How far to take a case.
@@ -31,6 +40,8 @@ pub enum Task {
     Check,
     /// As `Check`, and send the plan's outline.
     Plan,
+    /// Only compile its modules, for other machines.
+    Build,
     Run,
 }
 
@@ -50,6 +61,8 @@ pub enum Message {
     /// From the first step's submission to the last one's completion.
     StepsTook(Duration),
     Finished(Ending),
+    /// After `Finished`, for each call at exit that returns.
+    ExitCallMade,
 }
 
 /// What a worker is busy with, in case it never ends.
@@ -66,8 +79,9 @@ pub struct Briefing {
     /// The physical device under each logical one that the case uses.
     pub ordinals: Vec<usize>,
     pub sites: Sites,
-    /// By their index among all checks.
+    /// The checks of output, and those of files at the end, by their index among all checks.
     pub texts: Vec<(usize, TextCheck)>,
+    pub exit_calls: usize,
     /// The site of the last step and how it must fail, if nothing after it needs a device.
     pub last_failure: Option<(usize, Vec<StepOutcome>)>,
 }
@@ -76,7 +90,9 @@ pub struct Briefing {
 pub enum Ending {
     /// All that was due has been done. An expected device error leaves the worker `spent`.
     Complete { spent: bool },
-    /// It is invalid or skipped, and nothing of it has run.
+    /// It ended in the fault that it expects.
+    Faulted,
+    /// It was turned down before any of it reached a device.
     Refused,
     /// A finding cut it short as it ran.
     Abandoned,

@@ -1,6 +1,7 @@
 //! A suite's cases to workers, and their results to events.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -20,6 +21,10 @@ pub struct Options {
     pub isolate: bool,
     /// In place of each spec's own.
     pub timeout: Option<Duration>,
+    /// A folder of modules that are built ahead of time.
+    pub built: Option<PathBuf>,
+    /// What to build them for.
+    pub targets: Vec<String>,
 }
 
 /// Every entry of the suite gets one `CaseFinished`, whatever happens.
@@ -148,7 +153,9 @@ impl Pool<'_> {
             Some(worker) => worker,
             None => self.start_worker(&case, &environment)?,
         };
-        if let Some(worker) = supervise(worker, Job { case, task, devices }, result) {
+        let (built, targets) = (self.options.built.clone(), self.options.targets.clone());
+        let job = Job { case, task, devices, scratch: scratch.path().to_owned(), built, targets };
+        if let Some(worker) = supervise(worker, job, result) {
             *warm = Some(worker);
         }
         Ok(())

@@ -38,7 +38,8 @@ impl Sites {
             entry.or_insert_with(|| {
                 let place =
                     if several { format!(" on device {}", action.device) } else { String::new() };
-                let label = format!("`{}`{place}", plan.scenario.describe(&action.op));
+                let id = action.ids.first().map(|id| format!(" ({id})")).unwrap_or_default();
+                let label = format!("`{}`{id}{place}", plan.scenario.describe(&action.op));
                 Site { label, span: action.span.clone(), is_kernel: kernel.is_some() }
             });
             site
@@ -76,6 +77,11 @@ impl Sites {
 
     /// A device's error that no step expects.
     pub fn explain(&self, error: &Error, suspects: &[usize]) -> Diagnostic {
+        if error.kind == ErrorKind::Lacking {
+            let skip = Diagnostic::note("skip::feature", &error.message);
+            let site = suspects.first().and_then(|&site| self.0.get(site));
+            return site.into_iter().fold(skip, |skip, site| skip.at(&site.span));
+        }
         let (code, help) = match error.kind {
             ErrorKind::MemoryFault => ("device::fault", "check the kernel's pointers and indices"),
             ErrorKind::Assert => ("device::assert", "the kernel's own message is on stderr"),

@@ -10,10 +10,11 @@ use super::capture::Output;
 use super::process::{MAX_OUTPUT_BYTES, Silence, Worker};
 use super::protocol::{Briefing, Ending, Job, Message, Request, Stage};
 use super::sites::allows;
-use super::{CaseResult, Status, board};
+use super::{CaseResult, Status, board, texts};
 use crate::check::judge_text;
 use crate::device::explain_abort;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::plan::TextSource;
 use crate::spec::{Channel, Word};
 
 pub fn cancelled() -> Diagnostic {
@@ -70,16 +71,14 @@ impl Watch<'_> {
         worker.tell(&Request::Job(Box::new(job)))?;
 
         let mut ending = self.listen(worker, deadline);
-        if isolate && ending == Ok(Ending::Complete { spent: false }) {
-            self.stage = Stage { doing: "its process was exiting".to_owned(), span: None };
-            // A fault on the way out is no step's, and so is never the expected one.
-            self.briefing.last_failure = None;
-            ending = worker.dismiss(deadline).and(ending);
+        if isolate && matches!(ending, Ok(Ending::Complete { .. })) {
+            ending = self.dismiss(worker, deadline).and(ending);
         }
-        let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
+        let status =
+            if ending.is_err() { worker.stop_with_descendants() } else { ExitStatus::default() };
         let output = worker.capture.read_end()?;
         let is_complete = match ending {
-            Ok(ending) => matches!(ending, Ending::Complete { .. }),
+            Ok(ending) => matches!(ending, Ending::Complete { .. } | Ending::Faulted),
             Err(silence) => {
                 let fault =
                     self.explain(silence, status, &board::in_flight(&worker.board)?, &output);
@@ -90,14 +89,32 @@ impl Watch<'_> {
         if is_complete && !self.briefing.texts.is_empty() {
             let whole = worker.capture.read()?;
             for (check, text) in &self.briefing.texts {
-                let printed = whole.on(text.channel, self.marks.get(check).copied());
-                self.result.diagnostics.extend(judge_text(text, printed));
+                self.result.diagnostics.extend(match &text.source.value {
+                    TextSource::Output(channel) => {
+                        judge_text(text, whole.on(*channel, self.marks.get(check).copied()))
+                    }
+                    _ => texts::judge_file(text),
+                });
             }
         }
         self.quote(&output);
         let has_passed = self.result.status() == Status::Pass;
         let is_clean = has_passed && ending == Ok(Ending::Complete { spent: false });
         Ok(!isolate && (is_clean || ending == Ok(Ending::Refused)))
+    }
+
+    /// Has the worker exit in its own way, which is part of an isolated case.
+    fn dismiss(&mut self, worker: &mut Worker, deadline: Option<Instant>) -> Result<(), Silence> {
+        self.stage = Stage { doing: "its process was exiting".to_owned(), span: None };
+        // A fault on the way out is no step's, and so is never the expected one.
+        self.briefing.last_failure = None;
+        worker.tell(&Request::Exit).map_err(|_| Silence::Exited)?;
+        match self.listen(worker, deadline) {
+            Err(Silence::Exited) if worker.stop().success() && self.briefing.exit_calls == 0 => {
+                Ok(())
+            }
+            other => Err(other.err().unwrap_or(Silence::Exited)),
+        }
     }
 
     fn listen(
@@ -117,6 +134,9 @@ impl Watch<'_> {
                 Message::Mark { check, lengths } => _ = self.marks.insert(check, lengths),
                 Message::StepsTook(duration) => self.result.steps_took = Some(duration),
                 Message::Finished(ending) => return Ok(ending),
+                Message::ExitCallMade => {
+                    self.briefing.exit_calls = self.briefing.exit_calls.saturating_sub(1)
+                }
                 Message::Ready(_) => {}
             }
         }
@@ -143,7 +163,8 @@ impl Watch<'_> {
                 "print less, or put the results in a buffer",
             ),
             Silence::Exited => {
-                let is_merged = self.briefing.texts.iter().any(|(_, t)| t.channel == Channel::Both);
+                let is_merged =
+                    self.briefing.texts.iter().any(|(_, t)| t.channel() == Some(Channel::Both));
                 let stderr =
                     output.on(if is_merged { Channel::Both } else { Channel::Stderr }, None);
                 // A kernel can print a runtime's last words, so they count only with its abort.
@@ -159,7 +180,7 @@ impl Watch<'_> {
                         _ => Some(self.located(self.briefing.sites.explain(&error, in_flight))),
                     };
                 }
-                let help = "look for a kernel that exits or ruins host memory; else report this";
+                let help = "look for a kernel or a `call` that exits or ruins host memory; else it is the runtime's or the compiler's fault";
                 ("run::crash", format!("the worker died ({status})"), help)
             }
         };

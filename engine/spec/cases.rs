@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Constant, Constants, Names, Setting, SourceFile, Spec, entries};
+use super::{Constant, Constants, Named, Names, Setting, SourceFile, Spec, Text, entries};
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
-use crate::expr::Value;
+use crate::expr::{Scope, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_CASES: usize = 100_000;
@@ -39,20 +39,26 @@ impl Case {
         file.and_then(|file| file.text.get(span.range.clone())).unwrap_or_default()
     }
 
-    /// The variables to set, or with `None` to unset.
-    pub fn environment(&self, spec: &Spec) -> Result<Vec<(String, Option<String>)>, Diagnostic> {
-        let names = Names::constant(spec, &self.constants);
-        let mut variables = Vec::new();
-        for (name, entry) in &spec.env {
-            let value = entry.value.as_ref().map(|text| text.render(&names)).transpose()?;
-            if value.as_ref().is_some_and(|value| value.contains('\0')) {
-                let error = Diagnostic::error("spec::value", format!("`{name}` holds a NUL"));
-                return Err(error.at(&entry.span).help("the environment cannot; remove it"));
-            }
-            variables.push((name.clone(), value));
-        }
-        Ok(variables)
+    pub fn environment(&self, spec: &Spec) -> Result<Environment, Diagnostic> {
+        environment(&spec.env, &Names::constant(spec, &self.constants))
     }
+
+    /// Whether `word` is anywhere in its text.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.files.iter().any(|file| file.text.contains(word))
+    }
+}
+
+/// The variables to set, or with `None` to unset.
+pub type Environment = Vec<(String, Option<String>)>;
+
+pub fn environment(
+    written: &Named<Option<Text>>,
+    scope: &dyn Scope,
+) -> Result<Environment, Diagnostic> {
+    let value =
+        |text: &Option<Text>| text.as_ref().map(|text| text.render_for_c(scope)).transpose();
+    written.iter().map(|(name, entry)| Ok((name.clone(), value(&entry.value)?))).collect()
 }
 
 /// The id of the spec at `path`, which its cases' ids start with.
@@ -156,7 +162,7 @@ fn case(
             .filter_map(|tag| errors.keep(tag.render(&names)))
             .collect(),
         timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| *timeout),
-        isolate: isolate.unwrap_or(false) || !spec.env.is_empty(),
+        isolate: isolate.unwrap_or(false) || spec.needs_own_process(),
         path: Arc::clone(path),
         files: Arc::clone(files),
         constants,

@@ -74,6 +74,16 @@ impl Text {
         self.get(scope).map(Cow::into_owned)
     }
 
+    /// For a program's arguments or environment, which cannot hold a NUL.
+    pub fn render_for_c(&self, scope: &dyn Scope) -> Result<String, Diagnostic> {
+        let text = self.render(scope)?;
+        if text.contains('\0') {
+            let error = Diagnostic::error("spec::value", "this holds a NUL").at(&self.span);
+            return Err(error.help("a program cannot be given one; remove it"));
+        }
+        Ok(text)
+    }
+
     /// The text as a path from the folder of the file that holds it.
     pub fn path(&self, scope: &dyn Scope) -> Result<PathBuf, Diagnostic> {
         Ok(self.span.file.parent().unwrap_or(Path::new("")).join(self.render(scope)?))

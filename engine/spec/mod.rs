@@ -12,7 +12,7 @@ mod names;
 mod setting;
 mod words;
 
-pub use cases::{Case, expand, stem};
+pub use cases::{Case, Environment, environment, expand, stem};
 pub use constants::Constants;
 pub use discover::discover;
 pub use field::{Field, Formula, Text, count_of, integer_of};
@@ -21,8 +21,8 @@ pub use model::*;
 pub use names::Names;
 pub use setting::Setting;
 pub use words::{
-    Argument, BACKENDS, Channel, Feature, Memory, Order, Placement, StepOutcome, Tool, Word,
-    parse_duration,
+    Argument, BACKENDS, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Moment, Order,
+    Placement, Returns, StepOutcome, Tool, Word, parse_duration,
 };
 
 /// The JSON Schema of a spec.

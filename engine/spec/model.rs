@@ -5,7 +5,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::{Argument, Channel, Feature, Field, Formula, Memory, Order, Placement, StepOutcome};
-use super::{Text, Tool};
+use super::{Bundle, CompilerKind, Destination, Moment, Returns, Text, Tool};
 use crate::diagnostic::{Span, Spanned};
 use crate::expr::{BufferRef, ElementType, Sequence, Value};
 
@@ -29,6 +29,7 @@ pub struct Spec {
     pub requires: Requires,
     /// `None` unsets the variable.
     pub env: Named<Option<Text>>,
+    pub limits: Limits,
     pub modules: Named<Module>,
     pub buffers: Named<Buffer>,
     pub steps: Vec<Step>,
@@ -54,19 +55,39 @@ pub struct Requires {
     pub when: Option<Formula>,
 }
 
+/// In bytes.
+#[derive(Debug, Default)]
+pub struct Limits {
+    pub printf_buffer: Option<Formula>,
+    pub stack: Option<Formula>,
+    pub heap: Option<Formula>,
+}
+
+/// Lists by backend, or under `all`.
+pub type ByBackend = IndexMap<String, List<Text>>;
+
 #[derive(Debug)]
 pub struct Module {
     pub code: Code,
+    pub build: Build,
+}
+
+/// How source is compiled.
+#[derive(Debug, Default)]
+pub struct Build {
     pub include_dirs: Vec<Text>,
     pub defines: Named<Text>,
-    /// By backend, or under `all`.
-    pub options: IndexMap<String, Vec<Text>>,
+    pub options: ByBackend,
+    pub compiler: Option<Field<CompilerKind>>,
+    pub targets: ByBackend,
+    pub bundle: Option<Field<Bundle>>,
 }
 
 #[derive(Debug)]
 pub enum Code {
     File(Text),
     Inline { text: Text, first_line: usize },
+    Binary(Text),
 }
 
 #[derive(Debug)]
@@ -74,6 +95,7 @@ pub struct Buffer {
     pub element: Field<ElementType>,
     pub len: Option<Formula>,
     pub memory: Option<Field<Memory>>,
+    pub coherent: Option<Formula>,
     pub device: Option<Field<Placement>>,
     pub init: Option<Spanned<Data>>,
     pub guard: Option<Formula>,
@@ -113,12 +135,56 @@ pub enum Loop {
 #[derive(Debug)]
 pub enum Verb {
     Launch(Launch),
-    Copy { from: Field<BufferRef>, to: Field<BufferRef>, blocking: Option<Formula> },
-    Fill { buffer: Field<BufferRef>, value: Formula, blocking: Option<Formula> },
+    Copy {
+        from: Field<BufferRef>,
+        to: Field<BufferRef>,
+        blocking: Option<Formula>,
+        rows: Option<Box<Rows>>,
+    },
+    Fill {
+        buffer: Field<BufferRef>,
+        value: Formula,
+        blocking: Option<Formula>,
+    },
     Alloc(Field<BufferRef>),
     Free(Field<BufferRef>),
     Wait(Text),
+    Save {
+        buffer: Field<BufferRef>,
+        to: Text,
+    },
+    Prefetch {
+        buffer: Field<BufferRef>,
+        to: Field<Destination>,
+    },
+    Exec(Exec),
+    Call(Call),
     Group(Vec<Step>),
+}
+
+/// The shape of a 2D copy, in elements.
+#[derive(Debug)]
+pub struct Rows {
+    pub count: Formula,
+    pub width: Formula,
+    pub from_pitch: Option<Formula>,
+    pub to_pitch: Option<Formula>,
+}
+
+#[derive(Debug)]
+pub struct Exec {
+    pub command: Vec<Text>,
+    /// `None` unsets the variable.
+    pub env: Named<Option<Text>>,
+    pub exit: Option<Formula>,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub function: Text,
+    pub args: Option<List<Operand>>,
+    pub returns: Option<Field<Returns>>,
+    pub at: Option<Field<Moment>>,
 }
 
 #[derive(Debug)]
@@ -152,7 +218,15 @@ pub enum Subject {
     Equals { buffer: Field<BufferRef>, expected: Spanned<Data>, comparison: Box<Comparison> },
     All { buffer: Field<BufferRef>, condition: Formula },
     That(Formula),
-    Output { channel: Field<Channel>, checks: TextChecks },
+    Text { source: TextSource, checks: Box<TextChecks> },
+}
+
+#[derive(Debug)]
+pub enum TextSource {
+    Output(Field<Channel>),
+    File(Text),
+    Build { module: Text, fails: Option<Formula> },
+    Assembly(Text),
 }
 
 #[derive(Debug)]
@@ -173,7 +247,41 @@ pub struct TextChecks {
     pub absent: Vec<Text>,
 }
 
+impl Step {
+    /// Looks inside a group, and not at the group itself.
+    fn has_verb(&self, is_wanted: &dyn Fn(&Verb) -> bool) -> bool {
+        match &self.verb {
+            Verb::Group(inner) => inner.iter().any(|step| step.has_verb(is_wanted)),
+            verb => is_wanted(verb),
+        }
+    }
+}
+
 impl Spec {
+    /// Whether it leaves its mark on the process that runs it.
+    pub(super) fn needs_own_process(&self) -> bool {
+        let is_call = |verb: &Verb| matches!(verb, Verb::Call(_));
+        !self.env.is_empty()
+            || self.has_limits()
+            || self.steps.iter().any(|step| step.has_verb(&is_call))
+    }
+
+    fn has_limits(&self) -> bool {
+        let Limits { printf_buffer, stack, heap } = &self.limits;
+        [printf_buffer, stack, heap].iter().any(|limit| limit.is_some())
+    }
+
+    /// Whether there is anything to do before it is planned.
+    pub fn has_opening(&self) -> bool {
+        self.has_limits() || !self.opening_steps().is_empty()
+    }
+
+    /// The steps at its start that only run programs, which may make its files.
+    pub fn opening_steps(&self) -> &[Step] {
+        let is_exec = |step: &&Step| !step.has_verb(&|verb| !matches!(verb, Verb::Exec(_)));
+        &self.steps[..self.steps.iter().take_while(is_exec).count()]
+    }
+
     /// Lays `later` over this: its tables win by key, and its steps and expectations append.
     pub(super) fn merge(&mut self, later: Self) {
         fn replace<T>(slot: &mut Option<T>, later: Option<T>) {
@@ -190,6 +298,9 @@ impl Spec {
         replace(&mut self.requires.features, later.requires.features);
         replace(&mut self.requires.tools, later.requires.tools);
         replace(&mut self.requires.when, later.requires.when);
+        replace(&mut self.limits.printf_buffer, later.limits.printf_buffer);
+        replace(&mut self.limits.stack, later.limits.stack);
+        replace(&mut self.limits.heap, later.limits.heap);
         self.params.extend(later.params);
         self.matrix.extend(later.matrix);
         self.lets.extend(later.lets);

@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::decode::keys::{self, Section};
-use super::{BACKENDS, Channel, Feature, Memory, Order, SCHEMA, StepOutcome, Word};
+use super::{
+    BACKENDS, Bundle, Channel, CompilerKind, Feature, Memory, Moment, Order, Returns, SCHEMA,
+    StepOutcome, Word,
+};
 use crate::expr::ElementType;
 
 fn schema_at(pointer: &str) -> Value {
@@ -22,6 +25,7 @@ fn the_schema_has_just_the_decoders_keys_and_describes_each() {
     let tables: [(&str, &Section); keys::SECTIONS.len()] = [
         ("", &keys::TOP),
         ("/definitions/requires", &keys::REQUIRES),
+        ("/definitions/limits", &keys::LIMITS),
         ("/definitions/module", &keys::MODULE),
         ("/definitions/buffer", &keys::BUFFER),
         ("/definitions/data_table", &keys::DATA),
@@ -45,6 +49,10 @@ fn the_schema_has_just_the_decoders_words() {
     for (definition, words) in [
         ("order", names::<Order>()),
         ("memory", names::<Memory>()),
+        ("compiler", names::<CompilerKind>()),
+        ("bundle", names::<Bundle>()),
+        ("returns", names::<Returns>()),
+        ("at", names::<Moment>()),
         ("output", names::<Channel>()),
         ("feature", names::<Feature>()),
         ("type", ElementType::names().collect()),

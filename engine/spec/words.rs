@@ -16,8 +16,6 @@ pub trait Word: Copy + PartialEq + 'static {
     /// What such a value is called in messages.
     const KIND: &str;
     const NAMES: &[(&str, Self)];
-    /// Names that the format reserves, and that this release cannot honour.
-    const UNBUILT: &[&str] = &[];
 
     fn name(self) -> &'static str {
         Self::NAMES.iter().find(|(_, word)| *word == self).map_or("", |(name, _)| name)
@@ -26,9 +24,6 @@ pub trait Word: Copy + PartialEq + 'static {
 
 impl<W: Word> Parse for W {
     fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
-        if W::UNBUILT.contains(&text) {
-            return Err(Diagnostic::unsupported(format!("`{text}` {}", W::KIND), origin.whole()));
-        }
         let known = W::NAMES.iter().find(|(name, _)| *name == text).map(|(_, word)| *word);
         known.ok_or_else(|| unknown(W::KIND, text, origin, W::NAMES.iter().map(|(name, _)| *name)))
     }
@@ -62,13 +57,24 @@ pub enum Memory {
     /// Pageable, as from `malloc`.
     Host,
     Pinned,
+    Managed,
+}
+
+impl Memory {
+    /// Whether the runtime keeps it on a device, at least at times.
+    pub fn is_on_device(self) -> bool {
+        matches!(self, Self::Device | Self::Managed)
+    }
 }
 
 impl Word for Memory {
     const KIND: &str = "memory";
-    const NAMES: &[(&str, Self)] =
-        &[("device", Self::Device), ("host", Self::Host), ("pinned", Self::Pinned)];
-    const UNBUILT: &[&str] = &["managed"];
+    const NAMES: &[(&str, Self)] = &[
+        ("device", Self::Device),
+        ("host", Self::Host),
+        ("pinned", Self::Pinned),
+        ("managed", Self::Managed),
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,6 +117,51 @@ impl Word for Feature {
         ("generic_targets", Self::GenericTargets),
         ("coverage", Self::Coverage),
     ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompilerKind {
+    Runtime,
+    Offline,
+}
+
+impl Word for CompilerKind {
+    const KIND: &str = "compiler";
+    const NAMES: &[(&str, Self)] = &[("runtime", Self::Runtime), ("offline", Self::Offline)];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bundle {
+    Plain,
+    Compressed,
+}
+
+impl Word for Bundle {
+    const KIND: &str = "bundle";
+    const NAMES: &[(&str, Self)] = &[("plain", Self::Plain), ("compressed", Self::Compressed)];
+}
+
+/// What a called function gives back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Returns {
+    Status,
+    Void,
+}
+
+impl Word for Returns {
+    const KIND: &str = "result";
+    const NAMES: &[(&str, Self)] = &[("status", Self::Status), ("void", Self::Void)];
+}
+
+/// When a call is made, if not in its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Exit,
+}
+
+impl Word for Moment {
+    const KIND: &str = "moment";
+    const NAMES: &[(&str, Self)] = &[("exit", Self::Exit)];
 }
 
 impl Parse for ElementType {
@@ -183,17 +234,32 @@ impl Parse for Placement {
     }
 }
 
-/// A kernel's argument, written as a string.
+/// Where a `prefetch` goes: to the device with this index, or else to the host.
+#[derive(Clone, Debug)]
+pub struct Destination(pub Option<Expr>);
+
+impl Parse for Destination {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        (text != "host").then(|| Expr::parse(text, origin)).transpose().map(Self)
+    }
+}
+
+/// An argument of a kernel or a call, written as a string.
 #[derive(Clone, Debug)]
 pub enum Argument {
     Null,
     /// `n` and `a[0..4]` both read as a buffer; only the case's names can tell if they are one.
     Named(BufferRef, Result<Expr, Diagnostic>),
     Computed(Expr),
+    /// `stream('name')`.
+    Stream(String),
 }
 
 impl Parse for Argument {
     fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        if let Some(name) = text.strip_prefix("stream('").and_then(|rest| rest.strip_suffix("')")) {
+            return Ok(Self::Stream(name.to_owned()));
+        }
         match (BufferRef::parse(text, origin), Expr::parse(text, origin)) {
             _ if text == "null" => Ok(Self::Null),
             (Ok(buffer), expr) => Ok(Self::Named(buffer, expr)),

@@ -24,8 +24,24 @@ pub fn action(
     // `error = "${how}"` may come to just `success`, which is a step like any other.
     let outcomes =
         outcomes.filter(|outcomes| outcomes.iter().any(|outcome| outcome.0 != "success"));
-    let site = Site { scope, device, must_fail: outcomes.is_some() };
+    let is_opening = scope
+        .rest()
+        .context
+        .spec
+        .opening_steps()
+        .as_ptr_range()
+        .contains(&std::ptr::from_ref(nest[0]));
+    let site = Site { scope, device, must_fail: outcomes.is_some(), is_opening };
     let Some(op) = site.op(&step.verb, &mut steps.modules)? else { return Ok(None) };
+
+    if outcomes.is_some() && !can_fail(&op) {
+        let error = Diagnostic::error(
+            "spec::misplaced_key",
+            "this step has no status for `error` to judge",
+        );
+        let help = "take it out of reach of `error`; an `exec` has `exit` for that";
+        return Err(error.at(&step.span).help(help).into());
+    }
 
     let (mut ids, mut after) = (Vec::new(), Vec::new());
     for id in inside_out().filter_map(|step| step.id.as_ref()) {
@@ -41,6 +57,14 @@ pub fn action(
     Ok(Some(Action { op, span, device, stream, ids, after, outcomes, joins_previous: false }))
 }
 
+fn can_fail(op: &Op) -> bool {
+    match op {
+        Op::Exec(_) | Op::Save { .. } => false,
+        Op::Call(call) => call.returns_status && !call.at_exit,
+        _ => true,
+    }
+}
+
 fn stream(written: Option<&Text>, op: &Op, scope: &Here) -> Result<Option<String>, Diagnostic> {
     let blocking = matches!(op, Op::Copy { blocking: true, .. } | Op::Fill { blocking: true, .. });
     let Some(written) = written else { return Ok(blocking.then(|| "null".to_owned())) };
@@ -50,6 +74,7 @@ fn stream(written: Option<&Text>, op: &Op, scope: &Here) -> Result<Option<String
     };
     match op {
         Op::Alloc(_) | Op::Free(_) | Op::Wait(_) => Ok(None),
+        Op::Save { .. } | Op::Exec(_) | Op::Call(_) => Ok(None),
         _ if name == "device" || name.is_empty() => {
             refuse("a stream cannot have this name", "`wait` must tell it from the device")
         }

@@ -116,15 +116,19 @@ fn shape(
         let span = written.len.as_ref().map_or(&entry.span, |len| len.span());
         return Err(Diagnostic::error("spec::limit", message).at(span).help("use a smaller `len`"));
     }
+    let memory =
+        written.memory.as_ref().map_or(Ok(Memory::Device), |m| m.get(scope).map(|m| *m))?;
+    if let Some(coherent) = written.coherent.as_ref().filter(|_| memory != Memory::Pinned) {
+        let error = Diagnostic::error("spec::misplaced_key", "`coherent` is for pinned memory");
+        return Err(error.at(coherent.span()).help("add `memory = \"pinned\"`, or remove it"));
+    }
     Ok(Buffer {
         label,
         span: entry.span.clone(),
         element,
         len,
-        memory: match &written.memory {
-            Some(memory) => *memory.get(scope)?,
-            None => Memory::Device,
-        },
+        memory,
+        coherent: written.coherent.as_ref().map(|flag| flag.holds(scope)).transpose()?,
         device,
         init,
         guarded: written.guard.as_ref().map_or(Ok(true), |guard| guard.holds(scope))?,

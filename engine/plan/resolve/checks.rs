@@ -5,17 +5,22 @@ use indexmap::IndexMap;
 use super::buffers::{region, require_init};
 use super::context::{Context, Here};
 use super::data::{self, Target};
+use super::modules::{Interest, Modules};
 use super::placement::{self, Condition, Mentions};
-use crate::diagnostic::{Diagnostic, Findings, Spanned};
+use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, Program};
-use crate::plan::{Check, CheckKind, CountedLines, Pattern, Region, TextCheck, Tolerance};
+use crate::plan::{
+    Check, CheckKind, CountedLines, Pattern, Region, TextCheck, TextSource, Tolerance,
+};
+use crate::spec::{self, Text, TextChecks};
 use crate::spec::{Channel, Comparison, Data, Expectation, Field, Formula, List, Subject};
-use crate::spec::{Text, TextChecks};
 
-pub fn resolve(context: Context, errors: &mut Findings) -> Vec<Check> {
+pub fn resolve(context: Context, modules: &mut Modules, errors: &mut Findings) -> Vec<Check> {
     let expectations = context.spec.expectations.iter();
     let checks: Vec<Check> = expectations
-        .map_while(|entry| (!errors.is_full()).then(|| errors.keep(copies(context, entry))))
+        .map_while(|entry| {
+            (!errors.is_full()).then(|| errors.keep(copies(context, entry, modules)))
+        })
         .flatten()
         .flatten()
         .collect();
@@ -26,9 +31,9 @@ pub fn resolve(context: Context, errors: &mut Findings) -> Vec<Check> {
         }
     }
     let on = |merged: bool| {
-        checks
-            .iter()
-            .find(|check| check.text().is_some_and(|t| (t.channel == Channel::Both) == merged))
+        checks.iter().find(|check| {
+            check.channel().is_some_and(|channel| (channel == Channel::Both) == merged)
+        })
     };
     if let (Some(both), Some(single)) = (on(true), on(false)) {
         let error = Diagnostic::error("spec::value", "`both` excludes `stdout` and `stderr`");
@@ -38,7 +43,12 @@ pub fn resolve(context: Context, errors: &mut Findings) -> Vec<Check> {
     checks
 }
 
-fn copies(context: Context, expectation: &Expectation) -> Result<Vec<Check>, Diagnostic> {
+/// One check for each device that the expectation applies to.
+pub fn copies(
+    context: Context,
+    expectation: &Expectation,
+    modules: &mut Modules,
+) -> Result<Vec<Check>, Diagnostic> {
     let Expectation { span, subject, device, when, after } = expectation;
     let trial = context.scope(&[], Some(0));
     let deferred = match Condition::of(when, context, &[])? {
@@ -58,7 +68,7 @@ fn copies(context: Context, expectation: &Expectation) -> Result<Vec<Check>, Dia
         if deferred.map_or(Ok(true), |when| placement::applies(when, scope, is_by_default))? {
             let after = after.as_ref().map(|id| spanned_text(id, scope)).transpose()?;
             checks.push(Check {
-                kind: kind(subject, scope)?,
+                kind: kind(subject, span, scope, modules)?,
                 span: span.clone(),
                 device,
                 has_copies,
@@ -85,13 +95,18 @@ fn mentions<'a>(expectation: &Expectation, scope: &'a Here<'a>) -> Mentions<'a> 
             mentions.add_formulas([condition]);
         }
         Subject::That(condition) => mentions.add_formulas([condition]),
-        Subject::Output { .. } => {}
+        Subject::Text { .. } => {}
     }
     mentions.add_formulas(&expectation.when);
     mentions
 }
 
-fn kind(subject: &Subject, scope: &Here) -> Result<CheckKind, Diagnostic> {
+fn kind(
+    subject: &Subject,
+    span: &Span,
+    scope: &Here,
+    modules: &mut Modules,
+) -> Result<CheckKind, Diagnostic> {
     Ok(match subject {
         Subject::Equals { buffer, expected, comparison } => {
             let region = filled_region(buffer, scope)?;
@@ -118,8 +133,28 @@ fn kind(subject: &Subject, scope: &Here) -> Result<CheckKind, Diagnostic> {
         Subject::That(condition) => {
             CheckKind::That(Program::condition(&condition.expr(scope)?, scope)?)
         }
-        Subject::Output { channel, checks } => {
-            CheckKind::Output(text_check(*channel.get(scope)?, checks, scope)?)
+        Subject::Text { source, checks } => {
+            let source = Spanned::new(text_source(source, scope, modules)?, span.clone());
+            CheckKind::Text(text_check(source, checks, scope)?)
+        }
+    })
+}
+
+pub fn text_source(
+    source: &spec::TextSource,
+    scope: &Here,
+    modules: &mut Modules,
+) -> Result<TextSource, Diagnostic> {
+    Ok(match source {
+        spec::TextSource::Output(channel) => TextSource::Output(*channel.get(scope)?),
+        spec::TextSource::File(path) => TextSource::File(path.path(scope)?),
+        spec::TextSource::Assembly(module) => {
+            TextSource::Assembly(modules.inspect(module, Interest::Assembly, scope)?)
+        }
+        spec::TextSource::Build { module, fails } => {
+            let fails = fails.as_ref().map_or(Ok(false), |fails| fails.holds(scope))?;
+            let interest = if fails { Interest::Failure } else { Interest::Messages };
+            TextSource::Build(modules.inspect(module, interest, scope)?)
         }
     })
 }
@@ -156,7 +191,7 @@ fn spanned_text(text: &Text, scope: &Here) -> Result<Spanned<String>, Diagnostic
 }
 
 fn text_check(
-    channel: Channel,
+    source: Spanned<TextSource>,
     checks: &TextChecks,
     scope: &Here,
 ) -> Result<TextCheck, Diagnostic> {
@@ -165,7 +200,7 @@ fn text_check(
         pattern.compile().map(|_| pattern)
     };
     Ok(TextCheck {
-        channel,
+        source,
         equals: checks.equals.as_ref().map(|text| spanned_text(text, scope)).transpose()?,
         lines: checks.lines.as_ref().map(|lines| counted_lines(lines, scope)).transpose()?,
         others: checks.others.as_ref().map_or(Ok(false), |others| others.holds(scope))?,

@@ -1,5 +1,10 @@
 //! The names that a case has once it has devices.
 
+use std::cell::Cell;
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
 use super::BufferTable;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, Scope, Value};
@@ -11,16 +16,34 @@ pub struct Facts<'a> {
     pub allotment: &'a Allotment<'a>,
     runtime: Value,
     devices: Vec<Value>,
+    /// Whether the case has used `each` or `devices`, and so holds every device.
+    spans_all: Cell<bool>,
 }
 
 impl<'a> Facts<'a> {
     pub fn new(allotment: &'a Allotment<'a>) -> Self {
         let devices = (0..allotment.ordinals.len()).map(|at| allotment.device_value(at)).collect();
-        Self { allotment, runtime: allotment.runtime_value(), devices }
+        Self { allotment, runtime: allotment.runtime_value(), devices, spans_all: Cell::new(false) }
     }
 
     pub fn count(&self) -> usize {
         self.devices.len()
+    }
+
+    /// Every device, for a case that asks for them all.
+    pub fn all(&self) -> Range<usize> {
+        self.spans_all.set(true);
+        0..self.count()
+    }
+
+    /// The distinct physical devices of a case that names the logical ones in `named`.
+    pub fn held(&self, named: impl Iterator<Item = usize>) -> Vec<usize> {
+        let Allotment { least, ordinals, .. } = self.allotment;
+        let count = match self.spans_all.get() {
+            true => self.count(),
+            false => named.map(|device| device + 1).fold(*least, usize::max),
+        };
+        IndexSet::<usize>::from_iter(ordinals.iter().copied().take(count)).into_iter().collect()
     }
 
     pub fn backend(&self) -> &str {
@@ -78,7 +101,7 @@ impl Scope for Local<'_> {
         let Context { spec, facts, .. } = self.context;
         Ok(Some(Binding::Value(match name {
             "dev" => Value::Int(self.own_device(name, span)? as i64),
-            "devices" => Value::Int(facts.count() as i64),
+            "devices" => Value::Int(facts.all().len() as i64),
             "device" => facts.devices[self.own_device(name, span)?].clone(),
             "backend" => Value::Text(facts.backend().into()),
             "runtime" => facts.runtime.clone(),

@@ -106,7 +106,14 @@ impl Labels {
 
     /// Every `wait` for a stream must be able to wait for something.
     pub fn check_waits(&self, actions: &[Action], errors: &mut Findings) {
-        let on_stream = || actions.iter().filter_map(|a| Some((a.stream.as_ref()?, a.device)));
+        let on_stream = || {
+            actions.iter().flat_map(|action| {
+                let call = if let Op::Call(call) = &action.op { Some(call) } else { None };
+                let names =
+                    action.stream.iter().chain(call.into_iter().flat_map(|call| call.streams()));
+                names.map(|name| (name, action.device))
+            })
+        };
         let open: HashSet<(&String, usize)> = on_stream().collect();
         let some_device: IndexMap<&String, usize> = on_stream().collect();
         // Of the copies of an `each` wait, one that finds its stream is enough.

@@ -1,21 +1,28 @@
 //! A case and its devices to a [`Scenario`], with every error that can be found in one pass.
 
 mod action;
+mod ahead;
 mod buffers;
 mod checks;
 mod context;
 mod data;
 mod file;
+mod host;
 mod labels;
 mod loops;
 mod modules;
+mod opening;
 mod ops;
 mod placement;
 mod steps;
+mod transfers;
+mod unit;
 
+pub use self::ahead::units_ahead;
 pub(super) use self::buffers::BufferTable;
 pub(super) use self::context::{Context, Facts};
-use super::{Allotment, Outside, Scenario};
+pub use self::opening::opening;
+use super::{Action, Allotment, Op, Outside, Scenario};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::spec::{Case, Order, Spec};
 
@@ -34,13 +41,19 @@ pub fn resolve(
     let order = (spec.order.as_ref())
         .and_then(|order| errors.keep(order.get(&context.scope(&[], None))))
         .map_or(Order::Inferred, |order| *order);
-    let steps = steps::flatten(context, &mut errors);
-    let checks = checks::resolve(context, &mut errors);
+    let mut steps = steps::flatten(context, &spec.steps, &mut errors);
+    let checks = checks::resolve(context, &mut steps.modules, &mut errors);
+    steps.modules.check_unused(context, &mut errors);
     if errors.is_empty() {
         steps.labels.check_afters(&steps.actions, &checks, &mut errors);
         steps.labels.check_waits(&steps.actions, &mut errors);
+        host::check_saves(&steps.actions, &mut errors);
+        opening::check_afters(&steps.actions, &checks, &mut errors);
     }
-    let has_verdict = !checks.is_empty() || steps.actions.iter().any(|a| a.outcomes.is_some());
+    let is_a_test = |action: &Action| {
+        action.outcomes.is_some() || matches!(action.op, Op::Exec(_) | Op::Call(_))
+    };
+    let has_verdict = !checks.is_empty() || steps.actions.iter().any(is_a_test);
     if errors.is_empty() && !has_verdict {
         let error = Diagnostic::error("plan::checks_nothing", "this case checks nothing");
         let help = "add an [[expect]] that applies to it, or an `error` on a step";
@@ -50,6 +63,13 @@ pub fn resolve(
     Ok(Scenario {
         order,
         ordinals: allotment.ordinals.clone(),
+        held: facts.held(
+            steps
+                .actions
+                .iter()
+                .map(|action| action.device)
+                .chain(table.buffers.iter().map(|buffer| buffer.device)),
+        ),
         units: steps.modules.units,
         loads: steps.modules.loads,
         actions: steps.actions,

@@ -2,13 +2,13 @@
 
 use super::buffers::{region, region_of};
 use super::context::Here;
-use super::data::encode;
+
 use super::modules::Modules;
 use super::placement::Mentions;
-use crate::diagnostic::{Diagnostic, Span, Spanned, counted};
+use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::expr::BufferRef;
 use crate::plan::{Buffer, Launch, Op, Operand, Region};
-use crate::spec::{self, Argument, Field, Formula, List, Memory, Verb, entries};
+use crate::spec::{self, Argument, Field, Formula, List, Verb, entries};
 
 /// What an op is resolved in.
 pub struct Site<'a> {
@@ -16,21 +16,15 @@ pub struct Site<'a> {
     pub device: usize,
     /// A step that must fail takes to the runtime what would otherwise be refused here.
     pub must_fail: bool,
+    /// Whether it is among the steps that open the spec.
+    pub is_opening: bool,
 }
 
 /// Gathers the names that decide the verb's device.
 pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
     match verb {
         Verb::Launch(launch) => {
-            for operand in entries(&launch.args) {
-                let spec::Operand::Written(field) = operand else { continue };
-                mentions.add(field.substitutions());
-                match field.get(scope).as_deref() {
-                    Ok(Argument::Named(reference, _)) => mentions.add_reference(reference),
-                    Ok(Argument::Computed(expr)) => mentions.add(expr.references()),
-                    Ok(Argument::Null) | Err(_) => {}
-                }
-            }
+            mention_operands(&launch.args, mentions, scope);
             mentions.add_formulas(launch.grid.value.iter().chain(&launch.block.value));
         }
         Verb::Copy { from, to, .. } => {
@@ -41,8 +35,24 @@ pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
             mentions.add_buffer(buffer);
             mentions.add_formulas([value]);
         }
-        Verb::Alloc(buffer) | Verb::Free(buffer) => mentions.add_buffer(buffer),
-        Verb::Wait(_) | Verb::Group(_) => {}
+        Verb::Call(call) => mention_operands(&call.args, mentions, scope),
+        Verb::Alloc(buffer)
+        | Verb::Free(buffer)
+        | Verb::Save { buffer, .. }
+        | Verb::Prefetch { buffer, .. } => mentions.add_buffer(buffer),
+        Verb::Wait(_) | Verb::Exec(_) | Verb::Group(_) => {}
+    }
+}
+
+fn mention_operands(args: &Option<List<spec::Operand>>, mentions: &mut Mentions, scope: &Here) {
+    for operand in entries(args) {
+        let spec::Operand::Written(field) = operand else { continue };
+        mentions.add(field.substitutions());
+        match field.get(scope).as_deref() {
+            Ok(Argument::Named(reference, _)) => mentions.add_reference(reference),
+            Ok(Argument::Computed(expr)) => mentions.add(expr.references()),
+            Ok(Argument::Null | Argument::Stream(_)) | Err(_) => {}
+        }
     }
 }
 
@@ -51,9 +61,9 @@ impl Site<'_> {
     pub fn op(&self, verb: &Verb, modules: &mut Modules) -> Result<Option<Op>, Vec<Diagnostic>> {
         let op = match verb {
             Verb::Launch(launch) => return self.launch(launch, modules).map(Some),
-            Verb::Copy { from, to, blocking } => {
+            Verb::Copy { from, to, blocking, rows } => {
                 match [from, to].map(|end| region(end, self.scope, self.must_fail)) {
-                    [Ok(from), Ok(to)] => self.copy(from, to, blocking),
+                    [Ok(from), Ok(to)] => self.copy(from, to, blocking, rows.as_deref()),
                     ends => return Err(ends.into_iter().filter_map(Result::err).collect()),
                 }
             }
@@ -63,23 +73,27 @@ impl Site<'_> {
             Verb::Wait(what) => {
                 what.render(self.scope).map(|what| Op::Wait((what != "device").then_some(what)))
             }
+            Verb::Save { buffer, to } => self.save(buffer, to),
+            Verb::Prefetch { buffer, to } => self.prefetch(buffer, to),
+            Verb::Exec(exec) => self.exec(exec),
+            Verb::Call(call) => self.call(call),
             Verb::Group(_) => return Ok(None),
         };
         op.map(Some).map_err(|error| vec![error])
     }
 
-    fn buffer(&self, region: &Region) -> &Buffer {
+    pub fn buffer(&self, region: &Region) -> &Buffer {
         &self.scope.rest().context.buffers.buffers[region.buffer]
     }
 
-    fn is_set(&self, flag: &Option<Formula>) -> Result<bool, Diagnostic> {
+    pub fn is_set(&self, flag: &Option<Formula>) -> Result<bool, Diagnostic> {
         flag.as_ref().map_or(Ok(false), |flag| flag.holds(self.scope))
     }
 
     fn launch(&self, launch: &spec::Launch, modules: &mut Modules) -> Result<Op, Vec<Diagnostic>> {
         let mut errors = crate::diagnostic::Findings::default();
         let facts = self.scope.rest().context.facts.allotment.facts(self.device);
-        let found = errors.keep(modules.find(launch, self.device, self.scope));
+        let found = errors.keep(modules.find(launch, self.device, self.must_fail, self.scope));
         let grid = errors.keep(self.extent("grid", &launch.grid, facts.max_grid_size, u32::MAX));
         let threads = facts.max_threads_per_block;
         let block =
@@ -131,7 +145,7 @@ impl Site<'_> {
         Ok(extent)
     }
 
-    fn operand(&self, operand: &spec::Operand) -> Result<Spanned<Operand>, Diagnostic> {
+    pub fn operand(&self, operand: &spec::Operand) -> Result<Spanned<Operand>, Diagnostic> {
         let field = match operand {
             spec::Operand::Literal(Spanned { value, span }) => {
                 return Ok(Spanned::new(Operand::Value(value.clone()), span.clone()));
@@ -148,55 +162,15 @@ impl Site<'_> {
                 Operand::Buffer(region_of(buffer, &field.span, self.scope, self.must_fail)?)
             }
             Argument::Computed(expr) => Operand::Value(expr.eval(self.scope)?),
+            Argument::Stream(_) => {
+                let error =
+                    Diagnostic::error("plan::argument", "only a `call` takes a stream's handle");
+                return Err(error
+                    .at(&field.span)
+                    .help("to launch on a stream, use the key `stream`"));
+            }
         };
         Ok(Spanned::new(operand, field.span.clone()))
-    }
-
-    fn copy(
-        &self,
-        from: Region,
-        mut to: Region,
-        blocking: &Option<Formula>,
-    ) -> Result<Op, Diagnostic> {
-        let (source, target) = (self.buffer(&from), self.buffer(&to));
-        let refuse = |code, message: String, help: &str| {
-            Err(Diagnostic::error(code, message).at(&to.span).help(help))
-        };
-        let (sent, room) = (from.range.len(), to.range.len());
-        if source.element != target.element {
-            let Buffer { label, element, .. } = source;
-            let message =
-                format!("`{label}` is {element}, but `{}` is {}", target.label, target.element);
-            return refuse("plan::element_type", message, "a copy does not convert: use one type");
-        }
-        // Only the runtime can refuse to overrun device memory; the host's would just be ruined.
-        let is_runtimes_to_refuse = self.must_fail && target.memory == Memory::Device;
-        if sent != room && !is_runtimes_to_refuse {
-            let message = format!("this copies {} into {room}", counted(sent, "element"));
-            return refuse(
-                "plan::length",
-                message,
-                "make the lengths agree, with a slice if need be",
-            );
-        }
-        let overlaps = from.range.start < to.range.end && to.range.start < from.range.end;
-        if from.buffer == to.buffer && overlaps && !is_runtimes_to_refuse {
-            let message = format!("this copies `{}` onto itself", source.label);
-            return refuse("plan::bad_slice", message, "no runtime defines that; use two buffers");
-        }
-        to.range.end = to.range.start + sent;
-        Ok(Op::Copy { from, to, blocking: self.is_set(blocking)? })
-    }
-
-    fn fill(
-        &self,
-        buffer: &Field<BufferRef>,
-        value: &Formula,
-        blocking: &Option<Formula>,
-    ) -> Result<Op, Diagnostic> {
-        let region = region(buffer, self.scope, self.must_fail)?;
-        let bits = encode(self.buffer(&region).element, &value.value(self.scope)?, value.span())?;
-        Ok(Op::Fill { region, bits, blocking: self.is_set(blocking)? })
     }
 
     fn whole(&self, buffer: &Field<BufferRef>) -> Result<Region, Diagnostic> {

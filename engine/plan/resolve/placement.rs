@@ -6,13 +6,13 @@ use std::ops::Range;
 use super::context::{Context, Here};
 use crate::diagnostic::Diagnostic;
 use crate::expr::{BufferRef, Expr, Reference, Value};
-use crate::spec::{Field, Formula, Memory, Placement, integer_of};
+use crate::spec::{Field, Formula, Placement, integer_of};
 
 /// The devices that a `device` key names.
 pub fn stated(field: &Field<Placement>, scope: &Here) -> Result<Range<usize>, Diagnostic> {
     let facts = scope.rest().context.facts;
     match &*field.get(scope)? {
-        Placement::Each => Ok(0..facts.count()),
+        Placement::Each => Ok(facts.all()),
         Placement::At(index) => {
             let device =
                 facts.device(integer_of(&index.eval(scope)?, &field.span)?, &field.span)?;
@@ -148,7 +148,7 @@ impl<'a> Mentions<'a> {
                 device.as_ref().and_then(|at| integer_of(&at.eval(self.scope).ok()?, span).ok());
             if local.context.buffers.get(name).is_some()
                 && let Ok(id) = local.find_buffer(name, index, span)
-                && local.context.buffers.buffers[id].memory == Memory::Device
+                && local.context.buffers.buffers[id].memory.is_on_device()
             {
                 first.get_or_insert(local.context.buffers.buffers[id].device);
             }

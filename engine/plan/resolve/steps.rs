@@ -23,7 +23,8 @@ pub struct Steps {
     pub labels: Labels,
 }
 
-pub fn flatten(context: Context, errors: &mut Findings) -> Steps {
+/// `written` is all of the spec's steps, or the first of them.
+pub fn flatten<'a>(context: Context<'a>, written: &'a [Step], errors: &mut Findings) -> Steps {
     let labels = Labels::written(context.spec, errors);
     let mut walk = Walk {
         context,
@@ -35,10 +36,10 @@ pub fn flatten(context: Context, errors: &mut Findings) -> Steps {
         unmerged: Vec::new(),
         turns: 0,
     };
-    if let Err(found) = walk.all(&context.spec.steps) {
+    if let Err(found) = walk.all(written) {
         errors.extend(found);
     }
-    walk.steps.modules.check_unused(context, errors);
+
     walk.steps
 }
 

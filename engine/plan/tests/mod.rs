@@ -24,7 +24,15 @@ impl Outside for Nothing {
         Err(io::ErrorKind::NotFound.into())
     }
 
+    fn size(&self, _: &Path) -> Option<u64> {
+        None
+    }
+
     fn is_folder(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn has_entry_point(&self, _: &str) -> bool {
         false
     }
 
@@ -64,8 +72,12 @@ fn plan(text: &str) -> Plan {
     let spec = Spec::from_files(&files).unwrap();
     let case = expand(&spec, path, files, &[]).unwrap().remove(0);
     let cpu = Cpu::new();
-    let machine = Machine { runtime: cpu.runtime().clone(), devices: cpu.devices().to_vec() };
-    let allotment = Allotment { machine: &machine, ordinals: vec![0; specs::DEVICES] };
+    let machine = Machine {
+        runtime: cpu.runtime().clone(),
+        devices: cpu.devices().to_vec(),
+        is_imagined: false,
+    };
+    let allotment = Allotment { machine: &machine, least: 1, ordinals: vec![0; specs::DEVICES] };
     let scenario = resolve(&spec, &case, &allotment, &Nothing).unwrap();
     let images: Vec<_> = scenario.units.iter().map(image).collect();
     Plan::new(scenario, &images).unwrap()

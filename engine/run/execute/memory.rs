@@ -50,7 +50,8 @@ fn host_layout(buffer: &Buffer) -> Result<Layout, Error> {
 fn runtime_kind(buffer: &Buffer) -> Option<MemoryKind> {
     match buffer.memory {
         Memory::Device => Some(MemoryKind::Device),
-        Memory::Pinned => Some(MemoryKind::PINNED),
+        Memory::Pinned => Some(MemoryKind::Pinned { coherent: buffer.coherent }),
+        Memory::Managed => Some(MemoryKind::Managed),
         Memory::Host => None,
     }
 }
@@ -75,6 +76,7 @@ impl<'a, D: Device> Buffers<'a, D> {
         let buffer = &self.scenario.buffers[id];
         let place = match buffer.memory {
             Memory::Device => Place::Device(self.scenario.ordinals[buffer.device]),
+            Memory::Managed => Place::Managed,
             Memory::Host | Memory::Pinned => Place::Host,
         };
         (place, self.allocations[id].base.load(SeqCst).wrapping_add(offset as u64))

@@ -4,7 +4,9 @@
 //! So no thread is ever left waiting for another, and nothing is torn down on a broken device.
 
 mod memory;
+mod perform;
 mod progress;
+mod save;
 mod session;
 mod staging;
 mod submit;
@@ -13,14 +15,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use self::session::Session;
+use super::programs::Programs;
 use super::protocol::{Briefing, Ending, Message};
 use super::sites::Sites;
 use super::worker::Uplink;
 use crate::device::{Backend, Error};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::kernel::Image;
-use crate::plan::Plan;
-use crate::spec::Channel;
+use crate::plan::{Check, Plan, TextSource};
 
 /// The logical devices that a case uses, by index.
 type Devices<D> = BTreeMap<usize, D>;
@@ -29,7 +31,8 @@ pub fn execute<B: Backend>(
     plan: &Plan,
     images: &[Arc<Image>],
     backend: &B,
-    uplink: &Uplink,
+    programs: &Programs,
+    uplink: &'static Uplink,
 ) -> Ending {
     let scenario = &plan.scenario;
     let used: BTreeSet<usize> = (scenario.buffers.iter().map(|buffer| buffer.device))
@@ -37,16 +40,13 @@ pub fn execute<B: Backend>(
         .collect();
     let (sites, site_of) = Sites::of(plan);
     let briefing = brief(plan, &used, &sites, &site_of);
-    let merges_output = briefing.texts.iter().any(|(_, text)| text.channel == Channel::Both);
     uplink.send(&Message::Briefing(Box::new(briefing)));
 
     uplink.stage("setting up buffers and modules", None);
-    let _merged = merges_output
-        .then(|| MergedOutput::new().unwrap_or_else(|e| uplink.abandon(Some(system(&e)))));
     let open = |device| Ok((device, backend.open(scenario.ordinals[device])?));
     let devices: Devices<B::Device> = (used.into_iter().map(open).collect::<Result<_, Error>>())
         .unwrap_or_else(|error| uplink.abandon(Some(failure(&error, "opening a device", None))));
-    let session = Session::new(plan, images, backend, &devices, uplink, (sites, site_of))
+    let session = Session::new(plan, images, backend, &devices, programs, uplink, (sites, site_of))
         .unwrap_or_else(|finding| uplink.abandon(Some(finding)));
     session.run();
     session.conclude()
@@ -55,6 +55,10 @@ pub fn execute<B: Backend>(
 fn brief(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) -> Briefing {
     let scenario = &plan.scenario;
     let checks = scenario.checks.iter().enumerate();
+    let is_for_main = |check: &Check| match check.text().map(|text| &text.source.value) {
+        Some(TextSource::File(_)) => check.after.is_none(),
+        source => matches!(source, Some(TextSource::Output(_))),
+    };
     let last_failing = scenario.actions.iter().rposition(|action| action.outcomes.is_some());
     let last_failure = last_failing.and_then(|at| {
         // An abort tells only the site, so that must be this one turn's alone.
@@ -65,14 +69,17 @@ fn brief(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) 
     Briefing {
         ordinals: used.iter().map(|&device| scenario.ordinals[device]).collect(),
         sites: sites.clone(),
-        texts: checks.filter_map(|(at, check)| Some((at, check.text()?.clone()))).collect(),
+        texts: (checks.filter(|(_, check)| is_for_main(check)))
+            .filter_map(|(at, check)| Some((at, check.text()?.clone())))
+            .collect(),
+        exit_calls: scenario.exit_calls().count(),
         last_failure,
     }
 }
 
 /// A device's error outside any step.
-fn failure(error: &Error, doing: &str, span: Option<&Span>) -> Diagnostic {
-    let error = Error { message: format!("{doing} failed: {error}"), ..error.clone() };
+pub fn failure(error: &Error, doing: &str, span: Option<&Span>) -> Diagnostic {
+    let error = Error { message: format!("{doing}: {error}"), ..error.clone() };
     let finding = Sites::default().explain(&error, &[]);
     match span {
         Some(span) => finding.at(span),
@@ -80,24 +87,7 @@ fn failure(error: &Error, doing: &str, span: Option<&Span>) -> Diagnostic {
     }
 }
 
-fn system(error: &std::io::Error) -> Diagnostic {
+pub fn system(error: &std::io::Error) -> Diagnostic {
     Diagnostic::error("run::system", format!("the worker cannot go on: {error}"))
         .help("check the limits on memory, files and threads")
-}
-
-/// Points stderr at stdout while it lives.
-struct MergedOutput(std::os::fd::OwnedFd);
-
-impl MergedOutput {
-    fn new() -> std::io::Result<Self> {
-        let saved = rustix::io::fcntl_dupfd_cloexec(std::io::stderr(), 3)?;
-        rustix::stdio::dup2_stderr(std::io::stdout())?;
-        Ok(Self(saved))
-    }
-}
-
-impl Drop for MergedOutput {
-    fn drop(&mut self) {
-        _ = rustix::stdio::dup2_stderr(&self.0);
-    }
 }

@@ -11,11 +11,12 @@ use super::memory::Buffers;
 use super::progress::Progress;
 use super::{Devices, failure, system};
 use crate::check::Judge;
-use crate::device::{Backend, Device, Error, StreamKind};
+use crate::device::{Backend, Device, Error, ErrorKind, StreamKind};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
-use crate::plan::{BufferId, Check, Plan, StreamName};
+use crate::plan::{BufferId, Check, Making, Plan, StreamName};
 use crate::run::board::Board;
+use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Message};
 use crate::run::sites::Sites;
 use crate::run::worker::Uplink;
@@ -23,24 +24,30 @@ use crate::run::worker::Uplink;
 /// The watcher looks often at first, when a fault is likeliest, and then less and less.
 const WATCH_INTERVALS: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(5)];
 
-/// Its fields drop in this order, so functions go before their modules.
+/// Its fields drop in this order.
+pub struct Loaded<D: Device> {
+    /// By kernel.
+    pub functions: Vec<D::Function>,
+    module: D::Module,
+}
+
 pub struct Session<'a, B: Backend> {
     pub plan: &'a Plan,
     pub backend: &'a B,
     pub devices: &'a Devices<B::Device>,
-    pub uplink: &'a Uplink,
+    pub programs: &'a Programs<'a>,
+    pub uplink: &'static Uplink,
     pub sites: Sites,
     pub progress: Progress<'a>,
     pub buffers: Buffers<'a, B::Device>,
-    judge: Judge<'a>,
+    pub judge: Judge<'a>,
     /// Whether a device has returned an error, even an expected one.
     pub spent: AtomicBool,
     markers: Vec<Vec<NodeIndex>>,
     pub events: HashMap<NodeIndex, <B::Device as Device>::Event>,
     pub streams: Vec<<B::Device as Device>::Stream>,
-    /// By load, then by kernel.
-    pub functions: Vec<Vec<<B::Device as Device>::Function>>,
-    modules: Vec<<B::Device as Device>::Module>,
+    /// By load. An error is kept for the launches that expect one.
+    pub loads: Vec<Result<Loaded<B::Device>, Error>>,
     links: Vec<<B::Device as Device>::PeerLink>,
 }
 
@@ -51,7 +58,8 @@ impl<'a, B: Backend> Session<'a, B> {
         images: &[Arc<Image>],
         backend: &'a B,
         devices: &'a Devices<B::Device>,
-        uplink: &'a Uplink,
+        programs: &'a Programs<'a>,
+        uplink: &'static Uplink,
         (sites, site_of): (Sites, Vec<usize>),
     ) -> Result<Self, Diagnostic> {
         let board = Board::new(&uplink.board, plan.order.len()).map_err(|error| system(&error))?;
@@ -60,6 +68,7 @@ impl<'a, B: Backend> Session<'a, B> {
             plan,
             backend,
             devices,
+            programs,
             uplink,
             sites,
             markers: progress.markers(),
@@ -69,8 +78,7 @@ impl<'a, B: Backend> Session<'a, B> {
             spent: AtomicBool::new(false),
             events: HashMap::new(),
             streams: Vec::new(),
-            functions: Vec::new(),
-            modules: Vec::new(),
+            loads: Vec::new(),
             links: Vec::new(),
         };
         session.load_modules(images)?;
@@ -95,12 +103,24 @@ impl<'a, B: Backend> Session<'a, B> {
         for load in &self.plan.scenario.loads {
             let (device, unit) =
                 (&self.devices[&load.device], &self.plan.scenario.units[load.unit]);
-            let failed =
-                |error| failure(&error, &format!("loading `{}`", unit.name), Some(&unit.span));
-            let module = device.load(&images[load.unit]).map_err(failed)?;
-            let functions = images[load.unit].kernels.iter().map(|k| device.function(&module, k));
-            self.functions.push(functions.collect::<Result<_, _>>().map_err(failed)?);
-            self.modules.push(module);
+            let image = &images[load.unit];
+            let loaded = device.load(image).and_then(|module| {
+                let functions = image.kernels.iter().map(|kernel| device.function(&module, kernel));
+                Ok(Loaded { functions: functions.collect::<Result<_, _>>()?, module })
+            });
+            if let Err(error) = &loaded {
+                let is_images_fault =
+                    matches!(error.kind, ErrorKind::NoBinary | ErrorKind::InvalidImage)
+                        || matches!(unit.making, Making::Binary(_));
+                if !(unit.may_not_load && is_images_fault) {
+                    return Err(failure(
+                        error,
+                        &format!("loading `{}`", unit.name),
+                        Some(&unit.span),
+                    ));
+                }
+            }
+            self.loads.push(loaded);
         }
         Ok(())
     }
@@ -206,10 +226,11 @@ impl<'a, B: Backend> Session<'a, B> {
     /// Text cannot be judged if some of it is missing.
     fn confirm_output(&self) -> Result<(), Diagnostic> {
         let scenario = &self.plan.scenario;
-        if scenario.checks.iter().all(|check| check.text().is_none()) {
+        if scenario.checks.iter().all(|check| check.channel().is_none()) {
             return Ok(());
         }
-        scenario.loads.iter().zip(&self.modules).try_for_each(|(load, module)| {
+        scenario.loads.iter().zip(&self.loads).try_for_each(|(load, loaded)| {
+            let Ok(Loaded { module, .. }) = loaded else { return Ok(()) };
             let span = &scenario.units[load.unit].span;
             let confirmed = self.devices[&load.device].confirm_output(module);
             confirmed.map_err(|error| failure(&error, "capturing the output", Some(span)))
@@ -228,7 +249,10 @@ impl<'a, B: Backend> Session<'a, B> {
             .for_each(|check| self.judge(check));
 
         self.uplink.stage("releasing its buffers and modules", None);
-        if let Err(error) = self.buffers.release() {
+        // A call at exit may have been given a buffer.
+        if scenario.exit_calls().next().is_none()
+            && let Err(error) = self.buffers.release()
+        {
             self.uplink.abandon(Some(failure(&error, "freeing the buffers", None)));
         }
         Ending::Complete { spent: self.spent.load(Relaxed) }

@@ -1,138 +1,189 @@
-//! A scenario's modules to images, and a compiler's complaints to diagnostics.
+//! A scenario's units to images: by a compiler, from a built suite, or out of a binary.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::Uplink;
-use super::outside::ThisMachine;
-use crate::device::Backend;
-use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean};
-use crate::kernel::{self, Cache, CompileError, Image};
-use crate::plan::{Outside, Unit};
+use super::complaints::explain;
+use super::job::Bench;
+use crate::device::{Backend, Unavailable, runtime_compiler};
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::kernel::binary::{self, Family, Packing};
+use crate::kernel::{
+    Built, BuiltError, BuiltKey, CompileError, Compiler, Image, NoCompiler, Offline, Request,
+};
+use crate::plan::{Making, Unit};
+use crate::run::protocol::Task;
 
-const SHOWN_ERRORS: usize = 10;
-const SHOWN_LINES: usize = 30;
+type Made = Result<Arc<Image>, Vec<Diagnostic>>;
+/// The outer error is why no compiler had its say.
+type Verdict = Result<Result<Arc<Image>, CompileError>, Diagnostic>;
 
-pub fn compile<B: Backend>(
-    units: &[Unit],
-    backend: &B,
-    cache: &Cache,
-    uplink: &Uplink,
-) -> Result<Vec<Arc<Image>>, Vec<Diagnostic>> {
-    let Some(first) = units.first() else { return Ok(Vec::new()) };
-    let names: indexmap::IndexSet<String> = units.iter().map(|u| format!("`{}`", u.name)).collect();
-    uplink.stage(format!("compiling {}", Vec::from_iter(names).join(" and ")), Some(&first.span));
-    let compiler = backend.compiler().map_err(|unavailable| {
-        Diagnostic::error("backend::no_compiler", unavailable.reason).help(unavailable.help)
-    })?;
-    let results: Vec<_> =
-        units.par_iter().map(|unit| cache.compile(compiler, &unit.request)).collect();
-    let (mut images, mut errors) = (Vec::new(), Findings::default());
-    for (unit, result) in units.iter().zip(results) {
-        match result {
-            Ok(image) => images.push(image),
-            Err(error) => errors.extend(explain(unit, &error)),
-        }
+impl<B: Backend> Bench<'_, B> {
+    /// An image for each unit. That of one that must not compile has only the messages.
+    pub fn compile(&self, units: &[Unit]) -> Result<Vec<Arc<Image>>, Vec<Diagnostic>> {
+        let Some(first) = units.first() else { return Ok(Vec::new()) };
+        let names: IndexSet<String> = units.iter().map(|unit| format!("`{}`", unit.name)).collect();
+        self.uplink
+            .stage(format!("compiling {}", Vec::from_iter(names).join(" and ")), Some(&first.span));
+        let built = self.job.built.as_deref().map(Built::open).transpose();
+        let built = built.map_err(|error| not_built(first, &error))?;
+        let made: Vec<Made> =
+            units.par_iter().map(|unit| self.make(unit, built.as_ref())).collect();
+        let mut errors = Findings::default();
+        let images =
+            made.into_iter().filter_map(|made| made.map_err(|found| errors.extend(found)).ok());
+        let images = images.collect();
+        errors.into_result().map(|()| images)
     }
-    errors.into_result().map(|()| images)
-}
 
-fn explain(unit: &Unit, error: &CompileError) -> Vec<Diagnostic> {
-    match error {
-        CompileError::Rejected { messages } => vec![rejection(unit, messages)],
-        CompileError::UnknownKernels { indices, messages } => {
-            indices.iter().map(|&kernel| unknown_kernel(unit, kernel, messages)).collect()
-        }
-        CompileError::Broken(reason) => {
-            let message = format!("the compiler failed on `{}`: {reason}", unit.name);
-            let help =
-                "this is no verdict on the source; check the compiler and the free disk space";
-            vec![Diagnostic::error("run::compiler", message).at(&unit.span).help(help)]
-        }
-    }
-}
-
-fn rejection(unit: &Unit, messages: &str) -> Diagnostic {
-    let places = kernel::places(messages);
-    let root = std::env::current_dir().and_then(|root| root.canonicalize()).unwrap_or_default();
-    let mut message = format!("`{}` does not compile for {}", unit.name, unit.request.target);
-    let mut shown = Vec::new();
-    for place in places.iter().take(SHOWN_ERRORS) {
-        let file = place.file.canonicalize().unwrap_or_else(|_| place.file.clone());
-        let file = file.strip_prefix(&root).unwrap_or(&file);
-        let text = ThisMachine.read(file).unwrap_or_default();
-        let text = String::from_utf8_lossy(&text);
-        let first_line = unit.request.source.first_line;
-        let inline =
-            text.get(unit.span.range.clone()).filter(|_| is_same_file(file, &unit.span.file));
-        let line = match inline.zip(place.line.checked_sub(first_line)) {
-            Some((string, breaks)) => first_line + breaks_as_written(string, breaks),
-            None => place.line,
+    fn make(&self, unit: &Unit, built: Option<&Built>) -> Made {
+        let (offline, named, bundle) = match &unit.making {
+            Making::Binary(bytes) => return from_binary(unit, bytes),
+            Making::Compiled { offline, targets, bundle } => (*offline, targets, *bundle),
         };
-        message += &format!("\n  {}:{line}: {}", file.display(), place.message);
-        shown.extend(span_of(file, &text, line).map(|span| (span, &place.message)));
+        let targets =
+            if named.is_empty() { std::slice::from_ref(&unit.request.target) } else { named };
+        let parts = targets.par_iter().map(|target| {
+            let request = Request { target: target.clone(), ..unit.request.clone() };
+            let verdict = self.verdict(unit, &request, offline, built)?;
+            Ok((target.clone(), self.judge(unit, target, verdict)?))
+        });
+        // Collected whole, so that it is always the first target's errors that are shown.
+        let parts: Vec<Result<_, Vec<Diagnostic>>> = parts.collect();
+        self.join(unit, &parts.into_iter().collect::<Result<Vec<_>, _>>()?, bundle)
     }
-    if places.is_empty() {
-        messages.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
+
+    fn verdict(
+        &self,
+        unit: &Unit,
+        request: &Request,
+        offline: bool,
+        built: Option<&Built>,
+    ) -> Verdict {
+        let Some(built) = built else {
+            return self.with_compiler(unit, request, offline, |compiler| {
+                self.cache.compile(compiler, request)
+            });
+        };
+        let spec = std::path::absolute(&self.job.case.path).unwrap_or_default();
+        let key = BuiltKey { spec_folder: spec.parent().unwrap_or(&spec).to_owned(), offline };
+        let found = match (&unit.making, self.job.task) {
+            (_, Task::Build) => self.with_compiler(unit, request, offline, |compiler| {
+                built.add(&key, request, compiler)
+            })?,
+            (Making::Compiled { targets, .. }, _) if targets.is_empty() => {
+                built.find(&key, request)
+            }
+            _ => built.find_exact(&key, request),
+        };
+        found.map_err(|error| not_built(unit, &error))
     }
-    let error = Diagnostic::error("kernel::compile", message).at(&unit.span);
-    let error =
-        error.help("mend the source, or the module's `include_dirs`, `defines` or `options`");
-    shown.into_iter().fold(error, |error, (span, label)| error.related(&span, label))
-}
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
-}
+    /// The backend's own compiler must be there. Any other is a tool that a machine may lack,
+    /// unless it has been asked to build.
+    fn with_compiler<T>(
+        &self,
+        unit: &Unit,
+        request: &Request,
+        offline: bool,
+        compile: impl FnOnce(&dyn Compiler) -> T,
+    ) -> Result<T, Diagnostic> {
+        static AMD: OnceLock<Result<Box<dyn Compiler>, Unavailable>> = OnceLock::new();
+        static NVIDIA: OnceLock<Result<Box<dyn Compiler>, Unavailable>> = OnceLock::new();
+        let missing = |reason: &str, help: &str, is_needed: bool| match is_needed
+            || self.job.task == Task::Build
+        {
+            true => Diagnostic::error("backend::no_compiler", reason).help(help),
+            false => Diagnostic::skip(
+                "tool",
+                format!("needs a compiler for {}: {reason}", request.target),
+                &unit.span,
+            )
+            .help(help),
+        };
+        let own_family =
+            self.backend.devices().first().and_then(|device| Family::of_target(&device.target));
+        match Family::of_target(&request.target) {
+            Some(family) if offline => {
+                Offline::find(family).map(|compiler| compile(&compiler)).map_err(|error| {
+                    let is_misnamed = matches!(error, NoCompiler::Misnamed { .. });
+                    missing(
+                        &error.to_string(),
+                        "`compiler = \"offline\"` runs a compiler on this machine",
+                        is_misnamed,
+                    )
+                })
+            }
+            family if family == own_family => self
+                .backend
+                .compiler()
+                .map(compile)
+                .map_err(|why| missing(&why.reason, &why.help, true)),
+            Some(family) => {
+                let loaded = if family == Family::Amd { &AMD } else { &NVIDIA };
+                let loaded = loaded.get_or_init(|| runtime_compiler(family)).as_deref();
+                loaded.map(compile).map_err(|why| missing(&why.reason, &why.help, why.broken))
+            }
+            None => Err(Diagnostic::skip("backend", "needs the CPU device's compiler", &unit.span)),
+        }
+    }
 
-/// How many lines of a TOML `string`, quotes and all, hold the first `breaks` lines of its value.
-/// They differ where a `\n` makes a line break, or a `\` takes one away.
-fn breaks_as_written(string: &str, mut breaks: usize) -> usize {
-    let has_escapes = string.starts_with('"');
-    // A line break just after the opening quotes is no part of the value.
-    let body = string.trim_start_matches(['"', '\'']).trim_start_matches('\r');
-    let mut bytes = body.strip_prefix('\n').unwrap_or(body).bytes().peekable();
-    let mut written = 0;
-    while breaks > 0 {
-        match bytes.next() {
-            Some(b'\n') => (written, breaks) = (written + 1, breaks - 1),
-            Some(b'\\') if has_escapes && bytes.peek().is_some_and(u8::is_ascii_whitespace) => {
-                while let Some(blank) = bytes.next_if(u8::is_ascii_whitespace) {
-                    written += usize::from(blank == b'\n');
+    fn judge(&self, unit: &Unit, target: &str, verdict: Result<Arc<Image>, CompileError>) -> Made {
+        match (verdict, &unit.must_fail) {
+            (Err(CompileError::Rejected { messages }), Some(_)) => {
+                Ok(Arc::new(Image { messages, ..Image::default() }))
+            }
+            (Ok(_), Some(span)) if self.job.task != Task::Build => {
+                let message = format!("`{}` must not compile, but does for {target}", unit.name);
+                let help = "the compiler accepts what it should refuse, or the source is sound";
+                Err(Diagnostic::error("expect::build", message).at(span).help(help).into())
+            }
+            (verdict, _) => verdict.map_err(|error| explain(unit, target, &error)),
+        }
+    }
+
+    /// A build leaves packing to the run, since the form depends on the runtime that will read it.
+    fn join(&self, unit: &Unit, parts: &[(String, Arc<Image>)], bundle: Option<Packing>) -> Made {
+        let images = || parts.iter().map(|(_, image)| image);
+        let assembly = images().map(|image| image.assembly.as_deref()).collect();
+        match (parts, bundle.filter(|_| self.job.task != Task::Build)) {
+            ([(_, only)], None) => Ok(Arc::clone(only)),
+            (_, None) => {
+                let messages = images().map(|image| image.messages.as_str()).collect();
+                Ok(Arc::new(Image { messages, assembly, ..Image::default() }))
+            }
+            (_, Some(packing)) => {
+                match binary::pack(parts, packing, self.backend.runtime().version) {
+                    Ok(image) => Ok(Arc::new(Image { assembly, ..image })),
+                    Err(error) => {
+                        let message = format!("cannot bundle `{}`: {error}", unit.name);
+                        let help = "give every target the same kernels, with the same parameters";
+                        Err(Diagnostic::error("kernel::bundle", message)
+                            .at(&unit.span)
+                            .help(help)
+                            .into())
+                    }
                 }
             }
-            Some(b'\\') if has_escapes => breaks -= usize::from(bytes.next() == Some(b'n')),
-            Some(_) => {}
-            None => break,
         }
     }
-    written
 }
 
-/// The line, without its indentation. Compilers do not agree on what a column is.
-fn span_of(file: &Path, text: &str, line: usize) -> Option<Span> {
-    let mut lines = text.split_inclusive('\n');
-    let start: usize = lines.by_ref().take(line.checked_sub(1)?).map(str::len).sum();
-    let line = lines.next()?.trim_end();
-    let indentation = line.len() - line.trim_start().len();
-    Some(Span::new(&file.into(), start + indentation..start + line.len()))
+fn from_binary(unit: &Unit, bytes: &[u8]) -> Made {
+    let Request { kernels, target, .. } = &unit.request;
+    match binary::image(bytes.to_vec(), kernels, target) {
+        // It goes as it is, for the runtime to refuse. A loader that takes it for text finds an end.
+        Err(CompileError::Rejected { .. }) if unit.may_not_load => {
+            Ok(Arc::new(Image { bytes: [bytes, &[0]].concat(), ..Image::default() }))
+        }
+        read => read.map(Arc::new).map_err(|error| explain(unit, target, &error)),
+    }
 }
 
-fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
-    let name = &unit.request.kernels[kernel];
-    let bare = name.split(['<', '(']).next().and_then(|path| path.rsplit("::").next());
-    let bare = bare.unwrap_or(name).trim();
-    let known = kernel::kernel_names(&unit.request.source.text);
-    let mut message = format!("`{name}` names no one kernel in `{}`", unit.name);
-    let help = if known.iter().any(|known| known.rsplit("::").next() == Some(bare)) {
-        let places = kernel::places(messages);
-        message.extend(places.first().map(|place| format!(": {}", place.message)));
-        "name it as in C++: `ops::square<float>`, or `scale(float*, int)` for an overload"
-            .to_owned()
-    } else {
-        did_you_mean(bare, known)
-    };
-    Diagnostic::error("kernel::unknown", message).at(&unit.launches[kernel]).help(help)
+fn not_built(unit: &Unit, error: &BuiltError) -> Diagnostic {
+    Diagnostic::error("kernel::not_built", format!("`{}`: {error}", unit.name))
+        .at(&unit.span)
+        .help(error.help())
 }

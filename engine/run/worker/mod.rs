@@ -1,6 +1,9 @@
 //! The worker process: it loads one backend, then takes cases until it is told to go.
 
+mod ahead;
 mod compile;
+mod complaints;
+mod job;
 mod outside;
 mod prepare;
 mod uplink;
@@ -11,11 +14,13 @@ use std::os::fd::{FromRawFd, RawFd};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
+use self::job::Bench;
+pub(super) use self::outside::read_plain_file;
 pub(super) use self::uplink::Uplink;
 use super::BackendName;
-use super::execute::execute;
-use super::protocol::{Ending, Job, Message, Request, Task};
-use crate::device::{Backend, Cpu, Driver, Offload, Unavailable};
+use super::process::broken;
+use super::protocol::{Message, Request};
+use crate::device::{Backend, Cpu, Driver, Error, Offload, Unavailable};
 use crate::kernel::Cache;
 use crate::plan::Machine;
 
@@ -28,7 +33,10 @@ pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
     // SAFETY: it is open, and was inherited, so nothing else in this process owns it.
     let board = unsafe { File::from_raw_fd(board) };
     fcntl_setfd(&board, FdFlags::CLOEXEC)?;
-    let uplink = Uplink::open(board)?;
+    // Calls at exit still report through it.
+    let uplink = &*Box::leak(Box::new(Uplink::open(board)?));
+    // Orphans of a case's programs then stay within reach.
+    _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     // One thread's panic would leave the others waiting for it.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -36,49 +44,52 @@ pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
         std::process::abort();
     }));
     match backend {
-        BackendName::Hip => serve_on(Driver::hip(), &uplink),
-        BackendName::Cuda => serve_on(Driver::cuda(), &uplink),
-        BackendName::Offload => serve_on(Offload::gpus(), &uplink),
-        BackendName::OffloadHost => serve_on(Offload::host(), &uplink),
-        BackendName::Cpu => serve_on(Ok(Cpu::new()), &uplink),
+        BackendName::Hip => serve_on(Driver::hip(), uplink),
+        BackendName::Cuda => serve_on(Driver::cuda(), uplink),
+        BackendName::Offload => serve_on(Offload::gpus(), uplink),
+        BackendName::OffloadHost => serve_on(Offload::host(), uplink),
+        BackendName::Cpu => serve_on(Ok(Cpu::new()), uplink),
     }
     Ok(())
 }
 
-fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &Uplink) {
+fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &'static Uplink) {
     let backend = match backend {
         Ok(backend) => backend,
         Err(unavailable) => return uplink.send(&Message::Ready(Err(unavailable))),
     };
-    let machine =
-        Machine { runtime: backend.runtime().clone(), devices: backend.devices().to_vec() };
-    uplink.send(&Message::Ready(Ok(machine.clone())));
+    uplink.send(&Message::Ready(Ok(machine(&backend))));
     let cache = Cache::from_env();
-    while let Request::Job(job) = uplink.next_request() {
-        let ending = work(&job, &backend, &machine, &cache, uplink);
-        uplink.send(&Message::Finished(ending));
+    loop {
+        uplink.send(&match uplink.next_request() {
+            Request::Job(job) => Message::Finished(
+                Bench { job: &job, backend: &backend, cache: &cache, uplink }.work(),
+            ),
+            Request::Describe(only) => {
+                Message::Ready(with_settings(&backend, &only).map_err(|error| {
+                    broken(error.to_string(), "check the driver with the vendor's own tool")
+                }))
+            }
+            Request::Exit => return,
+        });
     }
 }
 
-fn work<B: Backend>(
-    job: &Job,
-    backend: &B,
-    machine: &Machine,
-    cache: &Cache,
-    uplink: &Uplink,
-) -> Ending {
-    let (plan, images) = match prepare::plan(job, backend, machine, cache, uplink) {
-        Ok(planned) => planned,
-        Err(findings) => {
-            findings.into_iter().for_each(|finding| uplink.report(finding));
-            return Ending::Refused;
-        }
-    };
-    plan.warnings.iter().for_each(|warning| uplink.report(warning.clone()));
-    match job.task {
-        Task::Check => {}
-        Task::Plan => uplink.send(&Message::Outline(plan.outline())),
-        Task::Run => return execute(&plan, &images, backend, uplink),
+fn machine(backend: &impl Backend) -> Machine {
+    Machine {
+        runtime: backend.runtime().clone(),
+        devices: backend.devices().to_vec(),
+        is_imagined: false,
     }
-    Ending::Complete { spent: false }
+}
+
+/// Settings take a context on each device: on those in `only`, or else on all.
+fn with_settings(backend: &impl Backend, only: &[usize]) -> Result<Machine, Error> {
+    let mut machine = machine(backend);
+    for (ordinal, device) in machine.devices.iter_mut().enumerate() {
+        if only.is_empty() || only.contains(&ordinal) {
+            device.properties.extend(backend.settings(ordinal)?);
+        }
+    }
+    Ok(machine)
 }

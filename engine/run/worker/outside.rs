@@ -4,17 +4,30 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+use crate::device::Backend;
 use crate::plan::Outside;
 
-pub struct ThisMachine;
+pub struct ThisMachine<'a, B>(pub &'a B);
 
-impl Outside for ThisMachine {
+pub fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
+    // A device or a pipe may have no end.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    std::fs::read(path)
+}
+
+impl<B: Backend> Outside for ThisMachine<'_, B> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        // A device or a pipe may have no end.
-        if !path.metadata()?.is_file() {
-            return Err(io::Error::other("it is not a plain file"));
-        }
-        std::fs::read(path)
+        read_plain_file(path)
+    }
+
+    fn has_entry_point(&self, name: &str) -> bool {
+        self.0.has_entry_point(name)
+    }
+
+    fn size(&self, path: &Path) -> Option<u64> {
+        path.metadata().ok().map(|metadata| metadata.len())
     }
 
     fn is_folder(&self, path: &Path) -> bool {

@@ -10,6 +10,7 @@ use rustix::process::{Signal, getpgrp, getpid, kill_process_group};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::run::channel::{self, Inbox};
+use crate::run::descendants;
 use crate::run::protocol::{Ending, Message, Request, Stage};
 
 pub struct Uplink {
@@ -22,8 +23,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Takes with it any compiler that this process has started.
+/// Takes with it any compiler or program that this process has started.
 fn die() -> ! {
+    descendants::kill(getpid());
     if getpgrp() == getpid() {
         _ = kill_process_group(getpid(), Signal::KILL);
     }
@@ -70,9 +72,10 @@ impl Uplink {
     pub fn abandon(&self, finding: Option<Diagnostic>) -> ! {
         let ending = match finding {
             Some(_) => Ending::Abandoned,
-            None => Ending::Complete { spent: true },
+            None => Ending::Faulted,
         };
         let socket = lock(&self.socket);
+        descendants::kill(getpid());
         let mut messages =
             finding.map(Message::Finding).into_iter().chain([Message::Finished(ending)]);
         _ = messages.try_for_each(|message| channel::send(&socket, &message));

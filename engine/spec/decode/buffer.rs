@@ -15,6 +15,7 @@ pub fn decode(item: &Item) -> Option<Buffer> {
         Some(Buffer {
             len: table.optional("len", Item::formula),
             memory: table.optional("memory", Item::field),
+            coherent: table.optional("coherent", Item::formula),
             device: table.optional("device", Item::quoted),
             init: table.optional("init", data),
             guard: table.optional("guard", Item::formula),

@@ -4,21 +4,24 @@ use super::item::Item;
 use super::table::Table;
 use super::{buffer, keys};
 use crate::diagnostic::Spanned;
-use crate::spec::{Comparison, Expectation, Formula, List, Subject, Text, TextChecks};
+use crate::spec::{Comparison, Expectation, Formula, List, Subject, Text, TextChecks, TextSource};
 
 pub fn decode(item: &Item) -> Option<Expectation> {
     item.table(&keys::EXPECT, |table| {
-        let item = table.choose(&["buffer", "that", "output"])?;
+        let item = table.choose(&["buffer", "that", "output", "file", "build", "assembly"])?;
         let subject = match item.key {
             "buffer" => values(&item, table),
             "that" => item.formula().map(Subject::That),
-            _ => output(&item, table),
+            _ => text(&item, table),
         };
         Some(Expectation {
             span: item.span(),
             device: table.optional("device", Item::quoted),
             when: table.optional("when", Item::formula),
-            after: table.optional("after", Item::field),
+            after: match item.key {
+                "build" | "assembly" => None,
+                _ => table.optional("after", Item::field),
+            },
             subject: subject?,
         })
     })
@@ -40,9 +43,14 @@ fn values(subject: &Item, table: &mut Table) -> Option<Subject> {
     Some(Subject::Equals { expected: buffer::data(&check)?, buffer: buffer?, comparison })
 }
 
-fn output(subject: &Item, table: &mut Table) -> Option<Subject> {
+fn text(subject: &Item, table: &mut Table) -> Option<Subject> {
     let patterns = |item: &Item| item.filled_list(Item::field).map(|list| list.value);
-    table.need(&["equals", "lines", "in_order", "absent"]);
+    match subject.key {
+        // That it exists is a check in itself.
+        "file" => {}
+        "build" => table.need(&["equals", "lines", "in_order", "absent", "fails"]),
+        _ => table.need(&["equals", "lines", "in_order", "absent"]),
+    }
     let lines = table.take("lines");
     let checks = TextChecks {
         equals: table.optional("equals", Item::field),
@@ -54,7 +62,16 @@ fn output(subject: &Item, table: &mut Table) -> Option<Subject> {
         in_order: table.optional("in_order", patterns).unwrap_or_default(),
         absent: table.optional("absent", patterns).unwrap_or_default(),
     };
-    Some(Subject::Output { channel: subject.field()?, checks })
+    let source = match subject.key {
+        "output" => TextSource::Output(subject.field()?),
+        "file" => TextSource::File(subject.field()?),
+        "assembly" => TextSource::Assembly(subject.field()?),
+        _ => TextSource::Build {
+            fails: table.optional("fails", Item::formula),
+            module: subject.field()?,
+        },
+    };
+    Some(Subject::Text { source, checks: Box::new(checks) })
 }
 
 fn counted_lines(item: &Item) -> Option<List<(Text, Formula)>> {

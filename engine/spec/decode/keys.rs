@@ -24,12 +24,13 @@ pub const TOP: Section = Section {
         "let",
         "requires",
         "env",
+        "limits",
         "modules",
         "buffers",
         "steps",
         "expect",
     ],
-    unbuilt: &["mode", "profile", "limits"],
+    unbuilt: &["mode", "profile"],
 };
 
 pub const REQUIRES: Section = Section {
@@ -38,16 +39,29 @@ pub const REQUIRES: Section = Section {
     unbuilt: &[],
 };
 
+pub const LIMITS: Section =
+    Section { title: "[limits]", keys: &["printf_buffer", "stack", "heap"], unbuilt: &[] };
+
 pub const MODULE: Section = Section {
     title: "a module",
-    keys: &["source", "code", "include_dirs", "defines", "options"],
-    unbuilt: &["binary", "compiler", "targets", "bundle", "skip_includes"],
+    keys: &[
+        "source",
+        "code",
+        "binary",
+        "include_dirs",
+        "defines",
+        "options",
+        "compiler",
+        "targets",
+        "bundle",
+    ],
+    unbuilt: &["skip_includes"],
 };
 
 pub const BUFFER: Section = Section {
     title: "a buffer",
-    keys: &["type", "len", "memory", "device", "init", "guard"],
-    unbuilt: &["fields", "symbol", "module", "coherent"],
+    keys: &["type", "len", "memory", "coherent", "device", "init", "guard"],
+    unbuilt: &["fields", "symbol", "module"],
 };
 
 pub const DATA: Section = Section {
@@ -59,13 +73,28 @@ pub const DATA: Section = Section {
 pub const STEP: Section = Section {
     title: "a step",
     keys: &[
-        "launch", "grid", "block", "args", "module", "copy", "to", "blocking", "fill", "value",
-        "alloc", "free", "wait", "steps", "id", "after", "device", "stream", "when", "repeat",
-        "for", "error",
-    ],
-    unbuilt: &[
-        "shared",
-        "cooperative",
+        "launch",
+        "grid",
+        "block",
+        "args",
+        "module",
+        "copy",
+        "to",
+        "blocking",
+        "fill",
+        "value",
+        "alloc",
+        "free",
+        "wait",
+        "steps",
+        "id",
+        "after",
+        "device",
+        "stream",
+        "when",
+        "repeat",
+        "for",
+        "error",
         "rows",
         "width",
         "from_pitch",
@@ -79,6 +108,7 @@ pub const STEP: Section = Section {
         "returns",
         "at",
     ],
+    unbuilt: &["shared", "cooperative"],
 };
 
 pub const EXPECT: Section = Section {
@@ -94,6 +124,10 @@ pub const EXPECT: Section = Section {
         "unordered",
         "that",
         "output",
+        "file",
+        "build",
+        "fails",
+        "assembly",
         "lines",
         "others",
         "in_order",
@@ -102,7 +136,8 @@ pub const EXPECT: Section = Section {
         "when",
         "after",
     ],
-    unbuilt: &["file", "build", "fails", "assembly"],
+    unbuilt: &[],
 };
 
-pub const SECTIONS: [&Section; 7] = [&TOP, &REQUIRES, &MODULE, &BUFFER, &DATA, &STEP, &EXPECT];
+pub const SECTIONS: [&Section; 8] =
+    [&TOP, &REQUIRES, &LIMITS, &MODULE, &BUFFER, &DATA, &STEP, &EXPECT];

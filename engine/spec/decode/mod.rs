@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 
 use self::item::{Item, Reading};
 use self::table::Table;
-use super::{Constant, Requires, SourceFile, Spec, Text};
+use super::{Constant, Limits, Requires, SourceFile, Spec, Text};
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::expr::Value;
 
@@ -74,6 +74,7 @@ fn top(table: &mut Table) -> Option<Spec> {
         lets: table.optional("let", |item| item.named(Item::formula)).unwrap_or_default(),
         requires: table.optional("requires", requires).unwrap_or_default(),
         env: table.optional("env", |item| item.named(variable)).unwrap_or_default(),
+        limits: table.optional("limits", limits).unwrap_or_default(),
         modules: table.optional("modules", |item| item.named(module::decode)).unwrap_or_default(),
         buffers: table.optional("buffers", |item| item.named(buffer::decode)).unwrap_or_default(),
         steps: table.optional("steps", |item| entries(item, step::decode)).unwrap_or_default(),
@@ -118,6 +119,16 @@ fn requires(item: &Item) -> Option<Requires> {
             features: table.optional("features", |item| item.list(Item::field)),
             tools: table.optional("tools", |item| item.list(Item::field)),
             when: table.optional("when", Item::formula),
+        })
+    })
+}
+
+fn limits(item: &Item) -> Option<Limits> {
+    item.table(&keys::LIMITS, |table| {
+        Some(Limits {
+            printf_buffer: table.optional("printf_buffer", Item::formula),
+            stack: table.optional("stack", Item::formula),
+            heap: table.optional("heap", Item::formula),
         })
     })
 }

@@ -3,27 +3,38 @@
 use indexmap::IndexMap;
 
 use super::item::Item;
+use super::table::Table;
 use super::{keys, texts};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::expr::is_identifier;
-use crate::spec::{BACKENDS, Code, Module, Text};
+use crate::spec::{BACKENDS, Build, ByBackend, Code, List, Module, Text};
 
 pub fn decode(item: &Item) -> Option<Module> {
     item.table(&keys::MODULE, |table| {
-        let code = table.choose(&["source", "code"]).and_then(|item| {
-            let text = item.field()?;
-            Some(match item.key {
-                "source" => Code::File(text),
-                _ => Code::Inline { text, first_line: item.first_line() },
-            })
-        });
-        Some(Module {
-            include_dirs: table.optional("include_dirs", texts).unwrap_or_default(),
-            defines: table.optional("defines", |item| item.named(define)).unwrap_or_default(),
-            options: table.optional("options", options).unwrap_or_default(),
-            code: code?,
-        })
+        let item = table.choose(&["source", "code", "binary"]);
+        let is_built = item.as_ref().is_some_and(|item| item.key == "binary");
+        let build = if is_built { Build::default() } else { build(table) };
+        let (text, item) = (item.as_ref()?.field()?, item?);
+        let code = match item.key {
+            "source" => Code::File(text),
+            "binary" => Code::Binary(text),
+            _ => Code::Inline { text, first_line: item.first_line() },
+        };
+        Some(Module { code, build })
     })
+}
+
+fn build(table: &mut Table) -> Build {
+    let options = |item: &Item| by_backend(item, |item| item.array(Item::field));
+    let targets = |item: &Item| by_backend(item, |item| item.filled_list(Item::field));
+    Build {
+        include_dirs: table.optional("include_dirs", texts).unwrap_or_default(),
+        defines: table.optional("defines", |item| item.named(define)).unwrap_or_default(),
+        options: table.optional("options", options).unwrap_or_default(),
+        compiler: table.optional("compiler", Item::field),
+        targets: table.optional("targets", targets).unwrap_or_default(),
+        bundle: table.optional("bundle", Item::field),
+    }
 }
 
 fn define(item: &Item) -> Option<Text> {
@@ -39,19 +50,18 @@ fn define(item: &Item) -> Option<Text> {
     }
 }
 
-fn options(item: &Item) -> Option<IndexMap<String, Vec<Text>>> {
-    let flags = |item: &Item| item.array(Item::field).map(|list| list.value);
+fn by_backend(item: &Item, list: impl Fn(&Item) -> Option<List<Text>>) -> Option<ByBackend> {
     if !item.value.is_table() {
-        return Some(IndexMap::from([("all".to_owned(), flags(item)?)]));
+        return Some(IndexMap::from([("all".to_owned(), list(item)?)]));
     }
     let by_backend = item.named(|item| {
         if item.key == "all" || BACKENDS.contains(&item.key) {
-            return flags(item);
+            return list(item);
         }
         let error =
             Diagnostic::error("spec::unknown_key", format!("unknown backend `{}`", item.key));
         let help = did_you_mean(item.key, ["all"].iter().chain(BACKENDS));
         item.fail(error.at(&item.key_span()).help(help))
     })?;
-    Some(by_backend.into_iter().map(|(backend, flags)| (backend, flags.value)).collect())
+    Some(by_backend.into_iter().map(|(backend, list)| (backend, list.value)).collect())
 }

@@ -4,19 +4,24 @@ use toml::de::DeValue;
 
 use super::item::Item;
 use super::table::Table;
-use super::{entries, keys, texts};
+use super::{entries, keys, texts, variable};
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::spec::{Formula, Launch, List, Loop, Named, Operand, Step, Verb};
+use crate::spec::{
+    Call, Exec, Formula, Launch, List, Loop, Named, Operand, Rows, Step, Text, Verb,
+};
 
 /// They nest by recursion.
 const MAX_LOOPS: usize = 16;
-const VERBS: &[&str] = &["launch", "copy", "fill", "alloc", "free", "wait", "steps"];
+const VERBS: &[&str] = &[
+    "launch", "copy", "fill", "alloc", "free", "wait", "save", "prefetch", "exec", "call", "steps",
+];
 
 pub fn decode(item: &Item) -> Option<Step> {
     item.table(&keys::STEP, |table| {
         let item = table.choose(VERBS)?;
         let verb = verb(&item, table);
-        let runs_on_host = matches!(item.key, "alloc" | "free" | "wait");
+        let runs_on_host = matches!(item.key, "alloc" | "free" | "wait" | "save" | "exec" | "call");
+        let has_runtime_errors = !matches!(item.key, "save" | "exec");
         Some(Step {
             span: if item.key == "steps" { item.key_span() } else { item.span() },
             id: table.optional("id", Item::field),
@@ -26,7 +31,9 @@ pub fn decode(item: &Item) -> Option<Step> {
             when: table.optional("when", Item::formula),
             repeat: table.optional("repeat", Item::formula),
             loops: table.optional("for", loops).unwrap_or_default(),
-            error: table.optional("error", |item| item.filled_list(Item::field)),
+            error: has_runtime_errors
+                .then(|| table.optional("error", |item| item.filled_list(Item::field)))
+                .flatten(),
             verb: verb?,
         })
     })
@@ -47,18 +54,60 @@ fn verb(item: &Item, table: &mut Table) -> Option<Verb> {
         "copy" => {
             let to = table.required("to", Item::field);
             let blocking = table.optional("blocking", Item::formula);
-            Some(Verb::Copy { from: item.field()?, to: to?, blocking })
+            let rows = rows(table).map(Box::new);
+            Some(Verb::Copy { from: item.field()?, to: to?, blocking, rows })
         }
         "fill" => {
             let value = table.required("value", Item::formula);
             let blocking = table.optional("blocking", Item::formula);
             Some(Verb::Fill { buffer: item.field()?, value: value?, blocking })
         }
+        "save" => {
+            let to = table.required("to", Item::field);
+            Some(Verb::Save { buffer: item.field()?, to: to? })
+        }
+        "prefetch" => {
+            let to = table.required("to", Item::quoted);
+            Some(Verb::Prefetch { buffer: item.field()?, to: to? })
+        }
+        "exec" => Some(Verb::Exec(Exec {
+            env: table.optional("env", |item| item.named(variable)).unwrap_or_default(),
+            exit: table.optional("exit", Item::formula),
+            command: command(item)?,
+        })),
+        "call" => Some(Verb::Call(Call {
+            args: table.optional("args", |item| item.array(operand)),
+            returns: table.optional("returns", Item::field),
+            at: table.optional("at", Item::field),
+            function: item.field()?,
+        })),
         "alloc" => item.field().map(Verb::Alloc),
         "free" => item.field().map(Verb::Free),
         "wait" => item.field().map(Verb::Wait),
         _ => entries(item, decode).map(Verb::Group),
     }
+}
+
+fn rows(table: &mut Table) -> Option<Rows> {
+    if !table.has_any(&["rows", "width", "from_pitch", "to_pitch"]) {
+        return None;
+    }
+    let (count, width) =
+        (table.required("rows", Item::formula), table.required("width", Item::formula));
+    Some(Rows {
+        from_pitch: table.optional("from_pitch", Item::formula),
+        to_pitch: table.optional("to_pitch", Item::formula),
+        count: count?,
+        width: width?,
+    })
+}
+
+fn command(item: &Item) -> Option<Vec<Text>> {
+    if item.value.as_array().is_none_or(|words| words.is_empty()) {
+        let help = "write [\"program\", \"argument\"]; there is no shell unless you name one";
+        return item.refuse("`exec` takes a program and its arguments, in an array", help);
+    }
+    item.array(Item::quoted).map(|words| words.value)
 }
 
 fn extent(item: &Item) -> Option<List<Formula>> {

@@ -62,9 +62,13 @@ impl<'a> Table<'a> {
         self.optional(key, read)
     }
 
+    pub fn has_any(&self, keys: &[&str]) -> bool {
+        self.untaken.iter().any(|item| keys.contains(&item.key))
+    }
+
     /// Demands at least one of `keys`.
     pub fn need(&mut self, keys: &[&'static str]) {
-        if !self.untaken.iter().any(|item| keys.contains(&item.key)) {
+        if !self.has_any(keys) {
             self.missing.push(keys.to_vec());
         }
     }

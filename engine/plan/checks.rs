@@ -1,0 +1,113 @@
+//! A case's expectations, with every name replaced by its value.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::scenario::current_inputs;
+use super::{Buffer, Pattern, Region, Values};
+use crate::diagnostic::{Span, Spanned};
+use crate::expr::{Input, Program};
+use crate::spec::Channel;
+
+#[derive(Debug)]
+pub struct Check {
+    pub kind: CheckKind,
+    /// The subject.
+    pub span: Span,
+    pub device: usize,
+    /// Whether other devices have a copy of it.
+    pub has_copies: bool,
+    /// The id that it follows, unless it is judged at the end.
+    pub after: Option<Spanned<String>>,
+}
+
+#[derive(Debug)]
+pub enum CheckKind {
+    Equals { region: Region, expected: Spanned<Values>, tolerance: Tolerance, unordered: bool },
+    All { region: Region, condition: Spanned<Program> },
+    That(Program),
+    Text(TextCheck),
+}
+
+/// Each one that is given must hold; `abs` and `rel` are one between them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub abs: Option<f64>,
+    pub rel: Option<f64>,
+    pub ulp: Option<u64>,
+    pub rel_rms: Option<f64>,
+}
+
+/// Distinct lines, and how often each must occur.
+pub type CountedLines = Spanned<Vec<Spanned<(String, usize)>>>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TextSource {
+    Output(Channel),
+    File(PathBuf),
+    /// A unit's compiler's messages.
+    Build(usize),
+    Assembly(usize),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TextCheck {
+    pub source: Spanned<TextSource>,
+    pub equals: Option<Spanned<String>>,
+    pub lines: Option<CountedLines>,
+    pub others: bool,
+    pub in_order: Vec<Pattern>,
+    pub absent: Vec<Pattern>,
+}
+
+impl TextCheck {
+    pub fn asks_nothing(&self) -> bool {
+        self.equals.is_none()
+            && self.lines.is_none()
+            && self.in_order.is_empty()
+            && self.absent.is_empty()
+    }
+
+    pub fn channel(&self) -> Option<Channel> {
+        if let TextSource::Output(channel) = self.source.value { Some(channel) } else { None }
+    }
+}
+
+impl Check {
+    pub fn subject(&self) -> Option<&Region> {
+        match &self.kind {
+            CheckKind::Equals { region, .. } | CheckKind::All { region, .. } => Some(region),
+            CheckKind::That(_) | CheckKind::Text(_) => None,
+        }
+    }
+
+    /// The buffers that its expression reads.
+    pub fn inputs(&self) -> &[Input] {
+        match &self.kind {
+            CheckKind::Equals { expected, .. } => expected.value.inputs(),
+            CheckKind::All { condition, .. } => condition.value.inputs(),
+            CheckKind::That(program) => program.inputs(),
+            CheckKind::Text(_) => &[],
+        }
+    }
+
+    /// The memory that must be there for it to be judged.
+    pub fn reads(&self, buffers: &[Buffer]) -> Vec<Region> {
+        let current = current_inputs(self.inputs(), buffers, &self.span);
+        self.subject().cloned().into_iter().chain(current).collect()
+    }
+
+    /// ` on device 1`, where its other copies make that worth saying.
+    pub fn place(&self) -> String {
+        if self.has_copies { format!(" on device {}", self.device) } else { String::new() }
+    }
+
+    pub fn channel(&self) -> Option<Channel> {
+        self.text()?.channel()
+    }
+
+    pub fn text(&self) -> Option<&TextCheck> {
+        if let CheckKind::Text(text) = &self.kind { Some(text) } else { None }
+    }
+}

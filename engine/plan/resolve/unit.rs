@@ -1,0 +1,150 @@
+//! One module, for one device, to a [`Unit`].
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use super::context::{Context, Here};
+use crate::diagnostic::{Diagnostic, one_of};
+use crate::kernel::binary::{Family, MAX_FILE_BYTES, Packing};
+use crate::kernel::{Request, Source};
+use crate::plan::{Making, Unit};
+use crate::spec::{Build, Bundle, ByBackend, Code, CompilerKind, List, Text};
+
+/// A unit that is not `launched` may be for any vendor's targets, since no device has to load it.
+pub fn unit(
+    context: Context,
+    position: usize,
+    device: usize,
+    launched: bool,
+) -> Result<Unit, Diagnostic> {
+    let scope = &context.scope(&[], Some(device));
+    let (name, module) =
+        (&context.spec.modules.keys()[position], &context.spec.modules[position].value);
+    let own_target = &context.facts.allotment.facts(device).target;
+    let (text, source, making) = match &module.code {
+        Code::Binary(path) => {
+            let source = Source { text: String::new(), path: path.path(scope)?, first_line: 1 };
+            if context.outside.size(&source.path).is_some_and(|size| size > MAX_FILE_BYTES as u64) {
+                let message =
+                    format!("{} is over {} MiB", source.path.display(), MAX_FILE_BYTES >> 20);
+                let error = Diagnostic::error("spec::limit", message).at(&path.span);
+                return Err(error.help("check that it is a GPU binary, with `hipscen inspect`"));
+            }
+            (path, source, Making::Binary(read(path, scope)?))
+        }
+        Code::File(path) => {
+            let text = String::from_utf8_lossy(&read(path, scope)?).into_owned();
+            let source = Source { text, path: absolute(&path.path(scope)?), first_line: 1 };
+            (path, source, compiled(&module.build, own_target, launched, scope)?)
+        }
+        Code::Inline { text, first_line } => {
+            let (path, first_line) = (absolute(&text.span.file), *first_line);
+            let source = Source { text: text.render(scope)?, path, first_line };
+            (text, source, compiled(&module.build, own_target, launched, scope)?)
+        }
+    };
+    let Build { include_dirs, defines, options, .. } = &module.build;
+    let request = Request {
+        source,
+        include_dirs: include_dirs
+            .iter()
+            .map(|dir| folder(dir, scope))
+            .collect::<Result<_, _>>()?,
+        defines: (defines.iter())
+            .map(|(name, value)| Ok((name.clone(), value.value.render(scope)?)))
+            .collect::<Result<_, Diagnostic>>()?,
+        options: (for_backend(options, scope).flat_map(|list| &list.value))
+            .map(|option| option.render(scope))
+            .collect::<Result<_, _>>()?,
+        kernels: Vec::new(),
+        target: own_target.clone(),
+        assembly: false,
+    };
+    let (name, span) = (name.clone(), text.span.clone());
+    Ok(Unit {
+        name,
+        span,
+        request,
+        making,
+        launches: Vec::new(),
+        must_fail: None,
+        may_not_load: true,
+    })
+}
+
+fn for_backend<'a>(
+    lists: &'a ByBackend,
+    scope: &Here,
+) -> impl Iterator<Item = &'a List<Text>> + use<'a> {
+    ["all", scope.rest().context.facts.backend()].map(|key| lists.get(key)).into_iter().flatten()
+}
+
+fn compiled(
+    build: &Build,
+    own_target: &str,
+    launched: bool,
+    scope: &Here,
+) -> Result<Making, Diagnostic> {
+    let own_family = Family::of_target(own_target);
+    let mut targets = IndexSet::new();
+    for text in for_backend(&build.targets, scope).flat_map(|list| &list.value) {
+        let target = text.render(scope)?;
+        if Family::of_target(&target).is_none() && target != "cpu" {
+            let error = Diagnostic::error("spec::value", format!("`{target}` is no GPU's name"));
+            let help = "write one like `gfx942`, `gfx11-generic`, `sm_90` or `compute_75`";
+            return Err(error.at(&text.span).help(help));
+        }
+        targets.insert(target);
+    }
+    let is_usable = |target: &&String| !launched || Family::of_target(target) == own_family;
+    let usable: Vec<String> = targets.iter().filter(is_usable).cloned().collect();
+    if let Some(list) = for_backend(&build.targets, scope).next().filter(|_| usable.is_empty()) {
+        let reason = format!("is built for {}, and runs on `{own_target}`", one_of(&targets));
+        return Err(Diagnostic::skip("arch", reason, &list.span));
+    }
+    let mut bundle = (launched && usable.len() > 1).then_some(Packing::Plain);
+    if let Some(field) = &build.bundle {
+        let packing = match *field.get(scope)? {
+            Bundle::Plain => Packing::Plain,
+            Bundle::Compressed => Packing::Compressed,
+        };
+        if launched && own_family.is_none() {
+            return Err(Diagnostic::skip(
+                "backend",
+                "needs a GPU runtime to load its bundle",
+                &field.span,
+            ));
+        }
+        bundle = launched.then_some(packing);
+    }
+    let compiler = build.compiler.as_ref().map(|kind| kind.get(scope)).transpose()?;
+    Ok(Making::Compiled {
+        offline: compiler.as_deref() == Some(&CompilerKind::Offline),
+        targets: usable,
+        bundle,
+    })
+}
+
+fn read(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
+    let path = text.path(scope)?;
+    (scope.rest().context.outside.read(&path))
+        .map_err(|error| unreadable(format!("cannot read {}: {error}", path.display()), text))
+}
+
+fn folder(text: &Text, scope: &Here) -> Result<PathBuf, Diagnostic> {
+    let path = text.path(scope)?;
+    if !scope.rest().context.outside.is_folder(&absolute(&path)) {
+        return Err(unreadable(format!("{} is not a folder", path.display()), text));
+    }
+    Ok(absolute(&path))
+}
+
+fn unreadable(message: String, path: &Text) -> Diagnostic {
+    let help = "check the path; it starts at the file that names it";
+    Diagnostic::error("spec::unreadable", message).at(&path.span).help(help)
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned())
+}

@@ -1,0 +1,266 @@
+//! What each kind of step does.
+
+use petgraph::graph::NodeIndex;
+
+use super::memory::transfer_now;
+use super::save::save;
+use super::session::Session;
+use super::submit::Stream;
+use super::{failure, system};
+use crate::check::tile;
+use crate::device::{self, Backend, CallArgument, Device, Error, Launch, Place, Transfer};
+use crate::plan::{
+    self, Argument, BufferId, Call, CallOperand, Op, Region, Rows, StreamName, TextSource,
+};
+use crate::run::protocol::Message;
+use crate::run::texts;
+
+impl<B: Backend> Session<'_, B> {
+    pub fn perform(&self, node: NodeIndex) -> Result<(), Error> {
+        let (action, device) = (self.plan.action(node), self.device_of(node));
+        match (&action.op, self.stream_of(node)) {
+            (Op::Launch(launch), Some(stream)) => self.launch(node, launch, stream),
+            (Op::Prefetch { region, to }, Some(stream)) => {
+                let ((_, address), bytes) = self.buffers.locate(region);
+                let to =
+                    to.map_or(Place::Host, |to| Place::Device(self.plan.scenario.ordinals[to]));
+                if bytes == 0 { Ok(()) } else { device.prefetch(address, bytes, to, stream) }
+            }
+            (Op::Launch(_) | Op::Prefetch { .. }, None) => {
+                unreachable!("the planner gives it a stream")
+            }
+            (Op::Copy { from, to, blocking, rows }, stream) => {
+                let queue = stream.map(|stream| (!blocking).then_some(stream));
+                self.copy(device, [from, to], *rows, queue)
+            }
+            (Op::Save { region, path }, _) => {
+                let buffer = &self.plan.scenario.buffers[region.buffer];
+                save(region, buffer.element, path, &self.buffers)
+                    .unwrap_or_else(|error| self.end(Some(error)));
+                Ok(())
+            }
+            (Op::Exec(exec), _) if exec.is_opening => Ok(()),
+            (Op::Exec(exec), _) => {
+                let ran = self.programs.run(exec, &action.span, &self.plan.scenario.held);
+                ran.unwrap_or_else(|error| self.end(Some(error)));
+                Ok(())
+            }
+            (Op::Call(call), _) => self.call(node, call),
+            (Op::Fill { region, bits, blocking }, Some(stream)) => {
+                self.fill(device, region, *bits, (!blocking).then_some(stream))
+            }
+            (Op::Fill { region, bits, .. }, None) => {
+                let ((_, address), bytes) = self.buffers.locate(region);
+                let size = self.plan.scenario.buffers[region.buffer].element.size();
+                // SAFETY: a fill with no stream is within a live, initialised buffer on the host,
+                // which the host refers to nowhere else.
+                let out = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, bytes) };
+                tile(out, &bits.to_le_bytes()[..size]);
+                Ok(())
+            }
+            (Op::Alloc(region), _) => self.allocate(region.buffer, action.outcomes.is_some()),
+            (Op::Free(region), _) => {
+                self.inspect(region.buffer);
+                self.buffers.free(region.buffer)
+            }
+            (Op::Wait(stream), _) => self.wait(node, stream.as_ref()),
+            (Op::Check(check), _) => {
+                self.checkpoint(*check);
+                Ok(())
+            }
+        }
+    }
+
+    fn launch(
+        &self,
+        node: NodeIndex,
+        launch: &plan::Launch,
+        stream: &Stream<B>,
+    ) -> Result<(), Error> {
+        let loaded = self.loads[launch.load].as_ref().map_err(Error::clone)?;
+        // A binary that hipscen cannot read has loaded after all, which its step does not expect.
+        let Some(function) = loaded.functions.get(launch.kernel) else { return Ok(()) };
+        let word = |argument: &Argument| match argument {
+            Argument::Word(word) => *word,
+            Argument::Address { region, .. } => self.buffers.locate(region).0.1,
+        };
+        let arguments: Vec<u64> = self.plan.graph[node].arguments.iter().map(word).collect();
+        let launch = Launch {
+            grid: launch.grid,
+            block: launch.block,
+            arguments: &arguments,
+            tag: node.index(),
+        };
+        // SAFETY: the planner bound the arguments to this kernel's parameters, and the session
+        // keeps its modules until the devices are idle.
+        unsafe { self.device_of(node).launch(function, &launch, stream) }
+    }
+
+    /// `queue` is `None` for a copy that the host does, and holds no stream for a blocking one.
+    fn copy(
+        &self,
+        device: &B::Device,
+        ends: [&Region; 2],
+        rows: Option<Rows>,
+        queue: Option<Option<&Stream<B>>>,
+    ) -> Result<(), Error> {
+        let size = self.plan.scenario.buffers[ends[0].buffer].element.size();
+        let [(from, bytes), (to, _)] = ends.map(|region| self.buffers.locate(region));
+        let transfer = Transfer {
+            from,
+            to,
+            bytes: rows.map_or(bytes, |rows| rows.width.saturating_mul(size)),
+        };
+        let rows = rows.map(|Rows { count, from_pitch, to_pitch, .. }| device::Rows {
+            count,
+            from_pitch: from_pitch.saturating_mul(size),
+            to_pitch: to_pitch.saturating_mul(size),
+        });
+        // SAFETY: the planner keeps the host's side of a copy within a live buffer, and frees none
+        // before its users are complete.
+        unsafe {
+            match (queue, rows) {
+                _ if bytes == 0 => Ok(()),
+                (Some(stream), None) => device.copy(&transfer, stream),
+                (Some(stream), Some(rows)) => device.copy_rows(&transfer, rows, stream),
+                (None, None) => transfer_now(device, &transfer),
+                (None, Some(rows)) => (0..rows.count).try_for_each(|row| {
+                    let from = (from.0, from.1 + (row * rows.from_pitch) as u64);
+                    let to = (to.0, to.1 + (row * rows.to_pitch) as u64);
+                    transfer_now(device, &Transfer { from, to, ..transfer })
+                }),
+            }
+        }
+    }
+
+    fn call(&self, node: NodeIndex, call: &Call) -> Result<(), Error> {
+        let (action, device) = (self.plan.action(node), self.device_of(node));
+        let word = |operand: &CallOperand| {
+            CallArgument::Word(match operand {
+                CallOperand::Known(known) => return *known,
+                // The runtime may keep the pointer, and the process ends with the case.
+                CallOperand::Text(text) => text.clone().into_raw() as u64,
+                CallOperand::Buffer(region) => self.buffers.locate(region).0.1,
+                CallOperand::Stored(program) => (self.judge.word_of(&program.value, &self.buffers))
+                    .unwrap_or_else(|error| self.end(Some(error))),
+                CallOperand::Stream(name) => (self.streams_of(action.device, Some(name)).next())
+                    .map_or(0, |stream| device.stream_handle(&self.streams[stream])),
+            })
+        };
+        let arguments: Vec<CallArgument> = call.arguments.iter().map(word).collect();
+        let prepared = device.call(&call.function, &arguments, call.returns_status)?;
+        if !call.at_exit {
+            // SAFETY: the spec vouches for the arguments, and this is a worker.
+            unsafe { prepared.make() }?;
+            // What it queued is complete before the next step, unless the spec orders that itself.
+            return if self.plan.scenario.runs_alone(action) {
+                device.synchronize()
+            } else {
+                Ok(())
+            };
+        }
+        let (uplink, span) = (self.uplink, action.span.clone());
+        let doing = format!("calling `{}` at exit", call.function);
+        self.backend.at_exit(Box::new(move || {
+            uplink.stage(&doing, Some(&span));
+            // SAFETY: as above; and the case's buffers are never freed.
+            if let Err(error) = unsafe { prepared.make() } {
+                uplink.report(failure(&error, &doing, Some(&span)));
+            }
+            uplink.send(&Message::ExitCallMade);
+            uplink.stage("its process was exiting", None);
+        }));
+        Ok(())
+    }
+
+    /// The device's stream with this name, or else all of its streams.
+    fn streams_of(&self, device: usize, name: Option<&String>) -> impl Iterator<Item = usize> {
+        let name = name.cloned().map(StreamName::Named);
+        let streams = self.plan.streams.iter().enumerate();
+        streams
+            .filter(move |(_, own)| {
+                own.device == device && name.as_ref().is_none_or(|name| own.name == *name)
+            })
+            .map(|(stream, _)| stream)
+    }
+
+    fn fill(
+        &self,
+        device: &B::Device,
+        region: &Region,
+        bits: u64,
+        stream: Option<&Stream<B>>,
+    ) -> Result<(), Error> {
+        let ((place, start), bytes) = self.buffers.locate(region);
+        let pattern =
+            &bits.to_le_bytes()[..self.plan.scenario.buffers[region.buffer].element.size()];
+        // SAFETY: the planner keeps pinned memory alive and in range; the rest is the device's.
+        let fill = |offset: u64, word: &[u8], count| unsafe {
+            device.fill(start + offset, word, count, stream)
+        };
+        match pattern.split_at(pattern.len().min(4)) {
+            _ if bytes == 0 => Ok(()),
+            (low, high) if high.is_empty() || high == low => fill(0, low, bytes / low.len()),
+            // No runtime fills with eight bytes, so one element is set and then doubled.
+            (low, high) => {
+                fill(0, low, 1)?;
+                fill(4, high, 1)?;
+                let doublings =
+                    std::iter::successors(Some(pattern.len()), |done| done.checked_mul(2));
+                doublings.take_while(|&done| done < bytes).try_for_each(|done| {
+                    let (from, to) = ((place, start), (place, start + done as u64));
+                    // SAFETY: both sides are on the device.
+                    unsafe {
+                        device.copy(&Transfer { from, to, bytes: done.min(bytes - done) }, stream)
+                    }
+                })
+            }
+        }
+    }
+
+    /// No later step may use what one that must fail has allocated.
+    fn allocate(&self, buffer: BufferId, must_fail: bool) -> Result<(), Error> {
+        self.buffers.allocate(buffer)?;
+        if must_fail {
+            // An error here is not the allocation's, and so must not pass for it.
+            self.buffers.free(buffer).unwrap_or_else(|error| self.fail(&error, None));
+        } else if let Err(finding) = self.buffers.initialise(buffer) {
+            self.end(Some(finding));
+        }
+        Ok(())
+    }
+
+    fn wait(&self, node: NodeIndex, name: Option<&String>) -> Result<(), Error> {
+        let device = self.device_of(node);
+        let streams: Vec<usize> = self.streams_of(self.plan.action(node).device, name).collect();
+        match name {
+            None => device.synchronize()?,
+            Some(_) => {
+                streams.iter().try_for_each(|&at| device.synchronize_stream(&self.streams[at]))?
+            }
+        }
+        self.progress.note_idle(node, |stream| streams.binary_search(&stream).is_ok());
+        Ok(())
+    }
+
+    fn checkpoint(&self, check: usize) {
+        match self.plan.scenario.checks[check].text() {
+            None => self.judge(&self.plan.scenario.checks[check]),
+            Some(text) if matches!(text.source.value, TextSource::File(_)) => {
+                texts::judge_file(text).into_iter().for_each(|finding| self.uplink.report(finding));
+            }
+            Some(_) => self.mark_output(check),
+        }
+    }
+
+    fn mark_output(&self, check: usize) {
+        let lengths = [rustix::stdio::stdout(), rustix::stdio::stderr()].map(|output| {
+            let status = rustix::fs::fstat(output);
+            status
+                .unwrap_or_else(|error| self.end(Some(system(&error.into()))))
+                .st_size
+                .cast_unsigned()
+        });
+        self.uplink.send(&Message::Mark { check, lengths });
+    }
+}

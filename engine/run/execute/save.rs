@@ -1,0 +1,60 @@
+//! A region to a `.npy` or raw file.
+
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::check::{Store, windows};
+use crate::diagnostic::Diagnostic;
+use crate::expr::ElementType;
+use crate::plan::Region;
+
+/// The file appears whole or not at all.
+pub fn save(
+    region: &Region,
+    element: ElementType,
+    path: &Path,
+    store: &dyn Store,
+) -> Result<(), Diagnostic> {
+    let failed = |error: io::Error| {
+        Diagnostic::error("run::save", format!("cannot save to {}: {error}", path.display()))
+            .at(&region.span)
+            .help("save to a file in a folder that can be written, such as `${tmp}`")
+    };
+    let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
+    if target.exists() && !target.is_file() {
+        return Err(failed(io::Error::other("it is not a plain file")));
+    }
+    let folder = target.parent().unwrap_or(&target);
+    std::fs::create_dir_all(folder).map_err(failed)?;
+    let mut builder = tempfile::Builder::new();
+    let mut draft =
+        builder.permissions(Permissions::from_mode(0o666)).tempfile_in(folder).map_err(failed)?;
+    if path.extension().is_some_and(|extension| extension == "npy") {
+        draft.write_all(&npy_header(element, region.range.len())).map_err(failed)?;
+    }
+    for window in windows(region.range.clone()) {
+        draft.write_all(&store.read(region.buffer, window)?).map_err(failed)?;
+    }
+    draft.persist(&target).map(drop).map_err(|error| failed(error.error))
+}
+
+/// Version 1.0, padded so that the data starts at byte 128.
+fn npy_header(element: ElementType, len: usize) -> Vec<u8> {
+    const TEXT_BYTES: u16 = 118;
+    let kind = match element {
+        ElementType::Bool => 'b',
+        // NumPy has no bfloat16 of its own.
+        ElementType::Bf16 => 'V',
+        _ if element.is_float() => 'f',
+        _ if element.is_signed() => 'i',
+        _ => 'u',
+    };
+    let (size, width) = (element.size(), usize::from(TEXT_BYTES) - 1);
+    let order = if size == 1 || kind == 'V' { '|' } else { '<' };
+    let text =
+        format!("{{'descr': '{order}{kind}{size}', 'fortran_order': False, 'shape': ({len},), }}");
+    [b"\x93NUMPY\x01\x00", &TEXT_BYTES.to_le_bytes()[..], format!("{text:width$}\n").as_bytes()]
+        .concat()
+}

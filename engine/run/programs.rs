@@ -1,0 +1,117 @@
+//! The programs that a case runs with `exec`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rustix::process::{WaitOptions, getpid, wait};
+
+use super::descendants;
+use crate::device::DeviceFacts;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::kernel::binary::Family;
+use crate::plan::Exec;
+use crate::spec::Spec;
+
+const HIP_DEVICES: &str = "HIP_VISIBLE_DEVICES";
+const CUDA_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
+
+/// What they leave running is killed when this is dropped, at the end of the case.
+pub struct Programs<'a> {
+    spec: &'a Spec,
+    scratch: &'a Path,
+    devices: &'a [DeviceFacts],
+    has_run: AtomicBool,
+}
+
+impl<'a> Programs<'a> {
+    pub fn new(spec: &'a Spec, scratch: &'a Path, devices: &'a [DeviceFacts]) -> Self {
+        Self { spec, scratch, devices, has_run: AtomicBool::new(false) }
+    }
+
+    /// `held` is the case's physical devices. The program writes to this process's own output.
+    pub fn run(&self, exec: &Exec, span: &Span, held: &[usize]) -> Result<(), Diagnostic> {
+        let mut command = Command::new(self.locate(&exec.program, span));
+        command.args(&exec.arguments).current_dir(self.scratch).envs(self.visible_devices(held));
+        for (name, value) in &exec.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        self.has_run.store(true, Relaxed);
+        let program = &exec.program;
+        let status = command.status().map_err(|error| {
+            Diagnostic::error("run::exec", format!("cannot run `{program}`: {error}"))
+                .at(span)
+                .help("check its name; list it under `tools` in [requires] to skip where it is absent")
+        })?;
+        if status.code() == Some(exec.exit) {
+            return Ok(());
+        }
+        let message = format!("`{program}` must exit with {}, and ended with {status}", exec.exit);
+        Err(Diagnostic::error("expect::exit", message)
+            .at(span)
+            .help("see what it printed, or set `exit`"))
+    }
+
+    /// A relative path is one that the case has made in its scratch folder, or else the spec's.
+    fn locate(&self, program: &str, span: &Span) -> PathBuf {
+        let made = self.scratch.join(program);
+        match (program.contains('/'), made.exists()) {
+            (false, _) => program.into(),
+            (true, true) => made,
+            (true, false) => {
+                std::path::absolute(span.file.with_file_name("").join(program)).unwrap_or(made)
+            }
+        }
+    }
+
+    /// The variables that hide from a program every GPU that the case does not hold.
+    fn visible_devices(&self, held: &[usize]) -> Vec<(&'static str, String)> {
+        let family =
+            held.first().and_then(|&ordinal| Family::of_target(&self.devices[ordinal].target));
+        // HIP also obeys CUDA's variable, where its own is not set.
+        let obeyed: &[&'static str] = match family {
+            Some(Family::Amd) => &[HIP_DEVICES, CUDA_DEVICES],
+            Some(Family::Nvidia) => &[CUDA_DEVICES],
+            None => {
+                let unset = [HIP_DEVICES, CUDA_DEVICES]
+                    .into_iter()
+                    .filter(|&v| !self.spec.env.contains_key(v));
+                return unset.map(|variable| (variable, "-1".to_owned())).collect();
+            }
+        };
+        let ours = obeyed.iter().find_map(|variable| std::env::var(variable).ok());
+        vec![(obeyed[0], narrowed(ours.as_deref(), held))]
+    }
+}
+
+/// The entries at `held` of the list that gave this process its devices.
+fn narrowed(ours: Option<&str>, held: &[usize]) -> String {
+    let entry = |&ordinal: &usize| match ours.and_then(|list| list.split(',').nth(ordinal)) {
+        Some(entry) => entry.trim().to_owned(),
+        None => ordinal.to_string(),
+    };
+    held.iter().map(entry).collect::<Vec<_>>().join(",")
+}
+
+impl Drop for Programs<'_> {
+    fn drop(&mut self) {
+        if *self.has_run.get_mut() {
+            descendants::kill(getpid());
+            while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn held_devices_are_named_as_the_parent_named_them() {
+        assert_eq!(narrowed(None, &[0, 2]), "0,2");
+        assert_eq!(narrowed(Some("5, GPU-8f,1"), &[1, 2]), "GPU-8f,1");
+    }
+}

@@ -1,5 +1,6 @@
 //! What a compiler must know about a target from its name alone.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::CompileError;
@@ -13,7 +14,7 @@ pub fn warp_size(target: &str) -> Option<u32> {
     if Family::of_target(target)? == Family::Nvidia {
         return Some(32);
     }
-    let name = processor(target).strip_prefix("gfx")?;
+    let name = processor(target).strip_prefix("gfx").filter(|name| name.is_ascii())?;
     // A processor's name ends in one character each for its minor version and stepping.
     let major = match name.split_once('-') {
         Some((major, _)) => major,
@@ -25,7 +26,10 @@ pub fn warp_size(target: &str) -> Option<u32> {
 /// Refuses what is not the name of one target of `family`, before a compiler takes it for more.
 pub fn check(family: Family, target: &str) -> Result<(), CompileError> {
     let is_plain = target.chars().all(|c| c.is_ascii_alphanumeric() || "_-+:".contains(c));
-    if is_plain && Family::of_target(target) == Some(family) {
+    let mut features = HashSet::new();
+    let is_consistent =
+        target.split(':').all(|part| features.insert(part.trim_end_matches(['+', '-'])));
+    if is_plain && is_consistent && Family::of_target(target) == Some(family) {
         return Ok(());
     }
     Err(CompileError::Broken(format!("`{target}` is not an {family} target")))
@@ -50,7 +54,8 @@ pub fn device_libraries(root: &Path) -> Option<PathBuf> {
         .find(|folder| folder.join("ockl.bc").is_file())
 }
 
-fn processor(target: &str) -> &str {
+/// An AMD target without its features.
+pub fn processor(target: &str) -> &str {
     target.split_once(':').map_or(target, |(processor, _)| processor)
 }
 
@@ -75,6 +80,7 @@ mod tests {
     fn a_list_or_another_vendors_target_is_refused() {
         assert!(check(Family::Amd, "gfx942:xnack-").is_ok());
         assert!(check(Family::Amd, "gfx942,gfx90a").is_err());
+        assert!(check(Family::Amd, "gfx942:xnack+:xnack-").is_err());
         assert!(check(Family::Amd, "sm_90").is_err());
     }
 }

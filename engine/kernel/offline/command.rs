@@ -86,6 +86,7 @@ fn clang(
         }
         Family::Nvidia => {
             command.args(["-x", "cuda", "-Wno-unknown-cuda-version"]);
+            command.arg(format!("--cuda-feature=+ptx{}", ptx_version(&request.target)));
         }
     }
     if installation.is_bare() {
@@ -105,6 +106,18 @@ fn clang(
     let words = ["-sys-header-deps", "-MT", "module", "-dependency-file"].map(OsStr::new);
     for word in words.into_iter().chain([depfile.as_os_str()]) {
         command.arg("-Xclang").arg(word);
+    }
+}
+
+/// With no toolkit to go by, clang assumes a PTX that has no warp functions. A driver refuses one
+/// that is newer than itself, so this is an early one that has the target.
+fn ptx_version(target: &str) -> u32 {
+    let number = target.trim_matches(|c: char| !c.is_ascii_digit());
+    match number.parse() {
+        Ok(..=80_u32) => 70,
+        Ok(81..=90) => 80,
+        Ok(100..=109 | 120..=121) => 88,
+        _ => 90,
     }
 }
 

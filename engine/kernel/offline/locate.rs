@@ -9,7 +9,7 @@ use crate::kernel::binary::Family;
 use crate::kernel::host::toolchain::Toolchain;
 use crate::kernel::target;
 
-type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 /// Why there is no offline compiler.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

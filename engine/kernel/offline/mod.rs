@@ -4,8 +4,6 @@ mod command;
 mod language;
 mod locate;
 mod symbols;
-#[cfg(test)]
-mod tests;
 
 use std::collections::BTreeSet;
 use std::env;
@@ -15,7 +13,7 @@ use std::sync::OnceLock;
 pub use locate::NoCompiler;
 
 use self::command::{ASSEMBLY, CODE, DEPFILE, Output, UNIT};
-use self::locate::{Driver, Installation};
+use self::locate::{Driver, Environment, Installation};
 use super::binary::Family;
 use super::scratch::Scratch;
 use super::verdict::judged;
@@ -45,11 +43,12 @@ pub struct Offline {
 impl Offline {
     /// Uses `HIPSCEN_HIPCC` or `HIPSCEN_NVCC`, else the vendor's compiler, else the newest clang.
     pub fn find(family: Family) -> Result<Self, NoCompiler> {
-        Installation::find(family, &|name| env::var_os(name)).map(Self::new)
+        Self::find_in(family, &|name| env::var_os(name))
     }
 
-    fn new(installation: Installation) -> Self {
-        Self { installation, files: OnceLock::new() }
+    /// As [`Self::find`], with these environment variables.
+    pub fn find_in(family: Family, environment: Environment) -> Result<Self, NoCompiler> {
+        Ok(Self { installation: Installation::find(family, environment)?, files: OnceLock::new() })
     }
 
     fn attempt(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {

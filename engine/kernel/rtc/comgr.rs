@@ -7,14 +7,16 @@ use std::path::Path;
 use libloading::Library;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
-use crate::kernel::CompileError;
+use crate::kernel::{CompileError, target};
 
 type Read = unsafe extern "C" fn(from: u64, to: *mut c_char, size: u64, data: *mut c_void) -> u64;
 type Print = unsafe extern "C" fn(instruction: *const c_char, data: *mut c_void);
 type Annotate = unsafe extern "C" fn(address: u64, data: *mut c_void);
 
-/// The three calls that are used, which every version has.
+/// The calls that are used, which every version has.
 pub struct Comgr {
+    describe: unsafe extern "C" fn(*const c_char, *mut u64) -> c_uint,
+    release: unsafe extern "C" fn(u64) -> c_uint,
     create: unsafe extern "C" fn(*const c_char, Read, Print, Annotate, *mut u64) -> c_uint,
     disassemble: unsafe extern "C" fn(u64, u64, *mut c_void, *mut u64) -> c_uint,
     destroy: unsafe extern "C" fn(u64) -> c_uint,
@@ -28,6 +30,8 @@ impl Comgr {
         unsafe {
             let library = Box::leak(Box::new(Library::new(path).ok()?));
             Some(Self {
+                describe: *library.get("amd_comgr_get_isa_metadata").ok()?,
+                release: *library.get("amd_comgr_destroy_metadata").ok()?,
                 create: *library.get("amd_comgr_create_disassembly_info").ok()?,
                 disassemble: *library.get("amd_comgr_disassemble_instruction").ok()?,
                 destroy: *library.get("amd_comgr_destroy_disassembly_info").ok()?,
@@ -35,15 +39,27 @@ impl Comgr {
         }
     }
 
-    /// `None` if the processor, or one of the features after it, is unknown.
+    /// Whether it knows the processor, and each of the features after it.
+    pub fn knows(&self, target: &str) -> bool {
+        let Some(name) = isa_name(target) else { return false };
+        let mut node = 0;
+        // SAFETY: the name is a C string, and the node is released only if it was made.
+        unsafe { (self.describe)(name.as_ptr(), &raw mut node) == 0 && (self.release)(node) == 0 }
+    }
+
+    /// Features change no instruction's encoding, and comgr 6.3 garbles them.
     pub fn disassembler(&self, target: &str) -> Option<Disassembler<'_>> {
-        let name = CString::new(format!("amdgcn-amd-amdhsa--{target}")).ok()?;
+        let name = isa_name(target::processor(target))?;
         let mut handle = 0;
         // SAFETY: the name is a C string, and the callbacks have the types that it calls them by.
         let status =
             unsafe { (self.create)(name.as_ptr(), read, print, annotate, &raw mut handle) };
         (status == 0).then(|| Disassembler { comgr: self, handle })
     }
+}
+
+fn isa_name(target: &str) -> Option<CString> {
+    CString::new(format!("amdgcn-amd-amdhsa--{target}")).ok()
 }
 
 pub struct Disassembler<'a> {

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 use self::api::{Api, Program};
-use self::comgr::{Comgr, Disassembler};
+use self::comgr::Comgr;
 use self::dialect::Dialect;
 use super::binary::Family;
 use super::verdict::judged;
@@ -125,19 +125,35 @@ impl Rtc {
     }
 
     /// hiprtc crashes on a target that comgr does not know.
-    fn disassembler(&self, target: &str) -> Result<Option<Disassembler<'_>>, CompileError> {
-        let unknown = || {
+    fn check_target(&self, target: &str) -> Result<(), CompileError> {
+        target::check(self.dialect.family, target)?;
+        if self.comgr().is_some_and(|comgr| !comgr.knows(target)) {
             let path = self.path.display();
-            CompileError::Broken(format!(
-                "{path} cannot compile for {target}, which it does not know"
-            ))
-        };
-        self.comgr().map(|comgr| comgr.disassembler(target).ok_or_else(unknown)).transpose()
+            return Err(CompileError::Broken(format!("{path} does not know the target {target}")));
+        }
+        Ok(())
+    }
+
+    fn assembly(
+        &self,
+        program: &Program,
+        code: &[u8],
+        target: &str,
+    ) -> Result<String, CompileError> {
+        if self.dialect.family == Family::Nvidia {
+            return Ok(String::from_utf8_lossy(&program.ptx()?).replace('\0', ""));
+        }
+        let disassembler = self.comgr().and_then(|comgr| comgr.disassembler(target));
+        let path = self.path.display();
+        disassembler
+            .ok_or_else(|| {
+                CompileError::Broken(format!("assembly needs libamd_comgr beside {path}"))
+            })?
+            .listing(code)
     }
 
     fn attempt(&self, request: &Request) -> Result<Image, CompileError> {
-        target::check(self.dialect.family, &request.target)?;
-        let disassembler = self.disassembler(&request.target)?;
+        self.check_target(&request.target)?;
         let unit = signature::translation_unit(request, |index, address| {
             symbols::declarations(&self.api, index, address)
         })?;
@@ -148,14 +164,7 @@ impl Rtc {
         let messages = without_version_warning(program.compile(&self.options(request))?);
 
         let bytes = if target::is_ptx(&request.target) { program.ptx() } else { program.code() }?;
-        let assembly = request.assembly.then(|| match (self.dialect.family, disassembler) {
-            (Family::Nvidia, _) => Ok(String::from_utf8_lossy(&program.ptx()?).replace('\0', "")),
-            (Family::Amd, Some(disassembler)) => disassembler.listing(&bytes),
-            (Family::Amd, None) => Err(CompileError::Broken(format!(
-                "assembly needs libamd_comgr.so beside {}",
-                self.path.display()
-            ))),
-        });
+        let assembly = request.assembly.then(|| self.assembly(&program, &bytes, &request.target));
         Ok(Image {
             kernels: symbols::kernels(&program, &bytes, &request.kernels)?,
             has_writable_variables: elf::has_writable_variables(&bytes),

@@ -1,48 +1,83 @@
 //! The real hiprtc and NVRTC, which need no GPU.
 
+mod offline;
+
+use std::ffi::CStr;
 use std::fs;
 use std::path::Path;
 
 use regex::Regex;
 
 use super::request;
-use crate::device::driver::compiler::load;
-use crate::device::driver::vendor::Vendor;
+use crate::device::runtime_compiler;
 use crate::expr::ElementType;
+use crate::kernel::binary::Family;
+use crate::kernel::testing::{gives_assembly, rejects_only_the_source};
 use crate::kernel::{CompileError, Compiler, ParameterKind, kernel_names, places};
 
 #[test]
 #[ignore = "needs ROCm"]
 fn hiprtc_compiles_every_shipped_kernel() {
-    compiles_every_shipped_kernel(Vendor::Amd, &["gfx90a", "gfx942", "gfx1100"]);
+    compiles_shipped_kernels(
+        &*runtime_compiler(Family::Amd).unwrap(),
+        &["gfx90a", "gfx942", "gfx1100"],
+        |_| true,
+    );
 }
 
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_every_shipped_kernel() {
-    compiles_every_shipped_kernel(Vendor::Nvidia, &["sm_80", "sm_90"]);
+    compiles_shipped_kernels(
+        &*runtime_compiler(Family::Nvidia).unwrap(),
+        &["sm_80", "sm_90"],
+        |_| true,
+    );
 }
 
 #[test]
 #[ignore = "needs ROCm"]
 fn hiprtc_keeps_the_contract() {
-    keeps_the_contract(&load(Vendor::Amd, None).unwrap(), "gfx90a:sramecc+:xnack-");
+    let hiprtc = &*runtime_compiler(Family::Amd).unwrap();
+    keeps_the_contract(hiprtc, "gfx90a:sramecc+:xnack-");
+    gives_assembly(hiprtc, "gfx942", "v_sqrt_f32");
+}
+
+#[test]
+#[ignore = "needs ROCm"]
+fn hiprtc_builds_generic_targets_and_survives_unknown_ones() {
+    let hiprtc = &*runtime_compiler(Family::Amd).unwrap();
+    has_the_language(hiprtc, "gfx11-generic");
+    gives_assembly(hiprtc, "gfx9-generic", "v_sqrt_f32");
+    for target in ["gfx999", "gfx1100:xnack+", "gfx942:speed+", "sm_90"] {
+        assert!(is_broken_for(hiprtc, target), "{target}");
+    }
 }
 
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_keeps_the_contract() {
-    let nvrtc = load(Vendor::Nvidia, None).unwrap();
-    keeps_the_contract(&nvrtc, "sm_90");
-    let error = nvrtc.compile(&request(Path::new("/k.hip"), "", &[], "sm_999")).unwrap_err();
-    assert!(matches!(error, CompileError::Broken(_)), "{error:?}");
+    let nvrtc = &*runtime_compiler(Family::Nvidia).unwrap();
+    keeps_the_contract(nvrtc, "sm_90");
+    gives_assembly(nvrtc, "sm_90", "sqrt.rn.f32");
+    makes_ptx(nvrtc);
+    assert!(is_broken_for(nvrtc, "sm_999"));
 }
 
-fn compiles_every_shipped_kernel(vendor: Vendor, targets: &[&str]) {
-    let compiler = load(vendor, None).unwrap();
+fn makes_ptx(compiler: &dyn Compiler) {
+    has_the_language(compiler, "compute_75");
+    gives_assembly(compiler, "compute_75", "sqrt.rn.f32");
+    let (image, _) = compiler.compile(&request("/k.hip".as_ref(), "", &[], "compute_75")).unwrap();
+    let ptx = CStr::from_bytes_with_nul(&image.bytes).unwrap().to_str().unwrap();
+    assert!(ptx.contains(".target sm_75"), "{ptx}");
+}
+
+/// `can` tells from its text whether a file is within the compiler's means.
+fn compiles_shipped_kernels(compiler: &dyn Compiler, targets: &[&str], can: fn(&str) -> bool) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels");
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "hip"));
+    paths.retain(|path| can(&fs::read_to_string(path).unwrap()));
     assert!(!paths.is_empty());
     for path in paths {
         let text = fs::read_to_string(&path).unwrap();
@@ -124,9 +159,10 @@ fn blames_the_right_thing(compiler: &dyn Compiler, target: &str) {
         Err(CompileError::UnknownKernels { indices, .. }) => assert_eq!(indices, [1]),
         other => panic!("{:?}", other.err()),
     }
+    rejects_only_the_source(compiler, target);
+}
 
-    let mut wrong = request(path, sound, &["k"], target);
-    wrong.options.push("--no-such-option".into());
-    let error = compiler.compile(&wrong).unwrap_err();
-    assert!(matches!(error, CompileError::Rejected { .. }), "{error:?}");
+fn is_broken_for(compiler: &dyn Compiler, target: &str) -> bool {
+    let wrong = request(Path::new("/k.hip"), "wrong", &[], target);
+    matches!(compiler.compile(&wrong), Err(CompileError::Broken(why)) if why.contains(target))
 }

@@ -79,7 +79,8 @@ __device__ Type __shfl_up_sync(unsigned mask, Type value, unsigned gap, int widt
 template <class Type>
 __device__ Type __shfl_down_sync(unsigned mask, Type value, unsigned gap, int width = warpSize) {
   const int self = hipscen_lane();
-  return hipscen_of_lane(mask, value, gap < unsigned(width - self % width) ? self + int(gap) : self);
+  return hipscen_of_lane(mask, value,
+                         gap < unsigned(width - self % width) ? self + int(gap) : self);
 }
 template <class Type>
 __device__ Type __shfl_xor_sync(unsigned mask, Type value, int bits, int width = warpSize) {

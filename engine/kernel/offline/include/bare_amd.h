@@ -18,7 +18,9 @@ __attribute__((device, noreturn)) inline void abort() { __builtin_trap(); }
 
 #define warpSize int(__builtin_amdgcn_wavefrontsize())
 
-__device__ inline void __threadfence_block() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup"); }
+__device__ inline void __threadfence_block() {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
+}
 __device__ inline void __threadfence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
 __device__ inline void __threadfence_system() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
 
@@ -30,7 +32,9 @@ __device__ inline void __syncthreads() {
 
 __device__ inline long long clock64() { return (long long)__builtin_readcyclecounter(); }
 
-__device__ inline unsigned long long __ballot(int vote) { return __builtin_amdgcn_ballot_w64(vote); }
+__device__ inline unsigned long long __ballot(int vote) {
+  return __builtin_amdgcn_ballot_w64(vote);
+}
 __device__ inline int __any(int vote) { return __ballot(vote) != 0; }
 __device__ inline int __all(int vote) { return __ballot(!vote) == 0; }
 

@@ -30,8 +30,12 @@ __device__ inline unsigned __activemask() { return __nvvm_activemask(); }
 __device__ inline unsigned __ballot_sync(unsigned mask, int vote) {
   return __nvvm_vote_ballot_sync(mask, vote);
 }
-__device__ inline int __any_sync(unsigned mask, int vote) { return __nvvm_vote_any_sync(mask, vote); }
-__device__ inline int __all_sync(unsigned mask, int vote) { return __nvvm_vote_all_sync(mask, vote); }
+__device__ inline int __any_sync(unsigned mask, int vote) {
+  return __nvvm_vote_any_sync(mask, vote);
+}
+__device__ inline int __all_sync(unsigned mask, int vote) {
+  return __nvvm_vote_all_sync(mask, vote);
+}
 
 __device__ inline int hipscen_lane() { return __nvvm_read_ptx_sreg_laneid(); }
 __device__ inline int hipscen_word_of_lane(int word, int lane, unsigned mask) {

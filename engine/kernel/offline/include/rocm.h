@@ -5,3 +5,8 @@
 #include <cassert>
 #include <cstdint>
 #include <cstdio>
+
+// HIP may declare its printf after <cstdio> has named the host's.
+namespace std {
+using ::printf;
+}

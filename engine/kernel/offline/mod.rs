@@ -93,12 +93,10 @@ impl Offline {
     }
 }
 
-/// A sound source does not link if it calls into device libraries that are not here.
+/// A sound source does not link if it calls into device libraries that are absent or too new.
 fn blame(error: CompileError) -> CompileError {
-    let needs_libraries = |line: &str| {
-        line.contains("undefined ")
-            && ["__ockl_", "__ocml_", "__oclc_", "__printf_"].iter().any(|s| line.contains(s))
-    };
+    // Names that start with two underscores are the toolchain's.
+    let needs_libraries = |line: &str| line.contains("undefined ") && line.contains("symbol: __");
     match error {
         CompileError::Rejected { messages } if messages.lines().any(needs_libraries) => {
             CompileError::Broken(format!(

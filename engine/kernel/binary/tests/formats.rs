@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::super::model::Compression::{Lz4, Zlib, Zstd};
 use super::super::error::BinaryError;
+use super::super::model::Compression::{Lz4, Zlib, Zstd};
 use super::super::{Binary, Family, Packing, image, pack};
 use super::samples::{self, PTX, SQUARE};
 use super::{kinds, part, targets};

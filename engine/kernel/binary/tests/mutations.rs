@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::super::limits::Limits;
 use super::super::error::BinaryError;
+use super::super::limits::Limits;
 use super::super::{Binary, Packing, bundle};
 use super::allocations::peak;
 use super::samples;

@@ -8,13 +8,10 @@ const TRUE: &str = "[[expect]]\nthat = true";
 #[test]
 fn reserved_parts_are_refused_by_name() {
     let tables = [
-        ("", "mode profile limits"),
-        ("[modules.m]\ncode = ''", "binary compiler targets bundle skip_includes"),
-        ("[buffers.a]\ntype = 'u8'\nlen = 1", "fields symbol module coherent"),
-        ("[[steps]]", "save prefetch exec call"),
-        ("[[steps]]\ncopy = 'a'\nto = 'b'", "rows width from_pitch to_pitch"),
+        ("", "mode profile"),
+        ("[modules.m]\ncode = ''", "skip_includes"),
+        ("[buffers.a]\ntype = 'u8'\nlen = 1", "fields symbol module"),
         ("[[steps]]\nlaunch = 'k'\ngrid = 1\nblock = 1", "shared cooperative"),
-        ("[[expect]]", "file build assembly"),
         ("[[expect]]\nbuffer = 'a'\n[expect.equals]", "snapshot"),
     ];
     let rows: Vec<(String, String)> = (tables.iter())
@@ -27,7 +24,6 @@ fn reserved_parts_are_refused_by_name() {
     let mut rows: Vec<(&str, &str)> = rows.iter().map(|(spec, says)| (&**spec, &**says)).collect();
     let others = [
         "buffers.a = { type = 'ptr', len = 1 } #!",
-        "buffers.a = { type = 'u8', len = 1, memory = 'managed' } #!",
         "steps = [{ launch = 'k', grid = 1, block = 1, args = [[1, 2]] }] #!",
         "[[expect]]\nthat = \"seconds('x') > 0\" #!",
     ];

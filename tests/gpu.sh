@@ -1,14 +1,19 @@
 #!/usr/bin/env bash
-# Tries hipscen on this machine's GPUs: the shipped specs pass, branches overlap, and errors made
-# on purpose are caught. Exits with 0 only if all of that held.
+# Tries hipscen on this machine's GPUs: the shipped specs pass, compiled here and built ahead,
+# branches overlap, properties are the vendor's, and errors made on purpose are caught.
+# Exits with 0 only if all of that held.
 #
 #   tests/gpu.sh [BINARY] [BACKEND]    by default, a release build and `gpu`
+#
+# HIPSCEN_BUILT may name a folder that `hipscen build specs examples` filled on another machine.
 set -uo pipefail
 export LC_ALL=C
 
 binary=${1:-}
 backend=${2:-gpu}
 [[ $binary == */* && $binary != /* ]] && binary=$PWD/$binary
+built=${HIPSCEN_BUILT:-}
+[[ -n $built && $built != /* ]] && built=$PWD/$built
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 2
 if [[ -z $binary ]]; then
   cargo build --release --locked || exit 2
@@ -55,6 +60,9 @@ summary() {
 
 passed() { ((code == 0)); }
 
+# Exit 0, with just these statuses, so that a skip is not taken for a pass.
+passed_as() { passed && [[ $statuses == "$1" ]]; }
+
 # Exit 1, with just these statuses and this text in the report.
 went_red() { ((code == 1)) && [[ $statuses == "$1" && $report == *"$2"* ]]; }
 
@@ -84,16 +92,76 @@ check_overlap() {
   fi
 }
 
+# Prints the JSON of the devices given, or of all, less its spaces and quotes.
+describe() { "$binary" devices --backend "$backend" --json "$@" | tr -d ' \n"'; }
+
+# Prints one field of each device.
+field() { grep -o "[{,]$1:[^,]*" <<<"$all_devices" | cut -d: -f2-; }
+
+# Sets `compared`, and logs each field that differs. One that hipscen calls unsupported is left out.
+agrees_with_query() {
+  local ours theirs name value
+  compared=0
+  ours=$(describe "$1" | tr '{}' ,,) && theirs=$("$scratch/query" "$1" 2>"$scratch/log") || return
+  while read -r name value; do
+    [[ $ours == *",$name:null,"* ]] && continue
+    [[ $ours == *",$name:${value// /},"* ]] || echo "$name is not $value" >>"$scratch/log"
+    compared=$((compared + 1))
+  done <<<"$theirs"
+  ((compared > 0)) && [[ ! -s $scratch/log ]]
+}
+
+check_properties() {
+  if [[ $all_devices != *backend:cuda,status:available* ]] || ! command -v nvcc >/dev/null; then
+    echo "untried properties: the vendor's query needs CUDA and nvcc"
+    return
+  fi
+  nvcc tests/gpu/query.cu -o "$scratch/query" >"$scratch/log" 2>&1
+  code=$?
+  passed || { claim "the vendor's query builds" false; return; }
+  local ordinal
+  for ordinal in $(field ordinal); do
+    agrees_with_query "$ordinal"
+    code=$?
+    claim "device $ordinal agrees with the vendor's query on $compared fields" passed
+  done
+}
+
+# The cases must end as in `$1`, which is how they did with the compilers.
+check_built() {
+  if [[ -z $built ]]; then
+    local targets
+    built=$scratch/built
+    targets=$(field target | sort -u | paste -sd,)
+    "$binary" build specs examples --target "$targets" --out "$built" >"$scratch/log" 2>&1
+    code=$?
+    claim "specs and examples build for $targets" passed
+  fi
+  local nothing=$scratch/nothing
+  local -x HIPSCEN_NVRTC_LIBRARY=$nothing HIPSCEN_NVCC=$nothing HIPSCEN_CXX=$nothing \
+    HIPSCEN_HIPRTC_LIBRARY=$nothing HIPSCEN_HIPCC=$nothing HIPSCEN_CACHE_DIR=$scratch/empty-cache
+  run specs/square.toml
+  claim "with no compiler, a spec cannot run" test "$code" -eq 3
+  run specs examples --built "$built"
+  claim "with no compiler, the built suite runs: $(summary)" passed_as "$1"
+}
+
 "$binary" devices --backend "$backend" || exit
+all_devices=$(describe)
 
 run specs examples
 claim "specs and examples: $(summary)" passed
+check_built "$statuses"
 run specs examples --devices 2
 claim "specs and examples on two devices: $(summary)" passed
 run specs/peers/handshake.toml --devices 2
 claim "kernels on two devices are in flight together" passed
 
+run specs/toolchain/no_binary.toml
+claim "a bundle for another architecture gives no_binary" passed_as "pass pass"
+
 check_overlap
+check_properties
 
 run tests/gpu/missing_wait.toml
 claim "a missing wait is a mismatch" went_red "pass fail fail" hipscen::expect::mismatch

@@ -69,6 +69,11 @@ impl Program {
         Ok(Self { root, slots, inputs, element: ElementType::Bool, has_position })
     }
 
+    /// Whether its values are floats before they are stored.
+    pub fn computes_float(&self) -> bool {
+        self.root.element.is_float()
+    }
+
     pub fn inputs(&self) -> &[Input] {
         &self.inputs
     }

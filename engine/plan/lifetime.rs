@@ -42,6 +42,9 @@ pub fn check(scenario: &Scenario, errors: &mut Findings) -> Vec<bool> {
     for check in scenario.checks.iter().filter(|check| check.after.is_none()) {
         check.reads(&scenario.buffers).iter().for_each(|region| lives.require(region));
     }
+    for action in scenario.exit_calls() {
+        regions(&action.op, scenario).iter().for_each(|region| lives.require(region));
+    }
     from_start
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::device::{DeviceFacts, Property, RuntimeFacts};
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Value, version_number};
-use crate::spec::{Case, Feature, Word};
+use crate::spec::{Feature, Word};
 
 /// What a worker announces at its start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,20 +91,14 @@ impl Allotment<'_> {
 
 impl Machine {
     /// To read a property that a device does not support is a reason to skip, and no mistake.
-    pub fn excuse(&self, finding: Diagnostic, case: &Case) -> Diagnostic {
-        let Some(span) =
-            finding.span.as_ref().filter(|_| finding.code == "hipscen::expr::unknown_field")
-        else {
-            return finding;
+    pub fn excuse(&self, finding: Diagnostic) -> Diagnostic {
+        let is_unsupported = |name: &&str| {
+            let mut properties = self.devices.iter().filter_map(|d| d.properties.get(*name));
+            properties.any(|property| *property == Property::Unsupported)
         };
-        let name = case.quote(span);
-        if !self
-            .devices
-            .iter()
-            .any(|device| device.properties.get(name) == Some(&Property::Unsupported))
-        {
-            return finding;
-        }
+        let field = finding.message.strip_prefix("`device` has no field `");
+        let name = field.and_then(|rest| rest.strip_suffix('`')).filter(is_unsupported);
+        let (Some(name), Some(span)) = (name, &finding.span) else { return finding };
         Diagnostic::skip(
             "property",
             format!("needs `device.{name}`, which is unsupported here"),

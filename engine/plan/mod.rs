@@ -29,7 +29,7 @@ pub use graph::{Node, Plan, StreamName, Wait};
 pub use machine::{Allotment, Machine};
 pub use outline::Outline;
 pub use pattern::Pattern;
-pub use resolve::{opening, resolve, units_ahead};
+pub use resolve::{Opening, opening, resolve, units_ahead};
 pub use scenario::*;
 pub use select::{MAX_DEVICES, select};
 pub use values::{Random, Values, mix};

@@ -163,7 +163,7 @@ pub struct Rows {
     pub to_pitch: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Exec {
     pub program: String,
     pub arguments: Vec<String>,

@@ -13,6 +13,7 @@ mod execute;
 mod process;
 mod programs;
 mod protocol;
+mod relay;
 mod schedule;
 mod sites;
 mod suite;

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tempfile::TempDir;
 
@@ -143,7 +143,8 @@ impl Worker {
         }
         // SAFETY: `fcntl` is async-signal-safe, and the closure allocates nothing.
         unsafe { command.pre_exec(move || Ok(fcntl_setfd(&inherited, FdFlags::empty())?)) };
-        let (child, inbox, interrupt) = (command.spawn()?, Inbox::default(), interrupt.clone());
+        let child = descendants::spawn_worker(&mut command)?;
+        let (inbox, interrupt) = (Inbox::default(), interrupt.clone());
         Ok(Self {
             child,
             status: None,
@@ -186,23 +187,13 @@ impl Worker {
         }
     }
 
-    /// As [`Self::stop`], and also for what its programs started outside its process group.
-    pub fn stop_with_descendants(&mut self) -> ExitStatus {
-        if self.status.is_none() {
-            let worker = Pid::from_child(&self.child);
-            _ = kill_process(worker, Signal::STOP);
-            descendants::kill(worker);
-        }
-        self.stop()
-    }
-
     /// Kills it with all that it started. One that is already exiting keeps its own status.
     pub fn stop(&mut self) -> ExitStatus {
         // Only until it is reaped is its number sure to be its own.
         *self.status.get_or_insert_with(|| {
             _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
             let killed = std::os::unix::process::ExitStatusExt::from_raw(libc::SIGKILL);
-            self.child.wait().unwrap_or(killed)
+            descendants::bury_worker(&mut self.child).unwrap_or(killed)
         })
     }
 }

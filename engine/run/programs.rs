@@ -1,12 +1,16 @@
 //! The programs that a case runs with `exec`.
 
+use std::io;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::process::{Command, ExitStatus};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustix::process::{WaitOptions, getpid, wait};
+use rustix::fs::fstat;
+use rustix::stdio::{stderr, stdout};
 
 use super::descendants;
+use super::relay::Relay;
 use crate::device::DeviceFacts;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::kernel::binary::Family;
@@ -21,15 +25,16 @@ pub struct Programs<'a> {
     spec: &'a Spec,
     scratch: &'a Path,
     devices: &'a [DeviceFacts],
-    has_run: AtomicBool,
+    /// Those that something may still write to. `None` until a program has run.
+    relays: Mutex<Option<Vec<Arc<Relay>>>>,
 }
 
 impl<'a> Programs<'a> {
     pub fn new(spec: &'a Spec, scratch: &'a Path, devices: &'a [DeviceFacts]) -> Self {
-        Self { spec, scratch, devices, has_run: AtomicBool::new(false) }
+        Self { spec, scratch, devices, relays: Mutex::default() }
     }
 
-    /// `held` is the case's physical devices. The program writes to this process's own output.
+    /// `held` is the case's physical devices. The program's output joins this process's.
     pub fn run(&self, exec: &Exec, span: &Span, held: &[usize]) -> Result<(), Diagnostic> {
         let mut command = Command::new(self.locate(&exec.program, span));
         command.args(&exec.arguments).current_dir(self.scratch).envs(self.visible_devices(held));
@@ -39,9 +44,8 @@ impl<'a> Programs<'a> {
                 None => command.env_remove(name),
             };
         }
-        self.has_run.store(true, Relaxed);
         let program = &exec.program;
-        let status = command.status().map_err(|error| {
+        let status = self.status_of(command).map_err(|error| {
             Diagnostic::error("run::exec", format!("cannot run `{program}`: {error}"))
                 .at(span)
                 .help("check its name; list it under `tools` in [requires] to skip where it is absent")
@@ -49,10 +53,40 @@ impl<'a> Programs<'a> {
         if status.code() == Some(exec.exit) {
             return Ok(());
         }
-        let message = format!("`{program}` must exit with {}, and ended with {status}", exec.exit);
+        let ended = match status.code() {
+            Some(code) => format!("exited with {code}"),
+            None => {
+                let signal = status.signal().unwrap_or_default();
+                let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
+                format!("was killed by {name}")
+            }
+        };
+        let message = format!("`{program}` must exit with {}, but {ended}", exec.exit);
         Err(Diagnostic::error("expect::exit", message)
             .at(span)
             .help("see what it printed, or set `exit`"))
+    }
+
+    fn relays(&self) -> MutexGuard<'_, Option<Vec<Arc<Relay>>>> {
+        self.relays.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn status_of(&self, mut command: Command) -> io::Result<ExitStatus> {
+        let mut relays = self.relays();
+        let relays = relays.get_or_insert_default();
+        let mut pipe_to = |sink| {
+            let (relay, writer) = Relay::to(sink)?;
+            relays.push(relay);
+            io::Result::Ok(writer)
+        };
+        let out = pipe_to(stdout())?;
+        let is_merged = fstat(stdout())?.st_ino == fstat(stderr())?.st_ino;
+        command.stderr(if is_merged { out.try_clone()? } else { pipe_to(stderr())? }).stdout(out);
+        let status = command.status()?;
+        // A relay whose thread has let go of it has nothing more to come.
+        let (open, closed) = relays.drain(..).partition::<Vec<_>, _>(|r| Arc::strong_count(r) > 1);
+        *relays = open;
+        relays.iter().chain(&closed).try_for_each(|relay| relay.flush()).map(|()| status)
     }
 
     /// A relative path is one that the case has made in its scratch folder, or else the spec's.
@@ -98,9 +132,9 @@ fn narrowed(ours: Option<&str>, held: &[usize]) -> String {
 
 impl Drop for Programs<'_> {
     fn drop(&mut self) {
-        if *self.has_run.get_mut() {
-            descendants::kill(getpid());
-            while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+        if let Some(relays) = self.relays().take() {
+            descendants::kill_all();
+            relays.iter().for_each(|relay| _ = relay.flush());
         }
     }
 }

@@ -54,6 +54,7 @@ pub enum Message {
     Briefing(Box<Briefing>),
     Finding(Diagnostic),
     /// How many bytes of stdout and stderr there were when this check was due.
+    /// For a file, it says that the worker has judged it.
     Mark {
         check: usize,
         lengths: [u64; 2],
@@ -79,7 +80,7 @@ pub struct Briefing {
     /// The physical device under each logical one that the case uses.
     pub ordinals: Vec<usize>,
     pub sites: Sites,
-    /// The checks of output, and those of files at the end, by their index among all checks.
+    /// The checks of output and of files, by their index among all checks.
     pub texts: Vec<(usize, TextCheck)>,
     pub exit_calls: usize,
     /// The site of the last step and how it must fail, if nothing after it needs a device.

@@ -74,8 +74,7 @@ impl Watch<'_> {
         if isolate && matches!(ending, Ok(Ending::Complete { .. })) {
             ending = self.dismiss(worker, deadline).and(ending);
         }
-        let status =
-            if ending.is_err() { worker.stop_with_descendants() } else { ExitStatus::default() };
+        let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
         let output = worker.capture.read_end()?;
         let is_complete = match ending {
             Ok(ending) => matches!(ending, Ending::Complete { .. } | Ending::Faulted),
@@ -86,21 +85,30 @@ impl Watch<'_> {
                 fault.is_none()
             }
         };
-        if is_complete && !self.briefing.texts.is_empty() {
-            let whole = worker.capture.read()?;
-            for (check, text) in &self.briefing.texts {
-                self.result.diagnostics.extend(match &text.source.value {
-                    TextSource::Output(channel) => {
-                        judge_text(text, whole.on(*channel, self.marks.get(check).copied()))
-                    }
-                    _ => texts::judge_file(text),
-                });
-            }
-        }
+        self.judge_texts(worker, is_complete)?;
         self.quote(&output);
         let has_passed = self.result.status() == Status::Pass;
         let is_clean = has_passed && ending == Ok(Ending::Complete { spent: false });
         Ok(!isolate && (is_clean || ending == Ok(Ending::Refused)))
+    }
+
+    /// Of a case that was cut short, only those that came due. A skip must not hide them.
+    fn judge_texts(&mut self, worker: &Worker, is_complete: bool) -> io::Result<()> {
+        let is_skipped = self.result.status() == Status::Skip;
+        if self.briefing.texts.is_empty() || !(is_complete || is_skipped) {
+            return Ok(());
+        }
+        let whole = worker.capture.read()?;
+        for (check, text) in &self.briefing.texts {
+            let findings = match (&text.source.value, self.marks.get(check).copied()) {
+                (_, None) if !is_complete => continue,
+                (TextSource::Output(channel), mark) => judge_text(text, whole.on(*channel, mark)),
+                (_, None) => texts::judge_file(text),
+                (_, Some(_)) => continue,
+            };
+            self.result.diagnostics.extend(findings);
+        }
+        Ok(())
     }
 
     /// Has the worker exit in its own way, which is part of an isolated case.

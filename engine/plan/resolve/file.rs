@@ -45,7 +45,9 @@ pub fn read(
     });
     elements.map_err(|error| {
         let help = match error {
-            FileError::Unreadable(_) => "check the file; its path starts at the spec's folder",
+            FileError::Unreadable(_) => {
+                "its path starts at the spec's folder, and only programs that open the spec can make it"
+            }
             _ => "make the file and the buffer agree",
         };
         let message = format!("cannot use {}: {error}", path.display());

@@ -1,6 +1,6 @@
 //! `save`, `exec` and `call` to ops.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
 
 use super::buffers::{region, require_init};
@@ -8,7 +8,7 @@ use super::ops::Site;
 use crate::device::{self, CallArgument};
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, ElementType, Expr, Program, Value};
-use crate::plan::{Action, Call, CallOperand, Exec, Op, Operand};
+use crate::plan::{Action, Call, CallOperand, Check, Exec, Op, Operand};
 use crate::spec::{self, Argument, Field, Returns, Text, entries, environment};
 
 /// How the names of each backend's functions start.
@@ -137,6 +137,10 @@ impl Site<'_> {
         else {
             return Ok(None);
         };
+        if program.computes_float() {
+            let help = "pass the number itself, or cast it to an integer";
+            return Err(bad_argument("a call cannot take a float from a buffer", span, help));
+        }
         let initial = program.inputs().iter().filter(|input| input.initial);
         require_init(initial, &self.scope.rest().context.buffers.buffers, span)?;
         Ok(Some(CallOperand::Stored(Spanned::new(program, span.clone()))))
@@ -154,6 +158,27 @@ pub fn check_saves(actions: &[Action], errors: &mut Findings) {
             errors.add(
                 Diagnostic::error("spec::value", message).at(span).help("put `${dev}` in the name"),
             );
+        }
+    }
+}
+
+/// Nothing can come after a call at exit, though the step that arranges it has its turn.
+pub fn check_exit_afters(actions: &[Action], checks: &[Check], errors: &mut Findings) {
+    let ids = |at_exit: bool| {
+        let is_chosen = move |a: &&Action| matches!(&a.op, Op::Call(c) if c.at_exit) == at_exit;
+        actions.iter().filter(is_chosen).flat_map(|action| &action.ids)
+    };
+    let mut only_at_exit: HashSet<&String> = ids(true).collect();
+    if only_at_exit.is_empty() {
+        return;
+    }
+    ids(false).for_each(|id| _ = only_at_exit.remove(id));
+    let of_checks = checks.iter().flat_map(|check| &check.after);
+    for Spanned { value: id, span } in actions.iter().flat_map(|a| &a.after).chain(of_checks) {
+        if only_at_exit.contains(id) {
+            let message = format!("`{id}` is called at exit, so nothing comes after it");
+            let help = "remove `after`: calls at exit are made in order, and text is judged last";
+            errors.add(Diagnostic::error("plan::unknown_step", message).at(span).help(help));
         }
     }
 }

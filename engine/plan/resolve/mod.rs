@@ -21,7 +21,7 @@ mod unit;
 pub use self::ahead::units_ahead;
 pub(super) use self::buffers::BufferTable;
 pub(super) use self::context::{Context, Facts};
-pub use self::opening::opening;
+pub use self::opening::{Opening, opening};
 use super::{Action, Allotment, Op, Outside, Scenario};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::spec::{Case, Order, Spec};
@@ -48,6 +48,7 @@ pub fn resolve(
         steps.labels.check_afters(&steps.actions, &checks, &mut errors);
         steps.labels.check_waits(&steps.actions, &mut errors);
         host::check_saves(&steps.actions, &mut errors);
+        host::check_exit_afters(&steps.actions, &checks, &mut errors);
         opening::check_afters(&steps.actions, &checks, &mut errors);
     }
     let is_a_test = |action: &Action| {

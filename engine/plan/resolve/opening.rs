@@ -5,17 +5,37 @@ use super::modules::Modules;
 use super::{BufferTable, buffers, checks, steps};
 use crate::device::Limit;
 use crate::diagnostic::{Diagnostic, Findings, Spanned};
-use crate::plan::{Action, Allotment, Check, Op, Outside};
+use crate::plan::{Action, Allotment, Check, Exec, Op, Outside, Scenario};
 use crate::spec::{Case, Channel, Spec, Subject, TextSource};
 
 pub struct Opening {
     pub limits: Vec<Spanned<(Limit, usize)>>,
+    /// The physical devices that get them.
+    pub ordinals: Vec<usize>,
     /// Each is an `exec`.
     pub actions: Vec<Action>,
     /// The physical devices that they may see.
     pub held: Vec<usize>,
     /// Whether stdout and stderr are to be one pipe.
     pub merges_output: bool,
+}
+
+impl Opening {
+    /// The executor passes over the scenario's opening programs, so each must have run here.
+    pub fn check_covers(&self, scenario: &Scenario) -> Result<(), Diagnostic> {
+        let mut ran = self.actions.iter().filter_map(opening_program);
+        let mut planned = scenario.actions.iter().filter_map(|a| Some((a, opening_program(a)?)));
+        let Some((missed, _)) = planned.find(|(_, exec)| !ran.any(|other| other == *exec)) else {
+            return Ok(());
+        };
+        let message = "this program depends on something that was settled after its turn";
+        let help = "put `wait = \"device\"` before it, or list the case's features in [requires]";
+        Err(Diagnostic::error("plan::opening", message).at(&missed.span).help(help))
+    }
+}
+
+fn opening_program(action: &Action) -> Option<&Exec> {
+    if let Op::Exec(exec) = &action.op { exec.is_opening.then_some(exec) } else { None }
 }
 
 pub fn opening(
@@ -48,10 +68,20 @@ pub fn opening(
     });
     let limits = limits.collect();
     errors.into_result()?;
-    let named = actions.iter().map(|action| action.device);
+    // Later steps and expectations also decide which devices the case holds.
+    let all = match spec.opening_steps() {
+        [] => Vec::new(),
+        _ => {
+            let mut all = steps::flatten(context, &spec.steps, &mut Findings::default());
+            checks::resolve(context, &mut all.modules, &mut Findings::default());
+            all.actions
+        }
+    };
+    let named = all.iter().map(|action| action.device);
     let held = facts.held(named.chain(table.buffers.iter().map(|buffer| buffer.device)));
     Ok(Opening {
         limits,
+        ordinals: allotment.ordinals.clone(),
         merges_output: !actions.is_empty() && merges_output(context),
         actions,
         held,
@@ -73,7 +103,7 @@ fn merges_output(context: Context) -> bool {
 
 /// The opening programs have all run before any check is judged.
 pub fn check_afters(actions: &[Action], checks: &[Check], errors: &mut Findings) {
-    let is_opening = |action: &&Action| matches!(&action.op, Op::Exec(exec) if exec.is_opening);
+    let is_opening = |action: &&Action| opening_program(action).is_some();
     let opening: Vec<&Action> = actions.iter().take_while(is_opening).collect();
     let Some((last, earlier)) = opening.split_last() else { return };
     let afters =

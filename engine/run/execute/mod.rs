@@ -55,9 +55,9 @@ pub fn execute<B: Backend>(
 fn brief(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) -> Briefing {
     let scenario = &plan.scenario;
     let checks = scenario.checks.iter().enumerate();
-    let is_for_main = |check: &Check| match check.text().map(|text| &text.source.value) {
-        Some(TextSource::File(_)) => check.after.is_none(),
-        source => matches!(source, Some(TextSource::Output(_))),
+    let is_for_main = |check: &Check| {
+        let source = check.text().map(|text| &text.source.value);
+        matches!(source, Some(TextSource::Output(_) | TextSource::File(_)))
     };
     let last_failing = scenario.actions.iter().rposition(|action| action.outcomes.is_some());
     let last_failure = last_failing.and_then(|at| {

@@ -9,9 +9,7 @@ use super::submit::Stream;
 use super::{failure, system};
 use crate::check::tile;
 use crate::device::{self, Backend, CallArgument, Device, Error, Launch, Place, Transfer};
-use crate::plan::{
-    self, Argument, BufferId, Call, CallOperand, Op, Region, Rows, StreamName, TextSource,
-};
+use crate::plan::{self, Argument, BufferId, Call, CallOperand, Op, Region, Rows, StreamName};
 use crate::run::protocol::Message;
 use crate::run::texts;
 
@@ -244,16 +242,10 @@ impl<B: Backend> Session<'_, B> {
     }
 
     fn checkpoint(&self, check: usize) {
-        match self.plan.scenario.checks[check].text() {
-            None => self.judge(&self.plan.scenario.checks[check]),
-            Some(text) if matches!(text.source.value, TextSource::File(_)) => {
-                texts::judge_file(text).into_iter().for_each(|finding| self.uplink.report(finding));
-            }
-            Some(_) => self.mark_output(check),
-        }
-    }
-
-    fn mark_output(&self, check: usize) {
+        let Some(text) = self.plan.scenario.checks[check].text() else {
+            return self.judge(&self.plan.scenario.checks[check]);
+        };
+        texts::judge_file(text).into_iter().for_each(|finding| self.uplink.report(finding));
         let lengths = [rustix::stdio::stdout(), rustix::stdio::stderr()].map(|output| {
             let status = rustix::fs::fstat(output);
             status

@@ -24,6 +24,9 @@ impl<B: Backend> Session<'_, B> {
 
     /// Ends the case. `node` is the step whose own call returned the error.
     pub fn fail(&self, error: &Error, node: Option<NodeIndex>) -> ! {
+        if let (ErrorKind::Lacking, Some(node)) = (error.kind, node) {
+            self.settle(node);
+        }
         // Any later call returns a fatal error, so the one that did says little of its cause.
         let culprit = error.tag.or(node.filter(|_| !error.kind.is_fatal()).map(NodeIndex::index));
         let suspects = match culprit.and_then(|culprit| self.progress.site_of.get(culprit)) {
@@ -31,6 +34,15 @@ impl<B: Backend> Session<'_, B> {
             None => self.progress.board.in_flight(),
         };
         self.end(Some(self.sites.explain(error, &suspects)))
+    }
+
+    /// Finds what has gone wrong before `node`, which is about to make the case a skip.
+    fn settle(&self, node: NodeIndex) {
+        self.device_of(node).synchronize().unwrap_or_else(|error| self.fail(&error, None));
+        // Another device's thread may be writing or freeing any buffer.
+        if self.devices.len() == 1 || self.plan.scenario.runs_alone(self.plan.action(node)) {
+            self.audit();
+        }
     }
 
     pub fn end(&self, finding: Option<Diagnostic>) -> ! {

@@ -2,10 +2,13 @@
 
 use std::os::fd::OwnedFd;
 
+use indexmap::IndexSet;
+
 use super::Uplink;
 use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Cache;
+use crate::plan::{Action, Op, Scenario};
 use crate::run::execute::{execute, system};
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message, Task};
@@ -51,6 +54,7 @@ impl<B: Backend> Bench<'_, B> {
             self.uplink.send(&Message::Outline(plan.outline()));
         }
         if self.job.task != Task::Run {
+            self.report(left_unchecked(&plan.scenario));
             return Ok(Ending::Complete { spent: false });
         }
         self.report(texts::judge_builds(checks, &images));
@@ -59,6 +63,19 @@ impl<B: Backend> Bench<'_, B> {
         }
         Ok(execute(&plan, &images, self.backend, &programs, self.uplink))
     }
+}
+
+/// A note that names the programs and functions that only `run` tries.
+fn left_unchecked(scenario: &Scenario) -> Vec<Diagnostic> {
+    let is_foreign = |action: &&Action| matches!(action.op, Op::Exec(_) | Op::Call(_));
+    let foreign = || scenario.actions.iter().filter(is_foreign);
+    let names: IndexSet<String> =
+        foreign().map(|action| format!("`{}`", scenario.describe(&action.op))).collect();
+    let note = foreign().next().map(|first| {
+        let message = format!("not run, and so unchecked: {}", Vec::from_iter(names).join(", "));
+        Diagnostic::note("run::unchecked", message).at(&first.span)
+    });
+    Vec::from_iter(note)
 }
 
 /// This process's stderr, if it has been put aside to make one pipe of the two.

@@ -4,6 +4,7 @@ mod ahead;
 mod compile;
 mod complaints;
 mod job;
+mod opening;
 mod outside;
 mod prepare;
 mod uplink;
@@ -17,9 +18,9 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use self::job::Bench;
 pub(super) use self::outside::read_plain_file;
 pub(super) use self::uplink::Uplink;
-use super::BackendName;
 use super::process::broken;
 use super::protocol::{Message, Request};
+use super::{BackendName, descendants};
 use crate::device::{Backend, Cpu, Driver, Error, Offload, Unavailable};
 use crate::kernel::Cache;
 use crate::plan::Machine;
@@ -35,8 +36,7 @@ pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
     fcntl_setfd(&board, FdFlags::CLOEXEC)?;
     // Calls at exit still report through it.
     let uplink = &*Box::leak(Box::new(Uplink::open(board)?));
-    // Orphans of a case's programs then stay within reach.
-    _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    descendants::adopt_orphans();
     // One thread's panic would leave the others waiting for it.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

@@ -25,7 +25,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Takes with it any compiler or program that this process has started.
 fn die() -> ! {
-    descendants::kill(getpid());
+    descendants::kill_all();
     if getpgrp() == getpid() {
         _ = kill_process_group(getpid(), Signal::KILL);
     }
@@ -75,7 +75,7 @@ impl Uplink {
             None => Ending::Faulted,
         };
         let socket = lock(&self.socket);
-        descendants::kill(getpid());
+        descendants::kill_all();
         let mut messages =
             finding.map(Message::Finding).into_iter().chain([Message::Finished(ending)]);
         _ = messages.try_for_each(|message| channel::send(&socket, &message));

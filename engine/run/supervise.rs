@@ -170,6 +170,11 @@ impl Watch<'_> {
                 format!("printed more than {} MiB", MAX_OUTPUT_BYTES >> 20),
                 "print less, or put the results in a buffer",
             ),
+            Silence::Exited if status.success() && self.briefing.exit_calls > 0 => (
+                "run::crash",
+                "the worker ended before its calls at exit had returned".to_owned(),
+                "look for a `call`, or an exit handler of the runtime, that ends the process",
+            ),
             Silence::Exited => {
                 let is_merged =
                     self.briefing.texts.iter().any(|(_, t)| t.channel() == Some(Channel::Both));

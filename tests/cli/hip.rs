@@ -34,7 +34,7 @@ static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// A project whose HIP is the stand-in, with both of its devices visible.
-fn on_stand_in() -> Project {
+pub fn on_stand_in() -> Project {
     let project = Project::new();
     let log = project.path("calls.log");
     project
@@ -50,7 +50,7 @@ fn run(project: &Project, path: &str, arguments: &[&str]) -> Outcome {
 }
 
 /// What the log says of each call of `function` so far, such as `device=1 status=0`.
-fn calls(project: &Project, function: &str) -> Vec<String> {
+pub fn calls(project: &Project, function: &str) -> Vec<String> {
     let log = fs::read_to_string(project.path("calls.log")).unwrap();
     let entries = log.lines().filter_map(|line| line.split_once(' '));
     entries.filter(|(name, _)| *name == function).map(|(_, rest)| rest.to_owned()).collect()

@@ -2,14 +2,17 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as its body does")]
 
+mod calls;
 mod commands;
 mod compile;
+mod facilities;
 mod faults;
 mod format;
 mod hip;
 mod mutations;
 mod offload;
 mod order;
+mod programs;
 mod shipped;
 mod steps;
 mod support;

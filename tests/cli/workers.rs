@@ -28,7 +28,7 @@ fn wait_until(is_so: impl Fn() -> bool) {
     assert!(tries.any(|_| is_so()));
 }
 
-fn is_gone(process: &str) -> bool {
+pub fn is_gone(process: &str) -> bool {
     std::fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |s| s.contains(") Z "))
 }
 

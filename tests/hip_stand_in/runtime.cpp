@@ -118,6 +118,16 @@ Status hipInit(unsigned flags) {
     atexit([] {
       shut_down = true;
       log_call("exit_handler", Success);
+      switch (setting("STAND_IN_EXIT_HANDLER", 0)) {
+      case 1:
+        raise(SIGSEGV);
+        break;
+      case 2:
+        pause();
+        break;
+      case 3:
+        _exit(0);
+      }
     });
   }
   return conclude(__func__, status);

@@ -120,7 +120,11 @@ impl Lowering<'_> {
         match self.term(base)? {
             Term::Other(Value::Table(fields)) => match fields.get(name) {
                 Some(value) => Ok(Term::of(value.clone(), expr)),
-                None => Err(unknown(did_you_mean(name, fields.keys()))),
+                None => Err(match unknown(did_you_mean(name, fields.keys())) {
+                    // Another device has it, so `device.supports.x && device.x > 0` is sound.
+                    Stop::Error(error) if is_unsupported(&fields, name) => Stop::Fault(error),
+                    stop => stop,
+                }),
             },
             Term::Buffer(source) if name == "init" && !source.initial => {
                 Ok(Term::Buffer(Source { initial: true, ..source }))
@@ -186,4 +190,8 @@ impl Lowering<'_> {
 
 fn as_index(value: &Value) -> Option<usize> {
     as_integer(value)?.try_into().ok()
+}
+
+fn is_unsupported(fields: &indexmap::IndexMap<String, Value>, name: &str) -> bool {
+    matches!(fields.get("supports"), Some(Value::Table(supports)) if supports.contains_key(name))
 }

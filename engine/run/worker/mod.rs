@@ -37,6 +37,11 @@ pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
     // Calls at exit still report through it.
     let uplink = &*Box::leak(Box::new(Uplink::open(board)?));
     descendants::adopt_orphans();
+    for signal in [libc::SIGSEGV, libc::SIGBUS] {
+        // Rust's own handler lets the process live on if a library raises one of these itself.
+        // SAFETY: the default action needs nothing of this program.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
     // One thread's panic would leave the others waiting for it.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

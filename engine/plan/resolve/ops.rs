@@ -126,9 +126,13 @@ impl Site<'_> {
             };
             Diagnostic::error("plan::bad_launch", message).at(span).help(help)
         };
+        // Where no kernel runs there are no limits to go by, and the case will be skipped.
+        let is_bounded =
+            !self.must_fail && self.scope.rest().context.facts.allotment.facts(self.device).kernels;
         let mut extent = [1; 3];
         for (axis, size) in sizes.value.iter().enumerate() {
-            let allowed = if self.must_fail { 0..=u32::MAX } else { 1..=limits[axis] };
+            let allowed =
+                if is_bounded { 1..=limits[axis] } else { u32::from(!self.must_fail)..=u32::MAX };
             let value = size.integer(self.scope)?;
             extent[axis] = (u32::try_from(value).ok().filter(|value| allowed.contains(value)))
                 .ok_or_else(|| {
@@ -138,7 +142,7 @@ impl Site<'_> {
                 })?;
         }
         let product: u128 = extent.iter().map(|&size| u128::from(size)).product();
-        if !self.must_fail && most != u32::MAX && product > most.into() {
+        if is_bounded && most != u32::MAX && product > most.into() {
             let message = format!("the {key} has {product} threads, and the device allows {most}");
             return Err(refuse(message, &sizes.span));
         }

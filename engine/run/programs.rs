@@ -38,6 +38,10 @@ impl<'a> Programs<'a> {
     pub fn run(&self, exec: &Exec, span: &Span, held: &[usize]) -> Result<(), Diagnostic> {
         let mut command = Command::new(self.locate(&exec.program, span));
         command.args(&exec.arguments).current_dir(self.scratch).envs(self.visible_devices(held));
+        if !self.spec.env.contains_key("TMPDIR") {
+            // The worker's own would carry files over to its next case.
+            command.env("TMPDIR", self.scratch);
+        }
         for (name, value) in &exec.environment {
             match value {
                 Some(value) => command.env(name, value),

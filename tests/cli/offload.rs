@@ -55,8 +55,11 @@ fn a_value_that_was_never_sent_is_not_received() {
 #[test]
 #[ignore = "needs liboffload"]
 fn a_launch_on_the_host_device_is_skipped() {
-    let outcome = run_shipped("offload-host", "specs/streams/fork_join.toml");
-    assert!(outcome.is("skip").report.to_string().contains("kernels"));
+    for path in ["specs/streams/fork_join.toml", "specs/square.toml"] {
+        assert!(
+            run_shipped("offload-host", path).is("skip").report.to_string().contains("kernels")
+        );
+    }
 }
 
 #[test]

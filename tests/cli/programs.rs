@@ -25,6 +25,7 @@ fn programs_run_as_written() {
     let rows = [
         ("{ exec = ['printf', '%s|', 'a b', '$HOME', '*', 3] }", "output = 'stdout', equals = 'a b|$HOME|*|3|'"),
         ("{ sh(echo $A$HOME && exit 3);, env = { A = '${1 + 1}', HOME = false }, exit = 3 }", r#"output = 'stdout', equals = "2\n""#),
+        ("{ sh(touch $TMPDIR/mine); }", "file = '${tmp}/mine'"),
         ("{ sh(cat && touch made); }", "file = '${tmp}/made'"),
         ("{ sh(echo 1 && echo 2 >&2 && echo 3); }, { wait = 'device' }, { sh(echo 4 >&2); }", r#"output = 'both', equals = "1\n2\n3\n4\n""#),
         ("{ sh(echo 1 && echo 2 >&2); }", r#"output = 'stderr', equals = "2\n""#),

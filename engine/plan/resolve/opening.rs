@@ -67,7 +67,7 @@ pub fn opening(
         Some(Spanned::new((limit, count), bytes.span().clone()))
     });
     let limits = limits.collect();
-    errors.into_result()?;
+    errors.into_result().map_err(|errors| Vec::from_iter(errors.into_iter().map(too_early)))?;
     // Later steps and expectations also decide which devices the case holds.
     let all = match spec.opening_steps() {
         [] => Vec::new(),
@@ -86,6 +86,15 @@ pub fn opening(
         actions,
         held,
     })
+}
+
+fn too_early(error: Diagnostic) -> Diagnostic {
+    match &*error.code {
+        "hipscen::plan::data_file" => error.help(
+            "a program that opens the spec uses this buffer, so its file must be there already",
+        ),
+        _ => error,
+    }
 }
 
 /// An expectation that cannot be resolved yet counts by what it says.

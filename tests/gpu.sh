@@ -157,6 +157,8 @@ claim "specs and examples on two devices: $(summary)" passed
 run specs/peers/handshake.toml --devices 2
 claim "kernels on two devices are in flight together" passed
 
+run specs/device_query.toml
+claim "the device query is answered in full" passed_as pass
 run specs/toolchain/no_binary.toml
 claim "a bundle for another architecture gives no_binary" passed_as "pass pass"
 

@@ -63,7 +63,7 @@ pub enum Command {
         /// The file
         file: PathBuf,
         /// Say which entry this GPU would load, such as gfx942 or sm_90
-        #[arg(long, value_name = "ARCH")]
+        #[arg(long, value_name = "ARCH", value_parser = gpu)]
         target: Option<String>,
         /// Print JSON
         #[arg(long)]
@@ -169,6 +169,10 @@ pub struct Target {
 fn target(text: &str) -> Result<String, &'static str> {
     let is_known = text == "cpu" || Family::of_target(text).is_some();
     is_known.then(|| text.to_owned()).ok_or("write one like gfx942, sm_90 or cpu")
+}
+
+fn gpu(text: &str) -> Result<String, &'static str> {
+    Family::of_target(text).map(|_| text.to_owned()).ok_or("write one like gfx942 or sm_90")
 }
 
 fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {

@@ -111,7 +111,10 @@ fn inspect(file: &Path, target: Option<&str>, json: bool) -> Result<Exit, Diagno
         Diagnostic::error("command::binary", format!("cannot inspect {}: {why}", file.display()))
             .help("name a code object, bundle, cubin, PTX or fatbin, or a program that holds one")
     };
-    // One byte past the limit is enough for the reader to refuse it.
+    if file.metadata().is_ok_and(|about| about.len() > MAX_FILE_BYTES as u64) {
+        return Err(unreadable(&format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    // A pipe has no size. One byte past the limit is enough for the reader to refuse it.
     let mut bytes = Vec::new();
     (File::open(file)
         .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)))

@@ -91,6 +91,12 @@ impl Diagnostic {
         self
     }
 
+    /// Puts `words` before its message.
+    pub fn prefixed(mut self, words: &str) -> Self {
+        self.0.message.insert_str(0, words);
+        self
+    }
+
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self

@@ -2,6 +2,9 @@
 
 use super::{CompileError, Request, Source, signature};
 
+/// The first line of the reason when a header, or another file, is missing.
+pub const UNREADABLE_FILE: &str = "the compiler could not read a file";
+
 /// A compiler can say any of these and still end with the status of an ordinary error.
 const BREAKDOWNS: [&str; 16] = [
     "internal compiler error",
@@ -47,7 +50,7 @@ pub fn judged<T>(
         return Err(broken("the compiler broke down", &messages));
     }
     if says(&messages, &MISSING_FILES) {
-        return Err(broken("the compiler could not read a file", &messages));
+        return Err(broken(UNREADABLE_FILE, &messages));
     }
     let source = Source { text: String::new(), ..request.source.clone() };
     match attempt(&Request { source, kernels: Vec::new(), assembly: false, ..request.clone() }) {

@@ -82,7 +82,7 @@ pub struct Unit {
     pub launches: Vec<Span>,
     /// The expectation that says it must not compile.
     pub must_fail: Option<Span>,
-    /// Whether every launch from it must fail, and so may do so by not loading.
+    /// Whether every launch from it allows the runtime to refuse it.
     pub may_not_load: bool,
 }
 

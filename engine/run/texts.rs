@@ -5,8 +5,11 @@ use std::sync::Arc;
 use super::worker::read_plain_file;
 use crate::check::judge_text;
 use crate::diagnostic::Diagnostic;
-use crate::kernel::Image;
-use crate::plan::{Check, TextCheck, TextSource};
+use crate::kernel::{Image, kernel_names};
+use crate::plan::{Check, Scenario, TextCheck, TextSource, Unit};
+
+/// A module's targets, each with what it compiled to.
+pub type Parts = Vec<(String, Arc<Image>)>;
 
 pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     let TextSource::File(path) = &check.source.value else { return Vec::new() };
@@ -21,19 +24,50 @@ pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     })
 }
 
-/// `images` holds one for each unit.
-pub fn judge_builds(checks: &[Check], images: &[Arc<Image>]) -> Vec<Diagnostic> {
-    let judged = checks.iter().filter_map(Check::text).map(|check| match check.source.value {
-        TextSource::Build(unit) => judge_text(check, images[unit].messages.as_bytes()),
-        TextSource::Assembly(unit) => match images[unit].assembly.as_deref() {
-            Some(assembly) if !assembly.is_empty() => judge_text(check, assembly.as_bytes()),
-            // `absent` would hold for no text at all.
-            _ => {
-                let error = Diagnostic::error("run::compiler", "the compiler gave no assembly");
-                vec![error.at(&check.source.span).help("try `compiler = \"offline\"`")]
-            }
-        },
-        TextSource::Output(_) | TextSource::File(_) => Vec::new(),
-    });
-    judged.flatten().collect()
+/// `parts` has an entry for each unit. A check must hold for each target on its own.
+pub fn judge_builds(scenario: &Scenario, parts: &[Parts]) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    for check in scenario.checks.iter().filter_map(Check::text) {
+        let (TextSource::Build(unit) | TextSource::Assembly(unit)) = check.source.value else {
+            continue;
+        };
+        for (target, image) in &parts[unit] {
+            let found = match check.source.value {
+                TextSource::Build(_) => judge_text(check, image.messages.as_bytes()),
+                _ => judge_assembly(check, &scenario.units[unit], image),
+            };
+            let which =
+                if parts[unit].len() > 1 { format!("for {target}, ") } else { String::new() };
+            findings.extend(found.into_iter().map(|finding| finding.prefixed(&which)));
+        }
+    }
+    findings
+}
+
+/// `absent` would hold where there is no code at all.
+fn judge_assembly(check: &TextCheck, unit: &Unit, image: &Image) -> Vec<Diagnostic> {
+    let (code, message, help) = match image.assembly.as_deref() {
+        None | Some("") => {
+            ("run::compiler", "the compiler gave no assembly", "try `compiler = \"offline\"`")
+        }
+        Some(assembly) if image.kernels.is_empty() && lacks_every_kernel(assembly, unit) => (
+            "plan::checks_nothing",
+            "none of the module's kernels is in its assembly",
+            "a template has no code until it is launched or explicitly instantiated",
+        ),
+        Some(assembly) => return judge_text(check, assembly.as_bytes()),
+    };
+    vec![Diagnostic::error(code, message).at(&check.source.span).help(help)]
+}
+
+/// Whether the source names kernels, and no symbol, plain or mangled, is one of them.
+fn lacks_every_kernel(assembly: &str, unit: &Unit) -> bool {
+    let is_there = |path: &String| {
+        let name = path.rsplit("::").next().unwrap_or(path);
+        let mangled = format!("{}{name}", name.len());
+        let mut words = assembly.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.any(|word| word == name || word.starts_with("_Z") && word.contains(&mangled))
+    };
+    let names = kernel_names(&unit.request.source.text);
+    !names.is_empty() && !names.iter().any(is_there)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::shipped::shipped;
+use crate::shipped::{shipped, skips_only};
 use crate::support::{Outcome, Project, repository};
 
 /// The library is named after its sources, so it is built again only when they change.
@@ -59,8 +59,12 @@ pub fn calls(project: &Project, function: &str) -> Vec<String> {
 /// The stand-in spends its time holding work back, so cases run several at once.
 fn passes_the_shipped_specs(seed: u32, arguments: &[&str]) {
     let project = on_stand_in().env("STAND_IN_SEED", seed);
-    let outcome = run(&project, "specs", &[&["--jobs", "8"], arguments].concat());
-    let cases = outcome.is("pass").cases();
+    // It cannot run a real hipcc's code, and like HIP 6.3 it has no generic targets.
+    let fixed = ["--jobs", "8", "--set", "hipcc=no-such-hipcc"];
+    let outcome = run(&project, "specs", &[&fixed, arguments].concat());
+    let needs_hipcc = ["square_generic_target_program", "toolchain/assembly", "toolchain/binary"];
+    skips_only(&outcome, &[needs_hipcc.as_slice(), &["square_generic_target"]].concat());
+    let cases = outcome.cases();
     assert!(cases.iter().all(|case| case["backend"] == "hip" && case["shared_gpu"] == false));
     assert!(cases.iter().any(|case| case["devices"] == 2));
 }
@@ -157,11 +161,11 @@ fn peer_access_is_enabled_only_for_a_kernel_that_is_given_a_peers_memory() {
 fn cases_share_a_warm_worker_unless_they_are_isolated() {
     let starts = |arguments: &[&str]| {
         let project = on_stand_in();
-        assert_eq!(run(&project, "specs/offload", arguments).is("pass").cases().len(), 6);
+        assert_eq!(run(&project, "specs/offload", arguments).is("pass").cases().len(), 7);
         calls(&project, "hipInit").len()
     };
     assert_eq!(starts(&[]), 1);
-    assert!(starts(&["--isolate"]) >= 6);
+    assert!(starts(&["--isolate"]) >= 7);
 }
 
 #[test]

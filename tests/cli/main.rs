@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as its body does")]
 
+mod built;
 mod calls;
 mod commands;
 mod compile;
@@ -9,6 +10,8 @@ mod facilities;
 mod faults;
 mod format;
 mod hip;
+mod inspect;
+mod modules;
 mod mutations;
 mod offload;
 mod order;

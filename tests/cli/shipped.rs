@@ -1,5 +1,7 @@
 //! The shipped specs and examples, on the CPU device.
 
+use std::collections::BTreeSet;
+
 use crate::support::{Outcome, Project, repository};
 
 /// The full path of something in the repository.
@@ -11,27 +13,49 @@ fn run_all(arguments: &[&str]) -> Outcome {
     Project::new().run(&[&[&*shipped("specs"), &shipped("examples")], arguments].concat())
 }
 
+/// The specs that need a GPU's runtime, by their paths in `specs`.
+const FOR_GPUS: [&str; 6] = [
+    "device_query",
+    "square_generic_target",
+    "square_generic_target_program",
+    "toolchain/assembly",
+    "toolchain/binary",
+    "toolchain/no_binary",
+];
+
+/// Every case of the specs named is skipped, and every other case passes.
+#[track_caller]
+pub fn skips_only(outcome: &Outcome, specs: &[&str]) {
+    let mut skipped = BTreeSet::new();
+    for case in outcome.exits(0).cases() {
+        let id = case["id"].as_str().unwrap();
+        let path = id.split(':').next().unwrap();
+        let spec = specs.iter().find(|spec| path.ends_with(&format!("specs/{spec}")));
+        assert_eq!(case["status"], if spec.is_some() { "skip" } else { "pass" }, "{id}");
+        skipped.extend(spec);
+    }
+    assert_eq!(skipped, BTreeSet::from_iter(specs));
+}
+
 #[test]
-fn all_pass_and_none_is_skipped() {
-    run_all(&[]).is("pass");
+fn all_pass_but_those_for_gpus() {
+    skips_only(&run_all(&[]), &FOR_GPUS);
 }
 
 #[test]
 fn all_pass_on_three_devices() {
     let outcome = run_all(&["--devices", "3", "--set", "T=u64"]);
     let is_printf = |id: &str| id.ends_with("specs/printf_many");
-    let mut cases = outcome.is("pass").cases().iter();
+    skips_only(&outcome, &FOR_GPUS);
+    let mut cases = outcome.cases().iter();
     assert_eq!(cases.find(|case| is_printf(case["id"].as_str().unwrap())).unwrap()["devices"], 3);
 }
 
 #[test]
 fn one_device_skips_only_what_needs_two() {
     let outcome = run_all(&["--devices", "1", "--set", "T=u64"]);
-    for case in outcome.exits(0).cases() {
-        let id = case["id"].as_str().unwrap();
-        let needs_two = id.contains("specs/peers/") || id.contains("specs/offload/exchange");
-        assert_eq!(case["status"], if needs_two { "skip" } else { "pass" }, "{id}");
-    }
+    let needs_two = ["offload/exchange", "peers/direct_access", "peers/handshake", "peers/ring"];
+    skips_only(&outcome, &[FOR_GPUS.as_slice(), &needs_two].concat());
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::error::{BinaryError, Result};
@@ -31,17 +30,12 @@ pub fn pack(
         (Family::Nvidia, _) => fatbin::write(&code, packing, major)?,
     };
     let images = || parts.iter().map(|(_, image)| image);
-    // Most warnings are the same for every target.
-    let messages: IndexSet<_> =
-        images().map(|image| image.messages.trim_end()).filter(|text| !text.is_empty()).collect();
     Ok(Image {
         bytes,
         kernels: parts[0].1.kernels.clone(),
         has_writable_variables: images().any(|image| image.has_writable_variables),
         prints: images().any(|image| image.prints),
-        messages: Vec::from_iter(messages).join("\n"),
-        assembly: (images().map(|image| image.assembly.as_deref()).collect::<Option<Vec<_>>>())
-            .map(|texts| texts.join("\n")),
+        ..Image::default()
     })
 }
 

@@ -31,7 +31,8 @@ pub fn action(
         .opening_steps()
         .as_ptr_range()
         .contains(&std::ptr::from_ref(nest[0]));
-    let site = Site { scope, device, must_fail: outcomes.is_some(), is_opening };
+    let may_not_load = outcomes.as_deref().is_some_and(super::modules::allows_refusal);
+    let site = Site { scope, device, must_fail: outcomes.is_some(), may_not_load, is_opening };
     let Some(op) = site.op(&step.verb, &mut steps.modules)? else { return Ok(None) };
 
     if outcomes.is_some() && !can_fail(&op) {

@@ -79,12 +79,7 @@ impl<'a> Walk<'a> {
             (Verb::Launch(launch), devices) => {
                 for device in devices {
                     let scope = self.context.scope(&self.loops, Some(device));
-                    self.errors.keep(self.modules.find(
-                        launch,
-                        device,
-                        step.error.is_some(),
-                        &scope,
-                    ));
+                    self.errors.keep(self.modules.find(launch, device, false, &scope));
                 }
             }
             _ => {}

@@ -152,8 +152,11 @@ pub fn text_source(
             TextSource::Assembly(modules.inspect(module, Interest::Assembly, scope)?)
         }
         spec::TextSource::Build { module, fails } => {
-            let fails = fails.as_ref().map_or(Ok(false), |fails| fails.holds(scope))?;
-            let interest = if fails { Interest::Failure } else { Interest::Messages };
+            let interest = match fails.as_ref().map(|fails| fails.holds(scope)).transpose()? {
+                Some(true) => Interest::Failure,
+                Some(false) => Interest::Success,
+                None => Interest::Messages,
+            };
             TextSource::Build(modules.inspect(module, interest, scope)?)
         }
     })

@@ -6,7 +6,7 @@ use super::context::{Context, Here};
 use super::unit::unit;
 use crate::diagnostic::{Diagnostic, Findings, did_you_mean, one_of};
 use crate::plan::{Load, Making, Unit};
-use crate::spec::{Launch, Text};
+use crate::spec::{Launch, StepOutcome, Text};
 
 /// The modules that are launched or checked, which are the only ones compiled.
 #[derive(Default)]
@@ -17,12 +17,15 @@ pub struct Modules {
     blanks: Vec<Unit>,
     /// By the module's position in the spec, and the device.
     loaded: HashMap<(usize, usize), usize>,
+    /// The units that an expectation says must compile.
+    sound: HashSet<usize>,
 }
 
 /// What an expectation wants of a module.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Interest {
     Messages,
+    Success,
     Failure,
     Assembly,
 }
@@ -33,7 +36,7 @@ impl Modules {
         &mut self,
         launch: &Launch,
         device: usize,
-        must_fail: bool,
+        allows_refusal: bool,
         scope: &Here,
     ) -> Result<(usize, usize), Diagnostic> {
         let module = chosen(launch, scope)?;
@@ -48,7 +51,7 @@ impl Modules {
         };
         let name = launch.kernel.render(scope)?;
         let Unit { request, launches, may_not_load, .. } = &mut self.units[self.loads[load].unit];
-        *may_not_load &= must_fail;
+        *may_not_load &= allows_refusal;
         let kernel = request.kernels.iter().position(|known| *known == name).unwrap_or_else(|| {
             request.kernels.push(name);
             launches.push(launch.kernel.span.clone());
@@ -69,8 +72,10 @@ impl Modules {
         let position = self.unit_like(unit(scope.rest().context, module, device, is_launched)?);
         let unit = &mut self.units[position];
         unit.request.assembly |= interest == Interest::Assembly;
-        if interest == Interest::Failure {
-            unit.must_fail = Some(name.span.clone());
+        match interest {
+            Interest::Failure => unit.must_fail = Some(name.span.clone()),
+            Interest::Success => _ = self.sound.insert(position),
+            Interest::Messages | Interest::Assembly => {}
         }
         let (fault, help) = match unit.making {
             Making::Binary(_) => {
@@ -80,6 +85,9 @@ impl Modules {
                 "must not compile, but its code is needed",
                 "give the failing source a module of its own",
             ),
+            _ if unit.must_fail.is_some() && self.sound.contains(&position) => {
+                ("must both compile and not compile", "make its expectations agree on `fails`")
+            }
             _ => return Ok(position),
         };
         let error = Diagnostic::error("plan::unknown_module", format!("`{}` {fault}", unit.name));
@@ -110,6 +118,14 @@ impl Modules {
             }
         }
     }
+}
+
+/// Whether a launch's `error` may be met by the refusal of its module. A vendor's name could be.
+pub fn allows_refusal(outcomes: &[StepOutcome]) -> bool {
+    outcomes.iter().any(|StepOutcome(name)| {
+        matches!(name.as_str(), "invalid_image" | "no_binary")
+            || !StepOutcome::PORTABLE.contains(&name.as_str())
+    })
 }
 
 fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {

@@ -16,6 +16,8 @@ pub struct Site<'a> {
     pub device: usize,
     /// A step that must fail takes to the runtime what would otherwise be refused here.
     pub must_fail: bool,
+    /// Whether it may do so because its module is refused.
+    pub may_not_load: bool,
     /// Whether it is among the steps that open the spec.
     pub is_opening: bool,
 }
@@ -93,7 +95,7 @@ impl Site<'_> {
     fn launch(&self, launch: &spec::Launch, modules: &mut Modules) -> Result<Op, Vec<Diagnostic>> {
         let mut errors = crate::diagnostic::Findings::default();
         let facts = self.scope.rest().context.facts.allotment.facts(self.device);
-        let found = errors.keep(modules.find(launch, self.device, self.must_fail, self.scope));
+        let found = errors.keep(modules.find(launch, self.device, self.may_not_load, self.scope));
         let grid = errors.keep(self.extent("grid", &launch.grid, facts.max_grid_size, u32::MAX));
         let threads = facts.max_threads_per_block;
         let block =

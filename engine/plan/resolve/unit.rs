@@ -31,7 +31,9 @@ pub fn unit(
                 let error = Diagnostic::error("spec::limit", message).at(&path.span);
                 return Err(error.help("check that it is a GPU binary, with `hipscen inspect`"));
             }
-            (path, source, Making::Binary(read(path, scope)?))
+            // A build has no use for it, and the run may be what makes it.
+            let is_build = context.facts.allotment.machine.is_imagined;
+            (path, source, Making::Binary(if is_build { Vec::new() } else { read(path, scope)? }))
         }
         Code::File(path) => {
             let text = String::from_utf8_lossy(&read(path, scope)?).into_owned();

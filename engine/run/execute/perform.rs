@@ -76,8 +76,11 @@ impl<B: Backend> Session<'_, B> {
         stream: &Stream<B>,
     ) -> Result<(), Error> {
         let loaded = self.loads[launch.load].as_ref().map_err(Error::clone)?;
-        // A binary that hipscen cannot read has loaded after all, which its step does not expect.
-        let Some(function) = loaded.functions.get(launch.kernel) else { return Ok(()) };
+        // Nothing is launched, so this is no success, even for a step that allows one.
+        let unread =
+            "the runtime loaded a binary that hipscen cannot read, so nothing was launched";
+        let function = (loaded.functions.get(launch.kernel))
+            .ok_or_else(|| Error::new(device::ErrorKind::Other, unread))?;
         let word = |argument: &Argument| match argument {
             Argument::Word(word) => *word,
             Argument::Address { region, .. } => self.buffers.locate(region).0.1,

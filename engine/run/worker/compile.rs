@@ -15,32 +15,40 @@ use crate::kernel::{
 };
 use crate::plan::{Making, Unit};
 use crate::run::protocol::Task;
+use crate::run::texts::Parts;
 
-type Made = Result<Arc<Image>, Vec<Diagnostic>>;
+type Made<T = Arc<Image>> = Result<T, Vec<Diagnostic>>;
 /// The outer error is why no compiler had its say.
 type Verdict = Result<Result<Arc<Image>, CompileError>, Diagnostic>;
 
+/// Each has an entry for each unit.
+#[derive(Default)]
+pub struct Products {
+    /// What a device loads.
+    pub images: Vec<Arc<Image>>,
+    /// What the compilers gave. Of a unit that must not compile, that is only the messages.
+    pub parts: Vec<Parts>,
+}
+
 impl<B: Backend> Bench<'_, B> {
-    /// An image for each unit. That of one that must not compile has only the messages.
-    pub fn compile(&self, units: &[Unit]) -> Result<Vec<Arc<Image>>, Vec<Diagnostic>> {
-        let Some(first) = units.first() else { return Ok(Vec::new()) };
+    pub fn compile(&self, units: &[Unit]) -> Made<Products> {
+        let Some(first) = units.first() else { return Ok(Products::default()) };
         let names: IndexSet<String> = units.iter().map(|unit| format!("`{}`", unit.name)).collect();
         self.uplink
             .stage(format!("compiling {}", Vec::from_iter(names).join(" and ")), Some(&first.span));
         let built = self.job.built.as_deref().map(Built::open).transpose();
         let built = built.map_err(|error| not_built(first, &error))?;
-        let made: Vec<Made> =
-            units.par_iter().map(|unit| self.make(unit, built.as_ref())).collect();
+        let made: Vec<_> = units.par_iter().map(|unit| self.make(unit, built.as_ref())).collect();
         let mut errors = Findings::default();
-        let images =
+        let made =
             made.into_iter().filter_map(|made| made.map_err(|found| errors.extend(found)).ok());
-        let images = images.collect();
-        errors.into_result().map(|()| images)
+        let (images, parts) = made.unzip();
+        errors.into_result().map(|()| Products { images, parts })
     }
 
-    fn make(&self, unit: &Unit, built: Option<&Built>) -> Made {
+    fn make(&self, unit: &Unit, built: Option<&Built>) -> Made<(Arc<Image>, Parts)> {
         let (offline, named, bundle) = match &unit.making {
-            Making::Binary(bytes) => return from_binary(unit, bytes),
+            Making::Binary(bytes) => return Ok((from_binary(unit, bytes)?, Parts::new())),
             Making::Compiled { offline, targets, bundle } => (*offline, targets, *bundle),
         };
         let targets =
@@ -51,8 +59,9 @@ impl<B: Backend> Bench<'_, B> {
             Ok((target.clone(), self.judge(unit, target, verdict)?))
         });
         // Collected whole, so that it is always the first target's errors that are shown.
-        let parts: Vec<Result<_, Vec<Diagnostic>>> = parts.collect();
-        self.join(unit, &parts.into_iter().collect::<Result<Vec<_>, _>>()?, bundle)
+        let parts: Vec<Made<_>> = parts.collect();
+        let parts = parts.into_iter().collect::<Made<Parts>>()?;
+        Ok((self.join(unit, &parts, bundle)?, parts))
     }
 
     fn verdict(
@@ -145,29 +154,17 @@ impl<B: Backend> Bench<'_, B> {
     }
 
     /// A build leaves packing to the run, since the form depends on the runtime that will read it.
-    fn join(&self, unit: &Unit, parts: &[(String, Arc<Image>)], bundle: Option<Packing>) -> Made {
-        let images = || parts.iter().map(|(_, image)| image);
-        let assembly = images().map(|image| image.assembly.as_deref()).collect();
-        match (parts, bundle.filter(|_| self.job.task != Task::Build)) {
-            ([(_, only)], None) => Ok(Arc::clone(only)),
-            (_, None) => {
-                let messages = images().map(|image| image.messages.as_str()).collect();
-                Ok(Arc::new(Image { messages, assembly, ..Image::default() }))
-            }
-            (_, Some(packing)) => {
-                match binary::pack(parts, packing, self.backend.runtime().version) {
-                    Ok(image) => Ok(Arc::new(Image { assembly, ..image })),
-                    Err(error) => {
-                        let message = format!("cannot bundle `{}`: {error}", unit.name);
-                        let help = "give every target the same kernels, with the same parameters";
-                        Err(Diagnostic::error("kernel::bundle", message)
-                            .at(&unit.span)
-                            .help(help)
-                            .into())
-                    }
-                }
-            }
-        }
+    fn join(&self, unit: &Unit, parts: &Parts, bundle: Option<Packing>) -> Made {
+        let Some(packing) = bundle.filter(|_| self.job.task != Task::Build) else {
+            // With no bundle there is one part, or else nothing is loaded.
+            return Ok(parts.first().map(|(_, image)| Arc::clone(image)).unwrap_or_default());
+        };
+        let packed = binary::pack(parts, packing, self.backend.runtime().version);
+        packed.map(Arc::new).map_err(|error| {
+            let message = format!("cannot bundle `{}`: {error}", unit.name);
+            let help = "give every target the same kernels, with the same parameters";
+            Diagnostic::error("kernel::bundle", message).at(&unit.span).help(help).into()
+        })
     }
 }
 

@@ -32,9 +32,16 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
             indices.iter().map(|&kernel| unknown_kernel(unit, kernel, messages)).collect()
         }
         CompileError::Broken(reason) => {
-            let message = format!("the compiler failed on `{}`: {reason}", unit.name);
-            let help =
-                "this is no verdict on the source; check the compiler and the free disk space";
+            // A missing header is the spec's mistake, though not one that `fails` can ask for.
+            if let Some(messages) = reason.strip_prefix(kernel::UNREADABLE_FILE)
+                && unit.must_fail.is_none()
+                && !kernel::places(messages).is_empty()
+            {
+                return vec![rejection(unit, target, messages)];
+            }
+            let message = format!("the compiler failed on `{}`: {}", unit.name, reason.trim_end());
+            let help = "this is no verdict on the source; check the compiler, the module's headers, \
+                        `targets` and `options`, and the free disk space";
             vec![Diagnostic::error("run::compiler", message).at(&unit.span).help(help)]
         }
     }

@@ -47,7 +47,7 @@ impl<B: Backend> Bench<'_, B> {
             return self.build(&spec).map(|()| Ending::Complete { spent: false });
         }
         let programs = Programs::new(&spec, &self.job.scratch, self.backend.devices());
-        let (plan, images) = self.prepare(&spec, &programs, output)?;
+        let (plan, products) = self.prepare(&spec, &programs, output)?;
         self.report(plan.warnings.clone());
         let checks = &plan.scenario.checks;
         if self.job.task == Task::Plan {
@@ -57,11 +57,11 @@ impl<B: Backend> Bench<'_, B> {
             self.report(left_unchecked(&plan.scenario));
             return Ok(Ending::Complete { spent: false });
         }
-        self.report(texts::judge_builds(checks, &images));
+        self.report(texts::judge_builds(&plan.scenario, &products.parts));
         if checks.iter().any(|check| check.channel() == Some(Channel::Both)) {
             output.merge()?;
         }
-        Ok(execute(&plan, &images, self.backend, &programs, self.uplink))
+        Ok(execute(&plan, &products.images, self.backend, &programs, self.uplink))
     }
 }
 

@@ -1,22 +1,20 @@
 //! A case to its plan: choose devices, open, resolve, compile, order.
 
-use std::sync::Arc;
-
+use super::compile::Products;
 use super::job::{Bench, Output};
 use super::outside::ThisMachine;
 use super::{machine, with_settings};
 use crate::device::{Backend, SETTING_NAMES};
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::kernel::Image;
 use crate::plan::{self, Allotment, Machine, Plan};
 use crate::run::execute::failure;
 use crate::run::programs::Programs;
 use crate::spec::{Feature, Spec};
 
-type Planned = Result<(Plan, Vec<Arc<Image>>), Vec<Diagnostic>>;
+type Planned = Result<(Plan, Products), Vec<Diagnostic>>;
 
 impl<B: Backend> Bench<'_, B> {
-    /// The plan, with an image for each of its units.
+    /// The plan, with what its units were made into.
     pub fn prepare(&self, spec: &Spec, programs: &Programs, output: &mut Output) -> Planned {
         self.uplink.stage("planning", None);
         let mut machine = self.machine()?;
@@ -70,13 +68,13 @@ impl<B: Backend> Bench<'_, B> {
                 used.push(feature);
                 continue;
             }
-            let images = self.compile(&scenario.units)?;
+            let products = self.compile(&scenario.units)?;
             self.uplink.stage("planning", None);
-            let lacking = allotment.lacks(&scenario, &images).filter(is_new);
-            let plan = Plan::new(scenario, &images)?;
+            let lacking = allotment.lacks(&scenario, &products.images).filter(is_new);
+            let plan = Plan::new(scenario, &products.images)?;
             match lacking {
                 Some(feature) => used.push(feature),
-                None => return Ok((plan, images)),
+                None => return Ok((plan, products)),
             }
         }
     }

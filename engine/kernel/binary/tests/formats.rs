@@ -111,13 +111,13 @@ fn what_cannot_be_loaded_says_why() {
 fn parts_merge_only_if_they_are_interchangeable() {
     let compiled = |target: &str, symbol| {
         let image = image(samples::code_object(target, &[symbol]), &["k".into()], target).unwrap();
-        let (prints, messages) = (target == "gfx90a", "warning: unused\n".to_owned());
-        (target.to_owned(), Arc::new(Image { prints, messages, ..image }))
+        let prints = target == "gfx90a";
+        (target.to_owned(), Arc::new(Image { prints, ..image }))
     };
     let first = compiled("gfx942", "_Z1kPfS_l");
     let with = |second| pack(&[first.clone(), second], Packing::Plain, [7, 0, 0]);
     let both = with(compiled("gfx90a", "_Z1kPfS_l")).unwrap();
-    assert_eq!((both.prints, &*both.messages), (true, "warning: unused"));
+    assert!(both.prints);
     assert_eq!(both.kernels, first.1.kernels);
 
     let why = |second| with(second).unwrap_err().to_string();

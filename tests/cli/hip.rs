@@ -63,7 +63,11 @@ fn passes_the_shipped_specs(seed: u32, arguments: &[&str]) {
     let fixed = ["--jobs", "8", "--set", "hipcc=no-such-hipcc"];
     let outcome = run(&project, "specs", &[&fixed, arguments].concat());
     let needs_hipcc = ["square_generic_target_program", "toolchain/assembly", "toolchain/binary"];
-    skips_only(&outcome, &[needs_hipcc.as_slice(), &["square_generic_target"]].concat());
+    skips_only(
+        &outcome,
+        &[needs_hipcc.as_slice(), &["square_generic_target", "runtime/raw_calls:api=cuda"]]
+            .concat(),
+    );
     let cases = outcome.cases();
     assert!(cases.iter().all(|case| case["backend"] == "hip" && case["shared_gpu"] == false));
     assert!(cases.iter().any(|case| case["devices"] == 2));
@@ -71,7 +75,7 @@ fn passes_the_shipped_specs(seed: u32, arguments: &[&str]) {
 
 #[test]
 fn the_shipped_specs_pass_when_the_latest_work_runs_first() {
-    passes_the_shipped_specs(0, &[&shipped("examples")]);
+    passes_the_shipped_specs(0, &[&shipped("examples/*.toml")]);
 }
 
 #[test]

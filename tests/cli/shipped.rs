@@ -10,12 +10,14 @@ pub fn shipped(path: &str) -> String {
 }
 
 fn run_all(arguments: &[&str]) -> Outcome {
-    Project::new().run(&[&[&*shipped("specs"), &shipped("examples")], arguments].concat())
+    Project::new().run(&[&[&*shipped("specs"), &shipped("examples/*.toml")], arguments].concat())
 }
 
-/// The specs that need a GPU's runtime, by their paths in `specs`.
-const FOR_GPUS: [&str; 6] = [
+/// The specs and cases that need a GPU's runtime, by their paths in `specs`.
+const FOR_GPUS: [&str; 8] = [
     "device_query",
+    "memory/coherent:coherent=false",
+    "runtime/raw_calls",
     "square_generic_target",
     "square_generic_target_program",
     "toolchain/assembly",
@@ -23,14 +25,16 @@ const FOR_GPUS: [&str; 6] = [
     "toolchain/no_binary",
 ];
 
-/// Every case of the specs named is skipped, and every other case passes.
+/// Each case that is named, or whose spec is, is skipped, and every other case passes.
 #[track_caller]
 pub fn skips_only(outcome: &Outcome, specs: &[&str]) {
     let mut skipped = BTreeSet::new();
     for case in outcome.exits(0).cases() {
         let id = case["id"].as_str().unwrap();
         let path = id.split(':').next().unwrap();
-        let spec = specs.iter().find(|spec| path.ends_with(&format!("specs/{spec}")));
+        let is_named =
+            |name: &&&str| [path, id].iter().any(|own| own.ends_with(&format!("specs/{name}")));
+        let spec = specs.iter().find(is_named);
         assert_eq!(case["status"], if spec.is_some() { "skip" } else { "pass" }, "{id}");
         skipped.extend(spec);
     }

@@ -126,11 +126,13 @@ fn a_binary_that_cannot_be_used_is_refused_with_the_reason() {
 }
 
 #[test]
-fn a_missing_or_oversized_binary_is_no_invalid_image() {
+fn a_missing_oversized_or_truncated_binary_is_no_invalid_image() {
     let project = Project::with_spec(&with_binary("error = 'invalid_image'"));
     project.run(&[]).is("invalid").says("spec::unreadable", "k.bin");
     File::create(project.path("k.bin")).unwrap().set_len(3 << 30).unwrap();
     project.run(&[]).is("invalid").says("spec::limit", "over 2048 MiB");
+    project.write("k.bin", "__CLANG_OFFLOAD_BUNDLE__\x01");
+    project.run(&[]).is("invalid").says("kernel::bad_binary", "truncated");
     project.write("k.bin", "prose").run(&[]).is("pass");
 }
 
@@ -143,6 +145,25 @@ fn a_binary_that_loads_but_cannot_be_read_is_no_success() {
     project.write("k.bin", fs::read(code).unwrap());
     project.write("spec.toml", with_binary("error = ['invalid_image', 'success']"));
     project.run(&[]).is("fail").says("expect::error", "nothing was launched");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn arguments_are_checked_against_the_metadata_of_a_binary_with_no_types() {
+    let project = on_stand_in();
+    let opening = "[modules.m]\nbinary = '${tmp}/k.bin'\n[[steps]]\n\
+                   exec = ['clang++-22', '-xhip', '-nogpuinc', '-nogpulib', '--cuda-device-only', \
+                   '--offload-arch=gfx942', '${here}/k.hip', '-o', 'k.bin']\n";
+    project.write("k.hip", "extern \"C\" __attribute__((global)) void k(int *, int) {}");
+    for (arguments, fault) in [
+        ("'null'", "takes 2 arguments"),
+        ("1, 1", "not a buffer"),
+        ("'null', 'null'", "this is a pointer"),
+        ("'null', 5_000_000_000", "out of its range"),
+    ] {
+        project.write("spec.toml", format!("{opening}{}", launch("k", arguments)));
+        project.run_on("hip", &[]).is("invalid").says("plan::argument", fault);
+    }
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod read;
 mod target;
 mod types;
 
+pub use error::BinaryError;
 pub use limits::MAX_FILE_BYTES;
 pub use load::image;
 pub use model::{Binary, Entry, KernelInfo, Module};

@@ -9,7 +9,7 @@ use super::complaints::explain;
 use super::job::Bench;
 use crate::device::{Backend, Unavailable, runtime_compiler};
 use crate::diagnostic::{Diagnostic, Findings};
-use crate::kernel::binary::{self, Family, Packing};
+use crate::kernel::binary::{self, Binary, BinaryError, Family, Packing};
 use crate::kernel::{
     Built, BuiltError, BuiltKey, CompileError, Compiler, Image, NoCompiler, Offline, Request,
 };
@@ -170,9 +170,11 @@ impl<B: Backend> Bench<'_, B> {
 
 fn from_binary(unit: &Unit, bytes: &[u8]) -> Made {
     let Request { kernels, target, .. } = &unit.request;
+    // A runtime is given no length, so it would judge whatever lies beyond such a file's end.
+    let is_truncated = || matches!(Binary::read(bytes), Err(BinaryError::Truncated { .. }));
     match binary::image(bytes.to_vec(), kernels, target) {
         // It goes as it is, for the runtime to refuse. A loader that takes it for text finds an end.
-        Err(CompileError::Rejected { .. }) if unit.may_not_load => {
+        Err(CompileError::Rejected { .. }) if unit.may_not_load && !is_truncated() => {
             Ok(Arc::new(Image { bytes: [bytes, &[0]].concat(), ..Image::default() }))
         }
         read => read.map(Arc::new).map_err(|error| explain(unit, target, &error)),

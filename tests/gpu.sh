@@ -24,6 +24,9 @@ scratch=$(mktemp -d) || exit 2
 trap 'rm -rf "$scratch"' EXIT
 failures=0
 
+suite=(specs examples/*.toml)
+python3 -c "import numpy" 2>/dev/null && suite+=(examples/numpy)
+
 # Runs specs, and sets `code`, `report` and `statuses` (those of the cases, in order).
 run() {
   rm -f "$scratch/report.json"
@@ -133,7 +136,7 @@ check_built() {
     local targets
     built=$scratch/built
     targets=$(field target | sort -u | paste -sd,)
-    "$binary" build specs examples --target "$targets" --out "$built" >"$scratch/log" 2>&1
+    "$binary" build "${suite[@]}" --target "$targets" --out "$built" >"$scratch/log" 2>&1
     code=$?
     claim "specs and examples build for $targets" passed
   fi
@@ -142,17 +145,17 @@ check_built() {
     HIPSCEN_HIPRTC_LIBRARY=$nothing HIPSCEN_HIPCC=$nothing HIPSCEN_CACHE_DIR=$scratch/empty-cache
   run specs/square.toml
   claim "with no compiler, a spec cannot run" test "$code" -eq 3
-  run specs examples --built "$built"
+  run "${suite[@]}" --built "$built"
   claim "with no compiler, the built suite runs: $(summary)" passed_as "$1"
 }
 
 "$binary" devices --backend "$backend" || exit
 all_devices=$(describe)
 
-run specs examples
+run "${suite[@]}"
 claim "specs and examples: $(summary)" passed
 check_built "$statuses"
-run specs examples --devices 2
+run "${suite[@]}" --devices 2
 claim "specs and examples on two devices: $(summary)" passed
 run specs/peers/handshake.toml --devices 2
 claim "kernels on two devices are in flight together" passed

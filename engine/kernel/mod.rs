@@ -28,4 +28,3 @@ pub use offline::{NoCompiler, Offline};
 pub use request::{CompileError, Compiler, Request, Source};
 pub use rtc::{PRINTF_COUNTER, Rtc};
 pub use target::warp_size;
-pub use verdict::UNREADABLE_FILE;

@@ -48,7 +48,10 @@ pub enum CompileError {
     /// The source is fine, but these entries of `Request::kernels` name no one kernel in it.
     #[error("{messages}")]
     UnknownKernels { indices: Vec<usize>, messages: String },
-    /// The compiler could not be run, died, lacked a file, refused the target or an option, or made
+    /// A header is missing, or an option is refused: the module's mistake, but not its source's.
+    #[error("{messages}")]
+    Misconfigured { messages: String },
+    /// The compiler could not be run, died, lacked a file of its own, refused the target, or made
     /// something unreadable.
     #[error("{0}")]
     Broken(String),

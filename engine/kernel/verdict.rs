@@ -1,9 +1,6 @@
 //! Tells a compiler's own error on the source from every other way in which a compile can fail.
 
-use super::{CompileError, Request, Source, signature};
-
-/// The first line of the reason when a header, or another file, is missing.
-pub const UNREADABLE_FILE: &str = "the compiler could not read a file";
+use super::{CompileError, Request, Source, places, signature};
 
 /// A compiler can say any of these and still end with the status of an ordinary error.
 const BREAKDOWNS: [&str; 16] = [
@@ -50,17 +47,20 @@ pub fn judged<T>(
         return Err(broken("the compiler broke down", &messages));
     }
     if says(&messages, &MISSING_FILES) {
-        return Err(broken(UNREADABLE_FILE, &messages));
+        return Err(match places(&messages).is_empty() {
+            true => broken("the compiler could not read a file", &messages),
+            false => CompileError::Misconfigured { messages },
+        });
     }
     let source = Source { text: String::new(), ..request.source.clone() };
-    match attempt(&Request { source, kernels: Vec::new(), assembly: false, ..request.clone() }) {
-        Ok(_) => Err(signature::rejection(messages)),
-        Err(error) => {
-            let target = &request.target;
-            let why = format!("not even an empty source compiles for {target} with these options");
-            Err(broken(&why, &error.to_string()))
-        }
+    let empty = Request { source, kernels: Vec::new(), assembly: false, ..request.clone() };
+    let Err(error) = attempt(&empty) else { return Err(signature::rejection(messages)) };
+    let bare = Request { options: Vec::new(), defines: Vec::new(), ..empty.clone() };
+    if bare != empty && attempt(&bare).is_ok() {
+        return Err(CompileError::Misconfigured { messages: error.to_string() });
     }
+    let why = format!("not even an empty source compiles for {}", request.target);
+    Err(broken(&why, &error.to_string()))
 }
 
 fn says(messages: &str, signs: &[&str]) -> bool {

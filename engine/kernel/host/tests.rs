@@ -90,7 +90,7 @@ fn an_unknown_kernel_and_a_bad_option_are_told_apart() {
     let unknown = compile(&request).unwrap_err();
     assert!(matches!(&unknown, CompileError::UnknownKernels { indices, .. } if *indices == [1]));
     request.options = vec!["--no-such-option".into()];
-    assert!(matches!(compile(&request), Err(CompileError::Broken(_))));
+    assert!(matches!(compile(&request), Err(CompileError::Misconfigured { .. })));
 }
 
 #[test]

@@ -31,14 +31,11 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
         CompileError::UnknownKernels { indices, messages } => {
             indices.iter().map(|&kernel| unknown_kernel(unit, kernel, messages)).collect()
         }
-        CompileError::Broken(reason) => {
-            // A missing header is the spec's mistake, though not one that `fails` can ask for.
-            if let Some(messages) = reason.strip_prefix(kernel::UNREADABLE_FILE)
-                && unit.must_fail.is_none()
-                && !kernel::places(messages).is_empty()
-            {
-                return vec![rejection(unit, target, messages)];
-            }
+        // It is the spec's mistake, though not one that `fails` can ask for.
+        CompileError::Misconfigured { messages } if unit.must_fail.is_none() => {
+            vec![rejection(unit, target, messages)]
+        }
+        CompileError::Misconfigured { messages: reason } | CompileError::Broken(reason) => {
             let message = format!("the compiler failed on `{}`: {}", unit.name, reason.trim_end());
             let help = "this is no verdict on the source; check the compiler, the module's headers, \
                         `targets` and `options`, and the free disk space";

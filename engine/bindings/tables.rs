@@ -158,6 +158,7 @@ static NVRTC: Table = Table {
 static OFFLOAD: Table = Table {
     name: "offload",
     folder: "engine/device/offload/sys",
+    is_split: false,
     untyped: &[],
     functions: "
         olCreateEvent olCreateProgram olCreateQueue olDestroyEvent olDestroyProgram olDestroyQueue

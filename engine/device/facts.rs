@@ -62,7 +62,7 @@ pub fn in_order(
 /// The loaded runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RuntimeFacts {
-    /// `hip`, `cuda` or `cpu`.
+    /// As `--backend` names it.
     pub backend: String,
     /// Major, minor and patch.
     pub version: [u32; 3],

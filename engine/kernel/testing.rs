@@ -36,7 +36,9 @@ pub fn rejects_only_the_source(compiler: &dyn Compiler, target: &str) {
         (wrong, &["--no-such-option"], "no-such-option"),
     ] {
         match compile(text, options) {
-            Err(CompileError::Broken(why)) => assert!(why.contains(cause), "{why}"),
+            Err(CompileError::Misconfigured { messages }) => {
+                assert!(messages.contains(cause), "{messages}")
+            }
             other => panic!("{cause}: {other:?}"),
         }
     }

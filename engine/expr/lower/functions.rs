@@ -56,8 +56,8 @@ fn find(Spanned { value: name, span }: &Spanned<String>) -> Result<Function, Dia
         return Ok(Function::Cast(element));
     }
     let error = if NOT_BUILT.contains(&name.as_str()) {
-        Diagnostic::error("spec::unsupported", format!("`{name}()` is not built yet"))
-            .help("this version of hipscen cannot measure a run: remove the check")
+        Diagnostic::error("spec::unsupported", format!("this release does not support `{name}()`"))
+            .help("it cannot measure a run, so remove the check")
     } else if Fold::from_name(name).is_some() {
         Diagnostic::error("expr::arguments", format!("`{name}` goes over a range"))
             .help(format!("write it like `{name}(k in 0..n, a[k])`"))

@@ -1,4 +1,4 @@
-// Includes nothing, so that square_program.hip can use it with either vendor's runtime.
+// Includes nothing, so that square_program.cpp can use it with either vendor's runtime.
 
 template <class T> static __global__ void square_strided(T *out, const T *in, size_t n) {
   const size_t threads = size_t{gridDim.x} * blockDim.x;

@@ -10,7 +10,7 @@ use super::tally::Tally;
 use super::{Reader, Store, condition, mismatch, windows, word};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::expr::Program;
-use crate::plan::{Buffer, BufferId, Check, CheckKind, Plan, Region, Tolerance, Values};
+use crate::plan::{Buffer, BufferId, Check, CheckKind, Expected, Plan, Region, Tolerance, Values};
 
 /// Why a check did not pass, or could not be made.
 type Verdict = Result<(), Diagnostic>;
@@ -43,7 +43,14 @@ impl<'a> Judge<'a> {
             CheckKind::Equals { region, expected, tolerance, unordered } => {
                 let rule = self.rule(region.buffer, *tolerance);
                 let scan = if *unordered { Self::scan_sorted } else { Self::scan };
-                let tally = scan(self, region, &expected.value, rule, reader, store)?;
+                let values = match &expected.value {
+                    Expected::Values(values) => values,
+                    Expected::File(file) => {
+                        let bytes = file.decode(store.read_file(&file.path))?;
+                        &Values::Listed { first: region.range.start, bytes }
+                    }
+                };
+                let tally = scan(self, region, values, rule, reader, store)?;
                 mismatch::explain(&tally, rule, region, &region.label(self.buffers), *unordered)
                     .map(|finding| finding.at(&expected.span))
             }

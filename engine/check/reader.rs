@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::{Deref, Range};
+use std::path::Path;
 use std::rc::Rc;
 
 use rayon::prelude::*;
@@ -19,9 +20,11 @@ pub(super) const GRAIN: usize = 1 << 14;
 
 pub type Bytes<'a> = Box<dyn Deref<Target = [u8]> + 'a>;
 
-/// Where the buffers' contents are now.
+/// Buffers and files, as they are now.
 pub trait Store {
     fn read(&self, buffer: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic>;
+
+    fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>>;
 }
 
 pub fn windows(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {

@@ -152,7 +152,10 @@ fn list(selection: &Selection) -> Exit {
     problems.iter().for_each(report::complain);
     match (problems.is_empty(), ids.is_empty()) {
         (false, _) => Exit::Invalid,
-        (true, true) => Exit::NothingRan,
+        (true, true) => {
+            report::complain(&Diagnostic::note("command::no_case", "no case was chosen"));
+            Exit::NothingRan
+        }
         (true, false) => Exit::Success,
     }
 }

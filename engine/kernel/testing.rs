@@ -46,7 +46,8 @@ pub fn rejects_only_the_source(compiler: &dyn Compiler, target: &str) {
 
 /// The assembly of a kernel that takes a square root holds `expected`.
 pub fn gives_assembly(compiler: &dyn Compiler, target: &str, expected: &str) {
-    let text = "__global__ void root(float *p) { *p = sqrtf(*p); }";
+    let text = "__global__ void root(float *p) { *p = sqrtf(*p); }\n\
+                static __global__ void never_launched(int *p) { *p = 1; }";
     let plain = Request { target: target.to_owned(), ..request("/k.hip", text, &["root"]) };
     let (image, _) = compiler.compile(&Request { assembly: true, ..plain.clone() }).unwrap();
     let assembly = image.assembly.unwrap();
@@ -54,6 +55,7 @@ pub fn gives_assembly(compiler: &dyn Compiler, target: &str, expected: &str) {
         assembly.contains(expected) && assembly.contains(&image.kernels[0].symbol),
         "{assembly}"
     );
+    assert!(assembly.contains("never_launched"), "{assembly}");
     assert_eq!(compiler.compile(&plain).unwrap().0.assembly, None);
 }
 

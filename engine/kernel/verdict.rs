@@ -43,7 +43,7 @@ pub fn judged<T>(
         other => return other,
     };
     let broken = |why: &str, messages: &str| CompileError::Broken(format!("{why}\n{messages}"));
-    if says(&messages, &BREAKDOWNS) || !says(&messages, &["error"]) {
+    if says(&messages, &BREAKDOWNS) || !says(&messages, &["error", "nvcc fatal"]) {
         return Err(broken("the compiler broke down", &messages));
     }
     if says(&messages, &MISSING_FILES) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::scenario::current_inputs;
-use super::{Buffer, Pattern, Region, Values};
+use super::{Buffer, DataFile, Pattern, Region, Values};
 use crate::diagnostic::{Span, Spanned};
 use crate::expr::{Input, Program};
 use crate::spec::Channel;
@@ -24,10 +24,17 @@ pub struct Check {
 
 #[derive(Debug)]
 pub enum CheckKind {
-    Equals { region: Region, expected: Spanned<Values>, tolerance: Tolerance, unordered: bool },
+    Equals { region: Region, expected: Spanned<Expected>, tolerance: Tolerance, unordered: bool },
     All { region: Region, condition: Spanned<Program> },
     That(Program),
     Text(TextCheck),
+}
+
+#[derive(Debug)]
+pub enum Expected {
+    Values(Values),
+    /// A step may make or change it, so it is read only when the check is due.
+    File(DataFile),
 }
 
 /// Each one that is given must hold; `abs` and `rel` are one between them.
@@ -85,7 +92,10 @@ impl Check {
     /// The buffers that its expression reads.
     pub fn inputs(&self) -> &[Input] {
         match &self.kind {
-            CheckKind::Equals { expected, .. } => expected.value.inputs(),
+            CheckKind::Equals { expected, .. } => match &expected.value {
+                Expected::Values(values) => values.inputs(),
+                Expected::File(_) => &[],
+            },
             CheckKind::All { condition, .. } => condition.value.inputs(),
             CheckKind::That(program) => program.inputs(),
             CheckKind::Text(_) => &[],
@@ -105,6 +115,14 @@ impl Check {
 
     pub fn channel(&self) -> Option<Channel> {
         self.text()?.channel()
+    }
+
+    /// Whether it looks at what steps leave outside the buffers.
+    pub fn looks_outside(&self) -> bool {
+        match &self.kind {
+            CheckKind::Equals { expected, .. } => matches!(expected.value, Expected::File(_)),
+            _ => self.text().is_some(),
+        }
     }
 
     pub fn text(&self) -> Option<&TextCheck> {

@@ -9,8 +9,8 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::edges::{self, Effect, Reason};
-use super::{Action, Argument, BufferId, Op, Scenario, arguments, lifetime, streams};
-use crate::diagnostic::{Diagnostic, Findings, Span};
+use super::{Action, Argument, BufferId, Op, Scenario, arguments, faults, lifetime, streams};
+use crate::diagnostic::{Diagnostic, Findings};
 use crate::kernel::Image;
 use crate::spec::{Memory, Order};
 
@@ -69,7 +69,7 @@ impl Plan {
     pub fn new(mut scenario: Scenario, images: &[Arc<Image>]) -> Result<Self, Vec<Diagnostic>> {
         let mut errors = Findings::default();
         insert_checkpoints(&mut scenario);
-        errors.keep(check_nothing_follows_a_fault(&scenario));
+        errors.keep(faults::check_nothing_follows_a_fault(&scenario));
         let from_start = lifetime::check(&scenario, &mut errors);
         let mut graph = DiGraph::new();
         for action in &scenario.actions {
@@ -135,7 +135,7 @@ impl Scenario {
             || match &action.op {
                 Op::Exec(_) => true,
                 Op::Call(_) => self.order == Order::Inferred,
-                Op::Check(check) => self.checks[*check].text().is_some(),
+                Op::Check(check) => self.checks[*check].looks_outside(),
                 _ => false,
             }
     }
@@ -169,40 +169,6 @@ fn insert_checkpoints(scenario: &mut Scenario) {
     for (position, action) in actions.into_iter().enumerate() {
         scenario.actions.push(action);
         scenario.actions.extend(checks_behind.remove(&position).unwrap_or_default());
-    }
-}
-
-fn check_nothing_follows_a_fault(scenario: &Scenario) -> Result<(), Diagnostic> {
-    let may_fault = |action: &Action| {
-        let mut outcomes = action.outcomes.iter().flat_map(|outcomes| outcomes.iter());
-        outcomes.any(|outcome| matches!(&*outcome.0, "memory_fault" | "assert"))
-    };
-    let Some(position) = scenario.actions.iter().position(may_fault) else { return Ok(()) };
-    let next = scenario.needs_a_device_after(position);
-    next.map_or(Ok(()), |next| Err(scenario.stranded(next, &scenario.actions[position].span)))
-}
-
-impl Scenario {
-    /// The error for the step or check at `next`, which comes after the one at `fault`.
-    pub fn stranded(&self, next: &Span, fault: &Span) -> Diagnostic {
-        let message = "a fault ends the case, so this would never run";
-        let error = Diagnostic::error("plan::after_fault", message).at(next);
-        if next == fault {
-            return error.help("give the step one device and one turn; a matrix can try others");
-        }
-        let help = "put it before the fault, with `after` for an expectation";
-        error.related(fault, "the fault is expected here").help(help)
-    }
-
-    /// The first step or check of values that comes after the action at `position`.
-    pub fn needs_a_device_after(&self, position: usize) -> Option<&Span> {
-        let is_text = |op: &Op| matches!(op, Op::Check(at) if self.checks[*at].text().is_some());
-        let step = self.actions[position + 1..].iter().find(|action| !is_text(&action.op));
-        let check =
-            self.checks.iter().find(|check| check.after.is_none() && check.text().is_none());
-        step.or_else(|| self.exit_calls().next())
-            .map(|step| &step.span)
-            .or(check.map(|check| &check.span))
     }
 }
 

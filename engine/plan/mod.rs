@@ -6,7 +6,9 @@
 mod arguments;
 mod checks;
 mod clock;
+mod data_file;
 mod edges;
+mod faults;
 mod graph;
 mod hazards;
 mod lifetime;
@@ -25,6 +27,7 @@ use std::path::Path;
 
 pub use arguments::Argument;
 pub use checks::*;
+pub use data_file::DataFile;
 pub use graph::{Node, Plan, StreamName, Wait};
 pub use machine::{Allotment, Machine};
 pub use outline::Outline;

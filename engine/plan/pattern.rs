@@ -36,6 +36,12 @@ impl Pattern {
             let unclosed = opened[..close].matches('{').count();
             let unclosed = unclosed.saturating_sub(opened[..close].matches('}').count());
             let end = close + unclosed.min(braces - 2);
+            if end == 0 {
+                return Err(invalid(
+                    "this pattern has an empty hole".to_owned(),
+                    "write `{{.*}}` for any text",
+                ));
+            }
             // A hole must be whole by itself, or `{{a)|(b}}` would swallow the text around it.
             build(&opened[..end])?;
             source += &format!("{}(?:{})", regex::escape(literal), &opened[..end]);
@@ -67,7 +73,7 @@ mod tests {
 
     #[test]
     fn empty_and_broken_patterns_are_refused() {
-        for text in ["", "{{a", "{{(}}", "x{{a)|(b}}"] {
+        for text in ["", "{{}}", "{{a", "{{(}}", "x{{a)|(b}}"] {
             assert_eq!(compile(text).unwrap_err().code, "hipscen::spec::pattern", "{text}");
         }
     }

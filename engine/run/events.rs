@@ -61,6 +61,8 @@ pub struct CaseResult {
     pub files: Arc<[SourceFile]>,
     pub diagnostics: Vec<Diagnostic>,
     pub elapsed: Duration,
+    /// How many runs it takes, as far as a worker has said.
+    pub rounds: usize,
     pub steps_took: Option<Duration>,
     /// The physical device under each logical one that it used.
     pub ordinals: Vec<usize>,

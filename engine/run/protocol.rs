@@ -25,6 +25,8 @@ pub struct Job {
     pub case: Case,
     pub task: Task,
     pub devices: Option<usize>,
+    /// Which of the case's rounds this is.
+    pub round: usize,
     /// The case's `${tmp}`.
     pub scratch: PathBuf,
     /// The built suite: to fill for `Task::Build`, and else to use in place of compilers.
@@ -50,6 +52,8 @@ pub enum Task {
 pub enum Message {
     Ready(Result<Machine, Unavailable>),
     Stage(Stage),
+    /// How many times the case must run: once for each copy of a step that must fault.
+    Rounds(usize),
     Outline(Outline),
     Briefing(Box<Briefing>),
     Finding(Diagnostic),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::process::{Interrupt, Worker};
 use super::protocol::{Job, Task};
 use super::supervise::{cancelled, supervise};
-use super::{BackendChoice, BackendName, CaseResult, Entry, Event, Suite};
+use super::{BackendChoice, BackendName, CaseResult, Entry, Event, Status, Suite};
 use crate::diagnostic::Diagnostic;
 use crate::spec::{Case, Spec};
 
@@ -114,7 +114,7 @@ impl Pool<'_> {
             let Some(entry) = self.suite.entries.get(position) else { return };
             _ = results.send(result_of(position, entry, |case, spec, result| {
                 let began = Instant::now();
-                if let Err(error) = self.attempt(case, spec, &mut warm, result) {
+                if let Err(error) = self.all_rounds(case, spec, &mut warm, result) {
                     result.diagnostics.push(if self.interrupt.is_raised() {
                         cancelled()
                     } else {
@@ -126,10 +126,31 @@ impl Pool<'_> {
         }
     }
 
+    fn all_rounds(
+        &self,
+        case: &Case,
+        spec: &Spec,
+        warm: &mut Option<Worker>,
+        result: &mut CaseResult,
+    ) -> Result<(), Diagnostic> {
+        let mut round = 0;
+        loop {
+            self.attempt(case, spec, round, warm, result)?;
+            round += 1;
+            if round >= result.rounds
+                || result.status() != Status::Pass
+                || self.options.task != Task::Run
+            {
+                return Ok(());
+            }
+        }
+    }
+
     fn attempt(
         &self,
         case: &Case,
         spec: &Spec,
+        round: usize,
         warm: &mut Option<Worker>,
         result: &mut CaseResult,
     ) -> Result<(), Diagnostic> {
@@ -154,7 +175,8 @@ impl Pool<'_> {
             None => self.start_worker(&case, &environment)?,
         };
         let (built, targets) = (self.options.built.clone(), self.options.targets.clone());
-        let job = Job { case, task, devices, scratch: scratch.path().to_owned(), built, targets };
+        let job =
+            Job { case, task, devices, round, scratch: scratch.path().to_owned(), built, targets };
         if let Some(worker) = supervise(worker, job, result) {
             *warm = Some(worker);
         }

@@ -133,6 +133,7 @@ impl Watch<'_> {
         loop {
             match worker.listen(deadline)? {
                 Message::Stage(stage) => self.stage = stage,
+                Message::Rounds(rounds) => self.result.rounds = rounds,
                 Message::Outline(outline) => self.result.outline = Some(outline),
                 Message::Briefing(briefing) => {
                     self.result.ordinals.clone_from(&briefing.ordinals);

@@ -276,6 +276,12 @@ impl Spec {
         self.has_limits() || !self.opening_steps().is_empty()
     }
 
+    /// Whether a file may change once it has been planned.
+    pub fn writes_files(&self) -> bool {
+        let writes = |verb: &Verb| matches!(verb, Verb::Exec(_) | Verb::Save { .. });
+        self.steps[self.opening_steps().len()..].iter().any(|step| step.has_verb(&writes))
+    }
+
     /// The steps at its start that only run programs, which may make its files.
     pub fn opening_steps(&self) -> &[Step] {
         let is_exec = |step: &&Step| !step.has_verb(&|verb| !matches!(verb, Verb::Exec(_)));

@@ -78,3 +78,14 @@ fn a_fault_or_a_crash_costs_one_case() {
     let outcome = Project::with_spec(&spec).run(&["--jobs", "1"]);
     assert_eq!(outcome.exits(1).statuses(), ["fail", "pass", "crash", "pass"]);
 }
+
+#[test]
+fn each_devices_copy_of_a_step_must_fault() {
+    let on_each = |way: &str| {
+        let step = launch("end_by", way) + "device = 'each'\nid = 'end${dev}'\nerror = 'assert'\n";
+        let text = "[[expect]]\noutput = 'stdout'\nafter = 'end2'\nlines = { 'last words' = 1 }";
+        Project::with_spec(&with_kernels(&(step + text))).run(&["--devices", "3"])
+    };
+    on_each("1").is("pass");
+    on_each("'dev == 2 ? 99 : 1'").is("fail").says("expect::error", "on device 2");
+}

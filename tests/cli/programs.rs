@@ -145,3 +145,23 @@ fn numpy_makes_the_inputs_and_reads_each_type_that_is_saved() {
     );
     project.run(&["spec.toml", &shipped("examples/numpy")]).is("pass");
 }
+
+#[test]
+fn a_reference_file_is_read_when_its_check_is_due() {
+    let expecting = |last: u8| {
+        run(&format!(
+            "buffers = {{ a = {{ type = 'u8', init = [97] }}, b = {{ type = 'u8', init = [{last}] }} }}
+            steps = [
+              {{ exec = ['sh', '-c', 'printf x > r'] }},
+              {{ save = 'a', to = '${{tmp}}/r', id = 'saved' }},
+              {{ exec = ['sh', '-c', 'printf b > r'] }},
+            ]
+            expect = [
+              {{ buffer = 'a', equals = {{ file = '${{tmp}}/r' }}, after = 'saved' }},
+              {{ buffer = 'b', equals = {{ file = '${{tmp}}/r' }} }},
+            ]"
+        ))
+    };
+    expecting(b'b').is("pass");
+    expecting(b'x').is("fail").says("expect::mismatch", "expected 98, got 120");
+}

@@ -172,3 +172,10 @@ fn a_changed_input_fails_however_the_case_ends() {
         outcome.is("fail").says("expect::input_changed", "[2] expected 0, got -1");
     }
 }
+
+#[test]
+fn a_grid_may_be_an_array_that_a_name_holds() {
+    let step = "[[steps]]\nlaunch = 'say'\ngrid = 'shape'\nblock = 1\nargs = [1]\n";
+    let rest = "[params]\nshape = [2, 3]\n[[expect]]\noutput = 'stdout'\nlines = { 'said 1' = 6 }";
+    run(&with_kernels(&format!("{step}{rest}"))).is("pass");
+}

@@ -115,8 +115,11 @@ impl HostCompiler {
         let bytes = scratch.read(LIBRARY)?;
         let assembly = request.assembly.then(|| {
             let mut command = self.command(request, &scratch, ASSEMBLY);
-            (scratch.run(command.args(["-S", "-Wno-unused-command-line-argument"]), &[]))
-                .and_then(|_| scratch.read_text(ASSEMBLY))
+            (scratch.run(
+                command.args(["-S", "-DHIPSCEN_ASSEMBLY", "-Wno-unused-command-line-argument"]),
+                &[],
+            ))
+            .and_then(|_| scratch.read_text(ASSEMBLY))
         });
         let image = Image {
             kernels: kernels(request, &bytes)?,

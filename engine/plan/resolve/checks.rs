@@ -10,7 +10,7 @@ use super::placement::{self, Condition, Mentions};
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, Program};
 use crate::plan::{
-    Check, CheckKind, CountedLines, Pattern, Region, TextCheck, TextSource, Tolerance,
+    Check, CheckKind, CountedLines, Expected, Pattern, Region, TextCheck, TextSource, Tolerance,
 };
 use crate::spec::{self, Text, TextChecks};
 use crate::spec::{Channel, Comparison, Data, Expectation, Field, Formula, List, Subject};
@@ -115,11 +115,14 @@ fn kind(
                 element: scope.rest().context.buffers.buffers[region.buffer].element,
                 range: Some(region.range.clone()),
             };
+            let reference = match &expected.value {
+                Data::File { path, offset } if scope.rest().context.spec.writes_files() => {
+                    Expected::File(data::file(path, offset, &target, scope)?)
+                }
+                _ => Expected::Values(data::values(expected, &target, scope)?),
+            };
             CheckKind::Equals {
-                expected: Spanned::new(
-                    data::values(expected, &target, scope)?,
-                    expected.span.clone(),
-                ),
+                expected: Spanned::new(reference, expected.span.clone()),
                 tolerance: tolerance(comparison, scope)?,
                 unordered: comparison.unordered.as_ref().map_or(Ok(false), |f| f.holds(scope))?,
                 region,

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::context::Here;
-use super::file;
+
 use crate::diagnostic::{Diagnostic, Span, Spanned, counted};
 use crate::expr::{ElementType, Program, Value};
-use crate::plan::{Random, Values, mix};
-use crate::spec::{Data, Formula};
+use crate::plan::{DataFile, Random, Values, mix};
+use crate::spec::{Data, Formula, Text};
 
 /// The elements that data is for.
 pub struct Target<'a> {
@@ -53,7 +53,10 @@ pub fn listed(
     let element = target.element;
     let words: Result<Vec<u64>, Diagnostic> = match &data.value {
         Data::Random { .. } => return Ok(None),
-        Data::File { path, offset } => return file::read(path, offset, target, scope).map(Some),
+        Data::File { path, offset } => {
+            let file = file(path, offset, target, scope)?;
+            return file.decode(scope.rest().context.outside.read(&file.path)).map(Some);
+        }
         Data::Formula(formula) => match formula.value(scope) {
             Ok(Value::Array(values)) => {
                 values.iter().map(|value| encode(element, value, formula.span())).collect()
@@ -68,6 +71,21 @@ pub fn listed(
     };
     let little_endian = |word: u64| word.to_le_bytes().into_iter().take(element.size());
     Ok(Some(words?.into_iter().flat_map(little_endian).collect()))
+}
+
+pub fn file(
+    path: &Text,
+    offset: &Option<Formula>,
+    target: &Target,
+    scope: &Here,
+) -> Result<DataFile, Diagnostic> {
+    Ok(DataFile {
+        path: path.path(scope)?,
+        span: path.span.clone(),
+        offset: offset.as_ref().map(|offset| offset.count(scope)).transpose()?,
+        element: target.element,
+        len: target.range.as_ref().map(Range::len),
+    })
 }
 
 pub fn encode(element: ElementType, value: &Value, span: &Span) -> Result<u64, Diagnostic> {

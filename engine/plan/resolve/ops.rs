@@ -6,7 +6,7 @@ use super::context::Here;
 use super::modules::Modules;
 use super::placement::Mentions;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::expr::BufferRef;
+use crate::expr::{BufferRef, Value};
 use crate::plan::{Buffer, Launch, Op, Operand, Region};
 use crate::spec::{self, Argument, Field, Formula, List, Verb, entries};
 
@@ -131,8 +131,20 @@ impl Site<'_> {
         // Where no kernel runs there are no limits to go by, and the case will be skipped.
         let is_bounded =
             !self.must_fail && self.scope.rest().context.facts.allotment.facts(self.device).kernels;
+        let written = match &sizes.value[..] {
+            [only]
+                if let Value::Array(entries) = only.value(self.scope)?
+                    && (1..=3).contains(&entries.len()) =>
+            {
+                &entries
+                    .iter()
+                    .map(|entry| Formula::Literal(entry.clone(), only.span().clone()))
+                    .collect::<Vec<_>>()
+            }
+            several => several,
+        };
         let mut extent = [1; 3];
-        for (axis, size) in sizes.value.iter().enumerate() {
+        for (axis, size) in written.iter().enumerate() {
             let allowed =
                 if is_bounded { 1..=limits[axis] } else { u32::from(!self.must_fail)..=u32::MAX };
             let value = size.integer(self.scope)?;

@@ -2,6 +2,7 @@
 
 use std::alloc::{self, Layout};
 use std::ops::Range;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 use super::staging::Staging;
@@ -10,6 +11,7 @@ use crate::check::{Bytes, GUARD_BYTES, Guard, Reader, Side, Store, windows};
 use crate::device::{Address, Device, Error, ErrorKind, MemoryKind, Place, StreamKind, Transfer};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Buffer, BufferId, Region, Scenario};
+use crate::run::worker::read_plain_file;
 use crate::spec::Memory;
 
 const HOST_ALIGNMENT: usize = 256;
@@ -203,6 +205,10 @@ pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<
 }
 
 impl<D: Device> Store for Buffers<'_, D> {
+    fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>> {
+        read_plain_file(path)
+    }
+
     fn read(&self, id: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic> {
         let (buffer, device) = self.get(id);
         let size = buffer.element.size();

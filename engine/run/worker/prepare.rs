@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, Spanned};
 use crate::plan::{self, Allotment, Machine, Plan};
 use crate::run::execute::failure;
 use crate::run::programs::Programs;
+use crate::run::protocol::Message;
 use crate::spec::{Feature, Spec};
 
 type Planned = Result<(Plan, Products), Vec<Diagnostic>>;
@@ -61,7 +62,7 @@ impl<B: Backend> Bench<'_, B> {
         loop {
             self.uplink.stage("planning", None);
             let allotment = self.select(spec, machine, &used)?;
-            let scenario =
+            let mut scenario =
                 plan::resolve(spec, &self.job.case, &allotment, &ThisMachine(self.backend))?;
             let is_new = |feature: &Spanned<Feature>| !used.contains(feature);
             if let Some(feature) = allotment.lacks(&scenario, &[]).filter(is_new) {
@@ -71,6 +72,7 @@ impl<B: Backend> Bench<'_, B> {
             let products = self.compile(&scenario.units)?;
             self.uplink.stage("planning", None);
             let lacking = allotment.lacks(&scenario, &products.images).filter(is_new);
+            self.uplink.send(&Message::Rounds(scenario.keep_fault_of(self.job.round)));
             let plan = Plan::new(scenario, &products.images)?;
             match lacking {
                 Some(feature) => used.push(feature),

@@ -6,7 +6,12 @@
 #define __HIPCC__ 1
 #define __HIP_DEVICE_COMPILE__ 1
 
+#ifdef HIPSCEN_ASSEMBLY
+// A static kernel that nothing launches must still be there to be checked.
+#define __global__ __attribute__((used))
+#else
 #define __global__
+#endif
 #define __device__
 #define __host__
 #define __constant__

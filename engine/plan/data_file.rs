@@ -1,12 +1,12 @@
 //! `{ file = ... }`: a `.npy` array, or raw little-endian bytes.
 
+use std::io;
+use std::path::PathBuf;
+
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::context::Here;
-use super::data::Target;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::expr::ElementType;
-use crate::spec::{Formula, Text};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -24,35 +24,48 @@ enum FileError {
     PastEnd(usize),
     #[error("its {0} bytes are not a whole number of {1}")]
     Ragged(usize, ElementType),
+    #[error("it has {}, and {} are wanted", counted(*.0, "element"), .1)]
+    Length(usize, usize),
 }
 
-pub fn read(
-    path: &Text,
-    offset: &Option<Formula>,
-    target: &Target,
-    scope: &Here,
-) -> Result<Vec<u8>, Diagnostic> {
-    let (span, path) = (&path.span, path.path(scope)?);
-    let offset = offset.as_ref().map(|offset| offset.count(scope)).transpose()?;
-    let elements = scope.rest().context.outside.read(&path).map_err(FileError::from);
-    let elements = elements.and_then(|bytes| {
-        let is_npy = path.extension().is_some_and(|e| e == "npy") || bytes.starts_with(NPY_MAGIC);
-        match (is_npy, offset) {
-            (true, Some(_)) => Err(FileError::NpyOffset),
-            (true, None) => npy(&bytes, target.element),
-            (false, _) => raw(bytes, offset.unwrap_or(0), target.element),
-        }
-    });
-    elements.map_err(|error| {
-        let help = match error {
-            FileError::Unreadable(_) => {
-                "its path starts at the spec's folder, and only programs that open the spec can make it"
-            }
-            _ => "make the file and the buffer agree",
+#[derive(Debug)]
+pub struct DataFile {
+    pub path: PathBuf,
+    pub span: Span,
+    pub offset: Option<usize>,
+    pub element: ElementType,
+    /// `None` where the file gives the length.
+    pub len: Option<usize>,
+}
+
+impl DataFile {
+    /// Its elements, given what reading it gave.
+    pub fn decode(&self, contents: io::Result<Vec<u8>>) -> Result<Vec<u8>, Diagnostic> {
+        self.elements(contents).map_err(|error| {
+            let (code, help) = match error {
+                FileError::Unreadable(_) => ("plan::data_file", "its path starts at the spec's folder; for an `init`, only programs that open the spec can make it"),
+                FileError::Length(..) => ("plan::length", "make the lengths agree"),
+                _ => ("plan::data_file", "make the file and the buffer agree"),
+            };
+            let message = format!("cannot use {}: {error}", self.path.display());
+            Diagnostic::error(code, message).at(&self.span).help(help)
+        })
+    }
+
+    fn elements(&self, contents: io::Result<Vec<u8>>) -> Result<Vec<u8>, FileError> {
+        let bytes = contents?;
+        let is_npy =
+            self.path.extension().is_some_and(|e| e == "npy") || bytes.starts_with(NPY_MAGIC);
+        let bytes = match (is_npy, self.offset) {
+            (true, Some(_)) => return Err(FileError::NpyOffset),
+            (true, None) => npy(&bytes, self.element)?,
+            (false, offset) => raw(bytes, offset.unwrap_or(0), self.element)?,
         };
-        let message = format!("cannot use {}: {error}", path.display());
-        Diagnostic::error("plan::data_file", message).at(span).help(help)
-    })
+        match (bytes.len() / self.element.size(), self.len) {
+            (found, Some(wanted)) if found != wanted => Err(FileError::Length(found, wanted)),
+            _ => Ok(bytes),
+        }
+    }
 }
 
 fn raw(mut bytes: Vec<u8>, offset: usize, element: ElementType) -> Result<Vec<u8>, FileError> {

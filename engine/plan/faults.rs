@@ -1,0 +1,56 @@
+//! A step that must fault, and so ends its case.
+
+use super::{Action, Op, Scenario};
+use crate::diagnostic::{Diagnostic, Span};
+
+pub fn check_nothing_follows_a_fault(scenario: &Scenario) -> Result<(), Diagnostic> {
+    let Some(position) = scenario.first_fault() else { return Ok(()) };
+    let next = scenario.needs_a_device_after(position);
+    next.map_or(Ok(()), |next| Err(scenario.stranded(next, &scenario.actions[position].span)))
+}
+
+impl Scenario {
+    fn first_fault(&self) -> Option<usize> {
+        self.actions.iter().position(|action| {
+            let mut outcomes = action.outcomes.iter().flat_map(|outcomes| outcomes.iter());
+            outcomes.any(|outcome| matches!(&*outcome.0, "memory_fault" | "assert"))
+        })
+    }
+
+    /// Each device's copy must fault, and the first to do so ends the process. So the case runs
+    /// once for each: this keeps only the copy for `round`, and gives the number of rounds.
+    pub fn keep_fault_of(&mut self, round: usize) -> usize {
+        let Some(first) = self.first_fault() else { return 1 };
+        let is_next_copy =
+            |pair: &&[Action]| pair[1].span == pair[0].span && pair[1].device > pair[0].device;
+        let copies = 1 + self.actions[first..].windows(2).take_while(is_next_copy).count();
+        self.actions.swap(first, first + round.min(copies - 1));
+        // What names any of the copies now names this one.
+        let ids: Vec<String> =
+            self.actions.drain(first + 1..first + copies).flat_map(|copy| copy.ids).collect();
+        self.actions[first].ids.extend(ids);
+        copies
+    }
+
+    /// The error for the step or check at `next`, which comes after the one at `fault`.
+    pub fn stranded(&self, next: &Span, fault: &Span) -> Diagnostic {
+        let message = "a fault ends the case, so this would never run";
+        let error = Diagnostic::error("plan::after_fault", message).at(next);
+        if next == fault {
+            return error.help("give the step one turn; a matrix can try others");
+        }
+        let help = "put it before the fault, with `after` for an expectation";
+        error.related(fault, "the fault is expected here").help(help)
+    }
+
+    /// The first step or check of values that comes after the action at `position`.
+    pub fn needs_a_device_after(&self, position: usize) -> Option<&Span> {
+        let is_text = |op: &Op| matches!(op, Op::Check(at) if self.checks[*at].text().is_some());
+        let step = self.actions[position + 1..].iter().find(|action| !is_text(&action.op));
+        let check =
+            self.checks.iter().find(|check| check.after.is_none() && check.text().is_none());
+        step.or_else(|| self.exit_calls().next())
+            .map(|step| &step.span)
+            .or(check.map(|check| &check.span))
+    }
+}

@@ -37,6 +37,7 @@ pub fn execute<B: Backend>(
     let scenario = &plan.scenario;
     let used: BTreeSet<usize> = (scenario.buffers.iter().map(|buffer| buffer.device))
         .chain(scenario.actions.iter().map(|action| action.device))
+        .chain(scenario.loads.iter().map(|load| load.device))
         .collect();
     let (sites, site_of) = Sites::of(plan);
     let briefing = brief(plan, &used, &sites, &site_of);

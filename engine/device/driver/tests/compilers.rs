@@ -74,8 +74,10 @@ fn makes_ptx(compiler: &dyn Compiler) {
 
 /// `can` tells from its text whether a file is within the compiler's means.
 fn compiles_shipped_kernels(compiler: &dyn Compiler, targets: &[&str], can: fn(&str) -> bool) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels");
-    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let folders = ["kernels", "examples/kernels"]
+        .map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
+    let entries = folders.iter().flat_map(|folder| folder.read_dir().unwrap());
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "hip"));
     paths.retain(|path| can(&fs::read_to_string(path).unwrap()));
     assert!(!paths.is_empty());

@@ -6,11 +6,13 @@ mod check;
 mod cli;
 mod device;
 mod diagnostic;
+mod draft;
 mod expr;
 mod kernel;
 mod plan;
 mod report;
 mod run;
 mod spec;
+mod sync;
 
 pub use cli::main;

@@ -1,7 +1,8 @@
 //! Work that waits for the process's teardown.
 
+use crate::sync::lock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 type Action = Box<dyn FnOnce() + Send>;
 
@@ -36,5 +37,5 @@ extern "C" fn run() {
 }
 
 fn actions() -> MutexGuard<'static, Vec<Action>> {
-    ACTIONS.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&ACTIONS)
 }

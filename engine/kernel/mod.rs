@@ -27,4 +27,4 @@ pub use names::kernel_names;
 pub use offline::{NoCompiler, Offline};
 pub use request::{CompileError, Compiler, Request, Source};
 pub use rtc::{PRINTF_COUNTER, Rtc};
-pub use target::warp_size;
+pub use target::{is_generic, warp_size};

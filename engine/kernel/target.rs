@@ -40,6 +40,11 @@ pub fn is_ptx(target: &str) -> bool {
     target.starts_with("compute_")
 }
 
+/// Whether `target` is for a family of processors: one of AMD's generic targets, or PTX.
+pub fn is_generic(target: &str) -> bool {
+    is_ptx(target) || code_object_flag(target).is_some()
+}
+
 /// Generic targets came with version 6 of the code object, which is not every compiler's default.
 pub fn code_object_flag(target: &str) -> Option<&'static str> {
     processor(target).ends_with("-generic").then_some("-mcode-object-version=6")

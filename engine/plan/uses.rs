@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Allotment, Making, Scenario, Unit};
 use crate::diagnostic::{Span, Spanned};
-use crate::kernel::Image;
+use crate::kernel::{self, Image};
 use crate::spec::{Feature, Memory};
 
 impl Allotment<'_> {
@@ -39,8 +39,6 @@ impl Allotment<'_> {
 
 /// A spec that expects the runtime's refusal needs no runtime that would accept it.
 fn is_generic(unit: &Unit) -> bool {
-    let is_generic =
-        |target: &String| target.contains("-generic") || target.starts_with("compute_");
     !unit.may_not_load
-        && matches!(&unit.making, Making::Compiled { targets, .. } if targets.iter().any(is_generic))
+        && matches!(&unit.making, Making::Compiled { targets, .. } if targets.iter().any(|target| kernel::is_generic(target)))
 }

@@ -1,9 +1,8 @@
 //! The JSON report.
 
 use std::collections::BTreeMap;
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -13,6 +12,7 @@ use super::Reporter;
 use super::render::plain;
 use super::sources::Sources;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::draft;
 use crate::plan::Machine;
 use crate::run::{CaseResult, Event, Status};
 
@@ -165,7 +165,7 @@ fn clear(path: &Path) -> io::Result<()> {
 
 fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
+    draft::builder().tempfile_in(folder)
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -5,8 +5,9 @@
 use std::collections::HashMap;
 use std::io;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
+use crate::sync::lock;
 use rustix::process::{
     Pid, Signal, WaitOptions, getpgid, getpgrp, getpid, kill_process, set_child_subreaper, waitpid,
 };
@@ -20,7 +21,7 @@ fn wards() -> MutexGuard<'static, Vec<Pid>> {
         adopt_orphans();
         Mutex::new(below(|_| false).into_iter().map(|process| process.id).collect())
     });
-    WARDS.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&WARDS)
 }
 
 pub fn adopt_orphans() {

@@ -59,6 +59,16 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
+/// `None` unsets a variable.
+pub fn set_environment(command: &mut Command, variables: &[(String, Option<String>)]) {
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+}
+
 pub fn broken(reason: String, help: &str) -> Unavailable {
     Unavailable { broken: true, reason, help: help.to_owned() }
 }
@@ -135,12 +145,7 @@ impl Worker {
         // If it cannot be made, the case that needs such a folder says so.
         let temporary = tempfile::Builder::new().prefix("hipscen-").tempdir().ok();
         command.envs(temporary.iter().map(|folder| ("TMPDIR", folder.path())));
-        for (name, value) in environment {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
+        set_environment(&mut command, environment);
         // SAFETY: `fcntl` is async-signal-safe, and the closure allocates nothing.
         unsafe { command.pre_exec(move || Ok(fcntl_setfd(&inherited, FdFlags::empty())?)) };
         let child = descendants::spawn_worker(&mut command)?;

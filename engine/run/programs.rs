@@ -4,18 +4,20 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustix::fs::fstat;
 use rustix::stdio::{stderr, stdout};
 
 use super::descendants;
+use super::process::set_environment;
 use super::relay::Relay;
 use crate::device::DeviceFacts;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::kernel::binary::Family;
 use crate::plan::Exec;
 use crate::spec::Spec;
+use crate::sync::lock;
 
 const HIP_DEVICES: &str = "HIP_VISIBLE_DEVICES";
 const CUDA_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
@@ -42,12 +44,7 @@ impl<'a> Programs<'a> {
             // The worker's own would carry files over to its next case.
             command.env("TMPDIR", self.scratch);
         }
-        for (name, value) in &exec.environment {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
+        set_environment(&mut command, &exec.environment);
         let program = &exec.program;
         let status = self.status_of(command).map_err(|error| {
             Diagnostic::error("run::exec", format!("cannot run `{program}`: {error}"))
@@ -72,7 +69,7 @@ impl<'a> Programs<'a> {
     }
 
     fn relays(&self) -> MutexGuard<'_, Option<Vec<Arc<Relay>>>> {
-        self.relays.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.relays)
     }
 
     fn status_of(&self, mut command: Command) -> io::Result<ExitStatus> {

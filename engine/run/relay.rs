@@ -5,8 +5,9 @@
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::BorrowedFd;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use crate::sync::lock;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{ioctl_fionread, retry_on_intr};
 
@@ -37,7 +38,7 @@ impl Relay {
 
     /// Passes on all that has been written so far.
     pub fn flush(&self) -> io::Result<()> {
-        let mut sink = self.sink.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut sink = lock(&self.sink);
         let file = sink.as_mut().map_err(|kind| *kind)?;
         self.pass_to(file).inspect_err(|error| *sink = Err(error.kind()))
     }

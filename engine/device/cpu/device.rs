@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
+use super::error;
 use super::grid::Grid;
 use super::machine::Machine;
 use super::memory::Owner;
@@ -12,11 +13,11 @@ use super::module::{Function, Module};
 use super::progress::Mark;
 use super::stacks::USABLE_STACK_BYTES;
 use super::stream::{Operation, Queue};
-use super::{error, lock};
 use crate::device::{
     Address, Device, Error, ErrorKind, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,
 };
 use crate::kernel::{Image, Kernel};
+use crate::sync::lock;
 
 pub struct CpuDevice {
     machine: Arc<Machine>,

@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex};
 use memmap2::{MmapOptions, MmapRaw};
 use rustix::mm::{MprotectFlags, mprotect};
 
-use super::{error, lock};
+use super::error;
 use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
+use crate::sync::lock;
 
 const ALIGNMENT: usize = 256;
 

@@ -21,17 +21,10 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use backend::Cpu;
 
 use super::{Error, ErrorKind};
 
 fn error(kind: ErrorKind, message: impl Into<String>) -> Error {
     Error::new(kind, message)
-}
-
-/// No update here leaves its data half changed, so a panic elsewhere is no reason to refuse it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

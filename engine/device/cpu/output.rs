@@ -1,10 +1,9 @@
 //! What kernels print.
 
+use crate::sync::lock;
 use std::io::Write;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-
-use super::lock;
 
 const BUFFER_BYTES: usize = 64 << 10;
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, Thread};
 
 use super::fault::Fault;
-use super::lock;
 use crate::device::Error;
+use crate::sync::lock;
 
 /// How much of something is done: a stream's operations, or a launch's blocks.
 #[derive(Clone, Default)]

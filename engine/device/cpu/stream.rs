@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
+use super::error;
 use super::grid::Grid;
 use super::machine::Machine;
 use super::memory::Region;
 use super::module::Module;
 use super::progress::{Counter, Mark};
-use super::{error, lock};
 use crate::device::{Error, ErrorKind, Rows};
+use crate::sync::lock;
 
 pub enum Operation {
     Wait(Mark),

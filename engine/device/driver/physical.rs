@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::ffi::c_int;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use super::api::{Api, Context, Status};
 use super::output::PrintfBuffer;
 use crate::device::DeviceFacts;
+use crate::sync::lock;
 
 /// One GPU. Like the runtime's own state, it lasts as long as the process.
 pub struct Physical {
@@ -51,11 +52,11 @@ impl Physical {
     }
 
     pub fn printf(&self) -> MutexGuard<'_, PrintfBuffer> {
-        self.printf.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.printf)
     }
 
     pub fn add_link(&self, peer: &Self) -> Status {
-        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut links = lock(&self.links);
         let count = links.entry(peer.ordinal).or_default();
         if *count == 0 && peer.ordinal != self.ordinal {
             let peer = peer.context()?;
@@ -67,7 +68,7 @@ impl Physical {
 
     /// Undoes one [`Physical::add_link`].
     pub fn remove_link(&self, peer: &Self) -> Status {
-        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut links = lock(&self.links);
         let count = links.entry(peer.ordinal).or_default();
         *count -= 1;
         if *count == 0 && peer.ordinal != self.ordinal {

@@ -7,13 +7,14 @@ use std::sync::{Arc, Mutex, Weak};
 use super::api::{Api, DeviceHandle, Handle, Plugin, ol, pointer};
 use super::arguments::Layout;
 use super::library::Runtime;
-use super::owned::{Marker, Program, Queue, lock};
+use super::owned::{Marker, Program, Queue};
 use super::sys::{ol_dimensions_t, ol_kernel_launch_size_args_t, ol_symbol_impl_t};
 use super::{allocation_type, filled_bytes, invalid, no_device, refuse_per_thread};
 use crate::device::{
     Address, Device, DeviceFacts, Error, ErrorKind, Launch, MemoryKind, Place, StreamKind, Transfer,
 };
 use crate::kernel::{Image, Kernel};
+use crate::sync::lock;
 
 /// One case's view of a GPU.
 #[derive(Clone, Copy)]

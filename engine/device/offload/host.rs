@@ -12,10 +12,10 @@ use memmap2::MmapMut;
 
 use super::api::{Api, DeviceHandle};
 use super::library::Runtime;
-use super::owned::lock;
 use super::{allocation_type, filled_bytes, invalid, refuse_per_thread};
 use crate::device::{Address, Device, Error, ErrorKind, Launch, MemoryKind, StreamKind, Transfer};
 use crate::kernel::{Image, Kernel};
+use crate::sync::lock;
 
 #[derive(Clone)]
 pub struct Host {

@@ -2,15 +2,12 @@
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::api::{Api, DeviceHandle, Handle, ol};
 use super::sys::*;
 use crate::device::Error;
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::sync::lock;
 
 pub struct Queue {
     api: &'static Api,

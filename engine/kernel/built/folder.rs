@@ -1,14 +1,14 @@
 //! A built suite's files. Each appears whole, by a rename, so writers need no lock.
 
-use std::fs::{self, Permissions};
+use std::fs::{self};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::BuiltError;
 use super::format::{Entry, MODULE, SUITE, VERSION, hash};
+use crate::draft;
 
 const MARKER: &str = "suite.json";
 const PARTIAL_PREFIX: &str = ".partial-";
@@ -120,9 +120,7 @@ fn write(path: &Path, bytes: &[u8]) -> Result<(), BuiltError> {
     let write = || -> io::Result<()> {
         fs::create_dir_all(folder)?;
         // Another user may run the suite, so the umask decides, as it does for any file.
-        let mut file = (tempfile::Builder::new().prefix(PARTIAL_PREFIX))
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
+        let mut file = draft::builder().prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
         file.write_all(bytes)?;
         file.persist(path)?;
         Ok(())

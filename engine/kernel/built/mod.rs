@@ -10,7 +10,7 @@ mod tests;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
@@ -20,6 +20,7 @@ use self::choice::{Targets, choose};
 use self::folder::Folder;
 use self::format::{Compiled, Entry, Outcome};
 use super::{CompileError, Compiler, Image, Request};
+use crate::sync::lock;
 
 /// What a compile gave, or would give.
 type Verdict = Result<Arc<Image>, CompileError>;
@@ -60,7 +61,7 @@ impl Built {
         inputs::refuse_environment(key, request, &inputs)?;
         let identity = json!([inputs, request.target, request.kernels, request.assembly]);
         let name = format::hash(identity.to_string().as_bytes());
-        let added = || self.added.lock().unwrap_or_else(PoisonError::into_inner);
+        let added = || lock(&self.added);
         if let Some(verdict) = added().get(&name) {
             return Ok(verdict.clone());
         }

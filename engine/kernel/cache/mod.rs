@@ -12,12 +12,13 @@ mod store;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::{CompileError, Compiler, Image, Request};
+use crate::sync::lock;
 use search::Search;
 use snapshot::{Snapshot, Stamp};
 use store::Store;
@@ -134,11 +135,6 @@ fn folder(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     // The XDG specification has a relative path ignored.
     let caches = path("XDG_CACHE_HOME").filter(|path| path.is_absolute());
     Some(caches.or_else(|| Some(path("HOME")?.join(".cache")))?.join("hipscen"))
-}
-
-/// No panic can leave one of these maps half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

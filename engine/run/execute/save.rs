@@ -1,12 +1,11 @@
 //! A region to a `.npy` or raw file.
 
-use std::fs::Permissions;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use crate::check::{Store, windows};
 use crate::diagnostic::Diagnostic;
+use crate::draft;
 use crate::expr::ElementType;
 use crate::plan::Region;
 
@@ -28,9 +27,8 @@ pub fn save(
     }
     let folder = target.parent().unwrap_or(&target);
     std::fs::create_dir_all(folder).map_err(failed)?;
-    let mut builder = tempfile::Builder::new();
-    let mut draft =
-        builder.permissions(Permissions::from_mode(0o666)).tempfile_in(folder).map_err(failed)?;
+
+    let mut draft = draft::builder().tempfile_in(folder).map_err(failed)?;
     if path.extension().is_some_and(|extension| extension == "npy") {
         draft.write_all(&npy_header(element, region.range.len())).map_err(failed)?;
     }

@@ -1,10 +1,11 @@
 //! Host memory that a buffer's contents pass through, a window at a time.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use crate::check::WINDOW;
 use crate::device::{Address, Device, Error, MemoryKind};
+use crate::sync::lock;
 
 const CHUNK_BYTES: usize = WINDOW * size_of::<u64>();
 /// Pinning a chunk costs about what several pageable copies of it lose.
@@ -21,7 +22,7 @@ pub enum Chunk<'a> {
 
 impl Staging {
     fn spare(&self) -> std::sync::MutexGuard<'_, Vec<Address>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     /// Room for `bytes` of a buffer that has `total`.

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Mutex, mpsc};
 
 use rustix::process::{Signal, getpgrp, getpid, kill_process_group};
 
@@ -12,15 +12,12 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::run::channel::{self, Inbox};
 use crate::run::descendants;
 use crate::run::protocol::{Ending, Message, Request, Stage};
+use crate::sync::lock;
 
 pub struct Uplink {
     socket: Mutex<UnixStream>,
     requests: Mutex<mpsc::Receiver<Request>>,
     pub board: File,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Takes with it any compiler or program that this process has started.

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use globset::{Glob, GlobMatcher};
 
@@ -11,7 +12,7 @@ use crate::kernel::binary::Family;
 use crate::plan::MAX_DEVICES;
 use crate::report::PlanFormat;
 use crate::run::{BackendChoice, BackendName, Options, Selection, Task};
-use crate::spec::{Setting, parse_duration};
+use crate::spec::{Mode, Setting, Word, parse_duration};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -105,9 +106,18 @@ pub struct RunArguments {
     /// Each case's time limit, such as 90s, in place of its spec's
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
+    /// Submit each plan this way, in place of its spec's
+    #[arg(long, value_parser = mode())]
+    pub mode: Option<Mode>,
+    /// Leave out guards and poison, which hide mistakes from a sanitizer
+    #[arg(long)]
+    pub no_guards: bool,
     /// Write a JSON report
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Write a timeline that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
     /// Take modules from this folder, which `build` filled, and compile nothing
     #[arg(long, value_name = "DIR")]
     pub built: Option<PathBuf>,
@@ -164,6 +174,16 @@ pub struct Target {
     backend: BackendChoice,
     #[command(flatten)]
     devices: Devices,
+    /// Plan each case for this way of submitting it, in place of its spec's
+    #[arg(long, value_parser = mode())]
+    mode: Option<Mode>,
+}
+
+fn mode() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(Mode::NAMES.iter().map(|(name, _)| name)).try_map(|text| {
+        let known = Mode::NAMES.iter().find(|(name, _)| *name == text);
+        known.map(|(_, mode)| *mode).ok_or("no such mode")
+    })
 }
 
 fn target(text: &str) -> Result<String, &'static str> {
@@ -188,15 +208,11 @@ impl From<Cases> for Selection {
 impl Target {
     pub fn options(&self, task: Task) -> Options {
         Options {
-            task,
-            backend: self.backend,
             devices: self.devices.count.map(usize::from),
             // Plans are printed as they come, and should come in order.
             jobs: (task == Task::Plan).then_some(NonZeroUsize::MIN),
-            isolate: false,
-            timeout: None,
-            built: None,
-            targets: Vec::new(),
+            mode: self.mode,
+            ..Options::new(task, self.backend)
         }
     }
 }

@@ -59,17 +59,19 @@ fn system(error: &std::io::Error) -> Diagnostic {
 }
 
 fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
-    let RunArguments { cases, backend, devices, jobs, isolate, timeout, json, built } = arguments;
+    let RunArguments { cases, backend, devices, jobs, isolate, timeout, json, built, .. } =
+        arguments;
     let devices = devices.count.map(usize::from);
     let options = Options {
-        task: Task::Run,
-        backend,
         devices,
         jobs,
         isolate,
         timeout,
         built,
-        targets: Vec::new(),
+        mode: arguments.mode,
+        guards: !arguments.no_guards,
+        trace: arguments.trace.is_some(),
+        ..Options::new(Task::Run, backend)
     };
     let mut terminal = Terminal::new(Task::Run);
     let mut json = json.as_deref().map(JsonReport::create).transpose()?;
@@ -90,14 +92,12 @@ fn build(arguments: BuildArguments) -> Result<Exit, Diagnostic> {
     Built::create(&out).map_err(|error| unusable_suite(&error))?;
     let (task, backend, devices) = (Task::Build, BackendChoice::Cpu, devices.map(usize::from));
     let options = Options {
-        task,
-        backend,
         devices,
         jobs,
-        isolate: false,
         timeout,
         built: Some(out),
         targets,
+        ..Options::new(task, backend)
     };
     drive(&cases.into(), &options, &mut [&mut Terminal::new(task)])
 }

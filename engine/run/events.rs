@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::timeline::Timeline;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Machine, Outline};
 use crate::spec::SourceFile;
@@ -67,6 +68,8 @@ pub struct CaseResult {
     /// The physical device under each logical one that it used.
     pub ordinals: Vec<usize>,
     pub outline: Option<Outline>,
+    /// Empty unless the run is traced.
+    pub timeline: Timeline,
 }
 
 impl CaseResult {

@@ -19,6 +19,7 @@ mod sites;
 mod suite;
 mod supervise;
 mod texts;
+pub mod timeline;
 mod worker;
 
 pub use backends::{BackendChoice, BackendName, survey};

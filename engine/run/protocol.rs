@@ -6,10 +6,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::sites::Sites;
+use super::timeline::Timeline;
 use crate::device::Unavailable;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::plan::{Machine, Outline, TextCheck};
-use crate::spec::{Case, StepOutcome};
+use crate::spec::{Case, Mode, StepOutcome};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
@@ -33,6 +34,12 @@ pub struct Job {
     pub built: Option<PathBuf>,
     /// What `Task::Build` is for.
     pub targets: Vec<String>,
+    /// In place of the spec's own.
+    pub mode: Option<Mode>,
+    /// Whether buffers get guards and poison.
+    pub guards: bool,
+    /// Whether to send a `Timeline` of the steps.
+    pub trace: bool,
 }
 
 /// How far to take a case.
@@ -65,6 +72,7 @@ pub enum Message {
     },
     /// From the first step's submission to the last one's completion.
     StepsTook(Duration),
+    Timeline(Timeline),
     Finished(Ending),
     /// After `Finished`, for each call at exit that returns.
     ExitCallMade,

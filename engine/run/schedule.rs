@@ -11,7 +11,7 @@ use super::protocol::{Job, Task};
 use super::supervise::{cancelled, supervise};
 use super::{BackendChoice, BackendName, CaseResult, Entry, Event, Status, Suite};
 use crate::diagnostic::Diagnostic;
-use crate::spec::{Case, Spec};
+use crate::spec::{Case, Mode, Spec};
 
 pub struct Options {
     pub task: Task,
@@ -25,6 +25,31 @@ pub struct Options {
     pub built: Option<PathBuf>,
     /// What to build them for.
     pub targets: Vec<String>,
+    /// In place of each spec's own.
+    pub mode: Option<Mode>,
+    /// Whether buffers get guards and poison.
+    pub guards: bool,
+    /// Whether each result gets its timeline.
+    pub trace: bool,
+}
+
+impl Options {
+    /// With nothing asked for but the task.
+    pub fn new(task: Task, backend: BackendChoice) -> Self {
+        Self {
+            task,
+            backend,
+            devices: None,
+            jobs: None,
+            isolate: false,
+            timeout: None,
+            built: None,
+            targets: Vec::new(),
+            mode: None,
+            guards: true,
+            trace: false,
+        }
+    }
 }
 
 /// Every entry of the suite gets one `CaseFinished`, whatever happens.
@@ -157,7 +182,7 @@ impl Pool<'_> {
         if self.interrupt.is_raised() {
             return Err(cancelled());
         }
-        let Options { task, devices, isolate, timeout, .. } = *self.options;
+        let Options { task, devices, isolate, timeout, mode, guards, trace, .. } = *self.options;
         let scratch = tempfile::Builder::new().prefix("hipscen-").tempdir().map_err(|error| {
             Diagnostic::error("run::system", format!("cannot make a scratch folder: {error}"))
                 .help("point TMPDIR at a folder that can be written")
@@ -175,8 +200,18 @@ impl Pool<'_> {
             None => self.start_worker(&case, &environment)?,
         };
         let (built, targets) = (self.options.built.clone(), self.options.targets.clone());
-        let job =
-            Job { case, task, devices, round, scratch: scratch.path().to_owned(), built, targets };
+        let job = Job {
+            case,
+            task,
+            devices,
+            round,
+            scratch: scratch.path().to_owned(),
+            built,
+            targets,
+            mode,
+            guards,
+            trace,
+        };
         if let Some(worker) = supervise(worker, job, result) {
             *warm = Some(worker);
         }

@@ -142,6 +142,7 @@ impl Watch<'_> {
                 Message::Finding(finding) => self.result.diagnostics.push(finding),
                 Message::Mark { check, lengths } => _ = self.marks.insert(check, lengths),
                 Message::StepsTook(duration) => self.result.steps_took = Some(duration),
+                Message::Timeline(timeline) => self.result.timeline.append(timeline),
                 Message::Finished(ending) => return Ok(ending),
                 Message::ExitCallMade => {
                     self.briefing.exit_calls = self.briefing.exit_calls.saturating_sub(1)

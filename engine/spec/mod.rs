@@ -21,8 +21,8 @@ pub use model::*;
 pub use names::Names;
 pub use setting::Setting;
 pub use words::{
-    Argument, BACKENDS, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Moment, Order,
-    Placement, Returns, StepOutcome, Tool, Word, parse_duration,
+    Argument, BACKENDS, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment,
+    Order, Placement, Returns, StepOutcome, Tool, Word, parse_duration,
 };
 
 /// The JSON Schema of a spec.

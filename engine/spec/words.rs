@@ -51,6 +51,18 @@ impl Word for Order {
     const NAMES: &[(&str, Self)] = &[("inferred", Self::Inferred), ("explicit", Self::Explicit)];
 }
 
+/// How a plan is given to the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mode {
+    Streams,
+    Graph,
+}
+
+impl Word for Mode {
+    const KIND: &str = "mode";
+    const NAMES: &[(&str, Self)] = &[("streams", Self::Streams), ("graph", Self::Graph)];
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
     Device,

@@ -1,0 +1,54 @@
+//! What happened when, for `--trace`.
+
+use std::time::Duration;
+
+use rustix::time::{ClockId, clock_gettime};
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Span;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Timeline {
+    pub slices: Vec<Slice>,
+    pub arrows: Vec<Arrow>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Slice {
+    pub track: Track,
+    pub name: String,
+    /// On the clock of [`now`].
+    pub start: Duration,
+    pub length: Duration,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Track {
+    Worker,
+    Host { device: usize },
+    Stream { device: usize, name: String },
+}
+
+/// `from` and `to` are indices into the slices.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Arrow {
+    pub from: usize,
+    pub to: usize,
+    pub reason: String,
+}
+
+/// `CLOCK_MONOTONIC`, which every process reads alike.
+pub fn now() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::Monotonic)).unwrap_or_default()
+}
+
+impl Timeline {
+    pub fn append(&mut self, other: Self) {
+        let shift = self.slices.len();
+        self.slices.extend(other.slices);
+        let shifted =
+            |arrow: Arrow| Arrow { from: arrow.from + shift, to: arrow.to + shift, ..arrow };
+        self.arrows.extend(other.arrows.into_iter().map(shifted));
+    }
+}

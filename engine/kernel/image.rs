@@ -1,5 +1,7 @@
 //! What a compiler makes of a module.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::expr::ElementType;
@@ -19,6 +21,32 @@ pub struct Image {
     pub messages: String,
     /// The generated code as text, if the request asked for it.
     pub assembly: Option<String>,
+    /// Present if the request asked for coverage.
+    pub counters: Option<Counters>,
+}
+
+/// The coverage counters of an instrumented image. Each load of it has its own, which start at 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    /// Launched as one thread, it copies all the counters to the `u64` buffer that it is given.
+    pub reader: Kernel,
+    pub functions: Vec<CountedFunction>,
+    /// How many counters there are.
+    pub len: usize,
+    /// An ELF file with the coverage mapping, which `llvm-cov` reads together with a profile.
+    #[serde(with = "serde_bytes")]
+    pub object: Vec<u8>,
+}
+
+/// A function that has counters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CountedFunction {
+    /// As a profile spells it.
+    pub name: String,
+    /// Of its control flow.
+    pub hash: u64,
+    /// Where its counters are among the image's. The first counts its entries.
+    pub counters: Range<usize>,
 }
 
 /// A kernel that an image can launch.

@@ -21,10 +21,10 @@ mod verdict;
 
 pub use built::{Built, BuiltError, BuiltKey};
 pub use cache::Cache;
-pub use image::{Image, Kernel, Parameter, ParameterKind};
+pub use image::{CountedFunction, Counters, Image, Kernel, Parameter, ParameterKind};
 pub use messages::places;
 pub use names::kernel_names;
 pub use offline::{NoCompiler, Offline};
-pub use request::{CompileError, Compiler, Request, Source};
+pub use request::{CompileError, Compiler, Profiling, Request, Source};
 pub use rtc::{PRINTF_COUNTER, Rtc};
 pub use target::{is_generic, warp_size};

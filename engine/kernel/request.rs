@@ -37,6 +37,16 @@ pub struct Request {
     pub target: String,
     /// Whether the image should come with its generated code as text.
     pub assembly: bool,
+    pub profiling: Profiling,
+}
+
+/// What a compile does about profiles. The default is nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Profiling {
+    /// Whether the image counts how often each region of the source runs.
+    pub coverage: bool,
+    /// The absolute path of a profile to optimise by.
+    pub profile: Option<PathBuf>,
 }
 
 /// Why there is no image.

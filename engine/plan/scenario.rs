@@ -84,6 +84,8 @@ pub struct Unit {
     pub must_fail: Option<Span>,
     /// Whether every launch from it allows the runtime to refuse it.
     pub may_not_load: bool,
+    /// Whether it runs uninstrumented, with a warning, if it compiles only so.
+    pub coverage_is_optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -47,6 +47,7 @@ pub fn image(
         prints: binary.entries().any(|entry| entry.prints),
         messages: String::new(),
         assembly,
+        counters: None,
     })
 }
 

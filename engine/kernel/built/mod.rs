@@ -132,6 +132,7 @@ impl Built {
             prints: compiled.prints,
             messages: moved(&compiled.messages),
             assembly: assembly.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+            counters: None,
         })))
     }
 

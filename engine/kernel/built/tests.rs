@@ -40,6 +40,7 @@ impl Compiler for Fake {
             prints: false,
             messages,
             assembly: request.assembly.then(|| "s_endpgm".to_owned()),
+            counters: None,
         };
         Ok((image, vec![request.source.path.with_file_name("indirect.h")]))
     }

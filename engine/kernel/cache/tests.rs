@@ -48,6 +48,7 @@ fn image(request: &Request) -> Image {
         prints: true,
         messages: "warning: kept".into(),
         assembly: None,
+        counters: None,
     }
 }
 

@@ -128,6 +128,7 @@ impl HostCompiler {
             bytes,
             messages,
             assembly: assembly.transpose()?,
+            counters: None,
         };
         Ok((image, scratch.headers(DEPFILE, request.source.folder())?))
     }

@@ -85,6 +85,7 @@ impl Offline {
             bytes,
             messages,
             assembly: assembly.filter(|_| request.assembly),
+            counters: None,
         };
         let mut headers = scratch.headers(DEPFILE, request.source.folder())?;
         // nvcc lists the names in `#line` directives too.

@@ -171,6 +171,7 @@ impl Rtc {
             prints: prints(self.dialect.family, &bytes),
             messages,
             assembly: assembly.transpose()?,
+            counters: None,
             bytes,
         })
     }

@@ -62,6 +62,7 @@ pub fn unit(
         kernels: Vec::new(),
         target: own_target.clone(),
         assembly: false,
+        profiling: Default::default(),
     };
     let (name, span) = (name.clone(), text.span.clone());
     Ok(Unit {
@@ -72,6 +73,7 @@ pub fn unit(
         launches: Vec::new(),
         must_fail: None,
         may_not_load: true,
+        coverage_is_optional: false,
     })
 }
 

@@ -63,6 +63,7 @@ fn image(unit: &Unit) -> Arc<Image> {
         prints: false,
         messages: String::new(),
         assembly: None,
+        counters: None,
     })
 }
 

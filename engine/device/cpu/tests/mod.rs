@@ -29,6 +29,7 @@ fn compile(text: &str, options: &[&str]) -> Image {
         kernels: kernel_names(text),
         target: "cpu".to_owned(),
         assembly: false,
+        profiling: Default::default(),
     };
     let compiled = Cpu::new().compiler().unwrap().compile(&request);
     compiled.unwrap_or_else(|error| panic!("{error}")).0

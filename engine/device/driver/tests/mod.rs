@@ -23,6 +23,7 @@ fn request(path: &Path, text: &str, kernels: &[&str], target: &str) -> Request {
         kernels: kernels.iter().map(|&name| name.into()).collect(),
         target: target.into(),
         assembly: false,
+        profiling: Default::default(),
     }
 }
 

@@ -1,7 +1,13 @@
 //! What the executor needs from a runtime.
 
-use super::{Call, CallArgument, DeviceFacts, Error, Properties, RuntimeFacts, exit, facts};
+use super::{
+    Call, CallArgument, DeviceFacts, Error, GraphError, GraphNode, Properties, RuntimeFacts, exit,
+    facts,
+};
 use crate::kernel::{Compiler, Image, Kernel};
+
+const NO_TIMERS: &str = "this backend has no events that take the time";
+const NO_GRAPHS: &str = "this backend has no graphs";
 
 /// A loaded runtime. It lives as long as its worker.
 pub trait Backend: Sync {
@@ -31,6 +37,12 @@ pub trait Backend: Sync {
         false
     }
 
+    /// Whether one graph may hold the nodes of several physical devices. Logical devices that
+    /// share a physical one can always share a graph.
+    fn graphs_span_devices(&self) -> bool {
+        true
+    }
+
     /// Runs `action` when the process calls `exit`, after earlier ones, and after the exit handlers
     /// that the runtime has registered since it was opened.
     fn at_exit(&self, action: Box<dyn FnOnce() + Send>) {
@@ -40,15 +52,16 @@ pub trait Backend: Sync {
 
 /// One logical device. Any thread may call any method, with any device current.
 ///
-/// Streams, events, modules and peer links release themselves when dropped, which the caller
-/// does only once the device is idle. After a fatal error it leaks them and exits instead.
-pub trait Device: Send + Sync {
+/// Streams, events, graphs, modules and peer links release themselves when dropped, which the
+/// caller does only once the device is idle. After a fatal error it leaks them and exits instead.
+pub trait Device: Send + Sync + Sized {
     type Stream: Send + Sync;
     type Event: Send + Sync;
     type Module: Send + Sync;
     /// Valid while its module is.
     type Function: Send + Sync;
     type PeerLink: Send + Sync;
+    type Graph: Send + Sync;
 
     /// Sets it for the physical device and the rest of the process, before any module is loaded.
     fn set_limit(&self, limit: Limit, _bytes: usize) -> Result<(), Error> {
@@ -84,6 +97,16 @@ pub trait Device: Send + Sync {
     }
 
     fn event(&self) -> Result<Self::Event, Error>;
+
+    /// An event that also takes the time when it is reached.
+    fn timer(&self) -> Result<Self::Event, Error> {
+        Err(Error::lacking(NO_TIMERS))
+    }
+
+    /// Both are this device's timers, and have been reached. Negative if `to` came first.
+    fn seconds_between(&self, _from: &Self::Event, _to: &Self::Event) -> Result<f64, Error> {
+        Err(Error::lacking(NO_TIMERS))
+    }
 
     /// The event and the stream are this device's.
     fn record(&self, event: &Self::Event, stream: &Self::Stream) -> Result<(), Error>;
@@ -152,6 +175,24 @@ pub trait Device: Send + Sync {
         launch: &Launch,
         stream: &Self::Stream,
     ) -> Result<(), Error>;
+
+    /// Builds a graph that is ready to replay. None of its work is done yet.
+    ///
+    /// # Safety
+    /// Each launch's arguments match its kernel's parameters.
+    unsafe fn graph(&self, _nodes: &[GraphNode<'_, Self>]) -> Result<Self::Graph, GraphError> {
+        Err(Error::lacking(NO_GRAPHS).into())
+    }
+
+    /// Queues one launch of this device's graph. All its nodes, whichever their devices, count as
+    /// work on `stream`.
+    ///
+    /// # Safety
+    /// The nodes' memory, modules and events are live, and what [`Device::copy`] and
+    /// [`Device::launch`] ask holds of each node.
+    unsafe fn replay(&self, _graph: &Self::Graph, _stream: &Self::Stream) -> Result<(), Error> {
+        Err(Error::lacking(NO_GRAPHS))
+    }
 
     /// Prepares a call of one of the runtime's own functions. With `returns_status`, any result
     /// but success is the call's error.

@@ -92,6 +92,8 @@ pub struct DeviceFacts {
     pub managed_memory: bool,
     pub cooperative_launch: bool,
     pub host_native_atomics: bool,
+    #[serde(default)]
+    pub graphs: bool,
     /// The other devices whose memory its kernels can use, by ordinal.
     pub peers: Vec<usize>,
     /// Each of [`PROPERTY_NAMES`], and then the settings if they have been asked for.

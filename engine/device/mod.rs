@@ -7,6 +7,7 @@ mod driver;
 mod error;
 mod exit;
 mod facts;
+mod graph;
 mod offload;
 #[cfg(test)]
 mod tests;
@@ -19,4 +20,5 @@ pub use cpu::Cpu;
 pub use driver::{Driver, explain_abort, runtime_compiler};
 pub use error::{Error, ErrorKind, Unavailable};
 pub use facts::{DeviceFacts, PROPERTY_NAMES, Properties, Property, RuntimeFacts, SETTING_NAMES};
+pub use graph::{GraphError, GraphNode, Work};
 pub use offload::Offload;

@@ -60,8 +60,9 @@ impl Allotment<'_> {
             Feature::ManagedMemory => facts.managed_memory,
             Feature::CooperativeLaunch => facts.cooperative_launch,
             Feature::HostNativeAtomics => facts.host_native_atomics,
-            // No backend offers these, whatever its hardware could do.
-            Feature::Graphs | Feature::Coverage => false,
+            Feature::Graphs => facts.graphs,
+            // No backend offers it, whatever its hardware could do.
+            Feature::Coverage => false,
         }
     }
 

@@ -133,6 +133,7 @@ fn facts(machine: &Machine) -> DeviceFacts {
         managed_memory: true,
         cooperative_launch: false,
         host_native_atomics: true,
+        graphs: true,
         peers: vec![0],
         kernels: true,
         generic_targets: false,

@@ -6,15 +6,18 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
 use super::error;
-use super::grid::Grid;
+use super::event::{Event, Time};
+use super::graph::{Graph, Replay};
 use super::machine::Machine;
 use super::memory::Owner;
 use super::module::{Function, Module};
+use super::operation::Operation;
 use super::progress::Mark;
 use super::stacks::USABLE_STACK_BYTES;
-use super::stream::{Operation, Queue};
+use super::stream::Queue;
 use crate::device::{
-    Address, Device, Error, ErrorKind, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,
+    Address, Device, Error, ErrorKind, GraphError, GraphNode, Launch, Limit, MemoryKind, Place,
+    Rows, StreamKind, Transfer,
 };
 use crate::kernel::{Image, Kernel};
 use crate::sync::lock;
@@ -36,16 +39,6 @@ pub enum Stream {
     NonBlocking(Arc<Queue>),
     Null,
     PerThread,
-}
-
-/// Empty until it is recorded, and then counts as reached, as in HIP.
-#[derive(Default)]
-pub struct Event(Mutex<Option<Mark>>);
-
-impl Event {
-    fn mark(&self) -> Option<Mark> {
-        lock(&self.0).clone()
-    }
 }
 
 impl CpuDevice {
@@ -104,6 +97,7 @@ impl Device for CpuDevice {
     type Module = Arc<Module>;
     type Function = Function;
     type PeerLink = ();
+    type Graph = Arc<Graph>;
 
     /// Nothing here can be resized, but most sizes are met already.
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
@@ -171,11 +165,22 @@ impl Device for CpuDevice {
     }
 
     fn event(&self) -> Result<Event, Error> {
-        self.check().map(|()| Event::default())
+        self.check().map(|()| Event::new(false))
+    }
+
+    fn timer(&self) -> Result<Event, Error> {
+        self.check().map(|()| Event::new(true))
+    }
+
+    fn seconds_between(&self, from: &Event, to: &Event) -> Result<f64, Error> {
+        self.check()?;
+        from.seconds_until(to)
     }
 
     fn record(&self, event: &Event, stream: &Stream) -> Result<(), Error> {
-        *lock(&event.0) = Some(self.submit(stream, None)?);
+        let time = Time::default();
+        let operation = event.is_timer.then(|| Operation::TakeTime(time.clone()));
+        event.set(self.submit(stream, operation)?, time);
         Ok(())
     }
 
@@ -214,20 +219,8 @@ impl Device for CpuDevice {
         stream: Option<&Stream>,
     ) -> Result<(), Error> {
         self.check()?;
-        let width = transfer.bytes;
-        if width == 0 || rows.count == 0 {
-            return Ok(());
-        }
-        if width > rows.from_pitch.min(rows.to_pitch) {
-            return Err(error(ErrorKind::InvalidValue, "a copy's rows are wider than their pitch"));
-        }
-        let side = |side, pitch: usize| {
-            self.machine
-                .memory
-                .side(side, pitch.saturating_mul(rows.count - 1).saturating_add(width))
-        };
-        let (from, to) = (side(transfer.from, rows.from_pitch)?, side(transfer.to, rows.to_pitch)?);
-        self.perform(stream, Operation::Copy { from, to, width, rows })
+        let copy = Operation::copy(&self.machine, transfer, Some(rows))?;
+        copy.map_or(Ok(()), |copy| self.perform(stream, copy))
     }
 
     /// Managed memory is always where it is wanted, so this only checks what it is given.
@@ -256,12 +249,7 @@ impl Device for CpuDevice {
         stream: Option<&Stream>,
     ) -> Result<(), Error> {
         self.check()?;
-        if !matches!(pattern.len(), 1 | 2 | 4) {
-            return Err(error(ErrorKind::InvalidValue, "a fill's pattern has 1, 2 or 4 bytes"));
-        }
-        let bytes = count.saturating_mul(pattern.len());
-        let region = self.machine.memory.region(address, bytes)?;
-        self.perform(stream, Operation::Fill { region, pattern: pattern.to_vec(), bytes })
+        self.perform(stream, Operation::fill(&self.machine, address, pattern, count)?)
     }
 
     unsafe fn launch(
@@ -271,9 +259,17 @@ impl Device for CpuDevice {
         stream: &Stream,
     ) -> Result<(), Error> {
         self.check()?;
-        let grid = Grid::new(function.code.clone(), launch)
-            .map_err(|refusal| Error { tag: Some(launch.tag), ..refusal })?;
-        let launch = Operation::Launch { grid: Arc::new(grid), _module: function.module.clone() };
-        self.perform(Some(stream), launch)
+        self.perform(Some(stream), Operation::launch(function, launch)?)
+    }
+
+    unsafe fn graph(&self, nodes: &[GraphNode<'_, Self>]) -> Result<Arc<Graph>, GraphError> {
+        self.check()?;
+        Graph::new(&self.machine, nodes).map(Arc::new)
+    }
+
+    unsafe fn replay(&self, graph: &Arc<Graph>, stream: &Stream) -> Result<(), Error> {
+        let replay = Arc::new(Replay::new(graph.clone()));
+        replay.record_events();
+        self.perform(Some(stream), Operation::Replay(replay))
     }
 }

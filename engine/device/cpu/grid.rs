@@ -26,7 +26,7 @@ pub struct Grid {
     pub tag: usize,
     grid: [u32; 3],
     block: [u32; 3],
-    arguments: Vec<u64>,
+    arguments: Arc<[u64]>,
     claimed: AtomicU64,
     finished: Counter,
 }
@@ -53,7 +53,18 @@ impl Grid {
             return Err(error(ErrorKind::InvalidValue, message));
         }
         let (claimed, finished) = Default::default();
-        Ok(Self { kernel, tag, grid, block, arguments: arguments.to_vec(), claimed, finished })
+        Ok(Self { kernel, tag, grid, block, arguments: arguments.into(), claimed, finished })
+    }
+
+    /// The same launch, with none of its blocks run.
+    pub fn afresh(&self) -> Self {
+        let (kernel, arguments) = (self.kernel.clone(), self.arguments.clone());
+        let (claimed, finished) = Default::default();
+        Self { kernel, arguments, claimed, finished, ..*self }
+    }
+
+    pub fn threads_per_block(&self) -> usize {
+        volume(self.block) as usize
     }
 
     /// Runs every block, on this thread and as many more as there are other cores.
@@ -75,7 +86,7 @@ impl Grid {
 
     /// Sets one more host thread to work, if one can be had.
     fn borrow_thread(self: &Arc<Self>, machine: &Arc<Machine>) -> bool {
-        let threads = volume(self.block) as usize;
+        let threads = self.threads_per_block();
         let (grid, lender) = (self.clone(), machine.clone());
         let job = move || {
             grid.run_batches(&lender);

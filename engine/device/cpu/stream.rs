@@ -4,20 +4,11 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::error;
-use super::grid::Grid;
 use super::machine::Machine;
-use super::memory::Region;
-use super::module::Module;
+use super::operation::Operation;
 use super::progress::{Counter, Mark};
-use crate::device::{Error, ErrorKind, Rows};
+use crate::device::{Error, ErrorKind};
 use crate::sync::lock;
-
-pub enum Operation {
-    Wait(Mark),
-    Copy { from: Region, to: Region, width: usize, rows: Rows },
-    Fill { region: Region, pattern: Vec<u8>, bytes: usize },
-    Launch { grid: Arc<Grid>, _module: Arc<Module> },
-}
 
 #[derive(Default)]
 pub struct Queue {
@@ -69,48 +60,5 @@ impl Queue {
         let next = state.pending.pop_front();
         state.has_thread = next.is_some();
         next
-    }
-}
-
-impl Operation {
-    /// Fails only with the device's fault.
-    fn run(&self, machine: &Arc<Machine>) -> Result<(), Error> {
-        match self {
-            Self::Wait(mark) => machine.progress.wait(mark)?,
-            // SAFETY: our memory was checked and is kept mapped. The caller vouches for the host's.
-            Self::Copy { from, to, width, rows } => unsafe {
-                for row in 0..rows.count {
-                    let source = from.pointer().add(row * rows.from_pitch);
-                    source.copy_to(to.pointer().add(row * rows.to_pitch), *width);
-                }
-            },
-            // SAFETY: the region was checked and is kept mapped.
-            Self::Fill { region, pattern, bytes } => unsafe {
-                fill(region.pointer(), pattern, *bytes);
-            },
-            Self::Launch { grid, .. } => {
-                grid.run(machine)?;
-                machine.output.flush();
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Repeats `pattern` by copying what is already written, in pieces that stay in the cache.
-///
-/// # Safety
-/// `bytes`, a multiple of the pattern's length, can be written at `start`.
-unsafe fn fill(start: *mut u8, pattern: &[u8], bytes: usize) {
-    const MAX_PIECE: usize = 16 << 10;
-    let mut filled = pattern.len().min(bytes);
-    // SAFETY: every piece is within the bytes, and lies after the part that it is copied from.
-    unsafe {
-        start.copy_from_nonoverlapping(pattern.as_ptr(), filled);
-        while filled < bytes {
-            let piece = filled.min(MAX_PIECE).min(bytes - filled);
-            start.add(filled).copy_from_nonoverlapping(start, piece);
-            filled += piece;
-        }
     }
 }

@@ -107,6 +107,7 @@ pub fn describe(api: &Api, version: [u32; 3], ordinal: c_int, count: c_int) -> S
             CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
         ),
         host_native_atomics: matches!(host_native_atomics, Ok(1..)),
+        graphs: false,
         peers,
         kernels: true,
     })

@@ -53,6 +53,7 @@ impl Device for Gpu {
     type Module = Module;
     type Function = Function;
     type PeerLink = PeerLink;
+    type Graph = std::convert::Infallible;
 
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
         let api = self.own.enter()?;

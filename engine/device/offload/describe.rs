@@ -64,6 +64,7 @@ fn reported(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
         max_grid_size: api.number(device, OL_DEVICE_INFO_MAX_WORK_SIZE_PER_DIMENSION)?,
         kernels: false,
         generic_targets: false,
+        graphs: false,
         // CUDA's buffer drops lines unseen and liboffload cannot size it. HIP's printf needs a
         // service on the host that only HIP's runtime gives.
         printf: false,

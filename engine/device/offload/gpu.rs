@@ -1,5 +1,6 @@
 //! A device of one of liboffload's plugins.
 
+use std::convert::Infallible;
 use std::ffi::CString;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, Weak};
@@ -118,6 +119,7 @@ impl Device for Gpu {
     type Module = Program;
     type Function = Function;
     type PeerLink = ();
+    type Graph = Infallible;
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
         let (kind, mut start) = (allocation_type(kind)?, null_mut());

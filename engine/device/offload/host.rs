@@ -45,6 +45,7 @@ impl Device for Host {
     type Module = Infallible;
     type Function = Infallible;
     type PeerLink = ();
+    type Graph = Infallible;
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
         allocation_type(kind)?;

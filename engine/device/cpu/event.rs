@@ -1,0 +1,44 @@
+//! Events, and the timers among them.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use super::error;
+use super::progress::Mark;
+use crate::device::{Error, ErrorKind};
+use crate::sync::lock;
+
+/// When one recording of an event was reached.
+pub type Time = Arc<OnceLock<Instant>>;
+
+/// Empty until it is recorded, and then counts as reached, as in HIP. A clone is the same event.
+#[derive(Clone)]
+pub struct Event {
+    pub(super) is_timer: bool,
+    latest: Arc<Mutex<Option<(Mark, Time)>>>,
+}
+
+impl Event {
+    pub(super) fn new(is_timer: bool) -> Self {
+        Self { is_timer, latest: Arc::default() }
+    }
+
+    pub(super) fn set(&self, mark: Mark, time: Time) {
+        *lock(&self.latest) = Some((mark, time));
+    }
+
+    pub(super) fn mark(&self) -> Option<Mark> {
+        lock(&self.latest).as_ref().map(|(mark, _)| mark.clone())
+    }
+
+    pub(super) fn seconds_until(&self, other: &Self) -> Result<f64, Error> {
+        let (from, to) = (self.time()?, other.time()?);
+        Ok(to.duration_since(from).as_secs_f64() - from.duration_since(to).as_secs_f64())
+    }
+
+    fn time(&self) -> Result<Instant, Error> {
+        let time = lock(&self.latest).as_ref().and_then(|(_, time)| time.get().copied());
+        (time.filter(|_| self.is_timer))
+            .ok_or_else(|| error(ErrorKind::Other, "only a timer that has been reached has a time"))
+    }
+}

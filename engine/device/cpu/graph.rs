@@ -1,0 +1,182 @@
+//! Graphs. A node starts when those before it have ended, on a host thread that it does not share.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
+
+use super::device::CpuDevice;
+use super::event::{Event, Time};
+use super::machine::Machine;
+use super::operation::Operation;
+use super::progress::Counter;
+use crate::device::graph::build_nodes;
+use crate::device::{Error, GraphError, GraphNode, Work};
+use crate::sync::lock;
+
+/// The most that the block sizes of a replay's running nodes add up to, since each thread of a
+/// block may need a stack. As on a GPU, further nodes wait for room.
+const ROOM: usize = 16 << 10;
+const MAX_RUNNING: usize = 128;
+
+pub struct Graph {
+    nodes: Vec<Node>,
+    events: Vec<Event>,
+}
+
+struct Node {
+    action: Action,
+    room: usize,
+    preceded_by: usize,
+    followers: Vec<usize>,
+}
+
+enum Action {
+    Run(Operation),
+    /// By its index among the graph's events.
+    Record(usize),
+    Nothing,
+}
+
+impl Graph {
+    pub fn new(machine: &Machine, nodes: &[GraphNode<CpuDevice>]) -> Result<Self, GraphError> {
+        let mut events = Vec::new();
+        let nodes = build_nodes(nodes, |node, earlier: &mut [Node]| {
+            let action = match node.work {
+                Work::Launch(function, launch) => {
+                    Action::Run(Operation::launch(function, &launch)?)
+                }
+                Work::Copy(transfer, rows) => {
+                    Operation::copy(machine, &transfer, rows)?.map_or(Action::Nothing, Action::Run)
+                }
+                Work::Fill { address, pattern, count } => {
+                    Action::Run(Operation::fill(machine, address, pattern, count)?)
+                }
+                Work::Record(event) => {
+                    events.push(event.clone());
+                    Action::Record(events.len() - 1)
+                }
+                Work::Nothing => Action::Nothing,
+            };
+            let threads = match &action {
+                Action::Run(Operation::Launch { grid, .. }) => grid.threads_per_block(),
+                _ => 0,
+            };
+            let (index, room) = (earlier.len(), threads.max(ROOM / MAX_RUNNING));
+            node.after.iter().for_each(|&before| earlier[before].followers.push(index));
+            Ok(Node { action, room, preceded_by: node.after.len(), followers: Vec::new() })
+        })?;
+        Ok(Self { nodes, events })
+    }
+}
+
+/// One launch of a graph.
+pub struct Replay {
+    graph: Arc<Graph>,
+    /// For each of the graph's events.
+    recordings: Vec<(Counter, Time)>,
+    state: Mutex<State>,
+    finished: Counter,
+    returned_threads: Counter,
+}
+
+#[derive(Default)]
+struct State {
+    /// For each node, how many of those before it have yet to end.
+    awaited: Vec<usize>,
+    ready: VecDeque<usize>,
+    room_taken: usize,
+    borrowed_threads: u64,
+    is_thread_coming: bool,
+}
+
+impl Replay {
+    pub fn new(graph: Arc<Graph>) -> Self {
+        let recordings = graph.events.iter().map(|_| Default::default()).collect();
+        let (state, finished, returned_threads) = Default::default();
+        Self { graph, recordings, state, finished, returned_threads }
+    }
+
+    /// Makes the graph's events stand for their nodes in this replay.
+    pub fn record_events(&self) {
+        for (event, (reached, time)) in self.graph.events.iter().zip(&self.recordings) {
+            event.set(reached.mark(1), time.clone());
+        }
+    }
+
+    /// Fails only with the device's fault.
+    pub fn run(self: &Arc<Self>, machine: &Arc<Machine>) -> Result<(), Error> {
+        let nodes = &self.graph.nodes;
+        let mut state = lock(&self.state);
+        state.awaited = nodes.iter().map(|node| node.preceded_by).collect();
+        state.ready = (0..nodes.len()).filter(|&index| nodes[index].preceded_by == 0).collect();
+        self.run_ready_nodes(machine, state)?;
+        machine.progress.wait(&self.finished.mark(nodes.len() as u64))?;
+        // They hold the graph, and so its modules and memory.
+        let borrowed = lock(&self.state).borrowed_threads;
+        machine.progress.wait(&self.returned_threads.mark(borrowed))
+    }
+
+    fn run_ready_nodes<'a>(
+        self: &'a Arc<Self>,
+        machine: &Arc<Machine>,
+        mut state: MutexGuard<'a, State>,
+    ) -> Result<(), Error> {
+        let mut finished = 0;
+        while let Some(node) = self.next_to_start(&state) {
+            state.ready.pop_front();
+            state.room_taken += node.room;
+            // This node may be a kernel that spins until the next one has run.
+            if !state.is_thread_coming && self.next_to_start(&state).is_some() {
+                state.is_thread_coming = self.borrow_thread(machine);
+                state.borrowed_threads += u64::from(state.is_thread_coming);
+            }
+            drop(state);
+            self.perform(&node.action, machine)?;
+            finished += 1;
+            state = lock(&self.state);
+            state.room_taken -= node.room;
+            for &follower in &node.followers {
+                state.awaited[follower] -= 1;
+                if state.awaited[follower] == 0 {
+                    state.ready.push_back(follower);
+                }
+            }
+        }
+        drop(state);
+        machine.progress.advance(&self.finished, finished);
+        Ok(())
+    }
+
+    fn next_to_start(&self, state: &State) -> Option<&Node> {
+        let node = &self.graph.nodes[*state.ready.front()?];
+        (state.room_taken + node.room <= ROOM).then_some(node)
+    }
+
+    fn borrow_thread(self: &Arc<Self>, machine: &Arc<Machine>) -> bool {
+        let (replay, lender) = (self.clone(), machine.clone());
+        let job = move || {
+            let mut state = lock(&replay.state);
+            state.is_thread_coming = false;
+            // The stream's own thread meets the same fault.
+            _ = replay.run_ready_nodes(&lender, state);
+            let returned = replay.returned_threads.clone();
+            drop(replay);
+            lender.progress.advance(&returned, 1);
+        };
+        machine.pool.spawn(job).is_ok()
+    }
+
+    fn perform(&self, action: &Action, machine: &Arc<Machine>) -> Result<(), Error> {
+        machine.progress.check()?;
+        match action {
+            Action::Run(operation) => operation.run(machine)?,
+            Action::Record(index) => {
+                let (reached, time) = &self.recordings[*index];
+                time.get_or_init(Instant::now);
+                machine.progress.advance(reached, 1);
+            }
+            Action::Nothing => {}
+        }
+        Ok(())
+    }
+}

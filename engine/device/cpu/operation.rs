@@ -1,0 +1,109 @@
+//! What streams and graphs are made of. Each is checked as it is made.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::error;
+use super::event::Time;
+use super::graph::Replay;
+use super::grid::Grid;
+use super::machine::Machine;
+use super::memory::Region;
+use super::module::{Function, Module};
+use super::progress::Mark;
+use crate::device::{Address, Error, ErrorKind, Launch, Rows, Transfer};
+
+pub enum Operation {
+    Wait(Mark),
+    Copy { from: Region, to: Region, width: usize, rows: Rows },
+    Fill { region: Region, pattern: Vec<u8>, bytes: usize },
+    Launch { grid: Grid, _module: Arc<Module> },
+    TakeTime(Time),
+    Replay(Arc<Replay>),
+}
+
+impl Operation {
+    /// `None` if there is nothing to copy.
+    pub fn copy(
+        machine: &Machine,
+        transfer: &Transfer,
+        rows: Option<Rows>,
+    ) -> Result<Option<Self>, Error> {
+        let width = transfer.bytes;
+        let rows = rows.unwrap_or(Rows { count: 1, from_pitch: width, to_pitch: width });
+        if width == 0 || rows.count == 0 {
+            return Ok(None);
+        }
+        if width > rows.from_pitch.min(rows.to_pitch) {
+            return Err(error(ErrorKind::InvalidValue, "a copy's rows are wider than their pitch"));
+        }
+        let side = |side, pitch: usize| {
+            machine.memory.side(side, pitch.saturating_mul(rows.count - 1).saturating_add(width))
+        };
+        let (from, to) = (side(transfer.from, rows.from_pitch)?, side(transfer.to, rows.to_pitch)?);
+        Ok(Some(Self::Copy { from, to, width, rows }))
+    }
+
+    pub fn fill(
+        machine: &Machine,
+        address: Address,
+        pattern: &[u8],
+        count: usize,
+    ) -> Result<Self, Error> {
+        if !matches!(pattern.len(), 1 | 2 | 4) {
+            return Err(error(ErrorKind::InvalidValue, "a fill's pattern has 1, 2 or 4 bytes"));
+        }
+        let bytes = count.saturating_mul(pattern.len());
+        let region = machine.memory.region(address, bytes)?;
+        Ok(Self::Fill { region, pattern: pattern.to_vec(), bytes })
+    }
+
+    pub fn launch(function: &Function, launch: &Launch) -> Result<Self, Error> {
+        let grid = Grid::new(function.code.clone(), launch)
+            .map_err(|refusal| Error { tag: Some(launch.tag), ..refusal })?;
+        Ok(Self::Launch { grid, _module: function.module.clone() })
+    }
+
+    /// Fails only with the device's fault.
+    pub fn run(&self, machine: &Arc<Machine>) -> Result<(), Error> {
+        match self {
+            Self::Wait(mark) => machine.progress.wait(mark)?,
+            // SAFETY: our memory was checked and is kept mapped. The caller vouches for the host's.
+            Self::Copy { from, to, width, rows } => unsafe {
+                for row in 0..rows.count {
+                    let source = from.pointer().add(row * rows.from_pitch);
+                    source.copy_to(to.pointer().add(row * rows.to_pitch), *width);
+                }
+            },
+            // SAFETY: the region was checked and is kept mapped.
+            Self::Fill { region, pattern, bytes } => unsafe {
+                fill(region.pointer(), pattern, *bytes);
+            },
+            Self::Launch { grid, .. } => {
+                Arc::new(grid.afresh()).run(machine)?;
+                machine.output.flush();
+            }
+            Self::TakeTime(time) => _ = time.set(Instant::now()),
+            Self::Replay(replay) => replay.run(machine)?,
+        }
+        Ok(())
+    }
+}
+
+/// Repeats `pattern` by copying what is already written, in pieces that stay in the cache.
+///
+/// # Safety
+/// `bytes`, a multiple of the pattern's length, can be written at `start`.
+unsafe fn fill(start: *mut u8, pattern: &[u8], bytes: usize) {
+    const MAX_PIECE: usize = 16 << 10;
+    let mut filled = pattern.len().min(bytes);
+    // SAFETY: every piece is within the bytes, and lies after the part that it is copied from.
+    unsafe {
+        start.copy_from_nonoverlapping(pattern.as_ptr(), filled);
+        while filled < bytes {
+            let piece = filled.min(MAX_PIECE).min(bytes - filled);
+            start.add(filled).copy_from_nonoverlapping(start, piece);
+            filled += piece;
+        }
+    }
+}

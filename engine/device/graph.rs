@@ -1,0 +1,56 @@
+//! Work and its order, given to a runtime all at once.
+
+use super::{Address, Device, Error, ErrorKind, Launch, Rows, Transfer};
+
+pub struct GraphNode<'a, D: Device> {
+    /// The device that does the work, and that the function or the event belongs to.
+    pub device: &'a D,
+    pub work: Work<'a, D>,
+    /// The nodes that must have ended first, by index. They are earlier, and distinct.
+    pub after: Vec<usize>,
+}
+
+/// Each is as the method of [`Device`] that queues the same. Memory is read when the node runs.
+pub enum Work<'a, D: Device> {
+    Launch(&'a D::Function, Launch<'a>),
+    Copy(Transfer, Option<Rows>),
+    Fill { address: Address, pattern: &'a [u8], count: usize },
+    Record(&'a D::Event),
+    Nothing,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{error}")]
+pub struct GraphError {
+    /// The node that was refused, unless the graph was as a whole.
+    pub node: Option<usize>,
+    pub error: Error,
+}
+
+impl From<Error> for GraphError {
+    fn from(error: Error) -> Self {
+        Self { node: None, error }
+    }
+}
+
+/// What `build` makes of each node. It is given what it has made of the earlier ones, which
+/// `after` is known to index.
+pub(super) fn build_nodes<D: Device, T>(
+    nodes: &[GraphNode<'_, D>],
+    mut build: impl FnMut(&GraphNode<'_, D>, &mut [T]) -> Result<T, Error>,
+) -> Result<Vec<T>, GraphError> {
+    let mut built = Vec::with_capacity(nodes.len());
+    let mut last_follower = vec![None; nodes.len()];
+    for (index, node) in nodes.iter().enumerate() {
+        let refused = |error| GraphError { node: Some(index), error };
+        for &earlier in &node.after {
+            if earlier >= index || last_follower[earlier].replace(index) == Some(index) {
+                let message = format!("node {index} of a graph repeats or precedes node {earlier}");
+                return Err(refused(Error::new(ErrorKind::Other, message)));
+            }
+        }
+        let next = build(node, &mut built).map_err(refused)?;
+        built.push(next);
+    }
+    Ok(built)
+}

@@ -118,6 +118,9 @@ pub struct RunArguments {
     /// Write a timeline that Perfetto opens
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    /// Count what each kernel runs, write it as lcov, and print what no spec reached
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
     /// Take modules from this folder, which `build` filled, and compile nothing
     #[arg(long, value_name = "DIR")]
     pub built: Option<PathBuf>,
@@ -136,6 +139,9 @@ pub struct BuildArguments {
     /// How many devices they will have, where a module or a kernel's name depends on it
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_DEVICES as i64))]
     pub devices: Option<u16>,
+    /// Instrument them, for `run --coverage`
+    #[arg(long)]
+    pub coverage: bool,
     /// Cases to build at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,

@@ -14,7 +14,9 @@ use self::arguments::{Arguments, BuildArguments, Command, RunArguments};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
 use crate::kernel::{Built, BuiltError};
-use crate::report::{self, Exit, JsonReport, PlanPrinter, Reporter, Summary, Terminal};
+use crate::report::{
+    self, CoverageReport, Exit, JsonReport, PlanPrinter, Reporter, Summary, Terminal,
+};
 use crate::run::{self, BackendChoice, Entry, Interrupt, Options, Selection, Suite, Task};
 
 /// Runs the `hipscen` command with this process's arguments, and gives its exit code.
@@ -71,10 +73,12 @@ fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
         mode: arguments.mode,
         guards: !arguments.no_guards,
         trace: arguments.trace.is_some(),
+        coverage: arguments.coverage.is_some(),
         ..Options::new(Task::Run, backend)
     };
     let mut terminal = Terminal::new(Task::Run);
     let mut json = json.as_deref().map(JsonReport::create).transpose()?;
+    let mut coverage = arguments.coverage.as_deref().map(CoverageReport::create).transpose()?;
     options
         .built
         .as_deref()
@@ -83,12 +87,14 @@ fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
         .map_err(|error| unusable_suite(&error))?;
     let mut reporters: Vec<&mut dyn Reporter> = vec![&mut terminal];
     reporters.extend(json.as_mut().map(|json| json as &mut dyn Reporter));
+    reporters.extend(coverage.as_mut().map(|coverage| coverage as &mut dyn Reporter));
     let exit = drive(&cases.into(), &options, &mut reporters)?;
-    json.map_or(Ok(()), |json| json.save()).map(|()| exit)
+    let covered = coverage.map_or(Ok(()), |coverage| coverage.save());
+    json.map_or(Ok(()), |json| json.save()).and(covered).map(|()| exit)
 }
 
 fn build(arguments: BuildArguments) -> Result<Exit, Diagnostic> {
-    let BuildArguments { cases, targets, out, devices, jobs, timeout } = arguments;
+    let BuildArguments { cases, targets, out, devices, coverage, jobs, timeout } = arguments;
     Built::create(&out).map_err(|error| unusable_suite(&error))?;
     let (task, backend, devices) = (Task::Build, BackendChoice::Cpu, devices.map(usize::from));
     let options = Options {
@@ -97,6 +103,7 @@ fn build(arguments: BuildArguments) -> Result<Exit, Diagnostic> {
         timeout,
         built: Some(out),
         targets,
+        coverage,
         ..Options::new(task, backend)
     };
     drive(&cases.into(), &options, &mut [&mut Terminal::new(task)])

@@ -1,5 +1,7 @@
 //! Events to the terminal and to files.
 
+mod coverage;
+mod destination;
 mod devices;
 pub mod inspect;
 mod json;
@@ -11,6 +13,7 @@ mod terminal;
 
 use std::io::Write;
 
+pub use coverage::CoverageReport;
 pub use devices::describe_backends;
 pub use json::JsonReport;
 pub use plan::{PlanFormat, PlanPrinter};

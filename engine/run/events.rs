@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::timeline::Timeline;
+use crate::coverage::Coverage;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Machine, Outline};
 use crate::spec::SourceFile;
@@ -70,6 +71,8 @@ pub struct CaseResult {
     pub outline: Option<Outline>,
     /// Empty unless the run is traced.
     pub timeline: Timeline,
+    /// Of all its rounds, if any gave counts.
+    pub coverage: Option<Coverage>,
 }
 
 impl CaseResult {

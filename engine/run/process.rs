@@ -145,6 +145,7 @@ impl Worker {
         // If it cannot be made, the case that needs such a folder says so.
         let temporary = tempfile::Builder::new().prefix("hipscen-").tempdir().ok();
         command.envs(temporary.iter().map(|folder| ("TMPDIR", folder.path())));
+        command.envs([super::execute::profiles::run_identity()]);
         set_environment(&mut command, environment);
         // SAFETY: `fcntl` is async-signal-safe, and the closure allocates nothing.
         unsafe { command.pre_exec(move || Ok(fcntl_setfd(&inherited, FdFlags::empty())?)) };

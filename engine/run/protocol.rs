@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sites::Sites;
 use super::timeline::Timeline;
+use crate::coverage::Coverage;
 use crate::device::Unavailable;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::plan::{Machine, Outline, TextCheck};
@@ -40,6 +41,8 @@ pub struct Job {
     pub guards: bool,
     /// Whether to send a `Timeline` of the steps.
     pub trace: bool,
+    /// Whether to instrument every module, and send the `Coverage`.
+    pub coverage: bool,
 }
 
 /// How far to take a case.
@@ -73,6 +76,8 @@ pub enum Message {
     /// From the first step's submission to the last one's completion.
     StepsTook(Duration),
     Timeline(Timeline),
+    /// All that this round has counted so far.
+    Coverage(Coverage),
     Finished(Ending),
     /// After `Finished`, for each call at exit that returns.
     ExitCallMade,

@@ -31,6 +31,8 @@ pub struct Options {
     pub guards: bool,
     /// Whether each result gets its timeline.
     pub trace: bool,
+    /// Whether every module is instrumented, and each result gets its coverage.
+    pub coverage: bool,
 }
 
 impl Options {
@@ -48,6 +50,7 @@ impl Options {
             mode: None,
             guards: true,
             trace: false,
+            coverage: false,
         }
     }
 }
@@ -211,6 +214,7 @@ impl Pool<'_> {
             mode,
             guards,
             trace,
+            coverage: self.options.coverage,
         };
         if let Some(worker) = supervise(worker, job, result) {
             *warm = Some(worker);

@@ -12,6 +12,7 @@ use super::protocol::{Briefing, Ending, Job, Message, Request, Stage};
 use super::sites::allows;
 use super::{CaseResult, Status, board, texts};
 use crate::check::judge_text;
+use crate::coverage::Coverage;
 use crate::device::explain_abort;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::plan::TextSource;
@@ -31,12 +32,16 @@ pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Optio
         stage: Stage { doing: "reading the spec".to_owned(), span: None },
         briefing: Briefing::default(),
         marks: HashMap::new(),
+        coverage: None,
     };
     let is_fit = watch.follow(&mut worker, job).unwrap_or_else(|error| {
         let error = Diagnostic::error("run::system", format!("cannot follow the worker: {error}"));
         watch.result.diagnostics.push(error.help("check the machine's free memory"));
         false
     });
+    if let Some(coverage) = watch.coverage {
+        result.coverage.get_or_insert_default().merge(&coverage);
+    }
     drop_repeats(&mut result.diagnostics);
     is_fit.then_some(worker)
 }
@@ -56,6 +61,8 @@ struct Watch<'a> {
     stage: Stage,
     briefing: Briefing,
     marks: HashMap<usize, [u64; 2]>,
+    /// The last that this round has sent.
+    coverage: Option<Coverage>,
 }
 
 impl Watch<'_> {
@@ -143,6 +150,7 @@ impl Watch<'_> {
                 Message::Mark { check, lengths } => _ = self.marks.insert(check, lengths),
                 Message::StepsTook(duration) => self.result.steps_took = Some(duration),
                 Message::Timeline(timeline) => self.result.timeline.append(timeline),
+                Message::Coverage(coverage) => self.coverage = Some(coverage),
                 Message::Finished(ending) => return Ok(ending),
                 Message::ExitCallMade => {
                     self.briefing.exit_calls = self.briefing.exit_calls.saturating_sub(1)

@@ -18,10 +18,12 @@ mod read;
 mod target;
 mod types;
 
+pub use demangle::demangle;
 pub use error::BinaryError;
 pub use limits::MAX_FILE_BYTES;
 pub use load::image;
 pub use model::{Binary, Entry, KernelInfo, Module};
+pub use naming::canonical_signature;
 pub use pack::{Packing, pack};
 pub use target::{Family, generic_target, preference};
 

@@ -24,7 +24,8 @@ pub fn matching<'a>(kernels: &'a [KernelInfo], name: &str) -> Vec<&'a KernelInfo
     kernels.iter().filter(is_meant).collect()
 }
 
-fn canonical_signature(name: &str) -> (String, Option<Vec<String>>) {
+/// A function's name and its parameters' types, the same for every way to spell them.
+pub fn canonical_signature(name: &str) -> (String, Option<Vec<String>>) {
     let name = name.trim().replace("(anonymous namespace)::", "");
     // A qualifier of the parameter itself is no part of the function's type.
     let parameter = |spelling| canonical(spelling).trim_end_matches(" const").to_owned();

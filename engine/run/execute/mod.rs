@@ -5,6 +5,7 @@
 
 mod memory;
 mod perform;
+pub mod profiles;
 mod progress;
 mod save;
 mod session;

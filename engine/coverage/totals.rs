@@ -1,0 +1,145 @@
+//! Counts by file, added up over devices, modules and cases.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Mapping;
+use super::lines::{Place, Region, count_lines};
+use super::record::Term;
+
+/// The same whatever the order in which its parts were added.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Coverage {
+    files: BTreeMap<PathBuf, FileCoverage>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileCoverage {
+    /// The entries of each function, by its line and its symbol.
+    functions: BTreeMap<(u32, String), u64>,
+    /// The count of each region of a function or a macro. Defines and `if constexpr` give one text
+    /// several shapes, whose regions cannot be laid over each other, so each is kept apart.
+    shapes: BTreeMap<Vec<Region>, Vec<u64>>,
+    /// The shapes of functions for which some module had no code.
+    unused: BTreeSet<Vec<Region>>,
+    /// By [`Condition::path`](super::record::Condition::path).
+    branches: BTreeMap<Vec<Place>, [Option<u64>; 2]>,
+}
+
+/// A condition or a `case`. One in a macro is at the macro's use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Branch {
+    pub line: u32,
+    pub column: u32,
+    /// How often it was true, and false. `None` for a way that it cannot go.
+    pub ways: [Option<u64>; 2],
+}
+
+impl Coverage {
+    /// `counts` are those of one load of the module, or empty for all 0.
+    pub fn add(&mut self, mapping: &Mapping, counts: &[u64]) {
+        for function in &mapping.functions {
+            let (record, count) = (&function.record, function.counting(counts));
+            let path = |file: usize| &mapping.files[file].path;
+            let (file, start) = function.origin;
+            let key = (start.line, function.symbol.clone());
+            add(self.file(path(file)).functions.entry(key).or_default(), function.entries(counts));
+
+            for part in record.parts.iter().filter(|part| !part.regions.is_empty()) {
+                let (shape, counts): (_, Vec<_>) =
+                    part.regions.iter().map(|&(region, term)| (region, count(term))).unzip();
+                match record.counters {
+                    0 => _ = self.file(path(part.file)).unused.insert(shape),
+                    _ => self.file(path(part.file)).add_shape(shape, &counts),
+                }
+            }
+            for condition in record.conditions.iter().filter(|c| c.ways != [Term::Zero; 2]) {
+                let ways = condition.ways.map(|term| (term != Term::Zero).then(|| count(term)));
+                let file = self.file(path(record.parts[condition.part].file));
+                file.add_branch(condition.path.clone(), ways);
+            }
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other.files.iter().for_each(|(path, theirs)| self.file(path).merge(theirs));
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &FileCoverage)> {
+        self.files.iter().map(|(path, file)| (path.as_path(), file))
+    }
+
+    fn file(&mut self, path: &Path) -> &mut FileCoverage {
+        self.files.entry(path.to_owned()).or_default()
+    }
+}
+
+impl FileCoverage {
+    /// Each one's line, symbol and entries.
+    pub fn functions(&self) -> impl Iterator<Item = (u32, &str, u64)> {
+        self.functions.iter().map(|((line, symbol), &entries)| (*line, symbol.as_str(), entries))
+    }
+
+    pub fn branches(&self) -> impl Iterator<Item = Branch> {
+        self.branches.iter().filter_map(|(path, &ways)| {
+            path.first().map(|&Place { line, column }| Branch { line, column, ways })
+        })
+    }
+
+    /// The count of each line that has code.
+    ///
+    /// They are counted in layers, each with one shape of every text, so that a lambda always lies
+    /// over its function. A text that has run out of shapes is there with no counts.
+    pub fn lines(&self) -> BTreeMap<u32, u64> {
+        let mut texts = BTreeMap::<Option<Place>, Vec<(&[Region], &[u64])>>::new();
+        let start = |shape: &[Region]| shape.first().map(|region| region.start);
+        for (shape, counts) in &self.shapes {
+            texts.entry(start(shape)).or_default().push((shape, counts));
+        }
+        // An unused function is one region, which would cover what a use of it leaves out.
+        let used: BTreeSet<_> = self.shapes.keys().flatten().map(|r| Some(r.start)).collect();
+        for shape in self.unused.iter().filter(|shape| !used.contains(&start(shape))) {
+            texts.entry(start(shape)).or_default().push((shape, &[]));
+        }
+
+        let mut lines = BTreeMap::new();
+        for layer in 0..texts.values().map(Vec::len).max().unwrap_or(0) {
+            let regions = texts.values().flat_map(|shapes| {
+                let (shape, counts) = shapes.get(layer).copied().unwrap_or((shapes[0].0, &[]));
+                shape.iter().copied().zip(counts.iter().copied().chain(std::iter::repeat(0)))
+            });
+            for (line, count) in count_lines(regions.collect()) {
+                add(lines.entry(line).or_default(), count);
+            }
+        }
+        lines
+    }
+
+    fn merge(&mut self, other: &Self) {
+        for (key, &entries) in &other.functions {
+            add(self.functions.entry(key.clone()).or_default(), entries);
+        }
+        other.shapes.iter().for_each(|(shape, counts)| self.add_shape(shape.clone(), counts));
+        self.unused.extend(other.unused.iter().cloned());
+        other.branches.iter().for_each(|(path, &ways)| self.add_branch(path.clone(), ways));
+    }
+
+    fn add_shape(&mut self, shape: Vec<Region>, counts: &[u64]) {
+        let totals = self.shapes.entry(shape).or_insert_with(|| vec![0; counts.len()]);
+        totals.iter_mut().zip(counts).for_each(|(total, &count)| add(total, count));
+    }
+
+    fn add_branch(&mut self, path: Vec<Place>, ways: [Option<u64>; 2]) {
+        for (total, way) in self.branches.entry(path).or_default().iter_mut().zip(ways) {
+            if let Some(count) = way {
+                add(total.get_or_insert(0), count);
+            }
+        }
+    }
+}
+
+fn add(total: &mut u64, count: u64) {
+    *total = total.saturating_add(count);
+}

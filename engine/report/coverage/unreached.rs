@@ -1,0 +1,76 @@
+//! The lines and branches of one file that never ran, with their text.
+
+use super::Source;
+use crate::report::one_line;
+
+/// The most entries that are shown for a file, and characters for a line.
+const LISTED: usize = 40;
+const WIDTH: usize = 80;
+
+struct Entry {
+    line: u32,
+    /// What follows the line's number: a column, or the last line of a run.
+    extent: String,
+    verdict: &'static str,
+}
+
+/// Empty if all was reached.
+pub fn describe(file: &Source) -> String {
+    let mut entries = runs_of_lines(file);
+    entries.extend(branches(file));
+    entries.sort_by_key(|entry| entry.line);
+
+    let bytes = std::fs::read(file.path).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let text: Vec<&str> = text.lines().collect();
+    let here = std::env::current_dir().unwrap_or_default();
+    let path = one_line(&file.path.strip_prefix(here).unwrap_or(file.path).to_string_lossy());
+
+    let place = |entry: &Entry| format!("{path}:{}{}", entry.line, entry.extent);
+    let others = entries.split_off(LISTED.min(entries.len())).len();
+    let width = entries.iter().map(|entry| place(entry).chars().count()).max().unwrap_or(0);
+    let mut shown = String::new();
+    for entry in &entries {
+        let line = (entry.line as usize).checked_sub(1).and_then(|index| text.get(index));
+        let line = excerpt(line.unwrap_or(&""));
+        shown += &format!("  {:width$}  {:11}  {line}\n", place(entry), entry.verdict);
+    }
+    if others > 0 {
+        shown += &format!("  and {others} more in {path}\n");
+    }
+    shown
+}
+
+fn runs_of_lines(file: &Source) -> Vec<Entry> {
+    let lines: Vec<(u32, u64)> = file.lines.iter().map(|(&line, &count)| (line, count)).collect();
+    let starts_function = |line| file.functions.iter().any(|&(start, ..)| start == line);
+    let runs = lines.chunk_by(|a, b| (a.1, b.1) == (0, 0) && !starts_function(b.0));
+    let entry = |run: &[(u32, u64)]| {
+        let last = run[1..].last().map(|(last, _)| format!("-{last}"));
+        Entry { line: run[0].0, extent: last.unwrap_or_default(), verdict: "never ran" }
+    };
+    runs.filter(|run| run[0].1 == 0).map(entry).collect()
+}
+
+/// Those on lines that ran: a line that did not speaks for its own.
+fn branches<'a>(file: &'a Source) -> impl Iterator<Item = Entry> + 'a {
+    file.branches.iter().filter(|branch| file.lines.get(&branch.line) != Some(&0)).filter_map(
+        |branch| {
+            let verdict = match branch.ways {
+                [Some(0), Some(0)] => "never ran",
+                [Some(0), _] => "never true",
+                [_, Some(0)] => "never false",
+                _ => return None,
+            };
+            Some(Entry { line: branch.line, extent: format!(":{}", branch.column), verdict })
+        },
+    )
+}
+
+fn excerpt(line: &str) -> String {
+    let line = line.trim();
+    match line.char_indices().nth(WIDTH) {
+        Some((end, _)) => one_line(&line[..end]) + "...",
+        None => one_line(line),
+    }
+}

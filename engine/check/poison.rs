@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::word;
 use crate::expr::ElementType;
-use crate::plan::{BufferId, Op, Scenario, mix};
+use crate::plan::{Buffer, BufferId, Op, Scenario, mix};
 
 /// Floats need only a few patterns, since reading any of them fails.
 const FLOAT_PATTERNS: usize = 16;
@@ -41,8 +41,10 @@ pub struct Poison {
 impl Poison {
     pub fn new(scenario: &Scenario) -> Self {
         let buffers = &scenario.buffers;
-        let own =
-            |id: BufferId| buffers[id].init.is_none().then(|| pattern(id, buffers[id].element));
+        let own = |id: BufferId| {
+            let Buffer { init, poisoned, element, .. } = &buffers[id];
+            (init.is_none() && *poisoned).then(|| pattern(id, *element))
+        };
         let mut patterns: Vec<BTreeSet<_>> =
             (0..buffers.len()).map(|id| own(id).into_iter().collect()).collect();
         // Arithmetic carries a NaN's payload along, so a float may hold any other's poison.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::poison::{self, Poison};
 use super::tile;
 use crate::diagnostic::Diagnostic;
-use crate::expr::{ElementType, Input, Program, View};
+use crate::expr::{ElementType, Gauge, Input, Program, View};
 use crate::plan::{Buffer, BufferId, Values};
 
 /// Elements in a window.
@@ -20,11 +20,14 @@ pub(super) const GRAIN: usize = 1 << 14;
 
 pub type Bytes<'a> = Box<dyn Deref<Target = [u8]> + 'a>;
 
-/// Buffers and files, as they are now.
+/// Buffers, files and gauges, as they are now.
 pub trait Store {
     fn read(&self, buffer: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic>;
 
     fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>>;
+
+    /// The bits of its reading.
+    fn read_gauge(&self, gauge: &Gauge) -> Result<u64, Diagnostic>;
 }
 
 pub fn windows(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
@@ -103,7 +106,14 @@ impl<'a> Reader<'a> {
             let poison = self.now.filter(|_| !input.initial).map(|(_, p)| p.elements(input.buffer));
             View { first: *first, bytes, poison: poison.unwrap_or_default() }
         });
-        Ok(run(&views.collect::<Vec<_>>()))
+        let mut readings = Vec::new();
+        if let Some((store, _)) = self.now {
+            for gauge in program.gauges() {
+                readings.extend(store.read_gauge(gauge)?.to_le_bytes());
+            }
+        }
+        let gauges = View { first: 0, bytes: &readings, poison: &[] };
+        Ok(run(&views.chain([gauges]).collect::<Vec<_>>()))
     }
 
     fn hold(

@@ -33,6 +33,8 @@ pub enum Op {
     Fail(Diagnostic),
     /// The element of an input at `args[0]`.
     Load(Load),
+    /// The reading of the program's gauge with this index.
+    Gauge(usize),
     /// The item of an array at `args[0]`.
     Item(Arc<[Value]>),
     Cast,
@@ -220,7 +222,7 @@ impl Node {
     pub fn new(op: Op, args: Vec<Self>, element: ElementType, source: &Expr) -> Self {
         let own = match &op {
             Op::Position => Needs::POSITION,
-            Op::Load(_) => Needs::BUFFERS,
+            Op::Load(_) | Op::Gauge(_) => Needs::BUFFERS,
             Op::Reduce(reduce) => reduce.body.needs.without(reduce.mark),
             _ => Needs::NOTHING,
         };

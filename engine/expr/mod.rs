@@ -6,6 +6,7 @@
 //! operator has one meaning everywhere.
 
 mod element;
+mod gauge;
 mod ir;
 mod lower;
 mod machine;
@@ -19,6 +20,7 @@ mod tests;
 mod value;
 
 pub use element::{ConversionError, ElementType};
+pub use gauge::{Gauge, Quantity};
 pub use program::{Input, Program, View};
 pub use scope::{Binding, BufferInfo, Scope};
 pub use syntax::{BufferRef, Expr, Reference, Sequence, is_identifier};

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::ir::Node;
 use super::lower::{self, Lowered};
 use super::machine::{CHUNK, Machine};
-use super::{ElementType, Expr, Result, Scope};
+use super::{ElementType, Expr, Gauge, Result, Scope};
 
 /// A typed expression that gives one element for each `i`.
 #[derive(Debug)]
@@ -13,6 +13,7 @@ pub struct Program {
     root: Node,
     slots: usize,
     inputs: Vec<Input>,
+    gauges: Vec<Gauge>,
     element: ElementType,
     has_position: bool,
 }
@@ -41,8 +42,8 @@ pub struct View<'a> {
 impl Program {
     /// Values of `i`, stored as `element`.
     pub fn elements(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<Self> {
-        let Lowered { root, slots, inputs } = lower::program(expr, scope, true)?;
-        Ok(Self { root, slots, inputs, element, has_position: true })
+        let Lowered { root, slots, inputs, gauges } = lower::program(expr, scope, true)?;
+        Ok(Self { root, slots, inputs, gauges, element, has_position: true })
     }
 
     /// A condition on `i`: one byte, 0 or 1, for each.
@@ -56,7 +57,7 @@ impl Program {
     }
 
     fn boolean(expr: &Expr, scope: &dyn Scope, has_position: bool) -> Result<Self> {
-        let Lowered { root, slots, inputs } = lower::program(expr, scope, has_position)?;
+        let Lowered { root, slots, inputs, gauges } = lower::program(expr, scope, has_position)?;
         // C would take any number, but then a forgotten comparison would pass.
         if root.element != ElementType::Bool {
             let message = format!("`{}` is a number, not a condition", expr.text());
@@ -66,7 +67,7 @@ impl Program {
                 "compare it with something, as in `x != 0`",
             ));
         }
-        Ok(Self { root, slots, inputs, element: ElementType::Bool, has_position })
+        Ok(Self { root, slots, inputs, gauges, element: ElementType::Bool, has_position })
     }
 
     /// Whether its values are floats before they are stored.
@@ -78,7 +79,12 @@ impl Program {
         &self.inputs
     }
 
-    /// Fills `out` with the elements from `first` on. `views` goes with [`Self::inputs`].
+    pub fn gauges(&self) -> &[Gauge] {
+        &self.gauges
+    }
+
+    /// Fills `out` with the elements from `first` on. `views` goes with [`Self::inputs`],
+    /// and ends in one with eight bytes for each of [`Self::gauges`].
     /// An error is that of the lowest `i` that has one.
     pub fn run(&self, first: usize, out: &mut [u8], views: &[View]) -> Result<()> {
         let machine = Machine::new(views, self.slots);

@@ -13,6 +13,11 @@ pub trait Scope {
 
     /// The buffer `name@device`, or bare `name`.
     fn buffer(&self, name: &str, device: Option<i64>, span: &Span) -> Result<BufferInfo>;
+
+    /// The device that a gauge is about. `None` anywhere but in what is judged after the run.
+    fn judged_device(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// The meaning of one name.

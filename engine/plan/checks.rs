@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::scenario::current_inputs;
 use super::{Buffer, DataFile, Pattern, Region, Values};
 use crate::diagnostic::{Span, Spanned};
-use crate::expr::{Input, Program};
+use crate::expr::{Gauge, Input, Program};
 use crate::spec::Channel;
 
 #[derive(Debug)]
@@ -89,17 +89,25 @@ impl Check {
         }
     }
 
-    /// The buffers that its expression reads.
-    pub fn inputs(&self) -> &[Input] {
+    fn program(&self) -> Option<&Program> {
         match &self.kind {
             CheckKind::Equals { expected, .. } => match &expected.value {
-                Expected::Values(values) => values.inputs(),
-                Expected::File(_) => &[],
+                Expected::Values(Values::Computed(program)) => Some(program),
+                _ => None,
             },
-            CheckKind::All { condition, .. } => condition.value.inputs(),
-            CheckKind::That(program) => program.inputs(),
-            CheckKind::Text(_) => &[],
+            CheckKind::All { condition, .. } => Some(&condition.value),
+            CheckKind::That(program) => Some(program),
+            CheckKind::Text(_) => None,
         }
+    }
+
+    /// The buffers that its expression reads.
+    pub fn inputs(&self) -> &[Input] {
+        self.program().map_or(&[], Program::inputs)
+    }
+
+    pub fn gauges(&self) -> &[Gauge] {
+        self.program().map_or(&[], Program::gauges)
     }
 
     /// The memory that must be there for it to be judged.
@@ -119,10 +127,8 @@ impl Check {
 
     /// Whether it looks at what steps leave outside the buffers.
     pub fn looks_outside(&self) -> bool {
-        match &self.kind {
-            CheckKind::Equals { expected, .. } => matches!(expected.value, Expected::File(_)),
-            _ => self.text().is_some(),
-        }
+        let reads_a_file = matches!(&self.kind, CheckKind::Equals { expected, .. } if matches!(expected.value, Expected::File(_)));
+        reads_a_file || self.text().is_some() || !self.gauges().is_empty()
     }
 
     pub fn text(&self) -> Option<&TextCheck> {

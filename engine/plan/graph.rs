@@ -8,7 +8,9 @@ use petgraph::Direction::Incoming;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use super::batches::{self, Batch};
 use super::edges::{self, Effect, Reason};
+use super::gauges::Gauges;
 use super::{Action, Argument, BufferId, Op, Scenario, arguments, faults, lifetime, streams};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::kernel::Image;
@@ -25,6 +27,9 @@ pub struct Plan {
     /// The order of submission: as near to file order as the edges allow.
     pub order: Vec<NodeIndex>,
     pub streams: Vec<Stream>,
+    /// Empty unless the mode is `graph`.
+    pub batches: Vec<Batch>,
+    pub gauges: Gauges,
     /// For each buffer, whether it exists before the first step.
     pub from_start: Vec<bool>,
     pub warnings: Vec<Diagnostic>,
@@ -41,6 +46,8 @@ pub struct Node {
     pub waits: Vec<Wait>,
     /// Whether an event follows it on its stream.
     pub signals: bool,
+    /// An index into [`Plan::batches`]. The last node of a batch has the waits of them all.
+    pub batch: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,9 +96,36 @@ impl Plan {
             errors.keep(edges::connect(&scenario, images, &mut graph)).unwrap_or_default();
         errors.keep(streams::check_count(&scenario));
         let order = errors.keep(submission_order(&scenario, &graph)).unwrap_or_default();
+        let gauges = Gauges::new(&scenario, images, &mut errors);
         errors.into_result()?;
-        let (streams, warnings) = streams::assign(&scenario, &mut graph, &order, &conflicts);
-        Ok(Self { scenario, graph, order, streams, from_start, warnings })
+        let (mut streams, warnings) = streams::assign(&scenario, &mut graph, &order, &conflicts);
+        let mut batches = Vec::new();
+        if scenario.graph_mode.is_some() {
+            batches = batches::gather(&scenario, &order);
+            streams = batches::assign(&scenario, &mut graph, &order, &batches);
+        }
+        Ok(Self { scenario, graph, order, streams, batches, gauges, from_start, warnings })
+    }
+
+    /// The nodes that the device's thread submits, in order. A batch's last stands for it.
+    pub fn submitted_by(&self, device: usize) -> impl Iterator<Item = NodeIndex> {
+        self.order.iter().copied().filter(move |&node| {
+            let batch = self.graph[node].batch.map(|batch| &self.batches[batch]);
+            self.action(node).device == device
+                && batch.is_none_or(|batch| batch.last(&self.order) == node)
+        })
+    }
+
+    /// The node that a graph holds for `node`, which may be a later replay of it.
+    pub fn first_replay_of(&self, node: NodeIndex) -> NodeIndex {
+        match self.graph[node].batch.map(|batch| &self.batches[batch]) {
+            // What is replayed is in file order.
+            Some(Batch { steps, replays: replays @ 2.. }) => {
+                let first = self.order[steps.start].index();
+                NodeIndex::new(first + (node.index() - first) % (steps.len() / replays))
+            }
+            _ => node,
+        }
     }
 
     pub fn action(&self, node: NodeIndex) -> &Action {
@@ -161,6 +195,7 @@ fn insert_checkpoints(scenario: &mut Scenario) {
             device: check.device,
             stream: None,
             ids: Vec::new(),
+            turns: Vec::new(),
             after: vec![after.clone()],
             outcomes: None,
             joins_previous: false,

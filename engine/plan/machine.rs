@@ -61,8 +61,7 @@ impl Allotment<'_> {
             Feature::CooperativeLaunch => facts.cooperative_launch,
             Feature::HostNativeAtomics => facts.host_native_atomics,
             Feature::Graphs => facts.graphs,
-            // No backend offers it, whatever its hardware could do.
-            Feature::Coverage => false,
+            Feature::Coverage => facts.kernels,
         }
     }
 

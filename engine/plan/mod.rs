@@ -4,11 +4,13 @@
 //! scenario's modules are compiled, [`Plan::new`] orders it.
 
 mod arguments;
+mod batches;
 mod checks;
 mod clock;
 mod data_file;
 mod edges;
 mod faults;
+mod gauges;
 mod graph;
 mod hazards;
 mod lifetime;
@@ -26,13 +28,15 @@ use std::io;
 use std::path::Path;
 
 pub use arguments::Argument;
+pub use batches::Batch;
 pub use checks::*;
 pub use data_file::DataFile;
+pub use gauges::Sample;
 pub use graph::{Node, Plan, StreamName, Wait};
 pub use machine::{Allotment, Machine};
 pub use outline::Outline;
 pub use pattern::Pattern;
-pub use resolve::{Opening, opening, resolve, units_ahead};
+pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
 pub use scenario::*;
 pub use select::{MAX_DEVICES, select};
 pub use values::{Random, Values, mix};
@@ -46,6 +50,8 @@ pub trait Outside {
     fn is_folder(&self, path: &Path) -> bool;
 
     fn has_entry_point(&self, name: &str) -> bool;
+
+    fn graphs_span_devices(&self) -> bool;
 
     fn has_tool(&self, program: &str) -> bool;
 

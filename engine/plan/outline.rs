@@ -1,11 +1,12 @@
 //! A plan as plain data, for people to look at.
 
 use indexmap::IndexMap;
+use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use serde::{Deserialize, Serialize};
 
 use super::edges::Reason;
-use super::{Plan, Scenario, StreamName, Wait};
+use super::{Node, Plan, Scenario, StreamName, Wait};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,7 +20,7 @@ pub struct OutlineStep {
     pub label: String,
     pub span: Span,
     pub device: usize,
-    /// `host`, `stream 0` or `stream 'name'`.
+    /// As [`Plan::lane`] gives it.
     pub lane: String,
     pub follows: Vec<OutlineEdge>,
 }
@@ -33,7 +34,7 @@ pub struct OutlineEdge {
 }
 
 impl Scenario {
-    pub(super) fn explain(&self, reason: Reason) -> String {
+    pub fn explain(&self, reason: Reason) -> String {
         match reason {
             Reason::Memory(buffer) => format!("`{}`", self.buffers[buffer].label),
             Reason::Variables(load) => {
@@ -50,6 +51,22 @@ impl Scenario {
 }
 
 impl Plan {
+    /// `host`, `stream 0`, `stream 'name'`, `graph 0` or `graph 1 x 100`.
+    pub fn lane(&self, node: NodeIndex) -> String {
+        let Node { batch, stream, .. } = self.graph[node];
+        if let Some(batch) = batch {
+            return match self.batches[batch].replays {
+                1 => format!("graph {batch}"),
+                replays => format!("graph {batch} x {replays}"),
+            };
+        }
+        match stream.map(|stream| &self.streams[stream].name) {
+            None => "host".to_owned(),
+            Some(StreamName::Automatic(number)) => format!("stream {number}"),
+            Some(StreamName::Named(name)) => format!("stream '{name}'"),
+        }
+    }
+
     pub fn outline(&self) -> Outline {
         let mut turns = vec![0; self.order.len()];
         self.order.iter().enumerate().for_each(|(turn, node)| turns[node.index()] = turn);
@@ -67,18 +84,17 @@ impl Plan {
                     Wait::Host(earlier) => (earlier, "host wait"),
                     Wait::Stream(earlier) => (earlier, "event"),
                 };
-                follows[&turns[earlier.index()]].kept_by = Some(how.to_owned());
+                let step = turns[earlier.index()];
+                let of_graph =
+                    OutlineEdge { step, reasons: vec!["graph order".to_owned()], kept_by: None };
+                follows.entry(step).or_insert(of_graph).kept_by = Some(how.to_owned());
             }
             follows.sort_unstable_keys();
             OutlineStep {
                 label: self.scenario.describe(&action.op),
                 span: action.span.clone(),
                 device: action.device,
-                lane: match self.graph[node].stream.map(|stream| &self.streams[stream].name) {
-                    None => "host".to_owned(),
-                    Some(StreamName::Automatic(number)) => format!("stream {number}"),
-                    Some(StreamName::Named(name)) => format!("stream '{name}'"),
-                },
+                lane: self.lane(node),
                 follows: follows.into_values().collect(),
             }
         });

@@ -19,6 +19,11 @@ pub type BufferId = usize;
 #[derive(Debug)]
 pub struct Scenario {
     pub order: Order,
+    /// The place that asks for `mode = "graph"`, if it is asked for.
+    pub graph_mode: Option<Span>,
+    pub graphs_span_devices: bool,
+    /// Whether the spec itself asks for coverage.
+    pub writes_profiles: bool,
     /// The physical device under each logical one.
     pub ordinals: Vec<usize>,
     /// The physical devices that its programs may see.
@@ -46,6 +51,8 @@ pub struct Buffer {
     pub device: usize,
     pub init: Option<Values>,
     pub guarded: bool,
+    /// Whether it starts as poison, where it has no `init`.
+    pub poisoned: bool,
 }
 
 impl Buffer {
@@ -114,13 +121,25 @@ pub struct Action {
     pub span: Span,
     pub device: usize,
     pub stream: Option<String>,
-    /// Its own id and those of the groups that it is in.
+    /// Its own id, then those of the groups that it is in, innermost first.
     pub ids: Vec<String>,
+    /// One for each `repeat` that it is in, outermost first.
+    pub turns: Vec<Turn>,
     pub after: Vec<Spanned<String>>,
     /// The ways in which it must fail, if it must.
     pub outcomes: Option<Arc<[StepOutcome]>>,
     /// Whether it and the action before it are copies of one `each` launch.
     pub joins_previous: bool,
+}
+
+/// One turn of a `repeat`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Turn {
+    /// Which `repeat`. One that is within a loop is another in each turn of that loop.
+    pub repeat: usize,
+    pub number: usize,
+    /// How many of the action's ids are of the repeated step, or of steps inside it.
+    pub ids_inside: usize,
 }
 
 #[derive(Debug)]

@@ -48,7 +48,7 @@ pub fn assign(
         streams: IndexSet::new(),
         automatic: vec![Vec::new(); devices],
         lanes: (0..devices).map(Lane::new).collect(),
-        moments: vec![Moment::default(); order.len()],
+        moments: vec![Moment::default(); graph.node_count()],
         turns: order.iter().enumerate().map(|(turn, &node)| (node, turn)).collect(),
     };
     for &node in order {

@@ -25,6 +25,10 @@ impl Allotment<'_> {
         }
         let managed = scenario.buffers.iter().filter(|buffer| buffer.memory == Memory::Managed);
         uses.extend(managed.map(|buffer| (buffer.device, Feature::ManagedMemory, &buffer.span)));
+        if let Some(span) = &scenario.graph_mode {
+            let queued = scenario.actions.iter().filter(|action| scenario.needs_stream(&action.op));
+            uses.extend(queued.map(|action| (action.device, Feature::Graphs, span)));
+        }
         let lacking = uses.into_iter().find(|&(device, feature, _)| !self.has(device, feature));
         let unreachable = || {
             (scenario.peer_arguments())

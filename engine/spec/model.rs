@@ -5,7 +5,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::{Argument, Channel, Feature, Field, Formula, Memory, Order, Placement, StepOutcome};
-use super::{Bundle, CompilerKind, Destination, Moment, Returns, Text, Tool};
+use super::{Bundle, CompilerKind, Destination, Mode, Moment, Returns, Text, Tool};
 use crate::diagnostic::{Span, Spanned};
 use crate::expr::{BufferRef, ElementType, Sequence, Value};
 
@@ -23,6 +23,7 @@ pub struct Spec {
     pub timeout: Option<Field<Duration>>,
     pub isolate: Option<Formula>,
     pub order: Option<Field<Order>>,
+    pub mode: Option<Field<Mode>>,
     pub params: Named<Constant>,
     pub matrix: Named<Vec<Spanned<Constant>>>,
     pub lets: Named<Formula>,
@@ -30,6 +31,7 @@ pub struct Spec {
     /// `None` unsets the variable.
     pub env: Named<Option<Text>>,
     pub limits: Limits,
+    pub profile: Profile,
     pub modules: Named<Module>,
     pub buffers: Named<Buffer>,
     pub steps: Vec<Step>,
@@ -61,6 +63,13 @@ pub struct Limits {
     pub printf_buffer: Option<Formula>,
     pub stack: Option<Formula>,
     pub heap: Option<Formula>,
+}
+
+#[derive(Debug, Default)]
+pub struct Profile {
+    pub coverage: Option<Formula>,
+    /// The key `use`.
+    pub applied: Option<Text>,
 }
 
 /// Lists by backend, or under `all`.
@@ -263,6 +272,8 @@ impl Spec {
         let is_call = |verb: &Verb| matches!(verb, Verb::Call(_));
         !self.env.is_empty()
             || self.has_limits()
+            || self.profile.coverage.is_some()
+            || self.profile.applied.is_some()
             || self.steps.iter().any(|step| step.has_verb(&is_call))
     }
 
@@ -298,6 +309,9 @@ impl Spec {
         replace(&mut self.timeout, later.timeout);
         replace(&mut self.isolate, later.isolate);
         replace(&mut self.order, later.order);
+        replace(&mut self.mode, later.mode);
+        replace(&mut self.profile.coverage, later.profile.coverage);
+        replace(&mut self.profile.applied, later.profile.applied);
         replace(&mut self.requires.devices, later.requires.devices);
         replace(&mut self.requires.backends, later.requires.backends);
         replace(&mut self.requires.arch, later.requires.arch);

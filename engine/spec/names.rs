@@ -101,6 +101,10 @@ impl<Rest: Scope> Scope for Names<'_, Rest> {
     ) -> Result<BufferInfo, Diagnostic> {
         self.rest.buffer(name, device, span)
     }
+
+    fn judged_device(&self) -> Option<usize> {
+        self.rest.judged_device()
+    }
 }
 
 /// Refuses, with the reason, the names that a case has only later.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::decode::keys::{self, Section};
 use super::{
-    BACKENDS, Bundle, Channel, CompilerKind, Feature, Memory, Moment, Order, Returns, SCHEMA,
+    BACKENDS, Bundle, Channel, CompilerKind, Feature, Memory, Mode, Moment, Order, Returns, SCHEMA,
     StepOutcome, Word,
 };
 use crate::expr::ElementType;
@@ -26,6 +26,7 @@ fn the_schema_has_just_the_decoders_keys_and_describes_each() {
         ("", &keys::TOP),
         ("/definitions/requires", &keys::REQUIRES),
         ("/definitions/limits", &keys::LIMITS),
+        ("/definitions/profile", &keys::PROFILE),
         ("/definitions/module", &keys::MODULE),
         ("/definitions/buffer", &keys::BUFFER),
         ("/definitions/data_table", &keys::DATA),
@@ -48,6 +49,7 @@ fn the_schema_has_just_the_decoders_keys_and_describes_each() {
 fn the_schema_has_just_the_decoders_words() {
     for (definition, words) in [
         ("order", names::<Order>()),
+        ("mode", names::<Mode>()),
         ("memory", names::<Memory>()),
         ("compiler", names::<CompilerKind>()),
         ("bundle", names::<Bundle>()),

@@ -8,7 +8,6 @@ const TRUE: &str = "[[expect]]\nthat = true";
 #[test]
 fn reserved_parts_are_refused_by_name() {
     let tables = [
-        ("", "mode profile"),
         ("[modules.m]\ncode = ''", "skip_includes"),
         ("[buffers.a]\ntype = 'u8'\nlen = 1", "fields symbol module"),
         ("[[steps]]\nlaunch = 'k'\ngrid = 1\nblock = 1", "shared cooperative"),
@@ -25,7 +24,6 @@ fn reserved_parts_are_refused_by_name() {
     let others = [
         "buffers.a = { type = 'ptr', len = 1 } #!",
         "steps = [{ launch = 'k', grid = 1, block = 1, args = [[1, 2]] }] #!",
-        "[[expect]]\nthat = \"seconds('x') > 0\" #!",
     ];
     rows.extend(others.map(|spec| (spec, "spec::unsupported")));
     all_end_as("invalid", TRUE, &rows);
@@ -157,7 +155,7 @@ fn unmet_requirements_skip_and_wrong_ones_are_invalid() {
     all_end_as("skip", TRUE, &[
         ("\nrequires.backend = ['hip', 'cuda'] #!", "skip::backend"),
         ("\nrequires.arch = 'gfx9*' #!", "skip::arch"),
-        ("\nrequires.features = ['coverage'] #!", "skip::feature"),
+        ("\nrequires.features = ['generic_targets'] #!", "skip::feature"),
         ("\nrequires.tools = ['no-such-tool'] #!", "skip::tool"),
         ("\nrequires.tools = ['c++ >= 9999'] #!", "skip::tool: needs `c++` 9999 or later"),
         ("\nrequires.when = 'device.warp_size > 1000' #!", "skip::when"),

@@ -86,6 +86,20 @@ fn the_shipped_specs_pass_in_random_orders() {
 }
 
 #[test]
+fn the_shipped_specs_pass_as_graphs() {
+    passes_the_shipped_specs(3, &["--mode", "graph", "--set", "T=u64", "--set", "n=128"]);
+}
+
+#[test]
+fn a_repeat_is_one_graph_that_is_launched_again() {
+    let project = on_stand_in();
+    run(&project, "specs/graphs/replay.toml", &["--set", "turns=7"]).is("pass");
+    assert_eq!(calls(&project, "hipGraphAddKernelNode").len(), 2);
+    assert_eq!(calls(&project, "hipGraphLaunch").len(), 7);
+    assert!(calls(&project, "hipModuleLaunchKernel").is_empty());
+}
+
+#[test]
 fn kernels_on_two_devices_are_in_flight_together() {
     let project = on_stand_in();
     run(&project, "specs/peers/handshake.toml", &[]).is("pass");

@@ -14,12 +14,14 @@ fn run_all(arguments: &[&str]) -> Outcome {
 }
 
 /// The specs and cases that need a GPU's runtime, by their paths in `specs`.
-const FOR_GPUS: [&str; 8] = [
+const FOR_GPUS: [&str; 10] = [
     "device_query",
     "memory/coherent:coherent=false",
     "runtime/raw_calls",
     "square_generic_target",
     "square_generic_target_program",
+    "timing/bandwidth",
+    "timing/overlap",
     "toolchain/assembly",
     "toolchain/binary",
     "toolchain/no_binary",
@@ -44,6 +46,11 @@ pub fn skips_only(outcome: &Outcome, specs: &[&str]) {
 #[test]
 fn all_pass_but_those_for_gpus() {
     skips_only(&run_all(&[]), &FOR_GPUS);
+}
+
+#[test]
+fn all_pass_as_graphs() {
+    skips_only(&run_all(&["--mode", "graph"]), &FOR_GPUS);
 }
 
 #[test]

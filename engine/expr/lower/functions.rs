@@ -17,6 +17,9 @@ enum Function {
     Len,
     Version,
     Env,
+    Seconds,
+    Entered,
+    Hits,
 }
 
 const FUNCTIONS: &[(&str, Function)] = &[
@@ -44,9 +47,10 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("len", Function::Len),
     ("version", Function::Version),
     ("env", Function::Env),
+    ("seconds", Function::Seconds),
+    ("entered", Function::Entered),
+    ("hits", Function::Hits),
 ];
-
-const NOT_BUILT: [&str; 3] = ["seconds", "entered", "hits"];
 
 fn find(Spanned { value: name, span }: &Spanned<String>) -> Result<Function, Diagnostic> {
     if let Some((_, function)) = FUNCTIONS.iter().find(|(known, _)| known == name) {
@@ -55,10 +59,7 @@ fn find(Spanned { value: name, span }: &Spanned<String>) -> Result<Function, Dia
     if let Some(element) = ElementType::from_name(name) {
         return Ok(Function::Cast(element));
     }
-    let error = if NOT_BUILT.contains(&name.as_str()) {
-        Diagnostic::error("spec::unsupported", format!("this release does not support `{name}()`"))
-            .help("it cannot measure a run, so remove the check")
-    } else if Fold::from_name(name).is_some() {
+    let error = if Fold::from_name(name).is_some() {
         Diagnostic::error("expr::arguments", format!("`{name}` goes over a range"))
             .help(format!("write it like `{name}(k in 0..n, a[k])`"))
     } else {
@@ -76,6 +77,7 @@ fn check_count(function: Function, name: &str, given: usize, expr: &Expr) -> Ste
             (given >= 2, "two or more arguments", "a, b")
         }
         Function::Binary(_) => (given == 2, "two arguments", "a, b"),
+        Function::Hits => (given == 2, "two arguments", "'file.hip', line"),
         Function::Fma => (given == 3, "three arguments", "a, b, c"),
         _ => (given == 1, "one argument", "x"),
     };
@@ -104,6 +106,9 @@ impl Lowering<'_> {
             Function::Len => self.len(&args[0], expr),
             Function::Version => self.version(&args[0], expr),
             Function::Env => self.env(&args[0]),
+            Function::Seconds => self.seconds(&args[0], expr),
+            Function::Entered => self.entered(&args[0], expr),
+            Function::Hits => self.hits(&args[0], &args[1], expr),
             Function::Unary(op) => self.numbers(args).and_then(|args| self.unary(op, args, expr)),
             Function::Binary(Binary::Pow) => self.numbers(args).and_then(|args| {
                 let element = floating(&args);
@@ -176,7 +181,7 @@ impl Lowering<'_> {
         Ok(Term::of(Value::Int(len as i64), expr))
     }
 
-    fn text(&mut self, arg: &Expr, example: &str) -> Step<String> {
+    pub(super) fn text(&mut self, arg: &Expr, example: &str) -> Step<String> {
         match self.term(arg)? {
             Term::Other(Value::Text(text)) => Ok(text.to_string()),
             other => Err(other.mismatch(arg, "text", &format!("put it in quotes: `{example}`"))),

@@ -1,6 +1,7 @@
 //! Resolves names, checks types and folds constants.
 
 mod functions;
+mod gauges;
 mod names;
 mod operators;
 mod reduce;
@@ -10,7 +11,7 @@ use std::cell::Cell;
 use super::ir::{Needs, Node, Op};
 use super::machine::{self, Column};
 use super::syntax::{Kind, MAX_DEPTH, too_deep};
-use super::{BufferInfo, ElementType, Expr, Input, Result, Scope, Value};
+use super::{BufferInfo, ElementType, Expr, Gauge, Input, Result, Scope, Value};
 use crate::diagnostic::Diagnostic;
 
 /// The most nodes, with `let` names expanded and reductions unrolled.
@@ -23,12 +24,13 @@ pub struct Lowered {
     pub root: Node,
     pub slots: usize,
     pub inputs: Vec<Input>,
+    pub gauges: Vec<Gauge>,
 }
 
 pub fn program(expr: &Expr, scope: &dyn Scope, has_position: bool) -> Result<Lowered> {
     let mut lowering = Lowering { has_position, ..Lowering::new(scope) };
     let root = lowering.number(expr)?;
-    Ok(Lowered { root, slots: lowering.slots, inputs: lowering.inputs })
+    Ok(Lowered { root, slots: lowering.slots, inputs: lowering.inputs, gauges: lowering.gauges })
 }
 
 pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
@@ -94,6 +96,7 @@ struct Lowering<'a> {
     /// Whether a condition may keep evaluation from reaching this point.
     guarded: bool,
     inputs: Vec<Input>,
+    gauges: Vec<Gauge>,
     slots: usize,
     depth: usize,
     nodes: u64,
@@ -109,6 +112,7 @@ impl<'a> Lowering<'a> {
             aliases: Vec::new(),
             guarded: false,
             inputs: Vec::new(),
+            gauges: Vec::new(),
             slots: 0,
             depth: 0,
             nodes: 0,
@@ -178,7 +182,9 @@ impl<'a> Lowering<'a> {
         if node.needs == Needs::NOTHING {
             return machine::evaluate(node, &self.fuel).map_err(Stop::Fault);
         }
-        let (cause, help) = if node.needs.overlaps(Needs::BUFFERS) {
+        let (cause, help) = if node.needs.overlaps(Needs::BUFFERS) && self.inputs.is_empty() {
+            ("measures the run", "compare the measure in `that`, `all` or `equals`")
+        } else if node.needs.overlaps(Needs::BUFFERS) {
             (
                 "reads a buffer",
                 "only an `init` or an expectation can use a buffer's contents, as numbers",
@@ -218,9 +224,10 @@ impl<'a> Lowering<'a> {
 
     /// Checks a branch that is never taken, so that a misspelling in it is still found.
     fn untaken(&mut self, expr: &Expr) -> Step<Option<Term>> {
-        let inputs = self.inputs.clone();
+        let (inputs, gauges) = (self.inputs.clone(), self.gauges.len());
         let term = self.under_guard(true, |this| this.term(expr));
         self.inputs = inputs;
+        self.gauges.truncate(gauges);
         match term {
             Ok(term) => Ok(Some(term)),
             Err(Stop::Fault(_) | Stop::Varies(..)) => Ok(None),

@@ -103,6 +103,7 @@ impl Frame<'_> {
             Op::Slot(slot) => Ok(self.slot(*slot)),
             Op::Fail(error) => Err(error.clone().into()),
             Op::Load(load) => self.load(node, load, mask),
+            Op::Gauge(index) => self.gauge(node, *index),
             Op::Item(items) => self.item(node, items, mask),
             Op::Cast => self.eval(&node.args[0], mask).map(|a| convert::cast(&a, node.element)),
             Op::Bits => self.eval(&node.args[0], mask).map(|a| {

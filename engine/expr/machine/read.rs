@@ -42,6 +42,13 @@ impl Frame<'_> {
         }))
     }
 
+    pub(super) fn gauge(&self, node: &Node, index: usize) -> Result<Column, Fault> {
+        let readings = self.machine.views.last().map(|view| view.bytes.as_chunks::<8>().0);
+        let reading = readings.and_then(|readings| readings.get(index));
+        let bits = reading.ok_or_else(|| not_fetched(node, format!("`{}`", node.source.text())))?;
+        Ok(convert::from_bits(&Lanes::Same(u64::from_le_bytes(*bits)), node.element))
+    }
+
     pub(super) fn load(&mut self, node: &Node, load: &Load, mask: &Mask) -> Result<Column, Fault> {
         match load.buffer.element.size() {
             1 => self.load_as(node, load, mask, u8::from_le_bytes),
@@ -73,7 +80,10 @@ impl Frame<'_> {
                 let at = |index: i64| elements.get((index as usize).wrapping_sub(view.first));
                 let whole = view.first == 0 && elements.len() >= buffer.len;
                 if !whole && let Some(lane) = indices.find(mask, |index| at(index).is_none()) {
-                    return Err(not_fetched(node, load, indices.get(lane)));
+                    return Err(not_fetched(
+                        node,
+                        format!("`{}[{}]`", buffer.label, indices.get(lane)),
+                    ));
                 }
                 (indices.map(|index| from_bytes(at(index).map_or([0; N], |at| *at))), Some(indices))
             }
@@ -110,8 +120,8 @@ fn never_written(node: &Node, load: &Load, index: i64) -> Fault {
     node.source.error("expect::never_written", message, help).into()
 }
 
-fn not_fetched(node: &Node, load: &Load, index: i64) -> Fault {
-    let message = format!("`{}[{index}]` was not fetched for this check", load.buffer.label);
+fn not_fetched(node: &Node, what: String) -> Fault {
+    let message = format!("{what} was not fetched for this check");
     node.source
         .error("expr::internal", message, "this is a bug in hipscen: please report it")
         .into()

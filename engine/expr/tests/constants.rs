@@ -153,7 +153,7 @@ fn errors_point_at_their_cause() {
         ("5u", "expr::number", "5u", "u32"),
         ("1e39f", "expr::number", "1e39f", "inf"),
         ("18446744073709551616", "expr::number", "18446744073709551616", "float"),
-        ("seconds('a')", "spec::unsupported", "seconds", "remove"),
+        ("seconds('a')", "expr::not_constant", "seconds('a')", "expectation"),
         ("entered('f')", "spec::unsupported", "entered", "remove"),
         ("hits('a.hip', 1)", "spec::unsupported", "hits", "remove"),
     ] {

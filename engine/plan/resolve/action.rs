@@ -54,8 +54,18 @@ pub fn action(
         after.push(Spanned::new(id.render(scope)?, id.span.clone()));
     }
     let stream = stream(inside_out().find_map(|step| step.stream.as_ref()), &op, scope)?;
-    let span = step.span.clone();
-    Ok(Some(Action { op, span, device, stream, ids, after, outcomes, joins_previous: false }))
+    let (span, turns) = (step.span.clone(), Vec::new());
+    Ok(Some(Action {
+        op,
+        span,
+        device,
+        stream,
+        ids,
+        turns,
+        after,
+        outcomes,
+        joins_previous: false,
+    }))
 }
 
 fn can_fail(op: &Op) -> bool {

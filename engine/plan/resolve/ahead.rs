@@ -4,7 +4,7 @@
 
 use super::context::{Context, Facts};
 use super::modules::Modules;
-use super::{BufferTable, buffers, checks, loops};
+use super::{BufferTable, Overrides, buffers, checks, loops};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::expr::Value;
 use crate::plan::{Allotment, Outside, Unit};
@@ -14,6 +14,7 @@ pub fn units_ahead(
     spec: &Spec,
     case: &Case,
     allotment: &Allotment,
+    overrides: Overrides,
     outside: &dyn Outside,
 ) -> Result<Vec<Unit>, Vec<Diagnostic>> {
     let (facts, no_buffers) = (Facts::new(allotment), BufferTable::default());
@@ -40,7 +41,7 @@ pub fn units_ahead(
             }
         }
     }
-    walk.errors.into_result().map(|()| walk.modules.units)
+    walk.errors.into_result().map(|()| walk.modules.into_units(overrides))
 }
 
 struct Walk<'a> {

@@ -131,6 +131,7 @@ fn shape(
         coherent: written.coherent.as_ref().map(|flag| flag.holds(scope)).transpose()?,
         device,
         init,
+        poisoned: true,
         guarded: written.guard.as_ref().map_or(Ok(true), |guard| guard.holds(scope))?,
     })
 }

@@ -68,7 +68,7 @@ pub fn copies(
         if deferred.map_or(Ok(true), |when| placement::applies(when, scope, is_by_default))? {
             let after = after.as_ref().map(|id| spanned_text(id, scope)).transpose()?;
             checks.push(Check {
-                kind: kind(subject, span, scope, modules)?,
+                kind: kind(subject, span, &context.judged_scope(device), modules)?,
                 span: span.clone(),
                 device,
                 has_copies,

@@ -75,7 +75,17 @@ pub type Here<'a> = Names<'a, Local<'a>>;
 
 impl<'a> Context<'a> {
     pub fn scope(self, loops: &'a [(&'a str, Value)], dev: Option<usize>) -> Here<'a> {
-        Names::new(self.spec, &self.case.constants, Local { context: self, loops, dev })
+        Names::new(
+            self.spec,
+            &self.case.constants,
+            Local { context: self, loops, dev, is_judged: false },
+        )
+    }
+
+    /// For an expression that is worked out when an expectation is judged.
+    pub fn judged_scope(self, dev: usize) -> Here<'a> {
+        let local = Local { context: self, loops: &[], dev: Some(dev), is_judged: true };
+        Names::new(self.spec, &self.case.constants, local)
     }
 }
 
@@ -84,6 +94,7 @@ pub struct Local<'a> {
     loops: &'a [(&'a str, Value)],
     /// `None` in a key that is read before a device is chosen.
     pub dev: Option<usize>,
+    is_judged: bool,
 }
 
 impl Local<'_> {
@@ -110,6 +121,10 @@ impl Scope for Local<'_> {
                 None => return Ok(spec.buffers.contains_key(name).then_some(Binding::Buffer)),
             },
         })))
+    }
+
+    fn judged_device(&self) -> Option<usize> {
+        self.dev.filter(|_| self.is_judged)
     }
 
     fn names(&self) -> Vec<String> {

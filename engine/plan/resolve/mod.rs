@@ -24,23 +24,40 @@ pub(super) use self::context::{Context, Facts};
 pub use self::opening::{Opening, opening};
 use super::{Action, Allotment, Op, Outside, Scenario};
 use crate::diagnostic::{Diagnostic, Findings};
-use crate::spec::{Case, Order, Spec};
+use crate::spec::{Case, Mode, Order, Spec};
+
+/// What the command line changes in every spec.
+#[derive(Clone, Copy, Default)]
+pub struct Overrides {
+    pub mode: Option<Mode>,
+    pub covers_all: bool,
+    pub drops_guards: bool,
+}
 
 pub fn resolve(
     spec: &Spec,
     case: &Case,
     allotment: &Allotment,
+    overrides: Overrides,
     outside: &dyn Outside,
 ) -> Result<Scenario, Vec<Diagnostic>> {
     let mut errors = Findings::default();
     let (facts, no_buffers) = (Facts::new(allotment), BufferTable::default());
     let context = Context { spec, case, outside, facts: &facts, buffers: &no_buffers };
-    let table = buffers::declare(context, &mut errors);
+    let mut table = buffers::declare(context, &mut errors);
+    for buffer in table.buffers.iter_mut().filter(|_| overrides.drops_guards) {
+        (buffer.guarded, buffer.poisoned) = (false, false);
+    }
     let context = Context { buffers: &table, ..context };
 
     let order = (spec.order.as_ref())
         .and_then(|order| errors.keep(order.get(&context.scope(&[], None))))
         .map_or(Order::Inferred, |order| *order);
+    let written_mode =
+        (spec.mode.as_ref()).and_then(|mode| errors.keep(mode.get(&context.scope(&[], None))));
+    let graph_mode = (overrides.mode.or(written_mode.as_deref().copied()) == Some(Mode::Graph))
+        .then(|| spec.mode.as_ref().map_or(case.start(), |mode| mode.span.clone()));
+    let writes_profiles = errors.keep(unit::profiling(context)).is_some_and(|asked| asked.coverage);
     let mut steps = steps::flatten(context, &spec.steps, &mut errors);
     let checks = checks::resolve(context, &mut steps.modules, &mut errors);
     steps.modules.check_unused(context, &mut errors);
@@ -63,6 +80,9 @@ pub fn resolve(
     errors.into_result()?;
     Ok(Scenario {
         order,
+        graph_mode,
+        graphs_span_devices: outside.graphs_span_devices(),
+        writes_profiles,
         ordinals: allotment.ordinals.clone(),
         held: facts.held(
             steps
@@ -71,8 +91,8 @@ pub fn resolve(
                 .map(|action| action.device)
                 .chain(table.buffers.iter().map(|buffer| buffer.device)),
         ),
-        units: steps.modules.units,
-        loads: steps.modules.loads,
+        loads: std::mem::take(&mut steps.modules.loads),
+        units: steps.modules.into_units(overrides),
         actions: steps.actions,
         checks,
         buffers: table.buffers,

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Overrides;
 use super::context::{Context, Here};
 use super::unit::unit;
 use crate::diagnostic::{Diagnostic, Findings, did_you_mean, one_of};
@@ -11,7 +12,7 @@ use crate::spec::{Launch, StepOutcome, Text};
 /// The modules that are launched or checked, which are the only ones compiled.
 #[derive(Default)]
 pub struct Modules {
-    pub units: Vec<Unit>,
+    units: Vec<Unit>,
     pub loads: Vec<Load>,
     /// Each of `units` as it was first made.
     blanks: Vec<Unit>,
@@ -19,6 +20,8 @@ pub struct Modules {
     loaded: HashMap<(usize, usize), usize>,
     /// The units that an expectation says must compile.
     sound: HashSet<usize>,
+    /// The units whose messages or assembly an expectation reads.
+    inspected: HashSet<usize>,
 }
 
 /// What an expectation wants of a module.
@@ -70,6 +73,7 @@ impl Modules {
         let (module, device) = (named(name, scope)?, scope.rest().dev.unwrap_or(0));
         let is_launched = self.loaded.keys().any(|&(launched, _)| launched == module);
         let position = self.unit_like(unit(scope.rest().context, module, device, is_launched)?);
+        self.inspected.insert(position);
         let unit = &mut self.units[position];
         unit.request.assembly |= interest == Interest::Assembly;
         match interest {
@@ -92,6 +96,24 @@ impl Modules {
         };
         let error = Diagnostic::error("plan::unknown_module", format!("`{}` {fault}", unit.name));
         Err(error.at(&name.span).help(help))
+    }
+
+    /// Coverage for a whole suite passes over what it would change the verdict on.
+    pub fn into_units(mut self, overrides: Overrides) -> Vec<Unit> {
+        for (position, unit) in self.units.iter_mut().enumerate() {
+            let is_free = matches!(unit.making, Making::Compiled { .. })
+                && !unit.may_not_load
+                && !self.inspected.contains(&position);
+            if overrides.covers_all
+                && is_free
+                && !unit.request.profiling.coverage
+                && unit.request.profiling.profile.is_none()
+            {
+                unit.request.profiling.coverage = true;
+                unit.coverage_is_optional = true;
+            }
+        }
+        self.units
     }
 
     /// Devices that would get a module alike share one unit.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use indexmap::IndexSet;
+
 use super::action::action;
 use super::context::{Context, Here};
 use super::labels::Labels;
@@ -10,7 +12,7 @@ use super::placement::{self, Condition, Mentions};
 use super::{loops, ops};
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::expr::Value;
-use crate::plan::{Action, Op};
+use crate::plan::{Action, Op, Turn};
 use crate::spec::{Formula, Step, Verb};
 
 const MAX_ACTIONS: usize = 2_000_000;
@@ -34,6 +36,7 @@ pub fn flatten<'a>(context: Context<'a>, written: &'a [Step], errors: &mut Findi
         pinned: None,
         position: Vec::new(),
         unmerged: Vec::new(),
+        repeats: IndexSet::new(),
         turns: 0,
     };
     if let Err(found) = walk.all(written) {
@@ -48,6 +51,8 @@ struct Frame<'a> {
     step: &'a Step,
     /// Its `when`, where that must wait until a device is chosen.
     deferred: Option<&'a Formula>,
+    /// Which of [`Walk::repeats`] its own is, and the number of the turn.
+    turn: Option<(usize, usize)>,
 }
 
 struct Walk<'a> {
@@ -61,6 +66,8 @@ struct Walk<'a> {
     position: Vec<usize>,
     /// Actions that wait for those of other devices, to go in turn by turn.
     unmerged: Vec<(Vec<usize>, Action)>,
+    /// The position of each `repeat` that has been met.
+    repeats: IndexSet<Vec<usize>>,
     turns: usize,
 }
 
@@ -92,7 +99,7 @@ impl<'a> Walk<'a> {
     fn all(&mut self, steps: &'a [Step]) -> Expanded {
         let mut errors = Findings::default();
         for (number, step) in steps.iter().enumerate() {
-            self.frames.push(Frame { step, deferred: None });
+            self.frames.push(Frame { step, deferred: None, turn: None });
             errors.extend(self.at(number, |walk| walk.step(step)).err().unwrap_or_default());
             self.frames.pop();
             if self.is_over_limit() || errors.is_full() {
@@ -151,8 +158,11 @@ impl<'a> Walk<'a> {
         let scope = self.scope(self.pinned);
         let repeats = step.repeat.as_ref().map_or(Ok(1), |count| count.count(&scope))?;
         require_few(repeats, step.repeat.as_ref().map_or(&step.span, Formula::span))?;
+        let repeat = (step.repeat.is_some() && repeats > 0)
+            .then(|| self.repeats.insert_full(self.position.clone()).0);
         for number in 0..repeats {
             self.count_turn(&step.span)?;
+            self.frames[depth].turn = repeat.map(|repeat| (repeat, number));
             self.at(number, |walk| match &step.verb {
                 Verb::Group(inner) => walk.all(inner),
                 _ => walk.copies(step),
@@ -204,13 +214,26 @@ impl<'a> Walk<'a> {
             }
             if runs {
                 let action = action(&nest, &scope, device, &mut self.steps)?;
-                self.unmerged.extend(action.map(|action| (self.position.clone(), action)));
+                if let Some(action) = action {
+                    self.unmerged
+                        .push((self.position.clone(), Action { turns: self.turns(), ..action }));
+                }
             } else {
                 self.leave_out(step, device);
             }
         }
         self.merge();
         Ok(())
+    }
+
+    fn turns(&self) -> Vec<Turn> {
+        let turn_at = |(depth, frame): (usize, &Frame)| {
+            let (repeat, number) = frame.turn?;
+            let ids_inside =
+                self.frames[depth..].iter().filter(|inner| inner.step.id.is_some()).count();
+            Some(Turn { repeat, number, ids_inside })
+        };
+        self.frames.iter().enumerate().filter_map(turn_at).collect()
     }
 
     /// Once every device has had its turn, puts the copies of each step side by side.

@@ -7,9 +7,9 @@ use indexmap::IndexSet;
 use super::context::{Context, Here};
 use crate::diagnostic::{Diagnostic, one_of};
 use crate::kernel::binary::{Family, MAX_FILE_BYTES, Packing};
-use crate::kernel::{Request, Source};
+use crate::kernel::{Profiling, Request, Source};
 use crate::plan::{Making, Unit};
-use crate::spec::{Build, Bundle, ByBackend, Code, CompilerKind, List, Text};
+use crate::spec::{Build, Bundle, ByBackend, Code, CompilerKind, List, Profile, Text};
 
 /// A unit that is not `launched` may be for any vendor's targets, since no device has to load it.
 pub fn unit(
@@ -62,7 +62,11 @@ pub fn unit(
         kernels: Vec::new(),
         target: own_target.clone(),
         assembly: false,
-        profiling: Default::default(),
+        profiling: if matches!(making, Making::Binary(_)) {
+            Profiling::default()
+        } else {
+            profiling(context)?
+        },
     };
     let (name, span) = (name.clone(), text.span.clone());
     Ok(Unit {
@@ -75,6 +79,28 @@ pub fn unit(
         may_not_load: true,
         coverage_is_optional: false,
     })
+}
+
+/// What `[profile]` asks of every module that is compiled.
+pub fn profiling(context: Context) -> Result<Profiling, Diagnostic> {
+    let (scope, Profile { coverage, applied }) = (&context.scope(&[], None), &context.spec.profile);
+    let coverage = coverage.as_ref().map_or(Ok(false), |coverage| coverage.holds(scope))?;
+    let Some(text) = applied else { return Ok(Profiling { coverage, profile: None }) };
+    // An axis turns it off with an empty string.
+    if text.render(scope)?.is_empty() {
+        return Ok(Profiling { coverage, profile: None });
+    }
+    if coverage {
+        let error =
+            Diagnostic::error("spec::value", "a module cannot both count and use a profile");
+        return Err(error.at(&text.span).help("give `coverage` and `use` a case each"));
+    }
+    if context.spec.modules.values().all(|module| matches!(module.value.code, Code::Binary(_))) {
+        let error = Diagnostic::error("spec::misplaced_key", "this spec compiles nothing");
+        return Err(error.at(&text.span).help("remove `use`, or add a module with source"));
+    }
+    read(text, scope)?;
+    Ok(Profiling { coverage, profile: Some(absolute(&text.path(scope)?)) })
 }
 
 fn for_backend<'a>(

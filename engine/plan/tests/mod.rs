@@ -12,7 +12,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Allotment, Machine, Op, Outside, Plan, Unit, Wait, resolve};
+use super::{Allotment, Machine, Op, Outside, Overrides, Plan, Unit, Wait, resolve};
 use crate::device::{Backend, Cpu};
 use crate::kernel::{Image, Kernel, Parameter, ParameterKind};
 use crate::spec::{SourceFile, Spec, expand};
@@ -34,6 +34,10 @@ impl Outside for Nothing {
 
     fn has_entry_point(&self, _: &str) -> bool {
         false
+    }
+
+    fn graphs_span_devices(&self) -> bool {
+        true
     }
 
     fn has_tool(&self, _: &str) -> bool {
@@ -79,7 +83,7 @@ fn plan(text: &str) -> Plan {
         is_imagined: false,
     };
     let allotment = Allotment { machine: &machine, least: 1, ordinals: vec![0; specs::DEVICES] };
-    let scenario = resolve(&spec, &case, &allotment, &Nothing).unwrap();
+    let scenario = resolve(&spec, &case, &allotment, Overrides::default(), &Nothing).unwrap();
     let images: Vec<_> = scenario.units.iter().map(image).collect();
     Plan::new(scenario, &images).unwrap()
 }
@@ -139,6 +143,15 @@ proptest! {
     }
 
     #[test]
+    fn and_so_does_every_order_that_its_graphs_allow(text in specs::any_spec()) {
+        let plan = plan(&format!("mode = 'graph'\n{text}"));
+        let expected = model::in_file_order(&plan);
+        for seed in 0..20 {
+            prop_assert_eq!(&model::in_some_order(&plan, seed), &expected, "order {}", seed);
+        }
+    }
+
+    #[test]
     fn no_wait_is_implied_by_the_others(text in specs::any_spec()) {
         let plan = plan(&text);
         for node in plan.graph.node_indices() {
@@ -178,4 +191,42 @@ fn independent_steps_get_a_stream_each_and_no_wait() {
     let plan = plan(&specs::spec(&["for = { k = '0..8' }\nfill = 'first[k..k + 1]'\nvalue = 1"]));
     assert_eq!(plan.streams.len(), 8);
     assert!(plan.graph.node_weights().all(|node| node.waits.is_empty() && !node.signals));
+}
+
+#[test]
+fn a_graph_ends_at_a_step_of_the_hosts_and_is_replayed_for_a_repeat() {
+    let fill = "fill = 'first'\nvalue = 1";
+    let nested =
+        "repeat = 2\nsteps = [{ wait = 'device' }, { fill = 'first', value = 1, repeat = 3 }]";
+    let text = specs::spec(&[
+        fill,
+        "copy = 'first'\nto = 'second'",
+        "repeat = 5\nsteps = [{ fill = 'first', value = 1 }, { fill = 'own', value = 2 }]",
+        fill,
+        &format!("{fill}\nblocking = true"),
+        nested,
+    ]);
+    let plan = plan(&format!("mode = 'graph'\n{text}"));
+    let batches = plan.batches.iter().map(|batch| (batch.steps.clone(), batch.replays));
+    assert_eq!(
+        Vec::from_iter(batches),
+        [(0..2, 1), (2..22, 5), (22..23, 1), (25..28, 3), (29..32, 3)]
+    );
+}
+
+#[test]
+fn a_repeat_is_timed_turn_by_turn_and_a_loop_as_a_whole() {
+    let inner = "{ id = 'inner', fill = 'first', value = 1 }, { fill = 'pinned', value = 1 }";
+    let text = specs::spec(&[
+        "fill = 'first'\nvalue = 1\nfor = { k = '0..2' }",
+        "fill = 'first'\nvalue = 1\nrepeat = 2",
+        &format!("repeat = 2\nsteps = [{inner}, {{ fill = 'first', value = 2, repeat = 2 }}]"),
+    ]);
+    let sum = "seconds('s0') + seconds('s1') + seconds('s2') + seconds('inner')";
+    let plan = plan(&format!("{text}[[expect]]\nthat = \"{sum} > 0\""));
+    let samples = |id: &str| &plan.gauges.samples[&(id.to_owned(), 0)];
+    assert_eq!(samples("s0"), &[[0, 1]]);
+    assert_eq!(samples("s1"), &[[2], [3]]);
+    assert_eq!(samples("s2"), &[[4, 6, 7], [8, 10, 11]]);
+    assert_eq!(samples("inner"), &[[4], [8]]);
 }

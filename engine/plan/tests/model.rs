@@ -1,11 +1,12 @@
 //! A machine that runs a plan in any order that its threads, streams and events allow.
-//! It looks at the plan's streams and waits, and never at its edges.
+//! It looks at the plan's streams and waits, and at its edges only within a graph.
 
 use std::collections::{BTreeMap, VecDeque};
 
+use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
 
-use crate::plan::{Argument, Op, Plan, Region, StreamName, Wait, mix};
+use crate::plan::{Argument, Batch, Op, Plan, Region, StreamName, Wait, mix};
 use crate::spec::Memory;
 
 #[derive(Debug, PartialEq)]
@@ -41,8 +42,9 @@ impl State {
                 Op::Launch(launch),
                 [Argument::Address { region: out, .. }, Argument::Address { region: input, .. }],
             ) => {
-                let mut hash =
-                    self.slice(input).iter().fold(node.index() as u64, |a, b| mix(a ^ b));
+                let action = plan.action(node);
+                let step = (action.span.range.start * 8 + action.device) as u64;
+                let mut hash = self.slice(input).iter().fold(step, |a, b| mix(a ^ b));
                 if plan.scenario.units[plan.scenario.loads[launch.load].unit].name == "counting" {
                     hash = mix(hash ^ self.variables[launch.load]);
                     self.variables[launch.load] = hash;
@@ -81,11 +83,12 @@ enum Move {
 }
 
 pub fn in_some_order(plan: &Plan, seed: u64) -> State {
-    let own = |device| plan.order.iter().copied().filter(move |&n| plan.action(n).device == device);
     let mut run = Run {
         plan,
         state: State::new(plan),
-        threads: (0..plan.scenario.ordinals.len()).map(|device| own(device).collect()).collect(),
+        threads: (0..plan.scenario.ordinals.len())
+            .map(|device| plan.submitted_by(device).collect())
+            .collect(),
         streams: vec![VecDeque::new(); plan.streams.len()],
         complete: vec![false; plan.order.len()],
     };
@@ -99,7 +102,7 @@ pub fn in_some_order(plan: &Plan, seed: u64) -> State {
         }
         assert!(!moves.is_empty(), "the plan deadlocks");
         chance = mix(chance + 1) >> 1;
-        run.make(moves[chance as usize % moves.len()]);
+        run.make(moves[chance as usize % moves.len()], chance);
     }
     run.state
 }
@@ -131,7 +134,7 @@ impl Run<'_> {
         })
     }
 
-    fn make(&mut self, next: Move) {
+    fn make(&mut self, next: Move, chance: u64) {
         let (node, staged) = match next {
             Move::Run(stream) => self.streams[stream].pop_front().unwrap(),
             Move::Submit(device) => {
@@ -151,7 +154,31 @@ impl Run<'_> {
                 }
             }
         };
-        self.state.perform(self.plan, node, staged);
+        match self.plan.graph[node].batch {
+            Some(batch) => self.replay(&self.plan.batches[batch], chance),
+            None => self.state.perform(self.plan, node, staged),
+        }
         self.complete[node.index()] = true;
+    }
+
+    /// Every round runs the first one's nodes.
+    fn replay(&mut self, batch: &Batch, mut chance: u64) {
+        let plan = self.plan;
+        for round in batch.rounds(&plan.order) {
+            let mut pending = batch.rounds(&plan.order).next().unwrap().to_vec();
+            while !pending.is_empty() {
+                let is_ready = |node: &NodeIndex| {
+                    plan.graph
+                        .neighbors_directed(*node, Incoming)
+                        .all(|other| !pending.contains(&other))
+                };
+                let ready: Vec<_> = pending.iter().copied().filter(is_ready).collect();
+                chance = mix(chance + 1) >> 1;
+                let node = ready[chance as usize % ready.len()];
+                self.state.perform(plan, node, None);
+                pending.retain(|&other| other != node);
+            }
+            round.iter().for_each(|node| self.complete[node.index()] = true);
+        }
     }
 }

@@ -63,13 +63,25 @@ fn step(len: usize) -> impl Strategy<Value = String> {
     ]
 }
 
-/// Some of its steps name an earlier one in `after`, and some are followed by a check.
+fn step_or_repeat() -> impl Strategy<Value = String> {
+    let any = || (1..=LEN).prop_flat_map(step);
+    let group = (proptest::collection::vec(any(), 1..4), 1..4).prop_map(|(steps, turns)| {
+        let inline = |step: &String| format!("{{ {} }}", step.trim().replace('\n', ", "));
+        format!(
+            "repeat = {turns}\nsteps = [{}]",
+            Vec::from_iter(steps.iter().map(inline)).join(", ")
+        )
+    });
+    prop_oneof![8 => any(), 1 => group]
+}
+
+/// Some of its steps repeat, some name an earlier one in `after`, and some are followed by a check.
 pub fn any_spec() -> impl Strategy<Value = String> {
     let extras = (
         proptest::option::weighted(0.15, 0..100usize),
         proptest::option::weighted(0.1, slice(BUFFERS, 3)),
     );
-    let steps = proptest::collection::vec(((1..=LEN).prop_flat_map(step), extras), 1..30);
+    let steps = proptest::collection::vec((step_or_repeat(), extras), 1..30);
     steps.prop_map(|steps| {
         let steps = steps.into_iter().enumerate().map(|(number, (mut step, (after, checked)))| {
             if let Some(earlier) = after.filter(|_| number > 0) {

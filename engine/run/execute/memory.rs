@@ -2,16 +2,16 @@
 
 use std::alloc::{self, Layout};
 use std::ops::Range;
-use std::path::Path;
+
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 use super::staging::Staging;
 use super::{Devices, failure};
-use crate::check::{Bytes, GUARD_BYTES, Guard, Reader, Side, Store, windows};
+use crate::check::{Bytes, GUARD_BYTES, Guard, Reader, Side, windows};
 use crate::device::{Address, Device, Error, ErrorKind, MemoryKind, Place, StreamKind, Transfer};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Buffer, BufferId, Region, Scenario};
-use crate::run::worker::read_plain_file;
+
 use crate::spec::Memory;
 
 const HOST_ALIGNMENT: usize = 256;
@@ -97,7 +97,7 @@ impl<'a, D: Device> Buffers<'a, D> {
         let base = match runtime_kind(buffer) {
             Some(kind) => device.allocate(kind, allocated_bytes(buffer))?,
             // SAFETY: the layout's size is at least 1.
-            None => match unsafe { alloc::alloc(host_layout(buffer)?) } as Address {
+            None => match unsafe { alloc::alloc_zeroed(host_layout(buffer)?) } as Address {
                 0 => return Err(out_of_host_memory()),
                 base => base,
             },
@@ -127,6 +127,9 @@ impl<'a, D: Device> Buffers<'a, D> {
             |error| failure(&error, &format!("filling `{}`", buffer.label), Some(&buffer.span));
         for (offset, guard) in self.guards(id) {
             self.upload(id, offset, &guard.bytes).map_err(failed)?;
+        }
+        if buffer.init.is_none() && !buffer.poisoned {
+            return Ok(());
         }
         let (mut reader, size) = (Reader::initial(&self.scenario.buffers), buffer.element.size());
         for window in windows(0..buffer.len) {
@@ -204,12 +207,8 @@ pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<
     }
 }
 
-impl<D: Device> Store for Buffers<'_, D> {
-    fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>> {
-        read_plain_file(path)
-    }
-
-    fn read(&self, id: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic> {
+impl<D: Device> Buffers<'_, D> {
+    pub fn read(&self, id: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic> {
         let (buffer, device) = self.get(id);
         let size = buffer.element.size();
         let chunk = self.staging.take(device, elements.len() * size, buffer.bytes());

@@ -1,16 +1,22 @@
 //! The executor: it does what the plan says, with one submitting thread for each device.
 //!
-//! A device's error ends the case through [`Uplink::abandon`], from whichever thread meets it.
+//! A device's error ends the case through `Uplink::abandon`, from whichever thread meets it.
 //! So no thread is ever left waiting for another, and nothing is torn down on a broken device.
 
+mod counters;
+mod fills;
+mod graphs;
 mod memory;
 mod perform;
 pub mod profiles;
 mod progress;
+mod readings;
 mod save;
 mod session;
 mod staging;
 mod submit;
+mod timers;
+mod tracing;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -19,7 +25,7 @@ use self::session::Session;
 use super::programs::Programs;
 use super::protocol::{Briefing, Ending, Message};
 use super::sites::Sites;
-use super::worker::Uplink;
+use super::worker::Bench;
 use crate::device::{Backend, Error};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::kernel::Image;
@@ -29,12 +35,12 @@ use crate::plan::{Check, Plan, TextSource};
 type Devices<D> = BTreeMap<usize, D>;
 
 pub fn execute<B: Backend>(
+    bench: &Bench<B>,
     plan: &Plan,
     images: &[Arc<Image>],
-    backend: &B,
     programs: &Programs,
-    uplink: &'static Uplink,
 ) -> Ending {
+    let Bench { backend, uplink, .. } = *bench;
     let scenario = &plan.scenario;
     let used: BTreeSet<usize> = (scenario.buffers.iter().map(|buffer| buffer.device))
         .chain(scenario.actions.iter().map(|action| action.device))
@@ -48,7 +54,7 @@ pub fn execute<B: Backend>(
     let open = |device| Ok((device, backend.open(scenario.ordinals[device])?));
     let devices: Devices<B::Device> = (used.into_iter().map(open).collect::<Result<_, Error>>())
         .unwrap_or_else(|error| uplink.abandon(Some(failure(&error, "opening a device", None))));
-    let session = Session::new(plan, images, backend, &devices, programs, uplink, (sites, site_of))
+    let session = Session::new(bench, plan, images, &devices, programs, (sites, site_of))
         .unwrap_or_else(|finding| uplink.abandon(Some(finding)));
     session.run();
     session.conclude()

@@ -2,7 +2,9 @@
 
 use petgraph::graph::NodeIndex;
 
+use super::fills::fill_parts;
 use super::memory::transfer_now;
+use super::readings::Readings;
 use super::save::save;
 use super::session::Session;
 use super::submit::Stream;
@@ -33,7 +35,7 @@ impl<B: Backend> Session<'_, B> {
             }
             (Op::Save { region, path }, _) => {
                 let buffer = &self.plan.scenario.buffers[region.buffer];
-                save(region, buffer.element, path, &self.buffers)
+                save(region, buffer.element, path, &Readings::new(self))
                     .unwrap_or_else(|error| self.end(Some(error)));
                 Ok(())
             }
@@ -45,7 +47,10 @@ impl<B: Backend> Session<'_, B> {
             }
             (Op::Call(call), _) => self.call(node, call),
             (Op::Fill { region, bits, blocking }, Some(stream)) => {
-                self.fill(device, region, *bits, (!blocking).then_some(stream))
+                fill_parts(&self.buffers, region, *bits).iter().try_for_each(|part| {
+                    // SAFETY: the planner keeps pinned memory alive and in range; the rest is the device's.
+                    unsafe { part.queue(device, (!blocking).then_some(stream)) }
+                })
             }
             (Op::Fill { region, bits, .. }, None) => {
                 let ((_, address), bytes) = self.buffers.locate(region);
@@ -75,36 +80,46 @@ impl<B: Backend> Session<'_, B> {
         launch: &plan::Launch,
         stream: &Stream<B>,
     ) -> Result<(), Error> {
+        let arguments = self.arguments(node);
+        let (function, launch) = self.bind(node, launch, &arguments)?;
+        // SAFETY: the planner bound the arguments to this kernel's parameters, and the session
+        // keeps its modules until the devices are idle.
+        unsafe { self.device_of(node).launch(function, &launch, stream) }
+    }
+
+    pub fn arguments(&self, node: NodeIndex) -> Vec<u64> {
+        let word = |argument: &Argument| match argument {
+            Argument::Word(word) => *word,
+            Argument::Address { region, .. } => self.buffers.locate(region).0.1,
+        };
+        self.plan.graph[node].arguments.iter().map(word).collect()
+    }
+
+    /// The launch as a device takes it.
+    pub fn bind<'a>(
+        &'a self,
+        node: NodeIndex,
+        launch: &plan::Launch,
+        arguments: &'a [u64],
+    ) -> Result<(&'a <B::Device as Device>::Function, Launch<'a>), Error> {
         let loaded = self.loads[launch.load].as_ref().map_err(Error::clone)?;
         // Nothing is launched, so this is no success, even for a step that allows one.
         let unread =
             "the runtime loaded a binary that hipscen cannot read, so nothing was launched";
         let function = (loaded.functions.get(launch.kernel))
             .ok_or_else(|| Error::new(device::ErrorKind::Other, unread))?;
-        let word = |argument: &Argument| match argument {
-            Argument::Word(word) => *word,
-            Argument::Address { region, .. } => self.buffers.locate(region).0.1,
-        };
-        let arguments: Vec<u64> = self.plan.graph[node].arguments.iter().map(word).collect();
-        let launch = Launch {
-            grid: launch.grid,
-            block: launch.block,
-            arguments: &arguments,
-            tag: node.index(),
-        };
-        // SAFETY: the planner bound the arguments to this kernel's parameters, and the session
-        // keeps its modules until the devices are idle.
-        unsafe { self.device_of(node).launch(function, &launch, stream) }
+        Ok((
+            function,
+            Launch { grid: launch.grid, block: launch.block, arguments, tag: node.index() },
+        ))
     }
 
-    /// `queue` is `None` for a copy that the host does, and holds no stream for a blocking one.
-    fn copy(
+    /// The copy as a device takes it, unless it moves nothing.
+    pub fn transfer(
         &self,
-        device: &B::Device,
         ends: [&Region; 2],
         rows: Option<Rows>,
-        queue: Option<Option<&Stream<B>>>,
-    ) -> Result<(), Error> {
+    ) -> Option<(Transfer, Option<device::Rows>)> {
         let size = self.plan.scenario.buffers[ends[0].buffer].element.size();
         let [(from, bytes), (to, _)] = ends.map(|region| self.buffers.locate(region));
         let transfer = Transfer {
@@ -117,11 +132,24 @@ impl<B: Backend> Session<'_, B> {
             from_pitch: from_pitch.saturating_mul(size),
             to_pitch: to_pitch.saturating_mul(size),
         });
+        (bytes > 0).then_some((transfer, rows))
+    }
+
+    /// `queue` is `None` for a copy that the host does, and holds no stream for a blocking one.
+    fn copy(
+        &self,
+        device: &B::Device,
+        ends: [&Region; 2],
+        rows: Option<Rows>,
+        queue: Option<Option<&Stream<B>>>,
+    ) -> Result<(), Error> {
+        let Some((transfer @ Transfer { from, to, .. }, rows)) = self.transfer(ends, rows) else {
+            return Ok(());
+        };
         // SAFETY: the planner keeps the host's side of a copy within a live buffer, and frees none
         // before its users are complete.
         unsafe {
             match (queue, rows) {
-                _ if bytes == 0 => Ok(()),
                 (Some(stream), None) => device.copy(&transfer, stream),
                 (Some(stream), Some(rows)) => device.copy_rows(&transfer, rows, stream),
                 (None, None) => transfer_now(device, &transfer),
@@ -142,8 +170,10 @@ impl<B: Backend> Session<'_, B> {
                 // The runtime may keep the pointer, and the process ends with the case.
                 CallOperand::Text(text) => text.clone().into_raw() as u64,
                 CallOperand::Buffer(region) => self.buffers.locate(region).0.1,
-                CallOperand::Stored(program) => (self.judge.word_of(&program.value, &self.buffers))
-                    .unwrap_or_else(|error| self.end(Some(error))),
+                CallOperand::Stored(program) => {
+                    (self.judge.word_of(&program.value, &Readings::new(self)))
+                        .unwrap_or_else(|error| self.end(Some(error)))
+                }
                 CallOperand::Stream(name) => (self.streams_of(action.device, Some(name)).next())
                     .map_or(0, |stream| device.stream_handle(&self.streams[stream])),
             })
@@ -185,40 +215,6 @@ impl<B: Backend> Session<'_, B> {
             .map(|(stream, _)| stream)
     }
 
-    fn fill(
-        &self,
-        device: &B::Device,
-        region: &Region,
-        bits: u64,
-        stream: Option<&Stream<B>>,
-    ) -> Result<(), Error> {
-        let ((place, start), bytes) = self.buffers.locate(region);
-        let pattern =
-            &bits.to_le_bytes()[..self.plan.scenario.buffers[region.buffer].element.size()];
-        // SAFETY: the planner keeps pinned memory alive and in range; the rest is the device's.
-        let fill = |offset: u64, word: &[u8], count| unsafe {
-            device.fill(start + offset, word, count, stream)
-        };
-        match pattern.split_at(pattern.len().min(4)) {
-            _ if bytes == 0 => Ok(()),
-            (low, high) if high.is_empty() || high == low => fill(0, low, bytes / low.len()),
-            // No runtime fills with eight bytes, so one element is set and then doubled.
-            (low, high) => {
-                fill(0, low, 1)?;
-                fill(4, high, 1)?;
-                let doublings =
-                    std::iter::successors(Some(pattern.len()), |done| done.checked_mul(2));
-                doublings.take_while(|&done| done < bytes).try_for_each(|done| {
-                    let (from, to) = ((place, start), (place, start + done as u64));
-                    // SAFETY: both sides are on the device.
-                    unsafe {
-                        device.copy(&Transfer { from, to, bytes: done.min(bytes - done) }, stream)
-                    }
-                })
-            }
-        }
-    }
-
     /// No later step may use what one that must fail has allocated.
     fn allocate(&self, buffer: BufferId, must_fail: bool) -> Result<(), Error> {
         self.buffers.allocate(buffer)?;
@@ -246,7 +242,7 @@ impl<B: Backend> Session<'_, B> {
 
     fn checkpoint(&self, check: usize) {
         let Some(text) = self.plan.scenario.checks[check].text() else {
-            return self.judge(&self.plan.scenario.checks[check]);
+            return self.judge(&self.plan.scenario.checks[check], &Readings::new(self));
         };
         texts::judge_file(text).into_iter().for_each(|finding| self.uplink.report(finding));
         let lengths = [rustix::stdio::stdout(), rustix::stdio::stderr()].map(|output| {

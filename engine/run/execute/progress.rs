@@ -41,13 +41,16 @@ impl<'a> Progress<'a> {
     }
 
     /// For each stream, the nodes whose events are worth watching so that a verdict can rule out
-    /// the steps before them. Explicit order gets none, since an event is also a fence.
+    /// the steps before them. Explicit order gets none, since an event is also a fence,
+    /// and nor does a graph.
     pub fn markers(&self) -> Vec<Vec<NodeIndex>> {
         let site = |node: &NodeIndex| self.site_of[node.index()];
         let is_launch = |node: &&NodeIndex| matches!(self.plan.action(**node).op, Op::Launch(_));
         let mut launches = self.plan.order.iter().filter(is_launch).map(site);
         let first = launches.next();
-        if self.plan.scenario.order == Order::Explicit || launches.all(|other| Some(other) == first)
+        if self.plan.scenario.order == Order::Explicit
+            || !self.plan.batches.is_empty()
+            || launches.all(|other| Some(other) == first)
         {
             return Vec::new();
         }

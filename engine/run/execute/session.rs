@@ -1,14 +1,18 @@
 //! All that a case holds on its devices, from setting up to the last check.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use petgraph::graph::NodeIndex;
 
+use super::counters::Counts;
+use super::graphs::Graph;
 use super::memory::Buffers;
 use super::progress::Progress;
+use super::readings::Readings;
+use super::timers::Timers;
 use super::{Devices, failure, system};
 use crate::check::Judge;
 use crate::device::{Backend, Device, Error, ErrorKind, StreamKind};
@@ -17,9 +21,10 @@ use crate::kernel::Image;
 use crate::plan::{BufferId, Check, Making, Plan, StreamName};
 use crate::run::board::Board;
 use crate::run::programs::Programs;
-use crate::run::protocol::{Ending, Message};
+use crate::run::protocol::{Ending, Job, Message};
 use crate::run::sites::Sites;
-use crate::run::worker::Uplink;
+use crate::run::worker::{Bench, Uplink};
+use crate::sync::lock;
 
 /// The watcher looks often at first, when a fault is likeliest, and then less and less.
 const WATCH_INTERVALS: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(5)];
@@ -28,11 +33,13 @@ const WATCH_INTERVALS: [Duration; 2] = [Duration::from_micros(50), Duration::fro
 pub struct Loaded<D: Device> {
     /// By kernel.
     pub functions: Vec<D::Function>,
-    module: D::Module,
+    pub module: D::Module,
 }
 
 pub struct Session<'a, B: Backend> {
+    pub job: &'a Job,
     pub plan: &'a Plan,
+    pub images: &'a [Arc<Image>],
     pub backend: &'a B,
     pub devices: &'a Devices<B::Device>,
     pub programs: &'a Programs<'a>,
@@ -43,7 +50,12 @@ pub struct Session<'a, B: Backend> {
     pub judge: Judge<'a>,
     /// Whether a device has returned an error, even an expected one.
     pub spent: AtomicBool,
+    /// As they were at the last audit.
+    counts: Mutex<Counts>,
     markers: Vec<Vec<NodeIndex>>,
+    /// By batch. They drop before the events and modules that they refer to.
+    pub graphs: Vec<OnceLock<Graph<B>>>,
+    pub timers: Timers<'a, B::Device>,
     pub events: HashMap<NodeIndex, <B::Device as Device>::Event>,
     pub streams: Vec<<B::Device as Device>::Stream>,
     /// By load. An error is kept for the launches that expect one.
@@ -54,18 +66,19 @@ pub struct Session<'a, B: Backend> {
 impl<'a, B: Backend> Session<'a, B> {
     /// Makes everything ahead of the steps, since a runtime may synchronise to make any of it.
     pub fn new(
+        &Bench { job, backend, uplink, .. }: &Bench<'a, B>,
         plan: &'a Plan,
-        images: &[Arc<Image>],
-        backend: &'a B,
+        images: &'a [Arc<Image>],
         devices: &'a Devices<B::Device>,
         programs: &'a Programs<'a>,
-        uplink: &'static Uplink,
         (sites, site_of): (Sites, Vec<usize>),
     ) -> Result<Self, Diagnostic> {
         let board = Board::new(&uplink.board, plan.order.len()).map_err(|error| system(&error))?;
         let progress = Progress::new(plan, board, site_of);
         let mut session = Self {
+            job,
             plan,
+            images,
             backend,
             devices,
             programs,
@@ -76,12 +89,15 @@ impl<'a, B: Backend> Session<'a, B> {
             buffers: Buffers::new(&plan.scenario, devices),
             judge: Judge::new(plan),
             spent: AtomicBool::new(false),
+            counts: Mutex::default(),
+            graphs: plan.batches.iter().map(|_| OnceLock::new()).collect(),
+            timers: Timers::new(plan, devices),
             events: HashMap::new(),
             streams: Vec::new(),
             loads: Vec::new(),
             links: Vec::new(),
         };
-        session.load_modules(images)?;
+        session.load_modules()?;
         session
             .make_queues()
             .map_err(|error| failure(&error, "making streams and events", None))?;
@@ -96,14 +112,16 @@ impl<'a, B: Backend> Session<'a, B> {
                 session.buffers.initialise(id)?;
             }
         }
+        session.make_timers().map_err(|error| failure(&error, "making timers", None))?;
+        session.make_graphs();
         Ok(session)
     }
 
-    fn load_modules(&mut self, images: &[Arc<Image>]) -> Result<(), Diagnostic> {
+    fn load_modules(&mut self) -> Result<(), Diagnostic> {
         for load in &self.plan.scenario.loads {
             let (device, unit) =
                 (&self.devices[&load.device], &self.plan.scenario.units[load.unit]);
-            let image = &images[load.unit];
+            let image = &self.images[load.unit];
             let loaded = device.load(image).and_then(|module| {
                 let functions = image.kernels.iter().map(|kernel| device.function(&module, kernel));
                 Ok(Loaded { functions: functions.collect::<Result<_, _>>()?, module })
@@ -139,6 +157,11 @@ impl<'a, B: Backend> Session<'a, B> {
             self.events.insert(node, self.device_of(node).event()?);
         }
         Ok(())
+    }
+
+    fn make_timers(&mut self) -> Result<(), Error> {
+        self.timers.add_checked()?;
+        if self.job.trace { self.timers.add_traced() } else { Ok(()) }
     }
 
     fn link_peers(&mut self) -> Result<(), Diagnostic> {
@@ -199,10 +222,8 @@ impl<'a, B: Backend> Session<'a, B> {
         }
     }
 
-    pub fn judge(&self, check: &Check) {
-        self.judge
-            .check(check, &self.buffers)
-            .unwrap_or_else(|finding| self.uplink.report(finding));
+    pub fn judge(&self, check: &Check, readings: &Readings<B>) {
+        self.judge.check(check, readings).unwrap_or_else(|finding| self.uplink.report(finding));
     }
 
     /// Judges what no step may change: the buffer's guards, and its contents if it is an input.
@@ -212,7 +233,7 @@ impl<'a, B: Backend> Session<'a, B> {
         }
         let overruns = self.buffers.check_guards(buffer).into_iter();
         (overruns.map(|overrun| self.judge.blame_writer(overrun, buffer)))
-            .chain(self.judge.check_input(buffer, &self.buffers).err())
+            .chain(self.judge.check_input(buffer, &Readings::new(self)).err())
             .for_each(|finding| self.uplink.report(finding));
     }
 
@@ -221,6 +242,21 @@ impl<'a, B: Backend> Session<'a, B> {
         (0..self.plan.scenario.buffers.len()).for_each(|buffer| self.inspect(buffer));
         self.backend.flush_output();
         self.confirm_output().unwrap_or_else(|finding| self.uplink.abandon(Some(finding)));
+        *lock(&self.counts) =
+            self.read_counts().unwrap_or_else(|finding| self.uplink.abandon(Some(finding)));
+        if self.job.trace {
+            self.read_timers();
+        }
+    }
+
+    /// Hands on what the last audit measured, and gives the counts. It is called once.
+    pub fn publish(&self) -> Counts {
+        if self.job.trace {
+            self.send_timeline();
+        }
+        let counts = std::mem::take(&mut *lock(&self.counts));
+        self.publish_counts(&counts);
+        counts
     }
 
     /// Text cannot be judged if some of it is missing.
@@ -242,11 +278,9 @@ impl<'a, B: Backend> Session<'a, B> {
         let scenario = &self.plan.scenario;
         self.uplink.stage("checking its results", None);
         self.audit();
-        scenario
-            .checks
-            .iter()
-            .filter(|check| check.after.is_none())
-            .for_each(|check| self.judge(check));
+        let readings = Readings::with_counts(&self, self.publish());
+        let due = scenario.checks.iter().filter(|check| check.after.is_none());
+        due.for_each(|check| self.judge(check, &readings));
 
         self.uplink.stage("releasing its buffers and modules", None);
         // A call at exit may have been given a buffer.

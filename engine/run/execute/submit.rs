@@ -15,8 +15,7 @@ pub type Stream<B> = <<B as Backend>::Device as Device>::Stream;
 
 impl<B: Backend> Session<'_, B> {
     pub fn submit_all(&self, device: usize) {
-        let own = self.plan.order.iter().filter(|&&node| self.plan.action(node).device == device);
-        own.for_each(|&node| self.submit(node));
+        self.plan.submitted_by(device).for_each(|node| self.submit(node));
         // Here, and not in the caller, because a `per_thread` stream is this thread's.
         self.devices[&device].synchronize().unwrap_or_else(|error| self.fail(&error, None));
         self.progress.note_device_done(device);
@@ -47,12 +46,21 @@ impl<B: Backend> Session<'_, B> {
 
     pub fn end(&self, finding: Option<Diagnostic>) -> ! {
         self.backend.flush_output();
+        if finding.is_none() {
+            self.publish();
+        }
         self.uplink.abandon(finding)
     }
 
     fn submit(&self, node: NodeIndex) {
         for &wait in &self.plan.graph[node].waits {
             self.honour(node, wait).unwrap_or_else(|error| self.fail(&error, None));
+        }
+        if let (Some(batch), Some(stream)) = (self.plan.graph[node].batch, self.stream_of(node)) {
+            let submitted = self.replay(batch, stream).and_then(|()| self.signal(node));
+            submitted.unwrap_or_else(|error| self.fail(&error, None));
+            let steps = &self.plan.order[self.plan.batches[batch].steps.clone()];
+            return steps.iter().for_each(|&step| self.progress.note_submitted(step));
         }
         match &self.plan.action(node).outcomes {
             Some(outcomes) => self.submit_alone(node, outcomes),
@@ -62,7 +70,9 @@ impl<B: Backend> Session<'_, B> {
                     self.backend.flush_output();
                 }
                 self.progress.begin(node);
-                let submitted = self.perform(node).and_then(|()| self.signal(node));
+                let performed =
+                    self.timers.around(node, self.stream_of(node), || self.perform(node));
+                let submitted = performed.and_then(|()| self.signal(node));
                 submitted.unwrap_or_else(|error| self.fail(&error, Some(node)));
             }
         }
@@ -111,7 +121,8 @@ impl<B: Backend> Session<'_, B> {
             self.audit();
         }
         self.progress.begin(node);
-        let error = self.perform(node).and_then(|()| self.device_of(node).synchronize()).err();
+        let complete = || self.perform(node).and_then(|()| self.device_of(node).synchronize());
+        let error = self.timers.around(node, None, complete).err();
         if let Some(lack) = error.as_ref().filter(|error| error.kind == ErrorKind::Lacking) {
             self.fail(lack, Some(node));
         }

@@ -25,8 +25,13 @@ impl<B: Backend> Bench<'_, B> {
     fn build_for(&self, spec: &Spec, target: &str) -> Result<(), Vec<Diagnostic>> {
         let machine = self.imagine(target);
         let allotment = self.select(spec, &machine, &[])?;
-        let mut units =
-            plan::units_ahead(spec, &self.job.case, &allotment, &ThisMachine(self.backend))?;
+        let mut units = plan::units_ahead(
+            spec,
+            &self.job.case,
+            &allotment,
+            self.overrides(),
+            &ThisMachine(self.backend),
+        )?;
         units.retain(|unit| matches!(unit.making, Making::Compiled { .. }));
         self.compile(&units).map(drop)
     }

@@ -8,7 +8,7 @@ use super::Uplink;
 use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Cache;
-use crate::plan::{Action, Op, Scenario};
+use crate::plan::{Action, Op, Overrides, Scenario};
 use crate::run::execute::{execute, system};
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message, Task};
@@ -37,6 +37,11 @@ impl<B: Backend> Bench<'_, B> {
         ending
     }
 
+    pub(super) fn overrides(&self) -> Overrides {
+        let Job { mode, coverage, guards, .. } = *self.job;
+        Overrides { mode, covers_all: coverage, drops_guards: !guards }
+    }
+
     fn report(&self, findings: Vec<Diagnostic>) {
         findings.into_iter().for_each(|finding| self.uplink.report(finding));
     }
@@ -61,7 +66,7 @@ impl<B: Backend> Bench<'_, B> {
         if checks.iter().any(|check| check.channel() == Some(Channel::Both)) {
             output.merge()?;
         }
-        Ok(execute(&plan, &products.images, self.backend, &programs, self.uplink))
+        Ok(execute(self, &plan, &products.images, &programs))
     }
 }
 

@@ -15,7 +15,7 @@ use std::os::fd::{FromRawFd, RawFd};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
-use self::job::Bench;
+pub(super) use self::job::Bench;
 pub(super) use self::outside::read_plain_file;
 pub(super) use self::uplink::Uplink;
 use super::process::broken;

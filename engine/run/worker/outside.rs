@@ -34,6 +34,10 @@ impl<B: Backend> Outside for ThisMachine<'_, B> {
         path.is_dir()
     }
 
+    fn graphs_span_devices(&self) -> bool {
+        self.0.graphs_span_devices()
+    }
+
     fn has_tool(&self, program: &str) -> bool {
         which::which(program).is_ok()
     }

@@ -62,8 +62,13 @@ impl<B: Backend> Bench<'_, B> {
         loop {
             self.uplink.stage("planning", None);
             let allotment = self.select(spec, machine, &used)?;
-            let mut scenario =
-                plan::resolve(spec, &self.job.case, &allotment, &ThisMachine(self.backend))?;
+            let mut scenario = plan::resolve(
+                spec,
+                &self.job.case,
+                &allotment,
+                self.overrides(),
+                &ThisMachine(self.backend),
+            )?;
             let is_new = |feature: &Spanned<Feature>| !used.contains(feature);
             if let Some(feature) = allotment.lacks(&scenario, &[]).filter(is_new) {
                 used.push(feature);

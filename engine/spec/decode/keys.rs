@@ -18,6 +18,7 @@ pub const TOP: Section = Section {
         "timeout",
         "isolate",
         "order",
+        "mode",
         "include",
         "params",
         "matrix",
@@ -25,12 +26,13 @@ pub const TOP: Section = Section {
         "requires",
         "env",
         "limits",
+        "profile",
         "modules",
         "buffers",
         "steps",
         "expect",
     ],
-    unbuilt: &["mode", "profile"],
+    unbuilt: &[],
 };
 
 pub const REQUIRES: Section = Section {
@@ -41,6 +43,9 @@ pub const REQUIRES: Section = Section {
 
 pub const LIMITS: Section =
     Section { title: "[limits]", keys: &["printf_buffer", "stack", "heap"], unbuilt: &[] };
+
+pub const PROFILE: Section =
+    Section { title: "[profile]", keys: &["coverage", "use"], unbuilt: &[] };
 
 pub const MODULE: Section = Section {
     title: "a module",
@@ -139,5 +144,5 @@ pub const EXPECT: Section = Section {
     unbuilt: &[],
 };
 
-pub const SECTIONS: [&Section; 8] =
-    [&TOP, &REQUIRES, &LIMITS, &MODULE, &BUFFER, &DATA, &STEP, &EXPECT];
+pub const SECTIONS: [&Section; 9] =
+    [&TOP, &REQUIRES, &LIMITS, &PROFILE, &MODULE, &BUFFER, &DATA, &STEP, &EXPECT];

@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 
 use self::item::{Item, Reading};
 use self::table::Table;
-use super::{Constant, Limits, Requires, SourceFile, Spec, Text};
+use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text};
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::expr::Value;
 
@@ -69,12 +69,14 @@ fn top(table: &mut Table) -> Option<Spec> {
         timeout: table.optional("timeout", Item::quoted),
         isolate: table.optional("isolate", Item::formula),
         order: table.optional("order", Item::field),
+        mode: table.optional("mode", Item::field),
         params: table.optional("params", |item| item.named(Item::constant)).unwrap_or_default(),
         matrix: table.optional("matrix", |item| item.named(axis)).unwrap_or_default(),
         lets: table.optional("let", |item| item.named(Item::formula)).unwrap_or_default(),
         requires: table.optional("requires", requires).unwrap_or_default(),
         env: table.optional("env", |item| item.named(variable)).unwrap_or_default(),
         limits: table.optional("limits", limits).unwrap_or_default(),
+        profile: table.optional("profile", profile).unwrap_or_default(),
         modules: table.optional("modules", |item| item.named(module::decode)).unwrap_or_default(),
         buffers: table.optional("buffers", |item| item.named(buffer::decode)).unwrap_or_default(),
         steps: table.optional("steps", |item| entries(item, step::decode)).unwrap_or_default(),
@@ -129,6 +131,15 @@ fn limits(item: &Item) -> Option<Limits> {
             printf_buffer: table.optional("printf_buffer", Item::formula),
             stack: table.optional("stack", Item::formula),
             heap: table.optional("heap", Item::formula),
+        })
+    })
+}
+
+fn profile(item: &Item) -> Option<Profile> {
+    item.table(&keys::PROFILE, |table| {
+        Some(Profile {
+            coverage: table.optional("coverage", Item::formula),
+            applied: table.optional("use", Item::field),
         })
     })
 }

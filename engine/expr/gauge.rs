@@ -1,0 +1,34 @@
+//! What an expectation may ask about the run itself.
+
+use super::ElementType;
+use crate::diagnostic::Span;
+
+/// One use of `seconds`, `entered` or `hits`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gauge {
+    pub quantity: Quantity,
+    pub device: usize,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Quantity {
+    /// The device time of the steps with this id.
+    Seconds(String),
+    /// How often the function was entered.
+    Entered(String),
+    Hits {
+        file: String,
+        line: u32,
+    },
+}
+
+impl Quantity {
+    /// The type whose bits a reading has.
+    pub fn element(&self) -> ElementType {
+        match self {
+            Self::Seconds(_) => ElementType::F64,
+            Self::Entered(_) | Self::Hits { .. } => ElementType::I64,
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! `mode = "graph"`: which steps go to the runtime together, as one graph.
+//!
+//! A batch is a stretch of the order of submission, so merging its steps makes no cycle. Its last
+//! step then stands for it, and gets a stream and waits like any other.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+
+use super::edges::Reason;
+use super::graph::Stream;
+use super::{Action, Node, Op, Scenario, streams};
+
+/// One graph, and how often it is launched.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Batch {
+    /// Its stretch of [`Plan::order`](super::Plan::order), with every replay.
+    pub steps: Range<usize>,
+    pub replays: usize,
+}
+
+impl Batch {
+    /// The nodes that each replay stands for. The first ones are what the graph is made of.
+    pub fn rounds<'a>(&self, order: &'a [NodeIndex]) -> std::slice::Chunks<'a, NodeIndex> {
+        order[self.steps.clone()].chunks(self.steps.len() / self.replays)
+    }
+
+    pub fn last(&self, order: &[NodeIndex]) -> NodeIndex {
+        order[self.steps.end - 1]
+    }
+}
+
+pub fn gather(scenario: &Scenario, order: &[NodeIndex]) -> Vec<Batch> {
+    // A `call` that is handed a stream must find the stream's work on it.
+    let handed: HashSet<(usize, &String)> = (scenario.actions.iter())
+        .filter_map(|action| match &action.op {
+            Op::Call(call) => Some(call.streams().map(|name| (action.device, name))),
+            _ => None,
+        })
+        .flatten()
+        .collect();
+    let action = |node: &NodeIndex| &scenario.actions[node.index()];
+    let fits = |node: &NodeIndex| {
+        let Action { op, outcomes, device, stream, .. } = action(node);
+        matches!(
+            op,
+            Op::Launch(_) | Op::Copy { blocking: false, .. } | Op::Fill { blocking: false, .. }
+        ) && scenario.needs_stream(op)
+            && outcomes.is_none()
+            && stream.as_ref().is_none_or(|name| !handed.contains(&(*device, name)))
+    };
+    let go_together = |one: &NodeIndex, next: &NodeIndex| {
+        fits(one)
+            && fits(next)
+            && (scenario.graphs_span_devices || action(one).device == action(next).device)
+    };
+    let (mut batches, mut start) = (Vec::new(), 0);
+    for stretch in order.chunk_by(go_together) {
+        if fits(&stretch[0]) {
+            split_at_repeats(scenario, stretch, start, &mut batches);
+        }
+        start += stretch.len();
+    }
+    batches
+}
+
+/// `stretch` begins at `offset` in the order.
+fn split_at_repeats(
+    scenario: &Scenario,
+    stretch: &[NodeIndex],
+    offset: usize,
+    batches: &mut Vec<Batch>,
+) {
+    let (mut plain, mut at) = (0, 0);
+    let mut push = |range: Range<usize>, replays| {
+        let steps = offset + range.start..offset + range.end;
+        batches.extend((!steps.is_empty()).then_some(Batch { steps, replays }));
+    };
+    while at < stretch.len() {
+        let Some((len, replays)) = repeat_at(scenario, &stretch[at..]) else {
+            at += 1;
+            continue;
+        };
+        push(plain..at, 1);
+        push(at..at + len * replays, replays);
+        at += len * replays;
+        plain = at;
+    }
+    push(plain..at, 1);
+}
+
+/// The length and the number of the whole turns of a `repeat` that `nodes` begins with.
+/// A turn binds no name, so all turns of one `repeat` are alike.
+fn repeat_at(scenario: &Scenario, nodes: &[NodeIndex]) -> Option<(usize, usize)> {
+    let first = nodes[0].index();
+    let turn_of = |index: usize, depth: usize| {
+        let turn = scenario.actions.get(index)?.turns.get(depth)?;
+        Some((turn.repeat, turn.number))
+    };
+    (0..scenario.actions[first].turns.len()).find_map(|depth| {
+        let (repeat, number) = turn_of(first, depth)?;
+        if first.checked_sub(1).and_then(|before| turn_of(before, depth)) == Some((repeat, number))
+        {
+            return None;
+        }
+        let len = (first..).take_while(|&at| turn_of(at, depth) == Some((repeat, number))).count();
+        let alike = nodes.iter().enumerate().take_while(|&(at, node)| {
+            node.index() == first + at
+                && turn_of(first + at, depth) == Some((repeat, number + at / len))
+        });
+        let replays = alike.count() / len;
+        (replays > 1).then_some((len, replays))
+    })
+}
+
+/// Gives each batch one stream, and its last step all the waits. Returns the streams.
+pub fn assign(
+    scenario: &Scenario,
+    graph: &mut DiGraph<Node, Reason>,
+    order: &[NodeIndex],
+    batches: &[Batch],
+) -> Vec<Stream> {
+    let mut deputy: Vec<NodeIndex> = graph.node_indices().collect();
+    for (index, batch) in batches.iter().enumerate() {
+        for &node in &order[batch.steps.clone()] {
+            deputy[node.index()] = batch.last(order);
+            graph[node].batch = Some(index);
+        }
+    }
+    let mut merged = graph.filter_map(
+        |_, node| Some(Node { synchronous: node.synchronous, ..Node::default() }),
+        |_, _| None,
+    );
+    let edges = graph
+        .edge_references()
+        .map(|edge| (deputy[edge.source().index()], deputy[edge.target().index()], *edge.weight()));
+    merged.extend_with_edges(edges.filter(|(from, to, _)| from != to));
+    let deputies: Vec<_> = order.iter().copied().filter(|&n| deputy[n.index()] == n).collect();
+    let (streams, _) = streams::assign(scenario, &mut merged, &deputies, &[]);
+    for node in graph.node_indices() {
+        graph[node].stream = merged[deputy[node.index()]].stream;
+        graph[node].signals = merged[node].signals;
+        graph[node].waits = std::mem::take(&mut merged[node].waits);
+    }
+    streams
+}

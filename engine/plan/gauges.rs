@@ -1,0 +1,151 @@
+//! What `seconds`, `entered` and `hits` refer to.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::{Op, Scenario, Turn};
+use crate::coverage::{Mapping, Unknown};
+use crate::diagnostic::{Diagnostic, Findings, did_you_mean};
+use crate::expr::{Gauge, Quantity};
+use crate::kernel::Image;
+
+/// The actions that are timed as one: from the first one's start to the last one's end.
+pub type Sample = Vec<usize>;
+
+#[derive(Debug, Default)]
+pub struct Gauges {
+    /// By id and device. There is one for each turn of a `repeat`.
+    pub samples: HashMap<(String, usize), Vec<Sample>>,
+    /// By unit, for those that are instrumented.
+    pub mappings: Vec<Option<Mapping>>,
+}
+
+impl Gauges {
+    /// The scenario has its checkpoints.
+    pub(super) fn new(scenario: &Scenario, images: &[Arc<Image>], errors: &mut Findings) -> Self {
+        let mut gauges = Self::default();
+        for (unit, image) in scenario.units.iter().zip(images) {
+            let read = image.counters.as_ref().map(|counters| {
+                Mapping::read(counters).map_err(|error| {
+                    let message = format!("cannot read the coverage of `{}`: {error}", unit.name);
+                    let help = "use another release of the compiler";
+                    Diagnostic::error("kernel::coverage", message).at(&unit.span).help(help)
+                })
+            });
+            gauges.mappings.push(read.and_then(|read| errors.keep(read)));
+        }
+        let checkpoints: HashMap<usize, usize> = (scenario.actions.iter().enumerate())
+            .filter_map(|(at, action)| match action.op {
+                Op::Check(check) => Some((check, at)),
+                _ => None,
+            })
+            .collect();
+        for (index, check) in scenario.checks.iter().enumerate() {
+            for gauge in check.gauges() {
+                errors.keep(match &gauge.quantity {
+                    Quantity::Seconds(id) => {
+                        gauges.time(scenario, id, gauge, checkpoints.get(&index).copied())
+                    }
+                    _ => gauges.count(scenario, gauge, |_| &[]).map(drop),
+                });
+            }
+        }
+        gauges
+    }
+
+    /// `due` is the position of the check, if it is judged in mid-run.
+    fn time(
+        &mut self,
+        scenario: &Scenario,
+        id: &str,
+        gauge: &Gauge,
+        due: Option<usize>,
+    ) -> Result<(), Diagnostic> {
+        let key = (id.to_owned(), gauge.device);
+        if !self.samples.contains_key(&key) {
+            self.samples.insert(key.clone(), samples(scenario, id, gauge)?);
+        }
+        let last = self.samples[&key].iter().flatten().max().copied();
+        if due.is_some() && last > due {
+            let message = format!("this is judged before `{id}` is over");
+            let help = format!("remove the expectation's `after`, or make it \"{id}\"");
+            return Err(Diagnostic::error("plan::not_timed", message).at(&gauge.span).help(help));
+        }
+        Ok(())
+    }
+
+    /// The reading of `entered` or `hits`, over all the modules on its device.
+    /// `counts_of` gives a load's counters, or none if they are all zero.
+    pub fn count<'a>(
+        &self,
+        scenario: &Scenario,
+        gauge: &Gauge,
+        counts_of: impl Fn(usize) -> &'a [u64],
+    ) -> Result<u64, Diagnostic> {
+        let error = |message: &str| Diagnostic::error("plan::not_counted", message).at(&gauge.span);
+        if !scenario.writes_profiles {
+            return Err(
+                error("this case counts nothing").help("add `coverage = true` to [profile]")
+            );
+        }
+        let (mut total, mut absent) = (None::<u64>, None::<Unknown>);
+        for (index, load) in scenario.loads.iter().enumerate() {
+            let Some(mapping) = &self.mappings[load.unit] else { continue };
+            let counts = if load.device == gauge.device { counts_of(index) } else { &[] };
+            let count = match &gauge.quantity {
+                Quantity::Entered(function) => mapping.entered(function, counts),
+                Quantity::Hits { file, line } => mapping.hits(file, *line, counts),
+                Quantity::Seconds(_) => continue,
+            };
+            match count {
+                Ok(count) => total = Some(total.unwrap_or(0).saturating_add(count)),
+                Err(unknown) if unknown.is_absent() => _ = absent.get_or_insert(unknown),
+                Err(unknown) => return Err(error(&unknown.to_string()).help(unknown.help())),
+            }
+        }
+        total.ok_or_else(|| match absent {
+            Some(unknown) => error(&unknown.to_string()).help(unknown.help()),
+            None => error("this case launches nothing that is counted")
+                .help("launch a kernel from a module that has `source` or `code`"),
+        })
+    }
+}
+
+fn samples(scenario: &Scenario, id: &str, gauge: &Gauge) -> Result<Vec<Sample>, Diagnostic> {
+    let error = |code, message: String| Diagnostic::error(code, message).at(&gauge.span);
+    let named: Vec<_> = (scenario.actions.iter().enumerate())
+        .filter_map(|(at, action)| Some((at, action, action.ids.iter().position(|own| own == id)?)))
+        .collect();
+    let Some((_, first, _)) = named.first() else {
+        let ids = scenario.actions.iter().flat_map(|action| &action.ids);
+        let message = format!("no step that runs in this case has the id `{id}`");
+        return Err(error("plan::unknown_step", message).help(did_you_mean(id, ids)));
+    };
+    let here: Vec<_> = named.iter().filter(|(_, own, _)| own.device == gauge.device).collect();
+    if here.is_empty() {
+        let message = format!("`{id}` does not run on device {}", gauge.device);
+        let help = format!("give the expectation `device = {}`", first.device);
+        return Err(error("plan::not_timed", message).help(help));
+    }
+    let mut samples: IndexMap<Option<Turn>, Sample> = IndexMap::new();
+    for &(at, action, depth) in here {
+        if action.outcomes.is_some() {
+            let message = format!("`{id}` must fail, so it has no time");
+            return Err(error("plan::not_timed", message).help("time a step that has no `error`"));
+        }
+        if scenario.needs_stream(&action.op) {
+            let innermost = action.turns.iter().rfind(|turn| depth < turn.ids_inside);
+            // Steps of one group have the same turn, however many ids each has.
+            let turn = innermost.map(|&turn| Turn { ids_inside: 0, ..turn });
+            samples.entry(turn).or_default().push(at);
+        }
+    }
+    if samples.is_empty() {
+        let message = format!("the host does `{id}`, so it takes no device time");
+        let help = "time a launch, a prefetch, or a copy or fill of device memory";
+        return Err(error("plan::not_timed", message).help(help));
+    }
+    Ok(samples.into_values().collect())
+}

@@ -65,6 +65,7 @@ fn regenerate(table: &'static Table, include: &Path) -> Result<(), Box<dyn Error
     if table.is_split {
         std::fs::create_dir_all(&stem)?;
         write(table, &split_off_types(&mut file)?, &stem.join("types.rs"))?;
+        write(table, &split_off_loader(&mut file)?, &stem.join("loader.rs"))?;
     }
     write(table, &file, &stem.with_extension("rs"))
 }
@@ -84,10 +85,17 @@ fn split_off_types(file: &mut syn::File) -> syn::Result<syn::File> {
     let position = |wanted: fn(&syn::Item) -> bool| file.items.iter().position(wanted);
     let start = position(|item| !matches!(item, syn::Item::Use(_))).unwrap_or_default();
     let end = position(|item| matches!(item, syn::Item::Struct(it) if it.ident == "Table"));
-    let link = syn::parse_file("mod types; pub use types::*;")?;
+    let link = syn::parse_file("mod loader; mod types; pub use types::*;")?;
     let mut types = syn::parse_file("use core::ffi;")?;
     types.items.extend(file.items.splice(start..end.unwrap_or(start), link.items));
     Ok(types)
+}
+
+/// Takes the table's `impl`.
+fn split_off_loader(file: &mut syn::File) -> syn::Result<syn::File> {
+    let mut loader = syn::parse_file("use super::{Error, Table};")?;
+    loader.items.extend(file.items.extract_if(.., |item| matches!(item, syn::Item::Impl(_))));
+    Ok(loader)
 }
 
 /// bindgen's wrapper methods panic on a missing symbol, which leaves the `Result` fields to call.

@@ -5,7 +5,7 @@
 pub struct Table {
     pub name: &'static str,
     pub folder: &'static str,
-    /// Whether it is long enough for its types and constants to go in `<folder>/<name>/types.rs`.
+    /// Whether it is long enough for its types and its loader to go in files under `<folder>/<name>/`.
     pub is_split: bool,
     /// Structs that are passed only by address, and read only at known offsets.
     pub untyped: &'static [&'static str],
@@ -40,7 +40,11 @@ static HIP: Table = Table {
         hipEventCreateWithFlags hipEventDestroy hipEventRecord hipEventQuery hipEventSynchronize
         hipMallocManaged hipMemPrefetchAsync hipMemcpy hipMemcpyAsync hipMemcpy2D hipMemcpy2DAsync
         hipDeviceGetLimit hipDeviceSetLimit
-        hipGetDeviceFlags hipDeviceGetCacheConfig hipDeviceGetSharedMemConfig",
+        hipGetDeviceFlags hipDeviceGetCacheConfig hipDeviceGetSharedMemConfig
+        hipEventElapsedTime hipGraphCreate hipGraphDestroy hipGraphInstantiateWithFlags
+        hipGraphAddKernelNode hipGraphAddMemcpyNode hipGraphAddMemcpyNode1D hipGraphAddMemsetNode
+        hipGraphAddEventRecordNode hipGraphAddEmptyNode
+        hipGraphUpload hipGraphLaunch hipGraphExecDestroy",
     constants: "
         hipErrorInvalidValue hipErrorOutOfMemory hipErrorInvalidConfiguration
         hipErrorInvalidDevicePointer hipErrorInsufficientDriver hipErrorNoDevice
@@ -92,7 +96,11 @@ static CUDA: Table = Table {
         cuEventCreate cuEventDestroy_v2 cuEventRecord cuEventQuery cuEventSynchronize
         cuMemAllocManaged cuMemPrefetchAsync cuMemcpy cuMemcpyAsync
         cuMemcpy2DUnaligned_v2 cuMemcpy2DAsync_v2
-        cuCtxGetFlags cuCtxGetCacheConfig cuCtxGetSharedMemConfig",
+        cuCtxGetFlags cuCtxGetCacheConfig cuCtxGetSharedMemConfig
+        cuEventElapsedTime cuGraphCreate cuGraphDestroy cuGraphInstantiateWithFlags
+        cuGraphAddKernelNode cuGraphAddMemcpyNode cuGraphAddMemsetNode
+        cuGraphAddEventRecordNode cuGraphAddEmptyNode
+        cuGraphUpload cuGraphLaunch cuGraphExecDestroy",
     constants: "
         CUDA_ERROR_INVALID_VALUE CUDA_ERROR_OUT_OF_MEMORY CUDA_ERROR_STUB_LIBRARY
         CUDA_ERROR_NO_DEVICE CUDA_ERROR_INVALID_IMAGE CUDA_ERROR_NO_BINARY_FOR_GPU

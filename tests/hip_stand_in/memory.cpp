@@ -1,6 +1,6 @@
 // Allocations, copies and fills.
 #include "memory.h"
-#include "scheduler.h"
+#include "graphs.h"
 
 #include <algorithm>
 #include <cstring>
@@ -16,13 +16,6 @@ constexpr unsigned attach_global = 1;
 constexpr int host_device = -1;
 
 enum Kind { Device, Pinned, Managed };
-
-// hipMemcpyKind.
-enum Direction : int { HostToDevice = 1, DeviceToHost, DeviceToDevice, Inferred };
-
-struct Rows {
-  size_t to_pitch, from_pitch, width, count;
-};
 
 struct Allocation {
   size_t bytes;
@@ -131,10 +124,8 @@ void copy_to_peer(void *to, int target, const void *from, int source, size_t byt
   copy(to, from, bytes, stream, false);
 }
 
-void copy_rows(void *to, const void *from, Rows rows, Direction direction, Handle stream,
-               bool is_async) {
-  if (rows.width == 0 || rows.count == 0)
-    return;
+// Gives whether the host must wait for the copy.
+bool check_rows(void *to, const void *from, Rows rows, Direction direction, bool is_async) {
   require(rows.width <= std::min(rows.to_pitch, rows.from_pitch), InvalidPitchValue);
   require(to && from && HostToDevice <= direction && direction <= Inferred, InvalidValue);
   bool host_waits = false;
@@ -147,7 +138,15 @@ void copy_rows(void *to, const void *from, Rows rows, Direction direction, Handl
   };
   check_side(to, rows.to_pitch, direction == DeviceToHost);
   check_side(from, rows.from_pitch, direction == HostToDevice);
-  WorkRef work = submit(*current_stream(stream), [=] {
+  return host_waits;
+}
+
+void copy_rows(void *to, const void *from, Rows rows, Direction direction, Stream &stream,
+               bool is_async) {
+  if (rows.width == 0 || rows.count == 0)
+    return;
+  bool host_waits = check_rows(to, from, rows, direction, is_async);
+  WorkRef work = submit(stream, [=] {
     for (size_t row = 0; row < rows.count; ++row)
       memcpy(static_cast<char *>(to) + row * rows.to_pitch,
              static_cast<const char *>(from) + row * rows.from_pitch, rows.width);
@@ -156,16 +155,20 @@ void copy_rows(void *to, const void *from, Rows rows, Direction direction, Handl
     wait_for(work);
 }
 
+const Allocation &check_fill(void *to, size_t size, size_t count) {
+  require(count <= memory_per_device, InvalidValue);
+  const Allocation *allocation = holder(to, count * size);
+  require(allocation && reinterpret_cast<uintptr_t>(to) % size == 0, InvalidValue);
+  require(is_reachable(current_device(), to), PeerAccessNotEnabled);
+  return *allocation;
+}
+
 // Even a synchronous fill waits only for pinned memory.
 template <class Value>
-void fill(void *to, Value value, size_t count, Handle stream, bool is_async) {
-  require(count <= memory_per_device, InvalidValue);
-  const Allocation *allocation = holder(to, count * sizeof(Value));
-  require(allocation && reinterpret_cast<uintptr_t>(to) % sizeof(Value) == 0, InvalidValue);
-  require(is_reachable(current_device(), to), PeerAccessNotEnabled);
-  auto body = [=] { std::fill_n(static_cast<Value *>(to), count, value); };
-  WorkRef work = submit(*current_stream(stream), body);
-  if (allocation->kind == Pinned && !is_async)
+void fill(void *to, Value value, size_t count, Stream &stream, bool is_async) {
+  bool host_waits = check_fill(to, sizeof(Value), count).kind == Pinned && !is_async;
+  WorkRef work = submit(stream, [=] { std::fill_n(static_cast<Value *>(to), count, value); });
+  if (host_waits)
     wait_for(work);
 }
 
@@ -174,6 +177,30 @@ void fill(void *to, Value value, size_t count, Handle stream, bool is_async) {
 bool is_reachable(int device, const void *address) {
   const Allocation *allocation = holder(address, 0);
   return allocation && (allocation->kind != Device || has_peer_access(device, allocation->device));
+}
+
+Command copying(void *to, const void *from, Rows rows, Direction direction) {
+  require(rows.width != 0 && rows.count != 0, InvalidValue);
+  check_rows(to, from, rows, direction, true);
+  // Freed memory is an error here, where with `Inferred` it would pass for pageable memory.
+  auto known = [=] { return std::pair(holder(to, 0), holder(from, 0)); };
+  return [=, at_first = known()](Stream &stream) {
+    require(known() == at_first, InvalidValue);
+    copy_rows(to, from, rows, direction, stream, true);
+  };
+}
+
+Command filling(void *to, unsigned value, size_t size, size_t count) {
+  require(count != 0 && (size == 1 || size == 2 || size == 4), InvalidValue);
+  check_fill(to, size, count);
+  return [=](Stream &stream) {
+    if (size == 1)
+      fill(to, uint8_t(value), count, stream, true);
+    else if (size == 2)
+      fill(to, uint16_t(value), count, stream, true);
+    else
+      fill(to, value, count, stream, true);
+  };
 }
 
 extern "C" {
@@ -217,25 +244,29 @@ Status hipHostFree(void *address) {
 
 Status hipMemcpy(void *to, const void *from, size_t bytes, Direction direction) {
   Rows row = {bytes, bytes, bytes, 1};
-  return call(__func__, [&] { copy_rows(to, from, row, direction, null_stream, false); });
+  return call(__func__,
+              [&] { copy_rows(to, from, row, direction, *current_stream(null_stream), false); });
 }
 
 Status hipMemcpyAsync(void *to, const void *from, size_t bytes, Direction direction,
                       Handle stream) {
   Rows row = {bytes, bytes, bytes, 1};
-  return call(__func__, [&] { copy_rows(to, from, row, direction, stream, true); });
+  return call(__func__,
+              [&] { copy_rows(to, from, row, direction, *current_stream(stream), true); });
 }
 
 Status hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
                    size_t count, Direction direction) {
   Rows rows = {to_pitch, from_pitch, width, count};
-  return call(__func__, [&] { copy_rows(to, from, rows, direction, null_stream, false); });
+  return call(__func__,
+              [&] { copy_rows(to, from, rows, direction, *current_stream(null_stream), false); });
 }
 
 Status hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                         size_t width, size_t count, Direction direction, Handle stream) {
   Rows rows = {to_pitch, from_pitch, width, count};
-  return call(__func__, [&] { copy_rows(to, from, rows, direction, stream, true); });
+  return call(__func__,
+              [&] { copy_rows(to, from, rows, direction, *current_stream(stream), true); });
 }
 
 Status hipMemcpyHtoD(void *to, const void *from, size_t bytes) {
@@ -272,27 +303,27 @@ Status hipMemcpyPeerAsync(void *to, int target, const void *from, int source, si
 }
 
 Status hipMemsetD8(void *to, unsigned char value, size_t count) {
-  return call(__func__, [&] { fill(to, value, count, null_stream, false); });
+  return call(__func__, [&] { fill(to, value, count, *current_stream(null_stream), false); });
 }
 
 Status hipMemsetD8Async(void *to, unsigned char value, size_t count, Handle stream) {
-  return call(__func__, [&] { fill(to, value, count, stream, true); });
+  return call(__func__, [&] { fill(to, value, count, *current_stream(stream), true); });
 }
 
 Status hipMemsetD16(void *to, unsigned short value, size_t count) {
-  return call(__func__, [&] { fill(to, value, count, null_stream, false); });
+  return call(__func__, [&] { fill(to, value, count, *current_stream(null_stream), false); });
 }
 
 Status hipMemsetD16Async(void *to, unsigned short value, size_t count, Handle stream) {
-  return call(__func__, [&] { fill(to, value, count, stream, true); });
+  return call(__func__, [&] { fill(to, value, count, *current_stream(stream), true); });
 }
 
 Status hipMemsetD32(void *to, int value, size_t count) {
-  return call(__func__, [&] { fill(to, value, count, null_stream, false); });
+  return call(__func__, [&] { fill(to, value, count, *current_stream(null_stream), false); });
 }
 
 Status hipMemsetD32Async(void *to, int value, size_t count, Handle stream) {
-  return call(__func__, [&] { fill(to, value, count, stream, true); });
+  return call(__func__, [&] { fill(to, value, count, *current_stream(stream), true); });
 }
 
 } // extern "C"

@@ -1,9 +1,9 @@
 // Modules and launches.
 #include "bundle.h"
 #include "code_object.h"
+#include "graphs.h"
 #include "grid.h"
 #include "memory.h"
-#include "scheduler.h"
 
 #include <cstring>
 
@@ -74,6 +74,18 @@ void run(const Function &function, Triple grid, Triple block, Arguments &argumen
 
 } // namespace
 
+Command launching(Handle handle, Triple grid, Triple block, void *const *values) {
+  auto function = Handles<Function>::find(handle);
+  require(function->module->device == current_device(), InvalidDevice);
+  require_shape(grid, block);
+  require(block.x * block.y * block.z <= function->launch_bound, LaunchFailure);
+  return [=, arguments = copy_arguments(function->kernel, values)](Stream &stream) {
+    require(Handles<Function>::find(handle)->module->device == stream.device, InvalidDevice);
+    ++function->module->launches_in_flight;
+    submit(stream, [=, own = arguments]() mutable { run(*function, grid, block, own); });
+  };
+}
+
 extern "C" {
 
 Status hipModuleLoadData(Handle *handle, const void *image) {
@@ -120,16 +132,9 @@ Status hipModuleLaunchKernel(Handle handle, unsigned grid_x, unsigned grid_y, un
                              unsigned dynamic_shared_bytes, Handle stream_handle, void **values,
                              void **extra) {
   return call(__func__, [&] {
-    auto function = Handles<Function>::find(handle);
     auto stream = current_stream(stream_handle);
-    require(function->module->device == stream->device, InvalidDevice);
     require(dynamic_shared_bytes == 0 && !extra, InvalidValue);
-    Triple grid = {grid_x, grid_y, grid_z}, block = {block_x, block_y, block_z};
-    require_shape(grid, block);
-    require(block_x * block_y * block_z <= function->launch_bound, LaunchFailure);
-    Arguments arguments = copy_arguments(function->kernel, values);
-    ++function->module->launches_in_flight;
-    submit(*stream, [=]() mutable { run(*function, grid, block, arguments); });
+    launching(handle, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, values)(*stream);
   });
 }
 

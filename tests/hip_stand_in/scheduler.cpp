@@ -19,11 +19,11 @@ struct Work {
   size_t unmet = 0;
   std::vector<WorkRef> dependents;
   bool done = false;
+  Clock::time_point end = {};
 };
 
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 // How long after the last submission work starts, if a host thread waits and if none does.
@@ -116,6 +116,7 @@ private:
 
   void finish(Work &work) {
     work.done = true;
+    work.end = Clock::now();
     work.body = nullptr;
     for (const WorkRef &later : work.dependents)
       if (--later->unmet == 0)
@@ -146,9 +147,9 @@ WorkRef &last_on_null_stream(int device) {
 
 } // namespace
 
-WorkRef submit(Stream &stream, std::function<void()> body, WorkRef after) {
+WorkRef submit(Stream &stream, std::function<void()> body, std::vector<WorkRef> earlier) {
   auto work = std::make_shared<Work>(Work{0, stream.device, stream.kind, std::move(body), 0, {}});
-  std::vector<WorkRef> earlier = {stream.last, after};
+  earlier.push_back(stream.last);
   // The null stream and the blocking streams wait for each other, and no others do.
   if (stream.kind == Stream::Blocking)
     earlier.push_back(last_on_null_stream(stream.device));
@@ -161,6 +162,8 @@ WorkRef submit(Stream &stream, std::function<void()> body, WorkRef after) {
   Scheduler::instance().add(work, earlier);
   return stream.last = work;
 }
+
+Clock::time_point end_of(const WorkRef &work) { return work->end; }
 
 bool is_done(const WorkRef &work) { return !work || work->done; }
 

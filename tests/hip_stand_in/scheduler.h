@@ -4,6 +4,7 @@
 
 #include "handles.h"
 
+#include <chrono>
 #include <functional>
 #include <vector>
 
@@ -24,8 +25,12 @@ struct Stream {
 std::shared_ptr<Stream> current_stream(Handle handle);
 
 // Queues `body`, which will run on some other thread without the big lock.
-WorkRef submit(Stream &stream, std::function<void()> body, WorkRef after = nullptr);
+WorkRef submit(Stream &stream, std::function<void()> body, std::vector<WorkRef> after = {});
 
+using Clock = std::chrono::steady_clock;
+
+// Of work that is done.
+Clock::time_point end_of(const WorkRef &work);
 bool is_done(const WorkRef &work);
 // Returns as soon as `work` is done, and lets go of the big lock until then.
 void wait_for(WorkRef work);

@@ -1,14 +1,15 @@
 // Streams and events.
-#include "scheduler.h"
+#include "graphs.h"
 
 namespace stand_in {
 namespace {
 
 constexpr Handle null_stream = 0, per_thread_stream = 2;
-constexpr unsigned non_blocking_flag = 1, event_flags = 3;
+constexpr unsigned non_blocking_flag = 1, event_flags = 3, disable_timing_flag = 2;
 
 struct Event {
   int device;
+  bool is_timer;
   WorkRef recorded;
 };
 
@@ -38,6 +39,15 @@ std::shared_ptr<Stream> current_stream(Handle handle) {
   auto stream = any_stream(handle);
   require(stream->device == current_device(), InvalidHandle);
   return stream;
+}
+
+Command recording(Handle handle) {
+  require(Handles<Event>::find(handle)->device == current_device(), InvalidHandle);
+  return [=](Stream &stream) {
+    auto event = Handles<Event>::find(handle);
+    require(event->device == stream.device, InvalidHandle);
+    event->recorded = submit(stream, nullptr);
+  };
 }
 
 extern "C" {
@@ -73,14 +83,15 @@ Status hipStreamWaitEvent(Handle handle, Handle event, unsigned flags) {
     auto stream = current_stream(handle);
     WorkRef recording = recording_of(event);
     if (!ignored)
-      submit(*stream, nullptr, recording);
+      submit(*stream, nullptr, {recording});
   });
 }
 
 Status hipEventCreateWithFlags(Handle *event, unsigned flags) {
   return call(__func__, [&] {
     require((flags & ~event_flags) == 0, InvalidValue);
-    *event = Handles<Event>::add(std::make_shared<Event>(Event{current_device(), nullptr}));
+    bool is_timer = !(flags & disable_timing_flag);
+    *event = Handles<Event>::add(std::make_shared<Event>(Event{current_device(), is_timer, {}}));
   });
 }
 
@@ -88,11 +99,17 @@ Status hipEventDestroy(Handle event) {
   return call(__func__, [&] { Handles<Event>::remove(event); });
 }
 
-Status hipEventRecord(Handle handle, Handle stream) {
+Status hipEventRecord(Handle event, Handle stream) {
+  return call(__func__, [&] { recording(event)(*current_stream(stream)); });
+}
+
+Status hipEventElapsedTime(float *milliseconds, Handle from, Handle to) {
   return call(__func__, [&] {
-    auto event = Handles<Event>::find(handle);
-    require(event->device == current_device(), InvalidHandle);
-    event->recorded = submit(*current_stream(stream), nullptr);
+    auto start = Handles<Event>::find(from), stop = Handles<Event>::find(to);
+    require(start->device == stop->device && start->is_timer && stop->is_timer, InvalidHandle);
+    WorkRef first = recording_of(from), last = recording_of(to);
+    require(is_done(first) && is_done(last), NotReady);
+    *milliseconds = std::chrono::duration<float, std::milli>(end_of(last) - end_of(first)).count();
   });
 }
 

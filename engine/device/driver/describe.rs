@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_uint};
 
 use super::api::{Api, Attribute, Status};
+use super::graph;
 use super::sys::{cuda::*, hip::*};
 use super::vendor::Vendor;
 use crate::device::facts::in_order;
@@ -107,7 +108,7 @@ pub fn describe(api: &Api, version: [u32; 3], ordinal: c_int, count: c_int) -> S
             CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
         ),
         host_native_atomics: matches!(host_native_atomics, Ok(1..)),
-        graphs: false,
+        graphs: graph::is_supported(api, version),
         peers,
         kernels: true,
     })

@@ -4,13 +4,14 @@ use std::ffi::CString;
 
 use super::api::{Pattern, Route};
 use super::exports::Exports;
+use super::graph::Graph;
 use super::owned::{Event, Function, Module, PeerLink, Stream};
 use super::physical::Physical;
 use super::raw;
 use super::vendor::Vendor;
 use crate::device::{
-    Address, Call, CallArgument, Device, DeviceFacts, Error, ErrorKind, Launch, Limit, MemoryKind,
-    Place, Property, Rows, StreamKind, Transfer,
+    Address, Call, CallArgument, Device, DeviceFacts, Error, ErrorKind, GraphError, GraphNode,
+    Launch, Limit, MemoryKind, Place, Property, Rows, StreamKind, Transfer,
 };
 use crate::kernel::{Image, Kernel};
 
@@ -32,7 +33,11 @@ impl Gpu {
         Ok(Self { own, all, exports })
     }
 
-    fn route(&self, from: Place, to: Place) -> Result<Route, Error> {
+    pub(super) fn physical(&self) -> &'static Physical {
+        self.own
+    }
+
+    pub(super) fn route(&self, from: Place, to: Place) -> Result<Route, Error> {
         Ok(match (from, to) {
             (Place::Host, Place::Host) => return Err(invalid("a copy names no device memory")),
             (Place::Managed, _) | (_, Place::Managed) => Route::Inferred,
@@ -53,7 +58,7 @@ impl Device for Gpu {
     type Module = Module;
     type Function = Function;
     type PeerLink = PeerLink;
-    type Graph = std::convert::Infallible;
+    type Graph = Graph;
 
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
         let api = self.own.enter()?;
@@ -126,7 +131,19 @@ impl Device for Gpu {
     }
 
     fn event(&self) -> Result<Event, Error> {
-        Ok(Event::new(self.own)?)
+        Ok(Event::new(self.own, false)?)
+    }
+
+    fn timer(&self) -> Result<Event, Error> {
+        Ok(Event::new(self.own, true)?)
+    }
+
+    fn seconds_between(&self, from: &Event, to: &Event) -> Result<f64, Error> {
+        // SAFETY: a handle is live while its owner is borrowed.
+        match unsafe { self.own.enter()?.seconds_between(from.handle(), to.handle()) } {
+            Err(failure) if failure.is_missing() => Err(Error::lacking(failure.to_string())),
+            seconds => Ok(seconds?),
+        }
     }
 
     fn record(&self, event: &Event, stream: &Stream) -> Result<(), Error> {
@@ -215,12 +232,7 @@ impl Device for Gpu {
         count: usize,
         stream: Option<&Stream>,
     ) -> Result<(), Error> {
-        let pattern = match *pattern {
-            [a] => Pattern::Byte(a),
-            [a, b] => Pattern::Half(u16::from_ne_bytes([a, b])),
-            [a, b, c, d] => Pattern::Word(u32::from_ne_bytes([a, b, c, d])),
-            _ => return Err(invalid("a fill's pattern is not of 1, 2 or 4 bytes")),
-        };
+        let pattern = Pattern::try_from(pattern)?;
         let api = self.own.enter()?;
         // SAFETY: the caller vouches for host memory, and the stream is borrowed.
         Ok(unsafe {
@@ -239,6 +251,16 @@ impl Device for Gpu {
     ) -> Result<(), Error> {
         // SAFETY: the caller vouches for the function and its arguments; the stream is borrowed.
         Ok(unsafe { self.own.enter()?.launch(function.0, launch, stream.handle()) }?)
+    }
+
+    unsafe fn graph(&self, nodes: &[GraphNode<'_, Self>]) -> Result<Graph, GraphError> {
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { Graph::new(self.own, nodes) }
+    }
+
+    unsafe fn replay(&self, graph: &Graph, stream: &Stream) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the nodes, and the graph and the stream are borrowed.
+        Ok(unsafe { self.own.enter()?.launch_graph(graph.handle(), stream.handle()) }?)
     }
 
     fn call(

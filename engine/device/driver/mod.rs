@@ -8,6 +8,7 @@ mod api;
 mod compiler;
 mod describe;
 mod exports;
+mod graph;
 mod hardware;
 pub(super) mod library;
 mod logical;
@@ -140,6 +141,10 @@ impl Backend for Driver {
 
     fn flush_output(&self) {
         output::flush();
+    }
+
+    fn graphs_span_devices(&self) -> bool {
+        graph::spans_devices(self.vendor)
     }
 
     fn has_entry_point(&self, name: &str) -> bool {

@@ -50,8 +50,8 @@ pub struct Event {
 }
 
 impl Event {
-    pub(super) fn new(gpu: &'static Physical) -> Status<Self> {
-        Ok(Self { gpu, handle: gpu.enter()?.create_event()? })
+    pub(super) fn new(gpu: &'static Physical, is_timer: bool) -> Status<Self> {
+        Ok(Self { gpu, handle: gpu.enter()?.create_event(is_timer)? })
     }
 
     pub(super) fn handle(&self) -> Handle {

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_uint};
 
 use super::{Api, Context, Handle, Status, cuda, hip};
-use crate::device::{Address, MemoryKind};
+use crate::device::{Address, Error, ErrorKind, MemoryKind};
 
 /// Where a copy goes, with device or managed memory on one side at least.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,22 @@ pub enum Pattern {
     Byte(u8),
     Half(u16),
     Word(u32),
+}
+
+impl TryFrom<&[u8]> for Pattern {
+    type Error = Error;
+
+    fn try_from(bytes: &[u8]) -> Result<Self, Error> {
+        match *bytes {
+            [a] => Ok(Self::Byte(a)),
+            [a, b] => Ok(Self::Half(u16::from_ne_bytes([a, b]))),
+            [a, b, c, d] => Ok(Self::Word(u32::from_ne_bytes([a, b, c, d]))),
+            _ => Err(Error::new(
+                ErrorKind::InvalidValue,
+                "a fill's pattern is not of 1, 2 or 4 bytes",
+            )),
+        }
+    }
 }
 
 impl Api {

@@ -27,6 +27,7 @@ macro_rules! call {
 }
 
 mod devices;
+mod graphs;
 mod memory;
 mod modules;
 mod rows;
@@ -37,6 +38,7 @@ mod streams;
 use std::ffi::c_void;
 
 pub use devices::{Attribute, Context};
+pub use graphs::Position;
 pub use memory::{Pattern, Route};
 pub use status::{Failure, Status};
 
@@ -73,7 +75,7 @@ impl Api {
     }
 }
 
-/// A runtime's name for a context, stream, event, module or function.
+/// A runtime's name for a context, stream, event, module, function, graph or node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Handle(*mut c_void);

@@ -6,6 +6,20 @@ use std::ptr::null_mut;
 use super::{Api, Handle, Status};
 use crate::device::{Address, Launch};
 
+/// The address of each of a launch's arguments.
+pub(super) struct ArgumentList(Vec<*mut c_void>);
+
+impl ArgumentList {
+    /// Both vendors need a little-endian host, so a word's low bytes are at its address.
+    pub fn of(words: &[u64]) -> Self {
+        Self(words.iter().map(|word| std::ptr::from_ref(word).cast_mut().cast()).collect())
+    }
+
+    pub fn as_mut_ptr(&mut self) -> *mut *mut c_void {
+        if self.0.is_empty() { null_mut() } else { self.0.as_mut_ptr() }
+    }
+}
+
 impl Api {
     /// # Safety
     /// `image` is a whole code object, since the runtime trusts the lengths inside it, and
@@ -58,10 +72,8 @@ impl Api {
     /// The function and the stream are live, and the arguments match the kernel's parameters.
     pub unsafe fn launch(&self, function: Handle, launch: &Launch, stream: Handle) -> Status {
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], arguments, .. } = *launch;
-        // Both vendors need a little-endian host, so a word's low bytes are at its address.
-        let mut pointers: Vec<*mut c_void> =
-            arguments.iter().map(|word| std::ptr::from_ref(word).cast_mut().cast()).collect();
-        let pointers = if pointers.is_empty() { null_mut() } else { pointers.as_mut_ptr() };
+        let mut arguments = ArgumentList::of(arguments);
+        let pointers = arguments.as_mut_ptr();
         // SAFETY: the caller vouches for all of it, and the runtime copies the arguments at once.
         unsafe {
             call!(

@@ -38,7 +38,7 @@ impl Api {
     }
 }
 
-fn hip_kind(route: Route) -> hip::hipMemcpyKind {
+pub(super) fn hip_kind(route: Route) -> hip::hipMemcpyKind {
     match route {
         Route::Upload => hip::hipMemcpyHostToDevice,
         Route::Download => hip::hipMemcpyDeviceToHost,

@@ -62,6 +62,11 @@ impl Api {
 }
 
 impl Failure {
+    /// Whether the library has no such function.
+    pub fn is_missing(&self) -> bool {
+        self.code.is_none()
+    }
+
     pub(super) fn is_not_ready(&self) -> bool {
         self.is_one_of(&[hip::hipErrorNotReady], &[cuda::CUDA_ERROR_NOT_READY])
     }
@@ -84,12 +89,17 @@ impl Failure {
 
     /// Which status a refused grid or block gets varies with the vendor and the version.
     fn is_refused_launch(&self) -> bool {
-        matches!(&*self.call, "hipModuleLaunchKernel" | "cuLaunchKernel")
-            && self.is_one_of(
-                // HIP reports exceeded launch bounds with the number that on CUDA is a dead kernel.
-                &[hip::hipErrorInvalidValue, hip::hipErrorLaunchFailure],
-                &[cuda::CUDA_ERROR_INVALID_VALUE],
-            )
+        matches!(
+            &*self.call,
+            "hipModuleLaunchKernel"
+                | "cuLaunchKernel"
+                | "hipGraphAddKernelNode"
+                | "cuGraphAddKernelNode"
+        ) && self.is_one_of(
+            // HIP reports exceeded launch bounds with the number that on CUDA is a dead kernel.
+            &[hip::hipErrorInvalidValue, hip::hipErrorLaunchFailure],
+            &[cuda::CUDA_ERROR_INVALID_VALUE],
+        )
     }
 
     fn is_one_of(&self, on_hip: &[c_uint], on_cuda: &[c_uint]) -> bool {
@@ -188,6 +198,9 @@ mod tests {
             (Vendor::Amd, "hipModuleLaunchKernel", 9, ErrorKind::InvalidLaunch),
             (Vendor::Amd, "hipModuleLaunchKernel", 719, ErrorKind::InvalidLaunch),
             (Vendor::Amd, "hipModuleLaunchKernel", 700, ErrorKind::MemoryFault),
+            (Vendor::Amd, "hipGraphAddKernelNode", 719, ErrorKind::InvalidLaunch),
+            (Vendor::Amd, "hipGraphAddMemsetNode", 1, ErrorKind::InvalidValue),
+            (Vendor::Nvidia, "cuGraphAddKernelNode", 1, ErrorKind::InvalidLaunch),
             (Vendor::Amd, "hipDeviceSynchronize", 719, ErrorKind::Trap),
             (Vendor::Amd, "hipFree", 1, ErrorKind::InvalidValue),
             (Vendor::Nvidia, "cuLaunchKernel", 1, ErrorKind::InvalidLaunch),

@@ -41,15 +41,31 @@ impl Api {
         unsafe { call!(self, hipStreamWaitEvent | cuStreamWaitEvent(stream.raw(), event.raw(), 0)) }
     }
 
-    pub fn create_event(&self) -> Status<Handle> {
+    pub fn create_event(&self, is_timer: bool) -> Status<Handle> {
+        let (on_hip, on_cuda) = if is_timer {
+            (0, 0)
+        } else {
+            (hip::hipEventDisableTiming, cuda::CU_EVENT_DISABLE_TIMING)
+        };
         // SAFETY: it stores one handle.
         Handle::from_call(|out| unsafe {
             call!(
                 self,
-                hipEventCreateWithFlags(out.cast(), hip::hipEventDisableTiming)
-                    | cuEventCreate(out.cast(), cuda::CU_EVENT_DISABLE_TIMING)
+                hipEventCreateWithFlags(out.cast(), on_hip) | cuEventCreate(out.cast(), on_cuda)
             )
         })
+    }
+
+    /// # Safety
+    /// The events are live.
+    pub unsafe fn seconds_between(&self, from: Handle, to: Handle) -> Status<f64> {
+        let mut milliseconds = 0.0;
+        let out = &raw mut milliseconds;
+        // SAFETY: the caller vouches for the handles, and the call stores one float.
+        unsafe {
+            call!(self, hipEventElapsedTime | cuEventElapsedTime(out, from.raw(), to.raw()))
+        }?;
+        Ok(f64::from(milliseconds) / 1e3)
     }
 
     /// # Safety

@@ -2,6 +2,7 @@
 
 use core::ffi;
 use libloading::Error;
+mod loader;
 mod types;
 pub use types::*;
 pub struct Table {
@@ -246,6 +247,64 @@ pub struct Table {
         ) -> CUresult,
         Error,
     >,
+    pub cuGraphCreate:
+        Result<unsafe extern "C" fn(phGraph: *mut CUgraph, flags: ffi::c_uint) -> CUresult, Error>,
+    pub cuGraphAddMemcpyNode: Result<
+        unsafe extern "C" fn(
+            phGraphNode: *mut CUgraphNode,
+            hGraph: CUgraph,
+            dependencies: *const CUgraphNode,
+            numDependencies: usize,
+            copyParams: *const CUDA_MEMCPY3D,
+            ctx: CUcontext,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuGraphAddMemsetNode: Result<
+        unsafe extern "C" fn(
+            phGraphNode: *mut CUgraphNode,
+            hGraph: CUgraph,
+            dependencies: *const CUgraphNode,
+            numDependencies: usize,
+            memsetParams: *const CUDA_MEMSET_NODE_PARAMS,
+            ctx: CUcontext,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuGraphAddEmptyNode: Result<
+        unsafe extern "C" fn(
+            phGraphNode: *mut CUgraphNode,
+            hGraph: CUgraph,
+            dependencies: *const CUgraphNode,
+            numDependencies: usize,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuGraphAddEventRecordNode: Result<
+        unsafe extern "C" fn(
+            phGraphNode: *mut CUgraphNode,
+            hGraph: CUgraph,
+            dependencies: *const CUgraphNode,
+            numDependencies: usize,
+            event: CUevent,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuGraphInstantiateWithFlags: Result<
+        unsafe extern "C" fn(
+            phGraphExec: *mut CUgraphExec,
+            hGraph: CUgraph,
+            flags: ffi::c_ulonglong,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuGraphUpload:
+        Result<unsafe extern "C" fn(hGraphExec: CUgraphExec, hStream: CUstream) -> CUresult, Error>,
+    pub cuGraphLaunch:
+        Result<unsafe extern "C" fn(hGraphExec: CUgraphExec, hStream: CUstream) -> CUresult, Error>,
+    pub cuGraphExecDestroy:
+        Result<unsafe extern "C" fn(hGraphExec: CUgraphExec) -> CUresult, Error>,
+    pub cuGraphDestroy: Result<unsafe extern "C" fn(hGraph: CUgraph) -> CUresult, Error>,
     pub cuDeviceCanAccessPeer: Result<
         unsafe extern "C" fn(
             canAccessPeer: *mut ffi::c_int,
@@ -267,142 +326,18 @@ pub struct Table {
         ) -> CUresult,
         Error,
     >,
-}
-impl Table {
-    pub unsafe fn from_library<L>(library: L) -> Result<Self, Error>
-    where
-        L: Into<::libloading::Library>,
-    {
-        let __library = library.into();
-        let cuGetErrorName = unsafe { __library.get(b"cuGetErrorName\0") }.map(|sym| *sym);
-        let cuInit = unsafe { __library.get(b"cuInit\0") }.map(|sym| *sym);
-        let cuDriverGetVersion = unsafe { __library.get(b"cuDriverGetVersion\0") }.map(|sym| *sym);
-        let cuDeviceGetCount = unsafe { __library.get(b"cuDeviceGetCount\0") }.map(|sym| *sym);
-        let cuDeviceGetName = unsafe { __library.get(b"cuDeviceGetName\0") }.map(|sym| *sym);
-        let cuDeviceTotalMem_v2 =
-            unsafe { __library.get(b"cuDeviceTotalMem_v2\0") }.map(|sym| *sym);
-        let cuDeviceGetAttribute =
-            unsafe { __library.get(b"cuDeviceGetAttribute\0") }.map(|sym| *sym);
-        let cuDevicePrimaryCtxRetain =
-            unsafe { __library.get(b"cuDevicePrimaryCtxRetain\0") }.map(|sym| *sym);
-        let cuCtxSetCurrent = unsafe { __library.get(b"cuCtxSetCurrent\0") }.map(|sym| *sym);
-        let cuCtxGetFlags = unsafe { __library.get(b"cuCtxGetFlags\0") }.map(|sym| *sym);
-        let cuCtxSynchronize = unsafe { __library.get(b"cuCtxSynchronize\0") }.map(|sym| *sym);
-        let cuCtxSetLimit = unsafe { __library.get(b"cuCtxSetLimit\0") }.map(|sym| *sym);
-        let cuCtxGetLimit = unsafe { __library.get(b"cuCtxGetLimit\0") }.map(|sym| *sym);
-        let cuCtxGetCacheConfig =
-            unsafe { __library.get(b"cuCtxGetCacheConfig\0") }.map(|sym| *sym);
-        let cuCtxGetSharedMemConfig =
-            unsafe { __library.get(b"cuCtxGetSharedMemConfig\0") }.map(|sym| *sym);
-        let cuModuleLoadData = unsafe { __library.get(b"cuModuleLoadData\0") }.map(|sym| *sym);
-        let cuModuleUnload = unsafe { __library.get(b"cuModuleUnload\0") }.map(|sym| *sym);
-        let cuModuleGetFunction =
-            unsafe { __library.get(b"cuModuleGetFunction\0") }.map(|sym| *sym);
-        let cuModuleGetGlobal_v2 =
-            unsafe { __library.get(b"cuModuleGetGlobal_v2\0") }.map(|sym| *sym);
-        let cuMemAlloc_v2 = unsafe { __library.get(b"cuMemAlloc_v2\0") }.map(|sym| *sym);
-        let cuMemFree_v2 = unsafe { __library.get(b"cuMemFree_v2\0") }.map(|sym| *sym);
-        let cuMemFreeHost = unsafe { __library.get(b"cuMemFreeHost\0") }.map(|sym| *sym);
-        let cuMemHostAlloc = unsafe { __library.get(b"cuMemHostAlloc\0") }.map(|sym| *sym);
-        let cuMemAllocManaged = unsafe { __library.get(b"cuMemAllocManaged\0") }.map(|sym| *sym);
-        let cuMemcpy = unsafe { __library.get(b"cuMemcpy\0") }.map(|sym| *sym);
-        let cuMemcpyPeer = unsafe { __library.get(b"cuMemcpyPeer\0") }.map(|sym| *sym);
-        let cuMemcpyHtoD_v2 = unsafe { __library.get(b"cuMemcpyHtoD_v2\0") }.map(|sym| *sym);
-        let cuMemcpyDtoH_v2 = unsafe { __library.get(b"cuMemcpyDtoH_v2\0") }.map(|sym| *sym);
-        let cuMemcpyDtoD_v2 = unsafe { __library.get(b"cuMemcpyDtoD_v2\0") }.map(|sym| *sym);
-        let cuMemcpy2DUnaligned_v2 =
-            unsafe { __library.get(b"cuMemcpy2DUnaligned_v2\0") }.map(|sym| *sym);
-        let cuMemcpyAsync = unsafe { __library.get(b"cuMemcpyAsync\0") }.map(|sym| *sym);
-        let cuMemcpyPeerAsync = unsafe { __library.get(b"cuMemcpyPeerAsync\0") }.map(|sym| *sym);
-        let cuMemcpyHtoDAsync_v2 =
-            unsafe { __library.get(b"cuMemcpyHtoDAsync_v2\0") }.map(|sym| *sym);
-        let cuMemcpyDtoHAsync_v2 =
-            unsafe { __library.get(b"cuMemcpyDtoHAsync_v2\0") }.map(|sym| *sym);
-        let cuMemcpyDtoDAsync_v2 =
-            unsafe { __library.get(b"cuMemcpyDtoDAsync_v2\0") }.map(|sym| *sym);
-        let cuMemcpy2DAsync_v2 = unsafe { __library.get(b"cuMemcpy2DAsync_v2\0") }.map(|sym| *sym);
-        let cuMemsetD8_v2 = unsafe { __library.get(b"cuMemsetD8_v2\0") }.map(|sym| *sym);
-        let cuMemsetD16_v2 = unsafe { __library.get(b"cuMemsetD16_v2\0") }.map(|sym| *sym);
-        let cuMemsetD32_v2 = unsafe { __library.get(b"cuMemsetD32_v2\0") }.map(|sym| *sym);
-        let cuMemsetD8Async = unsafe { __library.get(b"cuMemsetD8Async\0") }.map(|sym| *sym);
-        let cuMemsetD16Async = unsafe { __library.get(b"cuMemsetD16Async\0") }.map(|sym| *sym);
-        let cuMemsetD32Async = unsafe { __library.get(b"cuMemsetD32Async\0") }.map(|sym| *sym);
-        let cuStreamCreate = unsafe { __library.get(b"cuStreamCreate\0") }.map(|sym| *sym);
-        let cuStreamWaitEvent = unsafe { __library.get(b"cuStreamWaitEvent\0") }.map(|sym| *sym);
-        let cuStreamSynchronize =
-            unsafe { __library.get(b"cuStreamSynchronize\0") }.map(|sym| *sym);
-        let cuStreamDestroy_v2 = unsafe { __library.get(b"cuStreamDestroy_v2\0") }.map(|sym| *sym);
-        let cuEventCreate = unsafe { __library.get(b"cuEventCreate\0") }.map(|sym| *sym);
-        let cuEventRecord = unsafe { __library.get(b"cuEventRecord\0") }.map(|sym| *sym);
-        let cuEventQuery = unsafe { __library.get(b"cuEventQuery\0") }.map(|sym| *sym);
-        let cuEventSynchronize = unsafe { __library.get(b"cuEventSynchronize\0") }.map(|sym| *sym);
-        let cuEventDestroy_v2 = unsafe { __library.get(b"cuEventDestroy_v2\0") }.map(|sym| *sym);
-        let cuLaunchKernel = unsafe { __library.get(b"cuLaunchKernel\0") }.map(|sym| *sym);
-        let cuDeviceCanAccessPeer =
-            unsafe { __library.get(b"cuDeviceCanAccessPeer\0") }.map(|sym| *sym);
-        let cuCtxEnablePeerAccess =
-            unsafe { __library.get(b"cuCtxEnablePeerAccess\0") }.map(|sym| *sym);
-        let cuCtxDisablePeerAccess =
-            unsafe { __library.get(b"cuCtxDisablePeerAccess\0") }.map(|sym| *sym);
-        let cuMemPrefetchAsync = unsafe { __library.get(b"cuMemPrefetchAsync\0") }.map(|sym| *sym);
-        Ok(Table {
-            __library,
-            cuGetErrorName,
-            cuInit,
-            cuDriverGetVersion,
-            cuDeviceGetCount,
-            cuDeviceGetName,
-            cuDeviceTotalMem_v2,
-            cuDeviceGetAttribute,
-            cuDevicePrimaryCtxRetain,
-            cuCtxSetCurrent,
-            cuCtxGetFlags,
-            cuCtxSynchronize,
-            cuCtxSetLimit,
-            cuCtxGetLimit,
-            cuCtxGetCacheConfig,
-            cuCtxGetSharedMemConfig,
-            cuModuleLoadData,
-            cuModuleUnload,
-            cuModuleGetFunction,
-            cuModuleGetGlobal_v2,
-            cuMemAlloc_v2,
-            cuMemFree_v2,
-            cuMemFreeHost,
-            cuMemHostAlloc,
-            cuMemAllocManaged,
-            cuMemcpy,
-            cuMemcpyPeer,
-            cuMemcpyHtoD_v2,
-            cuMemcpyDtoH_v2,
-            cuMemcpyDtoD_v2,
-            cuMemcpy2DUnaligned_v2,
-            cuMemcpyAsync,
-            cuMemcpyPeerAsync,
-            cuMemcpyHtoDAsync_v2,
-            cuMemcpyDtoHAsync_v2,
-            cuMemcpyDtoDAsync_v2,
-            cuMemcpy2DAsync_v2,
-            cuMemsetD8_v2,
-            cuMemsetD16_v2,
-            cuMemsetD32_v2,
-            cuMemsetD8Async,
-            cuMemsetD16Async,
-            cuMemsetD32Async,
-            cuStreamCreate,
-            cuStreamWaitEvent,
-            cuStreamSynchronize,
-            cuStreamDestroy_v2,
-            cuEventCreate,
-            cuEventRecord,
-            cuEventQuery,
-            cuEventSynchronize,
-            cuEventDestroy_v2,
-            cuLaunchKernel,
-            cuDeviceCanAccessPeer,
-            cuCtxEnablePeerAccess,
-            cuCtxDisablePeerAccess,
-            cuMemPrefetchAsync,
-        })
-    }
+    pub cuEventElapsedTime: Result<
+        unsafe extern "C" fn(milliseconds: *mut f32, start: CUevent, end: CUevent) -> CUresult,
+        Error,
+    >,
+    pub cuGraphAddKernelNode: Result<
+        unsafe extern "C" fn(
+            node: *mut CUgraphNode,
+            graph: CUgraph,
+            after: *const CUgraphNode,
+            count: usize,
+            parameters: *const CUDA_KERNEL_NODE_PARAMS_v1,
+        ) -> CUresult,
+        Error,
+    >,
 }

@@ -2,6 +2,7 @@
 
 use core::ffi;
 use libloading::Error;
+mod loader;
 mod types;
 pub use types::*;
 pub struct Table {
@@ -71,6 +72,10 @@ pub struct Table {
         Result<unsafe extern "C" fn(event: hipEvent_t, stream: hipStream_t) -> hipError_t, Error>,
     pub hipEventDestroy: Result<unsafe extern "C" fn(event: hipEvent_t) -> hipError_t, Error>,
     pub hipEventSynchronize: Result<unsafe extern "C" fn(event: hipEvent_t) -> hipError_t, Error>,
+    pub hipEventElapsedTime: Result<
+        unsafe extern "C" fn(ms: *mut f32, start: hipEvent_t, stop: hipEvent_t) -> hipError_t,
+        Error,
+    >,
     pub hipEventQuery: Result<unsafe extern "C" fn(event: hipEvent_t) -> hipError_t, Error>,
     pub hipMalloc:
         Result<unsafe extern "C" fn(ptr: *mut *mut ffi::c_void, size: usize) -> hipError_t, Error>,
@@ -303,6 +308,91 @@ pub struct Table {
         ) -> hipError_t,
         Error,
     >,
+    pub hipGraphCreate: Result<
+        unsafe extern "C" fn(pGraph: *mut hipGraph_t, flags: ffi::c_uint) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphDestroy: Result<unsafe extern "C" fn(graph: hipGraph_t) -> hipError_t, Error>,
+    pub hipGraphInstantiateWithFlags: Result<
+        unsafe extern "C" fn(
+            pGraphExec: *mut hipGraphExec_t,
+            graph: hipGraph_t,
+            flags: ffi::c_ulonglong,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphLaunch: Result<
+        unsafe extern "C" fn(graphExec: hipGraphExec_t, stream: hipStream_t) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphUpload: Result<
+        unsafe extern "C" fn(graphExec: hipGraphExec_t, stream: hipStream_t) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphExecDestroy:
+        Result<unsafe extern "C" fn(graphExec: hipGraphExec_t) -> hipError_t, Error>,
+    pub hipGraphAddKernelNode: Result<
+        unsafe extern "C" fn(
+            pGraphNode: *mut hipGraphNode_t,
+            graph: hipGraph_t,
+            pDependencies: *const hipGraphNode_t,
+            numDependencies: usize,
+            pNodeParams: *const hipKernelNodeParams,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphAddMemcpyNode: Result<
+        unsafe extern "C" fn(
+            pGraphNode: *mut hipGraphNode_t,
+            graph: hipGraph_t,
+            pDependencies: *const hipGraphNode_t,
+            numDependencies: usize,
+            pCopyParams: *const hipMemcpy3DParms,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphAddMemcpyNode1D: Result<
+        unsafe extern "C" fn(
+            pGraphNode: *mut hipGraphNode_t,
+            graph: hipGraph_t,
+            pDependencies: *const hipGraphNode_t,
+            numDependencies: usize,
+            dst: *mut ffi::c_void,
+            src: *const ffi::c_void,
+            count: usize,
+            kind: hipMemcpyKind,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphAddMemsetNode: Result<
+        unsafe extern "C" fn(
+            pGraphNode: *mut hipGraphNode_t,
+            graph: hipGraph_t,
+            pDependencies: *const hipGraphNode_t,
+            numDependencies: usize,
+            pMemsetParams: *const hipMemsetParams,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphAddEmptyNode: Result<
+        unsafe extern "C" fn(
+            pGraphNode: *mut hipGraphNode_t,
+            graph: hipGraph_t,
+            pDependencies: *const hipGraphNode_t,
+            numDependencies: usize,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipGraphAddEventRecordNode: Result<
+        unsafe extern "C" fn(
+            pGraphNode: *mut hipGraphNode_t,
+            graph: hipGraph_t,
+            pDependencies: *const hipGraphNode_t,
+            numDependencies: usize,
+            event: hipEvent_t,
+        ) -> hipError_t,
+        Error,
+    >,
     pub hipGetDeviceProperties: Result<
         unsafe extern "C" fn(
             properties: *mut hipDeviceProp_tR0000,
@@ -310,146 +400,4 @@ pub struct Table {
         ) -> hipError_t,
         Error,
     >,
-}
-impl Table {
-    pub unsafe fn from_library<L>(library: L) -> Result<Self, Error>
-    where
-        L: Into<::libloading::Library>,
-    {
-        let __library = library.into();
-        let hipInit = unsafe { __library.get(b"hipInit\0") }.map(|sym| *sym);
-        let hipRuntimeGetVersion =
-            unsafe { __library.get(b"hipRuntimeGetVersion\0") }.map(|sym| *sym);
-        let hipDeviceGetName = unsafe { __library.get(b"hipDeviceGetName\0") }.map(|sym| *sym);
-        let hipDeviceTotalMem = unsafe { __library.get(b"hipDeviceTotalMem\0") }.map(|sym| *sym);
-        let hipDeviceSynchronize =
-            unsafe { __library.get(b"hipDeviceSynchronize\0") }.map(|sym| *sym);
-        let hipSetDevice = unsafe { __library.get(b"hipSetDevice\0") }.map(|sym| *sym);
-        let hipGetDeviceCount = unsafe { __library.get(b"hipGetDeviceCount\0") }.map(|sym| *sym);
-        let hipDeviceGetAttribute =
-            unsafe { __library.get(b"hipDeviceGetAttribute\0") }.map(|sym| *sym);
-        let hipGetDevicePropertiesR0600 =
-            unsafe { __library.get(b"hipGetDevicePropertiesR0600\0") }.map(|sym| *sym);
-        let hipDeviceGetCacheConfig =
-            unsafe { __library.get(b"hipDeviceGetCacheConfig\0") }.map(|sym| *sym);
-        let hipDeviceGetLimit = unsafe { __library.get(b"hipDeviceGetLimit\0") }.map(|sym| *sym);
-        let hipDeviceSetLimit = unsafe { __library.get(b"hipDeviceSetLimit\0") }.map(|sym| *sym);
-        let hipDeviceGetSharedMemConfig =
-            unsafe { __library.get(b"hipDeviceGetSharedMemConfig\0") }.map(|sym| *sym);
-        let hipGetDeviceFlags = unsafe { __library.get(b"hipGetDeviceFlags\0") }.map(|sym| *sym);
-        let hipGetLastError = unsafe { __library.get(b"hipGetLastError\0") }.map(|sym| *sym);
-        let hipGetErrorName = unsafe { __library.get(b"hipGetErrorName\0") }.map(|sym| *sym);
-        let hipStreamCreateWithFlags =
-            unsafe { __library.get(b"hipStreamCreateWithFlags\0") }.map(|sym| *sym);
-        let hipStreamDestroy = unsafe { __library.get(b"hipStreamDestroy\0") }.map(|sym| *sym);
-        let hipStreamSynchronize =
-            unsafe { __library.get(b"hipStreamSynchronize\0") }.map(|sym| *sym);
-        let hipStreamWaitEvent = unsafe { __library.get(b"hipStreamWaitEvent\0") }.map(|sym| *sym);
-        let hipEventCreateWithFlags =
-            unsafe { __library.get(b"hipEventCreateWithFlags\0") }.map(|sym| *sym);
-        let hipEventRecord = unsafe { __library.get(b"hipEventRecord\0") }.map(|sym| *sym);
-        let hipEventDestroy = unsafe { __library.get(b"hipEventDestroy\0") }.map(|sym| *sym);
-        let hipEventSynchronize =
-            unsafe { __library.get(b"hipEventSynchronize\0") }.map(|sym| *sym);
-        let hipEventQuery = unsafe { __library.get(b"hipEventQuery\0") }.map(|sym| *sym);
-        let hipMalloc = unsafe { __library.get(b"hipMalloc\0") }.map(|sym| *sym);
-        let hipHostMalloc = unsafe { __library.get(b"hipHostMalloc\0") }.map(|sym| *sym);
-        let hipMallocManaged = unsafe { __library.get(b"hipMallocManaged\0") }.map(|sym| *sym);
-        let hipMemPrefetchAsync =
-            unsafe { __library.get(b"hipMemPrefetchAsync\0") }.map(|sym| *sym);
-        let hipFree = unsafe { __library.get(b"hipFree\0") }.map(|sym| *sym);
-        let hipHostFree = unsafe { __library.get(b"hipHostFree\0") }.map(|sym| *sym);
-        let hipMemcpy = unsafe { __library.get(b"hipMemcpy\0") }.map(|sym| *sym);
-        let hipMemcpyHtoD = unsafe { __library.get(b"hipMemcpyHtoD\0") }.map(|sym| *sym);
-        let hipMemcpyDtoH = unsafe { __library.get(b"hipMemcpyDtoH\0") }.map(|sym| *sym);
-        let hipMemcpyDtoD = unsafe { __library.get(b"hipMemcpyDtoD\0") }.map(|sym| *sym);
-        let hipMemcpyHtoDAsync = unsafe { __library.get(b"hipMemcpyHtoDAsync\0") }.map(|sym| *sym);
-        let hipMemcpyDtoHAsync = unsafe { __library.get(b"hipMemcpyDtoHAsync\0") }.map(|sym| *sym);
-        let hipMemcpyDtoDAsync = unsafe { __library.get(b"hipMemcpyDtoDAsync\0") }.map(|sym| *sym);
-        let hipMemcpyAsync = unsafe { __library.get(b"hipMemcpyAsync\0") }.map(|sym| *sym);
-        let hipMemsetD8 = unsafe { __library.get(b"hipMemsetD8\0") }.map(|sym| *sym);
-        let hipMemsetD8Async = unsafe { __library.get(b"hipMemsetD8Async\0") }.map(|sym| *sym);
-        let hipMemsetD16 = unsafe { __library.get(b"hipMemsetD16\0") }.map(|sym| *sym);
-        let hipMemsetD16Async = unsafe { __library.get(b"hipMemsetD16Async\0") }.map(|sym| *sym);
-        let hipMemsetD32 = unsafe { __library.get(b"hipMemsetD32\0") }.map(|sym| *sym);
-        let hipMemsetD32Async = unsafe { __library.get(b"hipMemsetD32Async\0") }.map(|sym| *sym);
-        let hipMemcpy2D = unsafe { __library.get(b"hipMemcpy2D\0") }.map(|sym| *sym);
-        let hipMemcpy2DAsync = unsafe { __library.get(b"hipMemcpy2DAsync\0") }.map(|sym| *sym);
-        let hipDeviceCanAccessPeer =
-            unsafe { __library.get(b"hipDeviceCanAccessPeer\0") }.map(|sym| *sym);
-        let hipDeviceEnablePeerAccess =
-            unsafe { __library.get(b"hipDeviceEnablePeerAccess\0") }.map(|sym| *sym);
-        let hipDeviceDisablePeerAccess =
-            unsafe { __library.get(b"hipDeviceDisablePeerAccess\0") }.map(|sym| *sym);
-        let hipMemcpyPeer = unsafe { __library.get(b"hipMemcpyPeer\0") }.map(|sym| *sym);
-        let hipMemcpyPeerAsync = unsafe { __library.get(b"hipMemcpyPeerAsync\0") }.map(|sym| *sym);
-        let hipModuleUnload = unsafe { __library.get(b"hipModuleUnload\0") }.map(|sym| *sym);
-        let hipModuleGetFunction =
-            unsafe { __library.get(b"hipModuleGetFunction\0") }.map(|sym| *sym);
-        let hipModuleLoadData = unsafe { __library.get(b"hipModuleLoadData\0") }.map(|sym| *sym);
-        let hipModuleLaunchKernel =
-            unsafe { __library.get(b"hipModuleLaunchKernel\0") }.map(|sym| *sym);
-        let hipGetDeviceProperties =
-            unsafe { __library.get(b"hipGetDeviceProperties\0") }.map(|sym| *sym);
-        Ok(Table {
-            __library,
-            hipInit,
-            hipRuntimeGetVersion,
-            hipDeviceGetName,
-            hipDeviceTotalMem,
-            hipDeviceSynchronize,
-            hipSetDevice,
-            hipGetDeviceCount,
-            hipDeviceGetAttribute,
-            hipGetDevicePropertiesR0600,
-            hipDeviceGetCacheConfig,
-            hipDeviceGetLimit,
-            hipDeviceSetLimit,
-            hipDeviceGetSharedMemConfig,
-            hipGetDeviceFlags,
-            hipGetLastError,
-            hipGetErrorName,
-            hipStreamCreateWithFlags,
-            hipStreamDestroy,
-            hipStreamSynchronize,
-            hipStreamWaitEvent,
-            hipEventCreateWithFlags,
-            hipEventRecord,
-            hipEventDestroy,
-            hipEventSynchronize,
-            hipEventQuery,
-            hipMalloc,
-            hipHostMalloc,
-            hipMallocManaged,
-            hipMemPrefetchAsync,
-            hipFree,
-            hipHostFree,
-            hipMemcpy,
-            hipMemcpyHtoD,
-            hipMemcpyDtoH,
-            hipMemcpyDtoD,
-            hipMemcpyHtoDAsync,
-            hipMemcpyDtoHAsync,
-            hipMemcpyDtoDAsync,
-            hipMemcpyAsync,
-            hipMemsetD8,
-            hipMemsetD8Async,
-            hipMemsetD16,
-            hipMemsetD16Async,
-            hipMemsetD32,
-            hipMemsetD32Async,
-            hipMemcpy2D,
-            hipMemcpy2DAsync,
-            hipDeviceCanAccessPeer,
-            hipDeviceEnablePeerAccess,
-            hipDeviceDisablePeerAccess,
-            hipMemcpyPeer,
-            hipMemcpyPeerAsync,
-            hipModuleUnload,
-            hipModuleGetFunction,
-            hipModuleLoadData,
-            hipModuleLaunchKernel,
-            hipGetDeviceProperties,
-        })
-    }
 }

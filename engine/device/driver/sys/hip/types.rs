@@ -88,11 +88,47 @@ pub const hipDeviceAttributeTotalConstantMemory: hipDeviceAttribute_t = 83;
 pub const hipDeviceAttributeWarpSize: hipDeviceAttribute_t = 87;
 pub type hipDeviceAttribute_t = ffi::c_uint;
 pub type hipDeviceptr_t = *mut ffi::c_void;
+#[repr(C)]
+#[derive(Debug)]
+pub struct hipArray {
+    _unused: [u8; 0],
+}
+pub type hipArray_t = *mut hipArray;
 pub const hipMemcpyHostToDevice: hipMemcpyKind = 1;
 pub const hipMemcpyDeviceToHost: hipMemcpyKind = 2;
 pub const hipMemcpyDeviceToDevice: hipMemcpyKind = 3;
 pub const hipMemcpyDefault: hipMemcpyKind = 4;
 pub type hipMemcpyKind = ffi::c_uint;
+#[repr(C)]
+pub struct hipPitchedPtr {
+    pub ptr: *mut ffi::c_void,
+    pub pitch: usize,
+    pub xsize: usize,
+    pub ysize: usize,
+}
+#[repr(C)]
+pub struct hipExtent {
+    pub width: usize,
+    pub height: usize,
+    pub depth: usize,
+}
+#[repr(C)]
+pub struct hipPos {
+    pub x: usize,
+    pub y: usize,
+    pub z: usize,
+}
+#[repr(C)]
+pub struct hipMemcpy3DParms {
+    pub srcArray: hipArray_t,
+    pub srcPos: hipPos,
+    pub srcPtr: hipPitchedPtr,
+    pub dstArray: hipArray_t,
+    pub dstPos: hipPos,
+    pub dstPtr: hipPitchedPtr,
+    pub extent: hipExtent,
+    pub kind: hipMemcpyKind,
+}
 pub type hipDevice_t = ffi::c_int;
 #[repr(C)]
 #[derive(Debug)]
@@ -131,6 +167,48 @@ pub const hipSharedMemBankSizeDefault: hipSharedMemConfig = 0;
 pub const hipSharedMemBankSizeFourByte: hipSharedMemConfig = 1;
 pub const hipSharedMemBankSizeEightByte: hipSharedMemConfig = 2;
 pub type hipSharedMemConfig = ffi::c_uint;
+#[repr(C)]
+pub struct dim3 {
+    pub x: u32,
+    pub y: u32,
+    pub z: u32,
+}
+#[repr(C)]
+#[derive(Debug)]
+pub struct ihipGraph {
+    _unused: [u8; 0],
+}
+pub type hipGraph_t = *mut ihipGraph;
+#[repr(C)]
+#[derive(Debug)]
+pub struct hipGraphNode {
+    _unused: [u8; 0],
+}
+pub type hipGraphNode_t = *mut hipGraphNode;
+#[repr(C)]
+#[derive(Debug)]
+pub struct hipGraphExec {
+    _unused: [u8; 0],
+}
+pub type hipGraphExec_t = *mut hipGraphExec;
+#[repr(C)]
+pub struct hipKernelNodeParams {
+    pub blockDim: dim3,
+    pub extra: *mut *mut ffi::c_void,
+    pub func: *mut ffi::c_void,
+    pub gridDim: dim3,
+    pub kernelParams: *mut *mut ffi::c_void,
+    pub sharedMemBytes: ffi::c_uint,
+}
+#[repr(C)]
+pub struct hipMemsetParams {
+    pub dst: *mut ffi::c_void,
+    pub elementSize: ffi::c_uint,
+    pub height: usize,
+    pub pitch: usize,
+    pub value: ffi::c_uint,
+    pub width: usize,
+}
 pub const ARCH_NAME_OFFSET: usize = 1160;
 pub const ARCH_NAME_OFFSET_IN_HIP_5: usize = 396;
 pub const HOST_DEVICE: ffi::c_int = -1;

@@ -1,0 +1,24 @@
+// Work that is checked now, for the current device, and queued at each launch of a graph.
+// All of this needs the big lock.
+#pragma once
+
+#include "device/abi.h"
+#include "scheduler.h"
+
+namespace stand_in {
+
+// hipMemcpyKind.
+enum Direction : int { HostToDevice = 1, DeviceToHost, DeviceToDevice, Inferred };
+
+struct Rows {
+  size_t to_pitch, from_pitch, width, count;
+};
+
+using Command = std::function<void(Stream &)>;
+
+Command launching(Handle function, Triple grid, Triple block, void *const *values);
+Command copying(void *to, const void *from, Rows rows, Direction direction);
+Command filling(void *to, unsigned value, size_t size, size_t count);
+Command recording(Handle event);
+
+} // namespace stand_in

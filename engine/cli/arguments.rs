@@ -11,7 +11,7 @@ use globset::{Glob, GlobMatcher};
 use crate::kernel::binary::Family;
 use crate::plan::MAX_DEVICES;
 use crate::report::PlanFormat;
-use crate::run::{BackendChoice, BackendName, Options, Selection, Task};
+use crate::run::{BackendChoice, BackendName, Options, Selection, Task, Wrapper};
 use crate::spec::{Mode, Setting, Word, parse_duration};
 
 const EXIT_CODES: &str = "\
@@ -34,7 +34,7 @@ pub struct Arguments {
 pub enum Command {
     /// Run specs
     #[command(after_help = EXIT_CODES)]
-    Run(RunArguments),
+    Run(Box<RunArguments>),
     /// Validate, compile and plan specs, and run nothing
     Check {
         #[command(flatten)]
@@ -86,6 +86,8 @@ pub enum Command {
     Schema,
     #[command(hide = true)]
     Worker { backend: BackendName, board: i32 },
+    #[command(hide = true)]
+    WrappedWorker { backend: BackendName, meeting_place: PathBuf },
 }
 
 #[derive(Args)]
@@ -109,6 +111,12 @@ pub struct RunArguments {
     /// Submit each plan this way, in place of its spec's
     #[arg(long, value_parser = mode())]
     pub mode: Option<Mode>,
+    /// Run each case under a profiler, debugger or sanitizer, such as "rocprofv3 --sys-trace"
+    #[arg(long, value_name = "COMMAND")]
+    pub wrapper: Option<Wrapper>,
+    /// Where each case's folder goes, with its wrapper's files
+    #[arg(long, value_name = "DIR", default_value = "hipscen-artifacts")]
+    pub artifacts: PathBuf,
     /// Leave out guards and poison, which hide mistakes from a sanitizer
     #[arg(long)]
     pub no_guards: bool,

@@ -15,7 +15,7 @@ use crate::diagnostic::Diagnostic;
 use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
 use crate::kernel::{Built, BuiltError};
 use crate::report::{
-    self, CoverageReport, Exit, JsonReport, PlanPrinter, Reporter, Summary, Terminal,
+    self, CoverageReport, Exit, JsonReport, PlanPrinter, Reporter, Summary, Terminal, TraceReport,
 };
 use crate::run::{self, BackendChoice, Entry, Interrupt, Options, Selection, Suite, Task};
 
@@ -33,7 +33,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Exit, Diagnostic> {
     match command {
-        Command::Run(arguments) => run_suite(arguments),
+        Command::Run(arguments) => run_suite(*arguments),
         Command::Check { cases, target } => drive(
             &cases.into(),
             &target.options(Task::Check),
@@ -49,6 +49,11 @@ fn dispatch(command: Command) -> Result<Exit, Diagnostic> {
         Command::Schema => {
             report::print(crate::spec::SCHEMA);
             Ok(Exit::Success)
+        }
+        Command::WrappedWorker { backend, meeting_place } => {
+            run::serve_wrapped(backend, &meeting_place)
+                .map(|()| Exit::Success)
+                .map_err(|error| system(&error))
         }
         Command::Worker { backend, board } => {
             run::serve(backend, board).map(|()| Exit::Success).map_err(|error| system(&error))
@@ -74,11 +79,17 @@ fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
         guards: !arguments.no_guards,
         trace: arguments.trace.is_some(),
         coverage: arguments.coverage.is_some(),
+        wrapper: arguments.wrapper,
+        artifacts: arguments.artifacts,
         ..Options::new(Task::Run, backend)
     };
     let mut terminal = Terminal::new(Task::Run);
     let mut json = json.as_deref().map(JsonReport::create).transpose()?;
     let mut coverage = arguments.coverage.as_deref().map(CoverageReport::create).transpose()?;
+    let mut trace = arguments.trace.as_deref().map(TraceReport::create).transpose()?;
+    if options.wrapper.is_some() {
+        make_artifacts_folder(&options.artifacts)?;
+    }
     options
         .built
         .as_deref()
@@ -88,9 +99,21 @@ fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
     let mut reporters: Vec<&mut dyn Reporter> = vec![&mut terminal];
     reporters.extend(json.as_mut().map(|json| json as &mut dyn Reporter));
     reporters.extend(coverage.as_mut().map(|coverage| coverage as &mut dyn Reporter));
+    reporters.extend(trace.as_mut().map(|trace| trace as &mut dyn Reporter));
     let exit = drive(&cases.into(), &options, &mut reporters)?;
     let covered = coverage.map_or(Ok(()), |coverage| coverage.save());
-    json.map_or(Ok(()), |json| json.save()).and(covered).map(|()| exit)
+    let traced = trace.map_or(Ok(()), |trace| trace.save());
+    json.map_or(Ok(()), |json| json.save()).and(covered).and(traced).map(|()| exit)
+}
+
+fn make_artifacts_folder(folder: &Path) -> Result<(), Diagnostic> {
+    std::fs::create_dir_all(folder).map_err(|error| {
+        Diagnostic::error(
+            "command::artifacts",
+            format!("cannot make {}: {error}", folder.display()),
+        )
+        .help("give `--artifacts` a folder that can be written")
+    })
 }
 
 fn build(arguments: BuildArguments) -> Result<Exit, Diagnostic> {

@@ -38,6 +38,9 @@ struct Case {
     /// How many logical devices it used.
     devices: usize,
     shared_gpu: bool,
+    /// The folder that keeps its files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    artifacts: Option<String>,
     diagnostics: Vec<Finding>,
 }
 
@@ -98,6 +101,7 @@ impl JsonReport {
             tags: case.tags.clone(),
             devices: case.ordinals.len(),
             shared_gpu: self.machine.as_ref().is_some_and(|machine| case.shares_a_gpu(machine)),
+            artifacts: case.artifacts.as_ref().map(|folder| folder.to_string_lossy().into_owned()),
             diagnostics: case
                 .diagnostics
                 .iter()

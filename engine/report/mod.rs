@@ -10,6 +10,7 @@ mod render;
 mod sources;
 mod summary;
 mod terminal;
+mod trace;
 
 use std::io::Write;
 
@@ -20,6 +21,7 @@ pub use plan::{PlanFormat, PlanPrinter};
 pub use render::{complain, one_line};
 pub use summary::{Exit, Summary};
 pub use terminal::Terminal;
+pub use trace::TraceReport;
 
 use crate::run::Event;
 

@@ -110,6 +110,9 @@ impl Terminal {
             text += " (its devices share a GPU)";
         }
         text += "\n";
+        if let Some(folder) = &case.artifacts {
+            text += &format!("{:21}files in {}\n", "", one_line(&folder.to_string_lossy()));
+        }
         for finding in &case.diagnostics {
             text += &match finding.family() {
                 "skip" => format!("{:21}{}\n", "", one_line(&finding.message)),

@@ -2,7 +2,8 @@
 
 use clap::ValueEnum;
 
-use super::process::{Interrupt, Worker};
+use super::Interrupt;
+use super::process::Worker;
 use super::protocol::Request;
 use crate::device::Unavailable;
 use crate::diagnostic::Diagnostic;

@@ -9,7 +9,7 @@ use rustix::fs::{MemfdFlags, OFlags, fcntl_setfl, memfd_create};
 
 use crate::spec::Channel;
 
-const END_BYTES: u64 = 1 << 20;
+pub const END_BYTES: u64 = 1 << 20;
 const TAIL_LINES: usize = 12;
 const TAIL_BYTES: usize = 2000;
 
@@ -46,12 +46,7 @@ impl Capture {
     }
 
     fn read_last(&self, most: u64) -> io::Result<Output> {
-        let read = |file: &File| {
-            let length = file.metadata()?.len();
-            let mut bytes = vec![0; length.min(most) as usize];
-            file.read_exact_at(&mut bytes, length.saturating_sub(most)).map(|()| bytes)
-        };
-        Ok(Output([read(&self.files[0])?, read(&self.files[1])?]))
+        Ok(Output([read_last(&self.files[0], most)?, read_last(&self.files[1], most)?]))
     }
 }
 
@@ -70,14 +65,23 @@ impl Output {
             .unwrap_or(bytes)
     }
 
-    /// Its last few lines, each on a new line and indented.
     pub fn tail(&self, channel: Channel) -> String {
-        let bytes = self.on(channel, None);
-        let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
-        let lines: Vec<&str> = text.trim_end().lines().collect();
-        lines[lines.len().saturating_sub(TAIL_LINES)..]
-            .iter()
-            .map(|line| format!("\n  {line}"))
-            .collect()
+        tail(self.on(channel, None))
     }
+}
+
+pub fn read_last(file: &File, most: u64) -> io::Result<Vec<u8>> {
+    let length = file.metadata()?.len();
+    let mut bytes = vec![0; length.min(most) as usize];
+    file.read_exact_at(&mut bytes, length.saturating_sub(most)).map(|()| bytes)
+}
+
+/// The last few lines, each on a new line and indented.
+pub fn tail(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(TAIL_LINES)..]
+        .iter()
+        .map(|line| format!("\n  {line}"))
+        .collect()
 }

@@ -4,56 +4,116 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{LazyLock, Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpgid, getpgrp, getpid, kill_process,
+    kill_process_group, set_child_subreaper, waitid, waitpid,
+};
 
 use crate::sync::lock;
-use rustix::process::{
-    Pid, Signal, WaitOptions, getpgid, getpgrp, getpid, kill_process, set_child_subreaper, waitpid,
-};
 
 /// One that is stuck in the kernel never dies, so the rounds must end.
 const ROUNDS: usize = 100;
 
-/// The main process's children that are no strays: its workers, and those that it was born with.
-fn wards() -> MutexGuard<'static, Vec<Pid>> {
-    static WARDS: LazyLock<Mutex<Vec<Pid>>> = LazyLock::new(|| {
-        adopt_orphans();
-        Mutex::new(below(|_| false).into_iter().map(|process| process.id).collect())
-    });
-    lock(&WARDS)
+/// The children that this process had before it started any: a shell's, or a wrapper's.
+static BORN_WITH: OnceLock<Vec<Pid>> = OnceLock::new();
+/// The leaders that live, and whether each is a wrapper.
+static LEADERS: Mutex<Vec<(Pid, bool)>> = Mutex::new(Vec::new());
+
+pub fn note_born_with() {
+    BORN_WITH.get_or_init(|| below(|_| false).into_iter().map(|process| process.id).collect());
+}
+
+fn leaders() -> MutexGuard<'static, Vec<(Pid, bool)>> {
+    note_born_with();
+    lock(&LEADERS)
 }
 
 pub fn adopt_orphans() {
     _ = set_child_subreaper(Some(getpid()));
 }
 
-pub fn spawn_worker(command: &mut Command) -> io::Result<Child> {
-    let mut wards = wards();
-    command.spawn().inspect(|worker| wards.push(Pid::from_child(worker)))
+/// A worker, or its wrapper. It leads a process group, which is killed when this is dropped.
+pub struct Leader {
+    child: Child,
+    status: Option<ExitStatus>,
 }
 
-/// Waits for a worker that is ending, and kills what it leaves behind.
-pub fn bury_worker(worker: &mut Child) -> io::Result<ExitStatus> {
-    let status = worker.wait();
-    let mut wards = wards();
-    if let Some(at) = wards.iter().position(|&ward| ward == Pid::from_child(worker)) {
-        wards.swap_remove(at);
+impl Leader {
+    pub fn spawn_worker(command: &mut Command) -> io::Result<Self> {
+        Self::spawn(command, false)
     }
-    // Nothing of a worker's is in our own group, and a shell's `> >(tee log)` is.
-    kill_all_but(|child| wards.contains(&child) || getpgid(Some(child)) == Ok(getpgrp()));
-    status
+
+    pub fn spawn_wrapper(command: &mut Command) -> io::Result<Self> {
+        Self::spawn(command, true)
+    }
+
+    fn spawn(command: &mut Command, is_wrapper: bool) -> io::Result<Self> {
+        let mut leaders = leaders();
+        adopt_orphans();
+        let child = command.process_group(0).spawn()?;
+        leaders.push((Pid::from_child(&child), is_wrapper));
+        Ok(Self { child, status: None })
+    }
+
+    /// `None` while it runs.
+    pub fn has_succeeded(&self) -> Option<bool> {
+        self.status.map(|status| status.success()).or_else(|| {
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+            let ending = waitid(WaitId::Pid(Pid::from_child(&self.child)), options).ok()??;
+            Some(ending.exit_status() == Some(0))
+        })
+    }
+
+    /// Kills it with all that it started. One that is already exiting keeps its own status.
+    pub fn stop(&mut self) -> ExitStatus {
+        // Only until it is reaped is its number sure to be its own.
+        *self.status.get_or_insert_with(|| {
+            let id = Pid::from_child(&self.child);
+            _ = kill_process_group(id, Signal::KILL);
+            // A wrapper may have left its group.
+            _ = self.child.kill();
+            let status = self.child.wait().unwrap_or(ExitStatus::from_raw(libc::SIGKILL));
+            kill_strays_after(id);
+            status
+        })
+    }
 }
 
-/// Kills all that descend from this process.
+impl Drop for Leader {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn kill_strays_after(dead: Pid) {
+    let mut leaders = leaders();
+    if let Some(at) = leaders.iter().position(|&(leader, _)| leader == dead) {
+        leaders.swap_remove(at);
+    }
+    // Another wrapper's daemon looks like any stray, so the last wrapper to end sweeps for all.
+    if leaders.iter().all(|&(_, is_wrapper)| !is_wrapper) {
+        // Nothing of a worker's is in our own group, and a shell's `> >(tee log)` is.
+        kill_all_but(|child| {
+            leaders.iter().any(|&(leader, _)| leader == child)
+                || getpgid(Some(child)) == Ok(getpgrp())
+        });
+    }
+}
+
+/// Kills all that descend from this process, but for what it was born with.
 pub fn kill_all() {
     kill_all_but(|_| false);
 }
 
 /// A child that is spared keeps its own descendants.
 fn kill_all_but(is_spared: impl Fn(Pid) -> bool) {
+    let is_born_with = |child| BORN_WITH.get().is_some_and(|all| all.contains(&child));
     for _ in 0..ROUNDS {
-        let doomed = below(&is_spared);
+        let doomed = below(|child| is_born_with(child) || is_spared(child));
         if doomed.is_empty() {
             return;
         }

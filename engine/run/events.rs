@@ -1,5 +1,6 @@
 //! The one stream of events that feeds every reporter.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -73,6 +74,10 @@ pub struct CaseResult {
     pub timeline: Timeline,
     /// Of all its rounds, if any gave counts.
     pub coverage: Option<Coverage>,
+    /// Its place among those that ran at once.
+    pub worker: usize,
+    /// The folder that keeps its files, if it has one.
+    pub artifacts: Option<PathBuf>,
 }
 
 impl CaseResult {

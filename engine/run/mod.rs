@@ -3,6 +3,7 @@
 //! `worker` and `execute` run in a worker process, the only kind that loads a runtime or a
 //! compiler. The rest runs in the main process, which watches them from outside.
 
+mod artifacts;
 mod backends;
 mod board;
 mod capture;
@@ -10,6 +11,9 @@ mod channel;
 mod descendants;
 mod events;
 mod execute;
+mod handover;
+mod interrupt;
+mod options;
 mod process;
 mod programs;
 mod protocol;
@@ -20,12 +24,16 @@ mod suite;
 mod supervise;
 mod texts;
 pub mod timeline;
+mod tool;
 mod worker;
+mod wrapper;
 
 pub use backends::{BackendChoice, BackendName, survey};
 pub use events::{CaseResult, Event, Status};
-pub use process::Interrupt;
+pub use interrupt::Interrupt;
+pub use options::Options;
 pub use protocol::Task;
-pub use schedule::{Options, run};
+pub use schedule::run;
 pub use suite::{Entry, Selection, Suite};
-pub use worker::serve;
+pub use worker::{serve, serve_wrapped};
+pub use wrapper::Wrapper;

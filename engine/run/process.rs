@@ -2,62 +2,32 @@
 
 use std::fs::File;
 use std::io;
+use std::net::Shutdown;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::process::{Pid, Signal, kill_process_group};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tempfile::TempDir;
 
 use super::capture::{Capture, memory_file};
 use super::channel::{self, Inbox};
+use super::descendants::Leader;
 use super::protocol::{Message, Request};
-use super::{BackendName, descendants};
+use super::tool::Tool;
+use super::{BackendName, Interrupt};
 use crate::device::Unavailable;
+use crate::diagnostic::Diagnostic;
 use crate::plan::Machine;
-use crate::spec::Channel;
+use crate::spec::{Channel, Environment};
 
 /// How often a silent worker's deadline, output and interrupt are looked at.
 const PATIENCE: Duration = Duration::from_millis(25);
 /// A driver with many GPUs can be this slow to start.
-const START_TIMEOUT: Duration = Duration::from_secs(120);
+pub const START_TIMEOUT: Duration = Duration::from_secs(120);
 pub const MAX_OUTPUT_BYTES: u64 = 1 << 30;
-
-/// Whether the user has asked the run to stop.
-#[derive(Clone, Default)]
-pub struct Interrupt(Arc<AtomicBool>);
-
-impl Interrupt {
-    pub fn on_signals() -> io::Result<Self> {
-        let interrupt = Self::default();
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            // Under `nohup`, or in a shell's background, the signal is not meant for us.
-            if signal == SIGTERM || !is_ignored(signal) {
-                signal_hook::flag::register(signal, Arc::clone(&interrupt.0))?;
-            }
-        }
-        Ok(interrupt)
-    }
-
-    pub fn is_raised(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
-fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
-    unsafe {
-        let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &raw mut current) == 0
-            && current.sa_sigaction == libc::SIG_IGN
-    }
-}
 
 /// `None` unsets a variable.
 pub fn set_environment(command: &mut Command, variables: &[(String, Option<String>)]) {
@@ -67,6 +37,10 @@ pub fn set_environment(command: &mut Command, variables: &[(String, Option<Strin
             None => command.env_remove(name),
         };
     }
+}
+
+pub fn temporary_folder() -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix("hipscen-").tempdir()
 }
 
 pub fn broken(reason: String, help: &str) -> Unavailable {
@@ -82,10 +56,28 @@ pub enum Silence {
     Flooded,
 }
 
-/// It leads a process group, which is killed when this is dropped.
+pub fn wait_until(
+    patience: Duration,
+    interrupt: &Interrupt,
+    mut is_so: impl FnMut() -> bool,
+) -> Result<(), Silence> {
+    let began = Instant::now();
+    while !is_so() {
+        if interrupt.is_raised() {
+            return Err(Silence::Interrupted);
+        } else if began.elapsed() >= patience {
+            return Err(Silence::TimedOut);
+        }
+        std::thread::sleep((began.elapsed() / 8).clamp(Duration::from_millis(1), PATIENCE));
+    }
+    Ok(())
+}
+
+/// It is killed when this is dropped.
 pub struct Worker {
-    child: Child,
-    status: Option<ExitStatus>,
+    leader: Leader,
+    /// What it runs under.
+    pub tool: Option<Tool>,
     socket: UnixStream,
     inbox: Inbox,
     interrupt: Interrupt,
@@ -113,6 +105,32 @@ impl Worker {
         worker.announcement().map(|machine| (worker, machine))
     }
 
+    pub fn start_under(
+        tool: &Tool,
+        backend: BackendName,
+        environment: &Environment,
+        interrupt: &Interrupt,
+    ) -> Result<Self, Diagnostic> {
+        let system = |error: io::Error| {
+            Diagnostic::error("run::system", format!("cannot start a worker: {error}"))
+                .help("check TMPDIR, and the limits on processes and files")
+        };
+        let capture = Capture::new().map_err(system)?;
+        let board = memory_file("board").map_err(system)?;
+        let temporary = temporary_folder().map_err(system)?;
+        let files = [&capture.files[0], &capture.files[1], &board];
+        let (leader, socket) =
+            tool.start(backend, environment, temporary.path(), files, interrupt)?;
+        let mut worker = Self::new(leader, socket, interrupt, capture, board, Some(temporary))
+            .map_err(system)?;
+        worker.tool = Some(tool.clone());
+        let unusable = |Unavailable { reason, help, .. }| {
+            tool.failure(&format!("left the worker without {}: {reason}", backend.name()))
+                .help(help)
+        };
+        worker.announcement().map(|_| worker).map_err(unusable)
+    }
+
     pub fn announcement(&mut self) -> Result<Machine, Unavailable> {
         let how = match self.listen(Instant::now().checked_add(START_TIMEOUT)) {
             Ok(Message::Ready(machine)) => return machine,
@@ -130,7 +148,6 @@ impl Worker {
         interrupt: &Interrupt,
     ) -> io::Result<Self> {
         let (socket, far_end) = UnixStream::pair()?;
-        socket.set_read_timeout(Some(PATIENCE))?;
         let (capture, board) = (Capture::new()?, memory_file("board")?);
         let inherited = board.try_clone()?;
         // The link stays good even if the binary is rebuilt during the run.
@@ -140,20 +157,32 @@ impl Worker {
             backend.name(),
             &inherited.as_raw_fd().to_string(),
         ]);
-        command.stdin(OwnedFd::from(far_end)).process_group(0);
+        command.stdin(OwnedFd::from(far_end));
         command.stdout(capture.files[0].try_clone()?).stderr(capture.files[1].try_clone()?);
         // If it cannot be made, the case that needs such a folder says so.
-        let temporary = tempfile::Builder::new().prefix("hipscen-").tempdir().ok();
+        let temporary = temporary_folder().ok();
         command.envs(temporary.iter().map(|folder| ("TMPDIR", folder.path())));
         command.envs([super::execute::profiles::run_identity()]);
         set_environment(&mut command, environment);
         // SAFETY: `fcntl` is async-signal-safe, and the closure allocates nothing.
         unsafe { command.pre_exec(move || Ok(fcntl_setfd(&inherited, FdFlags::empty())?)) };
-        let child = descendants::spawn_worker(&mut command)?;
+        let leader = Leader::spawn_worker(&mut command)?;
+        Self::new(leader, socket, interrupt, capture, board, temporary)
+    }
+
+    fn new(
+        leader: Leader,
+        socket: UnixStream,
+        interrupt: &Interrupt,
+        capture: Capture,
+        board: File,
+        temporary: Option<TempDir>,
+    ) -> io::Result<Self> {
+        socket.set_read_timeout(Some(PATIENCE))?;
         let (inbox, interrupt) = (Inbox::default(), interrupt.clone());
         Ok(Self {
-            child,
-            status: None,
+            leader,
+            tool: None,
             socket,
             inbox,
             interrupt,
@@ -193,19 +222,17 @@ impl Worker {
         }
     }
 
-    /// Kills it with all that it started. One that is already exiting keeps its own status.
-    pub fn stop(&mut self) -> ExitStatus {
-        // Only until it is reaped is its number sure to be its own.
-        *self.status.get_or_insert_with(|| {
-            _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-            let killed = std::os::unix::process::ExitStatusExt::from_raw(libc::SIGKILL);
-            descendants::bury_worker(&mut self.child).unwrap_or(killed)
-        })
+    /// It then ends at once, whatever it is stuck in, and its wrapper sees it end.
+    pub fn hang_up(&self) {
+        _ = self.socket.shutdown(Shutdown::Both);
     }
-}
 
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.stop();
+    pub fn wait_for_tool(&self, patience: Duration) -> Result<(), Silence> {
+        self.tool.iter().try_for_each(|tool| tool.wait(&self.leader, patience, &self.interrupt))
+    }
+
+    /// Kills it with all that it started. Under a wrapper, the status is the wrapper's.
+    pub fn stop(&mut self) -> ExitStatus {
+        self.leader.stop()
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::sites::Sites;
-use super::timeline::Timeline;
+use super::timeline::{Timeline, now};
 use crate::coverage::Coverage;
 use crate::device::Unavailable;
 use crate::diagnostic::{Diagnostic, Span};
@@ -81,6 +81,8 @@ pub enum Message {
     Finished(Ending),
     /// After `Finished`, for each call at exit that returns.
     ExitCallMade,
+    /// A wrapped worker's last: its teardown is over. Its exit status is the wrapper's to keep.
+    Left,
 }
 
 /// What a worker is busy with, in case it never ends.
@@ -89,6 +91,15 @@ pub struct Stage {
     /// Follows "while": `compiling the module`.
     pub doing: String,
     pub span: Option<Span>,
+    /// When it began, on the timeline's clock.
+    pub since: Duration,
+}
+
+impl Stage {
+    /// One that begins now.
+    pub fn new(doing: impl Into<String>, span: Option<&Span>) -> Self {
+        Self { doing: doing.into(), span: span.cloned(), since: now() }
+    }
 }
 
 /// What the main process needs to finish judging a case by itself.

@@ -1,59 +1,20 @@
 //! A suite's cases to workers, and their results to events.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::process::{Interrupt, Worker};
-use super::protocol::{Job, Task};
+use super::process::{START_TIMEOUT, Worker, temporary_folder};
+use super::protocol::{Job, Stage, Task};
 use super::supervise::{cancelled, supervise};
-use super::{BackendChoice, BackendName, CaseResult, Entry, Event, Status, Suite};
+use super::timeline::now;
+use super::tool::Tool;
+use super::{
+    BackendName, CaseResult, Entry, Event, Interrupt, Options, Status, Suite, Wrapper, artifacts,
+};
 use crate::diagnostic::Diagnostic;
-use crate::spec::{Case, Mode, Spec};
-
-pub struct Options {
-    pub task: Task,
-    pub backend: BackendChoice,
-    pub devices: Option<usize>,
-    pub jobs: Option<NonZeroUsize>,
-    pub isolate: bool,
-    /// In place of each spec's own.
-    pub timeout: Option<Duration>,
-    /// A folder of modules that are built ahead of time.
-    pub built: Option<PathBuf>,
-    /// What to build them for.
-    pub targets: Vec<String>,
-    /// In place of each spec's own.
-    pub mode: Option<Mode>,
-    /// Whether buffers get guards and poison.
-    pub guards: bool,
-    /// Whether each result gets its timeline.
-    pub trace: bool,
-    /// Whether every module is instrumented, and each result gets its coverage.
-    pub coverage: bool,
-}
-
-impl Options {
-    /// With nothing asked for but the task.
-    pub fn new(task: Task, backend: BackendChoice) -> Self {
-        Self {
-            task,
-            backend,
-            devices: None,
-            jobs: None,
-            isolate: false,
-            timeout: None,
-            built: None,
-            targets: Vec::new(),
-            mode: None,
-            guards: true,
-            trace: false,
-            coverage: false,
-        }
-    }
-}
+use crate::spec::{Case, Environment, Spec};
 
 /// Every entry of the suite gets one `CaseFinished`, whatever happens.
 pub fn run(suite: &Suite, options: &Options, interrupt: &Interrupt, emit: &mut dyn FnMut(Event)) {
@@ -125,23 +86,25 @@ struct Pool<'a> {
 impl Pool<'_> {
     fn drain(&self, jobs: usize, first: Worker, finish: &mut dyn FnMut(CaseResult)) {
         let (sender, results) = mpsc::channel();
-        let mut first = Some(first);
+        // The one that found the backend has no wrapper.
+        let mut first = Some(first).filter(|_| self.options.wrapper.is_none());
         std::thread::scope(|scope| {
-            for _ in 0..jobs.min(self.suite.entries.len()) {
+            for place in 0..jobs.min(self.suite.entries.len()) {
                 let (sender, warm) = (sender.clone(), first.take());
-                scope.spawn(move || self.work(warm, &sender));
+                scope.spawn(move || self.work(place, warm, &sender));
             }
             drop(sender);
             results.into_iter().for_each(finish);
         });
     }
 
-    fn work(&self, mut warm: Option<Worker>, results: &mpsc::Sender<CaseResult>) {
+    fn work(&self, place: usize, mut warm: Option<Worker>, results: &mpsc::Sender<CaseResult>) {
         loop {
             let position = self.next.fetch_add(1, Ordering::Relaxed);
             let Some(entry) = self.suite.entries.get(position) else { return };
             _ = results.send(result_of(position, entry, |case, spec, result| {
-                let began = Instant::now();
+                let whole = Stage::new(&case.id, Some(&case.start()));
+                result.worker = place;
                 if let Err(error) = self.all_rounds(case, spec, &mut warm, result) {
                     result.diagnostics.push(if self.interrupt.is_raised() {
                         cancelled()
@@ -149,7 +112,11 @@ impl Pool<'_> {
                         error
                     });
                 }
-                result.elapsed = began.elapsed();
+                let ended = now();
+                result.elapsed = ended.saturating_sub(whole.since);
+                if self.options.trace {
+                    result.timeline.add_stage(whole, ended);
+                }
             }));
         }
     }
@@ -186,21 +153,33 @@ impl Pool<'_> {
             return Err(cancelled());
         }
         let Options { task, devices, isolate, timeout, mode, guards, trace, .. } = *self.options;
-        let scratch = tempfile::Builder::new().prefix("hipscen-").tempdir().map_err(|error| {
+        let scratch = temporary_folder().map_err(|error| {
             Diagnostic::error("run::system", format!("cannot make a scratch folder: {error}"))
                 .help("point TMPDIR at a folder that can be written")
         })?;
         let mut case = case.clone();
         case.constants.set_folder("tmp", scratch.path());
         case.timeout = timeout.unwrap_or(case.timeout);
-        case.isolate |= isolate;
+        case.isolate |= isolate || self.options.wrapper.is_some();
 
         let environment = case.environment(spec)?;
         let fits =
             |worker: &mut Worker| environment.is_empty() && (worker.is_fresh || !case.isolate);
         let worker = match warm.take_if(fits) {
             Some(worker) => worker,
-            None => self.start_worker(&case, &environment)?,
+            None => {
+                let starting = Stage::new("starting the worker", None);
+                let started = match &self.options.wrapper {
+                    Some(wrapper) => {
+                        self.start_wrapped(wrapper, &case, &environment, round, result)
+                    }
+                    None => self.start_worker(&case, &environment),
+                };
+                if trace {
+                    result.timeline.add_stage(starting, now());
+                }
+                started?
+            }
         };
         let (built, targets) = (self.options.built.clone(), self.options.targets.clone());
         let job = Job {
@@ -220,6 +199,34 @@ impl Pool<'_> {
             *warm = Some(worker);
         }
         Ok(())
+    }
+
+    fn start_wrapped(
+        &self,
+        wrapper: &Wrapper,
+        case: &Case,
+        environment: &Environment,
+        round: usize,
+        result: &mut CaseResult,
+    ) -> Result<Worker, Diagnostic> {
+        let folder = match &result.artifacts {
+            Some(folder) => folder.join(format!("round-{}", round + 1)),
+            None => {
+                let folder =
+                    artifacts::make_folder(&self.options.artifacts, &case.id).map_err(|error| {
+                        Diagnostic::error(
+                            "run::system",
+                            format!("cannot make the case's folder: {error}"),
+                        )
+                        .help("give `--artifacts` a folder that can be written")
+                    })?;
+                result.artifacts.insert(folder).clone()
+            }
+        };
+        let allowance = self.options.timeout.unwrap_or(case.timeout.max(START_TIMEOUT));
+        let tool = Tool { wrapper: wrapper.clone(), folder, allowance };
+        let started = Worker::start_under(&tool, self.backend, environment, self.interrupt);
+        started.map_err(|failure| failure.at(&case.start()))
     }
 
     fn start_worker(

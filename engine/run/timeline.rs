@@ -5,6 +5,7 @@ use std::time::Duration;
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
+use super::protocol::Stage;
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -44,6 +45,11 @@ pub fn now() -> Duration {
 }
 
 impl Timeline {
+    pub(super) fn add_stage(&mut self, Stage { doing, span, since }: Stage, until: Duration) {
+        let length = until.saturating_sub(since);
+        self.slices.push(Slice { track: Track::Worker, name: doing, start: since, length, span });
+    }
+
     pub fn append(&mut self, other: Self) {
         let shift = self.slices.len();
         self.slices.extend(other.slices);

@@ -23,5 +23,7 @@ mod steps;
 mod support;
 mod tables;
 mod text;
+mod trace;
 mod values;
 mod workers;
+mod wrapper;

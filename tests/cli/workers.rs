@@ -23,7 +23,7 @@ fn processes(project: &Project) -> HashSet<String> {
 
 /// Panics only after so long that it was never going to happen.
 #[track_caller]
-fn wait_until(is_so: impl Fn() -> bool) {
+pub fn wait_until(is_so: impl Fn() -> bool) {
     let mut tries = (0..6000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
     assert!(tries.any(|_| is_so()));
 }

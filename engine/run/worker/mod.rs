@@ -8,10 +8,12 @@ mod opening;
 mod outside;
 mod prepare;
 mod uplink;
+mod wrapped;
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{FromRawFd, RawFd};
+use std::os::fd::{AsFd, FromRawFd, RawFd};
+use std::path::Path;
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
@@ -34,8 +36,24 @@ pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
     // SAFETY: it is open, and was inherited, so nothing else in this process owns it.
     let board = unsafe { File::from_raw_fd(board) };
     fcntl_setfd(&board, FdFlags::CLOEXEC)?;
-    // Calls at exit still report through it.
-    let uplink = &*Box::leak(Box::new(Uplink::open(board)?));
+    // The socket comes as stdin, and is moved out of the reach of child processes.
+    let socket = io::stdin().as_fd().try_clone_to_owned()?;
+    serve_through(Uplink::open(socket.into(), board)?, backend);
+    Ok(())
+}
+
+/// For a worker under a wrapper, which inherits nothing and calls at `meeting_place`.
+pub fn serve_wrapped(backend: BackendName, meeting_place: &Path) -> io::Result<()> {
+    let uplink = wrapped::settle(meeting_place).map_err(|error| {
+        io::Error::other(format!(
+            "cannot reach hipscen, which takes one worker for a case: {error}"
+        ))
+    })?;
+    serve_through(uplink, backend);
+    wrapped::leave()
+}
+
+fn serve_through(uplink: &'static Uplink, backend: BackendName) {
     descendants::adopt_orphans();
     for signal in [libc::SIGSEGV, libc::SIGBUS] {
         // Rust's own handler lets the process live on if a library raises one of these itself.
@@ -55,7 +73,6 @@ pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
         BackendName::OffloadHost => serve_on(Offload::host(), uplink),
         BackendName::Cpu => serve_on(Ok(Cpu::new()), uplink),
     }
-    Ok(())
 }
 
 fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &'static Uplink) {

@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, mpsc};
 
 use rustix::process::{Signal, getpgrp, getpid, kill_process_group};
 
+use super::wrapped;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::run::channel::{self, Inbox};
 use crate::run::descendants;
@@ -23,7 +23,8 @@ pub struct Uplink {
 /// Takes with it any compiler or program that this process has started.
 fn die() -> ! {
     descendants::kill_all();
-    if getpgrp() == getpid() {
+    // A wrapper may have a helper in the group.
+    if getpgrp() == getpid() && !wrapped::is_wrapped() {
         _ = kill_process_group(getpid(), Signal::KILL);
     }
     // SAFETY: `_exit` has no preconditions. It skips the teardown of a runtime that may be stuck.
@@ -31,9 +32,8 @@ fn die() -> ! {
 }
 
 impl Uplink {
-    /// The socket comes as stdin, and is moved out of the reach of child processes.
-    pub fn open(board: File) -> io::Result<Self> {
-        let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    /// It is never dropped, since calls at exit still report through it.
+    pub fn open(socket: UnixStream, board: File) -> io::Result<&'static Self> {
         rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
         let (incoming, (sender, requests)) = (socket.try_clone()?, mpsc::channel());
         // It reads all the time, so the worker dies with its parent even inside a stuck call.
@@ -44,7 +44,8 @@ impl Uplink {
             }
             die()
         })?;
-        Ok(Self { socket: Mutex::new(socket), requests: Mutex::new(requests), board })
+        let uplink = Self { socket: Mutex::new(socket), requests: Mutex::new(requests), board };
+        Ok(Box::leak(Box::new(uplink)))
     }
 
     pub fn next_request(&self) -> Request {
@@ -61,7 +62,7 @@ impl Uplink {
     }
 
     pub fn stage(&self, doing: impl Into<String>, span: Option<&Span>) {
-        self.send(&Message::Stage(Stage { doing: doing.into(), span: span.cloned() }));
+        self.send(&Message::Stage(Stage::new(doing, span)));
     }
 
     /// Ends the case and the process from any thread, whatever the others are stuck in.
@@ -76,6 +77,11 @@ impl Uplink {
         let mut messages =
             finding.map(Message::Finding).into_iter().chain([Message::Finished(ending)]);
         _ = messages.try_for_each(|message| channel::send(&socket, &message));
+        if wrapped::is_wrapped() {
+            drop(socket);
+            wrapped::return_output();
+            wrapped::leave()
+        }
         die()
     }
 }

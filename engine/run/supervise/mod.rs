@@ -1,5 +1,7 @@
 //! One case on one worker, watched from outside.
 
+mod wrapped;
+
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -29,7 +31,9 @@ pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Optio
         result,
         start: job.case.start(),
         timeout: job.case.timeout,
-        stage: Stage { doing: "reading the spec".to_owned(), span: None },
+        stage: Stage::new("reading the spec", None),
+        is_traced: job.trace,
+        has_left: false,
         briefing: Briefing::default(),
         marks: HashMap::new(),
         coverage: None,
@@ -39,6 +43,7 @@ pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Optio
         watch.result.diagnostics.push(error.help("check the machine's free memory"));
         false
     });
+    watch.enter(Stage::new("", None));
     if let Some(coverage) = watch.coverage {
         result.coverage.get_or_insert_default().merge(&coverage);
     }
@@ -54,11 +59,20 @@ fn drop_repeats(findings: &mut Vec<Diagnostic>) {
     });
 }
 
+/// A wrapper that is a shell reports a signal as an exit code.
+fn is_abort(status: ExitStatus, is_wrapped: bool) -> bool {
+    status.signal() == Some(libc::SIGABRT)
+        || is_wrapped && status.code() == Some(128 + libc::SIGABRT)
+}
+
 struct Watch<'a> {
     result: &'a mut CaseResult,
     start: Span,
     timeout: Duration,
     stage: Stage,
+    is_traced: bool,
+    /// Whether a wrapped worker has got through its teardown.
+    has_left: bool,
     briefing: Briefing,
     marks: HashMap<usize, [u64; 2]>,
     /// The last that this round has sent.
@@ -81,19 +95,26 @@ impl Watch<'_> {
         if isolate && matches!(ending, Ok(Ending::Complete { .. })) {
             ending = self.dismiss(worker, deadline).and(ending);
         }
+        if let Some(tool) = worker.tool.clone() {
+            self.see_off(worker, &tool, ending);
+        }
         let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
         let output = worker.capture.read_end()?;
         let is_complete = match ending {
             Ok(ending) => matches!(ending, Ending::Complete { .. } | Ending::Faulted),
             Err(silence) => {
+                let in_flight = board::in_flight(&worker.board)?;
                 let fault =
-                    self.explain(silence, status, &board::in_flight(&worker.board)?, &output);
+                    self.explain(silence, status, &in_flight, &output, worker.tool.is_some());
                 self.result.diagnostics.extend(fault.clone());
                 fault.is_none()
             }
         };
         self.judge_texts(worker, is_complete)?;
         self.quote(&output);
+        if let (Some(tool), Err(_)) = (&worker.tool, ending) {
+            self.quote_log(tool);
+        }
         let has_passed = self.result.status() == Status::Pass;
         let is_clean = has_passed && ending == Ok(Ending::Complete { spent: false });
         Ok(!isolate && (is_clean || ending == Ok(Ending::Refused)))
@@ -120,15 +141,28 @@ impl Watch<'_> {
 
     /// Has the worker exit in its own way, which is part of an isolated case.
     fn dismiss(&mut self, worker: &mut Worker, deadline: Option<Instant>) -> Result<(), Silence> {
-        self.stage = Stage { doing: "its process was exiting".to_owned(), span: None };
+        self.enter(Stage::new("its process was exiting", None));
         // A fault on the way out is no step's, and so is never the expected one.
         self.briefing.last_failure = None;
         worker.tell(&Request::Exit).map_err(|_| Silence::Exited)?;
-        match self.listen(worker, deadline) {
-            Err(Silence::Exited) if worker.stop().success() && self.briefing.exit_calls == 0 => {
-                Ok(())
-            }
-            other => Err(other.err().unwrap_or(Silence::Exited)),
+        // A tool may write its files from inside the worker.
+        let deadline =
+            worker.tool.as_ref().map_or(deadline, |it| Instant::now().checked_add(it.allowance));
+        if let Err(silence) = self.listen(worker, deadline)
+            && silence != Silence::Exited
+        {
+            return Err(silence);
+        }
+        let is_orderly =
+            if worker.tool.is_some() { self.has_left } else { worker.stop().success() };
+        (is_orderly && self.briefing.exit_calls == 0).then_some(()).ok_or(Silence::Exited)
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        let until = stage.since;
+        let last = std::mem::replace(&mut self.stage, stage);
+        if self.is_traced {
+            self.result.timeline.add_stage(last, until);
         }
     }
 
@@ -139,7 +173,7 @@ impl Watch<'_> {
     ) -> Result<Ending, Silence> {
         loop {
             match worker.listen(deadline)? {
-                Message::Stage(stage) => self.stage = stage,
+                Message::Stage(stage) => self.enter(stage),
                 Message::Rounds(rounds) => self.result.rounds = rounds,
                 Message::Outline(outline) => self.result.outline = Some(outline),
                 Message::Briefing(briefing) => {
@@ -155,6 +189,10 @@ impl Watch<'_> {
                 Message::ExitCallMade => {
                     self.briefing.exit_calls = self.briefing.exit_calls.saturating_sub(1)
                 }
+                Message::Left => {
+                    self.has_left = true;
+                    return Err(Silence::Exited);
+                }
                 Message::Ready(_) => {}
             }
         }
@@ -167,6 +205,7 @@ impl Watch<'_> {
         status: ExitStatus,
         in_flight: &[usize],
         output: &Output,
+        is_wrapped: bool,
     ) -> Option<Diagnostic> {
         let (code, event, help) = match silence {
             Silence::Interrupted => return Some(cancelled()),
@@ -191,7 +230,7 @@ impl Watch<'_> {
                 let stderr =
                     output.on(if is_merged { Channel::Both } else { Channel::Stderr }, None);
                 // A kernel can print a runtime's last words, so they count only with its abort.
-                if status.signal() == Some(libc::SIGABRT)
+                if is_abort(status, is_wrapped)
                     && let Some(error) = explain_abort(&String::from_utf8_lossy(stderr))
                 {
                     return match &self.briefing.last_failure {
@@ -204,7 +243,8 @@ impl Watch<'_> {
                     };
                 }
                 let help = "look for a kernel or a `call` that exits or ruins host memory; else it is the runtime's or the compiler's fault";
-                ("run::crash", format!("the worker died ({status})"), help)
+                let whose = if is_wrapped { "its wrapper's " } else { "" };
+                ("run::crash", format!("the worker died ({whose}{status})"), help)
             }
         };
         let blamed = self.briefing.sites.blame(code, &event, in_flight);

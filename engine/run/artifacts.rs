@@ -1,0 +1,48 @@
+//! The folders that keep each case's files. Nothing in them is ever replaced or removed.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Of a folder's name, which leaves room for the rest under any file system's limit.
+const READABLE_BYTES: usize = 100;
+
+/// Makes a new folder for a case. Where an earlier run has left one, it is numbered.
+pub fn make_folder(root: &Path, id: &str) -> io::Result<PathBuf> {
+    let name = folder_name(id);
+    let (mut folder, mut number) = (root.join(&name), 1);
+    loop {
+        match std::fs::create_dir(&folder) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
+            made => return made.map(|()| folder),
+        }
+        folder = root.join(format!("{name}.{number}"));
+    }
+}
+
+/// The id's words, and a hash to tell apart ids that have the same ones.
+fn folder_name(id: &str) -> String {
+    let words = id.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let readable: String = words.filter(|word| !word.is_empty()).flat_map(|w| [w, "-"]).collect();
+    let end = readable[readable.len().saturating_sub(READABLE_BYTES)..].trim_start_matches('-');
+    format!("{end}{}", &blake3::hash(id.as_bytes()).to_hex()[..8])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn names_are_plain_and_distinct() {
+        let long = "x".repeat(999);
+        let ids = ["a/b", "a-b", "A/b", "../../b", "/", "", "-rf", "é\n$(x)", &long, &long[1..]];
+        let names = ids.map(folder_name);
+        assert_eq!(
+            HashSet::<_>::from_iter(names.iter().map(|n| n.to_lowercase())).len(),
+            ids.len()
+        );
+        let plain = regex::Regex::new("^[0-9A-Za-z_][0-9A-Za-z_-]{7,110}$").unwrap();
+        assert!(names.iter().all(|name| plain.is_match(name)), "{names:?}");
+    }
+}

@@ -1,0 +1,56 @@
+//! What a run is asked to do.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{BackendChoice, Task, Wrapper};
+use crate::spec::Mode;
+
+pub struct Options {
+    pub task: Task,
+    pub backend: BackendChoice,
+    pub devices: Option<usize>,
+    pub jobs: Option<NonZeroUsize>,
+    pub isolate: bool,
+    /// In place of each spec's own.
+    pub timeout: Option<Duration>,
+    /// A folder of modules that are built ahead of time.
+    pub built: Option<PathBuf>,
+    /// What to build them for.
+    pub targets: Vec<String>,
+    /// In place of each spec's own.
+    pub mode: Option<Mode>,
+    /// Whether buffers get guards and poison.
+    pub guards: bool,
+    /// Whether each result gets its timeline.
+    pub trace: bool,
+    /// Whether every module is instrumented, and each result gets its coverage.
+    pub coverage: bool,
+    /// What each case's worker runs under.
+    pub wrapper: Option<Wrapper>,
+    /// The folder to make cases' folders in.
+    pub artifacts: PathBuf,
+}
+
+impl Options {
+    /// With nothing asked for but the task.
+    pub fn new(task: Task, backend: BackendChoice) -> Self {
+        Self {
+            task,
+            backend,
+            devices: None,
+            jobs: None,
+            isolate: false,
+            timeout: None,
+            built: None,
+            targets: Vec::new(),
+            mode: None,
+            guards: true,
+            trace: false,
+            coverage: false,
+            wrapper: None,
+            artifacts: PathBuf::new(),
+        }
+    }
+}

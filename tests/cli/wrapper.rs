@@ -1,0 +1,232 @@
+//! Cases under `--wrapper`.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::support::{Outcome, Project, launch, with_kernels};
+use crate::workers::{is_gone, wait_until};
+
+/// It passes only if its output is the kernel's one line.
+fn saying() -> String {
+    let only = "[[expect]]\noutput = 'both'\nlines = { 'said 7' = 1 }\nabsent = ['chatter']\n";
+    with_kernels(&(launch("say", "7") + only))
+}
+
+fn ending_by(way: u8, rest: &str) -> String {
+    let anything = "[[expect]]\noutput = 'stdout'\nabsent = ['chatter']\n";
+    with_kernels(&format!("{}{rest}\n{anything}", launch("end_by", &way.to_string())))
+}
+
+/// A project whose `./tool` is this script.
+fn with_tool(spec: &str, script: &str) -> Project {
+    let project = Project::with_spec(spec);
+    project.write("tool", format!("#!/bin/bash\n{script}\n"));
+    std::fs::set_permissions(project.path("tool"), PermissionsExt::from_mode(0o755)).unwrap();
+    project
+}
+
+fn under_tool(project: &Project) -> Outcome {
+    project.run(&["--wrapper", "./tool"])
+}
+
+fn folders(project: &Project, outcome: &Outcome) -> Vec<PathBuf> {
+    outcome.cases().iter().map(|case| project.path(case["artifacts"].as_str().unwrap())).collect()
+}
+
+/// A file of the first case's.
+fn kept(project: &Project, outcome: &Outcome, name: &str) -> String {
+    std::fs::read_to_string(folders(project, outcome)[0].join(name)).unwrap()
+}
+
+#[test]
+fn a_tool_may_start_the_worker_in_any_way_and_its_chatter_is_not_judged() {
+    for start in [
+        r#"exec "$@""#,
+        r#""$@"; echo chatter"#,
+        r#""$@" <&- >&- 2>&-"#,
+        r#""$@" 2>&1 | cat"#,
+        r#"cd / && env -i PATH="$PATH" setsid --fork --wait "$@""#,
+        r#"(sleep 0.2; setsid "$@" &) &"#,
+    ] {
+        let project = with_tool(&saying(), &format!("echo chatter; echo chatter >&2\n{start}"));
+        let outcome = under_tool(&project);
+        let log = kept(&project, outcome.is("pass"), "wrapper.log");
+        assert!(log.starts_with("chatter\nchatter\n") && !log.contains("said"), "{start}: {log}");
+    }
+}
+
+#[test]
+fn each_case_keeps_its_files_and_a_later_run_replaces_none() {
+    let spec = format!("[matrix]\nx = ['../a', '..-a']\n{}", saying());
+    let project = with_tool(&spec, r#""${@:2}" && sleep 0.2 && echo "$1" > profile"#);
+    let run = || project.run(&["--wrapper", "./tool 'two $words'", "--artifacts", "kept/here"]);
+    let (first, second) = (run(), run());
+    assert!(first.is("pass").stdout.contains("files in kept/here/spec-"), "{}", first.stdout);
+    for folder in [folders(&project, &first), folders(&project, second.is("pass"))].concat() {
+        assert_eq!(folder.parent(), Some(&*project.path("kept/here")));
+        assert_eq!(std::fs::read_to_string(folder.join("profile")).unwrap(), "two $words\n");
+    }
+    assert_eq!(std::fs::read_dir(project.path("kept/here")).unwrap().count(), 4);
+}
+
+#[test]
+fn a_run_without_a_wrapper_keeps_nothing() {
+    let project = Project::with_spec(&saying());
+    assert!(project.run(&[]).is("pass").cases()[0].get("artifacts").is_none());
+    assert!(!project.path("hipscen-artifacts").exists());
+}
+
+#[test]
+fn a_tools_failure_fails_the_case() {
+    for (script, words) in [
+        (r#""$@"; echo 'found a leak'; exit 3"#, "found a leak"),
+        (r#""$@"; kill -KILL $$"#, "SIGKILL"),
+        (r#""$@"; echo '========= ERROR SUMMARY: 2 errors'"#, "found errors"),
+        ("echo 'no such option' >&2; exit 1", "no such option"),
+        (r#"echo "$@""#, "never started the worker"),
+        (r#""$@" && "$@""#, "one worker for a case"),
+    ] {
+        under_tool(&with_tool(&saying(), script)).is("fail").says("run::wrapper", words);
+    }
+}
+
+#[test]
+fn a_wrapper_that_cannot_be_run_is_a_usage_error() {
+    let project = Project::with_spec(&saying());
+    for (wrapper, words) in
+        [("no-such-tool -x", "not a program"), ("", "no program"), ("env 'a", "quote")]
+    {
+        assert!(project.run(&["--wrapper", wrapper]).exits(2).stderr.contains(words));
+    }
+    project.run(&["--wrapper", "env", "--artifacts", "spec.toml"]).exits(2);
+}
+
+#[test]
+fn every_verdict_stands_and_the_worker_exits_in_good_order() {
+    for (spec, status) in [
+        (saying().replace("said 7", "said 8"), "fail"),
+        (ending_by(0, ""), "fail"),
+        (ending_by(0, "error = 'memory_fault'"), "pass"),
+        (saying().replace("'say'", "'unknown'"), "invalid"),
+        (format!("[requires]\nbackend = ['hip']\n{}", saying()), "skip"),
+    ] {
+        let project = with_tool(&spec, r#""$@"; echo $? > status"#);
+        assert_eq!(kept(&project, under_tool(&project).is(status), "status"), "0\n", "{spec}");
+        if status != "invalid" {
+            under_tool(&with_tool(&spec, r#""$@"; false"#)).is("fail").says("run::wrapper", "");
+        }
+    }
+}
+
+#[test]
+fn a_tool_cannot_hide_the_death_of_its_worker() {
+    let aborting = "[[steps]]\nexec = ['sh', '-c', 'kill -ABRT $PPID']\n";
+    for spec in [&ending_by(3, ""), aborting] {
+        let outcome = under_tool(&with_tool(spec, r#""$@"; echo backtrace"#));
+        outcome.is("crash").says("run::output", "backtrace");
+    }
+}
+
+#[test]
+fn a_preloaded_tool_gets_its_folder_and_log_back_and_stays_out_of_programs() {
+    let spec = r#"
+        [env]
+        MINE = 'set'
+        [modules.m]
+        source = 'near.hip'
+        [[steps]]
+        exec = ['sh', '-c', 'echo "$MINE, [$LD_PRELOAD]"']
+        [[steps]]
+        launch = 'maybe_fault'
+        grid = 1
+        block = 1
+        error = ['assert', 'success']
+        [[expect]]
+        output = 'both'
+        in_order = ['set, []']
+        absent = ['chatter']"#;
+    let tool = r#"#include <cstdio>
+        struct Tool { ~Tool() { puts("chatter"); fclose(fopen("profile", "w")); } } tool;"#;
+    for holds in [true, false] {
+        let script = r#"exec env -u MINE LD_PRELOAD="${0%/*}/tool.so" "$@""#;
+        let project = with_tool(spec, script);
+        let kernel =
+            format!("#include <cassert>\n__global__ void maybe_fault() {{ assert({holds}); }}");
+        project.write("near.hip", kernel).write("tool.cpp", tool);
+        let mut build = std::process::Command::new("c++");
+        build.args(["-shared", "-fPIC", "tool.cpp", "-o", "tool.so"]).current_dir(project.path(""));
+        assert!(build.status().unwrap().success());
+        let outcome = under_tool(&project);
+        assert_eq!(kept(&project, outcome.is("pass"), "wrapper.log"), "chatter\n");
+        assert_eq!(kept(&project, &outcome, "profile"), "");
+    }
+}
+
+#[test]
+fn one_cases_end_spares_the_daemon_of_another() {
+    let script = r#"
+        (setsid sh -c 'until [ -e go ]; do sleep 0.02; done; touch done' &>/dev/null &)
+        "$@"
+        case $PWD in *-x-1-*) sleep 1 ;; esac
+        touch go
+        timeout 20 sh -c 'until [ -e done ]; do sleep 0.02; done'"#;
+    let project = with_tool(&format!("[matrix]\nx = [0, 1]\n{}", saying()), script);
+    project.run(&["--wrapper", "./tool", "--jobs", "2"]).is("pass");
+}
+
+const NOTING: &str = "setsid sleep 600 &>/dev/null & echo $$ $! > processes";
+
+#[test]
+fn a_hang_anywhere_ends_in_time_and_leaves_no_process() {
+    for (spec, script, status, words) in [
+        (saying(), "sleep 600", "fail", "did not start the worker in 2s"),
+        (saying(), r#""$@"; sleep 600"#, "fail", "did not finish in 2s"),
+        (ending_by(4, ""), r#""$@"; echo written; sleep 600"#, "timeout", "written"),
+    ] {
+        let project = with_tool(&spec, &format!("{NOTING}\n{script}"));
+        project.hipscen(&["check"]).exits(0);
+        let outcome = project.run(&["--wrapper", "./tool", "--timeout", "2s"]);
+        assert!(outcome.is(status).stdout.contains(words), "{}", outcome.stdout);
+        assert!(kept(&project, &outcome, "processes").split_whitespace().all(is_gone));
+    }
+}
+
+#[test]
+fn a_signal_cancels_a_case_whose_tool_has_not_finished() {
+    let script = format!("\"$@\"; cd ../..; {NOTING}; touch ready; sleep 600");
+    let project = with_tool(&saying(), &script);
+    let arguments = ["run", "--backend", "cpu", "--wrapper", "./tool", "--trace", "trace.json"];
+    let mut main = project.command(&arguments).stdout(Stdio::null()).spawn().unwrap();
+    wait_until(|| project.path("ready").exists());
+    kill_process(Pid::from_child(&main), Signal::TERM).unwrap();
+    assert_eq!(main.wait().unwrap().code(), Some(1));
+    let read = |name| std::fs::read_to_string(project.path(name)).unwrap();
+    assert!(read("processes").split_whitespace().all(is_gone));
+    let trace: serde_json::Value = serde_json::from_str(&read("trace.json")).unwrap();
+    assert!(trace.to_string().contains(r#""status":"cancelled""#));
+}
+
+#[test]
+#[ignore = "needs valgrind"]
+fn valgrind_fails_a_case_that_passes_without_it() {
+    let spec = "[modules.m]\nsource = 'heap.hip'\n[matrix]\nat = [0, 1]\n".to_owned()
+        + &launch("peek", "'at'")
+        + "[[expect]]\noutput = 'both'\nin_order = ['peeked']\nabsent = ['==']";
+    let project = Project::with_spec(&spec);
+    project.write(
+        "heap.hip",
+        r#"#include <cstdio>
+        #include <cstdlib>
+        __global__ void peek(int at) {
+          volatile int *heap = static_cast<int *>(calloc(1, sizeof(int)));
+          printf("peeked %d\n", heap[at] & 0);
+        }"#,
+    );
+    project.run(&[]).is("pass");
+    let outcome = project.run(&["--wrapper", "valgrind -q"]);
+    assert_eq!(outcome.exits(1).statuses(), ["pass", "fail"], "{}", outcome.stdout);
+    outcome.says("run::wrapper", "after a block of size 4");
+}

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
 use super::protocol::Stage;
@@ -41,7 +40,14 @@ pub struct Arrow {
 
 /// `CLOCK_MONOTONIC`, which every process reads alike.
 pub fn now() -> Duration {
-    Duration::try_from(clock_gettime(ClockId::Monotonic)).unwrap_or_default()
+    // Not rustix's, which looks for the vDSO by itself, and so crashes under valgrind.
+    // SAFETY: all zeros is a valid `timespec`, and the call only fills it in.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time);
+        time
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 impl Timeline {

@@ -49,6 +49,18 @@ pub struct Profiling {
     pub profile: Option<PathBuf>,
 }
 
+impl Profiling {
+    pub fn is_on(&self) -> bool {
+        *self != Self::default()
+    }
+
+    /// Stands for what is in the profile. An unreadable one is like an empty one: neither compiles.
+    pub(super) fn profile_hash(&self) -> Option<String> {
+        let contents = super::profile::contents(self.profile.as_ref()?).unwrap_or_default();
+        Some(blake3::hash(&contents).to_string())
+    }
+}
+
 /// Why there is no image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum CompileError {
@@ -65,6 +77,12 @@ pub enum CompileError {
     /// something unreadable.
     #[error("{0}")]
     Broken(String),
+    /// The source compiles, but not with counters or a profile.
+    #[error("{0}")]
+    Unprofilable(String),
+    /// The profile cannot be read, or is not of this source.
+    #[error("{0}")]
+    Profile(String),
 }
 
 /// Turns source into an image for one kind of device.

@@ -25,9 +25,11 @@ impl Scratch {
             }
             Ok(scratch)
         };
-        write().map_err(|error: io::Error| {
-            CompileError::Broken(format!("cannot write the compiler's temporary files: {error}"))
-        })
+        write().map_err(unwritable)
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), CompileError> {
+        fs::write(self.file(name), bytes).map_err(unwritable)
     }
 
     /// Runs a compiler and gives its messages. Any ordinary failure is `Rejected`, to be judged.
@@ -75,4 +77,8 @@ impl Scratch {
     fn anonymize(&self, messages: &str) -> String {
         messages.replace(&*self.root().to_string_lossy(), "<hipscen>")
     }
+}
+
+fn unwritable(error: io::Error) -> CompileError {
+    CompileError::Broken(format!("cannot write the compiler's temporary files: {error}"))
 }

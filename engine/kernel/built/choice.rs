@@ -35,6 +35,10 @@ pub fn choose(
 
     keep(&mut entries, |entry| same_source(&entry.inputs, inputs))?;
     keep(&mut entries, |entry| same_settings(&entry.inputs, inputs))?;
+    keep(&mut entries, |entry| match entry.inputs.profile == inputs.profile {
+        true => Ok(()),
+        false => Err(BuiltError::OtherProfile(file.clone())),
+    })?;
     keep(&mut entries, |entry| same_headers(entry, inputs, key))?;
     let built = BTreeSet::from_iter(entries.iter().map(|entry| entry.target.clone()));
     keep(&mut entries, |entry| {
@@ -78,6 +82,7 @@ fn same_settings(built: &Inputs, now: &Inputs) -> Result<(), BuiltError> {
             ("include_dirs", json!(inputs.include_dirs)),
             ("defines", json!(inputs.defines)),
             ("options", json!(inputs.options)),
+            ("coverage", json!(inputs.coverage)),
         ]
     };
     match settings(built).into_iter().zip(settings(now)).find(|(built, now)| built != now) {

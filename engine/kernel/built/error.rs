@@ -28,6 +28,8 @@ pub enum BuiltError {
     Added(String),
     #[error("{file} was built with {setting} = {built}, not {wanted}")]
     OtherSetting { file: String, setting: &'static str, built: String, wanted: String },
+    #[error("{0} was not built with the profile that is now asked for, or the lack of one")]
+    OtherProfile(String),
     #[error("{file} was built for {}, and not for {wanted}", .built.join(", "))]
     OtherTargets { file: String, built: Vec<String>, wanted: String },
     #[error("the kernel {kernel} of {file} was not built")]
@@ -55,6 +57,9 @@ impl BuiltError {
             }
             Self::OtherTargets { wanted, .. } => {
                 format!("run `hipscen build` again with `--target {wanted}`")
+            }
+            Self::OtherSetting { setting: "coverage", .. } => {
+                "give `--coverage` to both `hipscen build` and the run, or to neither".into()
             }
             Self::Incompatible { .. } => "run `hipscen build` again with this hipscen".into(),
             _ => "run `hipscen build` again on these specs".into(),

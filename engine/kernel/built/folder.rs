@@ -39,6 +39,10 @@ impl Folder {
         std::path::absolute(root).map(Self).map_err(|error| BuiltError::io(root, error))
     }
 
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
     pub fn write_entry(&self, name: &str, entry: &Entry) -> Result<(), BuiltError> {
         let path = self.group(&entry.inputs.source).join(format!("{name}.json"));
         let entry = json!(entry);

@@ -43,6 +43,11 @@ pub struct Inputs {
     pub include_dirs: Vec<String>,
     pub defines: Vec<(String, String)>,
     pub options: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub coverage: bool,
+    /// The hash of the profile that it was compiled by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,6 +66,44 @@ pub struct Compiled {
     pub has_writable_variables: bool,
     pub prints: bool,
     pub messages: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counters: Option<Counters>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Counters {
+    pub reader: Kernel,
+    pub functions: Vec<CountedFunction>,
+    pub len: usize,
+    /// The hash that names the blob with the mapping.
+    pub object: String,
+    /// Where the spec's folder was at the build. The mapping's paths move with it.
+    pub spec_folder: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CountedFunction {
+    name: String,
+    /// In hexadecimal, since not every reader of JSON keeps 64 bits.
+    hash: String,
+    start: usize,
+    end: usize,
+}
+
+impl From<&kernel::CountedFunction> for CountedFunction {
+    fn from(kernel::CountedFunction { name, hash, counters }: &kernel::CountedFunction) -> Self {
+        let (start, end) = (counters.start, counters.end);
+        Self { name: name.clone(), hash: format!("{hash:016x}"), start, end }
+    }
+}
+
+impl CountedFunction {
+    /// `None` unless it is sound, among `len` counters.
+    pub fn restore(&self, len: usize) -> Option<kernel::CountedFunction> {
+        let (hash, counters) = (u64::from_str_radix(&self.hash, 16).ok()?, self.start..self.end);
+        let fits = !counters.is_empty() && counters.end <= len;
+        fits.then(|| kernel::CountedFunction { name: self.name.clone(), hash, counters })
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

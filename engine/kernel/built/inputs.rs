@@ -21,6 +21,8 @@ pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> 
         include_dirs: request.include_dirs.iter().map(label).collect(),
         defines: request.defines.clone(),
         options: request.options.clone(),
+        coverage: request.profiling.coverage,
+        profile: request.profiling.profile_hash(),
     })
 }
 
@@ -86,6 +88,12 @@ fn relative(path: &Path, base: &Path) -> String {
     let up = base[shared..].iter().map(|_| Component::ParentDir);
     let way = PathBuf::from_iter(up.chain(path[shared..].iter().copied()));
     if way.as_os_str().is_empty() { ".".to_owned() } else { way.to_string_lossy().into_owned() }
+}
+
+/// Where `path` is now, if the tree that holds it and the folder `from` has moved that to `to`.
+pub fn moved(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    let now = to.join(relative(path, from));
+    PathBuf::from_iter([Component::RootDir].into_iter().chain(normal(&now)))
 }
 
 fn normal(path: &Path) -> Vec<Component<'_>> {

@@ -1,6 +1,7 @@
 //! A folder of modules compiled ahead of time. It may refuse, and must never be stale.
 
 mod choice;
+mod counters;
 mod error;
 mod folder;
 mod format;
@@ -71,7 +72,7 @@ impl Built {
             Err(error) => (Err(error), Vec::new()),
         };
         let outcome = match &verdict {
-            Ok(image) => Outcome::Compiled(self.store(image)?),
+            Ok(image) => Outcome::Compiled(self.store(key, image)?),
             Err(CompileError::Rejected { messages }) => {
                 Outcome::Rejected { kernels: request.kernels.clone(), messages: messages.clone() }
             }
@@ -125,6 +126,8 @@ impl Built {
         let kernel = |name: &String| compiled.kernels.iter().find(|kernel| kernel.name == *name);
         let assembly = compiled.assembly.as_ref().filter(|_| request.assembly);
         let assembly = assembly.map(|name| self.folder.blob(name)).transpose()?;
+        let counters =
+            compiled.counters.as_ref().map(|them| counters::load(&self.folder, key, them));
         Ok(Ok(Arc::new(Image {
             bytes: self.folder.blob(&compiled.code)?,
             kernels: request.kernels.iter().filter_map(kernel).map(Into::into).collect(),
@@ -132,12 +135,13 @@ impl Built {
             prints: compiled.prints,
             messages: moved(&compiled.messages),
             assembly: assembly.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
-            counters: None,
+            counters: counters.transpose()?,
         })))
     }
 
-    fn store(&self, image: &Image) -> Result<Compiled, BuiltError> {
+    fn store(&self, key: &BuiltKey, image: &Image) -> Result<Compiled, BuiltError> {
         let assembly = image.assembly.as_ref().map(|text| self.folder.write_blob(text.as_bytes()));
+        let counters = image.counters.as_ref().map(|them| counters::store(&self.folder, key, them));
         Ok(Compiled {
             code: self.folder.write_blob(&image.bytes)?,
             assembly: assembly.transpose()?,
@@ -145,6 +149,7 @@ impl Built {
             has_writable_variables: image.has_writable_variables,
             prints: image.prints,
             messages: image.messages.clone(),
+            counters: counters.transpose()?,
         })
     }
 }

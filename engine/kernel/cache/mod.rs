@@ -103,7 +103,8 @@ impl Cache {
         }
         // hipscen too keeps its version when it is rebuilt.
         let hipscen = (env!("CARGO_PKG_VERSION"), Stamp::of(Path::new("/proc/self/exe")));
-        let parts = (hipscen, files, compiler.settings(), request, search);
+        let profile = request.profiling.profile_hash();
+        let parts = (hipscen, files, compiler.settings(), request, profile, search);
         Some(blake3::hash(&rmp_serde::to_vec(&parts).ok()?))
     }
 

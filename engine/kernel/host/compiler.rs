@@ -11,7 +11,9 @@ use regex::Regex;
 use super::toolchain::{NoToolchain, Toolchain};
 use crate::kernel::scratch::Scratch;
 use crate::kernel::verdict::judged;
-use crate::kernel::{CompileError, Compiler, Image, Kernel, Request, Source, elf, signature};
+use crate::kernel::{
+    CompileError, Compiler, Image, Kernel, Request, Source, elf, profile, signature,
+};
 
 /// Both g++ and clang take all of these. A request's options come later, and so override them.
 const FLAGS: &[&str] = &[
@@ -86,7 +88,11 @@ pub struct HostCompiler {
 impl HostCompiler {
     /// Uses `HIPSCEN_CXX`, else `CXX`, else the first of `c++`, `g++` and `clang++` on `PATH`.
     pub fn find() -> Result<Self, NoToolchain> {
-        Ok(Self { toolchain: Toolchain::find(|name| env::var_os(name))?, files: OnceLock::new() })
+        Toolchain::find(|name| env::var_os(name)).map(Self::with)
+    }
+
+    pub(in crate::kernel) fn with(toolchain: Toolchain) -> Self {
+        Self { toolchain, files: OnceLock::new() }
     }
 
     fn command(&self, request: &Request, scratch: &Scratch, output: &str) -> Command {
@@ -110,6 +116,7 @@ impl HostCompiler {
         let unit = signature::translation_unit(request, |index, address| {
             format!("HIPSCEN_ENTRY({}, {address})", entry_symbol(index))
         })?;
+        let unit = profile::system_marker(request).to_owned() + &unit;
         let scratch = Scratch::with(BUILT_IN.iter().copied().chain([(UNIT, unit.as_str())]))?;
         let messages = scratch.run(&mut self.command(request, &scratch, LIBRARY), &[1])?;
         let bytes = scratch.read(LIBRARY)?;

@@ -1,5 +1,6 @@
 //! Finds the system's C++ compiler, and the files that it is made of.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -51,6 +52,12 @@ impl Toolchain {
         Some(Self { program, arguments: words.map(OsStr::to_owned).collect() })
     }
 
+    /// Whether it is clang, by its name or that of the file that it links to.
+    pub fn is_clang(&self) -> bool {
+        let wrapped = self.arguments.iter().filter_map(|word| which::which(word).ok());
+        wrapped.chain([self.program.clone()]).any(|file| name_starts_with(&resolved(file), "clang"))
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         // Messages are parsed, so they must not be translated.
@@ -80,6 +87,17 @@ impl Toolchain {
             self.command().args(options).arg(format!("-print-prog-name={name}")).output().ok()?;
         which::which(OsStr::from_bytes(output.stdout.trim_ascii())).ok()
     }
+}
+
+/// The `clang++-NN` with the highest number in `folders`, or else `clang++`.
+pub fn newest_clang(folders: &[PathBuf]) -> Option<PathBuf> {
+    let runnable = |name: &str| folders.iter().find_map(|at| which::which(at.join(name)).ok());
+    let version = |name: OsString| name.to_str()?.strip_prefix("clang++-")?.parse::<u32>().ok();
+    let entries = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten();
+    let versions =
+        BTreeSet::from_iter(entries.filter_map(|entry| version(entry.ok()?.file_name())));
+    (versions.iter().rev().find_map(|version| runnable(&format!("clang++-{version}"))))
+        .or_else(|| runnable("clang++"))
 }
 
 fn clang_libraries(clang: &Path) -> Vec<PathBuf> {

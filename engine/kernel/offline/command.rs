@@ -14,6 +14,7 @@ pub const UNIT: &str = "unit/module.cu";
 /// Under the name that nvcc gives to the PTX that it keeps.
 pub const ASSEMBLY: &str = "module.ptx";
 pub const CODE: &str = "module.code";
+pub const IR: &str = "module.ll";
 pub const DEPFILE: &str = "module.d";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +22,8 @@ pub enum Output {
     /// A code object or cubin.
     Code,
     Assembly,
+    /// LLVM's IR, as clang's front end makes it.
+    Ir,
 }
 
 /// A request's options come last, and so override ours.
@@ -43,7 +46,11 @@ pub fn command(
     }
     let own = [scratch.file("include"), request.source.folder().to_owned()];
     command.args(own.iter().chain(&request.include_dirs).map(|folder| joined("-I", folder)));
-    let name = if output == Output::Code { CODE } else { ASSEMBLY };
+    let name = match output {
+        Output::Code => CODE,
+        Output::Assembly => ASSEMBLY,
+        Output::Ir => IR,
+    };
     command.arg(scratch.file(UNIT)).arg("-o").arg(scratch.file(name)).args(&request.options);
 
     if installation.driver != Driver::Clang
@@ -58,11 +65,21 @@ pub fn command(
     Ok(command)
 }
 
+/// clang's command from [`IR`] to PTX. The IR carries what the request's options asked for.
+pub fn ir_to_ptx(installation: &Installation, target: &str, scratch: &Scratch) -> Command {
+    let mut command = installation.toolchain.command();
+    command.args(["--target=nvptx64-nvidia-cuda", "-S", "-O3", "-w", "-fno-crash-diagnostics"]);
+    command.arg(format!("-march={}", target.replace("compute_", "sm_")));
+    command.arg(format!("--cuda-feature=+ptx{}", ptx_version(target)));
+    command.arg(scratch.file(IR)).arg("-o").arg(scratch.file(ASSEMBLY));
+    command
+}
+
 fn nvcc(command: &mut Command, request: &Request, scratch: &Scratch, output: Output) {
     command.arg(format!("--gpu-architecture={}", request.target));
     match output {
         Output::Code => command.args(["--cubin", "--keep", "--keep-dir"]).arg(scratch.root()),
-        Output::Assembly => command.arg("--ptx"),
+        Output::Assembly | Output::Ir => command.arg("--ptx"),
     };
     // HIP lets kernels call unmarked `constexpr` functions.
     command.args(["--expt-relaxed-constexpr", "-MD", "-MT", "module", "-MF"]);
@@ -79,6 +96,9 @@ fn clang(
     command.args(["--cuda-device-only", "-O3", "-fno-color-diagnostics", "-fno-crash-diagnostics"]);
     command.arg(format!("--offload-arch={}", request.target.replace("compute_", "sm_")));
     command.arg(if output == Output::Code { "-c" } else { "-S" });
+    if output == Output::Ir {
+        command.args(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
+    }
     match installation.family {
         Family::Amd => {
             command.args(["-x", "hip", "--no-gpu-bundle-output"]);

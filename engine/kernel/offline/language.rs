@@ -2,7 +2,7 @@
 
 use super::locate::{Driver, Installation};
 use crate::kernel::binary::Family;
-use crate::kernel::{CompileError, Request, signature};
+use crate::kernel::{CompileError, Request, profile, signature};
 
 const BUILT_IN: &str = include_str!("../rtc/include/built_in.h");
 const INDICES: &str = include_str!("../rtc/include/indices.h");
@@ -48,7 +48,7 @@ pub fn prelude(installation: &Installation) -> String {
 
 /// The whole text to compile. It holds the defines, since nvcc splits a `-D` at each comma.
 pub fn unit(installation: &Installation, request: &Request) -> Result<String, CompileError> {
-    let mut text = String::new();
+    let mut text = profile::system_marker(request).to_owned();
     for (name, value) in &request.defines {
         // As with `-D`, a line break ends it. The blank line ends a trailing backslash.
         let definition = format!("{name} {value}");

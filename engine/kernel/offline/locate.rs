@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::env::split_paths;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::kernel::binary::Family;
-use crate::kernel::host::toolchain::Toolchain;
+use crate::kernel::host::toolchain::{Toolchain, newest_clang};
 use crate::kernel::target;
 
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -139,20 +139,7 @@ fn search(family: Family, folders: &[PathBuf]) -> Result<PathBuf, NoCompiler> {
         Family::Amd => (&["hipcc", "amdclang++"], NoCompiler::NoneForAmd),
         Family::Nvidia => (&["nvcc"], NoCompiler::NoneForNvidia),
     };
-    let newest_clang = || {
-        let entries = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten();
-        let versions = entries.filter_map(|entry| clang_version(&entry.ok()?.file_name()));
-        let mut newest_first = BTreeSet::from_iter(versions).into_iter().rev();
-        newest_first.find_map(|version| runnable(&format!("clang++-{version}")))
-    };
-    (vendors.iter().find_map(|name| runnable(name)))
-        .or_else(newest_clang)
-        .or_else(|| runnable("clang++"))
-        .ok_or(none)
-}
-
-fn clang_version(name: &OsStr) -> Option<u32> {
-    name.to_str()?.strip_prefix("clang++-")?.parse().ok()
+    vendors.iter().find_map(|name| runnable(name)).or_else(|| newest_clang(folders)).ok_or(none)
 }
 
 #[cfg(test)]

@@ -12,9 +12,10 @@ use std::sync::OnceLock;
 
 pub use locate::NoCompiler;
 
-use self::command::{ASSEMBLY, CODE, DEPFILE, Output, UNIT};
+use self::command::{ASSEMBLY, CODE, DEPFILE, IR, Output, UNIT};
 use self::locate::{Driver, Environment, Installation};
 use super::binary::Family;
+use super::host::toolchain::Toolchain;
 use super::scratch::Scratch;
 use super::verdict::judged;
 use super::{CompileError, Compiler, Image, Request, elf, rtc, target};
@@ -51,26 +52,73 @@ impl Offline {
         Ok(Self { installation: Installation::find(family, environment)?, files: OnceLock::new() })
     }
 
-    fn attempt(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let installation @ Installation { family, driver, .. } = &self.installation;
-        target::check(*family, &request.target)?;
-        let unit = language::unit(installation, request)?;
-        let headers = language::headers(installation).iter().copied();
-        let scratch = Scratch::with(headers.chain([(UNIT, unit.as_str())]))?;
-        let run = |output| {
-            let mut command = command::command(installation, request, &scratch, output)?;
-            scratch.run(&mut command, driver.error_codes())
-        };
+    /// This clang, with none of NVIDIA's toolkit.
+    pub(super) fn bare_nvidia(toolchain: Toolchain) -> Self {
+        let (family, driver) = (Family::Nvidia, Driver::Clang);
+        let installation =
+            Installation { family, driver, toolchain, hip_root: None, device_libraries: None };
+        Self { installation, files: OnceLock::new() }
+    }
 
+    /// Has clang compile for a PTX target, with an `edit` of its IR before that is optimised.
+    pub(super) fn through_ir(
+        &self,
+        request: &Request,
+        edit: impl FnOnce(String) -> Result<String, CompileError>,
+    ) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let scratch = self.prepare(request)?;
+        let messages = self.run(request, &scratch, Output::Ir)?;
+        let ir = String::from_utf8_lossy(&scratch.read(IR)?).into_owned();
+        scratch.write(IR, edit(ir)?.as_bytes())?;
+        scratch.run(&mut command::ir_to_ptx(&self.installation, &request.target, &scratch), &[])?;
+        self.collect(request, &scratch, messages)
+    }
+
+    fn prepare(&self, request: &Request) -> Result<Scratch, CompileError> {
+        target::check(self.installation.family, &request.target)?;
+        let unit = language::unit(&self.installation, request)?;
+        let headers = language::headers(&self.installation).iter().copied();
+        Scratch::with(headers.chain([(UNIT, unit.as_str())]))
+    }
+
+    fn run(
+        &self,
+        request: &Request,
+        scratch: &Scratch,
+        output: Output,
+    ) -> Result<String, CompileError> {
+        let mut command = command::command(&self.installation, request, scratch, output)?;
+        scratch.run(&mut command, self.installation.driver.error_codes())
+    }
+
+    /// NVIDIA's symbols are read from the PTX.
+    fn needs_assembly(&self, request: &Request) -> bool {
+        request.assembly || self.installation.family == Family::Nvidia
+    }
+
+    fn attempt(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let scratch = self.prepare(request)?;
+        let run = |output| self.run(request, &scratch, output);
         let is_ptx = target::is_ptx(&request.target);
         let messages = run(if is_ptx { Output::Assembly } else { Output::Code })?;
-        // NVIDIA's symbols are read from the PTX, which nvcc leaves behind on its way to a cubin.
-        let needs_assembly = request.assembly || *family == Family::Nvidia;
-        if needs_assembly && !is_ptx && *driver != Driver::Nvcc {
+        // nvcc leaves the PTX behind on its way to a cubin.
+        if self.needs_assembly(request) && !is_ptx && self.installation.driver != Driver::Nvcc {
             run(Output::Assembly).map_err(|error| CompileError::Broken(error.to_string()))?;
         }
-        let assembly = needs_assembly.then(|| scratch.read_text(ASSEMBLY)).transpose()?;
-        let bytes = if is_ptx {
+        self.collect(request, &scratch, messages)
+    }
+
+    /// The image that a compile has left in `scratch`, and the headers that it read.
+    fn collect(
+        &self,
+        request: &Request,
+        scratch: &Scratch,
+        messages: String,
+    ) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let family = &self.installation.family;
+        let assembly =
+            self.needs_assembly(request).then(|| scratch.read_text(ASSEMBLY)).transpose()?;
+        let bytes = if target::is_ptx(&request.target) {
             [scratch.read(ASSEMBLY)?, vec![0]].concat()
         } else {
             scratch.read(CODE)?

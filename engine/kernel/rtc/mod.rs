@@ -18,7 +18,7 @@ use self::comgr::Comgr;
 use self::dialect::Dialect;
 use super::binary::Family;
 use super::verdict::judged;
-use super::{CompileError, Compiler, Image, Request, elf, signature, target};
+use super::{CompileError, Compiler, Image, Request, elf, profile, signature, target};
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
 pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
@@ -157,7 +157,8 @@ impl Rtc {
         let unit = signature::translation_unit(request, |index, address| {
             symbols::declarations(&self.api, index, address)
         })?;
-        let source = self.dialect.prelude.concat() + &unit;
+        let prelude = self.dialect.prelude.concat();
+        let source = [profile::system_marker(request), &prelude, &unit].concat();
         let name = self.program_name(request);
         let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
         symbols::ask(&mut program, request.kernels.len())?;

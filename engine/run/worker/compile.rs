@@ -5,17 +5,20 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::complaints::explain;
+use super::complaints::{explain, unprofilable};
 use super::job::Bench;
 use crate::device::{Backend, Unavailable, runtime_compiler};
-use crate::diagnostic::{Diagnostic, Findings};
+use crate::diagnostic::{Diagnostic, Findings, Severity};
 use crate::kernel::binary::{self, Binary, BinaryError, Family, Packing};
 use crate::kernel::{
-    Built, BuiltError, BuiltKey, CompileError, Compiler, Image, NoCompiler, Offline, Request,
+    Built, BuiltError, BuiltKey, Clang, CompileError, Compiler, Image, NoClang, NoCompiler,
+    Offline, Profiler, Profiling, Request,
 };
 use crate::plan::{Making, Unit};
 use crate::run::protocol::Task;
 use crate::run::texts::Parts;
+
+const NOT_BUILT: &str = "kernel::not_built";
 
 type Made<T = Arc<Image>> = Result<T, Vec<Diagnostic>>;
 /// The outer error is why no compiler had its say.
@@ -53,15 +56,79 @@ impl<B: Backend> Bench<'_, B> {
         };
         let targets =
             if named.is_empty() { std::slice::from_ref(&unit.request.target) } else { named };
+        let profiling = self.profiling(unit)?;
         let parts = targets.par_iter().map(|target| {
-            let request = Request { target: target.clone(), ..unit.request.clone() };
-            let verdict = self.verdict(unit, &request, offline, built)?;
+            let (target, profiling) = (target.clone(), profiling.clone());
+            let request = Request { target, profiling, ..unit.request.clone() };
+            let (target, verdict) =
+                (&request.target, self.best_verdict(unit, &request, offline, built)?);
             Ok((target.clone(), self.judge(unit, target, verdict)?))
         });
         // Collected whole, so that it is always the first target's errors that are shown.
         let parts: Vec<Made<_>> = parts.collect();
         let parts = parts.into_iter().collect::<Made<Parts>>()?;
         Ok((self.join(unit, &parts, bundle)?, parts))
+    }
+
+    /// As much of what the unit asks for as can be tried.
+    fn profiling(&self, unit: &Unit) -> Result<Profiling, Diagnostic> {
+        let Request { profiling, target, .. } = &unit.request;
+        let Making::Compiled { targets, bundle, .. } = &unit.making else {
+            return Ok(Profiling::default());
+        };
+        if unit.must_fail.is_some() || !profiling.is_on() {
+            return Ok(Profiling::default());
+        }
+        // clang makes PTX, which loads where a cubin would not.
+        let is_nvidia = Family::of_target(target) == Some(Family::Nvidia);
+        let is_other_cubin = |named: &String| named.starts_with("sm_") && named != target;
+        let why = if bundle.is_some() && (profiling.coverage || is_nvidia) {
+            "it is a bundle"
+        } else if !unit.launches.is_empty() && targets.iter().any(is_other_cubin) {
+            "it asks for another GPU's cubin, and would be PTX"
+        } else {
+            return Ok(profiling.clone());
+        };
+        let finding = unprofilable(unit, target, why).help("remove its `bundle` and `targets`");
+        self.excuse(finding).map(|()| Profiling::default())
+    }
+
+    /// Reports a warning, and fails with anything else.
+    fn excuse(&self, finding: Diagnostic) -> Result<(), Diagnostic> {
+        if finding.severity != Severity::Warning {
+            return Err(finding);
+        }
+        self.uplink.report(finding);
+        Ok(())
+    }
+
+    /// Does without coverage, where that is optional and cannot be had.
+    fn best_verdict(
+        &self,
+        unit: &Unit,
+        request: &Request,
+        offline: bool,
+        built: Option<&Built>,
+    ) -> Verdict {
+        let verdict = self.verdict(unit, request, offline, built);
+        if !(unit.coverage_is_optional && request.profiling.coverage) {
+            return verdict;
+        }
+        let profiling = Profiling { coverage: false, ..request.profiling.clone() };
+        let plain =
+            || self.verdict(unit, &Request { profiling, ..request.clone() }, offline, built);
+        let warning = |why| unprofilable(unit, &request.target, why);
+        match &verdict {
+            Ok(Err(CompileError::Unprofilable(why))) => {
+                self.excuse(warning(why)).and_then(|()| plain())
+            }
+            Err(error) if error.code.ends_with(NOT_BUILT) => {
+                let found = plain()?;
+                let help = "give `--coverage` to `hipscen build`, and see what it says";
+                self.excuse(warning("it was built without").help(help)).map(|()| found)
+            }
+            _ => verdict,
+        }
     }
 
     fn verdict(
@@ -112,6 +179,16 @@ impl<B: Backend> Bench<'_, B> {
             )
             .help(help),
         };
+        let compile = |ordinary: &dyn Compiler| {
+            if !request.profiling.is_on() {
+                return Ok(compile(ordinary));
+            }
+            let clang = Clang::for_target(&request.target).map_err(|error| {
+                let help = "or name a clang++ in HIPSCEN_CLANG";
+                missing(&error.to_string(), help, error != NoClang::Absent)
+            })?;
+            Ok(compile(&Profiler::new(ordinary, clang)))
+        };
         let own_family =
             self.backend.devices().first().and_then(|device| Family::of_target(&device.target));
         match Family::of_target(&request.target) {
@@ -123,17 +200,17 @@ impl<B: Backend> Bench<'_, B> {
                         "`compiler = \"offline\"` runs a compiler on this machine",
                         is_misnamed,
                     )
-                })
+                })?
             }
             family if family == own_family => self
                 .backend
                 .compiler()
                 .map(compile)
-                .map_err(|why| missing(&why.reason, &why.help, true)),
+                .map_err(|why| missing(&why.reason, &why.help, true))?,
             Some(family) => {
                 let loaded = if family == Family::Amd { &AMD } else { &NVIDIA };
                 let loaded = loaded.get_or_init(|| runtime_compiler(family)).as_deref();
-                loaded.map(compile).map_err(|why| missing(&why.reason, &why.help, why.broken))
+                loaded.map(compile).map_err(|why| missing(&why.reason, &why.help, why.broken))?
             }
             None => Err(Diagnostic::skip("backend", "needs the CPU device's compiler", &unit.span)),
         }
@@ -182,7 +259,7 @@ fn from_binary(unit: &Unit, bytes: &[u8]) -> Made {
 }
 
 fn not_built(unit: &Unit, error: &BuiltError) -> Diagnostic {
-    Diagnostic::error("kernel::not_built", format!("`{}`: {error}", unit.name))
+    Diagnostic::error(NOT_BUILT, format!("`{}`: {error}", unit.name))
         .at(&unit.span)
         .help(error.help())
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::read_plain_file;
 use crate::diagnostic::{Diagnostic, Span, did_you_mean};
-use crate::kernel::{self, CompileError};
+use crate::kernel::{self, CompileError, ErrorPlace};
 use crate::plan::{Making, Unit};
 
 const SHOWN_ERRORS: usize = 10;
@@ -35,6 +35,12 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
         CompileError::Misconfigured { messages } if unit.must_fail.is_none() => {
             vec![rejection(unit, target, messages)]
         }
+        CompileError::Profile(why) => {
+            let error = Diagnostic::error("kernel::profile", format!("`{}`: {why}", unit.name));
+            let help = "make the profile again from this source, with `[profile] coverage = true`";
+            vec![error.at(&unit.span).help(help)]
+        }
+        CompileError::Unprofilable(why) => vec![unprofilable(unit, target, why)],
         CompileError::Misconfigured { messages: reason } | CompileError::Broken(reason) => {
             let message = format!("the compiler failed on `{}`: {}", unit.name, reason.trim_end());
             let help = "this is no verdict on the source; check the compiler, the module's headers, \
@@ -42,6 +48,31 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
             vec![Diagnostic::error("run::compiler", message).at(&unit.span).help(help)]
         }
     }
+}
+
+/// An error, or a warning if the unit can do without its counters.
+pub fn unprofilable(unit: &Unit, target: &str, why: &str) -> Diagnostic {
+    let profiling = &unit.request.profiling;
+    let (code, what) = match profiling.profile {
+        Some(_) => ("kernel::profile", "cannot be compiled with a profile"),
+        None if unit.coverage_is_optional => {
+            ("coverage::not_instrumented", "runs with no coverage")
+        }
+        None => ("coverage::not_instrumented", "cannot be compiled with coverage"),
+    };
+    let mut message = format!("`{}` {what} for {target}:", unit.name);
+    let places = kernel::places(why);
+    for ErrorPlace { file, line, message: said, .. } in places.iter().take(SHOWN_ERRORS) {
+        message += &format!("\n  {}:{line}: {said}", file.display());
+    }
+    if places.is_empty() {
+        why.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
+    }
+    let is_warning = unit.coverage_is_optional && profiling.profile.is_none();
+    let finding = if is_warning { Diagnostic::warning } else { Diagnostic::error };
+    finding(code, message).at(&unit.span).help(
+        "this is clang's work, and for NVIDIA it has neither the toolkit's headers nor its options",
+    )
 }
 
 fn rejection(unit: &Unit, target: &str, messages: &str) -> Diagnostic {

@@ -1,0 +1,140 @@
+//! LLVM's indexed profiles. A compiler reads none that is newer than itself, and hiprtc comes with
+//! no `llvm-profdata`, so a profile is read here and written again in a version that all read.
+
+use std::ops::RangeInclusive;
+
+use super::bytes::{Cursor, digest, pad_to_word, push_words};
+use super::records::{Record, Unusable};
+
+pub const MAGIC: &[u8] = b"\xfflprofi\x81";
+/// With an earlier version clang numbers its counters in another way.
+pub const VERSIONS: RangeInclusive<u64> = 7..=14;
+const FIRST_WITH_BITMAPS: u64 = 11;
+const IR_FLAG: u64 = 1 << 56;
+
+/// The bits of a function's hash that all versions agree on. From 13, the rest are 0.
+pub const HASH_MASK: u64 = u64::MAX >> 4;
+
+/// The shares of all counts, in millionths, for which a summary gives the least count among the
+/// hottest. The optimiser takes its thresholds from these.
+const CUTOFFS: [u64; 8] = [100_000, 500_000, 800_000, 900_000, 950_000, 990_000, 999_000, 999_999];
+
+pub fn read(bytes: &[u8]) -> Result<Vec<Record>, Unusable> {
+    let mut header = Cursor(bytes);
+    let [_, Some(flags), _, _, Some(table)] = [(); 5].map(|()| header.integer(8)) else {
+        return Err(Unusable::Damaged);
+    };
+    let version = flags & u64::from(u32::MAX);
+    if !VERSIONS.contains(&version) {
+        return Err(Unusable::Version(version));
+    }
+    if flags & IR_FLAG != 0 {
+        return Err(Unusable::OfIr);
+    }
+    read_table(bytes, table, version).ok_or(Unusable::Damaged)
+}
+
+/// A hash table of names, each with its records.
+fn read_table(bytes: &[u8], table: u64, version: u64) -> Option<Vec<Record>> {
+    let at = |offset: u64| Some(Cursor(bytes.get(usize::try_from(offset).ok()?..)?));
+    let mut table = at(table)?;
+    let (buckets, mut names) = (table.integer(8)?, table.integer(8)?);
+    let (mut records, mut end) = (Vec::new(), 0);
+    for _ in 0..buckets {
+        let offset = table.integer(8)?;
+        if offset == 0 {
+            continue;
+        }
+        // Buckets lie in order, so no byte is read twice.
+        let mut bucket = at(offset).filter(|_| offset >= end)?;
+        for _ in 0..bucket.integer(2)? {
+            let [key, name_len, data_len] = [(); 3].map(|()| bucket.integer(8));
+            let name = bucket.take(name_len?).filter(|name| Some(digest(name)) == key)?;
+            let mut data = Cursor(bucket.take(data_len?)?);
+            while !data.0.is_empty() {
+                records.push(read_record(&mut data, name, version)?);
+            }
+            names = names.checked_sub(1)?;
+        }
+        end = (bytes.len() - bucket.0.len()) as u64;
+    }
+    (names == 0).then_some(records)
+}
+
+fn read_record(data: &mut Cursor, name: &[u8], version: u64) -> Option<Record> {
+    let (hash, len) = (data.integer(8)?, data.integer(8)?);
+    let counts = (0..len).map(|_| data.integer(8)).collect::<Option<_>>()?;
+    if version >= FIRST_WITH_BITMAPS {
+        let words = data.integer(8)?;
+        data.take(words.checked_mul(8)?)?;
+    }
+    let value_profile = data.integer(4)?;
+    data.take(value_profile.checked_sub(4)?)?;
+    Some(Record { name: String::from_utf8_lossy(name).into_owned(), hash, counts })
+}
+
+/// `records` have distinct names.
+pub fn write(records: &[Record]) -> Vec<u8> {
+    const TABLE_OFFSET: std::ops::Range<usize> = 32..40;
+    const NO_VALUE_PROFILE: u64 = 8;
+    let mut bytes = MAGIC.to_vec();
+    push_words(&mut bytes, [*VERSIONS.start(), 0, 0, 0]);
+    push_words(&mut bytes, summary(records));
+
+    let mut buckets = vec![Vec::new(); records.len().next_power_of_two()];
+    let mask = buckets.len() - 1;
+    for record in records {
+        buckets[digest(record.name.as_bytes()) as usize & mask].push(record);
+    }
+    let mut table = vec![buckets.len() as u64, records.len() as u64];
+    for bucket in buckets {
+        if bucket.is_empty() {
+            table.push(0);
+            continue;
+        }
+        table.push(bytes.len() as u64);
+        bytes.extend((bucket.len() as u16).to_le_bytes());
+        for Record { name, hash, counts } in bucket {
+            // For this version clang keeps a hash's top bits, which a later one has lost. So the
+            // counts are there under each value that they can have.
+            let mut data = Vec::new();
+            for top in 0..16 {
+                push_words(&mut data, [top << 60 | hash & HASH_MASK, counts.len() as u64]);
+                push_words(&mut data, counts.iter().copied().chain([NO_VALUE_PROFILE]));
+            }
+            push_words(&mut bytes, [digest(name.as_bytes()), name.len() as u64, data.len() as u64]);
+            bytes.extend(name.bytes().chain(data));
+        }
+    }
+    pad_to_word(&mut bytes);
+    let offset = bytes.len() as u64;
+    bytes[TABLE_OFFSET].copy_from_slice(&offset.to_le_bytes());
+    push_words(&mut bytes, table);
+    bytes
+}
+
+fn summary(records: &[Record]) -> Vec<u64> {
+    let each = || records.iter().map(|record| record.counts.iter().copied());
+    let mut counts = Vec::from_iter(each().flatten());
+    counts.sort_unstable_by(|one, other| other.cmp(one));
+    let total: u128 = counts.iter().copied().map(u128::from).sum();
+    let fields = [
+        records.len() as u64,
+        counts.len() as u64,
+        each().filter_map(|mut counts| counts.next()).max().unwrap_or(0),
+        counts.first().copied().unwrap_or(0),
+        each().flat_map(|counts| counts.skip(1)).max().unwrap_or(0),
+        u64::try_from(total).unwrap_or(u64::MAX),
+    ];
+    let mut words = vec![fields.len() as u64, CUTOFFS.len() as u64];
+    words.extend(fields);
+    let (mut sum, mut taken, mut least) = (0, 0, 0);
+    for cutoff in CUTOFFS {
+        while sum < total * u128::from(cutoff) / 1_000_000 {
+            least = counts[taken];
+            (sum, taken) = (sum + u128::from(least), taken + 1);
+        }
+        words.extend([cutoff, least, taken as u64]);
+    }
+    words
+}

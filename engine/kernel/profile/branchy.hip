@@ -7,7 +7,6 @@ inline __device__ int never_called(int n) { return n; }
 static __global__ void step(int *values) {
   __shared__ int first;
   const int at = blockIdx.x * blockDim.x + threadIdx.x;
-  assert(values);
   if (threadIdx.x == 0)
     first = at;
   __syncthreads();
@@ -15,6 +14,7 @@ static __global__ void step(int *values) {
     atomicAdd(&values[0], halve(at));
   else
     values[at] = triple(at);
+  assert(values);
 }
 
 // Enough control flow that its hash is an MD5, which differs between versions of clang.

@@ -8,7 +8,7 @@ use super::records::{Record, Unusable};
 
 pub const MAGIC: &[u8] = b"\xfflprofi\x81";
 /// With an earlier version clang numbers its counters in another way.
-pub const VERSIONS: RangeInclusive<u64> = 7..=14;
+pub const VERSIONS: RangeInclusive<u64> = 7..=13;
 const FIRST_WITH_BITMAPS: u64 = 11;
 const IR_FLAG: u64 = 1 << 56;
 

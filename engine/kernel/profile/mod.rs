@@ -63,6 +63,11 @@ impl<'a> Profiler<'a> {
         if let Some(Layout { mut mapping, functions, len }) = layout
             && let Some(reader) = image.kernels.pop()
         {
+            if functions.is_empty() && !request.kernels.is_empty() {
+                return Err(CompileError::Unprofilable(
+                    "its kernels were given no counters".into(),
+                ));
+            }
             mapping.rename(|file| wrapper.real_path(file));
             image.counters = Some(Counters { reader, functions, len, object: mapping.to_elf()? });
         }

@@ -138,12 +138,12 @@ fn maps_only_the_users_code(ordinary: &dyn Compiler, target: &str) {
     let root = subject.folder.path().canonicalize().unwrap();
     let files = lcov.lines().filter_map(|line| line.strip_prefix("SF:")).map(PathBuf::from);
     assert_eq!(Vec::from_iter(files), ["a spec.toml", "halve.h"].map(|name| root.join(name)));
-    for line in ["DA:15,0", "DA:19,1000", "DA:25,250", "DA:27,750", "BRDA:21,0,1,750"] {
+    for line in ["DA:15,0", "DA:19,1000", "DA:24,250", "DA:26,750", "BRDA:20,0,1,750"] {
         assert!(lcov.lines().any(|found| found == line), "{line} is not in {lcov}");
     }
 }
 
-/// The profile is the CPU device's. Only `ladder` is left, whose hash depends on the compiler.
+/// With the CPU device's profile, whole and then of `ladder` alone.
 fn is_steered_by_a_profile(ordinary: &dyn Compiler, target: &str) {
     let on_cpu = Subject::new("cpu");
     let counted = on_cpu.compile(&HostCompiler::find().unwrap(), COVERAGE).unwrap();
@@ -151,17 +151,12 @@ fn is_steered_by_a_profile(ordinary: &dyn Compiler, target: &str) {
     let subject = Subject::new(target);
     subject.compile(ordinary, on_cpu.profile(&counters, 250)).unwrap();
     counters.functions.retain(|function| function.name == "ladder");
-    let [seldom, often] = [0, 1_000_000].map(|rest| {
-        let assembly = subject.compile(ordinary, on_cpu.profile(&counters, rest)).unwrap().assembly;
-        let is_instruction = |line: &&str| line.starts_with(['\t', ' ']) && !line.contains('.');
-        Vec::from_iter(
-            assembly
-                .unwrap()
-                .lines()
-                .filter(|line| is_instruction(line) || line.contains("bra"))
-                .map(str::to_owned),
-        )
+    let [seldom, again, often] = [0, 0, 1_000_000].map(|rest| {
+        let image = subject.compile(ordinary, on_cpu.profile(&counters, rest)).unwrap();
+        // clang gives each compile of HIP an id of its own.
+        String::from_iter(image.assembly.unwrap().lines().filter(|line| !line.contains("cuid")))
     });
+    assert_eq!(seldom, again);
     assert_ne!(seldom, often);
     counters.functions[0].hash ^= 1;
     match subject.compile(ordinary, on_cpu.profile(&counters, 1)) {

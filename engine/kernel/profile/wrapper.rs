@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::kernel::binary::Family;
 use crate::kernel::scratch::Scratch;
 use crate::kernel::{CompileError, Request};
 
@@ -71,6 +72,10 @@ impl<'a> Wrapper<'a> {
         if self.has_profile {
             inner.push(format!("-fprofile-instrument-use-path={}", file(PROFILE)));
             inner.extend(names_profile_kind.then(|| PROFILE_KIND.to_owned()));
+            if Family::of_target(&request.target) == Some(Family::Amd) {
+                // It turns off the call graph's profile, on which hiprtc 6.3 aborts the process.
+                inner.push("-no-integrated-as".to_owned());
+            }
         }
         // The ordinary compiler has given the warnings.
         request.options.push("-w".to_owned());

@@ -58,7 +58,7 @@ pub fn unprofilable(unit: &Unit, target: &str, why: &str) -> Diagnostic {
         None if unit.coverage_is_optional => {
             ("coverage::not_instrumented", "runs with no coverage")
         }
-        None => ("coverage::not_instrumented", "cannot be compiled with coverage"),
+        None => ("kernel::coverage", "cannot be compiled with coverage"),
     };
     let mut message = format!("`{}` {what} for {target}:", unit.name);
     let places = kernel::places(why);

@@ -3,6 +3,7 @@
 mod ahead;
 mod compile;
 mod complaints;
+mod instrument;
 mod job;
 mod opening;
 mod outside;

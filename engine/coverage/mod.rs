@@ -8,7 +8,9 @@ mod record;
 mod sections;
 mod totals;
 
-pub use fields::MappingError;
 pub use mapping::Mapping;
 pub use query::Unknown;
 pub use totals::{Branch, Coverage, FileCoverage};
+
+#[cfg(test)]
+mod tests;

@@ -101,6 +101,8 @@ impl Gauges {
             };
             match count {
                 Ok(count) => total = Some(total.unwrap_or(0).saturating_add(count)),
+                // It says more than that another module lacks the whole file.
+                Err(unknown @ Unknown::Line { .. }) => absent = Some(unknown),
                 Err(unknown) if unknown.is_absent() => _ = absent.get_or_insert(unknown),
                 Err(unknown) => return Err(error(&unknown.to_string()).help(unknown.help())),
             }

@@ -52,7 +52,7 @@ impl CoverageReport {
 
     fn summary(&self) -> String {
         let sources: Vec<_> = self.sources().collect();
-        let mut text: String = sources.iter().map(unreached::describe).collect();
+        let mut text = unreached::describe(&sources);
         if !text.is_empty() {
             text.insert_str(0, "\nNo spec reached:\n");
         }

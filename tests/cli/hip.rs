@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::shipped::{shipped, skips_only};
+use crate::shipped::{run_specs, shipped, skips_only};
 use crate::support::{Outcome, Project, repository};
 
 /// The library is named after its sources, so it is built again only when they change.
@@ -61,7 +61,7 @@ fn passes_the_shipped_specs(seed: u32, arguments: &[&str]) {
     let project = on_stand_in().env("STAND_IN_SEED", seed);
     // It cannot run a real hipcc's code, and like HIP 6.3 it has no generic targets.
     let fixed = ["--jobs", "8", "--set", "hipcc=no-such-hipcc"];
-    let outcome = run(&project, "specs", &[&fixed, arguments].concat());
+    let outcome = run_specs(&project, "hip", &[&fixed, arguments].concat());
     let needs_hipcc = ["square_generic_target_program", "toolchain/assembly", "toolchain/binary"];
     skips_only(
         &outcome,

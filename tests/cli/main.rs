@@ -6,6 +6,7 @@ mod built;
 mod calls;
 mod commands;
 mod compile;
+mod coverage;
 mod facilities;
 mod faults;
 mod format;

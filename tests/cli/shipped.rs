@@ -9,8 +9,24 @@ pub fn shipped(path: &str) -> String {
     repository().join(path).to_str().unwrap().to_owned()
 }
 
+/// The folders in `specs` whose verdicts depend on there being a clang. Ignored tests run them.
+const FOR_CLANG: [&str; 2] = ["pgo", "profile"];
+
+/// Runs all the other specs.
+pub fn run_specs(project: &Project, backend: &str, arguments: &[&str]) -> Outcome {
+    let entries = repository().join("specs").read_dir().unwrap().map(Result::unwrap);
+    let folders = entries.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name());
+    let mut paths: Vec<_> = (folders.filter(|name| !FOR_CLANG.iter().any(|other| name == other)))
+        .map(|name| shipped(&format!("specs/{}", name.display())))
+        .chain([shipped("specs/*.toml")])
+        .collect();
+    paths.sort();
+    let paths = paths.iter().map(String::as_str);
+    project.run_on(backend, &Vec::from_iter(paths.chain(arguments.iter().copied())))
+}
+
 fn run_all(arguments: &[&str]) -> Outcome {
-    Project::new().run(&[&[&*shipped("specs"), &shipped("examples/*.toml")], arguments].concat())
+    run_specs(&Project::new(), "cpu", &[&[&*shipped("examples/*.toml")], arguments].concat())
 }
 
 /// The specs and cases that need a GPU's runtime, by their paths in `specs`.

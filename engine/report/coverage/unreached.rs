@@ -1,4 +1,4 @@
-//! The lines and branches of one file that never ran, with their text.
+//! The lines and branches that never ran, with their text.
 
 use super::Source;
 use crate::report::one_line;
@@ -15,10 +15,18 @@ struct Entry {
 }
 
 /// Empty if all was reached.
-pub fn describe(file: &Source) -> String {
+pub fn describe(files: &[Source]) -> String {
+    let rows: Vec<_> = files.iter().flat_map(rows).collect();
+    let width = rows.iter().map(|(place, _)| place.chars().count()).max().unwrap_or(0);
+    rows.iter().map(|(place, rest)| format!("  {place:width$}  {rest}\n")).collect()
+}
+
+/// Each one's place, and what is said of it.
+fn rows(file: &Source) -> Vec<(String, String)> {
     let mut entries = runs_of_lines(file);
     entries.extend(branches(file));
     entries.sort_by_key(|entry| entry.line);
+    let others = entries.split_off(LISTED.min(entries.len())).len();
 
     let bytes = std::fs::read(file.path).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
@@ -26,19 +34,13 @@ pub fn describe(file: &Source) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     let path = one_line(&file.path.strip_prefix(here).unwrap_or(file.path).to_string_lossy());
 
-    let place = |entry: &Entry| format!("{path}:{}{}", entry.line, entry.extent);
-    let others = entries.split_off(LISTED.min(entries.len())).len();
-    let width = entries.iter().map(|entry| place(entry).chars().count()).max().unwrap_or(0);
-    let mut shown = String::new();
-    for entry in &entries {
-        let line = (entry.line as usize).checked_sub(1).and_then(|index| text.get(index));
-        let line = excerpt(line.unwrap_or(&""));
-        shown += &format!("  {:width$}  {:11}  {line}\n", place(entry), entry.verdict);
-    }
-    if others > 0 {
-        shown += &format!("  and {others} more in {path}\n");
-    }
-    shown
+    let row = |Entry { line, extent, verdict }| {
+        let source = (line as usize).checked_sub(1).and_then(|index| text.get(index));
+        let source = excerpt(source.unwrap_or(&""));
+        (format!("{path}:{line}{extent}"), format!("{verdict:11}  {source}"))
+    };
+    let more = (others > 0).then(|| (path.clone(), format!("and {others} more")));
+    entries.into_iter().map(row).chain(more).collect()
 }
 
 fn runs_of_lines(file: &Source) -> Vec<Entry> {

@@ -85,7 +85,8 @@ pub struct Worker {
     pub board: File,
     /// Whether it has yet to be given a case.
     pub is_fresh: bool,
-    /// Its `TMPDIR`, so that a compiler that is killed leaves nothing behind.
+    /// Its `TMPDIR`, so that a compiler that is killed leaves nothing behind. Under a wrapper, it
+    /// only holds the socket.
     _temporary: Option<TempDir>,
 }
 

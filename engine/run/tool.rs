@@ -38,12 +38,12 @@ pub struct Tool {
 }
 
 impl Tool {
-    /// `temporary` is the worker's own folder.
+    /// `meeting_place` is a private folder.
     pub fn start(
         &self,
         backend: BackendName,
         environment: &Environment,
-        temporary: &Path,
+        meeting_place: &Path,
         files: [&File; 3],
         interrupt: &Interrupt,
     ) -> Result<(Leader, UnixStream), Diagnostic> {
@@ -51,9 +51,9 @@ impl Tool {
             self.failure(&format!("cannot be started: {error}"))
                 .help("check the program, and that `--artifacts` and TMPDIR can be written")
         };
-        let listener = handover::listen(temporary).map_err(broken)?;
+        let listener = handover::listen(meeting_place).map_err(broken)?;
         listener.set_nonblocking(true).map_err(broken)?;
-        let mut leader = self.spawn(backend, environment, temporary).map_err(broken)?;
+        let mut leader = self.spawn(backend, environment, meeting_place).map_err(broken)?;
 
         let (mut socket, mut ended) = (None, None);
         let waited = wait_until(self.allowance, interrupt, || {
@@ -71,7 +71,7 @@ impl Tool {
             };
             return Err(self.failure(&how).help("it must run the words that follow its own"));
         };
-        let surroundings = surroundings(environment, temporary).map_err(broken)?;
+        let surroundings = surroundings(environment).map_err(broken)?;
         handover::give(&socket, files, &surroundings).map_err(broken)?;
         Ok((leader, socket))
     }
@@ -80,14 +80,14 @@ impl Tool {
         &self,
         backend: BackendName,
         environment: &Environment,
-        temporary: &Path,
+        meeting_place: &Path,
     ) -> io::Result<Leader> {
         std::fs::create_dir_all(&self.folder)?;
         let log = File::options().append(true).create_new(true).open(self.folder.join(LOG))?;
         // The lock lasts until all that inherit the log have closed it.
         _ = log.try_lock();
         let mut command = self.wrapper.command();
-        command.args(["wrapped-worker", backend.name()]).arg(temporary);
+        command.args(["wrapped-worker", backend.name()]).arg(meeting_place);
         command.current_dir(&self.folder).env("PWD", std::path::absolute(&self.folder)?);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         set_environment(&mut command, environment);
@@ -145,12 +145,12 @@ impl Tool {
     }
 }
 
-fn surroundings(environment: &Environment, temporary: &Path) -> io::Result<Surroundings> {
+/// TMPDIR is left as the tool has it, since that is where cuda-gdb meets the driver.
+fn surroundings(environment: &Environment) -> io::Result<Surroundings> {
     let ours = INJECTORS.into_iter().chain(["PWD"]).map(|it| (it.to_owned(), std::env::var_os(it)));
     // The loader has read its search path, to which the tool may have added.
     let specs = environment.iter().filter(|(name, _)| name != "LD_LIBRARY_PATH");
     let specs = specs.map(|(name, value)| (name.clone(), value.as_ref().map(Into::into)));
-    let own_folder = ("TMPDIR".to_owned(), Some(temporary.into()));
-    let environment = ours.chain([own_folder]).chain(specs).collect();
+    let environment = ours.chain(specs).collect();
     Ok(Surroundings { folder: std::env::current_dir()?.into(), environment })
 }

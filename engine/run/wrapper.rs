@@ -16,6 +16,8 @@ const DEFAULTS: &[(&[&str], &[&[&str]])] = &[
             // A worker judges each call's status itself, and makes some calls that may fail.
             &["--report-api-errors", "no"],
             &["--target-processes", "application-only"],
+            // The host's frames are all hipscen's, and would fill the end of the log.
+            &["--show-backtrace", "device"],
         ],
     ),
     (&["ncu"], &[&["--target-processes", "application-only"]]),
@@ -113,7 +115,8 @@ mod tests {
             ("valgrind --error-exitcode=0", "valgrind --error-exitcode=0"),
             (
                 "compute-sanitizer --report-api-errors=all --target-processes all",
-                "compute-sanitizer --error-exitcode 99 --report-api-errors=all --target-processes all",
+                "compute-sanitizer --error-exitcode 99 --show-backtrace device \
+                 --report-api-errors=all --target-processes all",
             ),
             ("gdb -batch --args", "gdb -return-child-result -batch --args"),
             ("rocprofv3 --sys-trace", "rocprofv3 --sys-trace --"),

@@ -210,6 +210,17 @@ fn a_signal_cancels_a_case_whose_tool_has_not_finished() {
 }
 
 #[test]
+#[ignore = "needs gdb"]
+fn gdb_runs_a_clean_case_and_shows_where_another_faults() {
+    let gdb = ["--wrapper", "gdb -nx -readnever -batch -ex run -ex 'bt 2' -ex cont --args"];
+    Project::with_spec(&saying()).run(&gdb).is("pass");
+    let project = Project::with_spec(&ending_by(0, ""));
+    let outcome = project.run(&gdb);
+    let log = kept(&project, outcome.is("fail"), "wrapper.log");
+    assert!(log.contains("SIGSEGV") && log.contains("end_by"), "{log}");
+}
+
+#[test]
 #[ignore = "needs valgrind"]
 fn valgrind_fails_a_case_that_passes_without_it() {
     let spec = "[modules.m]\nsource = 'heap.hip'\n[matrix]\nat = [0, 1]\n".to_owned()

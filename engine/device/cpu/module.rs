@@ -136,8 +136,10 @@ impl MemoryFile {
         Ok(Self(Some(file)))
     }
 
+    /// It has this process's number, since a debugger opens it too, and has its own `self`.
     fn path(&self) -> String {
-        format!("/proc/self/fd/{}", self.0.as_ref().map_or(-1, File::as_raw_fd))
+        let process = std::fs::read_link("/proc/self").unwrap_or_else(|_| "self".into());
+        format!("/proc/{}/fd/{}", process.display(), self.0.as_ref().map_or(-1, File::as_raw_fd))
     }
 }
 

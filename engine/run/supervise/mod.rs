@@ -12,6 +12,7 @@ use super::capture::Output;
 use super::process::{MAX_OUTPUT_BYTES, Silence, Worker};
 use super::protocol::{Briefing, Ending, Job, Message, Request, Stage};
 use super::sites::allows;
+use super::timeline::now;
 use super::{CaseResult, Status, board, texts};
 use crate::check::judge_text;
 use crate::coverage::Coverage;
@@ -43,7 +44,7 @@ pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Optio
         watch.result.diagnostics.push(error.help("check the machine's free memory"));
         false
     });
-    watch.enter(Stage::new("", None));
+    watch.end_stage(now());
     if let Some(coverage) = watch.coverage {
         result.coverage.get_or_insert_default().merge(&coverage);
     }
@@ -159,10 +160,13 @@ impl Watch<'_> {
     }
 
     fn enter(&mut self, stage: Stage) {
-        let until = stage.since;
-        let last = std::mem::replace(&mut self.stage, stage);
+        self.end_stage(stage.since);
+        self.stage = stage;
+    }
+
+    fn end_stage(&mut self, at: Duration) {
         if self.is_traced {
-            self.result.timeline.add_stage(last, until);
+            self.result.timeline.add_stage(self.stage.clone(), at);
         }
     }
 
@@ -173,6 +177,8 @@ impl Watch<'_> {
     ) -> Result<Ending, Silence> {
         loop {
             match worker.listen(deadline)? {
+                Message::Stage(Stage { doing, span, .. })
+                    if doing == self.stage.doing && span == self.stage.span => {}
                 Message::Stage(stage) => self.enter(stage),
                 Message::Rounds(rounds) => self.result.rounds = rounds,
                 Message::Outline(outline) => self.result.outline = Some(outline),

@@ -212,28 +212,29 @@ fn a_signal_cancels_a_case_whose_tool_has_not_finished() {
 #[test]
 #[ignore = "needs gdb"]
 fn gdb_runs_a_clean_case_and_shows_where_another_faults() {
-    let gdb = ["--wrapper", "gdb -nx -readnever -batch -ex run -ex 'bt 2' -ex cont --args"];
+    let gdb = ["--wrapper", "gdb -nx -readnever -batch -ex run -ex 'thread apply all bt 2' --args"];
     Project::with_spec(&saying()).run(&gdb).is("pass");
     let project = Project::with_spec(&ending_by(0, ""));
     let outcome = project.run(&gdb);
-    let log = kept(&project, outcome.is("fail"), "wrapper.log");
-    assert!(log.contains("SIGSEGV") && log.contains("end_by"), "{log}");
+    let log = kept(&project, outcome.is("crash"), "wrapper.log");
+    assert!(log.contains("SIGSEGV") && log.contains("in hipscen_entry_0"), "{log}");
 }
 
 #[test]
 #[ignore = "needs valgrind"]
 fn valgrind_fails_a_case_that_passes_without_it() {
     let spec = "[modules.m]\nsource = 'heap.hip'\n[matrix]\nat = [0, 1]\n".to_owned()
-        + &launch("peek", "'at'")
-        + "[[expect]]\noutput = 'both'\nin_order = ['peeked']\nabsent = ['==']";
+        + &launch("poke", "'at'")
+        + "[[expect]]\noutput = 'both'\nin_order = ['poked']\nabsent = ['==']";
     let project = Project::with_spec(&spec);
     project.write(
         "heap.hip",
         r#"#include <cstdio>
         #include <cstdlib>
-        __global__ void peek(int at) {
+        __global__ void poke(int at) {
           volatile int *heap = static_cast<int *>(calloc(1, sizeof(int)));
-          printf("peeked %d\n", heap[at] & 0);
+          heap[at] = 1;
+          printf("poked\n");
         }"#,
     );
     project.run(&[]).is("pass");

@@ -121,7 +121,7 @@ impl Row<'_> {
         let mut name = match self.track {
             Track::Worker => format!("worker {}", self.worker),
             Track::Host { .. } => "host".to_owned(),
-            Track::Stream { name, .. } => format!("stream {name}"),
+            Track::Stream { name, .. } => name.clone(),
         };
         if self.lane > 0 {
             name += &format!(", lane {}", self.lane + 1);
@@ -146,7 +146,8 @@ impl Events<'_> {
     }
 
     fn name_rows(&mut self, threads: &BTreeMap<Row, usize>) -> io::Result<()> {
-        let label = |kind, name: String| json!({"ph": "M", "name": kind, "args": {"name": name}});
+        // Perfetto puts a number of its own after each name.
+        let label = |kind, name: String| json!({"ph": "M", "name": kind, "args": {"name": format!("[{name}]")}});
         let devices: BTreeMap<_, _> =
             threads.keys().map(|row| (row.process(), row.device())).collect();
         for (process, device) in devices {

@@ -11,7 +11,7 @@ mod store;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
@@ -102,7 +102,9 @@ impl Cache {
             files.push((path, stamp));
         }
         // hipscen too keeps its version when it is rebuilt.
-        let hipscen = (env!("CARGO_PKG_VERSION"), Stamp::of(Path::new("/proc/self/exe")));
+        // Under valgrind, the link leads to hipscen only when it is opened.
+        let program = std::fs::File::open("/proc/self/exe").and_then(|file| file.metadata()).ok();
+        let hipscen = (env!("CARGO_PKG_VERSION"), program.as_ref().map(Stamp::from));
         let profile = request.profiling.profile_hash();
         let parts = (hipscen, files, compiler.settings(), request, profile, search);
         Some(blake3::hash(&rmp_serde::to_vec(&parts).ok()?))

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Tries hipscen on this machine's GPUs: the shipped specs pass, compiled here and built ahead,
-# branches overlap, properties are the vendor's, and errors made on purpose are caught.
+# Tries hipscen on this machine's GPUs: the shipped specs pass, compiled here, built ahead and as
+# graphs; branches overlap; counts are exact; properties are the vendor's; and errors made on
+# purpose are caught.
 # Exits with 0 only if all of that held.
 #
 #   tests/gpu.sh [BINARY] [BACKEND]    by default, a release build and `gpu`
@@ -24,7 +25,11 @@ scratch=$(mktemp -d) || exit 2
 trap 'rm -rf "$scratch"' EXIT
 failures=0
 
-suite=(specs examples/*.toml)
+# Whether those that count can run depends on clang, so they are tried on their own.
+suite=(specs/*.toml examples/*.toml)
+for folder in specs/*/; do
+  [[ $folder == specs/profile/ || $folder == specs/pgo/ ]] || suite+=("$folder")
+done
 python3 -c "import numpy" 2>/dev/null && suite+=(examples/numpy)
 
 # Runs specs, and sets `code`, `report` and `statuses` (those of the cases, in order).
@@ -149,14 +154,45 @@ check_built() {
   claim "with no compiler, the built suite runs: $(summary)" passed_as "$1"
 }
 
+check_counts() {
+  local counting=(specs/profile/exact_counts.toml specs/profile/one_of_many.toml --devices 3)
+  run "${counting[@]}"
+  [[ $statuses == *skip* && -n ${HIPSCEN_BUILT:-} ]] && run "${counting[@]}" --built "$built"
+  if [[ $statuses == *skip* ]]; then
+    echo "untried coverage: it needs clang, or a suite built with it"
+  else
+    claim "counts are exact, and one device of three has a profile" passed
+  fi
+}
+
+check_sanitizer() {
+  if [[ $all_devices != *backend:cuda* ]] || ! command -v compute-sanitizer >/dev/null; then
+    echo "untried wrapper: it needs CUDA and compute-sanitizer"
+    return
+  fi
+  local wrapped=(--wrapper compute-sanitizer --no-guards --artifacts "$scratch/artifacts")
+  run tests/gpu/reads_past_end.toml
+  claim "a read past the end passes unseen" passed_as pass
+  run tests/gpu/reads_past_end.toml "${wrapped[@]}"
+  claim "under compute-sanitizer it fails" went_red fail 'Invalid __global__ read'
+  run specs/square.toml "${wrapped[@]}"
+  claim "under compute-sanitizer a sound spec passes" passed
+}
+
 "$binary" devices --backend "$backend" || exit
 all_devices=$(describe)
 
 run "${suite[@]}"
 claim "specs and examples: $(summary)" passed
-check_built "$statuses"
+on_streams=$statuses
+check_built "$on_streams"
+run "${suite[@]}" --mode graph
+claim "as graphs they end the same: $(summary)" passed_as "$on_streams"
 run "${suite[@]}" --devices 2
 claim "specs and examples on two devices: $(summary)" passed
+on_streams=$statuses
+run "${suite[@]}" --devices 2 --mode graph
+claim "as graphs they end the same: $(summary)" passed_as "$on_streams"
 run specs/peers/handshake.toml --devices 2
 claim "kernels on two devices are in flight together" passed
 
@@ -166,7 +202,9 @@ run specs/toolchain/no_binary.toml
 claim "a bundle for another architecture gives no_binary" passed_as "pass pass"
 
 check_overlap
+check_counts
 check_properties
+check_sanitizer
 
 run tests/gpu/missing_wait.toml
 claim "a missing wait is a mismatch" went_red "pass fail fail" hipscen::expect::mismatch

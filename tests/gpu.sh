@@ -171,7 +171,7 @@ check_sanitizer() {
     return
   fi
   local wrapped=(--wrapper compute-sanitizer --no-guards --artifacts "$scratch/artifacts")
-  run tests/gpu/reads_past_end.toml
+  run tests/gpu/reads_past_end.toml --no-guards
   claim "a read past the end passes unseen" passed_as pass
   run tests/gpu/reads_past_end.toml "${wrapped[@]}"
   claim "under compute-sanitizer it fails" went_red fail 'Invalid __global__ read'

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 /// A comment, a string, a word, or any other character.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|\w+|\S"#)
         .expect("the pattern is valid")
 });

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use object::{Architecture, BinaryFormat, Endianness, Object, ObjectSection, SectionKind};
 
 use super::bytes::{Cursor, digest, pad_to_word, push_leb128, push_words};
+use super::macros;
 use crate::kernel::CompileError;
 
 const FILES: &str = "__llvm_covmap";
@@ -59,6 +60,24 @@ impl Mapping {
         };
         let functions = read_functions(section(FUNCTIONS).ok()?)?;
         Self::new(files, functions, read_names(section(NAMES).ok()?)?)
+    }
+
+    /// Its files must still be where the compiler read them.
+    pub fn mend_macros(&mut self) -> Result<(), CompileError> {
+        // Other bytes would change length as text, and move the columns.
+        let ascii = |byte: u8| if byte.is_ascii() { char::from(byte) } else { '_' };
+        let text_of = |index: u64| {
+            let bytes = std::fs::read(self.files.get(usize::try_from(index).ok()?)?).ok()?;
+            Some(bytes.into_iter().map(ascii).collect())
+        };
+        for function in &mut self.functions {
+            function.regions = macros::mend(&function.regions, text_of).ok_or_else(|| {
+                CompileError::Unprofilable(
+                    "its mapping is in a form that hipscen does not know".into(),
+                )
+            })?;
+        }
+        Ok(())
     }
 
     pub fn rename(&mut self, new_name: impl Fn(&Path) -> PathBuf) {

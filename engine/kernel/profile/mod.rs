@@ -8,6 +8,7 @@ mod clang;
 mod fit;
 mod indexed;
 mod layout;
+mod macros;
 mod mapping;
 mod nvptx;
 mod records;
@@ -68,6 +69,7 @@ impl<'a> Profiler<'a> {
                     "its kernels were given no counters".into(),
                 ));
             }
+            mapping.mend_macros()?;
             mapping.rename(|file| wrapper.real_path(file));
             image.counters = Some(Counters { reader, functions, len, object: mapping.to_elf()? });
         }

@@ -143,6 +143,22 @@ fn maps_only_the_users_code(ordinary: &dyn Compiler, target: &str) {
     }
 }
 
+fn counts_a_body_that_is_one_macro(ordinary: &dyn Compiler, target: &str) {
+    let mut subject = Subject::new(target);
+    let text = "#define PAIR(a, b) a + b\n__global__ void k(int *p) {\n  if (*p)\n    \
+                assert(p[1] + ')' >\n      p[2]);\n  else\n    p[0] = PAIR(1, 2);\n}\n";
+    subject.request = Request {
+        target: target.to_owned(),
+        ..testing::request(subject.folder.path().join("k.hip"), text, &["k"])
+    };
+    fs::write(&subject.request.source.path, text).unwrap();
+    let counters = subject.compile(ordinary, COVERAGE).unwrap().counters.unwrap();
+    fs::write(subject.folder.path().join("m.o"), &counters.object).unwrap();
+    subject.profile(&counters, 250);
+    let lcov = subject.llvm("cov", "export --format=lcov --instr-profile=p.profdata m.o");
+    assert!(lcov.contains("DA:3,1000\nDA:4,250\nDA:5,250\nDA:6,750\nDA:7,750\n"), "{lcov}");
+}
+
 /// With the CPU device's profile, whole and then of `ladder` alone.
 fn is_steered_by_a_profile(ordinary: &dyn Compiler, target: &str) {
     let on_cpu = Subject::new("cpu");
@@ -169,6 +185,7 @@ fn is_steered_by_a_profile(ordinary: &dyn Compiler, target: &str) {
 
 fn is_profiled(ordinary: &dyn Compiler, target: &str) {
     maps_only_the_users_code(ordinary, target);
+    counts_a_body_that_is_one_macro(ordinary, target);
     is_steered_by_a_profile(ordinary, target);
 }
 

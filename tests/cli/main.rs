@@ -18,6 +18,7 @@ mod modules;
 mod mutations;
 mod offload;
 mod order;
+mod pgo;
 mod programs;
 mod shipped;
 mod steps;

@@ -9,8 +9,8 @@ extern "C" __device__ unsigned long long hipscen_counters[], hipscen_counter_cou
 extern "C" {
 // With it the section exists even if no function has counters, and so the linker marks its ends.
 __attribute__((used, section("__llvm_prf_cnts"))) __device__ unsigned long long hipscen_spare;
-extern __attribute__((visibility("hidden"))) __device__ unsigned long long
-    __start___llvm_prf_cnts[],
+extern
+    __attribute__((visibility("hidden"))) __device__ unsigned long long __start___llvm_prf_cnts[],
     __stop___llvm_prf_cnts[];
 }
 #define HIPSCEN_COUNTERS __start___llvm_prf_cnts

@@ -1,7 +1,9 @@
 //! printf on a real GPU.
 
 use super::{Loaded, any_driver, in_own_process, stdout_of};
-use crate::device::{Backend, Device, Error, ErrorKind, Limit, MemoryKind};
+use crate::device::{
+    Backend, Device, Error, ErrorKind, GraphNode, Launch, Limit, MemoryKind, StreamKind, Work,
+};
 
 /// Has each thread print `lines` lines that start with `>`, with a text of `length` if not zero.
 fn chatter(loaded: &Loaded, [grid, block, lines, length]: [u32; 4]) -> Result<(), Error> {
@@ -97,4 +99,30 @@ fn needs_gpu_a_limit_on_the_buffer_is_what_output_is_held_to() {
         assert_eq!(verdict.err().map(|error| error.kind), expected);
     }));
     assert!(printed(&stdout) > 250);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn needs_gpu_every_replay_of_a_graph_counts_against_the_buffer() {
+    let stdout = stdout_of(in_own_process(&[("HIPSCEN_PRINTF_BUFFER", "1MiB")], || {
+        let driver = any_driver();
+        let Loaded { function, module, gpu } = &Loaded::new(&driver, "chatter");
+        let stream = gpu.stream(StreamKind::NonBlocking).unwrap();
+        let launch = Launch { grid: [1; 3], block: [250, 1, 1], arguments: &[1, 0], tag: 0 };
+        let node = GraphNode { device: gpu, work: Work::Launch(function, launch), after: vec![] };
+        // SAFETY: these are the kernel's arguments.
+        let graph = unsafe { gpu.graph(&[node]) }.unwrap();
+        let verdict_after = |replays| {
+            // SAFETY: the graph names no memory, and is waited for.
+            (0..replays).for_each(|_| unsafe { gpu.replay(&graph, &stream) }.unwrap());
+            gpu.synchronize().unwrap();
+            gpu.confirm_output(module).err().map(|error| error.kind)
+        };
+        assert_eq!(verdict_after(3), None);
+        driver.flush_output();
+        println!("# confirmed");
+        let expected = (driver.runtime().backend == "cuda").then_some(ErrorKind::OutputLost);
+        assert_eq!(verdict_after(20), expected);
+    }));
+    assert_eq!(printed(stdout.split_once("# confirmed").unwrap().0), 750);
 }

@@ -1,5 +1,27 @@
 //! What every backend that has the facility must do, tried on the CPU device and on a GPU.
 
+/// Makes two tests of each of these functions, which take a backend.
+macro_rules! on_cpu_and_gpu {
+    ($($name:ident),*) => {$(
+        mod $name {
+            #[test]
+            fn on_the_cpu() {
+                super::$name(&crate::device::Cpu::new());
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn needs_gpu() {
+                super::$name(&crate::device::tests::gpu());
+            }
+        }
+    )*};
+}
+
+mod graphs;
+mod rig;
+mod timers;
+
 use super::{
     Address, Backend, Cpu, Device, Driver, ErrorKind, Limit, MemoryKind, PROPERTY_NAMES, Place,
     Rows, SETTING_NAMES, StreamKind, Transfer,

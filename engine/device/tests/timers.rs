@@ -1,0 +1,73 @@
+//! Events that take the time.
+
+use std::time::{Duration, Instant};
+
+use super::rig::{Rig, load, store};
+use crate::device::{Address, Backend, Device, StreamKind, Work};
+
+const HELD: Duration = Duration::from_millis(30);
+
+/// Lets a `meet` kernel go, a while after it has arrived.
+fn release_later([arrived, gate]: [Address; 2]) {
+    while load(arrived) == 0 {
+        std::thread::yield_now();
+    }
+    std::thread::sleep(HELD);
+    store(gate, 1);
+}
+
+/// The timers were on either side of a held kernel, and queued after `began`.
+#[track_caller]
+fn assert_span<D: Device>(device: &D, [from, to]: &[D::Event; 2], began: Instant) {
+    device.synchronize_event(to).unwrap();
+    // The device's clock is not the host's.
+    let bounds = 0.9 * HELD.as_secs_f64()..1.1 * began.elapsed().as_secs_f64();
+    let seconds = device.seconds_between(from, to).unwrap();
+    assert!(bounds.contains(&seconds), "{seconds} is not in {bounds:?}");
+    assert_eq!(device.seconds_between(to, from), Ok(-seconds));
+}
+
+fn timers_span_work_on_different_streams(backend: &impl Backend) {
+    let rig = Rig::new(backend, 0);
+    let (device, flags) = (&rig.device, rig.words());
+    let timers = [(); 2].map(|()| device.timer().unwrap());
+    let (event, other) = (device.event().unwrap(), device.stream(StreamKind::NonBlocking).unwrap());
+    let began = Instant::now();
+    device.record(&timers[0], &rig.stream).unwrap();
+    rig.launch("meet", &flags, &rig.stream);
+    device.record(&event, &rig.stream).unwrap();
+    device.stream_wait(&other, &event).unwrap();
+    device.record(&timers[1], &other).unwrap();
+    let too_early = device.seconds_between(&timers[0], &timers[1]);
+    release_later(flags);
+    assert_span(device, &timers, began);
+    assert!(too_early.is_err());
+    assert!(device.seconds_between(&timers[0], &event).is_err());
+}
+
+fn timers_in_a_graph_stand_for_its_latest_replay(backend: &impl Backend) {
+    let rig = Rig::new(backend, 0);
+    let (device, flags) = (&rig.device, rig.words());
+    let timers = [(); 2].map(|()| device.timer().unwrap());
+    let nodes = [
+        rig.node(Work::Record(&timers[0]), &[]),
+        rig.kernel("meet", &flags, &[0]),
+        rig.node(Work::Record(&timers[1]), &[1]),
+    ];
+    let graph = rig.graph(&nodes).unwrap();
+    for _ in 0..3 {
+        flags.into_iter().for_each(|flag| store(flag, 0));
+        let began = Instant::now();
+        rig.replay(&graph);
+        let is_reached_early = device.is_reached(&timers[1]);
+        release_later(flags);
+        assert_span(device, &timers, began);
+        assert_eq!(is_reached_early, Ok(false));
+        rig.wait();
+    }
+}
+
+on_cpu_and_gpu!(
+    timers_span_work_on_different_streams,
+    timers_in_a_graph_stand_for_its_latest_replay
+);

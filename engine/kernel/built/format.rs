@@ -67,7 +67,7 @@ pub struct Compiled {
     pub prints: bool,
     pub messages: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub counters: Option<Counters>,
+    pub counters: Option<Box<Counters>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -149,7 +149,7 @@ impl Built {
             has_writable_variables: image.has_writable_variables,
             prints: image.prints,
             messages: image.messages.clone(),
-            counters: counters.transpose()?,
+            counters: counters.transpose()?.map(Box::new),
         })
     }
 }

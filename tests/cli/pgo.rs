@@ -1,6 +1,7 @@
 //! Modules compiled with counters, and then with the profile that those gave.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::shipped::shipped;
@@ -30,6 +31,15 @@ fn edit(project: &Project, file: &str, from: &str, to: &str) {
 #[track_caller]
 fn refuses_the_profile(outcome: &Outcome, why: &str) {
     outcome.is("invalid").says("kernel::profile", why);
+}
+
+#[test]
+fn a_clang_that_is_too_old_is_a_skip_that_names_the_package() {
+    let project = copy();
+    let clang = project.write("clang++", "#!/bin/sh\necho 9.0.1\n").path("clang++");
+    fs::set_permissions(&clang, fs::Permissions::from_mode(0o755)).unwrap();
+    let outcome = project.env("HIPSCEN_CLANG", clang.display()).run(&[INSTRUMENT]);
+    outcome.is("skip").says("skip::tool", "is 9: install the package clang-22");
 }
 
 #[test]

@@ -11,6 +11,10 @@ use crate::kernel::host::toolchain::{self, Toolchain};
 use crate::kernel::{CompileError, Compiler, Image, Offline, Request};
 
 const VARIABLE: &str = "HIPSCEN_CLANG";
+/// The first whose coverage mapping is read.
+const OLDEST_FOR_HOST: u32 = 12;
+/// The first with all the built-ins that stand in for NVIDIA's headers.
+const OLDEST_FOR_NVPTX: u32 = 19;
 
 /// Why there is no clang.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +25,10 @@ pub enum NoClang {
         "coverage and profiles need clang++, which is not on PATH: install the package clang-22"
     )]
     Absent,
+    #[error(
+        "coverage and profiles need clang {oldest} or later here, and {program} is {found}: install the package clang-22"
+    )]
+    Old { program: PathBuf, found: u32, oldest: u32 },
 }
 
 pub enum Clang {
@@ -39,11 +47,17 @@ impl Clang {
             Some(Family::Amd) => return Ok(Arc::new(Self::Ordinary)),
             Some(Family::Nvidia) => NVPTX.get_or_init(|| {
                 let named = env::var_os("HIPSCEN_NVCC").and_then(|name| Toolchain::named(&name));
-                Ok(Arc::new(Self::Nvptx(Offline::bare_nvidia(find(named)?))))
+                Ok(Arc::new(Self::Nvptx(Offline::bare_nvidia(recent(
+                    find(named)?,
+                    OLDEST_FOR_NVPTX,
+                )?))))
             }),
             None => HOST.get_or_init(|| {
                 let configured = Toolchain::find(|name| env::var_os(name)).ok();
-                Ok(Arc::new(Self::Host(HostCompiler::with(find(configured)?))))
+                Ok(Arc::new(Self::Host(HostCompiler::with(recent(
+                    find(configured)?,
+                    OLDEST_FOR_HOST,
+                )?))))
             }),
         };
         found.clone()
@@ -70,6 +84,18 @@ impl Clang {
         let (image, headers) = self.own().unwrap_or(ordinary).compile(request)?;
         let layout = request.profiling.coverage.then(|| layout::of_linked(&image.bytes));
         Ok((image, headers, layout.transpose()?))
+    }
+}
+
+/// One that does not tell its version gets to try.
+fn recent(clang: Toolchain, oldest: u32) -> Result<Toolchain, NoClang> {
+    let said = clang.command().arg("-dumpversion").output().map(|output| output.stdout);
+    let said = String::from_utf8_lossy(said.as_deref().unwrap_or_default());
+    match said.split('.').next().and_then(|major| major.trim().parse().ok()) {
+        Some(found) if found < oldest => {
+            Err(NoClang::Old { program: clang.program, found, oldest })
+        }
+        _ => Ok(clang),
     }
 }
 

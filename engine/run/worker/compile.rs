@@ -124,7 +124,7 @@ impl<B: Backend> Bench<'_, B> {
             }
             let clang = Clang::for_target(&request.target).map_err(|error| {
                 let help = "or name a clang++ in HIPSCEN_CLANG";
-                missing(&error.to_string(), help, error != NoClang::Absent)
+                missing(&error.to_string(), help, matches!(error, NoClang::Misnamed(_)))
             })?;
             Ok(compile(&Profiler::new(ordinary, clang)))
         };

@@ -154,8 +154,8 @@ fn errors_point_at_their_cause() {
         ("1e39f", "expr::number", "1e39f", "inf"),
         ("18446744073709551616", "expr::number", "18446744073709551616", "float"),
         ("seconds('a')", "expr::not_constant", "seconds('a')", "expectation"),
-        ("entered('f')", "spec::unsupported", "entered", "remove"),
-        ("hits('a.hip', 1)", "spec::unsupported", "hits", "remove"),
+        ("entered('f')", "expr::not_constant", "entered('f')", "expectation"),
+        ("hits('a.hip', 1)", "expr::not_constant", "hits('a.hip', 1)", "expectation"),
     ] {
         let error = world.eval(source).unwrap_err();
         assert_eq!(error.code, format!("hipscen::{code}"), "{source}");

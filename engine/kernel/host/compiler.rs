@@ -67,6 +67,7 @@ const BUILT_IN: &[(&str, &str)] = embedded![
     "include/hipscen/atomics.h",
     "include/hipscen/language.h",
     "include/hipscen/maths.h",
+    "include/hipscen/ordering.h",
     "include/hipscen/output.h",
     "include/hipscen/threads.h",
     "include/hipscen/unsupported.h",

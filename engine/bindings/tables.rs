@@ -44,7 +44,8 @@ static HIP: Table = Table {
         hipEventElapsedTime hipGraphCreate hipGraphDestroy hipGraphInstantiateWithFlags
         hipGraphAddKernelNode hipGraphAddMemcpyNode hipGraphAddMemcpyNode1D hipGraphAddMemsetNode
         hipGraphAddEventRecordNode hipGraphAddEmptyNode
-        hipGraphUpload hipGraphLaunch hipGraphExecDestroy",
+        hipGraphUpload hipGraphLaunch hipGraphExecDestroy
+        hipModuleGetGlobal hipModuleLaunchCooperativeKernel",
     constants: "
         hipErrorInvalidValue hipErrorOutOfMemory hipErrorInvalidConfiguration
         hipErrorInvalidDevicePointer hipErrorInsufficientDriver hipErrorNoDevice
@@ -66,6 +67,7 @@ static HIP: Table = Table {
         hipDeviceAttributeCooperativeMultiDeviceLaunch hipDeviceAttributePageableMemoryAccess
         hipDeviceAttributeConcurrentManagedAccess hipDeviceAttributePciDomainID
         hipDeviceAttributePciBusId hipDeviceAttributePciDeviceId hipDeviceAttributeIsMultiGpuBoard
+        hipErrorCooperativeLaunchTooLarge hipErrorNotFound
         hipErrorDeinitialized hipErrorInvalidSource hipErrorInvalidPitchValue
         hipLimitStackSize hipLimitPrintfFifoSize hipLimitMallocHeapSize
         hipFuncCachePreferNone hipFuncCachePreferShared hipFuncCachePreferL1 hipFuncCachePreferEqual
@@ -100,7 +102,8 @@ static CUDA: Table = Table {
         cuEventElapsedTime cuGraphCreate cuGraphDestroy cuGraphInstantiateWithFlags
         cuGraphAddKernelNode cuGraphAddMemcpyNode cuGraphAddMemsetNode
         cuGraphAddEventRecordNode cuGraphAddEmptyNode
-        cuGraphUpload cuGraphLaunch cuGraphExecDestroy",
+        cuGraphUpload cuGraphLaunch cuGraphExecDestroy
+        cuLaunchCooperativeKernel cuFuncGetAttribute cuFuncSetAttribute",
     constants: "
         CUDA_ERROR_INVALID_VALUE CUDA_ERROR_OUT_OF_MEMORY CUDA_ERROR_STUB_LIBRARY
         CUDA_ERROR_NO_DEVICE CUDA_ERROR_INVALID_IMAGE CUDA_ERROR_NO_BINARY_FOR_GPU
@@ -126,6 +129,7 @@ static CUDA: Table = Table {
         CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS
         CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID CU_DEVICE_ATTRIBUTE_PCI_BUS_ID
         CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD
+        CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
         CUDA_ERROR_DEINITIALIZED CUDA_ERROR_INVALID_SOURCE CUDA_ERROR_NOT_FOUND
         CU_LIMIT_STACK_SIZE CU_LIMIT_MALLOC_HEAP_SIZE
         CU_FUNC_CACHE_PREFER_NONE CU_FUNC_CACHE_PREFER_SHARED CU_FUNC_CACHE_PREFER_L1

@@ -4,7 +4,7 @@ use super::{
     Call, CallArgument, DeviceFacts, Error, GraphError, GraphNode, Properties, RuntimeFacts, exit,
     facts,
 };
-use crate::kernel::{Compiler, Image, Kernel};
+use crate::kernel::{Compiler, Image, Kernel, Variable};
 
 const NO_TIMERS: &str = "this backend has no events that take the time";
 const NO_GRAPHS: &str = "this backend has no graphs";
@@ -84,6 +84,24 @@ pub trait Device: Send + Sync + Sized {
     fn load(&self, image: &Image) -> Result<Self::Module, Error>;
 
     fn function(&self, module: &Self::Module, kernel: &Kernel) -> Result<Self::Function, Error>;
+
+    /// Where the variable is, and how many bytes it has. It is this device's memory.
+    fn variable(
+        &self,
+        _module: &Self::Module,
+        _variable: &Variable,
+    ) -> Result<(Address, usize), Error> {
+        Err(Error::lacking("this backend cannot reach a module's variables"))
+    }
+
+    /// Tells a sanitizer of a buffer, once it has its initial values.
+    fn name_memory(&self, _extent: &Extent) {}
+
+    /// Tells a sanitizer of poison: `count` runs of `width` bytes, `stride` apart.
+    fn mark_unwritten(&self, _address: Address, _width: usize, _stride: usize, _count: usize) {}
+
+    /// Tells a sanitizer of what the host itself has written to pinned or managed memory.
+    fn mark_written(&self, _address: Address, _bytes: usize) {}
 
     /// Fails if anything that the module's kernels printed may have been dropped.
     /// The device is idle.
@@ -286,8 +304,30 @@ pub struct Rows {
 pub struct Launch<'a> {
     pub grid: [u32; 3],
     pub block: [u32; 3],
-    /// One word for each parameter, with the value in its low bytes.
+    /// Dynamic shared memory for each block.
+    pub shared_bytes: u32,
+    /// Whether all its blocks must run at once, so that they can wait for each other.
+    pub cooperative: bool,
+    /// For each parameter its [`words`](crate::kernel::ParameterKind::words), with the value in the
+    /// low bytes.
     pub arguments: &'a [u64],
     /// Comes back in [`Error::tag`] where the backend can tell which launch failed.
     pub tag: usize,
+}
+
+impl<'a> Launch<'a> {
+    /// One thread, with no shared memory.
+    pub fn single(arguments: &'a [u64], tag: usize) -> Self {
+        Self { grid: [1; 3], block: [1; 3], shared_bytes: 0, cooperative: false, arguments, tag }
+    }
+}
+
+/// A buffer proper, within its guards.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent<'a> {
+    pub label: &'a str,
+    pub address: Address,
+    /// The bytes of one element.
+    pub stride: usize,
+    pub len: usize,
 }

@@ -13,7 +13,7 @@ mod offload;
 mod tests;
 
 pub use backend::{
-    Address, Backend, Device, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,
+    Address, Backend, Device, Extent, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,
 };
 pub use call::{Call, CallArgument};
 pub use cpu::Cpu;

@@ -13,6 +13,8 @@ pub struct Image {
     pub bytes: Vec<u8>,
     /// One for each of the request's kernels, in its order.
     pub kernels: Vec<Kernel>,
+    /// Likewise.
+    pub variables: Vec<Variable>,
     /// Whether a kernel could write a variable of the module. If in doubt, it could.
     pub has_writable_variables: bool,
     /// Whether a kernel could call `printf`.
@@ -59,6 +61,22 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
 }
 
+/// A variable of a module, which the host can reach.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variable {
+    /// As the spec names it: `stats::weights`.
+    pub name: String,
+    /// What the loader looks up.
+    pub symbol: String,
+    /// Whether the symbol only holds its address, as a `static` one needs.
+    pub is_indirect: bool,
+    /// `None` in a built binary, where only the loader knows.
+    pub bytes: Option<usize>,
+    /// What it is made of, through any arrays, if that is a scalar.
+    pub element: Option<ElementType>,
+    pub read_only: bool,
+}
+
 /// One parameter of a kernel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
@@ -77,12 +95,26 @@ pub enum ParameterKind {
         /// Whether it points to `const`.
         read_only: bool,
     },
-    /// A struct, vector or other class passed by value.
-    Aggregate,
+    /// A struct, vector or other class passed by value. One whose size is 0 cannot be passed: it is
+    /// a reference, or from a suite that was built before sizes were kept.
+    Aggregate {
+        size: usize,
+        align: usize,
+    },
     /// A built binary gives no type for it, only its size in bytes.
     Untyped {
         size: usize,
         /// `None` where the binary does not tell a pointer from a value of the same size.
         pointer: Option<bool>,
     },
+}
+
+impl ParameterKind {
+    /// How many words it takes among a launch's arguments.
+    pub fn words(self) -> usize {
+        match self {
+            Self::Aggregate { size, .. } | Self::Untyped { size, .. } => size.div_ceil(8).max(1),
+            Self::Scalar(_) | Self::Pointer { .. } => 1,
+        }
+    }
 }

@@ -22,7 +22,7 @@ mod verdict;
 
 pub use built::{Built, BuiltError, BuiltKey};
 pub use cache::Cache;
-pub use image::{CountedFunction, Counters, Image, Kernel, Parameter, ParameterKind};
+pub use image::{CountedFunction, Counters, Image, Kernel, Parameter, ParameterKind, Variable};
 pub use messages::{ErrorPlace, places};
 pub use names::kernel_names;
 pub use offline::{NoCompiler, Offline};

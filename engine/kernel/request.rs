@@ -33,6 +33,10 @@ pub struct Request {
     pub options: Vec<String>,
     /// Distinct kernels as C++ names them: `ops::square<float>`, or `scale(float*, int)`.
     pub kernels: Vec<String>,
+    /// Distinct `__device__` and `__constant__` variables, as C++ names them.
+    pub variables: Vec<String>,
+    /// Globs of the headers to treat as empty, by their names in `#include`.
+    pub skip_includes: Vec<String>,
     /// The device's whole target: `gfx942:sramecc+:xnack-`, `sm_90`, `cpu`.
     pub target: String,
     /// Whether the image should come with its generated code as text.
@@ -61,6 +65,13 @@ impl Profiling {
     }
 }
 
+impl Request {
+    /// The kernels are numbered first, and then the variables.
+    pub fn probe_count(&self) -> usize {
+        self.kernels.len() + self.variables.len()
+    }
+}
+
 /// Why there is no image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum CompileError {
@@ -68,6 +79,7 @@ pub enum CompileError {
     #[error("{messages}")]
     Rejected { messages: String },
     /// The source is fine, but these entries of `Request::kernels` name no one kernel in it.
+    /// An index past the kernels is a variable's.
     #[error("{messages}")]
     UnknownKernels { indices: Vec<usize>, messages: String },
     /// A header is missing, or an option is refused: the module's mistake, but not its source's.

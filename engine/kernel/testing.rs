@@ -15,6 +15,8 @@ pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request 
         kernels: kernels.iter().map(|&name| name.to_owned()).collect(),
         target: "cpu".to_owned(),
         assembly: false,
+        variables: Vec::new(),
+        skip_includes: Vec::new(),
         profiling: Default::default(),
     }
 }

@@ -53,7 +53,13 @@ pub fn judged<T>(
         });
     }
     let source = Source { text: String::new(), ..request.source.clone() };
-    let empty = Request { source, kernels: Vec::new(), assembly: false, ..request.clone() };
+    let empty = Request {
+        source,
+        kernels: Vec::new(),
+        variables: Vec::new(),
+        assembly: false,
+        ..request.clone()
+    };
     let Err(error) = attempt(&empty) else { return Err(signature::rejection(messages)) };
     let bare = Request { options: Vec::new(), defines: Vec::new(), ..empty.clone() };
     if bare != empty && attempt(&bare).is_ok() {

@@ -57,7 +57,9 @@ fn argument(
     must_fail: bool,
 ) -> Result<Argument, Option<String>> {
     match (parameter.kind, &operand.value) {
-        (ParameterKind::Aggregate | ParameterKind::Untyped { size: 9.., .. }, _) => Err(None),
+        (ParameterKind::Aggregate { .. } | ParameterKind::Untyped { size: 9.., .. }, _) => {
+            Err(None)
+        }
         (ParameterKind::Untyped { size, pointer }, _) => {
             let kind = likeliest(size, pointer, &operand.value).ok_or(None)?;
             argument(operand, &Parameter { kind, spelling: String::new() }, buffers, must_fail)

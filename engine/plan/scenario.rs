@@ -87,6 +87,8 @@ pub struct Unit {
     pub making: Making,
     /// Where each of the request's kernels is first launched.
     pub launches: Vec<Span>,
+    /// Where each of the request's variables is named.
+    pub symbols: Vec<Span>,
     /// The expectation that says it must not compile.
     pub must_fail: Option<Span>,
     /// Whether every launch from it allows the runtime to refuse it.

@@ -85,6 +85,7 @@ pub struct Module {
 #[derive(Debug, Default)]
 pub struct Build {
     pub include_dirs: Vec<Text>,
+    pub skip_includes: Vec<Text>,
     pub defines: Named<Text>,
     pub options: ByBackend,
     pub compiler: Option<Field<CompilerKind>>,

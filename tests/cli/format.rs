@@ -8,7 +8,6 @@ const TRUE: &str = "[[expect]]\nthat = true";
 #[test]
 fn reserved_parts_are_refused_by_name() {
     let tables = [
-        ("[modules.m]\ncode = ''", "skip_includes"),
         ("[buffers.a]\ntype = 'u8'\nlen = 1", "fields symbol module"),
         ("[[steps]]\nlaunch = 'k'\ngrid = 1\nblock = 1", "shared cooperative"),
         ("[[expect]]\nbuffer = 'a'\n[expect.equals]", "snapshot"),

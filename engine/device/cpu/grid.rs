@@ -33,7 +33,7 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(kernel: KernelCode, launch: &Launch) -> Result<Self, Error> {
-        let &Launch { grid, block, arguments, tag } = launch;
+        let &Launch { grid, block, arguments, tag, .. } = launch;
         let fits =
             |size: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&size[i]));
         if !fits(block, [MAX_THREADS; 3]) || volume(block) > MAX_THREADS.into() {

@@ -66,7 +66,7 @@ impl Module {
 
     pub fn function(self: &Arc<Self>, kernel: &Kernel) -> Result<Function, Error> {
         if let Some(by_value) =
-            kernel.parameters.iter().find(|p| p.kind == ParameterKind::Aggregate)
+            kernel.parameters.iter().find(|p| matches!(p.kind, ParameterKind::Aggregate { .. }))
         {
             let message = format!("the CPU device cannot pass a `{}` by value", by_value.spelling);
             return Err(error(ErrorKind::NotSupported, message));

@@ -22,6 +22,8 @@ impl<D: Device> Rig<D> {
             include_dirs: Vec::new(),
             defines: Vec::new(),
             options: Vec::new(),
+            variables: Vec::new(),
+            skip_includes: Vec::new(),
             kernels: KERNELS.map(String::from).into(),
             target: backend.devices()[ordinal].target.clone(),
             assembly: false,
@@ -85,7 +87,7 @@ impl<D: Device> Rig<D> {
 }
 
 pub fn one_thread(arguments: &[u64]) -> Launch<'_> {
-    Launch { grid: [1; 3], block: [1; 3], arguments, tag: 0 }
+    Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0, cooperative: false, arguments, tag: 0 }
 }
 
 pub fn load(word: Address) -> u32 {

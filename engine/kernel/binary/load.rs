@@ -43,6 +43,7 @@ pub fn image(
     Ok(Image {
         bytes,
         kernels: signatures(&entry.kernels, kernels)?,
+        variables: Vec::new(),
         has_writable_variables: binary.entries().any(|entry| entry.has_writable_variables),
         prints: binary.entries().any(|entry| entry.prints),
         messages: String::new(),

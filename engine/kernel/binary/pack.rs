@@ -33,6 +33,7 @@ pub fn pack(
     Ok(Image {
         bytes,
         kernels: parts[0].1.kernels.clone(),
+        variables: parts[0].1.variables.clone(),
         has_writable_variables: images().any(|image| image.has_writable_variables),
         prints: images().any(|image| image.prints),
         ..Image::default()
@@ -54,6 +55,9 @@ fn common_family(parts: &[(String, Arc<Image>)]) -> std::result::Result<Family, 
         }
         if image.kernels.len() != first_image.kernels.len() {
             return Err(format!("`{first}` and `{target}` have different kernels"));
+        }
+        if image.variables != first_image.variables {
+            return Err(format!("`{first}` and `{target}` have different variables"));
         }
         let mut pairs = first_image.kernels.iter().zip(&image.kernels);
         if let Some((one, other)) = pairs.find(|(one, other)| one != other) {

@@ -82,6 +82,7 @@ fn same_settings(built: &Inputs, now: &Inputs) -> Result<(), BuiltError> {
             ("include_dirs", json!(inputs.include_dirs)),
             ("defines", json!(inputs.defines)),
             ("options", json!(inputs.options)),
+            ("skip_includes", json!(inputs.skip_includes)),
             ("coverage", json!(inputs.coverage)),
         ]
     };
@@ -127,6 +128,11 @@ fn has_what_is_asked(outcome: &Outcome, request: &Request, file: &str) -> Result
         Outcome::Compiled(compiled) => {
             let is_built = |name: &String| compiled.kernels.iter().any(|built| built.name == *name);
             if let Some(kernel) = request.kernels.iter().find(|name| !is_built(name)).cloned() {
+                return Err(BuiltError::KernelNotBuilt { file: file.to_owned(), kernel });
+            }
+            let is_built =
+                |name: &String| compiled.variables.iter().any(|built| built.name == *name);
+            if let Some(kernel) = request.variables.iter().find(|name| !is_built(name)).cloned() {
                 return Err(BuiltError::KernelNotBuilt { file: file.to_owned(), kernel });
             }
             // The assembly of another kernel could satisfy a check that this request's would not.

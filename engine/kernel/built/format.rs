@@ -43,6 +43,8 @@ pub struct Inputs {
     pub include_dirs: Vec<String>,
     pub defines: Vec<(String, String)>,
     pub options: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skip_includes: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub coverage: bool,
     /// The hash of the profile that it was compiled by.
@@ -63,6 +65,8 @@ pub struct Compiled {
     pub code: String,
     pub assembly: Option<String>,
     pub kernels: Vec<Kernel>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
     pub has_writable_variables: bool,
     pub prints: bool,
     pub messages: String,
@@ -123,10 +127,49 @@ struct Parameter {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Kind {
-    Scalar { element: Element },
-    Pointer { element: Option<Element>, read_only: bool },
-    Aggregate,
-    Untyped { size: usize, pointer: Option<bool> },
+    Scalar {
+        element: Element,
+    },
+    Pointer {
+        element: Option<Element>,
+        read_only: bool,
+    },
+    Aggregate {
+        #[serde(default)]
+        size: usize,
+        #[serde(default)]
+        align: usize,
+    },
+    Untyped {
+        size: usize,
+        pointer: Option<bool>,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    symbol: String,
+    is_indirect: bool,
+    bytes: Option<usize>,
+    element: Option<Element>,
+    read_only: bool,
+}
+
+impl From<&kernel::Variable> for Variable {
+    fn from(variable: &kernel::Variable) -> Self {
+        let kernel::Variable { name, symbol, is_indirect, bytes, element, read_only } =
+            variable.clone();
+        Self { name, symbol, is_indirect, bytes, element: element.map(Into::into), read_only }
+    }
+}
+
+impl From<&Variable> for kernel::Variable {
+    fn from(variable: &Variable) -> Self {
+        let Variable { is_indirect, bytes, element, read_only, .. } = *variable;
+        let (name, symbol) = (variable.name.clone(), variable.symbol.clone());
+        Self { name, symbol, is_indirect, bytes, element: element.map(Into::into), read_only }
+    }
 }
 
 macro_rules! elements {
@@ -159,7 +202,7 @@ impl From<&kernel::Kernel> for Kernel {
                 ParameterKind::Pointer { element, read_only } => {
                     Kind::Pointer { element: element.map(Into::into), read_only }
                 }
-                ParameterKind::Aggregate => Kind::Aggregate,
+                ParameterKind::Aggregate { size, align } => Kind::Aggregate { size, align },
                 ParameterKind::Untyped { size, pointer } => Kind::Untyped { size, pointer },
             },
         });
@@ -177,7 +220,9 @@ impl From<&Kernel> for kernel::Kernel {
                 Kind::Pointer { element, read_only } => {
                     ParameterKind::Pointer { element: element.map(Into::into), read_only }
                 }
-                Kind::Aggregate => ParameterKind::Aggregate,
+                Kind::Aggregate { size, align } => {
+                    ParameterKind::Aggregate { size, align: align.max(1) }
+                }
                 Kind::Untyped { size, pointer } => ParameterKind::Untyped { size, pointer },
             },
         });

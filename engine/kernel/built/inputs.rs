@@ -21,6 +21,7 @@ pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> 
         include_dirs: request.include_dirs.iter().map(label).collect(),
         defines: request.defines.clone(),
         options: request.options.clone(),
+        skip_includes: request.skip_includes.clone(),
         coverage: request.profiling.coverage,
         profile: request.profiling.profile_hash(),
     })

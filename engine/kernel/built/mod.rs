@@ -60,7 +60,8 @@ impl Built {
     ) -> Result<Verdict, BuiltError> {
         let inputs = inputs::current(key, request)?;
         inputs::refuse_environment(key, request, &inputs)?;
-        let identity = json!([inputs, request.target, request.kernels, request.assembly]);
+        let identity =
+            json!([inputs, request.target, request.kernels, request.variables, request.assembly]);
         let name = format::hash(identity.to_string().as_bytes());
         let added = || lock(&self.added);
         if let Some(verdict) = added().get(&name) {
@@ -124,6 +125,7 @@ impl Built {
             }
         };
         let kernel = |name: &String| compiled.kernels.iter().find(|kernel| kernel.name == *name);
+        let variable = |name: &String| compiled.variables.iter().find(|own| own.name == *name);
         let assembly = compiled.assembly.as_ref().filter(|_| request.assembly);
         let assembly = assembly.map(|name| self.folder.blob(name)).transpose()?;
         let counters =
@@ -131,6 +133,7 @@ impl Built {
         Ok(Ok(Arc::new(Image {
             bytes: self.folder.blob(&compiled.code)?,
             kernels: request.kernels.iter().filter_map(kernel).map(Into::into).collect(),
+            variables: request.variables.iter().filter_map(variable).map(Into::into).collect(),
             has_writable_variables: compiled.has_writable_variables,
             prints: compiled.prints,
             messages: moved(&compiled.messages),
@@ -146,6 +149,7 @@ impl Built {
             code: self.folder.write_blob(&image.bytes)?,
             assembly: assembly.transpose()?,
             kernels: image.kernels.iter().map(Into::into).collect(),
+            variables: image.variables.iter().map(Into::into).collect(),
             has_writable_variables: image.has_writable_variables,
             prints: image.prints,
             messages: image.messages.clone(),

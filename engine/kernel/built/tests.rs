@@ -36,6 +36,7 @@ impl Compiler for Fake {
         let image = Image {
             bytes: request.target.clone().into_bytes(),
             kernels: request.kernels.iter().map(kernel).collect(),
+            variables: Vec::new(),
             has_writable_variables: true,
             prints: false,
             messages,
@@ -247,6 +248,6 @@ fn version_1_is_read() {
     assert!(image.kernels[0].parameters.iter().map(|parameter| parameter.kind).eq([
         ParameterKind::Pointer { element: Some(ElementType::F32), read_only: true },
         ParameterKind::Scalar(ElementType::Bf16),
-        ParameterKind::Aggregate,
+        ParameterKind::Aggregate { size: 0, align: 1 },
     ]));
 }

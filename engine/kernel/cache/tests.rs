@@ -44,6 +44,7 @@ fn image(request: &Request) -> Image {
     Image {
         bytes: request.source.text.clone().into_bytes(),
         kernels: Vec::new(),
+        variables: Vec::new(),
         has_writable_variables: false,
         prints: true,
         messages: "warning: kept".into(),

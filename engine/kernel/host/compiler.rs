@@ -131,6 +131,7 @@ impl HostCompiler {
         });
         let image = Image {
             kernels: kernels(request, &bytes)?,
+            variables: signature::variables_in_elf(request, &bytes)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
             prints: prints(&bytes),
             bytes,

@@ -18,7 +18,7 @@ use super::binary::Family;
 use super::host::toolchain::Toolchain;
 use super::scratch::Scratch;
 use super::verdict::judged;
-use super::{CompileError, Compiler, Image, Request, elf, rtc, target};
+use super::{CompileError, Compiler, Image, Request, elf, rtc, signature, target};
 
 /// How the names of the environment variables that these compilers read begin.
 const VARIABLES: [&str; 11] = [
@@ -127,6 +127,10 @@ impl Offline {
             kernels: match (family, &assembly) {
                 (Family::Nvidia, Some(ptx)) => symbols::in_ptx(ptx, &request.kernels),
                 _ => symbols::in_code_object(&bytes, &request.kernels),
+            }?,
+            variables: match (family, &assembly) {
+                (Family::Nvidia, Some(ptx)) => signature::variables_in_ptx(request, ptx),
+                _ => signature::variables_in_elf(request, &bytes),
             }?,
             has_writable_variables: elf::has_writable_variables(&bytes),
             prints: rtc::prints(*family, &bytes),

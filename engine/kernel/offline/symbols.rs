@@ -10,9 +10,7 @@ pub fn in_code_object(code: &[u8], names: &[String]) -> Result<Vec<Kernel>, Comp
 }
 
 pub fn in_ptx(ptx: &str, names: &[String]) -> Result<Vec<Kernel>, CompileError> {
-    let words = ptx.split(|c: char| c.is_whitespace() || c == '(');
-    let after_entry = words.clone().zip(words.skip(1)).filter(|(before, _)| *before == ".entry");
-    let probes = signature::among(after_entry.map(|(_, name)| name), names.len())?;
+    let probes = signature::among_ptx(ptx, names.len())?;
     kernels(names, probes, |variable| {
         let definition = Regex::new(&format!(r"\.u64 {variable} = ([\w$]+);")).ok()?;
         Some(definition.captures(ptx)?[1].to_owned())

@@ -161,13 +161,14 @@ impl Rtc {
         let source = [profile::system_marker(request), &prelude, &unit].concat();
         let name = self.program_name(request);
         let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
-        symbols::ask(&mut program, request.kernels.len())?;
+        symbols::ask(&mut program, request)?;
         let messages = without_version_warning(program.compile(&self.options(request))?);
 
         let bytes = if target::is_ptx(&request.target) { program.ptx() } else { program.code() }?;
         let assembly = request.assembly.then(|| self.assembly(&program, &bytes, &request.target));
         Ok(Image {
             kernels: symbols::kernels(&program, &bytes, &request.kernels)?,
+            variables: symbols::variables(&self.api, &program, &bytes, request)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
             prints: prints(self.dialect.family, &bytes),
             messages,

@@ -6,7 +6,7 @@
 
 use super::api::{Api, Program};
 use crate::kernel::signature::{function_pointed_to, pointer};
-use crate::kernel::{CompileError, Kernel, signature};
+use crate::kernel::{CompileError, Kernel, Request, Variable, signature};
 
 /// A name expression for the kernel at `index` with none of the user's text, which hiprtc garbles.
 fn alias(index: usize) -> String {
@@ -24,11 +24,23 @@ pub fn declarations(api: &Api, index: usize, address: &str) -> String {
 }
 
 /// Comes before the compile.
-pub fn ask(program: &mut Program, kernel_count: usize) -> Result<(), CompileError> {
-    (0..kernel_count).try_for_each(|index| {
-        program.add_name(&alias(index))?;
-        program.add_name(&signature::probe(index))
-    })
+pub fn ask(program: &mut Program, request: &Request) -> Result<(), CompileError> {
+    (0..request.kernels.len()).try_for_each(|index| program.add_name(&alias(index)))?;
+    (0..request.probe_count()).try_for_each(|index| program.add_name(&signature::probe(index)))
+}
+
+pub fn variables(
+    api: &Api,
+    program: &Program,
+    code: &[u8],
+    request: &Request,
+) -> Result<Vec<Variable>, CompileError> {
+    match api {
+        Api::Nvrtc(_) if !request.variables.is_empty() => {
+            signature::variables_in_ptx(request, &String::from_utf8_lossy(&program.ptx()?))
+        }
+        _ => signature::variables_in_elf(request, code),
+    }
 }
 
 /// The kernels that a program was asked for, once it has compiled to `code`.

@@ -11,11 +11,13 @@ mod name;
 mod parameters;
 mod pointer;
 mod unit;
+mod variables;
 
 pub use name::{address, validate};
-pub use parameters::{among, find, parameters};
+pub use parameters::{among_ptx, find, parameters};
 pub use pointer::{function_pointed_to, pointer};
 pub use unit::{probe, rejection, translation_unit};
+pub use variables::{variable_of_binary, variables_in_elf, variables_in_ptx};
 
 #[cfg(test)]
 mod tests;

@@ -8,6 +8,7 @@ use crate::kernel::{CompileError, Parameter, ParameterKind};
 
 const POINTER: usize = 100;
 const CONST_POINTER: usize = 200;
+const SIZED: usize = 1000;
 
 /// The probe symbols of an unstripped ELF file, one for each of the request's `kernel_count`
 /// kernels and in their order.
@@ -19,8 +20,15 @@ pub fn find(elf: &[u8], kernel_count: usize) -> Result<Vec<String>, CompileError
     among(symbols.filter_map(|symbol| symbol.name().ok()), kernel_count)
 }
 
+/// As [`find`], for PTX.
+pub fn among_ptx(ptx: &str, kernel_count: usize) -> Result<Vec<String>, CompileError> {
+    let words = ptx.split(|c: char| c.is_whitespace() || c == '(');
+    let after_entry = words.clone().zip(words.skip(1)).filter(|(before, _)| *before == ".entry");
+    among(after_entry.map(|(_, name)| name), kernel_count)
+}
+
 /// As [`find`], given the names of a module's symbols.
-pub fn among<'a>(
+fn among<'a>(
     symbols: impl Iterator<Item = &'a str>,
     kernel_count: usize,
 ) -> Result<Vec<String>, CompileError> {
@@ -55,7 +63,7 @@ pub fn parameters(symbol: &str) -> Result<Vec<Parameter>, CompileError> {
 }
 
 /// The kernel's index and its parameters' codes, which are mangled as in `ILi0EJLi134ELi14EEE`.
-fn numbers(symbol: &str) -> Option<(usize, Vec<usize>)> {
+pub(super) fn numbers(symbol: &str) -> Option<(usize, Vec<usize>)> {
     let (_, mut rest) = symbol.split_once("13hipscen_codesI")?;
     let mut numbers = Vec::new();
     while let Some(literal) = rest.trim_start_matches(['I', 'J']).strip_prefix("Li") {
@@ -68,7 +76,7 @@ fn numbers(symbol: &str) -> Option<(usize, Vec<usize>)> {
 }
 
 /// The `Types...` of `hipscen_probe<hipscen_codes<...>, Types...>`.
-fn spellings(symbol: &str) -> Option<Vec<String>> {
+pub(super) fn spellings(symbol: &str) -> Option<Vec<String>> {
     let mangled = &symbol[symbol.find("_Z17hipscen_signature")?..];
     let parsed = Symbol::new_with_options(mangled, &ParseOptions::default()).ok()?;
     let text = parsed.demangle_with_options(&DemangleOptions::default()).ok()?;
@@ -93,15 +101,20 @@ fn spellings(symbol: &str) -> Option<Vec<String>> {
 }
 
 fn kind(code: usize, spelling: &str) -> ParameterKind {
-    if code < POINTER {
-        return element(code, spelling).map_or(ParameterKind::Aggregate, ParameterKind::Scalar);
+    if (POINTER..SIZED).contains(&code) {
+        let (element, read_only) = pointee(code, spelling);
+        return ParameterKind::Pointer { element, read_only };
     }
+    let shape = code.saturating_sub(SIZED);
+    let aggregate = ParameterKind::Aggregate { size: shape / 16, align: 1 << (shape % 16) };
+    element(code, spelling).map_or(aggregate, ParameterKind::Scalar)
+}
+
+/// The scalar that a pointer points to, if it is one, and whether that is `const`.
+pub(super) fn pointee(code: usize, spelling: &str) -> (Option<ElementType>, bool) {
     let pointee = spelling.strip_suffix('*').unwrap_or(spelling);
     let pointee = pointee.replace(" const", "").replace(" volatile", "");
-    ParameterKind::Pointer {
-        element: element(code % POINTER, &pointee),
-        read_only: code >= CONST_POINTER,
-    }
+    (element(code % POINTER, &pointee), code >= CONST_POINTER)
 }
 
 fn element(code: usize, spelling: &str) -> Option<ElementType> {

@@ -12,6 +12,8 @@ enum hipscen_code {
   // These two are added to the code of what is pointed to.
   hipscen_pointer = 100,
   hipscen_const_pointer = 200,
+  // For a class passed by value, added to 16 times its size and the logarithm of its alignment.
+  hipscen_sized = 1000,
 };
 
 template <int Code> struct hipscen_coded {
@@ -48,7 +50,18 @@ HIPSCEN_INTEGER(char16_t);
 HIPSCEN_INTEGER(char32_t);
 #undef HIPSCEN_INTEGER
 
-template <class Type> struct hipscen_parameter : hipscen_scalar<Type> {};
+template <int Number> struct hipscen_log2 : hipscen_coded<1 + hipscen_log2<Number / 2>::code> {};
+template <> struct hipscen_log2<1> : hipscen_coded<0> {};
+
+template <class Type, int Code = hipscen_scalar<Type>::code>
+struct hipscen_value : hipscen_coded<Code> {};
+template <class Type>
+struct hipscen_value<Type, hipscen_other>
+    : hipscen_coded<hipscen_sized + 16 * int(sizeof(Type)) +
+                    int(hipscen_log2<__alignof__(Type)>::code)> {};
+
+template <class Type> struct hipscen_parameter : hipscen_value<Type> {};
+template <class Type> struct hipscen_parameter<Type &> : hipscen_coded<hipscen_other> {};
 template <class Type>
 struct hipscen_parameter<Type *>
     : hipscen_coded<hipscen_pointer + int(hipscen_scalar<Type>::code)> {};
@@ -70,6 +83,28 @@ template <int Index, class... Types> struct hipscen_describe<Index, void (*)(Typ
 template <int Index, class... Types>
 struct hipscen_describe<Index, void (*)(Types...) noexcept>
     : hipscen_describe<Index, void (*)(Types...)> {};
+#endif
+
+// A variable is described as a pointer to its innermost element, and then by its size.
+template <class Type> struct hipscen_innermost {
+  using hipscen_pointer_type = Type *;
+};
+template <class Type, decltype(sizeof 0) Count>
+struct hipscen_innermost<Type[Count]> : hipscen_innermost<Type> {};
+
+template <int Index, class Address> struct hipscen_describe_variable;
+template <int Index, class Type> struct hipscen_describe_variable<Index, Type *> {
+  using hipscen_element = typename hipscen_innermost<Type>::hipscen_pointer_type;
+  using hipscen_type =
+      hipscen_probe<hipscen_codes<Index, hipscen_parameter<hipscen_element>::code,
+                                  int(sizeof(Type) & 0xfffff), int(sizeof(Type) >> 20)>,
+                    hipscen_element>;
+};
+
+#if defined(__CUDACC_RTC__) || defined(__NVCC__)
+#define HIPSCEN_KEPT
+#else
+#define HIPSCEN_KEPT __attribute__((used, visibility("default")))
 #endif
 
 template <class Probe>

@@ -41,14 +41,28 @@ fn parameters_have_their_true_types() {
         ("const void*", "const void*", pointer(None, true)),
         ("Opaque*", "Opaque*", pointer(None, false)),
         ("Vector<float, 4>*", "Vector<float, 4>*", pointer(None, false)),
-        ("Vector<int, 2>", "Vector<int, 2>", Aggregate),
-        ("Local", "(anonymous namespace)::Local", Aggregate),
-        ("int&", "int&", Aggregate),
+        ("Vector<int, 2>", "Vector<int, 2>", Aggregate { size: 8, align: 4 }),
+        ("Local", "(anonymous namespace)::Local", Aggregate { size: 1, align: 1 }),
+        ("int&", "int&", Aggregate { size: 0, align: 1 }),
     ];
     let list = cases.map(|(declared, ..)| declared).join(", ");
     let source = format!("{declarations} __global__ void k({list}) {{}}");
     let expected = cases.map(|(_, spelling, kind)| Parameter { spelling: spelling.into(), kind });
     assert_eq!(signatures(&request("/k.hip", &source, &["k"])).unwrap(), [expected]);
+}
+
+#[test]
+fn variables_have_their_sizes_and_innermost_types() {
+    let source = "#define __device__
+        namespace a { static short grid[3][1 << 20]; } const float one = 1; struct Pair { int x, y; } pair;";
+    let mut request = request("/k.hip", source, &[]);
+    request.variables = ["a::grid", "one", "pair"].map(str::to_owned).into();
+    let unit = translation_unit(&request, |_, _| String::new()).unwrap();
+    let found = variables_in_elf(&request, &shared_library(&unit, &[]).unwrap()).unwrap();
+    let found = found.iter().map(|it| (it.bytes.unwrap(), it.element, it.read_only));
+    let expected = [(6 << 20, Some(I16), false), (4, Some(F32), true), (8, None, false)];
+    assert_eq!(Vec::from_iter(found), expected);
+    assert_eq!(variable_of_binary("::a::grid").symbol, "_ZN1a4gridE");
 }
 
 #[test]

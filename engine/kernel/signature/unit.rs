@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{address, validate};
+use super::{address, validate, variables};
 use crate::kernel::{CompileError, Request, places};
 
 const PROBE_HEADER: &str = include_str!("probe.h");
 
 /// The whole text to compile: the probe's templates, the user's source under its own file name and
-/// line numbers, and then a probe for each kernel.
+/// line numbers, and then a probe for each kernel and each variable.
 ///
 /// `for_kernel(index, address)` gives any more C++ that this compiler wants at global scope for
 /// that kernel, from its [`address`]. An error there counts as an unknown kernel. A probe does not
@@ -23,9 +23,10 @@ pub fn translation_unit(
     request: &Request,
     for_kernel: impl Fn(usize, &str) -> String,
 ) -> Result<String, CompileError> {
-    let (indices, messages): (Vec<_>, Vec<_>) = (request.kernels.iter().enumerate())
-        .filter_map(|(index, name)| Some((index, validate(name).err()?.to_string())))
-        .unzip();
+    let (indices, messages): (Vec<_>, Vec<_>) =
+        (request.kernels.iter().chain(&request.variables).enumerate())
+            .filter_map(|(index, name)| Some((index, validate(name).err()?.to_string())))
+            .unzip();
     if !indices.is_empty() {
         return Err(CompileError::UnknownKernels { indices, messages: messages.join("\n") });
     }
@@ -50,6 +51,12 @@ pub fn translation_unit(
             probe(index),
             for_kernel(index, &address),
         );
+    }
+    for (number, name) in request.variables.iter().enumerate() {
+        let index = request.kernels.len() + number;
+        unit += &line_directive(1, &format!("<kernel {index}>"));
+        unit += &variables::declarations(number, index, name);
+        unit += &format!("template __global__ void {}();\n", probe(index));
     }
     // hiprtc appends code of its own, which is no part of the last kernel.
     Ok(unit + &line_directive(1, "<hipscen>"))

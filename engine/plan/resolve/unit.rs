@@ -46,7 +46,7 @@ pub fn unit(
             (text, source, compiled(&module.build, own_target, launched, scope)?)
         }
     };
-    let Build { include_dirs, defines, options, .. } = &module.build;
+    let Build { include_dirs, defines, options, skip_includes, .. } = &module.build;
     let request = Request {
         source,
         include_dirs: include_dirs
@@ -60,6 +60,11 @@ pub fn unit(
             .map(|option| option.render(scope))
             .collect::<Result<_, _>>()?,
         kernels: Vec::new(),
+        variables: Vec::new(),
+        skip_includes: skip_includes
+            .iter()
+            .map(|glob| header_glob(glob, scope))
+            .collect::<Result<_, _>>()?,
         target: own_target.clone(),
         assembly: false,
         profiling: if matches!(making, Making::Binary(_)) {
@@ -75,6 +80,7 @@ pub fn unit(
         request,
         making,
         launches: Vec::new(),
+        symbols: Vec::new(),
         must_fail: None,
         may_not_load: true,
         coverage_is_optional: false,
@@ -160,6 +166,14 @@ fn read(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
     let path = text.path(scope)?;
     (scope.rest().context.outside.read(&path))
         .map_err(|error| unreadable(format!("cannot read {}: {error}", path.display()), text))
+}
+
+fn header_glob(text: &Text, scope: &Here) -> Result<String, Diagnostic> {
+    let glob = text.render(scope)?;
+    globset::Glob::new(&glob).map(|_| glob).map_err(|error| {
+        let help = "write a header's name, or a glob such as \"catch2/*\"";
+        Diagnostic::error("spec::value", error.to_string()).at(&text.span).help(help)
+    })
 }
 
 fn folder(text: &Text, scope: &Here) -> Result<PathBuf, Diagnostic> {

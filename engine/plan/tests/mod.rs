@@ -63,6 +63,7 @@ fn image(unit: &Unit) -> Arc<Image> {
     Arc::new(Image {
         bytes: Vec::new(),
         kernels: unit.request.kernels.iter().map(kernel).collect(),
+        variables: Vec::new(),
         has_writable_variables: unit.name == "counting",
         prints: false,
         messages: String::new(),

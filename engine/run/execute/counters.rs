@@ -58,7 +58,7 @@ impl<B: Backend> Session<'_, B> {
         let reader = device.function(&loaded.module, &counters.reader)?;
         let stream = device.stream(StreamKind::NonBlocking)?;
         let address = device.allocate(MemoryKind::Device, bytes.max(1))?;
-        let launch = Launch { grid: [1; 3], block: [1; 3], arguments: &[address], tag: usize::MAX };
+        let launch = Launch::single(std::slice::from_ref(&address), usize::MAX);
         let from = (Place::Device(self.plan.scenario.ordinals[index]), address);
         let to = (Place::Host, counts.as_mut_ptr() as Address);
         // SAFETY: the reader takes one pointer and writes `len` words there, which both sides have

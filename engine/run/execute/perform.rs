@@ -110,7 +110,14 @@ impl<B: Backend> Session<'_, B> {
             .ok_or_else(|| Error::new(device::ErrorKind::Other, unread))?;
         Ok((
             function,
-            Launch { grid: launch.grid, block: launch.block, arguments, tag: node.index() },
+            Launch {
+                grid: launch.grid,
+                block: launch.block,
+                shared_bytes: 0,
+                cooperative: false,
+                arguments,
+                tag: node.index(),
+            },
         ))
     }
 

@@ -10,6 +10,7 @@ use super::job::Bench;
 use crate::device::{Backend, Unavailable, runtime_compiler};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::kernel::binary::{self, Binary, BinaryError, Family, Packing};
+use crate::kernel::signature::variable_of_binary;
 use crate::kernel::{
     Built, BuiltError, BuiltKey, Clang, CompileError, Compiler, Image, NoClang, NoCompiler,
     Offline, Profiler, Request,
@@ -185,7 +186,7 @@ impl<B: Backend> Bench<'_, B> {
 }
 
 fn from_binary(unit: &Unit, bytes: &[u8]) -> Made {
-    let Request { kernels, target, .. } = &unit.request;
+    let Request { kernels, variables, target, .. } = &unit.request;
     // A runtime is given no length, so it would judge whatever lies beyond such a file's end.
     let is_truncated = || matches!(Binary::read(bytes), Err(BinaryError::Truncated { .. }));
     match binary::image(bytes.to_vec(), kernels, target) {
@@ -193,7 +194,11 @@ fn from_binary(unit: &Unit, bytes: &[u8]) -> Made {
         Err(CompileError::Rejected { .. }) if unit.may_not_load && !is_truncated() => {
             Ok(Arc::new(Image { bytes: [bytes, &[0]].concat(), ..Image::default() }))
         }
-        read => read.map(Arc::new).map_err(|error| explain(unit, target, &error)),
+        read => {
+            let image = read.map_err(|error| explain(unit, target, &error))?;
+            let variables = variables.iter().map(|name| variable_of_binary(name)).collect();
+            Ok(Arc::new(Image { variables, ..image }))
+        }
     }
 }
 

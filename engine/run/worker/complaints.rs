@@ -141,8 +141,18 @@ fn span_of(file: &Path, text: &str, line: usize) -> Option<Span> {
     Some(Span::new(&file.into(), start + indentation..start + line.len()))
 }
 
+fn unknown_variable(unit: &Unit, variable: usize, messages: &str) -> Diagnostic {
+    let name = &unit.request.variables[variable];
+    let mut message = format!("`{name}` names no one variable in `{}`", unit.name);
+    message.extend(kernel::places(messages).first().map(|place| format!(": {}", place.message)));
+    let help = "name a `__device__` or `__constant__` variable as in C++: `stats::weights`";
+    Diagnostic::error("kernel::unknown", message).at(&unit.symbols[variable]).help(help)
+}
+
 fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
-    let name = &unit.request.kernels[kernel];
+    let Some(name) = unit.request.kernels.get(kernel) else {
+        return unknown_variable(unit, kernel - unit.request.kernels.len(), messages);
+    };
     let bare = name.split(['<', '(']).next().and_then(|path| path.rsplit("::").next());
     let bare = bare.unwrap_or(name).trim();
     let known = kernel::kernel_names(&unit.request.source.text);

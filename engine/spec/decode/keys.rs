@@ -59,8 +59,9 @@ pub const MODULE: Section = Section {
         "compiler",
         "targets",
         "bundle",
+        "skip_includes",
     ],
-    unbuilt: &["skip_includes"],
+    unbuilt: &[],
 };
 
 pub const BUFFER: Section = Section {

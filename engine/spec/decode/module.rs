@@ -29,6 +29,7 @@ fn build(table: &mut Table) -> Build {
     let targets = |item: &Item| by_backend(item, |item| item.filled_list(Item::field));
     Build {
         include_dirs: table.optional("include_dirs", texts).unwrap_or_default(),
+        skip_includes: table.optional("skip_includes", texts).unwrap_or_default(),
         defines: table.optional("defines", |item| item.named(define)).unwrap_or_default(),
         options: table.optional("options", options).unwrap_or_default(),
         compiler: table.optional("compiler", Item::field),

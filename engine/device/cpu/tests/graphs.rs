@@ -11,7 +11,17 @@ fn function(rig: &Rig, name: &str) -> Function {
 fn replay(rig: &Rig, launches: &[(&Function, [u64; 2], Option<usize>)]) -> Result<(), Error> {
     let nodes = launches.iter().enumerate().map(|(tag, (function, arguments, after))| {
         let arguments = &arguments[..function.code.parameter_count];
-        let work = Work::Launch(*function, Launch { grid: [1; 3], block: [1; 3], arguments, tag });
+        let work = Work::Launch(
+            *function,
+            Launch {
+                grid: [1; 3],
+                block: [1; 3],
+                shared_bytes: 0,
+                cooperative: false,
+                arguments,
+                tag,
+            },
+        );
         GraphNode { device: &rig.device, work, after: Vec::from_iter(*after) }
     });
     // SAFETY: each test passes what its kernels take.

@@ -110,7 +110,14 @@ fn a_library_that_cannot_be_unloaded_is_never_mistaken_for_the_next() {
     for _ in 0..3 {
         let module = rig.device.load(&image).unwrap();
         let function = rig.device.function(&module, &image.kernels[0]).unwrap();
-        let launch = Launch { grid: [1; 3], block: [1; 3], arguments: &[out], tag: 0 };
+        let launch = Launch {
+            grid: [1; 3],
+            block: [1; 3],
+            shared_bytes: 0,
+            cooperative: false,
+            arguments: &[out],
+            tag: 0,
+        };
         // SAFETY: the kernel takes one word.
         unsafe { rig.device.launch(&function, &launch, &Stream::Null) }.unwrap();
         rig.device.synchronize().unwrap();

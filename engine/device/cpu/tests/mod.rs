@@ -30,6 +30,8 @@ fn compile(text: &str, options: &[&str]) -> Image {
         kernels: kernel_names(text),
         target: "cpu".to_owned(),
         assembly: false,
+        variables: Vec::new(),
+        skip_includes: Vec::new(),
         profiling: Default::default(),
     };
     let compiled = Cpu::new().compiler().unwrap().compile(&request);
@@ -105,7 +107,8 @@ impl Rig {
     ) -> Result<(), Error> {
         let kernel = IMAGE.kernels.iter().find(|kernel| kernel.name == name).unwrap();
         let function = self.device.function(&self.module, kernel)?;
-        let launch = Launch { grid, block, arguments, tag: TAG };
+        let launch =
+            Launch { grid, block, shared_bytes: 0, cooperative: false, arguments, tag: TAG };
         // SAFETY: each test passes what its kernel takes.
         unsafe { self.device.launch(&function, &launch, stream) }
     }

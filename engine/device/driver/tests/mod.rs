@@ -23,6 +23,8 @@ fn request(path: &Path, text: &str, kernels: &[&str], target: &str) -> Request {
         kernels: kernels.iter().map(|&name| name.into()).collect(),
         target: target.into(),
         assembly: false,
+        variables: Vec::new(),
+        skip_includes: Vec::new(),
         profiling: Default::default(),
     }
 }
@@ -76,7 +78,14 @@ impl Loaded {
 
     fn run(&self, grid: u32, block: u32, arguments: &[u64]) -> Result<(), Error> {
         let stream = self.gpu.stream(StreamKind::NonBlocking)?;
-        let launch = Launch { grid: [grid, 1, 1], block: [block, 1, 1], arguments, tag: 0 };
+        let launch = Launch {
+            grid: [grid, 1, 1],
+            block: [block, 1, 1],
+            shared_bytes: 0,
+            cooperative: false,
+            arguments,
+            tag: 0,
+        };
         // SAFETY: each test passes its kernel's arguments, and this waits for the kernel.
         unsafe { self.gpu.launch(&self.function, &launch, &stream) }?;
         self.gpu.synchronize()

@@ -108,7 +108,14 @@ fn needs_gpu_every_replay_of_a_graph_counts_against_the_buffer() {
         let driver = any_driver();
         let Loaded { function, module, gpu } = &Loaded::new(&driver, "chatter");
         let stream = gpu.stream(StreamKind::NonBlocking).unwrap();
-        let launch = Launch { grid: [1; 3], block: [250, 1, 1], arguments: &[1, 0], tag: 0 };
+        let launch = Launch {
+            grid: [1; 3],
+            block: [250, 1, 1],
+            shared_bytes: 0,
+            cooperative: false,
+            arguments: &[1, 0],
+            tag: 0,
+        };
         let node = GraphNode { device: gpu, work: Work::Launch(function, launch), after: vec![] };
         // SAFETY: these are the kernel's arguments.
         let graph = unsafe { gpu.graph(&[node]) }.unwrap();

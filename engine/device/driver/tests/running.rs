@@ -45,7 +45,14 @@ fn needs_gpu_work_crosses_streams_threads_and_logical_devices() {
             let stream = second.stream(StreamKind::PerThread).unwrap();
             second.stream_wait(&stream, &filled).unwrap();
             let across = Transfer { from: (GPU, near), to: (GPU, far), bytes: 16 };
-            let launch = Launch { grid: [1; 3], block: [4, 1, 1], arguments: &[far, 16], tag: 0 };
+            let launch = Launch {
+                grid: [1; 3],
+                block: [4, 1, 1],
+                shared_bytes: 0,
+                cooperative: false,
+                arguments: &[far, 16],
+                tag: 0,
+            };
             // SAFETY: these are the kernel's arguments, and no host memory is named.
             unsafe {
                 second.copy(&across, Some(&stream)).unwrap();

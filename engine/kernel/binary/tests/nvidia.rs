@@ -88,7 +88,14 @@ fn picked(driver: &Driver, bytes: Vec<u8>) -> Result<u32, Error> {
     let module = gpu.load(&image)?;
     let function = gpu.function(&module, &image.kernels[0])?;
     let (out, stream) = (gpu.allocate(MemoryKind::PINNED, 4)?, gpu.stream(StreamKind::Null)?);
-    let launch = Launch { grid: [1; 3], block: [1; 3], arguments: &[out], tag: 0 };
+    let launch = Launch {
+        shared_bytes: 0,
+        cooperative: false,
+        grid: [1; 3],
+        block: [1; 3],
+        arguments: &[out],
+        tag: 0,
+    };
     // SAFETY: that is the kernel's argument, and the host reads it once the kernel has ended.
     unsafe {
         gpu.launch(&function, &launch, &stream)?;

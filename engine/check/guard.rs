@@ -41,17 +41,17 @@ impl Guard {
 
     /// What is wrong, if `found` is not this guard.
     pub fn check(&self, buffer: &Buffer, found: &[u8]) -> Option<Diagnostic> {
-        let Buffer { label, len, element, span, .. } = buffer;
-        let elements = self.bytes.chunks(element.size()).zip(found.chunks(element.size()));
-        let (place, first_index) = match self.side {
-            Side::Before => ("before its start", -((GUARD_BYTES / element.size()) as i128)),
-            Side::After => ("past its end", *len as i128),
+        let Buffer { label, len, span, .. } = buffer;
+        let (place, start) = match self.side {
+            Side::Before => ("before its start", -(GUARD_BYTES as i128)),
+            Side::After => ("past its end", buffer.bytes() as i128),
         };
-        let changed: Vec<i128> = (first_index..)
-            .zip(elements)
+        let mut changed: Vec<i128> = (start..)
+            .zip(self.bytes.iter().zip(found))
             .filter(|(_, (was, is))| was != is)
-            .map(|(at, _)| at)
+            .map(|(offset, _)| offset.div_euclid(buffer.stride() as i128))
             .collect();
+        changed.dedup();
         let (first, last) = (changed.first()?, changed.last()?);
         let indices =
             if first == last { format!("[{first}]") } else { format!("[{first}] to [{last}]") };

@@ -29,6 +29,9 @@ impl<'a> Judge<'a> {
         let buffers = &plan.scenario.buffers;
         let mut writers = vec![None; buffers.len()];
         plan.writes().for_each(|(buffer, action)| writers[buffer] = Some(&action.span));
+        for (id, buffer) in buffers.iter().enumerate() {
+            writers[id] = writers[buffer.parent().unwrap_or(id)];
+        }
         let checked = plan.scenario.checks.iter().flat_map(|check| {
             let subject = check.subject().map(|region| region.buffer);
             check.inputs().iter().map(|input| input.buffer).chain(subject)

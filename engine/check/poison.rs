@@ -57,8 +57,11 @@ impl Poison {
         }
         for action in &scenario.actions {
             if let Op::Copy { from, to, .. } = &action.op {
-                let copied = patterns[from.buffer].clone();
-                patterns[to.buffer].extend(copied);
+                let members = |id: BufferId| buffers[id].fields().chain([id]);
+                for (from, to) in members(from.buffer).zip(members(to.buffer)) {
+                    let copied = patterns[from].clone();
+                    patterns[to].extend(copied);
+                }
             }
         }
         let elements = (patterns.iter().zip(buffers))

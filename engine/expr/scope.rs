@@ -38,4 +38,6 @@ pub struct BufferInfo {
     pub label: String,
     pub element: ElementType,
     pub len: usize,
+    /// Empty unless it holds structs, which are read only by field.
+    pub fields: Vec<(String, BufferInfo)>,
 }

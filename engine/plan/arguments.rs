@@ -1,11 +1,12 @@
 //! A launch's operands against its kernel's signature.
 
-use super::{Buffer, Launch, Operand, Region};
+use super::{Buffer, Launch, Operand, Region, members};
 use crate::diagnostic::{Diagnostic, Findings, Spanned, counted};
 use crate::expr::{ElementType, Value};
 use crate::kernel::{Kernel, Parameter, ParameterKind};
 use crate::spec::{Memory, integer_of};
 
+/// One word. A struct takes several.
 #[derive(Debug)]
 pub enum Argument {
     /// A scalar's bits, or a null pointer.
@@ -36,58 +37,87 @@ pub fn bind(
     }
     let pairs = operands.iter().zip(&kernel.parameters).enumerate();
     let arguments = pairs.filter_map(|(position, (operand, parameter))| {
-        errors.keep(argument(operand, parameter, buffers, must_fail).map_err(|fault| {
-            let Some(fault) = fault else {
-                return Diagnostic::unsupported("a struct or vector argument", &operand.span);
-            };
+        errors.keep(words(operand, parameter, buffers, must_fail).map_err(|fault| {
             let (name, spelling) = (&kernel.name, &parameter.spelling);
             let message =
                 format!("argument {} of `{name}` is `{spelling}`, but {fault}", position + 1);
             Diagnostic::error("plan::argument", message).at(&operand.span).help(signature())
         }))
     });
-    arguments.collect()
+    arguments.flatten().collect()
 }
 
-/// The error says what is wrong with the operand, or is `None` if none could be right.
-fn argument(
+/// The error says what is wrong with the operand.
+fn words(
     operand: &Spanned<Operand>,
-    parameter: &Parameter,
+    Parameter { spelling, kind }: &Parameter,
     buffers: &[Buffer],
     must_fail: bool,
-) -> Result<Argument, Option<String>> {
-    match (parameter.kind, &operand.value) {
-        (ParameterKind::Aggregate { .. } | ParameterKind::Untyped { size: 9.., .. }, _) => {
-            Err(None)
+) -> Result<Vec<Argument>, String> {
+    match (*kind, &operand.value) {
+        (ParameterKind::Aggregate { size: 0, .. }, _) => {
+            Err("its size is unknown: it is a reference, or its suite must be built again"
+                .to_owned())
         }
+        (ParameterKind::Aggregate { size, align }, Operand::Members(members)) => {
+            members::words(members, (spelling, size, align), buffers, must_fail)
+        }
+        (
+            ParameterKind::Untyped { size, pointer: None | Some(false) },
+            Operand::Members(members),
+        ) => members::words(members, (spelling, size, 1), buffers, must_fail),
+        (kind, _) => argument(operand, kind, buffers, must_fail).map(|word| vec![word]),
+    }
+}
+
+fn argument(
+    operand: &Spanned<Operand>,
+    kind: ParameterKind,
+    buffers: &[Buffer],
+    must_fail: bool,
+) -> Result<Argument, String> {
+    let needs_members = || "this is not an array of its members".to_owned();
+    match (kind, &operand.value) {
+        (_, Operand::Members(_)) => Err("this is a struct or vector".to_owned()),
+        (ParameterKind::Aggregate { .. }, _) => Err(needs_members()),
         (ParameterKind::Untyped { size, pointer }, _) => {
-            let kind = likeliest(size, pointer, &operand.value).ok_or(None)?;
-            argument(operand, &Parameter { kind, spelling: String::new() }, buffers, must_fail)
+            let kind = likeliest(size, pointer, &operand.value).ok_or_else(needs_members)?;
+            argument(operand, kind, buffers, must_fail)
         }
         (ParameterKind::Pointer { .. }, Operand::Null) => Ok(Argument::Word(0)),
         (ParameterKind::Pointer { element, read_only }, Operand::Buffer(region)) => {
-            let Buffer { label, element: held, memory, .. } = &buffers[region.buffer];
-            let takes_any = matches!(element, None | Some(ElementType::I8 | ElementType::U8));
-            if !takes_any && element != Some(*held) {
-                return Err(Some(format!("`{label}` holds {held}")));
+            let buffer = &buffers[region.buffer];
+            let held = buffer.type_name(buffers);
+            if element.is_some_and(|element| {
+                !matches!(element, ElementType::I8 | ElementType::U8) && element.to_string() != held
+            }) {
+                return Err(format!("`{}` holds {held}", buffer.label));
             }
-            if *memory == Memory::Host && !must_fail {
-                return Err(Some(format!(
-                    "`{label}` is host memory; a kernel needs it \"pinned\""
-                )));
-            }
-            Ok(Argument::Address { region: region.clone(), may_write: !read_only })
+            address(region, !read_only, buffers, must_fail)
         }
-        (ParameterKind::Pointer { .. }, Operand::Value(value)) => {
-            Err(Some(format!("this is {}, not a buffer or \"null\"", value.kind())))
+        (ParameterKind::Pointer { .. }, Operand::Value(value) | Operand::Cast(_, value)) => {
+            Err(format!("this is {}, not a buffer or \"null\"", value.kind()))
         }
         (ParameterKind::Scalar(_), Operand::Null | Operand::Buffer(_)) => {
-            Err(Some("this is a pointer".to_owned()))
+            Err("this is a pointer".to_owned())
         }
-        (ParameterKind::Scalar(element), Operand::Value(value)) => {
-            scalar(element, value, operand).map(Argument::Word).map_err(Some)
+        (ParameterKind::Scalar(element), Operand::Value(value) | Operand::Cast(_, value)) => {
+            scalar(element, value, operand).map(Argument::Word)
         }
     }
+}
+
+pub(super) fn address(
+    region: &Region,
+    may_write: bool,
+    buffers: &[Buffer],
+    must_fail: bool,
+) -> Result<Argument, String> {
+    let Buffer { label, memory, .. } = &buffers[region.buffer];
+    if *memory == Memory::Host && !must_fail {
+        return Err(format!("`{label}` is host memory; a kernel needs it \"pinned\""));
+    }
+    Ok(Argument::Address { region: region.clone(), may_write })
 }
 
 /// What a parameter is taken for, where a binary gives only its size and at most whether it is a
@@ -107,7 +137,11 @@ fn likeliest(size: usize, pointer: Option<bool>, operand: &Operand) -> Option<Pa
 }
 
 /// Unlike a buffer's elements, an argument never wraps.
-fn scalar(element: ElementType, value: &Value, operand: &Spanned<Operand>) -> Result<u64, String> {
+pub(super) fn scalar(
+    element: ElementType,
+    value: &Value,
+    operand: &Spanned<Operand>,
+) -> Result<u64, String> {
     if let (Some(range), Ok(whole)) = (element.integer_range(), integer_of(value, &operand.span))
         && !range.contains(&whole)
     {

@@ -44,10 +44,12 @@ pub fn gather(scenario: &Scenario, order: &[NodeIndex]) -> Vec<Batch> {
     let action = |node: &NodeIndex| &scenario.actions[node.index()];
     let fits = |node: &NodeIndex| {
         let Action { op, outcomes, device, stream, .. } = action(node);
+        let is_cooperative = matches!(op, Op::Launch(launch) if launch.cooperative);
         matches!(
             op,
             Op::Launch(_) | Op::Copy { blocking: false, .. } | Op::Fill { blocking: false, .. }
         ) && scenario.needs_stream(op)
+            && !is_cooperative
             && outcomes.is_none()
             && stream.as_ref().is_none_or(|name| !handed.contains(&(*device, name)))
     };

@@ -9,7 +9,7 @@ use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::hazards::History;
-use super::{Action, Argument, BufferId, Node, Op, Region, Scenario};
+use super::{Action, Argument, BufferId, Node, Op, Region, Scenario, owner};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
 use crate::spec::Order;
@@ -56,16 +56,17 @@ pub struct MemoryAccess {
 
 pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec<MemoryAccess> {
     let access = |region: &Region, writes| MemoryAccess {
-        buffer: region.buffer,
+        buffer: owner(&scenario.buffers, region.buffer),
         range: region.range.clone(),
         effect: if writes { Effect::Writes } else { Effect::Reads },
     };
     match &action.op {
-        Op::Launch(_) => (node.arguments.iter())
+        Op::Launch(launch) => (node.arguments.iter())
             .filter_map(|argument| match argument {
                 Argument::Address { region, may_write } => Some(access(region, *may_write)),
                 Argument::Word(_) => None,
             })
+            .chain(launch.reaches.iter().map(|it| access(&it.region, it.may_write)))
             .collect(),
         Op::Copy { from, to, .. } => vec![access(from, false), access(to, true)],
         Op::Fill { region, .. } => vec![access(region, true)],

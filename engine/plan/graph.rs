@@ -11,7 +11,9 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::batches::{self, Batch};
 use super::edges::{self, Effect, Reason};
 use super::gauges::Gauges;
-use super::{Action, Argument, BufferId, Op, Scenario, arguments, faults, lifetime, streams};
+use super::{
+    Action, Argument, BufferId, Op, Scenario, arguments, faults, lifetime, reach, streams,
+};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::kernel::Image;
 use crate::spec::{Memory, Order};
@@ -77,6 +79,7 @@ impl Plan {
         let mut errors = Findings::default();
         insert_checkpoints(&mut scenario);
         errors.keep(faults::check_nothing_follows_a_fault(&scenario));
+        reach::check_variables(&mut scenario, images, &mut errors);
         let from_start = lifetime::check(&scenario, &mut errors);
         let mut graph = DiGraph::new();
         for action in &scenario.actions {

@@ -1,6 +1,6 @@
 //! When each buffer exists, going by file order.
 
-use super::{BufferId, Op, Operand, Region, Scenario};
+use super::{BufferId, Op, Region, Scenario, owner};
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::spec::Memory;
 
@@ -51,12 +51,7 @@ pub fn check(scenario: &Scenario, errors: &mut Findings) -> Vec<bool> {
 /// The memory that must exist for `op`.
 fn regions(op: &Op, scenario: &Scenario) -> Vec<Region> {
     match op {
-        Op::Launch(launch) => (launch.operands.value.iter())
-            .filter_map(|operand| match &operand.value {
-                Operand::Buffer(region) => Some(region.clone()),
-                _ => None,
-            })
-            .collect(),
+        Op::Launch(launch) => launch.regions().into_iter().cloned().collect(),
         Op::Copy { from, to, .. } => vec![from.clone(), to.clone()],
         Op::Fill { region, .. }
         | Op::Save { region, .. }
@@ -83,7 +78,7 @@ impl Lives<'_> {
     }
 
     fn require(&mut self, Region { buffer, span, .. }: &Region) {
-        self.errors.add(match self.states[*buffer] {
+        self.errors.add(match self.states[owner(&self.scenario.buffers, *buffer)] {
             State::Alive => return,
             State::Unborn(alloc) => (self.error(*buffer, "is used before it is allocated", span))
                 .related(alloc, "its `alloc`")

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod batches;
+mod buffer;
 mod checks;
 mod clock;
 mod data_file;
@@ -15,8 +16,10 @@ mod graph;
 mod hazards;
 mod lifetime;
 mod machine;
+mod members;
 mod outline;
 mod pattern;
+mod reach;
 mod resolve;
 mod scenario;
 mod select;
@@ -29,6 +32,7 @@ use std::path::Path;
 
 pub use arguments::Argument;
 pub use batches::Batch;
+pub use buffer::*;
 pub use checks::*;
 pub use data_file::DataFile;
 pub use gauges::Sample;

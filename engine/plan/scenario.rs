@@ -1,20 +1,17 @@
 //! A case with every name replaced by its value: flat lists of buffers, actions and checks.
 
 use std::ffi::CString;
-use std::ops::Range;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Check, Values};
+use super::{Buffer, Check, Region};
 use crate::device::CallArgument;
 use crate::diagnostic::{Span, Spanned};
 use crate::expr::{ElementType, Input, Program, Value};
 use crate::kernel::Request;
 use crate::kernel::binary::Packing;
 use crate::spec::{Environment, Memory, Order, StepOutcome};
-
-/// An index into [`Scenario::buffers`].
-pub type BufferId = usize;
 
 #[derive(Debug)]
 pub struct Scenario {
@@ -34,46 +31,6 @@ pub struct Scenario {
     /// In file order.
     pub actions: Vec<Action>,
     pub checks: Vec<Check>,
-}
-
-/// One allocation. A per-device buffer is one of these for each device.
-#[derive(Debug)]
-pub struct Buffer {
-    /// `a`, or `a@1` if it is per-device.
-    pub label: String,
-    pub span: Span,
-    pub element: ElementType,
-    /// Its size in bytes fits an `isize`, with room for guards.
-    pub len: usize,
-    pub memory: Memory,
-    /// Only for pinned memory.
-    pub coherent: Option<bool>,
-    pub device: usize,
-    pub init: Option<Values>,
-    pub guarded: bool,
-    /// Whether it starts as poison, where it has no `init`.
-    pub poisoned: bool,
-}
-
-impl Buffer {
-    pub fn bytes(&self) -> usize {
-        self.len * self.element.size()
-    }
-}
-
-/// Elements of a buffer. Only a step that must fail has one that passes the buffer's end.
-#[derive(Clone, Debug)]
-pub struct Region {
-    pub buffer: BufferId,
-    pub range: Range<usize>,
-    pub span: Span,
-}
-
-impl Region {
-    pub fn label(&self, buffers: &[Buffer]) -> String {
-        let Buffer { label, len, .. } = &buffers[self.buffer];
-        if self.range == (0..*len) { label.clone() } else { format!("{label}[{:?}]", self.range) }
-    }
 }
 
 /// A module as one kind of device gets it.
@@ -257,7 +214,35 @@ pub struct Launch {
     pub kernel: usize,
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub cooperative: bool,
     pub operands: Spanned<Vec<Spanned<Operand>>>,
+    pub reaches: Vec<Reached>,
+}
+
+/// Memory that a kernel can touch though it is no argument.
+#[derive(Debug)]
+pub struct Reached {
+    pub region: Region,
+    /// Whether it is a variable of the kernel's module, and else something that is pointed to.
+    pub is_variable: bool,
+    pub may_write: bool,
+}
+
+impl Launch {
+    /// The buffers among its arguments, and among their members.
+    pub fn regions(&self) -> Vec<&Region> {
+        let (mut pending, mut regions) =
+            (Vec::from_iter(self.operands.value.iter().rev()), Vec::new());
+        while let Some(operand) = pending.pop() {
+            match &operand.value {
+                Operand::Buffer(region) => regions.push(region),
+                Operand::Members(members) => pending.extend(members.iter().rev()),
+                Operand::Null | Operand::Value(_) | Operand::Cast(..) => {}
+            }
+        }
+        regions
+    }
 }
 
 /// An argument, before it has met its parameter.
@@ -266,6 +251,9 @@ pub enum Operand {
     Null,
     Buffer(Region),
     Value(Value),
+    /// A member that says its type.
+    Cast(ElementType, Value),
+    Members(Vec<Spanned<Operand>>),
 }
 
 impl Scenario {
@@ -298,15 +286,15 @@ impl Scenario {
         self.actions.iter().filter(|action| matches!(&action.op, Op::Call(call) if call.at_exit))
     }
 
-    /// For each argument in another device's memory: the kernel's device, and the argument.
+    /// For each buffer of another device's that a kernel can reach: the kernel's device, and it.
     pub fn peer_arguments(&self) -> impl Iterator<Item = (usize, &Region)> {
         self.actions.iter().flat_map(move |action| {
-            let operands = match &action.op {
-                Op::Launch(launch) => &launch.operands.value[..],
-                _ => &[],
-            };
-            operands.iter().filter_map(move |operand| {
-                let Operand::Buffer(region) = &operand.value else { return None };
+            let mut regions = Vec::new();
+            if let Op::Launch(launch) = &action.op {
+                regions = launch.regions();
+                regions.extend(launch.reaches.iter().map(|reached| &reached.region));
+            }
+            regions.into_iter().filter_map(move |region| {
                 let buffer = &self.buffers[region.buffer];
                 let is_peers = buffer.memory == Memory::Device && buffer.device != action.device;
                 is_peers.then_some((action.device, region))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Allotment, Making, Scenario, Unit};
+use super::{Action, Allotment, Making, Op, Scenario, Unit};
 use crate::diagnostic::{Span, Spanned};
 use crate::kernel::{self, Image};
 use crate::spec::{Feature, Memory};
@@ -25,6 +25,12 @@ impl Allotment<'_> {
         }
         let managed = scenario.buffers.iter().filter(|buffer| buffer.memory == Memory::Managed);
         uses.extend(managed.map(|buffer| (buffer.device, Feature::ManagedMemory, &buffer.span)));
+        let is_cooperative =
+            |action: &&Action| matches!(&action.op, Op::Launch(launch) if launch.cooperative);
+        let cooperative = scenario.actions.iter().filter(is_cooperative);
+        uses.extend(
+            cooperative.map(|action| (action.device, Feature::CooperativeLaunch, &action.span)),
+        );
         if let Some(span) = &scenario.graph_mode {
             let queued = scenario.actions.iter().filter(|action| scenario.needs_stream(&action.op));
             uses.extend(queued.map(|action| (action.device, Feature::Graphs, span)));

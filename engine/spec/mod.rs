@@ -1,5 +1,6 @@
 //! TOML to a validated model with spans, and the cases that it expands to.
 
+mod buffer;
 mod cases;
 mod constants;
 mod declarations;
@@ -12,6 +13,7 @@ mod names;
 mod setting;
 mod words;
 
+pub use buffer::{Buffer, Contents, Initial, Member};
 pub use cases::{Case, Environment, environment, expand, stem};
 pub use constants::Constants;
 pub use discover::discover;

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::{Argument, Channel, Feature, Field, Formula, Memory, Order, Placement, StepOutcome};
+use super::{Argument, Buffer, Channel, Feature, Field, Formula, Order, Placement, StepOutcome};
 use super::{Bundle, CompilerKind, Destination, Mode, Moment, Returns, Text, Tool};
 use crate::diagnostic::{Span, Spanned};
-use crate::expr::{BufferRef, ElementType, Sequence, Value};
+use crate::expr::{BufferRef, Sequence, Value};
 
 /// A table's entries in file order, each with the span of its key.
 pub type Named<T> = IndexMap<String, Spanned<T>>;
@@ -98,17 +98,6 @@ pub enum Code {
     File(Text),
     Inline { text: Text, first_line: usize },
     Binary(Text),
-}
-
-#[derive(Debug)]
-pub struct Buffer {
-    pub element: Field<ElementType>,
-    pub len: Option<Formula>,
-    pub memory: Option<Field<Memory>>,
-    pub coherent: Option<Formula>,
-    pub device: Option<Field<Placement>>,
-    pub init: Option<Spanned<Data>>,
-    pub guard: Option<Formula>,
 }
 
 /// The forms of `init` and `equals`.
@@ -203,6 +192,8 @@ pub struct Launch {
     pub module: Option<Text>,
     pub grid: List<Formula>,
     pub block: List<Formula>,
+    pub shared: Option<Formula>,
+    pub cooperative: Option<Formula>,
     pub args: Option<List<Operand>>,
 }
 
@@ -211,6 +202,8 @@ pub struct Launch {
 pub enum Operand {
     Literal(Spanned<Value>),
     Written(Field<Argument>),
+    /// A struct or vector.
+    Members(List<Operand>),
 }
 
 #[derive(Debug)]

@@ -29,6 +29,7 @@ fn the_schema_has_just_the_decoders_keys_and_describes_each() {
         ("/definitions/profile", &keys::PROFILE),
         ("/definitions/module", &keys::MODULE),
         ("/definitions/buffer", &keys::BUFFER),
+        ("/definitions/field", &keys::FIELD),
         ("/definitions/data_table", &keys::DATA),
         ("/definitions/step", &keys::STEP),
         ("/definitions/expectation", &keys::EXPECT),
@@ -57,7 +58,7 @@ fn the_schema_has_just_the_decoders_words() {
         ("at", names::<Moment>()),
         ("output", names::<Channel>()),
         ("feature", names::<Feature>()),
-        ("type", ElementType::names().collect()),
+        ("type", ElementType::names().chain(["ptr"]).collect()),
         ("outcome", StepOutcome::PORTABLE.to_vec()),
         ("backend", [BACKENDS, &["gpu"]].concat()),
     ] {

@@ -179,7 +179,8 @@ impl Word for Moment {
 impl Parse for ElementType {
     fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
         if text == "ptr" {
-            return Err(Diagnostic::unsupported("the `ptr` type", origin.whole()));
+            let error = Diagnostic::error("spec::value", "`ptr` cannot come from a `${}`");
+            return Err(error.at(origin.whole()).help("write `type = \"ptr\"`"));
         }
         Self::from_name(text).ok_or_else(|| unknown("type", text, origin, Self::names()))
     }

@@ -6,26 +6,13 @@ use crate::tables::{all_end_as, all_pass};
 const TRUE: &str = "[[expect]]\nthat = true";
 
 #[test]
-fn reserved_parts_are_refused_by_name() {
-    let tables = [
-        ("[buffers.a]\ntype = 'u8'\nlen = 1", "fields symbol module"),
-        ("[[steps]]\nlaunch = 'k'\ngrid = 1\nblock = 1", "shared cooperative"),
-        ("[[expect]]\nbuffer = 'a'\n[expect.equals]", "snapshot"),
-    ];
-    let rows: Vec<(String, String)> = (tables.iter())
-        .flat_map(|(table, keys)| keys.split(' ').map(move |key| (table, key)))
-        .map(|(table, key)| {
-            let refusal = format!("spec::unsupported: this release does not support `{key}`");
-            (format!("{table}\n{key} = 1 #!"), refusal)
-        })
-        .collect();
-    let mut rows: Vec<(&str, &str)> = rows.iter().map(|(spec, says)| (&**spec, &**says)).collect();
-    let others = [
-        "buffers.a = { type = 'ptr', len = 1 } #!",
-        "steps = [{ launch = 'k', grid = 1, block = 1, args = [[1, 2]] }] #!",
-    ];
-    rows.extend(others.map(|spec| (spec, "spec::unsupported")));
-    all_end_as("invalid", TRUE, &rows);
+fn a_reserved_key_is_refused_by_name() {
+    let spec = "[[expect]]\nbuffer = 'a'\n[expect.equals]\nsnapshot = 1 #!";
+    all_end_as(
+        "invalid",
+        TRUE,
+        &[(spec, "spec::unsupported: this release does not support `snapshot`")],
+    );
 }
 
 #[test]

@@ -65,8 +65,11 @@ fn passes_the_shipped_specs(seed: u32, arguments: &[&str]) {
     let needs_hipcc = ["square_generic_target_program", "toolchain/assembly", "toolchain/binary"];
     skips_only(
         &outcome,
-        &[needs_hipcc.as_slice(), &["square_generic_target", "runtime/raw_calls:api=cuda"]]
-            .concat(),
+        &[
+            needs_hipcc.as_slice(),
+            &["square_generic_target", "peers/all_reduce", "runtime/raw_calls:api=cuda"],
+        ]
+        .concat(),
     );
     let cases = outcome.cases();
     assert!(cases.iter().all(|case| case["backend"] == "hip" && case["shared_gpu"] == false));
@@ -113,6 +116,17 @@ fn so_are_kernels_on_two_devices_that_share_a_gpu() {
     let project = on_stand_in().env("HIP_VISIBLE_DEVICES", 0);
     let outcome = run(&project, "specs/peers/handshake.toml", &["--devices", "2"]);
     assert_eq!(outcome.is("pass").cases()[0]["shared_gpu"], true);
+}
+
+#[test]
+fn kernels_on_four_devices_reduce_through_each_others_memory() {
+    let all = "0,1,2,3";
+    let project = on_stand_in()
+        .env("STAND_IN_DEVICES", 4)
+        .env("ROCR_VISIBLE_DEVICES", all)
+        .env("HIP_VISIBLE_DEVICES", all);
+    run(&project, "specs/peers/all_reduce.toml", &[]).is("pass");
+    assert_eq!(calls(&project, "hipDeviceEnablePeerAccess").len(), 12);
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod pgo;
 mod programs;
 mod shipped;
 mod steps;
+mod structs;
 mod support;
 mod tables;
 mod text;

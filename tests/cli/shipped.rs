@@ -1,6 +1,7 @@
 //! The shipped specs and examples, on the CPU device.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 
 use crate::support::{Outcome, Project, repository};
 
@@ -12,11 +13,14 @@ pub fn shipped(path: &str) -> String {
 /// The folders in `specs` whose verdicts depend on there being a clang. Ignored tests run them.
 const FOR_CLANG: [&str; 2] = ["pgo", "profile"];
 
-/// Runs all the other specs.
+/// Runs all the other specs. The stand-in for HIP has few of the built-ins.
 pub fn run_specs(project: &Project, backend: &str, arguments: &[&str]) -> Outcome {
     let entries = repository().join("specs").read_dir().unwrap().map(Result::unwrap);
     let folders = entries.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name());
-    let mut paths: Vec<_> = (folders.filter(|name| !FOR_CLANG.iter().any(|other| name == other)))
+    let is_left_out = |name: &OsString| {
+        FOR_CLANG.iter().any(|other| name == other) || backend == "hip" && name == "builtins"
+    };
+    let mut paths: Vec<_> = (folders.filter(|name| !is_left_out(name)))
         .map(|name| shipped(&format!("specs/{}", name.display())))
         .chain([shipped("specs/*.toml")])
         .collect();
@@ -73,7 +77,7 @@ fn all_pass_as_graphs() {
 fn all_pass_on_three_devices() {
     let outcome = run_all(&["--devices", "3", "--set", "T=u64"]);
     let is_printf = |id: &str| id.ends_with("specs/printf_many");
-    skips_only(&outcome, &FOR_GPUS);
+    skips_only(&outcome, &[FOR_GPUS.as_slice(), &["peers/all_reduce"]].concat());
     let mut cases = outcome.cases().iter();
     assert_eq!(cases.find(|case| is_printf(case["id"].as_str().unwrap())).unwrap()["devices"], 3);
 }
@@ -81,7 +85,13 @@ fn all_pass_on_three_devices() {
 #[test]
 fn one_device_skips_only_what_needs_two() {
     let outcome = run_all(&["--devices", "1", "--set", "T=u64"]);
-    let needs_two = ["offload/exchange", "peers/direct_access", "peers/handshake", "peers/ring"];
+    let needs_two = [
+        "offload/exchange",
+        "peers/all_reduce",
+        "peers/direct_access",
+        "peers/handshake",
+        "peers/ring",
+    ];
     skips_only(&outcome, &[FOR_GPUS.as_slice(), &needs_two].concat());
 }
 

@@ -38,6 +38,8 @@ public:
     }
   }
 
+  uintptr_t start() const { return base; }
+
   CodeObject::NamedKernel describe(const Kernel &kernel) const {
     auto function = functions.find(reinterpret_cast<uintptr_t>(kernel.address));
     require(function != functions.end(), InvalidImage);
@@ -95,6 +97,17 @@ CodeObject::CodeObject(const void *image) {
   Tables tables(image, compiled_for);
   for (Kernel kernel; list(kernels.size(), &kernel);)
     kernels.push_back(tables.describe(kernel));
+  start = reinterpret_cast<const void *>(tables.start());
+  for (size_t i = 0; i < header.e_phnum; ++i)
+    if (auto segment = read<Elf64_Phdr>(image, header.e_phoff, i); segment.p_type == PT_LOAD)
+      bytes = segment.p_vaddr + segment.p_memsz;
+}
+
+std::pair<void *, size_t> CodeObject::variable(const char *symbol) const {
+  void *address = dlsym(library, symbol), *entry = nullptr;
+  Dl_info found;
+  require(address && dladdr1(address, &found, &entry, RTLD_DL_SYMENT) && entry, NotFound);
+  return {address, static_cast<const Elf64_Sym *>(entry)->st_size};
 }
 
 CodeObject::~CodeObject() {

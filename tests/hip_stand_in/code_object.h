@@ -26,6 +26,12 @@ public:
   std::string target;
   // One for each name expression, in order.
   std::vector<NamedKernel> kernels;
+  // All of its memory.
+  const void *start = nullptr;
+  size_t bytes = 0;
+
+  // The address and size of an exported variable. Throws a Status if there is none.
+  std::pair<void *, size_t> variable(const char *symbol) const;
 
 private:
   int file;

@@ -174,6 +174,12 @@ void fill(void *to, Value value, size_t count, Stream &stream, bool is_async) {
 
 } // namespace
 
+void adopt_variables(const void *start, size_t bytes) {
+  allocations[static_cast<const char *>(start)] = {bytes, current_device(), Device};
+}
+
+void forget_variables(const void *start) { allocations.erase(static_cast<const char *>(start)); }
+
 bool is_reachable(int device, const void *address) {
   const Allocation *allocation = holder(address, 0);
   return allocation && (allocation->kind != Device || has_peer_access(device, allocation->device));

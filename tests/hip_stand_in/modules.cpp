@@ -6,6 +6,7 @@
 #include "memory.h"
 
 #include <cstring>
+#include <tuple>
 
 namespace stand_in {
 namespace {
@@ -93,6 +94,7 @@ Status hipModuleLoadData(Handle *handle, const void *image) {
     std::string unpacked;
     auto module = std::make_shared<Module>(choose_code(image, unpacked));
     require(runs_here(module->code.target), NoBinaryForGpu);
+    adopt_variables(module->code.start, module->code.bytes);
     *handle = Handles<Module>::add(module);
   });
 }
@@ -105,6 +107,7 @@ Status hipModuleUnload(Handle handle) {
       die("stand-in: hipModuleUnload while one of the module's kernels is in flight\n");
     for (Handle function : module->functions)
       Handles<Function>::remove(function);
+    forget_variables(module->code.start);
     Handles<Module>::remove(handle);
   });
 }
@@ -124,6 +127,14 @@ Status hipModuleGetFunction(Handle *function, Handle handle, const char *symbol)
       }
     }
     throw NotFound;
+  });
+}
+
+Status hipModuleGetGlobal(void **address, size_t *bytes, Handle handle, const char *symbol) {
+  return call(__func__, [&] {
+    auto module = Handles<Module>::find(handle);
+    require(module->device == current_device(), InvalidDevice);
+    std::tie(*address, *bytes) = module->code.variable(symbol);
   });
 }
 

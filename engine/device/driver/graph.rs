@@ -103,7 +103,7 @@ impl Draft {
         // SAFETY: the draft is ours alone, and the node borrows its function or its event.
         Ok(unsafe {
             match node.work {
-                Work::Launch(function, launch) => api.add_launch(at, function.0, &launch),
+                Work::Launch(function, launch) => api.add_launch(at, function, &launch),
                 // Streams take these, but graphs refuse a node of no size.
                 Work::Copy(transfer, rows)
                     if transfer.bytes == 0 || rows.is_some_and(|rows| rows.count == 0) =>

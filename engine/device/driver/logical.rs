@@ -2,10 +2,10 @@
 
 use std::ffi::CString;
 
-use super::api::{Pattern, Route};
+use super::api::{Function, Pattern, Route};
 use super::exports::Exports;
 use super::graph::Graph;
-use super::owned::{Event, Function, Module, PeerLink, Stream};
+use super::owned::{Event, Module, PeerLink, Stream};
 use super::physical::Physical;
 use super::raw;
 use super::vendor::Vendor;
@@ -13,7 +13,7 @@ use crate::device::{
     Address, Call, CallArgument, Device, DeviceFacts, Error, ErrorKind, GraphError, GraphNode,
     Launch, Limit, MemoryKind, Place, Property, Rows, StreamKind, Transfer,
 };
-use crate::kernel::{Image, Kernel};
+use crate::kernel::{Image, Kernel, Variable};
 
 /// One case's view of a GPU.
 pub struct Gpu {
@@ -115,7 +115,20 @@ impl Device for Gpu {
     fn function(&self, module: &Module, kernel: &Kernel) -> Result<Function, Error> {
         let symbol = CString::new(kernel.symbol.as_str())
             .map_err(|_| invalid("a kernel's symbol holds a NUL"))?;
-        Ok(module.function(&symbol)?)
+        Ok(module.function(&symbol, &kernel.parameters)?)
+    }
+
+    fn variable(&self, module: &Module, variable: &Variable) -> Result<(Address, usize), Error> {
+        let symbol = CString::new(variable.symbol.as_str())
+            .map_err(|_| invalid("a variable's symbol holds a NUL"))?;
+        let found =
+            module.variable(&symbol)?.ok_or_else(|| invalid("the module has no such variable"))?;
+        let Some(bytes) = variable.bytes.filter(|_| variable.is_indirect) else { return Ok(found) };
+        let mut address: Address = 0;
+        let out = (&raw mut address).expose_provenance() as Address;
+        // SAFETY: the call is synchronous, and writes the one word that `address` has room for.
+        unsafe { self.own.enter()?.copy(Route::Download, out, found.0, size_of::<Address>()) }?;
+        Ok((address, bytes))
     }
 
     fn confirm_output(&self, module: &Module) -> Result<(), Error> {
@@ -250,7 +263,7 @@ impl Device for Gpu {
         stream: &Stream,
     ) -> Result<(), Error> {
         // SAFETY: the caller vouches for the function and its arguments; the stream is borrowed.
-        Ok(unsafe { self.own.enter()?.launch(function.0, launch, stream.handle()) }?)
+        Ok(unsafe { self.own.enter()?.launch(function, launch, stream.handle()) }?)
     }
 
     unsafe fn graph(&self, nodes: &[GraphNode<'_, Self>]) -> Result<Graph, GraphError> {

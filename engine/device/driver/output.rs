@@ -92,7 +92,8 @@ impl PrintfBuffer {
     pub unsafe fn watch(&mut self, api: &Api, module: Handle) -> Result<(), Error> {
         if self.capacity.is_some() {
             // SAFETY: the caller vouches for the module.
-            let counter = unsafe { api.cuda_variable(module, PRINTF_COUNTER) }?;
+            let counter =
+                unsafe { api.variable(module, PRINTF_COUNTER) }?.map(|(address, _)| address);
             self.counters.push((module, counter));
         }
         Ok(())

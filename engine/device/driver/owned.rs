@@ -4,11 +4,11 @@
 
 use std::ffi::CStr;
 
-use super::api::{Handle, Status};
+use super::api::{Function, Handle, Status};
 use super::physical::Physical;
-use crate::device::{Error, ErrorKind, StreamKind};
-use crate::kernel::Image;
+use crate::device::{Address, Error, ErrorKind, StreamKind};
 use crate::kernel::binary::Binary;
+use crate::kernel::{Image, Parameter};
 
 /// A runtime is not told an image's length. This ends PTX, which is a C string, and lets it look
 /// for any format's header in an image that is shorter than one.
@@ -92,9 +92,14 @@ impl Module {
         Ok(module)
     }
 
-    pub(super) fn function(&self, symbol: &CStr) -> Status<Function> {
+    pub(super) fn function(&self, symbol: &CStr, parameters: &[Parameter]) -> Status<Function> {
         // SAFETY: the module is live, and `enter` makes its device current.
-        unsafe { self.gpu.enter()?.function(self.handle, symbol) }.map(Function)
+        unsafe { self.gpu.enter()?.function(self.handle, symbol, parameters) }
+    }
+
+    pub(super) fn variable(&self, symbol: &CStr) -> Status<Option<(Address, usize)>> {
+        // SAFETY: as above.
+        unsafe { self.gpu.enter()?.variable(self.handle, symbol) }
     }
 
     pub(super) fn confirm_output(&self) -> Result<(), Error> {
@@ -121,9 +126,6 @@ impl Drop for Module {
         _ = self.gpu.enter().and_then(|api| unsafe { api.unload(self.handle) });
     }
 }
-
-/// A kernel of a loaded module, which owns it.
-pub struct Function(pub(super) Handle);
 
 pub struct PeerLink {
     gpu: &'static Physical,

@@ -251,7 +251,7 @@ impl Device for Gpu {
             Dimensions: 3,
             NumGroups: dimensions(launch.grid),
             GroupSize: dimensions(launch.block),
-            DynSharedMemory: 0,
+            DynSharedMemory: launch.shared_bytes as usize,
         };
         let block = function.layout.pack(launch.arguments)?;
         let data = if block.is_empty() { std::ptr::null() } else { block.as_ptr().cast() };

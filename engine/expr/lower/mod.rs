@@ -37,6 +37,12 @@ pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
     Ok(Lowering::new(scope).constant(expr)?)
 }
 
+/// The type that a constant is cast to, if that is the last thing done to it.
+pub fn cast_of(expr: &Expr, scope: &dyn Scope) -> Option<ElementType> {
+    let node = Lowering::new(scope).number(expr).ok()?;
+    matches!(node.op, Op::Cast).then_some(node.element)
+}
+
 /// What a part of an expression stands for.
 enum Term {
     /// A number or a boolean.

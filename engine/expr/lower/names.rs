@@ -113,7 +113,7 @@ impl Lowering<'_> {
         expr: &Expr,
     ) -> Step<Term> {
         let name = field.value.as_str();
-        let unknown = |help: String| {
+        let unknown = |help: String| -> Stop {
             let message = format!("`{}` has no field `{name}`", base.text());
             Diagnostic::error("expr::unknown_field", message).at(&field.span).help(help).into()
         };
@@ -128,6 +128,13 @@ impl Lowering<'_> {
             },
             Term::Buffer(source) if name == "init" && !source.initial => {
                 Ok(Term::Buffer(Source { initial: true, ..source }))
+            }
+            Term::Buffer(mut source) if !source.buffer.fields.is_empty() => {
+                let fields = std::mem::take(&mut source.buffer.fields);
+                let help = did_you_mean(name, fields.iter().map(|(name, _)| name));
+                let found =
+                    fields.into_iter().find(|(own, _)| own == name).ok_or_else(|| unknown(help))?;
+                Ok(Term::Buffer(Source { buffer: found.1, ..source }))
             }
             Term::Buffer(_) => {
                 Err(unknown("a buffer is read as `a[j]`, `a.init[j]` or `len(a)`".into()))
@@ -147,6 +154,11 @@ impl Lowering<'_> {
 
     fn element(&mut self, source: Source, index: Node, expr: &Expr) -> Step<Term> {
         let Source { buffer, initial, absent } = source;
+        if let Some((field, _)) = buffer.fields.first() {
+            let message = format!("`{}` holds structs", buffer.label);
+            let help = format!("read a field, as in `{}.{field}[i]`", buffer.label);
+            return Err(expr.error("expr::type", message, help).into());
+        }
         let element = buffer.element;
         if let Some(error) = absent {
             return Ok(Node::new(Op::Fail(error), Vec::new(), element, expr).into());

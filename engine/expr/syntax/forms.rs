@@ -4,11 +4,12 @@ use super::{Expr, Parser, syntax_error};
 use crate::diagnostic::{Origin, Spanned};
 use crate::expr::Result;
 
-/// `a`, `a[2..10]`, `a@1` or `a@(dev + 1)[..4]`.
+/// `a`, `a[2..10]`, `a@1`, `a.x` or `a@(dev + 1)[..4]`.
 #[derive(Clone, Debug)]
 pub struct BufferRef {
     pub name: Spanned<String>,
     pub device: Option<Expr>,
+    pub field: Option<Spanned<String>>,
     /// Half open; a bound that is left out is that end of the buffer.
     pub slice: Option<(Option<Expr>, Option<Expr>)>,
 }
@@ -19,6 +20,8 @@ impl BufferRef {
         Parser::whole(text, origin, |parser| {
             let name = parser.name("a buffer's name", HELP)?;
             let device = parser.eat("@")?.then(|| parser.atom()).transpose()?;
+            let field =
+                parser.eat(".")?.then(|| parser.name("a field's name", HELP)).transpose()?;
             let mut slice = None;
             if parser.eat("[")? {
                 let start = (!parser.sees("..")).then(|| parser.expression()).transpose()?;
@@ -27,7 +30,7 @@ impl BufferRef {
                 parser.expect("]", HELP)?;
                 slice = Some((start, end));
             }
-            Ok(Self { name, device, slice })
+            Ok(Self { name, device, field, slice })
         })
     }
 }

@@ -96,6 +96,11 @@ impl Expr {
         lower::constant(self, scope)
     }
 
+    /// `u32`, for `u32(n)`.
+    pub fn cast(&self, scope: &dyn Scope) -> Option<super::ElementType> {
+        lower::cast_of(self, scope)
+    }
+
     /// Its free names, in source order.
     pub fn references(&self) -> Vec<Reference> {
         let mut found = Vec::new();

@@ -31,7 +31,7 @@ fn buffer_references() {
         ("a@peer[1..]", "Some(`peer`) Some((Some(`1`), None))"),
         ("a@((dev + 1) % devices)", "Some(`(dev + 1) % devices`) None"),
     ] {
-        let BufferRef { name, device, slice } = read(source).unwrap();
+        let BufferRef { name, device, slice, .. } = read(source).unwrap();
         assert_eq!(format!("{} {device:?} {slice:?}", name.value), format!("a {parts}"));
     }
     for source in ["", "1", "a[2]", "a@", "a + 1", "a[0..1]@1"] {

@@ -71,7 +71,13 @@ impl World {
     /// `label` is `a`, or `a@1` for one on a device other than 0.
     fn with(mut self, label: &str, element: ElementType, len: usize, init: &str) -> Self {
         let bytes = self.bytes(init, element, 0..len).unwrap();
-        let info = BufferInfo { id: self.buffers.len(), label: label.to_owned(), element, len };
+        let info = BufferInfo {
+            id: self.buffers.len(),
+            label: label.to_owned(),
+            element,
+            len,
+            fields: Vec::new(),
+        };
         self.names.insert(label.split('@').next().unwrap().to_owned(), Binding::Buffer);
         self.buffers.push((info, bytes));
         self

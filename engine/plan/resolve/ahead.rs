@@ -4,7 +4,7 @@
 
 use super::context::{Context, Facts};
 use super::modules::Modules;
-use super::{BufferTable, Overrides, buffers, checks, loops};
+use super::{BufferTable, Overrides, buffers, checks, loops, pointers};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::expr::Value;
 use crate::plan::{Allotment, Outside, Unit};
@@ -28,6 +28,7 @@ pub fn units_ahead(
         errors: Findings::default(),
     };
     spec.steps.iter().for_each(|step| walk.step(step, 0));
+    pointers::symbols(context, &mut walk.modules, &mut walk.errors);
     for expectation in &spec.expectations {
         if let Subject::Text { source, .. } = &expectation.subject
             && matches!(source, TextSource::Build { .. } | TextSource::Assembly(_))

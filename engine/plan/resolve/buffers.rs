@@ -1,20 +1,20 @@
 //! `[buffers]` to allocations, and references to regions of them.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::context::{Context, Here, Local};
 use super::data::{self, Target};
-use super::placement;
+use super::shapes::{MAX_BYTES, Place, shape};
+use super::{placement, pointers};
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned, did_you_mean};
 use crate::expr::{BufferRef, Expr, Input};
-use crate::plan::{Buffer, BufferId, Region};
-use crate::spec::{self, Field, Memory, Placement, count_of, integer_of};
+use crate::plan::{Buffer, BufferId, Layout, Region};
+use crate::spec::{self, Field, Initial, Member, Memory, Placement, count_of, integer_of};
 
-/// Leaves room for guards, and for sums of offsets.
-const MAX_BYTES: usize = 1 << 62;
 /// Initial values are made again on demand, by recursion through the buffers that they read.
 const MAX_INIT_CHAIN: usize = 64;
 
@@ -29,40 +29,46 @@ pub struct BufferTable {
 pub struct Declared {
     pub first: BufferId,
     pub per_device: bool,
+    copies: usize,
 }
 
 impl BufferTable {
     pub fn get(&self, name: &str) -> Option<Declared> {
         self.declared.get(name)?.as_ref().ok().copied()
     }
+
+    /// One for each device that has it.
+    pub fn copies_of(&self, name: &str) -> Range<BufferId> {
+        self.get(name).map_or(0..0, |declared| declared.first..declared.first + declared.copies)
+    }
 }
 
 /// Shapes come first and `init` second, so that an `init` may read any buffer.
 pub fn declare(context: Context, errors: &mut Findings) -> BufferTable {
     let mut table = BufferTable::default();
-    let mut written_as = Vec::new();
     for (name, entry) in &context.spec.buffers {
         if errors.is_full() {
             return table;
         }
-        let first = table.buffers.len();
         let declared = shapes(Context { buffers: &table, ..context }, name, entry);
-        let declared = declared.map(|(buffers, per_device)| {
-            written_as.extend(buffers.iter().map(|_| (name, &entry.value)));
+        let declared = declared.map(|(buffers, declared)| {
             table.buffers.extend(buffers);
-            Declared { first, per_device }
+            declared
         });
         errors.keep(declared.clone());
         table.declared.insert(name.clone(), declared);
     }
-    for (id, (name, written)) in written_as.into_iter().enumerate() {
-        let buffer = &table.buffers[id];
-        let (Some(init), None, false) = (&written.init, &buffer.init, errors.is_full()) else {
-            continue;
-        };
-        let scope = Context { buffers: &table, ..context }.scope(&[], Some(buffer.device));
-        let target = Target { name, element: buffer.element, range: Some(0..buffer.len) };
-        table.buffers[id].init = errors.keep(data::values(init, &target, &scope));
+    for (name, entry) in &context.spec.buffers {
+        for copy in table.copies_of(name) {
+            let mut ids = Vec::from_iter(table.buffers[copy].fields());
+            ids.push(copy);
+            for (id, (field, member, _)) in ids.into_iter().zip(entry.value.members(&entry.span)) {
+                if !errors.is_full() {
+                    let name = field.map_or(name.clone(), |field| format!("{name}.{field}"));
+                    errors.keep(initialise(context, &mut table, id, &name, member));
+                }
+            }
+        }
     }
     if errors.is_empty() {
         errors.keep(check_init_order(&table.buffers));
@@ -70,11 +76,35 @@ pub fn declare(context: Context, errors: &mut Findings) -> BufferTable {
     table
 }
 
+fn initialise(
+    context: Context,
+    table: &mut BufferTable,
+    id: BufferId,
+    name: &str,
+    member: &Member,
+) -> Result<(), Diagnostic> {
+    let (context, buffer) = (Context { buffers: table, ..context }, &table.buffers[id]);
+    match &member.init {
+        Some(Initial::Data(data)) if buffer.init.is_none() => {
+            let target = Target { name, element: buffer.element, range: Some(0..buffer.len) };
+            let values = data::values(data, &target, &context.scope(&[], Some(buffer.device)))?;
+            table.buffers[id].init = Some(values);
+        }
+        Some(Initial::Pointers { entries, is_listed }) => {
+            let targets = pointers::targets(context, buffer, entries, *is_listed)?;
+            table.buffers[id].targets = Some(targets);
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Each device's copy, and then the fields of each.
 fn shapes(
     context: Context,
     name: &str,
     entry: &Spanned<spec::Buffer>,
-) -> Result<(Vec<Buffer>, bool), Diagnostic> {
+) -> Result<(Vec<Buffer>, Declared), Diagnostic> {
     let (devices, per_device) = match &entry.value.device {
         Some(field) => {
             let scope = context.scope(&[], None);
@@ -83,57 +113,19 @@ fn shapes(
         }
         None => (0..1, false),
     };
-    let buffers = devices.map(|device| {
+    let (first, copies) = (context.buffers.buffers.len(), devices.len());
+    let (mut buffers, mut fields) = (Vec::new(), Vec::new());
+    for device in devices {
         let label = if per_device { format!("{name}@{device}") } else { name.to_owned() };
-        shape(name, label, entry, device, &context.scope(&[], Some(device)))
-    });
-    Ok((buffers.collect::<Result<_, _>>()?, per_device))
-}
-
-fn shape(
-    name: &str,
-    label: String,
-    entry: &Spanned<spec::Buffer>,
-    device: usize,
-    scope: &Here,
-) -> Result<Buffer, Diagnostic> {
-    let written = &entry.value;
-    let element = *written.element.get(scope)?;
-    let (len, init) = match (&written.len, &written.init) {
-        (Some(len), _) => (len.count(scope)?, None),
-        (None, init) => {
-            let target = Target { name, element, range: None };
-            let listed = init.as_ref().map(|init| data::listed(init, &target, scope));
-            let Some(bytes) = listed.transpose()?.flatten() else {
-                let error = Diagnostic::error("spec::missing_key", format!("`{name}` needs `len`"));
-                return Err(error.at(&entry.span).help("only an array or a file gives a length"));
-            };
-            (bytes.len() / element.size(), Some(crate::plan::Values::Listed { first: 0, bytes }))
-        }
-    };
-    if len > MAX_BYTES / element.size() {
-        let message = format!("no memory can hold {len} elements of {element}");
-        let span = written.len.as_ref().map_or(&entry.span, |len| len.span());
-        return Err(Diagnostic::error("spec::limit", message).at(span).help("use a smaller `len`"));
+        let place =
+            Place { own: first + buffers.len(), first_field: first + copies + fields.len() };
+        let (buffer, own_fields) =
+            shape((name, &label), entry, (device, place), &context.scope(&[], Some(device)))?;
+        buffers.push(buffer);
+        fields.extend(own_fields);
     }
-    let memory =
-        written.memory.as_ref().map_or(Ok(Memory::Device), |m| m.get(scope).map(|m| *m))?;
-    if let Some(coherent) = written.coherent.as_ref().filter(|_| memory != Memory::Pinned) {
-        let error = Diagnostic::error("spec::misplaced_key", "`coherent` is for pinned memory");
-        return Err(error.at(coherent.span()).help("add `memory = \"pinned\"`, or remove it"));
-    }
-    Ok(Buffer {
-        label,
-        span: entry.span.clone(),
-        element,
-        len,
-        memory,
-        coherent: written.coherent.as_ref().map(|flag| flag.holds(scope)).transpose()?,
-        device,
-        init,
-        poisoned: true,
-        guarded: written.guard.as_ref().map_or(Ok(true), |guard| guard.holds(scope))?,
-    })
+    buffers.extend(fields);
+    Ok((buffers, Declared { first, per_device, copies }))
 }
 
 fn check_init_order(buffers: &[Buffer]) -> Result<(), Diagnostic> {
@@ -187,7 +179,7 @@ impl Local<'_> {
     ) -> Result<BufferId, Diagnostic> {
         let Context { spec, facts, buffers: table, .. } = self.context;
         let error = |message: String| Diagnostic::error("plan::unknown_buffer", message).at(span);
-        let Declared { first, per_device } = match table.declared.get(name) {
+        let Declared { first, per_device, .. } = match table.declared.get(name) {
             Some(declared) => declared.clone()?,
             None if spec.buffers.contains_key(name) => {
                 let help = "a buffer's `len` may use only the buffers above it; use a param";
@@ -220,15 +212,49 @@ pub fn region(
     region_of(&*field.get(scope)?, &field.span, scope, may_overrun)
 }
 
+/// Memory that is all in one piece, as steps need.
 pub fn region_of(
     reference: &BufferRef,
     span: &Span,
     scope: &Here,
     may_overrun: bool,
 ) -> Result<Region, Diagnostic> {
-    let BufferRef { name, device, slice } = reference;
+    let region = elements_of(reference, span, scope, may_overrun)?;
+    let Some(field) = &reference.field else { return Ok(region) };
+    let error = Diagnostic::error("plan::bad_slice", "a field has no memory of its own");
+    Err(error
+        .at(&field.span)
+        .help("name the whole buffer; only an expectation or a `save` takes a field"))
+}
+
+fn field_of(buffer: &Buffer, field: &Spanned<String>) -> Result<BufferId, Diagnostic> {
+    let fields = match &buffer.layout {
+        Layout::Structs { fields, .. } => &fields[..],
+        _ => &[],
+    };
+    fields.iter().find(|(name, _)| *name == field.value).map(|(_, id)| *id).ok_or_else(|| {
+        let message = format!("`{}` has no field `{}`", buffer.label, field.value);
+        let help = match fields {
+            [] => "only a buffer with `fields` has any".to_owned(),
+            _ => did_you_mean(&field.value, fields.iter().map(|(name, _)| name)),
+        };
+        Diagnostic::error("plan::unknown_buffer", message).at(&field.span).help(help)
+    })
+}
+
+/// As [`region_of`], but it may be of one field.
+pub fn elements_of(
+    reference: &BufferRef,
+    span: &Span,
+    scope: &Here,
+    may_overrun: bool,
+) -> Result<Region, Diagnostic> {
+    let BufferRef { name, device, field, slice } = reference;
     let device = device.as_ref().map(|index| integer_of(&index.eval(scope)?, index.span()));
-    let id = scope.rest().find_buffer(&name.value, device.transpose()?, &name.span)?;
+    let mut id = scope.rest().find_buffer(&name.value, device.transpose()?, &name.span)?;
+    if let Some(field) = field {
+        id = field_of(&scope.rest().context.buffers.buffers[id], field)?;
+    }
     let buffer = &scope.rest().context.buffers.buffers[id];
     let bound = |bound: &Option<Expr>, default| match bound {
         Some(bound) => count_of(&bound.eval(scope)?, bound.span()),
@@ -239,7 +265,7 @@ pub fn region_of(
         None => 0..buffer.len,
     };
     let limit = match may_overrun && buffer.memory == Memory::Device {
-        true => MAX_BYTES / buffer.element.size(),
+        true => MAX_BYTES / buffer.stride(),
         false => buffer.len,
     };
     if range.start > range.end || range.end > limit {

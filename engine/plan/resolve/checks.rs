@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::buffers::{region, require_init};
+use super::buffers::{elements_of, require_init};
 use super::context::{Context, Here};
 use super::data::{self, Target};
 use super::modules::{Interest, Modules};
@@ -110,8 +110,10 @@ fn kind(
     Ok(match subject {
         Subject::Equals { buffer, expected, comparison } => {
             let region = filled_region(buffer, scope)?;
+            let BufferRef { name, field, .. } = &*buffer.get(scope)?;
+            let field = field.as_ref().map(|field| format!(".{}", field.value));
             let target = Target {
-                name: &buffer.get(scope)?.name.value,
+                name: &(name.value.clone() + &field.unwrap_or_default()),
                 element: scope.rest().context.buffers.buffers[region.buffer].element,
                 range: Some(region.range.clone()),
             };
@@ -166,7 +168,13 @@ pub fn text_source(
 }
 
 fn filled_region(buffer: &Field<BufferRef>, scope: &Here) -> Result<Region, Diagnostic> {
-    let region = region(buffer, scope, false)?;
+    let region = elements_of(&*buffer.get(scope)?, &buffer.span, scope, false)?;
+    let buffers = &scope.rest().context.buffers.buffers;
+    if let Some(field) = buffers[region.buffer].fields().next() {
+        let message = format!("`{}` holds structs", buffers[region.buffer].label);
+        let help = format!("expect each field, as in `{}`", buffers[field].label);
+        return Err(Diagnostic::error("plan::element_type", message).at(&buffer.span).help(help));
+    }
     if region.range.is_empty() {
         let error =
             Diagnostic::error("plan::checks_nothing", "this is empty, so nothing is checked");

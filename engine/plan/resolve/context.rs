@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::BufferTable;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, Scope, Value};
-use crate::plan::{Allotment, Outside};
+use crate::plan::{Allotment, Buffer, BufferId, Layout, Outside};
 use crate::spec::{Case, Names, Spec};
 
 /// An allotment as expressions see it.
@@ -141,7 +141,17 @@ impl Scope for Local<'_> {
         span: &Span,
     ) -> Result<BufferInfo, Diagnostic> {
         let id = self.find_buffer(name, device.map(i128::from), span)?;
-        let buffer = &self.context.buffers.buffers[id];
-        Ok(BufferInfo { id, label: buffer.label.clone(), element: buffer.element, len: buffer.len })
+        Ok(info(&self.context.buffers.buffers, id))
     }
+}
+
+fn info(buffers: &[Buffer], id: BufferId) -> BufferInfo {
+    let Buffer { label, element, len, layout, .. } = &buffers[id];
+    let fields = match layout {
+        Layout::Structs { fields, .. } => {
+            fields.iter().map(|(name, field)| (name.clone(), info(buffers, *field))).collect()
+        }
+        _ => Vec::new(),
+    };
+    BufferInfo { id, label: label.clone(), element: *element, len: *len, fields }
 }

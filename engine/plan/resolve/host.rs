@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
 
-use super::buffers::{region, require_init};
+use super::buffers::{elements_of, require_init};
 use super::ops::Site;
 use crate::device::{self, CallArgument};
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
@@ -21,7 +21,14 @@ fn bad_argument(message: impl Into<String>, span: &Span, help: &str) -> Diagnost
 
 impl Site<'_> {
     pub fn save(&self, buffer: &Field<BufferRef>, to: &Text) -> Result<Op, Diagnostic> {
-        let (region, path) = (region(buffer, self.scope, false)?, to.path(self.scope)?);
+        let region = elements_of(&*buffer.get(self.scope)?, &buffer.span, self.scope, false)?;
+        let path = to.path(self.scope)?;
+        let holds_structs = self.buffer(&region).fields().next().is_some();
+        if holds_structs && path.extension().is_some_and(|extension| extension == "npy") {
+            let error =
+                Diagnostic::error("spec::value", "structs are not saved as .npy").at(&to.span);
+            return Err(error.help("save each field, or use another name for raw bytes"));
+        }
         if path.extension().is_some_and(|extension| extension == "toml") {
             let error = Diagnostic::error("spec::value", "this is named like a spec").at(&to.span);
             return Err(error.help("save to a .npy file, or to any other name for raw bytes"));
@@ -117,6 +124,13 @@ impl Site<'_> {
             Operand::Value(Value::F64(value)) => CallArgument::F64(value),
             Operand::Value(Value::Text(text)) if !text.contains('\0') => {
                 return Ok(CallOperand::Text(CString::new(&*text).unwrap_or_default()));
+            }
+            Operand::Cast(..) | Operand::Members(_) => {
+                return Err(bad_argument(
+                    "a call cannot take a struct",
+                    &span,
+                    "pass a host buffer, if it takes one by address",
+                ));
             }
             Operand::Value(other) => {
                 let help = "pass a number, text with no NUL, or a buffer";

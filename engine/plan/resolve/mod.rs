@@ -14,6 +14,8 @@ mod modules;
 mod opening;
 mod ops;
 mod placement;
+mod pointers;
+mod shapes;
 mod steps;
 mod transfers;
 mod unit;
@@ -22,7 +24,7 @@ pub use self::ahead::units_ahead;
 pub(super) use self::buffers::BufferTable;
 pub(super) use self::context::{Context, Facts};
 pub use self::opening::{Opening, opening};
-use super::{Action, Allotment, Op, Outside, Scenario};
+use super::{Action, Allotment, Op, Outside, Scenario, reach};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::spec::{Case, Mode, Order, Spec};
 
@@ -59,6 +61,7 @@ pub fn resolve(
         .then(|| spec.mode.as_ref().map_or(case.start(), |mode| mode.span.clone()));
     let writes_profiles = errors.keep(unit::profiling(context)).is_some_and(|asked| asked.coverage);
     let mut steps = steps::flatten(context, &spec.steps, &mut errors);
+    let symbols = pointers::symbols(context, &mut steps.modules, &mut errors);
     let checks = checks::resolve(context, &mut steps.modules, &mut errors);
     steps.modules.check_unused(context, &mut errors);
     if errors.is_empty() {
@@ -78,7 +81,8 @@ pub fn resolve(
         errors.add(error.at(&case.start()).help(help));
     }
     errors.into_result()?;
-    Ok(Scenario {
+    symbols.into_iter().for_each(|(id, symbol)| table.buffers[id].symbol = Some(symbol));
+    let mut scenario = Scenario {
         order,
         graph_mode,
         graphs_span_devices: outside.graphs_span_devices(),
@@ -96,5 +100,8 @@ pub fn resolve(
         actions: steps.actions,
         checks,
         buffers: table.buffers,
-    })
+    };
+    let mut errors = Findings::default();
+    reach::follow(&mut scenario, &mut errors);
+    errors.into_result().map(|()| scenario)
 }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::Overrides;
 use super::context::{Context, Here};
 use super::unit::unit;
-use crate::diagnostic::{Diagnostic, Findings, did_you_mean, one_of};
-use crate::plan::{Load, Making, Unit};
+use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean, one_of};
+use crate::plan::{Load, Making, Symbol, Unit};
 use crate::spec::{Launch, StepOutcome, Text};
 
 /// The modules that are launched or checked, which are the only ones compiled.
@@ -20,6 +20,8 @@ pub struct Modules {
     loaded: HashMap<(usize, usize), usize>,
     /// The units that an expectation says must compile.
     sound: HashSet<usize>,
+    /// Where each load's each variable is named.
+    variables: HashMap<(usize, usize), Span>,
     /// The units whose messages or assembly an expectation reads.
     inspected: HashSet<usize>,
 }
@@ -42,16 +44,7 @@ impl Modules {
         allows_refusal: bool,
         scope: &Here,
     ) -> Result<(usize, usize), Diagnostic> {
-        let module = chosen(launch, scope)?;
-        let load = match self.loaded.get(&(module, device)) {
-            Some(&load) => load,
-            None => {
-                let unit = self.unit_like(unit(scope.rest().context, module, device, true)?);
-                self.loaded.insert((module, device), self.loads.len());
-                self.loads.push(Load { unit, device });
-                self.loads.len() - 1
-            }
-        };
+        let load = self.load(chosen(&launch.module, &launch.kernel, scope)?, device, scope)?;
         let name = launch.kernel.render(scope)?;
         let Unit { request, launches, may_not_load, .. } = &mut self.units[self.loads[load].unit];
         *may_not_load &= allows_refusal;
@@ -61,6 +54,44 @@ impl Modules {
             launches.len() - 1
         });
         Ok((load, kernel))
+    }
+
+    /// The variable that a `symbol` buffer on `device` is.
+    pub fn find_variable(
+        &mut self,
+        symbol: &Text,
+        module: &Option<Text>,
+        device: usize,
+        scope: &Here,
+    ) -> Result<Symbol, Diagnostic> {
+        let load = self.load(chosen(module, symbol, scope)?, device, scope)?;
+        let name = symbol.render(scope)?;
+        let Unit { request, symbols, may_not_load, .. } = &mut self.units[self.loads[load].unit];
+        *may_not_load = false;
+        let variable =
+            request.variables.iter().position(|known| *known == name).unwrap_or_else(|| {
+                request.variables.push(name);
+                symbols.push(symbol.span.clone());
+                symbols.len() - 1
+            });
+        if let Some(other) = self.variables.insert((load, variable), symbol.span.clone()) {
+            let error = Diagnostic::error("plan::symbol", "two buffers are this one variable");
+            return Err(error
+                .at(&symbol.span)
+                .related(&other, "the other")
+                .help("keep one of them"));
+        }
+        Ok(Symbol { load, variable })
+    }
+
+    fn load(&mut self, module: usize, device: usize, scope: &Here) -> Result<usize, Diagnostic> {
+        if let Some(&load) = self.loaded.get(&(module, device)) {
+            return Ok(load);
+        }
+        let unit = self.unit_like(unit(scope.rest().context, module, device, true)?);
+        self.loaded.insert((module, device), self.loads.len());
+        self.loads.push(Load { unit, device });
+        Ok(self.loads.len() - 1)
     }
 
     /// The unit that an expectation is about. All launches must have been found.
@@ -158,16 +189,16 @@ fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {
     })
 }
 
-fn chosen(launch: &Launch, scope: &Here) -> Result<usize, Diagnostic> {
+/// `name` is the kernel or variable that is wanted of the module.
+fn chosen(module: &Option<Text>, name: &Text, scope: &Here) -> Result<usize, Diagnostic> {
     let modules = &scope.rest().context.spec.modules;
-    let error =
-        |message| Diagnostic::error("plan::unknown_module", message).at(&launch.kernel.span);
-    match (&launch.module, modules.len()) {
+    let error = |message| Diagnostic::error("plan::unknown_module", message).at(&name.span);
+    match (module, modules.len()) {
         (Some(text), _) => named(text, scope),
         (None, 1) => Ok(0),
-        (None, 0) => Err(error("there is no module to launch this from")
+        (None, 0) => Err(error("there is no module to take this from")
             .help("add a [modules.name] table with `source`, `code` or `binary`")),
-        (None, _) => Err(error("this launch does not say which module")
+        (None, _) => Err(error("this does not say which module")
             .help(format!("set `module` to {}", one_of(modules.keys())))),
     }
 }

@@ -6,7 +6,7 @@ use super::context::Here;
 use super::modules::Modules;
 use super::placement::Mentions;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::expr::{BufferRef, Value};
+use crate::expr::{BufferRef, Expr, Value};
 use crate::plan::{Buffer, Launch, Op, Operand, Region};
 use crate::spec::{self, Argument, Field, Formula, List, Verb, entries};
 
@@ -26,8 +26,10 @@ pub struct Site<'a> {
 pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
     match verb {
         Verb::Launch(launch) => {
-            mention_operands(&launch.args, mentions, scope);
-            mentions.add_formulas(launch.grid.value.iter().chain(&launch.block.value));
+            mention_operands(entries(&launch.args), mentions, scope);
+            mentions.add_formulas(
+                launch.grid.value.iter().chain(&launch.block.value).chain(&launch.shared),
+            );
         }
         Verb::Copy { from, to, .. } => {
             mentions.add_buffer(from);
@@ -37,7 +39,7 @@ pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
             mentions.add_buffer(buffer);
             mentions.add_formulas([value]);
         }
-        Verb::Call(call) => mention_operands(&call.args, mentions, scope),
+        Verb::Call(call) => mention_operands(entries(&call.args), mentions, scope),
         Verb::Alloc(buffer)
         | Verb::Free(buffer)
         | Verb::Save { buffer, .. }
@@ -46,8 +48,11 @@ pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
     }
 }
 
-fn mention_operands(args: &Option<List<spec::Operand>>, mentions: &mut Mentions, scope: &Here) {
-    for operand in entries(args) {
+fn mention_operands(operands: &[spec::Operand], mentions: &mut Mentions, scope: &Here) {
+    for operand in operands {
+        if let spec::Operand::Members(members) = operand {
+            mention_operands(&members.value, mentions, scope);
+        }
         let spec::Operand::Written(field) = operand else { continue };
         mentions.add(field.substitutions());
         match field.get(scope).as_deref() {
@@ -104,13 +109,37 @@ impl Site<'_> {
             entries(&launch.args).iter().filter_map(|arg| errors.keep(self.operand(arg)));
         let operands = operands.collect();
         let span = launch.args.as_ref().map_or(&launch.kernel.span, |args| &args.span).clone();
-        match (found, grid, block) {
-            (Some((load, kernel)), Some(grid), Some(block)) if errors.is_empty() => {
-                let operands = Spanned::new(operands, span);
-                Ok(Op::Launch(Box::new(Launch { load, kernel, grid, block, operands })))
+        let shared = errors.keep(self.shared_bytes(&launch.shared));
+        let cooperative = errors.keep(self.is_set(&launch.cooperative)).unwrap_or_default();
+        match (found, grid, block, shared) {
+            (Some((load, kernel)), Some(grid), Some(block), Some(shared_bytes))
+                if errors.is_empty() =>
+            {
+                let (operands, reaches) = (Spanned::new(operands, span), Vec::new());
+                Ok(Op::Launch(Box::new(Launch {
+                    load,
+                    kernel,
+                    grid,
+                    block,
+                    shared_bytes,
+                    cooperative,
+                    operands,
+                    reaches,
+                })))
             }
             _ => Err(errors.into_vec()),
         }
+    }
+
+    /// How much a device allows depends on the kernel, so that is for the runtime to say.
+    fn shared_bytes(&self, written: &Option<Formula>) -> Result<u32, Diagnostic> {
+        let Some(written) = written else { return Ok(0) };
+        let bytes = written.count(self.scope)?;
+        u32::try_from(bytes).map_err(|_| {
+            let message = format!("no block has {bytes} bytes of shared memory");
+            let help = "change it: a runtime cannot even be asked for this";
+            Diagnostic::error("plan::bad_launch", message).at(written.span()).help(help)
+        })
     }
 
     /// A grid or a block. `most` bounds the product of its sizes, unless it is `u32::MAX`.
@@ -164,22 +193,45 @@ impl Site<'_> {
     }
 
     pub fn operand(&self, operand: &spec::Operand) -> Result<Spanned<Operand>, Diagnostic> {
+        self.operand_at(operand, false)
+    }
+
+    /// Only a member keeps the type of its cast, since a parameter has its own.
+    fn operand_at(
+        &self,
+        operand: &spec::Operand,
+        is_member: bool,
+    ) -> Result<Spanned<Operand>, Diagnostic> {
         let field = match operand {
             spec::Operand::Literal(Spanned { value, span }) => {
                 return Ok(Spanned::new(Operand::Value(value.clone()), span.clone()));
             }
+            spec::Operand::Members(Spanned { value: members, span }) => {
+                let members = members.iter().map(|member| self.operand_at(member, true));
+                return Ok(Spanned::new(
+                    Operand::Members(members.collect::<Result<_, _>>()?),
+                    span.clone(),
+                ));
+            }
             spec::Operand::Written(field) => field,
+        };
+        let computed = |expr: &Expr| {
+            let value = expr.eval(self.scope)?;
+            Ok::<_, Diagnostic>(match is_member.then(|| expr.cast(self.scope)).flatten() {
+                Some(element) => Operand::Cast(element, value),
+                None => Operand::Value(value),
+            })
         };
         let buffers = &self.scope.rest().context.spec.buffers;
         let operand = match &*field.get(self.scope)? {
             Argument::Null => Operand::Null,
             Argument::Named(buffer, Ok(expr)) if !buffers.contains_key(&buffer.name.value) => {
-                Operand::Value(expr.eval(self.scope)?)
+                computed(expr)?
             }
             Argument::Named(buffer, _) => {
                 Operand::Buffer(region_of(buffer, &field.span, self.scope, self.must_fail)?)
             }
-            Argument::Computed(expr) => Operand::Value(expr.eval(self.scope)?),
+            Argument::Computed(expr) => computed(expr)?,
             Argument::Stream(_) => {
                 let error =
                     Diagnostic::error("plan::argument", "only a `call` takes a stream's handle");
@@ -196,6 +248,14 @@ impl Site<'_> {
             let error = Diagnostic::error("plan::bad_slice", "a slice is not allocated or freed");
             return Err(error.at(&buffer.span).help("name the whole buffer"));
         }
-        region(buffer, self.scope, false)
+        let region = region(buffer, self.scope, false)?;
+        let name = &buffer.get(self.scope)?.name.value;
+        if self.scope.rest().context.spec.buffers[name].value.symbol.is_some() {
+            let message = format!("`{name}` is a variable, which lives as long as its module");
+            return Err(Diagnostic::error("plan::lifetime", message)
+                .at(&buffer.span)
+                .help("remove this step"));
+        }
+        Ok(region)
     }
 }

@@ -106,7 +106,7 @@ impl<'a> Mentions<'a> {
         }
     }
 
-    pub fn add_reference(&mut self, BufferRef { name, device, slice }: &BufferRef) {
+    pub fn add_reference(&mut self, BufferRef { name, device, slice, .. }: &BufferRef) {
         let (name, span) = (name.value.clone(), name.span.clone());
         self.add(vec![Reference { name, device: device.clone(), span }]);
         for bound in slice.iter().flat_map(|(start, end)| [start, end]).flatten() {

@@ -5,7 +5,7 @@ use super::data::encode;
 use super::ops::Site;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::expr::BufferRef;
-use crate::plan::{Buffer, Op, Region, Rows};
+use crate::plan::{Op, Region, Rows};
 use crate::spec::{self, Destination, Field, Formula, Memory, integer_of};
 
 fn refuse<T>(code: &str, message: String, at: &Region, help: &str) -> Result<T, Diagnostic> {
@@ -26,10 +26,10 @@ impl Site<'_> {
         rows: Option<&spec::Rows>,
     ) -> Result<Op, Diagnostic> {
         let (source, target) = (self.buffer(&from), self.buffer(&to));
-        if source.element != target.element {
-            let Buffer { label, element, .. } = source;
-            let message =
-                format!("`{label}` is {element}, but `{}` is {}", target.label, target.element);
+        let all = &self.scope.rest().context.buffers.buffers;
+        let [sent, held] = [source, target].map(|buffer| buffer.type_name(all));
+        if sent != held {
+            let message = format!("`{}` is {sent}, but `{}` is {held}", source.label, target.label);
             return refuse(
                 "plan::element_type",
                 message,
@@ -85,7 +85,7 @@ impl Site<'_> {
             None => 0,
         };
         let room = match self.is_runtimes_to_refuse(region) {
-            true => usize::MAX / 4 / self.buffer(region).element.size(),
+            true => usize::MAX / 4 / self.buffer(region).stride(),
             false => region.range.len(),
         };
         if needed > room as u128 {
@@ -105,6 +105,19 @@ impl Site<'_> {
     ) -> Result<Op, Diagnostic> {
         let region = region(buffer, self.scope, self.must_fail)?;
         let bits = encode(self.buffer(&region).element, &value.value(self.scope)?, value.span())?;
+        let filled = self.buffer(&region);
+        if bits != 0 && (filled.is_pointer || filled.fields().next().is_some()) {
+            let message = format!(
+                "`{}` holds structs or pointers, so it is filled only with 0",
+                filled.label
+            );
+            return refuse(
+                "plan::element_type",
+                message,
+                &region,
+                "give it an `init`, or copy to it",
+            );
+        }
         Ok(Op::Fill { region, bits, blocking: self.is_set(blocking)? })
     }
 

@@ -12,13 +12,14 @@ pub enum FillPart {
 /// They must be done in order.
 pub fn fill_parts<D: Device>(buffers: &Buffers<D>, region: &Region, bits: u64) -> Vec<FillPart> {
     let ((place, start), bytes) = buffers.locate(region);
-    let Some(size) = bytes.checked_div(region.range.len()) else { return Vec::new() };
+    let size = buffers.get(region.buffer).0.element.size();
     let set = |offset: u64, pattern: &[u8], count| FillPart::Set {
         address: start + offset,
         pattern: pattern.to_vec(),
         count,
     };
     match bits.to_le_bytes()[..size].split_at(size.min(4)) {
+        _ if bytes == 0 => Vec::new(),
         (low, high) if high.is_empty() || high == low => vec![set(0, low, bytes / low.len())],
         // No runtime fills with eight bytes, so one element is set and then doubled.
         (low, high) => {

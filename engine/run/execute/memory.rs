@@ -1,16 +1,15 @@
-//! A case's buffers: where they are, and what goes into and out of them outside its steps.
+//! A case's buffers: where they are, their guards, and how bytes get in and out.
 
 use std::alloc::{self, Layout};
-use std::ops::Range;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 use super::staging::Staging;
 use super::{Devices, failure};
-use crate::check::{Bytes, GUARD_BYTES, Guard, Reader, Side, windows};
+use crate::check::{GUARD_BYTES, Guard, Side};
 use crate::device::{Address, Device, Error, ErrorKind, MemoryKind, Place, StreamKind, Transfer};
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Buffer, BufferId, Region, Scenario};
+use crate::plan::{Buffer, BufferId, Region, Scenario, owner};
 
 use crate::spec::Memory;
 
@@ -24,10 +23,10 @@ struct Allocation {
 }
 
 pub struct Buffers<'a, D: Device> {
-    scenario: &'a Scenario,
+    pub scenario: &'a Scenario,
     devices: &'a Devices<D>,
     allocations: Vec<Allocation>,
-    staging: Staging,
+    pub staging: Staging,
 }
 
 fn guard_bytes(buffer: &Buffer) -> usize {
@@ -64,13 +63,18 @@ impl<'a, D: Device> Buffers<'a, D> {
         Self { scenario, devices, allocations, staging: Staging::default() }
     }
 
-    fn get(&self, id: BufferId) -> (&'a Buffer, &'a D) {
+    pub fn get(&self, id: BufferId) -> (&'a Buffer, &'a D) {
         let buffer = &self.scenario.buffers[id];
         (buffer, &self.devices[&buffer.device])
     }
 
     pub fn exists(&self, id: BufferId) -> bool {
-        self.allocations[id].exists.load(SeqCst)
+        self.allocations[owner(&self.scenario.buffers, id)].exists.load(SeqCst)
+    }
+
+    /// The address of its first element.
+    pub fn start_of(&self, id: BufferId) -> Address {
+        self.place(id, guard_bytes(&self.scenario.buffers[id])).1
     }
 
     /// The place of the byte at `offset` from the start of the allocation.
@@ -87,7 +91,7 @@ impl<'a, D: Device> Buffers<'a, D> {
     /// Where the region starts, and its size in bytes.
     pub fn locate(&self, region: &Region) -> ((Place, Address), usize) {
         let buffer = &self.scenario.buffers[region.buffer];
-        let size = buffer.element.size();
+        let size = buffer.stride();
         let start = self.place(region.buffer, guard_bytes(buffer) + region.range.start * size);
         (start, region.range.len() * size)
     }
@@ -120,25 +124,14 @@ impl<'a, D: Device> Buffers<'a, D> {
         Ok(())
     }
 
-    /// Gives a new buffer its guards, and its `init` or poison.
-    pub fn initialise(&self, id: BufferId) -> Result<(), Diagnostic> {
-        let (buffer, device) = self.get(id);
-        let failed =
-            |error| failure(&error, &format!("filling `{}`", buffer.label), Some(&buffer.span));
-        for (offset, guard) in self.guards(id) {
-            self.upload(id, offset, &guard.bytes).map_err(failed)?;
-        }
-        if buffer.init.is_none() && !buffer.poisoned {
-            return Ok(());
-        }
-        let (mut reader, size) = (Reader::initial(&self.scenario.buffers), buffer.element.size());
-        for window in windows(0..buffer.len) {
-            let mut chunk =
-                self.staging.take(device, window.len() * size, buffer.bytes()).map_err(failed)?;
-            reader.start(id, window.start, &mut chunk)?;
-            self.upload(id, guard_bytes(buffer) + window.start * size, &chunk).map_err(failed)?;
-        }
-        Ok(())
+    /// A `symbol` buffer is at its variable's address.
+    pub fn adopt(&self, id: BufferId, address: Address) {
+        self.allocations[id].base.store(address, SeqCst);
+        self.allocations[id].exists.store(true, SeqCst);
+    }
+
+    pub fn write_guards(&self, id: BufferId) -> Result<(), Error> {
+        self.guards(id).try_for_each(|(offset, guard)| self.write_at(id, offset, &guard.bytes))
     }
 
     /// Each with its offset in the allocation.
@@ -153,7 +146,7 @@ impl<'a, D: Device> Buffers<'a, D> {
         let buffer = &self.scenario.buffers[id];
         let overruns = self.guards(id).filter_map(|(offset, guard)| {
             let mut found = [0; GUARD_BYTES];
-            match self.download(id, offset, &mut found) {
+            match self.read_at(id, offset, &mut found) {
                 Ok(()) => guard.check(buffer, &found),
                 Err(error) => Some(self.unreadable(id, &error)),
             }
@@ -161,26 +154,38 @@ impl<'a, D: Device> Buffers<'a, D> {
         overruns.collect()
     }
 
-    fn unreadable(&self, id: BufferId, error: &Error) -> Diagnostic {
+    pub fn unreadable(&self, id: BufferId, error: &Error) -> Diagnostic {
         let Buffer { label, span, .. } = &self.scenario.buffers[id];
         failure(error, &format!("reading `{label}`"), Some(span))
     }
 
-    fn upload(&self, id: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+    /// `offset` counts from its first element.
+    pub fn upload(&self, id: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        self.write_at(id, guard_bytes(&self.scenario.buffers[id]) + offset, bytes)
+    }
+
+    pub fn download(&self, id: BufferId, offset: usize, out: &mut [u8]) -> Result<(), Error> {
+        self.read_at(id, guard_bytes(&self.scenario.buffers[id]) + offset, out)
+    }
+
+    fn write_at(&self, id: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         let (from, to) = ((Place::Host, bytes.as_ptr() as Address), self.place(id, offset));
         // SAFETY: `bytes` is borrowed throughout, and callers stay within the live allocation.
         unsafe { transfer_now(self.get(id).1, &Transfer { from, to, bytes: bytes.len() }) }
     }
 
-    fn download(&self, id: BufferId, offset: usize, out: &mut [u8]) -> Result<(), Error> {
+    fn read_at(&self, id: BufferId, offset: usize, out: &mut [u8]) -> Result<(), Error> {
         let (from, to) = (self.place(id, offset), (Place::Host, out.as_mut_ptr() as Address));
-        // SAFETY: as in `upload`.
+        // SAFETY: as in `write_at`.
         unsafe { transfer_now(self.get(id).1, &Transfer { from, to, bytes: out.len() }) }
     }
 
     pub fn release(&self) -> Result<(), Error> {
         (0..self.allocations.len())
-            .filter(|&id| self.exists(id))
+            .filter(|&id| {
+                let buffer = &self.scenario.buffers[id];
+                self.exists(id) && buffer.parent().is_none() && buffer.symbol.is_none()
+            })
             .try_for_each(|id| self.free(id))?;
         self.devices.values().take(1).try_for_each(|device| self.staging.release(device))
     }
@@ -196,6 +201,7 @@ pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<
         Transfer { from: (Place::Host, from), to: (Place::Host, to), bytes } => {
             // SAFETY: the caller vouches for both sides.
             unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
+            device.mark_written(to, bytes);
             Ok(())
         }
         _ => {
@@ -204,18 +210,5 @@ pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<
             // The synchronous call may return while the last of its bytes are on their way.
             device.synchronize_stream(&device.stream(StreamKind::Null)?)
         }
-    }
-}
-
-impl<D: Device> Buffers<'_, D> {
-    pub fn read(&self, id: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic> {
-        let (buffer, device) = self.get(id);
-        let size = buffer.element.size();
-        let chunk = self.staging.take(device, elements.len() * size, buffer.bytes());
-        let read = chunk.and_then(|mut chunk| {
-            self.download(id, guard_bytes(buffer) + elements.start * size, &mut chunk)
-                .map(|()| chunk)
-        });
-        Ok(Box::new(read.map_err(|error| self.unreadable(id, &error))?))
     }
 }

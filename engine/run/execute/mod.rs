@@ -3,6 +3,7 @@
 //! A device's error ends the case through `Uplink::abandon`, from whichever thread meets it.
 //! So no thread is ever left waiting for another, and nothing is torn down on a broken device.
 
+mod contents;
 mod counters;
 mod fills;
 mod graphs;

@@ -59,6 +59,7 @@ impl<B: Backend> Session<'_, B> {
                 // which the host refers to nowhere else.
                 let out = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, bytes) };
                 tile(out, &bits.to_le_bytes()[..size]);
+                device.mark_written(address, bytes);
                 Ok(())
             }
             (Op::Alloc(region), _) => self.allocate(region.buffer, action.outcomes.is_some()),
@@ -113,8 +114,8 @@ impl<B: Backend> Session<'_, B> {
             Launch {
                 grid: launch.grid,
                 block: launch.block,
-                shared_bytes: 0,
-                cooperative: false,
+                shared_bytes: launch.shared_bytes,
+                cooperative: launch.cooperative,
                 arguments,
                 tag: node.index(),
             },
@@ -127,7 +128,7 @@ impl<B: Backend> Session<'_, B> {
         ends: [&Region; 2],
         rows: Option<Rows>,
     ) -> Option<(Transfer, Option<device::Rows>)> {
-        let size = self.plan.scenario.buffers[ends[0].buffer].element.size();
+        let size = self.plan.scenario.buffers[ends[0].buffer].stride();
         let [(from, bytes), (to, _)] = ends.map(|region| self.buffers.locate(region));
         let transfer = Transfer {
             from,

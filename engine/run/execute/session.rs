@@ -15,10 +15,10 @@ use super::readings::Readings;
 use super::timers::Timers;
 use super::{Devices, failure, system};
 use crate::check::Judge;
-use crate::device::{Backend, Device, Error, ErrorKind, StreamKind};
+use crate::device::{Address, Backend, Device, Error, ErrorKind, StreamKind};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
-use crate::plan::{BufferId, Check, Making, Plan, StreamName};
+use crate::plan::{Buffer, BufferId, Check, Making, Plan, StreamName, Symbol};
 use crate::run::board::Board;
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message};
@@ -102,16 +102,7 @@ impl<'a, B: Backend> Session<'a, B> {
             .make_queues()
             .map_err(|error| failure(&error, "making streams and events", None))?;
         session.link_peers()?;
-        for (id, buffer) in plan.scenario.buffers.iter().enumerate() {
-            if plan.from_start[id] {
-                let doing = || format!("allocating `{}`", buffer.label);
-                session
-                    .buffers
-                    .allocate(id)
-                    .map_err(|e| failure(&e, &doing(), Some(&buffer.span)))?;
-                session.buffers.initialise(id)?;
-            }
-        }
+        session.make_buffers()?;
         session.make_timers().map_err(|error| failure(&error, "making timers", None))?;
         session.make_graphs();
         Ok(session)
@@ -157,6 +148,46 @@ impl<'a, B: Backend> Session<'a, B> {
             self.events.insert(node, self.device_of(node).event()?);
         }
         Ok(())
+    }
+
+    /// All are placed before any is filled, since one may hold another's address.
+    fn make_buffers(&self) -> Result<(), Diagnostic> {
+        let buffers = self.plan.scenario.buffers.iter().enumerate();
+        let first =
+            buffers.filter(|(id, buffer)| self.plan.from_start[*id] && buffer.parent().is_none());
+        for (id, buffer) in first.clone() {
+            match buffer.symbol {
+                Some(symbol) => self.buffers.adopt(id, self.find_variable(buffer, symbol)?),
+                None => self.buffers.allocate(id).map_err(|error| {
+                    failure(&error, &format!("allocating `{}`", buffer.label), Some(&buffer.span))
+                })?,
+            }
+        }
+        first.into_iter().try_for_each(|(id, _)| self.buffers.initialise(id))
+    }
+
+    fn find_variable(&self, buffer: &Buffer, symbol: Symbol) -> Result<Address, Diagnostic> {
+        let variable =
+            &self.images[self.plan.scenario.loads[symbol.load].unit].variables[symbol.variable];
+        let loaded = self.loads[symbol.load].as_ref().map_err(Error::clone);
+        let (address, bytes) = loaded
+            .and_then(|loaded| self.devices[&buffer.device].variable(&loaded.module, variable))
+            .map_err(|error| {
+                failure(&error, &format!("finding `{}`", variable.name), Some(&buffer.span))
+            })?;
+        if bytes == buffer.bytes() {
+            return Ok(address);
+        }
+        // The planner does not know the size of a binary's variable.
+        let message = format!(
+            "`{}` has {bytes} bytes, but `{}` has {}",
+            variable.name,
+            buffer.label,
+            buffer.bytes()
+        );
+        Err(Diagnostic::error("plan::symbol", message)
+            .at(&buffer.span)
+            .help("check its length and its type"))
     }
 
     fn make_timers(&mut self) -> Result<(), Error> {
@@ -228,12 +259,14 @@ impl<'a, B: Backend> Session<'a, B> {
 
     /// Judges what no step may change: the buffer's guards, and its contents if it is an input.
     pub fn inspect(&self, buffer: BufferId) {
-        if !self.buffers.exists(buffer) {
+        let own = &self.plan.scenario.buffers[buffer];
+        if !self.buffers.exists(buffer) || own.parent().is_some() {
             return;
         }
         let overruns = self.buffers.check_guards(buffer).into_iter();
+        let changed = |member| self.judge.check_input(member, &Readings::new(self)).err();
         (overruns.map(|overrun| self.judge.blame_writer(overrun, buffer)))
-            .chain(self.judge.check_input(buffer, &Readings::new(self)).err())
+            .chain(own.fields().chain([buffer]).filter_map(changed))
             .for_each(|finding| self.uplink.report(finding));
     }
 

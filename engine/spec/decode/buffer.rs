@@ -6,22 +6,62 @@ use super::item::Item;
 use super::keys;
 use super::table::Table;
 use crate::diagnostic::Spanned;
-use crate::spec::{Buffer, Data};
+use crate::expr::is_identifier;
+use crate::spec::{Buffer, Contents, Data, Initial, Member, Named};
 
 pub fn decode(item: &Item) -> Option<Buffer> {
     item.table(&keys::BUFFER, |table| {
-        let element = table.required("type", Item::field);
-        table.need(&["len", "init"]);
-        Some(Buffer {
-            len: table.optional("len", Item::formula),
-            memory: table.optional("memory", Item::field),
-            coherent: table.optional("coherent", Item::formula),
-            device: table.optional("device", Item::quoted),
-            init: table.optional("init", data),
-            guard: table.optional("guard", Item::formula),
-            element: element?,
-        })
+        let contents = if table.has_any(&["fields"]) {
+            table.choose(&["fields"]).and_then(|item| fields(&item)).map(Contents::Structs)
+        } else {
+            table.need(&["len", "init"]);
+            member(table).map(|member| Contents::Scalars(Box::new(member)))
+        };
+        let (len, device) =
+            (table.optional("len", Item::formula), table.optional("device", Item::quoted));
+        let (mut memory, mut coherent, mut guard, mut symbol, mut module) = Default::default();
+        if table.has_any(&["symbol"]) {
+            symbol = table.choose(&["symbol"]).and_then(|item| item.field());
+            module = table.optional("module", Item::field);
+        } else {
+            memory = table.optional("memory", Item::field);
+            coherent = table.optional("coherent", Item::formula);
+            guard = table.optional("guard", Item::formula);
+            table.optional("module", |item| {
+                item.refuse::<()>("`module` is for a buffer with `symbol`", "add one, or remove it")
+            });
+        }
+        Some(Buffer { contents: contents?, len, memory, coherent, device, guard, symbol, module })
     })
+}
+
+fn fields(item: &Item) -> Option<Named<Member>> {
+    let fields = item.named(|field| {
+        if !is_identifier(field.key) || field.key == "init" {
+            let message = format!("`{}` cannot name a field", field.key);
+            return field.refuse(message, "use letters, digits and `_`, and not `init`");
+        }
+        field.table(&keys::FIELD, member)
+    })?;
+    if fields.is_empty() {
+        return item.refuse("`fields` is empty", "add one, such as `x = { type = \"f32\" }`");
+    }
+    Some(fields)
+}
+
+fn member(table: &mut Table) -> Option<Member> {
+    let element = table.required("type", |item| match item.value.as_str() {
+        Some("ptr") => Some(None),
+        _ => item.field().map(Some),
+    });
+    let init = table.optional("init", |item| match element {
+        Some(None) => {
+            let is_listed = item.value.is_array();
+            Some(Initial::Pointers { entries: item.list(Item::field)?, is_listed })
+        }
+        _ => data(item).map(Initial::Data),
+    });
+    Some(Member { element: element?, init })
 }
 
 pub fn data(item: &Item) -> Option<Spanned<Data>> {

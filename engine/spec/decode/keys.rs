@@ -66,9 +66,14 @@ pub const MODULE: Section = Section {
 
 pub const BUFFER: Section = Section {
     title: "a buffer",
-    keys: &["type", "len", "memory", "coherent", "device", "init", "guard"],
-    unbuilt: &["fields", "symbol", "module"],
+    keys: &[
+        "type", "len", "memory", "coherent", "device", "init", "guard", "fields", "symbol",
+        "module",
+    ],
+    unbuilt: &[],
 };
+
+pub const FIELD: Section = Section { title: "a field", keys: &["type", "init"], unbuilt: &[] };
 
 pub const DATA: Section = Section {
     title: "an `init` or `equals` table",
@@ -113,8 +118,10 @@ pub const STEP: Section = Section {
         "call",
         "returns",
         "at",
+        "shared",
+        "cooperative",
     ],
-    unbuilt: &["shared", "cooperative"],
+    unbuilt: &[],
 };
 
 pub const EXPECT: Section = Section {
@@ -145,5 +152,5 @@ pub const EXPECT: Section = Section {
     unbuilt: &[],
 };
 
-pub const SECTIONS: [&Section; 9] =
-    [&TOP, &REQUIRES, &LIMITS, &PROFILE, &MODULE, &BUFFER, &DATA, &STEP, &EXPECT];
+pub const SECTIONS: [&Section; 10] =
+    [&TOP, &REQUIRES, &LIMITS, &PROFILE, &MODULE, &BUFFER, &FIELD, &DATA, &STEP, &EXPECT];

@@ -5,7 +5,7 @@ use toml::de::DeValue;
 use super::item::Item;
 use super::table::Table;
 use super::{entries, keys, texts, variable};
-use crate::diagnostic::{Diagnostic, Spanned};
+use crate::diagnostic::Spanned;
 use crate::spec::{
     Call, Exec, Formula, Launch, List, Loop, Named, Operand, Rows, Step, Text, Verb,
 };
@@ -46,6 +46,8 @@ fn verb(item: &Item, table: &mut Table) -> Option<Verb> {
             Some(Verb::Launch(Launch {
                 module: table.optional("module", Item::field),
                 args: table.optional("args", |item| item.array(operand)),
+                shared: table.optional("shared", Item::formula),
+                cooperative: table.optional("cooperative", Item::formula),
                 kernel: item.field()?,
                 grid: grid?,
                 block: block?,
@@ -122,9 +124,7 @@ fn extent(item: &Item) -> Option<List<Formula>> {
 fn operand(item: &Item) -> Option<Operand> {
     match item.value {
         DeValue::String(_) => item.field().map(Operand::Written),
-        DeValue::Array(_) => {
-            item.fail(Diagnostic::unsupported("a struct or vector argument", &item.span()))
-        }
+        DeValue::Array(_) => item.filled_list(operand).map(Operand::Members),
         _ => {
             let value = item.scalar("numbers, booleans, expressions and buffers")?;
             Some(Operand::Literal(Spanned::new(value, item.span())))

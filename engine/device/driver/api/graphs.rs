@@ -3,7 +3,7 @@
 use std::ffi::c_uint;
 use std::ptr::{null, null_mut};
 
-use super::modules::ArgumentList;
+use super::modules::{ArgumentList, Function};
 use super::rows::hip_kind;
 use super::{Api, Context, Handle, Pattern, Route, Status, cuda, hip};
 use crate::device::{Address, Launch, Place, Rows, Transfer};
@@ -86,21 +86,24 @@ impl Api {
     /// As for [`Api::add_empty`] and [`Api::launch`].
     #[rustfmt::skip]
     pub unsafe fn add_launch(
-        &self, at: Position, function: Handle, launch: &Launch,
+        &self, at: Position, function: &Function, launch: &Launch,
     ) -> Status<Handle> {
-        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], arguments, .. } = *launch;
-        let mut arguments = ArgumentList::of(arguments);
+        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, .. } = *launch;
+        let mut arguments = ArgumentList::of(function, launch.arguments);
         let pointers = arguments.as_mut_ptr();
         let on_hip = hip::hipKernelNodeParams {
             gridDim: hip::dim3 { x: gx, y: gy, z: gz }, blockDim: hip::dim3 { x: bx, y: by, z: bz },
-            func: function.raw(), kernelParams: pointers, sharedMemBytes: 0, extra: null_mut(),
+            func: function.handle.raw(), kernelParams: pointers, sharedMemBytes: shared_bytes,
+            extra: null_mut(),
         };
         let on_cuda = cuda::CUDA_KERNEL_NODE_PARAMS_v1 {
             gridDimX: gx, gridDimY: gy, gridDimZ: gz, blockDimX: bx, blockDimY: by, blockDimZ: bz,
-            func: function.raw(), kernelParams: pointers, sharedMemBytes: 0, extra: null_mut(),
+            func: function.handle.raw(), kernelParams: pointers, sharedMemBytes: shared_bytes,
+            extra: null_mut(),
         };
         // SAFETY: the caller vouches for all of it, and the runtime copies the arguments at once.
         unsafe {
+            self.allow_shared(function, shared_bytes);
             add_node!(self, at,
                 hipGraphAddKernelNode(&raw const on_hip) | cuGraphAddKernelNode(&raw const on_cuda))
         }

@@ -40,6 +40,7 @@ use std::ffi::c_void;
 pub use devices::{Attribute, Context};
 pub use graphs::Position;
 pub use memory::{Pattern, Route};
+pub use modules::Function;
 pub use status::{Failure, Status};
 
 use super::sys::{cuda, hip};

@@ -72,7 +72,7 @@ impl Failure {
     }
 
     pub(super) fn is_not_found(&self) -> bool {
-        self.is_one_of(&[], &[cuda::CUDA_ERROR_NOT_FOUND])
+        self.is_one_of(&[hip::hipErrorNotFound], &[cuda::CUDA_ERROR_NOT_FOUND])
     }
 
     pub fn is_after_shutdown(&self) -> bool {
@@ -93,6 +93,8 @@ impl Failure {
             &*self.call,
             "hipModuleLaunchKernel"
                 | "cuLaunchKernel"
+                | "hipModuleLaunchCooperativeKernel"
+                | "cuLaunchCooperativeKernel"
                 | "hipGraphAddKernelNode"
                 | "cuGraphAddKernelNode"
         ) && self.is_one_of(
@@ -124,7 +126,9 @@ fn hip_kind(code: c_uint) -> ErrorKind {
     #[allow(non_upper_case_globals)]
     match code {
         hipErrorOutOfMemory => ErrorKind::OutOfMemory,
-        hipErrorInvalidConfiguration | hipErrorLaunchOutOfResources => ErrorKind::InvalidLaunch,
+        hipErrorInvalidConfiguration
+        | hipErrorLaunchOutOfResources
+        | hipErrorCooperativeLaunchTooLarge => ErrorKind::InvalidLaunch,
         hipErrorInvalidValue | hipErrorInvalidDevicePointer | hipErrorInvalidPitchValue => {
             ErrorKind::InvalidValue
         }
@@ -146,7 +150,9 @@ fn cuda_kind(code: c_uint) -> ErrorKind {
     use cuda::*;
     match code {
         CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
-        CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => ErrorKind::InvalidLaunch,
+        CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES | CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE => {
+            ErrorKind::InvalidLaunch
+        }
         CUDA_ERROR_INVALID_VALUE => ErrorKind::InvalidValue,
         CUDA_ERROR_INVALID_IMAGE
         | CUDA_ERROR_INVALID_SOURCE

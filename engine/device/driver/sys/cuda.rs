@@ -231,6 +231,22 @@ pub struct Table {
     pub cuEventQuery: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, Error>,
     pub cuEventSynchronize: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, Error>,
     pub cuEventDestroy_v2: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, Error>,
+    pub cuFuncGetAttribute: Result<
+        unsafe extern "C" fn(
+            pi: *mut ffi::c_int,
+            attrib: CUfunction_attribute,
+            hfunc: CUfunction,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuFuncSetAttribute: Result<
+        unsafe extern "C" fn(
+            hfunc: CUfunction,
+            attrib: CUfunction_attribute,
+            value: ffi::c_int,
+        ) -> CUresult,
+        Error,
+    >,
     pub cuLaunchKernel: Result<
         unsafe extern "C" fn(
             f: CUfunction,
@@ -244,6 +260,21 @@ pub struct Table {
             hStream: CUstream,
             kernelParams: *mut *mut ffi::c_void,
             extra: *mut *mut ffi::c_void,
+        ) -> CUresult,
+        Error,
+    >,
+    pub cuLaunchCooperativeKernel: Result<
+        unsafe extern "C" fn(
+            f: CUfunction,
+            gridDimX: ffi::c_uint,
+            gridDimY: ffi::c_uint,
+            gridDimZ: ffi::c_uint,
+            blockDimX: ffi::c_uint,
+            blockDimY: ffi::c_uint,
+            blockDimZ: ffi::c_uint,
+            sharedMemBytes: ffi::c_uint,
+            hStream: CUstream,
+            kernelParams: *mut *mut ffi::c_void,
         ) -> CUresult,
         Error,
     >,

@@ -166,6 +166,15 @@ pub struct Table {
         ) -> hipError_t,
         Error,
     >,
+    pub hipModuleGetGlobal: Result<
+        unsafe extern "C" fn(
+            dptr: *mut hipDeviceptr_t,
+            bytes: *mut usize,
+            hmod: hipModule_t,
+            name: *const ffi::c_char,
+        ) -> hipError_t,
+        Error,
+    >,
     pub hipMemcpyAsync: Result<
         unsafe extern "C" fn(
             dst: *mut ffi::c_void,
@@ -305,6 +314,21 @@ pub struct Table {
             stream: hipStream_t,
             kernelParams: *mut *mut ffi::c_void,
             extra: *mut *mut ffi::c_void,
+        ) -> hipError_t,
+        Error,
+    >,
+    pub hipModuleLaunchCooperativeKernel: Result<
+        unsafe extern "C" fn(
+            f: hipFunction_t,
+            gridDimX: ffi::c_uint,
+            gridDimY: ffi::c_uint,
+            gridDimZ: ffi::c_uint,
+            blockDimX: ffi::c_uint,
+            blockDimY: ffi::c_uint,
+            blockDimZ: ffi::c_uint,
+            sharedMemBytes: ffi::c_uint,
+            stream: hipStream_t,
+            kernelParams: *mut *mut ffi::c_void,
         ) -> hipError_t,
         Error,
     >,

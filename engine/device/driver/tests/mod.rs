@@ -9,7 +9,8 @@ mod running;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use super::owned::{Function, Module};
+use super::api::Function;
+use super::owned::Module;
 use super::{Driver, Gpu};
 use crate::device::{Backend, Device, Error, Launch, StreamKind};
 use crate::kernel::{Request, Source};

@@ -70,7 +70,11 @@ impl Table {
         let cuEventQuery = unsafe { __library.get(b"cuEventQuery\0") }.map(|sym| *sym);
         let cuEventSynchronize = unsafe { __library.get(b"cuEventSynchronize\0") }.map(|sym| *sym);
         let cuEventDestroy_v2 = unsafe { __library.get(b"cuEventDestroy_v2\0") }.map(|sym| *sym);
+        let cuFuncGetAttribute = unsafe { __library.get(b"cuFuncGetAttribute\0") }.map(|sym| *sym);
+        let cuFuncSetAttribute = unsafe { __library.get(b"cuFuncSetAttribute\0") }.map(|sym| *sym);
         let cuLaunchKernel = unsafe { __library.get(b"cuLaunchKernel\0") }.map(|sym| *sym);
+        let cuLaunchCooperativeKernel =
+            unsafe { __library.get(b"cuLaunchCooperativeKernel\0") }.map(|sym| *sym);
         let cuGraphCreate = unsafe { __library.get(b"cuGraphCreate\0") }.map(|sym| *sym);
         let cuGraphAddMemcpyNode =
             unsafe { __library.get(b"cuGraphAddMemcpyNode\0") }.map(|sym| *sym);
@@ -149,7 +153,10 @@ impl Table {
             cuEventQuery,
             cuEventSynchronize,
             cuEventDestroy_v2,
+            cuFuncGetAttribute,
+            cuFuncSetAttribute,
             cuLaunchKernel,
+            cuLaunchCooperativeKernel,
             cuGraphCreate,
             cuGraphAddMemcpyNode,
             cuGraphAddMemsetNode,

@@ -58,6 +58,7 @@ impl Table {
         let hipMemcpyHtoDAsync = unsafe { __library.get(b"hipMemcpyHtoDAsync\0") }.map(|sym| *sym);
         let hipMemcpyDtoHAsync = unsafe { __library.get(b"hipMemcpyDtoHAsync\0") }.map(|sym| *sym);
         let hipMemcpyDtoDAsync = unsafe { __library.get(b"hipMemcpyDtoDAsync\0") }.map(|sym| *sym);
+        let hipModuleGetGlobal = unsafe { __library.get(b"hipModuleGetGlobal\0") }.map(|sym| *sym);
         let hipMemcpyAsync = unsafe { __library.get(b"hipMemcpyAsync\0") }.map(|sym| *sym);
         let hipMemsetD8 = unsafe { __library.get(b"hipMemsetD8\0") }.map(|sym| *sym);
         let hipMemsetD8Async = unsafe { __library.get(b"hipMemsetD8Async\0") }.map(|sym| *sym);
@@ -81,6 +82,8 @@ impl Table {
         let hipModuleLoadData = unsafe { __library.get(b"hipModuleLoadData\0") }.map(|sym| *sym);
         let hipModuleLaunchKernel =
             unsafe { __library.get(b"hipModuleLaunchKernel\0") }.map(|sym| *sym);
+        let hipModuleLaunchCooperativeKernel =
+            unsafe { __library.get(b"hipModuleLaunchCooperativeKernel\0") }.map(|sym| *sym);
         let hipGraphCreate = unsafe { __library.get(b"hipGraphCreate\0") }.map(|sym| *sym);
         let hipGraphDestroy = unsafe { __library.get(b"hipGraphDestroy\0") }.map(|sym| *sym);
         let hipGraphInstantiateWithFlags =
@@ -144,6 +147,7 @@ impl Table {
             hipMemcpyHtoDAsync,
             hipMemcpyDtoHAsync,
             hipMemcpyDtoDAsync,
+            hipModuleGetGlobal,
             hipMemcpyAsync,
             hipMemsetD8,
             hipMemsetD8Async,
@@ -162,6 +166,7 @@ impl Table {
             hipModuleGetFunction,
             hipModuleLoadData,
             hipModuleLaunchKernel,
+            hipModuleLaunchCooperativeKernel,
             hipGraphCreate,
             hipGraphDestroy,
             hipGraphInstantiateWithFlags,

@@ -1,0 +1,66 @@
+//! An entry of `[buffers]`, as it is written.
+
+use super::{Argument, Data, Field, Formula, List, Memory, Named, Placement, Text};
+use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::expr::{ElementType, Scope};
+
+#[derive(Debug)]
+pub struct Buffer {
+    pub contents: Contents,
+    pub len: Option<Formula>,
+    pub memory: Option<Field<Memory>>,
+    pub coherent: Option<Formula>,
+    pub device: Option<Field<Placement>>,
+    pub guard: Option<Formula>,
+    pub symbol: Option<Text>,
+    pub module: Option<Text>,
+}
+
+#[derive(Debug)]
+pub enum Contents {
+    Scalars(Box<Member>),
+    Structs(Named<Member>),
+}
+
+/// The elements of a buffer, or of one of its fields.
+#[derive(Debug)]
+pub struct Member {
+    /// `None` for `ptr`.
+    pub element: Option<Field<ElementType>>,
+    pub init: Option<Initial>,
+}
+
+#[derive(Debug)]
+pub enum Initial {
+    Data(Spanned<Data>),
+    /// One entry for each element; or, unless it `is_listed`, one for all, which may use `i`.
+    Pointers {
+        entries: List<Field<Argument>>,
+        is_listed: bool,
+    },
+}
+
+impl Buffer {
+    /// Each with its field's name, if it has one, and its place. `span` is the buffer's own.
+    pub fn members<'a>(
+        &'a self,
+        span: &'a Span,
+    ) -> Vec<(Option<&'a String>, &'a Member, &'a Span)> {
+        match &self.contents {
+            Contents::Scalars(member) => vec![(None, member, span)],
+            Contents::Structs(fields) => {
+                fields.iter().map(|(name, field)| (Some(name), &field.value, &field.span)).collect()
+            }
+        }
+    }
+}
+
+impl Member {
+    pub fn is_pointer(&self) -> bool {
+        self.element.is_none()
+    }
+
+    pub fn element(&self, scope: &dyn Scope) -> Result<ElementType, Diagnostic> {
+        self.element.as_ref().map_or(Ok(ElementType::U64), |element| Ok(*element.get(scope)?))
+    }
+}

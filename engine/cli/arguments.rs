@@ -8,7 +8,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use globset::{Glob, GlobMatcher};
 
+use crate::diagnostic::Diagnostic;
 use crate::kernel::binary::Family;
+use crate::kernel::{cpu_target, is_cpu};
 use crate::plan::MAX_DEVICES;
 use crate::report::PlanFormat;
 use crate::run::{BackendChoice, BackendName, Options, Selection, Task, Wrapper};
@@ -99,6 +101,8 @@ pub struct RunArguments {
     pub backend: BackendChoice,
     #[command(flatten)]
     pub devices: Devices,
+    #[command(flatten)]
+    pub warps: Warps,
     /// Cases to run at once [default: 1 on GPUs, one for each core on the CPU]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -147,6 +151,8 @@ pub struct BuildArguments {
     /// How many devices they will have, where a module or a kernel's name depends on it
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_DEVICES as i64))]
     pub devices: Option<u16>,
+    #[command(flatten)]
+    pub warps: Warps,
     /// Instrument them, for `run --coverage`
     #[arg(long)]
     pub coverage: bool,
@@ -182,12 +188,21 @@ pub struct Devices {
 }
 
 #[derive(Args)]
+pub struct Warps {
+    /// The lanes in a warp of the CPU device [default: 64]
+    #[arg(long, value_name = "N", value_parser = warp_size())]
+    pub warp_size: Option<u32>,
+}
+
+#[derive(Args)]
 pub struct Target {
     /// Whose facts and compiler to use
     #[arg(long, default_value = "cpu")]
     backend: BackendChoice,
     #[command(flatten)]
     devices: Devices,
+    #[command(flatten)]
+    warps: Warps,
     /// Plan each case for this way of submitting it, in place of its spec's
     #[arg(long, value_parser = mode())]
     mode: Option<Mode>,
@@ -200,8 +215,12 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
     })
 }
 
+fn warp_size() -> impl TypedValueParser<Value = u32> {
+    PossibleValuesParser::new(["32", "64"]).try_map(|text| text.parse::<u32>())
+}
+
 fn target(text: &str) -> Result<String, &'static str> {
-    let is_known = text == "cpu" || Family::of_target(text).is_some();
+    let is_known = is_cpu(text) || Family::of_target(text).is_some();
     is_known.then(|| text.to_owned()).ok_or("write one like gfx942, sm_90 or cpu")
 }
 
@@ -220,13 +239,29 @@ impl From<Cases> for Selection {
 }
 
 impl Target {
-    pub fn options(&self, task: Task) -> Options {
-        Options {
+    pub fn options(&self, task: Task) -> Result<Options, Diagnostic> {
+        Ok(Options {
             devices: self.devices.count.map(usize::from),
             // Plans are printed as they come, and should come in order.
             jobs: (task == Task::Plan).then_some(NonZeroUsize::MIN),
             mode: self.mode,
-            ..Options::new(task, self.backend)
+            ..Options::new(task, self.backend.with_warp_size(self.warps.warp_size)?)
+        })
+    }
+}
+
+impl Warps {
+    /// The targets, with these warps for the CPU.
+    pub fn apply(&self, mut targets: Vec<String>) -> Result<Vec<String>, Diagnostic> {
+        let Some(size) = self.warp_size else { return Ok(targets) };
+        if !targets.iter().any(|target| target == "cpu") {
+            let error =
+                Diagnostic::error("command::warp_size", "`--warp-size` is for the CPU device");
+            return Err(error.help("leave it out, or give `--target cpu`"));
         }
+        for target in targets.iter_mut().filter(|target| *target == "cpu") {
+            cpu_target(size).clone_into(target);
+        }
+        Ok(targets)
     }
 }

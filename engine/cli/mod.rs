@@ -36,11 +36,11 @@ fn dispatch(command: Command) -> Result<Exit, Diagnostic> {
         Command::Run(arguments) => run_suite(*arguments),
         Command::Check { cases, target } => drive(
             &cases.into(),
-            &target.options(Task::Check),
+            &target.options(Task::Check)?,
             &mut [&mut Terminal::new(Task::Check)],
         ),
         Command::Plan { cases, target, format } => {
-            drive(&cases.into(), &target.options(Task::Plan), &mut [&mut PlanPrinter(format)])
+            drive(&cases.into(), &target.options(Task::Plan)?, &mut [&mut PlanPrinter(format)])
         }
         Command::List { cases } => Ok(list(&cases.into())),
         Command::Build(arguments) => build(arguments),
@@ -81,7 +81,7 @@ fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
         coverage: arguments.coverage.is_some(),
         wrapper: arguments.wrapper,
         artifacts: arguments.artifacts,
-        ..Options::new(Task::Run, backend)
+        ..Options::new(Task::Run, backend.with_warp_size(arguments.warps.warp_size)?)
     };
     let mut terminal = Terminal::new(Task::Run);
     let mut json = json.as_deref().map(JsonReport::create).transpose()?;
@@ -117,7 +117,8 @@ fn make_artifacts_folder(folder: &Path) -> Result<(), Diagnostic> {
 }
 
 fn build(arguments: BuildArguments) -> Result<Exit, Diagnostic> {
-    let BuildArguments { cases, targets, out, devices, coverage, jobs, timeout } = arguments;
+    let BuildArguments { cases, targets, out, devices, warps, coverage, jobs, timeout } = arguments;
+    let targets = warps.apply(targets)?;
     Built::create(&out).map_err(|error| unusable_suite(&error))?;
     let (task, backend, devices) = (Task::Build, BackendChoice::Cpu, devices.map(usize::from));
     let options = Options {

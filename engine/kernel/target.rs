@@ -6,10 +6,21 @@ use std::path::{Path, PathBuf};
 use super::CompileError;
 use super::binary::Family;
 
+const NARROW_CPU: &str = "cpu:warp32";
+
+/// The target of a CPU device with warps of 32 or 64.
+pub fn cpu_target(warp_size: u32) -> &'static str {
+    if warp_size == 32 { NARROW_CPU } else { "cpu" }
+}
+
+pub fn is_cpu(target: &str) -> bool {
+    matches!(target, "cpu" | NARROW_CPU)
+}
+
 /// The threads in a warp of code compiled for `target` with default options.
 pub fn warp_size(target: &str) -> Option<u32> {
-    if target == "cpu" {
-        return Some(64);
+    if is_cpu(target) {
+        return Some(if target == NARROW_CPU { 32 } else { 64 });
     }
     if Family::of_target(target)? == Family::Nvidia {
         return Some(32);
@@ -72,7 +83,10 @@ mod tests {
     fn warps_follow_the_architecture() {
         for (size, targets) in [
             (Some(64), "cpu gfx803 gfx90a gfx942:sramecc+:xnack- gfx9-generic gfx9-4-generic"),
-            (Some(32), "gfx1030 gfx1201 gfx10-3-generic gfx12-generic sm_90a compute_75"),
+            (
+                Some(32),
+                "cpu:warp32 gfx1030 gfx1201 gfx10-3-generic gfx12-generic sm_90a compute_75",
+            ),
             (None, "amdgcnspirv gfx9 gfx9é x86_64"),
         ] {
             for target in targets.split(' ') {

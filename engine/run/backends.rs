@@ -16,16 +16,23 @@ pub enum BackendName {
     Offload,
     OffloadHost,
     Cpu,
+    /// The CPU, with warps of 32.
+    NarrowCpu,
 }
 
 impl BackendName {
+    /// What a worker is started with.
+    pub(super) fn argument(self) -> &'static str {
+        if self == Self::NarrowCpu { "narrow-cpu" } else { self.name() }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Hip => "hip",
             Self::Cuda => "cuda",
             Self::Offload => "offload",
             Self::OffloadHost => "offload-host",
-            Self::Cpu => "cpu",
+            Self::Cpu | Self::NarrowCpu => "cpu",
         }
     }
 }
@@ -43,11 +50,26 @@ pub enum BackendChoice {
     /// liboffload's host device, which runs no kernels
     OffloadHost,
     Cpu,
+    #[value(skip)]
+    NarrowCpu,
 }
 
 impl BackendChoice {
+    /// A warp size is for the CPU, which `auto` then means.
+    pub fn with_warp_size(self, size: Option<u32>) -> Result<Self, Diagnostic> {
+        match (self, size) {
+            (_, None) => Ok(self),
+            (Self::Auto | Self::Cpu, Some(32)) => Ok(Self::NarrowCpu),
+            (Self::Auto | Self::Cpu, Some(_)) => Ok(Self::Cpu),
+            _ => {
+                Err(Diagnostic::error("command::warp_size", "`--warp-size` is for the CPU device")
+                    .help("a GPU has the warps that it has: leave it out, or give `--backend cpu`"))
+            }
+        }
+    }
+
     fn candidates(self) -> &'static [BackendName] {
-        use BackendName::{Cpu, Cuda, Hip, Offload, OffloadHost};
+        use BackendName::{Cpu, Cuda, Hip, NarrowCpu, Offload, OffloadHost};
         match self {
             Self::Auto => &[Hip, Cuda, Cpu],
             Self::Gpu => &[Hip, Cuda],
@@ -56,6 +78,7 @@ impl BackendChoice {
             Self::Offload => &[Offload],
             Self::OffloadHost => &[OffloadHost],
             Self::Cpu => &[Cpu],
+            Self::NarrowCpu => &[NarrowCpu],
         }
     }
 

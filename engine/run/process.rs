@@ -155,7 +155,7 @@ impl Worker {
         let mut command = Command::new("/proc/self/exe");
         command.arg0("hipscen").args([
             "worker",
-            backend.name(),
+            backend.argument(),
             &inherited.as_raw_fd().to_string(),
         ]);
         command.stdin(OwnedFd::from(far_end));

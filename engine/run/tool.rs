@@ -87,7 +87,7 @@ impl Tool {
         // The lock lasts until all that inherit the log have closed it.
         _ = log.try_lock();
         let mut command = self.wrapper.command();
-        command.args(["wrapped-worker", backend.name()]).arg(meeting_place);
+        command.args(["wrapped-worker", backend.argument()]).arg(meeting_place);
         command.current_dir(&self.folder).env("PWD", std::path::absolute(&self.folder)?);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         set_environment(&mut command, environment);

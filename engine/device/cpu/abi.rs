@@ -25,6 +25,84 @@ pub struct Work {
     pub block: [u32; 3],
     pub block_index: [u32; 3],
     pub first_thread: [u32; 3],
+    pub dynamic_shared: *mut u8,
+    pub is_cooperative: u32,
+}
+
+/// How a module was compiled.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Traits {
+    pub warp_size: u32,
+    /// If not, an [`Entry`] runs one thread, and each [`Call`] has its frame.
+    pub has_thread_loop: u32,
+}
+
+impl Traits {
+    /// Of a module from before they were exported.
+    pub const FIRST: Self = Self { warp_size: 64, has_thread_loop: 1 };
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(dead_code, reason = "modules make them")]
+pub enum Kind {
+    /// The value is the frame that the kernel is called from.
+    #[default]
+    Begin,
+    Allocate,
+    Release,
+    /// The thread has nothing to do but wait.
+    Sleep,
+    /// The value is a vote, and the answer is the block's count.
+    Barrier,
+    GridSync,
+    /// Lets other threads run. The device gets a digest of the memory that the thread is about to
+    /// use as the value, or 0.
+    Pause,
+    /// The same in lockstep, where it also waits for lanes that are behind.
+    Step,
+    /// The end of a turn of a loop, in lockstep.
+    Loop,
+    Meet,
+    /// The operand is the lane to read.
+    Shuffle,
+    Ballot,
+    Match,
+    Add,
+    Min,
+    Max,
+    AllBits,
+    AnyBits,
+    OddBits,
+}
+
+/// Which lanes take part in a warp operation.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(dead_code, reason = "modules make them")]
+pub enum Company {
+    /// Those that get there together.
+    #[default]
+    Converged,
+    /// Those in its mask that have not ended.
+    Named,
+    /// All that can get there.
+    Available,
+}
+
+/// A thread's call on the device, which leaves its answer in `lanes` and `value`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Call {
+    pub kind: Kind,
+    pub company: Company,
+    pub lanes: u64,
+    pub value: u64,
+    pub operand: u64,
+    /// The innermost frame on the thread's stack, or 0.
+    pub frame: usize,
+    pub thread: [u32; 3],
 }
 
 #[repr(C)]
@@ -44,6 +122,7 @@ pub enum Request {
     /// Null if the text could not be formatted.
     Print(*const [u8]),
     AssertionFailed(*const Assertion),
+    Call(*mut Call),
 }
 
 #[repr(C)]
@@ -52,9 +131,10 @@ pub struct Hooks {
     print: extern "C" fn(&Fiber, *const u8, usize),
     assertion_failed: extern "C" fn(&Fiber, *const Assertion),
     nanoseconds: extern "C" fn() -> i64,
+    call: unsafe extern "C" fn(&Fiber, *mut Call),
 }
 
-pub static HOOKS: Hooks = Hooks { barrier, print, assertion_failed, nanoseconds };
+pub static HOOKS: Hooks = Hooks { barrier, print, assertion_failed, nanoseconds, call };
 
 extern "C" fn barrier(fiber: &Fiber, x: u32, y: u32, z: u32) {
     fiber.suspend(Request::Barrier { thread: [x, y, z] });
@@ -71,4 +151,27 @@ extern "C" fn assertion_failed(fiber: &Fiber, assertion: *const Assertion) {
 extern "C" fn nanoseconds() -> i64 {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     START.elapsed().as_nanos() as i64
+}
+
+/// # Safety
+/// The call is the thread's own.
+unsafe extern "C" fn call(fiber: &Fiber, call: *mut Call) {
+    // SAFETY: the caller's promise.
+    let Call { kind, value, operand, .. } = unsafe { &mut *call };
+    if matches!(kind, Kind::Pause | Kind::Step) && *value != 0 {
+        // SAFETY: the kernel is about to use these bytes, so a fault here is rightly its own.
+        *value = unsafe { digest(*value as usize, *operand as usize) };
+    }
+    fiber.suspend(Request::Call(call));
+}
+
+/// Changes with the address, and with what is there.
+///
+/// # Safety
+/// The bytes can be read.
+unsafe fn digest(address: usize, size: usize) -> u64 {
+    let start = std::ptr::with_exposed_provenance::<u8>(address);
+    // SAFETY: the caller's promise.
+    let bytes = (0..size).map(|offset| unsafe { start.add(offset).read_volatile() });
+    bytes.fold(address as u64, |digest, byte| digest.rotate_left(11) ^ u64::from(byte)) | 1 << 63
 }

@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
 use super::abi::CLOCK_KILOHERTZ;
 use super::device::CpuDevice;
-use super::grid::{MAX_GRID, MAX_THREADS};
+use super::grid::{MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS};
 use super::machine::Machine;
 use super::stacks::USABLE_STACK_BYTES;
 use super::{error, output};
@@ -17,8 +18,8 @@ use crate::device::{
     Backend, DeviceFacts, Error, ErrorKind, PROPERTY_NAMES, Properties, Property, RuntimeFacts,
     SETTING_NAMES, Unavailable,
 };
-use crate::kernel::Compiler;
 use crate::kernel::host::{HostCompiler, NoToolchain};
+use crate::kernel::{Compiler, cpu_target};
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -32,8 +33,14 @@ pub struct Cpu {
 
 impl Cpu {
     pub fn new() -> Self {
+        Self::with_warps_of(64)
+    }
+
+    /// With 32 or 64 lanes.
+    pub fn with_warps_of(warp_size: u32) -> Self {
         output::unbuffer_c_stdout();
-        let cpu = Self::on(Machine::new(Box::new(io::stdout()), Box::new(io::stderr())));
+        let machine = Machine::new(Box::new(io::stdout()), Box::new(io::stderr()));
+        let cpu = Self::on(Machine { warp_size, ..machine });
         // What a kernel printed before it hung is the best clue to why.
         let machine = Arc::downgrade(&cpu.machine);
         _ = thread::Builder::new().name("output".to_owned()).spawn(move || {
@@ -83,7 +90,11 @@ impl Backend for Cpu {
     fn settings(&self, ordinal: usize) -> Result<Properties, Error> {
         self.check_ordinal(ordinal)?;
         let stack = Property::Number(USABLE_STACK_BYTES as u64);
-        Ok(in_order(&SETTING_NAMES, [("limit_stack_size", stack)]))
+        let heap = Property::Number(self.machine.heap_bytes.load(Relaxed) as u64);
+        Ok(in_order(
+            &SETTING_NAMES,
+            [("limit_stack_size", stack), ("limit_malloc_heap_size", heap)],
+        ))
     }
 
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
@@ -120,18 +131,18 @@ fn facts(machine: &Machine) -> DeviceFacts {
     DeviceFacts {
         name: processor_name().unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
         arch: "cpu".to_owned(),
-        target: "cpu".to_owned(),
+        target: cpu_target(machine.warp_size).to_owned(),
         total_global_mem: machine.memory.capacity() as u64,
-        shared_mem_per_block: 64 << 10,
+        shared_mem_per_block: MAX_SHARED_BYTES.into(),
         multi_processor_count: u32::try_from(machine.cores).unwrap_or(u32::MAX),
         clock_rate: CLOCK_KILOHERTZ,
-        warp_size: 64,
+        warp_size: machine.warp_size,
         max_threads_per_block: MAX_THREADS,
         max_threads_dim: [MAX_THREADS; 3],
         max_grid_size: MAX_GRID,
         printf: true,
         managed_memory: true,
-        cooperative_launch: false,
+        cooperative_launch: true,
         host_native_atomics: true,
         graphs: true,
         peers: vec![0],

@@ -1,23 +1,28 @@
 //! Runs blocks on one host thread.
 //!
-//! A block starts as a single fiber that loops over its threads. A thread that waits at a barrier
-//! keeps that fiber, and a new one takes up the loop. Then the waiting threads run in rounds, each
-//! to its next barrier or its end, so those that have returned hold up no one.
+//! A block starts as a single fiber that loops over its threads. A thread that waits keeps that
+//! fiber, and a new one takes up the loop. Then the warps take turns, until all threads that have
+//! not ended are at a barrier, so those that have returned hold up no one.
 
 use std::cell::Cell;
-use std::ffi::CStr;
-use std::mem::ManuallyDrop;
 use std::sync::Arc;
+use std::{mem, ptr};
 
-use corosensei::stack::Stack as _;
-use corosensei::{Coroutine, CoroutineResult};
+use memmap2::MmapRaw;
 
-use super::abi::{Assertion, Fiber, Request, Work};
-use super::fault::{Cause, Fault};
+use super::abi::{Call, Kind, Request, Work};
+use super::fault::Cause;
 use super::grid::Grid;
+use super::lanes::each;
 use super::machine::Machine;
+use super::module::POISON;
 use super::signals::{self, Suspect};
 use super::stacks::Stack;
+use super::thread::{Thread, tell};
+use super::warp::{Hopeless, Warp};
+
+/// After this many, the next warp runs, since this one may be waiting for it.
+const RELEASES_PER_TURN: usize = 32;
 
 /// What a host thread is running, for the report of a fault.
 struct Position {
@@ -33,115 +38,253 @@ impl Suspect for Position {
     }
 
     fn report(&self, cause: Cause) {
-        let (kernel, tag) = (self.grid.kernel.name.clone(), self.grid.tag);
-        let block_index = self.block_index.get();
-        self.machine.progress.fail(Fault { kernel, tag, block_index, cause });
+        self.machine.progress.fail(self.grid.fault(self.block_index.get(), cause));
     }
 }
 
-/// One of a block's threads, or the loop over several.
-struct Thread {
-    /// Dropping a suspended one would unwind through C++, so after a fault it is leaked.
-    fiber: ManuallyDrop<Coroutine<(), Request, (), Stack>>,
-    stack_limit: usize,
+/// Why a thread is no longer running.
+enum Stop {
+    Ended,
+    /// At a plain barrier, with the thread's index.
+    Barrier([u32; 3]),
+    Call(Call),
 }
 
 pub struct BlockRunner {
     position: Position,
-    /// The threads at the barrier, in order.
-    waiting: Vec<Thread>,
-    /// Empty between rounds, and kept for its capacity.
-    released: Vec<Thread>,
+    warp_size: usize,
+    /// Those that wait, by their rank in the block. Empty, like `warps`, until one has.
+    threads: Vec<Option<Thread>>,
+    warps: Vec<Warp>,
+    hopeless: Hopeless,
+    /// The votes at the barrier.
+    votes: u64,
+    has_slept: bool,
     spare_stacks: Vec<Stack>,
+    /// Between guard pages.
+    dynamic_shared: Option<(MmapRaw, *mut u8)>,
 }
 
 impl BlockRunner {
     pub fn new(machine: Arc<Machine>, grid: Arc<Grid>) -> Self {
-        let (block_index, stack_limit) = Default::default();
-        let position = Position { machine, grid, block_index, stack_limit };
-        Self { position, waiting: Vec::new(), released: Vec::new(), spare_stacks: Vec::new() }
+        let (block_index, stack_limit, threads, warps, spare_stacks) = Default::default();
+        Self {
+            warp_size: machine.warp_size as usize,
+            position: Position { machine, grid, block_index, stack_limit },
+            threads,
+            warps,
+            hopeless: Hopeless::new(),
+            votes: 0,
+            has_slept: false,
+            spare_stacks,
+            dynamic_shared: None,
+        }
+    }
+
+    /// Spoils it, as it would start as zeros and hide a kernel's failure to clear it.
+    ///
+    /// # Safety
+    /// The kernel's module is loaded.
+    pub unsafe fn poison_shared_memory(&mut self) {
+        let Position { machine, grid, .. } = &self.position;
+        // SAFETY: the caller's promise, and no block is running on this thread.
+        unsafe { grid.kernel.shared_memory.poison() };
+        let bytes = grid.shared_bytes as usize;
+        if bytes > 0 && self.dynamic_shared.is_none() {
+            let Ok((mapping, start)) = machine.memory.map(bytes, true) else {
+                return self.position.report(Cause::NoStack);
+            };
+            self.dynamic_shared = Some((mapping, ptr::with_exposed_provenance_mut(start as usize)));
+        }
+        if let Some((_, start)) = self.dynamic_shared {
+            // SAFETY: that many were mapped there, for this runner alone.
+            unsafe { start.write_bytes(POISON, bytes) };
+        }
     }
 
     /// Runs a block to its end, or else reports its fault. After a signal it never returns.
     pub fn run(&mut self, block_index: [u32; 3]) {
         self.position.block_index.set(block_index);
-        if let Err(cause) = self.run_threads(self.position.grid.work(block_index)) {
+        let shared = self.dynamic_shared.as_ref().map_or(ptr::null_mut(), |&(_, start)| start);
+        let outcome = (self.start_threads(self.position.grid.work(block_index, shared)))
+            .and_then(|()| self.finish_threads())
+            .and_then(|()| self.position.grid.sync.as_ref().map_or(Ok(()), |sync| sync.leave()));
+        if let Err(cause) = outcome {
             self.position.report(cause);
         }
     }
 
-    fn run_threads(&mut self, mut work: Work) -> Result<(), Cause> {
+    /// Runs each thread until it ends or first waits.
+    fn start_threads(&mut self, mut work: Work) -> Result<(), Cause> {
         loop {
-            let thread = self.start(work)?;
-            match self.advance(thread)?.and_then(|waiter| thread_after(waiter, work.block)) {
+            let stack = match self.spare_stacks.pop() {
+                Some(stack) => stack,
+                None => self.position.machine.stacks.take().map_err(|_| Cause::NoStack)?,
+            };
+            // SAFETY: the launch's caller vouches for the kernel and its arguments, and its stream
+            // keeps the module loaded until every block has run.
+            let mut thread = unsafe { Thread::new(stack, self.position.grid.kernel.entry, work) };
+            let stop = self.position.advance(&mut thread, &mut self.has_slept)?;
+            let last = match stop {
+                Stop::Ended => {
+                    self.spare_stacks.push(thread.into_stack());
+                    if self.position.grid.kernel.has_thread_loop {
+                        return Ok(());
+                    }
+                    work.first_thread
+                }
+                Stop::Barrier(index) | Stop::Call(Call { thread: index, .. }) => {
+                    self.admit(thread, rank(index, work.block), stop)?;
+                    index
+                }
+            };
+            match thread_after(last, work.block) {
                 Some(next) => work.first_thread = next,
-                None => break,
+                None => return Ok(()),
             }
         }
-        let mut released = std::mem::take(&mut self.released);
-        while !self.waiting.is_empty() && !self.position.machine.progress.has_failed() {
-            std::mem::swap(&mut released, &mut self.waiting);
-            for thread in released.drain(..) {
-                self.advance(thread)?;
+    }
+
+    /// Keeps a thread that waits for the first time.
+    fn admit(&mut self, thread: Thread, rank: usize, stop: Stop) -> Result<(), Cause> {
+        if self.threads.is_empty() {
+            let count = self.position.grid.threads_per_block();
+            self.threads.resize_with(count, || None);
+            self.warps.resize_with(count.div_ceil(self.warp_size), Warp::default);
+        }
+        let (warp, lane) = (rank >> self.warp_size.ilog2(), rank & (self.warp_size - 1));
+        self.threads[rank] = Some(thread);
+        self.warps[warp].live |= 1 << lane;
+        self.settle(warp, lane, stop)
+    }
+
+    fn finish_threads(&mut self) -> Result<(), Cause> {
+        while self.warps.iter().any(|warp| warp.live != 0) {
+            if self.position.machine.progress.has_failed() {
+                break;
+            }
+            let mut has_run = false;
+            let mut is_idle = mem::take(&mut self.has_slept);
+            for warp in 0..self.warps.len() {
+                has_run |= self.take_turn(warp)?;
+                is_idle |= mem::take(&mut self.warps[warp].is_idle);
+            }
+            if !has_run {
+                self.pass_barrier()?;
+            } else if is_idle {
+                // What it waits for may need this core.
+                std::thread::yield_now();
             }
         }
-        self.released = released;
         Ok(())
     }
 
-    fn start(&mut self, work: Work) -> Result<Thread, Cause> {
-        let stack = match self.spare_stacks.pop() {
-            Some(stack) => stack,
-            None => self.position.machine.stacks.take().map_err(|_| Cause::NoStack)?,
-        };
-        let stack_limit = stack.limit().get();
-        let entry = self.position.grid.kernel.entry;
-        // SAFETY: the launch's caller vouches for the kernel and its arguments, and its stream keeps
-        // the module loaded until every block has run.
-        let body = move |fiber: &Fiber, ()| unsafe { entry(&work, fiber) };
-        Ok(Thread { fiber: ManuallyDrop::new(Coroutine::with_stack(stack, body)), stack_limit })
-    }
-
-    /// Runs a fiber to its end, or until it waits, which gives the index of its thread.
-    fn advance(&mut self, mut thread: Thread) -> Result<Option<[u32; 3]>, Cause> {
-        self.position.stack_limit.set(thread.stack_limit);
-        let output = &self.position.machine.output;
-        while let CoroutineResult::Yield(request) =
-            signals::watch(&self.position, || thread.fiber.resume(()))
-        {
-            match request {
-                Request::Barrier { thread: index } => {
-                    self.waiting.push(thread);
-                    return Ok(Some(index));
+    /// Whether any of the warp's lanes ran.
+    fn take_turn(&mut self, warp: usize) -> Result<bool, Cause> {
+        self.warps[warp].begin_turn();
+        for releases in 0..RELEASES_PER_TURN {
+            let lanes = self.warps[warp].release(&mut self.hopeless);
+            if lanes == 0 {
+                return Ok(releases > 0);
+            }
+            for lane in each(lanes) {
+                let Some(thread) = &mut self.threads[warp * self.warp_size + lane] else {
+                    continue;
+                };
+                if let Some(call) = thread.call() {
+                    *call = self.warps[warp].calls[lane];
                 }
-                Request::Print(text) if text.is_null() => output.note_loss(),
-                // SAFETY: our `printf` owns the text, and is suspended.
-                Request::Print(text) => output.print(unsafe { &*text }),
-                // SAFETY: likewise, and the `assert` macro gives it three string literals.
-                Request::AssertionFailed(failure) => return Err(unsafe { self.tell(&*failure) }),
+                let stop = self.position.advance(thread, &mut self.has_slept)?;
+                self.settle(warp, lane, stop)?;
             }
         }
-        self.spare_stacks.push(ManuallyDrop::into_inner(thread.fiber).into_stack());
-        Ok(None)
+        Ok(true)
     }
 
-    /// Writes a failed assertion to stderr.
-    ///
-    /// # Safety
-    /// Its pointers are to C strings.
-    unsafe fn tell(&self, assertion: &Assertion) -> Cause {
-        let &Assertion { expression, file, function, line, thread: [x, y, z] } = assertion;
-        // SAFETY: the caller's promise.
-        let text = |pointer| unsafe { CStr::from_ptr(pointer) }.to_string_lossy();
-        let [expression, file, function] = [expression, file, function].map(text);
-        let [block_x, block_y, block_z] = self.position.block_index.get();
-        self.position.machine.output.report(&format!(
-            "{file}:{line}: {function}: block ({block_x}, {block_y}, {block_z}), \
-             thread ({x}, {y}, {z}): Assertion `{expression}` failed.\n"
-        ));
-        Cause::Assertion(format!(
-            "assertion `{expression}` failed at {file}:{line} in thread ({x}, {y}, {z})"
-        ))
+    #[inline(always)]
+    fn settle(&mut self, index: usize, lane: usize, stop: Stop) -> Result<(), Cause> {
+        let (warp, thread) =
+            (&mut self.warps[index], &mut self.threads[index * self.warp_size + lane]);
+        match stop {
+            Stop::Barrier(_) => warp.at_barrier |= 1 << lane,
+            Stop::Ended => {
+                warp.end(lane);
+                if let Some(thread) = thread.take() {
+                    self.spare_stacks.push(thread.into_stack());
+                }
+            }
+            Stop::Call(call) => {
+                warp.make_room_for_calls(self.warp_size);
+                if let Some(thread) = thread {
+                    thread.locate(call.frame, &mut warp.places[lane]);
+                }
+                self.votes += u64::from(call.kind == Kind::Barrier && call.value != 0);
+                if !warp.arrive(lane, call) {
+                    return Err(Cause::NotInMask { warp: index, lane, mask: call.lanes });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// No thread can run, so all must be at the block's barrier, or all at the grid's.
+    fn pass_barrier(&mut self) -> Result<(), Cause> {
+        let Position { machine, grid, .. } = &self.position;
+        if self.warps.iter().any(|warp| warp.at_barrier != warp.live) {
+            if self.warps.iter().any(|warp| warp.at_grid_sync != warp.live) {
+                let mut warps = self.warps.iter().enumerate();
+                let cause = warps.find_map(|(index, warp)| warp.deadlock(index));
+                return Err(cause.unwrap_or(Cause::SplitGrid));
+            }
+            grid.sync.as_ref().ok_or(Cause::NotCooperative)?.wait(&machine.progress)?;
+        }
+        let votes = mem::take(&mut self.votes);
+        for warp in &mut self.warps {
+            (warp.ready, warp.at_barrier, warp.at_grid_sync) = (warp.live, 0, 0);
+            warp.calls.iter_mut().for_each(|call| call.value = votes);
+        }
+        Ok(())
+    }
+}
+
+impl Position {
+    /// Runs a thread until it ends or must wait, and meanwhile does what else it asks.
+    #[inline(always)]
+    fn advance(&self, thread: &mut Thread, has_slept: &mut bool) -> Result<Stop, Cause> {
+        self.stack_limit.set(thread.stack_limit);
+        let output = &self.machine.output;
+        loop {
+            match signals::watch(self, || thread.resume()) {
+                None => return Ok(Stop::Ended),
+                Some(Request::Barrier { thread: index }) => return Ok(Stop::Barrier(index)),
+                Some(Request::Print(text)) if text.is_null() => output.note_loss(),
+                // SAFETY: our `printf` owns the text, and is suspended.
+                Some(Request::Print(text)) => output.print(unsafe { &*text }),
+                Some(Request::AssertionFailed(failure)) => {
+                    // SAFETY: likewise, and the `assert` macro gives it three string literals.
+                    return Err(unsafe { tell(&*failure, self.block_index.get(), output) });
+                }
+                Some(Request::Call(_)) => {
+                    if let Some(call) = self.answer(thread, has_slept)? {
+                        return Ok(Stop::Call(call));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives the thread's call back, unless it can be answered at once.
+    fn answer(&self, thread: &mut Thread, has_slept: &mut bool) -> Result<Option<Call>, Cause> {
+        let Some(call) = thread.call() else { return Ok(None) };
+        let (heap, value) = (&self.grid.kernel.heap, call.value);
+        match call.kind {
+            Kind::Begin => thread.begin_at(value as usize),
+            Kind::Allocate => call.value = heap.allocate(&self.machine, value).unwrap_or(0),
+            Kind::Release => heap.release(value)?,
+            Kind::Sleep => *has_slept = true,
+            _ => return Ok(Some(*call)),
+        }
+        Ok(None)
     }
 }
 
@@ -149,6 +292,10 @@ impl Drop for BlockRunner {
     fn drop(&mut self) {
         self.position.machine.stacks.give_back(&mut self.spare_stacks);
     }
+}
+
+fn rank([x, y, z]: [u32; 3], [width, height, _]: [u32; 3]) -> usize {
+    ((z * height + y) * width + x) as usize
 }
 
 fn thread_after([x, y, z]: [u32; 3], [width, height, depth]: [u32; 3]) -> Option<[u32; 3]> {

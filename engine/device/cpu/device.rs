@@ -8,6 +8,7 @@ use std::thread::{self, ThreadId};
 use super::error;
 use super::event::{Event, Time};
 use super::graph::{Graph, Replay};
+use super::heap::Heap;
 use super::machine::Machine;
 use super::memory::Owner;
 use super::module::{Function, Module};
@@ -19,12 +20,13 @@ use crate::device::{
     Address, Device, Error, ErrorKind, GraphError, GraphNode, Launch, Limit, MemoryKind, Place,
     Rows, StreamKind, Transfer,
 };
-use crate::kernel::{Image, Kernel};
+use crate::kernel::{Image, Kernel, Variable};
 use crate::sync::lock;
 
 pub struct CpuDevice {
     machine: Arc<Machine>,
     id: Owner,
+    heap: Arc<Heap>,
     queues: Mutex<Queues>,
 }
 
@@ -44,7 +46,8 @@ pub enum Stream {
 impl CpuDevice {
     pub(super) fn new(machine: Arc<Machine>) -> Self {
         static OPENED: AtomicU64 = AtomicU64::new(0);
-        Self { machine, id: OPENED.fetch_add(1, Ordering::Relaxed), queues: Mutex::default() }
+        let (heap, queues) = Default::default();
+        Self { machine, id: OPENED.fetch_add(1, Ordering::Relaxed), heap, queues }
     }
 
     fn check(&self) -> Result<(), Error> {
@@ -99,7 +102,7 @@ impl Device for CpuDevice {
     type PeerLink = ();
     type Graph = Arc<Graph>;
 
-    /// Nothing here can be resized, but most sizes are met already.
+    /// Only the heap can be resized, but most other sizes are met already.
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
         let room = match limit {
             Limit::PrintfBuffer => usize::MAX,
@@ -110,6 +113,9 @@ impl Device for CpuDevice {
             let message =
                 format!("the CPU device's {limit} stops at {room} bytes, short of {bytes}");
             return Err(Error::lacking(message));
+        }
+        if limit == Limit::Heap {
+            self.machine.heap_bytes.store(bytes, Ordering::Relaxed);
         }
         self.check()
     }
@@ -134,12 +140,23 @@ impl Device for CpuDevice {
 
     fn load(&self, image: &Image) -> Result<Arc<Module>, Error> {
         self.check()?;
-        Module::load(image).map(Arc::new)
+        Module::load(image, self.machine.warp_size, self.heap.clone()).map(Arc::new)
     }
 
     fn function(&self, module: &Arc<Module>, kernel: &Kernel) -> Result<Function, Error> {
         self.check()?;
         module.function(kernel)
+    }
+
+    fn variable(
+        &self,
+        module: &Arc<Module>,
+        variable: &Variable,
+    ) -> Result<(Address, usize), Error> {
+        self.check()?;
+        let (address, bytes) = module.variable(variable)?;
+        self.machine.memory.adopt(self.id, module.clone(), address, bytes);
+        Ok((address, bytes))
     }
 
     fn confirm_output(&self, _module: &Arc<Module>) -> Result<(), Error> {

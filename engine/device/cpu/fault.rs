@@ -26,6 +26,22 @@ pub enum Cause {
     Assertion(String),
     /// The host refused a stack for one of the block's threads.
     NoStack,
+    /// `free` was given this.
+    BadFree(u64),
+    NotInMask {
+        warp: usize,
+        lane: usize,
+        mask: u64,
+    },
+    /// No thread can go on, and these lanes wait for others of their warp.
+    AbsentLanes {
+        warp: usize,
+        waiting: u64,
+        absent: u64,
+    },
+    /// Some threads wait at a grid sync, and others elsewhere or not at all.
+    SplitGrid,
+    NotCooperative,
 }
 
 impl fmt::Display for Cause {
@@ -39,6 +55,22 @@ impl fmt::Display for Cause {
             Self::Abort => write!(f, "trap by abort()"),
             Self::Assertion(text) => f.write_str(text),
             Self::NoStack => write!(f, "out of memory for the threads' stacks"),
+            Self::BadFree(address) => {
+                write!(f, "memory fault by freeing {address:#x}, which the heap has not given out")
+            }
+            Self::NotInMask { warp, lane, mask } => {
+                let hint = if *lane < 32 { "" } else { " (is it written for `--warp-size 32`?)" };
+                write!(f, "lane {lane} of warp {warp} is not in its own mask {mask:#x}{hint}")
+            }
+            Self::AbsentLanes { warp, waiting, absent } => write!(
+                f,
+                "deadlock: lanes {waiting:#x} of warp {warp} wait at a warp operation for lanes \
+                 {absent:#x}, which wait elsewhere"
+            ),
+            Self::SplitGrid => write!(f, "deadlock: only some of the grid gets to a grid sync"),
+            Self::NotCooperative => {
+                write!(f, "trap on a grid sync in a launch without `cooperative = true`")
+            }
         }
     }
 }
@@ -46,8 +78,12 @@ impl fmt::Display for Cause {
 impl From<&Fault> for Error {
     fn from(Fault { kernel, tag, block_index: [x, y, z], cause }: &Fault) -> Self {
         let kind = match cause {
-            Cause::BadAccess(_) | Cause::StackOverflow => ErrorKind::MemoryFault,
+            Cause::BadAccess(_) | Cause::StackOverflow | Cause::BadFree(_) => {
+                ErrorKind::MemoryFault
+            }
             Cause::Division | Cause::Trap | Cause::Abort | Cause::NoStack => ErrorKind::Trap,
+            Cause::NotInMask { .. } | Cause::AbsentLanes { .. } => ErrorKind::Trap,
+            Cause::SplitGrid | Cause::NotCooperative => ErrorKind::Trap,
             Cause::Assertion(_) => ErrorKind::Assert,
         };
         let message = format!("{cause}, in block ({x}, {y}, {z}) of kernel `{kernel}`");

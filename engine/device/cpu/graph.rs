@@ -58,7 +58,7 @@ impl Graph {
                 Work::Nothing => Action::Nothing,
             };
             let threads = match &action {
-                Action::Run(Operation::Launch { grid, .. }) => grid.threads_per_block(),
+                Action::Run(Operation::Launch { grid, .. }) => grid.threads_needed(),
                 _ => 0,
             };
             let (index, room) = (earlier.len(), threads.max(ROOM / MAX_RUNNING));

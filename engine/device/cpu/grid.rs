@@ -1,5 +1,6 @@
 //! One launch: its limits, and the sharing of its blocks among host threads.
 
+use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -7,6 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::abi::Work;
 use super::block::BlockRunner;
 use super::error;
+use super::fault::{Cause, Fault};
+use super::grid_sync::GridSync;
 use super::machine::Machine;
 use super::module::KernelCode;
 use super::progress::Counter;
@@ -14,6 +17,11 @@ use crate::device::{Error, ErrorKind, Launch};
 
 pub const MAX_THREADS: u32 = 1024;
 pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+pub const MAX_SHARED_BYTES: u32 = 64 << 10;
+
+/// All of a cooperative launch's threads have a stack at once, and each block has a host thread.
+const MAX_COOPERATIVE_THREADS: u64 = 16 << 10;
+const MAX_COOPERATIVE_BLOCKS: u64 = 1024;
 
 /// Enough for the cores to finish close together, and few enough that claiming one costs nothing.
 const BATCHES_PER_CORE: u64 = 16;
@@ -26,6 +34,9 @@ pub struct Grid {
     pub tag: usize,
     grid: [u32; 3],
     block: [u32; 3],
+    pub shared_bytes: u32,
+    /// Present in a cooperative launch.
+    pub sync: Option<GridSync>,
     arguments: Arc<[u64]>,
     claimed: AtomicU64,
     finished: Counter,
@@ -33,55 +44,76 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(kernel: KernelCode, launch: &Launch) -> Result<Self, Error> {
-        let &Launch { grid, block, arguments, tag, .. } = launch;
-        let fits =
-            |size: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&size[i]));
-        if !fits(block, [MAX_THREADS; 3]) || volume(block) > MAX_THREADS.into() {
-            let rule = format!("a block has 1 to {MAX_THREADS} threads");
-            return Err(error(
-                ErrorKind::InvalidLaunch,
-                format!("invalid block {block:?}: {rule}"),
-            ));
-        }
-        if !fits(grid, MAX_GRID) {
-            let rule = format!("a grid is from [1, 1, 1] to {MAX_GRID:?}");
-            return Err(error(ErrorKind::InvalidLaunch, format!("invalid grid {grid:?}: {rule}")));
-        }
-        if arguments.len() != kernel.parameter_count {
-            let (name, wanted, given) = (&kernel.name, kernel.parameter_count, arguments.len());
-            let message = format!("`{name}` takes {wanted} arguments, not {given}");
+        let &Launch { grid, block, shared_bytes, cooperative, arguments, tag } = launch;
+        check_shape(launch).map_err(|why| error(ErrorKind::InvalidLaunch, why))?;
+        if arguments.len() != kernel.argument_words {
+            let (name, wanted, given) = (&kernel.name, kernel.argument_words, arguments.len());
+            let message = format!("`{name}` takes {wanted} words of arguments, not {given}");
             return Err(error(ErrorKind::InvalidValue, message));
         }
-        let (claimed, finished) = Default::default();
-        Ok(Self { kernel, tag, grid, block, arguments: arguments.into(), claimed, finished })
+        let sync = cooperative.then(|| GridSync::new(volume(grid)));
+        let (arguments, (claimed, finished)) = (arguments.into(), Default::default());
+        Ok(Self { kernel, tag, grid, block, shared_bytes, sync, arguments, claimed, finished })
     }
 
     /// The same launch, with none of its blocks run.
     pub fn afresh(&self) -> Self {
         let (kernel, arguments) = (self.kernel.clone(), self.arguments.clone());
+        let sync = self.sync.as_ref().map(|_| GridSync::new(volume(self.grid)));
         let (claimed, finished) = Default::default();
-        Self { kernel, arguments, claimed, finished, ..*self }
+        Self { kernel, arguments, sync, claimed, finished, ..*self }
     }
 
     pub fn threads_per_block(&self) -> usize {
         volume(self.block) as usize
     }
 
-    /// Runs every block, on this thread and as many more as there are other cores.
+    /// How many threads must be able to run at once.
+    pub fn threads_needed(&self) -> usize {
+        self.threads_per_block() * if self.sync.is_some() { volume(self.grid) as usize } else { 1 }
+    }
+
+    /// Runs every block, on this thread and as many more as there are other cores or, in a
+    /// cooperative launch, other blocks.
     pub fn run(self: &Arc<Self>, machine: &Arc<Machine>) -> Result<(), Error> {
         let blocks = volume(self.grid);
-        for _ in 1..blocks.min(machine.cores as u64) {
-            if !self.borrow_thread(machine) {
-                break;
+        if self.sync.is_some() {
+            (1..blocks).for_each(|block| self.start_beside(machine, block));
+            self.run_batches(machine, iter::once(0..1));
+        } else {
+            for _ in 1..blocks.min(machine.cores as u64) {
+                if !self.borrow_thread(machine) {
+                    break;
+                }
             }
+            self.run_batches(machine, iter::from_fn(|| self.claim(machine.cores)));
         }
-        self.run_batches(machine);
         machine.progress.wait(&self.finished.mark(blocks))
     }
 
-    pub fn work(&self, block_index: [u32; 3]) -> Work {
-        let (arguments, grid, block) = (self.arguments.as_ptr(), self.grid, self.block);
-        Work { arguments, grid, block, block_index, first_thread: [0; 3] }
+    pub fn work(&self, block_index: [u32; 3], dynamic_shared: *mut u8) -> Work {
+        Work {
+            arguments: self.arguments.as_ptr(),
+            grid: self.grid,
+            block: self.block,
+            block_index,
+            first_thread: [0; 3],
+            dynamic_shared,
+            is_cooperative: self.sync.is_some().into(),
+        }
+    }
+
+    pub fn fault(&self, block_index: [u32; 3], cause: Cause) -> Fault {
+        Fault { kernel: self.kernel.name.clone(), tag: self.tag, block_index, cause }
+    }
+
+    /// Gives a block a host thread of its own, which is what gives it shared memory of its own.
+    fn start_beside(self: &Arc<Self>, machine: &Arc<Machine>, block: u64) {
+        let (grid, lender) = (self.clone(), machine.clone());
+        let job = move || grid.run_batches(&lender, iter::once(block..block + 1));
+        if machine.pool.spawn(job).is_err() {
+            machine.progress.fail(self.fault(self.block_index(block), Cause::NoStack));
+        }
     }
 
     /// Sets one more host thread to work, if one can be had.
@@ -89,7 +121,7 @@ impl Grid {
         let threads = self.threads_per_block();
         let (grid, lender) = (self.clone(), machine.clone());
         let job = move || {
-            grid.run_batches(&lender);
+            grid.run_batches(&lender, iter::from_fn(|| grid.claim(lender.cores)));
             lender.borrowed_threads.fetch_sub(threads, Relaxed);
         };
         let borrowed = machine.borrowed_threads.fetch_add(threads, Relaxed) + threads;
@@ -100,12 +132,16 @@ impl Grid {
         has_started
     }
 
-    fn run_batches(self: &Arc<Self>, machine: &Arc<Machine>) {
+    fn run_batches(
+        self: &Arc<Self>,
+        machine: &Arc<Machine>,
+        batches: impl Iterator<Item = Range<u64>>,
+    ) {
         let mut runner = BlockRunner::new(machine.clone(), self.clone());
         let mut finished = 0;
-        while let Some(batch) = self.claim(machine.cores) {
+        for batch in batches {
             // SAFETY: the module stays loaded until this batch is counted, and for good after a fault.
-            unsafe { self.kernel.shared_memory.poison() };
+            unsafe { runner.poison_shared_memory() };
             finished += batch.end - batch.start;
             for block in batch {
                 if machine.progress.has_failed() {
@@ -131,6 +167,29 @@ impl Grid {
         let [width, height, _] = self.grid.map(u64::from);
         [block % width, block / width % height, block / width / height].map(|index| index as u32)
     }
+}
+
+fn check_shape(launch: &Launch) -> Result<(), String> {
+    let &Launch { grid, block, shared_bytes, cooperative, .. } = launch;
+    let fits = |size: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&size[i]));
+    if !fits(block, [MAX_THREADS; 3]) || volume(block) > MAX_THREADS.into() {
+        return Err(format!("invalid block {block:?}: a block has 1 to {MAX_THREADS} threads"));
+    }
+    if !fits(grid, MAX_GRID) {
+        return Err(format!("invalid grid {grid:?}: a grid is from [1, 1, 1] to {MAX_GRID:?}"));
+    }
+    if shared_bytes > MAX_SHARED_BYTES {
+        return Err(format!(
+            "{shared_bytes} bytes of shared memory are too many: a block has {MAX_SHARED_BYTES}"
+        ));
+    }
+    let most = MAX_COOPERATIVE_BLOCKS.min(MAX_COOPERATIVE_THREADS / volume(block));
+    if cooperative && volume(grid) > most {
+        return Err(format!(
+            "invalid grid {grid:?}: a cooperative launch has up to {most} blocks of this size"
+        ));
+    }
+    Ok(())
 }
 
 /// Of a size within the limits, which keep it under 2^63.

@@ -10,9 +10,15 @@ use super::pool::Pool;
 use super::progress::Progress;
 use super::stacks::Stacks;
 
+/// As on a GPU.
+const HEAP_BYTES: usize = 8 << 20;
+
 /// The one physical device.
 pub struct Machine {
     pub cores: usize,
+    pub warp_size: u32,
+    /// The size of each logical device's heap.
+    pub heap_bytes: AtomicUsize,
     pub memory: Memory,
     pub output: Output,
     pub pool: Pool,
@@ -26,6 +32,8 @@ impl Machine {
     pub fn new(stdout: Box<dyn Write + Send>, stderr: Box<dyn Write + Send>) -> Self {
         Self {
             cores: std::thread::available_parallelism().map_or(1, NonZero::get),
+            warp_size: 64,
+            heap_bytes: AtomicUsize::new(HEAP_BYTES),
             memory: Memory::new(),
             output: Output::new(stdout, stderr),
             pool: Pool::default(),

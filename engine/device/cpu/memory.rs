@@ -9,6 +9,7 @@ use memmap2::{MmapOptions, MmapRaw};
 use rustix::mm::{MprotectFlags, mprotect};
 
 use super::error;
+use super::module::Module;
 use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
 use crate::sync::lock;
 
@@ -21,7 +22,9 @@ const MAX_GUARDED: usize = 4096;
 pub type Owner = u64;
 
 pub struct Allocation {
-    _mapping: MmapRaw,
+    /// Its mapping, or the module whose variable it is.
+    _holder: Box<dyn Send + Sync>,
+    is_variable: bool,
     address: Address,
     bytes: usize,
     kind: MemoryKind,
@@ -80,14 +83,22 @@ impl Memory {
         let is_guarded = live.allocations.len() < MAX_GUARDED;
         let (mapping, address) =
             self.map(bytes, is_guarded).map_err(|cause| refusal(cause.to_string()))?;
-        let allocation = Allocation { _mapping: mapping, address, bytes, kind, owner };
+        let _holder = Box::new(mapping);
+        let allocation = Allocation { _holder, is_variable: false, address, bytes, kind, owner };
         live.allocations.insert(address, Arc::new(allocation));
         live.bytes += bytes;
         Ok(address)
     }
 
+    /// Lets copies and fills reach a module's variable, until its device is closed.
+    pub fn adopt(&self, owner: Owner, module: Arc<Module>, address: Address, bytes: usize) {
+        let (_holder, kind) = (Box::new(module), MemoryKind::Device);
+        let variable = Allocation { _holder, is_variable: true, address, bytes, kind, owner };
+        lock(&self.live).allocations.insert(address, Arc::new(variable));
+    }
+
     /// The bytes lie between two guard pages, as close to the second as their alignment allows.
-    fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
+    pub fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
         let end = self.page + bytes.next_multiple_of(self.page);
         let mapping = MmapRaw::from(MmapOptions::new().len(end + self.page).map_anon()?);
         let at = |offset| mapping.as_mut_ptr().wrapping_add(offset);
@@ -103,7 +114,7 @@ impl Memory {
 
     pub fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
         let mut live = lock(&self.live);
-        let found = live.allocations.get(&address);
+        let found = live.allocations.get(&address).filter(|found| !found.is_variable);
         let Some(found) = found.filter(|found| discriminant(&found.kind) == discriminant(&kind))
         else {
             return Err(invalid(format!("{address:#x} is not an allocation of {}", name(kind))));
@@ -116,7 +127,10 @@ impl Memory {
     pub fn free_all(&self, owner: Owner) {
         let Live { allocations, bytes } = &mut *lock(&self.live);
         let freed = allocations.extract_if(.., |_, allocation| allocation.owner == owner);
-        *bytes -= freed.map(|(_, allocation)| allocation.bytes).sum::<usize>();
+        *bytes -= freed
+            .filter(|(_, allocation)| !allocation.is_variable)
+            .map(|(_, allocation)| allocation.bytes)
+            .sum::<usize>();
     }
 
     /// One side of a copy. Host memory that is not ours is taken on trust.

@@ -8,9 +8,13 @@ mod backend;
 mod block;
 mod device;
 mod event;
+mod exchange;
 mod fault;
 mod graph;
 mod grid;
+mod grid_sync;
+mod heap;
+mod lanes;
 mod machine;
 mod memory;
 mod module;
@@ -19,10 +23,13 @@ mod output;
 mod pool;
 mod progress;
 mod signals;
+mod spin;
 mod stacks;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod thread;
+mod warp;
 
 pub use backend::Cpu;
 

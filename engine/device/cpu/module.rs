@@ -13,19 +13,22 @@ use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Endianness, Object, ObjectSymbol, SymbolKind};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::abi::{Entry, HOOKS, Hooks};
+use super::abi::{Entry, HOOKS, Hooks, Traits};
 use super::error;
-use crate::device::{Error, ErrorKind};
-use crate::kernel::{Image, Kernel, ParameterKind};
+use super::heap::Heap;
+use crate::device::{Address, Error, ErrorKind};
+use crate::kernel::{Image, Kernel, ParameterKind, Variable};
 
 /// NaN as any float and -1 as any integer.
-const POISON: u8 = 0xff;
+pub const POISON: u8 = 0xff;
 
 pub struct Module {
     library: Library,
     /// After the library, so that it is dropped after it.
     _file: MemoryFile,
     shared_memory: SharedMemory,
+    traits: Traits,
+    heap: Arc<Heap>,
 }
 
 /// A kernel, which keeps its module loaded.
@@ -40,19 +43,21 @@ pub struct Function {
 pub struct KernelCode {
     pub name: Arc<str>,
     pub entry: Entry,
-    pub parameter_count: usize,
+    pub argument_words: usize,
+    pub has_thread_loop: bool,
     pub shared_memory: SharedMemory,
+    pub heap: Arc<Heap>,
 }
 
 impl Module {
-    pub fn load(image: &Image) -> Result<Self, Error> {
+    pub fn load(image: &Image, warp_size: u32, heap: Arc<Heap>) -> Result<Self, Error> {
         let offsets = zeroed_thread_locals(&image.bytes).ok_or_else(|| {
             error(ErrorKind::InvalidImage, "the module was not compiled for the CPU device")
         })?;
         let file = MemoryFile::holding(&image.bytes).map_err(|cause| {
             error(ErrorKind::Other, format!("cannot copy the module for loading: {cause}"))
         })?;
-        // SAFETY: the library is our compiler's, which gives these two symbols these types. It may
+        // SAFETY: the library is our compiler's, which gives these symbols these types. It may
         // run a user's constructors, as a worker may.
         unsafe {
             let library =
@@ -60,13 +65,24 @@ impl Module {
             let attach = library.get::<extern "C" fn(&'static Hooks)>("hipscen_attach");
             attach.map_err(invalid_image)?(&HOOKS);
             let anchor = *library.get("hipscen_anchor").map_err(invalid_image)?;
-            Ok(Self { library, _file: file, shared_memory: SharedMemory { anchor, offsets } })
+            let exported = library.get::<*const Traits>("hipscen_traits");
+            let traits = exported.map_or(Traits::FIRST, |traits| **traits);
+            let shared_memory = SharedMemory { anchor, offsets };
+            let module = Self { library, _file: file, shared_memory, traits, heap };
+            if traits.warp_size != warp_size {
+                let built = traits.warp_size;
+                let message = format!("the module is for warps of {built}, not {warp_size}");
+                return Err(error(ErrorKind::InvalidImage, message));
+            }
+            Ok(module)
         }
     }
 
     pub fn function(self: &Arc<Self>, kernel: &Kernel) -> Result<Function, Error> {
-        if let Some(by_value) =
-            kernel.parameters.iter().find(|p| matches!(p.kind, ParameterKind::Aggregate { .. }))
+        if let Some(by_value) = kernel
+            .parameters
+            .iter()
+            .find(|p| matches!(p.kind, ParameterKind::Aggregate { size: 0, .. }))
         {
             let message = format!("the CPU device cannot pass a `{}` by value", by_value.spelling);
             return Err(error(ErrorKind::NotSupported, message));
@@ -76,10 +92,24 @@ impl Module {
         let code = KernelCode {
             name: kernel.name.as_str().into(),
             entry: *entry.map_err(invalid_image)?,
-            parameter_count: kernel.parameters.len(),
+            argument_words: kernel.parameters.iter().map(|p| p.kind.words()).sum(),
+            has_thread_loop: self.traits.has_thread_loop != 0,
+            heap: self.heap.clone(),
             shared_memory: self.shared_memory.clone(),
         };
         Ok(Function { code, module: self.clone() })
+    }
+
+    /// Its address and size.
+    pub fn variable(&self, variable: &Variable) -> Result<(Address, usize), Error> {
+        let bytes = variable.bytes.filter(|_| variable.is_indirect).ok_or_else(|| {
+            error(ErrorKind::InvalidValue, format!("`{}` is not this module's", variable.name))
+        })?;
+        // SAFETY: our compiler makes every variable's symbol a pointer to it.
+        unsafe {
+            let pointer = self.library.get::<*const Address>(variable.symbol.as_str());
+            Ok((**pointer.map_err(invalid_image)?, bytes))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::format::{Entry, Inputs, Outcome, hash, interface};
+use super::format::{Entry, Inputs, Outcome, can_run, hash};
 use super::{BuiltError, BuiltKey};
 use crate::kernel::Request;
 use crate::kernel::binary::preference;
@@ -49,7 +49,7 @@ pub fn choose(
         })
     })?;
     keep(&mut entries, |entry| {
-        if entry.interface == interface(&entry.target) {
+        if can_run(&entry.target, &entry.interface) {
             return Ok(());
         }
         Err(BuiltError::Incompatible { file: file.clone(), version: entry.hipscen.clone() })

@@ -233,10 +233,23 @@ impl From<&Kernel> for kernel::Kernel {
 
 /// GPU code has only the printf counter in common with the engine. The CPU device's has a whole ABI.
 pub fn interface(target: &str) -> String {
-    if target != "cpu" {
+    if !kernel::is_cpu(target) {
         return "gpu-1".to_owned();
     }
-    let abi = hash(include_bytes!("../host/include/hipscen/abi.h"));
+    cpu_interface(&hash(include_bytes!("../host/include/hipscen/abi.h")))
+}
+
+/// The hashes of the ABIs of earlier releases. The ABI only grows, so their modules still run.
+const EARLIER_ABIS: [&str; 1] =
+    ["ee7e376bc574f94279dee098b584899f778fd6885a5c7ec2c13ca6b810f16f1b"];
+
+/// Whether this release can run code for `target` that was built for the interface `named`.
+pub fn can_run(target: &str, named: &str) -> bool {
+    let is_earlier = || EARLIER_ABIS.iter().any(|abi| named == cpu_interface(abi));
+    named == interface(target) || (target == "cpu" && is_earlier())
+}
+
+fn cpu_interface(abi: &str) -> String {
     format!("cpu-{}-{abi}", std::env::consts::ARCH)
 }
 

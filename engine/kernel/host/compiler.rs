@@ -8,11 +8,12 @@ use std::sync::{LazyLock, OnceLock};
 use object::{Object, ObjectSymbol};
 use regex::Regex;
 
+use super::lockstep;
 use super::toolchain::{NoToolchain, Toolchain};
 use crate::kernel::scratch::Scratch;
 use crate::kernel::verdict::judged;
 use crate::kernel::{
-    CompileError, Compiler, Image, Kernel, Request, Source, elf, profile, signature,
+    CompileError, Compiler, Image, Kernel, Request, Source, elf, profile, signature, warp_size,
 };
 
 /// Both g++ and clang take all of these. A request's options come later, and so override them.
@@ -40,6 +41,13 @@ const FLAGS: &[&str] = &[
     // Either would turn `printf` into a call to the C library.
     "-fno-builtin-printf",
     "-U_FORTIFY_SOURCE",
+    // Kernels have a heap of their own, which can run out.
+    "-fno-builtin-malloc",
+    "-fno-builtin-free",
+    "-fcheck-new",
+    "-Wl,--wrap=malloc,--wrap=free,--wrap=_Znwm,--wrap=_Znam",
+    "-Wl,--wrap=_ZnwmRKSt9nothrow_t,--wrap=_ZnamRKSt9nothrow_t",
+    "-Wl,--wrap=_ZdlPv,--wrap=_ZdaPv,--wrap=_ZdlPvm,--wrap=_ZdaPvm",
     // Something undefined is an error now, not at load.
     "-Wl,-z,defs",
     "-Wl,--as-needed",
@@ -62,21 +70,29 @@ macro_rules! embedded {
 /// Each file's path in the folder, and its text.
 const BUILT_IN: &[(&str, &str)] = embedded![
     "exports.map",
+    "include/cooperative_groups.h",
+    "include/hip/hip_cooperative_groups.h",
     "include/hip/hip_runtime.h",
     "include/hipscen/abi.h",
     "include/hipscen/atomics.h",
+    "include/hipscen/groups.h",
+    "include/hipscen/heap.h",
     "include/hipscen/language.h",
+    "include/hipscen/lockstep.h",
     "include/hipscen/maths.h",
     "include/hipscen/ordering.h",
     "include/hipscen/output.h",
     "include/hipscen/threads.h",
+    "include/hipscen/tiles.h",
     "include/hipscen/unsupported.h",
+    "include/hipscen/warps.h",
 ];
 
 /// Alone in its folder, which `#include "..."` searches before the user's.
 const UNIT: &str = "unit/hipscen_module.cpp";
 
 const ASSEMBLY: &str = "module.s";
+const LOCKSTEP_ASSEMBLY: &str = "lockstep.s";
 const LIBRARY: &str = "module.so";
 const DEPFILE: &str = "module.d";
 
@@ -96,19 +112,20 @@ impl HostCompiler {
         Self { toolchain, files: OnceLock::new() }
     }
 
-    fn command(&self, request: &Request, scratch: &Scratch, output: &str) -> Command {
+    fn command(&self, request: &Request, scratch: &Scratch, input: &str, output: &str) -> Command {
         let mut command = self.toolchain.command();
         let folder = request.source.folder();
         command.current_dir(folder).args(FLAGS);
         command.arg("-iquote").arg(folder).arg("-I").arg(scratch.file("include"));
         command.arg("-include").arg(scratch.file("include/hip/hip_runtime.h"));
+        command.args(warp_size(&request.target).map(|size| format!("-DHIPSCEN_WARP_SIZE={size}")));
         for folder in &request.include_dirs {
             command.arg("-I").arg(folder);
         }
         command.args(request.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
         command.args(["-MD", "-MT", "module", "-MF"]).arg(scratch.file(DEPFILE));
         command.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(scratch.file("exports.map"));
-        command.arg(scratch.file(UNIT)).arg("-o").arg(scratch.file(output));
+        command.arg(scratch.file(input)).arg("-o").arg(scratch.file(output));
         command.args(&request.options);
         command
     }
@@ -119,27 +136,60 @@ impl HostCompiler {
         })?;
         let unit = profile::system_marker(request).to_owned() + &unit;
         let scratch = Scratch::with(BUILT_IN.iter().copied().chain([(UNIT, unit.as_str())]))?;
-        let messages = scratch.run(&mut self.command(request, &scratch, LIBRARY), &[1])?;
+        let messages = scratch.run(&mut self.command(request, &scratch, UNIT, LIBRARY), &[1])?;
         let bytes = scratch.read(LIBRARY)?;
         let assembly = request.assembly.then(|| {
-            let mut command = self.command(request, &scratch, ASSEMBLY);
+            let mut command = self.command(request, &scratch, UNIT, ASSEMBLY);
             (scratch.run(
                 command.args(["-S", "-DHIPSCEN_ASSEMBLY", "-Wno-unused-command-line-argument"]),
                 &[],
             ))
             .and_then(|_| scratch.read_text(ASSEMBLY))
         });
+        let headers = scratch.headers(DEPFILE, request.source.folder())?;
+        let watches_volatile = lockstep::mentions_volatile(request, &headers);
+        let in_lockstep = self.in_lockstep(request, &scratch, &bytes, watches_volatile)?;
         let image = Image {
             kernels: kernels(request, &bytes)?,
             variables: signature::variables_in_elf(request, &bytes)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
             prints: prints(&bytes),
-            bytes,
+            bytes: in_lockstep.unwrap_or(bytes),
             messages,
             assembly: assembly.transpose()?,
             counters: None,
         };
-        Ok((image, scratch.headers(DEPFILE, request.source.folder())?))
+        Ok((image, headers))
+    }
+
+    /// The library to load in place of the `optimised` one, if a kernel of the request needs it.
+    fn in_lockstep(
+        &self,
+        request: &Request,
+        scratch: &Scratch,
+        optimised: &[u8],
+        watches_volatile: bool,
+    ) -> Result<Option<Vec<u8>>, CompileError> {
+        let is_suspect = watches_volatile || has_symbol(optimised, lockstep::MARKER);
+        if request.kernels.is_empty() || !is_suspect {
+            return Ok(None);
+        }
+        let jump = lockstep::JUMP.ok_or_else(|| {
+            CompileError::Broken("warps run in lockstep only on x86-64 and AArch64".to_owned())
+        })?;
+        let quiet = ["-w", "-Wno-unused-command-line-argument"];
+        let mut compile = self.command(request, scratch, UNIT, LOCKSTEP_ASSEMBLY);
+        compile.args(lockstep::flags(lockstep::is_by_clang(optimised), watches_volatile));
+        scratch.run(compile.args(quiet).arg("-S"), &[1])?;
+        let assembly = String::from_utf8_lossy(&scratch.read(LOCKSTEP_ASSEMBLY)?).into_owned();
+        let assembly = lockstep::mark_loops(&lockstep::keep_only_volatile(&assembly), jump);
+        scratch.write(LOCKSTEP_ASSEMBLY, assembly.as_bytes())?;
+        let mut link = self.command(request, scratch, LOCKSTEP_ASSEMBLY, LIBRARY);
+        // What is left is what the kernels can reach. But what they cannot needs its counters too.
+        link.args((!request.profiling.coverage).then_some("-Wl,--gc-sections"));
+        scratch.run(link.args(quiet), &[1])?;
+        let library = scratch.read(LIBRARY)?;
+        Ok(has_symbol(&library, lockstep::MARKER).then_some(library))
     }
 }
 
@@ -177,9 +227,14 @@ fn kernels(request: &Request, library: &[u8]) -> Result<Vec<Kernel>, CompileErro
 
 /// Our `printf` is emitted only if it is called, and its variable arguments keep it out of line.
 fn prints(library: &[u8]) -> bool {
-    let is_printf = |name: &str| name.contains("printf");
+    has_symbol(library, "printf")
+}
+
+/// Whether one has `part` in its name. If in doubt, one has.
+fn has_symbol(library: &[u8], part: &str) -> bool {
+    let is_match = |name: &str| name.contains(part);
     object::File::parse(library)
-        .map_or(true, |file| file.symbols().any(|symbol| symbol.name().is_ok_and(is_printf)))
+        .map_or(true, |file| file.symbols().any(|symbol| symbol.name().is_ok_and(is_match)))
 }
 
 /// Dynamic shared memory fails as an undefined symbol, which gives neither the line nor the cause.

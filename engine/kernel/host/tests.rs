@@ -74,7 +74,6 @@ fn headers_defines_and_options_reach_the_compiler_verbatim() {
 #[test]
 fn what_the_device_lacks_is_an_error_on_its_line() {
     for (body, says) in [
-        ("*out = __shfl_down(*out, 1);", "__shfl_down"),
         ("extern __shared__ float tile[]; *out = tile[0];", "dynamic shared memory"),
         ("atomicAdd(out, 1.0f);", ""),
         ("float4 wide;", "float4"),

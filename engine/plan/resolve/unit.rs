@@ -131,7 +131,9 @@ fn compiled(
             let help = "write one like `gfx942`, `gfx11-generic`, `sm_90` or `compute_75`";
             return Err(error.at(&text.span).help(help));
         }
-        targets.insert(target);
+        // In a spec, `cpu` has whichever warps the device has.
+        let is_own = target == "cpu" && own_family.is_none();
+        targets.insert(if is_own { own_target.to_owned() } else { target });
     }
     let is_usable = |target: &&String| !launched || Family::of_target(target) == own_family;
     let usable: Vec<String> = targets.iter().filter(is_usable).cloned().collect();

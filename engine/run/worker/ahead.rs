@@ -41,11 +41,11 @@ impl<B: Backend> Bench<'_, B> {
         let mut machine = Machine { is_imagined: true, ..machine(self.backend) };
         if let Some(family) = Family::of_target(target) {
             machine.runtime.backend = if family == Family::Amd { "hip" } else { "cuda" }.to_owned();
-            for device in &mut machine.devices {
-                device.arch = target.split(':').next().unwrap_or(target).to_owned();
-                device.target = target.to_owned();
-                device.warp_size = kernel::warp_size(target).unwrap_or(device.warp_size);
-            }
+        }
+        for device in &mut machine.devices {
+            device.arch = target.split(':').next().unwrap_or(target).to_owned();
+            device.target = target.to_owned();
+            device.warp_size = kernel::warp_size(target).unwrap_or(device.warp_size);
         }
         machine
     }

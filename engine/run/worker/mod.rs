@@ -73,6 +73,7 @@ fn serve_through(uplink: &'static Uplink, backend: BackendName) {
         BackendName::Offload => serve_on(Offload::gpus(), uplink),
         BackendName::OffloadHost => serve_on(Offload::host(), uplink),
         BackendName::Cpu => serve_on(Ok(Cpu::new()), uplink),
+        BackendName::NarrowCpu => serve_on(Ok(Cpu::with_warps_of(32)), uplink),
     }
 }
 

@@ -10,7 +10,7 @@ fn function(rig: &Rig, name: &str) -> Function {
 /// Replays one-thread launches, each tagged with its index, and waits for them.
 fn replay(rig: &Rig, launches: &[(&Function, [u64; 2], Option<usize>)]) -> Result<(), Error> {
     let nodes = launches.iter().enumerate().map(|(tag, (function, arguments, after))| {
-        let arguments = &arguments[..function.code.parameter_count];
+        let arguments = &arguments[..function.code.argument_words];
         let work = Work::Launch(
             *function,
             Launch {

@@ -178,11 +178,10 @@ fn a_refused_launch_leaves_the_device_usable() {
 }
 
 #[test]
-fn foreign_images_and_struct_arguments_are_refused() {
+fn foreign_images_and_other_warps_are_refused() {
     let device = Cpu::new().open(0).unwrap();
     let foreign = Image { bytes: b"not a library".to_vec(), ..IMAGE.clone() };
     assert_eq!(device.load(&foreign).err().unwrap().kind, ErrorKind::InvalidImage);
-    let image = compile("struct Big { double x[4]; }; __global__ void k(Big) {}", &[]);
-    let function = device.function(&device.load(&image).unwrap(), &image.kernels[0]);
-    assert_eq!(function.err().unwrap().kind, ErrorKind::NotSupported);
+    let narrow = Cpu::with_warps_of(32).open(0).unwrap();
+    assert_eq!(narrow.load(&IMAGE).err().unwrap().kind, ErrorKind::InvalidImage);
 }

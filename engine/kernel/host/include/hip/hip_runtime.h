@@ -7,8 +7,15 @@
 #include <stdint.h>
 
 #include <hipscen/atomics.h>
+#include <hipscen/heap.h>
 #include <hipscen/language.h>
 #include <hipscen/maths.h>
+#include <hipscen/ordering.h>
 #include <hipscen/output.h>
 #include <hipscen/threads.h>
 #include <hipscen/unsupported.h>
+#include <hipscen/warps.h>
+
+#ifdef HIPSCEN_LOCKSTEP
+#include <hipscen/lockstep.h>
+#endif

@@ -1,10 +1,24 @@
 // What a module and the device share. engine/device/cpu/abi.rs is the other half.
+//
+// Built suites outlive a release, so tables and enumerations only grow, and only at their ends.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
 #define HIPSCEN_EXPORT extern "C" __attribute__((visibility("default")))
+
+#ifndef HIPSCEN_WARP_SIZE
+#define HIPSCEN_WARP_SIZE 64
+#endif
+
+// Unoptimised code gives each thread a fiber from the start, and its calls tell where they are
+// from.
+#if defined(HIPSCEN_LOCKSTEP) || defined(HIPSCEN_TRACED)
+#define HIPSCEN_THREAD_LOOP 0
+#else
+#define HIPSCEN_THREAD_LOOP 1
+#endif
 
 namespace hipscen {
 
@@ -18,6 +32,8 @@ struct Work {
   uint32_t block[3];
   uint32_t block_index[3];
   uint32_t first_thread[3];
+  void *dynamic_shared;
+  uint32_t is_cooperative;
 };
 
 struct Assertion {
@@ -28,12 +44,56 @@ struct Assertion {
   uint32_t thread[3];
 };
 
+enum class Kind : uint32_t {
+  // These are answered at once, so no other thread runs meanwhile.
+  begin,
+  allocate,
+  release,
+  sleep,
+  // These wait.
+  barrier,
+  grid_sync,
+  pause,
+  step,
+  loop,
+  // These wait for other lanes of the warp, and combine their values.
+  meet,
+  shuffle,
+  ballot,
+  match,
+  add,
+  min,
+  max,
+  all_bits,
+  any_bits,
+  odd_bits,
+};
+
+// Which lanes take part in a warp operation.
+enum class Company : uint32_t { converged, named, available };
+
+// A thread's call on the device, which leaves its answer in `lanes` and `value`.
+struct Call {
+  Kind kind;
+  Company company;
+  uint64_t lanes, value, operand;
+  const void *frame;
+  uint32_t thread[3];
+};
+
+// How a module was compiled.
+struct Traits {
+  uint32_t warp_size;
+  uint32_t has_thread_loop;
+};
+
 struct Hooks {
   void (*barrier)(const Fiber *, uint32_t x, uint32_t y, uint32_t z);
   void (*print)(const Fiber *, const char *text, size_t length);
   // Does not return.
   void (*assertion_failed)(const Fiber *, const Assertion *);
   int64_t (*nanoseconds)();
+  void (*call)(const Fiber *, Call *);
 };
 
 static const Hooks *hooks;
@@ -42,6 +102,8 @@ static thread_local const Fiber *fiber;
 } // namespace hipscen
 
 HIPSCEN_EXPORT void hipscen_attach(const hipscen::Hooks *hooks) { hipscen::hooks = hooks; }
+
+HIPSCEN_EXPORT const hipscen::Traits hipscen_traits{HIPSCEN_WARP_SIZE, HIPSCEN_THREAD_LOOP};
 
 // A known place in the calling thread's thread-local storage, which is where shared memory is.
 thread_local char hipscen_anchor_byte;

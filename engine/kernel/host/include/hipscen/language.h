@@ -16,7 +16,11 @@
 #define __host__
 #define __constant__
 #define __launch_bounds__(...)
+#if HIPSCEN_THREAD_LOOP
 #define __forceinline__ inline __attribute__((always_inline))
+#else
+#define __forceinline__ inline
+#endif
 // Empty, since standard headers write __attribute__((__noinline__)).
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
@@ -42,10 +46,11 @@ struct dim3 {
 static thread_local uint3 threadIdx, blockIdx;
 static thread_local dim3 blockDim, gridDim;
 
-constexpr int warpSize = 64;
+constexpr int warpSize = HIPSCEN_WARP_SIZE;
 
 static inline long long clock64() { return hipscen::hooks->nanoseconds(); }
 static inline long long wall_clock64() { return clock64(); }
+extern "C" inline long clock() noexcept { return clock64(); }
 
 #define hipThreadIdx_x (threadIdx.x)
 #define hipThreadIdx_y (threadIdx.y)

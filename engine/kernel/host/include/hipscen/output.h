@@ -3,6 +3,7 @@
 #pragma once
 
 #include <hipscen/abi.h>
+#include <hipscen/heap.h>
 #include <hipscen/language.h>
 
 extern "C" inline __attribute__((format(printf, 1, 2))) int printf(const char *format, ...) {
@@ -17,7 +18,7 @@ extern "C" inline __attribute__((format(printf, 1, 2))) int printf(const char *f
   __builtin_va_end(values);
   if (length >= static_cast<int>(sizeof line)) {
     const size_t size = static_cast<size_t>(length) + 1;
-    text = static_cast<char *>(__builtin_malloc(size));
+    text = static_cast<char *>(__real_malloc(size));
     __builtin_va_start(values, format);
     if (text)
       __builtin_vsnprintf(text, size, format, values);
@@ -26,7 +27,7 @@ extern "C" inline __attribute__((format(printf, 1, 2))) int printf(const char *f
   // A null text tells the device that output was lost.
   hipscen::hooks->print(hipscen::fiber, length < 0 ? nullptr : text, static_cast<size_t>(length));
   if (text != line)
-    __builtin_free(text);
+    __real_free(text);
   return length;
 }
 

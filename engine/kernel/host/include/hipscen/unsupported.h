@@ -9,27 +9,5 @@
 #define HIPSCEN_UNSUPPORTED(name) template <class... Operand> int name(Operand...) = delete;
 #endif
 
-HIPSCEN_UNSUPPORTED(__activemask)
-HIPSCEN_UNSUPPORTED(__all)
-HIPSCEN_UNSUPPORTED(__all_sync)
-HIPSCEN_UNSUPPORTED(__any)
-HIPSCEN_UNSUPPORTED(__any_sync)
-HIPSCEN_UNSUPPORTED(__ballot)
-HIPSCEN_UNSUPPORTED(__ballot_sync)
-HIPSCEN_UNSUPPORTED(__lane_id)
-HIPSCEN_UNSUPPORTED(__match_all_sync)
-HIPSCEN_UNSUPPORTED(__match_any_sync)
-HIPSCEN_UNSUPPORTED(__shfl)
-HIPSCEN_UNSUPPORTED(__shfl_down)
-HIPSCEN_UNSUPPORTED(__shfl_down_sync)
-HIPSCEN_UNSUPPORTED(__shfl_sync)
-HIPSCEN_UNSUPPORTED(__shfl_up)
-HIPSCEN_UNSUPPORTED(__shfl_up_sync)
-HIPSCEN_UNSUPPORTED(__shfl_xor)
-HIPSCEN_UNSUPPORTED(__shfl_xor_sync)
-HIPSCEN_UNSUPPORTED(__syncthreads_and)
-HIPSCEN_UNSUPPORTED(__syncthreads_count)
-HIPSCEN_UNSUPPORTED(__syncthreads_or)
-HIPSCEN_UNSUPPORTED(__syncwarp)
 
 #undef HIPSCEN_UNSUPPORTED

@@ -1,0 +1,49 @@
+//! The barrier among the blocks of a cooperative launch.
+
+use std::sync::Mutex;
+
+use super::fault::Cause;
+use super::progress::{Counter, Progress};
+use crate::sync::lock;
+
+pub struct GridSync {
+    blocks: u64,
+    state: Mutex<State>,
+    rounds: Counter,
+}
+
+#[derive(Default)]
+struct State {
+    /// In all rounds together.
+    arrivals: u64,
+    has_lost_a_block: bool,
+}
+
+impl GridSync {
+    pub fn new(blocks: u64) -> Self {
+        Self { blocks, state: Mutex::default(), rounds: Counter::default() }
+    }
+
+    /// Returns when every block has arrived, or when the device has failed.
+    pub fn wait(&self, progress: &Progress) -> Result<(), Cause> {
+        let mut state = lock(&self.state);
+        if state.has_lost_a_block {
+            return Err(Cause::SplitGrid);
+        }
+        state.arrivals += 1;
+        let arrivals = state.arrivals;
+        drop(state);
+        if arrivals.is_multiple_of(self.blocks) {
+            progress.advance(&self.rounds, 1);
+        }
+        _ = progress.wait(&self.rounds.mark(arrivals.div_ceil(self.blocks)));
+        Ok(())
+    }
+
+    /// A block has ended, so no round can end any more.
+    pub fn leave(&self) -> Result<(), Cause> {
+        let mut state = lock(&self.state);
+        state.has_lost_a_block = true;
+        if state.arrivals.is_multiple_of(self.blocks) { Ok(()) } else { Err(Cause::SplitGrid) }
+    }
+}

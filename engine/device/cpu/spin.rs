@@ -1,0 +1,67 @@
+//! Tells a thread that only waits from one that works, by what it finds in memory.
+
+use std::mem;
+use std::time::{Duration, Instant};
+
+/// The longest round of polls that is seen to repeat. Being odd, it falls in step with few loops.
+const LONGEST_ROUND: u32 = 511;
+const REPEATS_OF_A_SPIN: u32 = 2;
+
+/// Keeps one poll's digest and waits for it to come again, for twice as long each time that it
+/// does not, as in Brent's search for a cycle.
+#[derive(Clone, Default)]
+pub struct SpinWatch {
+    kept: u64,
+    /// Polls since it was last seen, and how many there may be.
+    age: u32,
+    life: u32,
+    repeats: u32,
+    spinning_since: Option<Instant>,
+    has_polled: bool,
+}
+
+impl SpinWatch {
+    /// Whether the thread spins, given the digest of an address and of what is there.
+    pub fn poll(&mut self, digest: u64) -> bool {
+        self.has_polled = true;
+        if digest == self.kept {
+            (self.life, self.age) = ((self.age * 2 + 1).min(LONGEST_ROUND), 0);
+            self.repeats = self.repeats.saturating_add(1);
+            if self.repeats == REPEATS_OF_A_SPIN {
+                self.spinning_since = Some(Instant::now());
+            }
+        } else if self.age < self.life {
+            self.age += 1;
+        } else {
+            let life = (self.life * 2 + 1).min(LONGEST_ROUND);
+            *self = Self { kept: digest, life, has_polled: true, ..Self::default() };
+        }
+        self.spinning_since.is_some()
+    }
+
+    /// At the end of a loop's turn: for how long it has spun, if it did in this turn.
+    pub fn end_turn(&mut self) -> Option<Duration> {
+        let has_polled = mem::take(&mut self.has_polled);
+        self.spinning_since.filter(|_| has_polled).map(|since| since.elapsed())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spins(digests: impl Iterator<Item = u64>) -> bool {
+        let mut watch = SpinWatch::default();
+        digests.take(5000).for_each(|digest| _ = watch.poll(digest));
+        watch.end_turn().is_some()
+    }
+
+    #[test]
+    fn only_finding_the_same_again_is_a_spin() {
+        assert!(spins((1..=1).cycle()) && spins((1..=64).cycle()));
+        // A flag, and a count of the tries.
+        assert!(spins((2..).flat_map(|count| [count, 1])));
+        assert!(!spins(1..));
+        assert!(!spins((1..=1).cycle().take(100).chain(2..)));
+    }
+}

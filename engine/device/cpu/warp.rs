@@ -1,0 +1,169 @@
+//! Which of a warp's lanes run next.
+//!
+//! An operation with a mask goes ahead when the lanes that it names are there. For all else lanes
+//! are held, and those that are furthest behind in the code go first, together. So lanes that have
+//! parted meet again as early as they can, as they do on a GPU.
+
+use std::collections::HashSet;
+use std::mem;
+use std::time::Duration;
+
+use super::abi::{Call, Company, Kind};
+use super::exchange::exchange;
+use super::fault::Cause;
+use super::lanes::{Lanes, each, filter};
+use super::spin::SpinWatch;
+
+/// How long lanes spin before those ahead of them go on alone. The wait is most often for another
+/// block or device, and then the warp should stay whole.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+/// The return addresses on a thread's stack, outermost first.
+pub type Place = Vec<usize>;
+
+/// The loops in which patience has run out, and is not tried again.
+pub type Hopeless = HashSet<Place>;
+
+/// Each lane that has started and not ended is running, or is in one of the sets.
+#[derive(Default)]
+pub struct Warp {
+    pub live: Lanes,
+    pub ready: Lanes,
+    pub at_barrier: Lanes,
+    pub at_grid_sync: Lanes,
+    /// Until the warp's next turn.
+    paused: Lanes,
+    /// At an operation with a mask.
+    meeting: Lanes,
+    /// Until no lane is behind them.
+    held: Lanes,
+    /// Held lanes that spin, and that others may pass for the rest of this turn.
+    overtaken: Lanes,
+    /// Whether a lane has been seen to spin.
+    pub is_idle: bool,
+    /// For each lane, once any has made a call.
+    pub calls: Vec<Call>,
+    pub places: Vec<Place>,
+    watches: Vec<SpinWatch>,
+}
+
+impl Warp {
+    pub fn make_room_for_calls(&mut self, size: usize) {
+        if self.calls.is_empty() {
+            self.calls.resize(size, Call::default());
+            self.places.resize(size, Place::new());
+            self.watches.resize(size, SpinWatch::default());
+        }
+    }
+
+    /// Makes a lane wait. False if its operation's mask leaves it out.
+    pub fn arrive(&mut self, lane: usize, call: Call) -> bool {
+        self.calls[lane] = call;
+        if matches!(call.kind, Kind::Pause | Kind::Step) && call.value != 0 {
+            self.is_idle |= self.watches[lane].poll(call.value);
+        }
+        *match (call.kind, call.company) {
+            (Kind::Barrier, _) => &mut self.at_barrier,
+            (Kind::GridSync, _) => &mut self.at_grid_sync,
+            (Kind::Pause, _) => &mut self.paused,
+            (_, Company::Converged) => &mut self.held,
+            _ => &mut self.meeting,
+        } |= 1 << lane;
+        call.company == Company::Converged || call.lanes >> lane & 1 == 1
+    }
+
+    pub fn end(&mut self, lane: usize) {
+        self.live &= !(1 << lane);
+        if let Some(watch) = self.watches.get_mut(lane) {
+            *watch = SpinWatch::default();
+        }
+    }
+
+    pub fn begin_turn(&mut self) {
+        self.ready |= mem::take(&mut self.paused);
+        self.overtaken = 0;
+    }
+
+    /// The lanes to run now, with their calls answered. With none, the warp's turn is over.
+    pub fn release(&mut self, hopeless: &mut Hopeless) -> Lanes {
+        if self.ready != 0 {
+            return mem::take(&mut self.ready);
+        }
+        let group = (self.complete_meeting())
+            .or_else(|| self.furthest_behind(hopeless))
+            .or_else(|| self.meeting_of_available());
+        let Some(group) = group else { return 0 };
+        self.meeting &= !group;
+        self.held &= !group;
+        exchange(&mut self.calls, group);
+        group
+    }
+
+    /// What is wrong, given that nothing in the block can run.
+    pub fn deadlock(&self, index: usize) -> Option<Cause> {
+        let (first, waiting) = self.meetings().next()?;
+        let absent = first.lanes & self.live & !waiting;
+        Some(Cause::AbsentLanes { warp: index, waiting, absent })
+    }
+
+    /// The lanes that are at the same operation with the same mask, wherever it is in the code.
+    fn meetings(&self) -> impl Iterator<Item = (&Call, Lanes)> {
+        let mut left = self.meeting;
+        std::iter::from_fn(move || {
+            let first = &self.calls[each(left).next()?];
+            let is_alike = |call: &Call| {
+                call.kind == first.kind && (call.lanes ^ first.lanes) & self.live == 0
+            };
+            let group = filter(left, |lane| is_alike(&self.calls[lane]));
+            left &= !group;
+            Some((first, group))
+        })
+    }
+
+    fn complete_meeting(&self) -> Option<Lanes> {
+        let mut meetings = self.meetings();
+        meetings.find(|(first, group)| first.lanes & self.live == *group).map(|(_, group)| group)
+    }
+
+    fn meeting_of_available(&self) -> Option<Lanes> {
+        let mut meetings = self.meetings().filter(|_| self.held | self.paused == 0);
+        meetings.find(|(first, _)| first.company == Company::Available).map(|(_, group)| group)
+    }
+
+    fn furthest_behind(&mut self, hopeless: &mut Hopeless) -> Option<Lanes> {
+        let mut candidates = self.held & !self.overtaken;
+        if self.overtaken != 0 {
+            // An operation's result would show that the spinning lanes were left out.
+            candidates = filter(candidates, |lane| self.may_overtake(lane));
+        }
+        loop {
+            let first = each(candidates).min_by_key(|&lane| &self.places[lane])?;
+            let group = filter(candidates, |lane| self.places[lane] == self.places[first]);
+            candidates &= !group;
+            if self.calls[first].kind != Kind::Loop || !self.is_hopeless(first, group, hopeless) {
+                return Some(group);
+            }
+            candidates = filter(candidates, |lane| self.may_overtake(lane));
+            if candidates == 0 {
+                return Some(group);
+            }
+            self.overtaken |= group;
+        }
+    }
+
+    fn may_overtake(&self, lane: usize) -> bool {
+        matches!(self.calls[lane].kind, Kind::Step | Kind::Loop)
+    }
+
+    /// Whether a group at the end of a loop may be waiting for lanes that it holds back.
+    fn is_hopeless(&mut self, first: usize, group: Lanes, hopeless: &mut Hopeless) -> bool {
+        let holds_others = self.held != group;
+        let spins = each(group).map(|lane| self.watches[lane].end_turn());
+        let Some(shortest) = spins.min().flatten().filter(|_| holds_others) else { return false };
+        let place = &self.places[first];
+        if shortest >= PATIENCE {
+            hopeless.insert(place.clone());
+        }
+        hopeless.contains(place)
+    }
+}

@@ -1,0 +1,2 @@
+#include <hipscen/groups.h>
+#include <hipscen/tiles.h>

@@ -1,0 +1,145 @@
+//! One access to memory.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::super::clocks::View;
+use super::super::frames::Call;
+use super::super::map::Place;
+use super::super::program::Program;
+use super::super::shadow::{Distance, Order, Shadow};
+use super::super::stamp::{Kind, Stamp};
+use super::{Act, Checker};
+
+/// How memory is accessed: a [`Kind`] in the low bits, and these flags. The module makes them.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Mode(pub u32);
+
+impl Mode {
+    /// Of a struct or an array, and so perhaps of padding.
+    pub const WHOLE: u32 = 1 << 3;
+    /// An atomic write that does not depend on the old value.
+    const BLIND: u32 = 1 << 4;
+    /// An atomic that may follow a plain read of the value that it expects.
+    const COMPARES: u32 = 1 << 5;
+    /// The source of a copy, whose unwritten bytes are dealt with apart.
+    pub const COPIED: u32 = 1 << 6;
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        Kind::numbered(self.0)
+    }
+
+    #[inline]
+    pub fn has(self, flag: u32) -> bool {
+        self.0 & flag != 0
+    }
+
+    #[inline]
+    fn uses_value(self) -> bool {
+        let kind = self.kind();
+        (!kind.writes() || kind.is_atomic()) && !self.has(Self::BLIND | Self::COPIED)
+    }
+}
+
+/// What the shadow has against an access, by address.
+#[derive(Default)]
+struct Verdict {
+    unwritten: Option<usize>,
+    clash: Option<(usize, Stamp)>,
+}
+
+impl Checker {
+    #[inline]
+    pub(super) fn access(&mut self, program: &Program, call: Call, mode: Mode, bytes: Range<usize>) {
+        let kind = mode.kind();
+        let place = self.map.place(bytes.start, program, &self.clocks.sanitizer.regions);
+        if bytes.is_empty() || place == Place::Unchecked && !(kind.writes() && call.code.is_users) {
+            return;
+        }
+        let Some((users, site)) = call.users(program) else { return };
+        let act = Act { call, site, noun: kind.noun() };
+        let thread = self.identify();
+        if place == Place::Stack {
+            return self.access_local(program, act, mode, bytes);
+        }
+        if thread.kernel_frame == Some(users.frame()) {
+            thread.furthest = thread.furthest.max(Some((users.return_address(), site)));
+        }
+        if !self.is_in_bounds(program, act, kind, place, &bytes) {
+            return;
+        }
+        if kind.writes() {
+            self.confess_taint(site);
+            if kind.signals() {
+                self.clocks.release(bytes.start, matches!(place, Place::Global(_)));
+            } else {
+                self.begin_write(&bytes);
+            }
+        }
+        if kind.is_atomic() || kind == Kind::VolatileRead {
+            self.acquire_later(bytes.start);
+        }
+        let stamp = Stamp::new(self.clocks.block, self.clocks.now, self.clocks.thread, kind, site);
+        let Verdict { unwritten, clash } = self.consult(place, mode, stamp, bytes.clone());
+        if let Some((address, earlier)) = clash {
+            self.race(place, [earlier, stamp], address, bytes);
+        }
+        if let Some(address) = unwritten {
+            self.report_unwritten(act, place, address);
+        }
+    }
+
+    #[inline]
+    fn consult(&mut self, place: Place, mode: Mode, stamp: Stamp, bytes: Range<usize>) -> Verdict {
+        let (mut verdict, mut unwritten_bytes) = (Verdict::default(), 0);
+        let view = View { clocks: &self.clocks, is_shared: matches!(place, Place::Shared(_)) };
+        let mut visit = |shadow: &mut Shadow, origin: usize, offsets: Range<usize>| {
+            if mode.uses_value()
+                && let Some(offset) = shadow.unwritten.first(offsets.clone())
+            {
+                verdict.unwritten.get_or_insert(origin + offset);
+                unwritten_bytes += shadow.unwritten.runs(offsets.clone()).flatten().count();
+            }
+            if stamp.kind().writes() {
+                shadow.unwritten.set(offsets.clone(), false);
+            }
+            if mode.has(Mode::COMPARES) {
+                let is_own_read = |old: &Stamp| {
+                    (old.block, old.thread(), old.kind()) == (stamp.block, stamp.thread(), Kind::Read)
+                        && view.distance(*old) == Distance::Behind
+                };
+                for guess in shadow.stamps(offsets.start).filter(is_own_read) {
+                    self.program.sites[guess.site() as usize].is_guess.store(true, Relaxed);
+                }
+            }
+            if let Some(clash) = shadow.record(offsets, stamp, &view) {
+                verdict.clash.get_or_insert((origin + clash.offset, clash.earlier));
+            }
+        };
+        match place {
+            Place::Shared(index) => {
+                let area = &mut self.map.areas[index];
+                let offsets = area.offsets(bytes.clone());
+                visit(&mut area.shadow, area.bytes.start, offsets);
+            }
+            Place::Global(index) => (self.map.region(index))
+                .visit(bytes.clone(), |mut page, origin, offsets| visit(&mut page, origin, offsets)),
+            Place::Stack | Place::Unchecked | Place::Nowhere => {}
+        }
+        verdict.unwritten.take_if(|_| mode.has(Mode::WHOLE) && unwritten_bytes < bytes.len());
+        verdict
+    }
+
+    #[inline]
+    fn access_local(&mut self, program: &Program, act: Act, mode: Mode, bytes: Range<usize>) {
+        self.check_local_bounds(program, act, &bytes);
+        let locals = &mut self.thread().locals;
+        if mode.kind().writes() {
+            locals.write(bytes);
+        } else if !mode.has(Mode::WHOLE | Mode::COPIED) && locals.is_blank(bytes.clone()) {
+            self.report_unwritten(act, Place::Stack, bytes.start);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Unwritten bytes: how copies carry them along, and what is said when one is used.
+
+use std::ops::Range;
+
+use super::super::frames::Call;
+use super::super::map::Place;
+use super::super::program::Program;
+use super::super::stamp::Kind;
+use super::access::Mode;
+use super::{Act, Checker};
+use crate::device::Bug;
+
+impl Checker {
+    /// `memcpy`, or a struct's copy.
+    pub(super) fn copy(&mut self, program: &Program, call: Call, to: usize, from: Range<usize>) {
+        self.access(program, call, Mode(Kind::Read as u32 | Mode::COPIED), from.clone());
+        let runs = self.unwritten_runs(program, from.clone());
+        self.access(program, call, Mode(Kind::Write as u32), to..to.saturating_add(from.len()));
+        self.carry(program, call, to, from, &runs);
+    }
+
+    /// The second half of a struct's copy, of which g++ announces the write first.
+    pub(super) fn finish_copy(&mut self, program: &Program, call: Call, to: usize, from: Range<usize>) {
+        self.access(program, call, Mode(Kind::Read as u32 | Mode::COPIED), from.clone());
+        let runs = self.unwritten_runs(program, from.clone());
+        self.carry(program, call, to, from, &runs);
+    }
+
+    fn unwritten_runs(&mut self, program: &Program, bytes: Range<usize>) -> Vec<Range<usize>> {
+        match self.map.place(bytes.start, program, &self.clocks.sanitizer.regions) {
+            Place::Stack => self.identify().locals.unwritten(bytes).map(|at| at..at + 1).collect(),
+            Place::Shared(index) => {
+                let area = &self.map.areas[index];
+                let (origin, runs) = (area.bytes.start, area.shadow.unwritten.runs(area.offsets(bytes)));
+                runs.map(|run| origin + run.start..origin + run.end).collect()
+            }
+            Place::Global(index) => self.map.region(index).unwritten_runs(bytes),
+            Place::Unchecked | Place::Nowhere => Vec::new(),
+        }
+    }
+
+    /// `runs` are the unwritten parts of `from`.
+    fn carry(&mut self, program: &Program, call: Call, to: usize, from: Range<usize>, runs: &[Range<usize>]) {
+        let Some((_, site)) = call.users(program).filter(|_| !runs.is_empty()) else { return };
+        let regions = &self.clocks.sanitizer.regions;
+        let is_blank = runs.iter().map(Range::len).sum::<usize>() == from.len();
+        // A value in registers cannot be followed, and one with no byte written can be of no use.
+        if is_blank && self.map.stack.contains(&to) && !self.map.stack.contains(&from.start) {
+            let place = self.map.place(from.start, program, regions);
+            return self.report_unwritten(Act { call, site, noun: "read" }, place, from.start);
+        }
+        let place = self.map.place(to, program, regions);
+        for run in runs {
+            let bytes = to + (run.start - from.start)..to + (run.end - from.start);
+            match place {
+                // SAFETY: the run is of the stack, or of memory that has a shadow.
+                Place::Stack => unsafe { self.thread().locals.inherit(bytes, run.start) },
+                Place::Shared(index) => {
+                    let area = &mut self.map.areas[index];
+                    area.shadow.unwritten.set(area.offsets(bytes), true);
+                }
+                Place::Global(index) => self.map.region(index).mark(bytes, true),
+                Place::Unchecked | Place::Nowhere => {}
+            }
+        }
+    }
+
+    /// The element at an address that is in bounds.
+    pub(super) fn element(&self, place: Place, address: usize) -> String {
+        let (label, start) = match place {
+            Place::Shared(index) => (&self.map.areas[index].label, self.map.areas[index].bytes.start),
+            Place::Global(index) => (&self.map.region(index).label, self.map.region(index).bytes.start),
+            Place::Stack | Place::Unchecked | Place::Nowhere => return "a local value".to_owned(),
+        };
+        label.element(address.wrapping_sub(start) as isize)
+    }
+
+    #[cold]
+    pub(super) fn report_unwritten(&self, act: Act, place: Place, address: usize) {
+        let key = self.key(Bug::Uninitialised, act.site);
+        self.report(key, || {
+            let local = (place == Place::Stack).then(|| self.nearest_local(act.call, address, false));
+            let what = match local.flatten().filter(|(_, bytes)| bytes.contains(&address)) {
+                Some((label, bytes)) => label.element((address - bytes.start) as isize),
+                None => self.element(place, address),
+            };
+            let (line, noun, who) = (self.program.line(act.site), act.noun, self.who());
+            let message = format!("{noun} of uninitialised {what} at {line}, by {who}");
+            self.finding(key, message, "nothing has written what this reads")
+        });
+    }
+}

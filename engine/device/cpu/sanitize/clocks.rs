@@ -1,0 +1,251 @@
+//! What each thread of one block has behind it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::Sanitizer;
+use super::launches::Launch;
+use super::releases::{Channel, Past, get, raise};
+use super::shadow::{Distance, Order};
+use super::stamp::{BlockId, Stamp, Time};
+use crate::sync::lock;
+
+type Shared = Option<Arc<Past>>;
+
+/// Threads that have met share their parts.
+#[derive(Clone, Default)]
+struct Thread {
+    past: Shared,
+    /// Its past at its last fence, and at the last that reached beyond the block.
+    fenced: Shared,
+    fenced_widely: Shared,
+    /// Where it has released those since they last changed.
+    released_to: Option<usize>,
+}
+
+pub struct Clocks {
+    pub sanitizer: Arc<Sanitizer>,
+    pub launch: Arc<Launch>,
+    pub block: BlockId,
+    /// The one that is running.
+    pub thread: usize,
+    pub now: Time,
+    /// When the last barrier opened.
+    barrier: Time,
+    grid_syncs: u32,
+    /// How many launches had ended before one whose signals the block may have seen.
+    horizon: u32,
+    threads: Vec<Thread>,
+    /// Whether any of them has more than the last barrier behind it.
+    has_pasts: bool,
+}
+
+fn are_same(one: &Shared, other: &Shared) -> bool {
+    one.as_ref().map(Arc::as_ptr) == other.as_ref().map(Arc::as_ptr)
+}
+
+impl Clocks {
+    pub fn new(sanitizer: Arc<Sanitizer>, launch: Arc<Launch>) -> Self {
+        let threads = vec![Thread::default(); launch.shape.block.iter().product::<u32>() as usize];
+        let (block, thread, now, barrier, grid_syncs, horizon, has_pasts) = Default::default();
+        Self { sanitizer, launch, block, thread, now, barrier, grid_syncs, horizon, threads, has_pasts }
+    }
+
+    pub fn begin(&mut self, block: BlockId) {
+        (self.block, self.now, self.barrier, self.grid_syncs, self.horizon) = (block, 0, 0, 0, 0);
+        if std::mem::take(&mut self.has_pasts) {
+            self.threads.fill(Thread::default());
+        }
+    }
+
+    fn tick(&mut self) -> Time {
+        self.now = self.now.saturating_add(1);
+        self.now
+    }
+
+    /// Gives each of `members` the union of one part of them all, after any `change` to it.
+    fn pool(
+        &mut self,
+        members: impl Iterator<Item = usize> + Clone,
+        part: fn(&mut Thread) -> &mut Shared,
+        change: impl FnOnce(&mut Shared),
+    ) {
+        let (mut union, mut previous) = (None::<Arc<Past>>, None);
+        for member in members.clone() {
+            let own = part(&mut self.threads[member]);
+            match (&mut union, &*own) {
+                (None, _) => union.clone_from(own),
+                (Some(union), Some(past)) if !are_same(own, &previous) => {
+                    Arc::make_mut(union).absorb(past);
+                }
+                _ => continue,
+            }
+            previous.clone_from(own);
+        }
+        change(&mut union);
+        for member in members {
+            let thread = &mut self.threads[member];
+            if !are_same(part(thread), &union) {
+                part(thread).clone_from(&union);
+                thread.released_to = None;
+            }
+        }
+    }
+
+    /// One thread may then signal for what another has fenced.
+    fn pool_fences(&mut self, members: impl Iterator<Item = usize> + Clone) {
+        self.pool(members.clone(), |thread| &mut thread.fenced, |_| ());
+        self.pool(members, |thread| &mut thread.fenced_widely, |_| ());
+    }
+
+    /// Threads that have returned count as having arrived.
+    pub fn pass_barrier(&mut self) {
+        self.barrier = self.tick();
+        if self.has_pasts {
+            let all = 0..self.threads.len();
+            let superseded = |past: &mut Shared| {
+                if let Some(past) = past.as_mut().filter(|past| !past.threads.is_empty()) {
+                    Arc::make_mut(past).threads.clear();
+                }
+            };
+            self.pool(all.clone(), |thread| &mut thread.past, superseded);
+            self.pool_fences(all);
+        }
+    }
+
+    /// For threads that take part in one operation of a warp or a tile.
+    pub fn meet(&mut self, members: impl Iterator<Item = usize> + Clone) {
+        let (now, all) = (self.tick(), members.clone());
+        self.has_pasts = true;
+        let add_members = |past: &mut Shared| {
+            let threads = &mut Arc::make_mut(past.get_or_insert_default()).threads;
+            all.for_each(|member| raise(threads, member, now));
+        };
+        self.pool(members.clone(), |thread| &mut thread.past, add_members);
+        self.pool_fences(members);
+    }
+
+    fn snapshot(&mut self) -> Past {
+        let now = self.tick();
+        let mut past = self.threads[self.thread].past.as_deref().cloned().unwrap_or_default();
+        past.block = self.barrier;
+        raise(&mut past.threads, self.thread, now);
+        past
+    }
+
+    pub fn fence(&mut self, is_wide: bool) {
+        let past = Some(Arc::new(self.snapshot()));
+        let thread = &mut self.threads[self.thread];
+        if is_wide {
+            thread.fenced_widely.clone_from(&past);
+        }
+        (thread.fenced, thread.released_to, self.has_pasts) = (past, None, true);
+    }
+
+    /// Before an atomic or volatile write.
+    #[inline]
+    pub fn release(&mut self, address: usize, is_global: bool) {
+        let Self { sanitizer, block, now, .. } = self;
+        let horizon = self.horizon.max(self.launch.follows.ended_launches);
+        if is_global && sanitizer.horizon.load(SeqCst) < horizon {
+            sanitizer.horizon.fetch_max(horizon, SeqCst);
+        }
+        let thread = &mut self.threads[self.thread];
+        let Some(fenced) = &thread.fenced else { return };
+        if thread.released_to.replace(address) == Some(address) {
+            return;
+        }
+        let release = |channel, past| sanitizer.releases.release(channel, *block, *now, past);
+        if let Some(fenced) = thread.fenced_widely.as_ref().filter(|_| is_global) {
+            release(Channel::Address(address), fenced);
+            release(Channel::All, fenced);
+        }
+        if !(is_global && are_same(&thread.fenced, &thread.fenced_widely)) {
+            release(Channel::Within(*block, address), fenced);
+        }
+    }
+
+    /// After an atomic or volatile read.
+    pub fn acquire(&mut self, thread: usize, address: usize) {
+        self.horizon = self.sanitizer.horizon.load(SeqCst);
+        if self.sanitizer.releases.has_any() {
+            self.catch_up(thread, Channel::Address(address));
+            self.catch_up(thread, Channel::Within(self.block, address));
+        }
+    }
+
+    fn catch_up(&mut self, thread: usize, channel: Channel) {
+        let Some(latest) = self.sanitizer.releases.latest(channel) else { return };
+        let past = self.threads[thread].past.get_or_insert_default();
+        self.has_pasts = true;
+        if get(&past.acquired, &channel) != Some(latest) {
+            raise(&mut Arc::make_mut(past).acquired, channel, latest);
+        }
+    }
+
+    /// When all of the block's threads have arrived.
+    pub fn reach_grid_sync(&mut self) {
+        self.pass_barrier();
+        let (past, channel) = (Arc::new(self.snapshot()), self.grid_channel());
+        self.sanitizer.releases.release(channel, self.block, self.now, &past);
+    }
+
+    /// When all of the grid's have.
+    pub fn pass_grid_sync(&mut self) {
+        if let Some(past) = &mut self.threads[0].past {
+            Arc::make_mut(past).acquired.retain(|entry| !matches!(entry.0, Channel::Grid(..)));
+        }
+        self.catch_up(0, self.grid_channel());
+        let past = self.threads[0].past.clone();
+        self.threads.iter_mut().for_each(|thread| thread.past.clone_from(&past));
+        self.grid_syncs += 1;
+    }
+
+    fn grid_channel(&self) -> Channel {
+        Channel::Grid(self.launch.blocks.start, self.grid_syncs)
+    }
+
+    fn is_behind_horizon(&self, block: BlockId) -> bool {
+        let ended = || lock(&self.sanitizer.launches).of(block).ended.get().copied();
+        !self.launch.blocks.contains(&block)
+            && ended().is_some_and(|moment| moment.ended_launches <= self.horizon)
+    }
+}
+
+/// The order of accesses to one kind of memory.
+pub struct View<'a> {
+    pub clocks: &'a Clocks,
+    /// Shared memory keeps the stamps of the blocks that had it before.
+    pub is_shared: bool,
+}
+
+impl Order for View<'_> {
+    #[inline]
+    fn distance(&self, earlier: Stamp) -> Distance {
+        let Clocks { launch, block, thread, barrier, .. } = self.clocks;
+        if earlier.block != *block {
+            let is_gone = self.is_shared || launch.comes_after(earlier.block);
+            if is_gone { Distance::Gone } else { Distance::Beyond }
+        } else if earlier.time < *barrier || earlier.thread() == *thread {
+            Distance::Behind
+        } else if earlier.thread() ^ thread < launch.shape.warp_size {
+            Distance::Warp
+        } else {
+            Distance::Block
+        }
+    }
+
+    fn is_ordered(&self, earlier: Stamp, new: Stamp) -> bool {
+        let Clocks { sanitizer, launch, threads, thread, .. } = self.clocks;
+        let (distance, past) = (self.distance(earlier), threads[*thread].past.as_deref());
+        let is_in_lockstep =
+            distance == Distance::Warp && (earlier.kind().is_volatile() || new.kind().is_volatile());
+        let is_known = distance < Distance::Beyond && past.is_some_and(|past| past.holds(earlier));
+        is_in_lockstep || is_known || self.clocks.is_behind_horizon(earlier.block) || {
+            let acquired = past.iter().flat_map(|past| past.acquired.iter().copied());
+            let inherited = (Channel::All, launch.follows.releases);
+            sanitizer.releases.has_any()
+                && sanitizer.releases.lead_to([inherited].into_iter().chain(acquired).collect(), earlier)
+        }
+    }
+}

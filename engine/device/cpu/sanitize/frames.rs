@@ -1,0 +1,60 @@
+//! A kernel thread's calls, by their frame pointers.
+
+use super::program::{Code, Program};
+use super::stamp::SiteId;
+
+/// What a function's frame pointer points at, on x86-64 and on AArch64.
+#[repr(C)]
+pub struct Link {
+    caller: *const Link,
+    return_address: usize,
+}
+
+/// A call that is in progress in the module.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    /// The callee's.
+    link: &'a Link,
+    pub code: Code,
+}
+
+impl<'a> Call<'a> {
+    /// The call of the function that has this link. `None` unless the module made it.
+    #[inline]
+    pub fn of(link: &'a Link, program: &Program) -> Option<Self> {
+        Some(Self { link, code: program.caller(link.return_address)? })
+    }
+
+    pub fn return_address(self) -> usize {
+        self.link.return_address
+    }
+
+    /// The caller's frame pointer.
+    pub fn frame(self) -> usize {
+        self.link.caller.addr()
+    }
+
+    /// Where the caller's frame ends, and the callee's begins.
+    pub fn frame_bottom(self) -> usize {
+        std::ptr::from_ref(self.link).addr() + size_of::<Link>()
+    }
+
+    /// This call and those around it, from the inside out.
+    #[inline]
+    pub fn outwards(self, program: &Program) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |call| {
+            // SAFETY: the caller is the module's, so it keeps a frame pointer, and it is waiting
+            // for the callee. A kernel is stopped before it can write on a link.
+            Self::of(unsafe { &*call.link.caller }, program)
+        })
+    }
+
+    /// The innermost call on a line of the user's. `None` while the kernel itself is not running.
+    #[inline]
+    pub fn users(self, program: &Program) -> Option<(Self, SiteId)> {
+        match self.code.site {
+            Some(site) => Some((self, site)),
+            None => self.outwards(program).find_map(|call| Some((call, call.code.site?))),
+        }
+    }
+}

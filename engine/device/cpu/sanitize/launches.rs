@@ -1,0 +1,130 @@
+//! A case's launches, and which of them are ordered.
+//!
+//! A launch follows those that had ended when it began, unless they are known to be its peers.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::program::Program;
+use super::releases::{Channel, Releases, Serial};
+use super::stamp::BlockId;
+
+/// The state of a case when one of its launches ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    pub ended_launches: u32,
+    pub releases: Serial,
+}
+
+/// What a launch is asked to run.
+pub struct Shape {
+    pub program: Arc<Program>,
+    pub kernel: Arc<str>,
+    pub tag: usize,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub warp_size: usize,
+}
+
+pub struct Launch {
+    pub shape: Shape,
+    pub blocks: Range<BlockId>,
+    /// The blocks of the earlier launches that it does not follow.
+    pub unordered: Vec<Range<BlockId>>,
+    /// When the last of those that it does follow ended.
+    pub follows: Moment,
+    pub ended: OnceLock<Moment>,
+}
+
+/// `5`, or `(5, 1, 0)` if the size has more than one dimension.
+fn coordinates(index: usize, size: [u32; 3]) -> String {
+    match size.map(|side| side as usize) {
+        [_, 1, 1] => index.to_string(),
+        [x, y, _] => format!("({}, {}, {})", index % x, index / x % y, index / x / y),
+    }
+}
+
+impl Launch {
+    pub fn thread(&self, thread: usize) -> String {
+        format!("thread {}", coordinates(thread, self.shape.block))
+    }
+
+    pub fn block(&self, block: BlockId) -> String {
+        format!("block {}", coordinates((block - self.blocks.start) as usize, self.shape.grid))
+    }
+
+    pub fn who(&self, block: BlockId, thread: usize) -> String {
+        format!("{} of {}", self.thread(thread), self.block(block))
+    }
+
+    /// Whether the block ended before this launch could begin.
+    #[inline]
+    pub fn comes_after(&self, block: BlockId) -> bool {
+        block < self.blocks.start && !self.unordered.iter().any(|blocks| blocks.contains(&block))
+    }
+}
+
+pub struct Launches {
+    /// The tags of each set of launches that nothing orders, however they happen to run.
+    peers: Vec<Range<usize>>,
+    /// In order of their blocks.
+    all: Vec<Arc<Launch>>,
+    running: Vec<Arc<Launch>>,
+    /// In the order in which they did.
+    ended: Vec<Arc<Launch>>,
+    /// Those that have begun, and have a peer that has not.
+    awaiting_peers: Vec<Arc<Launch>>,
+}
+
+impl Launches {
+    /// `peers` are in order.
+    pub fn new(peers: Vec<Range<usize>>) -> Self {
+        let (all, running, ended, awaiting_peers) = Default::default();
+        Self { peers, all, running, ended, awaiting_peers }
+    }
+
+    /// `None` if the case has more blocks than can be told apart.
+    pub fn begin(&mut self, shape: Shape, releases: &Releases) -> Option<Arc<Launch>> {
+        let count = shape.grid.iter().try_fold(1u32, |count, &side| count.checked_mul(side))?;
+        let first = self.all.last().map_or(1, |last| last.blocks.end);
+        let blocks = first..first.checked_add(count)?;
+        if self.running.is_empty() && self.awaiting_peers.is_empty() {
+            releases.clear();
+        }
+        let group = self.peers.get(self.peers.partition_point(|tags| tags.end <= shape.tag));
+        let group = group.filter(|tags| tags.contains(&shape.tag)).cloned().unwrap_or_default();
+        let is_peer = |other: &Launch| group.contains(&other.shape.tag);
+        let peers = self.awaiting_peers.iter().filter(|other| is_peer(other));
+        let (peer_count, others) = (peers.clone().count(), self.running.iter().chain(peers));
+        let last = self.ended.iter().rev().find(|other| !is_peer(other));
+        let launch = Arc::new(Launch {
+            shape,
+            blocks,
+            unordered: others.map(|other| other.blocks.clone()).collect(),
+            follows: last.and_then(|last| last.ended.get().copied()).unwrap_or_default(),
+            ended: OnceLock::new(),
+        });
+        if peer_count + 1 < group.len() {
+            self.awaiting_peers.push(launch.clone());
+        } else {
+            self.awaiting_peers.retain(|other| !is_peer(other));
+        }
+        self.all.push(launch.clone());
+        self.running.push(launch.clone());
+        Some(launch)
+    }
+
+    pub fn end(&mut self, launch: &Arc<Launch>, releases: &Releases) {
+        self.running.retain(|other| !Arc::ptr_eq(other, launch));
+        self.ended.push(launch.clone());
+        launch.ended.get_or_init(|| Moment {
+            ended_launches: self.ended.len() as u32,
+            releases: releases.latest(Channel::All).unwrap_or_default(),
+        });
+    }
+
+    /// The one that has this block.
+    pub fn of(&self, block: BlockId) -> Arc<Launch> {
+        self.all[self.all.partition_point(|launch| launch.blocks.end <= block)].clone()
+    }
+}

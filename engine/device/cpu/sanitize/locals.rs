@@ -1,0 +1,133 @@
+//! One thread's local variables.
+//!
+//! The compiler does not announce every write to the stack, so a byte counts as unwritten only
+//! while it also holds the value that it had when it was marked.
+
+use std::ops::Range;
+
+use super::program::Variable;
+
+/// NaN as any float. No small integer has this byte at both ends.
+const POISON: [u8; 2] = [0xfb, 0xff];
+
+/// How many of the latest accesses to an array's last element are kept.
+const RECENT: usize = 4;
+
+#[derive(Clone, Copy, Default)]
+struct Byte {
+    unwritten: Option<u8>,
+    is_in_struct: bool,
+    is_in_array: bool,
+    ends_array: bool,
+}
+
+#[derive(Default)]
+pub struct Locals {
+    /// Just above the kernel's own frame.
+    top: usize,
+    /// Downwards from there.
+    bytes: Vec<Byte>,
+    /// Instructions that have just reached the end of an array, each with that address.
+    at_ends: [(usize, usize); RECENT],
+}
+
+/// # Safety
+/// The byte is mapped.
+unsafe fn peek(address: usize) -> u8 {
+    // SAFETY: the caller's promise.
+    unsafe { std::ptr::with_exposed_provenance::<u8>(address).read_volatile() }
+}
+
+impl Locals {
+    /// For a thread whose kernel has just been called, with this frame pointer.
+    pub fn begin(&mut self, frame: usize) {
+        self.top = frame;
+        self.bytes.clear();
+    }
+
+    /// Those that are known, from the highest address down.
+    #[inline]
+    fn at(&mut self, addresses: Range<usize>) -> &mut [Byte] {
+        let index = |address: usize| self.top.saturating_sub(address).min(self.bytes.len());
+        let indices = index(addresses.end)..index(addresses.start);
+        &mut self.bytes[indices]
+    }
+
+    /// Forgets the frames that have returned.
+    #[inline]
+    pub fn enter(&mut self, frame: usize) {
+        self.bytes.truncate(self.top.saturating_sub(frame));
+        self.at_ends = Default::default();
+    }
+
+    fn reach(&mut self, address: usize) {
+        let len = self.top.saturating_sub(address).max(self.bytes.len());
+        self.bytes.resize(len, Byte::default());
+    }
+
+    /// Poisons a variable of the function that has just been entered.
+    ///
+    /// # Safety
+    /// `addresses` are the variable's, and the function has not begun to use it.
+    pub unsafe fn declare(&mut self, variable: &Variable, addresses: Range<usize>) {
+        self.reach(addresses.start);
+        let (is_in_struct, is_in_array) = (variable.is_of_structs, !variable.extents.is_empty());
+        for (address, byte) in addresses.clone().rev().zip(self.at(addresses.clone())) {
+            let (poison, ends_array) = (POISON[address % 2], is_in_array && address + 1 == addresses.end);
+            // SAFETY: the caller's promise.
+            unsafe { std::ptr::with_exposed_provenance_mut::<u8>(address).write(poison) };
+            *byte = Byte { unwritten: Some(poison), is_in_struct, is_in_array, ends_array };
+        }
+    }
+
+    #[inline]
+    pub fn write(&mut self, addresses: Range<usize>) {
+        self.at(addresses).iter_mut().for_each(|byte| byte.unwritten = None);
+    }
+
+    /// For unwritten bytes that are about to be copied here.
+    ///
+    /// # Safety
+    /// As many bytes can be read at `source`.
+    pub unsafe fn inherit(&mut self, addresses: Range<usize>, source: usize) {
+        self.reach(addresses.start);
+        let start = addresses.start;
+        for (address, byte) in addresses.clone().rev().zip(self.at(addresses)) {
+            // SAFETY: the caller's promise.
+            byte.unwritten = Some(unsafe { peek(source + (address - start)) });
+            byte.is_in_struct = true;
+        }
+    }
+
+    /// The unwritten ones among `addresses`, which are on the thread's stack, from the top down.
+    #[inline]
+    pub fn unwritten(&mut self, addresses: Range<usize>) -> impl Iterator<Item = usize> {
+        let known = addresses.start..addresses.end.min(self.top);
+        let bytes = known.rev().zip(self.at(addresses));
+        // SAFETY: the stack is mapped between the hook's frame and the kernel's.
+        let is_unwritten = |address, value| value == unsafe { peek(address) };
+        bytes.filter_map(move |(at, byte)| is_unwritten(at, byte.unwritten?).then_some(at))
+    }
+
+    /// Whether a read uses a value that was never written. A wide one of a struct may only be
+    /// moving several members to a register, and any read may cover padding.
+    #[inline]
+    pub fn is_blank(&mut self, addresses: Range<usize>) -> bool {
+        let len = addresses.len();
+        self.unwritten(addresses.clone()).count() == len
+            && (len <= 4 || !self.at(addresses)[0].is_in_struct)
+    }
+
+    /// Whether an instruction that last accessed an array's last element has gone one further.
+    #[inline]
+    pub fn runs_off_array(&mut self, instruction: usize, addresses: Range<usize>) -> bool {
+        let bytes = self.at(addresses.clone());
+        let (is_last, is_in_array) =
+            bytes.first().map_or((false, false), |byte| (byte.ends_array, byte.is_in_array));
+        if is_last && !self.at_ends.contains(&(instruction, addresses.end)) {
+            self.at_ends.rotate_right(1);
+            self.at_ends[0] = (instruction, addresses.end);
+        }
+        !is_in_array && self.at_ends.contains(&(instruction, addresses.start))
+    }
+}

@@ -1,0 +1,71 @@
+//! Findings, with their repeats folded.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use indexmap::IndexMap;
+
+use super::program::Program;
+use super::stamp::SiteId;
+use crate::device::{Bug, Finding};
+
+/// What the repeats of a finding have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub bug: Bug,
+    pub tag: usize,
+    pub site: SiteId,
+    pub other_site: Option<SiteId>,
+    pub grounds: Grounds,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Grounds {
+    Seen,
+    /// An index beyond an array's bounds, which may be followed by an access that says more.
+    Index,
+}
+
+pub struct Entry {
+    pub finding: Finding,
+    /// A plain read that races with an atomic. That is no bug if it is only a first guess.
+    pub read: Option<(Arc<Program>, SiteId)>,
+}
+
+/// An entry is `None` once it has been taken.
+#[derive(Default)]
+pub struct Log(IndexMap<Key, Option<Entry>>);
+
+impl Log {
+    /// False if it is no repeat.
+    pub fn repeat(&mut self, key: Key) -> bool {
+        let entry = self.0.get_mut(&key);
+        entry.map(|entry| entry.iter_mut().for_each(|entry| entry.finding.count += 1)).is_some()
+    }
+
+    pub fn add(&mut self, key: Key, entry: Entry) {
+        if entry.finding.has_stopped || !self.repeat(key) {
+            self.0.insert(key, Some(entry));
+        }
+    }
+
+    /// Those that have not been taken before, in the order in which they were found.
+    pub fn take(&mut self) -> Vec<Finding> {
+        let taken = self.0.iter_mut().filter_map(|(key, entry)| Some((key.grounds, entry.take()?)));
+        let is_guess = |(program, site): &(Arc<Program>, SiteId)| {
+            program.sites[*site as usize].is_guess.load(Relaxed)
+        };
+        let taken = Vec::from_iter(taken.filter(|(_, entry)| !entry.read.as_ref().is_some_and(is_guess)));
+        let is_said_better = |index: &Finding| {
+            taken.iter().any(|(grounds, Entry { finding, .. })| {
+                *grounds == Grounds::Seen
+                    && (finding.bug, finding.tag) == (index.bug, index.tag)
+                    && finding.lines[0].0 == index.lines[0].0
+            })
+        };
+        let kept = taken.iter().filter(|(grounds, Entry { finding, .. })| {
+            *grounds == Grounds::Seen || finding.has_stopped || !is_said_better(finding)
+        });
+        kept.map(|(_, entry)| entry.finding.clone()).collect()
+    }
+}

@@ -1,0 +1,168 @@
+//! The order that fences give, by way of atomic and volatile accesses.
+//!
+//! A fence takes a snapshot of what its thread has behind it. A later atomic or volatile write
+//! *releases* that snapshot to the address, and an atomic or volatile read there *acquires* all
+//! that has been released so far. Acquiring only notes how far the address's releases have got, so
+//! a counter that every block bumps costs each of them the same. Releases are searched only when two
+//! accesses conflict.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use super::stamp::{BlockId, Stamp, Time};
+use crate::sync::lock;
+
+/// A release's place among all those of a case.
+pub type Serial = u64;
+
+/// Where releases go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Channel {
+    /// Every release to an address goes here too, for launches that start later.
+    All,
+    Address(usize),
+    /// For the threads of one block.
+    Within(BlockId, usize),
+    /// The launch by its first block, and how many grid syncs it has passed.
+    Grid(BlockId, u32),
+}
+
+/// What a thread has behind it. The times are those of its own block.
+#[derive(Clone, Debug, Default)]
+pub struct Past {
+    /// All that the block did before this.
+    pub block: Time,
+    /// In order of thread: what each did before its time.
+    pub threads: Vec<(usize, Time)>,
+    /// In order of channel: the releases up to and with each serial.
+    pub acquired: Vec<(Channel, Serial)>,
+}
+
+/// Adds to a sorted map, keeping the greater of two values.
+pub fn raise<K: Ord, V: Ord + Copy>(map: &mut Vec<(K, V)>, key: K, value: V) {
+    match map.binary_search_by(|entry| entry.0.cmp(&key)) {
+        Ok(at) => map[at].1 = map[at].1.max(value),
+        Err(at) => map.insert(at, (key, value)),
+    }
+}
+
+pub fn get<K: Ord, V: Copy>(map: &[(K, V)], key: &K) -> Option<V> {
+    map.binary_search_by(|entry| entry.0.cmp(key)).ok().map(|at| map[at].1)
+}
+
+impl Past {
+    /// Of an access by the same block.
+    pub fn holds(&self, access: Stamp) -> bool {
+        access.time < self.block
+            || get(&self.threads, &access.thread()).is_some_and(|time| access.time < time)
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.block = self.block.max(other.block);
+        other.threads.iter().for_each(|&(thread, time)| raise(&mut self.threads, thread, time));
+        other.acquired.iter().for_each(|&(channel, at)| raise(&mut self.acquired, channel, at));
+    }
+}
+
+struct Release {
+    serial: Serial,
+    time: Time,
+    past: Arc<Past>,
+}
+
+#[derive(Default)]
+struct Log {
+    latest: Serial,
+    by_block: HashMap<BlockId, Vec<Release>>,
+    /// For each channel that releasers had acquired: from which serial here, up to which there.
+    upstream: HashMap<Channel, Vec<(Serial, Serial)>>,
+}
+
+#[derive(Default)]
+struct Logs {
+    latest: Serial,
+    by_channel: HashMap<Channel, Log>,
+}
+
+#[derive(Default)]
+pub struct Releases {
+    /// Spares the lock to kernels that never fence.
+    has_any: AtomicBool,
+    logs: Mutex<Logs>,
+}
+
+impl Releases {
+    pub fn release(&self, channel: Channel, block: BlockId, time: Time, past: &Arc<Past>) {
+        self.has_any.store(true, Ordering::SeqCst);
+        let Logs { latest, by_channel } = &mut *lock(&self.logs);
+        *latest += 1;
+        let (serial, log) = (*latest, by_channel.entry(channel).or_default());
+        log.latest = serial;
+        log.by_block.entry(block).or_default().push(Release { serial, time, past: past.clone() });
+        let is_implied = |source: Channel| source == channel || channel == Channel::All;
+        for &(source, reached) in past.acquired.iter().filter(|entry| !is_implied(entry.0)) {
+            let steps = log.upstream.entry(source).or_default();
+            if steps.last().is_none_or(|&(_, before)| before < reached) {
+                steps.push((serial, reached));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn has_any(&self) -> bool {
+        self.has_any.load(Ordering::SeqCst)
+    }
+
+    pub fn latest(&self, channel: Channel) -> Option<Serial> {
+        lock(&self.logs).by_channel.get(&channel).map(|log| log.latest)
+    }
+
+    /// For when no launch is running.
+    pub fn clear(&self) {
+        self.has_any.store(false, Ordering::SeqCst);
+        lock(&self.logs).by_channel.clear();
+    }
+
+    /// Whether `access` is behind any of the releases that these stand for.
+    pub fn lead_to(&self, mut pending: Vec<(Channel, Serial)>, access: Stamp) -> bool {
+        let (logs, mut searched) = (lock(&self.logs), HashMap::new());
+        while let Some((channel, reached)) = pending.pop() {
+            let Some(log) = logs.by_channel.get(&channel) else { continue };
+            let releases = log.by_block.get(&access.block).map_or(&[][..], Vec::as_slice);
+            let releases = &releases[..releases.partition_point(|made| made.serial <= reached)];
+            let later = &releases[releases.partition_point(|made| made.time <= access.time)..];
+            if later.iter().rev().any(|release| release.past.holds(access)) {
+                return true;
+            }
+            for (&source, steps) in &log.upstream {
+                let passed = &steps[..steps.partition_point(|&(serial, _)| serial <= reached)];
+                let before = searched.entry(source).or_insert(0);
+                if let Some(&(_, reached)) = passed.last().filter(|step| step.1 > *before) {
+                    *before = reached;
+                    pending.push((source, reached));
+                }
+            }
+        }
+        false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::stamp::Kind;
+    use super::*;
+
+    #[test]
+    fn order_passes_along_a_chain_of_releases_and_no_further() {
+        let (releases, [one, two]) = (Releases::default(), [8, 16].map(Channel::Address));
+        let write = |thread, time| Stamp::new(1, time, thread, Kind::Write, 0);
+        releases.release(two, 3, 1, &Arc::default());
+        releases.release(one, 1, 5, &Arc::new(Past { threads: vec![(7, 5)], ..Past::default() }));
+        releases.release(two, 2, 1, &Arc::new(Past { acquired: vec![(one, 2)], ..Past::default() }));
+        assert!(releases.lead_to(vec![(two, 3)], write(7, 4)));
+        assert!(!releases.lead_to(vec![(two, 1)], write(7, 4)), "acquired too early");
+        assert!(!releases.lead_to(vec![(two, 3)], write(7, 5)), "written after the fence");
+        assert!(!releases.lead_to(vec![(two, 3)], write(8, 4)), "written by another thread");
+    }
+}

@@ -1,0 +1,173 @@
+//! The recent accesses to each byte of a stretch of memory.
+//!
+//! A byte keeps its last plain write, and the two other accesses that are likeliest to race with
+//! what comes next. Each of the three has a plane, made when it is first needed, with a stamp for
+//! every four bytes until something accesses fewer.
+
+use std::ops::Range;
+
+use super::stamp::{Kind, Stamp};
+use super::unwritten::Unwritten;
+
+const WRITES: usize = 0;
+
+/// How an earlier access stands to the running thread, as far as is quick to tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Distance {
+    /// There is none, or it can race with no thread that is still running.
+    Gone,
+    /// It is this thread's own, or came before a barrier.
+    Behind,
+    Warp,
+    Block,
+    Beyond,
+}
+
+/// The order of accesses, as the running thread sees it.
+pub trait Order {
+    fn distance(&self, earlier: Stamp) -> Distance;
+
+    /// Asked only of one that conflicts with `new`, and is further than [`Distance::Behind`].
+    fn is_ordered(&self, earlier: Stamp, new: Stamp) -> bool;
+}
+
+/// An earlier access that races with a new one, and the first byte that they share.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Clash {
+    pub offset: usize,
+    pub earlier: Stamp,
+}
+
+pub struct Shadow {
+    pub unwritten: Unwritten,
+    len: usize,
+    /// A stamp stands for two to this power of bytes.
+    grain: u32,
+    planes: [Vec<Stamp>; 3],
+}
+
+impl Shadow {
+    /// For bytes that have been written, and that no kernel has touched.
+    pub fn new(len: usize) -> Self {
+        Self { unwritten: Unwritten::none(len), len, grain: 2, planes: Default::default() }
+    }
+
+    /// Notes an access to `range`, which is not empty.
+    #[inline]
+    pub fn record(&mut self, range: Range<usize>, new: Stamp, order: &impl Order) -> Option<Clash> {
+        let grain = (range.start | range.end).trailing_zeros();
+        if grain < self.grain {
+            self.refine(grain);
+        }
+        let (kind, mut clash) = (new.kind(), None::<Clash>);
+        for cell in range.start >> self.grain..range.end >> self.grain {
+            let mut worths = [0; 3];
+            for (plane, worth) in self.planes.iter().zip(&mut worths) {
+                let Some(&earlier) = plane.get(cell) else { continue };
+                let distance = order.distance(earlier);
+                if distance == Distance::Gone {
+                    continue;
+                }
+                *worth = 2 * distance as u8 + u8::from(earlier.kind() != kind);
+                // Two writes may yet be excused by their values, so any other clash comes first.
+                let is_news = |known: Clash| {
+                    known.earlier.kind() == Kind::Write && earlier.kind() != Kind::Write
+                };
+                if distance > Distance::Behind
+                    && earlier.conflicts_with(new)
+                    && clash.is_none_or(is_news)
+                    && !order.is_ordered(earlier, new)
+                {
+                    clash = Some(Clash { offset: cell << self.grain, earlier });
+                }
+            }
+            self.keep(cell, new, worths);
+        }
+        clash
+    }
+
+    /// `worths` say how much would be lost with each of the cell's stamps.
+    #[inline]
+    fn keep(&mut self, cell: usize, new: Stamp, [_, first, second]: [u8; 3]) {
+        const SUPERSEDED: u8 = 2 * Distance::Behind as u8;
+        let plane = if new.kind() == Kind::Write {
+            let others = self.planes[1..].iter_mut().filter_map(|plane| plane.get_mut(cell));
+            others.for_each(|stamp| *stamp = Stamp::default());
+            WRITES
+        } else if first <= SUPERSEDED || first < second {
+            1
+        } else {
+            2
+        };
+        let plane = &mut self.planes[plane];
+        if plane.is_empty() {
+            *plane = vec![Stamp::default(); self.len.div_ceil(1 << self.grain)];
+        }
+        plane[cell] = new;
+    }
+
+    #[cold]
+    fn refine(&mut self, grain: u32) {
+        let copies = 1 << (self.grain - grain);
+        for plane in &mut self.planes {
+            *plane = plane.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, copies)).collect();
+        }
+        self.grain = grain;
+    }
+
+    /// What is kept of one byte's accesses.
+    pub fn stamps(&self, offset: usize) -> impl Iterator<Item = Stamp> {
+        self.planes.iter().filter_map(move |plane| plane.get(offset >> self.grain).copied())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A thread of a block that never synchronises.
+    struct Alone(usize);
+
+    impl Order for Alone {
+        fn distance(&self, earlier: Stamp) -> Distance {
+            match earlier.block {
+                0 => Distance::Gone,
+                _ if earlier.thread() == self.0 => Distance::Behind,
+                _ => Distance::Block,
+            }
+        }
+
+        fn is_ordered(&self, _: Stamp, _: Stamp) -> bool {
+            false
+        }
+    }
+
+    /// The byte and the thread that the last access clashes with.
+    fn last_clash(accesses: &[(usize, Kind, Range<usize>)]) -> Option<(usize, usize)> {
+        let mut shadow = Shadow::new(15);
+        let clashes = accesses.iter().map(|(thread, kind, range)| {
+            shadow.record(range.clone(), Stamp::new(1, 0, *thread, *kind, 0), &Alone(*thread))
+        });
+        let last = Vec::from_iter(clashes).pop()??;
+        Some((last.offset, last.earlier.thread()))
+    }
+
+    #[test]
+    fn accesses_clash_only_in_a_byte_that_they_share() {
+        use Kind::{Read, Write};
+        assert_eq!(last_clash(&[(1, Write, 4..5), (2, Write, 5..6)]), None);
+        assert_eq!(last_clash(&[(1, Write, 4..8), (2, Read, 7..9)]), Some((7, 1)));
+        assert_eq!(last_clash(&[(1, Write, 14..15), (2, Read, 0..15)]), Some((14, 1)));
+    }
+
+    #[test]
+    fn a_threads_own_access_hides_no_other() {
+        use Kind::{AtomicWrite, Read, Write};
+        let word = |thread, kind| (thread, kind, 0..4);
+        let reads = [word(1, Read), word(2, Read), word(3, Read), word(1, Read), word(1, Write)];
+        assert_eq!(last_clash(&reads), Some((0, 3)));
+        let atomics = [word(1, Write), word(1, AtomicWrite), word(2, AtomicWrite)];
+        assert_eq!(last_clash(&atomics), Some((0, 1)));
+        assert_eq!(last_clash(&atomics[1..]), None);
+    }
+}

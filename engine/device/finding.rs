@@ -1,0 +1,54 @@
+//! What a device's sanitizer has seen a kernel do.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bug {
+    OutOfBounds,
+    WildPointer,
+    UseAfterFree,
+    InvalidFree,
+    Misaligned,
+    Uninitialised,
+    Race,
+    DivergentBarrier,
+    InactiveLane,
+}
+
+impl Bug {
+    /// Whether a GPU may answer it with a memory fault.
+    pub fn may_fault(self) -> bool {
+        matches!(self, Self::OutOfBounds | Self::WildPointer | Self::UseAfterFree | Self::Misaligned)
+    }
+}
+
+/// A line of a kernel's source, counting from 1.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Line {
+    pub file: Arc<Path>,
+    pub number: u32,
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file.file_name().unwrap_or_default().display(), self.number)
+    }
+}
+
+/// The first occurrence of a bug at one place in one launch.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub bug: Bug,
+    pub message: String,
+    /// Each with what happens there.
+    pub lines: Vec<(Line, String)>,
+    /// The launch.
+    pub tag: usize,
+    /// The other launch in a race between two.
+    pub other_tag: Option<usize>,
+    pub count: u64,
+    /// Whether it is why the kernel ended in a memory fault.
+    pub has_stopped: bool,
+}

@@ -7,6 +7,7 @@ mod depfile;
 pub mod elf;
 pub mod host;
 mod image;
+mod intrinsics;
 mod messages;
 mod names;
 mod offline;

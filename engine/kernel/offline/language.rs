@@ -2,20 +2,27 @@
 
 use super::locate::{Driver, Installation};
 use crate::kernel::binary::Family;
-use crate::kernel::{CompileError, Request, profile, signature};
+use crate::kernel::{CompileError, Request, intrinsics, profile, signature};
 
 const BUILT_IN: &str = include_str!("../rtc/include/built_in.h");
 const INDICES: &str = include_str!("../rtc/include/indices.h");
 const CUDA: &str = include_str!("../rtc/include/cuda.h");
 const COUNTED_PRINTF: &str = include_str!("../rtc/include/nvrtc_printf.h");
 const BARE: &str = include_str!("include/bare.h");
+const HIP_CONSTANTS: (&str, &str) = ("include/hip/hip_math_constants.h", intrinsics::HIP_CONSTANTS);
+const CUDA_CONSTANTS: (&str, &str) = ("include/math_constants.h", intrinsics::CUDA_CONSTANTS);
 
-const BARE_HEADERS: &[(&str, &str)] =
-    &[("include/hip/hip_runtime.h", BUILT_IN), ("include/hip/hip_runtime_api.h", BUILT_IN)];
+const BARE_HEADERS: &[(&str, &str)] = &[
+    ("include/hip/hip_runtime.h", BUILT_IN),
+    ("include/hip/hip_runtime_api.h", BUILT_IN),
+    HIP_CONSTANTS,
+    CUDA_CONSTANTS,
+];
 
 const NVCC_HEADERS: &[(&str, &str)] = &[
     ("include/hip/hip_runtime.h", BUILT_IN),
     ("include/hip/hip_runtime_api.h", BUILT_IN),
+    HIP_CONSTANTS,
     ("include/hip/hip_fp16.h", include_str!("../rtc/include/nvrtc_fp16.h")),
     ("include/hip/hip_cooperative_groups.h", include_str!("../rtc/include/nvrtc_groups.h")),
 ];
@@ -25,7 +32,7 @@ pub fn headers(installation: &Installation) -> &'static [(&'static str, &'static
     match installation.driver {
         Driver::Nvcc => NVCC_HEADERS,
         _ if installation.is_bare() => BARE_HEADERS,
-        _ => &[],
+        _ => &[CUDA_CONSTANTS],
     }
 }
 
@@ -33,16 +40,28 @@ pub fn prelude(installation: &Installation) -> String {
     let libraries = u8::from(installation.device_libraries.is_some());
     let libraries = format!("#define HIPSCEN_DEVICE_LIBRARIES {libraries}\n");
     match (installation.family, installation.is_bare()) {
-        (Family::Amd, false) => include_str!("include/rocm.h").to_owned(),
-        (Family::Amd, true) => {
-            [&libraries, include_str!("include/bare_amd.h"), BARE, INDICES].concat()
-        }
+        (Family::Amd, false) => [include_str!("include/rocm.h"), intrinsics::ON_HIP].concat(),
+        (Family::Amd, true) => [
+            &libraries,
+            include_str!("include/bare_amd.h"),
+            BARE,
+            INDICES,
+            intrinsics::ON_BARE_CLANG,
+        ]
+        .concat(),
         (Family::Nvidia, false) => {
-            [include_str!("include/nvcc.h"), CUDA, COUNTED_PRINTF, INDICES].concat()
+            [include_str!("include/nvcc.h"), CUDA, COUNTED_PRINTF, INDICES, intrinsics::ON_CUDA]
+                .concat()
         }
-        (Family::Nvidia, true) => {
-            [include_str!("include/bare_nvidia.h"), BARE, CUDA, COUNTED_PRINTF, INDICES].concat()
-        }
+        (Family::Nvidia, true) => [
+            include_str!("include/bare_nvidia.h"),
+            BARE,
+            CUDA,
+            COUNTED_PRINTF,
+            INDICES,
+            intrinsics::ON_BARE_CLANG,
+        ]
+        .concat(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! What differs between the two compilers: headers, flags, and the files beside the library.
 
-use crate::kernel::Request;
 use crate::kernel::binary::Family;
+use crate::kernel::{Request, intrinsics};
 
 /// All that is fixed for one compiler.
 pub struct Dialect {
@@ -26,6 +26,8 @@ const BUILT_IN: &str = include_str!("include/built_in.h");
 const STANDARD_HEADERS: &[(&str, &str)] = &[
     ("hip/hip_runtime.h", BUILT_IN),
     ("hip/hip_runtime_api.h", BUILT_IN),
+    ("hip/hip_math_constants.h", intrinsics::HIP_CONSTANTS),
+    ("math_constants.h", intrinsics::CUDA_CONSTANTS),
     ("assert.h", ASSERT),
     ("cassert", ASSERT),
     ("stddef.h", BUILT_IN),
@@ -38,7 +40,7 @@ const STANDARD_HEADERS: &[(&str, &str)] = &[
 
 pub static HIPRTC: Dialect = Dialect {
     family: Family::Amd,
-    prelude: &[include_str!("include/hiprtc.h"), INDICES, COMMON, ASSERT],
+    prelude: &[include_str!("include/hiprtc.h"), INDICES, COMMON, ASSERT, intrinsics::ON_HIP],
     stand_ins: &[
         STANDARD_HEADERS,
         &[("hip/hip_fp16.h", BUILT_IN), ("hip/hip_cooperative_groups.h", BUILT_IN)],
@@ -58,6 +60,7 @@ pub static NVRTC: Dialect = Dialect {
         INDICES,
         COMMON,
         ASSERT,
+        intrinsics::ON_CUDA,
     ],
     stand_ins: &[
         STANDARD_HEADERS,

@@ -6,10 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <hipscen/atomics.h>
 #include <hipscen/heap.h>
+#include <hipscen/intrinsics.h>
 #include <hipscen/language.h>
-#include <hipscen/maths.h>
 #include <hipscen/ordering.h>
 #include <hipscen/output.h>
 #include <hipscen/threads.h>

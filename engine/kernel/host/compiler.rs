@@ -8,8 +8,8 @@ use std::sync::{LazyLock, OnceLock};
 use object::{Object, ObjectSymbol};
 use regex::Regex;
 
-use super::lockstep;
 use super::toolchain::{NoToolchain, Toolchain};
+use super::{lean, lockstep};
 use crate::kernel::scratch::Scratch;
 use crate::kernel::verdict::judged;
 use crate::kernel::{
@@ -132,6 +132,7 @@ impl HostCompiler {
         command.arg("-iquote").arg(folder).arg("-I").arg(scratch.file("include"));
         command.arg("-include").arg(scratch.file("include/hip/hip_runtime.h"));
         command.args(warp_size(&request.target).map(|size| format!("-DHIPSCEN_WARP_SIZE={size}")));
+        command.args(lean::suffices(request).then_some(lean::FLAG));
         for folder in &request.include_dirs {
             command.arg("-I").arg(folder);
         }

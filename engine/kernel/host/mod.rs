@@ -2,6 +2,7 @@
 //! language. It makes a shared library with one entry function for each kernel.
 
 mod compiler;
+mod lean;
 mod lockstep;
 #[cfg(test)]
 mod tests;

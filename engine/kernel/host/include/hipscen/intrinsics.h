@@ -2,8 +2,12 @@
 #pragma once
 
 #include <hipscen/atomics.h>
-#include <hipscen/fast.h>
 #include <hipscen/maths.h>
+
+// The engine defines this for a source that has none of the names below, as `lean.rs` knows them.
+#ifndef HIPSCEN_LEAN
+
+#include <hipscen/fast.h>
 #include <hipscen/special.h>
 
 // These include nothing themselves, so their order matters.
@@ -15,3 +19,5 @@
 #include <hipscen/portable/ordered.h>
 #include <hipscen/portable/packed.h>
 #include <hipscen/portable/rounding.h>
+
+#endif

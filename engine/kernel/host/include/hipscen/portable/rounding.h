@@ -11,7 +11,8 @@ namespace hipscen {
 namespace scalar {
 
 // The sign of `x * y + z - near`, exactly. All are finite, and `near` is close to the rest.
-HIPSCEN_BUILT_IN int excess_over(double near, double x, double y, double z) {
+HIPSCEN_BUILT_IN __attribute__((noinline)) int excess_over(double near, double x, double y,
+                                                           double z) {
   HIPSCEN_UNFUSED
   if (x == 0 || y == 0)
     return compare(z, near);

@@ -33,6 +33,7 @@ pub const ON_BARE_CLANG: &str = concat!(
     portable!("conversions.h"),
     portable!("integers.h"),
     portable!("packed.h"),
+    include_str!("on_bare_nvidia.h"),
 );
 
 /// `<hip/hip_math_constants.h>`.

@@ -1,0 +1,40 @@
+// All that goes with one 16-bit floating-point type. It is included once for each, after these:
+//
+//   HIPSCEN_ONE, HIPSCEN_TWO     the type and its pair
+//   HIPSCEN_WORD                 what stands for the type in the names of functions
+//   HIPSCEN_FRACTION_BITS
+//   HIPSCEN_VENDOR_HAS_TYPES     only if the types and their operators are there already
+
+#include <hipscen/narrow_format.h>
+
+#define HIPSCEN_PASTE(a, b, c) a##b##c
+#define HIPSCEN_JOIN(a, b, c) HIPSCEN_PASTE(a, b, c)
+#define HIPSCEN_NAME(before, after) HIPSCEN_JOIN(before, HIPSCEN_WORD, after)
+#define HIPSCEN_RAW(Type) HIPSCEN_JOIN(Type, _raw, )
+#define HIPSCEN_FORMAT                                                                             \
+  hipscen::NarrowFormat<HIPSCEN_ONE, HIPSCEN_RAW(HIPSCEN_ONE), HIPSCEN_FRACTION_BITS>
+// Being a template, each function gives way to the vendor's or the user's.
+#define HIPSCEN_FUNCTION template <class Real = float> __host__ __device__ inline
+
+#ifndef HIPSCEN_VENDOR_HAS_TYPES
+#include <hipscen/narrow_types.h>
+#endif
+#include <hipscen/narrow_arithmetic.h>
+#include <hipscen/narrow_atomics.h>
+#include <hipscen/narrow_conversions.h>
+#ifndef HIPSCEN_VENDOR_HAS_TYPES
+#include <hipscen/narrow_operators.h>
+#endif
+
+#undef HIPSCEN_FUNCTION
+#undef HIPSCEN_FORMAT
+#undef HIPSCEN_RAW
+#undef HIPSCEN_NAME
+#undef HIPSCEN_JOIN
+#undef HIPSCEN_PASTE
+
+#undef HIPSCEN_VENDOR_HAS_TYPES
+#undef HIPSCEN_FRACTION_BITS
+#undef HIPSCEN_WORD
+#undef HIPSCEN_TWO
+#undef HIPSCEN_ONE

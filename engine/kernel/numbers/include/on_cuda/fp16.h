@@ -1,0 +1,17 @@
+// <hip/hip_fp16.h>, from the CUDA toolkit.
+#pragma once
+
+#include <cuda_fp16.h>
+
+// The casts put off the look-up, since an older GPU lacks these.
+template <class Number = __half> __device__ __half unsafeAtomicAdd(__half *address, __half operand) {
+  return atomicAdd(address, Number(operand));
+}
+template <class Pair = __half2>
+__device__ __half2 unsafeAtomicAdd(__half2 *address, __half2 operand) {
+  return atomicAdd(address, Pair(operand));
+}
+
+template <class = void> __device__ __half2 __hisinf2(__half2 a) {
+  return __floats2half2_rn(__hisinf(a.x) != 0, __hisinf(a.y) != 0);
+}

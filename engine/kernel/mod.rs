@@ -10,6 +10,7 @@ mod image;
 mod intrinsics;
 mod messages;
 mod names;
+mod numbers;
 mod offline;
 mod profile;
 mod request;

@@ -1,6 +1,6 @@
 //! Tells a compiler's own error on the source from every other way in which a compile can fail.
 
-use super::{CompileError, Request, Source, places, signature};
+use super::{CompileError, Request, Source, numbers, places, signature};
 
 /// A compiler can say any of these and still end with the status of an ordinary error.
 const BREAKDOWNS: [&str; 16] = [
@@ -42,6 +42,9 @@ pub fn judged<T>(
         Err(CompileError::Rejected { messages }) => messages,
         other => return other,
     };
+    if let Some(Ok(made)) = numbers::with_own_vectors(request, &messages).as_ref().map(&attempt) {
+        return Ok(made);
+    }
     let broken = |why: &str, messages: &str| CompileError::Broken(format!("{why}\n{messages}"));
     if says(&messages, &BREAKDOWNS) || !says(&messages, &["error", "nvcc fatal"]) {
         return Err(broken("the compiler broke down", &messages));

@@ -13,7 +13,8 @@ use super::{lean, lockstep};
 use crate::kernel::scratch::Scratch;
 use crate::kernel::verdict::judged;
 use crate::kernel::{
-    CompileError, Compiler, Image, Kernel, Request, Source, elf, profile, signature, warp_size,
+    CompileError, Compiler, Image, Kernel, Request, Source, elf, numbers, profile, signature,
+    warp_size,
 };
 
 /// Both g++ and clang take all of these. A request's options come later, and so override them.
@@ -101,6 +102,11 @@ const BUILT_IN: &[(&str, &str)] = embedded![
     "include/math_constants.h",
 ];
 
+fn built_in<'a>() -> impl Iterator<Item = (&'a str, &'a str)> {
+    let files = [BUILT_IN, &numbers::headers(None)].concat();
+    files.into_iter()
+}
+
 /// Alone in its folder, which `#include "..."` searches before the user's.
 const UNIT: &str = "unit/hipscen_module.cpp";
 
@@ -133,6 +139,8 @@ impl HostCompiler {
         command.arg("-include").arg(scratch.file("include/hip/hip_runtime.h"));
         command.args(warp_size(&request.target).map(|size| format!("-DHIPSCEN_WARP_SIZE={size}")));
         command.args(lean::suffices(request).then_some(lean::FLAG));
+        let is_cuda = numbers::is_cuda(&request.source);
+        command.args(is_cuda.then(|| format!("-D{}", numbers::CUDA_VECTORS)));
         for folder in &request.include_dirs {
             command.arg("-I").arg(folder);
         }
@@ -149,7 +157,7 @@ impl HostCompiler {
             format!("HIPSCEN_ENTRY({}, {address})", entry_symbol(index))
         })?;
         let unit = profile::system_marker(request).to_owned() + &unit;
-        let scratch = Scratch::with(BUILT_IN.iter().copied().chain([(UNIT, unit.as_str())]))?;
+        let scratch = Scratch::with(built_in().chain([(UNIT, unit.as_str())]))?;
         let messages = scratch.run(&mut self.command(request, &scratch, UNIT, LIBRARY), &[1])?;
         let bytes = scratch.read(LIBRARY)?;
         let assembly = request.assembly.then(|| {
@@ -213,10 +221,10 @@ impl Compiler for HostCompiler {
     }
 
     fn settings(&self) -> Vec<String> {
-        let fixed = FLAGS.iter().chain(BUILT_IN.iter().map(|(_, text)| text));
+        let fixed = FLAGS.iter().copied().chain(built_in().map(|(_, text)| text));
         let variables = ENVIRONMENT.iter().map(|name| format!("{name}={:?}", env::var_os(name)));
         let command = format!("{:?}", self.toolchain);
-        fixed.map(|&text| text.to_owned()).chain(variables).chain([command]).collect()
+        fixed.map(str::to_owned).chain(variables).chain([command]).collect()
     }
 
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {

@@ -2,7 +2,7 @@
 
 use super::locate::{Driver, Installation};
 use crate::kernel::binary::Family;
-use crate::kernel::{CompileError, Request, intrinsics, profile, signature};
+use crate::kernel::{CompileError, Request, intrinsics, numbers, profile, signature};
 
 const BUILT_IN: &str = include_str!("../rtc/include/built_in.h");
 const INDICES: &str = include_str!("../rtc/include/indices.h");
@@ -23,17 +23,18 @@ const NVCC_HEADERS: &[(&str, &str)] = &[
     ("include/hip/hip_runtime.h", BUILT_IN),
     ("include/hip/hip_runtime_api.h", BUILT_IN),
     HIP_CONSTANTS,
-    ("include/hip/hip_fp16.h", include_str!("../rtc/include/nvrtc_fp16.h")),
     ("include/hip/hip_cooperative_groups.h", include_str!("../rtc/include/nvrtc_groups.h")),
 ];
 
 /// Those of HIP's headers that the installation lacks: their paths and texts.
-pub fn headers(installation: &Installation) -> &'static [(&'static str, &'static str)] {
-    match installation.driver {
+pub fn headers(installation: &Installation) -> Vec<(&'static str, &'static str)> {
+    let runtime = match installation.driver {
         Driver::Nvcc => NVCC_HEADERS,
         _ if installation.is_bare() => BARE_HEADERS,
         _ => &[CUDA_CONSTANTS],
-    }
+    };
+    let vendor = (!installation.is_bare()).then_some(installation.family);
+    [runtime, &numbers::headers(vendor)].concat()
 }
 
 pub fn prelude(installation: &Installation) -> String {
@@ -49,10 +50,15 @@ pub fn prelude(installation: &Installation) -> String {
             intrinsics::ON_BARE_CLANG,
         ]
         .concat(),
-        (Family::Nvidia, false) => {
-            [include_str!("include/nvcc.h"), CUDA, COUNTED_PRINTF, INDICES, intrinsics::ON_CUDA]
-                .concat()
-        }
+        (Family::Nvidia, false) => [
+            include_str!("include/nvcc.h"),
+            numbers::OPERATORS,
+            CUDA,
+            COUNTED_PRINTF,
+            INDICES,
+            intrinsics::ON_CUDA,
+        ]
+        .concat(),
         (Family::Nvidia, true) => [
             include_str!("include/bare_nvidia.h"),
             BARE,
@@ -73,6 +79,9 @@ pub fn unit(installation: &Installation, request: &Request) -> Result<String, Co
         let definition = format!("{name} {value}");
         let line = definition.split(['\n', '\r']).next().unwrap_or_default();
         text += &format!("#define {line}\n\n");
+    }
+    if installation.family == Family::Nvidia || numbers::is_cuda(&request.source) {
+        text += &format!("#define {}\n", numbers::CUDA_VECTORS);
     }
     let unit = signature::translation_unit(request, |index, address| {
         format!("__device__ auto {} = {address};", signature::pointer(index))

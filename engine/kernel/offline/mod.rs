@@ -77,7 +77,7 @@ impl Offline {
     fn prepare(&self, request: &Request) -> Result<Scratch, CompileError> {
         target::check(self.installation.family, &request.target)?;
         let unit = language::unit(&self.installation, request)?;
-        let headers = language::headers(&self.installation).iter().copied();
+        let headers = language::headers(&self.installation).into_iter();
         Scratch::with(headers.chain([(UNIT, unit.as_str())]))
     }
 
@@ -171,7 +171,7 @@ impl Compiler for Offline {
             .map(|(name, value)| format!("{}={}", name.display(), value.display()))
             .filter(|setting| VARIABLES.iter().any(|start| setting.starts_with(start)))
             .collect();
-        let headers = language::headers(&self.installation).iter().map(|(_, text)| *text);
+        let headers = language::headers(&self.installation).into_iter().map(|(_, text)| text);
         let fixed = [format!("{:?}", self.installation), language::prelude(&self.installation)];
         headers.map(str::to_owned).chain(fixed).chain(environment).collect()
     }

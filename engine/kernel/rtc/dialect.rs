@@ -1,7 +1,7 @@
 //! What differs between the two compilers: headers, flags, and the files beside the library.
 
 use crate::kernel::binary::Family;
-use crate::kernel::{Request, intrinsics};
+use crate::kernel::{Request, intrinsics, numbers};
 
 /// All that is fixed for one compiler.
 pub struct Dialect {
@@ -41,10 +41,7 @@ const STANDARD_HEADERS: &[(&str, &str)] = &[
 pub static HIPRTC: Dialect = Dialect {
     family: Family::Amd,
     prelude: &[include_str!("include/hiprtc.h"), INDICES, COMMON, ASSERT, intrinsics::ON_HIP],
-    stand_ins: &[
-        STANDARD_HEADERS,
-        &[("hip/hip_fp16.h", BUILT_IN), ("hip/hip_cooperative_groups.h", BUILT_IN)],
-    ],
+    stand_ins: &[STANDARD_HEADERS, &[("hip/hip_cooperative_groups.h", BUILT_IN)]],
     flags: &[],
     target_flag: "--offload-arch=",
     companions: &["libhiprtc-builtins.so", "libamd_comgr.so", "libclang-cpp.so", "libLLVM"],
@@ -57,6 +54,7 @@ pub static NVRTC: Dialect = Dialect {
         include_str!("include/nvrtc.h"),
         include_str!("include/cuda.h"),
         include_str!("include/nvrtc_printf.h"),
+        numbers::OPERATORS,
         INDICES,
         COMMON,
         ASSERT,
@@ -66,7 +64,6 @@ pub static NVRTC: Dialect = Dialect {
         STANDARD_HEADERS,
         &[
             ("cuda_runtime.h", BUILT_IN),
-            ("hip/hip_fp16.h", include_str!("include/nvrtc_fp16.h")),
             ("hip/hip_cooperative_groups.h", include_str!("include/nvrtc_groups.h")),
         ],
     ],
@@ -79,7 +76,7 @@ pub static NVRTC: Dialect = Dialect {
 
 impl Dialect {
     pub fn headers(&self) -> Vec<(&'static str, &'static str)> {
-        self.stand_ins.concat()
+        [self.stand_ins.concat(), numbers::stand_ins(self.family)].concat()
     }
 
     pub fn options(&self, request: &Request) -> Vec<String> {

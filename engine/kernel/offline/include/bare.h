@@ -7,10 +7,20 @@
 
 #define __forceinline__ inline __attribute__((always_inline))
 
+struct uint3 {
+  unsigned x, y, z;
+};
+
 struct dim3 {
   unsigned x, y, z;
   constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  constexpr dim3(uint3 size) : x(size.x), y(size.y), z(size.z) {}
+  constexpr operator uint3() const { return {x, y, z}; }
 };
+
+#include <hipscen/vector_types.h>
+
+#include <hipscen/vector_operators.h>
 
 #define HIPSCEN_INDEX(name, read)                                                                  \
   __device__ __forceinline__ dim3 hipscen_##name() { return {read(x), read(y), read(z)}; }

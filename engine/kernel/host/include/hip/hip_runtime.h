@@ -15,6 +15,10 @@
 #include <hipscen/unsupported.h>
 #include <hipscen/warps.h>
 
+#include <hipscen/vector_types.h>
+
+#include <hipscen/vector_operators.h>
+
 #ifdef HIPSCEN_LOCKSTEP
 #include <hipscen/lockstep.h>
 #endif

@@ -30,8 +30,8 @@ struct HIPSCEN_ONE {
   HIPSCEN_FROM(long long, of_integer)
   HIPSCEN_FROM(unsigned long long, of_integer)
 
-  __host__ __device__ HIPSCEN_ONE &operator=(const Raw &raw) { return __x = raw.x, *this; }
-  __host__ __device__ void operator=(const Raw &raw) volatile { __x = raw.x; }
+  HIPSCEN_FUNCTION HIPSCEN_ONE &operator=(const Raw &raw) { return __x = raw.x, *this; }
+  HIPSCEN_FUNCTION void operator=(const Raw &raw) volatile { __x = raw.x; }
 
   __host__ __device__ operator Raw() const { return {__x}; }
   __host__ __device__ operator Raw() const volatile { return {__x}; }

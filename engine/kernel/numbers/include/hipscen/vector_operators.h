@@ -15,22 +15,22 @@ template <class Vector, int Size> struct Elements;
     __host__ __device__ static constexpr Vector full_of(Element scalar) {                          \
       return Vector{EACH(HIPSCEN_SCALAR)};                                                         \
     }                                                                                              \
-    template <class Operation> __host__ __device__ static constexpr Vector zip(Type a, Type b) {   \
+    template <class Operation> __host__ __device__ static constexpr Vector zip(Type lhs, Type rhs) {   \
       return Vector{EACH(HIPSCEN_ZIPPED)};                                                         \
     }                                                                                              \
-    __host__ __device__ static constexpr bool are_equal(Type a, Type b) { return equal; }          \
+    __host__ __device__ static constexpr bool are_equal(Type lhs, Type rhs) { return equal; }          \
   };
 #define HIPSCEN_SCALAR(member) scalar
-#define HIPSCEN_ZIPPED(member) Operation::of(a.member, b.member)
+#define HIPSCEN_ZIPPED(member) Operation::of(lhs.member, rhs.member)
 #define HIPSCEN_X(item) item(x)
 #define HIPSCEN_XY(item) item(x), item(y)
 #define HIPSCEN_XYZ(item) item(x), item(y), item(z)
 #define HIPSCEN_XYZW(item) item(x), item(y), item(z), item(w)
 
-HIPSCEN_ELEMENTS(1, HIPSCEN_X, a.x == b.x)
-HIPSCEN_ELEMENTS(2, HIPSCEN_XY, a.x == b.x && a.y == b.y)
-HIPSCEN_ELEMENTS(3, HIPSCEN_XYZ, a.x == b.x && a.y == b.y && a.z == b.z)
-HIPSCEN_ELEMENTS(4, HIPSCEN_XYZW, a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w)
+HIPSCEN_ELEMENTS(1, HIPSCEN_X, lhs.x == rhs.x)
+HIPSCEN_ELEMENTS(2, HIPSCEN_XY, lhs.x == rhs.x && lhs.y == rhs.y)
+HIPSCEN_ELEMENTS(3, HIPSCEN_XYZ, lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rhs.z)
+HIPSCEN_ELEMENTS(4, HIPSCEN_XYZW, lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rhs.z && lhs.w == rhs.w)
 
 // Empty for any other type, which takes the operators out of the running.
 template <class Type> struct VectorTraits {};
@@ -87,57 +87,57 @@ template <class Vector> using RightOperand = AnyOperand<ElementsOf<Vector>>;
   namespace hipscen {                                                                              \
   struct Vector##Name {                                                                            \
     template <class Element>                                                                       \
-    __host__ __device__ static constexpr Element of(Element a, Element b) {                        \
-      return (void)b, Element(result);                                                             \
+    __host__ __device__ static constexpr Element of(Element lhs, Element rhs) {                        \
+      return (void)rhs, Element(result);                                                             \
     }                                                                                              \
   };                                                                                               \
   }
-#define HIPSCEN_ZIP(Name, a, b)                                                                    \
-  hipscen::ElementsOf<Vector>::template zip<hipscen::Vector##Name>(a, b)
+#define HIPSCEN_ZIP(Name, lhs, rhs)                                                                    \
+  hipscen::ElementsOf<Vector>::template zip<hipscen::Vector##Name>(lhs, rhs)
 
 #define HIPSCEN_BINARY(Name, symbol)                                                               \
-  HIPSCEN_OPERATION(Name, a symbol b)                                                              \
+  HIPSCEN_OPERATION(Name, lhs symbol rhs)                                                              \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr Vector operator symbol(Vector a,                                   \
-                                                       hipscen::RightOperand<Vector> b) {          \
-    return HIPSCEN_ZIP(Name, a, b.vector);                                                         \
+  __host__ __device__ constexpr Vector operator symbol(Vector lhs,                                   \
+                                                       hipscen::RightOperand<Vector> rhs) {          \
+    return HIPSCEN_ZIP(Name, lhs, rhs.vector);                                                         \
   }                                                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr Vector operator symbol(hipscen::LeftOperand<Vector> a, Vector b) { \
-    return HIPSCEN_ZIP(Name, a.vector, b);                                                         \
+  __host__ __device__ constexpr Vector operator symbol(hipscen::LeftOperand<Vector> lhs, Vector rhs) { \
+    return HIPSCEN_ZIP(Name, lhs.vector, rhs);                                                         \
   }                                                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ Vector &operator symbol##=(Vector &a, hipscen::RightOperand<Vector> b) {     \
-    return a = HIPSCEN_ZIP(Name, a, b.vector);                                                     \
+  __host__ __device__ Vector &operator symbol##=(Vector &lhs, hipscen::RightOperand<Vector> rhs) {     \
+    return lhs = HIPSCEN_ZIP(Name, lhs, rhs.vector);                                                     \
   }
 
 #define HIPSCEN_UNARY(Name, symbol)                                                                \
-  HIPSCEN_OPERATION(Name, symbol a)                                                                \
+  HIPSCEN_OPERATION(Name, symbol lhs)                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr hipscen::IfVector<Vector> operator symbol(const Vector &a) {       \
-    return HIPSCEN_ZIP(Name, a, a);                                                                \
+  __host__ __device__ constexpr hipscen::IfVector<Vector> operator symbol(const Vector &lhs) {       \
+    return HIPSCEN_ZIP(Name, lhs, lhs);                                                                \
   }
 
 #define HIPSCEN_STEP(Name, symbol)                                                                 \
   template <class Vector>                                                                          \
-  __host__ __device__ hipscen::IfVector<Vector> &operator symbol(Vector &a) {                      \
-    return a = HIPSCEN_ZIP(Name, a, hipscen::ElementsOf<Vector>::full_of(1));                      \
+  __host__ __device__ hipscen::IfVector<Vector> &operator symbol(Vector &lhs) {                      \
+    return lhs = HIPSCEN_ZIP(Name, lhs, hipscen::ElementsOf<Vector>::full_of(1));                      \
   }                                                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ hipscen::IfVector<Vector> operator symbol(Vector &a, int) {                  \
-    const Vector old = a;                                                                          \
-    a = HIPSCEN_ZIP(Name, a, hipscen::ElementsOf<Vector>::full_of(1));                             \
+  __host__ __device__ hipscen::IfVector<Vector> operator symbol(Vector &lhs, int) {                  \
+    const Vector old = lhs;                                                                          \
+    lhs = HIPSCEN_ZIP(Name, lhs, hipscen::ElementsOf<Vector>::full_of(1));                             \
     return old;                                                                                    \
   }
 
 #define HIPSCEN_EQUALITY(symbol)                                                                   \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr bool operator symbol(Vector a, hipscen::RightOperand<Vector> b) {  \
-    return hipscen::ElementsOf<Vector>::are_equal(a, b.vector) symbol true;                        \
+  __host__ __device__ constexpr bool operator symbol(Vector lhs, hipscen::RightOperand<Vector> rhs) {  \
+    return hipscen::ElementsOf<Vector>::are_equal(lhs, rhs.vector) symbol true;                        \
   }                                                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr bool operator symbol(hipscen::LeftOperand<Vector> a, Vector b) {   \
-    return hipscen::ElementsOf<Vector>::are_equal(a.vector, b) symbol true;                        \
+  __host__ __device__ constexpr bool operator symbol(hipscen::LeftOperand<Vector> lhs, Vector rhs) {   \
+    return hipscen::ElementsOf<Vector>::are_equal(lhs.vector, rhs) symbol true;                        \
   }
 
 HIPSCEN_BINARY(Sum, +)

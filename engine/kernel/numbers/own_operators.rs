@@ -1,0 +1,58 @@
+//! Lets a source's own vector operators win over those in AMD's headers.
+//!
+//! Some of AMD's are no templates, so they tie with the user's. hiprtc then calls its own without a
+//! word if the user's is `__host__ __device__`, and otherwise gives up.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// clang breaks a tie in favour of a function that has this.
+const PREFERRED: &str = r#"__attribute__((enable_if(true, ""))) "#;
+
+/// Marks each operator that is declared for two vectors. Line numbers stay as they are.
+pub fn prefer_own_operators(text: &str) -> Cow<'_, str> {
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+        let vector = "(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]";
+        let complex = "(?:cu|hip)(?:Float|Double)?Complex";
+        let parameter = format!(r"\s*(?:const\s+)?(?:{vector}|{complex})\b[\w\s&]*");
+        let operator = r"\b(?:\w+::)*operator\s*(?:[-+*/%&|^]|<<|>>)=?\s*";
+        // A string is matched too, only so that what is in it is not.
+        let pattern = format!(r#""(?:[^"\\\n]|\\.)*"|{operator}\({parameter},{parameter}\)"#);
+        Regex::new(&pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]"))
+            .expect("the pattern is valid")
+    });
+    if !text.contains("operator") {
+        return text.into();
+    }
+    DECLARATION.replace_all(text, |found: &regex::Captures| match found[0].starts_with('"') {
+        true => found[0].to_owned(),
+        false => [PREFERRED, &found[0]].concat(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_declaration_for_two_vectors_is_marked() {
+        for (before, declaration) in [
+            ("float2 ", "operator*(float2 a, float2 b) {"),
+            ("void ", "operator += (uint4 &a,\n const uint4& b);"),
+            ("cuComplex ", "maths::operator/(cuComplex const &, cuComplex) {"),
+        ] {
+            let text = [before, declaration].concat();
+            assert_eq!(prefer_own_operators(&text), [before, PREFERRED, declaration].concat());
+        }
+        for text in [
+            "Ray Ray::operator*(float3 scale) const",
+            "float3 operator*(float3 a, float b)",
+            "return operator+(float2_a, float2_b);",
+            r#"puts("operator+(int2, int2)");"#,
+        ] {
+            assert_eq!(prefer_own_operators(text), text);
+        }
+    }
+}

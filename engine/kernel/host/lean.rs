@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::kernel::Request;
 
-/// `hipscen/intrinsics.h` then keeps only C's maths and the plain atomics.
+/// `hipscen/intrinsics.h` then keeps only C's maths and the plain atomics, and there are no vectors.
 pub const FLAG: &str = "-DHIPSCEN_LEAN";
 
 /// Says yes only where the request's own text is all that there is to read.
@@ -24,7 +24,8 @@ fn is_plain(text: &str) -> bool {
     const SUSPECT: &str = r"(?x)
         include | \#\# | \w \\ \s*\n \w
         | \b (__ | (u|ll|ull)(min|max) | r?norm | r(sqrt|cbrt|hypot) | cyl_ | powi | fdividef)
-        | (sin|cos)pi | erfc?inv | erfcx | safeAtomic | atomicAddNoRet";
+        | (sin|cos)pi | erfc?inv | erfcx | safeAtomic | atomicAddNoRet
+        | (char|short|int|long|float|double) [1-4] \b";
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [HARMLESS, SUSPECT].map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
     });
@@ -49,7 +50,7 @@ mod tests {
         let names =
             "__popc __HIP_MEMORY_SCOPE_AGENT umin ullmax normcdf rnorm3df rsqrtf rcbrt rhypot
             cyl_bessel_i0 powif fdividef sincospi sinpif erfinv erfcinv erfcx unsafeAtomicMin
-            atomicAddNoRet";
+            atomicAddNoRet make_ulonglong2 float4";
         for name in names.split_whitespace() {
             assert!(!is_plain(&format!("x = {name}(y);")), "{name}");
         }

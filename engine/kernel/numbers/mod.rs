@@ -1,5 +1,9 @@
 //! The headers for vectors, 16-bit floats and complex numbers, and which compiler needs which.
 
+mod own_operators;
+
+pub use own_operators::prefer_own_operators;
+
 use super::binary::Family;
 use super::{Request, Source};
 

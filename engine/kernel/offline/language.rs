@@ -86,5 +86,9 @@ pub fn unit(installation: &Installation, request: &Request) -> Result<String, Co
     let unit = signature::translation_unit(request, |index, address| {
         format!("__device__ auto {} = {address};", signature::pointer(index))
     })?;
+    let unit = match (installation.family, installation.is_bare()) {
+        (Family::Amd, false) => numbers::prefer_own_operators(&unit).into_owned(),
+        _ => unit,
+    };
     Ok(text + &prelude(installation) + &unit)
 }

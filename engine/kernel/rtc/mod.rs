@@ -18,7 +18,7 @@ use self::comgr::Comgr;
 use self::dialect::Dialect;
 use super::binary::Family;
 use super::verdict::judged;
-use super::{CompileError, Compiler, Image, Request, elf, profile, signature, target};
+use super::{CompileError, Compiler, Image, Request, elf, numbers, profile, signature, target};
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
 pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
@@ -157,6 +157,10 @@ impl Rtc {
         let unit = signature::translation_unit(request, |index, address| {
             symbols::declarations(&self.api, index, address)
         })?;
+        let unit = match self.dialect.family {
+            Family::Amd => numbers::prefer_own_operators(&unit).into_owned(),
+            Family::Nvidia => unit,
+        };
         let prelude = self.dialect.prelude.concat();
         let source = [profile::system_marker(request), &prelude, &unit].concat();
         let name = self.program_name(request);

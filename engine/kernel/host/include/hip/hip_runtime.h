@@ -15,9 +15,11 @@
 #include <hipscen/unsupported.h>
 #include <hipscen/warps.h>
 
+#ifndef HIPSCEN_LEAN
 #include <hipscen/vector_types.h>
 
 #include <hipscen/vector_operators.h>
+#endif
 
 #ifdef HIPSCEN_LOCKSTEP
 #include <hipscen/lockstep.h>

@@ -13,4 +13,3 @@ using __nv_bfloat16 = __hip_bfloat16;
 using __nv_bfloat162 = __hip_bfloat162;
 using __nv_bfloat16_raw = __hip_bfloat16_raw;
 using __nv_bfloat162_raw = __hip_bfloat162_raw;
-

@@ -13,4 +13,3 @@ using nv_half = __half;
 using nv_half2 = __half2;
 using __nv_half = __half;
 using __nv_half2 = __half2;
-

@@ -1,8 +1,8 @@
 // Part of narrow.h: the operators. A comparison of pairs, even `!=`, must hold for both halves.
 
-#define HIPSCEN_BINARY(Type, symbol, function)                                                     \
+#define HIPSCEN_BINARY(Type, symbol, assign, function)                                             \
   HIPSCEN_FUNCTION Type operator symbol(Type a, Type b) { return function(a, b); }                 \
-  HIPSCEN_FUNCTION Type &operator symbol##=(Type &a, Type b) { return a = function(a, b); }
+  HIPSCEN_FUNCTION Type &operator assign(Type &a, Type b) { return a = function(a, b); }
 
 #define HIPSCEN_STEP(Type, symbol, function, one)                                                  \
   HIPSCEN_FUNCTION Type &operator symbol(Type &a) { return a = function(a, one); }                 \
@@ -13,10 +13,10 @@
   }
 
 #define HIPSCEN_ARITHMETIC(Type, suffix, divide, one)                                              \
-  HIPSCEN_BINARY(Type, +, __hadd##suffix)                                                          \
-  HIPSCEN_BINARY(Type, -, __hsub##suffix)                                                          \
-  HIPSCEN_BINARY(Type, *, __hmul##suffix)                                                          \
-  HIPSCEN_BINARY(Type, /, divide)                                                                  \
+  HIPSCEN_BINARY(Type, +, +=, __hadd##suffix)                                                      \
+  HIPSCEN_BINARY(Type, -, -=, __hsub##suffix)                                                      \
+  HIPSCEN_BINARY(Type, *, *=, __hmul##suffix)                                                      \
+  HIPSCEN_BINARY(Type, /, /=, divide)                                                              \
   HIPSCEN_STEP(Type, ++, __hadd##suffix, one)                                                      \
   HIPSCEN_STEP(Type, --, __hsub##suffix, one)                                                      \
   HIPSCEN_FUNCTION Type operator+(Type a) { return a; }                                            \

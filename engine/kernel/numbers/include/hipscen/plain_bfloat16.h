@@ -1,11 +1,11 @@
 // <hip/hip_bfloat16.h>: HIP's older bfloat16, which has operators and no functions.
 #pragma once
 
-#define HIPSCEN_BINARY(symbol)                                                                     \
+#define HIPSCEN_BINARY(symbol, assign)                                                             \
   __host__ __device__ friend hip_bfloat16 operator symbol(hip_bfloat16 a, hip_bfloat16 b) {        \
     return hip_bfloat16(float(a) symbol float(b));                                                 \
   }                                                                                                \
-  __host__ __device__ hip_bfloat16 &operator symbol##=(hip_bfloat16 b) {                           \
+  __host__ __device__ hip_bfloat16 &operator assign(hip_bfloat16 b) {                              \
     return *this = *this symbol b;                                                                 \
   }
 
@@ -45,10 +45,10 @@ struct hip_bfloat16 {
 
   __host__ __device__ hip_bfloat16 operator+() const { return *this; }
   __host__ __device__ hip_bfloat16 operator-() const { return hip_bfloat16(-float(*this)); }
-  HIPSCEN_BINARY(+)
-  HIPSCEN_BINARY(-)
-  HIPSCEN_BINARY(*)
-  HIPSCEN_BINARY(/)
+  HIPSCEN_BINARY(+, +=)
+  HIPSCEN_BINARY(-, -=)
+  HIPSCEN_BINARY(*, *=)
+  HIPSCEN_BINARY(/, /=)
   HIPSCEN_STEP(++, 1)
   HIPSCEN_STEP(--, -1)
   HIPSCEN_COMPARISON(==, x == y)

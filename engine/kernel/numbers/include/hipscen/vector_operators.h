@@ -15,10 +15,11 @@ template <class Vector, int Size> struct Elements;
     __host__ __device__ static constexpr Vector full_of(Element scalar) {                          \
       return Vector{EACH(HIPSCEN_SCALAR)};                                                         \
     }                                                                                              \
-    template <class Operation> __host__ __device__ static constexpr Vector zip(Type lhs, Type rhs) {   \
+    template <class Operation>                                                                     \
+    __host__ __device__ static constexpr Vector zip(Type lhs, Type rhs) {                          \
       return Vector{EACH(HIPSCEN_ZIPPED)};                                                         \
     }                                                                                              \
-    __host__ __device__ static constexpr bool are_equal(Type lhs, Type rhs) { return equal; }          \
+    __host__ __device__ static constexpr bool are_equal(Type lhs, Type rhs) { return equal; }      \
   };
 #define HIPSCEN_SCALAR(member) scalar
 #define HIPSCEN_ZIPPED(member) Operation::of(lhs.member, rhs.member)
@@ -30,7 +31,8 @@ template <class Vector, int Size> struct Elements;
 HIPSCEN_ELEMENTS(1, HIPSCEN_X, lhs.x == rhs.x)
 HIPSCEN_ELEMENTS(2, HIPSCEN_XY, lhs.x == rhs.x && lhs.y == rhs.y)
 HIPSCEN_ELEMENTS(3, HIPSCEN_XYZ, lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rhs.z)
-HIPSCEN_ELEMENTS(4, HIPSCEN_XYZW, lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rhs.z && lhs.w == rhs.w)
+HIPSCEN_ELEMENTS(4, HIPSCEN_XYZW,
+                 lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rhs.z && lhs.w == rhs.w)
 
 // Empty for any other type, which takes the operators out of the running.
 template <class Type> struct VectorTraits {};
@@ -87,69 +89,72 @@ template <class Vector> using RightOperand = AnyOperand<ElementsOf<Vector>>;
   namespace hipscen {                                                                              \
   struct Vector##Name {                                                                            \
     template <class Element>                                                                       \
-    __host__ __device__ static constexpr Element of(Element lhs, Element rhs) {                        \
-      return (void)rhs, Element(result);                                                             \
+    __host__ __device__ static constexpr Element of(Element lhs, Element rhs) {                    \
+      return (void)rhs, Element(result);                                                           \
     }                                                                                              \
   };                                                                                               \
   }
-#define HIPSCEN_ZIP(Name, lhs, rhs)                                                                    \
+#define HIPSCEN_ZIP(Name, lhs, rhs)                                                                \
   hipscen::ElementsOf<Vector>::template zip<hipscen::Vector##Name>(lhs, rhs)
 
-#define HIPSCEN_BINARY(Name, symbol)                                                               \
-  HIPSCEN_OPERATION(Name, lhs symbol rhs)                                                              \
+#define HIPSCEN_BINARY(Name, symbol, assign)                                                       \
+  HIPSCEN_OPERATION(Name, lhs symbol rhs)                                                          \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr Vector operator symbol(Vector lhs,                                   \
-                                                       hipscen::RightOperand<Vector> rhs) {          \
-    return HIPSCEN_ZIP(Name, lhs, rhs.vector);                                                         \
+  __host__ __device__ constexpr Vector operator symbol(Vector lhs,                                 \
+                                                       hipscen::RightOperand<Vector> rhs) {        \
+    return HIPSCEN_ZIP(Name, lhs, rhs.vector);                                                     \
   }                                                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr Vector operator symbol(hipscen::LeftOperand<Vector> lhs, Vector rhs) { \
-    return HIPSCEN_ZIP(Name, lhs.vector, rhs);                                                         \
+  __host__ __device__ constexpr Vector operator symbol(hipscen::LeftOperand<Vector> lhs,           \
+                                                       Vector rhs) {                               \
+    return HIPSCEN_ZIP(Name, lhs.vector, rhs);                                                     \
   }                                                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ Vector &operator symbol##=(Vector &lhs, hipscen::RightOperand<Vector> rhs) {     \
-    return lhs = HIPSCEN_ZIP(Name, lhs, rhs.vector);                                                     \
+  __host__ __device__ Vector &operator assign(Vector &lhs, hipscen::RightOperand<Vector> rhs) {    \
+    return lhs = HIPSCEN_ZIP(Name, lhs, rhs.vector);                                               \
   }
 
 #define HIPSCEN_UNARY(Name, symbol)                                                                \
-  HIPSCEN_OPERATION(Name, symbol lhs)                                                                \
+  HIPSCEN_OPERATION(Name, symbol lhs)                                                              \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr hipscen::IfVector<Vector> operator symbol(const Vector &lhs) {       \
-    return HIPSCEN_ZIP(Name, lhs, lhs);                                                                \
+  __host__ __device__ constexpr hipscen::IfVector<Vector> operator symbol(const Vector &lhs) {     \
+    return HIPSCEN_ZIP(Name, lhs, lhs);                                                            \
   }
 
 #define HIPSCEN_STEP(Name, symbol)                                                                 \
   template <class Vector>                                                                          \
-  __host__ __device__ hipscen::IfVector<Vector> &operator symbol(Vector &lhs) {                      \
-    return lhs = HIPSCEN_ZIP(Name, lhs, hipscen::ElementsOf<Vector>::full_of(1));                      \
+  __host__ __device__ hipscen::IfVector<Vector> &operator symbol(Vector &lhs) {                    \
+    return lhs = HIPSCEN_ZIP(Name, lhs, hipscen::ElementsOf<Vector>::full_of(1));                  \
   }                                                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ hipscen::IfVector<Vector> operator symbol(Vector &lhs, int) {                  \
-    const Vector old = lhs;                                                                          \
-    lhs = HIPSCEN_ZIP(Name, lhs, hipscen::ElementsOf<Vector>::full_of(1));                             \
+  __host__ __device__ hipscen::IfVector<Vector> operator symbol(Vector &lhs, int) {                \
+    const Vector old = lhs;                                                                        \
+    lhs = HIPSCEN_ZIP(Name, lhs, hipscen::ElementsOf<Vector>::full_of(1));                         \
     return old;                                                                                    \
   }
 
 #define HIPSCEN_EQUALITY(symbol)                                                                   \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr bool operator symbol(Vector lhs, hipscen::RightOperand<Vector> rhs) {  \
-    return hipscen::ElementsOf<Vector>::are_equal(lhs, rhs.vector) symbol true;                        \
+  __host__ __device__ constexpr bool operator symbol(Vector lhs,                                   \
+                                                     hipscen::RightOperand<Vector> rhs) {          \
+    return hipscen::ElementsOf<Vector>::are_equal(lhs, rhs.vector) symbol true;                    \
   }                                                                                                \
   template <class Vector>                                                                          \
-  __host__ __device__ constexpr bool operator symbol(hipscen::LeftOperand<Vector> lhs, Vector rhs) {   \
-    return hipscen::ElementsOf<Vector>::are_equal(lhs.vector, rhs) symbol true;                        \
+  __host__ __device__ constexpr bool operator symbol(hipscen::LeftOperand<Vector> lhs,             \
+                                                     Vector rhs) {                                 \
+    return hipscen::ElementsOf<Vector>::are_equal(lhs.vector, rhs) symbol true;                    \
   }
 
-HIPSCEN_BINARY(Sum, +)
-HIPSCEN_BINARY(Difference, -)
-HIPSCEN_BINARY(Product, *)
-HIPSCEN_BINARY(Quotient, /)
-HIPSCEN_BINARY(Remainder, %)
-HIPSCEN_BINARY(And, &)
-HIPSCEN_BINARY(Or, |)
-HIPSCEN_BINARY(Xor, ^)
-HIPSCEN_BINARY(LeftShift, <<)
-HIPSCEN_BINARY(RightShift, >>)
+HIPSCEN_BINARY(Sum, +, +=)
+HIPSCEN_BINARY(Difference, -, -=)
+HIPSCEN_BINARY(Product, *, *=)
+HIPSCEN_BINARY(Quotient, /, /=)
+HIPSCEN_BINARY(Remainder, %, %=)
+HIPSCEN_BINARY(And, &, &=)
+HIPSCEN_BINARY(Or, |, |=)
+HIPSCEN_BINARY(Xor, ^, ^=)
+HIPSCEN_BINARY(LeftShift, <<, <<=)
+HIPSCEN_BINARY(RightShift, >>, >>=)
 HIPSCEN_UNARY(Negation, -)
 HIPSCEN_UNARY(Complement, ~)
 HIPSCEN_STEP(Sum, ++)

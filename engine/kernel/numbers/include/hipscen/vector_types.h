@@ -30,8 +30,9 @@
   struct alignas(2 * sizeof(Element)) Vector {                                                     \
     Element x, y;                                                                                  \
     HIPSCEN_CONSTRUCTORS(Vector, Element, x(all), y(all))                                          \
-    HIPSCEN_EACH(template <class OfX, class OfY>                                                       \
-                 __host__ __device__ constexpr Vector(OfX x, OfY y) : x(x), y(y){})                    \
+    HIPSCEN_EACH(template <class OfX, class OfY>                                                   \
+                 __host__ __device__ constexpr Vector(OfX x, OfY y) : x(x),                        \
+                 y(y){})                                                                           \
   };                                                                                               \
   template <class = void>                                                                          \
   __host__ __device__ constexpr Vector make_##Vector(Element x, Element y) {                       \
@@ -48,8 +49,9 @@
   struct Vector {                                                                                  \
     Element x, y, z;                                                                               \
     HIPSCEN_CONSTRUCTORS(Vector, Element, x(all), y(all), z(all))                                  \
-    HIPSCEN_EACH(template <class OfX, class OfY, class OfZ>                                              \
-                 __host__ __device__ constexpr Vector(OfX x, OfY y, OfZ z) : x(x), y(y), z(z){})         \
+    HIPSCEN_EACH(template <class OfX, class OfY, class OfZ>                                        \
+                 __host__ __device__ constexpr Vector(OfX x, OfY y, OfZ z) : x(x),                 \
+                 y(y), z(z){})                                                                     \
   };                                                                                               \
   HIPSCEN_MAKE_3(Vector, Element)
 
@@ -57,9 +59,9 @@
   struct alignas(sizeof(Element) < 4 ? 4 * sizeof(Element) : 16) Vector {                          \
     Element x, y, z, w;                                                                            \
     HIPSCEN_CONSTRUCTORS(Vector, Element, x(all), y(all), z(all), w(all))                          \
-    HIPSCEN_EACH(template <class OfX, class OfY, class OfZ, class OfW>                                     \
-                 __host__ __device__ constexpr Vector(OfX x, OfY y, OfZ z, OfW w)                          \
-                 : x(x), y(y), z(z), w(w){})                                                       \
+    HIPSCEN_EACH(template <class OfX, class OfY, class OfZ, class OfW>                             \
+                 __host__ __device__ constexpr Vector(OfX x, OfY y, OfZ z, OfW w) : x(x),          \
+                 y(y), z(z), w(w){})                                                               \
   };                                                                                               \
   template <class = void>                                                                          \
   __host__ __device__ constexpr Vector make_##Vector(Element x, Element y, Element z, Element w) { \

@@ -4,7 +4,8 @@
 #include <cuda_fp16.h>
 
 // The casts put off the look-up, since an older GPU lacks these.
-template <class Number = __half> __device__ __half unsafeAtomicAdd(__half *address, __half operand) {
+template <class Number = __half>
+__device__ __half unsafeAtomicAdd(__half *address, __half operand) {
   return atomicAdd(address, Number(operand));
 }
 template <class Pair = __half2>

@@ -16,7 +16,7 @@
 #define HIPSCEN_SHUFFLE(name, Type, Word, Lane)                                                    \
   template <class = void> __device__ Type name(Type value, Lane lane, int width = warpSize) {      \
     const unsigned word = hipscen::with_bits_of<Word>(value);                                      \
-    return hipscen::with_bits_of<Type>(static_cast<Word>(name(word, lane, width)));                             \
+    return hipscen::with_bits_of<Type>(static_cast<Word>(name(word, lane, width)));                \
   }
 #define HIPSCEN_SHUFFLES(Type, Word)                                                               \
   HIPSCEN_SHUFFLE(__shfl, Type, Word, int)                                                         \

@@ -109,7 +109,7 @@ template <class Number, class Raw, int FractionBits> struct NarrowFormat {
 
   template <class Integer>
   __host__ __device__ static Number of_integer(Integer integer, Rounding rounding = Rounding::rn) {
-    const bool is_negative = integer < 1 && integer != 0;
+    const bool is_negative = Integer(-1) < 1 && Wide(integer) >> 63;
     return scaled(is_negative, is_negative ? -Wide(integer) : Wide(integer), 0, rounding);
   }
 

@@ -115,6 +115,9 @@ pub struct RunArguments {
     /// Submit each plan this way, in place of its spec's
     #[arg(long, value_parser = mode())]
     pub mode: Option<Mode>,
+    /// Find stray accesses, uninitialised reads, races and divergence, on the CPU device
+    #[arg(long, conflicts_with_all = ["coverage", "built"])]
+    pub sanitize: bool,
     /// Run each case under a profiler, debugger or sanitizer, such as "rocprofv3 --sys-trace"
     #[arg(long, value_name = "COMMAND")]
     pub wrapper: Option<Wrapper>,

@@ -69,6 +69,7 @@ fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
     let RunArguments { cases, backend, devices, jobs, isolate, timeout, json, built, .. } =
         arguments;
     let devices = devices.count.map(usize::from);
+    let backend = backend.with_sanitizer(arguments.sanitize)?;
     let options = Options {
         devices,
         jobs,
@@ -79,6 +80,7 @@ fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
         guards: !arguments.no_guards,
         trace: arguments.trace.is_some(),
         coverage: arguments.coverage.is_some(),
+        sanitize: arguments.sanitize,
         wrapper: arguments.wrapper,
         artifacts: arguments.artifacts,
         ..Options::new(Task::Run, backend.with_warp_size(arguments.warps.warp_size)?)

@@ -1,8 +1,10 @@
 //! What the executor needs from a runtime.
 
+use std::ops::Range;
+
 use super::{
-    Call, CallArgument, DeviceFacts, Error, GraphError, GraphNode, Properties, RuntimeFacts, exit,
-    facts,
+    Call, CallArgument, DeviceFacts, Error, Finding, GraphError, GraphNode, Properties,
+    RuntimeFacts, exit, facts,
 };
 use crate::kernel::{Compiler, Image, Kernel, Variable};
 
@@ -31,6 +33,17 @@ pub trait Backend: Sync {
 
     /// Puts all that finished kernels have printed on this process's stdout and stderr.
     fn flush_output(&self);
+
+    /// Starts to check the next case's kernels, which must be compiled for that. `peers` are the
+    /// tags of each set of launches that nothing orders, in order.
+    fn sanitize(&self, _peers: Vec<Range<usize>>) -> Result<(), Error> {
+        Err(Error::lacking("this backend has no sanitizer"))
+    }
+
+    /// What the sanitizer has found since it was last asked.
+    fn take_findings(&self) -> Vec<Finding> {
+        Vec::new()
+    }
 
     /// Whether the runtime's own library exports this function, which [`Device::call`] then finds.
     fn has_entry_point(&self, _name: &str) -> bool {

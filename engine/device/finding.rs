@@ -20,7 +20,10 @@ pub enum Bug {
 impl Bug {
     /// Whether a GPU may answer it with a memory fault.
     pub fn may_fault(self) -> bool {
-        matches!(self, Self::OutOfBounds | Self::WildPointer | Self::UseAfterFree | Self::Misaligned)
+        !matches!(
+            self,
+            Self::Uninitialised | Self::Race | Self::DivergentBarrier | Self::InactiveLane
+        )
     }
 }
 
@@ -49,6 +52,6 @@ pub struct Finding {
     /// The other launch in a race between two.
     pub other_tag: Option<usize>,
     pub count: u64,
-    /// Whether it is why the kernel ended in a memory fault.
+    /// Whether it is why the kernel has ended.
     pub has_stopped: bool,
 }

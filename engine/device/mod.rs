@@ -7,6 +7,7 @@ mod driver;
 mod error;
 mod exit;
 mod facts;
+mod finding;
 mod graph;
 mod offload;
 #[cfg(test)]
@@ -20,5 +21,6 @@ pub use cpu::Cpu;
 pub use driver::{Driver, explain_abort, runtime_compiler};
 pub use error::{Error, ErrorKind, Unavailable};
 pub use facts::{DeviceFacts, PROPERTY_NAMES, Properties, Property, RuntimeFacts, SETTING_NAMES};
+pub use finding::{Bug, Finding, Line};
 pub use graph::{GraphError, GraphNode, Work};
 pub use offload::Offload;

@@ -42,6 +42,8 @@ pub struct Request {
     /// Whether the image should come with its generated code as text.
     pub assembly: bool,
     pub profiling: Profiling,
+    /// Whether the CPU device's sanitizer is to check it.
+    pub sanitize: bool,
 }
 
 /// What a compile does about profiles. The default is nothing.

@@ -18,6 +18,7 @@ pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request 
         variables: Vec::new(),
         skip_includes: Vec::new(),
         profiling: Default::default(),
+        sanitize: false,
     }
 }
 

@@ -68,6 +68,17 @@ impl BackendChoice {
         }
     }
 
+    /// The sanitizer is the CPU's, which `auto` then means.
+    pub fn with_sanitizer(self, sanitize: bool) -> Result<Self, Diagnostic> {
+        match (self, sanitize) {
+            (Self::Auto, true) => Ok(Self::Cpu),
+            (_, false) | (Self::Cpu | Self::NarrowCpu, _) => Ok(self),
+            _ => Err(Diagnostic::error("command::sanitize", "`--sanitize` is for the CPU device").help(
+                "give `--backend cpu`, or run a vendor's: `--wrapper compute-sanitizer --no-guards`",
+            )),
+        }
+    }
+
     fn candidates(self) -> &'static [BackendName] {
         use BackendName::{Cpu, Cuda, Hip, NarrowCpu, Offload, OffloadHost};
         match self {

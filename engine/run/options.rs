@@ -27,6 +27,8 @@ pub struct Options {
     pub trace: bool,
     /// Whether every module is instrumented, and each result gets its coverage.
     pub coverage: bool,
+    /// Whether every access that kernels make is checked.
+    pub sanitize: bool,
     /// What each case's worker runs under.
     pub wrapper: Option<Wrapper>,
     /// The folder to make cases' folders in.
@@ -49,6 +51,7 @@ impl Options {
             guards: true,
             trace: false,
             coverage: false,
+            sanitize: false,
             wrapper: None,
             artifacts: PathBuf::new(),
         }

@@ -43,6 +43,8 @@ pub struct Job {
     pub trace: bool,
     /// Whether to instrument every module, and send the `Coverage`.
     pub coverage: bool,
+    /// Whether to check every access that kernels make.
+    pub sanitize: bool,
 }
 
 /// How far to take a case.

@@ -194,6 +194,7 @@ impl Pool<'_> {
             guards,
             trace,
             coverage: self.options.coverage,
+            sanitize: self.options.sanitize,
         };
         if let Some(worker) = supervise(worker, job, result) {
             *warm = Some(worker);

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -15,8 +16,8 @@ use super::stacks::USABLE_STACK_BYTES;
 use super::{error, output};
 use crate::device::facts::in_order;
 use crate::device::{
-    Backend, DeviceFacts, Error, ErrorKind, PROPERTY_NAMES, Properties, Property, RuntimeFacts,
-    SETTING_NAMES, Unavailable,
+    Backend, DeviceFacts, Error, ErrorKind, Finding, PROPERTY_NAMES, Properties, Property,
+    RuntimeFacts, SETTING_NAMES, Unavailable,
 };
 use crate::kernel::host::{HostCompiler, NoToolchain};
 use crate::kernel::{Compiler, cpu_target};
@@ -112,6 +113,15 @@ impl Backend for Cpu {
         self.check_ordinal(ordinal)?;
         self.machine.progress.check()?;
         Ok(CpuDevice::new(self.machine.clone()))
+    }
+
+    fn sanitize(&self, peers: Vec<Range<usize>>) -> Result<(), Error> {
+        self.machine.sanitize(peers);
+        Ok(())
+    }
+
+    fn take_findings(&self) -> Vec<Finding> {
+        self.machine.sanitizer().map_or_else(Vec::new, |sanitizer| sanitizer.take_findings())
     }
 
     fn flush_output(&self) {

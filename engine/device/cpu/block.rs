@@ -16,8 +16,9 @@ use super::grid::Grid;
 use super::lanes::each;
 use super::machine::Machine;
 use super::module::POISON;
+use super::sanitize::Checker;
 use super::signals::{self, Suspect};
-use super::stacks::Stack;
+use super::stacks::{Stack, span_from};
 use super::thread::{Thread, tell};
 use super::warp::{Hopeless, Warp};
 
@@ -63,6 +64,7 @@ pub struct BlockRunner {
     spare_stacks: Vec<Stack>,
     /// Between guard pages.
     dynamic_shared: Option<(MmapRaw, *mut u8)>,
+    checker: Option<Box<Checker>>,
 }
 
 impl BlockRunner {
@@ -78,6 +80,7 @@ impl BlockRunner {
             has_slept: false,
             spare_stacks,
             dynamic_shared: None,
+            checker: None,
         }
     }
 
@@ -100,16 +103,26 @@ impl BlockRunner {
             // SAFETY: that many were mapped there, for this runner alone.
             unsafe { start.write_bytes(POISON, bytes) };
         }
+        if let Some(watched) = grid.watched.get().filter(|_| self.checker.is_none()) {
+            let start = self.dynamic_shared.as_ref().map_or(0, |(_, start)| start.addr());
+            // SAFETY: the caller's promise.
+            let anchor = unsafe { grid.kernel.shared_memory.anchor() };
+            self.checker = Some(Checker::new(watched.clone(), anchor, start..start + bytes));
+        }
     }
 
     /// Runs a block to its end, or else reports its fault. After a signal it never returns.
     pub fn run(&mut self, block_index: [u32; 3]) {
         self.position.block_index.set(block_index);
+        if let Some(checker) = &mut self.checker {
+            checker.begin_block(block_index);
+        }
         let shared = self.dynamic_shared.as_ref().map_or(ptr::null_mut(), |&(_, start)| start);
         let outcome = (self.start_threads(self.position.grid.work(block_index, shared)))
             .and_then(|()| self.finish_threads())
             .and_then(|()| self.position.grid.sync.as_ref().map_or(Ok(()), |sync| sync.leave()));
         if let Err(cause) = outcome {
+            self.checker.as_ref().inspect(|checker| checker.explain(&cause));
             self.position.report(cause);
         }
     }
@@ -124,7 +137,9 @@ impl BlockRunner {
             // SAFETY: the launch's caller vouches for the kernel and its arguments, and its stream
             // keeps the module loaded until every block has run.
             let mut thread = unsafe { Thread::new(stack, self.position.grid.kernel.entry, work) };
-            let stop = self.position.advance(&mut thread, &mut self.has_slept)?;
+            let checker =
+                self.checker.as_mut().map(|own| own.switch_to(rank(work.first_thread, work.block)));
+            let stop = self.position.advance(&mut thread, &mut self.has_slept, checker)?;
             let last = match stop {
                 Stop::Ended => {
                     self.spare_stacks.push(thread.into_stack());
@@ -187,6 +202,9 @@ impl BlockRunner {
             if lanes == 0 {
                 return Ok(releases > 0);
             }
+            if let Some(checker) = &mut self.checker {
+                checker.note_release(warp, lanes, &self.warps[warp].calls);
+            }
             for lane in each(lanes) {
                 let Some(thread) = &mut self.threads[warp * self.warp_size + lane] else {
                     continue;
@@ -194,7 +212,9 @@ impl BlockRunner {
                 if let Some(call) = thread.call() {
                     *call = self.warps[warp].calls[lane];
                 }
-                let stop = self.position.advance(thread, &mut self.has_slept)?;
+                let checker =
+                    self.checker.as_mut().map(|own| own.switch_to(warp * self.warp_size + lane));
+                let stop = self.position.advance(thread, &mut self.has_slept, checker)?;
                 self.settle(warp, lane, stop)?;
             }
         }
@@ -236,7 +256,11 @@ impl BlockRunner {
                 let cause = warps.find_map(|(index, warp)| warp.deadlock(index));
                 return Err(cause.unwrap_or(Cause::SplitGrid));
             }
-            grid.sync.as_ref().ok_or(Cause::NotCooperative)?.wait(&machine.progress)?;
+            let wait = || grid.sync.as_ref().ok_or(Cause::NotCooperative)?.wait(&machine.progress);
+            self.checker.as_mut().map_or_else(wait, |checker| checker.sync_grid(wait))?;
+        }
+        if let Some(checker) = &mut self.checker {
+            checker.open_barrier();
         }
         let votes = mem::take(&mut self.votes);
         for warp in &mut self.warps {
@@ -250,11 +274,22 @@ impl BlockRunner {
 impl Position {
     /// Runs a thread until it ends or must wait, and meanwhile does what else it asks.
     #[inline(always)]
-    fn advance(&self, thread: &mut Thread, has_slept: &mut bool) -> Result<Stop, Cause> {
+    fn advance(
+        &self,
+        thread: &mut Thread,
+        has_slept: &mut bool,
+        mut checker: Option<&mut Checker>,
+    ) -> Result<Stop, Cause> {
         self.stack_limit.set(thread.stack_limit);
         let output = &self.machine.output;
         loop {
-            match signals::watch(self, || thread.resume()) {
+            let stack = span_from(thread.stack_limit);
+            let mut resume = || signals::watch(self, || thread.resume());
+            let request = match &mut checker {
+                Some(checker) => checker.watch(stack, resume),
+                None => resume(),
+            };
+            match request {
                 None => return Ok(Stop::Ended),
                 Some(Request::Barrier { thread: index }) => return Ok(Stop::Barrier(index)),
                 Some(Request::Print(text)) if text.is_null() => output.note_loss(),
@@ -265,7 +300,7 @@ impl Position {
                     return Err(unsafe { tell(&*failure, self.block_index.get(), output) });
                 }
                 Some(Request::Call(_)) => {
-                    if let Some(call) = self.answer(thread, has_slept)? {
+                    if let Some(call) = self.answer(thread, has_slept, checker.as_deref_mut())? {
                         return Ok(Stop::Call(call));
                     }
                 }
@@ -274,14 +309,26 @@ impl Position {
     }
 
     /// Gives the thread's call back, unless it can be answered at once.
-    fn answer(&self, thread: &mut Thread, has_slept: &mut bool) -> Result<Option<Call>, Cause> {
+    fn answer(
+        &self,
+        thread: &mut Thread,
+        has_slept: &mut bool,
+        mut checker: Option<&mut Checker>,
+    ) -> Result<Option<Call>, Cause> {
         let Some(call) = thread.call() else { return Ok(None) };
         let (heap, value) = (&self.grid.kernel.heap, call.value);
-        match call.kind {
-            Kind::Begin => thread.begin_at(value as usize),
-            Kind::Allocate => call.value = heap.allocate(&self.machine, value).unwrap_or(0),
-            Kind::Release => heap.release(value)?,
-            Kind::Sleep => *has_slept = true,
+        if let Some(checker) = &mut checker {
+            checker.note_call(call);
+        }
+        match (call.kind, checker) {
+            (Kind::Begin, _) => thread.begin_at(value as usize),
+            (Kind::Allocate, None) => call.value = heap.allocate(&self.machine, value).unwrap_or(0),
+            (Kind::Allocate, Some(checker)) => {
+                call.value = checker.allocate(heap, &self.machine, value).unwrap_or(0)
+            }
+            (Kind::Release, None) => heap.release(value)?,
+            (Kind::Release, Some(checker)) => checker.free(heap, value)?,
+            (Kind::Sleep, _) => *has_slept = true,
             _ => return Ok(Some(*call)),
         }
         Ok(None)

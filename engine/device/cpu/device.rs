@@ -17,8 +17,8 @@ use super::progress::Mark;
 use super::stacks::USABLE_STACK_BYTES;
 use super::stream::Queue;
 use crate::device::{
-    Address, Device, Error, ErrorKind, GraphError, GraphNode, Launch, Limit, MemoryKind, Place,
-    Rows, StreamKind, Transfer,
+    Address, Device, Error, ErrorKind, Extent, GraphError, GraphNode, Launch, Limit, MemoryKind,
+    Place, Rows, StreamKind, Transfer,
 };
 use crate::kernel::{Image, Kernel, Variable};
 use crate::sync::lock;
@@ -131,7 +131,10 @@ impl Device for CpuDevice {
     unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
         // As `hipFree` does.
         self.synchronize()?;
-        self.machine.memory.free(kind, address)
+        let quarantined = self.machine.sanitizer().zip(self.machine.memory.region(address, 0).ok());
+        self.machine.memory.free(kind, address)?;
+        quarantined.into_iter().for_each(|(sanitizer, freed)| sanitizer.free_buffer(freed));
+        Ok(())
     }
 
     fn link(&self, _peer: &Self) -> Result<(), Error> {
@@ -140,7 +143,13 @@ impl Device for CpuDevice {
 
     fn load(&self, image: &Image) -> Result<Arc<Module>, Error> {
         self.check()?;
-        Module::load(image, self.machine.warp_size, self.heap.clone()).map(Arc::new)
+        let module = Module::load(image, self.machine.warp_size, self.heap.clone())?;
+        if let Some(sanitizer) = self.machine.sanitizer() {
+            let unchecked = "a module with a `[profile]`, or a `binary`, cannot be sanitized";
+            sanitizer
+                .add_variables(module.program.as_ref().ok_or_else(|| Error::lacking(unchecked))?);
+        }
+        Ok(Arc::new(module))
     }
 
     fn function(&self, module: &Arc<Module>, kernel: &Kernel) -> Result<Function, Error> {
@@ -157,6 +166,27 @@ impl Device for CpuDevice {
         let (address, bytes) = module.variable(variable)?;
         self.machine.memory.adopt(self.id, module.clone(), address, bytes);
         Ok((address, bytes))
+    }
+
+    /// A variable is known already, by its own name.
+    fn name_memory(&self, extent: &Extent) {
+        let Some(sanitizer) = self.machine.sanitizer() else { return };
+        match self.machine.memory.region(extent.address, 0).map(|region| region.allocated()) {
+            Ok(None) => {}
+            allocation => sanitizer.add_buffer(extent, allocation.ok().flatten()),
+        }
+    }
+
+    fn mark_unwritten(&self, address: Address, width: usize, stride: usize, count: usize) {
+        let sanitizer = self.machine.sanitizer();
+        sanitizer
+            .inspect(|sanitizer| sanitizer.mark_unwritten(address as usize, width, stride, count));
+    }
+
+    fn mark_written(&self, address: Address, bytes: usize) {
+        self.machine
+            .sanitizer()
+            .inspect(|sanitizer| sanitizer.mark_written(address as usize, bytes));
     }
 
     fn confirm_output(&self, _module: &Arc<Module>) -> Result<(), Error> {

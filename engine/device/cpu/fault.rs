@@ -42,6 +42,7 @@ pub enum Cause {
     /// Some threads wait at a grid sync, and others elsewhere or not at all.
     SplitGrid,
     NotCooperative,
+    TooManyBlocks,
 }
 
 impl fmt::Display for Cause {
@@ -68,6 +69,7 @@ impl fmt::Display for Cause {
                  {absent:#x}, which wait elsewhere"
             ),
             Self::SplitGrid => write!(f, "deadlock: only some of the grid gets to a grid sync"),
+            Self::TooManyBlocks => write!(f, "the sanitizer follows up to 2^32 blocks in a case"),
             Self::NotCooperative => {
                 write!(f, "trap on a grid sync in a launch without `cooperative = true`")
             }
@@ -83,7 +85,7 @@ impl From<&Fault> for Error {
             }
             Cause::Division | Cause::Trap | Cause::Abort | Cause::NoStack => ErrorKind::Trap,
             Cause::NotInMask { .. } | Cause::AbsentLanes { .. } => ErrorKind::Trap,
-            Cause::SplitGrid | Cause::NotCooperative => ErrorKind::Trap,
+            Cause::SplitGrid | Cause::NotCooperative | Cause::TooManyBlocks => ErrorKind::Trap,
             Cause::Assertion(_) => ErrorKind::Assert,
         };
         let message = format!("{cause}, in block ({x}, {y}, {z}) of kernel `{kernel}`");

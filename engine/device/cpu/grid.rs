@@ -2,8 +2,8 @@
 
 use std::iter;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use super::abi::Work;
 use super::block::BlockRunner;
@@ -13,6 +13,7 @@ use super::grid_sync::GridSync;
 use super::machine::Machine;
 use super::module::KernelCode;
 use super::progress::Counter;
+use super::sanitize::{Shape, Watched};
 use crate::device::{Error, ErrorKind, Launch};
 
 pub const MAX_THREADS: u32 = 1024;
@@ -37,6 +38,8 @@ pub struct Grid {
     pub shared_bytes: u32,
     /// Present in a cooperative launch.
     pub sync: Option<GridSync>,
+    /// Set when a launch that is checked begins.
+    pub watched: OnceLock<Watched>,
     arguments: Arc<[u64]>,
     claimed: AtomicU64,
     finished: Counter,
@@ -52,16 +55,27 @@ impl Grid {
             return Err(error(ErrorKind::InvalidValue, message));
         }
         let sync = cooperative.then(|| GridSync::new(volume(grid)));
-        let (arguments, (claimed, finished)) = (arguments.into(), Default::default());
-        Ok(Self { kernel, tag, grid, block, shared_bytes, sync, arguments, claimed, finished })
+        let (arguments, (watched, claimed, finished)) = (arguments.into(), Default::default());
+        Ok(Self {
+            kernel,
+            tag,
+            grid,
+            block,
+            shared_bytes,
+            sync,
+            watched,
+            arguments,
+            claimed,
+            finished,
+        })
     }
 
     /// The same launch, with none of its blocks run.
     pub fn afresh(&self) -> Self {
         let (kernel, arguments) = (self.kernel.clone(), self.arguments.clone());
         let sync = self.sync.as_ref().map(|_| GridSync::new(volume(self.grid)));
-        let (claimed, finished) = Default::default();
-        Self { kernel, arguments, sync, claimed, finished, ..*self }
+        let (watched, claimed, finished) = Default::default();
+        Self { kernel, arguments, sync, watched, claimed, finished, ..*self }
     }
 
     pub fn threads_per_block(&self) -> usize {
@@ -77,6 +91,7 @@ impl Grid {
     /// cooperative launch, other blocks.
     pub fn run(self: &Arc<Self>, machine: &Arc<Machine>) -> Result<(), Error> {
         let blocks = volume(self.grid);
+        self.begin_checks(machine)?;
         if self.sync.is_some() {
             (1..blocks).for_each(|block| self.start_beside(machine, block));
             self.run_batches(machine, iter::once(0..1));
@@ -88,7 +103,24 @@ impl Grid {
             }
             self.run_batches(machine, iter::from_fn(|| self.claim(machine.cores)));
         }
-        machine.progress.wait(&self.finished.mark(blocks))
+        machine.progress.wait(&self.finished.mark(blocks))?;
+        self.watched.get().inspect(|watched| watched.end());
+        Ok(())
+    }
+
+    fn begin_checks(&self, machine: &Machine) -> Result<(), Error> {
+        let Some((program, sanitizer)) = self.kernel.program.clone().zip(machine.sanitizer())
+        else {
+            return Ok(());
+        };
+        let (&Self { tag, grid, block, .. }, kernel) = (self, self.kernel.name.clone());
+        let shape =
+            Shape { program, kernel, tag, grid, block, warp_size: machine.warp_size as usize };
+        match sanitizer.begin_launch(shape) {
+            Some(watched) => _ = self.watched.set(watched),
+            None => machine.progress.fail(self.fault([0; 3], Cause::TooManyBlocks)),
+        }
+        machine.progress.check()
     }
 
     pub fn work(&self, block_index: [u32; 3], dynamic_shared: *mut u8) -> Work {

@@ -2,13 +2,17 @@
 
 use std::io::Write;
 use std::num::NonZero;
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
 
 use super::memory::Memory;
 use super::output::Output;
 use super::pool::Pool;
 use super::progress::Progress;
+use super::sanitize::Sanitizer;
 use super::stacks::Stacks;
+use crate::sync::lock;
 
 /// As on a GPU.
 const HEAP_BYTES: usize = 8 << 20;
@@ -26,6 +30,8 @@ pub struct Machine {
     pub stacks: Stacks,
     /// The sum of the block sizes that launches' extra host threads are running.
     pub borrowed_threads: AtomicUsize,
+    /// The current case's.
+    pub sanitizer: Mutex<Option<Arc<Sanitizer>>>,
 }
 
 impl Machine {
@@ -40,6 +46,17 @@ impl Machine {
             progress: Progress::default(),
             stacks: Stacks::default(),
             borrowed_threads: AtomicUsize::new(0),
+            sanitizer: Mutex::default(),
         }
+    }
+
+    /// Starts to check a new case.
+    pub fn sanitize(&self, peers: Vec<Range<usize>>) {
+        self.memory.isolate();
+        *lock(&self.sanitizer) = Some(Arc::new(Sanitizer::new(peers)));
+    }
+
+    pub fn sanitizer(&self) -> Option<Arc<Sanitizer>> {
+        lock(&self.sanitizer).clone()
     }
 }

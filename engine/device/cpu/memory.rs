@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::mem::discriminant;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use memmap2::{MmapOptions, MmapRaw};
-use rustix::mm::{MprotectFlags, mprotect};
+use rustix::mm::{Advice, MprotectFlags, madvise, mprotect};
 
 use super::error;
 use super::module::Module;
+use super::sanitize::reach;
 use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
 use crate::sync::lock;
 
@@ -34,18 +37,34 @@ pub struct Allocation {
 /// Bytes that a copy or fill may touch. They stay mapped while this lives, if they are ours.
 pub struct Region {
     address: Address,
-    _allocation: Option<Arc<Allocation>>,
+    allocation: Option<Arc<Allocation>>,
 }
 
 impl Region {
     pub fn pointer(&self) -> *mut u8 {
         std::ptr::with_exposed_provenance_mut(self.address as usize)
     }
+
+    /// All of the allocation that it is in, if that is ours. `None` for a module's variable.
+    pub fn allocated(&self) -> Option<Range<usize>> {
+        let allocation = self.allocation.as_ref().filter(|allocation| !allocation.is_variable)?;
+        Some(allocation.address as usize..allocation.address as usize + allocation.bytes)
+    }
+
+    /// Gives back the pages of a freed allocation, whose addresses stay taken while this lives.
+    pub fn discard(&self) {
+        let Some(Range { start, end }) = self.allocated() else { return };
+        let first = start - start % rustix::param::page_size();
+        let pages = std::ptr::with_exposed_provenance_mut(first);
+        // SAFETY: they are within the allocation's own mapping, and nothing needs what they hold.
+        _ = unsafe { madvise(pages, end - first, Advice::LinuxDontNeed) };
+    }
 }
 
 pub struct Memory {
     capacity: usize,
     page: usize,
+    is_isolating: AtomicBool,
     live: Mutex<Live>,
 }
 
@@ -60,7 +79,13 @@ impl Memory {
         // SAFETY: `sysconf` only reads settings.
         let setting = |name| usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or_default();
         let page = setting(libc::_SC_PAGESIZE);
-        Self { capacity: page * setting(libc::_SC_PHYS_PAGES), page, live: Mutex::default() }
+        let (is_isolating, live) = Default::default();
+        Self { capacity: page * setting(libc::_SC_PHYS_PAGES), page, is_isolating, live }
+    }
+
+    /// Keeps later allocations so far apart that an index which misses one does not hit the next.
+    pub fn isolate(&self) {
+        self.is_isolating.store(true, Relaxed);
     }
 
     /// The host's physical memory, which all logical devices share.
@@ -99,13 +124,18 @@ impl Memory {
 
     /// The bytes lie between two guard pages, as close to the second as their alignment allows.
     pub fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
-        let end = self.page + bytes.next_multiple_of(self.page);
-        let mapping = MmapRaw::from(MmapOptions::new().len(end + self.page).map_anon()?);
+        let (mut options, mut margin) = (MmapOptions::new(), self.page);
+        if self.is_isolating.load(Relaxed) {
+            margin = reach(bytes).next_multiple_of(self.page);
+            options.no_reserve_swap();
+        }
+        let end = margin + bytes.next_multiple_of(self.page);
+        let mapping = MmapRaw::from(options.len(end + margin).map_anon()?);
         let at = |offset| mapping.as_mut_ptr().wrapping_add(offset);
         if is_guarded {
             for guard in [at(0), at(end)] {
-                // SAFETY: the page is within a new mapping, which nothing refers to.
-                unsafe { mprotect(guard.cast(), self.page, MprotectFlags::empty()) }?;
+                // SAFETY: the pages are within a new mapping, which nothing refers to.
+                unsafe { mprotect(guard.cast(), margin, MprotectFlags::empty()) }?;
             }
         }
         let address = at(end - bytes.next_multiple_of(ALIGNMENT)).expose_provenance();
@@ -146,14 +176,14 @@ impl Memory {
             }
             _ => return Err(invalid(format!("{address:#x} is not device memory"))),
         }
-        Ok(Region { address, _allocation: allocation })
+        Ok(Region { address, allocation })
     }
 
     /// Bytes of any memory that is ours.
     pub fn region(&self, address: Address, bytes: usize) -> Result<Region, Error> {
         match self.holder(address, bytes)? {
             None => Err(invalid(format!("{address:#x} is not device, pinned or managed memory"))),
-            allocation => Ok(Region { address, _allocation: allocation }),
+            allocation => Ok(Region { address, allocation }),
         }
     }
 

@@ -22,6 +22,7 @@ mod operation;
 mod output;
 mod pool;
 mod progress;
+mod sanitize;
 mod signals;
 mod spin;
 mod stacks;

@@ -16,6 +16,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use super::abi::{Entry, HOOKS, Hooks, Traits};
 use super::error;
 use super::heap::Heap;
+use super::sanitize::{ATTACH, CHECKS, Checks, Program};
 use crate::device::{Address, Error, ErrorKind};
 use crate::kernel::{Image, Kernel, ParameterKind, Variable};
 
@@ -29,6 +30,8 @@ pub struct Module {
     shared_memory: SharedMemory,
     traits: Traits,
     heap: Arc<Heap>,
+    /// Only a sanitized module has one.
+    pub program: Option<Arc<Program>>,
 }
 
 /// A kernel, which keeps its module loaded.
@@ -47,6 +50,7 @@ pub struct KernelCode {
     pub has_thread_loop: bool,
     pub shared_memory: SharedMemory,
     pub heap: Arc<Heap>,
+    pub program: Option<Arc<Program>>,
 }
 
 impl Module {
@@ -68,7 +72,9 @@ impl Module {
             let exported = library.get::<*const Traits>("hipscen_traits");
             let traits = exported.map_or(Traits::FIRST, |traits| **traits);
             let shared_memory = SharedMemory { anchor, offsets };
-            let module = Self { library, _file: file, shared_memory, traits, heap };
+            let attach = library.get::<extern "C" fn(&'static Checks)>(ATTACH).ok();
+            let program = attach.map(|attach| attach_sanitizer(image, *attach)).transpose()?;
+            let module = Self { library, _file: file, shared_memory, traits, heap, program };
             if traits.warp_size != warp_size {
                 let built = traits.warp_size;
                 let message = format!("the module is for warps of {built}, not {warp_size}");
@@ -95,6 +101,7 @@ impl Module {
             argument_words: kernel.parameters.iter().map(|p| p.kind.words()).sum(),
             has_thread_loop: self.traits.has_thread_loop != 0,
             heap: self.heap.clone(),
+            program: self.program.clone(),
             shared_memory: self.shared_memory.clone(),
         };
         Ok(Function { code, module: self.clone() })
@@ -113,6 +120,16 @@ impl Module {
     }
 }
 
+fn attach_sanitizer(
+    image: &Image,
+    attach: extern "C" fn(&'static Checks),
+) -> Result<Arc<Program>, Error> {
+    attach(&CHECKS);
+    Program::read(&image.bytes, attach as usize).map(Arc::new).map_err(|why| {
+        error(ErrorKind::Other, format!("cannot read the module's debug information: {why}"))
+    })
+}
+
 fn invalid_image(failure: libloading::Error) -> Error {
     let cause = failure.source().map_or_else(|| failure.to_string(), ToString::to_string);
     error(ErrorKind::InvalidImage, format!("cannot load the module: {cause}"))
@@ -127,6 +144,15 @@ pub struct SharedMemory {
 }
 
 impl SharedMemory {
+    /// The known place in this thread's copy.
+    ///
+    /// # Safety
+    /// The module is loaded.
+    pub unsafe fn anchor(&self) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { (self.anchor)() }.expose_provenance()
+    }
+
     /// Spoils this thread's copy. It would start as zeros, and hide a kernel's failure to clear it.
     ///
     /// # Safety

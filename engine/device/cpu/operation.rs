@@ -11,6 +11,7 @@ use super::machine::Machine;
 use super::memory::Region;
 use super::module::{Function, Module};
 use super::progress::Mark;
+use super::sanitize::Sanitizer;
 use crate::device::{Address, Error, ErrorKind, Launch, Rows, Transfer};
 
 pub enum Operation {
@@ -66,6 +67,7 @@ impl Operation {
 
     /// Fails only with the device's fault.
     pub fn run(&self, machine: &Arc<Machine>) -> Result<(), Error> {
+        machine.sanitizer().inspect(|sanitizer| self.tell(sanitizer));
         match self {
             Self::Wait(mark) => machine.progress.wait(mark)?,
             // SAFETY: our memory was checked and is kept mapped. The caller vouches for the host's.
@@ -87,6 +89,19 @@ impl Operation {
             Self::Replay(replay) => replay.run(machine)?,
         }
         Ok(())
+    }
+
+    fn tell(&self, sanitizer: &Sanitizer) {
+        match self {
+            Self::Copy { from, to, width, rows } => (0..rows.count).for_each(|row| {
+                let source = from.pointer().addr() + row * rows.from_pitch;
+                sanitizer.copy(source, to.pointer().addr() + row * rows.to_pitch, *width);
+            }),
+            Self::Fill { region, bytes, .. } => {
+                sanitizer.mark_written(region.pointer().addr(), *bytes)
+            }
+            _ => {}
+        }
     }
 }
 

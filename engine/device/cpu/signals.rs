@@ -79,6 +79,17 @@ extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, _context: *mut c_voi
             at => Cause::BadAccess(Some(at)),
         },
     });
+    sleep()
+}
+
+/// Ends the kernel that this thread is running, as a signal would. No lock may be held.
+pub fn stop(cause: Cause) -> ! {
+    // SAFETY: it is set only while `watch` borrows it, further up this thread's stack.
+    SUSPECT.get().inspect(|&suspect| unsafe { &*suspect }.report(cause));
+    sleep()
+}
+
+fn sleep() -> ! {
     loop {
         // SAFETY: it takes nothing, and may be called in a handler.
         unsafe { libc::pause() };

@@ -17,6 +17,11 @@ const STAGGER_STEPS: usize = 64;
 /// What every thread has at least.
 pub const USABLE_STACK_BYTES: usize = STACK_BYTES - STAGGER_BYTES * STAGGER_STEPS;
 
+/// The addresses of the stack that has this limit, with its guard page.
+pub fn span_from(limit: usize) -> std::ops::Range<usize> {
+    limit..limit + rustix::param::page_size() + STACK_BYTES
+}
+
 /// A stack with a guard page below it.
 pub struct Stack {
     mapping: DefaultStack,

@@ -28,6 +28,7 @@ impl<D: Device> Rig<D> {
             target: backend.devices()[ordinal].target.clone(),
             assembly: false,
             profiling: Default::default(),
+            sanitize: false,
         };
         let (image, _) = backend.compiler().unwrap().compile(&request).unwrap();
         let device = backend.open(ordinal).unwrap();

@@ -9,7 +9,7 @@ use object::{Object, ObjectSymbol};
 use regex::Regex;
 
 use super::toolchain::{NoToolchain, Toolchain};
-use super::{lean, lockstep};
+use super::{lean, lockstep, sanitize};
 use crate::kernel::scratch::Scratch;
 use crate::kernel::verdict::judged;
 use crate::kernel::{
@@ -95,6 +95,7 @@ const BUILT_IN: &[(&str, &str)] = embedded![
     "include/hipscen/portable/packed.h",
     "include/hipscen/portable/rounding.h",
     "include/hipscen/special.h",
+    "include/hipscen/sanitizer.h",
     "include/hipscen/threads.h",
     "include/hipscen/tiles.h",
     "include/hipscen/unsupported.h",
@@ -112,6 +113,8 @@ const UNIT: &str = "unit/hipscen_module.cpp";
 
 const ASSEMBLY: &str = "module.s";
 const LOCKSTEP_ASSEMBLY: &str = "lockstep.s";
+const SANITIZED_IR: &str = "sanitized.ll";
+const SANITIZED_ASSEMBLY: &str = "sanitized.s";
 const LIBRARY: &str = "module.so";
 const DEPFILE: &str = "module.d";
 
@@ -171,12 +174,16 @@ impl HostCompiler {
         let headers = scratch.headers(DEPFILE, request.source.folder())?;
         let watches_volatile = lockstep::mentions_volatile(request, &headers);
         let in_lockstep = self.in_lockstep(request, &scratch, &bytes, watches_volatile)?;
+        let sanitized = request.sanitize.then(|| {
+            let lockstep = in_lockstep.is_some().then_some(watches_volatile);
+            self.sanitized(request, &scratch, lockstep::is_by_clang(&bytes), lockstep)
+        });
         let image = Image {
             kernels: kernels(request, &bytes)?,
             variables: signature::variables_in_elf(request, &bytes)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
             prints: prints(&bytes),
-            bytes: in_lockstep.unwrap_or(bytes),
+            bytes: sanitized.transpose()?.or(in_lockstep).unwrap_or(bytes),
             messages,
             assembly: assembly.transpose()?,
             counters: None,
@@ -212,6 +219,39 @@ impl HostCompiler {
         scratch.run(link.args(quiet), &[1])?;
         let library = scratch.read(LIBRARY)?;
         Ok(has_symbol(&library, lockstep::MARKER).then_some(library))
+    }
+
+    /// `lockstep` is there if the kernels need that, and says whether it must watch `volatile`.
+    fn sanitized(
+        &self,
+        request: &Request,
+        scratch: &Scratch,
+        is_clang: bool,
+        lockstep: Option<bool>,
+    ) -> Result<Vec<u8>, CompileError> {
+        let quiet = ["-w", "-Wno-unused-command-line-argument"];
+        let compile = |input, output, last: &[&str]| {
+            let mut command = self.command(request, scratch, input, output);
+            command.args(lockstep.iter().flat_map(|_| lockstep::flags(is_clang, false)));
+            command.args((lockstep == Some(true)).then_some("-DHIPSCEN_VOLATILE"));
+            command.args(sanitize::flags(is_clang, scratch.root())).args(quiet).args(last);
+            scratch.run(command.arg("-S"), &[1])?;
+            Ok(String::from_utf8_lossy(&scratch.read(output)?).into_owned())
+        };
+        if is_clang {
+            let module = compile(UNIT, SANITIZED_IR, &sanitize::TO_LLVM)?;
+            scratch.write(SANITIZED_IR, sanitize::check_copies(&module).as_bytes())?;
+        }
+        let assembly =
+            compile(if is_clang { SANITIZED_IR } else { UNIT }, SANITIZED_ASSEMBLY, &[])?;
+        let mut assembly = sanitize::pad_variables(&sanitize::redirect_calls(&assembly));
+        if let Some(jump) = lockstep.and(lockstep::JUMP) {
+            assembly = lockstep::mark_loops(&assembly, jump);
+        }
+        scratch.write(SANITIZED_ASSEMBLY, assembly.as_bytes())?;
+        let mut link = self.command(request, scratch, SANITIZED_ASSEMBLY, LIBRARY);
+        scratch.run(link.args(sanitize::LINK_FLAGS).args(quiet), &[1])?;
+        scratch.read(LIBRARY)
     }
 }
 

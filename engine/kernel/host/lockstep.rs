@@ -136,7 +136,7 @@ pub fn keep_only_volatile(assembly: &str) -> String {
     kept
 }
 
-fn callee(line: &str) -> Option<&str> {
+pub fn callee(line: &str) -> Option<&str> {
     let mut words = line.split_ascii_whitespace();
     matches!(words.next()?, "call" | "callq" | "bl").then(|| words.next()?.split('@').next())?
 }

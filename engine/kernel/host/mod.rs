@@ -4,9 +4,11 @@
 mod compiler;
 mod lean;
 mod lockstep;
+mod sanitize;
 #[cfg(test)]
 mod tests;
 pub(super) mod toolchain;
 
 pub use compiler::HostCompiler;
+pub use sanitize::VARIABLE_PADDING;
 pub use toolchain::NoToolchain;

@@ -34,6 +34,7 @@ pub struct Overrides {
     pub mode: Option<Mode>,
     pub covers_all: bool,
     pub drops_guards: bool,
+    pub sanitizes: bool,
 }
 
 pub fn resolve(

@@ -135,6 +135,7 @@ impl Modules {
             let is_free = matches!(unit.making, Making::Compiled { .. })
                 && !unit.may_not_load
                 && !self.inspected.contains(&position);
+            unit.request.sanitize = overrides.sanitizes && !unit.request.profiling.is_on();
             if overrides.covers_all
                 && is_free
                 && !unit.request.profiling.coverage

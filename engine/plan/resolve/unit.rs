@@ -67,6 +67,7 @@ pub fn unit(
             .collect::<Result<_, _>>()?,
         target: own_target.clone(),
         assembly: false,
+        sanitize: false,
         profiling: if matches!(making, Making::Binary(_)) {
             Profiling::default()
         } else {

@@ -12,6 +12,7 @@ mod perform;
 pub mod profiles;
 mod progress;
 mod readings;
+mod sanitizer;
 mod save;
 mod session;
 mod staging;
@@ -52,6 +53,11 @@ pub fn execute<B: Backend>(
     uplink.send(&Message::Briefing(Box::new(briefing)));
 
     uplink.stage("setting up buffers and modules", None);
+    if bench.job.sanitize
+        && let Err(error) = backend.sanitize(sanitizer::peers(plan))
+    {
+        uplink.abandon(Some(failure(&error, "starting the sanitizer", None)));
+    }
     let open = |device| Ok((device, backend.open(scenario.ordinals[device])?));
     let devices: Devices<B::Device> = (used.into_iter().map(open).collect::<Result<_, Error>>())
         .unwrap_or_else(|error| uplink.abandon(Some(failure(&error, "opening a device", None))));

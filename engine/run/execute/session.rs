@@ -12,6 +12,7 @@ use super::graphs::Graph;
 use super::memory::Buffers;
 use super::progress::Progress;
 use super::readings::Readings;
+use super::sanitizer::Shown;
 use super::timers::Timers;
 use super::{Devices, failure, system};
 use crate::check::Judge;
@@ -52,6 +53,7 @@ pub struct Session<'a, B: Backend> {
     pub spent: AtomicBool,
     /// As they were at the last audit.
     counts: Mutex<Counts>,
+    pub shown: Mutex<Shown>,
     markers: Vec<Vec<NodeIndex>>,
     /// By batch. They drop before the events and modules that they refer to.
     pub graphs: Vec<OnceLock<Graph<B>>>,
@@ -90,6 +92,7 @@ impl<'a, B: Backend> Session<'a, B> {
             judge: Judge::new(plan),
             spent: AtomicBool::new(false),
             counts: Mutex::default(),
+            shown: Mutex::default(),
             graphs: plan.batches.iter().map(|_| OnceLock::new()).collect(),
             timers: Timers::new(plan, devices),
             events: HashMap::new(),
@@ -220,6 +223,7 @@ impl<'a, B: Backend> Session<'a, B> {
         let (began, over) = (Instant::now(), AtomicBool::new(false));
         let took = std::thread::scope(|scope| {
             let watcher = (!self.markers.is_empty()).then(|| scope.spawn(|| self.watch(&over)));
+            let relay = self.job.sanitize.then(|| scope.spawn(|| self.relay_findings(&over)));
             std::thread::scope(|submitters| {
                 for &device in busy.iter().skip(1) {
                     submitters.spawn(move || self.submit_all(device));
@@ -227,7 +231,7 @@ impl<'a, B: Backend> Session<'a, B> {
                 busy.first().inspect(|&&device| self.submit_all(device));
             });
             over.store(true, Relaxed);
-            watcher.inspect(|watcher| watcher.thread().unpark());
+            watcher.iter().chain(&relay).for_each(|helper| helper.thread().unpark());
             began.elapsed()
         });
         self.uplink.send(&Message::StepsTook(took));
@@ -272,6 +276,7 @@ impl<'a, B: Backend> Session<'a, B> {
 
     /// Judges all that a case is held to without asking. The devices must be idle.
     pub fn audit(&self) {
+        self.sanitize();
         (0..self.plan.scenario.buffers.len()).for_each(|buffer| self.inspect(buffer));
         self.backend.flush_output();
         self.confirm_output().unwrap_or_else(|finding| self.uplink.abandon(Some(finding)));

@@ -46,6 +46,7 @@ impl<B: Backend> Session<'_, B> {
 
     pub fn end(&self, finding: Option<Diagnostic>) -> ! {
         self.backend.flush_output();
+        let finding = self.sanitize_ending(finding);
         if finding.is_none() {
             self.publish();
         }

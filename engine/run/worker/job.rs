@@ -38,8 +38,8 @@ impl<B: Backend> Bench<'_, B> {
     }
 
     pub(super) fn overrides(&self) -> Overrides {
-        let Job { mode, coverage, guards, .. } = *self.job;
-        Overrides { mode, covers_all: coverage, drops_guards: !guards }
+        let Job { mode, coverage, guards, sanitize, .. } = *self.job;
+        Overrides { mode, covers_all: coverage, drops_guards: !guards, sanitizes: sanitize }
     }
 
     fn report(&self, findings: Vec<Diagnostic>) {

@@ -48,7 +48,18 @@ impl Clocks {
     pub fn new(sanitizer: Arc<Sanitizer>, launch: Arc<Launch>) -> Self {
         let threads = vec![Thread::default(); launch.shape.block.iter().product::<u32>() as usize];
         let (block, thread, now, barrier, grid_syncs, horizon, has_pasts) = Default::default();
-        Self { sanitizer, launch, block, thread, now, barrier, grid_syncs, horizon, threads, has_pasts }
+        Self {
+            sanitizer,
+            launch,
+            block,
+            thread,
+            now,
+            barrier,
+            grid_syncs,
+            horizon,
+            threads,
+            has_pasts,
+        }
     }
 
     pub fn begin(&mut self, block: BlockId) {
@@ -238,14 +249,16 @@ impl Order for View<'_> {
     fn is_ordered(&self, earlier: Stamp, new: Stamp) -> bool {
         let Clocks { sanitizer, launch, threads, thread, .. } = self.clocks;
         let (distance, past) = (self.distance(earlier), threads[*thread].past.as_deref());
-        let is_in_lockstep =
-            distance == Distance::Warp && (earlier.kind().is_volatile() || new.kind().is_volatile());
+        let is_in_lockstep = distance == Distance::Warp
+            && (earlier.kind().is_volatile() || new.kind().is_volatile());
         let is_known = distance < Distance::Beyond && past.is_some_and(|past| past.holds(earlier));
         is_in_lockstep || is_known || self.clocks.is_behind_horizon(earlier.block) || {
             let acquired = past.iter().flat_map(|past| past.acquired.iter().copied());
             let inherited = (Channel::All, launch.follows.releases);
             sanitizer.releases.has_any()
-                && sanitizer.releases.lead_to([inherited].into_iter().chain(acquired).collect(), earlier)
+                && sanitizer
+                    .releases
+                    .lead_to([inherited].into_iter().chain(acquired).collect(), earlier)
         }
     }
 }

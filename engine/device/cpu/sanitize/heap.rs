@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 use std::collections::{HashMap, VecDeque};
 
 use super::region::{Label, Region, Regions};
-use crate::device::Line;
+use crate::device::{Address, Line};
 
 const PADDING: usize = 256;
 const ALIGNMENT: usize = 16;
@@ -15,6 +15,8 @@ const QUARANTINE_BYTES: usize = 64 << 20;
 struct Block {
     start: usize,
     layout: Layout,
+    /// What stands for it in the device's own heap.
+    share: Address,
 }
 
 impl Drop for Block {
@@ -33,7 +35,13 @@ pub struct Heap {
 }
 
 impl Heap {
-    pub fn allocate(&mut self, regions: &Regions, len: usize, line: &Line) -> Option<usize> {
+    pub fn allocate(
+        &mut self,
+        regions: &Regions,
+        len: usize,
+        line: &Line,
+        share: Address,
+    ) -> Option<usize> {
         let layout = Layout::from_size_align(len.checked_add(2 * PADDING)?, ALIGNMENT).ok()?;
         // SAFETY: the layout is not empty.
         let start = std::ptr::NonNull::new(unsafe { alloc::alloc(layout) })?;
@@ -45,21 +53,21 @@ impl Heap {
         let region = Region::new(label, bytes.clone(), start..start + layout.size());
         region.mark(bytes.clone(), true);
         regions.insert(region.into());
-        self.live.insert(bytes.start, Block { start, layout });
+        self.live.insert(bytes.start, Block { start, layout, share });
         Some(bytes.start)
     }
 
-    /// Gives the block's size. `None` unless `address` is that of a live one.
-    pub fn free(&mut self, regions: &Regions, address: usize, line: Line) -> Option<usize> {
+    /// Gives the block's share. `None` unless `address` is that of a live one.
+    pub fn free(&mut self, regions: &Regions, address: usize, line: Line) -> Option<Address> {
         let block = self.live.remove(&address)?;
-        let size = block.layout.size();
+        let share = block.share;
         regions.around(address).inspect(|region| region.free(Some(line)));
-        self.freed_bytes += size;
+        self.freed_bytes += block.layout.size();
         self.freed.push_back(block);
         while let Some(oldest) = self.freed.pop_front_if(|_| self.freed_bytes > QUARANTINE_BYTES) {
             self.freed_bytes -= oldest.layout.size();
             regions.remove(oldest.start + PADDING);
         }
-        Some(size - 2 * PADDING)
+        Some(share)
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::frames::Call;
 use super::program::Variable;
 
 /// NaN as any float. No small integer has this byte at both ends.
@@ -27,8 +28,15 @@ pub struct Locals {
     top: usize,
     /// Downwards from there.
     bytes: Vec<Byte>,
-    /// Instructions that have just reached the end of an array, each with that address.
-    at_ends: [(usize, usize); RECENT],
+    at_ends: [AtEnd; RECENT],
+}
+
+/// An instruction of a call that is in progress has accessed up to this address, an array's end.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct AtEnd {
+    frame: usize,
+    instruction: usize,
+    address: usize,
 }
 
 /// # Safety
@@ -57,7 +65,8 @@ impl Locals {
     #[inline]
     pub fn enter(&mut self, frame: usize) {
         self.bytes.truncate(self.top.saturating_sub(frame));
-        self.at_ends = Default::default();
+        let returned = self.at_ends.iter_mut().filter(|end| end.frame <= frame);
+        returned.for_each(|end| *end = AtEnd::default());
     }
 
     fn reach(&mut self, address: usize) {
@@ -73,7 +82,8 @@ impl Locals {
         self.reach(addresses.start);
         let (is_in_struct, is_in_array) = (variable.is_of_structs, !variable.extents.is_empty());
         for (address, byte) in addresses.clone().rev().zip(self.at(addresses.clone())) {
-            let (poison, ends_array) = (POISON[address % 2], is_in_array && address + 1 == addresses.end);
+            let (poison, ends_array) =
+                (POISON[address % 2], is_in_array && address + 1 == addresses.end);
             // SAFETY: the caller's promise.
             unsafe { std::ptr::with_exposed_provenance_mut::<u8>(address).write(poison) };
             *byte = Byte { unwritten: Some(poison), is_in_struct, is_in_array, ends_array };
@@ -120,14 +130,16 @@ impl Locals {
 
     /// Whether an instruction that last accessed an array's last element has gone one further.
     #[inline]
-    pub fn runs_off_array(&mut self, instruction: usize, addresses: Range<usize>) -> bool {
+    pub fn runs_off_array(&mut self, call: Call, addresses: Range<usize>) -> bool {
+        let at =
+            |address| AtEnd { frame: call.frame(), instruction: call.return_address(), address };
         let bytes = self.at(addresses.clone());
         let (is_last, is_in_array) =
             bytes.first().map_or((false, false), |byte| (byte.ends_array, byte.is_in_array));
-        if is_last && !self.at_ends.contains(&(instruction, addresses.end)) {
+        if is_last && !self.at_ends.contains(&at(addresses.end)) {
             self.at_ends.rotate_right(1);
-            self.at_ends[0] = (instruction, addresses.end);
+            self.at_ends[0] = at(addresses.end);
         }
-        !is_in_array && self.at_ends.contains(&(instruction, addresses.start))
+        !is_in_array && self.at_ends.contains(&at(addresses.start))
     }
 }

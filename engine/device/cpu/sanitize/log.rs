@@ -55,7 +55,8 @@ impl Log {
         let is_guess = |(program, site): &(Arc<Program>, SiteId)| {
             program.sites[*site as usize].is_guess.load(Relaxed)
         };
-        let taken = Vec::from_iter(taken.filter(|(_, entry)| !entry.read.as_ref().is_some_and(is_guess)));
+        let taken =
+            Vec::from_iter(taken.filter(|(_, entry)| !entry.read.as_ref().is_some_and(is_guess)));
         let is_said_better = |index: &Finding| {
             taken.iter().any(|(grounds, Entry { finding, .. })| {
                 *grounds == Grounds::Seen

@@ -65,8 +65,9 @@ impl Map {
         });
         let areas = Vec::from_iter(statics.chain(dynamic));
         let from_anchor = |offset| anchor.wrapping_add_signed(offset);
-        let unchecked = (program.unchecked_thread_locals.iter())
-            .map(|offsets| (from_anchor(offsets.start)..from_anchor(offsets.end), Place::Unchecked));
+        let unchecked = (program.unchecked_thread_locals.iter()).map(|offsets| {
+            (from_anchor(offsets.start)..from_anchor(offsets.end), Place::Unchecked)
+        });
         let shared = areas.iter().enumerate();
         let shared = shared.map(|(index, area)| (area.padded.clone(), Place::Shared(index)));
         let mut block_memory = Vec::from_iter(shared.chain(unchecked));

@@ -79,8 +79,16 @@ pub struct Region {
 impl Region {
     pub fn new(label: Label, bytes: Range<usize>, padded: Range<usize>) -> Self {
         let starts = (0..bytes.len()).step_by(PAGE_BYTES);
-        let pages = starts.map(|start| Mutex::new(Shadow::new(PAGE_BYTES.min(bytes.len() - start))));
-        Self { label, pages: pages.collect(), bytes, padded, is_isolated: false, freed: OnceLock::new() }
+        let pages =
+            starts.map(|start| Mutex::new(Shadow::new(PAGE_BYTES.min(bytes.len() - start))));
+        Self {
+            label,
+            pages: pages.collect(),
+            bytes,
+            padded,
+            is_isolated: false,
+            freed: OnceLock::new(),
+        }
     }
 
     /// Calls `visit` for each page of `addresses`, which are all this region's, with the address
@@ -91,7 +99,8 @@ impl Region {
         addresses: Range<usize>,
         mut visit: impl FnMut(MutexGuard<Shadow>, usize, Range<usize>),
     ) {
-        let (mut next, end) = (addresses.start - self.bytes.start, addresses.end - self.bytes.start);
+        let (mut next, end) =
+            (addresses.start - self.bytes.start, addresses.end - self.bytes.start);
         while next < end {
             let (page, first) = (next / PAGE_BYTES, next / PAGE_BYTES * PAGE_BYTES);
             let offsets = next - first..PAGE_BYTES.min(end - first);

@@ -159,7 +159,12 @@ mod tests {
         let write = |thread, time| Stamp::new(1, time, thread, Kind::Write, 0);
         releases.release(two, 3, 1, &Arc::default());
         releases.release(one, 1, 5, &Arc::new(Past { threads: vec![(7, 5)], ..Past::default() }));
-        releases.release(two, 2, 1, &Arc::new(Past { acquired: vec![(one, 2)], ..Past::default() }));
+        releases.release(
+            two,
+            2,
+            1,
+            &Arc::new(Past { acquired: vec![(one, 2)], ..Past::default() }),
+        );
         assert!(releases.lead_to(vec![(two, 3)], write(7, 4)));
         assert!(!releases.lead_to(vec![(two, 1)], write(7, 4)), "acquired too early");
         assert!(!releases.lead_to(vec![(two, 3)], write(7, 5)), "written after the fence");

@@ -114,11 +114,6 @@ impl Shadow {
         }
         self.grain = grain;
     }
-
-    /// What is kept of one byte's accesses.
-    pub fn stamps(&self, offset: usize) -> impl Iterator<Item = Stamp> {
-        self.planes.iter().filter_map(move |plane| plane.get(offset >> self.grain).copied())
-    }
 }
 
 #[cfg(test)]

@@ -12,7 +12,8 @@ pub struct Unwritten {
 /// The words that a range touches, each with its bits that are in the range.
 fn words(Range { start, end }: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     (start / 64..end.div_ceil(64)).map(move |word| {
-        let (below, above) = (start.saturating_sub(word * 64), (word * 64 + 64).saturating_sub(end));
+        let (below, above) =
+            (start.saturating_sub(word * 64), (word * 64 + 64).saturating_sub(end));
         (word, u64::MAX << below & u64::MAX >> above)
     })
 }
@@ -47,16 +48,24 @@ impl Unwritten {
             self.bits.resize(self.len.div_ceil(64), if self.all { u64::MAX } else { 0 });
         }
         for (word, mask) in words(range) {
-            self.bits[word] = if is_unwritten { self.bits[word] | mask } else { self.bits[word] & !mask };
+            self.bits[word] =
+                if is_unwritten { self.bits[word] | mask } else { self.bits[word] & !mask };
         }
     }
 
     /// The longest runs of unwritten bytes in `range`.
-    pub fn runs(&self, Range { mut start, end }: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    pub fn runs(
+        &self,
+        Range { mut start, end }: Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> {
         std::iter::from_fn(move || {
             let first = (start < end).then(|| self.first(start..end))??;
             let is_written = |&at: &usize| self.bits[at / 64] >> (at % 64) & 1 == 0;
-            start = if self.bits.is_empty() { end } else { (first..end).find(is_written).unwrap_or(end) };
+            start = if self.bits.is_empty() {
+                end
+            } else {
+                (first..end).find(is_written).unwrap_or(end)
+            };
             Some(first..start)
         })
     }

@@ -33,6 +33,7 @@ fn compile(text: &str, options: &[&str]) -> Image {
         variables: Vec::new(),
         skip_includes: Vec::new(),
         profiling: Default::default(),
+        sanitize: false,
     };
     let compiled = Cpu::new().compiler().unwrap().compile(&request);
     compiled.unwrap_or_else(|error| panic!("{error}")).0

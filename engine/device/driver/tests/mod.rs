@@ -27,6 +27,7 @@ fn request(path: &Path, text: &str, kernels: &[&str], target: &str) -> Request {
         variables: Vec::new(),
         skip_includes: Vec::new(),
         profiling: Default::default(),
+        sanitize: false,
     }
 }
 

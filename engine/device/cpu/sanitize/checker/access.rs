@@ -7,8 +7,8 @@ use super::super::clocks::View;
 use super::super::frames::Call;
 use super::super::map::Place;
 use super::super::program::Program;
-use super::super::shadow::{Distance, Order, Shadow};
-use super::super::stamp::{Kind, Stamp};
+use super::super::shadow::Shadow;
+use super::super::stamp::{Kind, SiteId, Stamp};
 use super::{Act, Checker};
 
 /// How memory is accessed: a [`Kind`] in the low bits, and these flags. The module makes them.
@@ -43,6 +43,25 @@ impl Mode {
     }
 }
 
+/// A thread's last few plain reads, each by its address.
+#[derive(Default)]
+pub struct Reads {
+    latest: [(usize, SiteId); 4],
+    next: usize,
+}
+
+impl Reads {
+    #[inline]
+    fn note(&mut self, address: usize, site: SiteId) {
+        self.next = (self.next + 1) % self.latest.len();
+        self.latest[self.next] = (address, site);
+    }
+
+    fn of(&self, address: usize) -> impl Iterator<Item = SiteId> {
+        self.latest.iter().filter(move |read| read.0 == address).map(|read| read.1)
+    }
+}
+
 /// What the shadow has against an access, by address.
 #[derive(Default)]
 struct Verdict {
@@ -52,7 +71,13 @@ struct Verdict {
 
 impl Checker {
     #[inline]
-    pub(super) fn access(&mut self, program: &Program, call: Call, mode: Mode, bytes: Range<usize>) {
+    pub(super) fn access(
+        &mut self,
+        program: &Program,
+        call: Call,
+        mode: Mode,
+        bytes: Range<usize>,
+    ) {
         let kind = mode.kind();
         let place = self.map.place(bytes.start, program, &self.clocks.sanitizer.regions);
         if bytes.is_empty() || place == Place::Unchecked && !(kind.writes() && call.code.is_users) {
@@ -60,7 +85,7 @@ impl Checker {
         }
         let Some((users, site)) = call.users(program) else { return };
         let act = Act { call, site, noun: kind.noun() };
-        let thread = self.identify();
+        let thread = self.thread();
         if place == Place::Stack {
             return self.access_local(program, act, mode, bytes);
         }
@@ -77,6 +102,12 @@ impl Checker {
             } else {
                 self.begin_write(&bytes);
             }
+        }
+        if kind == Kind::Read {
+            self.thread().reads.note(bytes.start, site);
+        } else if mode.has(Mode::COMPARES) {
+            let guesses = self.thread().reads.of(bytes.start);
+            guesses.for_each(|site| program.sites[site as usize].is_guess.store(true, Relaxed));
         }
         if kind.is_atomic() || kind == Kind::VolatileRead {
             self.acquire_later(bytes.start);
@@ -105,15 +136,6 @@ impl Checker {
             if stamp.kind().writes() {
                 shadow.unwritten.set(offsets.clone(), false);
             }
-            if mode.has(Mode::COMPARES) {
-                let is_own_read = |old: &Stamp| {
-                    (old.block, old.thread(), old.kind()) == (stamp.block, stamp.thread(), Kind::Read)
-                        && view.distance(*old) == Distance::Behind
-                };
-                for guess in shadow.stamps(offsets.start).filter(is_own_read) {
-                    self.program.sites[guess.site() as usize].is_guess.store(true, Relaxed);
-                }
-            }
             if let Some(clash) = shadow.record(offsets, stamp, &view) {
                 verdict.clash.get_or_insert((origin + clash.offset, clash.earlier));
             }
@@ -125,7 +147,9 @@ impl Checker {
                 visit(&mut area.shadow, area.bytes.start, offsets);
             }
             Place::Global(index) => (self.map.region(index))
-                .visit(bytes.clone(), |mut page, origin, offsets| visit(&mut page, origin, offsets)),
+                .visit(bytes.clone(), |mut page, origin, offsets| {
+                    visit(&mut page, origin, offsets)
+                }),
             Place::Stack | Place::Unchecked | Place::Nowhere => {}
         }
         verdict.unwritten.take_if(|_| mode.has(Mode::WHOLE) && unwritten_bytes < bytes.len());

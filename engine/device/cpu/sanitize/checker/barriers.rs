@@ -1,14 +1,13 @@
 //! Where threads meet: barriers, and the operations of a warp.
 
-use super::super::frames::Call;
 use super::super::log::Key;
-use super::super::program::Program;
 use super::super::stamp::SiteId;
 use super::Checker;
 use crate::device::Bug;
+use crate::device::cpu::lanes::{Lanes, each};
 
 pub struct Arrival {
-    thread: usize,
+    pub thread: usize,
     /// The user's calls that led to the barrier, from the inside out, by return address.
     path: Vec<(usize, SiteId)>,
 }
@@ -23,10 +22,13 @@ pub struct Taint {
 }
 
 impl Checker {
-    pub(super) fn arrive(&mut self, program: &Program, call: Call) {
-        let path = || call.outwards(program).filter_map(|call| Some((call.return_address(), call.code.site?)));
-        self.identify().has_arrived = true;
-        let thread = self.clocks.thread;
+    pub(super) fn arrive(&mut self) {
+        self.thread().has_arrived = true;
+        let (thread, program) = (self.clocks.thread, &*self.program);
+        let Some(call) = self.call_of(thread, program) else { return };
+        let path = || {
+            call.outwards(program).filter_map(|call| Some((call.return_address(), call.code.site?)))
+        };
         let Some(first) = &self.arrival else {
             self.arrival = Some(Arrival { thread, path: path().collect() });
             return;
@@ -43,14 +45,13 @@ impl Checker {
 
     /// When every thread of the block has arrived or returned.
     pub fn open_barrier(&mut self) {
-        self.settle();
         if let Some(Arrival { thread, path }) = self.arrival.take()
             && let Some(&in_kernel) = path.last()
         {
             self.find_bypass(thread, in_kernel);
             self.threads.iter_mut().for_each(|thread| {
                 thread.furthest = thread.furthest.max(Some(in_kernel));
-                thread.has_arrived = false;
+                (thread.has_arrived, thread.reads) = Default::default();
             });
         }
         self.clocks.pass_barrier();
@@ -64,7 +65,9 @@ impl Checker {
             Some((index, site, thread.has_arrived))
         });
         if beyond.clone().all(|(.., has_arrived)| !has_arrived) {
-            beyond.for_each(|(index, own, _)| self.diverge((waiter, site), (index, own), "went past it to"));
+            beyond.for_each(|(index, own, _)| {
+                self.diverge((waiter, site), (index, own), "went past it to")
+            });
         }
     }
 
@@ -73,34 +76,31 @@ impl Checker {
         let key = Key { other_site: Some(own), ..self.key(Bug::DivergentBarrier, site) };
         self.report(key, || {
             let launch = &self.clocks.launch;
-            let (block, waiter, other) = (launch.block(self.clocks.block), launch.thread(waiter), launch.thread(other));
+            let (block, waiter, other) =
+                (launch.block(self.clocks.block), launch.thread(waiter), launch.thread(other));
             let [line, own] = [site, own].map(|site| self.program.line(site));
-            let message = format!("divergent barrier in {block}: {waiter} waits at {line}, and {other} {deed} {own}");
+            let message = format!(
+                "divergent barrier in {block}: {waiter} waits at {line}, and {other} {deed} {own}"
+            );
             let mut finding = self.finding(key, message, &format!("{waiter} waits here"));
             finding.lines.push((own, format!("{other} is here")));
             finding
         });
     }
 
-    /// For the threads that take part in one operation of a warp, before any of them goes on.
-    pub fn meet(&mut self, members: impl Iterator<Item = usize> + Clone) {
-        self.settle();
-        for member in members.clone() {
-            self.threads[member].offered_taint = self.threads[member].taint;
+    /// Each of `lanes`, in the warp that starts with thread `first`, takes the value of its `source`.
+    pub(super) fn shuffle(&mut self, first: usize, lanes: Lanes, source: impl Fn(usize) -> usize) {
+        let taken = each(lanes).filter_map(|own| {
+            let (thread, lane) = (first + own, source(own));
+            let taint = match lanes >> lane & 1 {
+                1 => self.threads[first + lane].taint?,
+                _ => Taint { site: self.site_of(thread)?, thread, lane },
+            };
+            Some((thread, taint))
+        });
+        for (thread, taint) in Vec::from_iter(taken) {
+            self.threads[thread].taint.get_or_insert(taint);
         }
-        self.clocks.meet(members);
-    }
-
-    /// The running thread has taken a value from this lane of its warp.
-    pub(super) fn shuffle(&mut self, site: SiteId, lane: usize, is_active: bool) {
-        let thread = self.clocks.thread;
-        let source = thread - thread % self.clocks.launch.shape.warp_size + lane;
-        let taint = match self.threads.get(source) {
-            Some(source) if is_active => source.offered_taint,
-            _ => Some(Taint { site, thread, lane }),
-        };
-        let own = &mut self.thread().taint;
-        *own = own.or(taint);
     }
 
     /// For a thread that writes to memory at `write`.

@@ -9,7 +9,7 @@ use super::super::log::{Grounds, Key};
 use super::super::map::Place;
 use super::super::program::{Program, Variable};
 use super::super::region::{Label, Region, gap};
-use super::super::stamp::Kind;
+use super::super::stamp::{Kind, SiteId};
 use super::{Act, Checker};
 use crate::device::{Bug, Finding, Line};
 use crate::diagnostic::counted;
@@ -32,7 +32,9 @@ fn covers(outer: &Range<usize>, inner: &Range<usize>) -> bool {
 
 /// Whether the user wrote the access, or the copy that the compiler wrote it for.
 fn is_users(program: &Program, call: Call) -> bool {
-    call.outwards(program).find(|call| !call.code.is_generated).is_some_and(|call| call.code.is_users)
+    call.outwards(program)
+        .find(|call| !call.code.is_generated)
+        .is_some_and(|call| call.code.is_users)
 }
 
 impl Checker {
@@ -61,7 +63,14 @@ impl Checker {
     }
 
     #[cold]
-    fn stray(&mut self, program: &Program, act: Act, kind: Kind, place: Place, bytes: &Range<usize>) {
+    fn stray(
+        &mut self,
+        program: &Program,
+        act: Act,
+        kind: Kind,
+        place: Place,
+        bytes: &Range<usize>,
+    ) {
         let address = bytes.start;
         let is_listed = || program.unchecked.iter().any(|variable| variable.contains(&address));
         if place == Place::Unchecked && (!program.image.contains(&address) || is_listed()) {
@@ -76,11 +85,15 @@ impl Checker {
             return;
         }
         let area = self.map.nearest_area(address).filter(|area| {
-            region.as_ref().is_none_or(|other| gap(address, &area.bytes) < gap(address, &other.bytes))
+            region
+                .as_ref()
+                .is_none_or(|other| gap(address, &area.bytes) < gap(address, &other.bytes))
         });
         let (label, own, padded) = match (area, region.as_deref()) {
             (Some(area), _) => (&area.label, &area.bytes, &area.padded),
-            (None, Some(region)) if region.freed.get().is_some() => self.use_after_free(act, region, address),
+            (None, Some(region)) if region.freed.get().is_some() => {
+                self.use_after_free(act, region, address)
+            }
             (None, Some(region)) => (&region.label, &region.bytes, &region.padded),
             (None, None) => self.wild_pointer(act, address),
         };
@@ -92,13 +105,26 @@ impl Checker {
         }
     }
 
-    fn out_of_bounds(&self, act: Act, label: &Label, own: &Range<usize>, bytes: &Range<usize>) -> Finding {
+    fn out_of_bounds(
+        &self,
+        act: Act,
+        label: &Label,
+        own: &Range<usize>,
+        bytes: &Range<usize>,
+    ) -> Finding {
         let first_outside = if own.contains(&bytes.start) { own.end } else { bytes.start };
         let element = label.element(first_outside.wrapping_sub(own.start) as isize);
-        let (line, noun, who, size) = (self.program.line(act.site), act.noun, self.who(), label.size());
+        let (line, noun, who, size) =
+            (self.program.line(act.site), act.noun, self.who(), label.size());
         let side = if first_outside < own.start { "before the start" } else { "past the end" };
-        let message = format!("out-of-bounds {noun} of {element} at {line}, by {who}: it is {side} of {size}");
-        self.finding(self.key(Bug::OutOfBounds, act.site), message, &format!("this {noun} is {side}"))
+        let message = format!(
+            "out-of-bounds {noun} of {element} at {line}, by {who}: it is {side} of {size}"
+        );
+        self.finding(
+            self.key(Bug::OutOfBounds, act.site),
+            message,
+            &format!("this {noun} is {side}"),
+        )
     }
 
     fn wild_pointer(&mut self, act: Act, address: usize) -> ! {
@@ -108,8 +134,14 @@ impl Checker {
             true => ("null", ""),
             false => ("wild", ", which is in no buffer or variable"),
         };
-        let message = format!("{noun} through a {pointer} pointer at {line}, by {who}: address {address:#x}{why}");
-        self.stop(key, self.finding(key, message, &format!("this {noun} has no memory")), Some(address))
+        let message = format!(
+            "{noun} through a {pointer} pointer at {line}, by {who}: address {address:#x}{why}"
+        );
+        self.stop(
+            key,
+            self.finding(key, message, &format!("this {noun} has no memory")),
+            Some(address),
+        )
     }
 
     fn use_after_free(&mut self, act: Act, region: &Region, address: usize) -> ! {
@@ -121,54 +153,62 @@ impl Checker {
         self.stop(key, with_freeing(finding, region), Some(address))
     }
 
-    pub(super) fn misaligned(&mut self, act: Act, address: usize, alignment: usize) -> ! {
-        let key = self.key(Bug::Misaligned, act.site);
-        let what = match self.map.place(address, &self.program, &self.clocks.sanitizer.regions) {
+    /// A GPU keeps most local variables in registers, where they have no alignment to lack.
+    pub(super) fn misaligned(
+        &mut self,
+        program: &Program,
+        call: Call,
+        address: usize,
+        alignment: usize,
+    ) {
+        let Some((_, site)) = call.users(program) else { return };
+        let what = match self.map.place(address, program, &self.clocks.sanitizer.regions) {
+            Place::Stack => return,
             Place::Nowhere | Place::Unchecked => format!("address {address:#x}"),
             place => self.element(place, address),
         };
-        let (line, who, past) = (self.program.line(act.site), self.who(), counted(address % alignment, "byte"));
+        let (line, who, past) =
+            (program.line(site), self.who(), counted(address % alignment, "byte"));
         let message = format!(
-            "misaligned {} of {what} at {line}, by {who}: it is {past} past a multiple of {alignment}",
-            act.noun
+            "misaligned access to {what} at {line}, by {who}: it is {past} past a multiple of {alignment}"
         );
-        let label = format!("this needs an alignment of {alignment}");
+        let (key, label) =
+            (self.key(Bug::Misaligned, site), format!("this needs an alignment of {alignment}"));
         self.stop(key, self.finding(key, message, &label), None)
     }
 
-    /// Gives the size of the block, if `address` is one that can be freed.
-    pub(super) fn free_block(&mut self, act: Act, address: usize) -> Option<usize> {
-        let (sanitizer, line) = (&self.clocks.sanitizer, self.program.line(act.site));
-        let freed = lock(&sanitizer.heap).free(&sanitizer.regions, address, line.clone());
-        let (key, label) = (self.key(Bug::InvalidFree, act.site), "this cannot be freed");
-        let describe = || match (sanitizer.regions.around(address), self.who()) {
-            (Some(region), who) if region.freed.get().is_some() && region.bytes.start == address => {
-                let message = format!("double free at {line}, by {who}");
-                with_freeing(self.finding(key, message, label), &region)
+    pub(super) fn invalid_free(&self, site: SiteId, address: usize) {
+        let (line, who, key) =
+            (self.program.line(site), self.who(), self.key(Bug::InvalidFree, site));
+        let finding = |message| Finding {
+            has_stopped: true,
+            ..self.finding(key, message, "this cannot be freed")
+        };
+        self.report(key, || match self.clocks.sanitizer.regions.around(address) {
+            Some(region) if region.freed.get().is_some() && region.bytes.start == address => {
+                with_freeing(finding(format!("double free at {line}, by {who}")), &region)
             }
-            (region, who) => {
+            region => {
                 let what = region.map_or(format!("address {address:#x}"), |region| {
                     region.label.element(address.wrapping_sub(region.bytes.start) as isize)
                 });
-                let message = format!("invalid free of {what} at {line}, by {who}: `malloc` did not give it");
-                self.finding(key, message, label)
+                finding(format!(
+                    "invalid free of {what} at {line}, by {who}: `malloc` did not give it"
+                ))
             }
-        };
-        if freed.is_none() {
-            self.report(key, describe);
-        }
-        freed
+        });
     }
 
     /// Nothing but frames' links lies between local variables, so little can be told by address.
     #[inline]
     pub(super) fn check_local_bounds(&mut self, program: &Program, act: Act, bytes: &Range<usize>) {
-        let holder = act.call.outwards(program).find(|call| bytes.start < call.frame() + size_of::<Link>());
+        let holder =
+            act.call.outwards(program).find(|call| bytes.start < call.frame() + size_of::<Link>());
         let is_stray = match holder {
             Some(holder) => bytes.start < holder.frame_bottom() || bytes.end > holder.frame(),
             None => is_users(program, act.call),
         };
-        if is_stray || self.thread().locals.runs_off_array(act.call.return_address(), bytes.clone()) {
+        if is_stray || self.thread().locals.runs_off_array(act.call, bytes.clone()) {
             let nearest = self.nearest_local(act.call, bytes.start, true);
             let Some((label, own)) = nearest else { self.wild_pointer(act, bytes.start) };
             let finding = self.out_of_bounds(act, &label, &own, bytes);
@@ -176,7 +216,12 @@ impl Checker {
         }
     }
 
-    pub(super) fn nearest_local(&self, call: Call, address: usize, is_array: bool) -> Option<(Label, Range<usize>)> {
+    pub(super) fn nearest_local(
+        &self,
+        call: Call,
+        address: usize,
+        is_array: bool,
+    ) -> Option<(Label, Range<usize>)> {
         let locals = call.outwards(&self.program).flat_map(|call| {
             self.program.locals(call.code).iter().map(move |local| (local, local.at(call.frame())))
         });
@@ -197,8 +242,10 @@ impl Checker {
             .chain(program.globals.iter().map(|(global, _)| (global, "")))
             .filter(|(array, _)| bad.extent.is_some_and(|extent| array.extents.contains(&extent)));
         let named = indexed_array(&line, bad.column, arrays.collect());
-        let what = named.map_or("an array".to_owned(), |(array, space)| format!("{space}`{}`", array.name));
-        let bound = bad.extent.map_or(String::new(), |extent| format!(": it must be below {extent}"));
+        let what = named
+            .map_or("an array".to_owned(), |(array, space)| format!("{space}`{}`", array.name));
+        let bound =
+            bad.extent.map_or(String::new(), |extent| format!(": it must be below {extent}"));
         let (index, who) = (bad.index, self.who());
         let message = format!("out-of-bounds index {index} into {what} at {line}, by {who}{bound}");
         let finding = self.finding(key, message, "this index is out of bounds");
@@ -219,7 +266,11 @@ fn with_freeing(mut finding: Finding, region: &Region) -> Finding {
 
 /// The compiler gives only an array's type and a column, so its name is taken from the source: the
 /// last of `arrays` to be subscripted before that column.
-fn indexed_array<'a, T: Copy>(line: &Line, column: usize, arrays: Vec<(&'a Variable, T)>) -> Option<(&'a Variable, T)> {
+fn indexed_array<'a, T: Copy>(
+    line: &Line,
+    column: usize,
+    arrays: Vec<(&'a Variable, T)>,
+) -> Option<(&'a Variable, T)> {
     let text = std::fs::read(&line.file).ok()?;
     let text = text.split(|&byte| byte == b'\n').nth(line.number as usize - 1)?;
     let is_in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.>".contains(byte);

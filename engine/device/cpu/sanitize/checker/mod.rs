@@ -3,6 +3,7 @@
 mod access;
 mod barriers;
 mod bounds;
+mod calls;
 mod hooks;
 mod races;
 mod written;
@@ -10,14 +11,14 @@ mod written;
 use std::ops::Range;
 use std::sync::Arc;
 
+use self::access::Reads;
 use self::barriers::{Arrival, Taint};
 pub use self::hooks::{CHECKS, Checks};
 pub use self::races::InFlight;
 use self::races::Pending;
-use super::Sanitizer;
+use super::Watched;
 use super::clocks::Clocks;
 use super::frames::Call;
-use super::launches::Launch;
 use super::locals::Locals;
 use super::log::{Entry, Grounds, Key};
 use super::map::{Area, Map};
@@ -39,27 +40,18 @@ struct Thread {
     /// The highest address in the kernel's own code at which it has used memory or a barrier.
     furthest: Option<(usize, SiteId)>,
     has_arrived: bool,
+    /// Since the last barrier.
+    reads: Reads,
     taint: Option<Taint>,
-    /// As it was when the thread last met others of its warp.
-    offered_taint: Option<Taint>,
+    /// The frame from which it last called on the device.
+    call_frame: usize,
     locals: Locals,
-}
-
-/// Where a block's own memory is.
-pub struct BlockMemory {
-    /// This host thread's.
-    pub anchor: usize,
-    pub thread_index: *const [u32; 3],
-    pub dynamic: Range<usize>,
-    /// With the padding on both sides.
-    pub padded_dynamic: Range<usize>,
 }
 
 pub struct Checker {
     program: Arc<Program>,
     clocks: Clocks,
     map: Map,
-    thread_index: *const [u32; 3],
     threads: Vec<Thread>,
     /// What must wait until an access that has been announced has been made.
     pending: Pending,
@@ -79,17 +71,21 @@ struct Act<'a> {
 }
 
 impl Checker {
-    pub fn new(sanitizer: Arc<Sanitizer>, launch: Arc<Launch>, memory: BlockMemory) -> Box<Self> {
-        let BlockMemory { anchor, thread_index, dynamic, padded_dynamic } = memory;
+    /// `anchor` and `dynamic`, the dynamic shared memory, are this host thread's.
+    pub fn new(
+        Watched { sanitizer, launch }: Watched,
+        anchor: usize,
+        dynamic: Range<usize>,
+    ) -> Box<Self> {
         let label = Label::Bytes { what: "dynamic shared memory".to_owned(), len: dynamic.len() };
-        let dynamic = (!padded_dynamic.is_empty()).then(|| Area::new(label, dynamic, padded_dynamic));
-        let (program, threads) = (launch.shape.program.clone(), launch.shape.block.iter().product());
+        let dynamic = (!dynamic.is_empty()).then(|| Area::new(label, dynamic.clone(), dynamic));
+        let (program, threads) =
+            (launch.shape.program.clone(), launch.shape.block.iter().product());
         Box::new(Self {
             map: Map::new(&program, anchor, dynamic),
             program,
             in_flight: InFlight::listed_in(&sanitizer),
             clocks: Clocks::new(sanitizer, launch),
-            thread_index,
             threads: (0..threads).map(|_: u32| Thread::default()).collect(),
             pending: Pending::default(),
             arrival: None,
@@ -101,20 +97,20 @@ impl Checker {
         let [width, height, _] = launch.shape.grid;
         self.clocks.begin(launch.blocks.start + x + width * (y + height * z));
         self.in_flight.set_block(self.clocks.block);
-        self.map.areas.iter_mut().for_each(|area| area.shadow.unwritten.set(0..area.bytes.len(), true));
+        self.map
+            .areas
+            .iter_mut()
+            .for_each(|area| area.shadow.unwritten.set(0..area.bytes.len(), true));
         for thread in &mut self.threads {
             *thread = Thread { locals: std::mem::take(&mut thread.locals), ..Thread::default() };
         }
     }
 
-    /// Notes which thread has called a hook.
+    /// Makes this the current thread, by its rank in the block.
     #[inline]
-    fn identify(&mut self) -> &mut Thread {
-        // SAFETY: it is this host thread's `threadIdx`, and the module is loaded.
-        let [x, y, z] = unsafe { self.thread_index.read_volatile() }.map(|index| index as usize);
-        let [width, height, _] = self.clocks.launch.shape.block.map(|side| side as usize);
-        self.clocks.thread = (x + width * (y + height * z)).min(self.threads.len() - 1);
-        self.thread()
+    pub fn switch_to(&mut self, thread: usize) -> &mut Self {
+        self.clocks.thread = thread;
+        self
     }
 
     #[inline]
@@ -124,12 +120,11 @@ impl Checker {
 
     fn enter_function(&mut self, program: &Program, call: Call) {
         if call.frame_bottom() < self.map.stack.start + STACK_RESERVE {
-            self.settle();
             signals::stop(Cause::StackOverflow);
         }
-        let (frame, thread) = (call.frame(), self.identify());
+        let (frame, thread) = (call.frame(), self.thread());
         if thread.kernel_frame.is_none() {
-            if !program.is_in_users_function(call.code) {
+            if !call.code.is_users {
                 return;
             }
             thread.kernel_frame = Some(frame);

@@ -60,7 +60,7 @@ struct Overwrite {
 
 #[derive(Default)]
 pub struct Pending {
-    pub is_due: bool,
+    is_due: bool,
     /// The hook's return address, and the bytes.
     pub write: Option<(usize, Range<usize>)>,
     /// The thread, and the address.
@@ -92,7 +92,7 @@ impl Checker {
 
     /// For when the last access that was announced has been made.
     #[inline]
-    pub fn settle(&mut self) {
+    pub(super) fn settle(&mut self) {
         self.pending.write = None;
         if !std::mem::take(&mut self.pending.is_due) {
             return;
@@ -117,7 +117,13 @@ impl Checker {
 
     /// `address` is the first of `bytes` that both accesses have.
     #[cold]
-    pub(super) fn race(&mut self, place: Place, stamps: [Stamp; 2], address: usize, bytes: Range<usize>) {
+    pub(super) fn race(
+        &mut self,
+        place: Place,
+        stamps: [Stamp; 2],
+        address: usize,
+        bytes: Range<usize>,
+    ) {
         let [earlier, new] = stamps;
         let key = Key { other_site: Some(earlier.site()), ..self.key(Bug::Race, new.site()) };
         if stamps.iter().any(|stamp| stamp.kind() != Kind::Write) {
@@ -136,17 +142,31 @@ impl Checker {
         let writer = (lock(&self.clocks.sanitizer.in_flight).iter().filter_map(Weak::upgrade))
             .find(|other| other.is_writing(block, address));
         let began = Instant::now();
-        while writer.as_ref().is_some_and(|writer| writer.is_writing(block, address)) && began.elapsed() < PATIENCE {
+        while writer.as_ref().is_some_and(|writer| writer.is_writing(block, address))
+            && began.elapsed() < PATIENCE
+        {
             std::thread::yield_now();
         }
     }
 
-    fn describe_race(&self, key: Key, place: Place, [earlier, new]: [Stamp; 2], address: usize) -> Entry {
-        let (own, other) = (&self.clocks.launch, lock(&self.clocks.sanitizer.launches).of(earlier.block));
-        let (programs, is_same_launch) = ([&other.shape.program, &self.program], Arc::ptr_eq(own, &other));
+    fn describe_race(
+        &self,
+        key: Key,
+        place: Place,
+        [earlier, new]: [Stamp; 2],
+        address: usize,
+    ) -> Entry {
+        let (own, other) =
+            (&self.clocks.launch, lock(&self.clocks.sanitizer.launches).of(earlier.block));
+        let (programs, is_same_launch) =
+            ([&other.shape.program, &self.program], Arc::ptr_eq(own, &other));
         let lines = [programs[0].line(earlier.site()), programs[1].line(new.site())];
         let [first, second] = [earlier, new].map(|stamp| stamp.kind().noun());
-        let elsewhere = if is_same_launch { String::new() } else { format!(" in another launch, of `{}`,", other.shape.kernel) };
+        let elsewhere = if is_same_launch {
+            String::new()
+        } else {
+            format!(" in another launch, of `{}`,", other.shape.kernel)
+        };
         let message = format!(
             "race on {}: {first} at {} by {}{elsewhere} and {second} at {} by {}",
             self.element(place, address),
@@ -159,7 +179,10 @@ impl Checker {
             other_tag: (!is_same_launch).then_some(other.shape.tag),
             ..self.finding(key, message, &format!("{second} by {}", own.thread(new.thread())))
         };
-        finding.lines.insert(0, (lines[0].clone(), format!("{first} by {}", other.thread(earlier.thread()))));
+        finding.lines.insert(
+            0,
+            (lines[0].clone(), format!("{first} by {}", other.thread(earlier.thread()))),
+        );
         let read = match (earlier.kind(), new.kind()) {
             (Kind::Read, kind) if kind.is_atomic() => Some((programs[0].clone(), earlier.site())),
             (kind, Kind::Read) if kind.is_atomic() => Some((programs[1].clone(), new.site())),

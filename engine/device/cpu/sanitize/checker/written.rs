@@ -20,7 +20,13 @@ impl Checker {
     }
 
     /// The second half of a struct's copy, of which g++ announces the write first.
-    pub(super) fn finish_copy(&mut self, program: &Program, call: Call, to: usize, from: Range<usize>) {
+    pub(super) fn finish_copy(
+        &mut self,
+        program: &Program,
+        call: Call,
+        to: usize,
+        from: Range<usize>,
+    ) {
         self.access(program, call, Mode(Kind::Read as u32 | Mode::COPIED), from.clone());
         let runs = self.unwritten_runs(program, from.clone());
         self.carry(program, call, to, from, &runs);
@@ -28,10 +34,11 @@ impl Checker {
 
     fn unwritten_runs(&mut self, program: &Program, bytes: Range<usize>) -> Vec<Range<usize>> {
         match self.map.place(bytes.start, program, &self.clocks.sanitizer.regions) {
-            Place::Stack => self.identify().locals.unwritten(bytes).map(|at| at..at + 1).collect(),
+            Place::Stack => self.thread().locals.unwritten(bytes).map(|at| at..at + 1).collect(),
             Place::Shared(index) => {
                 let area = &self.map.areas[index];
-                let (origin, runs) = (area.bytes.start, area.shadow.unwritten.runs(area.offsets(bytes)));
+                let (origin, runs) =
+                    (area.bytes.start, area.shadow.unwritten.runs(area.offsets(bytes)));
                 runs.map(|run| origin + run.start..origin + run.end).collect()
             }
             Place::Global(index) => self.map.region(index).unwritten_runs(bytes),
@@ -40,7 +47,14 @@ impl Checker {
     }
 
     /// `runs` are the unwritten parts of `from`.
-    fn carry(&mut self, program: &Program, call: Call, to: usize, from: Range<usize>, runs: &[Range<usize>]) {
+    fn carry(
+        &mut self,
+        program: &Program,
+        call: Call,
+        to: usize,
+        from: Range<usize>,
+        runs: &[Range<usize>],
+    ) {
         let Some((_, site)) = call.users(program).filter(|_| !runs.is_empty()) else { return };
         let regions = &self.clocks.sanitizer.regions;
         let is_blank = runs.iter().map(Range::len).sum::<usize>() == from.len();
@@ -68,8 +82,12 @@ impl Checker {
     /// The element at an address that is in bounds.
     pub(super) fn element(&self, place: Place, address: usize) -> String {
         let (label, start) = match place {
-            Place::Shared(index) => (&self.map.areas[index].label, self.map.areas[index].bytes.start),
-            Place::Global(index) => (&self.map.region(index).label, self.map.region(index).bytes.start),
+            Place::Shared(index) => {
+                (&self.map.areas[index].label, self.map.areas[index].bytes.start)
+            }
+            Place::Global(index) => {
+                (&self.map.region(index).label, self.map.region(index).bytes.start)
+            }
             Place::Stack | Place::Unchecked | Place::Nowhere => return "a local value".to_owned(),
         };
         label.element(address.wrapping_sub(start) as isize)
@@ -79,7 +97,8 @@ impl Checker {
     pub(super) fn report_unwritten(&self, act: Act, place: Place, address: usize) {
         let key = self.key(Bug::Uninitialised, act.site);
         self.report(key, || {
-            let local = (place == Place::Stack).then(|| self.nearest_local(act.call, address, false));
+            let local =
+                (place == Place::Stack).then(|| self.nearest_local(act.call, address, false));
             let what = match local.flatten().filter(|(_, bytes)| bytes.contains(&address)) {
                 Some((label, bytes)) => label.element((address - bytes.start) as isize),
                 None => self.element(place, address),

@@ -90,7 +90,11 @@ fn follow<'a>(unit: Unit<'a>, link: AttributeValue<Reader<'a>>) -> Option<Entry<
 }
 
 /// An attribute of the entry, or of the declaration that it completes.
-fn inherited<'a>(unit: Unit<'a>, entry: &Entry<'a>, name: DwAt) -> Option<AttributeValue<Reader<'a>>> {
+fn inherited<'a>(
+    unit: Unit<'a>,
+    entry: &Entry<'a>,
+    name: DwAt,
+) -> Option<AttributeValue<Reader<'a>>> {
     let declarations = std::iter::successors(Some(entry.clone()), |entry| {
         let origin = entry.attr_value(dw::DW_AT_abstract_origin);
         follow(unit, origin.or_else(|| entry.attr_value(dw::DW_AT_specification))?)
@@ -109,7 +113,11 @@ fn is_generated<'a>(unit: Unit<'a>, function: &Entry<'a>) -> bool {
         && !name(unit, function).is_some_and(|name| name.starts_with("operator()"))
 }
 
-fn operations<'a>(unit: Unit<'a>, entry: &Entry<'a>, name: DwAt) -> Option<Vec<Operation<Reader<'a>>>> {
+fn operations<'a>(
+    unit: Unit<'a>,
+    entry: &Entry<'a>,
+    name: DwAt,
+) -> Option<Vec<Operation<Reader<'a>>>> {
     let mut parser = entry.attr_value(name)?.exprloc_value()?.operations(unit.encoding());
     let mut operations = Vec::new();
     while let Some(operation) = parser.next().ok()? {

@@ -49,9 +49,14 @@ impl Sites {
 }
 
 /// `functions` are in order of address.
-pub fn read(dwarf: Dwarf<Reader>, text: &Range<u64>, functions: &[Function]) -> gimli::Result<Lines> {
+pub fn read(
+    dwarf: Dwarf<Reader>,
+    text: &Range<u64>,
+    functions: &[Function],
+) -> gimli::Result<Lines> {
     let (context, mut sites) = (Context::from_dwarf(dwarf)?, Sites::default());
-    let (mut code, mut code_at) = (vec![Code::default()], vec![0; (text.end - text.start) as usize]);
+    let (mut code, mut code_at) =
+        (vec![Code::default()], vec![0; (text.end - text.start) as usize]);
     for (address, len, location) in context.find_location_range(text.start, text.end)? {
         let following = functions.partition_point(|function| function.code.start <= address);
         let function = following.checked_sub(1).filter(|&at| functions[at].code.contains(&address));

@@ -134,7 +134,9 @@ impl Program {
             let offset = start as isize - anchor;
             match (symbol.kind(), users_variable(&file, &symbol, &statics)) {
                 (SymbolKind::Tls, Some(found)) => shared.push(Variable { offset, ..found }),
-                (SymbolKind::Tls, None) => unchecked_thread_locals.push(offset..offset + len as isize),
+                (SymbolKind::Tls, None) => {
+                    unchecked_thread_locals.push(offset..offset + len as isize)
+                }
                 (SymbolKind::Data, Some(found)) => {
                     let bytes = found.at(base);
                     let region = Region::new(found.label(""), bytes.clone(), padded(&bytes));
@@ -186,7 +188,8 @@ fn users_variable(
     symbol: &object::Symbol,
     statics: &HashMap<(bool, u64), Variable>,
 ) -> Option<Variable> {
-    let (name, section) = (symbol.name().ok()?, file.section_by_index(symbol.section_index()?).ok()?);
+    let (name, section) =
+        (symbol.name().ok()?, file.section_by_index(symbol.section_index()?).ok()?);
     let is_shared = symbol.kind() == SymbolKind::Tls;
     let is_data = matches!(section.kind(), SectionKind::Data | SectionKind::UninitializedData)
         && section.name() != Ok(".data.rel.ro");

@@ -24,3 +24,7 @@
 #ifdef HIPSCEN_LOCKSTEP
 #include <hipscen/lockstep.h>
 #endif
+
+#ifdef HIPSCEN_SANITIZE
+#include <hipscen/sanitizer.h>
+#endif

@@ -28,10 +28,19 @@ static inline void poll(const volatile void *address, size_t size) {
   give_way(address, size);
 }
 
-static inline void before_atomic(const volatile void *address, size_t size, int) {
+#ifdef HIPSCEN_SANITIZE
+// That of the atomic that is being made. It starts as poison, which is wider than a block.
+static thread_local int atomic_scope;
+static inline void note_scope(int scope) { atomic_scope = scope; }
+#else
+static inline void note_scope(int) {}
+#endif
+
+static inline void before_atomic(const volatile void *address, size_t size, int scope) {
   poll(address, size);
+  note_scope(scope);
 }
-static inline void after_atomic(const volatile void *, size_t, int) {}
+static inline void after_atomic(const volatile void *, size_t, int) { note_scope(2); }
 static inline void fence(int) { poll(nullptr, 0); }
 
 } // namespace hipscen

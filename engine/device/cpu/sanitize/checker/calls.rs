@@ -1,0 +1,96 @@
+//! What the scheduler tells of threads that are suspended in a call on the device.
+
+use super::super::frames::{Call, Link};
+use super::super::program::Program;
+use super::super::stamp::SiteId;
+use super::Checker;
+use crate::device::cpu::abi::{self, Kind};
+use crate::device::cpu::fault::Cause;
+use crate::device::cpu::heap::Heap;
+use crate::device::cpu::lanes::{Lanes, each};
+use crate::device::cpu::machine::Machine;
+use crate::device::{Bug, Finding};
+use crate::sync::lock;
+
+impl Checker {
+    /// The call that a thread last made.
+    pub(super) fn call_of<'a>(&self, thread: usize, program: &Program) -> Option<Call<'a>> {
+        let link = std::ptr::with_exposed_provenance::<Link>(self.threads[thread].call_frame);
+        // SAFETY: it is null or a frame of the thread, and is asked for only while that waits there.
+        Call::of(unsafe { link.as_ref() }?, program)
+    }
+
+    pub(super) fn site_of(&self, thread: usize) -> Option<SiteId> {
+        Some(self.call_of(thread, &self.program)?.users(&self.program)?.1)
+    }
+
+    /// The current thread has made this call.
+    pub fn note_call(&mut self, call: &abi::Call) {
+        self.thread().call_frame = call.frame;
+        if matches!(call.kind, Kind::Barrier | Kind::GridSync) {
+            self.arrive();
+        }
+    }
+
+    /// These lanes are about to go on from their calls, which are all of one kind.
+    pub fn note_release(&mut self, warp: usize, lanes: Lanes, calls: &[abi::Call]) {
+        let first = warp * self.clocks.launch.shape.warp_size;
+        let kind = calls[lanes.trailing_zeros() as usize].kind;
+        if kind == Kind::Shuffle {
+            self.shuffle(first, lanes, |lane| calls[lane].operand as usize);
+        }
+        if kind as u32 >= Kind::Meet as u32 {
+            let members = Vec::from_iter(each(lanes).map(|lane| first + lane));
+            self.clocks.meet(members.iter().copied());
+        }
+    }
+
+    /// Calls `wait`, which returns when the whole grid is at its sync.
+    pub fn sync_grid<R>(&mut self, wait: impl FnOnce() -> R) -> R {
+        self.clocks.reach_grid_sync();
+        let result = wait();
+        self.clocks.pass_grid_sync();
+        result
+    }
+
+    /// A padded block. As much is taken from the device's own heap, so that it runs out as it would.
+    pub fn allocate(&mut self, heap: &Heap, machine: &Machine, bytes: u64) -> Option<u64> {
+        let (sanitizer, line) =
+            (&self.clocks.sanitizer, self.program.line(self.site_of(self.clocks.thread)?));
+        let share = heap.allocate(machine, bytes)?;
+        let address =
+            lock(&sanitizer.heap).allocate(&sanitizer.regions, bytes as usize, &line, share);
+        address.map(|address| address as u64)
+    }
+
+    pub fn free(&mut self, heap: &Heap, address: u64) -> Result<(), Cause> {
+        let site = self.site_of(self.clocks.thread).ok_or(Cause::BadFree(address))?;
+        let (sanitizer, line) = (&self.clocks.sanitizer, self.program.line(site));
+        let share = lock(&sanitizer.heap).free(&sanitizer.regions, address as usize, line);
+        if share.is_none() {
+            self.invalid_free(site, address as usize);
+        }
+        heap.release(share.ok_or(Cause::BadFree(address))?)
+    }
+
+    /// Gives a line to the scheduler's complaints about threads that do not meet.
+    pub fn explain(&self, cause: &Cause) {
+        let lane_of = |warp: usize, lane: usize| warp * self.clocks.launch.shape.warp_size + lane;
+        let (bug, thread) = match (cause, &self.arrival) {
+            (&Cause::NotInMask { warp, lane, .. }, _) => (Bug::InactiveLane, lane_of(warp, lane)),
+            (&Cause::AbsentLanes { warp, waiting, .. }, _) => {
+                (Bug::InactiveLane, lane_of(warp, waiting.trailing_zeros() as usize))
+            }
+            (Cause::SplitGrid, Some(arrival)) => (Bug::DivergentBarrier, arrival.thread),
+            _ => return,
+        };
+        let Some(site) = self.site_of(thread) else { return };
+        let (line, who) =
+            (self.program.line(site), self.clocks.launch.who(self.clocks.block, thread));
+        let (key, message) = (self.key(bug, site), format!("{who} waits at {line}: {cause}"));
+        self.report(key, || Finding {
+            has_stopped: true,
+            ..self.finding(key, message, "this never ends")
+        });
+    }
+}

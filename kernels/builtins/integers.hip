@@ -1,5 +1,11 @@
 #include "rows.h"
 
+template <class Vector> __device__ Vector as(unsigned word) {
+  Vector vector;
+  memcpy(&vector, &word, sizeof word);
+  return vector;
+}
+
 __global__ void compute(unsigned long long *results, const unsigned long long *xs,
                         const unsigned long long *ys, const unsigned *zs, const unsigned *shifts) {
   const unsigned long long wide_x = xs[column()], wide_y = ys[column()];
@@ -55,6 +61,9 @@ __global__ void compute(unsigned long long *results, const unsigned long long *x
   put(__dp2a_lo(x, y, z));
   put(__dp2a_hi(int(x), int(y), int(z)));
   put(__dp2a_hi(x, y, z));
+  put(__dp4a(as<char4>(x), as<char4>(y), int(z)));
+  put(__dp2a_lo(as<ushort2>(x), as<uchar4>(y), z));
+  put(__dp2a_hi(as<short2>(x), as<char4>(y), int(z)));
 }
 
 __global__ void find_bits(int *results, const unsigned long long *xs, const unsigned *starts,

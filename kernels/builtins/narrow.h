@@ -1,6 +1,11 @@
 // Lets one source serve for `half` and, if IS_BFLOAT16, for `bfloat16`.
 #pragma once
 
+// g++ would take seconds to optimise some hundreds of inlined operations.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#pragma GCC optimize("O0")
+#endif
+
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <hip/hip_bf16.h>

@@ -16,6 +16,7 @@ mod inspect;
 mod measures;
 mod modules;
 mod mutations;
+mod numbers;
 mod offload;
 mod order;
 mod pgo;

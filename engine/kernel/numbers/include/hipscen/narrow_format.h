@@ -64,8 +64,8 @@ template <class Number, class Raw, int FractionBits> struct NarrowFormat {
   }
 
   // Rounds `magnitude` times two to the power of `exponent`.
-  __host__ __device__ static Number scaled(bool is_negative, Wide magnitude, int exponent,
-                                           Rounding rounding) {
+  __host__ __device__ __attribute__((noinline)) static Number
+  scaled(bool is_negative, Wide magnitude, int exponent, Rounding rounding) {
     const unsigned sign_bit = is_negative ? sign : 0;
     if (magnitude == 0)
       return with_bits(sign_bit);
@@ -101,10 +101,15 @@ template <class Number, class Raw, int FractionBits> struct NarrowFormat {
   // A float has over twice the digits, so rounding its sum, product, quotient or root again gives
   // what one rounding would.
   __host__ __device__ static Number nearest(float real) {
-    if (!is_top_of_float)
-      return rounded(real);
-    const unsigned all = with_bits_of<unsigned>(real);
-    return with_bits(all << 1 > 0xff000000u ? nan : (all + 0x7fff + (all >> 16 & 1)) >> 16);
+    const unsigned all = with_bits_of<unsigned>(real), magnitude = all << 1 >> 1;
+    const unsigned excess = 23 - FractionBits, offset = (127u - bias) << 23;
+    const unsigned nudge = (1u << (excess - 1)) - 1 + (magnitude >> excess & 1);
+    const unsigned normal = (magnitude - offset + nudge) >> excess;
+    // The last digit of 0.5f is worth as much as that of a subnormal `half`.
+    const unsigned subnormal = with_bits_of<unsigned>(__builtin_fabsf(real) + 0.5f) & nan;
+    const bool is_subnormal = !is_top_of_float && magnitude < offset + (1u << 23);
+    const unsigned result = is_subnormal ? subnormal : normal < infinity ? normal : infinity;
+    return with_bits(magnitude > 0x7f800000u ? nan : (all >> 16 & sign) | result);
   }
 
   template <class Integer>

@@ -162,6 +162,14 @@ HIPSCEN_STEP(Difference, --)
 HIPSCEN_EQUALITY(==)
 HIPSCEN_EQUALITY(!=)
 
+// C++20 also tries the operands of `==` the other way round, which would tie.
+#if __cplusplus > 201703L
+template <class Vector, class = hipscen::IfVector<Vector>>
+__host__ __device__ constexpr bool operator==(Vector lhs, Vector rhs) {
+  return hipscen::ElementsOf<Vector>::are_equal(lhs, rhs);
+}
+#endif
+
 #undef HIPSCEN_EQUALITY
 #undef HIPSCEN_STEP
 #undef HIPSCEN_UNARY

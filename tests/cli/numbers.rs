@@ -78,6 +78,6 @@ fn a_sources_own_half_functions_win_and_a_buffer_of_another_type_is_refused() {
         let source = format!("#include <cuda_bf16.h>\n__global__ void k({number} *) {{}}");
         let outcome = run("k.cu", &source, "", &[0.0]);
         let message = outcome.is("invalid").diagnostics()[0]["message"].to_string();
-        assert!(message.contains("f32") && message.contains("f16"), "{message}");
+        assert!(message.contains("but `out` holds f32"), "{message}");
     }
 }

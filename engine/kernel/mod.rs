@@ -17,6 +17,7 @@ mod request;
 mod rtc;
 mod scratch;
 pub mod signature;
+mod source;
 mod target;
 #[cfg(test)]
 pub mod testing;
@@ -32,3 +33,4 @@ pub use profile::{Clang, NoClang, Profiler};
 pub use request::{CompileError, Compiler, Profiling, Request, Source};
 pub use rtc::{PRINTF_COUNTER, Rtc};
 pub use target::{cpu_target, is_cpu, is_generic, warp_size};
+pub use verdict::lacks_a_file;

@@ -91,6 +91,9 @@ pub enum CompileError {
     /// something unreadable.
     #[error("{0}")]
     Broken(String),
+    /// Code that would run uses something that the CPU device lacks.
+    #[error("{}:{line}: the CPU device cannot run {what}", file.display())]
+    Unsupported { what: String, file: PathBuf, line: usize },
     /// The source compiles, but not with counters or a profile.
     #[error("{0}")]
     Unprofilable(String),

@@ -16,20 +16,16 @@ impl Scratch {
     pub fn with<'a>(
         files: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Self, CompileError> {
-        let write = || {
-            let scratch = Self(tempfile::Builder::new().prefix("hipscen-").tempdir()?);
-            for (name, text) in files {
-                let path = scratch.file(name);
-                fs::create_dir_all(path.parent().unwrap_or(scratch.root()))?;
-                fs::write(path, text)?;
-            }
-            Ok(scratch)
-        };
-        write().map_err(unwritable)
+        let scratch =
+            Self(tempfile::Builder::new().prefix("hipscen-").tempdir().map_err(unwritable)?);
+        files.into_iter().try_for_each(|(name, text)| scratch.write(name, text.as_bytes()))?;
+        Ok(scratch)
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), CompileError> {
-        fs::write(self.file(name), bytes).map_err(unwritable)
+        let path = self.file(name);
+        fs::create_dir_all(path.parent().unwrap_or(self.root())).map_err(unwritable)?;
+        fs::write(path, bytes).map_err(unwritable)
     }
 
     /// Runs a compiler and gives its messages. Any ordinary failure is `Rejected`, to be judged.

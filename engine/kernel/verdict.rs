@@ -49,7 +49,7 @@ pub fn judged<T>(
     if says(&messages, &BREAKDOWNS) || !says(&messages, &["error", "nvcc fatal"]) {
         return Err(broken("the compiler broke down", &messages));
     }
-    if says(&messages, &MISSING_FILES) {
+    if lacks_a_file(&messages) {
         return Err(match places(&messages).is_empty() {
             true => broken("the compiler could not read a file", &messages),
             false => CompileError::Misconfigured { messages },
@@ -70,6 +70,10 @@ pub fn judged<T>(
     }
     let why = format!("not even an empty source compiles for {}", request.target);
     Err(broken(&why, &error.to_string()))
+}
+
+pub fn lacks_a_file(messages: &str) -> bool {
+    says(messages, &MISSING_FILES)
 }
 
 fn says(messages: &str, signs: &[&str]) -> bool {

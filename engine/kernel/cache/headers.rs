@@ -10,6 +10,7 @@ use super::directives::included_names;
 use super::search::Search;
 use super::snapshot::{Found, Snapshot};
 use crate::kernel::Request;
+use crate::kernel::source::Skipped;
 
 /// What the source's includes reach, since hiprtc and NVRTC do not say. `None` if that is unknown.
 pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
@@ -19,12 +20,14 @@ pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
         names.extend(included_names(text.as_bytes())?);
     }
 
+    let skipped = Skipped::by(request);
     let mut snapshot = Snapshot::default();
     let mut scanned = HashSet::new();
     let mut pending = vec![(request.source.path.parent()?.to_owned(), names)];
     while let Some((own_folder, names)) = pending.pop() {
         let folders = || search.folders.iter().chain([&own_folder]);
-        for path in names.iter().flat_map(|name| folders().map(move |folder| folder.join(name))) {
+        let names = names.iter().filter(|name| !skipped.contains(name));
+        for path in names.flat_map(|name| folders().map(move |folder| folder.join(name))) {
             let Found::File(text) = snapshot.watch(&path)? else { continue };
             let folder = path.parent()?;
             // A header that includes itself through `..` has endless spellings.

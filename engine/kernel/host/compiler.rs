@@ -3,18 +3,16 @@
 use std::env;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use object::{Object, ObjectSymbol};
-use regex::Regex;
 
 use super::toolchain::{NoToolchain, Toolchain};
 use super::{lean, lockstep, sanitize};
 use crate::kernel::scratch::Scratch;
-use crate::kernel::verdict::judged;
+use crate::kernel::source::{self, Library, Prepared};
 use crate::kernel::{
-    CompileError, Compiler, Image, Kernel, Request, Source, elf, numbers, profile, signature,
-    warp_size,
+    CompileError, Compiler, Image, Kernel, Request, elf, numbers, profile, signature, warp_size,
 };
 
 /// Both g++ and clang take all of these. A request's options come later, and so override them.
@@ -155,11 +153,12 @@ impl HostCompiler {
         command
     }
 
-    fn attempt(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+    fn attempt(&self, prepared: &Prepared) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let request = &prepared.request;
         let unit = signature::translation_unit(request, |index, address| {
             format!("HIPSCEN_ENTRY({}, {address})", entry_symbol(index))
         })?;
-        let unit = profile::system_marker(request).to_owned() + &unit;
+        let unit = profile::system_marker(request).to_owned() + &prepared.preamble + &unit;
         let scratch = Scratch::with(built_in().chain([(UNIT, unit.as_str())]))?;
         let messages = scratch.run(&mut self.command(request, &scratch, UNIT, LIBRARY), &[1])?;
         let bytes = scratch.read(LIBRARY)?;
@@ -172,7 +171,8 @@ impl HostCompiler {
             .and_then(|_| scratch.read_text(ASSEMBLY))
         });
         let headers = scratch.headers(DEPFILE, request.source.folder())?;
-        let watches_volatile = lockstep::mentions_volatile(request, &headers);
+        let watches_volatile =
+            prepared.mentions("volatile") && lockstep::mentions_volatile(request, &headers);
         let in_lockstep = self.in_lockstep(request, &scratch, &bytes, watches_volatile)?;
         let sanitized = request.sanitize.then(|| {
             let lockstep = in_lockstep.is_some().then_some(watches_volatile);
@@ -268,8 +268,7 @@ impl Compiler for HostCompiler {
     }
 
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        judged(request, |request| self.attempt(request))
-            .map_err(|error| explain_dynamic_shared(&request.source, error))
+        source::compile(request, Library::System, |prepared| self.attempt(prepared))
     }
 }
 
@@ -297,24 +296,4 @@ fn has_symbol(library: &[u8], part: &str) -> bool {
     let is_match = |name: &str| name.contains(part);
     object::File::parse(library)
         .map_or(true, |file| file.symbols().any(|symbol| symbol.name().is_ok_and(is_match)))
-}
-
-/// Dynamic shared memory fails as an undefined symbol, which gives neither the line nor the cause.
-fn explain_dynamic_shared(source: &Source, error: CompileError) -> CompileError {
-    static DYNAMIC_SHARED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^[^/]*(\bextern\b[^;]*\b__shared__|\b__shared__\s+extern)\b")
-            .expect("the pattern is valid")
-    });
-    let CompileError::Rejected { messages } = error else { return error };
-    let declaration = source.text.lines().position(|line| DYNAMIC_SHARED.is_match(line));
-    match declaration.filter(|_| messages.contains("undefined ")) {
-        Some(index) => CompileError::Rejected {
-            messages: format!(
-                "{}:{}: error: the CPU device does not support dynamic shared memory\n{messages}",
-                source.path.display(),
-                source.first_line + index,
-            ),
-        },
-        None => CompileError::Rejected { messages },
-    }
 }

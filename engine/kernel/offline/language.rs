@@ -2,7 +2,8 @@
 
 use super::locate::{Driver, Installation};
 use crate::kernel::binary::Family;
-use crate::kernel::{CompileError, Request, intrinsics, numbers, profile, signature};
+use crate::kernel::source::Prepared;
+use crate::kernel::{CompileError, intrinsics, numbers, profile, signature};
 
 const BUILT_IN: &str = include_str!("../rtc/include/built_in.h");
 const INDICES: &str = include_str!("../rtc/include/indices.h");
@@ -72,7 +73,8 @@ pub fn prelude(installation: &Installation) -> String {
 }
 
 /// The whole text to compile. It holds the defines, since nvcc splits a `-D` at each comma.
-pub fn unit(installation: &Installation, request: &Request) -> Result<String, CompileError> {
+pub fn unit(installation: &Installation, prepared: &Prepared) -> Result<String, CompileError> {
+    let request = &prepared.request;
     let mut text = profile::system_marker(request).to_owned();
     for (name, value) in &request.defines {
         // As with `-D`, a line break ends it. The blank line ends a trailing backslash.
@@ -90,5 +92,5 @@ pub fn unit(installation: &Installation, request: &Request) -> Result<String, Co
         (Family::Amd, false) => numbers::prefer_own_operators(&unit).into_owned(),
         _ => unit,
     };
-    Ok(text + &prelude(installation) + &unit)
+    Ok(text + &prelude(installation) + &prepared.preamble + &unit)
 }

@@ -17,7 +17,7 @@ use self::locate::{Driver, Environment, Installation};
 use super::binary::Family;
 use super::host::toolchain::Toolchain;
 use super::scratch::Scratch;
-use super::verdict::judged;
+use super::source::{self, Library, Prepared};
 use super::{CompileError, Compiler, Image, Request, elf, rtc, signature, target};
 
 /// How the names of the environment variables that these compilers read begin.
@@ -64,19 +64,22 @@ impl Offline {
     pub(super) fn through_ir(
         &self,
         request: &Request,
-        edit: impl FnOnce(String) -> Result<String, CompileError>,
+        edit: impl Fn(String) -> Result<String, CompileError>,
     ) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let scratch = self.prepare(request)?;
-        let messages = self.run(request, &scratch, Output::Ir)?;
-        let ir = String::from_utf8_lossy(&scratch.read(IR)?).into_owned();
-        scratch.write(IR, edit(ir)?.as_bytes())?;
-        scratch.run(&mut command::ir_to_ptx(&self.installation, &request.target, &scratch), &[])?;
-        self.collect(request, &scratch, messages)
+        source::compile(request, Library::System, |prepared| {
+            let (request, scratch) = (&prepared.request, self.prepare(prepared)?);
+            let messages = self.run(request, &scratch, Output::Ir)?;
+            let ir = String::from_utf8_lossy(&scratch.read(IR)?).into_owned();
+            scratch.write(IR, edit(ir)?.as_bytes())?;
+            scratch
+                .run(&mut command::ir_to_ptx(&self.installation, &request.target, &scratch), &[])?;
+            self.collect(request, &scratch, messages)
+        })
     }
 
-    fn prepare(&self, request: &Request) -> Result<Scratch, CompileError> {
-        target::check(self.installation.family, &request.target)?;
-        let unit = language::unit(&self.installation, request)?;
+    fn prepare(&self, prepared: &Prepared) -> Result<Scratch, CompileError> {
+        target::check(self.installation.family, &prepared.request.target)?;
+        let unit = language::unit(&self.installation, prepared)?;
         let headers = language::headers(&self.installation).into_iter();
         Scratch::with(headers.chain([(UNIT, unit.as_str())]))
     }
@@ -96,8 +99,8 @@ impl Offline {
         request.assembly || self.installation.family == Family::Nvidia
     }
 
-    fn attempt(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let scratch = self.prepare(request)?;
+    fn attempt(&self, prepared: &Prepared) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let (request, scratch) = (&prepared.request, self.prepare(prepared)?);
         let run = |output| self.run(request, &scratch, output);
         let is_ptx = target::is_ptx(&request.target);
         let messages = run(if is_ptx { Output::Assembly } else { Output::Code })?;
@@ -177,6 +180,6 @@ impl Compiler for Offline {
     }
 
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        judged(request, |request| self.attempt(request)).map_err(blame)
+        source::compile(request, Library::System, |prepared| self.attempt(prepared)).map_err(blame)
     }
 }

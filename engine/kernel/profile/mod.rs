@@ -26,7 +26,7 @@ pub use wrapper::system_marker;
 
 use self::mapping::Mapping;
 use self::wrapper::Wrapper;
-use super::{CompileError, Compiler, CountedFunction, Counters, Image, Profiling, Request};
+use super::{CompileError, Compiler, CountedFunction, Counters, Image, Profiling, Request, source};
 
 /// What an instrumented compile tells about its counters.
 struct Layout {
@@ -69,6 +69,7 @@ impl<'a> Profiler<'a> {
                     "its kernels were given no counters".into(),
                 ));
             }
+            mapping.rename(source::original);
             mapping.mend_macros()?;
             mapping.rename(|file| wrapper.real_path(file));
             image.counters = Some(Counters { reader, functions, len, object: mapping.to_elf()? });

@@ -1,6 +1,7 @@
 //! Counters for NVIDIA's GPUs. LLVM's own way of making them crashes its PTX back end, so they are
 //! made here, in the IR that clang's front end gives.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -47,7 +48,7 @@ pub fn compile(
     request: &Request,
 ) -> Result<(Image, Vec<PathBuf>, Option<Layout>), CompileError> {
     let attempt = |target: &str| {
-        let mut layout = None;
+        let layout = Cell::new(None);
         let request = Request { target: target.to_owned(), ..request.clone() };
         let (image, headers) = clang.through_ir(&request, |ir| {
             if !request.profiling.coverage {
@@ -58,10 +59,10 @@ pub fn compile(
                     "clang's IR has no counters in a form that hipscen knows".into(),
                 )
             })?;
-            layout = Some(found);
+            layout.set(Some(found));
             Ok(lowered)
         })?;
-        Ok((image, headers, layout))
+        Ok((image, headers, layout.into_inner()))
     };
     attempt(&request.target.replace("sm_", "compute_")).or_else(|error: CompileError| {
         let is_unknown = error.to_string().contains("unsupported CUDA gpu architecture");

@@ -17,7 +17,7 @@ use self::api::{Api, Program};
 use self::comgr::Comgr;
 use self::dialect::Dialect;
 use super::binary::Family;
-use super::verdict::judged;
+use super::source::{self, Prepared};
 use super::{CompileError, Compiler, Image, Request, elf, numbers, profile, signature, target};
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
@@ -152,7 +152,8 @@ impl Rtc {
             .listing(code)
     }
 
-    fn attempt(&self, request: &Request) -> Result<Image, CompileError> {
+    fn attempt(&self, prepared: &Prepared) -> Result<Image, CompileError> {
+        let request = &prepared.request;
         self.check_target(&request.target)?;
         let unit = signature::translation_unit(request, |index, address| {
             symbols::declarations(&self.api, index, address)
@@ -162,7 +163,8 @@ impl Rtc {
             Family::Nvidia => unit,
         };
         let prelude = self.dialect.prelude.concat();
-        let source = [profile::system_marker(request), &prelude, &unit].concat();
+        let source =
+            [profile::system_marker(request), &prelude, &prepared.preamble, &unit].concat();
         let name = self.program_name(request);
         let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
         symbols::ask(&mut program, request)?;
@@ -212,7 +214,8 @@ impl Compiler for Rtc {
 
     /// Neither compiler tells which headers it read.
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        judged(request, |request| self.attempt(request)).map(|image| (image, Vec::new()))
+        let attempt = |prepared: &Prepared| Ok((self.attempt(prepared)?, Vec::new()));
+        source::compile(request, source::Library::StandIns, attempt)
     }
 }
 

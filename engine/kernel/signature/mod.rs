@@ -16,7 +16,7 @@ mod variables;
 pub use name::{address, validate};
 pub use parameters::{among_ptx, find, parameters};
 pub use pointer::{function_pointed_to, pointer};
-pub use unit::{probe, rejection, translation_unit};
+pub use unit::{line_directive, probe, rejection, translation_unit};
 pub use variables::{variable_of_binary, variables_in_elf, variables_in_ptx};
 
 #[cfg(test)]

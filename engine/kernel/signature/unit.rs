@@ -84,7 +84,7 @@ fn kernel_index(file: &Path) -> Option<usize> {
     file.to_str()?.strip_prefix("<kernel ")?.strip_suffix('>')?.parse().ok()
 }
 
-fn line_directive(line: usize, file: &str) -> String {
+pub fn line_directive(line: usize, file: &str) -> String {
     let mut escaped = String::new();
     for c in file.chars() {
         match c {

@@ -33,7 +33,10 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
         }
         // It is the spec's mistake, though not one that `fails` can ask for.
         CompileError::Misconfigured { messages } if unit.must_fail.is_none() => {
-            vec![rejection(unit, target, messages)]
+            vec![with_help_for_headers(rejection(unit, target, messages), messages)]
+        }
+        CompileError::Unsupported { what, file, line } => {
+            vec![unsupported(unit, what, file, *line)]
         }
         CompileError::Profile(why) => {
             let error = Diagnostic::error("kernel::profile", format!("`{}`: {why}", unit.name));
@@ -77,23 +80,12 @@ pub fn unprofilable(unit: &Unit, target: &str, why: &str) -> Diagnostic {
 
 fn rejection(unit: &Unit, target: &str, messages: &str) -> Diagnostic {
     let places = kernel::places(messages);
-    let root = std::env::current_dir().and_then(|root| root.canonicalize()).unwrap_or_default();
     let mut message = format!("`{}` does not compile for {target}", unit.name);
     let mut shown = Vec::new();
     for place in places.iter().take(SHOWN_ERRORS) {
-        let file = place.file.canonicalize().unwrap_or_else(|_| place.file.clone());
-        let file = file.strip_prefix(&root).unwrap_or(&file);
-        let text = read_plain_file(file).unwrap_or_default();
-        let text = String::from_utf8_lossy(&text);
-        let first_line = unit.request.source.first_line;
-        let inline =
-            text.get(unit.span.range.clone()).filter(|_| is_same_file(file, &unit.span.file));
-        let line = match inline.zip(place.line.checked_sub(first_line)) {
-            Some((string, breaks)) => first_line + breaks_as_written(string, breaks),
-            None => place.line,
-        };
-        message += &format!("\n  {}:{line}: {}", file.display(), place.message);
-        shown.extend(span_of(file, &text, line).map(|span| (span, &place.message)));
+        let (name, span) = locate(unit, &place.file, place.line);
+        message += &format!("\n  {name}: {}", place.message);
+        shown.extend(span.map(|span| (span, &place.message)));
     }
     if places.is_empty() {
         messages.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
@@ -102,6 +94,40 @@ fn rejection(unit: &Unit, target: &str, messages: &str) -> Diagnostic {
     let error =
         error.help("mend the source, or the module's `include_dirs`, `defines` or `options`");
     shown.into_iter().fold(error, |error, (span, label)| error.related(&span, label))
+}
+
+fn with_help_for_headers(error: Diagnostic, messages: &str) -> Diagnostic {
+    if !kernel::lacks_a_file(messages) {
+        return error;
+    }
+    error.help(
+        "add the header's folder to `include_dirs`, or its name to `skip_includes` if only host \
+         code needs it",
+    )
+}
+
+fn unsupported(unit: &Unit, what: &str, file: &Path, line: usize) -> Diagnostic {
+    let (name, span) = locate(unit, file, line);
+    let reason = format!("the CPU device cannot run {what}, at {name}");
+    let skip = Diagnostic::skip("construct", reason, &unit.span)
+        .help("run it on a GPU, or give that code a portable branch under `#else`");
+    span.into_iter().fold(skip, |skip, span| skip.related(&span, what))
+}
+
+/// A compiler's line as the user sees it: `file:line`, and its text if that can be read.
+fn locate(unit: &Unit, file: &Path, line: usize) -> (String, Option<Span>) {
+    let root = std::env::current_dir().and_then(|root| root.canonicalize()).unwrap_or_default();
+    let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+    let file = file.strip_prefix(&root).unwrap_or(&file);
+    let text = read_plain_file(file).unwrap_or_default();
+    let text = String::from_utf8_lossy(&text);
+    let first_line = unit.request.source.first_line;
+    let inline = text.get(unit.span.range.clone()).filter(|_| is_same_file(file, &unit.span.file));
+    let line = match inline.zip(line.checked_sub(first_line)) {
+        Some((string, breaks)) => first_line + breaks_as_written(string, breaks),
+        None => line,
+    };
+    (format!("{}:{line}", file.display()), span_of(file, &text, line))
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {

@@ -1,0 +1,178 @@
+//! What the CPU device cannot run.
+//!
+//! Each use is replaced by something that stops the compiler with its number. So the compiler has
+//! the last word on whether it is live.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::catalogue::{LIBRARIES, lists};
+use super::program::Program;
+use super::render::Changes;
+use super::roles::Role;
+use super::token::Code;
+
+/// What each list of names amounts to.
+const BUILT_INS: [(&str, &str); 5] = [
+    (
+        "a texture",
+        "tex1D* tex2D* tex3D* texCubemap* texture cudaTextureObject_t hipTextureObject_t \
+         CUtexObject CUtensorMap",
+    ),
+    (
+        "a surface",
+        "surf1D* surf2D* surf3D* surfCubemap* surface cudaSurfaceObject_t hipSurfaceObject_t",
+    ),
+    ("a matrix instruction", "__builtin_amdgcn_mfma* __builtin_amdgcn_wmma* __hmma_* __imma_*"),
+    (
+        "a built-in of one vendor's GPUs",
+        "__builtin_amdgcn_* __builtin_nvvm_* __nvvm_* __ockl_* __ocml_* __cvta_*",
+    ),
+    (
+        "a call of the runtime from a kernel",
+        "hipLaunchKernelGGL cudaLaunchDevice cudaDeviceSynchronize cudaGetLastError \
+         cudaStreamCreateWithFlags cudaMalloc cudaFree cudaMemcpyAsync cudaGraphLaunch \
+         cudaGetCurrentGraphExec cudaGraphSetConditional cudaGridDependencySynchronize \
+         cudaTriggerProgrammaticLaunchCompletion",
+    ),
+];
+
+pub const DECLARATIONS: &str = include_str!("include/lacking.h");
+const BARRIER: &str = "asm volatile(\"\":::\"memory\")";
+
+pub struct Construct {
+    pub what: String,
+    pub tokens: Range<usize>,
+    is_statement: bool,
+}
+
+/// The constructs in the whole unit, which has included these `libraries`.
+pub fn find(program: &Program, libraries: &HashSet<usize>) -> Vec<Construct> {
+    let code = program.code();
+    let construct = |at: usize| {
+        let plain = |what| Some(Construct { what, tokens: at..at + 1, is_statement: false });
+        let name = code.text(at);
+        if let Some(assembly) = Assembly::at(program, at) {
+            let (what, tokens) = ("inline assembly".to_owned(), at..code.after(assembly.open));
+            return (!assembly.does_nothing(code)).then_some(Construct {
+                what,
+                tokens,
+                is_statement: true,
+            });
+        }
+        if name == "<<<" && code.before(at) != "operator" {
+            return plain("a launch from a kernel".to_owned());
+        }
+        let is_template = code.text(at + 1) == "<";
+        if program.roles[at] != Role::Name
+            || (matches!(name, "texture" | "surface") && !is_template)
+        {
+            return None;
+        }
+        let built_in = BUILT_INS.iter().find(|(_, names)| lists(names, name)).map(|found| found.0);
+        let included = LIBRARIES.iter().enumerate().filter(|(index, _)| libraries.contains(index));
+        let library = included.map(|(_, library)| library).find(|library| library.has(name));
+        let what = built_in.or(library.map(|library| library.what))?;
+        // A library's namespace stays the library's when a program adds to it.
+        let is_own = program.declares(name) && program.declarers(name).next().is_some();
+        if is_own { None } else { plain(format!("{what} (`{name}`)")) }
+    };
+    (0..code.tokens.len()).filter_map(construct).collect()
+}
+
+/// The items that hold a construct or lead to one by name.
+pub fn tainted(program: &Program, constructs: &[Construct]) -> Vec<bool> {
+    let (items, code) = (program.items(), program.code());
+    let mut is_tainted = vec![false; items.len()];
+    let owners = constructs.iter().filter_map(|it| program.outline.owners[it.tokens.start]);
+    let mut fresh = Vec::from_iter(owners);
+    let mut names = HashSet::new();
+    while !fresh.is_empty() {
+        for index in fresh {
+            is_tainted[index] = true;
+            names.extend(items[index].names.iter().copied());
+        }
+        let leads_on = |index: &usize| {
+            let mentioned = program.mentions[*index].iter().map(|&at| code.text(at));
+            let own = items[*index].names.iter().copied();
+            items[*index].parent.is_some_and(|parent| is_tainted[parent])
+                || mentioned.chain(own).any(|name| names.contains(name))
+        };
+        fresh = (0..items.len()).filter(|&index| !is_tainted[index]).filter(leads_on).collect();
+    }
+    is_tainted
+}
+
+impl Construct {
+    /// With `is_lazy`, assembly stops only the linker, and so only if code is made of it.
+    pub fn poison(&self, number: usize, is_lazy: bool, code: Code, changes: &mut Changes) {
+        let error = format!("_Pragma(\"GCC error \\\"hipscen_lacks<{number}>\\\"\")");
+        let text = match (self.is_statement, is_lazy) {
+            (true, true) => format!("hipscen_lacks<{number}>()"),
+            (true, false) => error,
+            (false, _) => format!("{error} {}", code.text(self.tokens.start)),
+        };
+        changes.replace(self.tokens.clone(), text);
+    }
+}
+
+/// The number of the first construct that stopped the compiler.
+pub fn met(messages: &str) -> Option<usize> {
+    static POISON: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("hipscen_lacks<([0-9]+)>").expect("the pattern is valid"));
+    POISON.captures_iter(messages).filter_map(|found| found[1].parse().ok()).min()
+}
+
+/// Empty assembly only hinders the optimiser, but its operands may name a GPU's registers.
+pub fn neutralise_empty_assembly(program: &Program, changes: &mut Changes) {
+    let code = program.code();
+    for at in 0..code.tokens.len() {
+        if let Some(assembly) = Assembly::at(program, at).filter(|_| changes.keeps(at))
+            && assembly.does_nothing(code)
+            && assembly.names_gpu_registers(code)
+        {
+            changes.replace(at..code.after(assembly.open), BARRIER.to_owned());
+        }
+    }
+}
+
+struct Assembly {
+    open: usize,
+}
+
+impl Assembly {
+    /// Outside a function's body, the keyword only renames a symbol.
+    fn at(program: &Program, at: usize) -> Option<Self> {
+        let code = program.code();
+        let open = matches!(code.text(at), "asm" | "__asm" | "__asm__")
+            .then(|| (at + 1..).find(|&next| !code.is_word(next)))??;
+        let body = program.items()[program.outline.owners[at]?].head.body?;
+        (code.text(open) == "(" && at > body).then_some(Self { open })
+    }
+
+    /// The tokens of its text, and those of its operands.
+    fn parts<'a>(&self, code: Code<'a>) -> (Vec<&'a str>, Vec<&'a str>) {
+        let inner = code.outermost(self.open + 1..code.partner(self.open));
+        let mut text = Vec::from_iter(inner.map(|at| code.text(at)));
+        let colon = text.iter().position(|token| token.starts_with(':')).unwrap_or(text.len());
+        let operands = text.split_off(colon);
+        (text, operands)
+    }
+
+    fn names_gpu_registers(&self, code: Code) -> bool {
+        let is_register = |operand: &&str| {
+            matches!(operand.trim_matches(['"', '+', '=', '&']), "v" | "s" | "f" | "d" | "l" | "h")
+        };
+        self.parts(code).1.iter().any(is_register)
+    }
+
+    fn does_nothing(&self, code: Code) -> bool {
+        let (text, operands) = self.parts(code);
+        let writes = operands.iter().any(|operand| operand.starts_with("\"="));
+        text.iter().all(|literal| literal.trim_matches(['"', ' ']).is_empty())
+            && !(writes && self.names_gpu_registers(code))
+    }
+}

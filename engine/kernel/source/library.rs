@@ -1,0 +1,122 @@
+//! The part of the standard library that device code uses: which headers it needs, and stand-ins
+//! for them where a compiler has none.
+
+use std::collections::HashSet;
+
+use super::Library;
+
+/// A stand-in gives the macros that it defines, the names that it brings into `std` with `using`,
+/// and the words of its lines that start with one of these.
+const GIVES_IN_STD: &str = "// In std:";
+const GIVES_GLOBALLY: &str = "// Global:";
+
+struct StandIn {
+    /// The standard header, under each of its names. With none, every compiler gets the text.
+    headers: &'static [&'static str],
+    text: &'static str,
+    needs_traits: bool,
+}
+
+macro_rules! stand_in {
+    ($file:literal, $headers:expr, $needs_traits:literal) => {
+        StandIn {
+            headers: &$headers,
+            text: include_str!(concat!("include/", $file)),
+            needs_traits: $needs_traits,
+        }
+    };
+}
+
+const TRAITS: usize = 0;
+
+const STAND_INS: [StandIn; 12] = [
+    stand_in!("type_traits.h", ["type_traits"], false),
+    stand_in!("types.h", [], false),
+    stand_in!("climits.h", ["climits", "limits.h"], false),
+    stand_in!("cfloat.h", ["cfloat", "float.h"], false),
+    stand_in!("cmath.h", ["cmath", "math.h"], false),
+    stand_in!("cstdlib.h", ["cstdlib", "stdlib.h"], false),
+    stand_in!("cstring.h", ["cstring", "string.h"], false),
+    stand_in!("limits.h", ["limits"], false),
+    stand_in!("utility.h", ["utility"], true),
+    stand_in!("algorithm.h", ["algorithm"], false),
+    stand_in!("functional.h", ["functional"], false),
+    stand_in!("array.h", ["array"], false),
+];
+
+/// What every compiler's prelude has in `std`.
+const IN_EVERY_PRELUDE: &str = "size_t ptrdiff_t printf int8_t int16_t int32_t int64_t uint8_t \
+    uint16_t uint32_t uint64_t intptr_t uintptr_t initializer_list";
+
+/// The names in kept code that the user has not declared.
+#[derive(Default)]
+pub struct Needs<'a> {
+    pub global: HashSet<&'a str>,
+    /// Those after `std::`.
+    pub standard: HashSet<&'a str>,
+    pub uses_namespace: bool,
+    /// The headers that are included, by name.
+    pub included: HashSet<&'a str>,
+}
+
+impl StandIn {
+    fn listed(&self, marker: &'static str) -> impl Iterator<Item = &'static str> {
+        let lines = self.text.lines().filter_map(move |line| line.strip_prefix(marker));
+        lines.flat_map(str::split_whitespace)
+    }
+
+    fn named_after(&self, marker: &'static str) -> impl Iterator<Item = &'static str> {
+        let rests = self.text.split(marker).skip(1);
+        rests.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
+    }
+
+    fn in_std(&self) -> impl Iterator<Item = &'static str> {
+        self.listed(GIVES_IN_STD).chain(self.named_after(" ::"))
+    }
+
+    fn is_needed(&self, needs: &Needs) -> bool {
+        let mut global = self
+            .named_after("#define ")
+            .filter(|name| !name.starts_with("HIPSCEN"))
+            .chain(self.listed(GIVES_GLOBALLY));
+        global.any(|name| needs.global.contains(name))
+            || self.in_std().any(|name| needs.standard.contains(name))
+            || (needs.uses_namespace
+                && self.listed(GIVES_IN_STD).any(|it| needs.global.contains(it)))
+    }
+
+    /// Its macros may be tested by an `#if`.
+    fn is_included_for_macros(&self, needs: &Needs) -> bool {
+        self.headers.len() > 1 && self.headers.iter().any(|name| needs.included.contains(name))
+    }
+}
+
+/// The C++ that gives kept code what it needs, in place of the headers that were left out.
+pub fn preamble(needs: &Needs, library: Library) -> String {
+    let is_own = library == Library::StandIns;
+    let mut is_needed = STAND_INS.each_ref().map(|it| it.is_needed(needs));
+    is_needed[TRAITS] |=
+        is_own && STAND_INS.iter().zip(is_needed).any(|(it, is)| is && it.needs_traits);
+    let mut text = "namespace std {}\n".to_owned();
+    for (stand_in, is_needed) in STAND_INS.iter().zip(is_needed) {
+        let is_included = stand_in.is_included_for_macros(needs);
+        match stand_in.headers.first() {
+            Some(header) if !is_own && is_needed => text += &format!("#include <{header}>\n"),
+            Some(_) if !is_own => {}
+            _ if is_needed || is_included => text += stand_in.text,
+            _ => {}
+        }
+    }
+    let is_basic = |name: &&str| IN_EVERY_PRELUDE.split(' ').any(|basic| basic == *name);
+    if !is_own && needs.standard.iter().any(is_basic) {
+        text += include_str!("include/basics.h");
+    }
+    text
+}
+
+/// The first of the names in `std` that no stand-in has.
+pub fn lacked<'a>(needs: &Needs<'a>) -> Option<&'a str> {
+    let given: HashSet<_> =
+        STAND_INS.iter().flat_map(StandIn::in_std).chain(IN_EVERY_PRELUDE.split(' ')).collect();
+    needs.standard.iter().copied().filter(|name| !given.contains(name)).min()
+}

@@ -1,0 +1,184 @@
+//! Source as it is found: takes the host code out of a file, for every compiler alike.
+//!
+//! 1. [`preprocess`] reads the source and the user's headers into tokens.
+//! 2. [`items`] cuts those into declarations, and [`reach`] finds what device code needs of them.
+//! 3. [`prepared`] blanks the rest, in place, and leaves out the headers that only it needs.
+//! 4. The compiler's errors correct the two things that were guesses: which branches it takes, and
+//!    which of the items that were kept in doubt are the host's ([`selection`]).
+
+mod catalogue;
+mod copies;
+mod head;
+mod items;
+mod lacking;
+mod library;
+mod prepared;
+mod preprocess;
+mod program;
+mod reach;
+mod render;
+mod roles;
+mod selection;
+mod shared;
+#[cfg(test)]
+mod tests;
+mod token;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+pub use copies::original;
+pub use prepared::Prepared;
+pub use preprocess::Skipped;
+
+use self::catalogue::Header;
+use self::items::Outline;
+use self::prepared::Recipe;
+use self::preprocess::{Target, Unit, Unreadable};
+use self::program::Program;
+use self::selection::Selection;
+use self::token::Code;
+use super::verdict::judged;
+use super::{CompileError, Image, Request, places, target};
+
+/// Each costs a compile.
+const MOST_MISJUDGED_BRANCHES: usize = 64;
+const MOST_NARROWINGS: usize = 16;
+
+/// Where a compiler's standard library comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Library {
+    System,
+    StandIns,
+}
+
+/// An image, and the headers that were read for it.
+type Outcome = Result<(Image, Vec<PathBuf>), CompileError>;
+type Attempt<'a> = &'a dyn Fn(&Prepared) -> Outcome;
+
+/// Compiles the device code in `request`. An `attempt` is one run of a compiler, which calls any
+/// ordinary failure `Rejected`.
+pub fn compile(
+    request: &Request,
+    library: Library,
+    attempt: impl Fn(&Prepared) -> Outcome,
+) -> Outcome {
+    judged(request, |request| follow_branches(request, library, &attempt))
+}
+
+fn follow_branches(request: &Request, library: Library, attempt: Attempt) -> Outcome {
+    let mut taken = Vec::new();
+    while taken.len() <= MOST_MISJUDGED_BRANCHES {
+        let unit = match preprocess::read(request, library, &taken) {
+            Ok(unit) => unit,
+            Err(Unreadable::Malformed) => return attempt(&Prepared::untouched(request, None)),
+            Err(Unreadable::TooLarge) => break,
+        };
+        let outcome = compile_unit(request, library, &unit, attempt);
+        let Err(error) = &outcome else { return outcome };
+        match preprocess::misjudged(&error.to_string()) {
+            Some(branch) if taken.contains(&branch) => break,
+            Some(branch) => taken.push(branch),
+            None if may_compile_untouched(&unit, error) => {
+                return attempt(&Prepared::untouched(request, Some(&unit))).or(outcome);
+            }
+            None => return outcome,
+        }
+    }
+    attempt(&Prepared::untouched(request, None)).map_err(|error| {
+        let why = "its macros are too many for its host code to be taken out, and with that code";
+        CompileError::Broken(format!("{why} it does not compile\n{error}"))
+    })
+}
+
+/// Whatever the compiler takes as it is must not fail for having been prepared.
+fn may_compile_untouched(unit: &Unit, error: &CompileError) -> bool {
+    matches!(error, CompileError::Rejected { .. } | CompileError::Misconfigured { .. })
+        && unit.includes.iter().all(|include| include.target != Target::Skipped)
+        && unit.tokens.iter().all(|token| &*token.text != "<<<")
+}
+
+fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attempt) -> Outcome {
+    let partners = token::partners(&unit.tokens);
+    let code = Code::new(&unit.tokens, partners.as_deref().unwrap_or_default());
+    let targets = || unit.includes.iter().map(|include| include.target);
+    let is_unread = |it| matches!(it, Target::Skipped | Target::Outside(Header::Unknown));
+    let program = &Program::new(match partners {
+        Some(_) => Outline::of(code, targets().any(is_unread)),
+        None => Outline::malformed(code),
+    });
+    let libraries = HashSet::from_iter(targets().filter_map(|target| match target {
+        Target::Outside(Header::Library(index)) => Some(index),
+        _ => None,
+    }));
+    let is_cpu = target::is_cpu(&request.target) && partners.is_some();
+    let constructs = &if is_cpu { lacking::find(program, &libraries) } else { Vec::new() };
+
+    let mut recipe = Recipe { request, library, unit, program, constructs, is_lean: true };
+    loop {
+        let (prepared, messages) = match narrow_down(&recipe, attempt)? {
+            Verdict::Compiled(image, headers) => return Ok((image, headers)),
+            Verdict::Rejected(prepared, messages) => (prepared, messages),
+        };
+        if preprocess::misjudged(&messages).is_some() {
+            return Err(CompileError::Rejected { messages });
+        }
+        if let Some(construct) = lacking::met(&messages).and_then(|it| constructs.get(it)) {
+            let place = unit.place_of(construct.tokens.start);
+            let (what, file) = (construct.what.clone(), unit.files[place.file].path.clone());
+            return Err(CompileError::Unsupported { what, file, line: place.line });
+        }
+        if prepared.is_lean {
+            recipe.is_lean = false;
+            continue;
+        }
+        let is_blamed =
+            |name: &&String| places(&messages).iter().any(|it| it.message.contains(*name));
+        let lacked = prepared.lacked.as_ref().filter(|_| library == Library::StandIns);
+        return Err(match lacked.filter(is_blamed) {
+            Some(name) => CompileError::Misconfigured {
+                messages: format!(
+                    "{messages}\n<hipscen>:1: error: this compiler has no standard library, and \
+                     hipscen has no stand-in for `std::{name}`: try `compiler = \"offline\"`"
+                ),
+            },
+            None => CompileError::Rejected { messages },
+        });
+    }
+}
+
+enum Verdict {
+    Compiled(Image, Vec<PathBuf>),
+    Rejected(Prepared, String),
+}
+
+/// Compiles until no error is left in what may be host code.
+fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Verdict, CompileError> {
+    let Recipe { request, unit, program, constructs, .. } = *recipe;
+    let mut selection = Selection::new(program, unit, request, constructs);
+    let mut earlier = Vec::new();
+    loop {
+        let prepared = recipe.prepare(&selection)?;
+        let messages = match attempt(&prepared) {
+            Ok((image, headers)) => {
+                let messages = prepared.restore(&image.messages);
+                return Ok(Verdict::Compiled(
+                    Image { messages, ..image },
+                    prepared.headers(headers),
+                ));
+            }
+            Err(CompileError::Rejected { messages }) => prepared.restore(&messages),
+            Err(error) => return Err(error),
+        };
+        if preprocess::misjudged(&messages).is_some() {
+            return Ok(Verdict::Rejected(prepared, messages));
+        }
+        // If device code does use what was given up, the errors in that are the ones to show.
+        let is_missed = selection.is_missed_in(&messages);
+        if earlier.len() == MOST_NARROWINGS || !selection.narrow(unit, &places(&messages)) {
+            let first = earlier.into_iter().next().filter(|_| is_missed);
+            return Ok(first.unwrap_or(Verdict::Rejected(prepared, messages)));
+        }
+        earlier.push(Verdict::Rejected(prepared, messages));
+    }
+}

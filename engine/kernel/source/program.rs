@@ -1,0 +1,103 @@
+//! A unit's items, with what each mentions and which are the device's.
+
+use std::collections::{HashMap, HashSet};
+
+use super::items::{Form, Item, Outline};
+use super::roles::{self, Role};
+use super::token::Code;
+
+pub struct Program<'a> {
+    pub outline: Outline<'a>,
+    pub roles: Vec<Role>,
+    /// Each item's own tokens that have a role.
+    pub mentions: Vec<Vec<usize>>,
+    /// The items that declare each name.
+    declarers: HashMap<&'a str, Vec<usize>>,
+    pub classes: HashSet<&'a str>,
+    /// For each item, whether it is device code by its own word or a member's.
+    pub is_device: Vec<bool>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(outline: Outline<'a>) -> Self {
+        let (roles, items) = (roles::of(&outline), &outline.items);
+        let mut mentions = vec![Vec::new(); items.len()];
+        for (at, owner) in outline.owners.iter().enumerate() {
+            if let Some(item) = owner.filter(|_| roles[at] != Role::None) {
+                mentions[item].push(at);
+            }
+        }
+        let mut declarers = HashMap::<_, Vec<_>>::new();
+        for (index, item) in items.iter().enumerate() {
+            item.names.iter().for_each(|&name| declarers.entry(name).or_default().push(index));
+        }
+        let classes = items.iter().filter_map(|item| item.head.class);
+        let classes = classes.map(|name| outline.code.text(name)).collect();
+        let is_device = vec![false; items.len()];
+        let mut program = Self { outline, roles, mentions, declarers, classes, is_device };
+        for index in 0..program.items().len() {
+            if program.says_device(index) {
+                program.outline.lineage(index).for_each(|item| program.is_device[item] = true);
+            }
+        }
+        program
+    }
+
+    pub fn code(&self) -> Code<'a> {
+        self.outline.code
+    }
+
+    pub fn items(&self) -> &[Item<'a>] {
+        &self.outline.items
+    }
+
+    pub fn declarers(&self, name: &str) -> impl Iterator<Item = usize> {
+        self.declarers.get(name).into_iter().flatten().copied()
+    }
+
+    /// Whether the name is the user's own, outside any class.
+    pub fn declares(&self, name: &str) -> bool {
+        let is_own = |item: &Item| {
+            let is_import = item.form == Form::Alias && item.head.qualifier.is_some();
+            item.parent.is_none() && !is_import && !item.head.is_specialisation
+        };
+        self.declarers(name).any(|item| is_own(&self.items()[item]))
+            || self.outline.namespaces.contains(name)
+    }
+
+    /// The other declarations of an explicit specialisation's or instantiation's name.
+    pub fn primaries(&self, index: usize) -> impl Iterator<Item = &Item<'a>> {
+        let is_derived = |item: &Item| item.head.is_specialisation || item.head.is_instantiation;
+        let item = &self.items()[index];
+        let name = item.names.last().filter(|_| is_derived(item));
+        let others = name.into_iter().flat_map(|name| self.declarers(name));
+        others.map(|other| &self.items()[other]).filter(move |other| !is_derived(other))
+    }
+
+    /// Whether the item's name has one meaning, so that a use of the name is a use of the item.
+    pub fn is_sole_definition(&self, index: usize) -> bool {
+        let defines = |&other: &usize| {
+            let other = &self.items()[other];
+            other.form != Form::Function || other.head.body.is_some()
+        };
+        let is_sole = |name: &&str| self.declarers(name).filter(defines).all(|it| it == index);
+        self.items()[index].names.iter().all(is_sole)
+    }
+
+    fn says_device(&self, index: usize) -> bool {
+        let (item, code) = (&self.items()[index], self.code());
+        let mut primaries = self.primaries(index).peekable();
+        // A misspelt qualifier must not turn a kernel into host code, whose errors are ignored.
+        let is_kernel_like = || {
+            let uses = |&at: &usize| code.text(at) == "threadIdx" && self.roles[at] == Role::Name;
+            let name = item.head.names.last().copied().unwrap_or(0);
+            let is_misspelt = |at| code.is_name(at) && code.text(at).starts_with('_');
+            item.head.body.is_some()
+                && (item.tokens.start..name).any(is_misspelt)
+                && self.mentions[index].iter().any(uses)
+        };
+        item.head.is_marked
+            || (primaries.peek().is_some() && primaries.all(|primary| primary.head.is_marked))
+            || is_kernel_like()
+    }
+}

@@ -1,0 +1,182 @@
+//! What device code needs: the items that it reaches by name, and those that C++ finds for it.
+//!
+//! A name keeps every item that declares it, in any namespace. So no overload or specialisation
+//! that the compiler could choose is lost.
+
+use std::collections::{HashMap, HashSet};
+
+use super::items::{Form, Item};
+use super::program::Program;
+use super::roles::Role;
+
+/// Range-based loops, structured bindings and the standard library call these unasked.
+const CALLED_UNASKED: [&str; 4] = ["begin", "end", "get", "swap"];
+const STREAMS: [&str; 4] = ["ostream", "istream", "basic_ostream", "basic_istream"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Blanked,
+    /// A function stays without its body. It still takes part in overloading, and does not link.
+    Declared,
+    Kept,
+}
+
+/// Where to start.
+#[derive(Clone, Default)]
+pub struct Roots<'a> {
+    pub items: Vec<usize>,
+    pub names: Vec<&'a str>,
+}
+
+/// The fate of each item. None does better than its entry in `limits`.
+pub fn fates(program: &Program, roots: &Roots, limits: &HashMap<usize, Fate>) -> Vec<Fate> {
+    Walk::new(program, limits, false).from(roots)
+}
+
+/// The items that the roots use beyond doubt, through names that have one meaning.
+pub fn certain(program: &Program, roots: &Roots) -> Vec<bool> {
+    let fates = Walk::new(program, &HashMap::new(), true).from(roots);
+    fates.into_iter().map(|fate| fate == Fate::Kept).collect()
+}
+
+struct Walk<'a> {
+    program: &'a Program<'a>,
+    limits: &'a HashMap<usize, Fate>,
+    is_strict: bool,
+    fates: Vec<Fate>,
+    wanted: HashSet<(&'a str, Role)>,
+    kept_classes: HashSet<&'a str>,
+    /// Items to look at again.
+    pending: Vec<usize>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(program: &'a Program<'a>, limits: &'a HashMap<usize, Fate>, is_strict: bool) -> Self {
+        let fates = vec![Fate::Blanked; program.items().len()];
+        let (wanted, kept_classes, pending) = Default::default();
+        Self { program, limits, is_strict, fates, wanted, kept_classes, pending }
+    }
+
+    fn from(mut self, roots: &Roots<'a>) -> Vec<Fate> {
+        let program = self.program;
+        for &root in &roots.items {
+            program.outline.lineage(root).for_each(|item| self.keep(item));
+        }
+        roots.names.iter().for_each(|name| self.want(name, Role::Name));
+        // Names lead straight to their items. What a class brings with it takes another sweep.
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            self.pending.extend((0..self.fates.len()).rev());
+            while let Some(item) = self.pending.pop() {
+                if self.fates[item] == Fate::Blanked && self.is_needed(item) {
+                    self.keep(item);
+                    has_grown |= self.fates[item] != Fate::Blanked;
+                }
+            }
+        }
+        self.fates
+    }
+
+    fn want(&mut self, name: &'a str, role: Role) {
+        if self.wanted.insert((name, role)) {
+            self.pending.extend(self.program.declarers(name));
+        }
+    }
+
+    fn keep(&mut self, index: usize) {
+        let (program, code) = (self.program, self.program.code());
+        let (item, fate) = (&program.items()[index], self.limits.get(&index).copied());
+        let fate = fate.unwrap_or(Fate::Kept);
+        if fate == Fate::Blanked || std::mem::replace(&mut self.fates[index], fate) == fate {
+            return;
+        }
+        let end = item.head.body.filter(|_| fate == Fate::Declared).unwrap_or(item.tokens.end);
+        for &at in program.mentions[index].iter().take_while(|&&at| at < end) {
+            self.want(code.text(at), program.roles[at]);
+        }
+        self.kept_classes.extend(item.head.class.map(|name| code.text(name)));
+        // A definition needs its declaration, and a virtual function its overriders. A kernel's
+        // name stays unwanted, since the host function that launches it often has the same one.
+        let is_of_device_template = program.primaries(index).any(|primary| primary.head.is_marked);
+        let is_derived = item.head.is_specialisation || item.head.is_instantiation;
+        for name in &item.names {
+            if item.head.qualifier.is_some() || (is_derived && !is_of_device_template) {
+                self.want(name, Role::Name);
+            } else if item.head.is_virtual && !self.is_strict {
+                self.want(name, Role::Member);
+            }
+        }
+    }
+
+    fn is_needed(&self, index: usize) -> bool {
+        let (program, code) = (self.program, self.program.code());
+        let item = &program.items()[index];
+        let qualifier = item.head.qualifier.map(|name| code.text(name));
+        let outer_class = qualifier.filter(|name| program.classes.contains(name));
+        if item.parent.is_some_and(|parent| self.fates[parent] == Fate::Blanked)
+            || outer_class.is_some_and(|class| !self.kept_classes.contains(class))
+        {
+            return false;
+        }
+        let is_member = item.parent.is_some() || qualifier.is_some();
+        let is_standard = item.namespace.starts_with("::std") || qualifier == Some("std");
+        let is_wanted = |name: &&str| {
+            let has = |role| self.wanted.contains(&(*name, role));
+            has(Role::Name)
+                || (is_member && has(Role::Member))
+                || (is_standard && has(Role::Standard))
+        };
+        match item.form {
+            _ if self.is_strict => {
+                item.names.iter().any(is_wanted) && program.is_sole_definition(index)
+            }
+            _ if item.names.iter().any(is_wanted) => true,
+            Form::Variable | Form::Instances => false,
+            Form::Function => self.is_called_unasked(index, item, outer_class),
+            _ if item.parent.is_some() => true,
+            Form::Class => item.head.is_specialisation && self.extends_foreign_template(index),
+            _ => false,
+        }
+    }
+
+    fn is_called_unasked(&self, index: usize, item: &Item, outer_class: Option<&str>) -> bool {
+        let (program, code) = (self.program, self.program.code());
+        let is_conventional = item.names.iter().any(|name| CALLED_UNASKED.contains(name));
+        if self.in_head(index).any(|name| STREAMS.contains(&name)) {
+            return false;
+        }
+        let inner_class = item.parent.and_then(|parent| program.items()[parent].head.class);
+        if item.parent.is_some() || outer_class.is_some() {
+            let class = outer_class.or(inner_class.map(|name| code.text(name)));
+            let is_constructor = class.is_some_and(|class| item.names.contains(&class));
+            return is_constructor
+                || is_conventional
+                || item.head.is_operator
+                || item.head.is_virtual;
+        }
+        let mut classes =
+            self.in_head(index).filter(|name| program.classes.contains(name)).peekable();
+        if classes.peek().is_none() {
+            let allocates = (item.tokens.start..item.head.parameters.unwrap_or(0))
+                .any(|at| matches!(code.text(at), "new" | "delete"));
+            return item.head.is_operator && !allocates;
+        }
+        (item.head.is_operator || is_conventional)
+            && classes.any(|it| self.kept_classes.contains(it))
+    }
+
+    /// As `std::less<Point>` does, which a header may use without the user's code naming it.
+    fn extends_foreign_template(&self, index: usize) -> bool {
+        let item = &self.program.items()[index];
+        self.program.primaries(index).next().is_none()
+            && !item.names.contains(&"hash")
+            && self.in_head(index).any(|name| self.kept_classes.contains(name))
+    }
+
+    fn in_head(&self, index: usize) -> impl Iterator<Item = &'a str> {
+        let (program, item) = (self.program, &self.program.items()[index]);
+        let end = item.head.body.or(item.head.members).unwrap_or(item.tokens.end);
+        let mentions = program.mentions[index].iter().take_while(move |&&at| at < end);
+        mentions.map(|&at| program.code().text(at))
+    }
+}

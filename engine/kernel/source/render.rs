@@ -1,0 +1,104 @@
+//! Changes to tokens as edits to files, which leave all else on its line and in its column.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::preprocess::Unit;
+
+/// New text for some bytes of a file. Their line breaks stay.
+#[derive(Clone)]
+pub struct Edit {
+    pub bytes: Range<usize>,
+    pub text: String,
+}
+
+/// What becomes of each token.
+pub struct Changes {
+    is_kept: Vec<bool>,
+    /// What stands in place of a token that is not kept.
+    texts: HashMap<usize, String>,
+}
+
+impl Changes {
+    pub fn new(is_kept: Vec<bool>) -> Self {
+        Self { is_kept, texts: HashMap::new() }
+    }
+
+    pub fn keeps(&self, token: usize) -> bool {
+        self.is_kept[token]
+    }
+
+    pub fn replace(&mut self, tokens: Range<usize>, text: String) {
+        self.texts.insert(tokens.start, text);
+        self.is_kept[tokens].fill(false);
+    }
+
+    /// Adds to each file's `edits`. A use of a macro stays as it is written if all that it gives is
+    /// kept. Otherwise, what is kept of it is written out.
+    pub fn add_edits(&self, unit: &Unit, edits: &mut [Vec<Edit>]) {
+        let mut start = 0;
+        for group in unit.tokens.chunk_by(|one, next| one.spots.start == next.spots.start) {
+            let tokens = start..start + group.len();
+            start = tokens.end;
+            if tokens.clone().all(|at| self.is_kept[at]) {
+                continue;
+            }
+            let mut text = Vec::from_iter(tokens.filter_map(|at| match self.is_kept[at] {
+                true => Some(&*unit.tokens[at].text),
+                false => self.texts.get(&at).map(String::as_str),
+            }))
+            .join(" ");
+            let end = group.iter().map(|token| token.spots.end).max().unwrap_or(0);
+            for spot in &unit.spots[group[0].spots.start..end] {
+                let edit = Edit { bytes: spot.bytes.clone(), text: std::mem::take(&mut text) };
+                edits[spot.place.file].push(edit);
+            }
+        }
+    }
+}
+
+/// Where new text is longer than the old, the blanks after it on its line give way.
+pub fn apply(text: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
+    edits.sort_by_key(|edit| edit.bytes.start);
+    let mut writer = Writer { bytes: Vec::with_capacity(text.len()), excess: 0 };
+    let mut done = 0;
+    for Edit { bytes, text: new } in edits {
+        if bytes.start < done {
+            continue;
+        }
+        writer.copy(&text[done..bytes.start]);
+        writer.bytes.extend(new.as_bytes());
+        writer.excess += new.len();
+        text[bytes.clone()].iter().for_each(|&byte| writer.blank(byte));
+        if writer.excess > 0 && writer.bytes.last() != Some(&b' ') {
+            writer.bytes.push(b' ');
+            writer.excess += 1;
+        }
+        done = bytes.end;
+    }
+    writer.copy(&text[done..]);
+    writer.bytes
+}
+
+struct Writer {
+    bytes: Vec<u8>,
+    /// How far the line has been pushed to the right.
+    excess: usize,
+}
+
+impl Writer {
+    fn blank(&mut self, byte: u8) {
+        match byte {
+            b'\n' | b'\r' => self.copy(&[byte]),
+            _ if self.excess > 0 => self.excess -= 1,
+            _ => self.bytes.push(b' '),
+        }
+    }
+
+    fn copy(&mut self, text: &[u8]) {
+        let is_spare = |byte: &&u8| **byte == b' ' && self.bytes.last() == Some(&b' ');
+        let spare = text.iter().take(self.excess).take_while(is_spare).count();
+        self.excess = if text.contains(&b'\n') { 0 } else { self.excess - spare };
+        self.bytes.extend(&text[spare..]);
+    }
+}

@@ -1,0 +1,177 @@
+//! The tokens that the compiler will see, and the ways back from them to the user's text.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+/// A line of one of the unit's files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub file: usize,
+    pub line: usize,
+}
+
+/// A token as it is written, outside the directives.
+pub struct Spot {
+    pub place: Place,
+    pub bytes: Range<usize>,
+}
+
+/// A token after macros have been expanded.
+#[derive(Clone, Debug, Default)]
+pub struct Token {
+    pub text: Rc<str>,
+    pub is_word: bool,
+    pub follows_space: bool,
+    /// It names a macro from whose own expansion it came, and so is never expanded.
+    pub is_inert: bool,
+    /// Where it is written, which may be in a macro's definition.
+    pub spelt: Place,
+    /// The spots that it stands for: its own, or the whole use of the outermost macro.
+    pub spots: Range<usize>,
+}
+
+/// A unit's tokens, with their brackets matched.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub tokens: &'a [Token],
+    partners: &'a [usize],
+}
+
+/// For each bracket the index of its other half, and for each other token its own.
+pub fn partners(tokens: &[Token]) -> Option<Vec<usize>> {
+    let mut partners = Vec::from_iter(0..tokens.len());
+    let mut open = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        match &*token.text {
+            "(" => open.push((at, ")")),
+            "[" => open.push((at, "]")),
+            "{" => open.push((at, "}")),
+            closer @ (")" | "]" | "}") => {
+                partners.swap(open.pop().filter(|(_, wanted)| *wanted == closer)?.0, at);
+            }
+            _ => {}
+        }
+    }
+    open.is_empty().then_some(partners)
+}
+
+impl<'a> Code<'a> {
+    pub fn new(tokens: &'a [Token], partners: &'a [usize]) -> Self {
+        Self { tokens, partners }
+    }
+
+    /// Empty beyond the end.
+    pub fn text(self, at: usize) -> &'a str {
+        self.tokens.get(at).map_or("", |token| &token.text)
+    }
+
+    /// Empty before the start.
+    pub fn before(self, at: usize) -> &'a str {
+        self.text(at.wrapping_sub(1))
+    }
+
+    pub fn is_word(self, at: usize) -> bool {
+        self.tokens.get(at).is_some_and(|token| token.is_word)
+    }
+
+    /// A word that a program could have declared.
+    pub fn is_name(self, at: usize) -> bool {
+        self.is_word(at) && kind(self.text(at)) == Word::Name
+    }
+
+    pub fn partner(self, at: usize) -> usize {
+        self.partners.get(at).copied().unwrap_or(at)
+    }
+
+    /// Past the token at `at`, and past its partner if it opens a bracket.
+    pub fn after(self, at: usize) -> usize {
+        self.partner(at).max(at) + 1
+    }
+
+    /// The tokens of `range` that are in no bracket of its own. An opener stands for its group.
+    pub fn outermost(self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(range.start), move |&at| Some(self.after(at)))
+            .take_while(move |&at| at < range.end)
+    }
+
+    /// Past the template arguments that open at `at`. `None` if that is no such list.
+    pub fn after_angles(self, at: usize) -> Option<usize> {
+        const LONGEST: usize = 512;
+        let mut depth = 0;
+        for next in self.outermost(at..self.tokens.len()).take(LONGEST) {
+            match self.text(next) {
+                // After a number it is a comparison, as in `enable_if_t<1 < N>`.
+                "<" if next == at || self.is_word(next - 1) => depth += 1,
+                _ if next == at => return None,
+                ">" => depth -= 1,
+                ">>" => depth -= 2,
+                ";" | ")" | "]" | "}" => return None,
+                _ => {}
+            }
+            if depth <= 0 {
+                return Some(next + 1);
+            }
+        }
+        None
+    }
+
+    /// Past the attribute, or the like with parentheses, that starts at `at`.
+    pub fn after_attribute(self, at: usize) -> Option<usize> {
+        match (self.text(at), self.text(at + 1)) {
+            ("[", "[") => Some(self.after(at)),
+            (word, "(") if kind(word) == Word::Attribute => Some(self.after(at + 1)),
+            _ => None,
+        }
+    }
+
+    /// Splits a list at the commas that are in neither brackets nor template arguments.
+    pub fn list(self, range: Range<usize>) -> Vec<Range<usize>> {
+        let (mut parts, mut start, mut at) = (Vec::new(), range.start, range.start);
+        while at < range.end {
+            if self.text(at) == "," {
+                parts.push(start..at);
+                start = at + 1;
+            }
+            let angles = self.is_word(at).then(|| self.after_angles(at + 1)).flatten();
+            at = angles.unwrap_or(self.after(at));
+        }
+        parts.push(start..range.end);
+        parts
+    }
+}
+
+/// What a word is to a declaration.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Word {
+    Name,
+    /// One of the language's own types.
+    Type,
+    /// It may be part of a declaration, and is neither its type nor its name.
+    Specifier,
+    /// A specifier that may take parentheses, which are no function's.
+    Attribute,
+    /// Any other keyword.
+    Other,
+}
+
+pub fn kind(word: &str) -> Word {
+    match word {
+        "auto" | "bool" | "char" | "char8_t" | "char16_t" | "char32_t" | "double" | "float"
+        | "int" | "long" | "short" | "signed" | "unsigned" | "void" | "wchar_t" | "__int128" => {
+            Word::Type
+        }
+        "class" | "const" | "consteval" | "constexpr" | "constinit" | "enum" | "extern"
+        | "final" | "friend" | "inline" | "mutable" | "override" | "register" | "static"
+        | "struct" | "thread_local" | "typedef" | "typename" | "union" | "virtual" | "volatile"
+        | "__inline" | "__restrict" => Word::Specifier,
+        "alignas" | "asm" | "decltype" | "explicit" | "noexcept" | "requires" | "typeof"
+        | "_Alignas" | "_Pragma" | "__asm" | "__attribute" | "__declspec" => Word::Attribute,
+        _ if word.len() > 4 && word.starts_with("__") && word.ends_with("__") => Word::Attribute,
+        "alignof" | "and" | "break" | "case" | "catch" | "concept" | "continue" | "default"
+        | "delete" | "do" | "else" | "false" | "for" | "goto" | "if" | "namespace" | "new"
+        | "not" | "nullptr" | "operator" | "or" | "private" | "protected" | "public" | "return"
+        | "sizeof" | "static_assert" | "switch" | "template" | "this" | "throw" | "true"
+        | "try" | "using" | "while" | "xor" => Word::Other,
+        _ => Word::Name,
+    }
+}

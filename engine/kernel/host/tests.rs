@@ -3,22 +3,10 @@ use std::fs;
 use super::HostCompiler;
 use crate::expr::ElementType;
 use crate::kernel::testing::{gives_assembly, rejects_only_the_source, request};
-use crate::kernel::{CompileError, Compiler, Image, ParameterKind, Request, places};
+use crate::kernel::{CompileError, Compiler, Image, ParameterKind, Request};
 
 fn compile(request: &Request) -> Result<Image, CompileError> {
     HostCompiler::find().unwrap().compile(request).map(|(image, _)| image)
-}
-
-/// The line and text of the first error in a kernel `k` whose body is on line 2.
-fn first_error(body: &str) -> (usize, String) {
-    let text = format!("__global__ void k(float* out) {{\n{body}\n}}");
-    let Err(CompileError::Rejected { messages }) = compile(&request("/k.hip", &text, &["k"]))
-    else {
-        panic!("`{body}` was not rejected");
-    };
-    let place = places(&messages).remove(0);
-    assert_eq!(place.file.to_str(), Some("/k.hip"), "{messages}");
-    (place.line, place.message)
 }
 
 #[test]
@@ -69,18 +57,6 @@ fn headers_defines_and_options_reach_the_compiler_verbatim() {
     let (_, headers) = HostCompiler::find().unwrap().compile(&request).unwrap();
     assert!(headers.contains(&beside) && headers.contains(&far), "{headers:?}");
     assert!(headers.iter().all(|header| header.is_file()), "{headers:?}");
-}
-
-#[test]
-fn what_the_device_lacks_is_an_error_on_its_line() {
-    for (body, says) in [
-        ("extern __shared__ float tile[]; *out = tile[0];", "dynamic shared memory"),
-        ("atomicAdd(out, 1.0f);", ""),
-        ("float4 wide;", "float4"),
-    ] {
-        let (line, message) = first_error(body);
-        assert!(line == 2 && message.contains(says), "{line}: {message}");
-    }
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod target;
 #[cfg(test)]
 pub mod testing;
 mod verdict;
+mod warps;
 
 pub use built::{Built, BuiltError, BuiltKey};
 pub use cache::Cache;

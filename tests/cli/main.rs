@@ -29,5 +29,6 @@ mod tables;
 mod text;
 mod trace;
 mod values;
+mod warps;
 mod workers;
 mod wrapper;

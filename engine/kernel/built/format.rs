@@ -256,3 +256,16 @@ fn cpu_interface(abi: &str) -> String {
 pub fn hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_string()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_releases_cpu_modules_are_still_taken() {
+        let first = cpu_interface(&hash(include_bytes!("../../device/cpu/tests/first_abi.h")));
+        assert!(can_run("cpu", &first) && can_run("cpu", &interface("cpu")));
+        assert!(!can_run("cpu:warp32", &first) && !can_run("gfx942", &first));
+        assert!(!can_run("cpu", &cpu_interface(&hash(b"a later one"))));
+    }
+}

@@ -70,6 +70,9 @@ macro_rules! embedded {
 const BUILT_IN: &[(&str, &str)] = embedded![
     "exports.map",
     "include/cooperative_groups.h",
+    "include/cooperative_groups/memcpy_async.h",
+    "include/cooperative_groups/reduce.h",
+    "include/cooperative_groups/scan.h",
     "include/hip/hip_cooperative_groups.h",
     "include/hip/hip_math_constants.h",
     "include/hip/hip_runtime.h",

@@ -77,3 +77,17 @@ fn only_the_source_is_ever_rejected() {
 fn assembly_comes_when_it_is_asked_for() {
     gives_assembly(&HostCompiler::find().unwrap(), "cpu", "hipscen_entry_0:");
 }
+
+#[test]
+fn only_a_module_whose_kernels_need_it_runs_in_lockstep() {
+    let text = "__global__ void masked(int *p) { *p = __shfl_sync(~0ull, atomicAdd(p, 1), 0); }
+                __global__ void maskless(int *p) { *p = __any(*p); }
+                __device__ int peek(volatile int *p) { return *p; }
+                __global__ void watching(int *p) { p[1] = peek(p); }";
+    for (kernel, needs_it) in [("masked", false), ("maskless", true), ("watching", true)] {
+        let image = compile(&request("/k.hip", text, &[kernel])).unwrap();
+        // Only optimised code has this function inlined.
+        let is_in_lockstep = String::from_utf8_lossy(&image.bytes).contains("loop_over_threads");
+        assert_eq!(is_in_lockstep, needs_it, "{kernel}");
+    }
+}

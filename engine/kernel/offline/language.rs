@@ -3,7 +3,7 @@
 use super::locate::{Driver, Installation};
 use crate::kernel::binary::Family;
 use crate::kernel::source::Prepared;
-use crate::kernel::{CompileError, intrinsics, numbers, profile, signature};
+use crate::kernel::{CompileError, intrinsics, numbers, profile, signature, warps};
 
 const BUILT_IN: &str = include_str!("../rtc/include/built_in.h");
 const INDICES: &str = include_str!("../rtc/include/indices.h");
@@ -20,6 +20,14 @@ const BARE_HEADERS: &[(&str, &str)] = &[
     CUDA_CONSTANTS,
 ];
 
+const ROCM_HEADERS: &[(&str, &str)] = &[
+    CUDA_CONSTANTS,
+    ("include/cooperative_groups.h", warps::GROUPS),
+    ("include/cooperative_groups/memcpy_async.h", warps::COPY),
+    ("include/cooperative_groups/reduce.h", warps::REDUCE),
+    ("include/cooperative_groups/scan.h", warps::SCAN),
+];
+
 const NVCC_HEADERS: &[(&str, &str)] = &[
     ("include/hip/hip_runtime.h", BUILT_IN),
     ("include/hip/hip_runtime_api.h", BUILT_IN),
@@ -32,7 +40,7 @@ pub fn headers(installation: &Installation) -> Vec<(&'static str, &'static str)>
     let runtime = match installation.driver {
         Driver::Nvcc => NVCC_HEADERS,
         _ if installation.is_bare() => BARE_HEADERS,
-        _ => &[CUDA_CONSTANTS],
+        _ => ROCM_HEADERS,
     };
     let vendor = (!installation.is_bare()).then_some(installation.family);
     [runtime, &numbers::headers(vendor)].concat()
@@ -42,12 +50,15 @@ pub fn prelude(installation: &Installation) -> String {
     let libraries = u8::from(installation.device_libraries.is_some());
     let libraries = format!("#define HIPSCEN_DEVICE_LIBRARIES {libraries}\n");
     match (installation.family, installation.is_bare()) {
-        (Family::Amd, false) => [include_str!("include/rocm.h"), intrinsics::ON_HIP].concat(),
+        (Family::Amd, false) => {
+            [include_str!("include/rocm.h"), intrinsics::ON_HIP, warps::ON_HIP].concat()
+        }
         (Family::Amd, true) => [
             &libraries,
             include_str!("include/bare_amd.h"),
             BARE,
             INDICES,
+            warps::ON_HIP,
             intrinsics::ON_BARE_CLANG,
         ]
         .concat(),
@@ -58,6 +69,7 @@ pub fn prelude(installation: &Installation) -> String {
             COUNTED_PRINTF,
             INDICES,
             intrinsics::ON_CUDA,
+            warps::ON_CUDA,
         ]
         .concat(),
         (Family::Nvidia, true) => [
@@ -66,6 +78,7 @@ pub fn prelude(installation: &Installation) -> String {
             CUDA,
             COUNTED_PRINTF,
             INDICES,
+            warps::ON_CUDA,
             intrinsics::ON_BARE_CLANG,
         ]
         .concat(),

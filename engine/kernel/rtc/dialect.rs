@@ -1,7 +1,7 @@
 //! What differs between the two compilers: headers, flags, and the files beside the library.
 
 use crate::kernel::binary::Family;
-use crate::kernel::{Request, intrinsics, numbers};
+use crate::kernel::{Request, intrinsics, numbers, warps};
 
 /// All that is fixed for one compiler.
 pub struct Dialect {
@@ -40,8 +40,19 @@ const STANDARD_HEADERS: &[(&str, &str)] = &[
 
 pub static HIPRTC: Dialect = Dialect {
     family: Family::Amd,
-    prelude: &[include_str!("include/hiprtc.h"), INDICES, COMMON, ASSERT, intrinsics::ON_HIP],
-    stand_ins: &[STANDARD_HEADERS, &[("hip/hip_cooperative_groups.h", BUILT_IN)]],
+    prelude: &[
+        include_str!("include/hiprtc.h"),
+        INDICES,
+        COMMON,
+        ASSERT,
+        intrinsics::ON_HIP,
+        warps::ON_HIP,
+    ],
+    stand_ins: &[
+        STANDARD_HEADERS,
+        &[("hip/hip_cooperative_groups.h", BUILT_IN)],
+        &warps::GROUPS_ON_HIP,
+    ],
     flags: &[],
     target_flag: "--offload-arch=",
     companions: &["libhiprtc-builtins.so", "libamd_comgr.so", "libclang-cpp.so", "libLLVM"],
@@ -59,6 +70,7 @@ pub static NVRTC: Dialect = Dialect {
         COMMON,
         ASSERT,
         intrinsics::ON_CUDA,
+        warps::ON_CUDA,
     ],
     stand_ins: &[
         STANDARD_HEADERS,

@@ -18,7 +18,9 @@ use self::comgr::Comgr;
 use self::dialect::Dialect;
 use super::binary::Family;
 use super::source::{self, Prepared};
-use super::{CompileError, Compiler, Image, Request, elf, numbers, profile, signature, target};
+use super::{
+    CompileError, Compiler, Image, Request, elf, numbers, profile, signature, target, warps,
+};
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
 pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
@@ -169,6 +171,10 @@ impl Rtc {
         let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
         symbols::ask(&mut program, request)?;
         let messages = without_version_warning(program.compile(&self.options(request))?);
+        let ptx = (self.dialect.family == Family::Nvidia).then(|| program.ptx().ok()).flatten();
+        if let Some(request) = ptx.and_then(|ptx| warps::with_converged_shuffles(request, &ptx)) {
+            return self.attempt(&request);
+        }
 
         let bytes = if target::is_ptx(&request.target) { program.ptx() } else { program.code() }?;
         let assembly = request.assembly.then(|| self.assembly(&program, &bytes, &request.target));

@@ -1,2 +1,2 @@
-#include <hipscen/groups.h>
-#include <hipscen/tiles.h>
+// CUDA's name for it.
+#include <hip/hip_cooperative_groups.h>

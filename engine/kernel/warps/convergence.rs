@@ -1,0 +1,73 @@
+//! Which lanes a shuffle with no mask is among, on NVIDIA's GPUs.
+//!
+//! HIP means those that get there together. But NVIDIA's warps do not wait for a lane that may be
+//! spinning, which is then late and not absent. So where any lane could spin a shuffle waits for the
+//! whole warp, and only elsewhere can it be in a branch that some lanes skip.
+
+use std::collections::HashMap;
+
+use crate::kernel::Request;
+
+/// What a shuffle that waits for the whole warp leaves in the PTX.
+const MARKER: &str = "// hipscen_whole_warp";
+const DEFINE: &str = "HIPSCEN_LANES_RECONVERGE";
+
+/// With one of these in it, a loop may be a wait.
+const POLLS: [&str; 10] = [
+    "atom.",
+    ".volatile",
+    ".relaxed",
+    ".acquire",
+    "ld.global.cv",
+    "membar",
+    "fence",
+    "%clock",
+    "%globaltimer",
+    "call",
+];
+
+/// These wait, or hide loops that do.
+const WAITS: [&str; 4] = ["nanosleep", "malloc", " free", "vprintf"];
+
+/// The request to compile in place of the one that gave `ptx`, if its shuffles can do better.
+pub fn with_converged_shuffles(request: &Request, ptx: &[u8]) -> Option<Request> {
+    let ptx = String::from_utf8_lossy(ptx);
+    let is_new = request.defines.iter().all(|(name, _)| name != DEFINE);
+    (is_new && ptx.contains(MARKER) && !may_spin(&ptx)).then(|| {
+        let mut request = request.clone();
+        request.defines.push((DEFINE.to_owned(), "1".to_owned()));
+        request
+    })
+}
+
+fn may_spin(ptx: &str) -> bool {
+    let mut labels = HashMap::new();
+    let mut last_poll = None;
+    ptx.lines().map(str::trim).enumerate().any(|(number, line)| {
+        if let Some((label, _)) = line.split_once(':') {
+            labels.insert(label, number);
+        }
+        if POLLS.iter().any(|poll| line.contains(poll)) {
+            last_poll = Some(number);
+        }
+        let last_word = line.trim_end_matches(';').split_ascii_whitespace().next_back();
+        let head = last_word.filter(|_| line.contains("bra")).and_then(|to| labels.get(to));
+        head.is_some_and(|&head| last_poll >= Some(head))
+            || WAITS.iter().any(|wait| line.contains(wait))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_poll_within_a_loop_may_be_a_spin() {
+        let poll = "atom.global.cas.b32 %r1, [%rd1], 0, 1;\n";
+        let (head, back) = ("$L__BB0_1:\n", "@%p1 bra \t$L__BB0_1;\n");
+        assert!(may_spin(&[head, poll, back].concat()));
+        assert!(!may_spin(&[poll, head, back, poll].concat()));
+        assert!(!may_spin(&[back, poll, head].concat()));
+        assert!(may_spin("nanosleep.u32 20;"));
+    }
+}

@@ -3,8 +3,9 @@
 use std::mem;
 use std::time::{Duration, Instant};
 
-/// The longest round of polls that is seen to repeat. Being odd, it falls in step with few loops.
-const LONGEST_ROUND: u32 = 511;
+/// The longest round of polls that is seen to repeat. One more is a prime, so that the poll that is
+/// kept is not always the same one of a loop's.
+const LONGEST_ROUND: u32 = 508;
 const REPEATS_OF_A_SPIN: u32 = 2;
 
 /// Keeps one poll's digest and waits for it to come again, for twice as long each time that it
@@ -33,7 +34,7 @@ impl SpinWatch {
         } else if self.age < self.life {
             self.age += 1;
         } else {
-            let life = (self.life * 2 + 1).min(LONGEST_ROUND);
+            let life = (self.life * 2 + 2).min(LONGEST_ROUND);
             *self = Self { kept: digest, life, has_polled: true, ..Self::default() };
         }
         self.spinning_since.is_some()

@@ -168,12 +168,19 @@ impl Rtc {
         let source =
             [profile::system_marker(request), &prelude, &prepared.preamble, &unit].concat();
         let name = self.program_name(request);
-        let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
-        symbols::ask(&mut program, request)?;
-        let messages = without_version_warning(program.compile(&self.options(request))?);
-        let ptx = (self.dialect.family == Family::Nvidia).then(|| program.ptx().ok()).flatten();
-        if let Some(request) = ptx.and_then(|ptx| warps::with_converged_shuffles(request, &ptx)) {
-            return self.attempt(&request);
+        let compile = |options: &[String]| {
+            let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
+            symbols::ask(&mut program, request)?;
+            let messages = without_version_warning(program.compile(options)?);
+            Ok::<_, CompileError>((program, messages))
+        };
+        let mut options = self.options(request);
+        let (mut program, mut messages) = compile(&options)?;
+        if self.dialect.family == Family::Nvidia
+            && program.ptx().is_ok_and(|ptx| warps::could_shuffle_in_branches(&ptx))
+        {
+            options.push(warps::IN_BRANCHES.to_owned());
+            (program, messages) = compile(&options)?;
         }
 
         let bytes = if target::is_ptx(&request.target) { program.ptx() } else { program.code() }?;

@@ -6,11 +6,11 @@
 
 use std::collections::HashMap;
 
-use crate::kernel::Request;
-
 /// What a shuffle that waits for the whole warp leaves in the PTX.
 const MARKER: &str = "// hipscen_whole_warp";
-const DEFINE: &str = "HIPSCEN_LANES_RECONVERGE";
+
+/// The option with which a shuffle is among the lanes that are there.
+pub const IN_BRANCHES: &str = "-DHIPSCEN_LANES_RECONVERGE";
 
 /// With one of these in it, a loop may be a wait.
 const POLLS: [&str; 10] = [
@@ -29,15 +29,10 @@ const POLLS: [&str; 10] = [
 /// These wait, or hide loops that do.
 const WAITS: [&str; 4] = ["nanosleep", "malloc", " free", "vprintf"];
 
-/// The request to compile in place of the one that gave `ptx`, if its shuffles can do better.
-pub fn with_converged_shuffles(request: &Request, ptx: &[u8]) -> Option<Request> {
+/// Whether the module has such shuffles, and would be sound with [`IN_BRANCHES`].
+pub fn could_shuffle_in_branches(ptx: &[u8]) -> bool {
     let ptx = String::from_utf8_lossy(ptx);
-    let is_new = request.defines.iter().all(|(name, _)| name != DEFINE);
-    (is_new && ptx.contains(MARKER) && !may_spin(&ptx)).then(|| {
-        let mut request = request.clone();
-        request.defines.push((DEFINE.to_owned(), "1".to_owned()));
-        request
-    })
+    ptx.contains(MARKER) && !may_spin(&ptx)
 }
 
 fn may_spin(ptx: &str) -> bool {

@@ -38,6 +38,16 @@ fn the_built_ins_pass_under_clang() {
 }
 
 #[test]
+#[ignore = "needs clang"]
+fn kernels_in_lockstep_are_counted() {
+    let project = Project::new();
+    project.run(&[&shipped("specs/builtins/lockstep.toml"), "--coverage", "lines.lcov"]).is("pass");
+    let lines = std::fs::read_to_string(project.path("lines.lcov")).unwrap();
+    // Three blocks of 256 threads add up.
+    assert!(lines.lines().any(|line| line.starts_with("FNDA:768,")), "{lines}");
+}
+
+#[test]
 fn a_wait_that_cannot_end_is_an_error() {
     for (kernel, step, text) in [
         (

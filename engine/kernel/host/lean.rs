@@ -6,7 +6,8 @@ use regex::Regex;
 
 use crate::kernel::Request;
 
-/// `hipscen/intrinsics.h` then keeps only C's maths and the plain atomics, and there are no vectors.
+/// `hipscen/intrinsics.h` then keeps only C's maths and the plain atomics, and there are no vectors
+/// and no warp functions.
 pub const FLAG: &str = "-DHIPSCEN_LEAN";
 
 /// Says yes only where the request's own text is all that there is to read.
@@ -20,7 +21,7 @@ pub fn suffices(request: &Request) -> bool {
 fn is_plain(text: &str) -> bool {
     const HARMLESS: &str = r"(?x)
         include \s* < (hip/hip_runtime\.h | cuda_runtime\.h | c?(assert|math|stddef|stdint|stdio)(\.h)?) >
-        | \b __ (\w+__ | restrict | (sync|threadfence|shfl|ballot)\w*) \b";
+        | \b __ (\w+__ | restrict | (syncthreads|threadfence)\w*) \b";
     const SUSPECT: &str = r"(?x)
         include | \#\# | \w \\ \s*\n \w
         | \b (__ | (u|ll|ull)(min|max) | r?norm | r(sqrt|cbrt|hypot) | cyl_ | powi | fdividef)
@@ -50,7 +51,7 @@ mod tests {
         let names =
             "__popc __HIP_MEMORY_SCOPE_AGENT umin ullmax normcdf rnorm3df rsqrtf rcbrt rhypot
             cyl_bessel_i0 powif fdividef sincospi sinpif erfinv erfcinv erfcx unsafeAtomicMin
-            atomicAddNoRet make_ulonglong2 float4";
+            atomicAddNoRet make_ulonglong2 float4 __syncwarp __shfl_down";
         for name in names.split_whitespace() {
             assert!(!is_plain(&format!("x = {name}(y);")), "{name}");
         }

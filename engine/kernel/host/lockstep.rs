@@ -5,6 +5,7 @@
 //! call at its very end, at which lanes wait. Neither compiler can be asked for that, so their
 //! assembly is edited.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::fs;
@@ -111,10 +112,20 @@ pub fn mark_loops(assembly: &str, jump: &str) -> String {
                 _ = writeln!(marked, "\t{jump} {head}\n{head}_over:");
             }
         } else if callee(line) != Some(BLOCK_HOOK) {
-            marked.extend([line, "\n"]);
+            marked.extend([&mend_section(line), "\n"]);
         }
     }
     marked
+}
+
+/// clang cannot read its own spelling of a section of counters that is in a group. With one object,
+/// any kind of group will do.
+fn mend_section(line: &str) -> Cow<'_, str> {
+    let is_grouped = line.contains("__llvm_prf_") && line.contains("G\",");
+    match is_grouped && !line.contains(",comdat") {
+        true => line.replacen(",unique,", ",comdat,unique,", 1).into(),
+        false => line.into(),
+    }
 }
 
 /// Of the thread sanitizer's calls, keeps those for volatile accesses and atomics, as our own.

@@ -13,10 +13,10 @@
 #include <hipscen/output.h>
 #include <hipscen/threads.h>
 #include <hipscen/unsupported.h>
-#include <hipscen/warps.h>
 
 #ifndef HIPSCEN_LEAN
 #include <hipscen/vector_types.h>
+#include <hipscen/warps.h>
 
 #include <hipscen/vector_operators.h>
 #endif

@@ -22,6 +22,7 @@ mod order;
 mod pgo;
 mod programs;
 mod shipped;
+mod sources;
 mod steps;
 mod structs;
 mod support;

@@ -120,7 +120,7 @@ fn same_headers(entry: &Entry, now: &Inputs, key: &BuiltKey) -> Result<(), Built
 fn has_what_is_asked(outcome: &Outcome, request: &Request, file: &str) -> Result<(), BuiltError> {
     match outcome {
         // The error may lie in a template that only some kernel instantiates.
-        Outcome::Rejected { kernels, .. } => {
+        Outcome::Rejected { kernels, .. } | Outcome::Unsupported { kernels, .. } => {
             if BTreeSet::from_iter(kernels) != BTreeSet::from_iter(&request.kernels) {
                 return Err(BuiltError::RejectedWithOtherKernels(file.to_owned()));
             }

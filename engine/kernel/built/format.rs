@@ -56,7 +56,17 @@ pub struct Inputs {
 #[serde(tag = "verdict", rename_all = "snake_case")]
 pub enum Outcome {
     Compiled(Compiled),
-    Rejected { kernels: Vec<String>, messages: String },
+    Rejected {
+        kernels: Vec<String>,
+        messages: String,
+    },
+    /// `file` is as the build saw it.
+    Unsupported {
+        kernels: Vec<String>,
+        what: String,
+        file: std::path::PathBuf,
+        line: usize,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

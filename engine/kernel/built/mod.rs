@@ -77,6 +77,10 @@ impl Built {
             Err(CompileError::Rejected { messages }) => {
                 Outcome::Rejected { kernels: request.kernels.clone(), messages: messages.clone() }
             }
+            Err(CompileError::Unsupported { what, file, line }) => {
+                let (kernels, what, file) = (request.kernels.clone(), what.clone(), file.clone());
+                Outcome::Unsupported { kernels, what, file, line: *line }
+            }
             Err(_) => return Ok(verdict),
         };
         if inputs::current(key, request)? != inputs {
@@ -122,6 +126,14 @@ impl Built {
             Outcome::Compiled(compiled) => compiled,
             Outcome::Rejected { messages, .. } => {
                 return Ok(Err(CompileError::Rejected { messages: moved(messages) }));
+            }
+            Outcome::Unsupported { what, file, line, .. } => {
+                let file = inputs::moved(file, entry.built_from.as_ref(), &request.source.path);
+                return Ok(Err(CompileError::Unsupported {
+                    what: what.clone(),
+                    file,
+                    line: *line,
+                }));
             }
         };
         let kernel = |name: &String| compiled.kernels.iter().find(|kernel| kernel.name == *name);

@@ -29,9 +29,12 @@ macro_rules! stand_in {
 
 const TRAITS: usize = 0;
 
-const STAND_INS: [StandIn; 12] = [
+const STAND_INS: [StandIn; 15] = [
     stand_in!("type_traits.h", ["type_traits"], false),
     stand_in!("types.h", [], false),
+    stand_in!("qualifiers.h", [], false),
+    stand_in!("runtime_types.h", [], false),
+    stand_in!("textures.h", [], false),
     stand_in!("climits.h", ["climits", "limits.h"], false),
     stand_in!("cfloat.h", ["cfloat", "float.h"], false),
     stand_in!("cmath.h", ["cmath", "math.h"], false),
@@ -54,6 +57,8 @@ pub struct Needs<'a> {
     pub global: HashSet<&'a str>,
     /// Those after `std::`.
     pub standard: HashSet<&'a str>,
+    /// Those after another library's namespace.
+    pub foreign: HashSet<&'a str>,
     pub uses_namespace: bool,
     /// The headers that are included, by name.
     pub included: HashSet<&'a str>,

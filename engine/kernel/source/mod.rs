@@ -23,6 +23,7 @@ mod shared;
 #[cfg(test)]
 mod tests;
 mod token;
+mod vendors;
 
 use std::collections::HashSet;
 use std::path::PathBuf;

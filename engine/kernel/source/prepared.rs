@@ -13,11 +13,12 @@ use super::program::Program;
 use super::render::{self, Changes, Edit};
 use super::roles::Role;
 use super::selection::Selection;
-use super::{Library, copies, shared};
+use super::{Library, copies, shared, vendors};
+use crate::kernel::binary::Family;
 use crate::kernel::scratch::Scratch;
 use crate::kernel::signature::line_directive;
 use crate::kernel::target::is_cpu;
-use crate::kernel::{CompileError, Request};
+use crate::kernel::{CompileError, Request, numbers};
 
 /// These act on the rest of the file, wherever they stand.
 const LASTING_PRAGMAS: [&str; 4] = ["pack", "push_macro", "pop_macro", "diagnostic"];
@@ -106,6 +107,12 @@ impl Prepared {
                 self.request.source.text = String::from_utf8_lossy(&text).into_owned();
                 continue;
             };
+            let text = match (Family::of_target(&self.request.target), str::from_utf8(&text)) {
+                (Some(Family::Amd), Ok(text)) => {
+                    numbers::prefer_own_operators(text).as_bytes().to_vec()
+                }
+                _ => text,
+            };
             let original = file.path.to_string_lossy();
             let mut start = line_directive(1, &original);
             if self.request.profiling.coverage {
@@ -151,10 +158,12 @@ impl<'a> Recipe<'a> {
         let mut prepared = Prepared::untouched(request, None);
         prepared.words = words(unit, request, |at| changes.keeps(at));
         prepared.lacked = library::lacked(&needs).map(str::to_owned);
-        prepared.preamble = library::preamble(&needs, self.library);
-        if unit.poses_as_cuda {
-            prepared.preamble += include_str!("include/as_cuda.h");
+        prepared.preamble =
+            line_directive(1, "<hipscen>") + &library::preamble(&needs, self.library);
+        if self.is_for_nvrtc() {
+            prepared.preamble += &vendors::parts_for_nvrtc(&needs);
         }
+        prepared.preamble += &vendors::macros(unit);
 
         let mut edits = Vec::from_iter(unit.files.iter().map(|file| file.edits.clone()));
         let mut blank = |file: usize, bytes| edits[file].push(Edit { bytes, text: String::new() });
@@ -172,6 +181,11 @@ impl<'a> Recipe<'a> {
         changes.add_edits(unit, &mut edits);
         prepared.write(unit, edits)?;
         Ok(prepared)
+    }
+
+    fn is_for_nvrtc(&self) -> bool {
+        self.library == Library::StandIns
+            && Family::of_target(&self.request.target) == Some(Family::Nvidia)
     }
 
     /// Gives the declarations that its changes need.
@@ -206,7 +220,11 @@ impl<'a> Recipe<'a> {
             if code.before(at) == "::" && code.text(at.wrapping_sub(2)) == "std" && code.is_name(at)
             {
                 needs.standard.insert(name);
-            } else if program.roles[at] == Role::Name && !is_declared(name) {
+            } else if program.roles[at] == Role::Foreign {
+                needs.foreign.insert(name);
+            } else if (program.roles[at] == Role::Name && !is_declared(name))
+                || name.starts_with("__")
+            {
                 needs.global.insert(name);
             }
         }
@@ -247,6 +265,7 @@ impl<'a> Recipe<'a> {
             Target::Outside(Header::Hosted) => has_stand_ins || self.is_lean,
             Target::Outside(Header::Library(index)) => {
                 is_cpu(&self.request.target)
+                    || (self.is_for_nvrtc() && vendors::is_too_wide_for_nvrtc(&include.name))
                     || !needs.global.iter().any(|it| LIBRARIES[index].has(it))
             }
             Target::Outside(Header::Universal | Header::Language | Header::Unknown) => false,

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::items::{Form, Item};
 use super::program::Program;
-use super::roles::Role;
+use super::roles::{FOREIGN_NAMESPACES, Role};
 
 /// Range-based loops, structured bindings and the standard library call these unasked.
 const CALLED_UNASKED: [&str; 4] = ["begin", "end", "get", "swap"];
@@ -119,16 +119,23 @@ impl<'a> Walk<'a> {
             return false;
         }
         let is_member = item.parent.is_some() || qualifier.is_some();
-        let is_standard = item.namespace.starts_with("::std") || qualifier == Some("std");
+        let is_foreign = item.namespace.split("::").any(|it| FOREIGN_NAMESPACES.contains(&it));
         let is_wanted = |name: &&str| {
             let has = |role| self.wanted.contains(&(*name, role));
             has(Role::Name)
                 || (is_member && has(Role::Member))
-                || (is_standard && has(Role::Standard))
+                || ((is_foreign || qualifier.is_some()) && has(Role::Foreign))
         };
         match item.form {
             _ if self.is_strict => {
-                item.names.iter().any(is_wanted) && program.is_sole_definition(index)
+                let launches = || {
+                    item.tokens
+                        .clone()
+                        .any(|at| matches!(code.text(at), "<<<" | "hipLaunchKernelGGL"))
+                };
+                item.names.iter().any(is_wanted)
+                    && program.is_sole_definition(index)
+                    && (item.head.is_marked || item.form != Form::Function || !launches())
             }
             _ if item.names.iter().any(is_wanted) => true,
             Form::Variable | Form::Instances => false,

@@ -1,6 +1,6 @@
 //! Which words could refer to an item. A kernel's `size` is no reason to keep the host's `size`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::items::{Form, Outline};
@@ -13,14 +13,33 @@ pub enum Role {
     Name,
     /// After `.` or `->`.
     Member,
-    /// After `std::`.
-    Standard,
+    /// After `std::`, or another library's namespace.
+    Foreign,
+}
+
+pub const FOREIGN_NAMESPACES: [&str; 6] =
+    ["std", "cooperative_groups", "cub", "hipcub", "rocprim", "thrust"];
+
+/// With the user's aliases of them.
+fn foreign_namespaces<'a>(outline: &Outline<'a>) -> HashSet<&'a str> {
+    let code = outline.code;
+    let is_alias = |&at: &usize| {
+        code.text(at) == "namespace"
+            && code.text(at + 2) == "="
+            && FOREIGN_NAMESPACES.contains(&code.text(at + 3))
+    };
+    (0..code.tokens.len())
+        .filter(is_alias)
+        .map(|at| code.text(at + 1))
+        .chain(FOREIGN_NAMESPACES)
+        .collect()
 }
 
 /// The role of each token.
 pub fn of(outline: &Outline) -> Vec<Role> {
     let code = outline.code;
-    let mut roles = Vec::from_iter((0..code.tokens.len()).map(|at| role(outline, at)));
+    let foreign = foreign_namespaces(outline);
+    let mut roles = Vec::from_iter((0..code.tokens.len()).map(|at| role(outline, &foreign, at)));
     let mut uses = HashMap::<&str, Vec<usize>>::new();
     for at in (0..roles.len()).filter(|&at| roles[at] == Role::Name && may_be_local(code, at)) {
         uses.entry(code.text(at)).or_default().push(at);
@@ -37,7 +56,7 @@ pub fn of(outline: &Outline) -> Vec<Role> {
     roles
 }
 
-fn role(outline: &Outline, at: usize) -> Role {
+fn role(outline: &Outline, foreign: &HashSet<&str>, at: usize) -> Role {
     let code = outline.code;
     let is_in_head = || {
         outline.owners[at].map(|item| &outline.items[item]).is_some_and(|item| {
@@ -47,7 +66,7 @@ fn role(outline: &Outline, at: usize) -> Role {
     match code.before(at) {
         _ if !code.is_name(at) => Role::None,
         _ if code.text(at + 1) == "::" => Role::Name,
-        "::" if code.text(at.wrapping_sub(2)) == "std" => Role::Standard,
+        "::" if foreign.contains(code.text(at.wrapping_sub(2))) => Role::Foreign,
         // After a parenthesis, an arrow may lead to a return type.
         "->" if is_in_head() || code.text(at + 1) == "{" || code.text(at + 1) == "<" => Role::Name,
         "." | "->" => Role::Member,

@@ -21,6 +21,8 @@ pub struct Selection<'a> {
     program: &'a Program<'a>,
     roots: Roots<'a>,
     is_certain: Vec<bool>,
+    /// With neither side's code in it, a source is there for the compiler to judge whole.
+    is_fragment: bool,
     limits: HashMap<usize, Fate>,
     fates: Vec<Fate>,
 }
@@ -42,7 +44,7 @@ impl<'a> Selection<'a> {
 
         let includes = |wanted| unit.includes.iter().any(|include| include.target == wanted);
         let has_unread_macros = includes(Target::Outside(Header::Unknown));
-        // With neither side's code in it, a source is there for the compiler to judge.
+
         let is_fragment = !program.is_device.contains(&true)
             && !program.declares("main")
             && unit.includes.iter().all(|it| it.target == Target::Outside(Header::Universal))
@@ -58,10 +60,10 @@ impl<'a> Selection<'a> {
                 _ => program.primaries(index).any(|primary| primary.head.is_marked),
             }
         }));
-        let is_certain = if is_fragment { vec![true; is_certain.len()] } else { is_certain };
+
         let limits = HashMap::new();
         let fates = reach::fates(program, &roots, &limits);
-        Self { program, roots, is_certain, limits, fates }
+        Self { program, roots, is_certain, is_fragment, limits, fates }
     }
 
     /// Whether the token is in code that is the device's beyond doubt.
@@ -148,10 +150,12 @@ impl<'a> Selection<'a> {
         let (program, item) = (self.program, &self.program.items()[index]);
         let head = &item.head;
         let has_body = head.body.is_some() && self.fates[index] == Fate::Kept;
+        // An operator or an overload that the CPU cannot run may be one that nothing calls.
+        let is_lacking = item.form == Form::Function && lacking::met(&error.message).is_some();
         let is_data = item.parent.is_some() && item.form == Form::Class;
         match item.form {
-            _ if program.is_device[index] => None,
-            Form::Variable | Form::Instances if !program.is_device.contains(&true) => None,
+            _ if program.is_device[index] && (self.is_certain[index] || !is_lacking) => None,
+            _ if self.is_fragment => None,
             Form::Variable | Form::Instances => {
                 (is_alone && program.is_sole_definition(index)).then_some(Fate::Blanked)
             }

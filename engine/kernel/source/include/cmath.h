@@ -16,10 +16,10 @@
 #endif
 
 #ifndef INFINITY
-#define INFINITY (__builtin_huge_valf())
-#define NAN (__builtin_nanf(""))
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
+#define INFINITY (__builtin_bit_cast(float, 0x7f800000U))
+#define NAN (__builtin_bit_cast(float, 0x7fc00000U))
+#define HUGE_VAL (__builtin_bit_cast(double, 0x7ffULL << 52))
+#define HUGE_VALF (__builtin_bit_cast(float, 0x7f800000U))
 #endif
 
 namespace std {

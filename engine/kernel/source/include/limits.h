@@ -50,8 +50,8 @@ template <> struct numeric_limits<float> : _RealLimits {
   static constexpr float min() noexcept { return 0x1p-126F; }
   static constexpr float lowest() noexcept { return -max(); }
   static constexpr float epsilon() noexcept { return 0x1p-23F; }
-  static constexpr float infinity() noexcept { return __builtin_huge_valf(); }
-  static constexpr float quiet_NaN() noexcept { return __builtin_nanf(""); }
+  static constexpr float infinity() noexcept { return __builtin_bit_cast(float, 0x7f800000U); }
+  static constexpr float quiet_NaN() noexcept { return __builtin_bit_cast(float, 0x7fc00000U); }
   static constexpr float denorm_min() noexcept { return 0x1p-149F; }
 };
 
@@ -61,8 +61,10 @@ template <> struct numeric_limits<double> : _RealLimits {
   static constexpr double min() noexcept { return 0x1p-1022; }
   static constexpr double lowest() noexcept { return -max(); }
   static constexpr double epsilon() noexcept { return 0x1p-52; }
-  static constexpr double infinity() noexcept { return __builtin_huge_val(); }
-  static constexpr double quiet_NaN() noexcept { return __builtin_nan(""); }
+  static constexpr double infinity() noexcept { return __builtin_bit_cast(double, 0x7ffULL << 52); }
+  static constexpr double quiet_NaN() noexcept {
+    return __builtin_bit_cast(double, 0xfffULL << 51);
+  }
   static constexpr double denorm_min() noexcept { return 0x1p-1074; }
 };
 

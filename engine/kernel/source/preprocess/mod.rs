@@ -83,6 +83,8 @@ pub struct Unit {
     pub pragmas: Vec<Pragma>,
     /// The options that include a file: their indices, what comes before its name, and the file.
     pub forced: Vec<(usize, String, usize)>,
+    /// Whether the source is a `.cu` file that knows nothing of HIP.
+    pub is_cuda: bool,
     /// Whether `__CUDACC__` was taken to be defined, though the compiler is not NVIDIA's.
     pub poses_as_cuda: bool,
 }
@@ -172,7 +174,8 @@ impl Reader<'_> {
 
     fn predefine(&mut self, request: &Request) {
         self.define_text(DYNAMIC_SHARED);
-        if is_plain_cuda(request) && self.presumed.value("__CUDACC__").is_none() {
+        self.unit.is_cuda = is_plain_cuda(request);
+        if self.unit.is_cuda && self.presumed.value("__CUDACC__").is_none() {
             self.unit.poses_as_cuda = true;
             self.define_text("__CUDACC__ 1");
         }

@@ -1,0 +1,4 @@
+// Every compiler but NVRTC says which system it is on.
+#ifndef __linux__
+#define __linux__ 1
+#endif

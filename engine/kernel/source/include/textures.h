@@ -1,0 +1,14 @@
+// Each vendor's names for textures and surfaces, on the other's GPUs.
+#ifdef __HIP__
+#define cudaTextureObject_t hipTextureObject_t
+#define cudaSurfaceObject_t hipSurfaceObject_t
+#define cudaBoundaryModeZero hipBoundaryModeZero
+#define cudaBoundaryModeClamp hipBoundaryModeClamp
+#define cudaBoundaryModeTrap hipBoundaryModeTrap
+#elif defined(__CUDA_ARCH__)
+#define hipTextureObject_t cudaTextureObject_t
+#define hipSurfaceObject_t cudaSurfaceObject_t
+#define hipBoundaryModeZero cudaBoundaryModeZero
+#define hipBoundaryModeClamp cudaBoundaryModeClamp
+#define hipBoundaryModeTrap cudaBoundaryModeTrap
+#endif

@@ -1,0 +1,72 @@
+//! What the vendors' headers would have given, where they are left out.
+
+use std::collections::BTreeSet;
+
+use super::catalogue::{Header, lists};
+use super::library::Needs;
+use super::preprocess::{Target, Unit};
+
+/// Thrust's headers that hold only what a kernel can use, by the name that each is for.
+const THRUST_IN_KERNELS: [(&str, &str); 6] = [
+    ("tuple.h", "tuple make_tuple get tie"),
+    ("pair.h", "pair make_pair"),
+    ("complex.h", "complex"),
+    ("swap.h", "swap"),
+    ("random.h", "random default_random_engine minstd_rand* uniform_* normal_distribution"),
+    ("functional.h", "plus minus multiplies divides minimum maximum less greater equal_to"),
+];
+
+/// The macros that the user's files test or use, and that a compiler may lack.
+pub fn macros(unit: &Unit) -> String {
+    let has = |name: &str| {
+        let has_name = |text: &[u8]| String::from_utf8_lossy(text).contains(name);
+        unit.files.iter().any(|file| has_name(&file.text))
+    };
+    let includes_cuda = (unit.includes.iter())
+        .any(|it| it.target == Target::Outside(Header::Runtime) && it.name.starts_with("cuda"));
+    let is_versioned = || has("CUDART_VERSION") || has("CUDA_VERSION");
+    let parts = [
+        (unit.poses_as_cuda, include_str!("include/as_cuda.h")),
+        ((unit.is_cuda || includes_cuda) && is_versioned(), include_str!("include/cuda_version.h")),
+        (has("__linux__"), include_str!("include/linux.h")),
+    ];
+    parts.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, text)| text).collect()
+}
+
+/// Whether the header is one of those that [`parts_for_nvrtc`] takes the place of.
+pub fn is_too_wide_for_nvrtc(header: &str) -> bool {
+    lists("cub/cub.cuh hipcub/* thrust/*", header)
+}
+
+/// NVRTC cannot read the host's half of CUB or Thrust, so it gets only the parts that are named.
+/// On NVIDIA's GPUs, hipCUB is CUB.
+pub fn parts_for_nvrtc(needs: &Needs) -> String {
+    let is_used = |library: &str| {
+        needs.global.contains(library) && needs.included.iter().any(|it| it.starts_with(library))
+    };
+    let names = || needs.global.iter().chain(&needs.foreign);
+    let mut text = String::new();
+    if is_used("cub") || is_used("hipcub") {
+        text += "#include <cub/util_ptx.cuh>\n#include <cub/thread/thread_operators.cuh>\n";
+        for header in BTreeSet::from_iter(names().filter_map(|name| cub_header(name))) {
+            text += &format!("#if __has_include(<{header}>)\n#include <{header}>\n#endif\n");
+        }
+    }
+    if is_used("hipcub") {
+        text += "namespace hipcub = cub;\n";
+    }
+    for (header, has) in THRUST_IN_KERNELS.iter().filter(|_| is_used("thrust")) {
+        if names().any(|name| lists(has, name)) {
+            text += &format!("#include <thrust/{header}>\n");
+        }
+    }
+    text
+}
+
+/// `BlockRadixSort` is in `cub/block/block_radix_sort.cuh`.
+fn cub_header(name: &str) -> Option<String> {
+    let folder = ["Block", "Warp", "Thread"].into_iter().find(|level| name.starts_with(level))?;
+    let snake = |c: char| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase());
+    let file: String = name.chars().flat_map(snake).skip(1).collect();
+    Some(format!("cub/{}/{file}.cuh", folder.to_lowercase()))
+}

@@ -112,6 +112,7 @@ fn built_in<'a>() -> impl Iterator<Item = (&'a str, &'a str)> {
 /// Alone in its folder, which `#include "..."` searches before the user's.
 const UNIT: &str = "unit/hipscen_module.cpp";
 
+const PRELUDE: &str = "prelude.h";
 const ASSEMBLY: &str = "module.s";
 const LOCKSTEP_ASSEMBLY: &str = "lockstep.s";
 const SANITIZED_IR: &str = "sanitized.ll";
@@ -140,7 +141,7 @@ impl HostCompiler {
         let folder = request.source.folder();
         command.current_dir(folder).args(FLAGS);
         command.arg("-iquote").arg(folder).arg("-I").arg(scratch.file("include"));
-        command.arg("-include").arg(scratch.file("include/hip/hip_runtime.h"));
+        command.arg("-include").arg(scratch.file(PRELUDE));
         command.args(warp_size(&request.target).map(|size| format!("-DHIPSCEN_WARP_SIZE={size}")));
         command.args(lean::suffices(request).then_some(lean::FLAG));
         let is_cuda = numbers::is_cuda(&request.source);
@@ -163,6 +164,7 @@ impl HostCompiler {
         })?;
         let unit = profile::system_marker(request).to_owned() + &prepared.preamble + &unit;
         let scratch = Scratch::with(built_in().chain([(UNIT, unit.as_str())]))?;
+        scratch.write(PRELUDE, prelude(request).as_bytes())?;
         let messages = scratch.run(&mut self.command(request, &scratch, UNIT, LIBRARY), &[1])?;
         let bytes = scratch.read(LIBRARY)?;
         let assembly = request.assembly.then(|| {
@@ -273,6 +275,19 @@ impl Compiler for HostCompiler {
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
         source::compile(request, Library::System, |prepared| self.attempt(prepared))
     }
+}
+
+/// Includes the kernel language, out of the reach of a define such as `value`, which it may use as a
+/// name. One in capitals, such as `NDEBUG`, may be meant for it.
+fn prelude(request: &Request) -> String {
+    let names = request.defines.iter().filter_map(|(name, _)| name.split('(').next());
+    let is_word = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let (mut hide, mut restore) = (String::new(), String::new());
+    for name in names.filter(is_word).filter(|name| name.contains(char::is_lowercase)) {
+        hide += &format!("#pragma push_macro(\"{name}\")\n#undef {name}\n");
+        restore += &format!("#pragma pop_macro(\"{name}\")\n");
+    }
+    format!("{hide}#include <hip/hip_runtime.h>\n{restore}")
 }
 
 fn entry_symbol(index: usize) -> String {

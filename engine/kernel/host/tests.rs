@@ -91,3 +91,11 @@ fn only_a_module_whose_kernels_need_it_runs_in_lockstep() {
         assert_eq!(is_in_lockstep, needs_it, "{kernel}");
     }
 }
+
+#[test]
+fn a_define_may_have_a_name_that_the_language_uses() {
+    let mut request =
+        request("/k.hip", "__global__ void k(int *p) { *p = __any(value + lanes); }", &["k"]);
+    request.defines = ["value", "lanes"].map(|name| (name.to_owned(), "1".to_owned())).to_vec();
+    compile(&request).unwrap();
+}

@@ -18,7 +18,7 @@ pub enum Operation {
     Wait(Mark),
     Copy { from: Region, to: Region, width: usize, rows: Rows },
     Fill { region: Region, pattern: Vec<u8>, bytes: usize },
-    Launch { grid: Grid, _module: Arc<Module> },
+    Launch { grid: Box<Grid>, _module: Arc<Module> },
     TakeTime(Time),
     Replay(Arc<Replay>),
 }
@@ -62,7 +62,7 @@ impl Operation {
     pub fn launch(function: &Function, launch: &Launch) -> Result<Self, Error> {
         let grid = Grid::new(function.code.clone(), launch)
             .map_err(|refusal| Error { tag: Some(launch.tag), ..refusal })?;
-        Ok(Self::Launch { grid, _module: function.module.clone() })
+        Ok(Self::Launch { grid: Box::new(grid), _module: function.module.clone() })
     }
 
     /// Fails only with the device's fault.

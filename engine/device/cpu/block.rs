@@ -283,10 +283,9 @@ impl Position {
         self.stack_limit.set(thread.stack_limit);
         let output = &self.machine.output;
         loop {
-            let stack = span_from(thread.stack_limit);
             let mut resume = || signals::watch(self, || thread.resume());
             let request = match &mut checker {
-                Some(checker) => checker.watch(stack, resume),
+                Some(checker) => checker.watch(span_from(self.stack_limit.get()), resume),
                 None => resume(),
             };
             match request {

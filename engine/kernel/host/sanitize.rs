@@ -21,9 +21,12 @@ pub const LINK_FLAGS: [&str; 1] = ["-Wl,--wrap=memcpy,--wrap=memmove,--wrap=mems
 /// Stops clang before its passes, so that [`check_copies`] can be applied.
 pub const TO_LLVM: [&str; 3] = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 
-/// The headers that only schedule threads, and touch nothing of the user's.
-const PLUMBING: [&str; 6] =
-    ["abi.h", "heap.h", "language.h", "lockstep.h", "ordering.h", "threads.h"];
+/// The headers that only schedule threads and pass values, so that checking them would only cost.
+const PLUMBING: [&str; 7] =
+    ["abi.h", "heap.h", "language.h", "lockstep.h", "ordering.h", "threads.h", "warps.h"];
+
+/// In the name of the one function there that is given a pointer of the user's.
+const NOT_PLUMBING: &str = "__match_all";
 
 const FLAGS: &[&str] = &[
     "-DHIPSCEN_SANITIZE",
@@ -105,15 +108,18 @@ pub fn check_copies(module: &str) -> String {
 
 /// Makes the sanitizers' calls our own, and drops those that would tell the device nothing.
 pub fn redirect_calls(assembly: &str) -> String {
-    let (mut plumbing, mut is_in_plumbing) = (HashSet::new(), false);
+    let (mut plumbing, mut function, mut is_in_plumbing) = (HashSet::new(), "", false);
     let mut edited = String::with_capacity(assembly.len());
     for line in assembly.lines() {
         let mut words = line.split_ascii_whitespace();
         match (words.next(), words.next()) {
             (Some(".file"), Some(number)) if is_plumbing(line) => _ = plumbing.insert(number),
-            (Some(".loc"), Some(number)) => is_in_plumbing = plumbing.contains(number),
-            // How clang finds a thread-local variable.
+            (Some(".loc"), Some(number)) => {
+                is_in_plumbing = plumbing.contains(number) && !function.contains(NOT_PLUMBING);
+            }
+            // This is how clang finds a thread-local variable, and it has no lines.
             (Some(label), _) if label.starts_with("_ZTW") => is_in_plumbing = true,
+            (Some(label), _) if label.ends_with(':') && !label.starts_with('.') => function = label,
             _ => {}
         }
         let event =

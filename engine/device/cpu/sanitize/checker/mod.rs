@@ -123,14 +123,14 @@ impl Checker {
             signals::stop(Cause::StackOverflow);
         }
         let (frame, thread) = (call.frame(), self.thread());
+        thread.locals.enter(frame);
+        if !call.code.is_users {
+            return;
+        }
         if thread.kernel_frame.is_none() {
-            if !call.code.is_users {
-                return;
-            }
             thread.kernel_frame = Some(frame);
             thread.locals.begin(frame);
         }
-        thread.locals.enter(frame);
         for variable in program.locals(call.code) {
             let addresses = variable.at(frame);
             if call.frame_bottom() <= addresses.start && addresses.end <= frame {

@@ -21,6 +21,7 @@ mod offload;
 mod order;
 mod pgo;
 mod programs;
+mod sanitizer;
 mod shipped;
 mod sources;
 mod steps;

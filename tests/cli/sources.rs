@@ -75,7 +75,7 @@ fn only_errors_in_device_code_count() {
     for wrong in [
         "__device__ void unused() {\noops; }",
         "int helper() {\nreturn oops; }\nstatic __global__ void other() { helper(); }",
-        "__device__ int f(double);\nint f(float) { oops; }\n__global__ void other() { f(1.f); }",
+        "__device__ int f(double);\nint f(float) { oops; }\nstatic __global__ void g() { f(1.f); }",
         "__globl__ void\nother(int *out) { *out = threadIdx.x; }",
         "template <int N> __global__ void t() {\nstatic_assert(N); }\ntemplate void t<0>();",
         "\nstatic_assert(sizeof(int) == 3);",
@@ -104,7 +104,7 @@ fn a_missing_header_is_an_error_until_it_is_skipped() {
         "#include <suite/macros.h>\nREGISTER(k)\n__global__ void k(int *out) { *out = 2; }";
     let outcome = run(source, &gives("k", 2));
     outcome.is("invalid").says("kernel::compile", "suite/macros.h");
-    assert!(outcome.diagnostics()[0]["help"].as_str().unwrap().contains("skip_includes"));
+    assert!(outcome.stdout.contains("`skip_includes`"));
     run(source, &format!("skip_includes = ['suite/*']\n{}", gives("k", 2))).is("pass");
 }
 
@@ -155,6 +155,8 @@ fn what_the_cpu_cannot_run_is_a_skip_where_it_is_live() {
         run(source, &gives(kernel, 0)).is("skip").says("skip::construct", reason);
     }
     run(source, FAILS).is("skip");
+    let unused = "__device__ int operator+(int2, float) { return tex1D<int>(0, 0); }";
+    run(&format!("{unused}\n{source}"), &gives("k<false>", 3)).is("pass");
 }
 
 #[test]

@@ -156,7 +156,8 @@ impl<'a> Outline<'a> {
         // An object's constructor would run when the module is loaded.
         let names = self.items[index].head.names.iter().copied();
         let names = Vec::from_iter(names.filter(|&name| name > members.end));
-        if is_host_class && code.text(start) != "static" && !names.is_empty() {
+        let starts_with_key = matches!(code.text(start), "struct" | "class" | "union");
+        if is_host_class && starts_with_key && !names.is_empty() {
             let head = Head { names, ..Head::default() };
             self.add(Form::Instances, head, members.end + 1..end - 1, Some(index), namespace);
         }

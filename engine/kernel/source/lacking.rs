@@ -20,7 +20,7 @@ const BUILT_INS: [(&str, &str); 5] = [
     (
         "a texture",
         "tex1D* tex2D* tex3D* texCubemap* texture cudaTextureObject_t hipTextureObject_t \
-         CUtexObject CUtensorMap",
+         hipTextureReadMode cudaTextureReadMode CUtexObject CUtensorMap",
     ),
     (
         "a surface",
@@ -113,7 +113,7 @@ impl Construct {
         let text = match (self.is_statement, is_lazy) {
             (true, true) => format!("hipscen_lacks<{number}>()"),
             (true, false) => error,
-            (false, _) => format!("{error} {}", code.text(self.tokens.start)),
+            (false, _) => format!(" {error} {}", code.text(self.tokens.start)),
         };
         changes.replace(self.tokens.clone(), text);
     }

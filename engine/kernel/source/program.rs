@@ -91,7 +91,7 @@ impl<'a> Program<'a> {
         let is_kernel_like = || {
             let uses = |&at: &usize| code.text(at) == "threadIdx" && self.roles[at] == Role::Name;
             let name = item.head.names.last().copied().unwrap_or(0);
-            let is_misspelt = |at| code.is_name(at) && code.text(at).starts_with('_');
+            let is_misspelt = |at| code.text(at).starts_with('_') && code.text(at) != "__host__";
             item.head.body.is_some()
                 && (item.tokens.start..name).any(is_misspelt)
                 && self.mentions[index].iter().any(uses)

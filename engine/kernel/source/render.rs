@@ -48,6 +48,9 @@ impl Changes {
                 false => self.texts.get(&at).map(String::as_str),
             }))
             .join(" ");
+            if !text.is_empty() && group.len() > 1 && !group[0].follows_space {
+                text.insert(0, ' ');
+            }
             let end = group.iter().map(|token| token.spots.end).max().unwrap_or(0);
             for spot in &unit.spots[group[0].spots.start..end] {
                 let edit = Edit { bytes: spot.bytes.clone(), text: std::mem::take(&mut text) };

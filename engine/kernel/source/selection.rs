@@ -23,6 +23,7 @@ pub struct Selection<'a> {
     is_certain: Vec<bool>,
     /// With neither side's code in it, a source is there for the compiler to judge whole.
     is_fragment: bool,
+    has_launches: bool,
     limits: HashMap<usize, Fate>,
     fates: Vec<Fate>,
 }
@@ -61,9 +62,9 @@ impl<'a> Selection<'a> {
             }
         }));
 
-        let limits = HashMap::new();
+        let (limits, has_launches) = (HashMap::new(), !request.kernels.is_empty());
         let fates = reach::fates(program, &roots, &limits);
-        Self { program, roots, is_certain, is_fragment, limits, fates }
+        Self { program, roots, is_certain, is_fragment, has_launches, limits, fates }
     }
 
     /// Whether the token is in code that is the device's beyond doubt.
@@ -84,10 +85,24 @@ impl<'a> Selection<'a> {
                 && self.fates[index] == Fate::Declared
                 && self.keeps_item(index)
             {
-                changes.replace(body..item.tokens.end, ";".to_owned());
+                let text = if self.may_delete(item) { "=delete;" } else { ";" };
+                changes.replace(body..item.tokens.end, text.to_owned());
             }
         }
         changes
+    }
+
+    /// Code that nothing launches may never be linked, so only a deleted function shows its use.
+    /// C++ uses constructors and virtual functions unasked, and deletes only a first declaration.
+    fn may_delete(&self, item: &Item) -> bool {
+        let program = self.program;
+        let is_prototype = |other: &Item| other.head.body.is_none() && !other.head.is_marked;
+        let has_prototype =
+            |name| program.declarers(name).any(|other| is_prototype(&program.items()[other]));
+        !self.has_launches
+            && item.parent.is_none()
+            && !item.head.is_operator
+            && !item.names.iter().copied().any(has_prototype)
     }
 
     /// Whether `messages` name something that was given up, which device code must then be using.

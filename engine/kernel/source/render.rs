@@ -63,20 +63,17 @@ impl Changes {
 /// Where new text is longer than the old, the blanks after it on its line give way.
 pub fn apply(text: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
     edits.sort_by_key(|edit| edit.bytes.start);
-    let mut writer = Writer { bytes: Vec::with_capacity(text.len()), excess: 0 };
+    let mut writer =
+        Writer { bytes: Vec::with_capacity(text.len()), excess: 0, has_closed_up: false };
     let mut done = 0;
     for Edit { bytes, text: new } in edits {
         if bytes.start < done {
             continue;
         }
         writer.copy(&text[done..bytes.start]);
-        writer.bytes.extend(new.as_bytes());
+        writer.put(new.as_bytes());
         writer.excess += new.len();
         text[bytes.clone()].iter().for_each(|&byte| writer.blank(byte));
-        if writer.excess > 0 && writer.bytes.last() != Some(&b' ') {
-            writer.bytes.push(b' ');
-            writer.excess += 1;
-        }
         done = bytes.end;
     }
     writer.copy(&text[done..]);
@@ -87,6 +84,8 @@ struct Writer {
     bytes: Vec<u8>,
     /// How far the line has been pushed to the right.
     excess: usize,
+    /// Whether a blank that may part two tokens has just been dropped.
+    has_closed_up: bool,
 }
 
 impl Writer {
@@ -94,14 +93,28 @@ impl Writer {
         match byte {
             b'\n' | b'\r' => self.copy(&[byte]),
             _ if self.excess > 0 => self.excess -= 1,
-            _ => self.bytes.push(b' '),
+            _ => self.put(b" "),
         }
     }
 
     fn copy(&mut self, text: &[u8]) {
-        let is_spare = |byte: &&u8| **byte == b' ' && self.bytes.last() == Some(&b' ');
-        let spare = text.iter().take(self.excess).take_while(is_spare).count();
-        self.excess = if text.contains(&b'\n') { 0 } else { self.excess - spare };
-        self.bytes.extend(&text[spare..]);
+        let spare = text.iter().take(self.excess).take_while(|&&byte| byte == b' ').count();
+        self.excess -= spare;
+        self.has_closed_up |= spare > 0;
+        self.put(&text[spare..]);
+    }
+
+    /// Keeps `text` from running into what comes before it.
+    fn put(&mut self, text: &[u8]) {
+        let Some(first) = text.first() else { return };
+        let is_close = std::mem::take(&mut self.has_closed_up) || self.excess > 0;
+        if is_close && !first.is_ascii_whitespace() && !b";,)[".contains(first) {
+            self.bytes.push(b' ');
+            self.excess += 1;
+        }
+        self.bytes.extend(text);
+        if text.contains(&b'\n') {
+            self.excess = 0;
+        }
     }
 }

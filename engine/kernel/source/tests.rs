@@ -118,9 +118,9 @@ fn only_the_standard_headers_that_device_code_needs_are_read() {
 
 #[test]
 fn what_grows_or_nests_without_end_goes_to_the_compiler_as_it_is() {
-    let doubling: String = (0..40).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect();
+    let wide = format!("#define A {}\n#define B {}\nB", "1 ".repeat(2000), "A ".repeat(2000));
     for source in [
-        doubling + "M40",
+        wide,
         format!("#define F(x) x\n{}{}", "F(".repeat(500), ")".repeat(500)),
         "#if 1\n".repeat(500) + &"#endif\n".repeat(500),
         format!("#if {}1\n#endif", "(".repeat(100_000)),

@@ -7,7 +7,7 @@ use super::{Unreadable, lexer};
 use crate::kernel::source::token::Token;
 
 /// Bounds the time and memory that macros can take.
-const MOST_TOKENS: usize = 4_000_000;
+const MOST_TOKENS: usize = 2_000_000;
 const DEEPEST_ARGUMENT: usize = 128;
 
 /// Portable headers define these away for a compiler that they do not know. They still tell what

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Buffer, BufferId, Op, Reached, Region, Scenario, owner};
+use super::{Action, Buffer, BufferId, Op, Reached, Region, Scenario, owner};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::kernel::Image;
+use crate::spec::Order;
 
 /// For each buffer that holds pointers, the buffers that those may point into.
-type Pointees = HashMap<BufferId, IndexMap<BufferId, Region>>;
+type Pointees = HashMap<BufferId, Regions>;
+type Regions = IndexMap<BufferId, Region>;
 
 /// Fills in what each launch reaches.
 pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
@@ -22,81 +24,101 @@ pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
     let mut pointees = Pointees::new();
     for (id, buffer) in buffers.iter().enumerate() {
         if let Some(symbol) = buffer.symbol {
-            variables.entry(symbol.load).or_default().push(whole(id, buffer));
+            variables.entry(symbol.load).or_default().push(entry(id, buffers).1);
         }
         if buffer.is_pointer {
             let targets = buffer.targets.iter().flatten().flatten();
             let known = pointees.entry(owner(buffers, id)).or_default();
-            known.extend(targets.map(|to| (to.buffer, whole(to.buffer, &buffers[to.buffer]))));
+            known.extend(targets.map(|to| entry(to.buffer, buffers)));
         }
     }
     check_targets_stay(scenario, &pointees, errors);
-    while spread(scenario, &variables, &mut pointees) {}
-    for action in &mut scenario.actions {
-        let Op::Launch(launch) = &mut action.op else { continue };
-        let own = variables.get(&launch.load).map_or(&[][..], Vec::as_slice);
-        let pointed_to = closure(launch.regions().into_iter().chain(own), &pointees);
-        let reached = |is_variable| move |region| Reached { region, is_variable, may_write: true };
-        launch.reaches = (own.iter().cloned().map(reached(true)))
-            .chain(pointed_to.into_values().map(reached(false)))
-            .collect();
-    }
-}
-
-/// A kernel can move a pointer anywhere within its buffer.
-fn whole(buffer: BufferId, Buffer { len, span, .. }: &Buffer) -> Region {
-    Region { buffer, range: 0..*len, span: span.clone() }
-}
-
-/// All that the pointers in `start` lead to, at any depth.
-fn closure<'a>(
-    start: impl Iterator<Item = &'a Region>,
-    pointees: &Pointees,
-) -> IndexMap<BufferId, Region> {
-    let mut pending: Vec<BufferId> = start.map(|region| region.buffer).collect();
-    let mut found = IndexMap::new();
-    while let Some(holder) = pending.pop() {
-        for (&id, region) in pointees.get(&holder).into_iter().flatten() {
-            pending.extend(found.insert(id, region.clone()).is_none().then_some(id));
+    // Under explicit order, a step may run before one that is above it.
+    let count = |pointees: &Pointees| pointees.values().map(IndexMap::len).sum::<usize>();
+    loop {
+        let known = count(&pointees);
+        for copies in scenario.actions.chunk_by_mut(|_, next| next.joins_previous) {
+            advance(copies, &scenario.buffers, &variables, &mut pointees);
+        }
+        if scenario.order == Order::Inferred || count(&pointees) == known {
+            return;
         }
     }
-    found
 }
 
-/// Pointers move by copies. A kernel may also store any that it has in a buffer of pointers with
-/// no `init`. Says whether anything was learnt.
-fn spread(
-    scenario: &Scenario,
+/// Takes the pointers through the copies of one step, which may see each other's stores.
+fn advance(
+    copies: &mut [Action],
+    buffers: &[Buffer],
     variables: &HashMap<usize, Vec<Region>>,
     pointees: &mut Pointees,
-) -> bool {
-    let buffers = &scenario.buffers;
-    let count = |pointees: &Pointees| pointees.values().map(IndexMap::len).sum::<usize>();
-    let is_blank = |id: BufferId| {
-        let mut members = buffers[id].fields().chain([id]).map(|member| &buffers[member]);
-        members.any(|member| member.is_pointer && member.targets.is_none())
-    };
-    let before = count(pointees);
-    for action in &scenario.actions {
-        match &action.op {
+) {
+    let mut launches = Vec::new();
+    for action in copies {
+        match &mut action.op {
             Op::Copy { from, to, .. } => {
                 if let Some(copied) = pointees.get(&from.buffer).cloned() {
                     pointees.entry(to.buffer).or_default().extend(copied);
                 }
             }
             Op::Launch(launch) => {
-                let mut given = launch.regions();
-                given.extend(variables.get(&launch.load).into_iter().flatten());
-                let mut held = closure(given.iter().copied(), pointees);
-                held.extend(given.iter().map(|r| (r.buffer, whole(r.buffer, &buffers[r.buffer]))));
-                for &holder in held.keys().filter(|&&id| is_blank(id)) {
-                    pointees.entry(holder).or_default().extend(held.clone());
-                }
+                let own = variables.get(&launch.load).map_or(&[][..], Vec::as_slice);
+                let given = launch.regions().into_iter().chain(own);
+                let given: Regions = given.map(|it| entry(it.buffer, buffers)).collect();
+                let reached = closure(&given, pointees);
+                launches.push((launch, own, given, reached));
             }
             _ => {}
         }
     }
-    count(pointees) > before
+    for (_, _, given, reached) in &launches {
+        store_anywhere(given.iter().chain(reached), buffers, pointees);
+    }
+    for (launch, own, given, mut reached) in launches {
+        // A pointer that it has stored itself takes it no further than its argument does.
+        let shared = closure(&given, pointees).into_iter();
+        reached.extend(shared.filter(|(id, _)| !given.contains_key(id)));
+        let as_reached =
+            |is_variable| move |region| Reached { region, is_variable, may_write: true };
+        launch.reaches = (own.iter().cloned().map(as_reached(true)))
+            .chain(reached.into_values().map(as_reached(false)))
+            .collect();
+    }
+}
+
+/// A kernel may store any pointer that it has in any buffer of pointers that it has. One such
+/// buffer is given them all and the others lead to it, which keeps this linear.
+fn store_anywhere<'a>(
+    held: impl Iterator<Item = (&'a BufferId, &'a Region)> + Clone,
+    buffers: &[Buffer],
+    pointees: &mut Pointees,
+) {
+    let holds_pointers =
+        |&id: &BufferId| buffers[id].fields().chain([id]).any(|member| buffers[member].is_pointer);
+    let mut holders = held.clone().map(|(&id, _)| id).filter(holds_pointers);
+    let Some(first) = holders.next() else { return };
+    pointees.entry(first).or_default().extend(held.map(|(&id, region)| (id, region.clone())));
+    for holder in holders {
+        pointees.entry(holder).or_default().extend([entry(first, buffers)]);
+    }
+}
+
+/// A kernel can move a pointer anywhere within its buffer.
+fn entry(buffer: BufferId, buffers: &[Buffer]) -> (BufferId, Region) {
+    let Buffer { len, span, .. } = &buffers[buffer];
+    (buffer, Region { buffer, range: 0..*len, span: span.clone() })
+}
+
+/// All that the pointers in `start` lead to, at any depth.
+fn closure(start: &Regions, pointees: &Pointees) -> Regions {
+    let mut pending: Vec<BufferId> = start.keys().copied().collect();
+    let mut found = Regions::new();
+    while let Some(holder) = pending.pop() {
+        for (&id, region) in pointees.get(&holder).into_iter().flatten() {
+            pending.extend(found.insert(id, region.clone()).is_none().then_some(id));
+        }
+    }
+    found
 }
 
 /// An address is taken once, before the first step.

@@ -40,9 +40,16 @@ impl Unknown {
     }
 }
 
+/// A count, and what the name was taken for.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Count {
+    pub value: u64,
+    pub meaning: String,
+}
+
 impl Mapping {
     /// How many times threads entered a function, or any instantiation of a template.
-    pub fn entered(&self, function: &str, counts: &[u64]) -> Result<u64, Unknown> {
+    pub fn entered(&self, function: &str, counts: &[u64]) -> Result<Count, Unknown> {
         let (name, parameters) = signature(function);
         let all: Vec<_> = self.functions.iter().map(|f| (f, signature(&f.name))).collect();
         let mut meant: Vec<_> = (all.iter())
@@ -69,17 +76,21 @@ impl Mapping {
             }
             return Err(Unknown::Ambiguous { what: "function", name: function.into(), meanings });
         }
-        Ok(meant.iter().map(|(own, _)| own.entries(counts)).fold(0, u64::saturating_add))
+        let value = meant.iter().map(|(own, _)| own.entries(counts)).fold(0, u64::saturating_add);
+        let (first, (first_name, _)) = meant[0];
+        let is_template = without_arguments(first_name) != *first_name;
+        Ok(Count { value, meaning: if is_template { function } else { &first.name }.to_owned() })
     }
 
     /// How many times threads ran a line. `file` is the last components of its path.
-    pub fn hits(&self, file: &str, line: u32, counts: &[u64]) -> Result<u64, Unknown> {
+    pub fn hits(&self, file: &str, line: u32, counts: &[u64]) -> Result<Count, Unknown> {
         let path = self.path_of(file)?;
         let mut coverage = Coverage::default();
         coverage.add(self, counts);
         let found = coverage.files().find(|(own, _)| *own == path);
         let lines = found.map(|(_, file)| file.lines()).unwrap_or_default();
-        lines.get(&line).copied().ok_or_else(|| {
+        let count = |&value| Count { value, meaning: path.display().to_string() };
+        lines.get(&line).map(count).ok_or_else(|| {
             let nearest = lines.into_keys().min_by_key(|other| other.abs_diff(line));
             Unknown::Line { file: file.to_owned(), line, nearest }
         })

@@ -90,9 +90,9 @@ fn lines_and_branches_follow_from_the_counters() {
     let branches: Vec<_> = coverage.files().flat_map(|(_, file)| file.branches()).collect();
     assert_eq!(branches, [Branch { line: 2, column: 7, ways: [Some(3), Some(7)] }]);
 
-    assert_eq!(mapping.hits("/src/dir/k.hip", 5, &[10, 3]), Ok(7));
-    assert_eq!(mapping.hits("k.hip", 5, &[1, 3]), Ok(0));
-    assert_eq!(mapping.hits("./dir/k.hip", 5, &[]), Ok(0));
+    assert_eq!(mapping.hits("/src/dir/k.hip", 5, &[10, 3]).map(|count| count.value), Ok(7));
+    assert_eq!(mapping.hits("k.hip", 5, &[1, 3]).map(|count| count.value), Ok(0));
+    assert_eq!(mapping.hits("./dir/k.hip", 5, &[]).map(|count| count.value), Ok(0));
     assert!(matches!(mapping.hits("k.hip", 4, &[]), Err(Unknown::Line { .. })));
     for file in ["ir/k.hip", "", "."] {
         assert!(matches!(mapping.hits(file, 5, &[]), Err(Unknown::File { .. })), "{file}");
@@ -137,7 +137,9 @@ fn a_bare_name_takes_instantiations_but_not_overloads() {
         ("_Z5scalePdi", at(3)),
         ("_ZNK3BoxIiE3getEv", at(4)),
     ]);
-    let entered = |name| mapping.entered(name, &[1, 0, 20, 0, 300, 0, 4000, 0, 50000, 0]);
+    let entered = |name| {
+        mapping.entered(name, &[1, 0, 20, 0, 300, 0, 4000, 0, 50000, 0]).map(|count| count.value)
+    };
     assert_eq!(entered("ops::square"), Ok(21));
     assert_eq!(entered("ops::square< int32_t >"), Ok(20));
     assert_eq!(entered("scale(float *, const int)"), Ok(300));
@@ -158,7 +160,10 @@ fn what_cannot_be_trusted_is_refused() {
     assert!(matches!(error(&module(7, &[("k", circular)])), MappingError::Damaged(_)));
 
     let mut counters = module(4, &[("k", straight())]);
-    assert_eq!(Mapping::read(&counters).unwrap().hits("dir/k.hip", 1, &[5, 0]), Ok(5));
+    assert_eq!(
+        Mapping::read(&counters).unwrap().hits("dir/k.hip", 1, &[5, 0]).map(|count| count.value),
+        Ok(5)
+    );
     counters.functions[0].hash += 1;
     assert_eq!(error(&counters), MappingError::Mismatch("k".to_owned()));
     counters.object = shared_library("", &[]).unwrap();
@@ -175,7 +180,7 @@ fn damage_never_panics() {
         let mut counters = whole.clone();
         changes.into_iter().for_each(|(at, byte)| counters.object[at] = byte);
         if let Ok(mapping) = Mapping::read(&counters) {
-            prop_assert!(mapping.entered("k", &counts).ok().is_none_or(|n| n == counts[0]));
+            prop_assert!(mapping.entered("k", &counts).ok().is_none_or(|n| n.value == counts[0]));
             _ = mapping.hits("k.hip", 3, &counts);
         }
     });

@@ -5,11 +5,11 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use petgraph::Direction::Incoming;
+use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::hazards::History;
-use super::{Action, Argument, BufferId, Node, Op, Region, Scenario, owner};
+use super::{Action, Argument, BufferId, Node, Op, Region, Scenario, Timing, owner};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
 use crate::spec::Order;
@@ -31,6 +31,8 @@ pub enum Reason {
     File(u64),
     /// One of them runs alone.
     Alone,
+    /// They are turns of a `repeat` that is timed.
+    Timed,
 }
 
 /// Two actions that would have had an edge, but for `order = "explicit"`.
@@ -261,6 +263,27 @@ fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) -> Resu
         let earlier = action.after.iter().filter_map(|id| named.get(id.value.as_str())).flatten();
         graph.extend_with_edges(earlier.map(|&earlier| (earlier, node, Reason::After)));
         check_size(graph.edge_count(), action)?;
+    }
+    Ok(())
+}
+
+/// Turns that overlapped would each be timed with part of another.
+pub fn separate_turns(
+    scenario: &Scenario,
+    timing: &Timing,
+    graph: &mut DiGraph<Node, Reason>,
+) -> Result<(), Diagnostic> {
+    for pair in timing.spans().windows(2) {
+        let ends = |turn: &[usize], direction| {
+            let is_inside = |other: NodeIndex| turn.binary_search(&other.index()).is_ok();
+            let is_end = |&node: &_| !graph.neighbors_directed(node, direction).any(is_inside);
+            Vec::from_iter(turn.iter().copied().map(NodeIndex::new).filter(is_end))
+        };
+        let (lasts, firsts) = (ends(pair[0], Outgoing), ends(pair[1], Incoming));
+        for first in firsts {
+            graph.extend_with_edges(lasts.iter().map(|&last| (last, first, Reason::Timed)));
+            check_size(graph.edge_count(), &scenario.actions[first.index()])?;
+        }
     }
     Ok(())
 }

@@ -1,23 +1,20 @@
 //! What `seconds`, `entered` and `hits` refer to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Op, Scenario, Turn};
+use super::{Op, Scenario, Timing};
 use crate::coverage::{Mapping, Unknown};
-use crate::diagnostic::{Diagnostic, Findings, did_you_mean};
+use crate::diagnostic::{Diagnostic, Findings, one_of};
 use crate::expr::{Gauge, Quantity};
 use crate::kernel::Image;
 
-/// The actions that are timed as one: from the first one's start to the last one's end.
-pub type Sample = Vec<usize>;
-
 #[derive(Debug, Default)]
 pub struct Gauges {
-    /// By id and device. There is one for each turn of a `repeat`.
-    pub samples: HashMap<(String, usize), Vec<Sample>>,
+    /// By id and device.
+    pub timings: IndexMap<(String, usize), Timing>,
     /// By unit, for those that are instrumented.
     pub mappings: Vec<Option<Mapping>>,
 }
@@ -64,10 +61,10 @@ impl Gauges {
         due: Option<usize>,
     ) -> Result<(), Diagnostic> {
         let key = (id.to_owned(), gauge.device);
-        if !self.samples.contains_key(&key) {
-            self.samples.insert(key.clone(), samples(scenario, id, gauge)?);
+        if !self.timings.contains_key(&key) {
+            self.timings.insert(key.clone(), Timing::of(scenario, id, gauge)?);
         }
-        let last = self.samples[&key].iter().flatten().max().copied();
+        let last = self.timings[&key].actions().into_iter().max();
         if due.is_some() && last > due {
             let message = format!("this is judged before `{id}` is over");
             let help = format!("remove the expectation's `after`, or make it \"{id}\"");
@@ -91,6 +88,7 @@ impl Gauges {
             );
         }
         let (mut total, mut absent) = (None::<u64>, None::<Unknown>);
+        let mut meanings = BTreeSet::new();
         for (index, load) in scenario.loads.iter().enumerate() {
             let Some(mapping) = &self.mappings[load.unit] else { continue };
             let counts = if load.device == gauge.device { counts_of(index) } else { &[] };
@@ -100,12 +98,19 @@ impl Gauges {
                 Quantity::Seconds(_) => continue,
             };
             match count {
-                Ok(count) => total = Some(total.unwrap_or(0).saturating_add(count)),
+                Ok(count) => {
+                    total = Some(total.unwrap_or(0).saturating_add(count.value));
+                    meanings.insert(count.meaning);
+                }
                 // It says more than that another module lacks the whole file.
                 Err(unknown @ Unknown::Line { .. }) => absent = Some(unknown),
                 Err(unknown) if unknown.is_absent() => _ = absent.get_or_insert(unknown),
                 Err(unknown) => return Err(error(&unknown.to_string()).help(unknown.help())),
             }
+        }
+        if meanings.len() > 1 {
+            return Err(error("this names different things in different modules")
+                .help(format!("write {}", one_of(meanings))));
         }
         total.ok_or_else(|| match absent {
             Some(unknown) => error(&unknown.to_string()).help(unknown.help()),
@@ -113,41 +118,4 @@ impl Gauges {
                 .help("launch a kernel from a module that has `source` or `code`"),
         })
     }
-}
-
-fn samples(scenario: &Scenario, id: &str, gauge: &Gauge) -> Result<Vec<Sample>, Diagnostic> {
-    let error = |code, message: String| Diagnostic::error(code, message).at(&gauge.span);
-    let named: Vec<_> = (scenario.actions.iter().enumerate())
-        .filter_map(|(at, action)| Some((at, action, action.ids.iter().position(|own| own == id)?)))
-        .collect();
-    let Some((_, first, _)) = named.first() else {
-        let ids = scenario.actions.iter().flat_map(|action| &action.ids);
-        let message = format!("no step that runs in this case has the id `{id}`");
-        return Err(error("plan::unknown_step", message).help(did_you_mean(id, ids)));
-    };
-    let here: Vec<_> = named.iter().filter(|(_, own, _)| own.device == gauge.device).collect();
-    if here.is_empty() {
-        let message = format!("`{id}` does not run on device {}", gauge.device);
-        let help = format!("give the expectation `device = {}`", first.device);
-        return Err(error("plan::not_timed", message).help(help));
-    }
-    let mut samples: IndexMap<Option<Turn>, Sample> = IndexMap::new();
-    for &(at, action, depth) in here {
-        if action.outcomes.is_some() {
-            let message = format!("`{id}` must fail, so it has no time");
-            return Err(error("plan::not_timed", message).help("time a step that has no `error`"));
-        }
-        if scenario.needs_stream(&action.op) {
-            let innermost = action.turns.iter().rfind(|turn| depth < turn.ids_inside);
-            // Steps of one group have the same turn, however many ids each has.
-            let turn = innermost.map(|&turn| Turn { ids_inside: 0, ..turn });
-            samples.entry(turn).or_default().push(at);
-        }
-    }
-    if samples.is_empty() {
-        let message = format!("the host does `{id}`, so it takes no device time");
-        let help = "time a launch, a prefetch, or a copy or fill of device memory";
-        return Err(error("plan::not_timed", message).help(help));
-    }
-    Ok(samples.into_values().collect())
 }

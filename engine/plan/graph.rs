@@ -98,8 +98,11 @@ impl Plan {
         let conflicts =
             errors.keep(edges::connect(&scenario, images, &mut graph)).unwrap_or_default();
         errors.keep(streams::check_count(&scenario));
-        let order = errors.keep(submission_order(&scenario, &graph)).unwrap_or_default();
         let gauges = Gauges::new(&scenario, images, &mut errors);
+        for timing in gauges.timings.values() {
+            errors.keep(edges::separate_turns(&scenario, timing, &mut graph));
+        }
+        let order = errors.keep(submission_order(&scenario, &graph)).unwrap_or_default();
         errors.into_result()?;
         let (mut streams, warnings) = streams::assign(&scenario, &mut graph, &order, &conflicts);
         let mut batches = Vec::new();
@@ -129,6 +132,13 @@ impl Plan {
             }
             _ => node,
         }
+    }
+
+    /// Whether a later replay of its graph does the same.
+    pub fn is_replayed_again(&self, node: NodeIndex) -> bool {
+        let batch = self.graph[node].batch.map(|batch| &self.batches[batch]);
+        let last = batch.filter(|it| it.replays > 1).and_then(|it| it.rounds(&self.order).last());
+        last.is_some_and(|round| node < round[0])
     }
 
     pub fn action(&self, node: NodeIndex) -> &Action {

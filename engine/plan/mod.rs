@@ -24,6 +24,7 @@ mod resolve;
 mod scenario;
 mod select;
 mod streams;
+mod timing;
 mod uses;
 mod values;
 
@@ -35,7 +36,6 @@ pub use batches::Batch;
 pub use buffer::*;
 pub use checks::*;
 pub use data_file::DataFile;
-pub use gauges::Sample;
 pub use graph::{Node, Plan, StreamName, Wait};
 pub use machine::{Allotment, Machine};
 pub use outline::Outline;
@@ -43,6 +43,7 @@ pub use pattern::Pattern;
 pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
 pub use scenario::*;
 pub use select::{MAX_DEVICES, select};
+pub use timing::Timing;
 pub use values::{Random, Values, mix};
 
 /// All that planning asks of the world beyond the spec.

@@ -46,6 +46,7 @@ impl Scenario {
             Reason::Stream => "stream order".to_owned(),
             Reason::Wait => "wait".to_owned(),
             Reason::Alone => "runs alone".to_owned(),
+            Reason::Timed => "timed turns".to_owned(),
         }
     }
 }

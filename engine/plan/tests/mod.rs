@@ -225,9 +225,9 @@ fn a_repeat_is_timed_turn_by_turn_and_a_loop_as_a_whole() {
     ]);
     let sum = "seconds('s0') + seconds('s1') + seconds('s2') + seconds('inner')";
     let plan = plan(&format!("{text}[[expect]]\nthat = \"{sum} > 0\""));
-    let samples = |id: &str| &plan.gauges.samples[&(id.to_owned(), 0)];
-    assert_eq!(samples("s0"), &[[0, 1]]);
-    assert_eq!(samples("s1"), &[[2], [3]]);
-    assert_eq!(samples("s2"), &[[4, 6, 7], [8, 10, 11]]);
-    assert_eq!(samples("inner"), &[[4], [8]]);
+    let samples = |id: &str| plan.gauges.timings[&(id.to_owned(), 0)].spans();
+    assert_eq!(samples("s0"), [[0, 1]]);
+    assert_eq!(samples("s1"), [[2], [3]]);
+    assert_eq!(samples("s2"), [[4, 6, 7], [8, 10, 11]]);
+    assert_eq!(samples("inner"), [[4], [8]]);
 }

@@ -35,7 +35,7 @@ impl<B: Backend> Session<'_, B> {
             // session its modules and events.
             unsafe { device.replay(graph, stream) }?;
             // The next replay sets the same timers again.
-            if number < batch.replays && round.iter().any(|&node| self.timers.of(node).is_some()) {
+            if number < batch.replays && round.iter().any(|&node| self.timers.is_wanted(node)) {
                 device.synchronize_stream(stream)?;
                 round.iter().try_for_each(|&node| self.timers.read(node))?;
             }

@@ -42,9 +42,9 @@ impl<B: Backend> Store for Readings<'_, B> {
     fn read_gauge(&self, gauge: &Gauge) -> Result<u64, Diagnostic> {
         let Session { plan, timers, .. } = self.session;
         if let Quantity::Seconds(id) = &gauge.quantity {
-            let seconds = timers.median_seconds(&plan.gauges.samples[&(id.clone(), gauge.device)]);
+            let length = timers.length_of(&plan.gauges.timings[&(id.clone(), gauge.device)]);
             let failed = |error| failure(&error, "reading a timer", Some(&gauge.span));
-            return seconds.map(f64::to_bits).map_err(failed);
+            return length.map(|length| length.as_secs_f64().to_bits()).map_err(failed);
         }
         let counts = self.counts.get_or_init(|| self.session.read_counts());
         let counts = counts.as_ref().map_err(Diagnostic::clone)?;

@@ -9,7 +9,7 @@ use petgraph::graph::NodeIndex;
 
 use super::Devices;
 use crate::device::{Device, Error, ErrorKind, StreamKind};
-use crate::plan::{Plan, Sample};
+use crate::plan::{Plan, Timing};
 use crate::run::timeline::now;
 
 /// A trace holds no more of one case's steps. Each costs two events.
@@ -42,13 +42,15 @@ impl<'a, D: Device> Timers<'a, D> {
 
     /// Times the steps that a check asks about.
     pub fn add_checked(&mut self) -> Result<(), Error> {
-        let checked = self.plan.gauges.samples.values().flatten().flatten();
-        self.add(checked.map(|&action| NodeIndex::new(action)).collect())
+        let checked = self.plan.gauges.timings.values().flat_map(Timing::actions);
+        self.add(checked.map(NodeIndex::new).collect())
     }
 
     /// On a backend with no timers, a trace has only what the host does.
     pub fn add_traced(&mut self) -> Result<(), Error> {
+        // To read each replay's timers, the host would wait where the spec does not.
         let traced = self.plan.order.iter().copied().take(MAX_TRACED);
+        let traced = traced.filter(|&node| !self.plan.is_replayed_again(node));
         let (queued, direct): (BTreeSet<_>, _) = traced.partition(|&node| {
             self.plan.graph[node].stream.is_some() && self.plan.action(node).outcomes.is_none()
         });
@@ -73,6 +75,10 @@ impl<'a, D: Device> Timers<'a, D> {
             self.intervals.insert(node, OnceLock::new());
         }
         Ok(())
+    }
+
+    pub fn is_wanted(&self, node: NodeIndex) -> bool {
+        self.intervals.contains_key(&node)
     }
 
     /// The timers to record before and after the step.
@@ -122,18 +128,22 @@ impl<'a, D: Device> Timers<'a, D> {
         self.intervals.get(&node)?.get().copied()
     }
 
-    /// The median of the samples, whose steps are all complete.
-    pub fn median_seconds(&self, samples: &[Sample]) -> Result<f64, Error> {
-        let mut lengths = Vec::with_capacity(samples.len());
-        for sample in samples {
-            let nodes = || sample.iter().map(|&action| NodeIndex::new(action));
-            nodes().try_for_each(|node| self.read(node))?;
-            let intervals = || nodes().filter_map(|node| self.interval(node));
-            let start = intervals().map(|interval| interval.start).min().unwrap_or_default();
-            let end = intervals().map(|own| own.start + own.length).max().unwrap_or_default();
-            lengths.push(end - start);
+    /// Its steps are all complete.
+    pub fn length_of(&self, timing: &Timing) -> Result<Duration, Error> {
+        match timing {
+            Timing::Span(actions) => {
+                let nodes = || actions.iter().copied().map(NodeIndex::new);
+                nodes().try_for_each(|node| self.read(node))?;
+                let intervals = || nodes().filter_map(|node| self.interval(node));
+                let start = intervals().map(|interval| interval.start).min().unwrap_or_default();
+                let end = intervals().map(|own| own.start + own.length).max().unwrap_or_default();
+                Ok(end - start)
+            }
+            Timing::Repeats(repeats) => (repeats.iter())
+                .map(|turns| turns.iter().map(|turn| self.length_of(turn)).collect())
+                .map(|lengths: Result<_, _>| lengths.map(median))
+                .sum(),
         }
-        Ok(median(lengths).as_secs_f64())
     }
 }
 

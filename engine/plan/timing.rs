@@ -1,0 +1,84 @@
+//! Which steps `seconds` times, and how their times make one.
+
+use indexmap::IndexMap;
+
+use super::{Action, Scenario, Turn};
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::expr::Gauge;
+
+#[derive(Debug)]
+pub enum Timing {
+    /// Actions, from the first one's start to the last one's end.
+    Span(Vec<usize>),
+    /// The turns of each `repeat` that a loop goes through: the sum of their medians.
+    Repeats(Vec<Vec<Timing>>),
+}
+
+/// An action, with the turns that it is in of the `repeat`s on its step and around it.
+type Timed<'a> = (usize, &'a [Turn]);
+
+impl Timing {
+    pub(super) fn of(scenario: &Scenario, id: &str, gauge: &Gauge) -> Result<Self, Diagnostic> {
+        let error = |code, message: String| Diagnostic::error(code, message).at(&gauge.span);
+        let depth = |action: &Action| action.ids.iter().position(|own| own == id);
+        let named: Vec<_> = (scenario.actions.iter().enumerate())
+            .filter_map(|(at, action)| Some((at, action, depth(action)?)))
+            .collect();
+        let Some((_, first, _)) = named.first() else {
+            let ids = scenario.actions.iter().flat_map(|action| &action.ids);
+            let message = format!("no step that runs in this case has the id `{id}`");
+            return Err(error("plan::unknown_step", message).help(did_you_mean(id, ids)));
+        };
+        let here: Vec<_> = named.iter().filter(|(_, own, _)| own.device == gauge.device).collect();
+        if here.is_empty() {
+            let message = format!("`{id}` does not run on device {}", gauge.device);
+            let help = format!("give the expectation `device = {}`", first.device);
+            return Err(error("plan::not_timed", message).help(help));
+        }
+        let mut timed: Vec<Timed> = Vec::new();
+        for &(at, action, depth) in here {
+            if action.outcomes.is_some() {
+                let message = format!("`{id}` must fail, so it has no time");
+                let help = "time a step that has no `error`";
+                return Err(error("plan::not_timed", message).help(help));
+            }
+            if scenario.needs_stream(&action.op) {
+                let around = action.turns.iter().take_while(|turn| depth < turn.ids_inside);
+                timed.push((at, &action.turns[..around.count()]));
+            }
+        }
+        if timed.is_empty() {
+            let message = format!("the host does `{id}`, so it takes no device time");
+            let help = "time a launch, a prefetch, or a copy or fill of device memory";
+            return Err(error("plan::not_timed", message).help(help));
+        }
+        Ok(Self::nest(timed))
+    }
+
+    fn nest(timed: Vec<Timed>) -> Self {
+        if timed.iter().all(|(_, turns)| turns.is_empty()) {
+            return Self::Span(timed.into_iter().map(|(at, _)| at).collect());
+        }
+        let mut repeats: IndexMap<Option<usize>, IndexMap<usize, Vec<Timed>>> = IndexMap::new();
+        for (at, turns) in timed {
+            let turn = turns.first();
+            let repeat = repeats.entry(turn.map(|turn| turn.repeat)).or_default();
+            let inner = turns.get(1..).unwrap_or_default();
+            repeat.entry(turn.map_or(0, |turn| turn.number)).or_default().push((at, inner));
+        }
+        let nested = |turns: IndexMap<_, _>| turns.into_values().map(Self::nest).collect();
+        Self::Repeats(repeats.into_values().map(nested).collect())
+    }
+
+    /// Its spans, in file order.
+    pub fn spans(&self) -> Vec<&[usize]> {
+        match self {
+            Self::Span(actions) => vec![actions],
+            Self::Repeats(repeats) => repeats.iter().flatten().flat_map(Self::spans).collect(),
+        }
+    }
+
+    pub fn actions(&self) -> Vec<usize> {
+        self.spans().concat()
+    }
+}

@@ -15,7 +15,8 @@ use crate::diagnostic::Diagnostic;
 use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
 use crate::kernel::{Built, BuiltError};
 use crate::report::{
-    self, CoverageReport, Exit, JsonReport, PlanPrinter, Reporter, Summary, Terminal, TraceReport,
+    self, Claims, CoverageReport, Exit, JsonReport, PlanPrinter, Reporter, Summary, Terminal,
+    TraceReport,
 };
 use crate::run::{self, BackendChoice, Entry, Interrupt, Options, Selection, Suite, Task};
 
@@ -86,9 +87,11 @@ fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
         ..Options::new(Task::Run, backend.with_warp_size(arguments.warps.warp_size)?)
     };
     let mut terminal = Terminal::new(Task::Run);
-    let mut json = json.as_deref().map(JsonReport::create).transpose()?;
-    let mut coverage = arguments.coverage.as_deref().map(CoverageReport::create).transpose()?;
-    let mut trace = arguments.trace.as_deref().map(TraceReport::create).transpose()?;
+    terminal.has_guards = options.guards;
+    let mut claims = Claims::default();
+    let mut json = claims.claim(json, "--json")?.map(JsonReport::new);
+    let mut coverage = claims.claim(arguments.coverage, "--coverage")?.map(CoverageReport::new);
+    let mut trace = claims.claim(arguments.trace, "--trace")?.map(TraceReport::new);
     if options.wrapper.is_some() {
         make_artifacts_folder(&options.artifacts)?;
     }

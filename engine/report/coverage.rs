@@ -37,9 +37,8 @@ impl Reporter for CoverageReport {
 }
 
 impl CoverageReport {
-    pub fn create(path: &Path) -> Result<Self, Diagnostic> {
-        let destination = Destination::claim(path, "--coverage")?;
-        Ok(Self { destination, total: Coverage::default(), cases: 0, uncounted: 0 })
+    pub fn new(destination: Destination) -> Self {
+        Self { destination, total: Coverage::default(), cases: 0, uncounted: 0 }
     }
 
     pub fn save(&self) -> Result<(), Diagnostic> {

@@ -15,21 +15,45 @@ pub struct Destination {
     flag: &'static str,
 }
 
-impl Destination {
+/// `--coverage k.hip`, with the report's name forgotten, must not cost the file.
+const INPUT_EXTENSIONS: [&str; 13] =
+    ["hip", "cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hpp", "py", "npy", "ptx", "co"];
+
+/// The files that a command is to write.
+#[derive(Default)]
+pub struct Claims(Vec<(PathBuf, &'static str)>);
+
+impl Claims {
     /// Finds out now, and not after a long run, whether `path` can be written. An old report there
     /// goes, so that a run that is killed does not leave another's verdict as its own.
-    pub fn claim(path: &Path, flag: &'static str) -> Result<Self, Diagnostic> {
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let cleared = match is_stream(&target) {
-            true => Ok(()),
-            false => {
-                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| clear(&target))
-            }
-        };
-        cleared.map_err(|error| unwritable(path, flag, &error))?;
-        Ok(Self { path: target, flag })
+    pub fn claim(
+        &mut self,
+        path: Option<PathBuf>,
+        flag: &'static str,
+    ) -> Result<Option<Destination>, Diagnostic> {
+        let Some(path) = path else { return Ok(None) };
+        let target = self.take(&path, flag).map_err(|error| unwritable(&path, flag, &error))?;
+        Ok(Some(Destination { path: target, flag }))
     }
 
+    fn take(&mut self, path: &Path, flag: &'static str) -> io::Result<PathBuf> {
+        if is_stream(path) {
+            return Ok(path.to_owned());
+        }
+        std::fs::create_dir_all(folder_of(path))?;
+        let name = path.file_name().unwrap_or_default();
+        let new = |_| folder_of(path).canonicalize().map(|folder| folder.join(name));
+        let target = path.canonicalize().or_else(new)?;
+        if let Some((_, other)) = self.0.iter().find(|(taken, _)| *taken == target) {
+            return Err(io::Error::other(format!("`{other}` names it too")));
+        }
+        clear(&target)?;
+        self.0.push((target.clone(), flag));
+        Ok(target)
+    }
+}
+
+impl Destination {
     /// A file appears whole or not at all.
     pub fn save(
         &self,
@@ -56,9 +80,12 @@ fn is_stream(path: &Path) -> bool {
 }
 
 fn clear(path: &Path) -> io::Result<()> {
-    // `--json specs/a.toml`, with the report's name forgotten, must not cost a spec.
-    if path.extension().is_some_and(|extension| extension == "toml") {
-        return Err(io::Error::other("it is named like a spec"));
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("toml") => return Err(io::Error::other("it is named like a spec")),
+        Some(extension) if INPUT_EXTENSIONS.contains(&extension) && path.exists() => {
+            return Err(io::Error::other("it is named like a spec's input"));
+        }
+        _ => {}
     }
     draft_beside(path)?;
     std::fs::remove_file(path).or_else(|error| match error.kind() {
@@ -67,9 +94,12 @@ fn clear(path: &Path) -> io::Result<()> {
     })
 }
 
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+}
+
 fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    draft::builder().tempfile_in(folder)
+    draft::builder().tempfile_in(folder_of(path))
 }
 
 fn unwritable(path: &Path, flag: &str, error: &io::Error) -> Diagnostic {

@@ -1,7 +1,6 @@
 //! The JSON report.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::Serialize;
 
@@ -85,9 +84,8 @@ impl Reporter for JsonReport {
 }
 
 impl JsonReport {
-    pub fn create(path: &Path) -> Result<Self, Diagnostic> {
-        let destination = Destination::claim(path, "--json")?;
-        Ok(Self { destination, machine: None, problems: Vec::new(), cases: BTreeMap::new() })
+    pub fn new(destination: Destination) -> Self {
+        Self { destination, machine: None, problems: Vec::new(), cases: BTreeMap::new() }
     }
 
     fn case(&self, case: &CaseResult) -> Case {

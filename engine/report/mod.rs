@@ -15,6 +15,7 @@ mod trace;
 use std::io::Write;
 
 pub use coverage::CoverageReport;
+pub use destination::Claims;
 pub use devices::describe_backends;
 pub use json::JsonReport;
 pub use plan::{PlanFormat, PlanPrinter};

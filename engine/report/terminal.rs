@@ -18,6 +18,7 @@ use crate::run::{CaseResult, Event, Status, Task};
 const RECALLED: usize = 20;
 
 pub struct Terminal {
+    pub has_guards: bool,
     task: Task,
     machine: Option<Machine>,
     /// It draws nothing unless stderr is a terminal.
@@ -50,6 +51,7 @@ impl Terminal {
     pub fn new(task: Task) -> Self {
         let (bar, summary) = (ProgressBar::hidden(), Summary::default());
         Self {
+            has_guards: true,
             task,
             machine: None,
             bar,
@@ -68,6 +70,9 @@ impl Terminal {
             Task::Build => format!("Building {count}\n"),
             Task::Check | Task::Plan => format!("Checking {count} on {machine}\n"),
         });
+        if !self.has_guards {
+            print("With no guards or poison, overruns and unwritten elements go unseen.\n");
+        }
         let style = ProgressStyle::with_template("{elapsed:>9} [{bar:32}] {pos}/{len}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
         self.bar = ProgressBar::new(cases as u64).with_style(style);

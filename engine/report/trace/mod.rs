@@ -4,7 +4,6 @@ mod layout;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
-use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
@@ -49,9 +48,8 @@ impl Reporter for TraceReport {
 }
 
 impl TraceReport {
-    pub fn create(path: &Path) -> Result<Self, Diagnostic> {
-        let destination = Destination::claim(path, "--trace")?;
-        Ok(Self { destination, origin: timeline::now(), cases: Vec::new() })
+    pub fn new(destination: Destination) -> Self {
+        Self { destination, origin: timeline::now(), cases: Vec::new() }
     }
 
     pub fn save(&self) -> Result<(), Diagnostic> {

@@ -59,13 +59,13 @@ fn words(
             Err("its size is unknown: it is a reference, or its suite must be built again"
                 .to_owned())
         }
-        (ParameterKind::Aggregate { size, align }, Operand::Members(members)) => {
-            members::words(members, (spelling, size, align), buffers, must_fail)
+        (ParameterKind::Aggregate { size, .. }, Operand::Members(members)) => {
+            members::words(members, (spelling, size), buffers, must_fail)
         }
         (
             ParameterKind::Untyped { size, pointer: None | Some(false) },
             Operand::Members(members),
-        ) => members::words(members, (spelling, size, 1), buffers, must_fail),
+        ) => members::words(members, (spelling, size), buffers, must_fail),
         (kind, _) => argument(operand, kind, buffers, must_fail).map(|word| vec![word]),
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Values;
-use crate::diagnostic::Span;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::ElementType;
 use crate::spec::Memory;
 
@@ -56,6 +56,11 @@ pub struct Symbol {
     pub load: usize,
     /// An index into the variables of the load's unit.
     pub variable: usize,
+}
+
+pub fn one_variable(buffer: &Span, other: &Span) -> Diagnostic {
+    let error = Diagnostic::error("plan::symbol", "two buffers are this one variable");
+    error.at(buffer).related(other, "the other").help("keep one of them")
 }
 
 impl Buffer {

@@ -40,7 +40,7 @@ impl Packed {
 /// The parameter has `size` bytes. The error says what is wrong with the members.
 pub fn words(
     members: &[Spanned<Operand>],
-    (spelling, size, align): (&str, usize, usize),
+    (spelling, size): (&str, usize),
     buffers: &[Buffer],
     must_fail: bool,
 ) -> Result<Vec<Argument>, String> {
@@ -49,8 +49,8 @@ pub fn words(
         return Err(format!("this has {}, not {count}", counted(members.len(), "member")));
     }
     let packed = pack(members, vector.map(|(element, _)| element), buffers, must_fail)?;
-    // The parameter's own alignment may add padding at its end.
-    if packed.size().next_multiple_of(align) != size {
+    // To round up to the parameter's alignment would let missing members pass for padding.
+    if packed.size() != size {
         return Err(format!("these members take {} bytes, not {size}", packed.size()));
     }
     let mut words = Vec::from_iter((0..size.div_ceil(WORD)).map(|_| Argument::Word(0)));

@@ -52,6 +52,8 @@ pub struct Unit {
     pub may_not_load: bool,
     /// Whether it runs uninstrumented, with a warning, if it compiles only so.
     pub coverage_is_optional: bool,
+    /// Why `--coverage` passes over it.
+    pub why_uncovered: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

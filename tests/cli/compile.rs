@@ -25,7 +25,7 @@ fn an_error_in_inline_code_is_at_its_line_of_the_spec() {
 fn an_error_in_a_header_is_quoted_from_the_header() {
     let project = Project::with_spec(&spec("source = 'kernels/k.hip'"));
     project.write("kernels/k.hip", "#include \"k.h\"\n__global__ void k() {}");
-    project.write("kernels/k.h", "\nint x = oops; // the quoted line\n");
+    project.write("kernels/k.h", "\n__device__ int x = oops; // the quoted line\n");
     let outcome = project.run(&[]);
     outcome.is("invalid").says("kernel::compile", "kernels/k.h:2: ");
     assert!(outcome.stdout.contains("the quoted line"), "{}", outcome.stdout);

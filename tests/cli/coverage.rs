@@ -224,3 +224,38 @@ fn an_unwritable_report_is_refused_before_anything_runs() {
     assert!(outcome.exits(2).stderr.contains("`--coverage`"), "{}", outcome.stderr);
     assert!(outcome.stdout.is_empty() && project.path("spec.toml").is_file());
 }
+
+#[test]
+fn a_report_replaces_neither_a_source_nor_another_report() {
+    let project = Project::with_spec("[[expect]]\nthat = true");
+    project.write("k.hip", "// kept");
+    assert!(project.run(&["--coverage", "k.hip"]).exits(2).stderr.contains("a spec's input"));
+    assert_eq!(fs::read_to_string(project.path("k.hip")).unwrap(), "// kept");
+    let outcome = project.run(&["--trace", "./report.json"]);
+    assert!(outcome.exits(2).stderr.contains("`--json` names it too"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_module_that_coverage_passes_over_is_named() {
+    let spec = varied("[params]\nn = 1\n", "") + "[[expect]]\nbuild = 'm'\nabsent = 'error'";
+    let outcome = Project::with_spec(&spec).run(&["--coverage", "lcov.info"]);
+    outcome.is("pass").says("coverage::not_instrumented", "checks its build or its assembly");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_name_that_means_two_things_in_two_modules_is_an_error() {
+    let module = |name: &str, parameter: &str| {
+        let launch = format!("[[steps]]\nlaunch = 'k'\nmodule = '{name}'\ngrid = 1\nblock = 1");
+        let source = format!("[modules.{name}]\nsource = '{name}/k.hip'\n{launch}\nargs = [1]\n");
+        (source, format!("__global__ void k({parameter}) {{}}\n"))
+    };
+    let [(first, one), (second, other)] = [module("a", "int"), module("b", "float")];
+    for condition in ["entered('k') == 2", "hits('k.hip', 1) == 2"] {
+        let spec = format!("{PROFILED}{first}{second}[[expect]]\nthat = \"{condition}\"");
+        let project = Project::with_spec(&spec);
+        project.write("a/k.hip", &one).write("b/k.hip", &other);
+        project.run(&[]).is("invalid").says("plan::not_counted", "in different modules");
+    }
+}

@@ -44,7 +44,7 @@ fn what_the_device_lacks_is_a_skip() {
     #[rustfmt::skip]
     all_end_as("skip", WORLD, &[
         ("[[expect]]\nthat = 'device.pci_bus_id >= 0' #!", "skip::property"),
-        ("requires.when = 'device.limit_malloc_heap_size > 0' #!", "skip::property"),
+        ("requires.when = 'device.pci_bus_id > 0' #!", "skip::property"),
         ("limits.stack = '1GiB' #!", "skip::feature"),
         ("[buffers.c] #!\ntype = 'u8'\nlen = 1\nmemory = 'pinned'\ncoherent = false", "skip::feature"),
     ]);

@@ -71,6 +71,20 @@ fn a_repeated_step_takes_at_least_as_long_as_its_median_kernel_waits() {
 }
 
 #[test]
+fn a_loop_of_repeats_is_timed_whole_and_its_turns_never_overlap() {
+    let spec = format!(
+        "include = [{:?}]\nbuffers.a = {{ type = 'i32', len = 3, init = 0 }}\n\
+         [[steps]]\nid = 'loop'\nfor = {{ k = '0..3' }}\nrepeat = 2\nlaunch = 'slow_add'\n\
+         grid = 1\nblock = 1\nargs = ['a[k..k + 1]', 'a[k..k + 1]', 1, 'delay']\n\
+         [[expect]]\nthat = \"seconds('loop') >= 0.03\"",
+        shipped("specs/_slow.toml")
+    );
+    let project = Project::with_spec(&spec);
+    project.run(&[]).is("pass");
+    assert_eq!(project.hipscen(&["plan"]).stdout.matches("timed turns").count(), 5);
+}
+
+#[test]
 fn with_no_guards_a_buffer_has_no_poison_and_its_values_are_still_judged() {
     let rest = format!("[buffers.a]\ntype = 'i32'\nlen = 2\n{}", launch("put", "'a', 0, 7"));
     let project =
@@ -78,5 +92,6 @@ fn with_no_guards_a_buffer_has_no_poison_and_its_values_are_still_judged() {
     project.run(&[]).is("fail").says("expect::mismatch", "never written");
     let outcome = project.run(&["--no-guards"]);
     outcome.is("fail").says("expect::mismatch", "[1] expected 8");
+    assert!(outcome.stdout.contains("With no guards or poison, overruns and unwritten"));
     assert!(!outcome.stdout.contains("never written") && !outcome.stderr.contains("never written"));
 }

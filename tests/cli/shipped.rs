@@ -13,12 +13,14 @@ pub fn shipped(path: &str) -> String {
 /// The folders in `specs` whose verdicts depend on there being a clang. Ignored tests run them.
 const FOR_CLANG: [&str; 2] = ["pgo", "profile"];
 
-/// Runs all the other specs. The stand-in for HIP has few of the built-ins.
+/// Runs all the other specs. The stand-in for HIP has few of the built-ins, which use one device
+/// and have types of their own.
 pub fn run_specs(project: &Project, backend: &str, arguments: &[&str]) -> Outcome {
     let entries = repository().join("specs").read_dir().unwrap().map(Result::unwrap);
     let folders = entries.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name());
     let is_left_out = |name: &OsString| {
-        FOR_CLANG.iter().any(|other| name == other) || backend == "hip" && name == "builtins"
+        let is_narrowed = backend == "hip" || arguments.contains(&"T=u64");
+        FOR_CLANG.iter().any(|other| name == other) || is_narrowed && name == "builtins"
     };
     let mut paths: Vec<_> = (folders.filter(|name| !is_left_out(name)))
         .map(|name| shipped(&format!("specs/{}", name.display())))

@@ -30,7 +30,7 @@ fn members_pointers_and_variables_arrive_where_the_kernel_looks() {
     all_pass(&common(), &[
         &(fill("pairs", 0) + &spread + &expect("pairs.key", "[0, -3]") + &expect("pairs.value[1..]", "0.5")),
         &format!("{twin}{spread}[[steps]]\ncopy = 'pairs[1..]'\nto = 'twin[..1]'\n{}", expect("twin.k[..1]", "-3")),
-        &(launch("unwrap", "'a', ['i32(1)'], [-2, 3]") + &expect("a", "[-5, 2]")),
+        &(launch("unwrap", "'a', ['i32(1)', 'i32(0)', 'i64(0)'], [-2, 3]") + &expect("a", "[-5, 2]")),
         &format!("[buffers.p]\ntype = 'ptr'\ninit = ['a[1..]', 'null']\n{}{}", launch("bump", "'p'"), expect("a", "[1, 3]")),
         &format!("[buffers.p]\nlen = 1\nfields.to = {{ type = 'ptr', init = 'a' }}\n{}{}", launch("bump", "'p'"), expect("a", "2")),
         &format!("{}{}{}{}", counter.replace("buffers.counter =", "[buffers]\ncounter ="), fill("counter@1", 20),
@@ -62,10 +62,11 @@ fn what_does_not_fit_is_refused_at_its_line() {
     all_end_as("invalid", &common(), &[
         (&given("spread", "'pairs', [1, 2]"), "plan::argument: argument 2 of `spread` is `Pair`, but member 1 does not say its type"),
         (&given("spread", "'pairs', ['i32(1)', 'f64(2)']"), "plan::argument: argument 2 of `spread` is `Pair`, but these members take 16 bytes, not 8"),
+        (&given("unwrap", "'a', ['i32(1)'], [1, 2]"), "plan::argument: argument 2 of `unwrap` is `Wide`, but these members take 4 bytes, not 16"),
         (&given("spread", "'pairs', 1"), "plan::argument: argument 2 of `spread` is `Pair`, but this is not an array"),
-        (&given("unwrap", "'a', ['i32(1)'], [1, 2, 3]"), "plan::argument: argument 3 of `unwrap`"),
-        (&given("unwrap", "'pairs', ['i32(1)'], [1, 2]"), "plan::argument: argument 1 of `unwrap` is `int*`, but `pairs` holds { i32, f32 }"),
-        (&given("unwrap", "'pairs.key', ['i32(1)'], [1, 2]"), "plan::bad_slice: a field has no memory of its own"),
+        (&given("unwrap", "'a', ['i32(1)', 'i32(0)', 'i64(0)'], [1, 2, 3]"), "plan::argument: argument 3 of `unwrap`"),
+        (&given("unwrap", "'pairs', ['i32(1)', 'i32(0)', 'i64(0)'], [1, 2]"), "plan::argument: argument 1 of `unwrap` is `int*`, but `pairs` holds { i32, f32 }"),
+        (&given("unwrap", "'pairs.key', ['i32(1)', 'i32(0)', 'i64(0)'], [1, 2]"), "plan::bad_slice: a field has no memory of its own"),
         ("[[expect]]\nbuffer = 'pairs' #!\nequals = 0", "plan::element_type: `pairs` holds structs"),
         ("[[expect]]\nbuffer = 'pairs.kye' #!\nequals = 0", "plan::unknown_buffer: `pairs` has no field `kye`"),
         ("[[expect]]\nthat = 'pairs[0] == 0' #!", "expr::type: `pairs` holds structs"),
@@ -76,6 +77,8 @@ fn what_does_not_fit_is_refused_at_its_line() {
         ("[buffers.p]\nlen = 1\ntype = 'u8' #!\nfields.x.type = 'u8'", "spec::misplaced_key: `type` does not go with `fields`"),
         (&variable("type = 'f32', len = 1, symbol = 'counter'"), "plan::symbol: `counter` holds i32, but `v` holds f32"),
         (&variable("type = 'i32', len = 2, symbol = 'counter'"), "plan::symbol: `counter` has 4 bytes, but `v` has 8"),
+        (&("[buffers.u]\ntype = 'i32'\nlen = 1\nsymbol = 'counter'\n".to_owned() + &variable("type = 'i32', len = 1, symbol = '::counter'")),
+            "plan::symbol: two buffers are this one variable"),
         (&variable("type = 'i32', init = [1], symbol = 'limit'"), "plan::symbol: `limit` is `const`"),
         ("[buffers.v]\ntype = 'i32'\nlen = 1\nsymbol = 'countr' #!", "kernel::unknown: `countr` names no one variable"),
         ("[buffers.v]\ntype = 'i32'\nlen = 1\nsymbol = 'count' #!", "kernel::unknown: `count` names no one variable"),
@@ -87,6 +90,7 @@ fn what_does_not_fit_is_refused_at_its_line() {
 fn a_launch_is_ordered_against_all_that_its_pointers_and_variables_reach() {
     let then_fill = |buffer: &str| format!("[[steps]]\nfill = '{buffer}'\nvalue = 0\n");
     let pointers = "[buffers.p]\ntype = 'ptr'\nlen = 1\n";
+    let aimed = "[buffers.p]\ntype = 'ptr'\ninit = ['null']\n";
     let copied = "[buffers.q]\ntype = 'ptr'\ninit = ['a']\n[[steps]]\ncopy = 'q'\nto = 'p'\n";
     let variable = "[buffers.v]\ntype = 'i32'\nlen = 1\nsymbol = 'counter'\n";
     for (steps, edge) in [
@@ -97,6 +101,11 @@ fn a_launch_is_ordered_against_all_that_its_pointers_and_variables_reach() {
             "`a`",
         ),
         ([variable, &then_fill("a"), &launch("count", ""), &then_fill("v")].concat(), "`v`"),
+        (
+            [aimed, &launch("publish", "'p', 'a'"), &launch("bump", "'p'"), &then_fill("a")]
+                .concat(),
+            "`a`",
+        ),
     ] {
         let plan = Project::with_spec(&(steps + &common())).hipscen(&["plan"]).stdout;
         let last = plan.lines().last().unwrap_or_default();

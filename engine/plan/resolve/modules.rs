@@ -6,7 +6,8 @@ use super::Overrides;
 use super::context::{Context, Here};
 use super::unit::unit;
 use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean, one_of};
-use crate::plan::{Load, Making, Symbol, Unit};
+use crate::kernel::Request;
+use crate::plan::{Load, Making, Symbol, Unit, one_variable};
 use crate::spec::{Launch, StepOutcome, Text};
 
 /// The modules that are launched or checked, which are the only ones compiled.
@@ -75,11 +76,7 @@ impl Modules {
                 symbols.len() - 1
             });
         if let Some(other) = self.variables.insert((load, variable), symbol.span.clone()) {
-            let error = Diagnostic::error("plan::symbol", "two buffers are this one variable");
-            return Err(error
-                .at(&symbol.span)
-                .related(&other, "the other")
-                .help("keep one of them"));
+            return Err(one_variable(&symbol.span, &other));
         }
         Ok(Symbol { load, variable })
     }
@@ -132,18 +129,21 @@ impl Modules {
     /// Coverage for a whole suite passes over what it would change the verdict on.
     pub fn into_units(mut self, overrides: Overrides) -> Vec<Unit> {
         for (position, unit) in self.units.iter_mut().enumerate() {
-            let is_free = matches!(unit.making, Making::Compiled { .. })
-                && !unit.may_not_load
-                && !self.inspected.contains(&position);
-            unit.request.sanitize = overrides.sanitizes && !unit.request.profiling.is_on();
-            if overrides.covers_all
-                && is_free
-                && !unit.request.profiling.coverage
-                && unit.request.profiling.profile.is_none()
-            {
-                unit.request.profiling.coverage = true;
-                unit.coverage_is_optional = true;
+            let Request { profiling, sanitize, .. } = &mut unit.request;
+            *sanitize = overrides.sanitizes && !profiling.is_on();
+            let has_source = matches!(unit.making, Making::Compiled { .. });
+            if !overrides.covers_all || !has_source || profiling.coverage {
+                continue;
             }
+            let obstacles = [
+                (unit.may_not_load, "the spec lets the runtime refuse it"),
+                (self.inspected.contains(&position), "the spec checks its build or its assembly"),
+                (profiling.profile.is_some(), "it is compiled with a profile"),
+            ];
+            unit.why_uncovered =
+                obstacles.into_iter().find_map(|(is_so, why)| is_so.then_some(why));
+            profiling.coverage = unit.why_uncovered.is_none();
+            unit.coverage_is_optional = profiling.coverage;
         }
         self.units
     }

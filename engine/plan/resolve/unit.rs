@@ -85,6 +85,7 @@ pub fn unit(
         must_fail: None,
         may_not_load: true,
         coverage_is_optional: false,
+        why_uncovered: None,
     })
 }
 

@@ -1,6 +1,7 @@
 //! All that a case holds on its devices, from setting up to the last check.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -19,7 +20,7 @@ use crate::check::Judge;
 use crate::device::{Address, Backend, Device, Error, ErrorKind, StreamKind};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
-use crate::plan::{Buffer, BufferId, Check, Making, Plan, StreamName, Symbol};
+use crate::plan::{Buffer, BufferId, Check, Making, Plan, StreamName, Symbol, one_variable};
 use crate::run::board::Board;
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message};
@@ -158,9 +159,16 @@ impl<'a, B: Backend> Session<'a, B> {
         let buffers = self.plan.scenario.buffers.iter().enumerate();
         let first =
             buffers.filter(|(id, buffer)| self.plan.from_start[*id] && buffer.parent().is_none());
+        let mut variables: Vec<(&Buffer, Range<Address>)> = Vec::new();
         for (id, buffer) in first.clone() {
             match buffer.symbol {
-                Some(symbol) => self.buffers.adopt(id, self.find_variable(buffer, symbol)?),
+                Some(symbol) => {
+                    let start = self.find_variable(buffer, symbol)?;
+                    let bytes = start..start + buffer.bytes() as Address;
+                    refuse_alias(buffer, &bytes, &variables)?;
+                    variables.push((buffer, bytes));
+                    self.buffers.adopt(id, start);
+                }
                 None => self.buffers.allocate(id).map_err(|error| {
                     failure(&error, &format!("allocating `{}`", buffer.label), Some(&buffer.span))
                 })?,
@@ -328,5 +336,18 @@ impl<'a, B: Backend> Session<'a, B> {
             self.uplink.abandon(Some(failure(&error, "freeing the buffers", None)));
         }
         Ending::Complete { spent: self.spent.load(Relaxed) }
+    }
+}
+
+/// C++ has many names for one variable, and the planner orders each name's users apart.
+fn refuse_alias(
+    buffer: &Buffer,
+    bytes: &Range<Address>,
+    earlier: &[(&Buffer, Range<Address>)],
+) -> Result<(), Diagnostic> {
+    let mut alike = earlier.iter().filter(|(other, _)| other.device == buffer.device);
+    match alike.find(|(_, taken)| taken.start < bytes.end && bytes.start < taken.end) {
+        Some((other, _)) => Err(one_variable(&buffer.span, &other.span)),
+        None => Ok(()),
     }
 }

@@ -16,6 +16,11 @@ impl<B: Backend> Bench<'_, B> {
         let Making::Compiled { targets, bundle, .. } = &unit.making else {
             return Ok(Profiling::default());
         };
+        if let Some(why) = unit.why_uncovered.filter(|_| !unit.launches.is_empty()) {
+            let message = format!("`{}` runs with no coverage, since {why}", unit.name);
+            let warning = Diagnostic::warning("coverage::not_instrumented", message);
+            self.uplink.report(warning.at(&unit.span).help("launch it from another spec too"));
+        }
         if unit.must_fail.is_some() || !profiling.is_on() {
             return Ok(Profiling::default());
         }

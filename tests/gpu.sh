@@ -201,6 +201,13 @@ claim "the device query is answered in full" passed_as pass
 run specs/toolchain/no_binary.toml
 claim "a bundle for another architecture gives no_binary" passed_as "pass pass"
 
+run tests/gpu/libraries.toml
+if [[ $statuses == skip ]]; then
+  echo "untried libraries: CUB and Thrust need CUDA"
+else
+  claim "CUB and Thrust give what they do on the CPU device" passed
+fi
+
 check_overlap
 check_counts
 check_properties

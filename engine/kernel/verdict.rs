@@ -22,6 +22,9 @@ const BREAKDOWNS: [&str; 16] = [
     "input/output error",
 ];
 
+/// How NVRTC says that a function is called and never defined.
+const UNDEFINED: &str = "unresolved extern function";
+
 const MISSING_FILES: [&str; 7] = [
     "file not found",
     "no such file or directory",
@@ -46,7 +49,7 @@ pub fn judged<T>(
         return Ok(made);
     }
     let broken = |why: &str, messages: &str| CompileError::Broken(format!("{why}\n{messages}"));
-    if says(&messages, &BREAKDOWNS) || !says(&messages, &["error", "nvcc fatal"]) {
+    if says(&messages, &BREAKDOWNS) || !says(&messages, &["error", "nvcc fatal", UNDEFINED]) {
         return Err(broken("the compiler broke down", &messages));
     }
     if lacks_a_file(&messages) {
@@ -103,6 +106,7 @@ mod tests {
         let error = "/k.hip:1:1: error: no\n    1 | puts(\"out of memory\");";
         assert!(is_rejection(error, false));
         assert!(!is_rejection(error, true));
+        assert!(is_rejection("ptxas fatal   : Unresolved extern function '_Z1fv'", false));
         for messages in [
             "",
             "Killed",

@@ -1,5 +1,6 @@
 //! Files as they are found: host code, headers, and what the CPU device cannot run.
 
+use crate::shipped::shipped;
 use crate::support::{Outcome, Project, launch};
 
 const FAILS: &str = "[[expect]]\nbuild = 'm'\nfails = true\n";
@@ -134,7 +135,7 @@ fn what_the_cpu_cannot_run_is_a_skip_where_it_is_live() {
         __global__ void ptx(int *out) { *out = lane(); }
         __global__ void fetch(int *out) { *out = tex1Dfetch<int>(*out, 0); }
         __global__ void amd(int *out) { *out = __builtin_amdgcn_readfirstlane(1); }
-        __global__ void scan(int *out) { cub::WarpScan<int> scan; }
+        __global__ void scan(int *out) { cub::WarpExchange<int, 1> scan; }
         __global__ void nested(int *out) { ptx<<<1, 1>>>(out); }
         template <bool Fast> __global__ void k(int *out) {
           asm volatile(\"\" : \"+v\"(*out));
@@ -149,7 +150,7 @@ fn what_the_cpu_cannot_run_is_a_skip_where_it_is_live() {
         ("k<true>", "inline assembly, at k.hip:2"),
         ("fetch", "a texture (`tex1Dfetch`), at k.hip:4"),
         ("amd", "(`__builtin_amdgcn_readfirstlane`), at k.hip:5"),
-        ("scan", "CUB (`cub`), at k.hip:6"),
+        ("scan", "CUB (`cub::WarpExchange`), at k.hip:6"),
         ("nested", "a launch from a kernel, at k.hip:7"),
     ] {
         run(source, &gives(kernel, 0)).is("skip").says("skip::construct", reason);
@@ -164,4 +165,22 @@ fn a_built_suite_skips_as_a_compile_does() {
     let project = project("__global__ void k(int *) { asm(\"trap;\"); }", &gives("k", 0));
     project.hipscen(&["build", "--target", "cpu", "--out", "built", "."]);
     project.run(&["--built", "built"]).is("skip").says("skip::construct", "at k.hip:1");
+}
+
+#[test]
+fn cubs_collectives_and_thrusts_tuples_run_and_are_free_of_races() {
+    let spec = shipped("tests/gpu/libraries.toml");
+    Project::new().run(&[&spec]).is("pass");
+    Project::new().run(&[&spec, "--sanitize", "--warp-size", "32"]).is("pass");
+}
+
+#[test]
+fn a_reduction_has_a_result_only_in_its_first_thread() {
+    let source = "#include <hipcub/hipcub.hpp>
+        using namespace hipcub;
+        __global__ void k(int *out) {
+          const int sum = BlockReduce<int, 2>().Sum(3);
+          if (threadIdx.x == 1) *out = sum;
+        }";
+    run(source, &gives("k", -1).replace("block = 1", "block = 2")).is("pass");
 }

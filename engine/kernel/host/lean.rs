@@ -25,7 +25,7 @@ fn is_plain(text: &str) -> bool {
     const SUSPECT: &str = r"(?x)
         include | \#\# | \w \\ \s*\n \w
         | \b (__ | (u|ll|ull)(min|max) | r?norm | r(sqrt|cbrt|hypot) | cyl_ | powi | fdividef)
-        | (sin|cos)pi | erfc?inv | erfcx | safeAtomic | atomicAddNoRet
+        | (sin|cos)pi | erfc?inv | erfcx | safeAtomic | atomicAddNoRet | cub \b | (cu|hip)fft
         | (char|short|int|long|float|double) [1-4] \b";
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [HARMLESS, SUSPECT].map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
@@ -51,7 +51,7 @@ mod tests {
         let names =
             "__popc __HIP_MEMORY_SCOPE_AGENT umin ullmax normcdf rnorm3df rsqrtf rcbrt rhypot
             cyl_bessel_i0 powif fdividef sincospi sinpif erfinv erfcinv erfcx unsafeAtomicMin
-            atomicAddNoRet make_ulonglong2 float4 __syncwarp __shfl_down";
+            atomicAddNoRet make_ulonglong2 float4 __syncwarp __shfl_down hipcub cufftComplex";
         for name in names.split_whitespace() {
             assert!(!is_plain(&format!("x = {name}(y);")), "{name}");
         }

@@ -42,7 +42,9 @@ pub const LIBRARIES: [DeviceLibrary; 8] = [
     DeviceLibrary {
         what: "the library CUB",
         headers: "cub/* hipcub/*",
-        names: "cub hipcub CUB_* HIPCUB_* Block* Warp*",
+        names: "cub hipcub CUB_* HIPCUB_* BlockAdjacentDifference BlockDiscontinuity BlockExchange \
+                BlockHistogram BlockMergeSort BlockRadixRank BlockRadixSort BlockRunLengthDecode \
+                BlockShuffle WarpExchange WarpLoad WarpMergeSort WarpStore",
     },
     DeviceLibrary { what: "the library rocPRIM", headers: "rocprim/*", names: "rocprim ROCPRIM_*" },
     DeviceLibrary { what: "the library Thrust", headers: "thrust/*", names: "thrust THRUST_*" },

@@ -13,6 +13,7 @@ use super::catalogue::{LIBRARIES, lists};
 use super::program::Program;
 use super::render::Changes;
 use super::roles::Role;
+use super::supplied;
 use super::token::Code;
 
 /// What each list of names amounts to.
@@ -29,7 +30,8 @@ const BUILT_INS: [(&str, &str); 5] = [
     ("a matrix instruction", "__builtin_amdgcn_mfma* __builtin_amdgcn_wmma* __hmma_* __imma_*"),
     (
         "a built-in of one vendor's GPUs",
-        "__builtin_amdgcn_* __builtin_nvvm_* __nvvm_* __ockl_* __ocml_* __cvta_*",
+        "__builtin_amdgcn_* __builtin_nvvm_* __nvvm_* __ockl_* __ocml_* __cvta_* \
+         __hip_hc_* amd_mixed_dot",
     ),
     (
         "a call of the runtime from a kernel",
@@ -72,13 +74,18 @@ pub fn find(program: &Program, libraries: &HashSet<usize>) -> Vec<Construct> {
         {
             return None;
         }
+        if supplied::has(code, at) {
+            return None;
+        }
         let built_in = BUILT_INS.iter().find(|(_, names)| lists(names, name)).map(|found| found.0);
         let included = LIBRARIES.iter().enumerate().filter(|(index, _)| libraries.contains(index));
         let library = included.map(|(_, library)| library).find(|library| library.has(name));
         let what = built_in.or(library.map(|library| library.what))?;
+        let member = if code.text(at + 1) == "::" { code.text(at + 2) } else { "" };
         // A library's namespace stays the library's when a program adds to it.
         let is_own = program.declares(name) && program.declarers(name).next().is_some();
-        if is_own { None } else { plain(format!("{what} (`{name}`)")) }
+        let joint = if member.is_empty() { "" } else { "::" };
+        if is_own { None } else { plain(format!("{what} (`{name}{joint}{member}`)")) }
     };
     (0..code.tokens.len()).filter_map(construct).collect()
 }

@@ -29,12 +29,13 @@ macro_rules! stand_in {
 
 const TRAITS: usize = 0;
 
-const STAND_INS: [StandIn; 15] = [
+const STAND_INS: [StandIn; 16] = [
     stand_in!("type_traits.h", ["type_traits"], false),
     stand_in!("types.h", [], false),
     stand_in!("qualifiers.h", [], false),
     stand_in!("runtime_types.h", [], false),
     stand_in!("textures.h", [], false),
+    stand_in!("hip_only.h", [], false),
     stand_in!("climits.h", ["climits", "limits.h"], false),
     stand_in!("cfloat.h", ["cfloat", "float.h"], false),
     stand_in!("cmath.h", ["cmath", "math.h"], false),
@@ -62,6 +63,13 @@ pub struct Needs<'a> {
     pub uses_namespace: bool,
     /// The headers that are included, by name.
     pub included: HashSet<&'a str>,
+}
+
+impl Needs<'_> {
+    /// Whether kept code names this library's namespace, and one of its headers is included.
+    pub fn uses(&self, library: &str) -> bool {
+        self.global.contains(library) && self.included.iter().any(|it| it.starts_with(library))
+    }
 }
 
 impl StandIn {

@@ -20,6 +20,7 @@ mod render;
 mod roles;
 mod selection;
 mod shared;
+mod supplied;
 #[cfg(test)]
 mod tests;
 mod token;

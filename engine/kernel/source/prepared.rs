@@ -13,7 +13,7 @@ use super::program::Program;
 use super::render::{self, Changes, Edit};
 use super::roles::Role;
 use super::selection::Selection;
-use super::{Library, copies, shared, vendors};
+use super::{Library, copies, shared, supplied, vendors};
 use crate::kernel::binary::Family;
 use crate::kernel::scratch::Scratch;
 use crate::kernel::signature::line_directive;
@@ -163,6 +163,9 @@ impl<'a> Recipe<'a> {
         if self.is_for_nvrtc() {
             prepared.preamble += &vendors::parts_for_nvrtc(&needs);
         }
+        if is_cpu(&request.target) {
+            prepared.preamble += &supplied::preamble(&needs);
+        }
         prepared.preamble += &vendors::macros(unit);
 
         let mut edits = Vec::from_iter(unit.files.iter().map(|file| file.edits.clone()));
@@ -224,6 +227,7 @@ impl<'a> Recipe<'a> {
                 needs.foreign.insert(name);
             } else if (program.roles[at] == Role::Name && !is_declared(name))
                 || name.starts_with("__")
+                || (code.before(at) == "namespace" && code.text(at.wrapping_sub(2)) == "using")
             {
                 needs.global.insert(name);
             }

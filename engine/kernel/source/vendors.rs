@@ -41,21 +41,18 @@ pub fn is_too_wide_for_nvrtc(header: &str) -> bool {
 /// NVRTC cannot read the host's half of CUB or Thrust, so it gets only the parts that are named.
 /// On NVIDIA's GPUs, hipCUB is CUB.
 pub fn parts_for_nvrtc(needs: &Needs) -> String {
-    let is_used = |library: &str| {
-        needs.global.contains(library) && needs.included.iter().any(|it| it.starts_with(library))
-    };
     let names = || needs.global.iter().chain(&needs.foreign);
     let mut text = String::new();
-    if is_used("cub") || is_used("hipcub") {
+    if needs.uses("cub") || needs.uses("hipcub") {
         text += "#include <cub/util_ptx.cuh>\n#include <cub/thread/thread_operators.cuh>\n";
         for header in BTreeSet::from_iter(names().filter_map(|name| cub_header(name))) {
             text += &format!("#if __has_include(<{header}>)\n#include <{header}>\n#endif\n");
         }
     }
-    if is_used("hipcub") {
+    if needs.uses("hipcub") {
         text += "namespace hipcub = cub;\n";
     }
-    for (header, has) in THRUST_IN_KERNELS.iter().filter(|_| is_used("thrust")) {
+    for (header, has) in THRUST_IN_KERNELS.iter().filter(|_| needs.uses("thrust")) {
         if names().any(|name| lists(has, name)) {
             text += &format!("#include <thrust/{header}>\n");
         }

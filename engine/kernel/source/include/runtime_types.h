@@ -20,6 +20,15 @@ using hipscen_handle = struct hipscen_opaque *;
 #define cudaExtent hipscen_extent
 #define cudaPos hipscen_position
 
+#define cufftReal float
+#define cufftDoubleReal double
+#define cufftComplex float2
+#define cufftDoubleComplex double2
+#define hipfftReal float
+#define hipfftDoubleReal double
+#define hipfftComplex float2
+#define hipfftDoubleComplex double2
+
 #if !defined(__HIP__) || defined(__HIPCC_RTC__)
 #define hipStream_t hipscen_handle
 #define hipEvent_t hipscen_handle

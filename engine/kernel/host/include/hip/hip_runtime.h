@@ -12,7 +12,6 @@
 #include <hipscen/ordering.h>
 #include <hipscen/output.h>
 #include <hipscen/threads.h>
-#include <hipscen/unsupported.h>
 
 #ifndef HIPSCEN_LEAN
 #include <hipscen/vector_types.h>

@@ -53,3 +53,6 @@ static inline void __nanosleep(unsigned nanoseconds) {
     hipscen::give_way(nullptr, 0);
   } while (clock64() < end);
 }
+
+// An AMD GPU sleeps for 64 cycles times this.
+#define __builtin_amdgcn_s_sleep(length) __nanosleep(32 * (length))

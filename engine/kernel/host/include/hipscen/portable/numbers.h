@@ -21,8 +21,15 @@ template <bool Condition, class Result> using If = typename Enable<Condition, Re
 template <class Given> using Same = If<sizeof(Given) != 0, Given>;
 
 // Sets of types, which `|` joins.
-enum Kinds { Singles = 1, Doubles = 2, Shorts = 4, Ints = 8, Longs = 16 };
-constexpr int Reals = Singles | Doubles, Integers = Ints | Longs;
+enum Kinds {
+  Singles = 1,
+  Doubles = 2,
+  Shorts = 4,
+  Ints = 8,
+  Longs = 16,
+  Reals = Singles | Doubles,
+  Integers = Ints | Longs
+};
 
 template <class Number> struct KindOf {
   static constexpr int kind = 0;

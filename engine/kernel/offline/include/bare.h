@@ -42,30 +42,35 @@ template <class Type> struct hipscen_identity {
 };
 template <class Type> using hipscen_same = typename hipscen_identity<Type>::type;
 
-#define HIPSCEN_ATOMIC(name, operation)                                                            \
+#define HIPSCEN_ATOMIC(name, operation, scope)                                                     \
   template <class Type> __device__ Type name(Type *cell, hipscen_same<Type> value) {               \
-    return __scoped_atomic_##operation(cell, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);      \
+    return __scoped_atomic_##operation(cell, value, __ATOMIC_RELAXED, scope);                      \
   }
-HIPSCEN_ATOMIC(atomicAdd, fetch_add)
-HIPSCEN_ATOMIC(atomicSub, fetch_sub)
-HIPSCEN_ATOMIC(atomicMin, fetch_min)
-HIPSCEN_ATOMIC(atomicMax, fetch_max)
-HIPSCEN_ATOMIC(atomicAnd, fetch_and)
-HIPSCEN_ATOMIC(atomicOr, fetch_or)
-HIPSCEN_ATOMIC(atomicXor, fetch_xor)
 
-template <class Type> __device__ Type atomicExch(Type *cell, hipscen_same<Type> value) {
-  Type old;
-  __scoped_atomic_exchange(cell, &value, &old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
-  return old;
-}
+#define HIPSCEN_ATOMICS(ending, scope)                                                             \
+  HIPSCEN_ATOMIC(atomicAdd##ending, fetch_add, scope)                                              \
+  HIPSCEN_ATOMIC(atomicSub##ending, fetch_sub, scope)                                              \
+  HIPSCEN_ATOMIC(atomicMin##ending, fetch_min, scope)                                              \
+  HIPSCEN_ATOMIC(atomicMax##ending, fetch_max, scope)                                              \
+  HIPSCEN_ATOMIC(atomicAnd##ending, fetch_and, scope)                                              \
+  HIPSCEN_ATOMIC(atomicOr##ending, fetch_or, scope)                                                \
+  HIPSCEN_ATOMIC(atomicXor##ending, fetch_xor, scope)                                              \
+  template <class Type> __device__ Type atomicExch##ending(Type *cell, hipscen_same<Type> value) { \
+    Type old;                                                                                      \
+    __scoped_atomic_exchange(cell, &value, &old, __ATOMIC_RELAXED, scope);                         \
+    return old;                                                                                    \
+  }                                                                                                \
+  template <class Type>                                                                            \
+  __device__ Type atomicCAS##ending(Type *cell, hipscen_same<Type> expected,                       \
+                                    hipscen_same<Type> value) {                                    \
+    __scoped_atomic_compare_exchange(cell, &expected, &value, false, __ATOMIC_RELAXED,             \
+                                     __ATOMIC_RELAXED, scope);                                     \
+    return expected;                                                                               \
+  }
 
-template <class Type>
-__device__ Type atomicCAS(Type *cell, hipscen_same<Type> expected, hipscen_same<Type> value) {
-  __scoped_atomic_compare_exchange(cell, &expected, &value, false, __ATOMIC_RELAXED,
-                                   __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
-  return expected;
-}
+HIPSCEN_ATOMICS(, __MEMORY_SCOPE_DEVICE)
+HIPSCEN_ATOMICS(_block, __MEMORY_SCOPE_WRKGRP)
+HIPSCEN_ATOMICS(_system, __MEMORY_SCOPE_SYSTEM)
 
 template <class Type> __device__ Type hipscen_of_lane(unsigned mask, Type value, int lane) {
   int words[(sizeof(Type) + 3) / 4] = {};

@@ -80,8 +80,20 @@ pub fn read_last(file: &File, most: u64) -> io::Result<Vec<u8>> {
 pub fn tail(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
     let lines: Vec<&str> = text.trim_end().lines().collect();
-    lines[lines.len().saturating_sub(TAIL_LINES)..]
-        .iter()
-        .map(|line| format!("\n  {line}"))
-        .collect()
+    indent(&lines[lines.len().saturating_sub(TAIL_LINES)..])
+}
+
+/// The first few lines of a file, as far as they come before its [`tail`].
+pub fn head(file: &File) -> io::Result<String> {
+    let length = file.metadata()?.len() as usize;
+    let mut bytes = vec![0; length.min(TAIL_BYTES)];
+    file.read_exact_at(&mut bytes, 0)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    let in_tail = if length <= TAIL_BYTES { TAIL_LINES } else { 0 };
+    Ok(indent(&lines[..lines.len().saturating_sub(in_tail).min(TAIL_LINES)]))
+}
+
+fn indent(lines: &[&str]) -> String {
+    lines.iter().map(|line| format!("\n  {line}")).collect()
 }

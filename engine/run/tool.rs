@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use regex::bytes::Regex;
 
-use super::capture::{END_BYTES, read_last, tail};
+use super::capture::{END_BYTES, head, read_last, tail};
 use super::descendants::Leader;
 use super::handover::{self, Surroundings};
 use super::process::{Silence, set_environment, wait_until};
@@ -129,10 +129,13 @@ impl Tool {
         Diagnostic::error("run::wrapper", message)
     }
 
-    /// The end of its log, if it has said anything.
+    /// Its log's start, where a sanitizer's first finding is, and its end, if it has said anything.
     pub fn quote(&self) -> Option<String> {
         let end = Some(tail(&self.log())).filter(|end| !end.is_empty())?;
-        Some(format!("{} ends:{end}", self.folder.join(LOG).display()))
+        let path = self.folder.join(LOG);
+        let start = File::open(&path).and_then(|log| head(&log)).unwrap_or_default();
+        let start = if start.is_empty() { start } else { format!("begins:{start}\nand ") };
+        Some(format!("{} {start}ends:{end}", path.display()))
     }
 
     fn log(&self) -> Vec<u8> {

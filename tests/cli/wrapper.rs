@@ -217,7 +217,7 @@ fn gdb_runs_a_clean_case_and_shows_where_another_faults() {
     let project = Project::with_spec(&ending_by(0, ""));
     let outcome = project.run(&gdb);
     let log = kept(&project, outcome.is("crash"), "wrapper.log");
-    assert!(log.contains("SIGSEGV") && log.contains("in hipscen_entry_0"), "{log}");
+    assert!(log.contains("SIGSEGV") && log.contains("in end_by(int)"), "{log}");
 }
 
 #[test]
@@ -238,7 +238,7 @@ fn valgrind_fails_a_case_that_passes_without_it() {
         }"#,
     );
     project.run(&[]).is("pass");
-    let outcome = project.run(&["--wrapper", "valgrind -q"]);
+    let outcome = project.run(&["--wrapper", "valgrind -q --num-callers=2"]);
     assert_eq!(outcome.exits(1).statuses(), ["pass", "fail"], "{}", outcome.stdout);
-    outcome.says("run::wrapper", "after a block of size 4");
+    outcome.says("run::wrapper", "Invalid ").says("run::wrapper", "after a block of size 4");
 }

@@ -9,10 +9,12 @@ mod device;
 mod diagnostic;
 mod draft;
 mod expr;
+mod fleet;
 mod kernel;
 mod plan;
 mod report;
 mod run;
+mod shell;
 mod spec;
 mod sync;
 

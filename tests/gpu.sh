@@ -179,6 +179,16 @@ check_sanitizer() {
   claim "under compute-sanitizer a sound spec passes" passed
 }
 
+check_thousand() {
+  local n expected='' endings=(fail fail timeout crash)
+  for ((n = 0; n < 1000; n++)); do
+    ((n % 20 == 7)) && expected+=" ${endings[n / 20 % 4]}" || expected+=" pass"
+  done
+  HIPSCEN_TEST_MARK=$scratch run tests/gpu/thousand.toml --jobs 4
+  claim "of 1,000 cases, just the 50 that go wrong do" went_red "${expected# }" hipscen::device::fault
+  claim "they leave no process behind" test -z "$(grep -lsF "HIPSCEN_TEST_MARK=$scratch" /proc/*/environ)"
+}
+
 "$binary" devices --backend "$backend" || exit
 all_devices=$(describe)
 
@@ -221,6 +231,7 @@ run tests/gpu/fault.toml --jobs 1
 claim "a fault names its step, and costs one case" went_red "fail pass" 'launch store_index'
 run tests/gpu/hang.toml --jobs 1
 claim "a hang names its step, and costs one case" went_red "timeout pass" 'launch slow_add'
+check_thousand
 
 if ((failures > 0)); then
   echo "$failures did not hold"

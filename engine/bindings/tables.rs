@@ -29,7 +29,7 @@ static HIP: Table = Table {
     functions: "
         hipInit hipRuntimeGetVersion hipGetErrorName hipGetLastError hipGetDeviceCount hipSetDevice
         hipGetDevicePropertiesR0600 hipGetDeviceProperties hipDeviceGetName hipDeviceTotalMem
-        hipDeviceGetAttribute hipDeviceSynchronize
+        hipDeviceGetAttribute hipDeviceSynchronize hipMemGetInfo
         hipDeviceCanAccessPeer hipDeviceEnablePeerAccess hipDeviceDisablePeerAccess
         hipMalloc hipFree hipHostMalloc hipHostFree
         hipMemcpyHtoD hipMemcpyDtoH hipMemcpyDtoD hipMemcpyPeer
@@ -86,7 +86,7 @@ static CUDA: Table = Table {
     functions: "
         cuInit cuDriverGetVersion cuGetErrorName cuDeviceGetCount cuDevicePrimaryCtxRetain
         cuCtxSetCurrent cuCtxSynchronize cuCtxSetLimit cuCtxGetLimit
-        cuDeviceGetName cuDeviceTotalMem_v2 cuDeviceGetAttribute
+        cuDeviceGetName cuDeviceTotalMem_v2 cuDeviceGetAttribute cuMemGetInfo_v2
         cuDeviceCanAccessPeer cuCtxEnablePeerAccess cuCtxDisablePeerAccess
         cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost
         cuMemcpyHtoD_v2 cuMemcpyDtoH_v2 cuMemcpyDtoD_v2 cuMemcpyPeer

@@ -71,6 +71,28 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Hands `take` the elements that an `equals` wants, a window at a time.
+    pub fn expected(
+        &self,
+        region: &Region,
+        expected: &Expected,
+        store: &dyn Store,
+        take: &mut dyn FnMut(&[u8]) -> Verdict,
+    ) -> Verdict {
+        let values = match expected {
+            Expected::Values(values) => values,
+            Expected::File(file) => return take(&file.decode(store.read_file(&file.path))?),
+        };
+        let element = self.buffers[region.buffer].element;
+        let (mut reader, mut wanted) =
+            (Reader::current(self.buffers, store, &self.poison), Vec::new());
+        windows(region.range.clone()).try_for_each(|window| {
+            wanted.resize(window.len() * element.size(), 0);
+            reader.generate(values, element, window.start, &mut wanted)?;
+            take(&wanted)
+        })
+    }
+
     /// The value of a program that makes one 64-bit element.
     pub fn word_of(&self, program: &Program, store: &dyn Store) -> Result<u64, Diagnostic> {
         let (mut reader, mut word) = (Reader::current(self.buffers, store, &self.poison), [0; 8]);

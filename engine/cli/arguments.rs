@@ -8,18 +8,23 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use globset::{Glob, GlobMatcher};
 
+use super::configuration::Configuration;
+use super::fleet::FleetArguments;
+use super::report::ReportArguments;
+use super::run::RunArguments;
 use crate::diagnostic::Diagnostic;
 use crate::kernel::binary::Family;
 use crate::kernel::{cpu_target, is_cpu};
 use crate::plan::MAX_DEVICES;
-use crate::report::PlanFormat;
-use crate::run::{BackendChoice, BackendName, Options, Selection, Task, Wrapper};
-use crate::spec::{Mode, Setting, Word, parse_duration};
+use crate::report::{Format, PlanFormat};
+use crate::run::{BackendChoice, BackendName, Options, Selection, Shard, Task};
+use crate::spec::{Mode, Setting, Word, find_root, parse_duration};
 
 const EXIT_CODES: &str = "\
 Exit codes:
   0  nothing failed, and something ran
-  1  a case failed, crashed, timed out or was cancelled
+  1  a case failed, crashed, timed out, passed unexpectedly or was cancelled;
+     a skip was denied; a shard was lost
   2  a spec or the command is invalid, or a kernel does not compile
   3  the backend is not usable here
   4  nothing ran: no case matched, or all were skipped";
@@ -48,6 +53,8 @@ pub enum Command {
     List {
         #[command(flatten)]
         cases: Cases,
+        #[command(flatten)]
+        part: Part,
     },
     /// Show each case's steps, with their streams and what they wait for
     Plan {
@@ -84,6 +91,12 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Merge JSON reports, and write them in other forms
+    #[command(after_help = EXIT_CODES)]
+    Report(ReportArguments),
+    /// Run a suite on Slurm pools
+    #[command(subcommand)]
+    Fleet(FleetCommand),
     /// Print the JSON Schema of a spec
     Schema,
     #[command(hide = true)]
@@ -92,53 +105,48 @@ pub enum Command {
     WrappedWorker { backend: BackendName, meeting_place: PathBuf },
 }
 
+#[derive(Subcommand)]
+pub enum FleetCommand {
+    /// Submit each pool's shards as a job array, follow them, and merge their reports
+    #[command(after_help = EXIT_CODES)]
+    Run(FleetArguments),
+}
+
 #[derive(Args)]
-pub struct RunArguments {
-    #[command(flatten)]
-    pub cases: Cases,
-    /// What to run on
-    #[arg(long, default_value = "auto")]
-    pub backend: BackendChoice,
-    #[command(flatten)]
-    pub devices: Devices,
-    #[command(flatten)]
-    pub warps: Warps,
-    /// Cases to run at once [default: 1 on GPUs, one for each core on the CPU]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    /// Give each case a process of its own
-    #[arg(long)]
-    pub isolate: bool,
-    /// Each case's time limit, such as 90s, in place of its spec's
-    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
-    pub timeout: Option<Duration>,
-    /// Submit each plan this way, in place of its spec's
-    #[arg(long, value_parser = mode())]
-    pub mode: Option<Mode>,
-    /// Find stray accesses, uninitialised reads, races and divergence, on the CPU device
-    #[arg(long, conflicts_with_all = ["coverage", "built"])]
-    pub sanitize: bool,
-    /// Run each case under a profiler, debugger or sanitizer, such as "rocprofv3 --sys-trace"
-    #[arg(long, value_name = "COMMAND")]
-    pub wrapper: Option<Wrapper>,
-    /// Where each case's folder goes, with its wrapper's files
-    #[arg(long, value_name = "DIR", default_value = "hipscen-artifacts")]
-    pub artifacts: PathBuf,
-    /// Leave out guards and poison, which hide mistakes from a sanitizer
-    #[arg(long)]
-    pub no_guards: bool,
+pub struct Part {
+    /// Take only this part of the cases: K/N from 1, or `auto` in Slurm or GitLab, or `auto/N` in Kubernetes
+    #[arg(long, value_name = "K/N", value_parser = Shard::parse)]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reports")]
+pub struct ReportFiles {
     /// Write a JSON report
     #[arg(long, value_name = "FILE")]
-    pub json: Option<PathBuf>,
-    /// Write a timeline that Perfetto opens
+    json: Option<PathBuf>,
+    /// Write JUnit XML
     #[arg(long, value_name = "FILE")]
-    pub trace: Option<PathBuf>,
-    /// Count what each kernel runs, write it as lcov, and print what no spec reached
+    junit: Option<PathBuf>,
+    /// Write one HTML page that needs no other file
     #[arg(long, value_name = "FILE")]
-    pub coverage: Option<PathBuf>,
-    /// Take modules from this folder, which `build` filled, and compile nothing
-    #[arg(long, value_name = "DIR")]
-    pub built: Option<PathBuf>,
+    html: Option<PathBuf>,
+    /// Write a summary in Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+impl ReportFiles {
+    pub fn named(&self) -> Vec<(Format, PathBuf)> {
+        let Self { json, junit, html, markdown } = self;
+        let all = [
+            (Format::Json, json),
+            (Format::Junit, junit),
+            (Format::Html, html),
+            (Format::Markdown, markdown),
+        ];
+        all.into_iter().filter_map(|(format, path)| Some((format, path.clone()?))).collect()
+    }
 }
 
 #[derive(Args)]
@@ -169,12 +177,12 @@ pub struct BuildArguments {
 
 #[derive(Args)]
 pub struct Cases {
-    /// Specs, folders to search for specs, or globs
-    #[arg(value_name = "PATH", default_value = ".")]
+    /// Specs, folders to search for specs, or globs [default: hipscen.toml's `specs`, or .]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Override a param, or pin an axis
     #[arg(long = "set", value_name = "NAME=VALUE")]
-    settings: Vec<Setting>,
+    pub settings: Vec<Setting>,
     /// Take only cases with this tag, or another one given
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
@@ -211,7 +219,7 @@ pub struct Target {
     mode: Option<Mode>,
 }
 
-fn mode() -> impl TypedValueParser<Value = Mode> {
+pub fn mode() -> impl TypedValueParser<Value = Mode> {
     PossibleValuesParser::new(Mode::NAMES.iter().map(|(name, _)| name)).try_map(|text| {
         let known = Mode::NAMES.iter().find(|(name, _)| *name == text);
         known.map(|(_, mode)| *mode).ok_or("no such mode")
@@ -235,9 +243,16 @@ fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
     Ok(Glob::new(text)?.compile_matcher())
 }
 
-impl From<Cases> for Selection {
-    fn from(Cases { paths, settings, tags, filters }: Cases) -> Self {
-        Self { paths, settings, tags, filters }
+impl Cases {
+    /// With the configuration of the suite that they are in.
+    pub fn select(&self) -> Result<(Selection, Configuration), Vec<Diagnostic>> {
+        let root = find_root(self.paths.first().map(PathBuf::as_path));
+        let configuration = Configuration::load(root.as_deref())?;
+        let paths = [&self.paths, &configuration.specs].into_iter().find(|paths| !paths.is_empty());
+        let paths = paths.cloned().unwrap_or_else(|| vec![".".into()]);
+        let (settings, tags, filters) =
+            (self.settings.clone(), self.tags.clone(), self.filters.clone());
+        Ok((Selection { paths, settings, tags, filters, root }, configuration))
     }
 }
 

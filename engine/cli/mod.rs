@@ -1,6 +1,10 @@
 //! Arguments to calls, and nothing else.
 
 mod arguments;
+mod configuration;
+mod fleet;
+mod report;
+mod run;
 
 use std::fmt::Display;
 use std::fs::File;
@@ -10,55 +14,62 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::arguments::{Arguments, BuildArguments, Command, RunArguments};
+use self::arguments::{Arguments, BuildArguments, Cases, Command, FleetCommand};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
 use crate::kernel::{Built, BuiltError};
 use crate::report::{
-    self, Claims, CoverageReport, Exit, JsonReport, PlanPrinter, Reporter, Summary, Terminal,
-    TraceReport,
+    Exit, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends, one_line, print,
 };
-use crate::run::{self, BackendChoice, Entry, Interrupt, Options, Selection, Suite, Task};
+use crate::run::{
+    BackendChoice, Entry, Interrupt, Options, Shard, Suite, Task, serve, serve_wrapped, survey,
+};
+
+/// An exit code, or why the command could not be carried out.
+type Outcome = Result<Exit, Vec<Diagnostic>>;
 
 /// Runs the `hipscen` command with this process's arguments, and gives its exit code.
 ///
 /// It starts workers by running the current executable again, so a program that calls it must do
 /// so first thing in `main`.
 pub fn main() -> ExitCode {
-    let exit = dispatch(Arguments::parse().command).unwrap_or_else(|problem| {
-        report::complain(&problem);
-        Exit::Invalid
+    let exit = dispatch(Arguments::parse().command).unwrap_or_else(|problems| {
+        let mut summary = Summary::default();
+        for problem in &problems {
+            complain(problem);
+            summary.add_problem(&problem.code, problem.severity);
+        }
+        summary.exit(false)
     });
     ExitCode::from(exit as u8)
 }
 
-fn dispatch(command: Command) -> Result<Exit, Diagnostic> {
+fn dispatch(command: Command) -> Outcome {
+    let served = |ended: std::io::Result<()>| {
+        Ok(ended.map(|()| Exit::Success).map_err(|error| system(&error))?)
+    };
     match command {
-        Command::Run(arguments) => run_suite(*arguments),
-        Command::Check { cases, target } => drive(
-            &cases.into(),
-            &target.options(Task::Check)?,
-            &mut [&mut Terminal::new(Task::Check)],
-        ),
-        Command::Plan { cases, target, format } => {
-            drive(&cases.into(), &target.options(Task::Plan)?, &mut [&mut PlanPrinter(format)])
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Check { cases, target } => {
+            prepare(&cases, &target.options(Task::Check)?, &mut Terminal::new(Task::Check))
         }
-        Command::List { cases } => Ok(list(&cases.into())),
+        Command::Plan { cases, target, format } => {
+            prepare(&cases, &target.options(Task::Plan)?, &mut PlanPrinter(format))
+        }
+        Command::List { cases, part } => list(&cases, part.shard),
         Command::Build(arguments) => build(arguments),
-        Command::Inspect { file, target, json } => inspect(&file, target.as_deref(), json),
-        Command::Devices { only, backend, json } => devices(backend, &only, json),
+        Command::Inspect { file, target, json } => Ok(inspect(&file, target.as_deref(), json)?),
+        Command::Devices { only, backend, json } => Ok(devices(backend, &only, json)?),
+        Command::Report(arguments) => report::report(&arguments),
+        Command::Fleet(FleetCommand::Run(arguments)) => fleet::run(&arguments),
         Command::Schema => {
-            report::print(crate::spec::SCHEMA);
+            print(crate::spec::SCHEMA);
             Ok(Exit::Success)
         }
         Command::WrappedWorker { backend, meeting_place } => {
-            run::serve_wrapped(backend, &meeting_place)
-                .map(|()| Exit::Success)
-                .map_err(|error| system(&error))
+            served(serve_wrapped(backend, &meeting_place))
         }
-        Command::Worker { backend, board } => {
-            run::serve(backend, board).map(|()| Exit::Success).map_err(|error| system(&error))
-        }
+        Command::Worker { backend, board } => served(serve(backend, board)),
     }
 }
 
@@ -66,62 +77,7 @@ fn system(error: &std::io::Error) -> Diagnostic {
     Diagnostic::error("run::system", error.to_string())
 }
 
-fn run_suite(arguments: RunArguments) -> Result<Exit, Diagnostic> {
-    let RunArguments { cases, backend, devices, jobs, isolate, timeout, json, built, .. } =
-        arguments;
-    let devices = devices.count.map(usize::from);
-    let backend = backend.with_sanitizer(arguments.sanitize)?;
-    let options = Options {
-        devices,
-        jobs,
-        isolate,
-        timeout,
-        built,
-        mode: arguments.mode,
-        guards: !arguments.no_guards,
-        trace: arguments.trace.is_some(),
-        coverage: arguments.coverage.is_some(),
-        sanitize: arguments.sanitize,
-        wrapper: arguments.wrapper,
-        artifacts: arguments.artifacts,
-        ..Options::new(Task::Run, backend.with_warp_size(arguments.warps.warp_size)?)
-    };
-    let mut terminal = Terminal::new(Task::Run);
-    terminal.has_guards = options.guards;
-    let mut claims = Claims::default();
-    let mut json = claims.claim(json, "--json")?.map(JsonReport::new);
-    let mut coverage = claims.claim(arguments.coverage, "--coverage")?.map(CoverageReport::new);
-    let mut trace = claims.claim(arguments.trace, "--trace")?.map(TraceReport::new);
-    if options.wrapper.is_some() {
-        make_artifacts_folder(&options.artifacts)?;
-    }
-    options
-        .built
-        .as_deref()
-        .map(Built::open)
-        .transpose()
-        .map_err(|error| unusable_suite(&error))?;
-    let mut reporters: Vec<&mut dyn Reporter> = vec![&mut terminal];
-    reporters.extend(json.as_mut().map(|json| json as &mut dyn Reporter));
-    reporters.extend(coverage.as_mut().map(|coverage| coverage as &mut dyn Reporter));
-    reporters.extend(trace.as_mut().map(|trace| trace as &mut dyn Reporter));
-    let exit = drive(&cases.into(), &options, &mut reporters)?;
-    let covered = coverage.map_or(Ok(()), |coverage| coverage.save());
-    let traced = trace.map_or(Ok(()), |trace| trace.save());
-    json.map_or(Ok(()), |json| json.save()).and(covered).and(traced).map(|()| exit)
-}
-
-fn make_artifacts_folder(folder: &Path) -> Result<(), Diagnostic> {
-    std::fs::create_dir_all(folder).map_err(|error| {
-        Diagnostic::error(
-            "command::artifacts",
-            format!("cannot make {}: {error}", folder.display()),
-        )
-        .help("give `--artifacts` a folder that can be written")
-    })
-}
-
-fn build(arguments: BuildArguments) -> Result<Exit, Diagnostic> {
+fn build(arguments: BuildArguments) -> Outcome {
     let BuildArguments { cases, targets, out, devices, warps, coverage, jobs, timeout } = arguments;
     let targets = warps.apply(targets)?;
     Built::create(&out).map_err(|error| unusable_suite(&error))?;
@@ -135,7 +91,7 @@ fn build(arguments: BuildArguments) -> Result<Exit, Diagnostic> {
         coverage,
         ..Options::new(task, backend)
     };
-    drive(&cases.into(), &options, &mut [&mut Terminal::new(task)])
+    prepare(&cases, &options, &mut Terminal::new(task))
 }
 
 fn unusable_suite(error: &BuiltError) -> Diagnostic {
@@ -156,49 +112,56 @@ fn inspect(file: &Path, target: Option<&str>, json: bool) -> Result<Exit, Diagno
         .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)))
     .map_err(|error| unreadable(&error))?;
     let binary = Binary::read(&bytes).map_err(|error| unreadable(&error))?;
-    report::print(&report::inspect::describe(file, &binary, target, json));
+    print(&crate::report::inspect::describe(file, &binary, target, json));
     Ok(Exit::Success)
 }
 
+/// For the commands that take cases only part of the way.
+fn prepare(cases: &Cases, options: &Options, reporter: &mut dyn Reporter) -> Outcome {
+    let suite = Suite::gather(&cases.select()?.0);
+    // A spec for other hardware has still been read, which is all that `check` can do.
+    let skips_will_do = options.task == Task::Check && suite.size > 0;
+    Ok(drive(&suite, options, &mut [reporter])?.exit(skips_will_do))
+}
+
 fn drive(
-    selection: &Selection,
+    suite: &Suite,
     options: &Options,
     reporters: &mut [&mut dyn Reporter],
-) -> Result<Exit, Diagnostic> {
-    let suite = Suite::gather(selection);
+) -> Result<Summary, Diagnostic> {
     let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
     let mut summary = Summary::default();
-    run::run(&suite, options, &interrupt, &mut |event| {
+    crate::run::run(suite, options, &interrupt, &mut |event| {
         summary.observe(&event);
         reporters.iter_mut().for_each(|reporter| reporter.observe(&event));
     });
-    Ok(summary.exit(options.task))
+    Ok(summary)
 }
 
-fn list(selection: &Selection) -> Exit {
-    let Suite { entries, mut problems } = Suite::gather(selection);
-    let mut ids = String::new();
-    for entry in entries {
+fn list(cases: &Cases, shard: Option<Shard>) -> Outcome {
+    let mut suite = Suite::gather(&cases.select()?.0);
+    suite.keep_shard(shard);
+    let (mut ids, mut problems) = (String::new(), suite.problems);
+    for entry in suite.entries {
         match entry {
-            Entry::Case(case, _) => ids += &format!("{}\n", report::one_line(&case.id)),
+            Entry::Case(case, _) => ids += &format!("{}\n", one_line(&case.id)),
             Entry::Invalid { diagnostics, .. } => problems.extend(diagnostics),
         }
     }
-    report::print(&ids);
-    problems.iter().for_each(report::complain);
-    match (problems.is_empty(), ids.is_empty()) {
-        (false, _) => Exit::Invalid,
-        (true, true) => {
-            report::complain(&Diagnostic::note("command::no_case", "no case was chosen"));
-            Exit::NothingRan
+    print(&ids);
+    match (problems.is_empty(), suite.size) {
+        (false, _) => Err(problems),
+        (true, 0) => {
+            complain(&Diagnostic::note("command::no_case", "no case was chosen"));
+            Ok(Exit::NothingRan)
         }
-        (true, false) => Exit::Success,
+        (true, _) => Ok(Exit::Success),
     }
 }
 
 fn devices(choice: BackendChoice, only: &[usize], json: bool) -> Result<Exit, Diagnostic> {
-    let backends = run::survey(choice, only);
-    report::print(&report::describe_backends(&backends, only, json));
+    let backends = survey(choice, only);
+    print(&describe_backends(&backends, only, json));
     let counts = backends.iter().filter_map(|(_, found)| Some(found.as_ref().ok()?.devices.len()));
     let Some(most) = counts.max() else { return Ok(Exit::BackendUnusable) };
     match only.iter().find(|&&index| index >= most) {

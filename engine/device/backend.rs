@@ -25,6 +25,11 @@ pub trait Backend: Sync {
         Ok(facts::in_order(&super::SETTING_NAMES, []))
     }
 
+    /// The bytes that no process has taken, if the runtime will say. Asking may create a context.
+    fn free_memory(&self, _ordinal: usize) -> Option<u64> {
+        None
+    }
+
     /// Loaded on first use, since a case that launches nothing needs none.
     fn compiler(&self) -> Result<&dyn Compiler, super::Unavailable>;
 

@@ -66,6 +66,8 @@ pub struct RuntimeFacts {
     pub backend: String,
     /// Major, minor and patch.
     pub version: [u32; 3],
+    /// The kernel driver's version, where there is one and it can be told.
+    pub driver: Option<String>,
 }
 
 /// One physical device. Properties have HIP's names, in bytes and kHz.

@@ -11,7 +11,7 @@ pub use span::{Origin, Span, Spanned};
 pub use suggest::{did_you_mean, nearest, one_of};
 
 /// How a finding bears on its case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -76,9 +76,19 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
+    /// Whether its code is `hipscen::` and then `code`.
+    pub fn is(&self, code: &str) -> bool {
+        self.code.strip_prefix("hipscen::") == Some(code)
+    }
+
+    /// An error becomes a note: it happened, and no longer decides anything.
+    pub fn excused(self) -> Self {
+        if self.is_error() { self.with_severity(Severity::Note) } else { self }
+    }
+
     /// The middle of its code: `expect` for `hipscen::expect::mismatch`.
     pub fn family(&self) -> &str {
-        self.code.split("::").nth(1).unwrap_or_default()
+        family_of(&self.code)
     }
 
     fn with_severity(mut self, severity: Severity) -> Self {
@@ -114,6 +124,10 @@ impl std::ops::Deref for Diagnostic {
     fn deref(&self) -> &Finding {
         &self.0
     }
+}
+
+pub fn family_of(code: &str) -> &str {
+    code.split("::").nth(1).unwrap_or_default()
 }
 
 /// `1 line`, `2 lines`.

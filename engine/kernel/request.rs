@@ -104,6 +104,9 @@ pub enum CompileError {
 
 /// Turns source into an image for one kind of device.
 pub trait Compiler: Send + Sync {
+    /// Its name and version, for a report. Asking may run it.
+    fn version(&self) -> String;
+
     /// The files that make up this compiler. A rebuilt compiler keeps its version, but not these.
     fn files(&self) -> Vec<PathBuf>;
 

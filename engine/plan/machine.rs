@@ -5,9 +5,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::device::{DeviceFacts, Property, RuntimeFacts};
-use crate::diagnostic::Diagnostic;
-use crate::expr::{Value, version_number};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::expr::{Binding, BufferInfo, Scope, Value, version_number};
 use crate::spec::{Feature, Word};
+
+pub(super) const DEFAULT_CPU_DEVICES: usize = 2;
 
 /// What a worker announces at its start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +18,8 @@ pub struct Machine {
     pub devices: Vec<DeviceFacts>,
     /// Whether it is only a target to build for, with no facts but `arch` and `warp_size`.
     pub is_imagined: bool,
+    /// How far each allotment is turned round, so that cases that run at once start on other GPUs.
+    pub turn: usize,
 }
 
 impl Machine {
@@ -122,4 +126,42 @@ fn table<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     Value::Table(Arc::new(
         fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
     ))
+}
+
+/// The names that describe one device of a machine, and nothing of any case.
+pub struct MachineScope([(&'static str, Value); 4]);
+
+impl MachineScope {
+    /// One for each physical device. `count` is how many logical ones were asked for.
+    pub fn for_each(machine: &Machine, count: Option<usize>) -> Vec<Self> {
+        let physical = machine.devices.len();
+        let count = count.unwrap_or(if machine.is_cpu() { DEFAULT_CPU_DEVICES } else { physical });
+        let ordinals = (0..physical).cycle().take(count).collect();
+        let allotment = Allotment { machine, least: 1, ordinals };
+        let scope = |device| {
+            Self([
+                ("backend", Value::Text(machine.runtime.backend.as_str().into())),
+                ("runtime", allotment.runtime_value()),
+                ("device", allotment.device_value(device)),
+                ("devices", Value::Int(count as i64)),
+            ])
+        };
+        (0..physical.min(count)).map(scope).collect()
+    }
+}
+
+impl Scope for MachineScope {
+    fn lookup(&self, name: &str, _: &Span) -> Result<Option<Binding>, Diagnostic> {
+        let found = self.0.iter().find(|(own, _)| *own == name);
+        Ok(found.map(|(_, value)| Binding::Value(value.clone())))
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.iter().map(|(name, _)| (*name).to_owned()).collect()
+    }
+
+    fn buffer(&self, name: &str, _: Option<i64>, span: &Span) -> Result<BufferInfo, Diagnostic> {
+        let error = Diagnostic::error("spec::name", format!("`{name}` is not known here"));
+        Err(error.at(span).help("use `backend`, `runtime`, `device` and `devices`"))
+    }
 }

@@ -13,6 +13,8 @@ use crate::diagnostic::Span;
 pub struct Outline {
     /// In the order of submission, which is how they refer to each other.
     pub steps: Vec<OutlineStep>,
+    /// How many more follow them.
+    pub omitted: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,10 +70,11 @@ impl Plan {
         }
     }
 
-    pub fn outline(&self) -> Outline {
+    /// Of its first `most` steps.
+    pub fn outline(&self, most: usize) -> Outline {
         let mut turns = vec![0; self.order.len()];
         self.order.iter().enumerate().for_each(|(turn, node)| turns[node.index()] = turn);
-        let steps = self.order.iter().map(|&node| {
+        let steps = self.order.iter().take(most).map(|&node| {
             let action = self.action(node);
             let mut follows = IndexMap::new();
             for edge in self.graph.edges_directed(node, petgraph::Direction::Incoming) {
@@ -99,6 +102,6 @@ impl Plan {
                 follows: follows.into_values().collect(),
             }
         });
-        Outline { steps: steps.collect() }
+        Outline { steps: steps.collect(), omitted: self.order.len().saturating_sub(most) }
     }
 }

@@ -284,6 +284,19 @@ impl Scenario {
         }
     }
 
+    /// The most that its buffers can take of one physical device's memory.
+    pub fn bytes_on(&self, ordinal: usize) -> u64 {
+        let is_there = |buffer: &&Buffer| {
+            self.ordinals[buffer.device] == ordinal
+                && buffer.memory.is_on_device()
+                && buffer.parent().is_none()
+        };
+        self.buffers
+            .iter()
+            .filter(is_there)
+            .fold(0, |sum, it| sum.saturating_add(it.bytes() as u64))
+    }
+
     pub fn exit_calls(&self) -> impl Iterator<Item = &Action> {
         self.actions.iter().filter(|action| matches!(&action.op, Op::Call(call) if call.at_exit))
     }

@@ -2,13 +2,13 @@
 
 use globset::{Glob, GlobMatcher};
 
+use super::machine::DEFAULT_CPU_DEVICES;
 use super::resolve::{BufferTable, Context, Facts};
 use super::{Allotment, Machine, Outside};
 use crate::diagnostic::{Diagnostic, Spanned, counted, did_you_mean, one_of};
 use crate::expr::Scope;
 use crate::spec::{BACKENDS, Case, Feature, Formula, Spec, Word, entries};
 
-const DEFAULT_CPU_DEVICES: usize = 2;
 /// More logical devices than this is taken for a slip.
 pub const MAX_DEVICES: usize = 1024;
 
@@ -129,7 +129,8 @@ impl<'m> Selection<'_, 'm> {
             true => self.least.max(DEFAULT_CPU_DEVICES),
             false => self.qualified.len(),
         });
-        let ordinals = self.qualified.iter().copied().cycle().take(count).collect();
+        let mut ordinals: Vec<_> = self.qualified.iter().copied().cycle().take(count).collect();
+        ordinals.rotate_left(self.machine.turn % count.max(1));
         Allotment { machine: self.machine, least: self.least, ordinals }
     }
 

@@ -19,21 +19,21 @@ pub struct Destination {
 const INPUT_EXTENSIONS: [&str; 13] =
     ["hip", "cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hpp", "py", "npy", "ptx", "co"];
 
-/// The files that a command is to write.
+/// The files that a command is to write, with their flags, and those that it reads.
 #[derive(Default)]
-pub struct Claims(Vec<(PathBuf, &'static str)>);
+pub struct Claims(Vec<(PathBuf, Option<&'static str>)>);
 
 impl Claims {
     /// Finds out now, and not after a long run, whether `path` can be written. An old report there
     /// goes, so that a run that is killed does not leave another's verdict as its own.
-    pub fn claim(
-        &mut self,
-        path: Option<PathBuf>,
-        flag: &'static str,
-    ) -> Result<Option<Destination>, Diagnostic> {
-        let Some(path) = path else { return Ok(None) };
-        let target = self.take(&path, flag).map_err(|error| unwritable(&path, flag, &error))?;
-        Ok(Some(Destination { path: target, flag }))
+    pub fn claim(&mut self, path: &Path, flag: &'static str) -> Result<Destination, Diagnostic> {
+        let target = self.take(path, flag).map_err(|error| unwritable(path, flag, &error))?;
+        Ok(Destination { path: target, flag })
+    }
+
+    /// Keeps a file that the command reads from being claimed.
+    pub fn protect(&mut self, path: &Path) {
+        self.0.extend(path.canonicalize().map(|path| (path, None)));
     }
 
     fn take(&mut self, path: &Path, flag: &'static str) -> io::Result<PathBuf> {
@@ -45,15 +45,22 @@ impl Claims {
         let new = |_| folder_of(path).canonicalize().map(|folder| folder.join(name));
         let target = path.canonicalize().or_else(new)?;
         if let Some((_, other)) = self.0.iter().find(|(taken, _)| *taken == target) {
-            return Err(io::Error::other(format!("`{other}` names it too")));
+            let why = other
+                .map_or("it is also read".to_owned(), |other| format!("`{other}` names it too"));
+            return Err(io::Error::other(why));
         }
         clear(&target)?;
-        self.0.push((target.clone(), flag));
+        self.0.push((target.clone(), Some(flag)));
         Ok(target)
     }
 }
 
 impl Destination {
+    /// Unless it is a pipe or a device.
+    pub fn file(&self) -> Option<&Path> {
+        (!is_stream(&self.path)).then_some(&self.path)
+    }
+
     /// A file appears whole or not at all.
     pub fn save(
         &self,

@@ -177,6 +177,7 @@ mod tests {
         device.properties["flags"] = Property::Number(0x18);
         let machine = Machine {
             is_imagined: false,
+            turn: 0,
             runtime: cpu.runtime().clone(),
             devices: vec![device; 2],
         };

@@ -31,9 +31,10 @@ pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
-/// Control characters, and those that change the direction of the text after them.
+/// Control characters, those that change the direction of the text after them, and two that XML bars.
 fn is_command(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control()
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// Each stand-in is as long as what it replaces, so that spans still fit.
@@ -85,7 +86,11 @@ pub fn with_source(diagnostic: &Diagnostic, sources: Sources) -> String {
         Severity::Note => miette::Severity::Advice,
     });
     view.others = views
-        .map(|other| View { message: format!("in {}{}", other.name, other.message), ..other })
+        .map(|other| View {
+            message: format!("in {}{}", other.name, other.message),
+            severity: view.severity,
+            ..other
+        })
         .collect();
 
     let theme = GraphicalTheme { styles: ThemeStyles::ansi(), ..GraphicalTheme::unicode() };

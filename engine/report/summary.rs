@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Reporter;
-use crate::diagnostic::Diagnostic;
-use crate::run::{Event, Status, Task};
+use crate::diagnostic::{Severity, family_of};
+use crate::run::{Event, Status};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Exit {
+    #[default]
     Success = 0,
     Failed = 1,
     Invalid = 2,
@@ -15,22 +16,44 @@ pub enum Exit {
     NothingRan = 4,
 }
 
+impl Exit {
+    pub fn gravity(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::NothingRan => 1,
+            Self::Failed => 2,
+            Self::Invalid => 3,
+            Self::BackendUnusable => 4,
+        }
+    }
+
+    pub fn verdict(self) -> &'static str {
+        match self {
+            Self::Success => "Passed",
+            Self::NothingRan => "Nothing ran",
+            Self::Failed => "Failed",
+            Self::Invalid => "Invalid",
+            Self::BackendUnusable => "A backend is not usable",
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Summary {
     pub counts: BTreeMap<Status, usize>,
-    is_command_invalid: bool,
-    is_backend_unusable: bool,
+    gravest: Exit,
 }
 
 impl Reporter for Summary {
     fn observe(&mut self, event: &Event) {
-        let is_backends = |finding: &Diagnostic| finding.family() == "backend";
         match event {
-            Event::Problem(problem) if is_backends(problem) => self.is_backend_unusable = true,
-            Event::Problem(_) => self.is_command_invalid = true,
+            Event::Problem(problem) => self.add_problem(&problem.code, problem.severity),
             Event::CaseFinished(case) => {
-                *self.counts.entry(case.status()).or_default() += 1;
-                self.is_backend_unusable |= case.diagnostics.iter().any(is_backends);
+                self.add_case(
+                    case.status(),
+                    case.is_red(),
+                    case.diagnostics.iter().map(|it| &*it.code),
+                );
             }
             Event::Started { .. } | Event::Finished { .. } => {}
         }
@@ -38,19 +61,47 @@ impl Reporter for Summary {
 }
 
 impl Summary {
-    pub fn exit(&self, task: Task) -> Exit {
-        match self.counts.keys().max() {
-            _ if self.is_backend_unusable => Exit::BackendUnusable,
-            _ if self.is_command_invalid => Exit::Invalid,
-            Some(Status::Invalid) => Exit::Invalid,
-            Some(Status::Cancelled | Status::Fail | Status::Timeout | Status::Crash) => {
-                Exit::Failed
-            }
-            // A spec for other hardware has still been read, which is all that `check` can do.
-            Some(_) if self.counts.contains_key(&Status::Pass) || task == Task::Check => {
-                Exit::Success
-            }
-            Some(_) | None => Exit::NothingRan,
+    pub fn add_problem(&mut self, code: &str, severity: Severity) {
+        self.raise(match family_of(code) {
+            _ if severity != Severity::Error => Exit::Success,
+            "backend" => Exit::BackendUnusable,
+            "report" | "fleet" => Exit::Failed,
+            _ => Exit::Invalid,
+        });
+    }
+
+    pub fn add_case<'a>(
+        &mut self,
+        status: Status,
+        is_red: bool,
+        mut codes: impl Iterator<Item = &'a str>,
+    ) {
+        *self.counts.entry(status).or_default() += 1;
+        self.raise(match status {
+            _ if codes.any(|code| family_of(code) == "backend") => Exit::BackendUnusable,
+            Status::Invalid => Exit::Invalid,
+            _ if is_red => Exit::Failed,
+            _ => Exit::Success,
+        });
+    }
+
+    fn raise(&mut self, exit: Exit) {
+        self.gravest = std::cmp::max_by_key(self.gravest, exit, |exit| exit.gravity());
+    }
+
+    pub fn exit(&self, may_be_empty: bool) -> Exit {
+        let has_run = self.counts.keys().any(|&status| status < Status::Skip);
+        match self.gravest {
+            Exit::Success if !has_run && !may_be_empty => Exit::NothingRan,
+            exit => exit,
         }
+    }
+
+    /// `3 pass, 1 fail`.
+    pub fn tally(&self) -> String {
+        let counts = self.counts.iter().map(|(status, count)| format!("{count} {}", status.name()));
+        Some(Vec::from_iter(counts).join(", "))
+            .filter(|all| !all.is_empty())
+            .unwrap_or("no cases".into())
     }
 }

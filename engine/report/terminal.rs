@@ -12,7 +12,7 @@ use super::sources::Sources;
 use super::{Reporter, Summary, complain, print};
 use crate::diagnostic::counted;
 use crate::plan::Machine;
-use crate::run::{CaseResult, Event, Status, Task};
+use crate::run::{CaseResult, Event, Status, Suite, Task};
 
 /// The most failures that are named again at the end.
 const RECALLED: usize = 20;
@@ -32,7 +32,7 @@ impl Reporter for Terminal {
     fn observe(&mut self, event: &Event) {
         self.summary.observe(event);
         match *event {
-            Event::Started { machine, cases } => self.start(machine, cases),
+            Event::Started { machine, suite } => self.start(machine, suite),
             Event::Problem(problem) => self.bar.suspend(|| complain(problem)),
             Event::CaseFinished(case) => {
                 let text = self.describe(case);
@@ -61,10 +61,13 @@ impl Terminal {
         }
     }
 
-    fn start(&mut self, machine: Option<&Machine>, cases: usize) {
+    fn start(&mut self, machine: Option<&Machine>, suite: &Suite) {
         self.machine = machine.cloned();
         let Some(machine) = machine else { return };
-        let (count, machine) = (counted(cases, "case"), describe_machine(machine));
+        let (cases, machine) = (suite.entries.len(), describe_machine(machine));
+        let part =
+            suite.shard.map(|shard| format!(" (shard {shard} of {})", counted(suite.size, "case")));
+        let count = counted(cases, "case") + &part.unwrap_or_default();
         print(&match self.task {
             Task::Run => format!("Running {count} on {machine}\n"),
             Task::Build => format!("Building {count}\n"),
@@ -90,6 +93,9 @@ impl Terminal {
             (Status::Skip, Task::Run | Task::Build) => ("SKIP", "skipped", AnsiColor::Yellow),
             (Status::Skip, _) => ("UNCHECKED", "unchecked", AnsiColor::Yellow),
             (Status::Cancelled, _) => ("CANCELLED", "cancelled", AnsiColor::Yellow),
+            (Status::Flaky, _) => ("FLAKY", "flaky", AnsiColor::Yellow),
+            (Status::Xfail, _) => ("XFAIL", "failed as known", AnsiColor::Yellow),
+            (Status::Xpass, _) => ("XPASS", "passed unexpectedly", AnsiColor::Red),
             (Status::Fail, _) => ("FAIL", "failed", AnsiColor::Red),
             (Status::Timeout, _) => ("TIMEOUT", "timed out", AnsiColor::Red),
             (Status::Crash, _) => ("CRASH", "crashed", AnsiColor::Red),
@@ -105,7 +111,7 @@ impl Terminal {
         }
         let ((word, _, style), seconds) = (self.words(status), case.elapsed.as_secs_f64());
         let mut text = format!("{style}{word:>9}{style:#} [{seconds:7.3}s] {}", one_line(&case.id));
-        if status > Status::Skip {
+        if case.is_red() {
             self.failures.push(text.clone());
             text.extend(
                 case.description.iter().map(|about| format!(" ({})", one_line(about.trim()))),
@@ -119,11 +125,15 @@ impl Terminal {
             text += &format!("{:21}files in {}\n", "", one_line(&folder.to_string_lossy()));
         }
         for finding in &case.diagnostics {
-            text += &match finding.family() {
-                "skip" => format!("{:21}{}\n", "", one_line(&finding.message)),
-                _ => format!("\n{}\n", with_source(finding, Sources(&case.files))),
+            let is_brief =
+                finding.family() == "skip" && !finding.is_error() || finding.is("known::xfail");
+            text += &match is_brief {
+                true => format!("{:21}{}\n", "", one_line(&finding.message)),
+                false if status == Status::Xfail => continue,
+                false => format!("\n{}\n", with_source(finding, Sources(&case.files))),
             };
         }
+        text.extend(case.rerun.iter().map(|command| format!("  rerun: {command}\n\n")));
         text
     }
 

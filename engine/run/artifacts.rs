@@ -3,6 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::capture::Capture;
+use crate::spec::{Channel, Word};
+
 /// Of a folder's name, which leaves room for the rest under any file system's limit.
 const READABLE_BYTES: usize = 100;
 
@@ -19,8 +22,25 @@ pub fn make_folder(root: &Path, id: &str) -> io::Result<PathBuf> {
     }
 }
 
+/// Copies a case's output, and the buffers that its worker has left in `evidence`.
+pub fn keep(folder: &Path, capture: &Capture, evidence: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    let output = capture.read()?;
+    for channel in [Channel::Stdout, Channel::Stderr] {
+        std::fs::write(folder.join(format!("{}.txt", channel.name())), output.on(channel, None))?;
+    }
+    let files = evidence.read_dir().into_iter().flatten().flatten();
+    files.filter(|file| file.path().extension().is_some_and(|ending| ending == "npy")).try_for_each(
+        |file| {
+            let target = folder.join(file.file_name());
+            std::fs::rename(file.path(), &target)
+                .or_else(|_| std::fs::copy(file.path(), target).map(drop))
+        },
+    )
+}
+
 /// The id's words, and a hash to tell apart ids that have the same ones.
-fn folder_name(id: &str) -> String {
+pub fn folder_name(id: &str) -> String {
     let words = id.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let readable: String = words.filter(|word| !word.is_empty()).flat_map(|w| [w, "-"]).collect();
     let end = readable[readable.len().saturating_sub(READABLE_BYTES)..].trim_start_matches('-');

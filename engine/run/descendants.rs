@@ -8,9 +8,11 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpgid, getpgrp, getpid, kill_process,
-    kill_process_group, set_child_subreaper, waitid, waitpid,
+    Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, WaitOptions, getpgid, getpgrp, getpid,
+    kill_process, kill_process_group, pidfd_open, set_child_subreaper, waitid, waitpid,
 };
 
 use crate::sync::lock;
@@ -76,7 +78,8 @@ impl Leader {
             _ = kill_process_group(id, Signal::KILL);
             // A wrapper may have left its group.
             _ = self.child.kill();
-            let status = self.child.wait().unwrap_or(ExitStatus::from_raw(libc::SIGKILL));
+            let status = ends_soon(id).then(|| self.child.wait().ok()).flatten();
+            let status = status.unwrap_or(ExitStatus::from_raw(libc::SIGKILL));
             kill_strays_after(id);
             status
         })
@@ -87,6 +90,14 @@ impl Drop for Leader {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+/// One that is inside the driver of a dead GPU may never end, even when it is killed.
+fn ends_soon(child: Pid) -> bool {
+    let Ok(handle) = pidfd_open(child, PidfdFlags::empty()) else { return true };
+    let patience = Timespec { tv_sec: 60, tv_nsec: 0 };
+    let mut ending = [PollFd::new(&handle, PollFlags::IN)];
+    retry_on_intr(|| poll(&mut ending, Some(&patience))) != Ok(0)
 }
 
 fn kill_strays_after(dead: Pid) {

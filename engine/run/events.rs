@@ -1,14 +1,16 @@
 //! The one stream of events that feeds every reporter.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Serialize;
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
 
+use super::Suite;
 use super::timeline::Timeline;
 use crate::coverage::Coverage;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity, family_of};
 use crate::plan::{Machine, Outline};
 use crate::spec::SourceFile;
 
@@ -16,9 +18,9 @@ pub enum Event<'a> {
     /// `machine` is `None` if no case needed a backend, or none is usable.
     Started {
         machine: Option<&'a Machine>,
-        cases: usize,
+        suite: &'a Suite,
     },
-    /// A fault of the run itself, and of no one case.
+    /// A finding on the run itself, and on no one case.
     Problem(&'a Diagnostic),
     CaseFinished(&'a CaseResult),
     Finished {
@@ -26,12 +28,16 @@ pub enum Event<'a> {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// From the mildest to the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Pass,
+    Flaky,
+    Xfail,
     Skip,
     Cancelled,
+    Xpass,
     Fail,
     Timeout,
     Crash,
@@ -40,16 +46,29 @@ pub enum Status {
 
 impl Status {
     /// A finding's code decides what it makes of its case, and the gravest one wins.
-    fn of(finding: &Diagnostic) -> Self {
-        match (finding.family(), finding.code.rsplit("::").next()) {
+    pub fn of(code: &str, severity: Severity) -> Self {
+        match (family_of(code), code.rsplit("::").next()) {
             ("skip", _) => Self::Skip,
-            _ if !finding.is_error() => Self::Pass,
+            ("known", Some("xfail")) => Self::Xfail,
+            ("run", Some("flaky")) => Self::Flaky,
+            _ if severity != Severity::Error => Self::Pass,
+            ("known", Some("xpass")) => Self::Xpass,
             ("spec" | "expr" | "plan" | "kernel", _) => Self::Invalid,
-            ("backend", _) | ("run", Some("cancelled")) => Self::Cancelled,
+            ("backend" | "fleet", _) | ("run", Some("cancelled" | "stopped")) => Self::Cancelled,
             ("run", Some("timeout")) => Self::Timeout,
             ("run", Some("crash")) => Self::Crash,
             _ => Self::Fail,
         }
+    }
+
+    /// As reports spell it.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// Whether the case ran and went wrong, which another attempt or a known failure may excuse.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Timeout | Self::Crash)
     }
 }
 
@@ -58,6 +77,8 @@ pub struct CaseResult {
     /// Its place in the suite.
     pub position: usize,
     pub id: String,
+    /// Its spec.
+    pub path: Option<Arc<Path>>,
     pub description: Option<String>,
     pub tags: Vec<String>,
     /// The text that its diagnostics point into.
@@ -78,11 +99,23 @@ pub struct CaseResult {
     pub worker: usize,
     /// The folder that keeps its files, if it has one.
     pub artifacts: Option<PathBuf>,
+    /// How often it was tried, retries and repeats included.
+    pub attempts: usize,
+    /// Those that it used, if the run is recorded.
+    pub compilers: IndexSet<String>,
+    /// A shell command that runs just this case, if it has gone wrong.
+    pub rerun: Option<String>,
 }
 
 impl CaseResult {
     pub fn status(&self) -> Status {
-        self.diagnostics.iter().map(Status::of).max().unwrap_or(Status::Pass)
+        let statuses = self.diagnostics.iter().map(|it| Status::of(&it.code, it.severity));
+        statuses.max().unwrap_or(Status::Pass)
+    }
+
+    /// Whether it keeps the run from passing.
+    pub fn is_red(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
     /// Whether two of its logical devices were one GPU.

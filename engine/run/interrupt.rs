@@ -3,8 +3,11 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::process::{Silence, wait_until};
 
 /// Whether the user has asked the run to stop.
 #[derive(Clone, Default)]
@@ -20,6 +23,11 @@ impl Interrupt {
             }
         }
         Ok(interrupt)
+    }
+
+    /// Waits for it, but no longer than `patience`.
+    pub fn comes_within(&self, patience: Duration) -> bool {
+        wait_until(patience, self, || false) == Err(Silence::Interrupted)
     }
 
     pub fn is_raised(&self) -> bool {

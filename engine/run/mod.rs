@@ -4,6 +4,7 @@
 //! compiler. The rest runs in the main process, which watches them from outside.
 
 mod artifacts;
+mod attempt;
 mod backends;
 mod board;
 mod capture;
@@ -11,14 +12,19 @@ mod channel;
 mod descendants;
 mod events;
 mod execute;
+mod gpus;
 mod handover;
 mod interrupt;
+mod judging;
+pub mod known;
 mod options;
 mod process;
 mod programs;
 mod protocol;
 mod relay;
+mod rerun;
 mod schedule;
+mod shard;
 mod sites;
 mod suite;
 mod supervise;
@@ -28,12 +34,16 @@ mod tool;
 mod worker;
 mod wrapper;
 
+pub use artifacts::folder_name;
 pub use backends::{BackendChoice, BackendName, survey};
+pub use capture::tail;
 pub use events::{CaseResult, Event, Status};
 pub use interrupt::Interrupt;
+pub use judging::Judging;
 pub use options::Options;
 pub use protocol::Task;
 pub use schedule::run;
-pub use suite::{Entry, Selection, Suite};
+pub use shard::Shard;
+pub use suite::{Entry, Selection, Suite, literal_glob};
 pub use worker::{serve, serve_wrapped};
 pub use wrapper::Wrapper;

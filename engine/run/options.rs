@@ -1,10 +1,11 @@
 //! What a run is asked to do.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{BackendChoice, Task, Wrapper};
+use super::{BackendChoice, Judging, Task, Wrapper};
 use crate::spec::Mode;
 
 pub struct Options {
@@ -33,6 +34,15 @@ pub struct Options {
     pub wrapper: Option<Wrapper>,
     /// The folder to make cases' folders in.
     pub artifacts: PathBuf,
+    /// Whether a case that fails leaves its output and its buffers there.
+    pub keeps_failures: bool,
+    /// Whether results get what only a report shows.
+    pub is_recorded: bool,
+    pub judging: Judging,
+    /// Whether no case starts once one is red.
+    pub fail_fast: bool,
+    /// The flags that a case needs to run again as it does now, but for the backend.
+    pub rerun_flags: Vec<OsString>,
 }
 
 impl Options {
@@ -54,6 +64,11 @@ impl Options {
             sanitize: false,
             wrapper: None,
             artifacts: PathBuf::new(),
+            keeps_failures: false,
+            is_recorded: false,
+            judging: Judging::default(),
+            fail_fast: false,
+            rerun_flags: Vec::new(),
         }
     }
 }

@@ -27,6 +27,7 @@ use crate::spec::{Channel, Environment};
 const PATIENCE: Duration = Duration::from_millis(25);
 /// A driver with many GPUs can be this slow to start.
 pub const START_TIMEOUT: Duration = Duration::from_secs(120);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(15);
 pub const MAX_OUTPUT_BYTES: u64 = 1 << 30;
 
 /// `None` unsets a variable.
@@ -54,6 +55,8 @@ pub enum Silence {
     TimedOut,
     Interrupted,
     Flooded,
+    /// A GPU that it waited for was taken out.
+    Displaced,
 }
 
 pub fn wait_until(
@@ -80,11 +83,13 @@ pub struct Worker {
     pub tool: Option<Tool>,
     socket: UnixStream,
     inbox: Inbox,
-    interrupt: Interrupt,
+    pub interrupt: Interrupt,
     pub capture: Capture,
     pub board: File,
     /// Whether it has yet to be given a case.
     pub is_fresh: bool,
+    /// The run's number for each GPU that it sees. Empty if a spec has chosen them.
+    pub gpus: Vec<usize>,
     /// Its `TMPDIR`, so that a compiler that is killed leaves nothing behind. Under a wrapper, it
     /// only holds the socket.
     _temporary: Option<TempDir>,
@@ -133,10 +138,21 @@ impl Worker {
     }
 
     pub fn announcement(&mut self) -> Result<Machine, Unavailable> {
-        let how = match self.listen(Instant::now().checked_add(START_TIMEOUT)) {
+        self.answer("start", START_TIMEOUT)
+    }
+
+    /// Whether these of its GPUs still work.
+    pub fn probe(&mut self, gpus: Vec<usize>) -> Result<(), Unavailable> {
+        self.is_fresh = false;
+        _ = self.tell(&Request::Probe(gpus));
+        self.answer("answer", PROBE_TIMEOUT).map(drop)
+    }
+
+    fn answer(&mut self, verb: &str, patience: Duration) -> Result<Machine, Unavailable> {
+        let how = match self.listen(Instant::now().checked_add(patience)) {
             Ok(Message::Ready(machine)) => return machine,
-            Err(Silence::TimedOut) => format!("did not start in {} s", START_TIMEOUT.as_secs()),
-            _ => format!("died as it started ({})", self.stop()),
+            Err(Silence::TimedOut) => format!("did not {verb} in {} s", patience.as_secs()),
+            _ => format!("died as it {verb}ed ({})", self.stop()),
         };
         let said = self.capture.read_end().map(|output| output.tail(Channel::Stderr));
         let reason = format!("the runtime {how}{}", said.unwrap_or_default());
@@ -190,6 +206,7 @@ impl Worker {
             capture,
             board,
             is_fresh: true,
+            gpus: Vec::new(),
             _temporary: temporary,
         })
     }

@@ -10,6 +10,7 @@ use rustix::fs::fstat;
 use rustix::stdio::{stderr, stdout};
 
 use super::descendants;
+use super::gpus::{CUDA_DEVICES, Filter, HIP_DEVICES};
 use super::process::set_environment;
 use super::relay::Relay;
 use crate::device::DeviceFacts;
@@ -18,9 +19,6 @@ use crate::kernel::binary::Family;
 use crate::plan::Exec;
 use crate::spec::Spec;
 use crate::sync::lock;
-
-const HIP_DEVICES: &str = "HIP_VISIBLE_DEVICES";
-const CUDA_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
 
 /// What they leave running is killed when this is dropped, at the end of the case.
 pub struct Programs<'a> {
@@ -106,29 +104,14 @@ impl<'a> Programs<'a> {
     fn visible_devices(&self, held: &[usize]) -> Vec<(&'static str, String)> {
         let family =
             held.first().and_then(|&ordinal| Family::of_target(&self.devices[ordinal].target));
-        // HIP also obeys CUDA's variable, where its own is not set.
-        let obeyed: &[&'static str] = match family {
-            Some(Family::Amd) => &[HIP_DEVICES, CUDA_DEVICES],
-            Some(Family::Nvidia) => &[CUDA_DEVICES],
-            None => {
-                let unset = [HIP_DEVICES, CUDA_DEVICES]
-                    .into_iter()
-                    .filter(|&v| !self.spec.env.contains_key(v));
-                return unset.map(|variable| (variable, "-1".to_owned())).collect();
-            }
+        let Some(family) = family else {
+            let unset =
+                [HIP_DEVICES, CUDA_DEVICES].into_iter().filter(|&v| !self.spec.env.contains_key(v));
+            return unset.map(|variable| (variable, "-1".to_owned())).collect();
         };
-        let ours = obeyed.iter().find_map(|variable| std::env::var(variable).ok());
-        vec![(obeyed[0], narrowed(ours.as_deref(), held))]
+        let filter = Filter::of_runtime(family);
+        vec![(filter.variable, filter.narrowed(held))]
     }
-}
-
-/// The entries at `held` of the list that gave this process its devices.
-fn narrowed(ours: Option<&str>, held: &[usize]) -> String {
-    let entry = |&ordinal: &usize| match ours.and_then(|list| list.split(',').nth(ordinal)) {
-        Some(entry) => entry.trim().to_owned(),
-        None => ordinal.to_string(),
-    };
-    held.iter().map(entry).collect::<Vec<_>>().join(",")
 }
 
 impl Drop for Programs<'_> {
@@ -137,16 +120,5 @@ impl Drop for Programs<'_> {
             descendants::kill_all();
             relays.iter().for_each(|relay| _ = relay.flush());
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn held_devices_are_named_as_the_parent_named_them() {
-        assert_eq!(narrowed(None, &[0, 2]), "0,2");
-        assert_eq!(narrowed(Some("5, GPU-8f,1"), &[1, 2]), "GPU-8f,1");
     }
 }

@@ -18,6 +18,12 @@ pub enum Request {
     Job(Box<Job>),
     /// Announce the machine again, with the settings of these devices, or of all.
     Describe(Vec<usize>),
+    /// Announce the machine again, if these devices answer.
+    Probe(Vec<usize>),
+    /// The answer to a claim: the most that other cases may take of any of those GPUs' memory.
+    Granted {
+        promised: u64,
+    },
     /// Leave through the runtime's own teardown.
     Exit,
 }
@@ -45,6 +51,21 @@ pub struct Job {
     pub coverage: bool,
     /// Whether to check every access that kernels make.
     pub sanitize: bool,
+    /// The GPU to start on, if GPUs must be claimed before they are used.
+    pub home: Option<usize>,
+    /// Whether to send what only a report shows: the start of the plan, and the compilers.
+    pub is_recorded: bool,
+    /// The folder for the buffers of checks that fail.
+    pub evidence: Option<PathBuf>,
+}
+
+/// A case's use of GPUs. It lasts until the case ends, or makes another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Claim {
+    pub gpus: Vec<usize>,
+    /// Of each one's memory.
+    pub bytes: u64,
+    pub is_exclusive: bool,
 }
 
 /// How far to take a case.
@@ -67,6 +88,10 @@ pub enum Message {
     /// How many times the case must run: once for each copy of a step that must fault.
     Rounds(usize),
     Outline(Outline),
+    /// The name and version of one that the case uses.
+    Compiler(String),
+    /// The worker waits for the answer.
+    Claim(Claim),
     Briefing(Box<Briefing>),
     Finding(Diagnostic),
     /// How many bytes of stdout and stderr there were when this check was due.

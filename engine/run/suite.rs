@@ -6,6 +6,7 @@ use std::sync::Arc;
 use globset::GlobMatcher;
 use rayon::prelude::*;
 
+use super::Shard;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::spec::{self, Case, Setting, Spec};
 
@@ -15,6 +16,8 @@ pub struct Selection {
     /// A case needs one of these, if any is given; and likewise one of `filters`.
     pub tags: Vec<String>,
     pub filters: Vec<GlobMatcher>,
+    /// The folder that ids start from, if it is not the working directory.
+    pub root: Option<PathBuf>,
 }
 
 pub enum Entry {
@@ -22,14 +25,43 @@ pub enum Entry {
     /// A spec that cannot be expanded.
     Invalid {
         id: String,
+        path: Arc<Path>,
         diagnostics: Vec<Diagnostic>,
     },
 }
 
+impl Entry {
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Case(case, _) => &case.id,
+            Self::Invalid { id, .. } => id,
+        }
+    }
+
+    pub fn path(&self) -> &Arc<Path> {
+        match self {
+            Self::Case(case, _) => &case.path,
+            Self::Invalid { path, .. } => path,
+        }
+    }
+}
+
+/// A glob that matches `text` and nothing else.
+pub fn literal_glob(text: &str) -> String {
+    let escape = |c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c]);
+    text.chars().flat_map(escape).collect()
+}
+
 pub struct Suite {
     pub entries: Vec<Entry>,
-    /// Faults of the command itself.
+    /// Findings on the command itself.
     pub problems: Vec<Diagnostic>,
+    /// Which part of the chosen cases the entries are, if not all.
+    pub shard: Option<Shard>,
+    /// How many cases were chosen, over all shards.
+    pub size: usize,
+    /// A hash of their ids.
+    pub digest: String,
 }
 
 impl Suite {
@@ -42,6 +74,9 @@ impl Suite {
         let mut suite = Self {
             entries: paths.par_iter().flat_map_iter(|path| selection.entries(path)).collect(),
             problems: problems.collect(),
+            shard: None,
+            size: 0,
+            digest: String::new(),
         };
         let unknown = suite.unknown_settings(&selection.settings);
         if !unknown.is_empty() {
@@ -49,7 +84,32 @@ impl Suite {
             suite.entries.clear();
             suite.problems.extend(unknown);
         }
-        suite
+        let mut hasher = blake3::Hasher::new();
+        for at in suite.by_id() {
+            hasher.update(suite.entries[at].id().as_bytes()).update(&[0]);
+        }
+        Self {
+            size: suite.entries.len(),
+            digest: hasher.finalize().to_hex()[..16].to_owned(),
+            ..suite
+        }
+    }
+
+    pub fn keep_shard(&mut self, shard: Option<Shard>) {
+        if let Some(shard) = shard {
+            let mut has = vec![false; self.entries.len()];
+            shard.deal(&self.by_id()).for_each(|at| has[at] = true);
+            let mut has = has.into_iter();
+            self.entries.retain(|_| has.next() == Some(true));
+        }
+        self.shard = shard;
+    }
+
+    /// The entries' positions, in an order that is the same on every machine.
+    pub fn by_id(&self) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..self.entries.len());
+        order.sort_by_key(|&at| self.entries[at].id());
+        order
     }
 
     fn unknown_settings(&self, settings: &[Setting]) -> Vec<Diagnostic> {
@@ -72,25 +132,30 @@ impl Suite {
 }
 
 impl Selection {
+    /// Whether it leaves out or renames any case of the specs that it names.
+    pub fn is_narrowed(&self) -> bool {
+        !(self.settings.is_empty() && self.tags.is_empty() && self.filters.is_empty())
+    }
+
     fn entries(&self, path: &Path) -> Vec<Entry> {
-        let stem = spec::stem(path);
+        let stem = spec::id_of(path, self.root.as_deref());
         if !self.may_choose_from(&stem) {
             return Vec::new();
         }
         if path.to_str().is_none() {
             let message = format!("the path {} is not UTF-8", path.display());
             let error = Diagnostic::error("spec::unreadable", message).help("rename it");
-            return vec![Entry::Invalid { id: stem, diagnostics: vec![error] }];
+            return vec![Entry::Invalid { id: stem, path: path.into(), diagnostics: vec![error] }];
         }
         let expanded = spec::load(path, &self.settings).and_then(|(spec, files)| {
-            Ok((spec::expand(&spec, path, files, &self.settings)?, Arc::new(spec)))
+            Ok((spec::expand(&spec, path, &stem, files, &self.settings)?, Arc::new(spec)))
         });
         match expanded {
-            Ok((cases, spec)) => (cases.into_iter().filter(|case| self.chooses(case, &stem)))
+            Ok((cases, spec)) => (cases.into_iter().filter(|case| self.chooses(case)))
                 .map(|case| Entry::Case(Box::new(case), Arc::clone(&spec)))
                 .collect(),
             // Its tags and ids are not known, so to leave it out could hide a chosen case.
-            Err(diagnostics) => vec![Entry::Invalid { id: stem, diagnostics }],
+            Err(diagnostics) => vec![Entry::Invalid { id: stem, path: path.into(), diagnostics }],
         }
     }
 
@@ -105,9 +170,11 @@ impl Selection {
         self.filters.is_empty() || self.filters.iter().any(leaves_room)
     }
 
-    fn chooses(&self, case: &Case, stem: &str) -> bool {
+    fn chooses(&self, case: &Case) -> bool {
         let matches = |filter: &GlobMatcher| {
-            filter.is_match(&case.id) || filter.is_match(stem) || filter.glob().glob() == case.id
+            filter.is_match(&case.id)
+                || filter.is_match(&case.stem)
+                || filter.glob().glob() == case.id
         };
         (self.tags.is_empty() || self.tags.iter().any(|tag| case.tags.contains(tag)))
             && (self.filters.is_empty() || self.filters.iter().any(matches))

@@ -40,6 +40,8 @@ pub enum WrapperError {
 pub struct Wrapper {
     /// The program, as it was written.
     pub name: String,
+    /// The whole command, as it was written.
+    pub text: String,
     /// Absolute, since it runs in another folder.
     program: PathBuf,
     arguments: Vec<String>,
@@ -58,6 +60,7 @@ impl FromStr for Wrapper {
         let program = which::which(&name).map_err(|_| WrapperError::Missing(name.clone()))?;
         Ok(Self {
             name,
+            text: text.to_owned(),
             program: std::path::absolute(program)?,
             has_exit_policy: has_option(&words, "--error-exitcode"),
             arguments: completed(words).split_off(1),

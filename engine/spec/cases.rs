@@ -17,6 +17,8 @@ const MAX_CASES: usize = 100_000;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
     pub id: String,
+    /// Its spec's id, which its own starts with.
+    pub stem: String,
     pub description: Option<String>,
     pub tags: Vec<String>,
     pub timeout: Duration,
@@ -61,15 +63,11 @@ pub fn environment(
     written.iter().map(|(name, entry)| Ok((name.clone(), value(&entry.value)?))).collect()
 }
 
-/// The id of the spec at `path`, which its cases' ids start with.
-pub fn stem(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    path.strip_suffix(".toml").unwrap_or(&path).to_owned()
-}
-
+/// `stem` is the spec's id.
 pub fn expand(
     spec: &Spec,
     path: &Path,
+    stem: &str,
     files: Vec<SourceFile>,
     settings: &[Setting],
 ) -> Result<Vec<Case>, Vec<Diagnostic>> {
@@ -78,7 +76,7 @@ pub fn expand(
     errors.into_result()?;
     let (path, files) = (Arc::from(path), Arc::from(files));
     let combinations = combinations(spec, params, settings)?.into_iter();
-    combinations.map(|constants| case(spec, &path, &files, constants)).collect()
+    combinations.map(|constants| case(spec, &path, stem, &files, constants)).collect()
 }
 
 fn combinations(
@@ -145,6 +143,7 @@ fn pin(
 fn case(
     spec: &Spec,
     path: &Arc<Path>,
+    stem: &str,
     files: &Arc<[SourceFile]>,
     constants: Constants,
 ) -> Result<Case, Vec<Diagnostic>> {
@@ -155,7 +154,8 @@ fn case(
     let isolate = spec.isolate.as_ref().and_then(|flag| errors.keep(flag.holds(&names)));
     let timeout = spec.timeout.as_ref().and_then(|timeout| errors.keep(timeout.get(&names)));
     let case = Case {
-        id: if axes.is_empty() { stem(path) } else { format!("{}:{}", stem(path), axes.join(",")) },
+        id: if axes.is_empty() { stem.to_owned() } else { format!("{stem}:{}", axes.join(",")) },
+        stem: stem.to_owned(),
         description: spec.description.as_ref().and_then(|text| errors.keep(text.render(&names))),
         tags: entries(&spec.tags)
             .iter()

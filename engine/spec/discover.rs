@@ -6,6 +6,9 @@ use globset::GlobBuilder;
 use indexmap::IndexSet;
 use walkdir::WalkDir;
 
+/// The file that marks a suite's root.
+pub const CONFIGURATION: &str = "hipscen.toml";
+
 #[derive(Debug, thiserror::Error)]
 pub enum DiscoveryError {
     #[error("{} does not exist", .0.display())]
@@ -67,7 +70,7 @@ fn is_spec(path: &Path) -> bool {
         && !is_fragment(path)
         && !name.ends_with(".known.toml")
         && !name.ends_with(".fleet.toml")
-        && !matches!(&*name, "hipscen.toml" | "Cargo.toml")
+        && !matches!(&*name, CONFIGURATION | "Cargo.toml")
 }
 
 /// Hidden entries and build folders that carry a `CACHEDIR.TAG` hold other tools' TOML.
@@ -113,17 +116,37 @@ fn matching(
     Ok(specs)
 }
 
+/// The nearest folder with a configuration: above the working directory, or else above `path`.
+pub fn find_root(path: Option<&Path>) -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let named = path.map(|path| tidy(&here.join(path)));
+    let mut folders = here.ancestors().chain(named.iter().flat_map(|path| path.ancestors()));
+    folders.find(|folder| folder.join(CONFIGURATION).is_file()).map(Path::to_owned)
+}
+
+/// The id of a spec that [`discover`] has found: its path from the root, without `.toml`.
+pub fn id_of(path: &Path, root: Option<&Path>) -> String {
+    let absolute = root.and_then(|_| std::path::absolute(path).ok()).map(|path| tidy(&path));
+    let inside = absolute.as_ref().zip(root).and_then(|(path, root)| path.strip_prefix(root).ok());
+    let path = inside.unwrap_or(path).to_string_lossy();
+    path.strip_suffix(".toml").unwrap_or(&path).to_owned()
+}
+
 /// One spelling for each file, so that its cases' ids do not depend on how it was named.
 fn from_root(path: &Path, root: &Path) -> PathBuf {
+    match tidy(&root.join(path)).strip_prefix(root) {
+        Ok(inside) => inside.to_owned(),
+        Err(_) => path.components().filter(|part| *part != Component::CurDir).collect(),
+    }
+}
+
+fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
-    for component in root.join(path).components() {
+    for component in path.components() {
         match component {
             Component::ParentDir if !tidy.is_symlink() && !tidy.ends_with("..") => _ = tidy.pop(),
             other => tidy.push(other),
         }
     }
-    match tidy.strip_prefix(root) {
-        Ok(inside) => inside.to_owned(),
-        Err(_) => path.components().filter(|part| *part != Component::CurDir).collect(),
-    }
+    tidy
 }

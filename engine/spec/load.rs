@@ -21,6 +21,13 @@ pub struct SourceFile {
     pub text: String,
 }
 
+impl SourceFile {
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let path = Arc::from(path);
+        Ok(Self { text: read(&path, &Span::new(&path, 0..0))?, path })
+    }
+}
+
 /// Reads the spec at `path`. Its files come in the order that they merge, so `path` is last.
 pub fn load(path: &Path, settings: &[Setting]) -> Result<(Spec, Vec<SourceFile>), Vec<Diagnostic>> {
     let (spec, errors) = Default::default();

@@ -193,7 +193,13 @@ fn peer_access_is_enabled_only_for_a_kernel_that_is_given_a_peers_memory() {
 fn cases_share_a_warm_worker_unless_they_are_isolated() {
     let starts = |arguments: &[&str]| {
         let project = on_stand_in();
-        assert_eq!(run(&project, "specs/offload", arguments).is("pass").cases().len(), 7);
+        assert_eq!(
+            run(&project, "specs/offload", &[&["--jobs", "1"], arguments].concat())
+                .is("pass")
+                .cases()
+                .len(),
+            7
+        );
         calls(&project, "hipInit").len()
     };
     assert_eq!(starts(&[]), 1);

@@ -47,6 +47,7 @@ impl Project {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hipscen"));
         command.args(arguments).current_dir(self.folder.path()).env("NO_COLOR", "1");
+        command.env_remove("GITHUB_ACTIONS");
         command.env("HIPSCEN_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command.envs(self.environment.iter().cloned());
         command
@@ -58,6 +59,14 @@ impl Project {
         let [stdout, stderr] = [output.stdout, output.stderr]
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Outcome { exit: output.status.code(), stdout, stderr, report: Value::Null }
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
     }
 
     /// `hipscen run` on the CPU device.
@@ -72,6 +81,19 @@ impl Project {
         let report = report.map_or(Value::Null, |bytes| serde_json::from_slice(&bytes).unwrap());
         Outcome { report, ..outcome }
     }
+}
+
+/// Text that is markup, a command or a control sequence wherever it is not kept as text.
+pub const HOSTILE: &str = "</script><img src=x onerror='document.title=1'>]]>&\"`$(touch pwned)`|[*]{a}\\%0A\r\n::error::x\x1b[2J\x07\u{202e}\u{ffff}";
+
+/// A spec with no kernel, whose cases pass where `condition` holds. `tables` come first.
+pub fn asserting(tables: &str, condition: &str) -> String {
+    format!("{tables}\n[[expect]]\nthat = \"{condition}\"\n")
+}
+
+/// A step that runs a shell script.
+pub fn shell(script: &str) -> String {
+    format!("[[steps]]\nexec = ['sh', '-c', {}]\n", toml::Value::from(script))
 }
 
 /// Runs one spec on the CPU device.
@@ -121,6 +143,13 @@ impl Outcome {
         self
     }
 
+    /// It printed `text`, on either stream.
+    #[track_caller]
+    pub fn prints(&self, text: &str) -> &Self {
+        assert!(self.shown().contains(text), "{text:?} is not in: {}", self.shown());
+        self
+    }
+
     /// There are cases, each has this status, and the exit code follows from it.
     #[track_caller]
     pub fn is(&self, status: &str) -> &Self {
@@ -128,7 +157,7 @@ impl Outcome {
         let is_so = !statuses.is_empty() && statuses.iter().all(|other| *other == status);
         assert!(is_so, "expected every case to be `{status}`: {}", self.shown());
         self.exits(match status {
-            "pass" => 0,
+            "pass" | "xfail" | "flaky" => 0,
             "invalid" => 2,
             "skip" => 4,
             _ => 1,

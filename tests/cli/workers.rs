@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::shipped::shipped;
 use crate::support::{Project, launch, with_kernels};
 
 /// Three cases that each note their process in `processes`, and then do the `rest`.
@@ -75,10 +76,42 @@ fn a_signal_ends_the_workers_and_the_report_has_every_case() {
         kill_process(Pid::from_child(&main), signal).unwrap();
         let exit = main.wait().unwrap().code();
         wait_until(|| processes(&project).iter().all(|process| is_gone(process)));
-        if signal != Signal::KILL {
-            let report = std::fs::read_to_string(project.path("report.json")).unwrap();
-            assert_eq!((exit, report.matches(r#""status": "cancelled""#).count()), (Some(1), 3));
+        if signal == Signal::KILL {
+            assert!(!project.path("report.json").exists());
+            project.hipscen(&["report", "report.json"]).exits(1).prints("cpu: 3 cancelled");
+        } else {
+            let cancelled = project.read("report.json").matches(r#""status": "cancelled""#).count();
+            assert_eq!((exit, cancelled), (Some(1), 3));
+            assert!(!project.path("report.json.journal").exists());
         }
+    }
+}
+
+#[test]
+fn of_a_thousand_cases_just_those_that_go_wrong_do_and_no_process_is_left() {
+    let project = Project::new();
+    let mark = project.path("mark").display().to_string();
+    let project = project.env("HIPSCEN_TEST_MARK", &mark);
+    let outcome = project.run(&[&shipped("tests/gpu/thousand.toml"), "--jobs", "4"]);
+    let endings = [
+        ("fail", "device::fault"),
+        ("fail", "device::assert"),
+        ("timeout", "run::timeout"),
+        ("crash", "run::crash"),
+    ];
+    assert_eq!(outcome.exits(1).cases().len(), 1000);
+    for (n, case) in outcome.cases().iter().enumerate() {
+        let (status, code) = if n % 20 == 7 { endings[n / 20 % 4] } else { ("pass", "") };
+        let found = case["diagnostics"][0]["code"].as_str().unwrap_or_default();
+        assert_eq!(
+            (case["status"].as_str().unwrap(), found.trim_start_matches("hipscen::")),
+            (status, code),
+            "{n}"
+        );
+    }
+    for process in std::fs::read_dir("/proc").unwrap().flatten() {
+        let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&environment).contains(&mark), "{process:?} is left");
     }
 }
 

@@ -56,14 +56,21 @@ bool is_pageable(const void *host_address, size_t bytes) {
   return !allocation;
 }
 
-void *allocate(size_t bytes, Kind kind) {
-  if (bytes == 0)
-    return nullptr;
-  size_t used = 0;
+size_t free_bytes(Kind kind) {
+  size_t left = kind == Device && current_device_is("full") ? 1 << 20 : memory_per_device;
   for (auto &[base, other] : allocations)
     if (other.device == current_device() && other.kind == kind)
-      used += other.bytes;
-  require(bytes <= memory_per_device - used, OutOfMemory);
+      left -= std::min(left, other.bytes);
+  return left;
+}
+
+void *allocate(size_t bytes, Kind kind) {
+  require(!current_device_is("dead"), LaunchFailure);
+  while (current_device_is("stuck"))
+    sleep(1);
+  if (bytes == 0)
+    return nullptr;
+  require(bytes <= free_bytes(kind), OutOfMemory);
   // As on a GPU, a small overrun stays within the last page and does not fault.
   size_t size = whole_pages(bytes), fence = getpagesize();
   void *mapping = mmap(nullptr, size + 2 * fence, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -210,6 +217,10 @@ Command filling(void *to, unsigned value, size_t size, size_t count) {
 }
 
 extern "C" {
+
+Status hipMemGetInfo(size_t *free, size_t *total) {
+  return call(__func__, [&] { *free = free_bytes(Device), *total = memory_per_device; });
+}
 
 Status hipMalloc(void **address, size_t bytes) {
   return call(__func__, [&] { *address = allocate(bytes, Device); });

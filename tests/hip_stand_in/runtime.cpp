@@ -7,7 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
+#include <numeric>
+#include <string>
 #include <unistd.h>
+#include <vector>
 
 namespace stand_in {
 namespace {
@@ -17,17 +20,33 @@ bool peer_access[max_devices][max_devices];
 thread_local int current;
 thread_local Status last_error;
 
-// How many of `count` devices a list such as HIP_VISIBLE_DEVICES leaves. All are alike.
-int visible(const char *list, int count) {
+// Those of `devices` that a list such as HIP_VISIBLE_DEVICES leaves.
+std::vector<int> visible(const char *list, const std::vector<int> &devices) {
   if (!list)
-    return count;
-  int kept = 0;
-  for (char *end; kept < count; list = end + (*end == ','), ++kept) {
-    long index = strtol(list, &end, 10);
-    if (end == list || index < 0 || index >= count)
+    return devices;
+  std::vector<int> kept;
+  for (char *end; kept.size() < devices.size(); list = end + (*end == ',')) {
+    size_t index = strtoul(list, &end, 10);
+    if (end == list || index >= devices.size())
       break;
+    kept.push_back(devices[index]);
   }
   return kept;
+}
+
+// The machine's number for each device that this process sees.
+const std::vector<int> &fitted() {
+  static const auto &devices = *new std::vector<int>([] {
+    long present = setting("STAND_IN_DEVICES", 2);
+    if (present < 0 || present > max_devices)
+      die("stand-in: STAND_IN_DEVICES is not from 0 to %d\n", max_devices);
+    std::vector<int> all(present);
+    std::iota(all.begin(), all.end(), 0);
+    const char *hip = getenv("HIP_VISIBLE_DEVICES");
+    return visible(hip ? hip : getenv("CUDA_VISIBLE_DEVICES"),
+                   visible(getenv("ROCR_VISIBLE_DEVICES"), all));
+  }());
+  return devices;
 }
 
 void set_peer_access(int peer, bool enabled, Status if_so_already) {
@@ -45,16 +64,12 @@ std::mutex &big_lock() {
   return lock;
 }
 
-int device_count() {
-  static const int count = [] {
-    long present = setting("STAND_IN_DEVICES", 2);
-    if (present < 0 || present > max_devices)
-      die("stand-in: STAND_IN_DEVICES is not from 0 to %d\n", max_devices);
-    const char *hip = getenv("HIP_VISIBLE_DEVICES");
-    int left = visible(getenv("ROCR_VISIBLE_DEVICES"), present);
-    return visible(hip ? hip : getenv("CUDA_VISIBLE_DEVICES"), left);
-  }();
-  return count;
+int device_count() { return fitted().size(); }
+
+bool current_device_is(const char *name) {
+  const char *folder = getenv("STAND_IN_STATES");
+  return folder && access((folder + ("/" + std::to_string(fitted()[current])) + "." + name).c_str(),
+                          F_OK) == 0;
 }
 
 void require_device(int device) { require(0 <= device && device < device_count(), InvalidDevice); }

@@ -40,6 +40,8 @@ int device_count();
 void require_device(int device);
 // This thread's, which starts at 0.
 int current_device();
+// Whether STAND_IN_STATES has this state's file for that device.
+bool current_device_is(const char *state);
 bool has_peer_access(int device, int peer);
 
 // The environment variable as a number.

@@ -62,6 +62,7 @@ impl Cpu {
             runtime: RuntimeFacts {
                 backend: "cpu".to_owned(),
                 version: version.map(|number| number.parse().unwrap_or_default()),
+                driver: None,
             },
             devices: [facts(&machine)],
             machine: Arc::new(machine),

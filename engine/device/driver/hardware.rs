@@ -79,6 +79,23 @@ impl Hardware {
     }
 }
 
+/// `library` is the runtime's. NVIDIA's is part of the driver, and is named after its version.
+pub fn driver_version(vendor: Vendor, library: &Path) -> Option<String> {
+    let read = |path| fs::read_to_string(path).ok().map(|text| text.trim().to_owned());
+    match vendor {
+        Vendor::Nvidia => read("/sys/module/nvidia/version").or_else(|| {
+            let library = library.canonicalize().ok()?;
+            let version = library.file_name()?.to_str()?.strip_prefix("libcuda.so.")?;
+            version.contains('.').then(|| version.to_owned())
+        }),
+        // The one that comes with Linux has no version of its own.
+        Vendor::Amd => read("/sys/module/amdgpu/version").or_else(|| {
+            let linux = read("/proc/sys/kernel/osrelease")?;
+            Path::new("/sys/module/amdgpu").exists().then(|| format!("Linux {linux}"))
+        }),
+    }
+}
+
 fn node_path(vendor: Vendor) -> &'static str {
     match vendor {
         Vendor::Amd => "/dev/kfd",

@@ -107,7 +107,8 @@ impl Driver {
         let api = &*Box::leak(Box::new(api));
         let physical = |(ordinal, facts)| Physical::new(api, ordinal, facts, printf_bytes);
         let gpus = Vec::from_iter((0..).zip(facts.clone()).map(physical)).leak();
-        let runtime = RuntimeFacts { backend: vendor.backend().to_owned(), version };
+        let driver = hardware::driver_version(vendor, &path);
+        let runtime = RuntimeFacts { backend: vendor.backend().to_owned(), version, driver };
         Ok(Self { vendor, path, runtime, facts, gpus, exports, compiler: OnceLock::new() })
     }
 }
@@ -125,6 +126,11 @@ impl Backend for Driver {
 
     fn settings(&self, ordinal: usize) -> Result<Properties, Error> {
         Ok(describe::settings(logical::physical(self.gpus, ordinal)?.enter()?)?)
+    }
+
+    fn free_memory(&self, ordinal: usize) -> Option<u64> {
+        let api = logical::physical(self.gpus, ordinal).ok()?.enter().ok()?;
+        api.free_memory().ok().map(|bytes| bytes as u64)
     }
 
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {

@@ -56,7 +56,8 @@ impl Offload<Host> {
 
 impl<D> Offload<D> {
     fn new(name: &str, runtime: &Runtime, facts: Vec<DeviceFacts>, devices: Vec<D>) -> Self {
-        let runtime = RuntimeFacts { backend: name.to_owned(), version: runtime.version };
+        let runtime =
+            RuntimeFacts { backend: name.to_owned(), version: runtime.version, driver: None };
         Self { runtime, facts, devices, compiler: OnceLock::new() }
     }
 

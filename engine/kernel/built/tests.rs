@@ -13,6 +13,10 @@ use crate::kernel::{CompileError, Compiler, Image, Kernel, ParameterKind, Reques
 struct Fake;
 
 impl Compiler for Fake {
+    fn version(&self) -> String {
+        String::new()
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         Vec::new()
     }

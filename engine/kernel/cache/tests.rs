@@ -22,6 +22,10 @@ struct Project {
 }
 
 impl Compiler for Project {
+    fn version(&self) -> String {
+        String::new()
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         vec![self.path("compiler")]
     }

@@ -265,6 +265,10 @@ impl HostCompiler {
 }
 
 impl Compiler for HostCompiler {
+    fn version(&self) -> String {
+        self.toolchain.version()
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         self.files.get_or_init(|| self.toolchain.files()).clone()
     }

@@ -1,10 +1,13 @@
 //! Finds the system's C++ compiler, and the files that it is made of.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
+
+use crate::sync::lock;
 
 const VARIABLES: [&str; 2] = ["HIPSCEN_CXX", "CXX"];
 const USUAL_NAMES: [&str; 3] = ["c++", "g++", "clang++"];
@@ -63,6 +66,19 @@ impl Toolchain {
         // Messages are parsed, so they must not be translated.
         command.args(&self.arguments).env("LC_ALL", "C").stdin(Stdio::null());
         command
+    }
+
+    /// The first line of `--version` that has one. It is asked once in a process.
+    pub fn version(&self) -> String {
+        static ASKED: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+        let ask = || {
+            let output = self.command().arg("--version").output().map(|output| output.stdout);
+            let output = String::from_utf8_lossy(&output.unwrap_or_default()).into_owned();
+            let is_dotted = |three: &[u8]| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']);
+            let line = output.lines().find(|line| line.as_bytes().windows(3).any(is_dotted));
+            line.map_or_else(|| self.program.display().to_string(), str::to_owned)
+        };
+        lock(&ASKED).entry(format!("{self:?}")).or_insert_with(ask).clone()
     }
 
     /// The driver, and the programs and libraries that do its work.

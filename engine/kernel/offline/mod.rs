@@ -165,6 +165,10 @@ fn blame(error: CompileError) -> CompileError {
 }
 
 impl Compiler for Offline {
+    fn version(&self) -> String {
+        self.installation.toolchain.version()
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         self.files.get_or_init(|| self.installation.files()).clone()
     }

@@ -79,6 +79,10 @@ impl<'a> Profiler<'a> {
 }
 
 impl Compiler for Profiler<'_> {
+    fn version(&self) -> String {
+        self.clang.own().unwrap_or(self.ordinary).version()
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         let clang = self.clang.own().map(Compiler::files).unwrap_or_default();
         [self.ordinary.files(), clang].concat()

@@ -199,6 +199,13 @@ impl Rtc {
 }
 
 impl Compiler for Rtc {
+    fn version(&self) -> String {
+        let name = if self.dialect.family == Family::Amd { "hiprtc" } else { "NVRTC" };
+        let file = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let ([major, minor], file) = (self.version, file.file_name().unwrap_or_default());
+        format!("{name} {major}.{minor} ({})", file.display())
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         let is_companion = |entry: &std::fs::DirEntry| {
             let name = entry.file_name();

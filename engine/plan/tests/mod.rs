@@ -76,9 +76,10 @@ fn plan(text: &str) -> Plan {
     let path = Path::new("random.toml");
     let files = vec![SourceFile { path: path.into(), text: text.to_owned() }];
     let spec = Spec::from_files(&files).unwrap();
-    let case = expand(&spec, path, files, &[]).unwrap().remove(0);
+    let case = expand(&spec, path, "spec", files, &[]).unwrap().remove(0);
     let cpu = Cpu::new();
     let machine = Machine {
+        turn: 0,
         runtime: cpu.runtime().clone(),
         devices: cpu.devices().to_vec(),
         is_imagined: false,

@@ -5,10 +5,12 @@
 
 mod contents;
 mod counters;
+mod evidence;
 mod fills;
 mod graphs;
 mod memory;
 mod perform;
+pub mod probe;
 pub mod profiles;
 mod progress;
 mod readings;

@@ -9,13 +9,23 @@ use crate::draft;
 use crate::expr::ElementType;
 use crate::plan::Region;
 
-/// The file appears whole or not at all.
-pub fn save(
+type Saved = Result<(), Diagnostic>;
+
+/// Saves what the region holds now.
+pub fn save(region: &Region, element: ElementType, path: &Path, store: &dyn Store) -> Saved {
+    save_from(region, element, path, |write| {
+        windows(region.range.clone())
+            .try_for_each(|window| write(&store.read(region.buffer, window)?))
+    })
+}
+
+/// Saves the elements that `source` writes. The file appears whole or not at all.
+pub fn save_from(
     region: &Region,
     element: ElementType,
     path: &Path,
-    store: &dyn Store,
-) -> Result<(), Diagnostic> {
+    source: impl FnOnce(&mut dyn FnMut(&[u8]) -> Saved) -> Saved,
+) -> Saved {
     let failed = |error: io::Error| {
         Diagnostic::error("run::save", format!("cannot save to {}: {error}", path.display()))
             .at(&region.span)
@@ -32,9 +42,7 @@ pub fn save(
     if path.extension().is_some_and(|extension| extension == "npy") {
         draft.write_all(&npy_header(element, region.range.len())).map_err(failed)?;
     }
-    for window in windows(region.range.clone()) {
-        draft.write_all(&store.read(region.buffer, window)?).map_err(failed)?;
-    }
+    source(&mut |bytes| draft.write_all(bytes).map_err(failed))?;
     draft.persist(&target).map(drop).map_err(|error| failed(error.error))
 }
 

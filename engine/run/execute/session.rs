@@ -266,7 +266,10 @@ impl<'a, B: Backend> Session<'a, B> {
     }
 
     pub fn judge(&self, check: &Check, readings: &Readings<B>) {
-        self.judge.check(check, readings).unwrap_or_else(|finding| self.uplink.report(finding));
+        if let Err(finding) = self.judge.check(check, readings) {
+            self.uplink.report(finding);
+            self.job.evidence.iter().for_each(|folder| self.keep_evidence(folder, check, readings));
+        }
     }
 
     /// Judges what no step may change: the buffer's guards, and its contents if it is an input.

@@ -9,6 +9,7 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use super::capture::Output;
+use super::gpus::Lease;
 use super::process::{MAX_OUTPUT_BYTES, Silence, Worker};
 use super::protocol::{Briefing, Ending, Job, Message, Request, Stage};
 use super::sites::allows;
@@ -21,15 +22,18 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::plan::TextSource;
 use crate::spec::{Channel, Word};
 
+const SIGNAL_LAG: Duration = Duration::from_millis(200);
+
 pub fn cancelled() -> Diagnostic {
     Diagnostic::error("run::cancelled", "the run was interrupted before this case finished")
         .help("run it again")
 }
 
-/// Fills in `result`, and gives the worker back if it is fit for another case.
-pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Option<Worker> {
+/// Fills in `result`, and says whether the worker is fit for another case.
+pub fn supervise(worker: &mut Worker, job: Job, lease: &Lease, result: &mut CaseResult) -> bool {
     let mut watch = Watch {
         result,
+        lease,
         start: job.case.start(),
         timeout: job.case.timeout,
         stage: Stage::new("reading the spec", None),
@@ -39,7 +43,7 @@ pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Optio
         marks: HashMap::new(),
         coverage: None,
     };
-    let is_fit = watch.follow(&mut worker, job).unwrap_or_else(|error| {
+    let is_fit = watch.follow(worker, job).unwrap_or_else(|error| {
         let error = Diagnostic::error("run::system", format!("cannot follow the worker: {error}"));
         watch.result.diagnostics.push(error.help("check the machine's free memory"));
         false
@@ -49,11 +53,11 @@ pub fn supervise(mut worker: Worker, job: Job, result: &mut CaseResult) -> Optio
         result.coverage.get_or_insert_default().merge(&coverage);
     }
     drop_repeats(&mut result.diagnostics);
-    is_fit.then_some(worker)
+    is_fit
 }
 
 /// Each device's copy of a check may find the same, and so may two looks at one guard.
-fn drop_repeats(findings: &mut Vec<Diagnostic>) {
+pub fn drop_repeats(findings: &mut Vec<Diagnostic>) {
     let mut seen = HashSet::new();
     findings.retain(|finding| {
         seen.insert((finding.code.clone(), finding.message.clone(), finding.span.clone()))
@@ -68,6 +72,7 @@ fn is_abort(status: ExitStatus, is_wrapped: bool) -> bool {
 
 struct Watch<'a> {
     result: &'a mut CaseResult,
+    lease: &'a Lease<'a>,
     start: Span,
     timeout: Duration,
     stage: Stage,
@@ -89,10 +94,10 @@ impl Watch<'_> {
         }
         worker.board.set_len(0)?;
         worker.is_fresh = false;
-        let deadline = Instant::now().checked_add(self.timeout);
+        let mut deadline = Instant::now().checked_add(self.timeout);
         worker.tell(&Request::Job(Box::new(job)))?;
 
-        let mut ending = self.listen(worker, deadline);
+        let mut ending = self.listen(worker, &mut deadline);
         if isolate && matches!(ending, Ok(Ending::Complete { .. })) {
             ending = self.dismiss(worker, deadline).and(ending);
         }
@@ -100,6 +105,14 @@ impl Watch<'_> {
             self.see_off(worker, &tool, ending);
         }
         let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
+        let is_from_outside = matches!(
+            status.signal(),
+            Some(libc::SIGTERM | libc::SIGKILL | libc::SIGINT | libc::SIGHUP)
+        );
+        if is_from_outside && ending == Err(Silence::Exited) {
+            // A scheduler signals all of a job's processes, and this one may be the last.
+            worker.interrupt.comes_within(SIGNAL_LAG);
+        }
         let output = worker.capture.read_end()?;
         let is_complete = match ending {
             Ok(ending) => matches!(ending, Ending::Complete { .. } | Ending::Faulted),
@@ -147,9 +160,9 @@ impl Watch<'_> {
         self.briefing.last_failure = None;
         worker.tell(&Request::Exit).map_err(|_| Silence::Exited)?;
         // A tool may write its files from inside the worker.
-        let deadline =
+        let mut deadline =
             worker.tool.as_ref().map_or(deadline, |it| Instant::now().checked_add(it.allowance));
-        if let Err(silence) = self.listen(worker, deadline)
+        if let Err(silence) = self.listen(worker, &mut deadline)
             && silence != Silence::Exited
         {
             return Err(silence);
@@ -173,17 +186,27 @@ impl Watch<'_> {
     fn listen(
         &mut self,
         worker: &mut Worker,
-        deadline: Option<Instant>,
+        deadline: &mut Option<Instant>,
     ) -> Result<Ending, Silence> {
         loop {
-            match worker.listen(deadline)? {
+            match worker.listen(*deadline)? {
                 Message::Stage(Stage { doing, span, .. })
                     if doing == self.stage.doing && span == self.stage.span => {}
                 Message::Stage(stage) => self.enter(stage),
                 Message::Rounds(rounds) => self.result.rounds = rounds,
                 Message::Outline(outline) => self.result.outline = Some(outline),
+                Message::Compiler(version) => _ = self.result.compilers.insert(version),
+                Message::Claim(claim) => {
+                    let asked = Instant::now();
+                    let promised = self.lease.claim(claim, &worker.gpus)?;
+                    // The wait is other cases' time.
+                    *deadline = deadline.and_then(|deadline| deadline.checked_add(asked.elapsed()));
+                    worker.tell(&Request::Granted { promised }).map_err(|_| Silence::Exited)?;
+                }
                 Message::Briefing(briefing) => {
-                    self.result.ordinals.clone_from(&briefing.ordinals);
+                    let own =
+                        |&ordinal: &usize| worker.gpus.get(ordinal).copied().unwrap_or(ordinal);
+                    self.result.ordinals = briefing.ordinals.iter().map(own).collect();
                     self.briefing = *briefing;
                 }
                 Message::Finding(finding) => self.result.diagnostics.push(finding),
@@ -215,6 +238,9 @@ impl Watch<'_> {
     ) -> Option<Diagnostic> {
         let (code, event, help) = match silence {
             Silence::Interrupted => return Some(cancelled()),
+            Silence::Displaced => {
+                ("run::no_worker", "a GPU that it needs was taken out".to_owned(), "run it again")
+            }
             Silence::TimedOut => (
                 "run::timeout",
                 format!("timed out after {}", humantime::format_duration(self.timeout)),

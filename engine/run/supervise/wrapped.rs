@@ -24,7 +24,7 @@ impl Watch<'_> {
         let patience = match ending {
             Err(Silence::Interrupted) => return,
             Err(Silence::Exited) => tool.allowance,
-            Err(Silence::TimedOut | Silence::Flooded) => {
+            Err(Silence::TimedOut | Silence::Flooded | Silence::Displaced) => {
                 worker.hang_up();
                 grace
             }
@@ -56,7 +56,7 @@ impl Watch<'_> {
 
     /// A debugger's last words say why its worker stopped.
     pub(super) fn quote_log(&mut self, tool: &Tool) {
-        let quote = tool.quote().filter(|_| self.result.status() > Status::Cancelled);
+        let quote = tool.quote().filter(|_| self.result.status() >= Status::Fail);
         self.result.diagnostics.extend(quote.map(|quote| Diagnostic::note("run::output", quote)));
     }
 }

@@ -16,7 +16,7 @@ use crate::kernel::{
     Offline, Profiler, Request,
 };
 use crate::plan::{Making, Unit};
-use crate::run::protocol::Task;
+use crate::run::protocol::{Message, Task};
 use crate::run::texts::Parts;
 
 pub const NOT_BUILT: &str = "kernel::not_built";
@@ -80,6 +80,9 @@ impl<B: Backend> Bench<'_, B> {
     ) -> Verdict {
         let Some(built) = built else {
             return self.with_compiler(unit, request, offline, |compiler| {
+                if self.job.is_recorded {
+                    self.uplink.send(&Message::Compiler(compiler.version()));
+                }
                 self.cache.compile(compiler, request)
             });
         };

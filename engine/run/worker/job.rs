@@ -15,6 +15,9 @@ use crate::run::protocol::{Ending, Job, Message, Task};
 use crate::run::texts;
 use crate::spec::{Channel, Spec};
 
+/// A picture of more than these is no help.
+const RECORDED_STEPS: usize = 200;
+
 /// A job, and all that the worker has to do it with.
 pub struct Bench<'a, B> {
     pub job: &'a Job,
@@ -55,8 +58,9 @@ impl<B: Backend> Bench<'_, B> {
         let (plan, products) = self.prepare(&spec, &programs, output)?;
         self.report(plan.warnings.clone());
         let checks = &plan.scenario.checks;
-        if self.job.task == Task::Plan {
-            self.uplink.send(&Message::Outline(plan.outline()));
+        if self.job.task == Task::Plan || self.job.is_recorded {
+            let most = if self.job.task == Task::Plan { usize::MAX } else { RECORDED_STEPS };
+            self.uplink.send(&Message::Outline(plan.outline(most)));
         }
         if self.job.task != Task::Run {
             self.report(left_unchecked(&plan.scenario));

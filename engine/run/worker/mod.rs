@@ -1,6 +1,7 @@
 //! The worker process: it loads one backend, then takes cases until it is told to go.
 
 mod ahead;
+mod claims;
 mod compile;
 mod complaints;
 mod instrument;
@@ -21,6 +22,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 pub(super) use self::job::Bench;
 pub(super) use self::outside::read_plain_file;
 pub(super) use self::uplink::Uplink;
+use super::execute::probe::probe;
 use super::process::broken;
 use super::protocol::{Message, Request};
 use super::{BackendName, descendants};
@@ -84,16 +86,21 @@ fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &'static Uplink
     };
     uplink.send(&Message::Ready(Ok(machine(&backend))));
     let cache = Cache::from_env();
+    let unusable =
+        |error: Error| broken(error.to_string(), "check the driver with the vendor's own tool");
     loop {
         uplink.send(&match uplink.next_request() {
             Request::Job(job) => Message::Finished(
                 Bench { job: &job, backend: &backend, cache: &cache, uplink }.work(),
             ),
             Request::Describe(only) => {
-                Message::Ready(with_settings(&backend, &only).map_err(|error| {
-                    broken(error.to_string(), "check the driver with the vendor's own tool")
-                }))
+                Message::Ready(with_settings(&backend, &only).map_err(unusable))
             }
+            Request::Probe(gpus) => {
+                let answered = gpus.into_iter().try_for_each(|gpu| probe(&backend, gpu));
+                Message::Ready(answered.map(|()| machine(&backend)).map_err(unusable))
+            }
+            Request::Granted { .. } => continue,
             Request::Exit => return,
         });
     }
@@ -104,6 +111,7 @@ fn machine(backend: &impl Backend) -> Machine {
         runtime: backend.runtime().clone(),
         devices: backend.devices().to_vec(),
         is_imagined: false,
+        turn: 0,
     }
 }
 

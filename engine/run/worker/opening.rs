@@ -2,6 +2,7 @@
 
 use super::job::{Bench, Output};
 use super::outside::ThisMachine;
+use super::prepare::needs_no_turn;
 use crate::device::{Backend, Device};
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::plan::{self, Machine, Op, Opening, Scenario};
@@ -30,9 +31,14 @@ impl<B: Backend> Bench<'_, B> {
         if self.job.task != Task::Run {
             return Ok(None);
         }
+        if needs_no_turn(machine, &opening.held, &opening.ordinals) {
+            machine.turn = 0;
+            opening = resolve(machine)?;
+        }
+        self.claim(&opening.held, 0, false);
         if !opening.limits.is_empty() {
             self.set_limits(&opening, &opening.ordinals)?;
-            *machine = self.machine()?;
+            *machine = Machine { turn: machine.turn, ..self.machine()? };
             // The programs may read the new settings, and the limits were worked out from the old.
             opening =
                 Opening { limits: opening.limits, ordinals: opening.ordinals, ..resolve(machine)? };

@@ -14,13 +14,21 @@ use crate::spec::{Feature, Spec};
 
 type Planned = Result<(Plan, Products), Vec<Diagnostic>>;
 
+/// Whether a case that has been turned holds all its devices, which it should then get in order.
+pub fn needs_no_turn(machine: &Machine, held: &[usize], ordinals: &[usize]) -> bool {
+    machine.turn != 0 && held.len() > 1 && ordinals.iter().all(|ordinal| held.contains(ordinal))
+}
+
 impl<B: Backend> Bench<'_, B> {
     /// The plan, with what its units were made into.
     pub fn prepare(&self, spec: &Spec, programs: &Programs, output: &mut Output) -> Planned {
         self.uplink.stage("planning", None);
         let mut machine = self.machine()?;
+        machine.turn = self.job.home.unwrap_or(0);
         let planned = self.open(spec, &mut machine, programs, output).and_then(|opening| {
-            let (plan, images) = self.plan(spec, &machine)?;
+            // One that has opened stays where it did.
+            let moves = if opening.is_some() { 0 } else { machine.devices.len() };
+            let (plan, images) = self.place(spec, &mut machine, moves)?;
             opening.iter().try_for_each(|opening| self.complete(opening, &plan.scenario))?;
             Ok((plan, images))
         });
@@ -56,8 +64,19 @@ impl<B: Backend> Bench<'_, B> {
         )
     }
 
+    /// Tries one GPU after another for room. With none, it ends where it began, and may fail there.
+    fn place(&self, spec: &Spec, machine: &mut Machine, mut moves: usize) -> Planned {
+        loop {
+            let (plan, products) = self.plan(spec, machine)?;
+            if self.claim_room_for(&plan) || moves == 0 {
+                return Ok((plan, products));
+            }
+            (machine.turn, moves) = (machine.turn + 1, moves - 1);
+        }
+    }
+
     /// What a case uses shows only once it has devices. If they lack it, it chooses again.
-    fn plan(&self, spec: &Spec, machine: &Machine) -> Planned {
+    fn plan(&self, spec: &Spec, machine: &mut Machine) -> Planned {
         let mut used = Vec::new();
         loop {
             self.uplink.stage("planning", None);
@@ -69,6 +88,10 @@ impl<B: Backend> Bench<'_, B> {
                 self.overrides(),
                 &ThisMachine(self.backend),
             )?;
+            if needs_no_turn(machine, &scenario.held, &scenario.ordinals) {
+                machine.turn = 0;
+                continue;
+            }
             let is_new = |feature: &Spanned<Feature>| !used.contains(feature);
             if let Some(feature) = allotment.lacks(&scenario, &[]).filter(is_new) {
                 used.push(feature);

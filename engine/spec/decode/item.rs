@@ -1,16 +1,17 @@
 //! One TOML value, read as what its key takes. A reading that fails is reported, and gives `None`.
 
 use std::cell::RefCell;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
+use std::path::PathBuf;
 
 use toml::de::{DeTable, DeValue};
 
 use super::keys::Section;
 use super::table::Table;
-use crate::diagnostic::{Diagnostic, Origin, Span, Spanned};
+use crate::diagnostic::{Diagnostic, Origin, Span, Spanned, did_you_mean};
 use crate::expr::Value;
 use crate::spec::field::Parse;
-use crate::spec::{Constant, Field, Formula, List, Named, SourceFile, Text};
+use crate::spec::{Constant, Field, Formula, List, Named, SourceFile, Text, count_of};
 
 /// The file being decoded, and all that is wrong with it so far.
 pub struct Reading<'a> {
@@ -113,6 +114,58 @@ impl<'a> Item<'a> {
     pub fn field<T: Parse>(&self) -> Option<Field<T>> {
         let DeValue::String(text) = self.value else { return self.mistyped("a string") };
         Field::new(text, &self.origin(text)).map_or_else(|error| self.fail(error), Some)
+    }
+
+    /// A string as it is written, in a file where `${}` means nothing.
+    pub fn text(&self) -> Option<String> {
+        match self.value {
+            DeValue::String(text) if text.contains('\0') => {
+                self.refuse("this holds a NUL", "remove it")
+            }
+            DeValue::String(text) => Some(text.to_string()),
+            _ => self.mistyped("a string"),
+        }
+    }
+
+    pub fn filled_text(&self) -> Option<String> {
+        let text = self.text()?;
+        match text.trim().is_empty() {
+            true => self.refuse(format!("`{}` is empty", self.key), "fill it in"),
+            false => Some(text),
+        }
+    }
+
+    /// From the folder of the file that holds it.
+    pub fn path(&self) -> Option<PathBuf> {
+        Some(self.reading.file.path.with_file_name("").join(self.filled_text()?))
+    }
+
+    pub fn paths(&self) -> Option<Vec<PathBuf>> {
+        self.list(Self::path).map(|list| list.value)
+    }
+
+    pub fn flag(&self) -> Option<bool> {
+        self.value.as_bool().or_else(|| self.mistyped("`true` or `false`"))
+    }
+
+    pub fn count(&self, allowed: RangeInclusive<usize>) -> Option<usize> {
+        let value = self.scalar("a whole number")?;
+        let count = count_of(&value, &self.span()).ok().filter(|count| allowed.contains(count));
+        count.or_else(|| {
+            let help =
+                format!("write a whole number from {} to {}", allowed.start(), allowed.end());
+            self.refuse(format!("`{}` cannot be {value}", self.key), help)
+        })
+    }
+
+    /// The meaning of a string that must be one of `words`.
+    pub fn word<T: Clone>(&self, words: &[(impl AsRef<str>, T)]) -> Option<T> {
+        let text = self.text()?;
+        let found = words.iter().find(|(word, _)| word.as_ref() == text);
+        found.map(|(_, meaning)| meaning.clone()).or_else(|| {
+            let help = did_you_mean(&text, words.iter().map(|(word, _)| word.as_ref()));
+            self.refuse(format!("unknown {} `{text}`", self.key), help)
+        })
     }
 
     /// The key itself, where keys are the user's text.

@@ -10,8 +10,10 @@ mod table;
 
 use toml::de::{DeTable, DeValue};
 
-use self::item::{Item, Reading};
-use self::table::Table;
+pub use self::item::Item;
+use self::item::Reading;
+pub use self::keys::Section;
+pub use self::table::Table;
 use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text};
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::expr::Value;
@@ -20,6 +22,15 @@ use crate::expr::Value;
 const VERSION: i64 = 1;
 
 pub fn decode(file: &SourceFile) -> Result<Spec, Vec<Diagnostic>> {
+    document(file, &keys::TOP, top)
+}
+
+/// Reads any of hipscen's TOML files, whose top level is `section`. Each may have a `version`.
+pub fn document<T>(
+    file: &SourceFile,
+    section: &'static Section,
+    read: impl FnOnce(&mut Table) -> Option<T>,
+) -> Result<T, Vec<Diagnostic>> {
     let reading = Reading { file, errors: Default::default() };
     let (document, syntax_errors) = DeTable::parse_recoverable(&file.text);
     let mut last_line = None;
@@ -34,12 +45,16 @@ pub fn decode(file: &SourceFile) -> Result<Spec, Vec<Diagnostic>> {
         }
     }
     let is_readable = last_line.is_none() && has_known_version(&reading, document.get_ref());
-    let spec = is_readable
-        .then(|| Table::read(&reading, document.get_ref(), reading.span(0..0), &keys::TOP, top))
+    let top = |table: &mut Table| {
+        table.take("version");
+        read(table)
+    };
+    let value = is_readable
+        .then(|| Table::read(&reading, document.get_ref(), reading.span(0..0), section, top))
         .flatten();
     let mut errors = reading.errors.take();
     errors.sort_by_key(|error| error.span.as_ref().map(|span| span.range.start));
-    spec.filter(|_| errors.is_empty()).ok_or(errors)
+    value.filter(|_| errors.is_empty()).ok_or(errors)
 }
 
 /// A newer file's keys are not worth reporting one by one, so this comes first.
@@ -50,7 +65,7 @@ fn has_known_version<'a>(reading: &'a Reading<'a>, document: &'a DeTable<'a>) ->
         Value::Int(1..=VERSION) => Some(()),
         Value::Int(needed @ 1..) => {
             let message = format!(
-                "this spec needs format version {needed}, and this hipscen reads up to {VERSION}"
+                "this file needs format version {needed}, and this hipscen reads up to {VERSION}"
             );
             let help = format!("install a hipscen that reads version {needed}");
             item.fail(Diagnostic::error("spec::version", message).at(&item.span()).help(help))
@@ -61,7 +76,6 @@ fn has_known_version<'a>(reading: &'a Reading<'a>, document: &'a DeTable<'a>) ->
 }
 
 fn top(table: &mut Table) -> Option<Spec> {
-    table.take("version");
     Some(Spec {
         includes: table.optional("include", texts).unwrap_or_default(),
         description: table.optional("description", Item::field),
@@ -91,7 +105,7 @@ fn texts(item: &Item) -> Option<Vec<Text>> {
 }
 
 /// An array of tables.
-fn entries<'a, T>(item: &Item<'a>, read: impl Fn(&Item<'a>) -> Option<T>) -> Option<Vec<T>> {
+pub fn entries<'a, T>(item: &Item<'a>, read: impl Fn(&Item<'a>) -> Option<T>) -> Option<Vec<T>> {
     if item.value.is_table() {
         let help = format!("head each entry `[[{}]]`, with two brackets", item.key);
         return item.refuse(format!("`{}` is a list of tables", item.key), help);
@@ -144,7 +158,7 @@ fn profile(item: &Item) -> Option<Profile> {
     })
 }
 
-fn variable(item: &Item) -> Option<Option<Text>> {
+pub fn variable(item: &Item) -> Option<Option<Text>> {
     if item.key.is_empty() || item.key.contains(['=', '\0']) {
         let message = format!("`{}` cannot name an environment variable", item.key);
         return item.refuse(message, "use a name without `=`");

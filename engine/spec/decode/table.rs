@@ -115,7 +115,8 @@ impl<'a> Table<'a> {
         }
         let meant = nearest(key, self.section.keys.iter().copied());
         self.missing.retain(|keys| !meant.is_some_and(|meant| keys.contains(&meant)));
-        let help = match SECTIONS.iter().find(|section| section.keys.contains(&key)) {
+        let is_in_a_spec = SECTIONS.iter().any(|section| section.title == title);
+        let help = match SECTIONS.iter().find(|it| is_in_a_spec && it.keys.contains(&key)) {
             Some(home) if meant.is_none() && home.title == TOP.title => {
                 format!("`{key}` belongs at the top of the file, above the first table")
             }

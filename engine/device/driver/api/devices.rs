@@ -63,6 +63,13 @@ impl Api {
         Ok(bytes)
     }
 
+    pub fn free_memory(&self) -> Status<usize> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: it stores two sizes.
+        unsafe { call!(self, hipMemGetInfo | cuMemGetInfo_v2(&raw mut free, &raw mut total)) }?;
+        Ok(free)
+    }
+
     pub fn attribute(&self, ordinal: c_int, which: Attribute) -> Status<u32> {
         let mut value = 0;
         // SAFETY: it stores one integer.

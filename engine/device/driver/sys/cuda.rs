@@ -64,6 +64,8 @@ pub struct Table {
         ) -> CUresult,
         Error,
     >,
+    pub cuMemGetInfo_v2:
+        Result<unsafe extern "C" fn(free: *mut usize, total: *mut usize) -> CUresult, Error>,
     pub cuMemAlloc_v2:
         Result<unsafe extern "C" fn(dptr: *mut CUdeviceptr, bytesize: usize) -> CUresult, Error>,
     pub cuMemFree_v2: Result<unsafe extern "C" fn(dptr: CUdeviceptr) -> CUresult, Error>,

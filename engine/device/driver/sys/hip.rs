@@ -228,6 +228,8 @@ pub struct Table {
         ) -> hipError_t,
         Error,
     >,
+    pub hipMemGetInfo:
+        Result<unsafe extern "C" fn(free: *mut usize, total: *mut usize) -> hipError_t, Error>,
     pub hipMemcpy2D: Result<
         unsafe extern "C" fn(
             dst: *mut ffi::c_void,

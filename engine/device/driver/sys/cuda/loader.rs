@@ -33,6 +33,7 @@ impl Table {
             unsafe { __library.get(b"cuModuleGetFunction\0") }.map(|sym| *sym);
         let cuModuleGetGlobal_v2 =
             unsafe { __library.get(b"cuModuleGetGlobal_v2\0") }.map(|sym| *sym);
+        let cuMemGetInfo_v2 = unsafe { __library.get(b"cuMemGetInfo_v2\0") }.map(|sym| *sym);
         let cuMemAlloc_v2 = unsafe { __library.get(b"cuMemAlloc_v2\0") }.map(|sym| *sym);
         let cuMemFree_v2 = unsafe { __library.get(b"cuMemFree_v2\0") }.map(|sym| *sym);
         let cuMemFreeHost = unsafe { __library.get(b"cuMemFreeHost\0") }.map(|sym| *sym);
@@ -121,6 +122,7 @@ impl Table {
             cuModuleUnload,
             cuModuleGetFunction,
             cuModuleGetGlobal_v2,
+            cuMemGetInfo_v2,
             cuMemAlloc_v2,
             cuMemFree_v2,
             cuMemFreeHost,

@@ -66,6 +66,7 @@ impl Table {
         let hipMemsetD16Async = unsafe { __library.get(b"hipMemsetD16Async\0") }.map(|sym| *sym);
         let hipMemsetD32 = unsafe { __library.get(b"hipMemsetD32\0") }.map(|sym| *sym);
         let hipMemsetD32Async = unsafe { __library.get(b"hipMemsetD32Async\0") }.map(|sym| *sym);
+        let hipMemGetInfo = unsafe { __library.get(b"hipMemGetInfo\0") }.map(|sym| *sym);
         let hipMemcpy2D = unsafe { __library.get(b"hipMemcpy2D\0") }.map(|sym| *sym);
         let hipMemcpy2DAsync = unsafe { __library.get(b"hipMemcpy2DAsync\0") }.map(|sym| *sym);
         let hipDeviceCanAccessPeer =
@@ -155,6 +156,7 @@ impl Table {
             hipMemsetD16Async,
             hipMemsetD32,
             hipMemsetD32Async,
+            hipMemGetInfo,
             hipMemcpy2D,
             hipMemcpy2DAsync,
             hipDeviceCanAccessPeer,

@@ -1,0 +1,87 @@
+//! `hipscen.toml`: a suite's defaults for the command line.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::ValueEnum;
+
+use crate::diagnostic::Diagnostic;
+use crate::plan::MAX_DEVICES;
+use crate::run::BackendChoice;
+use crate::spec::decode::{self, Item, Section};
+use crate::spec::{CONFIGURATION, SourceFile, parse_duration};
+
+pub const FILE: Section = Section {
+    title: CONFIGURATION,
+    keys: &[
+        "version",
+        "specs",
+        "backend",
+        "devices",
+        "jobs",
+        "timeout",
+        "isolate",
+        "known",
+        "retries",
+        "fail_fast",
+        "deny_skips",
+        "allow_empty",
+        "artifacts",
+    ],
+    unbuilt: &[],
+};
+
+#[derive(Default)]
+pub struct Configuration {
+    /// Empty unless the working directory is the root: further in, no path means that folder.
+    pub specs: Vec<PathBuf>,
+    pub backend: Option<BackendChoice>,
+    pub devices: Option<usize>,
+    pub jobs: Option<NonZeroUsize>,
+    pub timeout: Option<Duration>,
+    pub isolate: Option<bool>,
+    pub known: Vec<PathBuf>,
+    pub retries: Option<usize>,
+    pub fail_fast: Option<bool>,
+    pub deny_skips: Option<bool>,
+    pub allow_empty: Option<bool>,
+    pub artifacts: Option<PathBuf>,
+}
+
+impl Configuration {
+    pub fn load(root: Option<&Path>) -> Result<Self, Vec<Diagnostic>> {
+        let Some(root) = root else { return Ok(Self::default()) };
+        let is_here = std::env::current_dir().is_ok_and(|here| here == root);
+        let path = if is_here { CONFIGURATION.into() } else { root.join(CONFIGURATION) };
+        decode::document(&SourceFile::read(&path)?, &FILE, |table| {
+            let most = u16::MAX.into();
+            Some(Self {
+                specs: table.optional("specs", Item::paths).filter(|_| is_here).unwrap_or_default(),
+                backend: table.optional("backend", backend),
+                devices: table.optional("devices", |item| item.count(1..=MAX_DEVICES)),
+                jobs: table.optional("jobs", |item| NonZeroUsize::new(item.count(1..=most)?)),
+                timeout: table.optional("timeout", timeout),
+                isolate: table.optional("isolate", Item::flag),
+                known: table.optional("known", Item::paths).unwrap_or_default(),
+                retries: table.optional("retries", |item| item.count(0..=most)),
+                fail_fast: table.optional("fail_fast", Item::flag),
+                deny_skips: table.optional("deny_skips", Item::flag),
+                allow_empty: table.optional("allow_empty", Item::flag),
+                artifacts: table.optional("artifacts", Item::path),
+            })
+        })
+    }
+}
+
+fn backend(item: &Item) -> Option<BackendChoice> {
+    let named =
+        |&choice: &BackendChoice| Some((choice.to_possible_value()?.get_name().to_owned(), choice));
+    item.word(&Vec::from_iter(BackendChoice::value_variants().iter().filter_map(named)))
+}
+
+fn timeout(item: &Item) -> Option<Duration> {
+    let help = "write a number and a unit, such as \"90s\"";
+    parse_duration(&item.text()?)
+        .map_or_else(|why| item.refuse(format!("this is not a timeout: {why}"), help), Some)
+}

@@ -1,0 +1,180 @@
+//! `hipscen fleet run`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use clap::{Args, Parser};
+
+use super::arguments::{Arguments, Command, ReportFiles};
+use super::report::publish;
+use super::{Outcome, system};
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::fleet::{self, Fleet, Plan, Pool};
+use crate::report::{self, Annotations, Claims, Exit, Format, Outputs};
+use crate::run::Interrupt;
+
+#[derive(Args)]
+pub struct FleetArguments {
+    /// The fleet file [default: the one *.fleet.toml in this folder]
+    file: Option<PathBuf>,
+    /// Run only this pool, or another one given
+    #[arg(long = "pool", value_name = "NAME")]
+    pools: Vec<String>,
+    /// Override a param, or pin an axis
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    settings: Vec<String>,
+    /// Take only cases with this tag, or another one given
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Take only cases whose id matches this glob, or another one given
+    #[arg(long = "filter", value_name = "GLOB")]
+    filters: Vec<String>,
+    /// Where each run's scripts, logs and reports go. The nodes must share it
+    #[arg(long, short, value_name = "DIR", default_value = "hipscen-fleet")]
+    out: PathBuf,
+    /// Print the scripts, and submit nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// More arguments for each shard's `hipscen run`
+    #[arg(last = true, value_name = "ARGUMENT")]
+    further: Vec<OsString>,
+    #[command(flatten)]
+    reports: ReportFiles,
+}
+
+pub fn run(arguments: &FleetArguments) -> Outcome {
+    let out = std::path::absolute(&arguments.out).map_err(|error| system(&error))?;
+    if out.to_str().is_none_or(|out| out.contains('\\')) {
+        let message = format!("Slurm cannot name a log in {}", out.display());
+        let help = "give `--out` a path that is UTF-8, with no backslash";
+        return Err(Diagnostic::error("command::out", message).help(help).into());
+    }
+    if arguments.dry_run {
+        arguments.plans()?.iter().for_each(|plan| report::print(&plan.dry_run(&out.join("RUN"))));
+        return Ok(Exit::Success);
+    }
+    let mut claims = Claims::default();
+    let mut outputs = Outputs::claim(&mut claims, arguments.reports.named())?;
+    let plans = arguments.plans()?;
+    let folder = new_folder(&out)?;
+    let kept = [(Format::Json, "report.json"), (Format::Html, "report.html")];
+    outputs.extend(Outputs::claim(
+        &mut claims,
+        kept.map(|(format, name)| (format, folder.join(name))).into(),
+    )?);
+    let annotations = Annotations::on_github();
+    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
+    report::print(&format!(
+        "Scripts, logs and reports go to {}\n",
+        report::one_line(&folder.to_string_lossy())
+    ));
+    let report = fleet::run(&plans, &folder, &interrupt)
+        .inspect_err(|_| _ = std::fs::remove_dir(&folder))?;
+    publish(&report, "\n", &outputs, annotations)
+}
+
+/// Named after the time, and something random.
+fn new_folder(out: &Path) -> Result<PathBuf, Diagnostic> {
+    let now =
+        humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace([':', '-'], "")
+            + "-";
+    let made = std::fs::create_dir_all(out)
+        .and_then(|()| tempfile::Builder::new().prefix(&now).tempdir_in(out));
+    made.map(tempfile::TempDir::keep).map_err(|error| {
+        Diagnostic::error(
+            "command::out",
+            format!("cannot make a folder in {}: {error}", out.display()),
+        )
+        .help("give `--out` a folder that can be written, and that the nodes share")
+    })
+}
+
+impl FleetArguments {
+    fn plans(&self) -> Result<Vec<Plan>, Vec<Diagnostic>> {
+        let mut fleet = Fleet::load(&self.file.clone().map_or_else(only_fleet_file, Ok)?)?;
+        let mut pools = std::mem::take(&mut fleet.pools);
+        if let Some(name) =
+            self.pools.iter().find(|name| pools.iter().all(|pool| pool.name != **name))
+        {
+            let help = did_you_mean(name, pools.iter().map(|pool| &pool.name));
+            return Err(Diagnostic::error("command::pool", format!("there is no pool `{name}`"))
+                .help(help)
+                .into());
+        }
+        pools.retain(|pool| self.pools.is_empty() || self.pools.contains(&pool.name));
+        pools.into_iter().map(|pool| self.plan(&fleet, pool)).collect()
+    }
+
+    /// The shards' own command is read here, so that a mistake in it costs no time in a queue.
+    fn plan(&self, fleet: &Fleet, pool: Pool) -> Result<Plan, Vec<Diagnostic>> {
+        let command = self.command(fleet, &pool).map_err(|error| system(&error))?;
+        let refused = |why: &str| {
+            Diagnostic::error(
+                "command::pool",
+                format!("the pool `{}` cannot run: {why}", pool.name),
+            )
+            .at(&pool.span)
+            .help("check its `args`, and the arguments after `--`")
+        };
+        let run = match Arguments::try_parse_from(&command).map(|parsed| parsed.command) {
+            Ok(Command::Run(run)) => run,
+            Ok(_) => unreachable!("the command begins with `run`"),
+            Err(error) => {
+                let text = error.to_string();
+                return Err(refused(
+                    text.lines().next().unwrap_or_default().trim_start_matches("error: "),
+                )
+                .into());
+            }
+        };
+        if run.part.shard.is_some()
+            || !run.reports.named().is_empty()
+            || run.trace.is_some()
+            || run.coverage.is_some()
+        {
+            return Err(
+                refused("its shards would all have one `--shard`, or write one file").into()
+            );
+        }
+        let suite = run.prepare()?.suite;
+        let errors = Vec::from_iter(suite.problems.iter().filter(|it| it.is_error()).cloned());
+        let directory = std::env::current_dir().map_err(|error| system(&error))?;
+        if errors.is_empty() { Ok(Plan { pool, command, directory, suite }) } else { Err(errors) }
+    }
+
+    fn command(&self, fleet: &Fleet, pool: &Pool) -> std::io::Result<Vec<OsString>> {
+        let program =
+            pool.hipscen.clone().map_or_else(|| std::env::current_exe().map(Into::into), Ok)?;
+        let mut command = vec![program, "run".into()];
+        command.extend(fleet.specs.iter().map(|path| Path::new(".").join(path).into()));
+        let mut add = |flag: &str, value: &std::ffi::OsStr| {
+            command.push([flag.as_ref(), value].join("=".as_ref()))
+        };
+        add("--backend", pool.backend.as_ref());
+        add("--pool", pool.name.as_ref());
+        fleet.known.iter().chain(&pool.known).for_each(|file| add("--known", file.as_ref()));
+        for (flag, values) in
+            [("--set", &self.settings), ("--tag", &self.tags), ("--filter", &self.filters)]
+        {
+            values.iter().for_each(|value| add(flag, value.as_ref()));
+        }
+        command
+            .extend(pool.arguments.iter().map(OsString::from).chain(self.further.iter().cloned()));
+        Ok(command)
+    }
+}
+
+fn only_fleet_file() -> Result<PathBuf, Diagnostic> {
+    let names =
+        Path::new(".").read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    match &Vec::from_iter(names.filter(|name| name.as_encoded_bytes().ends_with(b".fleet.toml")))[..]
+    {
+        [only] => Ok(only.into()),
+        all => Err(Diagnostic::error(
+            "command::path",
+            format!("this folder has {} *.fleet.toml files", all.len()),
+        )
+        .help("name the fleet file")),
+    }
+}

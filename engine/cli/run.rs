@@ -1,0 +1,258 @@
+//! `hipscen run`.
+
+use std::ffi::{OsStr, OsString};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+
+use super::arguments::{Cases, Devices, Part, ReportFiles, Warps, mode};
+use super::configuration::Configuration;
+use super::{Outcome, drive, unusable_suite};
+use crate::diagnostic::Diagnostic;
+use crate::kernel::Built;
+use crate::report::record::Run;
+use crate::report::{
+    Annotations, Claims, CoverageReport, Outputs, Recorder, Reporter, Terminal, TraceReport,
+};
+use crate::run::known::Known;
+use crate::run::{BackendChoice, Judging, Options, Suite, Task, Wrapper};
+use crate::spec::{Mode, Word, parse_duration};
+
+const USUAL_ARTIFACTS: &str = "hipscen-artifacts";
+
+// A switch that `hipscen.toml` can turn on takes `=false`, to turn it off again.
+#[derive(Args)]
+pub struct RunArguments {
+    #[command(flatten)]
+    cases: Cases,
+    #[command(flatten)]
+    pub part: Part,
+    /// What to run on [default: auto]
+    #[arg(long, help_heading = "Running")]
+    backend: Option<BackendChoice>,
+    #[command(flatten, next_help_heading = "Running")]
+    devices: Devices,
+    #[command(flatten)]
+    warps: Warps,
+    /// Cases to run at once [default: one for each GPU, or for each core on the CPU]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Give each case a process of its own
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    isolate: Option<bool>,
+    /// Each case's time limit, such as 90s, in place of its spec's
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+    /// Submit each plan this way, in place of its spec's
+    #[arg(long, value_parser = mode())]
+    mode: Option<Mode>,
+    /// Find stray accesses, uninitialised reads, races and divergence, on the CPU device
+    #[arg(long, conflicts_with_all = ["coverage", "built"])]
+    sanitize: bool,
+    /// Run each case under a profiler, debugger or sanitizer, such as "rocprofv3 --sys-trace"
+    #[arg(long, value_name = "COMMAND")]
+    wrapper: Option<Wrapper>,
+    /// Leave out guards and poison, which hide mistakes from a sanitizer
+    #[arg(long)]
+    no_guards: bool,
+    /// Take modules from this folder, which `build` filled, and compile nothing
+    #[arg(long, value_name = "DIR")]
+    built: Option<PathBuf>,
+    #[command(flatten)]
+    verdicts: Verdicts,
+    #[command(flatten)]
+    pub reports: ReportFiles,
+    /// This kind of machine's name in reports [default: from the backend]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pool: Option<String>,
+    /// Keep each failing case's output and buffers here, and a wrapper's files
+    #[arg(long, value_name = "DIR")]
+    artifacts: Option<PathBuf>,
+    /// Write a timeline that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Count what each kernel runs, write it as lcov, and print what no spec reached
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Judging")]
+struct Verdicts {
+    /// A file of known failures; give it again for more
+    #[arg(long, value_name = "FILE")]
+    known: Vec<PathBuf>,
+    /// Try a case that fails up to N more times; if it then passes, it is flaky
+    #[arg(long, value_name = "N")]
+    retries: Option<usize>,
+    /// Run each case N times, or until it fails
+    #[arg(long, value_name = "N")]
+    repeat: Option<NonZeroUsize>,
+    /// Start no more cases once one has failed
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    fail_fast: Option<bool>,
+    /// Fail if a case is skipped, unless that is a known failure
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    deny_skips: Option<bool>,
+    /// Succeed even if nothing runs
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    allow_empty: Option<bool>,
+}
+
+/// All that the command line and `hipscen.toml` say, with the files that they name read.
+pub struct Prepared {
+    pub suite: Suite,
+    options: Options,
+    allow_empty: bool,
+}
+
+impl RunArguments {
+    pub fn prepare(&self) -> Result<Prepared, Vec<Diagnostic>> {
+        let (selection, defaults) = self.cases.select()?;
+        let options = self.options(&defaults)?;
+        let mut suite = Suite::gather(&selection);
+        if !selection.is_narrowed() {
+            suite.problems.extend(options.judging.known.unmatched(&suite));
+        }
+        suite.keep_shard(self.part.shard);
+        Ok(Prepared {
+            suite,
+            options,
+            allow_empty: self.verdicts.allow_empty.or(defaults.allow_empty) == Some(true),
+        })
+    }
+
+    fn options(&self, defaults: &Configuration) -> Result<Options, Vec<Diagnostic>> {
+        let Verdicts { known, retries, repeat, fail_fast, deny_skips, .. } = &self.verdicts;
+        let is_for_cpu = self.sanitize || self.warps.warp_size.is_some();
+        let backend = self
+            .backend
+            .or(defaults.backend.filter(|_| !is_for_cpu))
+            .unwrap_or(BackendChoice::Auto);
+        let backend =
+            backend.with_sanitizer(self.sanitize)?.with_warp_size(self.warps.warp_size)?;
+        let artifacts = self.artifacts.as_ref().or(defaults.artifacts.as_ref());
+        Ok(Options {
+            devices: self.devices.count.map(usize::from).or(defaults.devices),
+            jobs: self.jobs.or(defaults.jobs),
+            isolate: self.isolate.or(defaults.isolate) == Some(true),
+            timeout: self.timeout.or(defaults.timeout),
+            built: self.built.clone(),
+            mode: self.mode,
+            guards: !self.no_guards,
+            trace: self.trace.is_some(),
+            coverage: self.coverage.is_some(),
+            sanitize: self.sanitize,
+            wrapper: self.wrapper.clone(),
+            artifacts: artifacts.cloned().unwrap_or_else(|| USUAL_ARTIFACTS.into()),
+            keeps_failures: artifacts.is_some(),
+            judging: Judging {
+                known: Known::load(&[&defaults.known[..], known].concat())?,
+                retries: retries.or(defaults.retries).unwrap_or(0),
+                further_repeats: repeat.map_or(0, |count| count.get() - 1),
+                deny_skips: deny_skips.or(defaults.deny_skips) == Some(true),
+            },
+            fail_fast: fail_fast.or(defaults.fail_fast) == Some(true),
+            rerun_flags: self.rerun_flags(),
+            ..Options::new(Task::Run, backend)
+        })
+    }
+
+    /// Those that bear on how one case comes out.
+    fn rerun_flags(&self) -> Vec<OsString> {
+        fn valued(name: &str, value: Option<impl AsRef<OsStr>>) -> Option<OsString> {
+            value.map(|value| [name.as_ref(), value.as_ref()].join(OsStr::new("=")))
+        }
+        let switch = |name: &str, is_on: bool| is_on.then(|| name.into());
+        let settings = self
+            .cases
+            .settings
+            .iter()
+            .map(|it| valued("--set", Some(format!("{}={}", it.name, it.text))));
+        let known = self.verdicts.known.iter().map(|file| valued("--known", Some(file)));
+        let others = [
+            valued("--devices", self.devices.count.map(|count| count.to_string())),
+            valued("--warp-size", self.warps.warp_size.map(|size| size.to_string())),
+            valued("--mode", self.mode.map(Word::name)),
+            valued(
+                "--timeout",
+                self.timeout.map(|time| humantime::format_duration(time).to_string()),
+            ),
+            valued("--repeat", self.verdicts.repeat.map(|count| count.to_string())),
+            valued("--built", self.built.as_ref()),
+            valued("--wrapper", self.wrapper.as_ref().map(|wrapper| &wrapper.text)),
+            valued("--coverage", self.coverage.as_ref().map(|_| "/dev/null")),
+            switch("--isolate", self.isolate == Some(true)),
+            switch("--sanitize", self.sanitize),
+            switch("--no-guards", self.no_guards),
+            switch("--deny-skips", self.verdicts.deny_skips == Some(true)),
+        ];
+        settings.chain(known).chain(others).flatten().collect()
+    }
+}
+
+pub fn run(arguments: &RunArguments) -> Outcome {
+    // These come first, so that no refusal leaves an earlier run's report in place.
+    let mut claims = Claims::default();
+    let outputs = Outputs::claim(&mut claims, arguments.reports.named())?;
+    let mut claim = |path: &Option<PathBuf>, flag| {
+        path.as_ref().map(|path| claims.claim(path, flag)).transpose()
+    };
+    let mut coverage = claim(&arguments.coverage, "--coverage")?.map(CoverageReport::new);
+    let mut trace = claim(&arguments.trace, "--trace")?.map(TraceReport::new);
+    let journal = outputs.new_journal();
+
+    let Prepared { suite, mut options, allow_empty } = arguments.prepare()?;
+    if options.wrapper.is_some() || options.keeps_failures {
+        make_artifacts_folder(&options.artifacts)?;
+    }
+    options
+        .built
+        .as_deref()
+        .map(Built::open)
+        .transpose()
+        .map_err(|error| unusable_suite(&error))?;
+    let mut annotations = Annotations::on_github();
+    options.is_recorded = !outputs.is_empty();
+    let mut recorder = (options.is_recorded || annotations.is_some()).then(|| {
+        let (pool, no_guards, sanitize) =
+            (arguments.pool.clone().unwrap_or_default(), !options.guards, options.sanitize);
+        Recorder::new(
+            Run { pool, no_guards, sanitize, allow_empty, ..Run::default() },
+            journal.clone(),
+        )
+    });
+    let mut terminal = Terminal::new(Task::Run);
+    terminal.has_guards = options.guards;
+    let mut reporters: Vec<&mut dyn Reporter> = vec![&mut terminal];
+    reporters.extend(recorder.as_mut().map(|recorder| recorder as &mut dyn Reporter));
+    reporters.extend(coverage.as_mut().map(|coverage| coverage as &mut dyn Reporter));
+    reporters.extend(trace.as_mut().map(|trace| trace as &mut dyn Reporter));
+    let summary = drive(&suite, &options, &mut reporters)?;
+
+    let mut errors = Vec::new();
+    if let Some(Recorder { report, .. }) = &recorder {
+        annotations.iter_mut().for_each(|annotations| annotations.add(report));
+        errors = outputs.save(report);
+        journal
+            .iter()
+            .filter(|_| errors.is_empty())
+            .for_each(|journal| _ = std::fs::remove_file(journal));
+    }
+    errors.extend(coverage.and_then(|coverage| coverage.save().err()));
+    errors.extend(trace.and_then(|trace| trace.save().err()));
+    let is_a_part = suite.shard.is_some_and(|shard| shard.count > 1) && suite.size > 0;
+    if errors.is_empty() { Ok(summary.exit(allow_empty || is_a_part)) } else { Err(errors) }
+}
+
+fn make_artifacts_folder(folder: &Path) -> Result<(), Diagnostic> {
+    std::fs::create_dir_all(folder).map_err(|error| {
+        Diagnostic::error(
+            "command::artifacts",
+            format!("cannot make {}: {error}", folder.display()),
+        )
+        .help("give `--artifacts` a folder that can be written")
+    })
+}

@@ -1,0 +1,123 @@
+//! A fleet file: which specs run on which pools.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::run::Shard;
+use crate::spec::decode::{self, Item, Section};
+use crate::spec::{BACKENDS, SourceFile};
+
+pub const FILE: Section =
+    Section { title: "a fleet file", keys: &["version", "specs", "known", "pools"], unbuilt: &[] };
+pub const POOL: Section = Section {
+    title: "a pool",
+    keys: &[
+        "backend",
+        "shards",
+        "known",
+        "args",
+        "setup",
+        "hipscen",
+        "partition",
+        "gres",
+        "constraint",
+        "account",
+        "qos",
+        "time",
+        "sbatch",
+    ],
+    unbuilt: &[],
+};
+/// The keys that are sbatch's options of the same name.
+const SLURM_KEYS: [&str; 6] = ["partition", "gres", "constraint", "account", "qos", "time"];
+/// The options that tie a job to the command that follows it.
+const OURS: [&str; 8] =
+    ["array", "job-name", "output", "error", "chdir", "wait", "wrap", "clusters"];
+
+pub struct Fleet {
+    pub specs: Vec<PathBuf>,
+    pub known: Vec<PathBuf>,
+    pub pools: Vec<Pool>,
+}
+
+pub struct Pool {
+    pub name: String,
+    pub span: Span,
+    pub backend: &'static str,
+    pub shards: usize,
+    pub known: Vec<PathBuf>,
+    /// For `hipscen run`.
+    pub arguments: Vec<String>,
+    /// Shell commands.
+    pub setup: Vec<String>,
+    /// The program on its nodes, if it is not this one.
+    pub hipscen: Option<OsString>,
+    /// For sbatch.
+    pub options: Vec<String>,
+}
+
+impl Fleet {
+    pub fn load(path: &Path) -> Result<Self, Vec<Diagnostic>> {
+        decode::document(&SourceFile::read(path)?, &FILE, |table| {
+            let specs = table.optional("specs", Item::paths).unwrap_or_default();
+            let known = table.optional("known", Item::paths).unwrap_or_default();
+            let pools = table.required("pools", |item| match item.named(pool)? {
+                pools if pools.is_empty() => {
+                    item.refuse("there is no pool", "add a table such as [pools.mi300]")
+                }
+                pools => Some(pools.into_values().map(|pool| pool.value).collect()),
+            });
+            Some(Self { specs, known, pools: pools? })
+        })
+    }
+}
+
+fn pool(item: &Item) -> Option<Pool> {
+    if item.key.is_empty() || item.key.contains('\0') {
+        return item.refuse("a pool needs a name", "write one such as [pools.mi300]");
+    }
+    item.table(&POOL, |table| {
+        let backends = Vec::from_iter(BACKENDS.iter().chain(&["gpu"]).map(|&name| (name, name)));
+        let backend = table.required("backend", |item| item.word(&backends));
+        let texts = |item: &Item| item.list(Item::text).map(|list| list.value);
+        let option = |key| Some(format!("--{key}={}", table.optional(key, Item::filled_text)?));
+        let mut options = Vec::from_iter(SLURM_KEYS.into_iter().filter_map(option));
+        options.extend(
+            table
+                .optional("sbatch", |item| item.list(sbatch_option))
+                .into_iter()
+                .flat_map(|it| it.value),
+        );
+        Some(Pool {
+            name: item.key.to_owned(),
+            span: item.key_span(),
+            shards: table.optional("shards", |item| item.count(1..=Shard::MAX_COUNT)).unwrap_or(1),
+            known: table.optional("known", Item::paths).unwrap_or_default(),
+            arguments: table.optional("args", texts).unwrap_or_default(),
+            setup: table.optional("setup", texts).unwrap_or_default(),
+            hipscen: table.optional("hipscen", program),
+            options,
+            backend: backend?,
+        })
+    })
+}
+
+/// A bare name is left for the node's `PATH`.
+fn program(item: &Item) -> Option<OsString> {
+    let text = item.filled_text()?;
+    Some(if text.contains('/') { Path::new(".").join(item.path()?).into() } else { text.into() })
+}
+
+fn sbatch_option(item: &Item) -> Option<String> {
+    let text = item.text()?;
+    match text.strip_prefix("--").and_then(|rest| rest.split('=').next()) {
+        None | Some("") => {
+            item.refuse("this is not a long option", "write one such as \"--mem=64G\"")
+        }
+        Some(name) if OURS.contains(&name) => {
+            item.refuse(format!("`--{name}` would hide the job from hipscen"), "remove it")
+        }
+        Some(_) => Some(text),
+    }
+}

@@ -1,0 +1,222 @@
+//! A fleet's run: submit, follow, submit again what is lost, and gather.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::Plan;
+use super::shards::{self, Results};
+use super::slurm::{Jobs, SlurmError, Task};
+use crate::diagnostic::{Diagnostic, counted};
+use crate::report::record::{Finding, Report};
+use crate::report::{merge, one_line, print};
+use crate::run::Interrupt;
+
+const MAX_SUBMISSIONS: usize = 3;
+/// The controller is asked often at first, and then spared.
+const INTERVALS: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(15)];
+/// A shared file system may show a node's file late.
+const FILE_LAG: Duration = Duration::from_secs(10);
+/// A controller that restarts, or hands over to its backup, is back within this.
+const OUTAGE: Duration = Duration::from_secs(600);
+/// For cancelled tasks to write their reports.
+const LAST_WORDS: Duration = Duration::from_secs(20);
+
+/// One task that has been submitted, and not yet collected.
+struct Pending {
+    job: u64,
+    folder: PathBuf,
+    /// As squeue last gave it.
+    state: String,
+    /// When it was first missed from the queue.
+    ended: Option<Instant>,
+}
+
+struct PoolRun<'a> {
+    plan: &'a Plan,
+    /// By shard, from 1, with how often each has been submitted.
+    shards: BTreeMap<usize, (Results, usize)>,
+    pending: BTreeMap<usize, Pending>,
+    submissions: usize,
+    shown: String,
+}
+
+/// `folder` is new, absolute, and has a name that no other run's has.
+/// Only where nothing could be started is there no report.
+pub fn run(plans: &[Plan], folder: &Path, interrupt: &Interrupt) -> Result<Report, Diagnostic> {
+    let jobs =
+        Jobs { name: format!("hipscen-{}", folder.file_name().unwrap_or_default().display()) };
+    jobs.tasks().map_err(|error| {
+        Diagnostic::error("backend::no_slurm", format!("Slurm is not usable here: {error}"))
+            .help("run this where `squeue` works; `--dry-run` needs no Slurm")
+    })?;
+    let mut pools = Vec::from_iter(plans.iter().map(PoolRun::new));
+    let submitted = pools.iter_mut().take_while(|_| !interrupt.is_raised()).try_for_each(|pool| {
+        pool.submit(&jobs, folder, &Vec::from_iter(pool.shards.keys().copied()))
+    });
+    let mut problems =
+        Vec::from_iter(submitted.and_then(|()| follow(&mut pools, &jobs, folder, interrupt)).err());
+    if !problems.is_empty() || interrupt.is_raised() {
+        problems.extend(cancel(&jobs).err());
+    }
+    let reports = pools.into_iter().flat_map(|mut pool| {
+        for (shard, task) in pool.pending {
+            pool.shards
+                .entry(shard)
+                .and_modify(|(results, _)| _ = results.collect(&task.folder, shard));
+        }
+        pool.shards.into_values().map(|(results, _)| results.report)
+    });
+    let mut report = merge(reports);
+    report.diagnostics.extend(problems.iter().map(Finding::new));
+    Ok(report)
+}
+
+fn follow(
+    pools: &mut [PoolRun],
+    jobs: &Jobs,
+    folder: &Path,
+    interrupt: &Interrupt,
+) -> Result<(), Diagnostic> {
+    let (began, mut answered) = (Instant::now(), Instant::now());
+    while pools.iter().any(|pool| !pool.pending.is_empty()) {
+        if interrupt.comes_within((began.elapsed() / 20).clamp(INTERVALS[0], INTERVALS[1])) {
+            break;
+        }
+        let tasks = match jobs.tasks() {
+            Ok(tasks) => tasks,
+            Err(SlurmError::Refused(_)) if answered.elapsed() < OUTAGE => continue,
+            Err(error) => {
+                let error =
+                    Diagnostic::error("fleet::slurm", format!("cannot follow the jobs: {error}"));
+                return Err(error.help("check that `squeue` works"));
+            }
+        };
+        answered = Instant::now();
+        let states = HashMap::from_iter(
+            tasks.into_iter().map(|Task { job, index, state }| ((job, index), state)),
+        );
+        for pool in pools.iter_mut() {
+            let lost = pool.update(&states);
+            pool.show_progress();
+            if !lost.is_empty() && !interrupt.is_raised() {
+                pool.submit(jobs, folder, &lost)
+                    .unwrap_or_else(|error| pool.give_up(&lost, &error));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn cancel(jobs: &Jobs) -> Result<(), Diagnostic> {
+    print("Cancelling the jobs\n");
+    jobs.cancel().map_err(|error| {
+        Diagnostic::error("fleet::slurm", format!("cannot cancel the jobs: {error}"))
+            .help(format!("run `scancel --name={}`", jobs.name))
+    })?;
+    let began = Instant::now();
+    while began.elapsed() < LAST_WORDS && jobs.tasks().is_ok_and(|tasks| !tasks.is_empty()) {
+        std::thread::sleep(INTERVALS[0]);
+    }
+    Ok(())
+}
+
+impl<'a> PoolRun<'a> {
+    fn new(plan: &'a Plan) -> Self {
+        let shards =
+            (1..).zip(Results::all_of(plan).into_iter().map(|results| (results, 0))).collect();
+        Self { plan, shards, pending: BTreeMap::new(), submissions: 0, shown: String::new() }
+    }
+
+    fn submit(&mut self, jobs: &Jobs, root: &Path, shards: &[usize]) -> Result<(), Diagnostic> {
+        self.submissions += 1;
+        let (pool, folder) = (&self.plan.pool, self.plan.folder(root, self.submissions));
+        let refused = |why: String| {
+            Diagnostic::error(
+                "command::submit",
+                format!("cannot submit the pool `{}`: {why}", pool.name),
+            )
+            .at(&pool.span)
+            .help("check its keys against the cluster; `--dry-run` shows what is submitted")
+        };
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::write(folder.join("job.sh"), self.plan.script(&folder)))
+            .map_err(|error| refused(format!("{}: {error}", folder.display())))?;
+        let job = jobs.submit(&folder, &self.plan.options(&folder, &jobs.name, shards), "job.sh");
+        let job = job.map_err(|error| refused(error.to_string()))?;
+        print(&format!(
+            "{}: job {job} has {}\n",
+            one_line(&pool.name),
+            counted(shards.len(), "shard")
+        ));
+        for &shard in shards {
+            self.shards.entry(shard).and_modify(|(_, times)| *times += 1);
+            self.pending.insert(
+                shard,
+                Pending { job, folder: folder.clone(), state: String::new(), ended: None },
+            );
+        }
+        Ok(())
+    }
+
+    /// Collects the tasks that have ended. Gives the shards to submit again.
+    fn update(&mut self, states: &HashMap<(u64, usize), String>) -> Vec<usize> {
+        let mut lost = Vec::new();
+        self.pending.retain(|&shard, task| {
+            if let Some(state) = states.get(&(task.job, shard)) {
+                (task.state, task.ended) = (state.clone(), None);
+                return true;
+            }
+            "ended".clone_into(&mut task.state);
+            let is_in_time = task.ended.get_or_insert_with(Instant::now).elapsed() < FILE_LAG;
+            if is_in_time && !shards::report_of(&task.folder, shard).exists() {
+                return true;
+            }
+            if let Some((results, times)) = self.shards.get_mut(&shard)
+                && !results.collect(&task.folder, shard)
+            {
+                let is_final = *times >= MAX_SUBMISSIONS;
+                print(&format!(
+                    "{}\n",
+                    one_line(&results.note_loss(&task.folder, shard, is_final))
+                ));
+                lost.extend((!is_final).then_some(shard));
+            }
+            false
+        });
+        lost
+    }
+
+    /// The other pools go on.
+    fn give_up(&mut self, shards: &[usize], why: &Diagnostic) {
+        let error = Finding::new(&Diagnostic::error("fleet::lost_shard", &why.message));
+        for &shard in shards {
+            self.shards
+                .entry(shard)
+                .and_modify(|(results, _)| results.report.diagnostics.push(error.clone()));
+        }
+    }
+
+    fn show_progress(&mut self) {
+        let mut states: BTreeMap<&str, usize> = BTreeMap::new();
+        self.pending.values().for_each(|task| *states.entry(&task.state).or_default() += 1);
+        let done = self.shards.iter().map(|(shard, (results, _))| {
+            let running =
+                self.pending.get(shard).map(|task| shards::progress(&task.folder, *shard));
+            results.finished().max(running.unwrap_or(0))
+        });
+        let mut line = format!(
+            "{}: {} of {} cases",
+            self.plan.pool.name,
+            done.sum::<usize>(),
+            self.plan.suite.size
+        );
+        line.extend(
+            states.iter().map(|(state, &count)| format!("; {} {state}", counted(count, "shard"))),
+        );
+        if line != self.shown {
+            print(&format!("{}\n", one_line(&line)));
+            self.shown = line;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What is known of one shard, over all the times that it was submitted.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::Plan;
+use crate::diagnostic::Diagnostic;
+use crate::report::record::{Case, Finding, Report, Run};
+use crate::report::{self, journal_of};
+use crate::run::{Shard, Status, tail};
+
+pub struct Results {
+    /// Of the cases that it should have. Those with no verdict yet are cancelled.
+    pub report: Report,
+    label: String,
+}
+
+pub fn report_of(folder: &Path, shard: usize) -> PathBuf {
+    folder.join(format!("{shard}.json"))
+}
+
+/// About how many cases a shard that is running has finished.
+pub fn progress(folder: &Path, shard: usize) -> usize {
+    let journal = std::fs::read(journal_of(&report_of(folder, shard))).unwrap_or_default();
+    journal.split(|&byte| byte == b'\n').filter(|line| line.starts_with(br#"{"case""#)).count()
+}
+
+fn is_unfinished(case: &Case) -> bool {
+    case.status == Status::Cancelled
+        && case.errors().any(|it| it.is("run::cancelled") || it.is("fleet::lost_shard"))
+}
+
+impl Results {
+    /// One for each of the plan's shards.
+    pub fn all_of(plan: &Plan) -> Vec<Self> {
+        let (pool, order) = (&plan.pool, plan.suite.by_id());
+        let of_shard = |index| {
+            let shard = Shard { index, count: pool.shards };
+            let run = Run { pool: pool.name.clone(), shard: Some(shard), ..Run::default() };
+            let lost = Diagnostic::error(
+                "fleet::lost_shard",
+                format!("shard {shard} ended before this case did"),
+            );
+            let report = Report::unfinished(
+                run,
+                &plan.suite,
+                shard.deal(&order),
+                &lost.help("run it again"),
+            );
+            Self { report, label: format!("shard {shard} of `{}`", pool.name) }
+        };
+        (1..=pool.shards).map(of_shard).collect()
+    }
+
+    pub fn finished(&self) -> usize {
+        self.report.cases.iter().filter(|case| !is_unfinished(case)).count()
+    }
+
+    /// Takes what a task has left, and says whether that completes the shard.
+    /// A case keeps its first verdict, so that being run again excuses no failure.
+    pub fn collect(&mut self, folder: &Path, shard: usize) -> bool {
+        let Ok(found) = report::load(&report_of(folder, shard)) else { return false };
+        let run = &found.runs[0];
+        if run.suite != self.report.runs[0].suite {
+            self.note(Diagnostic::error("fleet::other_suite", "chose other cases than were chosen here")
+                .help("give its nodes the same specs, at the same path, and change none during the run"));
+        }
+        self.report.runs[0] = Run { suite: self.report.runs[0].suite.take(), ..run.clone() };
+        self.report
+            .diagnostics
+            .extend(found.diagnostics.into_iter().filter(|it| !it.is("report::recovered")));
+        let mut found =
+            HashMap::<_, _>::from_iter(found.cases.into_iter().map(|case| (case.id.clone(), case)));
+        for case in self.report.cases.iter_mut().filter(|case| is_unfinished(case)) {
+            found.remove(&case.id).into_iter().for_each(|new| *case = new);
+        }
+        !self.report.cases.iter().any(is_unfinished)
+    }
+
+    /// Says in the report that a task was lost, with the end of its log. Gives the gist.
+    pub fn note_loss(&mut self, folder: &Path, shard: usize, is_final: bool) -> String {
+        let log = folder.join(format!("{shard}.log"));
+        let ending = match std::fs::read(&log) {
+            Ok(bytes) => format!("{} ends:{}", log.display(), tail(&bytes)),
+            Err(_) => format!("there is no {}", log.display()),
+        };
+        let host =
+            self.report.runs[0].host.as_ref().map(|host| format!(" on {host}")).unwrap_or_default();
+        let (done, all) = (self.finished(), self.report.cases.len());
+        let gist = format!("was lost{host} with {done} of {all} cases done");
+        self.note(match is_final {
+            true => Diagnostic::error("fleet::lost_shard", format!("{gist}\n{ending}"))
+                .help("check the pool's time limit and `setup`, and that its nodes share this folder and can run hipscen"),
+            false => Diagnostic::warning("fleet::resubmitted", format!("{gist}, and was submitted again\n{ending}")),
+        });
+        format!("{} {gist}", self.label)
+    }
+
+    fn note(&mut self, finding: Diagnostic) {
+        self.report.diagnostics.push(Finding::new(&finding.prefixed(&format!("{} ", self.label))));
+    }
+}

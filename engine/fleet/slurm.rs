@@ -1,0 +1,95 @@
+//! Slurm's own commands. Only the controller is asked, so no accounting is needed.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+#[derive(Debug, thiserror::Error)]
+pub enum SlurmError {
+    #[error("cannot run `{0}`: {1}")]
+    Absent(String, #[source] io::Error),
+    #[error("{0}")]
+    Refused(String),
+    #[error("`{0}` printed something unexpected: {1}")]
+    Garbled(&'static str, String),
+}
+
+/// One task of a job array that has not ended.
+pub struct Task {
+    pub job: u64,
+    pub index: usize,
+    /// `running`, or `pending (Resources)`.
+    pub state: String,
+}
+
+/// All the jobs of one `fleet run`, which have a name that no others do.
+pub struct Jobs {
+    pub name: String,
+}
+
+impl Jobs {
+    pub fn submit(
+        &self,
+        folder: &Path,
+        options: &[String],
+        script: &str,
+    ) -> Result<u64, SlurmError> {
+        let printed = output(
+            Command::new("sbatch").current_dir(folder).args(options).args(["--parsable", script]),
+        )?;
+        let job = printed
+            .lines()
+            .next_back()
+            .and_then(|line| line.split(';').next()?.trim().parse().ok());
+        job.ok_or(SlurmError::Garbled("sbatch", printed))
+    }
+
+    pub fn tasks(&self) -> Result<Vec<Task>, SlurmError> {
+        let options = ["--noheader", "--array", "--all", "--format=%F %K %T %r"];
+        let printed = output(Command::new("squeue").args(options).args(self.chosen()))?;
+        let task = |line: &str| {
+            let mut words = line.splitn(4, ' ');
+            let (job, index) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+            let state = match (words.next()?.to_lowercase(), words.next()) {
+                (state, Some(reason)) if state == "pending" && reason != "None" => {
+                    format!("{state} ({reason})")
+                }
+                (state, _) => state,
+            };
+            Some(Task { job, index, state })
+        };
+        let tasks: Option<_> = printed.lines().map(task).collect();
+        tasks.ok_or(SlurmError::Garbled("squeue", printed))
+    }
+
+    pub fn cancel(&self) -> Result<(), SlurmError> {
+        output(Command::new("scancel").args(self.chosen())).map(drop)
+    }
+
+    fn chosen(&self) -> [String; 2] {
+        [format!("--name={}", self.name), format!("--user={}", rustix::process::getuid().as_raw())]
+    }
+}
+
+fn output(command: &mut Command) -> Result<String, SlurmError> {
+    // These would hide jobs, or make a command wait.
+    let is_in_the_way = |name: &str| {
+        name.starts_with("SQUEUE_")
+            || name.starts_with("SCANCEL_")
+            || matches!(name, "SBATCH_WAIT" | "SBATCH_ERROR")
+    };
+    for (name, _) in std::env::vars_os().filter(|(name, _)| is_in_the_way(&name.to_string_lossy()))
+    {
+        command.env_remove(name);
+    }
+    let program = command.get_program().to_string_lossy().into_owned();
+    // In a group of its own, Ctrl-C does not cut it off with a job half submitted.
+    let done = command.stdin(Stdio::null()).process_group(0).output();
+    let done = done.map_err(|error| SlurmError::Absent(program.clone(), error))?;
+    match (done.status.success(), String::from_utf8_lossy(&done.stderr).trim()) {
+        (true, _) => Ok(String::from_utf8_lossy(&done.stdout).into_owned()),
+        (false, "") => Err(SlurmError::Refused(format!("`{program}` ended with {}", done.status))),
+        (false, said) => Err(SlurmError::Refused(said.to_owned())),
+    }
+}

@@ -1,0 +1,67 @@
+//! Failures on their specs' lines, in GitHub Actions.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
+
+use super::print;
+use super::record::{Finding, Report};
+use super::render::printable;
+
+/// GitHub shows no more than this for a job.
+const MAX_ANNOTATIONS: usize = 50;
+
+/// While it lives, the runner takes nothing that is printed for a command.
+pub struct Annotations {
+    token: String,
+    lines: String,
+}
+
+impl Annotations {
+    pub fn on_github() -> Option<Self> {
+        std::env::var_os("GITHUB_ACTIONS").filter(|value| value == "true")?;
+        let token = format!("hipscen-{:016x}", RandomState::new().hash_one(0));
+        print(&format!("::stop-commands::{token}\n"));
+        Some(Self { token, lines: String::new() })
+    }
+
+    pub fn add(&mut self, report: &Report) {
+        let of_run = report
+            .diagnostics
+            .iter()
+            .map(|finding| annotation(finding, "hipscen", &finding.message));
+        let of_cases = report.troubled().into_iter().filter_map(|case| {
+            let title = format!("{}: {} on {}", case.status.name(), case.id, case.pool);
+            Some(annotation(case.reason()?, &title, &case.account()))
+        });
+        self.lines.extend(of_run.chain(of_cases).take(MAX_ANNOTATIONS));
+    }
+}
+
+impl Drop for Annotations {
+    fn drop(&mut self) {
+        print(&format!("::{}::\n{}", self.token, self.lines));
+    }
+}
+
+fn annotation(finding: &Finding, title: &str, text: &str) -> String {
+    let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let place = finding
+        .file
+        .as_ref()
+        .zip(finding.line)
+        .map(|(file, line)| format!("file={},line={line},", property(&in_workspace(file))));
+    let kind = if finding.is_error() { "error" } else { "warning" };
+    format!("::{kind} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(text))
+}
+
+/// GitHub wants the path from the repository's root.
+fn in_workspace(file: &str) -> String {
+    let inside = || {
+        let workspace = Path::new(&std::env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;
+        Some(
+            Path::new(file).canonicalize().ok()?.strip_prefix(workspace).ok()?.to_str()?.to_owned(),
+        )
+    };
+    inside().unwrap_or_else(|| file.to_owned())
+}

@@ -1,0 +1,88 @@
+//! What differs between two reports.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::record::{Case, Pool, Report};
+use super::render::one_line;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Broken,
+    Fixed,
+    Other,
+    Added,
+    Removed,
+}
+
+pub fn changes(old: &Report, new: &Report) -> String {
+    let (mut old, new, none) = (old.pools(), new.pools(), Pool::default());
+    // Two single runs are compared whatever their machines.
+    if let (1, 1, Some(name)) = (old.len(), new.len(), new.keys().next()) {
+        old = old.into_values().map(|pool| (*name, pool)).collect();
+    }
+    let mut text = String::new();
+    for name in new.keys().chain(old.keys().filter(|name| !new.contains_key(*name))) {
+        let changes = in_pool(old.get(name).unwrap_or(&none), new.get(name).unwrap_or(&none));
+        if !changes.is_empty() {
+            _ = writeln!(text, "Changes on {}\n{changes}", one_line(name));
+        }
+    }
+    if text.is_empty() { "Nothing has changed.\n\n".to_owned() } else { text }
+}
+
+fn in_pool(old: &Pool, new: &Pool) -> String {
+    let mut text = String::new();
+    let facts = BTreeMap::from_iter(old.facts());
+    for (label, now) in new.facts() {
+        if let Some(was) = facts.get(label).filter(|was| **was != now) {
+            _ = writeln!(text, "  {label}: {} -> {}", one_line(was), one_line(&now));
+        }
+    }
+    let mut pairs: BTreeMap<&str, [Option<&Case>; 2]> = BTreeMap::new();
+    for (side, pool) in [old, new].into_iter().enumerate() {
+        pool.cases.iter().for_each(|case| pairs.entry(&case.id).or_default()[side] = Some(case));
+    }
+    let mut groups: BTreeMap<Kind, Vec<String>> = BTreeMap::new();
+    for (id, pair) in pairs {
+        let [was, now] = pair.map(|case| case.map_or("absent".to_owned(), outcome));
+        if was != now {
+            groups
+                .entry(kind(pair))
+                .or_default()
+                .push(format!("    {}: {was} -> {now}\n", one_line(id)));
+        }
+    }
+    for (kind, lines) in groups {
+        let heading = match kind {
+            Kind::Broken => "Newly failing",
+            Kind::Fixed => "Fixed",
+            Kind::Other => "Changed otherwise",
+            Kind::Added => "Added",
+            Kind::Removed => "Removed",
+        };
+        _ = write!(text, "  {heading} ({})\n{}", lines.len(), lines.concat());
+    }
+    text
+}
+
+/// With the code of its error, so that a failure that has become another shows.
+fn outcome(case: &Case) -> String {
+    let code = case
+        .reason()
+        .filter(|reason| reason.is_error())
+        .map(|it| it.code.trim_start_matches("hipscen::"));
+    case.status.name() + &code.map(|code| format!(" ({})", one_line(code))).unwrap_or_default()
+}
+
+fn kind(pair: [Option<&Case>; 2]) -> Kind {
+    use crate::run::Status::{Pass, Xfail, Xpass};
+    match pair {
+        [_, None] => Kind::Removed,
+        [Some(old), Some(new)] if old.status == Xfail && new.status == Xpass => Kind::Fixed,
+        [old, Some(new)] if new.is_red() && !old.is_some_and(Case::is_red) => Kind::Broken,
+        [None, _] => Kind::Added,
+        [Some(old), Some(new)] if old.is_red() && new.status == Pass => Kind::Fixed,
+        _ => Kind::Other,
+    }
+}

@@ -1,0 +1,58 @@
+//! A report's failures as entries for a file of known failures.
+
+use indexmap::{IndexMap, IndexSet};
+use toml::Value;
+
+use super::record::{Case, Report, Run};
+use crate::run::{Status, literal_glob};
+
+/// Each entry is as narrow as the report allows: one case, one kind of machine, one error's code.
+pub fn draft_known(report: &Report) -> String {
+    let mut entries = IndexMap::new();
+    for case in &report.cases {
+        let when = report.runs.get(case.run).and_then(|run| condition(run, case));
+        for (outcome, code, reason) in failures(case) {
+            entries.entry((&case.id, when.clone(), outcome.name(), code)).or_insert(reason);
+        }
+    }
+    let entries = entries.into_iter().map(|((id, when, outcome, code), reason)| {
+        let keys = [
+            ("cases", Some(literal_glob(id))),
+            ("when", when),
+            ("outcome", Some(outcome)),
+            ("message", code.map(str::to_owned)),
+            ("reason", Some(reason.replace('\0', ""))),
+        ];
+        let lines = keys
+            .into_iter()
+            .filter_map(|(key, text)| Some(format!("{key} = {}\n", Value::from(text?))));
+        format!("[[known]]\n{}", String::from_iter(lines))
+    });
+    Vec::from_iter(entries).join("\n")
+}
+
+/// An outcome, a code and a reason for each thing that an entry can excuse.
+fn failures(case: &Case) -> Vec<(Status, Option<&str>, &str)> {
+    if case.status == Status::Flaky || case.status == Status::Skip && case.is_red() {
+        let first = case.diagnostics.first().map_or("not known yet", |it| it.headline());
+        return vec![(case.status, None, first)];
+    }
+    let errors = case.errors().filter(|_| case.status.is_failure());
+    let errors = errors.map(|error| {
+        (Status::of(&error.code, error.severity), Some(&*error.code), error.headline())
+    });
+    errors.filter(|(outcome, ..)| outcome.is_failure()).collect()
+}
+
+fn condition(run: &Run, case: &Case) -> Option<String> {
+    let is_plain =
+        |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let backend = case.backend.as_deref().filter(is_plain)?;
+    let kinds = IndexSet::<&str>::from_iter(run.devices.iter().map(|device| &*device.arch));
+    Some(match kinds.first().copied().filter(is_plain) {
+        Some(arch) if kinds.len() == 1 && arch != backend => {
+            format!("backend == '{backend}' && device.arch == '{arch}'")
+        }
+        _ => format!("backend == '{backend}'"),
+    })
+}

@@ -1,0 +1,144 @@
+//! A report as one page that needs nothing else.
+//!
+//! Users' text goes in only as JSON, which the script puts on the page as text.
+
+use std::io::{self, Write};
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use super::picture;
+use super::record::{Case, Finding, Report};
+use super::render::{one_line, printable};
+use crate::run::Status;
+
+const PAGE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
+
+/// `page.js` declares the same types.
+#[derive(Serialize)]
+struct Data {
+    verdict: &'static str,
+    passed: bool,
+    problems: Vec<Note>,
+    pools: Vec<Pool>,
+    rows: Vec<Row>,
+    /// Many cases of one spec have the same.
+    pictures: IndexSet<String>,
+}
+
+#[derive(Serialize)]
+struct Pool {
+    name: String,
+    tally: String,
+    facts: Vec<(&'static str, String)>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    id: String,
+    description: Option<String>,
+    tags: Vec<String>,
+    /// By pool.
+    cells: Vec<Option<Cell>>,
+}
+
+#[derive(Serialize)]
+struct Cell {
+    status: Status,
+    red: bool,
+    seconds: f32,
+    facts: Vec<(&'static str, String)>,
+    notes: Vec<Note>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rerun: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    picture: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Note {
+    error: bool,
+    text: String,
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    // With no `<`, nothing in it can end its element.
+    let data = serde_json::to_string(&Data::of(report))?.replace('<', "\\u003c");
+    let page = PAGE.replacen("<!-- style -->", &format!("<style>\n{STYLE}</style>"), 1).replacen(
+        "<!-- script -->",
+        &format!("<script type=\"module\">\n{SCRIPT}</script>"),
+        1,
+    );
+    let (head, tail) = page.split_once("<!-- data -->").unwrap_or((&page, ""));
+    write!(out, "{head}<script id=\"data\" type=\"application/json\">{data}</script>{tail}")
+}
+
+impl Data {
+    fn of(report: &Report) -> Self {
+        let (pools, mut pictures) = (report.pools(), IndexSet::new());
+        let mut rows: IndexMap<&str, Row> = IndexMap::new();
+        for (column, pool) in pools.values().enumerate() {
+            for case in &pool.cases {
+                let row = rows.entry(&case.id).or_insert_with(|| Row {
+                    id: one_line(&case.id),
+                    description: case.description.as_deref().map(printable),
+                    tags: case.tags.iter().map(|tag| one_line(tag)).collect(),
+                    cells: pools.iter().map(|_| None).collect(),
+                });
+                let picture =
+                    case.plan.as_ref().map(|plan| pictures.insert_full(picture::svg(plan)).0);
+                row.cells[column] = Some(Cell::of(case, report, picture));
+            }
+        }
+        let pools = pools.iter().map(|(name, pool)| Pool {
+            name: one_line(name),
+            tally: pool.summary().tally(),
+            facts: pool
+                .facts()
+                .into_iter()
+                .map(|(label, value)| (label, one_line(&value)))
+                .collect(),
+        });
+        let exit = report.exit();
+        Self {
+            verdict: exit.verdict(),
+            passed: exit == super::Exit::Success,
+            problems: report.diagnostics.iter().map(Note::of).collect(),
+            pools: pools.collect(),
+            rows: rows.into_values().collect(),
+            pictures,
+        }
+    }
+}
+
+impl Cell {
+    fn of(case: &Case, report: &Report, picture: Option<usize>) -> Self {
+        let gpus = Vec::from_iter(case.gpus.iter().map(usize::to_string)).join(", ");
+        let facts = [
+            ("host", report.runs.get(case.run).and_then(|run| run.host.clone())),
+            ("GPUs", Some(gpus).filter(|gpus| !gpus.is_empty())),
+            ("attempts", (case.attempts > 1).then(|| case.attempts.to_string())),
+            ("files", case.artifacts.clone()),
+        ];
+        Self {
+            status: case.status,
+            red: case.is_red(),
+            seconds: case.seconds as f32,
+            facts: facts
+                .into_iter()
+                .filter_map(|(label, value)| Some((label, one_line(&value?))))
+                .collect(),
+            notes: case.diagnostics.iter().map(Note::of).collect(),
+            rerun: case.rerun.as_deref().map(one_line),
+            picture,
+        }
+    }
+}
+
+impl Note {
+    fn of(finding: &Finding) -> Self {
+        Self { error: finding.is_error(), text: printable(&finding.account()) }
+    }
+}

@@ -1,0 +1,121 @@
+//! Reading a report, and the journal that stands for one whose run was killed.
+//!
+//! A journal's first line is the report with every case cancelled. Each later line is one change.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::record::{Case, Finding, Report, Run, VERSION};
+use crate::diagnostic::Diagnostic;
+
+const EXTENSION: &str = "journal";
+const MAX_BYTES: u64 = 4 << 30;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    /// By its place among the cases.
+    Case(usize, Box<Case>),
+    Diagnostic(Finding),
+    Compiler(String),
+}
+
+impl Change {
+    pub fn apply(self, report: &mut Report) {
+        match self {
+            Self::Case(at, case) => {
+                report.cases.iter_mut().skip(at).zip([case]).for_each(|(old, new)| *old = *new)
+            }
+            Self::Diagnostic(finding) => report.diagnostics.push(finding),
+            Self::Compiler(version) => {
+                report.runs.iter_mut().for_each(|run| run.compilers.push(version.clone()))
+            }
+        }
+    }
+}
+
+pub fn journal_of(report: &Path) -> PathBuf {
+    report.with_added_extension(EXTENSION)
+}
+
+/// With one write, so that a kill cuts at most this line.
+pub fn append(mut journal: &File, line: &impl Serialize) -> io::Result<()> {
+    let mut bytes = serde_json::to_vec(line)?;
+    bytes.push(b'\n');
+    journal.write_all(&bytes)
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Unreadable {
+    #[error("{0}")]
+    File(#[from] io::Error),
+    #[error("it is over {} GiB", MAX_BYTES >> 30)]
+    TooLarge,
+    #[error("it is not a hipscen report: {0}")]
+    Malformed(#[from] serde_json::Error),
+    #[error("it is of version {0}, and this hipscen reads up to {VERSION}")]
+    Newer(u32),
+    #[error("it is not a hipscen report: {0}")]
+    Inconsistent(&'static str),
+}
+
+/// Where there is no report but there is its journal, that is read.
+pub fn load(path: &Path) -> Result<Report, Diagnostic> {
+    let journal = journal_of(path);
+    let path = if !path.exists() && journal.exists() { &journal } else { path };
+    read(path).map_err(|error| {
+        Diagnostic::error("command::report", format!("cannot read {}: {error}", path.display()))
+            .help("name the files that `hipscen run --json` wrote")
+    })
+}
+
+fn read(path: &Path) -> Result<Report, Unreadable> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(Unreadable::TooLarge);
+    }
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let is_journal = path.extension().is_some_and(|ending| ending == EXTENSION);
+    let mut lines = bytes.split(|&byte| is_journal && byte == b'\n');
+    let first = lines.next().unwrap_or_default();
+    if let Versioned { version } = serde_json::from_slice(first)?
+        && version > VERSION
+    {
+        return Err(Unreadable::Newer(version));
+    }
+    let mut report: Report = serde_json::from_slice(first)?;
+    // The kill may have cut the last line short.
+    lines
+        .map_while(|line| serde_json::from_slice::<Change>(line).ok())
+        .for_each(|change| change.apply(&mut report));
+    if is_journal {
+        let message = format!("{} is of a run that did not end", path.display());
+        report.diagnostics.push(Finding::new(&Diagnostic::warning("report::recovered", message)));
+    }
+    complete(report)
+}
+
+/// A report that has no `runs` is of one run, whose pool is its backend.
+fn complete(mut report: Report) -> Result<Report, Unreadable> {
+    if report.runs.is_empty() {
+        let backend = report.cases.iter().find_map(|case| case.backend.clone());
+        let pool = backend.clone().unwrap_or_else(|| "none".to_owned());
+        report.runs.push(Run { pool, backend, ..Run::default() });
+    }
+    if report.runs.iter().any(|run| run.shard.is_some_and(|shard| !shard.is_valid())) {
+        return Err(Unreadable::Inconsistent("a shard is out of range"));
+    }
+    for case in &mut report.cases {
+        let run =
+            report.runs.get(case.run).ok_or(Unreadable::Inconsistent("a case is of no run"))?;
+        case.pool.clone_from(&run.pool);
+    }
+    Ok(report)
+}

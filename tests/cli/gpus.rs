@@ -1,0 +1,136 @@
+//! Cases on a machine with several GPUs, which are the stand-in's.
+
+use std::collections::BTreeSet;
+
+use crate::hip::on_stand_in;
+use crate::support::{Outcome, Project, shell};
+
+const FILL: &str = "[buffers]\na = { type = 'u8', len = 'bytes' }\n[[steps]]\nid = 'fill'\nfill = 'a'\nvalue = 1\n";
+
+/// `states` are as in the stand-in's README.
+fn machine(gpus: usize, states: &[&str]) -> Project {
+    let all = Vec::from_iter((0..gpus).map(|gpu| gpu.to_string())).join(",");
+    let project = on_stand_in();
+    states.iter().for_each(|state| _ = project.write(state, ""));
+    let folder = project.path("").display().to_string();
+    let project = project.env("STAND_IN_STATES", folder).env("STAND_IN_DEVICES", gpus);
+    project.env("ROCR_VISIBLE_DEVICES", &all).env("HIP_VISIBLE_DEVICES", all)
+}
+
+/// Cases that each fill a buffer, and then do the `rest`.
+fn cases(count: usize, bytes: usize, rest: &str) -> String {
+    let numbers = Vec::from_iter(0..count);
+    format!(
+        "[params]\nbytes = {bytes}\n[matrix]\nn = {numbers:?}\n{FILL}{rest}[[expect]]\nthat = 'a[0] == 1'\n"
+    )
+}
+
+fn gpus_used(outcome: &Outcome) -> Vec<u64> {
+    let all = outcome.cases().iter().flat_map(|case| case["gpus"].as_array().unwrap());
+    Vec::from_iter(BTreeSet::from_iter(all.map(|gpu| gpu.as_u64().unwrap())))
+}
+
+/// No case ends until `count` GPUs each have one.
+fn meeting(count: usize) -> String {
+    shell(&format!(
+        "cd '${{here}}'; touch on.$HIP_VISIBLE_DEVICES; until [ $(ls on.* | wc -l) = {count} ]; do sleep 0.01; done"
+    ))
+}
+
+#[test]
+fn eight_gpus_all_work_at_once() {
+    let project = machine(8, &[]);
+    let outcome = project.write("spec.toml", cases(24, 4, &meeting(8))).run_on("hip", &[]);
+    assert_eq!(gpus_used(outcome.is("pass")), [0, 1, 2, 3, 4, 5, 6, 7]);
+    assert_eq!(outcome.report["runs"][0]["pool"], "hip-gfx942");
+}
+
+#[test]
+fn no_exclusive_case_shares_a_gpu() {
+    // Each case signs in on its GPUs, and fails if it meets one there that it must not.
+    let visit = |kind: &str, unwelcome: &str| {
+        shell(&format!(
+            "cd '${{here}}'; gpus=$(echo $HIP_VISIBLE_DEVICES | tr , ' '); \
+             for g in $gpus; do touch in.$g.{kind}.$$; done; sleep 0.05; \
+             for g in $gpus; do ls in.$g.{unwelcome}.* 2>/dev/null | grep -v \\.$$$ && exit 1; rm in.$g.{kind}.$$; done; exit 0"
+        ))
+    };
+    let (shared, alone) = (visit("shared", "alone"), visit("alone", "*"));
+    let project = machine(8, &[]);
+    for round in ["a", "b"] {
+        project.write(&format!("{round}1.toml"), cases(12, 4, &shared));
+        project.write(
+            &format!("{round}2.toml"),
+            cases(3, 4, &format!("{alone}[requires]\ndevices = 3\n")),
+        );
+        project.write(
+            &format!("{round}3.toml"),
+            cases(10, 4, &format!("{alone}[[expect]]\nthat = \"seconds('fill') >= 0\"\n")),
+        );
+        project.write(
+            &format!("{round}4.toml"),
+            cases(1, 4, &format!("{alone}[[expect]]\nthat = 'devices == 8'\n")),
+        );
+    }
+    assert_eq!(project.run_on("hip", &["--jobs", "16"]).is("pass").cases().len(), 52);
+}
+
+#[test]
+fn only_the_gpus_that_it_is_given_are_used() {
+    let project = machine(8, &[]).env("HIP_VISIBLE_DEVICES", "6,2");
+    project.write("spec.toml", cases(4, 4, &meeting(2))).run_on("hip", &[]).is("pass");
+    assert!(project.path("on.6").exists() && project.path("on.2").exists());
+
+    let project = machine(4, &["0.dead", "2.dead"]).env("SLURM_JOB_GPUS", "1,3");
+    project.write("spec.toml", cases(6, 4, ""));
+    let mut command = project.command(&["run", "--backend=hip"]);
+    let output = command
+        .env_remove("HIP_VISIBLE_DEVICES")
+        .env_remove("ROCR_VISIBLE_DEVICES")
+        .output()
+        .unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        printed.contains(": 2 x ") && printed.contains("6 passed") && output.stderr.is_empty(),
+        "{output:?}"
+    );
+}
+
+#[test]
+fn a_case_goes_where_there_is_room() {
+    let project = machine(3, &["0.full", "2.full"]);
+    let outcome = project.write("spec.toml", cases(6, 20 << 20, "")).run_on("hip", &[]);
+    assert_eq!(gpus_used(outcome.is("pass")), [1]);
+    project
+        .write("1.full", "")
+        .run_on("hip", &[])
+        .is("fail")
+        .says("device::error", "hipErrorOutOfMemory");
+}
+
+#[test]
+fn a_gpu_that_stops_answering_is_taken_out() {
+    for state in ["0.dead", "0.stuck"] {
+        let project = machine(3, &[state]);
+        let outcome = project
+            .write("spec.toml", cases(9, 4, ""))
+            .run_on("hip", &["--timeout", "5s", "--jobs", "1"]);
+        outcome.is("pass").says("run::moved", "GPU 0").prints("GPU 0 (");
+        assert_eq!(gpus_used(&outcome), [1]);
+        assert_eq!(outcome.report["diagnostics"][0]["code"], "hipscen::run::gpu_lost");
+    }
+}
+
+#[test]
+fn with_no_gpu_left_or_too_few_the_run_does_not_pass() {
+    let project = machine(2, &["0.dead"]);
+    project
+        .write("a.toml", cases(1, 4, ""))
+        .write("b.toml", cases(2, 4, "[requires]\ndevices = 2\n"));
+    assert_eq!(
+        project.run_on("hip", &["--jobs", "1"]).exits(1).statuses(),
+        ["pass", "cancelled", "cancelled"]
+    );
+    let outcome = project.write("1.dead", "").run_on("hip", &["--jobs", "1"]);
+    assert_eq!(outcome.exits(3).statuses(), ["fail", "cancelled", "cancelled"]);
+}

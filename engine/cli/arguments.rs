@@ -115,8 +115,20 @@ pub enum FleetCommand {
 #[derive(Args)]
 pub struct Part {
     /// Take only this part of the cases: K/N from 1, or `auto` in Slurm or GitLab, or `auto/N` in Kubernetes
-    #[arg(long, value_name = "K/N", value_parser = Shard::parse)]
-    pub shard: Option<Shard>,
+    #[arg(long, value_name = "K/N")]
+    shard: Option<String>,
+}
+
+impl Part {
+    pub fn shard(&self) -> Result<Option<Shard>, Diagnostic> {
+        let parse = |text: &String| {
+            Shard::parse(text).map_err(|error| {
+                Diagnostic::error("command::shard", format!("`--shard {text}`: {error}"))
+                    .help("to take the second of four parts, give `--shard 2/4`")
+            })
+        };
+        self.shard.as_ref().map(parse).transpose()
+    }
 }
 
 #[derive(Args)]
@@ -182,7 +194,7 @@ pub struct Cases {
     paths: Vec<PathBuf>,
     /// Override a param, or pin an axis
     #[arg(long = "set", value_name = "NAME=VALUE")]
-    pub settings: Vec<Setting>,
+    settings: Vec<Setting>,
     /// Take only cases with this tag, or another one given
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,

@@ -128,7 +128,7 @@ impl FleetArguments {
                 .into());
             }
         };
-        if run.part.shard.is_some()
+        if run.part.shard()?.is_some()
             || !run.reports.named().is_empty()
             || run.trace.is_some()
             || run.coverage.is_some()

@@ -56,7 +56,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Plan { cases, target, format } => {
             prepare(&cases, &target.options(Task::Plan)?, &mut PlanPrinter(format))
         }
-        Command::List { cases, part } => list(&cases, part.shard),
+        Command::List { cases, part } => list(&cases, part.shard()?),
         Command::Build(arguments) => build(arguments),
         Command::Inspect { file, target, json } => Ok(inspect(&file, target.as_deref(), json)?),
         Command::Devices { only, backend, json } => Ok(devices(backend, &only, json)?),

@@ -7,7 +7,7 @@ use clap::Args;
 use super::Outcome;
 use super::arguments::ReportFiles;
 use crate::diagnostic::Diagnostic;
-use crate::report::record::Report;
+use crate::report::record::{Finding, Report};
 use crate::report::{self, Annotations, Claims, Outputs};
 
 #[derive(Args)]
@@ -56,10 +56,21 @@ pub fn publish(
     if errors.is_empty() { Ok(report.exit()) } else { Err(errors) }
 }
 
+/// One that is missing is a machine that was lost, which must not cost the others' results.
 fn merged(paths: &[PathBuf]) -> Result<Report, Vec<Diagnostic>> {
+    let is_there = |path: &&PathBuf| path.exists() || report::journal_of(path).exists();
+    let (mut present, mut missing): (Vec<_>, Vec<_>) = paths.iter().partition(is_there);
+    if present.is_empty() {
+        present.append(&mut missing);
+    }
     let mut errors = Vec::new();
-    let reports =
-        paths.iter().filter_map(|path| report::load(path).map_err(|error| errors.push(error)).ok());
-    let report = report::merge(reports);
+    let reports = present
+        .iter()
+        .filter_map(|path| report::load(path).map_err(|error| errors.push(error)).ok());
+    let mut report = report::merge(reports);
+    report.diagnostics.extend(missing.iter().map(|path| {
+        let error = Diagnostic::error("report::missing", format!("there is no {}", path.display()));
+        Finding::new(&error.help("find out why its run wrote no report"))
+    }));
     if errors.is_empty() { Ok(report) } else { Err(errors) }
 }

@@ -116,7 +116,7 @@ impl RunArguments {
         if !selection.is_narrowed() {
             suite.problems.extend(options.judging.known.unmatched(&suite));
         }
-        suite.keep_shard(self.part.shard);
+        suite.keep_shard(self.part.shard()?);
         Ok(Prepared {
             suite,
             options,
@@ -166,11 +166,6 @@ impl RunArguments {
             value.map(|value| [name.as_ref(), value.as_ref()].join(OsStr::new("=")))
         }
         let switch = |name: &str, is_on: bool| is_on.then(|| name.into());
-        let settings = self
-            .cases
-            .settings
-            .iter()
-            .map(|it| valued("--set", Some(format!("{}={}", it.name, it.text))));
         let known = self.verdicts.known.iter().map(|file| valued("--known", Some(file)));
         let others = [
             valued("--devices", self.devices.count.map(|count| count.to_string())),
@@ -189,7 +184,7 @@ impl RunArguments {
             switch("--no-guards", self.no_guards),
             switch("--deny-skips", self.verdicts.deny_skips == Some(true)),
         ];
-        settings.chain(known).chain(others).flatten().collect()
+        known.chain(others).flatten().collect()
     }
 }
 

@@ -44,8 +44,10 @@ struct PoolRun<'a> {
 /// `folder` is new, absolute, and has a name that no other run's has.
 /// Only where nothing could be started is there no report.
 pub fn run(plans: &[Plan], folder: &Path, interrupt: &Interrupt) -> Result<Report, Diagnostic> {
-    let jobs =
-        Jobs { name: format!("hipscen-{}", folder.file_name().unwrap_or_default().display()) };
+    let jobs = Jobs {
+        name: format!("hipscen-{}", folder.file_name().unwrap_or_default().display()),
+        interrupt: interrupt.clone(),
+    };
     jobs.tasks().map_err(|error| {
         Diagnostic::error("backend::no_slurm", format!("Slurm is not usable here: {error}"))
             .help("run this where `squeue` works; `--dry-run` needs no Slurm")

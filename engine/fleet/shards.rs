@@ -57,7 +57,7 @@ impl Results {
     }
 
     /// Takes what a task has left, and says whether that completes the shard.
-    /// A case keeps its first verdict, so that being run again excuses no failure.
+    /// A case keeps its worst verdict, so that being run twice hides no failure.
     pub fn collect(&mut self, folder: &Path, shard: usize) -> bool {
         let Ok(found) = report::load(&report_of(folder, shard)) else { return false };
         let run = &found.runs[0];
@@ -65,14 +65,24 @@ impl Results {
             self.note(Diagnostic::error("fleet::other_suite", "chose other cases than were chosen here")
                 .help("give its nodes the same specs, at the same path, and change none during the run"));
         }
+        if self.report.runs[0].started.is_some() {
+            // What an earlier task finished stays with that task's machine.
+            let Report { runs, cases, .. } = &mut self.report;
+            cases.iter_mut().filter(|case| case.run == 0).for_each(|case| case.run = runs.len());
+            runs.push(Run { shard: None, ..runs[0].clone() });
+        }
         self.report.runs[0] = Run { suite: self.report.runs[0].suite.take(), ..run.clone() };
         self.report
             .diagnostics
             .extend(found.diagnostics.into_iter().filter(|it| !it.is("report::recovered")));
         let mut found =
             HashMap::<_, _>::from_iter(found.cases.into_iter().map(|case| (case.id.clone(), case)));
-        for case in self.report.cases.iter_mut().filter(|case| is_unfinished(case)) {
-            found.remove(&case.id).into_iter().for_each(|new| *case = new);
+        for case in &mut self.report.cases {
+            let gravity = |case: &Case| (!is_unfinished(case), case.is_red(), case.status);
+            let new = found
+                .remove(&case.id)
+                .filter(|new| is_unfinished(case) || gravity(new) > gravity(case));
+            new.into_iter().for_each(|new| *case = new);
         }
         !self.report.cases.iter().any(is_unfinished)
     }

@@ -4,6 +4,15 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::run::Interrupt;
+
+/// For one command: as a rule, and after an interrupt. sbatch retries a busy controller for minutes.
+const PATIENCE: [Duration; 2] = [Duration::from_secs(300), Duration::from_secs(5)];
 
 #[derive(Debug, thiserror::Error)]
 pub enum SlurmError {
@@ -26,6 +35,7 @@ pub struct Task {
 /// All the jobs of one `fleet run`, which have a name that no others do.
 pub struct Jobs {
     pub name: String,
+    pub interrupt: Interrupt,
 }
 
 impl Jobs {
@@ -35,7 +45,7 @@ impl Jobs {
         options: &[String],
         script: &str,
     ) -> Result<u64, SlurmError> {
-        let printed = output(
+        let printed = self.output(
             Command::new("sbatch").current_dir(folder).args(options).args(["--parsable", script]),
         )?;
         let job = printed
@@ -47,7 +57,7 @@ impl Jobs {
 
     pub fn tasks(&self) -> Result<Vec<Task>, SlurmError> {
         let options = ["--noheader", "--array", "--all", "--format=%F %K %T %r"];
-        let printed = output(Command::new("squeue").args(options).args(self.chosen()))?;
+        let printed = self.output(Command::new("squeue").args(options).args(self.chosen()))?;
         let task = |line: &str| {
             let mut words = line.splitn(4, ' ');
             let (job, index) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
@@ -64,32 +74,49 @@ impl Jobs {
     }
 
     pub fn cancel(&self) -> Result<(), SlurmError> {
-        output(Command::new("scancel").args(self.chosen())).map(drop)
+        self.output(Command::new("scancel").args(self.chosen())).map(drop)
     }
 
     fn chosen(&self) -> [String; 2] {
         [format!("--name={}", self.name), format!("--user={}", rustix::process::getuid().as_raw())]
     }
-}
 
-fn output(command: &mut Command) -> Result<String, SlurmError> {
-    // These would hide jobs, or make a command wait.
-    let is_in_the_way = |name: &str| {
-        name.starts_with("SQUEUE_")
-            || name.starts_with("SCANCEL_")
-            || matches!(name, "SBATCH_WAIT" | "SBATCH_ERROR")
-    };
-    for (name, _) in std::env::vars_os().filter(|(name, _)| is_in_the_way(&name.to_string_lossy()))
-    {
-        command.env_remove(name);
-    }
-    let program = command.get_program().to_string_lossy().into_owned();
-    // In a group of its own, Ctrl-C does not cut it off with a job half submitted.
-    let done = command.stdin(Stdio::null()).process_group(0).output();
-    let done = done.map_err(|error| SlurmError::Absent(program.clone(), error))?;
-    match (done.status.success(), String::from_utf8_lossy(&done.stderr).trim()) {
-        (true, _) => Ok(String::from_utf8_lossy(&done.stdout).into_owned()),
-        (false, "") => Err(SlurmError::Refused(format!("`{program}` ended with {}", done.status))),
-        (false, said) => Err(SlurmError::Refused(said.to_owned())),
+    fn output(&self, command: &mut Command) -> Result<String, SlurmError> {
+        // These would hide jobs, or make a command wait.
+        let is_in_the_way = |name: &str| {
+            name.starts_with("SQUEUE_")
+                || name.starts_with("SCANCEL_")
+                || matches!(name, "SBATCH_WAIT" | "SBATCH_ERROR")
+        };
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| is_in_the_way(&name.to_string_lossy()))
+        {
+            command.env_remove(name);
+        }
+        let program = command.get_program().to_string_lossy().into_owned();
+        let absent = |error| SlurmError::Absent(program.clone(), error);
+        // In a group of its own, Ctrl-C does not cut it off with a job half submitted.
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        let child = command.spawn().map_err(absent)?;
+        let (group, began, (sender, ending)) =
+            (Pid::from_child(&child), Instant::now(), mpsc::channel());
+        std::thread::spawn(move || sender.send(child.wait_with_output()));
+        let done = loop {
+            match ending.recv_timeout(Duration::from_millis(100)) {
+                Ok(done) => break done.map_err(absent)?,
+                Err(_) if began.elapsed() < PATIENCE[usize::from(self.interrupt.is_raised())] => {}
+                Err(_) => {
+                    _ = kill_process_group(group, Signal::KILL);
+                    return Err(SlurmError::Refused(format!("`{program}` did not answer")));
+                }
+            }
+        };
+        match (done.status.success(), String::from_utf8_lossy(&done.stderr).trim()) {
+            (true, _) => Ok(String::from_utf8_lossy(&done.stdout).into_owned()),
+            (false, "") => {
+                Err(SlurmError::Refused(format!("`{program}` ended with {}", done.status)))
+            }
+            (false, said) => Err(SlurmError::Refused(said.to_owned())),
+        }
     }
 }

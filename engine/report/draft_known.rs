@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use toml::Value;
 
 use super::record::{Case, Report, Run};
+use crate::run::known::NEVER_EXCUSED;
 use crate::run::{Status, literal_glob};
 
 /// Each entry is as narrow as the report allows: one case, one kind of machine, one error's code.
@@ -37,7 +38,9 @@ fn failures(case: &Case) -> Vec<(Status, Option<&str>, &str)> {
         let first = case.diagnostics.first().map_or("not known yet", |it| it.headline());
         return vec![(case.status, None, first)];
     }
-    let errors = case.errors().filter(|_| case.status.is_failure());
+    let can_be_excused = case.status.is_failure()
+        && !case.errors().any(|it| NEVER_EXCUSED.iter().any(|code| it.is(code)));
+    let errors = case.errors().filter(|_| can_be_excused);
     let errors = errors.map(|error| {
         (Status::of(&error.code, error.severity), Some(&*error.code), error.headline())
     });

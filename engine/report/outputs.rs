@@ -28,7 +28,8 @@ impl Outputs {
             };
             Ok((format, claims.claim(&path, flag)?))
         });
-        claimed.collect::<Result<_, _>>().map(Self)
+        // All are claimed, so that one that is refused leaves no other's old verdict in place.
+        Vec::from_iter(claimed).into_iter().collect::<Result<_, _>>().map(Self)
     }
 
     pub fn extend(&mut self, more: Self) {

@@ -170,7 +170,11 @@ impl Report {
             self.diagnostics
                 .iter()
                 .for_each(|finding| summary.add_problem(&finding.code, finding.severity));
-            summary.exit(pool.runs.iter().any(|run| run.allow_empty))
+            summary.exit(
+                pool.runs
+                    .iter()
+                    .any(|run| run.allow_empty || run.is_a_part() && pool.runs.len() == 1),
+            )
         });
         exits.max_by_key(|exit| exit.gravity()).unwrap_or(Exit::NothingRan)
     }
@@ -219,6 +223,12 @@ impl Pool<'_> {
 }
 
 impl Run {
+    /// Whether other shards have cases that it lacks.
+    fn is_a_part(&self) -> bool {
+        self.shard.is_some_and(|shard| shard.count > 1)
+            && self.suite.as_ref().is_some_and(|suite| suite.cases > 0)
+    }
+
     fn backend_and_runtime(&self) -> Option<String> {
         Some(match (self.backend.as_deref()?, &self.runtime) {
             ("cpu", _) => "cpu (no GPU)".to_owned(),

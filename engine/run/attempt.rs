@@ -218,7 +218,13 @@ impl Seat<'_> {
         let allowance = self.options.timeout.unwrap_or(case.timeout.max(START_TIMEOUT));
         let tool = Tool { wrapper, folder: self.next_folder(result)?, allowance };
         let (environment, gpus) = self.gpus.surroundings(gpus, own);
-        let mut worker = Worker::start_under(&tool, backend, &environment, self.interrupt)?;
+        let started = Worker::start_under(&tool, backend, &environment, self.interrupt);
+        let mut worker = started.inspect_err(|_| {
+            // No known failure names this, so a broken wrapper cannot pass for the case's own failure.
+            let error =
+                Diagnostic::error("run::no_worker", "the case did not run").at(&case.start());
+            result.diagnostics.extend((!self.interrupt.is_raised()).then_some(error));
+        })?;
         worker.gpus = gpus;
         Ok(worker)
     }

@@ -26,6 +26,9 @@ pub const OUTCOMES: [(&str, Status); 5] = [
     ("skip", Status::Skip),
 ];
 
+/// These are faults of the machine, and say nothing of the case.
+pub const NEVER_EXCUSED: [&str; 2] = ["run::system", "run::no_worker"];
+
 pub struct KnownFailure {
     /// Of its `cases`.
     pub span: Span,
@@ -37,13 +40,12 @@ pub struct KnownFailure {
 }
 
 impl KnownFailure {
-    /// Whether this is a failure that it names. No entry names a fault of the machine's.
+    /// Whether this is a failure that it names.
     pub fn names(&self, error: &Diagnostic) -> bool {
         let status = Status::of(&error.code, error.severity);
         let mut texts = [&error.code, &error.message].into_iter().chain(&error.help);
         (status == self.outcome || status.is_failure() && self.outcome == Status::Flaky)
-            && !error.is("run::system")
-            && !error.is("run::no_worker")
+            && !NEVER_EXCUSED.iter().any(|code| error.is(code))
             && self.message.as_ref().is_none_or(|wanted| texts.any(|text| text.contains(wanted)))
     }
 }

@@ -41,7 +41,7 @@ pub struct Options {
     pub judging: Judging,
     /// Whether no case starts once one is red.
     pub fail_fast: bool,
-    /// The flags that a case needs to run again as it does now, but for the backend.
+    /// The flags that a case needs to run again as it does now, but for the backend and `--set`.
     pub rerun_flags: Vec<OsString>,
 }
 

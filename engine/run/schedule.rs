@@ -81,7 +81,7 @@ fn result_of(
         judge(case, spec, &mut result);
     }
     if options.task == Task::Run && (result.is_red() || result.status() == Status::Flaky) {
-        result.rerun = Some(rerun::command(entry, backend, &options.rerun_flags));
+        result.rerun = Some(rerun::command(entry, &suite.settings, backend, &options.rerun_flags));
     }
     result
 }

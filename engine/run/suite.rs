@@ -1,5 +1,6 @@
 //! The cases that a command line chooses.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -60,8 +61,9 @@ pub struct Suite {
     pub shard: Option<Shard>,
     /// How many cases were chosen, over all shards.
     pub size: usize,
-    /// A hash of their ids.
+    /// A hash of their ids, and of the settings.
     pub digest: String,
+    pub settings: Vec<Setting>,
 }
 
 impl Suite {
@@ -77,6 +79,7 @@ impl Suite {
             shard: None,
             size: 0,
             digest: String::new(),
+            settings: selection.settings.clone(),
         };
         let unknown = suite.unknown_settings(&selection.settings);
         if !unknown.is_empty() {
@@ -88,6 +91,8 @@ impl Suite {
         for at in suite.by_id() {
             hasher.update(suite.entries[at].id().as_bytes()).update(&[0]);
         }
+        let settings = BTreeMap::from_iter(suite.settings.iter().map(|it| (&it.name, &it.text)));
+        hasher.update(format!("{settings:?}").as_bytes());
         Self {
             size: suite.entries.len(),
             digest: hasher.finalize().to_hex()[..16].to_owned(),

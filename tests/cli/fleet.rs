@@ -80,13 +80,25 @@ fn a_task_that_is_killed_halfway_loses_no_case_and_hides_no_failure() {
         + "when = 'n == 0'\n"
         + &shell(&once("killed", kill))
         + "when = 'n == 6'\n";
+    // This one fails only when it is run again.
+    let steps = steps
+        + &shell("test ! -d '${here}'/blue.killed -o $SLURM_JOB_PARTITION = red")
+        + "when = 'n == 4 && again'\n[params]\nagain = false\n";
     fleet(&project, &format!("{POOLS}known = ['blue.known.toml']"), &steps, "true");
     project.write("blue.known.toml", "[[known]]\ncases = '*n=1'\noutcome = 'skip'\nreason = 'r'");
-    let outcome =
-        project.hipscen(&["fleet", "run", "--json", "all.json", "--out", "odd %j 'name'"]);
+    let outcome = project.hipscen(&[
+        "fleet",
+        "run",
+        "--json",
+        "all.json",
+        "--out",
+        "odd %j 'name'",
+        "--set",
+        "again=true",
+    ]);
     outcome.exits(1).prints("shard 1/3 of `red` was lost").prints("shard 1/2 of `blue` was lost");
     let status = |n, pool| match (n, pool) {
-        (0, _) => "fail",
+        (0, _) | (4, "blue") => "fail",
         (1, "blue") => "skip",
         _ => "pass",
     };

@@ -19,7 +19,7 @@ fn a_reserved_key_is_refused_by_name() {
 fn faulty_keys_and_names_are_refused_at_their_lines() {
     #[rustfmt::skip]
     all_end_as("invalid", TRUE, &[
-        ("\nversion = 2 #!\nnovelty = 1", "spec::version: this spec needs format version 2"),
+        ("\nversion = 2 #!\nnovelty = 1", "spec::version: this file needs format version 2"),
         ("\ntimout = '1s' #!\norder = 'file' #!", "spec::unknown_key\nspec::value: unknown order"),
         ("\ntimeout = 5 #!", "spec::value: `5` is not a timeout"),
         ("tags = ['${backend}'] #!\ntimeout = '${devices}s' #!", "spec::name: `backend`\nspec::name: `devices`"),

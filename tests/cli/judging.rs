@@ -75,6 +75,7 @@ fn a_pass_is_unexpected_and_an_invalid_spec_is_never_excused() {
     with_known(&exiting(""), &["outcome = 'flaky'"], &[]).is("pass");
     with_known(&Project::with_spec(&asserting("", "nothing")), &["outcome = 'fail'"], &[])
         .is("invalid");
+    with_known(&exiting(""), &["outcome = 'fail'"], &["--wrapper", "false"]).is("fail");
     with_known(&Project::with_spec("not toml"), &["outcome = 'skip'"], &[]).is("invalid");
 }
 

@@ -74,8 +74,11 @@ fn hostile_text_stays_text_in_every_form() {
 #[test]
 fn a_failures_command_reruns_just_that_case() {
     let project = hostile();
-    let rerun =
-        project.run(&["--warp-size", "32"]).cases()[1]["rerun"].as_str().unwrap().to_owned();
+    project.write("z.toml", asserting("[params]\nother = 1", "true"));
+    let rerun = project.run(&["--warp-size", "32", "--set", "other=2"]).cases()[1]["rerun"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let folder = Path::new(env!("CARGO_BIN_EXE_hipscen")).parent().unwrap();
     let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
     let mut bash = Command::new("bash");

@@ -32,8 +32,11 @@ fn shards_are_disjoint_and_complete_however_the_specs_are_named() {
 fn one_shard_may_have_nothing_to_run_but_not_all() {
     let project = suite();
     for shard in ["6/9", "9/9"] {
-        run_shard(&project, shard, "x.json", &[]).exits(0);
+        run_shard(&project, shard, "x.json", &["--junit=x.xml"]).exits(0);
+        assert!(!project.read("x.xml").contains("<error"));
     }
+    run_shard(&project, "0/9", "x.json", &[]).exits(2);
+    assert!(!project.path("x.json").exists());
     run_shard(&project, "1/2", "x.json", &["--tag=none"]).exits(4);
     for name in ["1", "2"] {
         run_shard(&project, &format!("{name}/2"), name, &["b.toml"]).exits(0);
@@ -59,6 +62,8 @@ fn merging_finds_a_missing_repeated_or_foreign_shard() {
     report(&["1", "3", "--json", "part", "--junit", "part.xml"]).exits(1).prints("lacks shard 2/3");
     assert!(project.read("part.xml").contains(r#"errors="1""#));
     report(&["part"]).exits(1);
+    report(&["1", "2", "3", "none"]).exits(1).prints("there is no none").prints("6 pass");
+    report(&["none"]).exits(2);
     report(&["part", "2"]).exits(0);
     report(&["1", "2", "2", "3"]).exits(1).prints("has shard 2/3 more than once").prints("6 pass");
     report(&["1", "2", "foreign"]).exits(1).prints("did not all choose the same cases");

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use super::tally::SHOWN;
-use super::{Reader, windows};
+use super::{Reader, stripes};
 use crate::diagnostic::{Diagnostic, Spanned, counted};
 use crate::expr::Program;
-use crate::plan::{Check, Region};
+use crate::plan::{Buffer, Check, Region};
 
 /// How a condition is false, if it is. The error is why it could not be computed.
 type Refutation = Result<Option<Diagnostic>, Diagnostic>;
@@ -14,12 +14,12 @@ type Refutation = Result<Option<Diagnostic>, Diagnostic>;
 pub fn all(
     condition: &Spanned<Program>,
     region: &Region,
-    label: &str,
+    buffers: &[Buffer],
     reader: &mut Reader,
 ) -> Refutation {
-    let program = &condition.value;
+    let (program, label) = (&condition.value, region.label(buffers));
     let (mut count, mut details) = (0, String::new());
-    for window in windows(region.range.clone()) {
+    for window in stripes(region.range.clone(), Some(program), false, buffers).concat() {
         let mut holds = vec![0; window.len()];
         reader.with_views(program, window.clone(), |views| -> Result<(), Diagnostic> {
             program.run(window.start, &mut holds, views)?;

@@ -1,13 +1,14 @@
 //! Expectations on values.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
 
 use super::compare::Rule;
 use super::poison::Poison;
 use super::tally::Tally;
-use super::{Reader, Store, condition, mismatch, windows, word};
+use super::{Reader, Store, condition, mismatch, stripes, windows, word};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::expr::Program;
 use crate::plan::{Buffer, BufferId, Check, CheckKind, Expected, Plan, Region, Tolerance, Values};
@@ -45,7 +46,7 @@ impl<'a> Judge<'a> {
         let failure = match &check.kind {
             CheckKind::Equals { region, expected, tolerance, unordered } => {
                 let rule = self.rule(region.buffer, *tolerance);
-                let scan = if *unordered { Self::scan_sorted } else { Self::scan };
+
                 let values = match &expected.value {
                     Expected::Values(values) => values,
                     Expected::File(file) => {
@@ -53,13 +54,16 @@ impl<'a> Judge<'a> {
                         &Values::Listed { first: region.range.start, bytes }
                     }
                 };
-                let tally = scan(self, region, values, rule, reader, store)?;
+                let tally = match unordered {
+                    true => self.scan_sorted(region, values, rule, reader, store)?,
+                    false => self.scan(region, values, false, rule, store)?,
+                };
                 mismatch::explain(&tally, rule, region, &region.label(self.buffers), *unordered)
                     .map(|finding| finding.at(&expected.span))
             }
             CheckKind::All { region, condition } => {
                 self.has_no_gap(region, store)?;
-                condition::all(condition, region, &region.label(self.buffers), reader)?
+                condition::all(condition, region, self.buffers, reader)?
             }
             CheckKind::That(program) => condition::that(program, check, reader)?,
             CheckKind::Text(_) => None,
@@ -123,7 +127,7 @@ impl<'a> Judge<'a> {
         let Some(init) = init.as_ref().filter(|_| is_input) else { return Ok(()) };
         let region = Region { buffer: id, range: 0..*len, span: span.clone() };
         let rule = Rule { element: *element, tolerance: Tolerance::default(), poison: &[] };
-        let tally = self.scan(&region, init, rule, &mut Reader::initial(self.buffers), store)?;
+        let tally = self.scan(&region, init, true, rule, store)?;
         if tally.count == 0 {
             return Ok(());
         }
@@ -179,22 +183,43 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// With `is_init`, `expected` reads every buffer's initial values.
     fn scan(
         &self,
         region: &Region,
         expected: &Values,
+        is_init: bool,
         rule: Rule,
-        reader: &mut Reader,
         store: &dyn Store,
     ) -> Result<Tally, Diagnostic> {
-        let (mut tally, mut wanted) = (Tally::default(), Vec::new());
         let is_poison = |index, bits| self.poison.marks(region.buffer, rule.element, index, bits);
-        for window in windows(region.range.clone()) {
-            wanted.resize(window.len() * rule.element.size(), 0);
-            reader.generate(expected, rule.element, window.start, &mut wanted)?;
-            tally.add(rule, &is_poison, window.start, &wanted, &store.read(region.buffer, window)?);
-        }
-        Ok(tally)
+        let scan = |stripe: Vec<Range<usize>>| {
+            let mut reader = if is_init {
+                Reader::initial(self.buffers)
+            } else {
+                Reader::current(self.buffers, store, &self.poison)
+            };
+            let (mut tally, mut wanted) = (Tally::default(), Vec::new());
+            for window in stripe {
+                wanted.resize(window.len() * rule.element.size(), 0);
+                reader.generate(expected, rule.element, window.start, &mut wanted)?;
+                tally.add(
+                    rule,
+                    &is_poison,
+                    window.start,
+                    &wanted,
+                    &store.read(region.buffer, window)?,
+                );
+            }
+            Ok(tally)
+        };
+        let stripes = stripes(region.range.clone(), expected.program(), is_init, self.buffers);
+        let tallies: Vec<Result<_, Diagnostic>> = stripes.into_par_iter().map(scan).collect();
+        let mut whole = Tally::default();
+        tallies
+            .into_iter()
+            .try_for_each(|tally| tally.map(|tally| whole.append(tally)))
+            .map(|()| whole)
     }
 
     fn scan_sorted(

@@ -12,7 +12,7 @@ mod text;
 
 pub use guard::{GUARD_BYTES, Guard, Side};
 pub use judge::Judge;
-pub use reader::{Bytes, Reader, Store, WINDOW, windows};
+pub use reader::{Bytes, Reader, Store, WINDOW, pieces, stripes, windows};
 pub use text::judge_text;
 
 /// The bits of a little-endian element.

@@ -14,14 +14,18 @@ use crate::expr::{ElementType, Gauge, Input, Program, View};
 use crate::plan::{Buffer, BufferId, Values};
 
 /// Elements in a window.
-pub const WINDOW: usize = 1 << 21;
+pub const WINDOW: usize = 1 << 19;
+/// While some stripes wait for their copies, the others compute.
+const STRIPES: usize = 4;
+/// A reduction over a whole buffer is worked out again for each window.
+const MOST_WINDOWS_OVER_WHOLE_BUFFERS: usize = 16;
 /// Fewer elements than this are not worth another thread.
 pub(super) const GRAIN: usize = 1 << 14;
 
 pub type Bytes<'a> = Box<dyn Deref<Target = [u8]> + 'a>;
 
 /// Buffers, files and gauges, as they are now.
-pub trait Store {
+pub trait Store: Sync {
     fn read(&self, buffer: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic>;
 
     fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>>;
@@ -31,7 +35,36 @@ pub trait Store {
 }
 
 pub fn windows(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    range.clone().step_by(WINDOW).map(move |first| first..range.end.min(first + WINDOW))
+    pieces(range, WINDOW)
+}
+
+pub fn pieces(range: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(most).map(move |first| first..range.end.min(first + most))
+}
+
+/// The windows of `range` in stripes, which may be worked on at once, each with its own [`Reader`].
+/// There is one stripe if `program` holds a buffer whole, since each reader would have a copy.
+pub fn stripes(
+    range: Range<usize>,
+    program: Option<&Program>,
+    is_init: bool,
+    buffers: &[Buffer],
+) -> Vec<Vec<Range<usize>>> {
+    if program.is_some_and(|program| holds_one_whole(program, is_init, buffers)) {
+        let most = WINDOW.max(range.len().div_ceil(MOST_WINDOWS_OVER_WHOLE_BUFFERS));
+        return vec![pieces(range, most).collect()];
+    }
+    let all = Vec::from_iter(windows(range));
+    all.chunks(all.len().div_ceil(STRIPES).max(1)).map(<[_]>::to_vec).collect()
+}
+
+fn holds_one_whole(program: &Program, is_init: bool, buffers: &[Buffer]) -> bool {
+    program.inputs().iter().any(|input| {
+        let init = buffers[input.buffer].init.as_ref().and_then(Values::program);
+        !input.aligned
+            || (is_init || input.initial)
+                && init.is_some_and(|init| holds_one_whole(init, true, buffers))
+    })
 }
 
 /// Initial values are made again when they are needed, and not kept.

@@ -65,6 +65,12 @@ impl Tally {
         actual: &[u8],
     ) -> Self {
         let mut tally = Self::default();
+        if rule.tolerance.rel_rms.is_none()
+            && expected == actual
+            && !holds_any::<SIZE>(actual, rule.poison)
+        {
+            return tally;
+        }
         let pairs = expected.as_chunks::<SIZE>().0.iter().zip(actual.as_chunks::<SIZE>().0);
         for (index, (expected, actual)) in (first..).zip(pairs) {
             let (expected, actual) = (word(expected), word(actual));
@@ -98,7 +104,7 @@ impl Tally {
         }
     }
 
-    fn append(&mut self, later: Self) {
+    pub fn append(&mut self, later: Self) {
         self.count += later.count;
         self.never_written += later.never_written;
         self.first.extend(later.first.into_iter().take(SHOWN - self.first.len()));
@@ -117,4 +123,13 @@ impl Tally {
             self.error_norm / self.expected_norm.min(f64::MAX)
         }
     }
+}
+
+fn holds_any<const SIZE: usize>(bytes: &[u8], words: &[u64]) -> bool {
+    words.iter().filter_map(|word| word.to_le_bytes().first_chunk::<SIZE>().copied()).any(
+        |wanted| {
+            // With no early exit, this loop is vectorised.
+            bytes.as_chunks().0.iter().fold(false, |found, element| found | (*element == wanted))
+        },
+    )
 }

@@ -130,12 +130,14 @@ impl FleetArguments {
         };
         if run.part.shard()?.is_some()
             || !run.reports.named().is_empty()
+            || run.watch
             || run.trace.is_some()
             || run.coverage.is_some()
         {
-            return Err(
-                refused("its shards would all have one `--shard`, or write one file").into()
-            );
+            return Err(refused(
+                "its shards would all have one `--shard`, write one file, or never end",
+            )
+            .into());
         }
         let suite = run.prepare()?.suite;
         let errors = Vec::from_iter(suite.problems.iter().filter(|it| it.is_error()).cloned());

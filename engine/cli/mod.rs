@@ -5,6 +5,7 @@ mod configuration;
 mod fleet;
 mod report;
 mod run;
+mod watch;
 
 use std::fmt::Display;
 use std::fs::File;
@@ -22,7 +23,8 @@ use crate::report::{
     Exit, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends, one_line, print,
 };
 use crate::run::{
-    BackendChoice, Entry, Interrupt, Options, Shard, Suite, Task, serve, serve_wrapped, survey,
+    BackendChoice, Crew, Entry, Interrupt, Options, Shard, Suite, Task, serve, serve_wrapped,
+    survey,
 };
 
 /// An exit code, or why the command could not be carried out.
@@ -49,6 +51,7 @@ fn dispatch(command: Command) -> Outcome {
         Ok(ended.map(|()| Exit::Success).map_err(|error| system(&error))?)
     };
     match command {
+        Command::Run(arguments) if arguments.watch => watch::watch(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Check { cases, target } => {
             prepare(&cases, &target.options(Task::Check)?, &mut Terminal::new(Task::Check))
@@ -131,7 +134,7 @@ fn drive(
 ) -> Result<Summary, Diagnostic> {
     let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
     let mut summary = Summary::default();
-    crate::run::run(suite, options, &interrupt, &mut |event| {
+    crate::run::run(suite, options, &interrupt, &mut Crew::default(), &mut |event| {
         summary.observe(&event);
         reporters.iter_mut().for_each(|reporter| reporter.observe(&event));
     });

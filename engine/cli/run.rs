@@ -18,7 +18,7 @@ use crate::report::{
 };
 use crate::run::known::Known;
 use crate::run::{BackendChoice, Judging, Options, Suite, Task, Wrapper};
-use crate::spec::{Mode, Word, parse_duration};
+use crate::spec::{CONFIGURATION, Mode, Word, parse_duration};
 
 const USUAL_ARTIFACTS: &str = "hipscen-artifacts";
 
@@ -39,6 +39,9 @@ pub struct RunArguments {
     /// Cases to run at once [default: one for each GPU, or for each core on the CPU]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Keep going, and run again the cases that a saved spec, kernel or header affects
+    #[arg(long, conflicts_with_all = ["json", "junit", "html", "markdown", "trace", "coverage", "built"])]
+    pub watch: bool,
     /// Give each case a process of its own
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     isolate: Option<bool>,
@@ -104,8 +107,12 @@ struct Verdicts {
 /// All that the command line and `hipscen.toml` say, with the files that they name read.
 pub struct Prepared {
     pub suite: Suite,
-    options: Options,
-    allow_empty: bool,
+    pub options: Options,
+    pub allow_empty: bool,
+    /// Where the specs were looked for.
+    pub paths: Vec<PathBuf>,
+    /// The configuration and the known failures, which bear on every case.
+    pub settings_files: Vec<PathBuf>,
 }
 
 impl RunArguments {
@@ -117,10 +124,17 @@ impl RunArguments {
             suite.problems.extend(options.judging.known.unmatched(&suite));
         }
         suite.keep_shard(self.part.shard()?);
+        let configuration = selection.root.map(|root| root.join(CONFIGURATION));
         Ok(Prepared {
             suite,
             options,
             allow_empty: self.verdicts.allow_empty.or(defaults.allow_empty) == Some(true),
+            paths: selection.paths,
+            settings_files: configuration
+                .into_iter()
+                .chain(defaults.known)
+                .chain(self.verdicts.known.clone())
+                .collect(),
         })
     }
 
@@ -199,7 +213,7 @@ pub fn run(arguments: &RunArguments) -> Outcome {
     let mut trace = claim(&arguments.trace, "--trace")?.map(TraceReport::new);
     let journal = outputs.new_journal();
 
-    let Prepared { suite, mut options, allow_empty } = arguments.prepare()?;
+    let Prepared { suite, mut options, allow_empty, .. } = arguments.prepare()?;
     if options.wrapper.is_some() || options.keeps_failures {
         make_artifacts_folder(&options.artifacts)?;
     }

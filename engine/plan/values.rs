@@ -16,6 +16,12 @@ pub enum Values {
 }
 
 impl Values {
+    pub fn program(&self) -> Option<&Program> {
+        if let Self::Computed(program) = self { Some(program) } else { None }
+    }
+}
+
+impl Values {
     pub fn inputs(&self) -> &[Input] {
         if let Self::Computed(program) = self { program.inputs() } else { &[] }
     }

@@ -11,6 +11,7 @@ const READABLE_BYTES: usize = 100;
 
 /// Makes a new folder for a case. Where an earlier run has left one, it is numbered.
 pub fn make_folder(root: &Path, id: &str) -> io::Result<PathBuf> {
+    std::fs::create_dir_all(root)?;
     let name = folder_name(id);
     let (mut folder, mut number) = (root.join(&name), 1);
     loop {

@@ -171,6 +171,7 @@ impl Seat<'_> {
             sanitize,
             home: has_a_choice.then_some(if worker.gpus.is_empty() { 0 } else { self.place }),
             is_recorded,
+            is_watched: self.options.is_watched,
             evidence: self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence")),
         }
     }

@@ -9,7 +9,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::retry_on_intr;
+use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{
     Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, WaitOptions, getpgid, getpgrp, getpid,
     kill_process, kill_process_group, pidfd_open, set_child_subreaper, waitid, waitpid,
@@ -142,6 +142,11 @@ struct Process {
 }
 
 fn below(is_spared: impl Fn(Pid) -> bool) -> Vec<Process> {
+    // Reading /proc is slow on a busy machine, and most often there is no child to find.
+    let any_state = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    if matches!(waitid(WaitId::All, any_state), Err(Errno::CHILD)) {
+        return Vec::new();
+    }
     let mut children: HashMap<Pid, Vec<Process>> = HashMap::new();
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     for process in entries.filter_map(|entry| Process::named(entry.file_name().to_str()?)) {

@@ -103,6 +103,8 @@ pub struct CaseResult {
     pub attempts: usize,
     /// Those that it used, if the run is recorded.
     pub compilers: IndexSet<String>,
+    /// The files that it depends on besides its spec's, if the run is watched.
+    pub inputs: IndexSet<PathBuf>,
     /// A shell command that runs just this case, if it has gone wrong.
     pub rerun: Option<String>,
 }

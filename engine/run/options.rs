@@ -38,6 +38,8 @@ pub struct Options {
     pub keeps_failures: bool,
     /// Whether results get what only a report shows.
     pub is_recorded: bool,
+    /// Whether results get the files that they depend on.
+    pub is_watched: bool,
     pub judging: Judging,
     /// Whether no case starts once one is red.
     pub fail_fast: bool,
@@ -66,6 +68,7 @@ impl Options {
             artifacts: PathBuf::new(),
             keeps_failures: false,
             is_recorded: false,
+            is_watched: false,
             judging: Judging::default(),
             fail_fast: false,
             rerun_flags: Vec::new(),

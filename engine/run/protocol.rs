@@ -55,6 +55,8 @@ pub struct Job {
     pub home: Option<usize>,
     /// Whether to send what only a report shows: the start of the plan, and the compilers.
     pub is_recorded: bool,
+    /// Whether to send the files that the case depends on.
+    pub is_watched: bool,
     /// The folder for the buffers of checks that fail.
     pub evidence: Option<PathBuf>,
 }
@@ -90,6 +92,8 @@ pub enum Message {
     Outline(Outline),
     /// The name and version of one that the case uses.
     Compiler(String),
+    /// Files that it depends on.
+    Inputs(Vec<PathBuf>),
     /// The worker waits for the answer.
     Claim(Claim),
     Briefing(Box<Briefing>),

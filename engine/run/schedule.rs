@@ -13,18 +13,24 @@ use super::process::Worker;
 use super::protocol::{Stage, Task};
 use super::supervise::cancelled;
 use super::timeline::now;
-use super::{CaseResult, Entry, Event, Interrupt, Options, Status, Suite, rerun};
+use super::{CaseResult, Crew, Entry, Event, Interrupt, Options, Status, Suite, rerun};
 use crate::diagnostic::Diagnostic;
 use crate::plan::Machine;
 use crate::spec::{Case, Spec};
 
 /// Every entry of the suite gets one `CaseFinished`, whatever happens.
-pub fn run(suite: &Suite, options: &Options, interrupt: &Interrupt, emit: &mut dyn FnMut(Event)) {
+pub fn run(
+    suite: &Suite,
+    options: &Options,
+    interrupt: &Interrupt,
+    crew: &mut Crew,
+    emit: &mut dyn FnMut(Event),
+) {
     let began = Instant::now();
     // A shard with no case still says what it is a shard of.
     let has_cases = suite.entries.iter().any(|entry| matches!(entry, Entry::Case(..)));
-    match (has_cases || suite.shard.is_some()).then(|| options.backend.start(interrupt)) {
-        Some(Ok((backend, worker, machine))) => {
+    match (has_cases || suite.shard.is_some()).then(|| crew.start(options.backend, interrupt)) {
+        Some(Ok((backend, machine))) => {
             let gpus = Gpus::new(backend, &machine, interrupt);
             let devices =
                 gpus.usable().into_iter().map(|gpu| machine.devices[gpu].clone()).collect();
@@ -32,7 +38,7 @@ pub fn run(suite: &Suite, options: &Options, interrupt: &Interrupt, emit: &mut d
             let (known, errors) = options.judging.known.on(&machine, options.devices);
             suite.problems.iter().chain(&errors).for_each(|problem| emit(Event::Problem(problem)));
             let (next, is_stopped) = Default::default();
-            Pool { suite, options, interrupt, gpus, known, next, is_stopped }.drain(worker, emit);
+            Pool { suite, options, interrupt, gpus, known, next, is_stopped }.drain(crew, emit);
         }
         other => {
             emit(Event::Started { machine: None, suite });
@@ -114,16 +120,15 @@ impl Pool<'_> {
         cores.min().map_or(1, NonZeroUsize::get)
     }
 
-    fn drain(&self, mut first: Worker, emit: &mut dyn FnMut(Event)) {
+    fn drain(&self, crew: &Crew, emit: &mut dyn FnMut(Event)) {
         let jobs = self.options.jobs.map_or_else(|| self.natural_jobs(), NonZeroUsize::get);
         let (sender, news) = mpsc::channel();
-        first.gpus = (0..self.gpus.machine.devices.len()).collect();
-        // The one that found the backend has no wrapper.
-        let mut first = Some(first).filter(|_| self.options.wrapper.is_none());
         std::thread::scope(|scope| {
             for place in 0..jobs.min(self.suite.entries.len()) {
-                let (sender, warm) = (sender.clone(), first.take());
-                scope.spawn(move || self.work(place, jobs, warm, &sender));
+                // The one that found the backend has no wrapper.
+                let warm = crew.take(place).filter(|_| self.options.wrapper.is_none());
+                let sender = sender.clone();
+                scope.spawn(move || crew.put(place, self.work(place, jobs, warm, &sender)));
             }
             drop(sender);
             news.into_iter().for_each(|news| match news {
@@ -133,14 +138,20 @@ impl Pool<'_> {
         });
     }
 
-    fn work(&self, place: usize, jobs: usize, warm: Option<Worker>, news: &mpsc::Sender<News>) {
+    fn work(
+        &self,
+        place: usize,
+        jobs: usize,
+        warm: Option<Worker>,
+        news: &mpsc::Sender<News>,
+    ) -> Option<Worker> {
         let Self { suite, options, interrupt, ref gpus, .. } = *self;
         let warn = &|problem| _ = news.send(News::Problem(problem));
         let mut seat = Seat { options, interrupt, gpus, place, has_company: jobs > 1, warm, warn };
         loop {
             let position = self.next.fetch_add(1, Relaxed);
             if position >= suite.entries.len() {
-                return;
+                return seat.warm;
             }
             let backend = Some(gpus.backend.name());
             let result = result_of(suite, position, options, backend, |case, spec, result| {

@@ -3,6 +3,7 @@
 //! A hook that needs the device only suspends its fiber with a [`Request`]. The work is done on the
 //! host thread's own stack, so a kernel cannot overflow its stack while a lock is held.
 
+use std::cell::Cell;
 use std::ffi::c_char;
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -27,6 +28,8 @@ pub struct Work {
     pub first_thread: [u32; 3],
     pub dynamic_shared: *mut u8,
     pub is_cooperative: u32,
+    /// Null but in a relay.
+    pub home: *const Seat,
 }
 
 /// How a module was compiled.
@@ -34,13 +37,41 @@ pub struct Work {
 #[derive(Clone, Copy)]
 pub struct Traits {
     pub warp_size: u32,
-    /// If not, an [`Entry`] runs one thread, and each [`Call`] has its frame.
-    pub has_thread_loop: u32,
+    /// A [`Threading`], by its number.
+    pub threading: u32,
+}
+
+/// How a module's threads are run.
+#[derive(Clone, Copy)]
+pub enum Threading {
+    /// An [`Entry`] runs one thread, and each [`Call`] has its frame.
+    Fibers,
+    /// An [`Entry`] loops over threads until one waits.
+    Loop,
+    /// Likewise, and threads switch to each other with no hooks.
+    Relay(HandOver),
+}
+
+/// Suspends the caller in the first seat and resumes the second. Gives the one that came back.
+pub type HandOver = unsafe extern "C" fn(*const Seat, *const Seat) -> *const Seat;
+
+/// A suspended thread in a relay: `Fiber` in `relay.h`.
+#[repr(C, align(64))]
+#[derive(Clone, Default)]
+pub struct Seat {
+    /// Its stack pointer, its frame pointer, and where it goes on.
+    pub registers: Cell<[usize; 3]>,
+    pub next: Cell<*const Seat>,
+    pub kind: Cell<Kind>,
+    pub company: Cell<Company>,
+    pub lanes: Cell<u64>,
+    pub value: Cell<u64>,
+    pub operand: Cell<u64>,
 }
 
 impl Traits {
     /// Of a module from before they were exported.
-    pub const FIRST: Self = Self { warp_size: 64, has_thread_loop: 1 };
+    pub const FIRST: Self = Self { warp_size: 64, threading: 1 };
 }
 
 #[repr(u32)]
@@ -75,6 +106,13 @@ pub enum Kind {
     AllBits,
     AnyBits,
     OddBits,
+    /// The rest are only for a relay.
+    PlainBarrier,
+    Ended,
+    /// The value is the text, and the operand its length.
+    Print,
+    /// The value is an [`Assertion`].
+    FailedAssertion,
 }
 
 /// Which lanes take part in a warp operation.
@@ -154,15 +192,24 @@ extern "C" fn nanoseconds() -> i64 {
 }
 
 /// # Safety
-/// The call is the thread's own.
+/// The call is the thread's own, and it is being watched.
 unsafe extern "C" fn call(fiber: &Fiber, call: *mut Call) {
     // SAFETY: the caller's promise.
-    let Call { kind, value, operand, .. } = unsafe { &mut *call };
-    if matches!(kind, Kind::Pause | Kind::Step) && *value != 0 {
-        // SAFETY: the kernel is about to use these bytes, so a fault here is rightly its own.
-        *value = unsafe { digest(*value as usize, *operand as usize) };
-    }
+    unsafe { (*call).take_digest() };
     fiber.suspend(Request::Call(call));
+}
+
+impl Call {
+    /// Puts a digest of the memory that a pause names in place of its address.
+    ///
+    /// # Safety
+    /// A fault is taken for the kernel's, which is about to use those bytes.
+    pub unsafe fn take_digest(&mut self) {
+        if matches!(self.kind, Kind::Pause | Kind::Step) && self.value != 0 {
+            // SAFETY: the caller's promise.
+            self.value = unsafe { digest(self.value as usize, self.operand as usize) };
+        }
+    }
 }
 
 /// Changes with the address, and with what is there.

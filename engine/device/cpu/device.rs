@@ -74,6 +74,10 @@ impl CpuDevice {
 
     /// With no stream, it goes on the null stream and is waited for.
     fn perform(&self, stream: Option<&Stream>, operation: Operation) -> Result<(), Error> {
+        if stream.is_none() && self.submit(&Stream::Null, None)?.is_reached() {
+            // With nothing to wait for, another thread would only cost time.
+            return operation.run(&self.machine);
+        }
         let end = self.submit(stream.unwrap_or(&Stream::Null), Some(operation))?;
         if stream.is_none() { self.machine.progress.wait(&end) } else { Ok(()) }
     }

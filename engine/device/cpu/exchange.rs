@@ -4,7 +4,7 @@ use super::abi::{Call, Kind};
 use super::lanes::{Lanes, each, filter};
 
 /// What a shuffle reads from a lane that takes no part: NaN as any float and -1 as any integer.
-const UNDEFINED: u64 = u64::MAX;
+pub const UNDEFINED: u64 = u64::MAX;
 
 /// Answers the calls of `group`, which are all of one kind.
 pub fn exchange(calls: &mut [Call], group: Lanes) {

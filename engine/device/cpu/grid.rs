@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::abi::Work;
-use super::block::BlockRunner;
+use super::block::{BlockRunner, index_after};
 use super::error;
 use super::fault::{Cause, Fault};
 use super::grid_sync::GridSync;
@@ -132,6 +132,7 @@ impl Grid {
             first_thread: [0; 3],
             dynamic_shared,
             is_cooperative: self.sync.is_some().into(),
+            home: std::ptr::null(),
         }
     }
 
@@ -175,11 +176,13 @@ impl Grid {
             // SAFETY: the module stays loaded until this batch is counted, and for good after a fault.
             unsafe { runner.poison_shared_memory() };
             finished += batch.end - batch.start;
-            for block in batch {
+            let mut index = self.block_index(batch.start);
+            for _ in batch {
                 if machine.progress.has_failed() {
                     return;
                 }
-                runner.run(self.block_index(block));
+                runner.run(index);
+                index = index_after(index, self.grid).unwrap_or_default();
             }
         }
         // The next launch should find these stacks spare.

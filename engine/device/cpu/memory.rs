@@ -17,6 +17,7 @@ use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
 use crate::sync::lock;
 
 const ALIGNMENT: usize = 256;
+const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 /// Guard pages cost two mappings an allocation, and Linux allows a process 65,530 by default.
 const MAX_GUARDED: usize = 4096;
@@ -131,6 +132,10 @@ impl Memory {
         }
         let end = margin + bytes.next_multiple_of(self.page);
         let mapping = MmapRaw::from(options.len(end + margin).map_anon()?);
+        if bytes >= HUGE_PAGE_BYTES && margin == self.page {
+            // First touching a large buffer otherwise takes longer than most kernels.
+            _ = mapping.advise(memmap2::Advice::HugePage);
+        }
         let at = |offset| mapping.as_mut_ptr().wrapping_add(offset);
         if is_guarded {
             for guard in [at(0), at(end)] {

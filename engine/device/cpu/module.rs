@@ -13,7 +13,7 @@ use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Endianness, Object, ObjectSymbol, SymbolKind};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::abi::{Entry, HOOKS, Hooks, Traits};
+use super::abi::{Entry, HOOKS, Hooks, Threading, Traits};
 use super::error;
 use super::heap::Heap;
 use super::sanitize::{ATTACH, CHECKS, Checks, Program};
@@ -47,7 +47,7 @@ pub struct KernelCode {
     pub name: Arc<str>,
     pub entry: Entry,
     pub argument_words: usize,
-    pub has_thread_loop: bool,
+    pub threading: Threading,
     pub shared_memory: SharedMemory,
     pub heap: Arc<Heap>,
     pub program: Option<Arc<Program>>,
@@ -99,12 +99,23 @@ impl Module {
             name: kernel.name.as_str().into(),
             entry: *entry.map_err(invalid_image)?,
             argument_words: kernel.parameters.iter().map(|p| p.kind.words()).sum(),
-            has_thread_loop: self.traits.has_thread_loop != 0,
+            threading: self.threading()?,
             heap: self.heap.clone(),
             program: self.program.clone(),
             shared_memory: self.shared_memory.clone(),
         };
         Ok(Function { code, module: self.clone() })
+    }
+
+    fn threading(&self) -> Result<Threading, Error> {
+        Ok(match self.traits.threading {
+            0 => Threading::Fibers,
+            1 => Threading::Loop,
+            // SAFETY: our compiler gives the symbol this type.
+            _ => Threading::Relay(
+                *unsafe { self.library.get("hipscen_relay") }.map_err(invalid_image)?,
+            ),
+        })
     }
 
     /// Its address and size.

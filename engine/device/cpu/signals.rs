@@ -4,7 +4,7 @@
 //! sleeps until the process ends.
 
 use std::cell::Cell;
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::sync::OnceLock;
 use std::{mem, ptr};
 
@@ -20,8 +20,8 @@ const OVERFLOW_REACH: usize = 64 << 10;
 
 /// The kernel code that a host thread is running.
 pub trait Suspect {
-    /// The lowest address of the stack that it is on.
-    fn stack_limit(&self) -> usize;
+    /// The lowest address of the stack that it is on, given its stack pointer.
+    fn stack_limit(&self, stack_pointer: usize) -> usize;
 
     /// Called in a signal handler, so it must not allocate.
     fn report(&self, cause: Cause);
@@ -60,7 +60,7 @@ fn install_handler(signal: c_int) -> libc::sigaction {
     }
 }
 
-extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, _context: *mut c_void) {
+extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
     let is_from_processor = info.si_code > 0;
     let is_own_doing = is_from_processor || info.si_code == libc::SI_TKILL;
     let Some(suspect) = SUSPECT.get().filter(|_| is_own_doing) else {
@@ -75,11 +75,24 @@ extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, _context: *mut c_voi
         _ if info.si_code == libc::SI_KERNEL => Cause::BadAccess(None),
         // SAFETY: the signals that are left carry an address.
         _ => match unsafe { info.si_addr() }.addr() {
-            at if at.abs_diff(suspect.stack_limit()) < OVERFLOW_REACH => Cause::StackOverflow,
+            at if at.abs_diff(suspect.stack_limit(stack_pointer(context))) < OVERFLOW_REACH => {
+                Cause::StackOverflow
+            }
             at => Cause::BadAccess(Some(at)),
         },
     });
     sleep()
+}
+
+#[cfg(target_arch = "x86_64")]
+fn stack_pointer(context: &libc::ucontext_t) -> usize {
+    context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize
+}
+
+/// Only a relay needs it.
+#[cfg(not(target_arch = "x86_64"))]
+fn stack_pointer(_: &libc::ucontext_t) -> usize {
+    0
 }
 
 /// Ends the kernel that this thread is running, as a signal would. No lock may be held.

@@ -20,7 +20,8 @@ use serde::{Deserialize, Serialize};
 use super::{CompileError, Compiler, Image, Request};
 use crate::sync::lock;
 use search::Search;
-use snapshot::{Snapshot, Stamp};
+use snapshot::Snapshot;
+pub use snapshot::Stamp;
 use store::Store;
 
 /// Bounds a warm worker's memory. The disk still has what is forgotten.
@@ -128,6 +129,20 @@ impl Cache {
         }
         remembered.insert(key, Arc::new(entry));
     }
+}
+
+/// The user's headers that a compile may read, or would if they were there, and its profile.
+/// Where a macro names a header, that is every file in the folders that it may be in.
+pub fn inputs_of(request: &Request) -> Vec<PathBuf> {
+    let scanned = Search::named_by(request).and_then(|search| headers::scan(request, &search));
+    let mut paths = scanned.map(Snapshot::into_paths).unwrap_or_else(|| {
+        let folders =
+            request.include_dirs.iter().map(PathBuf::as_path).chain([request.source.folder()]);
+        let entries = folders.flat_map(|folder| folder.read_dir()).flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect()
+    });
+    paths.extend(request.profiling.profile.clone());
+    paths
 }
 
 fn folder(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {

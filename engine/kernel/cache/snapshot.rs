@@ -24,7 +24,7 @@ impl Stamp {
 
     /// Whether any change at or after `time` would give another stamp. A file system's clock
     /// ticks coarsely, and some keep only every other second.
-    fn is_settled_at(self, time: SystemTime) -> bool {
+    pub fn is_settled_at(self, time: SystemTime) -> bool {
         let (seconds, nanoseconds) = self.changed;
         let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
         let changed = Duration::new(seconds.max(0) as u64, nanoseconds as u32);
@@ -91,6 +91,10 @@ impl Snapshot {
             State::File { hash, .. } => Some((path.as_path(), (*hash).into())),
             State::Absent | State::Folder => None,
         })
+    }
+
+    pub fn into_paths(self) -> Vec<PathBuf> {
+        self.0.into_keys().collect()
     }
 
     pub fn has_file(&self, path: &Path) -> bool {

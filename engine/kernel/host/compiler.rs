@@ -20,6 +20,8 @@ const FLAGS: &[&str] = &[
     "-std=c++17",
     "-O2",
     "-ftree-vectorize",
+    // It would keep `threadIdx` in memory, and the loop over threads from being vectorised.
+    "-fno-tree-slp-vectorize",
     "-shared",
     "-fPIC",
     "-pipe",
@@ -99,6 +101,7 @@ const BUILT_IN: &[(&str, &str)] = embedded![
     "include/hipscen/portable/ordered.h",
     "include/hipscen/portable/packed.h",
     "include/hipscen/portable/rounding.h",
+    "include/hipscen/relay.h",
     "include/hipscen/special.h",
     "include/hipscen/sanitizer.h",
     "include/hipscen/threads.h",

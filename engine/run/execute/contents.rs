@@ -2,19 +2,23 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::failure;
-use super::memory::Buffers;
-use crate::check::{Bytes, Reader, windows};
+use super::memory::{Buffers, wait_for_null_stream};
+use crate::check::{Bytes, Reader, pieces, stripes};
 use crate::device::{Device, Error, Extent};
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Buffer, BufferId, Layout};
+use crate::plan::{Buffer, BufferId, Layout, Values};
+use crate::spec::Memory;
 
 /// Structs pass through the host in pieces of about this size.
 const PIECE_BYTES: usize = 1 << 24;
+/// From this size, poison is not uploaded: the device fills it in.
+const FILLED_BYTES: usize = 1 << 20;
 
-fn pieces(elements: Range<usize>, stride: usize) -> impl Iterator<Item = Range<usize>> {
-    let most = (PIECE_BYTES / stride).max(1);
-    elements.clone().step_by(most).map(move |first| first..elements.end.min(first + most))
+fn struct_pieces(elements: Range<usize>, stride: usize) -> impl Iterator<Item = Range<usize>> {
+    pieces(elements, (PIECE_BYTES / stride).max(1))
 }
 
 /// Whether hipscen gives it its first values.
@@ -53,17 +57,47 @@ impl<D: Device> Buffers<'_, D> {
     fn initialise_scalars(
         &self,
         id: BufferId,
-        failed: impl Fn(Error) -> Diagnostic + Copy,
+        failed: impl Fn(Error) -> Diagnostic + Copy + Sync,
     ) -> Result<(), Diagnostic> {
+        let ((buffer, device), all) = (self.get(id), &self.scenario.buffers);
+        let first = self.fill_with_poison(id, failed)?;
+        let initialise = |stripe: Vec<Range<usize>>| {
+            let (mut reader, size) = (Reader::initial(all), buffer.stride());
+            stripe.into_iter().try_for_each(|window| {
+                let mut chunk = self
+                    .staging
+                    .take(device, window.len() * size, buffer.bytes())
+                    .map_err(failed)?;
+                self.first_values(&mut reader, id, window.start, &mut chunk)?;
+                self.upload(id, window.start * size, &chunk).map_err(failed)
+            })
+        };
+        let stripes =
+            stripes(first..buffer.len, buffer.init.as_ref().and_then(Values::program), true, all);
+        // Collected whole, so that the error is always that of the lowest index.
+        stripes.into_par_iter().map(initialise).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// Gives how many elements the device has filled by itself.
+    fn fill_with_poison(
+        &self,
+        id: BufferId,
+        failed: impl Fn(Error) -> Diagnostic,
+    ) -> Result<usize, Diagnostic> {
         let (buffer, device) = self.get(id);
-        let (mut reader, size) = (Reader::initial(&self.scenario.buffers), buffer.stride());
-        for window in windows(0..buffer.len) {
-            let mut chunk =
-                self.staging.take(device, window.len() * size, buffer.bytes()).map_err(failed)?;
-            self.first_values(&mut reader, id, window.start, &mut chunk)?;
-            self.upload(id, window.start * size, &chunk).map_err(failed)?;
+        if buffer.init.is_some()
+            || buffer.targets.is_some()
+            || buffer.memory != Memory::Device
+            || buffer.bytes() < FILLED_BYTES
+        {
+            return Ok(0);
         }
-        Ok(())
+        let (mut pattern, words) = ([0; 4], buffer.bytes() / 4);
+        Reader::initial(&self.scenario.buffers).start(id, 0, &mut pattern)?;
+        // SAFETY: it names only device memory.
+        let filled = unsafe { device.fill(self.start_of(id), &pattern, words, None) };
+        filled.and_then(|()| wait_for_null_stream(device)).map_err(failed)?;
+        Ok(words * 4 / buffer.stride())
     }
 
     fn initialise_structs(
@@ -74,7 +108,7 @@ impl<D: Device> Buffers<'_, D> {
         let (buffer, stride) = (self.get(id).0, self.get(id).0.stride());
         let fields: Vec<_> = buffer.fields().filter(|&field| is_set(self.get(field).0)).collect();
         let mut reader = Reader::initial(&self.scenario.buffers);
-        for piece in pieces(0..buffer.len, stride).filter(|_| !fields.is_empty()) {
+        for piece in struct_pieces(0..buffer.len, stride).filter(|_| !fields.is_empty()) {
             let mut structs = vec![0; piece.len() * stride];
             // A variable's other fields keep the module's values.
             if buffer.symbol.is_some() {
@@ -133,7 +167,7 @@ impl<D: Device> Buffers<'_, D> {
         out: &mut [u8],
     ) -> Result<(), Error> {
         let (stride, mut values) = (self.get(parent).0.stride(), out.chunks_mut(bytes.len()));
-        for piece in pieces(elements, stride) {
+        for piece in struct_pieces(elements, stride) {
             let mut structs = vec![0; piece.len() * stride];
             self.download(parent, piece.start * stride, &mut structs)?;
             for (one, value) in structs.chunks(stride).zip(&mut values) {

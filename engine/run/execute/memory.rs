@@ -207,8 +207,12 @@ pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<
         _ => {
             // SAFETY: the caller vouches for the host's side until the wait below returns.
             unsafe { device.copy(transfer, None) }?;
-            // The synchronous call may return while the last of its bytes are on their way.
-            device.synchronize_stream(&device.stream(StreamKind::Null)?)
+            wait_for_null_stream(device)
         }
     }
+}
+
+/// A synchronous call may return while the last of its bytes are on their way.
+pub fn wait_for_null_stream(device: &impl Device) -> Result<(), Error> {
+    device.synchronize_stream(&device.stream(StreamKind::Null)?)
 }

@@ -1,8 +1,8 @@
 //! All that a check may look at in mid-run or at the end.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::counters::Counts;
 use super::failure;
@@ -17,16 +17,16 @@ use crate::run::worker::read_plain_file;
 pub struct Readings<'a, B: Backend> {
     session: &'a Session<'a, B>,
     /// Read when a gauge first needs them.
-    counts: OnceCell<Result<Counts, Diagnostic>>,
+    counts: OnceLock<Result<Counts, Diagnostic>>,
 }
 
 impl<'a, B: Backend> Readings<'a, B> {
     pub fn new(session: &'a Session<'a, B>) -> Self {
-        Self { session, counts: OnceCell::new() }
+        Self { session, counts: OnceLock::new() }
     }
 
     pub fn with_counts(session: &'a Session<'a, B>, counts: Counts) -> Self {
-        Self { session, counts: OnceCell::from(Ok(counts)) }
+        Self { session, counts: OnceLock::from(Ok(counts)) }
     }
 }
 

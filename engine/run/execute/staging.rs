@@ -8,20 +8,26 @@ use crate::device::{Address, Device, Error, MemoryKind};
 use crate::sync::lock;
 
 const CHUNK_BYTES: usize = WINDOW * size_of::<u64>();
-/// Pinning a chunk costs about what several pageable copies of it lose.
-const WORTH_PINNING: usize = 4 * CHUNK_BYTES;
+/// Pinning the chunks of all stripes costs about what pageable copies of this much lose.
+const WORTH_PINNING: usize = 16 * CHUNK_BYTES;
 
 /// The pinned chunks that are not in use. There are only ever as many as were needed at once.
 #[derive(Default)]
-pub struct Staging(Mutex<Vec<Address>>);
+pub struct Staging(Mutex<Vec<Pinned>>);
+
+#[derive(Clone, Copy)]
+pub struct Pinned {
+    address: Address,
+    capacity: usize,
+}
 
 pub enum Chunk<'a> {
     Pageable(Vec<u8>),
-    Pinned { address: Address, bytes: usize, home: &'a Staging },
+    Pinned { memory: Pinned, bytes: usize, home: &'a Staging },
 }
 
 impl Staging {
-    fn spare(&self) -> std::sync::MutexGuard<'_, Vec<Address>> {
+    fn spare(&self) -> std::sync::MutexGuard<'_, Vec<Pinned>> {
         lock(&self.0)
     }
 
@@ -35,24 +41,25 @@ impl Staging {
         if total < WORTH_PINNING || bytes > CHUNK_BYTES {
             return Ok(Chunk::Pageable(vec![0; bytes]));
         }
-        let spare = self.spare().pop();
-        let address = match spare {
-            Some(address) => address,
+        let spare = self.spare().extract_if(.., |spare| spare.capacity >= bytes).next();
+        let memory = match spare {
+            Some(memory) => memory,
             None => {
-                let address = device.allocate(MemoryKind::PINNED, CHUNK_BYTES)?;
+                let capacity = bytes.max(WINDOW).next_power_of_two();
+                let address = device.allocate(MemoryKind::PINNED, capacity)?;
                 // SAFETY: it is a new host allocation of this size, which nothing else refers to.
-                unsafe { std::ptr::write_bytes(address as *mut u8, 0, CHUNK_BYTES) };
-                address
+                unsafe { std::ptr::write_bytes(address as *mut u8, 0, capacity) };
+                Pinned { address, capacity }
             }
         };
-        Ok(Chunk::Pinned { address, bytes, home: self })
+        Ok(Chunk::Pinned { memory, bytes, home: self })
     }
 
     pub fn release(&self, device: &impl Device) -> Result<(), Error> {
         // SAFETY: a spare chunk is one that no `Chunk` refers to.
         self.spare()
             .drain(..)
-            .try_for_each(|address| unsafe { device.free(MemoryKind::PINNED, address) })
+            .try_for_each(|spare| unsafe { device.free(MemoryKind::PINNED, spare.address) })
     }
 }
 
@@ -63,8 +70,8 @@ impl Deref for Chunk<'_> {
         match self {
             Self::Pageable(bytes) => bytes,
             // SAFETY: the chunk is initialised, holds `bytes`, and is this value's alone.
-            Self::Pinned { address, bytes, .. } => unsafe {
-                std::slice::from_raw_parts(*address as *const u8, *bytes)
+            Self::Pinned { memory, bytes, .. } => unsafe {
+                std::slice::from_raw_parts(memory.address as *const u8, *bytes)
             },
         }
     }
@@ -75,8 +82,8 @@ impl DerefMut for Chunk<'_> {
         match self {
             Self::Pageable(bytes) => bytes,
             // SAFETY: as in `deref`.
-            Self::Pinned { address, bytes, .. } => unsafe {
-                std::slice::from_raw_parts_mut(*address as *mut u8, *bytes)
+            Self::Pinned { memory, bytes, .. } => unsafe {
+                std::slice::from_raw_parts_mut(memory.address as *mut u8, *bytes)
             },
         }
     }
@@ -84,8 +91,8 @@ impl DerefMut for Chunk<'_> {
 
 impl Drop for Chunk<'_> {
     fn drop(&mut self) {
-        if let Self::Pinned { address, home, .. } = self {
-            home.spare().push(*address);
+        if let Self::Pinned { memory, home, .. } = self {
+            home.spare().push(*memory);
         }
     }
 }

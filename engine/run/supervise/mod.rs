@@ -196,6 +196,7 @@ impl Watch<'_> {
                 Message::Rounds(rounds) => self.result.rounds = rounds,
                 Message::Outline(outline) => self.result.outline = Some(outline),
                 Message::Compiler(version) => _ = self.result.compilers.insert(version),
+                Message::Inputs(paths) => self.result.inputs.extend(paths),
                 Message::Claim(claim) => {
                     let asked = Instant::now();
                     let promised = self.lease.claim(claim, &worker.gpus)?;

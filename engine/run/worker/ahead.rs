@@ -2,7 +2,7 @@
 
 use super::job::Bench;
 use super::machine;
-use super::outside::ThisMachine;
+
 use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
 use crate::kernel::{self, binary::Family};
@@ -25,13 +25,8 @@ impl<B: Backend> Bench<'_, B> {
     fn build_for(&self, spec: &Spec, target: &str) -> Result<(), Vec<Diagnostic>> {
         let machine = self.imagine(target);
         let allotment = self.select(spec, &machine, &[])?;
-        let mut units = plan::units_ahead(
-            spec,
-            &self.job.case,
-            &allotment,
-            self.overrides(),
-            &ThisMachine(self.backend),
-        )?;
+        let mut units =
+            plan::units_ahead(spec, &self.job.case, &allotment, self.overrides(), self)?;
         units.retain(|unit| matches!(unit.making, Making::Compiled { .. }));
         self.compile(&units).map(drop)
     }

@@ -1,14 +1,17 @@
 //! One job, from its text to its ending.
 
 use std::os::fd::OwnedFd;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indexmap::IndexSet;
 
 use super::Uplink;
+use super::last_spec::LastSpec;
 use crate::device::Backend;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Spanned};
 use crate::kernel::Cache;
-use crate::plan::{Action, Op, Overrides, Scenario};
+use crate::plan::{Action, CheckKind, Expected, Op, Overrides, Scenario};
 use crate::run::execute::{execute, system};
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message, Task};
@@ -27,12 +30,14 @@ pub struct Bench<'a, B> {
 }
 
 impl<B: Backend> Bench<'_, B> {
-    pub fn work(&self) -> Ending {
+    pub fn work(&self, last_spec: &LastSpec) -> Ending {
         let mut output = Output::default();
-        let ending = self.attempt(&mut output).unwrap_or_else(|findings| {
-            self.report(findings);
-            Ending::Refused
-        });
+        let spec = last_spec.decode(&self.job.case.files);
+        let ending =
+            spec.and_then(|spec| self.attempt(&spec, &mut output)).unwrap_or_else(|findings| {
+                self.report(findings);
+                Ending::Refused
+            });
         // An isolated case's output goes on through the worker's exit.
         if !self.job.case.isolate {
             output.separate();
@@ -45,17 +50,34 @@ impl<B: Backend> Bench<'_, B> {
         Overrides { mode, covers_all: coverage, drops_guards: !guards, sanitizes: sanitize }
     }
 
+    /// Tells a run that watches of files that the case depends on.
+    pub(super) fn name_inputs(&self, paths: impl IntoIterator<Item = PathBuf>) {
+        if self.job.is_watched {
+            self.uplink.send(&Message::Inputs(paths.into_iter().collect()));
+        }
+    }
+
     fn report(&self, findings: Vec<Diagnostic>) {
         findings.into_iter().for_each(|finding| self.uplink.report(finding));
     }
 
-    fn attempt(&self, output: &mut Output) -> Result<Ending, Vec<Diagnostic>> {
-        let spec = Spec::from_files(&self.job.case.files)?;
+    fn attempt(&self, spec: &Spec, output: &mut Output) -> Result<Ending, Vec<Diagnostic>> {
         if self.job.task == Task::Build {
-            return self.build(&spec).map(|()| Ending::Complete { spent: false });
+            return self.build(spec).map(|()| Ending::Complete { spent: false });
         }
-        let programs = Programs::new(&spec, &self.job.scratch, self.backend.devices());
-        let (plan, products) = self.prepare(&spec, &programs, output)?;
+        let programs = Programs::new(spec, &self.job.scratch, self.backend.devices());
+        let (plan, products) = std::thread::scope(|scope| {
+            // A context takes about as long as a compile. A program may need the GPU to itself.
+            static HAS_CONTEXT: AtomicBool = AtomicBool::new(false);
+            let is_due =
+                self.job.task == Task::Run && !spec.modules.is_empty() && !spec.has_opening();
+            if is_due && !HAS_CONTEXT.swap(true, Relaxed) {
+                let ordinal = self.job.home.unwrap_or(0) % self.backend.devices().len().max(1);
+                scope.spawn(move || self.backend.open(ordinal).map(drop));
+            }
+            self.prepare(spec, &programs, output)
+        })?;
+        self.name_inputs(read_later(&plan.scenario));
         self.report(plan.warnings.clone());
         let checks = &plan.scenario.checks;
         if self.job.task == Task::Plan || self.job.is_recorded {
@@ -72,6 +94,25 @@ impl<B: Backend> Bench<'_, B> {
         }
         Ok(execute(self, &plan, &products.images, &programs))
     }
+}
+
+/// The files that checks read, and those that programs may.
+fn read_later(scenario: &Scenario) -> impl Iterator<Item = PathBuf> {
+    let expected = scenario.checks.iter().filter_map(|check| match &check.kind {
+        CheckKind::Equals { expected: Spanned { value: Expected::File(file), .. }, .. } => {
+            Some(file.path.clone())
+        }
+        _ => None,
+    });
+    expected.chain(scenario.actions.iter().flat_map(named_files))
+}
+
+/// A program, and those of its arguments that are files.
+pub(super) fn named_files(action: &Action) -> Vec<PathBuf> {
+    let Op::Exec(exec) = &action.op else { return Vec::new() };
+    let program = action.span.file.with_file_name("").join(&exec.program);
+    let arguments = exec.arguments.iter().map(PathBuf::from).filter(|path| path.is_absolute());
+    arguments.chain([program]).filter(|path| path.is_file()).collect()
 }
 
 /// A note that names the programs and functions that only `run` tries.

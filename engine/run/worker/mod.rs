@@ -6,6 +6,7 @@ mod compile;
 mod complaints;
 mod instrument;
 mod job;
+mod last_spec;
 mod opening;
 mod outside;
 mod prepare;
@@ -85,13 +86,13 @@ fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &'static Uplink
         Err(unavailable) => return uplink.send(&Message::Ready(Err(unavailable))),
     };
     uplink.send(&Message::Ready(Ok(machine(&backend))));
-    let cache = Cache::from_env();
+    let (cache, last_spec) = (Cache::from_env(), last_spec::LastSpec::default());
     let unusable =
         |error: Error| broken(error.to_string(), "check the driver with the vendor's own tool");
     loop {
         uplink.send(&match uplink.next_request() {
             Request::Job(job) => Message::Finished(
-                Bench { job: &job, backend: &backend, cache: &cache, uplink }.work(),
+                Bench { job: &job, backend: &backend, cache: &cache, uplink }.work(&last_spec),
             ),
             Request::Describe(only) => {
                 Message::Ready(with_settings(&backend, &only).map_err(unusable))

@@ -1,7 +1,7 @@
 //! What a case does before it can be planned: it sets its limits, and runs its opening programs.
 
-use super::job::{Bench, Output};
-use super::outside::ThisMachine;
+use super::job::{Bench, Output, named_files};
+
 use super::prepare::needs_no_turn;
 use crate::device::{Backend, Device};
 use crate::diagnostic::{Diagnostic, Spanned};
@@ -25,7 +25,7 @@ impl<B: Backend> Bench<'_, B> {
         }
         let resolve = |machine: &Machine| {
             let allotment = self.select(spec, machine, &[])?;
-            plan::opening(spec, &self.job.case, &allotment, &ThisMachine(self.backend))
+            plan::opening(spec, &self.job.case, &allotment, self)
         };
         let mut opening = resolve(machine)?;
         if self.job.task != Task::Run {
@@ -43,6 +43,7 @@ impl<B: Backend> Bench<'_, B> {
             opening =
                 Opening { limits: opening.limits, ordinals: opening.ordinals, ..resolve(machine)? };
         }
+        self.name_inputs(opening.actions.iter().flat_map(named_files));
         if opening.merges_output {
             output.merge()?;
         }

@@ -4,10 +4,9 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+use super::Bench;
 use crate::device::Backend;
 use crate::plan::Outside;
-
-pub struct ThisMachine<'a, B>(pub &'a B);
 
 pub fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
     // A device or a pipe may have no end.
@@ -17,16 +16,18 @@ pub fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
     std::fs::read(path)
 }
 
-impl<B: Backend> Outside for ThisMachine<'_, B> {
+impl<B: Backend> Outside for Bench<'_, B> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.name_inputs([path.to_owned()]);
         read_plain_file(path)
     }
 
     fn has_entry_point(&self, name: &str) -> bool {
-        self.0.has_entry_point(name)
+        self.backend.has_entry_point(name)
     }
 
     fn size(&self, path: &Path) -> Option<u64> {
+        self.name_inputs([path.to_owned()]);
         path.metadata().ok().map(|metadata| metadata.len())
     }
 
@@ -35,7 +36,7 @@ impl<B: Backend> Outside for ThisMachine<'_, B> {
     }
 
     fn graphs_span_devices(&self) -> bool {
-        self.0.graphs_span_devices()
+        self.backend.graphs_span_devices()
     }
 
     fn has_tool(&self, program: &str) -> bool {

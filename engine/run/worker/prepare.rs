@@ -2,7 +2,7 @@
 
 use super::compile::Products;
 use super::job::{Bench, Output};
-use super::outside::ThisMachine;
+
 use super::{machine, with_settings};
 use crate::device::{Backend, SETTING_NAMES};
 use crate::diagnostic::{Diagnostic, Spanned};
@@ -54,14 +54,7 @@ impl<B: Backend> Bench<'_, B> {
         machine: &'m Machine,
         used: &[Spanned<Feature>],
     ) -> Result<Allotment<'m>, Diagnostic> {
-        plan::select(
-            spec,
-            &self.job.case,
-            machine,
-            self.job.devices,
-            used,
-            &ThisMachine(self.backend),
-        )
+        plan::select(spec, &self.job.case, machine, self.job.devices, used, self)
     }
 
     /// Tries one GPU after another for room. With none, it ends where it began, and may fail there.
@@ -81,13 +74,8 @@ impl<B: Backend> Bench<'_, B> {
         loop {
             self.uplink.stage("planning", None);
             let allotment = self.select(spec, machine, &used)?;
-            let mut scenario = plan::resolve(
-                spec,
-                &self.job.case,
-                &allotment,
-                self.overrides(),
-                &ThisMachine(self.backend),
-            )?;
+            let mut scenario =
+                plan::resolve(spec, &self.job.case, &allotment, self.overrides(), self)?;
             if needs_no_turn(machine, &scenario.held, &scenario.ordinals) {
                 machine.turn = 0;
                 continue;

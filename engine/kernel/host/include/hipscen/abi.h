@@ -20,9 +20,16 @@
 #define HIPSCEN_THREAD_LOOP 1
 #endif
 
+// Where relay.h knows every register, threads pass the processor straight to each other.
+#if HIPSCEN_THREAD_LOOP && defined(__x86_64__) && !defined(__APX_F__)
+#define HIPSCEN_RELAY 1
+#else
+#define HIPSCEN_RELAY 0
+#endif
+
 namespace hipscen {
 
-// The stack that a thread runs on. Only the device knows what is in it.
+// A thread that may be suspended. Only the device knows what is in it, except in a relay.
 struct Fiber;
 
 // The threads of one block, from `first_thread` on.
@@ -34,6 +41,8 @@ struct Work {
   uint32_t first_thread[3];
   void *dynamic_shared;
   uint32_t is_cooperative;
+  // In a relay, the device's own place.
+  Fiber *home;
 };
 
 struct Assertion {
@@ -67,6 +76,11 @@ enum class Kind : uint32_t {
   all_bits,
   any_bits,
   odd_bits,
+  // These are only for a relay.
+  plain_barrier,
+  ended,
+  print,
+  failed_assertion,
 };
 
 // Which lanes take part in a warp operation.
@@ -84,7 +98,7 @@ struct Call {
 // How a module was compiled.
 struct Traits {
   uint32_t warp_size;
-  uint32_t has_thread_loop;
+  uint32_t threading;
 };
 
 struct Hooks {
@@ -97,13 +111,14 @@ struct Hooks {
 };
 
 static const Hooks *hooks;
-static thread_local const Fiber *fiber;
+static thread_local Fiber *fiber;
 
 } // namespace hipscen
 
 HIPSCEN_EXPORT void hipscen_attach(const hipscen::Hooks *hooks) { hipscen::hooks = hooks; }
 
-HIPSCEN_EXPORT const hipscen::Traits hipscen_traits{HIPSCEN_WARP_SIZE, HIPSCEN_THREAD_LOOP};
+HIPSCEN_EXPORT const hipscen::Traits hipscen_traits{HIPSCEN_WARP_SIZE,
+                                                    HIPSCEN_THREAD_LOOP + HIPSCEN_RELAY};
 
 // A known place in the calling thread's thread-local storage, which is where shared memory is.
 thread_local char hipscen_anchor_byte;

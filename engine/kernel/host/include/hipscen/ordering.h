@@ -7,7 +7,7 @@
 namespace hipscen {
 
 // Lets other threads run. What the thread is about to look at shows whether it is only waiting.
-static inline void give_way(const volatile void *address, size_t size) {
+static inline __attribute__((noinline)) void give_way(const volatile void *address, size_t size) {
 #ifdef HIPSCEN_LOCKSTEP
   const Kind kind = Kind::step;
 #else

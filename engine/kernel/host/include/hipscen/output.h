@@ -25,7 +25,7 @@ extern "C" inline __attribute__((format(printf, 1, 2))) int printf(const char *f
     __builtin_va_end(values);
   }
   // A null text tells the device that output was lost.
-  hipscen::hooks->print(hipscen::fiber, length < 0 ? nullptr : text, static_cast<size_t>(length));
+  hipscen::print(length < 0 ? nullptr : text, static_cast<size_t>(length));
   if (text != line)
     __real_free(text);
   return length;
@@ -39,7 +39,7 @@ extern "C" inline
                                                  unsigned line, const char *function) noexcept {
   const hipscen::Assertion assertion{
       expression, file, function, line, {threadIdx.x, threadIdx.y, threadIdx.z}};
-  hipscen::hooks->assertion_failed(hipscen::fiber, &assertion);
+  hipscen::report(assertion);
   __builtin_trap();
 }
 

@@ -8,6 +8,10 @@
 #include <hipscen/abi.h>
 #include <hipscen/language.h>
 
+#if HIPSCEN_RELAY
+#include <hipscen/relay.h>
+#endif
+
 namespace hipscen {
 
 // Whether the running thread has waited, so that other loops have run the threads after it.
@@ -20,7 +24,49 @@ static thread_local bool is_cooperative;
 
 static inline void *dynamic_shared() { return dynamic_shared_start; }
 
+struct Answer {
+  uint64_t lanes, value;
+};
+
+#if HIPSCEN_RELAY
+
 // For the kinds of call that are answered at once.
+static inline uint64_t ask(Kind kind, uint64_t value, uint64_t operand = 0) {
+  fiber->kind = kind, fiber->value = value, fiber->operand = operand;
+  return hand_over(fiber, home).to->value;
+}
+
+static inline Fiber *let_others_run(Kind kind) {
+  const uint3 thread = threadIdx;
+  Fiber *own = fiber;
+  // Of the loop, the device does not know which thread it has got to.
+  if (!has_waited)
+    home->value = thread.x | uint64_t{thread.y} << 32, home->operand = thread.z;
+  own->kind = kind;
+  fiber = own = hand_over(own, own->next).to;
+  threadIdx = thread;
+  has_waited = true;
+  return own;
+}
+
+// For the kinds of call during which other threads run.
+static inline Answer wait(Kind kind, uint64_t value = 0, uint64_t operand = 0, Company company = {},
+                          uint64_t lanes = 0) {
+  fiber->company = company, fiber->lanes = lanes, fiber->value = value, fiber->operand = operand;
+  const Fiber *const own = let_others_run(kind);
+  return {own->lanes, own->value};
+}
+
+static inline void print(const char *text, size_t length) {
+  ask(Kind::print, reinterpret_cast<uintptr_t>(text), length);
+}
+
+static inline void report(const Assertion &assertion) {
+  ask(Kind::failed_assertion, reinterpret_cast<uintptr_t>(&assertion));
+}
+
+#else
+
 static inline uint64_t ask(Kind kind, uint64_t value) {
   Call call{kind, {}, 0, value, 0, nullptr, {threadIdx.x, threadIdx.y, threadIdx.z}};
 #if !HIPSCEN_THREAD_LOOP
@@ -30,15 +76,10 @@ static inline uint64_t ask(Kind kind, uint64_t value) {
   return call.value;
 }
 
-struct Answer {
-  uint64_t lanes, value;
-};
-
-// For the kinds of call during which other threads run.
 static inline Answer wait(Kind kind, uint64_t value = 0, uint64_t operand = 0, Company company = {},
                           uint64_t lanes = 0) {
   const uint3 thread = threadIdx;
-  const Fiber *const own_fiber = fiber;
+  Fiber *const own_fiber = fiber;
   Call call{kind, company, lanes, value, operand, nullptr, {thread.x, thread.y, thread.z}};
 #if !HIPSCEN_THREAD_LOOP
   call.frame = __builtin_frame_address(0);
@@ -49,6 +90,14 @@ static inline Answer wait(Kind kind, uint64_t value = 0, uint64_t operand = 0, C
   has_waited = true;
   return {call.lanes, call.value};
 }
+
+static inline void print(const char *text, size_t length) { hooks->print(fiber, text, length); }
+
+static inline void report(const Assertion &assertion) {
+  hooks->assertion_failed(fiber, &assertion);
+}
+
+#endif
 
 template <size_t... Index> struct Indices {};
 template <size_t Count, size_t... Index>
@@ -76,8 +125,17 @@ template <auto Kernel, class... Parameter>
 static inline void loop_over_threads(const Work &work, Parameter... arguments) {
 #if HIPSCEN_THREAD_LOOP
   // The masks change no value. They show the compiler that an index cannot wrap.
-  const unsigned width = work.block[0] & 2047, height = work.block[1], depth = work.block[2];
+#if HIPSCEN_RELAY
+  // A fiber begins with its first thread, and in `kind` whether that is its only one.
+  const bool is_alone = fiber->kind != Kind::loop;
+  unsigned x = fiber->value & 1023, y = fiber->value >> 32, z = fiber->operand;
+#else
+  const bool is_alone = false;
   unsigned x = work.first_thread[0] & 1023, y = work.first_thread[1], z = work.first_thread[2];
+#endif
+  const unsigned width = (is_alone ? x + 1 : work.block[0]) & 2047;
+  const unsigned height = is_alone ? y + 1 : work.block[1],
+                 depth = is_alone ? z + 1 : work.block[2];
   has_waited = false;
   for (; z < depth; ++z, y = 0)
     for (; y < height; ++y, x = 0)
@@ -107,9 +165,18 @@ static inline void run(const Work &work, void (*)(Parameter...), Indices<Index..
       work, argument<Parameter, first_word<Index, Parameter...>()>(work)...);
 }
 
-template <auto Kernel> static inline void enter(const Work *work, const Fiber *own_fiber) {
+template <auto Kernel> static inline void enter(const Work *work, Fiber *own_fiber) {
   fiber = own_fiber;
+#if HIPSCEN_RELAY
+  work = reinterpret_cast<const Work *>(own_fiber->lanes);
+  home = work->home;
+#endif
   run<Kernel>(*work, Kernel, decltype(indices_of(Kernel)){});
+#if HIPSCEN_RELAY
+  fiber->kind = Kind::ended;
+  hand_over(fiber, fiber->next);
+  __builtin_unreachable();
+#endif
 }
 
 } // namespace hipscen
@@ -117,18 +184,13 @@ template <auto Kernel> static inline void enter(const Work *work, const Fiber *o
 // Defines the function that the device calls to run a kernel, given the kernel's address.
 #define HIPSCEN_ENTRY(name, ...)                                                                   \
   HIPSCEN_EXPORT __attribute__((flatten)) void name(const hipscen::Work *hipscen_work,             \
-                                                    const hipscen::Fiber *hipscen_fiber) {         \
+                                                    hipscen::Fiber *hipscen_fiber) {               \
     hipscen::enter<(__VA_ARGS__)>(hipscen_work, hipscen_fiber);                                    \
   }
 
 static inline void __syncthreads() {
-#if HIPSCEN_THREAD_LOOP
-  const uint3 thread = threadIdx;
-  const hipscen::Fiber *const own_fiber = hipscen::fiber;
-  hipscen::hooks->barrier(own_fiber, thread.x, thread.y, thread.z);
-  threadIdx = thread;
-  hipscen::fiber = own_fiber;
-  hipscen::has_waited = true;
+#if HIPSCEN_RELAY
+  hipscen::let_others_run(hipscen::Kind::plain_barrier);
 #else
   hipscen::wait(hipscen::Kind::barrier);
 #endif

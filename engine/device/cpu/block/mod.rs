@@ -4,16 +4,19 @@
 //! fiber, and a new one takes up the loop. Then the warps take turns, until all threads that have
 //! not ended are at a barrier, so those that have returned hold up no one.
 
-use std::cell::Cell;
+mod relay;
+
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::{mem, ptr};
 
 use memmap2::MmapRaw;
 
-use super::abi::{Call, Kind, Request, Work};
+use self::relay::Relay;
+use super::abi::{Assertion, Call, Kind, Request, Threading, Work};
 use super::fault::Cause;
 use super::grid::Grid;
-use super::lanes::each;
+use super::lanes::{Lanes, each};
 use super::machine::Machine;
 use super::module::POISON;
 use super::sanitize::Checker;
@@ -31,11 +34,16 @@ struct Position {
     grid: Arc<Grid>,
     block_index: Cell<[u32; 3]>,
     stack_limit: Cell<usize>,
+    /// Those of a relay's stacks, any of which may be in use.
+    relay_limits: RefCell<Vec<usize>>,
 }
 
 impl Suspect for Position {
-    fn stack_limit(&self) -> usize {
-        self.stack_limit.get()
+    fn stack_limit(&self, stack_pointer: usize) -> usize {
+        let holds = |limit: &usize| span_from(*limit).contains(&stack_pointer);
+        let in_relay =
+            self.relay_limits.try_borrow().ok().and_then(|all| all.iter().copied().find(holds));
+        in_relay.unwrap_or(self.stack_limit.get())
     }
 
     fn report(&self, cause: Cause) {
@@ -65,6 +73,8 @@ pub struct BlockRunner {
     /// Between guard pages.
     dynamic_shared: Option<(MmapRaw, *mut u8)>,
     checker: Option<Box<Checker>>,
+    /// In place of `threads`, for a module that has one.
+    relay: Option<Relay>,
 }
 
 impl BlockRunner {
@@ -72,7 +82,14 @@ impl BlockRunner {
         let (block_index, stack_limit, threads, warps, spare_stacks) = Default::default();
         Self {
             warp_size: machine.warp_size as usize,
-            position: Position { machine, grid, block_index, stack_limit },
+            position: Position {
+                machine,
+                grid,
+                block_index,
+                stack_limit,
+                relay_limits: RefCell::default(),
+            },
+            relay: None,
             threads,
             warps,
             hopeless: Hopeless::new(),
@@ -118,7 +135,12 @@ impl BlockRunner {
             checker.begin_block(block_index);
         }
         let shared = self.dynamic_shared.as_ref().map_or(ptr::null_mut(), |&(_, start)| start);
-        let outcome = (self.start_threads(self.position.grid.work(block_index, shared)))
+        let work = self.position.grid.work(block_index, shared);
+        let started = match self.position.grid.kernel.threading {
+            Threading::Relay(hand_over) => self.start_relay(hand_over, work),
+            Threading::Fibers | Threading::Loop => self.start_threads(work),
+        };
+        let outcome = started
             .and_then(|()| self.finish_threads())
             .and_then(|()| self.position.grid.sync.as_ref().map_or(Ok(()), |sync| sync.leave()));
         if let Err(cause) = outcome {
@@ -143,7 +165,7 @@ impl BlockRunner {
             let last = match stop {
                 Stop::Ended => {
                     self.spare_stacks.push(thread.into_stack());
-                    if self.position.grid.kernel.has_thread_loop {
+                    if let Threading::Loop = self.position.grid.kernel.threading {
                         return Ok(());
                     }
                     work.first_thread
@@ -153,7 +175,7 @@ impl BlockRunner {
                     index
                 }
             };
-            match thread_after(last, work.block) {
+            match index_after(last, work.block) {
                 Some(next) => work.first_thread = next,
                 None => return Ok(()),
             }
@@ -162,15 +184,19 @@ impl BlockRunner {
 
     /// Keeps a thread that waits for the first time.
     fn admit(&mut self, thread: Thread, rank: usize, stop: Stop) -> Result<(), Cause> {
+        self.make_room_for_threads();
+        let (warp, lane) = (rank >> self.warp_size.ilog2(), rank & (self.warp_size - 1));
+        self.threads[rank] = Some(thread);
+        self.warps[warp].live |= 1 << lane;
+        self.settle(warp, lane, stop)
+    }
+
+    fn make_room_for_threads(&mut self) {
         if self.threads.is_empty() {
             let count = self.position.grid.threads_per_block();
             self.threads.resize_with(count, || None);
             self.warps.resize_with(count.div_ceil(self.warp_size), Warp::default);
         }
-        let (warp, lane) = (rank >> self.warp_size.ilog2(), rank & (self.warp_size - 1));
-        self.threads[rank] = Some(thread);
-        self.warps[warp].live |= 1 << lane;
-        self.settle(warp, lane, stop)
     }
 
     fn finish_threads(&mut self) -> Result<(), Cause> {
@@ -205,20 +231,26 @@ impl BlockRunner {
             if let Some(checker) = &mut self.checker {
                 checker.note_release(warp, lanes, &self.warps[warp].calls);
             }
-            for lane in each(lanes) {
-                let Some(thread) = &mut self.threads[warp * self.warp_size + lane] else {
-                    continue;
-                };
-                if let Some(call) = thread.call() {
-                    *call = self.warps[warp].calls[lane];
-                }
-                let checker =
-                    self.checker.as_mut().map(|own| own.switch_to(warp * self.warp_size + lane));
-                let stop = self.position.advance(thread, &mut self.has_slept, checker)?;
-                self.settle(warp, lane, stop)?;
+            match self.relay {
+                Some(_) => self.run_in_relay(warp, lanes)?,
+                None => self.run_fibers(warp, lanes)?,
             }
         }
         Ok(true)
+    }
+
+    fn run_fibers(&mut self, warp: usize, lanes: Lanes) -> Result<(), Cause> {
+        for lane in each(lanes) {
+            let Some(thread) = &mut self.threads[warp * self.warp_size + lane] else { continue };
+            if let Some(call) = thread.call() {
+                *call = self.warps[warp].calls[lane];
+            }
+            let checker =
+                self.checker.as_mut().map(|own| own.switch_to(warp * self.warp_size + lane));
+            let stop = self.position.advance(thread, &mut self.has_slept, checker)?;
+            self.settle(warp, lane, stop)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -281,7 +313,6 @@ impl Position {
         mut checker: Option<&mut Checker>,
     ) -> Result<Stop, Cause> {
         self.stack_limit.set(thread.stack_limit);
-        let output = &self.machine.output;
         loop {
             let mut resume = || signals::watch(self, || thread.resume());
             let request = match &mut checker {
@@ -291,36 +322,55 @@ impl Position {
             match request {
                 None => return Ok(Stop::Ended),
                 Some(Request::Barrier { thread: index }) => return Ok(Stop::Barrier(index)),
-                Some(Request::Print(text)) if text.is_null() => output.note_loss(),
-                // SAFETY: our `printf` owns the text, and is suspended.
-                Some(Request::Print(text)) => output.print(unsafe { &*text }),
+                // SAFETY: the thread is suspended in `printf`.
+                Some(Request::Print(text)) => unsafe { self.print(text) },
+                // SAFETY: the thread is suspended in `assert`.
                 Some(Request::AssertionFailed(failure)) => {
-                    // SAFETY: likewise, and the `assert` macro gives it three string literals.
-                    return Err(unsafe { tell(&*failure, self.block_index.get(), output) });
+                    return Err(unsafe { self.tell(failure) });
                 }
                 Some(Request::Call(_)) => {
-                    if let Some(call) = self.answer(thread, has_slept, checker.as_deref_mut())? {
-                        return Ok(Stop::Call(call));
+                    let Some(call) = thread.call() else { continue };
+                    if !self.answer(call, has_slept, checker.as_deref_mut())? {
+                        return Ok(Stop::Call(*call));
+                    } else if let Call { kind: Kind::Begin, value, .. } = *call {
+                        thread.begin_at(value as usize);
                     }
                 }
             }
         }
     }
 
-    /// Gives the thread's call back, unless it can be answered at once.
+    /// # Safety
+    /// Our `printf` gave the text, and is suspended.
+    unsafe fn print(&self, text: *const [u8]) {
+        // SAFETY: the caller's promise.
+        match unsafe { text.as_ref() } {
+            Some(text) => self.machine.output.print(text),
+            None => self.machine.output.note_loss(),
+        }
+    }
+
+    /// # Safety
+    /// Our `assert` gave it, with three string literals, and is suspended.
+    unsafe fn tell(&self, failure: *const Assertion) -> Cause {
+        // SAFETY: the caller's promise.
+        unsafe { tell(&*failure, self.block_index.get(), &self.machine.output) }
+    }
+
+    /// Whether the call could be answered at once.
+    #[inline(always)]
     fn answer(
         &self,
-        thread: &mut Thread,
+        call: &mut Call,
         has_slept: &mut bool,
         mut checker: Option<&mut Checker>,
-    ) -> Result<Option<Call>, Cause> {
-        let Some(call) = thread.call() else { return Ok(None) };
+    ) -> Result<bool, Cause> {
         let (heap, value) = (&self.grid.kernel.heap, call.value);
         if let Some(checker) = &mut checker {
             checker.note_call(call);
         }
         match (call.kind, checker) {
-            (Kind::Begin, _) => thread.begin_at(value as usize),
+            (Kind::Begin, _) => {}
             (Kind::Allocate, None) => call.value = heap.allocate(&self.machine, value).unwrap_or(0),
             (Kind::Allocate, Some(checker)) => {
                 call.value = checker.allocate(heap, &self.machine, value).unwrap_or(0)
@@ -328,14 +378,15 @@ impl Position {
             (Kind::Release, None) => heap.release(value)?,
             (Kind::Release, Some(checker)) => checker.free(heap, value)?,
             (Kind::Sleep, _) => *has_slept = true,
-            _ => return Ok(Some(*call)),
+            _ => return Ok(false),
         }
-        Ok(None)
+        Ok(true)
     }
 }
 
 impl Drop for BlockRunner {
     fn drop(&mut self) {
+        self.spare_stacks.extend(self.relay.take().into_iter().flat_map(Relay::into_stacks));
         self.position.machine.stacks.give_back(&mut self.spare_stacks);
     }
 }
@@ -344,7 +395,7 @@ fn rank([x, y, z]: [u32; 3], [width, height, _]: [u32; 3]) -> usize {
     ((z * height + y) * width + x) as usize
 }
 
-fn thread_after([x, y, z]: [u32; 3], [width, height, depth]: [u32; 3]) -> Option<[u32; 3]> {
+pub fn index_after([x, y, z]: [u32; 3], [width, height, depth]: [u32; 3]) -> Option<[u32; 3]> {
     if x + 1 < width {
         Some([x + 1, y, z])
     } else if y + 1 < height {

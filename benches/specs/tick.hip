@@ -1,0 +1,3 @@
+__global__ void tick(int *count) { ++*count; }
+
+__global__ void say() { printf("one of many lines\n"); }

@@ -1,0 +1,68 @@
+//! `hipscen run --watch`.
+
+use std::collections::{HashMap, HashSet};
+use std::time::SystemTime;
+
+use super::run::{Prepared, RunArguments};
+use super::{Outcome, system};
+use crate::report::{Reporter, Summary, Terminal, complain, print};
+use crate::run::{self, Crew, Event, Interrupt, Status, Task, Watch};
+use crate::spec::discover;
+
+/// Its exit code is that of each case's latest result.
+pub fn watch(arguments: &RunArguments) -> Outcome {
+    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
+    let (mut watch, mut crew) = (Watch::default(), Crew::default());
+    let mut latest: HashMap<String, (Status, bool)> = HashMap::new();
+    let mut began = SystemTime::now();
+    let mut prepared = arguments.prepare()?;
+    loop {
+        let Prepared { mut suite, mut options, allow_empty, paths, settings_files } = prepared;
+        let specs = discover(&paths).0;
+        if settings_files.iter().any(|file| watch.has_changed(file)) {
+            watch.forget_cases();
+        }
+        let ids = HashSet::<&str>::from_iter(suite.entries.iter().map(|entry| entry.id()));
+        latest.retain(|id, _| ids.contains(id.as_str()));
+        watch.keep_affected(&mut suite);
+        settings_files.iter().for_each(|file| watch.add(file, began));
+
+        options.is_watched = true;
+        let (mut terminal, mut summary) = (Terminal::new(Task::Run), Summary::default());
+        terminal.has_guards = options.guards;
+        if !(suite.entries.is_empty() && suite.problems.is_empty()) {
+            run::run(&suite, &options, &interrupt, &mut crew, &mut |event| {
+                terminal.observe(&event);
+                match event {
+                    Event::CaseFinished(result) => {
+                        watch.note(result, began);
+                        latest.insert(result.id.clone(), (result.status(), result.is_red()));
+                    }
+                    _ => summary.observe(&event),
+                }
+            });
+        }
+        latest
+            .values()
+            .for_each(|&(status, is_red)| summary.add_case(status, is_red, [].into_iter()));
+        print(&format!("Watching for changes: {}. Ctrl-C ends it.\n\n", summary.tally()));
+        crew.warm_up(&interrupt);
+
+        prepared = loop {
+            if !watch.wait(&interrupt, || discover(&paths).0 != specs) {
+                return Ok(summary.exit(allow_empty));
+            }
+            began = SystemTime::now();
+            match arguments.prepare() {
+                Ok(prepared) => break prepared,
+                Err(errors) => {
+                    errors.iter().for_each(|error| {
+                        complain(error);
+                        summary.add_problem(&error.code, error.severity);
+                    });
+                    watch.forget_cases();
+                }
+            }
+        };
+    }
+}

@@ -72,9 +72,8 @@ impl Watch {
         let places =
             result.diagnostics.iter().flat_map(|finding| &finding.span).map(|span| &span.file);
         let own = result.files.iter().map(|file| &file.path).chain(&result.path).chain(places);
-        // Its scratch folder is gone, and has a new name each time.
-        let lasting = result.inputs.iter().filter(|path| path.parent().is_some_and(Path::is_dir));
-        let inputs = Vec::from_iter(own.map(|path| path.to_path_buf()).chain(lasting.cloned()));
+        let inputs =
+            Vec::from_iter(own.map(|path| path.to_path_buf()).chain(result.inputs.clone()));
         inputs.iter().for_each(|path| self.add(path, read_after));
         self.cases.insert(result.id.clone(), Basis { spec: Arc::clone(&result.files), inputs });
     }

@@ -1,7 +1,9 @@
 //! hipscen runs GPU test scenarios that are declared in TOML, on HIP, on CUDA or with no GPU.
 //!
-//! This crate is the `hipscen` command. Its README and `docs/` are the manual.
+//! This crate is the `hipscen` command, and [`test_main`], which runs specs from `cargo test`.
+//! Its README and `docs/` are the manual.
 
+mod author;
 mod check;
 mod cli;
 mod coverage;
@@ -18,4 +20,4 @@ mod shell;
 mod spec;
 mod sync;
 
-pub use cli::main;
+pub use cli::{main, test_main};

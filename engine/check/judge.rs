@@ -1,6 +1,7 @@
 //! Expectations on values.
 
 use std::collections::HashSet;
+use std::io::ErrorKind;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -11,7 +12,9 @@ use super::tally::Tally;
 use super::{Reader, Store, condition, mismatch, stripes, windows, word};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::expr::Program;
-use crate::plan::{Buffer, BufferId, Check, CheckKind, Expected, Plan, Region, Tolerance, Values};
+use crate::plan::{
+    Buffer, BufferId, Check, CheckKind, DataFile, Expected, Plan, Region, Tolerance, Values,
+};
 
 /// Why a check did not pass, or could not be made.
 type Verdict = Result<(), Diagnostic>;
@@ -49,8 +52,8 @@ impl<'a> Judge<'a> {
 
                 let values = match &expected.value {
                     Expected::Values(values) => values,
-                    Expected::File(file) => {
-                        let bytes = file.decode(store.read_file(&file.path))?;
+                    Expected::File(file) | Expected::Snapshot(file) => {
+                        let bytes = recorded(file, &expected.value, store)?;
                         &Values::Listed { first: region.range.start, bytes }
                     }
                 };
@@ -85,7 +88,9 @@ impl<'a> Judge<'a> {
     ) -> Verdict {
         let values = match expected {
             Expected::Values(values) => values,
-            Expected::File(file) => return take(&file.decode(store.read_file(&file.path))?),
+            Expected::File(file) | Expected::Snapshot(file) => {
+                return take(&recorded(file, expected, store)?);
+            }
         };
         let element = self.buffers[region.buffer].element;
         let (mut reader, mut wanted) =
@@ -244,6 +249,26 @@ impl<'a> Judge<'a> {
         tally.add(rule, &is_poison, region.range.start, &sorted(&wanted), &found);
         Ok(tally)
     }
+}
+
+/// The elements in the `file` that is `expected`.
+fn recorded(
+    file: &DataFile,
+    expected: &Expected,
+    store: &dyn Store,
+) -> Result<Vec<u8>, Diagnostic> {
+    let contents = store.read_file(&file.path);
+    if !matches!(expected, Expected::Snapshot(_)) {
+        return file.decode(contents);
+    }
+    if contents.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+        let message = format!("there is no snapshot {} yet", file.path.display());
+        let error = Diagnostic::error("expect::no_snapshot", message).at(&file.span);
+        return Err(error.help("record it with `--bless`, on a device that you trust"));
+    }
+    file.decode(contents).map_err(|error| {
+        error.help("if the buffer has changed on purpose, record it again with `--bless`")
+    })
 }
 
 fn never_written(label: &str, span: &Span) -> Diagnostic {

@@ -10,7 +10,12 @@ use crate::plan::{Buffer, BufferId, Op, Scenario, mix};
 const FLOAT_PATTERNS: usize = 16;
 
 /// The four bytes that repeat through the buffer.
-pub fn pattern(buffer: BufferId, element: ElementType) -> [u8; 4] {
+pub fn pattern_of(id: BufferId, buffer: &Buffer) -> [u8; 4] {
+    let flipped = if buffer.has_other_poison && !buffer.element.is_float() { 0x0f } else { 0 };
+    pattern(id, buffer.element).map(|byte| byte ^ flipped)
+}
+
+fn pattern(buffer: BufferId, element: ElementType) -> [u8; 4] {
     let variant = (buffer % FLOAT_PATTERNS) as u32;
     let word = match element {
         ElementType::F16 => (0x7ea0 | variant) * 0x1_0001,
@@ -42,8 +47,8 @@ impl Poison {
     pub fn new(scenario: &Scenario) -> Self {
         let buffers = &scenario.buffers;
         let own = |id: BufferId| {
-            let Buffer { init, poisoned, element, .. } = &buffers[id];
-            (init.is_none() && *poisoned).then(|| pattern(id, *element))
+            let buffer = &buffers[id];
+            (buffer.init.is_none() && buffer.poisoned).then(|| pattern_of(id, buffer))
         };
         let mut patterns: Vec<BTreeSet<_>> =
             (0..buffers.len()).map(|id| own(id).into_iter().collect()).collect();

@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
     pub fn start(&mut self, id: BufferId, first: usize, out: &mut [u8]) -> Result<(), Diagnostic> {
         let Buffer { element, init, .. } = &self.buffers[id];
         let Some(init) = init else {
-            let mut pattern = poison::pattern(id, *element);
+            let mut pattern = poison::pattern_of(id, &self.buffers[id]);
             pattern.rotate_left(first * element.size() % 4);
             tile(out, &pattern);
             return Ok(());

@@ -9,7 +9,9 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use globset::{Glob, GlobMatcher};
 
 use super::configuration::Configuration;
+use super::editors::Schema;
 use super::fleet::FleetArguments;
+use super::new::NewArguments;
 use super::report::ReportArguments;
 use super::run::RunArguments;
 use crate::diagnostic::Diagnostic;
@@ -42,6 +44,8 @@ pub enum Command {
     /// Run specs
     #[command(after_help = EXIT_CODES)]
     Run(Box<RunArguments>),
+    /// Draft a spec from a file of kernels
+    New(NewArguments),
     /// Validate, compile and plan specs, and run nothing
     Check {
         #[command(flatten)]
@@ -97,8 +101,23 @@ pub enum Command {
     /// Run a suite on Slurm pools
     #[command(subcommand)]
     Fleet(FleetCommand),
-    /// Print the JSON Schema of a spec
-    Schema,
+    /// Print the JSON Schema of a spec, or of another kind of file
+    Schema {
+        /// The kind of file
+        #[arg(value_name = "KIND", default_value = "spec")]
+        of: Schema,
+    },
+    /// Print a shell's completions
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages
+    Man {
+        /// The folder for them, such as ~/.local/share/man/man1
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     #[command(hide = true)]
     Worker { backend: BackendName, board: i32 },
     #[command(hide = true)]

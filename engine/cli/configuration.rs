@@ -29,7 +29,6 @@ pub const FILE: Section = Section {
         "allow_empty",
         "artifacts",
     ],
-    unbuilt: &[],
 };
 
 #[derive(Default)]

@@ -2,9 +2,14 @@
 
 mod arguments;
 mod configuration;
+mod editors;
 mod fleet;
+mod harness;
+mod new;
 mod report;
 mod run;
+#[cfg(test)]
+mod schema_tests;
 mod watch;
 
 use std::fmt::Display;
@@ -16,11 +21,13 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::arguments::{Arguments, BuildArguments, Cases, Command, FleetCommand};
+pub use self::harness::test_main;
 use crate::diagnostic::Diagnostic;
 use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
 use crate::kernel::{Built, BuiltError};
 use crate::report::{
-    Exit, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends, one_line, print,
+    Exit, PlanFormat, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends,
+    one_line, print,
 };
 use crate::run::{
     BackendChoice, Crew, Entry, Interrupt, Options, Shard, Suite, Task, serve, serve_wrapped,
@@ -35,7 +42,11 @@ type Outcome = Result<Exit, Vec<Diagnostic>>;
 /// It starts workers by running the current executable again, so a program that calls it must do
 /// so first thing in `main`.
 pub fn main() -> ExitCode {
-    let exit = dispatch(Arguments::parse().command).unwrap_or_else(|problems| {
+    conclude(dispatch(Arguments::parse().command))
+}
+
+fn conclude(outcome: Outcome) -> ExitCode {
+    let exit = outcome.unwrap_or_else(|problems| {
         let mut summary = Summary::default();
         for problem in &problems {
             complain(problem);
@@ -57,7 +68,7 @@ fn dispatch(command: Command) -> Outcome {
             prepare(&cases, &target.options(Task::Check)?, &mut Terminal::new(Task::Check))
         }
         Command::Plan { cases, target, format } => {
-            prepare(&cases, &target.options(Task::Plan)?, &mut PlanPrinter(format))
+            plan(&cases, &target.options(Task::Plan)?, format)
         }
         Command::List { cases, part } => list(&cases, part.shard()?),
         Command::Build(arguments) => build(arguments),
@@ -65,15 +76,20 @@ fn dispatch(command: Command) -> Outcome {
         Command::Devices { only, backend, json } => Ok(devices(backend, &only, json)?),
         Command::Report(arguments) => report::report(&arguments),
         Command::Fleet(FleetCommand::Run(arguments)) => fleet::run(&arguments),
-        Command::Schema => {
-            print(crate::spec::SCHEMA);
-            Ok(Exit::Success)
-        }
+        Command::New(arguments) => new::new(&arguments),
+        Command::Schema { of } => printed(of.text()),
+        Command::Completions { shell } => printed(&editors::completions(shell)),
+        Command::Man { folder } => Ok(editors::write_man_pages(&folder).map(|()| Exit::Success)?),
         Command::WrappedWorker { backend, meeting_place } => {
             served(serve_wrapped(backend, &meeting_place))
         }
         Command::Worker { backend, board } => served(serve(backend, board)),
     }
+}
+
+fn printed(text: &str) -> Outcome {
+    print(text);
+    Ok(Exit::Success)
 }
 
 fn system(error: &std::io::Error) -> Diagnostic {
@@ -117,6 +133,29 @@ fn inspect(file: &Path, target: Option<&str>, json: bool) -> Result<Exit, Diagno
     let binary = Binary::read(&bytes).map_err(|error| unreadable(&error))?;
     print(&crate::report::inspect::describe(file, &binary, target, json));
     Ok(Exit::Success)
+}
+
+fn plan(cases: &Cases, options: &Options, format: PlanFormat) -> Outcome {
+    let suite = Suite::gather(&cases.select()?.0);
+    if format.holds_one_case() {
+        only_one(&suite, "a picture")?;
+    }
+    Ok(drive(&suite, options, &mut [&mut PlanPrinter::new(format)])?.exit(false))
+}
+
+/// Refuses several cases for `what` can hold only one.
+fn only_one(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
+    const SHOWN: usize = 10;
+    let count = suite.entries.len();
+    if count <= 1 {
+        return Ok(());
+    }
+    let ids = suite.entries.iter().take(SHOWN).map(|entry| format!("\n  {}", one_line(entry.id())));
+    let more =
+        if count > SHOWN { format!("\n  and {} more", count - SHOWN) } else { String::new() };
+    let message =
+        format!("{what} holds one case, and {count} were chosen:{}{more}", String::from_iter(ids));
+    Err(Diagnostic::error("command::cases", message).help("choose one with `--filter` or `--set`"))
 }
 
 /// For the commands that take cases only part of the way.

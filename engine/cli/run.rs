@@ -99,6 +99,9 @@ struct Verdicts {
     /// Fail if a case is skipped, unless that is a known failure
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     deny_skips: Option<bool>,
+    /// Record the snapshots that are missing or differ, from cases that otherwise pass
+    #[arg(long, conflicts_with_all = ["no_guards", "watch"])]
+    bless: bool,
     /// Succeed even if nothing runs
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     allow_empty: Option<bool>,
@@ -138,6 +141,12 @@ impl RunArguments {
         })
     }
 
+    /// Whether it asks for more than each case's verdict.
+    pub fn is_only_for_the_command(&self) -> bool {
+        let writes = self.trace.is_some() || self.coverage.is_some() || self.wrapper.is_some();
+        writes || self.watch || self.verdicts.bless || !self.reports.named().is_empty()
+    }
+
     fn options(&self, defaults: &Configuration) -> Result<Options, Vec<Diagnostic>> {
         let Verdicts { known, retries, repeat, fail_fast, deny_skips, .. } = &self.verdicts;
         let is_for_cpu = self.sanitize || self.warps.warp_size.is_some();
@@ -162,6 +171,7 @@ impl RunArguments {
             wrapper: self.wrapper.clone(),
             artifacts: artifacts.cloned().unwrap_or_else(|| USUAL_ARTIFACTS.into()),
             keeps_failures: artifacts.is_some(),
+            bless: self.verdicts.bless,
             judging: Judging {
                 known: Known::load(&[&defaults.known[..], known].concat())?,
                 retries: retries.or(defaults.retries).unwrap_or(0),

@@ -65,13 +65,6 @@ impl Diagnostic {
         Self::note(&format!("skip::{code}"), reason).at(span)
     }
 
-    /// For a part of the format that is reserved, and not built yet.
-    pub fn unsupported(what: impl std::fmt::Display, span: &Span) -> Self {
-        Self::error("spec::unsupported", format!("this release does not support {what}"))
-            .at(span)
-            .help("remove it; the manual's page on specs lists what is reserved")
-    }
-
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -9,7 +9,7 @@ use crate::spec::decode::{self, Item, Section};
 use crate::spec::{BACKENDS, SourceFile};
 
 pub const FILE: Section =
-    Section { title: "a fleet file", keys: &["version", "specs", "known", "pools"], unbuilt: &[] };
+    Section { title: "a fleet file", keys: &["version", "specs", "known", "pools"] };
 pub const POOL: Section = Section {
     title: "a pool",
     keys: &[
@@ -27,7 +27,6 @@ pub const POOL: Section = Section {
         "time",
         "sbatch",
     ],
-    unbuilt: &[],
 };
 /// The keys that are sbatch's options of the same name.
 const SLURM_KEYS: [&str; 6] = ["partition", "gres", "constraint", "account", "qos", "time"];

@@ -33,5 +33,6 @@ pub use offline::{NoCompiler, Offline};
 pub use profile::{Clang, NoClang, Profiler};
 pub use request::{CompileError, Compiler, Profiling, Request, Source};
 pub use rtc::{PRINTF_COUNTER, Rtc};
+pub use source::{Declared, Definition, TemplateParameter, survey};
 pub use target::{cpu_target, is_cpu, is_generic, warp_size};
 pub use verdict::lacks_a_file;

@@ -34,6 +34,8 @@ pub struct Buffer {
     pub guarded: bool,
     /// Whether it starts as poison, where it has no `init`.
     pub poisoned: bool,
+    /// Whether that poison, for integers, differs in every byte from the usual.
+    pub has_other_poison: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

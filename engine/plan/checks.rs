@@ -35,6 +35,8 @@ pub enum Expected {
     Values(Values),
     /// A step may make or change it, so it is read only when the check is due.
     File(DataFile),
+    /// `--bless` may make or change it.
+    Snapshot(DataFile),
 }
 
 /// Each one that is given must hold; `abs` and `rel` are one between them.
@@ -87,6 +89,11 @@ impl Check {
             CheckKind::Equals { region, .. } | CheckKind::All { region, .. } => Some(region),
             CheckKind::That(_) | CheckKind::Text(_) => None,
         }
+    }
+
+    pub fn snapshot(&self) -> Option<(&Region, &DataFile)> {
+        let CheckKind::Equals { region, expected, .. } = &self.kind else { return None };
+        if let Expected::Snapshot(file) = &expected.value { Some((region, file)) } else { None }
     }
 
     fn program(&self) -> Option<&Program> {

@@ -19,7 +19,7 @@ mod plan;
 pub mod record;
 mod recorder;
 mod render;
-mod sketch;
+pub mod sketch;
 mod sources;
 mod summary;
 mod terminal;

@@ -4,12 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::io::Write as _;
 
+use serde_json::{Value, json};
+
+use super::picture::svg;
+use super::record::VERSION;
 use super::render::{one_line, printable, with_source};
+use super::sketch::Sketch;
 use super::sources::Sources;
 use super::{Reporter, complain, print};
 use crate::diagnostic::counted;
 use crate::plan::Outline;
-use crate::run::Event;
+use crate::run::{CaseResult, Event};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum PlanFormat {
@@ -17,10 +22,48 @@ pub enum PlanFormat {
     Text,
     /// A graph for Graphviz
     Dot,
+    /// A flowchart for Mermaid, of one case
+    Mermaid,
+    /// A picture of one case
+    Svg,
+    /// All the cases in one document
+    Json,
+}
+
+impl PlanFormat {
+    pub fn holds_one_case(self) -> bool {
+        matches!(self, Self::Mermaid | Self::Svg)
+    }
 }
 
 /// Plans go to stdout and all else to stderr, so that the output can be piped.
-pub struct PlanPrinter(pub PlanFormat);
+pub struct PlanPrinter {
+    format: PlanFormat,
+    /// For JSON, which is printed at the end.
+    cases: Vec<Value>,
+}
+
+impl PlanPrinter {
+    pub fn new(format: PlanFormat) -> Self {
+        Self { format, cases: Vec::new() }
+    }
+
+    fn show(&mut self, case: &CaseResult) -> Option<String> {
+        let outline = case.outline.as_ref();
+        Some(match self.format {
+            PlanFormat::Text => {
+                printable(&text(&one_line(&case.id), outline?, Sources(&case.files)))
+            }
+            PlanFormat::Dot => dot(&case.id, outline?),
+            PlanFormat::Mermaid => mermaid(outline?),
+            PlanFormat::Svg => svg(&Sketch::of(case)?),
+            PlanFormat::Json => {
+                self.cases.push(json!({ "id": case.id, "plan": Sketch::of(case) }));
+                return None;
+            }
+        })
+    }
+}
 
 impl Reporter for PlanPrinter {
     fn observe(&mut self, event: &Event) {
@@ -33,13 +76,10 @@ impl Reporter for PlanPrinter {
                 {
                     _ = anstream::stderr().write_all(with_source(finding, sources).as_bytes());
                 }
-                match (&case.outline, self.0) {
-                    (Some(outline), PlanFormat::Text) => {
-                        print(&printable(&text(&one_line(&case.id), outline, sources)))
-                    }
-                    (Some(outline), PlanFormat::Dot) => print(&dot(&case.id, outline)),
-                    (None, _) => {}
-                }
+                self.show(case).inspect(|text| print(text));
+            }
+            Event::Finished { .. } if matches!(self.format, PlanFormat::Json) => {
+                print(&format!("{:#}\n", json!({ "version": VERSION, "cases": self.cases })));
             }
             Event::Started { .. } | Event::Finished { .. } => {}
         }
@@ -109,4 +149,33 @@ fn dot(id: &str, outline: &Outline) -> String {
         }
     }
     dot + "}\n"
+}
+
+/// Its edges are drawn as `dot`'s are.
+fn mermaid(outline: &Outline) -> String {
+    let quoted = |text: &str| {
+        let is_plain = |c: char| c.is_alphanumeric() || " ,.".contains(c);
+        let escape = |c| if is_plain(c) { String::from(c) } else { format!("#{};", u32::from(c)) };
+        format!("\"{}\"", String::from_iter(one_line(text).chars().map(escape)))
+    };
+    let mut chart = "flowchart TB\n".to_owned();
+    for (number, ((device, lane), steps)) in lanes(outline).into_iter().enumerate() {
+        _ = writeln!(
+            chart,
+            "  subgraph lane{number}[{}]",
+            quoted(&format!("device {device}, {lane}"))
+        );
+        for step in steps {
+            _ = writeln!(chart, "    step{}[{}]", step + 1, quoted(&outline.steps[step].label));
+        }
+        chart += "  end\n";
+    }
+    for (number, step) in (1..).zip(&outline.steps) {
+        for edge in &step.follows {
+            let arrow = if edge.kept_by.is_some() { "-->" } else { "-.->" };
+            let label = quoted(&edge.reasons.join(", ").replace('`', ""));
+            _ = writeln!(chart, "  step{} {arrow}|{label}| step{number}", edge.step + 1);
+        }
+    }
+    chart
 }

@@ -25,6 +25,7 @@ pub struct Terminal {
     bar: ProgressBar,
     summary: Summary,
     failures: Vec<String>,
+    recorded: usize,
     cancellations: HashSet<String>,
 }
 
@@ -57,6 +58,7 @@ impl Terminal {
             bar,
             summary,
             failures: Vec::new(),
+            recorded: 0,
             cancellations: HashSet::new(),
         }
     }
@@ -71,7 +73,7 @@ impl Terminal {
         print(&match self.task {
             Task::Run => format!("Running {count} on {machine}\n"),
             Task::Build => format!("Building {count}\n"),
-            Task::Check | Task::Plan => format!("Checking {count} on {machine}\n"),
+            _ => format!("Checking {count} on {machine}\n"),
         });
         if !self.has_guards {
             print("With no guards or poison, overruns and unwritten elements go unseen.\n");
@@ -125,8 +127,10 @@ impl Terminal {
             text += &format!("{:21}files in {}\n", "", one_line(&folder.to_string_lossy()));
         }
         for finding in &case.diagnostics {
-            let is_brief =
-                finding.family() == "skip" && !finding.is_error() || finding.is("known::xfail");
+            let is_brief = finding.family() == "skip" && !finding.is_error()
+                || finding.is("known::xfail")
+                || finding.is("run::recorded");
+            self.recorded += usize::from(finding.is("run::recorded"));
             text += &match is_brief {
                 true => format!("{:21}{}\n", "", one_line(&finding.message)),
                 false if status == Status::Xfail => continue,
@@ -163,6 +167,9 @@ impl Terminal {
         let mut text = format!("\n{}{backend}, in {seconds:.2}s\n", counts.join(", "));
         if self.summary.counts.values().sum::<usize>() > 1 {
             text.extend(self.failures.iter().take(RECALLED).map(|line| format!("{line}\n")));
+        }
+        if self.recorded > 0 {
+            text += &format!("Recorded {}.\n", counted(self.recorded, "snapshot"));
         }
         if self.task == Task::Check {
             text += "Not checked: the values of `init` and of expectations, and other backends.\n";

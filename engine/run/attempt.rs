@@ -3,6 +3,7 @@
 use std::mem::take;
 use std::path::{Path, PathBuf};
 
+use super::bless::Blessing;
 use super::gpus::{Gpus, Lease};
 use super::process::{START_TIMEOUT, Worker, temporary_folder};
 use super::protocol::{Job, Stage, Task};
@@ -22,6 +23,8 @@ pub struct Seat<'a> {
     /// Whether there are other places.
     pub has_company: bool,
     pub warm: Option<Worker>,
+    /// For the next attempt.
+    pub blessing: Option<Blessing>,
     /// Takes findings on the run itself.
     pub warn: &'a dyn Fn(Diagnostic),
 }
@@ -69,6 +72,7 @@ impl Seat<'_> {
     ) -> Option<usize> {
         let (lease, before) = (Lease::new(self.gpus, self.place), self.gpus.usable());
         result.ordinals.clear();
+        result.has_faulted = false;
         if let Err(error) = self.all_rounds(case, spec, &lease, result) {
             result.diagnostics.push(if self.interrupt.is_raised() { cancelled() } else { error });
         }
@@ -170,6 +174,7 @@ impl Seat<'_> {
             coverage,
             sanitize,
             home: has_a_choice.then_some(if worker.gpus.is_empty() { 0 } else { self.place }),
+            blessing: self.blessing.clone(),
             is_recorded,
             is_watched: self.options.is_watched,
             evidence: self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence")),

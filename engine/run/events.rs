@@ -8,9 +8,11 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::Suite;
+use super::bless::Snapshot;
 use super::timeline::Timeline;
 use crate::coverage::Coverage;
 use crate::diagnostic::{Diagnostic, Severity, family_of};
+use crate::kernel::Kernel;
 use crate::plan::{Machine, Outline};
 use crate::spec::SourceFile;
 
@@ -105,6 +107,12 @@ pub struct CaseResult {
     pub compilers: IndexSet<String>,
     /// The files that it depends on besides its spec's, if the run is watched.
     pub inputs: IndexSet<PathBuf>,
+    /// Those of its module, if the task is a draft.
+    pub kernels: Vec<Kernel>,
+    /// What its snapshots should hold, if the run blesses.
+    pub snapshots: Vec<Snapshot>,
+    /// Whether a round ended before all was done, if only by a fault that it expects.
+    pub has_faulted: bool,
     /// A shell command that runs just this case, if it has gone wrong.
     pub rerun: Option<String>,
 }

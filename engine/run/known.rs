@@ -12,12 +12,9 @@ use crate::spec::decode::{self, Item, Section};
 use crate::spec::{Case, Formula, SourceFile};
 
 pub const FILE: Section =
-    Section { title: "a file of known failures", keys: &["version", "known"], unbuilt: &[] };
-pub const ENTRY: Section = Section {
-    title: "a known failure",
-    keys: &["cases", "when", "outcome", "message", "reason"],
-    unbuilt: &[],
-};
+    Section { title: "a file of known failures", keys: &["version", "known"] };
+pub const ENTRY: Section =
+    Section { title: "a known failure", keys: &["cases", "when", "outcome", "message", "reason"] };
 pub const OUTCOMES: [(&str, Status); 5] = [
     ("fail", Status::Fail),
     ("timeout", Status::Timeout),

@@ -40,6 +40,8 @@ pub struct Options {
     pub is_recorded: bool,
     /// Whether results get the files that they depend on.
     pub is_watched: bool,
+    /// Whether snapshots are recorded.
+    pub bless: bool,
     pub judging: Judging,
     /// Whether no case starts once one is red.
     pub fail_fast: bool,
@@ -69,6 +71,7 @@ impl Options {
             keeps_failures: false,
             is_recorded: false,
             is_watched: false,
+            bless: false,
             judging: Judging::default(),
             fail_fast: false,
             rerun_flags: Vec::new(),

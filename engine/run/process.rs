@@ -59,6 +59,9 @@ pub enum Silence {
     Displaced,
 }
 
+/// A worker's first argument, whatever program it is a copy of.
+pub const WORKER_NAME: &str = "hipscen";
+
 pub fn wait_until(
     patience: Duration,
     interrupt: &Interrupt,
@@ -169,7 +172,7 @@ impl Worker {
         let inherited = board.try_clone()?;
         // The link stays good even if the binary is rebuilt during the run.
         let mut command = Command::new("/proc/self/exe");
-        command.arg0("hipscen").args([
+        command.arg0(WORKER_NAME).args([
             "worker",
             backend.argument(),
             &inherited.as_raw_fd().to_string(),

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::bless::{Blessing, Snapshot};
 use super::sites::Sites;
 use super::timeline::{Timeline, now};
 use crate::coverage::Coverage;
 use crate::device::Unavailable;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::kernel::Kernel;
 use crate::plan::{Machine, Outline, TextCheck};
 use crate::spec::{Case, Mode, StepOutcome};
 
@@ -59,6 +61,7 @@ pub struct Job {
     pub is_watched: bool,
     /// The folder for the buffers of checks that fail.
     pub evidence: Option<PathBuf>,
+    pub blessing: Option<Blessing>,
 }
 
 /// A case's use of GPUs. It lasts until the case ends, or makes another.
@@ -73,6 +76,8 @@ pub struct Claim {
 /// How far to take a case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Task {
+    /// As far as its kernels' signatures, which it sends.
+    Draft,
     /// As far as its plan.
     Check,
     /// As `Check`, and send the plan's outline.
@@ -94,6 +99,8 @@ pub enum Message {
     Compiler(String),
     /// Files that it depends on.
     Inputs(Vec<PathBuf>),
+    Kernels(Vec<Kernel>),
+    Snapshot(Snapshot),
     /// The worker waits for the answer.
     Claim(Claim),
     Briefing(Box<Briefing>),

@@ -6,6 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use super::attempt::Seat;
+use super::bless::{self, Ledger};
 use super::gpus::Gpus;
 use super::judging::Trial;
 use super::known::KnownHere;
@@ -37,8 +38,9 @@ pub fn run(
             emit(Event::Started { machine: Some(&Machine { devices, ..machine.clone() }), suite });
             let (known, errors) = options.judging.known.on(&machine, options.devices);
             suite.problems.iter().chain(&errors).for_each(|problem| emit(Event::Problem(problem)));
-            let (next, is_stopped) = Default::default();
-            Pool { suite, options, interrupt, gpus, known, next, is_stopped }.drain(crew, emit);
+            let (next, is_stopped, ledger) = Default::default();
+            Pool { suite, options, interrupt, gpus, known, next, is_stopped, ledger }
+                .drain(crew, emit);
         }
         other => {
             emit(Event::Started { machine: None, suite });
@@ -106,6 +108,7 @@ struct Pool<'a> {
     next: AtomicUsize,
     /// By `--fail-fast`.
     is_stopped: AtomicBool,
+    ledger: Ledger,
 }
 
 impl Pool<'_> {
@@ -147,7 +150,16 @@ impl Pool<'_> {
     ) -> Option<Worker> {
         let Self { suite, options, interrupt, ref gpus, .. } = *self;
         let warn = &|problem| _ = news.send(News::Problem(problem));
-        let mut seat = Seat { options, interrupt, gpus, place, has_company: jobs > 1, warm, warn };
+        let mut seat = Seat {
+            options,
+            interrupt,
+            gpus,
+            place,
+            has_company: jobs > 1,
+            warm,
+            blessing: None,
+            warn,
+        };
         loop {
             let position = self.next.fetch_add(1, Relaxed);
             if position >= suite.entries.len() {
@@ -169,8 +181,14 @@ impl Pool<'_> {
         }
         let whole = Stage::new(&case.id, Some(&case.start()));
         result.worker = seat.place;
-        let attempt = &mut |result: &mut CaseResult| seat.attempt(case, spec, result);
+        let attempt = &mut |result: &mut CaseResult| match self.options.bless {
+            true => bless::attempt(seat, case, spec, result),
+            false => seat.attempt(case, spec, result),
+        };
         Trial { judging: &self.options.judging, known: &self.known, case, attempt }.judge(result);
+        if self.options.bless {
+            self.ledger.settle(result);
+        }
         let ended = now();
         result.elapsed = ended.saturating_sub(whole.since);
         if self.options.trace {

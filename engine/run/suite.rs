@@ -67,6 +67,12 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// One that no report will describe.
+    pub fn of(entries: Vec<Entry>) -> Self {
+        let (problems, shard, digest, settings) = Default::default();
+        Self { size: entries.len(), entries, problems, shard, digest, settings }
+    }
+
     pub fn gather(selection: &Selection) -> Self {
         let (paths, errors) = spec::discover(&selection.paths);
         let help = "name specs, folders of specs, or globs such as 'specs/copy_*'";
@@ -74,12 +80,9 @@ impl Suite {
             .iter()
             .map(|error| Diagnostic::error("command::path", error.to_string()).help(help));
         let mut suite = Self {
-            entries: paths.par_iter().flat_map_iter(|path| selection.entries(path)).collect(),
             problems: problems.collect(),
-            shard: None,
-            size: 0,
-            digest: String::new(),
             settings: selection.settings.clone(),
+            ..Self::of(paths.par_iter().flat_map_iter(|path| selection.entries(path)).collect())
         };
         let unknown = suite.unknown_settings(&selection.settings);
         if !unknown.is_empty() {

@@ -9,6 +9,10 @@ use crate::expr::is_identifier;
 
 const KEYWORDS: &[&str] = &["i", "each", "null", "true", "false"];
 
+pub fn is_built_in(name: &str) -> bool {
+    FACTS.contains(&name) || KEYWORDS.contains(&name)
+}
+
 /// Params, axes, `[let]`, buffers and loop names share one space with the built-in names.
 pub(super) fn check_declarations(spec: &Spec) -> Vec<Diagnostic> {
     let mut declared = Declared::default();
@@ -32,7 +36,7 @@ impl<'a> Declared<'a> {
             let error = |fault: &str| {
                 Diagnostic::error("spec::name", format!("`{name}` {fault}")).at(&entry.span)
             };
-            if FACTS.contains(&name.as_str()) || KEYWORDS.contains(&name.as_str()) {
+            if is_built_in(name) {
                 self.errors.push(error("is a built-in name").help("choose another"));
             } else if !is_identifier(name) {
                 let help = "use letters, digits and `_`, and do not start with a digit";

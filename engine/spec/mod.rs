@@ -16,6 +16,7 @@ mod words;
 pub use buffer::{Buffer, Contents, Initial, Member};
 pub use cases::{Case, Environment, environment, expand};
 pub use constants::Constants;
+pub use declarations::is_built_in;
 pub use discover::{CONFIGURATION, discover, find_root, id_of};
 pub use field::{Field, Formula, Text, count_of, integer_of};
 pub use load::{SourceFile, load};
@@ -26,9 +27,3 @@ pub use words::{
     Argument, BACKENDS, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment,
     Order, Placement, Returns, StepOutcome, Tool, Word, parse_duration,
 };
-
-/// The JSON Schema of a spec.
-pub const SCHEMA: &str = include_str!("../../schemas/spec.schema.json");
-
-#[cfg(test)]
-mod tests;

@@ -108,6 +108,7 @@ pub enum Data {
     Bits(Vec<Formula>),
     File { path: Text, offset: Option<Formula> },
     Random { bounds: Box<[Formula; 2]>, seed: Option<Formula> },
+    Snapshot(Text),
 }
 
 #[derive(Debug)]

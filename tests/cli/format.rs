@@ -6,16 +6,6 @@ use crate::tables::{all_end_as, all_pass};
 const TRUE: &str = "[[expect]]\nthat = true";
 
 #[test]
-fn a_reserved_key_is_refused_by_name() {
-    let spec = "[[expect]]\nbuffer = 'a'\n[expect.equals]\nsnapshot = 1 #!";
-    all_end_as(
-        "invalid",
-        TRUE,
-        &[(spec, "spec::unsupported: this release does not support `snapshot`")],
-    );
-}
-
-#[test]
 fn faulty_keys_and_names_are_refused_at_their_lines() {
     #[rustfmt::skip]
     all_end_as("invalid", TRUE, &[

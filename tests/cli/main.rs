@@ -2,12 +2,14 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as its body does")]
 
+mod bless;
 mod built;
 mod calls;
 mod commands;
 mod compile;
 mod configuration;
 mod coverage;
+mod editors;
 mod facilities;
 mod faults;
 mod fleet;
@@ -21,6 +23,7 @@ mod judging;
 mod measures;
 mod modules;
 mod mutations;
+mod new;
 mod numbers;
 mod offload;
 mod order;
@@ -41,5 +44,6 @@ mod text;
 mod trace;
 mod values;
 mod warps;
+mod watch;
 mod workers;
 mod wrapper;

@@ -43,6 +43,10 @@ impl Lowering<'_> {
                  elsewhere go over a range: `all(k in 0..n, ...)`",
             );
         }
+        if name == "TODO" {
+            return Diagnostic::error("expr::unknown_name", "this is still to be filled in")
+                .help("`hipscen new` cannot know it: replace \"TODO\" with what is right");
+        }
         let mut known = self.scope.names();
         known.extend(self.variables.iter().map(|(name, _)| name.clone()));
         known.extend(self.has_position.then(|| "i".to_owned()));

@@ -21,6 +21,7 @@ mod roles;
 mod selection;
 mod shared;
 mod supplied;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -32,6 +33,7 @@ use std::path::PathBuf;
 pub use copies::original;
 pub use prepared::Prepared;
 pub use preprocess::Skipped;
+pub use survey::{Declared, Definition, TemplateParameter, survey};
 
 use self::catalogue::Header;
 use self::items::Outline;

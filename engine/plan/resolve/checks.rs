@@ -87,7 +87,7 @@ fn mentions<'a>(expectation: &Expectation, scope: &'a Here<'a>) -> Mentions<'a> 
             match &expected.value {
                 Data::Formula(formula) => mentions.add_formulas([formula]),
                 Data::Array(entries) | Data::Bits(entries) => mentions.add_formulas(entries),
-                Data::File { .. } | Data::Random { .. } => {}
+                Data::File { .. } | Data::Random { .. } | Data::Snapshot(_) => {}
             }
         }
         Subject::All { buffer, condition } => {
@@ -121,6 +121,7 @@ fn kind(
                 Data::File { path, offset } if scope.rest().context.spec.writes_files() => {
                     Expected::File(data::file(path, offset, &target, scope)?)
                 }
+                Data::Snapshot(path) => Expected::Snapshot(data::snapshot(path, &target, scope)?),
                 _ => Expected::Values(data::values(expected, &target, scope)?),
             };
             CheckKind::Equals {

@@ -53,6 +53,10 @@ pub fn listed(
     let element = target.element;
     let words: Result<Vec<u64>, Diagnostic> = match &data.value {
         Data::Random { .. } => return Ok(None),
+        Data::Snapshot(path) => {
+            let error = Diagnostic::error("spec::value", "only `equals` takes a `snapshot`");
+            return Err(error.at(&path.span).help("to start from a file, write `file`"));
+        }
         Data::File { path, offset } => {
             let file = file(path, offset, target, scope)?;
             return file.decode(scope.rest().context.outside.read(&file.path)).map(Some);
@@ -86,6 +90,16 @@ pub fn file(
         element: target.element,
         len: target.range.as_ref().map(Range::len),
     })
+}
+
+/// `--bless` overwrites it, so it must not be a file of any other kind.
+pub fn snapshot(path: &Text, target: &Target, scope: &Here) -> Result<DataFile, Diagnostic> {
+    let file = file(path, &None, target, scope)?;
+    if file.path.extension().is_none_or(|extension| extension != "npy") {
+        let error = Diagnostic::error("spec::value", "a snapshot is a .npy file");
+        return Err(error.at(&path.span).help("end its name with `.npy`"));
+    }
+    Ok(file)
 }
 
 pub fn encode(element: ElementType, value: &Value, span: &Span) -> Result<u64, Diagnostic> {

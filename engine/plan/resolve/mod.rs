@@ -34,6 +34,7 @@ pub struct Overrides {
     pub mode: Option<Mode>,
     pub covers_all: bool,
     pub drops_guards: bool,
+    pub changes_poison: bool,
     pub sanitizes: bool,
 }
 
@@ -51,6 +52,7 @@ pub fn resolve(
     for buffer in table.buffers.iter_mut().filter(|_| overrides.drops_guards) {
         (buffer.guarded, buffer.poisoned) = (false, false);
     }
+    table.buffers.iter_mut().for_each(|buffer| buffer.has_other_poison = overrides.changes_poison);
     let context = Context { buffers: &table, ..context };
 
     let order = (spec.order.as_ref())

@@ -17,6 +17,7 @@ mod readings;
 mod sanitizer;
 mod save;
 mod session;
+mod snapshots;
 mod staging;
 mod submit;
 mod timers;

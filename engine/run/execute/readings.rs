@@ -12,6 +12,7 @@ use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Gauge, Quantity};
 use crate::plan::BufferId;
+use crate::run::bless::Blessing;
 use crate::run::worker::read_plain_file;
 
 pub struct Readings<'a, B: Backend> {
@@ -36,6 +37,11 @@ impl<B: Backend> Store for Readings<'_, B> {
     }
 
     fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>> {
+        if let Some(Blessing::Confirm(proposed)) = &self.session.job.blessing
+            && let Some(snapshot) = proposed.iter().find(|snapshot| snapshot.path == path)
+        {
+            return Ok(snapshot.contents.clone());
+        }
         read_plain_file(path)
     }
 

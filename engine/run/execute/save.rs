@@ -31,14 +31,8 @@ pub fn save_from(
             .at(&region.span)
             .help("save to a file in a folder that can be written, such as `${tmp}`")
     };
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
-    if target.exists() && !target.is_file() {
-        return Err(failed(io::Error::other("it is not a plain file")));
-    }
-    let folder = target.parent().unwrap_or(&target);
-    std::fs::create_dir_all(folder).map_err(failed)?;
-
-    let mut draft = draft::builder().tempfile_in(folder).map_err(failed)?;
+    let target = draft::true_path(path).map_err(failed)?;
+    let mut draft = draft::beside(&target).map_err(failed)?;
     if path.extension().is_some_and(|extension| extension == "npy") {
         draft.write_all(&npy_header(element, region.range.len())).map_err(failed)?;
     }
@@ -47,7 +41,7 @@ pub fn save_from(
 }
 
 /// Version 1.0, padded so that the data starts at byte 128.
-fn npy_header(element: ElementType, len: usize) -> Vec<u8> {
+pub fn npy_header(element: ElementType, len: usize) -> Vec<u8> {
     const TEXT_BYTES: u16 = 118;
     let kind = match element {
         ElementType::Bool => 'b',

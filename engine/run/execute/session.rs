@@ -21,6 +21,7 @@ use crate::device::{Address, Backend, Device, Error, ErrorKind, StreamKind};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
 use crate::plan::{Buffer, BufferId, Check, Making, Plan, StreamName, Symbol, one_variable};
+use crate::run::bless::Blessing;
 use crate::run::board::Board;
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message};
@@ -266,7 +267,11 @@ impl<'a, B: Backend> Session<'a, B> {
     }
 
     pub fn judge(&self, check: &Check, readings: &Readings<B>) {
-        if let Err(finding) = self.judge.check(check, readings) {
+        let verdict = match (&self.job.blessing, check.snapshot()) {
+            (Some(Blessing::Propose), Some(snapshot)) => self.propose(check, snapshot, readings),
+            _ => self.judge.check(check, readings),
+        };
+        if let Err(finding) = verdict {
             self.uplink.report(finding);
             self.job.evidence.iter().for_each(|folder| self.keep_evidence(folder, check, readings));
         }

@@ -113,6 +113,7 @@ impl Watch<'_> {
             // A scheduler signals all of a job's processes, and this one may be the last.
             worker.interrupt.comes_within(SIGNAL_LAG);
         }
+        self.result.has_faulted |= !matches!(ending, Ok(Ending::Complete { .. }));
         let output = worker.capture.read_end()?;
         let is_complete = match ending {
             Ok(ending) => matches!(ending, Ending::Complete { .. } | Ending::Faulted),
@@ -197,6 +198,8 @@ impl Watch<'_> {
                 Message::Outline(outline) => self.result.outline = Some(outline),
                 Message::Compiler(version) => _ = self.result.compilers.insert(version),
                 Message::Inputs(paths) => self.result.inputs.extend(paths),
+                Message::Kernels(kernels) => self.result.kernels = kernels,
+                Message::Snapshot(snapshot) => self.result.snapshots.push(snapshot),
                 Message::Claim(claim) => {
                     let asked = Instant::now();
                     let promised = self.lease.claim(claim, &worker.gpus)?;

@@ -12,6 +12,7 @@ use crate::device::Backend;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::kernel::Cache;
 use crate::plan::{Action, CheckKind, Expected, Op, Overrides, Scenario};
+use crate::run::bless::Blessing;
 use crate::run::execute::{execute, system};
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message, Task};
@@ -47,13 +48,22 @@ impl<B: Backend> Bench<'_, B> {
 
     pub(super) fn overrides(&self) -> Overrides {
         let Job { mode, coverage, guards, sanitize, .. } = *self.job;
-        Overrides { mode, covers_all: coverage, drops_guards: !guards, sanitizes: sanitize }
+        let changes_poison = matches!(self.job.blessing, Some(Blessing::Confirm(_)));
+        Overrides {
+            mode,
+            covers_all: coverage,
+            drops_guards: !guards,
+            changes_poison,
+            sanitizes: sanitize,
+        }
     }
 
     /// Tells a run that watches of files that the case depends on.
     pub(super) fn name_inputs(&self, paths: impl IntoIterator<Item = PathBuf>) {
         if self.job.is_watched {
-            self.uplink.send(&Message::Inputs(paths.into_iter().collect()));
+            // Its scratch folder has a new name each time.
+            let lasting = paths.into_iter().filter(|path| !path.starts_with(&self.job.scratch));
+            self.uplink.send(&Message::Inputs(lasting.collect()));
         }
     }
 
@@ -99,9 +109,10 @@ impl<B: Backend> Bench<'_, B> {
 /// The files that checks read, and those that programs may.
 fn read_later(scenario: &Scenario) -> impl Iterator<Item = PathBuf> {
     let expected = scenario.checks.iter().filter_map(|check| match &check.kind {
-        CheckKind::Equals { expected: Spanned { value: Expected::File(file), .. }, .. } => {
-            Some(file.path.clone())
-        }
+        CheckKind::Equals {
+            expected: Spanned { value: Expected::File(file) | Expected::Snapshot(file), .. },
+            ..
+        } => Some(file.path.clone()),
         _ => None,
     });
     expected.chain(scenario.actions.iter().flat_map(named_files))

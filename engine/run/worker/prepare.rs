@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Spanned};
 use crate::plan::{self, Allotment, Machine, Plan};
 use crate::run::execute::failure;
 use crate::run::programs::Programs;
-use crate::run::protocol::Message;
+use crate::run::protocol::{Message, Task};
 use crate::spec::{Feature, Spec};
 
 type Planned = Result<(Plan, Products), Vec<Diagnostic>>;
@@ -86,6 +86,10 @@ impl<B: Backend> Bench<'_, B> {
                 continue;
             }
             let products = self.compile(&scenario.units)?;
+            if self.job.task == Task::Draft {
+                let kernels = products.images.iter().flat_map(|image| image.kernels.clone());
+                self.uplink.send(&Message::Kernels(kernels.collect()));
+            }
             self.uplink.stage("planning", None);
             let lacking = allotment.lacks(&scenario, &products.images).filter(is_new);
             self.uplink.send(&Message::Rounds(scenario.keep_fault_of(self.job.round)));

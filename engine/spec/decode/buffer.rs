@@ -74,12 +74,13 @@ pub fn data(item: &Item) -> Option<Spanned<Data>> {
 }
 
 fn data_table(table: &mut Table) -> Option<Data> {
-    let item = table.choose(&["file", "bits", "random"])?;
+    let item = table.choose(&["file", "bits", "random", "snapshot"])?;
     match item.key {
         "file" => {
             let offset = table.optional("offset", Item::formula);
             Some(Data::File { path: item.field()?, offset })
         }
+        "snapshot" => item.field().map(Data::Snapshot),
         "bits" => Some(Data::Bits(item.array(Item::formula)?.value)),
         _ => {
             let seed = table.optional("seed", Item::formula);

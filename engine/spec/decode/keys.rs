@@ -5,8 +5,6 @@ pub struct Section {
     /// As a message says it: "unknown key in {title}".
     pub title: &'static str,
     pub keys: &'static [&'static str],
-    /// Keys that the format reserves, and that this release cannot honour.
-    pub unbuilt: &'static [&'static str],
 }
 
 pub const TOP: Section = Section {
@@ -32,20 +30,17 @@ pub const TOP: Section = Section {
         "steps",
         "expect",
     ],
-    unbuilt: &[],
 };
 
 pub const REQUIRES: Section = Section {
     title: "[requires]",
     keys: &["devices", "backend", "arch", "features", "tools", "when"],
-    unbuilt: &[],
 };
 
 pub const LIMITS: Section =
-    Section { title: "[limits]", keys: &["printf_buffer", "stack", "heap"], unbuilt: &[] };
+    Section { title: "[limits]", keys: &["printf_buffer", "stack", "heap"] };
 
-pub const PROFILE: Section =
-    Section { title: "[profile]", keys: &["coverage", "use"], unbuilt: &[] };
+pub const PROFILE: Section = Section { title: "[profile]", keys: &["coverage", "use"] };
 
 pub const MODULE: Section = Section {
     title: "a module",
@@ -61,7 +56,6 @@ pub const MODULE: Section = Section {
         "bundle",
         "skip_includes",
     ],
-    unbuilt: &[],
 };
 
 pub const BUFFER: Section = Section {
@@ -70,15 +64,13 @@ pub const BUFFER: Section = Section {
         "type", "len", "memory", "coherent", "device", "init", "guard", "fields", "symbol",
         "module",
     ],
-    unbuilt: &[],
 };
 
-pub const FIELD: Section = Section { title: "a field", keys: &["type", "init"], unbuilt: &[] };
+pub const FIELD: Section = Section { title: "a field", keys: &["type", "init"] };
 
 pub const DATA: Section = Section {
     title: "an `init` or `equals` table",
-    keys: &["file", "offset", "bits", "random", "seed"],
-    unbuilt: &["snapshot"],
+    keys: &["file", "offset", "bits", "random", "seed", "snapshot"],
 };
 
 pub const STEP: Section = Section {
@@ -121,7 +113,6 @@ pub const STEP: Section = Section {
         "shared",
         "cooperative",
     ],
-    unbuilt: &[],
 };
 
 pub const EXPECT: Section = Section {
@@ -149,7 +140,6 @@ pub const EXPECT: Section = Section {
         "when",
         "after",
     ],
-    unbuilt: &[],
 };
 
 pub const SECTIONS: [&Section; 10] =

@@ -3,7 +3,7 @@
 mod buffer;
 mod expect;
 mod item;
-pub(super) mod keys;
+pub mod keys;
 mod module;
 mod step;
 mod table;

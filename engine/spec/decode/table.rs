@@ -100,10 +100,7 @@ impl<'a> Table<'a> {
     /// Why `item` was not taken. A fault that explains a missing key stands for both.
     fn fault_of(&mut self, item: &Item) -> Option<Diagnostic> {
         let (key, span, title) = (item.key, item.key_span(), self.section.title);
-        if self.section.unbuilt.contains(&key) {
-            self.missing.clear();
-            return Some(Diagnostic::unsupported(format!("`{key}`"), &span));
-        }
+
         if self.section.keys.contains(&key) {
             let owner = self.chosen.unwrap_or_default();
             let error = Diagnostic::error(

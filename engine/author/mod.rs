@@ -1,0 +1,3 @@
+//! Writing for users: a spec from a kernel file, and a program from a case.
+
+pub mod new;

@@ -1,0 +1,97 @@
+//! `hipscen new`.
+
+use crate::support::Project;
+
+fn with_source(name: &str, source: &str) -> Project {
+    let project = Project::new();
+    project.write(name, source);
+    project
+}
+
+#[test]
+fn a_draft_passes_only_once_it_is_filled_in() {
+    let project = with_source(
+        "src/saxpy.cu",
+        r#"#include <helper_cuda.h>
+        typedef float real;
+        __global__ void saxpy(int n, real a, real *x, const real *y, real *out) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          if (i < n) out[i] = a * x[i] + y[i];
+        }
+        int main() { checkCudaErrors(cudaDeviceSynchronize()); }"#,
+    );
+    project.hipscen(&["new", "src/saxpy.cu", "-o", "specs/s.toml"]).exits(0).prints("specs/s.toml");
+    let draft = project.read("specs/s.toml");
+    assert!(draft.contains(r#"source = "../src/saxpy.cu""#), "{draft}");
+    assert!(draft.contains("out = { type = \"f32\", len = \"n\" }\n"), "{draft}");
+    for flags in [&[][..], &["--bless"]] {
+        project.run(flags).is("invalid").says("expr::unknown_name", "still to be filled in");
+    }
+    let filled = |formula| draft.replace("equals = \"TODO\"", &format!("equals = '{formula}'"));
+    project.write("specs/s.toml", filled("a * x[i] + y[i]")).run(&[]).is("pass");
+    project.write("specs/s.toml", filled("a * y[i] + x[i]")).run(&[]).is("fail");
+    project.write("specs/s.toml", &draft[..draft.find("[[expect]]").unwrap()]);
+    assert_ne!(project.run(&[]).exit, Some(0));
+}
+
+#[test]
+fn every_kind_of_kernel_gets_a_launch_that_runs() {
+    let project = with_source(
+        "a ${b} \"é\".hip",
+        "namespace ops {
+          template <class T, int Block> __global__ void sum(T *total, const T *in) {
+            extern __shared__ T partial[];
+            partial[threadIdx.x] = in[blockIdx.x * Block + threadIdx.x];
+            atomicAdd(total, partial[threadIdx.x]);
+          }
+        }
+        __global__ void flip(float4 *out, const float4 in[], unsigned width, bool) {
+          int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+          out[x * width + y] = in[y * width + x];
+        }
+        __global__ void bump(int *i) { ++i[threadIdx.x]; }
+        __global__ void bump(double *i) { i[threadIdx.x] *= 2; }",
+    );
+    let draft = project.hipscen(&["new", "a ${b} \"é\".hip", "-o", "-"]).exits(0).stdout.clone();
+    assert_eq!(draft.matches("equals = \"TODO\"").count(), 4, "{draft}");
+    let parts = draft.split("equals = \"TODO\"").enumerate();
+    let filled = parts.map(|(k, part)| match k {
+        0 => part.to_owned(),
+        _ => format!("equals = {{ snapshot = '{k}.npy' }}{part}"),
+    });
+    // The blocks of `bump` all write the same elements.
+    let filled = String::from_iter(filled).replace("n = 1024", "n = 256");
+    project.write("spec.toml", filled).run(&["--bless"]).is("pass").prints("Recorded 4 snapshots");
+}
+
+#[test]
+fn one_kernel_can_be_chosen_and_what_is_unknown_is_marked() {
+    let project = with_source(
+        "k.hip",
+        "struct Box { int w; float h; };
+        #ifdef WANTED
+        template <class T> __global__ void f(T *device, Box box, Box *boxes) { device[0] = box.w; }
+        #endif
+        __global__ void other() {}",
+    );
+    project
+        .hipscen(&["new", "k.hip", "-DWANTED", "--kernel", "f<short>", "-o", "-"])
+        .exits(0)
+        .prints("device_2 = { type = \"i16\"")
+        .prints("boxes = { type = \"u8\", len = \"TODO\" }")
+        .prints(r#"args = ["device_2", "TODO", "boxes"]"#);
+    project.hipscen(&["new", "k.hip", "-o", "-"]).exits(0).prints("that = \"TODO\"");
+    project.hipscen(&["new", "k.hip", "--kernel", "othr"]).exits(2).prints("`other`");
+}
+
+#[test]
+fn a_refusal_writes_nothing() {
+    let project = with_source("broken.hip", "__global__ void f(int *a) {\n  a[0] = nonsense;\n}");
+    project.write("host.cpp", "int main() {}").write("host.toml", "mine");
+    project.hipscen(&["new", "broken.hip"]).exits(2).prints("nonsense").prints("broken.hip:2");
+    project.hipscen(&["new", "missing.hip"]).exits(2).prints("cannot read missing.hip");
+    project.hipscen(&["new", "host.cpp", "-o", "-"]).exits(2).prints("no `__global__` function");
+    project.hipscen(&["new", "host.cpp"]).exits(2).prints("exists already");
+    assert_eq!(project.read("host.toml"), "mine");
+    assert!(!project.path("broken.toml").exists());
+}

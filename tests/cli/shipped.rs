@@ -13,6 +13,9 @@ pub fn shipped(path: &str) -> String {
 /// The folders in `specs` whose verdicts depend on there being a clang. Ignored tests run them.
 const FOR_CLANG: [&str; 2] = ["pgo", "profile"];
 
+/// The folders whose kernels use warp functions or groups, which the stand-in for HIP lacks.
+const FOR_WARPS: [&str; 2] = ["groups", "warps"];
+
 /// Runs all the other specs. The stand-in for HIP has few of the built-ins, which use one device
 /// and have types of their own.
 pub fn run_specs(project: &Project, backend: &str, arguments: &[&str]) -> Outcome {
@@ -20,7 +23,10 @@ pub fn run_specs(project: &Project, backend: &str, arguments: &[&str]) -> Outcom
     let folders = entries.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name());
     let is_left_out = |name: &OsString| {
         let is_narrowed = backend == "hip" || arguments.contains(&"T=u64");
-        FOR_CLANG.iter().any(|other| name == other) || is_narrowed && name == "builtins"
+        let is_among = |folders: &[&str]| folders.iter().any(|other| name == other);
+        is_among(&FOR_CLANG)
+            || is_narrowed && name == "builtins"
+            || backend == "hip" && is_among(&FOR_WARPS)
     };
     let mut paths: Vec<_> = (folders.filter(|name| !is_left_out(name)))
         .map(|name| shipped(&format!("specs/{}", name.display())))

@@ -29,6 +29,7 @@ mod offload;
 mod order;
 mod page;
 mod pgo;
+mod planted;
 mod programs;
 mod reports;
 mod sanitizer;

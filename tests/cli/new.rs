@@ -72,7 +72,8 @@ fn one_kernel_can_be_chosen_and_what_is_unknown_is_marked() {
         #ifdef WANTED
         template <class T> __global__ void f(T *device, Box box, Box *boxes) { device[0] = box.w; }
         #endif
-        __global__ void other() {}",
+        __global__ void other() {}
+        template <class T> __global__ void picky(T *a) { *a = *a % 2; }",
     );
     project
         .hipscen(&["new", "k.hip", "-DWANTED", "--kernel", "f<short>", "-o", "-"])
@@ -80,7 +81,11 @@ fn one_kernel_can_be_chosen_and_what_is_unknown_is_marked() {
         .prints("device_2 = { type = \"i16\"")
         .prints("boxes = { type = \"u8\", len = \"TODO\" }")
         .prints(r#"args = ["device_2", "TODO", "boxes"]"#);
-    project.hipscen(&["new", "k.hip", "-o", "-"]).exits(0).prints("that = \"TODO\"");
+    project
+        .hipscen(&["new", "k.hip", "-o", "-"])
+        .exits(0)
+        .prints("that = \"TODO\"")
+        .prints("# Left out: `picky<float>`");
     project.hipscen(&["new", "k.hip", "--kernel", "othr"]).exits(2).prints("`other`");
 }
 

@@ -40,34 +40,54 @@ pub fn draft(
         defines: brief.defines,
         skip_includes: Vec::new(),
     };
-    let crew = &mut Crew::default();
+    let mut crew = Crew::default();
+    let mut attempt = |module: &Module, launches: &[Launch]| {
+        let text = text::probe(module, launches);
+        compile(
+            SourceFile { path: Arc::from(brief.destination), text },
+            options,
+            interrupt,
+            &mut crew,
+        )
+    };
+    let mut left_out = Vec::new();
     let kernels = loop {
-        let text = text::probe(&module, &launches);
-        let probe = SourceFile { path: Arc::from(brief.destination), text };
-        let findings = match compile(probe, options, interrupt, crew) {
+        let findings = match attempt(&module, &launches) {
             Ok(kernels) => break kernels,
             Err(findings) => findings,
         };
         // A header that cannot be found is most often the host code's.
-        let is_missing = |header: &&String| {
-            let phrases =
-                [": No such file", "' file not found"].map(|end| format!("{header}{end}"));
-            let nvidias = format!("source file \"{header}\"");
-            let says = |it: &Diagnostic| {
-                phrases.iter().chain([&nvidias]).any(|phrase| it.message.contains(phrase))
-            };
-            !module.skip_includes.contains(header) && findings.iter().any(says)
-        };
-        match survey.foreign_headers.iter().find(is_missing) {
-            Some(header) => module.skip_includes.push(header.clone()),
-            None => return Err(explain(findings, &launches, &module)),
+        let mut untried =
+            survey.foreign_headers.iter().filter(|it| !module.skip_includes.contains(it));
+        if let Some(header) = untried.find(|header| is_missing(header, &findings)) {
+            module.skip_includes.push(header.clone());
+            continue;
+        }
+        let failure = explain(findings, &launches, &module);
+        if launches.len() == 1 || !brief.kernels.is_empty() || !left_out.is_empty() {
+            return Err(failure);
+        }
+        (launches, left_out) = (launches.into_iter())
+            .partition(|launch| attempt(&module, std::slice::from_ref(launch)).is_ok());
+        if launches.is_empty() || left_out.is_empty() || interrupt.is_raised() {
+            return Err(failure);
         }
     };
     for launch in &mut launches {
         let kernel = kernels.iter().find(|kernel| kernel.name == launch.name);
         launch.parameters = kernel.map(|kernel| kernel.parameters.clone()).unwrap_or_default();
     }
-    Ok(text::spec(&module, &launches))
+    Ok(text::spec(&module, &launches, &left_out))
+}
+
+/// As g++, clang and NVRTC say it.
+fn is_missing(header: &str, findings: &[Diagnostic]) -> bool {
+    let phrases = [
+        format!("{header}: No such file"),
+        format!("{header}' file not found"),
+        format!("source file \"{header}\""),
+    ];
+    findings.iter().any(|finding| phrases.iter().any(|phrase| finding.message.contains(phrase)))
 }
 
 impl Brief<'_> {

@@ -66,7 +66,7 @@ pub fn probe(module: &Module, launches: &[Launch]) -> String {
         + "[[expect]]\nthat = true\n"
 }
 
-pub fn spec(module: &Module, launches: &[Launch]) -> String {
+pub fn spec(module: &Module, launches: &[Launch], left_out: &[Launch]) -> String {
     let mut draft = Draft { has_prefixes: launches.len() > 1, ..Draft::default() };
     draft.names.extend(["n", "side", "TODO", "pi", "e", "inf", "nan"].map(str::to_owned));
     launches.iter().for_each(|launch| draft.add(launch));
@@ -75,7 +75,17 @@ pub fn spec(module: &Module, launches: &[Launch]) -> String {
     let n = if has(true) { "n = 1024\n" } else { "" };
     let side = if has(false) { "side = 64\n" } else { "" };
     let buffers = if buffers.is_empty() { buffers } else { format!("\n[buffers]\n{buffers}") };
-    format!("{HEADING}\n[params]\n{n}{side}{params}\n{}{buffers}{steps}", module_table(module))
+    let note = |launch: &Launch| {
+        format!(
+            "# Left out: `{}`. `hipscen new --kernel` with its name says why.\n",
+            one_line(&launch.name)
+        )
+    };
+    let notes = String::from_iter(left_out.iter().map(note));
+    format!(
+        "{HEADING}{notes}\n[params]\n{n}{side}{params}\n{}{buffers}{steps}",
+        module_table(module)
+    )
 }
 
 #[derive(Default)]

@@ -24,7 +24,7 @@ pub struct Definition {
     /// Those of its template parameters that have no default.
     pub template: Option<Vec<TemplateParameter>>,
     pub parameters: Vec<Declared>,
-    /// Whether it reads the `y` of an index.
+    /// Whether it never reads the `y` of an index.
     pub is_flat: bool,
     pub has_dynamic_shared: bool,
     pub syncs_grid: bool,
@@ -55,16 +55,26 @@ pub fn survey(request: &Request) -> Survey {
     let foreign = unit.includes.iter().filter(|it| it.target == Target::Outside(Header::Unknown));
     let foreign = IndexSet::<String>::from_iter(foreign.map(|include| include.name.clone()));
     let outline = Outline::of(Code::new(&unit.tokens, &partners), !foreign.is_empty());
+    let mut helpers = outline.items.iter().filter(|item| !item.head.is_kernel);
+    let is_lent = helpers.any(|item| has_dynamic_shared(outline.code, &item.tokens));
     let kernels = outline.items.iter().filter_map(|item| definition(outline.code, item));
+    let kernels =
+        kernels.map(|it| Definition { has_dynamic_shared: it.has_dynamic_shared || is_lent, ..it });
     Survey { kernels: kernels.collect(), foreign_headers: Vec::from_iter(foreign) }
+}
+
+fn holds(code: Code, range: &Range<usize>, words: &[&str]) -> bool {
+    range.clone().any(|at| words.iter().zip(at..).all(|(word, at)| code.text(at) == *word))
+}
+
+fn has_dynamic_shared(code: Code, range: &Range<usize>) -> bool {
+    holds(code, range, &["extern", "__shared__"]) || holds(code, range, &["HIP_DYNAMIC_SHARED"])
 }
 
 fn definition(code: Code, item: &Item) -> Option<Definition> {
     let head = Some(&item.head).filter(|head| head.is_kernel && !head.is_specialisation)?;
     let (open, body) = (head.parameters?, head.body?..item.tokens.end);
-    let has = |words: &[&str]| {
-        body.clone().any(|at| words.iter().zip(at..).all(|(word, at)| code.text(at) == *word))
-    };
+    let has = |words: &[&str]| holds(code, &body, words);
     let parameters = code.list(open + 1..code.partner(open)).into_iter();
     let is_void = |part: &Range<usize>| part.len() == 1 && code.text(part.start) == "void";
     let parameters = parameters.filter(|part| !part.is_empty() && !is_void(part));
@@ -75,7 +85,7 @@ fn definition(code: Code, item: &Item) -> Option<Definition> {
         parameters: parameters.map(|part| declared(code, part, &body)).collect(),
         is_flat: !["threadIdx", "blockIdx"].iter().any(|index| has(&[index, ".", "y"]))
             && !has(&["hipThreadIdx_y"]),
-        has_dynamic_shared: has(&["extern", "__shared__"]) || has(&["HIP_DYNAMIC_SHARED"]),
+        has_dynamic_shared: has_dynamic_shared(code, &body),
         syncs_grid: has(&["this_grid"]) && has(&["sync"]),
     })
 }

@@ -324,8 +324,8 @@ impl Position {
                 Some(Request::Barrier { thread: index }) => return Ok(Stop::Barrier(index)),
                 // SAFETY: the thread is suspended in `printf`.
                 Some(Request::Print(text)) => unsafe { self.print(text) },
-                // SAFETY: the thread is suspended in `assert`.
                 Some(Request::AssertionFailed(failure)) => {
+                    // SAFETY: the thread is suspended in `assert`.
                     return Err(unsafe { self.tell(failure) });
                 }
                 Some(Request::Call(_)) => {

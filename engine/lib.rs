@@ -12,6 +12,9 @@ mod diagnostic;
 mod draft;
 mod expr;
 mod fleet;
+#[cfg(test)]
+mod fuzz;
+mod input;
 mod kernel;
 mod plan;
 mod report;

@@ -3,21 +3,19 @@
 use std::io;
 use std::path::PathBuf;
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
-
+use super::npy::{self, NpyError};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::expr::ElementType;
-
-const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+use crate::input;
 
 #[derive(Debug, thiserror::Error)]
 enum FileError {
     #[error("{0}")]
     Unreadable(#[from] std::io::Error),
-    #[error("it holds {0}, and the buffer {1}")]
-    OtherType(String, ElementType),
-    #[error("its header promises {0} bytes of data, and {1} follow")]
-    Truncated(u128, usize),
+    #[error(transparent)]
+    Npy(#[from] NpyError),
+    #[error("it is named as {0}, and would be read as raw bytes")]
+    NotRaw(&'static str),
     #[error("`offset` is for raw files, and this is a .npy")]
     NpyOffset,
     #[error("`offset` is past its {0} bytes")]
@@ -42,8 +40,9 @@ impl DataFile {
     /// Its elements, given what reading it gave.
     pub fn decode(&self, contents: io::Result<Vec<u8>>) -> Result<Vec<u8>, Diagnostic> {
         self.elements(contents).map_err(|error| {
-            let (code, help) = match error {
-                FileError::Unreadable(_) => ("plan::data_file", "its path starts at the spec's folder; for an `init`, only programs that open the spec can make it"),
+            let (code, help) = match &error {
+                FileError::Unreadable(error) => ("plan::data_file", input::help(error).unwrap_or("its path starts at the spec's folder; for an `init`, only programs that open the spec can make it")),
+                FileError::NotRaw(_) => ("plan::data_file", "save the array with `numpy.save`, or add `offset = 0` if its bytes are meant"),
                 FileError::Length(..) => ("plan::length", "make the lengths agree"),
                 _ => ("plan::data_file", "make the file and the buffer agree"),
             };
@@ -54,18 +53,31 @@ impl DataFile {
 
     fn elements(&self, contents: io::Result<Vec<u8>>) -> Result<Vec<u8>, FileError> {
         let bytes = contents?;
-        let is_npy =
-            self.path.extension().is_some_and(|e| e == "npy") || bytes.starts_with(NPY_MAGIC);
-        let bytes = match (is_npy, self.offset) {
-            (true, Some(_)) => return Err(FileError::NpyOffset),
-            (true, None) => npy(&bytes, self.element)?,
-            (false, offset) => raw(bytes, offset.unwrap_or(0), self.element)?,
+        let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_npy = extension == "npy" || bytes.starts_with(npy::MAGIC);
+        let bytes = match (is_npy, self.offset, extension.to_str()) {
+            (true, Some(_), _) => return Err(FileError::NpyOffset),
+            (true, None, _) => npy::elements(bytes, self.element)?,
+            (false, None, Some("npz")) if bytes.starts_with(b"PK") => {
+                return Err(FileError::NotRaw("an archive of arrays"));
+            }
+            (false, None, Some("csv" | "tsv" | "txt"))
+                if self.element.size() > 1 && is_text(&bytes) =>
+            {
+                return Err(FileError::NotRaw("text"));
+            }
+            (false, offset, _) => raw(bytes, offset.unwrap_or(0), self.element)?,
         };
         match (bytes.len() / self.element.size(), self.len) {
             (found, Some(wanted)) if found != wanted => Err(FileError::Length(found, wanted)),
             _ => Ok(bytes),
         }
     }
+}
+
+fn is_text(bytes: &[u8]) -> bool {
+    let is_plain = |c: char| !c.is_control() || c.is_whitespace();
+    str::from_utf8(bytes).is_ok_and(|text| text.chars().all(is_plain))
 }
 
 fn raw(mut bytes: Vec<u8>, offset: usize, element: ElementType) -> Result<Vec<u8>, FileError> {
@@ -79,82 +91,13 @@ fn raw(mut bytes: Vec<u8>, offset: usize, element: ElementType) -> Result<Vec<u8
     Ok(bytes)
 }
 
-/// The elements in C order.
-fn npy(mut data: &[u8], element: ElementType) -> Result<Vec<u8>, FileError> {
-    let header = NpyHeader::from_reader(&mut data)?;
-    let size = element.size();
-    let stored = match header.dtype() {
-        DType::Plain(stored)
-            if stored.size_field() == size as u64 && holds(stored.type_char(), element) =>
-        {
-            stored
-        }
-        other => return Err(FileError::OtherType(other.descr(), element)),
-    };
-    let promised = (header.shape().iter())
-        .fold(size as u128, |bytes, &extent| bytes.saturating_mul(extent.into()));
-    if promised != data.len() as u128 {
-        return Err(FileError::Truncated(promised, data.len()));
-    }
-    let mut bytes = match header.order() {
-        Order::C => data.to_vec(),
-        Order::Fortran => transposed(data, header.shape(), size),
-    };
-    if stored.endianness() == Endianness::Big {
-        bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
-    }
-    Ok(bytes)
-}
-
-fn holds(stored: TypeChar, element: ElementType) -> bool {
-    match element {
-        ElementType::Bool => stored == TypeChar::Bool,
-        // NumPy has no bfloat16 of its own, and saves one as two raw bytes.
-        ElementType::Bf16 => stored == TypeChar::RawData,
-        _ if element.is_float() => stored == TypeChar::Float,
-        _ if element.is_signed() => stored == TypeChar::Int,
-        _ => stored == TypeChar::Uint,
-    }
-}
-
-fn transposed(data: &[u8], shape: &[u64], size: usize) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(data.len());
-    for mut rest in 0..data.len() / size {
-        let mut stored = 0;
-        for &extent in shape.iter().rev() {
-            stored = stored * extent as usize + rest % extent as usize;
-            rest /= extent as usize;
-        }
-        bytes.extend_from_slice(&data[stored * size..][..size]);
-    }
-    bytes
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn file(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
-        let header =
-            format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}}}\n");
-        [NPY_MAGIC, &[1, 0], &(header.len() as u16).to_le_bytes(), header.as_bytes(), data].concat()
-    }
-
     #[test]
-    fn elements_come_little_endian_and_in_c_order() {
-        let columns = file("|u1", "True", "(2, 3)", &[0, 3, 1, 4, 2, 5]);
-        assert_eq!(npy(&columns, ElementType::U8).unwrap(), [0, 1, 2, 3, 4, 5]);
-        let big = file(">i2", "False", "(2,)", &[0, 1, 2, 3]);
-        assert_eq!(npy(&big, ElementType::I16).unwrap(), [1, 0, 3, 2]);
-    }
-
-    #[test]
-    fn a_file_that_does_not_fit_is_refused() {
-        let floats = file("<f4", "False", "(1,)", &[0; 4]);
-        assert!(matches!(npy(&floats, ElementType::I32), Err(FileError::OtherType(..))));
-        let cut = &floats[..floats.len() - 1];
-        assert!(matches!(npy(cut, ElementType::F32), Err(FileError::Truncated(4, 3))));
-        assert!(matches!(npy(b"junk", ElementType::F32), Err(FileError::Unreadable(_))));
+    fn raw_bytes_must_be_whole_elements() {
+        assert_eq!(raw(vec![1, 2, 3], 1, ElementType::I16).unwrap(), [2, 3]);
         assert!(matches!(raw(vec![0; 9], 2, ElementType::F32), Err(FileError::Ragged(7, _))));
     }
 }

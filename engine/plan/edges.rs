@@ -259,10 +259,15 @@ fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) -> Resu
             last_ones.insert(node);
         }
     }
+    let mut edges = graph.edge_count();
+    for (action, _) in actions() {
+        let earlier = action.after.iter().filter_map(|id| named.get(id.value.as_str()));
+        edges += earlier.map(|nodes| nodes.len()).sum::<usize>();
+        check_size(edges, action)?;
+    }
     for (action, node) in actions() {
         let earlier = action.after.iter().filter_map(|id| named.get(id.value.as_str())).flatten();
         graph.extend_with_edges(earlier.map(|&earlier| (earlier, node, Reason::After)));
-        check_size(graph.edge_count(), action)?;
     }
     Ok(())
 }

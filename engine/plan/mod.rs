@@ -17,6 +17,7 @@ mod hazards;
 mod lifetime;
 mod machine;
 mod members;
+mod npy;
 mod outline;
 mod pattern;
 mod reach;

@@ -43,6 +43,8 @@ pub use render::{complain, one_line};
 pub use summary::{Exit, Summary};
 pub use terminal::Terminal;
 pub use trace::TraceReport;
+#[cfg(test)]
+pub use {render::with_source, sources::Sources};
 
 use crate::run::Event;
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::diagnostic::Span;
+use crate::input;
 use crate::spec::SourceFile;
 
 /// A case's files as they were read. Any other file is read now.
@@ -16,7 +17,7 @@ impl<'a> Sources<'a> {
         if let Some(file) = self.0.iter().find(|file| *file.path == *path) {
             return Cow::Borrowed(&file.text);
         }
-        let bytes = path.is_file().then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
+        let bytes = input::read_plain(path, input::MAX_TOML_BYTES).unwrap_or_default();
         Cow::Owned(String::from_utf8_lossy(&bytes).into_owned())
     }
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::worker::read_plain_file;
+use super::process::MAX_OUTPUT_BYTES;
 use crate::check::judge_text;
 use crate::diagnostic::Diagnostic;
+use crate::input;
 use crate::kernel::{Image, kernel_names};
 use crate::plan::{Check, Scenario, TextCheck, TextSource, Unit};
 
@@ -13,13 +14,15 @@ pub type Parts = Vec<(String, Arc<Image>)>;
 
 pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     let TextSource::File(path) = &check.source.value else { return Vec::new() };
-    let read = match check.asks_nothing() {
-        true => path.metadata().map(|_| Vec::new()),
-        false => read_plain_file(path),
+    let read = match check.asks_nothing() && path.exists() {
+        true => Ok(Vec::new()),
+        false => input::read_plain(path, MAX_OUTPUT_BYTES).and_then(input::narrow),
     };
-    read.map(|text| judge_text(check, &text)).unwrap_or_else(|error| {
+    let judge = |text: Vec<u8>| judge_text(check, input::without_mark(&text));
+    read.map(judge).unwrap_or_else(|error| {
+        let about_path = "a path starts at the spec's folder, and programs run in `${tmp}`";
+        let help = input::help(&error).unwrap_or(about_path);
         let error = Diagnostic::error("expect::file", format!("{}: {error}", path.display()));
-        let help = "a path starts at the spec's folder, and programs run in `${tmp}`";
         vec![error.at(&check.source.span).help(help)]
     })
 }

@@ -12,6 +12,11 @@ use crate::expr::{Scope, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_CASES: usize = 100_000;
+/// What the cases of one spec may hold: each has its own id, description, tags and names.
+const MAX_BYTES: usize = 1 << 30;
+/// What a name costs beside its letters.
+const NAME_BYTES: usize = 64;
+const SPLIT: &str = "split the spec, or loop inside a case with `for`";
 
 /// One run of a spec. It holds all that a worker needs, and nothing that depends on a device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,8 +80,41 @@ pub fn expand(
     let params = Constants::of_params(spec, path, settings, &mut errors);
     errors.into_result()?;
     let (path, files) = (Arc::from(path), Arc::from(files));
-    let combinations = combinations(spec, params, settings)?.into_iter();
-    combinations.map(|constants| case(spec, &path, stem, &files, constants)).collect()
+    let mut held = weigh(spec, settings)?;
+    let mut cases = Vec::new();
+    for constants in combinations(spec, params, settings)? {
+        let case = case(spec, &path, stem, &files, constants)?;
+        let texts = case.tags.iter().chain(&case.description).chain([&case.id]);
+        held += texts.map(|text| text.len() + size_of::<String>()).sum::<usize>();
+        require_light(held, &case.start())?;
+        cases.push(case);
+    }
+    Ok(cases)
+}
+
+/// The bytes that the cases' names will take. A matrix that is too large is refused unexpanded.
+fn weigh(spec: &Spec, settings: &[Setting]) -> Result<usize, Diagnostic> {
+    let names = spec.params.keys().chain(spec.matrix.keys());
+    let each: usize = names.map(|name| name.len() + NAME_BYTES).sum();
+    let mut count = 1_usize;
+    for (_, axis) in spec.matrix.iter().filter(|(name, _)| Setting::find(settings, name).is_none())
+    {
+        count = count.saturating_mul(axis.value.len());
+        if count > MAX_CASES {
+            let message = format!("the matrix has more than {MAX_CASES} cases");
+            return Err(Diagnostic::error("spec::limit", message).at(&axis.span).help(SPLIT));
+        }
+        require_light(count * each, &axis.span)?;
+    }
+    Ok(count * each)
+}
+
+fn require_light(bytes: usize, span: &Span) -> Result<(), Diagnostic> {
+    if bytes <= MAX_BYTES {
+        return Ok(());
+    }
+    let message = format!("this spec's cases would take over {} MiB of memory", MAX_BYTES >> 20);
+    Err(Diagnostic::error("spec::limit", message).at(span).help(SPLIT))
 }
 
 fn combinations(
@@ -84,18 +122,13 @@ fn combinations(
     params: Constants,
     settings: &[Setting],
 ) -> Result<Vec<Constants>, Diagnostic> {
-    let mut combinations = vec![params];
+    let (mut combinations, mut text_bytes) = (vec![params], 0);
     for (name, axis) in &spec.matrix {
         let mut longer = Vec::new();
         for constants in &combinations {
-            let mut values = axis_values(spec, constants, name, &axis.value)?;
+            let mut values = axis_values(spec, constants, name, &axis.value, &mut text_bytes)?;
             if let Some(setting) = Setting::find(settings, name) {
                 values = vec![pin(setting, values, axis)?];
-            }
-            if longer.len() + values.len() > MAX_CASES {
-                let message = format!("the matrix has more than {MAX_CASES} cases");
-                let help = "split the spec, or loop inside a case with `for`";
-                return Err(Diagnostic::error("spec::limit", message).at(&axis.span).help(help));
             }
             longer.extend(values.into_iter().map(|value| {
                 let mut constants = constants.clone();
@@ -113,11 +146,12 @@ fn axis_values(
     constants: &Constants,
     name: &str,
     written: &[Spanned<Constant>],
+    text_bytes: &mut usize,
 ) -> Result<Vec<Value>, Diagnostic> {
     let names = Names::constant(spec, constants);
     let mut values = indexmap::IndexMap::new();
     for entry in written {
-        let value = entry.value.value(&names)?;
+        let value = entry.value.value_after(text_bytes, &names)?;
         if let Some(twin) = values.insert(value.to_string(), value) {
             let message = format!("the axis `{name}` has the value {twin} twice");
             let help = "remove one, so that each case has an id of its own";

@@ -11,6 +11,9 @@ use super::{Constant, Names, Setting, Spec};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::expr::{Reference, Scope, Value};
 
+/// Of all params, or of all the values of axes.
+const MAX_TEXT_BYTES: usize = 256 << 20;
+
 /// The names that are fixed before a case meets a device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Constants {
@@ -41,19 +44,20 @@ impl Constants {
         errors: &mut Findings,
     ) -> Self {
         let mut constants = Self::new(spec_path);
-        let mut failed = HashSet::new();
+        let (mut failed, mut held) = (HashSet::new(), 0);
         for first in 0..spec.params.len() {
             // Each of these waits for the next.
             let mut open = IndexSet::from([first]);
             while let Some(&position) = open.last() {
                 let (name, param) = (&spec.params.keys()[position], &spec.params[position]);
-                if constants.values.contains_key(name) || errors.is_full() {
+                if constants.values.contains_key(name) || errors.is_full() || held > MAX_TEXT_BYTES
+                {
                     break;
                 }
                 let names = Names::constant(spec, &constants);
                 let value = match Setting::find(settings, name) {
                     Some(setting) => setting.value_like(&param.value, &param.span),
-                    None => param.value.value(&names),
+                    None => param.value.value_after(&mut held, &names),
                 };
                 match (value, names.rest().awaited()) {
                     (Ok(value), _) => {
@@ -86,16 +90,38 @@ impl Constant {
     }
 
     pub fn value(&self, scope: &dyn Scope) -> Result<Value, Diagnostic> {
+        self.value_after(&mut 0, scope)
+    }
+
+    /// `held` is the bytes of text that have been made so far, and gains this one's.
+    pub(super) fn value_after(
+        &self,
+        held: &mut usize,
+        scope: &dyn Scope,
+    ) -> Result<Value, Diagnostic> {
         Ok(match self {
             Self::Scalar(value) => value.clone(),
-            Self::Text(text) => Value::Text(text.render(scope)?.into()),
+            Self::Text(text) => {
+                let rendered = text.render(scope)?;
+                *held += rendered.len();
+                if *held > MAX_TEXT_BYTES {
+                    let message =
+                        format!("these values make over {} MiB of text", MAX_TEXT_BYTES >> 20);
+                    let error = Diagnostic::error("spec::limit", message).at(&text.span);
+                    return Err(error.help("keep large text in a file"));
+                }
+                Value::Text(rendered.into())
+            }
             Self::Array(entries) => Value::Array(
-                entries.iter().map(|entry| entry.value(scope)).collect::<Result<_, _>>()?,
+                entries
+                    .iter()
+                    .map(|entry| entry.value_after(held, scope))
+                    .collect::<Result<_, _>>()?,
             ),
             Self::Table(fields) => Value::Table(Arc::new(
                 fields
                     .iter()
-                    .map(|(name, field)| Ok((name.clone(), field.value.value(scope)?)))
+                    .map(|(name, field)| Ok((name.clone(), field.value.value_after(held, scope)?)))
                     .collect::<Result<_, Diagnostic>>()?,
             )),
         })

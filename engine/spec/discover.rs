@@ -6,12 +6,14 @@ use globset::GlobBuilder;
 use indexmap::IndexSet;
 use walkdir::WalkDir;
 
+use crate::input::separator_note;
+
 /// The file that marks a suite's root.
 pub const CONFIGURATION: &str = "hipscen.toml";
 
 #[derive(Debug, thiserror::Error)]
 pub enum DiscoveryError {
-    #[error("{} does not exist", .0.display())]
+    #[error("{} does not exist{}", .0.display(), separator_note(.0))]
     Missing(PathBuf),
     #[error("{} is a fragment, which never runs alone: name a spec that includes it", .0.display())]
     Fragment(PathBuf),

@@ -1,6 +1,6 @@
 //! A spec's file and the fragments that it includes.
 
-use std::io::Read;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,8 +10,11 @@ use super::declarations::check_declarations;
 use super::decode::decode;
 use super::{Constants, Names, Setting, Spec};
 use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::input::{self, MAX_TOML_BYTES};
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
+/// An entry of a list takes two bytes of a file, and about 200 once it is parsed.
+const MAX_COMMAS: usize = 10_000_000;
+const MAX_FRAGMENTS: usize = 1024;
 const MAX_INCLUDE_DEPTH: usize = 64;
 
 /// A file as it was when the run began.
@@ -24,7 +27,10 @@ pub struct SourceFile {
 impl SourceFile {
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let path = Arc::from(path);
-        Ok(Self { text: read(&path, &Span::new(&path, 0..0))?, path })
+        Ok(Self {
+            text: text_of(input::read(&path, MAX_TOML_BYTES), &path, &Span::new(&path, 0..0))?,
+            path,
+        })
     }
 }
 
@@ -32,7 +38,7 @@ impl SourceFile {
 pub fn load(path: &Path, settings: &[Setting]) -> Result<(Spec, Vec<SourceFile>), Vec<Diagnostic>> {
     let (spec, errors) = Default::default();
     let (files, open, seen) = Default::default();
-    let mut loader = Loader { root: path, settings, spec, files, open, seen, errors };
+    let mut loader = Loader { root: path, settings, spec, files, open, seen, bytes: 0, errors };
     loader.merge_file(path, None);
     loader.errors.extend(check_declarations(&loader.spec));
     loader.errors.into_result().map(|()| (loader.spec, loader.files))
@@ -57,6 +63,7 @@ struct Loader<'a> {
     /// The files being read, outermost first, and all that have been, by their true paths.
     open: Vec<PathBuf>,
     seen: Vec<PathBuf>,
+    bytes: u64,
     errors: Findings,
 }
 
@@ -65,21 +72,17 @@ impl Loader<'_> {
         let start = Span::new(&Arc::from(path), 0..0);
         let blame = included_at.unwrap_or(&start);
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if self.open.contains(&identity) || self.open.len() > MAX_INCLUDE_DEPTH {
-            let message = format!(
-                "including {} makes a cycle, or nests more than {MAX_INCLUDE_DEPTH} deep",
-                path.display()
-            );
-            let help = "move what the files share into a fragment that includes neither";
-            return self
-                .errors
-                .add(Diagnostic::error("spec::include", message).at(blame).help(help));
-        }
-        if self.seen.contains(&identity) {
+        if self.seen.contains(&identity) && !self.open.contains(&identity) {
             return;
         }
+        if let Err(error) = self.admit(path, &identity) {
+            return self.errors.add(error.at(blame));
+        }
         self.seen.push(identity.clone());
-        let decoded = read(path, blame).map_err(|error| vec![error]).and_then(|text| {
+        // A shell may hand over the spec itself as a pipe.
+        let read = if included_at.is_some() { input::read_plain } else { input::read };
+        let text = text_of(read(path, MAX_TOML_BYTES), path, blame);
+        let decoded = text.map_err(|error| vec![error]).and_then(|text| {
             let file = SourceFile { path: Arc::clone(&start.file), text };
             Ok((decode(&file)?, file))
         });
@@ -93,6 +96,30 @@ impl Loader<'_> {
             }
             Err(errors) => self.errors.extend(errors),
         }
+    }
+
+    fn admit(&mut self, path: &Path, identity: &PathBuf) -> Result<(), Diagnostic> {
+        let refuse = |code, fault: &str, help: &str| {
+            Err(Diagnostic::error(code, format!("including {} {fault}", path.display())).help(help))
+        };
+        if self.open.contains(identity) {
+            let help = "move what the files share into a fragment that includes neither";
+            return refuse("spec::include", "makes a cycle", help);
+        }
+        if self.open.len() > MAX_INCLUDE_DEPTH {
+            let fault = format!("nests more than {MAX_INCLUDE_DEPTH} deep");
+            return refuse("spec::include", &fault, "list the fragments side by side");
+        }
+        if self.seen.len() > MAX_FRAGMENTS {
+            let fault = format!("makes more than {MAX_FRAGMENTS} fragments");
+            return refuse("spec::limit", &fault, "merge some of them");
+        }
+        self.bytes = self.bytes.saturating_add(path.metadata().map_or(0, |file| file.len()));
+        if self.bytes > MAX_TOML_BYTES && !self.open.is_empty() {
+            let fault = format!("takes the spec over {} MiB", MAX_TOML_BYTES >> 20);
+            return refuse("spec::limit", &fault, "keep large data in a .npy file");
+        }
+        Ok(())
     }
 
     /// An include's path may use the params of its own file.
@@ -109,19 +136,17 @@ impl Loader<'_> {
     }
 }
 
-fn read(path: &Path, blame: &Span) -> Result<String, Diagnostic> {
+fn text_of(contents: io::Result<Vec<u8>>, path: &Path, blame: &Span) -> Result<String, Diagnostic> {
     let unreadable = |reason: String, help: &str| {
         let message = format!("cannot read {}: {reason}", path.display());
         Diagnostic::error("spec::unreadable", message).at(blame).help(help)
     };
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| {
-            unreadable(error.to_string(), "check the path; it starts at the file that names it")
-        })?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let reason = format!("it is over {} MiB", MAX_FILE_BYTES >> 20);
+    let bytes = contents.and_then(input::narrow).map_err(|error| {
+        let about_path = "check the path; it starts at the file that names it";
+        unreadable(error.to_string(), input::help(&error).unwrap_or(about_path))
+    })?;
+    if bytes.iter().filter(|&&byte| byte == b',').nth(MAX_COMMAS).is_some() {
+        let reason = format!("it lists more than {MAX_COMMAS} values");
         return Err(unreadable(reason, "keep large data in a .npy file"));
     }
     String::from_utf8(bytes).map_err(|error| {

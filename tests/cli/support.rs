@@ -55,10 +55,7 @@ impl Project {
 
     /// Any command. The outcome has no report.
     pub fn hipscen(&self, arguments: &[&str]) -> Outcome {
-        let output = self.command(arguments).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr]
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Outcome { exit: output.status.code(), stdout, stderr, report: Value::Null }
+        Outcome::of(&mut self.command(arguments))
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -120,6 +117,14 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Runs the command to its end.
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self { exit: output.status.code(), stdout, stderr, report: Value::Null }
+    }
+
     pub fn cases(&self) -> &[Value] {
         self.report["cases"].as_array().map_or(&[], Vec::as_slice)
     }

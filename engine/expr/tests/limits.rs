@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::fuzz::Target;
 
 /// Runs `source` every way, and gives the code of its error.
 fn outcome(world: &World, source: &str) -> Option<String> {
@@ -133,4 +134,68 @@ proptest! {
         let code = outcome(&World::new().with("a", ElementType::U8, 9, "i"), &source);
         prop_assert_ne!(code.as_deref(), Some("hipscen::expr::internal"));
     }
+}
+
+#[test]
+fn fuzz_expression() {
+    let seeds = [
+        "1.618f + i * 2 - cdiv(n, 3) % 0x1f",
+        "i < 4 && !(a[i] >> 1 & 1) || i == 7 ? -a.init[i] : ~0ull / 3u",
+        "sum(k in 0..n, f64(x[k]) * a[(i + k) % len(a)])",
+        "max(d in 0..devices, a@(d % 2)[i]) + all(k in 0..i, any(j in 0..k, j < twice))",
+        "fma(x[i], 2.5e-3, pow(abs(x[0]), 0.5)) + isnan(f16(nan)) + min(i, 3, n)",
+        "popcount(bits(x[i])) ^ u8(i << 3) | i32(bf16(1e3))",
+        "archs[1] == backend && device.warp_size >= 32 && device.name != 'é'",
+        "primes[i % 4] + [1, 2.5, true][2] + len(primes)",
+        "a@(devices - 2)[2..n]",
+        "0..n / 2",
+        "x${n + 1}$${y}${archs}${device}",
+    ];
+    #[rustfmt::skip]
+    let words = vec![
+        "0", "1", "(-1)", "63", "64", "(1 << 63)", "9223372036854775807", "~0ull", "0x1p-1074", "1e308",
+        "-0.0", "1.5f", "nan", "inf", "true", "i", "k", "a", "a[i]", "x[i]", "a@1", "primes", "device",
+        "'é'", "[]", "itself", " + ", " - ", " * ", " / ", " % ", " << ", " >> ", " == ", " && ", "!",
+        "-", "~", "i ? i : ", "..", ".", "@", ",", "${", "}", "sum", "all", "i8", "u64", "f16", "bool",
+        "bits", "len", "cdiv", "abs", "floor", "sqrt", "pow", "seconds", "version", "",
+    ];
+    let world =
+        World::new().with("a", ElementType::U8, 9, "i").with("a@1", ElementType::U8, 9, "7");
+    let world = world.with("x", ElementType::F32, 9, "i / 3f");
+    let world = world.alias("twice", "2 * i").alias("itself", "itself");
+    let short_range = regex::Regex::new(r"in [0-9i]\.\.([0-9ikn]|devices),").unwrap();
+    let read = move |bytes: &[u8]| {
+        let source = &*String::from_utf8_lossy(bytes);
+        let origin = &origin(source);
+        _ = Template::parse(source, origin).and_then(|template| template.render(&world));
+        _ = (BufferRef::parse(source, origin), Sequence::parse(source, origin));
+        // A range over elements may rightly take until the case's timeout.
+        let ranges = source.matches("..").count();
+        let is_short = ranges <= 4 && short_range.find_iter(source).count() == ranges;
+        let outcome = parse(source).and_then(|expr| {
+            _ = (expr.references(), expr.eval(&world));
+            let program = Program::elements(&expr, &world, ElementType::F64)?;
+            if is_short {
+                program.operands(1, &world.views(&program));
+                program.run(0, &mut [0; 9 * 8], &world.views(&program))?;
+            }
+            Ok(())
+        });
+        outcome.map_err(|error| {
+            assert_ne!(error.code, "hipscen::expr::internal");
+            assert!(source.get(error.span.clone().unwrap().range).is_some(), "a span is astray");
+            error.message.clone()
+        })
+    };
+    let seeds = seeds.map(Vec::from).to_vec();
+    Target {
+        name: "expression",
+        seeds,
+        words,
+        is_text: true,
+        inputs: 3000,
+        memory: 256 << 20,
+        read,
+    }
+    .fuzz();
 }

@@ -26,8 +26,8 @@ pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
     let mut pending = vec![(request.source.path.parent()?.to_owned(), names)];
     while let Some((own_folder, names)) = pending.pop() {
         let folders = || search.folders.iter().chain([&own_folder]);
-        let names = names.iter().filter(|name| !skipped.contains(name));
-        for path in names.flat_map(|name| folders().map(move |folder| folder.join(name))) {
+        let names = names.iter().flat_map(spellings).filter(|name| !skipped.contains(name));
+        for path in names.flat_map(|name| folders().map(move |folder| folder.join(&name))) {
             let Found::File(text) = snapshot.watch(&path)? else { continue };
             let folder = path.parent()?;
             // A header that includes itself through `..` has endless spellings.
@@ -37,6 +37,13 @@ pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
         }
     }
     Some(snapshot)
+}
+
+/// A backslash may stand between folders.
+fn spellings(name: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
+    let text = name.as_ref().to_string_lossy();
+    let slashed = text.contains('\\').then(|| text.replace('\\', "/").into());
+    slashed.into_iter().chain([name.as_ref().to_owned()])
 }
 
 /// Adds the headers that the compiler reports, which may be in folders of its own.

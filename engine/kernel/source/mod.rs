@@ -77,6 +77,9 @@ fn follow_branches(request: &Request, library: Library, attempt: Attempt) -> Out
             Ok(unit) => unit,
             Err(Unreadable::Malformed) => return attempt(&Prepared::untouched(request, None)),
             Err(Unreadable::TooLarge) => break,
+            Err(Unreadable::Header(messages)) => {
+                return Err(CompileError::Misconfigured { messages });
+            }
         };
         let outcome = compile_unit(request, library, &unit, attempt);
         let Err(error) = &outcome else { return outcome };

@@ -15,9 +15,11 @@ use crate::expr::Value;
 use crate::plan::{Action, Op, Turn};
 use crate::spec::{Formula, Step, Verb};
 
-const MAX_ACTIONS: usize = 2_000_000;
+/// Unit tests have lower limits, so that the fuzzer meets them often and does not wait at them.
+const SCALE: usize = if cfg!(test) { 500 } else { 1 };
+const MAX_ACTIONS: usize = 2_000_000 / SCALE;
 /// Counts also the turns that `when` leaves empty.
-const MAX_TURNS: usize = 20_000_000;
+const MAX_TURNS: usize = 20_000_000 / SCALE;
 
 pub struct Steps {
     pub actions: Vec<Action>,
@@ -133,7 +135,11 @@ impl<'a> Walk<'a> {
     fn loops_from(&mut self, step: &'a Step, depth: usize) -> Expanded {
         let Some((name, written)) = step.loops.get_index(depth) else { return self.turn(step) };
         let values = loops::sequence(&written.value, &self.scope(self.pinned))?;
-        require_few(values.size_hint().0, &written.span)?;
+        let count = values.size_hint().0;
+        require_few(count, &written.span)?;
+        if self.always_acts(step, depth) && self.progress()[1] + count > MAX_ACTIONS {
+            return Err(too_long(&written.span).into());
+        }
         for (number, value) in values.enumerate() {
             self.count_turn(&written.span)?;
             self.loops.push((name, value));
@@ -160,7 +166,15 @@ impl<'a> Walk<'a> {
         require_few(repeats, step.repeat.as_ref().map_or(&step.span, Formula::span))?;
         let repeat = (step.repeat.is_some() && repeats > 0)
             .then(|| self.repeats.insert_full(self.position.clone()).0);
+        let before = self.progress();
         for number in 0..repeats {
+            if number == 1 {
+                self.foresee(
+                    before,
+                    repeats,
+                    step.repeat.as_ref().map_or(&step.span, Formula::span),
+                )?;
+            }
             self.count_turn(&step.span)?;
             self.frames[depth].turn = repeat.map(|repeat| (repeat, number));
             self.at(number, |walk| match &step.verb {
@@ -175,8 +189,30 @@ impl<'a> Walk<'a> {
         self.steps.labels.left_out(step, &self.context.scope(&self.loops, Some(device)));
     }
 
+    /// The turns and the actions so far.
+    fn progress(&self) -> [usize; 2] {
+        [self.turns, self.steps.actions.len() + self.unmerged.len()]
+    }
+
     fn is_over_limit(&self) -> bool {
-        self.turns > MAX_TURNS || self.steps.actions.len() + self.unmerged.len() > MAX_ACTIONS
+        let [turns, actions] = self.progress();
+        turns > MAX_TURNS || actions > MAX_ACTIONS
+    }
+
+    /// Whether each turn of the step's loop at `depth` is sure to make an action.
+    fn always_acts(&self, step: &Step, depth: usize) -> bool {
+        !matches!(step.verb, Verb::Group(_))
+            && step.repeat.is_none()
+            && depth + 1 == step.loops.len()
+            && self.pinned.is_none()
+            && self.frames.iter().all(|frame| frame.step.when.is_none())
+    }
+
+    /// The turns of a `repeat` are alike, so the first tells whether all `count` would pass a limit.
+    fn foresee(&self, before: [usize; 2], count: usize, span: &Span) -> Result<(), Diagnostic> {
+        let now = self.progress();
+        let [turns, actions] = [0, 1].map(|at| before[at] + (now[at] - before[at]) * count);
+        if turns > MAX_TURNS || actions > MAX_ACTIONS { Err(too_long(span)) } else { Ok(()) }
     }
 
     fn count_turn(&mut self, span: &Span) -> Result<(), Diagnostic> {

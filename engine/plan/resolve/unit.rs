@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 
 use super::context::{Context, Here};
 use crate::diagnostic::{Diagnostic, one_of};
+use crate::input;
 use crate::kernel::binary::{Family, MAX_FILE_BYTES, Packing};
 use crate::kernel::{Profiling, Request, Source};
 use crate::plan::{Making, Unit};
@@ -36,7 +37,7 @@ pub fn unit(
             (path, source, Making::Binary(if is_build { Vec::new() } else { read(path, scope)? }))
         }
         Code::File(path) => {
-            let text = String::from_utf8_lossy(&read(path, scope)?).into_owned();
+            let text = input::source_text(&read_source(path, scope)?);
             let source = Source { text, path: absolute(&path.path(scope)?), first_line: 1 };
             (path, source, compiled(&module.build, own_target, launched, scope)?)
         }
@@ -172,6 +173,15 @@ fn read(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
         .map_err(|error| unreadable(format!("cannot read {}: {error}", path.display()), text))
 }
 
+fn read_source(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
+    let (path, outside) = (text.path(scope)?, scope.rest().context.outside);
+    let fits = input::within(outside.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
+    fits.and_then(|()| outside.read(&path)).and_then(input::narrow).map_err(|error| {
+        let refusal = unreadable(format!("cannot read {}: {error}", path.display()), text);
+        input::help(&error).into_iter().fold(refusal, Diagnostic::help)
+    })
+}
+
 fn header_glob(text: &Text, scope: &Here) -> Result<String, Diagnostic> {
     let glob = text.render(scope)?;
     globset::Glob::new(&glob).map(|_| glob).map_err(|error| {
@@ -183,7 +193,8 @@ fn header_glob(text: &Text, scope: &Here) -> Result<String, Diagnostic> {
 fn folder(text: &Text, scope: &Here) -> Result<PathBuf, Diagnostic> {
     let path = text.path(scope)?;
     if !scope.rest().context.outside.is_folder(&absolute(&path)) {
-        return Err(unreadable(format!("{} is not a folder", path.display()), text));
+        let note = input::separator_note(&path);
+        return Err(unreadable(format!("{} is not a folder{note}", path.display()), text));
     }
     Ok(absolute(&path))
 }

@@ -1,6 +1,7 @@
 //! For random specs, every order that the plan allows gives the result of file order.
 
 mod model;
+mod mutations;
 mod specs;
 
 use std::io;

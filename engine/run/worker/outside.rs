@@ -6,14 +6,11 @@ use std::process::Command;
 
 use super::Bench;
 use crate::device::Backend;
+use crate::input;
 use crate::plan::Outside;
 
 pub fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
-    // A device or a pipe may have no end.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a plain file"));
-    }
-    std::fs::read(path)
+    input::read_plain(path, input::MAX_DATA_BYTES)
 }
 
 impl<B: Backend> Outside for Bench<'_, B> {

@@ -1,5 +1,6 @@
 //! One TOML value, read as what its key takes. A reading that fails is reported, and gives `None`.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
@@ -96,6 +97,15 @@ impl<'a> Item<'a> {
         }
     }
 
+    /// The string as if its file's lines ended in LF. A `\r` that is written as an escape stays.
+    fn with_plain_line_ends<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let written = &self.reading.file.text[self.range.clone()];
+        let plain = written.contains("\r\n").then(|| written.replace("\r\n", "\n"));
+        let value = plain.as_deref().and_then(|plain| DeValue::parse(plain).ok());
+        let plain_text = value.as_ref().and_then(|value| value.get_ref().as_str());
+        plain_text.map_or(text.into(), |text| text.to_owned().into())
+    }
+
     /// The offset of a string's first character. TOML drops a newline after triple quotes.
     fn text_start(&self) -> usize {
         let written = &self.reading.file.text[self.range.clone()];
@@ -113,6 +123,7 @@ impl<'a> Item<'a> {
 
     pub fn field<T: Parse>(&self) -> Option<Field<T>> {
         let DeValue::String(text) = self.value else { return self.mistyped("a string") };
+        let text = &self.with_plain_line_ends(text);
         Field::new(text, &self.origin(text)).map_or_else(|error| self.fail(error), Some)
     }
 
@@ -122,7 +133,7 @@ impl<'a> Item<'a> {
             DeValue::String(text) if text.contains('\0') => {
                 self.refuse("this holds a NUL", "remove it")
             }
-            DeValue::String(text) => Some(text.to_string()),
+            DeValue::String(text) => Some(self.with_plain_line_ends(text).into_owned()),
             _ => self.mistyped("a string"),
         }
     }

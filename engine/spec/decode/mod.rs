@@ -20,6 +20,7 @@ use crate::expr::Value;
 
 /// The newest version of the format that this release reads.
 const VERSION: i64 = 1;
+const MAX_SYNTAX_ERRORS: usize = 100;
 
 pub fn decode(file: &SourceFile) -> Result<Spec, Vec<Diagnostic>> {
     document(file, &keys::TOP, top)
@@ -34,13 +35,14 @@ pub fn document<T>(
     let reading = Reading { file, errors: Default::default() };
     let (document, syntax_errors) = DeTable::parse_recoverable(&file.text);
     let mut last_line = None;
-    for error in syntax_errors {
+    // Finding a line takes a pass over the text, and a file of another kind has errors on each.
+    for error in syntax_errors.into_iter().take(MAX_SYNTAX_ERRORS) {
         let span = reading.span(error.span().unwrap_or_default());
         // After a line's first error, the rest are the parser finding its feet.
         let line = Some(span.line_in(&file.text));
         if std::mem::replace(&mut last_line, line) != line {
             let message = format!("this is not TOML: {}", error.message());
-            let help = "mend the syntax here; text and expressions go in quotes";
+            let help = syntax_help(error.message(), &file.text, span.range.start);
             reading.report(Diagnostic::error("spec::syntax", message).at(&span).help(help));
         }
     }
@@ -55,6 +57,21 @@ pub fn document<T>(
     let mut errors = reading.errors.take();
     errors.sort_by_key(|error| error.span.as_ref().map(|span| span.range.start));
     value.filter(|_| errors.is_empty()).ok_or(errors)
+}
+
+fn syntax_help(message: &str, text: &str, at: usize) -> &'static str {
+    let (before, after) = text.split_at_checked(at).unwrap_or_default();
+    let line = [before.rsplit('\n').next(), after.lines().next()];
+    let holds = |marks: &[char]| line.iter().flatten().any(|part| part.contains(marks));
+    if message.contains("escape") || message.contains("unicode") {
+        "in double quotes a backslash starts an escape: use single quotes, and `/` between folders"
+    } else if holds(&['\u{a0}', '\u{200b}', '\u{feff}']) {
+        "this line has a no-break or zero-width space, as pasted text may: type it again"
+    } else if holds(&['“', '”', '‘', '’']) {
+        "this line has curly quotes, as pasted text may: write straight ones"
+    } else {
+        "mend the syntax here; text and expressions go in quotes"
+    }
 }
 
 /// A newer file's keys are not worth reporting one by one, so this comes first.

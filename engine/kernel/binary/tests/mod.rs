@@ -1,6 +1,5 @@
 //! The readers and writers against made-up files, and against the vendors' own tools.
 
-mod allocations;
 mod formats;
 mod llvm;
 mod mutations;

@@ -1,14 +1,10 @@
 //! No input makes a reader panic, or hold more memory than its limits allow.
 
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
-
 use super::super::error::BinaryError;
 use super::super::limits::Limits;
 use super::super::{Binary, Packing, bundle};
-use super::allocations::peak;
 use super::samples;
+use crate::fuzz::{Target, peak};
 
 const LIMITS: Limits =
     Limits { unpacked: 256 << 10, metadata: 4 << 10, description: 64 << 10, work: 4 << 20 };
@@ -23,64 +19,23 @@ fn read(bytes: &[u8]) -> Result<Binary, BinaryError> {
     result
 }
 
-#[derive(Clone, Debug)]
-enum Mutation {
-    Byte(u8),
-    /// A size or an offset, of this many bytes.
-    Field(u64, usize),
-    Remove(usize),
-    Copy(Index),
-    Cut,
-}
-
-fn mutations() -> impl Strategy<Value = Vec<(Index, Mutation)>> {
-    let edge = (0..64_u32, 0..3_u64).prop_map(|(bit, less)| (1_u64 << bit).wrapping_sub(less));
-    let mutation = prop_oneof![
-        6 => any::<u8>().prop_map(Mutation::Byte),
-        6 => (edge, select(&[2, 4, 8][..])).prop_map(|(value, width)| Mutation::Field(value, width)),
-        1 => (1..9_usize).prop_map(Mutation::Remove),
-        2 => any::<Index>().prop_map(Mutation::Copy),
-        1 => Just(Mutation::Cut),
-    ];
-    prop::collection::vec((any::<Index>(), mutation), 1..4)
-}
-
-fn mutate(sample: &[u8], mutations: &[(Index, Mutation)]) -> Vec<u8> {
-    // Changing a bundle's pages of padding would test nothing.
-    let places: Vec<_> =
-        (0..sample.len() - 16).filter(|&at| sample[at..at + 16] != [0; 16]).collect();
-    let mut bytes = sample.to_vec();
-    for (place, mutation) in mutations {
-        let at = *place.get(&places).min(&bytes.len());
-        let (removed, added) = match *mutation {
-            Mutation::Byte(byte) => (1, vec![byte]),
-            Mutation::Field(value, width) => (width, value.to_le_bytes()[..width].to_vec()),
-            Mutation::Remove(count) => (count, Vec::new()),
-            Mutation::Copy(from) => (16, sample[*from.get(&places)..][..16].to_vec()),
-            Mutation::Cut => (bytes.len(), Vec::new()),
-        };
-        bytes.splice(at..bytes.len().min(at + removed), added);
-    }
-    bytes
-}
-
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` choose a longer or another search.
 #[test]
-fn mutated_files_are_read_within_the_limits() {
-    let mut config = Config { failure_persistence: None, ..Config::default() };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(3);
-    }
-    for sample in samples::all() {
-        read(&sample).unwrap();
-        let refusals = std::cell::Cell::new(0);
-        let outcome = TestRunner::new(config.clone()).run(&mutations(), |mutations| {
-            refusals.update(|count| count + u32::from(read(&mutate(&sample, &mutations)).is_err()));
-            Ok(())
-        });
-        outcome.unwrap();
-        assert!(refusals.get() > config.cases / 10, "the mutations hardly reach the reader");
-    }
+fn fuzz_bundle() {
+    let seeds = samples::all();
+    seeds.iter().for_each(|sample| _ = read(sample).unwrap());
+    #[rustfmt::skip]
+    let words = vec![
+        "__CLANG_OFFLOAD_BUNDLE__", "CCOB", "\x7fELF", "hipv4", "host", "gfx90a", "gfx9-generic",
+        ":xnack+", "-", "--", "sm_90a", "compute_75", ".entry", ".param", ".align", ".b8", ".target",
+        "{", "}", "/*", "//", "\"", "0", "4294967296", "18446744073709551615", "_Z", "S_", "PK", "é",
+    ];
+    let read = |bytes: &[u8]| {
+        let binary = read(bytes).map_err(|error| error.to_string())?;
+        binary.entry_for("gfx942:xnack-").or(binary.entry_for("sm_90"));
+        Ok(())
+    };
+    Target { name: "bundle", seeds, words, is_text: false, inputs: 3000, memory: 8 << 20, read }
+        .fuzz();
 }
 
 #[test]

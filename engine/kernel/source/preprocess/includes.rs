@@ -8,6 +8,7 @@ use super::lexer::{self, Lexeme};
 use super::macros::spell;
 use super::search::{Found, option_values};
 use super::{Include, Reader, Target, Unreadable, bytes_of, directive, operands, without_mark};
+use crate::input;
 use crate::kernel::Request;
 use crate::kernel::source::catalogue::Header;
 use crate::kernel::source::token::Token;
@@ -49,7 +50,7 @@ impl Reader<'_> {
         let is_next = directive(line) == Some("include_next");
         let target = match self.search.find(&name, is_quoted, &self.unit.files[file].path, is_next)
         {
-            Found::File(path) => self.header(path)?,
+            Found::File(path) => self.header(path, Some((file, line[0].line)))?,
             Found::Skipped => Target::Skipped,
             Found::Outside(header) => Target::Outside(header),
         };
@@ -60,7 +61,7 @@ impl Reader<'_> {
     pub(super) fn include_forced(&mut self, request: &Request) -> Result<(), Unreadable> {
         for (at, _, name) in option_values(request, &["-include", "--pre-include"]) {
             if let Found::File(path) = self.search.find(name, true, &request.source.path, false)
-                && let Target::File(file) = self.header(path)?
+                && let Target::File(file) = self.header(path, None)?
             {
                 let option = &request.options[at];
                 self.unit.forced.push((at, option[..option.len() - name.len()].to_owned(), file));
@@ -75,7 +76,12 @@ impl Reader<'_> {
         }
     }
 
-    fn header(&mut self, path: PathBuf) -> Result<Target, Unreadable> {
+    /// `named_at` is the file and line of its `#include`, unless an option names it.
+    fn header(
+        &mut self,
+        path: PathBuf,
+        named_at: Option<(usize, usize)>,
+    ) -> Result<Target, Unreadable> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
         let (text, lines) = match self.headers.get(&identity) {
             Some(known) => {
@@ -86,11 +92,18 @@ impl Reader<'_> {
                 (Rc::clone(&self.unit.files[known.file].text), Rc::clone(&known.lines))
             }
             None => {
-                // The compiler will say what is wrong with it.
-                let Ok(text) = std::fs::read(&path) else {
-                    return Ok(Target::Outside(Header::Unknown));
+                let read = input::read(&path, input::MAX_SOURCE_BYTES).and_then(input::narrow);
+                let text = match read {
+                    Ok(text) => without_mark(&text),
+                    Err(error) if input::help(&error).is_some() => {
+                        let (file, line) = named_at.unwrap_or((0, 1));
+                        let (place, path) = (self.unit.files[file].path.display(), path.display());
+                        let message = format!("{place}:{line}: error: cannot read {path}: {error}");
+                        return Err(Unreadable::Header(message));
+                    }
+                    // The compiler will say what is wrong with it.
+                    Err(_) => return Ok(Target::Outside(Header::Unknown)),
                 };
-                let text = without_mark(&text);
                 (Rc::clone(&text), lexer::lines(&text, 1).into())
             }
         };

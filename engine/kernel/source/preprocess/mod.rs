@@ -34,12 +34,14 @@ use crate::kernel::Request;
 const DEEPEST: usize = 250;
 const DYNAMIC_SHARED: &str = "HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];";
 
-/// Why a source goes to the compiler as it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why a source goes to the compiler as it is, or not at all.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unreadable {
     /// A conditional or a macro's arguments do not end.
     Malformed,
     TooLarge,
+    /// One that is too large or not in UTF-8, as a compiler would say it.
+    Header(String),
 }
 
 /// The source, or one reading of a header. Each reading may keep other parts of it.
@@ -139,7 +141,7 @@ fn is_plain_cuda(request: &Request) -> bool {
 }
 
 fn without_mark(text: &[u8]) -> Rc<[u8]> {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).into()
+    crate::input::without_mark(text).into()
 }
 
 /// The directive's name, if the line is one.

@@ -74,7 +74,14 @@ impl<'a> Search<'a> {
         let files = Vec::from_iter(folders.into_iter().map(|folder| folder.join(name)));
         let own = files.iter().rposition(|file| is_next && file == includer);
         let mut files = files.into_iter().skip(own.map_or(0, |own| own + 1));
-        files.find(|file| file.is_file()).map_or(Found::Outside(header), Found::File)
+        match files.find(|file| file.is_file()) {
+            Some(file) => Found::File(file),
+            // As the compilers of Windows take it.
+            None if name.contains('\\') => {
+                self.find(&name.replace('\\', "/"), is_quoted, includer, is_next)
+            }
+            None => Found::Outside(header),
+        }
     }
 }
 

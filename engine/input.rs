@@ -1,0 +1,98 @@
+//! Users' files, read within a limit and refused with the cause.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+/// Of one file, and of a spec with all its fragments.
+pub const MAX_TOML_BYTES: u64 = 256 << 20;
+/// A data file is held whole.
+pub const MAX_DATA_BYTES: u64 = 16 << 30;
+/// A kernel file, or one of its headers.
+pub const MAX_SOURCE_BYTES: u64 = 64 << 20;
+
+/// Also from a pipe. A file that says it is too large is not read at all.
+pub fn read(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path).map_err(|error| explained(error, path))?;
+    let size = file.metadata()?.len();
+    within(size, most)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize).map_err(|_| {
+        let message = format!("there is no memory for its {} MiB", size >> 20);
+        io::Error::new(ErrorKind::OutOfMemory, message)
+    })?;
+    file.take(most + 1).read_to_end(&mut bytes)?;
+    within(bytes.len() as u64, most).map(|()| bytes)
+}
+
+/// A device may have no end, and a pipe no writer.
+pub fn read_plain(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    if !path.metadata().map_err(|error| explained(error, path))?.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    read(path, most)
+}
+
+pub fn within(size: u64, most: u64) -> io::Result<()> {
+    if size <= most {
+        return Ok(());
+    }
+    Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is over {} MiB", most >> 20)))
+}
+
+/// Refuses UTF-16 and UTF-32, in which no word would be found.
+pub fn narrow(text: Vec<u8>) -> io::Result<Vec<u8>> {
+    let encoding = match text[..] {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => "UTF-32",
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "UTF-16",
+        [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] | [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..] => "UTF-16",
+        _ => return Ok(text),
+    };
+    Err(io::Error::new(ErrorKind::InvalidData, format!("it is {encoding}, not UTF-8")))
+}
+
+pub fn without_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// C++ source as UTF-8. Any other byte becomes its octal escape, which is the same byte in a
+/// literal and harmless in a comment.
+pub fn source_text(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:03o}")));
+    }
+    text
+}
+
+/// What to add to the news that `path` is not there, if it is written as on Windows.
+pub fn separator_note(path: &Path) -> &'static str {
+    match path.as_os_str().as_encoded_bytes() {
+        bytes if bytes.contains(&b'\\') => "; write `/` between folders, not a backslash",
+        bytes if bytes.iter().any(u8::is_ascii_control) => {
+            "; in double quotes a backslash starts an escape, so write `/` between folders"
+        }
+        _ => "",
+    }
+}
+
+fn explained(error: io::Error, path: &Path) -> io::Error {
+    match error.kind() {
+        kind @ ErrorKind::NotFound => {
+            io::Error::new(kind, format!("{error}{}", separator_note(path)))
+        }
+        _ => error,
+    }
+}
+
+/// The next step, for an error of this module's that is not about the path.
+pub fn help(error: &io::Error) -> Option<&'static str> {
+    match error.kind() {
+        ErrorKind::InvalidData => Some("save the file as UTF-8"),
+        ErrorKind::FileTooLarge | ErrorKind::OutOfMemory => {
+            Some("check that it is the right file, or split it")
+        }
+        _ => None,
+    }
+}

@@ -51,5 +51,5 @@ pub use schedule::run;
 pub use shard::Shard;
 pub use suite::{Entry, Selection, Suite, literal_glob};
 pub use watch::Watch;
-pub use worker::{read_plain_file, serve, serve_wrapped};
+pub use worker::{serve, serve_wrapped};
 pub use wrapper::Wrapper;

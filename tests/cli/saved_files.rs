@@ -282,7 +282,7 @@ fn a_data_file_of_another_kind_is_named() {
         ("a.npy", holding("'<i4'", 97), "promises 96 bytes of data, and 97 follow"),
         ("a.npy", b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "git lfs pull"),
         ("a.npy", Vec::new(), "does not start as a .npy"),
-        ("a.npz", vec![0; 96], "an archive"),
+        ("a.npz", b"PK\x03\x04".repeat(24), "an archive"),
         ("a.CSV", b"1,2\n".repeat(24), "named as text"),
     ] {
         let project = Project::with_spec(&reading(file));

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use self::text::{Launch, Module};
 use crate::diagnostic::{Diagnostic, Span, did_you_mean};
+use crate::input;
 use crate::kernel::{Definition, Kernel, Request, Source, TemplateParameter, survey};
 use crate::run::{self, Crew, Entry, Event, Interrupt, Options, Suite};
 use crate::spec::{self, SourceFile, Spec};
@@ -92,11 +93,13 @@ fn is_missing(header: &str, findings: &[Diagnostic]) -> bool {
 
 impl Brief<'_> {
     fn request(&self) -> Result<Request, Diagnostic> {
-        let text = run::read_plain_file(self.source).map_err(|error| {
-            let message = format!("cannot read {}: {error}", self.source.display());
-            Diagnostic::error("command::new", message).help("name a file of HIP or CUDA source")
-        })?;
-        let text = String::from_utf8_lossy(&text).into_owned();
+        let text = input::read_plain(self.source, input::MAX_SOURCE_BYTES)
+            .and_then(input::narrow)
+            .map_err(|error| {
+                let message = format!("cannot read {}: {error}", self.source.display());
+                Diagnostic::error("command::new", message).help("name a file of HIP or CUDA source")
+            })?;
+        let text = input::source_text(&text);
         Ok(Request {
             source: Source { text, path: absolute(self.source), first_line: 1 },
             include_dirs: self.include_dirs.iter().map(|path| absolute(path)).collect(),

@@ -21,7 +21,7 @@ use std::path::Path;
 use rustix::io::{FdFlags, fcntl_setfd};
 
 pub(super) use self::job::Bench;
-pub use self::outside::read_plain_file;
+pub(super) use self::outside::read_plain_file;
 pub(super) use self::uplink::Uplink;
 use super::execute::probe::probe;
 use super::process::broken;

@@ -26,7 +26,7 @@ pub fn bind(
 ) -> Vec<Argument> {
     let signature = || {
         let types: Vec<&str> = kernel.parameters.iter().map(|p| p.spelling.as_str()).collect();
-        format!("the kernel takes ({})", types.join(", "))
+        format!("make `args` and the buffers fit the kernel, which takes ({})", types.join(", "))
     };
     let Spanned { value: operands, span } = &launch.operands;
     if operands.len() != kernel.parameters.len() {
@@ -99,7 +99,7 @@ fn argument(
             Err(format!("this is {}, not a buffer or \"null\"", value.kind()))
         }
         (ParameterKind::Scalar(_), Operand::Null | Operand::Buffer(_)) => {
-            Err("this is a pointer".to_owned())
+            Err("this is a pointer, not a number".to_owned())
         }
         (ParameterKind::Scalar(element), Operand::Value(value) | Operand::Cast(_, value)) => {
             scalar(element, value, operand).map(Argument::Word)

@@ -41,7 +41,7 @@ impl DataFile {
     pub fn decode(&self, contents: io::Result<Vec<u8>>) -> Result<Vec<u8>, Diagnostic> {
         self.elements(contents).map_err(|error| {
             let (code, help) = match &error {
-                FileError::Unreadable(error) => ("plan::data_file", input::help(error).unwrap_or("its path starts at the spec's folder; for an `init`, only programs that open the spec can make it")),
+                FileError::Unreadable(error) => ("plan::data_file", input::help(error).unwrap_or("check the path, which starts at the spec's folder; an `exec` that makes an `init` must come before all other steps")),
                 FileError::NotRaw(_) => ("plan::data_file", "save the array with `numpy.save`, or add `offset = 0` if its bytes are meant"),
                 FileError::Length(..) => ("plan::length", "make the lengths agree"),
                 _ => ("plan::data_file", "make the file and the buffer agree"),

@@ -11,6 +11,7 @@ mod load;
 mod model;
 mod names;
 mod setting;
+mod slips;
 mod words;
 
 pub use buffer::{Buffer, Contents, Initial, Member};

@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::field::Parse;
-use crate::diagnostic::{Diagnostic, Origin, did_you_mean};
+use super::slips::type_help;
+use crate::diagnostic::{Diagnostic, Origin, did_you_mean, nearest};
 use crate::expr::{BufferRef, ElementType, Expr};
 
 /// What `[requires] backend` and a module's `options` can name.
@@ -182,7 +183,17 @@ impl Parse for ElementType {
             let error = Diagnostic::error("spec::value", "`ptr` cannot come from a `${}`");
             return Err(error.at(origin.whole()).help("write `type = \"ptr\"`"));
         }
-        Self::from_name(text).ok_or_else(|| unknown("type", text, origin, Self::names()))
+        Self::from_name(text).ok_or_else(|| {
+            let error = unknown("type", text, origin, Self::names());
+            match type_help(text) {
+                Some(help) => error.help(help),
+                None if nearest(text, Self::names()).is_some() => error,
+                None => error.help(format!(
+                    "use `i8` to `i64`, `u8` to `u64`, `f16`, `bf16`, `f32`, `f64`, `bool` or a C \
+                     name; a param or an axis is written `${{{text}}}`"
+                )),
+            }
+        })
     }
 }
 

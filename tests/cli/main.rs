@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as its body does")]
 
+mod bad_specs;
 mod bless;
 mod built;
 mod calls;
@@ -21,6 +22,7 @@ mod inspect;
 mod integrations;
 mod judging;
 mod limits;
+mod manual;
 mod measures;
 mod modules;
 mod new;

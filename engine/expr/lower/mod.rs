@@ -271,7 +271,7 @@ impl Term {
         let help = match self {
             Self::Number(node) => return Ok(*node),
             Self::Buffer(_) | Self::Other(Value::Array(_)) => {
-                format!("pick one element, as in `{}[0]`", expr.text())
+                format!("pick one element, as in `{0}[i]` or `{0}[0]`", expr.text())
             }
             Self::Other(Value::Table(_)) => format!("read a field: `{}.field`", expr.text()),
             Self::Other(_) => "text can only be compared, with `==` and `!=`".to_owned(),

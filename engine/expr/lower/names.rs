@@ -57,8 +57,15 @@ impl Lowering<'_> {
                 .chain(&["true", "false"])
                 .map(|name| (*name).to_owned()),
         );
-        Diagnostic::error("expr::unknown_name", format!("unknown name `{name}`"))
-            .help(did_you_mean(name, known))
+        let help = match name {
+            "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => {
+                "an expression is not run by the kernel's threads; `i` is the element's index"
+                    .into()
+            }
+            "random" | "rand" => "for random values write `init = { random = [low, high] }`".into(),
+            _ => did_you_mean(name, known),
+        };
+        Diagnostic::error("expr::unknown_name", format!("unknown name `{name}`")).help(help)
     }
 
     fn alias(&mut self, name: &str, body: &Expr, expr: &Expr) -> Step<Term> {

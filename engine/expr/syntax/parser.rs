@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::lexer::{self, Token};
 use super::{Expr, Infix, Kind, MAX_DEPTH, Prefix, Reduction, Tree, syntax_error, too_deep};
 use crate::diagnostic::{Diagnostic, Origin, Spanned, did_you_mean};
-use crate::expr::Result;
 use crate::expr::ir::{Binary, Comparison, Fold};
+use crate::expr::{ElementType, Result};
 
 pub struct Parser<'a> {
     text: &'a str,
@@ -94,7 +94,25 @@ impl<'a> Parser<'a> {
                 self.origin.span(self.place.clone()),
             ),
         };
+        let help = self.habit().unwrap_or(help);
         syntax_error(&span, format!("expected {wanted}, found {found}"), help)
+    }
+
+    /// Help for a token that C++ or Python would have taken here.
+    fn habit(&self) -> Option<&'static str> {
+        let before = self.text[..self.consumed].trim_end();
+        let enclosed = before.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+        match self.token {
+            Token::Name("and" | "or") => Some("write `&&` for and, and `||` for or"),
+            Token::Symbol("*") if before.ends_with('*') => Some("write a power as `pow(x, 2)`"),
+            Token::Symbol("&") if before.is_empty() => {
+                Some("a buffer's name is its address, and a slice's is `a[4..]`")
+            }
+            Token::End => None,
+            _ => enclosed
+                .and_then(|(_, name)| ElementType::from_name(name))
+                .map(|_| "a cast is written like a call: `f32(x)`"),
+        }
     }
 
     pub fn name(&mut self, wanted: &str, help: &str) -> Result<Spanned<String>> {

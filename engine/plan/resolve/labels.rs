@@ -133,7 +133,8 @@ impl Labels {
                 let error = error(format!("this step's device has no stream `{stream}`"));
                 errors.add(error.help(format!("streams are per device: add `device = {device}`")));
             } else if !self.streams.contains(stream) {
-                let known = self.streams.iter().chain(some_device.keys().copied());
+                let others = some_device.keys().copied().filter(|it| !self.streams.contains(*it));
+                let known = self.streams.iter().chain(others);
                 let help = did_you_mean(stream, known.map(String::as_str).chain(["device"]));
                 errors.add(error(format!("no step is on a stream `{stream}`")).help(help));
             }

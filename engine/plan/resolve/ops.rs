@@ -153,6 +153,10 @@ impl Site<'_> {
         let refuse = |message: String, span: &Span| {
             let help = match self.must_fail {
                 true => "change it: a runtime cannot even be asked for this",
+                false if key == "grid" => {
+                    "`cdiv(n, block)` blocks cover n elements; to test the refusal, expect \
+                     `error = \"invalid_launch\"`"
+                }
                 false => "change it, or expect the refusal with `error = \"invalid_launch\"`",
             };
             Diagnostic::error("plan::bad_launch", message).at(span).help(help)

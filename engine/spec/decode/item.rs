@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use toml::de::{DeTable, DeValue};
 
-use super::keys::Section;
+use super::keys::{BUFFER, MODULE, Section};
 use super::table::Table;
 use crate::diagnostic::{Diagnostic, Origin, Span, Spanned, did_you_mean};
 use crate::expr::Value;
@@ -80,7 +80,15 @@ impl<'a> Item<'a> {
             DeValue::Table(_) => "a table",
         };
         let message = format!("`{}` takes {wanted}, but this is {found}", self.key);
-        self.refuse(message, format!("write {wanted} here"))
+        let written = &self.reading.file.text[self.range.clone()];
+        let help = match wanted {
+            "a table" if written.starts_with("[[") && written.contains(self.key) => {
+                "head it with one pair of brackets, not two".to_owned()
+            }
+            "an array" => format!("put it in brackets: `{} = [...]`", self.key),
+            _ => format!("write {wanted} here"),
+        };
+        self.refuse(message, help)
     }
 
     /// Where a string's text lies, without its quotes.
@@ -272,7 +280,16 @@ impl<'a> Item<'a> {
         section: &'static Section,
         read: impl FnOnce(&mut Table<'a>) -> Option<T>,
     ) -> Option<T> {
-        let DeValue::Table(table) = self.value else { return self.mistyped("a table") };
+        let DeValue::Table(table) = self.value else {
+            let named = [(MODULE.title, "modules"), (BUFFER.title, "buffers")];
+            return match named.iter().find(|(title, _)| *title == section.title) {
+                Some((title, header)) if section.keys.contains(&self.key) => self.refuse(
+                    format!("`{}` is a key of {title}, and this one has no name", self.key),
+                    format!("head its keys `[{header}.NAME]`, with a name of your choice"),
+                ),
+                _ => self.mistyped("a table"),
+            };
+        };
         Table::read(self.reading, table, self.span(), section, read)
     }
 }

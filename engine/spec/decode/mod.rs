@@ -14,7 +14,7 @@ pub use self::item::Item;
 use self::item::Reading;
 pub use self::keys::Section;
 pub use self::table::Table;
-use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text};
+use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text, slips};
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::expr::Value;
 
@@ -42,8 +42,11 @@ pub fn document<T>(
         let line = Some(span.line_in(&file.text));
         if std::mem::replace(&mut last_line, line) != line {
             let message = format!("this is not TOML: {}", error.message());
-            let help = syntax_help(error.message(), &file.text, span.range.start);
+            let help = slips::syntax_help(error.message(), &file.text, span.range.start);
             reading.report(Diagnostic::error("spec::syntax", message).at(&span).help(help));
+        }
+        if slips::is_in_open_array(error.message()) {
+            break;
         }
     }
     let is_readable = last_line.is_none() && has_known_version(&reading, document.get_ref());
@@ -57,21 +60,6 @@ pub fn document<T>(
     let mut errors = reading.errors.take();
     errors.sort_by_key(|error| error.span.as_ref().map(|span| span.range.start));
     value.filter(|_| errors.is_empty()).ok_or(errors)
-}
-
-fn syntax_help(message: &str, text: &str, at: usize) -> &'static str {
-    let (before, after) = text.split_at_checked(at).unwrap_or_default();
-    let line = [before.rsplit('\n').next(), after.lines().next()];
-    let holds = |marks: &[char]| line.iter().flatten().any(|part| part.contains(marks));
-    if message.contains("escape") || message.contains("unicode") {
-        "in double quotes a backslash starts an escape: use single quotes, and `/` between folders"
-    } else if holds(&['\u{a0}', '\u{200b}', '\u{feff}']) {
-        "this line has a no-break or zero-width space, as pasted text may: type it again"
-    } else if holds(&['“', '”', '‘', '’']) {
-        "this line has curly quotes, as pasted text may: write straight ones"
-    } else {
-        "mend the syntax here; text and expressions go in quotes"
-    }
 }
 
 /// A newer file's keys are not worth reporting one by one, so this comes first.

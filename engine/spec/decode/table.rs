@@ -5,6 +5,7 @@ use toml::de::DeTable;
 use super::item::{Item, Reading};
 use super::keys::{SECTIONS, Section, TOP};
 use crate::diagnostic::{Diagnostic, Span, did_you_mean, nearest, one_of};
+use crate::spec::slips::usual_keys;
 
 /// Another tool's TOML may have any number of keys, and a suggestion for each takes time.
 const MAX_REPORTED: usize = 100;
@@ -93,7 +94,8 @@ impl<'a> Table<'a> {
             let owner = self.chosen.map_or(self.section.title.to_owned(), |key| format!("`{key}`"));
             let error =
                 Diagnostic::error("spec::missing_key", format!("{owner} needs {}", one_of(keys)));
-            self.reading.report(error.at(&self.span).help("add it to this table"));
+            let help = if keys.len() == 1 { "add it to this table" } else { "add one of them" };
+            self.reading.report(error.at(&self.span).help(help));
         }
     }
 
@@ -107,13 +109,19 @@ impl<'a> Table<'a> {
                 "spec::misplaced_key",
                 format!("`{key}` does not go with `{owner}`"),
             );
-            let help = "remove it, or give it an entry of its own";
+            let help = match key {
+                "abs" | "rel" | "ulp" | "rel_rms" => "a tolerance goes with a buffer's `equals`",
+                _ => "remove it, or give it an entry of its own",
+            };
             return (!self.undecided).then(|| error.at(&span).help(help));
         }
-        let meant = nearest(key, self.section.keys.iter().copied());
+        let usual = usual_keys(key).iter().filter(|usual| self.section.keys.contains(usual));
+        let usual = Vec::from_iter(usual.copied());
+        let meant = usual.first().copied().or(nearest(key, self.section.keys.iter().copied()));
         self.missing.retain(|keys| !meant.is_some_and(|meant| keys.contains(&meant)));
         let is_in_a_spec = SECTIONS.iter().any(|section| section.title == title);
         let help = match SECTIONS.iter().find(|it| is_in_a_spec && it.keys.contains(&key)) {
+            _ if !usual.is_empty() => format!("did you mean {}?", one_of(usual)),
             Some(home) if meant.is_none() && home.title == TOP.title => {
                 format!("`{key}` belongs at the top of the file, above the first table")
             }

@@ -1,0 +1,104 @@
+//! As much of Markdown as the manual uses: fenced blocks, headings and inline links.
+
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+use crate::support::repository;
+
+pub struct Page {
+    /// From the repository's root.
+    pub path: PathBuf,
+    pub blocks: Vec<Block>,
+    /// All that is outside the blocks.
+    prose: String,
+}
+
+pub struct Block {
+    /// `docs/specs.md:12`.
+    pub place: String,
+    pub language: String,
+    /// The words after the language.
+    pub marks: Vec<String>,
+    pub text: String,
+}
+
+impl Block {
+    /// The `VALUE` of its mark `key=VALUE`.
+    pub fn mark(&self, key: &str) -> Option<&str> {
+        self.marks.iter().find_map(|mark| mark.strip_prefix(key)?.strip_prefix('='))
+    }
+}
+
+/// The README, and every page in `docs`.
+pub fn pages() -> Vec<Page> {
+    let names = repository().join("docs").read_dir().unwrap();
+    let paths = names.map(|entry| Path::new("docs").join(entry.unwrap().file_name()));
+    let mut paths = Vec::from_iter(paths.filter(|path| path.extension() == Some("md".as_ref())));
+    paths.push("README.md".into());
+    paths.sort();
+    paths.iter().map(|path| Page::read(path)).collect()
+}
+
+impl Page {
+    pub fn read(path: &Path) -> Self {
+        Self::parse(path, &std::fs::read_to_string(repository().join(path)).unwrap())
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Self {
+        let mut page = Self { path: path.to_owned(), blocks: Vec::new(), prose: String::new() };
+        let mut lines = text.lines().zip(1..);
+        while let Some((line, number)) = lines.next() {
+            let opening = line.trim_start();
+            if !opening.starts_with("```") && !opening.starts_with("~~~") {
+                page.prose += &format!("{line}\n");
+                continue;
+            }
+            let place = format!("{}:{number}", path.display());
+            let info = opening.trim_start_matches(['`', '~']);
+            let indent = &line[..line.len() - opening.len()];
+            let fence = &opening[..opening.len() - info.len()];
+            let mut text = String::new();
+            loop {
+                let (line, _) = lines.next().unwrap_or_else(|| panic!("{place} is never closed"));
+                if line.trim() == fence {
+                    break;
+                }
+                text += &format!("{}\n", line.strip_prefix(indent).unwrap_or(line));
+            }
+            let mut words = info.split_whitespace().map(str::to_owned);
+            let language = words.next().unwrap_or_default();
+            page.blocks.push(Block { place, language, marks: words.collect(), text });
+        }
+        page
+    }
+
+    /// Its headings, as GitHub names them in a link.
+    fn anchors(&self) -> impl Iterator<Item = String> {
+        self.prose.lines().filter(|line| line.starts_with('#')).map(|heading| {
+            let title = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+            title.chars().filter(|&c| c.is_alphanumeric() || c == '-' || c == '_').collect()
+        })
+    }
+
+    /// The relative links that lead to no file, or to no heading.
+    pub fn broken_links(&self) -> Vec<String> {
+        let code_or_link = Regex::new(r"`[^`\n]*`|\]\(([^)\s]+)").unwrap();
+        let found = code_or_link.captures_iter(&self.prose);
+        let links = found.filter_map(|found| Some(found.get(1)?.as_str()));
+        let broken = links.filter(|link| !link.contains("://") && !self.leads_somewhere(link));
+        broken.map(|link| format!("{}: {link}", self.path.display())).collect()
+    }
+
+    fn leads_somewhere(&self, link: &str) -> bool {
+        let has = |page: &Self, anchor: &str| page.anchors().any(|own| own == anchor);
+        let target = |file: &str| repository().join(&self.path).with_file_name(file);
+        match link.split_once('#') {
+            None => target(link).exists(),
+            Some(("", anchor)) => has(self, anchor),
+            Some((file, anchor)) => {
+                target(file).is_file() && has(&Self::read(&target(file)), anchor)
+            }
+        }
+    }
+}

@@ -6,6 +6,8 @@
 // GPUs the counter is narrow and wraps many times a second.
 class Stopwatch {
 public:
+  __device__ Stopwatch() : last(clock64()) {}
+
   __device__ long long elapsed() {
     long long now = clock64();
     if (now > last)
@@ -15,6 +17,6 @@ public:
   }
 
 private:
-  long long last = clock64();
+  long long last;
   long long total = 0;
 };

@@ -53,7 +53,7 @@ impl<'a> Judge<'a> {
                 let values = match &expected.value {
                     Expected::Values(values) => values,
                     Expected::File(file) | Expected::Snapshot(file) => {
-                        let bytes = recorded(file, &expected.value, store)?;
+                        let bytes = recorded(file, &expected.value, store.read_file(&file.path))?;
                         &Values::Listed { first: region.range.start, bytes }
                     }
                 };
@@ -89,7 +89,7 @@ impl<'a> Judge<'a> {
         let values = match expected {
             Expected::Values(values) => values,
             Expected::File(file) | Expected::Snapshot(file) => {
-                return take(&recorded(file, expected, store)?);
+                return take(&recorded(file, expected, store.read_file(&file.path))?);
             }
         };
         let element = self.buffers[region.buffer].element;
@@ -251,13 +251,12 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// The elements in the `file` that is `expected`.
-fn recorded(
+/// The elements in the `file` that is `expected`, given what reading it gave.
+pub fn recorded(
     file: &DataFile,
     expected: &Expected,
-    store: &dyn Store,
+    contents: std::io::Result<Vec<u8>>,
 ) -> Result<Vec<u8>, Diagnostic> {
-    let contents = store.read_file(&file.path);
     if !matches!(expected, Expected::Snapshot(_)) {
         return file.decode(contents);
     }

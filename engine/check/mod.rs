@@ -11,7 +11,8 @@ mod tally;
 mod text;
 
 pub use guard::{GUARD_BYTES, Guard, Side};
-pub use judge::Judge;
+pub use judge::{Judge, recorded};
+pub use poison::{Poison, pattern_of as poison_pattern};
 pub use reader::{Bytes, Reader, Store, WINDOW, pieces, stripes, windows};
 pub use text::judge_text;
 

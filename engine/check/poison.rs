@@ -75,6 +75,10 @@ impl Poison {
         Self { patterns, elements }
     }
 
+    pub fn patterns(&self, buffer: BufferId) -> &BTreeSet<[u8; 4]> {
+        &self.patterns[buffer]
+    }
+
     /// The values that mark an element of the buffer as never written.
     /// A narrow integer has none, since each of its values is a likely result.
     pub fn elements(&self, buffer: BufferId) -> &[u64] {

@@ -10,6 +10,7 @@ use globset::{Glob, GlobMatcher};
 
 use super::configuration::Configuration;
 use super::editors::Schema;
+use super::export::ExportArguments;
 use super::fleet::FleetArguments;
 use super::new::NewArguments;
 use super::report::ReportArguments;
@@ -70,6 +71,8 @@ pub enum Command {
         #[arg(long, default_value = "text")]
         format: PlanFormat,
     },
+    /// Write one case as a HIP or CUDA program that needs no hipscen, checks included
+    Export(ExportArguments),
     /// Compile specs' modules ahead of time, with no GPU, for `run --built`
     Build(BuildArguments),
     /// Describe a code object, bundle, cubin, PTX or fatbin, or those inside a program

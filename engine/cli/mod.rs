@@ -3,6 +3,7 @@
 mod arguments;
 mod configuration;
 mod editors;
+mod export;
 mod fleet;
 mod harness;
 mod new;
@@ -70,6 +71,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Plan { cases, target, format } => {
             plan(&cases, &target.options(Task::Plan)?, format)
         }
+        Command::Export(arguments) => export::export(&arguments),
         Command::List { cases, part } => list(&cases, part.shard()?),
         Command::Build(arguments) => build(arguments),
         Command::Inspect { file, target, json } => Ok(inspect(&file, target.as_deref(), json)?),

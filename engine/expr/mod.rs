@@ -7,7 +7,7 @@
 
 mod element;
 mod gauge;
-mod ir;
+pub mod ir;
 mod lower;
 mod machine;
 mod numeric;

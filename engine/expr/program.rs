@@ -75,6 +75,10 @@ impl Program {
         self.root.element.is_float()
     }
 
+    pub fn root(&self) -> &Node {
+        &self.root
+    }
+
     pub fn inputs(&self) -> &[Input] {
         &self.inputs
     }

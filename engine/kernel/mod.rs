@@ -18,6 +18,7 @@ mod rtc;
 mod scratch;
 pub mod signature;
 mod source;
+mod standalone;
 mod target;
 #[cfg(test)]
 pub mod testing;
@@ -34,5 +35,6 @@ pub use profile::{Clang, NoClang, Profiler};
 pub use request::{CompileError, Compiler, Profiling, Request, Source};
 pub use rtc::{PRINTF_COUNTER, Rtc};
 pub use source::{Declared, Definition, TemplateParameter, survey};
+pub use standalone::{Standalone, identifiers, macro_names};
 pub use target::{cpu_target, is_cpu, is_generic, warp_size};
 pub use verdict::lacks_a_file;

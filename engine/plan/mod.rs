@@ -45,7 +45,7 @@ pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
 pub use scenario::*;
 pub use select::{MAX_DEVICES, select};
 pub use timing::Timing;
-pub use values::{Random, Values, mix};
+pub use values::{Bounds, Random, Values, mix};
 
 /// All that planning asks of the world beyond the spec.
 pub trait Outside {

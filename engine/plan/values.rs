@@ -31,13 +31,13 @@ impl Values {
 /// Users' expectations rest on these numbers, so they never change.
 #[derive(Clone, Copy, Debug)]
 pub struct Random {
-    seed: u64,
-    element: ElementType,
-    bounds: Bounds,
+    pub seed: u64,
+    pub element: ElementType,
+    pub bounds: Bounds,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Bounds {
+pub enum Bounds {
     Integers {
         low: i128,
         count: u128,

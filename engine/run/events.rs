@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Suite;
 use super::bless::Snapshot;
 use super::timeline::Timeline;
+use crate::author::export::Exported;
 use crate::coverage::Coverage;
 use crate::diagnostic::{Diagnostic, Severity, family_of};
 use crate::kernel::Kernel;
@@ -93,6 +94,7 @@ pub struct CaseResult {
     /// The physical device under each logical one that it used.
     pub ordinals: Vec<usize>,
     pub outline: Option<Outline>,
+    pub exported: Option<Exported>,
     /// Empty unless the run is traced.
     pub timeline: Timeline,
     /// Of all its rounds, if any gave counts.

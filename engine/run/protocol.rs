@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::bless::{Blessing, Snapshot};
 use super::sites::Sites;
 use super::timeline::{Timeline, now};
+use crate::author::export::{Exported, Language};
 use crate::coverage::Coverage;
 use crate::device::Unavailable;
 use crate::diagnostic::{Diagnostic, Span};
@@ -82,6 +83,8 @@ pub enum Task {
     Check,
     /// As `Check`, and send the plan's outline.
     Plan,
+    /// As `Check`, and send the case as a program.
+    Export(Option<Language>),
     /// Only compile its modules, for other machines.
     Build,
     Run,
@@ -95,6 +98,7 @@ pub enum Message {
     /// How many times the case must run: once for each copy of a step that must fault.
     Rounds(usize),
     Outline(Outline),
+    Exported(Exported),
     /// The name and version of one that the case uses.
     Compiler(String),
     /// Files that it depends on.

@@ -11,6 +11,7 @@ mod compile;
 mod configuration;
 mod coverage;
 mod editors;
+mod export;
 mod facilities;
 mod faults;
 mod fleet;

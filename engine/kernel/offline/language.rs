@@ -20,7 +20,7 @@ const BARE_HEADERS: &[(&str, &str)] = &[
     CUDA_CONSTANTS,
 ];
 
-const ROCM_HEADERS: &[(&str, &str)] = &[
+pub const ROCM_HEADERS: &[(&str, &str)] = &[
     CUDA_CONSTANTS,
     ("include/cooperative_groups.h", warps::GROUPS),
     ("include/cooperative_groups/memcpy_async.h", warps::COPY),
@@ -28,7 +28,7 @@ const ROCM_HEADERS: &[(&str, &str)] = &[
     ("include/cooperative_groups/scan.h", warps::SCAN),
 ];
 
-const NVCC_HEADERS: &[(&str, &str)] = &[
+pub const NVCC_HEADERS: &[(&str, &str)] = &[
     ("include/hip/hip_runtime.h", BUILT_IN),
     ("include/hip/hip_runtime_api.h", BUILT_IN),
     HIP_CONSTANTS,

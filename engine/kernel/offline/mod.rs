@@ -10,6 +10,7 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+pub use language::{NVCC_HEADERS, ROCM_HEADERS};
 pub use locate::NoCompiler;
 
 use self::command::{ASSEMBLY, CODE, DEPFILE, IR, Output, UNIT};

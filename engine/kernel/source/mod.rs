@@ -8,6 +8,7 @@
 
 mod catalogue;
 mod copies;
+mod flat;
 mod head;
 mod items;
 mod lacking;
@@ -31,6 +32,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 pub use copies::original;
+pub use flat::{Flat, NotFlat, flatten, global_names};
 pub use prepared::Prepared;
 pub use preprocess::Skipped;
 pub use survey::{Declared, Definition, TemplateParameter, survey};

@@ -212,7 +212,7 @@ impl<'a> Recipe<'a> {
         declarations
     }
 
-    fn needs(&self, selection: &Selection, changes: &Changes) -> Needs<'a> {
+    pub(super) fn needs(&self, selection: &Selection, changes: &Changes) -> Needs<'a> {
         let (program, code) = (self.program, self.program.code());
         let mut needs = Needs::default();
         let is_declared = |name| {
@@ -260,7 +260,7 @@ impl<'a> Recipe<'a> {
         needs
     }
 
-    fn leaves_out(&self, include: &Include, needs: &Needs) -> bool {
+    pub(super) fn leaves_out(&self, include: &Include, needs: &Needs) -> bool {
         let has_stand_ins = self.library == Library::StandIns;
         match include.target {
             Target::File(_) => false,
@@ -276,7 +276,7 @@ impl<'a> Recipe<'a> {
         }
     }
 
-    fn is_hosts(&self, pragma: &Pragma, changes: &Changes) -> bool {
+    pub(super) fn is_hosts(&self, pragma: &Pragma, changes: &Changes) -> bool {
         let is_any = |list: [&str; 4]| pragma.words.iter().take(2).any(|it| list.contains(&&**it));
         let next = self.unit.tokens.partition_point(|token| token.spots.end <= pragma.before);
         let Some(&Some(item)) = self.program.outline.owners.get(next) else { return false };

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 /// What a shuffle that waits for the whole warp leaves in the PTX.
-const MARKER: &str = "// hipscen_whole_warp";
+pub const MARKER: &str = "// hipscen_whole_warp";
 
 /// The option with which a shuffle is among the lanes that are there.
 pub const IN_BRANCHES: &str = "-DHIPSCEN_LANES_RECONVERGE";

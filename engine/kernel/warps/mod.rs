@@ -3,7 +3,7 @@
 
 mod convergence;
 
-pub use convergence::{IN_BRANCHES, could_shuffle_in_branches};
+pub use convergence::{IN_BRANCHES, MARKER, could_shuffle_in_branches};
 
 pub const ON_HIP: &str = include_str!("on_hip.h");
 pub const ON_CUDA: &str = include_str!("on_cuda.h");

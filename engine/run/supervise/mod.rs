@@ -196,6 +196,7 @@ impl Watch<'_> {
                 Message::Stage(stage) => self.enter(stage),
                 Message::Rounds(rounds) => self.result.rounds = rounds,
                 Message::Outline(outline) => self.result.outline = Some(outline),
+                Message::Exported(program) => self.result.exported = Some(program),
                 Message::Compiler(version) => _ = self.result.compilers.insert(version),
                 Message::Inputs(paths) => self.result.inputs.extend(paths),
                 Message::Kernels(kernels) => self.result.kernels = kernels,

@@ -94,6 +94,9 @@ impl<B: Backend> Bench<'_, B> {
             let most = if self.job.task == Task::Plan { usize::MAX } else { RECORDED_STEPS };
             self.uplink.send(&Message::Outline(plan.outline(most)));
         }
+        if let Task::Export(language) = self.job.task {
+            self.export(spec, (&plan, &products), language)?;
+        }
         if self.job.task != Task::Run {
             self.report(left_unchecked(&plan.scenario));
             return Ok(Ending::Complete { spent: false });

@@ -4,6 +4,7 @@ mod ahead;
 mod claims;
 mod compile;
 mod complaints;
+mod export;
 mod instrument;
 mod job;
 mod last_spec;

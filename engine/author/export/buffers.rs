@@ -1,0 +1,200 @@
+//! Buffers' declarations, their first values, and what no step may change.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use super::case::Writer;
+use super::literal::{self, string, tag, wide};
+use super::{Language, refusal};
+use crate::check::poison_pattern;
+use crate::diagnostic::Diagnostic;
+use crate::expr::{ElementType, Value};
+use crate::kernel::identifiers;
+use crate::plan::{Bounds, Buffer, BufferId, Layout, Random, Region, Values, owner};
+use crate::spec::Memory;
+
+/// A longer list is written as bytes, which compile faster.
+const MOST_NUMBERS: usize = 4096;
+const BYTES_IN_A_LINE: usize = 22;
+
+fn hexadecimal(pattern: [u8; 4]) -> String {
+    format!("{:#x}", u32::from_le_bytes(pattern))
+}
+
+/// A lambda that has these statements, and then gives `result`.
+pub fn formula(statements: &str, result: &str) -> String {
+    let index = if identifiers(result).contains("i") { " i" } else { "" };
+    match statements.is_empty() && result.len() < 50 {
+        true => format!("[&](int64_t{index}) {{ return {result}; }}"),
+        false => format!("[&](int64_t{index}) {{\n{statements}  return {result};\n}}"),
+    }
+}
+
+/// The formula for elements that start at the index `first`.
+pub fn listed(element: ElementType, first: usize, bytes: &[u8]) -> String {
+    let (size, index) =
+        (element.size(), if first == 0 { "i".into() } else { format!("i - {first}") });
+    let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let is_short = (1..=MOST_NUMBERS).contains(&(bytes.len() / size));
+    let numbers = bytes.chunks(size).map(|bytes| literal::element(element, word(bytes)));
+    if let Some(numbers) = is_short.then(|| numbers.collect::<Option<Vec<_>>>()).flatten() {
+        let (kind, numbers) = (wide(element), literal::list(numbers, "      "));
+        let array = format!("  static const {kind} listed[] = {{{numbers}}};\n");
+        return formula(&array, &format!("listed[{index}]"));
+    }
+    if is_short {
+        let words = bytes.chunks(size).map(|bytes| format!("{:#x}", word(bytes)));
+        let array =
+            format!("  static const uint64_t listed[] = {{{}}};\n", literal::list(words, "      "));
+        return formula(&array, &format!("Bits{{listed[{index}]}}"));
+    }
+    let mut array = "  static const char listed[] = \"\"".to_owned();
+    bytes.chunks(BYTES_IN_A_LINE).for_each(|line| _ = write!(array, "\n      {}", string(line)));
+    formula(&(array + ";\n"), &format!("Bits{{word_at(listed + {size} * ({index}), {size})}}"))
+}
+
+fn random(&Random { seed, element, bounds }: &Random) -> String {
+    match bounds {
+        Bounds::Integers { low, count } => {
+            let bound = |bound: i128| {
+                literal::number(&i64::try_from(bound).map_or(Value::Uint(bound as u64), Value::Int))
+            };
+            let (low, high) = (bound(low), bound(low + count.cast_signed() - 1));
+            format!("random_integer({seed:#x}, {low}, {high}, i)")
+        }
+        Bounds::Floats { low, high, .. } => {
+            format!("random_float({}, {seed:#x}, {low:?}, {high:?}, i)", tag(element))
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// The address of its first element.
+    pub fn address(&self, region: &Region) -> String {
+        format!("{}.at({})", self.buffers[region.buffer], region.range.start)
+    }
+
+    pub fn values(
+        &mut self,
+        values: &Values,
+        element: ElementType,
+        is_init: bool,
+    ) -> Result<String, Diagnostic> {
+        let result = match values {
+            Values::Listed { first, bytes } => return Ok(listed(element, *first, bytes)),
+            Values::Constant(bits) => {
+                literal::element(element, *bits).unwrap_or_else(|| format!("Bits{{{bits:#x}}}"))
+            }
+            Values::Random(values) => random(values),
+            Values::Computed(program) => self.expression(program, is_init)?,
+        };
+        Ok(formula("", &result))
+    }
+
+    /// All are declared before any is described, since a formula may read any other.
+    pub fn declare_buffers(&mut self) -> String {
+        let buffers = &self.plan.scenario.buffers;
+        let mut text = String::new();
+        for (buffer, name) in buffers.iter().zip(&self.buffers) {
+            let memory = match buffer.memory {
+                Memory::Device => "DEVICE",
+                Memory::Pinned => "PINNED",
+                Memory::Managed => "MANAGED",
+                Memory::Host => "PAGEABLE",
+            };
+            let (kind, label) = (tag(buffer.element), string(&buffer.label));
+            let Buffer { len, device, .. } = buffer;
+            _ = writeln!(
+                text,
+                "Buffer<{kind}> {name}({label}, {len}, {memory}, /*device*/ {device});"
+            );
+        }
+        let (checked, written) = (self.checked_buffers(), self.written_buffers());
+        for id in 0..buffers.len() {
+            let is_input = checked.contains(&id) && !written.contains(&owner(buffers, id));
+            let described = self.describe_buffer(id, checked.contains(&id), is_input);
+            text.extend(self.errors.keep(described));
+        }
+        text
+    }
+
+    fn checked_buffers(&self) -> HashSet<BufferId> {
+        let read = self.plan.scenario.checks.iter().flat_map(|check| {
+            let subject = check.subject().map(|region| region.buffer);
+            check.inputs().iter().map(|input| input.buffer).chain(subject)
+        });
+        read.collect()
+    }
+
+    fn written_buffers(&self) -> HashSet<BufferId> {
+        self.plan.writes().map(|(buffer, _)| buffer).collect()
+    }
+
+    fn describe_buffer(
+        &mut self,
+        id: BufferId,
+        is_checked: bool,
+        is_input: bool,
+    ) -> Result<String, Diagnostic> {
+        let (buffer, name) = (&self.plan.scenario.buffers[id], self.buffers[id].clone());
+        let mut settings = Vec::new();
+        match buffer.layout {
+            Layout::Structs { stride, .. } => settings.push(format!("stride = {stride}")),
+            Layout::Field { parent, offset } => {
+                settings
+                    .push(format!("be_field_of({}, /*offset*/ {offset})", self.buffers[parent]));
+            }
+            Layout::Scalars => {}
+        }
+        if !buffer.guarded && buffer.symbol.is_none() && buffer.parent().is_none() {
+            settings.push("guard_bytes = 0".to_owned());
+        }
+        if buffer.coherent == Some(false) && self.language == Language::Cuda {
+            return Err(refusal("`coherent = false`, which CUDA lacks", &buffer.span));
+        }
+        settings.extend(buffer.coherent.map(|coherent| format!("coherent = {coherent}")));
+        if let Some(targets) = &buffer.targets {
+            let address = |target: &Option<Region>| {
+                target.as_ref().map_or("nullptr".to_owned(), |region| self.address(region))
+            };
+            let all = literal::list(targets.iter().map(address), "      ");
+            let array = format!("  const void *listed[] = {{{all}}};\n");
+            settings.push(format!("init({})", formula(&array, "uint64_t(listed[i])")));
+        } else if let Some(init) = &buffer.init {
+            settings.push(format!("init({})", self.values(init, buffer.element, true)?));
+            settings.extend(is_input.then(|| "is_input = true".to_owned()));
+        } else if buffer.poisoned && buffer.fields().next().is_none() {
+            settings.push(format!("poison({})", hexadecimal(poison_pattern(id, buffer))));
+        }
+        let poisons = self.poison.patterns(id);
+        if is_checked && !poisons.is_empty() {
+            let all = literal::list(poisons.iter().copied().map(hexadecimal), "    ");
+            settings.push(format!("poisons = {{{all}}}"));
+        }
+        Ok(settings.iter().map(|setting| format!("{name}.{setting};\n")).collect())
+    }
+
+    fn allocations(&self) -> impl Iterator<Item = (BufferId, &Buffer)> {
+        self.plan.scenario.buffers.iter().enumerate().filter(|(_, it)| it.parent().is_none())
+    }
+
+    /// All are placed before any is filled, since one may hold another's address.
+    pub fn make_buffers(&self) -> String {
+        let first = || self.allocations().filter(|(id, _)| self.plan.from_start[*id]);
+        let placed = first().map(|(id, buffer)| match buffer.symbol {
+            Some(symbol) => {
+                let unit = self.plan.scenario.loads[symbol.load].unit;
+                let variable = &self.modules.variables[unit][symbol.variable];
+                format!("{}.be_variable({variable}());\n", self.buffers[id])
+            }
+            None => format!("{}.allocate();\n", self.buffers[id]),
+        });
+        placed
+            .chain(first().map(|(id, _)| format!("{}.initialise();\n", self.buffers[id])))
+            .collect()
+    }
+
+    pub fn inspect_buffers(&self) -> String {
+        self.allocations().map(|(id, _)| format!("{}.inspect();\n", self.buffers[id])).collect()
+    }
+}

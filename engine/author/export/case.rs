@@ -1,0 +1,304 @@
+//! The whole program, from its parts.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::literal::{comment, string};
+use super::modules::Modules;
+use super::names::Names;
+use super::support::support_for;
+use super::{Exported, Language, Subject, refusal};
+use crate::check::Poison;
+use crate::device::Limit;
+use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
+use crate::kernel::binary::Family;
+use crate::kernel::signature::line_directive;
+use crate::kernel::{Image, macro_names};
+use crate::plan::{Check, Op, Plan};
+use crate::shell;
+use crate::spec::{Case, Channel, Environment};
+
+/// As hipscen sets it, since CUDA drops lines without a word when the buffer is full.
+const PRINTF_BUFFER_BYTES: usize = 256 << 20;
+
+/// What the parts of the case's function share.
+pub struct Writer<'a> {
+    pub case: &'a Case,
+    pub plan: &'a Plan,
+    pub images: &'a [Arc<Image>],
+    pub language: Language,
+    /// One more than the highest that the case uses.
+    pub devices: usize,
+    pub poison: Poison,
+    /// The position of the last step that must fail.
+    pub last_failure: Option<usize>,
+    pub names: Names,
+    pub modules: Modules,
+    /// The names of the plan's buffers and streams, and of its actions' timers.
+    pub buffers: Vec<String>,
+    pub streams: Vec<String>,
+    pub timers: HashMap<usize, String>,
+    /// The first use of a function whose last bit depends on the maths library.
+    pub inexact: Option<Span>,
+    pub errors: Findings,
+    places: RefCell<HashMap<Span, String>>,
+}
+
+pub fn indented(text: &str) -> String {
+    let indent = |line: &str| if line.is_empty() { "\n".to_owned() } else { format!("  {line}\n") };
+    text.lines().map(indent).collect()
+}
+
+fn heading(title: &str) -> String {
+    format!("// {:=<97}\n\n", format!("==== {title} "))
+}
+
+/// The program and warnings of where its verdict could differ, or every reason why there can be none.
+pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let Subject { spec, case, plan, images, machine, .. } = *subject;
+    let scenario = &plan.scenario;
+    let own_family = machine.devices.first().and_then(|device| Family::of_target(&device.target));
+    let usual = if own_family == Some(Family::Nvidia) { Language::Cuda } else { Language::Hip };
+    let language = subject.language.unwrap_or(usual);
+
+    let (mut names, mut errors) = (Names::default(), Findings::default());
+    if let Some(span) = &scenario.graph_mode {
+        let help = "give `--mode streams`, to export the same steps on streams";
+        errors.add(refusal("`mode = \"graph\"`", span).help(help));
+    }
+    let buffers = scenario.buffers.iter().map(|buffer| names.take(&buffer.label)).collect();
+    let modules = Modules::new(subject, language, &mut names, &mut errors);
+    // A binary's kernels may have no signatures to write launches from.
+    errors.into_result()?;
+    let used = (scenario.buffers.iter().map(|buffer| buffer.device))
+        .chain(scenario.actions.iter().map(|action| action.device));
+    let mut writer = Writer {
+        case,
+        plan,
+        images,
+        language,
+        devices: used.max().unwrap_or(0) + 1,
+        poison: Poison::new(scenario),
+        last_failure: scenario.actions.iter().rposition(|action| action.outcomes.is_some()),
+        names,
+        modules,
+        buffers,
+        streams: Vec::new(),
+        timers: HashMap::new(),
+        inexact: None,
+        errors: Findings::default(),
+        places: Default::default(),
+    };
+    let environment = case.environment(spec)?;
+    let code = writer.run_function(subject) + &writer.main_function(&environment);
+    std::mem::take(&mut writer.errors).into_result()?;
+    let warnings = writer.warnings(subject, own_family == Some(language.family()));
+    let text = writer.add_sections(writer.header(subject, &environment, &warnings), &code);
+    let last_failure = writer.last_failure.map(|at| scenario.actions[at].span.clone());
+    Ok((Exported { text, last_failure }, warnings))
+}
+
+impl Writer<'_> {
+    /// `file:line`.
+    pub fn place(&self, span: &Span) -> String {
+        let find = || {
+            let file = self.case.files.iter().find(|file| *file.path == *span.file);
+            format!("{}:{}", span.file.display(), file.map_or(1, |file| span.line_in(&file.text)))
+        };
+        self.places.borrow_mut().entry(span.clone()).or_insert_with(find).clone()
+    }
+
+    fn run_function(&mut self, subject: &Subject) -> String {
+        let plan = self.plan;
+        let queues = self.declare_streams() + &self.declare_timers();
+        let (events, steps) = self.steps();
+        let mut ending = format!("wait_for_all_devices();\n{}", self.inspect_buffers());
+        let is_due = |check: &&Check| check.after.is_none() && check.text().is_none();
+        for check in plan.scenario.checks.iter().filter(is_due) {
+            let call = self.check(check);
+            ending.extend(self.errors.keep(call));
+        }
+        let parts = [
+            self.prepare_devices(subject) + &self.prepare_launches() + &queues + &events,
+            self.declare_buffers(),
+            self.make_buffers() + "wait_for_all_devices();\n",
+            steps,
+            ending,
+        ];
+        let parts = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty());
+        format!("void run_case() {{\n{}}}\n\n", indented(&Vec::from_iter(parts).join("\n\n")))
+    }
+
+    fn prepare_devices(&self, subject: &Subject) -> String {
+        let (scenario, api) = (&self.plan.scenario, self.language.name());
+        // Devices that share a GPU would share a module's variables too.
+        let mut seen = vec![false; scenario.units.len()];
+        let shares_variables = scenario.loads.iter().any(|load| {
+            let image = &self.images[load.unit];
+            let has_variables = image.has_writable_variables || !image.variables.is_empty();
+            std::mem::replace(&mut seen[load.unit], true) && has_variables
+        });
+        let gpus = if shares_variables { self.devices } else { 1 };
+        let mut text = format!("need_devices({}, /*least_gpus*/ {gpus});\n", self.devices);
+        let mut limits = Vec::from_iter(subject.limits.iter().map(|Spanned { value, .. }| *value));
+        let prints = scenario.checks.iter().any(|check| check.channel().is_some())
+            && self.images.iter().any(|image| image.prints);
+        if prints && limits.iter().all(|(limit, _)| *limit != Limit::PrintfBuffer) {
+            limits.push((Limit::PrintfBuffer, PRINTF_BUFFER_BYTES));
+        }
+        for device in 0..self.devices {
+            if self.case.mentions("warp_size") {
+                let ordinal = scenario.ordinals.get(device).copied().unwrap_or(0);
+                let facts =
+                    subject.machine.devices.get(ordinal).or(subject.machine.devices.first());
+                text.extend(
+                    facts.map(|it| format!("need_warp_size({device}, {});\n", it.warp_size)),
+                );
+            }
+            for (limit, bytes) in &limits {
+                let name = match limit {
+                    // HIP's printf has no buffer to fill.
+                    Limit::PrintfBuffer if self.language == Language::Hip => continue,
+                    Limit::PrintfBuffer => "PrintfFifoSize",
+                    Limit::Stack => "StackSize",
+                    Limit::Heap => "MallocHeapSize",
+                };
+                _ = writeln!(text, "use_device({device});");
+                _ = writeln!(text, "CHECK({api}DeviceSetLimit({api}Limit{name}, {bytes}));");
+            }
+        }
+        text
+    }
+
+    fn main_function(&mut self, environment: &Environment) -> String {
+        let scenario = &self.plan.scenario;
+        let mut body = String::new();
+        if !environment.is_empty() {
+            let pairs = environment.iter().map(|(name, value)| {
+                format!("{{{}, {}}}", string(name), value.as_ref().map_or("nullptr".into(), string))
+            });
+            _ = writeln!(
+                body,
+                "need_environment(arguments, {{{}}});",
+                Vec::from_iter(pairs).join(", ")
+            );
+        }
+        let seconds = self.case.timeout.as_secs_f64().ceil().clamp(1.0, u32::MAX.into());
+        let channels = Vec::from_iter(scenario.checks.iter().filter_map(|check| check.channel()));
+        body += &match channels.is_empty() && self.last_failure.is_none() {
+            true => format!("attempt(run_case, /*timeout_seconds*/ {seconds});\n"),
+            false => format!(
+                "attempt_in_child(run_case, /*timeout_seconds*/ {seconds}, /*merges_output*/ {});\n",
+                channels.contains(&Channel::Both)
+            ),
+        };
+        let late = scenario.actions.iter().enumerate().filter_map(|(at, action)| match action.op {
+            Op::Check(check) if self.follows_the_last_failure(at) => Some(&scenario.checks[check]),
+            _ => None,
+        });
+        let last = scenario.checks.iter().filter(|it| it.after.is_none() && it.text().is_some());
+        for check in Vec::from_iter(late.chain(last)) {
+            let call = self.check(check);
+            body.extend(self.errors.keep(call));
+        }
+        let parameter = if environment.is_empty() { "" } else { "arguments" };
+        format!(
+            "int verdict(char **{parameter}) {{\n{}  return conclude();\n}}\n\n}} // namespace exported\n\n\
+             int main(int, char **arguments) {{ return exported::verdict(arguments); }}\n",
+            indented(&body)
+        )
+    }
+
+    fn warnings(&self, subject: &Subject, is_for_own_vendor: bool) -> Vec<Diagnostic> {
+        let backend = &subject.machine.runtime.backend;
+        let reads_facts = self.reads_facts() || self.case.mentions("backend");
+        let facts = (reads_facts && !is_for_own_vendor).then(|| {
+            let message =
+                format!("the spec reads its device's facts, and has those of `{backend}`");
+            Diagnostic::warning("plan::export_facts", message).at(&self.case.start()).help(format!(
+                "on a machine with the GPU, give `--backend {}`",
+                self.language.name()
+            ))
+        });
+        let maths = self.inexact.as_ref().map(|span| {
+            let message = "values come from the host's maths library, whose last bit may differ";
+            Diagnostic::warning("plan::export_maths", message)
+                .at(span)
+                .help("if the verdict hangs on one ulp, give the values as a file")
+        });
+        facts.into_iter().chain(maths).collect()
+    }
+
+    fn header(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+        warnings: &[Diagnostic],
+    ) -> String {
+        // The expected values' integers wrap, and their floats are never fused.
+        let compiler = match self.language {
+            Language::Hip => "hipcc -Xarch_host -fwrapv -Xarch_host -ffp-contract=off",
+            Language::Cuda => {
+                "nvcc -arch=native -O1 --expt-relaxed-constexpr -Xcompiler=-fwrapv,-ffp-contract=off"
+            }
+        };
+        let (options, file) = (&self.modules.options, self.language.file());
+        let has_standard = options.iter().any(|it| it.trim_start_matches('-').starts_with("std"));
+        let standard = (!has_standard).then_some("-std=c++17");
+        let words = standard.into_iter().chain(options.iter().map(String::as_str));
+        let device = subject.machine.devices.first().map_or("", |device| &device.target);
+        let mut lines = vec![format!("Case:  {}", self.case.id)];
+        lines.extend(self.case.description.iter().map(|text| format!("       {text}")));
+        lines.extend([
+            format!("From:  hipscen {}, planned for {device}", env!("CARGO_PKG_VERSION")),
+            format!("Build: {compiler} {} {file} -o case", shell::words(words)),
+            "Run:   ./case".to_owned(),
+        ]);
+        lines.extend(environment.iter().map(|(name, value)| match value {
+            Some(value) => format!("Sets:  {name}={}", shell::word(value)),
+            None => format!("Unsets: {name}"),
+        }));
+        lines.extend(warnings.iter().map(|warning| format!("Note:  {}", warning.message)));
+        lines.extend([
+            String::new(),
+            "It exits with 0 if the case passes, 1 if it fails, and 2 if it cannot tell here."
+                .into(),
+            "Start at the end, with the kernels and `run_case`. What comes first only serves them."
+                .into(),
+        ]);
+        lines.iter().map(|line| comment(line) + "\n").collect()
+    }
+
+    fn add_sections(&self, mut text: String, code: &str) -> String {
+        let (support, modules) = (support_for(code, self.language), &self.modules);
+        let runtime = match self.language {
+            Language::Hip => "hip/hip_runtime.h",
+            Language::Cuda => "cuda_runtime.h",
+        };
+        _ = write!(text, "\n{}#include <{runtime}>\n\n", modules.first_defines);
+        let headers = support.headers.into_iter().chain(modules.headers.iter().map(String::as_str));
+        headers.for_each(|header| _ = writeln!(text, "#include <{header}>"));
+        _ = write!(text, "\n{}namespace exported {{\n\n", heading("Support"));
+        _ = write!(text, "{}}} // namespace exported\n\n", support.text);
+        if !modules.prelude.is_empty() {
+            _ = writeln!(
+                text,
+                "{}{}",
+                heading("What the kernels use, and this compiler may lack"),
+                modules.prelude
+            );
+        }
+        let sources = modules.text(code);
+        if !sources.is_empty() {
+            _ = write!(text, "{}{sources}", heading("Kernels"));
+            text += &line_directive(text.lines().count() + 2, self.language.file());
+        }
+        // A kernel's source may have a `CHECK` of its own.
+        if macro_names(&sources).contains("CHECK") {
+            text += "#define CHECK(...) check_status(__VA_ARGS__, #__VA_ARGS__)\n\n";
+        }
+        format!("{text}{}namespace exported {{\n\n{code}", heading("The case"))
+    }
+}

@@ -1,0 +1,131 @@
+//! Expectations as calls of the support code.
+
+use std::fmt::Write;
+
+use indexmap::IndexSet;
+
+use super::buffers::{formula, listed};
+use super::case::Writer;
+use super::literal::{number, string, string_view};
+use super::pattern::pattern;
+use super::refusal;
+use crate::check::recorded;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::expr::Value;
+use crate::input;
+use crate::plan::{Check, CheckKind, Expected, Region, TextCheck, TextSource, Tolerance};
+use crate::spec::Channel;
+
+/// The words with which an expression reads what a machine is.
+const FACTS: [&str; 2] = ["device.", "runtime."];
+
+fn tolerance(&Tolerance { abs, rel, ulp, rel_rms }: &Tolerance, unordered: bool) -> String {
+    let real = |name, most: Option<f64>| {
+        most.map(|most| format!(".{name}({})", number(&Value::F64(most))))
+    };
+    let parts = [
+        real("abs", abs),
+        real("rel", rel),
+        ulp.map(|most| format!(".ulp({most}u)")),
+        real("rel_rms", rel_rms),
+        unordered.then(|| ".unordered()".to_owned()),
+    ];
+    let parts: String = parts.into_iter().flatten().collect();
+    if parts.is_empty() { parts } else { format!(", Tolerance(){parts}") }
+}
+
+impl Writer<'_> {
+    pub fn reads_facts(&self) -> bool {
+        FACTS.iter().any(|word| self.case.mentions(word))
+    }
+
+    pub fn check(&mut self, check: &Check) -> Result<String, Diagnostic> {
+        let buffers = &self.plan.scenario.buffers;
+        let place = |span: &Span| string(self.place(span) + &check.place());
+        let elements = |region: &Region| {
+            format!("{}, {}, {}", self.buffers[region.buffer], region.range.start, region.range.end)
+        };
+        // Poison hides in a narrow integer, unless it is all that there is.
+        let hides_poison = |region: &&Region| {
+            let element = buffers[region.buffer].element;
+            let is_narrow = element.size() < 4 && !element.is_float();
+            is_narrow && !region.range.is_empty() && !self.poison.patterns(region.buffer).is_empty()
+        };
+        let written: IndexSet<String> = (check.reads(buffers).iter().filter(hides_poison))
+            .map(|region| format!("check_written({}, {});\n", place(&check.span), elements(region)))
+            .collect();
+        let call = match &check.kind {
+            CheckKind::Equals { region, expected, tolerance: most, unordered } => {
+                let start = format!("check_equals({}, {}", place(&expected.span), elements(region));
+                let element = buffers[region.buffer].element;
+                let values = match &expected.value {
+                    Expected::Values(values) => self.values(values, element, false)?,
+                    Expected::File(file) | Expected::Snapshot(file) => {
+                        let contents = input::read_plain(&file.path, input::MAX_DATA_BYTES);
+                        listed(
+                            element,
+                            region.range.start,
+                            &recorded(file, &expected.value, contents)?,
+                        )
+                    }
+                };
+                format!("{start}, {values}{});\n", tolerance(most, *unordered))
+            }
+            CheckKind::All { region, condition } => {
+                let start = format!("check_all({}, {}", place(&condition.span), elements(region));
+                format!("{start}, {});\n", formula("", &self.expression(&condition.value, false)?))
+            }
+            CheckKind::That(program) => {
+                if program.inputs().is_empty() && program.gauges().is_empty() && self.reads_facts()
+                {
+                    let what = "a check of a device's properties, whose answer would be built in";
+                    return Err(refusal(what, &check.span));
+                }
+                let place = place(&check.span);
+                format!(
+                    "check_that({place}, [&] {{\n  return {};\n}});\n",
+                    self.expression(program, false)?
+                )
+            }
+            CheckKind::Text(text) => self.text_check(text)?,
+        };
+        Ok(call + &String::from_iter(written))
+    }
+
+    fn text_check(&self, check: &TextCheck) -> Result<String, Diagnostic> {
+        let refused = |what| Err(refusal(what, &check.source.span));
+        let channel = match check.source.value {
+            TextSource::Output(Channel::Stdout) => "STDOUT",
+            TextSource::Output(Channel::Stderr) => "STDERR",
+            TextSource::Output(Channel::Both) => "BOTH",
+            TextSource::File(_) => return refused("a check of a `file`"),
+            TextSource::Build(_) => return refused("a check of a `build`"),
+            TextSource::Assembly(_) => return refused("a check of `assembly`"),
+        };
+        let start = |span: &Span| format!("{}, {channel}", string(self.place(span)));
+        let mut text = String::new();
+        if let Some(expected) = &check.equals {
+            let (start, expected) = (start(&expected.span), string_view(&expected.value));
+            _ = writeln!(text, "check_text({start}, {expected});");
+        }
+        if let Some(lines) = &check.lines {
+            let (start, others) = (start(&lines.span), check.others);
+            _ = writeln!(text, "check_lines({start}, /*allows_others*/ {others}, {{");
+            for (line, count) in lines.value.iter().map(|line| &line.value) {
+                _ = writeln!(text, "  {{{}, {count}}},", string_view(line));
+            }
+            text += "});\n";
+        }
+        if let Some(first) = check.in_order.first() {
+            _ = writeln!(text, "check_in_order({}, {{", start(&first.span));
+            for each in &check.in_order {
+                _ = writeln!(text, "  {},", pattern(each)?);
+            }
+            text += "});\n";
+        }
+        for each in &check.absent {
+            _ = writeln!(text, "check_absent({}, {});", start(&each.span), pattern(each)?);
+        }
+        Ok(text)
+    }
+}

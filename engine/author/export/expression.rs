@@ -1,0 +1,321 @@
+//! A typed expression as C++ with the same value.
+
+use std::collections::HashMap;
+
+use super::case::Writer;
+use super::literal::{self, tag, wide};
+use super::refusal;
+use crate::diagnostic::Diagnostic;
+use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Reduce, Unary};
+use crate::expr::{ElementType, Gauge, Program, Quantity, Value};
+use crate::plan::Timing;
+
+/// How tightly C++'s operators bind. Those that people mix up share a level, and get parentheses.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Choice,
+    Logic,
+    Comparison,
+    Bitwise,
+    Sum,
+    Product,
+    Prefix,
+    Atom,
+}
+
+#[derive(Clone)]
+struct Code {
+    text: String,
+    level: Level,
+    /// Its type in C++. A literal may be only an `int`.
+    kind: &'static str,
+}
+
+impl Code {
+    fn atom(text: String, kind: &'static str) -> Self {
+        Self { text, level: Level::Atom, kind }
+    }
+
+    fn literal(value: &Value) -> Self {
+        let text = literal::number(value);
+        let kind = match value {
+            Value::Bool(_) => "bool",
+            Value::Uint(_) => "uint64_t",
+            Value::F32(_) => "float",
+            Value::F64(_) => "double",
+            _ => "int",
+        };
+        Self { level: if text.starts_with('-') { Level::Prefix } else { Level::Atom }, text, kind }
+    }
+
+    fn to(self, kind: &'static str) -> Self {
+        if self.kind == kind { self } else { Self::atom(format!("{kind}({})", self.text), kind) }
+    }
+
+    /// As an operand that binds at least as tightly as `level`.
+    fn at(&self, level: Level) -> String {
+        if self.level >= level { self.text.clone() } else { format!("({})", self.text) }
+    }
+}
+
+fn call(function: &str, operands: &[Code], kind: &'static str) -> Code {
+    let operands = Vec::from_iter(operands.iter().map(|operand| operand.text.as_str()));
+    Code::atom(format!("{function}({})", operands.join(", ")), kind)
+}
+
+/// C++ converts the other side by the same rules, once one has the type.
+fn infix(left: Code, sign: &str, right: Code, level: Level, kind: &'static str) -> Code {
+    let left = if right.kind == kind { left } else { left.to(kind) };
+    let (on_left, on_right) = match level {
+        Level::Sum => (Level::Sum, Level::Product),
+        Level::Product => (Level::Product, Level::Prefix),
+        Level::Comparison => (Level::Sum, Level::Sum),
+        _ => (Level::Prefix, Level::Prefix),
+    };
+    Code { text: format!("{} {sign} {}", left.at(on_left), right.at(on_right)), level, kind }
+}
+
+struct Translator<'a, 'b> {
+    writer: &'a mut Writer<'b>,
+    program: &'a Program,
+    /// Whether buffers are read as they were initialised.
+    is_init: bool,
+    slots: HashMap<usize, Code>,
+}
+
+impl Writer<'_> {
+    /// It reads the index as `i`.
+    pub fn expression(&mut self, program: &Program, is_init: bool) -> Result<String, Diagnostic> {
+        let mut translator = Translator { writer: self, program, is_init, slots: HashMap::new() };
+        Ok(translator.code(program.root())?.text)
+    }
+}
+
+impl Translator<'_, '_> {
+    fn code(&mut self, node: &Node) -> Result<Code, Diagnostic> {
+        if let Some(value) = &node.folded {
+            return Ok(Code::literal(value));
+        }
+        let kind = wide(node.element);
+        let args: Vec<Code> =
+            node.args.iter().map(|arg| self.code(arg)).collect::<Result<_, _>>()?;
+        let arg = |index: usize| args[index].clone();
+        Ok(match &node.op {
+            Op::Known(value, _) => Code::literal(value),
+            Op::Position => Code::atom("i".to_owned(), kind),
+            Op::Slot(slot) => self.slots[slot].clone(),
+            Op::Fail(error) => {
+                Code::atom(format!("no_value<{kind}>({})", literal::string(&error.message)), kind)
+            }
+            Op::Load(load) => {
+                let name = &self.writer.buffers[load.buffer.id];
+                let is_initial = self.is_init || self.program.inputs()[load.input].initial;
+                match (is_initial, node.element == load.buffer.element) {
+                    (false, true) => Code::atom(format!("{name}[{}]", args[0].text), kind),
+                    (false, false) => call(&format!("{name}.bits"), &args, kind),
+                    (true, true) => call(&format!("{name}.initial"), &args, kind),
+                    (true, false) => call(&format!("{name}.initial_bits"), &args, kind),
+                }
+            }
+            Op::Gauge(index) => self.gauge(&self.program.gauges()[*index])?,
+            Op::Item(items) => {
+                let item = |value| match Code::literal(value) {
+                    code if code.kind == "int" && kind == "int64_t" => code.text,
+                    code => code.to(kind).text,
+                };
+                let items = literal::list(items.iter().map(item), "        ");
+                Code::atom(format!("item<{kind}>({{{items}}}, {})", args[0].text), kind)
+            }
+            Op::Cast => cast(node.element, arg(0)),
+            Op::Bits => call(&format!("bits<{}>", tag(node.args[0].element)), &args, kind),
+            Op::Unary(op, operand) => self.unary(node, *op, wide(*operand), arg(0)),
+            Op::Binary(op, _) => self.binary(node, *op, arg(0), arg(1)),
+            Op::Compare(op, operands) => {
+                let sign = match op {
+                    Comparison::Equal => "==",
+                    Comparison::NotEqual => "!=",
+                    Comparison::Less => "<",
+                    Comparison::LessOrEqual => "<=",
+                    Comparison::Greater => ">",
+                    Comparison::GreaterOrEqual => ">=",
+                };
+                Code { kind, ..infix(arg(0), sign, arg(1), Level::Comparison, wide(*operands)) }
+            }
+            Op::Fma(_) => call("std::fma", &[0, 1, 2].map(|index| arg(index).to(kind)), kind),
+            Op::Select => {
+                let then = if args[2].kind == kind { arg(1) } else { arg(1).to(kind) };
+                let (test, then) = (args[0].at(Level::Logic), then.at(Level::Logic));
+                let text = format!("{test} ? {then} : {}", args[2].text);
+                Code { text, level: Level::Choice, kind }
+            }
+            Op::Chain(fold, _) => chain(*fold, args, kind),
+            Op::Reduce(reduce) => self.reduce(node, reduce, &args)?,
+        })
+    }
+
+    fn unary(&mut self, node: &Node, op: Unary, operand: &'static str, a: Code) -> Code {
+        let kind = wide(node.element);
+        let prefix = |sign: &str, a: Code| Code {
+            text: format!("{sign}{}", a.at(Level::Atom)),
+            level: Level::Prefix,
+            kind,
+        };
+        let function = match op {
+            Unary::Not => return prefix("!", a),
+            Unary::Negate => return prefix("-", a.to(operand)),
+            Unary::Complement => return prefix("~", a.to(operand)),
+            Unary::Abs if operand == "uint64_t" => return a.to(operand),
+            Unary::Abs if operand == "int64_t" => {
+                return call("maximum<int64_t>", &[a.clone(), prefix("-", a.to(operand))], kind);
+            }
+            Unary::Popcount => return call("__builtin_popcountll", &[a], "int").to(kind),
+            Unary::Abs => "fabs",
+            Unary::IsNan => "isnan",
+            Unary::IsInf => "isinf",
+            Unary::Floor => "floor",
+            Unary::Ceil => "ceil",
+            Unary::Round => "round",
+            Unary::Sqrt => "sqrt",
+            Unary::Exp => self.inexact(node, "exp"),
+            Unary::Log => self.inexact(node, "log"),
+            Unary::Log2 => self.inexact(node, "log2"),
+            Unary::Sin => self.inexact(node, "sin"),
+            Unary::Cos => self.inexact(node, "cos"),
+            Unary::Tanh => self.inexact(node, "tanh"),
+            Unary::Erf => self.inexact(node, "erf"),
+        };
+        call(&format!("std::{function}"), &[a.to(operand)], kind)
+    }
+
+    /// Notes the use of a function whose last bit depends on the maths library.
+    fn inexact(&mut self, node: &Node, function: &'static str) -> &'static str {
+        self.writer.inexact.get_or_insert_with(|| node.source.span().clone());
+        function
+    }
+
+    fn binary(&mut self, node: &Node, op: Binary, a: Code, b: Code) -> Code {
+        let kind = wide(node.element);
+        let right = node.args[1].folded.as_ref();
+        // C++'s own operator will do where it cannot fail.
+        let can_divide = match right {
+            Some(Value::Int(divisor)) => *divisor > 0,
+            Some(Value::Uint(divisor)) => *divisor > 0,
+            Some(Value::F32(divisor)) => *divisor != 0.0,
+            Some(Value::F64(divisor)) => *divisor != 0.0,
+            _ => false,
+        };
+        let typed = |function: &str, a, b| call(&format!("{function}<{kind}>"), &[a, b], kind);
+        match op {
+            Binary::Add => infix(a, "+", b, Level::Sum, kind),
+            Binary::Subtract => infix(a, "-", b, Level::Sum, kind),
+            Binary::Multiply => infix(a, "*", b, Level::Product, kind),
+            Binary::Divide if can_divide => infix(a, "/", b, Level::Product, kind),
+            Binary::Remainder if can_divide => infix(a, "%", b, Level::Product, kind),
+            Binary::Divide => typed("divide", a, b),
+            Binary::Remainder => typed("modulo", a, b),
+            Binary::CeilDivide => typed("cdiv", a, b),
+            Binary::BitAnd => infix(a, "&", b, Level::Bitwise, kind),
+            Binary::BitOr => infix(a, "|", b, Level::Bitwise, kind),
+            Binary::BitXor => infix(a, "^", b, Level::Bitwise, kind),
+            Binary::ShiftLeft | Binary::ShiftRight => {
+                let is_in_range = matches!(right, Some(Value::Int(0..64) | Value::Uint(0..64)));
+                let count = if is_in_range { b } else { call("shift_count", &[b], "int") };
+                let sign = if op == Binary::ShiftLeft { "<<" } else { ">>" };
+                infix(a.to(kind), sign, count, Level::Bitwise, kind)
+            }
+            Binary::Min => typed("minimum", a, b),
+            Binary::Max => typed("maximum", a, b),
+            Binary::Pow => call(self.inexact(node, "std::pow"), &[a.to(kind), b.to(kind)], kind),
+        }
+    }
+
+    fn reduce(
+        &mut self,
+        node: &Node,
+        reduce: &Reduce,
+        bounds: &[Code],
+    ) -> Result<Code, Diagnostic> {
+        for (slot, hoisted) in &reduce.hoisted {
+            let code = self.code(hoisted)?;
+            self.slots.insert(*slot, code);
+        }
+        let (kind, variable) = (wide(node.element), self.writer.names.take(&reduce.variable));
+        self.slots.insert(reduce.slot, Code::atom(variable.clone(), "int64_t"));
+        let body = self.code(&reduce.body)?.text;
+        self.writer.names.give_back(&variable);
+        let function = match reduce.fold {
+            Fold::Sum => format!("sum_of<{kind}>"),
+            Fold::Min => format!("least_of<{kind}>"),
+            Fold::Max => format!("greatest_of<{kind}>"),
+            Fold::All => "true_for_all".to_owned(),
+            Fold::Any => "true_for_any".to_owned(),
+        };
+        let (start, end) = (&bounds[0].text, &bounds[1].text);
+        let text =
+            format!("{function}({start}, {end}, [&](int64_t {variable}) {{ return {body}; }})");
+        let is_constant = node.needs.without(Needs::BUFFERS) == Needs::NOTHING;
+        let is_repeated = !std::ptr::eq(node, self.program.root());
+        Ok(match is_constant && is_repeated {
+            true => Code::atom(format!("once([&] {{ return {text}; }})"), kind),
+            false => Code::atom(text, kind),
+        })
+    }
+
+    fn gauge(&self, gauge: &Gauge) -> Result<Code, Diagnostic> {
+        let Quantity::Seconds(id) = &gauge.quantity else {
+            return Err(refusal("a count of coverage", &gauge.span));
+        };
+        let timing = &self.writer.plan.gauges.timings[&(id.clone(), gauge.device)];
+        Ok(Code { text: self.seconds(timing), level: Level::Sum, kind: "double" })
+    }
+
+    fn seconds(&self, timing: &Timing) -> String {
+        match timing {
+            Timing::Span(actions) => {
+                let timers = actions.iter().map(|action| self.writer.timers[action].clone());
+                format!("seconds_across({{{}}})", literal::list(timers, "        "))
+            }
+            Timing::Repeats(repeats) => {
+                let medians = repeats.iter().map(|turns| {
+                    let turns = turns.iter().map(|turn| self.seconds(turn));
+                    format!("median({{{}}})", literal::list(turns, "        "))
+                });
+                Vec::from_iter(medians).join(" + ")
+            }
+        }
+    }
+}
+
+fn cast(element: ElementType, a: Code) -> Code {
+    use ElementType::{Bool, F32, F64, I64, U64};
+    let is_integer = !matches!(a.kind, "float" | "double");
+    match element {
+        Bool | F32 | F64 => a.to(wide(element)),
+        I64 | U64 if is_integer => a.to(wide(element)),
+        _ => call(&format!("to<{}>", tag(element)), &[a], wide(element)),
+    }
+}
+
+fn chain(fold: Fold, terms: Vec<Code>, kind: &'static str) -> Code {
+    let terms = terms.into_iter();
+    let joined = |terms: std::vec::IntoIter<Code>, sign, when_empty: bool| {
+        let texts = Vec::from_iter(terms.map(|term| match term.kind {
+            "bool" => term.at(Level::Comparison),
+            _ => term.to("bool").text,
+        }));
+        let text = if texts.is_empty() { when_empty.to_string() } else { texts.join(sign) };
+        Code { text, level: Level::Logic, kind }
+    };
+    let zero = Code::literal(&Value::Int(0)).to(kind);
+    let extreme = |terms: std::vec::IntoIter<Code>, function: &str| {
+        let pick = |a, b| call(&format!("{function}<{kind}>"), &[a, b], kind);
+        terms.reduce(pick).map(|code| code.to(kind))
+    };
+    match fold {
+        Fold::All => joined(terms, " && ", true),
+        Fold::Any => joined(terms, " || ", false),
+        Fold::Sum => terms.fold(zero, |sum, term| infix(sum, "+", term, Level::Sum, kind)),
+        Fold::Min => extreme(terms, "lesser").unwrap_or(zero),
+        Fold::Max => extreme(terms, "greater").unwrap_or(zero),
+    }
+}

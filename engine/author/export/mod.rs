@@ -1,0 +1,92 @@
+//! One planned case as one HIP or CUDA program, checks included.
+//!
+//! The program is the files of `support/` that it needs, the kernels' source, and a function that
+//! does what the plan says. Whatever it could not do or judge as hipscen would is refused.
+
+mod buffers;
+mod case;
+mod checks;
+mod expression;
+mod literal;
+mod modules;
+mod names;
+mod pattern;
+mod schedule;
+mod steps;
+mod support;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::Limit;
+use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::kernel::binary::Family;
+use crate::kernel::{Image, Request};
+use crate::plan::{Machine, Plan, Unit};
+use crate::spec::{Case, Spec};
+
+pub use case::export;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Language {
+    /// For hipcc
+    Hip,
+    /// For nvcc
+    Cuda,
+}
+
+impl Language {
+    /// As the backend is named.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Hip => "hip",
+            Self::Cuda => "cuda",
+        }
+    }
+
+    /// As the program's own build command names it.
+    fn file(self) -> &'static str {
+        match self {
+            Self::Hip => "case.hip",
+            Self::Cuda => "case.cu",
+        }
+    }
+
+    fn family(self) -> Family {
+        match self {
+            Self::Hip => Family::Amd,
+            Self::Cuda => Family::Nvidia,
+        }
+    }
+}
+
+/// All that a program is written from.
+pub struct Subject<'a> {
+    pub spec: &'a Spec,
+    pub case: &'a Case,
+    pub plan: &'a Plan,
+    /// One for each of the plan's units.
+    pub images: &'a [Arc<Image>],
+    /// Whose facts the plan has.
+    pub machine: &'a Machine,
+    pub limits: &'a [Spanned<(Limit, usize)>],
+    /// By default, that of the machine's GPUs, or else HIP.
+    pub language: Option<Language>,
+    /// The generated code for a request, if there is a compiler for it.
+    pub assembly: &'a dyn Fn(&Unit, &Request) -> Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Exported {
+    pub text: String,
+    /// The last step that must fail.
+    pub last_failure: Option<Span>,
+}
+
+/// `what` follows "a program cannot hold".
+pub fn refusal(what: impl std::fmt::Display, span: &Span) -> Diagnostic {
+    Diagnostic::error("plan::export", format!("an exported program cannot hold {what}"))
+        .at(span)
+        .help("export a copy of the spec without it; the manual's page on `export` says what fits")
+}

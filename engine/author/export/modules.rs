@@ -1,0 +1,166 @@
+//! The kernels' source, and the names by which the case's function reaches it.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use indexmap::IndexSet;
+
+use super::literal::comment;
+use super::names::Names;
+use super::{Language, Subject, refusal};
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::kernel::binary::Family;
+use crate::kernel::{Request, Standalone, identifiers, macro_names, signature};
+use crate::plan::{Making, Unit};
+
+/// Macros that start so may be meant for the compiler's own headers, which come first.
+const FOR_HEADERS: [&str; 4] = ["_", "HIP_", "CUDA_", "NDEBUG"];
+
+#[derive(Default)]
+pub struct Modules {
+    /// By unit, the pointer to each kernel, and the function that gives each variable's address.
+    pub kernels: Vec<Vec<String>>,
+    pub variables: Vec<Vec<String>>,
+    /// What comes before any header.
+    pub first_defines: String,
+    pub headers: Vec<String>,
+    pub prelude: String,
+    pub options: Vec<String>,
+    sources: Vec<String>,
+}
+
+impl Modules {
+    pub fn new(
+        subject: &Subject,
+        language: Language,
+        names: &mut Names,
+        errors: &mut Findings,
+    ) -> Self {
+        let scenario = &subject.plan.scenario;
+        let mut standalone =
+            Standalone::new(language.family(), &std::env::current_dir().unwrap_or_default());
+        let loaded = BTreeSet::from_iter(scenario.loads.iter().map(|load| load.unit));
+        let mut modules = Self::default();
+        let mut options: Option<Vec<String>> = None;
+        let mut shuffle_options = IndexSet::new();
+        for (index, unit) in scenario.units.iter().enumerate() {
+            let named = |all: &[String], names: &mut Names, suffix: &str| {
+                Vec::from_iter(all.iter().map(|name| names.take(&format!("{name} {suffix}"))))
+            };
+            modules.kernels.push(named(&unit.request.kernels, names, "kernel"));
+            modules.variables.push(named(&unit.request.variables, names, "variable"));
+            if !loaded.contains(&index) {
+                continue;
+            }
+            let Some(request) = errors.keep(request_for(subject, unit, language)) else { continue };
+            if *options.get_or_insert_with(|| request.options.clone()) != request.options {
+                errors.add(refusal("modules whose `options` differ", &unit.span));
+            }
+            let text = standalone.add(&request).map_err(|why| refusal(why, &unit.span));
+            let Some(text) = errors.keep(text) else { continue };
+            if standalone.shuffles_without_a_mask() {
+                let ptx = (subject.assembly)(unit, &Request { assembly: true, ..request.clone() });
+                shuffle_options.insert(ptx.as_deref().and_then(Standalone::option_behind));
+            }
+            let namespace =
+                (loaded.len() > 1).then(|| names.take(&format!("{}_module", unit.name)));
+            errors.keep(modules.add(index, unit, &text, namespace.as_deref()));
+        }
+        modules.options = options.unwrap_or_default();
+        if shuffle_options.len() == 1 {
+            modules.options.extend(shuffle_options.into_iter().flatten().map(str::to_owned));
+        }
+        // A header must not be read for the first time inside a namespace.
+        if loaded.len() > 1 {
+            modules.headers = standalone.system_headers().map(str::to_owned).collect();
+        }
+        modules.prelude = standalone.prelude();
+        modules
+    }
+
+    fn add(
+        &mut self,
+        index: usize,
+        unit: &Unit,
+        text: &str,
+        namespace: Option<&str>,
+    ) -> Result<(), Diagnostic> {
+        let mut source = format!("{}\n", comment(&format!("The module `{}`", unit.name)));
+        for (name, value) in &unit.request.defines {
+            // As with `-D`, a line break ends it. The blank line ends a trailing backslash.
+            let definition = format!("{name} {value}");
+            let line = definition.split(['\n', '\r']).next().unwrap_or_default().trim_end();
+            let line = format!("#define {line}\n{}", if line.ends_with('\\') { "\n" } else { "" });
+            match (FOR_HEADERS.iter().any(|start| name.starts_with(start)), namespace) {
+                (true, None) => self.first_defines += &line,
+                (true, Some(_)) => {
+                    return Err(refusal(
+                        format!("`{name}` for just one of several modules"),
+                        &unit.span,
+                    ));
+                }
+                (false, _) => source += &line,
+            }
+        }
+        source.extend(namespace.map(|name| format!("namespace {name} {{\n")));
+        _ = writeln!(source, "{text}");
+        for (name, pointer) in unit.request.kernels.iter().zip(&self.kernels[index]) {
+            _ = writeln!(source, "auto {pointer} = {};", signature::address(name));
+        }
+        for (name, function) in unit.request.variables.iter().zip(&self.variables[index]) {
+            _ = writeln!(source, "const void *{function}() {{ return (const void *)&{name}; }}");
+        }
+        if let Some(namespace) = namespace {
+            _ = writeln!(source, "}} // namespace {namespace}");
+            for name in self.kernels[index].iter().chain(&self.variables[index]) {
+                _ = writeln!(source, "using {namespace}::{name};");
+            }
+        }
+        self.sources.push(source);
+        Ok(())
+    }
+
+    /// All the sources. None of their macros reaches the next one, or the code that `follows`.
+    pub fn text(&self, follows: &str) -> String {
+        let (mut named, mut text) = (identifiers(follows), String::new());
+        for source in self.sources.iter().rev() {
+            let macros = macro_names(source).into_iter().filter(|name| named.contains(name));
+            let undone: String = macros.map(|name| format!("#undef {name}\n")).collect();
+            text.insert_str(0, &format!("{source}{undone}\n"));
+            named.extend(identifiers(source));
+        }
+        text
+    }
+}
+
+/// The unit's request, as the language's compiler would get it.
+fn request_for(subject: &Subject, unit: &Unit, language: Language) -> Result<Request, Diagnostic> {
+    match &unit.making {
+        Making::Binary(_) => return Err(refusal("a module that is a `binary`", &unit.span)),
+        Making::Compiled { targets, bundle, .. } if !targets.is_empty() || bundle.is_some() => {
+            return Err(refusal("a module with `targets` or a `bundle`", &unit.span));
+        }
+        _ if unit.request.profiling.is_on() => {
+            return Err(refusal("a module that is compiled with `[profile]`", &unit.span));
+        }
+        Making::Compiled { .. } => {}
+    }
+    let mut request = unit.request.clone();
+    if Family::of_target(&request.target) != Some(language.family()) {
+        // It only guides the guess at which branches of an `#if` hold device code.
+        request.target = if language == Language::Cuda { "sm_90" } else { "gfx942" }.to_owned();
+    }
+    if subject.machine.runtime.backend != language.name() {
+        let module = subject.spec.modules.get(&unit.name).map(|module| &module.value);
+        let options = |key: &str| module.and_then(|module| module.build.options.get(key));
+        if let Some(own) = options(language.name()) {
+            let what =
+                format!("`options.{}`, when it is planned for another backend", language.name());
+            let help = format!("give `--backend {}`, or move these to `all`", language.name());
+            return Err(refusal(what, &own.span).help(help));
+        }
+        // Those for all backends come first.
+        request.options.truncate(options("all").map_or(0, |all| all.value.len()));
+    }
+    Ok(request)
+}

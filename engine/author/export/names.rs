@@ -1,0 +1,66 @@
+//! C++ identifiers for what a spec names.
+
+use std::collections::HashSet;
+
+/// C++'s keywords, the system's macros, and what the case's function names of the support code.
+const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch \
+    char char8_t char16_t char32_t class co_await co_return co_yield compl concept const \
+    const_cast consteval constexpr constinit continue decltype default delete do double \
+    dynamic_cast else enum explicit export extern false float for friend goto if inline int long \
+    mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public \
+    register reinterpret_cast requires return short signed sizeof static static_assert static_cast \
+    struct switch template this thread_local throw true try typedef typeid typename typeof union \
+    unsigned using virtual void volatile wchar_t while xor xor_eq \
+    errno linux unix stdin stdout stderr assert std dim3 int64_t uint64_t size_t i turn row listed \
+    to bits no_value divide modulo cdiv shift_count minimum maximum item lesser greater sum_of \
+    least_of greatest_of true_for_any true_for_all once random_integer random_float word_at gpu \
+    use_device wait_for_all_devices make_stream make_event load_kernel launch by_value prefetch \
+    enable_peer_access fill_on_host fill_on_device seconds_across median expect_error literal \
+    matching timers Bits Buffer Timer Tolerance";
+/// The runtimes', the support code's and the system's macros' names start so.
+const RESERVED_STARTS: [&str; 7] = ["_", "hip", "cuda", "check_", "need_", "sa_", "si_"];
+
+#[derive(Default)]
+pub struct Names(HashSet<String>);
+
+impl Names {
+    /// One that is like `label`, and that nothing has taken.
+    pub fn unused(&self, label: &str) -> String {
+        let parts = label.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let mut name = Vec::from_iter(parts.filter(|part| !part.is_empty())).join("_");
+        // Most macros are in capitals.
+        let may_be_macro = name.len() > 1 && !name.contains(|c: char| c.is_ascii_lowercase());
+        if may_be_macro
+            || !name.starts_with(|c: char| c.is_ascii_alphabetic())
+            || RESERVED.split(' ').any(|word| word == name)
+            || RESERVED_STARTS.iter().any(|start| name.starts_with(start))
+        {
+            name.insert_str(0, "the_");
+        }
+        let numbered = (2_usize..).map(|number| format!("{name}_{number}"));
+        let mut candidates = std::iter::once(name.clone()).chain(numbered);
+        candidates.find(|candidate| !self.0.contains(candidate)).unwrap_or_default()
+    }
+
+    pub fn take(&mut self, label: &str) -> String {
+        let name = self.unused(label);
+        self.0.insert(name.clone());
+        name
+    }
+
+    pub fn give_back(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_distinct_and_mean_nothing_else() {
+        let mut names = Names::default();
+        let taken = ["a@1", "a_1", "new", "EOF", "A", "é", "p.x"].map(|label| names.take(label));
+        assert_eq!(taken, ["a_1", "a_1_2", "the_new", "the_EOF", "A", "the_", "p_x"]);
+    }
+}

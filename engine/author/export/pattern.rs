@@ -1,0 +1,64 @@
+//! A pattern as the support code takes it.
+
+use super::literal::{string, string_view};
+use super::refusal;
+use crate::diagnostic::Diagnostic;
+use crate::plan::Pattern;
+
+pub fn pattern(pattern: &Pattern) -> Result<String, Diagnostic> {
+    let regex = pattern.compile()?;
+    if !pattern.text.contains("{{") {
+        return Ok(format!("literal({})", string_view(&pattern.text)));
+    }
+    match has_anchors(regex.as_str()) {
+        Some(false) => Ok(format!("matching({})", string(regex.as_str()))),
+        Some(true) => Ok(format!("matching({}, std::regex::multiline)", string(regex.as_str()))),
+        None => Err(refusal(
+            "this pattern, which `std::regex` would read in another way",
+            &pattern.span,
+        )),
+    }
+}
+
+/// Whether a valid regular expression has `^` or `$`, if ECMAScript gives it the same meaning.
+fn has_anchors(mut rest: &str) -> Option<bool> {
+    let (mut in_class, mut anchors) = (false, false);
+    let starts_with_any =
+        |text: &str, starts: &[&str]| starts.iter().any(|it| text.starts_with(it));
+    while let Some(first) = rest.chars().next() {
+        let after = rest.get(1..).filter(|_| first != '\0')?;
+        let is_alike = match (first, in_class) {
+            ('\\', _) => {
+                let escaped = after.chars().next()?;
+                let is_plain = escaped.is_ascii_punctuation() && !"<>".contains(escaped);
+                let is_boundary = "bB".contains(escaped) && !after.get(1..)?.starts_with('{');
+                rest = after
+                    .get(1..)
+                    .filter(|_| is_plain || is_boundary || "dDsSwWnt".contains(escaped))?;
+                continue;
+            }
+            ('[', false) => !starts_with_any(after, &["]", "^]"]),
+            ('(', false) => !after.starts_with('?') || after.starts_with("?:"),
+            (_, true) => !starts_with_any(rest, &["[", "&&", "--", "~~"]),
+            (_, false) => true,
+        };
+        anchors |= !in_class && "^$".contains(first);
+        in_class = if in_class { first != ']' } else { first == '[' };
+        rest = is_alike.then_some(after)?;
+    }
+    Some(anchors)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_both_syntaxes_read_alike_is_taken() {
+        assert_eq!(has_anchors(r"a\.b(?:[^0-9$]+|\d{2})\$"), Some(false));
+        assert_eq!(has_anchors("(?:^)a"), Some(true));
+        for other in ["(?s:.)", r"\pL", "[a&&b]", "[[:alpha:]]", r"\Aa", r"\<a", "é+", "[]a]"] {
+            assert_eq!(has_anchors(other), None, "{other}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The plan's steps as one thread submits them.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use petgraph::graph::NodeIndex;
+
+use crate::plan::{Op, Plan, Wait};
+
+/// The most steps in one turn of a loop.
+const LONGEST_TURN: usize = 64;
+const FEWEST_TURNS: usize = 3;
+
+pub fn awaited(wait: Wait) -> NodeIndex {
+    let (Wait::Host(earlier) | Wait::Stream(earlier)) = wait;
+    earlier
+}
+
+/// hipscen has a thread for each device. Here each device's steps keep their order, and one that
+/// may hold up the host waits until no other device has anything to queue.
+pub fn order(plan: &Plan) -> Vec<NodeIndex> {
+    let mut queues: BTreeMap<usize, VecDeque<(usize, NodeIndex)>> = BTreeMap::new();
+    for (turn, &node) in plan.order.iter().enumerate() {
+        queues.entry(plan.action(node).device).or_default().push_back((turn, node));
+    }
+    let may_block = |node: NodeIndex| {
+        let op = &plan.action(node).op;
+        plan.graph[node].synchronous
+            || plan.graph[node].waits.iter().any(|wait| matches!(wait, Wait::Host(_)))
+            || matches!(op, Op::Copy { blocking: true, .. } | Op::Fill { blocking: true, .. })
+    };
+    let (mut order, mut is_submitted) = (Vec::new(), vec![false; plan.order.len()]);
+    loop {
+        let heads = queues.values().filter_map(|queue| queue.front().copied());
+        let ready = heads.filter(|&(_, node)| {
+            let waits = plan.graph[node].waits.iter().map(|&wait| awaited(wait));
+            let edges = plan.graph.neighbors_directed(node, petgraph::Direction::Incoming);
+            waits.chain(edges).all(|earlier| is_submitted[earlier.index()])
+        });
+        // The earliest of them all is always ready.
+        let Some((_, node)) = ready.min_by_key(|&(turn, node)| (may_block(node), turn)) else {
+            return order;
+        };
+        queues.entry(plan.action(node).device).or_default().pop_front();
+        is_submitted[node.index()] = true;
+        order.push(node);
+    }
+}
+
+/// The steps as runs, each with how often it is done in a row.
+pub fn loops(mut steps: &[String]) -> Vec<(&[String], usize)> {
+    let mut runs = Vec::new();
+    while !steps.is_empty() {
+        let repeats = (1..=LONGEST_TURN.min(steps.len())).map(|len| {
+            let turn = &steps[..len];
+            (turn, steps.chunks(len).take_while(|next| *next == turn).count())
+        });
+        let repeats = repeats.filter(|(_, turns)| *turns >= FEWEST_TURNS).rev();
+        let (turn, turns) =
+            repeats.max_by_key(|(turn, turns)| turn.len() * turns).unwrap_or((&steps[..1], 1));
+        runs.push((turn, turns));
+        steps = &steps[turn.len() * turns..];
+    }
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_repeats_becomes_a_loop() {
+        let steps = Vec::from_iter("xababababababaccy".chars().map(String::from));
+        let runs =
+            loops(&steps).into_iter().map(|(turn, turns)| format!("{}{turns}", turn.concat()));
+        assert_eq!(Vec::from_iter(runs), ["x1", "ab6", "a1", "c1", "c1", "y1"]);
+    }
+}

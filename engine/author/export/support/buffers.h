@@ -1,0 +1,217 @@
+// Buffers. One with no initial values holds poison, and most lie between two guards.
+
+enum Memory { DEVICE, PINNED, MANAGED, PAGEABLE };
+
+// The bits of each element.
+using Values = std::function<uint64_t(int64_t)>;
+
+// A buffer is read from its device once for each check.
+int checks_begun = 0, buffers_declared = 0;
+
+struct Storage {
+  const char *label;
+  Type type;
+  size_t len;
+  Memory memory;
+  int device;
+  size_t stride = size_of(type), guard_bytes = 1024;
+  std::optional<bool> coherent;
+  Values first_values;
+  // The patterns of poison that may turn up in it.
+  std::vector<uint32_t> poisons;
+  // A field lies at an offset in each of its parent's structs.
+  Storage *parent = nullptr;
+  size_t offset = 0;
+  std::vector<Storage *> fields;
+  char *start = nullptr;
+  bool exists = false, is_variable = false, is_input = false;
+  int number = buffers_declared++, read_in_check = -1;
+  std::vector<char> now, at_first;
+
+  Storage(const char *label, Type type, size_t len, Memory memory, int device)
+      : label(label), type(type), len(len), memory(memory), device(device) {}
+
+  void be_field_of(Storage &structs, size_t offset_in_struct) {
+    parent = &structs, offset = offset_in_struct;
+    structs.fields.push_back(this);
+  }
+
+  void be_variable(const void *symbol) {
+    use_device(device);
+    CHECK(hipGetSymbolAddress((void **)&start, symbol));
+    exists = is_variable = true, guard_bytes = 0;
+  }
+
+  char *at(size_t index) const { return start + index * stride; }
+
+  static uint64_t poison_at(uint32_t pattern, size_t index, size_t size) {
+    const uint32_t twice[] = {pattern, pattern};
+    return word_at((const char *)twice + index * size % 4, size);
+  }
+
+  void poison(uint32_t pattern) {
+    first_values = [pattern, size = size_of(type)](int64_t i) {
+      return poison_at(pattern, i, size);
+    };
+  }
+
+  // Any value of a narrow integer is a likely result.
+  bool hides_poison() const { return !is_float(type) && size_of(type) < 4; }
+
+  bool is_poison(uint64_t word) const {
+    if (hides_poison() && type != BOOL)
+      return false;
+    for (const uint32_t pattern : poisons)
+      for (size_t index = 0; index < 4; ++index)
+        if (word == poison_at(pattern, index, size_of(type)))
+          return true;
+    return false;
+  }
+
+  void allocate() {
+    const size_t bytes = std::max<size_t>(1, len * stride + 2 * guard_bytes);
+    void *base = nullptr;
+    use_device(device);
+    if (memory == DEVICE)
+      CHECK(hipMalloc(&base, bytes));
+    else if (memory == MANAGED)
+      CHECK(hipMallocManaged(&base, bytes));
+    else if (memory == PINNED)
+      CHECK(allocate_pinned(&base, bytes, coherent));
+    else if (posix_memalign(&base, 256, bytes) != 0)
+      throw RuntimeError{hipErrorOutOfMemory, "posix_memalign"};
+    start = (char *)base + guard_bytes, exists = true;
+  }
+
+  void release() {
+    exists = false;
+    if (memory == PAGEABLE)
+      return std::free(start - guard_bytes);
+    CHECK(memory == PINNED ? free_pinned(start - guard_bytes) : hipFree(start - guard_bytes));
+  }
+
+  void transfer(void *to, const void *from, size_t bytes) const {
+    if (bytes == 0)
+      return;
+    if (memory == PINNED || memory == PAGEABLE)
+      return (void)std::memcpy(to, from, bytes);
+    int current = 0;
+    CHECK(hipGetDevice(&current));
+    use_device(device);
+    CHECK(hipMemcpy(to, from, bytes, hipMemcpyDefault));
+    CHECK(hipStreamSynchronize(nullptr));
+    CHECK(hipSetDevice(current));
+  }
+
+  std::vector<char> download(const char *from, size_t count) const {
+    std::vector<char> bytes(count);
+    transfer(bytes.data(), from, count);
+    return bytes;
+  }
+
+  // Floats between 1 and 2, so that `+= 1` shows. They differ for each buffer and side.
+  std::vector<char> guard(int side) const {
+    const Type real = is_float(type) ? type : F32;
+    const uint64_t one = cast(real, 1.0), fraction = cast(real, 2.0) - one - 1;
+    const uint64_t ordinal = 2 * number + side;
+    std::vector<char> bytes(guard_bytes);
+    for (size_t index = 0; index < guard_bytes / size_of(real); ++index) {
+      const uint64_t scattered = mix(ordinal << 16 | index) & fraction & ~uint64_t(0x7f);
+      const uint64_t word = one | scattered | (2 + (ordinal + index) % 125);
+      std::memcpy(&bytes[index * size_of(real)], &word, size_of(real));
+    }
+    return bytes;
+  }
+
+  char *guard_place(int side) const { return side ? at(len) : start - guard_bytes; }
+
+  void check_index(uint64_t index) const {
+    if (index >= len)
+      throw Failure{"index " + std::to_string(int64_t(index)) + " is out of range for " + label};
+  }
+
+  uint64_t first_word(int64_t index) {
+    check_index(index);
+    const size_t size = size_of(type);
+    if (at_first.empty()) {
+      std::vector<char> bytes(len * size);
+      for (size_t each = 0; each < len; ++each) {
+        const uint64_t word = first_values(each);
+        std::memcpy(&bytes[each * size], &word, size);
+      }
+      at_first.swap(bytes);
+    }
+    return word_at(&at_first[index * size], size);
+  }
+
+  void initialise() {
+    for (const int side : {0, 1})
+      transfer(guard_place(side), guard(side).data(), guard_bytes);
+    // A variable keeps the module's values where it is given no others.
+    std::vector<char> bytes =
+        is_variable ? download(start, len * stride) : std::vector<char>(len * stride);
+    bool is_set = false;
+    for (Storage *member : fields.empty() ? std::vector<Storage *>{this} : fields)
+      for (size_t index = 0; member->first_values && index < len; ++index, is_set = true) {
+        const uint64_t word = member->first_word(index);
+        std::memcpy(&bytes[index * stride + member->offset], &word, size_of(member->type));
+      }
+    if (is_set)
+      transfer(start, bytes.data(), bytes.size());
+  }
+
+  uint64_t word(int64_t index) {
+    check_index(index);
+    Storage &owner = parent ? *parent : *this;
+    if (owner.read_in_check != checks_begun) {
+      owner.now = owner.download(owner.start, len * owner.stride);
+      owner.read_in_check = checks_begun;
+    }
+    return word_at(&owner.now[index * owner.stride + offset], size_of(type));
+  }
+
+  std::string element(int64_t index) const { return label + ("[" + std::to_string(index) + "]"); }
+
+  uint64_t written_word(int64_t index) {
+    if (is_poison(word(index)))
+      throw Failure{element(index) + " was never written"};
+    return word(index);
+  }
+
+  // Judges what no step may change: its guards, and its contents if it is only an input.
+  void inspect() {
+    if (!exists)
+      return;
+    ++checks_begun;
+    for (const int side : {0, 1})
+      if (download(guard_place(side), guard_bytes) != guard(side))
+        report(label, side ? "it was written past its end" : "it was written before its start");
+    for (Storage *member : fields.empty() ? std::vector<Storage *>{this} : fields)
+      for (size_t index = 0; member->is_input && index < len; ++index) {
+        const uint64_t was = member->first_word(index), is = member->word(index);
+        const auto is_nan = [&](uint64_t word) {
+          return std::isnan(decode<double>(member->type, word));
+        };
+        if (was != is && !(is_nan(was) && is_nan(is))) {
+          report(member->element(index), "no step may write it, but it changed from " +
+                                             show(member->type, was) + " to " +
+                                             show(member->type, is));
+          break;
+        }
+      }
+  }
+};
+
+template <Type held> struct Buffer : Storage {
+  Buffer(const char *label, size_t len, Memory memory, int device)
+      : Storage(label, held, len, memory, device) {}
+
+  template <class Formula> void init(Formula formula) {
+    first_values = [formula](int64_t i) { return store(held, formula(i)); };
+  }
+
+  Wide<held> operator[](int64_t index) { return decode<Wide<held>>(held, written_word(index)); }
+  WideBits<held> bits(int64_t index) { return written_word(index); }
+  Wide<held> initial(int64_t index) { return decode<Wide<held>>(held, first_word(index)); }
+  WideBits<held> initial_bits(int64_t index) { return first_word(index); }
+};

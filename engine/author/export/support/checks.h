@@ -1,0 +1,144 @@
+// Checks of values, over the elements first..end. Each failure is reported, and the case goes on.
+
+inline void judge(const char *place, const std::function<void()> &check) {
+  ++checks_begun;
+  try {
+    check();
+  } catch (const Failure &failure) {
+    report(place, failure.why);
+  }
+}
+
+inline void check_that(const char *place, const std::function<bool()> &condition) {
+  judge(place, [&] {
+    if (!condition())
+      throw Failure{"the condition is false"};
+  });
+}
+
+// A narrow integer's poison shows only in a run of elements. A copy may have shifted it.
+inline bool is_all_poison(Storage &buffer, size_t first, size_t end) {
+  const size_t size = size_of(buffer.type);
+  for (const uint32_t pattern : buffer.poisons)
+    for (size_t phase = 0; phase < ((end - first) * size > 1 ? 4 : 1); ++phase) {
+      const uint32_t shifted = uint64_t(pattern) * 0x100000001 >> 8 * phase;
+      size_t index = first;
+      while (index < end && buffer.word(index) == Storage::poison_at(shifted, index, size))
+        ++index;
+      if (index == end)
+        return true;
+    }
+  return false;
+}
+
+inline void check_written(const char *place, Storage &buffer, size_t first, size_t end) {
+  judge(place, [&] {
+    if (is_all_poison(buffer, first, end))
+      throw Failure{buffer.label + std::string(" was never written")};
+  });
+}
+
+inline void check_all(const char *place, Storage &buffer, size_t first, size_t end,
+                      const std::function<bool(int64_t)> &condition) {
+  judge(place, [&] {
+    const size_t run = 8 / size_of(buffer.type);
+    for (size_t index = first; index < end; ++index) {
+      if (buffer.hides_poison() && index + run <= end && is_all_poison(buffer, index, index + run))
+        throw Failure{buffer.element(index) + " was never written"};
+      if (!condition(index))
+        throw Failure{"the condition is false at " + buffer.element(index) + ", which is " +
+                      show(buffer.type, buffer.word(index))};
+    }
+  });
+}
+
+// Each that is given must hold. With none, floats must be the same number.
+struct Tolerance {
+  std::optional<double> most_abs, most_rel, most_rel_rms;
+  std::optional<uint64_t> most_ulp;
+  bool is_unordered = false;
+
+  Tolerance &abs(double most) { return most_abs = most, *this; }
+  Tolerance &rel(double most) { return most_rel = most, *this; }
+  Tolerance &rel_rms(double most) { return most_rel_rms = most, *this; }
+  Tolerance &ulp(uint64_t most) { return most_ulp = most, *this; }
+  Tolerance &unordered() { return is_unordered = true, *this; }
+};
+
+// Its place among the type's values. Both zeros have the same.
+inline __int128 rank_of(Type type, uint64_t word) {
+  const uint64_t sign = mask_of(type) / 2 + 1;
+  return is_float(type) && word & sign ? -__int128(word ^ sign) : to_integer(type, word);
+}
+
+inline uint64_t steps_between(Type type, uint64_t one, uint64_t other) {
+  const __int128 steps = rank_of(type, one) - rank_of(type, other);
+  return steps < 0 ? -steps : steps;
+}
+
+inline bool matches(const Storage &buffer, const Tolerance &most, uint64_t wanted, uint64_t found) {
+  const Type type = buffer.type;
+  // An integer that is expected is a result, even if it has poison's bits.
+  if (buffer.is_poison(found))
+    return wanted == found && !is_float(type);
+  if (wanted == found)
+    return true;
+  const double expected = decode<double>(type, wanted), actual = decode<double>(type, found);
+  if (!std::isfinite(expected) || !std::isfinite(actual))
+    return std::isnan(expected) && std::isnan(actual);
+  const uint64_t steps = steps_between(type, wanted, found);
+  const double bound = most.most_abs.value_or(0) + most.most_rel.value_or(0) * std::fabs(expected);
+  const bool is_near =
+      is_float(type) ? std::fabs(actual - expected) <= bound : (long double)steps <= bound;
+  const bool has_bound = most.most_abs || most.most_rel;
+  return (has_bound || most.most_ulp || most.most_rel_rms) && (!has_bound || is_near) &&
+         (!most.most_ulp || steps <= *most.most_ulp);
+}
+
+inline void compare(Storage &buffer, size_t first, size_t end, const Values &expected,
+                    const Tolerance &most) {
+  const Type type = buffer.type;
+  std::vector<uint64_t> wanted(end - first), found(end - first);
+  for (size_t index = first; index < end; ++index)
+    wanted[index - first] = expected(index), found[index - first] = buffer.word(index);
+  const auto is_before = [type](uint64_t a, uint64_t b) {
+    const bool a_nan = std::isnan(decode<double>(type, a));
+    const bool b_nan = std::isnan(decode<double>(type, b));
+    const __int128 lead = rank_of(type, b) - rank_of(type, a);
+    return a_nan != b_nan ? b_nan : lead != 0 ? lead > 0 : a < b;
+  };
+  if (most.is_unordered)
+    for (std::vector<uint64_t> *side : {&wanted, &found})
+      std::sort(side->begin(), side->end(), is_before);
+
+  size_t count = 0;
+  std::string example;
+  double error_norm = 0, expected_norm = 0;
+  for (size_t at = 0; at < wanted.size(); ++at) {
+    if (!matches(buffer, most, wanted[at], found[at]) && count++ == 0)
+      example = "[" + std::to_string(first + at) + "] expected " + show(type, wanted[at]) +
+                ", got " +
+                (buffer.is_poison(found[at]) ? "poison (never written)" : show(type, found[at]));
+    const double value = decode<double>(type, wanted[at]);
+    if (most.most_rel_rms && std::isfinite(value)) {
+      const double error = is_float(type) ? decode<double>(type, found[at]) - value
+                                          : double(steps_between(type, wanted[at], found[at]));
+      error_norm = std::hypot(error_norm, error);
+      expected_norm = std::hypot(expected_norm, value);
+    }
+  }
+  if (count > 0)
+    throw Failure{buffer.label + std::string(most.is_unordered ? ", when sorted," : "") +
+                  " differs in " + std::to_string(count) + " of " + std::to_string(end - first) +
+                  " elements: " + example};
+  const double rms = error_norm == 0 ? 0 : error_norm / std::min(expected_norm, DBL_MAX);
+  if (most.most_rel_rms && !(rms <= *most.most_rel_rms))
+    throw Failure{buffer.label + (" has a relative RMS error of " + show(F64, cast(F64, rms)))};
+}
+
+template <class Formula>
+void check_equals(const char *place, Storage &buffer, size_t first, size_t end, Formula formula,
+                  const Tolerance &most = {}) {
+  const Values expected = [&](int64_t i) { return store(buffer.type, formula(i)); };
+  judge(place, [&] { compare(buffer, first, end, expected, most); });
+}

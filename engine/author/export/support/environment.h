@@ -1,0 +1,12 @@
+// A runtime may read its variables as it loads, so the program starts again with them in place.
+
+inline void need_environment(char **arguments,
+                             std::initializer_list<std::pair<const char *, const char *>> wanted) {
+  if (std::getenv("EXPORTED_CASE_RESTARTED"))
+    return (void)unsetenv("EXPORTED_CASE_RESTARTED");
+  for (const auto &[name, value] : wanted)
+    value ? setenv(name, value, 1) : unsetenv(name);
+  setenv("EXPORTED_CASE_RESTARTED", "1", 1);
+  execv("/proc/self/exe", arguments);
+  cannot_judge("it cannot start again with its environment");
+}

@@ -1,0 +1,124 @@
+// Elements as they lie in memory. Expressions compute with 64-bit integers, float and double.
+
+enum Type { BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64 };
+
+constexpr bool is_float(Type type) { return type >= F16; }
+constexpr bool is_signed(Type type) { return type >= I8 && type <= I64; }
+constexpr size_t size_of(Type type) {
+  constexpr size_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+  return sizes[type];
+}
+constexpr uint64_t mask_of(Type type) { return ~uint64_t(0) >> (64 - 8 * size_of(type)); }
+
+template <Type type>
+using Wide = std::conditional_t<
+    is_float(type), std::conditional_t<type == F64, double, float>,
+    std::conditional_t<type == BOOL, bool, std::conditional_t<type == U64, uint64_t, int64_t>>>;
+template <Type type> using WideBits = std::conditional_t<size_of(type) == 8, uint64_t, int64_t>;
+
+// An element that is given by its bits, and so is not converted.
+struct Bits {
+  uint64_t word;
+};
+
+// Why a value or a check has no result.
+struct Failure {
+  std::string why;
+};
+
+inline uint64_t word_at(const void *bytes, size_t size) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, size);
+  return word;
+}
+
+template <class Number> Number with_bits(uint64_t word) {
+  Number number;
+  std::memcpy(&number, &word, sizeof number);
+  return number;
+}
+
+inline float widen_f16(uint64_t word) {
+  const int exponent = word >> 10 & 31, fraction = word & 1023;
+  const float size = exponent == 31  ? with_bits<float>(0x7f800000 | fraction << 13)
+                     : exponent == 0 ? std::ldexp(float(fraction), -24)
+                                     : std::ldexp(float(1024 + fraction), exponent - 25);
+  return word >> 15 ? -size : size;
+}
+
+// Rounds once, to nearest. A long double holds every integer and double exactly.
+inline uint64_t narrow(Type type, long double value) {
+  const int digits = type == F16 ? 10 : 7, bias = type == F16 ? 15 : 127;
+  const uint64_t sign = std::signbit(value) ? 0x8000 : 0, infinity = (2 * bias + 1) << digits;
+  if (!std::isfinite(value))
+    return sign | infinity | uint64_t(std::isnan(value)) << (digits - 1);
+  const int exponent = value == 0 ? 1 - bias : std::max(std::ilogb(value), 1 - bias);
+  const uint64_t steps = std::nearbyint(std::ldexp(std::fabs(value), digits - exponent));
+  return sign | std::min(infinity, (uint64_t(exponent + bias - 1) << digits) + steps);
+}
+
+inline __int128 to_integer(Type type, uint64_t word) {
+  const bool is_negative = is_signed(type) && word > mask_of(type) / 2;
+  return is_negative ? __int128(word) - mask_of(type) - 1 : __int128(word);
+}
+
+template <class Number> Number decode(Type type, uint64_t word) {
+  return type == F64    ? Number(with_bits<double>(word))
+         : type == F32  ? Number(with_bits<float>(word))
+         : type == BF16 ? Number(with_bits<float>(word << 16))
+         : type == F16  ? Number(widen_f16(word))
+                        : Number(to_integer(type, word));
+}
+
+// A cast: integers wrap, and floats truncate and saturate.
+template <class Number> uint64_t cast(Type type, Number value) {
+  if (type == F64) {
+    const double wide = double(value);
+    return word_at(&wide, 8);
+  }
+  if (type == F32) {
+    const float single = float(value);
+    return word_at(&single, 4);
+  }
+  if (is_float(type))
+    return narrow(type, value);
+  if (type == BOOL)
+    return value != 0;
+  if constexpr (std::is_floating_point_v<Number>) {
+    const __int128 most = mask_of(type) >> is_signed(type), least = is_signed(type) ? -most - 1 : 0;
+    const __int128 whole = value != value ? 0 : __int128(std::clamp<double>(value, -1e20, 1e20));
+    return uint64_t(whole < least ? least : whole > most ? most : whole) & mask_of(type);
+  } else {
+    return uint64_t(value) & mask_of(type);
+  }
+}
+
+// A buffer refuses what only a cast may lose.
+inline uint64_t store(Type, Bits bits) { return bits.word; }
+template <class Number> uint64_t store(Type type, Number value) {
+  const uint64_t word = cast(type, value);
+  const bool is_lost = is_float(type)
+                           ? std::isfinite(double(value)) && std::isinf(decode<double>(type, word))
+                           : std::is_floating_point_v<Number> &&
+                                 decode<long double>(type, word) != (long double)value;
+  if (is_lost)
+    throw Failure{"the buffer's type cannot hold " + std::to_string(value)};
+  return word;
+}
+
+inline std::string show(Type type, uint64_t word) {
+  char text[64];
+  if (is_float(type))
+    std::snprintf(text, sizeof text, "%.*g (0x%llx)", type == F64 ? 17 : 9,
+                  decode<double>(type, word), (unsigned long long)word);
+  else
+    std::snprintf(text, sizeof text, "%.0Lf", decode<long double>(type, word));
+  return text;
+}
+
+// The output function of SplitMix64.
+inline uint64_t mix(uint64_t state) {
+  state = (state ^ state >> 30) * 0xbf58476d1ce4e5b9;
+  state = (state ^ state >> 27) * 0x94d049bb133111eb;
+  return state ^ state >> 31;
+}

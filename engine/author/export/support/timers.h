@@ -1,0 +1,29 @@
+// The time that steps take, by their device's clock.
+
+struct Timer {
+  hipEvent_t origin, start, end;
+
+  explicit Timer(int device)
+      : origin(make_event(device, 0)), start(make_event(device, 0)), end(make_event(device, 0)) {
+    CHECK(hipEventRecord(origin, nullptr));
+    CHECK(hipEventSynchronize(origin));
+  }
+};
+
+// From the first one's start to the last one's end.
+inline double seconds_across(std::initializer_list<Timer> timers) {
+  double first = INFINITY, last = -INFINITY;
+  for (const Timer &timer : timers) {
+    float start = 0, length = 0;
+    CHECK(hipEventSynchronize(timer.end));
+    CHECK(hipEventElapsedTime(&start, timers.begin()->origin, timer.start));
+    CHECK(hipEventElapsedTime(&length, timer.start, timer.end));
+    first = std::min<double>(first, start), last = std::max(last, double(start) + length);
+  }
+  return (last - first) / 1000;
+}
+
+inline double median(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}

@@ -1,0 +1,28 @@
+// Fills and prefetches. With no stream, a fill is the blocking call.
+
+// Only the driver fills with more than a byte. Its statuses are the runtime's.
+template <class... Operands> cudaError_t call_driver(const std::string &name, Operands... all) {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+  void *function = driver ? dlsym(driver, name.c_str()) : nullptr;
+  if (!function)
+    cannot_judge("the driver has no " + name);
+  return cudaError_t(reinterpret_cast<int (*)(Operands...)>(function)(all...));
+}
+
+inline cudaError_t set_elements(void *to, size_t size, uint32_t value, size_t count,
+                                std::optional<cudaStream_t> stream) {
+  const std::string name = "cuMemsetD" + std::to_string(8 * size);
+  return stream ? call_driver(name + "Async", to, value, count, *stream)
+                : call_driver(name + "_v2", to, value, count);
+}
+
+inline void prefetch(void *address, size_t bytes, std::optional<int> device, cudaStream_t stream) {
+#if CUDART_VERSION >= 13000
+  cudaMemLocation location = {};
+  location.type = device ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost;
+  location.id = device ? gpu(*device) : 0;
+  CHECK(cudaMemPrefetchAsync(address, bytes, location, 0, stream));
+#else
+  CHECK(cudaMemPrefetchAsync(address, bytes, device ? gpu(*device) : cudaCpuDeviceId, stream));
+#endif
+}

@@ -1,0 +1,14 @@
+// Fills and prefetches. With no stream, a fill is the blocking call.
+
+inline hipError_t set_elements(void *to, size_t size, uint32_t value, size_t count,
+                               std::optional<hipStream_t> stream) {
+  if (size == 1)
+    return stream ? hipMemsetD8Async(to, value, count, *stream) : hipMemsetD8(to, value, count);
+  if (size == 2)
+    return stream ? hipMemsetD16Async(to, value, count, *stream) : hipMemsetD16(to, value, count);
+  return stream ? hipMemsetD32Async(to, value, count, *stream) : hipMemsetD32(to, value, count);
+}
+
+inline void prefetch(void *address, size_t bytes, std::optional<int> device, hipStream_t stream) {
+  CHECK(hipMemPrefetchAsync(address, bytes, device ? gpu(*device) : hipCpuDeviceId, stream));
+}

@@ -1,0 +1,261 @@
+//! `export`: its programs give hipscen's verdict, and what they cannot hold is refused.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::{HOSTILE, Outcome, Project, asserting, launch, repository, shell};
+
+const HOST_FLAGS: [&str; 3] = ["-std=c++17", "-fwrapv", "-ffp-contract=off"];
+
+fn fixtures() -> PathBuf {
+    repository().join("tests/cli/export")
+}
+
+fn with_kernels(rest: &str) -> String {
+    let source = fixtures().join("kernels.hip");
+    format!("[modules.m]\nsource = '{}'\ndefines = {{ BASE = 1 }}\n{rest}", source.display())
+}
+
+fn outcome_of(command: &mut Command) -> Outcome {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Outcome { exit: output.status.code(), stdout, stderr, report: serde_json::Value::Null }
+}
+
+/// Exports the spec, builds that against a HIP that needs no GPU, and runs it.
+fn run_exported(project: &Project, spec: &str) -> Outcome {
+    project.hipscen(&["export", spec, "-o", "case.hip"]).exits(0);
+    let (source, program) = (project.path("case.hip"), project.path("case"));
+    let mut compile = Command::new("c++");
+    compile.args(HOST_FLAGS).arg("-I").arg(fixtures()).args(["-x", "c++"]);
+    outcome_of(compile.arg(source).arg("-o").arg(&program)).exits(0);
+    outcome_of(&mut Command::new(program))
+}
+
+#[test]
+fn a_case_that_passes_passes_as_a_program() {
+    let (project, spec) = (Project::new(), fixtures().join("passing.toml"));
+    project.run(&[spec.to_str().unwrap()]).is("pass");
+    run_exported(&project, spec.to_str().unwrap()).exits(0).prints("thread 1\n").prints("PASS");
+    let program = project.read("case.hip");
+    for part in ["// Sets:  GREETING=", "constexpr int OFFSET", "turn < 1", "new[i] + 0.5f"] {
+        assert!(program.contains(part), "{part}");
+    }
+    assert!(!program.contains("missing"), "the source's host code is still there");
+}
+
+#[test]
+fn a_program_fails_at_each_line_where_hipscen_does() {
+    let checks = [
+        "buffer = 'out'\nequals = 'i + 1'",
+        "buffer = 'out[0..3]'\nequals = 'i + 1.001'\nrel = 1e-4",
+        "buffer = 'out[0..3]'\nequals = 'i + 1.001'\nrel = 1e-2",
+        "buffer = 'out[0..3]'\nequals = 'i + 1.000001'\nulp = 1",
+        "buffer = 'out[0..3]'\nequals = 'i + 1.1'\nrel_rms = 0.01",
+        "buffer = 'out[0..3]'\nequals = 'i + 1.1'\nrel_rms = 0.1",
+        "buffer = 'out[3..4]'\nequals = 'nan'",
+        "buffer = 'in[0..1]'\nequals = -0.0",
+        "buffer = 'in'\nequals = [3, 2, 1, 1]\nunordered = true",
+        "buffer = 'in'\nall = 'in[i] < 3'",
+        "buffer = 'in'\nall = 'in[i + 1] > 0'",
+        "buffer = 'in'\nall = '1 / in[i] > 0'",
+        "buffer = 'bytes'\nall = 'bytes[i] >= 0'",
+        "buffer = 'fixed[1..2]'\nequals = 'in[1] + 0.5'",
+        "that = 'bytes[0] >= 0'",
+        "that = 'isnan(out[3])'",
+        "that = 'fixed[1] == 1'",
+        "output = 'stdout'\nequals = \"thread 0\"",
+        "output = 'stdout'\nequals = \"thread 0\\n\"",
+        "output = 'stdout'\nlines = { 'thread 0' = 2 }",
+        "output = 'stdout'\nlines = { 'thread 1' = 0 }",
+        "output = 'stdout'\nin_order = ['0', 'thread']",
+        "output = 'stdout'\nabsent = ['thread']",
+    ];
+    let mut spec = with_kernels(
+        "[buffers]\nin = { type = 'f32', len = 4, init = 'i' }\nout = { type = 'f32', len = 4 }\n\
+         bytes = { type = 'u8', len = 16 }\nfixed = { type = 'i32', len = 2, init = 1 }\n",
+    );
+    spec += &launch("add<float>", "'out', 'in', 1").replace("block = 1", "block = 3");
+    spec += &[launch("scribble", "'fixed', 0"), launch("scribble", "'fixed', 2")].concat();
+    spec += &[launch("say", ""), launch("add<int>", "'null', 'null', 0")].concat();
+    spec = spec.replace("'add<int>'\ngrid = 1", "'add<int>'\nerror = 'out_of_memory'\ngrid = 0");
+    spec.extend(checks.map(|check| format!("[[expect]]\n{check}\n")));
+    let project = Project::with_spec(&spec);
+
+    // Each finding counts for the table that its line is in.
+    let table_of = |line: usize| spec.lines().take(line).filter(|it| it.starts_with("[[")).count();
+    // An expression with no value makes a case invalid, and a program fail.
+    let ours = project.run(&[]);
+    let lines = ours.is("invalid").diagnostics().into_iter().map(|it| it["line"].as_u64().unwrap());
+    let mut wanted = Vec::from_iter(lines.map(|line| table_of(line as usize)).filter(|at| *at > 0));
+    let theirs = run_exported(&project, "spec.toml");
+    let places = theirs.stderr.lines().filter_map(|line| line.strip_prefix("spec.toml:"));
+    let lines = places.map(|place| place.split(':').next().unwrap().parse().unwrap());
+    let mut found = Vec::from_iter(lines.map(table_of));
+    for tables in [&mut wanted, &mut found] {
+        tables.sort_unstable();
+        tables.dedup();
+    }
+    assert_eq!((found.len(), &found), (20, &wanted), "{}", theirs.stderr);
+    (theirs.exits(1).prints("[3] expected 4 (0x40800000), got poison (never written)"))
+        .prints("fixed: it was written past its end")
+        .prints("fixed[0]: no step may write it, but it changed from 1 to -1");
+}
+
+/// hipscen saves each formula's values, and the program must work out the same bits.
+#[test]
+fn expressions_have_the_same_values_in_a_program() {
+    let formulas = [
+        ("i64", "'(i - 9) * 0x7123456789abcdef + (i - 9) / 4 - (i - 9) % 4 - -i'"),
+        ("i64", "'cdiv(i - 20, i % 3 * 2 - 1) + abs(9 - i) + (1 << i) + (-99 >> i % 7) + ~i'"),
+        ("u64", "'(u64(i - 5) / 3 ^ i & 6 | 1) + popcount(i - 2) + (i - 5 < 3ull) + min(i, 4ull)'"),
+        ("i32", "'i8(i * 37) + u8(i * 9.7 - 30) + u16(-i) + i32(i * 1e8) / 4 + bool(i & 2) * !i'"),
+        (
+            "f32",
+            "'1.1f * i + fma(0.3f, i, 1) / (i + 1) - sqrt(f32(i)) + max(i % 2 ? nan : 0.0, -1)'",
+        ),
+        ("f64", "'floor(i / 3.0) + ceil(i * 0.3) * round(i * 0.5) + [1, 2.5, -3][i % 3]'"),
+        ("f16", "'(i - 20) * (i % 2 ? 1e-7 : 1000.37)'"),
+        ("bf16", "'1 + i / 256.0 + 1e-12 * (i % 3 - 1)'"),
+        ("u32", "'bits(f16(i * 0.1)) + bits(b6[i]) + bits(i8(-i)) + bits(b7[i])'"),
+        (
+            "f64",
+            "'sum(k in 0..i, b4[k] * (i + 1)) + min(k in 0..40, b5[k]) + max(k in 0..i + 1, k)'",
+        ),
+        (
+            "bool",
+            "'all(k in 1..i, i % k < 9) && (i > 3 || any(k in 0..i, k == 2)) ? i != 5 : i % 2'",
+        ),
+        ("f32", "{ random = [-2, 3] }"),
+        ("f16", "{ random = [0.1, 1] }"),
+        ("f64", "{ random = [0, 1e9] }"),
+        ("i8", "{ random = [-128, 128] }"),
+        ("u64", "{ random = [5, '0xffffffffffffffff'] }"),
+    ];
+    let mut buffers = "[buffers]\n".to_owned();
+    let (mut saves, mut checks) = (String::new(), String::new());
+    for (at, (kind, init)) in formulas.iter().enumerate() {
+        buffers += &format!("b{at} = {{ type = '{kind}', len = 40, init = {init} }}\n");
+        saves += &format!("[[steps]]\nsave = 'b{at}'\nto = 'b{at}.raw'\n");
+        checks += &format!("[[expect]]\nbuffer = 'b{at}'\nequals = {{ file = 'b{at}.raw' }}\n");
+    }
+    let project = Project::with_spec(&[&*buffers, &saves, &checks].concat());
+    project.run(&[]).is("pass");
+    project.write("spec.toml", buffers + &checks);
+    run_exported(&project, "spec.toml").exits(0);
+}
+
+#[test]
+fn an_abort_passes_only_if_it_is_the_fault_that_is_expected() {
+    for (error, exit) in [("memory_fault", 0), ("assert", 1)] {
+        let spec = with_kernels(&format!("{}error = '{error}'\n", launch("die", "")));
+        run_exported(&Project::with_spec(&spec), "spec.toml").exits(exit);
+    }
+}
+
+#[test]
+fn what_a_program_cannot_hold_is_refused_at_its_line() {
+    let buffer = "[buffers]\na = { type = 'i32', init = [1] }\n";
+    let fault = format!("{}device = 'each'\nerror = 'memory_fault'\n", launch("die", ""));
+    let refused = [
+        (shell("true"), "an `exec` step", 2),
+        (asserting(&format!("{buffer}[[steps]]\nsave = 'a'\nto = 'a.npy'"), "true"), "`save`", 4),
+        ("[[expect]]\nfile = 'a'".to_owned(), "a check of a `file`", 2),
+        (asserting("mode = 'graph'", "true"), "`mode = \"graph\"`", 1),
+        (asserting("", "device.warp_size > 0"), "a device's properties", 3),
+        ("[[expect]]\noutput = 'both'\nabsent = '{{(?i)a}}'".to_owned(), "this pattern", 3),
+        (with_kernels("[[expect]]\nbuild = 'm'\nabsent = 'x'"), "a check of a `build`", 5),
+        (with_kernels(&fault), "a fault on each of several devices", 5),
+    ];
+    for (spec, what, line) in refused {
+        let project = Project::with_spec(&spec);
+        let outcome = project.hipscen(&["export", "-o", "case.hip"]);
+        outcome.exits(2).prints("hipscen::plan::export").prints(what);
+        outcome.prints(&format!("spec.toml:{line}"));
+        assert!(!project.path("case.hip").exists());
+    }
+}
+
+#[test]
+fn it_takes_one_case_and_replaces_only_its_own_files() {
+    let tables = format!("description = {}\n[matrix]\nn = [1, 2]", toml::Value::from(HOSTILE));
+    let project = Project::with_spec(&asserting(&tables, "n == 1"));
+    project.hipscen(&["export"]).exits(2).prints("spec:n=1").prints("spec:n=2");
+    project.hipscen(&["export", "--filter", "other"]).exits(4);
+    let printed = project.hipscen(&["export", "--set", "n=1", "--language", "cuda"]);
+    let header = printed.exits(0).stdout.split_once("#include <cuda_runtime.h>").unwrap().0;
+    assert!(header.lines().all(|line| line.is_empty() || line.starts_with("//")), "{header}");
+    assert!(!header.contains(['\r', '\x1b', '\u{202e}']));
+    for _ in 0..2 {
+        project.hipscen(&["export", "--set", "n=1", "-o", "case.cu"]).exits(0);
+        assert_eq!(project.read("case.cu"), printed.stdout);
+    }
+    project.write("kernel.hip", "// mine");
+    project.hipscen(&["export", "--set", "n=1", "-o", "kernel.hip"]).exits(2);
+    assert_eq!(project.read("kernel.hip"), "// mine");
+}
+
+/// Between them these have every file of the support code that calls the runtime.
+const SAMPLE: [&str; 4] = [
+    "specs/errors/assert.toml",
+    "specs/memory/managed.toml",
+    "specs/peers/direct_access.toml",
+    "tests/cli/export/passing.toml",
+];
+
+fn compile_sample(file: &str, compiler: impl Fn(&Path) -> Command) {
+    for spec in SAMPLE {
+        let project = Project::new();
+        let spec = repository().join(spec);
+        project.hipscen(&["export", spec.to_str().unwrap(), "-o", file]).exits(0);
+        let mut command = compiler(&project.path(file));
+        outcome_of(command.args(["-std=c++17", "-c", "-o"]).arg(project.path("case.o"))).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs ROCm's headers and clang-22"]
+fn shipped_specs_compile_for_gfx942() {
+    let root = std::env::var("ROCM_PATH").unwrap_or_else(|_| "/opt/rocm".to_owned());
+    let headers = std::env::var("HIP_PATH").unwrap_or_else(|_| root.clone());
+    let libraries = ["lib/amdgcn/bitcode", "amdgcn/bitcode"].map(|it| Path::new(&root).join(it));
+    let libraries = libraries.into_iter().find(|folder| folder.is_dir()).unwrap();
+    compile_sample("case.hip", |source| {
+        let mut clang = Command::new("clang++-22");
+        clang.args(["-x", "hip", "--offload-arch=gfx942", "-O0"]).arg(source);
+        clang.arg(format!("--rocm-device-lib-path={}", libraries.display()));
+        clang.args([format!("--hip-path={headers}"), format!("-isystem{headers}/include")]);
+        // HIP 5's headers read a macro that clang no longer has.
+        clang.args(["--hip-version=5.2.0", "-D__AMDGCN_WAVEFRONT_SIZE=64"]);
+        clang
+    });
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn shipped_specs_compile_for_sm_90() {
+    let root = std::env::var("CUDA_HOME").unwrap_or_else(|_| "/usr/local/cuda".to_owned());
+    compile_sample("case.cu", |source| {
+        let mut nvcc = Command::new(Path::new(&root).join("bin/nvcc"));
+        nvcc.args(["-arch=sm_90", "--expt-relaxed-constexpr"]).arg(source);
+        nvcc
+    });
+}
+
+#[test]
+fn a_snapshot_is_written_out_and_a_missing_one_is_an_error() {
+    let spec = |init| {
+        format!(
+            "[buffers]\na = {{ type = 'i32', len = 4, init = '{init}' }}\n\
+             [[expect]]\nbuffer = 'a'\nequals = {{ snapshot = 'a.npy' }}\n"
+        )
+    };
+    let project = Project::with_spec(&spec("i"));
+    project.hipscen(&["export", "-o", "case.hip"]).prints("hipscen::expect::no_snapshot");
+    assert!(!project.path("case.hip").exists());
+    project.run(&["--bless"]).exits(0);
+    run_exported(&project, "spec.toml").exits(0);
+    project.write("spec.toml", spec("i / 3 + i"));
+    run_exported(&project, "spec.toml").exits(1).prints("[3] expected 3");
+}

@@ -10,6 +10,7 @@ mod coverage;
 mod device;
 mod diagnostic;
 mod draft;
+mod export;
 mod expr;
 mod fleet;
 #[cfg(test)]

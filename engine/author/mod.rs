@@ -1,4 +1,3 @@
-//! Writing for users: a spec from a kernel file, and a program from a case.
+//! Writing for users: a spec from a kernel file.
 
-pub mod export;
 pub mod new;

@@ -11,8 +11,14 @@ const FLOAT_PATTERNS: usize = 16;
 
 /// The four bytes that repeat through the buffer.
 pub fn pattern_of(id: BufferId, buffer: &Buffer) -> [u8; 4] {
-    let flipped = if buffer.has_other_poison && !buffer.element.is_float() { 0x0f } else { 0 };
-    pattern(id, buffer.element).map(|byte| byte ^ flipped)
+    let flipped: u32 = match buffer.element {
+        _ if !buffer.has_other_poison => 0,
+        // A float is then finite, and an integer of any width has the other sign.
+        ElementType::F16 | ElementType::Bf16 => 0x0400_0400,
+        ElementType::F32 | ElementType::F64 => 0x0400_0000,
+        _ => 0xf0f0_f0f0,
+    };
+    (u32::from_le_bytes(pattern(id, buffer.element)) ^ flipped).to_le_bytes()
 }
 
 fn pattern(buffer: BufferId, element: ElementType) -> [u8; 4] {
@@ -48,7 +54,12 @@ impl Poison {
         let buffers = &scenario.buffers;
         let own = |id: BufferId| {
             let buffer = &buffers[id];
-            (buffer.init.is_none() && buffer.poisoned).then(|| pattern_of(id, buffer))
+            // A finite float may be a result, so it is never taken for poison.
+            let telltale = match buffer.element.is_float() {
+                true => pattern(id, buffer.element),
+                false => pattern_of(id, buffer),
+            };
+            (buffer.init.is_none() && buffer.poisoned).then_some(telltale)
         };
         let mut patterns: Vec<BTreeSet<_>> =
             (0..buffers.len()).map(|id| own(id).into_iter().collect()).collect();

@@ -7,9 +7,9 @@ use clap::Args;
 
 use super::arguments::{Cases, Target};
 use super::{Outcome, drive, only_one};
-use crate::author::export::{Language, refusal};
 use crate::diagnostic::Diagnostic;
 use crate::draft;
+use crate::export::{Language, is_exported, refusal};
 use crate::report::{Exit, PlanFormat, PlanPrinter, Reporter, complain, print};
 use crate::run::{Event, Suite, Task};
 
@@ -74,10 +74,7 @@ fn save(path: &Path, text: &str) -> Result<(), Diagnostic> {
     if path.metadata().is_ok_and(|about| !about.is_file()) {
         return std::fs::write(path, text).map_err(|error| unwritable(&error));
     }
-    let (first_word, _) = text.split_once(':').unwrap_or_default();
-    if std::fs::read(path)
-        .is_ok_and(|old| !old.is_empty() && !old.starts_with(first_word.as_bytes()))
-    {
+    if std::fs::read(path).is_ok_and(|old| !old.is_empty() && !is_exported(&old)) {
         return Err(unwritable(&"it is there, and is not an exported program"));
     }
     let saved = draft::true_path(path).and_then(|place| {

@@ -117,6 +117,7 @@ fn completion(case: &Case) -> Result<Completion, Failed> {
     match case.status {
         _ if case.is_red() => Err(case.account().into()),
         Status::Skip => Ok(Completion::ignored_with(case.reason().map_or("", |it| it.headline()))),
+        Status::Xfail => Ok(Completion::ignored_with("a known failure")),
         _ => Ok(Completion::Completed),
     }
 }

@@ -14,8 +14,6 @@ mod schema_tests;
 mod watch;
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -124,14 +122,8 @@ fn inspect(file: &Path, target: Option<&str>, json: bool) -> Result<Exit, Diagno
         Diagnostic::error("command::binary", format!("cannot inspect {}: {why}", file.display()))
             .help("name a code object, bundle, cubin, PTX or fatbin, or a program that holds one")
     };
-    if file.metadata().is_ok_and(|about| about.len() > MAX_FILE_BYTES as u64) {
-        return Err(unreadable(&format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
-    }
-    // A pipe has no size. One byte past the limit is enough for the reader to refuse it.
-    let mut bytes = Vec::new();
-    (File::open(file)
-        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)))
-    .map_err(|error| unreadable(&error))?;
+    let bytes =
+        crate::input::read(file, MAX_FILE_BYTES as u64).map_err(|error| unreadable(&error))?;
     let binary = Binary::read(&bytes).map_err(|error| unreadable(&error))?;
     print(&crate::report::inspect::describe(file, &binary, target, json));
     Ok(Exit::Success)

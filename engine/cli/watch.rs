@@ -1,13 +1,15 @@
 //! `hipscen run --watch`.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::run::{Prepared, RunArguments};
 use super::{Outcome, system};
 use crate::report::{Reporter, Summary, Terminal, complain, print};
-use crate::run::{self, Crew, Event, Interrupt, Status, Task, Watch};
-use crate::spec::discover;
+use crate::run::{self, Crew, Entry, Event, Interrupt, Status, Suite, Task, Watch};
+use crate::spec::{discover, load};
 
 /// Its exit code is that of each case's latest result.
 pub fn watch(arguments: &RunArguments) -> Outcome {
@@ -18,7 +20,8 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
     let mut prepared = arguments.prepare()?;
     loop {
         let Prepared { mut suite, mut options, allow_empty, paths, settings_files } = prepared;
-        let specs = discover(&paths).0;
+        let mut specs = discover(&paths).0;
+        let (mut incomplete, settings) = (unloadable(&suite), suite.settings.clone());
         if settings_files.iter().any(|file| watch.has_changed(file)) {
             watch.forget_cases();
         }
@@ -48,8 +51,14 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         print(&format!("Watching for changes: {}. Ctrl-C ends it.\n\n", summary.tally()));
         crew.warm_up(&interrupt);
 
+        let mut is_stuck = false;
         prepared = loop {
-            if !watch.wait(&interrupt, || discover(&paths).0 != specs) {
+            let has_other_specs = || {
+                discover(&paths).0 != specs
+                    || incomplete.iter().any(|path| load(path, &settings).is_ok())
+                    || is_stuck && arguments.prepare().is_ok()
+            };
+            if !watch.wait(&interrupt, has_other_specs) {
                 return Ok(summary.exit(allow_empty));
             }
             began = SystemTime::now();
@@ -61,8 +70,15 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
                         summary.add_problem(&error.code, error.severity);
                     });
                     watch.forget_cases();
+                    (specs, incomplete, is_stuck) = (discover(&paths).0, Vec::new(), true);
                 }
             }
         };
     }
+}
+
+/// These may wait for a fragment, which no case names.
+fn unloadable(suite: &Suite) -> Vec<Arc<Path>> {
+    let is_lacking = |entry: &&Entry| matches!(entry, Entry::Invalid { path, .. } if load(path, &suite.settings).is_err());
+    suite.entries.iter().filter(is_lacking).map(|entry| Arc::clone(entry.path())).collect()
 }

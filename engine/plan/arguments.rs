@@ -115,7 +115,9 @@ pub(super) fn address(
 ) -> Result<Argument, String> {
     let Buffer { label, memory, .. } = &buffers[region.buffer];
     if *memory == Memory::Host && !must_fail {
-        return Err(format!("`{label}` is host memory; a kernel needs it \"pinned\""));
+        return Err(format!(
+            "`{label}` is host memory; a kernel needs `memory = \"pinned\"`, or no `memory`"
+        ));
     }
     Ok(Argument::Address { region: region.clone(), may_write })
 }

@@ -1,8 +1,8 @@
 //! `--bless`: recording what buffers hold, as snapshots.
 //!
 //! A case that would change one runs twice. The second run starts from other poison, and is judged
-//! against what the first would record. So nothing is recorded that depends on bytes that were never
-//! written, or that does not come out the same again.
+//! against what the first would record. So bytes that were never written are not recorded, and nor
+//! is a result that changes with them, or from run to run.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -52,7 +52,7 @@ pub fn attempt(seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResul
         return;
     }
     seat.blessing = Some(Blessing::Confirm(result.snapshots.clone()));
-    result.diagnostics.clear();
+    result.diagnostics.retain(|finding| finding.is("run::moved"));
     seat.attempt(case, spec, result);
     let placed = |finding: Diagnostic| match finding.is_error() {
         true => finding.prefixed("in a second run, held to the first: "),
@@ -95,7 +95,16 @@ impl Ledger {
                     .help("give each case a file of its own, with its axes in the name: \"y_${n}.npy\"")
             })
         });
-        if let Some(conflict) = conflict {
+        let mut own = HashMap::new();
+        let twice = snapshots.iter().find(|snapshot| {
+            let Ok(path) = draft::true_path(&snapshot.path) else { return false };
+            *own.entry(path).or_insert(&snapshot.contents) != &snapshot.contents
+        });
+        let twice = twice.map(|snapshot| {
+            not_recorded(snapshot, "another check of this case has other values for it")
+                .help("give each check a file of its own")
+        });
+        if let Some(conflict) = conflict.or(twice) {
             return vec![conflict];
         }
         let record = |snapshot: &Snapshot| {

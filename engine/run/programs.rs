@@ -66,6 +66,13 @@ impl<'a> Programs<'a> {
             .help("see what it printed, or set `exit`"))
     }
 
+    /// Kills what they left running. An error means that some of their output is lost.
+    pub fn finish(&self) -> io::Result<()> {
+        let Some(relays) = self.relays().take() else { return Ok(()) };
+        descendants::kill_all();
+        relays.iter().try_for_each(|relay| relay.flush())
+    }
+
     fn relays(&self) -> MutexGuard<'_, Option<Vec<Arc<Relay>>>> {
         lock(&self.relays)
     }
@@ -116,9 +123,6 @@ impl<'a> Programs<'a> {
 
 impl Drop for Programs<'_> {
     fn drop(&mut self) {
-        if let Some(relays) = self.relays().take() {
-            descendants::kill_all();
-            relays.iter().for_each(|relay| _ = relay.flush());
-        }
+        _ = self.finish();
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{CaseResult, Entry, Interrupt, Suite};
+use super::{CaseResult, Entry, Interrupt, Status, Suite};
 use crate::kernel::Stamp;
 use crate::spec::SourceFile;
 
@@ -22,6 +22,8 @@ const MOST_HASHED_BYTES: u64 = 64 << 20;
 struct Seen {
     stamp: Option<Stamp>,
     hash: Option<blake3::Hash>,
+    /// The last run saw it written, as each does a file that a case writes.
+    was_written_in_a_run: bool,
 }
 
 impl Seen {
@@ -31,6 +33,7 @@ impl Seen {
             path.metadata().is_ok_and(|about| about.is_file() && about.len() <= MOST_HASHED_BYTES);
         Self {
             stamp,
+            was_written_in_a_run: false,
             hash: is_small
                 .then(|| std::fs::read(path).ok())
                 .flatten()
@@ -42,7 +45,7 @@ impl Seen {
 /// What a case's last result was made from.
 struct Basis {
     spec: Arc<[SourceFile]>,
-    inputs: Vec<PathBuf>,
+    inputs: HashSet<PathBuf>,
 }
 
 #[derive(Default)]
@@ -72,10 +75,14 @@ impl Watch {
         let places =
             result.diagnostics.iter().flat_map(|finding| &finding.span).map(|span| &span.file);
         let own = result.files.iter().map(|file| &file.path).chain(&result.path).chain(places);
-        let inputs =
-            Vec::from_iter(own.map(|path| path.to_path_buf()).chain(result.inputs.clone()));
+        // A case that goes wrong may stop before it names the file that would mend it.
+        let earlier = self.cases.remove(&result.id).filter(|_| result.status() != Status::Pass);
+        let mut inputs = earlier.map(|basis| basis.inputs).unwrap_or_default();
+        inputs.extend(own.map(|path| path.to_path_buf()).chain(result.inputs.clone()));
         inputs.iter().for_each(|path| self.add(path, read_after));
-        self.cases.insert(result.id.clone(), Basis { spec: Arc::clone(&result.files), inputs });
+        if result.status() != Status::Cancelled {
+            self.cases.insert(result.id.clone(), Basis { spec: Arc::clone(&result.files), inputs });
+        }
     }
 
     /// Keeps the entries that are new or affected, and forgets the changes.
@@ -84,7 +91,7 @@ impl Watch {
         suite.entries.retain(|entry| {
             self.cases.get(entry.id()).is_none_or(|Basis { spec, inputs }| {
                 let files = if let Entry::Case(case, _) = entry { &case.files[..] } else { &[] };
-                **spec != *files || inputs.iter().any(|path| changed.contains(path))
+                **spec != *files || !inputs.is_disjoint(&changed)
             })
         });
     }
@@ -97,6 +104,7 @@ impl Watch {
 
     /// Until a file has changed and is at rest, or `has_other_specs` holds. False on an interrupt.
     pub fn wait(&mut self, interrupt: &Interrupt, has_other_specs: impl Fn() -> bool) -> bool {
+        self.distrust_writes_during_the_run();
         let (mut searched, mut rest) = (Instant::now(), QUICKEST_POLL);
         while !interrupt.comes_within(rest) {
             let began = Instant::now();
@@ -115,6 +123,16 @@ impl Watch {
         false
     }
 
+    /// A case may have read an edit that has since been undone.
+    fn distrust_writes_during_the_run(&mut self) {
+        for (path, seen) in &mut self.files {
+            let was_written = Stamp::of(path) != seen.stamp;
+            if !std::mem::replace(&mut seen.was_written_in_a_run, was_written) && was_written {
+                self.changed.insert(path.clone());
+            }
+        }
+    }
+
     /// Whether any file is not as it was. One that is saved with the same bytes affects nothing.
     fn look(&mut self) -> bool {
         let mut has_moved = false;
@@ -125,7 +143,7 @@ impl Watch {
             if now.hash.is_none() || now.hash != seen.hash {
                 self.changed.insert(path.clone());
             }
-            (*seen, has_moved) = (now, true);
+            (seen.stamp, seen.hash, has_moved) = (now.stamp, now.hash, true);
         }
         has_moved
     }

@@ -208,6 +208,10 @@ fn wrong_kind(wanted: &str, found: &Value, span: &Span) -> Diagnostic {
                 .to_owned(),
         ),
         Value::Array(_) | Value::Table(_) => (found.kind().to_owned(), "pick one entry".to_owned()),
+        Value::F32(_) | Value::F64(_) if wanted.contains("whole") => (
+            found.to_string(),
+            "divide integers, as in `cdiv(n, 2)`, or cast with `i64(...)`".to_owned(),
+        ),
         _ => (found.to_string(), format!("make it {wanted}")),
     };
     Diagnostic::error("spec::value", format!("expected {wanted}, but this is {found}"))

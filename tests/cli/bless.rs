@@ -60,6 +60,9 @@ fn nothing_is_recorded_that_was_never_written() {
         (("u8", "unsigned char"), "y[i] = i + k;", "--set=threads=3"),
         (("f32", "float"), "y[i] = i + k;", "--set=threads=3"),
         (("i32", "int"), "y[i] += k;", "--set=threads=4"),
+        (("i32", "int"), "y[i] = y[i] > 0;", "--set=threads=4"),
+        (("f32", "float"), "y[i] = -y[i];", "--set=threads=4"),
+        (("f64", "double"), "y[i] = fmax(y[i], 0.0);", "--set=threads=4"),
     ] {
         let project = project(element, body, "");
         project.run(&["--bless", threads]).is("fail").says("expect::not_recorded", "y.npy");
@@ -111,4 +114,15 @@ fn only_a_snapshot_is_ever_written() {
         .is("invalid")
         .says("spec::value", "only `equals`");
     counting("").run(&["--bless", "--no-guards"]).exits(2);
+}
+
+#[test]
+fn checks_of_one_case_that_disagree_on_one_file_record_nothing() {
+    let project = counting(
+        "[buffers.z]\ntype = 'u8'\ninit = [9, 9, 9, 9]\n\
+         [[expect]]\nbuffer = 'z'\nequals = { snapshot = 'gold/../gold/y.npy' }",
+    );
+    project.write("spec.toml", project.read("spec.toml").replace("buffers.y", "[buffers]\ny"));
+    project.run(&["--bless"]).is("fail").says("expect::not_recorded", "another check");
+    assert_eq!(recorded(&project), None);
 }

@@ -5,7 +5,13 @@ use std::process::Command;
 
 use crate::support::{HOSTILE, Outcome, Project, asserting, launch, repository, shell};
 
-const HOST_FLAGS: [&str; 3] = ["-std=c++17", "-fwrapv", "-ffp-contract=off"];
+/// The flags in a program's own build command.
+fn flags_of(source: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(source).unwrap();
+    let command = text.lines().find_map(|line| line.strip_prefix("// Build: ")).unwrap();
+    let words = shlex::split(command).unwrap();
+    words[1..words.len() - 3].to_vec()
+}
 
 fn fixtures() -> PathBuf {
     repository().join("tests/cli/export")
@@ -28,7 +34,8 @@ fn run_exported(project: &Project, spec: &str) -> Outcome {
     project.hipscen(&["export", spec, "-o", "case.hip"]).exits(0);
     let (source, program) = (project.path("case.hip"), project.path("case"));
     let mut compile = Command::new("c++");
-    compile.args(HOST_FLAGS).arg("-I").arg(fixtures()).args(["-x", "c++"]);
+    compile.args(flags_of(&source).iter().filter(|flag| *flag != "-Xarch_host"));
+    compile.arg("-I").arg(fixtures()).args(["-x", "c++"]);
     outcome_of(compile.arg(source).arg("-o").arg(&program)).exits(0);
     outcome_of(&mut Command::new(program))
 }
@@ -166,6 +173,7 @@ fn what_a_program_cannot_hold_is_refused_at_its_line() {
         (asserting("", "device.warp_size > 0"), "a device's properties", 3),
         ("[[expect]]\noutput = 'both'\nabsent = '{{(?i)a}}'".to_owned(), "this pattern", 3),
         (with_kernels("[[expect]]\nbuild = 'm'\nabsent = 'x'"), "a check of a `build`", 5),
+        (asserting("", "env('A') == ''"), "or of `env`", 3),
         (with_kernels(&fault), "a fault on each of several devices", 5),
     ];
     for (spec, what, line) in refused {
@@ -191,9 +199,73 @@ fn it_takes_one_case_and_replaces_only_its_own_files() {
         project.hipscen(&["export", "--set", "n=1", "-o", "case.cu"]).exits(0);
         assert_eq!(project.read("case.cu"), printed.stdout);
     }
-    project.write("kernel.hip", "// mine");
+    project.write("kernel.hip", "// Cases of mine");
     project.hipscen(&["export", "--set", "n=1", "-o", "kernel.hip"]).exits(2);
-    assert_eq!(project.read("kernel.hip"), "// mine");
+    assert_eq!(project.read("kernel.hip"), "// Cases of mine");
+}
+
+#[test]
+fn a_kernels_names_and_macros_do_not_meet_the_programs() {
+    let project = Project::with_spec(&format!(
+        "[modules.m]
+        options = ['-DF16=2']
+        code = '''
+        #ifndef CHECK
+        #define CHECK(value) value
+        #endif
+        __device__ int write_kernel() {{ return CHECK(F16); }}
+        __global__ void write(int *a) {{ *a = write_kernel(); }}
+        extern \"C\" __global__ void k(int *a) {{ *a *= 3; }}'''
+        [modules.n]
+        options = ['-DF16=5']
+        code = 'extern \"C\" __global__ void k(int *a) {{ *a += F16; }}'
+        [buffers]
+        alloca = {{ type = 'i32', len = 1 }}
+        {}module = 'm'\n{1}module = 'm'\n{1}module = 'n'
+        [[expect]]
+        buffer = 'alloca'
+        equals = 11",
+        launch("write", "'alloca'"),
+        launch("k", "'alloca'"),
+    ));
+    project.run(&[]).is("pass");
+    run_exported(&project, "spec.toml").exits(0);
+}
+
+#[test]
+fn fast_maths_reaches_no_check() {
+    let project = Project::with_spec(&format!(
+        "modules.m.code = '__global__ void f(float *a, float x) {{ a[0] = x, a[1] = 0; }}'
+        modules.m.options = ['-O3', '-ffast-math']
+        buffers.a = {{ type = 'f32', len = 2 }}
+        {}
+        [[expect]]
+        buffer = 'a[0..1]'
+        all = '!isnan(a[i])'
+        [[expect]]
+        buffer = 'a[1..2]'
+        equals = 1e-40
+        abs = 1e-44",
+        launch("f", "'a', 'nan'"),
+    ));
+    let ours = project.run(&[]);
+    assert_eq!(ours.is("fail").diagnostics().len(), 2);
+    run_exported(&project, "spec.toml").exits(1).prints("is false at").prints("differs in 1 of 1");
+}
+
+#[test]
+fn a_pattern_may_span_long_output() {
+    let project = Project::with_spec(&format!(
+        "modules.m.code = '''__global__ void f() {{
+            for (int k = 0; k <= 4000; ++k) printf(\"line %d\\n\", k);
+        }}'''
+        {}
+        [[expect]]
+        output = 'stdout'
+        in_order = ['line 0{{{{[\\s\\S]*}}}}line 4000']",
+        launch("f", ""),
+    ));
+    run_exported(&project, "spec.toml").exits(0);
 }
 
 /// Between them these have every file of the support code that calls the runtime.

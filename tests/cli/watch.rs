@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Project, asserting};
+use crate::support::{Project, asserting, shell};
 
 struct Watcher {
     process: Child,
@@ -15,9 +15,9 @@ struct Watcher {
 }
 
 impl Watcher {
-    fn start(project: &Project) -> Self {
+    fn start(project: &Project, flags: &[&str]) -> Self {
         let mut command = project.command(&["run", "--backend=cpu", "--watch"]);
-        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = command.args(flags).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (process.stdout.take().unwrap(), mpsc::channel());
         std::thread::spawn(move || {
             BufReader::new(output)
@@ -60,7 +60,7 @@ fn a_saved_file_runs_the_cases_that_it_affects() {
          expect = [{ buffer = 'y', equals = 1 }]",
     );
     project.write("bystander.toml", asserting("", "true"));
-    let mut watcher = Watcher::start(&project);
+    let mut watcher = Watcher::start(&project, &[]);
     watcher.comes_to("2 pass");
 
     project.write("value.h", "#define VALUE 2");
@@ -77,4 +77,53 @@ fn a_saved_file_runs_the_cases_that_it_affects() {
 
     kill_process(Pid::from_child(&watcher.process), Signal::TERM).unwrap();
     assert_eq!(watcher.process.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn no_kind_of_file_leaves_a_stale_pass() {
+    let project = Project::with_spec(
+        "modules.m = { source = 'k.hip', options = ['-march=native'] }\n\
+         buffers.y = { type = 'i32', len = 1 }\n\
+         steps = [{ launch = 'f', grid = 1, block = 1, args = ['y'] }]\n\
+         expect = [{ buffer = 'y', equals = 1 }, { file = 'log.txt', in_order = ['ok'] }]",
+    );
+    let kernel = "#define H \"inc/v.h\"\n#include H\n__global__ void f(int *y) { *y = V; }";
+    project.write("k.hip", kernel).write("inc/v.h", "#define V 1").write("log.txt", "ok");
+    let watcher = Watcher::start(&project, &[]);
+    watcher.comes_to("1 pass");
+    for (file, wrong, right) in [("inc/v.h", "#define V 2", "#define V 1"), ("log.txt", "no", "ok")]
+    {
+        project.write(file, wrong);
+        watcher.comes_to("1 fail");
+        project.write(file, right);
+        watcher.comes_to("1 pass");
+    }
+}
+
+#[test]
+fn an_edit_that_is_undone_during_a_run_runs_the_case_again() {
+    let spec = |once: &str| {
+        let swap = format!("cd ${{here}}; if rm {once}; then mv a.sh kept; echo > a.sh; fi");
+        let restore = "cd ${here}; mv kept a.sh || true";
+        shell(&swap) + "[[steps]]\nexec = ['sh', '${here}/a.sh']\n" + &shell(restore)
+    };
+    let project = Project::with_spec(&spec("absent"));
+    project.write("a.sh", "exit 1").write("once", "");
+    let watcher = Watcher::start(&project, &[]);
+    watcher.comes_to("1 fail");
+    project.write("spec.toml", spec("once"));
+    watcher.comes_to("1 pass");
+    watcher.comes_to("1 fail");
+}
+
+#[test]
+fn what_mends_a_case_runs_it() {
+    let project = Project::new();
+    project.write("a.toml", asserting("", "false")).write("b.toml", asserting("", "true"));
+    let watcher = Watcher::start(&project, &["--fail-fast", "--jobs=1"]);
+    watcher.comes_to("1 cancelled, 1 fail");
+    project.write("a.toml", asserting("include = '_shared.toml'", "true"));
+    watcher.comes_to("1 cancelled, 1 invalid");
+    project.write("_shared.toml", "");
+    watcher.comes_to("2 pass");
 }

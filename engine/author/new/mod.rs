@@ -97,7 +97,8 @@ impl Brief<'_> {
             .and_then(input::narrow)
             .map_err(|error| {
                 let message = format!("cannot read {}: {error}", self.source.display());
-                Diagnostic::error("command::new", message).help("name a file of HIP or CUDA source")
+                let help = input::help(&error).unwrap_or("name a file of HIP or CUDA source");
+                Diagnostic::error("command::new", message).help(help)
             })?;
         let text = input::source_text(&text);
         Ok(Request {

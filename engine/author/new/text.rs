@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use indexmap::IndexMap;
+
 use super::shapes::{self, Buffer, Shape};
 use crate::expr::{ElementType, is_identifier};
 use crate::kernel::{Definition, Parameter};
@@ -46,8 +48,8 @@ fn module_table(module: &Module) -> String {
     if !module.include_dirs.is_empty() {
         _ = writeln!(text, "include_dirs = {}", list(module.include_dirs.iter().map(path)));
     }
-    for (name, value) in module.defines {
-        _ = writeln!(text, "defines.{name} = {}", quoted(value));
+    for (name, value) in IndexMap::<_, _>::from_iter(module.defines.iter().cloned()) {
+        _ = writeln!(text, "defines.{name} = {}", quoted(&value));
     }
     if !module.skip_includes.is_empty() {
         let names = list(module.skip_includes.iter().map(|name| quoted(name)));

@@ -64,8 +64,8 @@ impl Module {
         // SAFETY: the library is our compiler's, which gives these symbols these types. It may
         // run a user's constructors, as a worker may.
         unsafe {
-            let library =
-                Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL).map_err(invalid_image)?;
+            let open = || Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL);
+            let library = keeping_float_modes(open).map_err(invalid_image)?;
             let attach = library.get::<extern "C" fn(&'static Hooks)>("hipscen_attach");
             attach.map_err(invalid_image)?(&HOOKS);
             let anchor = *library.get("hipscen_anchor").map_err(invalid_image)?;
@@ -218,5 +218,24 @@ impl Drop for MemoryFile {
         if is_loaded {
             _ = self.0.take().map(File::into_raw_fd);
         }
+    }
+}
+
+/// Loading a module that was linked with `-ffast-math` makes this thread flush subnormals to zero,
+/// and so would make the checks do so.
+fn keeping_float_modes<T>(load: impl FnOnce() -> T) -> T {
+    /// Larger than any platform's `fenv_t`.
+    type Environment = [u128; 8];
+    unsafe extern "C" {
+        fn fegetenv(saved: *mut Environment) -> libc::c_int;
+        fn fesetenv(saved: *const Environment) -> libc::c_int;
+    }
+    let mut saved = Environment::default();
+    // SAFETY: there is room for what is saved, and only that is restored.
+    unsafe {
+        fegetenv(&raw mut saved);
+        let loaded = load();
+        fesetenv(&raw const saved);
+        loaded
     }
 }

@@ -11,11 +11,13 @@ mod store;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+
+use walkdir::{DirEntry, WalkDir};
 
 use super::{CompileError, Compiler, Image, Request};
 use crate::sync::lock;
@@ -132,17 +134,29 @@ impl Cache {
 }
 
 /// The user's headers that a compile may read, or would if they were there, and its profile.
-/// Where a macro names a header, that is every file in the folders that it may be in.
+/// Where a macro or an unknown option hides them, the folders that they may be in are listed too.
 pub fn inputs_of(request: &Request) -> Vec<PathBuf> {
-    let scanned = Search::named_by(request).and_then(|search| headers::scan(request, &search));
-    let mut paths = scanned.map(Snapshot::into_paths).unwrap_or_else(|| {
+    let scan = |request: &Request| {
+        headers::scan(request, &Search::named_by(request)?).map(Snapshot::into_paths)
+    };
+    let mut paths = scan(request).unwrap_or_else(|| {
+        let named = scan(&Request { options: Vec::new(), ..request.clone() }).unwrap_or_default();
         let folders =
             request.include_dirs.iter().map(PathBuf::as_path).chain([request.source.folder()]);
-        let entries = folders.flat_map(|folder| folder.read_dir()).flatten().flatten();
-        entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect()
+        folders.flat_map(possible_headers).chain(named).collect()
     });
     paths.extend(request.profiling.profile.clone());
     paths
+}
+
+/// Every file in the folder, and those a little below it that are named as headers are.
+fn possible_headers(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    const ENDINGS: [&str; 6] = ["h", "hh", "hpp", "cuh", "inc", "inl"];
+    let is_header = |path: &Path| ENDINGS.iter().any(|it| path.extension() == Some(it.as_ref()));
+    let is_shown = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(folder).min_depth(1).max_depth(4).into_iter().filter_entry(is_shown);
+    let likely = entries.flatten().filter(move |it| it.depth() == 1 || is_header(it.path()));
+    likely.map(DirEntry::into_path).filter(|path| path.is_file())
 }
 
 fn folder(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {

@@ -104,7 +104,9 @@ fn length(
         }
     }
     let error = Diagnostic::error("spec::missing_key", format!("`{name}` needs `len`"));
-    Err(error.at(&entry.span).help("only an array or a file gives a length"))
+    Err(error
+        .at(&entry.span)
+        .help("add one, as in `len = 256`, unless `init` is an array or a file"))
 }
 
 /// Places the fields by C's rules, and gives the struct's size.

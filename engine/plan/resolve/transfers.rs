@@ -50,12 +50,12 @@ impl Site<'_> {
         }
         let overlaps = from.range.start < to.range.end && to.range.start < from.range.end;
         if from.buffer == to.buffer && overlaps && !self.is_runtimes_to_refuse(&to) {
-            let message = format!("this copies `{}` onto itself", source.label);
+            let message = format!("this copies between slices of `{}` that overlap", source.label);
             return refuse(
                 "plan::bad_slice",
                 message,
                 &to,
-                "no runtime defines that; use two buffers",
+                "no runtime defines that; keep the slices apart, or use two buffers",
             );
         }
         Ok(Op::Copy { from, to, blocking: self.is_set(blocking)?, rows })

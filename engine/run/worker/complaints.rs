@@ -182,9 +182,10 @@ fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
     let bare = name.split(['<', '(']).next().and_then(|path| path.rsplit("::").next());
     let bare = bare.unwrap_or(name).trim();
     let known = kernel::kernel_names(&unit.request.source.text);
-    let mut message = format!("`{}` has no kernel `{name}`, or has several", unit.name);
+    let mut message = format!("`{}` has no kernel `{name}`", unit.name);
     let help = if known.iter().any(|known| known.rsplit("::").next() == Some(bare)) {
         let places = kernel::places(messages);
+        message += ", or has several";
         message.extend(places.first().map(|place| format!(": {}", place.message)));
         "name it as in C++: `ops::square<float>`, or `scale(float*, int)` for an overload"
             .to_owned()

@@ -2,9 +2,9 @@
 
 use super::compile::Products;
 use super::job::Bench;
-use crate::author::export::{Language, Subject, export};
 use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
+use crate::export::{Language, Subject, export};
 use crate::kernel::Request;
 use crate::plan::{self, Making, Plan, Unit};
 use crate::run::protocol::Message;

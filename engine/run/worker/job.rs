@@ -11,7 +11,7 @@ use super::last_spec::LastSpec;
 use crate::device::Backend;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::kernel::Cache;
-use crate::plan::{Action, CheckKind, Expected, Op, Overrides, Scenario};
+use crate::plan::{Action, CheckKind, Expected, Op, Overrides, Scenario, TextSource};
 use crate::run::bless::Blessing;
 use crate::run::execute::{execute, system};
 use crate::run::programs::Programs;
@@ -105,13 +105,21 @@ impl<B: Backend> Bench<'_, B> {
         if checks.iter().any(|check| check.channel() == Some(Channel::Both)) {
             output.merge()?;
         }
-        Ok(execute(self, &plan, &products.images, &programs))
+        let ending = execute(self, &plan, &products.images, &programs);
+        self.report(Vec::from_iter(programs.finish().err().map(|error| system(&error))));
+        Ok(ending)
     }
 }
 
 /// The files that checks read, and those that programs may.
 fn read_later(scenario: &Scenario) -> impl Iterator<Item = PathBuf> {
-    let expected = scenario.checks.iter().filter_map(|check| match &check.kind {
+    // A log that the case writes may differ each time.
+    let writes_text = scenario.actions.iter().any(|action| matches!(action.op, Op::Exec(_)));
+    let expected = scenario.checks.iter().filter_map(move |check| match &check.kind {
+        CheckKind::Text(text) if !writes_text => match &text.source.value {
+            TextSource::File(path) => Some(path.clone()),
+            _ => None,
+        },
         CheckKind::Equals {
             expected: Spanned { value: Expected::File(file) | Expected::Snapshot(file), .. },
             ..

@@ -29,7 +29,7 @@ macro_rules! file {
 }
 
 /// What kernels may use without including it, and what most of the files use.
-const BASIC_HEADERS: &str = "algorithm cassert cmath cstdint cstdio cstdlib cstring string";
+const BASIC_HEADERS: &str = "algorithm cassert cfenv cmath cstdint cstdio cstdlib cstring string";
 
 /// Each uses only those before it.
 const FILES: [File; 23] = [
@@ -37,7 +37,7 @@ const FILES: [File; 23] = [
     file!(
         "functions.h",
         None,
-        "to bits no_value divide modulo cdiv shift_count minimum maximum item",
+        "to bits no_value divide modulo cdiv shift_count minimum maximum magnitude item",
         ""
     ),
     file!(
@@ -70,7 +70,7 @@ const FILES: [File; 23] = [
         "check_text check_lines check_in_order check_absent",
         "functional map utility"
     ),
-    file!("regex.h", None, "matching", "regex"),
+    file!("regex.h", None, "matching", "pthread.h regex"),
 ];
 
 pub struct Support {

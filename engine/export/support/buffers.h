@@ -40,6 +40,11 @@ struct Storage {
     use_device(device);
     CHECK(hipGetSymbolAddress((void **)&start, symbol));
     exists = is_variable = true, guard_bytes = 0;
+    static std::vector<const Storage *> earlier;
+    for (const Storage *other : earlier)
+      if (other->device == device && other->start < at(len) && start < other->at(other->len))
+        report(label, std::string("it is the same variable as ") + other->label);
+    earlier.push_back(this);
   }
 
   char *at(size_t index) const { return start + index * stride; }

@@ -88,3 +88,6 @@ inline int conclude() {
   std::fprintf(verdicts, has_failed ? "FAIL\n" : "PASS\n");
   return has_failed;
 }
+
+// Picks a kernel from among the system's functions of the same name, such as `write`.
+template <class... Parameters> auto as_kernel(void (*kernel)(Parameters...)) { return kernel; }

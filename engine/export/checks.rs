@@ -76,9 +76,9 @@ impl Writer<'_> {
                 format!("{start}, {});\n", formula("", &self.expression(&condition.value, false)?))
             }
             CheckKind::That(program) => {
-                if program.inputs().is_empty() && program.gauges().is_empty() && self.reads_facts()
-                {
-                    let what = "a check of a device's properties, whose answer would be built in";
+                let is_constant = program.inputs().is_empty() && program.gauges().is_empty();
+                if is_constant && (self.reads_facts() || self.case.mentions("env(")) {
+                    let what = "a check of a device's properties or of `env`, whose answer would be built in";
                     return Err(refusal(what, &check.span));
                 }
                 let place = place(&check.span);

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use indexmap::IndexSet;
+use regex::Regex;
 
 use super::literal::comment;
 use super::names::Names;
@@ -15,6 +17,12 @@ use crate::plan::{Making, Unit};
 
 /// Macros that start so may be meant for the compiler's own headers, which come first.
 const FOR_HEADERS: [&str; 4] = ["_", "HIP_", "CUDA_", "NDEBUG"];
+
+static C_LINKAGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"extern\s*"C"(\s*(?:\{|__global__))"#).expect("the pattern is valid")
+});
+/// The support code cannot be compiled with an option that ends so.
+const TOO_NARROW: [&str; 5] = ["++98", "++03", "++11", "++14", "-fno-exceptions"];
 
 #[derive(Default)]
 pub struct Modules {
@@ -44,11 +52,8 @@ impl Modules {
         let mut options: Option<Vec<String>> = None;
         let mut shuffle_options = IndexSet::new();
         for (index, unit) in scenario.units.iter().enumerate() {
-            let named = |all: &[String], names: &mut Names, suffix: &str| {
-                Vec::from_iter(all.iter().map(|name| names.take(&format!("{name} {suffix}"))))
-            };
-            modules.kernels.push(named(&unit.request.kernels, names, "kernel"));
-            modules.variables.push(named(&unit.request.variables, names, "variable"));
+            modules.kernels.push(Vec::new());
+            modules.variables.push(Vec::new());
             if !loaded.contains(&index) {
                 continue;
             }
@@ -62,9 +67,17 @@ impl Modules {
                 let ptx = (subject.assembly)(unit, &Request { assembly: true, ..request.clone() });
                 shuffle_options.insert(ptx.as_deref().and_then(Standalone::option_behind));
             }
+            let own = identifiers(&text);
+            let mut named = |all: &[String], suffix: &str| {
+                let take =
+                    |name| names.take_unless(&format!("{name} {suffix}"), |it| own.contains(it));
+                Vec::from_iter(all.iter().map(take))
+            };
+            modules.kernels[index] = named(&request.kernels, "kernel");
+            modules.variables[index] = named(&request.variables, "variable");
             let namespace =
                 (loaded.len() > 1).then(|| names.take(&format!("{}_module", unit.name)));
-            errors.keep(modules.add(index, unit, &text, namespace.as_deref()));
+            errors.keep(modules.add(index, (unit, &request), &text, namespace.as_deref()));
         }
         modules.options = options.unwrap_or_default();
         if shuffle_options.len() == 1 {
@@ -81,12 +94,12 @@ impl Modules {
     fn add(
         &mut self,
         index: usize,
-        unit: &Unit,
+        (unit, request): (&Unit, &Request),
         text: &str,
         namespace: Option<&str>,
     ) -> Result<(), Diagnostic> {
         let mut source = format!("{}\n", comment(&format!("The module `{}`", unit.name)));
-        for (name, value) in &unit.request.defines {
+        for (name, value) in &request.defines {
             // As with `-D`, a line break ends it. The blank line ends a trailing backslash.
             let definition = format!("{name} {value}");
             let line = definition.split(['\n', '\r']).next().unwrap_or_default().trim_end();
@@ -103,9 +116,16 @@ impl Modules {
             }
         }
         source.extend(namespace.map(|name| format!("namespace {name} {{\n")));
+        // A namespace does not keep names with C linkage apart.
+        let text =
+            namespace.map_or(text.into(), |_| C_LINKAGE.replace_all(text, r#"extern "C++"$1"#));
         _ = writeln!(source, "{text}");
         for (name, pointer) in unit.request.kernels.iter().zip(&self.kernels[index]) {
-            _ = writeln!(source, "auto {pointer} = {};", signature::address(name));
+            _ = writeln!(
+                source,
+                "auto {pointer} = ::exported::as_kernel({});",
+                signature::address(name)
+            );
         }
         for (name, function) in unit.request.variables.iter().zip(&self.variables[index]) {
             _ = writeln!(source, "const void *{function}() {{ return (const void *)&{name}; }}");
@@ -161,6 +181,16 @@ fn request_for(subject: &Subject, unit: &Unit, language: Language) -> Result<Req
         }
         // Those for all backends come first.
         request.options.truncate(options("all").map_or(0, |all| all.value.len()));
+    }
+    let is_narrow = |option: &&String| TOO_NARROW.iter().any(|end| option.ends_with(end));
+    if let Some(option) = request.options.iter().find(is_narrow) {
+        return Err(refusal(format!("the option `{option}`"), &unit.span));
+    }
+    // On the command line, a macro would reach the support code too.
+    let is_macro = |option: &mut String| option.starts_with("-D") && option != "-D";
+    for option in request.options.extract_if(.., is_macro) {
+        let (name, value) = option[2..].split_once('=').unwrap_or((&option[2..], "1"));
+        request.defines.push((name.to_owned(), value.to_owned()));
     }
     Ok(request)
 }

@@ -165,9 +165,7 @@ impl Translator<'_, '_> {
             Unary::Negate => return prefix("-", a.to(operand)),
             Unary::Complement => return prefix("~", a.to(operand)),
             Unary::Abs if operand == "uint64_t" => return a.to(operand),
-            Unary::Abs if operand == "int64_t" => {
-                return call("maximum<int64_t>", &[a.clone(), prefix("-", a.to(operand))], kind);
-            }
+            Unary::Abs if operand == "int64_t" => return call("magnitude", &[a], kind),
             Unary::Popcount => return call("__builtin_popcountll", &[a], "int").to(kind),
             Unary::Abs => "fabs",
             Unary::IsNan => "isnan",

@@ -13,9 +13,9 @@ use super::{Exported, Language, Subject, refusal};
 use crate::check::Poison;
 use crate::device::Limit;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
+use crate::kernel::Image;
 use crate::kernel::binary::Family;
 use crate::kernel::signature::line_directive;
-use crate::kernel::{Image, macro_names};
 use crate::plan::{Check, Op, Plan};
 use crate::shell;
 use crate::spec::{Case, Channel, Environment};
@@ -53,6 +53,12 @@ pub fn indented(text: &str) -> String {
 
 fn heading(title: &str) -> String {
     format!("// {:=<97}\n\n", format!("==== {title} "))
+}
+
+/// Whether a file starts as an exported program does.
+pub fn is_exported(file: &[u8]) -> bool {
+    let mut lines = file.split(|&byte| byte == b'\n').take(3);
+    file.starts_with(b"// Case:  ") && lines.any(|line| line.starts_with(b"// From:  hipscen "))
 }
 
 /// The program and warnings of where its verdict could differ, or every reason why there can be none.
@@ -206,7 +212,9 @@ impl Writer<'_> {
         let parameter = if environment.is_empty() { "" } else { "arguments" };
         format!(
             "int verdict(char **{parameter}) {{\n{}  return conclude();\n}}\n\n}} // namespace exported\n\n\
-             int main(int, char **arguments) {{ return exported::verdict(arguments); }}\n",
+             int main(int, char **arguments) {{\n  \
+             std::fesetenv(FE_DFL_ENV); // Linking for fast maths flushes subnormals.\n  \
+             return exported::verdict(arguments);\n}}\n",
             indented(&body)
         )
     }
@@ -237,12 +245,16 @@ impl Writer<'_> {
         environment: &Environment,
         warnings: &[Diagnostic],
     ) -> String {
-        // The expected values' integers wrap, and their floats are never fused.
-        let compiler = match self.language {
-            Language::Hip => "hipcc -Xarch_host -fwrapv -Xarch_host -ffp-contract=off",
-            Language::Cuda => {
-                "nvcc -arch=native -O1 --expt-relaxed-constexpr -Xcompiler=-fwrapv,-ffp-contract=off"
-            }
+        // The checks' integers wrap and their floats are exact, whatever the kernels' options.
+        let (compiler, host) = match self.language {
+            Language::Hip => (
+                "hipcc",
+                "-Xarch_host -fno-fast-math -Xarch_host -fwrapv -Xarch_host -ffp-contract=off",
+            ),
+            Language::Cuda => (
+                "nvcc -arch=native -O1 --expt-relaxed-constexpr",
+                "-Xcompiler=-fno-fast-math,-fwrapv,-ffp-contract=off",
+            ),
         };
         let (options, file) = (&self.modules.options, self.language.file());
         let has_standard = options.iter().any(|it| it.trim_start_matches('-').starts_with("std"));
@@ -253,7 +265,7 @@ impl Writer<'_> {
         lines.extend(self.case.description.iter().map(|text| format!("       {text}")));
         lines.extend([
             format!("From:  hipscen {}, planned for {device}", env!("CARGO_PKG_VERSION")),
-            format!("Build: {compiler} {} {file} -o case", shell::words(words)),
+            format!("Build: {compiler} {} {host} {file} -o case", shell::words(words)),
             "Run:   ./case".to_owned(),
         ]);
         lines.extend(environment.iter().map(|(name, value)| match value {
@@ -281,7 +293,7 @@ impl Writer<'_> {
         let headers = support.headers.into_iter().chain(modules.headers.iter().map(String::as_str));
         headers.for_each(|header| _ = writeln!(text, "#include <{header}>"));
         _ = write!(text, "\n{}namespace exported {{\n\n", heading("Support"));
-        _ = write!(text, "{}}} // namespace exported\n\n", support.text);
+        _ = write!(text, "{}}} // namespace exported\n#undef CHECK\n\n", support.text);
         if !modules.prelude.is_empty() {
             _ = writeln!(
                 text,
@@ -296,9 +308,7 @@ impl Writer<'_> {
             text += &line_directive(text.lines().count() + 2, self.language.file());
         }
         // A kernel's source may have a `CHECK` of its own.
-        if macro_names(&sources).contains("CHECK") {
-            text += "#define CHECK(...) check_status(__VA_ARGS__, #__VA_ARGS__)\n\n";
-        }
+        text += "#undef CHECK\n#define CHECK(...) check_status(__VA_ARGS__, #__VA_ARGS__)\n\n";
         format!("{text}{}namespace exported {{\n\n{code}", heading("The case"))
     }
 }

@@ -1,5 +1,9 @@
 // Elements as they lie in memory. Expressions compute with 64-bit integers, float and double.
 
+#if !defined(__HIP_DEVICE_COMPILE__) && !defined(__CUDA_ARCH__) && __FINITE_MATH_ONLY__
+#error "the checks need exact maths on the host: use the build command at the top"
+#endif
+
 enum Type { BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64 };
 
 constexpr bool is_float(Type type) { return type >= F16; }
@@ -40,7 +44,8 @@ template <class Number> Number with_bits(uint64_t word) {
 
 inline float widen_f16(uint64_t word) {
   const int exponent = word >> 10 & 31, fraction = word & 1023;
-  const float size = exponent == 31  ? with_bits<float>(0x7f800000 | fraction << 13)
+  const float size = exponent == 31
+                         ? with_bits<float>(0x7f800000 | (fraction ? 0x400000 : 0) | fraction << 13)
                      : exponent == 0 ? std::ldexp(float(fraction), -24)
                                      : std::ldexp(float(1024 + fraction), exponent - 25);
   return word >> 15 ? -size : size;
@@ -50,8 +55,8 @@ inline float widen_f16(uint64_t word) {
 inline uint64_t narrow(Type type, long double value) {
   const int digits = type == F16 ? 10 : 7, bias = type == F16 ? 15 : 127;
   const uint64_t sign = std::signbit(value) ? 0x8000 : 0, infinity = (2 * bias + 1) << digits;
-  if (!std::isfinite(value))
-    return sign | infinity | uint64_t(std::isnan(value)) << (digits - 1);
+  if (const float single = float(value); !std::isfinite(value))
+    return sign | infinity | (word_at(&single, 4) & 0x7fffff) >> (23 - digits);
   const int exponent = value == 0 ? 1 - bias : std::max(std::ilogb(value), 1 - bias);
   const uint64_t steps = std::nearbyint(std::ldexp(std::fabs(value), digits - exponent));
   return sign | std::min(infinity, (uint64_t(exponent + bias - 1) << digits) + steps);

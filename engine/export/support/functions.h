@@ -17,6 +17,8 @@ template <class Number> Number cdiv(Number a, Number b) {
   return divide(a, b) + (modulo(a, b) != 0 && (a > 0) == (b > 0));
 }
 
+inline int64_t magnitude(int64_t a) { return a < 0 ? -a : a; }
+
 inline int shift_count(uint64_t count) {
   return count < 64 ? int(count) : no_value<int>("a shift is not by 0 to 63");
 }

@@ -11,8 +11,9 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     register reinterpret_cast requires return short signed sizeof static static_assert static_cast \
     struct switch template this thread_local throw true try typedef typeid typename typeof union \
     unsigned using virtual void volatile wchar_t while xor xor_eq \
+    alloca offsetof va_arg va_start va_end va_copy \
     errno linux unix stdin stdout stderr assert std dim3 int64_t uint64_t size_t i turn row listed \
-    to bits no_value divide modulo cdiv shift_count minimum maximum item lesser greater sum_of \
+    to bits no_value divide modulo cdiv shift_count minimum maximum magnitude item lesser greater sum_of \
     least_of greatest_of true_for_any true_for_all once random_integer random_float word_at gpu \
     use_device wait_for_all_devices make_stream make_event load_kernel launch by_value prefetch \
     enable_peer_access fill_on_host fill_on_device seconds_across median expect_error literal \
@@ -46,6 +47,10 @@ impl Names {
         let name = self.unused(label);
         self.0.insert(name.clone());
         name
+    }
+
+    pub fn take_unless(&mut self, label: &str, is_used: impl Fn(&str) -> bool) -> String {
+        std::iter::repeat_with(|| self.take(label)).find(|name| !is_used(name)).unwrap_or_default()
     }
 
     pub fn give_back(&mut self, name: &str) {

@@ -6,7 +6,7 @@
 // GPUs the counter is narrow and wraps many times a second.
 class Stopwatch {
 public:
-  __device__ Stopwatch() : last(clock64()) {}
+  __device__ Stopwatch() { last = clock64(); }
 
   __device__ long long elapsed() {
     long long now = clock64();

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tries hipscen on this machine's GPUs: the shipped specs pass, compiled here, built ahead and as
-# graphs; branches overlap; counts are exact; properties are the vendor's; and errors made on
-# purpose are caught.
+# graphs; branches overlap; counts are exact; properties are the vendor's; errors made on
+# purpose are caught; and exported programs agree.
 # Exits with 0 only if all of that held.
 #
 #   tests/gpu.sh [BINARY] [BACKEND]    by default, a release build and `gpu`
@@ -232,6 +232,10 @@ claim "a fault names its step, and costs one case" went_red "fail pass" 'launch 
 run tests/gpu/hang.toml --jobs 1
 claim "a hang names its step, and costs one case" went_red "timeout pass" 'launch slow_add'
 check_thousand
+
+tests/export.sh "$binary" "$backend" >"$scratch/log" 2>&1
+code=$?
+claim "exported programs give the same verdicts: $(tail -n 1 "$scratch/log")" passed
 
 if ((failures > 0)); then
   echo "$failures did not hold"

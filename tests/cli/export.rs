@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::support::{HOSTILE, Outcome, Project, asserting, launch, repository, shell};
 
 /// The flags in a program's own build command.
-fn flags_of(source: &Path) -> Vec<String> {
+pub fn flags_of(source: &Path) -> Vec<String> {
     let text = std::fs::read_to_string(source).unwrap();
     let command = text.lines().find_map(|line| line.strip_prefix("// Build: ")).unwrap();
     let words = shlex::split(command).unwrap();
@@ -22,13 +22,6 @@ fn with_kernels(rest: &str) -> String {
     format!("[modules.m]\nsource = '{}'\ndefines = {{ BASE = 1 }}\n{rest}", source.display())
 }
 
-fn outcome_of(command: &mut Command) -> Outcome {
-    let output = command.output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Outcome { exit: output.status.code(), stdout, stderr, report: serde_json::Value::Null }
-}
-
 /// Exports the spec, builds that against a HIP that needs no GPU, and runs it.
 fn run_exported(project: &Project, spec: &str) -> Outcome {
     project.hipscen(&["export", spec, "-o", "case.hip"]).exits(0);
@@ -36,8 +29,8 @@ fn run_exported(project: &Project, spec: &str) -> Outcome {
     let mut compile = Command::new("c++");
     compile.args(flags_of(&source).iter().filter(|flag| *flag != "-Xarch_host"));
     compile.arg("-I").arg(fixtures()).args(["-x", "c++"]);
-    outcome_of(compile.arg(source).arg("-o").arg(&program)).exits(0);
-    outcome_of(&mut Command::new(program))
+    Outcome::of(compile.arg(source).arg("-o").arg(&program)).exits(0);
+    Outcome::of(&mut Command::new(program))
 }
 
 #[test]
@@ -266,53 +259,6 @@ fn a_pattern_may_span_long_output() {
         launch("f", ""),
     ));
     run_exported(&project, "spec.toml").exits(0);
-}
-
-/// Between them these have every file of the support code that calls the runtime.
-const SAMPLE: [&str; 4] = [
-    "specs/errors/assert.toml",
-    "specs/memory/managed.toml",
-    "specs/peers/direct_access.toml",
-    "tests/cli/export/passing.toml",
-];
-
-fn compile_sample(file: &str, compiler: impl Fn(&Path) -> Command) {
-    for spec in SAMPLE {
-        let project = Project::new();
-        let spec = repository().join(spec);
-        project.hipscen(&["export", spec.to_str().unwrap(), "-o", file]).exits(0);
-        let mut command = compiler(&project.path(file));
-        outcome_of(command.args(["-std=c++17", "-c", "-o"]).arg(project.path("case.o"))).exits(0);
-    }
-}
-
-#[test]
-#[ignore = "needs ROCm's headers and clang-22"]
-fn shipped_specs_compile_for_gfx942() {
-    let root = std::env::var("ROCM_PATH").unwrap_or_else(|_| "/opt/rocm".to_owned());
-    let headers = std::env::var("HIP_PATH").unwrap_or_else(|_| root.clone());
-    let libraries = ["lib/amdgcn/bitcode", "amdgcn/bitcode"].map(|it| Path::new(&root).join(it));
-    let libraries = libraries.into_iter().find(|folder| folder.is_dir()).unwrap();
-    compile_sample("case.hip", |source| {
-        let mut clang = Command::new("clang++-22");
-        clang.args(["-x", "hip", "--offload-arch=gfx942", "-O0"]).arg(source);
-        clang.arg(format!("--rocm-device-lib-path={}", libraries.display()));
-        clang.args([format!("--hip-path={headers}"), format!("-isystem{headers}/include")]);
-        // HIP 5's headers read a macro that clang no longer has.
-        clang.args(["--hip-version=5.2.0", "-D__AMDGCN_WAVEFRONT_SIZE=64"]);
-        clang
-    });
-}
-
-#[test]
-#[ignore = "needs nvcc"]
-fn shipped_specs_compile_for_sm_90() {
-    let root = std::env::var("CUDA_HOME").unwrap_or_else(|_| "/usr/local/cuda".to_owned());
-    compile_sample("case.cu", |source| {
-        let mut nvcc = Command::new(Path::new(&root).join("bin/nvcc"));
-        nvcc.args(["-arch=sm_90", "--expt-relaxed-constexpr"]).arg(source);
-        nvcc
-    });
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod configuration;
 mod coverage;
 mod editors;
 mod export;
+mod export_shipped;
 mod facilities;
 mod faults;
 mod fleet;

@@ -41,6 +41,7 @@ __device__ inline int __all(int vote) { return __ballot(!vote) == 0; }
 __device__ inline int hipscen_lane() {
   return int(__builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)));
 }
+__device__ inline unsigned __lane_id() { return hipscen_lane(); }
 __device__ inline int hipscen_word_of_lane(int word, int lane, unsigned) {
   return __builtin_amdgcn_ds_bpermute(lane * 4, word);
 }

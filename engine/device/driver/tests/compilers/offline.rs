@@ -14,13 +14,18 @@ fn clang_alone(family: Family) -> Offline {
     Offline::find_in(family, &|name| (name == "PATH").then(|| "/usr/bin".into())).unwrap()
 }
 
+/// hipscen's small header has no cooperative groups.
+fn needs_no_vendors_header(text: &str) -> bool {
+    !text.contains("cooperative_groups")
+}
+
 #[test]
 #[ignore = "needs LLVM and ROCm"]
 fn clang_keeps_the_contract() {
     let clang = &Offline::find(Family::Amd).unwrap();
     keeps_the_contract(clang, "gfx90a:sramecc+:xnack-");
     gives_assembly(clang, "gfx942", "v_sqrt_f32");
-    compiles_shipped_kernels(clang, &["gfx1100"], |_| true);
+    compiles_shipped_kernels(clang, &["gfx1100"], needs_no_vendors_header);
 }
 
 #[test]
@@ -41,7 +46,9 @@ fn clang_alone_builds_every_generic_target() {
 #[ignore = "needs LLVM"]
 fn clang_alone_builds_what_does_not_print() {
     let clang = &clang_alone(Family::Amd);
-    compiles_shipped_kernels(clang, &["gfx942"], |text| !text.contains("printf"));
+    compiles_shipped_kernels(clang, &["gfx942"], |text| {
+        needs_no_vendors_header(text) && !text.contains("printf")
+    });
     let prints = "__global__ void k() { printf(\"a\"); }";
     match clang.compile(&request("/k.hip".as_ref(), prints, &["k"], "gfx942")) {
         Err(CompileError::Broken(why)) => assert!(why.contains("rocm-device-libs"), "{why}"),
@@ -68,7 +75,7 @@ fn clang_alone_makes_ptx() {
     makes_ptx(clang);
     rejects_only_the_source(clang, "compute_75");
     lists_its_headers(clang, "compute_75");
-    compiles_shipped_kernels(clang, &["compute_75"], |_| true);
+    compiles_shipped_kernels(clang, &["compute_75"], needs_no_vendors_header);
 }
 
 #[test]

@@ -80,7 +80,9 @@ impl Reader<'_> {
         let (mut tokens, mut at) = (Vec::new(), 0);
         while let Some(token) = written.get(at) {
             let rest = &written[at + 1..];
-            let (answer, len) = match (&*token.text, group_len(rest)) {
+            let is_question = matches!(&*token.text, "defined" | "__has_include");
+            let group = is_question.then(|| group_len(rest)).flatten();
+            let (answer, len) = match (&*token.text, group) {
                 ("defined", group) => {
                     let name = rest.get(usize::from(group.is_some()));
                     (name.is_some_and(|name| self.is_defined(&name.text)), group.unwrap_or(1))

@@ -14,6 +14,7 @@ pub struct Program {
     slots: usize,
     inputs: Vec<Input>,
     gauges: Vec<Gauge>,
+    names_nan: bool,
     element: ElementType,
     has_position: bool,
 }
@@ -42,8 +43,8 @@ pub struct View<'a> {
 impl Program {
     /// Values of `i`, stored as `element`.
     pub fn elements(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<Self> {
-        let Lowered { root, slots, inputs, gauges } = lower::program(expr, scope, true)?;
-        Ok(Self { root, slots, inputs, gauges, element, has_position: true })
+        let Lowered { root, slots, inputs, gauges, names_nan } = lower::program(expr, scope, true)?;
+        Ok(Self { root, slots, inputs, gauges, names_nan, element, has_position: true })
     }
 
     /// A condition on `i`: one byte, 0 or 1, for each.
@@ -57,7 +58,8 @@ impl Program {
     }
 
     fn boolean(expr: &Expr, scope: &dyn Scope, has_position: bool) -> Result<Self> {
-        let Lowered { root, slots, inputs, gauges } = lower::program(expr, scope, has_position)?;
+        let Lowered { root, slots, inputs, gauges, names_nan } =
+            lower::program(expr, scope, has_position)?;
         // C would take any number, but then a forgotten comparison would pass.
         if root.element != ElementType::Bool {
             let message = format!("`{}` is a number, not a condition", expr.text());
@@ -67,12 +69,25 @@ impl Program {
                 "compare it with something, as in `x != 0`",
             ));
         }
-        Ok(Self { root, slots, inputs, gauges, element: ElementType::Bool, has_position })
+        Ok(Self {
+            root,
+            slots,
+            inputs,
+            gauges,
+            names_nan,
+            element: ElementType::Bool,
+            has_position,
+        })
     }
 
     /// Whether its values are floats before they are stored.
     pub fn computes_float(&self) -> bool {
         self.root.element.is_float()
+    }
+
+    /// Whether it is written with `nan`, directly or through a `[let]` or a param.
+    pub fn names_nan(&self) -> bool {
+        self.names_nan
     }
 
     pub fn root(&self) -> &Node {

@@ -31,6 +31,17 @@ impl Value {
         }
     }
 
+    /// Whether it is a NaN, or holds one.
+    pub fn has_nan(&self) -> bool {
+        match self {
+            Self::F32(value) => value.is_nan(),
+            Self::F64(value) => value.is_nan(),
+            Self::Array(items) => items.iter().any(Self::has_nan),
+            Self::Table(fields) => fields.values().any(Self::has_nan),
+            Self::Bool(_) | Self::Int(_) | Self::Uint(_) | Self::Text(_) => false,
+        }
+    }
+
     /// As an expression would write it: text is in quotes.
     pub(super) fn quoted(&self) -> String {
         match self {

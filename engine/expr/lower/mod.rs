@@ -25,16 +25,23 @@ pub struct Lowered {
     pub slots: usize,
     pub inputs: Vec<Input>,
     pub gauges: Vec<Gauge>,
+    pub names_nan: bool,
 }
 
 pub fn program(expr: &Expr, scope: &dyn Scope, has_position: bool) -> Result<Lowered> {
     let mut lowering = Lowering { has_position, ..Lowering::new(scope) };
     let root = lowering.number(expr)?;
-    Ok(Lowered { root, slots: lowering.slots, inputs: lowering.inputs, gauges: lowering.gauges })
+    let Lowering { slots, inputs, gauges, names_nan, .. } = lowering;
+    Ok(Lowered { root, slots, inputs, gauges, names_nan })
 }
 
 pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
     Ok(Lowering::new(scope).constant(expr)?)
+}
+
+pub fn names_nan(expr: &Expr, scope: &dyn Scope) -> bool {
+    let mut lowering = Lowering::new(scope);
+    lowering.term(expr).is_ok() && lowering.names_nan
 }
 
 /// The type that a constant is cast to, if that is the last thing done to it.
@@ -103,6 +110,8 @@ struct Lowering<'a> {
     guarded: bool,
     inputs: Vec<Input>,
     gauges: Vec<Gauge>,
+    /// Whether `nan`, or a param that holds it, has been met.
+    names_nan: bool,
     slots: usize,
     depth: usize,
     nodes: u64,
@@ -119,6 +128,7 @@ impl<'a> Lowering<'a> {
             guarded: false,
             inputs: Vec::new(),
             gauges: Vec::new(),
+            names_nan: false,
             slots: 0,
             depth: 0,
             nodes: 0,

@@ -23,17 +23,22 @@ impl Lowering<'_> {
             return Ok(Node::new(Op::Position, Vec::new(), ElementType::I64, expr).into());
         }
         match self.scope.lookup(name, expr.span())? {
-            Some(Binding::Value(value)) => Ok(Term::of(value, expr)),
+            Some(Binding::Value(value)) => Ok(self.named(value, expr)),
             Some(Binding::Alias(body)) => self.alias(name, &body, expr),
             Some(Binding::Buffer) => {
                 let buffer = self.scope.buffer(name, None, expr.span())?;
                 Ok(Term::Buffer(Source { buffer, initial: false, absent: None }))
             }
             None => match CONSTANTS.iter().find(|(known, _)| *known == name) {
-                Some((_, value)) => Ok(Term::of(Value::F64(*value), expr)),
+                Some((_, value)) => Ok(self.named(Value::F64(*value), expr)),
                 None => Err(self.unknown(name).at(expr.span()).into()),
             },
         }
+    }
+
+    fn named(&mut self, value: Value, expr: &Expr) -> Term {
+        self.names_nan = self.names_nan || value.has_nan();
+        Term::of(value, expr)
     }
 
     fn unknown(&self, name: &str) -> Diagnostic {

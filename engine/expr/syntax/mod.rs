@@ -101,6 +101,11 @@ impl Expr {
         lower::cast_of(self, scope)
     }
 
+    /// Whether this constant is written with `nan`, directly or through a `[let]` or a param.
+    pub fn names_nan(&self, scope: &dyn Scope) -> bool {
+        lower::names_nan(self, scope)
+    }
+
     /// Its free names, in source order.
     pub fn references(&self) -> Vec<Reference> {
         let mut found = Vec::new();

@@ -137,3 +137,13 @@ fn operands_explain_a_failure() {
         assert_eq!(shown.join(", "), expected);
     }
 }
+
+#[test]
+fn a_written_nan_is_told_from_a_computed_one() {
+    let listed = Value::Array([1.0, f64::NAN].map(Value::F64).into());
+    let world = World::new().alias("missing", "f32(nan)").value("listed", listed);
+    let names_nan =
+        |source| Program::elements(&parse(source).unwrap(), &world, F32).unwrap().names_nan();
+    assert!(["i > 0 ? nan : 1", "missing + i", "listed[i]"].into_iter().all(names_nan));
+    assert!(!["sqrt(-1) + i", "[inf - inf][i]"].into_iter().any(names_nan));
+}

@@ -122,7 +122,7 @@ fn kind(
                     Expected::File(data::file(path, offset, &target, scope)?)
                 }
                 Data::Snapshot(path) => Expected::Snapshot(data::snapshot(path, &target, scope)?),
-                _ => Expected::Values(data::values(expected, &target, scope)?),
+                _ => Expected::Values(super::expected::values(expected, &target, scope)?),
             };
             CheckKind::Equals {
                 expected: Spanned::new(reference, expected.span.clone()),

@@ -6,7 +6,7 @@ mod buffers;
 mod checks;
 mod context;
 mod data;
-
+mod expected;
 mod host;
 mod labels;
 mod loops;

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, counted};
 use crate::expr::ElementType;
-use crate::plan::{Buffer, BufferId, mix};
+use crate::plan::{Buffer, BufferId, Filler, mix};
 
 /// A multiple of every runtime's alignment, so that the buffer between keeps it.
 pub const GUARD_BYTES: usize = 1024;
@@ -21,7 +21,11 @@ pub struct Guard {
 impl Guard {
     /// Floats between 1 and 2, so that `+= 1` changes them. They differ for each buffer and side,
     /// so that copying one guard over another shows too.
-    pub fn new(buffer: BufferId, element: ElementType, side: Side) -> Self {
+    /// A filler other than poison takes their place, which shows a result that was read from them.
+    pub fn new(buffer: BufferId, element: ElementType, side: Side, filler: Filler) -> Self {
+        if let Some(pattern) = filler.pattern(element) {
+            return Self { side, bytes: pattern.repeat(GUARD_BYTES / pattern.len()) };
+        }
         let float = if element.is_float() { element } else { ElementType::F32 };
         let ordinal = 2 * buffer as u64 + side as u64;
         let (one, fraction) =
@@ -73,7 +77,7 @@ mod tests {
         for element in [ElementType::F16, ElementType::Bf16, ElementType::F32, ElementType::F64] {
             let guards =
                 [(0, Side::Before), (0, Side::After), (1, Side::After)].map(|(id, side)| {
-                    Guard::new(id, element, side)
+                    Guard::new(id, element, side, Filler::Poison)
                         .bytes
                         .chunks(element.size())
                         .map(word)

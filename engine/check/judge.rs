@@ -7,49 +7,66 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::compare::Rule;
-use super::poison::Poison;
+use super::reader::Now;
+use super::suspects::{ByBuffer, Observer};
 use super::tally::Tally;
+use super::unwritten::Unwritten;
 use super::{Reader, Store, condition, mismatch, stripes, windows, word};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::expr::Program;
 use crate::plan::{
-    Buffer, BufferId, Check, CheckKind, DataFile, Expected, Plan, Region, Tolerance, Values,
+    Buffer, BufferId, Check, CheckKind, DataFile, Expected, Plan, Region, Scenario, Tolerance,
+    Values,
 };
 
 /// Why a check did not pass, or could not be made.
 type Verdict = Result<(), Diagnostic>;
 
 pub struct Judge<'a> {
+    scenario: &'a Scenario,
     buffers: &'a [Buffer],
-    poison: Poison,
+    pub unwritten: Unwritten<'a>,
     /// For each buffer, the last step that may write it.
     writers: Vec<Option<&'a Span>>,
     /// The buffers that some check reads, as they are or as they were initialised.
     checked: HashSet<BufferId>,
+    /// As [`Plan::trusted_inputs`] gives them.
+    trusted: Vec<Vec<BufferId>>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
-        let buffers = &plan.scenario.buffers;
+    /// `suspects` are those that the case's previous run left.
+    pub fn new(plan: &'a Plan, suspects: &'a super::Suspects) -> Self {
+        let (scenario, buffers) = (&plan.scenario, &plan.scenario.buffers);
         let mut writers = vec![None; buffers.len()];
         plan.writes().for_each(|(buffer, action)| writers[buffer] = Some(&action.span));
         for (id, buffer) in buffers.iter().enumerate() {
             writers[id] = writers[buffer.parent().unwrap_or(id)];
         }
-        let checked = plan.scenario.checks.iter().flat_map(|check| {
+        let checked = scenario.checks.iter().flat_map(|check| {
             let subject = check.subject().map(|region| region.buffer);
             check.inputs().iter().map(|input| input.buffer).chain(subject)
         });
-        Self { buffers, poison: Poison::new(&plan.scenario), writers, checked: checked.collect() }
+        Self {
+            scenario,
+            buffers,
+            unwritten: Unwritten::new(scenario, suspects),
+            writers,
+            checked: checked.collect(),
+            trusted: plan.trusted_inputs(),
+        }
     }
 
-    /// Text is not judged here.
-    pub fn check(&self, check: &Check, store: &dyn Store) -> Verdict {
-        let reader = &mut Reader::current(self.buffers, store, &self.poison);
+    /// Judges the scenario's check with this index. Text is not judged here.
+    pub fn check(&self, index: usize, store: &dyn Store) -> Verdict {
+        let check = &self.scenario.checks[index];
+        let reads = check.reads(self.buffers);
+        let unwritten = &self.unwritten.among(Observer::Check(index), &reads, store)?;
+        let now = Now { store, poison: &self.unwritten.poison, unwritten };
+        let reader = &mut Reader::current(self.buffers, now);
         let failure = match &check.kind {
             CheckKind::Equals { region, expected, tolerance, unordered } => {
                 let rule = self.rule(region.buffer, *tolerance);
-
                 let values = match &expected.value {
                     Expected::Values(values) => values,
                     Expected::File(file) | Expected::Snapshot(file) => {
@@ -59,13 +76,20 @@ impl<'a> Judge<'a> {
                 };
                 let tally = match unordered {
                     true => self.scan_sorted(region, values, rule, reader, store)?,
-                    false => self.scan(region, values, false, rule, store)?,
+                    false => self.scan(region, values, Some(now), rule, store)?,
                 };
-                mismatch::explain(&tally, rule, region, &region.label(self.buffers), *unordered)
+                if tally.matches_poison {
+                    self.unwritten.ask_for_another_run();
+                }
+                let label = region.label(self.buffers);
+                mismatch::explain(&tally, rule, region, &label, *unordered)
+                    .or_else(|| self.unwritten.first_in(region, unwritten))
+                    .or_else(|| {
+                        tally.reference.weakness(rule, &label, || check.names_nan(self.buffers))
+                    })
                     .map(|finding| finding.at(&expected.span))
             }
             CheckKind::All { region, condition } => {
-                self.has_no_gap(region, store)?;
                 condition::all(condition, region, self.buffers, reader)?
             }
             CheckKind::That(program) => condition::that(program, check, reader)?,
@@ -73,8 +97,9 @@ impl<'a> Judge<'a> {
         };
         match failure {
             Some(finding) => Err(self.with_cause(finding, check)),
-            None => (check.reads(self.buffers).iter())
-                .try_for_each(|region| self.was_written(region, store)),
+            None => {
+                self.trusted[index].iter().try_for_each(|&id| self.check_trusted(id, check, store))
+            }
         }
     }
 
@@ -93,8 +118,8 @@ impl<'a> Judge<'a> {
             }
         };
         let element = self.buffers[region.buffer].element;
-        let (mut reader, mut wanted) =
-            (Reader::current(self.buffers, store, &self.poison), Vec::new());
+        let now = Now { store, poison: &self.unwritten.poison, unwritten: &ByBuffer::new() };
+        let (mut reader, mut wanted) = (Reader::current(self.buffers, now), Vec::new());
         windows(region.range.clone()).try_for_each(|window| {
             wanted.resize(window.len() * element.size(), 0);
             reader.generate(values, element, window.start, &mut wanted)?;
@@ -104,7 +129,8 @@ impl<'a> Judge<'a> {
 
     /// The value of a program that makes one 64-bit element.
     pub fn word_of(&self, program: &Program, store: &dyn Store) -> Result<u64, Diagnostic> {
-        let (mut reader, mut word) = (Reader::current(self.buffers, store, &self.poison), [0; 8]);
+        let now = Now { store, poison: &self.unwritten.poison, unwritten: &ByBuffer::new() };
+        let (mut reader, mut word) = (Reader::current(self.buffers, now), [0; 8]);
         reader.with_views(program, 0..1, |views| program.run(0, &mut word, views))??;
         Ok(u64::from_le_bytes(word))
     }
@@ -127,82 +153,69 @@ impl<'a> Judge<'a> {
 
     /// A buffer that a check reads and no step may write must still equal its `init`.
     pub fn check_input(&self, id: BufferId, store: &dyn Store) -> Verdict {
-        let Buffer { label, init, len, span, element, .. } = &self.buffers[id];
-        let is_input = self.checked.contains(&id) && self.writers[id].is_none();
-        let Some(init) = init.as_ref().filter(|_| is_input) else { return Ok(()) };
-        let region = Region { buffer: id, range: 0..*len, span: span.clone() };
-        let rule = Rule { element: *element, tolerance: Tolerance::default(), poison: &[] };
-        let tally = self.scan(&region, init, true, rule, store)?;
-        if tally.count == 0 {
+        let Buffer { label, span, .. } = &self.buffers[id];
+        if !self.checked.contains(&id) || self.writers[id].is_some() {
             return Ok(());
         }
-        let count = counted(tally.count, "element");
-        let changes = mismatch::list(&tally, rule);
-        let message = format!("no step may write `{label}`, but {count} of it changed{changes}");
+        let Some(changes) = self.changes_from_init(id, store)? else { return Ok(()) };
+        let message = format!("no step may write `{label}`, but {changes}");
         let help = "look for a kernel that casts away `const`, or overruns another buffer";
         Err(Diagnostic::error("expect::input_changed", message).at(span).help(help))
     }
 
-    /// A narrow integer's poison looks like data in any one element.
-    fn hides_poison(&self, buffer: BufferId) -> bool {
-        let element = self.buffers[buffer].element;
-        element.size() < 4 && !element.is_float()
+    fn check_trusted(&self, id: BufferId, check: &Check, store: &dyn Store) -> Verdict {
+        let Some(changes) = self.changes_from_init(id, store)? else { return Ok(()) };
+        let label = &self.buffers[id].label;
+        let message = format!("this check takes `{label}` as the kernel left it, and {changes}");
+        let help = format!(
+            "for its first values write `{label}.init[...]`; \
+             if it is a result too, give it an expectation of its own"
+        );
+        let error = Diagnostic::error("expect::input_changed", message).at(&check.span).help(help);
+        Err(self.blame_writer(error, id))
     }
 
-    /// It shows in a run of them, which a loose condition might well accept.
-    fn has_no_gap(&self, region: &Region, store: &dyn Store) -> Verdict {
-        if !self.hides_poison(region.buffer) {
-            return Ok(());
-        }
-        let Buffer { label, element, .. } = &self.buffers[region.buffer];
-        for window in windows(region.range.clone()) {
-            let bytes = store.read(region.buffer, window.clone())?;
-            if let Some(offset) = self.poison.find_run(region.buffer, &bytes) {
-                let index = window.start + offset.div_ceil(element.size());
-                return Err(never_written(&format!("{label}[{index}]"), &region.span));
-            }
-        }
-        Ok(())
-    }
-
-    /// It also shows when it is all that there is.
-    fn was_written(&self, region: &Region, store: &dyn Store) -> Verdict {
-        let element = self.buffers[region.buffer].element;
-        if !self.hides_poison(region.buffer) || region.range.is_empty() {
-            return Ok(());
-        }
-        for window in windows(region.range.clone()) {
-            let offset = window.start * element.size();
-            if !self.poison.fills(region.buffer, offset, &store.read(region.buffer, window)?) {
-                return Ok(());
-            }
-        }
-        Err(never_written(&region.label(self.buffers), &region.span))
+    /// How the buffer differs from its `init`, if it has one and does.
+    fn changes_from_init(
+        &self,
+        id: BufferId,
+        store: &dyn Store,
+    ) -> Result<Option<String>, Diagnostic> {
+        let Buffer { init: Some(init), len, span, element, .. } = &self.buffers[id] else {
+            return Ok(None);
+        };
+        let region = Region { buffer: id, range: 0..*len, span: span.clone() };
+        let rule = Rule { element: *element, tolerance: Tolerance::default(), poison: &[] };
+        let tally = self.scan(&region, init, None, rule, store)?;
+        Ok((tally.count > 0).then(|| {
+            let count = counted(tally.count, "element");
+            format!("{count} of it changed{}", mismatch::list(&tally, rule))
+        }))
     }
 
     fn rule(&self, buffer: BufferId, tolerance: Tolerance) -> Rule<'_> {
         Rule {
             element: self.buffers[buffer].element,
             tolerance,
-            poison: self.poison.elements(buffer),
+            poison: self.unwritten.poison.elements(buffer),
         }
     }
 
-    /// With `is_init`, `expected` reads every buffer's initial values.
+    /// With no `now`, `expected` reads every buffer's initial values.
     fn scan(
         &self,
         region: &Region,
         expected: &Values,
-        is_init: bool,
+        now: Option<Now>,
         rule: Rule,
         store: &dyn Store,
     ) -> Result<Tally, Diagnostic> {
-        let is_poison = |index, bits| self.poison.marks(region.buffer, rule.element, index, bits);
+        let is_poison =
+            |index, bits| self.unwritten.poison.marks(region.buffer, rule.element, index, bits);
         let scan = |stripe: Vec<Range<usize>>| {
-            let mut reader = if is_init {
-                Reader::initial(self.buffers)
-            } else {
-                Reader::current(self.buffers, store, &self.poison)
+            let mut reader = match now {
+                Some(now) => Reader::current(self.buffers, now),
+                None => Reader::initial(self.buffers),
             };
             let (mut tally, mut wanted) = (Tally::default(), Vec::new());
             for window in stripe {
@@ -218,7 +231,8 @@ impl<'a> Judge<'a> {
             }
             Ok(tally)
         };
-        let stripes = stripes(region.range.clone(), expected.program(), is_init, self.buffers);
+        let stripes =
+            stripes(region.range.clone(), expected.program(), now.is_none(), self.buffers);
         let tallies: Vec<Result<_, Diagnostic>> = stripes.into_par_iter().map(scan).collect();
         let mut whole = Tally::default();
         tallies
@@ -244,7 +258,7 @@ impl<'a> Judge<'a> {
         let mut wanted = vec![0; region.range.len() * size];
         reader.generate(expected, rule.element, region.range.start, &mut wanted)?;
         let found = sorted(&store.read(region.buffer, region.range.clone())?);
-        let is_poison = |_, bits| self.poison.elements(region.buffer).contains(&bits);
+        let is_poison = |_, bits| self.unwritten.poison.elements(region.buffer).contains(&bits);
         let mut tally = Tally::default();
         tally.add(rule, &is_poison, region.range.start, &sorted(&wanted), &found);
         Ok(tally)
@@ -268,10 +282,4 @@ pub fn recorded(
     file.decode(contents).map_err(|error| {
         error.help("if the buffer has changed on purpose, record it again with `--bless`")
     })
-}
-
-fn never_written(label: &str, span: &Span) -> Diagnostic {
-    Diagnostic::error("expect::never_written", format!("`{label}` was never written"))
-        .at(span)
-        .help("it holds poison: have a step write it, or give the buffer an `init`")
 }

@@ -7,13 +7,17 @@ mod judge;
 mod mismatch;
 mod poison;
 mod reader;
+mod reference;
+mod suspects;
 mod tally;
 mod text;
+mod unwritten;
 
 pub use guard::{GUARD_BYTES, Guard, Side};
 pub use judge::{Judge, recorded};
 pub use poison::{Poison, pattern_of as poison_pattern};
 pub use reader::{Bytes, Reader, Store, WINDOW, pieces, stripes, windows};
+pub use suspects::Suspects;
 pub use text::judge_text;
 
 /// The bits of a little-endian element.

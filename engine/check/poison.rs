@@ -4,21 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::word;
 use crate::expr::ElementType;
-use crate::plan::{Buffer, BufferId, Op, Scenario, mix};
+use crate::plan::{Buffer, BufferId, Filler, Op, Scenario, mix};
 
 /// Floats need only a few patterns, since reading any of them fails.
 const FLOAT_PATTERNS: usize = 16;
 
-/// The four bytes that repeat through the buffer.
+/// The four bytes that repeat through the buffer in this run.
 pub fn pattern_of(id: BufferId, buffer: &Buffer) -> [u8; 4] {
-    let flipped: u32 = match buffer.element {
-        _ if !buffer.has_other_poison => 0,
-        // A float is then finite, and an integer of any width has the other sign.
-        ElementType::F16 | ElementType::Bf16 => 0x0400_0400,
-        ElementType::F32 | ElementType::F64 => 0x0400_0000,
-        _ => 0xf0f0_f0f0,
-    };
-    (u32::from_le_bytes(pattern(id, buffer.element)) ^ flipped).to_le_bytes()
+    buffer.filler.pattern(buffer.element).unwrap_or_else(|| pattern(id, buffer.element))
 }
 
 fn pattern(buffer: BufferId, element: ElementType) -> [u8; 4] {
@@ -54,12 +47,9 @@ impl Poison {
         let buffers = &scenario.buffers;
         let own = |id: BufferId| {
             let buffer = &buffers[id];
-            // A finite float may be a result, so it is never taken for poison.
-            let telltale = match buffer.element.is_float() {
-                true => pattern(id, buffer.element),
-                false => pattern_of(id, buffer),
-            };
-            (buffer.init.is_none() && buffer.poisoned).then_some(telltale)
+            // The other fillers are ordinary values, which no result can be told from.
+            let is_poison = buffer.starts_unwritten() && buffer.filler == Filler::Poison;
+            is_poison.then(|| pattern(id, buffer.element))
         };
         let mut patterns: Vec<BTreeSet<_>> =
             (0..buffers.len()).map(|id| own(id).into_iter().collect()).collect();
@@ -81,7 +71,10 @@ impl Poison {
             }
         }
         let elements = (patterns.iter().zip(buffers))
-            .map(|(patterns, buffer)| as_elements(patterns, buffer.element))
+            .map(|(patterns, buffer)| match hides_poison(buffer.element) {
+                true => Vec::new(),
+                false => values_under(patterns.iter().copied(), buffer.element),
+            })
             .collect();
         Self { patterns, elements }
     }
@@ -96,27 +89,6 @@ impl Poison {
         &self.elements[buffer]
     }
 
-    /// Whether `bytes`, from `offset` in the buffer, are one unbroken run of poison.
-    pub fn fills(&self, buffer: BufferId, offset: usize, bytes: &[u8]) -> bool {
-        let is_run = |pattern: &[u8; 4], phase| {
-            bytes
-                .iter()
-                .zip(pattern.iter().cycle().skip(phase))
-                .all(|(byte, poison)| byte == poison)
-        };
-        // A copy may have shifted it. But one byte would match some phase too often to mean much.
-        let phases = if bytes.len() > 1 { 0..4 } else { offset % 4..offset % 4 + 1 };
-        self.patterns[buffer]
-            .iter()
-            .any(|pattern| phases.clone().any(|phase| is_run(pattern, phase)))
-    }
-
-    /// Where the first eight bytes of poison in a row are, which are too many to be chance.
-    pub fn find_run(&self, buffer: BufferId, bytes: &[u8]) -> Option<usize> {
-        let repeats = |run: &[u8]| run[0] != run[1] && run[..4] == run[4..];
-        bytes.windows(8).position(|run| repeats(run) && self.fills(buffer, 0, run))
-    }
-
     /// Whether the element at `index` has a value that poison would give it.
     pub fn marks(&self, buffer: BufferId, element: ElementType, index: usize, bits: u64) -> bool {
         let size = element.size();
@@ -126,13 +98,16 @@ impl Poison {
     }
 }
 
-fn as_elements(patterns: &BTreeSet<[u8; 4]>, element: ElementType) -> Vec<u64> {
-    let size = element.size();
-    match element {
-        ElementType::Bool => patterns.iter().flatten().map(|&byte| byte.into()).collect(),
-        _ if size < 4 && !element.is_float() => Vec::new(),
-        _ => patterns.iter().map(|pattern| word(&pattern.repeat(2)[..size])).collect(),
-    }
+/// Whether each of its values is a likely result, so that none can stand for "never written".
+pub fn hides_poison(element: ElementType) -> bool {
+    element.size() < 4 && !element.is_float() && element != ElementType::Bool
+}
+
+/// The values that an element has under any of the patterns, at any index.
+pub fn values_under(patterns: impl IntoIterator<Item = [u8; 4]>, element: ElementType) -> Vec<u64> {
+    let of_pattern =
+        |pattern: [u8; 4]| Vec::from_iter(pattern.repeat(2).chunks(element.size()).map(word));
+    Vec::from_iter(BTreeSet::from_iter(patterns.into_iter().flat_map(of_pattern)))
 }
 
 #[cfg(test)]

@@ -8,9 +8,10 @@ use std::rc::Rc;
 use rayon::prelude::*;
 
 use super::poison::{self, Poison};
+use super::suspects::ByBuffer;
 use super::tile;
 use crate::diagnostic::Diagnostic;
-use crate::expr::{ElementType, Gauge, Input, Program, View};
+use crate::expr::{ElementType, Gauge, Input, Marked, Program, View};
 use crate::plan::{Buffer, BufferId, Values};
 
 /// Elements in a window.
@@ -67,11 +68,25 @@ fn holds_one_whole(program: &Program, is_init: bool, buffers: &[Buffer]) -> bool
     })
 }
 
+/// The buffers at the moment of a check, and what tells their unwritten elements.
+#[derive(Clone, Copy)]
+pub(super) struct Now<'a> {
+    pub store: &'a dyn Store,
+    pub poison: &'a Poison,
+    pub unwritten: &'a ByBuffer,
+}
+
+impl<'a> Now<'a> {
+    pub fn unwritten_in(self, buffer: BufferId) -> Marked<'a> {
+        self.unwritten.get(&buffer).map_or(Marked::default(), |bits| Marked(bits))
+    }
+}
+
 /// Initial values are made again when they are needed, and not kept.
 pub struct Reader<'a> {
     buffers: &'a [Buffer],
     /// `None` within an `init`, where every buffer has its initial values.
-    now: Option<(&'a dyn Store, &'a Poison)>,
+    now: Option<Now<'a>>,
     /// Inputs that are read at any index, by buffer and by whether they are initial.
     whole: HashMap<(BufferId, bool), Rc<Bytes<'a>>>,
 }
@@ -81,8 +96,8 @@ impl<'a> Reader<'a> {
         Self { buffers, now: None, whole: HashMap::new() }
     }
 
-    pub(super) fn current(buffers: &'a [Buffer], store: &'a dyn Store, poison: &'a Poison) -> Self {
-        Self { now: Some((store, poison)), ..Self::initial(buffers) }
+    pub(super) fn current(buffers: &'a [Buffer], now: Now<'a>) -> Self {
+        Self { now: Some(now), ..Self::initial(buffers) }
     }
 
     /// What the buffer starts with, from the element `first`: its `init`, or its poison.
@@ -136,16 +151,20 @@ impl<'a> Reader<'a> {
         let held = program.inputs().iter().map(|input| self.hold(input, &window));
         let held: Vec<_> = held.collect::<Result<_, _>>()?;
         let views = held.iter().zip(program.inputs()).map(|((first, bytes), input)| {
-            let poison = self.now.filter(|_| !input.initial).map(|(_, p)| p.elements(input.buffer));
-            View { first: *first, bytes, poison: poison.unwrap_or_default() }
+            let view = View { first: *first, bytes, ..View::default() };
+            self.now.filter(|_| !input.initial).map_or(view, |now| View {
+                poison: now.poison.elements(input.buffer),
+                unwritten: now.unwritten_in(input.buffer),
+                ..view
+            })
         });
         let mut readings = Vec::new();
-        if let Some((store, _)) = self.now {
+        if let Some(Now { store, .. }) = self.now {
             for gauge in program.gauges() {
                 readings.extend(store.read_gauge(gauge)?.to_le_bytes());
             }
         }
-        let gauges = View { first: 0, bytes: &readings, poison: &[] };
+        let gauges = View { bytes: &readings, ..View::default() };
         Ok(run(&views.chain([gauges]).collect::<Vec<_>>()))
     }
 
@@ -161,7 +180,7 @@ impl<'a> Reader<'a> {
         }
         let range = if input.aligned { window.start.min(len)..window.end.min(len) } else { 0..len };
         let bytes = Rc::new(match self.now.filter(|_| !input.initial) {
-            Some((store, _)) => store.read(input.buffer, range.clone())?,
+            Some(now) => now.store.read(input.buffer, range.clone())?,
             None => Box::new(self.initial_values(input.buffer, range.clone())?),
         });
         if range == (0..len) {

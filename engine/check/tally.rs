@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::compare::Rule;
 use super::reader::GRAIN;
+use super::reference::Reference;
 use super::word;
 
 /// How many mismatches are spelt out.
@@ -23,6 +24,9 @@ pub struct Tally {
     pub never_written: usize,
     pub first: Vec<Mismatch>,
     pub largest: Option<(f64, Mismatch)>,
+    pub reference: Reference,
+    /// Whether an integer that matched has poison's bits, and so may match without being written.
+    pub matches_poison: bool,
     /// Euclidean norms over the finite elements, kept only for `rel_rms`.
     error_norm: f64,
     expected_norm: f64,
@@ -41,6 +45,7 @@ impl Tally {
         expected: &[u8],
         actual: &[u8],
     ) {
+        self.reference.add(rule, expected);
         let size = rule.element.size();
         let scan = match size {
             1 => Self::scan::<1>,
@@ -64,11 +69,10 @@ impl Tally {
         expected: &[u8],
         actual: &[u8],
     ) -> Self {
-        let mut tally = Self::default();
-        if rule.tolerance.rel_rms.is_none()
-            && expected == actual
-            && !holds_any::<SIZE>(actual, rule.poison)
-        {
+        // Where the poison is a mismatch instead, the check fails anyway.
+        let matches_poison = holds_any::<SIZE>(actual, rule.poison);
+        let mut tally = Self { matches_poison, ..Self::default() };
+        if rule.tolerance.rel_rms.is_none() && expected == actual && !matches_poison {
             return tally;
         }
         let pairs = expected.as_chunks::<SIZE>().0.iter().zip(actual.as_chunks::<SIZE>().0);
@@ -105,6 +109,8 @@ impl Tally {
     }
 
     pub fn append(&mut self, later: Self) {
+        self.reference.append(later.reference);
+        self.matches_poison |= later.matches_poison;
         self.count += later.count;
         self.never_written += later.never_written;
         self.first.extend(later.first.into_iter().take(SHOWN - self.first.len()));

@@ -67,7 +67,7 @@ fn module(version: u32, functions: &[(&str, Vec<u8>)]) -> Counters {
         counters: 2 * at..2 * at + 2,
     };
     Counters {
-        reader: Kernel { name: String::new(), symbol: String::new(), parameters: Vec::new() },
+        reader: Kernel::new(String::new(), String::new(), Vec::new()),
         functions: functions.iter().enumerate().map(counted).collect(),
         len: 2 * functions.len(),
         object: shared_library(&text, &[]).unwrap(),

@@ -11,6 +11,9 @@ use crate::kernel::{Compiler, Image, Kernel, Variable};
 const NO_TIMERS: &str = "this backend has no events that take the time";
 const NO_GRAPHS: &str = "this backend has no graphs";
 
+/// NaN as any float, and -1 as any integer.
+pub const POISON_BYTE: u8 = 0xff;
+
 /// A loaded runtime. It lives as long as its worker.
 pub trait Backend: Sync {
     type Device: Device;
@@ -44,6 +47,10 @@ pub trait Backend: Sync {
     fn sanitize(&self, _peers: Vec<Range<usize>>) -> Result<(), Error> {
         Err(Error::lacking("this backend has no sanitizer"))
     }
+
+    /// Sets the byte that later kernels find in shared memory, the heap and locals before they
+    /// write there, where the backend has a say in that. It starts as [`POISON_BYTE`].
+    fn set_unwritten_byte(&self, _byte: u8) {}
 
     /// What the sanitizer has found since it was last asked.
     fn take_findings(&self) -> Vec<Finding> {

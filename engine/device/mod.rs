@@ -14,7 +14,8 @@ mod offload;
 mod tests;
 
 pub use backend::{
-    Address, Backend, Device, Extent, Launch, Limit, MemoryKind, Place, Rows, StreamKind, Transfer,
+    Address, Backend, Device, Extent, Launch, Limit, MemoryKind, POISON_BYTE, Place, Rows,
+    StreamKind, Transfer,
 };
 pub use call::{Call, CallArgument};
 pub use cpu::Cpu;

@@ -163,7 +163,7 @@ impl Writer<'_> {
         } else if let Some(init) = &buffer.init {
             settings.push(format!("init({})", self.values(init, buffer.element, true)?));
             settings.extend(is_input.then(|| "is_input = true".to_owned()));
-        } else if buffer.poisoned && buffer.fields().next().is_none() {
+        } else if buffer.starts_unwritten() {
             settings.push(format!("poison({})", hexadecimal(poison_pattern(id, buffer))));
         }
         let poisons = self.poison.patterns(id);

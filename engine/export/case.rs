@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::kernel::Image;
 use crate::kernel::binary::Family;
 use crate::kernel::signature::line_directive;
-use crate::plan::{Check, Op, Plan};
+use crate::plan::{Buffer, BufferId, Op, Plan};
 use crate::shell;
 use crate::spec::{Case, Channel, Environment};
 
@@ -32,6 +32,8 @@ pub struct Writer<'a> {
     /// One more than the highest that the case uses.
     pub devices: usize,
     pub poison: Poison,
+    /// As [`Plan::trusted_inputs`] gives them.
+    pub trusted_inputs: Vec<Vec<BufferId>>,
     /// The position of the last step that must fail.
     pub last_failure: Option<usize>,
     pub names: Names,
@@ -87,6 +89,7 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
         language,
         devices: used.max().unwrap_or(0) + 1,
         poison: Poison::new(scenario),
+        trusted_inputs: plan.trusted_inputs(),
         last_failure: scenario.actions.iter().rposition(|action| action.outcomes.is_some()),
         names,
         modules,
@@ -116,13 +119,18 @@ impl Writer<'_> {
         self.places.borrow_mut().entry(span.clone()).or_insert_with(find).clone()
     }
 
+    /// The indices of those with no `after` that are of text, or else of those that are of values.
+    fn checks_at_the_end(&self, of_text: bool) -> Vec<usize> {
+        let checks = self.plan.scenario.checks.iter().enumerate();
+        let due = checks.filter(|(_, it)| it.after.is_none() && it.text().is_some() == of_text);
+        due.map(|(index, _)| index).collect()
+    }
+
     fn run_function(&mut self, subject: &Subject) -> String {
-        let plan = self.plan;
         let queues = self.declare_streams() + &self.declare_timers();
         let (events, steps) = self.steps();
         let mut ending = format!("wait_for_all_devices();\n{}", self.inspect_buffers());
-        let is_due = |check: &&Check| check.after.is_none() && check.text().is_none();
-        for check in plan.scenario.checks.iter().filter(is_due) {
+        for check in self.checks_at_the_end(false) {
             let call = self.check(check);
             ending.extend(self.errors.keep(call));
         }
@@ -191,6 +199,11 @@ impl Writer<'_> {
                 Vec::from_iter(pairs).join(", ")
             );
         }
+        // The compiler may take other branches than ours did, so no kernel is known not to read.
+        let has_fillers = scenario.buffers.iter().any(Buffer::starts_unwritten);
+        if has_fillers {
+            body += "choose_filler();\n";
+        }
         let seconds = self.case.timeout.as_secs_f64().ceil().clamp(1.0, u32::MAX.into());
         let channels = Vec::from_iter(scenario.checks.iter().filter_map(|check| check.channel()));
         body += &match channels.is_empty() && self.last_failure.is_none() {
@@ -201,15 +214,17 @@ impl Writer<'_> {
             ),
         };
         let late = scenario.actions.iter().enumerate().filter_map(|(at, action)| match action.op {
-            Op::Check(check) if self.follows_the_last_failure(at) => Some(&scenario.checks[check]),
+            Op::Check(check) if self.follows_the_last_failure(at) => Some(check),
             _ => None,
         });
-        let last = scenario.checks.iter().filter(|it| it.after.is_none() && it.text().is_some());
-        for check in Vec::from_iter(late.chain(last)) {
+        for check in Vec::from_iter(late.chain(self.checks_at_the_end(true))) {
             let call = self.check(check);
             body.extend(self.errors.keep(call));
         }
-        let parameter = if environment.is_empty() { "" } else { "arguments" };
+        if has_fillers {
+            body += "confirm_with_next_filler(arguments);\n";
+        }
+        let parameter = if environment.is_empty() && !has_fillers { "" } else { "arguments" };
         format!(
             "int verdict(char **{parameter}) {{\n{}  return conclude();\n}}\n\n}} // namespace exported\n\n\
              int main(int, char **arguments) {{\n  \

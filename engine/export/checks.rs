@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use indexmap::IndexSet;
-
 use super::buffers::{formula, listed};
 use super::case::Writer;
 use super::literal::{number, string, string_view};
@@ -13,13 +11,17 @@ use crate::check::recorded;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::Value;
 use crate::input;
-use crate::plan::{Check, CheckKind, Expected, Region, TextCheck, TextSource, Tolerance};
+use crate::plan::{CheckKind, Expected, Region, TextCheck, TextSource, Tolerance};
 use crate::spec::Channel;
 
 /// The words with which an expression reads what a machine is.
 const FACTS: [&str; 2] = ["device.", "runtime."];
 
-fn tolerance(&Tolerance { abs, rel, ulp, rel_rms }: &Tolerance, unordered: bool) -> String {
+fn tolerance(
+    &Tolerance { abs, rel, ulp, rel_rms }: &Tolerance,
+    unordered: bool,
+    names_nan: bool,
+) -> String {
     let real = |name, most: Option<f64>| {
         most.map(|most| format!(".{name}({})", number(&Value::F64(most))))
     };
@@ -29,6 +31,7 @@ fn tolerance(&Tolerance { abs, rel, ulp, rel_rms }: &Tolerance, unordered: bool)
         ulp.map(|most| format!(".ulp({most}u)")),
         real("rel_rms", rel_rms),
         unordered.then(|| ".unordered()".to_owned()),
+        names_nan.then(|| ".nan_is_meant()".to_owned()),
     ];
     let parts: String = parts.into_iter().flatten().collect();
     if parts.is_empty() { parts } else { format!(", Tolerance(){parts}") }
@@ -39,21 +42,15 @@ impl Writer<'_> {
         FACTS.iter().any(|word| self.case.mentions(word))
     }
 
-    pub fn check(&mut self, check: &Check) -> Result<String, Diagnostic> {
+    /// The calls that judge the scenario's check with this index.
+    pub fn check(&mut self, index: usize) -> Result<String, Diagnostic> {
+        let check = &self.plan.scenario.checks[index];
         let buffers = &self.plan.scenario.buffers;
         let place = |span: &Span| string(self.place(span) + &check.place());
         let elements = |region: &Region| {
             format!("{}, {}, {}", self.buffers[region.buffer], region.range.start, region.range.end)
         };
-        // Poison hides in a narrow integer, unless it is all that there is.
-        let hides_poison = |region: &&Region| {
-            let element = buffers[region.buffer].element;
-            let is_narrow = element.size() < 4 && !element.is_float();
-            is_narrow && !region.range.is_empty() && !self.poison.patterns(region.buffer).is_empty()
-        };
-        let written: IndexSet<String> = (check.reads(buffers).iter().filter(hides_poison))
-            .map(|region| format!("check_written({}, {});\n", place(&check.span), elements(region)))
-            .collect();
+        let place_of_check = place(&check.span);
         let call = match &check.kind {
             CheckKind::Equals { region, expected, tolerance: most, unordered } => {
                 let start = format!("check_equals({}, {}", place(&expected.span), elements(region));
@@ -69,7 +66,10 @@ impl Writer<'_> {
                         )
                     }
                 };
-                format!("{start}, {values}{});\n", tolerance(most, *unordered))
+                format!(
+                    "{start}, {values}{});\n",
+                    tolerance(most, *unordered, check.names_nan(buffers))
+                )
             }
             CheckKind::All { region, condition } => {
                 let start = format!("check_all({}, {}", place(&condition.span), elements(region));
@@ -81,15 +81,19 @@ impl Writer<'_> {
                     let what = "a check of a device's properties or of `env`, whose answer would be built in";
                     return Err(refusal(what, &check.span));
                 }
-                let place = place(&check.span);
                 format!(
-                    "check_that({place}, [&] {{\n  return {};\n}});\n",
+                    "check_that({place_of_check}, [&] {{\n  return {};\n}});\n",
                     self.expression(program, false)?
                 )
             }
             CheckKind::Text(text) => self.text_check(text)?,
         };
-        Ok(call + &String::from_iter(written))
+        let trusted = self.trusted_inputs[index]
+            .iter()
+            .map(|&id| format!("check_unchanged({place_of_check}, {});\n", self.buffers[id]));
+        // A time is no result of memory, and each further reading could be the one slow by chance.
+        let guard = if check.is_only_of_time() { "if (run_number == 0)\n  " } else { "" };
+        Ok(format!("{guard}{call}{}", String::from_iter(trusted)))
     }
 
     fn text_check(&self, check: &TextCheck) -> Result<String, Diagnostic> {

@@ -237,7 +237,7 @@ impl Writer<'_> {
                     .map(|(_, stream)| format!("CHECK({api}StreamSynchronize({stream}));\n"))
                     .collect()
             }
-            Op::Check(check) => self.check(&plan.scenario.checks[*check])?,
+            Op::Check(check) => self.check(*check)?,
             Op::Save { .. } => return Err(refusal("a `save` step", span)),
             Op::Exec(_) => return Err(refusal("an `exec` step", span)),
             Op::Call(_) => return Err(refusal("a `call` step", span)),

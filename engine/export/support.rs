@@ -32,7 +32,7 @@ macro_rules! file {
 const BASIC_HEADERS: &str = "algorithm cassert cfenv cmath cstdint cstdio cstdlib cstring string";
 
 /// Each uses only those before it.
-const FILES: [File; 23] = [
+const FILES: [File; 24] = [
     file!("numbers.h", None, "Failure", "type_traits"),
     file!(
         "functions.h",
@@ -58,6 +58,7 @@ const FILES: [File; 23] = [
     file!("transfers_on_cuda.h", Some(Cuda), "set_elements prefetch", "dlfcn.h optional"),
     file!("fills.h", None, "fill_on_host fill_on_device", ""),
     file!("timers.h", None, "Timer", "vector"),
+    file!("fillers.h", None, "run_number", "array set"),
     file!("buffers.h", None, "Buffer Storage", "functional vector"),
     file!("checks.h", None, "check_that check_all check_equals", "cfloat"),
     file!("child.h", None, "attempt_in_child", "fcntl.h sys/mman.h sys/wait.h vector"),

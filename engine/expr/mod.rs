@@ -11,6 +11,7 @@ pub mod ir;
 mod lower;
 mod machine;
 mod numeric;
+mod own_element;
 mod program;
 mod scope;
 mod syntax;
@@ -21,7 +22,7 @@ mod value;
 
 pub use element::{ConversionError, ElementType};
 pub use gauge::{Gauge, Quantity};
-pub use program::{Input, Program, View};
+pub use program::{Input, Marked, Program, View};
 pub use scope::{Binding, BufferInfo, Scope};
 pub use syntax::{BufferRef, Expr, Reference, Sequence, is_identifier};
 pub use template::Template;

@@ -31,13 +31,30 @@ pub struct Input {
 }
 
 /// The contents of an [`Input`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct View<'a> {
     /// The index of the first element in `bytes`.
     pub first: usize,
     pub bytes: &'a [u8],
     /// The bits of elements that were never written.
     pub poison: &'a [u64],
+    /// Further elements that were never written, though their bits do not show it.
+    pub unwritten: Marked<'a>,
+}
+
+/// A set of a buffer's elements, as a bit for each. It ends with its last member.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Marked<'a>(pub &'a [u8]);
+
+impl Marked<'_> {
+    pub fn has(self, index: usize) -> bool {
+        self.0.get(index / 8).is_some_and(|byte| byte >> (index % 8) & 1 == 1)
+    }
+
+    pub fn set(bits: &mut Vec<u8>, index: usize) {
+        bits.resize(bits.len().max(index / 8 + 1), 0);
+        bits[index / 8] |= 1 << (index % 8);
+    }
 }
 
 impl Program {

@@ -59,6 +59,25 @@ pub struct Kernel {
     /// What the loader looks up.
     pub symbol: String,
     pub parameters: Vec<Parameter>,
+    pub accesses: Accesses,
+}
+
+impl Kernel {
+    /// One whose accesses are not known.
+    pub fn new(name: String, symbol: String, parameters: Vec<Parameter>) -> Self {
+        Self { name, symbol, parameters, accesses: Accesses::default() }
+    }
+}
+
+/// What a kernel's source proves about its use of memory. The default proves nothing.
+/// Parameters are given by their positions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Accesses {
+    /// The pointers that it uses only as in `out[i] = value`.
+    pub only_stored: Vec<usize>,
+    /// Present if all its accesses are in statements such as `out[i] = f(in[i])`, with one index.
+    /// Each pair is a pointer that is read, and the one that its statement stores to.
+    pub elementwise: Option<Vec<(usize, usize)>>,
 }
 
 /// A variable of a module, which the host can reach.

@@ -27,7 +27,9 @@ mod warps;
 
 pub use built::{Built, BuiltError, BuiltKey};
 pub use cache::{Cache, Stamp, inputs_of};
-pub use image::{CountedFunction, Counters, Image, Kernel, Parameter, ParameterKind, Variable};
+pub use image::{
+    Accesses, CountedFunction, Counters, Image, Kernel, Parameter, ParameterKind, Variable,
+};
 pub use messages::{ErrorPlace, places};
 pub use names::kernel_names;
 pub use offline::{NoCompiler, Offline};

@@ -1,6 +1,8 @@
 //! A launch's operands against its kernel's signature.
 
-use super::{Buffer, Launch, Operand, Region, members};
+use std::iter::repeat_n;
+
+use super::{Buffer, Launch, Layout, Operand, Region, members};
 use crate::diagnostic::{Diagnostic, Findings, Spanned, counted};
 use crate::expr::{ElementType, Value};
 use crate::kernel::{Kernel, Parameter, ParameterKind};
@@ -15,6 +17,41 @@ pub enum Argument {
         region: Region,
         may_write: bool,
     },
+}
+
+/// A buffer among a launch's arguments.
+pub struct Passed<'a> {
+    /// The position of the parameter that it is, or is a member of.
+    pub parameter: usize,
+    pub kind: ParameterKind,
+    pub region: &'a Region,
+    pub may_write: bool,
+}
+
+impl Passed<'_> {
+    /// Whether the kernel takes it as the scalars that it holds.
+    pub fn has_own_type(&self, buffers: &[Buffer]) -> bool {
+        let buffer = &buffers[self.region.buffer];
+        matches!(self.kind, ParameterKind::Pointer { element, .. } if element == Some(buffer.element))
+            && buffer.layout == Layout::Scalars
+    }
+
+    /// Whether the kernel does nothing with it but replace whole elements.
+    pub fn is_only_stored(&self, kernel: &Kernel, buffers: &[Buffer]) -> bool {
+        kernel.accesses.only_stored.contains(&self.parameter) && self.has_own_type(buffers)
+    }
+}
+
+/// The buffers among `arguments`, which [`bind`] has made for `kernel`.
+pub fn passed<'a>(arguments: &'a [Argument], kernel: &Kernel) -> impl Iterator<Item = Passed<'a>> {
+    let parameters = kernel.parameters.iter().enumerate();
+    let of_words = parameters.flat_map(|(at, it)| repeat_n((at, it.kind), it.kind.words()));
+    arguments.iter().zip(of_words).filter_map(|(argument, (parameter, kind))| match *argument {
+        Argument::Address { ref region, may_write } => {
+            Some(Passed { parameter, kind, region, may_write })
+        }
+        Argument::Word(_) => None,
+    })
 }
 
 pub fn bind(

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Values;
+use super::{Filler, Values};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::ElementType;
 use crate::spec::Memory;
@@ -34,8 +34,8 @@ pub struct Buffer {
     pub guarded: bool,
     /// Whether it starts as poison, where it has no `init`.
     pub poisoned: bool,
-    /// Whether that poison, for integers, differs in every byte from the usual.
-    pub has_other_poison: bool,
+    /// What this run has in place of that poison, and in its guards.
+    pub filler: Filler,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,6 +76,11 @@ impl Buffer {
 
     pub fn bytes(&self) -> usize {
         self.len * self.stride()
+    }
+
+    /// Whether it starts as the filler. For structs, each field says that for itself.
+    pub fn starts_unwritten(&self) -> bool {
+        self.poisoned && self.init.is_none()
     }
 
     pub fn fields(&self) -> impl Iterator<Item = BufferId> {

@@ -9,7 +9,7 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::hazards::History;
-use super::{Action, Argument, BufferId, Node, Op, Region, Scenario, Timing, owner};
+use super::{Action, Argument, BufferId, Node, Op, Reached, Region, Scenario, Timing, owner};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
 use crate::spec::Order;
@@ -20,6 +20,8 @@ const MAX_DEPENDENCIES: usize = 30_000_000;
 pub enum Reason {
     /// Both touch the buffer, and one may write it.
     Memory(BufferId),
+    /// As `Memory`, where the host itself does both steps, each on its device's thread.
+    HostMemory(BufferId),
     /// Both may write the variables of this load.
     Variables(usize),
     /// One allocates or frees the buffer, and the other uses it.
@@ -145,9 +147,10 @@ fn connect_sharers(
             sources.sort_unstable();
             sources.dedup();
             for (earlier, reason) in sources {
-                // A check must see its moment, and memory must outlive its users, in either mode.
+                // In either mode a check sees its moment, memory outlives its users, and the
+                // worker's own threads do not race.
                 let is_kept = scenario.order == Order::Inferred
-                    || matches!(reason, Reason::Lifetime(_))
+                    || matches!(reason, Reason::Lifetime(_) | Reason::HostMemory(_))
                     || matches!(scenario.actions[earlier.index()].op, Op::Check(_));
                 if is_kept {
                     graph.add_edge(earlier, later, reason);
@@ -183,9 +186,25 @@ fn uses(
 ) -> Vec<Use> {
     let whole = |resource, writes| Use { resource, range: 0..1, writes };
     let mut uses = Vec::new();
+    let life_of = |buffer| mortal.contains(&buffer).then(|| whole(Reason::Lifetime(buffer), false));
+    let is_inferred = scenario.order == Order::Inferred;
+    // A raw call is the runtime's work, whose order an explicit spec is there to test.
+    let is_by_the_host = !scenario.needs_stream(&action.op) && !matches!(action.op, Op::Call(_));
     for MemoryAccess { buffer, range, effect } in memory_accesses(scenario, action, node) {
-        uses.push(Use { resource: Reason::Memory(buffer), range, writes: effect != Effect::Reads });
-        uses.extend(mortal.contains(&buffer).then(|| whole(Reason::Lifetime(buffer), false)));
+        let writes = effect != Effect::Reads;
+        if is_by_the_host && !is_inferred {
+            uses.push(Use { resource: Reason::HostMemory(buffer), range: range.clone(), writes });
+        }
+        uses.push(Use { resource: Reason::Memory(buffer), range, writes });
+        uses.extend(life_of(buffer));
+    }
+    for Reached { region: Region { buffer, range, .. }, may_write, .. } in &node.kept {
+        // These are guesses, which are no ground for a warning under explicit order.
+        if is_inferred {
+            let resource = Reason::Memory(*buffer);
+            uses.push(Use { resource, range: range.clone(), writes: *may_write });
+        }
+        uses.extend(life_of(*buffer));
     }
     uses.extend(born_or_freed(action).map(|buffer| whole(Reason::Lifetime(buffer), true)));
     if let Op::Save { path, .. } = &action.op {

@@ -12,7 +12,8 @@ use super::batches::{self, Batch};
 use super::edges::{self, Effect, Reason};
 use super::gauges::Gauges;
 use super::{
-    Action, Argument, BufferId, Op, Scenario, arguments, faults, lifetime, reach, streams,
+    Action, Argument, BufferId, Op, Reached, Scenario, arguments, faults, kept_pointers, lifetime,
+    reach, streams,
 };
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::kernel::Image;
@@ -40,6 +41,8 @@ pub struct Plan {
 #[derive(Debug, Default)]
 pub struct Node {
     pub arguments: Vec<Argument>,
+    /// What it may reach through pointers that kernels have kept. This only gives it edges.
+    pub kept: Vec<Reached>,
     /// An index into [`Plan::streams`], unless the host does the work itself.
     pub stream: Option<usize>,
     /// Whether it is complete by the time that its device's thread goes on.
@@ -79,9 +82,12 @@ impl Plan {
         let mut errors = Findings::default();
         insert_checkpoints(&mut scenario);
         errors.keep(faults::check_nothing_follows_a_fault(&scenario));
+        for check in &scenario.checks {
+            errors.keep(check.refuse_own_element(&scenario.buffers));
+        }
         reach::check_variables(&mut scenario, images, &mut errors);
         let from_start = lifetime::check(&scenario, &mut errors);
-        let mut graph = DiGraph::new();
+        let mut nodes = Vec::new();
         for action in &scenario.actions {
             let mut node = Node::default();
             // A binary that cannot be read has no signatures, and is only there to be refused.
@@ -93,8 +99,11 @@ impl Plan {
                 node.arguments = arguments::bind(launch, kernel, buffers, must_fail, &mut errors);
             }
             node.synchronous = action.outcomes.is_some() || !scenario.needs_stream(&action.op);
-            graph.add_node(node);
+            nodes.push(node);
         }
+        kept_pointers::follow(&scenario, images, &mut nodes);
+        let mut graph = DiGraph::new();
+        nodes.into_iter().for_each(|node| _ = graph.add_node(node));
         let conflicts =
             errors.keep(edges::connect(&scenario, images, &mut graph)).unwrap_or_default();
         errors.keep(streams::check_count(&scenario));

@@ -38,7 +38,9 @@ pub struct OutlineEdge {
 impl Scenario {
     pub fn explain(&self, reason: Reason) -> String {
         match reason {
-            Reason::Memory(buffer) => format!("`{}`", self.buffers[buffer].label),
+            Reason::Memory(buffer) | Reason::HostMemory(buffer) => {
+                format!("`{}`", self.buffers[buffer].label)
+            }
             Reason::Variables(load) => {
                 format!("the variables of `{}`", self.units[self.loads[load].unit].name)
             }

@@ -223,7 +223,7 @@ pub struct Launch {
 }
 
 /// Memory that a kernel can touch though it is no argument.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reached {
     pub region: Region,
     /// Whether it is a variable of the kernel's module, and else something that is pointed to.

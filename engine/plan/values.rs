@@ -1,5 +1,6 @@
 //! What an `init` or an `equals` stands for.
 
+use super::Buffer;
 use crate::expr::{ElementType, Input, Program};
 
 /// A value for each element of a buffer, as bits of the buffer's type.
@@ -19,9 +20,26 @@ impl Values {
     pub fn program(&self) -> Option<&Program> {
         if let Self::Computed(program) = self { Some(program) } else { None }
     }
-}
 
-impl Values {
+    /// Whether the spec wrote `nan` in them, or in an `init` that they are computed from.
+    pub fn names_nan(&self, element: ElementType, buffers: &[Buffer]) -> bool {
+        let is_nan = |bits| element.to_f64(bits).is_nan();
+        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        let starts_with_nan = |input: &Input| {
+            let Buffer { init, element, .. } = &buffers[input.buffer];
+            init.as_ref().is_some_and(|init| init.names_nan(*element, buffers))
+        };
+        match self {
+            _ if !element.is_float() => false,
+            Self::Constant(bits) => is_nan(*bits),
+            Self::Listed { bytes, .. } => bytes.chunks(element.size()).map(word).any(is_nan),
+            Self::Random(_) => false,
+            Self::Computed(program) => {
+                program.names_nan() || program.inputs().iter().any(starts_with_nan)
+            }
+        }
+    }
+
     pub fn inputs(&self) -> &[Input] {
         if let Self::Computed(program) = self { program.inputs() } else { &[] }
     }

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::path::{Path, PathBuf};
 
-use super::bless::Blessing;
+use super::confirm::Variation;
 use super::gpus::{Gpus, Lease};
 use super::process::{START_TIMEOUT, Worker, temporary_folder};
 use super::protocol::{Job, Stage, Task};
@@ -23,19 +23,23 @@ pub struct Seat<'a> {
     /// Whether there are other places.
     pub has_company: bool,
     pub warm: Option<Worker>,
-    /// For the next attempt.
-    pub blessing: Option<Blessing>,
     /// Takes findings on the run itself.
     pub warn: &'a dyn Fn(Diagnostic),
 }
 
 impl Seat<'_> {
     /// A case whose GPU turns out to be dead is moved, but only once: it may be what killed it.
-    pub fn attempt(&mut self, case: &Case, spec: &Spec, result: &mut CaseResult) {
-        let lost = self.attempt_and_examine(case, spec, result);
+    pub fn attempt(
+        &mut self,
+        case: &Case,
+        spec: &Spec,
+        variation: &Variation,
+        result: &mut CaseResult,
+    ) {
+        let lost = self.attempt_and_examine(case, spec, variation, result);
         if let Some(gpu) = lost.filter(|_| !self.gpus.usable().is_empty()) {
             let failure = take(&mut result.diagnostics);
-            self.attempt_and_examine(case, spec, result);
+            self.attempt_and_examine(case, spec, variation, result);
             if matches!(result.status(), Status::Skip | Status::Cancelled) {
                 result.diagnostics = failure;
             } else {
@@ -68,12 +72,13 @@ impl Seat<'_> {
         &mut self,
         case: &Case,
         spec: &Spec,
+        variation: &Variation,
         result: &mut CaseResult,
     ) -> Option<usize> {
         let (lease, before) = (Lease::new(self.gpus, self.place), self.gpus.usable());
         result.ordinals.clear();
         result.has_faulted = false;
-        if let Err(error) = self.all_rounds(case, spec, &lease, result) {
+        if let Err(error) = self.all_rounds(case, spec, variation, &lease, result) {
             result.diagnostics.push(if self.interrupt.is_raised() { cancelled() } else { error });
         }
         let is_symptom = |finding: &Diagnostic| {
@@ -105,11 +110,12 @@ impl Seat<'_> {
         &mut self,
         case: &Case,
         spec: &Spec,
+        variation: &Variation,
         lease: &Lease,
         result: &mut CaseResult,
     ) -> Result<(), Diagnostic> {
         for round in 0.. {
-            self.round(case, spec, round, lease, result)?;
+            self.round(case, spec, variation, round, lease, result)?;
             if round + 1 >= result.rounds
                 || result.status() != Status::Pass
                 || self.options.task != Task::Run
@@ -124,6 +130,7 @@ impl Seat<'_> {
         &mut self,
         case: &Case,
         spec: &Spec,
+        variation: &Variation,
         round: usize,
         lease: &Lease,
         result: &mut CaseResult,
@@ -141,7 +148,7 @@ impl Seat<'_> {
         case.isolate |= self.options.isolate || self.options.wrapper.is_some();
 
         let mut worker = self.worker_for(&case, &case.environment(spec)?, result)?;
-        let job = self.job(case, round, scratch.path(), &worker);
+        let job = self.job(case, variation, round, scratch.path(), &worker);
         let evidence = job.evidence.clone();
         let is_fit = supervise(&mut worker, job, lease, result);
         if let Some(evidence) = evidence.filter(|_| result.status().is_failure()) {
@@ -153,7 +160,14 @@ impl Seat<'_> {
         Ok(())
     }
 
-    fn job(&self, case: Case, round: usize, scratch: &Path, worker: &Worker) -> Job {
+    fn job(
+        &self,
+        case: Case,
+        variation: &Variation,
+        round: usize,
+        scratch: &Path,
+        worker: &Worker,
+    ) -> Job {
         let Options { task, devices, mode, guards, trace, coverage, sanitize, is_recorded, .. } =
             *self.options;
         let machine = self.gpus.machine;
@@ -170,11 +184,11 @@ impl Seat<'_> {
             targets: self.options.targets.clone(),
             mode,
             guards,
-            trace,
+            trace: trace && !variation.is_repeated,
             coverage,
-            sanitize,
+            sanitize: sanitize && !variation.is_repeated,
             home: has_a_choice.then_some(if worker.gpus.is_empty() { 0 } else { self.place }),
-            blessing: self.blessing.clone(),
+            variation: variation.clone(),
             is_recorded,
             is_watched: self.options.is_watched,
             evidence: self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence")),

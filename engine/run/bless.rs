@@ -1,8 +1,7 @@
 //! `--bless`: recording what buffers hold, as snapshots.
 //!
-//! A case that would change one runs twice. The second run starts from other poison, and is judged
-//! against what the first would record. So bytes that were never written are not recorded, and nor
-//! is a result that changes with them, or from run to run.
+//! A case that would change one is [confirmed](super::confirm) against what its first run would
+//! record. So what was never written is not recorded, and nor is a result that varies.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -12,11 +11,9 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::attempt::Seat;
 use super::{CaseResult, Status};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::draft;
-use crate::spec::{Case, Spec};
 use crate::sync::lock;
 
 /// What a worker does at a check of a snapshot.
@@ -41,24 +38,6 @@ pub struct Snapshot {
 
 fn changes(result: &CaseResult) -> impl Iterator<Item = &Snapshot> {
     result.snapshots.iter().filter(|snapshot| snapshot.change.is_some())
-}
-
-/// One attempt at a case, which leaves its snapshots in `result` and writes none.
-pub fn attempt(seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResult) {
-    result.snapshots.clear();
-    seat.blessing = Some(Blessing::Propose);
-    seat.attempt(case, spec, result);
-    if result.status() != Status::Pass || changes(result).next().is_none() {
-        return;
-    }
-    seat.blessing = Some(Blessing::Confirm(result.snapshots.clone()));
-    result.diagnostics.retain(|finding| finding.is("run::moved"));
-    seat.attempt(case, spec, result);
-    let placed = |finding: Diagnostic| match finding.is_error() {
-        true => finding.prefixed("in a second run, held to the first: "),
-        false => finding,
-    };
-    result.diagnostics = take(&mut result.diagnostics).into_iter().map(placed).collect();
 }
 
 /// For each snapshot that a case of this run has passed with, its hash and that case.

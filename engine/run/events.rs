@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Suite;
 use super::bless::Snapshot;
+use super::confirm::Saved;
 use super::timeline::Timeline;
+use crate::check::Suspects;
 use crate::coverage::Coverage;
 use crate::diagnostic::{Diagnostic, Severity, family_of};
 use crate::export::Exported;
@@ -113,6 +115,10 @@ pub struct CaseResult {
     pub kernels: Vec<Kernel>,
     /// What its snapshots should hold, if the run blesses.
     pub snapshots: Vec<Snapshot>,
+    /// The files that its `save` steps wrote.
+    pub saved: Vec<Saved>,
+    /// Present if its result may depend on unwritten memory.
+    pub unconfirmed: Option<Suspects>,
     /// Whether a round ended before all was done, if only by a fault that it expects.
     pub has_faulted: bool,
     /// A shell command that runs just this case, if it has gone wrong.

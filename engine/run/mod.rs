@@ -10,6 +10,7 @@ mod bless;
 mod board;
 mod capture;
 mod channel;
+mod confirm;
 mod crew;
 mod descendants;
 mod events;

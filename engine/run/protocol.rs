@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::bless::{Blessing, Snapshot};
+use super::bless::Snapshot;
+use super::confirm::{Saved, Variation};
 use super::sites::Sites;
 use super::timeline::{Timeline, now};
+use crate::check::Suspects;
 use crate::coverage::Coverage;
 use crate::device::Unavailable;
 use crate::diagnostic::{Diagnostic, Span};
@@ -62,7 +64,7 @@ pub struct Job {
     pub is_watched: bool,
     /// The folder for the buffers of checks that fail.
     pub evidence: Option<PathBuf>,
-    pub blessing: Option<Blessing>,
+    pub variation: Variation,
 }
 
 /// A case's use of GPUs. It lasts until the case ends, or makes another.
@@ -105,6 +107,9 @@ pub enum Message {
     Inputs(Vec<PathBuf>),
     Kernels(Vec<Kernel>),
     Snapshot(Snapshot),
+    Saved(Saved),
+    /// A pass would need another run to confirm it, with these further suspects.
+    Unconfirmed(Suspects),
     /// The worker waits for the answer.
     Claim(Claim),
     Briefing(Box<Briefing>),

@@ -6,7 +6,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use super::attempt::Seat;
-use super::bless::{self, Ledger};
+use super::bless::Ledger;
+use super::confirm;
 use super::gpus::Gpus;
 use super::judging::Trial;
 use super::known::KnownHere;
@@ -150,16 +151,7 @@ impl Pool<'_> {
     ) -> Option<Worker> {
         let Self { suite, options, interrupt, ref gpus, .. } = *self;
         let warn = &|problem| _ = news.send(News::Problem(problem));
-        let mut seat = Seat {
-            options,
-            interrupt,
-            gpus,
-            place,
-            has_company: jobs > 1,
-            warm,
-            blessing: None,
-            warn,
-        };
+        let mut seat = Seat { options, interrupt, gpus, place, has_company: jobs > 1, warm, warn };
         loop {
             let position = self.next.fetch_add(1, Relaxed);
             if position >= suite.entries.len() {
@@ -181,10 +173,7 @@ impl Pool<'_> {
         }
         let whole = Stage::new(&case.id, Some(&case.start()));
         result.worker = seat.place;
-        let attempt = &mut |result: &mut CaseResult| match self.options.bless {
-            true => bless::attempt(seat, case, spec, result),
-            false => seat.attempt(case, spec, result),
-        };
+        let attempt = &mut |result: &mut CaseResult| confirm::attempt(seat, case, spec, result);
         Trial { judging: &self.options.judging, known: &self.known, case, attempt }.judge(result);
         if self.options.bless {
             self.ledger.settle(result);

@@ -1,7 +1,7 @@
 //! Which steps follow which, as `hipscen plan` shows it.
 
 use crate::steps::{spelt_out, world};
-use crate::support::Project;
+use crate::support::{Project, launch};
 
 /// For each step in the order of submission, those that it follows: `- 1 1,2`.
 fn follows(top: &str, steps: &str) -> (String, String) {
@@ -53,4 +53,54 @@ fn explicit_order_adds_nothing_and_warns_of_races() {
         let (order, warnings) = follows("order = 'explicit'", steps);
         assert_eq!((&*order, warnings.contains("plan::unordered")), (expected, races), "{steps}");
     }
+}
+
+/// `keep` stores a pointer, and `follow` writes through it. The copy must wait for that.
+#[test]
+fn a_pointer_that_a_kernel_keeps_orders_its_users() {
+    let plain = "
+        struct Node { long long count; int *to; };
+        template <class T> __global__ void keep(T *holder, int *to) { *(int **)holder = to; }
+        template <class T> __global__ void follow(const T *holder) { **(int **)holder = 7; }";
+    let in_variable = "__device__ int *kept;
+        template <class T> __global__ void keep(T *, int *to) { kept = to; }
+        template <class T> __global__ void follow(const T *) { *kept = 7; }";
+    let rows = [
+        (plain, "unsigned long long", "type = 'u64', len = 1", true),
+        (plain, "long long", "type = 'i64', len = 1", true),
+        (plain, "void", "type = 'u8', len = 8", true),
+        (
+            plain,
+            "Node",
+            "len = 1, fields = { count = { type = 'i64' }, to = { type = 'u64' } }",
+            true,
+        ),
+        (in_variable, "float", "type = 'f32', len = 2", true),
+        (plain, "float", "type = 'f32', len = 2", false),
+    ];
+    for (code, kind, holder, is_ordered) in rows {
+        let spec = format!(
+            "[modules.m]\ncode = '''{code}'''\n[buffers]\nholder = {{ {holder} }}\n\
+             moved = {{ {holder} }}\na = {{ type = 'i32', len = 1, init = 1 }}\n\
+             b = {{ type = 'i32', len = 1 }}\n{}[[steps]]\ncopy = 'holder'\nto = 'moved'\n{}\
+             [[steps]]\ncopy = 'a'\nto = 'b'\n[[expect]]\nbuffer = 'b'\nequals = 7",
+            launch(&format!("keep<{kind}>"), "'holder', 'a'"),
+            launch(&format!("follow<{kind}>"), "'moved'"),
+        );
+        let outcome = Project::with_spec(&spec).hipscen(&["plan"]);
+        let (_, last_step) = outcome.exits(0).stdout.split_once("copy a to b").unwrap();
+        assert_eq!(last_step.contains("follows 3"), is_ordered, "{kind}: {}", outcome.stdout);
+    }
+}
+
+#[test]
+fn steps_that_the_host_does_on_one_buffer_keep_file_order_in_either_mode() {
+    let spec = "order = 'explicit'
+        [buffers]\nh = { type = 'i64', len = 100_000, memory = 'host' }
+        [[steps]]\nfill = 'h'\nvalue = 1\ndevice = 1
+        [[steps]]\nfill = 'h'\nvalue = 2\ndevice = 0
+        [[expect]]\nbuffer = 'h'\nequals = 2";
+    let project = Project::with_spec(spec);
+    project.hipscen(&["plan"]).exits(0).prints("follows 1");
+    project.run(&[]).is("pass");
 }

@@ -121,6 +121,10 @@ impl Backend for Cpu {
         Ok(())
     }
 
+    fn set_unwritten_byte(&self, byte: u8) {
+        self.machine.unwritten_byte.store(byte, Relaxed);
+    }
+
     fn take_findings(&self) -> Vec<Finding> {
         self.machine.sanitizer().map_or_else(Vec::new, |sanitizer| sanitizer.take_findings())
     }

@@ -8,7 +8,6 @@ use memmap2::MmapRaw;
 
 use super::fault::Cause;
 use super::machine::Machine;
-use super::module::POISON;
 use crate::device::Address;
 use crate::sync::lock;
 
@@ -28,7 +27,7 @@ struct State {
 }
 
 impl Heap {
-    /// Poisoned bytes, from the smallest gap that holds them.
+    /// Bytes that are filled as unwritten, from the smallest gap that holds them.
     pub fn allocate(&self, machine: &Machine, bytes: u64) -> Option<Address> {
         let mut state = lock(&self.0);
         if state.mapping.is_none() {
@@ -44,7 +43,7 @@ impl Heap {
         state.taken.insert(start, size);
         let piece = std::ptr::with_exposed_provenance_mut::<u8>(start as usize);
         // SAFETY: it is within the mapping, and no one has it yet.
-        unsafe { piece.write_bytes(POISON, size as usize) };
+        unsafe { piece.write_bytes(machine.unwritten_byte.load(Relaxed), size as usize) };
         Some(start)
     }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::num::NonZero;
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicU8, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
 use super::memory::Memory;
@@ -12,6 +12,7 @@ use super::pool::Pool;
 use super::progress::Progress;
 use super::sanitize::Sanitizer;
 use super::stacks::Stacks;
+use crate::device::POISON_BYTE;
 use crate::sync::lock;
 
 /// As on a GPU.
@@ -23,6 +24,8 @@ pub struct Machine {
     pub warp_size: u32,
     /// The size of each logical device's heap.
     pub heap_bytes: AtomicUsize,
+    /// What shared memory, the heap and locals hold until a kernel writes there.
+    pub unwritten_byte: AtomicU8,
     pub memory: Memory,
     pub output: Output,
     pub pool: Pool,
@@ -40,6 +43,7 @@ impl Machine {
             cores: std::thread::available_parallelism().map_or(1, NonZero::get),
             warp_size: 64,
             heap_bytes: AtomicUsize::new(HEAP_BYTES),
+            unwritten_byte: AtomicU8::new(POISON_BYTE),
             memory: Memory::new(),
             output: Output::new(stdout, stderr),
             pool: Pool::default(),

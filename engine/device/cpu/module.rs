@@ -20,9 +20,6 @@ use super::sanitize::{ATTACH, CHECKS, Checks, Program};
 use crate::device::{Address, Error, ErrorKind};
 use crate::kernel::{Image, Kernel, ParameterKind, Variable};
 
-/// NaN as any float and -1 as any integer.
-pub const POISON: u8 = 0xff;
-
 pub struct Module {
     library: Library,
     /// After the library, so that it is dropped after it.
@@ -164,16 +161,14 @@ impl SharedMemory {
         unsafe { (self.anchor)() }.expose_provenance()
     }
 
-    /// Spoils this thread's copy. It would start as zeros, and hide a kernel's failure to clear it.
+    /// Fills this thread's copy. It would start as zeros, and hide a kernel's failure to clear it.
     ///
     /// # Safety
     /// The module is loaded, and this thread is not within one of its blocks.
-    pub unsafe fn poison(&self) {
+    pub unsafe fn fill(&self, byte: u8) {
         // SAFETY: the offsets are within the storage that holds the anchor, and the built-in
         // variables there are all set anew for each block.
-        unsafe {
-            (self.anchor)().offset(self.offsets.start).write_bytes(POISON, self.offsets.len())
-        }
+        unsafe { (self.anchor)().offset(self.offsets.start).write_bytes(byte, self.offsets.len()) }
     }
 }
 

@@ -55,22 +55,23 @@ struct Storage {
   }
 
   void poison(uint32_t pattern) {
-    first_values = [pattern, size = size_of(type)](int64_t i) {
-      return poison_at(pattern, i, size);
+    first_values = [pattern = run_number ? filler_of(type) : pattern, this](int64_t i) {
+      return poison_at(pattern, i, size_of(type));
     };
   }
 
-  // Any value of a narrow integer is a likely result.
-  bool hides_poison() const { return !is_float(type) && size_of(type) < 4; }
+  bool hides_poison() const { return !is_float(type) && size_of(type) < 4 && type != BOOL; }
 
-  bool is_poison(uint64_t word) const {
-    if (hides_poison() && type != BOOL)
-      return false;
+  bool holds_filler(uint64_t word) const {
     for (const uint32_t pattern : poisons)
       for (size_t index = 0; index < 4; ++index)
-        if (word == poison_at(pattern, index, size_of(type)))
+        if (word == poison_at(run_number ? filler_of(type) : pattern, index, size_of(type)))
           return true;
     return false;
+  }
+
+  bool is_poison(uint64_t word) const {
+    return run_number == 0 && !hides_poison() && holds_filler(word);
   }
 
   void allocate() {
@@ -115,6 +116,7 @@ struct Storage {
   }
 
   // Floats between 1 and 2, so that `+= 1` shows. They differ for each buffer and side.
+  // In the later runs, the filler takes their place.
   std::vector<char> guard(int side) const {
     const Type real = is_float(type) ? type : F32;
     const uint64_t one = cast(real, 1.0), fraction = cast(real, 2.0) - one - 1;
@@ -123,7 +125,8 @@ struct Storage {
     for (size_t index = 0; index < guard_bytes / size_of(real); ++index) {
       const uint64_t scattered = mix(ordinal << 16 | index) & fraction & ~uint64_t(0x7f);
       const uint64_t word = one | scattered | (2 + (ordinal + index) % 125);
-      std::memcpy(&bytes[index * size_of(real)], &word, size_of(real));
+      const uint64_t held = run_number ? poison_at(filler_of(type), index, size_of(real)) : word;
+      std::memcpy(&bytes[index * size_of(real)], &held, size_of(real));
     }
     return bytes;
   }
@@ -177,10 +180,27 @@ struct Storage {
 
   std::string element(int64_t index) const { return label + ("[" + std::to_string(index) + "]"); }
 
+  void check_narrow_is_written(int64_t index) {
+    if (hides_poison() && holds_filler(word(index)) &&
+        has_held_every_filler(checks_begun, number, index))
+      throw Failure{element(index) + " was never written"};
+  }
+
   uint64_t written_word(int64_t index) {
     if (is_poison(word(index)))
       throw Failure{element(index) + " was never written"};
+    check_narrow_is_written(index);
     return word(index);
+  }
+
+  // How it differs from its initial values, if it does.
+  std::optional<std::string> first_change() {
+    const auto is_nan = [&](uint64_t word) { return std::isnan(decode<double>(type, word)); };
+    for (size_t index = 0; index < len; ++index)
+      if (const uint64_t was = first_word(index), is = word(index);
+          was != is && !(is_nan(was) && is_nan(is)))
+        return element(index) + " changed from " + show(type, was) + " to " + show(type, is);
+    return std::nullopt;
   }
 
   // Judges what no step may change: its guards, and its contents if it is only an input.
@@ -192,18 +212,8 @@ struct Storage {
       if (download(guard_place(side), guard_bytes) != guard(side))
         report(label, side ? "it was written past its end" : "it was written before its start");
     for (Storage *member : fields.empty() ? std::vector<Storage *>{this} : fields)
-      for (size_t index = 0; member->is_input && index < len; ++index) {
-        const uint64_t was = member->first_word(index), is = member->word(index);
-        const auto is_nan = [&](uint64_t word) {
-          return std::isnan(decode<double>(member->type, word));
-        };
-        if (was != is && !(is_nan(was) && is_nan(is))) {
-          report(member->element(index), "no step may write it, but it changed from " +
-                                             show(member->type, was) + " to " +
-                                             show(member->type, is));
-          break;
-        }
-      }
+      if (const auto change = member->is_input ? member->first_change() : std::nullopt)
+        report(member->label, "no step may write it, but " + *change);
   }
 };
 

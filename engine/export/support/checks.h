@@ -16,35 +16,18 @@ inline void check_that(const char *place, const std::function<bool()> &condition
   });
 }
 
-// A narrow integer's poison shows only in a run of elements. A copy may have shifted it.
-inline bool is_all_poison(Storage &buffer, size_t first, size_t end) {
-  const size_t size = size_of(buffer.type);
-  for (const uint32_t pattern : buffer.poisons)
-    for (size_t phase = 0; phase < ((end - first) * size > 1 ? 4 : 1); ++phase) {
-      const uint32_t shifted = uint64_t(pattern) * 0x100000001 >> 8 * phase;
-      size_t index = first;
-      while (index < end && buffer.word(index) == Storage::poison_at(shifted, index, size))
-        ++index;
-      if (index == end)
-        return true;
-    }
-  return false;
-}
-
-inline void check_written(const char *place, Storage &buffer, size_t first, size_t end) {
+// The check before it has read the buffer as an input, which the kernel could have overwritten.
+inline void check_unchanged(const char *place, Storage &buffer) {
   judge(place, [&] {
-    if (is_all_poison(buffer, first, end))
-      throw Failure{buffer.label + std::string(" was never written")};
+    if (const auto change = buffer.first_change())
+      throw Failure{"the check takes its input as the kernel left it, and " + *change};
   });
 }
 
 inline void check_all(const char *place, Storage &buffer, size_t first, size_t end,
                       const std::function<bool(int64_t)> &condition) {
   judge(place, [&] {
-    const size_t run = 8 / size_of(buffer.type);
     for (size_t index = first; index < end; ++index) {
-      if (buffer.hides_poison() && index + run <= end && is_all_poison(buffer, index, index + run))
-        throw Failure{buffer.element(index) + " was never written"};
       if (!condition(index))
         throw Failure{"the condition is false at " + buffer.element(index) + ", which is " +
                       show(buffer.type, buffer.word(index))};
@@ -56,13 +39,14 @@ inline void check_all(const char *place, Storage &buffer, size_t first, size_t e
 struct Tolerance {
   std::optional<double> most_abs, most_rel, most_rel_rms;
   std::optional<uint64_t> most_ulp;
-  bool is_unordered = false;
+  bool is_unordered = false, is_nan_meant = false;
 
   Tolerance &abs(double most) { return most_abs = most, *this; }
   Tolerance &rel(double most) { return most_rel = most, *this; }
   Tolerance &rel_rms(double most) { return most_rel_rms = most, *this; }
   Tolerance &ulp(uint64_t most) { return most_ulp = most, *this; }
   Tolerance &unordered() { return is_unordered = true, *this; }
+  Tolerance &nan_is_meant() { return is_nan_meant = true, *this; }
 };
 
 // Its place among the type's values. Both zeros have the same.
@@ -93,6 +77,22 @@ inline bool matches(const Storage &buffer, const Tolerance &most, uint64_t wante
   const bool has_bound = most.most_abs || most.most_rel;
   return (has_bound || most.most_ulp || most.most_rel_rms) && (!has_bound || is_near) &&
          (!most.most_ulp || steps <= *most.most_ulp);
+}
+
+// Refuses expected values that could not show a wrong result.
+inline void check_reference(const Storage &buffer, const std::vector<uint64_t> &wanted,
+                            const Tolerance &most) {
+  // The relative RMS error of all zeros is 1.
+  bool has_number = false, has_nonzero = false, rejects_zeros = most.most_rel_rms.value_or(1) < 1;
+  for (const uint64_t word : wanted) {
+    const double value = decode<double>(buffer.type, word);
+    has_number |= !std::isnan(value), has_nonzero |= value != 0;
+    rejects_zeros |= !matches(buffer, most, word, 0);
+  }
+  if (!has_number && !most.is_nan_meant)
+    throw Failure{"every expected value is NaN, so any NaN matches"};
+  if (has_nonzero && !rejects_zeros)
+    throw Failure{"the tolerance is so wide that all zeros would pass"};
 }
 
 inline void compare(Storage &buffer, size_t first, size_t end, const Values &expected,
@@ -134,6 +134,9 @@ inline void compare(Storage &buffer, size_t first, size_t end, const Values &exp
   const double rms = error_norm == 0 ? 0 : error_norm / std::min(expected_norm, DBL_MAX);
   if (most.most_rel_rms && !(rms <= *most.most_rel_rms))
     throw Failure{buffer.label + (" has a relative RMS error of " + show(F64, cast(F64, rms)))};
+  for (size_t index = first; index < end; ++index)
+    buffer.check_narrow_is_written(index);
+  check_reference(buffer, wanted, most);
 }
 
 template <class Formula>

@@ -69,7 +69,7 @@ impl Frame<'_> {
         B: Copy + PartialEq + Into<u64> + TryFrom<u64>,
     {
         let Load { input, buffer } = load;
-        let absent = View { first: 0, bytes: &[], poison: &[] };
+        let absent = View::default();
         let view = self.machine.views.get(*input).unwrap_or(&absent);
         let (elements, _) = view.bytes.as_chunks::<N>();
         let (bits, indices): (Lanes<B>, _) = match self.window(node, load, view.first, elements) {
@@ -92,6 +92,12 @@ impl Frame<'_> {
             if let Some(lane) = bits.find(mask, |bits| bits == poison) {
                 let index = indices.map_or((self.first + lane) as i64, |indices| indices.get(lane));
                 return Err(never_written(node, load, index));
+            }
+        }
+        if !view.unwritten.0.is_empty() {
+            let indices = self.indices(node, String::new, buffer.len, mask)?;
+            if let Some(lane) = indices.find(mask, |index| view.unwritten.has(index as usize)) {
+                return Err(never_written(node, load, indices.get(lane)));
             }
         }
         Ok(convert::from_bits(&bits, node.element))

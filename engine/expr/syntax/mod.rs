@@ -146,7 +146,7 @@ impl Expr {
         &self.0.kind
     }
 
-    pub(super) fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         &self.0.source[self.0.range.clone()]
     }
 

@@ -92,6 +92,7 @@ impl World {
             first: 0,
             bytes: &self.buffers[input.buffer].1,
             poison: &[POISON],
+            ..View::default()
         };
         program.inputs().iter().map(view).collect()
     }

@@ -8,7 +8,7 @@ fn computes_any_window_at_any_alignment() {
     let shifted = [&[0], &world.buffers[0].1[4 * 3001..]].concat();
     let mut out = vec![0; 1 + 4 * 6999];
     program
-        .run(3001, &mut out[1..], &[View { first: 3001, bytes: &shifted[1..], poison: &[] }])
+        .run(3001, &mut out[1..], &[View { first: 3001, bytes: &shifted[1..], ..View::default() }])
         .unwrap();
     let expected = (3001..10_000).flat_map(|i| (1.618 + i as f32).powi(2).to_le_bytes());
     assert!(out[1..].iter().copied().eq(expected));
@@ -97,7 +97,8 @@ fn reading_poison_fails_unless_guarded() {
 fn a_view_that_is_too_short_is_an_error() {
     let world = World::new().with("a", U8, 4, "i");
     let program = Program::elements(&parse("a[i]").unwrap(), &world, U8).unwrap();
-    let result = program.run(0, &mut [0; 4], &[View { first: 0, bytes: &[0; 3], poison: &[] }]);
+    let result =
+        program.run(0, &mut [0; 4], &[View { first: 0, bytes: &[0; 3], ..View::default() }]);
     assert!(failure(result).starts_with("expr::internal: `a[3]`"));
 }
 

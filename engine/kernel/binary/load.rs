@@ -57,6 +57,7 @@ fn signatures(present: &[KernelInfo], names: &[String]) -> Result<Vec<Kernel>, C
     for (index, name) in names.iter().enumerate() {
         match naming::matching(present, name)[..] {
             [kernel] => kernels.push(Kernel {
+                accesses: Default::default(),
                 name: name.clone(),
                 symbol: kernel.symbol.clone(),
                 parameters: kernel.arguments.iter().map(types::parameter).collect(),

@@ -32,7 +32,7 @@ pub fn pack(
     let images = || parts.iter().map(|(_, image)| image);
     Ok(Image {
         bytes,
-        kernels: parts[0].1.kernels.clone(),
+        kernels: parts[0].1.kernels.iter().map(for_any_target).collect(),
         variables: parts[0].1.variables.clone(),
         has_writable_variables: images().any(|image| image.has_writable_variables),
         prints: images().any(|image| image.prints),
@@ -60,12 +60,17 @@ fn common_family(parts: &[(String, Arc<Image>)]) -> std::result::Result<Family, 
             return Err(format!("`{first}` and `{target}` have different variables"));
         }
         let mut pairs = first_image.kernels.iter().zip(&image.kernels);
-        if let Some((one, other)) = pairs.find(|(one, other)| one != other) {
+        if let Some((one, other)) = pairs.find(|(a, b)| for_any_target(a) != for_any_target(b)) {
             let (name, one, other) = (&one.name, signature(one), signature(other));
             return Err(format!("`{name}` is {one} for `{first}`, but {other} for `{target}`"));
         }
     }
     Ok(family)
+}
+
+/// What is known of one target's accesses need not hold for another, which may take other branches.
+fn for_any_target(kernel: &Kernel) -> Kernel {
+    Kernel { accesses: Default::default(), ..kernel.clone() }
 }
 
 fn signature(kernel: &Kernel) -> String {

@@ -125,6 +125,10 @@ pub struct Kernel {
     pub name: String,
     pub symbol: String,
     parameters: Vec<Parameter>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    only_stored: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    elementwise: Option<Vec<(usize, usize)>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -217,7 +221,8 @@ impl From<&kernel::Kernel> for Kernel {
             },
         });
         let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
-        Self { name, symbol, parameters: parameters.collect() }
+        let kernel::Accesses { only_stored, elementwise } = kernel.accesses.clone();
+        Self { name, symbol, parameters: parameters.collect(), only_stored, elementwise }
     }
 }
 
@@ -237,7 +242,9 @@ impl From<&Kernel> for kernel::Kernel {
             },
         });
         let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
-        Self { name, symbol, parameters: parameters.collect() }
+        let (only_stored, elementwise) = (kernel.only_stored.clone(), kernel.elementwise.clone());
+        let accesses = kernel::Accesses { only_stored, elementwise };
+        Self { name, symbol, parameters: parameters.collect(), accesses }
     }
 }
 

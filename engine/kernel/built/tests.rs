@@ -33,6 +33,7 @@ impl Compiler for Fake {
             _ => {}
         }
         let kernel = |name: &String| Kernel {
+            accesses: Default::default(),
             name: name.clone(),
             symbol: format!("_Z1{name}"),
             parameters: Vec::new(),

@@ -310,7 +310,7 @@ fn kernels(request: &Request, library: &[u8]) -> Result<Vec<Kernel>, CompileErro
     (request.kernels.iter().zip(probes).enumerate())
         .map(|(index, (name, probe))| {
             let parameters = signature::parameters(&probe)?;
-            Ok(Kernel { name: name.clone(), symbol: entry_symbol(index), parameters })
+            Ok(Kernel::new(name.clone(), entry_symbol(index), parameters))
         })
         .collect()
 }

@@ -26,7 +26,7 @@ fn kernels(
         let symbol = pointed_to(&signature::pointer(index)).ok_or_else(|| {
             CompileError::Broken(format!("the compiler's output lacks the kernel {name}"))
         })?;
-        Ok(Kernel { name: name.clone(), symbol, parameters: signature::parameters(&probe)? })
+        Ok(Kernel::new(name.clone(), symbol, signature::parameters(&probe)?))
     });
     kernels.collect()
 }

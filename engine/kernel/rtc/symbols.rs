@@ -55,7 +55,7 @@ pub fn kernels(
         let probe = (program.lowered_name(&signature::probe(index))).or_else(|_| {
             signature::find(code, names.len()).map(|mut all| all.swap_remove(index))
         })?;
-        Ok(Kernel { name: name.clone(), symbol, parameters: signature::parameters(&probe)? })
+        Ok(Kernel::new(name.clone(), symbol, signature::parameters(&probe)?))
     });
     kernels.collect()
 }

@@ -6,6 +6,7 @@
 //! 4. The compiler's errors correct the two things that were guesses: which branches it takes, and
 //!    which of the items that were kept in doubt are the host's ([`selection`]).
 
+mod accesses;
 mod catalogue;
 mod copies;
 mod flat;
@@ -26,6 +27,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod token;
+mod unset_locals;
 mod vendors;
 
 use std::collections::HashSet;
@@ -39,7 +41,7 @@ pub use survey::{Declared, Definition, TemplateParameter, survey};
 
 use self::catalogue::Header;
 use self::items::Outline;
-use self::prepared::Recipe;
+use self::prepared::{Locals, Recipe};
 use self::preprocess::{Target, Unit, Unreadable};
 use self::program::Program;
 use self::selection::Selection;
@@ -167,14 +169,12 @@ fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Verdict, CompileErro
     let mut selection = Selection::new(program, unit, request, constructs);
     let mut earlier = Vec::new();
     loop {
-        let prepared = recipe.prepare(&selection)?;
+        let prepared = recipe.prepare(&selection, Locals::AsWritten)?;
         let messages = match attempt(&prepared) {
             Ok((image, headers)) => {
                 let messages = prepared.restore(&image.messages);
-                return Ok(Verdict::Compiled(
-                    Image { messages, ..image },
-                    prepared.headers(headers),
-                ));
+                let image = complete(Image { messages, ..image }, recipe, &selection, attempt);
+                return Ok(Verdict::Compiled(image, prepared.headers(headers)));
             }
             Err(CompileError::Rejected { messages }) => prepared.restore(&messages),
             Err(error) => return Err(error),
@@ -190,4 +190,28 @@ fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Verdict, CompileErro
         }
         earlier.push(Verdict::Rejected(prepared, messages));
     }
+}
+
+/// Adds what finding reads of unwritten memory takes: the kernels' known accesses, and on the CPU
+/// device, code that fills unset locals. Messages and assembly stay those of the user's own text.
+fn complete(mut image: Image, recipe: &Recipe, selection: &Selection, attempt: Attempt) -> Image {
+    let Recipe { request, unit, program, .. } = *recipe;
+    let changes = selection.changes();
+    let unset = unset_locals::find(program, &changes);
+    // The sanitizer would take the filling for the kernel's own writes.
+    let fills = target::is_cpu(&request.target) && !request.sanitize;
+    if fills && !request.kernels.is_empty() && !unset.is_empty() {
+        let filled = recipe.prepare(selection, Locals::Filled).and_then(|it| attempt(&it));
+        // What the compiler has taken as it is written must not fail for having been filled.
+        if let Ok((filled, _)) = filled {
+            image.bytes = filled.bytes;
+        }
+    }
+    // A header that was not read may have macros that hide an access.
+    if unit.includes.iter().all(|it| it.target != Target::Outside(Header::Unknown)) {
+        for kernel in &mut image.kernels {
+            kernel.accesses = accesses::of(kernel, program, &changes, &unset);
+        }
+    }
+    image
 }

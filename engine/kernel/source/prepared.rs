@@ -13,7 +13,7 @@ use super::program::Program;
 use super::render::{self, Changes, Edit};
 use super::roles::Role;
 use super::selection::Selection;
-use super::{Library, copies, shared, supplied, vendors};
+use super::{Library, copies, shared, supplied, unset_locals, vendors};
 use crate::kernel::binary::Family;
 use crate::kernel::scratch::Scratch;
 use crate::kernel::signature::line_directive;
@@ -39,6 +39,13 @@ pub struct Prepared {
     /// The paths of the headers' copies, and those of their originals.
     copies: Vec<(String, PathBuf)>,
     _scratch: Option<Scratch>,
+}
+
+/// What becomes of locals that have no initialiser.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Locals {
+    AsWritten,
+    Filled,
 }
 
 /// All that a [`Prepared`] is made from.
@@ -151,7 +158,7 @@ fn words(
 }
 
 impl<'a> Recipe<'a> {
-    pub fn prepare(&self, selection: &Selection) -> Result<Prepared, CompileError> {
+    pub fn prepare(&self, selection: &Selection, locals: Locals) -> Result<Prepared, CompileError> {
         let Self { request, unit, .. } = *self;
         let mut changes = selection.changes();
         let needs = self.needs(selection, &changes);
@@ -180,6 +187,10 @@ impl<'a> Recipe<'a> {
         }
         if is_cpu(&request.target) {
             prepared.preamble += &self.adapt_to_cpu(selection, &mut changes);
+        }
+        if locals == Locals::Filled {
+            unset_locals::fill(self.program, &mut changes);
+            prepared.preamble += unset_locals::DECLARATIONS;
         }
         changes.add_edits(unit, &mut edits);
         prepared.write(unit, edits)?;

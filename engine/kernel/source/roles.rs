@@ -152,7 +152,7 @@ fn variables(code: Code, start: usize) -> Vec<usize> {
 }
 
 /// The name, if `range` starts with a type and then a name.
-fn declared(code: Code, range: Range<usize>) -> Option<usize> {
+pub fn declared(code: Code, range: Range<usize>) -> Option<usize> {
     let (mut at, mut has_type) = (range.start, false);
     while at < range.end {
         let text = code.text(at);
@@ -169,7 +169,8 @@ fn declared(code: Code, range: Range<usize>) -> Option<usize> {
             Word::Type => has_type = true,
             Word::Name => {
                 let is_last = at + 1 == range.end
-                    || matches!(code.text(at + 1), "=" | "," | ";" | "[" | "{" | "(" | ":");
+                    || matches!(code.text(at + 1), "=" | "," | ";" | "[" | "{" | "(" | ":")
+                    || code.text(at + 1) == "__attribute__";
                 if has_type && is_last && code.before(at) != "::" {
                     return Some(at);
                 }

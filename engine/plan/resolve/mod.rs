@@ -24,7 +24,7 @@ pub use self::ahead::units_ahead;
 pub(super) use self::buffers::BufferTable;
 pub(super) use self::context::{Context, Facts};
 pub use self::opening::{Opening, opening};
-use super::{Action, Allotment, Op, Outside, Scenario, reach};
+use super::{Action, Allotment, Filler, Op, Outside, Scenario, reach};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::spec::{Case, Mode, Order, Spec};
 
@@ -34,7 +34,7 @@ pub struct Overrides {
     pub mode: Option<Mode>,
     pub covers_all: bool,
     pub drops_guards: bool,
-    pub changes_poison: bool,
+    pub filler: Filler,
     pub sanitizes: bool,
 }
 
@@ -52,7 +52,7 @@ pub fn resolve(
     for buffer in table.buffers.iter_mut().filter(|_| overrides.drops_guards) {
         (buffer.guarded, buffer.poisoned) = (false, false);
     }
-    table.buffers.iter_mut().for_each(|buffer| buffer.has_other_poison = overrides.changes_poison);
+    table.buffers.iter_mut().for_each(|buffer| buffer.filler = overrides.filler);
     let context = Context { buffers: &table, ..context };
 
     let order = (spec.order.as_ref())

@@ -48,7 +48,7 @@ pub fn shape(
             is_pointer: member.is_some_and(Member::is_pointer),
             symbol: None,
             guarded: false,
-            has_other_poison: false,
+            filler: Default::default(),
             poisoned: is_allocated && member.is_some() && !has_targets,
         })
     };

@@ -57,6 +57,7 @@ fn image(unit: &Unit) -> Arc<Image> {
         kind: ParameterKind::Pointer { element: None, read_only },
     };
     let kernel = |name: &String| Kernel {
+        accesses: Default::default(),
         name: name.clone(),
         symbol: name.clone(),
         parameters: vec![pointer(false), pointer(true)],

@@ -139,7 +139,9 @@ impl<'a, D: Device> Buffers<'a, D> {
         let buffer = &self.scenario.buffers[id];
         let sides = [(0, Side::Before), (GUARD_BYTES + buffer.bytes(), Side::After)];
         let sides = sides.into_iter().filter(|_| buffer.guarded);
-        sides.map(move |(offset, side)| (offset, Guard::new(id, buffer.element, side)))
+        sides.map(move |(offset, side)| {
+            (offset, Guard::new(id, buffer.element, side, buffer.filler))
+        })
     }
 
     pub fn check_guards(&self, id: BufferId) -> Vec<Diagnostic> {

@@ -55,6 +55,11 @@ pub fn execute<B: Backend>(
     let briefing = brief(plan, &used, &sites, &site_of);
     uplink.send(&Message::Briefing(Box::new(briefing)));
 
+    if bench.job.guards && plan.may_read_unwritten(images) {
+        uplink.send(&Message::Unconfirmed(Default::default()));
+    }
+    backend.set_unwritten_byte(bench.job.variation.filler.byte());
+
     uplink.stage("setting up buffers and modules", None);
     if bench.job.sanitize
         && let Err(error) = backend.sanitize(sanitizer::peers(plan))

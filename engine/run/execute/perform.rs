@@ -1,19 +1,26 @@
 //! What each kind of step does.
 
+use std::path::Path;
+
 use petgraph::graph::NodeIndex;
 
 use super::fills::fill_parts;
 use super::memory::transfer_now;
 use super::readings::Readings;
-use super::save::save;
+use super::save::save_from;
 use super::session::Session;
 use super::submit::Stream;
 use super::{failure, system};
-use crate::check::tile;
+use crate::check::{Store, pieces, tile, windows};
 use crate::device::{self, Backend, CallArgument, Device, Error, Launch, Place, Transfer};
+use crate::diagnostic::Diagnostic;
 use crate::plan::{self, Argument, BufferId, Call, CallOperand, Op, Region, Rows, StreamName};
+use crate::run::confirm::Saved;
 use crate::run::protocol::Message;
 use crate::run::texts;
+
+/// The host fills this much at a time, which is a whole number of elements of any type.
+const HOST_FILL_BYTES: usize = 1 << 16;
 
 impl<B: Backend> Session<'_, B> {
     pub fn perform(&self, node: NodeIndex) -> Result<(), Error> {
@@ -34,9 +41,7 @@ impl<B: Backend> Session<'_, B> {
                 self.copy(device, [from, to], *rows, queue)
             }
             (Op::Save { region, path }, _) => {
-                let buffer = &self.plan.scenario.buffers[region.buffer];
-                save(region, buffer.element, path, &Readings::new(self))
-                    .unwrap_or_else(|error| self.end(Some(error)));
+                self.save(node, region, path).unwrap_or_else(|error| self.end(Some(error)));
                 Ok(())
             }
             (Op::Exec(exec), _) if exec.is_opening => Ok(()),
@@ -55,10 +60,15 @@ impl<B: Backend> Session<'_, B> {
             (Op::Fill { region, bits, .. }, None) => {
                 let ((_, address), bytes) = self.buffers.locate(region);
                 let size = self.plan.scenario.buffers[region.buffer].element.size();
-                // SAFETY: a fill with no stream is within a live, initialised buffer on the host,
-                // which the host refers to nowhere else.
-                let out = unsafe { std::slice::from_raw_parts_mut(address as *mut u8, bytes) };
-                tile(out, &bits.to_le_bytes()[..size]);
+                let mut piece = vec![0; bytes.min(HOST_FILL_BYTES)];
+                tile(&mut piece, &bits.to_le_bytes()[..size]);
+                for part in pieces(0..bytes, HOST_FILL_BYTES) {
+                    let to = (address as usize + part.start) as *mut u8;
+                    // SAFETY: a fill with no stream is within a live buffer on the host, and the
+                    // planner orders it with every other step that the host does on those bytes.
+                    // It makes no reference to them, since a running kernel may be watching them.
+                    unsafe { std::ptr::copy_nonoverlapping(piece.as_ptr(), to, part.len()) };
+                }
                 device.mark_written(address, bytes);
                 Ok(())
             }
@@ -73,6 +83,25 @@ impl<B: Backend> Session<'_, B> {
                 Ok(())
             }
         }
+    }
+
+    fn save(&self, node: NodeIndex, region: &Region, path: &Path) -> Result<(), Diagnostic> {
+        let (action, readings) = (node.index(), Readings::new(self));
+        self.judge.unwritten.check_saved(action, region, &readings)?;
+        self.send_unconfirmed();
+        let (element, mut hash) =
+            (self.buffers.get(region.buffer).0.element, blake3::Hasher::new());
+        save_from(region, element, path, |write| {
+            windows(region.range.clone()).try_for_each(|window| {
+                let bytes = readings.read(region.buffer, window)?;
+                hash.update(&bytes);
+                write(&bytes)
+            })
+        })?;
+        let lasting_path = (!path.starts_with(&self.job.scratch)).then(|| path.to_owned());
+        let (span, hash) = (region.span.clone(), hash.finalize().into());
+        self.uplink.send(&Message::Saved(Saved { action, span, lasting_path, hash }));
+        Ok(())
     }
 
     fn launch(
@@ -250,7 +279,7 @@ impl<B: Backend> Session<'_, B> {
 
     fn checkpoint(&self, check: usize) {
         let Some(text) = self.plan.scenario.checks[check].text() else {
-            return self.judge(&self.plan.scenario.checks[check], &Readings::new(self));
+            return self.judge(check, &Readings::new(self));
         };
         texts::judge_file(text).into_iter().for_each(|finding| self.uplink.report(finding));
         let lengths = [rustix::stdio::stdout(), rustix::stdio::stderr()].map(|output| {

@@ -37,7 +37,7 @@ impl<B: Backend> Store for Readings<'_, B> {
     }
 
     fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>> {
-        if let Some(Blessing::Confirm(proposed)) = &self.session.job.blessing
+        if let Some(Blessing::Confirm(proposed)) = &self.session.job.variation.blessing
             && let Some(snapshot) = proposed.iter().find(|snapshot| snapshot.path == path)
         {
             return Ok(snapshot.contents.clone());

@@ -20,7 +20,7 @@ use crate::check::Judge;
 use crate::device::{Address, Backend, Device, Error, ErrorKind, StreamKind};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
-use crate::plan::{Buffer, BufferId, Check, Making, Plan, StreamName, Symbol, one_variable};
+use crate::plan::{Buffer, BufferId, Making, Plan, StreamName, Symbol, one_variable};
 use crate::run::bless::Blessing;
 use crate::run::board::Board;
 use crate::run::programs::Programs;
@@ -91,7 +91,7 @@ impl<'a, B: Backend> Session<'a, B> {
             markers: progress.markers(),
             progress,
             buffers: Buffers::new(&plan.scenario, devices),
-            judge: Judge::new(plan),
+            judge: Judge::new(plan, &job.variation.suspects),
             spent: AtomicBool::new(false),
             counts: Mutex::default(),
             shown: Mutex::default(),
@@ -266,14 +266,27 @@ impl<'a, B: Backend> Session<'a, B> {
         }
     }
 
-    pub fn judge(&self, check: &Check, readings: &Readings<B>) {
-        let verdict = match (&self.job.blessing, check.snapshot()) {
-            (Some(Blessing::Propose), Some(snapshot)) => self.propose(check, snapshot, readings),
-            _ => self.judge.check(check, readings),
+    /// Judges the scenario's check with this index.
+    pub fn judge(&self, index: usize, readings: &Readings<B>) {
+        let check = &self.plan.scenario.checks[index];
+        // A time is no result of memory, and each further reading could be the one slow by chance.
+        if self.job.variation.is_repeated && check.is_only_of_time() {
+            return;
+        }
+        let verdict = match (&self.job.variation.blessing, check.snapshot()) {
+            (Some(Blessing::Propose), Some(snapshot)) => self.propose(index, snapshot, readings),
+            _ => self.judge.check(index, readings),
         };
+        self.send_unconfirmed();
         if let Err(finding) = verdict {
             self.uplink.report(finding);
             self.job.evidence.iter().for_each(|folder| self.keep_evidence(folder, check, readings));
+        }
+    }
+
+    pub fn send_unconfirmed(&self) {
+        if let Some(suspects) = self.judge.unwritten.take_unconfirmed() {
+            self.uplink.send(&Message::Unconfirmed(suspects));
         }
     }
 
@@ -333,7 +346,7 @@ impl<'a, B: Backend> Session<'a, B> {
         self.uplink.stage("checking its results", None);
         self.audit();
         let readings = Readings::with_counts(&self, self.publish());
-        let due = scenario.checks.iter().filter(|check| check.after.is_none());
+        let due = (0..scenario.checks.len()).filter(|&at| scenario.checks[at].after.is_none());
         due.for_each(|check| self.judge(check, &readings));
 
         self.uplink.stage("releasing its buffers and modules", None);

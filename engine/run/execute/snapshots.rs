@@ -6,7 +6,7 @@ use super::session::Session;
 use crate::check::{Store, windows};
 use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
-use crate::plan::{Check, DataFile, Region};
+use crate::plan::{DataFile, Region};
 use crate::run::bless::Snapshot;
 use crate::run::protocol::Message;
 
@@ -17,7 +17,7 @@ impl<B: Backend> Session<'_, B> {
     /// A file that the buffer still matches, within its tolerance, stays as it is.
     pub fn propose(
         &self,
-        check: &Check,
+        check: usize,
         (region, file): (&Region, &DataFile),
         readings: &Readings<B>,
     ) -> Result<(), Diagnostic> {

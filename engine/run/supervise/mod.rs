@@ -201,6 +201,10 @@ impl Watch<'_> {
                 Message::Inputs(paths) => self.result.inputs.extend(paths),
                 Message::Kernels(kernels) => self.result.kernels = kernels,
                 Message::Snapshot(snapshot) => self.result.snapshots.push(snapshot),
+                Message::Saved(saved) => self.result.saved.push(saved),
+                Message::Unconfirmed(suspects) => {
+                    self.result.unconfirmed.get_or_insert_default().extend(suspects)
+                }
                 Message::Claim(claim) => {
                     let asked = Instant::now();
                     let promised = self.lease.claim(claim, &worker.gpus)?;

@@ -12,7 +12,6 @@ use crate::device::Backend;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::kernel::Cache;
 use crate::plan::{Action, CheckKind, Expected, Op, Overrides, Scenario, TextSource};
-use crate::run::bless::Blessing;
 use crate::run::execute::{execute, system};
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message, Task};
@@ -48,12 +47,11 @@ impl<B: Backend> Bench<'_, B> {
 
     pub(super) fn overrides(&self) -> Overrides {
         let Job { mode, coverage, guards, sanitize, .. } = *self.job;
-        let changes_poison = matches!(self.job.blessing, Some(Blessing::Confirm(_)));
         Overrides {
             mode,
             covers_all: coverage,
             drops_guards: !guards,
-            changes_poison,
+            filler: self.job.variation.filler,
             sanitizes: sanitize,
         }
     }

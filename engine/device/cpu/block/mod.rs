@@ -18,7 +18,6 @@ use super::fault::Cause;
 use super::grid::Grid;
 use super::lanes::{Lanes, each};
 use super::machine::Machine;
-use super::module::POISON;
 use super::sanitize::Checker;
 use super::signals::{self, Suspect};
 use super::stacks::{Stack, span_from};
@@ -101,14 +100,14 @@ impl BlockRunner {
         }
     }
 
-    /// Spoils it, as it would start as zeros and hide a kernel's failure to clear it.
+    /// Shared memory would otherwise start as zeros and hide a kernel's failure to clear it.
     ///
     /// # Safety
     /// The kernel's module is loaded.
-    pub unsafe fn poison_shared_memory(&mut self) {
+    pub unsafe fn fill_shared_memory(&mut self, byte: u8) {
         let Position { machine, grid, .. } = &self.position;
         // SAFETY: the caller's promise, and no block is running on this thread.
-        unsafe { grid.kernel.shared_memory.poison() };
+        unsafe { grid.kernel.shared_memory.fill(byte) };
         let bytes = grid.shared_bytes as usize;
         if bytes > 0 && self.dynamic_shared.is_none() {
             let Ok((mapping, start)) = machine.memory.map(bytes, true) else {
@@ -118,7 +117,7 @@ impl BlockRunner {
         }
         if let Some((_, start)) = self.dynamic_shared {
             // SAFETY: that many were mapped there, for this runner alone.
-            unsafe { start.write_bytes(POISON, bytes) };
+            unsafe { start.write_bytes(byte, bytes) };
         }
         if let Some(watched) = grid.watched.get().filter(|_| self.checker.is_none()) {
             let start = self.dynamic_shared.as_ref().map_or(0, |(_, start)| start.addr());

@@ -28,7 +28,8 @@
 #define __restrict__
 #define __restrict
 // A block stays on one host thread from start to end, and has that thread to itself.
-#define __shared__ thread_local
+// Without `used`, the compiler would take a variable that no kernel writes to be zero.
+#define __shared__ __attribute__((used)) thread_local
 
 struct uint3 {
   unsigned x, y, z;

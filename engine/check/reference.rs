@@ -1,0 +1,54 @@
+//! Whether the expected values of an `equals` could show a wrong result at all.
+
+use super::compare::Rule;
+use super::word;
+use crate::diagnostic::Diagnostic;
+use crate::plan::Tolerance;
+
+/// What has been seen among the expected values. Each search ends at its first find.
+#[derive(Clone, Copy, Default)]
+pub struct Reference {
+    has_number: bool,
+    has_nonzero: bool,
+    rejects_zero: bool,
+}
+
+impl Reference {
+    pub fn add(&mut self, rule: Rule, expected: &[u8]) {
+        let words = || expected.chunks(rule.element.size()).map(word);
+        let values = || words().map(|bits| rule.element.to_f64(bits));
+        self.has_number = self.has_number || values().any(|value| !value.is_nan());
+        if rule.tolerance != Tolerance::default() {
+            self.has_nonzero = self.has_nonzero || values().any(|value| value != 0.0);
+            self.rejects_zero = self.rejects_zero || words().any(|bits| !rule.matches(bits, 0));
+        }
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.has_number |= later.has_number;
+        self.has_nonzero |= later.has_nonzero;
+        self.rejects_zero |= later.rejects_zero;
+    }
+
+    /// Why a match with these values says nothing of the buffer named by `label`, if that is so.
+    pub fn weakness(
+        self,
+        rule: Rule,
+        label: &str,
+        names_nan: impl FnOnce() -> bool,
+    ) -> Option<Diagnostic> {
+        if !self.has_number && !names_nan() {
+            let message = format!("every expected value of `{label}` is NaN, so any NaN matches");
+            let help = "check the inputs' range; if NaN is meant, write `nan` in the expectation";
+            return Some(Diagnostic::error("expect::nan_reference", message).help(help));
+        }
+        // The relative RMS error of all zeros is 1.
+        let rejects_zeros = self.rejects_zero || rule.tolerance.rel_rms.is_some_and(|it| it < 1.0);
+        (self.has_nonzero && !rejects_zeros).then(|| {
+            let message =
+                format!("the tolerance is so wide that all zeros in `{label}` would pass");
+            let help = "narrow it, or use `rel`; if the result is meant to be zero, expect 0";
+            Diagnostic::error("expect::loose_tolerance", message).help(help)
+        })
+    }
+}

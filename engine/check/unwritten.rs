@@ -1,0 +1,97 @@
+//! Tells the elements that nothing wrote, or else asks for the runs that will tell them.
+
+use std::sync::Mutex;
+
+use super::poison::{Poison, hides_poison, values_under};
+use super::suspects::{self, ByBuffer, Observer, Suspects};
+use super::{Store, windows, word};
+use crate::diagnostic::Diagnostic;
+use crate::expr::Marked;
+use crate::plan::{Buffer, Region, Scenario};
+use crate::sync::lock;
+
+pub struct Unwritten<'a> {
+    buffers: &'a [Buffer],
+    pub(super) poison: Poison,
+    earlier: &'a Suspects,
+    /// Present once something that this run has seen needs another run to settle it.
+    unconfirmed: Mutex<Option<Suspects>>,
+}
+
+impl<'a> Unwritten<'a> {
+    pub(super) fn new(scenario: &'a Scenario, earlier: &'a Suspects) -> Self {
+        let (buffers, poison) = (&scenario.buffers[..], Poison::new(scenario));
+        Self { buffers, poison, earlier, unconfirmed: Mutex::default() }
+    }
+
+    pub(super) fn ask_for_another_run(&self) {
+        lock(&self.unconfirmed).get_or_insert_default();
+    }
+
+    /// The suspects that are new since the last call, if there is a new reason for another run.
+    pub fn take_unconfirmed(&self) -> Option<Suspects> {
+        lock(&self.unconfirmed).take()
+    }
+
+    /// The narrow integers in `regions` that are now known to be unwritten. Only the last run
+    /// knows any. The others keep their suspects for the next.
+    pub(super) fn among(
+        &self,
+        observer: Observer,
+        regions: &[Region],
+        store: &dyn Store,
+    ) -> Result<ByBuffer, Diagnostic> {
+        let (mut found, mut is_last_run) = (ByBuffer::new(), false);
+        for region in regions.iter().filter(|it| hides_poison(self.buffers[it.buffer].element)) {
+            let buffer = &self.buffers[region.buffer];
+            let earlier = self.earlier.get(&observer).and_then(|all| all.get(&region.buffer));
+            let values = match buffer.filler.pattern(buffer.element) {
+                Some(pattern) => values_under(earlier.map(|_| pattern), buffer.element),
+                None => values_under(self.poison.patterns(region.buffer).clone(), buffer.element),
+            };
+            if !values.is_empty() {
+                let earlier = earlier.map(|bits| Marked(bits));
+                suspects::mark(&mut found, (region, buffer), &values, earlier, store)?;
+            }
+            is_last_run = buffer.filler.is_last();
+        }
+        if !is_last_run && !found.is_empty() {
+            let suspects = std::mem::take(&mut found);
+            lock(&self.unconfirmed).get_or_insert_default().insert(observer, suspects);
+        }
+        Ok(found)
+    }
+
+    /// The error for the first element of `region` that is among the `unwritten`.
+    pub(super) fn first_in(&self, region: &Region, unwritten: &ByBuffer) -> Option<Diagnostic> {
+        let marked = Marked(unwritten.get(&region.buffer)?);
+        region.range.clone().find(|&index| marked.has(index)).map(|at| self.error(region, at))
+    }
+
+    /// Refuses a region with an unwritten element, which the action with this index is to save.
+    pub fn check_saved(
+        &self,
+        action: usize,
+        region: &Region,
+        store: &dyn Store,
+    ) -> Result<(), Diagnostic> {
+        let unwritten = self.among(Observer::Save(action), std::slice::from_ref(region), store)?;
+        self.first_in(region, &unwritten).map_or(Ok(()), Err)?;
+        let poison = self.poison.elements(region.buffer);
+        let size = self.buffers[region.buffer].element.size();
+        for window in windows(region.range.clone()).filter(|_| !poison.is_empty()) {
+            let bytes = store.read(region.buffer, window.clone())?;
+            if let Some(at) = bytes.chunks(size).position(|it| poison.contains(&word(it))) {
+                return Err(self.error(region, window.start + at));
+            }
+        }
+        Ok(())
+    }
+
+    fn error(&self, region: &Region, index: usize) -> Diagnostic {
+        let label = &self.buffers[region.buffer].label;
+        Diagnostic::error("expect::never_written", format!("`{label}[{index}]` was never written"))
+            .at(&region.span)
+            .help("have a step write it, give the buffer an `init`, or name only a slice")
+    }
+}

@@ -1,0 +1,61 @@
+// A pass must not depend on memory that nothing wrote. So a program that has passed starts again,
+// with another filler there. To go straight to one, set EXPORTED_CASE_RUN to its number.
+
+constexpr int RUNS = 4;
+const char *const filler_names[RUNS] = {"poison", "zeros", "low values", "high values"};
+int run_number = 0;
+
+// The four bytes that repeat through a buffer of this type, in a run after the first.
+inline uint32_t filler_of(Type type) {
+  const uint32_t low[] = {0,          0x80808080, 0x80008000, 0x80000000, 0x80000000,
+                          0x80808080, 0x80008000, 0x80000000, 0x80000000, 0xfbfffbff,
+                          0xff7fff7f, 0xff7fffff, 0xffefffff};
+  // The high value is the low one with the other sign, or else with all bits set.
+  const uint32_t sign = size_of(type) == 2 ? 0x80008000 : 0x80000000;
+  const uint32_t high = type == BOOL      ? 0x01010101
+                        : is_float(type)  ? low[type] ^ sign
+                        : is_signed(type) ? ~low[type]
+                                          : ~0u;
+  return run_number == 1 ? 0 : run_number == 2 ? low[type] : high;
+}
+
+// Any value of a narrow integer is a likely result, so only an element that holds the filler in
+// every run was never written. A suspect is the next run's number, a check, a buffer and an index.
+using Suspect = std::array<uint64_t, 4>;
+std::set<Suspect> suspects;
+FILE *suspects_file = nullptr;
+
+inline void choose_filler() {
+  const char *const chosen = std::getenv("EXPORTED_CASE_RUN");
+  int descriptor = -1;
+  std::sscanf(chosen ? chosen : "0", "%d %d", &run_number, &descriptor);
+  suspects_file = descriptor < 0 ? std::tmpfile() : fdopen(descriptor, "r+");
+  if (!suspects_file || run_number < 0 || run_number >= RUNS)
+    cannot_judge("it cannot make a temporary file, or EXPORTED_CASE_RUN is not 0 to 3");
+  std::rewind(suspects_file);
+  for (Suspect each; std::fread(&each, sizeof each, 1, suspects_file) == 1;)
+    suspects.insert(each);
+  if (run_number > 0)
+    std::fprintf(stderr, "Again, with %s in unwritten memory.\n", filler_names[run_number]);
+}
+
+// Takes note of an element that holds this run's filler, and tells whether it always has.
+inline bool has_held_every_filler(uint64_t check, uint64_t buffer, uint64_t index) {
+  if (run_number > 0 && !suspects.count({uint64_t(run_number), check, buffer, index}))
+    return false;
+  const Suspect next = {uint64_t(run_number + 1), check, buffer, index};
+  if (suspects.insert(next).second && std::fwrite(&next, sizeof next, 1, suspects_file) != 1)
+    cannot_judge("it cannot write to its temporary file");
+  return run_number == RUNS - 1;
+}
+
+inline void confirm_with_next_filler(char **arguments) {
+  if (has_failed || run_number == RUNS - 1)
+    return;
+  const std::string next =
+      std::to_string(run_number + 1) + " " + std::to_string(fileno(suspects_file));
+  setenv("EXPORTED_CASE_RUN", next.c_str(), 1);
+  if (std::fflush(nullptr) == 0)
+    execv("/proc/self/exe", arguments);
+  cannot_judge("it cannot start again with another filler");
+}

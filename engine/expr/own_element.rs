@@ -1,0 +1,46 @@
+//! Finds where an expression reads a buffer at the very index that it computes a value for.
+
+use std::ops::Range;
+
+use super::ir::{Needs, Node, Op};
+use super::machine::{CHUNK, Machine};
+use super::{ElementType, Expr, Program};
+
+impl Program {
+    /// A read of `buffer`, as it is now, whose index is `i` throughout `elements`.
+    /// That may be spelt in any way, such as `y[row * n + column]`.
+    pub fn read_of_own_element(&self, buffer: usize, elements: &Range<usize>) -> Option<&Expr> {
+        let input = self.inputs().iter().position(|it| it.buffer == buffer && !it.initial)?;
+        let read = nodes(self.root()).find(|node| {
+            matches!(&node.op, Op::Load(load) if load.input == input)
+                && is_position(&node.args[0], elements)
+        });
+        read.map(|node| &node.source)
+    }
+}
+
+fn nodes(root: &Node) -> impl Iterator<Item = &Node> {
+    let mut pending = vec![root];
+    std::iter::from_fn(move || {
+        let node = pending.pop()?;
+        pending.extend(&node.args);
+        if let Op::Reduce(reduce) = &node.op {
+            pending.extend(reduce.hoisted.iter().map(|(_, part)| part).chain([&reduce.body]));
+        }
+        Some(node)
+    })
+}
+
+fn is_position(index: &Node, elements: &Range<usize>) -> bool {
+    let is_closed = |node: &Node| !matches!(node.op, Op::Slot(_) | Op::Reduce(_));
+    if index.needs.without(Needs::POSITION) != Needs::NOTHING || !nodes(index).all(is_closed) {
+        return false;
+    }
+    let holds_from = |first: usize| {
+        let chunk = first..elements.end.min(first + CHUNK);
+        let mut values = vec![0; chunk.len() * size_of::<u64>()];
+        Machine::new(&[], 0).fill(index, ElementType::U64, first, &mut values).is_ok()
+            && values.into_iter().eq(chunk.flat_map(|at| (at as u64).to_le_bytes()))
+    };
+    matches!(index.op, Op::Position) || elements.clone().step_by(CHUNK).all(holds_from)
+}

@@ -1,0 +1,72 @@
+//! Inputs that a check trusts, though the kernel under test may have overwritten them.
+//!
+//! `equals = "x[i] * x[i]"` reads `x` as it is after the run. A kernel that zeroes both `x` and its
+//! output agrees with that. So where the spec can only have meant `x.init`, `x` must be unchanged.
+
+use std::collections::HashSet;
+
+use super::edges::{Effect, memory_accesses};
+use super::{BufferId, Check, CheckKind, Op, Plan, Values, owner};
+
+impl Plan {
+    /// For each check, the buffers that must still equal their `init` when it is judged.
+    pub fn trusted_inputs(&self) -> Vec<Vec<BufferId>> {
+        let scenario = &self.scenario;
+        let (buffers, checks) = (&scenario.buffers, &scenario.checks);
+        let copied_or_filled: HashSet<BufferId> = (scenario.actions.iter())
+            .filter_map(|action| match &action.op {
+                Op::Copy { to: region, .. } | Op::Fill { region, .. } => Some(region.buffer),
+                _ => None,
+            })
+            .collect();
+        let written: HashSet<BufferId> = self.writes().map(|(buffer, _)| buffer).collect();
+        let mut times_judged = vec![0; buffers.len()];
+        checks.iter().filter_map(Check::subject).for_each(|it| times_judged[it.buffer] += 1);
+        // A buffer that starts as zeros is one that is cleared for a result.
+        let has_data = |id: BufferId| !matches!(buffers[id].init, None | Some(Values::Constant(0)));
+
+        let of_check = |check: &Check| {
+            let subject = check.subject().map(|region| region.buffer);
+            let results = match check.kind {
+                CheckKind::Equals { .. } => Vec::from_iter(subject),
+                // A condition on several buffers of data may be about what the steps make of them.
+                _ => (check.reads(buffers).iter().map(|region| region.buffer))
+                    .filter(|&id| !has_data(id))
+                    .collect(),
+            };
+            let is_read_as_it_was =
+                |id| check.inputs().iter().any(|input| input.initial && input.buffer == id);
+            let is_trusted = |&id: &BufferId| {
+                let is_the_subject = subject == Some(id);
+                has_data(id)
+                    && written.contains(&owner(buffers, id))
+                    && times_judged[id] == usize::from(is_the_subject)
+                    && (!is_the_subject || results.contains(&id))
+                    && !is_read_as_it_was(id)
+                    && !copied_or_filled.contains(&owner(buffers, id))
+                    && self.may_change_on_the_way(id, &results)
+            };
+            check.inputs().iter().map(|input| input.buffer).filter(is_trusted).collect()
+        };
+        checks.iter().map(of_check).collect()
+    }
+
+    /// Whether a launch may write `input`, and also something else that `results` are made from.
+    /// A launch that may write only `input` is there to change it.
+    fn may_change_on_the_way(&self, input: BufferId, results: &[BufferId]) -> bool {
+        let (scenario, buffers) = (&self.scenario, &self.scenario.buffers);
+        let input = owner(buffers, input);
+        let mut sources: HashSet<_> = results.iter().map(|&id| owner(buffers, id)).collect();
+        let is_a_result = sources.contains(&input);
+        scenario.actions.iter().zip(self.graph.raw_nodes()).rev().any(|(action, node)| {
+            let accesses = memory_accesses(scenario, action, &node.weight);
+            let written = || accesses.iter().filter(|it| it.effect == Effect::Writes);
+            if !written().any(|it| sources.contains(&it.buffer)) {
+                return false;
+            }
+            let used = accesses.iter().map(|it| it.buffer);
+            sources.extend(used.filter(|&id| id != input || is_a_result));
+            written().any(|it| it.buffer == input)
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Whether a case's result could depend on memory that nothing wrote.
+//!
+//! Poison that reaches a check unchanged is recognised there. Once a kernel or a raw call has read
+//! it, it may have become any value, and only a run with another [`Filler`](super::Filler) tells.
+
+use std::sync::Arc;
+
+use super::arguments::{self, Passed};
+use super::{Buffer, BufferId, Op, Plan, Region, owner};
+use crate::kernel::{Image, Kernel, is_cpu};
+use crate::spec::Order;
+
+impl Plan {
+    /// It is `false` only where that is certain.
+    pub fn may_read_unwritten(&self, images: &[Arc<Image>]) -> bool {
+        let (scenario, buffers) = (&self.scenario, &self.scenario.buffers[..]);
+        let mut unwritten = Vec::from_iter((0..buffers.len()).map(|id| has_poison(buffers, id)));
+        // Under explicit order a copy may spread poison, or fail to replace it, at any time.
+        let is_in_file_order = scenario.order == Order::Inferred;
+        if !is_in_file_order && unwritten.contains(&true) {
+            unwritten.fill(true);
+        }
+        let replaces_all =
+            |region: &Region| is_in_file_order && region.range == (0..buffers[region.buffer].len);
+
+        for (action, node) in scenario.actions.iter().zip(self.graph.node_weights()) {
+            let is_unwritten = |region: &Region| unwritten[owner(buffers, region.buffer)];
+            match &action.op {
+                Op::Launch(launch) => {
+                    let unit = scenario.loads[launch.load].unit;
+                    let Some(kernel) = images[unit].kernels.get(launch.kernel) else { continue };
+                    let passed = Vec::from_iter(arguments::passed(&node.arguments, kernel));
+                    let given = passed.iter().filter(|it| !it.is_only_stored(kernel, buffers));
+                    let reached = launch.reaches.iter().chain(&node.kept).map(|it| &it.region);
+                    // A GPU's shared memory, heap and locals are beyond our reach.
+                    let has_more_to_fill = is_cpu(&scenario.units[unit].request.target);
+                    if given.map(|it| it.region).chain(reached).any(is_unwritten)
+                        || has_more_to_fill && !stays_in_its_buffers(kernel, &passed, buffers)
+                    {
+                        return true;
+                    }
+                }
+                Op::Call(call) => {
+                    if call.regions(buffers).iter().any(|(region, _)| is_unwritten(region)) {
+                        return true;
+                    }
+                }
+                Op::Copy { from, to, .. } if is_unwritten(from) => unwritten[to.buffer] = true,
+                Op::Copy { to: region, rows: None, .. } | Op::Fill { region, .. } => {
+                    unwritten[region.buffer] &= !replaces_all(region);
+                }
+                Op::Alloc(region) => unwritten[region.buffer] |= has_poison(buffers, region.buffer),
+                Op::Copy { .. } | Op::Free(_) | Op::Wait(_) | Op::Prefetch { .. } => {}
+                Op::Save { .. } | Op::Exec(_) | Op::Check(_) => {}
+            }
+        }
+        false
+    }
+}
+
+fn has_poison(buffers: &[Buffer], id: BufferId) -> bool {
+    buffers[id].fields().chain([id]).any(|member| buffers[member].starts_unwritten())
+}
+
+/// Whether the launch can read no shared memory, heap, unset local or guard.
+///
+/// An elementwise kernel reads only at an index where it also stores. If the buffer that it reads
+/// extends as far as the one that it stores to, what it takes from a guard goes into a guard.
+fn stays_in_its_buffers(kernel: &Kernel, passed: &[Passed], buffers: &[Buffer]) -> bool {
+    let extent = |parameter: usize| {
+        let passed = passed.iter().find(|it| it.parameter == parameter)?;
+        let (buffer, start) = (&buffers[passed.region.buffer], passed.region.range.start);
+        passed.has_own_type(buffers).then_some((start, buffer.len.saturating_sub(start)))
+    };
+    let covers = |&(read, stored): &(usize, usize)| {
+        extent(read).zip(extent(stored)).is_some_and(|(a, b)| a.0 >= b.0 && a.1 >= b.1)
+    };
+    kernel.accesses.elementwise.as_ref().is_some_and(|pairs| pairs.iter().all(covers))
+}

@@ -11,6 +11,14 @@ pub const MAX_DATA_BYTES: u64 = 16 << 30;
 /// A kernel file, or one of its headers.
 pub const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
+/// These two are from Git LFS's specification.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+const MAX_LFS_POINTER_BYTES: usize = 1024;
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is a Git LFS pointer, which `git lfs pull` replaces with the data")]
+struct LfsPointer;
+
 /// Also from a pipe. A file that says it is too large is not read at all.
 pub fn read(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path).map_err(|error| explained(error, path))?;
@@ -22,7 +30,11 @@ pub fn read(path: &Path, most: u64) -> io::Result<Vec<u8>> {
         io::Error::new(ErrorKind::OutOfMemory, message)
     })?;
     file.take(most + 1).read_to_end(&mut bytes)?;
-    within(bytes.len() as u64, most).map(|()| bytes)
+    within(bytes.len() as u64, most)?;
+    if bytes.len() < MAX_LFS_POINTER_BYTES && without_mark(&bytes).starts_with(LFS_POINTER) {
+        return Err(io::Error::other(LfsPointer));
+    }
+    Ok(bytes)
 }
 
 /// A device may have no end, and a pipe no writer.
@@ -89,6 +101,9 @@ fn explained(error: io::Error, path: &Path) -> io::Error {
 /// The next step, for an error of this module's that is not about the path.
 pub fn help(error: &io::Error) -> Option<&'static str> {
     match error.kind() {
+        _ if error.get_ref().is_some_and(|cause| cause.is::<LfsPointer>()) => {
+            Some("install Git LFS, and run `git lfs pull`")
+        }
         ErrorKind::InvalidData => Some("save the file as UTF-8"),
         ErrorKind::FileTooLarge | ErrorKind::OutOfMemory => {
             Some("check that it is the right file, or split it")

@@ -213,7 +213,7 @@ pub struct BuildArguments {
 pub struct Cases {
     /// Specs, folders to search for specs, or globs [default: hipscen.toml's `specs`, or .]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// Override a param, or pin an axis
     #[arg(long = "set", value_name = "NAME=VALUE")]
     settings: Vec<Setting>,

@@ -7,6 +7,7 @@ use clap_complete::Shell;
 
 use super::arguments::Arguments;
 use crate::diagnostic::Diagnostic;
+use crate::output::{Kind, Output, Refusal};
 
 /// A kind of file that has a JSON Schema.
 #[derive(Clone, Copy, ValueEnum)]
@@ -49,11 +50,26 @@ pub fn completions(shell: Shell) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
-pub fn write_man_pages(folder: &Path) -> Result<(), Diagnostic> {
-    std::fs::create_dir_all(folder)
-        .and_then(|()| clap_mangen::generate_to(public_command(), folder))
-        .map_err(|error| {
-            let message = format!("cannot write to {}: {error}", folder.display());
-            Diagnostic::error("command::path", message).help("name a folder that can be written")
-        })
+/// A page that cannot be written does not keep the others from it.
+pub fn write_man_pages(folder: &Path) -> Result<(), Vec<Diagnostic>> {
+    let unwritable = |path: &Path, refusal: Refusal| {
+        Diagnostic::error("command::path", format!("cannot write {}: {refusal}", path.display()))
+            .help(refusal.help("name a folder that can be written"))
+    };
+    std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error.into()))?;
+    let mut whole = public_command();
+    whole.build();
+    let (mut commands, mut errors) = (vec![&whole], Vec::new());
+    while let Some(command) = commands.pop() {
+        commands.extend(command.get_subcommands().filter(|command| !command.is_hide_set()));
+        let page = clap_mangen::Man::new(command.clone());
+        let path = folder.join(page.get_filename());
+        let write = || {
+            let mut output = Output::to_file(&path, Kind::ManPage)?;
+            page.render(&mut output)?;
+            output.finish(None)
+        };
+        errors.extend(write().err().map(|refusal| unwritable(&path, refusal)));
+    }
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }

@@ -1,6 +1,5 @@
 //! `hipscen export`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -8,10 +7,10 @@ use clap::Args;
 use super::arguments::{Cases, Target};
 use super::{Outcome, drive, only_one};
 use crate::diagnostic::Diagnostic;
-use crate::draft;
-use crate::export::{Language, is_exported, refusal};
+use crate::export::{Language, refusal};
+use crate::output::{self, Kind, Output, Refusal};
 use crate::report::{Exit, PlanFormat, PlanPrinter, Reporter, complain, print};
-use crate::run::{Event, Suite, Task};
+use crate::run::{Event, Options, Reads, Suite, Task};
 
 #[derive(Args)]
 pub struct ExportArguments {
@@ -28,14 +27,19 @@ pub struct ExportArguments {
 }
 
 /// Keeps the program, and prints the findings as `plan` does.
-struct Collector(Result<Option<String>, Diagnostic>);
+struct Collector<'a> {
+    program: Result<Option<String>, Diagnostic>,
+    /// Gains the files that only planning finds, such as headers.
+    reads: &'a Reads,
+}
 
-impl Reporter for Collector {
+impl Reporter for Collector<'_> {
     fn observe(&mut self, event: &Event) {
         PlanPrinter::new(PlanFormat::Text).observe(event);
         let Event::CaseFinished(case) = event else { return };
+        case.inputs.iter().for_each(|path| self.reads.add(path));
         let Some(program) = &case.exported else { return };
-        self.0 = match &program.last_failure {
+        self.program = match &program.last_failure {
             Some(span) if case.rounds > 1 => {
                 let error = refusal("a fault on each of several devices", span);
                 Err(error.help("give `--devices 1`, or give the step one `device`"))
@@ -51,12 +55,16 @@ pub fn export(arguments: &ExportArguments) -> Outcome {
     let out = arguments.out.as_deref();
     let is_cuda = out.and_then(Path::extension).is_some_and(|extension| extension == "cu");
     let language = arguments.language.or(is_cuda.then_some(Language::Cuda));
-    let mut collector = Collector(Ok(None));
-    let options = arguments.target.options(Task::Export(language))?;
+    let (reads, is_watched) = (Reads::of(&suite), out.is_some());
+    let options =
+        Options { reads, is_watched, ..arguments.target.options(Task::Export(language))? };
+    let mut collector = Collector { program: Ok(None), reads: &options.reads };
     let exit = drive(&suite, &options, &mut [&mut collector])?.exit(false);
-    match (collector.0?.filter(|_| matches!(exit, Exit::Success)), out) {
-        (Some(text), Some(path)) => save(path, &text)?,
-        (Some(text), None) => print(&text),
+    match (collector.program?.filter(|_| matches!(exit, Exit::Success)), out) {
+        (Some(text), Some(path)) => save(path, &text, &options.reads)?,
+        (Some(text), None) => {
+            print(&format!("{text}{}", output::ending(Kind::Program, text.as_bytes())))
+        }
         (None, _) if suite.size == 0 && suite.problems.is_empty() => {
             complain(&Diagnostic::note("command::no_case", "no case was chosen"));
         }
@@ -65,22 +73,11 @@ pub fn export(arguments: &ExportArguments) -> Outcome {
     Ok(exit)
 }
 
-/// It replaces only a program of its own, since a kernel's file is named just like one.
-fn save(path: &Path, text: &str) -> Result<(), Diagnostic> {
-    let unwritable = |why: &dyn std::fmt::Display| {
-        Diagnostic::error("command::export", format!("cannot write {}: {why}", path.display()))
-            .help("give `--out` a new file, in a folder that can be written")
-    };
-    if path.metadata().is_ok_and(|about| !about.is_file()) {
-        return std::fs::write(path, text).map_err(|error| unwritable(&error));
-    }
-    if std::fs::read(path).is_ok_and(|old| !old.is_empty() && !is_exported(&old)) {
-        return Err(unwritable(&"it is there, and is not an exported program"));
-    }
-    let saved = draft::true_path(path).and_then(|place| {
-        let mut draft = draft::beside(&place)?;
-        draft.write_all(text.as_bytes())?;
-        Ok(draft.persist(&place)?)
-    });
-    saved.map(drop).map_err(|error| unwritable(&error))
+fn save(path: &Path, text: &str, reads: &Reads) -> Result<(), Diagnostic> {
+    let output = Output::to_file_or_stream(path, Kind::Program).map_err(Refusal::from);
+    let saved = output.and_then(|it| it.finish_with(text.as_bytes(), reads.reader_of(path)));
+    saved.map_err(|refusal| {
+        Diagnostic::error("command::export", format!("cannot write {}: {refusal}", path.display()))
+            .help(refusal.help("give `--out` a file in a folder that can be written"))
+    })
 }

@@ -8,11 +8,13 @@ use clap::{Args, Parser};
 
 use super::arguments::{Arguments, Command, ReportFiles};
 use super::report::publish;
+use super::run::Prepared;
 use super::{Outcome, system};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::fleet::{self, Fleet, Plan, Pool};
-use crate::report::{self, Annotations, Claims, Exit, Format, Outputs};
-use crate::run::Interrupt;
+use crate::output::Kind;
+use crate::report::{self, Annotations, Claims, Exit, Format, Outputs, confirm_all};
+use crate::run::{Interrupt, Reads};
 
 #[derive(Args)]
 pub struct FleetArguments {
@@ -44,25 +46,26 @@ pub struct FleetArguments {
 }
 
 pub fn run(arguments: &FleetArguments) -> Outcome {
-    let out = std::path::absolute(&arguments.out).map_err(|error| system(&error))?;
-    if out.to_str().is_none_or(|out| out.contains('\\')) {
-        let message = format!("Slurm cannot name a log in {}", out.display());
-        let help = "give `--out` a path that is UTF-8, with no backslash";
-        return Err(Diagnostic::error("command::out", message).help(help).into());
-    }
     if arguments.dry_run {
-        arguments.plans()?.iter().for_each(|plan| report::print(&plan.dry_run(&out.join("RUN"))));
+        let folder = arguments.out_folder()?.join("RUN");
+        arguments.plans()?.iter().for_each(|(plan, _)| report::print(&plan.dry_run(&folder)));
         return Ok(Exit::Success);
     }
-    let mut claims = Claims::default();
-    let mut outputs = Outputs::claim(&mut claims, arguments.reports.named())?;
-    let plans = arguments.plans()?;
+    // This comes first, so that no refusal leaves an earlier run's report in place.
+    let reads = &Reads::default();
+    let claim = |files| {
+        let mut claims = Claims::default();
+        let outputs = Outputs::claim(&mut claims, files, Kind::MergedReport, reads);
+        claims.into_result().map(|()| outputs)
+    };
+    arguments.file.iter().for_each(|file| reads.add(file));
+    let mut outputs = claim(arguments.reports.named())?;
+    let out = arguments.out_folder()?;
+    let (plans, reads_of_pools): (Vec<_>, Vec<_>) = arguments.plans()?.into_iter().unzip();
+    reads_of_pools.iter().try_for_each(|reads| confirm_all(outputs.destinations(), reads))?;
     let folder = new_folder(&out)?;
     let kept = [(Format::Json, "report.json"), (Format::Html, "report.html")];
-    outputs.extend(Outputs::claim(
-        &mut claims,
-        kept.map(|(format, name)| (format, folder.join(name))).into(),
-    )?);
+    outputs.extend(claim(kept.map(|(format, name)| (format, folder.join(name))).into())?);
     let annotations = Annotations::on_github();
     let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
     report::print(&format!(
@@ -71,7 +74,7 @@ pub fn run(arguments: &FleetArguments) -> Outcome {
     ));
     let report = fleet::run(&plans, &folder, &interrupt)
         .inspect_err(|_| _ = std::fs::remove_dir(&folder))?;
-    publish(&report, "\n", &outputs, annotations)
+    publish(&report, "\n", &mut outputs, reads, annotations)
 }
 
 /// Named after the time, and something random.
@@ -91,7 +94,18 @@ fn new_folder(out: &Path) -> Result<PathBuf, Diagnostic> {
 }
 
 impl FleetArguments {
-    fn plans(&self) -> Result<Vec<Plan>, Vec<Diagnostic>> {
+    fn out_folder(&self) -> Result<PathBuf, Diagnostic> {
+        let out = std::path::absolute(&self.out).map_err(|error| system(&error))?;
+        if out.to_str().is_none_or(|out| out.contains('\\')) {
+            let message = format!("Slurm cannot name a log in {}", out.display());
+            let help = "give `--out` a path that is UTF-8, with no backslash";
+            return Err(Diagnostic::error("command::out", message).help(help));
+        }
+        Ok(out)
+    }
+
+    /// Each pool's plan, with the files that its cases read.
+    fn plans(&self) -> Result<Vec<(Plan, Reads)>, Vec<Diagnostic>> {
         let mut fleet = Fleet::load(&self.file.clone().map_or_else(only_fleet_file, Ok)?)?;
         let mut pools = std::mem::take(&mut fleet.pools);
         if let Some(name) =
@@ -107,7 +121,7 @@ impl FleetArguments {
     }
 
     /// The shards' own command is read here, so that a mistake in it costs no time in a queue.
-    fn plan(&self, fleet: &Fleet, pool: Pool) -> Result<Plan, Vec<Diagnostic>> {
+    fn plan(&self, fleet: &Fleet, pool: Pool) -> Result<(Plan, Reads), Vec<Diagnostic>> {
         let command = self.command(fleet, &pool).map_err(|error| system(&error))?;
         let refused = |why: &str| {
             Diagnostic::error(
@@ -139,10 +153,14 @@ impl FleetArguments {
             )
             .into());
         }
-        let suite = run.prepare()?.suite;
+        let Prepared { suite, options, .. } = run.prepare()?;
         let errors = Vec::from_iter(suite.problems.iter().filter(|it| it.is_error()).cloned());
         let directory = std::env::current_dir().map_err(|error| system(&error))?;
-        if errors.is_empty() { Ok(Plan { pool, command, directory, suite }) } else { Err(errors) }
+        if errors.is_empty() {
+            Ok((Plan { pool, command, directory, suite }, options.reads))
+        } else {
+            Err(errors)
+        }
     }
 
     fn command(&self, fleet: &Fleet, pool: &Pool) -> std::io::Result<Vec<OsString>> {

@@ -26,7 +26,7 @@ use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
 use crate::kernel::{Built, BuiltError};
 use crate::report::{
     Exit, PlanFormat, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends,
-    one_line, print,
+    note_printing, one_line, print, printing_failure,
 };
 use crate::run::{
     BackendChoice, Crew, Entry, Interrupt, Options, Shard, Suite, Task, serve, serve_wrapped,
@@ -41,19 +41,28 @@ type Outcome = Result<Exit, Vec<Diagnostic>>;
 /// It starts workers by running the current executable again, so a program that calls it must do
 /// so first thing in `main`.
 pub fn main() -> ExitCode {
-    conclude(dispatch(Arguments::parse().command))
+    conclude(match Arguments::try_parse() {
+        Ok(arguments) => dispatch(arguments.command),
+        Err(error) if error.use_stderr() => error.exit(),
+        Err(help) => {
+            note_printing(help.print());
+            Ok(Exit::Success)
+        }
+    })
 }
 
 fn conclude(outcome: Outcome) -> ExitCode {
-    let exit = outcome.unwrap_or_else(|problems| {
+    let exit_for = |problems: Vec<Diagnostic>| {
         let mut summary = Summary::default();
         for problem in &problems {
             complain(problem);
             summary.add_problem(&problem.code, problem.severity);
         }
         summary.exit(false)
-    });
-    ExitCode::from(exit as u8)
+    };
+    let exit = outcome.unwrap_or_else(exit_for);
+    let unprinted = printing_failure().map_or(Exit::Success, |error| exit_for(vec![error]));
+    ExitCode::from(std::cmp::max_by_key(exit, unprinted, |exit| exit.gravity()) as u8)
 }
 
 fn dispatch(command: Command) -> Outcome {
@@ -79,7 +88,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::New(arguments) => new::new(&arguments),
         Command::Schema { of } => printed(of.text()),
         Command::Completions { shell } => printed(&editors::completions(shell)),
-        Command::Man { folder } => Ok(editors::write_man_pages(&folder).map(|()| Exit::Success)?),
+        Command::Man { folder } => editors::write_man_pages(&folder).map(|()| Exit::Success),
         Command::WrappedWorker { backend, meeting_place } => {
             served(serve_wrapped(backend, &meeting_place))
         }

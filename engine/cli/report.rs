@@ -7,8 +7,10 @@ use clap::Args;
 use super::Outcome;
 use super::arguments::ReportFiles;
 use crate::diagnostic::Diagnostic;
+use crate::output::Kind;
 use crate::report::record::{Finding, Report};
 use crate::report::{self, Annotations, Claims, Outputs};
+use crate::run::Reads;
 
 #[derive(Args)]
 pub struct ReportArguments {
@@ -27,32 +29,34 @@ pub struct ReportArguments {
 
 pub fn report(arguments: &ReportArguments) -> Outcome {
     let ReportArguments { inputs, baseline, draft_known, reports } = arguments;
-    let mut claims = Claims::default();
-    inputs.iter().chain(baseline).for_each(|input| claims.protect(input));
-    let outputs = Outputs::claim(&mut claims, reports.named())?;
+    let (mut claims, reads) = (Claims::default(), &Reads::default());
+    inputs.iter().chain(baseline).for_each(|input| reads.add(input));
+    let mut outputs = Outputs::claim(&mut claims, reports.named(), Kind::MergedReport, reads);
+    claims.into_result()?;
     let report = merged(inputs)?;
     if *draft_known {
         report::print(&report::draft_known(&report));
-        let errors = outputs.save(&report);
+        let errors = outputs.save(&report, reads);
         return if errors.is_empty() { Ok(report::Exit::Success) } else { Err(errors) };
     }
     let changes = match baseline.is_empty() {
         true => String::new(),
         false => report::changes(&merged(baseline)?, &report),
     };
-    publish(&report, &changes, &outputs, Annotations::on_github())
+    publish(&report, &changes, &mut outputs, reads, Annotations::on_github())
 }
 
 /// Prints and writes a report, and exits as its runs would.
 pub fn publish(
     report: &Report,
     preface: &str,
-    outputs: &Outputs,
+    outputs: &mut Outputs,
+    reads: &Reads,
     mut annotations: Option<Annotations>,
 ) -> Outcome {
     report::print(&format!("{preface}{}", report::overview(report)));
     annotations.iter_mut().for_each(|annotations| annotations.add(report));
-    let errors = outputs.save(report);
+    let errors = outputs.save(report, reads);
     if errors.is_empty() { Ok(report.exit()) } else { Err(errors) }
 }
 

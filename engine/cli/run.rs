@@ -12,12 +12,14 @@ use super::configuration::Configuration;
 use super::{Outcome, drive, unusable_suite};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Built;
+use crate::output::Kind;
 use crate::report::record::Run;
 use crate::report::{
     Annotations, Claims, CoverageReport, Outputs, Recorder, Reporter, Terminal, TraceReport,
+    confirm_all,
 };
 use crate::run::known::Known;
-use crate::run::{BackendChoice, Judging, Options, Suite, Task, Wrapper};
+use crate::run::{BackendChoice, Judging, Options, Reads, Suite, Task, Wrapper};
 use crate::spec::{CONFIGURATION, Mode, Word, parse_duration};
 
 const USUAL_ARTIFACTS: &str = "hipscen-artifacts";
@@ -121,23 +123,24 @@ pub struct Prepared {
 impl RunArguments {
     pub fn prepare(&self) -> Result<Prepared, Vec<Diagnostic>> {
         let (selection, defaults) = self.cases.select()?;
-        let options = self.options(&defaults)?;
+        let mut options = self.options(&defaults)?;
         let mut suite = Suite::gather(&selection);
         if !selection.is_narrowed() {
             suite.problems.extend(options.judging.known.unmatched(&suite));
         }
-        suite.keep_shard(self.part.shard()?);
         let configuration = selection.root.map(|root| root.join(CONFIGURATION));
+        let known = defaults.known.into_iter().chain(self.verdicts.known.clone());
+        let settings_files = Vec::from_iter(configuration.into_iter().chain(known));
+        // The other shards may share the disk, so what their cases read counts too.
+        options.reads = Reads::of(&suite);
+        settings_files.iter().for_each(|file| options.reads.add(file));
+        suite.keep_shard(self.part.shard()?);
         Ok(Prepared {
             suite,
             options,
             allow_empty: self.verdicts.allow_empty.or(defaults.allow_empty) == Some(true),
             paths: selection.paths,
-            settings_files: configuration
-                .into_iter()
-                .chain(defaults.known)
-                .chain(self.verdicts.known.clone())
-                .collect(),
+            settings_files,
         })
     }
 
@@ -214,16 +217,26 @@ impl RunArguments {
 
 pub fn run(arguments: &RunArguments) -> Outcome {
     // These come first, so that no refusal leaves an earlier run's report in place.
-    let mut claims = Claims::default();
-    let outputs = Outputs::claim(&mut claims, arguments.reports.named())?;
-    let mut claim = |path: &Option<PathBuf>, flag| {
-        path.as_ref().map(|path| claims.claim(path, flag)).transpose()
-    };
-    let mut coverage = claim(&arguments.coverage, "--coverage")?.map(CoverageReport::new);
-    let mut trace = claim(&arguments.trace, "--trace")?.map(TraceReport::new);
-    let journal = outputs.new_journal();
+    let (mut claims, named) = (Claims::default(), &Reads::default());
+    arguments.cases.paths.iter().chain(&arguments.verdicts.known).for_each(|it| named.add(it));
+    let mut outputs =
+        Outputs::claim(&mut claims, arguments.reports.named(), Kind::RunReport, named);
+    let journal = outputs.claim_journal(&mut claims, named);
+    let journal = journal.and_then(|journal| journal.file().map(Path::to_owned));
+    let mut claim =
+        |path: &Option<PathBuf>, kind, flag| claims.claim((path.as_ref()?, kind, flag), named);
+    let mut lcov_file = claim(&arguments.coverage, Kind::Lcov, "--coverage");
+    let mut trace_file = claim(&arguments.trace, Kind::Trace, "--trace");
 
-    let Prepared { suite, mut options, allow_empty, .. } = arguments.prepare()?;
+    let Prepared { suite, mut options, allow_empty, .. } = match arguments.prepare() {
+        Ok(prepared) => prepared,
+        Err(errors) => return claims.into_result().and(Err(errors)),
+    };
+    let destinations = outputs.destinations().chain(&mut lcov_file).chain(&mut trace_file);
+    let confirmed = confirm_all(destinations, &options.reads);
+    claims.into_result().and(confirmed)?;
+    let mut coverage = lcov_file.as_ref().map(|_| CoverageReport::default());
+    let mut trace = trace_file.as_ref().map(|_| TraceReport::new());
     if options.wrapper.is_some() || options.keeps_failures {
         make_artifacts_folder(&options.artifacts)?;
     }
@@ -254,14 +267,18 @@ pub fn run(arguments: &RunArguments) -> Outcome {
     let mut errors = Vec::new();
     if let Some(Recorder { report, .. }) = &recorder {
         annotations.iter_mut().for_each(|annotations| annotations.add(report));
-        errors = outputs.save(report);
+        errors = outputs.save(report, &options.reads);
         journal
             .iter()
             .filter(|_| errors.is_empty())
             .for_each(|journal| _ = std::fs::remove_file(journal));
     }
-    errors.extend(coverage.and_then(|coverage| coverage.save().err()));
-    errors.extend(trace.and_then(|trace| trace.save().err()));
+    if let Some((mut file, coverage)) = lcov_file.zip(coverage) {
+        errors.extend(file.save(&options.reads, |out| coverage.write(out)).err());
+    }
+    if let Some((mut file, trace)) = trace_file.zip(trace) {
+        errors.extend(file.save(&options.reads, |out| trace.write(out)).err());
+    }
     let is_a_part = suite.shard.is_some_and(|shard| shard.count > 1) && suite.size > 0;
     if errors.is_empty() { Ok(summary.exit(allow_empty || is_a_part)) } else { Err(errors) }
 }

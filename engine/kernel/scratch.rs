@@ -4,20 +4,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
-use tempfile::TempDir;
-
 use super::{CompileError, depfile};
+use crate::scratch::Folder;
 
 /// Removed when dropped.
-pub struct Scratch(TempDir);
+pub struct Scratch(Folder);
 
 impl Scratch {
     /// `files` are paths in the folder, with their texts.
     pub fn with<'a>(
         files: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Self, CompileError> {
-        let scratch =
-            Self(tempfile::Builder::new().prefix("hipscen-").tempdir().map_err(unwritable)?);
+        let scratch = Self(Folder::new().map_err(unwritable)?);
         files.into_iter().try_for_each(|(name, text)| scratch.write(name, text.as_bytes()))?;
         Ok(scratch)
     }

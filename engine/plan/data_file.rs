@@ -1,7 +1,7 @@
-//! `{ file = ... }`: a `.npy` array, or raw little-endian bytes.
+//! `{ file = ... }`: a `.npy` array, or raw little-endian bytes, as its name or `offset` declares.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::npy::{self, NpyError};
 use crate::diagnostic::{Diagnostic, Span, counted};
@@ -14,8 +14,12 @@ enum FileError {
     Unreadable(#[from] std::io::Error),
     #[error(transparent)]
     Npy(#[from] NpyError),
-    #[error("it is named as {0}, and would be read as raw bytes")]
-    NotRaw(&'static str),
+    #[error(
+        "a data file is a .npy, or raw bytes in a .bin or a .raw, and this is named as neither"
+    )]
+    Undeclared,
+    #[error("it is named as raw bytes, and starts as a .npy file does")]
+    MisnamedNpy,
     #[error("`offset` is for raw files, and this is a .npy")]
     NpyOffset,
     #[error("`offset` is past its {0} bytes")]
@@ -36,48 +40,100 @@ pub struct DataFile {
     pub len: Option<usize>,
 }
 
+/// What a file's name says that it holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NamedFormat {
+    Npy,
+    Raw,
+    /// One that hipscen neither reads nor writes, with the Python that loads it from `path`.
+    Foreign(&'static str),
+    Unknown,
+}
+
+impl NamedFormat {
+    pub fn of(path: &Path) -> Self {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        Self::Foreign(match extension.to_str().unwrap_or_default() {
+            "npy" => return Self::Npy,
+            "bin" | "raw" => return Self::Raw,
+            "csv" => "numpy.loadtxt(path, delimiter=',')",
+            "tsv" | "txt" => "numpy.loadtxt(path)",
+            "json" => "json.load(open(path))",
+            "npz" => "numpy.load(path)[name]",
+            "pt" | "pth" => "torch.load(path).numpy()",
+            "safetensors" => "safetensors.numpy.load_file(path)[name]",
+            "h5" | "hdf5" => "h5py.File(path)[name]",
+            "mat" => "scipy.io.loadmat(path)[name]",
+            "png" | "jpg" | "jpeg" | "bmp" | "tif" | "tiff" => "PIL.Image.open(path)",
+            _ => return Self::Unknown,
+        })
+    }
+}
+
 impl DataFile {
+    /// Refuses a file whose format is not declared, which needs no look at it.
+    pub fn check_format(&self) -> Result<(), Diagnostic> {
+        self.is_npy().map(drop).map_err(|error| self.explain(&error))
+    }
+
     /// Its elements, given what reading it gave.
     pub fn decode(&self, contents: io::Result<Vec<u8>>) -> Result<Vec<u8>, Diagnostic> {
-        self.elements(contents).map_err(|error| {
-            let (code, help) = match &error {
-                FileError::Unreadable(error) => ("plan::data_file", input::help(error).unwrap_or("check the path, which starts at the spec's folder; an `exec` that makes an `init` must come before all other steps")),
-                FileError::NotRaw(_) => ("plan::data_file", "save the array with `numpy.save`, or add `offset = 0` if its bytes are meant"),
-                FileError::Length(..) => ("plan::length", "make the lengths agree"),
-                _ => ("plan::data_file", "make the file and the buffer agree"),
-            };
-            let message = format!("cannot use {}: {error}", self.path.display());
-            Diagnostic::error(code, message).at(&self.span).help(help)
-        })
+        self.elements(contents).map_err(|error| self.explain(&error))
+    }
+
+    fn explain(&self, error: &FileError) -> Diagnostic {
+        let help = match error {
+            FileError::Unreadable(error) => input::help(error).unwrap_or(
+                "check the path, which starts at the spec's folder; an `exec` that makes an `init` must come before all other steps",
+            ),
+            FileError::Undeclared => &self.conversion(),
+            FileError::MisnamedNpy => "end its name with `.npy`, or add `offset = 0` if its header is meant as data",
+            FileError::Length(..) => "make the lengths agree",
+            _ => "make the file and the buffer agree",
+        };
+        let code =
+            if let FileError::Length(..) = error { "plan::length" } else { "plan::data_file" };
+        let message = format!("cannot use {}: {error}", self.path.display());
+        Diagnostic::error(code, message).at(&self.span).help(help)
+    }
+
+    /// How to make a `.npy` file of it.
+    fn conversion(&self) -> String {
+        let values = match NamedFormat::of(&self.path) {
+            NamedFormat::Foreign(loader) => loader,
+            _ => "values",
+        };
+        let dtype = match self.element {
+            ElementType::Bf16 => "ml_dtypes.bfloat16".to_owned(),
+            element => format!("'{}'", npy::type_code(element)),
+        };
+        format!(
+            "convert it with `numpy.save('data.npy', numpy.asarray({values}, {dtype}))`, \
+             or add `offset = 0` if its raw bytes are meant"
+        )
+    }
+
+    fn is_npy(&self) -> Result<bool, FileError> {
+        match (NamedFormat::of(&self.path), self.offset) {
+            (NamedFormat::Npy, None) => Ok(true),
+            (NamedFormat::Npy, Some(_)) => Err(FileError::NpyOffset),
+            (NamedFormat::Raw, _) | (_, Some(_)) => Ok(false),
+            (_, None) => Err(FileError::Undeclared),
+        }
     }
 
     fn elements(&self, contents: io::Result<Vec<u8>>) -> Result<Vec<u8>, FileError> {
         let bytes = contents?;
-        let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
-        let is_npy = extension == "npy" || bytes.starts_with(npy::MAGIC);
-        let bytes = match (is_npy, self.offset, extension.to_str()) {
-            (true, Some(_), _) => return Err(FileError::NpyOffset),
-            (true, None, _) => npy::elements(bytes, self.element)?,
-            (false, None, Some("npz")) if bytes.starts_with(b"PK") => {
-                return Err(FileError::NotRaw("an archive of arrays"));
-            }
-            (false, None, Some("csv" | "tsv" | "txt"))
-                if self.element.size() > 1 && is_text(&bytes) =>
-            {
-                return Err(FileError::NotRaw("text"));
-            }
-            (false, offset, _) => raw(bytes, offset.unwrap_or(0), self.element)?,
+        let bytes = match (self.is_npy()?, self.offset) {
+            (true, _) => npy::elements(bytes, self.element)?,
+            (false, None) if bytes.starts_with(npy::MAGIC) => return Err(FileError::MisnamedNpy),
+            (false, offset) => raw(bytes, offset.unwrap_or(0), self.element)?,
         };
         match (bytes.len() / self.element.size(), self.len) {
             (found, Some(wanted)) if found != wanted => Err(FileError::Length(found, wanted)),
             _ => Ok(bytes),
         }
     }
-}
-
-fn is_text(bytes: &[u8]) -> bool {
-    let is_plain = |c: char| !c.is_control() || c.is_whitespace();
-    str::from_utf8(bytes).is_ok_and(|text| text.chars().all(is_plain))
 }
 
 fn raw(mut bytes: Vec<u8>, offset: usize, element: ElementType) -> Result<Vec<u8>, FileError> {

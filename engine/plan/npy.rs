@@ -19,8 +19,6 @@ const MAX_DIMENSIONS: usize = 64;
 pub enum NpyError {
     #[error("it does not start as a .npy file does")]
     Foreign,
-    #[error("it is a Git LFS pointer, which `git lfs pull` replaces with the data")]
-    LfsPointer,
     #[error("it is a .npy of version {0}, and 1 to 3 are known")]
     Version(u8),
     #[error("its header is over {MAX_HEADER_BYTES} bytes")]
@@ -59,7 +57,7 @@ pub fn elements(mut bytes: Vec<u8>, element: ElementType) -> Result<Vec<u8>, Npy
 }
 
 /// Such as `f4`.
-fn type_code(element: ElementType) -> String {
+pub fn type_code(element: ElementType) -> String {
     let kind = match element {
         ElementType::Bool => 'b',
         // NumPy has no bfloat16 of its own, and saves one as two raw bytes.
@@ -74,7 +72,6 @@ fn type_code(element: ElementType) -> String {
 /// With where the data starts.
 fn header_text(bytes: &[u8]) -> Result<(String, usize), NpyError> {
     let (length, rest) = match bytes.strip_prefix(MAGIC) {
-        None if bytes.starts_with(b"version https://git-lfs") => return Err(NpyError::LfsPointer),
         None => return Err(NpyError::Foreign),
         Some([1, _, a, b, rest @ ..]) => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
         Some([2 | 3, _, a, b, c, d, rest @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]), rest),

@@ -4,16 +4,16 @@ mod lcov;
 mod unreached;
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::Path;
 
-use super::destination::Destination;
 use super::{Reporter, one_line, print};
 use crate::coverage::{Branch, Coverage, FileCoverage};
-use crate::diagnostic::{Diagnostic, counted};
+use crate::diagnostic::counted;
 use crate::run::Event;
 
+#[derive(Default)]
 pub struct CoverageReport {
-    destination: Destination,
     total: Coverage,
     cases: usize,
     /// How many of the cases gave no counts.
@@ -37,12 +37,8 @@ impl Reporter for CoverageReport {
 }
 
 impl CoverageReport {
-    pub fn new(destination: Destination) -> Self {
-        Self { destination, total: Coverage::default(), cases: 0, uncounted: 0 }
-    }
-
-    pub fn save(&self) -> Result<(), Diagnostic> {
-        self.destination.save(|out| self.sources().try_for_each(|file| lcov::write(out, &file)))
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.sources().try_for_each(|file| lcov::write(out, &file))
     }
 
     fn sources(&self) -> impl Iterator<Item = Source<'_>> {

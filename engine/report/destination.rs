@@ -1,115 +1,128 @@
 //! The file that a report goes to.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-
-use tempfile::NamedTempFile;
 
 use crate::diagnostic::Diagnostic;
 use crate::draft;
+use crate::output::{self, Kind, Output, Refusal};
+use crate::run::Reads;
 
 pub struct Destination {
     path: PathBuf,
+    kind: Kind,
     /// The option that named it.
     flag: &'static str,
+    /// The earlier report, which has been removed. It is put back if a case turns out to read it.
+    earlier: Option<File>,
 }
 
-/// `--coverage k.hip`, with the report's name forgotten, must not cost the file.
-const INPUT_EXTENSIONS: [&str; 13] =
-    ["hip", "cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hpp", "py", "npy", "ptx", "co"];
-
-/// The files that a command is to write, with their flags, and those that it reads.
+/// The files that a command is to write.
 #[derive(Default)]
-pub struct Claims(Vec<(PathBuf, Option<&'static str>)>);
+pub struct Claims {
+    /// Each one's real path and flag.
+    taken: Vec<(PathBuf, &'static str)>,
+    errors: Vec<Diagnostic>,
+}
 
 impl Claims {
     /// Finds out now, and not after a long run, whether `path` can be written. An old report there
-    /// goes, so that a run that is killed does not leave another's verdict as its own.
-    pub fn claim(&mut self, path: &Path, flag: &'static str) -> Result<Destination, Diagnostic> {
-        let target = self.take(path, flag).map_err(|error| unwritable(path, flag, &error))?;
-        Ok(Destination { path: target, flag })
+    /// goes, so that a run that is killed does not leave another's verdict as its own. A refusal
+    /// waits for `into_result`, so that the old reports of the other flags go too.
+    pub fn claim(
+        &mut self,
+        (path, kind, flag): (&Path, Kind, &'static str),
+        reads: &Reads,
+    ) -> Option<Destination> {
+        let taken = self.take(path, kind, flag, reads);
+        taken.map_err(|refusal| self.errors.push(unwritable(path, flag, &refusal))).ok()
     }
 
-    /// Keeps a file that the command reads from being claimed.
-    pub fn protect(&mut self, path: &Path) {
-        self.0.extend(path.canonicalize().map(|path| (path, None)));
+    pub fn into_result(self) -> Result<(), Vec<Diagnostic>> {
+        if self.errors.is_empty() { Ok(()) } else { Err(self.errors) }
     }
 
-    fn take(&mut self, path: &Path, flag: &'static str) -> io::Result<PathBuf> {
-        if is_stream(path) {
-            return Ok(path.to_owned());
+    fn take(
+        &mut self,
+        path: &Path,
+        kind: Kind,
+        flag: &'static str,
+        reads: &Reads,
+    ) -> Result<Destination, Refusal> {
+        if output::is_stream(path) {
+            return Ok(Destination { path: path.to_owned(), kind, flag, earlier: None });
         }
-        std::fs::create_dir_all(folder_of(path))?;
-        let name = path.file_name().unwrap_or_default();
-        let new = |_| folder_of(path).canonicalize().map(|folder| folder.join(name));
-        let target = path.canonicalize().or_else(new)?;
-        if let Some((_, other)) = self.0.iter().find(|(taken, _)| *taken == target) {
-            let why = other
-                .map_or("it is also read".to_owned(), |other| format!("`{other}` names it too"));
-            return Err(io::Error::other(why));
+        let path = draft::true_path(path)?;
+        if let Some((_, other)) = self.taken.iter().find(|(taken, _)| *taken == path) {
+            return Err(io::Error::other(format!("`{other}` names it too")).into());
         }
-        clear(&target)?;
-        self.0.push((target.clone(), Some(flag)));
-        Ok(target)
+        if path.extension().is_some_and(|extension| extension == "toml") {
+            return Err(io::Error::other("it is named like a spec").into());
+        }
+        let has_earlier = output::may_replace(&path, kind, reads.reader_of(&path))?;
+        let earlier = has_earlier.then(|| File::open(&path)).transpose()?;
+        earlier.iter().try_for_each(|_| std::fs::remove_file(&path))?;
+        draft::beside(&path)?;
+        self.taken.push((path.clone(), flag));
+        Ok(Destination { path, kind, flag, earlier })
     }
 }
 
 impl Destination {
     /// Unless it is a pipe or a device.
     pub fn file(&self) -> Option<&Path> {
-        (!is_stream(&self.path)).then_some(&self.path)
+        (!output::is_stream(&self.path)).then_some(&self.path)
+    }
+
+    pub fn flag(&self) -> &'static str {
+        self.flag
+    }
+
+    /// If it is read after all, puts the earlier report back and refuses to replace it.
+    fn confirm(&mut self, reads: &Reads) -> Result<(), Diagnostic> {
+        let (Some(path), Some(reader)) = (self.file(), reads.reader_of(&self.path)) else {
+            return Ok(());
+        };
+        let path = path.to_owned();
+        let restored = self.earlier.take().map_or(Ok(()), |mut earlier| {
+            let mut draft = draft::beside(&path)?;
+            io::copy(&mut earlier, &mut draft)?;
+            draft.as_file().set_permissions(earlier.metadata()?.permissions())?;
+            draft.as_file().set_modified(earlier.metadata()?.modified()?)?;
+            draft.persist_noclobber(&path).map(drop).map_err(io::Error::from)
+        });
+        let allowed = restored.map_err(Refusal::from);
+        (allowed.and_then(|()| output::may_replace(&path, self.kind, Some(reader))).map(drop))
+            .map_err(|refusal| unwritable(&path, self.flag, &refusal))
     }
 
     /// A file appears whole or not at all.
     pub fn save(
-        &self,
+        &mut self,
+        reads: &Reads,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Diagnostic> {
-        let fill = |file: &File| {
-            let mut out = BufWriter::new(file);
-            write(&mut out).and_then(|()| out.flush())
+        self.confirm(reads)?;
+        let save = || {
+            let mut output = Output::to_file_or_stream(&self.path, self.kind)?;
+            write(&mut output)?;
+            output.finish(reads.reader_of(&self.path))
         };
-        let saved = match is_stream(&self.path) {
-            true => File::options().append(true).open(&self.path).and_then(|file| fill(&file)),
-            false => draft_beside(&self.path).and_then(|draft| {
-                fill(draft.as_file())?;
-                draft.persist(&self.path).map(drop).map_err(|error| error.error)
-            }),
-        };
-        saved.map_err(|error| unwritable(&self.path, self.flag, &error))
+        save().map_err(|refusal| unwritable(&self.path, self.flag, &refusal))
     }
 }
 
-/// A pipe or a device, which is written to and never replaced.
-fn is_stream(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+/// Applies the rule again, now that more is known of what the cases read.
+pub fn confirm_all<'a>(
+    destinations: impl Iterator<Item = &'a mut Destination>,
+    reads: &Reads,
+) -> Result<(), Vec<Diagnostic>> {
+    let errors = Vec::from_iter(destinations.filter_map(|it| it.confirm(reads).err()));
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
-fn clear(path: &Path) -> io::Result<()> {
-    match path.extension().and_then(|extension| extension.to_str()) {
-        Some("toml") => return Err(io::Error::other("it is named like a spec")),
-        Some(extension) if INPUT_EXTENSIONS.contains(&extension) && path.exists() => {
-            return Err(io::Error::other("it is named like a spec's input"));
-        }
-        _ => {}
-    }
-    draft_beside(path)?;
-    std::fs::remove_file(path).or_else(|error| match error.kind() {
-        io::ErrorKind::NotFound => Ok(()),
-        _ => Err(error),
-    })
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
-}
-
-fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
-    draft::builder().tempfile_in(folder_of(path))
-}
-
-fn unwritable(path: &Path, flag: &str, error: &io::Error) -> Diagnostic {
-    Diagnostic::error("command::report", format!("cannot write {}: {error}", path.display()))
-        .help(format!("give `{flag}` the name of a file that can be written"))
+fn unwritable(path: &Path, flag: &str, refusal: &Refusal) -> Diagnostic {
+    Diagnostic::error("command::report", format!("cannot write {}: {refusal}", path.display()))
+        .help(refusal.help(&format!("give `{flag}` the name of a file that can be written")))
 }

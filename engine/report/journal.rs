@@ -65,7 +65,9 @@ enum Unreadable {
 /// Where there is no report but there is its journal, that is read.
 pub fn load(path: &Path) -> Result<Report, Diagnostic> {
     let journal = journal_of(path);
-    let path = if !path.exists() && journal.exists() { &journal } else { path };
+    // A run leaves an empty file, as `mktemp` makes, where it is until it ends.
+    let is_absent = path.metadata().map_or(true, |about| about.is_file() && about.len() == 0);
+    let path = if is_absent && journal.exists() { &journal } else { path };
     read(path).map_err(|error| {
         Diagnostic::error("command::report", format!("cannot read {}: {error}", path.display()))
             .help("name the files that `hipscen run --json` wrote")

@@ -21,16 +21,15 @@ mod recorder;
 mod render;
 pub mod sketch;
 mod sources;
+mod stdout;
 mod summary;
 mod terminal;
 mod trace;
 
-use std::io::Write;
-
 pub use annotations::Annotations;
 pub use changes::changes;
 pub use coverage::CoverageReport;
-pub use destination::Claims;
+pub use destination::{Claims, confirm_all};
 pub use devices::describe_backends;
 pub use draft_known::draft_known;
 pub use journal::{journal_of, load};
@@ -40,6 +39,7 @@ pub use overview::overview;
 pub use plan::{PlanFormat, PlanPrinter};
 pub use recorder::Recorder;
 pub use render::{complain, one_line};
+pub use stdout::{note_printing, print, printing_failure};
 pub use summary::{Exit, Summary};
 pub use terminal::Terminal;
 pub use trace::TraceReport;
@@ -50,9 +50,4 @@ use crate::run::Event;
 
 pub trait Reporter {
     fn observe(&mut self, event: &Event);
-}
-
-/// Writes to stdout. A reader that has gone, as `head` does, changes no verdict.
-pub fn print(text: &str) {
-    _ = anstream::stdout().write_all(text.as_bytes());
 }

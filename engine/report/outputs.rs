@@ -1,11 +1,14 @@
 //! The files that one report is to be written to.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::destination::{Claims, Destination};
 use super::record::Report;
 use super::{html, journal_of, junit, markdown};
 use crate::diagnostic::Diagnostic;
+use crate::output::Kind;
+use crate::run::Reads;
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -18,18 +21,23 @@ pub enum Format {
 pub struct Outputs(Vec<(Format, Destination)>);
 
 impl Outputs {
-    pub fn claim(claims: &mut Claims, files: Vec<(Format, PathBuf)>) -> Result<Self, Diagnostic> {
-        let claimed = files.into_iter().map(|(format, path)| {
-            let flag = match format {
-                Format::Json => "--json",
-                Format::Junit => "--junit",
-                Format::Html => "--html",
-                Format::Markdown => "--markdown",
+    /// `json` is the kind of JSON report that the command writes.
+    pub fn claim(
+        claims: &mut Claims,
+        files: Vec<(Format, PathBuf)>,
+        json: Kind,
+        reads: &Reads,
+    ) -> Self {
+        let claimed = files.into_iter().filter_map(|(format, path)| {
+            let (kind, flag) = match format {
+                Format::Json => (json, "--json"),
+                Format::Junit => (Kind::Junit, "--junit"),
+                Format::Html => (Kind::Html, "--html"),
+                Format::Markdown => (Kind::Markdown, "--markdown"),
             };
-            Ok((format, claims.claim(&path, flag)?))
+            Some((format, claims.claim((&path, kind, flag), reads)?))
         });
-        // All are claimed, so that one that is refused leaves no other's old verdict in place.
-        Vec::from_iter(claimed).into_iter().collect::<Result<_, _>>().map(Self)
+        Self(claimed.collect())
     }
 
     pub fn extend(&mut self, more: Self) {
@@ -40,19 +48,21 @@ impl Outputs {
         self.0.is_empty()
     }
 
+    pub fn destinations(&mut self) -> impl Iterator<Item = &mut Destination> {
+        self.0.iter_mut().map(|(_, destination)| destination)
+    }
+
     /// Where a run keeps its results until it ends. An earlier run's are removed.
-    pub fn new_journal(&self) -> Option<PathBuf> {
-        let journal = self.0.iter().find_map(|(_, destination)| destination.file()).map(journal_of);
-        journal.inspect(|journal| _ = std::fs::remove_file(journal))
+    pub fn claim_journal(&self, claims: &mut Claims, reads: &Reads) -> Option<Destination> {
+        let (report, flag) = self.0.iter().find_map(|(_, it)| Some((it.file()?, it.flag())))?;
+        claims.claim((&journal_of(report), Kind::Journal, flag), reads)
     }
 
     /// One that cannot be written does not keep the others from it.
-    pub fn save(&self, report: &Report) -> Vec<Diagnostic> {
-        let saved = self.0.iter().map(|(format, destination)| {
-            destination.save(|out| match format {
-                Format::Json => serde_json::to_writer_pretty(&mut *out, report)
-                    .map_err(Into::into)
-                    .and_then(|()| writeln!(out)),
+    pub fn save(&mut self, report: &Report, reads: &Reads) -> Vec<Diagnostic> {
+        let saved = self.0.iter_mut().map(|(format, destination)| {
+            destination.save(reads, |out| match format {
+                Format::Json => write_json(report, out),
                 Format::Junit => junit::write(report, out),
                 Format::Html => html::write(report, out),
                 Format::Markdown => out.write_all(markdown::page(report).as_bytes()),
@@ -60,4 +70,10 @@ impl Outputs {
         });
         saved.filter_map(Result::err).collect()
     }
+}
+
+/// It leaves the object open, for the checksum that is its last field.
+fn write_json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let whole = serde_json::to_vec_pretty(report)?;
+    out.write_all(whole.strip_suffix(b"\n}").unwrap_or(&whole))
 }

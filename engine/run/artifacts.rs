@@ -1,5 +1,6 @@
 //! The folders that keep each case's files. Nothing in them is ever replaced or removed.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -28,16 +29,24 @@ pub fn keep(folder: &Path, capture: &Capture, evidence: &Path) -> io::Result<()>
     std::fs::create_dir_all(folder)?;
     let output = capture.read()?;
     for channel in [Channel::Stdout, Channel::Stderr] {
-        std::fs::write(folder.join(format!("{}.txt", channel.name())), output.on(channel, None))?;
+        let name = format!("{}.txt", channel.name());
+        std::fs::write(free_path(folder, name.as_ref()), output.on(channel, None))?;
     }
     let files = evidence.read_dir().into_iter().flatten().flatten();
     files.filter(|file| file.path().extension().is_some_and(|ending| ending == "npy")).try_for_each(
         |file| {
-            let target = folder.join(file.file_name());
+            let target = free_path(folder, &file.file_name());
             std::fs::rename(file.path(), &target)
                 .or_else(|_| std::fs::copy(file.path(), target).map(drop))
         },
     )
+}
+
+/// A wrapper works in the case's folder, and may have taken a name. A number then goes before it.
+fn free_path(folder: &Path, name: &OsStr) -> PathBuf {
+    let numbered = (2..).map(|number| folder.join(format!("{number}.{}", name.display())));
+    let mut paths = std::iter::once(folder.join(name)).chain(numbered);
+    paths.find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
 }
 
 /// The id's words, and a hash to tell apart ids that have the same ones.

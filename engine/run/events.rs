@@ -109,6 +109,8 @@ pub struct CaseResult {
     pub compilers: IndexSet<String>,
     /// The files that it depends on besides its spec's, if the run is watched.
     pub inputs: IndexSet<PathBuf>,
+    /// The files that it checks as text, if the run is watched. It may have written them itself.
+    pub text_files: IndexSet<PathBuf>,
     /// Those of its module, if the task is a draft.
     pub kernels: Vec<Kernel>,
     /// What its snapshots should hold, if the run blesses.

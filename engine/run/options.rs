@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{BackendChoice, Judging, Task, Wrapper};
+use super::{BackendChoice, Judging, Reads, Task, Wrapper};
 use crate::spec::Mode;
 
 pub struct Options {
@@ -42,6 +42,8 @@ pub struct Options {
     pub is_watched: bool,
     /// Whether snapshots are recorded.
     pub bless: bool,
+    /// The files that no `save` and no snapshot may replace.
+    pub reads: Reads,
     pub judging: Judging,
     /// Whether no case starts once one is red.
     pub fail_fast: bool,
@@ -72,6 +74,7 @@ impl Options {
             is_recorded: false,
             is_watched: false,
             bless: false,
+            reads: Reads::default(),
             judging: Judging::default(),
             fail_fast: false,
             rerun_flags: Vec::new(),

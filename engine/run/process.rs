@@ -10,7 +10,6 @@ use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::io::{FdFlags, fcntl_setfd};
-use tempfile::TempDir;
 
 use super::capture::{Capture, memory_file};
 use super::channel::{self, Inbox};
@@ -21,6 +20,7 @@ use super::{BackendName, Interrupt};
 use crate::device::Unavailable;
 use crate::diagnostic::Diagnostic;
 use crate::plan::Machine;
+use crate::scratch::Folder;
 use crate::spec::{Channel, Environment};
 
 /// How often a silent worker's deadline, output and interrupt are looked at.
@@ -38,10 +38,6 @@ pub fn set_environment(command: &mut Command, variables: &[(String, Option<Strin
             None => command.env_remove(name),
         };
     }
-}
-
-pub fn temporary_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix("hipscen-").tempdir()
 }
 
 pub fn broken(reason: String, help: &str) -> Unavailable {
@@ -95,7 +91,7 @@ pub struct Worker {
     pub gpus: Vec<usize>,
     /// Its `TMPDIR`, so that a compiler that is killed leaves nothing behind. Under a wrapper, it
     /// only holds the socket.
-    _temporary: Option<TempDir>,
+    _temporary: Option<Folder>,
 }
 
 impl Worker {
@@ -126,7 +122,7 @@ impl Worker {
         };
         let capture = Capture::new().map_err(system)?;
         let board = memory_file("board").map_err(system)?;
-        let temporary = temporary_folder().map_err(system)?;
+        let temporary = Folder::new().map_err(system)?;
         let files = [&capture.files[0], &capture.files[1], &board];
         let (leader, socket) =
             tool.start(backend, environment, temporary.path(), files, interrupt)?;
@@ -180,7 +176,7 @@ impl Worker {
         command.stdin(OwnedFd::from(far_end));
         command.stdout(capture.files[0].try_clone()?).stderr(capture.files[1].try_clone()?);
         // If it cannot be made, the case that needs such a folder says so.
-        let temporary = temporary_folder().ok();
+        let temporary = Folder::new().ok();
         command.envs(temporary.iter().map(|folder| ("TMPDIR", folder.path())));
         command.envs([super::execute::profiles::run_identity()]);
         set_environment(&mut command, environment);
@@ -196,7 +192,7 @@ impl Worker {
         interrupt: &Interrupt,
         capture: Capture,
         board: File,
-        temporary: Option<TempDir>,
+        temporary: Option<Folder>,
     ) -> io::Result<Self> {
         socket.set_read_timeout(Some(PATIENCE))?;
         let (inbox, interrupt) = (Inbox::default(), interrupt.clone());

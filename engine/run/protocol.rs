@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::bless::{Blessing, Snapshot};
+use super::namesakes::Namesake;
 use super::sites::Sites;
 use super::timeline::{Timeline, now};
 use crate::coverage::Coverage;
@@ -27,6 +28,8 @@ pub enum Request {
     Granted {
         promised: u64,
     },
+    /// The answer to `WhoReads`.
+    Reader(Option<String>),
     /// Leave through the runtime's own teardown.
     Exit,
 }
@@ -103,6 +106,12 @@ pub enum Message {
     Compiler(String),
     /// Files that it depends on.
     Inputs(Vec<PathBuf>),
+    /// Files that it checks as text, and may write itself.
+    TextFiles(Vec<PathBuf>),
+    /// Files to compare once the case is over.
+    Namesakes(Vec<Namesake>),
+    /// Asks which case of the run reads a file. The worker waits for the answer.
+    WhoReads(PathBuf),
     Kernels(Vec<Kernel>),
     Snapshot(Snapshot),
     /// The worker waits for the answer.

@@ -1,5 +1,6 @@
 //! Text that is not the case's output: files, and what a compiler said or made.
 
+use std::io;
 use std::sync::Arc;
 
 use super::process::MAX_OUTPUT_BYTES;
@@ -18,13 +19,35 @@ pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
         true => Ok(Vec::new()),
         false => input::read_plain(path, MAX_OUTPUT_BYTES).and_then(input::narrow),
     };
-    let judge = |text: Vec<u8>| judge_text(check, input::without_mark(&text));
+    let read = read.and_then(|text| {
+        // In Latin-1, a letter beyond ASCII would be there and yet not be found.
+        let is_sought = || check.absent.iter().any(|pattern| !pattern.text.is_ascii());
+        if is_sought() && str::from_utf8(&text).is_err() {
+            let why = "it is not UTF-8, so `absent` cannot find letters beyond ASCII in it";
+            return Err(io::Error::new(io::ErrorKind::InvalidData, why));
+        }
+        Ok(text)
+    });
+    let judge = |text: Vec<u8>| {
+        let text = input::without_mark(&text);
+        let findings = judge_text(check, text);
+        if findings.is_empty() { judge_absent_without_crlf(check, text) } else { findings }
+    };
     read.map(judge).unwrap_or_else(|error| {
         let about_path = "a path starts at the spec's folder, and programs run in `${tmp}`";
         let help = input::help(&error).unwrap_or(about_path);
         let error = Diagnostic::error("expect::file", format!("{}: {error}", path.display()));
         vec![error.at(&check.source.span).help(help)]
     })
+}
+
+/// A pattern that reaches the end of a line must not be missed because the line ends in CRLF.
+fn judge_absent_without_crlf(check: &TextCheck, text: &[u8]) -> Vec<Diagnostic> {
+    if check.absent.is_empty() || !text.contains(&b'\r') {
+        return Vec::new();
+    }
+    let absent = TextCheck { equals: None, lines: None, in_order: Vec::new(), ..check.clone() };
+    judge_text(&absent, String::from_utf8_lossy(text).replace("\r\n", "\n").as_bytes())
 }
 
 /// `parts` has an entry for each unit. A check must hold for each target on its own.

@@ -24,6 +24,8 @@ struct Seen {
     hash: Option<blake3::Hash>,
     /// The last run saw it written, as each does a file that a case writes.
     was_written_in_a_run: bool,
+    /// It is known only as text that a case checks, and may have written itself.
+    may_be_a_log: bool,
 }
 
 impl Seen {
@@ -34,6 +36,7 @@ impl Seen {
         Self {
             stamp,
             was_written_in_a_run: false,
+            may_be_a_log: false,
             hash: is_small
                 .then(|| std::fs::read(path).ok())
                 .flatten()
@@ -58,7 +61,7 @@ pub struct Watch {
 impl Watch {
     /// Starts to watch a file. One that has changed since `read_after` may have been read too soon.
     pub fn add(&mut self, path: &Path, read_after: SystemTime) {
-        if !self.files.contains_key(path) {
+        if self.files.get(path).is_none_or(|seen| seen.may_be_a_log) {
             let seen = Seen::now(path);
             if seen.stamp.is_some_and(|stamp| !stamp.is_settled_at(read_after)) {
                 self.changed.insert(path.to_owned());
@@ -78,8 +81,17 @@ impl Watch {
         // A case that goes wrong may stop before it names the file that would mend it.
         let earlier = self.cases.remove(&result.id).filter(|_| result.status() != Status::Pass);
         let mut inputs = earlier.map(|basis| basis.inputs).unwrap_or_default();
-        inputs.extend(own.map(|path| path.to_path_buf()).chain(result.inputs.clone()));
-        inputs.iter().for_each(|path| self.add(path, read_after));
+        for path in own.map(|path| path.to_path_buf()).chain(result.inputs.clone()) {
+            self.add(&path, read_after);
+            inputs.insert(path);
+        }
+        // A log that the case writes may differ each time, so only a later change to it counts.
+        for path in &result.text_files {
+            if self.files.get(path).is_none_or(|seen| seen.may_be_a_log) {
+                self.files.insert(path.clone(), Seen { may_be_a_log: true, ..Seen::now(path) });
+            }
+            inputs.insert(path.clone());
+        }
         if result.status() != Status::Cancelled {
             self.cases.insert(result.id.clone(), Basis { spec: Arc::clone(&result.files), inputs });
         }

@@ -229,7 +229,7 @@ fn an_unwritable_report_is_refused_before_anything_runs() {
 fn a_report_replaces_neither_a_source_nor_another_report() {
     let project = Project::with_spec("[[expect]]\nthat = true");
     project.write("k.hip", "// kept");
-    assert!(project.run(&["--coverage", "k.hip"]).exits(2).stderr.contains("a spec's input"));
+    assert!(project.run(&["--coverage", "k.hip"]).exits(2).stderr.contains("named like a kernel"));
     assert_eq!(fs::read_to_string(project.path("k.hip")).unwrap(), "// kept");
     let outcome = project.run(&["--trace", "./report.json"]);
     assert!(outcome.exits(2).stderr.contains("`--json` names it too"));

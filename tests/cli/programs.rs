@@ -37,7 +37,7 @@ fn programs_run_as_written() {
         ("{ fill = 'a[..1]', value = 72 }, { save = 'a', to = '${tmp}/d/a' }, { sh(cat d/a); }", r#"output = 'stdout', equals = "Hi\n""#),
         ("{ save = 'a[1..2]', to = '${tmp}/a', id = 'x' }, { sh(rm a); }", "file = '${tmp}/a', equals = 'i', after = 'x'"),
         ("{ save = 'a', to = '${tmp}/a.npy' }", "file = '${tmp}/a.npy', in_order = ['NUMPY', '|u1', '(3,)', 'hi']"),
-        ("{ sh(printf 'hi\\n' >made); }", "buffer = 'a', equals = { file = '${tmp}/made' }"),
+        ("{ sh(printf 'hi\\n' >made); }", "buffer = 'a', equals = { file = '${tmp}/made', offset = 0 }"),
     ];
     let specs = rows
         .map(|(steps, check)| spelt_out(&format!("steps = [{steps}]\nexpect = [{{ {check} }}]")));
@@ -113,10 +113,11 @@ fn no_process_outlives_its_case() {
 
 #[test]
 fn check_and_plan_run_no_program_and_say_so() {
-    let project = Project::with_spec("steps = [{ exec = ['touch', '${here}/ran', '${tmp}/a'] }]");
+    let project =
+        Project::with_spec("steps = [{ exec = ['touch', '${here}/ran', '${tmp}/a.bin'] }]");
     project.write(
         "later.toml",
-        "include = ['spec.toml']\nbuffers.a = { type = 'u8', init = { file = '${tmp}/a' } }",
+        "include = ['spec.toml']\nbuffers.a = { type = 'u8', init = { file = '${tmp}/a.bin' } }",
     );
     for command in ["check", "plan"] {
         for (spec, words) in [("spec.toml", "unchecked: `exec touch`"), ("later.toml", "may make")]
@@ -152,13 +153,14 @@ fn a_reference_file_is_read_when_its_check_is_due() {
         run(&format!(
             "buffers = {{ a = {{ type = 'u8', init = [97] }}, b = {{ type = 'u8', init = [{last}] }} }}
             steps = [
-              {{ exec = ['sh', '-c', 'printf x > r'] }},
-              {{ save = 'a', to = '${{tmp}}/r', id = 'saved' }},
-              {{ exec = ['sh', '-c', 'printf b > r'] }},
+              {{ exec = ['sh', '-c', 'printf x > r.bin'] }},
+              {{ exec = ['rm', 'r.bin'] }},
+              {{ save = 'a', to = '${{tmp}}/r.bin', id = 'saved' }},
+              {{ exec = ['sh', '-c', 'printf b > r.bin'] }},
             ]
             expect = [
-              {{ buffer = 'a', equals = {{ file = '${{tmp}}/r' }}, after = 'saved' }},
-              {{ buffer = 'b', equals = {{ file = '${{tmp}}/r' }} }},
+              {{ buffer = 'a', equals = {{ file = '${{tmp}}/r.bin' }}, after = 'saved' }},
+              {{ buffer = 'b', equals = {{ file = '${{tmp}}/r.bin' }} }},
             ]"
         ))
     };

@@ -282,8 +282,8 @@ fn a_data_file_of_another_kind_is_named() {
         ("a.npy", holding("'<i4'", 97), "promises 96 bytes of data, and 97 follow"),
         ("a.npy", b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "git lfs pull"),
         ("a.npy", Vec::new(), "does not start as a .npy"),
-        ("a.npz", b"PK\x03\x04".repeat(24), "an archive"),
-        ("a.CSV", b"1,2\n".repeat(24), "named as text"),
+        ("a.npz", b"PK\x03\x04".repeat(24), "numpy.load(path)[name]"),
+        ("a.CSV", b"1,2\n".repeat(24), "numpy.loadtxt(path, delimiter=',')"),
     ] {
         let project = Project::with_spec(&reading(file));
         project.write(file, bytes).run(&[]).is("invalid").says("plan::data_file", cause);

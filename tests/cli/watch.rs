@@ -1,6 +1,8 @@
 //! `run --watch`.
 
+use std::fs::Permissions;
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -126,4 +128,41 @@ fn what_mends_a_case_runs_it() {
     watcher.comes_to("1 cancelled, 1 invalid");
     project.write("_shared.toml", "");
     watcher.comes_to("2 pass");
+}
+
+#[test]
+fn every_program_that_a_case_runs_is_watched() {
+    let project = Project::new();
+    let program = |name: &str, text: &str| {
+        project.write("new", format!("#!/bin/sh\n{text}\n"));
+        std::fs::set_permissions(project.path("new"), Permissions::from_mode(0o755)).unwrap();
+        std::fs::rename(project.path("new"), project.path(name)).unwrap();
+    };
+    let path = format!("${{here}}/first:${{here}}/bin:{}", std::env::var("PATH").unwrap());
+    let steps = format!("[[steps]]\nexec = ['direct']\n{}", shell("true && outer"));
+    project.write("spec.toml", format!("env.PATH = '{path}'\n{steps}"));
+    project.write("first/keep", "").write("bin/keep", "");
+    program("bin/outer", "inner");
+    program("bin/inner", "");
+    let watcher = Watcher::start(&project, &[]);
+    watcher.comes_to("1 fail");
+    program("bin/direct", "");
+    watcher.comes_to("1 pass");
+    for name in ["bin/direct", "bin/inner", "first/direct"] {
+        program(name, "exit 1");
+        watcher.comes_to("1 fail");
+        program(name, "");
+        watcher.comes_to("1 pass");
+    }
+}
+
+#[test]
+fn a_text_file_is_watched_though_the_case_runs_a_program() {
+    let check = "[[expect]]\nfile = 'given'\nin_order = 'ok'";
+    let project = Project::with_spec(&(shell("true") + check));
+    project.write("given", "ok");
+    let watcher = Watcher::start(&project, &[]);
+    watcher.comes_to("1 pass");
+    project.write("given", "no");
+    watcher.comes_to("1 fail");
 }

@@ -83,23 +83,23 @@ pub fn file(
     target: &Target,
     scope: &Here,
 ) -> Result<DataFile, Diagnostic> {
-    Ok(DataFile {
+    let file = DataFile {
         path: path.path(scope)?,
         span: path.span.clone(),
         offset: offset.as_ref().map(|offset| offset.count(scope)).transpose()?,
         element: target.element,
         len: target.range.as_ref().map(Range::len),
-    })
+    };
+    file.check_format().map(|()| file)
 }
 
 /// `--bless` overwrites it, so it must not be a file of any other kind.
 pub fn snapshot(path: &Text, target: &Target, scope: &Here) -> Result<DataFile, Diagnostic> {
-    let file = file(path, &None, target, scope)?;
-    if file.path.extension().is_none_or(|extension| extension != "npy") {
+    if path.path(scope)?.extension().is_none_or(|extension| extension != "npy") {
         let error = Diagnostic::error("spec::value", "a snapshot is a .npy file");
         return Err(error.at(&path.span).help("end its name with `.npy`"));
     }
-    Ok(file)
+    file(path, &None, target, scope)
 }
 
 pub fn encode(element: ElementType, value: &Value, span: &Span) -> Result<u64, Diagnostic> {

@@ -8,6 +8,7 @@ use super::ops::Site;
 use crate::device::{self, CallArgument};
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, ElementType, Expr, Program, Value};
+use crate::plan::data_file::NamedFormat;
 use crate::plan::{Action, Call, CallOperand, Check, Exec, Op, Operand};
 use crate::spec::{self, Argument, Field, Returns, Text, entries, environment};
 
@@ -23,15 +24,26 @@ impl Site<'_> {
     pub fn save(&self, buffer: &Field<BufferRef>, to: &Text) -> Result<Op, Diagnostic> {
         let region = elements_of(&*buffer.get(self.scope)?, &buffer.span, self.scope, false)?;
         let path = to.path(self.scope)?;
-        let holds_structs = self.buffer(&region).fields().next().is_some();
-        if holds_structs && path.extension().is_some_and(|extension| extension == "npy") {
-            let error =
-                Diagnostic::error("spec::value", "structs are not saved as .npy").at(&to.span);
-            return Err(error.help("save each field, or use another name for raw bytes"));
+        let buffer = self.buffer(&region);
+        let holds_structs = buffer.fields().next().is_some();
+        match NamedFormat::of(&path) {
+            NamedFormat::Npy if holds_structs => {
+                let error = Diagnostic::error("spec::value", "structs are not saved as .npy");
+                return Err(error
+                    .at(&to.span)
+                    .help("save each field, or raw bytes to a .bin file"));
+            }
+            // A kernel may well have written text or an image into a buffer of bytes.
+            NamedFormat::Foreign(_) if holds_structs || buffer.element.size() > 1 => {
+                let message = "this would hold raw bytes, and is named as another format";
+                let help = "save to a .npy, .bin or .raw file, and convert it with an `exec`";
+                return Err(Diagnostic::error("spec::value", message).at(&to.span).help(help));
+            }
+            _ => {}
         }
         if path.extension().is_some_and(|extension| extension == "toml") {
             let error = Diagnostic::error("spec::value", "this is named like a spec").at(&to.span);
-            return Err(error.help("save to a .npy file, or to any other name for raw bytes"));
+            return Err(error.help("save to a .npy file, or raw bytes to a .bin file"));
         }
         Ok(Op::Save { region, path })
     }

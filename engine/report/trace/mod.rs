@@ -10,14 +10,11 @@ use serde_json::{Map, Value, json};
 
 use self::layout::{Extent, lay_out, microseconds};
 use super::Reporter;
-use super::destination::Destination;
 use super::sources::Sources;
-use crate::diagnostic::Diagnostic;
 use crate::run::timeline::{self, Arrow, Timeline, Track};
 use crate::run::{CaseResult, Event, Status};
 
 pub struct TraceReport {
-    destination: Destination,
     origin: Duration,
     cases: Vec<Case>,
 }
@@ -48,15 +45,12 @@ impl Reporter for TraceReport {
 }
 
 impl TraceReport {
-    pub fn new(destination: Destination) -> Self {
-        Self { destination, origin: timeline::now(), cases: Vec::new() }
+    pub fn new() -> Self {
+        Self { origin: timeline::now(), cases: Vec::new() }
     }
 
-    pub fn save(&self) -> Result<(), Diagnostic> {
-        self.destination.save(|out| self.write(out))
-    }
-
-    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// It leaves the object open, for the checksum that is its last field.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let slices = self
             .cases
             .iter()
@@ -82,7 +76,7 @@ impl TraceReport {
             (own, rest) = rest.split_at(case.timeline.slices.len());
             events.draw(case, own, &threads)?;
         }
-        writeln!(events.out, "\n]}}")
+        write!(events.out, "\n]")
     }
 }
 

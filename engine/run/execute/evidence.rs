@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::readings::Readings;
-use super::save::{save, save_from};
+use super::save::{Target, save, save_from};
 use super::session::Session;
 use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
@@ -32,10 +32,11 @@ impl<B: Backend> Session<'_, B> {
             return unkept(&format!("the case has {MAX_FILES} files already"));
         }
         let name = free_name(folder, &label);
-        let path = |kind| folder.join(format!("{name}.{kind}.npy"));
-        let kept = save(region, element, &path("actual"), readings).and_then(|()| {
+        let [actual, wanted] =
+            ["actual", "expected"].map(|it| folder.join(format!("{name}.{it}.npy")));
+        let kept = save(region, element, Target::temporary(&actual), readings).and_then(|()| {
             let CheckKind::Equals { expected, .. } = &check.kind else { return Ok(()) };
-            save_from(region, element, &path("expected"), |write| {
+            save_from(region, element, Target::temporary(&wanted), |write| {
                 self.judge.expected(region, &expected.value, readings, write)
             })
         });

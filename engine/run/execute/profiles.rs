@@ -3,9 +3,9 @@
 mod naming;
 mod text;
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -14,6 +14,7 @@ use self::text::Profile;
 use crate::diagnostic::Diagnostic;
 use crate::draft;
 use crate::kernel::Counters;
+use crate::output::{self, Kind, Output, Refusal};
 
 /// Tells the workers of one run from those of another.
 const RUN_VARIABLE: &str = "HIPSCEN_RUN_ID";
@@ -55,62 +56,58 @@ pub fn write(devices: &[DeviceProfile], scratch: &Path) -> Result<(), Diagnostic
         let counters: usize = device.modules.iter().map(|(_, counters, _)| counters.len).sum();
         note(format!("Copied {counters} counters from device {index}"));
         let Some(path) = pattern.path_for(device) else { continue };
-        save(device, &path, &run, pattern.merges)
-            .map_err(|error| failure(format!("cannot write {}: {error}", path.display())))?;
+        save(device, &path, &run, pattern.merges)?;
         note(format!("Wrote the profile of device {index} to \"{}\"", path.display()));
     }
     Ok(())
 }
 
+const HELP: &str =
+    "set LLVM_PROFILE_FILE to a file that can be written, such as `${tmp}/%p.proftext`";
+
 fn failure(message: String) -> Diagnostic {
-    Diagnostic::error("run::profile", message)
-        .help("set LLVM_PROFILE_FILE to a file that can be written, such as `${tmp}/%p.proftext`")
+    Diagnostic::error("run::profile", message).help(HELP)
+}
+
+/// Names the file in the error of what was done to it.
+fn at<T>(path: &Path, outcome: Result<T, impl Into<Refusal>>) -> Result<T, Diagnostic> {
+    outcome.map_err(Into::into).map_err(|refusal: Refusal| {
+        failure(format!("cannot write {}: {refusal}", path.display())).help(refusal.help(HELP))
+    })
 }
 
 /// Adds to a profile of the same run, or of any if it `merges`, and replaces another.
-fn save(device: &DeviceProfile, path: &Path, run: &str, merges: bool) -> io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    // The file is replaced whole, so a lock on it would not outlast one writer.
-    let turn = File::open(folder)?;
-    turn.lock()?;
-
-    let mut profile = match read_if_there(&path)?.map(|bytes| Profile::parse(&bytes)) {
+fn save(device: &DeviceProfile, path: &Path, run: &str, merges: bool) -> Result<(), Diagnostic> {
+    let real = at(path, draft::true_path(path))?;
+    let _turn = at(path, draft::lock_folder_of(&real))?;
+    let has_earlier = at(path, output::may_replace(&real, Kind::Profile, None))?;
+    let earlier = at(path, has_earlier.then(|| fs::read(&real)).transpose())?;
+    let mut profile = match earlier.map(|bytes| Profile::parse(&bytes)) {
         Some(Some(old)) if merges || old.run == run => old,
-        Some(None) if merges => return Err(io::Error::other("it holds no profile to add to")),
+        Some(None) if merges => {
+            return at(path, Err(io::Error::other("it holds no profile to add to")));
+        }
         _ => Profile::default(),
     };
     run.clone_into(&mut profile.run);
     for &(module, counters, counts) in &device.modules {
         profile.add(counters, counts);
-        for name in (1..).map(|nth| naming::object(&path, module, nth)) {
-            let object = folder.join(&name);
-            let held = if profile.objects.contains(&name) { read_if_there(&object)? } else { None };
+        for name in (1..).map(|nth| naming::object(path, module, nth)) {
+            let object = path.with_file_name(&name);
+            let held = profile.objects.contains(&name).then(|| fs::read(&object).ok()).flatten();
             match held {
                 // Another case built a module of this name in another way.
-                Some(other) if other != counters.object => continue,
+                Some(other) if !other.starts_with(&counters.object) => continue,
                 Some(_) => {}
-                None => replace(object, &counters.object)?,
+                None => replace(&object, Kind::ProfileObject, &counters.object)?,
             }
             profile.objects.insert(name);
             break;
         }
     }
-    replace(path, profile.to_string().as_bytes())
+    replace(path, Kind::Profile, profile.to_string().as_bytes())
 }
 
-fn read_if_there(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match path.metadata() {
-        Ok(metadata) if metadata.is_file() => fs::read(path).map(Some),
-        Ok(_) => Err(io::Error::other("it is not a plain file")),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error),
-    }
-}
-
-fn replace(path: PathBuf, bytes: &[u8]) -> io::Result<()> {
-    let mut draft = draft::builder().tempfile_in(path.parent().unwrap_or(&path))?;
-    draft.write_all(bytes)?;
-    draft.persist(path).map(drop).map_err(|error| error.error)
+fn replace(path: &Path, kind: Kind, bytes: &[u8]) -> Result<(), Diagnostic> {
+    at(path, at(path, Output::to_file(path, kind))?.finish_with(bytes, None))
 }

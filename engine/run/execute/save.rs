@@ -1,19 +1,64 @@
 //! A region to a `.npy` or raw file.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 
+use super::readings::Readings;
+use super::session::Session;
 use crate::check::{Store, windows};
+use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
-use crate::draft;
+use crate::draft::real_path;
 use crate::expr::ElementType;
-use crate::plan::Region;
+use crate::output::{Kind, Output, Refusal};
+use crate::plan::{Check, CheckKind, DataFile, Expected, Region};
 
 type Saved = Result<(), Diagnostic>;
 
+/// Where a region is saved to.
+pub struct Target<'a> {
+    path: &'a Path,
+    kind: Kind,
+    /// The case that reads the file, if one does.
+    reader: Option<String>,
+}
+
+impl<'a> Target<'a> {
+    /// A file in the case's scratch folder.
+    pub fn temporary(path: &'a Path) -> Self {
+        Self { path, kind: Kind::Temporary, reader: None }
+    }
+}
+
+/// The file or the snapshot of an `equals`.
+pub fn expected_file(check: &Check) -> Option<&DataFile> {
+    let CheckKind::Equals { expected, .. } = &check.kind else { return None };
+    match &expected.value {
+        Expected::File(file) | Expected::Snapshot(file) => Some(file),
+        _ => None,
+    }
+}
+
+impl<B: Backend> Session<'_, B> {
+    /// Does a `save` step.
+    pub fn save(&self, region: &Region, path: &Path) -> Saved {
+        let (scenario, real) = (&self.plan.scenario, real_path(path));
+        let mut expected = scenario.checks.iter().filter_map(expected_file);
+        let target = if !real.starts_with(real_path(&self.job.scratch)) {
+            Target { path, kind: Kind::Saved, reader: self.uplink.reader_of(&real) }
+        } else if expected.any(|file| real_path(&file.path) == real) {
+            // A program may have put the expected values there.
+            Target { path, kind: Kind::Saved, reader: None }
+        } else {
+            Target::temporary(path)
+        };
+        save(region, scenario.buffers[region.buffer].element, target, &Readings::new(self))
+    }
+}
+
 /// Saves what the region holds now.
-pub fn save(region: &Region, element: ElementType, path: &Path, store: &dyn Store) -> Saved {
-    save_from(region, element, path, |write| {
+pub fn save(region: &Region, element: ElementType, target: Target, store: &dyn Store) -> Saved {
+    save_from(region, element, target, |write| {
         windows(region.range.clone())
             .try_for_each(|window| write(&store.read(region.buffer, window)?))
     })
@@ -23,21 +68,21 @@ pub fn save(region: &Region, element: ElementType, path: &Path, store: &dyn Stor
 pub fn save_from(
     region: &Region,
     element: ElementType,
-    path: &Path,
+    Target { path, kind, reader }: Target,
     source: impl FnOnce(&mut dyn FnMut(&[u8]) -> Saved) -> Saved,
 ) -> Saved {
-    let failed = |error: io::Error| {
-        Diagnostic::error("run::save", format!("cannot save to {}: {error}", path.display()))
+    let failed = |refusal: Refusal| {
+        Diagnostic::error("run::save", format!("cannot save to {}: {refusal}", path.display()))
             .at(&region.span)
-            .help("save to a file in a folder that can be written, such as `${tmp}`")
+            .help(refusal.help("save to a file in a folder that can be written, such as `${tmp}`"))
     };
-    let target = draft::true_path(path).map_err(failed)?;
-    let mut draft = draft::beside(&target).map_err(failed)?;
-    if path.extension().is_some_and(|extension| extension == "npy") {
-        draft.write_all(&npy_header(element, region.range.len())).map_err(failed)?;
+    let mut output = Output::to_file(path, kind).map_err(|error| failed(error.into()))?;
+    let mut write = |bytes: &[u8]| output.write_all(bytes).map_err(|error| failed(error.into()));
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
+        write(&npy_header(element, region.range.len()))?;
     }
-    source(&mut |bytes| draft.write_all(bytes).map_err(failed))?;
-    draft.persist(&target).map(drop).map_err(|error| failed(error.error))
+    source(&mut write)?;
+    output.finish(reader).map_err(failed)
 }
 
 /// Version 1.0, padded so that the data starts at byte 128.

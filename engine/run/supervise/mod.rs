@@ -10,11 +10,12 @@ use std::time::{Duration, Instant};
 
 use super::capture::Output;
 use super::gpus::Lease;
+use super::namesakes::Namesake;
 use super::process::{MAX_OUTPUT_BYTES, Silence, Worker};
 use super::protocol::{Briefing, Ending, Job, Message, Request, Stage};
 use super::sites::allows;
 use super::timeline::now;
-use super::{CaseResult, Status, board, texts};
+use super::{CaseResult, Reads, Status, board, texts};
 use crate::check::judge_text;
 use crate::coverage::Coverage;
 use crate::device::explain_abort;
@@ -30,10 +31,17 @@ pub fn cancelled() -> Diagnostic {
 }
 
 /// Fills in `result`, and says whether the worker is fit for another case.
-pub fn supervise(worker: &mut Worker, job: Job, lease: &Lease, result: &mut CaseResult) -> bool {
+pub fn supervise(
+    worker: &mut Worker,
+    job: Job,
+    lease: &Lease,
+    reads: &Reads,
+    result: &mut CaseResult,
+) -> bool {
     let mut watch = Watch {
         result,
         lease,
+        reads,
         start: job.case.start(),
         timeout: job.case.timeout,
         stage: Stage::new("reading the spec", None),
@@ -42,6 +50,7 @@ pub fn supervise(worker: &mut Worker, job: Job, lease: &Lease, result: &mut Case
         briefing: Briefing::default(),
         marks: HashMap::new(),
         coverage: None,
+        namesakes: Vec::new(),
     };
     let is_fit = watch.follow(worker, job).unwrap_or_else(|error| {
         let error = Diagnostic::error("run::system", format!("cannot follow the worker: {error}"));
@@ -73,6 +82,7 @@ fn is_abort(status: ExitStatus, is_wrapped: bool) -> bool {
 struct Watch<'a> {
     result: &'a mut CaseResult,
     lease: &'a Lease<'a>,
+    reads: &'a Reads,
     start: Span,
     timeout: Duration,
     stage: Stage,
@@ -83,6 +93,7 @@ struct Watch<'a> {
     marks: HashMap<usize, [u64; 2]>,
     /// The last that this round has sent.
     coverage: Option<Coverage>,
+    namesakes: Vec<Namesake>,
 }
 
 impl Watch<'_> {
@@ -126,6 +137,7 @@ impl Watch<'_> {
             }
         };
         self.judge_texts(worker, is_complete)?;
+        self.result.diagnostics.extend(self.namesakes.iter().filter_map(Namesake::judge));
         self.quote(&output);
         if let (Some(tool), Err(_)) = (&worker.tool, ending) {
             self.quote_log(tool);
@@ -199,6 +211,12 @@ impl Watch<'_> {
                 Message::Exported(program) => self.result.exported = Some(program),
                 Message::Compiler(version) => _ = self.result.compilers.insert(version),
                 Message::Inputs(paths) => self.result.inputs.extend(paths),
+                Message::TextFiles(paths) => self.result.text_files.extend(paths),
+                Message::Namesakes(namesakes) => self.namesakes = namesakes,
+                Message::WhoReads(path) => {
+                    let answer = Request::Reader(self.reads.reader_of(&path));
+                    worker.tell(&answer).map_err(|_| Silence::Exited)?;
+                }
                 Message::Kernels(kernels) => self.result.kernels = kernels,
                 Message::Snapshot(snapshot) => self.result.snapshots.push(snapshot),
                 Message::Claim(claim) => {

@@ -13,7 +13,7 @@ use crate::kernel::binary::{self, Binary, BinaryError, Family, Packing};
 use crate::kernel::signature::variable_of_binary;
 use crate::kernel::{
     Built, BuiltError, BuiltKey, Clang, CompileError, Compiler, Image, NoClang, NoCompiler,
-    Offline, Profiler, Request, inputs_of,
+    Offline, Profiler, Request, headers_of, inputs_of,
 };
 use crate::plan::{Making, Unit};
 use crate::run::protocol::{Message, Task};
@@ -40,7 +40,9 @@ impl<B: Backend> Bench<'_, B> {
         let names: IndexSet<String> = units.iter().map(|unit| format!("`{}`", unit.name)).collect();
         self.uplink
             .stage(format!("compiling {}", Vec::from_iter(names).join(" and ")), Some(&first.span));
-        self.name_inputs(units.iter().flat_map(|unit| inputs_of(&unit.request)));
+        // `export` must know what it reads, where a guess would refuse a file for no reason.
+        let inputs = if matches!(self.job.task, Task::Export(_)) { headers_of } else { inputs_of };
+        self.name_inputs(units.iter().flat_map(|unit| inputs(&unit.request)));
         let built = self.job.built.as_deref().map(Built::open).transpose();
         let built = built.map_err(|error| not_built(first, &error))?;
         let made: Vec<_> = units.par_iter().map(|unit| self.make(unit, built.as_ref())).collect();

@@ -1,7 +1,9 @@
 //! One job, from its text to its ending.
 
+use std::collections::HashSet;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indexmap::IndexSet;
@@ -9,14 +11,14 @@ use indexmap::IndexSet;
 use super::Uplink;
 use super::last_spec::LastSpec;
 use crate::device::Backend;
-use crate::diagnostic::{Diagnostic, Spanned};
+use crate::diagnostic::Diagnostic;
 use crate::kernel::Cache;
-use crate::plan::{Action, CheckKind, Expected, Op, Overrides, Scenario, TextSource};
+use crate::plan::{Action, Op, Overrides, Scenario};
 use crate::run::bless::Blessing;
 use crate::run::execute::{execute, system};
 use crate::run::programs::Programs;
 use crate::run::protocol::{Ending, Job, Message, Task};
-use crate::run::texts;
+use crate::run::{program_files, texts};
 use crate::spec::{Channel, Spec};
 
 /// A picture of more than these is no help.
@@ -28,6 +30,8 @@ pub struct Bench<'a, B> {
     pub backend: &'a B,
     pub cache: &'a Cache,
     pub uplink: &'static Uplink,
+    /// The files that planning has read.
+    pub planned_from: &'a Mutex<IndexSet<PathBuf>>,
 }
 
 impl<B: Backend> Bench<'_, B> {
@@ -67,6 +71,19 @@ impl<B: Backend> Bench<'_, B> {
         }
     }
 
+    /// Tells a run that watches of the programs that these steps run.
+    pub(super) fn name_programs(&self, actions: &[Action]) {
+        // The turns of a loop mostly run the same command.
+        let mut seen = HashSet::new();
+        for action in actions.iter().filter(|_| self.job.is_watched) {
+            if let Op::Exec(exec) = &action.op
+                && seen.insert((&action.span, &exec.program, &exec.arguments, &exec.environment))
+            {
+                self.name_inputs(program_files::of(exec, &action.span.file.with_file_name("")));
+            }
+        }
+    }
+
     fn report(&self, findings: Vec<Diagnostic>) {
         findings.into_iter().for_each(|finding| self.uplink.report(finding));
     }
@@ -87,7 +104,9 @@ impl<B: Backend> Bench<'_, B> {
             }
             self.prepare(spec, &programs, output)
         })?;
-        self.name_inputs(read_later(&plan.scenario));
+        self.name_checked_files(&plan.scenario);
+        self.name_programs(&plan.scenario.actions);
+        self.check_saves(&plan.scenario)?;
         self.report(plan.warnings.clone());
         let checks = &plan.scenario.checks;
         if self.job.task == Task::Plan || self.job.is_recorded {
@@ -101,6 +120,7 @@ impl<B: Backend> Bench<'_, B> {
             self.report(left_unchecked(&plan.scenario));
             return Ok(Ending::Complete { spent: false });
         }
+        self.look_for_namesakes(&plan.scenario);
         self.report(texts::judge_builds(&plan.scenario, &products.parts));
         if checks.iter().any(|check| check.channel() == Some(Channel::Both)) {
             output.merge()?;
@@ -109,32 +129,6 @@ impl<B: Backend> Bench<'_, B> {
         self.report(Vec::from_iter(programs.finish().err().map(|error| system(&error))));
         Ok(ending)
     }
-}
-
-/// The files that checks read, and those that programs may.
-fn read_later(scenario: &Scenario) -> impl Iterator<Item = PathBuf> {
-    // A log that the case writes may differ each time.
-    let writes_text = scenario.actions.iter().any(|action| matches!(action.op, Op::Exec(_)));
-    let expected = scenario.checks.iter().filter_map(move |check| match &check.kind {
-        CheckKind::Text(text) if !writes_text => match &text.source.value {
-            TextSource::File(path) => Some(path.clone()),
-            _ => None,
-        },
-        CheckKind::Equals {
-            expected: Spanned { value: Expected::File(file) | Expected::Snapshot(file), .. },
-            ..
-        } => Some(file.path.clone()),
-        _ => None,
-    });
-    expected.chain(scenario.actions.iter().flat_map(named_files))
-}
-
-/// A program, and those of its arguments that are files.
-pub(super) fn named_files(action: &Action) -> Vec<PathBuf> {
-    let Op::Exec(exec) = &action.op else { return Vec::new() };
-    let program = action.span.file.with_file_name("").join(&exec.program);
-    let arguments = exec.arguments.iter().map(PathBuf::from).filter(|path| path.is_absolute());
-    arguments.chain([program]).filter(|path| path.is_file()).collect()
 }
 
 /// A note that names the programs and functions that only `run` tries.

@@ -5,6 +5,7 @@ mod claims;
 mod compile;
 mod complaints;
 mod export;
+mod files;
 mod instrument;
 mod job;
 mod last_spec;
@@ -92,9 +93,12 @@ fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &'static Uplink
         |error: Error| broken(error.to_string(), "check the driver with the vendor's own tool");
     loop {
         uplink.send(&match uplink.next_request() {
-            Request::Job(job) => Message::Finished(
-                Bench { job: &job, backend: &backend, cache: &cache, uplink }.work(&last_spec),
-            ),
+            Request::Job(job) => {
+                let planned_from = &Default::default();
+                let bench =
+                    Bench { job: &job, backend: &backend, cache: &cache, uplink, planned_from };
+                Message::Finished(bench.work(&last_spec))
+            }
             Request::Describe(only) => {
                 Message::Ready(with_settings(&backend, &only).map_err(unusable))
             }
@@ -102,7 +106,7 @@ fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &'static Uplink
                 let answered = gpus.into_iter().try_for_each(|gpu| probe(&backend, gpu));
                 Message::Ready(answered.map(|()| machine(&backend)).map_err(unusable))
             }
-            Request::Granted { .. } => continue,
+            Request::Granted { .. } | Request::Reader(_) => continue,
             Request::Exit => return,
         });
     }

@@ -1,6 +1,6 @@
 //! What a case does before it can be planned: it sets its limits, and runs its opening programs.
 
-use super::job::{Bench, Output, named_files};
+use super::job::{Bench, Output};
 
 use super::prepare::needs_no_turn;
 use crate::device::{Backend, Device};
@@ -43,7 +43,7 @@ impl<B: Backend> Bench<'_, B> {
             opening =
                 Opening { limits: opening.limits, ordinals: opening.ordinals, ..resolve(machine)? };
         }
-        self.name_inputs(opening.actions.iter().flat_map(named_files));
+        self.name_programs(&opening.actions);
         if opening.merges_output {
             output.merge()?;
         }

@@ -8,6 +8,8 @@ use super::Bench;
 use crate::device::Backend;
 use crate::input;
 use crate::plan::Outside;
+use crate::run::program_files::places_on;
+use crate::sync::lock;
 
 pub fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
     input::read_plain(path, input::MAX_DATA_BYTES)
@@ -16,6 +18,7 @@ pub fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
 impl<B: Backend> Outside for Bench<'_, B> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.name_inputs([path.to_owned()]);
+        lock(self.planned_from).insert(path.to_owned());
         read_plain_file(path)
     }
 
@@ -37,6 +40,9 @@ impl<B: Backend> Outside for Bench<'_, B> {
     }
 
     fn has_tool(&self, program: &str) -> bool {
+        if self.job.is_watched {
+            self.name_inputs(places_on(&std::env::var_os("PATH").unwrap_or_default(), program));
+        }
         which::which(program).is_ok()
     }
 

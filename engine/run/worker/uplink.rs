@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::sync::{Mutex, mpsc};
 
 use rustix::process::{Signal, getpgrp, getpid, kill_process_group};
@@ -50,6 +51,17 @@ impl Uplink {
 
     pub fn next_request(&self) -> Request {
         lock(&self.requests).recv().unwrap_or(Request::Exit)
+    }
+
+    /// Asks the main process which case of the run reads a file.
+    pub fn reader_of(&self, path: &Path) -> Option<String> {
+        // The lock keeps another thread from taking this answer for its own.
+        let requests = lock(&self.requests);
+        self.send(&Message::WhoReads(path.to_owned()));
+        match requests.recv() {
+            Ok(Request::Reader(reader)) => reader,
+            _ => die(),
+        }
     }
 
     pub fn send(&self, message: &Message) {

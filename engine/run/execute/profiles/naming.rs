@@ -16,10 +16,10 @@ pub struct Process {
 impl Process {
     pub fn this(scratch: &Path) -> Self {
         let mut temporary = std::env::temp_dir();
-        // A worker's own folder, beside its case's, goes when it does. Its parent is the user's.
-        let is_named_ours =
-            temporary.file_name().is_some_and(|name| name.as_bytes().starts_with(b"hipscen-"));
-        if is_named_ours && temporary != scratch && temporary.parent() == scratch.parent() {
+        // A worker's own folder is beside its case's, in one that goes with the run. The user's is
+        // the one above that.
+        if temporary != scratch && temporary.parent() == scratch.parent() {
+            temporary.pop();
             temporary.pop();
         }
         let host = OsStr::from_bytes(rustix::system::uname().nodename().to_bytes()).to_owned();

@@ -1,0 +1,103 @@
+//! The kinds of file that hipscen writes, and how an earlier one is told from any other file.
+
+/// What a file holds. An output replaces only an earlier one of its own kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    RunReport,
+    /// It is a kind of its own so that `report --json shard-*.json` cannot replace a shard.
+    MergedReport,
+    Journal,
+    Junit,
+    Html,
+    Markdown,
+    Trace,
+    Lcov,
+    Profile,
+    ProfileObject,
+    Program,
+    ManPage,
+    Snapshot,
+    Saved,
+    /// A file in a case's scratch folder, where it may replace anything.
+    Temporary,
+}
+
+/// Where the checksum of an output is kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Checksum {
+    /// At its end, between these two texts. It then survives a copy, a clone and any file system.
+    Inside(&'static str, &'static str),
+    /// In a hidden file beside it, since raw data has no room for one.
+    Beside,
+    None,
+}
+
+impl Kind {
+    /// For messages. It is also hashed into the checksum, so it must never change.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::RunReport => "JSON report of `run`",
+            Self::MergedReport => "merged JSON report",
+            Self::Journal => "journal",
+            Self::Junit => "JUnit report",
+            Self::Html => "HTML report",
+            Self::Markdown => "Markdown report",
+            Self::Trace => "trace",
+            Self::Lcov => "lcov file",
+            Self::Profile => "profile",
+            Self::ProfileObject => "profile's object",
+            Self::Program => "exported program",
+            Self::ManPage => "man page",
+            Self::Snapshot => "snapshot",
+            Self::Saved => "output of a `save`",
+            Self::Temporary => "temporary file",
+        }
+    }
+
+    /// The writer of a JSON file leaves its object open, and the checksum closes it.
+    pub(super) fn checksum(self) -> Checksum {
+        match self {
+            Self::RunReport | Self::MergedReport | Self::Trace => {
+                Checksum::Inside(",\n  \"checksum\": \"", "\"\n}\n")
+            }
+            Self::Junit | Self::Html | Self::Markdown => {
+                Checksum::Inside("\n<!-- hipscen checksum ", " -->\n")
+            }
+            // Not every reader of lcov allows a comment, and all allow a test's name.
+            Self::Lcov => Checksum::Inside("TN:hipscen_checksum_", "\n"),
+            Self::Profile | Self::ProfileObject => Checksum::Inside("# hipscen checksum ", "\n"),
+            Self::Program => Checksum::Inside("\n// hipscen checksum ", "\n"),
+            Self::ManPage => Checksum::Inside(".\\\" hipscen checksum ", "\n"),
+            Self::Saved => Checksum::Beside,
+            // A journal grows as the run goes on. A snapshot is a plain `.npy` file that is
+            // committed, and its spec has declared that `--bless` is what writes it.
+            Self::Journal | Self::Snapshot | Self::Temporary => Checksum::None,
+        }
+    }
+
+    /// A pattern for one that has no checksum, as none from the first release has. It is `None`
+    /// where another tool writes the same form, or where the file is meant to be edited.
+    pub(super) fn form(self) -> Option<&'static str> {
+        Some(match self {
+            Self::RunReport => r#"\A\{\n  "version": 1,\n  "hipscen": .*\n\}\n\z"#,
+            // With one run it cannot be told from a shard's.
+            Self::MergedReport => {
+                r#"\A\{\n  "version": 1,\n  "hipscen": (.*\n      "host": ){2}.*\n\}\n\z"#
+            }
+            Self::Journal => r#"\A\{"version":\d+,"hipscen":"#,
+            Self::Junit => r#"\A<\?xml [^\n]*\n<testsuites name="hipscen" .*>\n\z"#,
+            Self::Html => r"\A<!doctype html>\n.*\n    <title>hipscen</title>\n.*</html>\n\z",
+            Self::Markdown => r"\A## hipscen: [\w ]+\n\n\| Pool \|.*(\||```|\d more\.)\n\z",
+            Self::Trace => {
+                r#"\A\{"displayTimeUnit":"ns","traceEvents":\[.*"\[cases\]".*\n\]\}\n\z"#
+            }
+            Self::Profile => r"\A# Written by hipscen run ",
+            Self::ProfileObject => r"\A\x7fELF.*__llvm_covmap",
+            Self::ManPage => r"\A\.ie [^\n]*\n\.el [^\n]*\n\.TH hipscen",
+            Self::Snapshot => {
+                r"\A\x93NUMPY\x01\x00v\x00\{'descr': '[<|]\w+', 'fortran_order': False, 'shape': \(\d+,\), \} *\n"
+            }
+            Self::Lcov | Self::Program | Self::Saved | Self::Temporary => return None,
+        })
+    }
+}

@@ -1,0 +1,297 @@
+//! No command loses a file, and the same command can be run twice.
+
+use std::fs::{self, File};
+use std::process::Stdio;
+
+use crate::support::{Outcome, Project, asserting, launch, shell, with_kernels};
+
+const REPORT_FLAGS: [&str; 6] =
+    ["--json", "--junit", "--html", "--markdown", "--trace", "--coverage"];
+
+fn bytes(project: &Project, name: &str) -> Vec<u8> {
+    fs::read(project.path(name)).unwrap()
+}
+
+fn names(project: &Project, folder: &str) -> Vec<String> {
+    let entries = project.path(folder).read_dir().unwrap();
+    let mut names =
+        Vec::from_iter(entries.map(|it| it.unwrap().file_name().into_string().unwrap()));
+    names.sort();
+    names
+}
+
+fn run(project: &Project, arguments: &[&str]) -> Outcome {
+    project.hipscen(&[&["run", "--backend=cpu"], arguments].concat())
+}
+
+/// A spec that saves two bytes of the param `k`.
+fn saving(to: &str) -> String {
+    let tables = "params.k = 1\nbuffers.y = { type = 'u8', len = 2, init = 'k' }";
+    asserting(&format!("{tables}\n[[steps]]\nsave = 'y'\nto = '{to}'"), "true")
+}
+
+#[test]
+fn an_output_replaces_only_an_unedited_one_of_its_kind() {
+    let project = Project::with_spec(&asserting("params.k = 1", "k > 0"));
+    run(&project, &["--json=source.json"]).exits(0);
+    let of_run = REPORT_FLAGS.map(|flag| vec!["run", "--backend=cpu", flag]);
+    let others = [vec!["report", "source.json", "--json"], vec!["export", "-o"]];
+    let mut other_kind = b"notes\n".to_vec();
+    for command in of_run.into_iter().chain(others) {
+        let write = || project.hipscen(&[&command[..], &["out"]].concat());
+        project.write("out", "");
+        write().exits(0);
+        write().exits(0);
+        let own = bytes(&project, "out");
+        let mut changed = own.clone();
+        changed[own.len() / 2] ^= 1;
+        for kept in [changed, [&own[..], b"more\n"].concat(), other_kind] {
+            project.write("out", &kept);
+            write().exits(2).prints("is not an earlier, unedited");
+            assert_eq!(bytes(&project, "out"), kept, "{command:?}");
+        }
+        // A copy is known too, as after a clone or on another machine.
+        fs::remove_file(project.path("out")).unwrap();
+        project.write("out", &own);
+        write().exits(0);
+        other_kind = own;
+    }
+    assert_eq!(names(&project, ""), ["out", "source.json", "spec.toml"]);
+}
+
+#[test]
+fn a_report_with_no_checksum_is_known_by_its_form() {
+    let project = Project::with_spec(&asserting("", "false"));
+    for (flag, checksum, ending) in [
+        ("--json", ",\n  \"checksum\"", "\n}\n"),
+        ("--trace", ",\n  \"checksum\"", "}\n"),
+        ("--junit", "\n<!-- hipscen", ""),
+        ("--html", "\n<!-- hipscen", ""),
+        ("--markdown", "\n<!-- hipscen", ""),
+    ] {
+        project.write("out", "");
+        run(&project, &[flag, "out"]).exits(1);
+        let released = project.read("out").rsplit_once(checksum).unwrap().0.to_owned() + ending;
+        project.write("out", format!("{released}notes\n"));
+        run(&project, &[flag, "out"]).exits(2);
+        project.write("out", released);
+        run(&project, &[flag, "out"]).exits(1);
+    }
+}
+
+#[test]
+fn a_forgotten_name_costs_no_shard() {
+    let project = Project::with_spec(&asserting("[matrix]\nn = [1, 2]", "true"));
+    run(&project, &["--shard=1/2", "--json=1.json"]).exits(0);
+    run(&project, &["--shard=2/2", "--json=2.json"]).exits(0);
+    let shard = project.read("1.json");
+    for flag in &REPORT_FLAGS[..4] {
+        project.hipscen(&["report", flag, "1.json", "2.json"]).exits(2);
+        assert_eq!(project.read("1.json"), shard);
+    }
+}
+
+#[test]
+fn a_report_that_a_case_reads_is_kept() {
+    for check in [
+        "[[expect]]\nfile = 'cpu.json'".to_owned(),
+        "[[expect]]\nfile = '${backend}.json'".to_owned(),
+        "[[steps]]\nexec = ['cat', '${here}/cpu.json']".to_owned(),
+        asserting("buffers.a = { type = 'u8', init = { file = 'cpu.json', offset = 0 } }", "true"),
+    ] {
+        let project = Project::with_spec(&asserting("", "true"));
+        run(&project, &["--json=cpu.json"]).exits(0);
+        let report = project.read("cpu.json");
+        project.write("spec.toml", &check);
+        run(&project, &["--json=cpu.json"]).exits(2).prints("also read by `spec`");
+        assert_eq!(project.read("cpu.json"), report, "{check}");
+    }
+}
+
+#[test]
+fn a_refusal_leaves_no_old_verdict() {
+    let project = Project::with_spec(&asserting("", "true"));
+    project.write("notes", "mine");
+    for refused in ["--junit=notes", "--known=absent.known.toml"] {
+        run(&project, &["--json=a", "--trace=b", "--coverage=c"]).exits(0);
+        run(&project, &["--json=a", refused, "--trace=b", "--coverage=c"]).exits(2);
+        assert_eq!(names(&project, ""), ["notes", "spec.toml"]);
+    }
+    project.write("a.journal", "mine");
+    run(&project, &["--json=a"]).exits(2).prints("a.journal");
+    assert_eq!(project.read("a.journal"), "mine");
+}
+
+#[test]
+fn a_redirected_stdout_is_added_to() {
+    let project = Project::with_spec(&asserting("", "true"));
+    project.write("log", "earlier\n");
+    let log = File::options().append(true).open(project.path("log")).unwrap();
+    let mut command = project.command(&["run", "--backend=cpu", "--markdown=/dev/stdout"]);
+    Outcome::of(command.stdout(log)).exits(0);
+    let log = project.read("log");
+    assert!(log.starts_with("earlier\nRunning") && log.contains("## hipscen: Passed"), "{log}");
+}
+
+#[test]
+fn a_failed_write_to_stdout_is_a_failure() {
+    let project = Project::with_spec(&asserting("", "true"));
+    for command in ["export", "list", "plan", "check", "run", "schema", "completions bash", "-h"] {
+        let full = File::options().write(true).open("/dev/full").unwrap();
+        let mut command = project.command(&Vec::from_iter(command.split(' ')));
+        Outcome::of(command.stdout(full)).exits(2).prints("cannot write to stdout");
+    }
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    Outcome::of(project.command(&["list"]).stdout(writer)).exits(0);
+}
+
+#[test]
+fn export_keeps_a_program_that_its_case_includes() {
+    let code = "modules.m.code = '__global__ void f() {}'\n".to_owned() + &launch("f", "");
+    let project = Project::with_spec(&asserting(&code, "true"));
+    project.write("c.hip", project.hipscen(&["export"]).exits(0).stdout.clone());
+    project.hipscen(&["export", "-o", "c.hip", "--language=cuda"]).exits(0);
+    let program = project.read("c.hip");
+    let including = "'''\n#if 0\n#include \"c.hip\"\n#endif\n__global__ void f() {}'''";
+    project.write(
+        "spec.toml",
+        asserting(&code.replace("'__global__ void f() {}'", including), "true"),
+    );
+    project.hipscen(&["export", "-o", "c.hip"]).exits(2).prints("also read");
+    assert_eq!(project.read("c.hip"), program);
+}
+
+#[test]
+fn man_keeps_an_edited_page_and_writes_the_others() {
+    let project = Project::new();
+    project.hipscen(&["man", "."]).exits(0);
+    let edited = project.read("hipscen.1").replace("GPU", "gpu");
+    project.write("hipscen.1", &edited).write("hipscen-fleet-run.1", "");
+    project.hipscen(&["man", "."]).exits(2).prints("hipscen.1");
+    assert_eq!(project.read("hipscen.1"), edited);
+    assert!(project.read("hipscen-fleet-run.1").contains(".TH"));
+}
+
+#[test]
+fn a_save_replaces_only_what_a_save_wrote() {
+    for name in ["y.bin", "y.npy"] {
+        let project = Project::with_spec(&saving(name));
+        for k in [1, 2, 2] {
+            project.run(&[&format!("--set=k={k}")]).is("pass");
+            assert!(bytes(&project, name).ends_with(&[k, k]));
+        }
+        project.write(name, "edited");
+        project.run(&[]).is("fail").says("run::save", "unedited");
+        assert_eq!(project.read(name), "edited");
+    }
+    // A user's file stays the user's, though a `save` has had the same bytes for it.
+    let project = Project::with_spec(&saving("y.bin"));
+    project.write("y.bin", [1, 1]).run(&[]).is("pass");
+    project.run(&["--set=k=2"]).is("fail");
+    let project = Project::with_spec(&saving("empty.h"));
+    project.write("empty.h", "").run(&[]).is("fail").says("run::save", "header");
+}
+
+#[test]
+fn many_saves_may_go_to_one_path() {
+    let project = Project::with_spec(&asserting(
+        "matrix.n = [0, 10, 20, 30]\nbuffers.y = { type = 'u8', len = 9, init = 'i + n' }\n\
+         [[steps]]\nsave = 'y[k..k + 1]'\nto = 'out/y.bin'\nfor = { k = '0..9' }",
+        "true",
+    ));
+    project.run(&["--jobs=4", "--repeat=2"]).is("pass");
+    assert_eq!(bytes(&project, "out/y.bin")[0] % 10, 8);
+    assert_eq!(names(&project, "out"), [".y.bin.hipscen", "y.bin"]);
+}
+
+#[test]
+fn a_save_keeps_what_any_case_of_the_run_reads() {
+    for path in ["cpu1.bin", "./${backend}${dev}.bin"] {
+        let project = Project::with_spec(&saving("cpu1.bin"));
+        project.run(&[]).is("pass");
+        let reader = |when: &str| {
+            format!(
+                "buffers.x = {{ type = 'u8', len = 2, init = 1, device = 1 }}\n[[expect]]\n\
+                 buffer = 'x'\ndevice = 1\nequals.file = '{path}'\nwhen = '{when}'\n[[expect]]\nthat = true"
+            )
+        };
+        project.write("z.toml", reader("true")).run(&[]).is("pass");
+        let outcome = project.run(&["--set=k=2", "--jobs=1"]);
+        assert_eq!(outcome.says("run::save", "also read by `z`").statuses(), ["fail", "pass"]);
+        project.write("z.toml", reader("false")).run(&["--set=k=2"]).is("pass");
+    }
+}
+
+#[test]
+fn a_case_cannot_save_over_its_own_expected_values() {
+    let check = |path: &str| format!("[[expect]]\nbuffer = 'y'\nequals.file = '{path}'\n");
+    let project = Project::with_spec(&(saving("gold.bin") + &check("d/../gold.bin")));
+    project.run(&[]).is("invalid").says("plan::saves_over_input", "gold.bin");
+    assert!(!project.path("gold.bin").exists());
+
+    let opening = shell("printf ab > gold.bin") + "[[steps]]";
+    let saves = saving("${tmp}/gold.bin").replace("[[steps]]", &opening);
+    project.write("spec.toml", &saves).run(&[]).is("pass");
+    project.write("spec.toml", saves + &check("${tmp}/gold.bin"));
+    project.run(&[]).is("fail").says("run::save", "gold.bin");
+}
+
+#[test]
+fn bless_replaces_only_a_snapshot_that_no_case_starts_from() {
+    let project = Project::with_spec(
+        "params.k = 1\nbuffers.y = { type = 'u8', len = 2, init = 'k' }\n\
+         [[expect]]\nbuffer = 'y'\nequals.snapshot = 'y.npy'",
+    );
+    project.run(&["--bless"]).is("pass");
+    let recorded = bytes(&project, "y.npy");
+    let clone = Project::with_spec(&project.read("spec.toml"));
+    clone.write("y.npy", &recorded).run(&["--bless", "--set=k=2"]).is("pass");
+    assert!(bytes(&clone, "y.npy").ends_with(&[2, 2]));
+    clone
+        .write("y.npy", "notes")
+        .run(&["--bless"])
+        .is("fail")
+        .says("expect::not_recorded", "snapshot");
+    assert_eq!(clone.read("y.npy"), "notes");
+
+    project.write("z.toml", asserting("buffers.x = { type = 'u8', init.file = 'y.npy' }", "true"));
+    project.run(&["--bless", "--set=k=2"]).exits(1).says("expect::not_recorded", "read by `z`");
+    assert_eq!(bytes(&project, "y.npy"), recorded);
+}
+
+#[test]
+fn a_wrappers_files_are_kept_beside_a_failures() {
+    let project = Project::with_spec(&shell("echo said; false"));
+    let wrapper = "--wrapper=sh -c 'echo mine > stdout.txt; exec \"$@\"' sh";
+    let outcome = project.run(&[wrapper, "--artifacts=kept"]);
+    let folder = outcome.is("fail").cases()[0]["artifacts"].as_str().unwrap();
+    let kept = ["stdout.txt", "2.stdout.txt"].map(|name| project.read(&format!("{folder}/{name}")));
+    assert_eq!(kept, ["mine\n", "said\n"]);
+}
+
+#[test]
+fn a_later_run_clears_the_scratch_of_a_killed_one_and_not_of_a_live_one() {
+    let project = Project::with_spec(&asserting(&with_kernels(&launch("say", "1")), "true"));
+    let temporary = project.path("t");
+    fs::create_dir(&temporary).unwrap();
+    let project = project.env("TMPDIR", temporary.display());
+    project.write(
+        "wait.toml",
+        shell("echo > big; echo $PWD > '${here}/n'; mv '${here}/n' '${here}/up'; sleep 600"),
+    );
+    let mut command = project.command(&["run", "--backend=cpu", "--timeout=10m", "wait.toml"]);
+    let mut live = command.stdout(Stdio::null()).spawn().unwrap();
+    while !project.path("up").exists() {
+        assert_eq!(live.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    let big = std::path::Path::new(project.read("up").trim_end()).join("big");
+    project.run(&["spec.toml"]).is("pass");
+    let was_kept = big.exists();
+    live.kill().unwrap();
+    live.wait().unwrap();
+    assert!(was_kept && big.exists());
+    project.run(&["spec.toml"]).is("pass");
+    assert_eq!(names(&project, "t"), [""; 0]);
+}

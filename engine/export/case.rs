@@ -55,12 +55,6 @@ fn heading(title: &str) -> String {
     format!("// {:=<97}\n\n", format!("==== {title} "))
 }
 
-/// Whether a file starts as an exported program does.
-pub fn is_exported(file: &[u8]) -> bool {
-    let mut lines = file.split(|&byte| byte == b'\n').take(3);
-    file.starts_with(b"// Case:  ") && lines.any(|line| line.starts_with(b"// From:  hipscen "))
-}
-
 /// The program and warnings of where its verdict could differ, or every reason why there can be none.
 pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diagnostic>> {
     let Subject { spec, case, plan, images, machine, .. } = *subject;

@@ -26,7 +26,7 @@ use crate::kernel::{Image, Request};
 use crate::plan::{Machine, Plan, Unit};
 use crate::spec::{Case, Spec};
 
-pub use case::{export, is_exported};
+pub use case::export;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Language {

@@ -26,7 +26,7 @@ mod verdict;
 mod warps;
 
 pub use built::{Built, BuiltError, BuiltKey};
-pub use cache::{Cache, Stamp, inputs_of};
+pub use cache::{Cache, Stamp, headers_of, inputs_of};
 pub use image::{CountedFunction, Counters, Image, Kernel, Parameter, ParameterKind, Variable};
 pub use messages::{ErrorPlace, places};
 pub use names::kernel_names;

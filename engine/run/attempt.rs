@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::bless::Blessing;
 use super::gpus::{Gpus, Lease};
-use super::process::{START_TIMEOUT, Worker, temporary_folder};
+use super::process::{START_TIMEOUT, Worker};
 use super::protocol::{Job, Stage, Task};
 use super::supervise::{cancelled, supervise};
 use super::timeline::now;
@@ -131,7 +131,7 @@ impl Seat<'_> {
         if self.interrupt.is_raised() {
             return Err(cancelled());
         }
-        let scratch = temporary_folder().map_err(|error| {
+        let scratch = crate::scratch::Folder::new().map_err(|error| {
             Diagnostic::error("run::system", format!("cannot make a scratch folder: {error}"))
                 .help("point TMPDIR at a folder that can be written")
         })?;
@@ -143,7 +143,7 @@ impl Seat<'_> {
         let mut worker = self.worker_for(&case, &case.environment(spec)?, result)?;
         let job = self.job(case, round, scratch.path(), &worker);
         let evidence = job.evidence.clone();
-        let is_fit = supervise(&mut worker, job, lease, result);
+        let is_fit = supervise(&mut worker, job, lease, &self.options.reads, result);
         if let Some(evidence) = evidence.filter(|_| result.status().is_failure()) {
             self.keep_failure(&worker, &evidence, result);
         }

@@ -6,10 +6,11 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use super::attempt::Seat;
-use super::bless::{self, Ledger};
+use super::bless;
 use super::gpus::Gpus;
 use super::judging::Trial;
 use super::known::KnownHere;
+use super::ledger::Ledger;
 use super::process::Worker;
 use super::protocol::{Stage, Task};
 use super::supervise::cancelled;
@@ -32,6 +33,7 @@ pub fn run(
     let has_cases = suite.entries.iter().any(|entry| matches!(entry, Entry::Case(..)));
     match (has_cases || suite.shard.is_some()).then(|| crew.start(options.backend, interrupt)) {
         Some(Ok((backend, machine))) => {
+            options.reads.add_on(&machine, options.devices);
             let gpus = Gpus::new(backend, &machine, interrupt);
             let devices =
                 gpus.usable().into_iter().map(|gpu| machine.devices[gpu].clone()).collect();
@@ -187,7 +189,7 @@ impl Pool<'_> {
         };
         Trial { judging: &self.options.judging, known: &self.known, case, attempt }.judge(result);
         if self.options.bless {
-            self.ledger.settle(result);
+            self.ledger.settle(result, &self.options.reads);
         }
         let ended = now();
         result.elapsed = ended.saturating_sub(whole.since);

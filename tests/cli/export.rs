@@ -140,7 +140,7 @@ fn expressions_have_the_same_values_in_a_program() {
         saves += &format!("[[steps]]\nsave = 'b{at}'\nto = 'b{at}.raw'\n");
         checks += &format!("[[expect]]\nbuffer = 'b{at}'\nequals = {{ file = 'b{at}.raw' }}\n");
     }
-    let project = Project::with_spec(&[&*buffers, &saves, &checks].concat());
+    let project = Project::with_spec(&asserting(&[&*buffers, &saves].concat(), "true"));
     project.run(&[]).is("pass");
     project.write("spec.toml", buffers + &checks);
     run_exported(&project, "spec.toml").exits(0);

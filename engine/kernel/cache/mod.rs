@@ -149,6 +149,13 @@ pub fn inputs_of(request: &Request) -> Vec<PathBuf> {
     paths
 }
 
+/// The user's headers that the source's includes are known to reach, with no guess at others.
+pub fn headers_of(request: &Request) -> Vec<PathBuf> {
+    let scan = |request: &Request| headers::scan(request, &Search::named_by(request)?);
+    let found = scan(request).or_else(|| scan(&Request { options: Vec::new(), ..request.clone() }));
+    found.map(Snapshot::into_paths).unwrap_or_default()
+}
+
 /// Every file in the folder, and those a little below it that are named as headers are.
 fn possible_headers(folder: &Path) -> impl Iterator<Item = PathBuf> {
     const ENDINGS: [&str; 6] = ["h", "hh", "hpp", "cuh", "inc", "inl"];

@@ -26,6 +26,7 @@ mod tracing;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(super) use self::save::expected_file;
 use self::session::Session;
 use super::programs::Programs;
 use super::protocol::{Briefing, Ending, Message};

@@ -5,7 +5,6 @@ use petgraph::graph::NodeIndex;
 use super::fills::fill_parts;
 use super::memory::transfer_now;
 use super::readings::Readings;
-use super::save::save;
 use super::session::Session;
 use super::submit::Stream;
 use super::{failure, system};
@@ -34,9 +33,7 @@ impl<B: Backend> Session<'_, B> {
                 self.copy(device, [from, to], *rows, queue)
             }
             (Op::Save { region, path }, _) => {
-                let buffer = &self.plan.scenario.buffers[region.buffer];
-                save(region, buffer.element, path, &Readings::new(self))
-                    .unwrap_or_else(|error| self.end(Some(error)));
+                self.save(region, path).unwrap_or_else(|error| self.end(Some(error)));
                 Ok(())
             }
             (Op::Exec(exec), _) if exec.is_opening => Ok(()),

@@ -111,7 +111,9 @@ fn each_schema_has_just_its_decoders_keys_and_describes_each() {
 
 #[test]
 fn the_reports_schema_has_just_its_fields_and_words() {
-    describes_just(&at(Schema::Report, ""), serde_names::<record::Report>());
+    // The checksum is the file's, and is added as the report is written.
+    let fields = [serde_names::<record::Report>(), &["checksum"]].concat();
+    describes_just(&at(Schema::Report, ""), &fields);
     let definitions = at(Schema::Report, "/definitions");
     for (definition, fields) in [
         ("run", serde_names::<record::Run>()),

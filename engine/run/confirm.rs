@@ -12,6 +12,7 @@ use super::bless::Blessing;
 use super::{CaseResult, Status};
 use crate::check::Suspects;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::output::{self, Kind};
 use crate::plan::Filler;
 use crate::spec::{Case, Spec};
 
@@ -32,7 +33,7 @@ pub struct Variation {
 
 /// A file that a `save` step has written.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Saved {
+pub struct SavedFile {
     pub action: usize,
     pub span: Span,
     /// `None` in the case's scratch folder.
@@ -121,20 +122,21 @@ impl Confirmation<'_, '_> {
                 self.first.diagnostics.push(error.at(&saved.span).help(HELP));
             }
             if let Some(path) = &saved.lasting_path {
-                let outcome =
-                    std::fs::remove_file(path).map_or("is unconfirmed", |()| "was removed");
-                let message =
-                    format!("{} {outcome}, since it may hold unwritten memory", path.display());
-                self.first
-                    .diagnostics
-                    .push(Diagnostic::note("run::unconfirmed", message).at(&saved.span));
+                let outcome = match output::remove(path, Kind::Saved, self.seat.options.reads.reader_of(path)) {
+                    Ok(true) => "was removed".to_owned(),
+                    Ok(false) => continue,
+                    Err(refusal) => format!("was not removed: {refusal}"),
+                };
+                let message = format!("{} may hold unwritten memory, and {outcome}", path.display());
+                let note = Diagnostic::note("run::unconfirmed", message).at(&saved.span);
+                self.first.diagnostics.push(note);
             }
         }
     }
 
     /// Whether `saved` comes back with poison and never with `filler`. Sums by atomics and times
     /// differ from run to run whatever the filler, and are still worth saving.
-    fn follows(&mut self, filler: Filler, saved: &Saved) -> bool {
+    fn follows(&mut self, filler: Filler, saved: &SavedFile) -> bool {
         let mut comes_back = |filler| self.run(filler, Suspects::new()).saved.contains(saved);
         (0..CONTROL_RUNS).all(|_| comes_back(Filler::Poison) && !comes_back(filler))
     }

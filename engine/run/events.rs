@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Suite;
 use super::bless::Snapshot;
-use super::confirm::Saved;
+use super::confirm::SavedFile;
 use super::timeline::Timeline;
 use crate::check::Suspects;
 use crate::coverage::Coverage;
@@ -111,12 +111,14 @@ pub struct CaseResult {
     pub compilers: IndexSet<String>,
     /// The files that it depends on besides its spec's, if the run is watched.
     pub inputs: IndexSet<PathBuf>,
+    /// The files that it checks as text, if the run is watched. It may have written them itself.
+    pub text_files: IndexSet<PathBuf>,
     /// Those of its module, if the task is a draft.
     pub kernels: Vec<Kernel>,
     /// What its snapshots should hold, if the run blesses.
     pub snapshots: Vec<Snapshot>,
     /// The files that its `save` steps wrote.
-    pub saved: Vec<Saved>,
+    pub saved: Vec<SavedFile>,
     /// Present if its result may depend on unwritten memory.
     pub unconfirmed: Option<Suspects>,
     /// Whether a round ended before all was done, if only by a fault that it expects.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::bless::Snapshot;
-use super::confirm::{Saved, Variation};
+use super::confirm::{SavedFile, Variation};
+use super::namesakes::Namesake;
 use super::sites::Sites;
 use super::timeline::{Timeline, now};
 use crate::check::Suspects;
@@ -29,6 +30,8 @@ pub enum Request {
     Granted {
         promised: u64,
     },
+    /// The answer to `WhoReads`.
+    Reader(Option<String>),
     /// Leave through the runtime's own teardown.
     Exit,
 }
@@ -105,9 +108,15 @@ pub enum Message {
     Compiler(String),
     /// Files that it depends on.
     Inputs(Vec<PathBuf>),
+    /// Files that it checks as text, and may write itself.
+    TextFiles(Vec<PathBuf>),
+    /// Files to compare once the case is over.
+    Namesakes(Vec<Namesake>),
+    /// Asks which case of the run reads a file. The worker waits for the answer.
+    WhoReads(PathBuf),
     Kernels(Vec<Kernel>),
     Snapshot(Snapshot),
-    Saved(Saved),
+    Saved(SavedFile),
     /// A pass would need another run to confirm it, with these further suspects.
     Unconfirmed(Suspects),
     /// The worker waits for the answer.

@@ -1,21 +1,16 @@
 //! What each kind of step does.
 
-use std::path::Path;
-
 use petgraph::graph::NodeIndex;
 
 use super::fills::fill_parts;
 use super::memory::transfer_now;
 use super::readings::Readings;
-use super::save::save_from;
 use super::session::Session;
 use super::submit::Stream;
 use super::{failure, system};
-use crate::check::{Store, pieces, tile, windows};
+use crate::check::{pieces, tile};
 use crate::device::{self, Backend, CallArgument, Device, Error, Launch, Place, Transfer};
-use crate::diagnostic::Diagnostic;
 use crate::plan::{self, Argument, BufferId, Call, CallOperand, Op, Region, Rows, StreamName};
-use crate::run::confirm::Saved;
 use crate::run::protocol::Message;
 use crate::run::texts;
 
@@ -41,7 +36,7 @@ impl<B: Backend> Session<'_, B> {
                 self.copy(device, [from, to], *rows, queue)
             }
             (Op::Save { region, path }, _) => {
-                self.save(node, region, path).unwrap_or_else(|error| self.end(Some(error)));
+                self.save(node.index(), region, path).unwrap_or_else(|error| self.end(Some(error)));
                 Ok(())
             }
             (Op::Exec(exec), _) if exec.is_opening => Ok(()),
@@ -83,25 +78,6 @@ impl<B: Backend> Session<'_, B> {
                 Ok(())
             }
         }
-    }
-
-    fn save(&self, node: NodeIndex, region: &Region, path: &Path) -> Result<(), Diagnostic> {
-        let (action, readings) = (node.index(), Readings::new(self));
-        self.judge.unwritten.check_saved(action, region, &readings)?;
-        self.send_unconfirmed();
-        let (element, mut hash) =
-            (self.buffers.get(region.buffer).0.element, blake3::Hasher::new());
-        save_from(region, element, path, |write| {
-            windows(region.range.clone()).try_for_each(|window| {
-                let bytes = readings.read(region.buffer, window)?;
-                hash.update(&bytes);
-                write(&bytes)
-            })
-        })?;
-        let lasting_path = (!path.starts_with(&self.job.scratch)).then(|| path.to_owned());
-        let (span, hash) = (region.span.clone(), hash.finalize().into());
-        self.uplink.send(&Message::Saved(Saved { action, span, lasting_path, hash }));
-        Ok(())
     }
 
     fn launch(

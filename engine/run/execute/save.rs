@@ -1,43 +1,108 @@
 //! A region to a `.npy` or raw file.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 
+use super::readings::Readings;
+use super::session::Session;
 use crate::check::{Store, windows};
+use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
-use crate::draft;
+use crate::draft::real_path;
 use crate::expr::ElementType;
-use crate::plan::Region;
+use crate::output::{Kind, Output, Refusal};
+use crate::plan::{Check, CheckKind, DataFile, Expected, Region};
+use crate::run::confirm::SavedFile;
+use crate::run::protocol::Message;
 
 type Saved = Result<(), Diagnostic>;
 
-/// Saves what the region holds now.
-pub fn save(region: &Region, element: ElementType, path: &Path, store: &dyn Store) -> Saved {
-    save_from(region, element, path, |write| {
-        windows(region.range.clone())
-            .try_for_each(|window| write(&store.read(region.buffer, window)?))
-    })
+/// Where a region is saved to.
+pub struct Target<'a> {
+    path: &'a Path,
+    kind: Kind,
+    /// The case that reads the file, if one does.
+    reader: Option<String>,
+}
+
+impl<'a> Target<'a> {
+    /// A file in the case's scratch folder.
+    pub fn temporary(path: &'a Path) -> Self {
+        Self { path, kind: Kind::Temporary, reader: None }
+    }
+}
+
+/// The file or the snapshot of an `equals`.
+pub fn expected_file(check: &Check) -> Option<&DataFile> {
+    let CheckKind::Equals { expected, .. } = &check.kind else { return None };
+    match &expected.value {
+        Expected::File(file) | Expected::Snapshot(file) => Some(file),
+        _ => None,
+    }
+}
+
+impl<B: Backend> Session<'_, B> {
+    /// Does the `save` that is the action with this index.
+    pub fn save(&self, action: usize, region: &Region, path: &Path) -> Saved {
+        let readings = Readings::new(self);
+        self.judge.unwritten.check_saved(action, region, &readings)?;
+        self.send_unconfirmed();
+
+        let (scenario, real) = (&self.plan.scenario, real_path(path));
+        let mut expected = scenario.checks.iter().filter_map(expected_file);
+        let is_lasting = !real.starts_with(real_path(&self.job.scratch));
+        let target = if is_lasting {
+            Target { path, kind: Kind::Saved, reader: self.uplink.reader_of(&real) }
+        } else if expected.any(|file| real_path(&file.path) == real) {
+            // A program may have put the expected values there.
+            Target { path, kind: Kind::Saved, reader: None }
+        } else {
+            Target::temporary(path)
+        };
+        let hash = save(region, scenario.buffers[region.buffer].element, target, &readings)?.into();
+        let (span, lasting_path) = (region.span.clone(), is_lasting.then_some(real));
+        self.uplink.send(&Message::Saved(SavedFile { action, span, lasting_path, hash }));
+        Ok(())
+    }
+}
+
+/// Saves what the region holds now, and gives the hash of that.
+pub fn save(
+    region: &Region,
+    element: ElementType,
+    target: Target,
+    store: &dyn Store,
+) -> Result<blake3::Hash, Diagnostic> {
+    let mut hasher = blake3::Hasher::new();
+    save_from(region, element, target, |write| {
+        windows(region.range.clone()).try_for_each(|window| {
+            let bytes = store.read(region.buffer, window)?;
+            hasher.update(&bytes);
+            write(&bytes)
+        })
+    })?;
+    Ok(hasher.finalize())
 }
 
 /// Saves the elements that `source` writes. The file appears whole or not at all.
 pub fn save_from(
     region: &Region,
     element: ElementType,
-    path: &Path,
+    Target { path, kind, reader }: Target,
     source: impl FnOnce(&mut dyn FnMut(&[u8]) -> Saved) -> Saved,
 ) -> Saved {
-    let failed = |error: io::Error| {
-        Diagnostic::error("run::save", format!("cannot save to {}: {error}", path.display()))
+    let failed = |refusal: Refusal| {
+        Diagnostic::error("run::save", format!("cannot save to {}: {refusal}", path.display()))
             .at(&region.span)
-            .help("save to a file in a folder that can be written, such as `${tmp}`")
+            .help(refusal.help("save to a file in a folder that can be written, such as `${tmp}`"))
     };
-    let target = draft::true_path(path).map_err(failed)?;
-    let mut draft = draft::beside(&target).map_err(failed)?;
-    if path.extension().is_some_and(|extension| extension == "npy") {
-        draft.write_all(&npy_header(element, region.range.len())).map_err(failed)?;
+    let mut output = Output::to_file(path, kind).map_err(|error| failed(error.into()))?;
+    let mut write = |bytes: &[u8]| output.write_all(bytes).map_err(|error| failed(error.into()));
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
+        write(&npy_header(element, region.range.len()))?;
     }
-    source(&mut |bytes| draft.write_all(bytes).map_err(failed))?;
-    draft.persist(&target).map(drop).map_err(|error| failed(error.error))
+    source(&mut write)?;
+    output.finish(reader).map_err(failed)
 }
 
 /// Version 1.0, padded so that the data starts at byte 128.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scenario::current_inputs;
 use super::{Buffer, DataFile, Pattern, Region, Values};
-use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::diagnostic::{Span, Spanned};
 use crate::expr::{Gauge, Input, Program, Quantity};
 use crate::spec::Channel;
 
@@ -122,22 +122,6 @@ impl Check {
         let CheckKind::Equals { region, expected, .. } = &self.kind else { return false };
         let element = buffers[region.buffer].element;
         matches!(&expected.value, Expected::Values(values) if values.names_nan(element, buffers))
-    }
-
-    /// Refuses an `equals` that compares each element with something made from that same element.
-    pub fn refuse_own_element(&self, buffers: &[Buffer]) -> Result<(), Diagnostic> {
-        let (CheckKind::Equals { region, .. }, Some(program)) = (&self.kind, self.program()) else {
-            return Ok(());
-        };
-        let Some(read) = program.read_of_own_element(region.buffer, &region.range) else {
-            return Ok(());
-        };
-        let message = format!("`{}` is the very element that this judges", read.text());
-        let label = &buffers[region.buffer].label;
-        let help = format!(
-            "for its first value write `{label}.init[i]`; for a condition on the result, use `all`"
-        );
-        Err(Diagnostic::error("plan::checks_nothing", message).at(read.span()).help(help))
     }
 
     /// Whether it reads times and no buffer.

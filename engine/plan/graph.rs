@@ -13,7 +13,7 @@ use super::edges::{self, Effect, Reason};
 use super::gauges::Gauges;
 use super::{
     Action, Argument, BufferId, Op, Reached, Scenario, arguments, faults, kept_pointers, lifetime,
-    reach, streams,
+    reach, self_comparison, streams,
 };
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::kernel::Image;
@@ -82,9 +82,6 @@ impl Plan {
         let mut errors = Findings::default();
         insert_checkpoints(&mut scenario);
         errors.keep(faults::check_nothing_follows_a_fault(&scenario));
-        for check in &scenario.checks {
-            errors.keep(check.refuse_own_element(&scenario.buffers));
-        }
         reach::check_variables(&mut scenario, images, &mut errors);
         let from_start = lifetime::check(&scenario, &mut errors);
         let mut nodes = Vec::new();
@@ -104,6 +101,7 @@ impl Plan {
         kept_pointers::follow(&scenario, images, &mut nodes);
         let mut graph = DiGraph::new();
         nodes.into_iter().for_each(|node| _ = graph.add_node(node));
+        self_comparison::refuse(&scenario, &graph, &mut errors);
         let conflicts =
             errors.keep(edges::connect(&scenario, images, &mut graph)).unwrap_or_default();
         errors.keep(streams::check_count(&scenario));

@@ -27,6 +27,7 @@ mod reach;
 mod resolve;
 mod scenario;
 mod select;
+mod self_comparison;
 mod streams;
 mod timing;
 mod unwritten;

@@ -28,4 +28,3 @@ pub struct Snapshot {
     /// Why the file must be written, if it must.
     pub change: Option<String>,
 }
-

@@ -122,12 +122,17 @@ impl Confirmation<'_, '_> {
                 self.first.diagnostics.push(error.at(&saved.span).help(HELP));
             }
             if let Some(path) = &saved.lasting_path {
-                let outcome = match output::remove(path, Kind::Saved, self.seat.options.reads.reader_of(path)) {
+                let outcome = match output::remove(
+                    path,
+                    Kind::Saved,
+                    self.seat.options.reads.reader_of(path),
+                ) {
                     Ok(true) => "was removed".to_owned(),
                     Ok(false) => continue,
                     Err(refusal) => format!("was not removed: {refusal}"),
                 };
-                let message = format!("{} may hold unwritten memory, and {outcome}", path.display());
+                let message =
+                    format!("{} may hold unwritten memory, and {outcome}", path.display());
                 let note = Diagnostic::note("run::unconfirmed", message).at(&saved.span);
                 self.first.diagnostics.push(note);
             }

@@ -59,6 +59,17 @@ fn an_equals_cannot_read_the_element_that_it_judges() {
 }
 
 #[test]
+fn an_equals_cannot_read_what_its_own_buffer_has_just_saved() {
+    let check = "buffer = 'y'\nequals = { file = '${tmp}/y.npy' }";
+    let save = "[[steps]]\nsave = 'y'\nto = '${tmp}/y.npy'\n";
+    let spec = spec(&[("take", "'y', 'x'"), ("take", "'y',  'x'")], check);
+    let saved_last = spec.replace("[[expect]]", &format!("{save}[[expect]]"));
+    Project::with_spec(&saved_last).run(&[]).is("invalid").says("plan::checks_nothing", "itself");
+    let launched_again = spec.replace("['y', 'x']\n", &format!("['y', 'x']\n{save}"));
+    Project::with_spec(&launched_again).run(&[]).is("pass");
+}
+
+#[test]
 fn a_check_cannot_trust_an_input_that_the_kernel_overwrote() {
     let checks = [
         "buffer = 'y'\nequals = 'x[i] * x[i]'",

@@ -32,6 +32,8 @@ pub struct Writer<'a> {
     /// One more than the highest that the case uses.
     pub devices: usize,
     pub poison: Poison,
+    /// The size of the buffer that printf drops lines from, if the kernels print through one.
+    pub printf_buffer: Option<usize>,
     /// As [`Plan::trusted_inputs`] gives them.
     pub trusted_inputs: Vec<Vec<BufferId>>,
     /// The position of the last step that must fail.
@@ -83,6 +85,12 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
         language,
         devices: used.max().unwrap_or(0) + 1,
         poison: Poison::new(scenario),
+        printf_buffer: (language == Language::Cuda && images.iter().any(|image| image.prints))
+            .then(|| {
+                let mut limits = subject.limits.iter().map(|limit| limit.value);
+                let set = limits.find(|(limit, _)| *limit == Limit::PrintfBuffer);
+                set.map_or(PRINTF_BUFFER_BYTES, |(_, bytes)| bytes)
+            }),
         trusted_inputs: plan.trusted_inputs(),
         last_failure: scenario.actions.iter().rposition(|action| action.outcomes.is_some()),
         names,

@@ -108,6 +108,9 @@ impl Writer<'_> {
         };
         let start = |span: &Span| format!("{}, {channel}", string(self.place(span)));
         let mut text = String::new();
+        if let Some(bytes) = self.printf_buffer.filter(|_| check.forbids_text()) {
+            _ = writeln!(text, "need_whole_output(/*printf_buffer*/ {bytes});");
+        }
         if let Some(expected) = &check.equals {
             let (start, expected) = (start(&expected.span), string_view(&expected.value));
             _ = writeln!(text, "check_text({start}, {expected});");

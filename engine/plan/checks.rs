@@ -78,6 +78,12 @@ impl TextCheck {
             && self.absent.is_empty()
     }
 
+    /// Whether it says that some text is not there, which a lost line would satisfy.
+    pub fn forbids_text(&self) -> bool {
+        let mut counts = self.lines.iter().flat_map(|lines| &lines.value).map(|line| line.value.1);
+        !self.absent.is_empty() || counts.any(|count| count == 0)
+    }
+
     pub fn channel(&self) -> Option<Channel> {
         if let TextSource::Output(channel) = self.source.value { Some(channel) } else { None }
     }

@@ -1,5 +1,12 @@
 // Checks of text. White space counts.
 
+// CUDA drops lines when its buffer is full, and a dropped line would pass as absent. A call takes
+// at most about a KiB of the buffer for each byte that it prints.
+inline void need_whole_output(size_t printf_buffer) {
+  if (!has_failed && output_of(STDOUT).size() >= printf_buffer / 1024)
+    cannot_judge("printf may have dropped lines");
+}
+
 inline void check_text(const char *place, Channel channel, std::string_view expected) {
   const std::string text = output_of(channel);
   const auto first = std::mismatch(text.begin(), text.end(), expected.begin(), expected.end());

@@ -20,7 +20,7 @@ use crate::check::Judge;
 use crate::device::{Address, Backend, Device, Error, ErrorKind, StreamKind};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Image;
-use crate::plan::{Buffer, BufferId, Making, Plan, StreamName, Symbol, one_variable};
+use crate::plan::{Buffer, BufferId, Making, Plan, StreamName, Symbol, Unit, one_variable};
 use crate::run::bless::Blessing;
 use crate::run::board::Board;
 use crate::run::programs::Programs;
@@ -31,6 +31,9 @@ use crate::sync::lock;
 
 /// The watcher looks often at first, when a fault is likeliest, and then less and less.
 const WATCH_INTERVALS: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(5)];
+
+const BUFFERED_PRINTF: &str = "printf may have dropped lines: with `-mprintf-kind=buffered` it does \
+                               so without an error, so no text can be shown to be absent";
 
 /// Its fields drop in this order.
 pub struct Loaded<D: Device> {
@@ -332,10 +335,17 @@ impl<'a, B: Backend> Session<'a, B> {
         if scenario.checks.iter().all(|check| check.channel().is_none()) {
             return Ok(());
         }
+        let mut texts = scenario.checks.iter().filter_map(|check| check.text());
+        let forbids_output = texts.any(|text| text.channel().is_some() && text.forbids_text());
         scenario.loads.iter().zip(&self.loads).try_for_each(|(load, loaded)| {
             let Ok(Loaded { module, .. }) = loaded else { return Ok(()) };
-            let span = &scenario.units[load.unit].span;
-            let confirmed = self.devices[&load.device].confirm_output(module);
+            let Unit { span, request, .. } = &scenario.units[load.unit];
+            let is_buffered = self.images[load.unit].prints
+                && request.options.iter().any(|option| option == "-mprintf-kind=buffered");
+            let confirmed = match is_buffered && forbids_output {
+                true => Err(Error::new(ErrorKind::OutputLost, BUFFERED_PRINTF)),
+                false => self.devices[&load.device].confirm_output(module),
+            };
             confirmed.map_err(|error| failure(&error, "capturing the output", Some(span)))
         })
     }

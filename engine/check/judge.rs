@@ -74,7 +74,8 @@ impl<'a> Judge<'a> {
         match failure {
             Some(finding) => Err(self.with_cause(finding, check)),
             None => (check.reads(self.buffers).iter())
-                .try_for_each(|region| self.was_written(region, store)),
+                .try_for_each(|region| self.was_written(region, store))
+                .and_then(|()| check.program().map_or(Ok(()), Program::check_ranges)),
         }
     }
 

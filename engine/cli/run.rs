@@ -126,6 +126,12 @@ impl RunArguments {
         if !selection.is_narrowed() {
             suite.problems.extend(options.judging.known.unmatched(&suite));
         }
+        let flags = [
+            self.warps.warp_size.map(|size| format!("--warp-size={size}")),
+            self.mode.map(|mode| format!("--mode={}", mode.name())),
+            self.sanitize.then(|| "--sanitize".to_owned()),
+        ];
+        flags.iter().flatten().for_each(|flag| suite.add_to_digest(flag));
         suite.keep_shard(self.part.shard()?);
         let configuration = selection.root.map(|root| root.join(CONFIGURATION));
         Ok(Prepared {

@@ -17,7 +17,7 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     least_of greatest_of true_for_any true_for_all once random_integer random_float word_at gpu \
     use_device wait_for_all_devices make_stream make_event load_kernel launch by_value prefetch \
     enable_peer_access fill_on_host fill_on_device seconds_across median expect_error literal \
-    matching timers Bits Buffer Timer Tolerance";
+    matching timers exact watched minimum_number maximum_number Bits Buffer Timer Tolerance";
 /// The runtimes', the support code's and the system's macros' names start so.
 const RESERVED_STARTS: [&str; 7] = ["_", "hip", "cuda", "check_", "need_", "sa_", "si_"];
 

@@ -37,14 +37,15 @@ const FILES: [File; 23] = [
     file!(
         "functions.h",
         None,
-        "to bits no_value divide modulo cdiv shift_count minimum maximum magnitude item",
+        "to bits no_value divide modulo cdiv shift_count minimum maximum minimum_number \
+         maximum_number magnitude item",
         ""
     ),
     file!(
         "reductions.h",
         None,
-        "lesser greater sum_of least_of greatest_of true_for_any true_for_all",
-        ""
+        "lesser greater sum_of least_of greatest_of true_for_any true_for_all check_ranges",
+        "map"
     ),
     file!("random.h", None, "random_integer random_float", ""),
     file!("runtime.h", None, "conclude", "csignal unistd.h"),

@@ -96,7 +96,7 @@ impl Check {
         if let Expected::Snapshot(file) = &expected.value { Some((region, file)) } else { None }
     }
 
-    fn program(&self) -> Option<&Program> {
+    pub fn program(&self) -> Option<&Program> {
         match &self.kind {
             CheckKind::Equals { expected, .. } => match &expected.value {
                 Expected::Values(Values::Computed(program)) => Some(program),

@@ -24,6 +24,7 @@ mod reach;
 mod resolve;
 mod scenario;
 mod select;
+mod spelling;
 mod streams;
 mod timing;
 mod uses;
@@ -44,6 +45,7 @@ pub use pattern::Pattern;
 pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
 pub use scenario::*;
 pub use select::{MAX_DEVICES, select};
+pub use spelling::{misspellings, misspellings_in};
 pub use timing::Timing;
 pub use values::{Bounds, Random, Values, mix};
 

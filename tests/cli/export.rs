@@ -23,7 +23,7 @@ fn with_kernels(rest: &str) -> String {
 }
 
 /// Exports the spec, builds that against a HIP that needs no GPU, and runs it.
-fn run_exported(project: &Project, spec: &str) -> Outcome {
+pub fn run_exported(project: &Project, spec: &str) -> Outcome {
     project.hipscen(&["export", spec, "-o", "case.hip"]).exits(0);
     let (source, program) = (project.path("case.hip"), project.path("case"));
     let mut compile = Command::new("c++");

@@ -3,7 +3,9 @@
 inline void judge(const char *place, const std::function<void()> &check) {
   ++checks_begun;
   try {
+    range_uses.clear();
     check();
+    check_ranges();
   } catch (const Failure &failure) {
     report(place, failure.why);
   }

@@ -41,6 +41,16 @@ fn nextest_can_list_them_and_run_one() {
     ends(suite("specs", "", &["--exact", "specs/worker:n=1", "--nocapture"]), 0, &["1 passed"]);
 }
 
+fn a_skip_is_no_pass() {
+    ends(suite("specs/gpu.toml", "", &[]), 4, &["0 passed; 0 failed; 1 ignored", "nothing ran"]);
+    ends(suite("specs/gpu.toml", "--allow-empty", &[]), 0, &["1 ignored"]);
+    ends(suite("specs", "", &["--exact", "specs/gpu", "--nocapture"]), 4, &["nothing ran"]);
+    ends(suite("specs", "", &["--exact", "specs/gpu", "--ignored"]), 4, &["nothing ran"]);
+    let ignored = |flags| suite("specs", flags, &["--list", "--format", "terse", "--ignored"]);
+    assert_eq!(ignored(""), (0, "specs/gpu: test\n".to_owned()));
+    assert_eq!(ignored("--deny-skips"), (0, String::new()));
+}
+
 fn flags_apply_or_are_refused() {
     ends(suite("specs", "--deny-skips", &["gpu"]), 1, &["skips are denied"]);
     ends(suite("specs", "--json report.json", &[]), 2, &["cannot use HIPSCEN_FLAGS"]);
@@ -56,9 +66,10 @@ fn main() -> ExitCode {
     if let Some(path) = std::env::var_os(SUITE) {
         return hipscen::test_main([path]);
     }
-    let tests: [(&str, fn()); 4] = [
+    let tests: [(&str, fn()); 5] = [
         ("each_case_is_a_test", each_case_is_a_test),
         ("nextest_can_list_them_and_run_one", nextest_can_list_them_and_run_one),
+        ("a_skip_is_no_pass", a_skip_is_no_pass),
         ("flags_apply_or_are_refused", flags_apply_or_are_refused),
         ("a_wrong_path_is_no_pass", a_wrong_path_is_no_pass),
     ];

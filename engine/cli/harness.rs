@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 
 use clap::Parser;
-use libtest_mimic::{Completion, Failed, Trial};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use super::run::{Prepared, RunArguments};
-use super::{conclude, system};
+use super::{Outcome, conclude, system};
 use crate::diagnostic::Diagnostic;
 use crate::report::record::{Case, Run};
 use crate::report::{Exit, one_line};
@@ -43,17 +43,48 @@ pub fn test_main(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
     if std::env::args_os().next().is_some_and(|name| name == WORKER_NAME) {
         return super::main();
     }
-    let mut arguments = libtest_mimic::Arguments::from_args();
+    let mut arguments = Arguments::from_args();
     // A case may need a GPU to itself.
     arguments.test_threads = Some(1);
     let paths = paths.into_iter().map(|path| path.as_ref().into());
-    conclude(trials(paths).map(|trials| {
-        if libtest_mimic::run(&arguments, trials).has_failed() {
-            Exit::Failed
-        } else {
-            Exit::Success
-        }
-    }))
+    conclude(run_tests(&arguments, paths))
+}
+
+fn run_tests(tests: &Arguments, paths: impl Iterator<Item = OsString>) -> Outcome {
+    let Prepared { suite, options, allow_empty, .. } = arguments(paths)?.prepare()?;
+    if suite.problems.iter().any(Diagnostic::is_error) {
+        return Err(suite.problems);
+    }
+    if suite.size == 0 && !allow_empty {
+        let error = Diagnostic::error("command::no_case", "no case was chosen");
+        return Err(
+            [suite.problems, error.help("paths start at the package's root").into()].concat()
+        );
+    }
+    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
+    let (crew, statuses) = Default::default();
+    let runner = Arc::new(Runner { options, interrupt, crew, statuses });
+    // nextest can show a skip only for a test that `--list --ignored` has named. Told to run
+    // such a test anyway, it passes `--ignored --exact`.
+    let asks_for_skips = tests.ignored && (tests.list || tests.exact);
+    let trials = suite.entries.into_iter().map(|entry| {
+        let (name, own_runner) = (one_line(entry.id()), Arc::clone(&runner));
+        let alone = Arc::new(Suite { settings: suite.settings.clone(), ..Suite::of(vec![entry]) });
+        let own_suite = Arc::clone(&alone);
+        let trial =
+            Trial::ignorable_test(name, move || own_runner.run(&own_suite)).with_ignored_flag(true);
+        let is_skip = asks_for_skips && !tests.is_filtered_out(&trial) && runner.will_skip(&alone);
+        trial.with_ignored_flag(is_skip)
+    });
+    if libtest_mimic::run(tests, trials.collect()).has_failed() {
+        return Ok(Exit::Failed);
+    }
+    let statuses = lock(&runner.statuses);
+    if !allow_empty && !statuses.is_empty() && statuses.iter().all(|it| *it == Status::Skip) {
+        let note = Diagnostic::note("command::no_case", "nothing ran: every case was skipped");
+        return Err(note.help(format!("if that will do, put `--allow-empty` in {FLAGS}")).into());
+    }
+    Ok(Exit::Success)
 }
 
 fn arguments(paths: impl Iterator<Item = OsString>) -> Result<RunArguments, Diagnostic> {
@@ -72,37 +103,35 @@ fn arguments(paths: impl Iterator<Item = OsString>) -> Result<RunArguments, Diag
     }
 }
 
-fn trials(paths: impl Iterator<Item = OsString>) -> Result<Vec<Trial>, Vec<Diagnostic>> {
-    let Prepared { suite, options, allow_empty, .. } = arguments(paths)?.prepare()?;
-    if suite.problems.iter().any(Diagnostic::is_error) {
-        return Err(suite.problems);
-    }
-    if suite.size == 0 && !allow_empty {
-        let error = Diagnostic::error("command::no_case", "no case was chosen");
-        return Err(error.help("paths start at the package's root").into());
-    }
-    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
-    let runner = Arc::new(Runner { options, interrupt, crew: Mutex::default() });
-    let trials = suite.entries.into_iter().map(|entry| {
-        let (name, runner) = (one_line(entry.id()), Arc::clone(&runner));
-        let alone = Suite { settings: suite.settings.clone(), ..Suite::of(vec![entry]) };
-        Trial::ignorable_test(name, move || runner.run(&alone))
-    });
-    Ok(trials.collect())
-}
-
 struct Runner {
     options: Options,
     interrupt: Interrupt,
     crew: Mutex<Crew>,
+    /// Of the cases that have been run.
+    statuses: Mutex<Vec<Status>>,
 }
 
 impl Runner {
+    /// Whether planning the suite's one case shows that it is skipped here.
+    fn will_skip(&self, suite: &Suite) -> bool {
+        let options = Options { judging: self.options.judging.clone(), ..self.options.for_check() };
+        let mut is_skip = false;
+        run::run(suite, &options, &self.interrupt, &mut lock(&self.crew), &mut |event| {
+            if let Event::CaseFinished(result) = event {
+                // Only a check is skipped for a file that the case's own programs make.
+                let is_unchecked = result.diagnostics.iter().any(|it| it.is("skip::opening"));
+                is_skip = result.status() == Status::Skip && !result.is_red() && !is_unchecked;
+            }
+        });
+        is_skip
+    }
+
     fn run(&self, suite: &Suite) -> Result<Completion, Failed> {
         let (mut verdict, mut problem) = (Err("it did not finish".into()), None);
         run::run(suite, &self.options, &self.interrupt, &mut lock(&self.crew), &mut |event| {
             match event {
                 Event::CaseFinished(result) => {
+                    lock(&self.statuses).push(result.status());
                     verdict = completion(&Case::new(result, &Run::default(), None));
                 }
                 Event::Problem(it) if it.is_error() => problem = Some(it.message.clone()),

@@ -6,7 +6,7 @@ use super::case::Writer;
 use super::literal::{self, tag, wide};
 use super::refusal;
 use crate::diagnostic::Diagnostic;
-use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Reduce, Unary};
+use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Reduce, Unary, Watch};
 use crate::expr::{ElementType, Gauge, Program, Quantity, Value};
 use crate::plan::Timing;
 
@@ -61,6 +61,14 @@ impl Code {
 fn call(function: &str, operands: &[Code], kind: &'static str) -> Code {
     let operands = Vec::from_iter(operands.iter().map(|operand| operand.text.as_str()));
     Code::atom(format!("{function}({})", operands.join(", ")), kind)
+}
+
+/// A type in which no operation on 64-bit integers overflows.
+const EXACT: &str = "__int128";
+
+/// `value`, which fails the check unless `element` can hold it.
+fn exact(element: ElementType, value: Code) -> Code {
+    call(&format!("exact<{}>", tag(element)), &[value], wide(element))
 }
 
 /// C++ converts the other side by the same rules, once one has the type.
@@ -126,10 +134,20 @@ impl Translator<'_, '_> {
                 let items = literal::list(items.iter().map(item), "        ");
                 Code::atom(format!("item<{kind}>({{{items}}}, {})", args[0].text), kind)
             }
+            Op::Cast if node.must_fit => exact(node.element, arg(0)),
             Op::Cast => cast(node.element, arg(0)),
             Op::Bits => call(&format!("bits<{}>", tag(node.args[0].element)), &args, kind),
+            Op::Unary(op, _) if node.must_fit => {
+                let function = if *op == Unary::Abs { "magnitude<__int128>" } else { "-__int128" };
+                exact(node.element, call(function, &args, EXACT))
+            }
             Op::Unary(op, operand) => self.unary(node, *op, wide(*operand), arg(0)),
-            Op::Binary(op, _) => self.binary(node, *op, arg(0), arg(1)),
+            Op::Binary(op, _) if node.must_fit => {
+                exact(node.element, self.binary(node, *op, [arg(0), arg(1)], EXACT))
+            }
+            Op::Binary(op, _) => {
+                (args[1..].iter()).fold(arg(0), |a, b| self.binary(node, *op, [a, b.clone()], kind))
+            }
             Op::Compare(op, operands) => {
                 let sign = match op {
                     Comparison::Equal => "==",
@@ -148,7 +166,7 @@ impl Translator<'_, '_> {
                 let text = format!("{test} ? {then} : {}", args[2].text);
                 Code { text, level: Level::Choice, kind }
             }
-            Op::Chain(fold, _) => chain(*fold, args, kind),
+            Op::Chain(fold, _) => chain(node, *fold, args),
             Op::Reduce(reduce) => self.reduce(node, reduce, &args)?,
         })
     }
@@ -165,7 +183,7 @@ impl Translator<'_, '_> {
             Unary::Negate => return prefix("-", a.to(operand)),
             Unary::Complement => return prefix("~", a.to(operand)),
             Unary::Abs if operand == "uint64_t" => return a.to(operand),
-            Unary::Abs if operand == "int64_t" => return call("magnitude", &[a], kind),
+            Unary::Abs if operand == "int64_t" => return call("magnitude<int64_t>", &[a], kind),
             Unary::Popcount => return call("__builtin_popcountll", &[a], "int").to(kind),
             Unary::Abs => "fabs",
             Unary::IsNan => "isnan",
@@ -191,8 +209,7 @@ impl Translator<'_, '_> {
         function
     }
 
-    fn binary(&mut self, node: &Node, op: Binary, a: Code, b: Code) -> Code {
-        let kind = wide(node.element);
+    fn binary(&mut self, node: &Node, op: Binary, [a, b]: [Code; 2], kind: &'static str) -> Code {
         let right = node.args[1].folded.as_ref();
         // C++'s own operator will do where it cannot fail.
         let can_divide = match right {
@@ -223,6 +240,8 @@ impl Translator<'_, '_> {
             }
             Binary::Min => typed("minimum", a, b),
             Binary::Max => typed("maximum", a, b),
+            Binary::Fmin => typed("minimum_number", a, b),
+            Binary::Fmax => typed("maximum_number", a, b),
             Binary::Pow => call(self.inexact(node, "std::pow"), &[a.to(kind), b.to(kind)], kind),
         }
     }
@@ -242,6 +261,7 @@ impl Translator<'_, '_> {
         let body = self.code(&reduce.body)?.text;
         self.writer.names.give_back(&variable);
         let function = match reduce.fold {
+            Fold::Sum if node.must_fit => format!("sum_of<{kind}, /*is_exact*/ true>"),
             Fold::Sum => format!("sum_of<{kind}>"),
             Fold::Min => format!("least_of<{kind}>"),
             Fold::Max => format!("greatest_of<{kind}>"),
@@ -249,8 +269,13 @@ impl Translator<'_, '_> {
             Fold::Any => "true_for_any".to_owned(),
         };
         let (start, end) = (&bounds[0].text, &bounds[1].text);
-        let text =
-            format!("{function}({start}, {end}, [&](int64_t {variable}) {{ return {body}; }})");
+        let range = match &reduce.watch {
+            Some(Watch { number, needs_terms, .. }) => {
+                format!("watched({number}, /*needs_terms*/ {needs_terms}, {start}, {end})")
+            }
+            None => format!("{{{start}, {end}}}"),
+        };
+        let text = format!("{function}({range}, [&](int64_t {variable}) {{ return {body}; }})");
         let is_constant = node.needs.without(Needs::BUFFERS) == Needs::NOTHING;
         let is_repeated = !std::ptr::eq(node, self.program.root());
         Ok(match is_constant && is_repeated {
@@ -294,7 +319,8 @@ fn cast(element: ElementType, a: Code) -> Code {
     }
 }
 
-fn chain(fold: Fold, terms: Vec<Code>, kind: &'static str) -> Code {
+fn chain(node: &Node, fold: Fold, terms: Vec<Code>) -> Code {
+    let kind = wide(node.element);
     let terms = terms.into_iter();
     let joined = |terms: std::vec::IntoIter<Code>, sign, when_empty: bool| {
         let texts = Vec::from_iter(terms.map(|term| match term.kind {
@@ -312,6 +338,8 @@ fn chain(fold: Fold, terms: Vec<Code>, kind: &'static str) -> Code {
     match fold {
         Fold::All => joined(terms, " && ", true),
         Fold::Any => joined(terms, " || ", false),
+        Fold::Sum if node.must_fit => terms
+            .fold(zero, |sum, term| exact(node.element, infix(sum, "+", term, Level::Sum, EXACT))),
         Fold::Sum => terms.fold(zero, |sum, term| infix(sum, "+", term, Level::Sum, kind)),
         Fold::Min => extreme(terms, "lesser").unwrap_or(zero),
         Fold::Max => extreme(terms, "greater").unwrap_or(zero),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Value;
 use super::machine::{self, Column};
+use crate::diagnostic::{Diagnostic, Span};
 
 /// A scalar type as it lies in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -124,6 +125,20 @@ impl ElementType {
         let mut bytes = [0; 8];
         machine::store(column, self, &mut bytes[..self.size()])?;
         Ok(u64::from_le_bytes(bytes))
+    }
+
+    /// Refuses an expected integer that [`Self::encode`] would wrap.
+    pub fn require_fit(self, value: &Value, span: &Span) -> Result<(), Diagnostic> {
+        match (value.as_integer(), self.integer_range()) {
+            (Some(whole), Some(range)) if !range.contains(&whole) => Err(self.misfit(value, span)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn misfit(self, value: &Value, span: &Span) -> Diagnostic {
+        let message = format!("the expected value {value} does not fit `{self}`");
+        let help = format!("use a wider type; if wrapping is meant, cast it: `{self}(...)`");
+        Diagnostic::error("expr::overflow", message).at(span).help(help)
     }
 
     /// The value of the element whose bits are the low bytes of `bits`.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::ranges::RangeUses;
 use super::{BufferInfo, ElementType, Expr, Value};
 use crate::diagnostic::Diagnostic;
 
@@ -15,6 +16,8 @@ pub struct Node {
     pub needs: Needs,
     /// Its value, where that is known before the run. `args` stay, to explain a failure.
     pub folded: Option<Value>,
+    /// Whether a result that `element` cannot hold is an error. Otherwise it wraps.
+    pub must_fit: bool,
     /// Where an error in it points.
     pub source: Expr,
     /// What the user called it, which is a `let`'s name rather than its body.
@@ -72,6 +75,18 @@ pub struct Reduce {
     pub body: Node,
     /// About how many nodes the body has.
     pub size: u64,
+    /// For an expectation's range whose bounds are known only during the run.
+    pub watch: Option<Watch>,
+}
+
+/// Notes each use of a range, so that one that never has terms can be refused afterwards.
+#[derive(Debug)]
+pub struct Watch {
+    /// The range's own, among those of its program.
+    pub number: usize,
+    pub uses: Arc<RangeUses>,
+    /// Whether it is a mistake for it to be empty, as well as to be reversed.
+    pub needs_terms: bool,
 }
 
 /// The set of things that a node's value depends on.
@@ -140,6 +155,9 @@ pub enum Binary {
     ShiftRight,
     Min,
     Max,
+    /// These two pass over a NaN.
+    Fmin,
+    Fmax,
     Pow,
 }
 
@@ -228,7 +246,8 @@ impl Node {
         };
         let needs = args.iter().fold(own, |needs, arg| needs.with(arg.needs));
         let folded = if let Op::Known(value, _) = &op { Some(value.clone()) } else { None };
-        Self { op, args, element, needs, folded, source: source.clone(), label: source.clone() }
+        let (source, label) = (source.clone(), source.clone());
+        Self { op, args, element, needs, folded, must_fit: false, source, label }
     }
 
     /// Reads `slot`, whose value depends on `needs`.

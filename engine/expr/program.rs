@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::ir::Node;
-use super::lower::{self, Lowered};
+use super::lower::{self, Lowered, Purpose};
 use super::machine::{CHUNK, Machine};
-use super::{ElementType, Expr, Gauge, Result, Scope};
+use super::{ElementType, Expr, Gauge, RangeLog, Result, Scope};
 
 /// A typed expression that gives one element for each `i`.
 #[derive(Debug)]
@@ -15,6 +15,8 @@ pub struct Program {
     inputs: Vec<Input>,
     gauges: Vec<Gauge>,
     names_nan: bool,
+    /// The ranges whose bounds are known only during the run.
+    watched: RangeLog,
     element: ElementType,
     has_position: bool,
 }
@@ -43,25 +45,35 @@ pub struct View<'a> {
 impl Program {
     /// Values of `i`, stored as `element`.
     pub fn elements(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<Self> {
-        let Lowered { root, slots, inputs, gauges, names_nan } = lower::program(expr, scope, true)?;
-        Ok(Self { root, slots, inputs, gauges, names_nan, element, has_position: true })
+        Self::new(expr, scope, Purpose::Values, element, true)
+    }
+
+    /// As [`Self::elements`], for an `equals`: signed values must not overflow.
+    pub fn expected(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<Self> {
+        Self::new(expr, scope, Purpose::Expected(element), element, true)
     }
 
     /// A condition on `i`: one byte, 0 or 1, for each.
     pub fn predicate(expr: &Expr, scope: &dyn Scope) -> Result<Self> {
-        Self::boolean(expr, scope, true)
+        Self::new(expr, scope, Purpose::Condition, ElementType::Bool, true)
     }
 
     /// A condition with no `i`: one byte.
     pub fn condition(expr: &Expr, scope: &dyn Scope) -> Result<Self> {
-        Self::boolean(expr, scope, false)
+        Self::new(expr, scope, Purpose::Condition, ElementType::Bool, false)
     }
 
-    fn boolean(expr: &Expr, scope: &dyn Scope, has_position: bool) -> Result<Self> {
-        let Lowered { root, slots, inputs, gauges, names_nan } =
-            lower::program(expr, scope, has_position)?;
+    fn new(
+        expr: &Expr,
+        scope: &dyn Scope,
+        purpose: Purpose,
+        element: ElementType,
+        has_position: bool,
+    ) -> Result<Self> {
+        let Lowered { root, slots, inputs, gauges, names_nan, watched } =
+            lower::program(expr, scope, purpose, has_position)?;
         // C would take any number, but then a forgotten comparison would pass.
-        if root.element != ElementType::Bool {
+        if purpose == Purpose::Condition && root.element != ElementType::Bool {
             let message = format!("`{}` is a number, not a condition", expr.text());
             return Err(expr.error(
                 "expr::type",
@@ -69,15 +81,12 @@ impl Program {
                 "compare it with something, as in `x != 0`",
             ));
         }
-        Ok(Self {
-            root,
-            slots,
-            inputs,
-            gauges,
-            names_nan,
-            element: ElementType::Bool,
-            has_position,
-        })
+        Ok(Self { root, slots, inputs, gauges, names_nan, watched, element, has_position })
+    }
+
+    /// Once every element has been run, refuses a range that never had the terms that it needs.
+    pub fn check_ranges(&self) -> Result<()> {
+        self.watched.check()
     }
 
     /// Whether its values are floats before they are stored.

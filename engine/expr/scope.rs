@@ -1,6 +1,6 @@
 //! What the names in an expression mean.
 
-use super::{ElementType, Expr, Result, Value};
+use super::{ElementType, Expr, RangeLog, Result, Value};
 use crate::diagnostic::Span;
 
 /// The names of the place where an expression is written.
@@ -16,6 +16,12 @@ pub trait Scope {
 
     /// The device that a gauge is about. `None` anywhere but in what is judged after the run.
     fn judged_device(&self) -> Option<usize> {
+        None
+    }
+
+    /// Where ranges with constant bounds are noted, to be judged once all their uses are known.
+    /// Without one, each expression's ranges are judged at once.
+    fn range_log(&self) -> Option<&RangeLog> {
         None
     }
 }

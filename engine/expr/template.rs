@@ -55,6 +55,28 @@ impl Template {
         Ok(text + &self.tail)
     }
 
+    pub fn holes(&self) -> impl Iterator<Item = &Expr> {
+        self.holes.iter().map(|(_, hole)| hole)
+    }
+
+    /// Whether `text` starts and ends as all that it renders does.
+    pub fn may_render(&self, text: &str) -> bool {
+        let start = self.holes.first().map_or("", |(before, _)| before);
+        text.strip_prefix(start).is_some_and(|rest| rest.ends_with(&self.tail))
+    }
+
+    /// If each hole is a whole quoted text, as in `'${mode}' == 'fast'`, the expression that
+    /// means the same with no holes.
+    pub fn without_quoted_holes(&self) -> Option<String> {
+        let (mut text, mut closing) = (String::new(), "");
+        for (before, hole) in &self.holes {
+            let before = before.strip_prefix(closing)?.strip_suffix('\'')?;
+            text.extend([before, "(", hole.text(), ")"]);
+            closing = "'";
+        }
+        Some(text + self.tail.strip_prefix(closing)?)
+    }
+
     /// The free names of all its holes.
     pub fn references(&self) -> Vec<Reference> {
         self.holes.iter().flat_map(|(_, hole)| hole.references()).collect()

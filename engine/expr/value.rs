@@ -31,6 +31,15 @@ impl Value {
         }
     }
 
+    pub(super) fn as_integer(&self) -> Option<i128> {
+        match *self {
+            Self::Bool(value) => Some(value.into()),
+            Self::Int(value) => Some(value.into()),
+            Self::Uint(value) => Some(value.into()),
+            _ => None,
+        }
+    }
+
     /// Whether it is a NaN, or holds one.
     pub fn has_nan(&self) -> bool {
         match self {

@@ -11,7 +11,7 @@ use crate::spec::Case;
 /// The least that a failure gets if it is known to be flaky.
 const FLAKY_RETRIES: usize = 2;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Judging {
     pub known: Known,
     /// How many more attempts a failure gets.
@@ -31,8 +31,7 @@ pub struct Trial<'a> {
 
 impl Trial<'_> {
     pub fn judge(&mut self, result: &mut CaseResult) {
-        let entries = self.known.of(self.case, &[]);
-        if let Some(entry) = entries.iter().find(|entry| entry.outcome == Status::Skip) {
+        if let Some(entry) = self.known.skip_of(self.case) {
             let skip =
                 Diagnostic::note("skip::known", format!("a known failure: {}", entry.reason));
             return result.diagnostics.push(self.citing(skip, entry));

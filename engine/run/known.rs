@@ -7,7 +7,7 @@ use globset::{Glob, GlobSet};
 
 use super::{Entry, Status, Suite, literal_glob};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::plan::{Machine, MachineScope};
+use crate::plan::{Machine, MachineScope, misspellings_in};
 use crate::spec::decode::{self, Item, Section};
 use crate::spec::{Case, Formula, SourceFile};
 
@@ -26,6 +26,7 @@ pub const OUTCOMES: [(&str, Status); 5] = [
 /// These are faults of the machine, and say nothing of the case.
 pub const NEVER_EXCUSED: [&str; 2] = ["run::system", "run::no_worker"];
 
+#[derive(Clone)]
 pub struct KnownFailure {
     /// Of its `cases`.
     pub span: Span,
@@ -40,14 +41,20 @@ impl KnownFailure {
     /// Whether this is a failure that it names.
     pub fn names(&self, error: &Diagnostic) -> bool {
         let status = Status::of(&error.code, error.severity);
-        let mut texts = [&error.code, &error.message].into_iter().chain(&error.help);
+        // Every code starts with `hipscen::`, so a `message` of `hip` would match them all.
+        let says = |wanted: &String| {
+            let code = error.code.trim_start_matches("hipscen::");
+            error.message.contains(wanted)
+                || code.contains(wanted)
+                || wanted.starts_with("hipscen::") && error.code.starts_with(wanted)
+        };
         (status == self.outcome || status.is_failure() && self.outcome == Status::Flaky)
             && !NEVER_EXCUSED.iter().any(|code| error.is(code))
-            && self.message.as_ref().is_none_or(|wanted| texts.any(|text| text.contains(wanted)))
+            && self.message.as_ref().is_none_or(says)
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Known {
     entries: Vec<KnownFailure>,
     globs: GlobSet,
@@ -138,7 +145,17 @@ impl Known {
             };
             let all: Result<Vec<bool>, _> =
                 scopes.iter().map(|scope| holds(scope).or_else(or_false)).collect();
-            all.map_err(|error| errors.push(error)).unwrap_or_default()
+            let slips = entry.when.iter().flat_map(|when| misspellings_in(when, machine));
+            match all {
+                Ok(all) => {
+                    errors.extend(slips);
+                    all
+                }
+                Err(error) => {
+                    errors.push(error);
+                    Vec::new()
+                }
+            }
         });
         (KnownHere { known: self, holds_on: gpus.collect() }, errors)
     }
@@ -151,6 +168,11 @@ pub struct KnownHere<'a> {
 }
 
 impl KnownHere<'_> {
+    /// The entry that keeps the case from being run, if one does.
+    pub fn skip_of(&self, case: &Case) -> Option<&KnownFailure> {
+        self.of(case, &[]).into_iter().find(|entry| entry.outcome == Status::Skip)
+    }
+
     /// The entries for a case that has run on `gpus`, or that may run on any if there are none.
     pub fn of(&self, case: &Case, gpus: &[usize]) -> Vec<&KnownFailure> {
         let holds = |&entry: &usize| {

@@ -50,6 +50,22 @@ pub struct Options {
 }
 
 impl Options {
+    /// Those that take the same cases, on the same devices, only as far as `hipscen check` does.
+    pub fn for_check(&self) -> Self {
+        let Self { backend, devices, timeout, mode, guards, is_watched, .. } = *self;
+        // A build fills its folder, where a check would read it.
+        let built = self.built.clone().filter(|_| self.task != Task::Build);
+        Self {
+            devices,
+            timeout,
+            built,
+            mode,
+            guards,
+            is_watched,
+            ..Self::new(Task::Check, backend)
+        }
+    }
+
     /// With nothing asked for but the task.
     pub fn new(task: Task, backend: BackendChoice) -> Self {
         Self {

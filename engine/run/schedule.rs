@@ -15,8 +15,8 @@ use super::protocol::{Stage, Task};
 use super::supervise::cancelled;
 use super::timeline::now;
 use super::{CaseResult, Crew, Entry, Event, Interrupt, Options, Status, Suite, rerun};
-use crate::diagnostic::Diagnostic;
-use crate::plan::Machine;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::plan::{Machine, misspellings};
 use crate::spec::{Case, Spec};
 
 /// Every entry of the suite gets one `CaseFinished`, whatever happens.
@@ -92,6 +92,23 @@ fn result_of(
         result.rerun = Some(rerun::command(entry, &suite.settings, backend, &options.rerun_flags));
     }
     result
+}
+
+/// Takes the case as far as `hipscen check` does.
+fn check_only(seat: &mut Seat, case: &Case, spec: &Spec) -> CaseResult {
+    let options = &seat.options.for_check();
+    let mut checker = Seat { options, warm: seat.warm.take(), blessing: None, ..*seat };
+    let mut result = CaseResult::default();
+    checker.attempt(case, spec, &mut result);
+    seat.warm = checker.warm.filter(|_| seat.options.wrapper.is_none());
+    result
+}
+
+fn is_same_mistake(one: &Diagnostic, other: &Diagnostic) -> bool {
+    let overlap = |(a, b): (&Span, &Span)| {
+        a.file == b.file && a.range.start < b.range.end && b.range.start < a.range.end
+    };
+    one.message == other.message || one.span.as_ref().zip(other.span.as_ref()).is_some_and(overlap)
 }
 
 enum News {
@@ -174,6 +191,22 @@ impl Pool<'_> {
         }
     }
 
+    /// Adds the mistakes of a case that has a misspelt name, or that a known failure skips.
+    fn find_mistakes(&self, seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResult) {
+        let mut slips = misspellings(spec, case, self.gpus.machine);
+        if slips.is_empty() && self.known.skip_of(case).is_none() {
+            return;
+        }
+        // A worker finds the other mistakes too, and knows more of the place of each.
+        let CaseResult { diagnostics: mut found, inputs, .. } = check_only(seat, case, spec);
+        found.retain(|finding| {
+            Status::of(&finding.code, finding.severity) == Status::Invalid
+                && !finding.is("kernel::not_built")
+        });
+        slips.retain(|slip| !found.iter().any(|other| is_same_mistake(slip, other)));
+        (result.diagnostics, result.inputs) = ([slips, found].concat(), inputs);
+    }
+
     fn judge(&self, seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResult) {
         if self.is_stopped.load(Relaxed) && !self.interrupt.is_raised() {
             let error = Diagnostic::error("run::stopped", "the run stopped at its first failure");
@@ -181,11 +214,15 @@ impl Pool<'_> {
         }
         let whole = Stage::new(&case.id, Some(&case.start()));
         result.worker = seat.place;
+        self.find_mistakes(seat, case, spec, result);
         let attempt = &mut |result: &mut CaseResult| match self.options.bless {
             true => bless::attempt(seat, case, spec, result),
             false => seat.attempt(case, spec, result),
         };
-        Trial { judging: &self.options.judging, known: &self.known, case, attempt }.judge(result);
+        if result.diagnostics.is_empty() {
+            Trial { judging: &self.options.judging, known: &self.known, case, attempt }
+                .judge(result);
+        }
         if self.options.bless {
             self.ledger.settle(result);
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use globset::GlobMatcher;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::Shard;
@@ -61,7 +62,7 @@ pub struct Suite {
     pub shard: Option<Shard>,
     /// How many cases were chosen, over all shards.
     pub size: usize,
-    /// A hash of their ids, and of the settings.
+    /// A hash of their ids, the settings, and the flags that change what the cases test.
     pub digest: String,
     pub settings: Vec<Setting>,
 }
@@ -84,7 +85,8 @@ impl Suite {
             settings: selection.settings.clone(),
             ..Self::of(paths.par_iter().flat_map_iter(|path| selection.entries(path)).collect())
         };
-        let unknown = suite.unknown_settings(&selection.settings);
+        let mut unknown = suite.unknown_settings(&selection.settings);
+        unknown.extend(selection.unmatched(&paths, &suite.entries));
         if !unknown.is_empty() {
             // The cases would not be the ones that were asked for.
             suite.entries.clear();
@@ -96,11 +98,14 @@ impl Suite {
         }
         let settings = BTreeMap::from_iter(suite.settings.iter().map(|it| (&it.name, &it.text)));
         hasher.update(format!("{settings:?}").as_bytes());
-        Self {
-            size: suite.entries.len(),
-            digest: hasher.finalize().to_hex()[..16].to_owned(),
-            ..suite
-        }
+        Self { size: suite.entries.len(), digest: digest(&hasher), ..suite }
+    }
+
+    /// Makes a flag that changes what the cases test part of the digest, so that shards which
+    /// differ in it are not taken for one run.
+    pub fn add_to_digest(&mut self, flag: &str) {
+        let text = format!("{} {flag}", self.digest);
+        self.digest = digest(blake3::Hasher::new().update(text.as_bytes()));
     }
 
     pub fn keep_shard(&mut self, shard: Option<Shard>) {
@@ -121,7 +126,7 @@ impl Suite {
     }
 
     fn unknown_settings(&self, settings: &[Setting]) -> Vec<Diagnostic> {
-        let mut known = indexmap::IndexSet::new();
+        let mut known = IndexSet::new();
         for entry in self.entries.iter().filter(|_| !settings.is_empty()) {
             match entry {
                 Entry::Case(case, _) => known.extend(case.constants.values.keys()),
@@ -139,10 +144,53 @@ impl Suite {
     }
 }
 
+fn digest(hasher: &blake3::Hasher) -> String {
+    hasher.finalize().to_hex()[..16].to_owned()
+}
+
+fn matches(filter: &GlobMatcher, case: &Case) -> bool {
+    filter.is_match(&case.id) || filter.is_match(&case.stem) || filter.glob().glob() == case.id
+}
+
 impl Selection {
     /// Whether it leaves out or renames any case of the specs that it names.
     pub fn is_narrowed(&self) -> bool {
         !(self.settings.is_empty() && self.tags.is_empty() && self.filters.is_empty())
+    }
+
+    /// Names each tag and filter that matches no case of the specs at `paths`. Where others chose
+    /// cases it is an error, since the run would pass without those that were meant.
+    fn unmatched(&self, paths: &[PathBuf], chosen: &[Entry]) -> Vec<Diagnostic> {
+        let (mut tags, mut filters) = (Vec::from_iter(&self.tags), Vec::from_iter(&self.filters));
+        let mut known_tags = IndexSet::new();
+        let mut strike = |entry: &Entry| {
+            if let Entry::Case(case, _) = entry {
+                tags.retain(|tag| !case.tags.contains(tag));
+                filters.retain(|filter| !matches(filter, case));
+                known_tags.extend(case.tags.iter().cloned());
+            }
+            tags.is_empty() && filters.is_empty()
+        };
+        // An invalid spec may have any tag or id, and makes the run fail as it is.
+        let is_invalid = |entry: &Entry| matches!(entry, Entry::Invalid { .. });
+        if !self.is_narrowed() || chosen.iter().any(|entry| is_invalid(entry) || strike(entry)) {
+            return Vec::new();
+        }
+        // A tag is not misspelt just because the filters leave out its cases, nor the reverse.
+        let (settings, root) = (self.settings.clone(), self.root.clone());
+        let all = Self { paths: Vec::new(), settings, tags: Vec::new(), filters: Vec::new(), root };
+        if paths.iter().flat_map(|path| all.entries(path)).any(|entry| strike(&entry)) {
+            return Vec::new();
+        }
+        let finding = if chosen.is_empty() { Diagnostic::warning } else { Diagnostic::error };
+        let named =
+            |flag: String| finding("command::unmatched", format!("`{flag}` matches no case"));
+        let tags = (tags.into_iter())
+            .map(|tag| named(format!("--tag {tag}")).help(did_you_mean(tag, &known_tags)));
+        let filters = filters.into_iter().map(|filter| {
+            named(format!("--filter {}", filter.glob())).help("`hipscen list` prints the ids")
+        });
+        tags.chain(filters).collect()
     }
 
     fn entries(&self, path: &Path) -> Vec<Entry> {
@@ -179,12 +227,7 @@ impl Selection {
     }
 
     fn chooses(&self, case: &Case) -> bool {
-        let matches = |filter: &GlobMatcher| {
-            filter.is_match(&case.id)
-                || filter.is_match(&case.stem)
-                || filter.glob().glob() == case.id
-        };
         (self.tags.is_empty() || self.tags.iter().any(|tag| case.tags.contains(tag)))
-            && (self.filters.is_empty() || self.filters.iter().any(matches))
+            && (self.filters.is_empty() || self.filters.iter().any(|it| matches(it, case)))
     }
 }

@@ -15,7 +15,7 @@ use crate::expr::{Reference, Scope, Value};
 const MAX_TEXT_BYTES: usize = 256 << 20;
 
 /// The names that are fixed before a case meets a device.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Constants {
     /// Params, then axes.
     pub values: IndexMap<String, Value>,

@@ -60,16 +60,45 @@ impl<T: Parse> Field<T> {
         }
     }
 
+    /// As [`Self::get`], but `None` if `scope` cannot fill its `${}`.
+    pub fn try_get(&self, scope: &dyn Scope) -> Option<Result<Cow<'_, T>, Diagnostic>> {
+        let Some(template) = self.template() else { return Some(self.get(scope)) };
+        let origin = Origin::Rewritten(self.span.clone());
+        Some(T::parse(&template.render(scope).ok()?, &origin).map(Cow::Owned))
+    }
+
+    fn template(&self) -> Option<&Template> {
+        if let Form::Templated(template) = &self.form { Some(template) } else { None }
+    }
+
+    /// The expression in each of its `${}`.
+    pub fn holes(&self) -> impl Iterator<Item = &Expr> {
+        self.template().into_iter().flat_map(Template::holes)
+    }
+
     /// The names within its `${}`.
     pub fn substitutions(&self) -> Vec<Reference> {
-        match &self.form {
-            Form::Fixed(_) => Vec::new(),
-            Form::Templated(template) => template.references(),
-        }
+        self.template().map(Template::references).unwrap_or_default()
+    }
+}
+
+impl Field<Expr> {
+    /// `mode == 'fast'`, if it is written as `'${mode}' == 'fast'`.
+    pub fn without_quoted_holes(&self) -> Option<Expr> {
+        let text = self.template()?.without_quoted_holes()?;
+        Expr::parse(&text, &Origin::Rewritten(self.span.clone())).ok()
     }
 }
 
 impl Text {
+    /// Whether it is `text`, or its `${}` could make it so.
+    pub fn may_be(&self, text: &str) -> bool {
+        match &self.form {
+            Form::Fixed(own) => own == text,
+            Form::Templated(template) => template.may_render(text),
+        }
+    }
+
     pub fn render(&self, scope: &dyn Scope) -> Result<String, Diagnostic> {
         self.get(scope).map(Cow::into_owned)
     }

@@ -10,6 +10,7 @@ mod field;
 mod load;
 mod model;
 mod names;
+mod outcome;
 mod setting;
 mod slips;
 mod words;
@@ -19,12 +20,13 @@ pub use cases::{Case, Environment, environment, expand};
 pub use constants::Constants;
 pub use declarations::is_built_in;
 pub use discover::{CONFIGURATION, discover, find_root, id_of};
-pub use field::{Field, Formula, Text, count_of, integer_of};
+pub use field::{Field, Formula, Parse, Text, count_of, integer_of};
 pub use load::{SourceFile, load};
 pub use model::*;
-pub use names::Names;
+pub use names::{FACTS, Names};
+pub use outcome::StepOutcome;
 pub use setting::Setting;
 pub use words::{
     Argument, BACKENDS, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment,
-    Order, Placement, Returns, StepOutcome, Tool, Word, parse_duration,
+    Order, Placement, Returns, Tool, Word, parse_duration,
 };

@@ -327,6 +327,18 @@ impl Spec {
     }
 }
 
+/// Each step, and after a group the steps inside it.
+pub fn with_inner_steps(steps: &[Step]) -> Vec<&Step> {
+    let mut all = Vec::new();
+    for step in steps {
+        all.push(step);
+        if let Verb::Group(inner) = &step.verb {
+            all.extend(with_inner_steps(inner));
+        }
+    }
+    all
+}
+
 /// The entries of a list that may be left out.
 pub fn entries<T>(list: &Option<List<T>>) -> &[T] {
     list.as_ref().map_or(&[], |list| &list.value)

@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 
 use super::{Constants, Formula, Named, Spec};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::expr::{Binding, BufferInfo, Scope};
+use crate::expr::{Binding, BufferInfo, RangeLog, Scope};
 
 /// Names whose values only a worker knows.
-pub(super) const FACTS: &[&str] = &["dev", "devices", "device", "backend", "runtime"];
+pub const FACTS: &[&str] = &["dev", "devices", "device", "backend", "runtime"];
 const MAX_SUBSTITUTION_DEPTH: usize = 32;
 /// Entries that each use the next twice would otherwise take for ever.
 const MAX_SUBSTITUTIONS: usize = 1000;
@@ -104,6 +104,10 @@ impl<Rest: Scope> Scope for Names<'_, Rest> {
 
     fn judged_device(&self) -> Option<usize> {
         self.rest.judged_device()
+    }
+
+    fn range_log(&self) -> Option<&RangeLog> {
+        self.rest.range_log()
     }
 }
 

@@ -197,36 +197,6 @@ impl Parse for ElementType {
     }
 }
 
-/// One entry of a step's `error`: a portable name, or a vendor's own.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StepOutcome(pub String);
-
-impl StepOutcome {
-    pub const PORTABLE: &[&str] = &[
-        "out_of_memory",
-        "invalid_launch",
-        "invalid_value",
-        "invalid_image",
-        "no_binary",
-        "not_supported",
-        "memory_fault",
-        "assert",
-        "success",
-    ];
-    const VENDOR_PREFIXES: &[&str] = &["hipError", "CUDA_ERROR_", "OL_ERRC_"];
-}
-
-impl Parse for StepOutcome {
-    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
-        let is_vendors = Self::VENDOR_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
-        if is_vendors || Self::PORTABLE.contains(&text) {
-            return Ok(Self(text.to_owned()));
-        }
-        let examples = ["hipErrorInvalidValue", "CUDA_ERROR_INVALID_VALUE"];
-        Err(unknown("error", text, origin, Self::PORTABLE.iter().copied().chain(examples)))
-    }
-}
-
 /// A span of time above zero, such as `90s` or `1m 30s`.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     match humantime::parse_duration(text) {

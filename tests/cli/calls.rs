@@ -24,8 +24,8 @@ fn calls_pass_on_buffers_words_and_streams() {
         // That limit has gone with its process.
         ("", "{ call = 'hipDeviceGetLimit', args = ['out', 0] }", "out[0] != 4096"),
         ("limits.stack = 8192", "{ call = 'hipDeviceGetLimit', args = ['out', 0], device = 1 }", "out[0] == 8192"),
-        ("", "{ fill = 'a', value = 1 }, { call = 'hipMemsetD32Async', args = ['a[1..]', -2, 2, \"stream('s')\"] }, { fill = 'a[2..]', value = 3 }", "a[0] == 1 && a[1] == -2 && a[2] == 3"),
-        ("order = 'explicit'", "{ fill = 'a', value = 1, id = 'x' }, { call = 'hipMemsetD32Async', args = ['a', 2, 1, \"stream('s')\"], after = 'x' }, { wait = 's' }", "a[0] == 2 && a[1] == 1"),
+        ("", "{ fill = 'a', value = 1 }, { fill = 'a[3..]', value = 1, stream = 's' }, { call = 'hipMemsetD32Async', args = ['a[1..]', -2, 2, \"stream('s')\"] }, { fill = 'a[2..]', value = 3 }", "a[0] == 1 && a[1] == -2 && a[2] == 3"),
+        ("order = 'explicit'", "{ fill = 'a', value = 1, id = 'x' }, { stream = 's', steps = [{ call = 'hipMemsetD32Async', args = ['a', 2, 1, \"stream('s')\"], after = 'x' }] }, { wait = 's' }", "a[0] == 2 && a[1] == 1"),
         ("", "{ call = 'hipSetDevice', args = [1] }, { fill = 'a', value = 5 }", "a[3] == 5"),
         ("", "{ call = 'hipSetDevice', args = [9], error = 'hipErrorInvalidDevice' }", "true"),
     ];

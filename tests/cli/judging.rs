@@ -37,6 +37,10 @@ fn a_known_failure_excuses_only_the_failure_that_it_names() {
         ("outcome = 'fail'\nmessage = 'expect::mismatch'", "xfail"),
         ("outcome = 'fail'\nmessage = 'expected 2, got 1'", "xfail"),
         ("outcome = 'fail'\nmessage = 'got 3'", "fail"),
+        ("outcome = 'fail'\nmessage = 'hipscen::expect::mismatch'", "xfail"),
+        // These are only in the help, and in the start that all codes share.
+        ("outcome = 'fail'\nmessage = 'kernel'", "fail"),
+        ("outcome = 'fail'\nmessage = 'hip'", "fail"),
         ("outcome = 'timeout'", "fail"),
         ("outcome = 'crash'", "fail"),
         ("outcome = 'flaky'", "fail"),
@@ -80,6 +84,16 @@ fn a_pass_is_unexpected_and_an_invalid_spec_is_never_excused() {
 }
 
 #[test]
+fn a_known_skip_runs_nothing_and_hides_no_mistake() {
+    let project = exiting("");
+    with_known(&project, &["outcome = 'skip'"], &[]).is("skip").says("skip::known", "the reason");
+    assert!(!project.path("tries").exists());
+    for spec in [MISMATCH.replace("= 'a'", "= 'b'"), MISMATCH.replace("= 'a'", "= 'a[0..2]'")] {
+        with_known(&Project::with_spec(&spec), &["outcome = 'skip'"], &[]).is("invalid");
+    }
+}
+
+#[test]
 fn mistakes_in_a_known_file_are_shown_on_their_lines() {
     let project = exiting("");
     for (keys, complaint) in [
@@ -88,6 +102,7 @@ fn mistakes_in_a_known_file_are_shown_on_their_lines() {
         ("outcome = 'fail'\nmessage = ''", "`message` is empty"),
         ("outcome = 'skip'\nmessage = 'x'", "no failure to match"),
         ("outcome = 'fail'\nwhen = 'bakend == 1'", "did you mean `backend`"),
+        ("outcome = 'skip'\nwhen = \"backend != 'CPU'\"", "`backend` is never 'CPU'"),
         ("", "needs `outcome`"),
     ] {
         with_known(&project, &[keys], &[]).exits(2).prints(complaint).prints("a.known.toml:");

@@ -66,6 +66,8 @@ fn merging_finds_a_missing_repeated_or_foreign_shard() {
     report(&["none"]).exits(2);
     report(&["part", "2"]).exits(0);
     report(&["1", "2", "2", "3"]).exits(1).prints("has shard 2/3 more than once").prints("6 pass");
+    run_shard(&project, "3/3", "narrow", &["--warp-size", "32"]).exits(0);
+    report(&["1", "2", "narrow"]).exits(1).prints("did not all choose the same cases");
     report(&["1", "2", "foreign"]).exits(1).prints("did not all choose the same cases");
 }
 

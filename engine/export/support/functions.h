@@ -17,18 +17,24 @@ template <class Number> Number cdiv(Number a, Number b) {
   return divide(a, b) + (modulo(a, b) != 0 && (a > 0) == (b > 0));
 }
 
-inline int64_t magnitude(int64_t a) { return a < 0 ? -a : a; }
+template <class Number> Number magnitude(Number a) { return a < 0 ? -a : a; }
 
 inline int shift_count(uint64_t count) {
   return count < 64 ? int(count) : no_value<int>("a shift is not by 0 to 63");
 }
 
-// These pass over a NaN, and take -0.0 to be below 0.0.
+// These take -0.0 to be below 0.0. The first two keep a NaN, and the others pass over it.
 template <class Number> Number minimum(Number a, Number b) {
-  return a != a || b < a || (a == b && std::signbit(double(b))) ? b : a;
+  return a == a && (b != b || b < a || (a == b && std::signbit(double(b)))) ? b : a;
 }
 template <class Number> Number maximum(Number a, Number b) {
-  return a != a || b > a || (a == b && !std::signbit(double(b))) ? b : a;
+  return a == a && (b != b || b > a || (a == b && !std::signbit(double(b)))) ? b : a;
+}
+template <class Number> Number minimum_number(Number a, Number b) {
+  return a != a ? b : b != b ? a : minimum(a, b);
+}
+template <class Number> Number maximum_number(Number a, Number b) {
+  return a != a ? b : b != b ? a : maximum(a, b);
 }
 
 template <class Number> Number item(std::initializer_list<Number> items, uint64_t index) {

@@ -30,6 +30,14 @@ struct Failure {
   std::string why;
 };
 
+// An expected value, or a step towards one, must not overflow a signed type.
+template <Type type> int64_t exact(__int128 value) {
+  const __int128 most = mask_of(type) / 2;
+  if (value > most || value < -most - 1)
+    throw Failure{"a signed value overflows " + std::to_string(8 * size_of(type)) + " bits"};
+  return int64_t(value);
+}
+
 inline uint64_t word_at(const void *bytes, size_t size) {
   uint64_t word = 0;
   std::memcpy(&word, bytes, size);

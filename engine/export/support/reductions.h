@@ -3,47 +3,79 @@
 template <class Number> Number lesser(Number a, Number b) { return b < a || b != b ? b : a; }
 template <class Number> Number greater(Number a, Number b) { return b > a || b != b ? b : a; }
 
-inline void check_range(__int128 start, __int128 end, bool needs_a_term) {
-  if (end - start > int64_t(1) << 40 || (end > start && end > INT64_MAX))
-    throw Failure{"a range is too large to go through"};
-  if (needs_a_term && end <= start)
-    throw Failure{"the least or greatest of an empty range has no value"};
+struct Terms {
+  __int128 start, end;
+
+  Terms(__int128 start, __int128 end) : start(start), end(end) {
+    if (end - start > int64_t(1) << 40 || (end > start && end > INT64_MAX))
+      throw Failure{"a range is too large to go through"};
+  }
+
+  __int128 first() const {
+    if (end <= start)
+      throw Failure{"the least or greatest of an empty range has no value"};
+    return start;
+  }
+};
+
+// All the uses of one range in the check that is being judged. A triangular range is rightly
+// empty at times, so a mistake counts only if no use had terms.
+struct RangeUses {
+  bool has_had_terms = false;
+  const char *mistake = nullptr;
+};
+inline std::map<int, RangeUses> range_uses;
+
+inline Terms watched(int number, bool needs_terms, __int128 start, __int128 end) {
+  RangeUses &uses = range_uses[number];
+  if (start < end)
+    uses.has_had_terms = true;
+  else if (start > end)
+    uses.mistake = "a range is reversed";
+  else if (needs_terms)
+    uses.mistake = "this looks at nothing: a range is empty";
+  return {start, end};
 }
 
-template <class Number, class Term> Number sum_of(__int128 start, __int128 end, Term term) {
-  check_range(start, end, false);
+inline void check_ranges() {
+  for (const auto &[number, uses] : range_uses)
+    if (uses.mistake && !uses.has_had_terms)
+      throw Failure{uses.mistake};
+}
+
+template <class Number, bool is_exact = false, class Term> Number sum_of(Terms range, Term term) {
   Number total = 0;
-  for (__int128 k = start; k < end; ++k)
-    total += Number(term(k));
+  for (__int128 k = range.start; k < range.end; ++k)
+    if constexpr (is_exact)
+      total = exact<I64>(__int128(total) + term(k));
+    else
+      total += Number(term(k));
   return total;
 }
 
-template <class Number, class Term> Number least_of(__int128 start, __int128 end, Term term) {
-  check_range(start, end, true);
-  Number least = term(start);
-  for (__int128 k = start + 1; k < end; ++k)
+template <class Number, class Term> Number least_of(Terms range, Term term) {
+  Number least = term(range.first());
+  for (__int128 k = range.start + 1; k < range.end; ++k)
     least = lesser<Number>(least, term(k));
   return least;
 }
 
-template <class Number, class Term> Number greatest_of(__int128 start, __int128 end, Term term) {
-  check_range(start, end, true);
-  Number greatest = term(start);
-  for (__int128 k = start + 1; k < end; ++k)
+template <class Number, class Term> Number greatest_of(Terms range, Term term) {
+  Number greatest = term(range.first());
+  for (__int128 k = range.start + 1; k < range.end; ++k)
     greatest = greater<Number>(greatest, term(k));
   return greatest;
 }
 
-template <class Term> bool true_for_any(__int128 start, __int128 end, Term term) {
-  check_range(start, end, false);
-  for (__int128 k = start; k < end; ++k)
+template <class Term> bool true_for_any(Terms range, Term term) {
+  for (__int128 k = range.start; k < range.end; ++k)
     if (term(k))
       return true;
   return false;
 }
 
-template <class Term> bool true_for_all(__int128 start, __int128 end, Term term) {
-  return !true_for_any(start, end, [&](int64_t k) { return !term(k); });
+template <class Term> bool true_for_all(Terms range, Term term) {
+  return !true_for_any(range, [&](int64_t k) { return !term(k); });
 }
 
 // For a reduction that is the same for every element. Each lambda has a type of its own.

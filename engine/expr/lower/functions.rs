@@ -25,6 +25,8 @@ enum Function {
 const FUNCTIONS: &[(&str, Function)] = &[
     ("min", Function::Binary(Binary::Min)),
     ("max", Function::Binary(Binary::Max)),
+    ("fmin", Function::Binary(Binary::Fmin)),
+    ("fmax", Function::Binary(Binary::Fmax)),
     ("abs", Function::Unary(Unary::Abs)),
     ("cdiv", Function::Binary(Binary::CeilDivide)),
     ("floor", Function::Unary(Unary::Floor)),
@@ -71,9 +73,14 @@ fn find(Spanned { value: name, span }: &Spanned<String>) -> Result<Function, Dia
     Err(error.at(span))
 }
 
+/// Refuses an unknown function, or the wrong number of arguments.
+pub fn check_call(name: &Spanned<String>, given: usize, expr: &Expr) -> Result<(), Diagnostic> {
+    Ok(check_count(find(name)?, &name.value, given, expr)?)
+}
+
 fn check_count(function: Function, name: &str, given: usize, expr: &Expr) -> Step<()> {
     let (fits, wanted, example) = match function {
-        Function::Binary(Binary::Min | Binary::Max) => {
+        Function::Binary(Binary::Min | Binary::Max | Binary::Fmin | Binary::Fmax) => {
             (given >= 2, "two or more arguments", "a, b")
         }
         Function::Binary(_) => (given == 2, "two arguments", "a, b"),

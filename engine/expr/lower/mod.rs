@@ -1,17 +1,24 @@
 //! Resolves names, checks types and folds constants.
 
+mod expected;
 mod functions;
 mod gauges;
+mod hoist;
 mod names;
 mod operators;
+mod overflow;
 mod reduce;
 
 use std::cell::Cell;
 
-use super::ir::{Needs, Node, Op};
+pub use self::expected::check as check_expected;
+pub use self::functions::check_call;
+pub use self::names::unknown_name;
+use self::reduce::ConstantRange;
+use super::ir::{Fold, Needs, Node, Op};
 use super::machine::{self, Column};
-use super::syntax::{Kind, MAX_DEPTH, too_deep};
-use super::{BufferInfo, ElementType, Expr, Gauge, Input, Result, Scope, Value};
+use super::syntax::{Infix, Kind, MAX_DEPTH, Prefix, too_deep};
+use super::{BufferInfo, ElementType, Expr, Gauge, Input, RangeLog, Result, Scope, Value};
 use crate::diagnostic::Diagnostic;
 
 /// The most nodes, with `let` names expanded and reductions unrolled.
@@ -26,22 +33,45 @@ pub struct Lowered {
     pub inputs: Vec<Input>,
     pub gauges: Vec<Gauge>,
     pub names_nan: bool,
+    pub watched: RangeLog,
 }
 
-pub fn program(expr: &Expr, scope: &dyn Scope, has_position: bool) -> Result<Lowered> {
-    let mut lowering = Lowering { has_position, ..Lowering::new(scope) };
-    let root = lowering.number(expr)?;
-    let Lowering { slots, inputs, gauges, names_nan, .. } = lowering;
-    Ok(Lowered { root, slots, inputs, gauges, names_nan })
+/// What an expression is for. Those that judge a result have stricter rules.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Values,
+    /// An `equals` on elements of this type.
+    Expected(ElementType),
+    /// A `that` or an `all`.
+    Condition,
+}
+
+pub fn program(
+    expr: &Expr,
+    scope: &dyn Scope,
+    purpose: Purpose,
+    has_position: bool,
+) -> Result<Lowered> {
+    let mut lowering = Lowering { purpose, has_position, ..Lowering::new(scope) };
+    let mut root = lowering.number(expr)?;
+    lowering.log_constant_ranges()?;
+    match purpose {
+        Purpose::Values => {}
+        Purpose::Expected(element) => {
+            expected::check_stored_constants(&root, element)?;
+            root = overflow::forbid(root, element, &lowering.fuel);
+        }
+        Purpose::Condition => _ = overflow::forbid_within(&mut root, &lowering.fuel),
+    }
+    let Lowering { mut slots, inputs, gauges, names_nan, watched, .. } = lowering;
+    hoist::all_reductions(&mut root, &mut slots);
+    Ok(Lowered { root, slots, inputs, gauges, names_nan, watched })
 }
 
 pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
-    Ok(Lowering::new(scope).constant(expr)?)
-}
-
-pub fn names_nan(expr: &Expr, scope: &dyn Scope) -> bool {
     let mut lowering = Lowering::new(scope);
-    lowering.term(expr).is_ok() && lowering.names_nan
+    let value = lowering.constant(expr)?;
+    lowering.log_constant_ranges().map(|()| value)
 }
 
 /// The type that a constant is cast to, if that is the last thing done to it.
@@ -101,6 +131,7 @@ enum Variable {
 
 struct Lowering<'a> {
     scope: &'a dyn Scope,
+    purpose: Purpose,
     has_position: bool,
     /// Of the reductions around this point, outermost first.
     variables: Vec<(String, Variable)>,
@@ -108,6 +139,12 @@ struct Lowering<'a> {
     aliases: Vec<String>,
     /// Whether a condition may keep evaluation from reaching this point.
     guarded: bool,
+    /// The value at this point that helps the whole to be true, if only logic lies between them.
+    helpful: Option<bool>,
+    /// Whether a reduction around this point may stop early while the whole still holds.
+    may_stop_early: bool,
+    constant_ranges: Vec<ConstantRange>,
+    watched: RangeLog,
     inputs: Vec<Input>,
     gauges: Vec<Gauge>,
     /// Whether `nan`, or a param that holds it, has been met.
@@ -122,10 +159,15 @@ impl<'a> Lowering<'a> {
     fn new(scope: &'a dyn Scope) -> Self {
         Self {
             scope,
+            purpose: Purpose::Values,
             has_position: false,
             variables: Vec::new(),
             aliases: Vec::new(),
             guarded: false,
+            helpful: Some(true),
+            may_stop_early: false,
+            constant_ranges: Vec::new(),
+            watched: RangeLog::default(),
             inputs: Vec::new(),
             gauges: Vec::new(),
             names_nan: false,
@@ -142,6 +184,13 @@ impl<'a> Lowering<'a> {
             return Err(too_deep(expr.span()).into());
         }
         self.depth += 1;
+        let helpful = self.helpful;
+        self.helpful = match expr.kind() {
+            Kind::Prefix(Prefix::Not, _) => helpful.map(|helpful| !helpful),
+            Kind::Name(_) | Kind::Infix(Infix::And | Infix::Or, ..) => helpful,
+            Kind::Reduction(inner) if matches!(inner.fold, Fold::All | Fold::Any) => helpful,
+            _ => None,
+        };
         let term = match expr.kind() {
             Kind::Literal(value) => Ok(Term::of(value.clone(), expr)),
             Kind::Name(name) => self.name(name, expr),
@@ -158,6 +207,7 @@ impl<'a> Lowering<'a> {
             Kind::Reduction(reduction) => self.reduction(reduction, expr),
         };
         self.depth -= 1;
+        self.helpful = helpful;
         term
     }
 
@@ -241,7 +291,9 @@ impl<'a> Lowering<'a> {
     /// Checks a branch that is never taken, so that a misspelling in it is still found.
     fn untaken(&mut self, expr: &Expr) -> Step<Option<Term>> {
         let (inputs, gauges) = (self.inputs.clone(), self.gauges.len());
+        let ranges = self.constant_ranges.len();
         let term = self.under_guard(true, |this| this.term(expr));
+        self.constant_ranges.truncate(ranges);
         self.inputs = inputs;
         self.gauges.truncate(gauges);
         match term {
@@ -312,10 +364,5 @@ fn either(elements: impl IntoIterator<Item = ElementType>) -> ElementType {
 
 /// `value` as an index or a bound, if it is an integer that can be one.
 fn as_integer(value: &Value) -> Option<i64> {
-    match *value {
-        Value::Bool(value) => Some(value.into()),
-        Value::Int(value) => Some(value),
-        Value::Uint(value) => value.try_into().ok(),
-        _ => None,
-    }
+    value.as_integer()?.try_into().ok()
 }

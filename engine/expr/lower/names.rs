@@ -42,35 +42,10 @@ impl Lowering<'_> {
     }
 
     fn unknown(&self, name: &str) -> Diagnostic {
-        if name == "i" {
-            return Diagnostic::error("expr::unknown_name", "there is no `i` here").help(
-                "`i` is the element's index in `init`, `equals` and `all`; \
-                 elsewhere go over a range: `all(k in 0..n, ...)`",
-            );
-        }
-        if name == "TODO" {
-            return Diagnostic::error("expr::unknown_name", "this is still to be filled in")
-                .help("`hipscen new` cannot know it: replace \"TODO\" with what is right");
-        }
         let mut known = self.scope.names();
         known.extend(self.variables.iter().map(|(name, _)| name.clone()));
         known.extend(self.has_position.then(|| "i".to_owned()));
-        known.extend(
-            CONSTANTS
-                .map(|(name, _)| name)
-                .iter()
-                .chain(&["true", "false"])
-                .map(|name| (*name).to_owned()),
-        );
-        let help = match name {
-            "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => {
-                "an expression is not run by the kernel's threads; `i` is the element's index"
-                    .into()
-            }
-            "random" | "rand" => "for random values write `init = { random = [low, high] }`".into(),
-            _ => did_you_mean(name, known),
-        };
-        Diagnostic::error("expr::unknown_name", format!("unknown name `{name}`")).help(help)
+        unknown(name, known)
     }
 
     fn alias(&mut self, name: &str, body: &Expr, expr: &Expr) -> Step<Term> {
@@ -214,6 +189,39 @@ impl Lowering<'_> {
             ))),
         }
     }
+}
+
+/// The error for a name that is none of `known`, unless the language itself has it.
+pub fn unknown_name(name: &str, known: Vec<String>) -> Option<Diagnostic> {
+    CONSTANTS.iter().all(|(constant, _)| *constant != name).then(|| unknown(name, known))
+}
+
+fn unknown(name: &str, mut known: Vec<String>) -> Diagnostic {
+    if name == "i" {
+        return Diagnostic::error("expr::unknown_name", "there is no `i` here").help(
+            "`i` is the element's index in `init`, `equals` and `all`; \
+                 elsewhere go over a range: `all(k in 0..n, ...)`",
+        );
+    }
+    if name == "TODO" {
+        return Diagnostic::error("expr::unknown_name", "this is still to be filled in")
+            .help("`hipscen new` cannot know it: replace \"TODO\" with what is right");
+    }
+    known.extend(
+        CONSTANTS
+            .map(|(name, _)| name)
+            .iter()
+            .chain(&["true", "false"])
+            .map(|name| (*name).to_owned()),
+    );
+    let help = match name {
+        "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => {
+            "an expression is not run by the kernel's threads; `i` is the element's index".into()
+        }
+        "random" | "rand" => "for random values write `init = { random = [low, high] }`".into(),
+        _ => did_you_mean(name, known),
+    };
+    Diagnostic::error("expr::unknown_name", format!("unknown name `{name}`")).help(help)
 }
 
 fn as_index(value: &Value) -> Option<usize> {

@@ -1,28 +1,60 @@
 //! Reductions: as a loop where possible, unrolled where the variable must be a constant.
 
-use super::{Lowering, Step, Stop, Term, Variable, as_integer, either};
+use super::{Lowering, Purpose, Step, Stop, Term, Variable, as_integer, either};
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::expr::ir::{Needs, Node, Op, Reduce};
+use crate::expr::ir::{Fold, Needs, Node, Op, Reduce, Watch};
 use crate::expr::syntax::Reduction;
-use crate::expr::{ElementType, Expr, machine};
+use crate::expr::{ElementType, Expr, RangeLog, Result};
+
+/// One use of a range whose bounds are known before the run.
+pub struct ConstantRange {
+    start: i128,
+    end: i128,
+    needs_terms: bool,
+    source: Expr,
+}
 
 impl Lowering<'_> {
     pub(super) fn reduction(&mut self, reduction: &Reduction, expr: &Expr) -> Step<Term> {
         self.check_variable(&reduction.variable)?;
         let bounds = vec![self.integer(&reduction.start)?, self.integer(&reduction.end)?];
+        let fold = reduction.fold;
+        let constant = self.constant_range(fold, &bounds, expr);
+        let watch = if constant.is_none() { self.watch(fold, expr) } else { None };
+        let (ranges, may_stop_early) = (self.constant_ranges.len(), self.may_stop_early);
+        self.may_stop_early |= fold.decisive().is_some_and(|stop| self.helpful != Some(!stop));
+        let term = self.loop_or_unroll(reduction, bounds, watch, expr);
+        self.may_stop_early = may_stop_early;
+        if constant.as_ref().is_some_and(|range| range.start >= range.end) {
+            // The ranges in its body are never reached.
+            self.constant_ranges.truncate(ranges);
+        }
+        // An empty `min` or `max` is an error at each use that is reached.
+        self.constant_ranges.extend(constant.filter(|_| !matches!(fold, Fold::Min | Fold::Max)));
+        term
+    }
+
+    fn loop_or_unroll(
+        &mut self,
+        reduction: &Reduction,
+        bounds: Vec<Node>,
+        watch: Option<Watch>,
+        expr: &Expr,
+    ) -> Step<Term> {
         let (slot, mark) = (self.new_slot(), Needs::variable(self.variables.len()));
         let (inputs, nodes) = (self.inputs.clone(), self.nodes);
+        let ranges = self.constant_ranges.len();
         match self.body(reduction, Variable::Slot(slot, mark), true) {
-            Ok(mut body) => {
-                let mut hoisted = Vec::new();
-                self.hoist(&mut body, mark, &mut hoisted);
+            Ok(body) => {
                 let (fold, variable) = (reduction.fold, reduction.variable.value.clone());
                 let (element, size) = (fold.result(body.element), self.nodes - nodes);
-                let reduce = Reduce { fold, variable, slot, mark, hoisted, body, size };
+                let hoisted = Vec::new();
+                let reduce = Reduce { fold, variable, slot, mark, hoisted, body, size, watch };
                 Ok(Node::new(Op::Reduce(Box::new(reduce)), bounds, element, expr).into())
             }
             Err(Stop::Varies(needs, _)) if needs.overlaps(mark) => {
                 self.inputs = inputs;
+                self.constant_ranges.truncate(ranges);
                 self.unroll(reduction, &bounds, expr)
             }
             Err(stop) => Err(stop),
@@ -97,28 +129,43 @@ impl Lowering<'_> {
         self.build(op, Vec::new(), element, expr)
     }
 
-    /// Moves what is the same in every round out of the loop, if it cannot fail.
-    fn hoist(&mut self, node: &mut Node, mark: Needs, hoisted: &mut Vec<(usize, Node)>) {
-        if node.folded.is_some() || node.args.is_empty() {
-            return;
+    /// Whether a reduction here could make its check pass by having no terms.
+    fn needs_terms(&self, fold: Fold) -> bool {
+        match (fold, self.purpose) {
+            (Fold::All, Purpose::Condition | Purpose::Expected(_)) => true,
+            (Fold::Any, Purpose::Condition) => self.helpful != Some(true),
+            _ => false,
         }
-        if node.needs.overlaps(mark) || may_fail(node) {
-            return node.args.iter_mut().for_each(|arg| self.hoist(arg, mark, hoisted));
-        }
-        let slot = self.new_slot();
-        let read = Node::slot(slot, node.needs, node.element, &node.label);
-        hoisted.push((slot, std::mem::replace(node, read)));
     }
-}
 
-fn may_fail(node: &Node) -> bool {
-    let itself = match node.op {
-        _ if node.folded.is_some() => return false,
-        Op::Fail(_) | Op::Load(_) | Op::Item(_) | Op::Reduce(_) => true,
-        Op::Binary(op, _) if op.divides() || op.shifts() => {
-            !node.args[1].folded.as_ref().is_some_and(|right| machine::accepts(op, right))
+    fn constant_range(&self, fold: Fold, bounds: &[Node], expr: &Expr) -> Option<ConstantRange> {
+        let is_constant = |bound: &&Node| bound.needs == Needs::NOTHING;
+        let value = |bound| self.settle(Some(bound).filter(is_constant)?).ok()?.as_integer();
+        let (start, end) = (value(&bounds[0])?, value(&bounds[1])?);
+        Some(ConstantRange {
+            start,
+            end,
+            needs_terms: self.needs_terms(fold),
+            source: expr.clone(),
+        })
+    }
+
+    /// The terms that are evaluated past the one that decides a reduction vary with the chunks,
+    /// so a range within one that may stop early is not watched.
+    fn watch(&self, fold: Fold, expr: &Expr) -> Option<Watch> {
+        (self.purpose != Purpose::Values && !self.may_stop_early).then(|| {
+            let (number, uses) = self.watched.entry(expr.span(), expr.text());
+            Watch { number, uses, needs_terms: self.needs_terms(fold) }
+        })
+    }
+
+    pub(super) fn log_constant_ranges(&self) -> Result<()> {
+        let own = RangeLog::default();
+        let log = self.scope.range_log().unwrap_or(&own);
+        for ConstantRange { start, end, needs_terms, source } in &self.constant_ranges {
+            let (_, uses) = log.entry(source.span(), source.text());
+            uses.note(*start, *end, *needs_terms, source.span());
         }
-        _ => false,
-    };
-    itself || node.args.iter().any(may_fail)
+        own.check()
+    }
 }

@@ -1,6 +1,8 @@
 //! What each operator and function does to a column. None of these can fail or panic:
 //! lanes that are switched off hold anything, and the caller checks the others.
 
+use std::cmp::Ordering;
+
 use libm::Libm;
 
 use super::column::{Column, Lane, Lanes, with_lane};
@@ -68,8 +70,8 @@ pub fn binary(op: Binary, element: ElementType, a: &Column, b: &Column) -> Colum
                 Binary::BitXor => a.zip(&b, |a, b| a ^ b),
                 Binary::ShiftLeft => a.zip(&b, |a, b| a.wrapping_shl(b as u32)),
                 Binary::ShiftRight => a.zip(&b, |a, b| a.wrapping_shr(b as u32)),
-                Binary::Min => a.zip(&b, <$T>::min),
-                Binary::Max => a.zip(&b, <$T>::max),
+                Binary::Min | Binary::Fmin => a.zip(&b, <$T>::min),
+                Binary::Max | Binary::Fmax => a.zip(&b, <$T>::max),
                 Binary::Pow => unreachable!("`pow` is typed as a float"),
             })
         }};
@@ -77,17 +79,22 @@ pub fn binary(op: Binary, element: ElementType, a: &Column, b: &Column) -> Colum
     macro_rules! on_floats {
         ($T:ty) => {{
             let (a, b) = (a.to::<$T>(), b.to::<$T>());
-            // As `fmin` and `fmax`, with -0.0 below 0.0 on every machine.
-            let pick = |a: $T, b: $T, second: bool| {
-                if a.is_nan() || (second && !b.is_nan()) { b } else { a }
+            // `total_cmp` puts -0.0 below 0.0 on every machine.
+            let pick = |wanted: Ordering, keeps_nan: bool| {
+                a.zip(&b, |a, b| match (a.is_nan(), b.is_nan()) {
+                    (false, false) if b.total_cmp(&a) == wanted => b,
+                    (false, false) => a,
+                    (is_nan, _) if is_nan == keeps_nan => a,
+                    _ => b,
+                })
             };
             Column::from(match op {
                 Binary::Add => a.zip(&b, |a, b| a + b),
                 Binary::Subtract => a.zip(&b, |a, b| a - b),
                 Binary::Multiply => a.zip(&b, |a, b| a * b),
                 Binary::Divide => a.zip(&b, |a, b| a / b),
-                Binary::Min => a.zip(&b, |a, b| pick(a, b, b.total_cmp(&a).is_lt())),
-                Binary::Max => a.zip(&b, |a, b| pick(a, b, b.total_cmp(&a).is_gt())),
+                Binary::Min | Binary::Fmin => pick(Ordering::Less, op == Binary::Min),
+                Binary::Max | Binary::Fmax => pick(Ordering::Greater, op == Binary::Max),
                 Binary::Pow => a.zip(&b, Libm::<$T>::pow),
                 _ => unreachable!("{op:?} is refused on floats"),
             })

@@ -6,6 +6,7 @@ mod convert;
 mod explain;
 mod fault;
 mod fold;
+mod overflow;
 mod read;
 mod reduce;
 
@@ -105,13 +106,19 @@ impl Frame<'_> {
             Op::Load(load) => self.load(node, load, mask),
             Op::Gauge(index) => self.gauge(node, *index),
             Op::Item(items) => self.item(node, items, mask),
+            Op::Cast if node.must_fit => {
+                let value = self.eval(&node.args[0], mask)?;
+                overflow::check_stored(node, &value, mask).map(|()| value)
+            }
             Op::Cast => self.eval(&node.args[0], mask).map(|a| convert::cast(&a, node.element)),
             Op::Bits => self.eval(&node.args[0], mask).map(|a| {
                 convert::from_bits(&convert::bits(&a, node.args[0].element), node.element)
             }),
-            Op::Unary(op, element) => self
-                .operand(&node.args[0], *element, mask)
-                .map(|a| arithmetic::unary(*op, *element, &a)),
+            Op::Unary(op, element) => {
+                let a = self.operand(&node.args[0], *element, mask)?;
+                overflow::check_negation(node, &a, mask)?;
+                Ok(arithmetic::unary(*op, *element, &a))
+            }
             Op::Binary(op, element) => self.binary(node, *op, *element, mask),
             Op::Compare(op, element) => (self.operands(node, *element, mask))
                 .map(|args| arithmetic::compare(*op, *element, &args[0], &args[1])),
@@ -179,6 +186,7 @@ impl Frame<'_> {
         for arg in &node.args[1..] {
             let right = self.operand(arg, element, mask)?;
             check_right_operand(node, op, &right, mask)?;
+            overflow::check_binary(node, op, [&result, &right], mask)?;
             result = arithmetic::binary(op, element, &result, &right);
         }
         Ok(result)

@@ -5,10 +5,10 @@
 //! Both take the terms in order, so the choice never shows in a result.
 
 use super::column::{Column, Lanes, Mask, with_lane};
-use super::{CHUNK, Fault, Frame, fold, select};
+use super::{CHUNK, Fault, Frame, fold, overflow, select};
 use crate::diagnostic::Diagnostic;
 use crate::expr::ElementType;
-use crate::expr::ir::{Fold, Needs, Node, Reduce};
+use crate::expr::ir::{Binary, Fold, Needs, Node, Reduce, Watch};
 
 /// The cost of one walk of a body, as a number of lanes.
 const WALK: u64 = 64;
@@ -36,6 +36,7 @@ impl Frame<'_> {
                 Some((variable, start)) => fault.when(variable, start + round),
                 None => fault,
             })?;
+            overflow::check_binary(node, Binary::Add, [&totals, &terms], &mask)?;
             totals = fold::across(fold, &totals, &terms);
         }
         Ok(totals)
@@ -107,6 +108,14 @@ impl Frame<'_> {
         if let Some(lane) = lengths.find(mask, |length| length == 0) {
             reduce.fold.check_empty(&node.source, &range(lane))?;
         }
+        if let Some(Watch { uses, needs_terms, .. }) = &reduce.watch
+            && !uses.has_had_terms()
+        {
+            let (starts, ends) = (exact(&start), exact(&end));
+            for lane in (0..self.lanes).filter(|lane| mask.get(*lane)) {
+                uses.note(starts.get(lane), ends.get(lane), *needs_terms, node.source.span());
+            }
+        }
         Ok(Ranges { starts: start.to(), lengths })
     }
 
@@ -129,6 +138,7 @@ impl Frame<'_> {
             };
             let variable = ranges.starts.map(|start| start.wrapping_add_unsigned(round));
             let terms = self.terms(node, reduce, variable, &live)?;
+            overflow::check_binary(node, Binary::Add, [&totals, &terms], &live)?;
             totals =
                 select(&live, node.element, &fold::across(reduce.fold, &totals, &terms), &totals);
         }
@@ -163,6 +173,7 @@ impl Frame<'_> {
                     continue;
                 }
             };
+            overflow::check_sum(node, &total, &terms, frame.lanes)?;
             total = fold::along(reduce.fold, &total, &terms, frame.lanes);
             if let Some(decisive) = reduce.fold.decisive()
                 && let Some(lane) = terms.to::<bool>().find(&Mask::ALL, |term| term == decisive)

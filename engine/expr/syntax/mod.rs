@@ -101,9 +101,10 @@ impl Expr {
         lower::cast_of(self, scope)
     }
 
-    /// Whether this constant is written with `nan`, directly or through a `[let]` or a param.
-    pub fn names_nan(&self, scope: &dyn Scope) -> bool {
-        lower::names_nan(self, scope)
+    /// Refuses this constant, or array of them, if it overflows or does not fit `element`.
+    /// Gives whether it is written with `nan`, directly or through a `[let]` or a param.
+    pub fn check_expected(&self, scope: &dyn Scope, element: super::ElementType) -> Result<bool> {
+        lower::check_expected(self, scope, element)
     }
 
     /// Its free names, in source order.
@@ -146,6 +147,10 @@ impl Expr {
         &self.0.kind
     }
 
+    pub(super) fn is_call(&self) -> bool {
+        matches!(self.kind(), Kind::Call(..))
+    }
+
     pub(super) fn text(&self) -> &str {
         &self.0.source[self.0.range.clone()]
     }
@@ -163,7 +168,7 @@ impl fmt::Debug for Expr {
 }
 
 impl Kind {
-    fn children(&self) -> Vec<&Expr> {
+    pub(super) fn children(&self) -> Vec<&Expr> {
         match self {
             Self::Literal(_) | Self::Name(_) => Vec::new(),
             Self::OnDevice(_, a) | Self::Field(a, _) | Self::Prefix(_, a) => vec![a],

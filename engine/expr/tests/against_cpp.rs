@@ -40,8 +40,8 @@ const INTEGERS: &[&str] = &[
     "max(I, I)",
     "{abs|magnitude}(I)",
     "popcount(I)",
-    "i32(max(-1e9, min(F, 1e9)))",
-    "{sum(k in i % 3..i % 7,|sum(i % 3, i % 7, [&](I k) <return} k * I{)|;>)}",
+    "i32(fmax(-1e9, fmin(F, 1e9)))",
+    "{sum(k in i % 3..i % 7 + 2,|sum(i % 3, i % 7 + 2, [&](I k) <return} k * I{)|;>)}",
 ];
 const FLOATS: &[&str] = &[
     "(F + N * N)",

@@ -54,7 +54,7 @@ fn functions() {
             Value::Array([4, 4, -3, 4, -3].map(Int).into()),
         ),
         ("min(3, 1, 2) + max(1, 2.5)", F64(3.5)),
-        ("max(nan, 1) + min(1, nan)", F64(2.0)),
+        ("fmax(nan, 1) + fmin(1, nan)", F64(2.0)),
         ("pow(2, 10)", F64(1024.0)),
         ("sqrt(4f)", F32(2.0)),
         ("round(-2.5)", F64(-3.0)),

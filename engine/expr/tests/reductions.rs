@@ -65,7 +65,8 @@ fn all_and_any_stop_at_the_deciding_term() {
 fn an_empty_range_evaluates_nothing() {
     let world = World::new();
     assert_eq!(world.ints("sum(k in 0..i, 6 / i)", 4).unwrap(), [0, 6, 6, 6]);
-    assert_eq!(world.holds("all(k in 3..0, 1 / 0) && !any(k in 0..0, true)"), Ok(true));
+    assert_eq!(world.eval("all(k in 3..3, 1 / 0) && !any(k in 0..0, true)"), Ok(Value::Bool(true)));
+    assert!(failure(world.eval("sum(k in 3..0, k)")).starts_with("expr::reversed_range"));
     assert!(failure(world.ints("max(k in i..5, k)", 99)).ends_with("5..5 is empty, at i = 5"));
 }
 

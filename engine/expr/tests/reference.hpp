@@ -7,7 +7,7 @@
 
 using I = long long;
 using U = unsigned long long;
-using std::ceil, std::floor, std::isinf, std::isnan, std::round, std::sqrt;
+using std::ceil, std::floor, std::fmax, std::fmin, std::isinf, std::isnan, std::round, std::sqrt;
 
 // A boolean joins arithmetic as 64 bits, not as C++'s `int`.
 template <class... T> using Common = decltype((I{} + ... + T{}));
@@ -34,12 +34,12 @@ template <class T> Common<T> magnitude(T x) {
 
 template <class A, class B> Common<A, B> min(A first, B second) {
   Common<A, B> a = first, b = second;
-  return a != a || b < a || (a == b && std::signbit(b)) ? b : a;
+  return b != b || b < a || (a == b && std::signbit(b)) ? b : a;
 }
 
 template <class A, class B> Common<A, B> max(A first, B second) {
   Common<A, B> a = first, b = second;
-  return a != a || b > a || (a == b && !std::signbit(b)) ? b : a;
+  return b != b || b > a || (a == b && !std::signbit(b)) ? b : a;
 }
 
 template <class A, class B, class C> Common<A, B, C> fused(A a, B b, C c) {

@@ -53,7 +53,11 @@ pub fn action(
     for id in inside_out().flat_map(|step| &step.after) {
         after.push(Spanned::new(id.render(scope)?, id.span.clone()));
     }
-    let stream = stream(inside_out().find_map(|step| step.stream.as_ref()), &op, scope)?;
+    let written = inside_out().find_map(|step| step.stream.as_ref());
+    if let (Some(written), Op::Call(_)) = (written, &op) {
+        steps.labels.declare_stream_of_call(written.render(scope)?, device);
+    }
+    let stream = stream(written, &op, scope)?;
     let (span, turns) = (step.span.clone(), Vec::new());
     Ok(Some(Action {
         op,

@@ -65,7 +65,8 @@ impl<'a> Walk<'a> {
     /// Goes through the step's loops from the one at `depth`.
     fn step(&mut self, step: &'a Step, depth: usize) {
         if let Some((name, written)) = step.loops.get_index(depth) {
-            let values = loops::sequence(&written.value, &self.context.scope(&self.loops, Some(0)));
+            let scope = self.context.scope(&self.loops, Some(0));
+            let values = loops::sequence(&written.value, &scope, || true);
             let Ok(values) = values else { return self.step(step, depth + 1) };
             for value in values {
                 self.loops.push((name, value));

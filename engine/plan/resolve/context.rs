@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::BufferTable;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::expr::{Binding, BufferInfo, Scope, Value};
+use crate::expr::{Binding, BufferInfo, RangeLog, Scope, Value};
 use crate::plan::{Allotment, Buffer, BufferId, Layout, Outside};
 use crate::spec::{Case, Names, Spec};
 
@@ -18,12 +18,15 @@ pub struct Facts<'a> {
     devices: Vec<Value>,
     /// Whether the case has used `each` or `devices`, and so holds every device.
     spans_all: Cell<bool>,
+    /// The case's ranges whose bounds are constants, over all its turns and devices.
+    pub ranges: RangeLog,
 }
 
 impl<'a> Facts<'a> {
     pub fn new(allotment: &'a Allotment<'a>) -> Self {
         let devices = (0..allotment.ordinals.len()).map(|at| allotment.device_value(at)).collect();
-        Self { allotment, runtime: allotment.runtime_value(), devices, spans_all: Cell::new(false) }
+        let (spans_all, ranges) = Default::default();
+        Self { allotment, runtime: allotment.runtime_value(), devices, spans_all, ranges }
     }
 
     pub fn count(&self) -> usize {
@@ -125,6 +128,10 @@ impl Scope for Local<'_> {
 
     fn judged_device(&self) -> Option<usize> {
         self.dev.filter(|_| self.is_judged)
+    }
+
+    fn range_log(&self) -> Option<&RangeLog> {
+        Some(&self.context.facts.ranges)
     }
 
     fn names(&self) -> Vec<String> {

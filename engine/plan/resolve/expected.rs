@@ -3,18 +3,33 @@
 use super::context::Here;
 use super::data::{self, Target};
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::expr::{ElementType, Value};
+use crate::expr::{ElementType, Program};
 use crate::plan::Values;
 use crate::spec::{Data, Formula};
 
 pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Values, Diagnostic> {
-    let values = data::values(data, target, scope)?;
-    let formulas = match &data.value {
+    let element = target.element;
+    let constants = match &data.value {
+        // One that has no single value uses `i` or a buffer; any other fault in it comes up again.
+        Data::Formula(formula) if formula.value(scope).is_err() => {
+            return Program::expected(&formula.expr(scope)?, scope, element).map(Values::Computed);
+        }
         Data::Formula(formula) => std::slice::from_ref(formula),
         Data::Array(entries) => entries,
-        _ => return Ok(values),
+        _ => return data::values(data, target, scope),
     };
-    if is_all_nan(&values, target.element) && !formulas.iter().any(|it| names_nan(it, scope)) {
+    let values = data::values(data, target, scope)?;
+    let mut names_nan = false;
+    for constant in constants {
+        names_nan |= match constant {
+            Formula::Written(field) => field.get(scope)?.check_expected(scope, element)?,
+            Formula::Literal(value, span) => {
+                element.require_fit(value, span)?;
+                value.has_nan()
+            }
+        };
+    }
+    if !names_nan && is_all_nan(&values, element) {
         let message = "this is NaN for every element, but the spec never wrote `nan`";
         return Err(Diagnostic::error("plan::checks_nothing", message)
             .at(&data.span)
@@ -23,7 +38,6 @@ pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Val
     Ok(values)
 }
 
-/// Computed values are not known yet, so they are judged during the run.
 fn is_all_nan(values: &Values, element: ElementType) -> bool {
     let is_nan = |bits| element.to_f64(bits).is_nan();
     let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
@@ -31,12 +45,5 @@ fn is_all_nan(values: &Values, element: ElementType) -> bool {
         Values::Constant(bits) => is_nan(*bits),
         Values::Listed { bytes, .. } => bytes.chunks(element.size()).map(word).all(is_nan),
         Values::Random(_) | Values::Computed(_) => false,
-    }
-}
-
-fn names_nan(formula: &Formula, scope: &Here) -> bool {
-    match formula {
-        Formula::Literal(value, _) => Value::has_nan(value),
-        Formula::Written(field) => field.get(scope).is_ok_and(|expr| expr.names_nan(scope)),
     }
 }

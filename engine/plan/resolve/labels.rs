@@ -7,10 +7,10 @@ use indexmap::{IndexMap, IndexSet};
 use super::context::Here;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned, did_you_mean};
 use crate::plan::{Action, Check, Op};
-use crate::spec::{Spec, Step, Text, Verb};
+use crate::spec::{Spec, Step, Text, with_inner_steps};
 
 /// The runtime's own, which need no step to make them.
-const BUILT_IN_STREAMS: &[&str] = &["null", "per_thread"];
+pub const BUILT_IN_STREAMS: &[&str] = &["null", "per_thread"];
 
 /// It holds those of steps that are left out too, since other steps may still name them.
 #[derive(Default)]
@@ -19,35 +19,44 @@ pub struct Labels {
     /// Those with a `${}` that no step came to have.
     unused_ids: HashSet<String>,
     streams: IndexSet<String>,
+    /// Each with its device.
+    streams_of_calls: IndexSet<(String, usize)>,
 }
 
-fn with_inner_steps(steps: &[Step]) -> Vec<&Step> {
-    let family = |step| match step {
-        &Step { verb: Verb::Group(ref inner), .. } => {
-            [vec![step], with_inner_steps(inner)].concat()
-        }
-        _ => vec![step],
+pub fn unknown_step<S: AsRef<str>>(
+    id: &str,
+    known: impl IntoIterator<Item = S>,
+    span: &Span,
+) -> Diagnostic {
+    let error = Diagnostic::error("plan::unknown_step", format!("no step has the id `{id}`"));
+    error.at(span).help(did_you_mean(id, known))
+}
+
+pub fn unknown_stream<'a>(
+    name: &str,
+    known: impl Iterator<Item = &'a str>,
+    span: &Span,
+) -> Diagnostic {
+    let mut known = known.peekable();
+    let help = match known.peek() {
+        Some(_) => did_you_mean(name, known.chain(["device"])),
+        None => "wait for `device`, or give this `stream` to a step or to a group around the calls"
+            .to_owned(),
     };
-    steps.iter().flat_map(family).collect()
+    let message = format!("no step is on a stream `{name}`");
+    Diagnostic::error("plan::unknown_stream", message).at(span).help(help)
 }
 
 impl Labels {
-    /// The labels that are written out in full. Where those are all that there are, references
-    /// to them are checked at once, even those that this case leaves out.
+    /// The labels that are written out in full.
     pub fn written(spec: &Spec, errors: &mut Findings) -> Self {
         let mut labels = Self::default();
         let steps = with_inner_steps(&spec.steps);
-        let ids = || steps.iter().filter_map(|step| step.id.as_ref());
-        for (name, id) in ids().filter_map(|id| Some((id.as_fixed()?, id))) {
+        let ids = steps.iter().filter_map(|step| step.id.as_ref());
+        for (name, id) in ids.filter_map(|id| Some((id.as_fixed()?, id))) {
             errors.keep(labels.declare_id(name, &id.span));
         }
         labels.streams.extend(steps.iter().filter_map(|s| s.stream.as_ref()?.as_fixed().cloned()));
-        if ids().all(|id| id.as_fixed().is_some()) {
-            let of_checks = spec.expectations.iter().flat_map(|check| &check.after);
-            for after in steps.iter().flat_map(|step| &step.after).chain(of_checks) {
-                after.as_fixed().inspect(|id| labels.require_id(id, &after.span, errors));
-            }
-        }
         labels
     }
 
@@ -72,12 +81,9 @@ impl Labels {
         }
     }
 
-    fn require_id(&self, id: &str, span: &Span, errors: &mut Findings) {
-        if !self.ids.contains_key(id) && !errors.is_full() {
-            let error =
-                Diagnostic::error("plan::unknown_step", format!("no step has the id `{id}`"));
-            errors.add(error.at(span).help(did_you_mean(id, self.ids.keys())));
-        }
+    /// A call is on no stream itself, but may be handed the `stream` of a group around it.
+    pub fn declare_stream_of_call(&mut self, name: String, device: usize) {
+        self.streams_of_calls.insert((name, device));
     }
 
     /// Every `after` must name a step, and a check's must name one that runs.
@@ -87,8 +93,8 @@ impl Labels {
         let mut seen = HashSet::new();
         for Spanned { value: id, span } in actions.iter().flat_map(|a| &a.after).chain(of_checks())
         {
-            if !self.is_known(id) && seen.insert(span) {
-                self.require_id(id, span, errors);
+            if !self.is_known(id) && seen.insert(span) && !errors.is_full() {
+                errors.add(unknown_step(id, self.ids.keys(), span));
             }
         }
         for Spanned { value: id, span } in of_checks() {
@@ -104,39 +110,38 @@ impl Labels {
         self.ids.contains_key(id) || self.unused_ids.contains(id)
     }
 
-    /// Every `wait` for a stream must be able to wait for something.
-    pub fn check_waits(&self, actions: &[Action], errors: &mut Findings) {
+    /// Every stream that a `wait` or a `call` names must be one that a step has.
+    pub fn check_streams(&self, actions: &[Action], errors: &mut Findings) {
         let on_stream = || {
-            actions.iter().flat_map(|action| {
-                let call = if let Op::Call(call) = &action.op { Some(call) } else { None };
-                let names =
-                    action.stream.iter().chain(call.into_iter().flat_map(|call| call.streams()));
-                names.map(|name| (name, action.device))
-            })
+            let own = actions.iter().filter_map(|it| Some((it.stream.as_ref()?, it.device)));
+            own.chain(self.streams_of_calls.iter().map(|(name, device)| (name, *device)))
         };
         let open: HashSet<(&String, usize)> = on_stream().collect();
         let some_device: IndexMap<&String, usize> = on_stream().collect();
-        // Of the copies of an `each` wait, one that finds its stream is enough.
-        let mut waits: IndexMap<(&Span, &String), bool> = IndexMap::new();
+        // Of the copies of an `each` step, one that finds its stream is enough.
+        let mut uses: IndexMap<(&Span, &String), bool> = IndexMap::new();
         for action in actions {
-            if let Op::Wait(Some(stream)) = &action.op {
-                *waits.entry((&action.span, stream)).or_default() |=
+            let named = match &action.op {
+                Op::Wait(stream) => Vec::from_iter(stream),
+                Op::Call(call) => call.streams().collect(),
+                _ => continue,
+            };
+            for stream in named {
+                *uses.entry((&action.span, stream)).or_default() |=
                     open.contains(&(stream, action.device));
             }
         }
-        for ((span, stream), is_open) in waits {
+        for ((span, stream), is_open) in uses {
             if is_open || BUILT_IN_STREAMS.contains(&stream.as_str()) || errors.is_full() {
                 continue;
             }
-            let error = |message| Diagnostic::error("plan::unknown_stream", message).at(span);
             if let Some(device) = some_device.get(stream) {
-                let error = error(format!("this step's device has no stream `{stream}`"));
+                let message = format!("this step's device has no stream `{stream}`");
+                let error = Diagnostic::error("plan::unknown_stream", message).at(span);
                 errors.add(error.help(format!("streams are per device: add `device = {device}`")));
             } else if !self.streams.contains(stream) {
-                let others = some_device.keys().copied().filter(|it| !self.streams.contains(*it));
-                let known = self.streams.iter().chain(others);
-                let help = did_you_mean(stream, known.map(String::as_str).chain(["device"]));
-                errors.add(error(format!("no step is on a stream `{stream}`")).help(help));
+                let known = self.streams.iter().chain(some_device.keys().copied());
+                errors.add(unknown_stream(stream, known.map(String::as_str), span));
             }
         }
     }

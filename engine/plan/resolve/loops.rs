@@ -29,9 +29,11 @@ pub fn references(step: &Step, scope: &Here) -> Vec<Reference> {
     references
 }
 
+/// A range may be reversed where its step `is_left_out` whatever the turn.
 pub fn sequence(
     written: &Loop,
     scope: &Here,
+    is_left_out: impl FnOnce() -> bool,
 ) -> Result<Box<dyn Iterator<Item = Value>>, Diagnostic> {
     let field = match written {
         Loop::Written(field) => field,
@@ -43,10 +45,15 @@ pub fn sequence(
     };
     let bound = |bound: &Expr| integer_of(&bound.eval(scope)?, bound.span());
     match &*field.get(scope)? {
-        Sequence::Range(start, end) => Ok(Box::new(
-            (bound(start)?..bound(end)?)
-                .map(|index| i64::try_from(index).map_or(Value::Uint(index as u64), Value::Int)),
-        )),
+        Sequence::Range(start, end) => {
+            let (start, end) = (bound(start)?, bound(end)?);
+            if start <= end || !is_left_out() {
+                let (_, uses) = scope.rest().context.facts.ranges.entry(&field.span, "for");
+                uses.note(start, end, false, &field.span);
+            }
+            let value = |index| i64::try_from(index).map_or(Value::Uint(index as u64), Value::Int);
+            Ok(Box::new((start..end).map(value)))
+        }
         Sequence::Array(array) => match array.eval(scope)? {
             Value::Array(values) => {
                 Ok(Box::new((0..values.len()).map(move |at| values[at].clone())))

@@ -23,6 +23,7 @@ mod unit;
 pub use self::ahead::units_ahead;
 pub(super) use self::buffers::BufferTable;
 pub(super) use self::context::{Context, Facts};
+pub(super) use self::labels::{BUILT_IN_STREAMS, unknown_step, unknown_stream};
 pub use self::opening::{Opening, opening};
 use super::{Action, Allotment, Op, Outside, Scenario, reach};
 use crate::diagnostic::{Diagnostic, Findings};
@@ -68,8 +69,9 @@ pub fn resolve(
     let checks = checks::resolve(context, &mut steps.modules, &mut errors);
     steps.modules.check_unused(context, &mut errors);
     if errors.is_empty() {
+        errors.keep(facts.ranges.check());
         steps.labels.check_afters(&steps.actions, &checks, &mut errors);
-        steps.labels.check_waits(&steps.actions, &mut errors);
+        steps.labels.check_streams(&steps.actions, &mut errors);
         host::check_saves(&steps.actions, &mut errors);
         host::check_exit_afters(&steps.actions, &checks, &mut errors);
         opening::check_afters(&steps.actions, &checks, &mut errors);

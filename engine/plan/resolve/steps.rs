@@ -134,7 +134,9 @@ impl<'a> Walk<'a> {
 
     fn loops_from(&mut self, step: &'a Step, depth: usize) -> Expanded {
         let Some((name, written)) = step.loops.get_index(depth) else { return self.turn(step) };
-        let values = loops::sequence(&written.value, &self.scope(self.pinned))?;
+        let is_left_out =
+            || matches!(Condition::of(&step.when, self.context, &self.loops), Ok(Condition::Never));
+        let values = loops::sequence(&written.value, &self.scope(self.pinned), is_left_out)?;
         let count = values.size_hint().0;
         require_few(count, &written.span)?;
         if self.always_acts(step, depth) && self.progress()[1] + count > MAX_ACTIONS {

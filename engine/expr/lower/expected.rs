@@ -1,0 +1,55 @@
+//! The constants of an `equals`, which must fit the buffer's type.
+
+use super::{Lowering, Purpose, Step, Term, overflow};
+use crate::expr::ir::{Node, Op};
+use crate::expr::syntax::Kind;
+use crate::expr::{Binding, ElementType, Expr, Result, Scope, Value};
+
+/// Checks a constant, or an array of them, that has been evaluated once already.
+/// Gives whether it is written with `nan`.
+pub fn check(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<bool> {
+    let mut lowering = Lowering { purpose: Purpose::Expected(element), ..Lowering::new(scope) };
+    lowering.check_expected(expr, element)?;
+    lowering.log_constant_ranges()?;
+    Ok(lowering.names_nan)
+}
+
+/// Checks the constants that a computed value picks from, as in `i > 0 ? 300 : 0`.
+pub fn check_stored_constants(node: &Node, element: ElementType) -> Result<()> {
+    let require_fit = |value| element.require_fit(value, node.label.span());
+    match (&node.folded, &node.op) {
+        _ if overflow::may_wrap_into(node, element) => Ok(()),
+        (Some(value), _) => require_fit(value),
+        (None, Op::Item(items)) => items.iter().try_for_each(require_fit),
+        (None, Op::Select) => {
+            node.args[1..].iter().try_for_each(|branch| check_stored_constants(branch, element))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Lowering<'_> {
+    fn check_expected(&mut self, expr: &Expr, element: ElementType) -> Step<()> {
+        match expr.kind() {
+            Kind::Array(items) => {
+                return items.iter().try_for_each(|item| self.check_expected(item, element));
+            }
+            Kind::Name(name) => {
+                if let Some(Binding::Alias(body)) = self.scope.lookup(name, expr.span())? {
+                    return self.check_expected(&body, element);
+                }
+            }
+            _ => {}
+        }
+        let require_fit = |value: &Value| Ok(element.require_fit(value, expr.span())?);
+        match self.term(expr)? {
+            Term::Other(Value::Array(items)) => items.iter().try_for_each(require_fit),
+            term => {
+                let mut root = term.number(expr)?;
+                overflow::forbid_within(&mut root, &self.fuel);
+                let value = self.settle(&root)?;
+                if overflow::may_wrap_into(&root, element) { Ok(()) } else { require_fit(&value) }
+            }
+        }
+    }
+}

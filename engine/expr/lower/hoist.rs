@@ -1,0 +1,38 @@
+//! Moves what is the same in every round of a reduction out of its loop, if it cannot fail.
+
+use crate::expr::ir::{Needs, Node, Op};
+use crate::expr::machine;
+
+/// Does so for every reduction in `node`. `slots` is the number in use.
+pub fn all_reductions(node: &mut Node, slots: &mut usize) {
+    node.args.iter_mut().for_each(|arg| all_reductions(arg, slots));
+    if let Op::Reduce(reduce) = &mut node.op {
+        all_reductions(&mut reduce.body, slots);
+        hoist(&mut reduce.body, reduce.mark, &mut reduce.hoisted, slots);
+    }
+}
+
+fn hoist(node: &mut Node, mark: Needs, hoisted: &mut Vec<(usize, Node)>, slots: &mut usize) {
+    if node.folded.is_some() || node.args.is_empty() {
+        return;
+    }
+    if node.needs.overlaps(mark) || may_fail(node) {
+        return node.args.iter_mut().for_each(|arg| hoist(arg, mark, hoisted, slots));
+    }
+    let read = Node::slot(*slots, node.needs, node.element, &node.label);
+    hoisted.push((*slots, std::mem::replace(node, read)));
+    *slots += 1;
+}
+
+fn may_fail(node: &Node) -> bool {
+    let itself = match node.op {
+        _ if node.folded.is_some() => return false,
+        _ if node.must_fit => true,
+        Op::Fail(_) | Op::Load(_) | Op::Item(_) | Op::Reduce(_) => true,
+        Op::Binary(op, _) if op.divides() || op.shifts() => {
+            !node.args[1].folded.as_ref().is_some_and(|right| machine::accepts(op, right))
+        }
+        _ => false,
+    };
+    itself || node.args.iter().any(may_fail)
+}

@@ -1,0 +1,144 @@
+//! Marks the signed arithmetic of an expectation that must not overflow.
+//!
+//! A reference that wrapped as the kernel did would agree with it, and both would be wrong.
+//! Only operations whose operands can be large enough are marked, so most cost nothing.
+
+use std::cell::Cell;
+
+use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
+use crate::expr::{ElementType, Value, machine};
+
+/// A signed value's size is given as `bits`: its magnitude is at most 2 to that power.
+const ANY_BITS: u32 = 63;
+/// No buffer has more elements than a process has addresses.
+const POSITION_BITS: u32 = 48;
+
+/// Whether storing `root` as `element` may wrap, since its own type says that this is meant.
+pub fn may_wrap_into(root: &Node, element: ElementType) -> bool {
+    match root.element {
+        ElementType::U64 => !matches!(root.op, Op::Known(..)),
+        ElementType::I64 | ElementType::Bool => false,
+        own => own.size() == element.size(),
+    }
+}
+
+/// Makes overflow an error within `root`, and where it is stored as `element`.
+/// Unsigned and narrow elements are meant to wrap.
+pub fn forbid(mut root: Node, element: ElementType, fuel: &Cell<u64>) -> Node {
+    use ElementType::{I8, I16, I32, U8, U16, U32, U64};
+    if matches!(element, I8 | I16 | U8 | U16 | U32 | U64) {
+        return root;
+    }
+    let bits = forbid_within(&mut root, fuel);
+    let always_fits = bits < 31 || root.element.is_float() || may_wrap_into(&root, element);
+    if always_fits || element != I32 {
+        return root;
+    }
+    let label = root.label.clone();
+    Node { must_fit: true, ..Node::new(Op::Cast, vec![root], element, &label) }
+}
+
+/// Makes overflow an error within `root`, and gives its bits.
+pub fn forbid_within(root: &mut Node, fuel: &Cell<u64>) -> u32 {
+    Marker { fuel, variables: Vec::new(), marked: 0 }.visit(root)
+}
+
+struct Marker<'a> {
+    fuel: &'a Cell<u64>,
+    /// The slot and the bits of each range's variable around this point.
+    variables: Vec<(usize, u32)>,
+    marked: usize,
+}
+
+impl Marker<'_> {
+    /// Gives the node's bits.
+    fn visit(&mut self, node: &mut Node) -> u32 {
+        let before = self.marked;
+        let bits = if wraps_on_purpose(node) { bits_of(node.element) } else { self.bits(node) };
+        if node.element == ElementType::I64 && bits >= ANY_BITS && can_overflow(&node.op) {
+            node.must_fit = true;
+            self.marked += 1;
+        }
+        if self.marked > before && node.folded.take().is_some() {
+            // One that now overflows is left unfolded, and fails if an element needs it.
+            node.folded = machine::evaluate(node, self.fuel).ok();
+        }
+        match node.folded {
+            Some(Value::Int(value)) => bits_for(value.unsigned_abs()),
+            _ => bits.min(bits_of(node.element)),
+        }
+    }
+
+    /// The bits that the exact result may need.
+    fn bits(&mut self, node: &mut Node) -> u32 {
+        // An index that overflowed is out of range, and indices are most of a reference's work.
+        if matches!(node.op, Op::Load(_) | Op::Item(_)) {
+            return ANY_BITS;
+        }
+        let args = Vec::from_iter(node.args.iter_mut().map(|arg| self.visit(arg)));
+        let widest = args.iter().copied().max().unwrap_or(0);
+        match &mut node.op {
+            Op::Position => POSITION_BITS,
+            Op::Slot(slot) => {
+                let variable = self.variables.iter().find(|(own, _)| own == slot);
+                variable.map_or(ANY_BITS, |(_, bits)| *bits)
+            }
+            Op::Unary(Unary::Popcount, _) => 6,
+            Op::Unary(Unary::Negate | Unary::Abs, _) | Op::Cast => widest,
+            Op::Select => args[1].max(args[2]),
+            Op::Binary(Binary::Multiply, _) => args[0] + args[1],
+            Op::Binary(Binary::ShiftLeft, _) => match node.args[1].folded {
+                Some(Value::Int(count @ 0..64)) => args[0] + count as u32,
+                _ => ANY_BITS,
+            },
+            Op::Binary(Binary::Divide | Binary::CeilDivide | Binary::ShiftRight, _) => args[0],
+            Op::Binary(Binary::Remainder, _) => args[1],
+            Op::Binary(..) | Op::Unary(..) => widest + 1,
+            Op::Chain(..) => widest + bits_for(args.len() as u64),
+            Op::Reduce(reduce) => {
+                self.variables.push((reduce.slot, widest));
+                let term = self.visit(&mut reduce.body);
+                self.variables.pop();
+                if reduce.fold == Fold::Sum { term + widest + 1 } else { term }
+            }
+            _ => ANY_BITS,
+        }
+    }
+}
+
+fn bits_for(magnitude: u64) -> u32 {
+    magnitude.next_power_of_two().ilog2()
+}
+
+fn bits_of(element: ElementType) -> u32 {
+    match element {
+        ElementType::Bool => 0,
+        _ => (8 * element.size() as u32 - u32::from(element.is_signed())).min(ANY_BITS),
+    }
+}
+
+/// Whether it is a cast to an integer, unsigned arithmetic, or a mask that keeps only low bits.
+fn wraps_on_purpose(node: &Node) -> bool {
+    let is_mask = |arg: &Node| matches!(arg.folded, Some(Value::Int(0..)));
+    match node.op {
+        Op::Cast => {
+            node.source.is_call() && !node.element.is_float() && node.element != ElementType::Bool
+        }
+        Op::Binary(Binary::BitAnd, _) if node.args.iter().any(is_mask) => true,
+        Op::Binary(_, operands) | Op::Compare(_, operands) => operands == ElementType::U64,
+        _ => false,
+    }
+}
+
+fn can_overflow(op: &Op) -> bool {
+    use Binary::{Add, CeilDivide, Divide, Multiply, ShiftLeft, Subtract};
+    match op {
+        Op::Binary(op, _) => {
+            matches!(op, Add | Subtract | Multiply | Divide | CeilDivide | ShiftLeft)
+        }
+        Op::Unary(op, _) => matches!(op, Unary::Negate | Unary::Abs),
+        Op::Chain(fold, _) => *fold == Fold::Sum,
+        Op::Reduce(reduce) => reduce.fold == Fold::Sum,
+        _ => false,
+    }
+}

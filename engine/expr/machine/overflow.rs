@@ -1,0 +1,58 @@
+//! Finds signed results that do not fit their type, in the nodes where that is an error.
+
+use super::Fault;
+use super::column::{Column, Lanes, Mask};
+use crate::expr::ir::{Binary, Node};
+
+/// Refuses `a op b` where it overflows 64 bits.
+pub fn check_binary(
+    node: &Node,
+    op: Binary,
+    [a, b]: [&Column; 2],
+    mask: &Mask,
+) -> Result<(), Fault> {
+    if !node.must_fit {
+        return Ok(());
+    }
+    let (a, b) = (a.to::<i64>(), b.to::<i64>());
+    let overflows = match op {
+        Binary::Add => a.zip(&b, |a, b| a.checked_add(b).is_none()),
+        Binary::Subtract => a.zip(&b, |a, b| a.checked_sub(b).is_none()),
+        Binary::Multiply => a.zip(&b, |a, b| a.checked_mul(b).is_none()),
+        Binary::ShiftLeft => a.zip(&b, |a, b| a.wrapping_shl(b as u32).wrapping_shr(b as u32) != a),
+        _ => a.zip(&b, |a, b| a == i64::MIN && b == -1),
+    };
+    refuse(node, &overflows, mask)
+}
+
+/// Refuses to negate the least integer.
+pub fn check_negation(node: &Node, a: &Column, mask: &Mask) -> Result<(), Fault> {
+    check_binary(node, Binary::Subtract, [&Lanes::Same(0_i64).into(), a], mask)
+}
+
+/// Refuses to add `count` terms, in order, to one total if it overflows on the way.
+pub fn check_sum(node: &Node, total: &Column, terms: &Column, count: usize) -> Result<(), Fault> {
+    if !node.must_fit {
+        return Ok(());
+    }
+    let (total, terms) = (total.to::<i64>().get(0), terms.to::<i64>());
+    let sum = (0..count).try_fold(total, |sum, lane| sum.checked_add(terms.get(lane)));
+    refuse(node, &Lanes::Same(sum.is_none()), &Mask::ALL)
+}
+
+/// Refuses a value that the node's own type cannot hold.
+pub fn check_stored(node: &Node, value: &Column, mask: &Mask) -> Result<(), Fault> {
+    let most = i64::MAX >> (64 - 8 * node.element.size());
+    let lane = value.to::<i64>().find(mask, |value| value > most || value < !most);
+    let Some(lane) = lane else { return Ok(()) };
+    Err(node.element.misfit(&value.value(lane), node.source.span()).into())
+}
+
+fn refuse(node: &Node, overflows: &Lanes<bool>, mask: &Mask) -> Result<(), Fault> {
+    if overflows.find(mask, |overflows| overflows).is_none() {
+        return Ok(());
+    }
+    let message = format!("`{}` overflows `i64`", node.source.text());
+    let help = "use smaller values; if wrapping is meant, cast the result, as in `i64(...)`";
+    Err(node.source.error("expr::overflow", message, help).into())
+}

@@ -41,7 +41,9 @@ const REFUSED_WHEN_JUDGED: [(&str, &str); 17] = [
     ("that = 'max(0, 1, real[0]) == 1'", "expect::condition"),
 ];
 
-const RIGHT: [&str; 24] = [
+const RIGHT: [&str; 26] = [
+    "buffer = 'least'; equals = '1 << 63'",
+    "buffer = 'words'; equals = 'i < 4 ? -294967296 : 0'",
     "buffer = 'y'; all = 'all(k in 0..i, y[k] < y[i])'",
     "buffer = 'y'; all = 'all(k in i + 2..4, y[k] > y[i])'",
     "that = 'all(j in 0..4, all(k in 0..j, y[k] < y[j]))'",

@@ -16,7 +16,12 @@ pub fn check(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<boo
 
 /// Checks the constants that a computed value picks from, as in `i > 0 ? 300 : 0`.
 pub fn check_stored_constants(node: &Node, element: ElementType) -> Result<()> {
-    let require_fit = |value| element.require_fit(value, node.label.span());
+    let half = 1_i128 << (8 * element.size() - 1);
+    let require_fit = |value: &Value| match value.as_integer() {
+        // A mask such as `x == y ? -1 : 0` loses no bits, whether the type is signed or not.
+        Some(whole) if element != ElementType::Bool && (-half..2 * half).contains(&whole) => Ok(()),
+        _ => element.require_fit(value, node.label.span()),
+    };
     match (&node.folded, &node.op) {
         _ if overflow::may_wrap_into(node, element) => Ok(()),
         (Some(value), _) => require_fit(value),

@@ -53,9 +53,13 @@ struct Marker<'a> {
 impl Marker<'_> {
     /// Gives the node's bits.
     fn visit(&mut self, node: &mut Node) -> u32 {
-        let before = self.marked;
-        let bits = if wraps_on_purpose(node) { bits_of(node.element) } else { self.bits(node) };
-        if node.element == ElementType::I64 && bits >= ANY_BITS && can_overflow(&node.op) {
+        let (before, may_wrap) = (self.marked, wraps_on_purpose(node));
+        let bits = if may_wrap { ANY_BITS } else { self.bits(node) };
+        if !may_wrap
+            && node.element == ElementType::I64
+            && bits >= ANY_BITS
+            && can_overflow(&node.op)
+        {
             node.must_fit = true;
             self.marked += 1;
         }
@@ -117,13 +121,15 @@ fn bits_of(element: ElementType) -> u32 {
     }
 }
 
-/// Whether it is a cast to an integer, unsigned arithmetic, or a mask that keeps only low bits.
+/// Whether it is a cast to an integer, unsigned arithmetic, a mask that keeps only low bits, or
+/// the sign bit written as `1 << 63`.
 fn wraps_on_purpose(node: &Node) -> bool {
     let is_mask = |arg: &Node| matches!(arg.folded, Some(Value::Int(0..)));
     match node.op {
         Op::Cast => {
             node.source.is_call() && !node.element.is_float() && node.element != ElementType::Bool
         }
+        Op::Binary(Binary::ShiftLeft, _) if node.folded == Some(Value::Int(i64::MIN)) => true,
         Op::Binary(Binary::BitAnd, _) if node.args.iter().any(is_mask) => true,
         Op::Binary(_, operands) | Op::Compare(_, operands) => operands == ElementType::U64,
         _ => false,

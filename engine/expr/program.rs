@@ -16,7 +16,7 @@ pub struct Program {
     gauges: Vec<Gauge>,
     names_nan: bool,
     /// The ranges whose bounds are known only during the run.
-    watched: RangeLog,
+    watched: Box<RangeLog>,
     element: ElementType,
     has_position: bool,
 }
@@ -81,6 +81,7 @@ impl Program {
                 "compare it with something, as in `x != 0`",
             ));
         }
+        let watched = Box::new(watched);
         Ok(Self { root, slots, inputs, gauges, names_nan, watched, element, has_position })
     }
 

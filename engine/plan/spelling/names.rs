@@ -75,7 +75,7 @@ impl<'a> Speller<'a> {
     pub(super) fn field(&mut self, base: &Path, field: &Spanned<String>) {
         let name = &field.value;
         let is_own =
-            |value| matches!(value, &Value::Table(ref fields) if fields.contains_key(name));
+            |value: &Value| matches!(value, Value::Table(fields) if fields.contains_key(name));
         if self.own_value(base).is_some_and(is_own) {
             return;
         }

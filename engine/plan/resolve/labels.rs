@@ -140,7 +140,8 @@ impl Labels {
                 let error = Diagnostic::error("plan::unknown_stream", message).at(span);
                 errors.add(error.help(format!("streams are per device: add `device = {device}`")));
             } else if !self.streams.contains(stream) {
-                let known = self.streams.iter().chain(some_device.keys().copied());
+                let others = some_device.keys().copied().filter(|it| !self.streams.contains(*it));
+                let known = self.streams.iter().chain(others);
                 errors.add(unknown_stream(stream, known.map(String::as_str), span));
             }
         }

@@ -97,9 +97,9 @@ impl<'a> Judge<'a> {
         };
         match failure {
             Some(finding) => Err(self.with_cause(finding, check)),
-            None => {
-                self.trusted[index].iter().try_for_each(|&id| self.check_trusted(id, check, store))
-            }
+            None => (self.trusted[index].iter())
+                .try_for_each(|&id| self.check_trusted(id, check, store))
+                .and_then(|()| check.program().map_or(Ok(()), Program::check_ranges)),
         }
     }
 

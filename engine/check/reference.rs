@@ -1,7 +1,6 @@
 //! Whether the expected values of an `equals` could show a wrong result at all.
 
 use super::compare::Rule;
-use super::word;
 use crate::diagnostic::Diagnostic;
 use crate::plan::Tolerance;
 
@@ -15,7 +14,7 @@ pub struct Reference {
 
 impl Reference {
     pub fn add(&mut self, rule: Rule, expected: &[u8]) {
-        let words = || expected.chunks(rule.element.size()).map(word);
+        let words = || rule.element.each_in(expected);
         let values = || words().map(|bits| rule.element.to_f64(bits));
         self.has_number = self.has_number || values().any(|value| !value.is_nan());
         if rule.tolerance != Tolerance::default() {

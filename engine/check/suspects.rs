@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Store, windows, word};
+use super::{Store, windows};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Marked;
 use crate::plan::{Buffer, BufferId, Region};
@@ -39,8 +39,8 @@ pub fn mark(
     let mut bits = found.remove(&region.buffer).unwrap_or_default();
     for window in windows(region.range.clone()) {
         let bytes = store.read(region.buffer, window.clone())?;
-        for (index, element) in window.zip(bytes.chunks(buffer.element.size())) {
-            if values.contains(&word(element)) && earlier.is_none_or(|it| it.has(index)) {
+        for (index, value) in window.zip(buffer.element.each_in(&bytes)) {
+            if values.contains(&value) && earlier.is_none_or(|it| it.has(index)) {
                 Marked::set(&mut bits, index);
             }
         }

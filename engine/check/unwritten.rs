@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::poison::{Poison, hides_poison, values_under};
 use super::suspects::{self, ByBuffer, Observer, Suspects};
-use super::{Store, windows, word};
+use super::{Store, windows};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Marked;
 use crate::plan::{Buffer, Region, Scenario};
@@ -78,10 +78,10 @@ impl<'a> Unwritten<'a> {
         let unwritten = self.among(Observer::Save(action), std::slice::from_ref(region), store)?;
         self.first_in(region, &unwritten).map_or(Ok(()), Err)?;
         let poison = self.poison.elements(region.buffer);
-        let size = self.buffers[region.buffer].element.size();
+        let element = self.buffers[region.buffer].element;
         for window in windows(region.range.clone()).filter(|_| !poison.is_empty()) {
             let bytes = store.read(region.buffer, window.clone())?;
-            if let Some(at) = bytes.chunks(size).position(|it| poison.contains(&word(it))) {
+            if let Some(at) = element.each_in(&bytes).position(|bits| poison.contains(&bits)) {
                 return Err(self.error(region, window.start + at));
             }
         }

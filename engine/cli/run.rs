@@ -128,6 +128,12 @@ impl RunArguments {
         if !selection.is_narrowed() {
             suite.problems.extend(options.judging.known.unmatched(&suite));
         }
+        let flags = [
+            self.warps.warp_size.map(|size| format!("--warp-size={size}")),
+            self.mode.map(|mode| format!("--mode={}", mode.name())),
+            self.sanitize.then(|| "--sanitize".to_owned()),
+        ];
+        flags.iter().flatten().for_each(|flag| suite.add_to_digest(flag));
         let configuration = selection.root.map(|root| root.join(CONFIGURATION));
         let known = defaults.known.into_iter().chain(self.verdicts.known.clone());
         let settings_files = Vec::from_iter(configuration.into_iter().chain(known));

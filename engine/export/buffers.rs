@@ -34,16 +34,15 @@ pub fn formula(statements: &str, result: &str) -> String {
 pub fn listed(element: ElementType, first: usize, bytes: &[u8]) -> String {
     let (size, index) =
         (element.size(), if first == 0 { "i".into() } else { format!("i - {first}") });
-    let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
     let is_short = (1..=MOST_NUMBERS).contains(&(bytes.len() / size));
-    let numbers = bytes.chunks(size).map(|bytes| literal::element(element, word(bytes)));
+    let numbers = element.each_in(bytes).map(|bits| literal::element(element, bits));
     if let Some(numbers) = is_short.then(|| numbers.collect::<Option<Vec<_>>>()).flatten() {
         let (kind, numbers) = (wide(element), literal::list(numbers, "      "));
         let array = format!("  static const {kind} listed[] = {{{numbers}}};\n");
         return formula(&array, &format!("listed[{index}]"));
     }
     if is_short {
-        let words = bytes.chunks(size).map(|bytes| format!("{:#x}", word(bytes)));
+        let words = element.each_in(bytes).map(|bits| format!("{bits:#x}"));
         let array =
             format!("  static const uint64_t listed[] = {{{}}};\n", literal::list(words, "      "));
         return formula(&array, &format!("Bits{{listed[{index}]}}"));

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Value;
 use super::machine::{self, Column};
+use crate::diagnostic::{Diagnostic, Span};
 
 /// A scalar type as it lies in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -108,6 +109,13 @@ impl ElementType {
         }
     }
 
+    /// The bits of each of the little-endian elements in `bytes`.
+    pub fn each_in(self, bytes: &[u8]) -> impl Iterator<Item = u64> {
+        let word =
+            |element: &[u8]| element.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        bytes.chunks(self.size()).map(word)
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
@@ -124,6 +132,20 @@ impl ElementType {
         let mut bytes = [0; 8];
         machine::store(column, self, &mut bytes[..self.size()])?;
         Ok(u64::from_le_bytes(bytes))
+    }
+
+    /// Refuses an expected integer that [`Self::encode`] would wrap.
+    pub fn require_fit(self, value: &Value, span: &Span) -> Result<(), Diagnostic> {
+        match (value.as_integer(), self.integer_range()) {
+            (Some(whole), Some(range)) if !range.contains(&whole) => Err(self.misfit(value, span)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn misfit(self, value: &Value, span: &Span) -> Diagnostic {
+        let message = format!("the expected value {value} does not fit `{self}`");
+        let help = format!("use a wider type; if wrapping is meant, cast it: `{self}(...)`");
+        Diagnostic::error("expr::overflow", message).at(span).help(help)
     }
 
     /// The value of the element whose bits are the low bytes of `bits`.

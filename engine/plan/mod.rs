@@ -28,6 +28,7 @@ mod resolve;
 mod scenario;
 mod select;
 mod self_comparison;
+mod spelling;
 mod streams;
 mod timing;
 mod unwritten;
@@ -50,6 +51,7 @@ pub use pattern::Pattern;
 pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
 pub use scenario::*;
 pub use select::{MAX_DEVICES, select};
+pub use spelling::{misspellings, misspellings_in};
 pub use timing::Timing;
 pub use values::{Bounds, Random, Values, mix};
 

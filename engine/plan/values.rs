@@ -24,7 +24,6 @@ impl Values {
     /// Whether the spec wrote `nan` in them, or in an `init` that they are computed from.
     pub fn names_nan(&self, element: ElementType, buffers: &[Buffer]) -> bool {
         let is_nan = |bits| element.to_f64(bits).is_nan();
-        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
         let starts_with_nan = |input: &Input| {
             let Buffer { init, element, .. } = &buffers[input.buffer];
             init.as_ref().is_some_and(|init| init.names_nan(*element, buffers))
@@ -32,7 +31,7 @@ impl Values {
         match self {
             _ if !element.is_float() => false,
             Self::Constant(bits) => is_nan(*bits),
-            Self::Listed { bytes, .. } => bytes.chunks(element.size()).map(word).any(is_nan),
+            Self::Listed { bytes, .. } => element.each_in(bytes).any(is_nan),
             Self::Random(_) => false,
             Self::Computed(program) => {
                 program.names_nan() || program.inputs().iter().any(starts_with_nan)

@@ -114,6 +114,14 @@ fn a_reference_that_is_all_nan_must_be_meant() {
 }
 
 #[test]
+fn a_file_of_nans_is_no_reference() {
+    let check = "buffer = 'y'\nequals = { file = 'nans.bin' }";
+    let project = Project::with_spec(&spec(&[("root", "'y', 'x'")], check));
+    project.write("nans.bin", f32::NAN.to_le_bytes().repeat(4));
+    project.run(&[]).is("invalid").says("plan::checks_nothing", "NaN");
+}
+
+#[test]
 fn a_tolerance_must_reject_all_zeros() {
     let with = |tolerance| {
         spec(&[("take", "'y', 'x'")], &format!("buffer = 'y'\nequals = 'x[i]'\n{tolerance}"))

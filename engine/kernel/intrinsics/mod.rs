@@ -1,6 +1,9 @@
 //! The maths, intrinsics and atomics that a GPU's compiler lacks, since only the other vendor has
 //! them. Most of the text is the CPU device's own.
 
+#[cfg(test)]
+mod tests;
+
 macro_rules! portable {
     ($name:literal) => {
         include_str!(concat!("../host/include/hipscen/portable/", $name))

@@ -1,19 +1,37 @@
 // Arithmetic in each rounding mode. It rounds to nearest and then finds the side on which the exact
 // result lies, so it needs no control of the processor's mode.
 
-#ifdef __clang__
-#define HIPSCEN_UNFUSED _Pragma("clang fp contract(off)")
-#else
-#define HIPSCEN_UNFUSED
+// HIP's own are plain operators, which its compiler fuses. These names lead to the ones below.
+#ifdef __HIP__
+#define __fadd_rn hipscen_fadd_rn
+#define __fsub_rn hipscen_fsub_rn
+#define __fmul_rn hipscen_fmul_rn
+#define __fdiv_rn hipscen_fdiv_rn
+#define __dadd_rn hipscen_dadd_rn
+#define __dsub_rn hipscen_dsub_rn
+#define __dmul_rn hipscen_dmul_rn
+#define __ddiv_rn hipscen_ddiv_rn
 #endif
 
 namespace hipscen {
 namespace scalar {
 
+// Hides where a number came from, so that no option lets the compiler fuse a product into a sum.
+// A pragma would not do: gcc has none, and clang ignores its own under -ffp-contract=fast.
+template <class Number> __device__ inline Number unfused(Number number) {
+#if defined(__AMDGCN__) && defined(__HIP_DEVICE_COMPILE__)
+  __asm__("" : "+v"(number));
+#elif defined(__x86_64__)
+  __asm__("" : "+x"(number));
+#else
+  __asm__("" : "+m"(number));
+#endif
+  return number;
+}
+
 // The sign of `x * y + z - near`, exactly. All are finite, and `near` is close to the rest.
 HIPSCEN_BUILT_IN __attribute__((noinline)) int excess_over(double near, double x, double y,
                                                            double z) {
-  HIPSCEN_UNFUSED
   if (x == 0 || y == 0)
     return compare(z, near);
   // With the product scaled to about 1, nothing overflows or underflows.
@@ -25,7 +43,7 @@ HIPSCEN_BUILT_IN __attribute__((noinline)) int excess_over(double near, double x
     return compare(x * y, 0.0);
   if (z != 0 && __builtin_fabs(addend) < 1e-60)
     addend = __builtin_copysign(1e-60, z);
-  double terms[] = {__builtin_fma(x, y, -(x * y)), x * y, addend,
+  double terms[] = {__builtin_fma(x, y, -unfused(x * y)), unfused(x * y), addend,
                     -__builtin_ldexp(near, -x_power - y_power)};
   // Error-free sums leave terms that do not overlap, so the last that is not 0 has the sign.
   for (int next = 2; next < 4; ++next)
@@ -54,13 +72,11 @@ __device__ inline Number round_fused(Number near, Number x, Number y, Number z) 
 }
 
 template <Rounding Way, class Number> __device__ inline Number sum(Number x, Number y) {
-  HIPSCEN_UNFUSED
-  return round_fused<Way>(x + y, x, Number(1), y);
+  return round_fused<Way>(unfused(x) + unfused(y), x, Number(1), y);
 }
 
 template <Rounding Way, class Number> __device__ inline Number product(Number x, Number y) {
-  HIPSCEN_UNFUSED
-  const Number near = x * y;
+  const Number near = unfused(x * y);
   return round_fused<Way>(near, x, y, has_sign_bit(near) ? -Number(0) : Number(0));
 }
 
@@ -71,7 +87,7 @@ template <Rounding Way, class Number> __device__ inline Number fused(Number x, N
 }
 
 template <Rounding Way, class Number> __device__ inline Number quotient(Number x, Number y) {
-  const Number near = x / y;
+  const Number near = unfused(x / y);
   if (Way == ToNearest || !__builtin_isfinite(x) || !__builtin_isfinite(y) || y == 0)
     return near;
   if (__builtin_isinf(near))
@@ -115,4 +131,3 @@ HIPSCEN_EACH_WAY(double, __fma, (double x, double y, double z), fused, x, y, z)
 #undef HIPSCEN_ARITHMETIC
 #undef HIPSCEN_EACH_WAY
 #undef HIPSCEN_ROUNDED
-#undef HIPSCEN_UNFUSED

@@ -114,6 +114,12 @@ pub trait Compiler: Send + Sync {
     /// and the environment variables that it reads.
     fn settings(&self) -> Vec<String>;
 
+    /// The folders that it searches for headers by itself. A relative one starts at the source's.
+    /// `None` if they are unknown, or if its own flags read other files: nothing is then cached.
+    fn folders(&self) -> Option<Vec<PathBuf>> {
+        Some(Vec::new())
+    }
+
     /// Compiles `request`, and lists the headers that it is known to have read.
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError>;
 }

@@ -283,8 +283,13 @@ impl Compiler for HostCompiler {
         fixed.map(str::to_owned).chain(variables).chain([command]).collect()
     }
 
+    fn folders(&self) -> Option<Vec<PathBuf>> {
+        self.toolchain.folders(&["-v"]).filter(|_| self.toolchain.is_traceable())
+    }
+
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        source::compile(request, Library::System, |prepared| self.attempt(prepared))
+        let folders = self.toolchain.folders(&["-v"]).unwrap_or_default();
+        source::compile(request, Library::System, &folders, |prepared| self.attempt(prepared))
     }
 }
 

@@ -100,3 +100,32 @@ fn a_refusal_writes_nothing() {
     assert_eq!(project.read("host.toml"), "mine");
     assert!(!project.path("broken.toml").exists());
 }
+
+#[test]
+fn a_missing_header_that_may_decide_a_kernel_is_not_skipped() {
+    let source = "#include <log.h>
+        #ifdef VERBOSE
+        void host() { log_all(); }
+        #endif
+        #ifndef LOGGED
+        #define LOGGED 0
+        #endif
+        #define SCALE (2 * V)
+        __global__ void k(int *y) { *y = SCALE; }
+        #include <last.h>";
+    let draft = |source: &str| {
+        let project = with_source("k.hip", source);
+        project.hipscen(&["new", "k.hip"]).exits(0);
+        let draft = project.read("k.toml");
+        project
+            .write("k.toml", draft.replace("equals = \"TODO\"", "equals = 2").replace("1024", "1"));
+        (draft, project.run(&[]))
+    };
+    let (text, outcome) = draft(&format!("#define V 1\n{source}"));
+    assert!(text.contains(r#"skip_includes = ["log.h", "last.h"]"#), "{text}");
+    outcome.is("pass");
+    let (text, outcome) = draft(&source.replace("LOGGED 0", "V 1").replace("LOGGED", "V"));
+    assert!(text.contains("# TODO: log.h was not found, and may define `V`"), "{text}");
+    assert!(text.contains(r#"skip_includes = ["last.h"]"#), "{text}");
+    outcome.is("invalid").says("kernel::compile", "log.h");
+}

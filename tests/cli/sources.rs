@@ -1,5 +1,8 @@
 //! Files as they are found: host code, headers, and what the CPU device cannot run.
 
+mod generated;
+mod headers;
+
 use crate::shipped::shipped;
 use crate::support::{Outcome, Project, launch};
 
@@ -84,6 +87,29 @@ fn only_errors_in_device_code_count() {
         let line = if wrong.contains("__globl__") { "k.hip:1" } else { "k.hip:2" };
         run(&format!("{wrong}\n{kernel}"), BUILDS).is("invalid").says("kernel::compile", line);
     }
+}
+
+#[test]
+fn what_does_not_compile_is_not_replaced_by_its_namesake() {
+    let kernel = "__global__ void k(int *out) { *out = f(); }";
+    for source in [
+        "using T = int; namespace a { using T = oops; __device__ int f() { return sizeof(T); } } using a::f;",
+        "struct S {}; namespace a {\nstruct S { oops x; };\n__device__ int f() { return sizeof(S); } } using a::f;",
+        "__device__ int g(double) { return 1; }\nconstexpr int g(cuuint32_t) { return 2; }\n__device__ int f() { return g(1u); }",
+        "template <class> struct S { static int n() { return 1; } };\ntemplate <> int S<int>::n() { return oops; }\n__device__ int f() { return S<int>::n(); }",
+        "#include <type_traits>\ntemplate <> struct std::is_integral<int *> : oops {};\n__device__ int f() { return std::is_arithmetic_v<int *>; }",
+    ] {
+        run(&format!("{source}\n{kernel}"), &gives("k", 1))
+            .is("invalid")
+            .says("kernel::compile", "");
+    }
+}
+
+#[test]
+fn an_error_is_not_hidden_by_a_branch_that_only_the_untouched_file_takes() {
+    let project = Project::with_spec(&format!("[modules.m]\nsource = 'k.cu'\n{BUILDS}"));
+    project.write("k.cu", "__global__ void k() {\n#ifdef __CUDACC__\noops;\n#endif\n}");
+    project.run(&[]).is("invalid").says("kernel::compile", "oops");
 }
 
 #[test]

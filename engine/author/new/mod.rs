@@ -39,7 +39,7 @@ pub fn draft(
         source: relative(&request.source.path),
         include_dirs: request.include_dirs.iter().map(relative).collect(),
         defines: brief.defines,
-        skip_includes: Vec::new(),
+        missing_headers: Vec::new(),
     };
     let mut crew = Crew::default();
     let mut attempt = |module: &Module, launches: &[Launch]| {
@@ -59,9 +59,9 @@ pub fn draft(
         };
         // A header that cannot be found is most often the host code's.
         let mut untried =
-            survey.foreign_headers.iter().filter(|it| !module.skip_includes.contains(it));
-        if let Some(header) = untried.find(|header| is_missing(header, &findings)) {
-            module.skip_includes.push(header.clone());
+            survey.foreign_headers.iter().filter(|it| !module.missing_headers.contains(it));
+        if let Some(header) = untried.find(|header| is_missing(&header.name, &findings)) {
+            module.missing_headers.push(header.clone());
             continue;
         }
         let failure = explain(findings, &launches, &module);
@@ -193,8 +193,9 @@ fn explain(findings: Vec<Diagnostic>, launches: &[Launch], module: &Module) -> V
         "it tried {}: choose with `--kernel`, and give `--include-dir`, `--define` or `--backend` as the file needs",
         names.join(", ")
     );
-    if !module.skip_includes.is_empty() {
-        help += &format!("; it could not find {}", module.skip_includes.join(", "));
+    if !module.missing_headers.is_empty() {
+        let names = Vec::from_iter(module.missing_headers.iter().map(|header| &*header.name));
+        help += &format!("; it could not find {}", names.join(", "));
     }
     let restate = |finding: Diagnostic| {
         if matches!(finding.family(), "backend" | "run") {

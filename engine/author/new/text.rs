@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::shapes::{self, Buffer, Shape};
 use crate::expr::{ElementType, is_identifier};
-use crate::kernel::{Definition, Parameter};
+use crate::kernel::{Definition, ForeignHeader, Parameter};
 use crate::report::one_line;
 use crate::spec::is_built_in;
 
@@ -16,7 +16,7 @@ pub struct Module<'a> {
     pub source: PathBuf,
     pub include_dirs: Vec<PathBuf>,
     pub defines: &'a [(String, String)],
-    pub skip_includes: Vec<String>,
+    pub missing_headers: Vec<ForeignHeader>,
 }
 
 pub struct Launch<'a> {
@@ -51,9 +51,35 @@ fn module_table(module: &Module) -> String {
     for (name, value) in IndexMap::<_, _>::from_iter(module.defines.iter().cloned()) {
         _ = writeln!(text, "defines.{name} = {}", quoted(&value));
     }
-    if !module.skip_includes.is_empty() {
-        let names = list(module.skip_includes.iter().map(|name| quoted(name)));
-        _ = writeln!(text, "skip_includes = {names}  # not found, and the kernels do without");
+    text
+}
+
+fn skip_includes<'a>(headers: impl IntoIterator<Item = &'a ForeignHeader>) -> String {
+    format!("skip_includes = {}", list(headers.into_iter().map(|header| quoted(&header.name))))
+}
+
+/// Skips only the missing headers that no `#if` of the kernels can depend on. Any other stays
+/// missing, so the draft does not compile until the user has decided.
+fn missing_headers(module: &Module) -> String {
+    let mut text = String::new();
+    for ForeignHeader { name, tested_macro } in &module.missing_headers {
+        let Some(tested) = tested_macro else { continue };
+        _ = writeln!(
+            text,
+            "# TODO: {} was not found, and may define `{}`, which the kernels depend on.\n\
+             # Add its folder to `include_dirs`, or else its name to `skip_includes`.",
+            one_line(name),
+            one_line(tested)
+        );
+    }
+    let skipped =
+        Vec::from_iter(module.missing_headers.iter().filter(|it| it.tested_macro.is_none()));
+    if !skipped.is_empty() {
+        _ = writeln!(
+            text,
+            "{}  # guess: not found, and no kernel seems to need them",
+            skip_includes(skipped)
+        );
     }
     text
 }
@@ -63,7 +89,7 @@ pub fn probe(module: &Module, launches: &[Launch]) -> String {
     let step = |launch: &Launch| {
         format!("[[steps]]\nlaunch = {}\ngrid = 1\nblock = 1\n", quoted(&launch.name))
     };
-    module_table(module)
+    format!("{}{}\n", module_table(module), skip_includes(&module.missing_headers))
         + &String::from_iter(launches.iter().map(step))
         + "[[expect]]\nthat = true\n"
 }
@@ -85,8 +111,9 @@ pub fn spec(module: &Module, launches: &[Launch], left_out: &[Launch]) -> String
     };
     let notes = String::from_iter(left_out.iter().map(note));
     format!(
-        "{HEADING}{notes}\n[params]\n{n}{side}{params}\n{}{buffers}{steps}",
-        module_table(module)
+        "{HEADING}{notes}\n[params]\n{n}{side}{params}\n{}{}{buffers}{steps}",
+        module_table(module),
+        missing_headers(module)
     )
 }
 

@@ -1,12 +1,13 @@
 //! The headers that some text names. It takes every branch of every `#if`, and looks into
 //! comments too: a name too many costs little, and one too few gives a stale image.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 static SPLICE: LazyLock<Regex> = LazyLock::new(|| regex(r"\\[\ \t]*\r?\n"));
 
@@ -15,40 +16,83 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     let gap = r"(?: [\ \t\x0b\x0c] | /\*(?s:.*?)\*/ )*";
     regex(&format!(
         r#"(?: (?<directive> \# | %: ) {gap} (?: include_next | include | import | embed ) \b
-             | \b __has_ (?: include_next | include | embed ) {gap} \( )
+             | \b __has_ (?: include_next | include | embed ) \b (?<call> {gap} \( )? )
            {gap} (?: "(?<quoted>[^"\n]*)" | <(?<angled>[^>\n]*)> )?"#
     ))
 });
 
 /// Output that depends on the clock, or on a file that only the assembler reads.
 static UNTRACKABLE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\b__(?:DATE|TIME|TIMESTAMP)__\b | \.incbin\b"));
+    LazyLock::new(|| regex(r"\b__(?:DATE|TIME|TIMESTAMP)__\b | \.incbin\b | \.include \s* \\\x22"));
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(&format!("(?x-u){pattern}")).expect("the pattern is valid")
 }
 
-/// `None` if the text may read something that it does not name, as `#include MACRO` does.
+/// `None` if the text may read or look for something that it does not name, as `#include MACRO`
+/// does, and as `__has_include` does under another name.
 pub fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
-    let text = SPLICE.replace_all(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text), b"");
+    let text = unspliced(text);
     if UNTRACKABLE.is_match(&text) {
         return None;
     }
     let mut names = Vec::new();
     for found in INCLUDE.captures_iter(&text) {
-        match (found.name("quoted").or(found.name("angled")), found.name("directive")) {
-            (Some(name), _) => names.push(OsStr::from_bytes(name.as_bytes()).into()),
+        let (before, after) =
+            (&text[..found.get_match().start()], &text[found.get_match().end()..]);
+        let is_harmless = match (written_name(&found), found.name("directive")) {
+            (Some(name), _) => {
+                names.push(name);
+                true
+            }
             // Prose: "do not #include this file", or the "#include's" in the C library's limits.h.
-            (None, Some(hash)) if !may_start_line(&text[..hash.start()]) => {}
-            (None, Some(_)) if text[found.get_match().end()..].starts_with(b"'") => {}
-            (None, _) => return None,
+            (None, Some(_)) => !may_start_line(before) || after.starts_with(b"'"),
+            (None, None) => found.name("call").is_none() && only_mentions(before),
+        };
+        if !is_harmless {
+            return None;
         }
     }
     Some(names)
 }
 
+/// The names that are written out, whether or not the text has others.
+pub fn written_names(text: &[u8]) -> Vec<PathBuf> {
+    INCLUDE.captures_iter(&unspliced(text)).filter_map(|found| written_name(&found)).collect()
+}
+
+/// The names that `__has_include` is asked about.
+pub fn asked_names(text: &[u8]) -> Vec<PathBuf> {
+    let text = unspliced(text);
+    let questions = INCLUDE.captures_iter(&text).filter(|found| found.name("call").is_some());
+    questions.filter_map(|found| written_name(&found)).collect()
+}
+
+fn unspliced(text: &[u8]) -> Cow<'_, [u8]> {
+    SPLICE.replace_all(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text), b"")
+}
+
+fn written_name(found: &Captures) -> Option<PathBuf> {
+    let name = found.name("quoted").or(found.name("angled"))?;
+    Some(OsStr::from_bytes(name.as_bytes()).into())
+}
+
+/// Whether a word that follows this text is outside any directive, in a comment, or only tested for
+/// being defined.
+fn only_mentions(before: &[u8]) -> bool {
+    static TEST_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+        regex(r"(?: \b (?: defined \s* \(? | ifn?def ) \s* | //.* | /\* [^*]* ) \z")
+    });
+    let line = last_line(before);
+    !line.contains(&b'#') || TEST_OR_COMMENT.is_match(line)
+}
+
+fn last_line(text: &[u8]) -> &[u8] {
+    text.rsplit(|byte| b"\r\n".contains(byte)).next().unwrap_or_default()
+}
+
 fn may_start_line(before: &[u8]) -> bool {
-    let line = before.rsplit(|byte| b"\r\n".contains(byte)).next().unwrap_or_default().trim_ascii();
+    let line = last_line(before).trim_ascii();
     line.is_empty() || line.ends_with(b"*/")
 }
 
@@ -60,7 +104,8 @@ mod tests {
     fn every_spelling_is_found() {
         let text = b"#include <a>\r\n /**/ # /* \n */ include\"b\" // do not #include this\n\
                      #include's\n#inc\\\nlude_next <c>\n%:import <d>\n#embed \"e\" \xff\n\
-                     #if defined(__has_include) && __has_include( <f/g.h> )";
+                     #if defined(__has_include) && __has_include( <f/g.h> )\n\
+                     #ifdef __has_include\n#endif // __has_include\n/* no\n __has_include */";
         let expected = ["a", "b", "c", "d", "e", "f/g.h"].map(PathBuf::from);
         assert_eq!(included_names(text).unwrap(), expected);
     }
@@ -72,6 +117,9 @@ mod tests {
             "\u{feff}#include NAME",
             "int a;\n/* */ #  include STRING(a.h)",
             "#if __has_include(NAME)",
+            "/* */ #define HAS __has_include\n",
+            "#if ASK(__has_include, <a.h>)",
+            "asm(\".include \\\"a\\\"\");",
             "puts(__TIME__);",
             "asm(\".incbin \\\"a\\\"\");",
         ];

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::directives::included_names;
+use super::directives::{asked_names, included_names};
 use super::search::Search;
 use super::snapshot::{Found, Snapshot};
 use crate::kernel::Request;
@@ -14,10 +14,13 @@ use crate::kernel::source::Skipped;
 
 /// What the source's includes reach, since hiprtc and NVRTC do not say. `None` if that is unknown.
 pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
-    let mut names = search.forced.clone();
+    let (mut names, mut asked) = (search.forced.clone(), Vec::new());
     let macros = request.defines.iter().map(|(_, value)| value).chain(&request.options);
-    for text in macros.chain([&request.source.text]) {
+    // A macro that an option defines can do all that one in a file can.
+    let macros = Vec::from_iter(macros.map(|value| format!("#define {value}")));
+    for text in macros.iter().chain([&request.source.text]) {
         names.extend(included_names(text.as_bytes())?);
+        asked.extend(asked_names(text.as_bytes()));
     }
 
     let skipped = Skipped::by(request);
@@ -33,7 +36,14 @@ pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
             // A header that includes itself through `..` has endless spellings.
             if scanned.insert(folder.canonicalize().ok()?.join(path.file_name()?)) {
                 pending.push((folder.to_owned(), included_names(&text)?));
+                asked.extend(asked_names(&text));
             }
+        }
+    }
+    // The compiler reports what it reads from its own folders, but not what it only looks for.
+    for folder in &search.installations {
+        for name in &asked {
+            snapshot.watch(&folder.join(name))?;
         }
     }
     Some(snapshot)

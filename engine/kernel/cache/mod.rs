@@ -3,7 +3,7 @@
 //! An entry is found by a key made of all that is known before a compile. It then has to prove
 //! itself: it lists each path where the compiler found, or could have found, a header.
 
-mod directives;
+pub(super) mod directives;
 pub(super) mod headers;
 pub(super) mod search;
 mod snapshot;
@@ -75,11 +75,13 @@ impl Cache {
         }
 
         let started = SystemTime::now();
-        let before = headers::scan(request, &search);
+        // Asking for its folders runs the compiler, so a hit does without them.
+        let whole = compiler.folders().map(|own| search.clone().with_compilers(request, own));
+        let before = whole.as_ref().and_then(|whole| headers::scan(request, whole));
         let (image, reported) = compiler.compile(request)?;
         let image = Arc::new(image);
-        let headers = before
-            .and_then(|scanned| headers::with_reported(scanned, &reported, &search))
+        let headers = (before.zip(whole))
+            .and_then(|(scanned, whole)| headers::with_reported(scanned, &reported, &whole))
             .filter(|headers| headers.is_untouched_since(started));
         if let Some(headers) = headers
             && self.key(compiler, request, &search) == Some(key)

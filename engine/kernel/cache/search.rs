@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Serialize;
 
-use crate::kernel::Request;
+use crate::kernel::source::is_installation;
+use crate::kernel::{Request, search_path};
 
 /// Each before any other that it starts with.
 const FOLDER_OPTIONS: [&str; 6] =
     ["-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--include-directory"];
 const HEADER_OPTIONS: [&str; 4] = ["-include", "-imacros", "--pre-include", "--include"];
-const FOLDER_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
 
 /// The options of gcc, clang, nvcc and NVRTC whose whole effect is in their own text...
@@ -32,9 +32,11 @@ static PLAIN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
 const NOT_PLAIN: [&str; 7] = ["profile", "plugin", "module", "list", "pch", "llvm", "native"];
 
 /// No fewer places than the compiler searches, in no particular order.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Search {
     pub folders: Vec<PathBuf>,
+    /// The compiler's own folders, whose headers' includes are not followed.
+    pub installations: Vec<PathBuf>,
     /// Headers that options include.
     pub forced: Vec<PathBuf>,
 }
@@ -49,22 +51,39 @@ impl Search {
 
     /// Adds the folders in `CPATH` and its like.
     pub fn with_environment(mut self) -> Option<Self> {
-        for list in FOLDER_VARIABLES.iter().filter_map(std::env::var_os) {
-            for folder in std::env::split_paths(&list) {
-                self.folders.push(absolute(&folder)?);
-            }
+        for folder in search_path::from_environment() {
+            self.folders.push(absolute(&folder)?);
         }
         Some(self)
+    }
+
+    /// Adds the folders that the compiler searches by itself.
+    pub fn with_compilers(mut self, request: &Request, folders: Vec<PathBuf>) -> Self {
+        let folders = folders.into_iter().map(|folder| request.source.folder().join(folder));
+        for folder in folders {
+            if !self.folders.contains(&folder) {
+                match is_installation(&folder) {
+                    true => self.installations.push(folder),
+                    false => self.folders.push(folder),
+                }
+            }
+        }
+        self
     }
 
     /// Only the places that the request itself names.
     pub fn named_by(request: &Request) -> Option<Self> {
         let source_folder = request.source.path.parent()?;
-        let mut folders = vec![source_folder.to_owned()];
-        folders.extend(request.include_dirs.iter().cloned());
-        let mut forced = Vec::new();
+        let mut search = Self::of_options(source_folder, &request.options)?;
+        search.folders.push(source_folder.to_owned());
+        search.folders.extend(request.include_dirs.iter().cloned());
+        Some(search)
+    }
 
-        let mut options = request.options.iter().map(String::as_str);
+    /// The places that `options` name. A relative one may start here or at `source_folder`.
+    pub fn of_options(source_folder: &Path, options: &[String]) -> Option<Self> {
+        let (mut folders, mut forced) = (Vec::new(), Vec::new());
+        let mut options = options.iter().map(String::as_str);
         while let Some(option) = options.next() {
             let mut value = |names: &[&str]| {
                 match names.iter().find_map(|name| option.strip_prefix(name))? {
@@ -82,7 +101,7 @@ impl Search {
                 return None;
             }
         }
-        Some(Self { folders, forced })
+        Some(Self { folders, installations: Vec::new(), forced })
     }
 }
 

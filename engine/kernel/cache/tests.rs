@@ -15,6 +15,7 @@ struct Project {
     root: TempDir,
     request: Request,
     settings: Vec<String>,
+    folders: Option<Vec<PathBuf>>,
     reported: Vec<PathBuf>,
     during_compile: fn(&Project),
     compiles: AtomicUsize,
@@ -32,6 +33,10 @@ impl Compiler for Project {
 
     fn settings(&self) -> Vec<String> {
         self.settings.clone()
+    }
+
+    fn folders(&self) -> Option<Vec<PathBuf>> {
+        self.folders.clone()
     }
 
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
@@ -67,6 +72,7 @@ impl Project {
             root,
             request,
             settings: Vec::new(),
+            folders: Some(Vec::new()),
             reported: Vec::new(),
             during_compile: |_| {},
             compiles: AtomicUsize::new(0),
@@ -177,6 +183,18 @@ fn reported_headers_count_and_can_be_shadowed() {
 }
 
 #[test]
+fn the_compilers_own_folders_are_watched() {
+    let files = [("toolkit/sm_20_intrinsics.hpp", ""), ("toolkit/a.h", "#include MACRO")];
+    let mut project = Project::new("#include <a.h>\n#if __has_include(<b.h>)", &files);
+    project.folders = Some(vec![project.path("not yet"), project.path("toolkit")]);
+    project.assert_compiles_once();
+    for new in ["toolkit/b.h", "not yet/a.h"] {
+        project.write(new, "");
+        project.assert_compiles_once();
+    }
+}
+
+#[test]
 fn contents_count_and_times_do_not() {
     let project = Project::new("#include \"a.h\"", &[("src/a.h", "1")]);
     project.assert_compiles_once();
@@ -192,7 +210,9 @@ fn contents_count_and_times_do_not() {
 
 #[test]
 fn nothing_is_kept_when_the_inputs_are_unsure() {
-    let doubts: [fn(&mut Project); 5] = [
+    let doubts: [fn(&mut Project); 7] = [
+        |project| project.request.defines.push(("HAS".into(), "__has_include".into())),
+        |project| project.folders = None,
         |project| project.write("src/a.h", "#include NAME"),
         |project| project.request.options.push("@flags".into()),
         |project| project.request.defines.push(("WHEN".into(), "__TIME__".into())),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
+use crate::kernel::search_path;
 use crate::sync::lock;
 
 const VARIABLES: [&str; 2] = ["HIPSCEN_CXX", "CXX"];
@@ -81,6 +82,23 @@ impl Toolchain {
         lock(&ASKED).entry(format!("{self:?}")).or_insert_with(ask).clone()
     }
 
+    /// The folders that it searches for headers, which its own arguments or a wrapping script may
+    /// add to. It is asked once in a process, with these `options`. `None` if it does not say.
+    pub fn folders(&self, options: &[&str]) -> Option<Vec<PathBuf>> {
+        static ASKED: Mutex<BTreeMap<String, Option<Vec<PathBuf>>>> = Mutex::new(BTreeMap::new());
+        let ask = || {
+            let mut command = self.command();
+            let output = command.args(options).args(["-E", "-x", "c++", "/dev/null"]).output();
+            search_path::listed_in(&String::from_utf8_lossy(&output.ok()?.stderr))
+        };
+        lock(&ASKED).entry(format!("{self:?} {options:?}")).or_insert_with(ask).clone()
+    }
+
+    /// Whether all that its own arguments do is known from their text and the headers that it reads.
+    pub fn is_traceable(&self) -> bool {
+        !self.arguments.iter().any(|word| search_path::is_untraceable(&word.to_string_lossy()))
+    }
+
     /// The driver, and the programs and libraries that do its work.
     pub fn files(&self) -> Vec<PathBuf> {
         let wrapped = self.arguments.iter().filter_map(|word| which::which(word).ok());
@@ -89,13 +107,22 @@ impl Toolchain {
         // Asking clang would cost more than a cached case, and it has no separate compiler proper.
         let parts = match files.iter().find(is_clang) {
             Some(clang) => clang_libraries(clang),
-            None => self.subprogram("cc1plus", &[]).into_iter().collect(),
+            None => self.compiler_proper(),
         };
         let binutils = ["as", "ld"].into_iter().filter_map(|name| which::which(name).ok());
         files.extend(parts.into_iter().chain(binutils).map(resolved));
         files.sort();
         files.dedup();
         files
+    }
+
+    /// The files of gcc's compiler proper, or of the clang behind a script or a link to ccache.
+    fn compiler_proper(&self) -> Vec<PathBuf> {
+        if let Some(gcc) = self.subprogram("cc1plus", &[]) {
+            return vec![gcc];
+        }
+        let clang = self.subprogram("clang", &[]).map(resolved);
+        clang.iter().flat_map(|clang| clang_libraries(clang)).chain(clang.clone()).collect()
     }
 
     pub fn subprogram(&self, name: &str, options: &[&str]) -> Option<PathBuf> {

@@ -114,7 +114,14 @@ impl Installation {
     /// The driver, and the programs and libraries that do its work.
     pub fn files(&self) -> Vec<PathBuf> {
         let program = self.toolchain.program.canonicalize().unwrap_or_default();
-        let beside = ["ptxas", "cudafe++", "nvcc.profile", "../nvvm/bin/cicc", "lld"];
+        let beside = [
+            "ptxas",
+            "cudafe++",
+            "nvcc.profile",
+            "../nvvm/bin/cicc",
+            "../nvvm/libdevice/libdevice.10.bc",
+            "lld",
+        ];
         let mut files = Vec::from(beside.map(|name| program.with_file_name(name)));
         files.extend(self.toolchain.files());
         if self.driver != Driver::Nvcc {

@@ -1,5 +1,6 @@
 //! The compilers that are programs: hipcc, nvcc and clang, asked for device code alone.
 
+mod blame;
 mod command;
 mod language;
 mod locate;
@@ -19,7 +20,7 @@ use super::binary::Family;
 use super::host::toolchain::Toolchain;
 use super::scratch::Scratch;
 use super::source::{self, Library, Prepared};
-use super::{CompileError, Compiler, Image, Request, elf, rtc, signature, target};
+use super::{CompileError, Compiler, Image, Request, elf, rtc, search_path, signature, target};
 
 /// How the names of the environment variables that these compilers read begin.
 const VARIABLES: [&str; 11] = [
@@ -35,6 +36,10 @@ const VARIABLES: [&str; 11] = [
     "COMPILER_PATH",
     "CCC_OVERRIDE_OPTIONS",
 ];
+
+/// Those that hold further flags.
+const FLAG_VARIABLES: [&str; 3] =
+    ["HIPCC_COMPILE_FLAGS_APPEND", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
 
 /// Compiles for one vendor's GPUs with a program on this machine.
 pub struct Offline {
@@ -67,15 +72,35 @@ impl Offline {
         request: &Request,
         edit: impl Fn(String) -> Result<String, CompileError>,
     ) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        source::compile(request, Library::System, |prepared| {
-            let (request, scratch) = (&prepared.request, self.prepare(prepared)?);
-            let messages = self.run(request, &scratch, Output::Ir)?;
-            let ir = String::from_utf8_lossy(&scratch.read(IR)?).into_owned();
-            scratch.write(IR, edit(ir)?.as_bytes())?;
-            scratch
-                .run(&mut command::ir_to_ptx(&self.installation, &request.target, &scratch), &[])?;
-            self.collect(request, &scratch, messages)
-        })
+        source::compile(
+            request,
+            Library::System,
+            &self.searched().unwrap_or_default(),
+            |prepared| {
+                let (request, scratch) = (&prepared.request, self.prepare(prepared)?);
+                let messages = self.run(request, &scratch, Output::Ir)?;
+                let ir = String::from_utf8_lossy(&scratch.read(IR)?).into_owned();
+                scratch.write(IR, edit(ir)?.as_bytes())?;
+                scratch.run(
+                    &mut command::ir_to_ptx(&self.installation, &request.target, &scratch),
+                    &[],
+                )?;
+                self.collect(request, &scratch, messages)
+            },
+        )
+    }
+
+    /// The folders that it searches for headers with no option of a request's.
+    fn searched(&self) -> Option<Vec<PathBuf>> {
+        let Installation { driver, toolchain, hip_root, .. } = &self.installation;
+        let mut folders = toolchain.folders(match driver {
+            Driver::Clang => &["-v"],
+            // Without a target, hipcc would look for a GPU.
+            Driver::Hipcc => &["-v", "--offload-arch=gfx900"],
+            Driver::Nvcc => &["-Xcompiler", "-v"],
+        })?;
+        folders.extend(hip_root.iter().map(|root| root.join("include")));
+        Some(folders)
     }
 
     fn prepare(&self, prepared: &Prepared) -> Result<Scratch, CompileError> {
@@ -150,21 +175,6 @@ impl Offline {
     }
 }
 
-/// A sound source does not link if it calls into device libraries that are absent or too new.
-fn blame(error: CompileError) -> CompileError {
-    // Names that start with two underscores are the toolchain's.
-    let needs_libraries = |line: &str| line.contains("undefined ") && line.contains("symbol: __");
-    match error {
-        CompileError::Rejected { messages } if messages.lines().any(needs_libraries) => {
-            CompileError::Broken(format!(
-                "printf and most maths need AMD's device libraries: install rocm-device-libs \
-                     and set ROCM_PATH\n{messages}"
-            ))
-        }
-        other => other,
-    }
-}
-
 impl Compiler for Offline {
     fn version(&self) -> String {
         self.installation.toolchain.version()
@@ -184,7 +194,19 @@ impl Compiler for Offline {
         headers.map(str::to_owned).chain(fixed).chain(environment).collect()
     }
 
+    fn folders(&self) -> Option<Vec<PathBuf>> {
+        let flags = FLAG_VARIABLES.map(|name| env::var(name).unwrap_or_default()).join(" ");
+        let is_traceable = self.installation.toolchain.is_traceable()
+            && !flags.split_whitespace().any(search_path::is_untraceable);
+        self.searched().filter(|_| is_traceable)
+    }
+
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        source::compile(request, Library::System, |prepared| self.attempt(prepared)).map_err(blame)
+        let folders = self.searched().unwrap_or_default();
+        source::compile(request, Library::System, &folders, |prepared| self.attempt(prepared))
+            .map_err(|error| {
+                if self.installation.is_bare() { blame::missing_headers(error) } else { error }
+            })
+            .map_err(blame::missing_libraries)
     }
 }

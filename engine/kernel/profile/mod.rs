@@ -93,6 +93,11 @@ impl Compiler for Profiler<'_> {
         [self.ordinary.settings(), clang].concat()
     }
 
+    fn folders(&self) -> Option<Vec<PathBuf>> {
+        let clang = self.clang.own().map_or(Some(Vec::new()), Compiler::folders)?;
+        Some([self.ordinary.folders()?, clang].concat())
+    }
+
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
         let with = |coverage, assembly| {
             let profiling = Profiling { coverage, profile: None };

@@ -16,6 +16,8 @@ pub struct Dialect {
     pub companions: &'static [&'static str],
     /// How the names of the environment variables that it reads begin.
     pub variables: &'static [&'static str],
+    /// Those of them that hold further flags.
+    pub flag_variables: &'static [&'static str],
 }
 
 const INDICES: &str = include_str!("include/indices.h");
@@ -57,6 +59,7 @@ pub static HIPRTC: Dialect = Dialect {
     target_flag: "--offload-arch=",
     companions: &["libhiprtc-builtins.so", "libamd_comgr.so", "libclang-cpp.so", "libLLVM"],
     variables: &["HIPRTC_", "AMD_COMGR_", "ROCM_PATH", "HIP_PATH", "HIP_DEVICE_LIB_PATH"],
+    flag_variables: &["HIPRTC_COMPILE_OPTIONS_APPEND", "AMD_COMGR_DRIVER_OPTIONS_APPEND"],
 };
 
 pub static NVRTC: Dialect = Dialect {
@@ -84,6 +87,7 @@ pub static NVRTC: Dialect = Dialect {
     target_flag: "--gpu-architecture=",
     companions: &["libnvrtc-builtins.so"],
     variables: &["NVRTC_"],
+    flag_variables: &["NVRTC_APPEND_FLAGS"],
 };
 
 impl Dialect {

@@ -3,6 +3,7 @@
 mod api;
 mod comgr;
 mod dialect;
+mod headers;
 mod symbols;
 mod sys;
 
@@ -17,6 +18,8 @@ use self::api::{Api, Program};
 use self::comgr::Comgr;
 use self::dialect::Dialect;
 use super::binary::Family;
+use super::cache::search::Search;
+use super::scratch::Scratch;
 use super::source::{self, Prepared};
 use super::{
     CompileError, Compiler, Image, Request, elf, numbers, profile, signature, target, warps,
@@ -24,6 +27,8 @@ use super::{
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
 pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
+
+const DEPFILE: &str = "module.d";
 
 /// Whether a GPU's code refers to what its `printf` needs.
 pub(super) fn prints(family: Family, code: &[u8]) -> bool {
@@ -97,11 +102,22 @@ impl Rtc {
             options.extend(libraries.map(|at| format!("--rocm-device-lib-path={}", at.display())));
         }
         options.extend(self.dialect.options(request));
-        if let Some(folder) = &self.toolkit_headers {
-            // CUDA 13 moved its standard library down into `cccl`.
-            options.extend(["", "/cccl"].map(|below| format!("-I{}{below}", folder.display())));
-        }
+        options.extend(self.toolkit_folders().map(|folder| format!("-I{}", folder.display())));
         options
+    }
+
+    /// CUDA 13 moved its standard library down into `cccl`.
+    fn toolkit_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.toolkit_headers.iter().flat_map(|folder| [folder.clone(), folder.join("cccl")])
+    }
+
+    /// The folders that the flags in its environment variables name. `None` if those flags may read
+    /// files in another way.
+    fn appended_folders(&self) -> Option<Vec<PathBuf>> {
+        let flags = self.dialect.flag_variables.iter().filter_map(|name| std::env::var(name).ok());
+        let flags = flags.flat_map(|all| Vec::from_iter(all.split_whitespace().map(String::from)));
+        let search = Search::of_options(Path::new("."), &Vec::from_iter(flags))?;
+        search.forced.is_empty().then_some(search.folders)
     }
 
     fn device_libraries(&self) -> Option<PathBuf> {
@@ -154,7 +170,7 @@ impl Rtc {
             .listing(code)
     }
 
-    fn attempt(&self, prepared: &Prepared) -> Result<Image, CompileError> {
+    fn attempt(&self, prepared: &Prepared) -> Result<(Image, Vec<PathBuf>), CompileError> {
         let request = &prepared.request;
         self.check_target(&request.target)?;
         let unit = signature::translation_unit(request, |index, address| {
@@ -175,6 +191,12 @@ impl Rtc {
             Ok::<_, CompileError>((program, messages))
         };
         let mut options = self.options(request);
+        let asks_for_headers = self.dialect.family == Family::Amd && prepared.has_outside_headers;
+        let scratch = asks_for_headers.then(|| Scratch::with([])).transpose()?;
+        if let Some(scratch) = &scratch {
+            let depfile = scratch.file(DEPFILE).display().to_string();
+            options.extend(["-MD".to_owned(), "-MF".to_owned(), depfile]);
+        }
         let (mut program, mut messages) = compile(&options)?;
         if self.dialect.family == Family::Nvidia
             && program.ptx().is_ok_and(|ptx| warps::could_shuffle_in_branches(&ptx))
@@ -185,7 +207,7 @@ impl Rtc {
 
         let bytes = if target::is_ptx(&request.target) { program.ptx() } else { program.code() }?;
         let assembly = request.assembly.then(|| self.assembly(&program, &bytes, &request.target));
-        Ok(Image {
+        let image = Image {
             kernels: symbols::kernels(&program, &bytes, &request.kernels)?,
             variables: symbols::variables(&self.api, &program, &bytes, request)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
@@ -194,7 +216,16 @@ impl Rtc {
             assembly: assembly.transpose()?,
             counters: None,
             bytes,
-        })
+        };
+        let headers = match self.dialect.family {
+            Family::Amd => scratch.as_ref().map(listed_headers).unwrap_or_default(),
+            Family::Nvidia => {
+                let named = Search::named_by(request).map(|search| search.folders);
+                let folders = [named, self.folders()].into_iter().flatten().flatten();
+                headers::reached(&source, &self.dialect.headers(), &Vec::from_iter(folders))
+            }
+        };
+        Ok((image, headers))
     }
 }
 
@@ -232,10 +263,30 @@ impl Compiler for Rtc {
         fixed.chain([format!("{:?}", self.version)]).chain(environment).collect()
     }
 
-    /// Neither compiler tells which headers it read.
+    fn folders(&self) -> Option<Vec<PathBuf>> {
+        let mut folders = self.appended_folders()?;
+        folders.extend(self.toolkit_folders());
+        if self.dialect.family == Family::Amd {
+            let named = ["ROCM_PATH", "HIP_PATH"].into_iter().filter_map(std::env::var_os);
+            let roots =
+                named.map(PathBuf::from).chain(self.path.ancestors().nth(2).map(Into::into));
+            folders.extend(roots.map(|root| root.join("include")));
+        }
+        Some(folders)
+    }
+
     fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let attempt = |prepared: &Prepared| Ok((self.attempt(prepared)?, Vec::new()));
-        source::compile(request, source::Library::StandIns, attempt)
+        let folders = self.folders().unwrap_or_default();
+        source::compile(request, source::Library::StandIns, &folders, |it| self.attempt(it))
+    }
+}
+
+/// The headers that hiprtc has listed, without its own temporary files. If it wrote no list, the
+/// list itself is given: the cache keeps nothing that depends on a missing file.
+fn listed_headers(scratch: &Scratch) -> Vec<PathBuf> {
+    match scratch.headers(DEPFILE, Path::new(".")) {
+        Ok(headers) => headers.into_iter().filter(|header| header.is_file()).collect(),
+        Err(_) => vec![scratch.file(DEPFILE)],
     }
 }
 

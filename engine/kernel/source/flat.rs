@@ -13,7 +13,7 @@ use super::program::Program;
 use super::render::{self, Edit};
 use super::selection::Selection;
 use super::token::{self, Code};
-use super::{Library, library, vendors};
+use super::{Library, library, tested, vendors};
 use crate::kernel::Request;
 use crate::kernel::signature::line_directive;
 
@@ -46,22 +46,18 @@ pub fn flatten(
     folder: &Path,
     is_supplied: impl Fn(&str) -> bool,
 ) -> Result<Flat, NotFlat> {
-    let unit = &preprocess::read(request, Library::System, &[]).or(Err(NotFlat::Unreadable))?;
+    let unit =
+        &preprocess::read(request, Library::System, &[], &[]).or(Err(NotFlat::Unreadable))?;
     if !unit.forced.is_empty() {
         return Err(NotFlat::Forced);
     }
     let partners = token::partners(&unit.tokens).ok_or(NotFlat::Unreadable)?;
     let has_unread = unit.includes.iter().any(|include| include.target.is_unread());
     let program = &Program::new(Outline::of(Code::new(&unit.tokens, &partners), has_unread));
-    let recipe = Recipe {
-        request,
-        library: Library::System,
-        unit,
-        program,
-        constructs: &[],
-        is_lean: false,
-    };
-    let selection = Selection::new(program, unit, request, &[]);
+    let recipe = Recipe { request, library: Library::System, unit, program, constructs: &[] };
+    let mut selection = Selection::new(program, unit, request, Library::System, &[]);
+    // No compiler corrects the guesses here, so the other branches need their overloads too.
+    while selection.also_keep(tested::names_in_doubtful_branches(unit, program, &selection)) {}
     let changes = selection.changes();
     let needs = recipe.needs(&selection, &changes);
 
@@ -103,7 +99,9 @@ pub fn flatten(
 
 /// What the request's source declares outside any namespace.
 pub fn global_names(request: &Request) -> HashSet<String> {
-    let Ok(unit) = preprocess::read(request, Library::System, &[]) else { return HashSet::new() };
+    let Ok(unit) = preprocess::read(request, Library::System, &[], &[]) else {
+        return HashSet::new();
+    };
     let Some(partners) = token::partners(&unit.tokens) else { return HashSet::new() };
     let program = Program::new(Outline::of(Code::new(&unit.tokens, &partners), false));
     let global = program.items().iter().filter(|it| it.namespace.is_empty() && it.parent.is_none());

@@ -17,6 +17,8 @@ pub struct Head {
     pub body: Option<usize>,
     /// A class's or enum's opening brace.
     pub members: Option<usize>,
+    /// The colon before that class's bases.
+    pub bases: Option<usize>,
     /// The name of that class or enum.
     pub class: Option<usize>,
     /// The `A` of `A::name`.
@@ -93,7 +95,10 @@ impl Reader<'_> {
                 self.head.body = Some(at);
                 self.state = State::MemberInitialisers;
             }
-            (":", State::Class) => self.state = State::Bases,
+            (":", State::Class) => {
+                self.head.bases = Some(at);
+                self.state = State::Bases;
+            }
             ("->" | "requires", State::Function) => self.state = State::ReturnType,
             (_, State::ReturnType) => {}
             ("(", _) => return self.parenthesis(at),
@@ -150,7 +155,9 @@ impl Reader<'_> {
         let Some(next) = self.code.after_angles(at) else { return at + 1 };
         self.head.is_specialisation |= match self.code.before(at) {
             "template" => next == at + 2,
-            _ => self.state == State::Class && matches!(self.code.text(next), "{" | ":"),
+            _ if self.state == State::Class => matches!(self.code.text(next), "{" | ":" | "final"),
+            // A partial specialisation of a variable template.
+            _ => self.state == State::Plain && self.code.text(next) == "=",
         };
         next
     }

@@ -18,7 +18,7 @@ pub enum Form {
     Variable,
     /// The `a, b` of `struct S {} a, b;`.
     Instances,
-    /// `using namespace`.
+    /// `using namespace` or `using enum`.
     Directive,
     Assertion,
     /// `NAME(...)` with no body: the use of an unknown macro.
@@ -169,7 +169,7 @@ impl<'a> Outline<'a> {
         let is_call = head.parameters == Some(start + 1) && head.body.is_none();
         match (code.text(start), code.text(start + 1)) {
             _ if head.end.is_none() => Form::Malformed,
-            ("using", "namespace") => Form::Directive,
+            ("using", "namespace" | "enum") if parent.is_none() => Form::Directive,
             ("static_assert" | "_Static_assert", _) => Form::Assertion,
             _ if head.members.is_some() => Form::Class,
             _ if head.is_alias => Form::Alias,

@@ -1,9 +1,11 @@
 //! The part of the standard library that device code uses: which headers it needs, and stand-ins
 //! for them where a compiler has none.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use super::Library;
+use super::catalogue::lists;
 
 /// A stand-in gives the macros that it defines, the names that it brings into `std` with `using`,
 /// and the words of its lines that start with one of these.
@@ -52,6 +54,10 @@ const STAND_INS: [StandIn; 16] = [
 const IN_EVERY_PRELUDE: &str = "size_t ptrdiff_t printf int8_t int16_t int32_t int64_t uint8_t \
     uint16_t uint32_t uint64_t intptr_t uintptr_t initializer_list";
 
+/// The macros of the standard headers that code may test and that no stand-in has. The feature
+/// macros are those up to C++17.
+const MACROS_WITH_NO_STAND_IN: &str = include_str!("standard_macros.txt");
+
 /// The names in kept code that the user has not declared.
 #[derive(Default)]
 pub struct Needs<'a> {
@@ -60,6 +66,8 @@ pub struct Needs<'a> {
     pub standard: HashSet<&'a str>,
     /// Those after another library's namespace.
     pub foreign: HashSet<&'a str>,
+    /// The names that a `using namespace std` may find in `std`, though the user declares them too.
+    pub overloaded: HashSet<&'a str>,
     pub uses_namespace: bool,
     /// The headers that are included, by name.
     pub included: HashSet<&'a str>,
@@ -87,15 +95,21 @@ impl StandIn {
         self.listed(GIVES_IN_STD).chain(self.named_after(" ::"))
     }
 
+    fn macros(&self) -> impl Iterator<Item = &'static str> {
+        self.named_after("#define ").filter(|name| !name.starts_with("HIPSCEN"))
+    }
+
     fn is_needed(&self, needs: &Needs) -> bool {
-        let mut global = self
-            .named_after("#define ")
-            .filter(|name| !name.starts_with("HIPSCEN"))
-            .chain(self.listed(GIVES_GLOBALLY));
+        let mut global = self.macros().chain(self.listed(GIVES_GLOBALLY));
+        let is_included = self.headers.iter().any(|name| needs.included.contains(name));
+        // The real `swap` is the host's, and so never takes the place of the user's.
+        let is_unqualified = |name| {
+            needs.global.contains(name)
+                || (is_included && name != "swap" && needs.overloaded.contains(name))
+        };
         global.any(|name| needs.global.contains(name))
             || self.in_std().any(|name| needs.standard.contains(name))
-            || (needs.uses_namespace
-                && self.listed(GIVES_IN_STD).any(|it| needs.global.contains(it)))
+            || (needs.uses_namespace && self.listed(GIVES_IN_STD).any(is_unqualified))
     }
 
     /// Its macros may be tested by an `#if`.
@@ -127,9 +141,27 @@ pub fn preamble(needs: &Needs, library: Library) -> String {
     text
 }
 
+/// Whether hiprtc and NVRTC have this name in `std`.
+pub fn stands_in_for(name: &str) -> bool {
+    let mut given = STAND_INS.iter().flat_map(StandIn::in_std).chain(IN_EVERY_PRELUDE.split(' '));
+    given.any(|given| given == name)
+}
+
 /// The first of the names in `std` that no stand-in has.
 pub fn lacked<'a>(needs: &Needs<'a>) -> Option<&'a str> {
-    let given: HashSet<_> =
-        STAND_INS.iter().flat_map(StandIn::in_std).chain(IN_EVERY_PRELUDE.split(' ')).collect();
-    needs.standard.iter().copied().filter(|name| !given.contains(name)).min()
+    needs.standard.iter().copied().filter(|name| !stands_in_for(name)).min()
+}
+
+/// The names of the standard header that defines this macro for every compiler.
+pub fn defining(name: &str) -> impl Iterator<Item = &'static str> {
+    static HEADERS: LazyLock<HashMap<&str, &[&str]>> = LazyLock::new(|| {
+        STAND_INS.iter().flat_map(|it| it.macros().map(|name| (name, it.headers))).collect()
+    });
+    HEADERS.get(name).into_iter().copied().flatten().copied()
+}
+
+/// Whether a real standard library may define this macro, which the stand-ins do not.
+pub fn lacks_macro(name: &str, is_beyond_cxx17: bool) -> bool {
+    let mut lines = MACROS_WITH_NO_STAND_IN.lines().filter(|line| !line.starts_with('#'));
+    lines.any(|line| lists(line, name)) || (is_beyond_cxx17 && name.starts_with("__cpp_lib_"))
 }

@@ -2,7 +2,7 @@
 //!
 //! 1. [`preprocess`] reads the source and the user's headers into tokens.
 //! 2. [`items`] cuts those into declarations, and [`reach`] finds what device code needs of them.
-//! 3. [`prepared`] blanks the rest, in place, and leaves out the headers that only it needs.
+//! 3. [`prepared`] blanks the rest, in place, and leaves out the vendors' headers that only it needs.
 //! 4. The compiler's errors correct the two things that were guesses: which branches it takes, and
 //!    which of the items that were kept in doubt are the host's ([`selection`]).
 
@@ -23,6 +23,7 @@ mod selection;
 mod shared;
 mod supplied;
 mod survey;
+mod tested;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -31,16 +32,17 @@ mod vendors;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+pub use catalogue::is_installation;
 pub use copies::original;
 pub use flat::{Flat, NotFlat, flatten, global_names};
 pub use prepared::Prepared;
 pub use preprocess::Skipped;
-pub use survey::{Declared, Definition, TemplateParameter, survey};
+pub use survey::{Declared, Definition, ForeignHeader, TemplateParameter, survey};
 
 use self::catalogue::Header;
 use self::items::Outline;
 use self::prepared::Recipe;
-use self::preprocess::{Target, Unit, Unreadable};
+use self::preprocess::{Include, Target, Unit, Unreadable};
 use self::program::Program;
 use self::selection::Selection;
 use self::token::Code;
@@ -62,22 +64,29 @@ pub enum Library {
 type Outcome = Result<(Image, Vec<PathBuf>), CompileError>;
 type Attempt<'a> = &'a dyn Fn(&Prepared) -> Outcome;
 
-/// Compiles the device code in `request`. An `attempt` is one run of a compiler, which calls any
-/// ordinary failure `Rejected`.
+/// Compiles the device code in `request`, for a compiler that searches these `folders` by itself. An
+/// `attempt` is one run of that compiler, which calls any ordinary failure `Rejected`.
 pub fn compile(
     request: &Request,
     library: Library,
+    folders: &[PathBuf],
     attempt: impl Fn(&Prepared) -> Outcome,
 ) -> Outcome {
-    judged(request, |request| follow_branches(request, library, &attempt))
+    judged(request, |request| follow_branches(request, library, folders, &attempt))
 }
 
-fn follow_branches(request: &Request, library: Library, attempt: Attempt) -> Outcome {
+fn follow_branches(
+    request: &Request,
+    library: Library,
+    folders: &[PathBuf],
+    attempt: Attempt,
+) -> Outcome {
+    let unread = || attempt(&Prepared::unread(request, library));
     let mut taken = Vec::new();
     while taken.len() <= MOST_MISJUDGED_BRANCHES {
-        let unit = match preprocess::read(request, library, &taken) {
+        let unit = match preprocess::read(request, library, folders, &taken) {
             Ok(unit) => unit,
-            Err(Unreadable::Malformed) => return attempt(&Prepared::untouched(request, None)),
+            Err(Unreadable::Malformed) => return unread(),
             Err(Unreadable::TooLarge) => break,
             Err(Unreadable::Header(messages)) => {
                 return Err(CompileError::Misconfigured { messages });
@@ -88,22 +97,33 @@ fn follow_branches(request: &Request, library: Library, attempt: Attempt) -> Out
         match preprocess::misjudged(&error.to_string()) {
             Some(branch) if taken.contains(&branch) => break,
             Some(branch) => taken.push(branch),
-            None if may_compile_untouched(&unit, error) => {
-                return attempt(&Prepared::untouched(request, Some(&unit))).or(outcome);
+            None if may_compile_untouched(&unit, library, error) => {
+                return attempt(&Prepared::untouched(request, &unit)).or(outcome);
             }
             None => return outcome,
         }
     }
-    attempt(&Prepared::untouched(request, None)).map_err(|error| {
+    unread().map_err(|error| {
         let why = "its macros are too many for its host code to be taken out, and with that code";
         CompileError::Broken(format!("{why} it does not compile\n{error}"))
     })
 }
 
-/// Whatever the compiler takes as it is must not fail for having been prepared.
-fn may_compile_untouched(unit: &Unit, error: &CompileError) -> bool {
+/// Whatever the compiler takes as it is must not fail for having been prepared. But it must then
+/// read the same headers, and take the same branches.
+fn may_compile_untouched(unit: &Unit, library: Library, error: &CompileError) -> bool {
+    let is_read_alike = |include: &Include| match include.target {
+        Target::Skipped => false,
+        // One of hipscen's own headers could take its place.
+        Target::File(_) => !matches!(
+            catalogue::header(&include.name),
+            Header::Universal | Header::Language | Header::Runtime
+        ),
+        Target::Outside(_) => true,
+    };
     matches!(error, CompileError::Rejected { .. } | CompileError::Misconfigured { .. })
-        && unit.includes.iter().all(|include| include.target != Target::Skipped)
+        && unit.includes.iter().all(is_read_alike)
+        && !tested::tests_lacked_macro(unit, library)
         && unit.tokens.iter().all(|token| &*token.text != "<<<")
 }
 
@@ -123,37 +143,31 @@ fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attem
     let is_cpu = target::is_cpu(&request.target) && partners.is_some();
     let constructs = &if is_cpu { lacking::find(program, &libraries) } else { Vec::new() };
 
-    let mut recipe = Recipe { request, library, unit, program, constructs, is_lean: true };
-    loop {
-        let (prepared, messages) = match narrow_down(&recipe, attempt)? {
-            Verdict::Compiled(image, headers) => return Ok((image, headers)),
-            Verdict::Rejected(prepared, messages) => (prepared, messages),
-        };
-        if preprocess::misjudged(&messages).is_some() {
-            return Err(CompileError::Rejected { messages });
-        }
-        if let Some(construct) = lacking::met(&messages).and_then(|it| constructs.get(it)) {
-            let place = unit.place_of(construct.tokens.start);
-            let (what, file) = (construct.what.clone(), unit.files[place.file].path.clone());
-            return Err(CompileError::Unsupported { what, file, line: place.line });
-        }
-        if prepared.is_lean {
-            recipe.is_lean = false;
-            continue;
-        }
-        let is_blamed =
-            |name: &&String| places(&messages).iter().any(|it| it.message.contains(*name));
-        let lacked = prepared.lacked.as_ref().filter(|_| library == Library::StandIns);
-        return Err(match lacked.filter(is_blamed) {
-            Some(name) => CompileError::Misconfigured {
-                messages: format!(
-                    "{messages}\n<hipscen>:1: error: this compiler has no standard library, and \
-                     hipscen has no stand-in for `std::{name}`: try `compiler = \"offline\"`"
-                ),
-            },
-            None => CompileError::Rejected { messages },
-        });
+    let recipe = Recipe { request, library, unit, program, constructs };
+    tested::refuse_lacked_macros(&recipe)?;
+    let (prepared, messages) = match narrow_down(&recipe, attempt)? {
+        Verdict::Compiled(image, headers) => return Ok((image, headers)),
+        Verdict::Rejected(prepared, messages) => (prepared, messages),
+    };
+    if preprocess::misjudged(&messages).is_some() {
+        return Err(CompileError::Rejected { messages });
     }
+    if let Some(construct) = lacking::met(&messages).and_then(|it| constructs.get(it)) {
+        let place = unit.place_of(construct.tokens.start);
+        let (what, file) = (construct.what.clone(), unit.files[place.file].path.clone());
+        return Err(CompileError::Unsupported { what, file, line: place.line });
+    }
+    let is_blamed = |name: &&String| places(&messages).iter().any(|it| it.message.contains(*name));
+    let lacked = prepared.lacked.as_ref().filter(|_| library == Library::StandIns);
+    Err(match lacked.filter(is_blamed) {
+        Some(name) => CompileError::Misconfigured {
+            messages: format!(
+                "{messages}\n<hipscen>:1: error: this compiler has no standard library, and \
+                 hipscen has no stand-in for `std::{name}`: try `compiler = \"offline\"`"
+            ),
+        },
+        None => CompileError::Rejected { messages },
+    })
 }
 
 enum Verdict {
@@ -163,8 +177,8 @@ enum Verdict {
 
 /// Compiles until no error is left in what may be host code.
 fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Verdict, CompileError> {
-    let Recipe { request, unit, program, constructs, .. } = *recipe;
-    let mut selection = Selection::new(program, unit, request, constructs);
+    let Recipe { request, library, unit, program, constructs } = *recipe;
+    let mut selection = Selection::new(program, unit, request, library, constructs);
     let mut earlier = Vec::new();
     loop {
         let prepared = recipe.prepare(&selection)?;

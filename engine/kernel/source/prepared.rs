@@ -8,20 +8,18 @@ use super::catalogue::{Header, LIBRARIES};
 use super::items::Form;
 use super::lacking::{self, Construct};
 use super::library::{self, Needs};
-use super::preprocess::{Include, Pragma, Target, Unit};
+use super::preprocess::{self, Include, Pragma, Target, Unit};
 use super::program::Program;
 use super::render::{self, Changes, Edit};
 use super::roles::Role;
-use super::selection::Selection;
-use super::{Library, copies, shared, supplied, vendors};
+use super::selection::{LASTING_PRAGMAS, Selection};
+use super::{Library, copies, shared, supplied, tested, vendors};
 use crate::kernel::binary::Family;
 use crate::kernel::scratch::Scratch;
 use crate::kernel::signature::line_directive;
 use crate::kernel::target::is_cpu;
 use crate::kernel::{CompileError, Request, numbers};
 
-/// These act on the rest of the file, wherever they stand.
-const LASTING_PRAGMAS: [&str; 4] = ["pack", "push_macro", "pop_macro", "diagnostic"];
 /// These belong to the declaration that follows them.
 const LEADING_PRAGMAS: [&str; 4] = ["omp", "acc", "nv_exec_check_disable", "hd_warning_disable"];
 
@@ -34,8 +32,8 @@ pub struct Prepared {
     words: Option<HashSet<Rc<str>>>,
     /// A name in `std` that kept code uses, and no stand-in has.
     pub(super) lacked: Option<String>,
-    /// Whether a standard header was left out that the compiler has.
-    pub(super) is_lean: bool,
+    /// Whether the compiler may have to find a header that is neither the user's nor hipscen's.
+    pub has_outside_headers: bool,
     /// The paths of the headers' copies, and those of their originals.
     copies: Vec<(String, PathBuf)>,
     _scratch: Option<Scratch>,
@@ -48,8 +46,6 @@ pub struct Recipe<'a> {
     pub unit: &'a Unit,
     pub program: &'a Program<'a>,
     pub constructs: &'a [Construct],
-    /// Whether to leave out the standard headers that kept code does not seem to need.
-    pub is_lean: bool,
 }
 
 impl Prepared {
@@ -59,10 +55,22 @@ impl Prepared {
         self.words.as_ref().is_none_or(|words| words.contains(word))
     }
 
-    pub(super) fn untouched(request: &Request, unit: Option<&Unit>) -> Self {
-        let words = unit.and_then(|unit| words(unit, request, |_| true));
-        let (request, preamble, copies) = (request.clone(), String::new(), Vec::new());
-        Self { request, preamble, words, lacked: None, is_lean: false, copies, _scratch: None }
+    /// The source as it is, with the macros that it would have had if it were prepared.
+    pub(super) fn untouched(request: &Request, unit: &Unit) -> Self {
+        Self {
+            request: request.clone(),
+            preamble: vendors::macros(unit),
+            words: words(unit, request, |_| true),
+            lacked: None,
+            has_outside_headers: true,
+            copies: Vec::new(),
+            _scratch: None,
+        }
+    }
+
+    /// The same for a source that could not be preprocessed.
+    pub(super) fn unread(request: &Request, library: Library) -> Self {
+        Self { words: None, ..Self::untouched(request, &preprocess::unread(request, library)) }
     }
 
     /// `text` with each header under its own name.
@@ -141,7 +149,7 @@ fn words(
     request: &Request,
     keeps: impl Fn(usize) -> bool,
 ) -> Option<HashSet<Rc<str>>> {
-    if unit.includes.iter().any(|it| it.target == Target::Outside(Header::Unknown)) {
+    if unit.has_unread_header() {
         return None;
     }
     let kept = unit.tokens.iter().enumerate().filter(|(at, token)| token.is_word && keeps(*at));
@@ -155,11 +163,15 @@ impl<'a> Recipe<'a> {
         let Self { request, unit, .. } = *self;
         let mut changes = selection.changes();
         let needs = self.needs(selection, &changes);
-        let mut prepared = Prepared::untouched(request, None);
-        prepared.words = words(unit, request, |at| changes.keeps(at));
-        prepared.lacked = library::lacked(&needs).map(str::to_owned);
-        prepared.preamble =
-            line_directive(1, "<hipscen>") + &library::preamble(&needs, self.library);
+        let mut prepared = Prepared {
+            request: request.clone(),
+            preamble: line_directive(1, "<hipscen>") + &library::preamble(&needs, self.library),
+            words: words(unit, request, |at| changes.keeps(at)),
+            lacked: library::lacked(&needs).map(str::to_owned),
+            has_outside_headers: false,
+            copies: Vec::new(),
+            _scratch: None,
+        };
         if self.is_for_nvrtc() {
             prepared.preamble += &vendors::parts_for_nvrtc(&needs);
         }
@@ -170,10 +182,12 @@ impl<'a> Recipe<'a> {
 
         let mut edits = Vec::from_iter(unit.files.iter().map(|file| file.edits.clone()));
         let mut blank = |file: usize, bytes| edits[file].push(Edit { bytes, text: String::new() });
-        for include in unit.includes.iter().filter(|include| self.leaves_out(include, &needs)) {
-            prepared.is_lean |= self.library == Library::System
-                && include.target == Target::Outside(Header::Hosted);
-            blank(include.file, include.bytes.clone());
+        for include in &unit.includes {
+            if self.leaves_out(include, &needs) {
+                blank(include.file, include.bytes.clone());
+            } else if let Target::Outside(header) = include.target {
+                prepared.has_outside_headers |= header != Header::Universal;
+            }
         }
         for pragma in unit.pragmas.iter().filter(|pragma| self.is_hosts(pragma, &changes)) {
             blank(pragma.file, pragma.bytes.clone());
@@ -230,7 +244,16 @@ impl<'a> Recipe<'a> {
                 || (code.before(at) == "namespace" && code.text(at.wrapping_sub(2)) == "using")
             {
                 needs.global.insert(name);
+            } else if program.roles[at] == Role::Name {
+                needs.overloaded.insert(name);
             }
+        }
+        // A device library's macro, such as `CUB_VERSION`, needs its header though only an `#if` has it.
+        let is_librarys = |name: &&str| LIBRARIES.iter().any(|library| library.has(name));
+        let unknown = self.unit.conditionals.iter().flat_map(|conditional| &conditional.unknown);
+        if unknown.map(|name| &**name).any(|name| is_librarys(&name)) {
+            let tested = tested::unknown_macros(self.unit, program, selection);
+            needs.global.extend(tested.into_iter().map(|(name, _)| name).filter(is_librarys));
         }
         for (index, item) in program.items().iter().enumerate() {
             if item.namespace == "::std"
@@ -264,9 +287,8 @@ impl<'a> Recipe<'a> {
         let has_stand_ins = self.library == Library::StandIns;
         match include.target {
             Target::File(_) => false,
-            Target::Skipped | Target::Outside(Header::Runtime) => true,
-            Target::Outside(Header::Basic) => has_stand_ins,
-            Target::Outside(Header::Hosted) => has_stand_ins || self.is_lean,
+            Target::Skipped | Target::Outside(Header::Runtime | Header::Absent) => true,
+            Target::Outside(Header::Basic | Header::Hosted) => has_stand_ins,
             Target::Outside(Header::Library(index)) => {
                 is_cpu(&self.request.target)
                     || (self.is_for_nvrtc() && vendors::is_too_wide_for_nvrtc(&include.name))

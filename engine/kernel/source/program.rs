@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::items::{Form, Item, Outline};
-use super::roles::{self, Role};
+use super::roles::{self, FOREIGN_NAMESPACES, Role};
 use super::token::Code;
 
 pub struct Program<'a> {
@@ -72,6 +72,39 @@ impl<'a> Program<'a> {
         let name = item.names.last().filter(|_| is_derived(item));
         let others = name.into_iter().flat_map(|name| self.declarers(name));
         others.map(|other| &self.items()[other]).filter(move |other| !is_derived(other))
+    }
+
+    /// Whether it specialises a template that is not the user's, such as one in `std`. The template
+    /// may be used with no mention of its name.
+    pub fn is_foreign_specialisation(&self, index: usize) -> bool {
+        let item = &self.items()[index];
+        let is_alike = |primary: &Item| self.outermost_scope(primary) == self.outermost_scope(item);
+        let is_in_library = FOREIGN_NAMESPACES.contains(&self.outermost_scope(item));
+        item.head.is_specialisation
+            && !self.primaries(index).any(|primary| !is_in_library || is_alike(primary))
+    }
+
+    /// Whether it is a `constexpr` function or a constant, which device code may use with no qualifier.
+    pub fn is_constexpr(&self, index: usize) -> bool {
+        let Item { head, tokens, form, .. } = &self.items()[index];
+        let end = head.parameters.or(head.names.last().copied()).unwrap_or(tokens.start);
+        (tokens.start..end).any(|at| match self.code().text(at) {
+            "const" => *form == Form::Variable,
+            word => matches!(word, "constexpr" | "consteval"),
+        })
+    }
+
+    /// The `a` of an item in `a::b`, or of one whose name is written `a::b::name`.
+    pub fn outermost_scope(&self, item: &Item<'a>) -> &'a str {
+        let code = self.code();
+        if let Some(name) = item.namespace.split("::").nth(1) {
+            return self.outline.namespaces.get(name).copied().unwrap_or_default();
+        }
+        let Some(mut first) = item.head.qualifier else { return "" };
+        while code.before(first) == "::" && code.is_name(first.wrapping_sub(2)) {
+            first -= 2;
+        }
+        code.text(first)
     }
 
     /// Whether the item's name has one meaning, so that a use of the name is a use of the item.

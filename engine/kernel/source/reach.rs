@@ -4,6 +4,7 @@
 //! that the compiler could choose is lost.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::items::{Form, Item};
 use super::program::Program;
@@ -11,12 +12,15 @@ use super::roles::{FOREIGN_NAMESPACES, Role};
 
 /// Range-based loops, structured bindings and the standard library call these unasked.
 const CALLED_UNASKED: [&str; 4] = ["begin", "end", "get", "swap"];
+/// The standard library reads this member of a trait unasked.
+const READ_UNASKED: &str = "value";
 const STREAMS: [&str; 4] = ["ostream", "istream", "basic_ostream", "basic_istream"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Blanked,
-    /// A function stays without its body. It still takes part in overloading, and does not link.
+    /// A function stays without its body, and a type stays incomplete. So nothing else takes its
+    /// place, and a use of it does not compile or does not link.
     Declared,
     Kept,
 }
@@ -26,21 +30,26 @@ pub enum Fate {
 pub struct Roots<'a> {
     pub items: Vec<usize>,
     pub names: Vec<&'a str>,
+    /// The specialisations that a header which is not read may use, though no kept code names them.
+    pub unnamed_specialisations: HashSet<usize>,
+    /// Whether the compiler reads an unknown header, whose macros and templates may name anything.
+    pub has_unread_header: bool,
 }
 
 /// The fate of each item. None does better than its entry in `limits`.
 pub fn fates(program: &Program, roots: &Roots, limits: &HashMap<usize, Fate>) -> Vec<Fate> {
-    Walk::new(program, limits, false).from(roots)
+    Walk::new(program, roots, limits, false).finish()
 }
 
 /// The items that the roots use beyond doubt, through names that have one meaning.
 pub fn certain(program: &Program, roots: &Roots) -> Vec<bool> {
-    let fates = Walk::new(program, &HashMap::new(), true).from(roots);
+    let fates = Walk::new(program, roots, &HashMap::new(), true).finish();
     fates.into_iter().map(|fate| fate == Fate::Kept).collect()
 }
 
 struct Walk<'a> {
     program: &'a Program<'a>,
+    roots: &'a Roots<'a>,
     limits: &'a HashMap<usize, Fate>,
     is_strict: bool,
     fates: Vec<Fate>,
@@ -51,14 +60,19 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(program: &'a Program<'a>, limits: &'a HashMap<usize, Fate>, is_strict: bool) -> Self {
+    fn new(
+        program: &'a Program<'a>,
+        roots: &'a Roots<'a>,
+        limits: &'a HashMap<usize, Fate>,
+        is_strict: bool,
+    ) -> Self {
         let fates = vec![Fate::Blanked; program.items().len()];
         let (wanted, kept_classes, pending) = Default::default();
-        Self { program, limits, is_strict, fates, wanted, kept_classes, pending }
+        Self { program, roots, limits, is_strict, fates, wanted, kept_classes, pending }
     }
 
-    fn from(mut self, roots: &Roots<'a>) -> Vec<Fate> {
-        let program = self.program;
+    fn finish(mut self) -> Vec<Fate> {
+        let Self { program, roots, .. } = self;
         for &root in &roots.items {
             program.outline.lineage(root).for_each(|item| self.keep(item));
         }
@@ -95,6 +109,10 @@ impl<'a> Walk<'a> {
             self.want(code.text(at), program.roles[at]);
         }
         self.kept_classes.extend(item.head.class.map(|name| code.text(name)));
+        // The template is not the user's, and its other specialisations are judged by themselves.
+        if program.is_foreign_specialisation(index) && item.head.body.is_none() {
+            return;
+        }
         // A definition needs its declaration, and a virtual function its overriders. A kernel's
         // name stays unwanted, since the host function that launches it often has the same one.
         let is_of_device_template = program.primaries(index).any(|primary| primary.head.is_marked);
@@ -113,7 +131,7 @@ impl<'a> Walk<'a> {
         let item = &program.items()[index];
         let qualifier = item.head.qualifier.map(|name| code.text(name));
         let outer_class = qualifier.filter(|name| program.classes.contains(name));
-        if item.parent.is_some_and(|parent| self.fates[parent] == Fate::Blanked)
+        if item.parent.is_some_and(|parent| self.fates[parent] != Fate::Kept)
             || outer_class.is_some_and(|class| !self.kept_classes.contains(class))
         {
             return false;
@@ -138,10 +156,23 @@ impl<'a> Walk<'a> {
                     && (item.head.is_marked || item.form != Form::Function || !launches())
             }
             _ if item.names.iter().any(is_wanted) => true,
+            _ if self.roots.unnamed_specialisations.contains(&index) && self.may_apply(index) => {
+                true
+            }
+            // Without a qualifier, only these can be of use to device code in an unknown header.
+            Form::Function | Form::Variable
+                if self.roots.has_unread_header
+                    && (is_member || item.form == Form::Function)
+                    && program.is_constexpr(index) =>
+            {
+                true
+            }
+            Form::Variable if item.parent.is_some() => item.names.contains(&READ_UNASKED),
             Form::Variable | Form::Instances => false,
             Form::Function => self.is_called_unasked(index, item, outer_class),
             _ if item.parent.is_some() => true,
-            Form::Class => item.head.is_specialisation && self.extends_foreign_template(index),
+            // `using ops::operator+;`
+            Form::Alias => item.head.is_operator,
             _ => false,
         }
     }
@@ -149,7 +180,8 @@ impl<'a> Walk<'a> {
     fn is_called_unasked(&self, index: usize, item: &Item, outer_class: Option<&str>) -> bool {
         let (program, code) = (self.program, self.program.code());
         let is_conventional = item.names.iter().any(|name| CALLED_UNASKED.contains(name));
-        if self.in_head(index).any(|name| STREAMS.contains(&name)) {
+        let head = item.tokens.start..item.head.body.unwrap_or(item.tokens.end);
+        if self.mentioned(index, head).any(|name| STREAMS.contains(&name)) {
             return false;
         }
         let inner_class = item.parent.and_then(|parent| program.items()[parent].head.class);
@@ -161,29 +193,37 @@ impl<'a> Walk<'a> {
                 || item.head.is_operator
                 || item.head.is_virtual;
         }
-        let mut classes =
-            self.in_head(index).filter(|name| program.classes.contains(name)).peekable();
-        if classes.peek().is_none() {
-            let allocates = (item.tokens.start..item.head.parameters.unwrap_or(0))
-                .any(|at| matches!(code.text(at), "new" | "delete"));
-            return item.head.is_operator && !allocates;
+        let open = item.head.parameters.unwrap_or(0);
+        match self.has_kept_class(index, open..code.partner(open)) {
+            Some(is_kept) => is_kept && (item.head.is_operator || is_conventional),
+            None => {
+                let allocates =
+                    (item.tokens.start..open).any(|at| matches!(code.text(at), "new" | "delete"));
+                item.head.is_operator && !allocates
+            }
         }
-        (item.head.is_operator || is_conventional)
-            && classes.any(|it| self.kept_classes.contains(it))
     }
 
-    /// As `std::less<Point>` does, which a header may use without the user's code naming it.
-    fn extends_foreign_template(&self, index: usize) -> bool {
-        let item = &self.program.items()[index];
-        self.program.primaries(index).next().is_none()
-            && !item.names.contains(&"hash")
-            && self.in_head(index).any(|name| self.kept_classes.contains(name))
+    /// Whether kept code could have the arguments of this specialisation.
+    fn may_apply(&self, index: usize) -> bool {
+        let Item { head, tokens, .. } = &self.program.items()[index];
+        let name = head.class.or(head.names.last().copied()).unwrap_or(tokens.start);
+        let end =
+            head.bases.or(head.members).or(head.body).unwrap_or_else(|| {
+                self.program.code().after_angles(name + 1).unwrap_or(tokens.end)
+            });
+        self.has_kept_class(index, name..end).unwrap_or(true)
     }
 
-    fn in_head(&self, index: usize) -> impl Iterator<Item = &'a str> {
-        let (program, item) = (self.program, &self.program.items()[index]);
-        let end = item.head.body.or(item.head.members).unwrap_or(item.tokens.end);
-        let mentions = program.mentions[index].iter().take_while(move |&&at| at < end);
+    /// Whether any of the user's classes among these tokens is kept. `None` if there are none.
+    fn has_kept_class(&self, index: usize, tokens: Range<usize>) -> Option<bool> {
+        let classes = self.mentioned(index, tokens).filter(|it| self.program.classes.contains(it));
+        classes.map(|class| self.kept_classes.contains(class)).reduce(|one, other| one || other)
+    }
+
+    fn mentioned(&self, index: usize, tokens: Range<usize>) -> impl Iterator<Item = &'a str> {
+        let program = self.program;
+        let mentions = program.mentions[index].iter().filter(move |at| tokens.contains(at));
         mentions.map(|&at| program.code().text(at))
     }
 }

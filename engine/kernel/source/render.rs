@@ -34,13 +34,17 @@ impl Changes {
     }
 
     /// Adds to each file's `edits`. A use of a macro stays as it is written if all that it gives is
-    /// kept. Otherwise, what is kept of it is written out.
+    /// kept. Otherwise, what is kept of it is written out. So is a use of `__COUNTER__`, whose value
+    /// depends on the uses that are blanked.
     pub fn add_edits(&self, unit: &Unit, edits: &mut [Vec<Edit>]) {
         let mut start = 0;
         for group in unit.tokens.chunk_by(|one, next| one.spots.start == next.spots.start) {
             let tokens = start..start + group.len();
             start = tokens.end;
-            if tokens.clone().all(|at| self.is_kept[at]) {
+            let end = group.iter().map(|token| token.spots.end).max().unwrap_or(0);
+            let counted_before = |spot| unit.counted.partition_point(|&counted| counted < spot);
+            let counts = counted_before(end) > counted_before(group[0].spots.start);
+            if !counts && tokens.clone().all(|at| self.is_kept[at]) {
                 continue;
             }
             let mut text = Vec::from_iter(tokens.filter_map(|at| match self.is_kept[at] {
@@ -51,7 +55,6 @@ impl Changes {
             if !text.is_empty() && group.len() > 1 && !group[0].follows_space {
                 text.insert(0, ' ');
             }
-            let end = group.iter().map(|token| token.spots.end).max().unwrap_or(0);
             for spot in &unit.spots[group[0].spots.start..end] {
                 let edit = Edit { bytes: spot.bytes.clone(), text: std::mem::take(&mut text) };
                 edits[spot.place.file].push(edit);

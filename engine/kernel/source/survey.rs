@@ -3,20 +3,34 @@
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
-use super::catalogue::Header;
+use super::catalogue::{Header, lists};
 use super::items::{Item, Outline};
-use super::preprocess::{self, Target};
+use super::preprocess::{self, Target, Unit};
+use super::program::Program;
+use super::selection::Selection;
 use super::token::{self, Code};
-use super::{Library, Request};
+use super::{Library, Request, tested};
 
 #[derive(Default)]
 pub struct Survey {
     pub kernels: Vec<Definition>,
     /// Those that are neither the user's nor known.
-    pub foreign_headers: Vec<String>,
+    pub foreign_headers: Vec<ForeignHeader>,
 }
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct ForeignHeader {
+    pub name: String,
+    /// A macro that device code depends on, and that only this header or a later one could define.
+    pub tested_macro: Option<String>,
+}
+
+/// The macros by which a compiler or a system names itself, which no header of the user's defines.
+const COMPILERS_MACROS: &str = "__CUDA* __NV* __HIP* __AMD* __gfx* __GFX* __clang* __GNUC* __cpp_* \
+    __has_* __APPLE__ __MINGW* __CYGWIN__ __aarch64__ __x86_64__ __i386__ _WIN* WIN32 WIN64 _MSC_* \
+    _OPENMP CUDA_VERSION CUDART_VERSION HIP_VERSION* NDEBUG";
 
 pub struct Definition {
     /// With its namespaces.
@@ -48,19 +62,36 @@ pub struct Declared {
 
 /// Text that cannot be cut into declarations has no kernels.
 pub fn survey(request: &Request) -> Survey {
-    let Ok(unit) = preprocess::read(request, Library::System, &[]) else {
+    let Ok(unit) = preprocess::read(request, Library::System, &[], &[]) else {
         return Survey::default();
     };
     let Some(partners) = token::partners(&unit.tokens) else { return Survey::default() };
-    let foreign = unit.includes.iter().filter(|it| it.target == Target::Outside(Header::Unknown));
-    let foreign = IndexSet::<String>::from_iter(foreign.map(|include| include.name.clone()));
-    let outline = Outline::of(Code::new(&unit.tokens, &partners), !foreign.is_empty());
+    let outline = Outline::of(Code::new(&unit.tokens, &partners), unit.has_unread_header());
+    let program = Program::new(outline);
+    let outline = &program.outline;
     let mut helpers = outline.items.iter().filter(|item| !item.head.is_kernel);
     let is_lent = helpers.any(|item| has_dynamic_shared(outline.code, &item.tokens));
     let kernels = outline.items.iter().filter_map(|item| definition(outline.code, item));
     let kernels =
         kernels.map(|it| Definition { has_dynamic_shared: it.has_dynamic_shared || is_lent, ..it });
-    Survey { kernels: kernels.collect(), foreign_headers: Vec::from_iter(foreign) }
+    Survey {
+        kernels: kernels.collect(),
+        foreign_headers: foreign_headers(request, &unit, &program),
+    }
+}
+
+fn foreign_headers(request: &Request, unit: &Unit, program: &Program) -> Vec<ForeignHeader> {
+    let selection = Selection::new(program, unit, request, Library::System, &[]);
+    let mut tested = tested::unknown_macros(unit, program, &selection);
+    tested.retain(|(name, _)| !lists(COMPILERS_MACROS, name));
+    let mut headers = IndexMap::new();
+    for (index, include) in unit.includes.iter().enumerate() {
+        if include.target == Target::Outside(Header::Unknown) {
+            let later = tested.iter().find(|(_, conditional)| index < conditional.includes_before);
+            headers.entry(include.name.clone()).or_insert(later.map(|(name, _)| name.to_string()));
+        }
+    }
+    headers.into_iter().map(|(name, tested_macro)| ForeignHeader { name, tested_macro }).collect()
 }
 
 fn holds(code: Code, range: &Range<usize>, words: &[&str]) -> bool {

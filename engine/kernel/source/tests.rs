@@ -4,14 +4,14 @@ use std::cell::RefCell;
 
 use proptest::prelude::*;
 
-use super::{Library, compile};
+use super::{Library, compile, flatten};
 use crate::kernel::testing::request;
 use crate::kernel::{Image, Request};
 
 /// The text and the preamble of the first attempt.
 fn prepared(request: &Request) -> (String, String) {
     let seen = RefCell::new(Default::default());
-    let outcome = compile(request, Library::System, |prepared| {
+    let outcome = compile(request, Library::System, &[], |prepared| {
         seen.replace((prepared.request.source.text.clone(), prepared.preamble.clone()));
         Ok((Image::default(), Vec::new()))
     });
@@ -36,7 +36,8 @@ fn blanks(marked: &str) {
 #[test]
 fn what_device_code_does_not_reach_is_blanked_in_place() {
     blanks(
-        "«#include <vector>»
+        "#include <vector>
+«#include <cublas_v2.h>»
          namespace ops { const int n = 4; «int unused[] = {1, 2};» enum { A, B }; «enum C { D };»
            extern \"C\" { int twice(int); «void *load(const char *);» } }
          typedef struct Node *Link; struct Node { int x; }; using Pair = Node[2];
@@ -106,14 +107,34 @@ fn dynamic_shared_memory_moves_no_column() {
 }
 
 #[test]
-fn only_the_standard_headers_that_device_code_needs_are_read() {
+fn the_standard_headers_stay_and_device_code_gets_those_that_it_lacks() {
     let source = "#include <iostream>\n#include <random>
                   __device__ int f(int x) { return std::min(x, INT_MAX); }
                   void host() { std::cout << std::numeric_limits<int>::max(); }";
     let (text, preamble) = prepared(&request("/k.hip", source, &[]));
     let includes = Vec::from_iter(preamble.lines().filter_map(|it| it.strip_prefix("#include ")));
     assert_eq!(includes, ["<climits>", "<algorithm>"]);
-    assert!(!text.contains("#include"), "{text}");
+    assert!(text.starts_with("#include <iostream>\n#include <random>"), "{text}");
+}
+
+#[test]
+fn a_specialisation_of_a_standard_template_stays_if_its_arguments_do() {
+    blanks(
+        "struct Used {}; «struct Host {};» struct Yes { static constexpr bool value = true; };
+         namespace std { template <> struct is_signed<Used> : Yes {}; «template <> struct is_signed<Host> {};» }
+         template <> struct std::is_signed<float2> : Yes {};
+         template <class T> constexpr bool std::is_signed_v<T **> = true;
+         namespace tests { «template <> struct Printer<float2> {};» }
+         __device__ void f(Used) {}",
+    );
+}
+
+#[test]
+fn a_flat_source_has_the_overloads_of_a_branch_that_its_compiler_may_take() {
+    let source = "__device__ int f(double); constexpr int f(float) { return 1; } void host();
+                  __global__ void k(int *y) {\n#ifdef __cpp_lib_any\n*y = f(1.f);\n#endif\n}";
+    let flat = flatten(&request("/k.hip", source, &[]), "/".as_ref(), |_| false).unwrap();
+    assert!(flat.text.contains("f(float)") && !flat.text.contains("host"), "{}", flat.text);
 }
 
 #[test]

@@ -13,6 +13,10 @@ extern "C" __device__ int printf(const char *, ...);
 extern "C" __device__ int vprintf(const char *, const char *);
 __attribute__((device, noreturn)) inline void abort() { __builtin_trap(); }
 
+// clang's <new> calls these, and most of the C++ headers include it. The driver has them.
+extern "C" __device__ void *malloc(__SIZE_TYPE__) noexcept;
+extern "C" __device__ void free(void *) noexcept;
+
 #define HIPSCEN_THREAD(axis) unsigned(__nvvm_read_ptx_sreg_tid_##axis())
 #define HIPSCEN_BLOCK(axis) unsigned(__nvvm_read_ptx_sreg_ctaid_##axis())
 #define HIPSCEN_BLOCK_SIZE(axis) unsigned(__nvvm_read_ptx_sreg_ntid_##axis())

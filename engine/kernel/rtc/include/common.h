@@ -45,6 +45,11 @@ using ::uintptr_t;
 #define INT64_MIN (-INT64_MAX - 1)
 #define UINT64_MAX 18446744073709551615ull
 #define SIZE_MAX 18446744073709551615ul
+#define PTRDIFF_MAX 9223372036854775807l
+#define PTRDIFF_MIN (-PTRDIFF_MAX - 1)
+#define INTPTR_MAX 9223372036854775807l
+#define INTPTR_MIN (-INTPTR_MAX - 1)
+#define UINTPTR_MAX 18446744073709551615ul
 #define INT32_C(value) value
 #define UINT32_C(value) value##u
 #define INT64_C(value) value##ll

@@ -1,6 +1,6 @@
 // Stands in for <utility>.
 // In std: move forward swap pair make_pair integer_sequence index_sequence make_integer_sequence
-// In std: make_index_sequence
+// In std: make_index_sequence tuple_size tuple_element
 
 namespace std {
 
@@ -33,6 +33,10 @@ template <class _T, class _U> struct pair {
 template <class _T, class _U> constexpr pair<_T, _U> make_pair(_T __first, _U __second) {
   return {__first, __second};
 }
+
+// A structured binding uses the user's specialisations of these.
+template <class> struct tuple_size;
+template <size_t, class> struct tuple_element;
 
 template <class _T, _T... _Values> struct integer_sequence {
   static constexpr size_t size() { return sizeof...(_Values); }

@@ -37,12 +37,19 @@ pub struct Macros {
     /// Of the outermost macro that is being expanded.
     line: usize,
     produced: usize,
-    counter: usize,
+    /// The spot of each use of `__COUNTER__`.
+    counted: Vec<usize>,
 }
 
 impl Macros {
     pub fn is_defined(&self, name: &str) -> bool {
         self.defined.contains_key(name)
+    }
+
+    /// The spots at which `__COUNTER__` was used, in order.
+    pub fn into_counted(mut self) -> Vec<usize> {
+        self.counted.sort_unstable();
+        self.counted
     }
 
     pub fn undefine(&mut self, name: &str) {
@@ -129,8 +136,8 @@ impl Macros {
         match &*token.text {
             "__LINE__" => retyped(&token, &self.line.to_string()),
             "__COUNTER__" => {
-                self.counter += 1;
-                retyped(&token, &(self.counter - 1).to_string())
+                self.counted.push(token.spots.start);
+                retyped(&token, &(self.counted.len() - 1).to_string())
             }
             _ => token,
         }

@@ -12,12 +12,12 @@ mod macros;
 mod presumed;
 mod search;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub use conditionals::misjudged;
+pub use conditionals::{Conditional, misjudged};
 pub use search::Skipped;
 
 use self::lexer::Lexeme;
@@ -83,15 +83,26 @@ pub struct Unit {
     pub spots: Vec<Spot>,
     pub includes: Vec<Include>,
     pub pragmas: Vec<Pragma>,
+    pub conditionals: Vec<Conditional>,
+    /// Each macro that is defined, with the words of its definition.
+    pub definitions: Vec<(Rc<str>, Vec<Rc<str>>)>,
+    /// The spots at which `__COUNTER__` is used, in order.
+    pub counted: Vec<usize>,
     /// The options that include a file: their indices, what comes before its name, and the file.
     pub forced: Vec<(usize, String, usize)>,
     /// Whether the source is a `.cu` file that knows nothing of HIP.
     pub is_cuda: bool,
     /// Whether `__CUDACC__` was taken to be defined, though the compiler is not NVIDIA's.
     pub poses_as_cuda: bool,
+    pub is_beyond_cxx17: bool,
 }
 
 impl Unit {
+    /// Whether the compiler reads a header whose contents are unknown here.
+    pub fn has_unread_header(&self) -> bool {
+        self.includes.iter().any(|include| include.target == Target::Outside(Header::Unknown))
+    }
+
     /// Where a token is written. For one from the module's `defines`, where it is used.
     pub fn place_of(&self, token: usize) -> Place {
         let token = &self.tokens[token];
@@ -107,30 +118,33 @@ struct Reader<'a> {
     /// The branches that the compiler is known to take.
     taken: &'a [Place],
     headers: HashMap<PathBuf, includes::Known>,
+    /// The macros that the user has said are not defined, by `#undef` or an option.
+    undefined: HashSet<Rc<str>>,
     /// Text that has not been expanded yet. A macro's arguments may span conditionals.
     unexpanded: Vec<Token>,
     depth: usize,
 }
 
-pub fn read(request: &Request, library: Library, taken: &[Place]) -> Result<Unit, Unreadable> {
-    let mut reader = Reader {
-        unit: Unit::default(),
-        macros: Macros::default(),
-        presumed: Presumed { request, library },
-        search: Search::of(request),
-        taken,
-        headers: HashMap::new(),
-        unexpanded: Vec::new(),
-        depth: 0,
-    };
-    let source = &request.source;
-    let file = reader.add_file(source.path.clone(), without_mark(source.text.as_bytes()));
-    let lines = lexer::lines(&reader.unit.files[file].text, source.first_line.max(1));
-    reader.predefine(request);
+/// `folders` are those that the compiler searches by itself, and `taken` the branches that it is
+/// known to take.
+pub fn read(
+    request: &Request,
+    library: Library,
+    folders: &[PathBuf],
+    taken: &[Place],
+) -> Result<Unit, Unreadable> {
+    let mut reader = Reader::new(request, library, folders, taken);
+    let lines = lexer::lines(&reader.unit.files[0].text, request.source.first_line.max(1));
     reader.include_forced(request)?;
-    reader.lines(file, &lines)?;
+    reader.lines(0, &lines)?;
     reader.expand()?;
+    reader.unit.counted = reader.macros.into_counted();
     Ok(reader.unit)
+}
+
+/// What is known of a source before any of its lines are read.
+pub fn unread(request: &Request, library: Library) -> Unit {
+    Reader::new(request, library, &[], &[]).unit
 }
 
 /// A `.cu` file that knows nothing of HIP expects to be compiled as CUDA.
@@ -168,7 +182,39 @@ fn operands(file: usize, line: &[Lexeme]) -> Vec<Token> {
     line.iter().skip(2).map(|lexeme| token(file, lexeme)).collect()
 }
 
-impl Reader<'_> {
+/// The identifiers and keywords among these.
+fn words(lexemes: &[Lexeme]) -> impl Iterator<Item = Rc<str>> {
+    lexemes.iter().filter(|lexeme| lexeme.is_word).map(|lexeme| Rc::clone(&lexeme.text))
+}
+
+impl<'a> Reader<'a> {
+    fn new(
+        request: &'a Request,
+        library: Library,
+        folders: &[PathBuf],
+        taken: &'a [Place],
+    ) -> Self {
+        let mut reader = Self {
+            unit: Unit::default(),
+            macros: Macros::default(),
+            presumed: Presumed { request, library },
+            search: Search::of(request, folders),
+            taken,
+            headers: HashMap::new(),
+            undefined: HashSet::new(),
+            unexpanded: Vec::new(),
+            depth: 0,
+        };
+        reader.add_file(request.source.path.clone(), without_mark(request.source.text.as_bytes()));
+        reader.predefine(request);
+        reader
+    }
+
+    fn undefine(&mut self, name: &str) {
+        self.macros.undefine(name);
+        self.undefined.insert(name.into());
+    }
+
     fn add_file(&mut self, path: PathBuf, text: Rc<[u8]>) -> usize {
         self.unit.files.push(File { path, text, edits: Vec::new() });
         self.unit.files.len() - 1
@@ -176,6 +222,7 @@ impl Reader<'_> {
 
     fn predefine(&mut self, request: &Request) {
         self.define_text(DYNAMIC_SHARED);
+        self.unit.is_beyond_cxx17 = self.presumed.value("__cplusplus") > Some(201_703);
         self.unit.is_cuda = is_plain_cuda(request);
         if self.unit.is_cuda && self.presumed.value("__CUDACC__").is_none() {
             self.unit.poses_as_cuda = true;
@@ -189,7 +236,7 @@ impl Reader<'_> {
             let (name, value) = text.split_once('=').unwrap_or((text, "1"));
             match option {
                 "-D" | "--define-macro" => self.define_text(&format!("{name} {value}")),
-                _ => self.macros.undefine(name),
+                _ => self.undefine(name),
             }
         }
     }
@@ -213,8 +260,13 @@ impl Reader<'_> {
                 Some(name @ ("define" | "undef")) => {
                     self.expand()?;
                     match (name, line.get(2)) {
-                        ("undef", Some(operand)) => self.macros.undefine(&operand.text),
-                        _ => self.macros.define(&operands(file, line)),
+                        ("undef", Some(operand)) => self.undefine(&operand.text),
+                        (_, Some(operand)) => {
+                            self.macros.define(&operands(file, line));
+                            let definition = words(&line[3..]).collect();
+                            self.unit.definitions.push((Rc::clone(&operand.text), definition));
+                        }
+                        (_, None) => {}
                     }
                 }
                 Some("pragma") => self.pragma(file, line)?,

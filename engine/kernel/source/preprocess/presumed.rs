@@ -20,7 +20,9 @@ impl Presumed<'_> {
             "__cplusplus" => (true, self.standard()),
             "__HIPCC__" | "__HIP_DEVICE_COMPILE__" | "__LP64__" => (true, 1),
             "__global__" | "__device__" | "__host__" | "NULL" | "assert" => (true, 1),
-            "__has_include" | "__has_builtin" | "__has_attribute" => (true, 1),
+            "__has_include" | "__has_include_next" | "__has_builtin" | "__has_attribute" => {
+                (true, 1)
+            }
             "__GNUC__" => (!is_nvrtc, 4),
             "__linux__" => (true, 1),
             "__linux" | "__unix__" | "__unix" => (!is_nvrtc, 1),

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobSet};
 
 use crate::kernel::source::catalogue::{self, Header};
-use crate::kernel::{Request, target};
+use crate::kernel::{Request, search_path, target};
 
 /// Headers here are the system's, even if a module names the folder.
 const SYSTEM_FOLDER: &str = "/usr/include";
+/// The options by which a compiler gets a folder of headers that are to be left as they are.
+const SYSTEM_OPTIONS: [&str; 4] = ["-isystem", "--system-include", "-cxx-isystem", "-idirafter"];
 
 /// The headers that a module treats as empty.
 pub struct Skipped(GlobSet);
@@ -36,19 +38,30 @@ pub struct Search<'a> {
     skipped: Skipped,
     quoted_folders: Vec<PathBuf>,
     folders: Vec<PathBuf>,
+    /// Those that the compiler searches after the user's. Only a header that has a listed name is
+    /// looked for there, since the compiler finds any other by itself.
+    compilers_folders: Vec<PathBuf>,
+    /// Whether those are all that it searches, so that a header in none of them is missing.
+    is_complete: bool,
 }
 
 impl<'a> Search<'a> {
-    pub fn of(request: &'a Request) -> Self {
-        let named = |names| {
-            option_values(request, names).map(|(_, _, value)| request.source.folder().join(value))
-        };
-        let folders = request.include_dirs.iter().cloned().chain(named(&["-I", "--include-path"]));
+    /// `built_in` are the folders that the compiler searches with no option, if they are known.
+    pub fn of(request: &'a Request, built_in: &[PathBuf]) -> Self {
+        let from_source = |folder: &Path| request.source.folder().join(folder);
+        let named = |names| option_values(request, names).map(|it| from_source(it.2.as_ref()));
+        let options = named(&["-I", "--include-path", "--include-directory"]);
+        let folders = request.include_dirs.iter().cloned().chain(options);
+        let others = search_path::from_environment().chain(built_in.iter().cloned());
         Self {
             request,
             skipped: Skipped::by(request),
             quoted_folders: named(&["-iquote"]).collect(),
             folders: folders.filter(|folder| !folder.starts_with(SYSTEM_FOLDER)).collect(),
+            compilers_folders: named(&SYSTEM_OPTIONS)
+                .chain(others.map(|folder| from_source(&folder)))
+                .collect(),
+            is_complete: built_in.iter().any(|folder| folder.join("cstddef").is_file()),
         }
     }
 
@@ -58,6 +71,31 @@ impl<'a> Search<'a> {
             return Found::Skipped;
         }
         let header = catalogue::header(name);
+        let folders = self.folders_for(header, is_quoted, includer);
+        let own = folders.iter().rposition(|folder| is_next && folder.join(name) == includer);
+        let mut folders = folders.into_iter().skip(own.map_or(0, |own| own + 1));
+        // A header that wraps the vendor's of the same name does not mean itself.
+        let is_wrapper = |file: &Path| header != Header::Unknown && file == includer;
+        match folders.find(|folder| folder.join(name).is_file() && !is_wrapper(&folder.join(name)))
+        {
+            Some(folder) if catalogue::is_vendors_copy(name, folder) => Found::Outside(header),
+            Some(folder) => Found::File(folder.join(name)),
+            // As the compilers of Windows take it.
+            None if name.contains('\\') => {
+                self.find(&name.replace('\\', "/"), is_quoted, includer, is_next)
+            }
+            None if header == Header::Hosted && self.is_complete => Found::Outside(Header::Absent),
+            None => Found::Outside(header),
+        }
+    }
+
+    /// In the order of the search.
+    fn folders_for<'b>(
+        &'b self,
+        header: Header,
+        is_quoted: bool,
+        includer: &'b Path,
+    ) -> Vec<&'b Path> {
         let source_folder = self.request.source.folder();
         let mut folders = Vec::new();
         if is_quoted {
@@ -66,22 +104,15 @@ impl<'a> Search<'a> {
         } else if header == Header::Unknown && !target::is_cpu(&self.request.target) {
             folders.push(source_folder);
         }
-        // A vendor's headers are the compiler's business, wherever they are installed.
-        if !header.is_vendors() && !name.starts_with("hip/") {
-            folders.extend(self.folders.iter().map(PathBuf::as_path));
+        folders.extend(self.folders.iter().map(PathBuf::as_path));
+        if header != Header::Unknown {
+            folders.extend(self.compilers_folders.iter().map(PathBuf::as_path));
         }
-        folders.extend((header == Header::Unknown).then_some(source_folder));
-        let files = Vec::from_iter(folders.into_iter().map(|folder| folder.join(name)));
-        let own = files.iter().rposition(|file| is_next && file == includer);
-        let mut files = files.into_iter().skip(own.map_or(0, |own| own + 1));
-        match files.find(|file| file.is_file()) {
-            Some(file) => Found::File(file),
-            // As the compilers of Windows take it.
-            None if name.contains('\\') => {
-                self.find(&name.replace('\\', "/"), is_quoted, includer, is_next)
-            }
-            None => Found::Outside(header),
+        // A `string.h` beside the source is not what `<string.h>` means.
+        if matches!(header, Header::Unknown | Header::Runtime | Header::Library(_)) {
+            folders.push(source_folder);
         }
+        folders
     }
 }
 

@@ -142,9 +142,15 @@ pub fn preamble(needs: &Needs, library: Library) -> String {
 }
 
 /// Whether hiprtc and NVRTC have this name in `std`.
-pub fn stands_in_for(name: &str) -> bool {
+fn stands_in_for(name: &str) -> bool {
     let mut given = STAND_INS.iter().flat_map(StandIn::in_std).chain(IN_EVERY_PRELUDE.split(' '));
     given.any(|given| given == name)
+}
+
+/// The names in `std` of the stand-in that has this one, whose definitions may build on it.
+pub fn beside(name: &str) -> Vec<&'static str> {
+    let stand_in = STAND_INS.iter().find(|it| it.in_std().any(|given| given == name));
+    stand_in.iter().flat_map(|it| it.in_std()).collect()
 }
 
 /// The first of the names in `std` that no stand-in has.

@@ -4,7 +4,7 @@
 //! An element is a suspect while it has held the filler in every run so far. One that has done so
 //! in all of them was never written.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -46,5 +46,29 @@ pub fn mark(
         }
     }
     found.extend((!bits.is_empty()).then_some((region.buffer, bits)));
+    Ok(())
+}
+
+/// Marks the elements of `region` within eight bytes of poison in a row. Those are too many to be
+/// chance, so the first run need not leave them to the others.
+pub fn mark_runs(
+    found: &mut ByBuffer,
+    (region, buffer): (&Region, &Buffer),
+    patterns: &BTreeSet<[u8; 4]>,
+    store: &dyn Store,
+) -> Result<(), Diagnostic> {
+    let size = buffer.element.size();
+    // A copy may have shifted a pattern.
+    let is_poison = |run: &[u8]| {
+        run[..4] == run[4..] && run.windows(4).any(|four| patterns.iter().any(|it| it == four))
+    };
+    for window in windows(region.range.clone()) {
+        let bytes = store.read(region.buffer, window.clone())?;
+        let runs = window.zip(bytes.windows(8).step_by(size)).filter(|(_, run)| is_poison(run));
+        for (first, _) in runs {
+            let bits = found.entry(region.buffer).or_default();
+            (first..first + 8 / size).for_each(|index| Marked::set(bits, index));
+        }
+    }
     Ok(())
 }

@@ -33,33 +33,36 @@ impl<'a> Unwritten<'a> {
         lock(&self.unconfirmed).take()
     }
 
-    /// The narrow integers in `regions` that are now known to be unwritten. Only the last run
-    /// knows any. The others keep their suspects for the next.
+    /// The narrow integers in `regions` that are now known to be unwritten. Those that are only
+    /// suspects are kept for the next run.
     pub(super) fn among(
         &self,
         observer: Observer,
         regions: &[Region],
         store: &dyn Store,
     ) -> Result<ByBuffer, Diagnostic> {
-        let (mut found, mut is_last_run) = (ByBuffer::new(), false);
+        let (mut known, mut suspected) = (ByBuffer::new(), ByBuffer::new());
         for region in regions.iter().filter(|it| hides_poison(self.buffers[it.buffer].element)) {
-            let buffer = &self.buffers[region.buffer];
+            let (buffer, poison) =
+                (&self.buffers[region.buffer], self.poison.patterns(region.buffer));
             let earlier = self.earlier.get(&observer).and_then(|all| all.get(&region.buffer));
             let values = match buffer.filler.pattern(buffer.element) {
                 Some(pattern) => values_under(earlier.map(|_| pattern), buffer.element),
-                None => values_under(self.poison.patterns(region.buffer).clone(), buffer.element),
+                None => values_under(poison.iter().copied(), buffer.element),
             };
-            if !values.is_empty() {
-                let earlier = earlier.map(|bits| Marked(bits));
-                suspects::mark(&mut found, (region, buffer), &values, earlier, store)?;
+            if values.is_empty() {
+                continue;
             }
-            is_last_run = buffer.filler.is_last();
+            let found = if buffer.filler.is_last() { &mut known } else { &mut suspected };
+            suspects::mark(found, (region, buffer), &values, earlier.map(|it| Marked(it)), store)?;
+            if !poison.is_empty() && suspected.contains_key(&region.buffer) {
+                suspects::mark_runs(&mut known, (region, buffer), poison, store)?;
+            }
         }
-        if !is_last_run && !found.is_empty() {
-            let suspects = std::mem::take(&mut found);
-            lock(&self.unconfirmed).get_or_insert_default().insert(observer, suspects);
+        if !suspected.is_empty() {
+            lock(&self.unconfirmed).get_or_insert_default().insert(observer, suspected);
         }
-        Ok(found)
+        Ok(known)
     }
 
     /// The error for the first element of `region` that is among the `unwritten`.

@@ -48,6 +48,9 @@ pub trait Backend: Sync {
         Err(Error::lacking("this backend has no sanitizer"))
     }
 
+    /// Lets the next case's kernels run unchecked again.
+    fn stop_sanitizing(&self) {}
+
     /// Sets the byte that later kernels find in shared memory, the heap and locals before they
     /// write there, where the backend has a say in that. It starts as [`POISON_BYTE`].
     fn set_unwritten_byte(&self, _byte: u8) {}

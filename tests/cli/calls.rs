@@ -36,9 +36,10 @@ fn calls_pass_on_buffers_words_and_streams() {
         )
         .is("pass");
     }
+    // A call that is given unwritten memory is made once with each of the four fillers.
     assert_eq!(
         calls(&project, "hipDeviceGetLimit").iter().filter(|c| c.contains("=1 ")).count(),
-        2
+        4 * 2
     );
 }
 

@@ -100,7 +100,7 @@ fn a_program_fails_at_each_line_where_hipscen_does() {
     assert_eq!((found.len(), &found), (20, &wanted), "{}", theirs.stderr);
     (theirs.exits(1).prints("[3] expected 4 (0x40800000), got poison (never written)"))
         .prints("fixed: it was written past its end")
-        .prints("fixed[0]: no step may write it, but it changed from 1 to -1");
+        .prints("fixed: no step may write it, but fixed[0] changed from 1 to -1");
 }
 
 /// hipscen saves each formula's values, and the program must work out the same bits.

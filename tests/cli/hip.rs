@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::shipped::{run_specs, shipped, skips_only};
-use crate::support::{Outcome, Project, repository};
+use crate::support::{ONE_RUN, Outcome, Project, repository};
 
 /// The library is named after its sources, so it is built again only when they change.
 static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -96,7 +96,7 @@ fn the_shipped_specs_pass_as_graphs() {
 #[test]
 fn a_repeat_is_one_graph_that_is_launched_again() {
     let project = on_stand_in();
-    run(&project, "specs/graphs/replay.toml", &["--set", "turns=7"]).is("pass");
+    run(&project, "specs/graphs/replay.toml", &["--set", "turns=7", ONE_RUN]).is("pass");
     assert_eq!(calls(&project, "hipGraphAddKernelNode").len(), 2);
     assert_eq!(calls(&project, "hipGraphLaunch").len(), 7);
     assert!(calls(&project, "hipModuleLaunchKernel").is_empty());
@@ -125,7 +125,7 @@ fn kernels_on_four_devices_reduce_through_each_others_memory() {
         .env("STAND_IN_DEVICES", 4)
         .env("ROCR_VISIBLE_DEVICES", all)
         .env("HIP_VISIBLE_DEVICES", all);
-    run(&project, "specs/peers/all_reduce.toml", &[]).is("pass");
+    run(&project, "specs/peers/all_reduce.toml", &[ONE_RUN]).is("pass");
     assert_eq!(calls(&project, "hipDeviceEnablePeerAccess").len(), 12);
 }
 
@@ -184,7 +184,7 @@ fn peer_access_is_enabled_only_for_a_kernel_that_is_given_a_peers_memory() {
     }
     assert!(calls(&project, "hipDeviceEnablePeerAccess").is_empty());
 
-    run(&project, "specs/peers/direct_access.toml", &[]).is("pass");
+    run(&project, "specs/peers/direct_access.toml", &[ONE_RUN]).is("pass");
     assert_eq!(calls(&project, "hipDeviceEnablePeerAccess"), ["device=1 status=0"]);
     assert_eq!(calls(&project, "hipDeviceDisablePeerAccess"), ["device=1 status=0"]);
 }

@@ -233,7 +233,10 @@ fn a_case_cannot_save_over_its_own_expected_values() {
     let opening = shell("printf ab > gold.bin") + "[[steps]]";
     let saves = saving("${tmp}/gold.bin").replace("[[steps]]", &opening);
     project.write("spec.toml", &saves).run(&[]).is("pass");
-    project.write("spec.toml", saves + &check("${tmp}/gold.bin"));
+    project.write(
+        "spec.toml",
+        saves + "[[steps]]\nfill = 'y'\nvalue = 1\n" + &check("${tmp}/gold.bin"),
+    );
     project.run(&[]).is("fail").says("run::save", "gold.bin");
 }
 

@@ -151,7 +151,7 @@ fn numpy_makes_the_inputs_and_reads_each_type_that_is_saved() {
 fn a_reference_file_is_read_when_its_check_is_due() {
     let expecting = |last: u8| {
         run(&format!(
-            "buffers = {{ a = {{ type = 'u8', init = [97] }}, b = {{ type = 'u8', init = [{last}] }} }}
+            "buffers = {{ a = {{ type = 'u8', init = [97] }}, same = {{ type = 'u8', init = [97] }}, b = {{ type = 'u8', init = [{last}] }} }}
             steps = [
               {{ exec = ['sh', '-c', 'printf x > r.bin'] }},
               {{ exec = ['rm', 'r.bin'] }},
@@ -159,7 +159,7 @@ fn a_reference_file_is_read_when_its_check_is_due() {
               {{ exec = ['sh', '-c', 'printf b > r.bin'] }},
             ]
             expect = [
-              {{ buffer = 'a', equals = {{ file = '${{tmp}}/r.bin' }}, after = 'saved' }},
+              {{ buffer = 'same', equals = {{ file = '${{tmp}}/r.bin' }}, after = 'saved' }},
               {{ buffer = 'b', equals = {{ file = '${{tmp}}/r.bin' }} }},
             ]"
         ))

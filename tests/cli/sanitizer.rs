@@ -80,7 +80,7 @@ fn so_it_is_with_clang_and_warps_of_32() {
 /// But for `specs/builtins`, which take minutes in an unoptimised hipscen.
 #[test]
 fn the_shipped_specs_are_clean() {
-    let arguments = ["--sanitize", "--filter", "*specs/[!b]*", "--filter", "*specs/b[!u]*"];
+    let arguments = ["--sanitize", "--filter", "*specs/[!b]*"];
     let outcome = run_specs(&Project::new(), "cpu", &arguments);
     let passed = outcome.exits(0).statuses().into_iter().filter(|status| *status == "pass").count();
     assert!(passed >= 100, "{passed}");

@@ -80,6 +80,9 @@ impl Project {
     }
 }
 
+/// The flag under which no case runs again with other fillers, for a test that counts what one run does.
+pub const ONE_RUN: &str = "--no-guards";
+
 /// Text that is markup, a command or a control sequence wherever it is not kept as text.
 pub const HOSTILE: &str = "</script><img src=x onerror='document.title=1'>]]>&\"`$(touch pwned)`|[*]{a}\\%0A\r\n::error::x\x1b[2J\x07\u{202e}\u{ffff}";
 

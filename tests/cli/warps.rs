@@ -1,7 +1,7 @@
 //! The CPU device's warps, grid syncs and heap: what the shipped specs cannot show.
 
 use crate::shipped::shipped;
-use crate::support::{Outcome, Project};
+use crate::support::{ONE_RUN, Outcome, Project};
 
 /// Launches a kernel of `warps.hip` on 64 threads. `rest` holds more of the step, and any checks.
 fn spec(kernel: &str, rest: &str) -> String {
@@ -97,7 +97,9 @@ fn the_heap_runs_out_and_is_fresh_for_each_case() {
     let rest =
         "grid = 1\n[[expect]]\nbuffer = 'out[0..3]'\nequals = [1, -1, 1]\n[matrix]\nn = [1, 2]";
     let one_thread = spec("fills_the_heap", rest).replace("block = 64", "block = 1");
-    Project::with_spec(&one_thread).run(&["--jobs", "1"]).is("pass");
+    // Its second result is a byte of the heap that nothing wrote.
+    Project::with_spec(&one_thread).run(&["--jobs", "1", ONE_RUN]).is("pass");
+    Project::with_spec(&one_thread).run(&[]).is("fail").says("expect::mismatch", "with zeros");
     fails_saying(&run("frees_twice", "grid = 1", "0", &[]), "which the heap has not given out");
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::shipped::shipped;
-use crate::support::{Project, launch, with_kernels};
+use crate::support::{ONE_RUN, Project, launch, with_kernels};
 
 /// Three cases that each note their process in `processes`, and then do the `rest`.
 fn noting_processes(rest: &str) -> Project {
@@ -42,7 +42,7 @@ fn a_worker_is_used_again_only_after_a_pass() {
         ("a[a[0]] > 0", None, "invalid", 3),
     ] {
         let project = noting_processes(&format!("[[expect]]\nthat = '{check}'"));
-        project.run(&Vec::from_iter(["--jobs", "1"].into_iter().chain(flag))).is(status);
+        project.run(&Vec::from_iter(["--jobs", "1", ONE_RUN].into_iter().chain(flag))).is(status);
         assert_eq!(processes(&project).len(), workers, "{check}");
         assert!(processes(&project).iter().all(|process| is_gone(process)));
     }

@@ -21,6 +21,7 @@ use crate::device::{
 };
 use crate::kernel::host::{HostCompiler, NoToolchain};
 use crate::kernel::{Compiler, cpu_target};
+use crate::sync::lock;
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -119,6 +120,10 @@ impl Backend for Cpu {
     fn sanitize(&self, peers: Vec<Range<usize>>) -> Result<(), Error> {
         self.machine.sanitize(peers);
         Ok(())
+    }
+
+    fn stop_sanitizing(&self) {
+        lock(&self.machine.sanitizer).take();
     }
 
     fn set_unwritten_byte(&self, byte: u8) {

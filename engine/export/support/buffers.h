@@ -180,9 +180,22 @@ struct Storage {
 
   std::string element(int64_t index) const { return label + ("[" + std::to_string(index) + "]"); }
 
+  // Eight bytes of poison in a row are too many to be chance. A copy may have shifted them.
+  bool starts_poison_run(size_t first) {
+    const size_t size = size_of(type), count = 8 / size;
+    uint64_t bytes = 0;
+    for (size_t each = 0; each < count && first + count <= len; ++each)
+      bytes |= word(first + each) << 8 * size * each;
+    for (const uint32_t pattern : poisons)
+      for (const int shift : {0, 8, 16, 24})
+        if (uint32_t(bytes) == bytes >> 32 && uint32_t(bytes >> shift) == pattern)
+          return run_number == 0;
+    return false;
+  }
+
   void check_narrow_is_written(int64_t index) {
     if (hides_poison() && holds_filler(word(index)) &&
-        has_held_every_filler(checks_begun, number, index))
+        (starts_poison_run(index) || has_held_every_filler(checks_begun, number, index)))
       throw Failure{element(index) + " was never written"};
   }
 

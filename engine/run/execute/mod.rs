@@ -62,9 +62,9 @@ pub fn execute<B: Backend>(
     backend.set_unwritten_byte(bench.job.variation.filler.byte());
 
     uplink.stage("setting up buffers and modules", None);
-    if bench.job.sanitize
-        && let Err(error) = backend.sanitize(sanitizer::peers(plan))
-    {
+    if !bench.job.sanitize {
+        backend.stop_sanitizing();
+    } else if let Err(error) = backend.sanitize(sanitizer::peers(plan)) {
         uplink.abandon(Some(failure(&error, "starting the sanitizer", None)));
     }
     let open = |device| Ok((device, backend.open(scenario.ordinals[device])?));

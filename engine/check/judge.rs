@@ -169,7 +169,7 @@ impl<'a> Judge<'a> {
         let message = format!("this check takes `{label}` as the kernel left it, and {changes}");
         let help = format!(
             "for its first values write `{label}.init[...]`; \
-             if it is a result too, give it an expectation of its own"
+             if it is a result too, give all of it an `equals` or an `all` of its own"
         );
         let error = Diagnostic::error("expect::input_changed", message).at(&check.span).help(help);
         Err(self.blame_writer(error, id))

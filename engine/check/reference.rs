@@ -15,11 +15,14 @@ pub struct Reference {
 impl Reference {
     pub fn add(&mut self, rule: Rule, expected: &[u8]) {
         let words = || rule.element.each_in(expected);
-        let values = || words().map(|bits| rule.element.to_f64(bits));
-        self.has_number = self.has_number || values().any(|value| !value.is_nan());
+        self.has_number =
+            self.has_number || words().any(|bits| !rule.element.to_f64(bits).is_nan());
         if rule.tolerance != Tolerance::default() {
-            self.has_nonzero = self.has_nonzero || values().any(|value| value != 0.0);
-            self.rejects_zero = self.rejects_zero || words().any(|bits| !rule.matches(bits, 0));
+            // The infinities of a mask, say, must not vouch for the values beside them.
+            let finite = || words().filter(|&bits| rule.element.to_f64(bits).is_finite());
+            self.has_nonzero =
+                self.has_nonzero || finite().any(|bits| rule.element.to_f64(bits) != 0.0);
+            self.rejects_zero = self.rejects_zero || finite().any(|bits| !rule.matches(bits, 0));
         }
     }
 

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Action, Buffer, BufferId, Node, Op, Reached, Region, Scenario, arguments};
+use super::arguments::{self, Passed};
+use super::{Action, Buffer, BufferId, Node, Op, Reached, Region, Scenario};
 use crate::expr::ElementType;
 use crate::kernel::{Image, ParameterKind};
 
@@ -163,13 +164,10 @@ fn uses(scenario: &Scenario, images: &[Arc<Image>], action: &Action, node: &Node
             let passed = kernel.into_iter().flat_map(|kernel| {
                 arguments::passed(&node.arguments, kernel).map(move |passed| {
                     let plain = plain(passed.region, passed.may_write);
-                    // Behind `void *` or a struct pointer, any buffer may be a table of addresses.
-                    // Floats are spared, since they are so often passed as vectors.
-                    let is_recast =
-                        !matches!(passed.kind, ParameterKind::Pointer { element: Some(_), .. })
-                            && !buffers[passed.region.buffer].element.is_float();
+                    let is_read = !passed.is_only_stored(kernel, buffers);
+                    let is_recast = is_read && may_be_recast(&passed, buffers);
                     Use {
-                        is_read: !passed.is_only_stored(kernel, buffers),
+                        is_read,
                         may_take_a_pointer: plain.may_take_a_pointer || is_recast,
                         ..plain
                     }
@@ -182,6 +180,15 @@ fn uses(scenario: &Scenario, images: &[Arc<Image>], action: &Action, node: &Node
         }
         _ => Vec::new(),
     }
+}
+
+/// Whether the kernel takes the buffer as plain bytes or as a type of its own, which may hold
+/// addresses. Floats too narrow for an address are spared, since they are so often taken as vectors.
+fn may_be_recast(passed: &Passed, buffers: &[Buffer]) -> bool {
+    let held = buffers[passed.region.buffer].element;
+    let is_typed = matches!(passed.kind, ParameterKind::Pointer { element: Some(it), .. }
+        if !matches!(it, ElementType::I8 | ElementType::U8));
+    !is_typed && (!held.is_float() || held.size() == size_of::<u64>())
 }
 
 fn has_wide_integers(buffers: &[Buffer], id: BufferId) -> bool {

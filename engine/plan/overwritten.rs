@@ -20,8 +20,19 @@ impl Plan {
             })
             .collect();
         let written: HashSet<BufferId> = self.writes().map(|(buffer, _)| buffer).collect();
-        let mut times_judged = vec![0; buffers.len()];
-        checks.iter().filter_map(Check::subject).for_each(|it| times_judged[it.buffer] += 1);
+        // How many elements of each buffer have a check of their own.
+        let mut judged = vec![0; buffers.len()];
+        checks.iter().filter_map(Check::subject).for_each(|it| judged[it.buffer] += it.range.len());
+        // A check that reads a buffer both as it is and as it was expects it to change.
+        let read_both_ways: HashSet<BufferId> = (checks.iter().map(Check::inputs))
+            .flat_map(|inputs| {
+                let is_read_now = |id| inputs.iter().any(|it| it.buffer == id && !it.initial);
+                inputs
+                    .iter()
+                    .filter(move |it| it.initial && is_read_now(it.buffer))
+                    .map(|it| it.buffer)
+            })
+            .collect();
         // A buffer that starts as zeros is one that is cleared for a result.
         let has_data = |id: BufferId| !matches!(buffers[id].init, None | Some(Values::Constant(0)));
 
@@ -34,19 +45,18 @@ impl Plan {
                     .filter(|&id| !has_data(id))
                     .collect(),
             };
-            let is_read_as_it_was =
-                |id| check.inputs().iter().any(|input| input.initial && input.buffer == id);
             let is_trusted = |&id: &BufferId| {
-                let is_the_subject = subject == Some(id);
+                let own = check.subject().filter(|region| region.buffer == id);
                 has_data(id)
                     && written.contains(&owner(buffers, id))
-                    && times_judged[id] == usize::from(is_the_subject)
-                    && (!is_the_subject || results.contains(&id))
-                    && !is_read_as_it_was(id)
+                    && judged[id] - own.map_or(0, |region| region.range.len()) < buffers[id].len
+                    && (own.is_none() || results.contains(&id))
+                    && !read_both_ways.contains(&id)
                     && !copied_or_filled.contains(&owner(buffers, id))
                     && self.may_change_on_the_way(id, &results)
             };
-            check.inputs().iter().map(|input| input.buffer).filter(is_trusted).collect()
+            let read_now = check.inputs().iter().filter(|input| !input.initial);
+            read_now.map(|input| input.buffer).filter(is_trusted).collect()
         };
         checks.iter().map(of_check).collect()
     }

@@ -68,6 +68,8 @@ fn a_pointer_that_a_kernel_keeps_orders_its_users() {
     let rows = [
         (plain, "unsigned long long", "type = 'u64', len = 1", true),
         (plain, "long long", "type = 'i64', len = 1", true),
+        (plain, "char", "type = 'u8', len = 8", true),
+        (plain, "Node", "type = 'f64', len = 2", true),
         (plain, "void", "type = 'u8', len = 8", true),
         (
             plain,

@@ -35,6 +35,8 @@ fn a_case_runs_again_only_if_its_kernel_could_read_unwritten_memory() {
         (kernel("if (i < 4) y[i] = x[i] * x[i] / x[i];"), 1, 1),
         (kernel("y[3 - i] = fmaxf(x[3 - i], 0);"), 1, 1),
         (kernel("y[i] = x[i * 1];"), 1, 4),
+        (kernel("y[i] = reinterpret_cast<const T &>(x[i]);"), 1, 4),
+        (kernel("y[i] = *__builtin_addressof(x[i]);"), 1, 4),
         (kernel("T value; value = i + 1; y[i] = value;"), 1, 4),
         (kernel("__shared__ T s[4]; s[i] = i + 1; y[i] = s[i];"), 1, 4),
         (helper.to_owned() + &kernel("y[i] = same(x[i]);"), 1, 4),
@@ -47,6 +49,13 @@ fn a_case_runs_again_only_if_its_kernel_could_read_unwritten_memory() {
         let found = [runs(on_stand_in(), "hip", &spec), runs(Project::new(), "cpu", &spec)];
         assert_eq!(found, [on_a_gpu, on_the_cpu], "{code}");
     }
+}
+
+#[test]
+fn a_macro_that_only_the_compiler_sees_cannot_hide_a_read() {
+    let spec = spec("float", &kernel("y[i] = fmaxf(OLD, x[i]);"), EQUALS_X);
+    let spec = spec.replace("[buffers]", "options = ['-Wp,-DOLD=y[i]']\n[buffers]");
+    Project::with_spec(&spec).run(&[]).is("fail");
 }
 
 #[test]
@@ -74,12 +83,21 @@ fn each_way_to_leave_a_local_unset_is_found_on_the_cpu() {
         ("struct Own { float value; }; Own a;", "a.value"),
         ("union { float real; int bits; } a;", "a.real"),
         ("DECLARE(a);", "a"),
+        ("float a, copy = a;", "copy"),
+        ("float (*row)[4], a;", "a"),
+        ("union { float a; int bits; };", "a"),
+        ("struct Own { float value; __device__ ~Own() {} }; Own a;", "a.value"),
+        ("float first = 0; if (float a; i < 4) first = a;", "first"),
+        ("", "from_template<float>()"),
+        ("", "from_lambda()"),
         ("", "from_helper()"),
         ("", "[] { float a; return a; }()"),
         ("float first = 0; for (float a;;) { first = a; break; }", "first"),
     ];
     let start = "struct Pair { float first, second; };\n#define DECLARE(name) float name\n\
-                 __device__ float from_helper() { float a; return a; }\n";
+                 __device__ float from_helper() { float a; return a; }\n\
+                 template <class U> __device__ U from_template() { U a; return a; }\n\
+                 constexpr auto from_lambda = [] { float a; return a; };\n";
     for (declaration, unset) in declarations {
         let body = format!("{declaration} y[i] = fmaxf({unset}, x[i]);");
         let spec = spec("float", &(start.to_owned() + &kernel(&body)), EQUALS_X);
@@ -99,6 +117,8 @@ fn filling_locals_changes_nothing_that_is_set() {
           static_assert(one() == 1);
           int value = x[threadIdx.x], unset;
           Counter counter;
+          float whole, fraction = modff(2.5f, &whole);
+          value += whole + 2 * fraction - 3;
           Scale scale{};
           scale * value;
           unset = threadIdx.x > 9 ? 0 : counter.count * value;

@@ -80,6 +80,8 @@ fn a_check_cannot_trust_an_input_that_the_kernel_overwrote() {
         fails(&spec(&[("clobber", "'y', 'x'")], check), "expect::input_changed");
         passes(&spec(&[("square", "'y', 'x'")], check));
     }
+    let with_part = format!("{}\n[[expect]]\nbuffer = 'x[0..1]'\nall = 'x[i] >= 0'", checks[0]);
+    fails(&spec(&[("clobber", "'y', 'x'")], &with_part), "expect::input_changed");
     let through_another = [("clobber", "'a', 'x'"), ("take", "'y', 'a'")];
     fails(&spec(&through_another, checks[0]), "expect::input_changed");
     fails(
@@ -90,7 +92,7 @@ fn a_check_cannot_trust_an_input_that_the_kernel_overwrote() {
 
 #[test]
 fn a_check_may_read_a_buffer_that_is_meant_to_change() {
-    let rows: [(&[_], _); 5] = [
+    let rows: [(&[_], _); 6] = [
         // A step is there to change it, or it is a reference kernel's result.
         (&[("twice", "'x'"), ("take", "'y', 'x'")], "buffer = 'y'\nequals = 'x[i]'"),
         (&[("square", "'y', 'x'"), ("square", "'a', 'x'")], "buffer = 'y'\nequals = 'a[i]'"),
@@ -99,6 +101,10 @@ fn a_check_may_read_a_buffer_that_is_meant_to_change() {
         (
             &[("clobber", "'y', 'x'")],
             "buffer = 'y'\nequals = 'x[i]'\n[[expect]]\nbuffer = 'x'\nequals = 0",
+        ),
+        (
+            &[("clobber", "'y', 'x'")],
+            "buffer = 'y'\nequals = 'x[i]'\n[[expect]]\nthat = 'all(k in 0..4, x[k] < x.init[k])'",
         ),
         (&[("move", "'a', 'x'")], "buffer = 'a'\nall = 'a[i] + x[i] == 11 + 2 * i'"),
     ];
@@ -131,6 +137,8 @@ fn a_tolerance_must_reject_all_zeros() {
     {
         fails(&with(wide), "expect::loose_tolerance");
     }
+    let masked = with("abs = 100").replace("'i + 1'", "'i > 0 ? i : -inf'");
+    fails(&masked, "expect::loose_tolerance");
     ["abs = 3.9", "abs = 4\nrel_rms = 0.9"].map(with).iter().for_each(|spec| passes(spec));
     passes(&spec(&[("take", "'y', 'count'")], "buffer = 'y'\nequals = 0\nabs = 1"));
 }

@@ -88,8 +88,9 @@ inline void check_reference(const Storage &buffer, const std::vector<uint64_t> &
   bool has_number = false, has_nonzero = false, rejects_zeros = most.most_rel_rms.value_or(1) < 1;
   for (const uint64_t word : wanted) {
     const double value = decode<double>(buffer.type, word);
-    has_number |= !std::isnan(value), has_nonzero |= value != 0;
-    rejects_zeros |= !matches(buffer, most, word, 0);
+    has_number |= !std::isnan(value);
+    if (std::isfinite(value))
+      has_nonzero |= value != 0, rejects_zeros |= !matches(buffer, most, word, 0);
   }
   if (!has_number && !most.is_nan_meant)
     throw Failure{"every expected value is NaN, so any NaN matches"};

@@ -15,9 +15,19 @@ use crate::kernel::{Accesses, Kernel, ParameterKind};
 
 const ASSIGNMENTS: [&str; 11] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
 
-/// Each gives a kernel memory that is not its arguments'.
-const OTHER_MEMORY: [&str; 7] =
-    ["__shared__", "new", "malloc", "calloc", "alloca", "__builtin_alloca", "asm"];
+/// Each gives a kernel memory other than the elements that it names.
+const OTHER_MEMORY: [&str; 10] = [
+    "__shared__",
+    "new",
+    "malloc",
+    "calloc",
+    "alloca",
+    "__builtin_alloca",
+    "asm",
+    "addressof",
+    "__builtin_addressof",
+    "bitand",
+];
 
 /// `changes` says what the compiler was given, and `unset` which locals of that start unset.
 pub fn of(
@@ -106,7 +116,9 @@ impl<'a> Definition<'a> {
     fn uses_only_built_ins(&self, program: &Program, changes: &Changes) -> bool {
         let code = self.code;
         let is_constant = |item: &Item| {
-            item.form == Form::Alias || item.form == Form::Variable && !item.head.is_marked
+            let is_reference = item.tokens.clone().any(|at| code.text(at).starts_with('&'));
+            item.form == Form::Alias && !is_reference
+                || item.form == Form::Variable && !item.head.is_marked
         };
         let is_plain = |at: usize| match program.roles[at] {
             _ if OTHER_MEMORY.contains(&code.text(at)) => false,
@@ -151,10 +163,13 @@ impl<'a> Definition<'a> {
 
     /// Whether the token may change an index, or lead to elements other than the one named.
     fn has_effect_or_address(&self, at: usize) -> bool {
-        let (text, before) = (self.code.text(at), self.code.before(at));
-        let follows_operand = before == "]" || before.ends_with(|c: char| c.is_alphanumeric());
+        let (code, text) = (self.code, self.code.text(at));
+        // `a & b` is arithmetic, where `&a[i]` is an address and `(float2 &)a[i]` a wider element.
+        let is_between_operands = (code.before(at) == "]"
+            || code.before(at).ends_with(char::is_alphanumeric))
+            && !matches!(code.text(at + 1), ")" | ">" | ">>");
         ASSIGNMENTS.contains(&text)
-            || matches!(text, "++" | "--" | "{")
-            || text == "&" && !follows_operand
+            || matches!(text, "++" | "--" | "{" | "decltype")
+            || matches!(text, "&" | "&&") && !is_between_operands
     }
 }

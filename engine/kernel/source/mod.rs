@@ -55,6 +55,10 @@ use super::{CompileError, Image, Request, places, target};
 const MOST_MISJUDGED_BRANCHES: usize = 64;
 const MOST_NARROWINGS: usize = 16;
 
+/// The starts of the options that hand further options on, or read them from a file.
+const UNREAD_OPTIONS: [&str; 6] =
+    ["-Wp,", "-X", "@", "-optf", "--options-file", "--compiler-options"];
+
 /// Where a compiler's standard library comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Library {
@@ -221,8 +225,11 @@ fn complete(mut image: Image, recipe: &Recipe, selection: &Selection, attempt: A
             image.bytes = filled.bytes;
         }
     }
-    // A header that was not read may have macros that hide an access.
-    if unit.includes.iter().all(|it| it.target != Target::Outside(Header::Unknown)) {
+    // A macro may hide an access if it is from a header, or from options, that were not read.
+    let is_unread = |option: &String| UNREAD_OPTIONS.iter().any(|start| option.starts_with(start));
+    if unit.includes.iter().all(|it| it.target != Target::Outside(Header::Unknown))
+        && !request.options.iter().any(is_unread)
+    {
         for kernel in &mut image.kernels {
             kernel.accesses = accesses::of(kernel, program, &changes, &unset);
         }

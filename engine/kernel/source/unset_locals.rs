@@ -6,10 +6,11 @@
 
 use std::ops::Range;
 
+use super::items::Form;
 use super::program::Program;
 use super::render::Changes;
 use super::roles::{self, Role};
-use super::token::Code;
+use super::token::{Code, Word, kind};
 
 pub const DECLARATIONS: &str = include_str!("include/unset_locals.h");
 
@@ -28,34 +29,39 @@ const NOT_LOCAL: [&str; 9] = [
 
 /// One statement that leaves some of its variables unset.
 pub struct Declaration {
-    /// Their names.
-    names: Vec<usize>,
+    /// The name of each, and the comma or semicolon that ends its declarator.
+    unset: Vec<(usize, usize)>,
     pub semicolon: usize,
-    /// Whether it starts a `for`, where no statement can follow it.
-    is_in_loop_head: bool,
+    /// Whether the filling must be part of it, and no statement after it. That is so in the head of
+    /// a `for`, and where an initialiser may set an earlier variable, as in `int low, high = f(low)`.
+    fills_in_place: bool,
 }
 
-/// Those in the bodies of the functions that are kept.
+/// Those in the functions and the lambdas that are kept.
 pub fn find(program: &Program, changes: &Changes) -> Vec<Declaration> {
-    let bodies = program.items().iter().filter_map(|item| Some(item.head.body?..item.tokens.end));
-    bodies.filter(|body| changes.keeps(body.start)).flat_map(|body| within(program, body)).collect()
+    let code = program.items().iter().filter_map(|item| match item.form {
+        Form::Variable => Some(item.tokens.clone()),
+        _ => Some(item.head.body?..item.tokens.end),
+    });
+    code.filter(|tokens| changes.keeps(tokens.start)).flat_map(|it| within(program, it)).collect()
 }
 
 pub fn fill(program: &Program, changes: &mut Changes) {
     let code = program.code();
-    for Declaration { names, semicolon, is_in_loop_head } in find(program, changes) {
+    let fill = |name: usize| format!("::hipscen::fill_unset({})", code.text(name));
+    for Declaration { unset, semicolon, fills_in_place } in find(program, changes) {
         if !changes.keeps(semicolon) {
             continue;
         }
-        if !is_in_loop_head {
-            let fill = |&at: &usize| format!("::hipscen::fill_unset({});", code.text(at));
-            let fills = String::from_iter(names.iter().map(fill));
+        if !fills_in_place {
+            // A jump may pass this, but could not pass an initialiser.
+            let fills = String::from_iter(unset.iter().map(|&(name, _)| fill(name) + ";"));
             changes.replace(semicolon..semicolon + 1, format!(";{fills}"));
             continue;
         }
-        for at in names.into_iter().filter(|&at| code.text(at + 1) != "[") {
-            let name = code.text(at);
-            changes.replace(at..at + 1, format!("{name}=::hipscen::unset<decltype({name})>()"));
+        for (name, end) in unset {
+            let pointer = format!("*hipscen_filled_{name} __attribute__((unused))");
+            changes.replace(end..end + 1, format!(",{pointer}={}{}", fill(name), code.text(end)));
         }
     }
 }
@@ -69,9 +75,10 @@ fn within(program: &Program, body: Range<usize>) -> Vec<Declaration> {
         open.pop_if(|(bracket, _)| code.partner(*bracket) == at);
         let is_in_block = open.last().is_some_and(|&(_, is_block)| is_block);
         let starts_statement = is_in_block && matches!(code.before(at), "{" | "}" | ";" | ":");
-        let is_in_loop_head = code.before(at) == "(" && code.text(at.wrapping_sub(2)) == "for";
-        if starts_statement || is_in_loop_head {
-            found.extend(declaration(program, at, is_in_loop_head));
+        let is_in_head = code.before(at) == "("
+            && matches!(code.text(at.wrapping_sub(2)), "for" | "if" | "switch" | "constexpr");
+        if starts_statement || is_in_head {
+            found.extend(declaration(program, at, is_in_head));
         }
         if code.partner(at) > at {
             open.push((at, code.text(at) == "{" && !opens_class(code, at)));
@@ -84,7 +91,11 @@ fn within(program: &Program, body: Range<usize>) -> Vec<Declaration> {
 fn opens_class(code: Code, brace: usize) -> bool {
     let earlier = std::iter::successors(Some(brace), |&at| {
         let before = at.checked_sub(1)?;
-        let is_boundary = matches!(code.text(before), ";" | "{" | "}" | "(" | "=");
+        // Parentheses that are no attribute's make it a function, as in `template <class T> f() {`.
+        let has_parameters = code.text(before) == ")"
+            && code.after_attribute(code.partner(before).wrapping_sub(1)).is_none();
+        let is_boundary =
+            has_parameters || matches!(code.text(before), ";" | "{" | "}" | "(" | "=");
         (!is_boundary).then(|| code.partner(before).min(before))
     });
     earlier.map(|at| code.text(at)).any(is_class_key)
@@ -94,18 +105,11 @@ fn is_class_key(word: &str) -> bool {
     matches!(word, "struct" | "class" | "union" | "enum")
 }
 
-fn declaration(program: &Program, start: usize, is_in_loop_head: bool) -> Option<Declaration> {
+fn declaration(program: &Program, start: usize, is_in_head: bool) -> Option<Declaration> {
     let code = program.code();
-    let rest = || code.outermost(start..code.tokens.len());
-    // The declarators of `union { float real; int bits; } both;` follow its members.
-    let head = is_class_key(code.text(start)).then(rest);
-    let members =
-        head.and_then(|mut head| head.find(|&at| matches!(code.text(at), "{" | ";" | "=")));
-    let first = match members.filter(|&at| code.text(at) == "{") {
-        Some(brace) => code.after(brace),
-        None => roles::declared(code, start..code.tokens.len())?,
-    };
-    let semicolon = rest().find(|&at| matches!(code.text(at), ";" | ")" | "}"))?;
+    let first = first_declarator(code, start)?;
+    let mut rest = code.outermost(first..code.tokens.len());
+    let semicolon = rest.find(|&at| matches!(code.text(at), ";" | ")" | "}"))?;
     let is_in_type = |word: &str| code.outermost(start..first).any(|at| code.text(at) == word);
     // `a * b;` and `c ? d : a * b;` are products, unless `a` is a type.
     let may_be_product = code.before(first) == "*"
@@ -116,15 +120,48 @@ fn declaration(program: &Program, start: usize, is_in_loop_head: bool) -> Option
     {
         return None;
     }
-    let unset = |declarator: Range<usize>| {
-        let mut parts = code.outermost(declarator).skip_while(|&at| code.text(at) == "*");
-        let name =
-            parts.find(|&at| !matches!(code.text(at), "const" | "volatile" | "__restrict__"));
-        let is_bare = parts.all(|at| code.text(at) == "[" || is_in_attribute(code, at));
-        name.filter(|&name| code.is_name(name) && is_bare)
-    };
-    let names = Vec::from_iter(code.list(first..semicolon).into_iter().filter_map(unset));
-    (!names.is_empty()).then_some(Declaration { names, semicolon, is_in_loop_head })
+    let declarators = code.list(first..semicolon);
+    let unset = declarators.iter().filter_map(|it| Some((unset_name(code, it.clone())?, it.end)));
+    let mut unset = Vec::from_iter(unset);
+    let mut fills_in_place = is_in_head || unset.len() < declarators.len();
+    if first == semicolon && code.text(start) == "union" && code.text(start + 1) == "{" {
+        // The members of an anonymous union are the block's own variables.
+        let ends = code.outermost(start + 2..first - 1).filter(|&at| code.text(at) == ";");
+        let starts = std::iter::once(start + 2).chain(ends.map(|end| end + 1));
+        let members = starts.filter_map(|member| declaration(program, member, false));
+        let has_value = (start..first).any(|at| code.text(at) == "=");
+        unset = members.flat_map(|member| member.unset).filter(|_| !has_value).collect();
+        fills_in_place = false;
+    }
+    (!unset.is_empty()).then_some(Declaration { unset, semicolon, fills_in_place })
+}
+
+/// Where the names begin, if the statement at `start` is a declaration.
+fn first_declarator(code: Code, start: usize) -> Option<usize> {
+    let rest = || code.outermost(start..code.tokens.len());
+    let after_type =
+        rest().find(|&at| !matches!(kind(code.text(at)), Word::Type | Word::Specifier))?;
+    let end_of_head = || rest().find(|&at| matches!(code.text(at), "{" | ";" | "="));
+    // The declarators of `union { float real; int bits; } both;` follow its members.
+    if is_class_key(code.text(start))
+        && let Some(brace) = end_of_head().filter(|&at| code.text(at) == "{")
+    {
+        return Some(code.after(brace));
+    }
+    // `float (*row)[4], sum;`
+    let is_nested = after_type > start
+        && code.text(after_type) == "("
+        && code.text(after_type + 1) == "*"
+        && matches!(code.text(code.after(after_type)), "[" | "(");
+    if is_nested { Some(after_type) } else { roles::declared(code, start..code.tokens.len()) }
+}
+
+/// The name in a declarator that has no initialiser.
+fn unset_name(code: Code, declarator: Range<usize>) -> Option<usize> {
+    let is_prefix = |at| matches!(code.text(at), "*" | "const" | "volatile" | "__restrict__");
+    let mut parts = code.outermost(declarator).skip_while(|&at| is_prefix(at));
+    let name = parts.next().filter(|&name| code.is_name(name))?;
+    parts.all(|at| code.text(at) == "[" || is_in_attribute(code, at)).then_some(name)
 }
 
 fn is_in_attribute(code: Code, at: usize) -> bool {

@@ -5,19 +5,24 @@ namespace hipscen {
 // The device fills all thread-local storage along with shared memory, so this holds the same byte.
 thread_local unsigned char unset_byte;
 
-template <class _Type> constexpr void fill_unset(_Type &__local) {
-  if constexpr (__is_trivially_constructible(_Type))
+// The standard trait would also ask about the destructor.
+#pragma GCC diagnostic push
+#ifdef __clang__
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wdeprecated-builtins"
+#endif
+template <class _Type> constexpr bool has_no_constructor = __has_trivial_constructor(_Type);
+#pragma GCC diagnostic pop
+
+// It gives null, so that it can be the initialiser of a pointer to any type.
+template <class _Type> constexpr decltype(nullptr) fill_unset(_Type &__local) {
+  if constexpr (has_no_constructor<_Type>)
     if (!__builtin_is_constant_evaluated())
       __builtin_memset((void *)__builtin_addressof(__local), unset_byte, sizeof __local);
+  return nullptr;
 }
 
 // An array whose length is zero, or no constant, is no template's argument.
-static inline void fill_unset(const volatile void *) {}
-
-template <class _Type> _Type unset() {
-  _Type __local;
-  ::hipscen::fill_unset(__local);
-  return __local;
-}
+static inline decltype(nullptr) fill_unset(const volatile void *) { return nullptr; }
 
 } // namespace hipscen

@@ -60,7 +60,8 @@ pub fn calls(project: &Project, function: &str) -> Vec<String> {
 fn passes_the_shipped_specs(seed: u32, arguments: &[&str]) {
     let project = on_stand_in().env("STAND_IN_SEED", seed);
     // It cannot run a real hipcc's code, and like HIP 6.3 it has no generic targets.
-    let fixed = ["--jobs", "8", "--set", "hipcc=no-such-hipcc"];
+    // Its copies are as slow as the machine is busy, so no bandwidth is asked of them.
+    let fixed = ["--jobs=8", "--set=hipcc=no-such-hipcc", "--set=least_gb_per_second=0"];
     let outcome = run_specs(&project, "hip", &[&fixed, arguments].concat());
     let needs_hipcc = ["square_generic_target_program", "toolchain/assembly", "toolchain/binary"];
     skips_only(

@@ -91,13 +91,15 @@ fn each_way_to_leave_a_local_unset_is_found_on_the_cpu() {
         ("", "from_template<float>()"),
         ("", "from_lambda()"),
         ("", "from_helper()"),
+        ("", "(*through_pointer)()"),
         ("", "[] { float a; return a; }()"),
         ("float first = 0; for (float a;;) { first = a; break; }", "first"),
     ];
     let start = "struct Pair { float first, second; };\n#define DECLARE(name) float name\n\
                  __device__ float from_helper() { float a; return a; }\n\
                  template <class U> __device__ U from_template() { U a; return a; }\n\
-                 constexpr auto from_lambda = [] { float a; return a; };\n";
+                 constexpr auto from_lambda = [] { float a; return a; };\n\
+                 constexpr auto through_pointer = from_helper;\n";
     for (declaration, unset) in declarations {
         let body = format!("{declaration} y[i] = fmaxf({unset}, x[i]);");
         let spec = spec("float", &(start.to_owned() + &kernel(&body)), EQUALS_X);

@@ -129,8 +129,16 @@ impl<'a> Definition<'a> {
             Role::None => !(code.is_name(at) && code.text(at + 1) == "("),
             Role::Member | Role::Foreign => true,
         };
-        // These run without being named.
-        let is_implicit = |item: &Item| item.form == Form::Class || item.head.is_operator;
+        // A variable is no plain constant if it holds a lambda's statement, or names a function.
+        let is_code = |at: usize| {
+            let mut declarers = program.declarers(code.text(at));
+            code.text(at) == ";" || declarers.any(|it| program.items()[it].form == Form::Function)
+        };
+        // These may run without being named.
+        let is_implicit = |item: &Item| match item.form {
+            Form::Variable => (item.tokens.start..item.tokens.end - 1).any(is_code),
+            form => form == Form::Class || item.head.is_operator,
+        };
         self.body.clone().all(is_plain)
             && !program.items().iter().any(|it| is_implicit(it) && changes.keeps(it.tokens.start))
     }

@@ -194,8 +194,34 @@ impl Reader<'_> {
         if self.last.is_none() && self.state == State::Function {
             return next;
         }
+        if self.encloses_declarator(at) {
+            return at + 1;
+        }
         self.declare();
         self.function(at)
+    }
+
+    /// Whether the parenthesis is around what is declared, as in `const int a = 1, (b) = 2;`.
+    fn encloses_declarator(&self, at: usize) -> bool {
+        let (code, next) = (self.code, self.code.after(at));
+        if self.last.is_none() {
+            return matches!(code.before(at), "," | "*" | "&" | "&&" | "(")
+                || matches!(kind(code.before(at)), Word::Type | Word::Specifier);
+        }
+        // The name before it may be a type's or a function's, and only a value tells which.
+        let has_value = match code.text(next) {
+            "=" => !matches!(code.text(next + 1), "default" | "delete") && !self.head.is_virtual,
+            "{" => {
+                let mut inner = code.outermost(next + 1..code.partner(next)).peekable();
+                inner.peek().is_some()
+                    && inner.all(|it| !matches!(code.text(it), ";" | "{"))
+                    && matches!(code.text(code.after(next)), ";" | ",")
+            }
+            _ => false,
+        };
+        let is_one_name = next == at + 3 && code.is_name(at + 1);
+        let may_be_macro = at == self.range.start + 1;
+        has_value && !may_be_macro && (is_one_name || matches!(code.text(at + 1), "*" | "&"))
     }
 
     fn brace(&mut self, at: usize) -> usize {

@@ -14,7 +14,14 @@ use super::roles::{FOREIGN_NAMESPACES, Role};
 const CALLED_UNASKED: [&str; 4] = ["begin", "end", "get", "swap"];
 /// The standard library reads this member of a trait unasked.
 const READ_UNASKED: &str = "value";
-const STREAMS: [&str; 4] = ["ostream", "istream", "basic_ostream", "basic_istream"];
+
+/// Whether it is the name of a standard stream, or of the type of one.
+fn is_stream(name: &str) -> bool {
+    let name = name.trim_start_matches("basic_").trim_start_matches('w');
+    let kind = name.strip_suffix("stream").map(|kind| kind.trim_start_matches(['i', 'o']));
+    matches!(name, "cout" | "cerr" | "clog" | "cin")
+        || (name != "stream" && matches!(kind, Some("" | "f" | "string" | "span" | "sync")))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -55,6 +62,8 @@ struct Walk<'a> {
     fates: Vec<Fate>,
     wanted: HashSet<(&'a str, Role)>,
     kept_classes: HashSet<&'a str>,
+    /// Device code has no streams, but a trait of it may ask whether a type can be printed.
+    may_ask_about_streams: bool,
     /// Items to look at again.
     pending: Vec<usize>,
 }
@@ -68,7 +77,18 @@ impl<'a> Walk<'a> {
     ) -> Self {
         let fates = vec![Fate::Blanked; program.items().len()];
         let (wanted, kept_classes, pending) = Default::default();
-        Self { program, roots, limits, is_strict, fates, wanted, kept_classes, pending }
+        let may_ask_about_streams = roots.has_unread_header;
+        Self {
+            program,
+            roots,
+            limits,
+            is_strict,
+            fates,
+            wanted,
+            kept_classes,
+            may_ask_about_streams,
+            pending,
+        }
     }
 
     fn finish(mut self) -> Vec<Fate> {
@@ -94,6 +114,7 @@ impl<'a> Walk<'a> {
     fn want(&mut self, name: &'a str, role: Role) {
         if self.wanted.insert((name, role)) {
             self.pending.extend(self.program.declarers(name));
+            self.may_ask_about_streams |= is_stream(name);
         }
     }
 
@@ -181,7 +202,7 @@ impl<'a> Walk<'a> {
         let (program, code) = (self.program, self.program.code());
         let is_conventional = item.names.iter().any(|name| CALLED_UNASKED.contains(name));
         let head = item.tokens.start..item.head.body.unwrap_or(item.tokens.end);
-        if self.mentioned(index, head).any(|name| STREAMS.contains(&name)) {
+        if !self.may_ask_about_streams && self.mentioned(index, head).any(is_stream) {
             return false;
         }
         let inner_class = item.parent.and_then(|parent| program.items()[parent].head.class);

@@ -74,6 +74,16 @@ fn a_class_keeps_its_data_and_what_cxx_calls_unasked() {
 }
 
 #[test]
+fn a_comparison_hides_no_declared_name() {
+    blanks(
+        "«int acc;» const int n = 1; enum { A = n < 2, B, C = n > 2 };
+         template <bool small = n < 2, int size = 4> struct S {};
+         template <bool small = n < 2> struct Last {}; «template <bool small = n < 2> int host() {}»
+         __device__ int g(S<> s, Last<>) { float lo = n < 8, acc, hi = n > 8; return acc + B; }",
+    );
+}
+
+#[test]
 fn a_pragma_goes_with_its_function_unless_it_lasts() {
     blanks(
         "«void host() {\n#pragma unroll»\n#pragma pack(1)\n#define N 1\n«for (;;); }»

@@ -94,25 +94,52 @@ impl<'a> Code<'a> {
             .take_while(move |&at| at < range.end)
     }
 
-    /// Past the template arguments that open at `at`. `None` if that is no such list.
+    /// Past the template arguments or parameters that open at `at`. `None` if that is no such list.
     pub fn after_angles(self, at: usize) -> Option<usize> {
         const LONGEST: usize = 512;
-        let mut depth = 0;
+        let parameters =
+            |open: &[usize]| open.iter().rposition(|&it| self.before(it) == "template");
+        let mut open = Vec::new();
         for next in self.outermost(at..self.tokens.len()).take(LONGEST) {
             match self.text(next) {
                 // After a number it is a comparison, as in `enable_if_t<1 < N>`.
-                "<" if next == at || self.is_word(next - 1) => depth += 1,
+                "<" if next == at || self.is_word(next - 1) => open.push(next),
                 _ if next == at => return None,
-                ">" => depth -= 1,
-                ">>" => depth -= 2,
+                // It ends a template's parameters, as in `template <bool b = n < 8> struct S`.
+                ">" if self.starts_declaration(next + 1) => {
+                    open.truncate(parameters(&open).unwrap_or(open.len() - 1));
+                }
+                closer @ (">" | ">>") => open.truncate(open.len().saturating_sub(closer.len())),
+                // Only a template's parameters have an `=`. So any other `<` that is still open
+                // was a comparison, as in `int a = n < 8, b = n > 8`.
+                "=" if self.before(next) != "operator" => {
+                    open.truncate(parameters(&open)? + 1);
+                }
                 ";" | ")" | "]" | "}" => return None,
                 _ => {}
             }
-            if depth <= 0 {
+            if open.is_empty() {
                 return Some(next + 1);
             }
         }
         None
+    }
+
+    /// Whether the word is one that cannot follow template arguments in a list of parameters.
+    fn starts_declaration(self, at: usize) -> bool {
+        matches!(
+            self.text(at),
+            "struct"
+                | "class"
+                | "union"
+                | "using"
+                | "static"
+                | "inline"
+                | "constexpr"
+                | "__device__"
+                | "__global__"
+                | "__host__"
+        ) || kind(self.text(at)) == Word::Type
     }
 
     /// Past the attribute, or the like with parentheses, that starts at `at`.

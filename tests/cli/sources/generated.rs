@@ -124,6 +124,51 @@ const RULES: &[[&str; 3]] = &[
         "namespace n@ { const int c@ = $2; template <> struct S<$A> { static const int n = c@; }; }",
         "n@::S<$A>::n",
     ],
+    [
+        "namespace o@ { const int c@ = $1; } namespace n@ { using namespace o@; }",
+        "namespace n@ { constexpr int a@ = SEVEN < 64, c@ = $2, b@ = SEVEN > 64; }",
+        "n@::c@",
+    ],
+    [
+        "namespace o@ { const int c@ = $1; } namespace n@ { using namespace o@; }",
+        "namespace n@ { const int a@ = 3, (c@) = $2; }",
+        "n@::c@",
+    ],
+    [
+        "namespace o@ { const int c@ = $1; } namespace n@ { using namespace o@; }",
+        "namespace n@ { const int ((c@)){$2}; }",
+        "n@::c@",
+    ],
+    [
+        "namespace o@ { const int c@ = $1; } namespace n@ { using namespace o@; }",
+        "namespace n@ { constexpr size_t (c@) = $2; }",
+        "n@::c@",
+    ],
+    [
+        "namespace o@ { const int c@ = $1; } namespace n@ { using namespace o@; }",
+        "namespace n@ { constexpr size_t (c@){$2}; }",
+        "n@::c@",
+    ],
+    [
+        "namespace o@ { const int c@ = $1; } namespace n@ { using namespace o@; }",
+        "namespace n@ { enum { a@ = SEVEN < 64, c@ = $2, b@ = SEVEN > 64 }; }",
+        "n@::c@",
+    ],
+    [
+        "const int c@ = $1; struct S@ { static constexpr int a = SEVEN < 64, c@ = $2, b = SEVEN > 64; $F static int n() { return c@; } };",
+        "",
+        "S@::n()",
+    ],
+    [
+        "struct S@ {}; template <class T, class = void> struct Prints@ : std::false_type {}; template <class T> struct Prints@<T, std::void_t<decltype(std::declval<std::ostream &>() << T())>> : std::true_type {};",
+        "std::ostream &operator<<(std::ostream &out, const S@ &) { return out << $1; }",
+        "Prints@<S@>::value",
+    ],
+    [
+        "struct S@ {}; template <class T> $F auto f@(T t) -> decltype(std::cin >> t, 0) { return $1; } $F int f@(...) { return $2; }",
+        "std::istream &operator>>(std::istream &in, S@ &) { return in; }",
+        "f@(S@{})",
+    ],
 ];
 
 /// Conditions that only a standard header or the compiler decides.
@@ -140,7 +185,7 @@ const CONDITIONS: &[&str] = &[
 
 /// Every program has the first, and each of the others or not.
 const HEADERS: &[&str] = &[
-    "<cstdint>\n#include <cstdio>\n#include <numeric>\n#include <type_traits>\n#include <utility>",
+    "<cstdint>\n#include <cstdio>\n#include <iostream>\n#include <numeric>\n#include <type_traits>\n#include <utility>",
     "<optional>",
     "<variant>",
     "<any>",
@@ -175,6 +220,7 @@ const TYPES: &[&str] = &["char", "short", "unsigned", "long", "float", "double"]
 
 /// A program that hipscen's compiler cannot take as it is, and whose host objects must not be made.
 const START: &str = "#define HAS __has_include
+constexpr int SEVEN = 7;
 #ifdef WHOLE
 struct Bomb {};
 #define LAUNCH(out) k(out)
@@ -254,7 +300,7 @@ fn a_kernel_means_what_it_does_in_the_untouched_file() {
             Outcome::of(&mut Command::new(project.path("whole"))).exits(0).stdout.clone();
 
         let spec = format!(
-            "[modules.m]\nsource = 'k.hip'\n[buffers]\nout = {{ type = 'i32', len = {count} }}\n\
+            "[modules.m]\nsource = 'k.hip'\n[buffers]\nout = {{ type = 'i32', len = {count}, init = -1 }}\n\
              {}[[expect]]\nbuffer = 'out'\nequals = [{expected}]\n",
             launch("k", "'out'")
         );

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use super::run::{Prepared, RunArguments};
 use super::{Outcome, system};
-use crate::report::{Reporter, Summary, Terminal, complain, print};
+use crate::report::{Reporter, Summary, Terminal, complain, one_line, print};
 use crate::run::{self, Crew, Entry, Event, Interrupt, Status, Suite, Task, Watch};
 use crate::spec::{discover, load};
 
@@ -48,6 +48,10 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         latest
             .values()
             .for_each(|&(status, is_red)| summary.add_case(status, is_red, [].into_iter()));
+        for output in watch.end_run() {
+            let path = one_line(&output.to_string_lossy());
+            print(&format!("{path} changes during each run, so that starts no further one.\n"));
+        }
         print(&format!("Watching for changes: {}. Ctrl-C ends it.\n\n", summary.tally()));
         crew.warm_up(&interrupt);
 

@@ -55,6 +55,17 @@ impl Template {
         Ok(text + &self.tail)
     }
 
+    /// As [`Self::render`], with `_` for each hole that `scope` cannot fill.
+    pub fn render_known(&self, scope: &dyn Scope) -> String {
+        let mut text = String::new();
+        for (before, hole) in &self.holes {
+            text.push_str(before);
+            let value = (text.len() < MAX_RENDERED_BYTES).then(|| hole.eval(scope).ok()).flatten();
+            text.push_str(&value.map_or_else(|| "_".to_owned(), |value| value.to_string()));
+        }
+        text + &self.tail
+    }
+
     pub fn holes(&self) -> impl Iterator<Item = &Expr> {
         self.holes.iter().map(|(_, hole)| hole)
     }

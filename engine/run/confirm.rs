@@ -125,7 +125,7 @@ impl Confirmation<'_, '_> {
                 let outcome = match output::remove(
                     path,
                     Kind::Saved,
-                    self.seat.options.reads.reader_of(path),
+                    self.seat.options.reads.reader_against_save(path),
                 ) {
                     Ok(true) => "was removed".to_owned(),
                     Ok(false) => continue,

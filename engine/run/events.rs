@@ -113,6 +113,8 @@ pub struct CaseResult {
     pub inputs: IndexSet<PathBuf>,
     /// The files that it checks as text, if the run is watched. It may have written them itself.
     pub text_files: IndexSet<PathBuf>,
+    /// What its programs may run or read, and may also write.
+    pub program_files: IndexSet<PathBuf>,
     /// Those of its module, if the task is a draft.
     pub kernels: Vec<Kernel>,
     /// What its snapshots should hold, if the run blesses.

@@ -59,7 +59,7 @@ impl Ledger {
             return vec![conflict];
         }
         // All are tried first, so that a case with one refusal records none.
-        let reader = |snapshot: &Snapshot| reads.reader_of_input(&snapshot.path);
+        let reader = |snapshot: &Snapshot| reads.reader_against_bless(&snapshot.path);
         let refusals = changes(snapshots).filter_map(|snapshot| {
             let path = real_path(&snapshot.path);
             let refusal = output::may_replace(&path, Kind::Snapshot, reader(snapshot)).err()?;

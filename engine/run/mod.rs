@@ -31,6 +31,7 @@ mod reads;
 mod relay;
 mod rerun;
 mod schedule;
+mod scripts;
 mod shard;
 mod sites;
 mod suite;

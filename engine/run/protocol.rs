@@ -110,6 +110,8 @@ pub enum Message {
     Inputs(Vec<PathBuf>),
     /// Files that it checks as text, and may write itself.
     TextFiles(Vec<PathBuf>),
+    /// What the case's programs may run or read, and may also write.
+    ProgramFiles(Vec<PathBuf>),
     /// Files to compare once the case is over.
     Namesakes(Vec<Namesake>),
     /// Asks which case of the run reads a file. The worker waits for the answer.

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::{Entry, Suite};
+use super::{Entry, Suite, scripts};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::draft::real_path;
 use crate::expr::{Binding, BufferInfo, Scope, Value};
@@ -29,6 +29,8 @@ struct State {
     readers: HashMap<(PathBuf, Role), String>,
     /// The paths as they were spelt, so that each is looked up on the disk once.
     spellings: HashSet<(PathBuf, Role)>,
+    /// The scripts whose words have been looked at.
+    scripts: HashSet<(PathBuf, Role)>,
     /// The cases with a path that needs the machine's facts.
     waiting: Vec<(Case, Arc<Spec>)>,
 }
@@ -38,6 +40,9 @@ enum Role {
     Input,
     /// `--bless` may replace one, and nothing else may.
     Snapshot,
+    /// A `save` may replace one, and nothing else may. The case reads it under a `when` that is false
+    /// here, or has a `save` that may be what makes it.
+    Possible,
 }
 
 impl Reads {
@@ -78,12 +83,17 @@ impl Reads {
 
     /// What reads the file, as a message names it.
     pub fn reader_of(&self, path: &Path) -> Option<String> {
-        self.find(path, &[Role::Input, Role::Snapshot])
+        self.find(path, &[Role::Input, Role::Snapshot, Role::Possible])
     }
 
-    /// What reads the file other than as a snapshot.
-    pub fn reader_of_input(&self, path: &Path) -> Option<String> {
-        self.find(path, &[Role::Input])
+    /// What keeps `--bless` from replacing the file.
+    pub fn reader_against_bless(&self, path: &Path) -> Option<String> {
+        self.find(path, &[Role::Input, Role::Possible])
+    }
+
+    /// What keeps a `save` from replacing the file.
+    pub fn reader_against_save(&self, path: &Path) -> Option<String> {
+        self.find(path, &[Role::Input, Role::Snapshot])
     }
 
     fn find(&self, path: &Path, roles: &[Role]) -> Option<String> {
@@ -103,42 +113,94 @@ impl State {
     fn add_case(&mut self, case: &Case, spec: &Spec, facts: Facts) -> bool {
         let names = Names::new(spec, &case.constants, facts);
         let (reader, mut is_complete) = (|| format!("`{}`", case.id), true);
-        let verbs = verbs(&spec.steps, &names);
+        let verbs = verbs(&spec.steps, true, &names);
         // A file that such a case checks as text, or gives to a program, may be the one it saves.
-        let saves = verbs.iter().any(|verb| matches!(verb, Verb::Save { .. }));
-        for (text, role, when) in declared(spec, !saves) {
-            match (text.path(&names), when.map_or(Ok(true), |when| when.holds(&names))) {
-                (_, Ok(false)) => {}
-                (Ok(path), Ok(true)) => self.add(&path, role, reader),
-                _ => is_complete = false,
+        let saves =
+            verbs.iter().any(|(verb, may_run)| *may_run && matches!(verb, Verb::Save { .. }));
+        let of_texts = if saves { Role::Possible } else { Role::Input };
+        for (text, role, when) in declared(spec, of_texts) {
+            let holds = when.map_or(Some(true), |when| when.holds(&names).ok());
+            is_complete &= holds.is_some();
+            match (text.path(&names), holds) {
+                (Ok(path), Some(true)) => self.add(&path, role, reader),
+                (Ok(_), _) if role == Role::Snapshot => {}
+                (Ok(path), _) => self.add(&path, Role::Possible, reader),
+                (Err(_), _) => is_complete = false,
             }
         }
-        for verb in verbs.iter().filter(|_| !saves) {
+        for (verb, may_run) in verbs {
             let Verb::Exec(exec) = verb else { continue };
-            let words = exec.command.iter().filter_map(|word| word.render(&names).ok());
-            let paths = words.map(PathBuf::from).filter(|path| path.is_absolute());
-            paths.for_each(|path| self.add(&path, Role::Input, reader));
+            let role = if may_run { of_texts } else { Role::Possible };
+            let values =
+                exec.env.values().chain(spec.env.values()).filter_map(|it| it.value.as_ref());
+            for (at, text) in exec.command.iter().chain(values).enumerate() {
+                // One `${}` may need the machine or a `for` name, and the path beside it may not.
+                let known = text.render(&names).unwrap_or_else(|_| {
+                    is_complete = false;
+                    text.render_known(&names)
+                });
+                // Only the program's own path starts at the spec's folder.
+                if at == 0 && known.contains('/') {
+                    self.add_named(&text.span.file.with_file_name("").join(known), role, &reader);
+                } else {
+                    self.add_words(&known, None, role, &reader);
+                }
+            }
         }
         is_complete
     }
+
+    /// Adds the paths in a program's argument, or in a script that is in the folder `beside`.
+    /// Programs run in `${tmp}`, so a relative path counts only in a folder that the text names.
+    fn add_words(
+        &mut self,
+        text: &str,
+        beside: Option<&Path>,
+        role: Role,
+        reader: &dyn Fn() -> String,
+    ) {
+        let words = scripts::words(text);
+        let (absolute, relative): (Vec<_>, Vec<_>) =
+            words.iter().map(Path::new).partition(|word| word.is_absolute());
+        for path in absolute.into_iter().filter(|path| path.parent().is_some()) {
+            // A script names its neighbour as `$(dirname "$0")/name`, of which `/name` is a word.
+            let neighbour =
+                beside.zip(path.strip_prefix("/").ok()).map(|(folder, name)| folder.join(name));
+            let within = if path.is_dir() { &relative[..] } else { &[] };
+            let within = within.iter().map(|name| path.join(name));
+            for path in within.chain(neighbour).chain([path.to_owned()]) {
+                self.add_named(&path, role, reader);
+            }
+        }
+    }
+
+    /// Adds a file that a program is given, and those that it names if it is a script.
+    fn add_named(&mut self, path: &Path, role: Role, reader: &dyn Fn() -> String) {
+        self.add(path, role, reader);
+        if path.is_file()
+            && self.scripts.insert((real_path(path), role))
+            && let Some(text) = scripts::text_of(path)
+        {
+            self.add_words(&text, path.parent(), role, reader);
+        }
+    }
 }
 
-/// The verbs of the steps that may run, with those in groups.
-fn verbs<'a>(steps: &'a [Step], scope: &dyn Scope) -> Vec<&'a Verb> {
-    let may_run =
-        |step: &&Step| step.when.as_ref().is_none_or(|it| it.holds(scope).unwrap_or(true));
-    let within = |step: &'a Step| match &step.verb {
-        Verb::Group(inner) => verbs(inner, scope),
-        verb => vec![verb],
+/// The verbs of the steps and of those in groups, each with whether it may run.
+fn verbs<'a>(steps: &'a [Step], may_run: bool, scope: &dyn Scope) -> Vec<(&'a Verb, bool)> {
+    let within = |step: &'a Step| {
+        let may_run =
+            may_run && step.when.as_ref().is_none_or(|it| it.holds(scope).unwrap_or(true));
+        match &step.verb {
+            Verb::Group(inner) => verbs(inner, may_run, scope),
+            verb => vec![(verb, may_run)],
+        }
     };
-    steps.iter().filter(may_run).flat_map(within).collect()
+    steps.iter().flat_map(within).collect()
 }
 
-/// Each path that a spec reads, with the condition on which it does.
-fn declared(
-    spec: &Spec,
-    with_texts: bool,
-) -> impl Iterator<Item = (&Text, Role, Option<&Formula>)> {
+/// Each path that a spec reads, with the condition on which it does. `of_texts` is for a `file` check.
+fn declared(spec: &Spec, of_texts: Role) -> impl Iterator<Item = (&Text, Role, Option<&Formula>)> {
     fn file(data: &Data) -> Option<(&Text, Role)> {
         match data {
             Data::File { path, .. } => Some((path, Role::Input)),
@@ -158,9 +220,7 @@ fn declared(
     let checks = spec.expectations.iter().filter_map(move |expectation| {
         let (path, role) = match &expectation.subject {
             Subject::Equals { expected, .. } => file(&expected.value)?,
-            Subject::Text { source: TextSource::File(path), .. } if with_texts => {
-                (path, Role::Input)
-            }
+            Subject::Text { source: TextSource::File(path), .. } => (path, of_texts),
             _ => return None,
         };
         Some((path, role, expectation.when.as_ref()))

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{CaseResult, Entry, Interrupt, Status, Suite};
+use crate::draft::real_path;
 use crate::kernel::Stamp;
 use crate::spec::SourceFile;
 
@@ -17,31 +18,48 @@ const REST_PER_LOOK: u32 = 20;
 const SEARCH_INTERVAL: Duration = Duration::from_millis(500);
 /// A larger file is taken to have changed whenever its stamp has.
 const MOST_HASHED_BYTES: u64 = 64 << 20;
+/// The same for a program's files, of which a build folder may hold thousands.
+const MOST_HASHED_PROGRAM_BYTES: u64 = 1 << 20;
+/// A program's file that changes during this many runs in a row is taken for an output of theirs.
+const WRITES_OF_AN_OUTPUT: usize = 3;
+
+/// Why a file is watched. Of several reasons, the last in this list counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    /// A program may run it or read it, and may also write it.
+    ByProgram,
+    /// It is text that a case checks, and may have written itself.
+    Log,
+    Input,
+}
 
 /// A file as it was last seen.
 struct Seen {
     stamp: Option<Stamp>,
     hash: Option<blake3::Hash>,
+    used: Use,
     /// The last run saw it written, as each does a file that a case writes.
     was_written_in_a_run: bool,
-    /// It is known only as text that a case checks, and may have written itself.
-    may_be_a_log: bool,
+    /// How many runs have seen it written, since one that an edit started and that did not.
+    writes: usize,
 }
 
 impl Seen {
-    fn now(path: &Path) -> Self {
+    fn now(path: &Path, used: Use) -> Self {
         let stamp = Stamp::of(path);
-        let is_small =
-            path.metadata().is_ok_and(|about| about.is_file() && about.len() <= MOST_HASHED_BYTES);
-        Self {
-            stamp,
-            was_written_in_a_run: false,
-            may_be_a_log: false,
-            hash: is_small
-                .then(|| std::fs::read(path).ok())
-                .flatten()
-                .map(|bytes| blake3::hash(&bytes)),
-        }
+        let most =
+            if used == Use::ByProgram { MOST_HASHED_PROGRAM_BYTES } else { MOST_HASHED_BYTES };
+        let is_small = path.metadata().is_ok_and(|about| about.is_file() && about.len() <= most);
+        let bytes = is_small.then(|| std::fs::read(path).ok()).flatten();
+        let hash = bytes.map(|bytes| blake3::hash(&bytes));
+        Self { stamp, hash, used, was_written_in_a_run: false, writes: 0 }
+    }
+
+    /// Looks again, and tells whether the contents may be different.
+    fn refresh(&mut self, path: &Path) -> bool {
+        let Self { stamp, hash, .. } = Self::now(path, self.used);
+        self.stamp = stamp;
+        std::mem::replace(&mut self.hash, hash) != hash || hash.is_none()
     }
 }
 
@@ -56,13 +74,21 @@ pub struct Watch {
     files: HashMap<PathBuf, Seen>,
     cases: HashMap<String, Basis>,
     changed: HashSet<PathBuf>,
+    /// How many runs in a row have ended with a program's file changed.
+    repeats: usize,
 }
 
 impl Watch {
     /// Starts to watch a file. One that has changed since `read_after` may have been read too soon.
     pub fn add(&mut self, path: &Path, read_after: SystemTime) {
-        if self.files.get(path).is_none_or(|seen| seen.may_be_a_log) {
-            let seen = Seen::now(path);
+        self.add_as(Use::Input, path, read_after);
+    }
+
+    fn add_as(&mut self, used: Use, path: &Path, read_after: SystemTime) {
+        if self.files.get(path).is_none_or(|seen| seen.used < used) {
+            // A case may write a file of a new name each time, so the runs before count for it.
+            let writes = self.repeats.min(WRITES_OF_AN_OUTPUT - 1);
+            let seen = Seen { writes, ..Seen::now(path, used) };
             if seen.stamp.is_some_and(|stamp| !stamp.is_settled_at(read_after)) {
                 self.changed.insert(path.to_owned());
             }
@@ -86,10 +112,14 @@ impl Watch {
             inputs.insert(path);
         }
         // A log that the case writes may differ each time, so only a later change to it counts.
-        for path in &result.text_files {
-            if self.files.get(path).is_none_or(|seen| seen.may_be_a_log) {
-                self.files.insert(path.clone(), Seen { may_be_a_log: true, ..Seen::now(path) });
+        for path in result.text_files.iter().flat_map(|path| [path.clone(), real_path(path)]) {
+            if self.files.get(&path).is_none_or(|seen| seen.used <= Use::Log) {
+                self.files.insert(path.clone(), Seen::now(&path, Use::Log));
             }
+            inputs.insert(path);
+        }
+        for path in &result.program_files {
+            self.add_as(Use::ByProgram, path, read_after);
             inputs.insert(path.clone());
         }
         if result.status() != Status::Cancelled {
@@ -116,7 +146,6 @@ impl Watch {
 
     /// Until a file has changed and is at rest, or `has_other_specs` holds. False on an interrupt.
     pub fn wait(&mut self, interrupt: &Interrupt, has_other_specs: impl Fn() -> bool) -> bool {
-        self.distrust_writes_during_the_run();
         let (mut searched, mut rest) = (Instant::now(), QUICKEST_POLL);
         while !interrupt.comes_within(rest) {
             let began = Instant::now();
@@ -135,14 +164,31 @@ impl Watch {
         false
     }
 
-    /// A case may have read an edit that has since been undone.
-    fn distrust_writes_during_the_run(&mut self) {
+    /// Counts what was written during the run as changed, even if it was undone, since a case may
+    /// have read it. Gives the files that are from now on taken for the cases' own outputs.
+    pub fn end_run(&mut self) -> Vec<PathBuf> {
+        let mut outputs = Vec::new();
         for (path, seen) in &mut self.files {
             let was_written = Stamp::of(path) != seen.stamp;
             if !std::mem::replace(&mut seen.was_written_in_a_run, was_written) && was_written {
                 self.changed.insert(path.clone());
             }
+            if seen.used == Use::ByProgram && (was_written || self.changed.contains(path)) {
+                seen.writes += 1;
+                if seen.writes >= WRITES_OF_AN_OUTPUT {
+                    seen.refresh(path);
+                    self.changed.remove(path);
+                    outputs.extend((seen.writes == WRITES_OF_AN_OUTPUT).then(|| path.clone()));
+                }
+            } else if self.repeats == 0 {
+                seen.writes = 0;
+            }
         }
+        self.look();
+        let repeats = self.changed.iter().any(|path| self.files[path].used == Use::ByProgram);
+        self.repeats = if repeats { self.repeats + 1 } else { 0 };
+        outputs.sort();
+        outputs
     }
 
     /// Whether any file is not as it was. One that is saved with the same bytes affects nothing.
@@ -151,11 +197,10 @@ impl Watch {
         for (path, seen) in
             self.files.iter_mut().filter(|(path, seen)| Stamp::of(path) != seen.stamp)
         {
-            let now = Seen::now(path);
-            if now.hash.is_none() || now.hash != seen.hash {
+            if seen.refresh(path) {
                 self.changed.insert(path.clone());
             }
-            (seen.stamp, seen.hash, has_moved) = (now.stamp, now.hash, true);
+            has_moved = true;
         }
         has_moved
     }

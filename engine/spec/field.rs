@@ -103,6 +103,14 @@ impl Text {
         self.get(scope).map(Cow::into_owned)
     }
 
+    /// The text, with `_` for each `${}` that `scope` cannot fill.
+    pub fn render_known(&self, scope: &dyn Scope) -> String {
+        match &self.form {
+            Form::Fixed(text) => text.clone(),
+            Form::Templated(template) => template.render_known(scope),
+        }
+    }
+
     /// For a program's arguments or environment, which cannot hold a NUL.
     pub fn render_for_c(&self, scope: &dyn Scope) -> Result<String, Diagnostic> {
         let text = self.render(scope)?;

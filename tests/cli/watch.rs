@@ -166,3 +166,56 @@ fn a_text_file_is_watched_though_the_case_runs_a_program() {
     project.write("given", "no");
     watcher.comes_to("1 fail");
 }
+
+#[test]
+fn a_script_is_watched_however_its_path_is_spelt() {
+    let project = Project::new();
+    let script = |name: &str, text: &str| {
+        // A file with an extension is not executable, so only an interpreter can run it.
+        let mode = if name.contains('.') { 0o644 } else { 0o755 };
+        project.write(name, format!("#!/bin/sh\n{text}\n"));
+        std::fs::set_permissions(project.path(name), Permissions::from_mode(mode)).unwrap();
+    };
+    let far = project.path("far").display().to_string();
+    let outer = format!(
+        "set -e; D=$(dirname \"$0\"); . \"$D/lib/common.inc\"; sh '{far}/a b/inner.sh'\n\
+         for n in 1; do $D/lib/t$n; done; $OWN; $SHARED; $D/lib/onward"
+    );
+    script("specs/outer", &outer);
+    script("specs/lib/onward", &format!("cd {far}/tools && ./moved"));
+    let spec = "env.SHARED = '${here}/../shared/t'\n\
+                [[steps]]\nexec = ['./outer']\nenv.OWN = '${here}/../own/t'";
+    project.write("specs/spec.toml", spec);
+    let inner = [
+        "specs/lib/common.inc",
+        "specs/lib/t1",
+        "far/a b/inner.sh",
+        "far/tools/moved",
+        "own/t",
+        "shared/t",
+    ];
+    inner.iter().for_each(|name| script(name, "true"));
+    let watcher = Watcher::start(&project, &[]);
+    watcher.comes_to("1 pass");
+    for name in inner {
+        script(name, "false");
+        watcher.comes_to("1 fail");
+        script(name, "true");
+        watcher.comes_to("1 pass");
+    }
+}
+
+#[test]
+fn what_a_case_writes_does_not_run_it_for_ever() {
+    let writes = "cd ${here}; echo >> runs.sh; echo > new$(wc -l < runs.sh).sh; sh check.sh";
+    let project = Project::with_spec(&shell(writes));
+    project.write("runs.sh", "").write("check.sh", "true");
+    let watcher = Watcher::start(&project, &[]);
+    let mut printed = String::new();
+    while !printed.contains("runs.sh changes during each run") {
+        assert!(printed.matches("Watching").count() < 3, "{printed}");
+        printed += &watcher.comes_to("1 pass");
+    }
+    project.write("check.sh", "false");
+    assert!(!watcher.comes_to("1 fail").contains("1 pass"));
+}

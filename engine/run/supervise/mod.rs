@@ -212,9 +212,10 @@ impl Watch<'_> {
                 Message::Compiler(version) => _ = self.result.compilers.insert(version),
                 Message::Inputs(paths) => self.result.inputs.extend(paths),
                 Message::TextFiles(paths) => self.result.text_files.extend(paths),
+                Message::ProgramFiles(paths) => self.result.program_files.extend(paths),
                 Message::Namesakes(namesakes) => self.namesakes = namesakes,
                 Message::WhoReads(path) => {
-                    let answer = Request::Reader(self.reads.reader_of(&path));
+                    let answer = Request::Reader(self.reads.reader_against_save(&path));
                     worker.tell(&answer).map_err(|_| Silence::Exited)?;
                 }
                 Message::Kernels(kernels) => self.result.kernels = kernels,

@@ -77,7 +77,11 @@ impl<B: Backend> Bench<'_, B> {
             if let Op::Exec(exec) = &action.op
                 && seen.insert((&action.span, &exec.program, &exec.arguments, &exec.environment))
             {
-                self.name_inputs(program_files::of(exec, &action.span.file.with_file_name("")));
+                let files = [&action.span.file, &self.job.case.start().file];
+                let [own, outer] = files.map(|file| file.with_file_name(""));
+                let found = program_files::of(exec, [&own, &outer], &self.job.scratch);
+                let lasting = found.into_iter().filter(|path| !path.starts_with(&self.job.scratch));
+                self.uplink.send(&Message::ProgramFiles(lasting.collect()));
             }
         }
     }

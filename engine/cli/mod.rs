@@ -26,7 +26,7 @@ use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
 use crate::kernel::{Built, BuiltError};
 use crate::report::{
     Exit, PlanFormat, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends,
-    note_printing, one_line, print, printing_failure,
+    one_line, print, printing_failure,
 };
 use crate::run::{
     BackendChoice, Crew, Entry, Interrupt, Options, Shard, Suite, Task, serve, serve_wrapped,
@@ -45,7 +45,7 @@ pub fn main() -> ExitCode {
         Ok(arguments) => dispatch(arguments.command),
         Err(error) if error.use_stderr() => error.exit(),
         Err(help) => {
-            note_printing(help.print());
+            print(&help.render().ansi().to_string());
             Ok(Exit::Success)
         }
     })

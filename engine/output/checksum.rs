@@ -63,13 +63,13 @@ impl Existing {
 fn has_form(path: &Path, kind: Kind) -> io::Result<bool> {
     let Some(form) = kind.form() else { return Ok(false) };
     let bytes = input::read(path, MAX_MATCHED_BYTES)?;
-    let matches = |pattern: &str| {
+    let end_of = |pattern: &str| {
         let regex = RegexBuilder::new(pattern).unicode(false).dot_matches_new_line(true).build();
-        regex.expect("it is a fixed, valid pattern").is_match(&bytes)
+        regex.expect("it is a fixed, valid pattern").shortest_match(&bytes)
     };
-    let has_checksum =
-        matches!(kind.checksum(), Checksum::Inside(before, _) if matches(&regex::escape(before)));
-    Ok(!has_checksum && matches(form))
+    let has_checksum = matches!(kind.checksum(), Checksum::Inside(before, _) if end_of(&regex::escape(before)).is_some());
+    let ends_there = kind.closing().is_none_or(|closing| end_of(closing) == Some(bytes.len()));
+    Ok(!has_checksum && ends_there && end_of(form).is_some())
 }
 
 /// The hidden file that holds the checksum of the one at `path`.

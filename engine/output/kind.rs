@@ -76,28 +76,46 @@ impl Kind {
     }
 
     /// A pattern for one that has no checksum, as none from the first release has. It is `None`
-    /// where another tool writes the same form, or where the file is meant to be edited.
+    /// where another tool writes the same form, where the file is meant to be edited, or where
+    /// nothing would tell its end from a note that was added.
     pub(super) fn form(self) -> Option<&'static str> {
         Some(match self {
-            Self::RunReport => r#"\A\{\n  "version": 1,\n  "hipscen": .*\n\}\n\z"#,
+            Self::RunReport => r#"\A\{\n  "version": 1,\n  "hipscen": "#,
             // With one run it cannot be told from a shard's.
-            Self::MergedReport => {
-                r#"\A\{\n  "version": 1,\n  "hipscen": (.*\n      "host": ){2}.*\n\}\n\z"#
-            }
-            Self::Journal => r#"\A\{"version":\d+,"hipscen":"#,
-            Self::Junit => r#"\A<\?xml [^\n]*\n<testsuites name="hipscen" .*>\n\z"#,
-            Self::Html => r"\A<!doctype html>\n.*\n    <title>hipscen</title>\n.*</html>\n\z",
-            Self::Markdown => r"\A## hipscen: [\w ]+\n\n\| Pool \|.*(\||```|\d more\.)\n\z",
-            Self::Trace => {
-                r#"\A\{"displayTimeUnit":"ns","traceEvents":\[.*"\[cases\]".*\n\]\}\n\z"#
-            }
-            Self::Profile => r"\A# Written by hipscen run ",
+            Self::MergedReport => r#"\A\{\n  "version": 1,\n  "hipscen": (.*\n      "host": ){2}"#,
+            Self::Journal => r#"\A\{"version":\d+,"hipscen":[^\n]*(\n\{[^\n]*)*\n?\z"#,
+            Self::Junit => r#"\A<\?xml [^\n]*\n<testsuites name="hipscen" "#,
+            Self::Html => r"\A<!doctype html>\n.*\n    <title>hipscen</title>\n",
+            // These two have no closing text, so every line must be one that hipscen writes.
+            Self::Markdown => concat!(
+                r"\A## hipscen: [\w ]+\n\n\| Pool \| Results \| Ran on \|\n\|---\|---\|---\|\n",
+                r"(\| `[^\n]*` \| [\w ,]* \| (`[^\n]*`)? \|\n)*",
+                r"(\n### (Error|Warning|\w+: `[^\n]*` on `[^\n]*`)\n\n```text\n(`{0,2}[^`])*```\n",
+                r"(\n```text\n[^\n]*hipscen run [^\n]*\n```\n)?)*(\nAnd \d+ more\.\n)?\z",
+            ),
+            Self::Profile => concat!(
+                r"\A# Written by hipscen run [^\n]*\n(# Object: [^\n]*\n)*",
+                r"(\n[^\n]*\n# Func Hash:\n\d+\n# Num Counters:\n\d+\n# Counter Values:\n(\d+\n)*)*\z",
+            ),
+            Self::Trace => r#"\A\{"displayTimeUnit":"ns","traceEvents":\[.*"\[cases\]""#,
             Self::ProfileObject => r"\A\x7fELF.*__llvm_covmap",
-            Self::ManPage => r"\A\.ie [^\n]*\n\.el [^\n]*\n\.TH hipscen",
             Self::Snapshot => {
                 r"\A\x93NUMPY\x01\x00v\x00\{'descr': '[<|]\w+', 'fortran_order': False, 'shape': \(\d+,\), \} *\n"
             }
-            Self::Lcov | Self::Program | Self::Saved | Self::Temporary => return None,
+            Self::Lcov | Self::Program | Self::ManPage | Self::Saved | Self::Temporary => {
+                return None;
+            }
         })
+    }
+
+    /// A pattern for the text that closes one of that form, and that it has nowhere else.
+    pub(super) fn closing(self) -> Option<&'static str> {
+        match self {
+            Self::RunReport | Self::MergedReport => Some(r"\n\}\n"),
+            Self::Junit => Some(r"</testsuites>\n"),
+            Self::Html => Some(r"\n</html>\n"),
+            Self::Trace => Some(r"\n\]\}\n"),
+            _ => None,
+        }
     }
 }

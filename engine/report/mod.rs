@@ -39,7 +39,7 @@ pub use overview::overview;
 pub use plan::{PlanFormat, PlanPrinter};
 pub use recorder::Recorder;
 pub use render::{complain, one_line};
-pub use stdout::{note_printing, print, printing_failure};
+pub use stdout::{print, printing_failure};
 pub use summary::{Exit, Summary};
 pub use terminal::Terminal;
 pub use trace::TraceReport;

@@ -1,7 +1,11 @@
 //! What a command prints.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
+use std::os::fd::AsFd;
 use std::sync::OnceLock;
+
+use anstream::AutoStream;
 
 use crate::diagnostic::Diagnostic;
 
@@ -9,20 +13,28 @@ static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 /// Writes to stdout. A failure does not stop the command, and is its error when it ends.
 pub fn print(text: &str) {
-    note_printing(anstream::stdout().write_all(text.as_bytes()));
-}
-
-/// Takes the outcome of a write to stdout.
-pub fn note_printing(written: io::Result<()>) {
-    match written.and_then(|()| io::stdout().flush()) {
+    match write(text) {
         // A reader that has gone, as `head` does, has had all that it wanted.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => _ = FIRST_FAILURE.set(error),
         _ => {}
     }
 }
 
+/// It writes through a `File`, since `Stdout` reports success if it is not open for writing.
+fn write(text: &str) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.flush()?;
+    let file = File::from(stdout.as_fd().try_clone_to_owned()?);
+    let mut styled = AutoStream::new(Vec::new(), AutoStream::choice(&file));
+    styled.write_all(text.as_bytes())?;
+    (&file).write_all(&styled.into_inner())
+}
+
 /// The error of a command that has lost some of what it printed.
 pub fn printing_failure() -> Option<Diagnostic> {
     let message = format!("cannot write to stdout: {}", FIRST_FAILURE.get()?);
-    Some(Diagnostic::error("command::stdout", message).help("check the disk that it goes to"))
+    Some(
+        Diagnostic::error("command::stdout", message)
+            .help("check the file or the disk that it goes to"),
+    )
 }

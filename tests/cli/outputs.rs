@@ -72,8 +72,13 @@ fn a_report_with_no_checksum_is_known_by_its_form() {
         project.write("out", "");
         run(&project, &[flag, "out"]).exits(1);
         let released = project.read("out").rsplit_once(checksum).unwrap().0.to_owned() + ending;
-        project.write("out", format!("{released}notes\n"));
-        run(&project, &[flag, "out"]).exits(2);
+        let notes = ["notes\n", "\n| me | fix it |\n", "\n```text\nlog\n```\n", "<!-- mine -->\n"];
+        for added in notes.into_iter().chain([released.as_str()]) {
+            let edited = format!("{released}{added}");
+            project.write("out", &edited);
+            run(&project, &[flag, "out"]).exits(2);
+            assert_eq!(project.read("out"), edited);
+        }
         project.write("out", released);
         run(&project, &[flag, "out"]).exits(1);
     }
@@ -97,15 +102,32 @@ fn a_report_that_a_case_reads_is_kept() {
         "[[expect]]\nfile = 'cpu.json'".to_owned(),
         "[[expect]]\nfile = '${backend}.json'".to_owned(),
         "[[steps]]\nexec = ['cat', '${here}/cpu.json']".to_owned(),
+        shell("grep -q pass ${here}/cpu.json"),
+        shell("grep -q pass ${here}/${backend}.json"),
+        shell("grep -q ${word} ${here}/cpu.json") + "for.word = ['pass']",
+        shell("cd ${here} && grep -q pass cpu.json"),
+        "[[steps]]\nexec = ['tool', '--in=${here}/cpu.json']".to_owned(),
+        shell("cat $R") + "env.R = '${here}/cpu.json'",
+        "env.R = '${here}/cpu.json'\n".to_owned() + &shell("cat $R"),
+        shell("sh ${here}/reads.sh"),
+        saving("y.bin") + &shell("cat ${here}/cpu.json"),
+        asserting("[[expect]]\nfile = 'cpu.json'\nwhen = \"backend == 'hip'\"", "true"),
         asserting("buffers.a = { type = 'u8', init = { file = 'cpu.json', offset = 0 } }", "true"),
     ] {
         let project = Project::with_spec(&asserting("", "true"));
         run(&project, &["--json=cpu.json"]).exits(0);
         let report = project.read("cpu.json");
-        project.write("spec.toml", &check);
+        project.write("spec.toml", &check).write("reads.sh", "cat \"$(dirname \"$0\")/cpu.json\"");
         run(&project, &["--json=cpu.json"]).exits(2).prints("also read by `spec`");
         assert_eq!(project.read("cpu.json"), report, "{check}");
     }
+}
+
+#[test]
+fn a_program_may_have_a_file_of_the_reports_name_in_its_own_folder() {
+    let project = Project::with_spec(&shell("echo > r.json; sh ${here}/own.sh r.json"));
+    project.write("own.sh", "cat r.json ./r.json");
+    (0..2).for_each(|_| _ = run(&project, &["--json=r.json"]).exits(0));
 }
 
 #[test]
@@ -137,9 +159,11 @@ fn a_redirected_stdout_is_added_to() {
 fn a_failed_write_to_stdout_is_a_failure() {
     let project = Project::with_spec(&asserting("", "true"));
     for command in ["export", "list", "plan", "check", "run", "schema", "completions bash", "-h"] {
-        let full = File::options().write(true).open("/dev/full").unwrap();
-        let mut command = project.command(&Vec::from_iter(command.split(' ')));
-        Outcome::of(command.stdout(full)).exits(2).prints("cannot write to stdout");
+        let full = File::options().write(true).open("/dev/full");
+        for stdout in [full, File::open("/dev/null")] {
+            let mut command = project.command(&Vec::from_iter(command.split(' ')));
+            Outcome::of(command.stdout(stdout.unwrap())).exits(2).prints("cannot write to stdout");
+        }
     }
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
@@ -171,6 +195,10 @@ fn man_keeps_an_edited_page_and_writes_the_others() {
     project.hipscen(&["man", "."]).exits(2).prints("hipscen.1");
     assert_eq!(project.read("hipscen.1"), edited);
     assert!(project.read("hipscen-fleet-run.1").contains(".TH"));
+    // Without a checksum, nothing shows where a page ends.
+    let noted = edited.rsplit_once(".\\\" hipscen").unwrap().0.to_owned() + ".SH NOTES\nours\n";
+    project.write("hipscen.1", &noted).hipscen(&["man", "."]).exits(2);
+    assert_eq!(project.read("hipscen.1"), noted);
 }
 
 #[test]
@@ -258,6 +286,14 @@ fn bless_replaces_only_a_snapshot_that_no_case_starts_from() {
         .says("expect::not_recorded", "snapshot");
     assert_eq!(clone.read("y.npy"), "notes");
 
+    let spec = project.read("spec.toml");
+    for when in ["backend == 'cuda'", "k == 1"] {
+        let check = format!("\n[[expect]]\nbuffer = 'y'\nequals.file = 'y.npy'\nwhen = \"{when}\"");
+        let outcome =
+            project.write("spec.toml", spec.clone() + &check).run(&["--bless", "--set=k=2"]);
+        outcome.is("fail").says("expect::not_recorded", "read by `spec");
+    }
+    project.write("spec.toml", spec);
     project.write("z.toml", asserting("buffers.x = { type = 'u8', init.file = 'y.npy' }", "true"));
     project.run(&["--bless", "--set=k=2"]).exits(1).says("expect::not_recorded", "read by `z`");
     assert_eq!(bytes(&project, "y.npy"), recorded);

@@ -94,7 +94,8 @@ impl DataFile {
         let code =
             if let FileError::Length(..) = error { "plan::length" } else { "plan::data_file" };
         let message = format!("cannot use {}: {error}", self.path.display());
-        Diagnostic::error(code, message).at(&self.span).help(help)
+        let is_lacking = matches!(error, FileError::Unreadable(error) if input::is_lacking(error));
+        Diagnostic::error(code, message).at(&self.span).help(help).lacking_file(is_lacking)
     }
 
     /// How to make a `.npy` file of it.

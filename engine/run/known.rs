@@ -41,12 +41,11 @@ impl KnownFailure {
     /// Whether this is a failure that it names.
     pub fn names(&self, error: &Diagnostic) -> bool {
         let status = Status::of(&error.code, error.severity);
-        // Every code starts with `hipscen::`, so a `message` of `hip` would match them all.
+        // Every code has `hipscen::` and `::`, so a `message` of no more would match them all.
         let says = |wanted: &String| {
-            let code = error.code.trim_start_matches("hipscen::");
+            let [code, part] = [&*error.code, wanted].map(|it| it.trim_start_matches("hipscen::"));
             error.message.contains(wanted)
-                || code.contains(wanted)
-                || wanted.starts_with("hipscen::") && error.code.starts_with(wanted)
+                || (part.contains(char::is_alphanumeric) && code.contains(part))
         };
         (status == self.outcome || status.is_failure() && self.outcome == Status::Flaky)
             && !NEVER_EXCUSED.iter().any(|code| error.is(code))

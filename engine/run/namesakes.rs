@@ -6,9 +6,11 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Span};
+use crate::draft::real_path;
 use crate::spec::Case;
 
 /// A file that a case reads, and the path of the same name in `${tmp}`.
@@ -24,17 +26,27 @@ pub struct Namesake {
 impl Namesake {
     /// One for each folder of the case's spec and fragments that `read` is in.
     pub fn all(read: &Path, span: &Span, case: &Case, scratch: &Path) -> Vec<Self> {
-        let absolute = |path: &Path| std::path::absolute(path).unwrap_or_default();
-        let whole = absolute(read);
-        let folders = case.files.iter().map(|file| absolute(&file.path).with_file_name(""));
-        let names = folders.filter_map(|folder| whole.strip_prefix(folder).ok());
+        // As it is written, and past any `..` or link among its folders.
+        let spellings = |path: &Path| {
+            let whole = std::path::absolute(path).unwrap_or_default();
+            let real = real_path(&whole.with_file_name(""));
+            [real.join(whole.file_name().unwrap_or_default()), whole]
+        };
+        let wholes = spellings(read);
+        let specs =
+            case.files.iter().flat_map(|file| spellings(&file.path).into_iter().zip(&wholes));
+        let names = specs.filter_map(|(spec, whole)| whole.strip_prefix(spec.parent()?).ok());
+        let is_temporary = wholes.iter().any(|whole| whole.starts_with(scratch));
         let namesake = |name: &Path| Self {
             read: read.to_owned(),
             name: name.to_owned(),
             temporary: scratch.join(name),
             span: span.clone(),
         };
-        names.filter(|_| !whole.starts_with(scratch)).map(namesake).collect()
+        IndexSet::<&Path>::from_iter(names.filter(|_| !is_temporary))
+            .into_iter()
+            .map(namesake)
+            .collect()
     }
 
     /// An error if both are there and differ.

@@ -87,10 +87,13 @@ fn a_stale_file_does_not_stand_for_the_one_that_a_program_wrote() {
     for reader in [
         "[[expect]]\nfile = 'd/out.bin'\nequals = 'ok'".to_owned(),
         "[[expect]]\nfile = '${here}/d/out.bin'\nabsent = 'no'".to_owned(),
+        "[[expect]]\nfile = './res/../d/out.bin'\nequals = 'ok'".to_owned(),
+        "[[expect]]\nfile = '../s/d/out.bin'\nequals = 'ok'".to_owned(),
         format!("{buffer}[[expect]]\nbuffer = 'a'\nequals.file = 'd/out.bin'"),
         asserting("[buffers]\na = { type = 'u8', init.file = 'd/out.bin' }", "a[0] == 111"),
     ] {
         let project = Project::new();
+        project.write("s/res/keep", "");
         project.write("s/d/out.bin", "ok").write("s/spec.toml", write.clone() + &reader);
         project.run(&[]).is("fail").says("expect::stale_file", "${tmp}/d/out.bin");
         project.write("s/spec.toml", write.replace("no", "ok") + &reader).run(&[]).is("pass");

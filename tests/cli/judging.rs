@@ -41,6 +41,8 @@ fn a_known_failure_excuses_only_the_failure_that_it_names() {
         // These are only in the help, and in the start that all codes share.
         ("outcome = 'fail'\nmessage = 'kernel'", "fail"),
         ("outcome = 'fail'\nmessage = 'hip'", "fail"),
+        ("outcome = 'fail'\nmessage = 'hipscen::'", "fail"),
+        ("outcome = 'fail'\nmessage = '::'", "fail"),
         ("outcome = 'timeout'", "fail"),
         ("outcome = 'crash'", "fail"),
         ("outcome = 'flaky'", "fail"),
@@ -90,6 +92,30 @@ fn a_known_skip_runs_nothing_and_hides_no_mistake() {
     assert!(!project.path("tries").exists());
     for spec in [MISMATCH.replace("= 'a'", "= 'b'"), MISMATCH.replace("= 'a'", "= 'a[0..2]'")] {
         with_known(&Project::with_spec(&spec), &["outcome = 'skip'"], &[]).is("invalid");
+    }
+}
+
+#[test]
+fn a_known_skip_covers_a_file_that_this_machine_lacks() {
+    let data = |name: &str| format!("buffers.x = {{ type = 'u8', init.file = '{name}' }}");
+    for (tables, status) in [
+        (data("absent.npy"), "skip"),
+        (data("pointer.npy"), "skip"),
+        ("modules.m.binary = 'absent.hsaco'".to_owned(), "skip"),
+        ("modules.m.source = 'absent.hip'".to_owned(), "skip"),
+        (data("damaged.npy"), "invalid"),
+        (data("absent.csv"), "invalid"),
+        (data("absent.npy") + "\n[[expect]]\nbuffer = 'y'\nequals = 1", "invalid"),
+    ] {
+        let project = Project::with_spec(&asserting(&tables, "true"));
+        project.write("damaged.npy", "notes");
+        project.write("pointer.npy", "version https://git-lfs.github.com/spec/v1\n");
+        project.run(&[]).is("invalid");
+        assert_eq!(
+            with_known(&project, &["outcome = 'skip'"], &[]).statuses(),
+            [status],
+            "{tables}"
+        );
     }
 }
 

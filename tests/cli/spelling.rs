@@ -73,6 +73,8 @@ fn compared_text_must_be_a_value_that_the_name_can_have() {
         ("backend == 'CPU'", "`backend` is never 'CPU'"),
         ("'gpu' != on", "`backend` is never 'gpu'"),
         ("backend == wanted", "`backend` is never 'CUDA'"),
+        ("only == 'all' || backend == only", "`backend` is never 'any'"),
+        ("mode != backend", "`backend` is never 'fast'"),
         ("false && mode == 'fsat'", "`mode` is never 'fsat'"),
         ("is_quick", "`mode` is never 'quick'"),
         ("'${mode}' == 'fsat'", "`mode` is never 'fsat'"),
@@ -81,12 +83,14 @@ fn compared_text_must_be_a_value_that_the_name_can_have() {
     ] {
         run(&when(condition)).is("invalid").says("expr::unknown_value", text);
     }
-    run(&when("only == 'all' || backend == only || T == 'float' || on != 'offload-host'"))
+    run(&when("only == 'any' || backend == only || T == 'float' || on != 'offload-host'"))
         .is("pass");
     let skipped = "[requires]\nbackend = 'hip'\nwhen = \"backend != 'hpi'\"";
     run(&asserting(skipped, "true")).is("invalid");
     let looped = "[[steps]]\nwait = 'device'\nfor.way = ['up', 'down']\nwhen = \"way == 'dwon'\"";
     run(&asserting(looped, "true")).is("invalid").says("expr::unknown_value", "dwon");
+    let looped = "[[steps]]\nwait = 'device'\nfor.on = ['cpu', 'amd']\nwhen = 'backend == on'";
+    run(&asserting(looped, "true")).is("invalid").says("expr::unknown_value", "amd");
 }
 
 #[test]
@@ -107,6 +111,7 @@ fn a_tag_or_a_filter_that_matches_nothing_is_named() {
     project.run(&["--filter=a", "--filter=c*"]).exits(2).prints("`--filter c*` matches no case");
     project.hipscen(&["list", "--tag=smoke", "--tag=slwo"]).exits(2);
     project.run(&["--tag=slwo"]).exits(4).prints("`--tag slwo` matches no case");
+    project.run(&["--tag=slwo", "--allow-empty"]).exits(0).prints("`--tag slwo` matches no case");
     project.run(&["--tag=smoke", "--tag=slow", "--filter=a"]).is("pass");
     project.run(&["--tag=smoke", "--filter=a", "--filter=b"]).is("pass");
 }

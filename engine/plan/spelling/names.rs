@@ -27,7 +27,8 @@ impl<'a> Speller<'a> {
         let mut pending = Vec::from_iter(expressions.into_iter().cloned());
         pending.reverse();
         while let Some(expr) = pending.pop().filter(|_| !self.errors.is_full()) {
-            for mention in expr.mentions(&|name| self.definition(name)) {
+            let mentions = expr.mentions(&|name| self.definition(name));
+            for mention in &mentions {
                 match mention {
                     Mention::Path(path) => match &path[..] {
                         [name] => pending.extend(self.name(name)),
@@ -35,11 +36,11 @@ impl<'a> Speller<'a> {
                         [] => {}
                     },
                     Mention::Comparison(left, right) => {
-                        self.comparison(&left, &right);
-                        self.comparison(&right, &left);
+                        self.comparison(left, right, &mentions);
+                        self.comparison(right, left, &mentions);
                     }
                     Mention::Timed(id) => self.step_id(&id.value, &id.span),
-                    Mention::BadCall(error) => self.errors.add(error),
+                    Mention::BadCall(error) => self.errors.add(error.clone()),
                 }
             }
         }
@@ -117,7 +118,8 @@ impl<'a> Speller<'a> {
         })
     }
 
-    fn comparison(&mut self, side: &Side, other: &Side) {
+    /// `around` is all that the same expression mentions.
+    fn comparison(&mut self, side: &Side, other: &Side, around: &[Mention]) {
         let Side::Path(path) = side else { return };
         let name = dotted(path);
         let words = WORDS.iter().find(|(own, _)| *own == name).map(|(_, words)| *words);
@@ -125,12 +127,15 @@ impl<'a> Speller<'a> {
             (Some(words), Side::Text(text)) => {
                 (!words.contains(&&*text.value)).then(|| never(&name, text, words))
             }
-            // A param may hold a word of its own, such as `any`, so only a near miss is a slip.
-            (Some(words), Side::Path(other)) => self.own_text(other).and_then(|text| {
-                let is_slip = nearest(text, words.iter().copied()).is_some_and(|word| word != text);
-                let text = Spanned::new(text.to_owned(), other[0].span.clone());
-                is_slip.then(|| never(&name, &text, words))
-            }),
+            (Some(words), Side::Path(other)) => {
+                let listed = self.listed(other).filter_map(|it| Some(&**text_of(it)?.as_fixed()?));
+                let texts = self.own_text(other).map_or_else(|| listed.collect(), |own| vec![own]);
+                let is_slip =
+                    |text: &&str| !words.contains(text) && !is_tested(other, text, around);
+                texts.into_iter().find(is_slip).map(|text| {
+                    never(&name, &Spanned::new(text.to_owned(), other[0].span.clone()), words)
+                })
+            }
             (None, Side::Text(text)) if !self.spec.params.contains_key(&path[0].value) => {
                 self.unlisted(path, text)
             }
@@ -192,6 +197,18 @@ impl<'a> Speller<'a> {
         };
         if let Value::Text(text) = value { Some(text) } else { None }
     }
+}
+
+/// Whether the expression gives this text a meaning of its own, as `only == 'any' || backend == only`
+/// does to `any`.
+fn is_tested(path: &Path, text: &str, mentions: &[Mention]) -> bool {
+    mentions.iter().any(|mention| match mention {
+        Mention::Comparison(Side::Path(tested), Side::Text(with))
+        | Mention::Comparison(Side::Text(with), Side::Path(tested)) => {
+            dotted(tested) == dotted(path) && with.value == text
+        }
+        _ => false,
+    })
 }
 
 /// A table is compared by its `name`.

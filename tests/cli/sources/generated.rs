@@ -161,11 +161,11 @@ const RULES: &[[&str; 3]] = &[
     ],
     [
         "struct S@ {}; template <class T, class = void> struct Prints@ : std::false_type {}; template <class T> struct Prints@<T, std::void_t<decltype(std::declval<std::ostream &>() << T())>> : std::true_type {};",
-        "std::ostream &operator<<(std::ostream &out, const S@ &) { return out << $1; }",
+        "std::ostream &operator<<(std::ostream &out, const S@ &) { return out; }",
         "Prints@<S@>::value",
     ],
     [
-        "struct S@ {}; template <class T> $F auto f@(T t) -> decltype(std::cin >> t, 0) { return $1; } $F int f@(...) { return $2; }",
+        "struct S@ {}; template <class T> $F auto f@(T t) -> decltype(std::declval<std::istream &>() >> t, 0) { return $1; } $F int f@(...) { return $2; }",
         "std::istream &operator>>(std::istream &in, S@ &) { return in; }",
         "f@(S@{})",
     ],
@@ -185,7 +185,7 @@ const CONDITIONS: &[&str] = &[
 
 /// Every program has the first, and each of the others or not.
 const HEADERS: &[&str] = &[
-    "<cstdint>\n#include <cstdio>\n#include <iostream>\n#include <numeric>\n#include <type_traits>\n#include <utility>",
+    "<cstdint>\n#include <cstdio>\n#include <iosfwd>\n#include <numeric>\n#include <type_traits>\n#include <utility>",
     "<optional>",
     "<variant>",
     "<any>",
@@ -250,8 +250,7 @@ fn generate(project: &Project, random: &mut Random) -> usize {
     let mut text = String::from_iter(headers.map(|(_, header)| format!("#include {header}\n")));
     text += START;
     let mut values = Vec::new();
-    for number in 0..2 * RULES.len() {
-        let [always, change, value] = random.pick(RULES);
+    for (number, &[always, change, value]) in RULES.iter().enumerate() {
         let (place, [declared, used]) = (random.pick(PLACES), random.pick(USES));
         let (qualifiers, condition) = (random.pick(QUALIFIERS), random.pick(CONDITIONS));
         let first_type = random.below(TYPES.len());

@@ -98,19 +98,12 @@ fn explained(error: io::Error, path: &Path) -> io::Error {
     }
 }
 
-/// Whether the error is only that the file's contents are not to be had on this machine.
-pub fn is_lacking(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) || is_pointer(error)
-}
-
-fn is_pointer(error: &io::Error) -> bool {
-    error.get_ref().is_some_and(|cause| cause.is::<LfsPointer>())
-}
-
 /// The next step, for an error of this module's that is not about the path.
 pub fn help(error: &io::Error) -> Option<&'static str> {
     match error.kind() {
-        _ if is_pointer(error) => Some("install Git LFS, and run `git lfs pull`"),
+        _ if error.get_ref().is_some_and(|cause| cause.is::<LfsPointer>()) => {
+            Some("install Git LFS, and run `git lfs pull`")
+        }
         ErrorKind::InvalidData => Some("save the file as UTF-8"),
         ErrorKind::FileTooLarge | ErrorKind::OutOfMemory => {
             Some("check that it is the right file, or split it")

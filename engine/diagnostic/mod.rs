@@ -37,8 +37,6 @@ pub struct Finding {
     pub span: Option<Span>,
     /// Other places that explain it, in the spec or in a kernel.
     pub related: Vec<Spanned<String>>,
-    /// It is only that this machine lacks a file, so the spec may be right.
-    pub lacks_file: bool,
 }
 
 impl Diagnostic {
@@ -51,7 +49,6 @@ impl Diagnostic {
             help: None,
             span: None,
             related: Vec::new(),
-            lacks_file: false,
         }))
     }
 
@@ -105,11 +102,6 @@ impl Diagnostic {
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
-        self
-    }
-
-    pub fn lacking_file(mut self, lacks_file: bool) -> Self {
-        self.0.lacks_file = lacks_file;
         self
     }
 

@@ -94,8 +94,7 @@ impl DataFile {
         let code =
             if let FileError::Length(..) = error { "plan::length" } else { "plan::data_file" };
         let message = format!("cannot use {}: {error}", self.path.display());
-        let is_lacking = matches!(error, FileError::Unreadable(error) if input::is_lacking(error));
-        Diagnostic::error(code, message).at(&self.span).help(help).lacking_file(is_lacking)
+        Diagnostic::error(code, message).at(&self.span).help(help)
     }
 
     /// How to make a `.npy` file of it.

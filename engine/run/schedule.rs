@@ -187,8 +187,7 @@ impl Pool<'_> {
     /// Adds the mistakes of a case that has a misspelt name, or that a known failure skips.
     fn find_mistakes(&self, seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResult) {
         let mut slips = misspellings(spec, case, self.gpus.machine);
-        let is_skipped = self.known.skip_of(case).is_some();
-        if slips.is_empty() && !is_skipped {
+        if slips.is_empty() && self.known.skip_of(case).is_none() {
             return;
         }
         // A worker finds the other mistakes too, and knows more of the place of each.
@@ -196,7 +195,6 @@ impl Pool<'_> {
         found.retain(|finding| {
             Status::of(&finding.code, finding.severity) == Status::Invalid
                 && !finding.is("kernel::not_built")
-                && !(is_skipped && finding.lacks_file)
         });
         slips.retain(|slip| !found.iter().any(|other| is_same_mistake(slip, other)));
         (result.diagnostics, result.inputs) = ([slips, found].concat(), inputs);

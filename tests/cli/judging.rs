@@ -96,26 +96,14 @@ fn a_known_skip_runs_nothing_and_hides_no_mistake() {
 }
 
 #[test]
-fn a_known_skip_covers_a_file_that_this_machine_lacks() {
-    let data = |name: &str| format!("buffers.x = {{ type = 'u8', init.file = '{name}' }}");
-    for (tables, status) in [
-        (data("absent.npy"), "skip"),
-        (data("pointer.npy"), "skip"),
-        ("modules.m.binary = 'absent.hsaco'".to_owned(), "skip"),
-        ("modules.m.source = 'absent.hip'".to_owned(), "skip"),
-        (data("damaged.npy"), "invalid"),
-        (data("absent.csv"), "invalid"),
-        (data("absent.npy") + "\n[[expect]]\nbuffer = 'y'\nequals = 1", "invalid"),
+fn a_known_skip_hides_no_misspelt_path() {
+    for tables in [
+        "buffers.x = { type = 'u8', init.file = 'absent.npy' }",
+        "modules.m.binary = 'absent.hsaco'",
+        "modules.m.source = 'absent.hip'",
     ] {
-        let project = Project::with_spec(&asserting(&tables, "true"));
-        project.write("damaged.npy", "notes");
-        project.write("pointer.npy", "version https://git-lfs.github.com/spec/v1\n");
-        project.run(&[]).is("invalid");
-        assert_eq!(
-            with_known(&project, &["outcome = 'skip'"], &[]).statuses(),
-            [status],
-            "{tables}"
-        );
+        let project = Project::with_spec(&asserting(tables, "true"));
+        with_known(&project, &["outcome = 'skip'"], &[]).is("invalid");
     }
 }
 

@@ -169,19 +169,15 @@ fn compiled(
 
 fn read(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
     let path = text.path(scope)?;
-    (scope.rest().context.outside.read(&path)).map_err(|error| cannot_read(&path, &error, text))
-}
-
-fn cannot_read(path: &std::path::Path, error: &std::io::Error, text: &Text) -> Diagnostic {
-    unreadable(format!("cannot read {}: {error}", path.display()), text)
-        .lacking_file(input::is_lacking(error))
+    (scope.rest().context.outside.read(&path))
+        .map_err(|error| unreadable(format!("cannot read {}: {error}", path.display()), text))
 }
 
 fn read_source(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
     let (path, outside) = (text.path(scope)?, scope.rest().context.outside);
     let fits = input::within(outside.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
     fits.and_then(|()| outside.read(&path)).and_then(input::narrow).map_err(|error| {
-        let refusal = cannot_read(&path, &error, text);
+        let refusal = unreadable(format!("cannot read {}: {error}", path.display()), text);
         input::help(&error).into_iter().fold(refusal, Diagnostic::help)
     })
 }

@@ -93,7 +93,8 @@ impl<B: Backend> Session<'_, B> {
         }
         coverage.into_iter().for_each(|coverage| self.uplink.send(&Message::Coverage(coverage)));
         if scenario.writes_profiles {
-            let written = profiles::write(&Vec::from_iter(profiles.into_values()), &job.scratch);
+            let profiles = Vec::from_iter(profiles.into_values());
+            let written = profiles::write(&profiles, &job.scratch, job.variation.is_repeated);
             written.unwrap_or_else(|finding| self.uplink.report(finding));
         }
     }

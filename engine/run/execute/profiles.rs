@@ -37,7 +37,13 @@ pub fn run_identity() -> (&'static str, &'static str) {
     (RUN_VARIABLE, &ID)
 }
 
-pub fn write(devices: &[DeviceProfile], scratch: &Path) -> Result<(), Diagnostic> {
+/// A run that `is_repeated` with another filler writes only in its own scratch folder. Any other
+/// profile has this case's counts from its first run, and must not get them again.
+pub fn write(
+    devices: &[DeviceProfile],
+    scratch: &Path,
+    is_repeated: bool,
+) -> Result<(), Diagnostic> {
     let is_verbose = std::env::var_os("LLVM_PROFILE_VERBOSE").is_some();
     // LLVM's own runtime starts its messages in this way.
     let note = |text: String| {
@@ -56,7 +62,9 @@ pub fn write(devices: &[DeviceProfile], scratch: &Path) -> Result<(), Diagnostic
         let counters: usize = device.modules.iter().map(|(_, counters, _)| counters.len).sum();
         note(format!("Copied {counters} counters from device {index}"));
         let Some(path) = pattern.path_for(device) else { continue };
-        save(device, &path, &run, pattern.merges)?;
+        if !is_repeated || path.starts_with(scratch) {
+            save(device, &path, &run, pattern.merges)?;
+        }
         note(format!("Wrote the profile of device {index} to \"{}\"", path.display()));
     }
     Ok(())

@@ -69,8 +69,8 @@ impl Guard {
 
 #[cfg(test)]
 mod tests {
-    use super::super::word;
     use super::*;
+    use crate::expr::word;
 
     #[test]
     fn guards_are_floats_near_one_and_differ_at_every_element() {

@@ -11,9 +11,9 @@ use super::reader::Now;
 use super::suspects::{ByBuffer, Observer};
 use super::tally::Tally;
 use super::unwritten::Unwritten;
-use super::{Reader, Store, condition, mismatch, stripes, windows, word};
+use super::{Reader, Store, condition, mismatch, stripes, windows};
 use crate::diagnostic::{Diagnostic, Span, counted};
-use crate::expr::Program;
+use crate::expr::{Program, word};
 use crate::plan::{
     Buffer, BufferId, Check, CheckKind, DataFile, Expected, Plan, Region, Scenario, Tolerance,
     Values,

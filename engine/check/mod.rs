@@ -20,11 +20,6 @@ pub use reader::{Bytes, Reader, Store, WINDOW, pieces, stripes, windows};
 pub use suspects::Suspects;
 pub use text::judge_text;
 
-/// The bits of a little-endian element.
-fn word(element: &[u8]) -> u64 {
-    element.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
-}
-
 /// Fills `out` with copies of `pattern`, the last of them cut short if need be.
 pub fn tile(out: &mut [u8], pattern: &[u8]) {
     let mut filled = pattern.len().min(out.len());

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::word;
-use crate::expr::ElementType;
+use crate::expr::{ElementType, word};
 use crate::plan::{Buffer, BufferId, Filler, Op, Scenario, mix};
 
 /// Floats need only a few patterns, since reading any of them fails.
@@ -105,8 +104,7 @@ pub fn hides_poison(element: ElementType) -> bool {
 
 /// The values that an element has under any of the patterns, at any index.
 pub fn values_under(patterns: impl IntoIterator<Item = [u8; 4]>, element: ElementType) -> Vec<u64> {
-    let of_pattern =
-        |pattern: [u8; 4]| Vec::from_iter(pattern.repeat(2).chunks(element.size()).map(word));
+    let of_pattern = |pattern: [u8; 4]| Vec::from_iter(element.each_in(&pattern.repeat(2)));
     Vec::from_iter(BTreeSet::from_iter(patterns.into_iter().flat_map(of_pattern)))
 }
 

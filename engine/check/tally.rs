@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::compare::Rule;
 use super::reader::GRAIN;
 use super::reference::Reference;
-use super::word;
+use crate::expr::word;
 
 /// How many mismatches are spelt out.
 pub const SHOWN: usize = 5;

@@ -111,8 +111,6 @@ impl ElementType {
 
     /// The bits of each of the little-endian elements in `bytes`.
     pub fn each_in(self, bytes: &[u8]) -> impl Iterator<Item = u64> {
-        let word =
-            |element: &[u8]| element.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
         bytes.chunks(self.size()).map(word)
     }
 
@@ -186,4 +184,9 @@ impl fmt::Display for ElementType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(NAMES.iter().find(|(_, element)| element == self).map_or("", |(name, _)| name))
     }
+}
+
+/// The bits of one little-endian element.
+pub fn word(element: &[u8]) -> u64 {
+    element.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }

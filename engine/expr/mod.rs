@@ -22,7 +22,7 @@ mod template;
 mod tests;
 mod value;
 
-pub use element::{ConversionError, ElementType};
+pub use element::{ConversionError, ElementType, word};
 pub use gauge::{Gauge, Quantity};
 pub use lower::unknown_name;
 pub use mentions::{Mention, Side};

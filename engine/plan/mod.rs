@@ -42,7 +42,7 @@ pub use arguments::Argument;
 pub use batches::Batch;
 pub use buffer::*;
 pub use checks::*;
-pub use data_file::DataFile;
+pub use data_file::{DataFile, NamedFormat};
 pub use filler::Filler;
 pub use graph::{Node, Plan, StreamName, Wait};
 pub use machine::{Allotment, Machine, MachineScope};

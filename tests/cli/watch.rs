@@ -183,7 +183,7 @@ fn a_script_is_watched_however_its_path_is_spelt() {
     );
     script("specs/outer", &outer);
     script("specs/lib/onward", &format!("cd {far}/tools && ./moved"));
-    let spec = "env.SHARED = '${here}/../shared/t'\n\
+    let spec = "env.SHARED = '${here}/../common/t'\n\
                 [[steps]]\nexec = ['./outer']\nenv.OWN = '${here}/../own/t'";
     project.write("specs/spec.toml", spec);
     let inner = [
@@ -192,7 +192,7 @@ fn a_script_is_watched_however_its_path_is_spelt() {
         "far/a b/inner.sh",
         "far/tools/moved",
         "own/t",
-        "shared/t",
+        "common/t",
     ];
     inner.iter().for_each(|name| script(name, "true"));
     let watcher = Watcher::start(&project, &[]);

@@ -227,9 +227,7 @@ fn complete(mut image: Image, recipe: &Recipe, selection: &Selection, attempt: A
     }
     // A macro may hide an access if it is from a header, or from options, that were not read.
     let is_unread = |option: &String| UNREAD_OPTIONS.iter().any(|start| option.starts_with(start));
-    if unit.includes.iter().all(|it| it.target != Target::Outside(Header::Unknown))
-        && !request.options.iter().any(is_unread)
-    {
+    if !unit.has_unread_header() && !request.options.iter().any(is_unread) {
         for kernel in &mut image.kernels {
             kernel.accesses = accesses::of(kernel, program, &changes, &unset);
         }

@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::draft::real_path;
 use crate::expr::ElementType;
 use crate::output::{Kind, Output, Refusal};
-use crate::plan::{Check, CheckKind, DataFile, Expected, Region};
+use crate::plan::{Check, CheckKind, DataFile, Expected, NamedFormat, Region};
 use crate::run::confirm::SavedFile;
 use crate::run::protocol::Message;
 
@@ -98,7 +98,7 @@ pub fn save_from(
     };
     let mut output = Output::to_file(path, kind).map_err(|error| failed(error.into()))?;
     let mut write = |bytes: &[u8]| output.write_all(bytes).map_err(|error| failed(error.into()));
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
+    if NamedFormat::of(path) == NamedFormat::Npy {
         write(&npy_header(element, region.range.len()))?;
     }
     source(&mut write)?;

@@ -1,4 +1,4 @@
-//! A mutation fuzzer for tests. Each reader has its target beside it; `docs/limits.md` has the method.
+//! A mutation fuzzer for tests. Each reader has its target beside it; `docs/reference/limits.md` has the method.
 
 mod allocations;
 mod mutator;

@@ -1,4 +1,4 @@
-//! Each limit of `docs/limits.md` gives a clear refusal, under a cap on memory and CPU time.
+//! Each limit of `docs/reference/limits.md` gives a clear refusal, under a cap on memory and CPU time.
 
 use std::fs::File;
 use std::os::unix::process::CommandExt;

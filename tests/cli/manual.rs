@@ -1,4 +1,4 @@
-//! The manual against the product. `docs/architecture.md` says how a page marks its examples.
+//! The manual against the product. `docs/internals/architecture.md` says how a page marks its examples.
 
 mod codes;
 mod commands;
@@ -52,6 +52,9 @@ fn a_wrong_example_is_caught() {
 fn a_broken_link_is_caught() {
     let text =
         "# A `b`\n[1](#a-b) [2](#c) [3](specs.md#steps) [`4`](specs.md#no) [5](no.md) `a[0](b)`";
-    let broken = Page::parse(Path::new("docs/page.md"), text).broken_links();
-    assert_eq!(broken, ["#c", "specs.md#no", "no.md"].map(|link| format!("docs/page.md: {link}")));
+    let broken = Page::parse(Path::new("docs/reference/page.md"), text).broken_links();
+    assert_eq!(
+        broken,
+        ["#c", "specs.md#no", "no.md"].map(|link| format!("docs/reference/page.md: {link}"))
+    );
 }

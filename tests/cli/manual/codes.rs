@@ -1,4 +1,4 @@
-//! `docs/diagnostics.md` against the codes in `engine`.
+//! `docs/reference/diagnostics.md` against the codes in `engine`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -33,14 +33,14 @@ fn in_the_engine() -> BTreeSet<String> {
 
 #[test]
 fn the_page_has_a_row_for_each_code_and_no_other() {
-    let page = std::fs::read_to_string(repository().join("docs/diagnostics.md")).unwrap();
+    let page = std::fs::read_to_string(repository().join("docs/reference/diagnostics.md")).unwrap();
     let row = Regex::new(r"(?m)^\| `(\w+::\w+)` \| [^|]+ \| [^|]+ \|$").unwrap();
     let listed = BTreeSet::from_iter(row.captures_iter(&page).map(|found| found[1].to_owned()));
     let used = in_the_engine();
     let (unlisted, unused) = (used.difference(&listed), listed.difference(&used));
     assert!(
         !used.is_empty() && used == listed,
-        "docs/diagnostics.md lacks {:?}, and the engine lacks {:?}",
+        "docs/reference/diagnostics.md lacks {:?}, and the engine lacks {:?}",
         Vec::from_iter(unlisted),
         Vec::from_iter(unused),
     );

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use walkdir::WalkDir;
 
 use crate::support::repository;
 
@@ -15,7 +16,7 @@ pub struct Page {
 }
 
 pub struct Block {
-    /// `docs/specs.md:12`.
+    /// `docs/reference/specs.md:12`.
     pub place: String,
     pub language: String,
     /// The words after the language.
@@ -32,8 +33,8 @@ impl Block {
 
 /// The README, and every page in `docs`.
 pub fn pages() -> Vec<Page> {
-    let names = repository().join("docs").read_dir().unwrap();
-    let paths = names.map(|entry| Path::new("docs").join(entry.unwrap().file_name()));
+    let entries = WalkDir::new(repository().join("docs")).into_iter().map(Result::unwrap);
+    let paths = entries.map(|entry| entry.path().strip_prefix(repository()).unwrap().to_owned());
     let mut paths = Vec::from_iter(paths.filter(|path| path.extension() == Some("md".as_ref())));
     paths.push("README.md".into());
     paths.sort();

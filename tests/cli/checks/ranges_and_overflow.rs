@@ -1,7 +1,6 @@
 //! Checks that cannot fail are refused, and right ones that look like them are not.
 
-use crate::export::run_exported;
-use crate::support::{Project, asserting, run};
+use crate::support::{Project, asserting, run, run_exported};
 
 const BUFFERS: &str = "[params]\nn = 100\nnone = 0\n[let]\nwide = '[1, 300]'\n[buffers]
     y = { type = 'i32', len = 4, init = 'i' }

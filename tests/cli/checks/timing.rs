@@ -1,8 +1,6 @@
 //! `seconds()`, and `--no-guards`.
 
-use crate::shipped::shipped;
-use crate::support::{Project, launch, with_kernels};
-use crate::tables::{all_end_as, all_pass};
+use crate::support::{Project, all_end_as, all_pass, launch, shipped, with_kernels};
 
 const STEPS: &str = "
 [buffers]

@@ -1,8 +1,6 @@
 //! No pass and no saved file rests on unwritten memory, and only cases in doubt run again.
 
-use crate::export::run_exported;
-use crate::hip::on_stand_in;
-use crate::support::{Project, shell};
+use crate::support::{Project, on_stand_in, run_exported, shell};
 
 /// A spec that launches `k(y, x)` on four threads. `x` holds 1 to 4, and `y` has no `init`.
 fn spec(kind: &str, code: &str, rest: &str) -> String {

@@ -8,8 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use crate::hip::on_stand_in;
-use crate::support::Project;
+use crate::support::{Project, on_stand_in};
 
 const INTEGERS: [&str; 8] =
     ["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"];

@@ -1,7 +1,6 @@
 //! A check of values that a wrong kernel would meet is refused, in a run and in an exported program.
 
-use crate::export::run_exported;
-use crate::support::Project;
+use crate::support::{Project, run_exported};
 
 /// `x` holds 1 to 4, `a` holds 10 to 13, `count` is cleared, and `y` has no `init`.
 fn spec(launches: &[(&str, &str)], check: &str) -> String {

@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use crate::hip::on_stand_in;
-use crate::support::{Outcome, Project};
+use crate::support::{Outcome, Project, on_stand_in};
 
 const SPEC: &str = "\
 [params]

@@ -5,10 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Outcome, Project};
-
-pub const PTX: &str = ".version 7.0\n.target sm_75\n.address_size 64\n\
-                       .visible .entry k(.param .u64 out, .param .f32 value) { ret; }\n";
+use crate::support::{Outcome, PTX, Project};
 
 /// The first module in a file, as `--json` describes it for `gpu`.
 fn module(project: &Project, file: &str, gpu: &str) -> Value {

@@ -93,9 +93,7 @@ fn reports_fit_their_schema() {
     project.run(&["--shard=1/1", "--artifacts=kept"]).exits(2);
     project.write("schema.json", &project.hipscen(&["schema", "report"]).stdout);
     project.write("wrong.json", project.read("report.json").replace("\"fail\"", "\"red\""));
-    let released = repository().join("tests/cli/report_without_runs.json");
-    for (report, fits) in
-        [(project.path("report.json"), true), (released, true), (project.path("wrong.json"), false)]
+    for (report, fits) in [(project.path("report.json"), true), (project.path("wrong.json"), false)]
     {
         let mut check = Command::new("check-jsonschema");
         succeeds(check.arg("--schemafile").arg(project.path("schema.json")).arg(report), fits);

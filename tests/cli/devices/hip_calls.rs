@@ -1,7 +1,6 @@
 //! Raw calls, teardown, and what else takes the HIP stand-in to see.
 
-use crate::hip::{calls, on_stand_in};
-use crate::support::{Outcome, Project, run};
+use crate::support::{Outcome, Project, calls, on_stand_in, run};
 
 const BUFFERS: &str = "[buffers]
 out = { type = 'u64', len = 1, memory = 'host' }

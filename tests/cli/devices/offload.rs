@@ -1,7 +1,6 @@
 //! The backends over LLVM's liboffload.
 
-use crate::shipped::shipped;
-use crate::support::{Outcome, Project};
+use crate::support::{Outcome, Project, shipped};
 
 fn run_shipped(backend: &str, path: &str) -> Outcome {
     Project::new().run_on(backend, &[&shipped(path), "--devices", "2"])

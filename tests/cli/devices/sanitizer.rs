@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::shipped::{run_specs, shipped};
-use crate::support::{Outcome, Project, repository};
+use crate::support::{Outcome, Project, repository, run_specs, shipped};
 
 /// What a trial's comments say of the report on its bug.
 #[derive(Debug, Default)]

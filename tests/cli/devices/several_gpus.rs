@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::hip::on_stand_in;
-use crate::support::{Outcome, Project, shell};
+use crate::support::{Outcome, Project, on_stand_in, shell};
 
 const FILL: &str = "[buffers]\na = { type = 'u8', len = 'bytes' }\n[[steps]]\nid = 'fill'\nfill = 'a'\nvalue = 1\n";
 

@@ -1,14 +1,13 @@
 //! The CPU device's warps, grid syncs and heap: what the shipped specs cannot show.
 
-use crate::shipped::shipped;
-use crate::support::{ONE_RUN, Outcome, Project};
+use crate::support::{ONE_RUN, Outcome, Project, shipped};
 
 /// Launches a kernel of `warps.hip` on 64 threads. `rest` holds more of the step, and any checks.
 fn spec(kernel: &str, rest: &str) -> String {
     format!(
         "modules.m.source = '{}'\nbuffers.out = {{ type = 'i32', len = 64, init = 0 }}\n\
          [[steps]]\nlaunch = '{kernel}'\nblock = 64\nargs = ['out']\n{rest}\n",
-        shipped("tests/cli/warps.hip")
+        shipped("tests/cli/devices/warps.hip")
     )
 }
 

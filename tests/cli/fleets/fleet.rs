@@ -5,9 +5,8 @@ use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::slurm::Cluster;
-use crate::support::{HOSTILE, Project, asserting, shell};
-use crate::workers::wait_until;
+use super::slurm::Cluster;
+use crate::support::{HOSTILE, Project, asserting, shell, wait_until};
 
 const POOLS: &str = "specs = ['specs']\n\
     [pools.red]\npartition = 'red'\nbackend = 'cpu'\nshards = 3\nargs = ['--jobs=1']\n\

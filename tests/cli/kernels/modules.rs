@@ -3,10 +3,7 @@
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use crate::hip::on_stand_in;
-use crate::inspect::PTX;
-use crate::shipped::shipped;
-use crate::support::{Project, launch, run};
+use crate::support::{PTX, Project, launch, on_stand_in, run, shipped};
 
 const SOUND: &str = "[modules.m]\ncode = '__global__ void k() {}'\n";
 const BROKEN: &str = "[modules.m]\ncode = '__global__ void k() { oops; }'\n";

@@ -4,8 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::shipped::shipped;
-use crate::support::{Outcome, Project};
+use crate::support::{Outcome, Project, shipped};
 
 const INSTRUMENT: &str = "specs/pgo/instrument.toml";
 const REBUILD: &str = "specs/pgo/rebuild.toml";

@@ -153,8 +153,9 @@ fn a_killed_runs_finished_cases_are_recovered() {
 
 #[test]
 fn only_a_report_is_read_and_none_is_written_over() {
-    let project = Project::new();
-    project.write("old.json", include_str!("report_without_runs.json"));
+    let project = Project::with_spec(&asserting("[matrix]\nn = [1, 2]", "n == 1"));
+    project.hipscen(&["run", "--backend=cpu", "--json=old.json"]).exits(1);
+    let written = project.read("old.json");
     project
         .hipscen(&[&["report", "old.json"], &EVERY_FORM[..]].concat())
         .exits(1)
@@ -163,7 +164,7 @@ fn only_a_report_is_read_and_none_is_written_over() {
         .hipscen(&["report", "old.json", "--json", "./old.json"])
         .exits(2)
         .prints("it is also read");
-    assert_eq!(project.read("old.json"), include_str!("report_without_runs.json"));
+    assert_eq!(project.read("old.json"), written);
     for (text, complaint) in [
         ("", "not a hipscen report"),
         (r#"{"version": 2}"#, "of version 2"),

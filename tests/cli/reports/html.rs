@@ -4,14 +4,14 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::reports::hostile;
+use super::formats::hostile;
 use crate::support::Project;
 
-/// Opens the page with `page_probe.js` after it, and gives what that saw.
+/// Opens the page with `html_probe.js` after it, and gives what that saw.
 fn probe(project: &Project, search: &str) -> Value {
     let script = format!(
         "<script type='module' id='probe' data-search='{search}'>{}</script>",
-        include_str!("page_probe.js")
+        include_str!("html_probe.js")
     );
     project.write("probed.html", project.read("report.html") + &script);
     let mut chromium = Command::new("chromium");

@@ -3,12 +3,10 @@
 use std::collections::HashSet;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::shipped::shipped;
-use crate::support::{ONE_RUN, Project, launch, with_kernels};
+use crate::support::{ONE_RUN, Project, is_gone, launch, shipped, wait_until, with_kernels};
 
 /// Three cases that each note their process in `processes`, and then do the `rest`.
 fn noting_processes(rest: &str) -> Project {
@@ -20,17 +18,6 @@ fn noting_processes(rest: &str) -> Project {
 fn processes(project: &Project) -> HashSet<String> {
     let noted = std::fs::read_to_string(project.path("processes")).unwrap_or_default();
     noted.lines().map(str::to_owned).collect()
-}
-
-/// Panics only after so long that it was never going to happen.
-#[track_caller]
-pub fn wait_until(is_so: impl Fn() -> bool) {
-    let mut tries = (0..6000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
-    assert!(tries.any(|_| is_so()));
-}
-
-pub fn is_gone(process: &str) -> bool {
-    std::fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |s| s.contains(") Z "))
 }
 
 #[test]

@@ -6,8 +6,7 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Outcome, Project, launch, with_kernels};
-use crate::workers::{is_gone, wait_until};
+use crate::support::{Outcome, Project, is_gone, launch, wait_until, with_kernels};
 
 /// It passes only if its output is the kernel's one line.
 fn saying() -> String {

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::shipped::shipped;
-use crate::support::{Project, asserting, repository};
+use crate::support::{Project, asserting, repository, shipped};
 
 /// Whether it succeeded, and what it printed. `hipscen` is on its `PATH`.
 fn tool(project: &Project, command: &[&str]) -> (bool, String) {

@@ -5,8 +5,7 @@ use std::process::Command;
 
 use rayon::prelude::*;
 
-use crate::export::flags_of;
-use crate::support::{Outcome, Project, repository};
+use crate::support::{Outcome, Project, flags_of, repository};
 
 /// Between them these have every file of the support code that calls the runtime.
 const SAMPLE: [&str; 4] =

@@ -1,41 +1,6 @@
 //! The shipped specs and examples, on the CPU device.
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
-
-use crate::support::{Outcome, Project, repository};
-
-/// The full path of something in the repository.
-pub fn shipped(path: &str) -> String {
-    repository().join(path).to_str().unwrap().to_owned()
-}
-
-/// The folders in `specs` whose verdicts depend on there being a clang. Ignored tests run them.
-const FOR_CLANG: [&str; 2] = ["pgo", "profile"];
-
-/// The folders whose kernels use warp functions or groups, which the stand-in for HIP lacks.
-const FOR_WARPS: [&str; 2] = ["groups", "warps"];
-
-/// Runs all the other specs. The stand-in for HIP has few of the built-ins, which use one device
-/// and have types of their own.
-pub fn run_specs(project: &Project, backend: &str, arguments: &[&str]) -> Outcome {
-    let entries = repository().join("specs").read_dir().unwrap().map(Result::unwrap);
-    let folders = entries.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name());
-    let is_left_out = |name: &OsString| {
-        let is_narrowed = backend == "hip" || arguments.contains(&"T=u64");
-        let is_among = |folders: &[&str]| folders.iter().any(|other| name == other);
-        is_among(&FOR_CLANG)
-            || is_narrowed && name == "builtins"
-            || backend == "hip" && is_among(&FOR_WARPS)
-    };
-    let mut paths: Vec<_> = (folders.filter(|name| !is_left_out(name)))
-        .map(|name| shipped(&format!("specs/{}", name.display())))
-        .chain([shipped("specs/*.toml")])
-        .collect();
-    paths.sort();
-    let paths = paths.iter().map(String::as_str);
-    project.run_on(backend, &Vec::from_iter(paths.chain(arguments.iter().copied())))
-}
+use crate::support::{Outcome, Project, run_specs, shipped, skips_only};
 
 fn run_all(arguments: &[&str]) -> Outcome {
     run_specs(&Project::new(), "cpu", &[&[&*shipped("examples/*.toml")], arguments].concat())
@@ -54,22 +19,6 @@ const FOR_GPUS: [&str; 10] = [
     "toolchain/binary",
     "toolchain/no_binary",
 ];
-
-/// Each case that is named, or whose spec is, is skipped, and every other case passes.
-#[track_caller]
-pub fn skips_only(outcome: &Outcome, specs: &[&str]) {
-    let mut skipped = BTreeSet::new();
-    for case in outcome.exits(0).cases() {
-        let id = case["id"].as_str().unwrap();
-        let path = id.split(':').next().unwrap();
-        let is_named =
-            |name: &&&str| [path, id].iter().any(|own| own.ends_with(&format!("specs/{name}")));
-        let spec = specs.iter().find(is_named);
-        assert_eq!(case["status"], if spec.is_some() { "skip" } else { "pass" }, "{id}");
-        skipped.extend(spec);
-    }
-    assert_eq!(skipped, BTreeSet::from_iter(specs));
-}
 
 #[test]
 fn all_pass_but_those_for_gpus() {

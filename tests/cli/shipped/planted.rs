@@ -8,8 +8,7 @@ use std::fs;
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use crate::hip::on_stand_in;
-use crate::support::{Project, repository};
+use crate::support::{Project, on_stand_in, repository};
 
 /// The least that can run a spec.
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]

@@ -1,7 +1,6 @@
 //! Top-level keys, names, modules and buffers.
 
-use crate::support::Project;
-use crate::tables::{all_end_as, all_pass};
+use crate::support::{Project, all_end_as, all_pass};
 
 const TRUE: &str = "[[expect]]\nthat = true";
 

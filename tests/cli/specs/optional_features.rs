@@ -1,6 +1,6 @@
 //! 2D copies, managed and coherent memory, limits, and properties that a device may lack.
 
-use crate::tables::{all_end_as, all_pass};
+use crate::support::{all_end_as, all_pass};
 
 const WORLD: &str = "[[expect]]\nthat = true
 [buffers]

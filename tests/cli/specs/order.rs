@@ -1,6 +1,6 @@
 //! Which steps follow which, as `hipscen plan` shows it.
 
-use crate::steps::{spelt_out, world};
+use super::steps::{spelt_out, world};
 use crate::support::{Project, launch};
 
 /// For each step in the order of submission, those that it follows: `- 1 1,2`.

@@ -1,9 +1,6 @@
 //! `exec`, `save`, and expectations on files.
 
-use crate::shipped::shipped;
-use crate::support::{Project, launch, run, with_kernels};
-use crate::tables::{all_end_as, all_pass};
-use crate::workers::is_gone;
+use crate::support::{Project, all_end_as, all_pass, is_gone, launch, run, shipped, with_kernels};
 
 const BUFFER: &str = "[buffers]\na = { type = 'u8', init = [104, 105, 10] }";
 

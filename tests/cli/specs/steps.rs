@@ -1,6 +1,6 @@
 //! Verbs, loops, devices, arguments and `error`.
 
-use crate::tables::{all_end_as, all_pass};
+use crate::support::{all_end_as, all_pass};
 
 /// `a` is on device 0 and `b` on device 1, and every device has an `own`.
 const WORLD: &str = "
@@ -16,7 +16,7 @@ source = '${kernels}'
 ";
 
 pub fn world() -> String {
-    let kernels = crate::support::repository().join("tests/cli/steps.hip");
+    let kernels = crate::support::repository().join("tests/cli/specs/steps.hip");
     WORLD.replace("${kernels}", kernels.to_str().unwrap())
 }
 

@@ -1,10 +1,9 @@
 //! Buffers of structs and of pointers, structs by value, and modules' variables.
 
-use crate::support::{Project, launch, repository};
-use crate::tables::{all_end_as, all_pass};
+use crate::support::{Project, all_end_as, all_pass, launch, repository};
 
 fn common() -> String {
-    let source = repository().join("tests/cli/structs.hip");
+    let source = repository().join("tests/cli/specs/structs.hip");
     format!(
         "[modules.m]\nsource = '{}'\n\
          [buffers.a]\ntype = 'i32'\ninit = [1, 2]\n\

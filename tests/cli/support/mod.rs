@@ -1,10 +1,22 @@
 //! A scratch project to run `hipscen` in, and what came of a run.
 
+mod exported;
+mod shipped;
+mod stand_in;
+mod tables;
+mod waiting;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub use self::exported::{flags_of, run_exported};
+pub use self::shipped::{run_specs, shipped, skips_only};
+pub use self::stand_in::{calls, on_stand_in};
+pub use self::tables::{all_end_as, all_pass};
+pub use self::waiting::{is_gone, wait_until};
 
 /// The root of this repository.
 pub fn repository() -> &'static Path {
@@ -86,6 +98,10 @@ pub const ONE_RUN: &str = "--no-guards";
 /// Text that is markup, a command or a control sequence wherever it is not kept as text.
 pub const HOSTILE: &str = "</script><img src=x onerror='document.title=1'>]]>&\"`$(touch pwned)`|[*]{a}\\%0A\r\n::error::x\x1b[2J\x07\u{202e}\u{ffff}";
 
+/// The smallest GPU binary that can be written by hand.
+pub const PTX: &str = ".version 7.0\n.target sm_75\n.address_size 64\n\
+                       .visible .entry k(.param .u64 out, .param .f32 value) { ret; }\n";
+
 /// A spec with no kernel, whose cases pass where `condition` holds. `tables` come first.
 pub fn asserting(tables: &str, condition: &str) -> String {
     format!("{tables}\n[[expect]]\nthat = \"{condition}\"\n")
@@ -103,7 +119,7 @@ pub fn run(spec: &str) -> Outcome {
 
 /// A spec that has `kernels.hip` as its module, and then the tables in `rest`.
 pub fn with_kernels(rest: &str) -> String {
-    let source = repository().join("tests/cli/kernels.hip");
+    let source = repository().join("tests/cli/support/kernels.hip");
     format!("[modules.m]\nsource = '{}'\n{rest}", source.display())
 }
 

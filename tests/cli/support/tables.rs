@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::Project;
+use super::Project;
 
 /// Runs `common` followed by each row's spec, and fails with every row that `judge` objects to.
 #[track_caller]

@@ -1,36 +1,16 @@
 //! `export`: its programs give hipscen's verdict, and what they cannot hold is refused.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
-use crate::support::{HOSTILE, Outcome, Project, asserting, launch, repository, shell};
-
-/// The flags in a program's own build command.
-pub fn flags_of(source: &Path) -> Vec<String> {
-    let text = std::fs::read_to_string(source).unwrap();
-    let command = text.lines().find_map(|line| line.strip_prefix("// Build: ")).unwrap();
-    let words = shlex::split(command).unwrap();
-    words[1..words.len() - 3].to_vec()
-}
+use crate::support::{HOSTILE, Project, asserting, launch, repository, run_exported, shell};
 
 fn fixtures() -> PathBuf {
-    repository().join("tests/cli/export")
+    repository().join("tests/cli/commands/export")
 }
 
 fn with_kernels(rest: &str) -> String {
     let source = fixtures().join("kernels.hip");
     format!("[modules.m]\nsource = '{}'\ndefines = {{ BASE = 1 }}\n{rest}", source.display())
-}
-
-/// Exports the spec, builds that against a HIP that needs no GPU, and runs it.
-pub fn run_exported(project: &Project, spec: &str) -> Outcome {
-    project.hipscen(&["export", spec, "-o", "case.hip"]).exits(0);
-    let (source, program) = (project.path("case.hip"), project.path("case"));
-    let mut compile = Command::new("c++");
-    compile.args(flags_of(&source).iter().filter(|flag| *flag != "-Xarch_host"));
-    compile.arg("-I").arg(fixtures()).args(["-x", "c++"]);
-    Outcome::of(compile.arg(source).arg("-o").arg(&program)).exits(0);
-    Outcome::of(&mut Command::new(program))
 }
 
 #[test]

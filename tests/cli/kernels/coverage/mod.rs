@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
-use crate::shipped::{shipped, skips_only};
-use crate::support::Project;
+use crate::support::{Project, shipped, skips_only};
 
 const PROFILED: &str = "[profile]\ncoverage = true\n";
 const INTO_OUT: &str = "[env]\nLLVM_PROFILE_FILE = 'out/p.profraw'\n";
 
 /// A spec that runs `varied.hip` on `n` of 16 threads. `module` has more keys for its module.
 fn varied(top: &str, module: &str) -> String {
-    let source = shipped("tests/cli/coverage/varied.hip");
+    let source = shipped("tests/cli/kernels/coverage/varied.hip");
     format!(
         "{top}[modules.m]\nsource = '{source}'\n{module}\n\
          [buffers]\nout = {{ type = 'i32', len = 16, init = 0 }}\n\

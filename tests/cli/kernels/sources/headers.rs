@@ -5,8 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use super::{BUILDS, FAILS, gives, project};
-use crate::hip::on_stand_in;
-use crate::support::Project;
+use crate::support::{Project, on_stand_in};
 
 /// Stores `V`, which is 1 unless something before it says otherwise.
 const STORES_V: &str =

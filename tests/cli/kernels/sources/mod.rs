@@ -3,8 +3,7 @@
 mod generated;
 mod headers;
 
-use crate::shipped::shipped;
-use crate::support::{Outcome, Project, launch};
+use crate::support::{Outcome, Project, launch, shipped};
 
 const FAILS: &str = "[[expect]]\nbuild = 'm'\nfails = true\n";
 const BUILDS: &str = "[[expect]]\nbuild = 'm'\nabsent = ['warning']\n";

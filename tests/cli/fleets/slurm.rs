@@ -7,8 +7,7 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::support::Project;
-use crate::workers::wait_until;
+use crate::support::{Project, wait_until};
 
 pub struct Cluster {
     folder: TempDir,

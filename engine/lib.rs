@@ -3,27 +3,34 @@
 //! This crate is the `hipscen` command, and [`test_main`], which runs specs from `cargo test`.
 //! Its README and `docs/` are the manual.
 
-mod author;
+mod binary;
 mod check;
 mod cli;
-mod coverage;
+mod compile;
 mod device;
 mod diagnostic;
-mod draft;
+mod element;
+mod execute;
 mod export;
 mod expr;
 mod fleet;
 #[cfg(test)]
 mod fuzz;
-mod input;
-mod kernel;
+mod include;
+mod llvm_profile;
+mod module;
+mod os;
 mod output;
 mod plan;
+mod protocol;
 mod report;
-mod run;
-mod scratch;
-mod shell;
+mod scaffold;
+mod scenario;
+mod source;
 mod spec;
-mod sync;
+mod suite;
+mod supervisor;
+mod target;
+mod worker;
 
 pub use cli::{main, test_main};

@@ -23,7 +23,7 @@ pub static TABLES: [&Table; 5] = [&HIP, &CUDA, &HIPRTC, &NVRTC, &OFFLOAD];
 
 static HIP: Table = Table {
     name: "hip",
-    folder: "engine/device/driver/sys",
+    folder: "engine/device/gpu/sys",
     is_split: true,
     untyped: &["hipDeviceProp_tR0600", "hipDeviceProp_tR0000"],
     functions: "
@@ -80,7 +80,7 @@ static HIP: Table = Table {
 
 static CUDA: Table = Table {
     name: "cuda",
-    folder: "engine/device/driver/sys",
+    folder: "engine/device/gpu/sys",
     is_split: true,
     untyped: &[],
     functions: "
@@ -144,7 +144,7 @@ static CUDA: Table = Table {
 
 static HIPRTC: Table = Table {
     name: "hiprtc",
-    folder: "engine/kernel/rtc/sys",
+    folder: "engine/compile/rtc/sys",
     is_split: false,
     untyped: &[],
     functions: "
@@ -156,7 +156,7 @@ static HIPRTC: Table = Table {
 
 static NVRTC: Table = Table {
     name: "nvrtc",
-    folder: "engine/kernel/rtc/sys",
+    folder: "engine/compile/rtc/sys",
     is_split: false,
     untyped: &[],
     functions: "

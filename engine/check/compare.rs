@@ -1,7 +1,7 @@
 //! When one element matches another.
 
-use crate::expr::ElementType;
-use crate::plan::Tolerance;
+use crate::element::ElementType;
+use crate::scenario::Tolerance;
 
 #[derive(Clone, Copy)]
 pub struct Rule<'a> {

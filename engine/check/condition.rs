@@ -6,7 +6,7 @@ use super::tally::SHOWN;
 use super::{Reader, stripes};
 use crate::diagnostic::{Diagnostic, Spanned, counted};
 use crate::expr::Program;
-use crate::plan::{Buffer, Check, Region};
+use crate::scenario::{Buffer, Check, Region};
 
 /// How a condition is false, if it is. The error is why it could not be computed.
 type Refutation = Result<Option<Diagnostic>, Diagnostic>;

@@ -1,8 +1,8 @@
 //! The bytes on both sides of a buffer, which show a small overrun on any backend.
 
 use crate::diagnostic::{Diagnostic, counted};
-use crate::expr::ElementType;
-use crate::plan::{Buffer, BufferId, Filler, mix};
+use crate::element::ElementType;
+use crate::scenario::{Buffer, BufferId, Filler, mix};
 
 /// A multiple of every runtime's alignment, so that the buffer between keeps it.
 pub const GUARD_BYTES: usize = 1024;
@@ -70,7 +70,7 @@ impl Guard {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::expr::word;
+    use crate::element::word;
 
     #[test]
     fn guards_are_floats_near_one_and_differ_at_every_element() {

@@ -13,10 +13,11 @@ use super::tally::Tally;
 use super::unwritten::Unwritten;
 use super::{Reader, Store, condition, mismatch, stripes, windows};
 use crate::diagnostic::{Diagnostic, Span, counted};
-use crate::expr::{Program, word};
-use crate::plan::{
-    Buffer, BufferId, Check, CheckKind, DataFile, Expected, Plan, Region, Scenario, Tolerance,
-    Values,
+use crate::element::{DataFile, word};
+use crate::expr::Program;
+use crate::plan::Plan;
+use crate::scenario::{
+    Buffer, BufferId, Check, CheckKind, Expected, Region, Scenario, Tolerance, Values,
 };
 
 /// Why a check did not pass, or could not be made.

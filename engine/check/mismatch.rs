@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::compare::Rule;
 use super::tally::{Mismatch, Tally};
 use crate::diagnostic::{Diagnostic, counted};
-use crate::expr::ElementType;
-use crate::plan::Region;
+use crate::element::ElementType;
+use crate::scenario::Region;
 
 /// `None` if the region, named by `label`, is as expected.
 pub fn explain(

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::expr::{ElementType, word};
-use crate::plan::{Buffer, BufferId, Filler, Op, Scenario, mix};
+use crate::element::{ElementType, word};
+use crate::scenario::{Buffer, BufferId, Filler, Op, Scenario, mix};
 
 /// Floats need only a few patterns, since reading any of them fails.
 const FLOAT_PATTERNS: usize = 16;

@@ -11,8 +11,9 @@ use super::poison::{self, Poison};
 use super::suspects::ByBuffer;
 use super::tile;
 use crate::diagnostic::Diagnostic;
-use crate::expr::{ElementType, Gauge, Input, Marked, Program, View};
-use crate::plan::{Buffer, BufferId, Values};
+use crate::element::ElementType;
+use crate::expr::{Gauge, Input, Marked, Program, View};
+use crate::scenario::{Buffer, BufferId, Values};
 
 /// Elements in a window.
 pub const WINDOW: usize = 1 << 19;

@@ -2,7 +2,7 @@
 
 use super::compare::Rule;
 use crate::diagnostic::Diagnostic;
-use crate::plan::Tolerance;
+use crate::scenario::Tolerance;
 
 /// What has been seen among the expected values. Each search ends at its first find.
 #[derive(Clone, Copy, Default)]

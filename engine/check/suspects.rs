@@ -12,7 +12,7 @@ use serde_bytes::ByteBuf;
 use super::{Store, windows};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Marked;
-use crate::plan::{Buffer, BufferId, Region};
+use crate::scenario::{Buffer, BufferId, Region};
 
 /// What looks at a buffer, by its index among the case's checks or actions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

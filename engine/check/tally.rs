@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::compare::Rule;
 use super::reader::GRAIN;
 use super::reference::Reference;
-use crate::expr::word;
+use crate::element::word;
 
 /// How many mismatches are spelt out.
 pub const SHOWN: usize = 5;

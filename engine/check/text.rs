@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Spanned, counted};
-use crate::plan::{CountedLines, Pattern, TextCheck, TextSource};
+use crate::scenario::{CountedLines, Pattern, TextCheck, TextSource};
 use crate::spec::{Channel, Word};
 
 /// How far past a failed search a near miss is looked for.

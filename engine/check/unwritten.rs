@@ -7,8 +7,8 @@ use super::suspects::{self, ByBuffer, Observer, Suspects};
 use super::{Store, windows};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Marked;
-use crate::plan::{Buffer, Region, Scenario};
-use crate::sync::lock;
+use crate::os::lock;
+use crate::scenario::{Buffer, Region, Scenario};
 
 pub struct Unwritten<'a> {
     buffers: &'a [Buffer],

@@ -16,12 +16,13 @@ use super::new::NewArguments;
 use super::report::ReportArguments;
 use super::run::RunArguments;
 use crate::diagnostic::Diagnostic;
-use crate::kernel::binary::Family;
-use crate::kernel::{cpu_target, is_cpu};
-use crate::plan::MAX_DEVICES;
+use crate::protocol::Task;
 use crate::report::{Format, PlanFormat};
-use crate::run::{BackendChoice, BackendName, Options, Selection, Shard, Task};
+use crate::scenario::MAX_DEVICES;
 use crate::spec::{Mode, Setting, Word, find_root, parse_duration};
+use crate::suite::{Selection, Shard};
+use crate::supervisor::{BackendChoice, BackendName, Options};
+use crate::target::{Family, cpu_target, is_cpu};
 
 const EXIT_CODES: &str = "\
 Exit codes:

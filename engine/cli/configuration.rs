@@ -7,10 +7,10 @@ use std::time::Duration;
 use clap::ValueEnum;
 
 use crate::diagnostic::Diagnostic;
-use crate::plan::MAX_DEVICES;
-use crate::run::BackendChoice;
+use crate::scenario::MAX_DEVICES;
 use crate::spec::decode::{self, Item, Section};
 use crate::spec::{CONFIGURATION, SourceFile, parse_duration};
+use crate::supervisor::BackendChoice;
 
 pub const FILE: Section = Section {
     title: CONFIGURATION,

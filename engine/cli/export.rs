@@ -9,8 +9,10 @@ use super::{Outcome, drive, only_one};
 use crate::diagnostic::Diagnostic;
 use crate::export::{Language, refusal};
 use crate::output::{self, Kind, Output, Refusal};
+use crate::protocol::Task;
 use crate::report::{Exit, PlanFormat, PlanPrinter, Reporter, complain, print};
-use crate::run::{Event, Options, Reads, Suite, Task};
+use crate::suite::{Reads, Suite};
+use crate::supervisor::{Event, Options};
 
 #[derive(Args)]
 pub struct ExportArguments {

@@ -14,7 +14,8 @@ use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::fleet::{self, Fleet, Plan, Pool};
 use crate::output::Kind;
 use crate::report::{self, Annotations, Claims, Exit, Format, Outputs, confirm_all};
-use crate::run::{Interrupt, Reads};
+use crate::suite::Reads;
+use crate::supervisor::Interrupt;
 
 #[derive(Args)]
 pub struct FleetArguments {

@@ -11,10 +11,12 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use super::run::{Prepared, RunArguments};
 use super::{Outcome, conclude, system};
 use crate::diagnostic::Diagnostic;
+use crate::os::lock;
 use crate::report::record::{Case, Run};
 use crate::report::{Exit, one_line};
-use crate::run::{self, Crew, Event, Interrupt, Options, Status, Suite, WORKER_NAME};
-use crate::sync::lock;
+use crate::suite::Suite;
+use crate::supervisor;
+use crate::supervisor::{Crew, Event, Interrupt, Options, Status, WORKER_NAME};
 
 const FLAGS: &str = "HIPSCEN_FLAGS";
 
@@ -116,7 +118,7 @@ impl Runner {
     fn will_skip(&self, suite: &Suite) -> bool {
         let options = Options { judging: self.options.judging.clone(), ..self.options.for_check() };
         let mut is_skip = false;
-        run::run(suite, &options, &self.interrupt, &mut lock(&self.crew), &mut |event| {
+        supervisor::run(suite, &options, &self.interrupt, &mut lock(&self.crew), &mut |event| {
             if let Event::CaseFinished(result) = event {
                 // Only a check is skipped for a file that the case's own programs make.
                 let is_unchecked = result.diagnostics.iter().any(|it| it.is("skip::opening"));
@@ -128,16 +130,20 @@ impl Runner {
 
     fn run(&self, suite: &Suite) -> Result<Completion, Failed> {
         let (mut verdict, mut problem) = (Err("it did not finish".into()), None);
-        run::run(suite, &self.options, &self.interrupt, &mut lock(&self.crew), &mut |event| {
-            match event {
+        supervisor::run(
+            suite,
+            &self.options,
+            &self.interrupt,
+            &mut lock(&self.crew),
+            &mut |event| match event {
                 Event::CaseFinished(result) => {
                     lock(&self.statuses).push(result.status());
                     verdict = completion(&Case::new(result, &Run::default(), None));
                 }
                 Event::Problem(it) if it.is_error() => problem = Some(it.message.clone()),
                 _ => {}
-            }
-        });
+            },
+        );
         verdict.and_then(|completion| problem.map_or(Ok(completion), |it| Err(it.into())))
     }
 }

@@ -21,17 +21,17 @@ use clap::Parser;
 
 use self::arguments::{Arguments, BuildArguments, Cases, Command, FleetCommand};
 pub use self::harness::test_main;
+use crate::binary::{Binary, MAX_FILE_BYTES};
+use crate::compile::{Built, BuiltError};
 use crate::diagnostic::Diagnostic;
-use crate::kernel::binary::{Binary, MAX_FILE_BYTES};
-use crate::kernel::{Built, BuiltError};
+use crate::protocol::Task;
 use crate::report::{
     Exit, PlanFormat, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends,
     one_line, print, printing_failure,
 };
-use crate::run::{
-    BackendChoice, Crew, Entry, Interrupt, Options, Shard, Suite, Task, serve, serve_wrapped,
-    survey,
-};
+use crate::suite::{Entry, Shard, Suite};
+use crate::supervisor::{BackendChoice, Crew, Interrupt, Options, survey};
+use crate::worker::{serve, serve_wrapped};
 
 /// An exit code, or why the command could not be carried out.
 type Outcome = Result<Exit, Vec<Diagnostic>>;
@@ -132,7 +132,7 @@ fn inspect(file: &Path, target: Option<&str>, json: bool) -> Result<Exit, Diagno
             .help("name a code object, bundle, cubin, PTX or fatbin, or a program that holds one")
     };
     let bytes =
-        crate::input::read(file, MAX_FILE_BYTES as u64).map_err(|error| unreadable(&error))?;
+        crate::os::input::read(file, MAX_FILE_BYTES as u64).map_err(|error| unreadable(&error))?;
     let binary = Binary::read(&bytes).map_err(|error| unreadable(&error))?;
     print(&crate::report::inspect::describe(file, &binary, target, json));
     Ok(Exit::Success)
@@ -176,7 +176,7 @@ fn drive(
 ) -> Result<Summary, Diagnostic> {
     let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
     let mut summary = Summary::default();
-    crate::run::run(suite, options, &interrupt, &mut Crew::default(), &mut |event| {
+    crate::supervisor::run(suite, options, &interrupt, &mut Crew::default(), &mut |event| {
         summary.observe(&event);
         reporters.iter_mut().for_each(|reporter| reporter.observe(&event));
     });

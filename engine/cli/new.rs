@@ -7,12 +7,13 @@ use clap::Args;
 
 use super::arguments::Warps;
 use super::{Outcome, system};
-use crate::author::new::{Brief, draft};
 use crate::diagnostic::Diagnostic;
 use crate::expr::is_identifier;
+use crate::os::shell;
+use crate::protocol::Task;
 use crate::report::{Exit, one_line, print};
-use crate::run::{BackendChoice, Interrupt, Options, Task};
-use crate::shell;
+use crate::scaffold::{Brief, draft};
+use crate::supervisor::{BackendChoice, Interrupt, Options};
 
 #[derive(Args)]
 pub struct NewArguments {
@@ -57,7 +58,7 @@ pub fn new(arguments: &NewArguments) -> Outcome {
     }
     let place = match is_printed {
         true => destination.clone(),
-        false => crate::draft::true_path(destination).map_err(unwritable)?,
+        false => crate::os::atomic_file::true_path(destination).map_err(unwritable)?,
     };
 
     let options = Options::new(Task::Draft, backend.with_warp_size(warps.warp_size)?);
@@ -68,7 +69,7 @@ pub fn new(arguments: &NewArguments) -> Outcome {
         print(&text);
         return Ok(Exit::Success);
     }
-    let written = crate::draft::beside(&place).and_then(|mut file| {
+    let written = crate::os::atomic_file::beside(&place).and_then(|mut file| {
         file.write_all(text.as_bytes())?;
         Ok(file.persist_noclobber(&place)?)
     });

@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::output::Kind;
 use crate::report::record::{Finding, Report};
 use crate::report::{self, Annotations, Claims, Outputs};
-use crate::run::Reads;
+use crate::suite::Reads;
 
 #[derive(Args)]
 pub struct ReportArguments {

@@ -10,17 +10,18 @@ use clap::Args;
 use super::arguments::{Cases, Devices, Part, ReportFiles, Warps, mode};
 use super::configuration::Configuration;
 use super::{Outcome, drive, unusable_suite};
+use crate::compile::Built;
 use crate::diagnostic::Diagnostic;
-use crate::kernel::Built;
 use crate::output::Kind;
+use crate::protocol::Task;
 use crate::report::record::Run;
 use crate::report::{
     Annotations, Claims, CoverageReport, Outputs, Recorder, Reporter, Terminal, TraceReport,
     confirm_all,
 };
-use crate::run::known::Known;
-use crate::run::{BackendChoice, Judging, Options, Reads, Suite, Task, Wrapper};
 use crate::spec::{CONFIGURATION, Mode, Word, parse_duration};
+use crate::suite::{Known, Reads, Suite};
+use crate::supervisor::{BackendChoice, Judging, Options, Wrapper};
 
 const USUAL_ARTIFACTS: &str = "hipscen-artifacts";
 

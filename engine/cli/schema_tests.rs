@@ -9,16 +9,17 @@ use serde_json::Value;
 use super::configuration;
 use super::editors::Schema;
 use crate::diagnostic::Severity;
-use crate::expr::ElementType;
+use crate::element::ElementType;
 use crate::fleet::file as fleet;
 use crate::plan::OutlineEdge;
-use crate::report::{record, sketch};
-use crate::run::{BackendChoice, Shard, Status, known};
+use crate::report::{plan_record, record};
 use crate::spec::decode::keys::{self, Section};
 use crate::spec::{
     BACKENDS, Bundle, Channel, CompilerKind, Feature, Memory, Mode, Moment, Order, Returns,
     StepOutcome, Word,
 };
+use crate::suite::{Shard, known};
+use crate::supervisor::{BackendChoice, Status};
 
 fn at(schema: Schema, pointer: &str) -> Value {
     let schema: Value = serde_json::from_str(schema.text()).unwrap();
@@ -122,8 +123,8 @@ fn the_reports_schema_has_just_its_fields_and_words() {
         ("device", serde_names::<record::Device>()),
         ("case", serde_names::<record::Case>()),
         ("finding", serde_names::<record::Finding>()),
-        ("plan", serde_names::<sketch::Sketch>()),
-        ("step", serde_names::<sketch::Step>()),
+        ("plan", serde_names::<plan_record::Sketch>()),
+        ("step", serde_names::<plan_record::Step>()),
         ("edge", serde_names::<OutlineEdge>()),
     ] {
         describes_just(&definitions[definition], fields);

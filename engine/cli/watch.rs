@@ -7,9 +7,12 @@ use std::time::SystemTime;
 
 use super::run::{Prepared, RunArguments};
 use super::{Outcome, system};
+use crate::protocol::Task;
 use crate::report::{Reporter, Summary, Terminal, complain, one_line, print};
-use crate::run::{self, Crew, Entry, Event, Interrupt, Status, Suite, Task, Watch};
 use crate::spec::{discover, load};
+use crate::suite::{Entry, Suite};
+use crate::supervisor;
+use crate::supervisor::{Crew, Event, Interrupt, Status, Watch};
 
 /// Its exit code is that of each case's latest result.
 pub fn watch(arguments: &RunArguments) -> Outcome {
@@ -34,7 +37,7 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         let (mut terminal, mut summary) = (Terminal::new(Task::Run), Summary::default());
         terminal.has_guards = options.guards;
         if !(suite.entries.is_empty() && suite.problems.is_empty()) {
-            run::run(&suite, &options, &interrupt, &mut crew, &mut |event| {
+            supervisor::run(&suite, &options, &interrupt, &mut crew, &mut |event| {
                 terminal.observe(&event);
                 match event {
                     Event::CaseFinished(result) => {

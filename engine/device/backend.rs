@@ -6,7 +6,7 @@ use super::{
     Call, CallArgument, DeviceFacts, Error, Finding, GraphError, GraphNode, Properties,
     RuntimeFacts, exit, facts,
 };
-use crate::kernel::{Compiler, Image, Kernel, Variable};
+use crate::module::{Compiler, Image, Kernel, Variable};
 
 const NO_TIMERS: &str = "this backend has no events that take the time";
 const NO_GRAPHS: &str = "this backend has no graphs";
@@ -336,7 +336,7 @@ pub struct Launch<'a> {
     pub shared_bytes: u32,
     /// Whether all its blocks must run at once, so that they can wait for each other.
     pub cooperative: bool,
-    /// For each parameter its [`words`](crate::kernel::ParameterKind::words), with the value in the
+    /// For each parameter its [`words`](crate::module::ParameterKind::words), with the value in the
     /// low bytes.
     pub arguments: &'a [u64],
     /// Comes back in [`Error::tag`] where the backend can tell which launch failed.

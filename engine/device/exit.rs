@@ -1,8 +1,9 @@
 //! Work that waits for the process's teardown.
 
-use crate::sync::lock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
+
+use crate::os::lock;
 
 type Action = Box<dyn FnOnce() + Send>;
 

@@ -2,14 +2,14 @@
 
 mod backend;
 mod call;
-mod cpu;
-mod driver;
+pub mod cpu;
 mod error;
 mod exit;
 mod facts;
 mod finding;
+pub mod gpu;
 mod graph;
-mod offload;
+pub mod offload;
 #[cfg(test)]
 mod tests;
 
@@ -18,10 +18,7 @@ pub use backend::{
     StreamKind, Transfer,
 };
 pub use call::{Call, CallArgument};
-pub use cpu::Cpu;
-pub use driver::{Driver, explain_abort, runtime_compiler};
 pub use error::{Error, ErrorKind, Unavailable};
 pub use facts::{DeviceFacts, PROPERTY_NAMES, Properties, Property, RuntimeFacts, SETTING_NAMES};
 pub use finding::{Bug, Finding, Line};
 pub use graph::{GraphError, GraphNode, Work};
-pub use offload::Offload;

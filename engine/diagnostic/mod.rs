@@ -4,9 +4,8 @@ mod findings;
 mod span;
 mod suggest;
 
-use serde::{Deserialize, Serialize};
-
 pub use findings::Findings;
+use serde::{Deserialize, Serialize};
 pub use span::{Origin, Span, Spanned};
 pub use suggest::{did_you_mean, nearest, one_of};
 

@@ -8,9 +8,10 @@ use super::literal::{self, string, tag, wide};
 use super::{Language, refusal};
 use crate::check::poison_pattern;
 use crate::diagnostic::Diagnostic;
-use crate::expr::{ElementType, Value};
-use crate::kernel::identifiers;
-use crate::plan::{Bounds, Buffer, BufferId, Layout, Random, Region, Values, owner};
+use crate::element::ElementType;
+use crate::expr::Value;
+use crate::scenario::{Bounds, Buffer, BufferId, Layout, Random, Region, Values, owner};
+use crate::source::identifiers;
 use crate::spec::Memory;
 
 /// A longer list is written as bytes, which compile faster.

@@ -13,12 +13,12 @@ use super::{Exported, Language, Subject, refusal};
 use crate::check::Poison;
 use crate::device::Limit;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
-use crate::kernel::Image;
-use crate::kernel::binary::Family;
-use crate::kernel::signature::line_directive;
-use crate::plan::{Buffer, BufferId, Op, Plan};
-use crate::shell;
+use crate::module::{Image, line_directive};
+use crate::os::shell;
+use crate::plan::Plan;
+use crate::scenario::{Buffer, BufferId, Op};
 use crate::spec::{Case, Channel, Environment};
+use crate::target::Family;
 
 /// As hipscen sets it, since CUDA drops lines without a word when the buffer is full.
 const PRINTF_BUFFER_BYTES: usize = 256 << 20;

@@ -10,8 +10,8 @@ use super::refusal;
 use crate::check::recorded;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::Value;
-use crate::input;
-use crate::plan::{CheckKind, Expected, Region, TextCheck, TextSource, Tolerance};
+use crate::os::input;
+use crate::scenario::{CheckKind, Expected, Region, TextCheck, TextSource, Tolerance};
 use crate::spec::Channel;
 
 /// The words with which an expression reads what a machine is.

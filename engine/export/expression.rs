@@ -6,8 +6,9 @@ use super::case::Writer;
 use super::literal::{self, tag, wide};
 use super::refusal;
 use crate::diagnostic::Diagnostic;
+use crate::element::ElementType;
 use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Reduce, Unary, Watch};
-use crate::expr::{ElementType, Gauge, Program, Quantity, Value};
+use crate::expr::{Gauge, Program, Quantity, Value};
 use crate::plan::Timing;
 
 /// How tightly C++'s operators bind. Those that people mix up share a level, and get parentheses.

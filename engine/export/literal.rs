@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::expr::{ElementType, Value};
+use crate::element::ElementType;
+use crate::expr::Value;
 
 /// A string literal of these bytes.
 pub fn string(text: impl AsRef<[u8]>) -> String {

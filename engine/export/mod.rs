@@ -17,16 +17,16 @@ mod support;
 
 use std::sync::Arc;
 
+pub use case::export;
 use serde::{Deserialize, Serialize};
 
 use crate::device::Limit;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::kernel::binary::Family;
-use crate::kernel::{Image, Request};
-use crate::plan::{Machine, Plan, Unit};
+use crate::module::{Image, Request};
+use crate::plan::Plan;
+use crate::scenario::{Machine, Unit};
 use crate::spec::{Case, Spec};
-
-pub use case::export;
+use crate::target::Family;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Language {

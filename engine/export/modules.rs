@@ -11,9 +11,10 @@ use super::literal::comment;
 use super::names::Names;
 use super::{Language, Subject, refusal};
 use crate::diagnostic::{Diagnostic, Findings};
-use crate::kernel::binary::Family;
-use crate::kernel::{Request, Standalone, identifiers, macro_names, signature};
-use crate::plan::{Making, Unit};
+use crate::module::{Request, signature};
+use crate::scenario::{Making, Unit};
+use crate::source::{Standalone, identifiers, macro_names};
+use crate::target::Family;
 
 /// Macros that start so may be meant for the compiler's own headers, which come first.
 const FOR_HEADERS: [&str; 4] = ["_", "HIP_", "CUDA_", "NDEBUG"];

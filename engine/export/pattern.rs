@@ -3,7 +3,7 @@
 use super::literal::{string, string_view};
 use super::refusal;
 use crate::diagnostic::Diagnostic;
-use crate::plan::Pattern;
+use crate::scenario::Pattern;
 
 pub fn pattern(pattern: &Pattern) -> Result<String, Diagnostic> {
     let regex = pattern.compile()?;

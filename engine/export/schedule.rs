@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use petgraph::graph::NodeIndex;
 
-use crate::plan::{Op, Plan, Wait};
+use crate::plan::{Plan, Wait};
+use crate::scenario::Op;
 
 /// The most steps in one turn of a loop.
 const LONGEST_TURN: usize = 64;

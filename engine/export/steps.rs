@@ -10,8 +10,9 @@ use super::literal::{self, comment, string};
 use super::schedule::{self, awaited};
 use super::{Language, refusal};
 use crate::diagnostic::Diagnostic;
-use crate::kernel::ParameterKind;
-use crate::plan::{Action, Argument, Launch, Op, Region, Rows, StreamName, Wait};
+use crate::module::ParameterKind;
+use crate::plan::{Argument, StreamName, Wait};
+use crate::scenario::{Action, Launch, Op, Region, Rows};
 use crate::spec::{Memory, StepOutcome};
 
 /// A compiler takes minutes over a longer function.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Language::{self, Cuda, Hip};
-use crate::kernel::identifiers;
+use crate::source::identifiers;
 
 struct File {
     text: &'static str,

@@ -1,7 +1,7 @@
 //! What an expectation may ask about the run itself.
 
-use super::ElementType;
 use crate::diagnostic::Span;
+use crate::element::ElementType;
 
 /// One use of `seconds`, `entered` or `hits`.
 #[derive(Clone, Debug, PartialEq)]

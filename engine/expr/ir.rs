@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::ranges::RangeUses;
-use super::{BufferInfo, ElementType, Expr, Value};
+use super::{BufferInfo, Expr, Value};
 use crate::diagnostic::Diagnostic;
+use crate::element::ElementType;
 
 /// One operation on columns.
 #[derive(Debug)]

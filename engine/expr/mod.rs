@@ -5,11 +5,10 @@
 //! every node is one tight loop over a column. Constants go through the same machine, so an
 //! operator has one meaning everywhere.
 
-mod element;
 mod gauge;
 pub mod ir;
 mod lower;
-mod machine;
+pub mod machine;
 mod mentions;
 mod numeric;
 mod own_element;
@@ -22,9 +21,9 @@ mod template;
 mod tests;
 mod value;
 
-pub use element::{ConversionError, ElementType, word};
 pub use gauge::{Gauge, Quantity};
 pub use lower::unknown_name;
+pub use machine::Column;
 pub use mentions::{Mention, Side};
 pub use program::{Input, Marked, Program, View};
 pub use ranges::RangeLog;
@@ -34,5 +33,6 @@ pub use template::Template;
 pub use value::{Value, version_number};
 
 use crate::diagnostic::Diagnostic;
+use crate::element::{ConversionError, ElementType};
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;

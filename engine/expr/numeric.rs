@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use half::{bf16, f16};
 
-use super::ElementType;
+use crate::element::ElementType;
 
 impl ElementType {
     /// `None` for a float.

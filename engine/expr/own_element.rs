@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::ir::{Needs, Node, Op};
 use super::machine::{CHUNK, Machine};
-use super::{ElementType, Expr, Program};
+use super::{Expr, Program};
+use crate::element::ElementType;
 
 impl Program {
     /// A read of `buffer`, as it is now, whose index is `i` throughout `elements`.

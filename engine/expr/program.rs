@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::ir::Node;
 use super::lower::{self, Lowered, Purpose};
 use super::machine::{CHUNK, Machine};
-use super::{ElementType, Expr, Gauge, RangeLog, Result, Scope};
+use super::{Expr, Gauge, RangeLog, Result, Scope};
+use crate::element::ElementType;
 
 /// A typed expression that gives one element for each `i`.
 #[derive(Debug)]

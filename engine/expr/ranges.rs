@@ -3,14 +3,15 @@
 //! A triangular range such as `0..i` is rightly empty at times. So a range is a mistake only if it
 //! has no terms at any of its uses, over all elements, turns and devices.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use indexmap::IndexMap;
 
 use super::Result;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::sync::lock;
+use crate::os::lock;
 
 /// All the uses so far of one range in a spec.
 #[derive(Debug, Default)]

@@ -1,7 +1,8 @@
 //! What the names in an expression mean.
 
-use super::{ElementType, Expr, RangeLog, Result, Value};
+use super::{Expr, RangeLog, Result, Value};
 use crate::diagnostic::Span;
+use crate::element::ElementType;
 
 /// The names of the place where an expression is written.
 pub trait Scope {

@@ -31,7 +31,7 @@ impl Value {
         }
     }
 
-    pub(super) fn as_integer(&self) -> Option<i128> {
+    pub fn as_integer(&self) -> Option<i128> {
         match *self {
             Self::Bool(value) => Some(value.into()),
             Self::Int(value) => Some(value.into()),
@@ -52,7 +52,7 @@ impl Value {
     }
 
     /// As an expression would write it: text is in quotes.
-    pub(super) fn quoted(&self) -> String {
+    pub fn quoted(&self) -> String {
         match self {
             Self::Text(text) if text.contains('\'') => format!("\"{text}\""),
             Self::Text(text) => format!("'{text}'"),

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::run::Shard;
 use crate::spec::decode::{self, Item, Section};
 use crate::spec::{BACKENDS, SourceFile};
+use crate::suite::Shard;
 
 pub const FILE: Section =
     Section { title: "a fleet file", keys: &["version", "specs", "known", "pools"] };

@@ -10,7 +10,7 @@ use super::slurm::{Jobs, SlurmError, Task};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::report::record::{Finding, Report};
 use crate::report::{merge, one_line, print};
-use crate::run::Interrupt;
+use crate::supervisor::Interrupt;
 
 const MAX_SUBMISSIONS: usize = 3;
 /// The controller is asked often at first, and then spared.

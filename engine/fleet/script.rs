@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Pool;
-use crate::run::Suite;
-use crate::shell;
+use crate::os::shell;
+use crate::suite::Suite;
 
 pub struct Plan {
     pub pool: Pool,
@@ -52,6 +52,8 @@ impl Plan {
 
     /// Where one submission's files go, within the run's `folder`.
     pub fn folder(&self, folder: &Path, submission: usize) -> PathBuf {
-        folder.join(crate::run::folder_name(&self.pool.name)).join(format!("try-{submission}"))
+        folder
+            .join(crate::supervisor::folder_name(&self.pool.name))
+            .join(format!("try-{submission}"))
     }
 }

@@ -7,7 +7,8 @@ use super::Plan;
 use crate::diagnostic::Diagnostic;
 use crate::report::record::{Case, Finding, Report, Run};
 use crate::report::{self, journal_of};
-use crate::run::{Shard, Status, tail};
+use crate::suite::Shard;
+use crate::supervisor::{Status, tail};
 
 pub struct Results {
     /// Of the cases that it should have. Those with no verdict yet are cancelled.

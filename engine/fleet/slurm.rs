@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::run::Interrupt;
+use crate::supervisor::Interrupt;
 
 /// For one command: as a rule, and after an interrupt. sbatch retries a busy controller for minutes.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(300), Duration::from_secs(5)];

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::plan::mix;
+use crate::scenario::mix;
 
 const MAX_INPUT_BYTES: usize = 64 << 10;
 

@@ -8,7 +8,7 @@ use blake3::Hasher;
 use regex::bytes::RegexBuilder;
 
 use super::kind::{Checksum, Kind};
-use crate::{draft, input};
+use crate::os::{atomic_file, input};
 
 const DIGITS: usize = 32;
 /// A file with no checksum is read whole to see its form. The largest snapshot is half of this.
@@ -95,7 +95,7 @@ fn read_record(path: &Path) -> io::Result<String> {
 pub fn write_record(path: &Path, new: &Hasher, old: Option<&Hasher>) -> io::Result<()> {
     read_record(path)?;
     let lines = String::from_iter([new].into_iter().chain(old).map(|it| digits(it) + "\n"));
-    let mut file = draft::beside(path)?;
+    let mut file = atomic_file::beside(path)?;
     file.write_all(format!("{RECORD_TITLE}{lines}").as_bytes())?;
     file.persist(record_of(path))?;
     Ok(())

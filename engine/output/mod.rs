@@ -18,7 +18,7 @@ use tempfile::TempPath;
 use self::checksum::Existing;
 use self::kind::Checksum;
 pub use self::kind::Kind;
-use crate::draft;
+use crate::os::atomic_file;
 
 /// Only a compile shows which headers a kernel reads, so any file with such a name may be one.
 const SOURCE_EXTENSIONS: [&str; 12] =
@@ -52,7 +52,7 @@ impl Refusal {
     }
 }
 
-/// Applies the rule to the file at a [`draft::real_path`], and says whether an earlier output is
+/// Applies the rule to the file at a [`atomic_file::real_path`], and says whether an earlier output is
 /// there. `reader` names what reads that path, if anything does.
 pub fn may_replace(path: &Path, kind: Kind, reader: Option<String>) -> Result<bool, Refusal> {
     let Some(existing) = examine(path, kind)? else { return Ok(false) };
@@ -127,8 +127,8 @@ pub struct Output {
 impl Output {
     /// It makes the file's folder.
     pub fn to_file(path: &Path, kind: Kind) -> io::Result<Self> {
-        let path = draft::true_path(path)?;
-        let (file, draft) = draft::beside(&path)?.into_parts();
+        let path = atomic_file::true_path(path)?;
+        let (file, draft) = atomic_file::beside(&path)?.into_parts();
         Ok(Self::new(kind, file, Some((draft, path))))
     }
 
@@ -152,7 +152,7 @@ impl Output {
         let Some((draft, path)) = self.draft else { return Ok(()) };
         // Cases that save to one path take turns, so that the file and its checksum agree.
         let has_record = kind.checksum() == Checksum::Beside;
-        let _turn = has_record.then(|| draft::lock_folder_of(&path)).transpose()?;
+        let _turn = has_record.then(|| atomic_file::lock_folder_of(&path)).transpose()?;
         let existing = if kind == Kind::Temporary { None } else { examine(&path, kind)? };
         if let Some(existing) = &existing {
             if existing.ends_right && existing.contents.finalize() == self.contents.finalize() {

@@ -2,10 +2,12 @@
 
 use std::iter::repeat_n;
 
-use super::{Buffer, Launch, Layout, Operand, Region, members};
+use super::members;
 use crate::diagnostic::{Diagnostic, Findings, Spanned, counted};
-use crate::expr::{ElementType, Value};
-use crate::kernel::{Kernel, Parameter, ParameterKind};
+use crate::element::ElementType;
+use crate::expr::Value;
+use crate::module::{Kernel, Parameter, ParameterKind};
+use crate::scenario::{Buffer, Launch, Layout, Operand, Region};
 use crate::spec::{Memory, integer_of};
 
 /// One word. A struct takes several.

@@ -11,7 +11,8 @@ use petgraph::visit::EdgeRef;
 
 use super::edges::Reason;
 use super::graph::Stream;
-use super::{Action, Node, Op, Scenario, streams};
+use super::{Node, streams};
+use crate::scenario::{Action, Op, Scenario};
 
 /// One graph, and how often it is launched.
 #[derive(Debug, PartialEq, Eq)]

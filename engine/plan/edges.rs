@@ -9,9 +9,10 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::hazards::History;
-use super::{Action, Argument, BufferId, Node, Op, Reached, Region, Scenario, Timing, owner};
+use super::{Argument, Node, Timing};
 use crate::diagnostic::Diagnostic;
-use crate::kernel::Image;
+use crate::module::Image;
+use crate::scenario::{Action, BufferId, Op, Reached, Region, Scenario, owner};
 use crate::spec::Order;
 
 const MAX_DEPENDENCIES: usize = 30_000_000;

@@ -1,7 +1,7 @@
 //! A step that must fault, and so ends its case.
 
-use super::{Action, Op, Scenario};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::scenario::{Action, Op, Scenario};
 
 pub fn check_nothing_follows_a_fault(scenario: &Scenario) -> Result<(), Diagnostic> {
     let Some(position) = scenario.first_fault() else { return Ok(()) };

@@ -10,13 +10,11 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::batches::{self, Batch};
 use super::edges::{self, Effect, Reason};
-use super::gauges::Gauges;
-use super::{
-    Action, Argument, BufferId, Op, Reached, Scenario, arguments, faults, kept_pointers, lifetime,
-    reach, self_comparison, streams,
-};
+use super::measurements::Gauges;
+use super::{Argument, arguments, faults, kept_pointers, lifetime, self_comparison, streams};
 use crate::diagnostic::{Diagnostic, Findings};
-use crate::kernel::Image;
+use crate::module::Image;
+use crate::scenario::{Action, BufferId, Op, Reached, Scenario, reach};
 use crate::spec::{Memory, Order};
 
 /// The most steps that the report of a cycle shows.
@@ -167,7 +165,7 @@ impl Plan {
 
 impl Scenario {
     /// Whether the runtime does the work of `op`, on a stream.
-    pub(super) fn needs_stream(&self, op: &Op) -> bool {
+    pub fn needs_stream(&self, op: &Op) -> bool {
         let memory = |buffer: BufferId| self.buffers[buffer].memory;
         match op {
             Op::Launch(_) | Op::Prefetch { .. } => true,

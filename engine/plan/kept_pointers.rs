@@ -10,10 +10,11 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::Node;
 use super::arguments::{self, Passed};
-use super::{Action, Buffer, BufferId, Node, Op, Reached, Region, Scenario};
-use crate::expr::ElementType;
-use crate::kernel::{Image, ParameterKind};
+use crate::element::ElementType;
+use crate::module::{Image, ParameterKind};
+use crate::scenario::{Action, Buffer, BufferId, Op, Reached, Region, Scenario};
 
 /// For each buffer that some pointers may lead to, the part of it that they were given.
 #[derive(Clone, Default)]

@@ -1,7 +1,7 @@
 //! When each buffer exists, going by file order.
 
-use super::{BufferId, Op, Region, Scenario, owner};
 use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::scenario::{BufferId, Op, Region, Scenario, owner};
 use crate::spec::Memory;
 
 #[derive(Clone, Copy)]

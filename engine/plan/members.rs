@@ -4,10 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::Argument;
 use super::arguments::{address, scalar};
-use super::{Argument, Buffer, Operand};
 use crate::diagnostic::{Spanned, counted};
-use crate::expr::{ElementType, Value};
+use crate::element::ElementType;
+use crate::expr::Value;
+use crate::scenario::{Buffer, Operand};
 
 const WORD: usize = size_of::<u64>();
 

@@ -5,55 +5,30 @@
 
 mod arguments;
 mod batches;
-mod buffer;
-mod checks;
 mod clock;
-mod data_file;
 mod edges;
 mod faults;
-mod filler;
-mod gauges;
 mod graph;
 mod hazards;
 mod kept_pointers;
 mod lifetime;
-mod machine;
+mod measurements;
 mod members;
-mod npy;
-mod outline;
 mod overwritten;
-mod pattern;
-mod reach;
-mod resolve;
-mod scenario;
-mod select;
 mod self_comparison;
-mod spelling;
 mod streams;
 mod timing;
 mod unwritten;
-mod uses;
-mod values;
+mod view;
 
 use std::io;
 use std::path::Path;
 
 pub use arguments::Argument;
 pub use batches::Batch;
-pub use buffer::*;
-pub use checks::*;
-pub use data_file::{DataFile, NamedFormat};
-pub use filler::Filler;
 pub use graph::{Node, Plan, StreamName, Wait};
-pub use machine::{Allotment, Machine, MachineScope};
-pub use outline::{Outline, OutlineEdge};
-pub use pattern::Pattern;
-pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
-pub use scenario::*;
-pub use select::{MAX_DEVICES, select};
-pub use spelling::{misspellings, misspellings_in};
 pub use timing::Timing;
-pub use values::{Bounds, Random, Values, mix};
+pub use view::{Outline, OutlineEdge};
 
 /// All that planning asks of the world beyond the spec.
 pub trait Outside {

@@ -5,8 +5,9 @@
 
 use std::collections::HashSet;
 
+use super::Plan;
 use super::edges::{Effect, memory_accesses};
-use super::{BufferId, Check, CheckKind, Op, Plan, Values, owner};
+use crate::scenario::{BufferId, Check, CheckKind, Op, Values, owner};
 
 impl Plan {
     /// For each check, the buffers that must still equal their `init` when it is judged.

@@ -2,9 +2,10 @@
 
 use petgraph::graph::DiGraph;
 
+use super::Node;
 use super::edges::{Effect, Reason, memory_accesses};
-use super::{CheckKind, Expected, Node, Op, Region, Scenario, Values, owner};
 use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::scenario::{CheckKind, Expected, Op, Region, Scenario, Values, owner};
 
 /// The nodes of `graph` are the scenario's actions, with their arguments.
 pub fn refuse(scenario: &Scenario, graph: &DiGraph<Node, Reason>, errors: &mut Findings) {

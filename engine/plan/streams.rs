@@ -11,8 +11,9 @@ use petgraph::visit::EdgeRef;
 use super::clock::{Moment, Stamp};
 use super::edges::{Conflict, Reason};
 use super::graph::Stream;
-use super::{Action, Node, Op, Scenario, StreamName, Wait};
+use super::{Node, StreamName, Wait};
 use crate::diagnostic::{Diagnostic, Findings};
+use crate::scenario::{Action, Op, Scenario};
 use crate::spec::Memory;
 
 /// Past this many on a device, branches share: no GPU has more queues.

@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::{Action, Scenario, Turn};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::expr::Gauge;
+use crate::scenario::{Action, Scenario, Turn};
 
 #[derive(Debug)]
 pub enum Timing {

@@ -5,10 +5,12 @@
 
 use std::sync::Arc;
 
+use super::Plan;
 use super::arguments::{self, Passed};
-use super::{Buffer, BufferId, Op, Plan, Region, owner};
-use crate::kernel::{Image, Kernel, is_cpu};
+use crate::module::{Image, Kernel};
+use crate::scenario::{Buffer, BufferId, Op, Region, owner};
 use crate::spec::Order;
+use crate::target::is_cpu;
 
 impl Plan {
     /// It is `false` only where that is certain.

@@ -76,7 +76,7 @@ fn outcome(case: &Case) -> String {
 }
 
 fn kind(pair: [Option<&Case>; 2]) -> Kind {
-    use crate::run::Status::{Pass, Xfail, Xpass};
+    use crate::supervisor::Status::{Pass, Xfail, Xpass};
     match pair {
         [_, None] => Kind::Removed,
         [Some(old), Some(new)] if old.status == Xfail && new.status == Xpass => Kind::Fixed,

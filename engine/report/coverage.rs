@@ -8,9 +8,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::{Reporter, one_line, print};
-use crate::coverage::{Branch, Coverage, FileCoverage};
 use crate::diagnostic::counted;
-use crate::run::Event;
+use crate::llvm_profile::{Branch, Coverage, FileCoverage};
+use crate::supervisor::Event;
 
 #[derive(Default)]
 pub struct CoverageReport {

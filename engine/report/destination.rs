@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
-use crate::draft;
+use crate::os::atomic_file;
 use crate::output::{self, Kind, Output, Refusal};
-use crate::run::Reads;
+use crate::suite::Reads;
 
 pub struct Destination {
     path: PathBuf,
@@ -53,7 +53,7 @@ impl Claims {
         if output::is_stream(path) {
             return Ok(Destination { path: path.to_owned(), kind, flag, earlier: None });
         }
-        let path = draft::true_path(path)?;
+        let path = atomic_file::true_path(path)?;
         if let Some((_, other)) = self.taken.iter().find(|(taken, _)| *taken == path) {
             return Err(io::Error::other(format!("`{other}` names it too")).into());
         }
@@ -63,7 +63,7 @@ impl Claims {
         let has_earlier = output::may_replace(&path, kind, reads.reader_of(&path))?;
         let earlier = has_earlier.then(|| File::open(&path)).transpose()?;
         earlier.iter().try_for_each(|_| std::fs::remove_file(&path))?;
-        draft::beside(&path)?;
+        atomic_file::beside(&path)?;
         self.taken.push((path.clone(), flag));
         Ok(Destination { path, kind, flag, earlier })
     }
@@ -86,7 +86,7 @@ impl Destination {
         };
         let path = path.to_owned();
         let restored = self.earlier.take().map_or(Ok(()), |mut earlier| {
-            let mut draft = draft::beside(&path)?;
+            let mut draft = atomic_file::beside(&path)?;
             io::copy(&mut earlier, &mut draft)?;
             draft.as_file().set_permissions(earlier.metadata()?.permissions())?;
             draft.as_file().set_modified(earlier.metadata()?.modified()?)?;

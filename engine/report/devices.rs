@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::render::{one_line, printable};
 use crate::device::{DeviceFacts, Property, Unavailable};
-use crate::plan::Machine;
-use crate::run::BackendName;
+use crate::scenario::Machine;
+use crate::supervisor::BackendName;
 
 const JSON_VERSION: u32 = 1;
 
@@ -166,7 +166,8 @@ fn size(bytes: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::{Backend, Cpu};
+    use crate::device::Backend;
+    use crate::device::cpu::Cpu;
 
     /// A missing backend, and one with two devices.
     fn surveys() -> [Survey; 2] {

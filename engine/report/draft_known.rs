@@ -4,8 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 use toml::Value;
 
 use super::record::{Case, Report, Run};
-use crate::run::known::NEVER_EXCUSED;
-use crate::run::{Status, literal_glob};
+use crate::suite::{NEVER_EXCUSED, literal_glob};
+use crate::supervisor::Status;
 
 /// Each entry is as narrow as the report allows: one case, one kind of machine, one error's code.
 pub fn draft_known(report: &Report) -> String {

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::json;
 
 use super::render::one_line;
+use crate::binary::{Binary, Entry, KernelInfo, Module};
 use crate::diagnostic::counted;
-use crate::kernel::binary::{Binary, Entry, KernelInfo, Module};
 
 /// The binary's modules, entries and kernels, and with a `target` the entries that GPU would load.
 pub fn describe(path: &Path, binary: &Binary, target: Option<&str>, json: bool) -> String {
@@ -97,8 +97,8 @@ fn write_kernel(text: &mut String, kernel: &KernelInfo) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::binary::Packing;
-    use crate::kernel::binary::tests::samples;
+    use crate::binary::Packing;
+    use crate::binary::tests::samples;
 
     #[test]
     fn a_fatbin_is_described_with_the_entry_that_a_gpu_loads() {

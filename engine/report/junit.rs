@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite
 use super::Exit;
 use super::record::{Case, Report};
 use super::render::{one_line, printable};
-use crate::run::Status;
+use crate::supervisor::Status;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut xml = quick_junit::Report::new("hipscen");

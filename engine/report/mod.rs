@@ -14,15 +14,15 @@ mod markdown;
 mod merge;
 mod outputs;
 mod overview;
-mod picture;
 mod plan;
+pub mod plan_record;
 pub mod record;
 mod recorder;
 mod render;
-pub mod sketch;
 mod sources;
 mod stdout;
 mod summary;
+mod svg;
 mod terminal;
 mod trace;
 
@@ -46,7 +46,7 @@ pub use trace::TraceReport;
 #[cfg(test)]
 pub use {render::with_source, sources::Sources};
 
-use crate::run::Event;
+use crate::supervisor::Event;
 
 pub trait Reporter {
     fn observe(&mut self, event: &Event);

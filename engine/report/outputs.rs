@@ -8,7 +8,7 @@ use super::record::Report;
 use super::{html, journal_of, junit, markdown};
 use crate::diagnostic::Diagnostic;
 use crate::output::Kind;
-use crate::run::Reads;
+use crate::suite::Reads;
 
 #[derive(Clone, Copy)]
 pub enum Format {

@@ -6,15 +6,15 @@ use std::io::Write as _;
 
 use serde_json::{Value, json};
 
-use super::picture::svg;
+use super::plan_record::Sketch;
 use super::record::VERSION;
 use super::render::{one_line, printable, with_source};
-use super::sketch::Sketch;
 use super::sources::Sources;
+use super::svg::svg;
 use super::{Reporter, complain, print};
 use crate::diagnostic::counted;
 use crate::plan::Outline;
-use crate::run::{CaseResult, Event};
+use crate::supervisor::{CaseResult, Event};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum PlanFormat {

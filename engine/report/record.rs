@@ -3,13 +3,14 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::plan_record::Sketch;
 use super::render::plain;
-use super::sketch::Sketch;
 use super::sources::Sources;
 use super::{Exit, Summary};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::plan::Machine;
-use crate::run::{CaseResult, Shard, Status, Suite};
+use crate::scenario::Machine;
+use crate::suite::{Shard, Suite};
+use crate::supervisor::{CaseResult, Status};
 
 pub const VERSION: u32 = 1;
 

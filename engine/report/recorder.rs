@@ -8,8 +8,9 @@ use super::journal::{self, Change};
 use super::record::{Case, Device, Finding, Report, Run};
 use super::{Reporter, complain};
 use crate::diagnostic::Diagnostic;
-use crate::plan::Machine;
-use crate::run::{Event, Suite};
+use crate::scenario::Machine;
+use crate::suite::Suite;
+use crate::supervisor::Event;
 
 pub struct Recorder {
     pub report: Report,

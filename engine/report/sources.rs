@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::diagnostic::Span;
-use crate::input;
+use crate::os::input;
 use crate::spec::SourceFile;
 
 /// A case's files as they were read. Any other file is read now.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Reporter;
 use crate::diagnostic::{Severity, family_of};
-use crate::run::{Event, Status};
+use crate::supervisor::{Event, Status};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Exit {

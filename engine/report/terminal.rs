@@ -11,8 +11,10 @@ use super::render::{one_line, with_source};
 use super::sources::Sources;
 use super::{Reporter, Summary, complain, print};
 use crate::diagnostic::counted;
-use crate::plan::Machine;
-use crate::run::{CaseResult, Event, Status, Suite, Task};
+use crate::protocol::Task;
+use crate::scenario::Machine;
+use crate::suite::Suite;
+use crate::supervisor::{CaseResult, Event, Status};
 
 /// The most failures that are named again at the end.
 const RECALLED: usize = 20;

@@ -1,8 +1,10 @@
 //! An entry of `[buffers]`, as it is written.
 
-use super::{Argument, Data, Field, Formula, List, Memory, Named, Placement, Text};
+use super::keywords::{Argument, Memory, Placement};
+use super::{Data, Field, Formula, List, Named, Text};
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-use crate::expr::{ElementType, Scope};
+use crate::element::ElementType;
+use crate::expr::Scope;
 
 #[derive(Debug)]
 pub struct Buffer {

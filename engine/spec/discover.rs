@@ -6,7 +6,7 @@ use globset::GlobBuilder;
 use indexmap::IndexSet;
 use walkdir::WalkDir;
 
-use crate::input::separator_note;
+use crate::os::separator_note;
 
 /// The file that marks a suite's root.
 pub const CONFIGURATION: &str = "hipscen.toml";

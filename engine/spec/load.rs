@@ -10,7 +10,7 @@ use super::declarations::check_declarations;
 use super::decode::decode;
 use super::{Constants, Names, Setting, Spec};
 use crate::diagnostic::{Diagnostic, Findings, Span};
-use crate::input::{self, MAX_TOML_BYTES};
+use crate::os::{MAX_TOML_BYTES, input};
 
 /// An entry of a list takes two bytes of a file, and about 200 once it is parsed.
 const MAX_COMMAS: usize = 10_000_000;

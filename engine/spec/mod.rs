@@ -7,13 +7,13 @@ mod declarations;
 pub mod decode;
 mod discover;
 mod field;
+mod hints;
+mod keywords;
 mod load;
 mod model;
 mod names;
 mod outcome;
 mod setting;
-mod slips;
-mod words;
 
 pub use buffer::{Buffer, Contents, Initial, Member};
 pub use cases::{Case, Environment, environment, expand};
@@ -21,12 +21,12 @@ pub use constants::Constants;
 pub use declarations::is_built_in;
 pub use discover::{CONFIGURATION, discover, find_root, id_of};
 pub use field::{Field, Formula, Parse, Text, count_of, integer_of};
+pub use keywords::{
+    Argument, BACKENDS, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment,
+    Order, Placement, Returns, Word, parse_duration,
+};
 pub use load::{SourceFile, load};
 pub use model::*;
 pub use names::{FACTS, Names};
 pub use outcome::StepOutcome;
 pub use setting::Setting;
-pub use words::{
-    Argument, BACKENDS, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment,
-    Order, Placement, Returns, Tool, Word, parse_duration,
-};

@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::{Argument, Buffer, Channel, Feature, Field, Formula, Order, Placement, StepOutcome};
-use super::{Bundle, CompilerKind, Destination, Mode, Moment, Returns, Text, Tool};
+use super::keywords::{
+    Argument, Bundle, Channel, CompilerKind, Destination, Feature, Mode, Moment, Order, Placement,
+    Returns, Tool,
+};
+use super::{Buffer, Field, Formula, StepOutcome, Text};
 use crate::diagnostic::{Span, Spanned};
 use crate::expr::{BufferRef, Sequence, Value};
 

@@ -14,14 +14,15 @@ use super::grid::{MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS};
 use super::machine::Machine;
 use super::stacks::USABLE_STACK_BYTES;
 use super::{error, output};
+use crate::compile::{HostCompiler, NoToolchain};
 use crate::device::facts::in_order;
 use crate::device::{
     Backend, DeviceFacts, Error, ErrorKind, Finding, PROPERTY_NAMES, Properties, Property,
     RuntimeFacts, SETTING_NAMES, Unavailable,
 };
-use crate::kernel::host::{HostCompiler, NoToolchain};
-use crate::kernel::{Compiler, cpu_target};
-use crate::sync::lock;
+use crate::module::Compiler;
+use crate::os::lock;
+use crate::target::cpu_target;
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 

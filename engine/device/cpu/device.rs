@@ -20,8 +20,8 @@ use crate::device::{
     Address, Device, Error, ErrorKind, Extent, GraphError, GraphNode, Launch, Limit, MemoryKind,
     Place, Rows, StreamKind, Transfer,
 };
-use crate::kernel::{Image, Kernel, Variable};
-use crate::sync::lock;
+use crate::module::{Image, Kernel, Variable};
+use crate::os::lock;
 
 pub struct CpuDevice {
     machine: Arc<Machine>,

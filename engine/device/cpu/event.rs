@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::error;
 use super::progress::Mark;
 use crate::device::{Error, ErrorKind};
-use crate::sync::lock;
+use crate::os::lock;
 
 /// When one recording of an event was reached.
 pub type Time = Arc<OnceLock<Instant>>;

@@ -11,7 +11,7 @@ use super::operation::Operation;
 use super::progress::Counter;
 use crate::device::graph::build_nodes;
 use crate::device::{Error, GraphError, GraphNode, Work};
-use crate::sync::lock;
+use crate::os::lock;
 
 /// The most that the block sizes of a replay's running nodes add up to, since each thread of a
 /// block may need a stack. As on a GPU, further nodes wait for room.

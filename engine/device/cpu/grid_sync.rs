@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::fault::Cause;
 use super::progress::{Counter, Progress};
-use crate::sync::lock;
+use crate::os::lock;
 
 pub struct GridSync {
     blocks: u64,

@@ -9,7 +9,7 @@ use memmap2::MmapRaw;
 use super::fault::Cause;
 use super::machine::Machine;
 use crate::device::Address;
-use crate::sync::lock;
+use crate::os::lock;
 
 const ALIGNMENT: u64 = 16;
 

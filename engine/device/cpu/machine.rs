@@ -13,7 +13,7 @@ use super::progress::Progress;
 use super::sanitize::Sanitizer;
 use super::stacks::Stacks;
 use crate::device::POISON_BYTE;
-use crate::sync::lock;
+use crate::os::lock;
 
 /// As on a GPU.
 const HEAP_BYTES: usize = 8 << 20;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::mem::discriminant;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use memmap2::{MmapOptions, MmapRaw};
@@ -14,7 +15,7 @@ use super::error;
 use super::module::Module;
 use super::sanitize::reach;
 use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
-use crate::sync::lock;
+use crate::os::lock;
 
 const ALIGNMENT: usize = 256;
 const HUGE_PAGE_BYTES: usize = 2 << 20;

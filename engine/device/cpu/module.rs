@@ -18,7 +18,7 @@ use super::error;
 use super::heap::Heap;
 use super::sanitize::{ATTACH, CHECKS, Checks, Program};
 use crate::device::{Address, Error, ErrorKind};
-use crate::kernel::{Image, Kernel, ParameterKind, Variable};
+use crate::module::{Image, Kernel, ParameterKind, Variable};
 
 pub struct Module {
     library: Library,

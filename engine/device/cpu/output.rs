@@ -1,9 +1,10 @@
 //! What kernels print.
 
-use crate::sync::lock;
 use std::io::Write;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::os::lock;
 
 const BUFFER_BYTES: usize = 64 << 10;
 

@@ -1,11 +1,12 @@
 //! Host threads on demand. A job never waits for another to end, since that one may be a kernel
 //! that spins until this one has run.
 
-use crate::sync::lock;
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 use std::{io, thread};
+
+use crate::os::lock;
 
 const IDLE_LIFE: Duration = Duration::from_secs(5);
 

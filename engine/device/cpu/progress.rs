@@ -6,7 +6,7 @@ use std::thread::{self, Thread};
 
 use super::fault::Fault;
 use crate::device::Error;
-use crate::sync::lock;
+use crate::os::lock;
 
 /// How much of something is done: a stream's operations, or a launch's blocks.
 #[derive(Clone, Default)]

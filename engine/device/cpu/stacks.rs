@@ -4,8 +4,9 @@ use std::io;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::sync::lock;
 use corosensei::stack::{DefaultStack, StackPointer};
+
+use crate::os::lock;
 
 /// Above the 512 KiB that a GPU gives a thread at most. Only pages that are touched cost memory.
 const STACK_BYTES: usize = 640 << 10;

@@ -8,7 +8,7 @@ use super::machine::Machine;
 use super::operation::Operation;
 use super::progress::{Counter, Mark};
 use crate::device::{Error, ErrorKind};
-use crate::sync::lock;
+use crate::os::lock;
 
 #[derive(Default)]
 pub struct Queue {

@@ -2,7 +2,7 @@
 
 use super::invalid;
 use crate::device::Error;
-use crate::kernel::{Kernel, ParameterKind};
+use crate::module::{Kernel, ParameterKind};
 
 const WORD: usize = size_of::<u64>();
 

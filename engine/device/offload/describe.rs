@@ -3,7 +3,8 @@
 use super::api::{Api, DeviceHandle, Plugin};
 use super::sys::*;
 use crate::device::facts::in_order;
-use crate::device::{Backend, DeviceFacts, Driver, Error, ErrorKind, PROPERTY_NAMES, Property};
+use crate::device::gpu::Driver;
+use crate::device::{Backend, DeviceFacts, Error, ErrorKind, PROPERTY_NAMES, Property};
 
 const KHZ_IN_MHZ: u32 = 1000;
 

@@ -14,8 +14,8 @@ use super::{allocation_type, filled_bytes, invalid, no_device, refuse_per_thread
 use crate::device::{
     Address, Device, DeviceFacts, Error, ErrorKind, Launch, MemoryKind, Place, StreamKind, Transfer,
 };
-use crate::kernel::{Image, Kernel};
-use crate::sync::lock;
+use crate::module::{Image, Kernel};
+use crate::os::lock;
 
 /// One case's view of a GPU.
 #[derive(Clone, Copy)]

@@ -14,8 +14,8 @@ use super::api::{Api, DeviceHandle};
 use super::library::Runtime;
 use super::{allocation_type, filled_bytes, invalid, refuse_per_thread};
 use crate::device::{Address, Device, Error, ErrorKind, Launch, MemoryKind, StreamKind, Transfer};
-use crate::kernel::{Image, Kernel};
-use crate::sync::lock;
+use crate::module::{Image, Kernel};
+use crate::os::lock;
 
 #[derive(Clone)]
 pub struct Host {

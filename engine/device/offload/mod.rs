@@ -15,12 +15,13 @@ use std::sync::OnceLock;
 use self::gpu::Gpu;
 use self::host::Host;
 use self::library::Runtime;
+use super::gpu::runtime_compiler;
 use super::{
     Backend, Device, DeviceFacts, Error, ErrorKind, MemoryKind, RuntimeFacts, StreamKind,
-    Unavailable, runtime_compiler,
+    Unavailable,
 };
-use crate::kernel::Compiler;
-use crate::kernel::binary::Family;
+use crate::module::Compiler;
+use crate::target::Family;
 
 /// liboffload with one device at least. A process loads it once, and never shuts it down.
 pub struct Offload<D> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::api::{Api, DeviceHandle, Handle, ol};
 use super::sys::*;
 use crate::device::Error;
-use crate::sync::lock;
+use crate::os::lock;
 
 pub struct Queue {
     api: &'static Api,

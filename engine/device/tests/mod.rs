@@ -22,9 +22,10 @@ mod graphs;
 mod rig;
 mod timers;
 
+use super::gpu::Driver;
 use super::{
-    Address, Backend, Cpu, Device, Driver, ErrorKind, Limit, MemoryKind, PROPERTY_NAMES, Place,
-    Rows, SETTING_NAMES, StreamKind, Transfer,
+    Address, Backend, Cpu, Device, ErrorKind, Limit, MemoryKind, PROPERTY_NAMES, Place, Rows,
+    SETTING_NAMES, StreamKind, Transfer,
 };
 
 const BYTES: usize = 64;

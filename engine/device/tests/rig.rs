@@ -3,7 +3,7 @@
 use crate::device::{
     Address, Backend, Device, GraphError, GraphNode, Launch, MemoryKind, StreamKind, Work,
 };
-use crate::kernel::{Request, Source};
+use crate::module::{Request, Source};
 
 const KERNELS: [&str; 3] = ["append", "count", "meet"];
 

@@ -1,9 +1,10 @@
 //! The constants of an `equals`, which must fit the buffer's type.
 
 use super::{Lowering, Purpose, Step, Term, overflow};
+use crate::element::ElementType;
 use crate::expr::ir::{Node, Op};
 use crate::expr::syntax::Kind;
-use crate::expr::{Binding, ElementType, Expr, Result, Scope, Value};
+use crate::expr::{Binding, Expr, Result, Scope, Value};
 
 /// Checks a constant, or an array of them, that has been evaluated once already.
 /// Gives whether it is written with `nan`.

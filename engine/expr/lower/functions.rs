@@ -3,9 +3,10 @@
 use super::operators::common;
 use super::{Lowering, Step, Stop, Term, require_integer};
 use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
+use crate::element::ElementType;
 use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
 use crate::expr::syntax::Kind;
-use crate::expr::{ElementType, Expr, Value, version_number};
+use crate::expr::{Expr, Value, version_number};
 
 #[derive(Clone, Copy)]
 enum Function {

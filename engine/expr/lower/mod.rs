@@ -18,8 +18,9 @@ use self::reduce::ConstantRange;
 use super::ir::{Fold, Needs, Node, Op};
 use super::machine::{self, Column};
 use super::syntax::{Infix, Kind, MAX_DEPTH, Prefix, too_deep};
-use super::{BufferInfo, ElementType, Expr, Gauge, Input, RangeLog, Result, Scope, Value};
+use super::{BufferInfo, Expr, Gauge, Input, RangeLog, Result, Scope, Value};
 use crate::diagnostic::Diagnostic;
+use crate::element::ElementType;
 
 /// The most nodes, with `let` names expanded and reductions unrolled.
 const MAX_NODES: u64 = 200_000;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::{Lowering, Source, Step, Stop, Term, Variable, as_integer, either};
 use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
+use crate::element::ElementType;
 use crate::expr::ir::{Load, Node, Op};
 use crate::expr::machine::{Column, out_of_range};
-use crate::expr::{Binding, ElementType, Expr, Input, Value};
+use crate::expr::{Binding, Expr, Input, Value};
 
 const CONSTANTS: [(&str, f64); 3] =
     [("pi", std::f64::consts::PI), ("inf", f64::INFINITY), ("nan", f64::NAN)];

@@ -1,10 +1,11 @@
 //! The types of C's operators.
 
 use super::{Lowering, Step, Term, either, require_integer};
+use crate::element::ElementType;
 use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Unary};
 use crate::expr::machine::Column;
 use crate::expr::syntax::{Infix, Kind, Prefix};
-use crate::expr::{ElementType, Expr, Value};
+use crate::expr::{Expr, Value};
 
 impl Lowering<'_> {
     pub(super) fn prefix(&mut self, op: Prefix, operand: &Expr, expr: &Expr) -> Step<Term> {

@@ -5,8 +5,9 @@
 
 use std::cell::Cell;
 
+use crate::element::ElementType;
 use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
-use crate::expr::{ElementType, Value, machine};
+use crate::expr::{Value, machine};
 
 /// A signed value's size is given as `bits`: its magnitude is at most 2 to that power.
 const ANY_BITS: u32 = 63;

@@ -2,9 +2,10 @@
 
 use super::{Lowering, Purpose, Step, Stop, Term, Variable, as_integer, either};
 use crate::diagnostic::{Diagnostic, Spanned};
+use crate::element::ElementType;
 use crate::expr::ir::{Fold, Needs, Node, Op, Reduce, Watch};
 use crate::expr::syntax::Reduction;
-use crate::expr::{ElementType, Expr, RangeLog, Result};
+use crate::expr::{Expr, RangeLog, Result};
 
 /// One use of a range whose bounds are known before the run.
 pub struct ConstantRange {

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use libm::Libm;
 
 use super::column::{Column, Lane, Lanes, with_lane};
-use crate::expr::ElementType;
+use crate::element::ElementType;
 use crate::expr::ir::{Binary, Comparison, Unary};
 
 pub fn unary(op: Unary, element: ElementType, a: &Column) -> Column {

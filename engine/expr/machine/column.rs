@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::expr::{ElementType, Value};
+use crate::element::ElementType;
+use crate::expr::Value;
 
 /// The values of all lanes, held once if they are known to be the same.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 
 use super::column::{Column, Lanes, Mask};
-use crate::expr::{ConversionError, ElementType};
+use crate::element::{ConversionError, ElementType};
 
 /// An explicit cast, which never fails: integers wrap, and floats truncate and saturate.
 pub fn cast(column: &Column, element: ElementType) -> Column {

@@ -1,7 +1,7 @@
 //! How a reduction takes in its terms.
 
 use super::column::{Column, Lane, Lanes, with_lane};
-use crate::expr::ElementType;
+use crate::element::ElementType;
 use crate::expr::ir::Fold;
 
 trait Term: Lane {

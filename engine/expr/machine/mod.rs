@@ -14,13 +14,14 @@ use std::cell::Cell;
 use std::sync::OnceLock;
 
 pub use column::Column;
+use column::{Lanes, Mask, with_lane};
 pub use convert::{decode, store};
+use fault::Fault;
 pub use read::out_of_range;
 
 use super::ir::{Binary, Needs, Node, Op};
-use super::{ElementType, Result, Value, View};
-use column::{Lanes, Mask, with_lane};
-use fault::Fault;
+use super::{Result, Value, View};
+use crate::element::ElementType;
 
 /// Lanes in a chunk: enough to hide the walk of the tree, few enough to stay in cache.
 pub const CHUNK: usize = 2048;

@@ -3,8 +3,9 @@
 use super::column::{Column, Lanes, Mask, with_lane};
 use super::{Fault, Frame, convert};
 use crate::diagnostic::Diagnostic;
+use crate::element::ElementType;
 use crate::expr::ir::{Load, Needs, Node, Op};
-use crate::expr::{ElementType, Expr, Value, View};
+use crate::expr::{Expr, Value, View};
 
 pub fn out_of_range(read: &Expr, name: &str, index: &Value, len: usize) -> Diagnostic {
     let message = format!("index {index} is out of range for {name}, whose length is {len}");

@@ -7,7 +7,7 @@
 use super::column::{Column, Lanes, Mask, with_lane};
 use super::{CHUNK, Fault, Frame, fold, overflow, select};
 use crate::diagnostic::Diagnostic;
-use crate::expr::ElementType;
+use crate::element::ElementType;
 use crate::expr::ir::{Binary, Fold, Needs, Node, Reduce, Watch};
 
 /// The cost of one walk of a body, as a number of lanes.

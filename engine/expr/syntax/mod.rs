@@ -12,11 +12,11 @@ use std::sync::Arc;
 pub(super) use forms::parse_hole;
 pub use forms::{BufferRef, Sequence};
 pub use lexer::is_identifier;
+use parser::Parser;
 
 use super::ir::{Binary, Comparison, Fold};
 use super::{Result, Scope, Value, lower};
 use crate::diagnostic::{Diagnostic, Origin, Span, Spanned};
-use parser::Parser;
 
 /// The deepest nesting, with `let` names expanded. It bounds every recursion in this module.
 pub(super) const MAX_DEPTH: usize = 128;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::lexer::{self, Token};
 use super::{Expr, Infix, Kind, MAX_DEPTH, Prefix, Reduction, Tree, syntax_error, too_deep};
 use crate::diagnostic::{Diagnostic, Origin, Spanned, did_you_mean};
+use crate::element::ElementType;
+use crate::expr::Result;
 use crate::expr::ir::{Binary, Comparison, Fold};
-use crate::expr::{ElementType, Result};
 
 pub struct Parser<'a> {
     text: &'a str,

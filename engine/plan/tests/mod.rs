@@ -13,9 +13,11 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Allotment, Machine, Op, Outside, Overrides, Plan, Unit, Wait, resolve};
-use crate::device::{Backend, Cpu};
-use crate::kernel::{Image, Kernel, Parameter, ParameterKind};
+use super::{Outside, Plan, Wait};
+use crate::device::Backend;
+use crate::device::cpu::Cpu;
+use crate::module::{Image, Kernel, Parameter, ParameterKind};
+use crate::scenario::{Allotment, Machine, Op, Overrides, Unit, resolve};
 use crate::spec::{SourceFile, Spec, expand};
 
 struct Nothing;

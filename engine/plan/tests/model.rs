@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, VecDeque};
 use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
 
-use crate::plan::{Argument, Batch, Op, Plan, Region, StreamName, Wait, mix};
+use crate::plan::{Argument, Batch, Plan, StreamName, Wait};
+use crate::scenario::{Op, Region, mix};
 use crate::spec::Memory;
 
 #[derive(Debug, PartialEq)]

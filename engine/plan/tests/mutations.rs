@@ -6,12 +6,14 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use super::{Nothing, image, specs};
-use crate::device::{Backend, Cpu};
+use crate::device::Backend;
+use crate::device::cpu::Cpu;
 use crate::diagnostic::Diagnostic;
 use crate::fuzz::Target;
-use crate::kernel::{Image, Variable};
-use crate::plan::{Machine, Overrides, Plan, Unit, resolve, select};
+use crate::module::{Image, Variable};
+use crate::plan::Plan;
 use crate::report::{Sources, with_source};
+use crate::scenario::{Machine, Overrides, Unit, resolve, select};
 use crate::spec::{expand, load};
 
 /// Longer specs would only slow the search.

@@ -7,10 +7,10 @@ use std::io::{self, Write};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use super::picture;
 use super::record::{Case, Finding, Report};
 use super::render::{one_line, printable};
-use crate::run::Status;
+use super::svg;
+use crate::supervisor::Status;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -87,8 +87,7 @@ impl Data {
                     tags: case.tags.iter().map(|tag| one_line(tag)).collect(),
                     cells: pools.iter().map(|_| None).collect(),
                 });
-                let picture =
-                    case.plan.as_ref().map(|plan| pictures.insert_full(picture::svg(plan)).0);
+                let picture = case.plan.as_ref().map(|plan| pictures.insert_full(svg::svg(plan)).0);
                 row.cells[column] = Some(Cell::of(case, report, picture));
             }
         }

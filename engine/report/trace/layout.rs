@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use crate::run::timeline::{Slice, Track};
+use crate::protocol::{Slice, Track};
 
 /// A trace's times are floats of microseconds, and eighths of one are exact in any reader.
 const TICKS_PER_MICROSECOND: u64 = 8;

@@ -11,8 +11,8 @@ use serde_json::{Map, Value, json};
 use self::layout::{Extent, lay_out, microseconds};
 use super::Reporter;
 use super::sources::Sources;
-use crate::run::timeline::{self, Arrow, Timeline, Track};
-use crate::run::{CaseResult, Event, Status};
+use crate::protocol::{Arrow, Timeline, Track, timeline};
+use crate::supervisor::{CaseResult, Event, Status};
 
 pub struct TraceReport {
     origin: Duration,

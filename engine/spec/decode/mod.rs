@@ -14,7 +14,7 @@ pub use self::item::Item;
 use self::item::Reading;
 pub use self::keys::Section;
 pub use self::table::Table;
-use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text, slips};
+use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text, hints};
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::expr::Value;
 
@@ -42,10 +42,10 @@ pub fn document<T>(
         let line = Some(span.line_in(&file.text));
         if std::mem::replace(&mut last_line, line) != line {
             let message = format!("this is not TOML: {}", error.message());
-            let help = slips::syntax_help(error.message(), &file.text, span.range.start);
+            let help = hints::syntax_help(error.message(), &file.text, span.range.start);
             reading.report(Diagnostic::error("spec::syntax", message).at(&span).help(help));
         }
-        if slips::is_in_open_array(error.message()) {
+        if hints::is_in_open_array(error.message()) {
             break;
         }
     }

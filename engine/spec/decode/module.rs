@@ -7,7 +7,8 @@ use super::table::Table;
 use super::{keys, texts};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::expr::is_identifier;
-use crate::spec::{BACKENDS, Build, ByBackend, Code, List, Module, Text};
+use crate::spec::keywords::BACKENDS;
+use crate::spec::{Build, ByBackend, Code, List, Module, Text};
 
 pub fn decode(item: &Item) -> Option<Module> {
     item.table(&keys::MODULE, |table| {

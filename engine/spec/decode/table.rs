@@ -5,7 +5,7 @@ use toml::de::DeTable;
 use super::item::{Item, Reading};
 use super::keys::{SECTIONS, Section, TOP};
 use crate::diagnostic::{Diagnostic, Span, did_you_mean, nearest, one_of};
-use crate::spec::slips::usual_keys;
+use crate::spec::hints::usual_keys;
 
 /// Another tool's TOML may have any number of keys, and a suggestion for each takes time.
 const MAX_REPORTED: usize = 100;

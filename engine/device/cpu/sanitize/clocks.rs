@@ -8,7 +8,7 @@ use super::launches::Launch;
 use super::releases::{Channel, Past, get, raise};
 use super::shadow::{Distance, Order};
 use super::stamp::{BlockId, Stamp, Time};
-use crate::sync::lock;
+use crate::os::lock;
 
 type Shared = Option<Arc<Past>>;
 

@@ -35,7 +35,7 @@ use self::region::{Label, Region, Regions};
 use self::releases::Releases;
 use super::memory;
 use crate::device::{Extent, Finding};
-use crate::sync::lock;
+use crate::os::lock;
 
 /// So many freed buffers keep their addresses, which would else go to the next ones.
 const QUARANTINED_BUFFERS: usize = 1024;

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use super::shadow::Shadow;
 use crate::device::Line;
 use crate::diagnostic::counted;
-use crate::sync::lock;
+use crate::os::lock;
 
 /// So much memory shares a lock, and gets its shadow together.
 const PAGE_BYTES: usize = 8 << 10;

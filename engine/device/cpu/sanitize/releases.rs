@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::stamp::{BlockId, Stamp, Time};
-use crate::sync::lock;
+use crate::os::lock;
 
 /// A release's place among all those of a case.
 pub type Serial = u64;

@@ -1,8 +1,8 @@
 //! Suites that the first release built must still run.
 
 use super::*;
-use crate::kernel::Kernel;
-use crate::kernel::testing::shared_library;
+use crate::module::Kernel;
+use crate::module::testing::shared_library;
 
 #[test]
 fn a_module_for_the_first_abi_still_runs() {

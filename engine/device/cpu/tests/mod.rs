@@ -15,7 +15,7 @@ use super::device::{CpuDevice, Stream};
 use super::machine::Machine;
 use super::module::Module;
 use crate::device::{Address, Backend, Device, Error, Launch, MemoryKind, StreamKind};
-use crate::kernel::{Image, Request, Source, kernel_names};
+use crate::module::{Image, Request, Source, kernel_names};
 
 const SOURCE: &str = include_str!("kernels.hip");
 const TAG: usize = 7;

@@ -13,7 +13,7 @@ use super::super::stamp::{Kind, SiteId};
 use super::{Act, Checker};
 use crate::device::{Bug, Finding, Line};
 use crate::diagnostic::counted;
-use crate::sync::lock;
+use crate::os::lock;
 
 /// Nothing is mapped below this.
 const NULL_REACH: usize = 64 << 10;

@@ -10,7 +10,7 @@ use crate::device::cpu::heap::Heap;
 use crate::device::cpu::lanes::{Lanes, each};
 use crate::device::cpu::machine::Machine;
 use crate::device::{Bug, Finding};
-use crate::sync::lock;
+use crate::os::lock;
 
 impl Checker {
     /// The call that a thread last made.

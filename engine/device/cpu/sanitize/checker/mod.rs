@@ -28,7 +28,7 @@ use super::stamp::SiteId;
 use crate::device::cpu::fault::Cause;
 use crate::device::cpu::signals;
 use crate::device::{Bug, Finding};
-use crate::sync::lock;
+use crate::os::lock;
 
 /// What is left of a stack for the checks themselves, which take locks and so must not overflow it.
 const STACK_RESERVE: usize = 64 << 10;

@@ -13,7 +13,7 @@ use super::super::map::Place;
 use super::super::stamp::{BlockId, Kind, Stamp};
 use super::Checker;
 use crate::device::{Bug, Finding};
-use crate::sync::lock;
+use crate::os::lock;
 
 /// How long a write that has been announced is waited for, in case its thread never gets to a hook.
 const PATIENCE: Duration = Duration::from_secs(1);

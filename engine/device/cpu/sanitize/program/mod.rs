@@ -13,8 +13,8 @@ use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SectionKind, Sy
 
 use super::region::{Label, Region};
 use super::stamp::SiteId;
+use crate::compile::VARIABLE_PADDING;
 use crate::device::Line;
-use crate::kernel::host::VARIABLE_PADDING;
 
 type Reader<'a> = EndianSlice<'a, NativeEndian>;
 

@@ -1,3 +1,0 @@
-//! Writing for users: a spec from a kernel file.
-
-pub mod new;

@@ -1,0 +1,99 @@
+//! What a compiled module's ELF file tells about it.
+
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind, SymbolSection};
+
+/// Sections that are marked writable, but hold nothing that outlives a block or that a kernel can
+/// write: what the loader relocates, and NVIDIA's shared, local and constant memory.
+const IGNORED_SECTIONS: [&str; 5] =
+    [".data.rel.ro", ".nv.shared", ".nv_debug.shared", ".nv.local", ".nv.constant"];
+
+/// How the variables that toolchains add begin.
+const ARTEFACTS: [&str; 9] = [
+    "completed.",
+    "__do_fini.",
+    "__do_init.",
+    "__dso_handle",
+    "DW.ref.",
+    "_ZStL8__ioinit",
+    "__hip_cuid_",
+    "$str",
+    "__unnamed_",
+];
+
+/// Whether a host library, AMD code object or cubin has a variable that a kernel could write, a
+/// function's own statics included. If in doubt, as for a stripped or unreadable file, it has.
+///
+/// Shared memory does not count, which in a host library means thread-local variables. Nor does
+/// any symbol with `hipscen` in its name.
+pub fn has_writable_variables(bytes: &[u8]) -> bool {
+    let Ok(file) = object::File::parse(bytes) else { return true };
+    file.symbols().next().is_none() || file.symbols().any(|symbol| is_writable(&file, &symbol))
+}
+
+fn is_writable(file: &object::File, symbol: &object::Symbol) -> bool {
+    let name = symbol.name().unwrap_or_default();
+    let is_variable = matches!(symbol.kind(), SymbolKind::Data | SymbolKind::Unknown);
+    if !is_variable || is_artefact(name) || symbol.size() == 0 {
+        return false;
+    }
+    match symbol.section() {
+        SymbolSection::Undefined | SymbolSection::Absolute => false,
+        SymbolSection::Section(index) => file.section_by_index(index).map_or(true, |section| {
+            let name = section.name().unwrap_or_default();
+            let is_constant = matches!(
+                section.kind(),
+                SectionKind::Text | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString
+            );
+            let is_data = !is_constant && section.kind() != SectionKind::Note;
+            is_data && !IGNORED_SECTIONS.iter().any(|start| name.starts_with(start))
+        }),
+        _ => true,
+    }
+}
+
+/// Whether a variable is one that a toolchain or a prelude added.
+pub fn is_artefact(name: &str) -> bool {
+    // NVRTC spells the program's name, which may well hold ours, into the user's internal names.
+    let spells_program = name.contains("_GLOBAL__N__") || name.contains("_INTERNAL_");
+    (name.contains("hipscen") && !spells_program)
+        || name.contains("__amdgcn_name_expr_")
+        || ARTEFACTS.iter().any(|start| name.starts_with(start))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::module::testing::shared_library;
+
+    fn is_found_in(source: &str) -> bool {
+        has_writable_variables(&shared_library(source, &[]).unwrap())
+    }
+
+    #[test]
+    fn variables_count_wherever_they_are_declared() {
+        assert!(is_found_in("int total; void k() { ++total; }"));
+        assert!(is_found_in("static int total = 5; int k() { return ++total; }"));
+        assert!(is_found_in("int k() { static int calls; return ++calls; }"));
+    }
+
+    #[test]
+    fn constants_shared_memory_and_our_own_do_not() {
+        assert!(!is_found_in(
+            "extern const char* const words[] = {\"a\", \"b\"}; extern const int n = 3;
+             int hipscen_state; int* k() { static thread_local int tile[4]; return tile; }"
+        ));
+    }
+
+    #[test]
+    fn the_runtime_compilers_names_are_told_apart() {
+        assert!(is_artefact("_ZL20__amdgcn_name_expr_1"));
+        assert!(is_artefact("$str$2"));
+        assert!(!is_artefact("_ZN37_GLOBAL__N__00000000_10_hipscen_cu_n5totalE"));
+    }
+
+    #[test]
+    fn doubt_counts() {
+        assert!(has_writable_variables(b".version 8.0"));
+        assert!(has_writable_variables(&shared_library("void k() {}", &["-s"]).unwrap()));
+    }
+}

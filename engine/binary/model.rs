@@ -1,0 +1,204 @@
+//! What a binary holds.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::demangle::demangle;
+use super::error::Result;
+use super::limits::Budget;
+use super::types;
+use crate::target::{Family, preference};
+
+/// One file's GPU code.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Binary {
+    pub(super) family: Family,
+    /// Whether the file is a program, library or object for the host, with the modules inside it.
+    pub embedded: bool,
+    /// A host file has one for each of its source files with GPU code. Any other file is one.
+    pub modules: Vec<Module>,
+}
+
+/// What a runtime loads in one call.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Module {
+    pub format: Format,
+    /// The version of a compressed bundle's header.
+    pub compressed_version: Option<u16>,
+    /// Its place in the file.
+    pub offset: usize,
+    pub size: usize,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Bundle,
+    Fatbin,
+    CodeObject,
+    Cubin,
+    Ptx,
+    Spirv,
+    /// Code for a later compile or link, such as LLVM bitcode.
+    Intermediate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Compression {
+    Zlib,
+    Zstd,
+    Lz4,
+}
+
+/// The code for one target.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Entry {
+    /// `gfx942:xnack-`, `gfx11-generic`, `sm_90a`, or for PTX `compute_75`.
+    pub target: String,
+    pub format: Format,
+    pub compression: Option<Compression>,
+    /// Decompressed, where it is of a format that is read.
+    pub size: usize,
+    /// Empty for SPIR-V and intermediate code, which are not looked into.
+    pub kernels: Vec<KernelInfo>,
+    #[serde(skip)]
+    pub has_writable_variables: bool,
+    #[serde(skip)]
+    pub prints: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct KernelInfo {
+    pub symbol: String,
+    /// Demangled, with its parameter list. The symbol again if that is not a mangled name.
+    pub name: String,
+    pub arguments: Vec<Argument>,
+    /// For each thread: on AMD, vector registers. PTX has none until the driver compiles it.
+    pub registers: Option<u32>,
+    pub scalar_registers: Option<u32>,
+    /// Static shared memory for each block.
+    pub shared_bytes: Option<u64>,
+}
+
+/// One that the caller passes. Those that the runtime adds are left out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Argument {
+    pub offset: usize,
+    pub size: usize,
+    /// `None` where the binary does not tell.
+    pub pointer: Option<bool>,
+    /// Its C++ type, where the mangled name gives one that agrees with the metadata.
+    #[serde(rename = "type")]
+    pub spelling: Option<String>,
+}
+
+impl Binary {
+    pub fn family(&self) -> Family {
+        self.family
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.modules.iter().flat_map(|module| &module.entries)
+    }
+
+    /// What a GPU would load from the first module that has code for it.
+    pub fn entry_for(&self, device_target: &str) -> Option<&Entry> {
+        self.modules.iter().find_map(|module| module.entry_for(device_target))
+    }
+}
+
+impl Module {
+    /// What a GPU such as `gfx942:sramecc+:xnack-` or `sm_90` would load.
+    pub fn entry_for(&self, device_target: &str) -> Option<&Entry> {
+        let loadable = self.entries.iter().filter(|entry| entry.format != Format::Intermediate);
+        let ranked =
+            loadable.filter_map(|entry| Some((preference(&entry.target, device_target)?, entry)));
+        // Reversed, so that the first of equals wins.
+        ranked.rev().max_by_key(|&(rank, _)| rank).map(|(_, entry)| entry)
+    }
+}
+
+impl Entry {
+    /// Code that has not been looked into, and so could do anything.
+    pub(super) fn opaque(target: String, format: Format, size: usize) -> Self {
+        Self {
+            target,
+            format,
+            compression: None,
+            size,
+            kernels: Vec::new(),
+            has_writable_variables: true,
+            prints: true,
+        }
+    }
+}
+
+impl KernelInfo {
+    /// Adds the name and the types that `symbol` spells. The caller has budgeted for `arguments`.
+    pub(super) fn new(
+        symbol: &str,
+        mut arguments: Vec<Argument>,
+        budget: &mut Budget,
+    ) -> Result<Self> {
+        budget.keep(size_of::<Self>() + symbol.len())?;
+        let name = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
+        // Once as the name, and once more as the arguments' types.
+        budget.keep(2 * name.len())?;
+        types::annotate(symbol, &name, &mut arguments);
+        let symbol = symbol.to_owned();
+        let (registers, scalar_registers, shared_bytes) = (None, None, None);
+        Ok(Self { symbol, name, arguments, registers, scalar_registers, shared_bytes })
+    }
+}
+
+impl Argument {
+    /// A size other than a pointer's settles that it is a value.
+    pub(super) fn new(
+        offset: usize,
+        size: usize,
+        pointer: Option<bool>,
+        budget: &mut Budget,
+    ) -> Result<Self> {
+        budget.keep(size_of::<Self>())?;
+        let pointer = if size == types::POINTER_BYTES { pointer } else { Some(false) };
+        Ok(Self { offset, size, pointer, spelling: None })
+    }
+}
+
+impl fmt::Display for Argument {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.spelling, self.pointer) {
+            (Some(spelling), _) => formatter.write_str(spelling),
+            (None, Some(true)) => formatter.write_str("pointer"),
+            (None, Some(false)) => write!(formatter, "{}-byte value", self.size),
+            (None, None) => write!(formatter, "pointer or {}-byte value", self.size),
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Bundle => "offload bundle",
+            Self::Fatbin => "fatbin",
+            Self::CodeObject => "code object",
+            Self::Cubin => "cubin",
+            Self::Ptx => "PTX",
+            Self::Spirv => "SPIR-V",
+            Self::Intermediate => "intermediate code",
+        })
+    }
+}
+
+impl fmt::Display for Compression {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Zlib => "zlib",
+            Self::Zstd => "zstd",
+            Self::Lz4 => "LZ4",
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Several targets' images as one fat binary.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{BinaryError, Result};
+use super::{bundle, fatbin};
+use crate::module::{Image, Kernel};
+use crate::target::Family;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Packing {
+    Plain,
+    Compressed,
+}
+
+/// An offload bundle or a fatbin of what one request compiled to for each target, in a form that
+/// this version of HIP or CUDA reads.
+pub fn pack(
+    parts: &[(String, Arc<Image>)],
+    packing: Packing,
+    runtime_version: [u32; 3],
+) -> Result<Image> {
+    let family = common_family(parts).map_err(BinaryError::Unpackable)?;
+    let [major, ..] = runtime_version;
+    let code: Vec<_> = parts.iter().map(|(target, image)| (&**target, &*image.bytes)).collect();
+    let bytes = match (family, packing) {
+        (Family::Amd, Packing::Plain) => bundle::write(&code),
+        (Family::Amd, Packing::Compressed) => bundle::compress(&bundle::write(&code), major)?,
+        (Family::Nvidia, _) => fatbin::write(&code, packing, major)?,
+    };
+    let images = || parts.iter().map(|(_, image)| image);
+    Ok(Image {
+        bytes,
+        kernels: parts[0].1.kernels.iter().map(for_any_target).collect(),
+        variables: parts[0].1.variables.clone(),
+        has_writable_variables: images().any(|image| image.has_writable_variables),
+        prints: images().any(|image| image.prints),
+        ..Image::default()
+    })
+}
+
+/// The family of parts that can stand in for each other, or else why they cannot.
+fn common_family(parts: &[(String, Arc<Image>)]) -> std::result::Result<Family, String> {
+    let family_of =
+        |target| Family::of_target(target).ok_or_else(|| format!("`{target}` is not a GPU target"));
+    let (first, first_image) = parts.first().ok_or("there are none")?;
+    let family = family_of(first)?;
+    for (index, (target, image)) in parts.iter().enumerate() {
+        if family_of(target)? != family {
+            return Err(format!("`{first}` and `{target}` are different vendors' targets"));
+        }
+        if parts[..index].iter().any(|(earlier, _)| earlier == target) {
+            return Err(format!("`{target}` is given twice"));
+        }
+        if image.kernels.len() != first_image.kernels.len() {
+            return Err(format!("`{first}` and `{target}` have different kernels"));
+        }
+        if image.variables != first_image.variables {
+            return Err(format!("`{first}` and `{target}` have different variables"));
+        }
+        let mut pairs = first_image.kernels.iter().zip(&image.kernels);
+        if let Some((one, other)) = pairs.find(|(a, b)| for_any_target(a) != for_any_target(b)) {
+            let (name, one, other) = (&one.name, signature(one), signature(other));
+            return Err(format!("`{name}` is {one} for `{first}`, but {other} for `{target}`"));
+        }
+    }
+    Ok(family)
+}
+
+/// What is known of one target's accesses need not hold for another, which may take other branches.
+fn for_any_target(kernel: &Kernel) -> Kernel {
+    Kernel { accesses: Default::default(), ..kernel.clone() }
+}
+
+fn signature(kernel: &Kernel) -> String {
+    let types: Vec<_> = kernel.parameters.iter().map(|parameter| &*parameter.spelling).collect();
+    format!("`{}({})`", kernel.symbol, types.join(", "))
+}

@@ -1,0 +1,73 @@
+//! Arguments' C++ types, where a mangled name gives them for sure.
+
+use super::demangle::split;
+use super::model::Argument;
+use crate::element::ElementType;
+use crate::module::{Parameter, ParameterKind};
+
+pub const POINTER_BYTES: usize = 8;
+
+/// Gives `arguments` the types in the demangled `name`, unless any is at odds with the metadata.
+pub fn annotate(symbol: &str, name: &str, arguments: &mut [Argument]) {
+    // The demangler spells an expanded pack, `Types*...`, with the `*` on its last type only.
+    let may_expand_pack = symbol.contains("Dp") && symbol.contains('J');
+    let Some((_, types)) = split(name).filter(|_| name != symbol && !may_expand_pack) else {
+        return;
+    };
+    let agrees = |(spelling, argument): (&&str, &Argument)| match kind(spelling) {
+        Some(ParameterKind::Scalar(element)) => {
+            argument.size == element.size() && argument.pointer != Some(true)
+        }
+        Some(_) => argument.pointer != Some(false),
+        None => true,
+    };
+    if types.len() != arguments.len() || !types.iter().zip(&*arguments).all(agrees) {
+        return;
+    }
+    for (spelling, argument) in types.into_iter().zip(arguments) {
+        if let Some(kind) = kind(spelling) {
+            argument.pointer = Some(matches!(kind, ParameterKind::Pointer { .. }));
+        }
+        argument.spelling = Some(spelling.to_owned());
+    }
+}
+
+pub fn parameter(argument: &Argument) -> Parameter {
+    let untyped = ParameterKind::Untyped { size: argument.size, pointer: argument.pointer };
+    let kind = argument.spelling.as_deref().and_then(kind).unwrap_or(untyped);
+    Parameter { spelling: argument.to_string(), kind }
+}
+
+/// `None` for a type known only by its name, which could be a struct, an enum or an alias.
+fn kind(spelling: &str) -> Option<ParameterKind> {
+    let Some(pointee) = spelling.strip_suffix('*') else {
+        return element(spelling).map(ParameterKind::Scalar);
+    };
+    let (mut base, mut read_only) = (pointee, false);
+    while let Some((rest, qualifier @ ("const" | "volatile"))) = base.rsplit_once(' ') {
+        (base, read_only) = (rest, read_only || qualifier == "const");
+    }
+    Some(ParameterKind::Pointer { element: element(base), read_only })
+}
+
+fn element(spelling: &str) -> Option<ElementType> {
+    Some(match spelling {
+        "bool" => ElementType::Bool,
+        // GPU compilers follow the host.
+        "char" if std::ffi::c_char::MIN == 0 => ElementType::U8,
+        "char" | "signed char" => ElementType::I8,
+        "short" => ElementType::I16,
+        "int" => ElementType::I32,
+        "long" | "long long" => ElementType::I64,
+        "unsigned char" => ElementType::U8,
+        "unsigned short" | "char16_t" => ElementType::U16,
+        "unsigned int" | "char32_t" => ElementType::U32,
+        "unsigned long" | "unsigned long long" => ElementType::U64,
+        "__half" | "_Float16" | "half" => ElementType::F16,
+        "__hip_bfloat16" | "hip_bfloat16" | "__nv_bfloat16" => ElementType::Bf16,
+        "__bf16" | "std::bfloat16_t" => ElementType::Bf16,
+        "float" => ElementType::F32,
+        "double" => ElementType::F64,
+        _ => return None,
+    })
+}

@@ -1,0 +1,42 @@
+//! An instrumented image's counters, to and from a built suite.
+
+use std::path::{Path, PathBuf};
+
+use super::folder::Folder;
+use super::{BuiltError, BuiltKey, format, inputs};
+use crate::llvm_profile;
+use crate::module::Counters;
+
+pub fn store(
+    folder: &Folder,
+    key: &BuiltKey,
+    counters: &Counters,
+) -> Result<format::Counters, BuiltError> {
+    Ok(format::Counters {
+        reader: (&counters.reader).into(),
+        functions: counters.functions.iter().map(Into::into).collect(),
+        len: counters.len,
+        object: folder.write_blob(&counters.object)?,
+        spec_folder: spec_folder(key).to_string_lossy().into_owned(),
+    })
+}
+
+/// The mapping names the sources where they are now.
+pub fn load(
+    folder: &Folder,
+    key: &BuiltKey,
+    stored: &format::Counters,
+) -> Result<Counters, BuiltError> {
+    let (then, now) = (Path::new(&stored.spec_folder), spec_folder(key));
+    let object = folder.blob(&stored.object)?;
+    let object = llvm_profile::relocate(&object, |file| inputs::moved(file, then, &now));
+    let functions = stored.functions.iter().map(|function| function.restore(stored.len)).collect();
+    let (object, functions) = (object.zip(functions))
+        .ok_or_else(|| BuiltError::damaged(folder.root(), "a module's counters cannot be read"))?;
+    Ok(Counters { reader: (&stored.reader).into(), functions, len: stored.len, object })
+}
+
+/// Without links, as the mapping's paths are.
+fn spec_folder(key: &BuiltKey) -> PathBuf {
+    key.spec_folder.canonicalize().unwrap_or_else(|_| key.spec_folder.clone())
+}

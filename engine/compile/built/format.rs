@@ -1,0 +1,289 @@
+//! Version 1 of a built suite's JSON. Every later release reads it, so nothing here may change its
+//! name or meaning, and no type here is one of the engine's own.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::element::ElementType;
+use crate::module;
+use crate::module::ParameterKind;
+
+pub const VERSION: u64 = 1;
+pub const SUITE: &str = "hipscen-built-suite";
+pub const MODULE: &str = "hipscen-built-module";
+
+/// One module, for one target.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// The version of hipscen that built it.
+    pub hipscen: String,
+    /// Names what the code and the engine expect of each other.
+    pub interface: String,
+    pub target: String,
+    pub inputs: Inputs,
+    /// Files in the user's folders that only the compiler's own headers reached, or that are its own.
+    pub also_read: Files,
+    /// The source's absolute path at the build, as the messages have it.
+    pub built_from: String,
+    pub outcome: Outcome,
+}
+
+/// BLAKE3 hashes in hexadecimal, by path relative to the spec's folder.
+pub type Files = BTreeMap<String, String>;
+
+/// All that the user controls, apart from the target and the kernels.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inputs {
+    /// `runtime` or `offline`.
+    pub compiler: String,
+    pub source: String,
+    pub first_line: usize,
+    pub text: String,
+    pub headers: Files,
+    pub include_dirs: Vec<String>,
+    pub defines: Vec<(String, String)>,
+    pub options: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skip_includes: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub coverage: bool,
+    /// The hash of the profile that it was compiled by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum Outcome {
+    Compiled(Compiled),
+    Rejected {
+        kernels: Vec<String>,
+        messages: String,
+    },
+    /// `file` is as the build saw it.
+    Unsupported {
+        kernels: Vec<String>,
+        what: String,
+        file: std::path::PathBuf,
+        line: usize,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The hash that names a blob, as `assembly` is.
+    pub code: String,
+    pub assembly: Option<String>,
+    pub kernels: Vec<Kernel>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
+    pub has_writable_variables: bool,
+    pub prints: bool,
+    pub messages: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counters: Option<Box<Counters>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Counters {
+    pub reader: Kernel,
+    pub functions: Vec<CountedFunction>,
+    pub len: usize,
+    /// The hash that names the blob with the mapping.
+    pub object: String,
+    /// Where the spec's folder was at the build. The mapping's paths move with it.
+    pub spec_folder: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CountedFunction {
+    name: String,
+    /// In hexadecimal, since not every reader of JSON keeps 64 bits.
+    hash: String,
+    start: usize,
+    end: usize,
+}
+
+impl From<&module::CountedFunction> for CountedFunction {
+    fn from(module::CountedFunction { name, hash, counters }: &module::CountedFunction) -> Self {
+        let (start, end) = (counters.start, counters.end);
+        Self { name: name.clone(), hash: format!("{hash:016x}"), start, end }
+    }
+}
+
+impl CountedFunction {
+    /// `None` unless it is sound, among `len` counters.
+    pub fn restore(&self, len: usize) -> Option<module::CountedFunction> {
+        let (hash, counters) = (u64::from_str_radix(&self.hash, 16).ok()?, self.start..self.end);
+        let fits = !counters.is_empty() && counters.end <= len;
+        fits.then(|| module::CountedFunction { name: self.name.clone(), hash, counters })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    pub symbol: String,
+    parameters: Vec<Parameter>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    only_stored: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    elementwise: Option<Vec<(usize, usize)>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Parameter {
+    spelling: String,
+    #[serde(flatten)]
+    kind: Kind,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Kind {
+    Scalar {
+        element: Element,
+    },
+    Pointer {
+        element: Option<Element>,
+        read_only: bool,
+    },
+    Aggregate {
+        #[serde(default)]
+        size: usize,
+        #[serde(default)]
+        align: usize,
+    },
+    Untyped {
+        size: usize,
+        pointer: Option<bool>,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    symbol: String,
+    is_indirect: bool,
+    bytes: Option<usize>,
+    element: Option<Element>,
+    read_only: bool,
+}
+
+impl From<&module::Variable> for Variable {
+    fn from(variable: &module::Variable) -> Self {
+        let module::Variable { name, symbol, is_indirect, bytes, element, read_only } =
+            variable.clone();
+        Self { name, symbol, is_indirect, bytes, element: element.map(Into::into), read_only }
+    }
+}
+
+impl From<&Variable> for module::Variable {
+    fn from(variable: &Variable) -> Self {
+        let Variable { is_indirect, bytes, element, read_only, .. } = *variable;
+        let (name, symbol) = (variable.name.clone(), variable.symbol.clone());
+        Self { name, symbol, is_indirect, bytes, element: element.map(Into::into), read_only }
+    }
+}
+
+macro_rules! elements {
+    ($($name:ident)*) => {
+        #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+        #[serde(rename_all = "lowercase")]
+        enum Element { $($name),* }
+
+        impl From<ElementType> for Element {
+            fn from(element: ElementType) -> Self {
+                match element { $(ElementType::$name => Self::$name),* }
+            }
+        }
+
+        impl From<Element> for ElementType {
+            fn from(element: Element) -> Self {
+                match element { $(Element::$name => Self::$name),* }
+            }
+        }
+    };
+}
+elements!(Bool I8 I16 I32 I64 U8 U16 U32 U64 F16 Bf16 F32 F64);
+
+impl From<&module::Kernel> for Kernel {
+    fn from(kernel: &module::Kernel) -> Self {
+        let parameters = kernel.parameters.iter().map(|parameter| Parameter {
+            spelling: parameter.spelling.clone(),
+            kind: match parameter.kind {
+                ParameterKind::Scalar(element) => Kind::Scalar { element: element.into() },
+                ParameterKind::Pointer { element, read_only } => {
+                    Kind::Pointer { element: element.map(Into::into), read_only }
+                }
+                ParameterKind::Aggregate { size, align } => Kind::Aggregate { size, align },
+                ParameterKind::Untyped { size, pointer } => Kind::Untyped { size, pointer },
+            },
+        });
+        let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
+        let module::Accesses { only_stored, elementwise } = kernel.accesses.clone();
+        Self { name, symbol, parameters: parameters.collect(), only_stored, elementwise }
+    }
+}
+
+impl From<&Kernel> for module::Kernel {
+    fn from(kernel: &Kernel) -> Self {
+        let parameters = kernel.parameters.iter().map(|parameter| module::Parameter {
+            spelling: parameter.spelling.clone(),
+            kind: match parameter.kind {
+                Kind::Scalar { element } => ParameterKind::Scalar(element.into()),
+                Kind::Pointer { element, read_only } => {
+                    ParameterKind::Pointer { element: element.map(Into::into), read_only }
+                }
+                Kind::Aggregate { size, align } => {
+                    ParameterKind::Aggregate { size, align: align.max(1) }
+                }
+                Kind::Untyped { size, pointer } => ParameterKind::Untyped { size, pointer },
+            },
+        });
+        let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
+        let (only_stored, elementwise) = (kernel.only_stored.clone(), kernel.elementwise.clone());
+        let accesses = module::Accesses { only_stored, elementwise };
+        Self { name, symbol, parameters: parameters.collect(), accesses }
+    }
+}
+
+/// GPU code has only the printf counter in common with the engine. The CPU device's has a whole ABI.
+pub fn interface(target: &str) -> String {
+    if !crate::target::is_cpu(target) {
+        return "gpu-1".to_owned();
+    }
+    cpu_interface(&hash(include_bytes!("../host/include/hipscen/abi.h")))
+}
+
+/// The hashes of the ABIs of earlier releases. The ABI only grows, so their modules still run.
+const EARLIER_ABIS: [&str; 1] =
+    ["ee7e376bc574f94279dee098b584899f778fd6885a5c7ec2c13ca6b810f16f1b"];
+
+/// Whether this release can run code for `target` that was built for the interface `named`.
+pub fn can_run(target: &str, named: &str) -> bool {
+    let is_earlier = || EARLIER_ABIS.iter().any(|abi| named == cpu_interface(abi));
+    named == interface(target) || (target == "cpu" && is_earlier())
+}
+
+fn cpu_interface(abi: &str) -> String {
+    format!("cpu-{}-{abi}", std::env::consts::ARCH)
+}
+
+pub fn hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_releases_cpu_modules_are_still_taken() {
+        let first = cpu_interface(&hash(include_bytes!("../../device/cpu/tests/first_abi.h")));
+        assert!(can_run("cpu", &first) && can_run("cpu", &interface("cpu")));
+        assert!(!can_run("cpu:warp32", &first) && !can_run("gfx942", &first));
+        assert!(!can_run("cpu", &cpu_interface(&hash(b"a later one"))));
+    }
+}

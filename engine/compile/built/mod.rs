@@ -1,0 +1,170 @@
+//! A folder of modules compiled ahead of time. It may refuse, and must never be stale.
+
+mod choice;
+mod counters;
+mod error;
+mod folder;
+mod format;
+mod inputs;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+pub use error::BuiltError;
+use serde_json::json;
+
+use self::choice::{Targets, choose};
+use self::folder::Folder;
+use self::format::{Compiled, Entry, Outcome};
+use crate::module::{CompileError, Compiler, Image, Request};
+use crate::os::lock;
+
+/// What a compile gave, or would give.
+type Verdict = Result<Arc<Image>, CompileError>;
+
+/// What a request does not say about a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BuiltKey {
+    /// Absolute. Paths are recorded relative to it.
+    pub spec_folder: PathBuf,
+    pub offline: bool,
+}
+
+/// A built suite.
+pub struct Built {
+    folder: Folder,
+    /// By entry name, since the cases of a matrix often share a module.
+    added: Mutex<HashMap<String, Verdict>>,
+}
+
+impl Built {
+    /// Makes a suite in a new or empty folder, or opens the one that is there.
+    pub fn create(dir: &Path) -> Result<Self, BuiltError> {
+        Ok(Self { folder: Folder::create(dir)?, added: Mutex::default() })
+    }
+
+    pub fn open(dir: &Path) -> Result<Self, BuiltError> {
+        Ok(Self { folder: Folder::open(dir)?, added: Mutex::default() })
+    }
+
+    /// Compiles `request`, and records its image or its rejection. Other failures are only returned.
+    pub fn add(
+        &self,
+        key: &BuiltKey,
+        request: &Request,
+        compiler: &dyn Compiler,
+    ) -> Result<Verdict, BuiltError> {
+        let inputs = inputs::current(key, request)?;
+        inputs::refuse_environment(key, request, &inputs)?;
+        let identity =
+            json!([inputs, request.target, request.kernels, request.variables, request.assembly]);
+        let name = format::hash(identity.to_string().as_bytes());
+        let added = || lock(&self.added);
+        if let Some(verdict) = added().get(&name) {
+            return Ok(verdict.clone());
+        }
+
+        let (verdict, reported) = match compiler.compile(request) {
+            Ok((image, reported)) => (Ok(Arc::new(image)), reported),
+            Err(error) => (Err(error), Vec::new()),
+        };
+        let outcome = match &verdict {
+            Ok(image) => Outcome::Compiled(self.store(key, image)?),
+            Err(CompileError::Rejected { messages }) => {
+                Outcome::Rejected { kernels: request.kernels.clone(), messages: messages.clone() }
+            }
+            Err(CompileError::Unsupported { what, file, line }) => {
+                let (kernels, what, file) = (request.kernels.clone(), what.clone(), file.clone());
+                Outcome::Unsupported { kernels, what, file, line: *line }
+            }
+            Err(_) => return Ok(verdict),
+        };
+        if inputs::current(key, request)? != inputs {
+            return Err(inputs::unknown(key, request, "a header changed during the compile"));
+        }
+        let entry = Entry {
+            hipscen: env!("CARGO_PKG_VERSION").to_owned(),
+            interface: format::interface(&request.target),
+            target: request.target.clone(),
+            also_read: inputs::also_read(key, request, &inputs, &reported)?,
+            inputs,
+            built_from: request.source.path.to_string_lossy().into_owned(),
+            outcome,
+        };
+        self.folder.write_entry(&name, &entry)?;
+        added().insert(name, verdict.clone());
+        Ok(verdict)
+    }
+
+    /// What compiling `request` gave, for the best of the targets that the request's can load.
+    pub fn find(&self, key: &BuiltKey, request: &Request) -> Result<Verdict, BuiltError> {
+        self.find_among(key, request, Targets::Loadable)
+    }
+
+    /// As [`Self::find`], for a target that a spec names, and for which no other may stand in.
+    pub fn find_exact(&self, key: &BuiltKey, request: &Request) -> Result<Verdict, BuiltError> {
+        self.find_among(key, request, Targets::Exact)
+    }
+
+    fn find_among(
+        &self,
+        key: &BuiltKey,
+        request: &Request,
+        targets: Targets,
+    ) -> Result<Verdict, BuiltError> {
+        let inputs = inputs::current(key, request)?;
+        // An entry that cannot be read may be the one that should be chosen.
+        let entries = self.folder.entries(&inputs.source)?;
+        let entry = choose(entries, key, request, &inputs, targets)?;
+        let moved =
+            |text: &str| text.replace(&entry.built_from, &request.source.path.to_string_lossy());
+        let compiled = match &entry.outcome {
+            Outcome::Compiled(compiled) => compiled,
+            Outcome::Rejected { messages, .. } => {
+                return Ok(Err(CompileError::Rejected { messages: moved(messages) }));
+            }
+            Outcome::Unsupported { what, file, line, .. } => {
+                let file = inputs::moved(file, entry.built_from.as_ref(), &request.source.path);
+                return Ok(Err(CompileError::Unsupported {
+                    what: what.clone(),
+                    file,
+                    line: *line,
+                }));
+            }
+        };
+        let kernel = |name: &String| compiled.kernels.iter().find(|kernel| kernel.name == *name);
+        let variable = |name: &String| compiled.variables.iter().find(|own| own.name == *name);
+        let assembly = compiled.assembly.as_ref().filter(|_| request.assembly);
+        let assembly = assembly.map(|name| self.folder.blob(name)).transpose()?;
+        let counters =
+            compiled.counters.as_ref().map(|them| counters::load(&self.folder, key, them));
+        Ok(Ok(Arc::new(Image {
+            bytes: self.folder.blob(&compiled.code)?,
+            kernels: request.kernels.iter().filter_map(kernel).map(Into::into).collect(),
+            variables: request.variables.iter().filter_map(variable).map(Into::into).collect(),
+            has_writable_variables: compiled.has_writable_variables,
+            prints: compiled.prints,
+            messages: moved(&compiled.messages),
+            assembly: assembly.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+            counters: counters.transpose()?,
+        })))
+    }
+
+    fn store(&self, key: &BuiltKey, image: &Image) -> Result<Compiled, BuiltError> {
+        let assembly = image.assembly.as_ref().map(|text| self.folder.write_blob(text.as_bytes()));
+        let counters = image.counters.as_ref().map(|them| counters::store(&self.folder, key, them));
+        Ok(Compiled {
+            code: self.folder.write_blob(&image.bytes)?,
+            assembly: assembly.transpose()?,
+            kernels: image.kernels.iter().map(Into::into).collect(),
+            variables: image.variables.iter().map(Into::into).collect(),
+            has_writable_variables: image.has_writable_variables,
+            prints: image.prints,
+            messages: image.messages.clone(),
+            counters: counters.transpose()?.map(Box::new),
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Every path at which a header would change a compile.
+//!
+//! Each name is tried in every folder, not just up to the first that has it. That makes the order
+//! of the search irrelevant, and notices a new header that would shadow an old one.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::directives::{asked_names, included_names};
+use super::search::Search;
+use super::snapshot::{Found, Snapshot};
+use crate::module::Request;
+use crate::source::Skipped;
+
+/// What the source's includes reach, since hiprtc and NVRTC do not say. `None` if that is unknown.
+pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
+    let (mut names, mut asked) = (search.forced.clone(), Vec::new());
+    let macros = request.defines.iter().map(|(_, value)| value).chain(&request.options);
+    // A macro that an option defines can do all that one in a file can.
+    let macros = Vec::from_iter(macros.map(|value| format!("#define {value}")));
+    for text in macros.iter().chain([&request.source.text]) {
+        names.extend(included_names(text.as_bytes())?);
+        asked.extend(asked_names(text.as_bytes()));
+    }
+
+    let skipped = Skipped::by(request);
+    let mut snapshot = Snapshot::default();
+    let mut scanned = HashSet::new();
+    let mut pending = vec![(request.source.path.parent()?.to_owned(), names)];
+    while let Some((own_folder, names)) = pending.pop() {
+        let folders = || search.folders.iter().chain([&own_folder]);
+        let names = names.iter().flat_map(spellings).filter(|name| !skipped.contains(name));
+        for path in names.flat_map(|name| folders().map(move |folder| folder.join(&name))) {
+            let Found::File(text) = snapshot.watch(&path)? else { continue };
+            let folder = path.parent()?;
+            // A header that includes itself through `..` has endless spellings.
+            if scanned.insert(folder.canonicalize().ok()?.join(path.file_name()?)) {
+                pending.push((folder.to_owned(), included_names(&text)?));
+                asked.extend(asked_names(&text));
+            }
+        }
+    }
+    // The compiler reports what it reads from its own folders, but not what it only looks for.
+    for folder in &search.installations {
+        for name in &asked {
+            snapshot.watch(&folder.join(name))?;
+        }
+    }
+    Some(snapshot)
+}
+
+/// A backslash may stand between folders.
+fn spellings(name: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
+    let text = name.as_ref().to_string_lossy();
+    let slashed = text.contains('\\').then(|| text.replace('\\', "/").into());
+    slashed.into_iter().chain([name.as_ref().to_owned()])
+}
+
+/// Adds the headers that the compiler reports, which may be in folders of its own.
+pub fn with_reported(
+    mut snapshot: Snapshot,
+    reported: &[PathBuf],
+    search: &Search,
+) -> Option<Snapshot> {
+    for header in reported {
+        let header = std::path::absolute(header).ok()?;
+        snapshot.watch(&header)?;
+        if !snapshot.has_file(&header) {
+            return None;
+        }
+        // It was included by some tail of its path, which any folder could come to have.
+        for above in header.ancestors().skip(1) {
+            let name: &Path = header.strip_prefix(above).ok()?;
+            for folder in &search.folders {
+                snapshot.watch(&folder.join(name))?;
+            }
+        }
+    }
+    Some(snapshot)
+}

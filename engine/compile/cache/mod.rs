@@ -1,0 +1,182 @@
+//! The kernel cache. It may miss for any reason, and must never be stale.
+//!
+//! An entry is found by a key made of all that is known before a compile. It then has to prove
+//! itself: it lists each path where the compiler found, or could have found, a header.
+
+pub(super) mod directives;
+pub mod headers;
+pub(super) mod search;
+mod snapshot;
+mod store;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+pub use directives::written_names;
+pub use search::Search;
+use serde::{Deserialize, Serialize};
+use snapshot::Snapshot;
+pub use snapshot::Stamp;
+use store::Store;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::module::{CompileError, Compiler, Image, Request};
+use crate::os::lock;
+
+/// Bounds a warm worker's memory. The disk still has what is forgotten.
+const MOST_REMEMBERED: usize = 256;
+
+type Key = blake3::Hash;
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    headers: Snapshot,
+    image: Arc<Image>,
+}
+
+/// Compiled images, in memory and on disk.
+pub struct Cache {
+    store: Option<Store>,
+    remembered: Mutex<HashMap<Key, Arc<Entry>>>,
+    /// Each compiler file as this process first saw it.
+    first_stamps: Mutex<HashMap<PathBuf, Option<Stamp>>>,
+}
+
+impl Cache {
+    /// The cache in `HIPSCEN_CACHE_DIR`, else in the user's cache folder, else in memory alone.
+    pub fn from_env() -> Self {
+        Self::new(folder(|name| std::env::var_os(name)))
+    }
+
+    fn new(folder: Option<PathBuf>) -> Self {
+        Self {
+            store: folder.map(|folder| Store::new(folder.join("kernels"))),
+            remembered: Mutex::default(),
+            first_stamps: Mutex::default(),
+        }
+    }
+
+    /// What `compiler` makes of `request` now. Trouble with the cache only costs a compile.
+    pub fn compile(
+        &self,
+        compiler: &dyn Compiler,
+        request: &Request,
+    ) -> Result<Arc<Image>, CompileError> {
+        let keyed = Search::of(request)
+            .and_then(|search| Some((self.key(compiler, request, &search)?, search)));
+        let Some((key, search)) = keyed else {
+            return Ok(Arc::new(compiler.compile(request)?.0));
+        };
+        if let Some(image) = self.find(key) {
+            return Ok(image);
+        }
+
+        let started = SystemTime::now();
+        // Asking for its folders runs the compiler, so a hit does without them.
+        let whole = compiler.folders().map(|own| search.clone().with_compilers(request, own));
+        let before = whole.as_ref().and_then(|whole| headers::scan(request, whole));
+        let (image, reported) = compiler.compile(request)?;
+        let image = Arc::new(image);
+        let headers = (before.zip(whole))
+            .and_then(|(scanned, whole)| headers::with_reported(scanned, &reported, &whole))
+            .filter(|headers| headers.is_untouched_since(started));
+        if let Some(headers) = headers
+            && self.key(compiler, request, &search) == Some(key)
+        {
+            let entry = Entry { headers, image: Arc::clone(&image) };
+            if let Some(store) = &self.store {
+                // A full or read-only disk is no reason to fail a case.
+                let _ = store.write(key, &entry);
+            }
+            self.remember(key, entry);
+        }
+        Ok(image)
+    }
+
+    fn key(&self, compiler: &dyn Compiler, request: &Request, search: &Search) -> Option<Key> {
+        let mut files = Vec::new();
+        for path in compiler.files() {
+            let stamp = Stamp::of(&path);
+            // A library that was replaced on disk is still the old one in this process.
+            if *lock(&self.first_stamps).entry(path.clone()).or_insert(stamp) != stamp {
+                return None;
+            }
+            files.push((path, stamp));
+        }
+        // hipscen too keeps its version when it is rebuilt.
+        // Under valgrind, the link leads to hipscen only when it is opened.
+        let program = std::fs::File::open("/proc/self/exe").and_then(|file| file.metadata()).ok();
+        let hipscen = (env!("CARGO_PKG_VERSION"), program.as_ref().map(Stamp::from));
+        let profile = request.profiling.profile_hash();
+        let parts = (hipscen, files, compiler.settings(), request, profile, search);
+        Some(blake3::hash(&rmp_serde::to_vec(&parts).ok()?))
+    }
+
+    fn find(&self, key: Key) -> Option<Arc<Image>> {
+        let remembered = lock(&self.remembered).get(&key).cloned();
+        if let Some(entry) = remembered.filter(|entry| entry.headers.is_current()) {
+            return Some(Arc::clone(&entry.image));
+        }
+        let entry = self.store.as_ref()?.read(key).filter(|entry| entry.headers.is_current())?;
+        let image = Arc::clone(&entry.image);
+        self.remember(key, entry);
+        Some(image)
+    }
+
+    fn remember(&self, key: Key, entry: Entry) {
+        let mut remembered = lock(&self.remembered);
+        if remembered.len() >= MOST_REMEMBERED {
+            remembered.clear();
+        }
+        remembered.insert(key, Arc::new(entry));
+    }
+}
+
+/// The user's headers that a compile may read, or would if they were there, and its profile.
+/// Where a macro or an unknown option hides them, the folders that they may be in are listed too.
+pub fn inputs_of(request: &Request) -> Vec<PathBuf> {
+    let scan = |request: &Request| {
+        headers::scan(request, &Search::named_by(request)?).map(Snapshot::into_paths)
+    };
+    let mut paths = scan(request).unwrap_or_else(|| {
+        let named = scan(&Request { options: Vec::new(), ..request.clone() }).unwrap_or_default();
+        let folders =
+            request.include_dirs.iter().map(PathBuf::as_path).chain([request.source.folder()]);
+        folders.flat_map(possible_headers).chain(named).collect()
+    });
+    paths.extend(request.profiling.profile.clone());
+    paths
+}
+
+/// The user's headers that the source's includes are known to reach, with no guess at others.
+pub fn headers_of(request: &Request) -> Vec<PathBuf> {
+    let scan = |request: &Request| headers::scan(request, &Search::named_by(request)?);
+    let found = scan(request).or_else(|| scan(&Request { options: Vec::new(), ..request.clone() }));
+    found.map(Snapshot::into_paths).unwrap_or_default()
+}
+
+/// Every file in the folder, and those a little below it that are named as headers are.
+fn possible_headers(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    const ENDINGS: [&str; 6] = ["h", "hh", "hpp", "cuh", "inc", "inl"];
+    let is_header = |path: &Path| ENDINGS.iter().any(|it| path.extension() == Some(it.as_ref()));
+    let is_shown = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(folder).min_depth(1).max_depth(4).into_iter().filter_entry(is_shown);
+    let likely = entries.flatten().filter(move |it| it.depth() == 1 || is_header(it.path()));
+    likely.map(DirEntry::into_path).filter(|path| path.is_file())
+}
+
+fn folder(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+    let path = |name| variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    if let Some(chosen) = path("HIPSCEN_CACHE_DIR") {
+        return std::path::absolute(chosen).ok();
+    }
+    // The XDG specification has a relative path ignored.
+    let caches = path("XDG_CACHE_HOME").filter(|path| path.is_absolute());
+    Some(caches.or_else(|| Some(path("HOME")?.join(".cache")))?.join("hipscen"))
+}
+
+#[cfg(test)]
+mod tests;

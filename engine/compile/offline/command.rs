@@ -1,0 +1,151 @@
+//! Each offline compiler's command line.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+use super::locate::{Driver, Installation};
+use crate::module::{CompileError, Request, Scratch};
+use crate::target;
+use crate::target::Family;
+
+/// Alone in its folder, which `#include "..."` searches before the user's.
+pub const UNIT: &str = "unit/module.cu";
+/// Under the name that nvcc gives to the PTX that it keeps.
+pub const ASSEMBLY: &str = "module.ptx";
+pub const CODE: &str = "module.code";
+pub const IR: &str = "module.ll";
+pub const DEPFILE: &str = "module.d";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    /// A code object or cubin.
+    Code,
+    Assembly,
+    /// LLVM's IR, as clang's front end makes it.
+    Ir,
+}
+
+/// A request's options come last, and so override ours.
+pub fn command(
+    installation: &Installation,
+    request: &Request,
+    scratch: &Scratch,
+    output: Output,
+) -> Result<Command, CompileError> {
+    let mut command = installation.toolchain.command();
+    command.current_dir(request.source.folder());
+    match installation.driver {
+        Driver::Nvcc => nvcc(&mut command, request, scratch, output),
+        Driver::Clang | Driver::Hipcc => {
+            clang(&mut command, installation, request, scratch, output)
+        }
+    }
+    if !request.options.iter().any(|option| option.trim_start_matches('-').starts_with("std")) {
+        command.arg("-std=c++17");
+    }
+    let own = [scratch.file("include"), request.source.folder().to_owned()];
+    command.args(own.iter().chain(&request.include_dirs).map(|folder| joined("-I", folder)));
+    let name = match output {
+        Output::Code => CODE,
+        Output::Assembly => ASSEMBLY,
+        Output::Ir => IR,
+    };
+    command.arg(scratch.file(UNIT)).arg("-o").arg(scratch.file(name)).args(&request.options);
+
+    if installation.driver != Driver::Clang
+        && let Some(word) = command.get_args().find(|word| !is_inert(word))
+    {
+        return Err(CompileError::Broken(format!(
+            "{} hands its arguments to a shell, so it cannot be given `{}`",
+            installation.toolchain.program.display(),
+            word.display()
+        )));
+    }
+    Ok(command)
+}
+
+/// clang's command from [`IR`] to PTX. The IR carries what the request's options asked for.
+pub fn ir_to_ptx(installation: &Installation, target: &str, scratch: &Scratch) -> Command {
+    let mut command = installation.toolchain.command();
+    command.args(["--target=nvptx64-nvidia-cuda", "-S", "-O3", "-w", "-fno-crash-diagnostics"]);
+    command.arg(format!("-march={}", target.replace("compute_", "sm_")));
+    command.arg(format!("--cuda-feature=+ptx{}", ptx_version(target)));
+    command.arg(scratch.file(IR)).arg("-o").arg(scratch.file(ASSEMBLY));
+    command
+}
+
+fn nvcc(command: &mut Command, request: &Request, scratch: &Scratch, output: Output) {
+    command.arg(format!("--gpu-architecture={}", request.target));
+    match output {
+        Output::Code => command.args(["--cubin", "--keep", "--keep-dir"]).arg(scratch.root()),
+        Output::Assembly | Output::Ir => command.arg("--ptx"),
+    };
+    // HIP lets kernels call unmarked `constexpr` functions.
+    command.args(["--expt-relaxed-constexpr", "-MD", "-MT", "module", "-MF"]);
+    command.arg(scratch.file(DEPFILE));
+}
+
+fn clang(
+    command: &mut Command,
+    installation: &Installation,
+    request: &Request,
+    scratch: &Scratch,
+    output: Output,
+) {
+    command.args(["--cuda-device-only", "-O3", "-fno-color-diagnostics", "-fno-crash-diagnostics"]);
+    command.arg(format!("--offload-arch={}", request.target.replace("compute_", "sm_")));
+    command.arg(if output == Output::Code { "-c" } else { "-S" });
+    if output == Output::Ir {
+        command.args(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
+    }
+    match installation.family {
+        Family::Amd => {
+            command.args(["-x", "hip", "--no-gpu-bundle-output"]);
+            command.args(target::code_object_flag(&request.target));
+        }
+        Family::Nvidia => {
+            command.args(["-x", "cuda", "-Wno-unknown-cuda-version"]);
+            command.arg(format!("--cuda-feature=+ptx{}", ptx_version(&request.target)));
+        }
+    }
+    if installation.is_bare() {
+        command.arg("-nogpuinc");
+    }
+    if let Some(root) =
+        installation.hip_root.as_ref().filter(|_| installation.driver == Driver::Clang)
+    {
+        command.arg(joined("--rocm-path=", root));
+    }
+    match &installation.device_libraries {
+        Some(folder) => command.arg(joined("--rocm-device-lib-path=", folder)),
+        None => command.args((installation.driver == Driver::Clang).then_some("-nogpulib")),
+    };
+    // The driver ignores -MD where there is no host code.
+    let depfile = scratch.file(DEPFILE);
+    let words = ["-sys-header-deps", "-MT", "module", "-dependency-file"].map(OsStr::new);
+    for word in words.into_iter().chain([depfile.as_os_str()]) {
+        command.arg("-Xclang").arg(word);
+    }
+}
+
+/// With no toolkit to go by, clang assumes a PTX that has no warp functions. A driver refuses one
+/// that is newer than itself, so this is an early one that has the target.
+fn ptx_version(target: &str) -> u32 {
+    let number = target.trim_matches(|c: char| !c.is_ascii_digit());
+    match number.parse() {
+        Ok(..=80_u32) => 70,
+        Ok(81..=90) => 80,
+        Ok(100..=109 | 120..=121) => 88,
+        _ => 90,
+    }
+}
+
+fn joined(option: &str, path: &Path) -> OsString {
+    OsString::from_iter([option.as_ref(), path.as_os_str()])
+}
+
+/// hipcc and nvcc quote spaces, but not all else that a shell acts on.
+fn is_inert(word: &OsStr) -> bool {
+    !word.to_string_lossy().contains(|c: char| c.is_control() || "$`\"'\\;&|<>()".contains(c))
+}

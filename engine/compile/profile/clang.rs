@@ -1,0 +1,112 @@
+//! Which clang compiles for a target with counters or a profile.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use super::{Layout, layout, nvptx};
+use crate::compile::host::{HostCompiler, Toolchain, toolchain};
+use crate::compile::offline::Offline;
+use crate::module::{CompileError, Compiler, Image, Request};
+use crate::target::Family;
+
+const VARIABLE: &str = "HIPSCEN_CLANG";
+/// The first whose coverage mapping is read.
+const OLDEST_FOR_HOST: u32 = 12;
+/// The first with all the built-ins that stand in for NVIDIA's headers.
+const OLDEST_FOR_NVPTX: u32 = 19;
+
+/// Why there is no clang.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoClang {
+    #[error("{VARIABLE} is `{0}`, which is not a program that can be run")]
+    Misnamed(String),
+    #[error(
+        "coverage and profiles need clang++, which is not on PATH: install the package clang-22"
+    )]
+    Absent,
+    #[error(
+        "coverage and profiles need clang {oldest} or later here, and {program} is {found}: install the package clang-22"
+    )]
+    Old { program: PathBuf, found: u32, oldest: u32 },
+}
+
+pub enum Clang {
+    /// All of AMD's compilers are clang.
+    Ordinary,
+    Host(HostCompiler),
+    Nvptx(Offline),
+}
+
+impl Clang {
+    /// Uses `HIPSCEN_CLANG`, else the target's compiler if that is clang, else the newest on `PATH`.
+    pub fn for_target(target: &str) -> Result<Arc<Self>, NoClang> {
+        static HOST: OnceLock<Result<Arc<Clang>, NoClang>> = OnceLock::new();
+        static NVPTX: OnceLock<Result<Arc<Clang>, NoClang>> = OnceLock::new();
+        let found = match Family::of_target(target) {
+            Some(Family::Amd) => return Ok(Arc::new(Self::Ordinary)),
+            Some(Family::Nvidia) => NVPTX.get_or_init(|| {
+                let named = env::var_os("HIPSCEN_NVCC").and_then(|name| Toolchain::named(&name));
+                Ok(Arc::new(Self::Nvptx(Offline::bare_nvidia(recent(
+                    find(named)?,
+                    OLDEST_FOR_NVPTX,
+                )?))))
+            }),
+            None => HOST.get_or_init(|| {
+                let configured = Toolchain::find(|name| env::var_os(name)).ok();
+                Ok(Arc::new(Self::Host(HostCompiler::with(recent(
+                    find(configured)?,
+                    OLDEST_FOR_HOST,
+                )?))))
+            }),
+        };
+        found.clone()
+    }
+
+    /// `None` if it is the ordinary compiler.
+    pub(super) fn own(&self) -> Option<&dyn Compiler> {
+        match self {
+            Self::Ordinary => None,
+            Self::Host(compiler) => Some(compiler),
+            Self::Nvptx(compiler) => Some(compiler),
+        }
+    }
+
+    /// The image, the headers that were read, and the counters if the request is for coverage.
+    pub(super) fn compile(
+        &self,
+        ordinary: &dyn Compiler,
+        request: &Request,
+    ) -> Result<(Image, Vec<PathBuf>, Option<Layout>), CompileError> {
+        if let Self::Nvptx(compiler) = self {
+            return nvptx::compile(compiler, request);
+        }
+        let (image, headers) = self.own().unwrap_or(ordinary).compile(request)?;
+        let layout = request.profiling.coverage.then(|| layout::of_linked(&image.bytes));
+        Ok((image, headers, layout.transpose()?))
+    }
+}
+
+/// One that does not tell its version gets to try.
+fn recent(clang: Toolchain, oldest: u32) -> Result<Toolchain, NoClang> {
+    let said = clang.command().arg("-dumpversion").output().map(|output| output.stdout);
+    let said = String::from_utf8_lossy(said.as_deref().unwrap_or_default());
+    match said.split('.').next().and_then(|major| major.trim().parse().ok()) {
+        Some(found) if found < oldest => {
+            Err(NoClang::Old { program: clang.program, found, oldest })
+        }
+        _ => Ok(clang),
+    }
+}
+
+fn find(configured: Option<Toolchain>) -> Result<Toolchain, NoClang> {
+    if let Some(name) = env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
+        return Toolchain::named(&name)
+            .ok_or_else(|| NoClang::Misnamed(name.display().to_string()));
+    }
+    let newest = || {
+        let folders = Vec::from_iter(env::var_os("PATH").iter().flat_map(env::split_paths));
+        Some(Toolchain { program: toolchain::newest_clang(&folders)?, arguments: Vec::new() })
+    };
+    configured.filter(Toolchain::is_clang).or_else(newest).ok_or(NoClang::Absent)
+}

@@ -1,0 +1,62 @@
+//! Where each function's counters are in a linked library or code object.
+
+use std::collections::{BTreeSet, HashMap};
+
+use object::{Object, ObjectSection, ObjectSymbol};
+
+use super::Layout;
+use crate::llvm_profile::raw_mapping::Mapping;
+use crate::llvm_profile::{Cursor, digest};
+use crate::module::{CompileError, CountedFunction};
+
+/// The one counter that is no function's. `reader.h` defines it.
+const SPARE: &str = "hipscen_spare";
+/// Where a function's record has the number of its counters, which depends on the version.
+const COUNT_OFFSETS: [usize; 3] = [40, 48, 56];
+
+pub fn of_linked(bytes: &[u8]) -> Result<Layout, CompileError> {
+    read(bytes).ok_or_else(|| {
+        CompileError::Broken("the compiler made no counters in a form that hipscen knows".into())
+    })
+}
+
+fn read(bytes: &[u8]) -> Option<Layout> {
+    let file = object::File::parse(bytes).ok()?;
+    let mapping = Mapping::from_elf(&file)?;
+    let counters = file.section_by_name("__llvm_prf_cnts")?;
+    let len = usize::try_from(counters.size() / 8).ok()?;
+    let index = |address: u64| {
+        usize::try_from(address.checked_sub(counters.address())? / 8).ok().filter(|&at| at < len)
+    };
+    let (address, data) = match file.section_by_name("__llvm_prf_data") {
+        Some(section) => (section.address(), section.data().ok()?),
+        None => (0, &[][..]),
+    };
+
+    // Records differ in size between versions. Each starts with the name's digest, the hash, and
+    // the distance from itself to the counters.
+    let names: HashMap<_, _> =
+        mapping.names.iter().map(|name| (digest(name.as_bytes()), name)).collect();
+    let mut records = Vec::new();
+    for offset in (0..data.len()).step_by(8) {
+        let mut record = Cursor(&data[offset..]);
+        if let Some(name) = names.get(&record.integer(8)?) {
+            let (hash, distance) = (record.integer(8)?, record.integer(8)?);
+            let start = index((address + offset as u64).wrapping_add(distance))?;
+            records.push((*name, hash, start, &data[offset..]));
+        }
+    }
+    let spare = index(file.symbol_by_name(SPARE)?.address())?;
+    let bounds = BTreeSet::from_iter(records.iter().map(|record| record.2).chain([spare, len]));
+
+    let mapped = BTreeSet::from_iter(mapping.functions.iter().map(|function| function.name));
+    records.retain(|(name, ..)| mapped.contains(&digest(name.as_bytes())));
+    let functions = records.into_iter().map(|(name, hash, start, record)| {
+        let counters = start..*bounds.range(start + 1..).next()?;
+        let count = (counters.len() as u32).to_le_bytes();
+        let is_stated = COUNT_OFFSETS.iter().any(|&at| record.get(at..at + 4) == Some(&count));
+        is_stated.then(|| CountedFunction { name: name.clone(), hash, counters })
+    });
+    let functions = functions.collect::<Option<_>>()?;
+    Some(Layout { mapping, functions, len })
+}

@@ -1,0 +1,117 @@
+//! Compiles with coverage counters, or by a profile. Both need clang, in one of its guises.
+//!
+//! The ordinary compiler goes first and has the last word on the source, so that profiling changes
+//! no verdict. No profile runtime is linked: an added kernel copies the counters out.
+
+mod clang;
+mod fit;
+mod layout;
+pub mod macros;
+mod nvptx;
+#[cfg(test)]
+mod tests;
+mod wrapper;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use clang::{Clang, NoClang};
+pub use wrapper::system_marker;
+
+use self::wrapper::Wrapper;
+use crate::llvm_profile::raw_mapping::Mapping;
+use crate::llvm_profile::{indexed, records};
+use crate::module::{CompileError, Compiler, CountedFunction, Counters, Image, Profiling, Request};
+use crate::source;
+
+/// What an instrumented compile tells about its counters.
+struct Layout {
+    mapping: Mapping,
+    functions: Vec<CountedFunction>,
+    len: usize,
+}
+
+/// A compiler that honours [`Request::profiling`].
+pub struct Profiler<'a> {
+    ordinary: &'a dyn Compiler,
+    clang: Arc<Clang>,
+}
+
+impl<'a> Profiler<'a> {
+    pub fn new(ordinary: &'a dyn Compiler, clang: Arc<Clang>) -> Self {
+        Self { ordinary, clang }
+    }
+
+    /// One compile by clang, of a source that the ordinary compiler takes.
+    fn attempt(
+        &self,
+        request: &Request,
+        profile: Option<&[u8]>,
+    ) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let wrapper = Wrapper::new(request, profile)?;
+        let compile = |request| self.clang.compile(self.ordinary, &request);
+        let (mut image, mut headers, layout) = compile(wrapper.request(true))
+            .or_else(|error| match Wrapper::is_too_new(&error) {
+                true => compile(wrapper.request(false)),
+                false => Err(error),
+            })
+            .map_err(|error| CompileError::Unprofilable(wrapper.restore(&error.to_string())))?;
+        headers.retain(|header| !wrapper.holds(header));
+        if let Some(Layout { mut mapping, functions, len }) = layout
+            && let Some(reader) = image.kernels.pop()
+        {
+            if functions.is_empty() && !request.kernels.is_empty() {
+                return Err(CompileError::Unprofilable(
+                    "its kernels were given no counters".into(),
+                ));
+            }
+            mapping.rename(source::original);
+            mapping.mend_macros()?;
+            mapping.rename(|file| wrapper.real_path(file));
+            image.counters = Some(Counters { reader, functions, len, object: mapping.to_elf()? });
+        }
+        Ok((image, headers))
+    }
+}
+
+impl Compiler for Profiler<'_> {
+    fn version(&self) -> String {
+        self.clang.own().unwrap_or(self.ordinary).version()
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        let clang = self.clang.own().map(Compiler::files).unwrap_or_default();
+        [self.ordinary.files(), clang].concat()
+    }
+
+    fn settings(&self) -> Vec<String> {
+        let clang = self.clang.own().map(Compiler::settings).unwrap_or_default();
+        [self.ordinary.settings(), clang].concat()
+    }
+
+    fn folders(&self) -> Option<Vec<PathBuf>> {
+        let clang = self.clang.own().map_or(Some(Vec::new()), Compiler::folders)?;
+        Some([self.ordinary.folders()?, clang].concat())
+    }
+
+    fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+        let with = |coverage, assembly| {
+            let profiling = Profiling { coverage, profile: None };
+            Request { profiling, assembly, ..request.clone() }
+        };
+        let (ordinary, mut headers) = self.ordinary.compile(&with(false, request.assembly))?;
+        // Counters also show which functions there are for a profile to match.
+        let (mut image, read) = self.attempt(&with(true, false), None)?;
+        headers.extend(read);
+        image.assembly = ordinary.assembly;
+        if let Some(path) = &request.profiling.profile {
+            let functions = image.counters.map(|counters| counters.functions).unwrap_or_default();
+            let profile = (records::read(path).and_then(|all| fit::fit(&all, &functions)))
+                .map_err(|why| CompileError::Profile(format!("{} {why}", path.display())))?;
+            let request = with(request.profiling.coverage, request.assembly);
+            (image, _) = self.attempt(&request, Some(&indexed::write(&profile)))?;
+        }
+        let Image { has_writable_variables, prints, messages, .. } = ordinary;
+        Ok((Image { has_writable_variables, prints, messages, ..image }, headers))
+    }
+}

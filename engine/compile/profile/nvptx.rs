@@ -1,0 +1,147 @@
+//! Counters for NVIDIA's GPUs. LLVM's own way of making them crashes its PTX back end, so they are
+//! made here, in the IR that clang's front end gives.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use regex::{Captures, Regex};
+
+use super::Layout;
+use crate::compile::offline::Offline;
+use crate::llvm_profile::raw_mapping::Mapping;
+use crate::llvm_profile::{Function, digest};
+use crate::module::{CompileError, CountedFunction, Image, Request};
+
+/// The newest that every clang which can do this knows. Any later GPU compiles its PTX on loading.
+const FALLBACK_TARGET: &str = "compute_90";
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+static NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?m)^(@"__profn_[^"]*"|@__profn_\S*) = .* c"([^"]*)""#));
+static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?m)^@__covrec_.* i64 (-?\d+), i32 \d+, i64 (-?\d+), .* c"([^"]*)""#)
+});
+static FILES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?m)^@__llvm_coverage_mapping = .* i32 (\d+) \}, .* c"([^"]*)""#));
+/// Any of the above, which the GPU has no use for.
+static RECORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?m)^(@"__profn_[^"]*"|@(?:__profn_|__covrec_|__llvm_coverage_)\S*) = .*"#)
+});
+static INCREMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?xm) ^\ +call\ void\ @llvm\.instrprof\.increment(?:\.step)?
+           \(ptr\ (?<name>@"[^"]*"|@[^,]*),\ i64\ (?<hash>-?\d+),
+           \ i32\ (?<count>\d+),\ i32\ (?<index>\d+) (?:,\ i64\ (?<step>[^)]+))? \) .*"#,
+    )
+});
+/// What `reader.h` declares.
+static DECLARATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^@hipscen_counter(?:s|_count) = external .*"));
+
+/// The image is PTX, so no part of NVIDIA's toolkit is needed.
+pub fn compile(
+    clang: &Offline,
+    request: &Request,
+) -> Result<(Image, Vec<PathBuf>, Option<Layout>), CompileError> {
+    let attempt = |target: &str| {
+        let layout = Cell::new(None);
+        let request = Request { target: target.to_owned(), ..request.clone() };
+        let (image, headers) = clang.through_ir(&request, |ir| {
+            if !request.profiling.coverage {
+                return Ok(ir);
+            }
+            let (lowered, found) = lower(&ir).ok_or_else(|| {
+                CompileError::Broken(
+                    "clang's IR has no counters in a form that hipscen knows".into(),
+                )
+            })?;
+            layout.set(Some(found));
+            Ok(lowered)
+        })?;
+        Ok((image, headers, layout.into_inner()))
+    };
+    attempt(&request.target.replace("sm_", "compute_")).or_else(|error: CompileError| {
+        let is_unknown = error.to_string().contains("unsupported CUDA gpu architecture");
+        if is_unknown { attempt(FALLBACK_TARGET) } else { Err(error) }
+    })
+}
+
+/// Turns each increment into an atomic addition to one array.
+fn lower(ir: &str) -> Option<(String, Layout)> {
+    let text = |escaped| Some(String::from_utf8_lossy(&unescape(escaped)?).into_owned());
+    let names: IndexMap<&str, String> = (NAME.captures_iter(ir).map(|found| found.extract().1))
+        .map(|[global, name]| Some((global, text(name)?)))
+        .collect::<Option<_>>()?;
+    let mapped = FUNCTION.captures_iter(ir).map(|found| {
+        let (name, hash) = (word(&found[1])?, word(&found[2])?);
+        Some(Function { name, hash, regions: unescape(&found[3])? })
+    });
+    let files = match FILES.captures(ir) {
+        Some(found) => Some((found[1].parse().ok()?, unescape(&found[2])?)),
+        None => None,
+    };
+    let files = files.as_ref().map(|(version, list)| (*version, list.as_slice()));
+    let mapping =
+        Mapping::new(files, mapped.collect::<Option<_>>()?, names.values().cloned().collect())?;
+
+    // The first is spare, since an array cannot be empty.
+    let (mut len, mut counted) = (1, IndexMap::new());
+    for found in INCREMENT.captures_iter(ir) {
+        let global = found.name("name")?.as_str();
+        let name = names.get(global)?;
+        let is_mapped = || mapping.functions.iter().any(|f| f.name == digest(name.as_bytes()));
+        if !counted.contains_key(global) && is_mapped() {
+            let counters = len..len + found["count"].parse::<usize>().ok()?;
+            len = counters.end;
+            let hash = word(&found["hash"])?;
+            counted.insert(global, CountedFunction { name: name.clone(), hash, counters });
+        }
+    }
+
+    let mut serial = 0;
+    let ir = INCREMENT.replace_all(ir, |found: &Captures| {
+        let Some(function) = counted.get(&found["name"]) else { return String::new() };
+        let (start, index) = (function.counters.start, &found["index"]);
+        let step = found.name("step").map_or("1", |step| step.as_str());
+        serial += 1;
+        format!(
+            "  %hipscen.at.{serial} = getelementptr i64, ptr addrspace(1) getelementptr \
+             (i64, ptr addrspace(1) @hipscen_counters, i64 {start}), i64 {index}\n  \
+             %hipscen.old.{serial} = atomicrmw add ptr addrspace(1) %hipscen.at.{serial}, \
+             i64 {step} monotonic"
+        )
+    });
+    let ir = RECORD.replace_all(&ir, r#"$1 = private constant i8 0, section "llvm.metadata""#);
+    let ir = format!(
+        "{}\n@hipscen_counters = addrspace(1) global [{len} x i64] zeroinitializer, align 8\n\
+         @hipscen_counter_count = internal addrspace(1) constant i64 {len}, align 8\n",
+        DECLARATION.replace_all(&ir, "")
+    );
+    let functions = counted.into_values().collect();
+    (!ir.contains("call void @llvm.instrprof.")).then_some((ir, Layout { mapping, functions, len }))
+}
+
+/// IR writes every integer as signed.
+fn word(text: &str) -> Option<u64> {
+    text.parse().ok().map(i64::cast_unsigned)
+}
+
+fn unescape(text: &str) -> Option<Vec<u8>> {
+    let (mut rest, mut bytes) = (text, Vec::new());
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        bytes.extend(plain.as_bytes());
+        let (byte, len) = match escape.starts_with('\\') {
+            true => (b'\\', 1),
+            false => (u8::from_str_radix(escape.get(..2)?, 16).ok()?, 2),
+        };
+        bytes.push(byte);
+        rest = &escape[len..];
+    }
+    bytes.extend(rest.as_bytes());
+    Some(bytes)
+}

@@ -1,0 +1,216 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Command;
+
+use proptest::prelude::*;
+use tempfile::TempDir;
+
+use super::*;
+use crate::compile::host::HostCompiler;
+use crate::compile::offline::Offline;
+use crate::device::gpu::compiler::runtime_compiler;
+use crate::llvm_profile::{Record, Unusable};
+use crate::module::testing;
+use crate::target::Family;
+
+fn record(name: &str, hash: u64, counts: &[u64]) -> Record {
+    Record { name: name.to_owned(), hash, counts: counts.to_vec() }
+}
+
+fn function(name: &str, hash: u64, len: usize) -> CountedFunction {
+    CountedFunction { name: name.to_owned(), hash, counters: 0..len }
+}
+
+#[test]
+fn text_is_read_with_or_without_comments() {
+    let text = b":fe\nk.hip:f\n# Func Hash:\n0x10\n2\n7\n3\n$1\n0x2\n\n# next\ng\n5\n1\n9\n";
+    assert_eq!(
+        records::parse(text),
+        Ok(vec![record("k.hip:f", 16, &[7, 3]), record("g", 5, &[9])])
+    );
+    assert_eq!(records::parse(b"f\n1\n3\n7\n"), Err(Unusable::Damaged));
+    assert_eq!(records::parse(b":ir\nf\n1\n1\n7\n"), Err(Unusable::OfIr));
+    assert_eq!(records::parse(b"\x81rforpl\xff\0"), Err(Unusable::Raw));
+}
+
+#[test]
+fn an_indexed_profile_reads_back_unless_it_is_cut_short_or_too_new() {
+    let written = [record("f", 1, &[7, 3]), record("g", 2, &[0]), record("h", 3, &[u64::MAX; 2])];
+    let mut bytes = indexed::write(&written);
+    let read = records::parse(&bytes).unwrap();
+    assert!(written.iter().all(|record| read.contains(record)));
+    for len in 1..bytes.len() {
+        assert_eq!(records::parse(&bytes[..len]), Err(Unusable::Damaged), "{len}");
+    }
+    bytes[8] = 99;
+    assert_eq!(records::parse(&bytes), Err(Unusable::Version(99)));
+}
+
+proptest! {
+    #[test]
+    fn no_damage_makes_the_reader_panic(at: prop::sample::Index, byte: u8) {
+        let mut bytes = indexed::write(&[record("f", 1, &[7]), record("g", 2, &[1])]);
+        *at.get_mut(&mut bytes) = byte;
+        prop_assert!(records::parse(&bytes).map_or(true, |records| records.len() <= 32));
+    }
+}
+
+#[test]
+fn a_profile_fits_by_symbol_and_hash() {
+    let profile = [record("k.hip:_ZL1kv", 1, &[4]), record("f", 2, &[5]), record("f", 3, &[6])];
+    let fit = |functions: &[_]| fit::fit(&profile, functions);
+    let on_a_gpu = [function("_ZL1kv", 1, 1), function("f", 1 << 63 | 3, 1), function("g", 1, 1)];
+    assert_eq!(fit(&on_a_gpu), Ok(vec![record("_ZL1kv", 1, &[4]), record("f", 1 << 63 | 3, &[6])]));
+    assert_eq!(fit(&[function("other.hip:_ZL1kv", 9, 1)]), Err(Unusable::Unrelated));
+    let stale = Err(Unusable::Stale(vec!["`k()`".to_owned()]));
+    assert_eq!(fit(&[function("f", 2, 1), function("_ZL1kv", 9, 1)]), stale);
+    assert_eq!(fit(&[function("_ZL1kv", 1, 2)]), stale);
+}
+
+/// `branchy.hip` as code that starts on line 11 of a spec.
+struct Subject {
+    folder: TempDir,
+    request: Request,
+}
+
+impl Subject {
+    fn new(target: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, text) = (folder.path().join("a spec.toml"), include_str!("branchy.hip"));
+        fs::write(&path, "\n".repeat(10) + text).unwrap();
+        let header = "inline __device__ int halve(int n) { return n / 2; }\n";
+        fs::write(folder.path().join("halve.h"), header).unwrap();
+        let mut request = testing::request(path, text, &["step", "ladder"]);
+        (request.source.first_line, request.target) = (11, target.to_owned());
+        Self { folder, request }
+    }
+
+    fn compile(
+        &self,
+        ordinary: &dyn Compiler,
+        profiling: Profiling,
+    ) -> Result<Image, CompileError> {
+        let profiler = Profiler::new(ordinary, Clang::for_target(&self.request.target).unwrap());
+        let request = Request { profiling, assembly: true, ..self.request.clone() };
+        profiler.compile(&request).map(|(image, _)| image)
+    }
+
+    /// Runs one of LLVM's programs in the folder.
+    fn llvm(&self, program: &str, arguments: &str) -> String {
+        let mut command = Command::new(format!("llvm-{program}-22"));
+        let output = command.args(arguments.split(' ')).current_dir(&self.folder).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// An indexed profile in which each function's entries are 1000, and all else is `rest`.
+    fn profile(&self, counters: &Counters, rest: u64) -> Profiling {
+        let text = counters.functions.iter().map(|CountedFunction { name, hash, counters }| {
+            let rest = format!("{rest}\n").repeat(counters.len() - 1);
+            format!("{name}\n{hash}\n{}\n1000\n{rest}\n", counters.len())
+        });
+        fs::write(self.folder.path().join("p.proftext"), String::from_iter(text)).unwrap();
+        self.llvm("profdata", "merge p.proftext -o p.profdata");
+        Profiling { coverage: false, profile: Some(self.folder.path().join("p.profdata")) }
+    }
+}
+
+const COVERAGE: Profiling = Profiling { coverage: true, profile: None };
+
+fn maps_only_the_users_code(ordinary: &dyn Compiler, target: &str) {
+    let subject = Subject::new(target);
+    let image = subject.compile(ordinary, COVERAGE).unwrap();
+    let plain = ordinary.compile(&Request { assembly: true, ..subject.request.clone() }).unwrap().0;
+    assert_eq!(image.kernels.len(), 2);
+    assert_eq!(image.has_writable_variables, plain.has_writable_variables);
+    assert!(!image.assembly.unwrap().contains("hipscen_read_counters"));
+
+    let counters = image.counters.unwrap();
+    let sizes = counters.functions.iter().map(|function| {
+        (function.name.trim_start_matches("a spec.toml:"), function.counters.len())
+    });
+    let expected = [("_Z5halvei", 1), ("_ZL4stepPi", 6), ("_ZL6triplei", 1), ("ladder", 9)];
+    assert_eq!(BTreeMap::from_iter(sizes), BTreeMap::from(expected));
+    assert_eq!(counters.len, 1 + 1 + 6 + 1 + 9, "hipscen's own code has counters");
+
+    fs::write(subject.folder.path().join("m.o"), &counters.object).unwrap();
+    subject.profile(&counters, 250);
+    let lcov = subject.llvm("cov", "export --format=lcov --instr-profile=p.profdata m.o");
+    let root = subject.folder.path().canonicalize().unwrap();
+    let files = lcov.lines().filter_map(|line| line.strip_prefix("SF:")).map(PathBuf::from);
+    assert_eq!(Vec::from_iter(files), ["a spec.toml", "halve.h"].map(|name| root.join(name)));
+    for line in ["DA:15,0", "DA:19,1000", "DA:24,250", "DA:26,750", "BRDA:20,0,1,750"] {
+        assert!(lcov.lines().any(|found| found == line), "{line} is not in {lcov}");
+    }
+}
+
+fn counts_a_body_that_is_one_macro(ordinary: &dyn Compiler, target: &str) {
+    let mut subject = Subject::new(target);
+    let text = "#define PAIR(a, b) a + b\n__global__ void k(int *p) {\n  if (*p)\n    \
+                assert(p[1] + ')' >\n      p[2]);\n  else\n    p[0] = PAIR(1, 2);\n}\n";
+    subject.request = Request {
+        target: target.to_owned(),
+        ..testing::request(subject.folder.path().join("k.hip"), text, &["k"])
+    };
+    fs::write(&subject.request.source.path, text).unwrap();
+    let counters = subject.compile(ordinary, COVERAGE).unwrap().counters.unwrap();
+    fs::write(subject.folder.path().join("m.o"), &counters.object).unwrap();
+    subject.profile(&counters, 250);
+    let lcov = subject.llvm("cov", "export --format=lcov --instr-profile=p.profdata m.o");
+    assert!(lcov.contains("DA:3,1000\nDA:4,250\nDA:5,250\nDA:6,750\nDA:7,750\n"), "{lcov}");
+}
+
+/// With the CPU device's profile, whole and then of `ladder` alone.
+fn is_steered_by_a_profile(ordinary: &dyn Compiler, target: &str) {
+    let on_cpu = Subject::new("cpu");
+    let counted = on_cpu.compile(&HostCompiler::find().unwrap(), COVERAGE).unwrap();
+    let mut counters = counted.counters.unwrap();
+    let subject = Subject::new(target);
+    subject.compile(ordinary, on_cpu.profile(&counters, 250)).unwrap();
+    counters.functions.retain(|function| function.name == "ladder");
+    let [seldom, again, often] = [0, 0, 1_000_000].map(|rest| {
+        let image = subject.compile(ordinary, on_cpu.profile(&counters, rest)).unwrap();
+        // clang gives each compile of HIP an id of its own.
+        String::from_iter(image.assembly.unwrap().lines().filter(|line| !line.contains("cuid")))
+    });
+    assert_eq!(seldom, again);
+    assert_ne!(seldom, often);
+    counters.functions[0].hash ^= 1;
+    match subject.compile(ordinary, on_cpu.profile(&counters, 1)) {
+        Err(CompileError::Profile(why)) => {
+            assert!(why.ends_with("out of date for `ladder`"), "{why}")
+        }
+        other => panic!("{:?}", other.err()),
+    }
+}
+
+fn is_profiled(ordinary: &dyn Compiler, target: &str) {
+    maps_only_the_users_code(ordinary, target);
+    counts_a_body_that_is_one_macro(ordinary, target);
+    is_steered_by_a_profile(ordinary, target);
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn the_cpu_device_is_profiled() {
+    is_profiled(&HostCompiler::find().unwrap(), "cpu");
+}
+
+#[test]
+#[ignore = "needs hiprtc, clang-22 and llvm-22"]
+fn so_is_amd_with_hiprtc() {
+    is_profiled(&*runtime_compiler(Family::Amd).unwrap(), "gfx942");
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and llvm-22"]
+fn so_is_amd_with_clang() {
+    let clang = |name: &str| (name == "HIPSCEN_HIPCC").then(|| "clang++-22".into());
+    is_profiled(&Offline::find_in(Family::Amd, &clang).unwrap(), "gfx942");
+}
+
+#[test]
+#[ignore = "needs NVRTC, clang-22 and llvm-22"]
+fn so_is_nvidia() {
+    is_profiled(&*runtime_compiler(Family::Nvidia).unwrap(), "sm_90");
+}

@@ -1,0 +1,106 @@
+//! The request that clang is given in place of the user's.
+//!
+//! A coverage mapping ignores `#line`, so the source gets a file of its own, in which it stands on
+//! its true lines. All else is marked as a system header, which has no mapping and no counters.
+
+use std::path::{Path, PathBuf};
+
+use crate::module::{CompileError, Request, Scratch};
+use crate::target::Family;
+
+/// Alone in its folder, which `#include "..."` searches before the user's.
+const SOURCE: &str = "source/hipscen_source";
+const PROFILE: &str = "module.profdata";
+const UNCOUNTED: &str = "uncounted.txt";
+const READER: &str = "hipscen_read_counters";
+
+const SYSTEM_MARKER: &str = "# 1 \"<hipscen>\" 3\n";
+const USER_MARKER: &str = "# 1 \"<hipscen>\"\n";
+/// How the names of the headers that are hipscen's or hiprtc's begin.
+const BUILT_IN_HEADERS: [&str; 5] = ["hipscen/", "hip/", "hiprtc_runtime.h", "assert.h", "cassert"];
+
+/// These go to the compiler proper, since the driver drops them for GPUs and links a runtime.
+const COVERAGE: [&str; 3] =
+    ["-fprofile-instrument=clang", "-fcoverage-mapping", "-fprofile-update=atomic"];
+/// From version 22 clang ignores a profile without this. Earlier ones refuse it.
+const PROFILE_KIND: &str = "-fprofile-instrument-use=clang";
+
+/// What must come before a compiler's prelude, to keep it out of the coverage.
+pub fn system_marker(request: &Request) -> &'static str {
+    if request.profiling.coverage { SYSTEM_MARKER } else { "" }
+}
+
+pub struct Wrapper<'a> {
+    request: &'a Request,
+    scratch: Scratch,
+    has_profile: bool,
+}
+
+impl<'a> Wrapper<'a> {
+    pub fn new(request: &'a Request, profile: Option<&[u8]>) -> Result<Self, CompileError> {
+        let source = &request.source;
+        let text = "\n".repeat(source.first_line.saturating_sub(1)) + &source.text;
+        let scratch =
+            Scratch::with([(SOURCE, &*text), (UNCOUNTED, include_str!("uncounted.txt"))])?;
+        if let Some(profile) = profile {
+            scratch.write(PROFILE, profile)?;
+        }
+        Ok(Self { request, scratch, has_profile: profile.is_some() })
+    }
+
+    /// With coverage, its last kernel is the counters' reader.
+    pub fn request(&self, names_profile_kind: bool) -> Request {
+        let file = |name| self.scratch.file(name).display().to_string();
+        let path = &self.request.source.path;
+        let mut request = self.request.clone();
+        request.source.text =
+            format!("{USER_MARKER}#include \"{}\"\n{SYSTEM_MARKER}", file(SOURCE));
+        let mut inner = vec![
+            // A profile has this before the name of a static function.
+            "-main-file-name".to_owned(),
+            path.file_name().unwrap_or_default().display().to_string(),
+            format!("-fmacro-prefix-map={}={}", file(SOURCE), path.display()),
+        ];
+        if request.profiling.coverage {
+            request.source.text += include_str!("include/reader.h");
+            request.kernels.push(READER.to_owned());
+            inner.extend(COVERAGE.map(str::to_owned));
+            inner.push(format!("-fprofile-list={}", file(UNCOUNTED)));
+            inner.extend(BUILT_IN_HEADERS.map(|start| format!("--system-header-prefix={start}")));
+        }
+        if self.has_profile {
+            inner.push(format!("-fprofile-instrument-use-path={}", file(PROFILE)));
+            inner.extend(names_profile_kind.then(|| PROFILE_KIND.to_owned()));
+            if Family::of_target(&request.target) == Some(Family::Amd) {
+                // It turns off the call graph's profile, on which hiprtc 6.3 aborts the process.
+                inner.push("-no-integrated-as".to_owned());
+            }
+        }
+        // The ordinary compiler has given the warnings.
+        request.options.push("-w".to_owned());
+        request.options.extend(inner.into_iter().flat_map(|word| ["-Xclang".to_owned(), word]));
+        request
+    }
+
+    /// Whether a compile failed only since it named the profile's kind.
+    pub fn is_too_new(error: &CompileError) -> bool {
+        error.to_string().contains(&format!("unknown argument: '{PROFILE_KIND}'"))
+    }
+
+    pub fn holds(&self, file: &Path) -> bool {
+        file.starts_with(self.scratch.root())
+    }
+
+    /// What a file in the mapping is to the user.
+    pub fn real_path(&self, file: &Path) -> PathBuf {
+        let file = if file.ends_with(SOURCE) { &self.request.source.path } else { file };
+        let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
+        folder.zip(file.file_name()).map_or(file.to_owned(), |(folder, name)| folder.join(name))
+    }
+
+    /// `messages` with the source under its own name.
+    pub fn restore(&self, messages: &str) -> String {
+        let path = self.request.source.path.to_string_lossy();
+        messages.replace(&*self.scratch.file(SOURCE).to_string_lossy(), &path)
+    }
+}

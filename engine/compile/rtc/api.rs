@@ -1,0 +1,240 @@
+//! Both compilers' calls under one name each, and a program that releases itself.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::ptr::{null, null_mut};
+
+use super::sys::{hiprtc, nvrtc};
+use crate::module::CompileError;
+
+/// A loaded compiler library.
+pub enum Api {
+    Hiprtc(hiprtc::Table),
+    Nvrtc(nvrtc::Table),
+}
+
+/// Calls whichever of two functions the vendor has, and gives its name and status.
+macro_rules! status {
+    ($api:expr, $hip:ident | $cuda:ident $arguments:tt) => {
+        match $api {
+            Api::Hiprtc(table) => status!(table.$hip $arguments),
+            Api::Nvrtc(table) => status!(table.$cuda $arguments),
+        }
+    };
+    ($table:ident.$function:ident $arguments:tt) => {
+        match &$table.$function {
+            Ok(function) => Ok((stringify!($function), function $arguments)),
+            Err(_) => Err(CompileError::Broken(format!("it has no {}", stringify!($function)))),
+        }
+    };
+}
+
+/// As `status!`, where only success will do.
+macro_rules! call {
+    ($api:expr, $($call:tt)+) => {
+        status!($api, $($call)+).and_then(|(call, code)| $api.check(call, code))
+    };
+}
+
+impl Api {
+    pub fn version(&self) -> Result<[c_int; 2], CompileError> {
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: it stores two integers.
+        unsafe { call!(self, hiprtcVersion | nvrtcVersion(&raw mut major, &raw mut minor)) }?;
+        Ok([major, minor])
+    }
+
+    fn check(&self, call: &str, code: c_uint) -> Result<(), CompileError> {
+        if code == 0 {
+            return Ok(());
+        }
+        // SAFETY: both take any code, and give a static C string.
+        let name = unsafe {
+            status!(self, hiprtcGetErrorString | nvrtcGetErrorString(code))
+                .map(|(_, name)| text(name))
+        };
+        let name = name.unwrap_or_else(|_| format!("status {code}"));
+        Err(CompileError::Broken(format!("{call} returned {name}")))
+    }
+
+    /// Whether a compile's status is a verdict on the source or the options.
+    fn is_verdict(&self, code: c_uint) -> bool {
+        let verdicts: &[_] = match self {
+            Self::Hiprtc(_) => {
+                &[hiprtc::HIPRTC_ERROR_INVALID_OPTION, hiprtc::HIPRTC_ERROR_COMPILATION]
+            }
+            Self::Nvrtc(_) => &[nvrtc::NVRTC_ERROR_INVALID_OPTION, nvrtc::NVRTC_ERROR_COMPILATION],
+        };
+        verdicts.contains(&code)
+    }
+}
+
+/// One source on its way through the compiler.
+pub struct Program<'a> {
+    api: &'a Api,
+    handle: *mut c_void,
+}
+
+impl<'a> Program<'a> {
+    /// `headers` are names with their texts.
+    pub fn new(
+        api: &'a Api,
+        name: &str,
+        source: &str,
+        headers: &[(&str, &str)],
+    ) -> Result<Self, CompileError> {
+        let (name, source) = (c_string(name)?, c_string(source)?);
+        let mut names = Strings::new(headers.iter().map(|header| header.0))?;
+        let mut texts = Strings::new(headers.iter().map(|header| header.1))?;
+        let mut handle: *mut c_void = null_mut();
+        let out = &raw mut handle;
+        let (count, texts, names) = (names.count(), texts.array(), names.array());
+        // SAFETY: both arrays hold `count` C strings, and the compiler copies all that it is given.
+        unsafe {
+            call!(
+                api,
+                hiprtcCreateProgram
+                    | nvrtcCreateProgram(
+                        out.cast(),
+                        source.as_ptr(),
+                        name.as_ptr(),
+                        count,
+                        texts,
+                        names
+                    )
+            )
+        }?;
+        Ok(Self { api, handle })
+    }
+
+    /// Asks for a kernel to be instantiated and kept.
+    pub fn add_name(&mut self, expression: &str) -> Result<(), CompileError> {
+        let expression = c_string(expression)?;
+        let name = expression.as_ptr();
+        // SAFETY: the program is live, and the compiler copies the string.
+        unsafe {
+            call!(self.api, hiprtcAddNameExpression | nvrtcAddNameExpression(self.raw(), name))
+        }
+    }
+
+    /// Gives the warnings, or the errors in [`CompileError::Rejected`].
+    pub fn compile(&mut self, options: &[String]) -> Result<String, CompileError> {
+        let mut options = Strings::new(options.iter().map(String::as_str))?;
+        let (count, array) = (options.count(), options.array());
+        // SAFETY: the program is live, and the array holds `count` C strings.
+        let (call, code) = unsafe {
+            status!(self.api, hiprtcCompileProgram | nvrtcCompileProgram(self.raw(), count, array))
+        }?;
+        let messages = self.log()?;
+        match self.api.check(call, code) {
+            Ok(()) => Ok(messages),
+            Err(_) if self.api.is_verdict(code) && !messages.is_empty() => {
+                Err(CompileError::Rejected { messages })
+            }
+            Err(error) => Err(CompileError::Broken(format!("{error}\n{messages}").trim().into())),
+        }
+    }
+
+    /// The symbol for an expression that was added before the compile.
+    pub fn lowered_name(&self, expression: &str) -> Result<String, CompileError> {
+        let expression = c_string(expression)?;
+        let mut symbol = null();
+        let (name, out) = (expression.as_ptr(), &raw mut symbol);
+        // SAFETY: the program is live, and owns the C string that the call points to.
+        unsafe {
+            call!(self.api, hiprtcGetLoweredName | nvrtcGetLoweredName(self.raw(), name, out))?;
+            Ok(text(symbol))
+        }
+    }
+
+    /// The code object or cubin.
+    pub fn code(&self) -> Result<Vec<u8>, CompileError> {
+        let mut size = 0;
+        // SAFETY: the program is live, and the buffer has the size that the compiler asked for.
+        unsafe {
+            call!(self.api, hiprtcGetCodeSize | nvrtcGetCUBINSize(self.raw(), &raw mut size))?;
+            let mut code = vec![0u8; size];
+            call!(self.api, hiprtcGetCode | nvrtcGetCUBIN(self.raw(), code.as_mut_ptr().cast()))?;
+            Ok(code)
+        }
+    }
+
+    /// NVRTC's PTX, with its NUL.
+    pub fn ptx(&self) -> Result<Vec<u8>, CompileError> {
+        let Api::Nvrtc(table) = self.api else {
+            return Err(CompileError::Broken("only NVRTC makes PTX".to_owned()));
+        };
+        let check = |(call, code)| self.api.check(call, code);
+        let mut size = 0;
+        // SAFETY: the program is live, and the buffer has the size that the compiler asked for.
+        unsafe {
+            status!(table.nvrtcGetPTXSize(self.raw(), &raw mut size)).and_then(check)?;
+            let mut ptx = vec![0u8; size];
+            status!(table.nvrtcGetPTX(self.raw(), ptx.as_mut_ptr().cast())).and_then(check)?;
+            Ok(ptx)
+        }
+    }
+
+    fn log(&self) -> Result<String, CompileError> {
+        let mut size = 0;
+        let out = &raw mut size;
+        // SAFETY: the program is live, and the buffer has the size that the compiler asked for,
+        // with room for the NUL that only some versions count.
+        unsafe {
+            call!(self.api, hiprtcGetProgramLogSize | nvrtcGetProgramLogSize(self.raw(), out))?;
+            let mut log = vec![0u8; size + 1];
+            if size > 0 {
+                let out = log.as_mut_ptr().cast();
+                call!(self.api, hiprtcGetProgramLog | nvrtcGetProgramLog(self.raw(), out))?;
+            }
+            Ok(String::from_utf8_lossy(&log).replace('\0', "").trim_end().to_owned())
+        }
+    }
+
+    fn raw<T>(&self) -> *mut T {
+        self.handle.cast()
+    }
+}
+
+impl Drop for Program<'_> {
+    fn drop(&mut self) {
+        let handle = &raw mut self.handle;
+        // SAFETY: this is the program's one owner.
+        _ = unsafe { call!(self.api, hiprtcDestroyProgram | nvrtcDestroyProgram(handle.cast())) };
+    }
+}
+
+/// An array of C strings.
+struct Strings {
+    pointers: Vec<*const c_char>,
+    _owners: Vec<CString>,
+}
+
+impl Strings {
+    fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Self, CompileError> {
+        let owners = texts.map(c_string).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self { pointers: owners.iter().map(|owner| owner.as_ptr()).collect(), _owners: owners })
+    }
+
+    fn count(&self) -> c_int {
+        c_int::try_from(self.pointers.len()).unwrap_or(c_int::MAX)
+    }
+
+    fn array(&mut self) -> *mut *const c_char {
+        self.pointers.as_mut_ptr()
+    }
+}
+
+fn c_string(text: &str) -> Result<CString, CompileError> {
+    let why = "the source or an option holds a NUL, which this compiler cannot be given";
+    CString::new(text).map_err(|_| CompileError::Broken(why.to_owned()))
+}
+
+/// # Safety
+/// `string` is null or a C string.
+unsafe fn text(string: *const c_char) -> String {
+    if string.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller vouches for it.
+    unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned()
+}

@@ -1,0 +1,62 @@
+//! Which symbol is each kernel's, and which is its probe's.
+//!
+//! The compilers are asked through name expressions. Early versions of hiprtc answer by comparing
+//! the expression with demangled names, which goes wrong for an alias, so its code object is
+//! read too.
+
+use super::api::{Api, Program};
+use crate::module::{
+    CompileError, Kernel, Request, Variable, function_pointed_to, pointer, signature,
+};
+
+/// A name expression for the kernel at `index` with none of the user's text, which hiprtc garbles.
+fn alias(index: usize) -> String {
+    format!("hipscen_kernel_{index}")
+}
+
+/// The C++ that lets the kernel at `index` be found.
+pub fn declarations(api: &Api, index: usize, address: &str) -> String {
+    let (alias, pointer) = (alias(index), pointer(index));
+    let reference = format!("constexpr auto &{alias} = *{address};");
+    match api {
+        Api::Hiprtc(_) => format!("{reference} __device__ auto {pointer} = &{alias};"),
+        Api::Nvrtc(_) => reference,
+    }
+}
+
+/// Comes before the compile.
+pub fn ask(program: &mut Program, request: &Request) -> Result<(), CompileError> {
+    (0..request.kernels.len()).try_for_each(|index| program.add_name(&alias(index)))?;
+    (0..request.probe_count()).try_for_each(|index| program.add_name(&signature::probe(index)))
+}
+
+pub fn variables(
+    api: &Api,
+    program: &Program,
+    code: &[u8],
+    request: &Request,
+) -> Result<Vec<Variable>, CompileError> {
+    match api {
+        Api::Nvrtc(_) if !request.variables.is_empty() => {
+            signature::variables_in_ptx(request, &String::from_utf8_lossy(&program.ptx()?))
+        }
+        _ => signature::variables_in_elf(request, code),
+    }
+}
+
+/// The kernels that a program was asked for, once it has compiled to `code`.
+pub fn kernels(
+    program: &Program,
+    code: &[u8],
+    names: &[String],
+) -> Result<Vec<Kernel>, CompileError> {
+    let kernels = names.iter().enumerate().map(|(index, name)| {
+        let symbol = function_pointed_to(code, &pointer(index))
+            .map_or_else(|| program.lowered_name(&alias(index)), Ok)?;
+        let probe = (program.lowered_name(&signature::probe(index))).or_else(|_| {
+            signature::find(code, names.len()).map(|mut all| all.swap_remove(index))
+        })?;
+        Ok(Kernel::new(name.clone(), symbol, signature::parameters(&probe)?))
+    });
+    kernels.collect()
+}

@@ -1,0 +1,133 @@
+//! Loading modules and launching their kernels.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::ptr::null_mut;
+
+use super::{Api, Handle, Status, cuda};
+use crate::device::{Address, Launch};
+use crate::module::Parameter;
+
+/// A kernel of a loaded module, which owns it.
+pub struct Function {
+    pub(super) handle: Handle,
+    /// The first of each parameter's words.
+    starts: Vec<usize>,
+}
+
+/// The address of each of a launch's arguments.
+pub(super) struct ArgumentList(Vec<*mut c_void>);
+
+impl ArgumentList {
+    /// Both vendors need a little-endian host, so a word's low bytes are at its address.
+    pub fn of(function: &Function, words: &[u64]) -> Self {
+        let starts = function.starts.iter().filter_map(|&start| words.get(start..));
+        Self(starts.map(|rest| rest.as_ptr().cast_mut().cast()).collect())
+    }
+
+    pub fn as_mut_ptr(&mut self) -> *mut *mut c_void {
+        if self.0.is_empty() { null_mut() } else { self.0.as_mut_ptr() }
+    }
+}
+
+impl Api {
+    /// # Safety
+    /// `image` is a whole code object, since the runtime trusts the lengths inside it, and
+    /// outlives the module, since HIP may read it again.
+    pub unsafe fn load(&self, image: &[u8]) -> Status<Handle> {
+        // SAFETY: the caller vouches for the image, and the call stores one handle.
+        Handle::from_call(|out| unsafe {
+            call!(self, hipModuleLoadData | cuModuleLoadData(out.cast(), image.as_ptr().cast()))
+        })
+    }
+
+    /// # Safety
+    /// The module is live and idle, and is not used again.
+    pub unsafe fn unload(&self, module: Handle) -> Status {
+        // SAFETY: the caller vouches for the handle.
+        unsafe { call!(self, hipModuleUnload | cuModuleUnload(module.raw())) }
+    }
+
+    /// # Safety
+    /// The module is live, and its device is current: HIP 6 aborts otherwise.
+    pub unsafe fn function(
+        &self,
+        module: Handle,
+        symbol: &CStr,
+        parameters: &[Parameter],
+    ) -> Status<Function> {
+        // SAFETY: the caller vouches for the module, and the call stores one handle.
+        let handle = Handle::from_call(|out| unsafe {
+            call!(
+                self,
+                hipModuleGetFunction
+                    | cuModuleGetFunction(out.cast(), module.raw(), symbol.as_ptr())
+            )
+        })?;
+        let starts = parameters.iter().scan(0, |next, parameter| {
+            Some(std::mem::replace(next, *next + parameter.kind.words()))
+        });
+        Ok(Function { handle, starts: starts.collect() })
+    }
+
+    /// `None` if the module has no such variable.
+    ///
+    /// # Safety
+    /// As for [`Api::function`].
+    pub unsafe fn variable(
+        &self,
+        module: Handle,
+        symbol: &CStr,
+    ) -> Status<Option<(Address, usize)>> {
+        let (mut address, mut bytes): (Address, usize) = (0, 0);
+        let (out, size, name) = (&raw mut address, &raw mut bytes, symbol.as_ptr());
+        // SAFETY: the caller vouches for the module, and both answers have a place.
+        match unsafe {
+            call!(
+                self,
+                hipModuleGetGlobal | cuModuleGetGlobal_v2(out.cast(), size, module.raw(), name)
+            )
+        } {
+            Err(failure) if failure.is_not_found() => Ok(None),
+            status => status.map(|()| Some((address, bytes))),
+        }
+    }
+
+    /// CUDA gives a kernel more than 48 KiB of shared memory only if it is asked to. If it will not,
+    /// the launch is refused.
+    ///
+    /// # Safety
+    /// The function is live.
+    pub(super) unsafe fn allow_shared(&self, function: &Function, bytes: u32) {
+        let (Self::Cuda(table), Ok(wanted @ 1..)) = (self, c_int::try_from(bytes)) else { return };
+        let (attribute, mut allowed) = (cuda::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 0);
+        let function = function.handle.raw();
+        // SAFETY: the caller vouches for the function, and the answer has a place.
+        unsafe {
+            _ = invoke!(self, table, cuFuncGetAttribute(&raw mut allowed, attribute, function));
+            if allowed < wanted {
+                _ = invoke!(self, table, cuFuncSetAttribute(function, attribute, wanted));
+            }
+        }
+    }
+
+    /// # Safety
+    /// The function and the stream are live, and the arguments match the kernel's parameters.
+#[rustfmt::skip]
+    pub unsafe fn launch(&self, function: &Function, launch: &Launch, stream: Handle) -> Status {
+        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, .. } = *launch;
+        let mut arguments = ArgumentList::of(function, launch.arguments);
+        let (kernel, pointers) = (function.handle, arguments.as_mut_ptr());
+        // SAFETY: the caller vouches for all of it, and the runtime copies the arguments at once.
+        unsafe {
+            self.allow_shared(function, shared_bytes);
+            if launch.cooperative {
+                call!(self, hipModuleLaunchCooperativeKernel | cuLaunchCooperativeKernel(
+                    kernel.raw(), gx, gy, gz, bx, by, bz, shared_bytes, stream.raw(), pointers))
+            } else {
+                call!(self, hipModuleLaunchKernel | cuLaunchKernel(
+                    kernel.raw(), gx, gy, gz, bx, by, bz, shared_bytes, stream.raw(), pointers,
+                    null_mut()))
+            }
+        }
+    }
+}

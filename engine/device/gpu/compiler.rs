@@ -1,0 +1,53 @@
+//! Finding the compiler that goes with a runtime.
+
+use std::path::Path;
+
+use super::library::{self, Miss};
+use super::vendor::Vendor;
+use crate::compile::Rtc;
+use crate::device::Unavailable;
+use crate::module::Compiler;
+use crate::target::Family;
+
+/// A loaded runtime's file, and its major version.
+#[derive(Clone, Copy)]
+pub struct Runtime<'a> {
+    pub path: &'a Path,
+    pub major: u32,
+}
+
+/// hiprtc or NVRTC alone, for a machine that may have no runtime and no GPU.
+pub fn runtime_compiler(family: Family) -> Result<Box<dyn Compiler>, Unavailable> {
+    let vendor = match family {
+        Family::Amd => Vendor::Amd,
+        Family::Nvidia => Vendor::Nvidia,
+    };
+    Ok(Box::new(load(vendor, None)?))
+}
+
+/// Compiling needs no GPU, so the runtime is optional.
+pub fn load(vendor: Vendor, runtime: Option<Runtime>) -> Result<Rtc, Unavailable> {
+    let search = vendor.compiler(runtime.map(|runtime| runtime.major));
+    let found = match (search.open(runtime.and_then(|runtime| runtime.path.parent())), runtime) {
+        // HIP 5.2 has hiprtc only inside its runtime.
+        (Err(Miss::Absent), Some(runtime)) if vendor == Vendor::Amd => library::open(runtime.path)
+            .ok()
+            // SAFETY: the symbol is not used.
+            .filter(|found| unsafe { found.library.get::<*const ()>("hiprtcVersion") }.is_ok())
+            .ok_or(Miss::Absent),
+        (found, _) => found,
+    };
+    let found = found.map_err(|miss| search.explain(miss, true))?;
+    // SAFETY: the library has this compiler's name, or the user named it as that compiler.
+    let compiler = unsafe {
+        match vendor {
+            Vendor::Amd => Rtc::hiprtc(found.library, &found.path),
+            Vendor::Nvidia => Rtc::nvrtc(found.library, &found.path),
+        }
+    };
+    compiler.map_err(|error| Unavailable {
+        broken: true,
+        reason: format!("{} is not a usable compiler: {error}", found.path.display()),
+        help: format!("{}, or name the library in {}", search.install, search.variable),
+    })
+}

@@ -1,0 +1,302 @@
+//! A logical device.
+
+use std::ffi::CString;
+
+use super::api::{Function, Pattern, Route};
+use super::exports::Exports;
+use super::graph::Graph;
+use super::owned::{Event, Module, PeerLink, Stream};
+use super::physical::Physical;
+use super::raw;
+use super::vendor::Vendor;
+use crate::device::{
+    Address, Call, CallArgument, Device, DeviceFacts, Error, ErrorKind, GraphError, GraphNode,
+    Launch, Limit, MemoryKind, Place, Property, Rows, StreamKind, Transfer,
+};
+use crate::module::{Image, Kernel, Variable};
+
+/// One case's view of a GPU.
+pub struct Gpu {
+    own: &'static Physical,
+    all: &'static [Physical],
+    exports: &'static Exports,
+}
+
+impl Gpu {
+    pub(super) fn open(
+        all: &'static [Physical],
+        exports: &'static Exports,
+        ordinal: usize,
+    ) -> Result<Self, Error> {
+        let own = physical(all, ordinal)?;
+        own.enter()?;
+        Ok(Self { own, all, exports })
+    }
+
+    pub(super) fn physical(&self) -> &'static Physical {
+        self.own
+    }
+
+    pub(super) fn route(&self, from: Place, to: Place) -> Result<Route, Error> {
+        Ok(match (from, to) {
+            (Place::Host, Place::Host) => return Err(invalid("a copy names no device memory")),
+            (Place::Managed, _) | (_, Place::Managed) => Route::Inferred,
+            (Place::Host, Place::Device(_)) => Route::Upload,
+            (Place::Device(_), Place::Host) => Route::Download,
+            (Place::Device(from), Place::Device(to)) if from == to => Route::WithinDevice,
+            (Place::Device(from), Place::Device(to)) => Route::Peer {
+                from: physical(self.all, from)?.context()?,
+                to: physical(self.all, to)?.context()?,
+            },
+        })
+    }
+}
+
+impl Device for Gpu {
+    type Stream = Stream;
+    type Event = Event;
+    type Module = Module;
+    type Function = Function;
+    type PeerLink = PeerLink;
+    type Graph = Graph;
+
+    fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
+        let api = self.own.enter()?;
+        let is_printf = limit == Limit::PrintfBuffer;
+        let settled = match api.set_limit(limit, bytes) {
+            Ok(settled) => settled,
+            Err(failure) if failure.kind() != ErrorKind::NotSupported => return Err(failure.into()),
+            // HIP's printf waits for the host, and so has room for any amount.
+            Err(_) if is_printf && api.vendor() == Vendor::Amd => return Ok(()),
+            Err(failure) => {
+                return Err(Error::lacking(format!("this GPU's {limit} cannot be set: {failure}")));
+            }
+        };
+        if is_printf && api.vendor() == Vendor::Nvidia {
+            self.own.printf().set_capacity(settled);
+        }
+        if settled < bytes {
+            let message = format!("this GPU's {limit} stops at {settled} bytes, short of {bytes}");
+            return Err(Error::lacking(message));
+        }
+        Ok(())
+    }
+
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
+        let api = self.own.enter()?;
+        match kind {
+            // HIP would quietly give pinned memory.
+            MemoryKind::Managed if !self.own.facts.managed_memory => {
+                Err(Error::lacking("this GPU has no managed memory"))
+            }
+            MemoryKind::Pinned { coherent: Some(false) } if api.vendor() == Vendor::Nvidia => {
+                Err(Error::lacking("CUDA has no pinned memory that is not coherent"))
+            }
+            _ => Ok(api.allocate(kind, bytes.max(1))?),
+        }
+    }
+
+    unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
+        if address == 0 {
+            return Err(invalid("the null address is not allocated"));
+        }
+        // SAFETY: the caller holds no reference into it.
+        Ok(unsafe { self.own.enter()?.free(kind, address) }?)
+    }
+
+    fn link(&self, peer: &Self) -> Result<PeerLink, Error> {
+        Ok(PeerLink::new(self.own, peer.own)?)
+    }
+
+    fn load(&self, image: &Image) -> Result<Module, Error> {
+        Module::load(self.own, image)
+    }
+
+    fn function(&self, module: &Module, kernel: &Kernel) -> Result<Function, Error> {
+        let symbol = CString::new(kernel.symbol.as_str())
+            .map_err(|_| invalid("a kernel's symbol holds a NUL"))?;
+        Ok(module.function(&symbol, &kernel.parameters)?)
+    }
+
+    fn variable(&self, module: &Module, variable: &Variable) -> Result<(Address, usize), Error> {
+        let symbol = CString::new(variable.symbol.as_str())
+            .map_err(|_| invalid("a variable's symbol holds a NUL"))?;
+        let found =
+            module.variable(&symbol)?.ok_or_else(|| invalid("the module has no such variable"))?;
+        let Some(bytes) = variable.bytes.filter(|_| variable.is_indirect) else { return Ok(found) };
+        let mut address: Address = 0;
+        let out = (&raw mut address).expose_provenance() as Address;
+        // SAFETY: the call is synchronous, and writes the one word that `address` has room for.
+        unsafe { self.own.enter()?.copy(Route::Download, out, found.0, size_of::<Address>()) }?;
+        Ok((address, bytes))
+    }
+
+    fn confirm_output(&self, module: &Module) -> Result<(), Error> {
+        module.confirm_output()
+    }
+
+    fn stream(&self, kind: StreamKind) -> Result<Stream, Error> {
+        Ok(Stream::new(self.own, kind)?)
+    }
+
+    fn stream_handle(&self, stream: &Stream) -> u64 {
+        stream.handle().as_word()
+    }
+
+    fn event(&self) -> Result<Event, Error> {
+        Ok(Event::new(self.own, false)?)
+    }
+
+    fn timer(&self) -> Result<Event, Error> {
+        Ok(Event::new(self.own, true)?)
+    }
+
+    fn seconds_between(&self, from: &Event, to: &Event) -> Result<f64, Error> {
+        // SAFETY: a handle is live while its owner is borrowed.
+        match unsafe { self.own.enter()?.seconds_between(from.handle(), to.handle()) } {
+            Err(failure) if failure.is_missing() => Err(Error::lacking(failure.to_string())),
+            seconds => Ok(seconds?),
+        }
+    }
+
+    fn record(&self, event: &Event, stream: &Stream) -> Result<(), Error> {
+        // SAFETY: a handle is live while its owner is borrowed.
+        Ok(unsafe { self.own.enter()?.record(event.handle(), stream.handle()) }?)
+    }
+
+    fn stream_wait(&self, stream: &Stream, event: &Event) -> Result<(), Error> {
+        // SAFETY: a handle is live while its owner is borrowed.
+        Ok(unsafe { self.own.enter()?.stream_wait(stream.handle(), event.handle()) }?)
+    }
+
+    fn is_reached(&self, event: &Event) -> Result<bool, Error> {
+        // SAFETY: a handle is live while its owner is borrowed.
+        Ok(unsafe { self.own.enter()?.is_reached(event.handle()) }?)
+    }
+
+    fn synchronize_event(&self, event: &Event) -> Result<(), Error> {
+        // SAFETY: a handle is live while its owner is borrowed.
+        Ok(unsafe { self.own.enter()?.synchronize_event(event.handle()) }?)
+    }
+
+    fn synchronize_stream(&self, stream: &Stream) -> Result<(), Error> {
+        // SAFETY: a handle is live while its owner is borrowed.
+        Ok(unsafe { self.own.enter()?.synchronize_stream(stream.handle()) }?)
+    }
+
+    fn synchronize(&self) -> Result<(), Error> {
+        Ok(self.own.enter()?.synchronize()?)
+    }
+
+    unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Stream>) -> Result<(), Error> {
+        let Transfer { from: (source, from), to: (target, to), bytes } = *transfer;
+        let route = self.route(source, target)?;
+        let api = self.own.enter()?;
+        // SAFETY: the caller vouches for host memory, and the stream is borrowed.
+        Ok(unsafe {
+            match stream {
+                Some(stream) => api.copy_async(route, to, from, bytes, stream.handle()),
+                None => api.copy(route, to, from, bytes),
+            }
+        }?)
+    }
+
+    unsafe fn copy_rows(
+        &self,
+        transfer: &Transfer,
+        rows: Rows,
+        stream: Option<&Stream>,
+    ) -> Result<(), Error> {
+        let Transfer { from: (source, from), to: (target, to), bytes } = *transfer;
+        let route = self.route(source, target)?;
+        let (api, stream) = (self.own.enter()?, stream.map(Stream::handle));
+        // SAFETY: the caller vouches for host memory, and the stream is borrowed.
+        Ok(unsafe { api.copy_rows(route, to, from, bytes, rows, stream) }?)
+    }
+
+    fn prefetch(
+        &self,
+        address: Address,
+        bytes: usize,
+        to: Place,
+        stream: &Stream,
+    ) -> Result<(), Error> {
+        let target = match to {
+            Place::Host => None,
+            Place::Device(ordinal) => Some(physical(self.all, ordinal)?),
+            Place::Managed => return Err(invalid("a prefetch goes to the host or to a device")),
+        };
+        if let Some(gpu) = target.into_iter().chain([self.own]).find(|gpu| !prefetches(&gpu.facts))
+        {
+            let ordinal = gpu.ordinal;
+            let message =
+                format!("GPU {ordinal} lacks the concurrent managed access that a prefetch needs");
+            return Err(Error::lacking(message));
+        }
+        let target = target.map(|gpu| gpu.ordinal);
+        // SAFETY: a handle is live while its owner is borrowed.
+        Ok(unsafe { self.own.enter()?.prefetch(address, bytes, target, stream.handle()) }?)
+    }
+
+    unsafe fn fill(
+        &self,
+        address: Address,
+        pattern: &[u8],
+        count: usize,
+        stream: Option<&Stream>,
+    ) -> Result<(), Error> {
+        let pattern = Pattern::try_from(pattern)?;
+        let api = self.own.enter()?;
+        // SAFETY: the caller vouches for host memory, and the stream is borrowed.
+        Ok(unsafe {
+            match stream {
+                Some(stream) => api.fill_async(address, pattern, count, stream.handle()),
+                None => api.fill(address, pattern, count),
+            }
+        }?)
+    }
+
+    unsafe fn launch(
+        &self,
+        function: &Function,
+        launch: &Launch,
+        stream: &Stream,
+    ) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the function and its arguments; the stream is borrowed.
+        Ok(unsafe { self.own.enter()?.launch(function, launch, stream.handle()) }?)
+    }
+
+    unsafe fn graph(&self, nodes: &[GraphNode<'_, Self>]) -> Result<Graph, GraphError> {
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { Graph::new(self.own, nodes) }
+    }
+
+    unsafe fn replay(&self, graph: &Graph, stream: &Stream) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the nodes, and the graph and the stream are borrowed.
+        Ok(unsafe { self.own.enter()?.launch_graph(graph.handle(), stream.handle()) }?)
+    }
+
+    fn call(
+        &self,
+        name: &str,
+        arguments: &[CallArgument],
+        returns_status: bool,
+    ) -> Result<Call, Error> {
+        raw::prepare(self.own, self.exports, name, arguments, returns_status)
+    }
+}
+
+fn prefetches(facts: &DeviceFacts) -> bool {
+    facts.properties["concurrent_managed_access"] == Property::Flag(true)
+}
+
+pub(super) fn physical(
+    all: &'static [Physical],
+    ordinal: usize,
+) -> Result<&'static Physical, Error> {
+    all.get(ordinal).ok_or_else(|| invalid(&format!("there is no GPU {ordinal}")))
+}
+
+fn invalid(message: &str) -> Error {
+    Error::new(ErrorKind::InvalidValue, message)
+}

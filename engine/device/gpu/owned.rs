@@ -1,0 +1,145 @@
+//! Handles that release themselves.
+//!
+//! A release can fail only on a device that has already failed, whose worker is about to exit.
+
+use std::ffi::CStr;
+
+use super::api::{Function, Handle, Status};
+use super::physical::Physical;
+use crate::binary::Binary;
+use crate::device::{Address, Error, ErrorKind, StreamKind};
+use crate::module::{Image, Parameter};
+
+/// A runtime is not told an image's length. This ends PTX, which is a C string, and lets it look
+/// for any format's header in an image that is shorter than one.
+const IMAGE_PADDING: [u8; 64] = [0; _];
+
+pub struct Stream {
+    gpu: &'static Physical,
+    handle: Handle,
+    kind: StreamKind,
+}
+
+impl Stream {
+    pub(super) fn new(gpu: &'static Physical, kind: StreamKind) -> Status<Self> {
+        let handle = match kind {
+            StreamKind::NonBlocking => gpu.enter()?.create_stream()?,
+            StreamKind::Null => Handle::NULL_STREAM,
+            StreamKind::PerThread => Handle::PER_THREAD_STREAM,
+        };
+        Ok(Self { gpu, handle, kind })
+    }
+
+    pub(super) fn handle(&self) -> Handle {
+        self.handle
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.kind == StreamKind::NonBlocking {
+            // SAFETY: this is the stream's one owner.
+            _ = self.gpu.enter().and_then(|api| unsafe { api.destroy_stream(self.handle) });
+        }
+    }
+}
+
+pub struct Event {
+    gpu: &'static Physical,
+    handle: Handle,
+}
+
+impl Event {
+    pub(super) fn new(gpu: &'static Physical, is_timer: bool) -> Status<Self> {
+        Ok(Self { gpu, handle: gpu.enter()?.create_event(is_timer)? })
+    }
+
+    pub(super) fn handle(&self) -> Handle {
+        self.handle
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is the event's one owner.
+        _ = self.gpu.enter().and_then(|api| unsafe { api.destroy_event(self.handle) });
+    }
+}
+
+pub struct Module {
+    gpu: &'static Physical,
+    handle: Handle,
+    prints: bool,
+    /// HIP may read the image for as long as it is loaded.
+    _image: Vec<u8>,
+}
+
+impl Module {
+    pub(super) fn load(gpu: &'static Physical, image: &Image) -> Result<Self, Error> {
+        let api = gpu.enter()?;
+        if image.prints {
+            gpu.printf().reserve(api)?;
+        }
+        let bytes = [&image.bytes[..], &IMAGE_PADDING].concat();
+        // SAFETY: an image has been read to its end, and the module keeps these bytes.
+        let handle = unsafe { api.load(&bytes) }
+            .map_err(|failure| refusal(failure.into(), image, &gpu.facts.target))?;
+        let module = Self { gpu, handle, prints: image.prints, _image: bytes };
+        if image.prints {
+            // SAFETY: the device is current, and dropping the module ends the watch.
+            unsafe { gpu.printf().watch(api, handle) }?;
+        }
+        Ok(module)
+    }
+
+    pub(super) fn function(&self, symbol: &CStr, parameters: &[Parameter]) -> Status<Function> {
+        // SAFETY: the module is live, and `enter` makes its device current.
+        unsafe { self.gpu.enter()?.function(self.handle, symbol, parameters) }
+    }
+
+    pub(super) fn variable(&self, symbol: &CStr) -> Status<Option<(Address, usize)>> {
+        // SAFETY: as above.
+        unsafe { self.gpu.enter()?.variable(self.handle, symbol) }
+    }
+
+    pub(super) fn confirm_output(&self) -> Result<(), Error> {
+        if self.prints { self.gpu.printf().confirm(self.gpu.enter()?) } else { Ok(()) }
+    }
+}
+
+/// The status for a sound binary that has no code for the GPU varies with its format: CUDA calls
+/// PTX for a later GPU invalid.
+fn refusal(error: Error, image: &Image, target: &str) -> Error {
+    let is_foreign = || Binary::read(&image.bytes).is_ok_and(|it| it.entry_for(target).is_none());
+    if matches!(error.kind, ErrorKind::NoBinary | ErrorKind::InvalidImage) && is_foreign() {
+        let message = format!("the module has no code for {target}: {error}");
+        return Error { kind: ErrorKind::NoBinary, message, ..error };
+    }
+    error
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        self.gpu.printf().forget(self.handle);
+        // SAFETY: this is the module's one owner, and whoever launched from it kept it until the
+        // kernel had ended.
+        _ = self.gpu.enter().and_then(|api| unsafe { api.unload(self.handle) });
+    }
+}
+
+pub struct PeerLink {
+    gpu: &'static Physical,
+    peer: &'static Physical,
+}
+
+impl PeerLink {
+    pub(super) fn new(gpu: &'static Physical, peer: &'static Physical) -> Status<Self> {
+        gpu.add_link(peer).map(|()| Self { gpu, peer })
+    }
+}
+
+impl Drop for PeerLink {
+    fn drop(&mut self) {
+        _ = self.gpu.remove_link(self.peer);
+    }
+}

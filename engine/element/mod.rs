@@ -1,0 +1,8 @@
+//! The element types of buffers, and the data files that hold their values.
+
+mod data_file;
+mod npy;
+mod types;
+
+pub use data_file::{DataFile, NamedFormat};
+pub use types::{ConversionError, ElementType, word};

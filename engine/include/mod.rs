@@ -1,0 +1,5 @@
+//! The C++ headers that supply the kernel language.
+
+pub mod intrinsics;
+pub mod numbers;
+pub mod warps;

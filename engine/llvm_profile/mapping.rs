@@ -1,0 +1,114 @@
+//! A module's functions, each with its regions and its counters.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::fields::{MappingError, Result};
+use super::lines::Place;
+use super::record::{Record, Term};
+use super::sections::{Sections, digest};
+use crate::binary::demangle;
+use crate::module::Counters;
+
+/// Where in its source each of a module's counters counts.
+#[derive(Debug)]
+pub struct Mapping {
+    pub(super) files: Vec<File>,
+    pub(super) functions: Vec<Function>,
+}
+
+#[derive(Debug)]
+pub(super) struct File {
+    /// As the compiler reached it.
+    pub spelling: PathBuf,
+    /// The same for every way to reach it.
+    pub path: PathBuf,
+}
+
+#[derive(Debug)]
+pub(super) struct Function {
+    pub symbol: String,
+    /// As C++: `square<float>(float*)`.
+    pub name: String,
+    /// Its file and its start there, which a template's instantiations share.
+    pub origin: (usize, Place),
+    /// Its parts' files are indices into the mapping's.
+    pub record: Record,
+    /// `None` if nothing uses it, so that no code was made for it.
+    pub counters: Option<Range<usize>>,
+}
+
+impl Mapping {
+    pub fn read(counters: &Counters) -> Result<Self> {
+        let Sections { names, file_lists, entries } = Sections::read(&counters.object)?;
+        let counted: HashMap<_, _> = (counters.functions.iter())
+            .map(|function| (digest(function.name.as_bytes()), function))
+            .collect();
+        let mut files = IndexMap::<&Path, File>::new();
+        let mut functions = IndexMap::new();
+        for entry in entries {
+            let counted = counted.get(&entry.name);
+            let name = (counted.map(|function| &function.name).or(names.get(&entry.name)))
+                .ok_or(MappingError::Damaged("a function has no name"))?;
+            let list = (file_lists.get(&entry.file_list))
+                .ok_or(MappingError::Damaged("a function has no list of files"))?;
+            let mut record = Record::read(entry.record, list.len())?;
+            let range = match counted {
+                None => None,
+                Some(own) if own.hash == entry.hash && own.counters.len() >= record.counters => {
+                    Some(own.counters.clone())
+                }
+                // It also has the record of an unused function, from another unit.
+                Some(_) if record.counters == 0 => continue,
+                Some(_) => return Err(MappingError::Mismatch(name.clone())),
+            };
+            for part in &mut record.parts {
+                let slot = files.entry(&list[part.file]);
+                part.file = slot.index();
+                slot.or_insert_with_key(|spelling| File::new(spelling));
+            }
+            if let Some(function) = Function::new(name, record, range) {
+                functions.entry(entry.name).or_insert(function);
+            }
+        }
+        let (files, functions) = (files.into_values(), functions.into_values());
+        Ok(Self { files: files.collect(), functions: functions.collect() })
+    }
+}
+
+impl File {
+    fn new(spelling: &Path) -> Self {
+        // A path travels between processes as text.
+        let real = spelling.canonicalize().ok().filter(|path| path.to_str().is_some());
+        Self { path: real.unwrap_or_else(|| spelling.to_owned()), spelling: spelling.to_owned() }
+    }
+}
+
+impl Function {
+    /// `None` if it has no regions.
+    fn new(name: &str, record: Record, counters: Option<Range<usize>>) -> Option<Self> {
+        // A profile puts its file before the name of a static function.
+        let symbol = name.rsplit([':', ';']).next().unwrap_or(name).to_owned();
+        let mangled = symbol.split('.').next().unwrap_or(&symbol);
+        let name = demangle(mangled).unwrap_or_else(|| mangled.to_owned());
+        let part = record.parts.first()?;
+        let origin = (part.file, part.regions.first()?.0.start);
+        Some(Self { symbol, name, origin, record, counters })
+    }
+
+    /// Its own among a module's `counts`, which are all 0 if there are none.
+    fn own<'a>(&self, counts: &'a [u64]) -> &'a [u64] {
+        self.counters.clone().and_then(|range| counts.get(range)).unwrap_or_default()
+    }
+
+    pub fn entries(&self, counts: &[u64]) -> u64 {
+        self.own(counts).first().copied().unwrap_or(0)
+    }
+
+    pub fn counting<'a>(&self, counts: &'a [u64]) -> impl Fn(Term) -> u64 + use<'a> {
+        self.record.counting(self.own(counts))
+    }
+}

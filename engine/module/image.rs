@@ -1,0 +1,139 @@
+//! What a compiler makes of a module.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::element::ElementType;
+
+/// A compiled module, ready for a device to load.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// One for each of the request's kernels, in its order.
+    pub kernels: Vec<Kernel>,
+    /// Likewise.
+    pub variables: Vec<Variable>,
+    /// Whether a kernel could write a variable of the module. If in doubt, it could.
+    pub has_writable_variables: bool,
+    /// Whether a kernel could call `printf`.
+    pub prints: bool,
+    /// The compiler's warnings.
+    pub messages: String,
+    /// The generated code as text, if the request asked for it.
+    pub assembly: Option<String>,
+    /// Present if the request asked for coverage.
+    pub counters: Option<Counters>,
+}
+
+/// The coverage counters of an instrumented image. Each load of it has its own, which start at 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    /// Launched as one thread, it copies all the counters to the `u64` buffer that it is given.
+    pub reader: Kernel,
+    pub functions: Vec<CountedFunction>,
+    /// How many counters there are.
+    pub len: usize,
+    /// An ELF file with the coverage mapping, which `llvm-cov` reads together with a profile.
+    #[serde(with = "serde_bytes")]
+    pub object: Vec<u8>,
+}
+
+/// A function that has counters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CountedFunction {
+    /// As a profile spells it.
+    pub name: String,
+    /// Of its control flow.
+    pub hash: u64,
+    /// Where its counters are among the image's. The first counts its entries.
+    pub counters: Range<usize>,
+}
+
+/// A kernel that an image can launch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    /// As the spec names it: `square<float>`.
+    pub name: String,
+    /// What the loader looks up.
+    pub symbol: String,
+    pub parameters: Vec<Parameter>,
+    pub accesses: Accesses,
+}
+
+impl Kernel {
+    /// One whose accesses are not known.
+    pub fn new(name: String, symbol: String, parameters: Vec<Parameter>) -> Self {
+        Self { name, symbol, parameters, accesses: Accesses::default() }
+    }
+}
+
+/// What a kernel's source proves about its use of memory. The default proves nothing.
+/// Parameters are given by their positions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Accesses {
+    /// The pointers that it uses only as in `out[i] = value`.
+    pub only_stored: Vec<usize>,
+    /// Present if all its accesses are in statements such as `out[i] = f(in[i])`, with one index.
+    /// Each pair is a pointer that is read, and the one that its statement stores to.
+    pub elementwise: Option<Vec<(usize, usize)>>,
+}
+
+/// A variable of a module, which the host can reach.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variable {
+    /// As the spec names it: `stats::weights`.
+    pub name: String,
+    /// What the loader looks up.
+    pub symbol: String,
+    /// Whether the symbol only holds its address, as a `static` one needs.
+    pub is_indirect: bool,
+    /// `None` in a built binary, where only the loader knows.
+    pub bytes: Option<usize>,
+    /// What it is made of, through any arrays, if that is a scalar.
+    pub element: Option<ElementType>,
+    pub read_only: bool,
+}
+
+/// One parameter of a kernel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    /// Its type in C++, for messages.
+    pub spelling: String,
+    pub kind: ParameterKind,
+}
+
+/// What a parameter takes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ParameterKind {
+    Scalar(ElementType),
+    Pointer {
+        /// `None` where it points to anything but a scalar: `void`, a vector, a struct, a pointer.
+        element: Option<ElementType>,
+        /// Whether it points to `const`.
+        read_only: bool,
+    },
+    /// A struct, vector or other class passed by value. One whose size is 0 cannot be passed: it is
+    /// a reference, or from a suite that was built before sizes were kept.
+    Aggregate {
+        size: usize,
+        align: usize,
+    },
+    /// A built binary gives no type for it, only its size in bytes.
+    Untyped {
+        size: usize,
+        /// `None` where the binary does not tell a pointer from a value of the same size.
+        pointer: Option<bool>,
+    },
+}
+
+impl ParameterKind {
+    /// How many words it takes among a launch's arguments.
+    pub fn words(self) -> usize {
+        match self {
+            Self::Aggregate { size, .. } | Self::Untyped { size, .. } => size.div_ceil(8).max(1),
+            Self::Scalar(_) | Self::Pointer { .. } => 1,
+        }
+    }
+}

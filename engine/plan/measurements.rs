@@ -1,0 +1,122 @@
+//! What `seconds`, `entered` and `hits` refer to.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::timing::Timing;
+use crate::diagnostic::{Diagnostic, Findings, one_of};
+use crate::expr::{Gauge, Quantity};
+use crate::llvm_profile::{Mapping, Unknown};
+use crate::module::Image;
+use crate::scenario::{Op, Scenario};
+
+#[derive(Debug, Default)]
+pub struct Gauges {
+    /// By id and device.
+    pub timings: IndexMap<(String, usize), Timing>,
+    /// By unit, for those that are instrumented.
+    pub mappings: Vec<Option<Mapping>>,
+}
+
+impl Gauges {
+    /// The scenario has its checkpoints.
+    pub(super) fn new(scenario: &Scenario, images: &[Arc<Image>], errors: &mut Findings) -> Self {
+        let mut gauges = Self::default();
+        for (unit, image) in scenario.units.iter().zip(images) {
+            let read = image.counters.as_ref().map(|counters| {
+                Mapping::read(counters).map_err(|error| {
+                    let message = format!("cannot read the coverage of `{}`: {error}", unit.name);
+                    let help = "use another release of the compiler";
+                    Diagnostic::error("kernel::coverage", message).at(&unit.span).help(help)
+                })
+            });
+            gauges.mappings.push(read.and_then(|read| errors.keep(read)));
+        }
+        let checkpoints: HashMap<usize, usize> = (scenario.actions.iter().enumerate())
+            .filter_map(|(at, action)| match action.op {
+                Op::Check(check) => Some((check, at)),
+                _ => None,
+            })
+            .collect();
+        for (index, check) in scenario.checks.iter().enumerate() {
+            for gauge in check.gauges() {
+                errors.keep(match &gauge.quantity {
+                    Quantity::Seconds(id) => {
+                        gauges.time(scenario, id, gauge, checkpoints.get(&index).copied())
+                    }
+                    _ => gauges.count(scenario, gauge, |_| &[]).map(drop),
+                });
+            }
+        }
+        gauges
+    }
+
+    /// `due` is the position of the check, if it is judged in mid-run.
+    fn time(
+        &mut self,
+        scenario: &Scenario,
+        id: &str,
+        gauge: &Gauge,
+        due: Option<usize>,
+    ) -> Result<(), Diagnostic> {
+        let key = (id.to_owned(), gauge.device);
+        if !self.timings.contains_key(&key) {
+            self.timings.insert(key.clone(), Timing::of(scenario, id, gauge)?);
+        }
+        let last = self.timings[&key].actions().into_iter().max();
+        if due.is_some() && last > due {
+            let message = format!("this is judged before `{id}` is over");
+            let help = format!("remove the expectation's `after`, or make it \"{id}\"");
+            return Err(Diagnostic::error("plan::not_timed", message).at(&gauge.span).help(help));
+        }
+        Ok(())
+    }
+
+    /// The reading of `entered` or `hits`, over all the modules on its device.
+    /// `counts_of` gives a load's counters, or none if they are all zero.
+    pub fn count<'a>(
+        &self,
+        scenario: &Scenario,
+        gauge: &Gauge,
+        counts_of: impl Fn(usize) -> &'a [u64],
+    ) -> Result<u64, Diagnostic> {
+        let error = |message: &str| Diagnostic::error("plan::not_counted", message).at(&gauge.span);
+        if !scenario.writes_profiles {
+            return Err(
+                error("this case counts nothing").help("add `coverage = true` to [profile]")
+            );
+        }
+        let (mut total, mut absent) = (None::<u64>, None::<Unknown>);
+        let mut meanings = BTreeSet::new();
+        for (index, load) in scenario.loads.iter().enumerate() {
+            let Some(mapping) = &self.mappings[load.unit] else { continue };
+            let counts = if load.device == gauge.device { counts_of(index) } else { &[] };
+            let count = match &gauge.quantity {
+                Quantity::Entered(function) => mapping.entered(function, counts),
+                Quantity::Hits { file, line } => mapping.hits(file, *line, counts),
+                Quantity::Seconds(_) => continue,
+            };
+            match count {
+                Ok(count) => {
+                    total = Some(total.unwrap_or(0).saturating_add(count.value));
+                    meanings.insert(count.meaning);
+                }
+                // It says more than that another module lacks the whole file.
+                Err(unknown @ Unknown::Line { .. }) => absent = Some(unknown),
+                Err(unknown) if unknown.is_absent() => _ = absent.get_or_insert(unknown),
+                Err(unknown) => return Err(error(&unknown.to_string()).help(unknown.help())),
+            }
+        }
+        if meanings.len() > 1 {
+            return Err(error("this names different things in different modules")
+                .help(format!("write {}", one_of(meanings))));
+        }
+        total.ok_or_else(|| match absent {
+            Some(unknown) => error(&unknown.to_string()).help(unknown.help()),
+            None => error("this case launches nothing that is counted")
+                .help("launch a kernel from a module that has `source` or `code`"),
+        })
+    }
+}

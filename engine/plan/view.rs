@@ -1,0 +1,110 @@
+//! A plan as plain data, for people to look at.
+
+use indexmap::IndexMap;
+use petgraph::graph::NodeIndex;
+use petgraph::visit::EdgeRef;
+use serde::{Deserialize, Serialize};
+
+use super::edges::Reason;
+use super::graph::{Node, Plan, StreamName, Wait};
+use crate::diagnostic::Span;
+use crate::scenario::Scenario;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outline {
+    /// In the order of submission, which is how they refer to each other.
+    pub steps: Vec<OutlineStep>,
+    /// How many more follow them.
+    pub omitted: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutlineStep {
+    pub label: String,
+    pub span: Span,
+    pub device: usize,
+    /// As [`Plan::lane`] gives it.
+    pub lane: String,
+    pub follows: Vec<OutlineEdge>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutlineEdge {
+    pub step: usize,
+    pub reasons: Vec<String>,
+    /// `event` or `host wait`, unless the order is already implied.
+    pub kept_by: Option<String>,
+}
+
+impl Scenario {
+    pub fn explain(&self, reason: Reason) -> String {
+        match reason {
+            Reason::Memory(buffer) | Reason::HostMemory(buffer) => {
+                format!("`{}`", self.buffers[buffer].label)
+            }
+            Reason::Variables(load) => {
+                format!("the variables of `{}`", self.units[self.loads[load].unit].name)
+            }
+            Reason::Lifetime(buffer) => format!("the life of `{}`", self.buffers[buffer].label),
+            Reason::File(_) => "a file".to_owned(),
+            Reason::After => "after".to_owned(),
+            Reason::Stream => "stream order".to_owned(),
+            Reason::Wait => "wait".to_owned(),
+            Reason::Alone => "runs alone".to_owned(),
+            Reason::Timed => "timed turns".to_owned(),
+        }
+    }
+}
+
+impl Plan {
+    /// `host`, `stream 0`, `stream 'name'`, `graph 0` or `graph 1 x 100`.
+    pub fn lane(&self, node: NodeIndex) -> String {
+        let Node { batch, stream, .. } = self.graph[node];
+        if let Some(batch) = batch {
+            return match self.batches[batch].replays {
+                1 => format!("graph {batch}"),
+                replays => format!("graph {batch} x {replays}"),
+            };
+        }
+        match stream.map(|stream| &self.streams[stream].name) {
+            None => "host".to_owned(),
+            Some(StreamName::Automatic(number)) => format!("stream {number}"),
+            Some(StreamName::Named(name)) => format!("stream '{name}'"),
+        }
+    }
+
+    /// Of its first `most` steps.
+    pub fn outline(&self, most: usize) -> Outline {
+        let mut turns = vec![0; self.order.len()];
+        self.order.iter().enumerate().for_each(|(turn, node)| turns[node.index()] = turn);
+        let steps = self.order.iter().take(most).map(|&node| {
+            let action = self.action(node);
+            let mut follows = IndexMap::new();
+            for edge in self.graph.edges_directed(node, petgraph::Direction::Incoming) {
+                let step = turns[edge.source().index()];
+                let empty = OutlineEdge { step, reasons: Vec::new(), kept_by: None };
+                let reasons = &mut follows.entry(step).or_insert(empty).reasons;
+                reasons.insert(0, self.scenario.explain(*edge.weight()));
+            }
+            for wait in &self.graph[node].waits {
+                let (earlier, how) = match wait {
+                    Wait::Host(earlier) => (earlier, "host wait"),
+                    Wait::Stream(earlier) => (earlier, "event"),
+                };
+                let step = turns[earlier.index()];
+                let of_graph =
+                    OutlineEdge { step, reasons: vec!["graph order".to_owned()], kept_by: None };
+                follows.entry(step).or_insert(of_graph).kept_by = Some(how.to_owned());
+            }
+            follows.sort_unstable_keys();
+            OutlineStep {
+                label: self.scenario.describe(&action.op),
+                span: action.span.clone(),
+                device: action.device,
+                lane: self.lane(node),
+                follows: follows.into_values().collect(),
+            }
+        });
+        Outline { steps: steps.collect(), omitted: self.order.len().saturating_sub(most) }
+    }
+}

@@ -1,0 +1,74 @@
+//! How a wrapped worker gets what another inherits, since a wrapper may pass on nothing but
+//! arguments. The worker calls at a socket in a private folder, and is handed the rest.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+};
+use serde::{Deserialize, Serialize};
+
+use super::channel;
+use super::channel::Inbox;
+
+/// Stdout, stderr and the board.
+const FILES: usize = 3;
+
+#[derive(Serialize, Deserialize)]
+pub struct Surroundings {
+    /// The run's working directory, which paths in specs are relative to.
+    pub folder: OsString,
+    /// `None` unsets a variable.
+    pub environment: Vec<(String, Option<OsString>)>,
+}
+
+/// Calls `act` with a name of the socket in `folder` that is short enough for an address.
+fn at_socket<T>(folder: &Path, act: impl FnOnce(String) -> io::Result<T>) -> io::Result<T> {
+    let folder = File::open(folder)?;
+    act(format!("/proc/self/fd/{}/socket", folder.as_raw_fd()))
+}
+
+pub fn listen(folder: &Path) -> io::Result<UnixListener> {
+    at_socket(folder, UnixListener::bind)
+}
+
+pub fn give(
+    socket: &UnixStream,
+    files: [&File; FILES],
+    surroundings: &Surroundings,
+) -> io::Result<()> {
+    let files = files.map(AsFd::as_fd);
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(FILES))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(&files));
+    sendmsg(socket, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL)?;
+    channel::send(socket, surroundings)
+}
+
+pub fn take(folder: &Path) -> io::Result<(UnixStream, [OwnedFd; FILES], Surroundings)> {
+    let socket = at_socket(folder, UnixStream::connect)?;
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(FILES))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    rustix::io::retry_on_intr(|| {
+        recvmsg(&socket, &mut [IoSliceMut::new(&mut [0])], &mut control, RecvFlags::CMSG_CLOEXEC)
+    })?;
+    let files = control.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(files) => Vec::from_iter(files).try_into().ok(),
+        _ => None,
+    });
+    let files = files.ok_or(io::ErrorKind::UnexpectedEof)?;
+    // Nothing follows until this worker has spoken, so nothing is lost with the inbox.
+    let mut inbox = Inbox::default();
+    loop {
+        if let Some(surroundings) = inbox.receive(&socket)? {
+            return Ok((socket, files, surroundings));
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Finds a stale file that a case reads in place of the one that its program wrote.
+//!
+//! Programs run in `${tmp}`, while a spec's paths start at its own folder. So `out.txt` means one
+//! file to a program and another to a check, and an old one beside the spec would pass for it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::os::real_path;
+use crate::spec::Case;
+
+/// A file that a case reads, and the path of the same name in `${tmp}`.
+#[derive(Serialize, Deserialize)]
+pub struct Namesake {
+    read: PathBuf,
+    /// From the spec's folder for the one, and from `${tmp}` for the other.
+    name: PathBuf,
+    pub temporary: PathBuf,
+    span: Span,
+}
+
+impl Namesake {
+    /// One for each folder of the case's spec and fragments that `read` is in.
+    pub fn all(read: &Path, span: &Span, case: &Case, scratch: &Path) -> Vec<Self> {
+        // As it is written, and past any `..` or link among its folders.
+        let spellings = |path: &Path| {
+            let whole = std::path::absolute(path).unwrap_or_default();
+            let real = real_path(&whole.with_file_name(""));
+            [real.join(whole.file_name().unwrap_or_default()), whole]
+        };
+        let wholes = spellings(read);
+        let specs =
+            case.files.iter().flat_map(|file| spellings(&file.path).into_iter().zip(&wholes));
+        let names = specs.filter_map(|(spec, whole)| whole.strip_prefix(spec.parent()?).ok());
+        let is_temporary = wholes.iter().any(|whole| whole.starts_with(scratch));
+        let namesake = |name: &Path| Self {
+            read: read.to_owned(),
+            name: name.to_owned(),
+            temporary: scratch.join(name),
+            span: span.clone(),
+        };
+        IndexSet::<&Path>::from_iter(names.filter(|_| !is_temporary))
+            .into_iter()
+            .map(namesake)
+            .collect()
+    }
+
+    /// An error if both are there and differ.
+    pub fn judge(&self) -> Option<Diagnostic> {
+        let hash = |path: &Path| {
+            Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize())
+        };
+        let are_there = self.temporary.is_file() && self.read.is_file();
+        (are_there && hash(&self.temporary) != hash(&self.read)).then(|| {
+            let (read, name) = (self.read.display(), self.name.display());
+            let message = format!("the case reads {read}, but wrote another `{name}` in `${{tmp}}`");
+            Diagnostic::error("expect::stale_file", message).at(&self.span).help(format!(
+                "programs run in `${{tmp}}`: read \"${{tmp}}/{name}\", or give the two files different names"
+            ))
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! A plan's steps as a verdict names them.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::device::{Error, ErrorKind};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::plan::Plan;
+use crate::scenario::Op;
+use crate::spec::StepOutcome;
+
+const SHOWN: usize = 8;
+
+/// All the turns of one step on one device.
+#[derive(Clone, Serialize, Deserialize)]
+struct Site {
+    label: String,
+    span: Span,
+    is_kernel: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Sites(Vec<Site>);
+
+impl Sites {
+    /// The sites, and each action's.
+    pub fn of(plan: &Plan) -> (Self, Vec<usize>) {
+        let actions = &plan.scenario.actions;
+        let several = actions.iter().any(|action| action.device != 0);
+        let mut sites = IndexMap::new();
+        let of_action = actions.iter().map(|action| {
+            let kernel = if let Op::Launch(launch) = &action.op {
+                Some((launch.load, launch.kernel))
+            } else {
+                None
+            };
+            let entry = sites.entry((&action.span, action.device, kernel));
+            let site = entry.index();
+            entry.or_insert_with(|| {
+                let place =
+                    if several { format!(" on device {}", action.device) } else { String::new() };
+                let id = action.ids.first().map(|id| format!(" ({id})")).unwrap_or_default();
+                let label = format!("`{}`{id}{place}", plan.scenario.describe(&action.op));
+                Site { label, span: action.span.clone(), is_kernel: kernel.is_some() }
+            });
+            site
+        });
+        let of_action = of_action.collect();
+        (Self(sites.into_values().collect()), of_action)
+    }
+
+    pub fn label(&self, site: usize) -> &str {
+        &self.0[site].label
+    }
+
+    /// Says that `event` happened in one of `suspects`. `None` if there are none.
+    pub fn blame(&self, code: &str, event: &str, suspects: &[usize]) -> Option<Diagnostic> {
+        // A wild kernel may have written on the board.
+        let mut suspects: Vec<&Site> =
+            suspects.iter().filter_map(|&site| self.0.get(site)).collect();
+        suspects.sort_by_key(|site| !site.is_kernel);
+        let (first, others) = suspects.split_first()?;
+        if others.is_empty() {
+            return Some(
+                Diagnostic::error(code, format!("{}: {event}", first.label)).at(&first.span),
+            );
+        }
+        let mut message = format!("{event}\nsteps in flight:");
+        suspects.iter().take(SHOWN).for_each(|site| message += &format!("\n  {}", site.label));
+        if suspects.len() > SHOWN {
+            message += &format!("\n  and {} more", suspects.len() - SHOWN);
+        }
+        let others = others.iter().take(SHOWN - 1).filter(|site| site.span != first.span);
+        let spans: indexmap::IndexSet<&Span> = others.map(|site| &site.span).collect();
+        let error = Diagnostic::error(code, message).at(&first.span);
+        Some(spans.into_iter().fold(error, |error, span| error.related(span, "also in flight")))
+    }
+
+    /// A device's error that no step expects.
+    pub fn explain(&self, error: &Error, suspects: &[usize]) -> Diagnostic {
+        if error.kind == ErrorKind::Lacking {
+            let skip = Diagnostic::note("skip::feature", &error.message);
+            let site = suspects.first().and_then(|&site| self.0.get(site));
+            return site.into_iter().fold(skip, |skip, site| skip.at(&site.span));
+        }
+        let (code, help) = match error.kind {
+            ErrorKind::MemoryFault => ("device::fault", "check the kernel's pointers and indices"),
+            ErrorKind::Assert => ("device::assert", "the kernel's own message is on stderr"),
+            ErrorKind::Trap => {
+                ("device::trap", "look for a trap, a division by zero or deep recursion")
+            }
+            ErrorKind::OutputLost => ("device::output_lost", "print less, or give it more room"),
+            ErrorKind::OutOfMemory => ("device::error", "use smaller buffers, or `free` some"),
+            _ => ("device::error", "if the runtime should refuse this, say so with `error`"),
+        };
+        let is_kernel = |site: &usize| self.0.get(*site).is_some_and(|site| site.is_kernel);
+        let mut suspects = suspects.to_vec();
+        if error.kind.is_fatal() && suspects.iter().any(is_kernel) {
+            suspects.retain(is_kernel);
+        }
+        let blamed = self.blame(code, &error.message, &suspects);
+        blamed.unwrap_or_else(|| Diagnostic::error(code, &error.message)).help(help)
+    }
+}
+
+/// Whether `outcomes`, a step's `error`, lists what happened.
+pub fn allows(outcomes: &[StepOutcome], happened: Option<&Error>) -> bool {
+    let portable = match happened.map(|error| error.kind) {
+        None => "success",
+        Some(ErrorKind::OutOfMemory) => "out_of_memory",
+        Some(ErrorKind::InvalidLaunch) => "invalid_launch",
+        Some(ErrorKind::InvalidValue) => "invalid_value",
+        Some(ErrorKind::InvalidImage) => "invalid_image",
+        Some(ErrorKind::NoBinary) => "no_binary",
+        Some(ErrorKind::NotSupported) => "not_supported",
+        Some(ErrorKind::MemoryFault) => "memory_fault",
+        Some(ErrorKind::Assert) => "assert",
+        Some(ErrorKind::Trap | ErrorKind::OutputLost | ErrorKind::Lacking | ErrorKind::Other) => "",
+    };
+    let vendors = happened.and_then(|error| error.vendor_name.as_deref());
+    outcomes.iter().any(|StepOutcome(name)| name == portable || Some(name.as_str()) == vendors)
+}

@@ -1,0 +1,66 @@
+//! What happened when, for `--trace`.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Stage;
+use crate::diagnostic::Span;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Timeline {
+    pub slices: Vec<Slice>,
+    pub arrows: Vec<Arrow>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Slice {
+    pub track: Track,
+    pub name: String,
+    /// On the clock of [`now`].
+    pub start: Duration,
+    pub length: Duration,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Track {
+    Worker,
+    Host { device: usize },
+    Stream { device: usize, name: String },
+}
+
+/// `from` and `to` are indices into the slices.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Arrow {
+    pub from: usize,
+    pub to: usize,
+    pub reason: String,
+}
+
+/// `CLOCK_MONOTONIC`, which every process reads alike.
+pub fn now() -> Duration {
+    // Not rustix's, which looks for the vDSO by itself, and so crashes under valgrind.
+    // SAFETY: all zeros is a valid `timespec`, and the call only fills it in.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time);
+        time
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+impl Timeline {
+    pub fn add_stage(&mut self, Stage { doing, span, since }: Stage, until: Duration) {
+        let length = until.saturating_sub(since);
+        self.slices.push(Slice { track: Track::Worker, name: doing, start: since, length, span });
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let shift = self.slices.len();
+        self.slices.extend(other.slices);
+        let shifted =
+            |arrow: Arrow| Arrow { from: arrow.from + shift, to: arrow.to + shift, ..arrow };
+        self.arrows.extend(other.arrows.into_iter().map(shifted));
+    }
+}

@@ -1,0 +1,67 @@
+//! The variables that choose which GPUs a process sees.
+
+use crate::target::Family;
+
+pub const HIP_DEVICES: &str = "HIP_VISIBLE_DEVICES";
+pub const CUDA_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
+pub const ROCR_DEVICES: &str = "ROCR_VISIBLE_DEVICES";
+
+/// A variable to set for a child, and the list that gave this process its own GPUs.
+pub struct Filter {
+    pub variable: &'static str,
+    ours: Option<String>,
+}
+
+impl Filter {
+    /// The one that HIP or CUDA itself obeys.
+    pub fn of_runtime(family: Family) -> Self {
+        // HIP also obeys CUDA's variable, where its own is not set.
+        let obeyed: &[_] = match family {
+            Family::Amd => &[HIP_DEVICES, CUDA_DEVICES],
+            Family::Nvidia => &[CUDA_DEVICES],
+        };
+        Self { variable: obeyed[0], ours: obeyed.iter().find_map(|name| std::env::var(name).ok()) }
+    }
+
+    /// ROCr's, where that will do, so that a hidden GPU is not even opened.
+    pub fn deepest(family: Family) -> Self {
+        match Self::of_runtime(family) {
+            Self { ours: None, .. } if family == Family::Amd => {
+                Self { variable: ROCR_DEVICES, ours: std::env::var(ROCR_DEVICES).ok() }
+            }
+            filter => filter,
+        }
+    }
+
+    /// The list that leaves just these of our GPUs.
+    pub fn narrowed(&self, ordinals: &[usize]) -> String {
+        let entry = |&at: &usize| match self.ours.as_ref().and_then(|list| list.split(',').nth(at))
+        {
+            Some(entry) => entry.trim().to_owned(),
+            None => at.to_string(),
+        };
+        ordinals.iter().map(entry).collect::<Vec<_>>().join(",")
+    }
+
+    /// Which of the `count` GPUs that we see Slurm has given us, if it has not hidden the others.
+    pub fn allocation(&self, count: usize) -> Option<Vec<usize>> {
+        let listed =
+            ["SLURM_STEP_GPUS", "SLURM_JOB_GPUS"].iter().find_map(|it| std::env::var(it).ok());
+        let listed = listed.filter(|_| self.ours.is_none())?;
+        let ours: Vec<usize> =
+            listed.split(',').map(|gpu| gpu.parse().ok()).collect::<Option<_>>()?;
+        (ours.len() < count && ours.iter().all(|&gpu| gpu < count)).then_some(ours)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gpus_are_named_as_the_parent_named_them() {
+        let filter = |ours: Option<&str>| Filter { variable: "", ours: ours.map(str::to_owned) };
+        assert_eq!(filter(None).narrowed(&[0, 2]), "0,2");
+        assert_eq!(filter(Some("5, GPU-8f,1")).narrowed(&[1, 2]), "GPU-8f,1");
+    }
+}

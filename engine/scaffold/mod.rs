@@ -1,0 +1,215 @@
+//! `hipscen new`: a spec drafted from a file's kernels.
+
+mod shapes;
+mod text;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use self::text::{Launch, Module};
+use crate::diagnostic::{Diagnostic, Span, did_you_mean};
+use crate::module::{Kernel, Request, Source};
+use crate::os::input;
+use crate::source::{Definition, TemplateParameter, survey};
+use crate::spec::{self, SourceFile, Spec};
+use crate::suite::{Entry, Suite};
+use crate::supervisor;
+use crate::supervisor::{Crew, Event, Interrupt, Options};
+
+/// What to draft.
+pub struct Brief<'a> {
+    pub source: &'a Path,
+    /// Where the spec will be kept, which its paths start from.
+    pub destination: &'a Path,
+    /// As C++ names them. None means all.
+    pub kernels: &'a [String],
+    pub include_dirs: &'a [PathBuf],
+    pub defines: &'a [(String, String)],
+}
+
+/// The spec's text. `options` say whose compiler gives the signatures.
+pub fn draft(
+    brief: &Brief,
+    options: &Options,
+    interrupt: &Interrupt,
+) -> Result<String, Vec<Diagnostic>> {
+    let request = brief.request()?;
+    let survey = survey(&request);
+    let mut launches = choose(&survey.kernels, brief)?;
+    let folder = absolute(brief.destination.parent().unwrap_or(Path::new("")));
+    let relative = |path: &PathBuf| pathdiff::diff_paths(path, &folder).unwrap_or(path.clone());
+    let mut module = Module {
+        source: relative(&request.source.path),
+        include_dirs: request.include_dirs.iter().map(relative).collect(),
+        defines: brief.defines,
+        missing_headers: Vec::new(),
+    };
+    let mut crew = Crew::default();
+    let mut attempt = |module: &Module, launches: &[Launch]| {
+        let text = text::probe(module, launches);
+        compile(
+            SourceFile { path: Arc::from(brief.destination), text },
+            options,
+            interrupt,
+            &mut crew,
+        )
+    };
+    let mut left_out = Vec::new();
+    let kernels = loop {
+        let findings = match attempt(&module, &launches) {
+            Ok(kernels) => break kernels,
+            Err(findings) => findings,
+        };
+        // A header that cannot be found is most often the host code's.
+        let mut untried =
+            survey.foreign_headers.iter().filter(|it| !module.missing_headers.contains(it));
+        if let Some(header) = untried.find(|header| is_missing(&header.name, &findings)) {
+            module.missing_headers.push(header.clone());
+            continue;
+        }
+        let failure = explain(findings, &launches, &module);
+        if launches.len() == 1 || !brief.kernels.is_empty() || !left_out.is_empty() {
+            return Err(failure);
+        }
+        (launches, left_out) = (launches.into_iter())
+            .partition(|launch| attempt(&module, std::slice::from_ref(launch)).is_ok());
+        if launches.is_empty() || left_out.is_empty() || interrupt.is_raised() {
+            return Err(failure);
+        }
+    };
+    for launch in &mut launches {
+        let kernel = kernels.iter().find(|kernel| kernel.name == launch.name);
+        launch.parameters = kernel.map(|kernel| kernel.parameters.clone()).unwrap_or_default();
+    }
+    Ok(text::spec(&module, &launches, &left_out))
+}
+
+/// As g++, clang and NVRTC say it.
+fn is_missing(header: &str, findings: &[Diagnostic]) -> bool {
+    let phrases = [
+        format!("{header}: No such file"),
+        format!("{header}' file not found"),
+        format!("source file \"{header}\""),
+    ];
+    findings.iter().any(|finding| phrases.iter().any(|phrase| finding.message.contains(phrase)))
+}
+
+impl Brief<'_> {
+    fn request(&self) -> Result<Request, Diagnostic> {
+        let text = input::read_plain(self.source, input::MAX_SOURCE_BYTES)
+            .and_then(input::narrow)
+            .map_err(|error| {
+                let message = format!("cannot read {}: {error}", self.source.display());
+                let help = input::help(&error).unwrap_or("name a file of HIP or CUDA source");
+                Diagnostic::error("command::new", message).help(help)
+            })?;
+        let text = input::source_text(&text);
+        Ok(Request {
+            source: Source { text, path: absolute(self.source), first_line: 1 },
+            include_dirs: self.include_dirs.iter().map(|path| absolute(path)).collect(),
+            defines: self.defines.to_vec(),
+            options: Vec::new(),
+            kernels: Vec::new(),
+            variables: Vec::new(),
+            skip_includes: Vec::new(),
+            target: "cpu".to_owned(),
+            assembly: false,
+            profiling: Default::default(),
+            sanitize: false,
+        })
+    }
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    let path = Path::new(".").join(path);
+    path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or(path)
+}
+
+fn choose<'a>(all: &'a [Definition], brief: &Brief) -> Result<Vec<Launch<'a>>, Diagnostic> {
+    if all.is_empty() {
+        let message = format!("{} defines no `__global__` function", brief.source.display());
+        let help = "if a macro or a header holds the kernels, give `--define` or `--include-dir`";
+        return Err(Diagnostic::error("command::new", message).help(help));
+    }
+    if brief.kernels.is_empty() {
+        return Ok(all.iter().map(|kernel| guess(kernel, all)).collect());
+    }
+    let mut launches = Vec::new();
+    for wanted in indexmap::IndexSet::<&String>::from_iter(brief.kernels) {
+        let bare = wanted.split(['<', '(']).next().unwrap_or_default().trim();
+        let mut alike = all.iter().filter(|kernel| kernel.name == bare).peekable();
+        let Some(&definition) = alike.peek() else {
+            let help = did_you_mean(bare, all.iter().map(|kernel| &kernel.name));
+            let message = format!("{} has no kernel `{bare}`", brief.source.display());
+            return Err(Diagnostic::error("command::new", message).help(help));
+        };
+        if bare == wanted {
+            launches.extend(alike.map(|kernel| guess(kernel, all)));
+        } else {
+            let name = wanted.clone();
+            launches.push(Launch { name, is_guessed: false, definition, parameters: Vec::new() });
+        }
+    }
+    Ok(launches)
+}
+
+/// Names one function: a template with likely arguments, and an overload with its parameters.
+fn guess<'a>(definition: &'a Definition, all: &[Definition]) -> Launch<'a> {
+    let mut name = definition.name.clone();
+    if let Some(template) = &definition.template {
+        let arguments = template.iter().map(|parameter| match parameter {
+            TemplateParameter::Type => "float".to_owned(),
+            TemplateParameter::Flag => "false".to_owned(),
+            TemplateParameter::Number => shapes::block_side(definition).to_string(),
+        });
+        name += &format!("<{}>", Vec::from_iter(arguments).join(", "));
+    } else if all.iter().filter(|other| other.name == name).count() > 1 {
+        let types = definition.parameters.iter().map(|parameter| &*parameter.spelling);
+        name += &format!("({})", Vec::from_iter(types).join(", "));
+    }
+    Launch { name, is_guessed: definition.template.is_some(), definition, parameters: Vec::new() }
+}
+
+fn compile(
+    probe: SourceFile,
+    options: &Options,
+    interrupt: &Interrupt,
+    crew: &mut Crew,
+) -> Result<Vec<Kernel>, Vec<Diagnostic>> {
+    let (path, files) = (Arc::clone(&probe.path), vec![probe]);
+    let spec = Arc::new(Spec::from_files(&files)?);
+    let cases = spec::expand(&spec, &path, "draft", files, &[])?;
+    let entries = cases.into_iter().map(|case| Entry::Case(Box::new(case), Arc::clone(&spec)));
+    let (mut kernels, mut findings) = (Vec::new(), Vec::new());
+    supervisor::run(&Suite::of(entries.collect()), options, interrupt, crew, &mut |event| {
+        if let Event::CaseFinished(result) = event {
+            (kernels, findings) = (result.kernels.clone(), result.diagnostics.clone());
+        }
+    });
+    if kernels.is_empty() { Err(findings) } else { Ok(kernels) }
+}
+
+/// The findings point into a spec that the user has never seen.
+fn explain(findings: Vec<Diagnostic>, launches: &[Launch], module: &Module) -> Vec<Diagnostic> {
+    let names = Vec::from_iter(launches.iter().map(|launch| format!("`{}`", launch.name)));
+    let mut help = format!(
+        "it tried {}: choose with `--kernel`, and give `--include-dir`, `--define` or `--backend` as the file needs",
+        names.join(", ")
+    );
+    if !module.missing_headers.is_empty() {
+        let names = Vec::from_iter(module.missing_headers.iter().map(|header| &*header.name));
+        help += &format!("; it could not find {}", names.join(", "));
+    }
+    let restate = |finding: Diagnostic| {
+        if matches!(finding.family(), "backend" | "run") {
+            return finding;
+        }
+        let is_real = |span: &Span| finding.span.as_ref().is_none_or(|own| own.file != span.file);
+        let places = finding.related.iter().filter(|place| is_real(&place.span));
+        let error = Diagnostic::error("command::new", &finding.message).help(&help);
+        places.fold(error, |error, place| error.related(&place.span, &place.value))
+    };
+    let fallback = Diagnostic::error("command::new", "no kernel could be compiled").help(&help);
+    let errors = Vec::from_iter(findings.into_iter().map(restate));
+    if errors.is_empty() { vec![fallback] } else { errors }
+}

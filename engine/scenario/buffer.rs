@@ -1,0 +1,129 @@
+//! A case's memory.
+
+use std::ops::Range;
+
+use super::filler::Filler;
+use super::values::Values;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::element::ElementType;
+use crate::spec::Memory;
+
+/// An index into [`Scenario::buffers`](super::Scenario::buffers).
+pub type BufferId = usize;
+
+/// One allocation, or one field of its structs. A per-device buffer is one for each device.
+#[derive(Debug)]
+pub struct Buffer {
+    /// `a`, or `a@1` if it is per-device, or `a.x`.
+    pub label: String,
+    pub span: Span,
+    /// Bytes, for structs; and `u64`, for pointers.
+    pub element: ElementType,
+    /// Its size in bytes fits an `isize`, with room for guards.
+    pub len: usize,
+    pub layout: Layout,
+    pub memory: Memory,
+    /// Only for pinned memory.
+    pub coherent: Option<bool>,
+    pub device: usize,
+    pub init: Option<Values>,
+    /// For pointers: what each starts by pointing to, if it has an `init`.
+    pub targets: Option<Vec<Option<Region>>>,
+    pub is_pointer: bool,
+    /// The module's variable that it is, in place of an allocation.
+    pub symbol: Option<Symbol>,
+    pub guarded: bool,
+    /// Whether it starts as poison, where it has no `init`.
+    pub poisoned: bool,
+    /// What this run has in place of that poison, and in its guards.
+    pub filler: Filler,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Scalars,
+    /// `fields` holds each one's name and buffer.
+    Structs {
+        stride: usize,
+        fields: Vec<(String, BufferId)>,
+    },
+    /// It has no memory of its own.
+    Field {
+        parent: BufferId,
+        offset: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol {
+    pub load: usize,
+    /// An index into the variables of the load's unit.
+    pub variable: usize,
+}
+
+pub fn one_variable(buffer: &Span, other: &Span) -> Diagnostic {
+    let error = Diagnostic::error("plan::symbol", "two buffers are this one variable");
+    error.at(buffer).related(other, "the other").help("keep one of them")
+}
+
+impl Buffer {
+    /// The bytes of one element.
+    pub fn stride(&self) -> usize {
+        match self.layout {
+            Layout::Structs { stride, .. } => stride,
+            Layout::Scalars | Layout::Field { .. } => self.element.size(),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.len * self.stride()
+    }
+
+    /// Whether it starts as the filler. For structs, each field says that for itself.
+    pub fn starts_unwritten(&self) -> bool {
+        self.poisoned && self.init.is_none()
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = BufferId> {
+        let fields =
+            if let Layout::Structs { fields, .. } = &self.layout { &fields[..] } else { &[] };
+        fields.iter().map(|(_, id)| *id)
+    }
+
+    /// The buffer that it is a field of.
+    pub fn parent(&self) -> Option<BufferId> {
+        if let Layout::Field { parent, .. } = self.layout { Some(parent) } else { None }
+    }
+
+    /// `f32`, `ptr` or `{ u32, f32 }`. Buffers with the same one are laid out alike.
+    pub fn type_name(&self, all: &[Self]) -> String {
+        match self.layout {
+            Layout::Structs { .. } => {
+                let fields = self.fields().map(|field| all[field].type_name(all));
+                format!("{{ {} }}", Vec::from_iter(fields).join(", "))
+            }
+            _ if self.is_pointer => "ptr".to_owned(),
+            _ => self.element.to_string(),
+        }
+    }
+}
+
+/// The buffer whose memory `id` is in.
+pub fn owner(buffers: &[Buffer], id: BufferId) -> BufferId {
+    buffers[id].parent().unwrap_or(id)
+}
+
+/// Elements of a buffer. Only a step that must fail has one that passes the buffer's end.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub buffer: BufferId,
+    pub range: Range<usize>,
+    pub span: Span,
+}
+
+impl Region {
+    pub fn label(&self, buffers: &[Buffer]) -> String {
+        let Buffer { label, len, .. } = &buffers[self.buffer];
+        if self.range == (0..*len) { label.clone() } else { format!("{label}[{:?}]", self.range) }
+    }
+}

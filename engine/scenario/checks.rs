@@ -1,0 +1,166 @@
+//! A case's expectations, with every name replaced by its value.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::buffer::{Buffer, Region};
+use super::model::current_inputs;
+use super::pattern::Pattern;
+use super::values::Values;
+use crate::diagnostic::{Span, Spanned};
+use crate::element::DataFile;
+use crate::expr::{Gauge, Input, Program, Quantity};
+use crate::spec::Channel;
+
+#[derive(Debug)]
+pub struct Check {
+    pub kind: CheckKind,
+    /// The subject.
+    pub span: Span,
+    pub device: usize,
+    /// Whether other devices have a copy of it.
+    pub has_copies: bool,
+    /// The id that it follows, unless it is judged at the end.
+    pub after: Option<Spanned<String>>,
+}
+
+#[derive(Debug)]
+pub enum CheckKind {
+    Equals { region: Region, expected: Spanned<Expected>, tolerance: Tolerance, unordered: bool },
+    All { region: Region, condition: Spanned<Program> },
+    That(Program),
+    Text(TextCheck),
+}
+
+#[derive(Debug)]
+pub enum Expected {
+    Values(Values),
+    /// A step may make or change it, so it is read only when the check is due.
+    File(DataFile),
+    /// `--bless` may make or change it.
+    Snapshot(DataFile),
+}
+
+/// Each one that is given must hold; `abs` and `rel` are one between them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub abs: Option<f64>,
+    pub rel: Option<f64>,
+    pub ulp: Option<u64>,
+    pub rel_rms: Option<f64>,
+}
+
+/// Distinct lines, and how often each must occur.
+pub type CountedLines = Spanned<Vec<Spanned<(String, usize)>>>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TextSource {
+    Output(Channel),
+    File(PathBuf),
+    /// A unit's compiler's messages.
+    Build(usize),
+    Assembly(usize),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TextCheck {
+    pub source: Spanned<TextSource>,
+    pub equals: Option<Spanned<String>>,
+    pub lines: Option<CountedLines>,
+    pub others: bool,
+    pub in_order: Vec<Pattern>,
+    pub absent: Vec<Pattern>,
+}
+
+impl TextCheck {
+    pub fn asks_nothing(&self) -> bool {
+        self.equals.is_none()
+            && self.lines.is_none()
+            && self.in_order.is_empty()
+            && self.absent.is_empty()
+    }
+
+    /// Whether it says that some text is not there, which a lost line would satisfy.
+    pub fn forbids_text(&self) -> bool {
+        let mut counts = self.lines.iter().flat_map(|lines| &lines.value).map(|line| line.value.1);
+        !self.absent.is_empty() || counts.any(|count| count == 0)
+    }
+
+    pub fn channel(&self) -> Option<Channel> {
+        if let TextSource::Output(channel) = self.source.value { Some(channel) } else { None }
+    }
+}
+
+impl Check {
+    pub fn subject(&self) -> Option<&Region> {
+        match &self.kind {
+            CheckKind::Equals { region, .. } | CheckKind::All { region, .. } => Some(region),
+            CheckKind::That(_) | CheckKind::Text(_) => None,
+        }
+    }
+
+    pub fn snapshot(&self) -> Option<(&Region, &DataFile)> {
+        let CheckKind::Equals { region, expected, .. } = &self.kind else { return None };
+        if let Expected::Snapshot(file) = &expected.value { Some((region, file)) } else { None }
+    }
+
+    pub fn program(&self) -> Option<&Program> {
+        match &self.kind {
+            CheckKind::Equals { expected, .. } => match &expected.value {
+                Expected::Values(Values::Computed(program)) => Some(program),
+                _ => None,
+            },
+            CheckKind::All { condition, .. } => Some(&condition.value),
+            CheckKind::That(program) => Some(program),
+            CheckKind::Text(_) => None,
+        }
+    }
+
+    /// The buffers that its expression reads.
+    pub fn inputs(&self) -> &[Input] {
+        self.program().map_or(&[], Program::inputs)
+    }
+
+    pub fn gauges(&self) -> &[Gauge] {
+        self.program().map_or(&[], Program::gauges)
+    }
+
+    /// Whether the spec wrote `nan` in its expected values, or in the `init` that they come from.
+    pub fn names_nan(&self, buffers: &[Buffer]) -> bool {
+        let CheckKind::Equals { region, expected, .. } = &self.kind else { return false };
+        let element = buffers[region.buffer].element;
+        matches!(&expected.value, Expected::Values(values) if values.names_nan(element, buffers))
+    }
+
+    /// Whether it reads times and no buffer.
+    pub fn is_only_of_time(&self) -> bool {
+        let is_time = |gauge: &Gauge| matches!(gauge.quantity, Quantity::Seconds(_));
+        self.subject().is_none() && self.inputs().is_empty() && self.gauges().iter().any(is_time)
+    }
+
+    /// The memory that must be there for it to be judged.
+    pub fn reads(&self, buffers: &[Buffer]) -> Vec<Region> {
+        let current = current_inputs(self.inputs(), buffers, &self.span);
+        self.subject().cloned().into_iter().chain(current).collect()
+    }
+
+    /// ` on device 1`, where its other copies make that worth saying.
+    pub fn place(&self) -> String {
+        if self.has_copies { format!(" on device {}", self.device) } else { String::new() }
+    }
+
+    pub fn channel(&self) -> Option<Channel> {
+        self.text()?.channel()
+    }
+
+    /// Whether it looks at what steps leave outside the buffers.
+    pub fn looks_outside(&self) -> bool {
+        let reads_a_file = matches!(&self.kind, CheckKind::Equals { expected, .. } if matches!(expected.value, Expected::File(_)));
+        reads_a_file || self.text().is_some() || !self.gauges().is_empty()
+    }
+
+    pub fn text(&self) -> Option<&TextCheck> {
+        if let CheckKind::Text(text) = &self.kind { Some(text) } else { None }
+    }
+}

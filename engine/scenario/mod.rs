@@ -1,0 +1,28 @@
+//! Chooses devices for a case, and resolves it into operations on plain values.
+
+mod buffer;
+mod checks;
+mod filler;
+mod machine;
+mod model;
+mod pattern;
+pub mod reach;
+mod resolve;
+mod select;
+mod spelling;
+mod uses;
+mod values;
+
+pub use buffer::{Buffer, BufferId, Layout, Region, Symbol, one_variable, owner};
+pub use checks::{Check, CheckKind, CountedLines, Expected, TextCheck, TextSource, Tolerance};
+pub use filler::Filler;
+pub use machine::{Allotment, Machine, MachineScope};
+pub use model::{
+    Action, Call, CallOperand, Exec, Launch, Making, Op, Operand, Reached, Rows, Scenario, Turn,
+    Unit,
+};
+pub use pattern::Pattern;
+pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
+pub use select::{MAX_DEVICES, select};
+pub use spelling::{misspellings, misspellings_in};
+pub use values::{Bounds, Random, Values, mix};

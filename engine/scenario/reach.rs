@@ -1,0 +1,177 @@
+//! The memory that a launch may touch beyond its arguments: through pointers, and as variables.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::buffer::{Buffer, BufferId, Region, owner};
+use super::model::{Action, Op, Reached, Scenario};
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::module::Image;
+use crate::spec::Order;
+
+/// For each buffer that holds pointers, the buffers that those may point into.
+type Pointees = HashMap<BufferId, Regions>;
+type Regions = IndexMap<BufferId, Region>;
+
+/// Fills in what each launch reaches.
+pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
+    let buffers = &scenario.buffers;
+    if buffers.iter().all(|buffer| !buffer.is_pointer && buffer.symbol.is_none()) {
+        return;
+    }
+    let mut variables: HashMap<usize, Vec<Region>> = HashMap::new();
+    let mut pointees = Pointees::new();
+    for (id, buffer) in buffers.iter().enumerate() {
+        if let Some(symbol) = buffer.symbol {
+            variables.entry(symbol.load).or_default().push(entry(id, buffers).1);
+        }
+        if buffer.is_pointer {
+            let targets = buffer.targets.iter().flatten().flatten();
+            let known = pointees.entry(owner(buffers, id)).or_default();
+            known.extend(targets.map(|to| entry(to.buffer, buffers)));
+        }
+    }
+    check_targets_stay(scenario, &pointees, errors);
+    // Under explicit order, a step may run before one that is above it.
+    let count = |pointees: &Pointees| pointees.values().map(IndexMap::len).sum::<usize>();
+    loop {
+        let known = count(&pointees);
+        for copies in scenario.actions.chunk_by_mut(|_, next| next.joins_previous) {
+            advance(copies, &scenario.buffers, &variables, &mut pointees);
+        }
+        if scenario.order == Order::Inferred || count(&pointees) == known {
+            return;
+        }
+    }
+}
+
+/// Takes the pointers through the copies of one step, which may see each other's stores.
+fn advance(
+    copies: &mut [Action],
+    buffers: &[Buffer],
+    variables: &HashMap<usize, Vec<Region>>,
+    pointees: &mut Pointees,
+) {
+    let mut launches = Vec::new();
+    for action in copies {
+        match &mut action.op {
+            Op::Copy { from, to, .. } => {
+                if let Some(copied) = pointees.get(&from.buffer).cloned() {
+                    pointees.entry(to.buffer).or_default().extend(copied);
+                }
+            }
+            Op::Launch(launch) => {
+                let own = variables.get(&launch.load).map_or(&[][..], Vec::as_slice);
+                let given = launch.regions().into_iter().chain(own);
+                let given: Regions = given.map(|it| entry(it.buffer, buffers)).collect();
+                let reached = closure(&given, pointees);
+                launches.push((launch, own, given, reached));
+            }
+            _ => {}
+        }
+    }
+    for (_, _, given, reached) in &launches {
+        store_anywhere(given.iter().chain(reached), buffers, pointees);
+    }
+    for (launch, own, given, mut reached) in launches {
+        // A pointer that it has stored itself takes it no further than its argument does.
+        let shared = closure(&given, pointees).into_iter();
+        reached.extend(shared.filter(|(id, _)| !given.contains_key(id)));
+        let as_reached =
+            |is_variable| move |region| Reached { region, is_variable, may_write: true };
+        launch.reaches = (own.iter().cloned().map(as_reached(true)))
+            .chain(reached.into_values().map(as_reached(false)))
+            .collect();
+    }
+}
+
+/// A kernel may store any pointer that it has in any buffer of pointers that it has. One such
+/// buffer is given them all and the others lead to it, which keeps this linear.
+fn store_anywhere<'a>(
+    held: impl Iterator<Item = (&'a BufferId, &'a Region)> + Clone,
+    buffers: &[Buffer],
+    pointees: &mut Pointees,
+) {
+    let holds_pointers =
+        |&id: &BufferId| buffers[id].fields().chain([id]).any(|member| buffers[member].is_pointer);
+    let mut holders = held.clone().map(|(&id, _)| id).filter(holds_pointers);
+    let Some(first) = holders.next() else { return };
+    pointees.entry(first).or_default().extend(held.map(|(&id, region)| (id, region.clone())));
+    for holder in holders {
+        pointees.entry(holder).or_default().extend([entry(first, buffers)]);
+    }
+}
+
+/// A kernel can move a pointer anywhere within its buffer.
+fn entry(buffer: BufferId, buffers: &[Buffer]) -> (BufferId, Region) {
+    let Buffer { len, span, .. } = &buffers[buffer];
+    (buffer, Region { buffer, range: 0..*len, span: span.clone() })
+}
+
+/// All that the pointers in `start` lead to, at any depth.
+fn closure(start: &Regions, pointees: &Pointees) -> Regions {
+    let mut pending: Vec<BufferId> = start.keys().copied().collect();
+    let mut found = Regions::new();
+    while let Some(holder) = pending.pop() {
+        for (&id, region) in pointees.get(&holder).into_iter().flatten() {
+            pending.extend(found.insert(id, region.clone()).is_none().then_some(id));
+        }
+    }
+    found
+}
+
+/// An address is taken once, before the first step.
+fn check_targets_stay(scenario: &Scenario, pointees: &Pointees, errors: &mut Findings) {
+    for action in &scenario.actions {
+        if let Op::Alloc(region) = &action.op
+            && pointees.values().any(|targets| targets.contains_key(&region.buffer))
+        {
+            let label = &scenario.buffers[region.buffer].label;
+            let message = format!("a buffer of pointers holds the address of `{label}`");
+            let help = "let it exist from the start, with no `alloc`";
+            errors.add(Diagnostic::error("plan::lifetime", message).at(&action.span).help(help));
+        }
+    }
+}
+
+/// Holds each `symbol` buffer to its variable, now that the modules are compiled.
+pub fn check_variables(scenario: &mut Scenario, images: &[Arc<Image>], errors: &mut Findings) {
+    for action in &mut scenario.actions {
+        if let Op::Launch(launch) = &mut action.op {
+            let writable = images[scenario.loads[launch.load].unit].has_writable_variables;
+            launch.reaches.iter_mut().for_each(|it| it.may_write = writable || !it.is_variable);
+        }
+    }
+    for (id, buffer) in scenario.buffers.iter().enumerate() {
+        let Some(symbol) = buffer.symbol else { continue };
+        let variable = &images[scenario.loads[symbol.load].unit].variables[symbol.variable];
+        let (name, label) = (&variable.name, &buffer.label);
+        let is_written = || {
+            let mut members = buffer.fields().chain([id]).map(|member| &scenario.buffers[member]);
+            members.any(|member| member.init.is_some() || member.targets.is_some())
+                || scenario.actions.iter().any(|action| match &action.op {
+                    Op::Copy { to: region, .. } | Op::Fill { region, .. } => region.buffer == id,
+                    _ => false,
+                })
+        };
+        let held = buffer.type_name(&scenario.buffers);
+        let (fault, help) = match (variable.element, variable.bytes) {
+            (Some(element), _) if element.size() > 1 && element.to_string() != held => (
+                format!("`{name}` holds {element}, but `{label}` holds {held}"),
+                "give the buffer the variable's type".to_owned(),
+            ),
+            (_, Some(bytes)) if bytes != buffer.bytes() => (
+                format!("`{name}` has {bytes} bytes, but `{label}` has {}", buffer.bytes()),
+                format!("make its length {}, or check its type", bytes / buffer.stride()),
+            ),
+            _ if variable.read_only && is_written() => (
+                format!("`{name}` is `const`, so kernels may never see what is written to it"),
+                "only read it, or take away its `const`".to_owned(),
+            ),
+            _ => continue,
+        };
+        errors.add(Diagnostic::error("plan::symbol", fault).at(&buffer.span).help(help));
+    }
+}

@@ -1,0 +1,93 @@
+//! The units that a case may need on a machine of which little is known, for `hipscen build`.
+//!
+//! What cannot be worked out without that machine is taken to happen.
+
+use super::context::{Context, Facts};
+use super::modules::Modules;
+use super::{BufferTable, Overrides, buffers, checks, loops, pointers};
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::expr::Value;
+use crate::plan::Outside;
+use crate::scenario::machine::Allotment;
+use crate::scenario::model::Unit;
+use crate::spec::{Case, Formula, Spec, Step, Subject, TextSource, Verb};
+
+pub fn units_ahead(
+    spec: &Spec,
+    case: &Case,
+    allotment: &Allotment,
+    overrides: Overrides,
+    outside: &dyn Outside,
+) -> Result<Vec<Unit>, Vec<Diagnostic>> {
+    let (facts, no_buffers) = (Facts::new(allotment), BufferTable::default());
+    let context = Context { spec, case, outside, facts: &facts, buffers: &no_buffers };
+    let table = buffers::declare(context, &mut Findings::default());
+    let context = Context { buffers: &table, ..context };
+    let mut walk = Walk {
+        context,
+        loops: Vec::new(),
+        modules: Modules::default(),
+        errors: Findings::default(),
+    };
+    spec.steps.iter().for_each(|step| walk.step(step, 0));
+    pointers::symbols(context, &mut walk.modules, &mut walk.errors);
+    for expectation in &spec.expectations {
+        if let Subject::Text { source, .. } = &expectation.subject
+            && matches!(source, TextSource::Build { .. } | TextSource::Assembly(_))
+        {
+            for device in walk.devices(&expectation.when) {
+                walk.errors.keep(checks::text_source(
+                    source,
+                    &context.scope(&[], Some(device)),
+                    &mut walk.modules,
+                ));
+            }
+        }
+    }
+    walk.errors.into_result().map(|()| walk.modules.into_units(overrides))
+}
+
+struct Walk<'a> {
+    context: Context<'a>,
+    loops: Vec<(&'a str, Value)>,
+    modules: Modules,
+    errors: Findings,
+}
+
+impl<'a> Walk<'a> {
+    /// Those on which `when` is not known to be false.
+    fn devices(&self, when: &Option<Formula>) -> Vec<usize> {
+        let may_hold = |&device: &usize| {
+            let scope = self.context.scope(&self.loops, Some(device));
+            when.as_ref().is_none_or(|when| when.holds(&scope).unwrap_or(true))
+        };
+        (0..self.context.facts.count()).filter(may_hold).collect()
+    }
+
+    /// Goes through the step's loops from the one at `depth`.
+    fn step(&mut self, step: &'a Step, depth: usize) {
+        if let Some((name, written)) = step.loops.get_index(depth) {
+            let scope = self.context.scope(&self.loops, Some(0));
+            let values = loops::sequence(&written.value, &scope, || true);
+            let Ok(values) = values else { return self.step(step, depth + 1) };
+            for value in values {
+                self.loops.push((name, value));
+                self.step(step, depth + 1);
+                self.loops.pop();
+            }
+            return;
+        }
+        match (&step.verb, self.devices(&step.when)) {
+            (Verb::Group(inner), devices) if !devices.is_empty() => {
+                inner.iter().for_each(|step| self.step(step, 0));
+            }
+            (Verb::Launch(launch), devices) => {
+                for device in devices {
+                    let scope = self.context.scope(&self.loops, Some(device));
+                    self.errors.keep(self.modules.find(launch, device, false, &scope));
+                }
+            }
+            _ => {}
+        }
+    }
+}

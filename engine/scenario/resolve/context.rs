@@ -1,0 +1,166 @@
+//! The names that a case has once it has devices.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::BufferTable;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::expr::{Binding, BufferInfo, RangeLog, Scope, Value};
+use crate::plan::Outside;
+use crate::scenario::buffer::{Buffer, BufferId, Layout};
+use crate::scenario::machine::Allotment;
+use crate::spec::{Case, Names, Spec};
+
+/// An allotment as expressions see it.
+pub struct Facts<'a> {
+    pub allotment: &'a Allotment<'a>,
+    runtime: Value,
+    devices: Vec<Value>,
+    /// Whether the case has used `each` or `devices`, and so holds every device.
+    spans_all: Cell<bool>,
+    /// The case's ranges whose bounds are constants, over all its turns and devices.
+    pub ranges: RangeLog,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(allotment: &'a Allotment<'a>) -> Self {
+        let devices = (0..allotment.ordinals.len()).map(|at| allotment.device_value(at)).collect();
+        let (spans_all, ranges) = Default::default();
+        Self { allotment, runtime: allotment.runtime_value(), devices, spans_all, ranges }
+    }
+
+    pub fn count(&self) -> usize {
+        self.devices.len()
+    }
+
+    /// Every device, for a case that asks for them all.
+    pub fn all(&self) -> Range<usize> {
+        self.spans_all.set(true);
+        0..self.count()
+    }
+
+    /// The distinct physical devices of a case that names the logical ones in `named`.
+    pub fn held(&self, named: impl Iterator<Item = usize>) -> Vec<usize> {
+        let Allotment { least, ordinals, .. } = self.allotment;
+        let count = match self.spans_all.get() {
+            true => self.count(),
+            false => named.map(|device| device + 1).fold(*least, usize::max),
+        };
+        IndexSet::<usize>::from_iter(ordinals.iter().copied().take(count)).into_iter().collect()
+    }
+
+    pub fn backend(&self) -> &str {
+        &self.allotment.machine.runtime.backend
+    }
+
+    /// The logical device with this index.
+    pub fn device(&self, index: i128, span: &Span) -> Result<usize, Diagnostic> {
+        usize::try_from(index).ok().filter(|&device| device < self.count()).ok_or_else(|| {
+            let message = format!("there is no device {index}: `devices` is {}", self.count());
+            let help = "devices count from 0; a spec that needs more says so with \
+                        `devices` in [requires], and is then skipped where there are too few";
+            Diagnostic::error("plan::no_device", message).at(span).help(help)
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub spec: &'a Spec,
+    pub case: &'a Case,
+    pub outside: &'a dyn Outside,
+    pub facts: &'a Facts<'a>,
+    pub buffers: &'a BufferTable,
+}
+
+/// All the names of one place in a spec.
+pub type Here<'a> = Names<'a, Local<'a>>;
+
+impl<'a> Context<'a> {
+    pub fn scope(self, loops: &'a [(&'a str, Value)], dev: Option<usize>) -> Here<'a> {
+        Names::new(
+            self.spec,
+            &self.case.constants,
+            Local { context: self, loops, dev, is_judged: false },
+        )
+    }
+
+    /// For an expression that is worked out when an expectation is judged.
+    pub fn judged_scope(self, dev: usize) -> Here<'a> {
+        let local = Local { context: self, loops: &[], dev: Some(dev), is_judged: true };
+        Names::new(self.spec, &self.case.constants, local)
+    }
+}
+
+pub struct Local<'a> {
+    pub context: Context<'a>,
+    loops: &'a [(&'a str, Value)],
+    /// `None` in a key that is read before a device is chosen.
+    pub dev: Option<usize>,
+    is_judged: bool,
+}
+
+impl Local<'_> {
+    pub fn own_device(&self, name: &str, span: &Span) -> Result<usize, Diagnostic> {
+        self.dev.ok_or_else(|| {
+            let message = format!("`{name}` is not known here, since no device is chosen yet");
+            let help = "give the entry a `device` that does not depend on it";
+            Diagnostic::error("spec::name", message).at(span).help(help)
+        })
+    }
+}
+
+impl Scope for Local<'_> {
+    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>, Diagnostic> {
+        let Context { spec, facts, .. } = self.context;
+        Ok(Some(Binding::Value(match name {
+            "dev" => Value::Int(self.own_device(name, span)? as i64),
+            "devices" => Value::Int(facts.all().len() as i64),
+            "device" => facts.devices[self.own_device(name, span)?].clone(),
+            "backend" => Value::Text(facts.backend().into()),
+            "runtime" => facts.runtime.clone(),
+            _ => match self.loops.iter().find(|(other, _)| *other == name) {
+                Some((_, value)) => value.clone(),
+                None => return Ok(spec.buffers.contains_key(name).then_some(Binding::Buffer)),
+            },
+        })))
+    }
+
+    fn judged_device(&self) -> Option<usize> {
+        self.dev.filter(|_| self.is_judged)
+    }
+
+    fn range_log(&self) -> Option<&RangeLog> {
+        Some(&self.context.facts.ranges)
+    }
+
+    fn names(&self) -> Vec<String> {
+        let buffers = self.context.spec.buffers.keys().map(String::as_str);
+        let loops = self.loops.iter().map(|(name, _)| *name);
+        let built_in = ["dev", "devices", "device", "backend", "runtime"];
+        loops.chain(buffers).chain(built_in).map(str::to_owned).collect()
+    }
+
+    fn buffer(
+        &self,
+        name: &str,
+        device: Option<i64>,
+        span: &Span,
+    ) -> Result<BufferInfo, Diagnostic> {
+        let id = self.find_buffer(name, device.map(i128::from), span)?;
+        Ok(info(&self.context.buffers.buffers, id))
+    }
+}
+
+fn info(buffers: &[Buffer], id: BufferId) -> BufferInfo {
+    let Buffer { label, element, len, layout, .. } = &buffers[id];
+    let fields = match layout {
+        Layout::Structs { fields, .. } => {
+            fields.iter().map(|(name, field)| (name.clone(), info(buffers, *field))).collect()
+        }
+        _ => Vec::new(),
+    };
+    BufferInfo { id, label: label.clone(), element: *element, len: *len, fields }
+}

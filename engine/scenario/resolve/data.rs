@@ -1,0 +1,144 @@
+//! The forms of `init` and `equals` to [`Values`].
+
+use std::ops::Range;
+
+use super::context::Here;
+use crate::diagnostic::{Diagnostic, Span, Spanned, counted};
+use crate::element::{DataFile, ElementType};
+use crate::expr::{Program, Value};
+use crate::scenario::values::{Random, Values, mix};
+use crate::spec::{Data, Formula, Text};
+
+/// The elements that data is for.
+pub struct Target<'a> {
+    /// The buffer's name, without its device.
+    pub name: &'a str,
+    pub element: ElementType,
+    /// `None` where the data gives the length.
+    pub range: Option<Range<usize>>,
+}
+
+pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Values, Diagnostic> {
+    let Target { name, element, .. } = *target;
+    let bytes = match &data.value {
+        Data::Random { bounds, seed } => return random(bounds, seed, target, scope, &data.span),
+        // One that has no single value uses `i` or a buffer; any other fault in it comes up again.
+        Data::Formula(formula) => match formula.value(scope) {
+            Ok(Value::Array(_)) => listed(data, target, scope)?,
+            Ok(value) => return encode(element, &value, formula.span()).map(Values::Constant),
+            Err(_) => {
+                return Program::elements(&formula.expr(scope)?, scope, element)
+                    .map(Values::Computed);
+            }
+        },
+        _ => listed(data, target, scope)?,
+    };
+    let (bytes, range) = (bytes.unwrap_or_default(), target.range.clone().unwrap_or_default());
+    let len = bytes.len() / element.size();
+    if len != range.len() {
+        let (given, wanted) = (counted(len, "element"), range.len());
+        let message = format!("this has {given}, but `{name}` takes {wanted} here");
+        let error = Diagnostic::error("plan::length", message).at(&data.span);
+        return Err(error.help("make the lengths agree"));
+    }
+    Ok(Values::Listed { first: range.start, bytes })
+}
+
+/// The elements, if the data is of a form that lists them.
+pub fn listed(
+    data: &Spanned<Data>,
+    target: &Target,
+    scope: &Here,
+) -> Result<Option<Vec<u8>>, Diagnostic> {
+    let element = target.element;
+    let words: Result<Vec<u64>, Diagnostic> = match &data.value {
+        Data::Random { .. } => return Ok(None),
+        Data::Snapshot(path) => {
+            let error = Diagnostic::error("spec::value", "only `equals` takes a `snapshot`");
+            return Err(error.at(&path.span).help("to start from a file, write `file`"));
+        }
+        Data::File { path, offset } => {
+            let file = file(path, offset, target, scope)?;
+            return file.decode(scope.rest().context.outside.read(&file.path)).map(Some);
+        }
+        Data::Formula(formula) => match formula.value(scope) {
+            Ok(Value::Array(values)) => {
+                values.iter().map(|value| encode(element, value, formula.span())).collect()
+            }
+            _ => return Ok(None),
+        },
+        Data::Array(entries) => entries
+            .iter()
+            .map(|entry| encode(element, &entry.value(scope)?, entry.span()))
+            .collect(),
+        Data::Bits(entries) => entries.iter().map(|entry| bits(element, entry, scope)).collect(),
+    };
+    let little_endian = |word: u64| word.to_le_bytes().into_iter().take(element.size());
+    Ok(Some(words?.into_iter().flat_map(little_endian).collect()))
+}
+
+pub fn file(
+    path: &Text,
+    offset: &Option<Formula>,
+    target: &Target,
+    scope: &Here,
+) -> Result<DataFile, Diagnostic> {
+    let file = DataFile {
+        path: path.path(scope)?,
+        span: path.span.clone(),
+        offset: offset.as_ref().map(|offset| offset.count(scope)).transpose()?,
+        element: target.element,
+        len: target.range.as_ref().map(Range::len),
+    };
+    file.check_format().map(|()| file)
+}
+
+/// `--bless` overwrites it, so it must not be a file of any other kind.
+pub fn snapshot(path: &Text, target: &Target, scope: &Here) -> Result<DataFile, Diagnostic> {
+    if path.path(scope)?.extension().is_none_or(|extension| extension != "npy") {
+        let error = Diagnostic::error("spec::value", "a snapshot is a .npy file");
+        return Err(error.at(&path.span).help("end its name with `.npy`"));
+    }
+    file(path, &None, target, scope)
+}
+
+pub fn encode(element: ElementType, value: &Value, span: &Span) -> Result<u64, Diagnostic> {
+    element.encode(value).map_err(|error| {
+        let help = format!("use a value that {element} can hold, or cast it with `{element}(...)`");
+        Diagnostic::error("plan::conversion", error.to_string()).at(span).help(help)
+    })
+}
+
+fn bits(element: ElementType, entry: &Formula, scope: &Here) -> Result<u64, Diagnostic> {
+    let (bits, width) = (entry.integer(scope)?, 8 * element.size());
+    if bits < 0 || bits >> width != 0 {
+        let message = format!("{bits} is not a pattern of {width} bits, as {element} needs");
+        let help = format!("write a number from 0 to {:#x}", u64::MAX >> (64 - width));
+        return Err(Diagnostic::error("plan::conversion", message).at(entry.span()).help(help));
+    }
+    Ok(bits as u64)
+}
+
+fn random(
+    [low, high]: &[Formula; 2],
+    seed: &Option<Formula>,
+    target: &Target,
+    scope: &Here,
+    span: &Span,
+) -> Result<Values, Diagnostic> {
+    let element = target.element;
+    let seed = match seed {
+        Some(seed) => seed.integer(scope)? as u64,
+        // With one default for all, a kernel that mixed up two inputs would pass.
+        None => target.name.bytes().fold(0, |hash, byte| mix(hash ^ u64::from(byte))),
+    };
+    let random = match element.is_float() {
+        true => Random::floats(element, low.number(scope)?, high.number(scope)?, seed),
+        false => Random::integers(element, low.integer(scope)?, high.integer(scope)?, seed),
+    };
+    random.map(Values::Random).ok_or_else(|| {
+        Diagnostic::error("plan::conversion", format!("these bounds are no range of {element}"))
+            .at(span)
+            .help("`low` must be below `high`, which is excluded, and both within the type")
+    })
+}

@@ -1,0 +1,50 @@
+//! The values of an `equals`, which have stricter rules than those of an `init`.
+
+use super::context::Here;
+use super::data::{self, Target};
+use crate::diagnostic::{Diagnostic, Spanned};
+use crate::element::ElementType;
+use crate::expr::Program;
+use crate::scenario::values::Values;
+use crate::spec::{Data, Formula};
+
+pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Values, Diagnostic> {
+    let element = target.element;
+    let constants = match &data.value {
+        // One that has no single value uses `i` or a buffer; any other fault in it comes up again.
+        Data::Formula(formula) if formula.value(scope).is_err() => {
+            return Program::expected(&formula.expr(scope)?, scope, element).map(Values::Computed);
+        }
+        Data::Formula(formula) => std::slice::from_ref(formula),
+        Data::Array(entries) => entries,
+        Data::File { .. } => &[],
+        _ => return data::values(data, target, scope),
+    };
+    let values = data::values(data, target, scope)?;
+    let mut names_nan = false;
+    for constant in constants {
+        names_nan |= match constant {
+            Formula::Written(field) => field.get(scope)?.check_expected(scope, element)?,
+            Formula::Literal(value, span) => {
+                element.require_fit(value, span)?;
+                value.has_nan()
+            }
+        };
+    }
+    if !names_nan && is_all_nan(&values, element) {
+        let message = "this is NaN for every element, but the spec never wrote `nan`";
+        return Err(Diagnostic::error("plan::checks_nothing", message)
+            .at(&data.span)
+            .help("mend the expected values, or write `nan` if that is the right result"));
+    }
+    Ok(values)
+}
+
+fn is_all_nan(values: &Values, element: ElementType) -> bool {
+    let is_nan = |bits| element.to_f64(bits).is_nan();
+    match values {
+        Values::Constant(bits) => is_nan(*bits),
+        Values::Listed { bytes, .. } => element.each_in(bytes).all(is_nan),
+        Values::Random(_) | Values::Computed(_) => false,
+    }
+}

@@ -1,0 +1,117 @@
+//! A case and its devices to a [`Scenario`], with every error that can be found in one pass.
+
+mod action;
+mod ahead;
+mod buffers;
+mod checks;
+mod context;
+mod data;
+mod expected;
+mod host;
+mod labels;
+mod loops;
+mod modules;
+mod ops;
+mod placement;
+mod pointers;
+mod setup;
+mod shapes;
+mod steps;
+mod transfers;
+mod unit;
+
+pub use buffers::BufferTable;
+pub use context::{Context, Facts};
+pub use labels::{BUILT_IN_STREAMS, unknown_step, unknown_stream};
+pub use setup::{Opening, opening};
+
+pub use self::ahead::units_ahead;
+use super::filler::Filler;
+use super::machine::Allotment;
+use super::model::{Action, Op, Scenario};
+use super::reach;
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::plan::Outside;
+use crate::spec::{Case, Mode, Order, Spec};
+
+/// What the command line changes in every spec.
+#[derive(Clone, Copy, Default)]
+pub struct Overrides {
+    pub mode: Option<Mode>,
+    pub covers_all: bool,
+    pub drops_guards: bool,
+    pub filler: Filler,
+    pub sanitizes: bool,
+}
+
+pub fn resolve(
+    spec: &Spec,
+    case: &Case,
+    allotment: &Allotment,
+    overrides: Overrides,
+    outside: &dyn Outside,
+) -> Result<Scenario, Vec<Diagnostic>> {
+    let mut errors = Findings::default();
+    let (facts, no_buffers) = (Facts::new(allotment), BufferTable::default());
+    let context = Context { spec, case, outside, facts: &facts, buffers: &no_buffers };
+    let mut table = buffers::declare(context, &mut errors);
+    for buffer in table.buffers.iter_mut().filter(|_| overrides.drops_guards) {
+        (buffer.guarded, buffer.poisoned) = (false, false);
+    }
+    table.buffers.iter_mut().for_each(|buffer| buffer.filler = overrides.filler);
+    let context = Context { buffers: &table, ..context };
+
+    let order = (spec.order.as_ref())
+        .and_then(|order| errors.keep(order.get(&context.scope(&[], None))))
+        .map_or(Order::Inferred, |order| *order);
+    let written_mode =
+        (spec.mode.as_ref()).and_then(|mode| errors.keep(mode.get(&context.scope(&[], None))));
+    let graph_mode = (overrides.mode.or(written_mode.as_deref().copied()) == Some(Mode::Graph))
+        .then(|| spec.mode.as_ref().map_or(case.start(), |mode| mode.span.clone()));
+    let writes_profiles = errors.keep(unit::profiling(context)).is_some_and(|asked| asked.coverage);
+    let mut steps = steps::flatten(context, &spec.steps, &mut errors);
+    let symbols = pointers::symbols(context, &mut steps.modules, &mut errors);
+    let checks = checks::resolve(context, &mut steps.modules, &mut errors);
+    steps.modules.check_unused(context, &mut errors);
+    if errors.is_empty() {
+        errors.keep(facts.ranges.check());
+        steps.labels.check_afters(&steps.actions, &checks, &mut errors);
+        steps.labels.check_streams(&steps.actions, &mut errors);
+        host::check_saves(&steps.actions, &mut errors);
+        host::check_exit_afters(&steps.actions, &checks, &mut errors);
+        setup::check_afters(&steps.actions, &checks, &mut errors);
+    }
+    let is_a_test = |action: &Action| {
+        action.outcomes.is_some() || matches!(action.op, Op::Exec(_) | Op::Call(_))
+    };
+    let has_verdict = !checks.is_empty() || steps.actions.iter().any(is_a_test);
+    if errors.is_empty() && !has_verdict {
+        let error = Diagnostic::error("plan::checks_nothing", "this case checks nothing");
+        let help = "add an [[expect]] that applies to it, or an `error` on a step";
+        errors.add(error.at(&case.start()).help(help));
+    }
+    errors.into_result()?;
+    symbols.into_iter().for_each(|(id, symbol)| table.buffers[id].symbol = Some(symbol));
+    let mut scenario = Scenario {
+        order,
+        graph_mode,
+        graphs_span_devices: outside.graphs_span_devices(),
+        writes_profiles,
+        ordinals: allotment.ordinals.clone(),
+        held: facts.held(
+            steps
+                .actions
+                .iter()
+                .map(|action| action.device)
+                .chain(table.buffers.iter().map(|buffer| buffer.device)),
+        ),
+        loads: std::mem::take(&mut steps.modules.loads),
+        units: steps.modules.into_units(overrides),
+        actions: steps.actions,
+        checks,
+        buffers: table.buffers,
+    };
+    let mut errors = Findings::default();
+    reach::follow(&mut scenario, &mut errors);
+    errors.into_result().map(|()| scenario)
+}

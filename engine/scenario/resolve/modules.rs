@@ -1,0 +1,206 @@
+//! Which modules a case needs, with which kernels, and on which devices.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Overrides;
+use super::context::{Context, Here};
+use super::unit::unit;
+use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean, one_of};
+use crate::module::Request;
+use crate::scenario::buffer::{Symbol, one_variable};
+use crate::scenario::model::{Load, Making, Unit};
+use crate::spec::{Launch, StepOutcome, Text};
+
+/// The modules that are launched or checked, which are the only ones compiled.
+#[derive(Default)]
+pub struct Modules {
+    units: Vec<Unit>,
+    pub loads: Vec<Load>,
+    /// Each of `units` as it was first made.
+    blanks: Vec<Unit>,
+    /// By the module's position in the spec, and the device.
+    loaded: HashMap<(usize, usize), usize>,
+    /// The units that an expectation says must compile.
+    sound: HashSet<usize>,
+    /// Where each load's each variable is named.
+    variables: HashMap<(usize, usize), Span>,
+    /// The units whose messages or assembly an expectation reads.
+    inspected: HashSet<usize>,
+}
+
+/// What an expectation wants of a module.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Interest {
+    Messages,
+    Success,
+    Failure,
+    Assembly,
+}
+
+impl Modules {
+    /// The load and the kernel that a launch on `device` needs.
+    pub fn find(
+        &mut self,
+        launch: &Launch,
+        device: usize,
+        allows_refusal: bool,
+        scope: &Here,
+    ) -> Result<(usize, usize), Diagnostic> {
+        let load = self.load(chosen(&launch.module, &launch.kernel, scope)?, device, scope)?;
+        let name = launch.kernel.render(scope)?;
+        let Unit { request, launches, may_not_load, .. } = &mut self.units[self.loads[load].unit];
+        *may_not_load &= allows_refusal;
+        let kernel = request.kernels.iter().position(|known| *known == name).unwrap_or_else(|| {
+            request.kernels.push(name);
+            launches.push(launch.kernel.span.clone());
+            launches.len() - 1
+        });
+        Ok((load, kernel))
+    }
+
+    /// The variable that a `symbol` buffer on `device` is.
+    pub fn find_variable(
+        &mut self,
+        symbol: &Text,
+        module: &Option<Text>,
+        device: usize,
+        scope: &Here,
+    ) -> Result<Symbol, Diagnostic> {
+        let load = self.load(chosen(module, symbol, scope)?, device, scope)?;
+        let name = symbol.render(scope)?;
+        let Unit { request, symbols, may_not_load, .. } = &mut self.units[self.loads[load].unit];
+        *may_not_load = false;
+        let variable =
+            request.variables.iter().position(|known| *known == name).unwrap_or_else(|| {
+                request.variables.push(name);
+                symbols.push(symbol.span.clone());
+                symbols.len() - 1
+            });
+        if let Some(other) = self.variables.insert((load, variable), symbol.span.clone()) {
+            return Err(one_variable(&symbol.span, &other));
+        }
+        Ok(Symbol { load, variable })
+    }
+
+    fn load(&mut self, module: usize, device: usize, scope: &Here) -> Result<usize, Diagnostic> {
+        if let Some(&load) = self.loaded.get(&(module, device)) {
+            return Ok(load);
+        }
+        let unit = self.unit_like(unit(scope.rest().context, module, device, true)?);
+        self.loaded.insert((module, device), self.loads.len());
+        self.loads.push(Load { unit, device });
+        Ok(self.loads.len() - 1)
+    }
+
+    /// The unit that an expectation is about. All launches must have been found.
+    pub fn inspect(
+        &mut self,
+        name: &Text,
+        interest: Interest,
+        scope: &Here,
+    ) -> Result<usize, Diagnostic> {
+        let (module, device) = (named(name, scope)?, scope.rest().dev.unwrap_or(0));
+        let is_launched = self.loaded.keys().any(|&(launched, _)| launched == module);
+        let position = self.unit_like(unit(scope.rest().context, module, device, is_launched)?);
+        self.inspected.insert(position);
+        let unit = &mut self.units[position];
+        unit.request.assembly |= interest == Interest::Assembly;
+        match interest {
+            Interest::Failure => unit.must_fail = Some(name.span.clone()),
+            Interest::Success => _ = self.sound.insert(position),
+            Interest::Messages | Interest::Assembly => {}
+        }
+        let (fault, help) = match unit.making {
+            Making::Binary(_) => {
+                ("is a binary, so nothing compiles it", "name a module with source")
+            }
+            _ if unit.must_fail.is_some() && (is_launched || unit.request.assembly) => (
+                "must not compile, but its code is needed",
+                "give the failing source a module of its own",
+            ),
+            _ if unit.must_fail.is_some() && self.sound.contains(&position) => {
+                ("must both compile and not compile", "make its expectations agree on `fails`")
+            }
+            _ => return Ok(position),
+        };
+        let error = Diagnostic::error("plan::unknown_module", format!("`{}` {fault}", unit.name));
+        Err(error.at(&name.span).help(help))
+    }
+
+    /// Coverage for a whole suite passes over what it would change the verdict on.
+    pub fn into_units(mut self, overrides: Overrides) -> Vec<Unit> {
+        for (position, unit) in self.units.iter_mut().enumerate() {
+            let Request { profiling, sanitize, .. } = &mut unit.request;
+            *sanitize = overrides.sanitizes && !profiling.is_on();
+            let has_source = matches!(unit.making, Making::Compiled { .. });
+            if !overrides.covers_all || !has_source || profiling.coverage {
+                continue;
+            }
+            let obstacles = [
+                (unit.may_not_load, "the spec lets the runtime refuse it"),
+                (self.inspected.contains(&position), "the spec checks its build or its assembly"),
+                (profiling.profile.is_some(), "it is compiled with a profile"),
+            ];
+            unit.why_uncovered =
+                obstacles.into_iter().find_map(|(is_so, why)| is_so.then_some(why));
+            profiling.coverage = unit.why_uncovered.is_none();
+            unit.coverage_is_optional = profiling.coverage;
+        }
+        self.units
+    }
+
+    /// Devices that would get a module alike share one unit.
+    fn unit_like(&mut self, new: Unit) -> usize {
+        self.blanks.iter().position(|blank| *blank == new).unwrap_or_else(|| {
+            self.blanks.push(new.clone());
+            self.units.push(new);
+            self.units.len() - 1
+        })
+    }
+
+    /// A module that is not used must still be one that could be.
+    pub fn check_unused(&self, context: Context, errors: &mut Findings) {
+        let used: HashSet<&String> = self.units.iter().map(|unit| &unit.name).collect();
+        for (module, name) in context.spec.modules.keys().enumerate() {
+            if !used.contains(name) && !errors.is_full() {
+                errors.extend(
+                    unit(context, module, 0, false)
+                        .err()
+                        .into_iter()
+                        .filter(Diagnostic::is_error)
+                        .collect(),
+                );
+            }
+        }
+    }
+}
+
+/// Whether a launch's `error` may be met by the refusal of its module. A vendor's name could be.
+pub fn allows_refusal(outcomes: &[StepOutcome]) -> bool {
+    outcomes.iter().any(|StepOutcome(name)| {
+        matches!(name.as_str(), "invalid_image" | "no_binary")
+            || !StepOutcome::PORTABLE.contains(&name.as_str())
+    })
+}
+
+fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {
+    let (modules, name) = (&scope.rest().context.spec.modules, text.render(scope)?);
+    modules.get_index_of(&name).ok_or_else(|| {
+        let error = Diagnostic::error("plan::unknown_module", format!("unknown module `{name}`"));
+        error.at(&text.span).help(did_you_mean(&name, modules.keys()))
+    })
+}
+
+/// `name` is the kernel or variable that is wanted of the module.
+fn chosen(module: &Option<Text>, name: &Text, scope: &Here) -> Result<usize, Diagnostic> {
+    let modules = &scope.rest().context.spec.modules;
+    let error = |message| Diagnostic::error("plan::unknown_module", message).at(&name.span);
+    match (module, modules.len()) {
+        (Some(text), _) => named(text, scope),
+        (None, 1) => Ok(0),
+        (None, 0) => Err(error("there is no module to take this from")
+            .help("add a [modules.name] table with `source`, `code` or `binary`")),
+        (None, _) => Err(error("this does not say which module")
+            .help(format!("set `module` to {}", one_of(modules.keys())))),
+    }
+}

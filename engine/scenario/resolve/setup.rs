@@ -1,0 +1,131 @@
+//! What a case does before it can be planned: its limits, and the programs that make its files.
+
+use super::buffers::BufferTable;
+use super::context::{Context, Facts};
+use super::modules::Modules;
+use super::{buffers, checks, steps};
+use crate::device::Limit;
+use crate::diagnostic::{Diagnostic, Findings, Spanned};
+use crate::plan::Outside;
+use crate::scenario::checks::Check;
+use crate::scenario::machine::Allotment;
+use crate::scenario::model::{Action, Exec, Op, Scenario};
+use crate::spec::{Case, Channel, Spec, Subject, TextSource};
+
+pub struct Opening {
+    pub limits: Vec<Spanned<(Limit, usize)>>,
+    /// The physical devices that get them.
+    pub ordinals: Vec<usize>,
+    /// Each is an `exec`.
+    pub actions: Vec<Action>,
+    /// The physical devices that they may see.
+    pub held: Vec<usize>,
+    /// Whether stdout and stderr are to be one pipe.
+    pub merges_output: bool,
+}
+
+impl Opening {
+    /// The executor passes over the scenario's opening programs, so each must have run here.
+    pub fn check_covers(&self, scenario: &Scenario) -> Result<(), Diagnostic> {
+        let mut ran = self.actions.iter().filter_map(opening_program);
+        let mut planned = scenario.actions.iter().filter_map(|a| Some((a, opening_program(a)?)));
+        let Some((missed, _)) = planned.find(|(_, exec)| !ran.any(|other| other == *exec)) else {
+            return Ok(());
+        };
+        let message = "this program depends on something that was settled after its turn";
+        let help = "put `wait = \"device\"` before it, or list the case's features in [requires]";
+        Err(Diagnostic::error("plan::opening", message).at(&missed.span).help(help))
+    }
+}
+
+fn opening_program(action: &Action) -> Option<&Exec> {
+    if let Op::Exec(exec) = &action.op { exec.is_opening.then_some(exec) } else { None }
+}
+
+pub fn opening(
+    spec: &Spec,
+    case: &Case,
+    allotment: &Allotment,
+    outside: &dyn Outside,
+) -> Result<Opening, Vec<Diagnostic>> {
+    let mut errors = Findings::default();
+    let (facts, mut table) = (Facts::new(allotment), BufferTable::default());
+    if !spec.opening_steps().is_empty() {
+        // A buffer's file may not be there yet. Whatever else is wrong comes up in planning.
+        let context = Context { spec, case, outside, facts: &facts, buffers: &table };
+        table = buffers::declare(context, &mut Findings::default());
+    }
+    let context = Context { spec, case, outside, facts: &facts, buffers: &table };
+    let actions = match spec.opening_steps() {
+        [] => Vec::new(),
+        written => steps::flatten(context, written, &mut errors).actions,
+    };
+    let written = [
+        (Limit::PrintfBuffer, &spec.limits.printf_buffer),
+        (Limit::Stack, &spec.limits.stack),
+        (Limit::Heap, &spec.limits.heap),
+    ];
+    let limits = written.into_iter().filter_map(|(limit, bytes)| {
+        let bytes = bytes.as_ref()?;
+        let count = errors.keep(bytes.count(&context.scope(&[], Some(0))))?;
+        Some(Spanned::new((limit, count), bytes.span().clone()))
+    });
+    let limits = limits.collect();
+    errors.into_result().map_err(|errors| Vec::from_iter(errors.into_iter().map(too_early)))?;
+    // Later steps and expectations also decide which devices the case holds.
+    let all = match spec.opening_steps() {
+        [] => Vec::new(),
+        _ => {
+            let mut all = steps::flatten(context, &spec.steps, &mut Findings::default());
+            checks::resolve(context, &mut all.modules, &mut Findings::default());
+            all.actions
+        }
+    };
+    let named = all.iter().map(|action| action.device);
+    let held = facts.held(named.chain(table.buffers.iter().map(|buffer| buffer.device)));
+    Ok(Opening {
+        limits,
+        ordinals: allotment.ordinals.clone(),
+        merges_output: !actions.is_empty() && merges_output(context),
+        actions,
+        held,
+    })
+}
+
+fn too_early(error: Diagnostic) -> Diagnostic {
+    match &*error.code {
+        "hipscen::plan::data_file" => error.help(
+            "a program that opens the spec uses this buffer, so its file must be there already",
+        ),
+        _ => error,
+    }
+}
+
+/// An expectation that cannot be resolved yet counts by what it says.
+fn merges_output(context: Context) -> bool {
+    context.spec.expectations.iter().any(|expectation| {
+        let Subject::Text { source: TextSource::Output(channel), .. } = &expectation.subject else {
+            return false;
+        };
+        match checks::copies(context, expectation, &mut Modules::default()) {
+            Ok(checks) => checks.iter().any(|check| check.channel() == Some(Channel::Both)),
+            Err(_) => channel.as_fixed() == Some(&Channel::Both),
+        }
+    })
+}
+
+/// The opening programs have all run before any check is judged.
+pub fn check_afters(actions: &[Action], checks: &[Check], errors: &mut Findings) {
+    let is_opening = |action: &&Action| opening_program(action).is_some();
+    let opening: Vec<&Action> = actions.iter().take_while(is_opening).collect();
+    let Some((last, earlier)) = opening.split_last() else { return };
+    let afters =
+        checks.iter().filter(|check| check.text().is_some()).flat_map(|check| &check.after);
+    for Spanned { value: id, span } in afters {
+        if !last.ids.contains(id) && earlier.iter().any(|action| action.ids.contains(id)) {
+            let message = "nothing is judged between the programs that open a spec";
+            let help = "name the last of them, or put `wait = \"device\"` after this one";
+            errors.add(Diagnostic::error("plan::unknown_step", message).at(span).help(help));
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! Groups, `for`, `repeat`, `when` and `each` to a flat list of actions.
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::action::action;
+use super::context::{Context, Here};
+use super::labels::Labels;
+use super::modules::Modules;
+use super::placement::{self, Condition, Mentions};
+use super::{loops, ops};
+use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::expr::Value;
+use crate::scenario::model::{Action, Op, Turn};
+use crate::spec::{Formula, Step, Verb};
+
+/// Unit tests have lower limits, so that the fuzzer meets them often and does not wait at them.
+const SCALE: usize = if cfg!(test) { 500 } else { 1 };
+const MAX_ACTIONS: usize = 2_000_000 / SCALE;
+/// Counts also the turns that `when` leaves empty.
+const MAX_TURNS: usize = 20_000_000 / SCALE;
+
+pub struct Steps {
+    pub actions: Vec<Action>,
+    pub modules: Modules,
+    pub labels: Labels,
+}
+
+/// `written` is all of the spec's steps, or the first of them.
+pub fn flatten<'a>(context: Context<'a>, written: &'a [Step], errors: &mut Findings) -> Steps {
+    let labels = Labels::written(context.spec, errors);
+    let mut walk = Walk {
+        context,
+        steps: Steps { actions: Vec::new(), modules: Modules::default(), labels },
+        frames: Vec::new(),
+        loops: Vec::new(),
+        pinned: None,
+        position: Vec::new(),
+        unmerged: Vec::new(),
+        repeats: IndexSet::new(),
+        turns: 0,
+    };
+    if let Err(found) = walk.all(written) {
+        errors.extend(found);
+    }
+
+    walk.steps
+}
+
+/// A step being expanded. It hands its keys down to the steps inside it.
+struct Frame<'a> {
+    step: &'a Step,
+    /// Its `when`, where that must wait until a device is chosen.
+    deferred: Option<&'a Formula>,
+    /// Which of [`Walk::repeats`] its own is, and the number of the turn.
+    turn: Option<(usize, usize)>,
+}
+
+struct Walk<'a> {
+    context: Context<'a>,
+    steps: Steps,
+    frames: Vec<Frame<'a>>,
+    loops: Vec<(&'a str, Value)>,
+    /// Loops that depend on the device are gone through once for each; this is the one in turn.
+    pinned: Option<usize>,
+    /// The number of each step and turn that the walk is in. The copies of a step share one.
+    position: Vec<usize>,
+    /// Actions that wait for those of other devices, to go in turn by turn.
+    unmerged: Vec<(Vec<usize>, Action)>,
+    /// The position of each `repeat` that has been met.
+    repeats: IndexSet<Vec<usize>>,
+    turns: usize,
+}
+
+/// A step stops at its first faulty turn, and the steps after it are still looked at.
+type Expanded = Result<(), Vec<Diagnostic>>;
+
+fn too_long(span: &Span) -> Diagnostic {
+    let message = format!("a case may have {MAX_ACTIONS} steps, from {MAX_TURNS} turns");
+    Diagnostic::error("spec::limit", message).at(span).help("loop less often")
+}
+
+/// Refuses a loop that is sure to pass the limit, without going through it.
+fn require_few(turns: usize, span: &Span) -> Result<(), Diagnostic> {
+    if turns > MAX_TURNS { Err(too_long(span)) } else { Ok(()) }
+}
+
+impl<'a> Walk<'a> {
+    fn scope(&self, dev: Option<usize>) -> Here<'_> {
+        self.context.scope(&self.loops, dev)
+    }
+
+    fn at(&mut self, number: usize, expand: impl FnOnce(&mut Self) -> Expanded) -> Expanded {
+        self.position.push(number);
+        let expanded = expand(self);
+        self.position.pop();
+        expanded
+    }
+
+    fn all(&mut self, steps: &'a [Step]) -> Expanded {
+        let mut errors = Findings::default();
+        for (number, step) in steps.iter().enumerate() {
+            self.frames.push(Frame { step, deferred: None, turn: None });
+            errors.extend(self.at(number, |walk| walk.step(step)).err().unwrap_or_default());
+            self.frames.pop();
+            if self.is_over_limit() || errors.is_full() {
+                break;
+            }
+        }
+        errors.into_result()
+    }
+
+    fn step(&mut self, step: &'a Step) -> Expanded {
+        let trial = self.scope(Some(0));
+        if self.pinned.is_some()
+            || !Mentions::depends_on_device(loops::references(step, &trial), &trial)
+        {
+            return self.loops_from(step, 0);
+        }
+        let expanded = (0..self.context.facts.count()).try_for_each(|device| {
+            self.pinned = Some(device);
+            // The steps of a group may be on any device, and a step's may follow from its loops.
+            let is_elsewhere = !matches!(step.verb, Verb::Group(_))
+                && self
+                    .stated_devices()
+                    .is_some_and(|own| own.is_ok_and(|own| !own.contains(&device)));
+            if is_elsewhere { Ok(()) } else { self.loops_from(step, 0) }
+        });
+        self.pinned = None;
+        self.merge();
+        expanded
+    }
+
+    fn loops_from(&mut self, step: &'a Step, depth: usize) -> Expanded {
+        let Some((name, written)) = step.loops.get_index(depth) else { return self.turn(step) };
+        let is_left_out =
+            || matches!(Condition::of(&step.when, self.context, &self.loops), Ok(Condition::Never));
+        let values = loops::sequence(&written.value, &self.scope(self.pinned), is_left_out)?;
+        let count = values.size_hint().0;
+        require_few(count, &written.span)?;
+        if self.always_acts(step, depth) && self.progress()[1] + count > MAX_ACTIONS {
+            return Err(too_long(&written.span).into());
+        }
+        for (number, value) in values.enumerate() {
+            self.count_turn(&written.span)?;
+            self.loops.push((name, value));
+            let expanded = self.at(number, |walk| walk.loops_from(step, depth + 1));
+            self.loops.pop();
+            expanded?;
+        }
+        Ok(())
+    }
+
+    /// One turn of the step's loops.
+    fn turn(&mut self, step: &'a Step) -> Expanded {
+        let depth = self.frames.len() - 1;
+        self.frames[depth].deferred = match Condition::of(&step.when, self.context, &self.loops)? {
+            Condition::Always => None,
+            Condition::ByDevice(when) => Some(when),
+            Condition::Never => {
+                (0..self.context.facts.count()).for_each(|device| self.leave_out(step, device));
+                return Ok(());
+            }
+        };
+        let scope = self.scope(self.pinned);
+        let repeats = step.repeat.as_ref().map_or(Ok(1), |count| count.count(&scope))?;
+        require_few(repeats, step.repeat.as_ref().map_or(&step.span, Formula::span))?;
+        let repeat = (step.repeat.is_some() && repeats > 0)
+            .then(|| self.repeats.insert_full(self.position.clone()).0);
+        let before = self.progress();
+        for number in 0..repeats {
+            if number == 1 {
+                self.foresee(
+                    before,
+                    repeats,
+                    step.repeat.as_ref().map_or(&step.span, Formula::span),
+                )?;
+            }
+            self.count_turn(&step.span)?;
+            self.frames[depth].turn = repeat.map(|repeat| (repeat, number));
+            self.at(number, |walk| match &step.verb {
+                Verb::Group(inner) => walk.all(inner),
+                _ => walk.copies(step),
+            })?;
+        }
+        Ok(())
+    }
+
+    fn leave_out(&mut self, step: &Step, device: usize) {
+        self.steps.labels.left_out(step, &self.context.scope(&self.loops, Some(device)));
+    }
+
+    /// The turns and the actions so far.
+    fn progress(&self) -> [usize; 2] {
+        [self.turns, self.steps.actions.len() + self.unmerged.len()]
+    }
+
+    fn is_over_limit(&self) -> bool {
+        let [turns, actions] = self.progress();
+        turns > MAX_TURNS || actions > MAX_ACTIONS
+    }
+
+    /// Whether each turn of the step's loop at `depth` is sure to make an action.
+    fn always_acts(&self, step: &Step, depth: usize) -> bool {
+        !matches!(step.verb, Verb::Group(_))
+            && step.repeat.is_none()
+            && depth + 1 == step.loops.len()
+            && self.pinned.is_none()
+            && self.frames.iter().all(|frame| frame.step.when.is_none())
+    }
+
+    /// The turns of a `repeat` are alike, so the first tells whether all `count` would pass a limit.
+    fn foresee(&self, before: [usize; 2], count: usize, span: &Span) -> Result<(), Diagnostic> {
+        let now = self.progress();
+        let [turns, actions] = [0, 1].map(|at| before[at] + (now[at] - before[at]) * count);
+        if turns > MAX_TURNS || actions > MAX_ACTIONS { Err(too_long(span)) } else { Ok(()) }
+    }
+
+    fn count_turn(&mut self, span: &Span) -> Result<(), Diagnostic> {
+        self.turns += 1;
+        if self.is_over_limit() { Err(too_long(span)) } else { Ok(()) }
+    }
+
+    /// Those of the innermost `device` key.
+    fn stated_devices(&self) -> Option<Result<Range<usize>, Diagnostic>> {
+        let field = self.frames.iter().rev().find_map(|frame| frame.step.device.as_ref())?;
+        Some(placement::stated(field, &self.scope(None)))
+    }
+
+    fn implied_devices(&self, step: &Step) -> Result<Range<usize>, Diagnostic> {
+        let scope = self.scope(Some(0));
+        let mut mentions = Mentions::new(&scope);
+        ops::mention(&step.verb, &mut mentions, &scope);
+        mentions.add(loops::references(step, &scope));
+        mentions.add_formulas(&step.when);
+        mentions.implied()
+    }
+
+    /// One action for each of the step's devices.
+    fn copies(&mut self, step: &'a Step) -> Expanded {
+        let stated = self.stated_devices().transpose()?;
+        let devices = stated.clone().map_or_else(|| self.implied_devices(step), Ok)?;
+        let is_by_default = stated.is_none() && devices.len() == 1;
+        let nest: Vec<&Step> = self.frames.iter().map(|frame| frame.step).collect();
+        let pinned = self.pinned;
+        for device in devices.filter(|&device| pinned.is_none_or(|pinned| pinned == device)) {
+            let scope = self.context.scope(&self.loops, Some(device));
+            let mut runs = true;
+            for when in self.frames.iter().filter_map(|frame| frame.deferred) {
+                runs = runs && placement::applies(when, &scope, is_by_default)?;
+            }
+            if runs {
+                let action = action(&nest, &scope, device, &mut self.steps)?;
+                if let Some(action) = action {
+                    self.unmerged
+                        .push((self.position.clone(), Action { turns: self.turns(), ..action }));
+                }
+            } else {
+                self.leave_out(step, device);
+            }
+        }
+        self.merge();
+        Ok(())
+    }
+
+    fn turns(&self) -> Vec<Turn> {
+        let turn_at = |(depth, frame): (usize, &Frame)| {
+            let (repeat, number) = frame.turn?;
+            let ids_inside =
+                self.frames[depth..].iter().filter(|inner| inner.step.id.is_some()).count();
+            Some(Turn { repeat, number, ids_inside })
+        };
+        self.frames.iter().enumerate().filter_map(turn_at).collect()
+    }
+
+    /// Once every device has had its turn, puts the copies of each step side by side.
+    fn merge(&mut self) {
+        if self.pinned.is_some() {
+            return;
+        }
+        self.unmerged.sort_by(|(one, _), (other, _)| one.cmp(other));
+        let mut previous = None;
+        for (position, mut action) in self.unmerged.drain(..) {
+            action.joins_previous = matches!(action.op, Op::Launch(_))
+                && action.outcomes.is_none()
+                && previous.as_ref() == Some(&position);
+            previous = Some(position);
+            self.steps.actions.push(action);
+        }
+    }
+}

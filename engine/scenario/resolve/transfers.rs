@@ -1,0 +1,142 @@
+//! Copies, fills and prefetches to ops.
+
+use super::buffers::region;
+use super::data::encode;
+use super::ops::Site;
+use crate::diagnostic::{Diagnostic, counted};
+use crate::expr::BufferRef;
+use crate::scenario::buffer::Region;
+use crate::scenario::model::{Op, Rows};
+use crate::spec;
+use crate::spec::{Destination, Field, Formula, Memory, integer_of};
+
+fn refuse<T>(code: &str, message: String, at: &Region, help: &str) -> Result<T, Diagnostic> {
+    Err(Diagnostic::error(code, message).at(&at.span).help(help))
+}
+
+impl Site<'_> {
+    /// Only the runtime can refuse to overrun device memory; the host's would just be ruined.
+    fn is_runtimes_to_refuse(&self, region: &Region) -> bool {
+        self.must_fail && self.buffer(region).memory == Memory::Device
+    }
+
+    pub fn copy(
+        &self,
+        mut from: Region,
+        mut to: Region,
+        blocking: &Option<Formula>,
+        rows: Option<&spec::Rows>,
+    ) -> Result<Op, Diagnostic> {
+        let (source, target) = (self.buffer(&from), self.buffer(&to));
+        let all = &self.scope.rest().context.buffers.buffers;
+        let [sent, held] = [source, target].map(|buffer| buffer.type_name(all));
+        if sent != held {
+            let message = format!("`{}` is {sent}, but `{}` is {held}", source.label, target.label);
+            return refuse(
+                "plan::element_type",
+                message,
+                &to,
+                "a copy does not convert: use one type",
+            );
+        }
+        let rows = rows.map(|rows| self.rows(rows)).transpose()?;
+        if let Some(rows) = rows {
+            self.fit_rows(&mut from, rows, rows.from_pitch)?;
+            self.fit_rows(&mut to, rows, rows.to_pitch)?;
+        } else if from.range.len() == to.range.len() || self.is_runtimes_to_refuse(&to) {
+            to.range.end = to.range.start + from.range.len();
+        } else {
+            let (sent, room) = (counted(from.range.len(), "element"), to.range.len());
+            let help = "make the lengths agree, with a slice if need be";
+            return refuse("plan::length", format!("this copies {sent} into {room}"), &to, help);
+        }
+        let overlaps = from.range.start < to.range.end && to.range.start < from.range.end;
+        if from.buffer == to.buffer && overlaps && !self.is_runtimes_to_refuse(&to) {
+            let message = format!("this copies between slices of `{}` that overlap", source.label);
+            return refuse(
+                "plan::bad_slice",
+                message,
+                &to,
+                "no runtime defines that; keep the slices apart, or use two buffers",
+            );
+        }
+        Ok(Op::Copy { from, to, blocking: self.is_set(blocking)?, rows })
+    }
+
+    fn rows(&self, rows: &spec::Rows) -> Result<Rows, Diagnostic> {
+        let width = rows.width.count(self.scope)?;
+        let pitch = |written: &Option<Formula>| {
+            let Some(written) = written else { return Ok(width) };
+            match written.count(self.scope)? {
+                pitch if pitch >= width || self.must_fail => Ok(pitch),
+                pitch => {
+                    let message = format!("rows that are {width} wide cannot be {pitch} apart");
+                    let help = "a pitch is the elements from one row's start to the next's";
+                    Err(Diagnostic::error("plan::length", message).at(written.span()).help(help))
+                }
+            }
+        };
+        let (from_pitch, to_pitch) = (pitch(&rows.from_pitch)?, pitch(&rows.to_pitch)?);
+        Ok(Rows { count: rows.count.count(self.scope)?, width, from_pitch, to_pitch })
+    }
+
+    /// Cuts `region` down to what lies from the first row's start to the last one's end.
+    fn fit_rows(&self, region: &mut Region, rows: Rows, pitch: usize) -> Result<(), Diagnostic> {
+        let needed = match rows.count.checked_sub(1).filter(|_| rows.width > 0) {
+            Some(steps) => steps as u128 * pitch as u128 + rows.width as u128,
+            None => 0,
+        };
+        let room = match self.is_runtimes_to_refuse(region) {
+            true => usize::MAX / 4 / self.buffer(region).stride(),
+            false => region.range.len(),
+        };
+        if needed > room as u128 {
+            let message =
+                format!("these rows span {needed} elements, and this has {}", region.range.len());
+            return refuse("plan::length", message, region, "check `rows`, `width` and the pitch");
+        }
+        region.range.end = region.range.start + needed as usize;
+        Ok(())
+    }
+
+    pub fn fill(
+        &self,
+        buffer: &Field<BufferRef>,
+        value: &Formula,
+        blocking: &Option<Formula>,
+    ) -> Result<Op, Diagnostic> {
+        let region = region(buffer, self.scope, self.must_fail)?;
+        let bits = encode(self.buffer(&region).element, &value.value(self.scope)?, value.span())?;
+        let filled = self.buffer(&region);
+        if bits != 0 && (filled.is_pointer || filled.fields().next().is_some()) {
+            let message = format!(
+                "`{}` holds structs or pointers, so it is filled only with 0",
+                filled.label
+            );
+            return refuse(
+                "plan::element_type",
+                message,
+                &region,
+                "give it an `init`, or copy to it",
+            );
+        }
+        Ok(Op::Fill { region, bits, blocking: self.is_set(blocking)? })
+    }
+
+    pub fn prefetch(
+        &self,
+        buffer: &Field<BufferRef>,
+        to: &Field<Destination>,
+    ) -> Result<Op, Diagnostic> {
+        let region = region(buffer, self.scope, self.must_fail)?;
+        if self.buffer(&region).memory != Memory::Managed && !self.must_fail {
+            let message = format!("`{}` is not managed memory", self.buffer(&region).label);
+            return refuse("plan::not_managed", message, &region, "give it `memory = \"managed\"`");
+        }
+        let facts = self.scope.rest().context.facts;
+        let device = |index: &crate::expr::Expr| {
+            facts.device(integer_of(&index.eval(self.scope)?, &to.span)?, &to.span)
+        };
+        Ok(Op::Prefetch { region, to: to.get(self.scope)?.0.as_ref().map(device).transpose()? })
+    }
+}

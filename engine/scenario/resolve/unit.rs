@@ -1,0 +1,210 @@
+//! One module, for one device, to a [`Unit`].
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use super::context::{Context, Here};
+use crate::binary::{MAX_FILE_BYTES, Packing};
+use crate::diagnostic::{Diagnostic, one_of};
+use crate::module::{Profiling, Request, Source};
+use crate::os::input;
+use crate::scenario::model::{Making, Unit};
+use crate::spec::{Build, Bundle, ByBackend, Code, CompilerKind, List, Profile, Text};
+use crate::target::Family;
+
+/// A unit that is not `launched` may be for any vendor's targets, since no device has to load it.
+pub fn unit(
+    context: Context,
+    position: usize,
+    device: usize,
+    launched: bool,
+) -> Result<Unit, Diagnostic> {
+    let scope = &context.scope(&[], Some(device));
+    let (name, module) =
+        (&context.spec.modules.keys()[position], &context.spec.modules[position].value);
+    let own_target = &context.facts.allotment.facts(device).target;
+    let (text, source, making) = match &module.code {
+        Code::Binary(path) => {
+            let source = Source { text: String::new(), path: path.path(scope)?, first_line: 1 };
+            if context.outside.size(&source.path).is_some_and(|size| size > MAX_FILE_BYTES as u64) {
+                let message =
+                    format!("{} is over {} MiB", source.path.display(), MAX_FILE_BYTES >> 20);
+                let error = Diagnostic::error("spec::limit", message).at(&path.span);
+                return Err(error.help("check that it is a GPU binary, with `hipscen inspect`"));
+            }
+            // A build has no use for it, and the run may be what makes it.
+            let is_build = context.facts.allotment.machine.is_imagined;
+            (path, source, Making::Binary(if is_build { Vec::new() } else { read(path, scope)? }))
+        }
+        Code::File(path) => {
+            let text = input::source_text(&read_source(path, scope)?);
+            let source = Source { text, path: absolute(&path.path(scope)?), first_line: 1 };
+            (path, source, compiled(&module.build, own_target, launched, scope)?)
+        }
+        Code::Inline { text, first_line } => {
+            let (path, first_line) = (absolute(&text.span.file), *first_line);
+            let source = Source { text: text.render(scope)?, path, first_line };
+            (text, source, compiled(&module.build, own_target, launched, scope)?)
+        }
+    };
+    let Build { include_dirs, defines, options, skip_includes, .. } = &module.build;
+    let request = Request {
+        source,
+        include_dirs: include_dirs
+            .iter()
+            .map(|dir| folder(dir, scope))
+            .collect::<Result<_, _>>()?,
+        defines: (defines.iter())
+            .map(|(name, value)| Ok((name.clone(), value.value.render(scope)?)))
+            .collect::<Result<_, Diagnostic>>()?,
+        options: (for_backend(options, scope).flat_map(|list| &list.value))
+            .map(|option| option.render(scope))
+            .collect::<Result<_, _>>()?,
+        kernels: Vec::new(),
+        variables: Vec::new(),
+        skip_includes: skip_includes
+            .iter()
+            .map(|glob| header_glob(glob, scope))
+            .collect::<Result<_, _>>()?,
+        target: own_target.clone(),
+        assembly: false,
+        sanitize: false,
+        profiling: if matches!(making, Making::Binary(_)) {
+            Profiling::default()
+        } else {
+            profiling(context)?
+        },
+    };
+    let (name, span) = (name.clone(), text.span.clone());
+    Ok(Unit {
+        name,
+        span,
+        request,
+        making,
+        launches: Vec::new(),
+        symbols: Vec::new(),
+        must_fail: None,
+        may_not_load: true,
+        coverage_is_optional: false,
+        why_uncovered: None,
+    })
+}
+
+/// What `[profile]` asks of every module that is compiled.
+pub fn profiling(context: Context) -> Result<Profiling, Diagnostic> {
+    let (scope, Profile { coverage, applied }) = (&context.scope(&[], None), &context.spec.profile);
+    let coverage = coverage.as_ref().map_or(Ok(false), |coverage| coverage.holds(scope))?;
+    let Some(text) = applied else { return Ok(Profiling { coverage, profile: None }) };
+    // An axis turns it off with an empty string.
+    if text.render(scope)?.is_empty() {
+        return Ok(Profiling { coverage, profile: None });
+    }
+    if coverage {
+        let error =
+            Diagnostic::error("spec::value", "a module cannot both count and use a profile");
+        return Err(error.at(&text.span).help("give `coverage` and `use` a case each"));
+    }
+    if context.spec.modules.values().all(|module| matches!(module.value.code, Code::Binary(_))) {
+        let error = Diagnostic::error("spec::misplaced_key", "this spec compiles nothing");
+        return Err(error.at(&text.span).help("remove `use`, or add a module with source"));
+    }
+    read(text, scope)?;
+    Ok(Profiling { coverage, profile: Some(absolute(&text.path(scope)?)) })
+}
+
+fn for_backend<'a>(
+    lists: &'a ByBackend,
+    scope: &Here,
+) -> impl Iterator<Item = &'a List<Text>> + use<'a> {
+    ["all", scope.rest().context.facts.backend()].map(|key| lists.get(key)).into_iter().flatten()
+}
+
+fn compiled(
+    build: &Build,
+    own_target: &str,
+    launched: bool,
+    scope: &Here,
+) -> Result<Making, Diagnostic> {
+    let own_family = Family::of_target(own_target);
+    let mut targets = IndexSet::new();
+    for text in for_backend(&build.targets, scope).flat_map(|list| &list.value) {
+        let target = text.render(scope)?;
+        if Family::of_target(&target).is_none() && target != "cpu" {
+            let error = Diagnostic::error("spec::value", format!("`{target}` is no GPU's name"));
+            let help = "write one like `gfx942`, `gfx11-generic`, `sm_90` or `compute_75`";
+            return Err(error.at(&text.span).help(help));
+        }
+        // In a spec, `cpu` has whichever warps the device has.
+        let is_own = target == "cpu" && own_family.is_none();
+        targets.insert(if is_own { own_target.to_owned() } else { target });
+    }
+    let is_usable = |target: &&String| !launched || Family::of_target(target) == own_family;
+    let usable: Vec<String> = targets.iter().filter(is_usable).cloned().collect();
+    if let Some(list) = for_backend(&build.targets, scope).next().filter(|_| usable.is_empty()) {
+        let reason = format!("is built for {}, and runs on `{own_target}`", one_of(&targets));
+        return Err(Diagnostic::skip("arch", reason, &list.span));
+    }
+    let mut bundle = (launched && usable.len() > 1).then_some(Packing::Plain);
+    if let Some(field) = &build.bundle {
+        let packing = match *field.get(scope)? {
+            Bundle::Plain => Packing::Plain,
+            Bundle::Compressed => Packing::Compressed,
+        };
+        if launched && own_family.is_none() {
+            return Err(Diagnostic::skip(
+                "backend",
+                "needs a GPU runtime to load its bundle",
+                &field.span,
+            ));
+        }
+        bundle = launched.then_some(packing);
+    }
+    let compiler = build.compiler.as_ref().map(|kind| kind.get(scope)).transpose()?;
+    Ok(Making::Compiled {
+        offline: compiler.as_deref() == Some(&CompilerKind::Offline),
+        targets: usable,
+        bundle,
+    })
+}
+
+fn read(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
+    let path = text.path(scope)?;
+    (scope.rest().context.outside.read(&path))
+        .map_err(|error| unreadable(format!("cannot read {}: {error}", path.display()), text))
+}
+
+fn read_source(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
+    let (path, outside) = (text.path(scope)?, scope.rest().context.outside);
+    let fits = input::within(outside.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
+    fits.and_then(|()| outside.read(&path)).and_then(input::narrow).map_err(|error| {
+        let refusal = unreadable(format!("cannot read {}: {error}", path.display()), text);
+        input::help(&error).into_iter().fold(refusal, Diagnostic::help)
+    })
+}
+
+fn header_glob(text: &Text, scope: &Here) -> Result<String, Diagnostic> {
+    let glob = text.render(scope)?;
+    globset::Glob::new(&glob).map(|_| glob).map_err(|error| {
+        let help = "write a header's name, or a glob such as \"catch2/*\"";
+        Diagnostic::error("spec::value", error.to_string()).at(&text.span).help(help)
+    })
+}
+
+fn folder(text: &Text, scope: &Here) -> Result<PathBuf, Diagnostic> {
+    let path = text.path(scope)?;
+    if !scope.rest().context.outside.is_folder(&absolute(&path)) {
+        let note = input::separator_note(&path);
+        return Err(unreadable(format!("{} is not a folder{note}", path.display()), text));
+    }
+    Ok(absolute(&path))
+}
+
+fn unreadable(message: String, path: &Text) -> Diagnostic {
+    let help = "check the path; it starts at the file that names it";
+    Diagnostic::error("spec::unreadable", message).at(&path.span).help(help)
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned())
+}

@@ -1,0 +1,265 @@
+//! `[requires]`: which devices a case gets, or why it is skipped.
+
+use globset::{Glob, GlobMatcher};
+
+use super::machine::{Allotment, DEFAULT_CPU_DEVICES, Machine};
+use super::resolve::{BufferTable, Context, Facts};
+use crate::diagnostic::{Diagnostic, Spanned, counted, did_you_mean, one_of};
+use crate::expr::Scope;
+use crate::plan::Outside;
+use crate::spec::{BACKENDS, Case, Feature, Formula, Spec, Word, entries};
+
+/// More logical devices than this is taken for a slip.
+pub const MAX_DEVICES: usize = 1024;
+
+/// Chooses `count` logical devices, or one for each GPU that qualifies.
+/// `used` holds features that the spec uses without listing them. A note is a reason to skip.
+pub fn select<'a>(
+    spec: &Spec,
+    case: &Case,
+    machine: &'a Machine,
+    count: Option<usize>,
+    used: &[Spanned<Feature>],
+    outside: &dyn Outside,
+) -> Result<Allotment<'a>, Diagnostic> {
+    let mut selection = Selection {
+        spec,
+        case,
+        machine,
+        outside,
+        count,
+        least: 1,
+        qualified: (0..machine.devices.len()).collect(),
+    };
+    // Every requirement is read before any is judged, so that a skip hides no mistake.
+    let demands = selection.with_scope(0, |scope| Demands::read(spec, scope))?;
+    selection.least = demands.devices.as_ref().map_or(1, |least| least.value);
+    selection.check_backend(&demands)?;
+    selection.keep_arch(&demands)?;
+    if machine.is_imagined {
+        // The rest is for the machine that runs the case to say.
+        selection.count = Some(count.unwrap_or(1).max(selection.least));
+        return Ok(selection.allotment());
+    }
+    selection.check_tools()?;
+    let features = || demands.features.iter().chain(used);
+    for feature in features().filter(|feature| feature.value != Feature::PeerAccess) {
+        selection.keep_feature(feature)?;
+    }
+    let peer_access = features().find(|feature| feature.value == Feature::PeerAccess);
+    if peer_access.is_some() {
+        selection.keep_peers();
+    }
+    if let Some(when) = &spec.requires.when {
+        selection.keep_where(when)?;
+    }
+    let allotment = selection.allotment();
+    if let (Some(feature), count @ ..2) = (peer_access, allotment.ordinals.len()) {
+        let has = counted(count, "device");
+        let reason = format!("needs `peer_access` between two devices, and has {has}");
+        return Err(Diagnostic::skip("feature", reason, &feature.span));
+    }
+    match demands.devices {
+        Some(least) if allotment.ordinals.len() < least.value => {
+            let has = allotment.ordinals.len();
+            let reason = format!("needs {} devices, and has {has}", least.value);
+            let help = format!("`--devices {}` shares the GPUs that there are", least.value);
+            Err(Diagnostic::skip("devices", reason, &least.span).help(help))
+        }
+        _ => Ok(allotment),
+    }
+}
+
+struct Demands {
+    devices: Option<Spanned<usize>>,
+    backends: Vec<String>,
+    arch: Vec<GlobMatcher>,
+    features: Vec<Spanned<Feature>>,
+}
+
+impl Demands {
+    fn read(spec: &Spec, scope: &dyn Scope) -> Result<Self, Diagnostic> {
+        let invalid = |message: String, span| Diagnostic::error("spec::value", message).at(span);
+        let mut demands =
+            Self { devices: None, backends: Vec::new(), arch: Vec::new(), features: Vec::new() };
+        if let Some(devices) = &spec.requires.devices {
+            let least = devices.count(scope)?;
+            if !(1..=MAX_DEVICES).contains(&least) {
+                let error = invalid(format!("a case cannot have {least} devices"), devices.span());
+                return Err(error.help(format!("ask for 1 to {MAX_DEVICES}")));
+            }
+            demands.devices = Some(Spanned::new(least, devices.span().clone()));
+        }
+        for text in entries(&spec.requires.backends) {
+            let backend = text.render(scope)?;
+            let known = || BACKENDS.iter().chain(&["gpu"]);
+            if !known().any(|name| *name == backend) {
+                let error = invalid(format!("unknown backend `{backend}`"), &text.span);
+                return Err(error.help(did_you_mean(&backend, known())));
+            }
+            demands.backends.push(backend);
+        }
+        for text in entries(&spec.requires.arch) {
+            let glob = Glob::new(&text.render(scope)?).map_err(|error| {
+                invalid(error.to_string(), &text.span).help("write a glob such as \"gfx9*\"")
+            })?;
+            demands.arch.push(glob.compile_matcher());
+        }
+        for feature in entries(&spec.requires.features) {
+            demands.features.push(Spanned::new(*feature.get(scope)?, feature.span.clone()));
+        }
+        Ok(demands)
+    }
+}
+
+struct Selection<'a, 'm> {
+    spec: &'a Spec,
+    case: &'a Case,
+    machine: &'m Machine,
+    outside: &'a dyn Outside,
+    count: Option<usize>,
+    least: usize,
+    /// The physical devices that have met every requirement so far. Never empty.
+    qualified: Vec<usize>,
+}
+
+impl<'m> Selection<'_, 'm> {
+    fn allotment(&self) -> Allotment<'m> {
+        let count = self.count.unwrap_or(match self.machine.is_cpu() {
+            true => self.least.max(DEFAULT_CPU_DEVICES),
+            false => self.qualified.len(),
+        });
+        let mut ordinals: Vec<_> = self.qualified.iter().copied().cycle().take(count).collect();
+        ordinals.rotate_left(self.machine.turn % count.max(1));
+        Allotment { machine: self.machine, least: self.least, ordinals }
+    }
+
+    fn with_scope<T>(&self, device: usize, read: impl FnOnce(&dyn Scope) -> T) -> T {
+        let allotment = self.allotment();
+        let (facts, buffers) = (Facts::new(&allotment), BufferTable::default());
+        let (spec, case, outside) = (self.spec, self.case, self.outside);
+        let context = Context { spec, case, outside, facts: &facts, buffers: &buffers };
+        read(&context.scope(&[], Some(device)))
+    }
+
+    /// Keeps the devices that pass, or gives `reason` if none does.
+    fn keep(
+        &mut self,
+        passes: impl Fn(usize) -> bool,
+        reason: impl FnOnce() -> Diagnostic,
+    ) -> Result<(), Diagnostic> {
+        self.qualified.retain(|&ordinal| passes(ordinal));
+        if self.qualified.is_empty() { Err(reason()) } else { Ok(()) }
+    }
+
+    fn check_backend(&self, demands: &Demands) -> Result<(), Diagnostic> {
+        let backend = &self.machine.runtime.backend;
+        let fits = |name: &String| name == backend || name == "gpu" && !self.machine.is_cpu();
+        match &self.spec.requires.backends {
+            Some(list) if !demands.backends.iter().any(fits) => {
+                let wanted = one_of(&demands.backends);
+                Err(Diagnostic::skip(
+                    "backend",
+                    format!("needs {wanted}, and runs on `{backend}`"),
+                    &list.span,
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_tools(&self) -> Result<(), Diagnostic> {
+        let dotted = |parts: &[u64]| parts.iter().map(u64::to_string).collect::<Vec<_>>().join(".");
+        for field in entries(&self.spec.requires.tools) {
+            let tool = self.with_scope(0, |scope| field.get(scope))?;
+            let (program, least) = (&tool.program, &tool.least_version);
+            let reason = if !self.outside.has_tool(program) {
+                format!("needs `{program}`, which is not on PATH")
+            } else if least.is_empty() {
+                continue;
+            } else {
+                let padded = |found: &[u64]| [found, &vec![0; least.len()]].concat();
+                let found = match self.outside.tool_version(program) {
+                    Some(found) if padded(&found) >= *least => continue,
+                    Some(found) => format!("it is {}", dotted(&found)),
+                    None => "`--version` gives none".to_owned(),
+                };
+                format!("needs `{program}` {} or later, and {found}", dotted(least))
+            };
+            return Err(Diagnostic::skip("tool", reason, &field.span));
+        }
+        Ok(())
+    }
+
+    fn keep_arch(&mut self, demands: &Demands) -> Result<(), Diagnostic> {
+        let Some(list) = &self.spec.requires.arch else { return Ok(()) };
+        let devices = &self.machine.devices;
+        let passes = |at: usize| demands.arch.iter().any(|glob| glob.is_match(&devices[at].arch));
+        self.keep(passes, || {
+            let wanted = one_of(demands.arch.iter().map(|glob| glob.glob().glob()));
+            let found: indexmap::IndexSet<_> = devices.iter().map(|facts| &facts.arch).collect();
+            Diagnostic::skip(
+                "arch",
+                format!("needs {wanted}, and has only {}", one_of(found)),
+                &list.span,
+            )
+        })
+    }
+
+    fn keep_feature(&mut self, feature: &Spanned<Feature>) -> Result<(), Diagnostic> {
+        let machine = self.machine;
+        let lacking = || {
+            let (name, backend) = (feature.value.name(), &machine.runtime.backend);
+            Diagnostic::skip(
+                "feature",
+                format!("needs `{name}`, which {backend} lacks here"),
+                &feature.span,
+            )
+        };
+        self.keep(
+            |at| Allotment { machine, least: 1, ordinals: vec![at] }.has(0, feature.value),
+            lacking,
+        )
+    }
+
+    /// Keeps the largest group of devices that can reach each other.
+    fn keep_peers(&mut self) {
+        let groups = self.qualified.iter().rev().map(|&seed| self.peers_of(seed));
+        self.qualified = groups.max_by_key(Vec::len).unwrap_or_default();
+    }
+
+    /// Qualified devices that can all reach each other, `seed` among them.
+    fn peers_of(&self, seed: usize) -> Vec<usize> {
+        let mut group = vec![seed];
+        for &other in self.qualified.iter().filter(|&&other| other != seed) {
+            let mutual = |&member: &usize| {
+                self.machine.can_reach(member, other) && self.machine.can_reach(other, member)
+            };
+            if group.iter().all(mutual) {
+                group.push(other);
+            }
+        }
+        group.sort_unstable();
+        group
+    }
+
+    /// Dropping a device changes `devices` and brings in others, so this goes round until all pass.
+    fn keep_where(&mut self, when: &Formula) -> Result<(), Diagnostic> {
+        loop {
+            let mut failed = Vec::new();
+            for (device, &ordinal) in self.allotment().ordinals.iter().enumerate() {
+                if !self.with_scope(device, |scope| when.holds(scope))? {
+                    failed.push(ordinal);
+                }
+            }
+            if failed.is_empty() {
+                return Ok(());
+            }
+            let written = self.case.quote(when.span());
+            let reason = || {
+                Diagnostic::skip("when", format!("needs {written}, which is false"), when.span())
+            };
+            self.keep(|ordinal| !failed.contains(&ordinal), reason)?;
+        }
+    }
+}

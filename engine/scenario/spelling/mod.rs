@@ -1,0 +1,71 @@
+//! Finds misspelt names from a spec's text, with nothing evaluated on a device.
+//!
+//! Resolving a case looks only at what runs on this machine. This looks at every entry, so a slip
+//! under a false `when`, or in a case that is skipped, is an error everywhere.
+
+mod entries;
+mod fields;
+mod labels;
+mod names;
+
+use std::collections::HashSet;
+
+use self::labels::Labels;
+use super::machine::Machine;
+use crate::diagnostic::{Diagnostic, Findings};
+use crate::spec::{Case, Constants, Formula, Loop, Spec, with_inner_steps};
+
+/// `machine` gives only the names of a device's properties, which all machines share.
+pub fn misspellings(spec: &Spec, case: &Case, machine: &Machine) -> Vec<Diagnostic> {
+    let mut speller = Speller::new(spec, &case.constants, machine);
+    // `[env]` is set only in the case's own process, so here `env()` may give other text.
+    speller.can_substitute = spec.env.is_empty() || !case.mentions("env(");
+    speller.whole_spec();
+    speller.errors.into_vec()
+}
+
+/// Those in the `when` of a known failure, which belongs to no spec.
+pub fn misspellings_in(when: &Formula, machine: &Machine) -> Vec<Diagnostic> {
+    let (spec, constants) = Default::default();
+    let mut speller = Speller::new(&spec, &constants, machine);
+    speller.formulas([when]);
+    speller.errors.into_vec()
+}
+
+struct Speller<'a> {
+    spec: &'a Spec,
+    constants: &'a Constants,
+    machine: &'a Machine,
+    ids: Labels<'a>,
+    streams: Labels<'a>,
+    /// The `for` names around this point.
+    loops: Vec<(&'a str, &'a Loop)>,
+    /// Whether `i` is known at this point.
+    has_position: bool,
+    is_in_when: bool,
+    /// Whether to look at the text that a `${}` makes. In an entry that this case's own values
+    /// may leave out, that text can be a placeholder.
+    can_substitute: bool,
+    /// The `[let]` entries whose `${}` have been looked at.
+    seen_lets: HashSet<&'a str>,
+    errors: Findings,
+}
+
+impl<'a> Speller<'a> {
+    fn new(spec: &'a Spec, constants: &'a Constants, machine: &'a Machine) -> Self {
+        let steps = with_inner_steps(&spec.steps);
+        Self {
+            spec,
+            constants,
+            machine,
+            ids: steps.iter().filter_map(|step| step.id.as_ref()).collect(),
+            streams: steps.iter().filter_map(|step| step.stream.as_ref()).collect(),
+            loops: Vec::new(),
+            has_position: false,
+            is_in_when: false,
+            can_substitute: true,
+            seen_lets: HashSet::new(),
+            errors: Findings::default(),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The features that a scenario plainly uses, which it requires without listing them.
+
+use std::sync::Arc;
+
+use super::machine::Allotment;
+use super::model::{Action, Making, Op, Scenario, Unit};
+use crate::diagnostic::{Span, Spanned};
+use crate::module::Image;
+use crate::spec::{Feature, Memory};
+
+impl Allotment<'_> {
+    /// The first feature that `scenario` uses on a device without it.
+    /// Before its units are compiled, `images` is empty.
+    pub fn lacks(&self, scenario: &Scenario, images: &[Arc<Image>]) -> Option<Spanned<Feature>> {
+        let mut uses: Vec<(usize, Feature, &Span)> = Vec::new();
+        for load in &scenario.loads {
+            let unit = &scenario.units[load.unit];
+            let prints = images.get(load.unit).is_some_and(|image| image.prints);
+            let needed = [
+                (Feature::Kernels, true),
+                (Feature::GenericTargets, is_generic(unit)),
+                (Feature::Printf, prints),
+            ];
+            let needed = needed.into_iter().filter(|(_, is_used)| *is_used);
+            uses.extend(needed.map(|(feature, _)| (load.device, feature, &unit.span)));
+        }
+        let managed = scenario.buffers.iter().filter(|buffer| buffer.memory == Memory::Managed);
+        uses.extend(managed.map(|buffer| (buffer.device, Feature::ManagedMemory, &buffer.span)));
+        let is_cooperative =
+            |action: &&Action| matches!(&action.op, Op::Launch(launch) if launch.cooperative);
+        let cooperative = scenario.actions.iter().filter(is_cooperative);
+        uses.extend(
+            cooperative.map(|action| (action.device, Feature::CooperativeLaunch, &action.span)),
+        );
+        if let Some(span) = &scenario.graph_mode {
+            let queued = scenario.actions.iter().filter(|action| scenario.needs_stream(&action.op));
+            uses.extend(queued.map(|action| (action.device, Feature::Graphs, span)));
+        }
+        let lacking = uses.into_iter().find(|&(device, feature, _)| !self.has(device, feature));
+        let unreachable = || {
+            (scenario.peer_arguments())
+                .find(|(device, region)| {
+                    !self.can_reach(*device, scenario.buffers[region.buffer].device)
+                })
+                .map(|(device, region)| (device, Feature::PeerAccess, &region.span))
+        };
+        lacking.or_else(unreachable).map(|(_, feature, span)| Spanned::new(feature, span.clone()))
+    }
+}
+
+/// A spec that expects the runtime's refusal needs no runtime that would accept it.
+fn is_generic(unit: &Unit) -> bool {
+    !unit.may_not_load
+        && matches!(&unit.making, Making::Compiled { targets, .. } if targets.iter().any(|target| crate::target::is_generic(target)))
+}

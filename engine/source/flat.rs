@@ -1,0 +1,157 @@
+//! A module's device code as one text, with the user's headers in it, for a whole program to hold.
+//!
+//! Unlike a prepared source it keeps every branch of a conditional, since a program's compiler
+//! reads it once for the host and once for the device.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::items::Outline;
+use super::prepared::Recipe;
+use super::preprocess::{self, Target, Unit};
+use super::program::Program;
+use super::render::{self, Edit};
+use super::selection::Selection;
+use super::token::{self, Code};
+use super::{Library, library, tested, vendors};
+use crate::module::{Request, line_directive};
+
+/// Stands for a header, by its index, until that is put in.
+const PLACEHOLDER: &str = "#hipscen_header ";
+/// A shorter gap is left as blank lines.
+const LONG_GAP: usize = 4;
+
+pub struct Flat {
+    /// What it needs of the headers that were left out.
+    pub preamble: String,
+    pub text: String,
+    /// The headers that it includes and does not hold, in order.
+    pub includes: Vec<String>,
+    /// Those that its macros make, too.
+    pub words: HashSet<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotFlat {
+    #[error("a source whose macros or brackets hipscen cannot follow")]
+    Unreadable,
+    #[error("a header that an option includes")]
+    Forced,
+}
+
+/// It leaves out each `#include` that `is_supplied`. Files under `folder` are named from there.
+pub fn flatten(
+    request: &Request,
+    folder: &Path,
+    is_supplied: impl Fn(&str) -> bool,
+) -> Result<Flat, NotFlat> {
+    let unit =
+        &preprocess::read(request, Library::System, &[], &[]).or(Err(NotFlat::Unreadable))?;
+    if !unit.forced.is_empty() {
+        return Err(NotFlat::Forced);
+    }
+    let partners = token::partners(&unit.tokens).ok_or(NotFlat::Unreadable)?;
+    let has_unread = unit.includes.iter().any(|include| include.target.is_unread());
+    let program = &Program::new(Outline::of(Code::new(&unit.tokens, &partners), has_unread));
+    let recipe = Recipe { request, library: Library::System, unit, program, constructs: &[] };
+    let mut selection = Selection::new(program, unit, request, Library::System, &[]);
+    // No compiler corrects the guesses here, so the other branches need their overloads too.
+    while selection.also_keep(tested::names_in_doubtful_branches(unit, program, &selection)) {}
+    let changes = selection.changes();
+    let needs = recipe.needs(&selection, &changes);
+
+    let is_tripwire = |edit: &&Edit| edit.text.starts_with("#error");
+    let own_edits = |edits: &[Edit]| edits.iter().filter(|it| !is_tripwire(it)).cloned().collect();
+    let mut edits: Vec<Vec<Edit>> = unit.files.iter().map(|file| own_edits(&file.edits)).collect();
+    let mut includes = Vec::new();
+    for include in &unit.includes {
+        let text = match include.target {
+            Target::File(header) => format!("{PLACEHOLDER}{header}"),
+            _ if recipe.leaves_out(include, &needs) => String::new(),
+            _ => {
+                includes.push(include.name.clone());
+                if !is_supplied(&include.name) {
+                    continue;
+                }
+                String::new()
+            }
+        };
+        edits[include.file].push(Edit { bytes: include.bytes.clone(), text });
+    }
+    for pragma in unit.pragmas.iter().filter(|pragma| recipe.is_hosts(pragma, &changes)) {
+        edits[pragma.file].push(Edit { bytes: pragma.bytes.clone(), text: String::new() });
+    }
+    changes.add_edits(unit, &mut edits);
+
+    let mut joiner =
+        Joiner { unit, folder, edits: edits.into_iter().map(Some).collect(), text: String::new() };
+    joiner.add(0, request.source.first_line.max(1));
+    let kept = unit.tokens.iter().enumerate().filter(|(at, it)| it.is_word && changes.keeps(*at));
+    let preamble = library::preamble(&needs, Library::System) + &vendors::macros(unit);
+    Ok(Flat {
+        preamble: preamble.replacen("namespace std {}\n", "", 1),
+        text: joiner.text,
+        includes,
+        words: kept.map(|(_, token)| token.text.to_string()).collect(),
+    })
+}
+
+/// What the request's source declares outside any namespace.
+pub fn global_names(request: &Request) -> HashSet<String> {
+    let Ok(unit) = preprocess::read(request, Library::System, &[], &[]) else {
+        return HashSet::new();
+    };
+    let Some(partners) = token::partners(&unit.tokens) else { return HashSet::new() };
+    let program = Program::new(Outline::of(Code::new(&unit.tokens, &partners), false));
+    let global = program.items().iter().filter(|it| it.namespace.is_empty() && it.parent.is_none());
+    global.flat_map(|item| &item.names).map(ToString::to_string).collect()
+}
+
+impl Target {
+    fn is_unread(self) -> bool {
+        matches!(self, Self::Skipped | Self::Outside(super::Header::Unknown))
+    }
+}
+
+struct Joiner<'a> {
+    unit: &'a Unit,
+    folder: &'a Path,
+    /// By file, until it has been put in.
+    edits: Vec<Option<Vec<Edit>>>,
+    text: String,
+}
+
+impl Joiner<'_> {
+    /// Gives whether the file was new. Its lines keep their numbers, which an `assert` prints.
+    fn add(&mut self, index: usize, first_line: usize) -> bool {
+        let Some(edits) = self.edits.get_mut(index).and_then(Option::take) else { return false };
+        let file = &self.unit.files[index];
+        let name = file.path.strip_prefix(self.folder).unwrap_or(&file.path).to_string_lossy();
+        let (original, edited) = (&file.text, render::apply(&file.text, edits));
+        let (original, edited) =
+            (String::from_utf8_lossy(original), String::from_utf8_lossy(&edited));
+        // A gap with no host code in it may be part of a raw string.
+        let (mut gap, mut was_cut, mut is_lost) = (Vec::new(), false, true);
+        for (number, (line, written)) in (first_line..).zip(edited.lines().zip(original.lines())) {
+            let header = line.trim().strip_prefix(PLACEHOLDER).map(str::split_whitespace);
+            let header = header.and_then(|mut words| words.next()?.parse().ok());
+            if let Some(header) = header {
+                is_lost |= self.add(header, 1);
+            }
+            let is_cut = header.is_some() || line.trim() == "#pragma once";
+            if is_cut || line.trim().is_empty() {
+                was_cut |= is_cut || line != written;
+                gap.push(if is_cut || line != written { "" } else { line });
+                continue;
+            }
+            if is_lost || (was_cut && gap.len() >= LONG_GAP) {
+                self.text += &format!("\n{}", line_directive(number, &name));
+            } else {
+                self.text.extend(gap.iter().flat_map(|blank| [blank, "\n"]));
+            }
+            (gap, was_cut, is_lost) = (Vec::new(), false, false);
+            self.text.extend([line, "\n"]);
+        }
+        true
+    }
+}

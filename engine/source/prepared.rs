@@ -1,0 +1,319 @@
+//! A request whose source and headers hold only what the device needs.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::catalogue::{Header, LIBRARIES};
+use super::items::Form;
+use super::lacking::{self, Construct};
+use super::library::{self, Needs};
+use super::preprocess::{self, Include, Pragma, Target, Unit};
+use super::program::Program;
+use super::render::{self, Changes, Edit};
+use super::roles::Role;
+use super::selection::{LASTING_PRAGMAS, Selection};
+use super::{Library, copies, shared, supplied, tested, unset_locals, vendors};
+use crate::include::numbers;
+use crate::module::{CompileError, Request, Scratch, line_directive};
+use crate::target::{Family, is_cpu};
+
+/// These belong to the declaration that follows them.
+const LEADING_PRAGMAS: [&str; 4] = ["omp", "acc", "nv_exec_check_disable", "hd_warning_disable"];
+
+/// What a compiler is given.
+pub struct Prepared {
+    pub request: Request,
+    /// C++ that goes between the compiler's prelude and the source.
+    pub preamble: String,
+    /// The words of the kept code. `None` if some of that code was not read.
+    words: Option<HashSet<Rc<str>>>,
+    /// A name in `std` that kept code uses, and no stand-in has.
+    pub(super) lacked: Option<String>,
+    /// Whether the compiler may have to find a header that is neither the user's nor hipscen's.
+    pub has_outside_headers: bool,
+    /// The paths of the headers' copies, and those of their originals.
+    copies: Vec<(String, PathBuf)>,
+    _scratch: Option<Scratch>,
+}
+
+/// What becomes of locals that have no initialiser.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Locals {
+    AsWritten,
+    Filled,
+}
+
+/// All that a [`Prepared`] is made from.
+pub struct Recipe<'a> {
+    pub request: &'a Request,
+    pub library: Library,
+    pub unit: &'a Unit,
+    pub program: &'a Program<'a>,
+    pub constructs: &'a [Construct],
+}
+
+impl Prepared {
+    /// Whether device code, or what it reaches, may hold this identifier or keyword, once the
+    /// user's macros are expanded.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.words.as_ref().is_none_or(|words| words.contains(word))
+    }
+
+    /// The source as it is, with the macros that it would have had if it were prepared.
+    pub(super) fn untouched(request: &Request, unit: &Unit) -> Self {
+        Self {
+            request: request.clone(),
+            preamble: vendors::macros(unit),
+            words: words(unit, request, |_| true),
+            lacked: None,
+            has_outside_headers: true,
+            copies: Vec::new(),
+            _scratch: None,
+        }
+    }
+
+    /// The same for a source that could not be preprocessed.
+    pub(super) fn unread(request: &Request, library: Library) -> Self {
+        Self { words: None, ..Self::untouched(request, &preprocess::unread(request, library)) }
+    }
+
+    /// `text` with each header under its own name.
+    pub(super) fn restore(&self, text: &str) -> String {
+        let restore = |text: String, (copy, original): &(String, PathBuf)| {
+            text.replace(copy, &original.to_string_lossy())
+        };
+        self.copies.iter().fold(text.to_owned(), restore)
+    }
+
+    /// The headers that a compiler `reported`, with the user's in place of their copies.
+    pub(super) fn headers(&self, mut reported: Vec<PathBuf>) -> Vec<PathBuf> {
+        reported.retain(|header| copies::original(header) == *header);
+        reported.extend(self.copies.iter().map(|(_, original)| original.clone()));
+        reported
+    }
+
+    /// Writes the headers' copies, and points the request at them.
+    fn write(&mut self, unit: &Unit, mut edits: Vec<Vec<Edit>>) -> Result<(), CompileError> {
+        let scratch = (unit.files.len() > 1).then(|| Scratch::with([])).transpose()?;
+        let names = Vec::from_iter(
+            unit.files.iter().enumerate().map(|(at, it)| copies::name(at, &it.path)),
+        );
+        let path = |file: usize| {
+            scratch
+                .as_ref()
+                .map(|it| it.file(&names[file]).display().to_string())
+                .unwrap_or_default()
+        };
+        for Include { target, file, bytes, .. } in &unit.includes {
+            if let Target::File(header) = target {
+                let text = format!("#include \"{}\"", path(*header));
+                edits[*file].push(Edit { bytes: bytes.clone(), text });
+            }
+        }
+        for (at, option, file) in &unit.forced {
+            self.request.options[*at] = format!("{option}{}", path(*file));
+        }
+        for (index, (file, edits)) in unit.files.iter().zip(edits).enumerate() {
+            let text = render::apply(&file.text, edits);
+            let Some(scratch) = scratch.as_ref().filter(|_| index > 0) else {
+                self.request.source.text = String::from_utf8_lossy(&text).into_owned();
+                continue;
+            };
+            let text = match (Family::of_target(&self.request.target), str::from_utf8(&text)) {
+                (Some(Family::Amd), Ok(text)) => {
+                    numbers::prefer_own_operators(text).as_bytes().to_vec()
+                }
+                _ => text,
+            };
+            let original = file.path.to_string_lossy();
+            let mut start = line_directive(1, &original);
+            if self.request.profiling.coverage {
+                // The mapping counts the copy's own lines.
+                start.clear();
+                map_macro_prefix(&mut self.request.options, &original, &path(index));
+            }
+            scratch.write(&names[index], &[start.as_bytes(), &text].concat())?;
+            self.copies.push((path(index), file.path.clone()));
+        }
+        self._scratch = scratch;
+        Ok(())
+    }
+}
+
+/// Has clang's `__FILE__` in the `copy` be what it would have been in the `original`.
+fn map_macro_prefix(options: &mut Vec<String>, original: &str, copy: &str) {
+    let [old, new] = [original, copy].map(|file| format!("-fmacro-prefix-map={file}="));
+    let name = options.iter().find_map(|option| option.strip_prefix(&old)).unwrap_or(original);
+    let option = format!("{new}{name}");
+    options.extend(["-Xclang".to_owned(), option]);
+}
+
+fn words(
+    unit: &Unit,
+    request: &Request,
+    keeps: impl Fn(usize) -> bool,
+) -> Option<HashSet<Rc<str>>> {
+    if unit.has_unread_header() {
+        return None;
+    }
+    let kept = unit.tokens.iter().enumerate().filter(|(at, token)| token.is_word && keeps(*at));
+    let names = request.kernels.iter().chain(&request.variables);
+    let named = names.flat_map(|name| name.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    Some(kept.map(|(_, token)| Rc::clone(&token.text)).chain(named.map(Rc::from)).collect())
+}
+
+impl<'a> Recipe<'a> {
+    pub fn prepare(&self, selection: &Selection, locals: Locals) -> Result<Prepared, CompileError> {
+        let Self { request, unit, .. } = *self;
+        let mut changes = selection.changes();
+        let needs = self.needs(selection, &changes);
+        let mut prepared = Prepared {
+            request: request.clone(),
+            preamble: line_directive(1, "<hipscen>") + &library::preamble(&needs, self.library),
+            words: words(unit, request, |at| changes.keeps(at)),
+            lacked: library::lacked(&needs).map(str::to_owned),
+            has_outside_headers: false,
+            copies: Vec::new(),
+            _scratch: None,
+        };
+        if self.is_for_nvrtc() {
+            prepared.preamble += &vendors::parts_for_nvrtc(&needs);
+        }
+        if is_cpu(&request.target) {
+            prepared.preamble += &supplied::preamble(&needs);
+        }
+        prepared.preamble += &vendors::macros(unit);
+
+        let mut edits = Vec::from_iter(unit.files.iter().map(|file| file.edits.clone()));
+        let mut blank = |file: usize, bytes| edits[file].push(Edit { bytes, text: String::new() });
+        for include in &unit.includes {
+            if self.leaves_out(include, &needs) {
+                blank(include.file, include.bytes.clone());
+            } else if let Target::Outside(header) = include.target {
+                prepared.has_outside_headers |= header != Header::Universal;
+            }
+        }
+        for pragma in unit.pragmas.iter().filter(|pragma| self.is_hosts(pragma, &changes)) {
+            blank(pragma.file, pragma.bytes.clone());
+        }
+        if is_cpu(&request.target) {
+            prepared.preamble += &self.adapt_to_cpu(selection, &mut changes);
+        }
+        if locals == Locals::Filled {
+            unset_locals::fill(self.program, &mut changes);
+            prepared.preamble += unset_locals::DECLARATIONS;
+        }
+        changes.add_edits(unit, &mut edits);
+        prepared.write(unit, edits)?;
+        Ok(prepared)
+    }
+
+    fn is_for_nvrtc(&self) -> bool {
+        self.library == Library::StandIns
+            && Family::of_target(&self.request.target) == Some(Family::Nvidia)
+    }
+
+    /// Gives the declarations that its changes need.
+    fn adapt_to_cpu(&self, selection: &Selection, changes: &mut Changes) -> String {
+        let mut declarations = String::new();
+        for (number, construct) in self.constructs.iter().enumerate() {
+            let at = construct.tokens.start;
+            if changes.keeps(at) {
+                let owner = self.program.outline.owners[at];
+                let is_device = owner.is_some_and(|item| self.program.is_device[item]);
+                let is_lazy =
+                    !self.request.kernels.is_empty() && (is_device || selection.is_certain(at));
+                construct.poison(number, is_lazy, self.program.code(), changes);
+                lacking::DECLARATIONS.clone_into(&mut declarations);
+            }
+        }
+        lacking::neutralise_empty_assembly(self.program, changes);
+        if shared::rewrite(self.program, changes) {
+            declarations += shared::DECLARATIONS;
+        }
+        declarations
+    }
+
+    pub(super) fn needs(&self, selection: &Selection, changes: &Changes) -> Needs<'a> {
+        let (program, code) = (self.program, self.program.code());
+        let mut needs = Needs::default();
+        let is_declared = |name| {
+            program.declarers(name).any(|item| selection.keeps_item(item)) && program.declares(name)
+        };
+        for at in (0..code.tokens.len()).filter(|&at| changes.keeps(at)) {
+            let name = code.text(at);
+            if code.before(at) == "::" && code.text(at.wrapping_sub(2)) == "std" && code.is_name(at)
+            {
+                needs.standard.insert(name);
+            } else if program.roles[at] == Role::Foreign {
+                needs.foreign.insert(name);
+            } else if (program.roles[at] == Role::Name && !is_declared(name))
+                || name.starts_with("__")
+                || (code.before(at) == "namespace" && code.text(at.wrapping_sub(2)) == "using")
+            {
+                needs.global.insert(name);
+            } else if program.roles[at] == Role::Name {
+                needs.overloaded.insert(name);
+            }
+        }
+        // A device library's macro, such as `CUB_VERSION`, needs its header though only an `#if` has it.
+        let is_librarys = |name: &&str| LIBRARIES.iter().any(|library| library.has(name));
+        let unknown = self.unit.conditionals.iter().flat_map(|conditional| &conditional.unknown);
+        if unknown.map(|name| &**name).any(|name| is_librarys(&name)) {
+            let tested = tested::unknown_macros(self.unit, program, selection);
+            needs.global.extend(tested.into_iter().map(|(name, _)| name).filter(is_librarys));
+        }
+        for (index, item) in program.items().iter().enumerate() {
+            if item.namespace == "::std"
+                && item.head.is_specialisation
+                && selection.keeps_item(index)
+            {
+                needs.standard.extend(item.names.iter().copied());
+            }
+        }
+        let names = self
+            .request
+            .kernels
+            .iter()
+            .flat_map(|name| name.split(['<', '>', ',', '(', ')', '*', ' ']));
+        for name in names.filter(|name| !is_declared(name)) {
+            match name.strip_prefix("std::") {
+                Some(name) => needs.standard.insert(name),
+                None => needs.global.insert(name),
+            };
+        }
+        let outside =
+            self.unit.includes.iter().filter(|it| matches!(it.target, Target::Outside(_)));
+        needs.included = outside.map(|include| include.name.as_str()).collect();
+        let is_directive = |at| code.text(at) == "std" && code.before(at) == "namespace";
+        needs.uses_namespace =
+            (0..code.tokens.len()).any(|at| is_directive(at) && changes.keeps(at));
+        needs
+    }
+
+    pub(super) fn leaves_out(&self, include: &Include, needs: &Needs) -> bool {
+        let has_stand_ins = self.library == Library::StandIns;
+        match include.target {
+            Target::File(_) => false,
+            Target::Skipped | Target::Outside(Header::Runtime | Header::Absent) => true,
+            Target::Outside(Header::Basic | Header::Hosted) => has_stand_ins,
+            Target::Outside(Header::Library(index)) => {
+                is_cpu(&self.request.target)
+                    || (self.is_for_nvrtc() && vendors::is_too_wide_for_nvrtc(&include.name))
+                    || !needs.global.iter().any(|it| LIBRARIES[index].has(it))
+            }
+            Target::Outside(Header::Universal | Header::Language | Header::Unknown) => false,
+        }
+    }
+
+    pub(super) fn is_hosts(&self, pragma: &Pragma, changes: &Changes) -> bool {
+        let is_any = |list: [&str; 4]| pragma.words.iter().take(2).any(|it| list.contains(&&**it));
+        let next = self.unit.tokens.partition_point(|token| token.spots.end <= pragma.before);
+        let Some(&Some(item)) = self.program.outline.owners.get(next) else { return false };
+        let item = &self.program.items()[item];
+        let is_inside =
+            item.tokens.start < next || (item.parent.is_some() && item.form != Form::Function);
+        !changes.keeps(next) && !is_any(LASTING_PRAGMAS) && (is_inside || is_any(LEADING_PRAGMAS))
+    }
+}

@@ -1,0 +1,174 @@
+//! Which items go to the compiler.
+
+mod narrowing;
+mod specialisations;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use self::specialisations::may_be_used_unnamed;
+use super::Library;
+use super::catalogue::Header;
+use super::items::{Form, Item};
+use super::lacking::{self, Construct};
+use super::preprocess::{Target, Unit};
+use super::program::Program;
+use super::reach::{self, Fate, Roots};
+use super::render::Changes;
+use super::token::Code;
+use crate::module::Request;
+
+/// These act on the rest of the file, wherever they stand.
+pub const LASTING_PRAGMAS: [&str; 4] = ["pack", "push_macro", "pop_macro", "diagnostic"];
+
+pub struct Selection<'a> {
+    program: &'a Program<'a>,
+    roots: Roots<'a>,
+    is_certain: Vec<bool>,
+    /// With neither side's code in it, a source is there for the compiler to judge whole.
+    is_fragment: bool,
+    has_launches: bool,
+    limits: HashMap<usize, Fate>,
+    fates: Vec<Fate>,
+}
+
+impl<'a> Selection<'a> {
+    /// Of the kernels that lead to one of the `constructs`, only those that are asked for stay.
+    pub fn new(
+        program: &'a Program<'a>,
+        unit: &'a Unit,
+        request: &'a Request,
+        library: Library,
+        constructs: &[Construct],
+    ) -> Self {
+        let mut roots = requested(program, request);
+        let is_tainted =
+            lacking::tainted(program, if request.kernels.is_empty() { &[] } else { constructs });
+        let items = || (0..program.items().len()).filter(|&item| !is_tainted[item]);
+        roots.items.extend(items().filter(|&item| program.is_device[item]));
+        let is_certain = reach::certain(program, &roots);
+
+        roots.has_unread_header = unit.has_unread_header();
+        // The compiler may not take the branch that defines a macro, and then finds the item.
+        roots.names.extend(unit.definitions.iter().map(|(name, _)| &**name));
+        let is_fragment = !program.is_device.contains(&true)
+            && !program.declares("main")
+            && unit.includes.iter().all(|it| it.target == Target::Outside(Header::Universal))
+            && request.kernels.is_empty();
+        roots.items.extend(items().filter(|&index| {
+            let item = &program.items()[index];
+            match item.form {
+                _ if is_fragment => true,
+                _ if item.parent.is_some() => false,
+                Form::Malformed | Form::Assertion => true,
+                Form::Directive => library == Library::System || !names_part_of_std(program, item),
+                Form::Invocation => unit.has_unread_header(),
+                _ => program.primaries(index).any(|primary| primary.head.is_marked),
+            }
+        }));
+
+        let (limits, has_launches) = (HashMap::new(), !request.kernels.is_empty());
+        let mut fates = reach::fates(program, &roots, &limits);
+        let may_be_used =
+            |&index: &usize| may_be_used_unnamed(program, unit, request, library, &fates, index);
+        roots.unnamed_specialisations = items().filter(may_be_used).collect();
+        if !roots.unnamed_specialisations.is_empty() {
+            fates = reach::fates(program, &roots, &limits);
+        }
+        Self { program, roots, is_certain, is_fragment, has_launches, limits, fates }
+    }
+
+    /// Keeps every item that has one of these names too. Tells whether that kept any more.
+    pub fn also_keep(&mut self, names: Vec<&'a str>) -> bool {
+        self.roots.names.extend(names);
+        let fates = reach::fates(self.program, &self.roots, &self.limits);
+        std::mem::replace(&mut self.fates, fates) != self.fates
+    }
+
+    /// Whether the token is in code that is the device's beyond doubt.
+    pub fn is_certain(&self, token: usize) -> bool {
+        self.program.outline.owners[token].is_some_and(|item| self.is_certain[item])
+    }
+
+    pub fn keeps_item(&self, item: usize) -> bool {
+        self.program.outline.lineage(item).all(|item| self.fates[item] != Fate::Blanked)
+    }
+
+    pub fn changes(&self) -> Changes {
+        let (code, owners) = (self.program.code(), self.program.outline.owners.iter());
+        let mut is_kept = Vec::from_iter(owners.map(|it| it.is_none_or(|it| self.keeps_item(it))));
+        let declared = (self.program.items().iter().enumerate())
+            .filter(|&(index, _)| self.fates[index] == Fate::Declared && self.keeps_item(index));
+        let replacements = Vec::from_iter(declared.map(|(_, item)| self.declaration(item)));
+        for (tokens, _) in &replacements {
+            is_kept[tokens.clone()].fill(false);
+        }
+        for at in (0..is_kept.len()).filter(|&at| is_lasting_pragma(code, at)) {
+            is_kept[at..code.after(at + 1)].fill(true);
+        }
+        let mut changes = Changes::new(is_kept);
+        for (tokens, text) in replacements {
+            changes.replace(tokens.start..tokens.start + 1, text);
+        }
+        changes
+    }
+
+    /// The tokens that go from an item that is only declared, and the text that stands for them.
+    fn declaration(&self, item: &Item) -> (Range<usize>, String) {
+        let (head, end) = (&item.head, item.tokens.end);
+        match (head.body, head.bases.or(head.members).filter(|_| head.is_specialisation)) {
+            (Some(body), _) if self.may_delete(item) => (body..end, "=delete;".to_owned()),
+            (Some(start), _) | (None, Some(start)) => (start..end, ";".to_owned()),
+            (None, None) => {
+                let names = item.names.iter().map(|name| format!("struct {name};"));
+                (item.tokens.clone(), names.collect())
+            }
+        }
+    }
+
+    /// Code that nothing launches may never be linked, so only a deleted function shows its use.
+    /// C++ uses constructors and virtual functions unasked, and deletes only a first declaration.
+    fn may_delete(&self, item: &Item) -> bool {
+        let program = self.program;
+        let is_prototype = |other: &Item| other.head.body.is_none() && !other.head.is_marked;
+        let has_prototype =
+            |name| program.declarers(name).any(|other| is_prototype(&program.items()[other]));
+        !self.has_launches
+            && item.parent.is_none()
+            && !item.head.is_operator
+            && !item.names.iter().copied().any(has_prototype)
+    }
+}
+
+/// `_Pragma("pack(pop)")`
+fn is_lasting_pragma(code: Code, at: usize) -> bool {
+    let mut words =
+        code.text(at + 2).split(|c: char| !c.is_alphanumeric() && c != '_').skip(1).take(2);
+    code.text(at) == "_Pragma" && words.any(|word| LASTING_PRAGMAS.contains(&word))
+}
+
+/// The kernels and variables that the request names, and the names in their arguments.
+fn requested<'a>(program: &Program, request: &'a Request) -> Roots<'a> {
+    let mut roots = Roots::default();
+    for name in request.kernels.iter().chain(&request.variables) {
+        for word in name.split(|c: char| !c.is_alphanumeric() && c != '_') {
+            let count = roots.items.len();
+            let is_marked = |&item: &usize| program.items()[item].head.is_kernel;
+            roots.items.extend(program.declarers(word).filter(is_marked));
+            if roots.items.len() == count {
+                roots.names.push(word);
+            } else {
+                let is_derived = |&item: &usize| program.primaries(item).next().is_some();
+                let derived = program.declarers(word).filter(is_derived);
+                roots.items.extend(derived.filter(|&item| program.is_device[item]));
+            }
+        }
+    }
+    roots
+}
+
+/// `using namespace std::chrono;`, which no stand-in has.
+fn names_part_of_std(program: &Program, directive: &Item) -> bool {
+    let (code, start) = (program.code(), directive.tokens.start);
+    (code.text(start + 2), code.text(start + 3)) == ("std", "::")
+}

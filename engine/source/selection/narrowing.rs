@@ -1,0 +1,161 @@
+//! How a compiler's errors narrow the choice of items.
+//!
+//! A name may keep more than device code uses: a host overload, or the constructor of a class that
+//! only the host constructs. If such a function does not compile it loses its body, so that a use
+//! of it still fails. Nothing that device code is known to use is ever given up.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::Selection;
+use crate::module::ErrorPlace;
+use crate::source::items::{Form, Item};
+use crate::source::preprocess::Unit;
+use crate::source::reach::Fate;
+use crate::source::render::Changes;
+use crate::source::token::Place;
+use crate::source::{lacking, reach};
+
+/// How gcc, clang and NVIDIA's compilers say that a specialisation comes too late or twice.
+const CONFLICTS: [&str; 4] =
+    ["redefinition", "already been", "after instantiation", "must precede"];
+
+impl<'a> Selection<'a> {
+    /// Whether `messages` name something that was given up, which device code must then be using.
+    pub fn is_missed_in(&self, messages: &str) -> bool {
+        let items = || self.limits.keys().map(|&item| &self.program.items()[item]);
+        let lines = messages.lines().filter(|line| !line.starts_with(' '));
+        let mut words =
+            lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let is_named = |word: &str, item: &Item| {
+            let is_mangled = |name: &&str| word.contains(&format!("{}{name}", name.len()));
+            item.names.contains(&word)
+                || (word.starts_with("_Z") && item.names.iter().any(is_mangled))
+                || (word == "operator" && item.head.is_operator)
+        };
+        words.any(|word| items().any(|item| is_named(word, item)))
+    }
+
+    /// Gives up what may be host code and has one of these errors. Tells whether there was any.
+    pub fn narrow(&mut self, unit: &Unit, errors: &[ErrorPlace]) -> bool {
+        let changes = self.changes();
+        let mut limits = HashMap::new();
+        for error in errors {
+            let culprits = self.items_at(unit, &changes, error);
+            for &item in &culprits {
+                let is_alone = culprits
+                    .iter()
+                    .all(|it| self.program.outline.lineage(item).any(|own| own == *it));
+                limits.extend(self.demoted(item, is_alone, error).map(|fate| (item, fate)));
+            }
+        }
+        // One error leads to others, so a body goes before anything that others may need.
+        if limits.values().any(|&fate| fate == Fate::Declared) {
+            limits.retain(|_, fate| *fate == Fate::Declared);
+        }
+        let has_narrowed = !limits.is_empty();
+        self.limits.extend(limits);
+        self.fates = reach::fates(self.program, &self.roots, &self.limits);
+        has_narrowed
+    }
+
+    /// The items that have a kept token on the error's line, or from a macro that is defined there.
+    fn items_at(&self, unit: &Unit, changes: &Changes, error: &ErrorPlace) -> Vec<usize> {
+        let is_file = |path: &Path| path == error.file;
+        let is_in_file = Vec::from_iter(unit.files.iter().map(|file| is_file(&file.path)));
+        let is_there = |place: Place| place.line == error.line && is_in_file[place.file];
+        let mut items = Vec::new();
+        let starts_kept_item = |at: usize| {
+            let owner = self.program.outline.owners[at];
+            owner.is_some_and(|it| {
+                self.program.items()[it].tokens.start == at && self.keeps_item(it)
+            })
+        };
+        let is_compiled = |at: usize| changes.keeps(at) || starts_kept_item(at);
+        for (at, token) in unit.tokens.iter().enumerate().filter(|(at, _)| is_compiled(*at)) {
+            let ends = [token.spots.start, token.spots.end - 1].map(|spot| unit.spots[spot].place);
+            if is_there(token.spelt) || ends.into_iter().any(is_there) {
+                items.extend(self.program.outline.owners[at]);
+            }
+        }
+        items.sort_unstable();
+        items.dedup();
+        items
+    }
+
+    /// `is_alone` tells that the error can be no other item's.
+    fn demoted(&self, index: usize, is_alone: bool, error: &ErrorPlace) -> Option<Fate> {
+        let (program, item) = (self.program, &self.program.items()[index]);
+        let head = &item.head;
+        let has_body = head.body.is_some() && self.fates[index] == Fate::Kept;
+        // An operator or an overload that the CPU cannot run may be one that nothing calls.
+        let is_lacking = item.form == Form::Function && lacking::met(&error.message).is_some();
+        let is_data = item.parent.is_some() && item.form == Form::Class;
+        let is_whole = self.fates[index] == Fate::Kept;
+        let blanked = is_alone.then_some(Fate::Blanked);
+        match item.form {
+            _ if program.is_device[index] && (self.is_certain[index] || !is_lacking) => None,
+            _ if self.is_fragment => None,
+            // The primary template would take a specialisation's place without a word. So one goes
+            // only if its bare declaration does not compile, and then nothing can be using it.
+            _ if head.is_specialisation
+                && CONFLICTS.iter().any(|it| error.message.contains(it)) =>
+            {
+                None
+            }
+            Form::Variable if head.is_specialisation => None,
+            Form::Variable | Form::Instances => {
+                blanked.filter(|_| program.is_sole_definition(index))
+            }
+            _ if self.is_certain[index] => None,
+            Form::Class if head.is_specialisation && is_whole => is_alone.then_some(Fate::Declared),
+            // A member's declaration is in its class.
+            Form::Function if has_body && head.qualifier.is_some() && !head.is_specialisation => {
+                Some(Fate::Blanked)
+            }
+            Form::Function if has_body => Some(Fate::Declared),
+            // Device code may call a `constexpr` overload, and would get another without a word.
+            Form::Function if self.is_constexpr_overload(index) => None,
+            Form::Assertion if error.message.contains("assert") => None,
+            Form::Malformed => None,
+            _ if is_data => None,
+            // Its name would find another type in an outer scope.
+            Form::Class | Form::Alias
+                if is_whole && self.namesakes(index).any(|other| !is_beside(item, other)) =>
+            {
+                is_alone.then_some(Fate::Declared)
+            }
+            _ => blanked,
+        }
+    }
+
+    /// The other kept items that have one of its names.
+    fn namesakes(&self, index: usize) -> impl Iterator<Item = &Item<'a>> {
+        let program = self.program;
+        let others = program.items()[index].names.iter().flat_map(|name| program.declarers(name));
+        let kept = others.filter(move |&other| other != index && self.keeps_item(other));
+        kept.map(|other| &program.items()[other])
+    }
+
+    fn is_constexpr_overload(&self, index: usize) -> bool {
+        let (program, item) = (self.program, &self.program.items()[index]);
+        let is_used = |name: &&str| {
+            let mut users = (0..self.fates.len()).filter(|&user| self.is_certain[user]);
+            users.any(|user| {
+                program.mentions[user].iter().any(|&at| program.code().text(at) == *name)
+            })
+        };
+        let is_constructor = item.names.iter().any(|name| program.classes.contains(name));
+        let is_overload =
+            item.parent.is_none() || self.namesakes(index).any(|it| is_beside(item, it));
+        program.is_constexpr(index)
+            && is_overload
+            && !is_constructor
+            && item.names.iter().any(is_used)
+    }
+}
+
+/// Whether the two are in the same scope.
+fn is_beside(one: &Item, other: &Item) -> bool {
+    (&one.namespace, one.parent) == (&other.namespace, other.parent)
+}

@@ -1,0 +1,46 @@
+//! The specialisations that device code may use without naming them.
+
+use crate::module::Request;
+use crate::source::catalogue::{Header, LIBRARIES};
+use crate::source::items::Form;
+use crate::source::preprocess::{Include, Target, Unit};
+use crate::source::program::Program;
+use crate::source::reach::Fate;
+use crate::source::roles::FOREIGN_NAMESPACES;
+use crate::source::{Library, library};
+use crate::target::is_cpu;
+
+/// Whether the item is a specialisation that a header which is not read may use in device code.
+/// `fates` are those of the items without any such specialisation.
+pub fn may_be_used_unnamed(
+    program: &Program,
+    unit: &Unit,
+    request: &Request,
+    library: Library,
+    fates: &[Fate],
+    index: usize,
+) -> bool {
+    let item = &program.items()[index];
+    let is_hosts = item.names.contains(&"hash")
+        || (item.form == Form::Function && !program.is_constexpr(index));
+    if !item.head.is_specialisation || is_hosts {
+        return false;
+    }
+    // A structured binding uses `tuple_size` and `tuple_element` with no name in `std`.
+    let is_in_used_stand_in = |name: &&str| {
+        let (names, code) = (library::beside(name), program.code());
+        let others = (0..program.items().len()).filter(|&other| fates[other] != Fate::Blanked);
+        let mut mentions = others.flat_map(|other| &program.mentions[other]);
+        name.starts_with("tuple_") || mentions.any(|&at| names.contains(&code.text(at)))
+    };
+    let is_library = |it: &Include| matches!(it.target, Target::Outside(Header::Library(_)));
+    match program.outermost_scope(item) {
+        _ if unit.has_unread_header() => true,
+        _ if !program.is_foreign_specialisation(index) => false,
+        "std" => library == Library::System || item.names.iter().any(is_in_used_stand_in),
+        scope if LIBRARIES.iter().any(|library| library.has(scope)) => {
+            !is_cpu(&request.target) && unit.includes.iter().any(is_library)
+        }
+        scope => FOREIGN_NAMESPACES.contains(&scope),
+    }
+}

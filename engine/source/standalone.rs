@@ -1,0 +1,198 @@
+//! Modules as part of a whole program, which a vendor's own compiler builds with no hipscen.
+//!
+//! Of all that hipscen gives a compiler of the other vendor's language, a program gets only the
+//! files that its kernels name something of.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use indexmap::IndexSet;
+use regex::{Captures, Regex};
+
+use super::flat::{Flat, NotFlat, flatten, global_names};
+use crate::compile::{NVCC_HEADERS, ROCM_HEADERS};
+use crate::include::{numbers, warps};
+use crate::module::{Request, Source};
+use crate::target::Family;
+
+macro_rules! portable {
+    ($name:literal) => {
+        include_str!(concat!("../compile/host/include/hipscen/portable/", $name))
+    };
+}
+
+/// What the other built-ins are made of.
+const SCALARS: &str = portable!("numbers.h");
+const HIP_WARPS_ON_CUDA: &str = include_str!("../compile/rtc/include/cuda.h");
+
+/// On the host's pass these declare functions that [`HIP_WARPS_ON_CUDA`] makes macros of.
+const DECLARE_SHUFFLES: [&str; 2] = ["cuda_fp16.h", "cuda_bf16.h"];
+
+/// In the order of the compilers' preludes. Each may use those before it.
+const ON_CUDA: &[&str] = &[
+    HIP_WARPS_ON_CUDA,
+    include_str!("../compile/rtc/include/indices.h"),
+    include_str!("../include/intrinsics/on_cuda.h"),
+    portable!("from_hip.h"),
+    portable!("ordered.h"),
+    warps::ON_CUDA,
+];
+const ON_HIP: &[&str] = &[
+    portable!("from_cuda.h"),
+    portable!("packed.h"),
+    portable!("rounding.h"),
+    include_str!("../include/intrinsics/on_hip.h"),
+    warps::ON_HIP,
+];
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+/// The identifiers in C++, outside its comments.
+pub fn identifiers(text: &str) -> HashSet<&str> {
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"//[^\n]*|(?s:/\*.*?\*/)|"(?:[^"\\\n]|\\.)*"|([0-9A-Za-z_]+)"#));
+    WORD.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str())).collect()
+}
+
+/// The names that C++ defines as macros, in order.
+pub fn macro_names(text: &str) -> IndexSet<&str> {
+    static DEFINITION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^[ \t]*#[ \t]*define[ \t]+([0-9A-Za-z_]+)"));
+    DEFINITION.captures_iter(text).map(|found| found.extract::<1>().1[0]).collect()
+}
+
+/// Gathers modules for one vendor's compiler.
+pub struct Standalone {
+    family: Family,
+    /// Paths are shown from here.
+    folder: PathBuf,
+    /// The headers that hipscen supplies, by the names that they are included by.
+    supplied: Vec<(&'static str, &'static str)>,
+    includes: IndexSet<String>,
+    preambles: IndexSet<String>,
+    words: HashSet<String>,
+    last_request: Option<Request>,
+}
+
+impl Standalone {
+    pub fn new(family: Family, folder: &Path) -> Self {
+        let own = if family == Family::Nvidia { NVCC_HEADERS } else { ROCM_HEADERS };
+        let headers = own.iter().copied().chain(numbers::headers(Some(family)));
+        let supplied = headers.map(|(path, text)| (path.trim_start_matches("include/"), text));
+        Self {
+            family,
+            folder: folder.to_owned(),
+            supplied: supplied.collect(),
+            includes: IndexSet::new(),
+            preambles: IndexSet::new(),
+            words: HashSet::new(),
+            last_request: None,
+        }
+    }
+
+    fn supplies(&self, name: &str) -> Option<&'static str> {
+        self.supplied.iter().find(|(own, _)| *own == name).map(|(_, text)| *text)
+    }
+
+    /// The module's device code, without its `defines`. The request's target is of this vendor.
+    pub fn add(&mut self, request: &Request) -> Result<String, NotFlat> {
+        let Flat { preamble, text, includes, words } =
+            flatten(request, &self.folder, |name| self.supplies(name).is_some())?;
+        self.includes.extend(includes);
+        self.preambles.insert(preamble);
+        self.words.extend(words);
+        let named = request.kernels.iter().chain(request.defines.iter().map(|(_, value)| value));
+        let written = named.chain([&text]).flat_map(|text| identifiers(text));
+        self.words.extend(written.map(str::to_owned));
+        self.last_request = Some(request.clone());
+        Ok(match self.family {
+            Family::Amd => numbers::prefer_own_operators(&text).into_owned(),
+            Family::Nvidia => text,
+        })
+    }
+
+    /// Whether [`warps::IN_BRANCHES`] bears on the modules.
+    pub fn shuffles_without_a_mask(&self) -> bool {
+        let names = macro_names(HIP_WARPS_ON_CUDA);
+        let mut shuffles = names.iter().filter(|name| name.starts_with("__shfl"));
+        self.family == Family::Nvidia && shuffles.any(|name| self.words.contains(*name))
+    }
+
+    /// The option that hipscen compiled this PTX with, if any.
+    pub fn option_behind(ptx: &str) -> Option<&'static str> {
+        (!ptx.contains(warps::MARKER)).then_some(warps::IN_BRANCHES)
+    }
+
+    /// The compiler's own headers that the modules include.
+    pub fn system_headers(&self) -> impl Iterator<Item = &str> {
+        self.includes.iter().map(String::as_str).filter(|name| self.supplies(name).is_none())
+    }
+
+    /// What must come between the runtime's header and the modules.
+    pub fn prelude(&self) -> String {
+        static VECTOR: LazyLock<Regex> = LazyLock::new(|| {
+            pattern("^(make_)?(u?(char|short|int|long|longlong)|float|double)[1-4]$")
+        });
+        let mut seen = HashSet::new();
+        let headers = self.includes.iter().filter_map(|name| self.header(name, &mut seen));
+        let mut text: String = headers.chain(self.preambles.iter().cloned()).collect();
+        let is_cuda = self.family == Family::Nvidia;
+        let mut has_scalars = false;
+        for piece in (if is_cuda { ON_CUDA } else { ON_HIP }).iter().rev() {
+            let later = identifiers(&text);
+            let is_named = |name: &String| self.words.contains(name) || later.contains(&**name);
+            // The ordered atomics are made of a namespace's functions, which no global name shows.
+            let is_built_on = later.contains("atomics") && piece.contains("namespace atomics");
+            if is_built_on || self.given_by(piece).iter().any(is_named) {
+                has_scalars |= piece.contains("scalar") || piece.contains("HIPSCEN_BUILT_IN");
+                text.insert_str(0, &format!("{piece}\n"));
+            }
+        }
+        if text.contains(HIP_WARPS_ON_CUDA) {
+            let is_used =
+                |name: &&str| self.includes.contains(*name) || text.contains(&format!("<{name}>"));
+            let first = DECLARE_SHUFFLES.into_iter().filter(is_used);
+            let first: String = first.map(|name| format!("#include <{name}>\n")).collect();
+            text.insert_str(0, &first);
+        }
+        if has_scalars {
+            text.insert_str(0, &format!("{SCALARS}\n"));
+        }
+        if is_cuda && self.words.iter().any(|word| VECTOR.is_match(word)) {
+            text.insert_str(0, &format!("{}\n", numbers::OPERATORS));
+        }
+        if is_cuda && self.words.contains("abort") {
+            text += "#define abort() __trap()\n";
+        }
+        text
+    }
+
+    fn given_by(&self, piece: &str) -> HashSet<String> {
+        let Some(model) = &self.last_request else { return HashSet::new() };
+        let source = Source { text: [SCALARS, piece].concat(), ..model.source.clone() };
+        let request = Request { source, defines: Vec::new(), options: Vec::new(), ..model.clone() };
+        let macros = macro_names(piece).into_iter().filter(|name| !name.starts_with("HIPSCEN"));
+        let mut names = global_names(&request);
+        names.extend(macros.map(str::to_owned));
+        names.remove("hipscen");
+        names
+    }
+
+    /// A header that hipscen supplies, with those that it includes. It is empty the second time.
+    fn header(&self, name: &str, seen: &mut HashSet<&'static str>) -> Option<String> {
+        static INCLUDE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?m)^#include <([^>\n]+)>.*\n|^#pragma once\n"));
+        let text = self.supplies(name)?;
+        if !seen.insert(text) || identifiers(text).is_empty() {
+            return Some(String::new());
+        }
+        let whole = INCLUDE.replace_all(text, |found: &Captures| match found.get(1) {
+            Some(inner) => self.header(inner.as_str(), seen).unwrap_or_else(|| found[0].to_owned()),
+            None => String::new(),
+        });
+        Some(format!("{whole}\n"))
+    }
+}

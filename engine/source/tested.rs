@@ -1,0 +1,162 @@
+//! The conditionals that decide what device code is, and the macros they test that only a header
+//! which is not read could define.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::catalogue::Header;
+use super::prepared::Recipe;
+use super::preprocess::{Conditional, Include, Target, Unit};
+use super::program::Program;
+use super::render::Changes;
+use super::selection::Selection;
+use super::{Library, library};
+use crate::module::CompileError;
+
+const QUALIFIERS: [&str; 4] = ["__global__", "__device__", "__constant__", "__managed__"];
+
+/// Each such macro, with the conditional that tests it. A conditional counts if it chooses kept
+/// code, or defines a macro that such code depends on.
+pub fn unknown_macros<'a>(
+    unit: &'a Unit,
+    program: &Program,
+    selection: &Selection,
+) -> Vec<(&'a str, &'a Conditional)> {
+    let changes = selection.changes();
+    let chosen = chosen_conditionals(unit, program, selection, &changes);
+
+    let mut depends = HashMap::<&str, Vec<&[Rc<str>]>>::new();
+    for (name, words) in &unit.definitions {
+        depends.entry(name).or_default().push(words);
+    }
+    let mut pending = kept_words(unit, &changes);
+    for (conditional, &is_chosen) in unit.conditionals.iter().zip(&chosen) {
+        for name in &conditional.defined {
+            depends.entry(name).or_default().push(&conditional.tested);
+        }
+        pending.extend(conditional.tested.iter().filter(|_| is_chosen).map(|word| &**word));
+    }
+    let mut used = HashSet::new();
+    while let Some(word) = pending.pop() {
+        if used.insert(word) {
+            let further = depends.get(word).into_iter().flatten().copied().flatten();
+            pending.extend(further.map(|word| &**word));
+        }
+    }
+
+    let counts = |(conditional, is_chosen): &(&Conditional, bool)| {
+        *is_chosen || conditional.defined.iter().any(|name| used.contains(&**name))
+    };
+    let counted = unit.conditionals.iter().zip(chosen).filter(counts);
+    counted.flat_map(|(it, _)| it.unknown.iter().map(move |name| (&**name, it))).collect()
+}
+
+/// The names of kept items in the branches of device code that were not taken, and that a compiler
+/// may yet take.
+pub fn names_in_doubtful_branches<'a>(
+    unit: &'a Unit,
+    program: &Program,
+    selection: &Selection,
+) -> Vec<&'a str> {
+    let chosen = chosen_conditionals(unit, program, selection, &selection.changes());
+    let doubtful = unit.conditionals.iter().zip(chosen).filter(|(_, is_chosen)| *is_chosen);
+    let words = doubtful.flat_map(|(conditional, _)| &conditional.untaken).map(|word| &**word);
+    let is_helper =
+        |item: usize| selection.keeps_item(item) && !program.items()[item].head.is_kernel;
+    words.filter(|word| program.declarers(word).any(is_helper)).collect()
+}
+
+/// For each conditional, whether it chooses between pieces of device code.
+fn chosen_conditionals(
+    unit: &Unit,
+    program: &Program,
+    selection: &Selection,
+    changes: &Changes,
+) -> Vec<bool> {
+    let is_kept_name = |name: &str| program.declarers(name).any(|item| selection.keeps_item(item));
+    let chooses = |conditional: &Conditional| {
+        let is_devices = |word: &Rc<str>| QUALIFIERS.contains(&&**word) || is_kept_name(word);
+        let has_other =
+            conditional.has_untaken_header || conditional.untaken.iter().any(is_devices);
+        chooses_kept_code(conditional, has_other, unit, program, changes)
+    };
+    unit.conditionals.iter().map(chooses).collect()
+}
+
+/// `has_other` tells that a branch which is not taken may declare something for device code.
+fn chooses_kept_code(
+    conditional: &Conditional,
+    has_other: bool,
+    unit: &Unit,
+    program: &Program,
+    changes: &Changes,
+) -> bool {
+    let token_at = |spot| unit.tokens.partition_point(|token| token.spots.end <= spot);
+    let (first, end) = (token_at(conditional.spots.start), token_at(conditional.spots.end));
+    let owners = &program.outline.owners;
+    let starts_earlier = |&item: &usize| program.items()[item].tokens.start < first;
+    let next = owners.get(first).copied().flatten();
+    match next.and_then(|item| program.outline.lineage(item).find(starts_earlier)) {
+        Some(around) => changes.keeps(program.items()[around].tokens.start),
+        None => has_other || (first..end).any(|at| owners[at].is_some() && changes.keeps(at)),
+    }
+}
+
+/// The words of kept code as it is written, with its macros' names.
+fn kept_words<'a>(unit: &'a Unit, changes: &Changes) -> Vec<&'a str> {
+    let mut is_kept = vec![true; unit.spots.len()];
+    let mut start = 0;
+    for group in unit.tokens.chunk_by(|one, next| one.spots.start == next.spots.start) {
+        let tokens = start..start + group.len();
+        start = tokens.end;
+        if !tokens.clone().any(|at| changes.keeps(at)) {
+            is_kept[group[0].spots.clone()].fill(false);
+        }
+    }
+    let kept = unit.spots.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
+    let bytes = kept.map(|(spot, _)| &unit.files[spot.place.file].text[spot.bytes.clone()]);
+    bytes.filter_map(|bytes| str::from_utf8(bytes).ok()).collect()
+}
+
+/// Whether a standard header that comes before the `conditional` may define the macro, in a real
+/// library but not in the stand-ins.
+fn is_lacked_macro(unit: &Unit, library: Library, name: &str, conditional: &Conditional) -> bool {
+    let is_standard = |include: &Include| {
+        matches!(
+            include.target,
+            Target::Outside(Header::Universal | Header::Basic | Header::Hosted)
+        ) && !include.name.starts_with("hip/")
+    };
+    library == Library::StandIns
+        && library::lacks_macro(name, unit.is_beyond_cxx17)
+        && unit.includes[..conditional.includes_before].iter().any(is_standard)
+}
+
+/// Whether any conditional, in host code too, tests a standard macro that the compiler lacks.
+pub fn tests_lacked_macro(unit: &Unit, library: Library) -> bool {
+    unit.conditionals.iter().any(|conditional| {
+        conditional.unknown.iter().any(|name| is_lacked_macro(unit, library, name, conditional))
+    })
+}
+
+/// With a macro missing, the compiler would take another branch than the user's own does.
+pub fn refuse_lacked_macros(recipe: &Recipe) -> Result<(), CompileError> {
+    let Recipe { request, library, unit, program, constructs } = *recipe;
+    let is_lacked =
+        |(name, test): &(&str, &Conditional)| is_lacked_macro(unit, library, name, test);
+    if !tests_lacked_macro(unit, library) {
+        return Ok(());
+    }
+    let selection = Selection::new(program, unit, request, library, constructs);
+    let tested = unknown_macros(unit, program, &selection);
+    let Some((name, Conditional { place, .. })) = tested.into_iter().find(is_lacked) else {
+        return Ok(());
+    };
+    let messages = format!(
+        "{}:{}: error: device code depends on `{name}`, and this compiler has no standard library \
+         to define it: try `compiler = \"offline\"`, or decide it with `defines` or the option `-U{name}`",
+        unit.files[place.file].path.display(),
+        place.line
+    );
+    Err(CompileError::Misconfigured { messages })
+}

@@ -1,0 +1,289 @@
+//! The small languages inside a spec's strings: names from a fixed list, durations, arguments.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::field::Parse;
+use super::hints::type_help;
+use crate::diagnostic::{Diagnostic, Origin, did_you_mean, nearest};
+use crate::element::ElementType;
+use crate::expr::{BufferRef, Expr};
+
+/// What `[requires] backend` and a module's `options` can name.
+pub const BACKENDS: &[&str] = &["hip", "cuda", "cpu", "offload", "offload-host"];
+
+/// A value that is written as one of a fixed list of names.
+pub trait Word: Copy + PartialEq + 'static {
+    /// What such a value is called in messages.
+    const KIND: &str;
+    const NAMES: &[(&str, Self)];
+
+    fn name(self) -> &'static str {
+        Self::NAMES.iter().find(|(_, word)| *word == self).map_or("", |(name, _)| name)
+    }
+}
+
+impl<W: Word> Parse for W {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        let known = W::NAMES.iter().find(|(name, _)| *name == text).map(|(_, word)| *word);
+        known.ok_or_else(|| unknown(W::KIND, text, origin, W::NAMES.iter().map(|(name, _)| *name)))
+    }
+}
+
+fn unknown<'a>(
+    kind: &str,
+    text: &str,
+    origin: &Origin,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Diagnostic {
+    Diagnostic::error("spec::value", format!("unknown {kind} `{text}`"))
+        .at(origin.whole())
+        .help(did_you_mean(text, names))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Inferred,
+    Explicit,
+}
+
+impl Word for Order {
+    const KIND: &str = "order";
+    const NAMES: &[(&str, Self)] = &[("inferred", Self::Inferred), ("explicit", Self::Explicit)];
+}
+
+/// How a plan is given to the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mode {
+    Streams,
+    Graph,
+}
+
+impl Word for Mode {
+    const KIND: &str = "mode";
+    const NAMES: &[(&str, Self)] = &[("streams", Self::Streams), ("graph", Self::Graph)];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Device,
+    /// Pageable, as from `malloc`.
+    Host,
+    Pinned,
+    Managed,
+}
+
+impl Memory {
+    /// Whether the runtime keeps it on a device, at least at times.
+    pub fn is_on_device(self) -> bool {
+        matches!(self, Self::Device | Self::Managed)
+    }
+}
+
+impl Word for Memory {
+    const KIND: &str = "memory";
+    const NAMES: &[(&str, Self)] = &[
+        ("device", Self::Device),
+        ("host", Self::Host),
+        ("pinned", Self::Pinned),
+        ("managed", Self::Managed),
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Channel {
+    Stdout,
+    Stderr,
+    /// One pipe for the two, as with `2>&1`.
+    Both,
+}
+
+impl Word for Channel {
+    const KIND: &str = "output";
+    const NAMES: &[(&str, Self)] =
+        &[("stdout", Self::Stdout), ("stderr", Self::Stderr), ("both", Self::Both)];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    Kernels,
+    Printf,
+    PeerAccess,
+    ManagedMemory,
+    CooperativeLaunch,
+    HostNativeAtomics,
+    Graphs,
+    GenericTargets,
+    Coverage,
+}
+
+impl Word for Feature {
+    const KIND: &str = "feature";
+    const NAMES: &[(&str, Self)] = &[
+        ("kernels", Self::Kernels),
+        ("printf", Self::Printf),
+        ("peer_access", Self::PeerAccess),
+        ("managed_memory", Self::ManagedMemory),
+        ("cooperative_launch", Self::CooperativeLaunch),
+        ("host_native_atomics", Self::HostNativeAtomics),
+        ("graphs", Self::Graphs),
+        ("generic_targets", Self::GenericTargets),
+        ("coverage", Self::Coverage),
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompilerKind {
+    Runtime,
+    Offline,
+}
+
+impl Word for CompilerKind {
+    const KIND: &str = "compiler";
+    const NAMES: &[(&str, Self)] = &[("runtime", Self::Runtime), ("offline", Self::Offline)];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bundle {
+    Plain,
+    Compressed,
+}
+
+impl Word for Bundle {
+    const KIND: &str = "bundle";
+    const NAMES: &[(&str, Self)] = &[("plain", Self::Plain), ("compressed", Self::Compressed)];
+}
+
+/// What a called function gives back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Returns {
+    Status,
+    Void,
+}
+
+impl Word for Returns {
+    const KIND: &str = "result";
+    const NAMES: &[(&str, Self)] = &[("status", Self::Status), ("void", Self::Void)];
+}
+
+/// When a call is made, if not in its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Exit,
+}
+
+impl Word for Moment {
+    const KIND: &str = "moment";
+    const NAMES: &[(&str, Self)] = &[("exit", Self::Exit)];
+}
+
+impl Parse for ElementType {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        if text == "ptr" {
+            let error = Diagnostic::error("spec::value", "`ptr` cannot come from a `${}`");
+            return Err(error.at(origin.whole()).help("write `type = \"ptr\"`"));
+        }
+        Self::from_name(text).ok_or_else(|| {
+            let error = unknown("type", text, origin, Self::names());
+            match type_help(text) {
+                Some(help) => error.help(help),
+                None if nearest(text, Self::names()).is_some() => error,
+                None => error.help(format!(
+                    "use `i8` to `i64`, `u8` to `u64`, `f16`, `bf16`, `f32`, `f64`, `bool` or a C \
+                     name; a param or an axis is written `${{{text}}}`"
+                )),
+            }
+        })
+    }
+}
+
+/// A span of time above zero, such as `90s` or `1m 30s`.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(Duration::ZERO) => Err("it must be above zero".to_owned()),
+        parsed => parsed.map_err(|error| error.to_string()),
+    }
+}
+
+impl Parse for Duration {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        parse_duration(text).map_err(|reason| {
+            Diagnostic::error("spec::value", format!("`{text}` is not a timeout: {reason}"))
+                .at(origin.whole())
+                .help("write a number and a unit, such as \"500ms\", \"90s\" or \"5m\"")
+        })
+    }
+}
+
+/// What a `device` key holds.
+#[derive(Clone, Debug)]
+pub enum Placement {
+    Each,
+    At(Expr),
+}
+
+impl Parse for Placement {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        if text == "each" { Ok(Self::Each) } else { Expr::parse(text, origin).map(Self::At) }
+    }
+}
+
+/// Where a `prefetch` goes: to the device with this index, or else to the host.
+#[derive(Clone, Debug)]
+pub struct Destination(pub Option<Expr>);
+
+impl Parse for Destination {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        (text != "host").then(|| Expr::parse(text, origin)).transpose().map(Self)
+    }
+}
+
+/// An argument of a kernel or a call, written as a string.
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Null,
+    /// `n` and `a[0..4]` both read as a buffer; only the case's names can tell if they are one.
+    Named(BufferRef, Result<Expr, Diagnostic>),
+    Computed(Expr),
+    /// `stream('name')`.
+    Stream(String),
+}
+
+impl Parse for Argument {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        if let Some(name) = text.strip_prefix("stream('").and_then(|rest| rest.strip_suffix("')")) {
+            return Ok(Self::Stream(name.to_owned()));
+        }
+        match (BufferRef::parse(text, origin), Expr::parse(text, origin)) {
+            _ if text == "null" => Ok(Self::Null),
+            (Ok(buffer), expr) => Ok(Self::Named(buffer, expr)),
+            (Err(_), expr) => expr.map(Self::Computed),
+        }
+    }
+}
+
+/// A program on `PATH`, as in `clang >= 23`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tool {
+    pub program: String,
+    /// Empty if any version will do.
+    pub least_version: Vec<u64>,
+}
+
+impl Parse for Tool {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        let (program, version) = match text.split_once(">=") {
+            Some((program, version)) => (program, version.trim().split('.').collect()),
+            None => (text, Vec::new()),
+        };
+        let program = program.trim().to_owned();
+        let is_name = !program.is_empty() && !program.contains([' ', '<', '>', '=']);
+        match version.into_iter().map(str::parse).collect() {
+            Ok(least_version) if is_name => Ok(Self { program, least_version }),
+            _ => Err(Diagnostic::error("spec::value", format!("`{text}` does not name a tool"))
+                .at(origin.whole())
+                .help("write \"python3\", or \"clang >= 23\" for a least version")),
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Known failures: what is broken where. A fleet keeps them in files of its own.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use globset::{Glob, GlobSet};
+
+use super::{Entry, Suite, literal_glob};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::scenario::{Machine, MachineScope, misspellings_in};
+use crate::spec::decode::{self, Item, Section};
+use crate::spec::{Case, Formula, SourceFile};
+use crate::supervisor::Status;
+
+pub const FILE: Section =
+    Section { title: "a file of known failures", keys: &["version", "known"] };
+pub const ENTRY: Section =
+    Section { title: "a known failure", keys: &["cases", "when", "outcome", "message", "reason"] };
+pub const OUTCOMES: [(&str, Status); 5] = [
+    ("fail", Status::Fail),
+    ("timeout", Status::Timeout),
+    ("crash", Status::Crash),
+    ("flaky", Status::Flaky),
+    ("skip", Status::Skip),
+];
+
+/// These are faults of the machine, and say nothing of the case.
+pub const NEVER_EXCUSED: [&str; 2] = ["run::system", "run::no_worker"];
+
+#[derive(Clone)]
+pub struct KnownFailure {
+    /// Of its `cases`.
+    pub span: Span,
+    globs: Vec<Glob>,
+    when: Option<Formula>,
+    pub outcome: Status,
+    message: Option<String>,
+    pub reason: String,
+}
+
+impl KnownFailure {
+    /// Whether this is a failure that it names.
+    pub fn names(&self, error: &Diagnostic) -> bool {
+        let status = Status::of(&error.code, error.severity);
+        // Every code has `hipscen::` and `::`, so a `message` of no more would match them all.
+        let says = |wanted: &String| {
+            let [code, part] = [&*error.code, wanted].map(|it| it.trim_start_matches("hipscen::"));
+            error.message.contains(wanted)
+                || (part.contains(char::is_alphanumeric) && code.contains(part))
+        };
+        (status == self.outcome || status.is_failure() && self.outcome == Status::Flaky)
+            && !NEVER_EXCUSED.iter().any(|code| error.is(code))
+            && self.message.as_ref().is_none_or(says)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Known {
+    entries: Vec<KnownFailure>,
+    globs: GlobSet,
+    /// The entry that each glob is from.
+    owners: Vec<usize>,
+}
+
+impl Known {
+    pub fn load(paths: &[PathBuf]) -> Result<Self, Vec<Diagnostic>> {
+        let (mut entries, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        for path in
+            paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or(path.into())))
+        {
+            let read = SourceFile::read(path).map_err(Vec::from).and_then(|file| {
+                decode::document(&file, &FILE, |table| {
+                    Some(
+                        table
+                            .optional("known", |item| decode::entries(item, entry))
+                            .unwrap_or_default(),
+                    )
+                })
+            });
+            read.map_or_else(|found| errors.extend(found), |found| entries.extend(found));
+        }
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        let globs =
+            GlobSet::new(entries.iter().flat_map(|entry| &entry.globs)).map_err(|error| {
+                Diagnostic::error("spec::value", format!("cannot use the known failures: {error}"))
+                    .help("write fewer or simpler globs")
+            })?;
+        let owners = entries.iter().enumerate().flat_map(|(at, entry)| vec![at; entry.globs.len()]);
+        Ok(Self { owners: owners.collect(), entries, globs })
+    }
+
+    /// The entries whose `cases` match, whatever their `when`.
+    fn matching(&self, id: &str, stem: &str) -> Vec<usize> {
+        let globs = [id, stem].into_iter().flat_map(|text| self.globs.matches(text));
+        let mut entries = Vec::from_iter(globs.map(|glob| self.owners[glob]));
+        entries.sort_unstable();
+        entries.dedup();
+        entries
+    }
+
+    /// One warning for all the entries that match no case of the suite.
+    pub fn unmatched(&self, suite: &Suite) -> Option<Diagnostic> {
+        const SHOWN: usize = 5;
+        let matched = suite.entries.iter().flat_map(|entry| match entry {
+            Entry::Case(case, _) => self.matching(&case.id, &case.stem),
+            Entry::Invalid { id, .. } => self.matching(id, id),
+        });
+        let matched: HashSet<usize> = matched.collect();
+        let idle = self.entries.iter().enumerate().filter(|(at, _)| !matched.contains(at));
+        let idle = Vec::from_iter(idle.map(|(_, entry)| entry));
+        let first = idle.first()?;
+        let glob = first.globs.first().map_or("", Glob::glob);
+        let message = match idle.len() - 1 {
+            0 => format!("the known failure `{glob}` matches no case of this run"),
+            more => format!(
+                "the known failure `{glob}` matches no case of this run, and nor do {more} more"
+            ),
+        };
+        let warning = Diagnostic::warning("known::unmatched", message)
+            .at(&first.span)
+            .help("if the case is gone, remove its entry; `hipscen list` prints the ids");
+        let others = idle.iter().take(SHOWN).skip(1);
+        Some(others.fold(warning, |warning, other| warning.related(&other.span, "matches no case")))
+    }
+
+    /// The entries as they stand on `machine`, and the errors in any `when`.
+    pub fn on(
+        &self,
+        machine: &Machine,
+        devices: Option<usize>,
+    ) -> (KnownHere<'_>, Vec<Diagnostic>) {
+        let scopes = if self.entries.is_empty() {
+            Vec::new()
+        } else {
+            MachineScope::for_each(machine, devices)
+        };
+        let mut errors = Vec::new();
+        let gpus = self.entries.iter().map(|entry| {
+            let holds = |scope| entry.when.as_ref().map_or(Ok(true), |when| when.holds(scope));
+            // A property that this machine lacks is no mistake in the file.
+            let or_false = |error| {
+                Some(machine.excuse(error)).filter(Diagnostic::is_error).map_or(Ok(false), Err)
+            };
+            let all: Result<Vec<bool>, _> =
+                scopes.iter().map(|scope| holds(scope).or_else(or_false)).collect();
+            let slips = entry.when.iter().flat_map(|when| misspellings_in(when, machine));
+            match all {
+                Ok(all) => {
+                    errors.extend(slips);
+                    all
+                }
+                Err(error) => {
+                    errors.push(error);
+                    Vec::new()
+                }
+            }
+        });
+        (KnownHere { known: self, holds_on: gpus.collect() }, errors)
+    }
+}
+
+pub struct KnownHere<'a> {
+    known: &'a Known,
+    /// For each entry, whether its `when` holds on each GPU.
+    holds_on: Vec<Vec<bool>>,
+}
+
+impl KnownHere<'_> {
+    /// The entry that keeps the case from being run, if one does.
+    pub fn skip_of(&self, case: &Case) -> Option<&KnownFailure> {
+        self.of(case, &[]).into_iter().find(|entry| entry.outcome == Status::Skip)
+    }
+
+    /// The entries for a case that has run on `gpus`, or that may run on any if there are none.
+    pub fn of(&self, case: &Case, gpus: &[usize]) -> Vec<&KnownFailure> {
+        let holds = |&entry: &usize| {
+            let mut all = self.holds_on[entry].iter().enumerate();
+            all.any(|(gpu, &holds)| holds && (gpus.is_empty() || gpus.contains(&gpu)))
+        };
+        let entries = self.known.matching(&case.id, &case.stem).into_iter().filter(holds);
+        entries.map(|entry| &self.known.entries[entry]).collect()
+    }
+}
+
+fn entry(item: &Item) -> Option<KnownFailure> {
+    item.table(&ENTRY, |table| {
+        let cases = table.required("cases", |item| item.filled_list(globs));
+        let outcome = table.required("outcome", |item| item.word(&OUTCOMES));
+        let reason = table.required("reason", Item::filled_text);
+        let when = table.optional("when", Item::formula);
+        let message = table.optional("message", |item| match outcome {
+            Some(Status::Skip) => {
+                item.refuse("a case that is skipped has no failure to match", "remove `message`")
+            }
+            _ => item.filled_text(),
+        });
+        let cases = cases?;
+        let globs = cases.value.into_iter().flatten().collect();
+        Some(KnownFailure {
+            span: cases.span,
+            globs,
+            when,
+            outcome: outcome?,
+            message,
+            reason: reason?,
+        })
+    })
+}
+
+/// An id that is pasted in matches itself, even if it has brackets.
+fn globs(item: &Item) -> Option<Vec<Glob>> {
+    let text = item.filled_text()?;
+    let literal = Some(literal_glob(&text)).filter(|literal| *literal != text);
+    let globs: Result<_, _> = [text].iter().chain(&literal).map(|glob| Glob::new(glob)).collect();
+    globs.map_or_else(
+        |error| item.refuse(error.to_string(), "write a glob such as \"specs/copy*\""),
+        Some,
+    )
+}

@@ -1,0 +1,278 @@
+//! One attempt at a case: its worker, its GPUs, its rounds and its files.
+
+use std::mem::take;
+use std::path::{Path, PathBuf};
+
+use super::confirm::Variation;
+use super::gpus::{Gpus, Lease};
+use super::process::{START_TIMEOUT, Worker};
+use super::supervise::{cancelled, supervise};
+use super::tool::Tool;
+use super::{CaseResult, Interrupt, Options, Status, artifacts};
+use crate::diagnostic::Diagnostic;
+use crate::protocol::{Job, Stage, Task, now};
+use crate::spec::{Case, Environment, Spec};
+
+/// One of the places where cases run at once.
+pub struct Seat<'a> {
+    pub options: &'a Options,
+    pub interrupt: &'a Interrupt,
+    pub gpus: &'a Gpus<'a>,
+    pub place: usize,
+    /// Whether there are other places.
+    pub has_company: bool,
+    pub warm: Option<Worker>,
+    /// Takes findings on the run itself.
+    pub warn: &'a dyn Fn(Diagnostic),
+}
+
+impl Seat<'_> {
+    /// A case whose GPU turns out to be dead is moved, but only once: it may be what killed it.
+    pub fn attempt(
+        &mut self,
+        case: &Case,
+        spec: &Spec,
+        variation: &Variation,
+        result: &mut CaseResult,
+    ) {
+        let lost = self.attempt_and_examine(case, spec, variation, result);
+        if let Some(gpu) = lost.filter(|_| !self.gpus.usable().is_empty()) {
+            let failure = take(&mut result.diagnostics);
+            self.attempt_and_examine(case, spec, variation, result);
+            if matches!(result.status(), Status::Skip | Status::Cancelled) {
+                result.diagnostics = failure;
+            } else {
+                let first =
+                    failure.iter().find(|finding| finding.is_error()).map_or("", |it| &it.message);
+                let message = format!(
+                    "it was moved from GPU {gpu}, which stopped answering. There it ended: {first}"
+                );
+                result
+                    .diagnostics
+                    .push(Diagnostic::warning("run::moved", message).at(&case.start()));
+            }
+        }
+        if self.interrupt.is_raised() && result.status() > Status::Cancelled {
+            // The signal may have reached its compiler or its program first.
+            result.diagnostics =
+                take(&mut result.diagnostics).into_iter().map(Diagnostic::excused).collect();
+            result.diagnostics.push(cancelled());
+        } else if self.gpus.has_lost_one()
+            && result.diagnostics.iter().any(|it| it.is("skip::devices"))
+        {
+            let error =
+                Diagnostic::error("run::stopped", "it lacks devices, and a GPU was taken out");
+            result.diagnostics.push(error.help("run it again on a sound machine"));
+        }
+    }
+
+    /// Gives a GPU of the case's that is now out, if the case went wrong.
+    fn attempt_and_examine(
+        &mut self,
+        case: &Case,
+        spec: &Spec,
+        variation: &Variation,
+        result: &mut CaseResult,
+    ) -> Option<usize> {
+        let (lease, before) = (Lease::new(self.gpus, self.place), self.gpus.usable());
+        result.ordinals.clear();
+        result.has_faulted = false;
+        if let Err(error) = self.all_rounds(case, spec, variation, &lease, result) {
+            result.diagnostics.push(if self.interrupt.is_raised() { cancelled() } else { error });
+        }
+        let is_symptom = |finding: &Diagnostic| {
+            finding.family() == "device"
+                || ["run::timeout", "run::crash", "run::no_worker"]
+                    .iter()
+                    .any(|code| finding.is(code))
+        };
+        if self.gpus.machine.is_cpu()
+            || self.options.task != Task::Run
+            || self.interrupt.is_raised()
+            || !result.diagnostics.iter().any(is_symptom)
+        {
+            return None;
+        }
+        let mut suspects = [&lease.asked.borrow()[..], &result.ordinals].concat();
+        if suspects.is_empty() {
+            suspects = before;
+        }
+        match self.gpus.examine(&suspects) {
+            Ok(worker) => self.warm = Some(worker).filter(|_| self.options.wrapper.is_none()),
+            Err(warnings) => warnings.into_iter().for_each(self.warn),
+        }
+        let usable = self.gpus.usable();
+        suspects.into_iter().find(|gpu| !usable.contains(gpu))
+    }
+
+    fn all_rounds(
+        &mut self,
+        case: &Case,
+        spec: &Spec,
+        variation: &Variation,
+        lease: &Lease,
+        result: &mut CaseResult,
+    ) -> Result<(), Diagnostic> {
+        for round in 0.. {
+            self.round(case, spec, variation, round, lease, result)?;
+            if round + 1 >= result.rounds
+                || result.status() != Status::Pass
+                || self.options.task != Task::Run
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn round(
+        &mut self,
+        case: &Case,
+        spec: &Spec,
+        variation: &Variation,
+        round: usize,
+        lease: &Lease,
+        result: &mut CaseResult,
+    ) -> Result<(), Diagnostic> {
+        if self.interrupt.is_raised() {
+            return Err(cancelled());
+        }
+        let scratch = crate::os::scratch::Folder::new().map_err(|error| {
+            Diagnostic::error("run::system", format!("cannot make a scratch folder: {error}"))
+                .help("point TMPDIR at a folder that can be written")
+        })?;
+        let mut case = case.clone();
+        case.constants.set_folder("tmp", scratch.path());
+        case.timeout = self.options.timeout.unwrap_or(case.timeout);
+        case.isolate |= self.options.isolate || self.options.wrapper.is_some();
+
+        let mut worker = self.worker_for(&case, &case.environment(spec)?, result)?;
+        let job = self.job(case, variation, round, scratch.path(), &worker);
+        let evidence = job.evidence.clone();
+        let is_fit = supervise(&mut worker, job, lease, &self.options.reads, result);
+        if let Some(evidence) = evidence.filter(|_| result.status().is_failure()) {
+            self.keep_failure(&worker, &evidence, result);
+        }
+        if is_fit {
+            self.warm = Some(worker);
+        }
+        Ok(())
+    }
+
+    fn job(
+        &self,
+        case: Case,
+        variation: &Variation,
+        round: usize,
+        scratch: &Path,
+        worker: &Worker,
+    ) -> Job {
+        let Options { task, devices, mode, guards, trace, coverage, sanitize, is_recorded, .. } =
+            *self.options;
+        let machine = self.gpus.machine;
+        let has_a_choice = task == Task::Run
+            && !machine.is_cpu()
+            && (self.has_company || machine.devices.len() > 1);
+        Job {
+            case,
+            task,
+            devices,
+            round,
+            scratch: scratch.to_owned(),
+            built: self.options.built.clone(),
+            targets: self.options.targets.clone(),
+            mode,
+            guards,
+            trace: trace && !variation.is_repeated,
+            coverage,
+            sanitize: sanitize && !variation.is_repeated,
+            home: has_a_choice.then_some(if worker.gpus.is_empty() { 0 } else { self.place }),
+            variation: variation.clone(),
+            is_recorded,
+            is_watched: self.options.is_watched,
+            evidence: self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence")),
+        }
+    }
+
+    fn worker_for(
+        &mut self,
+        case: &Case,
+        own: &Environment,
+        result: &mut CaseResult,
+    ) -> Result<Worker, Diagnostic> {
+        let usable = self.gpus.usable();
+        if usable.is_empty() {
+            let error =
+                Diagnostic::error("backend::no_gpu_left", "every GPU has stopped answering");
+            return Err(error.help("check them with the vendor's own tool"));
+        }
+        self.warm.take_if(|worker| worker.gpus != usable);
+        let fits = |worker: &mut Worker| own.is_empty() && (worker.is_fresh || !case.isolate);
+        if let Some(worker) = self.warm.take_if(fits) {
+            return Ok(worker);
+        }
+        let starting = Stage::new("starting the worker", None);
+        let started = self.start_worker(case, usable, own, result);
+        if self.options.trace {
+            result.timeline.add_stage(starting, now());
+        }
+        started.map_err(|failure| failure.at(&case.start()))
+    }
+
+    fn start_worker(
+        &self,
+        case: &Case,
+        gpus: Vec<usize>,
+        own: &Environment,
+        result: &mut CaseResult,
+    ) -> Result<Worker, Diagnostic> {
+        let backend = self.gpus.backend;
+        let Some(wrapper) = self.options.wrapper.clone() else {
+            return self.gpus.start_worker(gpus, own).map_err(|unavailable| {
+                let when = if own.is_empty() { "again" } else { "under this spec's [env]" };
+                let message = format!("{} did not start {when}: {unavailable}", backend.name());
+                Diagnostic::error("run::no_worker", message).help(unavailable.help)
+            });
+        };
+        let allowance = self.options.timeout.unwrap_or(case.timeout.max(START_TIMEOUT));
+        let tool = Tool { wrapper, folder: self.next_folder(result)?, allowance };
+        let (environment, gpus) = self.gpus.surroundings(gpus, own);
+        let started = Worker::start_under(&tool, backend, &environment, self.interrupt);
+        let mut worker = started.inspect_err(|_| {
+            // No known failure names this, so a broken wrapper cannot pass for the case's own failure.
+            let error =
+                Diagnostic::error("run::no_worker", "the case did not run").at(&case.start());
+            result.diagnostics.extend((!self.interrupt.is_raised()).then_some(error));
+        })?;
+        worker.gpus = gpus;
+        Ok(worker)
+    }
+
+    /// The case's own folder at first, and then `round-2` and so on inside it.
+    fn next_folder(&self, result: &mut CaseResult) -> Result<PathBuf, Diagnostic> {
+        if let Some(folder) = &result.artifacts {
+            let mut rounds = (2..).map(|number| folder.join(format!("round-{number}")));
+            return Ok(rounds.find(|round| !round.exists()).unwrap_or_default());
+        }
+        let folder =
+            artifacts::make_folder(&self.options.artifacts, &result.id).map_err(|error| {
+                Diagnostic::error("run::system", format!("cannot make the case's folder: {error}"))
+                    .help("give `--artifacts` a folder that can be written")
+            })?;
+        Ok(result.artifacts.insert(folder).clone())
+    }
+
+    fn keep_failure(&self, worker: &Worker, evidence: &Path, result: &mut CaseResult) {
+        let folder = match &worker.tool {
+            Some(tool) => Ok(tool.folder.clone()),
+            None => self.next_folder(result).map_err(|error| error.message.clone()),
+        };
+        let kept = folder.and_then(|folder| {
+            artifacts::keep(&folder, &worker.capture, evidence).map_err(|error| error.to_string())
+        });
+        let unkept = kept.err().map(|why| format!("its files were not all kept: {why}"));
+        result
+            .diagnostics
+            .extend(unkept.map(|message| Diagnostic::warning("run::artifacts", message)));
+    }
+}

@@ -1,0 +1,151 @@
+//! Confirms that a case's verdict, and the files that it leaves, owe nothing to unwritten memory.
+//!
+//! A worker says when that is in doubt. The case then runs again with each other [`Filler`], and
+//! must pass again, save the same bytes, and match the snapshots that `--bless` is to record.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::attempt::Seat;
+use super::{CaseResult, Status};
+use crate::check::Suspects;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::output::{self, Kind};
+use crate::protocol::Blessing;
+use crate::scenario::Filler;
+use crate::spec::{Case, Spec};
+
+/// How often a difference in a saved file must follow the filler before it is blamed on that.
+/// A file that only varies by itself does so by chance less than once in 40,000 attempts.
+const CONTROL_RUNS: usize = 8;
+
+/// What sets one run of a case apart from the others of its attempt.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Variation {
+    pub filler: Filler,
+    /// As the run before left them.
+    pub suspects: Suspects,
+    pub blessing: Option<Blessing>,
+    /// Whether only its verdict counts, so that it needs no trace and no sanitizer.
+    pub is_repeated: bool,
+}
+
+/// A file that a `save` step has written.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedFile {
+    pub action: usize,
+    pub span: Span,
+    /// `None` in the case's scratch folder.
+    pub lasting_path: Option<PathBuf>,
+    pub hash: [u8; 32],
+}
+
+/// One attempt at a case. It leaves any snapshots in `result`, and writes none.
+pub fn attempt(seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResult) {
+    (result.snapshots, result.saved, result.unconfirmed) = Default::default();
+    let blessing = seat.options.bless.then_some(Blessing::Propose);
+    seat.attempt(case, spec, &Variation { blessing, ..Variation::default() }, result);
+    Confirmation { seat, case, spec, first: result }.confirm();
+}
+
+struct Confirmation<'a, 's> {
+    seat: &'a mut Seat<'s>,
+    case: &'a Case,
+    spec: &'a Spec,
+    /// That of the run with poison, which also gets the findings of the others.
+    first: &'a mut CaseResult,
+}
+
+impl Confirmation<'_, '_> {
+    fn confirm(&mut self) {
+        let records = self.first.snapshots.iter().any(|snapshot| snapshot.change.is_some());
+        let mut unconfirmed = self.first.unconfirmed.take();
+        for filler in Filler::OTHERS {
+            let is_passing = self.first.status() == Status::Pass;
+            // A case that has failed still leaves its files, but a timeout is too slow to repeat.
+            let leaves_files = matches!(self.first.status(), Status::Fail | Status::Crash)
+                && self.first.saved.iter().any(|saved| saved.lasting_path.is_some());
+            if !(is_passing || leaves_files) || unconfirmed.is_none() && !records {
+                return;
+            }
+            let mut other = self.run(filler, unconfirmed.unwrap_or_default());
+            unconfirmed = other.unconfirmed.take();
+            self.compare_saved(filler, &other);
+            if is_passing {
+                self.adopt_findings(filler, other);
+            }
+        }
+    }
+
+    fn run(&mut self, filler: Filler, suspects: Suspects) -> CaseResult {
+        let blessing = self.seat.options.bless.then(|| self.first.snapshots.clone());
+        let blessing = blessing.map(Blessing::Confirm);
+        let (id, artifacts) = (self.first.id.clone(), self.first.artifacts.take());
+        let mut result = CaseResult { id, artifacts, ..CaseResult::default() };
+        let variation = Variation { filler, suspects, blessing, is_repeated: true };
+        self.seat.attempt(self.case, self.spec, &variation, &mut result);
+        self.first.artifacts = result.artifacts.take();
+        result
+    }
+
+    fn adopt_findings(&mut self, filler: Filler, other: CaseResult) {
+        if other.status() == Status::Pass {
+            let moves = other.diagnostics.into_iter().filter(|it| it.is("run::moved"));
+            return self.first.diagnostics.extend(moves);
+        }
+        let note = other.status().is_failure().then(|| {
+            let message = format!(
+                "it passes with poison in unwritten memory, and not with {filler}: so its result \
+                 depends on memory that nothing wrote, or varies from run to run"
+            );
+            Diagnostic::note("run::unconfirmed", message).help(HELP)
+        });
+        let prefix = format!("with {filler} in unwritten memory, ");
+        let known = self.first.diagnostics.clone();
+        let new = other.diagnostics.into_iter().filter(|finding| !known.contains(finding));
+        let new = new.map(|it| if it.is_error() { it.prefixed(&prefix) } else { it });
+        self.first.diagnostics.extend(new.chain(note));
+    }
+
+    /// Fails the case for each file that the filler changes, and removes each that is unconfirmed.
+    fn compare_saved(&mut self, filler: Filler, other: &CaseResult) {
+        for saved in std::mem::take(&mut self.first.saved) {
+            let is_saved_again = other.saved.iter().any(|it| it.action == saved.action);
+            if other.saved.contains(&saved) || is_saved_again && !self.follows(filler, &saved) {
+                self.first.saved.push(saved);
+                continue;
+            }
+            if is_saved_again {
+                let message = format!("the saved values change with {filler} in unwritten memory");
+                let error = Diagnostic::error("expect::never_written", message);
+                self.first.diagnostics.push(error.at(&saved.span).help(HELP));
+            }
+            if let Some(path) = &saved.lasting_path {
+                let outcome = match output::remove(
+                    path,
+                    Kind::Saved,
+                    self.seat.options.reads.reader_against_save(path),
+                ) {
+                    Ok(true) => "was removed".to_owned(),
+                    Ok(false) => continue,
+                    Err(refusal) => format!("was not removed: {refusal}"),
+                };
+                let message =
+                    format!("{} may hold unwritten memory, and {outcome}", path.display());
+                let note = Diagnostic::note("run::unconfirmed", message).at(&saved.span);
+                self.first.diagnostics.push(note);
+            }
+        }
+    }
+
+    /// Whether `saved` comes back with poison and never with `filler`. Sums by atomics and times
+    /// differ from run to run whatever the filler, and are still worth saving.
+    fn follows(&mut self, filler: Filler, saved: &SavedFile) -> bool {
+        let mut comes_back = |filler| self.run(filler, Suspects::new()).saved.contains(saved);
+        (0..CONTROL_RUNS).all(|_| comes_back(Filler::Poison) && !comes_back(filler))
+    }
+}
+
+const HELP: &str = "give each buffer that a kernel reads an `init`, and set shared memory and locals \
+                    before they are read; on the CPU device, `--sanitize` finds most such reads";

@@ -1,0 +1,104 @@
+//! Turns on GPUs. They are given in the order asked, so a case that needs all is never starved.
+
+use std::cell::RefCell;
+use std::sync::PoisonError;
+use std::time::Duration;
+
+use super::Gpus;
+use crate::os::lock;
+use crate::protocol::Claim;
+use crate::supervisor::process::Silence;
+
+/// How often one who waits looks for an interrupt.
+const PATIENCE: Duration = Duration::from_millis(25);
+
+pub struct Request {
+    /// The place, among those that run at once, that asks.
+    place: usize,
+    claim: Claim,
+}
+
+/// One case's hold on GPUs, which ends when this is dropped.
+pub struct Lease<'a> {
+    gpus: &'a Gpus<'a>,
+    place: usize,
+    /// The last that it asked for.
+    pub asked: RefCell<Vec<usize>>,
+}
+
+impl<'a> Lease<'a> {
+    pub fn new(gpus: &'a Gpus<'a>, place: usize) -> Self {
+        Self { gpus, place, asked: RefCell::default() }
+    }
+
+    /// Gives up what it holds, and waits for `claim`, which is by a worker that sees `seen`.
+    /// Gives the most memory that those before it have claimed on one of those GPUs.
+    pub fn claim(&self, mut claim: Claim, seen: &[usize]) -> Result<u64, Silence> {
+        self.release();
+        let mut state = lock(&self.gpus.state);
+        match claim.gpus.iter().map(|&ordinal| seen.get(ordinal).copied()).collect() {
+            Some(gpus) => claim.gpus = gpus,
+            None => (claim.gpus, claim.is_exclusive) = (state.usable.clone(), true),
+        }
+        self.asked.replace(claim.gpus.clone());
+        state.requests.push(Request { place: self.place, claim: claim.clone() });
+        loop {
+            if self.gpus.interrupt.is_raised() {
+                return Err(Silence::Interrupted);
+            } else if !claim.gpus.iter().all(|gpu| state.usable.contains(gpu)) {
+                return Err(Silence::Displaced);
+            }
+            let earlier = state.requests.iter().take_while(|request| request.place != self.place);
+            if let Some(promised) = admit(&claim, earlier.map(|request| &request.claim)) {
+                return Ok(promised);
+            }
+            let waited = self.gpus.changed.wait_timeout(state, PATIENCE);
+            state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    fn release(&self) {
+        if !self.asked.borrow().is_empty() {
+            lock(&self.gpus.state).requests.retain(|request| request.place != self.place);
+            self.gpus.changed.notify_all();
+        }
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+/// The bytes of the earlier claims that share a GPU with it, or `None` if it must wait for one.
+fn admit<'a>(claim: &Claim, earlier: impl Iterator<Item = &'a Claim>) -> Option<u64> {
+    let mut neighbours =
+        earlier.filter(|other| other.gpus.iter().any(|gpu| claim.gpus.contains(gpu)));
+    neighbours.try_fold(0, |bytes: u64, other| {
+        (!claim.is_exclusive && !other.is_exclusive).then(|| bytes.saturating_add(other.bytes))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_waits_only_for_those_that_it_cannot_share_with() {
+        let claim = |gpus: &[usize], bytes, is_exclusive| Claim {
+            gpus: gpus.to_vec(),
+            bytes,
+            is_exclusive,
+        };
+        let earlier = [claim(&[0], 5, false), claim(&[0], 2, false), claim(&[1, 2], 9, true)];
+        for (asked, answer) in [
+            (claim(&[0], 1, false), Some(7)),
+            (claim(&[0], 1, true), None),
+            (claim(&[2], 1, false), None),
+            (claim(&[3, 4], 1, true), Some(0)),
+        ] {
+            assert_eq!(admit(&asked, earlier.iter()), answer, "{asked:?}");
+        }
+    }
+}

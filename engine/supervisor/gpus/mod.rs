@@ -1,0 +1,89 @@
+//! The GPUs of a run: which are in use, and who has each.
+
+mod health;
+mod leases;
+
+use std::sync::{Condvar, Mutex};
+
+pub use self::leases::Lease;
+use super::process::Worker;
+use super::{BackendName, Interrupt};
+use crate::device::Unavailable;
+use crate::os::lock;
+use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES, ROCR_DEVICES};
+use crate::scenario::Machine;
+use crate::spec::Environment;
+use crate::target::Family;
+
+/// They are numbered as the first worker saw them, whatever is hidden from later ones.
+pub struct Gpus<'a> {
+    pub backend: BackendName,
+    pub machine: &'a Machine,
+    interrupt: &'a Interrupt,
+    /// `None` on the CPU.
+    filter: Option<Filter>,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+struct State {
+    usable: Vec<usize>,
+    /// Whether any has stopped answering.
+    has_lost_one: bool,
+    /// Granted or not, oldest first.
+    requests: Vec<leases::Request>,
+}
+
+impl<'a> Gpus<'a> {
+    pub fn new(backend: BackendName, machine: &'a Machine, interrupt: &'a Interrupt) -> Self {
+        let family = machine.devices.first().and_then(|device| Family::of_target(&device.target));
+        let (filter, count) = (family.map(Filter::deepest), machine.devices.len());
+        let allocation = filter.as_ref().and_then(|filter| filter.allocation(count));
+        let usable = allocation.unwrap_or_else(|| (0..count).collect());
+        let state = Mutex::new(State { usable, has_lost_one: false, requests: Vec::new() });
+        Self { backend, machine, interrupt, filter, state, changed: Condvar::new() }
+    }
+
+    pub fn usable(&self) -> Vec<usize> {
+        lock(&self.state).usable.clone()
+    }
+
+    pub fn has_lost_one(&self) -> bool {
+        lock(&self.state).has_lost_one
+    }
+
+    /// The environment of a worker that is to see `gpus`, and what it will then in fact see:
+    /// nothing that can be told, if the spec's `own` environment chooses GPUs too.
+    pub fn surroundings(
+        &self,
+        gpus: Vec<usize>,
+        own: &[(String, Option<String>)],
+    ) -> (Environment, Vec<usize>) {
+        let filter = self.filter.iter().filter(|_| gpus.len() < self.machine.devices.len());
+        let hiding =
+            filter.map(|filter| (filter.variable.to_owned(), Some(filter.narrowed(&gpus))));
+        let environment = hiding.chain(own.iter().cloned()).collect();
+        let choosers = [HIP_DEVICES, CUDA_DEVICES, ROCR_DEVICES, "CUDA_DEVICE_ORDER"];
+        let chooses = own.iter().any(|(name, _)| choosers.contains(&name.as_str()));
+        (environment, if chooses { Vec::new() } else { gpus })
+    }
+
+    pub fn start_worker(
+        &self,
+        gpus: Vec<usize>,
+        own: &[(String, Option<String>)],
+    ) -> Result<Worker, Unavailable> {
+        let (environment, gpus) = self.surroundings(gpus, own);
+        let (mut worker, machine) = Worker::start(self.backend, &environment, self.interrupt)?;
+        if !gpus.is_empty() && machine.devices.len() != gpus.len() {
+            let reason =
+                format!("it sees {} GPUs, and should see {}", machine.devices.len(), gpus.len());
+            return Err(super::process::broken(
+                reason,
+                "check the GPUs with the vendor's own tool",
+            ));
+        }
+        worker.gpus = gpus;
+        Ok(worker)
+    }
+}

@@ -1,0 +1,147 @@
+//! A case's attempts to its verdict: known failures, retries, repeats and denied skips.
+
+use std::mem::take;
+
+use super::supervise::drop_repeats;
+use super::{CaseResult, Status};
+use crate::diagnostic::Diagnostic;
+use crate::spec::Case;
+use crate::suite::{Known, KnownFailure, KnownHere};
+
+/// The least that a failure gets if it is known to be flaky.
+const FLAKY_RETRIES: usize = 2;
+
+#[derive(Clone, Default)]
+pub struct Judging {
+    pub known: Known,
+    /// How many more attempts a failure gets.
+    pub retries: usize,
+    /// How many more times each case must come out well.
+    pub further_repeats: usize,
+    pub deny_skips: bool,
+}
+
+pub struct Trial<'a> {
+    pub judging: &'a Judging,
+    pub known: &'a KnownHere<'a>,
+    pub case: &'a Case,
+    /// Runs the case once, and adds its findings.
+    pub attempt: &'a mut dyn FnMut(&mut CaseResult),
+}
+
+impl Trial<'_> {
+    pub fn judge(&mut self, result: &mut CaseResult) {
+        if let Some(entry) = self.known.skip_of(self.case) {
+            let skip =
+                Diagnostic::note("skip::known", format!("a known failure: {}", entry.reason));
+            return result.diagnostics.push(self.citing(skip, entry));
+        }
+        self.repeat(result);
+        if self.judging.deny_skips && result.status() == Status::Skip {
+            let reason = result.diagnostics.iter().find(|finding| finding.family() == "skip");
+            let span = reason.and_then(|reason| reason.span.clone()).unwrap_or(self.case.start());
+            let error = Diagnostic::error("skip::denied", "it was skipped, and skips are denied");
+            let help = "meet its need, or list it as a known failure with `outcome = \"skip\"`";
+            result.diagnostics.push(error.at(&span).help(help));
+        }
+    }
+
+    /// The gravest repeat stands for them all, and a red one is the last.
+    fn repeat(&mut self, result: &mut CaseResult) {
+        self.retry(result);
+        let count = self.judging.further_repeats.saturating_add(1);
+        for number in 2..=count {
+            if result.status() >= Status::Skip {
+                return;
+            }
+            let (so_far, findings) = (result.status(), take(&mut result.diagnostics));
+            self.retry(result);
+            if result.status() <= so_far {
+                result.diagnostics = findings;
+            } else {
+                let message = format!("this was repeat {number} of {count}");
+                result.diagnostics.push(Diagnostic::note("run::repeat", message));
+            }
+        }
+    }
+
+    /// Every attempt's findings are kept, so a later one cannot hide how an earlier one failed.
+    fn retry(&mut self, result: &mut CaseResult) {
+        let mut earlier = Vec::new();
+        for failures in 0.. {
+            result.attempts += 1;
+            (self.attempt)(result);
+            let (status, entries) = (result.status(), self.known.of(self.case, &result.ordinals));
+            let (flaky, lasting): (Vec<_>, Vec<_>) =
+                entries.into_iter().partition(|it| it.outcome == Status::Flaky);
+            if status == Status::Pass {
+                result.diagnostics.extend(excused(earlier));
+                return result.diagnostics.extend(self.after_pass(failures, &flaky, &lasting));
+            }
+            earlier.append(&mut result.diagnostics);
+            drop_repeats(&mut earlier);
+            if let Some(excuses) = naming_all(&lasting, &earlier) {
+                result.diagnostics.extend(excuses.into_iter().map(|entry| {
+                    let message = format!("a known failure: {}", entry.reason);
+                    self.citing(Diagnostic::note("known::xfail", message), entry)
+                }));
+                return result.diagnostics.extend(excused(earlier));
+            }
+            let least = naming_all(&flaky, &earlier).map_or(0, |_| FLAKY_RETRIES);
+            if !status.is_failure() || failures >= self.judging.retries.max(least) {
+                result.diagnostics = earlier;
+                let other = lasting.first().filter(|_| status.is_failure());
+                return result.diagnostics.extend(other.map(|entry| {
+                    let message = format!(
+                        "it is a known failure ({}), but failed in another way",
+                        entry.reason
+                    );
+                    self.citing(Diagnostic::note("known::other", message), entry)
+                }));
+            }
+        }
+    }
+
+    fn after_pass(
+        &self,
+        failures: usize,
+        flaky: &[&KnownFailure],
+        lasting: &[&KnownFailure],
+    ) -> Option<Diagnostic> {
+        if let (None, Some(entry)) =
+            (flaky.first(), lasting.iter().find(|it| it.outcome.is_failure()))
+        {
+            let message = format!("it passed, but is a known failure: {}", entry.reason);
+            let error = Diagnostic::error("known::xpass", message);
+            return Some(self.citing(error, entry).help("remove the entry, or narrow its `when`"));
+        }
+        let message = format!("it passed only at attempt {}", failures + 1);
+        let warning = (failures > 0).then(|| Diagnostic::warning("run::flaky", message))?;
+        Some(
+            flaky
+                .iter()
+                .take(1)
+                .fold(warning.at(&self.case.start()), |it, entry| self.citing(it, entry)),
+        )
+    }
+
+    fn citing(&self, finding: Diagnostic, entry: &KnownFailure) -> Diagnostic {
+        finding.at(&self.case.start()).related(&entry.span, "listed here")
+    }
+}
+
+/// A failure's findings as they are once they decide nothing.
+fn excused(findings: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
+    findings.into_iter().filter(|finding| finding.family() != "skip").map(Diagnostic::excused)
+}
+
+/// The entries that between them name every error, if there is one and they do.
+fn naming_all<'a>(
+    entries: &[&'a KnownFailure],
+    findings: &[Diagnostic],
+) -> Option<Vec<&'a KnownFailure>> {
+    let errors = findings.iter().filter(|finding| finding.is_error());
+    let used = errors.map(|error| entries.iter().position(|entry| entry.names(error)));
+    let used: std::collections::BTreeSet<usize> = used.collect::<Option<_>>()?;
+    (!used.is_empty()).then(|| used.into_iter().map(|at| entries[at]).collect())
+}

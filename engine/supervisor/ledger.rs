@@ -1,0 +1,107 @@
+//! Writes the snapshots that `--bless` records, once for each file in a run.
+
+use std::collections::HashMap;
+use std::mem::take;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use super::{CaseResult, Status};
+use crate::diagnostic::Diagnostic;
+use crate::os::{lock, real_path};
+use crate::output::{self, Kind, Output, Refusal};
+use crate::protocol::Snapshot;
+use crate::suite::Reads;
+
+/// For each snapshot that a case of this run has passed with, its hash and that case.
+#[derive(Default)]
+pub struct Ledger(Mutex<HashMap<PathBuf, (blake3::Hash, String)>>);
+
+impl Ledger {
+    /// Writes the snapshots of a case that has passed. Any other must not be green without them.
+    pub fn settle(&self, result: &mut CaseResult, reads: &Reads) {
+        let reason = match result.status() {
+            Status::Pass if result.has_faulted => Some("it ends in a fault"),
+            Status::Pass => None,
+            _ => Some("it did not simply pass"),
+        };
+        if let Some(reason) = reason {
+            let is_red = result.is_red() || result.status() == Status::Xfail;
+            let refusal = changes(&result.snapshots).next().map(|snapshot| {
+                let error = not_recorded(snapshot, reason);
+                if is_red { error.excused() } else { error.help("record from a sound run") }
+            });
+            result.diagnostics.extend(refusal);
+            return;
+        }
+        let findings = self.record(&take(&mut result.snapshots), &result.id, reads);
+        result.diagnostics.extend(findings);
+    }
+
+    fn record(&self, snapshots: &[Snapshot], id: &str, reads: &Reads) -> Vec<Diagnostic> {
+        let mut claims = lock(&self.0);
+        let conflict = snapshots.iter().find_map(|snapshot| {
+            let (hash, other) = claims.get(&real_path(&snapshot.path))?;
+            (*hash != blake3::hash(&snapshot.contents)).then(|| {
+                not_recorded(snapshot, &format!("`{other}` has passed with other values in it"))
+                    .help("give each case a file of its own, with its axes in the name: \"y_${n}.npy\"")
+            })
+        });
+        let mut own = HashMap::new();
+        let twice = snapshots.iter().find(|snapshot| {
+            *own.entry(real_path(&snapshot.path)).or_insert(&snapshot.contents)
+                != &snapshot.contents
+        });
+        let twice = twice.map(|snapshot| {
+            not_recorded(snapshot, "another check of this case has other values for it")
+                .help("give each check a file of its own")
+        });
+        if let Some(conflict) = conflict.or(twice) {
+            return vec![conflict];
+        }
+        // All are tried first, so that a case with one refusal records none.
+        let reader = |snapshot: &Snapshot| reads.reader_against_bless(&snapshot.path);
+        let refusals = changes(snapshots).filter_map(|snapshot| {
+            let path = real_path(&snapshot.path);
+            let refusal = output::may_replace(&path, Kind::Snapshot, reader(snapshot)).err()?;
+            Some(refused(snapshot, &refusal))
+        });
+        let refusals = Vec::from_iter(refusals);
+        if !refusals.is_empty() {
+            return refusals;
+        }
+        let record = |snapshot: &Snapshot| {
+            let path = real_path(&snapshot.path);
+            if claims.contains_key(&path) {
+                return Ok(None);
+            }
+            if snapshot.change.is_some() {
+                let output = Output::to_file(&path, Kind::Snapshot)?;
+                output.finish_with(&snapshot.contents, reader(snapshot))?;
+            }
+            claims.insert(path, (blake3::hash(&snapshot.contents), id.to_owned()));
+            Ok(snapshot.change.as_ref().map(|change| {
+                let message = format!("recorded {}: {change}", snapshot.path.display());
+                Diagnostic::note("run::recorded", message).at(&snapshot.span)
+            }))
+        };
+        let outcomes = snapshots.iter().zip(snapshots.iter().map(record));
+        let findings = outcomes.filter_map(|(snapshot, outcome)| {
+            outcome.unwrap_or_else(|refusal| Some(refused(snapshot, &refusal)))
+        });
+        findings.collect()
+    }
+}
+
+fn changes(snapshots: &[Snapshot]) -> impl Iterator<Item = &Snapshot> {
+    snapshots.iter().filter(|snapshot| snapshot.change.is_some())
+}
+
+fn refused(snapshot: &Snapshot, refusal: &Refusal) -> Diagnostic {
+    not_recorded(snapshot, &refusal.to_string())
+        .help(refusal.help("keep snapshots in a folder that can be written"))
+}
+
+fn not_recorded(snapshot: &Snapshot, reason: &str) -> Diagnostic {
+    let message = format!("{} was not recorded: {reason}", snapshot.path.display());
+    Diagnostic::error("expect::not_recorded", message).at(&snapshot.span)
+}

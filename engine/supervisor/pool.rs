@@ -1,0 +1,70 @@
+//! The workers of a run, which a later run may take over warm.
+
+use std::sync::Mutex;
+
+use super::backends::{BackendChoice, BackendName};
+use super::interrupt::Interrupt;
+use super::process::Worker;
+use crate::diagnostic::Diagnostic;
+use crate::os::lock;
+use crate::scenario::Machine;
+
+/// Its workers are killed when it is dropped.
+#[derive(Default)]
+pub struct Crew {
+    backend: Option<(BackendChoice, BackendName, Machine)>,
+    /// By place, those that have no case.
+    idle: Mutex<Vec<Option<Worker>>>,
+}
+
+impl Crew {
+    /// Finds the backend, unless it has already.
+    pub(super) fn start(
+        &mut self,
+        choice: BackendChoice,
+        interrupt: &Interrupt,
+    ) -> Result<(BackendName, Machine), Diagnostic> {
+        if let Some((_, backend, machine)) = self.backend.as_ref().filter(|found| found.0 == choice)
+        {
+            return Ok((*backend, machine.clone()));
+        }
+        let (backend, mut worker, machine) = choice.start(interrupt)?;
+        worker.gpus = (0..machine.devices.len()).collect();
+        *self = Self {
+            backend: Some((choice, backend, machine.clone())),
+            idle: Mutex::new(vec![Some(worker)]),
+        };
+        Ok((backend, machine))
+    }
+
+    pub(super) fn take(&self, place: usize) -> Option<Worker> {
+        lock(&self.idle).get_mut(place)?.take()
+    }
+
+    pub(super) fn put(&self, place: usize, worker: Option<Worker>) {
+        let mut idle = lock(&self.idle);
+        let places = idle.len().max(place + 1);
+        idle.resize_with(places, || None);
+        idle[place] = worker;
+    }
+
+    /// A failure costs its worker. This starts the next before it is needed.
+    pub fn warm_up(&self, interrupt: &Interrupt) {
+        let Some((_, backend, machine)) = &self.backend else { return };
+        let gpus = super::gpus::Gpus::new(*backend, machine, interrupt);
+        let worker = self.take(0).or_else(|| gpus.examine(&gpus.usable()[..1]).ok());
+        self.put(0, worker);
+    }
+}
+
+impl Drop for Crew {
+    /// A GPU's process takes a while to end, so they end together.
+    fn drop(&mut self) {
+        let mut workers = std::mem::take(&mut *lock(&self.idle)).into_iter().flatten();
+        let first = workers.next();
+        std::thread::scope(|scope| {
+            workers.for_each(|worker| _ = scope.spawn(|| drop(worker)));
+            drop(first);
+        });
+    }
+}

@@ -1,0 +1,331 @@
+//! One case on one worker, watched from outside.
+
+mod wrapped;
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use super::capture::Output;
+use super::gpus::Lease;
+use super::process::{MAX_OUTPUT_BYTES, Silence, Worker};
+use super::{CaseResult, Status};
+use crate::check::judge_text;
+use crate::device::gpu::abort::explain_abort;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::llvm_profile::Coverage;
+use crate::protocol::{
+    Briefing, Ending, Job, Message, Namesake, Request, Stage, allows, in_flight, now, texts,
+};
+use crate::scenario::TextSource;
+use crate::spec::{Channel, Word};
+use crate::suite::Reads;
+
+const SIGNAL_LAG: Duration = Duration::from_millis(200);
+
+pub fn cancelled() -> Diagnostic {
+    Diagnostic::error("run::cancelled", "the run was interrupted before this case finished")
+        .help("run it again")
+}
+
+/// Fills in `result`, and says whether the worker is fit for another case.
+pub fn supervise(
+    worker: &mut Worker,
+    job: Job,
+    lease: &Lease,
+    reads: &Reads,
+    result: &mut CaseResult,
+) -> bool {
+    let mut watch = Watch {
+        result,
+        lease,
+        reads,
+        start: job.case.start(),
+        timeout: job.case.timeout,
+        stage: Stage::new("reading the spec", None),
+        is_traced: job.trace,
+        has_left: false,
+        briefing: Briefing::default(),
+        marks: HashMap::new(),
+        coverage: None,
+        namesakes: Vec::new(),
+    };
+    let is_fit = watch.follow(worker, job).unwrap_or_else(|error| {
+        let error = Diagnostic::error("run::system", format!("cannot follow the worker: {error}"));
+        watch.result.diagnostics.push(error.help("check the machine's free memory"));
+        false
+    });
+    watch.end_stage(now());
+    if let Some(coverage) = watch.coverage {
+        result.coverage.get_or_insert_default().merge(&coverage);
+    }
+    drop_repeats(&mut result.diagnostics);
+    is_fit
+}
+
+/// Each device's copy of a check may find the same, and so may two looks at one guard.
+pub fn drop_repeats(findings: &mut Vec<Diagnostic>) {
+    let mut seen = HashSet::new();
+    findings.retain(|finding| {
+        seen.insert((finding.code.clone(), finding.message.clone(), finding.span.clone()))
+    });
+}
+
+/// A wrapper that is a shell reports a signal as an exit code.
+fn is_abort(status: ExitStatus, is_wrapped: bool) -> bool {
+    status.signal() == Some(libc::SIGABRT)
+        || is_wrapped && status.code() == Some(128 + libc::SIGABRT)
+}
+
+struct Watch<'a> {
+    result: &'a mut CaseResult,
+    lease: &'a Lease<'a>,
+    reads: &'a Reads,
+    start: Span,
+    timeout: Duration,
+    stage: Stage,
+    is_traced: bool,
+    /// Whether a wrapped worker has got through its teardown.
+    has_left: bool,
+    briefing: Briefing,
+    marks: HashMap<usize, [u64; 2]>,
+    /// The last that this round has sent.
+    coverage: Option<Coverage>,
+    namesakes: Vec<Namesake>,
+}
+
+impl Watch<'_> {
+    /// Says whether the worker could take another case.
+    fn follow(&mut self, worker: &mut Worker, job: Job) -> io::Result<bool> {
+        let isolate = job.case.isolate;
+        if !isolate {
+            worker.capture.clear()?;
+        }
+        worker.board.set_len(0)?;
+        worker.is_fresh = false;
+        let mut deadline = Instant::now().checked_add(self.timeout);
+        worker.tell(&Request::Job(Box::new(job)))?;
+
+        let mut ending = self.listen(worker, &mut deadline);
+        if isolate && matches!(ending, Ok(Ending::Complete { .. })) {
+            ending = self.dismiss(worker, deadline).and(ending);
+        }
+        if let Some(tool) = worker.tool.clone() {
+            self.see_off(worker, &tool, ending);
+        }
+        let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
+        let is_from_outside = matches!(
+            status.signal(),
+            Some(libc::SIGTERM | libc::SIGKILL | libc::SIGINT | libc::SIGHUP)
+        );
+        if is_from_outside && ending == Err(Silence::Exited) {
+            // A scheduler signals all of a job's processes, and this one may be the last.
+            worker.interrupt.comes_within(SIGNAL_LAG);
+        }
+        self.result.has_faulted |= !matches!(ending, Ok(Ending::Complete { .. }));
+        let output = worker.capture.read_end()?;
+        let is_complete = match ending {
+            Ok(ending) => matches!(ending, Ending::Complete { .. } | Ending::Faulted),
+            Err(silence) => {
+                let in_flight = in_flight::in_flight(&worker.board)?;
+                let fault =
+                    self.explain(silence, status, &in_flight, &output, worker.tool.is_some());
+                self.result.diagnostics.extend(fault.clone());
+                fault.is_none()
+            }
+        };
+        self.judge_texts(worker, is_complete)?;
+        self.result.diagnostics.extend(self.namesakes.iter().filter_map(Namesake::judge));
+        self.quote(&output);
+        if let (Some(tool), Err(_)) = (&worker.tool, ending) {
+            self.quote_log(tool);
+        }
+        let has_passed = self.result.status() == Status::Pass;
+        let is_clean = has_passed && ending == Ok(Ending::Complete { spent: false });
+        Ok(!isolate && (is_clean || ending == Ok(Ending::Refused)))
+    }
+
+    /// Of a case that was cut short, only those that came due. A skip must not hide them.
+    fn judge_texts(&mut self, worker: &Worker, is_complete: bool) -> io::Result<()> {
+        let is_skipped = self.result.status() == Status::Skip;
+        if self.briefing.texts.is_empty() || !(is_complete || is_skipped) {
+            return Ok(());
+        }
+        let whole = worker.capture.read()?;
+        for (check, text) in &self.briefing.texts {
+            let findings = match (&text.source.value, self.marks.get(check).copied()) {
+                (_, None) if !is_complete => continue,
+                (TextSource::Output(channel), mark) => judge_text(text, whole.on(*channel, mark)),
+                (_, None) => texts::judge_file(text),
+                (_, Some(_)) => continue,
+            };
+            self.result.diagnostics.extend(findings);
+        }
+        Ok(())
+    }
+
+    /// Has the worker exit in its own way, which is part of an isolated case.
+    fn dismiss(&mut self, worker: &mut Worker, deadline: Option<Instant>) -> Result<(), Silence> {
+        self.enter(Stage::new("its process was exiting", None));
+        // A fault on the way out is no step's, and so is never the expected one.
+        self.briefing.last_failure = None;
+        worker.tell(&Request::Exit).map_err(|_| Silence::Exited)?;
+        // A tool may write its files from inside the worker.
+        let mut deadline =
+            worker.tool.as_ref().map_or(deadline, |it| Instant::now().checked_add(it.allowance));
+        if let Err(silence) = self.listen(worker, &mut deadline)
+            && silence != Silence::Exited
+        {
+            return Err(silence);
+        }
+        let is_orderly =
+            if worker.tool.is_some() { self.has_left } else { worker.stop().success() };
+        (is_orderly && self.briefing.exit_calls == 0).then_some(()).ok_or(Silence::Exited)
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        self.end_stage(stage.since);
+        self.stage = stage;
+    }
+
+    fn end_stage(&mut self, at: Duration) {
+        if self.is_traced {
+            self.result.timeline.add_stage(self.stage.clone(), at);
+        }
+    }
+
+    fn listen(
+        &mut self,
+        worker: &mut Worker,
+        deadline: &mut Option<Instant>,
+    ) -> Result<Ending, Silence> {
+        loop {
+            match worker.listen(*deadline)? {
+                Message::Stage(Stage { doing, span, .. })
+                    if doing == self.stage.doing && span == self.stage.span => {}
+                Message::Stage(stage) => self.enter(stage),
+                Message::Rounds(rounds) => self.result.rounds = rounds,
+                Message::Outline(outline) => self.result.outline = Some(outline),
+                Message::Exported(program) => self.result.exported = Some(program),
+                Message::Compiler(version) => _ = self.result.compilers.insert(version),
+                Message::Inputs(paths) => self.result.inputs.extend(paths),
+                Message::TextFiles(paths) => self.result.text_files.extend(paths),
+                Message::ProgramFiles(paths) => self.result.program_files.extend(paths),
+                Message::Namesakes(namesakes) => self.namesakes = namesakes,
+                Message::WhoReads(path) => {
+                    let answer = Request::Reader(self.reads.reader_against_save(&path));
+                    worker.tell(&answer).map_err(|_| Silence::Exited)?;
+                }
+                Message::Kernels(kernels) => self.result.kernels = kernels,
+                Message::Snapshot(snapshot) => self.result.snapshots.push(snapshot),
+                Message::Saved(saved) => self.result.saved.push(saved),
+                Message::Unconfirmed(suspects) => {
+                    self.result.unconfirmed.get_or_insert_default().extend(suspects)
+                }
+                Message::Claim(claim) => {
+                    let asked = Instant::now();
+                    let promised = self.lease.claim(claim, &worker.gpus)?;
+                    // The wait is other cases' time.
+                    *deadline = deadline.and_then(|deadline| deadline.checked_add(asked.elapsed()));
+                    worker.tell(&Request::Granted { promised }).map_err(|_| Silence::Exited)?;
+                }
+                Message::Briefing(briefing) => {
+                    let own =
+                        |&ordinal: &usize| worker.gpus.get(ordinal).copied().unwrap_or(ordinal);
+                    self.result.ordinals = briefing.ordinals.iter().map(own).collect();
+                    self.briefing = *briefing;
+                }
+                Message::Finding(finding) => self.result.diagnostics.push(finding),
+                Message::Mark { check, lengths } => _ = self.marks.insert(check, lengths),
+                Message::StepsTook(duration) => self.result.steps_took = Some(duration),
+                Message::Timeline(timeline) => self.result.timeline.append(timeline),
+                Message::Coverage(coverage) => self.coverage = Some(coverage),
+                Message::Finished(ending) => return Ok(ending),
+                Message::ExitCallMade => {
+                    self.briefing.exit_calls = self.briefing.exit_calls.saturating_sub(1)
+                }
+                Message::Left => {
+                    self.has_left = true;
+                    return Err(Silence::Exited);
+                }
+                Message::Ready(_) => {}
+            }
+        }
+    }
+
+    /// Why the case did not finish. `None` if it ended in just the way that its last step must.
+    fn explain(
+        &self,
+        silence: Silence,
+        status: ExitStatus,
+        in_flight: &[usize],
+        output: &Output,
+        is_wrapped: bool,
+    ) -> Option<Diagnostic> {
+        let (code, event, help) = match silence {
+            Silence::Interrupted => return Some(cancelled()),
+            Silence::Displaced => {
+                ("run::no_worker", "a GPU that it needs was taken out".to_owned(), "run it again")
+            }
+            Silence::TimedOut => (
+                "run::timeout",
+                format!("timed out after {}", humantime::format_duration(self.timeout)),
+                "look for a loop or a wait that never ends, or raise `timeout`",
+            ),
+            Silence::Flooded => (
+                "run::output_limit",
+                format!("printed more than {} MiB", MAX_OUTPUT_BYTES >> 20),
+                "print less, or put the results in a buffer",
+            ),
+            Silence::Exited if status.success() && self.briefing.exit_calls > 0 => (
+                "run::crash",
+                "the worker ended before its calls at exit had returned".to_owned(),
+                "look for a `call`, or an exit handler of the runtime, that ends the process",
+            ),
+            Silence::Exited => {
+                let is_merged =
+                    self.briefing.texts.iter().any(|(_, t)| t.channel() == Some(Channel::Both));
+                let stderr =
+                    output.on(if is_merged { Channel::Both } else { Channel::Stderr }, None);
+                // A kernel can print a runtime's last words, so they count only with its abort.
+                if is_abort(status, is_wrapped)
+                    && let Some(error) = explain_abort(&String::from_utf8_lossy(stderr))
+                {
+                    return match &self.briefing.last_failure {
+                        Some((site, outcomes))
+                            if in_flight == [*site] && allows(outcomes, Some(&error)) =>
+                        {
+                            None
+                        }
+                        _ => Some(self.located(self.briefing.sites.explain(&error, in_flight))),
+                    };
+                }
+                let help = "look for a kernel or a `call` that exits or ruins host memory; else it is the runtime's or the compiler's fault";
+                let whose = if is_wrapped { "its wrapper's " } else { "" };
+                ("run::crash", format!("the worker died ({whose}{status})"), help)
+            }
+        };
+        let blamed = self.briefing.sites.blame(code, &event, in_flight);
+        let staged = || Diagnostic::error(code, format!("{event} while {}", self.stage.doing));
+        Some(self.located(blamed.unwrap_or_else(staged)).help(help))
+    }
+
+    fn located(&self, finding: Diagnostic) -> Diagnostic {
+        let span = finding.span.clone().or(self.stage.span.clone());
+        finding.at(&span.unwrap_or(self.start.clone()))
+    }
+
+    /// A case that went wrong shows the end of what it printed.
+    fn quote(&mut self, output: &Output) {
+        if matches!(self.result.status(), Status::Fail | Status::Timeout | Status::Crash) {
+            for channel in [Channel::Stdout, Channel::Stderr] {
+                let tail = output.tail(channel);
+                let note =
+                    Diagnostic::note("run::output", format!("{} ends:{tail}", channel.name()));
+                self.result.diagnostics.extend((!tail.is_empty()).then_some(note));
+            }
+        }
+    }
+}

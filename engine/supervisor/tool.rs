@@ -1,0 +1,159 @@
+//! One run of a wrapper: its start, its log, and its verdict.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use regex::bytes::Regex;
+
+use super::capture::{END_BYTES, head, read_last, tail};
+use super::process::{Silence, set_environment, wait_until};
+use super::{BackendName, Interrupt, Wrapper};
+use crate::diagnostic::Diagnostic;
+use crate::os::Leader;
+use crate::protocol::{Surroundings, handover};
+use crate::spec::Environment;
+
+const LOG: &str = "wrapper.log";
+/// How long what a wrapper leaves running may take to start the worker, or to finish writing.
+const LINGER: Duration = Duration::from_secs(2);
+/// With these, a tool gets into every program that the worker starts.
+const INJECTORS: [&str; 2] = ["LD_PRELOAD", "LD_AUDIT"];
+
+/// How valgrind and compute-sanitizer end, even inside a script that drops their exit code.
+static ERROR_SUMMARY: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?m)^=[=0-9]+ ERROR SUMMARY: [1-9]").ok());
+
+#[derive(Clone)]
+pub struct Tool {
+    pub wrapper: Wrapper,
+    /// Where it runs.
+    pub folder: PathBuf,
+    /// How long it may take to start the worker, and again to finish after it.
+    pub allowance: Duration,
+}
+
+impl Tool {
+    /// `meeting_place` is a private folder.
+    pub fn start(
+        &self,
+        backend: BackendName,
+        environment: &Environment,
+        meeting_place: &Path,
+        files: [&File; 3],
+        interrupt: &Interrupt,
+    ) -> Result<(Leader, UnixStream), Diagnostic> {
+        let broken = |error: io::Error| {
+            self.failure(&format!("cannot be started: {error}"))
+                .help("check the program, and that `--artifacts` and TMPDIR can be written")
+        };
+        let listener = handover::listen(meeting_place).map_err(broken)?;
+        listener.set_nonblocking(true).map_err(broken)?;
+        let mut leader = self.spawn(backend, environment, meeting_place).map_err(broken)?;
+
+        let (mut socket, mut ended) = (None, None);
+        let waited = wait_until(self.allowance, interrupt, || {
+            socket = listener.accept().ok().map(|(socket, _)| socket);
+            let is_hopeless = |has_succeeded: bool| {
+                !has_succeeded || ended.get_or_insert_with(Instant::now).elapsed() > LINGER
+            };
+            socket.is_some() || leader.has_succeeded().is_some_and(is_hopeless)
+        });
+        let Some(socket) = socket else {
+            let status = leader.stop();
+            let how = match waited {
+                Ok(()) => format!("ended ({status}) and never started the worker"),
+                Err(_) => format!("did not start the worker in {}", self.allowed()),
+            };
+            return Err(self.failure(&how).help("it must run the words that follow its own"));
+        };
+        let surroundings = surroundings(environment).map_err(broken)?;
+        handover::give(&socket, files, &surroundings).map_err(broken)?;
+        Ok((leader, socket))
+    }
+
+    fn spawn(
+        &self,
+        backend: BackendName,
+        environment: &Environment,
+        meeting_place: &Path,
+    ) -> io::Result<Leader> {
+        std::fs::create_dir_all(&self.folder)?;
+        let log = File::options().append(true).create_new(true).open(self.folder.join(LOG))?;
+        // The lock lasts until all that inherit the log have closed it.
+        _ = log.try_lock();
+        let mut command = self.wrapper.command();
+        command.args(["wrapped-worker", backend.argument()]).arg(meeting_place);
+        command.current_dir(&self.folder).env("PWD", std::path::absolute(&self.folder)?);
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        set_environment(&mut command, environment);
+        Leader::spawn_wrapper(&mut command)
+    }
+
+    /// Waits for it to end, once the worker has.
+    pub fn wait(
+        &self,
+        leader: &Leader,
+        patience: Duration,
+        interrupt: &Interrupt,
+    ) -> Result<(), Silence> {
+        wait_until(patience, interrupt, || leader.has_succeeded().is_some())?;
+        if let Ok(log) = File::open(self.folder.join(LOG)) {
+            let is_closed = || !matches!(log.try_lock_shared(), Err(TryLockError::WouldBlock));
+            _ = wait_until(LINGER, interrupt, is_closed);
+        }
+        Ok(())
+    }
+
+    /// What it has against a case. `status` is `None` if it had to be killed.
+    pub fn verdict(&self, status: Option<ExitStatus>) -> Option<Diagnostic> {
+        let has_errors = || ERROR_SUMMARY.as_ref().is_some_and(|it| it.is_match(&self.log()));
+        let (how, help) = match status {
+            None => (format!("did not finish in {}", self.allowed()), "raise `--timeout`"),
+            Some(status) if !status.success() => (format!("failed ({status})"), "read its log"),
+            Some(_) if !self.wrapper.has_exit_policy && has_errors() => {
+                ("found errors".to_owned(), "read its log")
+            }
+            Some(_) => return None,
+        };
+        Some(self.failure(&how).help(help))
+    }
+
+    pub fn failure(&self, how: &str) -> Diagnostic {
+        let quote = self.quote().map(|quote| format!("; {quote}")).unwrap_or_default();
+        let message = format!("the wrapper `{}` {how}{quote}", self.wrapper.name);
+        Diagnostic::error("run::wrapper", message)
+    }
+
+    /// Its log's start, where a sanitizer's first finding is, and its end, if it has said anything.
+    pub fn quote(&self) -> Option<String> {
+        let end = Some(tail(&self.log())).filter(|end| !end.is_empty())?;
+        let path = self.folder.join(LOG);
+        let start = File::open(&path).and_then(|log| head(&log)).unwrap_or_default();
+        let start = if start.is_empty() { start } else { format!("begins:{start}\nand ") };
+        Some(format!("{} {start}ends:{end}", path.display()))
+    }
+
+    fn log(&self) -> Vec<u8> {
+        let log = File::open(self.folder.join(LOG));
+        log.and_then(|log| read_last(&log, END_BYTES)).unwrap_or_default()
+    }
+
+    fn allowed(&self) -> humantime::FormattedDuration {
+        humantime::format_duration(self.allowance)
+    }
+}
+
+/// TMPDIR is left as the tool has it, since that is where cuda-gdb meets the driver.
+fn surroundings(environment: &Environment) -> io::Result<Surroundings> {
+    let ours = INJECTORS.into_iter().chain(["PWD"]).map(|it| (it.to_owned(), std::env::var_os(it)));
+    // The loader has read its search path, to which the tool may have added.
+    let specs = environment.iter().filter(|(name, _)| name != "LD_LIBRARY_PATH");
+    let specs = specs.map(|(name, value)| (name.clone(), value.as_ref().map(Into::into)));
+    let environment = ours.chain(specs).collect();
+    Ok(Surroundings { folder: std::env::current_dir()?.into(), environment })
+}

@@ -1,0 +1,208 @@
+//! Which cases a change of files affects.
+//!
+//! Files are polled, which also works on a shared file system and in a container.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::{CaseResult, Interrupt, Status};
+use crate::compile::Stamp;
+use crate::os::real_path;
+use crate::spec::SourceFile;
+use crate::suite::{Entry, Suite};
+
+const QUICKEST_POLL: Duration = Duration::from_millis(5);
+/// Looking takes no more than one part in this many of the time.
+const REST_PER_LOOK: u32 = 20;
+const SEARCH_INTERVAL: Duration = Duration::from_millis(500);
+/// A larger file is taken to have changed whenever its stamp has.
+const MOST_HASHED_BYTES: u64 = 64 << 20;
+/// The same for a program's files, of which a build folder may hold thousands.
+const MOST_HASHED_PROGRAM_BYTES: u64 = 1 << 20;
+/// A program's file that changes during this many runs in a row is taken for an output of theirs.
+const WRITES_OF_AN_OUTPUT: usize = 3;
+
+/// Why a file is watched. Of several reasons, the last in this list counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    /// A program may run it or read it, and may also write it.
+    ByProgram,
+    /// It is text that a case checks, and may have written itself.
+    Log,
+    Input,
+}
+
+/// A file as it was last seen.
+struct Seen {
+    stamp: Option<Stamp>,
+    hash: Option<blake3::Hash>,
+    used: Use,
+    /// The last run saw it written, as each does a file that a case writes.
+    was_written_in_a_run: bool,
+    /// How many runs have seen it written, since one that an edit started and that did not.
+    writes: usize,
+}
+
+impl Seen {
+    fn now(path: &Path, used: Use) -> Self {
+        let stamp = Stamp::of(path);
+        let most =
+            if used == Use::ByProgram { MOST_HASHED_PROGRAM_BYTES } else { MOST_HASHED_BYTES };
+        let is_small = path.metadata().is_ok_and(|about| about.is_file() && about.len() <= most);
+        let bytes = is_small.then(|| std::fs::read(path).ok()).flatten();
+        let hash = bytes.map(|bytes| blake3::hash(&bytes));
+        Self { stamp, hash, used, was_written_in_a_run: false, writes: 0 }
+    }
+
+    /// Looks again, and tells whether the contents may be different.
+    fn refresh(&mut self, path: &Path) -> bool {
+        let Self { stamp, hash, .. } = Self::now(path, self.used);
+        self.stamp = stamp;
+        std::mem::replace(&mut self.hash, hash) != hash || hash.is_none()
+    }
+}
+
+/// What a case's last result was made from.
+struct Basis {
+    spec: Arc<[SourceFile]>,
+    inputs: HashSet<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Watch {
+    files: HashMap<PathBuf, Seen>,
+    cases: HashMap<String, Basis>,
+    changed: HashSet<PathBuf>,
+    /// How many runs in a row have ended with a program's file changed.
+    repeats: usize,
+}
+
+impl Watch {
+    /// Starts to watch a file. One that has changed since `read_after` may have been read too soon.
+    pub fn add(&mut self, path: &Path, read_after: SystemTime) {
+        self.add_as(Use::Input, path, read_after);
+    }
+
+    fn add_as(&mut self, used: Use, path: &Path, read_after: SystemTime) {
+        if self.files.get(path).is_none_or(|seen| seen.used < used) {
+            // A case may write a file of a new name each time, so the runs before count for it.
+            let writes = self.repeats.min(WRITES_OF_AN_OUTPUT - 1);
+            let seen = Seen { writes, ..Seen::now(path, used) };
+            if seen.stamp.is_some_and(|stamp| !stamp.is_settled_at(read_after)) {
+                self.changed.insert(path.to_owned());
+            }
+            self.files.insert(path.to_owned(), seen);
+        }
+    }
+
+    pub fn has_changed(&self, path: &Path) -> bool {
+        self.changed.contains(path)
+    }
+
+    pub fn note(&mut self, result: &CaseResult, read_after: SystemTime) {
+        let places =
+            result.diagnostics.iter().flat_map(|finding| &finding.span).map(|span| &span.file);
+        let own = result.files.iter().map(|file| &file.path).chain(&result.path).chain(places);
+        // A case that goes wrong may stop before it names the file that would mend it.
+        let earlier = self.cases.remove(&result.id).filter(|_| result.status() != Status::Pass);
+        let mut inputs = earlier.map(|basis| basis.inputs).unwrap_or_default();
+        for path in own.map(|path| path.to_path_buf()).chain(result.inputs.clone()) {
+            self.add(&path, read_after);
+            inputs.insert(path);
+        }
+        // A log that the case writes may differ each time, so only a later change to it counts.
+        for path in result.text_files.iter().flat_map(|path| [path.clone(), real_path(path)]) {
+            if self.files.get(&path).is_none_or(|seen| seen.used <= Use::Log) {
+                self.files.insert(path.clone(), Seen::now(&path, Use::Log));
+            }
+            inputs.insert(path);
+        }
+        for path in &result.program_files {
+            self.add_as(Use::ByProgram, path, read_after);
+            inputs.insert(path.clone());
+        }
+        if result.status() != Status::Cancelled {
+            self.cases.insert(result.id.clone(), Basis { spec: Arc::clone(&result.files), inputs });
+        }
+    }
+
+    /// Keeps the entries that are new or affected, and forgets the changes.
+    pub fn keep_affected(&mut self, suite: &mut Suite) {
+        let changed = std::mem::take(&mut self.changed);
+        suite.entries.retain(|entry| {
+            self.cases.get(entry.id()).is_none_or(|Basis { spec, inputs }| {
+                let files = if let Entry::Case(case, _) = entry { &case.files[..] } else { &[] };
+                **spec != *files || !inputs.is_disjoint(&changed)
+            })
+        });
+    }
+
+    /// Makes every case count as new, whatever has changed.
+    pub fn forget_cases(&mut self) {
+        self.cases.clear();
+        self.changed.clear();
+    }
+
+    /// Until a file has changed and is at rest, or `has_other_specs` holds. False on an interrupt.
+    pub fn wait(&mut self, interrupt: &Interrupt, has_other_specs: impl Fn() -> bool) -> bool {
+        let (mut searched, mut rest) = (Instant::now(), QUICKEST_POLL);
+        while !interrupt.comes_within(rest) {
+            let began = Instant::now();
+            let is_at_rest = !self.look();
+            rest = QUICKEST_POLL.max(began.elapsed() * REST_PER_LOOK);
+            if is_at_rest && !self.changed.is_empty() {
+                return true;
+            } else if is_at_rest && searched.elapsed() > SEARCH_INTERVAL {
+                searched = Instant::now();
+                if has_other_specs() {
+                    return true;
+                }
+                searched += searched.elapsed() * REST_PER_LOOK;
+            }
+        }
+        false
+    }
+
+    /// Counts what was written during the run as changed, even if it was undone, since a case may
+    /// have read it. Gives the files that are from now on taken for the cases' own outputs.
+    pub fn end_run(&mut self) -> Vec<PathBuf> {
+        let mut outputs = Vec::new();
+        for (path, seen) in &mut self.files {
+            let was_written = Stamp::of(path) != seen.stamp;
+            if !std::mem::replace(&mut seen.was_written_in_a_run, was_written) && was_written {
+                self.changed.insert(path.clone());
+            }
+            if seen.used == Use::ByProgram && (was_written || self.changed.contains(path)) {
+                seen.writes += 1;
+                if seen.writes >= WRITES_OF_AN_OUTPUT {
+                    seen.refresh(path);
+                    self.changed.remove(path);
+                    outputs.extend((seen.writes == WRITES_OF_AN_OUTPUT).then(|| path.clone()));
+                }
+            } else if self.repeats == 0 {
+                seen.writes = 0;
+            }
+        }
+        self.look();
+        let repeats = self.changed.iter().any(|path| self.files[path].used == Use::ByProgram);
+        self.repeats = if repeats { self.repeats + 1 } else { 0 };
+        outputs.sort();
+        outputs
+    }
+
+    /// Whether any file is not as it was. One that is saved with the same bytes affects nothing.
+    fn look(&mut self) -> bool {
+        let mut has_moved = false;
+        for (path, seen) in
+            self.files.iter_mut().filter(|(path, seen)| Stamp::of(path) != seen.stamp)
+        {
+            if seen.refresh(path) {
+                self.changed.insert(path.clone());
+            }
+            has_moved = true;
+        }
+        has_moved
+    }
+}

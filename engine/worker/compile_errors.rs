@@ -1,0 +1,197 @@
+//! A compiler's complaints to diagnostics.
+
+use std::path::Path;
+
+use super::outside::read_plain_file;
+use crate::diagnostic::{Diagnostic, Span, did_you_mean};
+use crate::module;
+use crate::module::{CompileError, ErrorPlace};
+use crate::scenario::{Making, Unit};
+
+const SHOWN_ERRORS: usize = 10;
+const SHOWN_LINES: usize = 30;
+
+pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnostic> {
+    let is_binary = matches!(unit.making, Making::Binary(_));
+    let in_binary = |code, message: &str, span| {
+        let message = format!("{}: {}", unit.request.source.path.display(), message.trim_end());
+        vec![
+            Diagnostic::error(code, message).at(span).help("`hipscen inspect` shows what it holds"),
+        ]
+    };
+    match error {
+        CompileError::Rejected { messages } if is_binary => {
+            in_binary("kernel::bad_binary", messages, &unit.span)
+        }
+        CompileError::UnknownKernels { indices, messages } if is_binary => in_binary(
+            "kernel::unknown",
+            messages,
+            indices.first().map_or(&unit.span, |&at| &unit.launches[at]),
+        ),
+        CompileError::Rejected { messages } => vec![rejection(unit, target, messages)],
+        CompileError::UnknownKernels { indices, messages } => {
+            indices.iter().map(|&kernel| unknown_kernel(unit, kernel, messages)).collect()
+        }
+        // It is the spec's mistake, though not one that `fails` can ask for.
+        CompileError::Misconfigured { messages } if unit.must_fail.is_none() => {
+            vec![with_help_for_headers(rejection(unit, target, messages), messages)]
+        }
+        CompileError::Unsupported { what, file, line } => {
+            vec![unsupported(unit, what, file, *line)]
+        }
+        CompileError::Profile(why) => {
+            let error = Diagnostic::error("kernel::profile", format!("`{}`: {why}", unit.name));
+            let help = "make the profile again from this source, with `[profile] coverage = true`";
+            vec![error.at(&unit.span).help(help)]
+        }
+        CompileError::Unprofilable(why) => vec![unprofilable(unit, target, why)],
+        CompileError::Misconfigured { messages: reason } | CompileError::Broken(reason) => {
+            let message = format!("the compiler failed on `{}`: {}", unit.name, reason.trim_end());
+            let help = "this is no verdict on the source; check the compiler, the module's headers, \
+                        `targets` and `options`, and the free disk space";
+            vec![Diagnostic::error("run::compiler", message).at(&unit.span).help(help)]
+        }
+    }
+}
+
+/// An error, or a warning if the unit can do without its counters.
+pub fn unprofilable(unit: &Unit, target: &str, why: &str) -> Diagnostic {
+    let profiling = &unit.request.profiling;
+    let (code, what) = match profiling.profile {
+        Some(_) => ("kernel::profile", "cannot be compiled with a profile"),
+        None if unit.coverage_is_optional => {
+            ("coverage::not_instrumented", "runs with no coverage")
+        }
+        None => ("kernel::coverage", "cannot be compiled with coverage"),
+    };
+    let mut message = format!("`{}` {what} for {target}:", unit.name);
+    let places = module::places(why);
+    for ErrorPlace { file, line, message: said, .. } in places.iter().take(SHOWN_ERRORS) {
+        message += &format!("\n  {}:{line}: {said}", file.display());
+    }
+    if places.is_empty() {
+        why.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
+    }
+    let is_warning = unit.coverage_is_optional && profiling.profile.is_none();
+    let finding = if is_warning { Diagnostic::warning } else { Diagnostic::error };
+    finding(code, message).at(&unit.span).help(
+        "this is clang's work, and for NVIDIA it has neither the toolkit's headers nor its options",
+    )
+}
+
+fn rejection(unit: &Unit, target: &str, messages: &str) -> Diagnostic {
+    let places = module::places(messages);
+    let mut message = format!("`{}` does not compile for {target}", unit.name);
+    let mut shown = Vec::new();
+    for place in places.iter().take(SHOWN_ERRORS) {
+        let (name, span) = locate(unit, &place.file, place.line);
+        message += &format!("\n  {name}: {}", place.message);
+        shown.extend(span.map(|span| (span, &place.message)));
+    }
+    if places.is_empty() {
+        messages.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
+    }
+    let error = Diagnostic::error("kernel::compile", message).at(&unit.span);
+    let error =
+        error.help("mend the source, or the module's `include_dirs`, `defines` or `options`");
+    shown.into_iter().fold(error, |error, (span, label)| error.related(&span, label))
+}
+
+fn with_help_for_headers(error: Diagnostic, messages: &str) -> Diagnostic {
+    if !crate::source::lacks_a_file(messages) {
+        return error;
+    }
+    error.help(
+        "add the header's folder to `include_dirs`, or its name to `skip_includes` if only host \
+         code needs it",
+    )
+}
+
+fn unsupported(unit: &Unit, what: &str, file: &Path, line: usize) -> Diagnostic {
+    let (name, span) = locate(unit, file, line);
+    let reason = format!("the CPU device cannot run {what}, at {name}");
+    let skip = Diagnostic::skip("construct", reason, &unit.span)
+        .help("run it on a GPU, or give that code a portable branch under `#else`");
+    span.into_iter().fold(skip, |skip, span| skip.related(&span, what))
+}
+
+/// A compiler's line as the user sees it: `file:line`, and its text if that can be read.
+fn locate(unit: &Unit, file: &Path, line: usize) -> (String, Option<Span>) {
+    let root = std::env::current_dir().and_then(|root| root.canonicalize()).unwrap_or_default();
+    let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+    let file = file.strip_prefix(&root).unwrap_or(&file);
+    let text = read_plain_file(file).unwrap_or_default();
+    let text = String::from_utf8_lossy(&text);
+    let first_line = unit.request.source.first_line;
+    let inline = text.get(unit.span.range.clone()).filter(|_| is_same_file(file, &unit.span.file));
+    let line = match inline.zip(line.checked_sub(first_line)) {
+        Some((string, breaks)) => first_line + breaks_as_written(string, breaks),
+        None => line,
+    };
+    (format!("{}:{line}", file.display()), span_of(file, &text, line))
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// How many lines of a TOML `string`, quotes and all, hold the first `breaks` lines of its value.
+/// They differ where a `\n` makes a line break, or a `\` takes one away.
+fn breaks_as_written(string: &str, mut breaks: usize) -> usize {
+    let has_escapes = string.starts_with('"');
+    // A line break just after the opening quotes is no part of the value.
+    let body = string.trim_start_matches(['"', '\'']).trim_start_matches('\r');
+    let mut bytes = body.strip_prefix('\n').unwrap_or(body).bytes().peekable();
+    let mut written = 0;
+    while breaks > 0 {
+        match bytes.next() {
+            Some(b'\n') => (written, breaks) = (written + 1, breaks - 1),
+            Some(b'\\') if has_escapes && bytes.peek().is_some_and(u8::is_ascii_whitespace) => {
+                while let Some(blank) = bytes.next_if(u8::is_ascii_whitespace) {
+                    written += usize::from(blank == b'\n');
+                }
+            }
+            Some(b'\\') if has_escapes => breaks -= usize::from(bytes.next() == Some(b'n')),
+            Some(_) => {}
+            None => break,
+        }
+    }
+    written
+}
+
+/// The line, without its indentation. Compilers do not agree on what a column is.
+fn span_of(file: &Path, text: &str, line: usize) -> Option<Span> {
+    let mut lines = text.split_inclusive('\n');
+    let start: usize = lines.by_ref().take(line.checked_sub(1)?).map(str::len).sum();
+    let line = lines.next()?.trim_end();
+    let indentation = line.len() - line.trim_start().len();
+    Some(Span::new(&file.into(), start + indentation..start + line.len()))
+}
+
+fn unknown_variable(unit: &Unit, variable: usize, messages: &str) -> Diagnostic {
+    let name = &unit.request.variables[variable];
+    let mut message = format!("`{name}` names no one variable in `{}`", unit.name);
+    message.extend(module::places(messages).first().map(|place| format!(": {}", place.message)));
+    let help = "name a `__device__` or `__constant__` variable as in C++: `stats::weights`";
+    Diagnostic::error("kernel::unknown", message).at(&unit.symbols[variable]).help(help)
+}
+
+fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
+    let Some(name) = unit.request.kernels.get(kernel) else {
+        return unknown_variable(unit, kernel - unit.request.kernels.len(), messages);
+    };
+    let bare = name.split(['<', '(']).next().and_then(|path| path.rsplit("::").next());
+    let bare = bare.unwrap_or(name).trim();
+    let known = module::kernel_names(&unit.request.source.text);
+    let mut message = format!("`{}` has no kernel `{name}`", unit.name);
+    let help = if known.iter().any(|known| known.rsplit("::").next() == Some(bare)) {
+        let places = module::places(messages);
+        message += ", or has several";
+        message.extend(places.first().map(|place| format!(": {}", place.message)));
+        "name it as in C++: `ops::square<float>`, or `scale(float*, int)` for an overload"
+            .to_owned()
+    } else {
+        did_you_mean(bare, known)
+    };
+    Diagnostic::error("kernel::unknown", message).at(&unit.launches[kernel]).help(help)
+}

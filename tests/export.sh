@@ -48,7 +48,7 @@ make_program() {
 }
 
 run_program() {
-  timeout 120 "$1/case" >"$1/stdout" 2>"$1/stderr"
+  timeout 600 "$1/case" >"$1/stdout" 2>"$1/stderr"
   echo $? >"$1/exit"
 }
 

@@ -1,18 +1,21 @@
 //! Kernels that fault, exit or hang, and steps that must fail.
 
-use crate::support::{Project, launch, run, with_kernels};
+use crate::support::ending::{ASSERT, EXIT, HANG, MEMORY_FAULT, RETURN, TRAP};
+use crate::support::{Project, launch, run, time_out_at, with_kernels};
 
 const ANYTHING: &str = "[[expect]]\noutput = 'stdout'\nabsent = ['never printed']\n";
 
 /// The kernel that ends in this way, between two that do no harm.
-fn ending_by(way: u8) -> String {
-    let steps = [launch("say", "1"), launch("end_by", &way.to_string()), launch("say", "2")];
+fn ending_by(way: &str) -> String {
+    let steps = [launch("say", "1"), launch("end_by", way), launch("say", "2")];
     with_kernels(&(steps.map(|step| step + "stream = 's'\n").concat() + ANYTHING))
 }
 
 #[test]
 fn the_verdict_names_the_step_that_faulted() {
-    for (way, code) in [(0, "device::fault"), (1, "device::assert"), (2, "device::trap")] {
+    for (way, code) in
+        [(MEMORY_FAULT, "device::fault"), (ASSERT, "device::assert"), (TRAP, "device::trap")]
+    {
         let spec = ending_by(way);
         run(&spec).is("fail").says(code, "`launch end_by`").points_at(&spec, "end_by");
     }
@@ -20,40 +23,40 @@ fn the_verdict_names_the_step_that_faulted() {
 
 #[test]
 fn a_kernel_that_exits_with_zero_is_a_crash() {
-    run(&ending_by(3)).is("crash").says("run::crash", "launch end_by");
+    run(&ending_by(EXIT)).is("crash").says("run::crash", "launch end_by");
     // It prints what a runtime does on a fault.
-    run(&with_kernels(&(launch("end_by", "3") + "error = 'memory_fault'"))).is("crash");
+    run(&with_kernels(&(launch("end_by", EXIT) + "error = 'memory_fault'"))).is("crash");
 }
 
 #[test]
 fn a_hang_names_its_step_and_shows_what_was_printed() {
-    let spec = ending_by(4);
+    let spec = ending_by(HANG);
     let project = Project::with_spec(&spec);
     project.hipscen(&["check"]).exits(0);
-    (project.run(&["--timeout", "2s"]).is("timeout"))
-        .points_at(&spec, "end_by")
-        .says("run::output", "last words");
+    let run = |limit: &str| project.run(&["--timeout", limit]);
+    let outcome = time_out_at(2, |outcome| outcome.printed().contains("last words"), run);
+    outcome.is("timeout").points_at(&spec, "end_by").says("run::output", "last words");
 }
 
 #[test]
 fn a_step_must_fail_in_the_way_that_it_says() {
     for (way, error, status) in [
-        (0, "'memory_fault'", "pass"),
-        (0, "'assert'", "fail"),
-        (1, "['memory_fault', 'assert']", "pass"),
-        (1, "'memory_fault'", "fail"),
-        (2, "'assert'", "fail"),
-        (5, "'assert'", "fail"),
-        (5, "['assert', 'success']", "pass"),
+        (MEMORY_FAULT, "'memory_fault'", "pass"),
+        (MEMORY_FAULT, "'assert'", "fail"),
+        (ASSERT, "['memory_fault', 'assert']", "pass"),
+        (ASSERT, "'memory_fault'", "fail"),
+        (TRAP, "'assert'", "fail"),
+        (RETURN, "'assert'", "fail"),
+        (RETURN, "['assert', 'success']", "pass"),
     ] {
-        let step = launch("end_by", &way.to_string());
+        let step = launch("end_by", way);
         run(&with_kernels(&format!("{step}error = {error}"))).is(status);
     }
 }
 
 #[test]
 fn an_earlier_fault_does_not_pass_for_the_expected_one() {
-    let steps = launch("end_by", "0") + &launch("say", "1") + "error = 'memory_fault'";
+    let steps = launch("end_by", MEMORY_FAULT) + &launch("say", "1") + "error = 'memory_fault'";
     run(&with_kernels(&steps)).is("fail").says("device::fault", "`launch end_by`");
 }
 
@@ -86,6 +89,6 @@ fn each_devices_copy_of_a_step_must_fault() {
         let text = "[[expect]]\noutput = 'stdout'\nafter = 'end2'\nlines = { 'last words' = 1 }";
         Project::with_spec(&with_kernels(&(step + text))).run(&["--devices", "3"])
     };
-    on_each("1").is("pass");
+    on_each(ASSERT).is("pass");
     on_each("'dev == 2 ? 99 : 1'").is("fail").says("expect::error", "on device 2");
 }

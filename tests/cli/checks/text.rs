@@ -1,5 +1,6 @@
 //! Expectations on what kernels print.
 
+use crate::support::ending::{ASSERT, MEMORY_FAULT};
 use crate::support::{Project, launch, run, with_kernels};
 
 #[test]
@@ -35,7 +36,7 @@ fn each_text_check_passes_and_fails() {
 #[test]
 fn text_is_judged_after_a_fault_and_none_is_lost() {
     for words in ["last words", "through the C library"] {
-        let step = launch("end_by", "0") + "error = 'memory_fault'\n";
+        let step = launch("end_by", MEMORY_FAULT) + "error = 'memory_fault'\n";
         run(&with_kernels(&format!("{step}[[expect]]\noutput = 'stdout'\nabsent = ['{words}']")))
             .is("fail")
             .says("expect::text", "must be absent");
@@ -50,7 +51,7 @@ fn an_assert_is_on_stderr_and_both_is_one_pipe() {
         ("stderr", "'last words'", "fail"),
         ("both", "'last words', 'way == 0'", "pass"),
     ] {
-        let step = launch("end_by", "1") + "error = 'assert'\n";
+        let step = launch("end_by", ASSERT) + "error = 'assert'\n";
         let check = format!("[[expect]]\noutput = '{channel}'\nin_order = [{patterns}]");
         run(&with_kernels(&(step + &check))).is(status);
     }

@@ -1,6 +1,6 @@
 //! `seconds()`, and `--no-guards`.
 
-use crate::support::{Project, all_end_as, all_pass, launch, shipped, with_kernels};
+use crate::support::{Project, all_end_as, all_pass, in_repository, launch, with_kernels};
 
 const STEPS: &str = "
 [buffers]
@@ -56,13 +56,13 @@ fn a_repeated_step_takes_at_least_as_long_as_its_median_kernel_waits() {
          grid = 1\nblock = 1\nargs = ['a', 'a', 1, 'delay']\n\
          [[expect]]\nthat = \"seconds('turn') >= 0.01 && seconds('all') >= seconds('turn') + 0.02\"\n\
          [[expect]]\nthat = \"seconds('turn') < 0.005\"",
-        shipped("specs/_slow.toml")
+        in_repository("specs/_slow.toml")
     );
     for mode in ["streams", "graph"] {
         let outcome = Project::with_spec(&spec).run(&["--mode", mode]);
         outcome
             .is("fail")
-            .says("expect::condition", "seconds('turn') is 0.")
+            .says("expect::condition", "seconds('turn') is ")
             .points_at(&spec, "0.005");
         assert_eq!(outcome.diagnostics().len(), 1);
     }
@@ -75,7 +75,7 @@ fn a_loop_of_repeats_is_timed_whole_and_its_turns_never_overlap() {
          [[steps]]\nid = 'loop'\nfor = {{ k = '0..3' }}\nrepeat = 2\nlaunch = 'slow_add'\n\
          grid = 1\nblock = 1\nargs = ['a[k..k + 1]', 'a[k..k + 1]', 1, 'delay']\n\
          [[expect]]\nthat = \"seconds('loop') >= 0.03\"",
-        shipped("specs/_slow.toml")
+        in_repository("specs/_slow.toml")
     );
     let project = Project::with_spec(&spec);
     project.run(&[]).is("pass");

@@ -1,5 +1,6 @@
 //! Expectations on values, poison and guards.
 
+use crate::support::ending::MEMORY_FAULT;
 use crate::support::{Outcome, launch, run, with_kernels};
 
 /// A buffer `a` with these keys, and an expectation with those.
@@ -151,7 +152,7 @@ fn after_judges_at_that_step_and_every_failure_is_reported() {
 
 /// The ways in which a case can lose sight of `a`: at its end, in a `free`, and in a fault.
 fn endings() -> [String; 3] {
-    let fault = launch("end_by", "0") + "error = 'memory_fault'\n";
+    let fault = launch("end_by", MEMORY_FAULT) + "error = 'memory_fault'\n";
     [String::new(), "[[steps]]\nfree = 'a'\n".to_owned(), fault]
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+use crate::support::ending::EXIT;
 use crate::support::{Project, launch, with_kernels};
 
 const HOLDS: &str = "buffers.a = { type = 'i32', len = 1, init = 1 }
@@ -65,7 +66,7 @@ fn list_gives_the_chosen_ids() {
 
 #[test]
 fn check_and_plan_run_no_kernel() {
-    let spec = with_kernels(&(launch("end_by", "3") + "error = 'assert'"));
+    let spec = with_kernels(&(launch("end_by", EXIT) + "error = 'assert'"));
     let project = Project::with_spec(&spec);
     project.hipscen(&["check"]).exits(0);
     assert!(project.hipscen(&["plan"]).exits(0).stdout.contains("launch end_by"));
@@ -78,7 +79,7 @@ fn a_backend_that_cannot_be_used_says_why_once_and_cancels_every_case() {
     for (backend, variable) in [("hip", "HIPSCEN_HIP_LIBRARY"), ("cpu", "HIPSCEN_CXX")] {
         let outcome = Project::with_spec(&spec).env(variable, "/missing").run_on(backend, &[]);
         assert_eq!(outcome.exits(3).statuses(), ["cancelled"; 2]);
-        let printed = outcome.stdout + &outcome.stderr;
+        let printed = outcome.printed();
         assert_eq!(printed.matches("hipscen::backend::").count(), 1, "{printed}");
     }
 }

@@ -34,10 +34,7 @@ fn with_sources(project: Project) -> Project {
 fn hand_over(builder: Project, target: &str, runner: Project) -> Project {
     builder.hipscen(&["build", "--target", target, "--out", "out"]).exits(0);
     fs::rename(builder.path("out"), runner.path("moved")).unwrap();
-    let (nothing, cache) = (runner.path("nothing"), runner.path("cache"));
-    let compilers = ["HIPSCEN_CXX", "HIPSCEN_HIPCC", "HIPSCEN_HIPRTC_LIBRARY"];
-    (compilers.iter().fold(runner, |runner, name| runner.env(name, nothing.display())))
-        .env("HIPSCEN_CACHE_DIR", cache.display())
+    runner.without_compilers()
 }
 
 fn built_for_the_cpu() -> Project {

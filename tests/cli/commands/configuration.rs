@@ -1,6 +1,6 @@
 //! `hipscen.toml`.
 
-use crate::support::{Project, asserting};
+use crate::support::{Outcome, Project, asserting};
 
 fn suite(configuration: &str) -> Project {
     let project = Project::new();
@@ -15,8 +15,8 @@ fn suite(configuration: &str) -> Project {
 }
 
 fn from(project: &Project, folder: &str, arguments: &[&str]) -> (Option<i32>, String) {
-    let output = project.command(arguments).current_dir(project.path(folder)).output().unwrap();
-    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    let outcome = Outcome::of(project.command(arguments).current_dir(project.path(folder)));
+    (outcome.exit, outcome.printed())
 }
 
 #[test]

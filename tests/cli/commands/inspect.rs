@@ -1,8 +1,5 @@
 //! `hipscen inspect`.
 
-use std::fs::File;
-use std::process::Command;
-
 use serde_json::Value;
 
 use crate::support::{Outcome, PTX, Project};
@@ -15,8 +12,7 @@ fn module(project: &Project, file: &str, gpu: &str) -> Value {
 
 #[track_caller]
 fn refuses(outcome: &Outcome, reason: &str) {
-    let words = outcome.exits(2).stderr.split_whitespace().filter(|word| !"│|".contains(word));
-    let text = Vec::from_iter(words).join(" ");
+    let text = outcome.exits(2).unwrapped_stderr();
     assert!(text.contains(reason) && outcome.stdout.is_empty(), "{text}");
 }
 
@@ -33,7 +29,7 @@ fn ptx_is_loaded_by_its_own_gpu_and_later_ones() {
 fn what_is_no_gpu_binary_is_refused_with_the_reason() {
     let project = Project::new();
     project.write("empty", "").write("cut", "__CLANG_OFFLOAD_BUNDLE__\x01");
-    File::create(project.path("huge")).unwrap().set_len(3 << 30).unwrap();
+    project.write_sparse("huge", 3 << 30);
     for (file, reason) in [
         ("empty", "it is empty"),
         ("cut", "it is truncated"),
@@ -50,19 +46,10 @@ fn what_is_no_gpu_binary_is_refused_with_the_reason() {
 #[ignore = "needs LLVM"]
 fn a_gpu_takes_its_own_code_before_generic_code() {
     let project = Project::new();
-    let mut clang = Command::new("clang++-22");
-    clang.args([
-        "-xhip",
-        "-nogpuinc",
-        "-nogpulib",
-        "--cuda-device-only",
-        "--offload-compress",
-        "-O1",
-    ]);
-    clang.args(["--offload-arch=gfx9-4-generic,gfx942", "k.hip", "-o", "k.bundle"]);
     project.write("k.hip", "__attribute__((global)) void k(int *out) { *out = 1; }");
-    clang.current_dir(project.path(""));
-    assert!(clang.status().unwrap().success());
+    let flags = "-xhip -nogpuinc -nogpulib --cuda-device-only --offload-compress -O1 \
+                 --offload-arch=gfx9-4-generic,gfx942 k.hip -o k.bundle";
+    project.tool("clang++-22", &Vec::from_iter(flags.split(' '))).exits(0);
     for (gpu, target) in
         [("gfx942:xnack-", Some("gfx942")), ("gfx950", Some("gfx9-4-generic")), ("gfx90a", None)]
     {

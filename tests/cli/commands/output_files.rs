@@ -3,22 +3,10 @@
 use std::fs::{self, File};
 use std::process::Stdio;
 
-use crate::support::{Outcome, Project, asserting, launch, shell, with_kernels};
+use crate::support::{GENEROUS_TIMEOUT, Outcome, Project, asserting, launch, shell, with_kernels};
 
 const REPORT_FLAGS: [&str; 6] =
     ["--json", "--junit", "--html", "--markdown", "--trace", "--coverage"];
-
-fn bytes(project: &Project, name: &str) -> Vec<u8> {
-    fs::read(project.path(name)).unwrap()
-}
-
-fn names(project: &Project, folder: &str) -> Vec<String> {
-    let entries = project.path(folder).read_dir().unwrap();
-    let mut names =
-        Vec::from_iter(entries.map(|it| it.unwrap().file_name().into_string().unwrap()));
-    names.sort();
-    names
-}
 
 fn run(project: &Project, arguments: &[&str]) -> Outcome {
     project.hipscen(&[&["run", "--backend=cpu"], arguments].concat())
@@ -42,13 +30,13 @@ fn an_output_replaces_only_an_unedited_one_of_its_kind() {
         project.write("out", "");
         write().exits(0);
         write().exits(0);
-        let own = bytes(&project, "out");
+        let own = project.bytes("out");
         let mut changed = own.clone();
         changed[own.len() / 2] ^= 1;
         for kept in [changed, [&own[..], b"more\n"].concat(), other_kind] {
             project.write("out", &kept);
             write().exits(2).prints("is not an earlier, unedited");
-            assert_eq!(bytes(&project, "out"), kept, "{command:?}");
+            assert_eq!(project.bytes("out"), kept, "{command:?}");
         }
         // A copy is known too, as after a clone or on another machine.
         fs::remove_file(project.path("out")).unwrap();
@@ -56,7 +44,7 @@ fn an_output_replaces_only_an_unedited_one_of_its_kind() {
         write().exits(0);
         other_kind = own;
     }
-    assert_eq!(names(&project, ""), ["out", "source.json", "spec.toml"]);
+    assert_eq!(project.names_in(""), ["out", "source.json", "spec.toml"]);
 }
 
 #[test]
@@ -137,7 +125,7 @@ fn a_refusal_leaves_no_old_verdict() {
     for refused in ["--junit=notes", "--known=absent.known.toml"] {
         run(&project, &["--json=a", "--trace=b", "--coverage=c"]).exits(0);
         run(&project, &["--json=a", refused, "--trace=b", "--coverage=c"]).exits(2);
-        assert_eq!(names(&project, ""), ["notes", "spec.toml"]);
+        assert_eq!(project.names_in(""), ["notes", "spec.toml"]);
     }
     project.write("a.journal", "mine");
     run(&project, &["--json=a"]).exits(2).prints("a.journal");
@@ -207,7 +195,7 @@ fn a_save_replaces_only_what_a_save_wrote() {
         let project = Project::with_spec(&saving(name));
         for k in [1, 2, 2] {
             project.run(&[&format!("--set=k={k}")]).is("pass");
-            assert!(bytes(&project, name).ends_with(&[k, k]));
+            assert!(project.bytes(name).ends_with(&[k, k]));
         }
         project.write(name, "edited");
         project.run(&[]).is("fail").says("run::save", "unedited");
@@ -229,8 +217,8 @@ fn many_saves_may_go_to_one_path() {
         "true",
     ));
     project.run(&["--jobs=4", "--repeat=2"]).is("pass");
-    assert_eq!(bytes(&project, "out/y.bin")[0] % 10, 8);
-    assert_eq!(names(&project, "out"), [".y.bin.hipscen", "y.bin"]);
+    assert_eq!(project.bytes("out/y.bin")[0] % 10, 8);
+    assert_eq!(project.names_in("out"), [".y.bin.hipscen", "y.bin"]);
 }
 
 #[test]
@@ -275,10 +263,10 @@ fn bless_replaces_only_a_snapshot_that_no_case_starts_from() {
          [[expect]]\nbuffer = 'y'\nequals.snapshot = 'y.npy'",
     );
     project.run(&["--bless"]).is("pass");
-    let recorded = bytes(&project, "y.npy");
+    let recorded = project.bytes("y.npy");
     let clone = Project::with_spec(&project.read("spec.toml"));
     clone.write("y.npy", &recorded).run(&["--bless", "--set=k=2"]).is("pass");
-    assert!(bytes(&clone, "y.npy").ends_with(&[2, 2]));
+    assert!(clone.bytes("y.npy").ends_with(&[2, 2]));
     clone
         .write("y.npy", "notes")
         .run(&["--bless"])
@@ -296,7 +284,7 @@ fn bless_replaces_only_a_snapshot_that_no_case_starts_from() {
     project.write("spec.toml", spec);
     project.write("z.toml", asserting("buffers.x = { type = 'u8', init.file = 'y.npy' }", "true"));
     project.run(&["--bless", "--set=k=2"]).exits(1).says("expect::not_recorded", "read by `z`");
-    assert_eq!(bytes(&project, "y.npy"), recorded);
+    assert_eq!(project.bytes("y.npy"), recorded);
 }
 
 #[test]
@@ -312,14 +300,13 @@ fn a_wrappers_files_are_kept_beside_a_failures() {
 #[test]
 fn a_later_run_clears_the_scratch_of_a_killed_one_and_not_of_a_live_one() {
     let project = Project::with_spec(&asserting(&with_kernels(&launch("say", "1")), "true"));
-    let temporary = project.path("t");
-    fs::create_dir(&temporary).unwrap();
-    let project = project.env("TMPDIR", temporary.display());
+    fs::create_dir(project.path("t")).unwrap();
+    let project = project.env_path("TMPDIR", "t");
     project.write(
         "wait.toml",
         shell("echo > big; echo $PWD > '${here}/n'; mv '${here}/n' '${here}/up'; sleep 600"),
     );
-    let mut command = project.command(&["run", "--backend=cpu", "--timeout=10m", "wait.toml"]);
+    let mut command = project.command(&["run", "--backend=cpu", GENEROUS_TIMEOUT, "wait.toml"]);
     let mut live = command.stdout(Stdio::null()).spawn().unwrap();
     while !project.path("up").exists() {
         assert_eq!(live.try_wait().unwrap(), None);
@@ -332,5 +319,5 @@ fn a_later_run_clears_the_scratch_of_a_killed_one_and_not_of_a_live_one() {
     live.wait().unwrap();
     assert!(was_kept && big.exists());
     project.run(&["spec.toml"]).is("pass");
-    assert_eq!(names(&project, "t"), [""; 0]);
+    assert_eq!(project.names_in("t"), [""; 0]);
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, asserting, repository};
+use crate::support::{Outcome, Project, asserting, repository};
 
 /// One step on each of two streams, of which the first has a name that is markup.
 const TWO_LANES: &str = r#"buffers = { a = { type = "i32", len = 1 }, b = { type = "i32", len = 1 } }
@@ -54,9 +54,8 @@ fn completions_and_man_pages_have_the_public_commands() {
 
 #[track_caller]
 fn succeeds(command: &mut Command, should: bool) {
-    let output = command.output().unwrap();
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert_eq!(output.status.success(), should, "{command:?}: {said:.2000}");
+    let outcome = Outcome::of(command);
+    assert_eq!(outcome.exit == Some(0), should, "{command:?}: {:.2000}", outcome.printed());
 }
 
 #[test]

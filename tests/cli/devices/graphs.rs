@@ -1,5 +1,6 @@
 //! `mode = "graph"`, on the CPU device.
 
+use crate::support::ending::MEMORY_FAULT;
 use crate::support::{Project, launch, run, with_kernels};
 
 fn as_graph(rest: &str) -> String {
@@ -43,7 +44,7 @@ fn a_buffer_that_a_step_allocates_is_there_for_the_graph() {
 
 #[test]
 fn a_fault_in_a_graph_points_at_its_own_step() {
-    let steps = [launch("say", "1"), launch("end_by", "0"), launch("say", "2")].concat();
+    let steps = [launch("say", "1"), launch("end_by", MEMORY_FAULT), launch("say", "2")].concat();
     let spec = as_graph(&format!("{steps}[[expect]]\nthat = true"));
     run(&spec).is("fail").says("device::fault", "`launch end_by`").points_at(&spec, "end_by");
 }

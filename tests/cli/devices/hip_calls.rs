@@ -1,6 +1,8 @@
 //! Raw calls, teardown, and what else takes the HIP stand-in to see.
 
-use crate::support::{Outcome, Project, calls, on_stand_in, run};
+use crate::support::{
+    Outcome, Project, logged_calls, on_stand_in, on_stand_in_with, run, time_out_at,
+};
 
 const BUFFERS: &str = "[buffers]
 out = { type = 'u64', len = 1, memory = 'host' }
@@ -37,7 +39,7 @@ fn calls_pass_on_buffers_words_and_streams() {
     }
     // A call that is given unwritten memory is made once with each of the four fillers.
     assert_eq!(
-        calls(&project, "hipDeviceGetLimit").iter().filter(|c| c.contains("=1 ")).count(),
+        logged_calls(&project, "hipDeviceGetLimit").iter().filter(|c| c.contains("=1 ")).count(),
         4 * 2
     );
 }
@@ -73,9 +75,9 @@ fn a_call_at_exit_is_made_once_and_only_by_run() {
     project.write("spec.toml", format!("steps = [{AT_EXIT}]"));
     let checked = project.hipscen(&["check", "--backend", "hip"]);
     assert!(checked.exits(0).stdout.contains("`call __hipUnregisterFatBinary at exit`"));
-    assert!(calls(&project, "__hipUnregisterFatBinary").is_empty());
+    assert!(logged_calls(&project, "__hipUnregisterFatBinary").is_empty());
     project.run_on("hip", &[]).is("pass");
-    assert_eq!(calls(&project, "__hipUnregisterFatBinary").len(), 1);
+    assert_eq!(logged_calls(&project, "__hipUnregisterFatBinary").len(), 1);
 }
 
 #[test]
@@ -84,11 +86,17 @@ fn trouble_in_teardown_fails_a_case_whose_expectations_all_passed() {
     for (variable, value, keys, status, words) in [
         ("STAND_IN_CRASH_AT_EXIT", 1, &*calling, "crash", "`__hipUnregisterFatBinary` at exit"),
         ("STAND_IN_EXIT_HANDLER", 1, "isolate = true", "crash", "its process was exiting"),
-        ("STAND_IN_EXIT_HANDLER", 2, "isolate = true\ntimeout = '3s'", "timeout", "was exiting"),
+        ("STAND_IN_EXIT_HANDLER", 2, "isolate = true", "timeout", "was exiting"),
         ("STAND_IN_EXIT_HANDLER", 3, &*calling, "crash", "before its calls at exit"),
     ] {
         let project = on_stand_in().env(variable, value);
-        let outcome = run_spec(&project, &format!("{keys}\nexpect = [{{ that = 'a[0] == 0' }}]"));
+        let spec = format!("{keys}\nexpect = [{{ that = 'a[0] == 0' }}]");
+        let outcome = if status == "timeout" {
+            let run = |limit: &str| run_spec(&project, &format!("timeout = '{limit}'\n{spec}"));
+            time_out_at(2, |outcome| outcome.printed().contains("exiting"), run)
+        } else {
+            run_spec(&project, &spec)
+        };
         outcome.is(status).says(&format!("run::{status}"), words);
         assert_eq!(outcome.diagnostics().len(), 1);
     }
@@ -96,8 +104,7 @@ fn trouble_in_teardown_fails_a_case_whose_expectations_all_passed() {
 
 #[test]
 fn a_program_sees_only_the_cases_gpus_and_its_new_limits() {
-    let project = on_stand_in().env("STAND_IN_DEVICES", 3).env("ROCR_VISIBLE_DEVICES", "0,1,2");
-    let project = project.env("HIP_VISIBLE_DEVICES", "2,0,1");
+    let project = on_stand_in_with(3).env("HIP_VISIBLE_DEVICES", "2,0,1");
     let show = "{ exec = ['sh', '-c', 'echo $HIP_VISIBLE_DEVICES ${device.limit_stack_size}'] }";
     for (device, seen) in [("0", "2"), ("1", "2,0"), ("'each'", "2,0,1")] {
         let steps = format!("steps = [{show}, {{ wait = 'device', device = {device} }}, {show}]");

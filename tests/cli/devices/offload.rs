@@ -1,9 +1,9 @@
 //! The backends over LLVM's liboffload.
 
-use crate::support::{Outcome, Project, shipped};
+use crate::support::{Outcome, Project, in_repository};
 
 fn run_shipped(backend: &str, path: &str) -> Outcome {
-    Project::new().run_on(backend, &[&shipped(path), "--devices", "2"])
+    Project::new().run_on(backend, &[&in_repository(path), "--devices", "2"])
 }
 
 #[test]
@@ -42,7 +42,8 @@ fn the_host_device_runs_out_of_memory() {
 #[test]
 #[ignore = "needs liboffload"]
 fn a_value_that_was_never_sent_is_not_received() {
-    let read = |name| std::fs::read_to_string(shipped(&format!("specs/offload/{name}"))).unwrap();
+    let read =
+        |name| std::fs::read_to_string(in_repository(&format!("specs/offload/{name}"))).unwrap();
     let upload = "[[steps]]\ncopy = \"sent\"\nto = \"cell\"\nblocking = true\n";
     let spec = read("allocate.toml");
     assert!(spec.contains(upload));
@@ -68,14 +69,10 @@ fn a_library_of_another_release_is_refused_before_it_is_called() {
     {
         let project = Project::new();
         project.write("library.cpp", "extern \"C\" void olInit() { __builtin_trap(); }");
-        let mut compile = std::process::Command::new("c++");
-        compile.args(["-shared", "-fPIC"]).arg(project.path("library.cpp"));
-        assert!(compile.arg("-o").arg(project.path(name)).status().unwrap().success());
-        let library = project.path(name);
-        let project = project.env("HIPSCEN_OFFLOAD_LIBRARY", library.display());
-        let outcome = project.run_on("offload-host", &[&shipped("specs/offload")]);
-        let words: Vec<_> = outcome.exits(3).stderr.split_whitespace().collect();
-        let text = words.join(" ").replace(" │", "").replace(" |", "");
+        project.tool("c++", &["-shared", "-fPIC", "library.cpp", "-o", name]).exits(0);
+        let project = project.env_path("HIPSCEN_OFFLOAD_LIBRARY", name);
+        let outcome = project.run_on("offload-host", &[&in_repository("specs/offload")]);
+        let text = outcome.exits(3).unwrapped_stderr();
         assert!(text.contains(finding), "{text}");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::support::{Outcome, Project, repository, run_specs, shipped};
+use crate::support::{Outcome, Project, in_repository, repository, run_specs, time_out_at};
 
 /// What a trial's comments say of the report on its bug.
 #[derive(Debug, Default)]
@@ -38,7 +38,7 @@ fn planted() -> BTreeMap<String, Planted> {
 }
 
 fn judge_trials(project: &Project, warp_size: &str) {
-    let (spec, mut planted) = (shipped("tests/sanitizer/trials.toml"), planted());
+    let (spec, mut planted) = (in_repository("tests/sanitizer/trials.toml"), planted());
     assert!(planted.len() >= 60);
     let outcome = project.run(&["--sanitize", "--warp-size", warp_size, &spec]);
     for case in outcome.exits(1).cases() {
@@ -177,7 +177,10 @@ fn a_step_that_must_fault_still_passes() {
 #[test]
 fn a_kernel_that_hangs_still_has_its_findings() {
     let project = Project::with_spec(&spec(&[&launch("spin", 2, "'a'")]));
-    project.run(&["--sanitize", "--timeout", "10s"]).is("timeout").says("sanitize::race", "`a[0]`");
+    // Findings are sent a few seconds after the launch starts.
+    let run = |limit: &str| project.run(&["--sanitize", "--timeout", limit]);
+    let outcome = time_out_at(10, |outcome| outcome.printed().contains("sanitize::race"), run);
+    outcome.is("timeout").says("sanitize::race", "`a[0]`");
 }
 
 #[test]

@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::support::{Outcome, Project, on_stand_in, shell};
+use crate::support::{Outcome, Project, on_stand_in_with, shell, time_out_at};
 
 const FILL: &str = "[buffers]\na = { type = 'u8', len = 'bytes' }\n[[steps]]\nid = 'fill'\nfill = 'a'\nvalue = 1\n";
 
 /// `states` are as in the stand-in's README.
 fn machine(gpus: usize, states: &[&str]) -> Project {
-    let all = Vec::from_iter((0..gpus).map(|gpu| gpu.to_string())).join(",");
-    let project = on_stand_in();
+    let project = on_stand_in_with(gpus).env_path("STAND_IN_STATES", "");
     states.iter().for_each(|state| _ = project.write(state, ""));
-    let folder = project.path("").display().to_string();
-    let project = project.env("STAND_IN_STATES", folder).env("STAND_IN_DEVICES", gpus);
-    project.env("ROCR_VISIBLE_DEVICES", &all).env("HIP_VISIBLE_DEVICES", all)
+    project
 }
 
 /// Cases that each fill a buffer, and then do the `rest`.
@@ -111,9 +108,11 @@ fn a_case_goes_where_there_is_room() {
 fn a_gpu_that_stops_answering_is_taken_out() {
     for state in ["0.dead", "0.stuck"] {
         let project = machine(3, &[state]);
-        let outcome = project
-            .write("spec.toml", cases(9, 4, ""))
-            .run_on("hip", &["--timeout", "5s", "--jobs", "1"]);
+        project.write("spec.toml", cases(9, 4, ""));
+        // Only a case on the stuck GPU may use up its time, and that case is then moved.
+        let none_timed_out = |outcome: &Outcome| !outcome.statuses().contains(&"timeout");
+        let run = |limit: &str| project.run_on("hip", &["--timeout", limit, "--jobs", "1"]);
+        let outcome = time_out_at(5, none_timed_out, run);
         outcome.is("pass").says("run::moved", "GPU 0").prints("GPU 0 (");
         assert_eq!(gpus_used(&outcome), [1]);
         assert_eq!(outcome.report["diagnostics"][0]["code"], "hipscen::run::gpu_lost");

@@ -1,13 +1,13 @@
 //! The CPU device's warps, grid syncs and heap: what the shipped specs cannot show.
 
-use crate::support::{ONE_RUN, Outcome, Project, shipped};
+use crate::support::{ONE_RUN, Outcome, Project, in_repository};
 
 /// Launches a kernel of `warps.hip` on 64 threads. `rest` holds more of the step, and any checks.
 fn spec(kernel: &str, rest: &str) -> String {
     format!(
         "modules.m.source = '{}'\nbuffers.out = {{ type = 'i32', len = 64, init = 0 }}\n\
          [[steps]]\nlaunch = '{kernel}'\nblock = 64\nargs = ['out']\n{rest}\n",
-        shipped("tests/cli/devices/warps.hip")
+        in_repository("tests/cli/devices/warps.hip")
     )
 }
 
@@ -24,7 +24,7 @@ fn fails_saying(outcome: &Outcome, text: &str) {
 
 #[test]
 fn the_built_ins_pass_with_32_lanes() {
-    Project::new().run(&[&shipped("specs/builtins"), "--warp-size", "32"]).is("pass");
+    Project::new().run(&[&in_repository("specs/builtins"), "--warp-size", "32"]).is("pass");
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn the_built_ins_pass_with_32_lanes() {
 fn the_built_ins_pass_under_clang() {
     let project = Project::new().env("HIPSCEN_CXX", "clang++-22");
     for size in ["32", "64"] {
-        project.run(&[&shipped("specs/builtins"), "--warp-size", size]).is("pass");
+        project.run(&[&in_repository("specs/builtins"), "--warp-size", size]).is("pass");
     }
 }
 
@@ -40,8 +40,10 @@ fn the_built_ins_pass_under_clang() {
 #[ignore = "needs clang"]
 fn kernels_in_lockstep_are_counted() {
     let project = Project::new();
-    project.run(&[&shipped("specs/builtins/lockstep.toml"), "--coverage", "lines.lcov"]).is("pass");
-    let lines = std::fs::read_to_string(project.path("lines.lcov")).unwrap();
+    project
+        .run(&[&in_repository("specs/builtins/lockstep.toml"), "--coverage", "lines.lcov"])
+        .is("pass");
+    let lines = project.read("lines.lcov");
     // Three blocks of 256 threads add up.
     assert!(lines.lines().any(|line| line.starts_with("FNDA:768,")), "{lines}");
 }
@@ -122,7 +124,7 @@ fn every_command_follows_the_warp_size() {
 #[test]
 fn a_suite_is_built_for_one_warp_size() {
     let project = Project::new();
-    let square = shipped("specs/square.toml");
+    let square = in_repository("specs/square.toml");
     project.hipscen(&["build", &square, "--target", "cpu"]).exits(0);
     let outcome = project.run(&[&square, "--built", "built", "--warp-size", "32"]);
     outcome.is("invalid").says("kernel::not_built", "--target cpu:warp32");

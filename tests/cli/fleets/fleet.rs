@@ -1,6 +1,5 @@
 //! `hipscen fleet run`.
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -9,8 +8,8 @@ use super::slurm::Cluster;
 use crate::support::{HOSTILE, Project, asserting, shell, wait_until};
 
 const POOLS: &str = "specs = ['specs']\n\
-    [pools.red]\npartition = 'red'\nbackend = 'cpu'\nshards = 3\nargs = ['--jobs=1']\n\
-    [pools.blue]\npartition = 'blue'\nbackend = 'cpu'\nshards = 2\nargs = ['--jobs=1']\n";
+    [pools.red]\npartition = 'red'\nbackend = 'cpu'\nshards = 3\nargs = ['--jobs=1', '--timeout=9m']\n\
+    [pools.blue]\npartition = 'blue'\nbackend = 'cpu'\nshards = 2\nargs = ['--jobs=1', '--timeout=9m']\n";
 
 fn fleet(project: &Project, file: &str, steps: &str, condition: &str) {
     let tables = format!("[matrix]\nn = [0, 1, 2, 3, 4, 5, 6, 7, 8]\n{steps}");
@@ -33,8 +32,7 @@ fn a_script_keeps_hostile_text_as_text() {
         "[pools.{text}]\nbackend = 'cpu'\npartition = {text}\nhipscen = './echo'\nargs = ['--tag', {text}]"
     );
     fleet(&project, &file, "", "true");
-    project.write("echo", "#!/bin/sh\nprintf '%s\\0' \"$@\"");
-    std::fs::set_permissions(project.path("echo"), PermissionsExt::from_mode(0o755)).unwrap();
+    project.write_script("echo", "printf '%s\\0' \"$@\"");
     let script = project.hipscen(&["fleet", "run", "--dry-run"]).exits(0).stdout.clone();
     let ran = Command::new("bash")
         .args(["-c", &script])
@@ -72,8 +70,11 @@ fn a_task_that_is_killed_halfway_loses_no_case_and_hides_no_failure() {
     let once = |name: &str, then: &str| {
         format!("if mkdir '${{here}}'/$SLURM_JOB_PARTITION.{name}; then {then}; fi")
     };
+    // The task cancels itself, once its first failure is in its journal.
     let kill = "[ $SLURM_JOB_PARTITION = red ] && how='--signal=KILL --full'; \
-                sleep 1; scancel $how $(printenv SLURM_ARRAY_JOB_ID)_$SLURM_ARRAY_TASK_ID; sleep 60";
+                until grep -rqs --include='*.journal' \"a:n=0.*$SLURM_JOB_PARTITION\" '${here}'/..; \
+                do sleep 0.05; done; \
+                scancel $how $(printenv SLURM_ARRAY_JOB_ID)_$SLURM_ARRAY_TASK_ID; sleep 600";
     // Both of these are in the first shard of each pool.
     let steps = shell(&once("failed", "exit 1"))
         + "when = 'n == 0'\n"

@@ -1,9 +1,8 @@
 //! Modules from binaries and offline compilers, and expectations on a compiler's work.
 
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
-use crate::support::{PTX, Project, launch, on_stand_in, run, shipped};
+use crate::support::{PTX, Project, in_repository, launch, on_stand_in, run};
 
 const SOUND: &str = "[modules.m]\ncode = '__global__ void k() {}'\n";
 const BROKEN: &str = "[modules.m]\ncode = '__global__ void k() { oops; }'\n";
@@ -47,10 +46,8 @@ fn a_compiler_that_breaks_down_costs_one_case_and_meets_no_expectation() {
             let limit = if status == "timeout" { "timeout = '1s'\n" } else { "" };
             let project = Project::with_spec(&format!("{limit}{BROKEN}{keys}{FAILS}"));
             project.write("then.toml", "[[expect]]\nthat = 'devices > 0'");
-            let compiler =
-                project.write("compiler", format!("#!/bin/sh\n{script}\n")).path("compiler");
-            fs::set_permissions(&compiler, Permissions::from_mode(0o755)).unwrap();
-            let outcome = project.env(variable, compiler.display()).run(&["--jobs", "1"]);
+            project.write_script("compiler", script);
+            let outcome = project.env_path(variable, "compiler").run(&["--jobs", "1"]);
             assert_eq!(outcome.exits(1).statuses(), [status, "pass"], "{variable}: {script}");
         }
     }
@@ -98,7 +95,7 @@ fn a_check_must_hold_for_each_target() {
 #[ignore = "needs LLVM"]
 fn the_shipped_assembly_spec_holds_for_amd() {
     let project = on_stand_in().env("HIPSCEN_HIPCC", "clang++-22");
-    let spec = shipped("specs/toolchain/assembly.toml");
+    let spec = in_repository("specs/toolchain/assembly.toml");
     project.run_on("hip", &[&spec, "--set", "hipcc=clang++-22"]).is("pass");
 }
 
@@ -126,7 +123,7 @@ fn a_binary_that_cannot_be_used_is_refused_with_the_reason() {
 fn a_missing_oversized_or_truncated_binary_is_no_invalid_image() {
     let project = Project::with_spec(&with_binary("error = 'invalid_image'"));
     project.run(&[]).is("invalid").says("spec::unreadable", "k.bin");
-    File::create(project.path("k.bin")).unwrap().set_len(3 << 30).unwrap();
+    project.write_sparse("k.bin", 3 << 30);
     project.run(&[]).is("invalid").says("spec::limit", "over 2048 MiB");
     project.write("k.bin", "__CLANG_OFFLOAD_BUNDLE__\x01");
     project.run(&[]).is("invalid").says("kernel::bad_binary", "truncated");

@@ -1,10 +1,8 @@
 //! Modules compiled with counters, and then with the profile that those gave.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
-use crate::support::{Outcome, Project, shipped};
+use crate::support::{Outcome, Project, in_repository};
 
 const INSTRUMENT: &str = "specs/pgo/instrument.toml";
 const REBUILD: &str = "specs/pgo/rebuild.toml";
@@ -16,13 +14,13 @@ const KERNEL: &str = "kernels/collatz.hip";
 fn copy() -> Project {
     let project = Project::new();
     for file in [INSTRUMENT, REBUILD, FRAGMENT, PROFILE, KERNEL] {
-        project.write(file, fs::read(shipped(file)).unwrap());
+        project.write(file, fs::read(in_repository(file)).unwrap());
     }
     project
 }
 
 fn edit(project: &Project, file: &str, from: &str, to: &str) {
-    let text = fs::read_to_string(project.path(file)).unwrap();
+    let text = project.read(file);
     assert!(text.contains(from), "{text}");
     project.write(file, text.replace(from, to));
 }
@@ -35,9 +33,8 @@ fn refuses_the_profile(outcome: &Outcome, why: &str) {
 #[test]
 fn a_clang_that_is_too_old_is_a_skip_that_names_the_package() {
     let project = copy();
-    let clang = project.write("clang++", "#!/bin/sh\necho 9.0.1\n").path("clang++");
-    fs::set_permissions(&clang, fs::Permissions::from_mode(0o755)).unwrap();
-    let outcome = project.env("HIPSCEN_CLANG", clang.display()).run(&[INSTRUMENT]);
+    project.write_script("clang++", "echo 9.0.1");
+    let outcome = project.env_path("HIPSCEN_CLANG", "clang++").run(&[INSTRUMENT]);
     outcome.is("skip").says("skip::tool", "is 9: install the package clang-22");
 }
 
@@ -48,15 +45,13 @@ fn the_round_trip_gives_the_same_result() {
     let project = copy().env("LLVM_PROFILE_FILE", "fresh.proftext");
     project.run(&[INSTRUMENT]).is("pass");
     let counts = |file| {
-        let text = fs::read_to_string(project.path(file)).unwrap();
+        let text = project.read(file);
         Vec::from_iter(text.lines().filter(|line| !line.starts_with('#')).map(str::to_owned))
     };
     assert_eq!(counts(FRESH), counts(PROFILE), "the shipped profile is out of date");
     project.run(&[REBUILD]).is("pass");
 
-    let mut merge = Command::new("llvm-profdata-22");
-    merge.args(["merge", FRESH, "-o", "specs/pgo/merged.profdata"]);
-    assert!(merge.current_dir(project.path("")).status().unwrap().success());
+    project.tool("llvm-profdata-22", &["merge", FRESH, "-o", "specs/pgo/merged.profdata"]).exits(0);
     edit(&project, REBUILD, "collatz.proftext", "merged.profdata");
     project.run(&[REBUILD]).is("pass");
 }
@@ -98,9 +93,9 @@ fn both_halves_run_from_a_built_suite_with_no_compiler() {
     builder.hipscen(&["build", "specs", "--target", "cpu", "--out", "out"]).exits(0);
     fs::rename(builder.path("out"), runner.path("out")).unwrap();
     drop(builder);
-    let runner = runner.env("HIPSCEN_CXX", "absent").env("HIPSCEN_CLANG", "absent");
+    let runner = runner.without_compilers();
     runner.run(&["specs", "--built", "out", "--coverage", "lcov.info"]).is("pass");
-    let lcov = fs::read_to_string(runner.path("lcov.info")).unwrap();
+    let lcov = runner.read("lcov.info");
     let source = runner.path(KERNEL).canonicalize().unwrap();
     assert!(lcov.contains(&format!("SF:{}\n", source.display())), "{lcov}");
 

@@ -1,8 +1,5 @@
 //! What reports hold, in each of their forms.
 
-use std::path::Path;
-use std::process::Command;
-
 use crate::support::{HOSTILE, Project, asserting, launch, shell, with_kernels};
 
 const EVERY_FORM: [&str; 6] =
@@ -79,13 +76,7 @@ fn a_failures_command_reruns_just_that_case() {
         .as_str()
         .unwrap()
         .to_owned();
-    let folder = Path::new(env!("CARGO_BIN_EXE_hipscen")).parent().unwrap();
-    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-    let mut bash = Command::new("bash");
-    bash.args(["-c", &format!("{rerun} --json again.json")])
-        .current_dir(project.path(""))
-        .env("PATH", path);
-    assert_eq!(bash.output().unwrap().status.code(), Some(1));
+    project.tool("bash", &["-c", &format!("{rerun} --json again.json")]).exits(1);
     let cases = project.json("again.json")["cases"].as_array().unwrap().clone();
     assert_eq!((cases.len(), cases[0]["rerun"].as_str()), (1, Some(&*rerun)));
     assert!(rerun.contains("--warp-size=32") && !project.path("pwned").exists());
@@ -140,11 +131,8 @@ fn a_killed_runs_finished_cases_are_recovered() {
     let project = Project::with_spec(&asserting(
         &format!("[matrix]\nn = [0, 1, 2, 3]\n{wait}when = 'n == 2'\n{kill_main}"),
         "n == 0",
-    ));
-    let project = {
-        let temporary = project.path("");
-        project.env("TMPDIR", temporary.display())
-    };
+    ))
+    .env_path("TMPDIR", "");
     assert_eq!(project.run(&["--jobs", "1"]).exit, None);
     project
         .write("report.json.journal", project.read("report.json.journal") + r#"{"case":[2,{"id"#);
@@ -212,14 +200,8 @@ fn a_junit_reader_finds_each_status() {
     project.run(&EVERY_FORM).exits(2);
     let script = "import junitparser as j\nfor s in j.JUnitXml.fromfile('report.xml'):\n  \
                   print(s.name, s.tests, s.failures, s.errors, s.skipped, [[type(r).__name__ for r in c.result] for c in s])";
-    let read = Command::new("python3")
-        .args(["-c", script])
-        .current_dir(project.path(""))
-        .output()
-        .unwrap();
     assert_eq!(
-        String::from_utf8_lossy(&read.stdout),
-        "cpu 4 1 1 1 [['Skipped'], [], ['Failure'], ['Error']]\n",
-        "{read:?}"
+        project.tool("python3", &["-c", script]).exits(0).stdout,
+        "cpu 4 1 1 1 [['Skipped'], [], ['Failure'], ['Error']]\n"
     );
 }

@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Project, repository};
+use crate::support::{Project, repository, time_out_at};
 
 struct Trace(Vec<Value>);
 
 impl Trace {
     fn of(project: &Project) -> Self {
-        let bytes = std::fs::read(project.path("trace.json")).unwrap();
-        let document: Value = serde_json::from_slice(&bytes).unwrap();
-        Self(document["traceEvents"].as_array().unwrap().clone())
+        Self(project.json("trace.json")["traceEvents"].as_array().unwrap().clone())
     }
 
     fn events(&self, phase: &str) -> impl Iterator<Item = &Value> {
@@ -77,7 +75,8 @@ fn cases_that_run_at_once_each_have_their_stages_steps_and_arrows() {
 fn a_case_that_times_out_shows_where_and_its_name_stays_text() {
     let project = Project::new();
     project.write("a\"}]\\<b>.toml", "[[steps]]\nexec = ['sleep', '600']");
-    let outcome = project.run(&["--trace", "trace.json", "--timeout", "1s"]);
+    let run = |limit: &str| project.run(&["--trace", "trace.json", "--timeout", limit]);
+    let outcome = time_out_at(1, |outcome| outcome.printed().contains("while running"), run);
     let (id, trace) = (&outcome.is("timeout").cases()[0]["id"], Trace::of(&project));
     trace.assert_nested();
     let whole = trace.events("X").find(|slice| slice["name"] == *id).unwrap();

@@ -1,15 +1,13 @@
 //! `run --watch`.
 
-use std::fs::Permissions;
-use std::io::{BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 use std::sync::mpsc;
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Project, asserting, shell};
+use crate::support::{GENEROUS_TIMEOUT, PATIENCE, Project, asserting, shell};
 
 struct Watcher {
     process: Child,
@@ -18,7 +16,7 @@ struct Watcher {
 
 impl Watcher {
     fn start(project: &Project, flags: &[&str]) -> Self {
-        let mut command = project.command(&["run", "--backend=cpu", "--watch"]);
+        let mut command = project.command(&["run", "--backend=cpu", "--watch", GENEROUS_TIMEOUT]);
         let mut process = command.args(flags).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (process.stdout.take().unwrap(), mpsc::channel());
         std::thread::spawn(move || {
@@ -35,7 +33,7 @@ impl Watcher {
     fn comes_to(&self, tally: &str) -> String {
         let mut printed = String::new();
         while !printed.contains(&format!("Watching for changes: {tally}.")) {
-            match self.lines.recv_timeout(Duration::from_secs(120)) {
+            match self.lines.recv_timeout(PATIENCE) {
                 Ok(line) => printed += &(line + "\n"),
                 Err(_) => panic!("it never came to {tally}:\n{printed}"),
             }
@@ -133,11 +131,7 @@ fn what_mends_a_case_runs_it() {
 #[test]
 fn every_program_that_a_case_runs_is_watched() {
     let project = Project::new();
-    let program = |name: &str, text: &str| {
-        project.write("new", format!("#!/bin/sh\n{text}\n"));
-        std::fs::set_permissions(project.path("new"), Permissions::from_mode(0o755)).unwrap();
-        std::fs::rename(project.path("new"), project.path(name)).unwrap();
-    };
+    let program = |name: &str, text: &str| _ = project.write_script(name, text);
     let path = format!("${{here}}/first:${{here}}/bin:{}", std::env::var("PATH").unwrap());
     let steps = format!("[[steps]]\nexec = ['direct']\n{}", shell("true && outer"));
     project.write("spec.toml", format!("env.PATH = '{path}'\n{steps}"));
@@ -172,9 +166,10 @@ fn a_script_is_watched_however_its_path_is_spelt() {
     let project = Project::new();
     let script = |name: &str, text: &str| {
         // A file with an extension is not executable, so only an interpreter can run it.
-        let mode = if name.contains('.') { 0o644 } else { 0o755 };
-        project.write(name, format!("#!/bin/sh\n{text}\n"));
-        std::fs::set_permissions(project.path(name), Permissions::from_mode(mode)).unwrap();
+        match name.contains('.') {
+            true => project.write(name, format!("{text}\n")),
+            false => project.write_script(name, text),
+        };
     };
     let far = project.path("far").display().to_string();
     let outer = format!(
@@ -216,6 +211,8 @@ fn what_a_case_writes_does_not_run_it_for_ever() {
         assert!(printed.matches("Watching").count() < 3, "{printed}");
         printed += &watcher.comes_to("1 pass");
     }
-    project.write("check.sh", "false");
+    // The file is not truncated first, or the watcher could run the empty script, which passes.
+    let mut check = File::options().write(true).open(project.path("check.sh")).unwrap();
+    check.write_all(b"false").unwrap();
     assert!(!watcher.comes_to("1 fail").contains("1 pass"));
 }

@@ -1,12 +1,15 @@
 //! When a worker is used again, and that none outlives its run.
 
 use std::collections::HashSet;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{ONE_RUN, Project, is_gone, launch, shipped, wait_until, with_kernels};
+use crate::support::ending::HANG;
+use crate::support::{
+    GENEROUS_TIMEOUT, ONE_RUN, Project, is_gone, launch, repository, time_out_at, wait_until,
+    with_kernels,
+};
 
 /// Three cases that each note their process in `processes`, and then do the `rest`.
 fn noting_processes(rest: &str) -> Project {
@@ -46,9 +49,10 @@ fn each_case_has_fresh_module_variables() {
 #[test]
 fn a_signal_ends_the_workers_and_the_report_has_every_case() {
     for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
-        let rest = launch("end_by", "4") + "stream = 's'\n[[expect]]\nthat = 'a[0] > 0'";
+        let rest = launch("end_by", HANG) + "stream = 's'\n[[expect]]\nthat = 'a[0] > 0'";
         let project = noting_processes(&rest);
-        let arguments = ["run", "--backend", "cpu", "--jobs", "1", "--json", "report.json"];
+        let arguments =
+            ["run", "--backend=cpu", "--jobs=1", "--json=report.json", GENEROUS_TIMEOUT];
         let mut command = project.command(&arguments);
         command.env("TMPDIR", project.path("")).stdout(Stdio::null());
         // SAFETY: `signal` is async-signal-safe. Tests that run in the background ignore SIGINT.
@@ -79,7 +83,10 @@ fn of_a_thousand_cases_just_those_that_go_wrong_do_and_no_process_is_left() {
     let project = Project::new();
     let mark = project.path("mark").display().to_string();
     let project = project.env("HIPSCEN_TEST_MARK", &mark);
-    let outcome = project.run(&[&shipped("tests/gpu/thousand.toml"), "--jobs", "4"]);
+    for name in ["thousand.toml", "thousand.hip"] {
+        project.write(name, std::fs::read(repository().join("tests/gpu").join(name)).unwrap());
+    }
+    let outcome = project.run(&["--jobs", "4"]);
     let endings = [
         ("fail", "device::fault"),
         ("fail", "device::assert"),
@@ -106,17 +113,15 @@ fn of_a_thousand_cases_just_those_that_go_wrong_do_and_no_process_is_left() {
 fn a_compiler_that_hangs_is_killed_and_leaves_no_files() {
     let project = noting_processes("[[expect]]\nthat = 'a[0] > 0'");
     let script = format!(
-        "#!/bin/sh\ncase \"$*\" in *-shared*) ;; *) exec c++ \"$@\" ;; esac\n\
-         sleep 600 &\necho $! >> '{}'\nwait\n",
+        "case \"$*\" in *-shared*) ;; *) exec c++ \"$@\" ;; esac\nsleep 600 &\necho $! >> '{}'\nwait",
         project.path("processes").display()
     );
-    let (compiler, temporary) = (project.path("stuck"), project.path("tmp"));
-    project.write("stuck", script);
-    std::fs::set_permissions(&compiler, PermissionsExt::from_mode(0o755)).unwrap();
-    std::fs::create_dir(&temporary).unwrap();
-    let project = project.env("HIPSCEN_CXX", compiler.display()).env("TMPDIR", temporary.display());
-    let outcome = project.run(&["--set", "n=0", "--timeout", "2s"]);
+    project.write_script("stuck", &script);
+    std::fs::create_dir(project.path("tmp")).unwrap();
+    let project = project.env_path("HIPSCEN_CXX", "stuck").env_path("TMPDIR", "tmp");
+    let run = |limit: &str| project.run(&["--set", "n=0", "--timeout", limit]);
+    let outcome = time_out_at(2, |_| !processes(&project).is_empty(), run);
     outcome.is("timeout").says("run::timeout", "while compiling `m`");
     wait_until(|| processes(&project).iter().all(|process| is_gone(process)));
-    assert_eq!(std::fs::read_dir(temporary).unwrap().count(), 0);
+    assert_eq!(project.names_in("tmp"), [""; 0]);
 }

@@ -1,12 +1,15 @@
 //! Cases under `--wrapper`.
 
-use std::os::unix::fs::PermissionsExt;
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Outcome, Project, is_gone, launch, wait_until, with_kernels};
+use crate::support::ending::{EXIT, HANG, MEMORY_FAULT};
+use crate::support::{
+    GENEROUS_TIMEOUT, Outcome, Project, is_gone, launch, time_out_at, wait_until, with_kernels,
+};
 
 /// It passes only if its output is the kernel's one line.
 fn saying() -> String {
@@ -14,16 +17,15 @@ fn saying() -> String {
     with_kernels(&(launch("say", "7") + only))
 }
 
-fn ending_by(way: u8, rest: &str) -> String {
+fn ending_by(way: &str, rest: &str) -> String {
     let anything = "[[expect]]\noutput = 'stdout'\nabsent = ['chatter']\n";
-    with_kernels(&format!("{}{rest}\n{anything}", launch("end_by", &way.to_string())))
+    with_kernels(&format!("{}{rest}\n{anything}", launch("end_by", way)))
 }
 
 /// A project whose `./tool` is this script.
 fn with_tool(spec: &str, script: &str) -> Project {
     let project = Project::with_spec(spec);
-    project.write("tool", format!("#!/bin/bash\n{script}\n"));
-    std::fs::set_permissions(project.path("tool"), PermissionsExt::from_mode(0o755)).unwrap();
+    project.write_script("tool", script);
     project
 }
 
@@ -107,8 +109,8 @@ fn a_wrapper_that_cannot_be_run_is_a_usage_error() {
 fn every_verdict_stands_and_the_worker_exits_in_good_order() {
     for (spec, status) in [
         (saying().replace("said 7", "said 8"), "fail"),
-        (ending_by(0, ""), "fail"),
-        (ending_by(0, "error = 'memory_fault'"), "pass"),
+        (ending_by(MEMORY_FAULT, ""), "fail"),
+        (ending_by(MEMORY_FAULT, "error = 'memory_fault'"), "pass"),
         (saying().replace("'say'", "'unknown'"), "invalid"),
         (format!("[requires]\nbackend = ['hip']\n{}", saying()), "skip"),
     ] {
@@ -123,7 +125,7 @@ fn every_verdict_stands_and_the_worker_exits_in_good_order() {
 #[test]
 fn a_tool_cannot_hide_the_death_of_its_worker() {
     let aborting = "[[steps]]\nexec = ['sh', '-c', 'kill -ABRT $PPID']\n";
-    for spec in [&ending_by(3, ""), aborting] {
+    for spec in [&ending_by(EXIT, ""), aborting] {
         let outcome = under_tool(&with_tool(spec, r#""$@"; echo backtrace"#));
         outcome.is("crash").says("run::output", "backtrace");
     }
@@ -155,9 +157,7 @@ fn a_preloaded_tool_gets_its_folder_and_log_back_and_stays_out_of_programs() {
         let kernel =
             format!("#include <cassert>\n__global__ void maybe_fault() {{ assert({holds}); }}");
         project.write("near.hip", kernel).write("tool.cpp", tool);
-        let mut build = std::process::Command::new("c++");
-        build.args(["-shared", "-fPIC", "tool.cpp", "-o", "tool.so"]).current_dir(project.path(""));
-        assert!(build.status().unwrap().success());
+        project.tool("c++", &["-shared", "-fPIC", "tool.cpp", "-o", "tool.so"]).exits(0);
         let outcome = under_tool(&project);
         assert_eq!(kept(&project, outcome.is("pass"), "wrapper.log"), "chatter\n");
         assert_eq!(kept(&project, &outcome, "profile"), "");
@@ -166,12 +166,18 @@ fn a_preloaded_tool_gets_its_folder_and_log_back_and_stays_out_of_programs() {
 
 #[test]
 fn one_cases_end_spares_the_daemon_of_another() {
+    // The first case ends once the second's daemon is running. The second waits until the first is
+    // in the journal, and then requires its daemon to answer.
     let script = r#"
-        (setsid sh -c 'until [ -e go ]; do sleep 0.02; done; touch done' &>/dev/null &)
+        root=${0%/*}
+        (setsid sh -c 'touch up; until [ -e go ]; do sleep 0.02; done; touch done' &>/dev/null &)
         "$@"
-        case $PWD in *-x-1-*) sleep 1 ;; esac
+        case $PWD in
+          *-x-0-*) until [ -e "$root"/hipscen-artifacts/*-x-1-*/up ]; do sleep 0.02; done ;;
+          *) until grep -q '^..case' "$root"/report.json.journal; do sleep 0.02; done ;;
+        esac
         touch go
-        timeout 20 sh -c 'until [ -e done ]; do sleep 0.02; done'"#;
+        until [ -e done ]; do sleep 0.02; done"#;
     let project = with_tool(&format!("[matrix]\nx = [0, 1]\n{}", saying()), script);
     project.run(&["--wrapper", "./tool", "--jobs", "2"]).is("pass");
 }
@@ -181,14 +187,25 @@ const NOTING: &str = "setsid sleep 600 &>/dev/null & echo $$ $! > processes";
 #[test]
 fn a_hang_anywhere_ends_in_time_and_leaves_no_process() {
     for (spec, script, status, words) in [
-        (saying(), "sleep 600", "fail", "did not start the worker in 2s"),
-        (saying(), r#""$@"; sleep 600"#, "fail", "did not finish in 2s"),
-        (ending_by(4, ""), r#""$@"; echo written; sleep 600"#, "timeout", "written"),
+        (saying(), "sleep 600", "fail", "did not start the worker in LIMIT"),
+        (saying(), r#""$@"; sleep 600"#, "fail", "did not finish in LIMIT"),
+        (ending_by(HANG, ""), r#""$@"; echo written; sleep 600"#, "timeout", "written"),
     ] {
         let project = with_tool(&spec, &format!("{NOTING}\n{script}"));
         project.hipscen(&["check"]).exits(0);
-        let outcome = project.run(&["--wrapper", "./tool", "--timeout", "2s"]);
-        assert!(outcome.is(status).stdout.contains(words), "{}", outcome.stdout);
+        let expected = RefCell::new(String::new());
+        let run = |limit: &str| {
+            expected.replace(words.replace("LIMIT", limit));
+            project.run(&["--wrapper", "./tool", "--timeout", limit])
+        };
+        let reached_hang = |outcome: &Outcome| {
+            let noted = std::fs::read(folders(&project, outcome)[0].join("processes"));
+            outcome.statuses() == [status]
+                && outcome.stdout.contains(&*expected.borrow())
+                && noted.is_ok_and(|noted| !noted.is_empty())
+        };
+        let outcome = time_out_at(2, reached_hang, run);
+        outcome.is(status).prints(&expected.borrow());
         assert!(kept(&project, &outcome, "processes").split_whitespace().all(is_gone));
     }
 }
@@ -197,15 +214,14 @@ fn a_hang_anywhere_ends_in_time_and_leaves_no_process() {
 fn a_signal_cancels_a_case_whose_tool_has_not_finished() {
     let script = format!("\"$@\"; cd ../..; {NOTING}; touch ready; sleep 600");
     let project = with_tool(&saying(), &script);
-    let arguments = ["run", "--backend", "cpu", "--wrapper", "./tool", "--trace", "trace.json"];
+    let arguments =
+        ["run", "--backend=cpu", "--wrapper=./tool", "--trace=trace.json", GENEROUS_TIMEOUT];
     let mut main = project.command(&arguments).stdout(Stdio::null()).spawn().unwrap();
     wait_until(|| project.path("ready").exists());
     kill_process(Pid::from_child(&main), Signal::TERM).unwrap();
     assert_eq!(main.wait().unwrap().code(), Some(1));
-    let read = |name| std::fs::read_to_string(project.path(name)).unwrap();
-    assert!(read("processes").split_whitespace().all(is_gone));
-    let trace: serde_json::Value = serde_json::from_str(&read("trace.json")).unwrap();
-    assert!(trace.to_string().contains(r#""status":"cancelled""#));
+    assert!(project.read("processes").split_whitespace().all(is_gone));
+    assert!(project.json("trace.json").to_string().contains(r#""status":"cancelled""#));
 }
 
 #[test]
@@ -213,7 +229,7 @@ fn a_signal_cancels_a_case_whose_tool_has_not_finished() {
 fn gdb_runs_a_clean_case_and_shows_where_another_faults() {
     let gdb = ["--wrapper", "gdb -nx -readnever -batch -ex run -ex 'thread apply all bt 2' --args"];
     Project::with_spec(&saying()).run(&gdb).is("pass");
-    let project = Project::with_spec(&ending_by(0, ""));
+    let project = Project::with_spec(&ending_by(MEMORY_FAULT, ""));
     let outcome = project.run(&gdb);
     let log = kept(&project, outcome.is("crash"), "wrapper.log");
     assert!(log.contains("SIGSEGV") && log.contains("in end_by(int)"), "{log}");

@@ -1,22 +1,6 @@
 //! The files in `examples/ci`, each under its own ecosystem's tool.
 
-use std::path::Path;
-use std::process::Command;
-
-use crate::support::{Project, asserting, repository, shipped};
-
-/// Whether it succeeded, and what it printed. `hipscen` is on its `PATH`.
-fn tool(project: &Project, command: &[&str]) -> (bool, String) {
-    let folder = Path::new(env!("CARGO_BIN_EXE_hipscen")).parent().unwrap();
-    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-    let mut tool = Command::new(command[0]);
-    let output =
-        tool.args(&command[1..]).current_dir(project.path("")).env("PATH", path).output().unwrap();
-    (
-        output.status.success(),
-        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into(),
-    )
-}
+use crate::support::{Project, asserting, in_repository, repository};
 
 /// One spec passes, one is skipped and one fails.
 fn specs() -> Project {
@@ -35,9 +19,8 @@ fn the_pipelines_are_valid() {
         (&["check-jsonschema", "--builtin-schema", "vendor.gitlab-ci"], "gitlab-ci.yml"),
         (&["kubernetes-validate", "--strict"], "kubernetes-job.yaml"),
     ] {
-        let (is_valid, printed) =
-            tool(&Project::new(), &[command, &[&shipped(&format!("examples/ci/{file}"))]].concat());
-        assert!(is_valid, "{file}: {printed}");
+        let file = in_repository(&format!("examples/ci/{file}"));
+        Project::new().tool(command[0], &[&command[1..], &[&file]].concat()).exits(0);
     }
 }
 
@@ -46,12 +29,14 @@ fn the_pipelines_are_valid() {
 fn ctest_runs_each_spec() {
     let project = specs();
     let folder = format!("-DHIPSCEN_SPECS={}", project.path("specs").display());
-    let configured =
-        tool(&project, &["cmake", "-S", &shipped("examples/ci/ctest"), "-B", "build", &folder]);
-    assert!(configured.0, "{}", configured.1);
-    let (passed, printed) = tool(&project, &["ctest", "--test-dir", "build"]);
-    let lines = ["1 tests failed out of 3", "skips (Skipped)", "deep/fails (Failed)"];
-    assert!(!passed && lines.iter().all(|line| printed.contains(line)), "{printed}");
+    project
+        .tool("cmake", &["-S", &in_repository("examples/ci/ctest"), "-B", "build", &folder])
+        .exits(0);
+    let outcome = project.tool("ctest", &["--test-dir", "build"]);
+    assert_ne!(outcome.exit, Some(0));
+    for line in ["1 tests failed out of 3", "skips (Skipped)", "deep/fails (Failed)"] {
+        outcome.prints(line);
+    }
 }
 
 #[test]
@@ -64,14 +49,11 @@ fn lit_runs_each_spec() {
             std::fs::read(repository().join("examples/ci/lit").join(file)).unwrap(),
         );
     }
-    let (passed, printed) = tool(&project, &["lit", "--show-all", "--workers=2", "specs"]);
-    let lines = [
-        "Total Discovered Tests: 3",
-        "PASS: hipscen :: passes",
-        "UNSUPPORTED: hipscen :: skips",
-        "FAIL: hipscen :: deep/fails",
-    ];
-    assert!(!passed && lines.iter().all(|line| printed.contains(line)), "{printed}");
+    (project.tool("lit", &["--show-all", "--workers=2", "specs"]).exits(1))
+        .prints("Total Discovered Tests: 3")
+        .prints("PASS: hipscen :: passes")
+        .prints("UNSUPPORTED: hipscen :: skips")
+        .prints("FAIL: hipscen :: deep/fails");
 }
 
 #[test]
@@ -79,7 +61,7 @@ fn the_fleet_file_makes_a_script_for_each_pool() {
     let outcome = Project::new().hipscen(&[
         "fleet",
         "run",
-        &shipped("examples/ci/lab.fleet.toml"),
+        &in_repository("examples/ci/lab.fleet.toml"),
         "--dry-run",
     ]);
     outcome

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use rayon::prelude::*;
 
-use crate::support::{Outcome, Project, flags_of, repository};
+use crate::support::{Outcome, Project, build_flags, repository};
 
 /// Between them these have every file of the support code that calls the runtime.
 const SAMPLE: [&str; 4] =
@@ -33,7 +33,7 @@ fn compiles((name, id): &(String, String), file: &str, mut compiler: Command) ->
         return false;
     }
     exported.exits(0);
-    let flags = flags_of(&source).into_iter().filter(|flag| flag != "-arch=native");
+    let flags = build_flags(&source).into_iter().filter(|flag| flag != "-arch=native");
     compiler.args(flags).arg(source).args(["-c", "-o"]).arg(project.path("case.o"));
     let compiled = Outcome::of(&mut compiler);
     assert_eq!(compiled.exit, Some(0), "{id}: {}", compiled.stderr);

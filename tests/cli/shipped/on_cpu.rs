@@ -1,9 +1,9 @@
 //! The shipped specs and examples, on the CPU device.
 
-use crate::support::{Outcome, Project, run_specs, shipped, skips_only};
+use crate::support::{Outcome, Project, in_repository, run_specs, skips_only};
 
 fn run_all(arguments: &[&str]) -> Outcome {
-    run_specs(&Project::new(), "cpu", &[&[&*shipped("examples/*.toml")], arguments].concat())
+    run_specs(&Project::new(), "cpu", &[&[&*in_repository("examples/*.toml")], arguments].concat())
 }
 
 /// The specs and cases that need a GPU's runtime, by their paths in `specs`.
@@ -54,10 +54,10 @@ fn one_device_skips_only_what_needs_two() {
 
 #[test]
 fn the_handshake_fails_when_its_kernels_run_in_turn() {
-    let spec = std::fs::read_to_string(shipped("specs/peers/handshake.toml")).unwrap();
+    let spec = std::fs::read_to_string(in_repository("specs/peers/handshake.toml")).unwrap();
     // As the rounds of a loop, and not the copies of one step, the launches are ordered.
     let in_turn = "\nfor = { d = \"0..devices\" }\ndevice = \"d\"\n";
-    let spec = spec.replace("\ndevice = \"each\"\n", in_turn).replace("../..", &shipped(""));
+    let spec = spec.replace("\ndevice = \"each\"\n", in_turn).replace("../..", &in_repository(""));
     let outcome = Project::with_spec(&spec).run(&["--set", "patience_ms=20"]);
     outcome.is("fail").says("expect::mismatch", "met");
 }

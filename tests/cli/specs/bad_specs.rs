@@ -28,7 +28,7 @@ fn names_ending(suffix: &str) -> BTreeSet<String> {
 /// What it prints, less the lines about the run, which hold times and name the compiler.
 fn complaint(project: &Project, name: &str, about_the_run: &Regex) -> String {
     let outcome = project.hipscen(&["check", &format!("{name}.toml")]);
-    let printed = [&*outcome.stdout, &outcome.stderr].concat();
+    let printed = outcome.printed();
     let lines = printed.lines().filter(|line| !about_the_run.is_match(line));
     let text = Vec::from_iter(lines.map(str::trim_end)).join("\n");
     outcome.exits(if text.contains("\n  × ") { 2 } else { 0 });

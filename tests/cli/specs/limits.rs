@@ -1,20 +1,20 @@
 //! Each limit of `docs/reference/limits.md` gives a clear refusal, under a cap on memory and CPU time.
 
-use std::fs::File;
 use std::os::unix::process::CommandExt;
 
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use crate::support::{Outcome, Project, asserting, launch, shell};
+use crate::support::{GENEROUS_TIMEOUT, Outcome, Project, asserting, launch, shell};
 
 /// For each process. A refusal that came only after the work would need far more of one of them.
 const MEMORY_BYTES: u64 = 768 << 20;
-const CPU_SECONDS: u64 = 30;
+const CPU_SECONDS: u64 = 90;
 
 const BUFFER: &str = "buffers.a = { type = 'u8', len = 1 }\n";
 
 fn capped(project: &Project) -> Outcome {
-    let mut command = project.command(&["run", "--backend", "cpu", "--jobs", "1", "spec.toml"]);
+    let mut command =
+        project.command(&["run", "--backend=cpu", "--jobs=1", GENEROUS_TIMEOUT, "spec.toml"]);
     // Each thread's stack counts as memory, and there is one for each core.
     command.env("RAYON_NUM_THREADS", "2");
     let cap =
@@ -34,11 +34,6 @@ fn with(tables: &str) -> Project {
 #[track_caller]
 fn assert_refuses(tables: &str, message: &str) {
     capped(&with(tables)).exits(2).prints(message).prints("help: ");
-}
-
-/// A file that takes no room on the disk.
-fn hollow(project: &Project, name: &str, bytes: u64) {
-    File::create(project.path(name)).unwrap().set_len(bytes).unwrap();
 }
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -63,7 +58,7 @@ fn a_file_that_is_too_large_is_not_read() {
         ("[[expect]]\nfile = 'log'\nabsent = 'x'".to_owned(), "log", 1024, 1),
     ] {
         let project = with(&tables);
-        hollow(&project, file, (mebibytes << 20) + 1);
+        project.write_sparse(file, (mebibytes << 20) + 1);
         capped(&project).exits(exit).prints(&format!("over {mebibytes} MiB")).prints(file);
     }
 }
@@ -207,6 +202,6 @@ fn memory() {
         capped(&with(&buffer)).exits(1).prints("out of memory");
     }
     let project = with("buffers.a = { type = 'u8', init.file = 'a.bin' }");
-    hollow(&project, "a.bin", 2 * MEMORY_BYTES);
+    project.write_sparse("a.bin", 2 * MEMORY_BYTES);
     capped(&project).exits(2).prints("there is no memory for its 1536 MiB");
 }

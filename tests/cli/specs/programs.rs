@@ -1,6 +1,9 @@
 //! `exec`, `save`, and expectations on files.
 
-use crate::support::{Project, all_end_as, all_pass, is_gone, launch, run, shipped, with_kernels};
+use crate::support::ending::{EXIT, MEMORY_FAULT};
+use crate::support::{
+    Project, all_end_as, all_pass, in_repository, is_gone, launch, run, time_out_at, with_kernels,
+};
 
 const BUFFER: &str = "[buffers]\na = { type = 'u8', init = [104, 105, 10] }";
 
@@ -72,7 +75,7 @@ fn faulty_programs_and_saves_are_refused() {
 
 #[test]
 fn a_file_is_still_judged_after_a_fault() {
-    let step = launch("end_by", "0") + "id = 'x'\nerror = 'memory_fault'\n";
+    let step = launch("end_by", MEMORY_FAULT) + "id = 'x'\nerror = 'memory_fault'\n";
     let outcome = run(&with_kernels(&format!("{step}[[expect]]\nfile = 'missing'\nafter = 'x'")));
     outcome.is("fail").says("expect::file", "missing");
 }
@@ -89,7 +92,7 @@ fn a_failed_search_shows_where_it_stood_and_the_nearest_line() {
 
 #[test]
 fn no_process_outlives_its_case() {
-    let crash = launch("end_by", "3");
+    let crash = launch("end_by", EXIT);
     for (then, rest, status) in [
         ("true", "", "pass"),
         ("false", "", "fail"),
@@ -102,9 +105,14 @@ fn no_process_outlives_its_case() {
         );
         let step = spelt_out(&format!("[[steps]]\nsh({script});\n{rest}"));
         let project = Project::with_spec(&with_kernels(&step));
-        project.run(if status == "timeout" { &["--timeout", "3s"] } else { &[] }).is(status);
-        let left = std::fs::read_to_string(project.path("left")).unwrap();
-        assert!(is_gone(left.trim()), "{status}");
+        let left = || std::fs::read_to_string(project.path("left")).unwrap_or_default();
+        let outcome = if status == "timeout" {
+            time_out_at(3, |_| !left().is_empty(), |limit| project.run(&["--timeout", limit]))
+        } else {
+            project.run(&[])
+        };
+        outcome.is(status);
+        assert!(!left().is_empty() && is_gone(left().trim()), "{status}");
     }
 }
 
@@ -120,7 +128,7 @@ fn check_and_plan_run_no_program_and_say_so() {
         for (spec, words) in [("spec.toml", "unchecked: `exec touch`"), ("later.toml", "may make")]
         {
             let outcome = project.hipscen(&[command, "--backend", "cpu", spec]);
-            let said = outcome.stdout + &outcome.stderr;
+            let said = outcome.printed();
             assert!(said.contains(words), "{said}");
         }
     }
@@ -141,7 +149,7 @@ fn numpy_makes_the_inputs_and_reads_each_type_that_is_saved() {
             'import numpy; a = numpy.load(\"a.npy\"); print(a.dtype, a.astype(int))'] }]
         expect = [{ output = 'stdout', lines = { '${T.as} [1 1 0]' = 1 } }]",
     );
-    project.run(&["spec.toml", &shipped("examples/numpy")]).is("pass");
+    project.run(&["spec.toml", &in_repository("examples/numpy")]).is("pass");
 }
 
 #[test]

@@ -1,17 +1,15 @@
 //! Profiles and `--coverage`, held against LLVM's and lcov's own tools.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::process::Command;
 
-use crate::support::{Project, shipped, skips_only};
+use crate::support::{Project, in_repository, skips_only};
 
 const PROFILED: &str = "[profile]\ncoverage = true\n";
 const INTO_OUT: &str = "[env]\nLLVM_PROFILE_FILE = 'out/p.profraw'\n";
 
 /// A spec that runs `varied.hip` on `n` of 16 threads. `module` has more keys for its module.
 fn varied(top: &str, module: &str) -> String {
-    let source = shipped("tests/cli/kernels/coverage/varied.hip");
+    let source = in_repository("tests/cli/kernels/coverage/varied.hip");
     format!(
         "{top}[modules.m]\nsource = '{source}'\n{module}\n\
          [buffers]\nout = {{ type = 'i32', len = 16, init = 0 }}\n\
@@ -25,22 +23,17 @@ fn expecting(condition: &str) -> Project {
     Project::with_spec(&format!("{spec}[[expect]]\nthat = \"{condition}\"\n"))
 }
 
-/// Its output. It must succeed, with no warning.
+/// Runs a tool that must succeed with no warning, and returns its stdout.
 fn tool(project: &Project, program: &str, arguments: &[&str]) -> String {
-    let output = Command::new(program).args(arguments).current_dir(project.path("")).output();
-    let output = output.unwrap_or_else(|error| panic!("{program}: {error}"));
-    assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{program}");
-    assert!(output.status.success(), "{program}");
-    String::from_utf8(output.stdout).unwrap()
+    let outcome = project.tool(program, arguments);
+    assert_eq!(outcome.exits(0).stderr, "", "{program}");
+    outcome.stdout
 }
 
 /// The paths in `out` that have this ending.
 fn written(project: &Project, ending: &str) -> Vec<String> {
-    let names = project.path("out").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-    let mut paths: Vec<_> = names.map(|name| format!("out/{}", name.display())).collect();
-    paths.retain(|path| path.ends_with(ending));
-    paths.sort();
-    paths
+    let names = project.names_in("out").into_iter().filter(|name| name.ends_with(ending));
+    names.map(|name| format!("out/{name}")).collect()
 }
 
 /// What `llvm-cov` makes of all that is in `out`.
@@ -54,7 +47,7 @@ fn exported(project: &Project) -> String {
 }
 
 fn ours(project: &Project) -> String {
-    fs::read_to_string(project.path("lcov.info")).unwrap()
+    project.read("lcov.info")
 }
 
 /// The last field of each record with this tag, by its file's name and its first field.
@@ -80,7 +73,7 @@ fn line(lcov: &str, file: &str, line: usize) -> Option<u64> {
 #[ignore = "needs clang"]
 fn the_shipped_specs_pass_on_one_device_and_on_three() {
     for devices in ["1", "3"] {
-        let outcome = Project::new().run(&[&shipped("specs/profile"), "--devices", devices]);
+        let outcome = Project::new().run(&[&in_repository("specs/profile"), "--devices", devices]);
         skips_only(&outcome, &["profile/one_of_many_program"]);
     }
 }
@@ -169,8 +162,7 @@ fn a_later_run_replaces_a_profile_unless_its_name_merges() {
     for (name, entries) in [("p", 16), ("%m", 32)] {
         let env = format!("[env]\nLLVM_PROFILE_FILE = '%t/out/{name}.profraw'\n");
         let project = Project::with_spec(&varied(&format!("{PROFILED}{env}[params]\nn = 9\n"), ""));
-        let folder = project.path("");
-        let project = project.env("TMPDIR", folder.display());
+        let project = project.env_path("TMPDIR", "");
         project.run(&[]).is("pass");
         project.run(&[]).is("pass");
         assert_eq!(written(&project, "").len(), 2);
@@ -229,7 +221,7 @@ fn a_report_replaces_neither_a_source_nor_another_report() {
     let project = Project::with_spec("[[expect]]\nthat = true");
     project.write("k.hip", "// kept");
     assert!(project.run(&["--coverage", "k.hip"]).exits(2).stderr.contains("named like a kernel"));
-    assert_eq!(fs::read_to_string(project.path("k.hip")).unwrap(), "// kept");
+    assert_eq!(project.read("k.hip"), "// kept");
     let outcome = project.run(&["--trace", "./report.json"]);
     assert!(outcome.exits(2).stderr.contains("`--json` names it too"));
 }

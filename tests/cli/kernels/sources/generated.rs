@@ -284,17 +284,9 @@ fn a_kernel_means_what_it_does_in_the_untouched_file() {
     for seed in 0..PROGRAMS {
         let project = Project::new();
         let count = generate(&project, &mut Random(seed));
-        let mut compiler = Command::new("c++");
-        compiler.args([
-            "-std=c++17",
-            "-w",
-            "-DWHOLE",
-            "-D__global__=",
-            "-D__device__=",
-            "-D__host__=",
-        ]);
-        compiler.args(["-x", "c++", "k.hip", "-o", "whole"]).current_dir(project.path(""));
-        Outcome::of(&mut compiler).exits(0);
+        let as_plain_cpp = ["-DWHOLE", "-D__global__=", "-D__device__=", "-D__host__="];
+        let rest = ["-std=c++17", "-w", "-x", "c++", "k.hip", "-o", "whole"];
+        project.tool("c++", &[&as_plain_cpp[..], &rest].concat()).exits(0);
         let expected =
             Outcome::of(&mut Command::new(project.path("whole"))).exits(0).stdout.clone();
 

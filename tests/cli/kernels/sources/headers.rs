@@ -1,7 +1,5 @@
 //! Which header an `#include` reads, and that a change to it or a new one is never missed.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use super::{BUILDS, FAILS, gives, project};
@@ -104,9 +102,8 @@ fn a_standard_macro_that_hiprtc_lacks_decides_no_kernel_unnoticed() {
 fn a_new_header_in_a_folder_that_only_the_compiler_knows_is_noticed() {
     let project = including("g.h", "", 1);
     let folder = project.path("");
-    project.write("cxx", format!("#!/bin/sh\nexec c++ -I{0}a -I{0}b \"$@\"", folder.display()));
-    fs::set_permissions(project.path("cxx"), Permissions::from_mode(0o755)).unwrap();
-    let project = project.env("HIPSCEN_CXX", folder.join("cxx").display());
+    project.write_script("cxx", &format!("exec c++ -I{0}a -I{0}b \"$@\"", folder.display()));
+    let project = project.env_path("HIPSCEN_CXX", "cxx");
     project.write("b/g.h", "#define V 1");
     settle();
     project.run(&[]).is("pass");

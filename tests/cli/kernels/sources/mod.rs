@@ -3,7 +3,7 @@
 mod generated;
 mod headers;
 
-use crate::support::{Outcome, Project, launch, shipped};
+use crate::support::{Outcome, Project, in_repository, launch};
 
 const FAILS: &str = "[[expect]]\nbuild = 'm'\nfails = true\n";
 const BUILDS: &str = "[[expect]]\nbuild = 'm'\nabsent = ['warning']\n";
@@ -194,7 +194,7 @@ fn a_built_suite_skips_as_a_compile_does() {
 
 #[test]
 fn cubs_collectives_and_thrusts_tuples_run_and_are_free_of_races() {
-    let spec = shipped("tests/gpu/libraries.toml");
+    let spec = in_repository("tests/gpu/libraries.toml");
     Project::new().run(&[&spec]).is("pass");
     Project::new().run(&[&spec, "--sanitize", "--warp-size", "32"]).is("pass");
 }

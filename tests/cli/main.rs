@@ -12,4 +12,5 @@ mod reports;
 mod runs;
 mod shipped;
 mod specs;
+mod stored;
 mod support;

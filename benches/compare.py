@@ -86,7 +86,7 @@ def gpu(bench: Bench) -> None:
 
 
 def driver_round(bench: Bench) -> list[tuple[float, float]]:
-    """Ours and the raw calls', for each thing that native/driver.cu times."""
+    """The seconds of hipscen and of raw calls, for each job in native/driver.cu."""
     ours = [
         *bench.steps_seconds("specs/launches.toml"),
         *bench.steps_seconds("specs/launches.toml", "--mode=graph"),
@@ -105,6 +105,7 @@ def cpu(bench: Bench) -> None:
         return bench.run(SQUARE).seconds
 
     def alone(work: str, side: Callable[[], float]) -> None:
+        """Prints a row with no native side, after one run to warm the cache."""
         side()
         row(work, *bench.sample(side))
 

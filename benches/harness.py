@@ -14,7 +14,7 @@ from pathlib import Path
 @dataclass
 class Usage:
     seconds: float
-    # Of its largest process.
+    # The peak memory of the command's largest process.
     peak_bytes: int
     output: str
 
@@ -31,7 +31,7 @@ class Bench:
         return {**os.environ, "HIPSCEN_CACHE_DIR": str(self.folder / "cache")}
 
     def measure(self, *command: str | Path) -> Usage:
-        """A command that fails ends the benchmark: only right answers are timed."""
+        """Times a command. If it fails the benchmark ends, so only right answers are timed."""
         with tempfile.TemporaryFile("w+") as log:
             environment = self.environment()
             began = time.perf_counter()
@@ -59,7 +59,7 @@ class Bench:
         return self.measure(*self.command(*arguments))
 
     def steps_seconds(self, *arguments: str) -> list[float]:
-        """For each case, from the first submission to the last completion."""
+        """Each case's seconds from its first submission to its last completion."""
         self.run(*arguments, "--json=report.json")
         cases = json.loads((self.folder / "report.json").read_text())["cases"]
         return [case["steps_seconds"] for case in cases]
@@ -114,13 +114,13 @@ class Bench:
         return name
 
     def sample(self, *sides: Callable[[], float]) -> list[list[float]]:
-        """The sides take turns, so that a slow spell of the machine's falls on each."""
+        """Times each side once a round, so that a slow spell of the machine affects all."""
         rounds = [[side() for side in sides] for _ in range(self.rounds)]
         return [list(times) for times in zip(*rounds, strict=True)]
 
 
 def spread(values: Sequence[float], scale: float = 1.0) -> str:
-    """The median, with the least and the greatest."""
+    """Formats the median, with the least and the greatest value."""
     middle, low, high = (scale * pick(values) for pick in (statistics.median, min, max))
     digits = 0 if middle >= 100 else 1 if middle >= 10 else 2
     return f"{middle:,.{digits}f} ({low:,.{digits}f} to {high:,.{digits}f})"
@@ -131,6 +131,7 @@ def heading(*columns: str) -> None:
 
 
 def row(work: str, ours: Sequence[float], theirs: Sequence[float] = ()) -> None:
+    """Prints hipscen's times, and any native times with their ratios to those."""
     beside = ["", ""]
     if theirs:
         ratios = [other / own for own, other in zip(ours, theirs, strict=True)]

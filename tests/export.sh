@@ -19,8 +19,9 @@ scratch=$(mktemp -d) || exit 2
 trap 'rm -rf "$scratch"' EXIT
 failing=tests/gpu/overrun
 
-# Runs a command in the background, once fewer than LIMIT are running.
-among() {
+# in_background LIMIT COMMAND...
+# Starts the command once fewer than LIMIT jobs are running.
+in_background() {
   while (($(jobs -pr | wc -l) >= $1)); do wait -n; done
   "${@:2}" &
 }
@@ -35,7 +36,7 @@ glob_of() {
   printf %s "$1" | sed 's/[][*?{}\\]/\\&/g'
 }
 
-# Leaves `case`, or the log of the stage that stopped it.
+# Exports and builds a case. Its folder gets the program `case`, or the log of the failed stage.
 make_program() {
   local folder command
   folder=$(folder_of "$1")
@@ -54,7 +55,7 @@ run_program() {
 
 mapfile -t ids < <("$binary" list specs "$failing.toml" | awk -F: '!seen[$1]++')
 cores=$(nproc)
-for id in "${ids[@]}"; do among "$cores" make_program "$id"; done
+for id in "${ids[@]}"; do in_background "$cores" make_program "$id"; done
 wait
 echo "Exported and built in $SECONDS s"
 
@@ -91,7 +92,7 @@ for id in "${exported[@]}"; do
   if grep -qE 'seconds_across|clock64|wall_clock' "$folder"/case.*; then
     timed+=("$folder")
   else
-    among 6 run_program "$folder"
+    in_background 6 run_program "$folder"
   fi
 done
 wait

@@ -25,7 +25,7 @@ scratch=$(mktemp -d) || exit 2
 trap 'rm -rf "$scratch"' EXIT
 failures=0
 
-# Whether those that count can run depends on clang, so they are tried on their own.
+# The specs with coverage counters need clang, so check_counts tries them on their own.
 suite=(specs/*.toml examples/*.toml)
 for folder in specs/*/; do
   [[ $folder == specs/profile/ || $folder == specs/pgo/ ]] || suite+=("$folder")
@@ -46,7 +46,8 @@ run() {
   done <<<"$report"
 }
 
-# Says whether a claim about the last run held, which is whether the rest, a command, succeeds.
+# claim TEXT COMMAND...
+# Prints whether a claim about the last run holds, which it does if the command succeeds.
 claim() {
   if "${@:2}"; then
     echo "ok      $1"
@@ -68,11 +69,11 @@ summary() {
 
 passed() { ((code == 0)); }
 
-# Exit 0, with just these statuses, so that a skip is not taken for a pass.
+# Whether the last run exited with 0 and had just these statuses, so that a skip is not a pass.
 passed_as() { passed && [[ $statuses == "$1" ]]; }
 
-# Exit 1, with just these statuses and this text in the report.
-went_red() { ((code == 1)) && [[ $statuses == "$1" && $report == *"$2"* ]]; }
+# Whether the last run exited with 1, had just these statuses, and has this text in its report.
+failed_as() { ((code == 1)) && [[ $statuses == "$1" && $report == *"$2"* ]]; }
 
 # Sets `microseconds` to the time from the first submission to the last completion.
 time_branches() {
@@ -106,7 +107,8 @@ describe() { "$binary" devices --backend "$backend" --json "$@" | tr -d ' \n"'; 
 # Prints one field of each device.
 field() { grep -o "[{,]$1:[^,]*" <<<"$all_devices" | cut -d: -f2-; }
 
-# Sets `compared`, and logs each field that differs. One that hipscen calls unsupported is left out.
+# Compares a device's properties with those of query.cu, and logs each that differs. Properties
+# that hipscen calls unsupported are left out. Sets `compared` to the number of the others.
 agrees_with_query() {
   local ours theirs name value
   compared=0
@@ -135,7 +137,7 @@ check_properties() {
   done
 }
 
-# The cases must end as in `$1`, which is how they did with the compilers.
+# Runs a built suite with no compiler. `$1` holds the statuses that the cases had with compilers.
 check_built() {
   if [[ -z $built ]]; then
     local targets
@@ -174,7 +176,7 @@ check_sanitizer() {
   run tests/gpu/reads_past_end.toml --no-guards
   claim "a read past the end passes unseen" passed_as pass
   run tests/gpu/reads_past_end.toml "${wrapped[@]}"
-  claim "under compute-sanitizer it fails" went_red fail 'Invalid __global__ read'
+  claim "under compute-sanitizer it fails" failed_as fail 'Invalid __global__ read'
   run specs/square.toml "${wrapped[@]}"
   claim "under compute-sanitizer a sound spec passes" passed
 }
@@ -185,7 +187,7 @@ check_thousand() {
     ((n % 20 == 7)) && expected+=" ${endings[n / 20 % 4]}" || expected+=" pass"
   done
   HIPSCEN_TEST_MARK=$scratch run tests/gpu/thousand.toml --jobs 4
-  claim "of 1,000 cases, just the 50 that go wrong do" went_red "${expected# }" hipscen::device::fault
+  claim "of 1,000 cases, only the 50 faulty ones fail" failed_as "${expected# }" hipscen::device::fault
   claim "they leave no process behind" test -z "$(grep -lsF "HIPSCEN_TEST_MARK=$scratch" /proc/*/environ)"
 }
 
@@ -224,13 +226,13 @@ check_properties
 check_sanitizer
 
 run tests/gpu/missing_wait.toml
-claim "a missing wait is a mismatch" went_red "pass fail fail" hipscen::expect::mismatch
+claim "a missing wait is a mismatch" failed_as "pass fail fail" hipscen::expect::mismatch
 run tests/gpu/overrun.toml
-claim "a write one element too far is caught" went_red "fail" hipscen::expect::overrun
+claim "a write one element too far is caught" failed_as "fail" hipscen::expect::overrun
 run tests/gpu/fault.toml --jobs 1
-claim "a fault names its step, and costs one case" went_red "fail pass" 'launch store_index'
+claim "a fault names its step, and fails only its case" failed_as "fail pass" 'launch store_index'
 run tests/gpu/hang.toml --jobs 1
-claim "a hang names its step, and costs one case" went_red "timeout pass" 'launch slow_add'
+claim "a hang names its step, and fails only its case" failed_as "timeout pass" 'launch slow_add'
 check_thousand
 
 tests/export.sh "$binary" "$backend" >"$scratch/log" 2>&1

@@ -33,7 +33,7 @@ class Plant:
 @dataclass
 class Outcome:
     statuses: list[str]
-    # Each one's code and message.
+    # The code and the message of each diagnostic.
     diagnostics: list[tuple[str, str]]
     log: str
 
@@ -75,7 +75,7 @@ def run(command: list[str], plant: Plant, folder: Path) -> Outcome:
 
 
 def judge(command: list[str], plant: Plant, folder: Path) -> tuple[str, str]:
-    """Gives `caught`, `untried` or `FAILED`, and the reason."""
+    """Returns `caught`, `untried` or `FAILED`, and the reason."""
     sound = run(command, plant, folder)
     if sound.statuses == ["skip"]:
         return "untried", "; ".join(message for _, message in sound.diagnostics)

@@ -1,5 +1,5 @@
-// Raw driver calls. It prints the seconds of one run of each: launches on a stream, the same as a
-// graph, and a pinned copy. Only submission and completion are timed, as in `steps_seconds`.
+// Prints the seconds that raw driver calls take for launches on a stream, the same launches as a
+// graph, and pinned copies. Only submission and completion are timed, as in `steps_seconds`.
 #include <cuda.h>
 
 #include "../specs/tick.hip"

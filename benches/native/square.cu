@@ -1,4 +1,4 @@
-// The test that benches/specs/square.toml replaces.
+// The hand-written CUDA test that does what benches/specs/square.toml does.
 #include <cstdio>
 #include <cstdlib>
 

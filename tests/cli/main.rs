@@ -1,4 +1,4 @@
-//! The `hipscen` binary, tried as its users would.
+//! Tests that run the `hipscen` binary as its users do, with a folder for each topic.
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as its body does")]
 

@@ -4,7 +4,7 @@
 
 constexpr int threads = 64;
 
-// Not commutative, so it shows the order of the operands.
+// An operator that is not commutative, so the result shows the order of the operands.
 struct Later {
   __device__ int operator()(int, int later) const { return later; }
 };

@@ -1,3 +1,4 @@
+// Reads offload bundles, plain and compressed, as HIP 6.3 does.
 #include "bundle.h"
 #include "runtime.h"
 

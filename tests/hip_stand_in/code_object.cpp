@@ -1,3 +1,4 @@
+// Loads a code object with dlopen, and finds its kernels and their launch bounds.
 #include "code_object.h"
 #include "runtime.h"
 
@@ -11,7 +12,7 @@
 namespace stand_in {
 namespace {
 
-// An image need not be aligned.
+// Copies a record out of a table, since an image need not be aligned.
 template <class Record> Record read(const void *image, size_t table, size_t index = 0) {
   Record record;
   memcpy(&record, static_cast<const char *>(image) + table + index * sizeof record, sizeof record);
@@ -112,7 +113,8 @@ std::pair<void *, size_t> CodeObject::variable(const char *symbol) const {
 
 CodeObject::~CodeObject() {
   dlclose(library);
-  // If it is still loaded, the next library to get its path would be taken for it.
+  // dlopen knows a library by its path, which holds the descriptor's number. So if this library
+  // stays loaded, its descriptor must stay open, or the next one would be mistaken for it.
   if (!dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD))
     close(file);
 }

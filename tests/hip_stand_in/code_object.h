@@ -8,7 +8,7 @@
 
 namespace stand_in {
 
-// A private copy of one, with variables of its own.
+// A loaded copy of a code object. Each copy has variables of its own.
 class CodeObject {
 public:
   struct NamedKernel {
@@ -17,16 +17,16 @@ public:
     Kernel kernel;
   };
 
-  // Throws a Status if `image` is not one.
+  // Throws a Status if `image` is not a code object.
   explicit CodeObject(const void *image);
   CodeObject(const CodeObject &) = delete;
   ~CodeObject();
 
-  // The --offload-arch that it was compiled with.
+  // The --offload-arch that the code was compiled with.
   std::string target;
-  // One for each name expression, in order.
+  // A kernel for each name expression, in order.
   std::vector<NamedKernel> kernels;
-  // All of its memory.
+  // The addresses that the loaded library takes.
   const void *start = nullptr;
   size_t bytes = 0;
 

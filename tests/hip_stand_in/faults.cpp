@@ -1,3 +1,4 @@
+// Signal handlers that report a kernel's crash in ROCm's words.
 #include "faults.h"
 #include "runtime.h"
 

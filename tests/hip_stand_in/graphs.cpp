@@ -56,7 +56,7 @@ struct CopyParameters {
 static_assert(sizeof(KernelParameters) == 64 && sizeof(FillParameters) == 48 &&
               sizeof(CopyParameters) == 160);
 
-// HIP would take another device's node, and run it on the wrong device.
+// Stricter than HIP, which would accept another device's node and run it on the wrong device.
 Graph &on_current_device(Graph &graph) {
   require(graph.device == current_device(), InvalidDevice);
   return graph;
@@ -84,6 +84,7 @@ void launch(const Graph &graph, Stream &stream) {
   std::vector<WorkRef> ends;
   for (const Node &node : graph.nodes) {
     std::vector<WorkRef> awaited;
+    // An edge from a fork straight to a join is dropped, since HIP is not safe with one.
     for (size_t earlier : node.after)
       if (node.after.size() == 1 || graph.nodes[earlier].followers == 1)
         awaited.push_back(ends[earlier]);

@@ -1,5 +1,5 @@
-// Work that is checked now, for the current device, and queued at each launch of a graph.
-// All of this needs the big lock.
+// Commands: work that is checked once, for the current device, and can then be queued many times,
+// as a graph's nodes are. Callers must hold the big lock.
 #pragma once
 
 #include "device/abi.h"

@@ -1,3 +1,4 @@
+// Runs a launch's blocks in turn, with a fiber for each thread that stops at a barrier.
 #include "grid.h"
 #include "runtime.h"
 
@@ -61,7 +62,7 @@ public:
         fibers.emplace_back();
       start(fibers[used++]);
     }
-    // Every thread has now ended or reached a barrier, and so it is after each round.
+    // Every thread has ended or is at a barrier, both here and after each round of this loop.
     for (bool resumed = true; resumed;) {
       resumed = false;
       for (size_t i = 0; i < used; ++i) {

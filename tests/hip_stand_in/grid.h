@@ -1,4 +1,4 @@
-// Running a kernel on this thread.
+// Runs a kernel on the calling thread.
 #pragma once
 
 #include "device/abi.h"

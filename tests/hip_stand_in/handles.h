@@ -9,7 +9,8 @@
 
 namespace stand_in {
 
-// Not an address, and never given out twice, so a stale handle or one of another kind is caught.
+// A handle is a number that is never given out twice, so a stale one, or one of another kind of
+// object, is caught.
 using Handle = uintptr_t;
 
 inline Handle new_handle() {

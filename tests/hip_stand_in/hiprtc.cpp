@@ -1,4 +1,4 @@
-// hiprtc's entry points. A program is one thread's at a time, so these take no lock.
+// hiprtc's entry points. Only one thread uses a program at a time, so these take no lock.
 #include "code_object.h"
 #include "host_compiler.h"
 #include "runtime.h"
@@ -29,7 +29,7 @@ struct Program {
 
 namespace {
 
-// What hiprtc 6.3 makes of a name expression before it takes its address. It garbles a cast.
+// Rewrites a name expression as hiprtc 6.3 does before it takes the address, which garbles a cast.
 std::string operand_of(std::string expression) {
   if (expression.back() == ')') {
     expression.pop_back();
@@ -38,6 +38,7 @@ std::string operand_of(std::string expression) {
   return expression.erase(0, expression[0] == '&');
 }
 
+// The code that is appended to a program, through which the runtime finds its target and kernels.
 std::string exports(const Program &program) {
   std::string text =
       "\n#pragma GCC visibility push(default)\n"
@@ -63,7 +64,7 @@ Result logged(const char *name, Result result) {
 extern "C" {
 
 Result hiprtcVersion(int *major, int *minor) {
-  // What HIP 6.3's gives.
+  // The version that HIP 6.3's hiprtc reports.
   *major = 9;
   *minor = 0;
   return Ok;

@@ -1,3 +1,4 @@
+// Runs `c++` on a program and its headers in a scratch folder.
 #include "host_compiler.h"
 #include "runtime.h"
 

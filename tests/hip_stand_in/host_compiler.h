@@ -1,4 +1,4 @@
-// Compiling a program with the system's C++ compiler.
+// Compiles a program with the system's C++ compiler.
 #pragma once
 
 #include <string>

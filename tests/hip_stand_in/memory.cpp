@@ -131,7 +131,7 @@ void copy_to_peer(void *to, int target, const void *from, int source, size_t byt
   copy(to, from, bytes, stream, false);
 }
 
-// Gives whether the host must wait for the copy.
+// Checks a copy's arguments, and returns whether the host must wait for the copy.
 bool check_rows(void *to, const void *from, Rows rows, Direction direction, bool is_async) {
   require(rows.width <= std::min(rows.to_pitch, rows.from_pitch), InvalidPitchValue);
   require(to && from && HostToDevice <= direction && direction <= Inferred, InvalidValue);
@@ -195,7 +195,8 @@ bool is_reachable(int device, const void *address) {
 Command copying(void *to, const void *from, Rows rows, Direction direction) {
   require(rows.width != 0 && rows.count != 0, InvalidValue);
   check_rows(to, from, rows, direction, true);
-  // Freed memory is an error here, where with `Inferred` it would pass for pageable memory.
+  // Each launch checks that both allocations are still there. With `Inferred`, freed memory would
+  // otherwise be taken for pageable memory.
   auto known = [=] { return std::pair(holder(to, 0), holder(from, 0)); };
   return [=, at_first = known()](Stream &stream) {
     require(known() == at_first, InvalidValue);

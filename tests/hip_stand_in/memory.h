@@ -5,11 +5,11 @@
 
 namespace stand_in {
 
-// Whether `address` is in, or just past, pinned or managed memory, the device's own, or that of a
-// peer to which it has access. Needs the big lock.
+// Whether `address` is in, or just past, memory that `device` may use: its own, pinned or managed
+// memory, or that of a peer to which it has access. Callers must hold the big lock.
 bool is_reachable(int device, const void *address);
 
-// A loaded module's variables are memory of the current device's, until it is unloaded.
+// Counts a loaded module's variables as the current device's memory, until they are forgotten.
 void adopt_variables(const void *start, size_t bytes);
 void forget_variables(const void *start);
 

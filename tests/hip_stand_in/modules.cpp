@@ -37,7 +37,7 @@ void require_shape(Triple grid, Triple block) {
           InvalidConfiguration);
 }
 
-// As in HIP, this reads as many as the kernel has, however many the caller gave.
+// As in HIP, this reads a value for each of the kernel's parameters, however many the caller gave.
 Arguments copy_arguments(const Kernel &kernel, void *const *values) {
   Arguments arguments;
   for (const Parameter *parameter = kernel.parameters; parameter->size; ++parameter) {
@@ -102,7 +102,7 @@ Status hipModuleLoadData(Handle *handle, const void *image) {
 Status hipModuleUnload(Handle handle) {
   return call(__func__, [&] {
     auto module = Handles<Module>::find(handle);
-    // A status would go unread, since this is called from a destructor.
+    // Abort, since hipscen unloads modules in a destructor and would not see an error status.
     if (module->launches_in_flight != 0)
       die("stand-in: hipModuleUnload while one of the module's kernels is in flight\n");
     for (Handle function : module->functions)

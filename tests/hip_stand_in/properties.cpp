@@ -1,4 +1,4 @@
-// What a device says of itself, and its limits.
+// A device's properties, attributes and limits.
 #include "runtime.h"
 
 #include <cstdio>

@@ -20,7 +20,7 @@ bool peer_access[max_devices][max_devices];
 thread_local int current;
 thread_local Status last_error;
 
-// Those of `devices` that a list such as HIP_VISIBLE_DEVICES leaves.
+// Filters `devices` by a list such as HIP_VISIBLE_DEVICES.
 std::vector<int> visible(const char *list, const std::vector<int> &devices) {
   if (!list)
     return devices;
@@ -35,7 +35,7 @@ std::vector<int> visible(const char *list, const std::vector<int> &devices) {
 }
 
 // The machine's number for each device that this process sees.
-const std::vector<int> &fitted() {
+const std::vector<int> &machine_numbers() {
   static const auto &devices = *new std::vector<int>([] {
     long present = setting("STAND_IN_DEVICES", 2);
     if (present < 0 || present > max_devices)
@@ -64,12 +64,13 @@ std::mutex &big_lock() {
   return lock;
 }
 
-int device_count() { return fitted().size(); }
+int device_count() { return machine_numbers().size(); }
 
 bool current_device_is(const char *name) {
   const char *folder = getenv("STAND_IN_STATES");
-  return folder && access((folder + ("/" + std::to_string(fitted()[current])) + "." + name).c_str(),
-                          F_OK) == 0;
+  return folder &&
+         access((folder + ("/" + std::to_string(machine_numbers()[current])) + "." + name).c_str(),
+                F_OK) == 0;
 }
 
 void require_device(int device) { require(0 <= device && device < device_count(), InvalidDevice); }
@@ -95,7 +96,7 @@ void die(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  // Not stdio, whose locks a faulting thread may hold.
+  // This avoids stdio, whose locks a faulting thread may hold.
   [[maybe_unused]] auto written = write(STDERR_FILENO, text, strlen(text));
   abort();
 }

@@ -33,14 +33,14 @@ constexpr int max_devices = 64;
 constexpr size_t memory_per_device = size_t{4} << 30;
 constexpr unsigned max_threads_per_block = 1024;
 
-// Guards all of the runtime's state. It is let go only to wait, and while work runs.
+// Guards all of the runtime's state. It is released only to wait, and while work runs.
 std::mutex &big_lock();
 
 int device_count();
 void require_device(int device);
-// This thread's, which starts at 0.
+// The calling thread's device, which starts as 0.
 int current_device();
-// Whether STAND_IN_STATES has this state's file for that device.
+// Whether the folder STAND_IN_STATES has a file such as `0.dead` for the current device.
 bool current_device_is(const char *state);
 bool has_peer_access(int device, int peer);
 

@@ -28,8 +28,9 @@ using namespace std::chrono_literals;
 
 // How long after the last submission work starts, if a host thread waits and if none does.
 constexpr auto hold_when_awaited = 2ms, hold_otherwise = 20ms;
-// One piece of work runs at a time, until it takes this long. Then it may be waiting for another.
-constexpr auto patience = 10ms;
+// One piece of work runs at a time. Once it has taken this long it may be waiting for another
+// piece, so the next starts beside it.
+constexpr auto exclusive_time = 10ms;
 
 class Scheduler {
 public:
@@ -91,7 +92,7 @@ private:
     auto time = last_submission + (is_awaited ? hold_when_awaited : hold_otherwise);
     if (!is_awaited)
       time = std::max(time, last_wait_ended + hold_otherwise);
-    return is_done(last_started) ? time : std::max(time, last_start + patience);
+    return is_done(last_started) ? time : std::max(time, last_start + exclusive_time);
   }
 
   WorkRef take_ready() {
@@ -131,7 +132,7 @@ private:
   const long seed = setting("STAND_IN_SEED", 0);
   unsigned short random[3] = {0x330e, uint16_t(seed), uint16_t(seed >> 16)};
   uint64_t submitted = 0;
-  // Each by its number, which is the order of submission.
+  // These are keyed by the work's number, which gives the order of submission.
   std::map<uint64_t, WorkRef> unfinished, ready;
   std::multimap<uint64_t, WorkRef> awaited;
   WorkRef last_started;

@@ -1,5 +1,5 @@
-// Queued work, run in as unkind an order as its streams and events allow.
-// All of this needs the big lock.
+// Runs queued work in an order that its streams and events allow, but that exposes a missing wait.
+// Callers must hold the big lock.
 #pragma once
 
 #include "handles.h"
@@ -29,10 +29,10 @@ WorkRef submit(Stream &stream, std::function<void()> body, std::vector<WorkRef> 
 
 using Clock = std::chrono::steady_clock;
 
-// Of work that is done.
+// When the work finished. It must be done.
 Clock::time_point end_of(const WorkRef &work);
 bool is_done(const WorkRef &work);
-// Returns as soon as `work` is done, and lets go of the big lock until then.
+// Returns as soon as `work` is done, and releases the big lock until then.
 void wait_for(WorkRef work);
 void wait_for_device(int device);
 

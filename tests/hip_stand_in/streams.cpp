@@ -26,7 +26,7 @@ std::shared_ptr<Stream> any_stream(Handle handle) {
   return stream;
 }
 
-// HIP takes an event that was never recorded as reached, which silently orders nothing.
+// Stricter than HIP, where waiting for an event that was never recorded silently orders nothing.
 WorkRef recording_of(Handle event) {
   WorkRef work = Handles<Event>::find(event)->recorded;
   require(work != nullptr, InvalidHandle);
@@ -64,7 +64,7 @@ Status hipStreamCreateWithFlags(Handle *stream, unsigned flags) {
   });
 }
 
-// Its work still runs, and is not waited for.
+// The stream's queued work still runs, and this does not wait for it.
 Status hipStreamDestroy(Handle stream) {
   return call(__func__, [&] { Handles<Stream>::remove(stream); });
 }

@@ -1,4 +1,4 @@
-// Accesses that are not where they should be.
+// Accesses that are out of bounds, misaligned, or through a wild or freed pointer.
 #include "trial.h"
 
 TRIAL(read_past_buffer) {

@@ -1,4 +1,4 @@
-// Accesses that nothing orders.
+// Data races: conflicting accesses that no barrier, fence or atomic orders.
 #include "trial.h"
 
 #include <hip/hip_cooperative_groups.h>

@@ -1,16 +1,16 @@
-// One kernel runs them all, so that there is one module to compile.
+// One kernel runs every trial, so that there is one module to compile.
 #include <string.h>
 
 #include "addresses.h"
+#include "barriers.h"
 #include "idioms.h"
-#include "meetings.h"
 #include "races.h"
 #include "unwritten.h"
 
-// `number` is the trial's in trials.toml.
+// `number` chooses the trial. The trials here and in trials.toml must be in the same order.
 __global__ void trial(int number, int bug, int *out, int *in, int *blank, int **table) {
   const int t = threadIdx.x, i = blockIdx.x * width + t;
-  // Only in a kernel's own code is a barrier seen to be bypassed.
+  // This trial is written here, since a bypassed barrier is found only in a kernel's own body.
   if (number == 0) { // TRIAL(barrier_for_some)
     if (t < 64 || !bug)
       __syncthreads(); // <- divergent_barrier: went past it

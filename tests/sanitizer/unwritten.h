@@ -1,4 +1,4 @@
-// Reads of what nothing has written.
+// Reads of uninitialised memory.
 #include "trial.h"
 
 TRIAL(unwritten_buffer) {

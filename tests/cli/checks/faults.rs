@@ -3,9 +3,10 @@
 use crate::support::ending::{ASSERT, EXIT, HANG, MEMORY_FAULT, RETURN, TRAP};
 use crate::support::{Project, launch, run, time_out_at, with_kernels};
 
+/// A check that always holds, since a spec must have one.
 const ANYTHING: &str = "[[expect]]\noutput = 'stdout'\nabsent = ['never printed']\n";
 
-/// The kernel that ends in this way, between two that do no harm.
+/// A spec whose second of three launches ends in this way.
 fn ending_by(way: &str) -> String {
     let steps = [launch("say", "1"), launch("end_by", way), launch("say", "2")];
     with_kernels(&(steps.map(|step| step + "stream = 's'\n").concat() + ANYTHING))
@@ -24,7 +25,7 @@ fn the_verdict_names_the_step_that_faulted() {
 #[test]
 fn a_kernel_that_exits_with_zero_is_a_crash() {
     run(&ending_by(EXIT)).is("crash").says("run::crash", "launch end_by");
-    // It prints what a runtime does on a fault.
+    // The kernel prints a runtime's message for a fault, which must not pass for the fault itself.
     run(&with_kernels(&(launch("end_by", EXIT) + "error = 'memory_fault'"))).is("crash");
 }
 
@@ -61,7 +62,7 @@ fn an_earlier_fault_does_not_pass_for_the_expected_one() {
 }
 
 #[test]
-fn each_turn_of_a_step_must_fail_and_the_case_goes_on() {
+fn each_iteration_of_a_step_must_fail_and_the_case_goes_on() {
     for (blocks, status) in [("[1025, 2048]", "pass"), ("[1025, 1]", "fail"), ("[1, 1025]", "fail")]
     {
         let refused = launch("say", "1").replace("block = 1", "block = 'b'");
@@ -75,7 +76,7 @@ fn each_turn_of_a_step_must_fail_and_the_case_goes_on() {
 }
 
 #[test]
-fn a_fault_or_a_crash_costs_one_case() {
+fn a_fault_or_a_crash_fails_only_its_own_case() {
     let step = launch("end_by", "'way'");
     let spec = with_kernels(&format!("[matrix]\nway = [0, 5, 3, 6]\n{step}{ANYTHING}"));
     let outcome = Project::with_spec(&spec).run(&["--jobs", "1"]);

@@ -1,4 +1,4 @@
-//! Checks that cannot fail are refused, and right ones that look like them are not.
+//! Checks over empty ranges or with overflow are refused, and correct ones like them are not.
 
 use crate::support::{Project, asserting, run, run_exported};
 
@@ -19,7 +19,7 @@ fn expecting(keys: &str) -> String {
     format!("{BUFFERS}[[expect]]\n{}\n", keys.replace("; ", "\n"))
 }
 
-/// These can be found only while the check is judged.
+/// Checks whose fault depends on `i` or on the buffers' values, so that only a run finds it.
 const REFUSED_WHEN_JUDGED: [(&str, &str); 17] = [
     ("buffer = 'y'; all = 'all(k in 0..i / 256, y[k] == 7)'", "expr::empty_range"),
     ("buffer = 'y'; all = 'all(k in i + 1..0, y[k] == 7)'", "expr::reversed_range"),
@@ -40,6 +40,7 @@ const REFUSED_WHEN_JUDGED: [(&str, &str); 17] = [
     ("that = 'max(0, 1, real[0]) == 1'", "expect::condition"),
 ];
 
+/// Checks that resemble the refused ones, and must pass.
 const RIGHT: [&str; 26] = [
     "buffer = 'least'; equals = '1 << 63'",
     "buffer = 'words'; equals = 'i < 4 ? -294967296 : 0'",
@@ -70,7 +71,7 @@ const RIGHT: [&str; 26] = [
 ];
 
 #[test]
-fn what_is_known_before_the_run_is_refused_by_check() {
+fn a_constant_empty_range_or_overflow_is_refused_before_the_run() {
     for (keys, code) in [
         ("that = 'all(k in 0..n / 256, y[k] == 7)'", "expr::empty_range"),
         ("that = '!any(k in 0..none, y[k] == 1)'", "expr::empty_range"),
@@ -99,7 +100,7 @@ fn what_is_known_before_the_run_is_refused_by_check() {
 }
 
 #[test]
-fn the_rest_are_refused_by_a_run_and_by_an_exported_program() {
+fn a_fault_that_depends_on_data_is_refused_by_a_run_and_by_an_exported_program() {
     let tables = REFUSED_WHEN_JUDGED.map(|(keys, _)| expecting(keys).replace(BUFFERS, ""));
     let spec = [BUFFERS, &tables.concat()].concat();
     let project = Project::with_spec(&spec);
@@ -123,7 +124,7 @@ fn right_checks_pass_in_a_run_and_in_an_exported_program() {
 }
 
 #[test]
-fn a_loop_may_be_reversed_only_in_some_turns_or_where_it_is_left_out() {
+fn a_loop_that_is_reversed_and_never_runs_is_refused() {
     for (keys, status) in [
         ("for.k = '8..0'", "invalid"),
         ("for = { j = '0..4', k = 'j..0' }", "invalid"),

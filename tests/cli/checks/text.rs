@@ -44,7 +44,7 @@ fn text_is_judged_after_a_fault_and_none_is_lost() {
 }
 
 #[test]
-fn an_assert_is_on_stderr_and_both_is_one_pipe() {
+fn an_asserts_message_is_on_stderr_and_both_keeps_the_order_of_the_two_streams() {
     for (channel, patterns, status) in [
         ("stderr", "'way == 0'", "pass"),
         ("stdout", "'way == 0'", "fail"),

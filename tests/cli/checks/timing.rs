@@ -69,7 +69,7 @@ fn a_repeated_step_takes_at_least_as_long_as_its_median_kernel_waits() {
 }
 
 #[test]
-fn a_loop_of_repeats_is_timed_whole_and_its_turns_never_overlap() {
+fn a_loop_of_repeats_is_timed_whole_and_its_iterations_never_overlap() {
     let spec = format!(
         "include = [{:?}]\nbuffers.a = {{ type = 'i32', len = 3, init = 0 }}\n\
          [[steps]]\nid = 'loop'\nfor = {{ k = '0..3' }}\nrepeat = 2\nlaunch = 'slow_add'\n\

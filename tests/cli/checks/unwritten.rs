@@ -1,4 +1,5 @@
-//! No pass and no saved file rests on unwritten memory, and only cases in doubt run again.
+//! No pass and no saved file depends on unwritten memory. A case runs again with other fillers
+//! only if it could read some.
 
 use crate::support::{Project, on_stand_in, run_exported, shell};
 
@@ -17,8 +18,8 @@ fn kernel(body: &str) -> String {
 
 const EQUALS_X: &str = "[[expect]]\nbuffer = 'y'\nequals = 'x[i]'\n";
 
-/// How often a spec that passes has run.
-fn runs(project: Project, backend: &str, spec: &str) -> usize {
+/// Runs a spec that must pass, and returns how many times its steps ran.
+fn count_runs(project: Project, backend: &str, spec: &str) -> usize {
     let count = shell(&format!("echo >> {}", project.path("runs").display()));
     project.write("spec.toml", format!("{spec}{count}"));
     project.run_on(backend, &[]).is("pass");
@@ -28,7 +29,7 @@ fn runs(project: Project, backend: &str, spec: &str) -> usize {
 #[test]
 fn a_case_runs_again_only_if_its_kernel_could_read_unwritten_memory() {
     let helper = "__device__ T same(T value) { return value; }";
-    // Each has its runs on a GPU, and then on the CPU, which has more memory to fill.
+    // A kernel, and its runs on a GPU and on the CPU, which also fills locals and shared memory.
     let rows = [
         (kernel("if (i < 4) y[i] = x[i] * x[i] / x[i];"), 1, 1),
         (kernel("y[3 - i] = fmaxf(x[3 - i], 0);"), 1, 1),
@@ -44,7 +45,8 @@ fn a_case_runs_again_only_if_its_kernel_could_read_unwritten_memory() {
     ];
     for (code, on_a_gpu, on_the_cpu) in rows {
         let spec = spec("float", &code, EQUALS_X);
-        let found = [runs(on_stand_in(), "hip", &spec), runs(Project::new(), "cpu", &spec)];
+        let found =
+            [count_runs(on_stand_in(), "hip", &spec), count_runs(Project::new(), "cpu", &spec)];
         assert_eq!(found, [on_a_gpu, on_the_cpu], "{code}");
     }
 }
@@ -57,10 +59,10 @@ fn a_macro_that_only_the_compiler_sees_cannot_hide_a_read() {
 }
 
 #[test]
-fn a_buffer_that_a_step_has_filled_is_not_in_doubt() {
+fn a_case_runs_once_only_if_a_step_has_filled_the_whole_buffer() {
     let adds = spec("int", &kernel("atomicAdd(y + i, x[i]);"), EQUALS_X);
     let fill = |slice| format!("[[steps]]\nfill = 'y{slice}'\nvalue = 0\n[[steps]]");
-    assert_eq!(runs(on_stand_in(), "hip", &adds.replace("[[steps]]", &fill(""))), 1);
+    assert_eq!(count_runs(on_stand_in(), "hip", &adds.replace("[[steps]]", &fill(""))), 1);
     let smallest =
         spec("int", &kernel("y[i] = i == 3 && y[i] > 0 ? 4 : i == 3 ? 0 : x[i];"), EQUALS_X);
     let project = on_stand_in();
@@ -140,7 +142,7 @@ fn a_block_cannot_pass_on_the_shared_memory_that_an_earlier_one_left() {
 }
 
 #[test]
-fn an_unwritten_narrow_element_fails_a_check_that_every_filler_meets() {
+fn an_unwritten_small_integer_fails_a_check_that_every_filler_meets() {
     let checks = [
         "buffer = 'y'\nall = 'y[i] != 77'",
         "that = 'y[3] != x[3]'",
@@ -157,7 +159,7 @@ fn an_unwritten_narrow_element_fails_a_check_that_every_filler_meets() {
 }
 
 #[test]
-fn every_value_of_a_narrow_integer_is_a_fair_result() {
+fn no_written_value_of_a_byte_is_taken_for_poison() {
     let spec =
         spec("unsigned char", &kernel("y[i] = i;"), "[[expect]]\nbuffer = 'y'\nall = 'y[i] == i'");
     let project = Project::with_spec(

@@ -1,8 +1,8 @@
-//! For random specs and kernels that leave an element unwritten, no verdict that depends on it is
-//! a pass. Each kernel has a twin that writes the element, and that one must pass.
+//! A random kernel that leaves one element unwritten must fail, and its twin, which writes the
+//! element, must pass.
 //!
-//! The kernel joins each `x[i]` with a value `held[i]`, in a way that leaves `x[i]` as it is only
-//! for some held values. So the verdict always depends on the element that is left out.
+//! The kernel combines each `x[i]` with a value `held[i]` by an operation (a "join") that gives
+//! `x[i]` back only for some held values. So the verdict always depends on the unwritten element.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -14,7 +14,7 @@ const INTEGERS: [&str; 8] =
     ["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"];
 const FLOATS: [&str; 2] = ["float", "double"];
 
-/// How a held value `h` joins the datum `v`, and a held value with which that gives `v`.
+/// An expression that combines a held value `h` with `v`, and an `h` for which it gives `v`.
 type Join = (&'static str, &'static str);
 
 const JOINS: [Join; 6] = [
@@ -28,22 +28,23 @@ const JOINS: [Join; 6] = [
 const INTEGER_JOINS: [Join; 3] = [("h | v", "0"), ("h & v", "-1"), ("h ^ v", "0")];
 const FLOAT_JOINS: [Join; 3] = [("fmin(h, v)", "100"), ("fmax(h, v)", "0"), ("h * 0 + v", "1")];
 
+/// Where the unwritten element is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Place {
-    /// The result itself is not stored.
+    /// In the buffer that is checked.
     Result,
-    /// The result is stored, and then copied to the buffer that is checked.
+    /// In a buffer that is then copied to the one that is checked.
     CopiedResult,
-    /// The result's buffer holds the value, as for an atomic.
+    /// In the buffer that is checked, which the kernel also reads, as an atomic does.
     Output,
-    /// An earlier kernel writes the values to a buffer.
+    /// In a buffer that an earlier kernel should have filled.
     EarlierKernel,
     Shared,
     DynamicShared,
     Heap,
     Local,
     LocalArray,
-    /// The buffer of values is one too short.
+    /// Just past the end of the buffer of held values.
     Guard,
 }
 
@@ -89,7 +90,7 @@ fn samples(places: Vec<Place>) -> impl Strategy<Value = Sample> {
     })
 }
 
-/// Its first case writes everything, and its second leaves the hole.
+/// A spec whose first case writes every element, and whose second leaves out the one at `hole`.
 fn spec(&Sample { kind, join: (join, neutral), place, check, len, hole }: &Sample) -> String {
     let through = |declaration: &str, element: &str| {
         format!(
@@ -144,8 +145,8 @@ fn spec(&Sample { kind, join: (join, neutral), place, check, len, hole }: &Sampl
     )
 }
 
-/// `HIPSCEN_SAMPLES` gives a longer search.
-fn holds(project: fn() -> Project, backend: &str, places: &[Place], usual_samples: u32) {
+/// Tries `usual_samples` samples, or as many as `HIPSCEN_SAMPLES` says.
+fn assert_holds(project: fn() -> Project, backend: &str, places: &[Place], usual_samples: u32) {
     let cases = std::env::var("HIPSCEN_SAMPLES").map_or(usual_samples, |it| it.parse().unwrap());
     let config =
         Config { cases, max_shrink_iters: 0, failure_persistence: None, ..Config::default() };
@@ -162,16 +163,16 @@ fn holds(project: fn() -> Project, backend: &str, places: &[Place], usual_sample
 
 #[test]
 fn no_pass_depends_on_unwritten_memory_on_the_cpu() {
-    holds(Project::new, "cpu", &[&IN_BUFFERS[..], &ONLY_ON_THE_CPU].concat(), 60);
+    assert_holds(Project::new, "cpu", &[&IN_BUFFERS[..], &ONLY_ON_THE_CPU].concat(), 60);
 }
 
 #[test]
 fn no_pass_depends_on_an_unwritten_buffer_on_hip() {
-    holds(on_stand_in, "hip", &IN_BUFFERS, 20);
+    assert_holds(on_stand_in, "hip", &IN_BUFFERS, 20);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn no_pass_depends_on_an_unwritten_buffer_needs_gpu() {
-    holds(Project::new, "gpu", &IN_BUFFERS, 60);
+    assert_holds(Project::new, "gpu", &IN_BUFFERS, 60);
 }

@@ -3,7 +3,7 @@
 use crate::support::ending::MEMORY_FAULT;
 use crate::support::{Outcome, launch, run, with_kernels};
 
-/// A buffer `a` with these keys, and an expectation with those.
+/// Runs a spec with a buffer `a` and one expectation, each with the given keys.
 fn judge(buffer: &str, expectation: &str) -> Outcome {
     run(&format!("buffers.a = {{ {buffer} }}\nexpect = [{{ {expectation} }}]"))
 }
@@ -60,7 +60,7 @@ fn unordered_counts_each_value() {
 }
 
 #[test]
-fn the_last_element_of_a_buffer_larger_than_a_window_counts() {
+fn the_last_element_is_checked_in_a_buffer_that_is_read_in_pieces() {
     let spec = "buffers.a = { type = 'u8', len = 2_097_155, init = 1 }
         steps = [{ fill = 'a[2_097_154..2_097_155]', value = 2 }]
         expect = [{ buffer = 'a[1..2_097_155]', equals = 1 }, { buffer = 'a', all = 'a[i] == 1' }]";
@@ -78,7 +78,7 @@ fn no_check_passes_on_a_buffer_that_was_never_written() {
             "that = 'a[1] != 0'",
         ] {
             let outcome = judge(&format!("type = '{element}', len = 4"), check);
-            // A few narrow integers fail as soon as one filler gives another answer.
+            // Small integers may instead fail because two fillers give different answers.
             let printed = &outcome.is("fail").stdout;
             let is_narrow = ["u8", "i16"].contains(&element);
             assert!(
@@ -94,7 +94,7 @@ fn no_check_passes_on_a_buffer_that_was_never_written() {
 }
 
 #[test]
-fn one_byte_of_poison_is_known_by_its_place() {
+fn a_single_unwritten_byte_is_found_at_any_index() {
     for at in 0..4 {
         let check = format!("buffer = 'a[{at}..{}]', equals = 0, abs = 255", at + 1);
         judge("type = 'u8', len = 4", &check).says("expect::never_written", "never written");
@@ -128,7 +128,7 @@ fn initial_values_too_large_for_the_host_are_no_crash() {
 }
 
 #[test]
-fn poison_is_known_after_a_copy() {
+fn poison_is_recognised_after_a_copy() {
     run("buffers = { a = { type = 'f32', len = 2 }, b = { type = 'f32', len = 2, init = 0 } }
         steps = [{ copy = 'a', to = 'b' }]
         expect = [{ buffer = 'b', equals = nan }]")
@@ -150,12 +150,13 @@ fn after_judges_at_that_step_and_every_failure_is_reported() {
         .says("expect::condition", "a[0] is 2");
 }
 
-/// The ways in which a case can lose sight of `a`: at its end, in a `free`, and in a fault.
+/// Steps after which `a` can no longer be examined: none but the case's end, a `free`, and a fault.
 fn endings() -> [String; 3] {
     let fault = launch("end_by", MEMORY_FAULT) + "error = 'memory_fault'\n";
     [String::new(), "[[steps]]\nfree = 'a'\n".to_owned(), fault]
 }
 
+/// Runs `step`, which may damage `a`, and then `ending`, with a check that itself always holds.
 fn damage(step: &str, ending: &str) -> Outcome {
     run(&with_kernels(&format!(
         "[buffers]\na = {{ type = 'i32', len = 4, init = 0 }}\n{step}id = 'damage'\n{ending}

@@ -1,4 +1,4 @@
-//! A check of values that a wrong kernel would meet is refused, in a run and in an exported program.
+//! A check that a wrong kernel would meet is refused, by a run and by an exported program.
 
 use crate::support::{Project, run_exported};
 
@@ -92,10 +92,10 @@ fn a_check_cannot_trust_an_input_that_the_kernel_overwrote() {
 #[test]
 fn a_check_may_read_a_buffer_that_is_meant_to_change() {
     let rows: [(&[_], _); 6] = [
-        // A step is there to change it, or it is a reference kernel's result.
+        // The buffer that is read has a step whose job is to change it, or is a reference result.
         (&[("twice", "'x'"), ("take", "'y', 'x'")], "buffer = 'y'\nequals = 'x[i]'"),
         (&[("square", "'y', 'x'"), ("square", "'a', 'x'")], "buffer = 'y'\nequals = 'a[i]'"),
-        // It starts cleared, has a check of its own, or is one of several that a condition relates.
+        // The buffer starts as zeros, has a check of its own, or is one of several in a condition.
         (&[("move", "'count', 'x'")], "buffer = 'x'\nequals = 'i + 1 - count[i]'"),
         (
             &[("clobber", "'y', 'x'")],
@@ -111,7 +111,7 @@ fn a_check_may_read_a_buffer_that_is_meant_to_change() {
 }
 
 #[test]
-fn a_reference_that_is_all_nan_must_be_meant() {
+fn a_reference_that_is_all_nan_fails_unless_it_names_nan() {
     let with =
         |reference| spec(&[("root", "'y', 'x'")], &format!("buffer = 'y'\nequals = '{reference}'"));
     fails(&with("log(-x[i])"), "expect::nan_reference");

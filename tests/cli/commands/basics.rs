@@ -92,7 +92,7 @@ fn a_spec_whose_name_is_not_utf8_is_invalid() {
 }
 
 #[test]
-fn text_from_a_spec_stays_text() {
+fn control_characters_from_a_spec_never_reach_the_terminal() {
     let text = r#""x\u001b]0;title\u0007\r\u202e\nFORGED \" \\""#;
     let project = Project::with_spec(&format!(
         "description = {text}\nmatrix.n = [{text}]\nbuffers.a = {{ type = 'i32', len = 1 }}

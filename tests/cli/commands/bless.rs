@@ -2,9 +2,10 @@
 
 use crate::support::Project;
 
-const NPY_HEADER: usize = 128;
+const NPY_HEADER_BYTES: usize = 128;
 
-/// `y` is a snapshot of what `body` leaves in it. `more` are further tables.
+/// A spec whose kernel runs `body`, and whose buffer `y` is compared with a snapshot. `element` is
+/// the type's name in a spec and in C++. `more` goes at the end.
 fn project(element: (&str, &str), body: &str, more: &str) -> Project {
     let (ours, theirs) = element;
     Project::with_spec(&format!(
@@ -23,12 +24,14 @@ fn project(element: (&str, &str), body: &str, more: &str) -> Project {
     ))
 }
 
+/// A project whose kernel writes `k`, `k + 1` and so on.
 fn counting(more: &str) -> Project {
     project(("u8", "unsigned char"), "y[i] = i + k;", more)
 }
 
+/// The snapshot's data, if there is one.
 fn recorded(project: &Project) -> Option<Vec<u8>> {
-    Some(std::fs::read(project.path("gold/y.npy")).ok()?.split_off(NPY_HEADER))
+    Some(std::fs::read(project.path("gold/y.npy")).ok()?.split_off(NPY_HEADER_BYTES))
 }
 
 #[test]
@@ -102,7 +105,7 @@ fn cases_that_disagree_on_one_file_do_not_both_pass() {
 }
 
 #[test]
-fn only_a_snapshot_is_ever_written() {
+fn bless_writes_no_file_but_an_npy_snapshot() {
     let with = |from: &str, to: &str| {
         let project = counting("");
         project.write("spec.toml", project.read("spec.toml").replace(from, to));

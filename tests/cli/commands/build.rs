@@ -30,7 +30,8 @@ fn with_sources(project: Project) -> Project {
     project
 }
 
-/// Builds in `builder`, which is then gone. `runner` gets the folder, and has no compiler.
+/// Builds a suite in `builder`, moves it to `moved` in `runner`, and deletes `builder`. The project
+/// that is returned has no compiler.
 fn hand_over(builder: Project, target: &str, runner: Project) -> Project {
     builder.hipscen(&["build", "--target", target, "--out", "out"]).exits(0);
     fs::rename(builder.path("out"), runner.path("moved")).unwrap();
@@ -53,7 +54,7 @@ fn a_suite_runs_elsewhere_with_no_compiler() {
 }
 
 #[test]
-fn so_does_one_for_a_gpu_which_must_be_the_one_that_it_was_built_for() {
+fn a_suite_for_a_gpu_runs_only_on_a_target_that_it_was_built_for() {
     let built =
         |target| hand_over(with_sources(on_stand_in()), target, with_sources(on_stand_in()));
     let project = built("gfx90a,gfx942");
@@ -100,7 +101,7 @@ fn a_build_with_no_compiler_fails() {
 }
 
 #[test]
-fn the_compilers_verdict_is_judged_by_the_run() {
+fn a_stored_compile_error_is_judged_by_the_run() {
     let outcome = |code: &str| {
         let spec = format!("[modules.m]\ncode = '{code}'\n[[expect]]\nbuild = 'm'\nfails = true");
         run_built(&hand_over(Project::with_spec(&spec), "cpu", Project::with_spec(&spec)))
@@ -111,13 +112,13 @@ fn the_compilers_verdict_is_judged_by_the_run() {
 
 #[test]
 fn a_binary_that_the_run_makes_does_not_keep_the_rest_from_being_built() {
-    let opening = "[modules.made]\nbinary = '${tmp}/k.bin'\n\
+    let setup = "[modules.made]\nbinary = '${tmp}/k.bin'\n\
                    [[steps]]\nexec = ['sh', '-c', 'echo prose > k.bin']\n\
                    [[steps]]\nlaunch = 'k'\nmodule = 'made'\ngrid = 1\nblock = 1\n\
                    error = 'invalid_image'\n[[steps]]\nmodule = 'm'";
     let [builder, runner] = [Project::new(), Project::new()].map(with_sources);
     for project in [&builder, &runner] {
-        project.write("spec.toml", SPEC.replace("[[steps]]", opening));
+        project.write("spec.toml", SPEC.replace("[[steps]]", setup));
     }
     run_built(&hand_over(builder, "cpu", runner)).is("pass");
 }

@@ -1,4 +1,4 @@
-//! `hipscen.toml`.
+//! A suite's defaults in `hipscen.toml`.
 
 use crate::support::{Outcome, Project, asserting};
 
@@ -14,7 +14,8 @@ fn suite(configuration: &str) -> Project {
     project
 }
 
-fn from(project: &Project, folder: &str, arguments: &[&str]) -> (Option<i32>, String) {
+/// The exit code and the output of `hipscen`, started in `folder`.
+fn run_in(project: &Project, folder: &str, arguments: &[&str]) -> (Option<i32>, String) {
     let outcome = Outcome::of(project.command(arguments).current_dir(project.path(folder)));
     (outcome.exit, outcome.printed())
 }
@@ -22,31 +23,31 @@ fn from(project: &Project, folder: &str, arguments: &[&str]) -> (Option<i32>, St
 #[test]
 fn ids_and_defaults_are_the_same_from_any_folder() {
     let project = suite("specs = ['specs']\nbackend = 'cpu'\nknown = ['here.known.toml']");
-    assert_eq!(from(&project, "suite", &["list"]).1, "specs/deep/bad\nspecs/good\n");
+    assert_eq!(run_in(&project, "suite", &["list"]).1, "specs/deep/bad\nspecs/good\n");
     for (folder, path) in
         [("suite/specs/deep", "."), ("suite/specs", "deep"), ("", "suite/specs/deep")]
     {
-        assert_eq!(from(&project, folder, &["list", path]).1, "specs/deep/bad\n");
-        let (exit, printed) = from(&project, folder, &["run", path]);
+        assert_eq!(run_in(&project, folder, &["list", path]).1, "specs/deep/bad\n");
+        let (exit, printed) = run_in(&project, folder, &["run", path]);
         assert!(exit == Some(0) && printed.contains("XFAIL"), "{printed}");
     }
 }
 
 #[test]
-fn the_command_line_wins() {
+fn a_flag_overrides_the_configuration() {
     let project = suite("specs = 'specs'\nbackend = 'cpu'\nallow_empty = true");
-    assert_eq!(from(&project, "suite", &["run", "--tag=x"]).0, Some(0));
-    assert_eq!(from(&project, "suite", &["run", "--tag=x", "--allow-empty=false"]).0, Some(4));
+    assert_eq!(run_in(&project, "suite", &["run", "--tag=x"]).0, Some(0));
+    assert_eq!(run_in(&project, "suite", &["run", "--tag=x", "--allow-empty=false"]).0, Some(4));
 }
 
 #[test]
-fn a_mistake_in_it_stops_the_run() {
+fn a_mistake_in_the_configuration_stops_the_run() {
     for (text, complaint) in [
         ("retrys = 1", "did you mean `retries`"),
         ("jobs = 0", "cannot be 0"),
         ("version = 2", "version 2"),
     ] {
-        let (exit, printed) = from(&suite(text), "suite", &["run"]);
+        let (exit, printed) = run_in(&suite(text), "suite", &["run"]);
         assert!(exit == Some(2) && printed.contains(complaint), "{printed}");
     }
 }

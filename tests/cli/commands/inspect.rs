@@ -26,7 +26,7 @@ fn ptx_is_loaded_by_its_own_gpu_and_later_ones() {
 }
 
 #[test]
-fn what_is_no_gpu_binary_is_refused_with_the_reason() {
+fn a_file_that_is_no_gpu_binary_is_refused_with_the_reason() {
     let project = Project::new();
     project.write("empty", "").write("cut", "__CLANG_OFFLOAD_BUNDLE__\x01");
     project.write_sparse("huge", 3 << 30);

@@ -9,7 +9,7 @@ fn with_source(name: &str, source: &str) -> Project {
 }
 
 #[test]
-fn a_draft_passes_only_once_it_is_filled_in() {
+fn a_new_spec_passes_only_once_it_is_filled_in() {
     let project = with_source(
         "src/saxpy.cu",
         r#"#include <helper_cuda.h>
@@ -21,16 +21,16 @@ fn a_draft_passes_only_once_it_is_filled_in() {
         int main() { checkCudaErrors(cudaDeviceSynchronize()); }"#,
     );
     project.hipscen(&["new", "src/saxpy.cu", "-o", "specs/s.toml"]).exits(0).prints("specs/s.toml");
-    let draft = project.read("specs/s.toml");
-    assert!(draft.contains(r#"source = "../src/saxpy.cu""#), "{draft}");
-    assert!(draft.contains("out = { type = \"f32\", len = \"n\" }\n"), "{draft}");
+    let scaffold = project.read("specs/s.toml");
+    assert!(scaffold.contains(r#"source = "../src/saxpy.cu""#), "{scaffold}");
+    assert!(scaffold.contains("out = { type = \"f32\", len = \"n\" }\n"), "{scaffold}");
     for flags in [&[][..], &["--bless"]] {
         project.run(flags).is("invalid").says("expr::unknown_name", "still to be filled in");
     }
-    let filled = |formula| draft.replace("equals = \"TODO\"", &format!("equals = '{formula}'"));
+    let filled = |formula| scaffold.replace("equals = \"TODO\"", &format!("equals = '{formula}'"));
     project.write("specs/s.toml", filled("a * x[i] + y[i]")).run(&[]).is("pass");
     project.write("specs/s.toml", filled("a * y[i] + x[i]")).run(&[]).is("fail");
-    project.write("specs/s.toml", &draft[..draft.find("[[expect]]").unwrap()]);
+    project.write("specs/s.toml", &scaffold[..scaffold.find("[[expect]]").unwrap()]);
     assert_ne!(project.run(&[]).exit, Some(0));
 }
 
@@ -52,9 +52,9 @@ fn every_kind_of_kernel_gets_a_launch_that_runs() {
         __global__ void bump(int *i) { ++i[threadIdx.x]; }
         __global__ void bump(double *i) { i[threadIdx.x] *= 2; }",
     );
-    let draft = project.hipscen(&["new", "a ${b} \"é\".hip", "-o", "-"]).exits(0).stdout.clone();
-    assert_eq!(draft.matches("equals = \"TODO\"").count(), 4, "{draft}");
-    let parts = draft.split("equals = \"TODO\"").enumerate();
+    let scaffold = project.hipscen(&["new", "a ${b} \"é\".hip", "-o", "-"]).exits(0).stdout.clone();
+    assert_eq!(scaffold.matches("equals = \"TODO\"").count(), 4, "{scaffold}");
+    let parts = scaffold.split("equals = \"TODO\"").enumerate();
     let filled = parts.map(|(k, part)| match k {
         0 => part.to_owned(),
         _ => format!("equals = {{ snapshot = '{k}.npy' }}{part}"),
@@ -65,7 +65,7 @@ fn every_kind_of_kernel_gets_a_launch_that_runs() {
 }
 
 #[test]
-fn one_kernel_can_be_chosen_and_what_is_unknown_is_marked() {
+fn one_kernel_can_be_chosen_and_unknown_values_are_marked_todo() {
     let project = with_source(
         "k.hip",
         "struct Box { int w; float h; };
@@ -113,18 +113,20 @@ fn a_missing_header_that_may_decide_a_kernel_is_not_skipped() {
         #define SCALE (2 * V)
         __global__ void k(int *y) { *y = SCALE; }
         #include <last.h>";
-    let draft = |source: &str| {
+    let scaffold = |source: &str| {
         let project = with_source("k.hip", source);
         project.hipscen(&["new", "k.hip"]).exits(0);
-        let draft = project.read("k.toml");
-        project
-            .write("k.toml", draft.replace("equals = \"TODO\"", "equals = 2").replace("1024", "1"));
-        (draft, project.run(&[]))
+        let scaffold = project.read("k.toml");
+        project.write(
+            "k.toml",
+            scaffold.replace("equals = \"TODO\"", "equals = 2").replace("1024", "1"),
+        );
+        (scaffold, project.run(&[]))
     };
-    let (text, outcome) = draft(&format!("#define V 1\n{source}"));
+    let (text, outcome) = scaffold(&format!("#define V 1\n{source}"));
     assert!(text.contains(r#"skip_includes = ["log.h", "last.h"]"#), "{text}");
     outcome.is("pass");
-    let (text, outcome) = draft(&source.replace("LOGGED 0", "V 1").replace("LOGGED", "V"));
+    let (text, outcome) = scaffold(&source.replace("LOGGED 0", "V 1").replace("LOGGED", "V"));
     assert!(text.contains("# TODO: log.h was not found, and may define `V`"), "{text}");
     assert!(text.contains(r#"skip_includes = ["last.h"]"#), "{text}");
     outcome.is("invalid").says("kernel::compile", "log.h");

@@ -1,4 +1,4 @@
-//! No command loses a file, and the same command can be run twice.
+//! No command replaces a file that is not its own earlier output, and each can be run twice.
 
 use std::fs::{self, File};
 use std::process::Stdio;
@@ -8,11 +8,12 @@ use crate::support::{GENEROUS_TIMEOUT, Outcome, Project, asserting, launch, shel
 const REPORT_FLAGS: [&str; 6] =
     ["--json", "--junit", "--html", "--markdown", "--trace", "--coverage"];
 
+/// `hipscen run` with no report but those in `arguments`.
 fn run(project: &Project, arguments: &[&str]) -> Outcome {
     project.hipscen(&[&["run", "--backend=cpu"], arguments].concat())
 }
 
-/// A spec that saves two bytes of the param `k`.
+/// A spec that saves two bytes, each equal to the param `k`.
 fn saving(to: &str) -> String {
     let tables = "params.k = 1\nbuffers.y = { type = 'u8', len = 2, init = 'k' }";
     asserting(&format!("{tables}\n[[steps]]\nsave = 'y'\nto = '{to}'"), "true")
@@ -38,7 +39,7 @@ fn an_output_replaces_only_an_unedited_one_of_its_kind() {
             write().exits(2).prints("is not an earlier, unedited");
             assert_eq!(project.bytes("out"), kept, "{command:?}");
         }
-        // A copy is known too, as after a clone or on another machine.
+        // A copy of an output is recognised too, as after a clone or on another machine.
         fs::remove_file(project.path("out")).unwrap();
         project.write("out", &own);
         write().exits(0);
@@ -48,7 +49,7 @@ fn an_output_replaces_only_an_unedited_one_of_its_kind() {
 }
 
 #[test]
-fn a_report_with_no_checksum_is_known_by_its_form() {
+fn a_report_with_no_checksum_is_recognised_by_its_form() {
     let project = Project::with_spec(&asserting("", "false"));
     for (flag, checksum, ending) in [
         ("--json", ",\n  \"checksum\"", "\n}\n"),
@@ -73,7 +74,7 @@ fn a_report_with_no_checksum_is_known_by_its_form() {
 }
 
 #[test]
-fn a_forgotten_name_costs_no_shard() {
+fn a_flag_with_its_file_left_out_does_not_replace_a_shards_report() {
     let project = Project::with_spec(&asserting("[matrix]\nn = [1, 2]", "true"));
     run(&project, &["--shard=1/2", "--json=1.json"]).exits(0);
     run(&project, &["--shard=2/2", "--json=2.json"]).exits(0);
@@ -119,7 +120,7 @@ fn a_program_may_have_a_file_of_the_reports_name_in_its_own_folder() {
 }
 
 #[test]
-fn a_refusal_leaves_no_old_verdict() {
+fn a_refused_run_removes_the_reports_of_the_last_one() {
     let project = Project::with_spec(&asserting("", "true"));
     project.write("notes", "mine");
     for refused in ["--junit=notes", "--known=absent.known.toml"] {
@@ -201,7 +202,7 @@ fn a_save_replaces_only_what_a_save_wrote() {
         project.run(&[]).is("fail").says("run::save", "unedited");
         assert_eq!(project.read(name), "edited");
     }
-    // A user's file stays the user's, though a `save` has had the same bytes for it.
+    // A user's file is not taken for a saved one, even after a `save` of the very same bytes.
     let project = Project::with_spec(&saving("y.bin"));
     project.write("y.bin", [1, 1]).run(&[]).is("pass");
     project.run(&["--set=k=2"]).is("fail");
@@ -246,8 +247,8 @@ fn a_case_cannot_save_over_its_own_expected_values() {
     project.run(&[]).is("invalid").says("plan::saves_over_input", "gold.bin");
     assert!(!project.path("gold.bin").exists());
 
-    let opening = shell("printf ab > gold.bin") + "[[steps]]";
-    let saves = saving("${tmp}/gold.bin").replace("[[steps]]", &opening);
+    let setup = shell("printf ab > gold.bin") + "[[steps]]";
+    let saves = saving("${tmp}/gold.bin").replace("[[steps]]", &setup);
     project.write("spec.toml", &saves).run(&[]).is("pass");
     project.write(
         "spec.toml",
@@ -288,7 +289,7 @@ fn bless_replaces_only_a_snapshot_that_no_case_starts_from() {
 }
 
 #[test]
-fn a_wrappers_files_are_kept_beside_a_failures() {
+fn a_failures_artifacts_do_not_replace_its_wrappers_files() {
     let project = Project::with_spec(&shell("echo said; false"));
     let wrapper = "--wrapper=sh -c 'echo mine > stdout.txt; exec \"$@\"' sh";
     let outcome = project.run(&[wrapper, "--artifacts=kept"]);

@@ -1,4 +1,4 @@
-//! What other programs are given: plans, schemas, completions and man pages.
+//! Output for other programs: plans, schemas, shell completions and man pages.
 
 use std::process::Command;
 
@@ -52,6 +52,7 @@ fn completions_and_man_pages_have_the_public_commands() {
     assert!(project.read("man1/hipscen-run.1").contains(r"\-\-bless"));
 }
 
+/// Asserts that the command succeeds if it `should`, and fails if not.
 #[track_caller]
 fn succeeds(command: &mut Command, should: bool) {
     let outcome = Outcome::of(command);

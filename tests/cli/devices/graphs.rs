@@ -24,7 +24,7 @@ fn the_plan_names_each_graph_and_its_replays_and_the_flag_wins_over_the_spec() {
 }
 
 #[test]
-fn a_check_in_mid_run_sees_its_own_moment() {
+fn a_check_after_a_step_sees_the_values_at_that_step() {
     let count = |id: &str| format!("{}id = '{id}'\nrepeat = 2\n", launch("count_calls", "'a'"));
     let check =
         |id: &str, value| format!("[[expect]]\nbuffer = 'a'\nafter = '{id}'\nequals = {value}\n");

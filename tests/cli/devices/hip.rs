@@ -71,7 +71,7 @@ fn kernels_on_two_devices_are_in_flight_together() {
 }
 
 #[test]
-fn so_are_kernels_on_two_devices_that_share_a_gpu() {
+fn kernels_on_two_devices_that_share_a_gpu_are_in_flight_together() {
     let project = on_stand_in().env("HIP_VISIBLE_DEVICES", 0);
     let outcome = run(&project, "specs/peers/handshake.toml", &["--devices", "2", PATIENT_KERNELS]);
     assert_eq!(outcome.is("pass").cases()[0]["shared_gpu"], true);
@@ -93,7 +93,7 @@ fn a_runtime_that_ignores_event_waits_is_caught() {
 }
 
 #[test]
-fn an_abort_on_a_fault_names_the_step_and_costs_one_case() {
+fn an_abort_on_a_fault_names_the_step_and_fails_only_its_case() {
     let outcome = run(&on_stand_in(), "tests/gpu/fault.toml", &["--jobs", "1"]);
     assert_eq!(outcome.statuses(), ["fail", "pass"]);
     outcome.exits(1).says("device::fault", "`launch store_index`");

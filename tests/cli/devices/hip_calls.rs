@@ -1,4 +1,4 @@
-//! Raw calls, teardown, and what else takes the HIP stand-in to see.
+//! Raw calls of the runtime, teardown and visible devices, which only the HIP stand-in shows.
 
 use crate::support::{
     Outcome, Project, logged_calls, on_stand_in, on_stand_in_with, run, time_out_at,
@@ -17,12 +17,12 @@ fn run_spec(project: &Project, spec: &str) -> Outcome {
 }
 
 #[test]
-fn calls_pass_on_buffers_words_and_streams() {
+fn a_call_is_given_buffers_integers_and_streams() {
     let project = on_stand_in();
     #[rustfmt::skip]
     let rows = [
         ("", "{ call = 'hipDeviceSetLimit', args = [0, '4KiB'] }, { call = 'hipDeviceGetLimit', args = ['out', 0] }", "out[0] == 4096"),
-        // That limit has gone with its process.
+        // The limit that the row above set does not outlive its process.
         ("", "{ call = 'hipDeviceGetLimit', args = ['out', 0] }", "out[0] != 4096"),
         ("limits.stack = 8192", "{ call = 'hipDeviceGetLimit', args = ['out', 0], device = 1 }", "out[0] == 8192"),
         ("", "{ fill = 'a', value = 1 }, { fill = 'a[3..]', value = 1, stream = 's' }, { call = 'hipMemsetD32Async', args = ['a[1..]', -2, 2, \"stream('s')\"] }, { fill = 'a[2..]', value = 3 }", "a[0] == 1 && a[1] == -2 && a[2] == 3"),
@@ -45,7 +45,7 @@ fn calls_pass_on_buffers_words_and_streams() {
 }
 
 #[test]
-fn faulty_calls_are_caught() {
+fn a_faulty_call_gets_its_status_and_diagnostic() {
     let project = on_stand_in();
     #[rustfmt::skip]
     let rows = [
@@ -114,7 +114,7 @@ fn a_program_sees_only_the_cases_gpus_and_its_new_limits() {
 }
 
 #[test]
-fn what_a_device_lacks_is_a_skip_that_hides_no_earlier_failure() {
+fn a_missing_feature_is_a_skip_that_hides_no_earlier_failure() {
     let project = on_stand_in().env("STAND_IN_MANAGED", 1);
     for (argument, word, status, code) in [
         ("'a', 0", "x", "skip", "skip::feature"),

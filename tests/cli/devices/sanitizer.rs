@@ -1,22 +1,23 @@
-//! `run --sanitize`: the planted bugs in `tests/sanitizer`, and what takes more than one launch.
+//! `run --sanitize`: the planted bugs in `tests/sanitizer`, and bugs that span several steps.
 
 use std::collections::BTreeMap;
 
 use crate::support::{Outcome, Project, in_repository, repository, run_specs, time_out_at};
 
-/// What a trial's comments say of the report on its bug.
+/// The report that a trial's bug must get, as its `// <-` comments give it.
 #[derive(Debug, Default)]
 struct Planted {
     code: String,
+    /// Text in the first line of the message.
     words: String,
-    /// Each as `file:line`.
+    /// The lines that the report must name, each as `file:line`.
     lines: Vec<String>,
 }
 
-/// By trial. A mark outside any is for the next.
+/// The planted bugs, by trial. A marked line outside any trial belongs to the next trial.
 fn planted() -> BTreeMap<String, Planted> {
     let mut all = BTreeMap::<String, Planted>::new();
-    for file in ["addresses.h", "unwritten.h", "races.h", "meetings.h", "trials.hip"] {
+    for file in ["addresses.h", "unwritten.h", "races.h", "barriers.h", "trials.hip"] {
         let text =
             std::fs::read_to_string(repository().join("tests/sanitizer").join(file)).unwrap();
         let (mut name, mut bug) = (None, Planted::default());
@@ -72,13 +73,13 @@ fn each_planted_bug_is_reported_on_its_lines_and_correct_code_is_not() {
 
 #[test]
 #[ignore = "needs clang++-22"]
-fn so_it_is_with_clang_and_warps_of_32() {
+fn each_planted_bug_is_reported_with_clang_and_warps_of_32() {
     judge_trials(&Project::new().env("HIPSCEN_CXX", "clang++-22"), "32");
 }
 
-/// But for `specs/builtins`, which take minutes in an unoptimised hipscen.
+/// `specs/builtins` is left out, because it takes minutes in an unoptimised hipscen.
 #[test]
-fn the_shipped_specs_are_clean() {
+fn the_shipped_specs_have_no_findings() {
     let arguments = ["--sanitize", "--filter", "*specs/[!b]*"];
     let outcome = run_specs(&Project::new(), "cpu", &arguments);
     let passed = outcome.exits(0).statuses().into_iter().filter(|status| *status == "pass").count();
@@ -97,7 +98,7 @@ __global__ void hand_over(int *flag, int *data, int *seen, int self) {
   *seen = *data;
 }";
 
-/// `steps` are inline tables.
+/// A spec with [`KERNELS`], and a step for each of `steps`, which are an inline table's keys.
 fn spec(steps: &[&str]) -> String {
     format!(
         "steps = [\n{}\n]\nexpect = [{{ buffer = 'ones', equals = 1 }}]\n[modules.m]\ncode = '''{KERNELS}'''
@@ -120,7 +121,7 @@ fn launch(kernel: &str, threads: usize, arguments: &str) -> String {
 }
 
 #[test]
-fn copies_and_fills_carry_what_is_written() {
+fn copies_and_fills_keep_track_of_which_elements_are_written() {
     let (copy, get) = ("copy = 'a', to = 'zeros'", launch("get", 8, "'b', 'zeros'"));
     let steps = ["fill = 'a[0..5]', value = 3", copy, &get];
     let line = spec(&steps).lines().position(|line| line.contains("void get")).unwrap() + 1;
@@ -133,7 +134,7 @@ fn copies_and_fills_carry_what_is_written() {
 }
 
 #[test]
-fn repeats_are_folded_across_launches() {
+fn a_finding_that_repeats_across_launches_is_reported_once() {
     let outcome = sanitize(&[&(launch("get", 8, "'b', 'a'") + ", repeat = 3")]);
     outcome.is("fail").says("sanitize::uninitialised", "(24 times)");
     assert_eq!(outcome.diagnostics().len(), 1);
@@ -147,7 +148,7 @@ fn launches_in_order_do_not_race_but_the_copies_of_one_do() {
 }
 
 #[test]
-fn a_flag_carries_the_end_of_an_earlier_launch_to_another_device() {
+fn a_flag_orders_an_earlier_launch_before_another_devices_read() {
     let hand_over = |device| {
         format!(
             "{}, device = {device}, stream = 's'",
@@ -192,7 +193,7 @@ fn the_cache_keeps_sanitized_code_apart() {
 }
 
 #[test]
-fn it_is_for_the_cpu_and_for_modules_that_it_compiles() {
+fn sanitize_is_refused_with_a_gpu_a_built_suite_or_coverage() {
     let project = Project::with_spec(&spec(&[&launch("put", 8, "'a', 1")]));
     assert!(project.run_on("cuda", &["--sanitize"]).exits(2).stderr.contains("--wrapper"));
     for other in ["--built", "--coverage"] {

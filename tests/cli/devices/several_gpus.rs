@@ -1,4 +1,4 @@
-//! Cases on a machine with several GPUs, which are the stand-in's.
+//! How cases share a machine with several GPUs, on the HIP stand-in.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use crate::support::{Outcome, Project, on_stand_in_with, shell, time_out_at};
 
 const FILL: &str = "[buffers]\na = { type = 'u8', len = 'bytes' }\n[[steps]]\nid = 'fill'\nfill = 'a'\nvalue = 1\n";
 
-/// `states` are as in the stand-in's README.
+/// A machine with this many GPUs. `states` are files such as `0.dead`, as in the stand-in's README.
 fn machine(gpus: usize, states: &[&str]) -> Project {
     let project = on_stand_in_with(gpus).env_path("STAND_IN_STATES", "");
     states.iter().for_each(|state| _ = project.write(state, ""));
@@ -26,8 +26,8 @@ fn gpus_used(outcome: &Outcome) -> Vec<u64> {
     Vec::from_iter(BTreeSet::from_iter(all.map(|gpu| gpu.as_u64().unwrap())))
 }
 
-/// No case ends until `count` GPUs each have one.
-fn meeting(count: usize) -> String {
+/// A step that waits until cases have started on `count` different GPUs.
+fn wait_for_gpus(count: usize) -> String {
     shell(&format!(
         "cd '${{here}}'; touch on.$HIP_VISIBLE_DEVICES; until [ $(ls on.* | wc -l) = {count} ]; do sleep 0.01; done"
     ))
@@ -36,14 +36,15 @@ fn meeting(count: usize) -> String {
 #[test]
 fn eight_gpus_all_work_at_once() {
     let project = machine(8, &[]);
-    let outcome = project.write("spec.toml", cases(24, 4, &meeting(8))).run_on("hip", &[]);
+    let outcome = project.write("spec.toml", cases(24, 4, &wait_for_gpus(8))).run_on("hip", &[]);
     assert_eq!(gpus_used(outcome.is("pass")), [0, 1, 2, 3, 4, 5, 6, 7]);
     assert_eq!(outcome.report["runs"][0]["pool"], "hip-gfx942");
 }
 
 #[test]
 fn no_exclusive_case_shares_a_gpu() {
-    // Each case signs in on its GPUs, and fails if it meets one there that it must not.
+    // While it runs, a case has a file for each of its GPUs. It fails if it finds the file of an
+    // `unwelcome` kind of case for one of them.
     let visit = |kind: &str, unwelcome: &str| {
         shell(&format!(
             "cd '${{here}}'; gpus=$(echo $HIP_VISIBLE_DEVICES | tr , ' '); \
@@ -72,9 +73,9 @@ fn no_exclusive_case_shares_a_gpu() {
 }
 
 #[test]
-fn only_the_gpus_that_it_is_given_are_used() {
+fn a_run_uses_only_the_gpus_that_its_environment_gives() {
     let project = machine(8, &[]).env("HIP_VISIBLE_DEVICES", "6,2");
-    project.write("spec.toml", cases(4, 4, &meeting(2))).run_on("hip", &[]).is("pass");
+    project.write("spec.toml", cases(4, 4, &wait_for_gpus(2))).run_on("hip", &[]).is("pass");
     assert!(project.path("on.6").exists() && project.path("on.2").exists());
 
     let project = machine(4, &["0.dead", "2.dead"]).env("SLURM_JOB_GPUS", "1,3");
@@ -93,7 +94,7 @@ fn only_the_gpus_that_it_is_given_are_used() {
 }
 
 #[test]
-fn a_case_goes_where_there_is_room() {
+fn a_case_goes_to_a_gpu_with_enough_free_memory() {
     let project = machine(3, &["0.full", "2.full"]);
     let outcome = project.write("spec.toml", cases(6, 20 << 20, "")).run_on("hip", &[]);
     assert_eq!(gpus_used(outcome.is("pass")), [1]);

@@ -12,7 +12,7 @@ __global__ void names_half_a_warp(int *out) {
     out[threadIdx.x] = __ballot_sync(0xffff, 1) == 0xffff;
 }
 
-// As CUDA code does, in the belief that these threads are a whole warp.
+// Assumes, as CUDA code does, that 32 threads are a whole warp.
 __global__ void syncs_the_first_32(int *out) {
   if (threadIdx.x < 32) {
     __syncwarp();
@@ -39,7 +39,7 @@ __global__ void frees_twice(int *) {
   free(piece);
 }
 
-// Freed neighbours must join for the last to fit.
+// The last allocation fits only if the heap has merged the freed pieces.
 __global__ void fills_the_heap(int *out) {
   constexpr size_t mebibyte = 1 << 20;
   char *pieces[9];

@@ -1,4 +1,4 @@
-//! The CPU device's warps, grid syncs and heap: what the shipped specs cannot show.
+//! The CPU device's warps, grid syncs and heap, in uses that the shipped specs cannot show.
 
 use crate::support::{ONE_RUN, Outcome, Project, in_repository};
 
@@ -38,13 +38,13 @@ fn the_built_ins_pass_under_clang() {
 
 #[test]
 #[ignore = "needs clang"]
-fn kernels_in_lockstep_are_counted() {
+fn coverage_counts_kernels_that_run_in_lockstep() {
     let project = Project::new();
     project
         .run(&[&in_repository("specs/builtins/lockstep.toml"), "--coverage", "lines.lcov"])
         .is("pass");
     let lines = project.read("lines.lcov");
-    // Three blocks of 256 threads add up.
+    // A function is entered by three blocks of 256 threads.
     assert!(lines.lines().any(|line| line.starts_with("FNDA:768,")), "{lines}");
 }
 
@@ -73,7 +73,7 @@ fn masks_of_32_bits_serve_64_lanes_only_when_they_are_full() {
 }
 
 #[test]
-fn what_is_undefined_reads_as_poison() {
+fn an_absent_lane_and_unwritten_shared_memory_read_as_poison() {
     run("reads_an_absent_lane", "grid = 1", "i == 0 ? 5 : i == 1 ? -1 : 0", &[]).is("pass");
     run("reads_dynamic_shared", "grid = 1\nshared = 512", "-1", &[]).is("pass");
 }
@@ -98,7 +98,7 @@ fn the_heap_runs_out_and_is_fresh_for_each_case() {
     let rest =
         "grid = 1\n[[expect]]\nbuffer = 'out[0..3]'\nequals = [1, -1, 1]\n[matrix]\nn = [1, 2]";
     let one_thread = spec("fills_the_heap", rest).replace("block = 64", "block = 1");
-    // Its second result is a byte of the heap that nothing wrote.
+    // `out[1]` is a byte of the heap that nothing wrote, so only the first filler passes.
     Project::with_spec(&one_thread).run(&["--jobs", "1", ONE_RUN]).is("pass");
     Project::with_spec(&one_thread).run(&[]).is("fail").says("expect::mismatch", "with zeros");
     fails_saying(&run("frees_twice", "grid = 1", "0", &[]), "which the heap has not given out");

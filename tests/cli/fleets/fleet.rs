@@ -11,7 +11,8 @@ const POOLS: &str = "specs = ['specs']\n\
     [pools.red]\npartition = 'red'\nbackend = 'cpu'\nshards = 3\nargs = ['--jobs=1', '--timeout=9m']\n\
     [pools.blue]\npartition = 'blue'\nbackend = 'cpu'\nshards = 2\nargs = ['--jobs=1', '--timeout=9m']\n";
 
-fn fleet(project: &Project, file: &str, steps: &str, condition: &str) {
+/// Writes the fleet file, and a spec of nine cases with these steps and this condition.
+fn write_fleet(project: &Project, file: &str, steps: &str, condition: &str) {
     let tables = format!("[matrix]\nn = [0, 1, 2, 3, 4, 5, 6, 7, 8]\n{steps}");
     project.write("a.fleet.toml", file).write("specs/a.toml", asserting(&tables, condition));
 }
@@ -26,12 +27,12 @@ fn results(project: &Project) -> Vec<String> {
 }
 
 #[test]
-fn a_script_keeps_hostile_text_as_text() {
+fn a_job_script_quotes_hostile_text() {
     let (project, text) = (Project::new(), serde_json::Value::from(HOSTILE));
     let file = format!(
         "[pools.{text}]\nbackend = 'cpu'\npartition = {text}\nhipscen = './echo'\nargs = ['--tag', {text}]"
     );
-    fleet(&project, &file, "", "true");
+    write_fleet(&project, &file, "", "true");
     project.write_script("echo", "printf '%s\\0' \"$@\"");
     let script = project.hipscen(&["fleet", "run", "--dry-run"]).exits(0).stdout.clone();
     let ran = Command::new("bash")
@@ -57,7 +58,7 @@ fn mistakes_are_found_before_anything_is_submitted() {
         ("known = ['none.toml']", 2, "cannot read none.toml"),
         ("sbatch = ['--array=1']", 2, "would hide the job"),
     ] {
-        fleet(&project, &format!("[pools.p]\nbackend = 'cpu'\n{more}"), "", "true");
+        write_fleet(&project, &format!("[pools.p]\nbackend = 'cpu'\n{more}"), "", "true");
         project.hipscen(&["fleet", "run"]).exits(exit).prints(complaint);
     }
 }
@@ -75,16 +76,16 @@ fn a_task_that_is_killed_halfway_loses_no_case_and_hides_no_failure() {
                 until grep -rqs --include='*.journal' \"a:n=0.*$SLURM_JOB_PARTITION\" '${here}'/..; \
                 do sleep 0.05; done; \
                 scancel $how $(printenv SLURM_ARRAY_JOB_ID)_$SLURM_ARRAY_TASK_ID; sleep 600";
-    // Both of these are in the first shard of each pool.
+    // The cases n=0 and n=6 are both in the first shard of each pool.
     let steps = shell(&once("failed", "exit 1"))
         + "when = 'n == 0'\n"
         + &shell(&once("killed", kill))
         + "when = 'n == 6'\n";
-    // This one fails only when it is run again.
+    // The case n=4 fails in `blue` only when its lost shard is run again.
     let steps = steps
         + &shell("test ! -d '${here}'/blue.killed -o $SLURM_JOB_PARTITION = red")
         + "when = 'n == 4 && again'\n[params]\nagain = false\n";
-    fleet(&project, &format!("{POOLS}known = ['blue.known.toml']"), &steps, "true");
+    write_fleet(&project, &format!("{POOLS}known = ['blue.known.toml']"), &steps, "true");
     project.write("blue.known.toml", "[[known]]\ncases = '*n=1'\noutcome = 'skip'\nreason = 'r'");
     let outcome = project.hipscen(&[
         "fleet",
@@ -118,7 +119,7 @@ fn a_task_that_is_killed_halfway_loses_no_case_and_hides_no_failure() {
 fn a_shard_that_stays_lost_is_never_a_pass() {
     let cluster = Cluster::start();
     let project = cluster.project();
-    fleet(
+    write_fleet(
         &project,
         &format!("{POOLS}setup = ['echo no such module', 'test $SLURM_ARRAY_TASK_ID = 1']"),
         "",
@@ -132,7 +133,7 @@ fn a_shard_that_stays_lost_is_never_a_pass() {
         .prints("no such module");
     project.hipscen(&["report", "all.json"]).exits(1);
 
-    fleet(&project, &POOLS.replace("'blue'", "'green'"), &shell("sleep 600"), "true");
+    write_fleet(&project, &POOLS.replace("'blue'", "'green'"), &shell("sleep 600"), "true");
     project.hipscen(&["fleet", "run"]).exits(2).prints("cannot submit the pool `blue`");
     assert_eq!(cluster.ask("squeue", &["--noheader"]), "");
 }
@@ -143,7 +144,7 @@ fn a_signal_cancels_its_own_jobs_and_keeps_what_has_finished() {
     let cluster = Cluster::start();
     let project = cluster.project();
     cluster.ask("sbatch", &["--job-name=other", "--output=/dev/null", "--wrap=sleep 600"]);
-    fleet(
+    write_fleet(
         &project,
         POOLS,
         &(shell("touch '${here}'/$SLURM_JOB_ID.began; sleep 600") + "when = 'n > 2'\n"),

@@ -1,4 +1,4 @@
-//! Parts of a suite, and putting their reports together.
+//! `--shard`, and merging the shards' reports.
 
 use crate::support::{Outcome, Project, asserting};
 
@@ -45,7 +45,7 @@ fn one_shard_may_have_nothing_to_run_but_not_all() {
 }
 
 #[test]
-fn auto_reads_the_scheduler() {
+fn shard_auto_reads_the_schedulers_variables() {
     let project = suite().env("CI_NODE_INDEX", 2).env("CI_NODE_TOTAL", 3);
     run_shard(&project, "auto", "x.json", &[]).exits(0).prints("shard 2/3 of 7 cases");
 }

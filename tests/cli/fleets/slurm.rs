@@ -15,7 +15,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Its partitions are `red` and `blue`. It must be started by root.
+    /// Starts a cluster with the partitions `red` and `blue`. Only root can.
     pub fn start() -> Self {
         let mut cluster = Self { folder: TempDir::new().unwrap(), daemons: Vec::new() };
         let folder = cluster.folder.path().to_owned();
@@ -87,6 +87,7 @@ impl Cluster {
         );
     }
 
+    /// Runs one of Slurm's commands, and returns its stdout.
     pub fn ask(&self, program: &str, arguments: &[&str]) -> String {
         String::from_utf8(self.command(program).args(arguments).output().unwrap().stdout).unwrap()
     }

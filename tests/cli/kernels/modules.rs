@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::support::{PTX, Project, in_repository, launch, on_stand_in, run};
 
-const SOUND: &str = "[modules.m]\ncode = '__global__ void k() {}'\n";
+const COMPILES: &str = "[modules.m]\ncode = '__global__ void k() {}'\n";
 const BROKEN: &str = "[modules.m]\ncode = '__global__ void k() { oops; }'\n";
 const FAILS: &str = "[[expect]]\nbuild = 'm'\nfails = true\n";
 const FOR_TWO_GPUS: &str = "compiler = 'offline'\ntargets = ['gfx90a', 'gfx942']\n";
@@ -13,7 +13,7 @@ const FOR_TWO_GPUS: &str = "compiler = 'offline'\ntargets = ['gfx90a', 'gfx942']
 fn only_an_error_in_the_source_is_a_failure_to_compile() {
     run(&format!("{BROKEN}{FAILS}in_order = ['oops']")).is("pass");
     run(&format!("{BROKEN}{FAILS}in_order = ['other']")).is("fail").says("expect::text", "other");
-    run(&format!("{SOUND}{FAILS}")).is("fail").says("expect::build", "but does for cpu");
+    run(&format!("{COMPILES}{FAILS}")).is("fail").says("expect::build", "but does for cpu");
     run(&format!("{BROKEN}options = ['-fnope']\n{FAILS}"))
         .is("fail")
         .says("run::compiler", "-fnope");
@@ -61,7 +61,7 @@ fn a_compiler_that_is_misnamed_is_no_reason_to_skip() {
 }
 
 #[test]
-fn assembly_with_no_kernel_in_it_checks_nothing() {
+fn a_check_of_assembly_with_no_kernel_in_it_is_refused() {
     let spec = |more: &str| {
         format!(
             "[modules.m]\ncode = 'template <class T> __global__ void store(T *p) {{ *p = 1; }}{more}'\n\
@@ -74,7 +74,7 @@ fn assembly_with_no_kernel_in_it_checks_nothing() {
 
 #[test]
 #[ignore = "needs LLVM"]
-fn a_check_must_hold_for_each_target() {
+fn a_check_of_a_build_or_its_assembly_must_hold_for_each_target() {
     let with = |expectation: &str| {
         let code = "'''\n#ifdef __gfx942__\n#warning picky\n#endif\n__global__ void k() {}'''";
         run(&format!("[modules.m]\ncode = {code}\n{FOR_TWO_GPUS}[[expect]]\n{expectation}"))
@@ -111,7 +111,7 @@ fn a_binary_that_cannot_be_used_is_refused_with_the_reason() {
         ("__CLANG_OFFLOAD_BUNDLE__\x01", "truncated"),
         (PTX, "it is for NVIDIA GPUs, and the device is cpu"),
     ] {
-        // Nor is the reason lost where another error is expected.
+        // The reason is also given when the launch expects some other error.
         for rest in ["[[expect]]\nthat = 'true'", "error = 'invalid_value'"] {
             let project = Project::with_spec(&with_binary(rest));
             project.write("k.bin", bytes).run(&[]).is("invalid").says("kernel::bad_binary", reason);
@@ -132,8 +132,8 @@ fn a_missing_oversized_or_truncated_binary_is_no_invalid_image() {
 
 #[test]
 fn a_binary_that_loads_but_cannot_be_read_is_no_success() {
-    // The CPU device loads its own code, which is no format that `binary` knows.
-    let project = Project::with_spec(&format!("{SOUND}{}error = 'assert'", launch("k", "")));
+    // The CPU device can load its own code, but hipscen cannot read a signature from that format.
+    let project = Project::with_spec(&format!("{COMPILES}{}error = 'assert'", launch("k", "")));
     project.hipscen(&["build", "--target", "cpu"]).exits(0);
     let code = project.path("built/blobs").read_dir().unwrap().next().unwrap().unwrap().path();
     project.write("k.bin", fs::read(code).unwrap());
@@ -145,7 +145,7 @@ fn a_binary_that_loads_but_cannot_be_read_is_no_success() {
 #[ignore = "needs LLVM"]
 fn arguments_are_checked_against_the_metadata_of_a_binary_with_no_types() {
     let project = on_stand_in();
-    let opening = "[modules.m]\nbinary = '${tmp}/k.bin'\n[[steps]]\n\
+    let setup = "[modules.m]\nbinary = '${tmp}/k.bin'\n[[steps]]\n\
                    exec = ['clang++-22', '-xhip', '-nogpuinc', '-nogpulib', '--cuda-device-only', \
                    '--offload-arch=gfx942', '${here}/k.hip', '-o', 'k.bin']\n";
     project.write("k.hip", "extern \"C\" __attribute__((global)) void k(int *, int) {}");
@@ -155,7 +155,7 @@ fn arguments_are_checked_against_the_metadata_of_a_binary_with_no_types() {
         ("'null', 'null'", "this is a pointer"),
         ("'null', 5_000_000_000", "out of its range"),
     ] {
-        project.write("spec.toml", format!("{opening}{}", launch("k", arguments)));
+        project.write("spec.toml", format!("{setup}{}", launch("k", arguments)));
         project.run_on("hip", &[]).is("invalid").says("plan::argument", fault);
     }
 }
@@ -164,7 +164,7 @@ fn arguments_are_checked_against_the_metadata_of_a_binary_with_no_types() {
 fn a_bundle_with_code_for_the_device_is_not_refused() {
     let spec = |targets: &str, rest: &str| {
         let project = on_stand_in();
-        let module = format!("{SOUND}bundle = 'plain'\ntargets = [{targets}]\n");
+        let module = format!("{COMPILES}bundle = 'plain'\ntargets = [{targets}]\n");
         project.write("spec.toml", format!("{module}{}{rest}", launch("k", "")));
         project.run_on("hip", &[])
     };

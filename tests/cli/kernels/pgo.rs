@@ -10,8 +10,8 @@ const FRAGMENT: &str = "specs/pgo/_collatz.toml";
 const PROFILE: &str = "specs/pgo/collatz.proftext";
 const KERNEL: &str = "kernels/collatz.hip";
 
-/// The shipped round trip, at another path.
-fn copy() -> Project {
+/// A scratch copy of the shipped specs that make a profile and use it, with their files.
+fn copy_of_specs() -> Project {
     let project = Project::new();
     for file in [INSTRUMENT, REBUILD, FRAGMENT, PROFILE, KERNEL] {
         project.write(file, fs::read(in_repository(file)).unwrap());
@@ -19,6 +19,7 @@ fn copy() -> Project {
     project
 }
 
+/// Replaces text that the file must have.
 fn edit(project: &Project, file: &str, from: &str, to: &str) {
     let text = project.read(file);
     assert!(text.contains(from), "{text}");
@@ -32,7 +33,7 @@ fn refuses_the_profile(outcome: &Outcome, why: &str) {
 
 #[test]
 fn a_clang_that_is_too_old_is_a_skip_that_names_the_package() {
-    let project = copy();
+    let project = copy_of_specs();
     project.write_script("clang++", "echo 9.0.1");
     let outcome = project.env_path("HIPSCEN_CLANG", "clang++").run(&[INSTRUMENT]);
     outcome.is("skip").says("skip::tool", "is 9: install the package clang-22");
@@ -40,9 +41,9 @@ fn a_clang_that_is_too_old_is_a_skip_that_names_the_package() {
 
 #[test]
 #[ignore = "needs clang-22 and llvm-22"]
-fn the_round_trip_gives_the_same_result() {
+fn a_fresh_profile_equals_the_shipped_one_and_rebuilds_the_kernel() {
     const FRESH: &str = "cpu.device0.fresh.proftext";
-    let project = copy().env("LLVM_PROFILE_FILE", "fresh.proftext");
+    let project = copy_of_specs().env("LLVM_PROFILE_FILE", "fresh.proftext");
     project.run(&[INSTRUMENT]).is("pass");
     let counts = |file| {
         let text = project.read(file);
@@ -59,12 +60,12 @@ fn the_round_trip_gives_the_same_result() {
 #[test]
 #[ignore = "needs clang-22"]
 fn a_profile_that_does_not_match_is_an_error_though_the_cache_is_warm() {
-    let project = copy();
+    let project = copy_of_specs();
     project.run(&[REBUILD]).is("pass");
     edit(&project, KERNEL, "    ++count;", "    if (n > 0) ++count;");
     refuses_the_profile(&project.run(&[REBUILD]), "out of date for `collatz(unsigned int*)`");
 
-    let project = copy();
+    let project = copy_of_specs();
     project.run(&[REBUILD]).is("pass");
     for (profile, why) in [("f\n1\n1\n1\n", "none of the module's"), ("f\n1\n9\n", "is damaged")] {
         refuses_the_profile(&project.write(PROFILE, profile).run(&[REBUILD]), why);
@@ -81,15 +82,16 @@ fn a_bad_profile_does_not_count_as_failing_to_compile() {
 }
 
 #[test]
-fn with_no_clang_it_is_a_skip_that_names_the_package() {
-    let project = copy().env("HIPSCEN_CXX", "/bin/true").env("HIPSCEN_CLANG", "").env("PATH", "");
+fn a_missing_clang_is_a_skip_that_names_the_package() {
+    let project =
+        copy_of_specs().env("HIPSCEN_CXX", "/bin/true").env("HIPSCEN_CLANG", "").env("PATH", "");
     project.run(&["specs"]).is("skip").says("skip::tool", "clang-22");
 }
 
 #[test]
 #[ignore = "needs clang-22"]
-fn both_halves_run_from_a_built_suite_with_no_compiler() {
-    let (builder, runner) = (copy(), copy());
+fn instrumented_and_rebuilt_modules_run_from_a_built_suite() {
+    let (builder, runner) = (copy_of_specs(), copy_of_specs());
     builder.hipscen(&["build", "specs", "--target", "cpu", "--out", "out"]).exits(0);
     fs::rename(builder.path("out"), runner.path("out")).unwrap();
     drop(builder);
@@ -107,15 +109,15 @@ fn both_halves_run_from_a_built_suite_with_no_compiler() {
 
 #[test]
 #[ignore = "needs hiprtc, NVRTC, clang-22 and lld-22"]
-fn both_halves_build_for_gpus() {
+fn instrumented_and_rebuilt_modules_build_for_gpus() {
     for (compiler, target) in [("runtime", "gfx942"), ("offline", "gfx942"), ("runtime", "sm_90")] {
-        let project = copy().env("HIPSCEN_HIPCC", "clang++-22");
+        let project = copy_of_specs().env("HIPSCEN_HIPCC", "clang++-22");
         edit(&project, FRAGMENT, "source =", &format!("compiler = '{compiler}'\nsource ="));
         project.hipscen(&["build", "specs", "--target", target, "--out", "out"]).exits(0);
         let blobs = project.path("out/blobs").read_dir().unwrap();
         let blobs = blobs.map(|blob| fs::read(blob.unwrap().path()).unwrap());
         let has_reader = |blob: &Vec<u8>| String::from_utf8_lossy(blob).contains("read_counters");
-        // The mapping, the code with counters, and the code from the profile.
+        // The blobs are the coverage mapping, the code with counters, and the optimised code.
         let found = Vec::from_iter(blobs.map(|blob| has_reader(&blob)));
         assert_eq!(found.len(), 3, "{compiler} {target}");
         assert!(found.contains(&true) && found.contains(&false), "{compiler} {target}");
@@ -124,7 +126,7 @@ fn both_halves_build_for_gpus() {
 
 #[test]
 #[ignore = "needs clang-22"]
-fn what_only_the_ordinary_compiler_takes_runs_with_a_warning_unless_it_asks_for_coverage() {
+fn code_that_clang_rejects_runs_uncounted_unless_its_spec_asks_for_coverage() {
     let spec = "modules.m.code = '''\n#ifdef __clang__\n#error not for clang\n#endif\n\
                 __global__ void k(int *out) { *out = 1; }'''\n\
                 buffers.out = { type = 'i32', len = 1 }\n\

@@ -1,4 +1,4 @@
-//! Where vectors and 16-bit floats meet a source's own definitions, and each vendor's rules.
+//! Vector types and 16-bit floats follow each vendor's rules, and give way to a source's own.
 
 use crate::support::{Outcome, Project};
 

@@ -1,11 +1,11 @@
-//! What reports hold, in each of their forms.
+//! The contents of JSON, JUnit, HTML and Markdown reports, and `hipscen report`.
 
 use crate::support::{HOSTILE, Project, asserting, launch, shell, with_kernels};
 
 const EVERY_FORM: [&str; 6] =
     ["--junit", "report.xml", "--html", "report.html", "--markdown", "report.md"];
 
-/// Two cases. The one whose id is hostile prints hostile bytes, and fails.
+/// Two cases. The second has [`HOSTILE`] in its id, prints it with invalid UTF-8, and fails.
 pub fn hostile() -> Project {
     let text = toml::Value::from(HOSTILE);
     let print = shell(r#"printf '%s \377\000 ``` ##[error]x\n' "$TEXT"; [ "$TEXT" = plain ]"#);
@@ -24,7 +24,7 @@ fn is_printable(text: &str) -> bool {
 }
 
 #[test]
-fn the_json_says_what_ran_it() {
+fn the_json_names_the_backend_runtime_and_compiler() {
     let project = Project::with_spec(&asserting(&with_kernels(&launch("say", "1")), "true"));
     let run = &project.run(&["--no-guards"]).is("pass").report["runs"][0].clone();
     assert_eq!([&run["pool"], &run["backend"], &run["devices"][0]["arch"]], ["cpu"; 3]);
@@ -40,7 +40,7 @@ fn the_json_says_what_ran_it() {
 }
 
 #[test]
-fn hostile_text_stays_text_in_every_form() {
+fn hostile_text_is_escaped_in_every_format() {
     let project = hostile();
     let outcome = project.run(&EVERY_FORM);
     assert_eq!(outcome.exits(1).statuses(), ["pass", "fail"]);
@@ -100,7 +100,7 @@ fn github_gets_annotations_and_no_commands_from_a_case() {
 }
 
 #[test]
-fn drafted_entries_excuse_just_the_failures_that_they_are_from() {
+fn drafted_known_failures_excuse_just_the_failures_that_they_are_from() {
     let project = hostile();
     project.write("crash.toml", shell("kill -ABRT $PPID")).write("invalid.toml", "x");
     project.run(&[]).exits(2);
@@ -140,7 +140,7 @@ fn a_killed_runs_finished_cases_are_recovered() {
 }
 
 #[test]
-fn only_a_report_is_read_and_none_is_written_over() {
+fn report_refuses_other_files_and_never_replaces_its_input() {
     let project = Project::with_spec(&asserting("[matrix]\nn = [1, 2]", "n == 1"));
     project.hipscen(&["run", "--backend=cpu", "--json=old.json"]).exits(1);
     let written = project.read("old.json");

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::formats::hostile;
 use crate::support::Project;
 
-/// Opens the page with `html_probe.js` after it, and gives what that saw.
+/// Opens `report.html` in Chromium with `html_probe.js` added, and returns what that script saw.
 fn probe(project: &Project, search: &str) -> Value {
     let script = format!(
         "<script type='module' id='probe' data-search='{search}'>{}</script>",

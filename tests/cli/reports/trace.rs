@@ -13,17 +13,19 @@ impl Trace {
         Self(project.json("trace.json")["traceEvents"].as_array().unwrap().clone())
     }
 
+    /// `X` is a slice, and `s` and `f` are the start and the end of an arrow.
     fn events(&self, phase: &str) -> impl Iterator<Item = &Value> {
         self.0.iter().filter(move |event| event["ph"] == phase)
     }
 
-    /// The slice that an end of an arrow is inside.
+    /// The slice that holds this end of an arrow.
     fn under(&self, end: &Value) -> &Value {
         let time = end["ts"].as_f64().unwrap();
         let holds = |slice: &&Value| extent(slice)[0] < time && time < extent(slice)[1];
         self.events("X").filter(|slice| slice["tid"] == end["tid"]).find(holds).unwrap()
     }
 
+    /// Slices on one track may contain each other, but viewers cannot draw a partial overlap.
     fn assert_nested(&self) {
         for (one, other) in self.events("X").flat_map(|a| self.events("X").map(move |b| (a, b))) {
             let ([start, end], [later, last]) = (extent(one), extent(other));
@@ -33,6 +35,7 @@ impl Trace {
     }
 }
 
+/// A slice's start and end.
 fn extent(slice: &Value) -> [f64; 2] {
     let start = slice["ts"].as_f64().unwrap();
     [start, start + slice["dur"].as_f64().unwrap()]

@@ -6,6 +6,7 @@ const MISMATCH: &str =
     "[buffers]\na = { type = 'i32', len = 1, init = 1 }\n[[expect]]\nbuffer = 'a'\nequals = 2\n";
 const SKIPPED: &str = "[requires]\nbackend = 'gpu'\n[[expect]]\nthat = true\n";
 
+/// An entry of known failures that matches `spec.toml`, with these further keys.
 fn entry(keys: &str) -> String {
     format!("[[known]]\ncases = 'sp*'\nreason = 'the reason'\n{keys}\n")
 }
@@ -15,7 +16,7 @@ fn with_known(project: &Project, entries: &[&str], arguments: &[&str]) -> Outcom
     project.run(&[&["--known", "a.known.toml"], arguments].concat())
 }
 
-/// Its attempts exit with these codes in turn, and then with 0. With 9 it kills its worker.
+/// A case whose attempts exit with these codes in turn, and then with 0. A 9 kills its worker.
 fn exiting(codes: &str) -> Project {
     let project = Project::with_spec(&shell(
         "echo >> '${here}/tries'; code=$(sed -n $(wc -l < '${here}/tries')p '${here}/codes'); \
@@ -38,7 +39,7 @@ fn a_known_failure_excuses_only_the_failure_that_it_names() {
         ("outcome = 'fail'\nmessage = 'expected 2, got 1'", "xfail"),
         ("outcome = 'fail'\nmessage = 'got 3'", "fail"),
         ("outcome = 'fail'\nmessage = 'hipscen::expect::mismatch'", "xfail"),
-        // These are only in the help, and in the start that all codes share.
+        // These texts are only in the help line, or in the prefix that all codes share.
         ("outcome = 'fail'\nmessage = 'kernel'", "fail"),
         ("outcome = 'fail'\nmessage = 'hip'", "fail"),
         ("outcome = 'fail'\nmessage = 'hipscen::'", "fail"),
@@ -62,7 +63,7 @@ fn a_known_failure_excuses_only_the_failure_that_it_names() {
 }
 
 #[test]
-fn every_error_must_be_named() {
+fn a_case_fails_as_known_only_if_each_of_its_errors_is_listed() {
     let project = Project::with_spec(&asserting(MISMATCH, "a[0] == 3"));
     let [one, other] =
         ["mismatch", "a[0] is 1"].map(|text| format!("outcome = 'fail'\nmessage = '{text}'"));
@@ -133,7 +134,7 @@ fn a_retry_that_passes_is_flaky_and_keeps_the_failure() {
     assert_eq!(attempts(exiting("3 4").run(&["--retries", "1"]).is("fail")), 2);
     with_known(&exiting("3 3"), &["outcome = 'flaky'\nmessage = 'with 3'"], &[]).is("flaky");
     with_known(&exiting("4"), &["outcome = 'flaky'\nmessage = 'with 3'"], &[]).is("fail");
-    // The known failure that follows must not hide the first.
+    // The second attempt fails as known, which must not hide the crash of the first.
     with_known(&exiting("9 3"), &["outcome = 'fail'"], &["--retries", "1"]).is("crash");
 }
 

@@ -9,6 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{GENEROUS_TIMEOUT, PATIENCE, Project, asserting, shell};
 
+/// A running `hipscen run --watch`, which is killed when this is dropped.
 struct Watcher {
     process: Child,
     lines: mpsc::Receiver<String>,
@@ -28,14 +29,14 @@ impl Watcher {
         Self { process, lines }
     }
 
-    /// All that it prints until it has this tally.
+    /// Waits for a round to end with this tally, and returns all that was printed until then.
     #[track_caller]
-    fn comes_to(&self, tally: &str) -> String {
+    fn wait_for(&self, tally: &str) -> String {
         let mut printed = String::new();
         while !printed.contains(&format!("Watching for changes: {tally}.")) {
             match self.lines.recv_timeout(PATIENCE) {
                 Ok(line) => printed += &(line + "\n"),
-                Err(_) => panic!("it never came to {tally}:\n{printed}"),
+                Err(_) => panic!("no round ended with {tally}:\n{printed}"),
             }
         }
         printed
@@ -61,19 +62,19 @@ fn a_saved_file_runs_the_cases_that_it_affects() {
     );
     project.write("bystander.toml", asserting("", "true"));
     let mut watcher = Watcher::start(&project, &[]);
-    watcher.comes_to("2 pass");
+    watcher.wait_for("2 pass");
 
     project.write("value.h", "#define VALUE 2");
-    watcher.comes_to("1 pass, 1 fail");
+    watcher.wait_for("1 pass, 1 fail");
     project.write("k.hip", "__global__ void f(int *y) { oops; }");
-    assert!(!watcher.comes_to("1 pass, 1 invalid").contains("bystander"));
+    assert!(!watcher.wait_for("1 pass, 1 invalid").contains("bystander"));
     project.write("k.hip", kernel.replace("= VALUE", "= VALUE - 1"));
-    assert!(!watcher.comes_to("2 pass").contains("bystander"));
+    assert!(!watcher.wait_for("2 pass").contains("bystander"));
 
     project.write("added.toml", asserting("", "false"));
-    watcher.comes_to("2 pass, 1 fail");
+    watcher.wait_for("2 pass, 1 fail");
     std::fs::remove_file(project.path("bystander.toml")).unwrap();
-    watcher.comes_to("1 pass, 1 fail");
+    watcher.wait_for("1 pass, 1 fail");
 
     kill_process(Pid::from_child(&watcher.process), Signal::TERM).unwrap();
     assert_eq!(watcher.process.wait().unwrap().code(), Some(1));
@@ -90,13 +91,13 @@ fn no_kind_of_file_leaves_a_stale_pass() {
     let kernel = "#define H \"inc/v.h\"\n#include H\n__global__ void f(int *y) { *y = V; }";
     project.write("k.hip", kernel).write("inc/v.h", "#define V 1").write("log.txt", "ok");
     let watcher = Watcher::start(&project, &[]);
-    watcher.comes_to("1 pass");
+    watcher.wait_for("1 pass");
     for (file, wrong, right) in [("inc/v.h", "#define V 2", "#define V 1"), ("log.txt", "no", "ok")]
     {
         project.write(file, wrong);
-        watcher.comes_to("1 fail");
+        watcher.wait_for("1 fail");
         project.write(file, right);
-        watcher.comes_to("1 pass");
+        watcher.wait_for("1 pass");
     }
 }
 
@@ -110,22 +111,22 @@ fn an_edit_that_is_undone_during_a_run_runs_the_case_again() {
     let project = Project::with_spec(&spec("absent"));
     project.write("a.sh", "exit 1").write("once", "");
     let watcher = Watcher::start(&project, &[]);
-    watcher.comes_to("1 fail");
+    watcher.wait_for("1 fail");
     project.write("spec.toml", spec("once"));
-    watcher.comes_to("1 pass");
-    watcher.comes_to("1 fail");
+    watcher.wait_for("1 pass");
+    watcher.wait_for("1 fail");
 }
 
 #[test]
-fn what_mends_a_case_runs_it() {
+fn a_missing_fragment_and_cancelled_cases_are_watched() {
     let project = Project::new();
     project.write("a.toml", asserting("", "false")).write("b.toml", asserting("", "true"));
     let watcher = Watcher::start(&project, &["--fail-fast", "--jobs=1"]);
-    watcher.comes_to("1 cancelled, 1 fail");
+    watcher.wait_for("1 cancelled, 1 fail");
     project.write("a.toml", asserting("include = '_shared.toml'", "true"));
-    watcher.comes_to("1 cancelled, 1 invalid");
+    watcher.wait_for("1 cancelled, 1 invalid");
     project.write("_shared.toml", "");
-    watcher.comes_to("2 pass");
+    watcher.wait_for("2 pass");
 }
 
 #[test]
@@ -139,14 +140,14 @@ fn every_program_that_a_case_runs_is_watched() {
     program("bin/outer", "inner");
     program("bin/inner", "");
     let watcher = Watcher::start(&project, &[]);
-    watcher.comes_to("1 fail");
+    watcher.wait_for("1 fail");
     program("bin/direct", "");
-    watcher.comes_to("1 pass");
+    watcher.wait_for("1 pass");
     for name in ["bin/direct", "bin/inner", "first/direct"] {
         program(name, "exit 1");
-        watcher.comes_to("1 fail");
+        watcher.wait_for("1 fail");
         program(name, "");
-        watcher.comes_to("1 pass");
+        watcher.wait_for("1 pass");
     }
 }
 
@@ -156,16 +157,16 @@ fn a_text_file_is_watched_though_the_case_runs_a_program() {
     let project = Project::with_spec(&(shell("true") + check));
     project.write("given", "ok");
     let watcher = Watcher::start(&project, &[]);
-    watcher.comes_to("1 pass");
+    watcher.wait_for("1 pass");
     project.write("given", "no");
-    watcher.comes_to("1 fail");
+    watcher.wait_for("1 fail");
 }
 
 #[test]
 fn a_script_is_watched_however_its_path_is_spelt() {
     let project = Project::new();
     let script = |name: &str, text: &str| {
-        // A file with an extension is not executable, so only an interpreter can run it.
+        // Scripts with an extension are not executable, so only an interpreter can run them.
         match name.contains('.') {
             true => project.write(name, format!("{text}\n")),
             false => project.write_script(name, text),
@@ -191,17 +192,17 @@ fn a_script_is_watched_however_its_path_is_spelt() {
     ];
     inner.iter().for_each(|name| script(name, "true"));
     let watcher = Watcher::start(&project, &[]);
-    watcher.comes_to("1 pass");
+    watcher.wait_for("1 pass");
     for name in inner {
         script(name, "false");
-        watcher.comes_to("1 fail");
+        watcher.wait_for("1 fail");
         script(name, "true");
-        watcher.comes_to("1 pass");
+        watcher.wait_for("1 pass");
     }
 }
 
 #[test]
-fn what_a_case_writes_does_not_run_it_for_ever() {
+fn a_file_that_a_case_writes_does_not_run_it_for_ever() {
     let writes = "cd ${here}; echo >> runs.sh; echo > new$(wc -l < runs.sh).sh; sh check.sh";
     let project = Project::with_spec(&shell(writes));
     project.write("runs.sh", "").write("check.sh", "true");
@@ -209,10 +210,10 @@ fn what_a_case_writes_does_not_run_it_for_ever() {
     let mut printed = String::new();
     while !printed.contains("runs.sh changes during each run") {
         assert!(printed.matches("Watching").count() < 3, "{printed}");
-        printed += &watcher.comes_to("1 pass");
+        printed += &watcher.wait_for("1 pass");
     }
     // The file is not truncated first, or the watcher could run the empty script, which passes.
     let mut check = File::options().write(true).open(project.path("check.sh")).unwrap();
     check.write_all(b"false").unwrap();
-    assert!(!watcher.comes_to("1 fail").contains("1 pass"));
+    assert!(!watcher.wait_for("1 fail").contains("1 pass"));
 }

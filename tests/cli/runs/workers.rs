@@ -1,4 +1,4 @@
-//! When a worker is used again, and that none outlives its run.
+//! When a worker process is used again, and that no process outlives its run.
 
 use std::collections::HashSet;
 use std::process::Stdio;
@@ -11,7 +11,7 @@ use crate::support::{
     with_kernels,
 };
 
-/// Three cases that each note their process in `processes`, and then do the `rest`.
+/// Three cases that each add their worker's process id to the file `processes`, and then do `rest`.
 fn noting_processes(rest: &str) -> Project {
     let tables = "[matrix]\nn = [0, 1, 2]\n[buffers]\na = { type = 'i32', len = 1 }\n";
     let step = launch("record_process", "'a'") + "stream = 's'\n";
@@ -55,7 +55,8 @@ fn a_signal_ends_the_workers_and_the_report_has_every_case() {
             ["run", "--backend=cpu", "--jobs=1", "--json=report.json", GENEROUS_TIMEOUT];
         let mut command = project.command(&arguments);
         command.env("TMPDIR", project.path("")).stdout(Stdio::null());
-        // SAFETY: `signal` is async-signal-safe. Tests that run in the background ignore SIGINT.
+        // A shell's background job ignores SIGINT, and hipscen would inherit that from the tests.
+        // SAFETY: the hook only calls `signal`, which is async-signal-safe.
         unsafe {
             std::os::unix::process::CommandExt::pre_exec(&mut command, || {
                 libc::signal(libc::SIGINT, libc::SIG_DFL);
@@ -79,7 +80,7 @@ fn a_signal_ends_the_workers_and_the_report_has_every_case() {
 }
 
 #[test]
-fn of_a_thousand_cases_just_those_that_go_wrong_do_and_no_process_is_left() {
+fn only_the_faulty_ones_of_a_thousand_cases_fail_and_no_process_is_left() {
     let project = Project::new();
     let mark = project.path("mark").display().to_string();
     let project = project.env("HIPSCEN_TEST_MARK", &mark);

@@ -11,7 +11,7 @@ use crate::support::{
     GENEROUS_TIMEOUT, Outcome, Project, is_gone, launch, time_out_at, wait_until, with_kernels,
 };
 
-/// It passes only if its output is the kernel's one line.
+/// A spec that passes only if its output is the kernel's one line, with none of the tool's.
 fn saying() -> String {
     let only = "[[expect]]\noutput = 'both'\nlines = { 'said 7' = 1 }\nabsent = ['chatter']\n";
     with_kernels(&(launch("say", "7") + only))
@@ -33,17 +33,18 @@ fn under_tool(project: &Project) -> Outcome {
     project.run(&["--wrapper", "./tool"])
 }
 
+/// Each case's folder of artifacts.
 fn folders(project: &Project, outcome: &Outcome) -> Vec<PathBuf> {
     outcome.cases().iter().map(|case| project.path(case["artifacts"].as_str().unwrap())).collect()
 }
 
-/// A file of the first case's.
+/// The text of a file in the first case's folder of artifacts.
 fn kept(project: &Project, outcome: &Outcome, name: &str) -> String {
     std::fs::read_to_string(folders(project, outcome)[0].join(name)).unwrap()
 }
 
 #[test]
-fn a_tool_may_start_the_worker_in_any_way_and_its_chatter_is_not_judged() {
+fn a_tool_may_start_the_worker_in_any_way_and_its_own_output_is_not_judged() {
     for start in [
         r#"exec "$@""#,
         r#""$@"; echo chatter"#,
@@ -106,7 +107,7 @@ fn a_wrapper_that_cannot_be_run_is_a_usage_error() {
 }
 
 #[test]
-fn every_verdict_stands_and_the_worker_exits_in_good_order() {
+fn a_wrapper_that_succeeds_changes_no_verdict_and_its_worker_exits_with_zero() {
     for (spec, status) in [
         (saying().replace("said 7", "said 8"), "fail"),
         (ending_by(MEMORY_FAULT, ""), "fail"),
@@ -165,7 +166,7 @@ fn a_preloaded_tool_gets_its_folder_and_log_back_and_stays_out_of_programs() {
 }
 
 #[test]
-fn one_cases_end_spares_the_daemon_of_another() {
+fn the_end_of_one_case_does_not_kill_the_daemon_of_anothers_tool() {
     // The first case ends once the second's daemon is running. The second waits until the first is
     // in the journal, and then requires its daemon to answer.
     let script = r#"
@@ -182,7 +183,8 @@ fn one_cases_end_spares_the_daemon_of_another() {
     project.run(&["--wrapper", "./tool", "--jobs", "2"]).is("pass");
 }
 
-const NOTING: &str = "setsid sleep 600 &>/dev/null & echo $$ $! > processes";
+/// Starts a daemon, and writes the tool's and the daemon's process ids to `processes`.
+const START_DAEMON: &str = "setsid sleep 600 &>/dev/null & echo $$ $! > processes";
 
 #[test]
 fn a_hang_anywhere_ends_in_time_and_leaves_no_process() {
@@ -191,7 +193,7 @@ fn a_hang_anywhere_ends_in_time_and_leaves_no_process() {
         (saying(), r#""$@"; sleep 600"#, "fail", "did not finish in LIMIT"),
         (ending_by(HANG, ""), r#""$@"; echo written; sleep 600"#, "timeout", "written"),
     ] {
-        let project = with_tool(&spec, &format!("{NOTING}\n{script}"));
+        let project = with_tool(&spec, &format!("{START_DAEMON}\n{script}"));
         project.hipscen(&["check"]).exits(0);
         let expected = RefCell::new(String::new());
         let run = |limit: &str| {
@@ -212,7 +214,7 @@ fn a_hang_anywhere_ends_in_time_and_leaves_no_process() {
 
 #[test]
 fn a_signal_cancels_a_case_whose_tool_has_not_finished() {
-    let script = format!("\"$@\"; cd ../..; {NOTING}; touch ready; sleep 600");
+    let script = format!("\"$@\"; cd ../..; {START_DAEMON}; touch ready; sleep 600");
     let project = with_tool(&saying(), &script);
     let arguments =
         ["run", "--backend=cpu", "--wrapper=./tool", "--trace=trace.json", GENEROUS_TIMEOUT];

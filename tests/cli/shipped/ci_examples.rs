@@ -13,7 +13,7 @@ fn specs() -> Project {
 
 #[test]
 #[ignore = "needs actionlint, check-jsonschema and kubernetes-validate"]
-fn the_pipelines_are_valid() {
+fn the_github_gitlab_and_kubernetes_files_are_valid() {
     for (command, file) in [
         (&["actionlint", "-ignore", "label \"(hip|cuda)\" is unknown"][..], "github-actions.yml"),
         (&["check-jsonschema", "--builtin-schema", "vendor.gitlab-ci"], "gitlab-ci.yml"),

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use crate::support::{Outcome, Project, build_flags, repository};
 
-/// Between them these have every file of the support code that calls the runtime.
+/// Specs whose programs, between them, use every support file that calls the runtime.
 const SAMPLE: [&str; 4] =
     ["errors/assert", "memory/managed", "peers/direct_access", "events/elapsed"];
-/// Planned for the CPU, it takes a module that is only for the CPU.
+/// The export is planned for the CPU device, where this spec uses a module that no GPU compiles.
 const NOT_FOR_GPUS: &str = "builtins/neighbours";
 
 /// The first case of each spec: the spec's name, and the case's id.
@@ -22,7 +22,7 @@ fn first_cases() -> Vec<(String, String)> {
     cases
 }
 
-/// False if the case is refused, or skipped on the CPU device.
+/// Exports the case to `file` and compiles that. False if the case is refused or skipped.
 fn compiles((name, id): &(String, String), file: &str, mut compiler: Command) -> bool {
     let project = Project::new();
     let (source, spec) = (project.path(file), format!("specs/{name}.toml"));
@@ -46,7 +46,7 @@ fn folder(variable: &str, usual: impl AsRef<Path>) -> PathBuf {
 
 #[test]
 #[ignore = "needs clang-22, ROCm, and HIP's headers there or under HIP_HEADERS"]
-fn all_compile_for_gfx942() {
+fn every_exported_spec_compiles_for_gfx942() {
     let root = folder("ROCM_PATH", "/opt/rocm");
     let headers = folder("HIP_HEADERS", &root);
     let libraries = ["lib/amdgcn/bitcode", "amdgcn/bitcode"].map(|it| root.join(it));
@@ -58,7 +58,7 @@ fn all_compile_for_gfx942() {
         clang.arg(format!("--hip-path={}", headers.display()));
         // HIP 6's headers read a macro that clang no longer has.
         clang.arg("-isystem").arg(headers.join("include")).arg("-D__AMDGCN_WAVEFRONT_SIZE=64");
-        // The device's pass checks the host's code too, in half the time.
+        // Compiling for the device alone still checks the host code, and takes half the time.
         clang.args((!SAMPLE.contains(&&*case.0)).then_some("--offload-device-only"));
         case.0 != NOT_FOR_GPUS && compiles(case, "case.hip", clang)
     };
@@ -68,7 +68,7 @@ fn all_compile_for_gfx942() {
 
 #[test]
 #[ignore = "needs nvcc"]
-fn a_sample_compiles_for_sm_90() {
+fn a_sample_of_exported_specs_compiles_for_sm_90() {
     let compiled = |case: &&(String, String)| {
         let mut nvcc = Command::new(folder("CUDA_HOME", "/usr/local/cuda").join("bin/nvcc"));
         nvcc.arg("-arch=sm_90");

@@ -21,17 +21,17 @@ const FOR_GPUS: [&str; 10] = [
 ];
 
 #[test]
-fn all_pass_but_those_for_gpus() {
+fn every_spec_passes_but_those_for_gpus() {
     skips_only(&run_all(&[]), &FOR_GPUS);
 }
 
 #[test]
-fn all_pass_as_graphs() {
+fn every_spec_passes_as_a_graph() {
     skips_only(&run_all(&["--mode", "graph"]), &FOR_GPUS);
 }
 
 #[test]
-fn all_pass_on_three_devices() {
+fn every_spec_passes_on_three_devices() {
     let outcome = run_all(&["--devices", "3", "--set", "T=u64"]);
     let is_printf = |id: &str| id.ends_with("specs/printf_many");
     skips_only(&outcome, &[FOR_GPUS.as_slice(), &["peers/all_reduce"]].concat());
@@ -40,7 +40,7 @@ fn all_pass_on_three_devices() {
 }
 
 #[test]
-fn one_device_skips_only_what_needs_two() {
+fn one_device_skips_only_the_specs_that_need_two() {
     let outcome = run_all(&["--devices", "1", "--set", "T=u64"]);
     let needs_two = [
         "offload/exchange",

@@ -1,6 +1,6 @@
-//! Every shipped spec can fail: each error in `tests/planted.toml` turns its spec red.
+//! Every shipped spec can fail: each error in `tests/planted.toml` makes its spec fail.
 //!
-//! That the specs pass without them is shown where the whole suite is run.
+//! `on_cpu.rs` and `devices/hip.rs` show that the specs pass without these errors.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use crate::support::{Project, on_stand_in, repository};
 
-/// The least that can run a spec.
+/// The least equipment that can run a spec.
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "kebab-case")]
 enum Needs {
@@ -24,7 +24,7 @@ enum Needs {
     Gpu,
 }
 
-/// The table's header says what each key means.
+/// An entry of `tests/planted.toml`, whose opening comment explains each key.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Plant {
@@ -53,7 +53,7 @@ fn plants() -> Vec<Plant> {
     toml::from_str::<Table>(&read("tests/planted.toml")).unwrap().plants
 }
 
-/// By their paths in the repository.
+/// The files under `folder`, as paths from the repository's root.
 fn files_in(folder: &str) -> impl Iterator<Item = String> {
     let entries = WalkDir::new(repository().join(folder)).into_iter().map(Result::unwrap);
     entries
@@ -80,7 +80,7 @@ impl Plant {
                 text = text.replace(&self.from, &self.to);
             }
             if !is_in_kernel {
-                // The cache knows a kernel by its path, and other tests have compiled these.
+                // Point at the repository's own kernels, which other tests have put in the cache.
                 let folder = repository().join(&file).with_file_name("");
                 text = text.replace("\nsource = \"", &format!("\nsource = \"{}", folder.display()));
             }
@@ -124,7 +124,7 @@ fn every_plant_changes_one_place_and_no_expectation() {
         let text = read(&file);
         assert_eq!(text.matches(&plant.from).count(), 1, "{spec}: {:?} in {file}", plant.from);
         if file.ends_with(".toml") {
-            // As text, since a NaN does not equal itself.
+            // Compared as text, since a NaN does not equal itself.
             let expected =
                 |text: &str| format!("{:?}", text.parse::<toml::Table>().unwrap().get("expect"));
             assert_eq!(expected(&text.replace(&plant.from, &plant.to)), expected(&text), "{spec}");
@@ -133,14 +133,14 @@ fn every_plant_changes_one_place_and_no_expectation() {
 }
 
 #[test]
-fn they_are_caught_on_the_cpu() {
+fn planted_errors_are_caught_on_the_cpu() {
     for plant in plants_for(Needs::Cpu) {
         plant.is_caught(&Project::new(), "cpu", &[]);
     }
 }
 
 #[test]
-fn they_are_caught_on_the_stand_in() {
+fn planted_errors_are_caught_on_the_stand_in() {
     for plant in plants_for(Needs::StandIn) {
         plant.is_caught(&on_stand_in(), "hip", &[]);
     }
@@ -148,7 +148,7 @@ fn they_are_caught_on_the_stand_in() {
 
 #[test]
 #[ignore = "needs clang"]
-fn they_are_caught_in_counts_and_profiles() {
+fn planted_errors_are_caught_in_counts_and_profiles() {
     for plant in plants_for(Needs::Clang) {
         plant.is_caught(&Project::new(), "cpu", &[]);
     }
@@ -156,7 +156,7 @@ fn they_are_caught_in_counts_and_profiles() {
 
 #[test]
 #[ignore = "needs LLVM"]
-fn they_are_caught_in_assembly() {
+fn planted_errors_are_caught_in_assembly() {
     for plant in plants_for(Needs::StandInAndClang) {
         let project = on_stand_in().env("HIPSCEN_HIPCC", "clang++-22");
         plant.is_caught(&project, "hip", &["--set", "hipcc=clang++-22"]);

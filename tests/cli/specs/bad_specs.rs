@@ -1,4 +1,4 @@
-//! The mistakes in `tests/bad`: what `hipscen check` says of `NAME.toml` must be `NAME.stderr`.
+//! The mistakes in `tests/bad`: `hipscen check NAME.toml` must print `NAME.stderr`.
 //!
 //! `HIPSCEN_UPDATE_SNAPSHOTS=1` rewrites the snapshots. Read the difference before you commit it.
 
@@ -19,33 +19,34 @@ fn file_names() -> impl Iterator<Item = String> {
     folder().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap())
 }
 
-/// Without `suffix`, and without the fragments that specs include.
+/// The names of the files that end in `suffix`, without it. Fragments, such as `_a.toml`, are not
+/// among them.
 fn names_ending(suffix: &str) -> BTreeSet<String> {
     let names = file_names().filter(|name| !name.starts_with('_'));
     names.filter_map(|name| Some(name.strip_suffix(suffix)?.to_owned())).collect()
 }
 
-/// What it prints, less the lines about the run, which hold times and name the compiler.
-fn complaint(project: &Project, name: &str, about_the_run: &Regex) -> String {
+/// The output of `hipscen check`, without the status lines, which hold times and name the compiler.
+fn check_output(project: &Project, name: &str, status_lines: &Regex) -> String {
     let outcome = project.hipscen(&["check", &format!("{name}.toml")]);
     let printed = outcome.printed();
-    let lines = printed.lines().filter(|line| !about_the_run.is_match(line));
+    let lines = printed.lines().filter(|line| !status_lines.is_match(line));
     let text = Vec::from_iter(lines.map(str::trim_end)).join("\n");
     outcome.exits(if text.contains("\n  × ") { 2 } else { 0 });
     format!("{}\n", text.trim())
 }
 
 #[test]
-fn each_says_what_its_snapshot_does() {
+fn each_bad_spec_prints_its_snapshot() {
     let project = Project::new();
     for name in file_names() {
         project.write(&name, std::fs::read(folder().join(&name)).unwrap());
     }
-    let about_the_run =
+    let status_lines =
         Regex::new(r"^Checking |^ *(IN)?VALID \[|^1 (in)?valid|^Not checked: ").unwrap();
     let mut faults = Vec::new();
     for name in names_ending(".toml") {
-        let said = complaint(&project, &name, &about_the_run);
+        let said = check_output(&project, &name, &status_lines);
         let snapshot = folder().join(format!("{name}.stderr"));
         let count = |part: &str| said.matches(part).count();
         let findings = count("\n  × ") + count("\n  ⚠ ");

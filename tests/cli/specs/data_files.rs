@@ -2,8 +2,9 @@
 
 use crate::support::{Project, asserting, shell};
 
-const POINTER: &str = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 4\n";
+const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 4\n";
 
+/// A spec whose buffer has these keys in its `init`, and must hold four bytes that start with `1`.
 fn starting_from(init: &str) -> String {
     asserting(
         &format!("buffers.a = {{ type = 'u8', init = {{ {init} }} }}"),
@@ -42,13 +43,13 @@ fn an_lfs_pointer_is_named_wherever_it_is_read() {
         "[[expect]]\nfile = 'a.bin'\nabsent = 'error'".to_owned(),
         "modules.m.source = 'a.bin'\n[[expect]]\nbuild = 'm'\nfails = true".to_owned(),
     ] {
-        let outcome = Project::with_spec(&spec).write("a.bin", POINTER).run(&[]);
+        let outcome = Project::with_spec(&spec).write("a.bin", LFS_POINTER).run(&[]);
         assert_ne!(outcome.prints("Git LFS pointer").exit, Some(0));
     }
 }
 
 #[test]
-fn a_save_is_named_as_what_it_holds() {
+fn a_saved_files_extension_must_fit_its_format() {
     let saving = |element: &str, name: &str| {
         let tables = format!("buffers.a = {{ type = '{element}', init = [49] }}");
         Project::with_spec(&asserting(
@@ -67,14 +68,14 @@ fn a_save_is_named_as_what_it_holds() {
 }
 
 #[test]
-fn absent_does_not_hold_for_a_letter_in_another_encoding() {
+fn an_absent_check_fails_on_a_file_in_another_encoding() {
     let project = Project::with_spec("[[expect]]\nfile = 'log'\nabsent = 'échec'");
     project.write("log", b"\xe9chec").run(&[]).is("fail").says("expect::file", "UTF-8");
     project.write("log", "réussi").run(&[]).is("pass");
 }
 
 #[test]
-fn absent_finds_the_end_of_a_line_that_ends_in_crlf() {
+fn an_absent_check_finds_the_end_of_a_crlf_line() {
     let project = Project::with_spec("[[expect]]\nfile = 'log'\nabsent = 'failed{{$}}'");
     project.write("log", "it failed\r\n").run(&[]).is("fail").says("expect::text", "line 1");
     project.write("log", "it failed not\r\n").run(&[]).is("pass");

@@ -1,4 +1,5 @@
-//! Files as people save them give the result of clean ones, or a message that names the cause.
+//! Byte order marks, line endings, encodings and odd paths give the same result as plain UTF-8
+//! files do, or a message that names the cause.
 
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
@@ -44,7 +45,7 @@ two\r
 """
 "#;
 
-/// Its second case fails, and is known to.
+/// One file of each kind that hipscen reads as text. The spec's second case is a known failure.
 const SUITE: [(&str, &str); 7] = [
     ("specs/a.toml", SPEC),
     ("specs/parts/_sizes.toml", "params.n = 4 # Größe\n"),
@@ -64,7 +65,7 @@ const SUITE: [(&str, &str); 7] = [
     ("hipscen.toml", "# Größe\nspecs = 'specs'\nknown = 'a.known.toml'\n"),
 ];
 
-/// `save` gives a file's bytes from its name and its clean text.
+/// Writes [`SUITE`]. `save` turns a file's name and text into the bytes that are stored.
 fn suite(save: impl Fn(&str, &str) -> Vec<u8>) -> Project {
     let project = Project::new();
     SUITE.iter().for_each(|(name, text)| _ = project.write(name, save(name, text)));
@@ -76,7 +77,7 @@ fn dry_run(project: &Project) -> Outcome {
 }
 
 #[track_caller]
-fn assert_is_as_clean(project: &Project) {
+fn assert_runs_as_in_utf8(project: &Project) {
     assert_eq!(project.run(&[]).exits(0).statuses(), ["pass", "xfail"]);
     assert!(!dry_run(project).exits(0).prints("export A=1\nexport B=2\n").stdout.contains('\r'));
 }
@@ -90,14 +91,14 @@ fn utf_16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 }
 
 #[test]
-fn a_mark_line_endings_and_latin_1_comments_change_nothing() {
+fn a_byte_order_mark_crlf_and_latin_1_comments_change_nothing() {
     let ways: [fn(&str, &str) -> Vec<u8>; _] = [
         |_, text| text.into(),
         |_, text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |name, text| if name.ends_with(".toml") { text.trim_end().into() } else { latin_1(text) },
         |_, text| text.replace("inc/k.h", "inc\\k.h").into(),
     ];
-    ways.into_iter().for_each(|save| assert_is_as_clean(&suite(save)));
+    ways.into_iter().for_each(|save| assert_runs_as_in_utf8(&suite(save)));
 }
 
 #[test]
@@ -112,14 +113,14 @@ fn latin_1_in_a_literal_keeps_its_bytes() {
 }
 
 #[test]
-fn what_pasting_leaves_is_named() {
+fn no_break_spaces_curly_quotes_and_carriage_returns_are_named() {
     run("timeout =\u{a0}'1s'").is("invalid").prints("no-break");
     run("timeout = “1s”").is("invalid").prints("curly quotes");
     run("timeout = '1s'\rtags = []\r").is("invalid").prints("carriage return");
 }
 
 #[test]
-fn a_finding_keeps_its_line_in_a_windows_file() {
+fn a_diagnostic_keeps_its_line_in_a_windows_file() {
     let spec = format!("\u{feff}description = '''\n\n'''\n{}", asserting("", "1 == 2"));
     Project::with_spec(&spec.replace('\n', "\r\n")).run(&[]).is("fail").points_at(&spec, "1 == 2");
 }
@@ -221,10 +222,12 @@ fn a_checkout_and_a_cache_may_be_read_only() {
     assert!(chmod("a-w").unwrap().success());
     let run = |arguments: &[&str]| {
         let mut command = project.command(&[&["run", "--backend", "cpu"], arguments].concat());
-        // Root would write anyway. Anyone else may not drop this, and need not.
-        let obey = || Ok(_ = remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE));
-        // SAFETY: the hook is one system call.
-        Outcome::of(unsafe { command.pre_exec(obey) })
+        // Root ignores file modes until it drops this capability. For other users the call fails,
+        // and is not needed.
+        let obey_modes =
+            || Ok(_ = remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE));
+        // SAFETY: the hook makes one system call, and neither allocates nor locks after the fork.
+        Outcome::of(unsafe { command.pre_exec(obey_modes) })
     };
     let [whole, saving, reporting] = [&[][..], &["save.toml"], &["--json", "r.json"]].map(run);
     assert_eq!(cache.metadata().unwrap().permissions().mode() & 0o222, 0);
@@ -236,11 +239,13 @@ fn a_checkout_and_a_cache_may_be_read_only() {
     }
 }
 
+/// A `.npy` file of this format version.
 fn npy(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
     let length = &header.len().to_le_bytes()[..if version == 1 { 2 } else { 4 }];
     [b"\x93NUMPY", &[version, 0][..], length, header.as_bytes(), data].concat()
 }
 
+/// A spec whose buffer is read from `file`, and must hold 0 to 23.
 fn reading(file: &str) -> String {
     format!(
         "buffers.a = {{ type = 'i32', len = 24, init.file = '{file}' }}\n\

@@ -1,4 +1,4 @@
-//! Top-level keys, names, modules and buffers.
+//! A spec's top-level keys, names, modules, buffers, fragments and requirements.
 
 use crate::support::{Project, all_end_as, all_pass};
 
@@ -58,7 +58,7 @@ fn faulty_buffers_are_refused_at_their_lines() {
 }
 
 #[test]
-fn names_and_buffers_mean_what_they_say() {
+fn params_lets_env_and_buffers_have_their_declared_values() {
     #[rustfmt::skip]
     all_pass("[[expect]]\nthat = 'ok'", &[
         "version = 1\ntimeout = '500000000000y'\nlet.ok = true",
@@ -79,7 +79,7 @@ fn names_and_buffers_mean_what_they_say() {
 }
 
 #[test]
-fn what_doubles_at_each_level_is_refused() {
+fn params_and_lets_that_double_at_each_level_are_refused() {
     let levels = |table: &str, last: &str, joint: &str, count: usize| {
         let level = |n: usize| format!("x{n} = '${{x{0}}}{joint}${{x{0}}}'\n", n + 1);
         let levels: String = (0..count).map(level).collect();

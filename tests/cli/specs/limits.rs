@@ -1,4 +1,4 @@
-//! Each limit of `docs/reference/limits.md` gives a clear refusal, under a cap on memory and CPU time.
+//! Each limit in `docs/reference/limits.md` gives a clear refusal, with memory and CPU time capped.
 
 use std::os::unix::process::CommandExt;
 
@@ -6,13 +6,15 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::support::{GENEROUS_TIMEOUT, Outcome, Project, asserting, launch, shell};
 
-/// For each process. A refusal that came only after the work would need far more of one of them.
+/// The caps on each process. A refusal that came only after the work would exceed one of them.
+/// CPU time, unlike elapsed time, does not grow when the machine is busy.
 const MEMORY_BYTES: u64 = 768 << 20;
 const CPU_SECONDS: u64 = 90;
 
 const BUFFER: &str = "buffers.a = { type = 'u8', len = 1 }\n";
 
-fn capped(project: &Project) -> Outcome {
+/// Runs `spec.toml` under the caps.
+fn run_capped(project: &Project) -> Outcome {
     let mut command =
         project.command(&["run", "--backend=cpu", "--jobs=1", GENEROUS_TIMEOUT, "spec.toml"]);
     // Each thread's stack counts as memory, and there is one for each core.
@@ -23,17 +25,17 @@ fn capped(project: &Project) -> Outcome {
         cap(Resource::Data, MEMORY_BYTES)?;
         Ok(cap(Resource::Cpu, CPU_SECONDS)?)
     };
-    // SAFETY: the hook is two system calls.
+    // SAFETY: the hook makes two system calls, and neither allocates nor locks after the fork.
     Outcome::of(unsafe { command.pre_exec(cap_both) })
 }
 
-fn with(tables: &str) -> Project {
+fn passing_with(tables: &str) -> Project {
     Project::with_spec(&asserting(tables, "true"))
 }
 
 #[track_caller]
 fn assert_refuses(tables: &str, message: &str) {
-    capped(&with(tables)).exits(2).prints(message).prints("help: ");
+    run_capped(&passing_with(tables)).exits(2).prints(message).prints("help: ");
 }
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -57,9 +59,9 @@ fn a_file_that_is_too_large_is_not_read() {
         ("buffers.a = { type = 'u8', init.file = 'a.npy' }".to_owned(), "a.npy", 16_384, 2),
         ("[[expect]]\nfile = 'log'\nabsent = 'x'".to_owned(), "log", 1024, 1),
     ] {
-        let project = with(&tables);
+        let project = passing_with(&tables);
         project.write_sparse(file, (mebibytes << 20) + 1);
-        capped(&project).exits(exit).prints(&format!("over {mebibytes} MiB")).prints(file);
+        run_capped(&project).exits(exit).prints(&format!("over {mebibytes} MiB")).prints(file);
     }
 }
 
@@ -72,22 +74,22 @@ fn a_npy_header_cannot_ask_for_memory_or_time() {
         (nested.len(), &nested, "it holds structs"),
         (wide.len(), &wide, "more than 64 dimensions"),
     ] {
-        let project = with("buffers.a = { type = 'u8', init.file = 'a.npy' }");
+        let project = passing_with("buffers.a = { type = 'u8', init.file = 'a.npy' }");
         let bytes = [b"\x93NUMPY\x02\0", &length.to_le_bytes()[..4], header.as_bytes()].concat();
-        capped(project.write("a.npy", bytes)).exits(2).prints(message);
+        run_capped(project.write("a.npy", bytes)).exits(2).prints(message);
     }
 }
 
 #[test]
 fn a_fragment_that_is_a_pipe_is_not_waited_for() {
-    let project = with("include = '_a.toml'");
+    let project = passing_with("include = '_a.toml'");
     rustix::fs::mkfifoat(rustix::fs::CWD, project.path("_a.toml"), 0o600.into()).unwrap();
-    capped(&project).exits(2).prints("not a plain file");
+    run_capped(&project).exits(2).prints("not a plain file");
 }
 
 #[test]
-fn a_large_file_of_another_kind_gets_its_first_errors() {
-    let outcome = capped(&Project::with_spec(&"1,2,3\n".repeat(50_000)));
+fn a_large_file_that_is_not_toml_gets_only_its_first_errors() {
+    let outcome = run_capped(&Project::with_spec(&"1,2,3\n".repeat(50_000)));
     assert!(outcome.exits(2).prints("this is not TOML").stdout.len() < 100_000);
 }
 
@@ -97,25 +99,26 @@ fn a_list_that_is_too_long_is_not_parsed() {
 }
 
 #[test]
-fn includes() {
+fn too_many_or_too_deep_includes_are_refused() {
     for (depth, exit) in [(64, 0), (65, 2)] {
-        let project = with("include = '_1.toml'");
+        let project = passing_with("include = '_1.toml'");
         for n in 1..depth {
             project.write(&format!("_{n}.toml"), format!("include = '_{}.toml'", n + 1));
         }
-        let outcome = capped(project.write(&format!("_{depth}.toml"), ""));
+        let outcome = run_capped(project.write(&format!("_{depth}.toml"), ""));
         outcome.exits(exit).prints(if exit == 0 { "1 passed" } else { "more than 64 deep" });
     }
     for (count, exit) in [(1024, 0), (1025, 2)] {
-        let project = with(&format!("include = [{}]", lines(count, |n| format!("'_{n}.toml',"))));
+        let project =
+            passing_with(&format!("include = [{}]", lines(count, |n| format!("'_{n}.toml',"))));
         (0..count).for_each(|n| _ = project.write(&format!("_{n}.toml"), ""));
-        let outcome = capped(&project);
+        let outcome = run_capped(&project);
         outcome.exits(exit).prints(if exit == 0 { "1 passed" } else { "more than 1024 fragments" });
     }
 }
 
 #[test]
-fn nesting() {
+fn nesting_that_is_too_deep_is_refused() {
     let nested = |open: &str, close: &str| format!("{}1{}", open.repeat(9999), close.repeat(9999));
     assert_refuses(&format!("params.x = {}", nested("[", "]")), "recurs");
     assert_refuses(&format!("steps = {}", nested("[{ steps = ", "}]")), "recurs");
@@ -137,7 +140,7 @@ fn nesting() {
 }
 
 #[test]
-fn expressions_and_patterns() {
+fn expressions_and_patterns_that_cost_too_much_are_refused() {
     let lets = lines(20, |n| format!("let.x{n} = 'x{0} + x{0}'", n + 1));
     assert_refuses(&format!("{lets}let.x20 = 1\ntags = '${{x0}}'"), "more than 200000 operations");
     assert_refuses("tags = '${sum(k in 0..1 << 41, k)}'", "too large to go through");
@@ -148,7 +151,7 @@ fn expressions_and_patterns() {
 }
 
 #[test]
-fn cases_and_their_text() {
+fn too_many_cases_or_too_much_text_is_refused() {
     let axes = |count| lines(count, |n| format!("matrix.x{n} = {}", numbers(10)));
     assert_refuses(&axes(30), "more than 100000 cases");
     let params = lines(500, |n| format!("params.p{n} = 1"));
@@ -164,7 +167,7 @@ fn cases_and_their_text() {
 }
 
 #[test]
-fn steps() {
+fn too_many_steps_streams_devices_or_pointers_are_refused() {
     let fill = "fill = 'a', value = 1";
     for (step, message) in [
         (format!("{fill}, repeat = 2_000_001"), "2000000 steps"),
@@ -181,7 +184,7 @@ fn steps() {
 }
 
 #[test]
-fn edges() {
+fn a_plan_with_too_many_edges_is_refused() {
     let fills =
         |keys| format!("[[steps]]\nfill = 'a[k..k + 1]'\nvalue = 1\nfor.k = '0..6000'\n{keys}\n");
     let steps = fills("id = 'first'") + &fills("after = 'first'");
@@ -189,19 +192,19 @@ fn edges() {
 }
 
 #[test]
-fn output() {
-    let project = with(&shell("head --bytes 1025M /dev/zero; sleep 600"));
-    capped(&project).exits(1).prints("printed more than 1024 MiB");
+fn a_case_that_prints_too_much_is_stopped() {
+    let project = passing_with(&shell("head --bytes 1025M /dev/zero; sleep 600"));
+    run_capped(&project).exits(1).prints("printed more than 1024 MiB");
 }
 
 #[test]
-fn memory() {
+fn a_buffer_larger_than_memory_is_an_error() {
     assert_refuses("buffers.a = { type = 'u64', len = '1 << 62' }", "use a smaller `len`");
     for memory in ["device", "pinned", "managed", "host"] {
         let buffer = format!("buffers.a = {{ type = 'u8', len = '1 << 46', memory = '{memory}' }}");
-        capped(&with(&buffer)).exits(1).prints("out of memory");
+        run_capped(&passing_with(&buffer)).exits(1).prints("out of memory");
     }
-    let project = with("buffers.a = { type = 'u8', init.file = 'a.bin' }");
+    let project = passing_with("buffers.a = { type = 'u8', init.file = 'a.bin' }");
     project.write_sparse("a.bin", 2 * MEMORY_BYTES);
-    capped(&project).exits(2).prints("there is no memory for its 1536 MiB");
+    run_capped(&project).exits(2).prints("there is no memory for its 1536 MiB");
 }

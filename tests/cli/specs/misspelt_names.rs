@@ -12,7 +12,8 @@ const TABLES: &str = "params = { n = 4, wanted = 'CUDA', only = 'any' }
     [[steps]]\nfill = 'y'\nvalue = 1\nstream = 'upload'\nid = 'first'
     [[expect]]\nthat = true\n";
 
-/// An entry that the CPU leaves out, and the same entry in a case that it skips.
+/// Two specs in which `entry` does not run on the CPU: its own `when` leaves it out of the first,
+/// and the second is skipped whole. `; ` in `entry` stands for a new line.
 fn not_run(entry: &str) -> [String; 2] {
     let entry = entry.replace("; ", "\n");
     [
@@ -21,12 +22,13 @@ fn not_run(entry: &str) -> [String; 2] {
     ]
 }
 
+/// A spec with a check that has this `when`.
 fn when(condition: &str) -> String {
     format!("{TABLES}[[expect]]\nthat = true\nwhen = \"{condition}\"")
 }
 
 #[test]
-fn names_are_looked_up_in_what_does_not_run() {
+fn a_misspelt_name_is_an_error_in_an_entry_that_does_not_run() {
     for (entry, code, name) in [
         ("[[expect]]; buffer = 'yy'; equals = 1", "plan::unknown_buffer", "yy"),
         ("[[expect]]; buffer = 'y[0..m]'; equals = 1", "expr::unknown_name", "`m`"),
@@ -56,7 +58,7 @@ fn names_are_looked_up_in_what_does_not_run() {
 }
 
 #[test]
-fn right_names_in_what_does_not_run_are_left_alone() {
+fn a_correct_name_is_accepted_in_an_entry_that_does_not_run() {
     let entries = "[[steps]]; for.k = '0..2'; fill = 'y[k..]'; value = 'twice'; stream = 's${k}'
         [[steps]]; stream = 't${j}'; steps = [{ for.j = [1], fill = 'y', value = 1 }]
         [[steps]]; wait = 's1'; after = 'first'; error = 'hipErrorNotReady'

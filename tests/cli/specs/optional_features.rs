@@ -2,15 +2,15 @@
 
 use crate::support::{all_end_as, all_pass};
 
-const WORLD: &str = "[[expect]]\nthat = true
+const COMMON: &str = "[[expect]]\nthat = true
 [buffers]
 a = { type = 'i32', len = 6, init = 'i' }
 b = { type = 'i32', len = 4, init = 0 }";
 
 #[test]
-fn they_mean_what_they_say() {
+fn copies_of_rows_and_optional_properties_work() {
     #[rustfmt::skip]
-    all_pass(WORLD, &[
+    all_pass(COMMON, &[
         "[[steps]]\ncopy = 'a[1..]'\nto = 'b'\nrows = 2\nwidth = 2\nfrom_pitch = 3\n[[expect]]\nbuffer = 'b'\nequals = [1, 2, 4, 5]",
         "[[steps]]\ncopy = 'a'\nto = 'b'\nrows = 0\nwidth = 9\n[[expect]]\nbuffer = 'b'\nequals = 0",
         "steps = [{ copy = 'a', to = 'b', rows = 2, width = 2, to_pitch = 1, error = 'invalid_value' }]",
@@ -21,9 +21,9 @@ fn they_mean_what_they_say() {
 }
 
 #[test]
-fn mistakes_are_refused_at_their_lines() {
+fn faulty_copies_limits_and_properties_are_refused_at_their_lines() {
     #[rustfmt::skip]
-    all_end_as("invalid", WORLD, &[
+    all_end_as("invalid", COMMON, &[
         ("steps = [{ copy = 'a', to = 'b', rows = 2 }] #!", "spec::missing_key"),
         ("steps = [{ copy = 'a', to = 'b', rows = 2, width = 3 }] #!", "plan::length: these rows"),
         ("steps = [{ copy = 'a', to = 'b', rows = '1 << 62', width = '1 << 62' }] #!", "plan::length"),
@@ -40,9 +40,9 @@ fn mistakes_are_refused_at_their_lines() {
 }
 
 #[test]
-fn what_the_device_lacks_is_a_skip() {
+fn a_feature_that_the_device_lacks_is_a_skip() {
     #[rustfmt::skip]
-    all_end_as("skip", WORLD, &[
+    all_end_as("skip", COMMON, &[
         ("[[expect]]\nthat = 'device.pci_bus_id >= 0' #!", "skip::property"),
         ("requires.when = 'device.pci_bus_id > 0' #!", "skip::property"),
         ("limits.stack = '1GiB' #!", "skip::feature"),

@@ -1,12 +1,19 @@
 //! Which steps follow which, as `hipscen plan` shows it.
 
-use super::steps::{spelt_out, world};
+use super::steps::{buffers_and_module, expand_pushes};
 use crate::support::{Project, launch};
 
-/// For each step in the order of submission, those that it follows: `- 1 1,2`.
+/// Plans the steps, and returns their order and the warnings. `look('a');` is a launch that reads.
+///
+/// The order has a word for each step, which lists the steps that it follows. In `- 1 1,2` the
+/// first follows none, and the third follows the other two.
 fn follows(top: &str, steps: &str) -> (String, String) {
     let steps = steps.replace("look(", "launch = 'look', grid = 1, block = 1, args = [");
-    let spec = format!("{top}\n{}\n{}[[expect]]\nthat = true", spelt_out(&steps), world());
+    let spec = format!(
+        "{top}\n{}\n{}[[expect]]\nthat = true",
+        expand_pushes(&steps),
+        buffers_and_module()
+    );
     let outcome = Project::with_spec(&spec).hipscen(&["plan"]);
     let mut earlier: Vec<Vec<&str>> = Vec::new();
     for line in outcome.exits(0).stdout.lines().skip(1) {
@@ -20,7 +27,7 @@ fn follows(top: &str, steps: &str) -> (String, String) {
 }
 
 #[test]
-fn inferred_order_joins_only_what_must_be() {
+fn inferred_order_has_only_the_edges_that_are_needed() {
     #[rustfmt::skip]
     let rows = [
         ("{ push('a', 1); }, { push('b', 1); }, { push('a', 1); }", "- - 1"),
@@ -55,7 +62,7 @@ fn explicit_order_adds_nothing_and_warns_of_races() {
     }
 }
 
-/// `keep` stores a pointer, and `follow` writes through it. The copy must wait for that.
+/// `keep` stores a pointer to `a`, and `follow` writes through it. A copy of `a` must wait.
 #[test]
 fn a_pointer_that_a_kernel_keeps_orders_its_users() {
     let plain = "

@@ -7,20 +7,20 @@ use crate::support::{
 
 const BUFFER: &str = "[buffers]\na = { type = 'u8', init = [104, 105, 10] }";
 
-/// Writes `sh(text);` out as a step's `exec`.
-fn spelt_out(spec: &str) -> String {
+/// Expands `sh(text);` to an `exec` key that runs `text` in a shell.
+fn expand_scripts(spec: &str) -> String {
     spec.replace("sh(", "exec = ['sh', '-c', '''").replace(");", "''']")
 }
 
 #[track_caller]
 fn end_as(status: &str, rows: &[(&str, &str)]) {
-    let specs: Vec<String> = rows.iter().map(|(spec, _)| spelt_out(spec)).collect();
+    let specs: Vec<String> = rows.iter().map(|(spec, _)| expand_scripts(spec)).collect();
     let rows: Vec<_> = specs.iter().zip(rows).map(|(spec, (_, says))| (&**spec, *says)).collect();
     all_end_as(status, BUFFER, &rows);
 }
 
 #[test]
-fn programs_run_as_written() {
+fn exec_and_save_get_their_arguments_environment_files_and_output() {
     #[rustfmt::skip]
     let rows = [
         ("{ exec = ['printf', '%s|', 'a b', '$HOME', '*', 3] }", "output = 'stdout', equals = 'a b|$HOME|*|3|'"),
@@ -29,7 +29,7 @@ fn programs_run_as_written() {
         ("{ sh(cat && touch made); }", "file = '${tmp}/made'"),
         ("{ sh(echo 1 && echo 2 >&2 && echo 3); }, { wait = 'device' }, { sh(echo 4 >&2); }", r#"output = 'both', equals = "1\n2\n3\n4\n""#),
         ("{ sh(echo 1 && echo 2 >&2); }", r#"output = 'stderr', equals = "2\n""#),
-        // To open it again by name must not wipe what is there.
+        // Opening /dev/stderr again must not truncate the text that was already captured.
         ("{ sh(echo 1 >&2 && echo 2 >/dev/stderr); }", r#"output = 'stderr', equals = "1\n2\n""#),
         ("{ sh(yes | head -n 100000); }", "output = 'stdout', lines = { y = 100000 }"),
         ("{ sh(echo ${k});, for = { k = '0..2' }, id = 'x' }, { wait = 'device' }, { sh(echo 2); }", r#"output = 'stdout', equals = "0\n1\n", after = 'x'"#),
@@ -39,8 +39,9 @@ fn programs_run_as_written() {
         ("{ save = 'a', to = '${tmp}/a.npy' }", "file = '${tmp}/a.npy', in_order = ['NUMPY', '|u1', '(3,)', 'hi']"),
         ("{ sh(printf 'hi\\n' >made); }", "buffer = 'a', equals = { file = '${tmp}/made', offset = 0 }"),
     ];
-    let specs = rows
-        .map(|(steps, check)| spelt_out(&format!("steps = [{steps}]\nexpect = [{{ {check} }}]")));
+    let specs = rows.map(|(steps, check)| {
+        expand_scripts(&format!("steps = [{steps}]\nexpect = [{{ {check} }}]"))
+    });
     all_pass(BUFFER, &specs.each_ref().map(String::as_str));
 }
 
@@ -103,7 +104,7 @@ fn no_process_outlives_its_case() {
             "(setsid sh -c 'echo $$ >left && exec sleep 600' &)
             until test -s left; do sleep 0.01; done; cp left '${{here}}' && {then}"
         );
-        let step = spelt_out(&format!("[[steps]]\nsh({script});\n{rest}"));
+        let step = expand_scripts(&format!("[[steps]]\nsh({script});\n{rest}"));
         let project = Project::with_spec(&with_kernels(&step));
         let left = || std::fs::read_to_string(project.path("left")).unwrap_or_default();
         let outcome = if status == "timeout" {

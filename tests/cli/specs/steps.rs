@@ -1,9 +1,9 @@
 //! Verbs, loops, devices, arguments and `error`.
 
-use crate::support::{all_end_as, all_pass};
+use crate::support::{all_end_as, all_pass, in_repository};
 
 /// `a` is on device 0 and `b` on device 1, and every device has an `own`.
-const WORLD: &str = "
+const BUFFERS_AND_MODULE: &str = "
 [buffers]
 a = { type = 'i32', len = 4, init = 0 }
 b = { type = 'i32', len = 4, init = 0, device = 1 }
@@ -15,19 +15,20 @@ floats = { type = 'f32', len = 4 }
 source = '${kernels}'
 ";
 
-pub fn world() -> String {
-    let kernels = crate::support::repository().join("tests/cli/specs/steps.hip");
-    WORLD.replace("${kernels}", kernels.to_str().unwrap())
+pub fn buffers_and_module() -> String {
+    let kernels = in_repository("tests/cli/specs/steps.hip");
+    BUFFERS_AND_MODULE.replace("${kernels}", &kernels)
 }
 
-/// Writes `push(x)` out as a launch that appends the digit `x` to the first element of its buffer.
-pub fn spelt_out(steps: &str) -> String {
+/// Makes a spec's `steps` from inline tables, in which `push('a', 1);` is short for a launch of
+/// `push`. That kernel appends a digit to `a[0]`, so the result shows each launch and their order.
+pub fn expand_pushes(steps: &str) -> String {
     let launch = "launch = 'push', grid = 1, block = 1, args = [";
     format!("steps = [\n{}\n]", steps.replace("push(", launch).replace(");", "],"))
 }
 
 #[test]
-fn steps_run_as_written() {
+fn loops_groups_and_devices_run_each_step_in_order() {
     #[rustfmt::skip]
     let rows = [
         ("{ push('a', 'x * 2 + y'); for = { x = '0..2', y = [1, 2] } }", "a[0] == 1234"),
@@ -53,16 +54,20 @@ fn steps_run_as_written() {
         ("{ launch = 'push', grid = 1, block = 1025, args = ['a', 1], error = 'invalid_launch' }", "a[0] == 0"),
         ("{ push('a', 1); error = ['success', 'invalid_value'] }", "a[0] == 1"),
     ];
-    let specs =
-        rows.map(|(steps, holds)| format!("{}\n[[expect]]\nthat = '{holds}'", spelt_out(steps)));
-    all_pass(&world(), &specs.each_ref().map(String::as_str));
+    let specs = rows
+        .map(|(steps, holds)| format!("{}\n[[expect]]\nthat = '{holds}'", expand_pushes(steps)));
+    all_pass(&buffers_and_module(), &specs.each_ref().map(String::as_str));
 }
 
 #[track_caller]
 fn steps_end_as(status: &str, rows: &[(&str, &str)]) {
-    let specs: Vec<String> = rows.iter().map(|(steps, _)| spelt_out(steps)).collect();
+    let specs: Vec<String> = rows.iter().map(|(steps, _)| expand_pushes(steps)).collect();
     let rows: Vec<_> = specs.iter().zip(rows).map(|(spec, (_, says))| (&**spec, *says)).collect();
-    all_end_as(status, &format!("{}[[expect]]\noutput = 'stdout'\nequals = ''", world()), &rows);
+    all_end_as(
+        status,
+        &format!("{}[[expect]]\noutput = 'stdout'\nequals = ''", buffers_and_module()),
+        &rows,
+    );
 }
 
 #[test]
@@ -136,7 +141,7 @@ fn a_step_that_must_fail_and_does_not_fails_the_case() {
 #[test]
 fn no_expectation_is_dropped_unnoticed() {
     #[rustfmt::skip]
-    all_end_as("invalid", &world(), &[
+    all_end_as("invalid", &buffers_and_module(), &[
         ("expect = [{ that = true, when = false }]", "plan::checks_nothing"),
         ("steps = [{ free = 'a', error = 'success' }]", "plan::checks_nothing"),
         ("steps = [{ free = 'a', error = 'invalid_value', repeat = 0 }]", "plan::checks_nothing"),
@@ -144,5 +149,5 @@ fn no_expectation_is_dropped_unnoticed() {
         ("steps = [{ free = 'a', id = 'x', when = false }]\nexpect = [{ that = true, after = 'x' }] #!", "plan::unknown_step"),
     ]);
     let on_device_one = "expect = [{ that = 'dev == 0', when = 'len(own) > 0' }]";
-    all_end_as("fail", &world(), &[(on_device_one, "expect::condition")]);
+    all_end_as("fail", &buffers_and_module(), &[(on_device_one, "expect::condition")]);
 }

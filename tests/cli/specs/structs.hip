@@ -1,3 +1,4 @@
+// Kernels that take structs and tables of pointers, and module variables, for structs.rs.
 struct Pair {
   int key;
   float value;

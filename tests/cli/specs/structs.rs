@@ -52,7 +52,8 @@ fn a_field_has_its_own_poison_and_an_overrun_counts_in_structs() {
 }
 
 #[test]
-fn what_does_not_fit_is_refused_at_its_line() {
+fn a_struct_pointer_or_variable_that_does_not_fit_is_refused_at_its_line() {
+    // A launch whose `args` line is marked as the place of the error.
     let given = |kernel: &str, arguments: &str| {
         launch(kernel, arguments).replace("]\n", "] #!\n").replacen(" #!", "", 1)
     };

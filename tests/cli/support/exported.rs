@@ -5,7 +5,7 @@ use std::process::Command;
 
 use super::{Outcome, Project, repository};
 
-/// The flags in a program's own build command.
+/// The flags in the build command that an exported program has in its opening comment.
 pub fn build_flags(source: &Path) -> Vec<String> {
     let text = std::fs::read_to_string(source).unwrap();
     let command = text.lines().find_map(|line| line.strip_prefix("// Build: ")).unwrap();
@@ -13,7 +13,8 @@ pub fn build_flags(source: &Path) -> Vec<String> {
     words[1..words.len() - 3].to_vec()
 }
 
-/// Exports the spec, builds that against a HIP that needs no GPU, and runs it.
+/// Exports the spec, builds the program against `commands/export/hip`, which needs no GPU, and
+/// runs it.
 pub fn run_exported(project: &Project, spec: &str) -> Outcome {
     project.hipscen(&["export", spec, "-o", "case.hip"]).exits(0);
     let (source, program) = (project.path("case.hip"), project.path("case"));

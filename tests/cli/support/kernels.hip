@@ -21,7 +21,7 @@ __global__ void record_process(int *a) {
 
 __global__ void say(int n) { printf("said %d\n", n); }
 
-// Each way of ending prints first.
+// Prints, and then ends in one of the ways that `ending` in snippets.rs names.
 __global__ void end_by(int way) {
   printf("last words\n");
   switch (way) {

@@ -11,7 +11,7 @@ const FOR_CLANG: [&str; 2] = ["pgo", "profile"];
 /// The folders whose kernels use warp functions or groups, which the stand-in for HIP lacks.
 const FOR_WARPS: [&str; 2] = ["groups", "warps"];
 
-/// Makes kernels that wait for each other wait for minutes, since a busy machine may start one late.
+/// Lets kernels wait minutes for each other, since a busy machine may start one of them late.
 pub const PATIENT_KERNELS: &str = "--set=patience_ms=400000";
 
 /// Runs the shipped specs, but for the folders that this backend or these arguments cannot run.

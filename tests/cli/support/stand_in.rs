@@ -49,7 +49,7 @@ pub fn on_stand_in_with(gpus: usize) -> Project {
         .env("HIP_VISIBLE_DEVICES", all)
 }
 
-/// What the log says of each call of `function` so far, such as `device=1 status=0`.
+/// The log's entry for each call of `function` so far, such as `device=1 status=0`.
 pub fn logged_calls(project: &Project, function: &str) -> Vec<String> {
     let log = project.read("calls.log");
     let entries = log.lines().filter_map(|line| line.split_once(' '));

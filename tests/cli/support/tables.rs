@@ -1,12 +1,13 @@
-//! Many small specs in one run, each with what must come of it.
+//! Runs a table of small specs at once, and reports every row with the wrong result.
 
 use serde_json::Value;
 
 use super::Project;
 
-/// Runs `common` followed by each row's spec, and fails with every row that `judge` objects to.
+/// Runs each spec with `common` after it, and fails with every row that `is_right` rejects.
+/// `is_right` is given the row's index, its whole text, and one of its cases from the report.
 #[track_caller]
-fn each_row(common: &str, specs: &[&str], judge: impl Fn(usize, &str, &Value) -> bool) {
+fn each_row(common: &str, specs: &[&str], is_right: impl Fn(usize, &str, &Value) -> bool) {
     let project = Project::new();
     let texts: Vec<String> = specs.iter().map(|spec| format!("{spec}\n{common}")).collect();
     for (row, text) in texts.iter().enumerate() {
@@ -15,19 +16,19 @@ fn each_row(common: &str, specs: &[&str], judge: impl Fn(usize, &str, &Value) ->
     let outcome = project.run(&[]);
     let mut wrong = String::new();
     for (row, text) in texts.iter().enumerate() {
-        let is_rows = |case: &&Value| {
+        let is_of_row = |case: &&Value| {
             case["id"].as_str().unwrap().split(':').next() == Some(&row.to_string())
         };
-        let cases: Vec<&Value> = outcome.cases().iter().filter(is_rows).collect();
+        let cases: Vec<&Value> = outcome.cases().iter().filter(is_of_row).collect();
         assert!(!cases.is_empty(), "no case came of {text}\n{}", outcome.stderr);
-        for case in cases.into_iter().filter(|case| !judge(row, text, case)) {
+        for case in cases.into_iter().filter(|case| !is_right(row, text, case)) {
             wrong += &format!("\n{}\n=> {} {}\n", specs[row], case["status"], case["diagnostics"]);
         }
     }
     assert!(wrong.is_empty(), "{wrong}");
 }
 
-/// Each spec, with `common` after it, passes with no warning.
+/// Asserts that each spec, with `common` after it, passes with no warning.
 #[track_caller]
 pub fn all_pass(common: &str, specs: &[&str]) {
     each_row(common, specs, |_, _, case| {
@@ -35,8 +36,11 @@ pub fn all_pass(common: &str, specs: &[&str]) {
     });
 }
 
-/// Each row is a spec, and the start of `code: message` for each of its diagnostics, one a line.
-/// They point at the lines that end in `#!`, if any does, and every error has a next step.
+/// Asserts that each spec, with `common` after it, ends with `status`.
+///
+/// A row is a spec and its diagnostics, one to a line, each as the start of `code: message`. If any
+/// lines of the spec end in `#!`, every diagnostic must point at one of them. Every diagnostic of
+/// an invalid spec must have a `help:` line.
 #[track_caller]
 pub fn all_end_as(status: &str, common: &str, rows: &[(&str, &str)]) {
     let specs: Vec<&str> = rows.iter().map(|(spec, _)| *spec).collect();

@@ -1,4 +1,4 @@
-// What the runtime and a compiled module agree on. Modules have no standard headers.
+// The interface between the runtime and a compiled module. Modules have no standard headers.
 #pragma once
 
 namespace stand_in {
@@ -24,12 +24,12 @@ struct Parameter {
 struct Kernel {
   void (*address)();
   void (*run)(void (*address)(), const Thread *thread, void *const *arguments);
-  // Ends with one of size 0.
+  // The list ends with a parameter of size 0.
   const Parameter *parameters;
 };
 
-// A module exports one of these as stand_in_kernel. It describes the kernel of each name
-// expression in turn, and then returns false.
+// The type of `stand_in_kernel`, which each module exports. It describes the kernel of the name
+// expression at `index`, or returns false if there is none.
 using KernelLister = bool(int index, Kernel *kernel);
 
 } // namespace stand_in

@@ -1,5 +1,5 @@
-// What hiprtc 6 gives a program unasked, as far as the tests need it. Like the real one, it has no
-// assert, hipThreadIdx_x or uint8_t.
+// The built-ins that hiprtc 6 declares for every program, as far as the tests need them. Like the
+// real hiprtc, this has no assert, hipThreadIdx_x or uint8_t.
 #pragma once
 #pragma GCC system_header
 
@@ -79,7 +79,8 @@ inline void __syncthreads() {
 inline long long clock64() { return stand_in::self->nanoseconds() / 10 * 21; }
 inline long long wall_clock64() { return stand_in::self->nanoseconds() / 10; }
 
-// A real code object's metadata names this argument just when a kernel can print.
+// hipscen looks for `hidden_hostcall_buffer` in a code object to tell whether its kernels print.
+// A real one has it in its metadata, and this one has it in a symbol's name.
 inline int printf(const char *format, ...) __asm__("printf_with_hidden_hostcall_buffer");
 inline int printf(const char *format, ...) {
   __builtin_va_list arguments;

@@ -1,4 +1,4 @@
-//! `export`: its programs give hipscen's verdict, and what they cannot hold is refused.
+//! `hipscen export`: a program gives hipscen's verdict, and a case that none can hold is refused.
 
 use std::path::PathBuf;
 
@@ -63,9 +63,9 @@ fn a_program_fails_at_each_line_where_hipscen_does() {
     spec.extend(checks.map(|check| format!("[[expect]]\n{check}\n")));
     let project = Project::with_spec(&spec);
 
-    // Each finding counts for the table that its line is in.
+    // The two sides point at different lines of a table, so they are compared by table.
     let table_of = |line: usize| spec.lines().take(line).filter(|it| it.starts_with("[[")).count();
-    // An expression with no value makes a case invalid, and a program fail.
+    // An expression with no value, as `1 / 0`, makes the case invalid and the program fail.
     let ours = project.run(&[]);
     let lines = ours.is("invalid").diagnostics().into_iter().map(|it| it["line"].as_u64().unwrap());
     let mut wanted = Vec::from_iter(lines.map(|line| table_of(line as usize)).filter(|at| *at > 0));
@@ -135,7 +135,7 @@ fn an_abort_passes_only_if_it_is_the_fault_that_is_expected() {
 }
 
 #[test]
-fn what_a_program_cannot_hold_is_refused_at_its_line() {
+fn a_feature_that_cannot_be_exported_is_refused_at_its_line() {
     let buffer = "[buffers]\na = { type = 'i32', init = [1] }\n";
     let fault = format!("{}device = 'each'\nerror = 'memory_fault'\n", launch("die", ""));
     let refused = [
@@ -159,7 +159,7 @@ fn what_a_program_cannot_hold_is_refused_at_its_line() {
 }
 
 #[test]
-fn it_takes_one_case_and_replaces_only_its_own_files() {
+fn export_takes_one_case_and_replaces_only_its_own_files() {
     let tables = format!("description = {}\n[matrix]\nn = [1, 2]", toml::Value::from(HOSTILE));
     let project = Project::with_spec(&asserting(&tables, "n == 1"));
     project.hipscen(&["export"]).exits(2).prints("spec:n=1").prints("spec:n=2");
@@ -178,7 +178,7 @@ fn it_takes_one_case_and_replaces_only_its_own_files() {
 }
 
 #[test]
-fn a_kernels_names_and_macros_do_not_meet_the_programs() {
+fn a_kernels_names_and_macros_do_not_clash_with_the_programs() {
     let project = Project::with_spec(&format!(
         "[modules.m]
         options = ['-DF16=2']
@@ -206,7 +206,7 @@ fn a_kernels_names_and_macros_do_not_meet_the_programs() {
 }
 
 #[test]
-fn fast_maths_reaches_no_check() {
+fn a_modules_fast_math_option_does_not_affect_the_checks() {
     let project = Project::with_spec(&format!(
         "modules.m.code = '__global__ void f(float *a, float x) {{ a[0] = x, a[1] = 0; }}'
         modules.m.options = ['-O3', '-ffast-math']

@@ -1,4 +1,4 @@
-//! Profiles and `--coverage`, held against LLVM's and lcov's own tools.
+//! Profiles and `--coverage`, compared with the output of LLVM's and lcov's own tools.
 
 use std::collections::BTreeMap;
 
@@ -36,8 +36,8 @@ fn written(project: &Project, ending: &str) -> Vec<String> {
     names.map(|name| format!("out/{name}")).collect()
 }
 
-/// What `llvm-cov` makes of all that is in `out`.
-fn exported(project: &Project) -> String {
+/// The lcov that `llvm-cov` makes from the profiles and objects in `out`.
+fn llvm_lcov(project: &Project) -> String {
     let (profiles, objects) = (written(project, ".profraw"), written(project, ".o"));
     let merge = ["merge", "-o", "all.profdata"].into_iter().chain(profiles.iter().map(|p| &**p));
     tool(project, "llvm-profdata-22", &Vec::from_iter(merge));
@@ -46,11 +46,12 @@ fn exported(project: &Project) -> String {
     tool(project, "llvm-cov-22", &Vec::from_iter(export.chain(objects)))
 }
 
-fn ours(project: &Project) -> String {
+fn our_lcov(project: &Project) -> String {
     project.read("lcov.info")
 }
 
-/// The last field of each record with this tag, by its file's name and its first field.
+/// For each lcov record with this tag, its last field (the count), keyed by its file's name and its
+/// first field (the line).
 fn records(lcov: &str, tag: &str) -> BTreeMap<(String, String), Vec<String>> {
     let (mut found, mut file) = (BTreeMap::<_, Vec<_>>::new(), "");
     for (own, fields) in lcov.lines().filter_map(|line| line.split_once(':')) {
@@ -65,13 +66,13 @@ fn records(lcov: &str, tag: &str) -> BTreeMap<(String, String), Vec<String>> {
     found
 }
 
-fn line(lcov: &str, file: &str, line: usize) -> Option<u64> {
+fn line_count(lcov: &str, file: &str, line: usize) -> Option<u64> {
     records(lcov, "DA").get(&(file.to_owned(), line.to_string())).map(|c| c[0].parse().unwrap())
 }
 
 #[test]
 #[ignore = "needs clang"]
-fn the_shipped_specs_pass_on_one_device_and_on_three() {
+fn the_shipped_profile_specs_pass_on_one_device_and_on_three() {
     for devices in ["1", "3"] {
         let outcome = Project::new().run(&[&in_repository("specs/profile"), "--devices", devices]);
         skips_only(&outcome, &["profile/one_of_many_program"]);
@@ -86,17 +87,17 @@ fn a_launch_on_one_of_three_devices_gives_one_profile() {
     let project = Project::with_spec(&spec.replace("grid =", "device = 1\ngrid ="));
     project.run(&["--devices", "3"]).is("pass");
     assert_eq!(written(&project, ""), ["out/cpu.device1.p.m.o", "out/cpu.device1.p.profraw"]);
-    assert_eq!(line(&exported(&project), "varied.hip", 9), Some(4));
+    assert_eq!(line_count(&llvm_lcov(&project), "varied.hip", 9), Some(4));
 }
 
 #[test]
 #[ignore = "needs clang, LLVM 22 and lcov"]
-fn the_lcov_is_llvms_and_genhtml_reads_it() {
+fn our_lcov_agrees_with_llvm_cov_and_genhtml_reads_it() {
     let spec = varied(&format!("{PROFILED}{INTO_OUT}[matrix]\nn = [3, 12, 16]\n"), "");
     let project = Project::with_spec(&spec);
     project.run(&["--coverage", "lcov.info", "--jobs", "3"]).is("pass");
-    let (ours, theirs) = (ours(&project), exported(&project));
-    assert_eq!(line(&ours, "varied.hip", 7), Some(48));
+    let (ours, theirs) = (our_lcov(&project), llvm_lcov(&project));
+    assert_eq!(line_count(&ours, "varied.hip", 7), Some(48));
     assert_eq!(records(&ours, "DA"), records(&theirs, "DA"));
 
     let mut branches = records(&theirs, "BRDA");
@@ -127,8 +128,8 @@ fn inline_code_counts_on_the_specs_own_lines() {
     );
     let project = Project::with_spec(&spec);
     project.run(&["--coverage", "lcov.info"]).is("pass");
-    let (ours, theirs) = (ours(&project), exported(&project));
-    assert_eq!([7, 9].map(|at| line(&ours, "spec.toml", at)), [Some(5), Some(2)]);
+    let (ours, theirs) = (our_lcov(&project), llvm_lcov(&project));
+    assert_eq!([7, 9].map(|at| line_count(&ours, "spec.toml", at)), [Some(5), Some(2)]);
     for tag in ["DA", "BRDA"] {
         assert_eq!(records(&ours, tag), records(&theirs, tag));
     }
@@ -136,13 +137,13 @@ fn inline_code_counts_on_the_specs_own_lines() {
 
 #[test]
 #[ignore = "needs clang"]
-fn defines_add_up_line_by_line_and_the_summary_shows_what_is_left() {
+fn builds_with_other_defines_add_up_and_the_summary_lists_unreached_code() {
     let top = "[params]\nn = 12\n[matrix]\nflag = ['-DPLAIN', '-DEXTRA']\n";
     let project = Project::with_spec(&varied(top, "options = ['${flag}']"));
     project.write("plain.toml", "[[steps]]\nexec = ['true']\n");
     let outcome = project.run(&["--coverage", "lcov.info"]);
     outcome.is("pass");
-    let counts = [22, 23, 27, 46].map(|at| line(&ours(&project), "varied.hip", at));
+    let counts = [22, 23, 27, 46].map(|at| line_count(&our_lcov(&project), "varied.hip", at));
     assert_eq!(counts, [12, 1, 23, 23].map(Some));
 
     let shown: Vec<_> = outcome.stdout.split_whitespace().collect();
@@ -166,7 +167,7 @@ fn a_later_run_replaces_a_profile_unless_its_name_merges() {
         project.run(&[]).is("pass");
         project.run(&[]).is("pass");
         assert_eq!(written(&project, "").len(), 2);
-        assert_eq!(line(&exported(&project), "varied.hip", 7), Some(entries));
+        assert_eq!(line_count(&llvm_lcov(&project), "varied.hip", 7), Some(entries));
     }
 }
 
@@ -195,7 +196,7 @@ fn functions_are_named_as_in_cpp() {
 
 #[test]
 #[ignore = "needs clang"]
-fn what_has_no_count_is_an_error_and_never_0() {
+fn an_unknown_function_or_line_is_an_error_and_never_a_count_of_0() {
     for (call, why) in [
         ("entered('varid')", "did you mean `varied`?"),
         ("entered('pick')", "`pick(float)` or `pick(int)`"),
@@ -228,7 +229,7 @@ fn a_report_replaces_neither_a_source_nor_another_report() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_module_that_coverage_passes_over_is_named() {
+fn a_module_that_is_not_instrumented_is_named() {
     let spec = varied("[params]\nn = 1\n", "") + "[[expect]]\nbuild = 'm'\nabsent = 'error'";
     let outcome = Project::with_spec(&spec).run(&["--coverage", "lcov.info"]);
     outcome.is("pass").says("coverage::not_instrumented", "checks its build or its assembly");

@@ -1,4 +1,4 @@
-//! Generated programs, whose kernel must give what it gives when the whole file is compiled as it is.
+//! A generated program's kernel gives the same values without its host code as the whole file does.
 
 use std::process::Command;
 
@@ -6,11 +6,11 @@ use crate::support::{Outcome, Project, launch};
 
 const PROGRAMS: u64 = 6;
 
-/// A way in which a declaration decides a value, often with no mention of its name: declarations that
-/// are always there, one that changes the value, and the value.
+/// Ways in which a declaration decides a value, often though the kernel never names it. Each has
+/// the declarations that are always there, the one that changes the value, and the value.
 ///
-/// `@` is a number of the rule's own, `$F` a function's qualifiers, `$A` and `$B` two arithmetic types
-/// and `$1` and `$2` two numbers.
+/// `@` is the rule's number, `$F` a function's qualifiers, `$A` and `$B` two arithmetic types, and
+/// `$1` and `$2` two numbers.
 const RULES: &[[&str; 3]] = &[
     ["$F int f@($A) { return $1; }", "$F int f@($B) { return $2; }", "f@(($B)1)"],
     [
@@ -183,7 +183,7 @@ const CONDITIONS: &[&str] = &[
     "HAS(<optional>) && !HAS(\"absent.h\")",
 ];
 
-/// Every program has the first, and each of the others or not.
+/// Every program includes the first entry, and a random choice of the others.
 const HEADERS: &[&str] = &[
     "<cstdint>\n#include <cstdio>\n#include <iosfwd>\n#include <numeric>\n#include <type_traits>\n#include <utility>",
     "<optional>",
@@ -193,7 +193,7 @@ const HEADERS: &[&str] = &[
     "<unistd.h>",
 ];
 
-/// How declarations `$D` stand in a file.
+/// Ways to place the declarations `$D` in a file. `$C` is one of [`CONDITIONS`].
 const PLACES: &[&str] = &[
     "$D",
     "#if $C\n$D\n#endif",
@@ -203,7 +203,7 @@ const PLACES: &[&str] = &[
     "#include \"sub/part@.h\"",
 ];
 
-/// How the kernel comes by the value `$V`: what is declared first, and what the kernel says.
+/// Ways for the kernel to get the value `$V`: a declaration, and the expression that uses it.
 const USES: &[[&str; 2]] = &[
     ["", "$V"],
     ["int use@() { return $V; }", "use@()"],
@@ -218,7 +218,8 @@ const QUALIFIERS: &[&str] =
     &["inline", "constexpr", "__device__ inline", "__host__ __device__ constexpr"];
 const TYPES: &[&str] = &["char", "short", "unsigned", "long", "float", "double"];
 
-/// A program that hipscen's compiler cannot take as it is, and whose host objects must not be made.
+/// The start of every program. Unless `WHOLE` is defined, its launch does not compile as C++ and a
+/// `Bomb` traps when it is constructed, so the kernel runs only if the host code is removed.
 const START: &str = "#define HAS __has_include
 constexpr int SEVEN = 7;
 #ifdef WHOLE
@@ -244,7 +245,7 @@ impl Random {
     }
 }
 
-/// Writes `k.hip` and its headers, and tells how many values the kernel stores.
+/// Writes `k.hip` and its headers, and returns how many values the kernel stores.
 fn generate(project: &Project, random: &mut Random) -> usize {
     let headers = HEADERS.iter().enumerate().filter(|(at, _)| *at == 0 || random.below(3) > 0);
     let mut text = String::from_iter(headers.map(|(_, header)| format!("#include {header}\n")));

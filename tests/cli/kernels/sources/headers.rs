@@ -5,21 +5,24 @@ use std::time::Duration;
 use super::{BUILDS, FAILS, gives, project};
 use crate::support::{Project, on_stand_in};
 
-/// Stores `V`, which is 1 unless something before it says otherwise.
+/// A kernel that stores `V`, which is 1 unless a header before it defines it.
 const STORES_V: &str =
     "\n#ifndef V\n#define V 1\n#endif\n__global__ void k(int *out) { *out = V; }";
 
-/// The steps by which `k` must store 1, with no shared memory, which the stand-in for HIP lacks.
+/// The tables that require `k` to store 1. They use no dynamic shared memory, which the stand-in
+/// for HIP lacks.
 fn stores_one() -> String {
     gives("k", 1).replace("shared = 64\n", "")
 }
 
+/// A project whose kernel includes `<name>`, and must store `value`. `keys` are its module's.
 fn including(name: &str, keys: &str, value: i32) -> Project {
     project(&format!("#include <{name}>{STORES_V}"), &format!("{keys}\n{}", gives("k", value)))
 }
 
-/// The cache keeps nothing that was compiled within a tick of a file's clock after a header changed.
-fn settle() {
+/// Lets the file system's clock move on. The cache does not keep code whose header changed within
+/// the last tick, and these tests need it to keep theirs.
+fn wait_for_clock_tick() {
     std::thread::sleep(Duration::from_millis(30));
 }
 
@@ -65,7 +68,7 @@ fn a_standard_header_that_the_compiler_lacks_is_left_out() {
 }
 
 #[test]
-fn what_an_unread_header_calls_is_kept() {
+fn code_that_only_a_system_header_calls_is_kept() {
     let source = "#include <library.h>
         struct Own { static constexpr int weight = 20; };
         constexpr int hook(Own) { return 1; }
@@ -83,7 +86,7 @@ fn what_an_unread_header_calls_is_kept() {
 }
 
 #[test]
-fn a_standard_macro_that_hiprtc_lacks_decides_no_kernel_unnoticed() {
+fn a_kernel_that_depends_on_a_standard_macro_that_hiprtc_lacks_is_refused() {
     let run = |source: &str, keys: &str, rest: &str| {
         let project = on_stand_in();
         project.write("k.hip", format!("#include <optional>\n{source}"));
@@ -105,7 +108,7 @@ fn a_new_header_in_a_folder_that_only_the_compiler_knows_is_noticed() {
     project.write_script("cxx", &format!("exec c++ -I{0}a -I{0}b \"$@\"", folder.display()));
     let project = project.env_path("HIPSCEN_CXX", "cxx");
     project.write("b/g.h", "#define V 1");
-    settle();
+    wait_for_clock_tick();
     project.run(&[]).is("pass");
     project.write("a/g.h", "#define V 2").run(&[]).is("fail");
 }
@@ -124,7 +127,7 @@ fn a_new_header_that_a_macro_asks_about_is_noticed() {
     let project = including("sub/asks.h", "", 1);
     project
         .write("sub/asks.h", "#define HAS __has_include\n#if HAS(\"new.h\")\n#define V 2\n#endif");
-    settle();
+    wait_for_clock_tick();
     project.run(&[]).is("pass");
     project.write("sub/new.h", "").run(&[]).is("fail");
 }
@@ -140,7 +143,7 @@ fn a_change_to_a_header_that_only_hiprtc_follows_is_noticed() {
     project.write("spec.toml", format!("[modules.m]\nsource = 'k.hip'\n{keys}\n{rest}"));
     project.write("k.hip", format!("#include <outer.h>{STORES_V}"));
     project.write("inc/outer.h", "#include <inner.h>").write("inc/inner.h", "#define V 1");
-    settle();
+    wait_for_clock_tick();
     project.run_on("hip", &[]).is("pass");
     project.write("inc/inner.h", "#define V 2").run_on("hip", &[]).is("fail");
 }

@@ -1,4 +1,4 @@
-//! Files as they are found: host code, headers, and what the CPU device cannot run.
+//! Unedited source files: their host code is removed, and code that the CPU cannot run is a skip.
 
 mod generated;
 mod headers;
@@ -7,7 +7,7 @@ use crate::support::{Outcome, Project, in_repository, launch};
 
 const FAILS: &str = "[[expect]]\nbuild = 'm'\nfails = true\n";
 const BUILDS: &str = "[[expect]]\nbuild = 'm'\nabsent = ['warning']\n";
-/// No compiler takes a file as it is once it has this.
+/// Host code that no compiler accepts here, so a source with it compiles only once that is removed.
 const HOST: &str = "\nint main() { k<<<1, 1>>>(nullptr); }\n";
 
 fn project(source: &str, rest: &str) -> Project {
@@ -16,7 +16,7 @@ fn project(source: &str, rest: &str) -> Project {
     project
 }
 
-/// The steps by which `kernel` must leave `value` in its buffer.
+/// The tables that launch `kernel`, and require it to leave `value` in its buffer.
 fn gives(kernel: &str, value: i32) -> String {
     let buffer = "[buffers]\nout = { type = 'i32', len = 1 }\n";
     let launch = launch(kernel, "'out'");
@@ -54,7 +54,7 @@ fn a_host_object_is_never_constructed() {
 }
 
 #[test]
-fn the_compiler_decides_which_branch_is_taken() {
+fn the_compilers_own_macros_decide_which_preprocessor_branch_is_taken() {
     let source = "#ifdef __SIZEOF_INT__
         int helper() { return 1; } void host() { hipFree(0); }
         #else
@@ -89,7 +89,7 @@ fn only_errors_in_device_code_count() {
 }
 
 #[test]
-fn what_does_not_compile_is_not_replaced_by_its_namesake() {
+fn a_broken_declaration_is_not_replaced_by_another_of_its_name() {
     let kernel = "__global__ void k(int *out) { *out = f(); }";
     for source in [
         "using T = int; namespace a { using T = oops; __device__ int f() { return sizeof(T); } } using a::f;",
@@ -154,7 +154,7 @@ fn every_spelling_of_dynamic_shared_memory_is_one_block() {
 }
 
 #[test]
-fn what_the_cpu_cannot_run_is_a_skip_where_it_is_live() {
+fn code_that_the_cpu_cannot_run_is_a_skip_only_if_the_kernel_reaches_it() {
     let source = "#include <cub/cub.cuh>
         inline __device__ int lane() { int id; asm(\"mov.u32 %0, %laneid;\" : \"=r\"(id)); return id; }
         __global__ void ptx(int *out) { *out = lane(); }

@@ -63,11 +63,11 @@ enum {
 
 namespace fake {
 
-// Each piece of work says whether it could be done yet.
+// Each piece of work returns false if it has to wait, and is then tried again.
 using Stream = std::deque<std::function<bool()>>;
 inline std::deque<Stream> streams(2);
 
-// A tick of the clock for each piece of work.
+// The clock of events, which advances by one for each piece of work.
 inline float milliseconds = 0;
 
 struct Event {
@@ -87,7 +87,7 @@ inline hipError_t drain() {
   return hipSuccess;
 }
 
-// As ROCm ends a process whose kernel has faulted.
+// Ends the process as ROCm does when a kernel faults.
 inline void fault() {
   std::fputs("Memory access fault by GPU node-1\n", stderr);
   std::abort();
@@ -136,7 +136,8 @@ struct hipDeviceProp_t {
 };
 
 #define hipStreamPerThread (&fake::streams[1])
-// An address alone does not say how to call it, so these take the caller's own typed pointer.
+// A kernel cannot be called through an untyped address, so these use the typed pointer `kernel`
+// that the exported program has in scope.
 #define hipLaunchKernel(address, ...) fake::launch(kernel, __VA_ARGS__)
 #define hipLaunchCooperativeKernel hipLaunchKernel
 

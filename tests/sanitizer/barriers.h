@@ -1,4 +1,4 @@
-// Threads that do not meet where they should.
+// Barriers and warp operations that some of their threads do not reach.
 #include "trial.h"
 
 TRIAL(barrier_in_each_branch) {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::tally::SHOWN;
 use super::{Reader, stripes};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, counted};
 use crate::expr::Program;
 use crate::scenario::{Buffer, Check, Region};
@@ -40,7 +41,7 @@ pub fn all(
     let all = counted(region.range.len(), "element");
     let message = format!("the condition is false for {count} of {all} of `{label}`{details}");
     let help = "the kernel or this condition is wrong; start at the first index";
-    Ok(Some(Diagnostic::error("expect::condition", message).at(&condition.span).help(help)))
+    Ok(Some(Diagnostic::error(Code::ExpectCondition, message).at(&condition.span).help(help)))
 }
 
 pub fn that(condition: &Program, check: &Check, reader: &mut Reader) -> Refutation {
@@ -55,6 +56,6 @@ pub fn that(condition: &Program, check: &Check, reader: &mut Reader) -> Refutati
             _ = write!(message, "\n  {text} is {value}");
         }
         let help = "the steps or this condition are wrong; start from these values";
-        Ok(Some(Diagnostic::error("expect::condition", message).at(&check.span).help(help)))
+        Ok(Some(Diagnostic::error(Code::ExpectCondition, message).at(&check.span).help(help)))
     })?
 }

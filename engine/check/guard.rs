@@ -1,5 +1,6 @@
 //! The bytes on both sides of a buffer, which show a small overrun on any backend.
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::element::ElementType;
 use crate::scenario::{Buffer, BufferId, Filler, mix};
@@ -63,7 +64,7 @@ impl Guard {
         let message =
             format!("`{label}` was written {place}: {count} of its guard changed, at {indices}");
         let help = format!("check the kernel's bounds against the buffer's length, {len}");
-        Some(Diagnostic::error("expect::overrun", message).at(span).help(help))
+        Some(Diagnostic::error(Code::ExpectOverrun, message).at(span).help(help))
     }
 }
 

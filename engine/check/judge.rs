@@ -12,6 +12,7 @@ use super::suspects::{ByBuffer, Observer};
 use super::tally::Tally;
 use super::unwritten::Unwritten;
 use super::{Reader, Store, condition, mismatch, stripes, windows};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::element::{DataFile, word};
 use crate::expr::Program;
@@ -161,7 +162,7 @@ impl<'a> Judge<'a> {
         let Some(changes) = self.changes_from_init(id, store)? else { return Ok(()) };
         let message = format!("no step may write `{label}`, but {changes}");
         let help = "look for a kernel that casts away `const`, or overruns another buffer";
-        Err(Diagnostic::error("expect::input_changed", message).at(span).help(help))
+        Err(Diagnostic::error(Code::ExpectInputChanged, message).at(span).help(help))
     }
 
     fn check_trusted(&self, id: BufferId, check: &Check, store: &dyn Store) -> Verdict {
@@ -172,7 +173,7 @@ impl<'a> Judge<'a> {
             "for its first values write `{label}.init[...]`; \
              if it is a result too, give all of it an `equals` or an `all` of its own"
         );
-        let error = Diagnostic::error("expect::input_changed", message).at(&check.span).help(help);
+        let error = Diagnostic::error(Code::ExpectInputChanged, message).at(&check.span).help(help);
         Err(self.blame_writer(error, id))
     }
 
@@ -277,7 +278,7 @@ pub fn recorded(
     }
     if contents.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
         let message = format!("there is no snapshot {} yet", file.path.display());
-        let error = Diagnostic::error("expect::no_snapshot", message).at(&file.span);
+        let error = Diagnostic::error(Code::ExpectNoSnapshot, message).at(&file.span);
         return Err(error.help("record it with `--bless`, on a device that you trust"));
     }
     file.decode(contents).map_err(|error| {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::compare::Rule;
 use super::tally::{Mismatch, Tally};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::element::ElementType;
 use crate::scenario::Region;
@@ -16,7 +17,7 @@ pub fn explain(
     label: &str,
     sorted: bool,
 ) -> Option<Diagnostic> {
-    let error = |message: String| Diagnostic::error("expect::mismatch", message);
+    let error = |message: String| Diagnostic::error(Code::ExpectMismatch, message);
     if tally.count == 0 {
         let rms = tally.rel_rms();
         let most = rule.tolerance.rel_rms.filter(|&most| rms > most || rms.is_nan())?;

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::poison::{self, Poison};
 use super::suspects::ByBuffer;
 use super::tile;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::element::ElementType;
 use crate::expr::{Gauge, Input, Marked, Program, View};
@@ -196,7 +197,7 @@ impl<'a> Reader<'a> {
         let mut bytes = bytemuck::try_zeroed_vec(range.len() * size).map_err(|()| {
             let message = format!("the host has no room for all the initial values of `{label}`");
             let help = "read them only at `[i]`, which takes a window at a time";
-            Diagnostic::error("run::system", message).at(span).help(help)
+            Diagnostic::error(Code::RunSystem, message).at(span).help(help)
         })?;
         for (window, out) in windows(range).zip(bytes.chunks_mut(WINDOW * size)) {
             self.start(id, window.start, out)?;

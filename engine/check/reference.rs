@@ -1,6 +1,7 @@
 //! Whether the expected values of an `equals` could show a wrong result at all.
 
 use super::compare::Rule;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::scenario::Tolerance;
 
@@ -42,7 +43,7 @@ impl Reference {
         if !self.has_number && !names_nan() {
             let message = format!("every expected value of `{label}` is NaN, so any NaN matches");
             let help = "check the inputs' range; if NaN is meant, write `nan` in the expectation";
-            return Some(Diagnostic::error("expect::nan_reference", message).help(help));
+            return Some(Diagnostic::error(Code::ExpectNanReference, message).help(help));
         }
         // The relative RMS error of all zeros is 1.
         let rejects_zeros = self.rejects_zero || rule.tolerance.rel_rms.is_some_and(|it| it < 1.0);
@@ -50,7 +51,7 @@ impl Reference {
             let message =
                 format!("the tolerance is so wide that all zeros in `{label}` would pass");
             let help = "narrow it, or use `rel`; if the result is meant to be zero, expect 0";
-            Diagnostic::error("expect::loose_tolerance", message).help(help)
+            Diagnostic::error(Code::ExpectLooseTolerance, message).help(help)
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, counted};
 use crate::scenario::{CountedLines, Pattern, TextCheck, TextSource};
 use crate::spec::{Channel, Word};
@@ -64,7 +65,7 @@ impl Text<'_> {
             self.subject
         );
         let help = "white space counts, and so does the last line break";
-        Err(Diagnostic::error("expect::text", message).at(&expected.span).help(help))
+        Err(Diagnostic::error(Code::ExpectText, message).at(&expected.span).help(help))
     }
 
     fn lines(&self, expected: &CountedLines, others: bool) -> Result<(), Diagnostic> {
@@ -91,7 +92,7 @@ impl Text<'_> {
             message += &format!("\n  expected {wanted}, got {count}: {}", quote(line));
         }
         let help = "white space counts; `others = true` allows lines that are not listed";
-        Err(Diagnostic::error("expect::text", message)
+        Err(Diagnostic::error(Code::ExpectText, message)
             .at(first_span.unwrap_or(&expected.span))
             .help(help))
     }
@@ -117,7 +118,7 @@ impl Text<'_> {
                 None if self.bytes.is_empty() => "nothing was printed there".to_owned(),
                 None => "white space counts; put what varies in a `{{regex}}`".to_owned(),
             };
-            return Err(Diagnostic::error("expect::text", message).at(&pattern.span).help(help));
+            return Err(Diagnostic::error(Code::ExpectText, message).at(&pattern.span).help(help));
         }
         Ok(())
     }
@@ -142,7 +143,7 @@ impl Text<'_> {
         let (pattern_text, place) = (quote(pattern.text.as_bytes()), self.line_at(found.start()));
         let message =
             format!("{pattern_text} must be absent from {}, and is on {place}", self.subject);
-        Err(Diagnostic::error("expect::text", message)
+        Err(Diagnostic::error(Code::ExpectText, message)
             .at(&pattern.span)
             .help("find what prints it"))
     }

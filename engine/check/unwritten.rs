@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::poison::{Poison, hides_poison, values_under};
 use super::suspects::{self, ByBuffer, Observer, Suspects};
 use super::{Store, windows};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Marked;
 use crate::os::lock;
@@ -93,7 +94,7 @@ impl<'a> Unwritten<'a> {
 
     fn error(&self, region: &Region, index: usize) -> Diagnostic {
         let label = &self.buffers[region.buffer].label;
-        Diagnostic::error("expect::never_written", format!("`{label}[{index}]` was never written"))
+        Diagnostic::error(Code::ExpectNeverWritten, format!("`{label}[{index}]` was never written"))
             .at(&region.span)
             .help("have a step write it, give the buffer an `init`, or name only a slice")
     }

@@ -15,6 +15,7 @@ use super::fleet::FleetArguments;
 use super::new::NewArguments;
 use super::report::ReportArguments;
 use super::run::RunArguments;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::protocol::Task;
 use crate::report::{Format, PlanFormat};
@@ -146,7 +147,7 @@ impl Part {
     pub fn shard(&self) -> Result<Option<Shard>, Diagnostic> {
         let parse = |text: &String| {
             Shard::parse(text).map_err(|error| {
-                Diagnostic::error("command::shard", format!("`--shard {text}`: {error}"))
+                Diagnostic::error(Code::CommandShard, format!("`--shard {text}`: {error}"))
                     .help("to take the second of four parts, give `--shard 2/4`")
             })
         };
@@ -309,7 +310,7 @@ impl Warps {
         let Some(size) = self.warp_size else { return Ok(targets) };
         if !targets.iter().any(|target| target == "cpu") {
             let error =
-                Diagnostic::error("command::warp_size", "`--warp-size` is for the CPU device");
+                Diagnostic::error(Code::CommandWarpSize, "`--warp-size` is for the CPU device");
             return Err(error.help("leave it out, or give `--target cpu`"));
         }
         for target in targets.iter_mut().filter(|target| *target == "cpu") {

@@ -6,6 +6,7 @@ use clap::{CommandFactory, ValueEnum};
 use clap_complete::Shell;
 
 use super::arguments::Arguments;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::output::{Kind, Output, Refusal};
 
@@ -53,7 +54,7 @@ pub fn completions(shell: Shell) -> String {
 /// A page that cannot be written does not keep the others from it.
 pub fn write_man_pages(folder: &Path) -> Result<(), Vec<Diagnostic>> {
     let unwritable = |path: &Path, refusal: Refusal| {
-        Diagnostic::error("command::path", format!("cannot write {}: {refusal}", path.display()))
+        Diagnostic::error(Code::CommandPath, format!("cannot write {}: {refusal}", path.display()))
             .help(refusal.help("name a folder that can be written"))
     };
     std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error.into()))?;

@@ -6,11 +6,13 @@ use clap::Args;
 
 use super::arguments::{Cases, Target};
 use super::{Outcome, drive, only_one};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Exit;
 use crate::export::{Language, refusal};
 use crate::output::{self, Kind, Output, Refusal};
 use crate::protocol::Task;
-use crate::report::{Exit, PlanFormat, PlanPrinter, Reporter, complain, print};
+use crate::report::{PlanFormat, PlanPrinter, Reporter, complain, print};
 use crate::suite::{Reads, Suite};
 use crate::supervisor::{Event, Options};
 
@@ -68,7 +70,7 @@ pub fn export(arguments: &ExportArguments) -> Outcome {
             print(&format!("{text}{}", output::ending(Kind::Program, text.as_bytes())))
         }
         (None, _) if suite.size == 0 && suite.problems.is_empty() => {
-            complain(&Diagnostic::note("command::no_case", "no case was chosen"));
+            complain(&Diagnostic::note(Code::CommandNoCase, "no case was chosen"));
         }
         (None, _) => {}
     }
@@ -79,7 +81,10 @@ fn save(path: &Path, text: &str, reads: &Reads) -> Result<(), Diagnostic> {
     let output = Output::to_file_or_stream(path, Kind::Program).map_err(Refusal::from);
     let saved = output.and_then(|it| it.finish_with(text.as_bytes(), reads.reader_of(path)));
     saved.map_err(|refusal| {
-        Diagnostic::error("command::export", format!("cannot write {}: {refusal}", path.display()))
-            .help(refusal.help("give `--out` a file in a folder that can be written"))
+        Diagnostic::error(
+            Code::CommandExport,
+            format!("cannot write {}: {refusal}", path.display()),
+        )
+        .help(refusal.help("give `--out` a file in a folder that can be written"))
     })
 }

@@ -10,10 +10,12 @@ use super::arguments::{Arguments, Command, ReportFiles};
 use super::report::publish;
 use super::run::Prepared;
 use super::{Outcome, system};
+use crate::diagnostic::Code;
+use crate::diagnostic::Exit;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::fleet::{self, Fleet, Plan, Pool};
 use crate::output::Kind;
-use crate::report::{self, Annotations, Claims, Exit, Format, Outputs, confirm_all};
+use crate::report::{self, Annotations, Claims, Format, Outputs, confirm_all};
 use crate::suite::Reads;
 use crate::supervisor::Interrupt;
 
@@ -87,7 +89,7 @@ fn new_folder(out: &Path) -> Result<PathBuf, Diagnostic> {
         .and_then(|()| tempfile::Builder::new().prefix(&now).tempdir_in(out));
     made.map(tempfile::TempDir::keep).map_err(|error| {
         Diagnostic::error(
-            "command::out",
+            Code::CommandOut,
             format!("cannot make a folder in {}: {error}", out.display()),
         )
         .help("give `--out` a folder that can be written, and that the nodes share")
@@ -100,7 +102,7 @@ impl FleetArguments {
         if out.to_str().is_none_or(|out| out.contains('\\')) {
             let message = format!("Slurm cannot name a log in {}", out.display());
             let help = "give `--out` a path that is UTF-8, with no backslash";
-            return Err(Diagnostic::error("command::out", message).help(help));
+            return Err(Diagnostic::error(Code::CommandOut, message).help(help));
         }
         Ok(out)
     }
@@ -113,7 +115,7 @@ impl FleetArguments {
             self.pools.iter().find(|name| pools.iter().all(|pool| pool.name != **name))
         {
             let help = did_you_mean(name, pools.iter().map(|pool| &pool.name));
-            return Err(Diagnostic::error("command::pool", format!("there is no pool `{name}`"))
+            return Err(Diagnostic::error(Code::CommandPool, format!("there is no pool `{name}`"))
                 .help(help)
                 .into());
         }
@@ -126,7 +128,7 @@ impl FleetArguments {
         let command = self.command(fleet, &pool).map_err(|error| system(&error))?;
         let refused = |why: &str| {
             Diagnostic::error(
-                "command::pool",
+                Code::CommandPool,
                 format!("the pool `{}` cannot run: {why}", pool.name),
             )
             .at(&pool.span)
@@ -193,7 +195,7 @@ fn only_fleet_file() -> Result<PathBuf, Diagnostic> {
     {
         [only] => Ok(only.into()),
         all => Err(Diagnostic::error(
-            "command::path",
+            Code::CommandPath,
             format!("this folder has {} *.fleet.toml files", all.len()),
         )
         .help("name the fleet file")),

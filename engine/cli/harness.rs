@@ -10,13 +10,16 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use super::run::{Prepared, RunArguments};
 use super::{Outcome, conclude, system};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Exit;
+use crate::diagnostic::Status;
 use crate::os::lock;
+use crate::report::one_line;
 use crate::report::record::{Case, Run};
-use crate::report::{Exit, one_line};
 use crate::suite::Suite;
 use crate::supervisor;
-use crate::supervisor::{Crew, Event, Interrupt, Options, Status, WORKER_NAME};
+use crate::supervisor::{Crew, Event, Interrupt, Options, WORKER_NAME};
 
 const FLAGS: &str = "HIPSCEN_FLAGS";
 
@@ -58,7 +61,7 @@ fn run_tests(tests: &Arguments, paths: impl Iterator<Item = OsString>) -> Outcom
         return Err(suite.problems);
     }
     if suite.size == 0 && !allow_empty {
-        let error = Diagnostic::error("command::no_case", "no case was chosen");
+        let error = Diagnostic::error(Code::CommandNoCase, "no case was chosen");
         return Err(
             [suite.problems, error.help("paths start at the package's root").into()].concat()
         );
@@ -83,7 +86,7 @@ fn run_tests(tests: &Arguments, paths: impl Iterator<Item = OsString>) -> Outcom
     }
     let statuses = lock(&runner.statuses);
     if !allow_empty && !statuses.is_empty() && statuses.iter().all(|it| *it == Status::Skip) {
-        let note = Diagnostic::note("command::no_case", "nothing ran: every case was skipped");
+        let note = Diagnostic::note(Code::CommandNoCase, "nothing ran: every case was skipped");
         return Err(note.help(format!("if that will do, put `--allow-empty` in {FLAGS}")).into());
     }
     Ok(Exit::Success)
@@ -91,7 +94,7 @@ fn run_tests(tests: &Arguments, paths: impl Iterator<Item = OsString>) -> Outcom
 
 fn arguments(paths: impl Iterator<Item = OsString>) -> Result<RunArguments, Diagnostic> {
     let refuse = |why: &str| {
-        Diagnostic::error("command::flags", format!("cannot use {FLAGS}: {why}"))
+        Diagnostic::error(Code::CommandFlags, format!("cannot use {FLAGS}: {why}"))
             .help("give it flags of `hipscen run` that choose, run or judge cases")
     };
     let flags = std::env::var_os(FLAGS).unwrap_or_default();
@@ -121,7 +124,7 @@ impl Runner {
         supervisor::run(suite, &options, &self.interrupt, &mut lock(&self.crew), &mut |event| {
             if let Event::CaseFinished(result) = event {
                 // Only a check is skipped for a file that the case's own programs make.
-                let is_unchecked = result.diagnostics.iter().any(|it| it.is("skip::opening"));
+                let is_unchecked = result.diagnostics.iter().any(|it| it.is(Code::SkipOpening));
                 is_skip = result.status() == Status::Skip && !result.is_red() && !is_unchecked;
             }
         });

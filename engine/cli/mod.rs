@@ -23,11 +23,13 @@ use self::arguments::{Arguments, BuildArguments, Cases, Command, FleetCommand};
 pub use self::harness::test_main;
 use crate::binary::{Binary, MAX_FILE_BYTES};
 use crate::compile::{Built, BuiltError};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Exit;
 use crate::protocol::Task;
 use crate::report::{
-    Exit, PlanFormat, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends,
-    one_line, print, printing_failure,
+    PlanFormat, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends, one_line,
+    print, printing_failure,
 };
 use crate::suite::{Entry, Shard, Suite};
 use crate::supervisor::{BackendChoice, Crew, Interrupt, Options, survey};
@@ -56,7 +58,7 @@ fn conclude(outcome: Outcome) -> ExitCode {
         let mut summary = Summary::default();
         for problem in &problems {
             complain(problem);
-            summary.add_problem(&problem.code, problem.severity);
+            summary.add_problem(Some(problem.code), problem.severity);
         }
         summary.exit(false)
     };
@@ -102,7 +104,7 @@ fn printed(text: &str) -> Outcome {
 }
 
 fn system(error: &std::io::Error) -> Diagnostic {
-    Diagnostic::error("run::system", error.to_string())
+    Diagnostic::error(Code::RunSystem, error.to_string())
 }
 
 fn build(arguments: BuildArguments) -> Outcome {
@@ -123,12 +125,12 @@ fn build(arguments: BuildArguments) -> Outcome {
 }
 
 fn unusable_suite(error: &BuiltError) -> Diagnostic {
-    Diagnostic::error("command::built", error.to_string()).help(error.help())
+    Diagnostic::error(Code::CommandBuilt, error.to_string()).help(error.help())
 }
 
 fn inspect(file: &Path, target: Option<&str>, json: bool) -> Result<Exit, Diagnostic> {
     let unreadable = |why: &dyn Display| {
-        Diagnostic::error("command::binary", format!("cannot inspect {}: {why}", file.display()))
+        Diagnostic::error(Code::CommandBinary, format!("cannot inspect {}: {why}", file.display()))
             .help("name a code object, bundle, cubin, PTX or fatbin, or a program that holds one")
     };
     let bytes =
@@ -158,7 +160,8 @@ fn only_one(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
         if count > SHOWN { format!("\n  and {} more", count - SHOWN) } else { String::new() };
     let message =
         format!("{what} holds one case, and {count} were chosen:{}{more}", String::from_iter(ids));
-    Err(Diagnostic::error("command::cases", message).help("choose one with `--filter` or `--set`"))
+    Err(Diagnostic::error(Code::CommandCases, message)
+        .help("choose one with `--filter` or `--set`"))
 }
 
 /// For the commands that take cases only part of the way.
@@ -197,7 +200,7 @@ fn list(cases: &Cases, shard: Option<Shard>) -> Outcome {
     match (problems.is_empty(), suite.size) {
         (false, _) => Err(problems),
         (true, 0) => {
-            complain(&Diagnostic::note("command::no_case", "no case was chosen"));
+            complain(&Diagnostic::note(Code::CommandNoCase, "no case was chosen"));
             Ok(Exit::NothingRan)
         }
         (true, _) => Ok(Exit::Success),
@@ -211,7 +214,7 @@ fn devices(choice: BackendChoice, only: &[usize], json: bool) -> Result<Exit, Di
     let Some(most) = counts.max() else { return Ok(Exit::BackendUnusable) };
     match only.iter().find(|&&index| index >= most) {
         Some(index) => {
-            Err(Diagnostic::error("command::device", format!("there is no device {index}"))
+            Err(Diagnostic::error(Code::CommandDevice, format!("there is no device {index}"))
                 .help("devices count from 0; leave out the index to see them all"))
         }
         None => Ok(Exit::Success),

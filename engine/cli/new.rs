@@ -7,11 +7,13 @@ use clap::Args;
 
 use super::arguments::Warps;
 use super::{Outcome, system};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Exit;
 use crate::expr::is_identifier;
 use crate::os::shell;
 use crate::protocol::Task;
-use crate::report::{Exit, one_line, print};
+use crate::report::{one_line, print};
 use crate::scaffold::{Brief, draft};
 use crate::supervisor::{BackendChoice, Interrupt, Options};
 
@@ -51,7 +53,7 @@ pub fn new(arguments: &NewArguments) -> Outcome {
     let (destination, is_printed) = (file.unwrap_or(&usual), out.is_some() && file.is_none());
     let unwritable = |error: io::Error| {
         let message = format!("cannot write {}: {error}", destination.display());
-        Diagnostic::error("command::new", message).help("name a new file with `--out`")
+        Diagnostic::error(Code::CommandNew, message).help("name a new file with `--out`")
     };
     if !is_printed && destination.symlink_metadata().is_ok() {
         return Err(unwritable(io::Error::other("it exists already")).into());

@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::Outcome;
 use super::arguments::ReportFiles;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::output::Kind;
 use crate::report::record::{Finding, Report};
@@ -37,7 +38,7 @@ pub fn report(arguments: &ReportArguments) -> Outcome {
     if *draft_known {
         report::print(&report::draft_known(&report));
         let errors = outputs.save(&report, reads);
-        return if errors.is_empty() { Ok(report::Exit::Success) } else { Err(errors) };
+        return if errors.is_empty() { Ok(crate::diagnostic::Exit::Success) } else { Err(errors) };
     }
     let changes = match baseline.is_empty() {
         true => String::new(),
@@ -73,7 +74,8 @@ fn merged(paths: &[PathBuf]) -> Result<Report, Vec<Diagnostic>> {
         .filter_map(|path| report::load(path).map_err(|error| errors.push(error)).ok());
     let mut report = report::merge(reports);
     report.diagnostics.extend(missing.iter().map(|path| {
-        let error = Diagnostic::error("report::missing", format!("there is no {}", path.display()));
+        let error =
+            Diagnostic::error(Code::ReportMissing, format!("there is no {}", path.display()));
         Finding::new(&error.help("find out why its run wrote no report"))
     }));
     if errors.is_empty() { Ok(report) } else { Err(errors) }

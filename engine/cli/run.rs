@@ -11,6 +11,7 @@ use super::arguments::{Cases, Devices, Part, ReportFiles, Warps, mode};
 use super::configuration::Configuration;
 use super::{Outcome, drive, unusable_suite};
 use crate::compile::Built;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::output::Kind;
 use crate::protocol::Task;
@@ -293,7 +294,7 @@ pub fn run(arguments: &RunArguments) -> Outcome {
 fn make_artifacts_folder(folder: &Path) -> Result<(), Diagnostic> {
     std::fs::create_dir_all(folder).map_err(|error| {
         Diagnostic::error(
-            "command::artifacts",
+            Code::CommandArtifacts,
             format!("cannot make {}: {error}", folder.display()),
         )
         .help("give `--artifacts` a folder that can be written")

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::configuration;
 use super::editors::Schema;
 use crate::diagnostic::Severity;
+use crate::diagnostic::Status;
 use crate::element::ElementType;
 use crate::fleet::file as fleet;
 use crate::plan::OutlineEdge;
@@ -19,7 +20,7 @@ use crate::spec::{
     StepOutcome, Word,
 };
 use crate::suite::{Shard, known};
-use crate::supervisor::{BackendChoice, Status};
+use crate::supervisor::BackendChoice;
 
 fn at(schema: Schema, pointer: &str) -> Value {
     let schema: Value = serde_json::from_str(schema.text()).unwrap();

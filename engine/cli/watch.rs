@@ -7,12 +7,13 @@ use std::time::SystemTime;
 
 use super::run::{Prepared, RunArguments};
 use super::{Outcome, system};
+use crate::diagnostic::Status;
 use crate::protocol::Task;
 use crate::report::{Reporter, Summary, Terminal, complain, one_line, print};
 use crate::spec::{discover, load};
 use crate::suite::{Entry, Suite};
 use crate::supervisor;
-use crate::supervisor::{Crew, Event, Interrupt, Status, Watch};
+use crate::supervisor::{Crew, Event, Interrupt, Watch};
 
 /// Its exit code is that of each case's latest result.
 pub fn watch(arguments: &RunArguments) -> Outcome {
@@ -74,7 +75,7 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
                 Err(errors) => {
                     errors.iter().for_each(|error| {
                         complain(error);
-                        summary.add_problem(&error.code, error.severity);
+                        summary.add_problem(Some(error.code), error.severity);
                     });
                     watch.forget_cases();
                     (specs, incomplete, is_stuck) = (discover(&paths).0, Vec::new(), true);

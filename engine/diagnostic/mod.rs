@@ -1,13 +1,17 @@
 //! Spans, and the data form of a finding. Any process makes these; only `report` renders them.
 
+mod code;
 mod findings;
 mod span;
 mod suggest;
+mod table;
 
+pub use code::{Exit, Status};
 pub use findings::Findings;
 use serde::{Deserialize, Serialize};
 pub use span::{Origin, Span, Spanned};
 pub use suggest::{did_you_mean, nearest, one_of};
+pub use table::{Code, Family};
 
 /// How a finding bears on its case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -27,8 +31,7 @@ pub struct Diagnostic(Box<Finding>);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub severity: Severity,
-    /// Stable across releases, such as `hipscen::expect::mismatch`.
-    pub code: String,
+    pub code: Code,
     pub message: String,
     /// The next step for the user.
     pub help: Option<String>,
@@ -36,41 +39,58 @@ pub struct Finding {
     pub span: Option<Span>,
     /// Other places that explain it, in the spec or in a kernel.
     pub related: Vec<Spanned<String>>,
+    pub cause: Option<Cause>,
+}
+
+/// Why an error arose, for the code that can tell that it is no mistake of the spec's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Cause {
+    MissingFile,
+    /// A compiler did not find the header of this name.
+    MissingHeader(String),
+    UnknownField {
+        table: String,
+        field: String,
+    },
 }
 
 impl Diagnostic {
-    /// An error whose `code` is written without the `hipscen::` prefix.
-    pub fn error(code: &str, message: impl Into<String>) -> Self {
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
         Self(Box::new(Finding {
             severity: Severity::Error,
-            code: format!("hipscen::{code}"),
+            code,
             message: message.into(),
             help: None,
             span: None,
             related: Vec::new(),
+            cause: None,
         }))
     }
 
-    pub fn warning(code: &str, message: impl Into<String>) -> Self {
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self::error(code, message).with_severity(Severity::Warning)
     }
 
-    pub fn note(code: &str, message: impl Into<String>) -> Self {
+    pub fn note(code: Code, message: impl Into<String>) -> Self {
         Self::error(code, message).with_severity(Severity::Note)
     }
 
     /// Why a case cannot run here.
-    pub fn skip(code: &str, reason: impl Into<String>, span: &Span) -> Self {
-        Self::note(&format!("skip::{code}"), reason).at(span)
+    pub fn skip(code: Code, reason: impl Into<String>, span: &Span) -> Self {
+        Self::note(code, reason).at(span)
     }
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 
-    /// Whether its code is `hipscen::` and then `code`.
-    pub fn is(&self, code: &str) -> bool {
-        self.code.strip_prefix("hipscen::") == Some(code)
+    pub fn is(&self, code: Code) -> bool {
+        self.code == code
+    }
+
+    /// What this diagnostic makes of its case.
+    pub fn status(&self) -> Status {
+        self.code.status(self.severity)
     }
 
     /// An error becomes a note: it happened, and no longer decides anything.
@@ -78,9 +98,9 @@ impl Diagnostic {
         if self.is_error() { self.with_severity(Severity::Note) } else { self }
     }
 
-    /// The middle of its code: `expect` for `hipscen::expect::mismatch`.
-    pub fn family(&self) -> &str {
-        family_of(&self.code)
+    pub fn because(mut self, cause: Option<Cause>) -> Self {
+        self.0.cause = cause;
+        self
     }
 
     fn with_severity(mut self, severity: Severity) -> Self {
@@ -99,6 +119,12 @@ impl Diagnostic {
         self
     }
 
+    /// Puts `words` after its message.
+    pub fn suffixed(mut self, words: &str) -> Self {
+        self.0.message.push_str(words);
+        self
+    }
+
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
@@ -110,16 +136,18 @@ impl Diagnostic {
     }
 }
 
+impl Cause {
+    pub fn of_read(error: &std::io::Error) -> Option<Self> {
+        (error.kind() == std::io::ErrorKind::NotFound).then_some(Self::MissingFile)
+    }
+}
+
 impl std::ops::Deref for Diagnostic {
     type Target = Finding;
 
     fn deref(&self) -> &Finding {
         &self.0
     }
-}
-
-pub fn family_of(code: &str) -> &str {
-    code.split("::").nth(1).unwrap_or_default()
 }
 
 /// `1 line`, `2 lines`.

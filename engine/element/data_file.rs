@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::npy;
 use super::npy::NpyError;
 use super::types::ElementType;
+use crate::diagnostic::Cause;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::os::input;
 
@@ -93,9 +95,11 @@ impl DataFile {
             _ => "make the file and the buffer agree",
         };
         let code =
-            if let FileError::Length(..) = error { "plan::length" } else { "plan::data_file" };
+            if let FileError::Length(..) = error { Code::PlanLength } else { Code::PlanDataFile };
         let message = format!("cannot use {}: {error}", self.path.display());
-        Diagnostic::error(code, message).at(&self.span).help(help)
+        let cause =
+            if let FileError::Unreadable(error) = error { Cause::of_read(error) } else { None };
+        Diagnostic::error(code, message).at(&self.span).help(help).because(cause)
     }
 
     /// How to make a `.npy` file of it.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Column, Value, machine};
 
@@ -142,7 +143,7 @@ impl ElementType {
     pub fn misfit(self, value: &Value, span: &Span) -> Diagnostic {
         let message = format!("the expected value {value} does not fit `{self}`");
         let help = format!("use a wider type; if wrapping is meant, cast it: `{self}(...)`");
-        Diagnostic::error("expr::overflow", message).at(span).help(help)
+        Diagnostic::error(Code::ExprOverflow, message).at(span).help(help)
     }
 
     /// The value of the element whose bits are the low bytes of `bits`.

@@ -6,6 +6,7 @@ use super::readings::Readings;
 use super::save::{Target, save, save_from};
 use super::session::Session;
 use crate::device::Backend;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::scenario::{Check, CheckKind};
 
@@ -21,7 +22,7 @@ impl<B: Backend> Session<'_, B> {
         let (label, element) = (region.label(buffers), buffers[region.buffer].element);
         let unkept = |why: &str| {
             self.uplink.report(Diagnostic::note(
-                "run::artifacts",
+                Code::RunArtifacts,
                 format!("`{label}` was not kept: {why}"),
             ));
         };

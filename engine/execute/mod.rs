@@ -36,6 +36,7 @@ pub use supervisor_link::Uplink;
 
 use self::session::Session;
 use crate::device::{Backend, Error};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::module::Image;
 use crate::plan::Plan;
@@ -118,6 +119,6 @@ pub fn failure(error: &Error, doing: &str, span: Option<&Span>) -> Diagnostic {
 }
 
 pub fn system(error: &std::io::Error) -> Diagnostic {
-    Diagnostic::error("run::system", format!("the worker cannot go on: {error}"))
+    Diagnostic::error(Code::RunSystem, format!("the worker cannot go on: {error}"))
         .help("check the limits on memory, files and threads")
 }

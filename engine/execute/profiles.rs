@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use self::naming::{Pattern, Process};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::llvm_profile::Profile;
 use crate::module::Counters;
@@ -73,7 +74,7 @@ const HELP: &str =
     "set LLVM_PROFILE_FILE to a file that can be written, such as `${tmp}/%p.proftext`";
 
 fn failure(message: String) -> Diagnostic {
-    Diagnostic::error("run::profile", message).help(HELP)
+    Diagnostic::error(Code::RunProfile, message).help(HELP)
 }
 
 /// Names the file in the error of what was done to it.

@@ -11,6 +11,7 @@ use rustix::stdio::{stderr, stdout};
 
 use super::program_output::Relay;
 use crate::device::DeviceFacts;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::os::{descendants, lock};
 use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES};
@@ -44,7 +45,7 @@ impl<'a> Programs<'a> {
         set_environment(&mut command, &exec.environment);
         let program = &exec.program;
         let status = self.status_of(command).map_err(|error| {
-            Diagnostic::error("run::exec", format!("cannot run `{program}`: {error}"))
+            Diagnostic::error(Code::RunExec, format!("cannot run `{program}`: {error}"))
                 .at(span)
                 .help("check its name; list it under `tools` in [requires] to skip where it is absent")
         })?;
@@ -60,7 +61,7 @@ impl<'a> Programs<'a> {
             }
         };
         let message = format!("`{program}` must exit with {}, but {ended}", exec.exit);
-        Err(Diagnostic::error("expect::exit", message)
+        Err(Diagnostic::error(Code::ExpectExit, message)
             .at(span)
             .help("see what it printed, or set `exit`"))
     }

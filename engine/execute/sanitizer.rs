@@ -10,6 +10,8 @@ use indexmap::IndexMap;
 
 use super::session::Session;
 use crate::device::{Backend, Bug, Error, ErrorKind, Finding, Line};
+use crate::diagnostic::Code;
+use crate::diagnostic::Family;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::os::lock;
 use crate::plan::Plan;
@@ -55,7 +57,7 @@ impl<B: Backend> Session<'_, B> {
     /// The same for a case that `ending` ends. A finding takes the place of the fault that it is.
     pub fn sanitize_ending(&self, ending: Option<Diagnostic>) -> Option<Diagnostic> {
         let mut shown = lock(&self.shown);
-        let is_fault = ending.as_ref().is_some_and(|ending| ending.family() == "device");
+        let is_fault = ending.as_ref().is_some_and(|ending| ending.code.family() == Family::Device);
         let mut diagnostics = self.take_findings(&mut shown, "");
         let cause = diagnostics.iter().position(|&(_, has_stopped)| has_stopped && is_fault);
         let cause = cause.map(|at| diagnostics.remove(at).0);
@@ -130,33 +132,33 @@ fn span_of(line: &Line) -> Option<Span> {
     Some(Span::new(&line.file, start + own.len() - own.trim_start().len()..start + own.len()))
 }
 
-fn code_and_help(bug: Bug) -> (&'static str, &'static str) {
+fn code_and_help(bug: Bug) -> (Code, &'static str) {
     match bug {
-        Bug::OutOfBounds => ("sanitize::out_of_bounds", "check the index against the length"),
+        Bug::OutOfBounds => (Code::SanitizeOutOfBounds, "check the index against the length"),
         Bug::WildPointer => (
-            "sanitize::wild_pointer",
+            Code::SanitizeWildPointer,
             "check where the pointer comes from; `extern __shared__` needs the launch's `shared`",
         ),
-        Bug::UseAfterFree => ("sanitize::use_after_free", "free it only after its last use"),
+        Bug::UseAfterFree => (Code::SanitizeUseAfterFree, "free it only after its last use"),
         Bug::InvalidFree => {
-            ("sanitize::invalid_free", "free each block once, by the pointer that it came as")
+            (Code::SanitizeInvalidFree, "free each block once, by the pointer that it came as")
         }
         Bug::Misaligned => {
-            ("sanitize::misaligned", "align the address, or access it by a narrower type")
+            (Code::SanitizeMisaligned, "align the address, or access it by a narrower type")
         }
         Bug::Uninitialised => {
-            ("sanitize::uninitialised", "write it first, or give its buffer an `init`")
+            (Code::SanitizeUninitialised, "write it first, or give its buffer an `init`")
         }
         Bug::Race => (
-            "sanitize::race",
+            Code::SanitizeRace,
             "put a barrier between the two, or a fence and an atomic, or make both atomic",
         ),
         Bug::DivergentBarrier => (
-            "sanitize::divergent_barrier",
+            Code::SanitizeDivergentBarrier,
             "every thread that has not returned must get to the same barrier",
         ),
         Bug::InactiveLane => (
-            "sanitize::inactive_lane",
+            Code::SanitizeInactiveLane,
             "check the mask and the width, and that `--warp-size` is what the kernel is written for",
         ),
     }

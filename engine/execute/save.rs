@@ -7,6 +7,7 @@ use super::readings::Readings;
 use super::session::Session;
 use crate::check::{Store, windows};
 use crate::device::Backend;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::element::{DataFile, ElementType, NamedFormat};
 use crate::os::real_path;
@@ -92,7 +93,7 @@ pub fn save_from(
     source: impl FnOnce(&mut dyn FnMut(&[u8]) -> Saved) -> Saved,
 ) -> Saved {
     let failed = |refusal: Refusal| {
-        Diagnostic::error("run::save", format!("cannot save to {}: {refusal}", path.display()))
+        Diagnostic::error(Code::RunSave, format!("cannot save to {}: {refusal}", path.display()))
             .at(&region.span)
             .help(refusal.help("save to a file in a folder that can be written, such as `${tmp}`"))
     };

@@ -21,6 +21,7 @@ use super::timers::Timers;
 use super::{Devices, failure, system};
 use crate::check::Judge;
 use crate::device::{Address, Backend, Device, Error, ErrorKind, StreamKind};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::module::Image;
 use crate::os::lock;
@@ -200,7 +201,7 @@ impl<'a, B: Backend> Session<'a, B> {
             buffer.label,
             buffer.bytes()
         );
-        Err(Diagnostic::error("plan::symbol", message)
+        Err(Diagnostic::error(Code::PlanSymbol, message)
             .at(&buffer.span)
             .help("check its length and its type"))
     }

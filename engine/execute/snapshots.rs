@@ -5,6 +5,7 @@ use super::save::npy_header;
 use super::session::Session;
 use crate::check::{Store, windows};
 use crate::device::Backend;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::element::DataFile;
 use crate::protocol::{Message, Snapshot};
@@ -22,7 +23,7 @@ impl<B: Backend> Session<'_, B> {
         readings: &Readings<B>,
     ) -> Result<(), Diagnostic> {
         let change = self.judge.check(check, readings).err().map(|finding| {
-            match finding.is("expect::no_snapshot") {
+            match finding.is(Code::ExpectNoSnapshot) {
                 true => "it is new".to_owned(),
                 false => finding.message.lines().next().unwrap_or_default().to_owned(),
             }
@@ -40,7 +41,7 @@ impl<B: Backend> Session<'_, B> {
 fn as_npy(region: &Region, file: &DataFile, store: &dyn Store) -> Result<Vec<u8>, Diagnostic> {
     if region.range.len() * file.element.size() > MAX_BYTES {
         let message = format!("a snapshot holds at most {} MiB", MAX_BYTES >> 20);
-        let error = Diagnostic::error("expect::not_recorded", message).at(&file.span);
+        let error = Diagnostic::error(Code::ExpectNotRecorded, message).at(&file.span);
         return Err(error.help("record a slice of the buffer, or `save` it and use `file`"));
     }
     let mut contents = npy_header(file.element, region.range.len());

@@ -6,6 +6,7 @@ use petgraph::graph::NodeIndex;
 
 use super::session::Session;
 use crate::device::{Backend, Device, Error, ErrorKind};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, one_of};
 use crate::plan::Wait;
 use crate::protocol::allows;
@@ -135,7 +136,7 @@ impl<B: Backend> Session<'_, B> {
             let happened =
                 error.as_ref().map_or("it succeeded".to_owned(), |e| format!("got: {e}"));
             Diagnostic::error(
-                "expect::error",
+                Code::ExpectError,
                 format!("{step} must fail with {wanted}, but {happened}"),
             )
             .at(span)

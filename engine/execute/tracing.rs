@@ -10,6 +10,7 @@ use petgraph::visit::EdgeRef;
 use super::session::Session;
 use super::timers::MAX_TRACED;
 use crate::device::Backend;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::protocol::{Arrow, Message, Slice, Timeline, Track};
 
@@ -50,7 +51,7 @@ impl<B: Backend> Session<'_, B> {
         if let Some(&first_left_out) = self.plan.order.get(MAX_TRACED) {
             let message = format!("the trace stops here, after {MAX_TRACED} steps");
             let span = &self.plan.action(first_left_out).span;
-            self.uplink.report(Diagnostic::note("run::trace_limit", message).at(span));
+            self.uplink.report(Diagnostic::note(Code::RunTraceLimit, message).at(span));
         }
         self.uplink.send(&Message::Timeline(timeline));
     }

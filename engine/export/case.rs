@@ -12,6 +12,7 @@ use super::support::support_for;
 use super::{Exported, Language, Subject, refusal};
 use crate::check::Poison;
 use crate::device::Limit;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::module::{Image, line_directive};
 use crate::os::shell;
@@ -242,14 +243,13 @@ impl Writer<'_> {
         let facts = (reads_facts && !is_for_own_vendor).then(|| {
             let message =
                 format!("the spec reads its device's facts, and has those of `{backend}`");
-            Diagnostic::warning("plan::export_facts", message).at(&self.case.start()).help(format!(
-                "on a machine with the GPU, give `--backend {}`",
-                self.language.name()
-            ))
+            Diagnostic::warning(Code::PlanExportFacts, message).at(&self.case.start()).help(
+                format!("on a machine with the GPU, give `--backend {}`", self.language.name()),
+            )
         });
         let maths = self.inexact.as_ref().map(|span| {
             let message = "values come from the host's maths library, whose last bit may differ";
-            Diagnostic::warning("plan::export_maths", message)
+            Diagnostic::warning(Code::PlanExportMaths, message)
                 .at(span)
                 .help("if the verdict hangs on one ulp, give the values as a file")
         });

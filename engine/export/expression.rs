@@ -25,14 +25,14 @@ enum Level {
 }
 
 #[derive(Clone)]
-struct Code {
+struct Snippet {
     text: String,
     level: Level,
     /// Its type in C++. A literal may be only an `int`.
     kind: &'static str,
 }
 
-impl Code {
+impl Snippet {
     fn atom(text: String, kind: &'static str) -> Self {
         Self { text, level: Level::Atom, kind }
     }
@@ -59,21 +59,21 @@ impl Code {
     }
 }
 
-fn call(function: &str, operands: &[Code], kind: &'static str) -> Code {
+fn call(function: &str, operands: &[Snippet], kind: &'static str) -> Snippet {
     let operands = Vec::from_iter(operands.iter().map(|operand| operand.text.as_str()));
-    Code::atom(format!("{function}({})", operands.join(", ")), kind)
+    Snippet::atom(format!("{function}({})", operands.join(", ")), kind)
 }
 
 /// A type in which no operation on 64-bit integers overflows.
 const EXACT: &str = "__int128";
 
 /// `value`, which fails the check unless `element` can hold it.
-fn exact(element: ElementType, value: Code) -> Code {
+fn exact(element: ElementType, value: Snippet) -> Snippet {
     call(&format!("exact<{}>", tag(element)), &[value], wide(element))
 }
 
 /// C++ converts the other side by the same rules, once one has the type.
-fn infix(left: Code, sign: &str, right: Code, level: Level, kind: &'static str) -> Code {
+fn infix(left: Snippet, sign: &str, right: Snippet, level: Level, kind: &'static str) -> Snippet {
     let left = if right.kind == kind { left } else { left.to(kind) };
     let (on_left, on_right) = match level {
         Level::Sum => (Level::Sum, Level::Product),
@@ -81,7 +81,7 @@ fn infix(left: Code, sign: &str, right: Code, level: Level, kind: &'static str) 
         Level::Comparison => (Level::Sum, Level::Sum),
         _ => (Level::Prefix, Level::Prefix),
     };
-    Code { text: format!("{} {sign} {}", left.at(on_left), right.at(on_right)), level, kind }
+    Snippet { text: format!("{} {sign} {}", left.at(on_left), right.at(on_right)), level, kind }
 }
 
 struct Translator<'a, 'b> {
@@ -89,7 +89,7 @@ struct Translator<'a, 'b> {
     program: &'a Program,
     /// Whether buffers are read as they were initialised.
     is_init: bool,
-    slots: HashMap<usize, Code>,
+    slots: HashMap<usize, Snippet>,
 }
 
 impl Writer<'_> {
@@ -101,26 +101,27 @@ impl Writer<'_> {
 }
 
 impl Translator<'_, '_> {
-    fn code(&mut self, node: &Node) -> Result<Code, Diagnostic> {
+    fn code(&mut self, node: &Node) -> Result<Snippet, Diagnostic> {
         if let Some(value) = &node.folded {
-            return Ok(Code::literal(value));
+            return Ok(Snippet::literal(value));
         }
         let kind = wide(node.element);
-        let args: Vec<Code> =
+        let args: Vec<Snippet> =
             node.args.iter().map(|arg| self.code(arg)).collect::<Result<_, _>>()?;
         let arg = |index: usize| args[index].clone();
         Ok(match &node.op {
-            Op::Known(value, _) => Code::literal(value),
-            Op::Position => Code::atom("i".to_owned(), kind),
+            Op::Known(value, _) => Snippet::literal(value),
+            Op::Position => Snippet::atom("i".to_owned(), kind),
             Op::Slot(slot) => self.slots[slot].clone(),
-            Op::Fail(error) => {
-                Code::atom(format!("no_value<{kind}>({})", literal::string(&error.message)), kind)
-            }
+            Op::Fail(error) => Snippet::atom(
+                format!("no_value<{kind}>({})", literal::string(&error.message)),
+                kind,
+            ),
             Op::Load(load) => {
                 let name = &self.writer.buffers[load.buffer.id];
                 let is_initial = self.is_init || self.program.inputs()[load.input].initial;
                 match (is_initial, node.element == load.buffer.element) {
-                    (false, true) => Code::atom(format!("{name}[{}]", args[0].text), kind),
+                    (false, true) => Snippet::atom(format!("{name}[{}]", args[0].text), kind),
                     (false, false) => call(&format!("{name}.bits"), &args, kind),
                     (true, true) => call(&format!("{name}.initial"), &args, kind),
                     (true, false) => call(&format!("{name}.initial_bits"), &args, kind),
@@ -128,12 +129,12 @@ impl Translator<'_, '_> {
             }
             Op::Gauge(index) => self.gauge(&self.program.gauges()[*index])?,
             Op::Item(items) => {
-                let item = |value| match Code::literal(value) {
+                let item = |value| match Snippet::literal(value) {
                     code if code.kind == "int" && kind == "int64_t" => code.text,
                     code => code.to(kind).text,
                 };
                 let items = literal::list(items.iter().map(item), "        ");
-                Code::atom(format!("item<{kind}>({{{items}}}, {})", args[0].text), kind)
+                Snippet::atom(format!("item<{kind}>({{{items}}}, {})", args[0].text), kind)
             }
             Op::Cast if node.must_fit => exact(node.element, arg(0)),
             Op::Cast => cast(node.element, arg(0)),
@@ -158,23 +159,23 @@ impl Translator<'_, '_> {
                     Comparison::Greater => ">",
                     Comparison::GreaterOrEqual => ">=",
                 };
-                Code { kind, ..infix(arg(0), sign, arg(1), Level::Comparison, wide(*operands)) }
+                Snippet { kind, ..infix(arg(0), sign, arg(1), Level::Comparison, wide(*operands)) }
             }
             Op::Fma(_) => call("std::fma", &[0, 1, 2].map(|index| arg(index).to(kind)), kind),
             Op::Select => {
                 let then = if args[2].kind == kind { arg(1) } else { arg(1).to(kind) };
                 let (test, then) = (args[0].at(Level::Logic), then.at(Level::Logic));
                 let text = format!("{test} ? {then} : {}", args[2].text);
-                Code { text, level: Level::Choice, kind }
+                Snippet { text, level: Level::Choice, kind }
             }
             Op::Chain(fold, _) => chain(node, *fold, args),
             Op::Reduce(reduce) => self.reduce(node, reduce, &args)?,
         })
     }
 
-    fn unary(&mut self, node: &Node, op: Unary, operand: &'static str, a: Code) -> Code {
+    fn unary(&mut self, node: &Node, op: Unary, operand: &'static str, a: Snippet) -> Snippet {
         let kind = wide(node.element);
-        let prefix = |sign: &str, a: Code| Code {
+        let prefix = |sign: &str, a: Snippet| Snippet {
             text: format!("{sign}{}", a.at(Level::Atom)),
             level: Level::Prefix,
             kind,
@@ -210,7 +211,13 @@ impl Translator<'_, '_> {
         function
     }
 
-    fn binary(&mut self, node: &Node, op: Binary, [a, b]: [Code; 2], kind: &'static str) -> Code {
+    fn binary(
+        &mut self,
+        node: &Node,
+        op: Binary,
+        [a, b]: [Snippet; 2],
+        kind: &'static str,
+    ) -> Snippet {
         let right = node.args[1].folded.as_ref();
         // C++'s own operator will do where it cannot fail.
         let can_divide = match right {
@@ -251,14 +258,14 @@ impl Translator<'_, '_> {
         &mut self,
         node: &Node,
         reduce: &Reduce,
-        bounds: &[Code],
-    ) -> Result<Code, Diagnostic> {
+        bounds: &[Snippet],
+    ) -> Result<Snippet, Diagnostic> {
         for (slot, hoisted) in &reduce.hoisted {
             let code = self.code(hoisted)?;
             self.slots.insert(*slot, code);
         }
         let (kind, variable) = (wide(node.element), self.writer.names.take(&reduce.variable));
-        self.slots.insert(reduce.slot, Code::atom(variable.clone(), "int64_t"));
+        self.slots.insert(reduce.slot, Snippet::atom(variable.clone(), "int64_t"));
         let body = self.code(&reduce.body)?.text;
         self.writer.names.give_back(&variable);
         let function = match reduce.fold {
@@ -280,17 +287,17 @@ impl Translator<'_, '_> {
         let is_constant = node.needs.without(Needs::BUFFERS) == Needs::NOTHING;
         let is_repeated = !std::ptr::eq(node, self.program.root());
         Ok(match is_constant && is_repeated {
-            true => Code::atom(format!("once([&] {{ return {text}; }})"), kind),
-            false => Code::atom(text, kind),
+            true => Snippet::atom(format!("once([&] {{ return {text}; }})"), kind),
+            false => Snippet::atom(text, kind),
         })
     }
 
-    fn gauge(&self, gauge: &Gauge) -> Result<Code, Diagnostic> {
+    fn gauge(&self, gauge: &Gauge) -> Result<Snippet, Diagnostic> {
         let Quantity::Seconds(id) = &gauge.quantity else {
             return Err(refusal("a count of coverage", &gauge.span));
         };
         let timing = &self.writer.plan.gauges.timings[&(id.clone(), gauge.device)];
-        Ok(Code { text: self.seconds(timing), level: Level::Sum, kind: "double" })
+        Ok(Snippet { text: self.seconds(timing), level: Level::Sum, kind: "double" })
     }
 
     fn seconds(&self, timing: &Timing) -> String {
@@ -310,7 +317,7 @@ impl Translator<'_, '_> {
     }
 }
 
-fn cast(element: ElementType, a: Code) -> Code {
+fn cast(element: ElementType, a: Snippet) -> Snippet {
     use ElementType::{Bool, F32, F64, I64, U64};
     let is_integer = !matches!(a.kind, "float" | "double");
     match element {
@@ -320,19 +327,19 @@ fn cast(element: ElementType, a: Code) -> Code {
     }
 }
 
-fn chain(node: &Node, fold: Fold, terms: Vec<Code>) -> Code {
+fn chain(node: &Node, fold: Fold, terms: Vec<Snippet>) -> Snippet {
     let kind = wide(node.element);
     let terms = terms.into_iter();
-    let joined = |terms: std::vec::IntoIter<Code>, sign, when_empty: bool| {
+    let joined = |terms: std::vec::IntoIter<Snippet>, sign, when_empty: bool| {
         let texts = Vec::from_iter(terms.map(|term| match term.kind {
             "bool" => term.at(Level::Comparison),
             _ => term.to("bool").text,
         }));
         let text = if texts.is_empty() { when_empty.to_string() } else { texts.join(sign) };
-        Code { text, level: Level::Logic, kind }
+        Snippet { text, level: Level::Logic, kind }
     };
-    let zero = Code::literal(&Value::Int(0)).to(kind);
-    let extreme = |terms: std::vec::IntoIter<Code>, function: &str| {
+    let zero = Snippet::literal(&Value::Int(0)).to(kind);
+    let extreme = |terms: std::vec::IntoIter<Snippet>, function: &str| {
         let pick = |a, b| call(&format!("{function}<{kind}>"), &[a, b], kind);
         terms.reduce(pick).map(|code| code.to(kind))
     };

@@ -21,6 +21,7 @@ pub use case::export;
 use serde::{Deserialize, Serialize};
 
 use crate::device::Limit;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::module::{Image, Request};
 use crate::plan::Plan;
@@ -86,7 +87,7 @@ pub struct Exported {
 
 /// `what` follows "a program cannot hold".
 pub fn refusal(what: impl std::fmt::Display, span: &Span) -> Diagnostic {
-    Diagnostic::error("plan::export", format!("an exported program cannot hold {what}"))
+    Diagnostic::error(Code::PlanExport, format!("an exported program cannot hold {what}"))
         .at(span)
         .help("export a copy of the spec without it; the manual's page on `export` says what fits")
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::ranges::RangeUses;
 use super::{BufferInfo, Expr, Value};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::element::ElementType;
 
@@ -224,7 +225,7 @@ impl Fold {
             return Ok(());
         }
         let message = format!("`{}` has no value: the range {range} is empty", source.text());
-        Err(source.error("expr::empty_range", message, "correct the range, or guard it with `?:`"))
+        Err(source.error(Code::ExprEmptyRange, message, "correct the range, or guard it with `?:`"))
     }
 
     /// The type of the result for terms of the type `term`.

@@ -6,6 +6,7 @@ use super::ir::Node;
 use super::lower::{self, Lowered, Purpose};
 use super::machine::{CHUNK, Machine};
 use super::{Expr, Gauge, RangeLog, Result, Scope};
+use crate::diagnostic::Code;
 use crate::element::ElementType;
 
 /// A typed expression that gives one element for each `i`.
@@ -94,7 +95,7 @@ impl Program {
         if purpose == Purpose::Condition && root.element != ElementType::Bool {
             let message = format!("`{}` is a number, not a condition", expr.text());
             return Err(expr.error(
-                "expr::type",
+                Code::ExprType,
                 message,
                 "compare it with something, as in `x != 0`",
             ));

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use indexmap::IndexMap;
 
 use super::Result;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::os::lock;
 
@@ -43,13 +44,13 @@ impl RangeUses {
 }
 
 fn reversed(start: i128, end: i128) -> Diagnostic {
-    Diagnostic::error("expr::reversed_range", format!("the range {start}..{end} is reversed"))
+    Diagnostic::error(Code::ExprReversedRange, format!("the range {start}..{end} is reversed"))
         .help("a range counts up, so write the lower bound first; to count down, use `n - 1 - k`")
 }
 
 fn empty(bound: i128) -> Diagnostic {
     let message = format!("this looks at nothing: the range {bound}..{bound} is empty");
-    Diagnostic::error("expr::empty_range", message)
+    Diagnostic::error(Code::ExprEmptyRange, message)
         .help("correct the range; if it may be empty, say when, as in `n == 0 || all(...)`")
 }
 

@@ -2,6 +2,7 @@
 
 use super::syntax::parse_hole;
 use super::{Expr, Reference, Result, Scope};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin};
 
 const MAX_RENDERED_BYTES: usize = 64 << 20;
@@ -48,7 +49,7 @@ impl Template {
             text.push_str(&hole.eval(scope)?.to_string());
             if text.len() > MAX_RENDERED_BYTES {
                 let message = format!("this makes over {} MiB of text", MAX_RENDERED_BYTES >> 20);
-                let error = Diagnostic::error("spec::limit", message).at(hole.span());
+                let error = Diagnostic::error(Code::SpecLimit, message).at(hole.span());
                 return Err(error.help("keep large text in a file"));
             }
         }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Plan;
 use super::shards::{self, Results};
 use super::slurm::{Jobs, SlurmError, Task};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::report::record::{Finding, Report};
 use crate::report::{merge, one_line, print};
@@ -49,7 +50,7 @@ pub fn run(plans: &[Plan], folder: &Path, interrupt: &Interrupt) -> Result<Repor
         interrupt: interrupt.clone(),
     };
     jobs.tasks().map_err(|error| {
-        Diagnostic::error("backend::no_slurm", format!("Slurm is not usable here: {error}"))
+        Diagnostic::error(Code::BackendNoSlurm, format!("Slurm is not usable here: {error}"))
             .help("run this where `squeue` works; `--dry-run` needs no Slurm")
     })?;
     let mut pools = Vec::from_iter(plans.iter().map(PoolRun::new));
@@ -90,7 +91,7 @@ fn follow(
             Err(SlurmError::Refused(_)) if answered.elapsed() < OUTAGE => continue,
             Err(error) => {
                 let error =
-                    Diagnostic::error("fleet::slurm", format!("cannot follow the jobs: {error}"));
+                    Diagnostic::error(Code::FleetSlurm, format!("cannot follow the jobs: {error}"));
                 return Err(error.help("check that `squeue` works"));
             }
         };
@@ -113,7 +114,7 @@ fn follow(
 fn cancel(jobs: &Jobs) -> Result<(), Diagnostic> {
     print("Cancelling the jobs\n");
     jobs.cancel().map_err(|error| {
-        Diagnostic::error("fleet::slurm", format!("cannot cancel the jobs: {error}"))
+        Diagnostic::error(Code::FleetSlurm, format!("cannot cancel the jobs: {error}"))
             .help(format!("run `scancel --name={}`", jobs.name))
     })?;
     let began = Instant::now();
@@ -135,7 +136,7 @@ impl<'a> PoolRun<'a> {
         let (pool, folder) = (&self.plan.pool, self.plan.folder(root, self.submissions));
         let refused = |why: String| {
             Diagnostic::error(
-                "command::submit",
+                Code::CommandSubmit,
                 format!("cannot submit the pool `{}`: {why}", pool.name),
             )
             .at(&pool.span)
@@ -191,7 +192,7 @@ impl<'a> PoolRun<'a> {
 
     /// The other pools go on.
     fn give_up(&mut self, shards: &[usize], why: &Diagnostic) {
-        let error = Finding::new(&Diagnostic::error("fleet::lost_shard", &why.message));
+        let error = Finding::new(&Diagnostic::error(Code::FleetLostShard, &why.message));
         for &shard in shards {
             self.shards
                 .entry(shard)

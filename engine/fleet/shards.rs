@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Plan;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Status;
 use crate::report::record::{Case, Finding, Report, Run};
 use crate::report::{self, journal_of};
 use crate::suite::Shard;
-use crate::supervisor::{Status, tail};
+use crate::supervisor::tail;
 
 pub struct Results {
     /// Of the cases that it should have. Those with no verdict yet are cancelled.
@@ -28,7 +30,7 @@ pub fn progress(folder: &Path, shard: usize) -> usize {
 
 fn is_unfinished(case: &Case) -> bool {
     case.status == Status::Cancelled
-        && case.errors().any(|it| it.is("run::cancelled") || it.is("fleet::lost_shard"))
+        && case.errors().any(|it| it.is(Code::RunCancelled) || it.is(Code::FleetLostShard))
 }
 
 impl Results {
@@ -39,7 +41,7 @@ impl Results {
             let shard = Shard { index, count: pool.shards };
             let run = Run { pool: pool.name.clone(), shard: Some(shard), ..Run::default() };
             let lost = Diagnostic::error(
-                "fleet::lost_shard",
+                Code::FleetLostShard,
                 format!("shard {shard} ended before this case did"),
             );
             let report = Report::unfinished(
@@ -63,7 +65,7 @@ impl Results {
         let Ok(found) = report::load(&report_of(folder, shard)) else { return false };
         let run = &found.runs[0];
         if run.suite != self.report.runs[0].suite {
-            self.note(Diagnostic::error("fleet::other_suite", "chose other cases than were chosen here")
+            self.note(Diagnostic::error(Code::FleetOtherSuite, "chose other cases than were chosen here")
                 .help("give its nodes the same specs, at the same path, and change none during the run"));
         }
         if self.report.runs[0].started.is_some() {
@@ -75,7 +77,7 @@ impl Results {
         self.report.runs[0] = Run { suite: self.report.runs[0].suite.take(), ..run.clone() };
         self.report
             .diagnostics
-            .extend(found.diagnostics.into_iter().filter(|it| !it.is("report::recovered")));
+            .extend(found.diagnostics.into_iter().filter(|it| !it.is(Code::ReportRecovered)));
         let mut found =
             HashMap::<_, _>::from_iter(found.cases.into_iter().map(|case| (case.id.clone(), case)));
         for case in &mut self.report.cases {
@@ -100,9 +102,9 @@ impl Results {
         let (done, all) = (self.finished(), self.report.cases.len());
         let gist = format!("was lost{host} with {done} of {all} cases done");
         self.note(match is_final {
-            true => Diagnostic::error("fleet::lost_shard", format!("{gist}\n{ending}"))
+            true => Diagnostic::error(Code::FleetLostShard, format!("{gist}\n{ending}"))
                 .help("check the pool's time limit and `setup`, and that its nodes share this folder and can run hipscen"),
-            false => Diagnostic::warning("fleet::resubmitted", format!("{gist}, and was submitted again\n{ending}")),
+            false => Diagnostic::warning(Code::FleetResubmitted, format!("{gist}, and was submitted again\n{ending}")),
         });
         format!("{} {gist}", self.label)
     }

@@ -2,6 +2,8 @@
 
 pub mod atomic_file;
 pub mod descendants;
+#[cfg(test)]
+pub mod generated;
 pub mod input;
 pub mod scratch;
 pub mod shell;

@@ -3,6 +3,7 @@
 use std::iter::repeat_n;
 
 use super::members;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Spanned, counted};
 use crate::element::ElementType;
 use crate::expr::Value;
@@ -71,7 +72,7 @@ pub fn bind(
     if operands.len() != kernel.parameters.len() {
         let (takes, given) = (counted(kernel.parameters.len(), "argument"), operands.len());
         let message = format!("`{}` takes {takes}, and is given {given}", kernel.name);
-        errors.add(Diagnostic::error("plan::argument", message).at(span).help(signature()));
+        errors.add(Diagnostic::error(Code::PlanArgument, message).at(span).help(signature()));
         return Vec::new();
     }
     let pairs = operands.iter().zip(&kernel.parameters).enumerate();
@@ -80,7 +81,7 @@ pub fn bind(
             let (name, spelling) = (&kernel.name, &parameter.spelling);
             let message =
                 format!("argument {} of `{name}` is `{spelling}`, but {fault}", position + 1);
-            Diagnostic::error("plan::argument", message).at(&operand.span).help(signature())
+            Diagnostic::error(Code::PlanArgument, message).at(&operand.span).help(signature())
         }))
     });
     arguments.flatten().collect()

@@ -10,6 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::hazards::History;
 use super::{Argument, Node, Timing};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::module::Image;
 use crate::scenario::{Action, BufferId, Op, Reached, Region, Scenario, owner};
@@ -111,7 +112,7 @@ fn check_size(dependencies: usize, action: &Action) -> Result<(), Diagnostic> {
     let message =
         format!("the steps up to here depend on each other in over {MAX_DEPENDENCIES} ways");
     let help = "use fewer and larger slices, or put the steps that an `after` names on one stream";
-    Err(Diagnostic::error("spec::limit", message).at(&action.span).help(help))
+    Err(Diagnostic::error(Code::SpecLimit, message).at(&action.span).help(help))
 }
 
 /// The use of a resource, which is named by the reason that it gives an edge.

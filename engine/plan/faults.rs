@@ -1,5 +1,6 @@
 //! A step that must fault, and so ends its case.
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::scenario::{Action, Op, Scenario};
 
@@ -35,7 +36,7 @@ impl Scenario {
     /// The error for the step or check at `next`, which comes after the one at `fault`.
     pub fn stranded(&self, next: &Span, fault: &Span) -> Diagnostic {
         let message = "a fault ends the case, so this would never run";
-        let error = Diagnostic::error("plan::after_fault", message).at(next);
+        let error = Diagnostic::error(Code::PlanAfterFault, message).at(next);
         if next == fault {
             return error.help("give the step one turn; a matrix can try others");
         }

@@ -12,6 +12,7 @@ use super::batches::{self, Batch};
 use super::edges::{self, Effect, Reason};
 use super::measurements::Gauges;
 use super::{Argument, arguments, faults, kept_pointers, lifetime, self_comparison, streams};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::module::Image;
 use crate::scenario::{Action, BufferId, Op, Reached, Scenario, reach};
@@ -252,8 +253,10 @@ fn cycle(scenario: &Scenario, graph: &DiGraph<Node, Reason>) -> Diagnostic {
     let mut nodes = kosaraju_scc(graph).into_iter().find(is_cycle).unwrap_or_default();
     nodes.sort_unstable();
     let steps = || nodes.iter().map(|node| &scenario.actions[node.index()]);
-    let mut error = Diagnostic::error("plan::cycle", "these steps wait for each other, in a cycle")
-        .help("remove this `after`, or move the step: those that share memory run in file order");
+    let mut error =
+        Diagnostic::error(Code::PlanCycle, "these steps wait for each other, in a cycle").help(
+            "remove this `after`, or move the step: those that share memory run in file order",
+        );
     let last_with_id: HashMap<&String, usize> = (steps().enumerate())
         .flat_map(|(at, step)| step.ids.iter().map(move |id| (id, at)))
         .collect();

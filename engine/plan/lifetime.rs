@@ -1,5 +1,6 @@
 //! When each buffer exists, going by file order.
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::scenario::{BufferId, Op, Region, Scenario, owner};
 use crate::spec::Memory;
@@ -74,7 +75,7 @@ struct Lives<'a> {
 impl Lives<'_> {
     fn error(&self, buffer: BufferId, fault: &str, span: &Span) -> Diagnostic {
         let label = &self.scenario.buffers[buffer].label;
-        Diagnostic::error("plan::lifetime", format!("`{label}` {fault}")).at(span)
+        Diagnostic::error(Code::PlanLifetime, format!("`{label}` {fault}")).at(span)
     }
 
     fn require(&mut self, Region { buffer, span, .. }: &Region) {

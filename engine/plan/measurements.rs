@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::timing::Timing;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, one_of};
 use crate::expr::{Gauge, Quantity};
 use crate::llvm_profile::{Mapping, Unknown};
@@ -29,7 +30,7 @@ impl Gauges {
                 Mapping::read(counters).map_err(|error| {
                     let message = format!("cannot read the coverage of `{}`: {error}", unit.name);
                     let help = "use another release of the compiler";
-                    Diagnostic::error("kernel::coverage", message).at(&unit.span).help(help)
+                    Diagnostic::error(Code::KernelCoverage, message).at(&unit.span).help(help)
                 })
             });
             gauges.mappings.push(read.and_then(|read| errors.keep(read)));
@@ -69,7 +70,7 @@ impl Gauges {
         if due.is_some() && last > due {
             let message = format!("this is judged before `{id}` is over");
             let help = format!("remove the expectation's `after`, or make it \"{id}\"");
-            return Err(Diagnostic::error("plan::not_timed", message).at(&gauge.span).help(help));
+            return Err(Diagnostic::error(Code::PlanNotTimed, message).at(&gauge.span).help(help));
         }
         Ok(())
     }
@@ -82,7 +83,8 @@ impl Gauges {
         gauge: &Gauge,
         counts_of: impl Fn(usize) -> &'a [u64],
     ) -> Result<u64, Diagnostic> {
-        let error = |message: &str| Diagnostic::error("plan::not_counted", message).at(&gauge.span);
+        let error =
+            |message: &str| Diagnostic::error(Code::PlanNotCounted, message).at(&gauge.span);
         if !scenario.writes_profiles {
             return Err(
                 error("this case counts nothing").help("add `coverage = true` to [profile]")

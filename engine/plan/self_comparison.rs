@@ -4,6 +4,7 @@ use petgraph::graph::DiGraph;
 
 use super::Node;
 use super::edges::{Effect, Reason, memory_accesses};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::scenario::{CheckKind, Expected, Op, Region, Scenario, Values, owner};
 
@@ -12,7 +13,7 @@ pub fn refuse(scenario: &Scenario, graph: &DiGraph<Node, Reason>, errors: &mut F
     for (index, check) in scenario.checks.iter().enumerate() {
         let CheckKind::Equals { region, expected, .. } = &check.kind else { continue };
         let label = &scenario.buffers[region.buffer].label;
-        let error = |message: String| Diagnostic::error("plan::checks_nothing", message);
+        let error = |message: String| Diagnostic::error(Code::PlanChecksNothing, message);
         let refusal = match &expected.value {
             Expected::Values(Values::Computed(program)) => {
                 program.read_of_own_element(region.buffer, &region.range).map(|read| {

@@ -12,6 +12,7 @@ use super::clock::{Moment, Stamp};
 use super::edges::{Conflict, Reason};
 use super::graph::Stream;
 use super::{Node, StreamName, Wait};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::scenario::{Action, Op, Scenario};
 use crate::spec::Memory;
@@ -29,7 +30,7 @@ pub fn check_count(scenario: &Scenario) -> Result<(), Diagnostic> {
         if named.len() > MAX_NAMED {
             let message = format!("a case may have {MAX_NAMED} named streams");
             let help = "share them, as in `stream = \"s${k % 8}\"`";
-            return Err(Diagnostic::error("spec::limit", message).at(&action.span).help(help));
+            return Err(Diagnostic::error(Code::SpecLimit, message).at(&action.span).help(help));
         }
     }
     Ok(())
@@ -199,7 +200,7 @@ impl Lanes<'_> {
                 let [first, second] = [earlier, later].map(|n| &self.scenario.actions[n.index()]);
                 let shared = self.scenario.explain(reason);
                 let message = format!("two steps share {shared}, and nothing orders them");
-                let warning = Diagnostic::warning("plan::unordered", message).at(&second.span);
+                let warning = Diagnostic::warning(Code::PlanUnordered, message).at(&second.span);
                 let warning = warning.related(&first.span, "the other step");
                 warnings
                     .add(warning.help("add `after`, put them on one stream, or `wait` between"));

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::expr::Gauge;
 use crate::scenario::{Action, Scenario, Turn};
@@ -27,20 +28,20 @@ impl Timing {
         let Some((_, first, _)) = named.first() else {
             let ids = scenario.actions.iter().flat_map(|action| &action.ids);
             let message = format!("no step that runs in this case has the id `{id}`");
-            return Err(error("plan::unknown_step", message).help(did_you_mean(id, ids)));
+            return Err(error(Code::PlanUnknownStep, message).help(did_you_mean(id, ids)));
         };
         let here: Vec<_> = named.iter().filter(|(_, own, _)| own.device == gauge.device).collect();
         if here.is_empty() {
             let message = format!("`{id}` does not run on device {}", gauge.device);
             let help = format!("give the expectation `device = {}`", first.device);
-            return Err(error("plan::not_timed", message).help(help));
+            return Err(error(Code::PlanNotTimed, message).help(help));
         }
         let mut timed: Vec<Timed> = Vec::new();
         for &(at, action, depth) in here {
             if action.outcomes.is_some() {
                 let message = format!("`{id}` must fail, so it has no time");
                 let help = "time a step that has no `error`";
-                return Err(error("plan::not_timed", message).help(help));
+                return Err(error(Code::PlanNotTimed, message).help(help));
             }
             if scenario.needs_stream(&action.op) {
                 let around = action.turns.iter().take_while(|turn| depth < turn.ids_inside);
@@ -50,7 +51,7 @@ impl Timing {
         if timed.is_empty() {
             let message = format!("the host does `{id}`, so it takes no device time");
             let help = "time a launch, a prefetch, or a copy or fill of device memory";
-            return Err(error("plan::not_timed", message).help(help));
+            return Err(error(Code::PlanNotTimed, message).help(help));
         }
         Ok(Self::nest(timed))
     }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::os::real_path;
 use crate::spec::Case;
@@ -58,7 +59,7 @@ impl Namesake {
         (are_there && hash(&self.temporary) != hash(&self.read)).then(|| {
             let (read, name) = (self.read.display(), self.name.display());
             let message = format!("the case reads {read}, but wrote another `{name}` in `${{tmp}}`");
-            Diagnostic::error("expect::stale_file", message).at(&self.span).help(format!(
+            Diagnostic::error(Code::ExpectStaleFile, message).at(&self.span).help(format!(
                 "programs run in `${{tmp}}`: read \"${{tmp}}/{name}\", or give the two files different names"
             ))
         })

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::device::{Error, ErrorKind};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::plan::Plan;
 use crate::scenario::Op;
@@ -54,7 +55,7 @@ impl Sites {
     }
 
     /// Says that `event` happened in one of `suspects`. `None` if there are none.
-    pub fn blame(&self, code: &str, event: &str, suspects: &[usize]) -> Option<Diagnostic> {
+    pub fn blame(&self, code: Code, event: &str, suspects: &[usize]) -> Option<Diagnostic> {
         // A wild kernel may have written on the board.
         let mut suspects: Vec<&Site> =
             suspects.iter().filter_map(|&site| self.0.get(site)).collect();
@@ -79,19 +80,21 @@ impl Sites {
     /// A device's error that no step expects.
     pub fn explain(&self, error: &Error, suspects: &[usize]) -> Diagnostic {
         if error.kind == ErrorKind::Lacking {
-            let skip = Diagnostic::note("skip::feature", &error.message);
+            let skip = Diagnostic::note(Code::SkipFeature, &error.message);
             let site = suspects.first().and_then(|&site| self.0.get(site));
             return site.into_iter().fold(skip, |skip, site| skip.at(&site.span));
         }
         let (code, help) = match error.kind {
-            ErrorKind::MemoryFault => ("device::fault", "check the kernel's pointers and indices"),
-            ErrorKind::Assert => ("device::assert", "the kernel's own message is on stderr"),
-            ErrorKind::Trap => {
-                ("device::trap", "look for a trap, a division by zero or deep recursion")
+            ErrorKind::MemoryFault => {
+                (Code::DeviceFault, "check the kernel's pointers and indices")
             }
-            ErrorKind::OutputLost => ("device::output_lost", "print less, or give it more room"),
-            ErrorKind::OutOfMemory => ("device::error", "use smaller buffers, or `free` some"),
-            _ => ("device::error", "if the runtime should refuse this, say so with `error`"),
+            ErrorKind::Assert => (Code::DeviceAssert, "the kernel's own message is on stderr"),
+            ErrorKind::Trap => {
+                (Code::DeviceTrap, "look for a trap, a division by zero or deep recursion")
+            }
+            ErrorKind::OutputLost => (Code::DeviceOutputLost, "print less, or give it more room"),
+            ErrorKind::OutOfMemory => (Code::DeviceError, "use smaller buffers, or `free` some"),
+            _ => (Code::DeviceError, "if the runtime should refuse this, say so with `error`"),
         };
         let is_kernel = |site: &usize| self.0.get(*site).is_some_and(|site| site.is_kernel);
         let mut suspects = suspects.to_vec();

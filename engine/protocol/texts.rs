@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use crate::check::judge_text;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::module::{Image, kernel_names};
 use crate::os::input;
@@ -36,7 +37,7 @@ pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     read.map(judge).unwrap_or_else(|error| {
         let about_path = "a path starts at the spec's folder, and programs run in `${tmp}`";
         let help = input::help(&error).unwrap_or(about_path);
-        let error = Diagnostic::error("expect::file", format!("{}: {error}", path.display()));
+        let error = Diagnostic::error(Code::ExpectFile, format!("{}: {error}", path.display()));
         vec![error.at(&check.source.span).help(help)]
     })
 }
@@ -74,10 +75,10 @@ pub fn judge_builds(scenario: &Scenario, parts: &[Parts]) -> Vec<Diagnostic> {
 fn judge_assembly(check: &TextCheck, unit: &Unit, image: &Image) -> Vec<Diagnostic> {
     let (code, message, help) = match image.assembly.as_deref() {
         None | Some("") => {
-            ("run::compiler", "the compiler gave no assembly", "try `compiler = \"offline\"`")
+            (Code::RunCompiler, "the compiler gave no assembly", "try `compiler = \"offline\"`")
         }
         Some(assembly) if image.kernels.is_empty() && lacks_every_kernel(assembly, unit) => (
-            "plan::checks_nothing",
+            Code::PlanChecksNothing,
             "none of the module's kernels is in its assembly",
             "a template has no code until it is launched or explicitly instantiated",
         ),

@@ -71,12 +71,12 @@ fn outcome(case: &Case) -> String {
     let code = case
         .reason()
         .filter(|reason| reason.is_error())
-        .map(|it| it.code.trim_start_matches("hipscen::"));
-    case.status.name() + &code.map(|code| format!(" ({})", one_line(code))).unwrap_or_default()
+        .map(|it| it.code().map_or(&*it.code, |code| code.short_name()));
+    case.status.to_string() + &code.map(|code| format!(" ({})", one_line(code))).unwrap_or_default()
 }
 
 fn kind(pair: [Option<&Case>; 2]) -> Kind {
-    use crate::supervisor::Status::{Pass, Xfail, Xpass};
+    use crate::diagnostic::Status::{Pass, Xfail, Xpass};
     match pair {
         [_, None] => Kind::Removed,
         [Some(old), Some(new)] if old.status == Xfail && new.status == Xpass => Kind::Fixed,

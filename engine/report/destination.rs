@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::os::atomic_file;
 use crate::output::{self, Kind, Output, Refusal};
@@ -123,6 +124,6 @@ pub fn confirm_all<'a>(
 }
 
 fn unwritable(path: &Path, flag: &str, refusal: &Refusal) -> Diagnostic {
-    Diagnostic::error("command::report", format!("cannot write {}: {refusal}", path.display()))
+    Diagnostic::error(Code::CommandReport, format!("cannot write {}: {refusal}", path.display()))
         .help(refusal.help(&format!("give `{flag}` the name of a file that can be written")))
 }

@@ -4,8 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 use toml::Value;
 
 use super::record::{Case, Report, Run};
+use crate::diagnostic::Status;
 use crate::suite::{NEVER_EXCUSED, literal_glob};
-use crate::supervisor::Status;
 
 /// Each entry is as narrow as the report allows: one case, one kind of machine, one error's code.
 pub fn draft_known(report: &Report) -> String {
@@ -13,14 +13,14 @@ pub fn draft_known(report: &Report) -> String {
     for case in &report.cases {
         let when = report.runs.get(case.run).and_then(|run| condition(run, case));
         for (outcome, code, reason) in failures(case) {
-            entries.entry((&case.id, when.clone(), outcome.name(), code)).or_insert(reason);
+            entries.entry((&case.id, when.clone(), outcome, code)).or_insert(reason);
         }
     }
     let entries = entries.into_iter().map(|((id, when, outcome, code), reason)| {
         let keys = [
             ("cases", Some(literal_glob(id))),
             ("when", when),
-            ("outcome", Some(outcome)),
+            ("outcome", Some(outcome.to_string())),
             ("message", code.map(str::to_owned)),
             ("reason", Some(reason.replace('\0', ""))),
         ];
@@ -39,11 +39,9 @@ fn failures(case: &Case) -> Vec<(Status, Option<&str>, &str)> {
         return vec![(case.status, None, first)];
     }
     let can_be_excused = case.status.is_failure()
-        && !case.errors().any(|it| NEVER_EXCUSED.iter().any(|code| it.is(code)));
+        && !case.errors().any(|it| NEVER_EXCUSED.iter().any(|&code| it.is(code)));
     let errors = case.errors().filter(|_| can_be_excused);
-    let errors = errors.map(|error| {
-        (Status::of(&error.code, error.severity), Some(&*error.code), error.headline())
-    });
+    let errors = errors.map(|error| (error.status(), Some(&*error.code), error.headline()));
     errors.filter(|(outcome, ..)| outcome.is_failure()).collect()
 }
 

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::record::{Case, Finding, Report, Run, VERSION};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 
 const EXTENSION: &str = "journal";
@@ -69,7 +70,7 @@ pub fn load(path: &Path) -> Result<Report, Diagnostic> {
     let is_absent = path.metadata().map_or(true, |about| about.is_file() && about.len() == 0);
     let path = if is_absent && journal.exists() { &journal } else { path };
     read(path).map_err(|error| {
-        Diagnostic::error("command::report", format!("cannot read {}: {error}", path.display()))
+        Diagnostic::error(Code::CommandReport, format!("cannot read {}: {error}", path.display()))
             .help("name the files that `hipscen run --json` wrote")
     })
 }
@@ -99,7 +100,7 @@ fn read(path: &Path) -> Result<Report, Unreadable> {
         .for_each(|change| change.apply(&mut report));
     if is_journal {
         let message = format!("{} is of a run that did not end", path.display());
-        report.diagnostics.push(Finding::new(&Diagnostic::warning("report::recovered", message)));
+        report.diagnostics.push(Finding::new(&Diagnostic::warning(Code::ReportRecovered, message)));
     }
     complete(report)
 }

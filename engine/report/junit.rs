@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
-use super::Exit;
 use super::record::{Case, Report};
 use super::render::{one_line, printable};
-use crate::supervisor::Status;
+use crate::diagnostic::Exit;
+use crate::diagnostic::Status;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut xml = quick_junit::Report::new("hipscen");
@@ -63,7 +63,7 @@ fn test_case(case: &Case) -> TestCase {
     } else if let TestCaseStatus::Skipped { .. } = status {
         status.set_message(headline).set_description(account);
     } else {
-        status.set_type(case.status.name()).set_message(headline).set_description(account);
+        status.set_type(case.status.to_string()).set_message(headline).set_description(account);
     }
     // GitLab tells tests apart by class and name, and Jenkins splits a class at its last dot.
     let spec = case.id.split(':').next().unwrap_or_default();

@@ -6,9 +6,10 @@ use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
 use super::record::{Case, Finding, Pool, Report};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, counted};
 
-const LOST_SHARD: &str = "report::lost_shard";
+const LOST_SHARD: Code = Code::ReportLostShard;
 const NAME_POOLS: &str =
     "give each report once, and give each kind of machine a name of its own with `run --pool`";
 
@@ -42,7 +43,7 @@ pub fn merge(reports: impl IntoIterator<Item = Report>) -> Report {
         if let Some(ids) = repeats.get(name).filter(|_| faults.is_empty()) {
             let message =
                 format!("has {} more than once, such as `{}`", counted(ids.len(), "case"), ids[0]);
-            faults.push(Diagnostic::error("report::repeated_case", message).help(NAME_POOLS));
+            faults.push(Diagnostic::error(Code::ReportRepeatedCase, message).help(NAME_POOLS));
         }
         let prefix = format!("the pool `{name}` ");
         findings.extend(faults.into_iter().map(|fault| Finding::new(&fault.prefixed(&prefix))));
@@ -73,7 +74,7 @@ fn faults_of_shards(pool: &Pool) -> Vec<Diagnostic> {
         }
         let repeated = seen.iter().filter(|(_, times)| **times > 1).map(|(index, _)| *index);
         faults.extend(listed(repeated, count).map(|repeated| {
-            Diagnostic::error("report::repeated_shard", format!("has {repeated} more than once"))
+            Diagnostic::error(Code::ReportRepeatedShard, format!("has {repeated} more than once"))
                 .help(NAME_POOLS)
         }));
     }

@@ -40,7 +40,7 @@ pub use plan::{PlanFormat, PlanPrinter};
 pub use recorder::Recorder;
 pub use render::{complain, one_line};
 pub use stdout::{print, printing_failure};
-pub use summary::{Exit, Summary};
+pub use summary::Summary;
 pub use terminal::Terminal;
 pub use trace::TraceReport;
 #[cfg(test)]

@@ -15,7 +15,7 @@ pub fn overview(report: &Report) -> String {
     let mut failures = report.troubled().into_iter();
     for case in failures.by_ref().take(MAX_FAILURES) {
         let (status, id, pool) =
-            (case.status.name().to_uppercase(), one_line(&case.id), one_line(&case.pool));
+            (case.status.to_string().to_uppercase(), one_line(&case.id), one_line(&case.pool));
         _ = writeln!(text, "{status} {id} on {pool}\n{}\n", indented(&case.account()));
     }
     if let more @ 1.. = failures.count() {

@@ -12,6 +12,7 @@ use super::render::{one_line, printable, with_source};
 use super::sources::Sources;
 use super::svg::svg;
 use super::{Reporter, complain, print};
+use crate::diagnostic::Code;
 use crate::diagnostic::counted;
 use crate::plan::Outline;
 use crate::supervisor::{CaseResult, Event};
@@ -71,9 +72,7 @@ impl Reporter for PlanPrinter {
             Event::Problem(problem) => complain(problem),
             Event::CaseFinished(case) => {
                 let sources = Sources(&case.files);
-                for finding in
-                    case.diagnostics.iter().filter(|d| d.code != "hipscen::backend::unusable")
-                {
+                for finding in case.diagnostics.iter().filter(|d| d.code != Code::BackendUnusable) {
                     _ = anstream::stderr().write_all(with_source(finding, sources).as_bytes());
                 }
                 self.show(case).inspect(|text| print(text));

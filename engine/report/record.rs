@@ -3,14 +3,17 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::Summary;
 use super::plan_record::Sketch;
 use super::render::plain;
 use super::sources::Sources;
-use super::{Exit, Summary};
+use crate::diagnostic::Code;
+use crate::diagnostic::Exit;
+use crate::diagnostic::Status;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::scenario::Machine;
 use crate::suite::{Shard, Suite};
-use crate::supervisor::{CaseResult, Status};
+use crate::supervisor::CaseResult;
 
 pub const VERSION: u32 = 1;
 
@@ -170,7 +173,7 @@ impl Report {
             let mut summary = pool.summary();
             self.diagnostics
                 .iter()
-                .for_each(|finding| summary.add_problem(&finding.code, finding.severity));
+                .for_each(|finding| summary.add_problem(finding.code(), finding.severity));
             summary.exit(
                 pool.runs
                     .iter()
@@ -188,7 +191,7 @@ impl Pool<'_> {
             summary.add_case(
                 case.status,
                 case.is_red(),
-                case.diagnostics.iter().map(|it| &*it.code),
+                case.diagnostics.iter().filter_map(Finding::code),
             );
         }
         summary
@@ -285,7 +288,7 @@ impl Case {
 
     /// Whether it keeps the run from passing.
     pub fn is_red(&self) -> bool {
-        self.status >= Status::Cancelled || self.diagnostics.iter().any(|it| it.is("skip::denied"))
+        self.status.is_red(self.errors().next().is_some())
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
@@ -294,7 +297,7 @@ impl Case {
 
     /// The finding that best says why it has its status.
     pub fn reason(&self) -> Option<&Finding> {
-        let decides = |it: &&Finding| Status::of(&it.code, it.severity) == self.status;
+        let decides = |it: &&Finding| it.status() == self.status;
         let mut all = self.errors().chain(&self.diagnostics);
         all.find(decides).filter(|_| self.status != Status::Pass)
     }
@@ -315,7 +318,7 @@ impl Finding {
 
     fn in_files(diagnostic: &Diagnostic, sources: Sources) -> Self {
         Self {
-            code: diagnostic.code.clone(),
+            code: diagnostic.code.to_string(),
             severity: diagnostic.severity,
             message: plain(diagnostic, sources),
             file: diagnostic.span.as_ref().map(|span| span.file.to_string_lossy().into_owned()),
@@ -323,8 +326,18 @@ impl Finding {
         }
     }
 
-    pub fn is(&self, code: &str) -> bool {
-        self.code.strip_prefix("hipscen::") == Some(code)
+    /// `None` for a code from a later release, which the report keeps as text.
+    pub fn code(&self) -> Option<Code> {
+        Code::named(&self.code)
+    }
+
+    pub fn is(&self, code: Code) -> bool {
+        self.code() == Some(code)
+    }
+
+    pub fn status(&self) -> Status {
+        let unknown = if self.is_error() { Status::Fail } else { Status::Pass };
+        self.code().map_or(unknown, |code| code.status(self.severity))
     }
 
     pub fn is_error(&self) -> bool {

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use super::journal::{self, Change};
 use super::record::{Case, Device, Finding, Report, Run};
 use super::{Reporter, complain};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::scenario::Machine;
 use crate::suite::Suite;
@@ -63,7 +64,7 @@ impl Recorder {
             run.pool = machine.map_or("none".to_owned(), |machine| usual_pool(machine, suite));
         }
         let killed =
-            Diagnostic::error("run::cancelled", "the run was killed before this case finished");
+            Diagnostic::error(Code::RunCancelled, "the run was killed before this case finished");
         self.report =
             Report::unfinished(run, suite, 0..suite.entries.len(), &killed.help("run it again"));
         self.machine = machine.cloned();
@@ -95,6 +96,6 @@ fn usual_pool(machine: &Machine, suite: &Suite) -> String {
 
 fn warn(error: &std::io::Error) {
     let warning =
-        Diagnostic::warning("report::journal", format!("cannot write the journal: {error}"));
+        Diagnostic::warning(Code::ReportJournal, format!("cannot write the journal: {error}"));
     complain(&warning.help("if the run is killed, its results will be lost"));
 }

@@ -78,7 +78,7 @@ pub fn with_source(diagnostic: &Diagnostic, sources: Sources) -> String {
 
     let mut view = views.next().unwrap_or_default();
     view.message = printable(&diagnostic.message) + &view.message;
-    view.code = Some(diagnostic.code.clone());
+    view.code = Some(diagnostic.code.to_string());
     view.help = diagnostic.help.as_deref().map(printable);
     view.severity = Some(match diagnostic.severity {
         Severity::Error => miette::Severity::Error,

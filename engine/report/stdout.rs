@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use anstream::AutoStream;
 
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 
 static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
@@ -34,7 +35,7 @@ fn write(text: &str) -> io::Result<()> {
 pub fn printing_failure() -> Option<Diagnostic> {
     let message = format!("cannot write to stdout: {}", FIRST_FAILURE.get()?);
     Some(
-        Diagnostic::error("command::stdout", message)
+        Diagnostic::error(Code::CommandStdout, message)
             .help("check the file or the disk that it goes to"),
     )
 }

@@ -3,40 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Reporter;
-use crate::diagnostic::{Severity, family_of};
-use crate::supervisor::{Event, Status};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Exit {
-    #[default]
-    Success = 0,
-    Failed = 1,
-    Invalid = 2,
-    BackendUnusable = 3,
-    NothingRan = 4,
-}
-
-impl Exit {
-    pub fn gravity(self) -> u8 {
-        match self {
-            Self::Success => 0,
-            Self::NothingRan => 1,
-            Self::Failed => 2,
-            Self::Invalid => 3,
-            Self::BackendUnusable => 4,
-        }
-    }
-
-    pub fn verdict(self) -> &'static str {
-        match self {
-            Self::Success => "Passed",
-            Self::NothingRan => "Nothing ran",
-            Self::Failed => "Failed",
-            Self::Invalid => "Invalid",
-            Self::BackendUnusable => "A backend is not usable",
-        }
-    }
-}
+use crate::diagnostic::Status;
+use crate::diagnostic::{Code, Exit, Family, Severity};
+use crate::supervisor::Event;
 
 #[derive(Default)]
 pub struct Summary {
@@ -47,12 +16,12 @@ pub struct Summary {
 impl Reporter for Summary {
     fn observe(&mut self, event: &Event) {
         match event {
-            Event::Problem(problem) => self.add_problem(&problem.code, problem.severity),
+            Event::Problem(problem) => self.add_problem(Some(problem.code), problem.severity),
             Event::CaseFinished(case) => {
                 self.add_case(
                     case.status(),
                     case.is_red(),
-                    case.diagnostics.iter().map(|it| &*it.code),
+                    case.diagnostics.iter().map(|it| it.code),
                 );
             }
             Event::Started { .. } | Event::Finished { .. } => {}
@@ -61,24 +30,22 @@ impl Reporter for Summary {
 }
 
 impl Summary {
-    pub fn add_problem(&mut self, code: &str, severity: Severity) {
-        self.raise(match family_of(code) {
-            _ if severity != Severity::Error => Exit::Success,
-            "backend" => Exit::BackendUnusable,
-            "report" | "fleet" => Exit::Failed,
-            _ => Exit::Invalid,
-        });
+    /// Counts a diagnostic that is on no one case. A later release's report may have unknown codes.
+    pub fn add_problem(&mut self, code: Option<Code>, severity: Severity) {
+        if severity == Severity::Error {
+            self.raise(code.map_or(Exit::Invalid, |code| code.family().exit()));
+        }
     }
 
-    pub fn add_case<'a>(
+    pub fn add_case(
         &mut self,
         status: Status,
         is_red: bool,
-        mut codes: impl Iterator<Item = &'a str>,
+        mut codes: impl Iterator<Item = Code>,
     ) {
         *self.counts.entry(status).or_default() += 1;
         self.raise(match status {
-            _ if codes.any(|code| family_of(code) == "backend") => Exit::BackendUnusable,
+            _ if codes.any(|code| code.family() == Family::Backend) => Exit::BackendUnusable,
             Status::Invalid => Exit::Invalid,
             _ if is_red => Exit::Failed,
             _ => Exit::Success,
@@ -99,7 +66,7 @@ impl Summary {
 
     /// `3 pass, 1 fail`.
     pub fn tally(&self) -> String {
-        let counts = self.counts.iter().map(|(status, count)| format!("{count} {}", status.name()));
+        let counts = self.counts.iter().map(|(status, count)| format!("{count} {status}"));
         Some(Vec::from_iter(counts).join(", "))
             .filter(|all| !all.is_empty())
             .unwrap_or("no cases".into())

@@ -10,11 +10,14 @@ use super::devices::describe_machine;
 use super::render::{one_line, with_source};
 use super::sources::Sources;
 use super::{Reporter, Summary, complain, print};
+use crate::diagnostic::Code;
+use crate::diagnostic::Family;
+use crate::diagnostic::Status;
 use crate::diagnostic::counted;
 use crate::protocol::Task;
 use crate::scenario::Machine;
 use crate::suite::Suite;
-use crate::supervisor::{CaseResult, Event, Status};
+use crate::supervisor::{CaseResult, Event};
 
 /// The most failures that are named again at the end.
 const RECALLED: usize = 20;
@@ -129,10 +132,10 @@ impl Terminal {
             text += &format!("{:21}files in {}\n", "", one_line(&folder.to_string_lossy()));
         }
         for finding in &case.diagnostics {
-            let is_brief = finding.family() == "skip" && !finding.is_error()
-                || finding.is("known::xfail")
-                || finding.is("run::recorded");
-            self.recorded += usize::from(finding.is("run::recorded"));
+            let is_brief = finding.code.family() == Family::Skip && !finding.is_error()
+                || finding.is(Code::KnownXfail)
+                || finding.is(Code::RunRecorded);
+            self.recorded += usize::from(finding.is(Code::RunRecorded));
             text += &match is_brief {
                 true => format!("{:21}{}\n", "", one_line(&finding.message)),
                 false if status == Status::Xfail => continue,

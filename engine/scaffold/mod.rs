@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::text::{Launch, Module};
+use crate::diagnostic::Code;
+use crate::diagnostic::{Cause, Family};
 use crate::diagnostic::{Diagnostic, Span, did_you_mean};
 use crate::module::{Kernel, Request, Source};
 use crate::os::input;
@@ -84,14 +86,9 @@ pub fn draft(
     Ok(text::spec(&module, &launches, &left_out))
 }
 
-/// As g++, clang and NVRTC say it.
 fn is_missing(header: &str, findings: &[Diagnostic]) -> bool {
-    let phrases = [
-        format!("{header}: No such file"),
-        format!("{header}' file not found"),
-        format!("source file \"{header}\""),
-    ];
-    findings.iter().any(|finding| phrases.iter().any(|phrase| finding.message.contains(phrase)))
+    let cause = Some(Cause::MissingHeader(header.to_owned()));
+    findings.iter().any(|finding| finding.cause == cause)
 }
 
 impl Brief<'_> {
@@ -101,7 +98,7 @@ impl Brief<'_> {
             .map_err(|error| {
                 let message = format!("cannot read {}: {error}", self.source.display());
                 let help = input::help(&error).unwrap_or("name a file of HIP or CUDA source");
-                Diagnostic::error("command::new", message).help(help)
+                Diagnostic::error(Code::CommandNew, message).help(help)
             })?;
         let text = input::source_text(&text);
         Ok(Request {
@@ -129,7 +126,7 @@ fn choose<'a>(all: &'a [Definition], brief: &Brief) -> Result<Vec<Launch<'a>>, D
     if all.is_empty() {
         let message = format!("{} defines no `__global__` function", brief.source.display());
         let help = "if a macro or a header holds the kernels, give `--define` or `--include-dir`";
-        return Err(Diagnostic::error("command::new", message).help(help));
+        return Err(Diagnostic::error(Code::CommandNew, message).help(help));
     }
     if brief.kernels.is_empty() {
         return Ok(all.iter().map(|kernel| guess(kernel, all)).collect());
@@ -141,7 +138,7 @@ fn choose<'a>(all: &'a [Definition], brief: &Brief) -> Result<Vec<Launch<'a>>, D
         let Some(&definition) = alike.peek() else {
             let help = did_you_mean(bare, all.iter().map(|kernel| &kernel.name));
             let message = format!("{} has no kernel `{bare}`", brief.source.display());
-            return Err(Diagnostic::error("command::new", message).help(help));
+            return Err(Diagnostic::error(Code::CommandNew, message).help(help));
         };
         if bare == wanted {
             launches.extend(alike.map(|kernel| guess(kernel, all)));
@@ -201,15 +198,15 @@ fn explain(findings: Vec<Diagnostic>, launches: &[Launch], module: &Module) -> V
         help += &format!("; it could not find {}", names.join(", "));
     }
     let restate = |finding: Diagnostic| {
-        if matches!(finding.family(), "backend" | "run") {
+        if matches!(finding.code.family(), Family::Backend | Family::Run) {
             return finding;
         }
         let is_real = |span: &Span| finding.span.as_ref().is_none_or(|own| own.file != span.file);
         let places = finding.related.iter().filter(|place| is_real(&place.span));
-        let error = Diagnostic::error("command::new", &finding.message).help(&help);
+        let error = Diagnostic::error(Code::CommandNew, &finding.message).help(&help);
         places.fold(error, |error, place| error.related(&place.span, &place.value))
     };
-    let fallback = Diagnostic::error("command::new", "no kernel could be compiled").help(&help);
+    let fallback = Diagnostic::error(Code::CommandNew, "no kernel could be compiled").help(&help);
     let errors = Vec::from_iter(findings.into_iter().map(restate));
     if errors.is_empty() { vec![fallback] } else { errors }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::filler::Filler;
 use super::values::Values;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::element::ElementType;
 use crate::spec::Memory;
@@ -62,7 +63,7 @@ pub struct Symbol {
 }
 
 pub fn one_variable(buffer: &Span, other: &Span) -> Diagnostic {
-    let error = Diagnostic::error("plan::symbol", "two buffers are this one variable");
+    let error = Diagnostic::error(Code::PlanSymbol, "two buffers are this one variable");
     error.at(buffer).related(other, "the other").help("keep one of them")
 }
 

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::device::{DeviceFacts, Property, RuntimeFacts};
+use crate::diagnostic::Cause;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, Scope, Value, version_number};
 use crate::spec::{Feature, Word};
@@ -100,11 +102,11 @@ impl Machine {
             let mut properties = self.devices.iter().filter_map(|d| d.properties.get(*name));
             properties.any(|property| *property == Property::Unsupported)
         };
-        let field = finding.message.strip_prefix("`device` has no field `");
-        let name = field.and_then(|rest| rest.strip_suffix('`')).filter(is_unsupported);
+        let Some(Cause::UnknownField { table, field }) = &finding.cause else { return finding };
+        let name = Some(field.as_str()).filter(|name| table == "device" && is_unsupported(name));
         let (Some(name), Some(span)) = (name, &finding.span) else { return finding };
         Diagnostic::skip(
-            "property",
+            Code::SkipProperty,
             format!("needs `device.{name}`, which is unsupported here"),
             span,
         )
@@ -161,7 +163,7 @@ impl Scope for MachineScope {
     }
 
     fn buffer(&self, name: &str, _: Option<i64>, span: &Span) -> Result<BufferInfo, Diagnostic> {
-        let error = Diagnostic::error("spec::name", format!("`{name}` is not known here"));
+        let error = Diagnostic::error(Code::SpecName, format!("`{name}` is not known here"));
         Err(error.at(span).help("use `backend`, `runtime`, `device` and `devices`"))
     }
 }

@@ -3,6 +3,7 @@
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 
 const MAX_BYTES: usize = 64 << 10;
@@ -17,7 +18,7 @@ pub struct Pattern {
 impl Pattern {
     pub fn compile(&self) -> Result<Regex, Diagnostic> {
         let invalid = |message: String, help: &str| {
-            Diagnostic::error("spec::pattern", message).at(&self.span).help(help)
+            Diagnostic::error(Code::SpecPattern, message).at(&self.span).help(help)
         };
         let build = |source: &str, most| {
             RegexBuilder::new(source).multi_line(true).size_limit(most).build()
@@ -99,7 +100,7 @@ mod tests {
     #[test]
     fn empty_and_broken_patterns_are_refused() {
         for text in ["", "{{}}", "{{a", "{{(}}", "x{{a)|(b}}"] {
-            assert_eq!(compile(text).unwrap_err().code, "hipscen::spec::pattern", "{text}");
+            assert_eq!(compile(text).unwrap_err().code, Code::SpecPattern, "{text}");
         }
     }
 

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::buffer::{Buffer, BufferId, Region, owner};
 use super::model::{Action, Op, Reached, Scenario};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::module::Image;
 use crate::spec::Order;
@@ -131,7 +132,7 @@ fn check_targets_stay(scenario: &Scenario, pointees: &Pointees, errors: &mut Fin
             let label = &scenario.buffers[region.buffer].label;
             let message = format!("a buffer of pointers holds the address of `{label}`");
             let help = "let it exist from the start, with no `alloc`";
-            errors.add(Diagnostic::error("plan::lifetime", message).at(&action.span).help(help));
+            errors.add(Diagnostic::error(Code::PlanLifetime, message).at(&action.span).help(help));
         }
     }
 }
@@ -172,6 +173,6 @@ pub fn check_variables(scenario: &mut Scenario, images: &[Arc<Image>], errors: &
             ),
             _ => continue,
         };
-        errors.add(Diagnostic::error("plan::symbol", fault).at(&buffer.span).help(help));
+        errors.add(Diagnostic::error(Code::PlanSymbol, fault).at(&buffer.span).help(help));
     }
 }

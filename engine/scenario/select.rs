@@ -4,6 +4,7 @@ use globset::{Glob, GlobMatcher};
 
 use super::machine::{Allotment, DEFAULT_CPU_DEVICES, Machine};
 use super::resolve::{BufferTable, Context, Facts};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, counted, did_you_mean, one_of};
 use crate::expr::Scope;
 use crate::plan::Outside;
@@ -57,14 +58,14 @@ pub fn select<'a>(
     if let (Some(feature), count @ ..2) = (peer_access, allotment.ordinals.len()) {
         let has = counted(count, "device");
         let reason = format!("needs `peer_access` between two devices, and has {has}");
-        return Err(Diagnostic::skip("feature", reason, &feature.span));
+        return Err(Diagnostic::skip(Code::SkipFeature, reason, &feature.span));
     }
     match demands.devices {
         Some(least) if allotment.ordinals.len() < least.value => {
             let has = allotment.ordinals.len();
             let reason = format!("needs {} devices, and has {has}", least.value);
             let help = format!("`--devices {}` shares the GPUs that there are", least.value);
-            Err(Diagnostic::skip("devices", reason, &least.span).help(help))
+            Err(Diagnostic::skip(Code::SkipDevices, reason, &least.span).help(help))
         }
         _ => Ok(allotment),
     }
@@ -79,7 +80,7 @@ struct Demands {
 
 impl Demands {
     fn read(spec: &Spec, scope: &dyn Scope) -> Result<Self, Diagnostic> {
-        let invalid = |message: String, span| Diagnostic::error("spec::value", message).at(span);
+        let invalid = |message: String, span| Diagnostic::error(Code::SpecValue, message).at(span);
         let mut demands =
             Self { devices: None, backends: Vec::new(), arch: Vec::new(), features: Vec::new() };
         if let Some(devices) = &spec.requires.devices {
@@ -159,7 +160,7 @@ impl<'m> Selection<'_, 'm> {
             Some(list) if !demands.backends.iter().any(fits) => {
                 let wanted = one_of(&demands.backends);
                 Err(Diagnostic::skip(
-                    "backend",
+                    Code::SkipBackend,
                     format!("needs {wanted}, and runs on `{backend}`"),
                     &list.span,
                 ))
@@ -186,7 +187,7 @@ impl<'m> Selection<'_, 'm> {
                 };
                 format!("needs `{program}` {} or later, and {found}", dotted(least))
             };
-            return Err(Diagnostic::skip("tool", reason, &field.span));
+            return Err(Diagnostic::skip(Code::SkipTool, reason, &field.span));
         }
         Ok(())
     }
@@ -199,7 +200,7 @@ impl<'m> Selection<'_, 'm> {
             let wanted = one_of(demands.arch.iter().map(|glob| glob.glob().glob()));
             let found: indexmap::IndexSet<_> = devices.iter().map(|facts| &facts.arch).collect();
             Diagnostic::skip(
-                "arch",
+                Code::SkipArch,
                 format!("needs {wanted}, and has only {}", one_of(found)),
                 &list.span,
             )
@@ -211,7 +212,7 @@ impl<'m> Selection<'_, 'm> {
         let lacking = || {
             let (name, backend) = (feature.value.name(), &machine.runtime.backend);
             Diagnostic::skip(
-                "feature",
+                Code::SkipFeature,
                 format!("needs `{name}`, which {backend} lacks here"),
                 &feature.span,
             )
@@ -257,7 +258,11 @@ impl<'m> Selection<'_, 'm> {
             }
             let written = self.case.quote(when.span());
             let reason = || {
-                Diagnostic::skip("when", format!("needs {written}, which is false"), when.span())
+                Diagnostic::skip(
+                    Code::SkipWhen,
+                    format!("needs {written}, which is false"),
+                    when.span(),
+                )
             };
             self.keep(|ordinal| !failed.contains(&ordinal), reason)?;
         }

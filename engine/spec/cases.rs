@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Constant, Constants, Named, Names, Setting, SourceFile, Spec, Text, entries};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::expr::{Scope, Value};
 
@@ -102,7 +103,7 @@ fn weigh(spec: &Spec, settings: &[Setting]) -> Result<usize, Diagnostic> {
         count = count.saturating_mul(axis.value.len());
         if count > MAX_CASES {
             let message = format!("the matrix has more than {MAX_CASES} cases");
-            return Err(Diagnostic::error("spec::limit", message).at(&axis.span).help(SPLIT));
+            return Err(Diagnostic::error(Code::SpecLimit, message).at(&axis.span).help(SPLIT));
         }
         require_light(count * each, &axis.span)?;
     }
@@ -114,7 +115,7 @@ fn require_light(bytes: usize, span: &Span) -> Result<(), Diagnostic> {
         return Ok(());
     }
     let message = format!("this spec's cases would take over {} MiB of memory", MAX_BYTES >> 20);
-    Err(Diagnostic::error("spec::limit", message).at(span).help(SPLIT))
+    Err(Diagnostic::error(Code::SpecLimit, message).at(span).help(SPLIT))
 }
 
 fn combinations(
@@ -155,7 +156,7 @@ fn axis_values(
         if let Some(twin) = values.insert(value.to_string(), value) {
             let message = format!("the axis `{name}` has the value {twin} twice");
             let help = "remove one, so that each case has an id of its own";
-            return Err(Diagnostic::error("spec::value", message).at(&entry.span).help(help));
+            return Err(Diagnostic::error(Code::SpecValue, message).at(&entry.span).help(help));
         }
     }
     Ok(values.into_values().collect())

@@ -8,6 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Constant, Names, Setting, Spec};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::expr::{Reference, Scope, Value};
 
@@ -107,7 +108,7 @@ impl Constant {
                 if *held > MAX_TEXT_BYTES {
                     let message =
                         format!("these values make over {} MiB of text", MAX_TEXT_BYTES >> 20);
-                    let error = Diagnostic::error("spec::limit", message).at(&text.span);
+                    let error = Diagnostic::error(Code::SpecLimit, message).at(&text.span);
                     return Err(error.help("keep large text in a file"));
                 }
                 Value::Text(rendered.into())

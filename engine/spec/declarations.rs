@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::names::FACTS;
 use super::{Named, Spec, Step, Verb};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::is_identifier;
 
@@ -34,7 +35,7 @@ impl<'a> Declared<'a> {
     fn add_all<T>(&mut self, table: &'a Named<T>) {
         for (name, entry) in table {
             let error = |fault: &str| {
-                Diagnostic::error("spec::name", format!("`{name}` {fault}")).at(&entry.span)
+                Diagnostic::error(Code::SpecName, format!("`{name}` {fault}")).at(&entry.span)
             };
             if is_built_in(name) {
                 self.errors.push(error("is a built-in name").help("choose another"));

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, Span};
 use crate::expr::{BufferRef, Expr, Reference, Scope, Sequence, Template, Value};
 
@@ -115,7 +116,7 @@ impl Text {
     pub fn render_for_c(&self, scope: &dyn Scope) -> Result<String, Diagnostic> {
         let text = self.render(scope)?;
         if text.contains('\0') {
-            let error = Diagnostic::error("spec::value", "this holds a NUL").at(&self.span);
+            let error = Diagnostic::error(Code::SpecValue, "this holds a NUL").at(&self.span);
             return Err(error.help("a program cannot be given one; remove it"));
         }
         Ok(text)
@@ -251,7 +252,7 @@ fn wrong_kind(wanted: &str, found: &Value, span: &Span) -> Diagnostic {
         ),
         _ => (found.to_string(), format!("make it {wanted}")),
     };
-    Diagnostic::error("spec::value", format!("expected {wanted}, but this is {found}"))
+    Diagnostic::error(Code::SpecValue, format!("expected {wanted}, but this is {found}"))
         .at(span)
         .help(help)
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::field::Parse;
 use super::hints::type_help;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, did_you_mean, nearest};
 use crate::element::ElementType;
 use crate::expr::{BufferRef, Expr};
@@ -37,7 +38,7 @@ fn unknown<'a>(
     origin: &Origin,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Diagnostic {
-    Diagnostic::error("spec::value", format!("unknown {kind} `{text}`"))
+    Diagnostic::error(Code::SpecValue, format!("unknown {kind} `{text}`"))
         .at(origin.whole())
         .help(did_you_mean(text, names))
 }
@@ -181,7 +182,7 @@ impl Word for Moment {
 impl Parse for ElementType {
     fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
         if text == "ptr" {
-            let error = Diagnostic::error("spec::value", "`ptr` cannot come from a `${}`");
+            let error = Diagnostic::error(Code::SpecValue, "`ptr` cannot come from a `${}`");
             return Err(error.at(origin.whole()).help("write `type = \"ptr\"`"));
         }
         Self::from_name(text).ok_or_else(|| {
@@ -209,7 +210,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
 impl Parse for Duration {
     fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
         parse_duration(text).map_err(|reason| {
-            Diagnostic::error("spec::value", format!("`{text}` is not a timeout: {reason}"))
+            Diagnostic::error(Code::SpecValue, format!("`{text}` is not a timeout: {reason}"))
                 .at(origin.whole())
                 .help("write a number and a unit, such as \"500ms\", \"90s\" or \"5m\"")
         })
@@ -281,7 +282,7 @@ impl Parse for Tool {
         let is_name = !program.is_empty() && !program.contains([' ', '<', '>', '=']);
         match version.into_iter().map(str::parse).collect() {
             Ok(least_version) if is_name => Ok(Self { program, least_version }),
-            _ => Err(Diagnostic::error("spec::value", format!("`{text}` does not name a tool"))
+            _ => Err(Diagnostic::error(Code::SpecValue, format!("`{text}` does not name a tool"))
                 .at(origin.whole())
                 .help("write \"python3\", or \"clang >= 23\" for a least version")),
         }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::declarations::check_declarations;
 use super::decode::decode;
 use super::{Constants, Names, Setting, Spec};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::os::{MAX_TOML_BYTES, input};
 
@@ -104,20 +105,20 @@ impl Loader<'_> {
         };
         if self.open.contains(identity) {
             let help = "move what the files share into a fragment that includes neither";
-            return refuse("spec::include", "makes a cycle", help);
+            return refuse(Code::SpecInclude, "makes a cycle", help);
         }
         if self.open.len() > MAX_INCLUDE_DEPTH {
             let fault = format!("nests more than {MAX_INCLUDE_DEPTH} deep");
-            return refuse("spec::include", &fault, "list the fragments side by side");
+            return refuse(Code::SpecInclude, &fault, "list the fragments side by side");
         }
         if self.seen.len() > MAX_FRAGMENTS {
             let fault = format!("makes more than {MAX_FRAGMENTS} fragments");
-            return refuse("spec::limit", &fault, "merge some of them");
+            return refuse(Code::SpecLimit, &fault, "merge some of them");
         }
         self.bytes = self.bytes.saturating_add(path.metadata().map_or(0, |file| file.len()));
         if self.bytes > MAX_TOML_BYTES && !self.open.is_empty() {
             let fault = format!("takes the spec over {} MiB", MAX_TOML_BYTES >> 20);
-            return refuse("spec::limit", &fault, "keep large data in a .npy file");
+            return refuse(Code::SpecLimit, &fault, "keep large data in a .npy file");
         }
         Ok(())
     }
@@ -139,7 +140,7 @@ impl Loader<'_> {
 fn text_of(contents: io::Result<Vec<u8>>, path: &Path, blame: &Span) -> Result<String, Diagnostic> {
     let unreadable = |reason: String, help: &str| {
         let message = format!("cannot read {}: {reason}", path.display());
-        Diagnostic::error("spec::unreadable", message).at(blame).help(help)
+        Diagnostic::error(Code::SpecUnreadable, message).at(blame).help(help)
     };
     let bytes = contents.and_then(input::narrow).map_err(|error| {
         let about_path = "check the path; it starts at the file that names it";

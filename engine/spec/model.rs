@@ -80,7 +80,7 @@ pub type ByBackend = IndexMap<String, List<Text>>;
 
 #[derive(Debug)]
 pub struct Module {
-    pub code: Code,
+    pub code: ModuleCode,
     pub build: Build,
 }
 
@@ -97,7 +97,7 @@ pub struct Build {
 }
 
 #[derive(Debug)]
-pub enum Code {
+pub enum ModuleCode {
     File(Text),
     Inline { text: Text, first_line: usize },
     Binary(Text),

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::{Constants, Formula, Named, Spec};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope};
 
@@ -59,7 +60,7 @@ impl<Rest: Scope> Names<'_, Rest> {
         {
             let message = format!("`{name}` is defined through itself, or too many other `${{}}`");
             let help = "write its value without going back to it";
-            return Err(Diagnostic::error("spec::name", message).at(formula.span()).help(help));
+            return Err(Diagnostic::error(Code::SpecName, message).at(formula.span()).help(help));
         }
         self.substituting.borrow_mut().push(name.to_owned());
         let expr = formula.expr(self);
@@ -125,7 +126,7 @@ impl NoFacts<'_> {
 }
 
 fn too_early(name: &str, span: &Span, help: &str) -> Diagnostic {
-    Diagnostic::error("spec::name", format!("`{name}` is not known here")).at(span).help(help)
+    Diagnostic::error(Code::SpecName, format!("`{name}` is not known here")).at(span).help(help)
 }
 
 const SAME_EVERYWHERE: &str = "a suite has the same cases on every machine, so this key cannot read \

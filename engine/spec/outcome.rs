@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::field::Parse;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, did_you_mean, nearest};
 
 /// One entry of a step's `error`: a portable name, or a vendor's own.
@@ -42,7 +43,7 @@ impl Parse for StepOutcome {
                 None => "copy the name from the vendor's header, or use a portable one".to_owned(),
             },
         };
-        let error = Diagnostic::error("spec::value", format!("unknown error `{text}`"));
+        let error = Diagnostic::error(Code::SpecValue, format!("unknown error `{text}`"));
         Err(error.at(origin.whole()).help(help))
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::decode::decode;
 use super::{Constant, Constants, Names, SourceFile, Spec};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, Span};
 use crate::expr::{Expr, Value};
 
@@ -67,9 +68,12 @@ impl Setting {
         };
         value.ok_or_else(|| {
             let Self { name, text } = self;
-            Diagnostic::error("spec::value", format!("`--set {name}={text}` does not fit `{name}`"))
-                .at(span)
-                .help(format!("give it {wanted}"))
+            Diagnostic::error(
+                Code::SpecValue,
+                format!("`--set {name}={text}` does not fit `{name}`"),
+            )
+            .at(span)
+            .help(format!("give it {wanted}"))
         })
     }
 

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use globset::{Glob, GlobSet};
 
 use super::{Entry, Suite, literal_glob};
+use crate::diagnostic::Code;
+use crate::diagnostic::Status;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::scenario::{Machine, MachineScope, misspellings_in};
 use crate::spec::decode::{self, Item, Section};
 use crate::spec::{Case, Formula, SourceFile};
-use crate::supervisor::Status;
 
 pub const FILE: Section =
     Section { title: "a file of known failures", keys: &["version", "known"] };
@@ -25,7 +26,7 @@ pub const OUTCOMES: [(&str, Status); 5] = [
 ];
 
 /// These are faults of the machine, and say nothing of the case.
-pub const NEVER_EXCUSED: [&str; 2] = ["run::system", "run::no_worker"];
+pub const NEVER_EXCUSED: [Code; 2] = [Code::RunSystem, Code::RunNoWorker];
 
 #[derive(Clone)]
 pub struct KnownFailure {
@@ -41,15 +42,15 @@ pub struct KnownFailure {
 impl KnownFailure {
     /// Whether this is a failure that it names.
     pub fn names(&self, error: &Diagnostic) -> bool {
-        let status = Status::of(&error.code, error.severity);
+        let status = error.status();
         // Every code has `hipscen::` and `::`, so a `message` of no more would match them all.
         let says = |wanted: &String| {
-            let [code, part] = [&*error.code, wanted].map(|it| it.trim_start_matches("hipscen::"));
+            let (code, part) = (error.code.short_name(), wanted.trim_start_matches("hipscen::"));
             error.message.contains(wanted)
                 || (part.contains(char::is_alphanumeric) && code.contains(part))
         };
         (status == self.outcome || status.is_failure() && self.outcome == Status::Flaky)
-            && !NEVER_EXCUSED.iter().any(|code| error.is(code))
+            && !NEVER_EXCUSED.contains(&error.code)
             && self.message.as_ref().is_none_or(says)
     }
 }
@@ -84,8 +85,11 @@ impl Known {
         }
         let globs =
             GlobSet::new(entries.iter().flat_map(|entry| &entry.globs)).map_err(|error| {
-                Diagnostic::error("spec::value", format!("cannot use the known failures: {error}"))
-                    .help("write fewer or simpler globs")
+                Diagnostic::error(
+                    Code::SpecValue,
+                    format!("cannot use the known failures: {error}"),
+                )
+                .help("write fewer or simpler globs")
             })?;
         let owners = entries.iter().enumerate().flat_map(|(at, entry)| vec![at; entry.globs.len()]);
         Ok(Self { owners: owners.collect(), entries, globs })
@@ -118,7 +122,7 @@ impl Known {
                 "the known failure `{glob}` matches no case of this run, and nor do {more} more"
             ),
         };
-        let warning = Diagnostic::warning("known::unmatched", message)
+        let warning = Diagnostic::warning(Code::KnownUnmatched, message)
             .at(&first.span)
             .help("if the case is gone, remove its entry; `hipscen list` prints the ids");
         let others = idle.iter().take(SHOWN).skip(1);

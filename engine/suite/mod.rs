@@ -16,6 +16,7 @@ use rayon::prelude::*;
 pub use reads::Reads;
 pub use shard::Shard;
 
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::spec::{self, Case, Setting, Spec};
 
@@ -86,7 +87,7 @@ impl Suite {
         let help = "name specs, folders of specs, or globs such as 'specs/copy_*'";
         let problems = errors
             .iter()
-            .map(|error| Diagnostic::error("command::path", error.to_string()).help(help));
+            .map(|error| Diagnostic::error(Code::CommandPath, error.to_string()).help(help));
         let mut suite = Self {
             problems: problems.collect(),
             settings: selection.settings.clone(),
@@ -145,7 +146,7 @@ impl Suite {
             settings.iter().filter(|s| !self.entries.is_empty() && !known.contains(&s.name));
         let errors = unknown.map(|Setting { name, .. }| {
             let message = format!("`--set {name}`: no chosen spec has such a param or axis");
-            Diagnostic::error("command::set", message).help(did_you_mean(name, &known))
+            Diagnostic::error(Code::CommandSet, message).help(did_you_mean(name, &known))
         });
         errors.collect()
     }
@@ -191,7 +192,7 @@ impl Selection {
         }
         let finding = if chosen.is_empty() { Diagnostic::warning } else { Diagnostic::error };
         let named =
-            |flag: String| finding("command::unmatched", format!("`{flag}` matches no case"));
+            |flag: String| finding(Code::CommandUnmatched, format!("`{flag}` matches no case"));
         let tags = (tags.into_iter())
             .map(|tag| named(format!("--tag {tag}")).help(did_you_mean(tag, &known_tags)));
         let filters = filters.into_iter().map(|filter| {
@@ -207,7 +208,7 @@ impl Selection {
         }
         if path.to_str().is_none() {
             let message = format!("the path {} is not UTF-8", path.display());
-            let error = Diagnostic::error("spec::unreadable", message).help("rename it");
+            let error = Diagnostic::error(Code::SpecUnreadable, message).help("rename it");
             return vec![Entry::Invalid { id: stem, path: path.into(), diagnostics: vec![error] }];
         }
         let expanded = spec::load(path, &self.settings).and_then(|(spec, files)| {

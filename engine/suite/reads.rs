@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::{Entry, Suite};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, Scope, Value};
 use crate::os::{lock, real_path};
 use crate::protocol::scripts;
 use crate::scenario::{MAX_DEVICES, Machine, MachineScope};
 use crate::spec::{
-    Case, Code, Data, Formula, Initial, Names, Spec, Step, Subject, Text, TextSource, Verb,
+    Case, Data, Formula, Initial, ModuleCode, Names, Spec, Step, Subject, Text, TextSource, Verb,
 };
 
 /// Stands for `${tmp}`, whose files are no other case's concern.
@@ -209,8 +210,8 @@ fn declared(spec: &Spec, of_texts: Role) -> impl Iterator<Item = (&Text, Role, O
         }
     }
     let modules = spec.modules.values().filter_map(|module| match &module.value.code {
-        Code::File(path) | Code::Binary(path) => Some(path),
-        Code::Inline { .. } => None,
+        ModuleCode::File(path) | ModuleCode::Binary(path) => Some(path),
+        ModuleCode::Inline { .. } => None,
     });
     let members = spec.buffers.values().flat_map(|buffer| buffer.value.members(&buffer.span));
     let inits = members.filter_map(|(_, member, _)| match &member.init {
@@ -247,6 +248,6 @@ impl Scope for Facts<'_> {
     }
 
     fn buffer(&self, name: &str, _: Option<i64>, span: &Span) -> Result<BufferInfo, Diagnostic> {
-        Err(Diagnostic::error("spec::name", format!("`{name}` is not known here")).at(span))
+        Err(Diagnostic::error(Code::SpecName, format!("`{name}` is not known here")).at(span))
     }
 }

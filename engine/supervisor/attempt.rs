@@ -8,8 +8,11 @@ use super::gpus::{Gpus, Lease};
 use super::process::{START_TIMEOUT, Worker};
 use super::supervise::{cancelled, supervise};
 use super::tool::Tool;
-use super::{CaseResult, Interrupt, Options, Status, artifacts};
+use super::{CaseResult, Interrupt, Options, artifacts};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Family;
+use crate::diagnostic::Status;
 use crate::protocol::{Job, Stage, Task, now};
 use crate::spec::{Case, Environment, Spec};
 
@@ -49,7 +52,7 @@ impl Seat<'_> {
                 );
                 result
                     .diagnostics
-                    .push(Diagnostic::warning("run::moved", message).at(&case.start()));
+                    .push(Diagnostic::warning(Code::RunMoved, message).at(&case.start()));
             }
         }
         if self.interrupt.is_raised() && result.status() > Status::Cancelled {
@@ -58,10 +61,10 @@ impl Seat<'_> {
                 take(&mut result.diagnostics).into_iter().map(Diagnostic::excused).collect();
             result.diagnostics.push(cancelled());
         } else if self.gpus.has_lost_one()
-            && result.diagnostics.iter().any(|it| it.is("skip::devices"))
+            && result.diagnostics.iter().any(|it| it.is(Code::SkipDevices))
         {
             let error =
-                Diagnostic::error("run::stopped", "it lacks devices, and a GPU was taken out");
+                Diagnostic::error(Code::RunStopped, "it lacks devices, and a GPU was taken out");
             result.diagnostics.push(error.help("run it again on a sound machine"));
         }
     }
@@ -81,10 +84,10 @@ impl Seat<'_> {
             result.diagnostics.push(if self.interrupt.is_raised() { cancelled() } else { error });
         }
         let is_symptom = |finding: &Diagnostic| {
-            finding.family() == "device"
-                || ["run::timeout", "run::crash", "run::no_worker"]
+            finding.code.family() == Family::Device
+                || [Code::RunTimeout, Code::RunCrash, Code::RunNoWorker]
                     .iter()
-                    .any(|code| finding.is(code))
+                    .any(|&code| finding.is(code))
         };
         if self.gpus.machine.is_cpu()
             || self.options.task != Task::Run
@@ -138,7 +141,7 @@ impl Seat<'_> {
             return Err(cancelled());
         }
         let scratch = crate::os::scratch::Folder::new().map_err(|error| {
-            Diagnostic::error("run::system", format!("cannot make a scratch folder: {error}"))
+            Diagnostic::error(Code::RunSystem, format!("cannot make a scratch folder: {error}"))
                 .help("point TMPDIR at a folder that can be written")
         })?;
         let mut case = case.clone();
@@ -203,7 +206,7 @@ impl Seat<'_> {
         let usable = self.gpus.usable();
         if usable.is_empty() {
             let error =
-                Diagnostic::error("backend::no_gpu_left", "every GPU has stopped answering");
+                Diagnostic::error(Code::BackendNoGpuLeft, "every GPU has stopped answering");
             return Err(error.help("check them with the vendor's own tool"));
         }
         self.warm.take_if(|worker| worker.gpus != usable);
@@ -231,7 +234,7 @@ impl Seat<'_> {
             return self.gpus.start_worker(gpus, own).map_err(|unavailable| {
                 let when = if own.is_empty() { "again" } else { "under this spec's [env]" };
                 let message = format!("{} did not start {when}: {unavailable}", backend.name());
-                Diagnostic::error("run::no_worker", message).help(unavailable.help)
+                Diagnostic::error(Code::RunNoWorker, message).help(unavailable.help)
             });
         };
         let allowance = self.options.timeout.unwrap_or(case.timeout.max(START_TIMEOUT));
@@ -241,7 +244,7 @@ impl Seat<'_> {
         let mut worker = started.inspect_err(|_| {
             // No known failure names this, so a broken wrapper cannot pass for the case's own failure.
             let error =
-                Diagnostic::error("run::no_worker", "the case did not run").at(&case.start());
+                Diagnostic::error(Code::RunNoWorker, "the case did not run").at(&case.start());
             result.diagnostics.extend((!self.interrupt.is_raised()).then_some(error));
         })?;
         worker.gpus = gpus;
@@ -256,8 +259,11 @@ impl Seat<'_> {
         }
         let folder =
             artifacts::make_folder(&self.options.artifacts, &result.id).map_err(|error| {
-                Diagnostic::error("run::system", format!("cannot make the case's folder: {error}"))
-                    .help("give `--artifacts` a folder that can be written")
+                Diagnostic::error(
+                    Code::RunSystem,
+                    format!("cannot make the case's folder: {error}"),
+                )
+                .help("give `--artifacts` a folder that can be written")
             })?;
         Ok(result.artifacts.insert(folder).clone())
     }
@@ -273,6 +279,6 @@ impl Seat<'_> {
         let unkept = kept.err().map(|why| format!("its files were not all kept: {why}"));
         result
             .diagnostics
-            .extend(unkept.map(|message| Diagnostic::warning("run::artifacts", message)));
+            .extend(unkept.map(|message| Diagnostic::warning(Code::RunArtifacts, message)));
     }
 }

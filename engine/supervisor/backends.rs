@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use super::Interrupt;
 use super::process::Worker;
 use crate::device::Unavailable;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::protocol::Request;
 use crate::scenario::Machine;
@@ -62,7 +63,7 @@ impl BackendChoice {
             (Self::Auto | Self::Cpu, Some(32)) => Ok(Self::NarrowCpu),
             (Self::Auto | Self::Cpu, Some(_)) => Ok(Self::Cpu),
             _ => {
-                Err(Diagnostic::error("command::warp_size", "`--warp-size` is for the CPU device")
+                Err(Diagnostic::error(Code::CommandWarpSize, "`--warp-size` is for the CPU device")
                     .help("a GPU has the warps that it has: leave it out, or give `--backend cpu`"))
             }
         }
@@ -73,7 +74,7 @@ impl BackendChoice {
         match (self, sanitize) {
             (Self::Auto, true) => Ok(Self::Cpu),
             (_, false) | (Self::Cpu | Self::NarrowCpu, _) => Ok(self),
-            _ => Err(Diagnostic::error("command::sanitize", "`--sanitize` is for the CPU device").help(
+            _ => Err(Diagnostic::error(Code::CommandSanitize, "`--sanitize` is for the CPU device").help(
                 "give `--backend cpu`, or run a vendor's: `--wrapper compute-sanitizer --no-guards`",
             )),
         }
@@ -117,7 +118,7 @@ impl BackendChoice {
         if self == Self::Auto {
             helps.push("to pass over it, name another with `--backend`".to_owned());
         }
-        Err(Diagnostic::error("backend::unusable", reasons.join("\n")).help(helps.join("\n")))
+        Err(Diagnostic::error(Code::BackendUnusable, reasons.join("\n")).help(helps.join("\n")))
     }
 }
 

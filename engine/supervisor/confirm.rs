@@ -7,9 +7,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::CaseResult;
 use super::attempt::Seat;
-use super::{CaseResult, Status};
 use crate::check::Suspects;
+use crate::diagnostic::Code;
+use crate::diagnostic::Status;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::output::{self, Kind};
 use crate::protocol::Blessing;
@@ -91,7 +93,7 @@ impl Confirmation<'_, '_> {
 
     fn adopt_findings(&mut self, filler: Filler, other: CaseResult) {
         if other.status() == Status::Pass {
-            let moves = other.diagnostics.into_iter().filter(|it| it.is("run::moved"));
+            let moves = other.diagnostics.into_iter().filter(|it| it.is(Code::RunMoved));
             return self.first.diagnostics.extend(moves);
         }
         let note = other.status().is_failure().then(|| {
@@ -99,7 +101,7 @@ impl Confirmation<'_, '_> {
                 "it passes with poison in unwritten memory, and not with {filler}: so its result \
                  depends on memory that nothing wrote, or varies from run to run"
             );
-            Diagnostic::note("run::unconfirmed", message).help(HELP)
+            Diagnostic::note(Code::RunUnconfirmed, message).help(HELP)
         });
         let prefix = format!("with {filler} in unwritten memory, ");
         let known = self.first.diagnostics.clone();
@@ -118,7 +120,7 @@ impl Confirmation<'_, '_> {
             }
             if is_saved_again {
                 let message = format!("the saved values change with {filler} in unwritten memory");
-                let error = Diagnostic::error("expect::never_written", message);
+                let error = Diagnostic::error(Code::ExpectNeverWritten, message);
                 self.first.diagnostics.push(error.at(&saved.span).help(HELP));
             }
             if let Some(path) = &saved.lasting_path {
@@ -133,7 +135,7 @@ impl Confirmation<'_, '_> {
                 };
                 let message =
                     format!("{} may hold unwritten memory, and {outcome}", path.display());
-                let note = Diagnostic::note("run::unconfirmed", message).at(&saved.span);
+                let note = Diagnostic::note(Code::RunUnconfirmed, message).at(&saved.span);
                 self.first.diagnostics.push(note);
             }
         }

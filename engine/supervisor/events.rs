@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexSet;
-use serde::{Deserialize, Serialize};
 
 use super::confirm::SavedFile;
 use crate::check::Suspects;
-use crate::diagnostic::{Diagnostic, Severity, family_of};
+use crate::diagnostic::{Diagnostic, Status};
 use crate::export::Exported;
 use crate::llvm_profile::Coverage;
 use crate::module::Kernel;
@@ -31,50 +30,6 @@ pub enum Event<'a> {
     Finished {
         elapsed: Duration,
     },
-}
-
-/// From the mildest to the gravest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Pass,
-    Flaky,
-    Xfail,
-    Skip,
-    Cancelled,
-    Xpass,
-    Fail,
-    Timeout,
-    Crash,
-    Invalid,
-}
-
-impl Status {
-    /// A finding's code decides what it makes of its case, and the gravest one wins.
-    pub fn of(code: &str, severity: Severity) -> Self {
-        match (family_of(code), code.rsplit("::").next()) {
-            ("skip", _) => Self::Skip,
-            ("known", Some("xfail")) => Self::Xfail,
-            ("run", Some("flaky")) => Self::Flaky,
-            _ if severity != Severity::Error => Self::Pass,
-            ("known", Some("xpass")) => Self::Xpass,
-            ("spec" | "expr" | "plan" | "kernel", _) => Self::Invalid,
-            ("backend" | "fleet", _) | ("run", Some("cancelled" | "stopped")) => Self::Cancelled,
-            ("run", Some("timeout")) => Self::Timeout,
-            ("run", Some("crash")) => Self::Crash,
-            _ => Self::Fail,
-        }
-    }
-
-    /// As reports spell it.
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
-    /// Whether the case ran and went wrong, which another attempt or a known failure may excuse.
-    pub fn is_failure(self) -> bool {
-        matches!(self, Self::Fail | Self::Timeout | Self::Crash)
-    }
 }
 
 #[derive(Default)]
@@ -131,13 +86,13 @@ pub struct CaseResult {
 
 impl CaseResult {
     pub fn status(&self) -> Status {
-        let statuses = self.diagnostics.iter().map(|it| Status::of(&it.code, it.severity));
+        let statuses = self.diagnostics.iter().map(Diagnostic::status);
         statuses.max().unwrap_or(Status::Pass)
     }
 
     /// Whether it keeps the run from passing.
     pub fn is_red(&self) -> bool {
-        self.diagnostics.iter().any(Diagnostic::is_error)
+        self.status().is_red(self.diagnostics.iter().any(Diagnostic::is_error))
     }
 
     /// Whether two of its logical devices were one GPU.

@@ -2,9 +2,12 @@
 
 use std::mem::take;
 
+use super::CaseResult;
 use super::supervise::drop_repeats;
-use super::{CaseResult, Status};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Family;
+use crate::diagnostic::Status;
 use crate::spec::Case;
 use crate::suite::{Known, KnownFailure, KnownHere};
 
@@ -33,14 +36,15 @@ impl Trial<'_> {
     pub fn judge(&mut self, result: &mut CaseResult) {
         if let Some(entry) = self.known.skip_of(self.case) {
             let skip =
-                Diagnostic::note("skip::known", format!("a known failure: {}", entry.reason));
+                Diagnostic::note(Code::SkipKnown, format!("a known failure: {}", entry.reason));
             return result.diagnostics.push(self.citing(skip, entry));
         }
         self.repeat(result);
         if self.judging.deny_skips && result.status() == Status::Skip {
-            let reason = result.diagnostics.iter().find(|finding| finding.family() == "skip");
+            let reason =
+                result.diagnostics.iter().find(|finding| finding.code.family() == Family::Skip);
             let span = reason.and_then(|reason| reason.span.clone()).unwrap_or(self.case.start());
-            let error = Diagnostic::error("skip::denied", "it was skipped, and skips are denied");
+            let error = Diagnostic::error(Code::SkipDenied, "it was skipped, and skips are denied");
             let help = "meet its need, or list it as a known failure with `outcome = \"skip\"`";
             result.diagnostics.push(error.at(&span).help(help));
         }
@@ -60,7 +64,7 @@ impl Trial<'_> {
                 result.diagnostics = findings;
             } else {
                 let message = format!("this was repeat {number} of {count}");
-                result.diagnostics.push(Diagnostic::note("run::repeat", message));
+                result.diagnostics.push(Diagnostic::note(Code::RunRepeat, message));
             }
         }
     }
@@ -83,7 +87,7 @@ impl Trial<'_> {
             if let Some(excuses) = naming_all(&lasting, &earlier) {
                 result.diagnostics.extend(excuses.into_iter().map(|entry| {
                     let message = format!("a known failure: {}", entry.reason);
-                    self.citing(Diagnostic::note("known::xfail", message), entry)
+                    self.citing(Diagnostic::note(Code::KnownXfail, message), entry)
                 }));
                 return result.diagnostics.extend(excused(earlier));
             }
@@ -96,7 +100,7 @@ impl Trial<'_> {
                         "it is a known failure ({}), but failed in another way",
                         entry.reason
                     );
-                    self.citing(Diagnostic::note("known::other", message), entry)
+                    self.citing(Diagnostic::note(Code::KnownOther, message), entry)
                 }));
             }
         }
@@ -112,11 +116,11 @@ impl Trial<'_> {
             (flaky.first(), lasting.iter().find(|it| it.outcome.is_failure()))
         {
             let message = format!("it passed, but is a known failure: {}", entry.reason);
-            let error = Diagnostic::error("known::xpass", message);
+            let error = Diagnostic::error(Code::KnownXpass, message);
             return Some(self.citing(error, entry).help("remove the entry, or narrow its `when`"));
         }
         let message = format!("it passed only at attempt {}", failures + 1);
-        let warning = (failures > 0).then(|| Diagnostic::warning("run::flaky", message))?;
+        let warning = (failures > 0).then(|| Diagnostic::warning(Code::RunFlaky, message))?;
         Some(
             flaky
                 .iter()
@@ -132,7 +136,10 @@ impl Trial<'_> {
 
 /// A failure's findings as they are once they decide nothing.
 fn excused(findings: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
-    findings.into_iter().filter(|finding| finding.family() != "skip").map(Diagnostic::excused)
+    findings
+        .into_iter()
+        .filter(|finding| finding.code.family() != Family::Skip)
+        .map(Diagnostic::excused)
 }
 
 /// The entries that between them name every error, if there is one and they do.

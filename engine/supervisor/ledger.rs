@@ -5,8 +5,10 @@ use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use super::{CaseResult, Status};
+use super::CaseResult;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Status;
 use crate::os::{lock, real_path};
 use crate::output::{self, Kind, Output, Refusal};
 use crate::protocol::Snapshot;
@@ -81,7 +83,7 @@ impl Ledger {
             claims.insert(path, (blake3::hash(&snapshot.contents), id.to_owned()));
             Ok(snapshot.change.as_ref().map(|change| {
                 let message = format!("recorded {}: {change}", snapshot.path.display());
-                Diagnostic::note("run::recorded", message).at(&snapshot.span)
+                Diagnostic::note(Code::RunRecorded, message).at(&snapshot.span)
             }))
         };
         let outcomes = snapshots.iter().zip(snapshots.iter().map(record));
@@ -103,5 +105,5 @@ fn refused(snapshot: &Snapshot, refusal: &Refusal) -> Diagnostic {
 
 fn not_recorded(snapshot: &Snapshot, reason: &str) -> Diagnostic {
     let message = format!("{} was not recorded: {reason}", snapshot.path.display());
-    Diagnostic::error("expect::not_recorded", message).at(&snapshot.span)
+    Diagnostic::error(Code::ExpectNotRecorded, message).at(&snapshot.span)
 }

@@ -26,7 +26,7 @@ pub use artifacts::folder_name;
 pub use backends::{BackendChoice, BackendName, survey};
 pub use capture::tail;
 pub use confirm::{SavedFile, Variation};
-pub use events::{CaseResult, Event, Status};
+pub use events::{CaseResult, Event};
 pub use interrupt::Interrupt;
 pub use judging::Judging;
 pub use options::Options;

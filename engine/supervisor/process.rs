@@ -15,6 +15,7 @@ use super::capture::{Capture, memory_file};
 use super::tool::Tool;
 use super::{BackendName, Interrupt};
 use crate::device::Unavailable;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::os::{Folder, Leader};
 use crate::protocol::{Inbox, Message, Request, channel};
@@ -115,7 +116,7 @@ impl Worker {
         interrupt: &Interrupt,
     ) -> Result<Self, Diagnostic> {
         let system = |error: io::Error| {
-            Diagnostic::error("run::system", format!("cannot start a worker: {error}"))
+            Diagnostic::error(Code::RunSystem, format!("cannot start a worker: {error}"))
                 .help("check TMPDIR, and the limits on processes and files")
         };
         let capture = Capture::new().map_err(system)?;

@@ -14,7 +14,9 @@ use super::ledger::Ledger;
 use super::pool::Crew;
 use super::process::Worker;
 use super::supervise::cancelled;
-use super::{CaseResult, Event, Interrupt, Options, Status};
+use super::{CaseResult, Event, Interrupt, Options};
+use crate::diagnostic::Code;
+use crate::diagnostic::Status;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::protocol::{Stage, Task, now};
 use crate::scenario::{Machine, misspellings};
@@ -194,8 +196,7 @@ impl Pool<'_> {
         // A worker finds the other mistakes too, and knows more of the place of each.
         let CaseResult { diagnostics: mut found, inputs, .. } = check_only(seat, case, spec);
         found.retain(|finding| {
-            Status::of(&finding.code, finding.severity) == Status::Invalid
-                && !finding.is("kernel::not_built")
+            finding.status() == Status::Invalid && !finding.is(Code::KernelNotBuilt)
         });
         slips.retain(|slip| !found.iter().any(|other| is_same_mistake(slip, other)));
         (result.diagnostics, result.inputs) = ([slips, found].concat(), inputs);
@@ -203,7 +204,7 @@ impl Pool<'_> {
 
     fn judge(&self, seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResult) {
         if self.is_stopped.load(Relaxed) && !self.interrupt.is_raised() {
-            let error = Diagnostic::error("run::stopped", "the run stopped at its first failure");
+            let error = Diagnostic::error(Code::RunStopped, "the run stopped at its first failure");
             return result.diagnostics.push(error.help("leave out `--fail-fast` to run them all"));
         }
         let whole = Stage::new(&case.id, Some(&case.start()));

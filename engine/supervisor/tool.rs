@@ -13,6 +13,7 @@ use regex::bytes::Regex;
 use super::capture::{END_BYTES, head, read_last, tail};
 use super::process::{Silence, set_environment, wait_until};
 use super::{BackendName, Interrupt, Wrapper};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::os::Leader;
 use crate::protocol::{Surroundings, handover};
@@ -126,7 +127,7 @@ impl Tool {
     pub fn failure(&self, how: &str) -> Diagnostic {
         let quote = self.quote().map(|quote| format!("; {quote}")).unwrap_or_default();
         let message = format!("the wrapper `{}` {how}{quote}", self.wrapper.name);
-        Diagnostic::error("run::wrapper", message)
+        Diagnostic::error(Code::RunWrapper, message)
     }
 
     /// Its log's start, where a sanitizer's first finding is, and its end, if it has said anything.

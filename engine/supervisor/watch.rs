@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{CaseResult, Interrupt, Status};
+use super::{CaseResult, Interrupt};
 use crate::compile::Stamp;
+use crate::diagnostic::Status;
 use crate::os::real_path;
 use crate::spec::SourceFile;
 use crate::suite::{Entry, Suite};

@@ -15,13 +15,14 @@ use crate::compile::{
 };
 use crate::device::gpu::compiler::runtime_compiler;
 use crate::device::{Backend, Unavailable};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::module::{CompileError, Compiler, Image, Request, variable_of_binary};
 use crate::protocol::{Message, Parts, Task};
 use crate::scenario::{Making, Unit};
 use crate::target::Family;
 
-pub const NOT_BUILT: &str = "kernel::not_built";
+pub const NOT_BUILT: Code = Code::KernelNotBuilt;
 
 type Made<T = Arc<Image>> = Result<T, Vec<Diagnostic>>;
 /// The outer error is why no compiler had its say.
@@ -119,9 +120,9 @@ impl<B: Backend> Bench<'_, B> {
         let missing = |reason: &str, help: &str, is_needed: bool| match is_needed
             || self.job.task == Task::Build
         {
-            true => Diagnostic::error("backend::no_compiler", reason).help(help),
+            true => Diagnostic::error(Code::BackendNoCompiler, reason).help(help),
             false => Diagnostic::skip(
-                "tool",
+                Code::SkipTool,
                 format!("needs a compiler for {}: {reason}", request.target),
                 &unit.span,
             )
@@ -160,7 +161,11 @@ impl<B: Backend> Bench<'_, B> {
                 let loaded = loaded.get_or_init(|| runtime_compiler(family)).as_deref();
                 loaded.map(compile).map_err(|why| missing(&why.reason, &why.help, why.broken))?
             }
-            None => Err(Diagnostic::skip("backend", "needs the CPU device's compiler", &unit.span)),
+            None => Err(Diagnostic::skip(
+                Code::SkipBackend,
+                "needs the CPU device's compiler",
+                &unit.span,
+            )),
         }
     }
 
@@ -172,7 +177,7 @@ impl<B: Backend> Bench<'_, B> {
             (Ok(_), Some(span)) if self.job.task != Task::Build => {
                 let message = format!("`{}` must not compile, but does for {target}", unit.name);
                 let help = "the compiler accepts what it should refuse, or the source is sound";
-                Err(Diagnostic::error("expect::build", message).at(span).help(help).into())
+                Err(Diagnostic::error(Code::ExpectBuild, message).at(span).help(help).into())
             }
             (verdict, _) => verdict.map_err(|error| explain(unit, target, &error)),
         }
@@ -188,7 +193,7 @@ impl<B: Backend> Bench<'_, B> {
         packed.map(Arc::new).map_err(|error| {
             let message = format!("cannot bundle `{}`: {error}", unit.name);
             let help = "give every target the same kernels, with the same parameters";
-            Diagnostic::error("kernel::bundle", message).at(&unit.span).help(help).into()
+            Diagnostic::error(Code::KernelBundle, message).at(&unit.span).help(help).into()
         })
     }
 }

@@ -1,8 +1,13 @@
 //! A compiler's complaints to diagnostics.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::outside::read_plain_file;
+use crate::diagnostic::Cause;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, did_you_mean};
 use crate::module;
 use crate::module::{CompileError, ErrorPlace};
@@ -21,10 +26,10 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
     };
     match error {
         CompileError::Rejected { messages } if is_binary => {
-            in_binary("kernel::bad_binary", messages, &unit.span)
+            in_binary(Code::KernelBadBinary, messages, &unit.span)
         }
         CompileError::UnknownKernels { indices, messages } if is_binary => in_binary(
-            "kernel::unknown",
+            Code::KernelUnknown,
             messages,
             indices.first().map_or(&unit.span, |&at| &unit.launches[at]),
         ),
@@ -40,16 +45,18 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
             vec![unsupported(unit, what, file, *line)]
         }
         CompileError::Profile(why) => {
-            let error = Diagnostic::error("kernel::profile", format!("`{}`: {why}", unit.name));
+            let error = Diagnostic::error(Code::KernelProfile, format!("`{}`: {why}", unit.name));
             let help = "make the profile again from this source, with `[profile] coverage = true`";
-            vec![error.at(&unit.span).help(help)]
+            let is_missing = unit.request.profiling.profile.as_ref().is_some_and(|it| !it.exists());
+            vec![error.at(&unit.span).help(help).because(is_missing.then_some(Cause::MissingFile))]
         }
         CompileError::Unprofilable(why) => vec![unprofilable(unit, target, why)],
         CompileError::Misconfigured { messages: reason } | CompileError::Broken(reason) => {
             let message = format!("the compiler failed on `{}`: {}", unit.name, reason.trim_end());
             let help = "this is no verdict on the source; check the compiler, the module's headers, \
                         `targets` and `options`, and the free disk space";
-            vec![Diagnostic::error("run::compiler", message).at(&unit.span).help(help)]
+            let error = Diagnostic::error(Code::RunCompiler, message).at(&unit.span).help(help);
+            vec![error.because(missing_header(reason))]
         }
     }
 }
@@ -58,11 +65,11 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
 pub fn unprofilable(unit: &Unit, target: &str, why: &str) -> Diagnostic {
     let profiling = &unit.request.profiling;
     let (code, what) = match profiling.profile {
-        Some(_) => ("kernel::profile", "cannot be compiled with a profile"),
+        Some(_) => (Code::KernelProfile, "cannot be compiled with a profile"),
         None if unit.coverage_is_optional => {
-            ("coverage::not_instrumented", "runs with no coverage")
+            (Code::CoverageNotInstrumented, "runs with no coverage")
         }
-        None => ("kernel::coverage", "cannot be compiled with coverage"),
+        None => (Code::KernelCoverage, "cannot be compiled with coverage"),
     };
     let mut message = format!("`{}` {what} for {target}:", unit.name);
     let places = module::places(why);
@@ -74,7 +81,7 @@ pub fn unprofilable(unit: &Unit, target: &str, why: &str) -> Diagnostic {
     }
     let is_warning = unit.coverage_is_optional && profiling.profile.is_none();
     let finding = if is_warning { Diagnostic::warning } else { Diagnostic::error };
-    finding(code, message).at(&unit.span).help(
+    finding(code, message).at(&unit.span).because(missing_header(why)).help(
         "this is clang's work, and for NVIDIA it has neither the toolkit's headers nor its options",
     )
 }
@@ -91,10 +98,21 @@ fn rejection(unit: &Unit, target: &str, messages: &str) -> Diagnostic {
     if places.is_empty() {
         messages.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
     }
-    let error = Diagnostic::error("kernel::compile", message).at(&unit.span);
+    let error = Diagnostic::error(Code::KernelCompile, message)
+        .at(&unit.span)
+        .because(missing_header(messages));
     let error =
         error.help("mend the source, or the module's `include_dirs`, `defines` or `options`");
     shown.into_iter().fold(error, |error, (span, label)| error.related(&span, label))
+}
+
+/// The header that g++, clang or NVRTC says it cannot find.
+fn missing_header(messages: &str) -> Option<Cause> {
+    static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
+        let phrases = r#"error: (.+): No such file|'(.+)' file not found|open source file "(.+?)""#;
+        Regex::new(phrases).expect("the pattern is fixed")
+    });
+    Some(Cause::MissingHeader(PHRASES.captures(messages)?.extract::<1>().1[0].to_owned()))
 }
 
 fn with_help_for_headers(error: Diagnostic, messages: &str) -> Diagnostic {
@@ -110,7 +128,7 @@ fn with_help_for_headers(error: Diagnostic, messages: &str) -> Diagnostic {
 fn unsupported(unit: &Unit, what: &str, file: &Path, line: usize) -> Diagnostic {
     let (name, span) = locate(unit, file, line);
     let reason = format!("the CPU device cannot run {what}, at {name}");
-    let skip = Diagnostic::skip("construct", reason, &unit.span)
+    let skip = Diagnostic::skip(Code::SkipConstruct, reason, &unit.span)
         .help("run it on a GPU, or give that code a portable branch under `#else`");
     span.into_iter().fold(skip, |skip, span| skip.related(&span, what))
 }
@@ -173,7 +191,7 @@ fn unknown_variable(unit: &Unit, variable: usize, messages: &str) -> Diagnostic 
     let mut message = format!("`{name}` names no one variable in `{}`", unit.name);
     message.extend(module::places(messages).first().map(|place| format!(": {}", place.message)));
     let help = "name a `__device__` or `__constant__` variable as in C++: `stats::weights`";
-    Diagnostic::error("kernel::unknown", message).at(&unit.symbols[variable]).help(help)
+    Diagnostic::error(Code::KernelUnknown, message).at(&unit.symbols[variable]).help(help)
 }
 
 fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
@@ -193,5 +211,5 @@ fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
     } else {
         did_you_mean(bare, known)
     };
-    Diagnostic::error("kernel::unknown", message).at(&unit.launches[kernel]).help(help)
+    Diagnostic::error(Code::KernelUnknown, message).at(&unit.launches[kernel]).help(help)
 }

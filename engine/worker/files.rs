@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::job::Bench;
 use crate::device::Backend;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::execute::expected_file;
 use crate::os::{lock, real_path};
@@ -45,7 +46,7 @@ impl<B: Backend> Bench<'_, B> {
         let is_read = |path: &Path| !read.is_empty() && read.contains(&real_path(path));
         saves(scenario).find(|(path, _)| is_read(path)).map_or(Ok(()), |(path, span)| {
             let message = format!("this saves to {}, which the case also reads", path.display());
-            Err(Diagnostic::error("plan::saves_over_input", message)
+            Err(Diagnostic::error(Code::PlanSavesOverInput, message)
                 .at(span)
                 .help("save to another file; one that the case reads back belongs in `${tmp}`"))
         })

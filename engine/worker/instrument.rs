@@ -5,6 +5,7 @@ use super::compile_errors::unprofilable;
 use super::job::Bench;
 use crate::compile::Built;
 use crate::device::Backend;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::module::{CompileError, Profiling, Request};
 use crate::scenario::{Making, Unit};
@@ -19,7 +20,7 @@ impl<B: Backend> Bench<'_, B> {
         };
         if let Some(why) = unit.why_uncovered.filter(|_| !unit.launches.is_empty()) {
             let message = format!("`{}` runs with no coverage, since {why}", unit.name);
-            let warning = Diagnostic::warning("coverage::not_instrumented", message);
+            let warning = Diagnostic::warning(Code::CoverageNotInstrumented, message);
             self.uplink.report(warning.at(&unit.span).help("launch it from another spec too"));
         }
         if unit.must_fail.is_some() || !profiling.is_on() {
@@ -68,7 +69,7 @@ impl<B: Backend> Bench<'_, B> {
             Ok(Err(CompileError::Unprofilable(why))) => {
                 self.excuse(warning(why)).and_then(|()| plain())
             }
-            Err(error) if error.code.ends_with(NOT_BUILT) => {
+            Err(error) if error.is(NOT_BUILT) => {
                 let found = plain()?;
                 let help = "give `--coverage` to `hipscen build`, and see what it says";
                 self.excuse(warning("it was built without").help(help)).map(|()| found)

@@ -13,6 +13,7 @@ use super::last_spec::LastSpec;
 use super::program_files;
 use crate::compile::Cache;
 use crate::device::Backend;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::execute::{Programs, Uplink, execute, system};
 use crate::protocol::{Ending, Job, Message, Task, texts};
@@ -140,7 +141,7 @@ fn left_unchecked(scenario: &Scenario) -> Vec<Diagnostic> {
         foreign().map(|action| format!("`{}`", scenario.describe(&action.op))).collect();
     let note = foreign().next().map(|first| {
         let message = format!("not run, and so unchecked: {}", Vec::from_iter(names).join(", "));
-        Diagnostic::note("run::unchecked", message).at(&first.span)
+        Diagnostic::note(Code::RunUnchecked, message).at(&first.span)
     });
     Vec::from_iter(note)
 }

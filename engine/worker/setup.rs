@@ -3,6 +3,8 @@
 use super::job::{Bench, Output};
 use super::prepare::needs_no_turn;
 use crate::device::{Backend, Device};
+use crate::diagnostic::Cause;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::execute::{Programs, failure};
 use crate::protocol::Task;
@@ -75,9 +77,7 @@ impl<B: Backend> Bench<'_, B> {
     /// Only `run` runs the opening programs, so the others cannot miss a file that those may make.
     pub fn unless_made_later(&self, finding: Diagnostic, spec: &Spec) -> Diagnostic {
         let is_missing_file =
-            ["No such file or directory", "file not found", "is not a folder", "open source file"]
-                .iter()
-                .any(|words| finding.message.contains(words));
+            matches!(finding.cause, Some(Cause::MissingFile | Cause::MissingHeader(_)));
         match &finding.span {
             Some(span)
                 if is_missing_file
@@ -86,7 +86,7 @@ impl<B: Backend> Bench<'_, B> {
             {
                 let reason =
                     format!("needs a file that its opening programs may make: {}", finding.message);
-                Diagnostic::skip("opening", reason, span)
+                Diagnostic::skip(Code::SkipOpening, reason, span)
             }
             _ => finding,
         }

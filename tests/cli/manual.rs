@@ -1,6 +1,5 @@
 //! Checks the manual's examples, links and index. `examples.rs` says how a page marks its examples.
 
-mod codes;
 mod commands;
 mod examples;
 mod page;

@@ -6,7 +6,7 @@ macro_rules! on_cpu_and_gpu {
         mod $name {
             #[test]
             fn on_the_cpu() {
-                super::$name(&crate::device::Cpu::new());
+                super::$name(&crate::device::cpu::Cpu::new());
             }
 
             #[test]
@@ -22,9 +22,10 @@ mod graphs;
 mod rig;
 mod timers;
 
+use super::cpu::Cpu;
 use super::gpu::Driver;
 use super::{
-    Address, Backend, Cpu, Device, ErrorKind, Limit, MemoryKind, PROPERTY_NAMES, Place, Rows,
+    Address, Backend, Device, ErrorKind, Limit, MemoryKind, PROPERTY_NAMES, Place, Rows,
     SETTING_NAMES, StreamKind, Transfer,
 };
 

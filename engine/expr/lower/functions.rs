@@ -2,6 +2,7 @@
 
 use super::operators::common;
 use super::{Lowering, Step, Stop, Term, require_integer};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
 use crate::element::ElementType;
 use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
@@ -63,12 +64,12 @@ fn find(Spanned { value: name, span }: &Spanned<String>) -> Result<Function, Dia
         return Ok(Function::Cast(element));
     }
     let error = if Fold::from_name(name).is_some() {
-        Diagnostic::error("expr::arguments", format!("`{name}` goes over a range"))
+        Diagnostic::error(Code::ExprArguments, format!("`{name}` goes over a range"))
             .help(format!("write it like `{name}(k in 0..n, a[k])`"))
     } else {
         let functions = FUNCTIONS.iter().map(|(name, _)| *name);
         let known = functions.chain(["sum", "all", "any"]).chain(ElementType::names());
-        Diagnostic::error("expr::unknown_function", format!("unknown function `{name}`"))
+        Diagnostic::error(Code::ExprUnknownFunction, format!("unknown function `{name}`"))
             .help(did_you_mean(name, known))
     };
     Err(error.at(span))
@@ -93,7 +94,7 @@ fn check_count(function: Function, name: &str, given: usize, expr: &Expr) -> Ste
         return Ok(());
     }
     let message = format!("`{name}` takes {wanted}, not {given}");
-    Err(expr.error("expr::arguments", message, format!("write `{name}({example})`")).into())
+    Err(expr.error(Code::ExprArguments, message, format!("write `{name}({example})`")).into())
 }
 
 /// The type that a function of floats takes `args` as.
@@ -205,8 +206,11 @@ impl Lowering<'_> {
             Some(&[major, minor, patch]) => [major, minor, patch],
             _ => {
                 let message = format!("'{text}' is not a version");
-                let error =
-                    arg.error("expr::arguments", message, "write one to three numbers: `'6.2.1'`");
+                let error = arg.error(
+                    Code::ExprArguments,
+                    message,
+                    "write one to three numbers: `'6.2.1'`",
+                );
                 // The text may come from `env`, under a guard that it is set.
                 let written = matches!(arg.kind(), Kind::Literal(_));
                 return Err(if written { Stop::Error(error) } else { Stop::Fault(error) });

@@ -1,6 +1,7 @@
 //! `seconds`, `entered` and `hits`.
 
 use super::{Lowering, Step, Term, as_integer};
+use crate::diagnostic::Code;
 use crate::expr::ir::{Node, Op};
 use crate::expr::{Expr, Gauge, Quantity};
 
@@ -21,7 +22,7 @@ impl Lowering<'_> {
         let number = self.settle(&number)?;
         let Some(line @ 1..) = as_integer(&number).and_then(|line| u32::try_from(line).ok()) else {
             let message = format!("there is no line {number}");
-            return Err(line.error("expr::arguments", message, "lines count from 1").into());
+            return Err(line.error(Code::ExprArguments, message, "lines count from 1").into());
         };
         self.gauge(Quantity::Hits { file, line }, expr)
     }
@@ -30,7 +31,7 @@ impl Lowering<'_> {
         let Some(device) = self.scope.judged_device() else {
             let message = format!("`{}` is known only after the run", expr.text());
             let help = "use it in an expectation's `that`, `all` or `equals`";
-            return Err(expr.error("expr::not_constant", message, help).into());
+            return Err(expr.error(Code::ExprNotConstant, message, help).into());
         };
         let node = Node::new(Op::Gauge(self.gauges.len()), Vec::new(), quantity.element(), expr);
         self.gauges.push(Gauge { quantity, device, span: expr.span().clone() });

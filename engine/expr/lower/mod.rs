@@ -19,6 +19,7 @@ use super::ir::{Fold, Needs, Node, Op};
 use super::machine::{self, Column};
 use super::syntax::{Infix, Kind, MAX_DEPTH, Prefix, too_deep};
 use super::{BufferInfo, Expr, Gauge, Input, RangeLog, Result, Scope, Value};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::element::ElementType;
 
@@ -219,7 +220,7 @@ impl<'a> Lowering<'a> {
         }
         let message = format!("this expands to more than {MAX_NODES} operations");
         let help = "a `let` is written out at each use, and so is each round of a range that picks devices or text";
-        Err(expr.error("expr::too_large", message, help).into())
+        Err(expr.error(Code::ExprTooLarge, message, help).into())
     }
 
     fn number(&mut self, expr: &Expr) -> Step<Node> {
@@ -263,7 +264,7 @@ impl<'a> Lowering<'a> {
         };
         let message =
             format!("`{}` must be known before the run, but it {cause}", node.label.text());
-        Err(Stop::Varies(node.needs, node.label.error("expr::not_constant", message, help)))
+        Err(Stop::Varies(node.needs, node.label.error(Code::ExprNotConstant, message, help)))
     }
 
     /// A new node, folded if its arguments are.
@@ -344,7 +345,7 @@ impl Term {
 
     fn mismatch(&self, expr: &Expr, wanted: &str, help: &str) -> Stop {
         let message = format!("`{}` is {}, not {wanted}", expr.text(), self.kind());
-        expr.error("expr::type", message, help).into()
+        expr.error(Code::ExprType, message, help).into()
     }
 }
 
@@ -354,7 +355,7 @@ fn require_integer(node: &Node) -> Step<()> {
     }
     let text = node.label.text();
     let message = format!("`{text}` is a float, not an integer");
-    Err(node.label.error("expr::type", message, format!("cast it: `i64({text})`")).into())
+    Err(node.label.error(Code::ExprType, message, format!("cast it: `i64({text})`")).into())
 }
 
 /// The type that holds any of `elements`. Booleans stay booleans.

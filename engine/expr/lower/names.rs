@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::{Lowering, Source, Step, Stop, Term, Variable, as_integer, either};
+use crate::diagnostic::Cause;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
 use crate::element::ElementType;
 use crate::expr::ir::{Load, Node, Op};
@@ -54,7 +56,7 @@ impl Lowering<'_> {
             let cycle = self.aliases[first..].join(" -> ");
             let message = format!("`{name}` is defined by itself: {cycle} -> {name}");
             return Err(expr
-                .error("expr::cycle", message, "define one of them without the others")
+                .error(Code::ExprCycle, message, "define one of them without the others")
                 .into());
         }
         self.aliases.push(name.to_owned());
@@ -78,7 +80,7 @@ impl Lowering<'_> {
             Some(_) => {
                 let message = format!("`{}` is not a buffer", name.value);
                 return Err(expr
-                    .error("expr::type", message, "`@` follows a buffer's own name")
+                    .error(Code::ExprType, message, "`@` follows a buffer's own name")
                     .into());
             }
             None => return Err(self.unknown(&name.value).at(&name.span).into()),
@@ -107,7 +109,10 @@ impl Lowering<'_> {
         let name = field.value.as_str();
         let unknown = |help: String| -> Stop {
             let message = format!("`{}` has no field `{name}`", base.text());
-            Diagnostic::error("expr::unknown_field", message).at(&field.span).help(help).into()
+            let cause =
+                Cause::UnknownField { table: base.text().to_owned(), field: name.to_owned() };
+            let error = Diagnostic::error(Code::ExprUnknownField, message).because(Some(cause));
+            error.at(&field.span).help(help).into()
         };
         match self.term(base)? {
             Term::Other(Value::Table(fields)) => match fields.get(name) {
@@ -149,7 +154,7 @@ impl Lowering<'_> {
         if let Some((field, _)) = buffer.fields.first() {
             let message = format!("`{}` holds structs", buffer.label);
             let help = format!("read a field, as in `{}.{field}[i]`", buffer.label);
-            return Err(expr.error("expr::type", message, help).into());
+            return Err(expr.error(Code::ExprType, message, help).into());
         }
         let element = buffer.element;
         if let Some(error) = absent {
@@ -199,13 +204,13 @@ pub fn unknown_name(name: &str, known: Vec<String>) -> Option<Diagnostic> {
 
 fn unknown(name: &str, mut known: Vec<String>) -> Diagnostic {
     if name == "i" {
-        return Diagnostic::error("expr::unknown_name", "there is no `i` here").help(
+        return Diagnostic::error(Code::ExprUnknownName, "there is no `i` here").help(
             "`i` is the element's index in `init`, `equals` and `all`; \
                  elsewhere go over a range: `all(k in 0..n, ...)`",
         );
     }
     if name == "TODO" {
-        return Diagnostic::error("expr::unknown_name", "this is still to be filled in")
+        return Diagnostic::error(Code::ExprUnknownName, "this is still to be filled in")
             .help("`hipscen new` cannot know it: replace \"TODO\" with what is right");
     }
     known.extend(
@@ -222,7 +227,7 @@ fn unknown(name: &str, mut known: Vec<String>) -> Diagnostic {
         "random" | "rand" => "for random values write `init = { random = [low, high] }`".into(),
         _ => did_you_mean(name, known),
     };
-    Diagnostic::error("expr::unknown_name", format!("unknown name `{name}`")).help(help)
+    Diagnostic::error(Code::ExprUnknownName, format!("unknown name `{name}`")).help(help)
 }
 
 fn as_index(value: &Value) -> Option<usize> {

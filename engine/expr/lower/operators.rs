@@ -1,6 +1,7 @@
 //! The types of C's operators.
 
 use super::{Lowering, Step, Term, either, require_integer};
+use crate::diagnostic::Code;
 use crate::element::ElementType;
 use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Unary};
 use crate::expr::machine::Column;
@@ -57,7 +58,7 @@ impl Lowering<'_> {
                 if !matches!((&a, &b), (Value::Text(_), Value::Text(_))) {
                     let message = format!("{} cannot be compared with {}", a.kind(), b.kind());
                     return Err(expr
-                        .error("expr::type", message, "compare an item or a field")
+                        .error(Code::ExprType, message, "compare an item or a field")
                         .into());
                 }
                 let holds = Value::Bool((a == b) == (op == Comparison::Equal));

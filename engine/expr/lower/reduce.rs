@@ -1,6 +1,7 @@
 //! Reductions: as a loop where possible, unrolled where the variable must be a constant.
 
 use super::{Lowering, Purpose, Step, Stop, Term, Variable, as_integer, either};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::element::ElementType;
 use crate::expr::ir::{Fold, Needs, Node, Op, Reduce, Watch};
@@ -67,11 +68,11 @@ impl Lowering<'_> {
         let taken = (name == "i" && self.has_position)
             || matches!(self.scope.lookup(name, span), Ok(Some(_)));
         let error = if taken {
-            Diagnostic::error("expr::name_clash", format!("`{name}` already has a meaning here"))
+            Diagnostic::error(Code::ExprNameClash, format!("`{name}` already has a meaning here"))
                 .help("give the range's variable another name")
         } else if self.variables.len() == Needs::LEVELS {
             let message = format!("ranges are nested more than {} deep", Needs::LEVELS);
-            Diagnostic::error("expr::too_deep", message).help("merge some, using `/` and `%`")
+            Diagnostic::error(Code::ExprTooDeep, message).help("merge some, using `/` and `%`")
         } else {
             return Ok(());
         };

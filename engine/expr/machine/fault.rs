@@ -30,10 +30,6 @@ impl From<Fault> for Diagnostic {
         if variables.is_empty() {
             return error;
         }
-        let code = error.code.trim_start_matches("hipscen::");
-        let mut full = Self::error(code, format!("{}, at {}", error.message, variables.join(", ")));
-        full = error.span.iter().fold(full, Self::at);
-        full = error.help.iter().fold(full, Self::help);
-        error.related.iter().fold(full, |full, other| full.related(&other.span, &other.value))
+        error.suffixed(&format!(", at {}", variables.join(", ")))
     }
 }

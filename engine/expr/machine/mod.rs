@@ -21,6 +21,7 @@ pub use read::out_of_range;
 
 use super::ir::{Binary, Needs, Node, Op};
 use super::{Result, Value, View};
+use crate::diagnostic::Code;
 use crate::element::ElementType;
 
 /// Lanes in a chunk: enough to hide the walk of the tree, few enough to stay in cache.
@@ -78,7 +79,7 @@ impl<'a> Machine<'a> {
         let stored = self.frame(first, lanes).eval(root, &Mask::ALL).and_then(|column| {
             store(column, element, out).map_err(|error| {
                 let help = format!("if that is meant, cast it: `{element}(...)`");
-                root.label.error("expr::conversion", error.to_string(), help).into()
+                root.label.error(Code::ExprConversion, error.to_string(), help).into()
             })
         });
         match stored {
@@ -228,10 +229,10 @@ fn check_right_operand(node: &Node, op: Binary, right: &Column, mask: &Mask) -> 
     let text = node.source.text();
     let (code, message, help) = if op.divides() {
         let help = "change the divisor, or guard it: `d != 0 ? x / d : 0`";
-        ("expr::division_by_zero", format!("division by zero in `{text}`"), help)
+        (Code::ExprDivisionByZero, format!("division by zero in `{text}`"), help)
     } else {
         let message = format!("`{text}` shifts by {}", right.value(lane));
-        ("expr::shift", message, "integers have 64 bits, so shift by 0 to 63")
+        (Code::ExprShift, message, "integers have 64 bits, so shift by 0 to 63")
     };
     Err(node.source.error(code, message, help).into())
 }

@@ -2,6 +2,7 @@
 
 use super::Fault;
 use super::column::{Column, Lanes, Mask};
+use crate::diagnostic::Code;
 use crate::expr::ir::{Binary, Node};
 
 /// Refuses `a op b` where it overflows 64 bits.
@@ -54,5 +55,5 @@ fn refuse(node: &Node, overflows: &Lanes<bool>, mask: &Mask) -> Result<(), Fault
     }
     let message = format!("`{}` overflows `i64`", node.source.text());
     let help = "use smaller values; if wrapping is meant, cast the result, as in `i64(...)`";
-    Err(node.source.error("expr::overflow", message, help).into())
+    Err(node.source.error(Code::ExprOverflow, message, help).into())
 }

@@ -2,6 +2,7 @@
 
 use super::column::{Column, Lanes, Mask, with_lane};
 use super::{Fault, Frame, convert};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::element::ElementType;
 use crate::expr::ir::{Load, Needs, Node, Op};
@@ -10,7 +11,7 @@ use crate::expr::{Expr, Value, View};
 pub fn out_of_range(read: &Expr, name: &str, index: &Value, len: usize) -> Diagnostic {
     let message = format!("index {index} is out of range for {name}, whose length is {len}");
     let help = "correct the index, or guard it: `j >= 0 && j < len(a) ? a[j] : 0`";
-    read.error("expr::out_of_range", message, help)
+    read.error(Code::ExprOutOfRange, message, help)
 }
 
 impl Frame<'_> {
@@ -124,12 +125,12 @@ impl Frame<'_> {
 fn never_written(node: &Node, load: &Load, index: i64) -> Fault {
     let message = format!("`{}[{index}]` was never written", load.buffer.label);
     let help = "give the buffer an `init`, or make a step write this element";
-    node.source.error("expect::never_written", message, help).into()
+    node.source.error(Code::ExpectNeverWritten, message, help).into()
 }
 
 fn not_fetched(node: &Node, what: String) -> Fault {
     let message = format!("{what} was not fetched for this check");
     node.source
-        .error("expr::internal", message, "this is a bug in hipscen: please report it")
+        .error(Code::ExprInternal, message, "this is a bug in hipscen: please report it")
         .into()
 }

@@ -6,6 +6,7 @@
 
 use super::column::{Column, Lanes, Mask, with_lane};
 use super::{CHUNK, Fault, Frame, fold, overflow, select};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::element::ElementType;
 use crate::expr::ir::{Binary, Fold, Needs, Node, Reduce, Watch};
@@ -103,7 +104,7 @@ impl Frame<'_> {
         let range = |lane| format!("{}..{}", start.value(lane), end.value(lane));
         if let Some(lane) = lengths.find(mask, |length| length > LONGEST) {
             let message = format!("the range {} is too large to go through", range(lane));
-            return Err(node.source.error("expr::too_large", message, "check its bounds").into());
+            return Err(node.source.error(Code::ExprTooLarge, message, "check its bounds").into());
         }
         if let Some(lane) = lengths.find(mask, |length| length == 0) {
             reduce.fold.check_empty(&node.source, &range(lane))?;
@@ -238,5 +239,5 @@ fn gather(totals: &[Column], element: ElementType) -> Column {
 
 fn too_long(node: &Node) -> Diagnostic {
     let message = "this takes too long to work out before the run".to_owned();
-    node.source.error("expr::too_large", message, "shorten the range, or write the result itself")
+    node.source.error(Code::ExprTooLarge, message, "shorten the range, or write the result itself")
 }

@@ -16,6 +16,7 @@ use parser::Parser;
 
 use super::ir::{Binary, Comparison, Fold};
 use super::{Result, Scope, Value, lower};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, Span, Spanned};
 
 /// The deepest nesting, with `let` names expanded. It bounds every recursion in this module.
@@ -156,7 +157,7 @@ impl Expr {
     }
 
     /// An error that points at this expression.
-    pub(super) fn error(&self, code: &str, message: String, help: impl Into<String>) -> Diagnostic {
+    pub(super) fn error(&self, code: Code, message: String, help: impl Into<String>) -> Diagnostic {
         Diagnostic::error(code, message).at(self.span()).help(help)
     }
 }
@@ -181,11 +182,11 @@ impl Kind {
 }
 
 pub(super) fn too_deep(span: &Span) -> Diagnostic {
-    Diagnostic::error("expr::too_deep", format!("this is nested more than {MAX_DEPTH} deep"))
+    Diagnostic::error(Code::ExprTooDeep, format!("this is nested more than {MAX_DEPTH} deep"))
         .at(span)
         .help("shorten it; a long sum can be written as `sum(k in 0..n, ...)`")
 }
 
 fn syntax_error(span: &Span, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("expr::syntax", message).at(span).help(help)
+    Diagnostic::error(Code::ExprSyntax, message).at(span).help(help)
 }

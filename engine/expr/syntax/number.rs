@@ -1,6 +1,7 @@
 //! Number literals.
 
 use super::lexer::is_word;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Result, Value};
 
@@ -55,7 +56,7 @@ pub fn parse(written: &str, span: &Span) -> Result<Value> {
         integer(digits, radix, suffix)
     };
     parsed.map_err(|(problem, help)| {
-        Diagnostic::error("expr::number", format!("`{written}` {problem}")).at(span).help(help)
+        Diagnostic::error(Code::ExprNumber, format!("`{written}` {problem}")).at(span).help(help)
     })
 }
 

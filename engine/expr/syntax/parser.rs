@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::lexer::{self, Token};
 use super::{Expr, Infix, Kind, MAX_DEPTH, Prefix, Reduction, Tree, syntax_error, too_deep};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, Spanned, did_you_mean};
 use crate::element::ElementType;
 use crate::expr::Result;
@@ -171,7 +172,7 @@ impl<'a> Parser<'a> {
             if matches!(operator, Infix::Compare(_)) && previous == Some(level) {
                 let message = "comparisons cannot be chained".to_owned();
                 return Err(left.error(
-                    "expr::chained_comparison",
+                    Code::ExprChainedComparison,
                     message,
                     "write `a < b && b < c`",
                 ));
@@ -271,7 +272,7 @@ impl<'a> Parser<'a> {
         let fold = Fold::from_name(&function.value).ok_or_else(|| {
             let message = format!("`{}` does not go over a range", function.value);
             let help = did_you_mean(&function.value, Fold::NAMED.map(|(name, _)| name));
-            Diagnostic::error("expr::unknown_function", message).at(&function.span).help(help)
+            Diagnostic::error(Code::ExprUnknownFunction, message).at(&function.span).help(help)
         })?;
         let variable = self.name("a name", HELP)?;
         self.advance()?;

@@ -6,6 +6,7 @@ use proptest::prelude::{Rng, RngExt};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::*;
+use crate::diagnostic::Code;
 
 const FORMULAS: usize = 400;
 const COUNT: usize = 100;
@@ -132,7 +133,7 @@ fn operator_pairs() -> impl Iterator<Item = Formula> {
         // These operands keep every divisor above 0 and every shift within range.
         let last = if matches!(second, "/" | "%") { "(i % 3 + 1)" } else { "(i % 3)" };
         let text = format!("0ll + ((i / 12 - 2) {first} (i / 3 % 4 + 2) {second} {last})");
-        let chained = parse(&text).is_err_and(|error| error.code.ends_with("chained_comparison"));
+        let chained = parse(&text).is_err_and(|error| error.is(Code::ExprChainedComparison));
         (!chained).then(|| Formula { ours: text.clone(), cpp: text })
     })
 }

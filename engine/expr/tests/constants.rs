@@ -1,5 +1,6 @@
 use super::Value::{Bool, F32, F64, Int, Uint};
 use super::*;
+use crate::diagnostic::Code;
 
 #[track_caller]
 fn check(cases: &[(&str, Value)]) {
@@ -119,46 +120,46 @@ fn a_users_name_wins_over_a_constant_and_leaves_functions_alone() {
 fn errors_point_at_their_cause() {
     let world = World::new().with("a", ElementType::I32, 4, "i").alias("x", "y").alias("y", "x");
     for (source, code, place, help) in [
-        ("1 + devcies", "expr::unknown_name", "devcies", "did you mean `devices`?"),
-        ("sqtr(2)", "expr::unknown_function", "sqtr", "did you mean `sqrt`?"),
-        ("summ(k in 0..1, k)", "expr::unknown_function", "summ", "did you mean `sum`?"),
-        ("device.warpsize", "expr::unknown_field", "warpsize", "did you mean `warp_size`?"),
-        ("i + 1", "expr::unknown_name", "i", "element's index"),
-        ("1 + a[0]", "expr::not_constant", "1 + a[0]", "expectation"),
-        ("a + 1", "expr::type", "a", "a[0]"),
-        ("1 + 2 / (n - 8)", "expr::division_by_zero", "2 / (n - 8)", "guard"),
-        ("1.0 / 0", "expr::division_by_zero", "1.0 / 0", "guard"),
-        ("1 << 64", "expr::shift", "1 << 64", "63"),
-        ("primes[4]", "expr::out_of_range", "primes[4]", "index"),
-        ("a[-1]", "expr::out_of_range", "a[-1]", "index"),
-        ("1 && 1 < n < 3", "expr::chained_comparison", "1 < n < 3", "&&"),
-        ("n == n == n", "expr::chained_comparison", "n == n == n", "&&"),
-        ("n % 1.5", "expr::type", "1.5", "i64(1.5)"),
-        ("backend == 1", "expr::type", "backend", "text"),
-        ("backend < 'z'", "expr::type", "backend", "=="),
-        ("version(6.2)", "expr::type", "6.2", "quotes"),
-        ("version('6.x')", "expr::arguments", "'6.x'", "numbers"),
-        ("pow(2)", "expr::arguments", "pow(2)", "pow(a, b)"),
-        ("sum(1, 2)", "expr::arguments", "sum", "k in"),
-        ("sum(n in 0..2, 1)", "expr::name_clash", "n", "another name"),
-        ("min(k in 2..2, k)", "expr::empty_range", "min(k in 2..2, k)", "range"),
-        ("x", "expr::cycle", "x", "define"),
-        ("n = 8", "expr::syntax", "=", "=="),
-        ("n é", "expr::syntax", "é", "remove"),
-        ("n n", "expr::syntax", "n", "operator"),
-        ("(n", "expr::syntax", "(n", "close"),
-        ("'open", "expr::syntax", "'open", "close"),
-        ("2 * 4MB", "expr::number", "4MB", "MiB"),
-        ("010", "expr::number", "010", "zero"),
-        ("5u", "expr::number", "5u", "u32"),
-        ("1e39f", "expr::number", "1e39f", "inf"),
-        ("18446744073709551616", "expr::number", "18446744073709551616", "float"),
-        ("seconds('a')", "expr::not_constant", "seconds('a')", "expectation"),
-        ("entered('f')", "expr::not_constant", "entered('f')", "expectation"),
-        ("hits('a.hip', 1)", "expr::not_constant", "hits('a.hip', 1)", "expectation"),
+        ("1 + devcies", Code::ExprUnknownName, "devcies", "did you mean `devices`?"),
+        ("sqtr(2)", Code::ExprUnknownFunction, "sqtr", "did you mean `sqrt`?"),
+        ("summ(k in 0..1, k)", Code::ExprUnknownFunction, "summ", "did you mean `sum`?"),
+        ("device.warpsize", Code::ExprUnknownField, "warpsize", "did you mean `warp_size`?"),
+        ("i + 1", Code::ExprUnknownName, "i", "element's index"),
+        ("1 + a[0]", Code::ExprNotConstant, "1 + a[0]", "expectation"),
+        ("a + 1", Code::ExprType, "a", "a[0]"),
+        ("1 + 2 / (n - 8)", Code::ExprDivisionByZero, "2 / (n - 8)", "guard"),
+        ("1.0 / 0", Code::ExprDivisionByZero, "1.0 / 0", "guard"),
+        ("1 << 64", Code::ExprShift, "1 << 64", "63"),
+        ("primes[4]", Code::ExprOutOfRange, "primes[4]", "index"),
+        ("a[-1]", Code::ExprOutOfRange, "a[-1]", "index"),
+        ("1 && 1 < n < 3", Code::ExprChainedComparison, "1 < n < 3", "&&"),
+        ("n == n == n", Code::ExprChainedComparison, "n == n == n", "&&"),
+        ("n % 1.5", Code::ExprType, "1.5", "i64(1.5)"),
+        ("backend == 1", Code::ExprType, "backend", "text"),
+        ("backend < 'z'", Code::ExprType, "backend", "=="),
+        ("version(6.2)", Code::ExprType, "6.2", "quotes"),
+        ("version('6.x')", Code::ExprArguments, "'6.x'", "numbers"),
+        ("pow(2)", Code::ExprArguments, "pow(2)", "pow(a, b)"),
+        ("sum(1, 2)", Code::ExprArguments, "sum", "k in"),
+        ("sum(n in 0..2, 1)", Code::ExprNameClash, "n", "another name"),
+        ("min(k in 2..2, k)", Code::ExprEmptyRange, "min(k in 2..2, k)", "range"),
+        ("x", Code::ExprCycle, "x", "define"),
+        ("n = 8", Code::ExprSyntax, "=", "=="),
+        ("n é", Code::ExprSyntax, "é", "remove"),
+        ("n n", Code::ExprSyntax, "n", "operator"),
+        ("(n", Code::ExprSyntax, "(n", "close"),
+        ("'open", Code::ExprSyntax, "'open", "close"),
+        ("2 * 4MB", Code::ExprNumber, "4MB", "MiB"),
+        ("010", Code::ExprNumber, "010", "zero"),
+        ("5u", Code::ExprNumber, "5u", "u32"),
+        ("1e39f", Code::ExprNumber, "1e39f", "inf"),
+        ("18446744073709551616", Code::ExprNumber, "18446744073709551616", "float"),
+        ("seconds('a')", Code::ExprNotConstant, "seconds('a')", "expectation"),
+        ("entered('f')", Code::ExprNotConstant, "entered('f')", "expectation"),
+        ("hits('a.hip', 1)", Code::ExprNotConstant, "hits('a.hip', 1)", "expectation"),
     ] {
         let error = world.eval(source).unwrap_err();
-        assert_eq!(error.code, format!("hipscen::{code}"), "{source}");
+        assert_eq!(error.code, code, "{source}");
         assert_eq!(&source[error.span.clone().unwrap().range], place, "{source}");
         assert!(error.help.as_ref().unwrap().contains(help), "{source}: {:?}", error.help);
     }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::diagnostic::Code;
 
 fn render(source: &str) -> Result<String> {
     Template::parse(source, &origin(source))?.render(&World::new())
@@ -35,7 +36,7 @@ fn buffer_references() {
         assert_eq!(format!("{} {device:?} {slice:?}", name.value), format!("a {parts}"));
     }
     for source in ["", "1", "a[2]", "a@", "a + 1", "a[0..1]@1"] {
-        assert!(failure(read(source)).starts_with("expr::syntax"), "{source}");
+        assert!(failure(read(source)).starts_with(Code::ExprSyntax.short_name()), "{source}");
     }
 }
 

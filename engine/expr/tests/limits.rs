@@ -4,16 +4,17 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::diagnostic::Code;
 use crate::fuzz::Target;
 
 /// Runs `source` every way, and gives the code of its error.
-fn outcome(world: &World, source: &str) -> Option<String> {
+fn outcome(world: &World, source: &str) -> Option<Code> {
     let _ = (Template::parse(source, &origin(source)), BufferRef::parse(source, &origin(source)));
     let _ = world.eval(source);
     if let Ok(program) = parse(source).and_then(|expr| Program::predicate(&expr, world)) {
         program.operands(1, &world.views(&program));
     }
-    world.ints(source, 70).err().map(|error| error.code.clone())
+    world.ints(source, 70).err().map(|error| error.code)
 }
 
 #[test]
@@ -36,7 +37,7 @@ fn the_deepest_nesting_fits_half_a_threads_stack_and_deeper_is_refused() {
                 None,
                 "{before}{after}"
             );
-            assert_eq!(outcome(&world, &nested(50_000)).unwrap(), "hipscen::expr::too_deep");
+            assert_eq!(outcome(&world, &nested(50_000)).unwrap(), Code::ExprTooDeep);
         }
     };
     std::thread::Builder::new().stack_size(1 << 20).spawn(check).unwrap().join().unwrap();
@@ -50,15 +51,21 @@ fn lets_and_ranges_cannot_expand_without_end() {
         };
         (0..count).fold(World::new(), link).alias(&format!("x{count}"), "1")
     };
-    assert!(failure(chain(1000, "x").eval("x0")).starts_with("expr::too_deep"));
-    assert!(failure(chain(20, "sum(k in 0..1, x)").eval("x0")).starts_with("expr::too_deep"));
-    assert!(failure(chain(50, "x + x").eval("x0")).starts_with("expr::too_large"));
+    assert!(failure(chain(1000, "x").eval("x0")).starts_with(Code::ExprTooDeep.short_name()));
+    assert!(
+        failure(chain(20, "sum(k in 0..1, x)").eval("x0"))
+            .starts_with(Code::ExprTooDeep.short_name())
+    );
+    assert!(failure(chain(50, "x + x").eval("x0")).starts_with(Code::ExprTooLarge.short_name()));
     for source in [
         "sum(k in 0..0ull - 1, k)",
         "sum(k in 0..1 << 30, sum(j in 0..1 << 30, j + k))",
         "any(k in 0..1 << 50, archs[k % 2] == '')",
     ] {
-        assert!(failure(World::new().eval(source)).starts_with("expr::too_large"), "{source}");
+        assert!(
+            failure(World::new().eval(source)).starts_with(Code::ExprTooLarge.short_name()),
+            "{source}"
+        );
     }
 }
 
@@ -132,7 +139,7 @@ proptest! {
         source in prop_oneof![ill_typed(), "[0-9a-fikxE_.+'é@$(){}\\[\\] -]{0,10}"],
     ) {
         let code = outcome(&World::new().with("a", ElementType::U8, 9, "i"), &source);
-        prop_assert_ne!(code.as_deref(), Some("hipscen::expr::internal"));
+        prop_assert_ne!(code, Some(Code::ExprInternal));
     }
 }
 
@@ -182,7 +189,7 @@ fn fuzz_expression() {
             Ok(())
         });
         outcome.map_err(|error| {
-            assert_ne!(error.code, "hipscen::expr::internal");
+            assert_ne!(error.code, Code::ExprInternal);
             assert!(source.get(error.span.clone().unwrap().range).is_some(), "a span is astray");
             error.message.clone()
         })

@@ -13,6 +13,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::*;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Origin, Span};
 
 const DEVICES: i64 = 3;
@@ -35,7 +36,7 @@ fn text(text: &str) -> Value {
 fn failure<T: std::fmt::Debug>(result: Result<T>) -> String {
     let error = result.unwrap_err();
     assert!(error.span.is_some() && error.help.is_some(), "{error:?}");
-    format!("{}: {}", error.code.trim_start_matches("hipscen::"), error.message)
+    format!("{}: {}", error.code.short_name(), error.message)
 }
 
 /// A scope with buffers that have contents.
@@ -138,7 +139,9 @@ impl Scope for World {
         };
         let found = self.buffers.iter().find(|(info, _)| info.label == label);
         found.map(|(info, _)| info.clone()).ok_or_else(|| {
-            Diagnostic::error("test::absent", format!("no `{label}`")).at(span).help("add it")
+            Diagnostic::error(Code::PlanUnknownBuffer, format!("no `{label}`"))
+                .at(span)
+                .help("add it")
         })
     }
 }

@@ -1,5 +1,6 @@
 use super::ElementType::{F16, F32, I32, U8};
 use super::*;
+use crate::diagnostic::Code;
 
 #[test]
 fn computes_any_window_at_any_alignment() {
@@ -77,9 +78,12 @@ fn conditions_guard_each_lane() {
 fn a_guard_may_rule_out_a_device_without_changing_the_type() {
     let world = World::new().with("a", F32, 2, "i");
     assert_eq!(world.ints("(n < 0 ? a@(-1)[i] : 1) / 2 * 2", 2).unwrap(), [1, 1]);
-    assert_eq!(failure(world.ints("i > 0 ? a@5[i] : 0", 2)), "test::absent: no `a@5`, at i = 1");
-    assert_eq!(failure(world.ints("a@5[i]", 2)), "test::absent: no `a@5`");
-    assert!(failure(world.ints("a@i[0]", 2)).starts_with("expr::not_constant"));
+    assert_eq!(
+        failure(world.ints("i > 0 ? a@5[i] : 0", 2)),
+        "plan::unknown_buffer: no `a@5`, at i = 1"
+    );
+    assert_eq!(failure(world.ints("a@5[i]", 2)), "plan::unknown_buffer: no `a@5`");
+    assert!(failure(world.ints("a@i[0]", 2)).starts_with(Code::ExprNotConstant.short_name()));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::{Nothing, image, specs};
 use crate::device::Backend;
 use crate::device::cpu::Cpu;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::fuzz::Target;
 use crate::module::{Image, Variable};
@@ -124,8 +125,10 @@ fn fuzz_spec() {
     let read = move |bytes: &[u8]| {
         std::fs::write(&path, bytes).unwrap();
         check(&path, &machine).map_err(|findings| {
-            assert!(with_source(&findings[0], Sources(&[])).contains(&findings[0].code));
-            assert_ne!(findings[0].code, "hipscen::expr::internal");
+            assert!(
+                with_source(&findings[0], Sources(&[])).contains(&findings[0].code.to_string())
+            );
+            assert_ne!(findings[0].code, Code::ExprInternal);
             findings[0].message.clone()
         })
     };

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::record::{Case, Finding, Report};
 use super::render::{one_line, printable};
 use super::svg;
-use crate::supervisor::Status;
+use crate::diagnostic::Status;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -103,7 +103,7 @@ impl Data {
         let exit = report.exit();
         Self {
             verdict: exit.verdict(),
-            passed: exit == super::Exit::Success,
+            passed: exit == crate::diagnostic::Exit::Success,
             problems: report.diagnostics.iter().map(Note::of).collect(),
             pools: pools.collect(),
             rows: rows.into_values().collect(),

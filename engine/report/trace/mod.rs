@@ -11,8 +11,9 @@ use serde_json::{Map, Value, json};
 use self::layout::{Extent, lay_out, microseconds};
 use super::Reporter;
 use super::sources::Sources;
+use crate::diagnostic::Status;
 use crate::protocol::{Arrow, Timeline, Track, timeline};
-use crate::supervisor::{CaseResult, Event, Status};
+use crate::supervisor::{CaseResult, Event};
 
 pub struct TraceReport {
     origin: Duration,

@@ -3,6 +3,7 @@
 use super::context::Here;
 use super::ops::Site;
 use super::steps::Steps;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::scenario::model::{Action, Op};
 use crate::spec::{Step, Text};
@@ -37,7 +38,7 @@ pub fn action(
 
     if outcomes.is_some() && !can_fail(&op) {
         let error = Diagnostic::error(
-            "spec::misplaced_key",
+            Code::SpecMisplacedKey,
             "this step has no status for `error` to judge",
         );
         let help = "take it out of reach of `error`; an `exec` has `exit` for that";
@@ -85,7 +86,7 @@ fn stream(written: Option<&Text>, op: &Op, scope: &Here) -> Result<Option<String
     let Some(written) = written else { return Ok(blocking.then(|| "null".to_owned())) };
     let name = written.render(scope)?;
     let refuse = |message: &str, help: &str| {
-        Err(Diagnostic::error("plan::bad_stream", message).at(&written.span).help(help))
+        Err(Diagnostic::error(Code::PlanBadStream, message).at(&written.span).help(help))
     };
     match op {
         Op::Alloc(_) | Op::Free(_) | Op::Wait(_) => Ok(None),

@@ -10,6 +10,7 @@ use super::context::{Context, Here, Local};
 use super::data::{self, Target};
 use super::shapes::{MAX_BYTES, Place, shape};
 use super::{placement, pointers};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned, did_you_mean};
 use crate::expr::{BufferRef, Expr, Input};
 use crate::scenario::buffer::{Buffer, BufferId, Layout, Region};
@@ -139,7 +140,7 @@ fn check_init_order(buffers: &[Buffer]) -> Result<(), Diagnostic> {
     }
     let tangled = |id: usize, fault: String| {
         let Buffer { label, span, .. } = &buffers[id];
-        Diagnostic::error("plan::cycle", format!("the `init` of `{label}` {fault}"))
+        Diagnostic::error(Code::PlanCycle, format!("the `init` of `{label}` {fault}"))
             .at(span)
             .help("write it as an expression of `i`, or name the shared part in [let]")
     };
@@ -165,7 +166,7 @@ pub fn require_init<'a>(
         return Ok(());
     };
     let Buffer { label, span: declaration, .. } = &buffers[input.buffer];
-    Err(Diagnostic::error("plan::no_init", format!("`{label}` has no initial values to read"))
+    Err(Diagnostic::error(Code::PlanNoInit, format!("`{label}` has no initial values to read"))
         .at(span)
         .related(declaration, "declared without `init`")
         .help("give it an `init`"))
@@ -179,7 +180,7 @@ impl Local<'_> {
         span: &Span,
     ) -> Result<BufferId, Diagnostic> {
         let Context { spec, facts, buffers: table, .. } = self.context;
-        let error = |message: String| Diagnostic::error("plan::unknown_buffer", message).at(span);
+        let error = |message: String| Diagnostic::error(Code::PlanUnknownBuffer, message).at(span);
         let Declared { first, per_device, .. } = match table.declared.get(name) {
             Some(declared) => declared.clone()?,
             None if spec.buffers.contains_key(name) => {
@@ -222,7 +223,7 @@ pub fn region_of(
 ) -> Result<Region, Diagnostic> {
     let region = elements_of(reference, span, scope, may_overrun)?;
     let Some(field) = &reference.field else { return Ok(region) };
-    let error = Diagnostic::error("plan::bad_slice", "a field has no memory of its own");
+    let error = Diagnostic::error(Code::PlanBadSlice, "a field has no memory of its own");
     Err(error
         .at(&field.span)
         .help("name the whole buffer; only an expectation or a `save` takes a field"))
@@ -239,7 +240,7 @@ fn field_of(buffer: &Buffer, field: &Spanned<String>) -> Result<BufferId, Diagno
             [] => "only a buffer with `fields` has any".to_owned(),
             _ => did_you_mean(&field.value, fields.iter().map(|(name, _)| name)),
         };
-        Diagnostic::error("plan::unknown_buffer", message).at(&field.span).help(help)
+        Diagnostic::error(Code::PlanUnknownBuffer, message).at(&field.span).help(help)
     })
 }
 
@@ -273,7 +274,7 @@ pub fn elements_of(
         let Buffer { label, len, .. } = buffer;
         let message = format!("{range:?} is not a slice of `{label}`, whose length is {len}");
         let help = format!("a slice is half open, so keep it within 0..{len}");
-        return Err(Diagnostic::error("plan::bad_slice", message).at(span).help(help));
+        return Err(Diagnostic::error(Code::PlanBadSlice, message).at(span).help(help));
     }
     Ok(Region { buffer: id, range, span: span.clone() })
 }

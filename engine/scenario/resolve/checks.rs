@@ -7,6 +7,7 @@ use super::context::{Context, Here};
 use super::data::{self, Target};
 use super::modules::{Interest, Modules};
 use super::placement::{self, Condition, Mentions};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, Program};
 use crate::scenario::buffer::Region;
@@ -39,7 +40,7 @@ pub fn resolve(context: Context, modules: &mut Modules, errors: &mut Findings) -
         })
     };
     if let (Some(both), Some(single)) = (on(true), on(false)) {
-        let error = Diagnostic::error("spec::value", "`both` excludes `stdout` and `stderr`");
+        let error = Diagnostic::error(Code::SpecValue, "`both` excludes `stdout` and `stderr`");
         let error = error.at(&both.span).related(&single.span, "kept apart here");
         errors.add(error.help("`both` makes them one pipe, so check all text on it"));
     }
@@ -177,11 +178,11 @@ fn filled_region(buffer: &Field<BufferRef>, scope: &Here) -> Result<Region, Diag
     if let Some(field) = buffers[region.buffer].fields().next() {
         let message = format!("`{}` holds structs", buffers[region.buffer].label);
         let help = format!("expect each field, as in `{}`", buffers[field].label);
-        return Err(Diagnostic::error("plan::element_type", message).at(&buffer.span).help(help));
+        return Err(Diagnostic::error(Code::PlanElementType, message).at(&buffer.span).help(help));
     }
     if region.range.is_empty() {
         let error =
-            Diagnostic::error("plan::checks_nothing", "this is empty, so nothing is checked");
+            Diagnostic::error(Code::PlanChecksNothing, "this is empty, so nothing is checked");
         return Err(error
             .at(&buffer.span)
             .help("widen it, or leave the expectation out with `when`"));
@@ -192,7 +193,7 @@ fn filled_region(buffer: &Field<BufferRef>, scope: &Here) -> Result<Region, Diag
 fn tolerance(comparison: &Comparison, scope: &Here) -> Result<Tolerance, Diagnostic> {
     let bound = |formula: &Formula| match formula.number(scope)? {
         bound if bound.is_finite() && bound >= 0.0 => Ok(bound),
-        bound => Err(Diagnostic::error("spec::value", format!("{bound} is no tolerance"))
+        bound => Err(Diagnostic::error(Code::SpecValue, format!("{bound} is no tolerance"))
             .at(formula.span())
             .help("use a finite number that is 0 or more")),
     };
@@ -233,7 +234,7 @@ fn counted_lines(lines: &List<(Text, Formula)>, scope: &Here) -> Result<CountedL
     for (text, count) in &lines.value {
         let line = text.render(scope)?;
         if line.contains('\n') {
-            let error = Diagnostic::error("spec::value", "a line cannot hold a line break");
+            let error = Diagnostic::error(Code::SpecValue, "a line cannot hold a line break");
             return Err(error.at(&text.span).help("leave out the `\\n`"));
         }
         let entry =

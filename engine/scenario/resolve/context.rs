@@ -6,6 +6,7 @@ use std::ops::Range;
 use indexmap::IndexSet;
 
 use super::BufferTable;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope, Value};
 use crate::plan::Outside;
@@ -61,7 +62,7 @@ impl<'a> Facts<'a> {
             let message = format!("there is no device {index}: `devices` is {}", self.count());
             let help = "devices count from 0; a spec that needs more says so with \
                         `devices` in [requires], and is then skipped where there are too few";
-            Diagnostic::error("plan::no_device", message).at(span).help(help)
+            Diagnostic::error(Code::PlanNoDevice, message).at(span).help(help)
         })
     }
 }
@@ -107,7 +108,7 @@ impl Local<'_> {
         self.dev.ok_or_else(|| {
             let message = format!("`{name}` is not known here, since no device is chosen yet");
             let help = "give the entry a `device` that does not depend on it";
-            Diagnostic::error("spec::name", message).at(span).help(help)
+            Diagnostic::error(Code::SpecName, message).at(span).help(help)
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::context::Here;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, Spanned, counted};
 use crate::element::{DataFile, ElementType};
 use crate::expr::{Program, Value};
@@ -38,7 +39,7 @@ pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Val
     if len != range.len() {
         let (given, wanted) = (counted(len, "element"), range.len());
         let message = format!("this has {given}, but `{name}` takes {wanted} here");
-        let error = Diagnostic::error("plan::length", message).at(&data.span);
+        let error = Diagnostic::error(Code::PlanLength, message).at(&data.span);
         return Err(error.help("make the lengths agree"));
     }
     Ok(Values::Listed { first: range.start, bytes })
@@ -54,7 +55,7 @@ pub fn listed(
     let words: Result<Vec<u64>, Diagnostic> = match &data.value {
         Data::Random { .. } => return Ok(None),
         Data::Snapshot(path) => {
-            let error = Diagnostic::error("spec::value", "only `equals` takes a `snapshot`");
+            let error = Diagnostic::error(Code::SpecValue, "only `equals` takes a `snapshot`");
             return Err(error.at(&path.span).help("to start from a file, write `file`"));
         }
         Data::File { path, offset } => {
@@ -96,7 +97,7 @@ pub fn file(
 /// `--bless` overwrites it, so it must not be a file of any other kind.
 pub fn snapshot(path: &Text, target: &Target, scope: &Here) -> Result<DataFile, Diagnostic> {
     if path.path(scope)?.extension().is_none_or(|extension| extension != "npy") {
-        let error = Diagnostic::error("spec::value", "a snapshot is a .npy file");
+        let error = Diagnostic::error(Code::SpecValue, "a snapshot is a .npy file");
         return Err(error.at(&path.span).help("end its name with `.npy`"));
     }
     file(path, &None, target, scope)
@@ -105,7 +106,7 @@ pub fn snapshot(path: &Text, target: &Target, scope: &Here) -> Result<DataFile, 
 pub fn encode(element: ElementType, value: &Value, span: &Span) -> Result<u64, Diagnostic> {
     element.encode(value).map_err(|error| {
         let help = format!("use a value that {element} can hold, or cast it with `{element}(...)`");
-        Diagnostic::error("plan::conversion", error.to_string()).at(span).help(help)
+        Diagnostic::error(Code::PlanConversion, error.to_string()).at(span).help(help)
     })
 }
 
@@ -114,7 +115,7 @@ fn bits(element: ElementType, entry: &Formula, scope: &Here) -> Result<u64, Diag
     if bits < 0 || bits >> width != 0 {
         let message = format!("{bits} is not a pattern of {width} bits, as {element} needs");
         let help = format!("write a number from 0 to {:#x}", u64::MAX >> (64 - width));
-        return Err(Diagnostic::error("plan::conversion", message).at(entry.span()).help(help));
+        return Err(Diagnostic::error(Code::PlanConversion, message).at(entry.span()).help(help));
     }
     Ok(bits as u64)
 }
@@ -137,7 +138,7 @@ fn random(
         false => Random::integers(element, low.integer(scope)?, high.integer(scope)?, seed),
     };
     random.map(Values::Random).ok_or_else(|| {
-        Diagnostic::error("plan::conversion", format!("these bounds are no range of {element}"))
+        Diagnostic::error(Code::PlanConversion, format!("these bounds are no range of {element}"))
             .at(span)
             .help("`low` must be below `high`, which is excluded, and both within the type")
     })

@@ -2,6 +2,7 @@
 
 use super::context::Here;
 use super::data::{self, Target};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::element::ElementType;
 use crate::expr::Program;
@@ -33,7 +34,7 @@ pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Val
     }
     if !names_nan && is_all_nan(&values, element) {
         let message = "this is NaN for every element, but the spec never wrote `nan`";
-        return Err(Diagnostic::error("plan::checks_nothing", message)
+        return Err(Diagnostic::error(Code::PlanChecksNothing, message)
             .at(&data.span)
             .help("mend the expected values, or write `nan` if that is the right result"));
     }

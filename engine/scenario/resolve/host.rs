@@ -6,6 +6,7 @@ use std::ffi::CString;
 use super::buffers::{elements_of, require_init};
 use super::ops::Site;
 use crate::device::{self, CallArgument};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::element::{ElementType, NamedFormat};
 use crate::expr::{BufferRef, Expr, Program, Value};
@@ -19,7 +20,7 @@ const PREFIXES: &[(&str, &[&str])] =
     &[("hip", &["hip", "__hip"]), ("cuda", &["cu"]), ("offload", &["ol"])];
 
 fn bad_argument(message: impl Into<String>, span: &Span, help: &str) -> Diagnostic {
-    Diagnostic::error("plan::argument", message).at(span).help(help)
+    Diagnostic::error(Code::PlanArgument, message).at(span).help(help)
 }
 
 impl Site<'_> {
@@ -30,7 +31,7 @@ impl Site<'_> {
         let holds_structs = buffer.fields().next().is_some();
         match NamedFormat::of(&path) {
             NamedFormat::Npy if holds_structs => {
-                let error = Diagnostic::error("spec::value", "structs are not saved as .npy");
+                let error = Diagnostic::error(Code::SpecValue, "structs are not saved as .npy");
                 return Err(error
                     .at(&to.span)
                     .help("save each field, or raw bytes to a .bin file"));
@@ -39,12 +40,13 @@ impl Site<'_> {
             NamedFormat::Foreign(_) if holds_structs || buffer.element.size() > 1 => {
                 let message = "this would hold raw bytes, and is named as another format";
                 let help = "save to a .npy, .bin or .raw file, and convert it with an `exec`";
-                return Err(Diagnostic::error("spec::value", message).at(&to.span).help(help));
+                return Err(Diagnostic::error(Code::SpecValue, message).at(&to.span).help(help));
             }
             _ => {}
         }
         if path.extension().is_some_and(|extension| extension == "toml") {
-            let error = Diagnostic::error("spec::value", "this is named like a spec").at(&to.span);
+            let error =
+                Diagnostic::error(Code::SpecValue, "this is named like a spec").at(&to.span);
             return Err(error.help("save to a .npy file, or raw bytes to a .bin file"));
         }
         Ok(Op::Save { region, path })
@@ -55,7 +57,7 @@ impl Site<'_> {
         let mut words = words.collect::<Result<Vec<_>, _>>()?.into_iter();
         let exit = exec.exit.as_ref().map_or(Ok(0), |code| {
             u8::try_from(code.integer(self.scope)?).map_err(|_| {
-                let error = Diagnostic::error("spec::value", "this is no exit code");
+                let error = Diagnostic::error(Code::SpecValue, "this is no exit code");
                 error.at(code.span()).help("use 0 to 255")
             })
         })?;
@@ -96,11 +98,11 @@ impl Site<'_> {
         let owner = PREFIXES.iter().find(|(_, starts)| starts.iter().any(|s| name.starts_with(s)));
         if owner.is_some_and(|(owner, _)| *owner != backend || *owner == "offload") {
             let reason = format!("calls `{name}`, which {backend} cannot");
-            return Err(Diagnostic::skip("backend", reason, span));
+            return Err(Diagnostic::skip(Code::SkipBackend, reason, span));
         }
         let help = "check its spelling; if only some versions have it, test `runtime.version` in [requires]";
         let message = format!("{backend}'s runtime has no function `{name}`");
-        Err(Diagnostic::error("plan::unknown_function", message).at(span).help(help))
+        Err(Diagnostic::error(Code::PlanUnknownFunction, message).at(span).help(help))
     }
 
     fn call_operand(
@@ -184,7 +186,9 @@ pub fn check_saves(actions: &[Action], errors: &mut Findings) {
         {
             let message = format!("several devices would save to {}", path.display());
             errors.add(
-                Diagnostic::error("spec::value", message).at(span).help("put `${dev}` in the name"),
+                Diagnostic::error(Code::SpecValue, message)
+                    .at(span)
+                    .help("put `${dev}` in the name"),
             );
         }
     }
@@ -206,7 +210,7 @@ pub fn check_exit_afters(actions: &[Action], checks: &[Check], errors: &mut Find
         if only_at_exit.contains(id) {
             let message = format!("`{id}` is called at exit, so nothing comes after it");
             let help = "remove `after`: calls at exit are made in order, and text is judged last";
-            errors.add(Diagnostic::error("plan::unknown_step", message).at(span).help(help));
+            errors.add(Diagnostic::error(Code::PlanUnknownStep, message).at(span).help(help));
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use super::context::Here;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned, did_you_mean};
 use crate::scenario::checks::Check;
 use crate::scenario::model::{Action, Op};
@@ -29,7 +30,7 @@ pub fn unknown_step<S: AsRef<str>>(
     known: impl IntoIterator<Item = S>,
     span: &Span,
 ) -> Diagnostic {
-    let error = Diagnostic::error("plan::unknown_step", format!("no step has the id `{id}`"));
+    let error = Diagnostic::error(Code::PlanUnknownStep, format!("no step has the id `{id}`"));
     error.at(span).help(did_you_mean(id, known))
 }
 
@@ -45,7 +46,7 @@ pub fn unknown_stream<'a>(
             .to_owned(),
     };
     let message = format!("no step is on a stream `{name}`");
-    Diagnostic::error("plan::unknown_stream", message).at(span).help(help)
+    Diagnostic::error(Code::PlanUnknownStream, message).at(span).help(help)
 }
 
 impl Labels {
@@ -66,7 +67,7 @@ impl Labels {
         if first == span {
             return Ok(());
         }
-        Err(Diagnostic::error("spec::name", format!("two steps have the id `{id}`"))
+        Err(Diagnostic::error(Code::SpecName, format!("two steps have the id `{id}`"))
             .at(span)
             .related(first, "the other")
             .help("rename one, or put both in a group with that id"))
@@ -102,7 +103,7 @@ impl Labels {
             if self.is_known(id) && !running.contains(id) {
                 let message = format!("`{id}` does not run in this case");
                 let help = "give the expectation the same `when` as the step";
-                errors.add(Diagnostic::error("plan::unknown_step", message).at(span).help(help));
+                errors.add(Diagnostic::error(Code::PlanUnknownStep, message).at(span).help(help));
             }
         }
     }
@@ -138,7 +139,7 @@ impl Labels {
             }
             if let Some(device) = some_device.get(stream) {
                 let message = format!("this step's device has no stream `{stream}`");
-                let error = Diagnostic::error("plan::unknown_stream", message).at(span);
+                let error = Diagnostic::error(Code::PlanUnknownStream, message).at(span);
                 errors.add(error.help(format!("streams are per device: add `device = {device}`")));
             } else if !self.streams.contains(stream) {
                 let others = some_device.keys().copied().filter(|it| !self.streams.contains(*it));

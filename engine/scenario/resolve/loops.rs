@@ -1,6 +1,7 @@
 //! What a step's `for` and `repeat` go over.
 
 use super::context::Here;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Reference, Sequence, Value};
 use crate::spec::{Loop, Step, integer_of};
@@ -58,11 +59,12 @@ pub fn sequence(
             Value::Array(values) => {
                 Ok(Box::new((0..values.len()).map(move |at| values[at].clone())))
             }
-            other => {
-                Err(Diagnostic::error("spec::value", format!("cannot loop over {}", other.kind()))
-                    .at(&field.span)
-                    .help("write a range such as \"0..8\", or an array"))
-            }
+            other => Err(Diagnostic::error(
+                Code::SpecValue,
+                format!("cannot loop over {}", other.kind()),
+            )
+            .at(&field.span)
+            .help("write a range such as \"0..8\", or an array")),
         },
     }
 }

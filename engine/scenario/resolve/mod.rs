@@ -30,6 +30,7 @@ use super::filler::Filler;
 use super::machine::Allotment;
 use super::model::{Action, Op, Scenario};
 use super::reach;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::plan::Outside;
 use crate::spec::{Case, Mode, Order, Spec};
@@ -86,7 +87,7 @@ pub fn resolve(
     };
     let has_verdict = !checks.is_empty() || steps.actions.iter().any(is_a_test);
     if errors.is_empty() && !has_verdict {
-        let error = Diagnostic::error("plan::checks_nothing", "this case checks nothing");
+        let error = Diagnostic::error(Code::PlanChecksNothing, "this case checks nothing");
         let help = "add an [[expect]] that applies to it, or an `error` on a step";
         errors.add(error.at(&case.start()).help(help));
     }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::Overrides;
 use super::context::{Context, Here};
 use super::unit::unit;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean, one_of};
 use crate::module::Request;
 use crate::scenario::buffer::{Symbol, one_variable};
@@ -123,7 +124,7 @@ impl Modules {
             }
             _ => return Ok(position),
         };
-        let error = Diagnostic::error("plan::unknown_module", format!("`{}` {fault}", unit.name));
+        let error = Diagnostic::error(Code::PlanUnknownModule, format!("`{}` {fault}", unit.name));
         Err(error.at(&name.span).help(help))
     }
 
@@ -186,7 +187,7 @@ pub fn allows_refusal(outcomes: &[StepOutcome]) -> bool {
 fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {
     let (modules, name) = (&scope.rest().context.spec.modules, text.render(scope)?);
     modules.get_index_of(&name).ok_or_else(|| {
-        let error = Diagnostic::error("plan::unknown_module", format!("unknown module `{name}`"));
+        let error = Diagnostic::error(Code::PlanUnknownModule, format!("unknown module `{name}`"));
         error.at(&text.span).help(did_you_mean(&name, modules.keys()))
     })
 }
@@ -194,7 +195,7 @@ fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {
 /// `name` is the kernel or variable that is wanted of the module.
 fn chosen(module: &Option<Text>, name: &Text, scope: &Here) -> Result<usize, Diagnostic> {
     let modules = &scope.rest().context.spec.modules;
-    let error = |message| Diagnostic::error("plan::unknown_module", message).at(&name.span);
+    let error = |message| Diagnostic::error(Code::PlanUnknownModule, message).at(&name.span);
     match (module, modules.len()) {
         (Some(text), _) => named(text, scope),
         (None, 1) => Ok(0),

@@ -4,6 +4,7 @@ use super::buffers::{region, region_of};
 use super::context::Here;
 use super::modules::Modules;
 use super::placement::Mentions;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::expr::{BufferRef, Expr, Value};
 use crate::scenario::buffer::{Buffer, Region};
@@ -139,7 +140,7 @@ impl Site<'_> {
         u32::try_from(bytes).map_err(|_| {
             let message = format!("no block has {bytes} bytes of shared memory");
             let help = "change it: a runtime cannot even be asked for this";
-            Diagnostic::error("plan::bad_launch", message).at(written.span()).help(help)
+            Diagnostic::error(Code::PlanBadLaunch, message).at(written.span()).help(help)
         })
     }
 
@@ -160,7 +161,7 @@ impl Site<'_> {
                 }
                 false => "change it, or expect the refusal with `error = \"invalid_launch\"`",
             };
-            Diagnostic::error("plan::bad_launch", message).at(span).help(help)
+            Diagnostic::error(Code::PlanBadLaunch, message).at(span).help(help)
         };
         // Where no kernel runs there are no limits to go by, and the case will be skipped.
         let is_bounded =
@@ -239,7 +240,7 @@ impl Site<'_> {
             Argument::Computed(expr) => computed(expr)?,
             Argument::Stream(_) => {
                 let error =
-                    Diagnostic::error("plan::argument", "only a `call` takes a stream's handle");
+                    Diagnostic::error(Code::PlanArgument, "only a `call` takes a stream's handle");
                 return Err(error
                     .at(&field.span)
                     .help("to launch on a stream, use the key `stream`"));
@@ -250,14 +251,14 @@ impl Site<'_> {
 
     fn whole(&self, buffer: &Field<BufferRef>) -> Result<Region, Diagnostic> {
         if buffer.get(self.scope)?.slice.is_some() {
-            let error = Diagnostic::error("plan::bad_slice", "a slice is not allocated or freed");
+            let error = Diagnostic::error(Code::PlanBadSlice, "a slice is not allocated or freed");
             return Err(error.at(&buffer.span).help("name the whole buffer"));
         }
         let region = region(buffer, self.scope, false)?;
         let name = &buffer.get(self.scope)?.name.value;
         if self.scope.rest().context.spec.buffers[name].value.symbol.is_some() {
             let message = format!("`{name}` is a variable, which lives as long as its module");
-            return Err(Diagnostic::error("plan::lifetime", message)
+            return Err(Diagnostic::error(Code::PlanLifetime, message)
                 .at(&buffer.span)
                 .help("remove this step"));
         }

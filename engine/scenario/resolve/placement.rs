@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::context::{Context, Here};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{BufferRef, Expr, Reference, Value};
 use crate::spec::{Field, Formula, Placement, integer_of};
@@ -55,7 +56,7 @@ pub fn applies(when: &Formula, scope: &Here, is_by_default: bool) -> Result<bool
     if is_by_default && mentions.references.iter().any(|reference| reference.name == "dev") {
         // It is meant for another device, and would quietly run on none.
         let message = "this picks devices by `dev`, but the entry has no `device` to pick from";
-        let error = Diagnostic::error("plan::no_device", message).at(when.span());
+        let error = Diagnostic::error(Code::PlanNoDevice, message).at(when.span());
         return Err(error.help("add `device = \"each\"`"));
     }
     Ok(false)
@@ -142,7 +143,7 @@ impl<'a> Mentions<'a> {
                 // To take device 0 would quietly leave the others untested.
                 let message = format!("this picks `{name}` by `dev`, but the entry has no device");
                 let help = "add `device = \"each\"`, or the index of one device";
-                return Err(Diagnostic::error("plan::no_device", message).at(span).help(help));
+                return Err(Diagnostic::error(Code::PlanNoDevice, message).at(span).help(help));
             }
             let index =
                 device.as_ref().and_then(|at| integer_of(&at.eval(self.scope).ok()?, span).ok());

@@ -3,6 +3,7 @@
 use super::buffers::region_of;
 use super::context::Context;
 use super::modules::Modules;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, counted};
 use crate::expr::Value;
 use crate::scenario::buffer::{Buffer, BufferId, Region, Symbol};
@@ -22,7 +23,7 @@ pub fn targets(
     if is_listed && entries.value.len() != *len {
         let given = counted(entries.value.len(), "element");
         let error = Diagnostic::error(
-            "plan::length",
+            Code::PlanLength,
             format!("this has {given}, but `{label}` takes {len}"),
         );
         return Err(error.at(&entries.span).help("make the lengths agree"));
@@ -30,13 +31,13 @@ pub fn targets(
     if *len > MAX_POINTERS {
         let message = format!("an `init` may hold {MAX_POINTERS} pointers");
         let help = "have a kernel write them";
-        return Err(Diagnostic::error("spec::limit", message).at(&entries.span).help(help));
+        return Err(Diagnostic::error(Code::SpecLimit, message).at(&entries.span).help(help));
     }
     let target = |(index, entry): (i64, &Field<Argument>)| {
         let position = [("i", Value::Int(index))];
         let scope = context.scope(&position, Some(*device));
         let refuse = |message: String, help: &str| {
-            Err(Diagnostic::error("plan::argument", message).at(&entry.span).help(help))
+            Err(Diagnostic::error(Code::PlanArgument, message).at(&entry.span).help(help))
         };
         let region = match &*entry.get(&scope)? {
             Argument::Null => return Ok(None),

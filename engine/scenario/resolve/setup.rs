@@ -5,6 +5,7 @@ use super::context::{Context, Facts};
 use super::modules::Modules;
 use super::{buffers, checks, steps};
 use crate::device::Limit;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Spanned};
 use crate::plan::Outside;
 use crate::scenario::checks::Check;
@@ -34,7 +35,7 @@ impl Opening {
         };
         let message = "this program depends on something that was settled after its turn";
         let help = "put `wait = \"device\"` before it, or list the case's features in [requires]";
-        Err(Diagnostic::error("plan::opening", message).at(&missed.span).help(help))
+        Err(Diagnostic::error(Code::PlanOpening, message).at(&missed.span).help(help))
     }
 }
 
@@ -93,8 +94,8 @@ pub fn opening(
 }
 
 fn too_early(error: Diagnostic) -> Diagnostic {
-    match &*error.code {
-        "hipscen::plan::data_file" => error.help(
+    match error.code {
+        Code::PlanDataFile => error.help(
             "a program that opens the spec uses this buffer, so its file must be there already",
         ),
         _ => error,
@@ -125,7 +126,7 @@ pub fn check_afters(actions: &[Action], checks: &[Check], errors: &mut Findings)
         if !last.ids.contains(id) && earlier.iter().any(|action| action.ids.contains(id)) {
             let message = "nothing is judged between the programs that open a spec";
             let help = "name the last of them, or put `wait = \"device\"` after this one";
-            errors.add(Diagnostic::error("plan::unknown_step", message).at(span).help(help));
+            errors.add(Diagnostic::error(Code::PlanUnknownStep, message).at(span).help(help));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::context::Here;
 use super::data::{self, Target};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::element::ElementType;
 use crate::scenario::buffer::{Buffer, BufferId, Layout};
@@ -29,7 +30,7 @@ pub fn shape(
     let memory =
         written.memory.as_ref().map_or(Ok(Memory::Device), |m| m.get(scope).map(|m| *m))?;
     if let Some(coherent) = written.coherent.as_ref().filter(|_| memory != Memory::Pinned) {
-        let error = Diagnostic::error("spec::misplaced_key", "`coherent` is for pinned memory");
+        let error = Diagnostic::error(Code::SpecMisplacedKey, "`coherent` is for pinned memory");
         return Err(error.at(coherent.span()).help("add `memory = \"pinned\"`, or remove it"));
     }
     let is_allocated = written.symbol.is_none();
@@ -73,7 +74,9 @@ pub fn shape(
         let what = if members.is_empty() { buffer.element.to_string() } else { "it".to_owned() };
         let message = format!("no memory can hold {len} elements of {what}");
         let span = written.len.as_ref().map_or(&entry.span, |len| len.span());
-        return Err(Diagnostic::error("spec::limit", message).at(span).help("use a smaller `len`"));
+        return Err(Diagnostic::error(Code::SpecLimit, message)
+            .at(span)
+            .help("use a smaller `len`"));
     }
     members.iter_mut().chain([&mut buffer]).for_each(|member| member.len = len);
     buffer.coherent = written.coherent.as_ref().map(|flag| flag.holds(scope)).transpose()?;
@@ -105,7 +108,7 @@ fn length(
             _ => {}
         }
     }
-    let error = Diagnostic::error("spec::missing_key", format!("`{name}` needs `len`"));
+    let error = Diagnostic::error(Code::SpecMissingKey, format!("`{name}` needs `len`"));
     Err(error
         .at(&entry.span)
         .help("add one, as in `len = 256`, unless `init` is an array or a file"))

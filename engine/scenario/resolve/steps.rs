@@ -10,6 +10,7 @@ use super::labels::Labels;
 use super::modules::Modules;
 use super::placement::{self, Condition, Mentions};
 use super::{loops, ops};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::expr::Value;
 use crate::scenario::model::{Action, Op, Turn};
@@ -78,7 +79,7 @@ type Expanded = Result<(), Vec<Diagnostic>>;
 
 fn too_long(span: &Span) -> Diagnostic {
     let message = format!("a case may have {MAX_ACTIONS} steps, from {MAX_TURNS} turns");
-    Diagnostic::error("spec::limit", message).at(span).help("loop less often")
+    Diagnostic::error(Code::SpecLimit, message).at(span).help("loop less often")
 }
 
 /// Refuses a loop that is sure to pass the limit, without going through it.

@@ -3,6 +3,7 @@
 use super::buffers::region;
 use super::data::encode;
 use super::ops::Site;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::expr::BufferRef;
 use crate::scenario::buffer::Region;
@@ -10,7 +11,7 @@ use crate::scenario::model::{Op, Rows};
 use crate::spec;
 use crate::spec::{Destination, Field, Formula, Memory, integer_of};
 
-fn refuse<T>(code: &str, message: String, at: &Region, help: &str) -> Result<T, Diagnostic> {
+fn refuse<T>(code: Code, message: String, at: &Region, help: &str) -> Result<T, Diagnostic> {
     Err(Diagnostic::error(code, message).at(&at.span).help(help))
 }
 
@@ -33,7 +34,7 @@ impl Site<'_> {
         if sent != held {
             let message = format!("`{}` is {sent}, but `{}` is {held}", source.label, target.label);
             return refuse(
-                "plan::element_type",
+                Code::PlanElementType,
                 message,
                 &to,
                 "a copy does not convert: use one type",
@@ -48,13 +49,13 @@ impl Site<'_> {
         } else {
             let (sent, room) = (counted(from.range.len(), "element"), to.range.len());
             let help = "make the lengths agree, with a slice if need be";
-            return refuse("plan::length", format!("this copies {sent} into {room}"), &to, help);
+            return refuse(Code::PlanLength, format!("this copies {sent} into {room}"), &to, help);
         }
         let overlaps = from.range.start < to.range.end && to.range.start < from.range.end;
         if from.buffer == to.buffer && overlaps && !self.is_runtimes_to_refuse(&to) {
             let message = format!("this copies between slices of `{}` that overlap", source.label);
             return refuse(
-                "plan::bad_slice",
+                Code::PlanBadSlice,
                 message,
                 &to,
                 "no runtime defines that; keep the slices apart, or use two buffers",
@@ -72,7 +73,7 @@ impl Site<'_> {
                 pitch => {
                     let message = format!("rows that are {width} wide cannot be {pitch} apart");
                     let help = "a pitch is the elements from one row's start to the next's";
-                    Err(Diagnostic::error("plan::length", message).at(written.span()).help(help))
+                    Err(Diagnostic::error(Code::PlanLength, message).at(written.span()).help(help))
                 }
             }
         };
@@ -93,7 +94,12 @@ impl Site<'_> {
         if needed > room as u128 {
             let message =
                 format!("these rows span {needed} elements, and this has {}", region.range.len());
-            return refuse("plan::length", message, region, "check `rows`, `width` and the pitch");
+            return refuse(
+                Code::PlanLength,
+                message,
+                region,
+                "check `rows`, `width` and the pitch",
+            );
         }
         region.range.end = region.range.start + needed as usize;
         Ok(())
@@ -114,7 +120,7 @@ impl Site<'_> {
                 filled.label
             );
             return refuse(
-                "plan::element_type",
+                Code::PlanElementType,
                 message,
                 &region,
                 "give it an `init`, or copy to it",
@@ -131,7 +137,12 @@ impl Site<'_> {
         let region = region(buffer, self.scope, self.must_fail)?;
         if self.buffer(&region).memory != Memory::Managed && !self.must_fail {
             let message = format!("`{}` is not managed memory", self.buffer(&region).label);
-            return refuse("plan::not_managed", message, &region, "give it `memory = \"managed\"`");
+            return refuse(
+                Code::PlanNotManaged,
+                message,
+                &region,
+                "give it `memory = \"managed\"`",
+            );
         }
         let facts = self.scope.rest().context.facts;
         let device = |index: &crate::expr::Expr| {

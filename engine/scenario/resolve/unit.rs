@@ -6,11 +6,13 @@ use indexmap::IndexSet;
 
 use super::context::{Context, Here};
 use crate::binary::{MAX_FILE_BYTES, Packing};
+use crate::diagnostic::Cause;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, one_of};
 use crate::module::{Profiling, Request, Source};
 use crate::os::input;
 use crate::scenario::model::{Making, Unit};
-use crate::spec::{Build, Bundle, ByBackend, Code, CompilerKind, List, Profile, Text};
+use crate::spec::{Build, Bundle, ByBackend, CompilerKind, List, ModuleCode, Profile, Text};
 use crate::target::Family;
 
 /// A unit that is not `launched` may be for any vendor's targets, since no device has to load it.
@@ -25,24 +27,24 @@ pub fn unit(
         (&context.spec.modules.keys()[position], &context.spec.modules[position].value);
     let own_target = &context.facts.allotment.facts(device).target;
     let (text, source, making) = match &module.code {
-        Code::Binary(path) => {
+        ModuleCode::Binary(path) => {
             let source = Source { text: String::new(), path: path.path(scope)?, first_line: 1 };
             if context.outside.size(&source.path).is_some_and(|size| size > MAX_FILE_BYTES as u64) {
                 let message =
                     format!("{} is over {} MiB", source.path.display(), MAX_FILE_BYTES >> 20);
-                let error = Diagnostic::error("spec::limit", message).at(&path.span);
+                let error = Diagnostic::error(Code::SpecLimit, message).at(&path.span);
                 return Err(error.help("check that it is a GPU binary, with `hipscen inspect`"));
             }
             // A build has no use for it, and the run may be what makes it.
             let is_build = context.facts.allotment.machine.is_imagined;
             (path, source, Making::Binary(if is_build { Vec::new() } else { read(path, scope)? }))
         }
-        Code::File(path) => {
+        ModuleCode::File(path) => {
             let text = input::source_text(&read_source(path, scope)?);
             let source = Source { text, path: absolute(&path.path(scope)?), first_line: 1 };
             (path, source, compiled(&module.build, own_target, launched, scope)?)
         }
-        Code::Inline { text, first_line } => {
+        ModuleCode::Inline { text, first_line } => {
             let (path, first_line) = (absolute(&text.span.file), *first_line);
             let source = Source { text: text.render(scope)?, path, first_line };
             (text, source, compiled(&module.build, own_target, launched, scope)?)
@@ -102,11 +104,16 @@ pub fn profiling(context: Context) -> Result<Profiling, Diagnostic> {
     }
     if coverage {
         let error =
-            Diagnostic::error("spec::value", "a module cannot both count and use a profile");
+            Diagnostic::error(Code::SpecValue, "a module cannot both count and use a profile");
         return Err(error.at(&text.span).help("give `coverage` and `use` a case each"));
     }
-    if context.spec.modules.values().all(|module| matches!(module.value.code, Code::Binary(_))) {
-        let error = Diagnostic::error("spec::misplaced_key", "this spec compiles nothing");
+    if context
+        .spec
+        .modules
+        .values()
+        .all(|module| matches!(module.value.code, ModuleCode::Binary(_)))
+    {
+        let error = Diagnostic::error(Code::SpecMisplacedKey, "this spec compiles nothing");
         return Err(error.at(&text.span).help("remove `use`, or add a module with source"));
     }
     read(text, scope)?;
@@ -131,7 +138,7 @@ fn compiled(
     for text in for_backend(&build.targets, scope).flat_map(|list| &list.value) {
         let target = text.render(scope)?;
         if Family::of_target(&target).is_none() && target != "cpu" {
-            let error = Diagnostic::error("spec::value", format!("`{target}` is no GPU's name"));
+            let error = Diagnostic::error(Code::SpecValue, format!("`{target}` is no GPU's name"));
             let help = "write one like `gfx942`, `gfx11-generic`, `sm_90` or `compute_75`";
             return Err(error.at(&text.span).help(help));
         }
@@ -143,7 +150,7 @@ fn compiled(
     let usable: Vec<String> = targets.iter().filter(is_usable).cloned().collect();
     if let Some(list) = for_backend(&build.targets, scope).next().filter(|_| usable.is_empty()) {
         let reason = format!("is built for {}, and runs on `{own_target}`", one_of(&targets));
-        return Err(Diagnostic::skip("arch", reason, &list.span));
+        return Err(Diagnostic::skip(Code::SkipArch, reason, &list.span));
     }
     let mut bundle = (launched && usable.len() > 1).then_some(Packing::Plain);
     if let Some(field) = &build.bundle {
@@ -153,7 +160,7 @@ fn compiled(
         };
         if launched && own_family.is_none() {
             return Err(Diagnostic::skip(
-                "backend",
+                Code::SkipBackend,
                 "needs a GPU runtime to load its bundle",
                 &field.span,
             ));
@@ -170,15 +177,14 @@ fn compiled(
 
 fn read(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
     let path = text.path(scope)?;
-    (scope.rest().context.outside.read(&path))
-        .map_err(|error| unreadable(format!("cannot read {}: {error}", path.display()), text))
+    scope.rest().context.outside.read(&path).map_err(|error| failed_read(&path, &error, text))
 }
 
 fn read_source(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
     let (path, outside) = (text.path(scope)?, scope.rest().context.outside);
     let fits = input::within(outside.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
     fits.and_then(|()| outside.read(&path)).and_then(input::narrow).map_err(|error| {
-        let refusal = unreadable(format!("cannot read {}: {error}", path.display()), text);
+        let refusal = failed_read(&path, &error, text);
         input::help(&error).into_iter().fold(refusal, Diagnostic::help)
     })
 }
@@ -187,7 +193,7 @@ fn header_glob(text: &Text, scope: &Here) -> Result<String, Diagnostic> {
     let glob = text.render(scope)?;
     globset::Glob::new(&glob).map(|_| glob).map_err(|error| {
         let help = "write a header's name, or a glob such as \"catch2/*\"";
-        Diagnostic::error("spec::value", error.to_string()).at(&text.span).help(help)
+        Diagnostic::error(Code::SpecValue, error.to_string()).at(&text.span).help(help)
     })
 }
 
@@ -195,14 +201,20 @@ fn folder(text: &Text, scope: &Here) -> Result<PathBuf, Diagnostic> {
     let path = text.path(scope)?;
     if !scope.rest().context.outside.is_folder(&absolute(&path)) {
         let note = input::separator_note(&path);
-        return Err(unreadable(format!("{} is not a folder{note}", path.display()), text));
+        let error = unreadable(format!("{} is not a folder{note}", path.display()), text);
+        return Err(error.because(Some(Cause::MissingFile)));
     }
     Ok(absolute(&path))
 }
 
+fn failed_read(path: &Path, error: &std::io::Error, text: &Text) -> Diagnostic {
+    unreadable(format!("cannot read {}: {error}", path.display()), text)
+        .because(Cause::of_read(error))
+}
+
 fn unreadable(message: String, path: &Text) -> Diagnostic {
     let help = "check the path; it starts at the file that names it";
-    Diagnostic::error("spec::unreadable", message).at(&path.span).help(help)
+    Diagnostic::error(Code::SpecUnreadable, message).at(&path.span).help(help)
 }
 
 fn absolute(path: &Path) -> PathBuf {

@@ -3,8 +3,8 @@
 use super::Speller;
 use crate::diagnostic::Span;
 use crate::spec::{
-    Buffer, Build, Code, Comparison, Data, Expectation, Formula, Initial, Limits, Loop, Module,
-    Names, Rows, Step, Subject, TextChecks, TextSource, Verb, entries, is_built_in,
+    Buffer, Build, Comparison, Data, Expectation, Formula, Initial, Limits, Loop, Module,
+    ModuleCode, Names, Rows, Step, Subject, TextChecks, TextSource, Verb, entries, is_built_in,
     with_inner_steps,
 };
 
@@ -45,7 +45,8 @@ impl<'a> Speller<'a> {
     }
 
     fn module(&mut self, Module { code, build }: &Module) {
-        let (Code::File(text) | Code::Inline { text, .. } | Code::Binary(text)) = code;
+        let (ModuleCode::File(text) | ModuleCode::Inline { text, .. } | ModuleCode::Binary(text)) =
+            code;
         let Build { include_dirs, skip_includes, defines, options, compiler, targets, bundle } =
             build;
         self.texts([text].into_iter().chain(include_dirs).chain(skip_includes));

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Speller;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::expr::{BufferRef, Expr, Sequence};
 use crate::spec::{Argument, Constant, Field, Formula, Names, Operand, Parse, Placement, Text};
@@ -84,7 +85,7 @@ impl Speller<'_> {
         for text in names {
             if let Some(name) = self.read(text).filter(|name| !modules.contains_key(&**name)) {
                 let message = format!("unknown module `{name}`");
-                let error = Diagnostic::error("plan::unknown_module", message).at(&text.span);
+                let error = Diagnostic::error(Code::PlanUnknownModule, message).at(&text.span);
                 self.errors.add(error.help(did_you_mean(&name, modules.keys())));
             }
         }
@@ -102,7 +103,7 @@ impl Speller<'_> {
         let buffers = &self.spec.buffers;
         if !buffers.contains_key(&name.value) && !self.errors.is_full() {
             let message = format!("unknown buffer `{}`", name.value);
-            let error = Diagnostic::error("plan::unknown_buffer", message).at(&name.span);
+            let error = Diagnostic::error(Code::PlanUnknownBuffer, message).at(&name.span);
             self.errors.add(error.help(did_you_mean(&name.value, buffers.keys())));
         } else if let Some(field) = field {
             self.field(std::slice::from_ref(name), field);

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 
 use super::Speller;
 use crate::device::SETTING_NAMES;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, did_you_mean, nearest};
 use crate::expr::{Expr, Mention, Scope, Side, Value, unknown_name};
 use crate::spec::{BACKENDS, Constant, Contents, FACTS, Feature, Formula, Loop, Names, Text, Word};
@@ -82,7 +83,7 @@ impl<'a> Speller<'a> {
         }
         if let Some(fields) = self.fields_of(base).filter(|fields| !fields.contains(name)) {
             let message = format!("`{}` has no field `{name}`", dotted(base));
-            let error = Diagnostic::error("expr::unknown_field", message).at(&field.span);
+            let error = Diagnostic::error(Code::ExprUnknownField, message).at(&field.span);
             self.errors.add(error.help(did_you_mean(name, fields)));
         }
     }
@@ -161,7 +162,7 @@ impl<'a> Speller<'a> {
         let (name, meant) = (dotted(path), nearest(pinned, fixed())?);
         let message = format!("`--set` makes `{name}` '{pinned}', which is not one of its values");
         let help = format!("did you mean `{meant}`? If not, add it to the axis");
-        Some(Diagnostic::error("spec::value", message).at(&text.span).help(help))
+        Some(Diagnostic::error(Code::SpecValue, message).at(&text.span).help(help))
     }
 
     /// What the spec lists for a param, an axis or a `for` name, and for fields of those.
@@ -225,7 +226,7 @@ fn never(name: &str, text: &Spanned<String>, values: &[&str]) -> Diagnostic {
         ("backend", "gpu") => "only [requires] takes `gpu`: compare with each backend".to_owned(),
         (_, text) => did_you_mean(text, values),
     };
-    Diagnostic::error("expr::unknown_value", format!("`{name}` is never '{}'", text.value))
+    Diagnostic::error(Code::ExprUnknownValue, format!("`{name}` is never '{}'", text.value))
         .at(&text.span)
         .help(help)
 }

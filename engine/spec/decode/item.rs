@@ -9,6 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::keys::{BUFFER, MODULE, Section};
 use super::table::Table;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, Span, Spanned, did_you_mean};
 use crate::expr::Value;
 use crate::spec::field::Parse;
@@ -67,7 +68,7 @@ impl<'a> Item<'a> {
     }
 
     pub fn refuse<T>(&self, message: impl Into<String>, help: impl Into<String>) -> Option<T> {
-        self.fail(Diagnostic::error("spec::value", message).at(&self.span()).help(help))
+        self.fail(Diagnostic::error(Code::SpecValue, message).at(&self.span()).help(help))
     }
 
     pub fn mistyped<T>(&self, wanted: &str) -> Option<T> {

@@ -15,6 +15,7 @@ use self::item::Reading;
 pub use self::keys::Section;
 pub use self::table::Table;
 use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text, hints};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::expr::Value;
 
@@ -43,7 +44,7 @@ pub fn document<T>(
         if std::mem::replace(&mut last_line, line) != line {
             let message = format!("this is not TOML: {}", error.message());
             let help = hints::syntax_help(error.message(), &file.text, span.range.start);
-            reading.report(Diagnostic::error("spec::syntax", message).at(&span).help(help));
+            reading.report(Diagnostic::error(Code::SpecSyntax, message).at(&span).help(help));
         }
         if hints::is_in_open_array(error.message()) {
             break;
@@ -73,7 +74,7 @@ fn has_known_version<'a>(reading: &'a Reading<'a>, document: &'a DeTable<'a>) ->
                 "this file needs format version {needed}, and this hipscen reads up to {VERSION}"
             );
             let help = format!("install a hipscen that reads version {needed}");
-            item.fail(Diagnostic::error("spec::version", message).at(&item.span()).help(help))
+            item.fail(Diagnostic::error(Code::SpecVersion, message).at(&item.span()).help(help))
         }
         _ => item.refuse(format!("{version} is not a format version"), "write `version = 1`"),
     });

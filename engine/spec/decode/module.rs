@@ -5,10 +5,11 @@ use indexmap::IndexMap;
 use super::item::Item;
 use super::table::Table;
 use super::{keys, texts};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::expr::is_identifier;
 use crate::spec::keywords::BACKENDS;
-use crate::spec::{Build, ByBackend, Code, List, Module, Text};
+use crate::spec::{Build, ByBackend, List, Module, ModuleCode, Text};
 
 pub fn decode(item: &Item) -> Option<Module> {
     item.table(&keys::MODULE, |table| {
@@ -17,9 +18,9 @@ pub fn decode(item: &Item) -> Option<Module> {
         let build = if is_built { Build::default() } else { build(table) };
         let (text, item) = (item.as_ref()?.field()?, item?);
         let code = match item.key {
-            "source" => Code::File(text),
-            "binary" => Code::Binary(text),
-            _ => Code::Inline { text, first_line: item.first_line() },
+            "source" => ModuleCode::File(text),
+            "binary" => ModuleCode::Binary(text),
+            _ => ModuleCode::Inline { text, first_line: item.first_line() },
         };
         Some(Module { code, build })
     })
@@ -61,7 +62,7 @@ fn by_backend(item: &Item, list: impl Fn(&Item) -> Option<List<Text>>) -> Option
             return list(item);
         }
         let error =
-            Diagnostic::error("spec::unknown_key", format!("unknown backend `{}`", item.key));
+            Diagnostic::error(Code::SpecUnknownKey, format!("unknown backend `{}`", item.key));
         let help = did_you_mean(item.key, ["all"].iter().chain(BACKENDS));
         item.fail(error.at(&item.key_span()).help(help))
     })?;

@@ -4,6 +4,7 @@ use toml::de::DeTable;
 
 use super::item::{Item, Reading};
 use super::keys::{SECTIONS, Section, TOP};
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, did_you_mean, nearest, one_of};
 use crate::spec::hints::usual_keys;
 
@@ -93,7 +94,7 @@ impl<'a> Table<'a> {
         for keys in &self.missing {
             let owner = self.chosen.map_or(self.section.title.to_owned(), |key| format!("`{key}`"));
             let error =
-                Diagnostic::error("spec::missing_key", format!("{owner} needs {}", one_of(keys)));
+                Diagnostic::error(Code::SpecMissingKey, format!("{owner} needs {}", one_of(keys)));
             let help = if keys.len() == 1 { "add it to this table" } else { "add one of them" };
             self.reading.report(error.at(&self.span).help(help));
         }
@@ -106,7 +107,7 @@ impl<'a> Table<'a> {
         if self.section.keys.contains(&key) {
             let owner = self.chosen.unwrap_or_default();
             let error = Diagnostic::error(
-                "spec::misplaced_key",
+                Code::SpecMisplacedKey,
                 format!("`{key}` does not go with `{owner}`"),
             );
             let help = match key {
@@ -129,7 +130,7 @@ impl<'a> Table<'a> {
             _ => did_you_mean(key, self.section.keys),
         };
         let error =
-            Diagnostic::error("spec::unknown_key", format!("unknown key `{key}` in {title}"));
+            Diagnostic::error(Code::SpecUnknownKey, format!("unknown key `{key}` in {title}"));
         Some(error.at(&span).help(help))
     }
 }

@@ -1,6 +1,7 @@
 //! Taking out a GPU that has stopped answering.
 
 use super::Gpus;
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::os::lock;
 use crate::supervisor::process::Worker;
@@ -37,6 +38,6 @@ impl Gpus<'_> {
         let name = &self.machine.devices[gpu].name;
         let message =
             format!("GPU {gpu} ({name}) stopped answering, and was taken out: {}", silence.reason);
-        Some(Diagnostic::warning("run::gpu_lost", message).help(silence.help))
+        Some(Diagnostic::warning(Code::RunGpuLost, message).help(silence.help))
     }
 }

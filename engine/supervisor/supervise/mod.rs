@@ -8,12 +8,14 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+use super::CaseResult;
 use super::capture::Output;
 use super::gpus::Lease;
 use super::process::{MAX_OUTPUT_BYTES, Silence, Worker};
-use super::{CaseResult, Status};
 use crate::check::judge_text;
 use crate::device::gpu::abort::explain_abort;
+use crate::diagnostic::Code;
+use crate::diagnostic::Status;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::llvm_profile::Coverage;
 use crate::protocol::{
@@ -26,7 +28,7 @@ use crate::suite::Reads;
 const SIGNAL_LAG: Duration = Duration::from_millis(200);
 
 pub fn cancelled() -> Diagnostic {
-    Diagnostic::error("run::cancelled", "the run was interrupted before this case finished")
+    Diagnostic::error(Code::RunCancelled, "the run was interrupted before this case finished")
         .help("run it again")
 }
 
@@ -53,7 +55,8 @@ pub fn supervise(
         namesakes: Vec::new(),
     };
     let is_fit = watch.follow(worker, job).unwrap_or_else(|error| {
-        let error = Diagnostic::error("run::system", format!("cannot follow the worker: {error}"));
+        let error =
+            Diagnostic::error(Code::RunSystem, format!("cannot follow the worker: {error}"));
         watch.result.diagnostics.push(error.help("check the machine's free memory"));
         false
     });
@@ -69,7 +72,7 @@ pub fn supervise(
 pub fn drop_repeats(findings: &mut Vec<Diagnostic>) {
     let mut seen = HashSet::new();
     findings.retain(|finding| {
-        seen.insert((finding.code.clone(), finding.message.clone(), finding.span.clone()))
+        seen.insert((finding.code, finding.message.clone(), finding.span.clone()))
     });
 }
 
@@ -267,20 +270,20 @@ impl Watch<'_> {
         let (code, event, help) = match silence {
             Silence::Interrupted => return Some(cancelled()),
             Silence::Displaced => {
-                ("run::no_worker", "a GPU that it needs was taken out".to_owned(), "run it again")
+                (Code::RunNoWorker, "a GPU that it needs was taken out".to_owned(), "run it again")
             }
             Silence::TimedOut => (
-                "run::timeout",
+                Code::RunTimeout,
                 format!("timed out after {}", humantime::format_duration(self.timeout)),
                 "look for a loop or a wait that never ends, or raise `timeout`",
             ),
             Silence::Flooded => (
-                "run::output_limit",
+                Code::RunOutputLimit,
                 format!("printed more than {} MiB", MAX_OUTPUT_BYTES >> 20),
                 "print less, or put the results in a buffer",
             ),
             Silence::Exited if status.success() && self.briefing.exit_calls > 0 => (
-                "run::crash",
+                Code::RunCrash,
                 "the worker ended before its calls at exit had returned".to_owned(),
                 "look for a `call`, or an exit handler of the runtime, that ends the process",
             ),
@@ -304,7 +307,7 @@ impl Watch<'_> {
                 }
                 let help = "look for a kernel or a `call` that exits or ruins host memory; else it is the runtime's or the compiler's fault";
                 let whose = if is_wrapped { "its wrapper's " } else { "" };
-                ("run::crash", format!("the worker died ({whose}{status})"), help)
+                (Code::RunCrash, format!("the worker died ({whose}{status})"), help)
             }
         };
         let blamed = self.briefing.sites.blame(code, &event, in_flight);
@@ -323,7 +326,7 @@ impl Watch<'_> {
             for channel in [Channel::Stdout, Channel::Stderr] {
                 let tail = output.tail(channel);
                 let note =
-                    Diagnostic::note("run::output", format!("{} ends:{tail}", channel.name()));
+                    Diagnostic::note(Code::RunOutput, format!("{} ends:{tail}", channel.name()));
                 self.result.diagnostics.extend((!tail.is_empty()).then_some(note));
             }
         }

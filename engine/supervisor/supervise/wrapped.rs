@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::{Watch, cancelled};
+use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Status;
 use crate::protocol::{Ending, Message, Request, Stage};
-use crate::supervisor::events::Status;
 use crate::supervisor::process::{Silence, Worker};
 use crate::supervisor::tool::Tool;
 
@@ -57,7 +58,7 @@ impl Watch<'_> {
     /// A debugger's last words say why its worker stopped.
     pub(super) fn quote_log(&mut self, tool: &Tool) {
         let quote = tool.quote().filter(|_| self.result.status() >= Status::Fail);
-        self.result.diagnostics.extend(quote.map(|quote| Diagnostic::note("run::output", quote)));
+        self.result.diagnostics.extend(quote.map(|quote| Diagnostic::note(Code::RunOutput, quote)));
     }
 }
 

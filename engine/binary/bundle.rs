@@ -7,7 +7,7 @@ use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, within};
 use super::model::{Compression, Entry, Format, Module};
 use super::{code_object, compression};
-use crate::target::{SPIRV, amd_target};
+use crate::target::Target;
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
@@ -25,8 +25,8 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
     let size = walk(bytes, |id, code| {
         budget.keep(size_of::<Entry>() + id.len())?;
         budget.scan(code.len())?;
-        let Some(target) = amd_target(id).map(str::to_owned) else { return Ok(()) };
-        entries.push(match (target == SPIRV, code.starts_with(ELF_MAGIC)) {
+        let Some(target) = Target::in_amd_id(id) else { return Ok(()) };
+        entries.push(match (target.is_spirv(), code.starts_with(ELF_MAGIC)) {
             (true, _) => Entry::opaque(target, Format::Spirv, code.len()),
             (_, false) => Entry::opaque(target, Format::Intermediate, code.len()),
             // The runtime picks by the bundle's word, whatever the code object says of itself.
@@ -106,7 +106,7 @@ fn hash(plain: &[u8]) -> [u8; 8] {
 }
 
 /// A plain bundle of each target's code.
-pub fn write(parts: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn write(parts: &[(&Target, &[u8])]) -> Vec<u8> {
     let mut entries = vec![(HOST_ID.to_owned(), &[][..])];
     entries.extend(parts.iter().map(|&(target, code)| (id(target), code)));
     let rows: usize = entries.iter().map(|(id, _)| 3 * size_of::<u64>() + id.len()).sum();
@@ -126,11 +126,11 @@ pub fn write(parts: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 /// Features stand in alphabetical order.
-fn id(target: &str) -> String {
-    if target == SPIRV {
-        return format!("hip-spirv64-amd-amdhsa--{SPIRV}");
+fn id(target: &Target) -> String {
+    if target.is_spirv() {
+        return format!("hip-spirv64-amd-amdhsa--{target}");
     }
-    let mut parts: Vec<_> = target.split(':').collect();
+    let mut parts: Vec<_> = [target.processor()].into_iter().chain(target.features()).collect();
     parts[1..].sort_unstable();
     format!("hipv4-amdgcn-amd-amdhsa--{}", parts.join(":"))
 }

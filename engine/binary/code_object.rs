@@ -9,7 +9,7 @@ use super::elf::has_writable_variables;
 use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, within};
 use super::model::{Argument, Entry, Format, KernelInfo};
-use crate::target::amd_target;
+use crate::target::Target;
 
 const METADATA_NOTE: u32 = 32;
 const MAX_METADATA_DEPTH: usize = 16;
@@ -55,7 +55,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
     // A code object that was linked from several objects has a note from each.
     for note in notes(&file, budget)? {
         let metadata = parse(note, budget)?;
-        target = target.or(metadata.target.and_then(amd_target));
+        target = target.or(metadata.target.and_then(Target::in_amd_id));
         for kernel in &metadata.kernels {
             prints |= (kernel.arguments.iter())
                 .any(|it| matches!(it.kind, "hidden_hostcall_buffer" | "hidden_printf_buffer"));
@@ -65,7 +65,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
     let target = target.ok_or_else(|| {
         BinaryError::Unsupported("a code object with no metadata of version 4 or later".to_owned())
     })?;
-    budget.keep(target.len())?;
+    budget.keep(target.name().len())?;
     file.symbols().try_for_each(|symbol| budget.scan(symbol.name_bytes()?.len()))?;
     let entry = Entry::opaque(target.to_owned(), Format::CodeObject, bytes.len());
     Ok(Entry { kernels, prints, has_writable_variables: has_writable_variables(bytes), ..entry })

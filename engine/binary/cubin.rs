@@ -58,7 +58,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
             });
         }
     }
-    let target = architecture(&file, &sections, budget)?.to_string();
+    let target = architecture(&file, &sections, budget)?.into();
     let entry = Entry::opaque(target, Format::Cubin, bytes.len());
     Ok(Entry { kernels, prints, has_writable_variables: has_writable_variables(bytes), ..entry })
 }

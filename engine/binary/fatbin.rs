@@ -7,6 +7,7 @@ use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, within};
 use super::model::{Compression, Entry, Format, Module};
 use super::{Packing, compression, cubin, ptx};
+use crate::target::Target;
 use crate::target::{Architecture, Reach};
 
 pub const MAGIC: &[u8] = &0xba55_ed50_u32.to_le_bytes();
@@ -58,7 +59,7 @@ fn read_entry(body: &mut Fields, budget: &mut Budget) -> Result<Entry> {
 
     let reach = [(EXACT, Reach::Exact), (FAMILY, Reach::Family)];
     let reach = flagged(flags, reach).unwrap_or(Reach::Usual);
-    let target = Architecture { is_ptx: kind != CUBIN, number, reach }.to_string();
+    let target = Architecture { is_ptx: kind != CUBIN, number, reach }.into();
     if !matches!(kind, PTX | CUBIN) {
         return Ok(Entry::opaque(target, Format::Intermediate, payload.len()));
     }
@@ -81,10 +82,11 @@ fn flagged<T, const N: usize>(flags: u64, choices: [(u64, T); N]) -> Option<T> {
 }
 
 /// A fatbin of each target's code, compressed as this major version of CUDA compresses it.
-pub fn write(parts: &[(&str, &[u8])], packing: Packing, cuda_major: u32) -> Result<Vec<u8>> {
+pub fn write(parts: &[(&Target, &[u8])], packing: Packing, cuda_major: u32) -> Result<Vec<u8>> {
     let mut body = Vec::new();
     for &(target, code) in parts {
-        let architecture = Architecture::parse(target)
+        let architecture = target
+            .architecture()
             .filter(|architecture| architecture.is_ptx != code.starts_with(ELF_MAGIC))
             .ok_or_else(|| {
                 let rule = "a cubin is for `sm_N`, and PTX for `compute_N`";

@@ -3,7 +3,7 @@
 use super::model::{Binary, Entry, Format, KernelInfo};
 use super::{naming, ptx, types};
 use crate::module::{CompileError, Image, Kernel};
-use crate::target::Family;
+use crate::target::Target;
 
 /// How many kernels a message lists. A library can have thousands.
 const MAX_LISTED: usize = 40;
@@ -13,19 +13,19 @@ const MAX_LISTED: usize = 40;
 pub fn image(
     mut bytes: Vec<u8>,
     kernels: &[String],
-    device_target: &str,
+    device_target: &Target,
 ) -> Result<Image, CompileError> {
     let rejected = |why: String| CompileError::Rejected {
         messages: format!("the binary cannot be loaded: {why}"),
     };
     let binary = Binary::read(&bytes).map_err(|error| rejected(error.to_string()))?;
-    let family = binary.family();
+    let vendor = binary.vendor();
     if binary.embedded {
         return Err(rejected("it is a host program or library, with the GPU code inside".into()));
     }
-    if Family::of_target(device_target) != Some(family) {
+    if device_target.vendor() != Some(vendor) {
         return Err(rejected(format!(
-            "it is for {family} GPUs, and the device is {device_target}"
+            "it is for {vendor} GPUs, and the device is {device_target}"
         )));
     }
     // With no entry for the device any will do, since it is for the runtime to refuse the binary.

@@ -8,12 +8,12 @@ use super::demangle::demangle;
 use super::error::Result;
 use super::limits::Budget;
 use super::types;
-use crate::target::{Family, preference};
+use crate::target::{Target, Vendor};
 
 /// One file's GPU code.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Binary {
-    pub(super) family: Family,
+    pub(super) vendor: Vendor,
     /// Whether the file is a program, library or object for the host, with the modules inside it.
     pub embedded: bool,
     /// A host file has one for each of its source files with GPU code. Any other file is one.
@@ -57,7 +57,7 @@ pub enum Compression {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Entry {
     /// `gfx942:xnack-`, `gfx11-generic`, `sm_90a`, or for PTX `compute_75`.
-    pub target: String,
+    pub target: Target,
     pub format: Format,
     pub compression: Option<Compression>,
     /// Decompressed, where it is of a format that is read.
@@ -96,8 +96,8 @@ pub struct Argument {
 }
 
 impl Binary {
-    pub fn family(&self) -> Family {
-        self.family
+    pub fn vendor(&self) -> Vendor {
+        self.vendor
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
@@ -105,17 +105,17 @@ impl Binary {
     }
 
     /// What a GPU would load from the first module that has code for it.
-    pub fn entry_for(&self, device_target: &str) -> Option<&Entry> {
+    pub fn entry_for(&self, device_target: &Target) -> Option<&Entry> {
         self.modules.iter().find_map(|module| module.entry_for(device_target))
     }
 }
 
 impl Module {
     /// What a GPU such as `gfx942:sramecc+:xnack-` or `sm_90` would load.
-    pub fn entry_for(&self, device_target: &str) -> Option<&Entry> {
+    pub fn entry_for(&self, device_target: &Target) -> Option<&Entry> {
         let loadable = self.entries.iter().filter(|entry| entry.format != Format::Intermediate);
         let ranked =
-            loadable.filter_map(|entry| Some((preference(&entry.target, device_target)?, entry)));
+            loadable.filter_map(|entry| Some((entry.target.preference_on(device_target)?, entry)));
         // Reversed, so that the first of equals wins.
         ranked.rev().max_by_key(|&(rank, _)| rank).map(|(_, entry)| entry)
     }
@@ -123,7 +123,7 @@ impl Module {
 
 impl Entry {
     /// Code that has not been looked into, and so could do anything.
-    pub(super) fn opaque(target: String, format: Format, size: usize) -> Self {
+    pub(super) fn opaque(target: Target, format: Format, size: usize) -> Self {
         Self {
             target,
             format,

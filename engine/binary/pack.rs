@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::error::{BinaryError, Result};
 use super::{bundle, fatbin};
 use crate::module::{Image, Kernel};
-use crate::target::Family;
+use crate::target::{Target, Vendor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Packing {
@@ -18,17 +18,17 @@ pub enum Packing {
 /// An offload bundle or a fatbin of what one request compiled to for each target, in a form that
 /// this version of HIP or CUDA reads.
 pub fn pack(
-    parts: &[(String, Arc<Image>)],
+    parts: &[(Target, Arc<Image>)],
     packing: Packing,
     runtime_version: [u32; 3],
 ) -> Result<Image> {
-    let family = common_family(parts).map_err(BinaryError::Unpackable)?;
+    let vendor = common_vendor(parts).map_err(BinaryError::Unpackable)?;
     let [major, ..] = runtime_version;
-    let code: Vec<_> = parts.iter().map(|(target, image)| (&**target, &*image.bytes)).collect();
-    let bytes = match (family, packing) {
-        (Family::Amd, Packing::Plain) => bundle::write(&code),
-        (Family::Amd, Packing::Compressed) => bundle::compress(&bundle::write(&code), major)?,
-        (Family::Nvidia, _) => fatbin::write(&code, packing, major)?,
+    let code: Vec<_> = parts.iter().map(|(target, image)| (target, &*image.bytes)).collect();
+    let bytes = match (vendor, packing) {
+        (Vendor::Amd, Packing::Plain) => bundle::write(&code),
+        (Vendor::Amd, Packing::Compressed) => bundle::compress(&bundle::write(&code), major)?,
+        (Vendor::Nvidia, _) => fatbin::write(&code, packing, major)?,
     };
     let images = || parts.iter().map(|(_, image)| image);
     Ok(Image {
@@ -42,13 +42,13 @@ pub fn pack(
 }
 
 /// The family of parts that can stand in for each other, or else why they cannot.
-fn common_family(parts: &[(String, Arc<Image>)]) -> std::result::Result<Family, String> {
+fn common_vendor(parts: &[(Target, Arc<Image>)]) -> std::result::Result<Vendor, String> {
     let family_of =
-        |target| Family::of_target(target).ok_or_else(|| format!("`{target}` is not a GPU target"));
+        |target: &Target| target.vendor().ok_or_else(|| format!("`{target}` is not a GPU target"));
     let (first, first_image) = parts.first().ok_or("there are none")?;
-    let family = family_of(first)?;
+    let vendor = family_of(first)?;
     for (index, (target, image)) in parts.iter().enumerate() {
-        if family_of(target)? != family {
+        if family_of(target)? != vendor {
             return Err(format!("`{first}` and `{target}` are different vendors' targets"));
         }
         if parts[..index].iter().any(|(earlier, _)| earlier == target) {
@@ -66,7 +66,7 @@ fn common_family(parts: &[(String, Arc<Image>)]) -> std::result::Result<Family, 
             return Err(format!("`{name}` is {one} for `{first}`, but {other} for `{target}`"));
         }
     }
-    Ok(family)
+    Ok(vendor)
 }
 
 /// What is known of one target's accesses need not hold for another, which may take other branches.

@@ -105,7 +105,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
         return Err(BinaryError::Truncated("a function in the PTX"));
     }
     let target = target.ok_or_else(|| damaged("the PTX does not state its target"))?;
-    let target = Architecture { is_ptx: true, ..target }.to_string();
+    let target = Architecture { is_ptx: true, ..target }.into();
     let entry = Entry::opaque(target, Format::Ptx, text(bytes).len());
     Ok(Entry { kernels, has_writable_variables, prints, ..entry })
 }

@@ -7,7 +7,7 @@ use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, Limits, MAX_FILE_BYTES, within};
 use super::model::{Binary, Format, Module};
 use super::{bundle, code_object, cubin, fatbin, ptx};
-use crate::target::Family;
+use crate::target::Vendor;
 
 /// Where linkers gather the fat binaries of a host file's sources.
 const EMBEDDING_SECTIONS: [&str; 3] = [".hip_fatbin", ".nv_fatbin", "__nv_relfatbin"];
@@ -25,13 +25,13 @@ impl Binary {
             bytes.starts_with(ELF_MAGIC) && !matches!(elf_machine(bytes)?, EM_AMDGPU | EM_CUDA);
         let modules =
             if embedded { embedded_modules(bytes, budget)? } else { vec![module(bytes, budget)?] };
-        let family = match modules.iter().find(|module| !module.entries.is_empty()) {
-            Some(Module { format: Format::Bundle | Format::CodeObject, .. }) => Family::Amd,
-            Some(_) => Family::Nvidia,
+        let vendor = match modules.iter().find(|module| !module.entries.is_empty()) {
+            Some(Module { format: Format::Bundle | Format::CodeObject, .. }) => Vendor::Amd,
+            Some(_) => Vendor::Nvidia,
             None if embedded => return Err(BinaryError::Foreign("a host file with no GPU code")),
             None => return Err(BinaryError::Foreign("a fat binary with no entry for a GPU")),
         };
-        Ok(Self { family, embedded, modules })
+        Ok(Self { vendor, embedded, modules })
     }
 }
 

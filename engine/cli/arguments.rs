@@ -22,8 +22,8 @@ use crate::report::{Format, PlanFormat};
 use crate::scenario::MAX_DEVICES;
 use crate::spec::{Mode, Setting, Word, find_root, parse_duration};
 use crate::suite::{Selection, Shard};
-use crate::supervisor::{BackendChoice, BackendName, Options};
-use crate::target::{Family, cpu_target, is_cpu};
+use crate::supervisor::Options;
+use crate::target::{BackendChoice, BackendConfig, Target};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -54,7 +54,7 @@ pub enum Command {
         #[command(flatten)]
         cases: Cases,
         #[command(flatten)]
-        target: Target,
+        planning: Planning,
     },
     /// Print the ids of cases
     List {
@@ -68,7 +68,7 @@ pub enum Command {
         #[command(flatten)]
         cases: Cases,
         #[command(flatten)]
-        target: Target,
+        planning: Planning,
         /// How to show them
         #[arg(long, default_value = "text")]
         format: PlanFormat,
@@ -83,7 +83,7 @@ pub enum Command {
         file: PathBuf,
         /// Say which entry this GPU would load, such as gfx942 or sm_90
         #[arg(long, value_name = "ARCH", value_parser = gpu)]
-        target: Option<String>,
+        target: Option<Target>,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -124,9 +124,9 @@ pub enum Command {
         folder: PathBuf,
     },
     #[command(hide = true)]
-    Worker { backend: BackendName, board: i32 },
+    Worker { backend: BackendConfig, board: i32 },
     #[command(hide = true)]
-    WrappedWorker { backend: BackendName, meeting_place: PathBuf },
+    WrappedWorker { backend: BackendConfig, meeting_place: PathBuf },
 }
 
 #[derive(Subcommand)]
@@ -191,7 +191,7 @@ pub struct BuildArguments {
     pub cases: Cases,
     /// The GPUs that will run them, such as gfx942,sm_90; or cpu
     #[arg(long = "target", value_name = "ARCH", required = true, value_delimiter = ',', value_parser = target)]
-    pub targets: Vec<String>,
+    pub targets: Vec<Target>,
     /// The folder to put the modules in
     #[arg(long, short, value_name = "DIR", default_value = "built")]
     pub out: PathBuf,
@@ -242,7 +242,7 @@ pub struct Warps {
 }
 
 #[derive(Args)]
-pub struct Target {
+pub struct Planning {
     /// Whose facts and compiler to use
     #[arg(long, default_value = "cpu")]
     backend: BackendChoice,
@@ -266,13 +266,27 @@ fn warp_size() -> impl TypedValueParser<Value = u32> {
     PossibleValuesParser::new(["32", "64"]).try_map(|text| text.parse::<u32>())
 }
 
-fn target(text: &str) -> Result<String, &'static str> {
-    let is_known = is_cpu(text) || Family::of_target(text).is_some();
-    is_known.then(|| text.to_owned()).ok_or("write one like gfx942, sm_90 or cpu")
+fn target(text: &str) -> Result<Target, &'static str> {
+    let is_known = |target: &Target| target.is_cpu() || target.vendor().is_some();
+    Some(text.into()).filter(is_known).ok_or("write one like gfx942, sm_90 or cpu")
 }
 
-fn gpu(text: &str) -> Result<String, &'static str> {
-    Family::of_target(text).map(|_| text.to_owned()).ok_or("write one like gfx942 or sm_90")
+fn gpu(text: &str) -> Result<Target, &'static str> {
+    let is_gpu = |target: &Target| target.vendor().is_some();
+    Some(text.into()).filter(is_gpu).ok_or("write one like gfx942 or sm_90")
+}
+
+impl clap::ValueEnum for BackendChoice {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: std::sync::LazyLock<Vec<BackendChoice>> =
+            std::sync::LazyLock::new(|| BackendChoice::all().iter().map(|row| row.2).collect());
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        let (name, help, _) = Self::all().into_iter().find(|row| row.2 == *self)?;
+        Some(clap::builder::PossibleValue::new(name).help(help))
+    }
 }
 
 fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
@@ -292,7 +306,7 @@ impl Cases {
     }
 }
 
-impl Target {
+impl Planning {
     pub fn options(&self, task: Task) -> Result<Options, Diagnostic> {
         Ok(Options {
             devices: self.devices.count.map(usize::from),
@@ -306,15 +320,15 @@ impl Target {
 
 impl Warps {
     /// The targets, with these warps for the CPU.
-    pub fn apply(&self, mut targets: Vec<String>) -> Result<Vec<String>, Diagnostic> {
+    pub fn apply(&self, mut targets: Vec<Target>) -> Result<Vec<Target>, Diagnostic> {
         let Some(size) = self.warp_size else { return Ok(targets) };
-        if !targets.iter().any(|target| target == "cpu") {
+        if !targets.iter().any(Target::is_plain_cpu) {
             let error =
                 Diagnostic::error(Code::CommandWarpSize, "`--warp-size` is for the CPU device");
             return Err(error.help("leave it out, or give `--target cpu`"));
         }
-        for target in targets.iter_mut().filter(|target| *target == "cpu") {
-            cpu_target(size).clone_into(target);
+        for target in targets.iter_mut().filter(|target| target.is_plain_cpu()) {
+            *target = Target::cpu(size);
         }
         Ok(targets)
     }

@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::scenario::MAX_DEVICES;
 use crate::spec::decode::{self, Item, Section};
 use crate::spec::{CONFIGURATION, SourceFile, parse_duration};
-use crate::supervisor::BackendChoice;
+use crate::target::BackendChoice;
 
 pub const FILE: Section = Section {
     title: CONFIGURATION,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::arguments::{Cases, Target};
+use super::arguments::{Cases, Planning};
 use super::{Outcome, drive, only_one};
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
@@ -21,7 +21,7 @@ pub struct ExportArguments {
     #[command(flatten)]
     cases: Cases,
     #[command(flatten)]
-    target: Target,
+    planning: Planning,
     /// What to write [default: cuda for an NVIDIA backend or a .cu file, else hip]
     #[arg(long)]
     language: Option<Language>,
@@ -61,7 +61,7 @@ pub fn export(arguments: &ExportArguments) -> Outcome {
     let language = arguments.language.or(is_cuda.then_some(Language::Cuda));
     let (reads, is_watched) = (Reads::of(&suite), out.is_some());
     let options =
-        Options { reads, is_watched, ..arguments.target.options(Task::Export(language))? };
+        Options { reads, is_watched, ..arguments.planning.options(Task::Export(language))? };
     let mut collector = Collector { program: Ok(None), reads: &options.reads };
     let exit = drive(&suite, &options, &mut [&mut collector])?.exit(false);
     match (collector.program?.filter(|_| matches!(exit, Exit::Success)), out) {

@@ -32,7 +32,8 @@ use crate::report::{
     print, printing_failure,
 };
 use crate::suite::{Entry, Shard, Suite};
-use crate::supervisor::{BackendChoice, Crew, Interrupt, Options, survey};
+use crate::supervisor::{Crew, Interrupt, Options, survey};
+use crate::target::{BackendChoice, Target};
 use crate::worker::{serve, serve_wrapped};
 
 /// An exit code, or why the command could not be carried out.
@@ -74,16 +75,16 @@ fn dispatch(command: Command) -> Outcome {
     match command {
         Command::Run(arguments) if arguments.watch => watch::watch(&arguments),
         Command::Run(arguments) => run::run(&arguments),
-        Command::Check { cases, target } => {
-            prepare(&cases, &target.options(Task::Check)?, &mut Terminal::new(Task::Check))
+        Command::Check { cases, planning } => {
+            prepare(&cases, &planning.options(Task::Check)?, &mut Terminal::new(Task::Check))
         }
-        Command::Plan { cases, target, format } => {
-            plan(&cases, &target.options(Task::Plan)?, format)
+        Command::Plan { cases, planning, format } => {
+            plan(&cases, &planning.options(Task::Plan)?, format)
         }
         Command::Export(arguments) => export::export(&arguments),
         Command::List { cases, part } => list(&cases, part.shard()?),
         Command::Build(arguments) => build(arguments),
-        Command::Inspect { file, target, json } => Ok(inspect(&file, target.as_deref(), json)?),
+        Command::Inspect { file, target, json } => Ok(inspect(&file, target.as_ref(), json)?),
         Command::Devices { only, backend, json } => Ok(devices(backend, &only, json)?),
         Command::Report(arguments) => report::report(&arguments),
         Command::Fleet(FleetCommand::Run(arguments)) => fleet::run(&arguments),
@@ -111,7 +112,7 @@ fn build(arguments: BuildArguments) -> Outcome {
     let BuildArguments { cases, targets, out, devices, warps, coverage, jobs, timeout } = arguments;
     let targets = warps.apply(targets)?;
     Built::create(&out).map_err(|error| unusable_suite(&error))?;
-    let (task, backend, devices) = (Task::Build, BackendChoice::Cpu, devices.map(usize::from));
+    let (task, backend, devices) = (Task::Build, BackendChoice::CPU, devices.map(usize::from));
     let options = Options {
         devices,
         jobs,
@@ -128,7 +129,7 @@ fn unusable_suite(error: &BuiltError) -> Diagnostic {
     Diagnostic::error(Code::CommandBuilt, error.to_string()).help(error.help())
 }
 
-fn inspect(file: &Path, target: Option<&str>, json: bool) -> Result<Exit, Diagnostic> {
+fn inspect(file: &Path, target: Option<&Target>, json: bool) -> Result<Exit, Diagnostic> {
     let unreadable = |why: &dyn Display| {
         Diagnostic::error(Code::CommandBinary, format!("cannot inspect {}: {why}", file.display()))
             .help("name a code object, bundle, cubin, PTX or fatbin, or a program that holds one")

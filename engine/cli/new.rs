@@ -15,7 +15,8 @@ use crate::os::shell;
 use crate::protocol::Task;
 use crate::report::{one_line, print};
 use crate::scaffold::{Brief, draft};
-use crate::supervisor::{BackendChoice, Interrupt, Options};
+use crate::supervisor::{Interrupt, Options};
+use crate::target::BackendChoice;
 
 #[derive(Args)]
 pub struct NewArguments {

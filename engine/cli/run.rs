@@ -22,7 +22,8 @@ use crate::report::{
 };
 use crate::spec::{CONFIGURATION, Mode, Word, parse_duration};
 use crate::suite::{Known, Reads, Suite};
-use crate::supervisor::{BackendChoice, Judging, Options, Wrapper};
+use crate::supervisor::{Judging, Options, Wrapper};
+use crate::target::BackendChoice;
 
 const USUAL_ARTIFACTS: &str = "hipscen-artifacts";
 

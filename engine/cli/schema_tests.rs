@@ -16,11 +16,10 @@ use crate::plan::OutlineEdge;
 use crate::report::{plan_record, record};
 use crate::spec::decode::keys::{self, Section};
 use crate::spec::{
-    BACKENDS, Bundle, Channel, CompilerKind, Feature, Memory, Mode, Moment, Order, Returns,
-    StepOutcome, Word,
+    Bundle, Channel, CompilerKind, Feature, Memory, Mode, Moment, Order, Returns, StepOutcome, Word,
 };
 use crate::suite::{Shard, known};
-use crate::supervisor::BackendChoice;
+use crate::target::{BackendChoice, BackendKind};
 
 fn at(schema: Schema, pointer: &str) -> Value {
     let schema: Value = serde_json::from_str(schema.text()).unwrap();
@@ -142,7 +141,7 @@ fn the_other_schemas_have_just_their_decoders_words() {
     };
     let outcomes = known::OUTCOMES.map(|(name, _)| name.to_owned());
     assert_eq!(words(Schema::Known, "/definitions/entry/properties/outcome"), outcomes.into());
-    let backends = BACKENDS.iter().chain(&["gpu"]).map(|name| name.to_string());
+    let backends = BackendKind::NAMES.iter().chain(&["gpu"]).map(|name| name.to_string());
     assert_eq!(words(Schema::Fleet, "/definitions/pool/properties/backend"), backends.collect());
     let choices = BackendChoice::value_variants().iter().filter_map(ValueEnum::to_possible_value);
     let choices = choices.map(|choice| choice.get_name().to_owned());
@@ -163,7 +162,7 @@ fn the_specs_schema_has_just_the_decoders_words() {
         ("feature", names::<Feature>()),
         ("type", ElementType::names().chain(["ptr"]).collect()),
         ("outcome", StepOutcome::PORTABLE.to_vec()),
-        ("backend", [BACKENDS, &["gpu"]].concat()),
+        ("backend", [BackendKind::NAMES, &["gpu"]].concat()),
     ] {
         let listed = at(Schema::Spec, &format!("/definitions/{definition}/anyOf/0/enum"));
         assert_eq!(listed, Value::from(words), "{definition}");

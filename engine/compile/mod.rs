@@ -3,6 +3,7 @@
 mod built;
 mod cache;
 pub mod host;
+mod installation;
 mod offline;
 pub mod profile;
 mod rtc;

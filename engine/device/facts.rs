@@ -1,5 +1,8 @@
 //! What a backend says of itself and its devices.
 
+use crate::target::BackendKind;
+use crate::target::Target;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +66,7 @@ pub fn in_order(
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RuntimeFacts {
     /// As `--backend` names it.
-    pub backend: String,
+    pub backend: BackendKind,
     /// Major, minor and patch.
     pub version: [u32; 3],
     /// The kernel driver's version, where there is one and it can be told.
@@ -77,7 +80,7 @@ pub struct DeviceFacts {
     /// The bare processor: `gfx942`, `sm_90`, `cpu`.
     pub arch: String,
     /// What to compile for: the processor with its features, as in `gfx942:sramecc+:xnack-`.
-    pub target: String,
+    pub target: Target,
     pub total_global_mem: u64,
     pub shared_mem_per_block: u64,
     pub multi_processor_count: u32,

@@ -18,7 +18,6 @@ use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES};
 use crate::scenario::Exec;
 use crate::spec::Spec;
 use crate::supervisor::set_environment;
-use crate::target::Family;
 
 /// What they leave running is killed when this is dropped, at the end of the case.
 pub struct Programs<'a> {
@@ -109,14 +108,13 @@ impl<'a> Programs<'a> {
 
     /// The variables that hide from a program every GPU that the case does not hold.
     fn visible_devices(&self, held: &[usize]) -> Vec<(&'static str, String)> {
-        let family =
-            held.first().and_then(|&ordinal| Family::of_target(&self.devices[ordinal].target));
-        let Some(family) = family else {
+        let vendor = held.first().and_then(|&ordinal| self.devices[ordinal].target.vendor());
+        let Some(vendor) = vendor else {
             let unset =
                 [HIP_DEVICES, CUDA_DEVICES].into_iter().filter(|&v| !self.spec.env.contains_key(v));
             return unset.map(|variable| (variable, "-1".to_owned())).collect();
         };
-        let filter = Filter::of_runtime(family);
+        let filter = Filter::of_runtime(vendor);
         vec![(filter.variable, filter.narrowed(held))]
     }
 }

@@ -19,7 +19,7 @@ use crate::os::shell;
 use crate::plan::Plan;
 use crate::scenario::{Buffer, BufferId, Op};
 use crate::spec::{Case, Channel, Environment};
-use crate::target::Family;
+use crate::target::Vendor;
 
 /// As hipscen sets it, since CUDA drops lines without a word when the buffer is full.
 const PRINTF_BUFFER_BYTES: usize = 256 << 20;
@@ -64,8 +64,8 @@ fn heading(title: &str) -> String {
 pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diagnostic>> {
     let Subject { spec, case, plan, images, machine, .. } = *subject;
     let scenario = &plan.scenario;
-    let own_family = machine.devices.first().and_then(|device| Family::of_target(&device.target));
-    let usual = if own_family == Some(Family::Nvidia) { Language::Cuda } else { Language::Hip };
+    let own_vendor = machine.devices.first().and_then(|device| device.target.vendor());
+    let usual = if own_vendor == Some(Vendor::Nvidia) { Language::Cuda } else { Language::Hip };
     let language = subject.language.unwrap_or(usual);
 
     let (mut names, mut errors) = (Names::default(), Findings::default());
@@ -106,7 +106,7 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
     let environment = case.environment(spec)?;
     let code = writer.run_function(subject) + &writer.main_function(&environment);
     std::mem::take(&mut writer.errors).into_result()?;
-    let warnings = writer.warnings(subject, own_family == Some(language.family()));
+    let warnings = writer.warnings(subject, own_vendor == Some(language.vendor()));
     let text = writer.add_sections(writer.header(subject, &environment, &warnings), &code);
     let last_failure = writer.last_failure.map(|at| scenario.actions[at].span.clone());
     Ok((Exported { text, last_failure }, warnings))
@@ -277,7 +277,7 @@ impl Writer<'_> {
         let has_standard = options.iter().any(|it| it.trim_start_matches('-').starts_with("std"));
         let standard = (!has_standard).then_some("-std=c++17");
         let words = standard.into_iter().chain(options.iter().map(String::as_str));
-        let device = subject.machine.devices.first().map_or("", |device| &device.target);
+        let device = subject.machine.devices.first().map_or("", |device| device.target.name());
         let mut lines = vec![format!("Case:  {}", self.case.id)];
         lines.extend(self.case.description.iter().map(|text| format!("       {text}")));
         lines.extend([

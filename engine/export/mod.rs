@@ -27,7 +27,8 @@ use crate::module::{Image, Request};
 use crate::plan::Plan;
 use crate::scenario::{Machine, Unit};
 use crate::spec::{Case, Spec};
-use crate::target::Family;
+use crate::target::BackendKind;
+use crate::target::Vendor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Language {
@@ -38,12 +39,9 @@ pub enum Language {
 }
 
 impl Language {
-    /// As the backend is named.
+    /// How the names of its API start.
     fn name(self) -> &'static str {
-        match self {
-            Self::Hip => "hip",
-            Self::Cuda => "cuda",
-        }
+        BackendKind::of(self.vendor()).name()
     }
 
     /// As the program's own build command names it.
@@ -54,10 +52,10 @@ impl Language {
         }
     }
 
-    fn family(self) -> Family {
+    fn vendor(self) -> Vendor {
         match self {
-            Self::Hip => Family::Amd,
-            Self::Cuda => Family::Nvidia,
+            Self::Hip => Vendor::Amd,
+            Self::Cuda => Vendor::Nvidia,
         }
     }
 }

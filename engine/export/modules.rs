@@ -14,7 +14,7 @@ use crate::diagnostic::{Diagnostic, Findings};
 use crate::module::{Request, signature};
 use crate::scenario::{Making, Unit};
 use crate::source::{Standalone, identifiers, macro_names};
-use crate::target::Family;
+use crate::target::BackendKind;
 
 /// Macros that start so may be meant for the compiler's own headers, which come first.
 const FOR_HEADERS: [&str; 4] = ["_", "HIP_", "CUDA_", "NDEBUG"];
@@ -47,7 +47,7 @@ impl Modules {
     ) -> Self {
         let scenario = &subject.plan.scenario;
         let mut standalone =
-            Standalone::new(language.family(), &std::env::current_dir().unwrap_or_default());
+            Standalone::new(language.vendor(), &std::env::current_dir().unwrap_or_default());
         let loaded = BTreeSet::from_iter(scenario.loads.iter().map(|load| load.unit));
         let mut modules = Self::default();
         let mut options: Option<Vec<String>> = None;
@@ -167,17 +167,22 @@ fn request_for(subject: &Subject, unit: &Unit, language: Language) -> Result<Req
         Making::Compiled { .. } => {}
     }
     let mut request = unit.request.clone();
-    if Family::of_target(&request.target) != Some(language.family()) {
+    if request.target.vendor() != Some(language.vendor()) {
         // It only guides the guess at which branches of an `#if` hold device code.
-        request.target = if language == Language::Cuda { "sm_90" } else { "gfx942" }.to_owned();
+        request.target = if language == Language::Cuda { "sm_90" } else { "gfx942" }.into();
     }
-    if subject.machine.runtime.backend != language.name() {
+    if subject.machine.runtime.backend != BackendKind::of(language.vendor()) {
         let module = subject.spec.modules.get(&unit.name).map(|module| &module.value);
         let options = |key: &str| module.and_then(|module| module.build.options.get(key));
         if let Some(own) = options(language.name()) {
-            let what =
-                format!("`options.{}`, when it is planned for another backend", language.name());
-            let help = format!("give `--backend {}`, or move these to `all`", language.name());
+            let what = format!(
+                "`options.{}`, when it is planned for another backend",
+                BackendKind::of(language.vendor())
+            );
+            let help = format!(
+                "give `--backend {}`, or move these to `all`",
+                BackendKind::of(language.vendor())
+            );
             return Err(refusal(what, &own.span).help(help));
         }
         // Those for all backends come first.

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Span};
+use crate::spec::SourceFile;
 use crate::spec::decode::{self, Item, Section};
-use crate::spec::{BACKENDS, SourceFile};
 use crate::suite::Shard;
+use crate::target::BackendKind;
 
 pub const FILE: Section =
     Section { title: "a fleet file", keys: &["version", "specs", "known", "pools"] };
@@ -77,7 +78,8 @@ fn pool(item: &Item) -> Option<Pool> {
         return item.refuse("a pool needs a name", "write one such as [pools.mi300]");
     }
     item.table(&POOL, |table| {
-        let backends = Vec::from_iter(BACKENDS.iter().chain(&["gpu"]).map(|&name| (name, name)));
+        let backends =
+            Vec::from_iter(BackendKind::NAMES.iter().chain(&["gpu"]).map(|&name| (name, name)));
         let backend = table.required("backend", |item| item.word(&backends));
         let texts = |item: &Item| item.list(Item::text).map(|list| list.value);
         let option = |key| Some(format!("--{key}={}", table.optional(key, Item::filled_text)?));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::image::Image;
+use crate::target::{Dialect, Target, Vendor};
 
 /// The text of a module, and the place that messages and `#include "..."` take it to be from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -17,6 +18,10 @@ pub struct Source {
 }
 
 impl Source {
+    pub fn dialect(&self) -> Dialect {
+        Dialect::of(&self.path, &self.text)
+    }
+
     /// Where quoted includes and the relative paths in options start from.
     pub fn folder(&self) -> &Path {
         self.path.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("/"))
@@ -38,7 +43,7 @@ pub struct Request {
     /// Globs of the headers to treat as empty, by their names in `#include`.
     pub skip_includes: Vec<String>,
     /// The device's whole target: `gfx942:sramecc+:xnack-`, `sm_90`, `cpu`.
-    pub target: String,
+    pub target: Target,
     /// Whether the image should come with its generated code as text.
     pub assembly: bool,
     pub profiling: Profiling,
@@ -68,6 +73,13 @@ impl Profiling {
 }
 
 impl Request {
+    /// Refuses a target that is not exactly one of `vendor`'s, before a compiler takes it for more.
+    pub fn check_target(&self, vendor: Vendor) -> Result<(), CompileError> {
+        let refusal =
+            || CompileError::Broken(format!("`{}` is not an {vendor} target", self.target));
+        self.target.is_one_of(vendor).then_some(()).ok_or_else(refusal)
+    }
+
     /// The kernels are numbered first, and then the variables.
     pub fn probe_count(&self) -> usize {
         self.kernels.len() + self.variables.len()

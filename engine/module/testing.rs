@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::request::{CompileError, Compiler, Request, Source};
+use crate::target::Target;
 
 /// A request for `text` as the file at `path`.
 pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request {
@@ -13,7 +14,7 @@ pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request 
         defines: Vec::new(),
         options: Vec::new(),
         kernels: kernels.iter().map(|&name| name.to_owned()).collect(),
-        target: "cpu".to_owned(),
+        target: Target::cpu(64),
         assembly: false,
         variables: Vec::new(),
         skip_includes: Vec::new(),
@@ -26,7 +27,7 @@ pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request 
 pub fn rejects_only_the_source(compiler: &dyn Compiler, target: &str) {
     let compile = |text: &str, options: &[&str]| {
         let options = options.iter().map(|&option| option.to_owned()).collect();
-        let target = target.to_owned();
+        let target = target.into();
         compiler.compile(&Request { options, target, ..request("/k.hip", text, &[]) }).map(drop)
     };
     assert_eq!(compile("__global__ void k() {}", &[]), Ok(()));
@@ -52,7 +53,7 @@ pub fn rejects_only_the_source(compiler: &dyn Compiler, target: &str) {
 pub fn gives_assembly(compiler: &dyn Compiler, target: &str, expected: &str) {
     let text = "__global__ void root(float *p) { *p = sqrtf(*p); }\n\
                 static __global__ void never_launched(int *p) { *p = 1; }";
-    let plain = Request { target: target.to_owned(), ..request("/k.hip", text, &["root"]) };
+    let plain = Request { target: target.into(), ..request("/k.hip", text, &["root"]) };
     let (image, _) = compiler.compile(&Request { assembly: true, ..plain.clone() }).unwrap();
     let assembly = image.assembly.unwrap();
     assert!(

@@ -10,7 +10,6 @@ use super::arguments::{self, Passed};
 use crate::module::{Image, Kernel};
 use crate::scenario::{Buffer, BufferId, Op, Region, owner};
 use crate::spec::Order;
-use crate::target::is_cpu;
 
 impl Plan {
     /// It is `false` only where that is certain.
@@ -35,7 +34,7 @@ impl Plan {
                     let given = passed.iter().filter(|it| !it.is_only_stored(kernel, buffers));
                     let reached = launch.reaches.iter().chain(&node.kept).map(|it| &it.region);
                     // A GPU's shared memory, heap and locals are beyond our reach.
-                    let has_more_to_fill = is_cpu(&scenario.units[unit].request.target);
+                    let has_more_to_fill = scenario.units[unit].request.target.is_cpu();
                     if given.map(|it| it.region).chain(reached).any(is_unwritten)
                         || has_more_to_fill && !stays_in_its_buffers(kernel, &passed, buffers)
                     {

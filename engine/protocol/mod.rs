@@ -37,6 +37,7 @@ use crate::plan::Outline;
 use crate::scenario::{Machine, TextCheck};
 use crate::spec::{Case, Mode, StepOutcome};
 use crate::supervisor::{SavedFile, Variation};
+use crate::target::Target;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
@@ -67,7 +68,7 @@ pub struct Job {
     /// The built suite: to fill for `Task::Build`, and else to use in place of compilers.
     pub built: Option<PathBuf>,
     /// What `Task::Build` is for.
-    pub targets: Vec<String>,
+    pub targets: Vec<Target>,
     /// In place of the spec's own.
     pub mode: Option<Mode>,
     /// Whether buffers get guards and poison.

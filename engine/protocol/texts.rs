@@ -10,9 +10,10 @@ use crate::module::{Image, kernel_names};
 use crate::os::input;
 use crate::scenario::{Check, Scenario, TextCheck, TextSource, Unit};
 use crate::supervisor::MAX_OUTPUT_BYTES;
+use crate::target::Target;
 
 /// A module's targets, each with what it compiled to.
-pub type Parts = Vec<(String, Arc<Image>)>;
+pub type Parts = Vec<(Target, Arc<Image>)>;
 
 pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     let TextSource::File(path) = &check.source.value else { return Vec::new() };

@@ -1,6 +1,6 @@
 //! The variables that choose which GPUs a process sees.
 
-use crate::target::Family;
+use crate::target::Vendor;
 
 pub const HIP_DEVICES: &str = "HIP_VISIBLE_DEVICES";
 pub const CUDA_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
@@ -14,19 +14,19 @@ pub struct Filter {
 
 impl Filter {
     /// The one that HIP or CUDA itself obeys.
-    pub fn of_runtime(family: Family) -> Self {
+    pub fn of_runtime(vendor: Vendor) -> Self {
         // HIP also obeys CUDA's variable, where its own is not set.
-        let obeyed: &[_] = match family {
-            Family::Amd => &[HIP_DEVICES, CUDA_DEVICES],
-            Family::Nvidia => &[CUDA_DEVICES],
+        let obeyed: &[_] = match vendor {
+            Vendor::Amd => &[HIP_DEVICES, CUDA_DEVICES],
+            Vendor::Nvidia => &[CUDA_DEVICES],
         };
         Self { variable: obeyed[0], ours: obeyed.iter().find_map(|name| std::env::var(name).ok()) }
     }
 
     /// ROCr's, where that will do, so that a hidden GPU is not even opened.
-    pub fn deepest(family: Family) -> Self {
-        match Self::of_runtime(family) {
-            Self { ours: None, .. } if family == Family::Amd => {
+    pub fn deepest(vendor: Vendor) -> Self {
+        match Self::of_runtime(vendor) {
+            Self { ours: None, .. } if vendor == Vendor::Amd => {
                 Self { variable: ROCR_DEVICES, ours: std::env::var(ROCR_DEVICES).ok() }
             }
             filter => filter,

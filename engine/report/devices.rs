@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::render::{one_line, printable};
 use crate::device::{DeviceFacts, Property, Unavailable};
 use crate::scenario::Machine;
-use crate::supervisor::BackendName;
+use crate::target::{BackendConfig, BackendKind};
 
 const JSON_VERSION: u32 = 1;
 
@@ -22,7 +22,7 @@ const FLAG_NAMES: [(u64, &str); 5] = [
 ];
 const SCHEDULE_BITS: u64 = 0x07;
 
-type Survey = (BackendName, Result<Machine, Unavailable>);
+type Survey = (BackendConfig, Result<Machine, Unavailable>);
 
 fn describe_runtime(machine: &Machine) -> String {
     let [major, minor, _] = machine.runtime.version;
@@ -82,7 +82,7 @@ fn as_json((backend, found): &Survey, only: &[usize]) -> Value {
             "properties": properties,
         })
     };
-    let backend = backend.name();
+    let backend = backend.kind.name();
     match found {
         Ok(machine) => json!({
             "backend": backend,
@@ -105,7 +105,7 @@ fn as_table((backend, found): &Survey, only: &[usize]) -> String {
         Ok(machine) => machine,
         Err(Unavailable { broken, reason, help }) => {
             let state = if *broken { "broken" } else { "not found" };
-            return format!("{} ({state})\n  {reason}\n  help: {help}\n", backend.name());
+            return format!("{} ({state})\n  {reason}\n  help: {help}\n", backend.kind.name());
         }
     };
     let mut text = format!("{}\n", describe_runtime(machine));
@@ -183,7 +183,7 @@ mod tests {
             devices: vec![device; 2],
         };
         let absent = Unavailable { broken: false, reason: "why".into(), help: "how".into() };
-        [(BackendName::Hip, Err(absent)), (BackendName::Cpu, Ok(machine))]
+        [(BackendKind::Hip.into(), Err(absent)), (BackendKind::Cpu.into(), Ok(machine))]
     }
 
     #[test]

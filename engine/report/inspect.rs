@@ -8,18 +8,19 @@ use serde_json::json;
 use super::render::one_line;
 use crate::binary::{Binary, Entry, KernelInfo, Module};
 use crate::diagnostic::counted;
+use crate::target::Target;
 
 /// The binary's modules, entries and kernels, and with a `target` the entries that GPU would load.
-pub fn describe(path: &Path, binary: &Binary, target: Option<&str>, json: bool) -> String {
+pub fn describe(path: &Path, binary: &Binary, target: Option<&Target>, json: bool) -> String {
     if json { as_json(path, binary, target) } else { as_text(path, binary, target) }
 }
 
-fn loaded_index(module: &Module, target: Option<&str>) -> Option<usize> {
+fn loaded_index(module: &Module, target: Option<&Target>) -> Option<usize> {
     let loaded = module.entry_for(target?)?;
     module.entries.iter().position(|entry| std::ptr::eq(entry, loaded))
 }
 
-fn as_json(path: &Path, binary: &Binary, target: Option<&str>) -> String {
+fn as_json(path: &Path, binary: &Binary, target: Option<&Target>) -> String {
     let modules = binary.modules.iter().map(|module| {
         let mut described = json!(module);
         described["loaded_entry"] = json!(loaded_index(module, target));
@@ -27,7 +28,7 @@ fn as_json(path: &Path, binary: &Binary, target: Option<&str>) -> String {
     });
     let document = json!({
         "file": path.to_string_lossy(),
-        "family": binary.family(),
+        "family": binary.vendor(),
         "embedded": binary.embedded,
         "target": target,
         "modules": modules.collect::<Vec<_>>(),
@@ -35,17 +36,17 @@ fn as_json(path: &Path, binary: &Binary, target: Option<&str>) -> String {
     format!("{document:#}\n")
 }
 
-fn as_text(path: &Path, binary: &Binary, target: Option<&str>) -> String {
-    let (path, family) = (one_line(&path.to_string_lossy()), binary.family());
+fn as_text(path: &Path, binary: &Binary, target: Option<&Target>) -> String {
+    let (path, vendor) = (one_line(&path.to_string_lossy()), binary.vendor());
     let mut text = format!("{path}: ");
     if binary.embedded {
         let modules = counted(binary.modules.len(), "module");
-        _ = writeln!(text, "host file with {modules} for {family} GPUs");
+        _ = writeln!(text, "host file with {modules} for {vendor} GPUs");
     }
     for module in &binary.modules {
         _ = match binary.embedded {
             true => write!(text, "\n{} at offset {:#x}", module.format, module.offset),
-            false => write!(text, "{family} {}", module.format),
+            false => write!(text, "{vendor} {}", module.format),
         };
         if let Some(version) = module.compressed_version {
             _ = write!(text, ", compressed (version {version})");
@@ -64,7 +65,7 @@ fn as_text(path: &Path, binary: &Binary, target: Option<&str>) -> String {
 }
 
 fn write_entry(text: &mut String, entry: &Entry) {
-    let (target, size) = (one_line(&entry.target), counted(entry.size, "byte"));
+    let (target, size) = (one_line(entry.target.name()), counted(entry.size, "byte"));
     let method = entry.compression.map(|method| format!(" before {method}")).unwrap_or_default();
     _ = writeln!(text, "  {target}: {}, {size}{method}", entry.format);
     entry.kernels.iter().for_each(|kernel| write_kernel(text, kernel));
@@ -103,7 +104,9 @@ mod tests {
     #[test]
     fn a_fatbin_is_described_with_the_entry_that_a_gpu_loads() {
         let binary = Binary::read(&samples::fatbin(Packing::Compressed, 13)).unwrap();
-        let describe = |target, json| describe(Path::new("k.fatbin"), &binary, Some(target), json);
+        let describe = |target: &str, json| {
+            describe(Path::new("k.fatbin"), &binary, Some(&target.into()), json)
+        };
         let text = describe("sm_90", false);
         let kernel = " bytes before zstd
     square<float>(float*, float const*, unsigned long)

@@ -51,7 +51,7 @@ impl Recorder {
         run.host = Some(rustix::system::uname().nodename().to_string_lossy().into_owned());
         run.started = Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string());
         if let Some(Machine { runtime, devices, .. }) = machine {
-            run.backend = Some(runtime.backend.clone());
+            run.backend = Some(runtime.backend.to_string());
             run.runtime = Some(runtime.version.map(|part| part.to_string()).join("."));
             run.driver.clone_from(&runtime.driver);
             let device = |facts: &crate::device::DeviceFacts| Device {
@@ -90,7 +90,7 @@ fn usual_pool(machine: &Machine, suite: &Suite) -> String {
         Some(device) if suite.shard.is_none() && !machine.is_cpu() => {
             format!("{backend}-{}", device.arch)
         }
-        _ => backend.clone(),
+        _ => backend.to_string(),
     }
 }
 

@@ -17,6 +17,7 @@ use crate::spec::{self, SourceFile, Spec};
 use crate::suite::{Entry, Suite};
 use crate::supervisor;
 use crate::supervisor::{Crew, Event, Interrupt, Options};
+use crate::target::Target;
 
 /// What to draft.
 pub struct Brief<'a> {
@@ -109,7 +110,7 @@ impl Brief<'_> {
             kernels: Vec::new(),
             variables: Vec::new(),
             skip_includes: Vec::new(),
-            target: "cpu".to_owned(),
+            target: Target::cpu(64),
             assembly: false,
             profiling: Default::default(),
             sanitize: false,

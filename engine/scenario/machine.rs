@@ -27,7 +27,7 @@ pub struct Machine {
 impl Machine {
     /// The CPU makes as many devices as are asked of it.
     pub fn is_cpu(&self) -> bool {
-        matches!(self.runtime.backend.as_str(), "cpu" | "offload-host")
+        !self.runtime.backend.row().has_gpus
     }
 
     /// Logical devices on one physical device always can.
@@ -142,7 +142,7 @@ impl MachineScope {
         let allotment = Allotment { machine, least: 1, ordinals };
         let scope = |device| {
             Self([
-                ("backend", Value::Text(machine.runtime.backend.as_str().into())),
+                ("backend", Value::Text(machine.runtime.backend.name().into())),
                 ("runtime", allotment.runtime_value()),
                 ("device", allotment.device_value(device)),
                 ("devices", Value::Int(count as i64)),

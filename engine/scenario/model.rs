@@ -13,6 +13,7 @@ use crate::element::ElementType;
 use crate::expr::{Input, Program, Value};
 use crate::module::Request;
 use crate::spec::{Environment, Memory, Order, StepOutcome};
+use crate::target::Target;
 
 #[derive(Debug)]
 pub struct Scenario {
@@ -62,7 +63,7 @@ pub enum Making {
     /// With no `targets` it is for the device's own. Several that are launched have a `bundle`.
     Compiled {
         offline: bool,
-        targets: Vec<String>,
+        targets: Vec<Target>,
         bundle: Option<Packing>,
     },
     Binary(Vec<u8>),

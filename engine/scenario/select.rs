@@ -8,7 +8,8 @@ use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, counted, did_you_mean, one_of};
 use crate::expr::Scope;
 use crate::plan::Outside;
-use crate::spec::{BACKENDS, Case, Feature, Formula, Spec, Word, entries};
+use crate::spec::{Case, Feature, Formula, Spec, Word, entries};
+use crate::target::BackendKind;
 
 /// More logical devices than this is taken for a slip.
 pub const MAX_DEVICES: usize = 1024;
@@ -93,7 +94,7 @@ impl Demands {
         }
         for text in entries(&spec.requires.backends) {
             let backend = text.render(scope)?;
-            let known = || BACKENDS.iter().chain(&["gpu"]);
+            let known = || BackendKind::NAMES.iter().chain(&["gpu"]);
             if !known().any(|name| *name == backend) {
                 let error = invalid(format!("unknown backend `{backend}`"), &text.span);
                 return Err(error.help(did_you_mean(&backend, known())));
@@ -155,7 +156,8 @@ impl<'m> Selection<'_, 'm> {
 
     fn check_backend(&self, demands: &Demands) -> Result<(), Diagnostic> {
         let backend = &self.machine.runtime.backend;
-        let fits = |name: &String| name == backend || name == "gpu" && !self.machine.is_cpu();
+        let fits =
+            |name: &String| name == backend.name() || name == "gpu" && !self.machine.is_cpu();
         match &self.spec.requires.backends {
             Some(list) if !demands.backends.iter().any(fits) => {
                 let wanted = one_of(&demands.backends);

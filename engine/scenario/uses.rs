@@ -51,5 +51,5 @@ impl Allotment<'_> {
 /// A spec that expects the runtime's refusal needs no runtime that would accept it.
 fn is_generic(unit: &Unit) -> bool {
     !unit.may_not_load
-        && matches!(&unit.making, Making::Compiled { targets, .. } if targets.iter().any(|target| crate::target::is_generic(target)))
+        && matches!(&unit.making, Making::Compiled { targets, .. } if targets.iter().any(|target| target.is_generic()))
 }

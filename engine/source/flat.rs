@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::items::Outline;
 use super::prepared::Recipe;
-use super::preprocess::{self, Target, Unit};
+use super::preprocess::{self, Included, Unit};
 use super::program::Program;
 use super::render::{self, Edit};
 use super::selection::Selection;
@@ -66,7 +66,7 @@ pub fn flatten(
     let mut includes = Vec::new();
     for include in &unit.includes {
         let text = match include.target {
-            Target::File(header) => format!("{PLACEHOLDER}{header}"),
+            Included::File(header) => format!("{PLACEHOLDER}{header}"),
             _ if recipe.leaves_out(include, &needs) => String::new(),
             _ => {
                 includes.push(include.name.clone());
@@ -107,7 +107,7 @@ pub fn global_names(request: &Request) -> HashSet<String> {
     global.flat_map(|item| &item.names).map(ToString::to_string).collect()
 }
 
-impl Target {
+impl Included {
     fn is_unread(self) -> bool {
         matches!(self, Self::Skipped | Self::Outside(super::Header::Unknown))
     }

@@ -47,13 +47,12 @@ pub use verdict::lacks_a_file;
 use self::catalogue::Header;
 use self::items::Outline;
 use self::prepared::{Locals, Recipe};
-use self::preprocess::{Include, Target, Unit, Unreadable};
+use self::preprocess::{Include, Included, Unit, Unreadable};
 use self::program::Program;
 use self::selection::Selection;
 use self::token::Code;
 use self::verdict::judged;
 use crate::module::{CompileError, Image, Request, places};
-use crate::target;
 
 /// Each costs a compile.
 const MOST_MISJUDGED_BRANCHES: usize = 64;
@@ -123,13 +122,13 @@ fn follow_branches(
 /// read the same headers, and take the same branches.
 fn may_compile_untouched(unit: &Unit, library: Library, error: &CompileError) -> bool {
     let is_read_alike = |include: &Include| match include.target {
-        Target::Skipped => false,
+        Included::Skipped => false,
         // One of hipscen's own headers could take its place.
-        Target::File(_) => !matches!(
+        Included::File(_) => !matches!(
             catalogue::header(&include.name),
             Header::Universal | Header::Language | Header::Runtime
         ),
-        Target::Outside(_) => true,
+        Included::Outside(_) => true,
     };
     matches!(error, CompileError::Rejected { .. } | CompileError::Misconfigured { .. })
         && unit.includes.iter().all(is_read_alike)
@@ -141,16 +140,16 @@ fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attem
     let partners = token::partners(&unit.tokens);
     let code = Code::new(&unit.tokens, partners.as_deref().unwrap_or_default());
     let targets = || unit.includes.iter().map(|include| include.target);
-    let is_unread = |it| matches!(it, Target::Skipped | Target::Outside(Header::Unknown));
+    let is_unread = |it| matches!(it, Included::Skipped | Included::Outside(Header::Unknown));
     let program = &Program::new(match partners {
         Some(_) => Outline::of(code, targets().any(is_unread)),
         None => Outline::malformed(code),
     });
     let libraries = HashSet::from_iter(targets().filter_map(|target| match target {
-        Target::Outside(Header::Library(index)) => Some(index),
+        Included::Outside(Header::Library(index)) => Some(index),
         _ => None,
     }));
-    let is_cpu = target::is_cpu(&request.target) && partners.is_some();
+    let is_cpu = request.target.is_cpu() && partners.is_some();
     let constructs = &if is_cpu { lacking::find(program, &libraries) } else { Vec::new() };
 
     let recipe = Recipe { request, library, unit, program, constructs };
@@ -221,7 +220,7 @@ fn complete(mut image: Image, recipe: &Recipe, selection: &Selection, attempt: A
     let changes = selection.changes();
     let unset = unset_locals::find(program, &changes);
     // The sanitizer would take the filling for the kernel's own writes.
-    let fills = target::is_cpu(&request.target) && !request.sanitize;
+    let fills = request.target.is_cpu() && !request.sanitize;
     if fills && !request.kernels.is_empty() && !unset.is_empty() {
         let filled = recipe.prepare(selection, Locals::Filled).and_then(|it| attempt(&it));
         // What the compiler has taken as it is written must not fail for having been filled.

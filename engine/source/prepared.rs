@@ -8,7 +8,7 @@ use super::catalogue::{Header, LIBRARIES};
 use super::items::Form;
 use super::lacking::{self, Construct};
 use super::library::{self, Needs};
-use super::preprocess::{self, Include, Pragma, Target, Unit};
+use super::preprocess::{self, Include, Included, Pragma, Unit};
 use super::program::Program;
 use super::render::{self, Changes, Edit};
 use super::roles::Role;
@@ -16,7 +16,7 @@ use super::selection::{LASTING_PRAGMAS, Selection};
 use super::{Library, copies, shared, supplied, tested, unset_locals, vendors};
 use crate::include::numbers;
 use crate::module::{CompileError, Request, Scratch, line_directive};
-use crate::target::{Family, is_cpu};
+use crate::target::Vendor;
 
 /// These belong to the declaration that follows them.
 const LEADING_PRAGMAS: [&str; 4] = ["omp", "acc", "nv_exec_check_disable", "hd_warning_disable"];
@@ -106,7 +106,7 @@ impl Prepared {
                 .unwrap_or_default()
         };
         for Include { target, file, bytes, .. } in &unit.includes {
-            if let Target::File(header) = target {
+            if let Included::File(header) = target {
                 let text = format!("#include \"{}\"", path(*header));
                 edits[*file].push(Edit { bytes: bytes.clone(), text });
             }
@@ -120,8 +120,8 @@ impl Prepared {
                 self.request.source.text = String::from_utf8_lossy(&text).into_owned();
                 continue;
             };
-            let text = match (Family::of_target(&self.request.target), str::from_utf8(&text)) {
-                (Some(Family::Amd), Ok(text)) => {
+            let text = match (self.request.target.vendor(), str::from_utf8(&text)) {
+                (Some(Vendor::Amd), Ok(text)) => {
                     numbers::prefer_own_operators(text).as_bytes().to_vec()
                 }
                 _ => text,
@@ -180,7 +180,7 @@ impl<'a> Recipe<'a> {
         if self.is_for_nvrtc() {
             prepared.preamble += &vendors::parts_for_nvrtc(&needs);
         }
-        if is_cpu(&request.target) {
+        if request.target.is_cpu() {
             prepared.preamble += &supplied::preamble(&needs);
         }
         prepared.preamble += &vendors::macros(unit);
@@ -190,14 +190,14 @@ impl<'a> Recipe<'a> {
         for include in &unit.includes {
             if self.leaves_out(include, &needs) {
                 blank(include.file, include.bytes.clone());
-            } else if let Target::Outside(header) = include.target {
+            } else if let Included::Outside(header) = include.target {
                 prepared.has_outside_headers |= header != Header::Universal;
             }
         }
         for pragma in unit.pragmas.iter().filter(|pragma| self.is_hosts(pragma, &changes)) {
             blank(pragma.file, pragma.bytes.clone());
         }
-        if is_cpu(&request.target) {
+        if request.target.is_cpu() {
             prepared.preamble += &self.adapt_to_cpu(selection, &mut changes);
         }
         if locals == Locals::Filled {
@@ -210,8 +210,7 @@ impl<'a> Recipe<'a> {
     }
 
     fn is_for_nvrtc(&self) -> bool {
-        self.library == Library::StandIns
-            && Family::of_target(&self.request.target) == Some(Family::Nvidia)
+        self.library == Library::StandIns && self.request.target.vendor() == Some(Vendor::Nvidia)
     }
 
     /// Gives the declarations that its changes need.
@@ -284,7 +283,7 @@ impl<'a> Recipe<'a> {
             };
         }
         let outside =
-            self.unit.includes.iter().filter(|it| matches!(it.target, Target::Outside(_)));
+            self.unit.includes.iter().filter(|it| matches!(it.target, Included::Outside(_)));
         needs.included = outside.map(|include| include.name.as_str()).collect();
         let is_directive = |at| code.text(at) == "std" && code.before(at) == "namespace";
         needs.uses_namespace =
@@ -295,15 +294,15 @@ impl<'a> Recipe<'a> {
     pub(super) fn leaves_out(&self, include: &Include, needs: &Needs) -> bool {
         let has_stand_ins = self.library == Library::StandIns;
         match include.target {
-            Target::File(_) => false,
-            Target::Skipped | Target::Outside(Header::Runtime | Header::Absent) => true,
-            Target::Outside(Header::Basic | Header::Hosted) => has_stand_ins,
-            Target::Outside(Header::Library(index)) => {
-                is_cpu(&self.request.target)
+            Included::File(_) => false,
+            Included::Skipped | Included::Outside(Header::Runtime | Header::Absent) => true,
+            Included::Outside(Header::Basic | Header::Hosted) => has_stand_ins,
+            Included::Outside(Header::Library(index)) => {
+                self.request.target.is_cpu()
                     || (self.is_for_nvrtc() && vendors::is_too_wide_for_nvrtc(&include.name))
                     || !needs.global.iter().any(|it| LIBRARIES[index].has(it))
             }
-            Target::Outside(Header::Universal | Header::Language | Header::Unknown) => false,
+            Included::Outside(Header::Universal | Header::Language | Header::Unknown) => false,
         }
     }
 

@@ -14,7 +14,7 @@ use super::flat::{Flat, NotFlat, flatten, global_names};
 use crate::compile::{NVCC_HEADERS, ROCM_HEADERS};
 use crate::include::{numbers, warps};
 use crate::module::{Request, Source};
-use crate::target::Family;
+use crate::target::Vendor;
 
 macro_rules! portable {
     ($name:literal) => {
@@ -66,7 +66,7 @@ pub fn macro_names(text: &str) -> IndexSet<&str> {
 
 /// Gathers modules for one vendor's compiler.
 pub struct Standalone {
-    family: Family,
+    vendor: Vendor,
     /// Paths are shown from here.
     folder: PathBuf,
     /// The headers that hipscen supplies, by the names that they are included by.
@@ -78,12 +78,12 @@ pub struct Standalone {
 }
 
 impl Standalone {
-    pub fn new(family: Family, folder: &Path) -> Self {
-        let own = if family == Family::Nvidia { NVCC_HEADERS } else { ROCM_HEADERS };
-        let headers = own.iter().copied().chain(numbers::headers(Some(family)));
+    pub fn new(vendor: Vendor, folder: &Path) -> Self {
+        let own = if vendor == Vendor::Nvidia { NVCC_HEADERS } else { ROCM_HEADERS };
+        let headers = own.iter().copied().chain(numbers::headers(Some(vendor)));
         let supplied = headers.map(|(path, text)| (path.trim_start_matches("include/"), text));
         Self {
-            family,
+            vendor,
             folder: folder.to_owned(),
             supplied: supplied.collect(),
             includes: IndexSet::new(),
@@ -108,9 +108,9 @@ impl Standalone {
         let written = named.chain([&text]).flat_map(|text| identifiers(text));
         self.words.extend(written.map(str::to_owned));
         self.last_request = Some(request.clone());
-        Ok(match self.family {
-            Family::Amd => numbers::prefer_own_operators(&text).into_owned(),
-            Family::Nvidia => text,
+        Ok(match self.vendor {
+            Vendor::Amd => numbers::prefer_own_operators(&text).into_owned(),
+            Vendor::Nvidia => text,
         })
     }
 
@@ -118,7 +118,7 @@ impl Standalone {
     pub fn shuffles_without_a_mask(&self) -> bool {
         let names = macro_names(HIP_WARPS_ON_CUDA);
         let mut shuffles = names.iter().filter(|name| name.starts_with("__shfl"));
-        self.family == Family::Nvidia && shuffles.any(|name| self.words.contains(*name))
+        self.vendor == Vendor::Nvidia && shuffles.any(|name| self.words.contains(*name))
     }
 
     /// The option that hipscen compiled this PTX with, if any.
@@ -139,7 +139,7 @@ impl Standalone {
         let mut seen = HashSet::new();
         let headers = self.includes.iter().filter_map(|name| self.header(name, &mut seen));
         let mut text: String = headers.chain(self.preambles.iter().cloned()).collect();
-        let is_cuda = self.family == Family::Nvidia;
+        let is_cuda = self.vendor == Vendor::Nvidia;
         let mut has_scalars = false;
         for piece in (if is_cuda { ON_CUDA } else { ON_HIP }).iter().rev() {
             let later = identifiers(&text);

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::catalogue::{Header, lists};
 use super::items::{Item, Outline};
-use super::preprocess::{self, Target, Unit};
+use super::preprocess::{self, Included, Unit};
 use super::program::Program;
 use super::selection::Selection;
 use super::token::{self, Code};
@@ -87,7 +87,7 @@ fn foreign_headers(request: &Request, unit: &Unit, program: &Program) -> Vec<For
     tested.retain(|(name, _)| !lists(COMPILERS_MACROS, name));
     let mut headers = IndexMap::new();
     for (index, include) in unit.includes.iter().enumerate() {
-        if include.target == Target::Outside(Header::Unknown) {
+        if include.target == Included::Outside(Header::Unknown) {
             let later = tested.iter().find(|(_, conditional)| index < conditional.includes_before);
             headers.entry(include.name.clone()).or_insert(later.map(|(name, _)| name.to_string()));
         }

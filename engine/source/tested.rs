@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::catalogue::Header;
 use super::prepared::Recipe;
-use super::preprocess::{Conditional, Include, Target, Unit};
+use super::preprocess::{Conditional, Include, Included, Unit};
 use super::program::Program;
 use super::render::Changes;
 use super::selection::Selection;
@@ -124,7 +124,7 @@ fn is_lacked_macro(unit: &Unit, library: Library, name: &str, conditional: &Cond
     let is_standard = |include: &Include| {
         matches!(
             include.target,
-            Target::Outside(Header::Universal | Header::Basic | Header::Hosted)
+            Included::Outside(Header::Universal | Header::Basic | Header::Hosted)
         ) && !include.name.starts_with("hip/")
     };
     library == Library::StandIns

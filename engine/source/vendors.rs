@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::catalogue::{Header, lists};
 use super::library::Needs;
-use super::preprocess::{Target, Unit};
+use super::preprocess::{Included, Unit};
 
 /// Thrust's headers that hold only what a kernel can use, by the name that each is for.
 const THRUST_IN_KERNELS: [(&str, &str); 6] = [
@@ -23,7 +23,7 @@ pub fn macros(unit: &Unit) -> String {
         unit.files.iter().any(|file| has_name(&file.text))
     };
     let includes_cuda = (unit.includes.iter())
-        .any(|it| it.target == Target::Outside(Header::Runtime) && it.name.starts_with("cuda"));
+        .any(|it| it.target == Included::Outside(Header::Runtime) && it.name.starts_with("cuda"));
     let is_versioned = || has("CUDART_VERSION") || has("CUDA_VERSION");
     let parts = [
         (unit.poses_as_cuda, include_str!("include/as_cuda.h")),

@@ -12,7 +12,6 @@ use crate::element::ElementType;
 use crate::expr::{BufferRef, Expr};
 
 /// What `[requires] backend` and a module's `options` can name.
-pub const BACKENDS: &[&str] = &["hip", "cuda", "cpu", "offload", "offload-host"];
 
 /// A value that is written as one of a fixed list of names.
 pub trait Word: Copy + PartialEq + 'static {

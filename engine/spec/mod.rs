@@ -22,8 +22,8 @@ pub use declarations::is_built_in;
 pub use discover::{CONFIGURATION, discover, find_root, id_of};
 pub use field::{Field, Formula, Parse, Text, count_of, integer_of};
 pub use keywords::{
-    Argument, BACKENDS, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment,
-    Order, Placement, Returns, Word, parse_duration,
+    Argument, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment, Order,
+    Placement, Returns, Word, parse_duration,
 };
 pub use load::{SourceFile, load};
 pub use model::*;

@@ -233,7 +233,7 @@ impl Seat<'_> {
         let Some(wrapper) = self.options.wrapper.clone() else {
             return self.gpus.start_worker(gpus, own).map_err(|unavailable| {
                 let when = if own.is_empty() { "again" } else { "under this spec's [env]" };
-                let message = format!("{} did not start {when}: {unavailable}", backend.name());
+                let message = format!("{} did not start {when}: {unavailable}", backend.kind);
                 Diagnostic::error(Code::RunNoWorker, message).help(unavailable.help)
             });
         };

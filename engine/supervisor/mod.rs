@@ -23,7 +23,7 @@ mod watch;
 mod wrapper;
 
 pub use artifacts::folder_name;
-pub use backends::{BackendChoice, BackendName, survey};
+pub use backends::survey;
 pub use capture::tail;
 pub use confirm::{SavedFile, Variation};
 pub use events::{CaseResult, Event};

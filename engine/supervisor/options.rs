@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{BackendChoice, Judging, Wrapper};
+use super::{Judging, Wrapper};
 use crate::protocol::Task;
 use crate::spec::Mode;
 use crate::suite::Reads;
+use crate::target::{BackendChoice, Target};
 
 pub struct Options {
     pub task: Task,
@@ -21,7 +22,7 @@ pub struct Options {
     /// A folder of modules that are built ahead of time.
     pub built: Option<PathBuf>,
     /// What to build them for.
-    pub targets: Vec<String>,
+    pub targets: Vec<Target>,
     /// In place of each spec's own.
     pub mode: Option<Mode>,
     /// Whether buffers get guards and poison.

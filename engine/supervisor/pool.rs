@@ -2,17 +2,17 @@
 
 use std::sync::Mutex;
 
-use super::backends::{BackendChoice, BackendName};
 use super::interrupt::Interrupt;
 use super::process::Worker;
 use crate::diagnostic::Diagnostic;
 use crate::os::lock;
 use crate::scenario::Machine;
+use crate::target::{BackendChoice, BackendConfig};
 
 /// Its workers are killed when it is dropped.
 #[derive(Default)]
 pub struct Crew {
-    backend: Option<(BackendChoice, BackendName, Machine)>,
+    backend: Option<(BackendChoice, BackendConfig, Machine)>,
     /// By place, those that have no case.
     idle: Mutex<Vec<Option<Worker>>>,
 }
@@ -23,12 +23,12 @@ impl Crew {
         &mut self,
         choice: BackendChoice,
         interrupt: &Interrupt,
-    ) -> Result<(BackendName, Machine), Diagnostic> {
+    ) -> Result<(BackendConfig, Machine), Diagnostic> {
         if let Some((_, backend, machine)) = self.backend.as_ref().filter(|found| found.0 == choice)
         {
             return Ok((*backend, machine.clone()));
         }
-        let (backend, mut worker, machine) = choice.start(interrupt)?;
+        let (backend, mut worker, machine) = super::backends::start_first(choice, interrupt)?;
         worker.gpus = (0..machine.devices.len()).collect();
         *self = Self {
             backend: Some((choice, backend, machine.clone())),

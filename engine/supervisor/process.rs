@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
+use super::Interrupt;
 use super::capture::{Capture, memory_file};
 use super::tool::Tool;
-use super::{BackendName, Interrupt};
 use crate::device::Unavailable;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
@@ -21,6 +21,7 @@ use crate::os::{Folder, Leader};
 use crate::protocol::{Inbox, Message, Request, channel};
 use crate::scenario::Machine;
 use crate::spec::{Channel, Environment};
+use crate::target::BackendConfig;
 
 /// How often a silent worker's deadline, output and interrupt are looked at.
 const PATIENCE: Duration = Duration::from_millis(25);
@@ -96,7 +97,7 @@ pub struct Worker {
 impl Worker {
     /// `None` in `environment` unsets a variable.
     pub fn start(
-        backend: BackendName,
+        backend: BackendConfig,
         environment: &[(String, Option<String>)],
         interrupt: &Interrupt,
     ) -> Result<(Self, Machine), Unavailable> {
@@ -111,7 +112,7 @@ impl Worker {
 
     pub fn start_under(
         tool: &Tool,
-        backend: BackendName,
+        backend: BackendConfig,
         environment: &Environment,
         interrupt: &Interrupt,
     ) -> Result<Self, Diagnostic> {
@@ -129,8 +130,7 @@ impl Worker {
             .map_err(system)?;
         worker.tool = Some(tool.clone());
         let unusable = |Unavailable { reason, help, .. }| {
-            tool.failure(&format!("left the worker without {}: {reason}", backend.name()))
-                .help(help)
+            tool.failure(&format!("left the worker without {}: {reason}", backend.kind)).help(help)
         };
         worker.announcement().map(|_| worker).map_err(unusable)
     }
@@ -158,7 +158,7 @@ impl Worker {
     }
 
     fn spawn(
-        backend: BackendName,
+        backend: BackendConfig,
         environment: &[(String, Option<String>)],
         interrupt: &Interrupt,
     ) -> io::Result<Self> {
@@ -169,7 +169,7 @@ impl Worker {
         let mut command = Command::new("/proc/self/exe");
         command.arg0(WORKER_NAME).args([
             "worker",
-            backend.argument(),
+            &backend.to_string(),
             &inherited.as_raw_fd().to_string(),
         ]);
         command.stdin(OwnedFd::from(far_end));

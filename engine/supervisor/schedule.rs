@@ -178,7 +178,7 @@ impl Pool<'_> {
             if position >= suite.entries.len() {
                 return seat.warm;
             }
-            let backend = Some(gpus.backend.name());
+            let backend = Some(gpus.backend.kind.name());
             let result = result_of(suite, position, options, backend, |case, spec, result| {
                 self.judge(&mut seat, case, spec, result)
             });

@@ -12,12 +12,13 @@ use regex::bytes::Regex;
 
 use super::capture::{END_BYTES, head, read_last, tail};
 use super::process::{Silence, set_environment, wait_until};
-use super::{BackendName, Interrupt, Wrapper};
+use super::{Interrupt, Wrapper};
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::os::Leader;
 use crate::protocol::{Surroundings, handover};
 use crate::spec::Environment;
+use crate::target::BackendConfig;
 
 const LOG: &str = "wrapper.log";
 /// How long what a wrapper leaves running may take to start the worker, or to finish writing.
@@ -42,7 +43,7 @@ impl Tool {
     /// `meeting_place` is a private folder.
     pub fn start(
         &self,
-        backend: BackendName,
+        backend: BackendConfig,
         environment: &Environment,
         meeting_place: &Path,
         files: [&File; 3],
@@ -79,7 +80,7 @@ impl Tool {
 
     fn spawn(
         &self,
-        backend: BackendName,
+        backend: BackendConfig,
         environment: &Environment,
         meeting_place: &Path,
     ) -> io::Result<Leader> {
@@ -88,7 +89,7 @@ impl Tool {
         // The lock lasts until all that inherit the log have closed it.
         _ = log.try_lock();
         let mut command = self.wrapper.command();
-        command.args(["wrapped-worker", backend.argument()]).arg(meeting_place);
+        command.args(["wrapped-worker", &backend.to_string()]).arg(meeting_place);
         command.current_dir(&self.folder).env("PWD", std::path::absolute(&self.folder)?);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         set_environment(&mut command, environment);

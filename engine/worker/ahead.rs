@@ -7,7 +7,8 @@ use crate::diagnostic::Diagnostic;
 use crate::scenario;
 use crate::scenario::{Machine, Making};
 use crate::spec::Spec;
-use crate::target::Family;
+use crate::target::BackendKind;
+use crate::target::{Target, Vendor};
 
 impl<B: Backend> Bench<'_, B> {
     /// A case is skipped only if it is for none of the targets.
@@ -22,7 +23,7 @@ impl<B: Backend> Bench<'_, B> {
         if findings.is_empty() { Ok(()) } else { Err(findings) }
     }
 
-    fn build_for(&self, spec: &Spec, target: &str) -> Result<(), Vec<Diagnostic>> {
+    fn build_for(&self, spec: &Spec, target: &Target) -> Result<(), Vec<Diagnostic>> {
         let machine = self.imagine(target);
         let allotment = self.select(spec, &machine, &[])?;
         let mut units =
@@ -32,15 +33,15 @@ impl<B: Backend> Bench<'_, B> {
     }
 
     /// A build's worker has the CPU device, whose facts stand for those that no one may read.
-    fn imagine(&self, target: &str) -> Machine {
+    fn imagine(&self, target: &Target) -> Machine {
         let mut machine = Machine { is_imagined: true, ..machine(self.backend) };
-        if let Some(family) = Family::of_target(target) {
-            machine.runtime.backend = if family == Family::Amd { "hip" } else { "cuda" }.to_owned();
+        if let Some(vendor) = target.vendor() {
+            machine.runtime.backend = BackendKind::of(vendor);
         }
         for device in &mut machine.devices {
-            device.arch = target.split(':').next().unwrap_or(target).to_owned();
+            device.arch = target.processor().to_owned();
             device.target = target.to_owned();
-            device.warp_size = crate::target::warp_size(target).unwrap_or(device.warp_size);
+            device.warp_size = target.warp_size().unwrap_or(device.warp_size);
         }
         machine
     }

@@ -20,7 +20,7 @@ use crate::diagnostic::{Diagnostic, Findings};
 use crate::module::{CompileError, Compiler, Image, Request, variable_of_binary};
 use crate::protocol::{Message, Parts, Task};
 use crate::scenario::{Making, Unit};
-use crate::target::Family;
+use crate::target::{Target, Vendor};
 
 pub const NOT_BUILT: Code = Code::KernelNotBuilt;
 
@@ -138,11 +138,10 @@ impl<B: Backend> Bench<'_, B> {
             })?;
             Ok(compile(&Profiler::new(ordinary, clang)))
         };
-        let own_family =
-            self.backend.devices().first().and_then(|device| Family::of_target(&device.target));
-        match Family::of_target(&request.target) {
-            Some(family) if offline => {
-                Offline::find(family).map(|compiler| compile(&compiler)).map_err(|error| {
+        let own_vendor = self.backend.devices().first().and_then(|device| device.target.vendor());
+        match request.target.vendor() {
+            Some(vendor) if offline => {
+                Offline::find(vendor).map(|compiler| compile(&compiler)).map_err(|error| {
                     let is_misnamed = matches!(error, NoCompiler::Misnamed { .. });
                     missing(
                         &error.to_string(),
@@ -151,14 +150,14 @@ impl<B: Backend> Bench<'_, B> {
                     )
                 })?
             }
-            family if family == own_family => self
+            vendor if vendor == own_vendor => self
                 .backend
                 .compiler()
                 .map(compile)
                 .map_err(|why| missing(&why.reason, &why.help, true))?,
-            Some(family) => {
-                let loaded = if family == Family::Amd { &AMD } else { &NVIDIA };
-                let loaded = loaded.get_or_init(|| runtime_compiler(family)).as_deref();
+            Some(vendor) => {
+                let loaded = if vendor == Vendor::Amd { &AMD } else { &NVIDIA };
+                let loaded = loaded.get_or_init(|| runtime_compiler(vendor)).as_deref();
                 loaded.map(compile).map_err(|why| missing(&why.reason, &why.help, why.broken))?
             }
             None => Err(Diagnostic::skip(
@@ -169,7 +168,12 @@ impl<B: Backend> Bench<'_, B> {
         }
     }
 
-    fn judge(&self, unit: &Unit, target: &str, verdict: Result<Arc<Image>, CompileError>) -> Made {
+    fn judge(
+        &self,
+        unit: &Unit,
+        target: &Target,
+        verdict: Result<Arc<Image>, CompileError>,
+    ) -> Made {
         match (verdict, &unit.must_fail) {
             (Err(CompileError::Rejected { messages }), Some(_)) => {
                 Ok(Arc::new(Image { messages, ..Image::default() }))

@@ -12,11 +12,12 @@ use crate::diagnostic::{Diagnostic, Span, did_you_mean};
 use crate::module;
 use crate::module::{CompileError, ErrorPlace};
 use crate::scenario::{Making, Unit};
+use crate::target::Target;
 
 const SHOWN_ERRORS: usize = 10;
 const SHOWN_LINES: usize = 30;
 
-pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnostic> {
+pub fn explain(unit: &Unit, target: &Target, error: &CompileError) -> Vec<Diagnostic> {
     let is_binary = matches!(unit.making, Making::Binary(_));
     let in_binary = |code, message: &str, span| {
         let message = format!("{}: {}", unit.request.source.path.display(), message.trim_end());
@@ -62,7 +63,7 @@ pub fn explain(unit: &Unit, target: &str, error: &CompileError) -> Vec<Diagnosti
 }
 
 /// An error, or a warning if the unit can do without its counters.
-pub fn unprofilable(unit: &Unit, target: &str, why: &str) -> Diagnostic {
+pub fn unprofilable(unit: &Unit, target: &Target, why: &str) -> Diagnostic {
     let profiling = &unit.request.profiling;
     let (code, what) = match profiling.profile {
         Some(_) => (Code::KernelProfile, "cannot be compiled with a profile"),
@@ -86,7 +87,7 @@ pub fn unprofilable(unit: &Unit, target: &str, why: &str) -> Diagnostic {
     )
 }
 
-fn rejection(unit: &Unit, target: &str, messages: &str) -> Diagnostic {
+fn rejection(unit: &Unit, target: &Target, messages: &str) -> Diagnostic {
     let places = module::places(messages);
     let mut message = format!("`{}` does not compile for {target}", unit.name);
     let mut shown = Vec::new();

@@ -9,7 +9,8 @@ use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::module::{CompileError, Profiling, Request};
 use crate::scenario::{Making, Unit};
-use crate::target::Family;
+use crate::target::Target;
+use crate::target::Vendor;
 
 impl<B: Backend> Bench<'_, B> {
     /// As much of what the unit asks for as can be tried.
@@ -27,8 +28,8 @@ impl<B: Backend> Bench<'_, B> {
             return Ok(Profiling::default());
         }
         // clang makes PTX, which loads where a cubin would not.
-        let is_nvidia = Family::of_target(target) == Some(Family::Nvidia);
-        let is_other_cubin = |named: &String| named.starts_with("sm_") && named != target;
+        let is_nvidia = target.vendor() == Some(Vendor::Nvidia);
+        let is_other_cubin = |named: &Target| named.is_cubin() && named != target;
         let why = if bundle.is_some() && (profiling.coverage || is_nvidia) {
             "it is a bundle"
         } else if !unit.launches.is_empty() && targets.iter().any(is_other_cubin) {

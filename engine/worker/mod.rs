@@ -33,10 +33,11 @@ use crate::execute::{Uplink, probe};
 use crate::os::descendants;
 use crate::protocol::{Message, Request};
 use crate::scenario::Machine;
-use crate::supervisor::{BackendName, broken};
+use crate::supervisor::broken;
+use crate::target::{BackendConfig, BackendKind};
 
 /// `board` is a descriptor that the main process left open for this one.
-pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
+pub fn serve(backend: BackendConfig, board: RawFd) -> io::Result<()> {
     // SAFETY: `F_GETFD` only asks whether the number is an open descriptor.
     if board <= libc::STDERR_FILENO || unsafe { libc::fcntl(board, libc::F_GETFD) } < 0 {
         return Err(io::Error::other("a worker is started by hipscen itself"));
@@ -51,7 +52,7 @@ pub fn serve(backend: BackendName, board: RawFd) -> io::Result<()> {
 }
 
 /// For a worker under a wrapper, which inherits nothing and calls at `meeting_place`.
-pub fn serve_wrapped(backend: BackendName, meeting_place: &Path) -> io::Result<()> {
+pub fn serve_wrapped(backend: BackendConfig, meeting_place: &Path) -> io::Result<()> {
     let uplink = wrapped::settle(meeting_place).map_err(|error| {
         io::Error::other(format!(
             "cannot reach hipscen, which takes one worker for a case: {error}"
@@ -61,7 +62,7 @@ pub fn serve_wrapped(backend: BackendName, meeting_place: &Path) -> io::Result<(
     wrapped::leave()
 }
 
-fn serve_through(uplink: &'static Uplink, backend: BackendName) {
+fn serve_through(uplink: &'static Uplink, backend: BackendConfig) {
     descendants::adopt_orphans();
     for signal in [libc::SIGSEGV, libc::SIGBUS] {
         // Rust's own handler lets the process live on if a library raises one of these itself.
@@ -74,13 +75,13 @@ fn serve_through(uplink: &'static Uplink, backend: BackendName) {
         report(panic);
         std::process::abort();
     }));
-    match backend {
-        BackendName::Hip => serve_on(Driver::hip(), uplink),
-        BackendName::Cuda => serve_on(Driver::cuda(), uplink),
-        BackendName::Offload => serve_on(Offload::gpus(), uplink),
-        BackendName::OffloadHost => serve_on(Offload::host(), uplink),
-        BackendName::Cpu => serve_on(Ok(Cpu::new()), uplink),
-        BackendName::NarrowCpu => serve_on(Ok(Cpu::with_warps_of(32)), uplink),
+    match backend.kind {
+        BackendKind::Hip => serve_on(Driver::hip(), uplink),
+        BackendKind::Cuda => serve_on(Driver::cuda(), uplink),
+        BackendKind::Offload => serve_on(Offload::gpus(), uplink),
+        BackendKind::OffloadHost => serve_on(Offload::host(), uplink),
+        BackendKind::Cpu if backend.has_warps_of_32 => serve_on(Ok(Cpu::with_warps_of(32)), uplink),
+        BackendKind::Cpu => serve_on(Ok(Cpu::new()), uplink),
     }
 }
 

@@ -9,7 +9,7 @@ use super::samples::{self, PTX, SQUARE};
 use super::{kinds, part, targets};
 use crate::module::testing::shared_library;
 use crate::module::{CompileError, Image, ParameterKind};
-use crate::target::Family;
+use crate::target::Vendor;
 
 #[test]
 fn a_bundle_is_compressed_in_the_version_that_its_runtime_reads() {
@@ -41,12 +41,12 @@ fn a_linked_library_gives_up_each_of_its_bundles() {
     });
     let library = shared_library(&arrays.collect::<String>(), &["-s"]).unwrap();
     let binary = Binary::read(&library).unwrap();
-    assert_eq!((binary.embedded, binary.family()), (true, Family::Amd));
+    assert_eq!((binary.embedded, binary.vendor()), (true, Vendor::Amd));
     let mut found: Vec<_> =
         binary.modules.iter().map(|module| &library[module.offset..][..module.size]).collect();
     found.sort_by_key(|&bytes| bundles.iter().position(|bundle| bundle == bytes));
     assert_eq!(found, bundles);
-    assert_eq!(binary.entry_for("gfx906").unwrap().target, "gfx9-generic");
+    assert_eq!(binary.entry_for(&"gfx906".into()).unwrap().target.name(), "gfx9-generic");
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn ptx_gives_its_parameters_and_ends_with_a_nul() {
         [(0, 1, value), (8, 8, pointer), (16, 8, value), (32, 8, value), (40, 8, None)]
     );
 
-    let load = |more: &str| image(format!("{PTX}{more}").into(), &[], "sm_90").unwrap();
+    let load = |more: &str| image(format!("{PTX}{more}").into(), &[], &"sm_90".into()).unwrap();
     assert_eq!(load("").bytes, [PTX.as_bytes(), b"\0"].concat());
     let flags = |more| (load(more).has_writable_variables, load(more).prints);
     assert_eq!(flags(""), (false, false));
@@ -87,7 +87,7 @@ fn types_count_only_where_the_metadata_agrees() {
 
 #[test]
 fn what_cannot_be_loaded_says_why() {
-    let why = |bytes: &[u8], target| match image(bytes.to_vec(), &[], target) {
+    let why = |bytes: &[u8], target: &str| match image(bytes.to_vec(), &[], &target.into()) {
         Err(CompileError::Rejected { messages }) => messages,
         other => panic!("{other:?}"),
     };
@@ -111,9 +111,10 @@ fn what_cannot_be_loaded_says_why() {
 #[test]
 fn parts_merge_only_if_they_are_interchangeable() {
     let compiled = |target: &str, symbol| {
-        let image = image(samples::code_object(target, &[symbol]), &["k".into()], target).unwrap();
+        let image =
+            image(samples::code_object(target, &[symbol]), &["k".into()], &target.into()).unwrap();
         let prints = target == "gfx90a";
-        (target.to_owned(), Arc::new(Image { prints, ..image }))
+        (target.into(), Arc::new(Image { prints, ..image }))
     };
     let first = compiled("gfx942", "_Z1kPfS_l");
     let with = |second| pack(&[first.clone(), second], Packing::Plain, [7, 0, 0]);

@@ -64,7 +64,10 @@ fn we_read_the_bundlers_bundles() {
             Some(_) => bundle::unpack(&bytes, &mut Budget::new(Limits::default())).unwrap().plain,
             None => bytes,
         };
-        assert!(plain == bundle::write(&[(TARGETS[0], &code[0]), (TARGETS[1], &code[1])]));
+        assert!(
+            plain
+                == bundle::write(&[(&TARGETS[0].into(), &code[0]), (&TARGETS[1].into(), &code[1])])
+        );
     }
 }
 
@@ -75,7 +78,7 @@ fn clangs_code_objects_and_libraries_are_described() {
     let [code, _] = code_objects(folder.path());
     assert_has_the_kernels(&code, "gfx942");
     let entry = Binary::read(&code).unwrap().modules.remove(0).entries.remove(0);
-    assert_eq!((&*entry.target, entry.has_writable_variables), (TARGETS[0], false));
+    assert_eq!((entry.target.name(), entry.has_writable_variables), (TARGETS[0], false));
     let kernel = |start| entry.kernels.iter().find(|it| it.name.starts_with(start)).unwrap();
     assert_eq!(kernel("square").shared_bytes, Some(256));
     let pointers: Vec<_> = kernel("plain").arguments.iter().map(|it| it.pointer.unwrap()).collect();

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use super::{Binary, Packing, image, pack};
 use crate::element::ElementType::{F32, U64};
 use crate::module::{Image, ParameterKind};
+use crate::target::Target;
 
 const KERNELS: &str = include_str!("kernels.hip");
 
@@ -25,20 +26,20 @@ fn run(folder: impl AsRef<Path>, command: &mut Command, arguments: &str) -> Stri
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn part(target: &str, bytes: Vec<u8>) -> (String, Arc<Image>) {
-    (target.to_owned(), Arc::new(image(bytes, &[], target).unwrap()))
+fn part(target: &str, bytes: Vec<u8>) -> (Target, Arc<Image>) {
+    (target.into(), Arc::new(image(bytes, &[], &target.into()).unwrap()))
 }
 
-fn packed(parts: &[(String, Arc<Image>)], packing: Packing, major: u32) -> Vec<u8> {
+fn packed(parts: &[(Target, Arc<Image>)], packing: Packing, major: u32) -> Vec<u8> {
     pack(parts, packing, [major, 0, 0]).unwrap().bytes
 }
 
 fn targets(binary: &Binary) -> Vec<&str> {
-    binary.entries().map(|entry| &*entry.target).collect()
+    binary.entries().map(|entry| entry.target.name()).collect()
 }
 
 fn kinds(bytes: &[u8], kernel: &str, target: &str) -> Vec<ParameterKind> {
-    let image = image(bytes.to_vec(), &[kernel.to_owned()], target).unwrap();
+    let image = image(bytes.to_vec(), &[kernel.to_owned()], &target.into()).unwrap();
     image.kernels[0].parameters.iter().map(|parameter| parameter.kind).collect()
 }
 
@@ -50,7 +51,7 @@ fn assert_has_the_kernels(bytes: &[u8], target: &str) {
     assert_eq!(kinds(bytes, "square<float>", target), square);
 
     let binary = Binary::read(bytes).unwrap();
-    let entry = binary.entry_for(target).unwrap();
+    let entry = binary.entry_for(&target.into()).unwrap();
     let layout = |symbol| {
         let kernel = entry.kernels.iter().find(|kernel| kernel.symbol == symbol).unwrap();
         kernel.arguments.iter().map(|it| (it.offset, it.size)).collect::<Vec<_>>()

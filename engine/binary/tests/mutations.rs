@@ -31,7 +31,7 @@ fn fuzz_bundle() {
     ];
     let read = |bytes: &[u8]| {
         let binary = read(bytes).map_err(|error| error.to_string())?;
-        binary.entry_for("gfx942:xnack-").or(binary.entry_for("sm_90"));
+        binary.entry_for(&"gfx942:xnack-".into()).or(binary.entry_for(&"sm_90".into()));
         Ok(())
     };
     Target { name: "bundle", seeds, words, is_text: false, inputs: 3000, memory: 8 << 20, read }
@@ -81,5 +81,5 @@ fn a_name_that_doubles_at_each_step_stays_mangled() {
     let symbol = format!("_Z1k1pIiiE{}", steps.collect::<String>());
     assert!(super::super::demangle::demangle(&symbol[..20]).unwrap().contains("p<p<int, int>"));
     let binary = read(&samples::code_object("gfx942", &[&symbol])).unwrap();
-    assert_eq!(binary.entry_for("gfx942").unwrap().kernels[0].name, symbol);
+    assert_eq!(binary.entry_for(&"gfx942".into()).unwrap().kernels[0].name, symbol);
 }

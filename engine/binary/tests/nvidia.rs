@@ -53,7 +53,7 @@ fn we_read_what_nvcc_writes() {
     let binary = Binary::read(&program).unwrap();
     let ours = binary.entries().filter(|entry| entry.kernels.len() == 4);
     let flags: Vec<_> =
-        ours.map(|it| (&*it.target, it.has_writable_variables, it.prints)).collect();
+        ours.map(|it| (it.target.name(), it.has_writable_variables, it.prints)).collect();
     assert_eq!(flags, [("sm_90", true, true), ("compute_75", true, true)]);
 }
 
@@ -74,7 +74,7 @@ fn cuobjdump_reads_our_fatbins_and_agrees_on_resources() {
         assert!(dump("-ptx").contains(str::from_utf8(&ptx).unwrap().trim()));
 
         let usage = dump("-res-usage");
-        for kernel in &Binary::read(&cubin).unwrap().entry_for("sm_90").unwrap().kernels {
+        for kernel in &Binary::read(&cubin).unwrap().entry_for(&"sm_90".into()).unwrap().kernels {
             let (registers, shared) = (kernel.registers.unwrap(), kernel.shared_bytes.unwrap());
             let line = format!("{}:\n  REG:{registers} STACK:0 SHARED:{shared} ", kernel.symbol);
             assert!(usage.contains(&line), "{line} is not in {usage}");
@@ -109,7 +109,7 @@ fn picked(driver: &Driver, bytes: Vec<u8>) -> Result<u32, Error> {
 #[ignore = "needs an NVIDIA GPU and nvcc"]
 fn needs_gpu_the_driver_picks_from_our_fatbins_as_we_predict() {
     let (driver, folder) = (Driver::cuda().unwrap(), tempfile::tempdir().unwrap());
-    let device = &*driver.devices()[0].target;
+    let device = &driver.devices()[0].target;
     let compiled = |target: &str| {
         let kind = if target.starts_with("sm_") { "cubin" } else { "ptx" };
         let source = "__global__ void tell(int* out) {\n#ifdef __CUDA_ARCH__\n*out = __CUDA_ARCH__;\n#endif\n}";
@@ -123,7 +123,7 @@ fn needs_gpu_the_driver_picks_from_our_fatbins_as_we_predict() {
             let bytes = packed(&set.iter().copied().cloned().collect::<Vec<_>>(), packing, major);
             let predicted = Binary::read(&bytes).unwrap().entry_for(device).unwrap().target.clone();
             let number = picked(&driver, bytes).unwrap();
-            assert!(predicted.ends_with(&format!("_{number}")), "{predicted}, but {number}");
+            assert!(predicted.name().ends_with(&format!("_{number}")), "{predicted}, but {number}");
         }
         let foreign = packed(std::slice::from_ref(&other), packing, major);
         let error = picked(&driver, foreign).unwrap_err();

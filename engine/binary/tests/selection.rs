@@ -9,7 +9,7 @@ fn choice(targets: &[&str], device: &str) -> Option<String> {
     let entries = targets.iter().map(|&it| Entry::opaque(it.into(), Format::Cubin, 0)).collect();
     let module =
         Module { format: Format::Fatbin, compressed_version: None, offset: 0, size: 0, entries };
-    module.entry_for(device).map(|entry| entry.target.clone())
+    module.entry_for(&device.into()).map(|entry| entry.target.to_string())
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn cuda_takes_the_newest_cubin_of_its_generation_then_the_newest_ptx() {
 #[test]
 fn a_binary_for_another_gpu_is_left_for_the_runtime_to_refuse() {
     let bytes = samples::bundle(&["gfx1100"], Packing::Compressed, 6);
-    let image = image(bytes.clone(), &["square<float>".into()], "gfx942").unwrap();
+    let image = image(bytes.clone(), &["square<float>".into()], &"gfx942".into()).unwrap();
     assert_eq!((&image.bytes, &*image.kernels[0].symbol), (&bytes, SQUARE));
 }
 
@@ -60,7 +60,11 @@ fn kernels_are_named_by_symbol_or_as_in_cpp() {
     let (hidden, tile) = ("_ZN12_GLOBAL__N_16hiddenEv", "_Z4tileILj16ELb1EEvv");
     let code = samples::code_object("gfx942", &[SQUARE, floats, ints, hidden, tile, "plain"]);
     let load = |names: &[&str]| {
-        image(code.clone(), &names.iter().map(|&name| name.into()).collect::<Vec<_>>(), "gfx942")
+        image(
+            code.clone(),
+            &names.iter().map(|&name| name.into()).collect::<Vec<_>>(),
+            &"gfx942".into(),
+        )
     };
     for (name, symbol) in [
         (SQUARE, SQUARE),

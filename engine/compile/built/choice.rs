@@ -8,7 +8,6 @@ use serde_json::json;
 use super::format::{Entry, Inputs, Outcome, can_run, hash};
 use super::{BuiltError, BuiltKey};
 use crate::module::Request;
-use crate::target::preference;
 
 /// Which targets will do.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +25,7 @@ pub fn choose(
     targets: Targets,
 ) -> Result<Entry, BuiltError> {
     let file = &inputs.source;
-    let rank = |entry: &Entry| match preference(&entry.target, &request.target) {
+    let rank = |entry: &Entry| match entry.target.preference_on(&request.target) {
         _ if entry.target == request.target => Some((true, None)),
         Some(rank) if targets == Targets::Loadable => Some((false, Some(rank))),
         _ => None,
@@ -44,8 +43,8 @@ pub fn choose(
     keep(&mut entries, |entry| {
         rank(entry).map(drop).ok_or_else(|| BuiltError::OtherTargets {
             file: file.clone(),
-            built: built.iter().cloned().collect(),
-            wanted: request.target.clone(),
+            built: built.iter().map(ToString::to_string).collect(),
+            wanted: request.target.to_string(),
         })
     })?;
     keep(&mut entries, |entry| {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::element::ElementType;
 use crate::module;
 use crate::module::ParameterKind;
+use crate::target::Target;
 
 pub const VERSION: u64 = 1;
 pub const SUITE: &str = "hipscen-built-suite";
@@ -20,7 +21,7 @@ pub struct Entry {
     pub hipscen: String,
     /// Names what the code and the engine expect of each other.
     pub interface: String,
-    pub target: String,
+    pub target: Target,
     pub inputs: Inputs,
     /// Files in the user's folders that only the compiler's own headers reached, or that are its own.
     pub also_read: Files,
@@ -250,8 +251,8 @@ impl From<&Kernel> for module::Kernel {
 }
 
 /// GPU code has only the printf counter in common with the engine. The CPU device's has a whole ABI.
-pub fn interface(target: &str) -> String {
-    if !crate::target::is_cpu(target) {
+pub fn interface(target: &Target) -> String {
+    if !target.is_cpu() {
         return "gpu-1".to_owned();
     }
     cpu_interface(&hash(include_bytes!("../host/include/hipscen/abi.h")))
@@ -262,9 +263,9 @@ const EARLIER_ABIS: [&str; 1] =
     ["ee7e376bc574f94279dee098b584899f778fd6885a5c7ec2c13ca6b810f16f1b"];
 
 /// Whether this release can run code for `target` that was built for the interface `named`.
-pub fn can_run(target: &str, named: &str) -> bool {
+pub fn can_run(target: &Target, named: &str) -> bool {
     let is_earlier = || EARLIER_ABIS.iter().any(|abi| named == cpu_interface(abi));
-    named == interface(target) || (target == "cpu" && is_earlier())
+    named == interface(target) || (target.is_plain_cpu() && is_earlier())
 }
 
 fn cpu_interface(abi: &str) -> String {
@@ -282,8 +283,10 @@ mod tests {
     #[test]
     fn the_first_releases_cpu_modules_are_still_taken() {
         let first = cpu_interface(&hash(include_bytes!("../../device/cpu/tests/first_abi.h")));
-        assert!(can_run("cpu", &first) && can_run("cpu", &interface("cpu")));
-        assert!(!can_run("cpu:warp32", &first) && !can_run("gfx942", &first));
-        assert!(!can_run("cpu", &cpu_interface(&hash(b"a later one"))));
+        assert!(
+            can_run(&"cpu".into(), &first) && can_run(&"cpu".into(), &interface(&"cpu".into()))
+        );
+        assert!(!can_run(&"cpu:warp32".into(), &first) && !can_run(&"gfx942".into(), &first));
+        assert!(!can_run(&"cpu".into(), &cpu_interface(&hash(b"a later one"))));
     }
 }

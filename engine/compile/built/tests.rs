@@ -39,7 +39,7 @@ impl Compiler for Fake {
             parameters: Vec::new(),
         };
         let image = Image {
-            bytes: request.target.clone().into_bytes(),
+            bytes: request.target.name().into(),
             kernels: request.kernels.iter().map(kernel).collect(),
             variables: Vec::new(),
             has_writable_variables: true,

@@ -15,7 +15,6 @@ use crate::include::numbers;
 use crate::module::{CompileError, Compiler, Image, Kernel, Request, Scratch, signature};
 use crate::source;
 use crate::source::{Library, Prepared};
-use crate::target::warp_size;
 
 /// Both g++ and clang take all of these. A request's options come later, and so override them.
 const FLAGS: &[&str] = &[
@@ -151,9 +150,9 @@ impl HostCompiler {
         command.current_dir(folder).args(FLAGS);
         command.arg("-iquote").arg(folder).arg("-I").arg(scratch.file("include"));
         command.arg("-include").arg(scratch.file(PRELUDE));
-        command.args(warp_size(&request.target).map(|size| format!("-DHIPSCEN_WARP_SIZE={size}")));
+        command.args(request.target.warp_size().map(|size| format!("-DHIPSCEN_WARP_SIZE={size}")));
         command.args(lean::suffices(request).then_some(lean::FLAG));
-        let is_cuda = numbers::is_cuda(&request.source);
+        let is_cuda = request.source.dialect().has_cuda_vectors();
         command.args(is_cuda.then(|| format!("-D{}", numbers::CUDA_VECTORS)));
         for folder in &request.include_dirs {
             command.arg("-I").arg(folder);

@@ -6,8 +6,7 @@ use std::process::Command;
 
 use super::locate::{Driver, Installation};
 use crate::module::{CompileError, Request, Scratch};
-use crate::target;
-use crate::target::Family;
+use crate::target::{Target, Vendor};
 
 /// Alone in its folder, which `#include "..."` searches before the user's.
 pub const UNIT: &str = "unit/module.cu";
@@ -66,10 +65,10 @@ pub fn command(
 }
 
 /// clang's command from [`IR`] to PTX. The IR carries what the request's options asked for.
-pub fn ir_to_ptx(installation: &Installation, target: &str, scratch: &Scratch) -> Command {
+pub fn ir_to_ptx(installation: &Installation, target: &Target, scratch: &Scratch) -> Command {
     let mut command = installation.toolchain.command();
     command.args(["--target=nvptx64-nvidia-cuda", "-S", "-O3", "-w", "-fno-crash-diagnostics"]);
-    command.arg(format!("-march={}", target.replace("compute_", "sm_")));
+    command.arg(format!("-march={}", target.as_cubin()));
     command.arg(format!("--cuda-feature=+ptx{}", ptx_version(target)));
     command.arg(scratch.file(IR)).arg("-o").arg(scratch.file(ASSEMBLY));
     command
@@ -94,17 +93,17 @@ fn clang(
     output: Output,
 ) {
     command.args(["--cuda-device-only", "-O3", "-fno-color-diagnostics", "-fno-crash-diagnostics"]);
-    command.arg(format!("--offload-arch={}", request.target.replace("compute_", "sm_")));
+    command.arg(format!("--offload-arch={}", request.target.as_cubin()));
     command.arg(if output == Output::Code { "-c" } else { "-S" });
     if output == Output::Ir {
         command.args(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
     }
-    match installation.family {
-        Family::Amd => {
+    match installation.vendor {
+        Vendor::Amd => {
             command.args(["-x", "hip", "--no-gpu-bundle-output"]);
-            command.args(target::code_object_flag(&request.target));
+            command.args(request.target.code_object_flag());
         }
-        Family::Nvidia => {
+        Vendor::Nvidia => {
             command.args(["-x", "cuda", "-Wno-unknown-cuda-version"]);
             command.arg(format!("--cuda-feature=+ptx{}", ptx_version(&request.target)));
         }
@@ -131,12 +130,11 @@ fn clang(
 
 /// With no toolkit to go by, clang assumes a PTX that has no warp functions. A driver refuses one
 /// that is newer than itself, so this is an early one that has the target.
-fn ptx_version(target: &str) -> u32 {
-    let number = target.trim_matches(|c: char| !c.is_ascii_digit());
-    match number.parse() {
-        Ok(..=80_u32) => 70,
-        Ok(81..=90) => 80,
-        Ok(100..=109 | 120..=121) => 88,
+fn ptx_version(target: &Target) -> u32 {
+    match target.architecture().map(|it| it.number) {
+        Some(..=80) => 70,
+        Some(81..=90) => 80,
+        Some(100..=109 | 120..=121) => 88,
         _ => 90,
     }
 }

@@ -5,7 +5,7 @@ use crate::compile::profile;
 use crate::include::{intrinsics, numbers, warps};
 use crate::module::{CompileError, signature};
 use crate::source::Prepared;
-use crate::target::Family;
+use crate::target::Vendor;
 
 const BUILT_IN: &str = include_str!("../rtc/include/built_in.h");
 const INDICES: &str = include_str!("../rtc/include/indices.h");
@@ -44,18 +44,18 @@ pub fn headers(installation: &Installation) -> Vec<(&'static str, &'static str)>
         _ if installation.is_bare() => BARE_HEADERS,
         _ => ROCM_HEADERS,
     };
-    let vendor = (!installation.is_bare()).then_some(installation.family);
+    let vendor = (!installation.is_bare()).then_some(installation.vendor);
     [runtime, &numbers::headers(vendor)].concat()
 }
 
 pub fn prelude(installation: &Installation) -> String {
     let libraries = u8::from(installation.device_libraries.is_some());
     let libraries = format!("#define HIPSCEN_DEVICE_LIBRARIES {libraries}\n");
-    match (installation.family, installation.is_bare()) {
-        (Family::Amd, false) => {
+    match (installation.vendor, installation.is_bare()) {
+        (Vendor::Amd, false) => {
             [include_str!("include/rocm.h"), intrinsics::ON_HIP, warps::ON_HIP].concat()
         }
-        (Family::Amd, true) => [
+        (Vendor::Amd, true) => [
             &libraries,
             include_str!("include/bare_amd.h"),
             BARE,
@@ -64,7 +64,7 @@ pub fn prelude(installation: &Installation) -> String {
             intrinsics::ON_BARE_CLANG,
         ]
         .concat(),
-        (Family::Nvidia, false) => [
+        (Vendor::Nvidia, false) => [
             include_str!("include/nvcc.h"),
             numbers::OPERATORS,
             CUDA,
@@ -74,7 +74,7 @@ pub fn prelude(installation: &Installation) -> String {
             warps::ON_CUDA,
         ]
         .concat(),
-        (Family::Nvidia, true) => [
+        (Vendor::Nvidia, true) => [
             include_str!("include/bare_nvidia.h"),
             BARE,
             CUDA,
@@ -97,14 +97,14 @@ pub fn unit(installation: &Installation, prepared: &Prepared) -> Result<String, 
         let line = definition.split(['\n', '\r']).next().unwrap_or_default();
         text += &format!("#define {line}\n\n");
     }
-    if installation.family == Family::Nvidia || numbers::is_cuda(&request.source) {
+    if installation.vendor == Vendor::Nvidia || request.source.dialect().has_cuda_vectors() {
         text += &format!("#define {}\n", numbers::CUDA_VECTORS);
     }
     let unit = signature::translation_unit(request, |index, address| {
         format!("__device__ auto {} = {address};", signature::pointer(index))
     })?;
-    let unit = match (installation.family, installation.is_bare()) {
-        (Family::Amd, false) => numbers::prefer_own_operators(&unit).into_owned(),
+    let unit = match (installation.vendor, installation.is_bare()) {
+        (Vendor::Amd, false) => numbers::prefer_own_operators(&unit).into_owned(),
         _ => unit,
     };
     Ok(text + &prelude(installation) + &prepared.preamble + &unit)

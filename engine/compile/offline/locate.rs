@@ -6,8 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::compile::host::{Toolchain, newest_clang};
-use crate::target;
-use crate::target::Family;
+use crate::target::Vendor;
 
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
@@ -49,7 +48,7 @@ impl Driver {
 
 #[derive(Debug)]
 pub struct Installation {
-    pub family: Family,
+    pub vendor: Vendor,
     pub driver: Driver,
     pub toolchain: Toolchain,
     /// For clang: the ROCm that has HIP's headers.
@@ -59,11 +58,11 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub fn find(family: Family, environment: Environment) -> Result<Self, NoCompiler> {
+    pub fn find(vendor: Vendor, environment: Environment) -> Result<Self, NoCompiler> {
         let set = |name: &str| environment(name).filter(|value| !value.is_empty());
-        let (variable, root_variables, usual_root) = match family {
-            Family::Amd => ("HIPSCEN_HIPCC", ["ROCM_PATH", "HIP_PATH"], "/opt/rocm"),
-            Family::Nvidia => ("HIPSCEN_NVCC", ["CUDA_HOME", "CUDA_PATH"], "/usr/local/cuda"),
+        let (variable, root_variables, usual_root) = match vendor {
+            Vendor::Amd => ("HIPSCEN_HIPCC", ["ROCM_PATH", "HIP_PATH"], "/opt/rocm"),
+            Vendor::Nvidia => ("HIPSCEN_NVCC", ["CUDA_HOME", "CUDA_PATH"], "/usr/local/cuda"),
         };
         let chosen = Vec::from_iter(root_variables.into_iter().filter_map(set).map(PathBuf::from));
         let toolchain = match set(variable) {
@@ -75,7 +74,7 @@ impl Installation {
                 let mut folders = Vec::from_iter(chosen.iter().map(|root| root.join("bin")));
                 folders.extend(set("PATH").iter().flat_map(split_paths));
                 folders.push(Path::new(usual_root).join("bin"));
-                Toolchain { program: search(family, &folders)?, arguments: Vec::new() }
+                Toolchain { program: search(vendor, &folders)?, arguments: Vec::new() }
             }
         };
 
@@ -84,9 +83,9 @@ impl Installation {
             (arguments.chain([toolchain.program.as_path()]).filter_map(Path::file_name))
                 .any(|file| file.to_string_lossy().contains(name))
         };
-        let driver = match family {
-            Family::Amd if is_named("hipcc") => Driver::Hipcc,
-            Family::Nvidia if !is_named("clang") => Driver::Nvcc,
+        let driver = match vendor {
+            Vendor::Amd if is_named("hipcc") => Driver::Hipcc,
+            Vendor::Nvidia if !is_named("clang") => Driver::Nvcc,
             _ => Driver::Clang,
         };
         // A distribution's HIP in /usr goes with one old clang, which its hipcc knows.
@@ -95,14 +94,16 @@ impl Installation {
         let mut roots = chosen;
         roots.extend(own.map(Path::to_owned));
         roots.extend((driver == Driver::Clang).then(|| usual_root.into()));
-        roots.retain(|_| family == Family::Amd);
+        roots.retain(|_| vendor == Vendor::Amd);
         let has_headers = |root: &&PathBuf| root.join("include/hip/hip_runtime.h").is_file();
         Ok(Self {
-            family,
+            vendor,
             driver,
             toolchain,
             hip_root: roots.iter().find(has_headers).cloned(),
-            device_libraries: roots.iter().find_map(|root| target::device_libraries(root)),
+            device_libraries: roots
+                .iter()
+                .find_map(|root| crate::compile::installation::device_libraries(root)),
         })
     }
 
@@ -140,11 +141,11 @@ impl Installation {
     }
 }
 
-fn search(family: Family, folders: &[PathBuf]) -> Result<PathBuf, NoCompiler> {
+fn search(vendor: Vendor, folders: &[PathBuf]) -> Result<PathBuf, NoCompiler> {
     let runnable = |name: &str| folders.iter().find_map(|at| which::which(at.join(name)).ok());
-    let (vendors, none): (&[_], _) = match family {
-        Family::Amd => (&["hipcc", "amdclang++"], NoCompiler::NoneForAmd),
-        Family::Nvidia => (&["nvcc"], NoCompiler::NoneForNvidia),
+    let (vendors, none): (&[_], _) = match vendor {
+        Vendor::Amd => (&["hipcc", "amdclang++"], NoCompiler::NoneForAmd),
+        Vendor::Nvidia => (&["nvcc"], NoCompiler::NoneForNvidia),
     };
     vendors.iter().find_map(|name| runnable(name)).or_else(|| newest_clang(folders)).ok_or(none)
 }
@@ -160,20 +161,20 @@ mod tests {
     fn the_vendors_compiler_comes_before_the_newest_clang() {
         let folder = tempfile::tempdir().unwrap();
         let folders = [folder.path().to_owned()];
-        assert_eq!(search(Family::Amd, &folders), Err(NoCompiler::NoneForAmd));
+        assert_eq!(search(Vendor::Amd, &folders), Err(NoCompiler::NoneForAmd));
         for name in ["clang++", "clang++-9", "clang++-22", "amdclang++", "hipcc"] {
             let path = folder.path().join(name);
             fs::write(&path, "").unwrap();
             fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
-            assert_eq!(search(Family::Amd, &folders), Ok(path));
+            assert_eq!(search(Vendor::Amd, &folders), Ok(path));
         }
-        assert!(search(Family::Nvidia, &folders).unwrap().ends_with("clang++-22"));
+        assert!(search(Vendor::Nvidia, &folders).unwrap().ends_with("clang++-22"));
     }
 
     #[test]
     fn a_misnamed_compiler_is_not_replaced_by_another() {
         let environment = |name: &str| (name == "HIPSCEN_NVCC").then(|| "missing-compiler".into());
-        let error = Installation::find(Family::Nvidia, &environment).unwrap_err();
+        let error = Installation::find(Vendor::Nvidia, &environment).unwrap_err();
         assert!(matches!(error, NoCompiler::Misnamed { variable: "HIPSCEN_NVCC", .. }));
     }
 }

@@ -20,9 +20,9 @@ use super::host::toolchain::Toolchain;
 use super::rtc;
 use crate::binary::elf;
 use crate::module::{CompileError, Compiler, Image, Request, Scratch, search_path, signature};
+use crate::source;
 use crate::source::{Library, Prepared};
-use crate::target::Family;
-use crate::{source, target};
+use crate::target::Vendor;
 
 /// How the names of the environment variables that these compilers read begin.
 const VARIABLES: [&str; 11] = [
@@ -51,20 +51,20 @@ pub struct Offline {
 
 impl Offline {
     /// Uses `HIPSCEN_HIPCC` or `HIPSCEN_NVCC`, else the vendor's compiler, else the newest clang.
-    pub fn find(family: Family) -> Result<Self, NoCompiler> {
-        Self::find_in(family, &|name| env::var_os(name))
+    pub fn find(vendor: Vendor) -> Result<Self, NoCompiler> {
+        Self::find_in(vendor, &|name| env::var_os(name))
     }
 
     /// As [`Self::find`], with these environment variables.
-    pub fn find_in(family: Family, environment: Environment) -> Result<Self, NoCompiler> {
-        Ok(Self { installation: Installation::find(family, environment)?, files: OnceLock::new() })
+    pub fn find_in(vendor: Vendor, environment: Environment) -> Result<Self, NoCompiler> {
+        Ok(Self { installation: Installation::find(vendor, environment)?, files: OnceLock::new() })
     }
 
     /// This clang, with none of NVIDIA's toolkit.
     pub(super) fn bare_nvidia(toolchain: Toolchain) -> Self {
-        let (family, driver) = (Family::Nvidia, Driver::Clang);
+        let (vendor, driver) = (Vendor::Nvidia, Driver::Clang);
         let installation =
-            Installation { family, driver, toolchain, hip_root: None, device_libraries: None };
+            Installation { vendor, driver, toolchain, hip_root: None, device_libraries: None };
         Self { installation, files: OnceLock::new() }
     }
 
@@ -106,7 +106,7 @@ impl Offline {
     }
 
     fn prepare(&self, prepared: &Prepared) -> Result<Scratch, CompileError> {
-        target::check(self.installation.family, &prepared.request.target)?;
+        prepared.request.check_target(self.installation.vendor)?;
         let unit = language::unit(&self.installation, prepared)?;
         let headers = language::headers(&self.installation).into_iter();
         Scratch::with(headers.chain([(UNIT, unit.as_str())]))
@@ -124,13 +124,13 @@ impl Offline {
 
     /// NVIDIA's symbols are read from the PTX.
     fn needs_assembly(&self, request: &Request) -> bool {
-        request.assembly || self.installation.family == Family::Nvidia
+        request.assembly || self.installation.vendor == Vendor::Nvidia
     }
 
     fn attempt(&self, prepared: &Prepared) -> Result<(Image, Vec<PathBuf>), CompileError> {
         let (request, scratch) = (&prepared.request, self.prepare(prepared)?);
         let run = |output| self.run(request, &scratch, output);
-        let is_ptx = target::is_ptx(&request.target);
+        let is_ptx = request.target.is_ptx();
         let messages = run(if is_ptx { Output::Assembly } else { Output::Code })?;
         // nvcc leaves the PTX behind on its way to a cubin.
         if self.needs_assembly(request) && !is_ptx && self.installation.driver != Driver::Nvcc {
@@ -146,25 +146,25 @@ impl Offline {
         scratch: &Scratch,
         messages: String,
     ) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let family = &self.installation.family;
+        let vendor = &self.installation.vendor;
         let assembly =
             self.needs_assembly(request).then(|| scratch.read_text(ASSEMBLY)).transpose()?;
-        let bytes = if target::is_ptx(&request.target) {
+        let bytes = if request.target.is_ptx() {
             [scratch.read(ASSEMBLY)?, vec![0]].concat()
         } else {
             scratch.read(CODE)?
         };
         let image = Image {
-            kernels: match (family, &assembly) {
-                (Family::Nvidia, Some(ptx)) => symbols::in_ptx(ptx, &request.kernels),
+            kernels: match (vendor, &assembly) {
+                (Vendor::Nvidia, Some(ptx)) => symbols::in_ptx(ptx, &request.kernels),
                 _ => symbols::in_code_object(&bytes, &request.kernels),
             }?,
-            variables: match (family, &assembly) {
-                (Family::Nvidia, Some(ptx)) => signature::variables_in_ptx(request, ptx),
+            variables: match (vendor, &assembly) {
+                (Vendor::Nvidia, Some(ptx)) => signature::variables_in_ptx(request, ptx),
                 _ => signature::variables_in_elf(request, &bytes),
             }?,
             has_writable_variables: elf::has_writable_variables(&bytes),
-            prints: rtc::prints(*family, &bytes),
+            prints: rtc::prints(*vendor, &bytes),
             bytes,
             messages,
             assembly: assembly.filter(|_| request.assembly),

@@ -8,7 +8,7 @@ use super::{Layout, layout, nvptx};
 use crate::compile::host::{HostCompiler, Toolchain, toolchain};
 use crate::compile::offline::Offline;
 use crate::module::{CompileError, Compiler, Image, Request};
-use crate::target::Family;
+use crate::target::{Target, Vendor};
 
 const VARIABLE: &str = "HIPSCEN_CLANG";
 /// The first whose coverage mapping is read.
@@ -40,12 +40,12 @@ pub enum Clang {
 
 impl Clang {
     /// Uses `HIPSCEN_CLANG`, else the target's compiler if that is clang, else the newest on `PATH`.
-    pub fn for_target(target: &str) -> Result<Arc<Self>, NoClang> {
+    pub fn for_target(target: &Target) -> Result<Arc<Self>, NoClang> {
         static HOST: OnceLock<Result<Arc<Clang>, NoClang>> = OnceLock::new();
         static NVPTX: OnceLock<Result<Arc<Clang>, NoClang>> = OnceLock::new();
-        let found = match Family::of_target(target) {
-            Some(Family::Amd) => return Ok(Arc::new(Self::Ordinary)),
-            Some(Family::Nvidia) => NVPTX.get_or_init(|| {
+        let found = match target.vendor() {
+            Some(Vendor::Amd) => return Ok(Arc::new(Self::Ordinary)),
+            Some(Vendor::Nvidia) => NVPTX.get_or_init(|| {
                 let named = env::var_os("HIPSCEN_NVCC").and_then(|name| Toolchain::named(&name));
                 Ok(Arc::new(Self::Nvptx(Offline::bare_nvidia(recent(
                     find(named)?,

@@ -13,6 +13,7 @@ use crate::compile::offline::Offline;
 use crate::llvm_profile::raw_mapping::Mapping;
 use crate::llvm_profile::{Function, digest};
 use crate::module::{CompileError, CountedFunction, Image, Request};
+use crate::target::Target;
 
 /// The newest that every clang which can do this knows. Any later GPU compiles its PTX on loading.
 const FALLBACK_TARGET: &str = "compute_90";
@@ -48,7 +49,7 @@ pub fn compile(
     clang: &Offline,
     request: &Request,
 ) -> Result<(Image, Vec<PathBuf>, Option<Layout>), CompileError> {
-    let attempt = |target: &str| {
+    let attempt = |target: &Target| {
         let layout = Cell::new(None);
         let request = Request { target: target.to_owned(), ..request.clone() };
         let (image, headers) = clang.through_ir(&request, |ir| {
@@ -65,9 +66,9 @@ pub fn compile(
         })?;
         Ok((image, headers, layout.into_inner()))
     };
-    attempt(&request.target.replace("sm_", "compute_")).or_else(|error: CompileError| {
+    attempt(&request.target.as_ptx()).or_else(|error: CompileError| {
         let is_unknown = error.to_string().contains("unsupported CUDA gpu architecture");
-        if is_unknown { attempt(FALLBACK_TARGET) } else { Err(error) }
+        if is_unknown { attempt(&FALLBACK_TARGET.into()) } else { Err(error) }
     })
 }
 

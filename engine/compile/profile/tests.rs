@@ -11,7 +11,7 @@ use crate::compile::offline::Offline;
 use crate::device::gpu::compiler::runtime_compiler;
 use crate::llvm_profile::{Record, Unusable};
 use crate::module::testing;
-use crate::target::Family;
+use crate::target::Vendor;
 
 fn record(name: &str, hash: u64, counts: &[u64]) -> Record {
     Record { name: name.to_owned(), hash, counts: counts.to_vec() }
@@ -81,7 +81,7 @@ impl Subject {
         let header = "inline __device__ int halve(int n) { return n / 2; }\n";
         fs::write(folder.path().join("halve.h"), header).unwrap();
         let mut request = testing::request(path, text, &["step", "ladder"]);
-        (request.source.first_line, request.target) = (11, target.to_owned());
+        (request.source.first_line, request.target) = (11, target.into());
         Self { folder, request }
     }
 
@@ -149,7 +149,7 @@ fn counts_a_body_that_is_one_macro(ordinary: &dyn Compiler, target: &str) {
     let text = "#define PAIR(a, b) a + b\n__global__ void k(int *p) {\n  if (*p)\n    \
                 assert(p[1] + ')' >\n      p[2]);\n  else\n    p[0] = PAIR(1, 2);\n}\n";
     subject.request = Request {
-        target: target.to_owned(),
+        target: target.into(),
         ..testing::request(subject.folder.path().join("k.hip"), text, &["k"])
     };
     fs::write(&subject.request.source.path, text).unwrap();
@@ -199,18 +199,18 @@ fn the_cpu_device_is_profiled() {
 #[test]
 #[ignore = "needs hiprtc, clang-22 and llvm-22"]
 fn so_is_amd_with_hiprtc() {
-    is_profiled(&*runtime_compiler(Family::Amd).unwrap(), "gfx942");
+    is_profiled(&*runtime_compiler(Vendor::Amd).unwrap(), "gfx942");
 }
 
 #[test]
 #[ignore = "needs clang-22, lld-22 and llvm-22"]
 fn so_is_amd_with_clang() {
     let clang = |name: &str| (name == "HIPSCEN_HIPCC").then(|| "clang++-22".into());
-    is_profiled(&Offline::find_in(Family::Amd, &clang).unwrap(), "gfx942");
+    is_profiled(&Offline::find_in(Vendor::Amd, &clang).unwrap(), "gfx942");
 }
 
 #[test]
 #[ignore = "needs NVRTC, clang-22 and llvm-22"]
 fn so_is_nvidia() {
-    is_profiled(&*runtime_compiler(Family::Nvidia).unwrap(), "sm_90");
+    is_profiled(&*runtime_compiler(Vendor::Nvidia).unwrap(), "sm_90");
 }

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::module::{CompileError, Request, Scratch};
-use crate::target::Family;
+use crate::target::Vendor;
 
 /// Alone in its folder, which `#include "..."` searches before the user's.
 const SOURCE: &str = "source/hipscen_source";
@@ -71,7 +71,7 @@ impl<'a> Wrapper<'a> {
         if self.has_profile {
             inner.push(format!("-fprofile-instrument-use-path={}", file(PROFILE)));
             inner.extend(names_profile_kind.then(|| PROFILE_KIND.to_owned()));
-            if Family::of_target(&request.target) == Some(Family::Amd) {
+            if request.target.vendor() == Some(Vendor::Amd) {
                 // It turns off the call graph's profile, on which hiprtc 6.3 aborts the process.
                 inner.push("-no-integrated-as".to_owned());
             }

@@ -8,7 +8,7 @@ use libloading::Library;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::module::CompileError;
-use crate::target;
+use crate::target::Target;
 
 type Read = unsafe extern "C" fn(from: u64, to: *mut c_char, size: u64, data: *mut c_void) -> u64;
 type Print = unsafe extern "C" fn(instruction: *const c_char, data: *mut c_void);
@@ -41,7 +41,7 @@ impl Comgr {
     }
 
     /// Whether it knows the processor, and each of the features after it.
-    pub fn knows(&self, target: &str) -> bool {
+    pub fn knows(&self, target: &Target) -> bool {
         let Some(name) = isa_name(target) else { return false };
         let mut node = 0;
         // SAFETY: the name is a C string, and the node is released only if it was made.
@@ -49,8 +49,8 @@ impl Comgr {
     }
 
     /// Features change no instruction's encoding, and comgr 6.3 garbles them.
-    pub fn disassembler(&self, target: &str) -> Option<Disassembler<'_>> {
-        let name = isa_name(target::processor(target))?;
+    pub fn disassembler(&self, target: &Target) -> Option<Disassembler<'_>> {
+        let name = isa_name(&target.processor().into())?;
         let mut handle = 0;
         // SAFETY: the name is a C string, and the callbacks have the types that it calls them by.
         let status =
@@ -59,7 +59,7 @@ impl Comgr {
     }
 }
 
-fn isa_name(target: &str) -> Option<CString> {
+fn isa_name(target: &Target) -> Option<CString> {
     CString::new(format!("amdgcn-amd-amdhsa--{target}")).ok()
 }
 

@@ -2,11 +2,11 @@
 
 use crate::include::{intrinsics, numbers, warps};
 use crate::module::Request;
-use crate::target::Family;
+use crate::target::Vendor;
 
 /// All that is fixed for one compiler.
-pub struct Dialect {
-    pub family: Family,
+pub struct RtcSettings {
+    pub vendor: Vendor,
     /// Comes before the user's source.
     pub prelude: &'static [&'static str],
     /// Headers that the compiler lacks, or has built in under no name.
@@ -41,8 +41,8 @@ const STANDARD_HEADERS: &[(&str, &str)] = &[
     ("cstdio", BUILT_IN),
 ];
 
-pub static HIPRTC: Dialect = Dialect {
-    family: Family::Amd,
+pub static HIPRTC: RtcSettings = RtcSettings {
+    vendor: Vendor::Amd,
     prelude: &[
         include_str!("include/hiprtc.h"),
         INDICES,
@@ -63,8 +63,8 @@ pub static HIPRTC: Dialect = Dialect {
     flag_variables: &["HIPRTC_COMPILE_OPTIONS_APPEND", "AMD_COMGR_DRIVER_OPTIONS_APPEND"],
 };
 
-pub static NVRTC: Dialect = Dialect {
-    family: Family::Nvidia,
+pub static NVRTC: RtcSettings = RtcSettings {
+    vendor: Vendor::Nvidia,
     prelude: &[
         include_str!("include/nvrtc.h"),
         include_str!("include/cuda.h"),
@@ -91,9 +91,9 @@ pub static NVRTC: Dialect = Dialect {
     flag_variables: &["NVRTC_APPEND_FLAGS"],
 };
 
-impl Dialect {
+impl RtcSettings {
     pub fn headers(&self) -> Vec<(&'static str, &'static str)> {
-        [self.stand_ins.concat(), numbers::stand_ins(self.family)].concat()
+        [self.stand_ins.concat(), numbers::stand_ins(self.vendor)].concat()
     }
 
     pub fn options(&self, request: &Request) -> Vec<String> {

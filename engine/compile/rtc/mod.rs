@@ -16,15 +16,15 @@ use libloading::Library;
 
 use self::api::{Api, Program};
 use self::comgr::Comgr;
-use self::dialect::Dialect;
+use self::dialect::RtcSettings;
 use super::cache::search::Search;
 use super::profile;
 use crate::binary::elf;
 use crate::include::{numbers, warps};
 use crate::module::{CompileError, Compiler, Image, Request, Scratch, signature};
+use crate::source;
 use crate::source::Prepared;
-use crate::target::Family;
-use crate::{source, target};
+use crate::target::{Target, Vendor};
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
 pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
@@ -32,10 +32,10 @@ pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
 const DEPFILE: &str = "module.d";
 
 /// Whether a GPU's code refers to what its `printf` needs.
-pub(super) fn prints(family: Family, code: &[u8]) -> bool {
-    let symbols: &[&[u8]] = match family {
-        Family::Amd => &[b"hidden_hostcall_buffer", b"hidden_printf_buffer"],
-        Family::Nvidia => &[b"vprintf"],
+pub(super) fn prints(vendor: Vendor, code: &[u8]) -> bool {
+    let symbols: &[&[u8]] = match vendor {
+        Vendor::Amd => &[b"hidden_hostcall_buffer", b"hidden_printf_buffer"],
+        Vendor::Nvidia => &[b"vprintf"],
     };
     symbols.iter().any(|symbol| code.windows(symbol.len()).any(|part| part == *symbol))
 }
@@ -43,7 +43,7 @@ pub(super) fn prints(family: Family, code: &[u8]) -> bool {
 /// A loaded hiprtc or NVRTC.
 pub struct Rtc {
     api: Api,
-    dialect: &'static Dialect,
+    dialect: &'static RtcSettings,
     version: [i32; 2],
     path: PathBuf,
     /// The toolkit's own headers, such as `cuda_fp16.h`, where they are installed.
@@ -79,7 +79,7 @@ impl Rtc {
 
     fn new(
         api: Result<Api, libloading::Error>,
-        dialect: &'static Dialect,
+        dialect: &'static RtcSettings,
         path: &Path,
     ) -> Result<Self, CompileError> {
         let api = api.map_err(|error| CompileError::Broken(error.to_string()))?;
@@ -96,7 +96,7 @@ impl Rtc {
 
     fn options(&self, request: &Request) -> Vec<String> {
         let mut options = Vec::new();
-        if let Some(flag) = target::code_object_flag(&request.target) {
+        if let Some(flag) = request.target.code_object_flag() {
             options.push(flag.to_owned());
             // The libraries built into comgr 6.3 lack the generic targets.
             let libraries = self.device_libraries();
@@ -122,7 +122,7 @@ impl Rtc {
     }
 
     fn device_libraries(&self) -> Option<PathBuf> {
-        target::device_libraries(self.path.ancestors().nth(2)?)
+        crate::compile::installation::device_libraries(self.path.ancestors().nth(2)?)
     }
 
     /// NVRTC looks beside a program for `#include "..."`. hiprtc makes a file of its name.
@@ -144,8 +144,9 @@ impl Rtc {
     }
 
     /// hiprtc crashes on a target that comgr does not know.
-    fn check_target(&self, target: &str) -> Result<(), CompileError> {
-        target::check(self.dialect.family, target)?;
+    fn check_target(&self, request: &Request) -> Result<(), CompileError> {
+        request.check_target(self.dialect.vendor)?;
+        let target = &request.target;
         if self.comgr().is_some_and(|comgr| !comgr.knows(target)) {
             let path = self.path.display();
             return Err(CompileError::Broken(format!("{path} does not know the target {target}")));
@@ -157,9 +158,9 @@ impl Rtc {
         &self,
         program: &Program,
         code: &[u8],
-        target: &str,
+        target: &Target,
     ) -> Result<String, CompileError> {
-        if self.dialect.family == Family::Nvidia {
+        if self.dialect.vendor == Vendor::Nvidia {
             return Ok(String::from_utf8_lossy(&program.ptx()?).replace('\0', ""));
         }
         let disassembler = self.comgr().and_then(|comgr| comgr.disassembler(target));
@@ -173,13 +174,13 @@ impl Rtc {
 
     fn attempt(&self, prepared: &Prepared) -> Result<(Image, Vec<PathBuf>), CompileError> {
         let request = &prepared.request;
-        self.check_target(&request.target)?;
+        self.check_target(request)?;
         let unit = signature::translation_unit(request, |index, address| {
             symbols::declarations(&self.api, index, address)
         })?;
-        let unit = match self.dialect.family {
-            Family::Amd => numbers::prefer_own_operators(&unit).into_owned(),
-            Family::Nvidia => unit,
+        let unit = match self.dialect.vendor {
+            Vendor::Amd => numbers::prefer_own_operators(&unit).into_owned(),
+            Vendor::Nvidia => unit,
         };
         let prelude = self.dialect.prelude.concat();
         let source =
@@ -192,35 +193,35 @@ impl Rtc {
             Ok::<_, CompileError>((program, messages))
         };
         let mut options = self.options(request);
-        let asks_for_headers = self.dialect.family == Family::Amd && prepared.has_outside_headers;
+        let asks_for_headers = self.dialect.vendor == Vendor::Amd && prepared.has_outside_headers;
         let scratch = asks_for_headers.then(|| Scratch::with([])).transpose()?;
         if let Some(scratch) = &scratch {
             let depfile = scratch.file(DEPFILE).display().to_string();
             options.extend(["-MD".to_owned(), "-MF".to_owned(), depfile]);
         }
         let (mut program, mut messages) = compile(&options)?;
-        if self.dialect.family == Family::Nvidia
+        if self.dialect.vendor == Vendor::Nvidia
             && program.ptx().is_ok_and(|ptx| warps::could_shuffle_in_branches(&ptx))
         {
             options.push(warps::IN_BRANCHES.to_owned());
             (program, messages) = compile(&options)?;
         }
 
-        let bytes = if target::is_ptx(&request.target) { program.ptx() } else { program.code() }?;
+        let bytes = if request.target.is_ptx() { program.ptx() } else { program.code() }?;
         let assembly = request.assembly.then(|| self.assembly(&program, &bytes, &request.target));
         let image = Image {
             kernels: symbols::kernels(&program, &bytes, &request.kernels)?,
             variables: symbols::variables(&self.api, &program, &bytes, request)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
-            prints: prints(self.dialect.family, &bytes),
+            prints: prints(self.dialect.vendor, &bytes),
             messages,
             assembly: assembly.transpose()?,
             counters: None,
             bytes,
         };
-        let headers = match self.dialect.family {
-            Family::Amd => scratch.as_ref().map(listed_headers).unwrap_or_default(),
-            Family::Nvidia => {
+        let headers = match self.dialect.vendor {
+            Vendor::Amd => scratch.as_ref().map(listed_headers).unwrap_or_default(),
+            Vendor::Nvidia => {
                 let named = Search::named_by(request).map(|search| search.folders);
                 let folders = [named, self.folders()].into_iter().flatten().flatten();
                 headers::reached(&source, &self.dialect.headers(), &Vec::from_iter(folders))
@@ -232,7 +233,7 @@ impl Rtc {
 
 impl Compiler for Rtc {
     fn version(&self) -> String {
-        let name = if self.dialect.family == Family::Amd { "hiprtc" } else { "NVRTC" };
+        let name = if self.dialect.vendor == Vendor::Amd { "hiprtc" } else { "NVRTC" };
         let file = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
         let ([major, minor], file) = (self.version, file.file_name().unwrap_or_default());
         format!("{name} {major}.{minor} ({})", file.display())
@@ -254,7 +255,7 @@ impl Compiler for Rtc {
     }
 
     fn settings(&self) -> Vec<String> {
-        let Dialect { prelude, flags, variables, .. } = *self.dialect;
+        let RtcSettings { prelude, flags, variables, .. } = *self.dialect;
         let environment: BTreeSet<_> = std::env::vars_os()
             .map(|(name, value)| format!("{}={}", name.display(), value.display()))
             .filter(|setting| variables.iter().any(|start| setting.starts_with(start)))
@@ -267,7 +268,7 @@ impl Compiler for Rtc {
     fn folders(&self) -> Option<Vec<PathBuf>> {
         let mut folders = self.appended_folders()?;
         folders.extend(self.toolkit_folders());
-        if self.dialect.family == Family::Amd {
+        if self.dialect.vendor == Vendor::Amd {
             let named = ["ROCM_PATH", "HIP_PATH"].into_iter().filter_map(std::env::var_os);
             let roots =
                 named.map(PathBuf::from).chain(self.path.ancestors().nth(2).map(Into::into));

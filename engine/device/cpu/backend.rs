@@ -22,7 +22,8 @@ use crate::device::{
 };
 use crate::module::Compiler;
 use crate::os::lock;
-use crate::target::cpu_target;
+use crate::target::BackendKind;
+use crate::target::Target;
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -62,7 +63,7 @@ impl Cpu {
         ];
         Self {
             runtime: RuntimeFacts {
-                backend: "cpu".to_owned(),
+                backend: BackendKind::Cpu,
                 version: version.map(|number| number.parse().unwrap_or_default()),
                 driver: None,
             },
@@ -152,7 +153,7 @@ fn facts(machine: &Machine) -> DeviceFacts {
     DeviceFacts {
         name: processor_name().unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
         arch: "cpu".to_owned(),
-        target: cpu_target(machine.warp_size).to_owned(),
+        target: Target::cpu(machine.warp_size),
         total_global_mem: machine.memory.capacity() as u64,
         shared_mem_per_block: MAX_SHARED_BYTES.into(),
         multi_processor_count: u32::try_from(machine.cores).unwrap_or(u32::MAX),

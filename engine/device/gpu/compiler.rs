@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use super::library::{self, Miss};
-use super::vendor::Vendor;
 use crate::compile::Rtc;
 use crate::device::Unavailable;
 use crate::module::Compiler;
-use crate::target::Family;
+use crate::target::Vendor;
 
 /// A loaded runtime's file, and its major version.
 #[derive(Clone, Copy)]
@@ -17,11 +16,7 @@ pub struct Runtime<'a> {
 }
 
 /// hiprtc or NVRTC alone, for a machine that may have no runtime and no GPU.
-pub fn runtime_compiler(family: Family) -> Result<Box<dyn Compiler>, Unavailable> {
-    let vendor = match family {
-        Family::Amd => Vendor::Amd,
-        Family::Nvidia => Vendor::Nvidia,
-    };
+pub fn runtime_compiler(vendor: Vendor) -> Result<Box<dyn Compiler>, Unavailable> {
     Ok(Box::new(load(vendor, None)?))
 }
 

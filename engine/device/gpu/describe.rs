@@ -6,12 +6,11 @@ use super::api::{Api, Attribute, Status};
 use super::graph;
 use super::sys::cuda::*;
 use super::sys::hip::*;
-use super::vendor::Vendor;
 use crate::device::facts::in_order;
 use crate::device::{
     DeviceFacts, ErrorKind, Limit, PROPERTY_NAMES, Properties, Property, SETTING_NAMES,
 };
-use crate::target::generic_target;
+use crate::target::{Target, Vendor};
 
 const FIRST_HIP_WITH_GENERIC_TARGETS: [u32; 3] = [6, 4, 0];
 
@@ -66,12 +65,12 @@ pub fn describe(api: &Api, version: [u32; 3], ordinal: c_int, count: c_int) -> S
             peers.push(index);
         }
     }
-    let target = api.target(ordinal)?;
+    let target = Target::from(&*api.target(ordinal)?);
     Ok(DeviceFacts {
         name: api.device_name(ordinal)?,
-        arch: target.split(':').next().unwrap_or_default().to_owned(),
+        arch: target.processor().to_owned(),
         generic_targets: api.vendor() == Vendor::Nvidia
-            || version >= FIRST_HIP_WITH_GENERIC_TARGETS && generic_target(&target).is_some(),
+            || version >= FIRST_HIP_WITH_GENERIC_TARGETS && target.runs_generic_code(),
         properties: properties(api, ordinal, &target)?,
         target,
         total_global_mem: api.total_memory(ordinal)? as u64,
@@ -115,7 +114,7 @@ pub fn describe(api: &Api, version: [u32; 3], ordinal: c_int, count: c_int) -> S
     })
 }
 
-fn properties(api: &Api, ordinal: c_int, target: &str) -> Status<Properties> {
+fn properties(api: &Api, ordinal: c_int, target: &Target) -> Status<Properties> {
     let read = |hip, cuda| api.attribute(ordinal, Attribute { hip, cuda });
     let mut known = Vec::new();
     for (name, hip, cuda) in NUMBERS {
@@ -125,7 +124,7 @@ fn properties(api: &Api, ordinal: c_int, target: &str) -> Status<Properties> {
         known.push((name, answer(read(hip, cuda), |value| Property::Flag(value != 0))?));
     }
     if api.vendor() == Vendor::Amd {
-        known.push(("gcn_arch_name", Property::Text(target.to_owned())));
+        known.push(("gcn_arch_name", Property::Text(target.to_string())));
     }
     Ok(in_order(&PROPERTY_NAMES, known))
 }

@@ -4,9 +4,9 @@ use super::api::{Api, Handle, Pattern, Position, Status};
 use super::logical::Gpu;
 use super::owned::Stream;
 use super::physical::Physical;
-use super::vendor::Vendor;
 use crate::device::graph::build_nodes;
 use crate::device::{Error, GraphError, GraphNode, StreamKind, Work};
+use crate::target::Vendor;
 
 /// The first that is known to take a module's function for a kernel node.
 const FIRST_HIP_WITH_GRAPHS: [u32; 3] = [5, 6, 0];

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use rustix::fs::{Access, access};
 
-use super::vendor::Vendor;
 use crate::device::Unavailable;
+use crate::target::Vendor;
 
 /// What the machine shows of one vendor's GPUs, without its runtime.
 #[derive(Debug)]
@@ -53,7 +53,7 @@ impl Hardware {
 
     /// `symptom` is what the runtime at `library` said.
     pub fn explain_no_device(&self, library: &Path, symptom: &str) -> Unavailable {
-        let (name, node) = (self.vendor.name(), node_path(self.vendor));
+        let (name, node) = (self.vendor, node_path(self.vendor));
         let hiding = self.filters.iter().find(|(_, value)| matches!(value.trim(), "" | "-1"));
         let (broken, cause, help) = if !self.is_present() {
             let help = format!("run on a machine with an {name} GPU, or use `--backend cpu`");

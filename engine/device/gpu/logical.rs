@@ -8,12 +8,12 @@ use super::graph::Graph;
 use super::owned::{Event, Module, PeerLink, Stream};
 use super::physical::Physical;
 use super::raw;
-use super::vendor::Vendor;
 use crate::device::{
     Address, Call, CallArgument, Device, DeviceFacts, Error, ErrorKind, GraphError, GraphNode,
     Launch, Limit, MemoryKind, Place, Property, Rows, StreamKind, Transfer,
 };
 use crate::module::{Image, Kernel, Variable};
+use crate::target::Vendor;
 
 /// One case's view of a GPU.
 pub struct Gpu {

@@ -32,13 +32,14 @@ use self::exports::Exports;
 use self::hardware::Hardware;
 use self::logical::Gpu;
 use self::physical::Physical;
-use self::vendor::Vendor;
 use super::backend::Backend;
 use super::error::{Error, Unavailable};
 use super::exit;
 use super::facts::{DeviceFacts, Properties, RuntimeFacts};
 use crate::compile::Rtc;
 use crate::module::Compiler;
+use crate::target::BackendKind;
+use crate::target::Vendor;
 
 /// Earlier versions number the device attributes differently.
 const OLDEST_HIP: [u32; 3] = [5, 2, 0];
@@ -111,7 +112,7 @@ impl Driver {
         let physical = |(ordinal, facts)| Physical::new(api, ordinal, facts, printf_bytes);
         let gpus = Vec::from_iter((0..).zip(facts.clone()).map(physical)).leak();
         let driver = hardware::driver_version(vendor, &path);
-        let runtime = RuntimeFacts { backend: vendor.backend().to_owned(), version, driver };
+        let runtime = RuntimeFacts { backend: BackendKind::of(vendor), version, driver };
         Ok(Self { vendor, path, runtime, facts, gpus, exports, compiler: OnceLock::new() })
     }
 }

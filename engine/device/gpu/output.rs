@@ -6,9 +6,9 @@
 //! without the prelude has no count, and nothing else shows what the driver dropped.
 
 use super::api::{Api, Handle, Route};
-use super::vendor::Vendor;
 use crate::compile::PRINTF_COUNTER;
 use crate::device::{Address, Error, ErrorKind, Limit, Unavailable};
+use crate::target::Vendor;
 
 const BUFFER_VARIABLE: &str = "HIPSCEN_PRINTF_BUFFER";
 const DEFAULT_BUFFER_BYTES: usize = 256 << 20;

@@ -9,6 +9,7 @@ use super::physical::Physical;
 use crate::binary::Binary;
 use crate::device::{Address, Error, ErrorKind, StreamKind};
 use crate::module::{Image, Parameter};
+use crate::target::Target;
 
 /// A runtime is not told an image's length. This ends PTX, which is a C string, and lets it look
 /// for any format's header in an image that is shorter than one.
@@ -109,7 +110,7 @@ impl Module {
 
 /// The status for a sound binary that has no code for the GPU varies with its format: CUDA calls
 /// PTX for a later GPU invalid.
-fn refusal(error: Error, image: &Image, target: &str) -> Error {
+fn refusal(error: Error, image: &Image, target: &Target) -> Error {
     let is_foreign = || Binary::read(&image.bytes).is_ok_and(|it| it.entry_for(target).is_none());
     if matches!(error.kind, ErrorKind::NoBinary | ErrorKind::InvalidImage) && is_foreign() {
         let message = format!("the module has no code for {target}: {error}");

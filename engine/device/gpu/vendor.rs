@@ -1,28 +1,9 @@
 //! What differs between the vendors' installations.
 
 use super::library::Search;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Vendor {
-    Amd,
-    Nvidia,
-}
+use crate::target::Vendor;
 
 impl Vendor {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Amd => "AMD",
-            Self::Nvidia => "NVIDIA",
-        }
-    }
-
-    pub fn backend(self) -> &'static str {
-        match self {
-            Self::Amd => "hip",
-            Self::Nvidia => "cuda",
-        }
-    }
-
     pub fn runtime(self) -> Search {
         match self {
             Self::Amd => Search {

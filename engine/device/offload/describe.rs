@@ -36,7 +36,7 @@ pub fn host(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
     let reported = reported(api, device)?;
     Ok(DeviceFacts {
         arch: "host".to_owned(),
-        target: "host".to_owned(),
+        target: "host".into(),
         total_global_mem: pages.saturating_mul(page_bytes),
         // The library's clock rates for this device are placeholders.
         clock_rate: 0,
@@ -54,7 +54,7 @@ fn reported(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
     Ok(DeviceFacts {
         name: api.text(device, OL_DEVICE_INFO_PRODUCT_NAME)?,
         arch: "unknown".to_owned(),
-        target: "unknown".to_owned(),
+        target: "unknown".into(),
         total_global_mem: api.number(device, OL_DEVICE_INFO_GLOBAL_MEM_SIZE)?,
         shared_mem_per_block: api.number(device, OL_DEVICE_INFO_WORK_GROUP_LOCAL_MEM_SIZE)?,
         multi_processor_count: api.number(device, OL_DEVICE_INFO_NUM_COMPUTE_UNITS)?,
@@ -78,7 +78,7 @@ fn reported(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
 }
 
 fn runs_kernels(facts: &mut DeviceFacts, arch: &str, warp_size: u32) {
-    (facts.arch, facts.target) = (arch.to_owned(), arch.to_owned());
+    (facts.arch, facts.target) = (arch.to_owned(), arch.into());
     (facts.kernels, facts.warp_size) = (true, warp_size);
 }
 

@@ -21,7 +21,7 @@ use super::{
     Unavailable,
 };
 use crate::module::Compiler;
-use crate::target::Family;
+use crate::target::BackendKind;
 
 /// liboffload with one device at least. A process loads it once, and never shuts it down.
 pub struct Offload<D> {
@@ -41,7 +41,7 @@ impl Offload<Gpu> {
         let facts = describe::gpus(runtime.api, plugin, &handles);
         let facts = facts.map_err(|error| runtime.broken(error))?;
         let devices = Gpu::all(&runtime, plugin, &handles, &facts);
-        Ok(Self::new("offload", &runtime, facts, devices))
+        Ok(Self::new(BackendKind::Offload, &runtime, facts, devices))
     }
 }
 
@@ -51,20 +51,24 @@ impl Offload<Host> {
         let facts = describe::host(runtime.api, runtime.host);
         let facts = facts.map_err(|error| runtime.broken(error))?;
         let device = Host::new(&runtime, facts.total_global_mem);
-        Ok(Self::new("offload-host", &runtime, vec![facts], vec![device]))
+        Ok(Self::new(BackendKind::OffloadHost, &runtime, vec![facts], vec![device]))
     }
 }
 
 impl<D> Offload<D> {
-    fn new(name: &str, runtime: &Runtime, facts: Vec<DeviceFacts>, devices: Vec<D>) -> Self {
-        let runtime =
-            RuntimeFacts { backend: name.to_owned(), version: runtime.version, driver: None };
+    fn new(
+        backend: BackendKind,
+        runtime: &Runtime,
+        facts: Vec<DeviceFacts>,
+        devices: Vec<D>,
+    ) -> Self {
+        let runtime = RuntimeFacts { backend, version: runtime.version, driver: None };
         Self { runtime, facts, devices, compiler: OnceLock::new() }
     }
 
     fn load_compiler(&self) -> Result<Box<dyn Compiler>, Unavailable> {
-        match self.facts.iter().find_map(|device| Family::of_target(&device.target)) {
-            Some(family) => runtime_compiler(family),
+        match self.facts.iter().find_map(|device| device.target.vendor()) {
+            Some(vendor) => runtime_compiler(vendor),
             None => Err(Unavailable {
                 broken: false,
                 reason: format!("no kernel can be compiled for `{}`", self.runtime.backend),

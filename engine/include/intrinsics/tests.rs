@@ -6,7 +6,7 @@ use crate::compile::{HostCompiler, Offline, Toolchain};
 use crate::device::gpu::compiler::runtime_compiler;
 use crate::module::testing::request;
 use crate::module::{Compiler, Request};
-use crate::target::Family;
+use crate::target::Vendor;
 
 /// In each, a call stands between a product and a sum. `#` is `f` or `d`.
 const GUARDED: [&str; 5] = [
@@ -34,7 +34,7 @@ fn fuses_only_operators(compiler: &dyn Compiler, target: &str, options: &[&str])
         }
         let options = options.iter().map(|&option| option.to_owned()).collect();
         let plain = request("/k.hip", &text, &[]);
-        let request = Request { target: target.to_owned(), options, assembly: true, ..plain };
+        let request = Request { target: target.into(), options, assembly: true, ..plain };
         compiler.compile(&request).unwrap().0.assembly.unwrap()
     };
     assert!(fused.is_match(&assembly(&["a * b + c"])), "{options:?} fuse nothing for {target}");
@@ -62,7 +62,7 @@ fn so_does_clang_for_the_cpu() {
 #[ignore = "needs ROCm"]
 fn so_does_hiprtc() {
     for options in [&[][..], &["-ffp-contract=fast"]] {
-        fuses_only_operators(&*runtime_compiler(Family::Amd).unwrap(), "gfx942", options);
+        fuses_only_operators(&*runtime_compiler(Vendor::Amd).unwrap(), "gfx942", options);
     }
 }
 
@@ -71,7 +71,7 @@ fn so_does_hiprtc() {
 fn so_does_clang_for_amd() {
     let environment =
         |name: &str| std::env::var_os(if name == "HIP_PATH" { "HIP_HEADERS" } else { name });
-    let clang = Offline::find_in(Family::Amd, &environment).unwrap();
+    let clang = Offline::find_in(Vendor::Amd, &environment).unwrap();
     // HIP 6's headers read a macro that clang no longer has.
     fuses_only_operators(&clang, "gfx942", &["-ffp-contract=fast", "-D__AMDGCN_WAVEFRONT_SIZE=64"]);
 }
@@ -79,6 +79,6 @@ fn so_does_clang_for_amd() {
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
 fn so_do_nvrtc_and_nvcc() {
-    fuses_only_operators(&*runtime_compiler(Family::Nvidia).unwrap(), "sm_90", &[]);
-    fuses_only_operators(&Offline::find(Family::Nvidia).unwrap(), "sm_90", &[]);
+    fuses_only_operators(&*runtime_compiler(Vendor::Nvidia).unwrap(), "sm_90", &[]);
+    fuses_only_operators(&Offline::find(Vendor::Nvidia).unwrap(), "sm_90", &[]);
 }

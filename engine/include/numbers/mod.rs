@@ -5,7 +5,7 @@ mod own_operators;
 pub use own_operators::prefer_own_operators;
 
 use crate::module::{Request, Source};
-use crate::target::Family;
+use crate::target::Vendor;
 
 /// Each file's path in a compile's folder, and its text.
 type Headers = &'static [(&'static str, &'static str)];
@@ -67,30 +67,24 @@ const ON_HIPRTC: Headers = headers![
 pub const OPERATORS: &str = include_str!("include/hipscen/vector_operators.h");
 
 /// For an offline compiler that has the headers of `vendor`, or of none.
-pub fn headers(vendor: Option<Family>) -> Vec<(&'static str, &'static str)> {
+pub fn headers(vendor: Option<Vendor>) -> Vec<(&'static str, &'static str)> {
     match vendor {
         None => [IMPLEMENTATION, ON_NEITHER, ONLY_HIP_HAS].concat(),
-        Some(Family::Nvidia) => [ON_CUDA, ONLY_HIP_HAS].concat(),
-        Some(Family::Amd) => [IMPLEMENTATION, ON_HIP].concat(),
+        Some(Vendor::Nvidia) => [ON_CUDA, ONLY_HIP_HAS].concat(),
+        Some(Vendor::Amd) => [IMPLEMENTATION, ON_HIP].concat(),
     }
 }
 
 /// For hiprtc or NVRTC, each under the name by which it is included.
-pub fn stand_ins(family: Family) -> Vec<(&'static str, &'static str)> {
-    let built_in = if family == Family::Amd { ON_HIPRTC } else { &[] };
-    (headers(Some(family)).iter().chain(built_in))
+pub fn stand_ins(vendor: Vendor) -> Vec<(&'static str, &'static str)> {
+    let built_in = if vendor == Vendor::Amd { ON_HIPRTC } else { &[] };
+    (headers(Some(vendor)).iter().chain(built_in))
         .map(|&(path, text)| (path.trim_start_matches("include/"), text))
         .collect()
 }
 
 /// Makes our vectors aggregates, as CUDA's are. Otherwise they have HIP's constructors.
 pub const CUDA_VECTORS: &str = "HIPSCEN_CUDA_VECTORS";
-
-/// Ported HIP code often keeps its `.cu` name.
-pub fn is_cuda(source: &Source) -> bool {
-    source.path.extension().is_some_and(|extension| extension == "cu" || extension == "cuh")
-        && !source.text.contains("hip/hip_runtime.h")
-}
 
 /// The request without our vectors, if these errors may mean that its source defines its own.
 pub fn with_own_vectors(request: &Request, messages: &str) -> Option<Request> {

@@ -7,7 +7,7 @@ use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::context::{Context, Here, Local};
-use super::data::{self, Target};
+use super::data::{self, Receiver};
 use super::shapes::{MAX_BYTES, Place, shape};
 use super::{placement, pointers};
 use crate::diagnostic::Code;
@@ -88,7 +88,7 @@ fn initialise(
     let (context, buffer) = (Context { buffers: table, ..context }, &table.buffers[id]);
     match &member.init {
         Some(Initial::Data(data)) if buffer.init.is_none() => {
-            let target = Target { name, element: buffer.element, range: Some(0..buffer.len) };
+            let target = Receiver { name, element: buffer.element, range: Some(0..buffer.len) };
             let values = data::values(data, &target, &context.scope(&[], Some(buffer.device)))?;
             table.buffers[id].init = Some(values);
         }

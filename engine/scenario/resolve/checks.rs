@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::buffers::{elements_of, require_init};
 use super::context::{Context, Here};
-use super::data::{self, Target};
+use super::data::{self, Receiver};
 use super::modules::{Interest, Modules};
 use super::placement::{self, Condition, Mentions};
 use crate::diagnostic::Code;
@@ -116,7 +116,7 @@ fn kind(
             let region = filled_region(buffer, scope)?;
             let BufferRef { name, field, .. } = &*buffer.get(scope)?;
             let field = field.as_ref().map(|field| format!(".{}", field.value));
-            let target = Target {
+            let target = Receiver {
                 name: &(name.value.clone() + &field.unwrap_or_default()),
                 element: scope.rest().context.buffers.buffers[region.buffer].element,
                 range: Some(region.range.clone()),

@@ -13,6 +13,7 @@ use crate::plan::Outside;
 use crate::scenario::buffer::{Buffer, BufferId, Layout};
 use crate::scenario::machine::Allotment;
 use crate::spec::{Case, Names, Spec};
+use crate::target::BackendKind;
 
 /// An allotment as expressions see it.
 pub struct Facts<'a> {
@@ -52,8 +53,8 @@ impl<'a> Facts<'a> {
         IndexSet::<usize>::from_iter(ordinals.iter().copied().take(count)).into_iter().collect()
     }
 
-    pub fn backend(&self) -> &str {
-        &self.allotment.machine.runtime.backend
+    pub fn backend(&self) -> BackendKind {
+        self.allotment.machine.runtime.backend
     }
 
     /// The logical device with this index.
@@ -120,7 +121,7 @@ impl Scope for Local<'_> {
             "dev" => Value::Int(self.own_device(name, span)? as i64),
             "devices" => Value::Int(facts.all().len() as i64),
             "device" => facts.devices[self.own_device(name, span)?].clone(),
-            "backend" => Value::Text(facts.backend().into()),
+            "backend" => Value::Text(facts.backend().name().into()),
             "runtime" => facts.runtime.clone(),
             _ => match self.loops.iter().find(|(other, _)| *other == name) {
                 Some((_, value)) => value.clone(),

@@ -11,7 +11,7 @@ use crate::scenario::values::{Random, Values, mix};
 use crate::spec::{Data, Formula, Text};
 
 /// The elements that data is for.
-pub struct Target<'a> {
+pub struct Receiver<'a> {
     /// The buffer's name, without its device.
     pub name: &'a str,
     pub element: ElementType,
@@ -19,8 +19,8 @@ pub struct Target<'a> {
     pub range: Option<Range<usize>>,
 }
 
-pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Values, Diagnostic> {
-    let Target { name, element, .. } = *target;
+pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<Values, Diagnostic> {
+    let Receiver { name, element, .. } = *target;
     let bytes = match &data.value {
         Data::Random { bounds, seed } => return random(bounds, seed, target, scope, &data.span),
         // One that has no single value uses `i` or a buffer; any other fault in it comes up again.
@@ -48,7 +48,7 @@ pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Val
 /// The elements, if the data is of a form that lists them.
 pub fn listed(
     data: &Spanned<Data>,
-    target: &Target,
+    target: &Receiver,
     scope: &Here,
 ) -> Result<Option<Vec<u8>>, Diagnostic> {
     let element = target.element;
@@ -81,7 +81,7 @@ pub fn listed(
 pub fn file(
     path: &Text,
     offset: &Option<Formula>,
-    target: &Target,
+    target: &Receiver,
     scope: &Here,
 ) -> Result<DataFile, Diagnostic> {
     let file = DataFile {
@@ -95,7 +95,7 @@ pub fn file(
 }
 
 /// `--bless` overwrites it, so it must not be a file of any other kind.
-pub fn snapshot(path: &Text, target: &Target, scope: &Here) -> Result<DataFile, Diagnostic> {
+pub fn snapshot(path: &Text, target: &Receiver, scope: &Here) -> Result<DataFile, Diagnostic> {
     if path.path(scope)?.extension().is_none_or(|extension| extension != "npy") {
         let error = Diagnostic::error(Code::SpecValue, "a snapshot is a .npy file");
         return Err(error.at(&path.span).help("end its name with `.npy`"));
@@ -123,7 +123,7 @@ fn bits(element: ElementType, entry: &Formula, scope: &Here) -> Result<u64, Diag
 fn random(
     [low, high]: &[Formula; 2],
     seed: &Option<Formula>,
-    target: &Target,
+    target: &Receiver,
     scope: &Here,
     span: &Span,
 ) -> Result<Values, Diagnostic> {

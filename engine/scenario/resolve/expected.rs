@@ -1,7 +1,7 @@
 //! The values of an `equals`, which have stricter rules than those of an `init`.
 
 use super::context::Here;
-use super::data::{self, Target};
+use super::data::{self, Receiver};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::element::ElementType;
@@ -9,7 +9,7 @@ use crate::expr::Program;
 use crate::scenario::values::Values;
 use crate::spec::{Data, Formula};
 
-pub fn values(data: &Spanned<Data>, target: &Target, scope: &Here) -> Result<Values, Diagnostic> {
+pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<Values, Diagnostic> {
     let element = target.element;
     let constants = match &data.value {
         // One that has no single value uses `i` or a buffer; any other fault in it comes up again.

@@ -14,10 +14,7 @@ use crate::scenario::checks::Check;
 use crate::scenario::model::{Action, Call, CallOperand, Exec, Op, Operand};
 use crate::spec;
 use crate::spec::{Argument, Field, Returns, Text, entries, environment};
-
-/// How the names of each backend's functions start.
-const PREFIXES: &[(&str, &[&str])] =
-    &[("hip", &["hip", "__hip"]), ("cuda", &["cu"]), ("offload", &["ol"])];
+use crate::target::BackendKind;
 
 fn bad_argument(message: impl Into<String>, span: &Span, help: &str) -> Diagnostic {
     Diagnostic::error(Code::PlanArgument, message).at(span).help(help)
@@ -95,8 +92,11 @@ impl Site<'_> {
             return Ok(());
         }
         let backend = context.facts.backend();
-        let owner = PREFIXES.iter().find(|(_, starts)| starts.iter().any(|s| name.starts_with(s)));
-        if owner.is_some_and(|(owner, _)| *owner != backend || *owner == "offload") {
+        let owns = |kind: &&BackendKind| {
+            kind.row().function_prefixes.iter().any(|start| name.starts_with(start))
+        };
+        let owner = BackendKind::ALL.iter().find(owns);
+        if owner.is_some_and(|&owner| owner != backend || !owner.row().takes_calls) {
             let reason = format!("calls `{name}`, which {backend} cannot");
             return Err(Diagnostic::skip(Code::SkipBackend, reason, span));
         }

@@ -1,7 +1,7 @@
 //! One entry of `[buffers]`, on one device, to its allocation and its fields.
 
 use super::context::Here;
-use super::data::{self, Target};
+use super::data::{self, Receiver};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::element::ElementType;
@@ -98,7 +98,7 @@ fn length(
         match &written.init {
             Some(Initial::Pointers { entries, is_listed: true }) => return Ok(entries.value.len()),
             Some(Initial::Data(data)) => {
-                let target = Target { name, element: member.element, range: None };
+                let target = Receiver { name, element: member.element, range: None };
                 if let Some(bytes) = data::listed(data, &target, scope)? {
                     let len = bytes.len() / member.element.size();
                     member.init = Some(Values::Listed { first: 0, bytes });

@@ -13,7 +13,7 @@ use crate::module::{Profiling, Request, Source};
 use crate::os::input;
 use crate::scenario::model::{Making, Unit};
 use crate::spec::{Build, Bundle, ByBackend, CompilerKind, List, ModuleCode, Profile, Text};
-use crate::target::Family;
+use crate::target::Target;
 
 /// A unit that is not `launched` may be for any vendor's targets, since no device has to load it.
 pub fn unit(
@@ -124,32 +124,38 @@ fn for_backend<'a>(
     lists: &'a ByBackend,
     scope: &Here,
 ) -> impl Iterator<Item = &'a List<Text>> + use<'a> {
-    ["all", scope.rest().context.facts.backend()].map(|key| lists.get(key)).into_iter().flatten()
+    ["all", scope.rest().context.facts.backend().name()]
+        .map(|key| lists.get(key))
+        .into_iter()
+        .flatten()
 }
 
 fn compiled(
     build: &Build,
-    own_target: &str,
+    own_target: &Target,
     launched: bool,
     scope: &Here,
 ) -> Result<Making, Diagnostic> {
-    let own_family = Family::of_target(own_target);
+    let own_vendor = own_target.vendor();
     let mut targets = IndexSet::new();
     for text in for_backend(&build.targets, scope).flat_map(|list| &list.value) {
-        let target = text.render(scope)?;
-        if Family::of_target(&target).is_none() && target != "cpu" {
+        let target = Target::from(&*text.render(scope)?);
+        if target.vendor().is_none() && !target.is_plain_cpu() {
             let error = Diagnostic::error(Code::SpecValue, format!("`{target}` is no GPU's name"));
             let help = "write one like `gfx942`, `gfx11-generic`, `sm_90` or `compute_75`";
             return Err(error.at(&text.span).help(help));
         }
         // In a spec, `cpu` has whichever warps the device has.
-        let is_own = target == "cpu" && own_family.is_none();
+        let is_own = target.is_plain_cpu() && own_vendor.is_none();
         targets.insert(if is_own { own_target.to_owned() } else { target });
     }
-    let is_usable = |target: &&String| !launched || Family::of_target(target) == own_family;
-    let usable: Vec<String> = targets.iter().filter(is_usable).cloned().collect();
+    let is_usable = |target: &&Target| !launched || target.vendor() == own_vendor;
+    let usable: Vec<Target> = targets.iter().filter(is_usable).cloned().collect();
     if let Some(list) = for_backend(&build.targets, scope).next().filter(|_| usable.is_empty()) {
-        let reason = format!("is built for {}, and runs on `{own_target}`", one_of(&targets));
+        let reason = format!(
+            "is built for {}, and runs on `{own_target}`",
+            one_of(targets.iter().map(Target::name))
+        );
         return Err(Diagnostic::skip(Code::SkipArch, reason, &list.span));
     }
     let mut bundle = (launched && usable.len() > 1).then_some(Packing::Plain);
@@ -158,7 +164,7 @@ fn compiled(
             Bundle::Plain => Packing::Plain,
             Bundle::Compressed => Packing::Compressed,
         };
-        if launched && own_family.is_none() {
+        if launched && own_vendor.is_none() {
             return Err(Diagnostic::skip(
                 Code::SkipBackend,
                 "needs a GPU runtime to load its bundle",

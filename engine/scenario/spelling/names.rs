@@ -7,14 +7,15 @@ use crate::device::SETTING_NAMES;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, did_you_mean, nearest};
 use crate::expr::{Expr, Mention, Scope, Side, Value, unknown_name};
-use crate::spec::{BACKENDS, Constant, Contents, FACTS, Feature, Formula, Loop, Names, Text, Word};
+use crate::spec::{Constant, Contents, FACTS, Feature, Formula, Loop, Names, Text, Word};
+use crate::target::BackendKind;
 
 /// A name, and then the fields that are read through it.
 type Path = [Spanned<String>];
 
 /// The machine's facts that are one of a few words.
 const WORDS: [(&str, &[&str]); 3] = [
-    ("backend", BACKENDS),
+    ("backend", BackendKind::NAMES),
     ("device.cache_config", &["prefer_none", "prefer_shared", "prefer_l1", "prefer_equal"]),
     ("device.shared_mem_config", &["default", "four_byte", "eight_byte"]),
 ];

@@ -7,7 +7,7 @@ use super::conditionals::chain;
 use super::lexer::{self, Lexeme};
 use super::macros::spell;
 use super::search::{Found, option_values};
-use super::{Include, Reader, Target, Unreadable, bytes_of, directive, operands, without_mark};
+use super::{Include, Included, Reader, Unreadable, bytes_of, directive, operands, without_mark};
 use crate::module::Request;
 use crate::os::input;
 use crate::source::catalogue::Header;
@@ -51,8 +51,8 @@ impl Reader<'_> {
         let target = match self.search.find(&name, is_quoted, &self.unit.files[file].path, is_next)
         {
             Found::File(path) => self.header(path, Some((file, line[0].line)))?,
-            Found::Skipped => Target::Skipped,
-            Found::Outside(header) => Target::Outside(header),
+            Found::Skipped => Included::Skipped,
+            Found::Outside(header) => Included::Outside(header),
         };
         self.unit.includes.push(Include { name, target, file, bytes: bytes_of(line) });
         Ok(())
@@ -61,7 +61,7 @@ impl Reader<'_> {
     pub(super) fn include_forced(&mut self, request: &Request) -> Result<(), Unreadable> {
         for (at, _, name) in option_values(request, &["-include", "--pre-include"]) {
             if let Found::File(path) = self.search.find(name, true, &request.source.path, false)
-                && let Target::File(file) = self.header(path, None)?
+                && let Included::File(file) = self.header(path, None)?
             {
                 let option = &request.options[at];
                 self.unit.forced.push((at, option[..option.len() - name.len()].to_owned(), file));
@@ -81,13 +81,13 @@ impl Reader<'_> {
         &mut self,
         path: PathBuf,
         named_at: Option<(usize, usize)>,
-    ) -> Result<Target, Unreadable> {
+    ) -> Result<Included, Unreadable> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
         let (text, lines) = match self.headers.get(&identity) {
             Some(known) => {
                 let is_guarded = guard(&known.lines).is_some_and(|it| self.macros.is_defined(it));
                 if known.is_read_once || is_guarded {
-                    return Ok(Target::File(known.file));
+                    return Ok(Included::File(known.file));
                 }
                 (Rc::clone(&self.unit.files[known.file].text), Rc::clone(&known.lines))
             }
@@ -102,7 +102,7 @@ impl Reader<'_> {
                         return Err(Unreadable::Header(message));
                     }
                     // The compiler will say what is wrong with it.
-                    Err(_) => return Ok(Target::Outside(Header::Unknown)),
+                    Err(_) => return Ok(Included::Outside(Header::Unknown)),
                 };
                 (Rc::clone(&text), lexer::lines(&text, 1).into())
             }
@@ -115,6 +115,6 @@ impl Reader<'_> {
         self.headers
             .insert(identity, Known { file, lines: Rc::clone(&lines), is_read_once: false });
         self.lines(file, &lines)?;
-        Ok(Target::File(file))
+        Ok(Included::File(file))
     }
 }

@@ -54,14 +54,14 @@ pub struct File {
 
 pub struct Include {
     pub name: String,
-    pub target: Target,
+    pub target: Included,
     pub file: usize,
     /// The whole directive.
     pub bytes: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Target {
+pub enum Included {
     File(usize),
     Skipped,
     Outside(Header),
@@ -100,7 +100,7 @@ pub struct Unit {
 impl Unit {
     /// Whether the compiler reads a header whose contents are unknown here.
     pub fn has_unread_header(&self) -> bool {
-        self.includes.iter().any(|include| include.target == Target::Outside(Header::Unknown))
+        self.includes.iter().any(|include| include.target == Included::Outside(Header::Unknown))
     }
 
     /// Where a token is written. For one from the module's `defines`, where it is used.
@@ -145,13 +145,6 @@ pub fn read(
 /// What is known of a source before any of its lines are read.
 pub fn unread(request: &Request, library: Library) -> Unit {
     Reader::new(request, library, &[], &[]).unit
-}
-
-/// A `.cu` file that knows nothing of HIP expects to be compiled as CUDA.
-fn is_plain_cuda(request: &Request) -> bool {
-    let source = &request.source;
-    source.path.extension().is_some_and(|extension| extension == "cu" || extension == "cuh")
-        && !["__HIP", "<hip/", "\"hip/"].iter().any(|sign| source.text.contains(sign))
 }
 
 fn without_mark(text: &[u8]) -> Rc<[u8]> {
@@ -223,7 +216,7 @@ impl<'a> Reader<'a> {
     fn predefine(&mut self, request: &Request) {
         self.define_text(DYNAMIC_SHARED);
         self.unit.is_beyond_cxx17 = self.presumed.value("__cplusplus") > Some(201_703);
-        self.unit.is_cuda = is_plain_cuda(request);
+        self.unit.is_cuda = request.source.dialect().needs_cuda_macros();
         if self.unit.is_cuda && self.presumed.value("__CUDACC__").is_none() {
             self.unit.poses_as_cuda = true;
             self.define_text("__CUDACC__ 1");

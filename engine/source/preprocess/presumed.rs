@@ -2,8 +2,7 @@
 
 use crate::module::Request;
 use crate::source::Library;
-use crate::target;
-use crate::target::Family;
+use crate::target::Vendor;
 
 pub struct Presumed<'a> {
     pub request: &'a Request,
@@ -13,8 +12,8 @@ pub struct Presumed<'a> {
 impl Presumed<'_> {
     pub fn value(&self, name: &str) -> Option<i128> {
         let target = &self.request.target;
-        let family = Family::of_target(target);
-        let (is_amd, is_nvidia) = (family == Some(Family::Amd), family == Some(Family::Nvidia));
+        let vendor = target.vendor();
+        let (is_amd, is_nvidia) = (vendor == Some(Vendor::Amd), vendor == Some(Vendor::Nvidia));
         let is_rtc = self.library == Library::StandIns;
         let is_nvrtc = is_nvidia && is_rtc;
         let (applies, value) = match name {
@@ -34,13 +33,12 @@ impl Presumed<'_> {
             "__CUDACC_VER_MAJOR__" => (is_nvidia, 12),
             "CUDART_VERSION" | "CUDA_VERSION" => (is_nvidia, 12_000),
             "__CUDA_ARCH__" => {
-                let number = target.trim_matches(|c: char| !c.is_ascii_digit());
-                (is_nvidia, number.parse::<u32>().map_or(0, |number| i128::from(number) * 10))
+                (is_nvidia, target.architecture().map_or(0, |it| i128::from(it.number) * 10))
             }
             "__HIP__" | "__HIP_PLATFORM_AMD__" | "__AMDGCN__" | "__AMDGPU__" | "__clang__" => {
                 (is_amd, 1)
             }
-            _ => (is_amd && name == format!("__{}__", target::processor(target)), 1),
+            _ => (is_amd && name == format!("__{}__", target.processor()), 1),
         };
         applies.then_some(value)
     }

@@ -7,7 +7,6 @@ use globset::{Glob, GlobSet};
 use crate::module::{Request, search_path};
 use crate::source::catalogue;
 use crate::source::catalogue::Header;
-use crate::target;
 
 /// Headers here are the system's, even if a module names the folder.
 const SYSTEM_FOLDER: &str = "/usr/include";
@@ -103,7 +102,7 @@ impl<'a> Search<'a> {
         if is_quoted {
             folders.extend(includer.parent().into_iter().chain([source_folder]));
             folders.extend(self.quoted_folders.iter().map(PathBuf::as_path));
-        } else if header == Header::Unknown && !target::is_cpu(&self.request.target) {
+        } else if header == Header::Unknown && !self.request.target.is_cpu() {
             folders.push(source_folder);
         }
         folders.extend(self.folders.iter().map(PathBuf::as_path));

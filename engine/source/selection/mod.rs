@@ -11,7 +11,7 @@ use super::Library;
 use super::catalogue::Header;
 use super::items::{Form, Item};
 use super::lacking::{self, Construct};
-use super::preprocess::{Target, Unit};
+use super::preprocess::{Included, Unit};
 use super::program::Program;
 use super::reach::{self, Fate, Roots};
 use super::render::Changes;
@@ -53,7 +53,7 @@ impl<'a> Selection<'a> {
         roots.names.extend(unit.definitions.iter().map(|(name, _)| &**name));
         let is_fragment = !program.is_device.contains(&true)
             && !program.declares("main")
-            && unit.includes.iter().all(|it| it.target == Target::Outside(Header::Universal))
+            && unit.includes.iter().all(|it| it.target == Included::Outside(Header::Universal))
             && request.kernels.is_empty();
         roots.items.extend(items().filter(|&index| {
             let item = &program.items()[index];

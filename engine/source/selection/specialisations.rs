@@ -3,12 +3,11 @@
 use crate::module::Request;
 use crate::source::catalogue::{Header, LIBRARIES};
 use crate::source::items::Form;
-use crate::source::preprocess::{Include, Target, Unit};
+use crate::source::preprocess::{Include, Included, Unit};
 use crate::source::program::Program;
 use crate::source::reach::Fate;
 use crate::source::roles::FOREIGN_NAMESPACES;
 use crate::source::{Library, library};
-use crate::target::is_cpu;
 
 /// Whether the item is a specialisation that a header which is not read may use in device code.
 /// `fates` are those of the items without any such specialisation.
@@ -33,13 +32,13 @@ pub fn may_be_used_unnamed(
         let mut mentions = others.flat_map(|other| &program.mentions[other]);
         name.starts_with("tuple_") || mentions.any(|&at| names.contains(&code.text(at)))
     };
-    let is_library = |it: &Include| matches!(it.target, Target::Outside(Header::Library(_)));
+    let is_library = |it: &Include| matches!(it.target, Included::Outside(Header::Library(_)));
     match program.outermost_scope(item) {
         _ if unit.has_unread_header() => true,
         _ if !program.is_foreign_specialisation(index) => false,
         "std" => library == Library::System || item.names.iter().any(is_in_used_stand_in),
         scope if LIBRARIES.iter().any(|library| library.has(scope)) => {
-            !is_cpu(&request.target) && unit.includes.iter().any(is_library)
+            !request.target.is_cpu() && unit.includes.iter().any(is_library)
         }
         scope => FOREIGN_NAMESPACES.contains(&scope),
     }

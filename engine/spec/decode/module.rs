@@ -8,8 +8,8 @@ use super::{keys, texts};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::expr::is_identifier;
-use crate::spec::keywords::BACKENDS;
 use crate::spec::{Build, ByBackend, List, Module, ModuleCode, Text};
+use crate::target::BackendKind;
 
 pub fn decode(item: &Item) -> Option<Module> {
     item.table(&keys::MODULE, |table| {
@@ -58,12 +58,12 @@ fn by_backend(item: &Item, list: impl Fn(&Item) -> Option<List<Text>>) -> Option
         return Some(IndexMap::from([("all".to_owned(), list(item)?)]));
     }
     let by_backend = item.named(|item| {
-        if item.key == "all" || BACKENDS.contains(&item.key) {
+        if item.key == "all" || BackendKind::NAMES.contains(&item.key) {
             return list(item);
         }
         let error =
             Diagnostic::error(Code::SpecUnknownKey, format!("unknown backend `{}`", item.key));
-        let help = did_you_mean(item.key, ["all"].iter().chain(BACKENDS));
+        let help = did_you_mean(item.key, ["all"].iter().chain(BackendKind::NAMES));
         item.fail(error.at(&item.key_span()).help(help))
     })?;
     Some(by_backend.into_iter().map(|(backend, list)| (backend, list.value)).collect())

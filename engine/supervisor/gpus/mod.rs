@@ -6,18 +6,18 @@ mod leases;
 use std::sync::{Condvar, Mutex};
 
 pub use self::leases::Lease;
+use super::Interrupt;
 use super::process::Worker;
-use super::{BackendName, Interrupt};
 use crate::device::Unavailable;
 use crate::os::lock;
 use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES, ROCR_DEVICES};
 use crate::scenario::Machine;
 use crate::spec::Environment;
-use crate::target::Family;
+use crate::target::BackendConfig;
 
 /// They are numbered as the first worker saw them, whatever is hidden from later ones.
 pub struct Gpus<'a> {
-    pub backend: BackendName,
+    pub backend: BackendConfig,
     pub machine: &'a Machine,
     interrupt: &'a Interrupt,
     /// `None` on the CPU.
@@ -35,9 +35,9 @@ struct State {
 }
 
 impl<'a> Gpus<'a> {
-    pub fn new(backend: BackendName, machine: &'a Machine, interrupt: &'a Interrupt) -> Self {
-        let family = machine.devices.first().and_then(|device| Family::of_target(&device.target));
-        let (filter, count) = (family.map(Filter::deepest), machine.devices.len());
+    pub fn new(backend: BackendConfig, machine: &'a Machine, interrupt: &'a Interrupt) -> Self {
+        let vendor = machine.devices.first().and_then(|device| device.target.vendor());
+        let (filter, count) = (vendor.map(Filter::deepest), machine.devices.len());
         let allocation = filter.as_ref().and_then(|filter| filter.allocation(count));
         let usable = allocation.unwrap_or_else(|| (0..count).collect());
         let state = Mutex::new(State { usable, has_lost_one: false, requests: Vec::new() });

@@ -16,6 +16,7 @@ use super::machine::Machine;
 use super::module::Module;
 use crate::device::{Address, Backend, Device, Error, Launch, MemoryKind, StreamKind};
 use crate::module::{Image, Request, Source, kernel_names};
+use crate::target::Target;
 
 const SOURCE: &str = include_str!("kernels.hip");
 const TAG: usize = 7;
@@ -29,7 +30,7 @@ fn compile(text: &str, options: &[&str]) -> Image {
         defines: Vec::new(),
         options: options.iter().map(|&option| option.to_owned()).collect(),
         kernels: kernel_names(text),
-        target: "cpu".to_owned(),
+        target: Target::cpu(64),
         assembly: false,
         variables: Vec::new(),
         skip_includes: Vec::new(),

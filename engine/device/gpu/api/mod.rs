@@ -44,7 +44,7 @@ pub use modules::Function;
 pub use status::{Failure, Status};
 
 use super::sys::{cuda, hip};
-use super::vendor::Vendor;
+use crate::target::Vendor;
 
 /// A loaded runtime library.
 pub enum Api {

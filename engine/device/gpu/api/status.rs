@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ffi::{CStr, c_uint};
 
 use super::{Api, cuda, hip};
-use crate::device::gpu::vendor::Vendor;
 use crate::device::{Error, ErrorKind};
+use crate::target::Vendor;
 
 pub type Status<T = ()> = Result<T, Failure>;
 

@@ -13,13 +13,13 @@ use crate::device::gpu::compiler::runtime_compiler;
 use crate::element::ElementType;
 use crate::module::testing::{gives_assembly, rejects_only_the_source};
 use crate::module::{CompileError, Compiler, ParameterKind, kernel_names, places};
-use crate::target::Family;
+use crate::target::Vendor;
 
 #[test]
 #[ignore = "needs ROCm"]
 fn hiprtc_compiles_every_shipped_kernel() {
     compiles_shipped_kernels(
-        &*runtime_compiler(Family::Amd).unwrap(),
+        &*runtime_compiler(Vendor::Amd).unwrap(),
         &["gfx90a", "gfx942", "gfx1100"],
         |_| true,
     );
@@ -29,7 +29,7 @@ fn hiprtc_compiles_every_shipped_kernel() {
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_every_shipped_kernel() {
     compiles_shipped_kernels(
-        &*runtime_compiler(Family::Nvidia).unwrap(),
+        &*runtime_compiler(Vendor::Nvidia).unwrap(),
         &["sm_80", "sm_90"],
         |_| true,
     );
@@ -38,7 +38,7 @@ fn nvrtc_compiles_every_shipped_kernel() {
 #[test]
 #[ignore = "needs ROCm"]
 fn hiprtc_keeps_the_contract() {
-    let hiprtc = &*runtime_compiler(Family::Amd).unwrap();
+    let hiprtc = &*runtime_compiler(Vendor::Amd).unwrap();
     keeps_the_contract(hiprtc, "gfx90a:sramecc+:xnack-");
     gives_assembly(hiprtc, "gfx942", "v_sqrt_f32");
 }
@@ -46,7 +46,7 @@ fn hiprtc_keeps_the_contract() {
 #[test]
 #[ignore = "needs ROCm"]
 fn hiprtc_builds_generic_targets_and_survives_unknown_ones() {
-    let hiprtc = &*runtime_compiler(Family::Amd).unwrap();
+    let hiprtc = &*runtime_compiler(Vendor::Amd).unwrap();
     has_the_language(hiprtc, "gfx11-generic");
     gives_assembly(hiprtc, "gfx9-generic", "v_sqrt_f32");
     for target in ["gfx999", "gfx1100:xnack+", "gfx942:speed+", "sm_90"] {
@@ -57,7 +57,7 @@ fn hiprtc_builds_generic_targets_and_survives_unknown_ones() {
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_keeps_the_contract() {
-    let nvrtc = &*runtime_compiler(Family::Nvidia).unwrap();
+    let nvrtc = &*runtime_compiler(Vendor::Nvidia).unwrap();
     keeps_the_contract(nvrtc, "sm_90");
     gives_assembly(nvrtc, "sm_90", "sqrt.rn.f32");
     makes_ptx(nvrtc);

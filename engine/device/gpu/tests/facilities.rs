@@ -4,9 +4,10 @@ use super::{any_driver, in_own_process, stdout_of};
 use crate::device::CallArgument::Word;
 use crate::device::gpu::Driver;
 use crate::device::{Backend, Device, ErrorKind, Limit, MemoryKind, Property, StreamKind};
+use crate::target::BackendKind;
 
 fn by_vendor<T>(driver: &Driver, on_hip: T, on_cuda: T) -> T {
-    if driver.runtime().backend == "hip" { on_hip } else { on_cuda }
+    if driver.runtime().backend == BackendKind::Hip { on_hip } else { on_cuda }
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn needs_gpu_nvidia_foreign_code_is_no_binary_and_damaged_code_is_invalid() {
     let refusal =
         |image: Image| gpu.load(&Image { prints: false, ..image }).err().map(|error| error.kind);
     let packed = |target: &str, image| {
-        let parts = [(target.to_owned(), Arc::new(image))];
+        let parts = [(target.into(), Arc::new(image))];
         binary::pack(&parts, Packing::Plain, driver.runtime().version).unwrap()
     };
     let other = if driver.devices()[0].arch == "sm_120" { "90a" } else { "120a" };

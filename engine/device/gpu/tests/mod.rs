@@ -70,7 +70,7 @@ struct Loaded {
 impl Loaded {
     fn new(driver: &Driver, kernel: &str) -> Self {
         let (path, text) = (Path::new("/kernels.hip"), include_str!("kernels.hip"));
-        let mut request = request(path, text, &[kernel], &driver.devices()[0].target);
+        let mut request = request(path, text, &[kernel], driver.devices()[0].target.name());
         request.defines.push((format!("WITH_{}", kernel.to_uppercase()), "1".into()));
         let (image, _) = driver.compiler().unwrap().compile(&request).unwrap();
         let gpu = driver.open(0).unwrap();

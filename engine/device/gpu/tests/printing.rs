@@ -4,6 +4,7 @@ use super::{Loaded, any_driver, in_own_process, stdout_of};
 use crate::device::{
     Backend, Device, Error, ErrorKind, GraphNode, Launch, Limit, MemoryKind, StreamKind, Work,
 };
+use crate::target::BackendKind;
 
 /// Has each thread print `lines` lines that start with `>`, with a text of `length` if not zero.
 fn chatter(loaded: &Loaded, [grid, block, lines, length]: [u32; 4]) -> Result<(), Error> {
@@ -95,7 +96,8 @@ fn needs_gpu_a_limit_on_the_buffer_is_what_output_is_held_to() {
         driver.open(0).unwrap().set_limit(Limit::PrintfBuffer, 1 << 20).unwrap();
         chatter(&Loaded::new(&driver, "chatter"), [1, 250, 1, 0]).unwrap();
         let verdict = chatter(&Loaded::new(&driver, "chatter"), [40, 250, 1, 0]);
-        let expected = (driver.runtime().backend == "cuda").then_some(ErrorKind::OutputLost);
+        let expected =
+            (driver.runtime().backend == BackendKind::Cuda).then_some(ErrorKind::OutputLost);
         assert_eq!(verdict.err().map(|error| error.kind), expected);
     }));
     assert!(printed(&stdout) > 250);
@@ -128,7 +130,8 @@ fn needs_gpu_every_replay_of_a_graph_counts_against_the_buffer() {
         assert_eq!(verdict_after(3), None);
         driver.flush_output();
         println!("# confirmed");
-        let expected = (driver.runtime().backend == "cuda").then_some(ErrorKind::OutputLost);
+        let expected =
+            (driver.runtime().backend == BackendKind::Cuda).then_some(ErrorKind::OutputLost);
         assert_eq!(verdict_after(20), expected);
     }));
     assert_eq!(printed(stdout.split_once("# confirmed").unwrap().0), 750);

@@ -8,11 +8,11 @@ use crate::device::gpu::tests::{Loaded, any_driver};
 use crate::device::{Backend, Device, MemoryKind};
 use crate::module::testing::{gives_assembly, rejects_only_the_source};
 use crate::module::{CompileError, Compiler};
-use crate::target::Family;
+use crate::target::Vendor;
 
 /// The newest clang, with no vendor's installation in its environment.
-fn clang_alone(family: Family) -> Offline {
-    Offline::find_in(family, &|name| (name == "PATH").then(|| "/usr/bin".into())).unwrap()
+fn clang_alone(vendor: Vendor) -> Offline {
+    Offline::find_in(vendor, &|name| (name == "PATH").then(|| "/usr/bin".into())).unwrap()
 }
 
 /// hipscen's small header has no cooperative groups.
@@ -23,7 +23,7 @@ fn needs_no_vendors_header(text: &str) -> bool {
 #[test]
 #[ignore = "needs LLVM and ROCm"]
 fn clang_keeps_the_contract() {
-    let clang = &Offline::find(Family::Amd).unwrap();
+    let clang = &Offline::find(Vendor::Amd).unwrap();
     keeps_the_contract(clang, "gfx90a:sramecc+:xnack-");
     gives_assembly(clang, "gfx942", "v_sqrt_f32");
     compiles_shipped_kernels(clang, &["gfx1100"], needs_no_vendors_header);
@@ -32,7 +32,7 @@ fn clang_keeps_the_contract() {
 #[test]
 #[ignore = "needs LLVM"]
 fn clang_alone_builds_every_generic_target() {
-    let clang = clang_alone(Family::Amd);
+    let clang = clang_alone(Vendor::Amd);
     for version in ["9", "9-4", "10-1", "10-3", "11", "12"] {
         let target = format!("gfx{version}-generic");
         let text = "__global__ void k(int *p) { p[threadIdx.x] = __shfl_xor(*p, 1) + gridDim.x; }";
@@ -46,7 +46,7 @@ fn clang_alone_builds_every_generic_target() {
 #[test]
 #[ignore = "needs LLVM"]
 fn clang_alone_builds_what_does_not_print() {
-    let clang = &clang_alone(Family::Amd);
+    let clang = &clang_alone(Vendor::Amd);
     compiles_shipped_kernels(clang, &["gfx942"], |text| {
         needs_no_vendors_header(text) && !text.contains("printf")
     });
@@ -60,7 +60,7 @@ fn clang_alone_builds_what_does_not_print() {
 #[test]
 #[ignore = "needs LLVM"]
 fn a_crash_or_an_unknown_target_is_no_rejection() {
-    let clang = &clang_alone(Family::Amd);
+    let clang = &clang_alone(Vendor::Amd);
     assert!(is_broken_for(clang, "gfx999"));
     for how in ["crash", "llvm_fatal_error"] {
         let text = format!("#pragma clang __debug {how}");
@@ -72,7 +72,7 @@ fn a_crash_or_an_unknown_target_is_no_rejection() {
 #[test]
 #[ignore = "needs LLVM"]
 fn clang_alone_makes_ptx() {
-    let clang = &clang_alone(Family::Nvidia);
+    let clang = &clang_alone(Vendor::Nvidia);
     makes_ptx(clang);
     rejects_only_the_source(clang, "compute_75");
     lists_its_headers(clang, "compute_75");
@@ -82,7 +82,7 @@ fn clang_alone_makes_ptx() {
 #[test]
 #[ignore = "needs nvcc"]
 fn nvcc_keeps_the_contract() {
-    let nvcc = &Offline::find(Family::Nvidia).unwrap();
+    let nvcc = &Offline::find(Vendor::Nvidia).unwrap();
     assert!(nvcc.files().iter().any(|file| file.ends_with("nvcc")));
     keeps_the_contract(nvcc, "sm_90");
     gives_assembly(nvcc, "sm_90", "sqrt.rn.f32");
@@ -101,11 +101,11 @@ fn nvcc_keeps_the_contract() {
 #[ignore = "needs a GPU"]
 fn needs_gpu_offline_code_and_ptx_run() {
     let driver = any_driver();
-    let own = driver.devices()[0].target.as_str();
-    let family = Family::of_target(own).unwrap();
-    let offline = &Offline::find(family).unwrap();
+    let own = driver.devices()[0].target.name();
+    let vendor = driver.devices()[0].target.vendor().unwrap();
+    let offline = &Offline::find(vendor).unwrap();
     let mut builds: Vec<(&dyn Compiler, _)> = vec![(offline, own)];
-    if family == Family::Nvidia {
+    if vendor == Vendor::Nvidia {
         builds.extend([(offline as _, "compute_75"), (driver.compiler().unwrap(), "compute_75")]);
     }
     let text = "template <int N> static __global__ void k(unsigned *out) {

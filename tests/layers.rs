@@ -9,7 +9,7 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 /// Outside its tests, a folder uses only the folders before it.
-const LAYERS: &str = "os output diagnostic target element expr spec llvm_profile module binary \
+const LAYERS: &str = "os output diagnostic target element expr spec module binary llvm_profile \
     include source compile device device/cpu device/gpu device/offload scenario plan check export \
     protocol execute worker suite supervisor report fleet scaffold cli";
 

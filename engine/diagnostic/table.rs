@@ -107,7 +107,7 @@ super::code::table! {
         PlanElementType = "plan::element_type", "Use one type, or name a field.";
         /// The buffer's type cannot hold a given value.
         PlanConversion = "plan::conversion", "Change the value, or cast it.";
-        /// A data file is missing, malformed, of another type, a Git LFS pointer, or [of no declared format](limits.md#data-files).
+        /// A data file is missing, malformed, of another type, a Git LFS pointer, or [of no declared format](input-files.md#data-files).
         PlanDataFile = "plan::data_file", "Check its path and its `dtype`, or convert it as the message says.";
         /// A `save` goes to a file outside `${tmp}` that the same case reads.
         PlanSavesOverInput = "plan::saves_over_input", "Save to another file, or into `${tmp}`.";
@@ -121,7 +121,7 @@ super::code::table! {
         PlanLifetime = "plan::lifetime", "Move the step.";
         /// Steps wait for each other, or `init`s read each other.
         PlanCycle = "plan::cycle", "Remove an `after`, or move the step.";
-        /// An exported program [cannot hold](../guide/bug-reports.md#what-is-refused) this.
+        /// An exported program [cannot hold](../reference/export.md#what-is-refused) this.
         PlanExport = "plan::export", "Export a copy of the spec without it.";
         /// A warning: the program has another device's facts built in.
         PlanExportFacts = "plan::export_facts", "Export it with the GPU's `--backend`.";
@@ -131,13 +131,13 @@ super::code::table! {
         PlanUnordered = "plan::unordered", "Add `after`, or put both on one stream.";
         /// A step or a check of values comes after an expected fault.
         PlanAfterFault = "plan::after_fault", "Make the fault the last step, and check values before it.";
-        /// It cannot be told beforehand whether a program [opens the spec](specs.md#programs).
+        /// It cannot be told beforehand whether a program [opens the spec](steps.md#programs).
         PlanOpening = "plan::opening", "Put `wait = \"device\"` before it, or list the features in `[requires]`.";
-        /// `seconds` names steps that have no [time](specs.md#time) there.
+        /// `seconds` names steps that have no [time](expectations.md#time) there.
         PlanNotTimed = "plan::not_timed", "Time a step on a stream, on the expectation's device.";
         /// `entered` or `hits` has nothing to count.
         PlanNotCounted = "plan::not_counted", "Set `[profile] coverage = true`, and check the name or line.";
-        /// The case checks nothing, or an expectation [cannot fail](specs.md#checks-that-cannot-fail).
+        /// The case checks nothing, or an expectation [cannot fail](expectations.md#checks-that-cannot-fail).
         PlanChecksNothing = "plan::checks_nothing", "Add an `[[expect]]` that applies to it, or mend the one shown.";
     }
 
@@ -151,7 +151,7 @@ super::code::table! {
         KernelBadBinary = "kernel::bad_binary", "See what `hipscen inspect` says of it.";
         /// The targets cannot be packed together.
         KernelBundle = "kernel::bundle", "Give each the same kernels and parameters.";
-        /// The `--built` suite lacks the module, or has a [stale one](compilers.md#built-suites).
+        /// The `--built` suite lacks the module, or has a [stale one](built-suites.md).
         KernelNotBuilt = "kernel::not_built", "Run `hipscen build` again, with the run's `--set`.";
         /// The module cannot be compiled for coverage, or its mapping cannot be read.
         KernelCoverage = "kernel::coverage", "Use a compiler that [has it](../guide/coverage.md).";
@@ -168,20 +168,20 @@ super::code::table! {
     /// A result is not what the spec expects.
     Expect => (Fail, Invalid) {
         /// A buffer differs from its `equals`.
-        ExpectMismatch = "expect::mismatch", "Start at the first index. For rounding, give a [tolerance](specs.md#values).";
+        ExpectMismatch = "expect::mismatch", "Start at the first index. For rounding, give a [tolerance](expectations.md#values).";
         /// A `that` or an `all` is false.
         ExpectCondition = "expect::condition", "Start from the values shown.";
         /// A check or a `save` read [memory that nothing wrote](unwritten-memory.md).
         ExpectNeverWritten = "expect::never_written", "Check that the grid covers it, or give it an `init`.";
         /// Something wrote just outside a buffer.
         ExpectOverrun = "expect::overrun", "Check the kernel's bounds. `--sanitize` finds the line.";
-        /// A buffer that no step may write has changed, or one that a check [takes as an input](specs.md#checks-that-cannot-fail).
+        /// A buffer that no step may write has changed, or one that a check [takes as an input](expectations.md#checks-that-cannot-fail).
         ExpectInputChanged = "expect::input_changed", "Look for a cast of `const`, or an overrun. To read the first values, write `x.init[i]`.";
         /// Every expected value is NaN, and the spec never wrote `nan`.
         ExpectNanReference = "expect::nan_reference", "Check the range of the inputs, or write `nan`.";
         /// A buffer of zeros would be within the tolerance.
         ExpectLooseTolerance = "expect::loose_tolerance", "Narrow it, use `rel`, or expect 0.";
-        /// A [snapshot](../guide/writing-specs.md#snapshots) does not exist yet.
+        /// A [snapshot](../reference/snapshots.md) does not exist yet.
         ExpectNoSnapshot = "expect::no_snapshot", "Record it with `--bless`.";
         /// `--bless` left a snapshot as it was.
         ExpectNotRecorded = "expect::not_recorded", "Mend what the message names, and bless again.";
@@ -241,11 +241,11 @@ super::code::table! {
         RunTimeout = "run::timeout" => Timeout, "Look for a wait that never ends, or raise `timeout`.";
         /// The worker died.
         RunCrash = "run::crash" => Crash, "Read the end of its output, or run it [under a debugger](../guide/profiling.md#wrappers).";
-        /// The case printed more than its [limit](specs.md#limits).
+        /// The case printed more than its [limit](limits.md).
         RunOutputLimit = "run::output_limit", "Print less.";
         /// A program cannot be started.
         RunExec = "run::exec", "Check its name, and list it in `[requires] tools`.";
-        /// A `save` cannot write its file, or [may not replace it](commands.md#files-that-hipscen-writes).
+        /// A `save` cannot write its file, or [may not replace it](output-files.md).
         RunSave = "run::save", "Save into `${tmp}`, or remove the file.";
         /// An LLVM profile cannot be written, or another file is in its place.
         RunProfile = "run::profile", "Point `LLVM_PROFILE_FILE` at a free place that can be written.";
@@ -309,7 +309,7 @@ super::code::table! {
         SkipDenied = "skip::denied", "Meet its need, or list it as a known failure.";
     }
 
-    /// The case is listed as a [known failure](../guide/fleets.md#known-failures).
+    /// The case is listed as a [known failure](../reference/known-failures.md).
     Known => (Fail, Invalid) {
         /// A note: it failed as its entry says.
         KnownXfail = "known::xfail" => Xfail, "Nothing needs doing.";
@@ -354,7 +354,7 @@ super::code::table! {
         /// The backend is absent or broken.
         BackendUnusable = "backend::unusable", "See what `hipscen devices` says, or name another.";
         /// The compiler that is needed is missing.
-        BackendNoCompiler = "backend::no_compiler", "Install it, or run a [built suite](commands.md#building-ahead-of-time).";
+        BackendNoCompiler = "backend::no_compiler", "Install it, or run a [built suite](built-suites.md).";
         /// Every GPU has stopped answering.
         BackendNoGpuLeft = "backend::no_gpu_left", "Check them with the vendor's tool.";
         /// Slurm is not usable here.
@@ -373,7 +373,7 @@ super::code::table! {
         CommandCases = "command::cases", "Choose with `--filter` or `--set`.";
         /// `new` cannot read or compile the file, or write the draft.
         CommandNew = "command::new", "Give `--kernel`, `--include-dir`, `--define` or `--out`.";
-        /// `export` cannot write the file, or [may not replace it](commands.md#files-that-hipscen-writes).
+        /// `export` cannot write the file, or [may not replace it](output-files.md).
         CommandExport = "command::export", "Name a new file with `--out`, or remove the old one.";
         /// `HIPSCEN_FLAGS` holds what [a test](../guide/cargo-test.md) cannot use.
         CommandFlags = "command::flags", "Remove that flag.";
@@ -391,7 +391,7 @@ super::code::table! {
         CommandBinary = "command::binary", "Name a [GPU binary](binaries.md), or a program that holds one.";
         /// The folder cannot be used as a built suite.
         CommandBuilt = "command::built", "Name a new folder for `build`, and that one for `--built`.";
-        /// A report cannot be read or written, or [may not replace the file](commands.md#files-that-hipscen-writes) that is there.
+        /// A report cannot be read or written, or [may not replace the file](output-files.md) that is there.
         CommandReport = "command::report", "Check its path.";
         /// What the command prints cannot be written.
         CommandStdout = "command::stdout", "Check the file or the disk that stdout goes to.";

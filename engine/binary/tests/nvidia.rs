@@ -115,8 +115,9 @@ fn needs_gpu_the_driver_picks_from_our_fatbins_as_we_predict() {
         let source = "__global__ void tell(int* out) {\n#ifdef __CUDA_ARCH__\n*out = __CUDA_ARCH__;\n#endif\n}";
         part(target, nvcc(&folder, source, &format!("-{kind} -arch={target}")))
     };
-    let other = if device == "sm_75" { "sm_90" } else { "sm_75" };
-    let [own, other, old_ptx, ptx] = [device, other, "compute_75", "compute_80"].map(compiled);
+    let other = if device.name() == "sm_75" { "sm_90" } else { "sm_75" };
+    let [own, other, old_ptx, ptx] =
+        [device.name(), other, "compute_75", "compute_80"].map(compiled);
     let sets = [&[&own][..], &[&old_ptx], &[&ptx, &other, &own], &[&old_ptx, &ptx, &other]];
     for (packing, major) in PACKINGS {
         for set in sets {

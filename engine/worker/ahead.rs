@@ -8,7 +8,7 @@ use crate::scenario;
 use crate::scenario::{Machine, Making};
 use crate::spec::Spec;
 use crate::target::BackendKind;
-use crate::target::{Target, Vendor};
+use crate::target::Target;
 
 impl<B: Backend> Bench<'_, B> {
     /// A case is skipped only if it is for none of the targets.

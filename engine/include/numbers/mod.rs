@@ -4,7 +4,7 @@ mod own_operators;
 
 pub use own_operators::prefer_own_operators;
 
-use crate::module::{Request, Source};
+use crate::module::Request;
 use crate::target::Vendor;
 
 /// Each file's path in a compile's folder, and its text.

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::buffers::{Buffers, wait_for_null_stream};
 use super::failure;
-use super::memory::{Buffers, wait_for_null_stream};
 use crate::check::{Bytes, Reader, pieces, stripes};
 use crate::device::{Device, Error, Extent};
 use crate::diagnostic::Diagnostic;

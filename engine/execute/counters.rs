@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::buffers::transfer_now;
 use super::failure;
-use super::memory::transfer_now;
 use super::profiles::{self, DeviceProfile};
 use super::session::Session;
 use crate::device::{

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
 
-use super::fills::{FillPart, fill_parts};
+use super::device_work::{FillPart, fill_parts};
 use super::session::Session;
 use super::submit::Stream;
 use crate::device::{Backend, Device, Error, GraphError, GraphNode, Work};

@@ -3,28 +3,28 @@
 //! A device's error ends the case through `Uplink::abandon`, from whichever thread meets it.
 //! So no thread is ever left waiting for another, and nothing is torn down on a broken device.
 
+mod artifacts;
+mod buffers;
 mod contents;
 mod counters;
-mod evidence;
-mod fills;
+mod device_work;
 mod graphs;
-mod memory;
 mod perform;
 pub mod probe;
 pub mod profiles;
 mod program_output;
 mod programs;
 mod progress;
-mod readings;
 mod sanitizer;
 mod save;
 mod session;
 mod snapshots;
 mod staging;
+mod store;
 mod submit;
 mod supervisor_link;
 mod timers;
-mod tracing;
+mod trace;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -2,10 +2,10 @@
 
 use petgraph::graph::NodeIndex;
 
-use super::fills::fill_parts;
-use super::memory::transfer_now;
-use super::readings::Readings;
+use super::buffers::transfer_now;
+use super::device_work::fill_parts;
 use super::session::Session;
+use super::store::Readings;
 use super::submit::Stream;
 use super::{failure, system};
 use crate::check::{pieces, tile};

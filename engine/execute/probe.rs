@@ -1,6 +1,6 @@
 //! Whether a GPU still answers.
 
-use super::memory::transfer_now;
+use super::buffers::transfer_now;
 use crate::device::{Address, Backend, Device, Error, ErrorKind, MemoryKind, Place, Transfer};
 
 /// Sends a few bytes there and back. A GPU that says it is full has answered.

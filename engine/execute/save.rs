@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::readings::Readings;
 use super::session::Session;
+use super::store::Readings;
 use crate::check::{Store, windows};
 use crate::device::Backend;
 use crate::diagnostic::Code;

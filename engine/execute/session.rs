@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 
 use petgraph::graph::NodeIndex;
 
+use super::buffers::Buffers;
 use super::counters::Counts;
 use super::graphs::Graph;
-use super::memory::Buffers;
 use super::programs::Programs;
 use super::progress::Progress;
-use super::readings::Readings;
 use super::sanitizer::Shown;
+use super::store::Readings;
 use super::supervisor_link::Uplink;
 use super::timers::Timers;
 use super::{Devices, failure, system};

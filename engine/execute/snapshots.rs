@@ -1,8 +1,8 @@
 //! A worker's part in `--bless`.
 
-use super::readings::Readings;
 use super::save::npy_header;
 use super::session::Session;
+use super::store::Readings;
 use crate::check::{Store, windows};
 use crate::device::Backend;
 use crate::diagnostic::Code;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::outside::read_plain_file;
+use super::environment::read_plain_file;
 use crate::diagnostic::Cause;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, did_you_mean};

@@ -1,15 +1,15 @@
 //! The worker process: it loads one backend, then takes cases until it is told to go.
 
-mod ahead;
+mod build;
 mod claims;
 mod compile;
 mod compile_errors;
+mod environment;
 mod export;
-mod files;
+mod file_conflicts;
 mod instrument;
 mod job;
 mod last_spec;
-mod outside;
 mod prepare;
 mod program_files;
 mod setup;
@@ -20,8 +20,8 @@ use std::io;
 use std::os::fd::{AsFd, FromRawFd, RawFd};
 use std::path::Path;
 
+pub use environment::read_plain_file;
 pub use job::Bench;
-pub use outside::read_plain_file;
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use crate::compile::Cache;

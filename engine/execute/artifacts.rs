@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::readings::Readings;
 use super::save::{Target, save, save_from};
 use super::session::Session;
+use super::store::Readings;
 use crate::device::Backend;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;

@@ -1,6 +1,6 @@
 //! A `fill` as the calls that a runtime has for it.
 
-use super::memory::Buffers;
+use super::buffers::Buffers;
 use crate::device::{Address, Device, Error, Transfer, Work};
 use crate::scenario::Region;
 

@@ -114,8 +114,8 @@ pub enum ParameterKind {
         /// Whether it points to `const`.
         read_only: bool,
     },
-    /// A struct, vector or other class passed by value. One whose size is 0 cannot be passed: it is
-    /// a reference, or from a suite that was built before sizes were kept.
+    /// A struct, vector or other class passed by value. A size of 0 stands for a reference, which
+    /// cannot be passed.
     Aggregate {
         size: usize,
         align: usize,

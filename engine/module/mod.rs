@@ -15,6 +15,8 @@ pub use image::{
     Accesses, CountedFunction, Counters, Image, Kernel, Parameter, ParameterKind, Variable,
 };
 pub use messages::{ErrorPlace, places};
+#[cfg(test)]
+pub use names::tokens;
 pub use names::{TOKEN, kernel_names};
 pub use request::{CompileError, Compiler, Profiling, Request, Source};
 pub use scratch::Scratch;

@@ -11,12 +11,16 @@ pub static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// The tokens of C++ `source`, without its comments.
+pub fn tokens(source: &str) -> impl Iterator<Item = &str> {
+    let all = TOKEN.find_iter(source).map(|token| token.as_str());
+    all.filter(|token| !token.starts_with("//") && !token.starts_with("/*"))
+}
+
 /// The names of the `__global__` functions in `source`, with their namespaces and without template
 /// arguments. It expands no macro and reads no header, so it serves for suggestions only.
 pub fn kernel_names(source: &str) -> Vec<String> {
-    let tokens: Vec<_> = (TOKEN.find_iter(source).map(|token| token.as_str()))
-        .filter(|token| !token.starts_with("//") && !token.starts_with("/*"))
-        .collect();
+    let tokens = Vec::from_iter(tokens(source));
     let mut names = IndexSet::new();
     // What each open brace adds to a name: `ops::` for that namespace, else nothing.
     let mut scopes: Vec<String> = Vec::new();

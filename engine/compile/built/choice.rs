@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::format::{Entry, Inputs, Outcome, can_run, hash};
+use super::format::{Entry, Inputs, Outcome, hash, interface};
 use super::{BuiltError, BuiltKey};
 use crate::module::Request;
 
@@ -48,7 +48,7 @@ pub fn choose(
         })
     })?;
     keep(&mut entries, |entry| {
-        if can_run(&entry.target, &entry.interface) {
+        if entry.interface == interface(&entry.target) {
             return Ok(());
         }
         Err(BuiltError::Incompatible { file: file.clone(), version: entry.hipscen.clone() })

@@ -143,23 +143,10 @@ struct Parameter {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Kind {
-    Scalar {
-        element: Element,
-    },
-    Pointer {
-        element: Option<Element>,
-        read_only: bool,
-    },
-    Aggregate {
-        #[serde(default)]
-        size: usize,
-        #[serde(default)]
-        align: usize,
-    },
-    Untyped {
-        size: usize,
-        pointer: Option<bool>,
-    },
+    Scalar { element: Element },
+    Pointer { element: Option<Element>, read_only: bool },
+    Aggregate { size: usize, align: usize },
+    Untyped { size: usize, pointer: Option<bool> },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -250,26 +237,18 @@ impl From<&Kernel> for module::Kernel {
     }
 }
 
-/// GPU code has only the printf counter in common with the engine. The CPU device's has a whole ABI.
+/// The version of `abi.h`, which a CPU module shares with the engine. Its value means nothing, but
+/// a suite that was built with another is refused.
+const CPU_INTERFACE_VERSION: &str =
+    "a79f858fc63618207aada833b33da4553587bc5cf7e24b8f3edc6d35692d0c1e";
+
+/// Names what code for `target` and the engine expect of each other. For GPU code that is only the
+/// printf counter, and for CPU code all of `abi.h`.
 pub fn interface(target: &Target) -> String {
-    if !target.is_cpu() {
-        return "gpu-1".to_owned();
+    match target.is_cpu() {
+        true => format!("cpu-{}-{CPU_INTERFACE_VERSION}", std::env::consts::ARCH),
+        false => "gpu-1".to_owned(),
     }
-    cpu_interface(&hash(include_bytes!("../host/include/hipscen/abi.h")))
-}
-
-/// The hashes of the ABIs of earlier releases. The ABI only grows, so their modules still run.
-const EARLIER_ABIS: [&str; 1] =
-    ["ee7e376bc574f94279dee098b584899f778fd6885a5c7ec2c13ca6b810f16f1b"];
-
-/// Whether this release can run code for `target` that was built for the interface `named`.
-pub fn can_run(target: &Target, named: &str) -> bool {
-    let is_earlier = || EARLIER_ABIS.iter().any(|abi| named == cpu_interface(abi));
-    named == interface(target) || (target.is_plain_cpu() && is_earlier())
-}
-
-fn cpu_interface(abi: &str) -> String {
-    format!("cpu-{}-{abi}", std::env::consts::ARCH)
 }
 
 pub fn hash(bytes: &[u8]) -> String {
@@ -281,12 +260,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_first_releases_cpu_modules_are_still_taken() {
-        let first = cpu_interface(&hash(include_bytes!("../../device/cpu/tests/first_abi.h")));
-        assert!(
-            can_run(&"cpu".into(), &first) && can_run(&"cpu".into(), &interface(&"cpu".into()))
+    fn abi_h_has_the_tokens_of_the_cpu_interface_version() {
+        let engine = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/engine"));
+        let found = engine.into_iter().flatten().filter(|file| file.file_name() == "abi.h");
+        let [file] = &Vec::from_iter(found)[..] else { panic!("there is not exactly one abi.h") };
+        let text = std::fs::read_to_string(file.path()).unwrap();
+        let tokens = Vec::from_iter(module::tokens(&text)).join(" ");
+        assert_eq!(
+            [CPU_INTERFACE_VERSION, &hash(tokens.as_bytes())],
+            [
+                "a79f858fc63618207aada833b33da4553587bc5cf7e24b8f3edc6d35692d0c1e",
+                "bd2d2558a5ad09551f3bb21470218d1282d1a3691781faf39076f6a707d3fe18",
+            ],
+            "abi.h has changed. Give it a new version, unless every layout, value and exported \
+             name is as it was. Then record the version and the tokens' hash here."
         );
-        assert!(!can_run(&"cpu:warp32".into(), &first) && !can_run(&"gfx942".into(), &first));
-        assert!(!can_run(&"cpu".into(), &cpu_interface(&hash(b"a later one"))));
     }
 }

@@ -236,7 +236,7 @@ fn a_foreign_folder_format_or_interface_is_refused() {
 }
 
 #[test]
-fn version_1_is_read() {
+fn the_manuals_example_of_version_1_is_read() {
     const GROUP: &str = "modules/4fd4b701a06c970d5442c5d54682a9cc2c338100083f2e83ac7e7c961fab31b0";
     const BLOB: &str = "blobs/bd124bf390b2978f6fa38a38904b8d7d773fc518b52ebefa6462bf2d7b6f5a3f";
     let suite = tempfile::tempdir().unwrap();
@@ -253,6 +253,6 @@ fn version_1_is_read() {
     assert!(image.kernels[0].parameters.iter().map(|parameter| parameter.kind).eq([
         ParameterKind::Pointer { element: Some(ElementType::F32), read_only: true },
         ParameterKind::Scalar(ElementType::Bf16),
-        ParameterKind::Aggregate { size: 0, align: 1 },
+        ParameterKind::Aggregate { size: 8, align: 8 },
     ]));
 }

@@ -100,6 +100,11 @@ impl Stamp {
         self.rest >> (THREAD_BITS + KIND_BITS)
     }
 
+    /// Whether this and `earlier` are plain writes by different blocks.
+    pub fn may_overwrite_other_block(self, earlier: Self) -> bool {
+        self.block != earlier.block && [self.kind(), earlier.kind()] == [Kind::Write; 2]
+    }
+
     /// Whether the two race unless something orders them.
     pub fn conflicts_with(self, other: Self) -> bool {
         let (one, two) = (self.kind(), other.kind());

@@ -137,6 +137,9 @@ impl Checker {
                 shadow.unwritten.set(offsets.clone(), false);
             }
             if let Some(clash) = shadow.record(offsets, stamp, &view) {
+                if verdict.clash.is_none() && stamp.may_overwrite_other_block(clash.earlier) {
+                    self.in_flight.take_ticket();
+                }
                 verdict.clash.get_or_insert((origin + clash.offset, clash.earlier));
             }
         };

@@ -96,7 +96,6 @@ impl Checker {
         let launch = &self.clocks.launch;
         let [width, height, _] = launch.shape.grid;
         self.clocks.begin(launch.blocks.start + x + width * (y + height * z));
-        self.in_flight.set_block(self.clocks.block);
         self.map
             .areas
             .iter_mut()

@@ -1,28 +1,27 @@
-//! Races, and what can be judged only after an access has been made.
+//! Reports races, and finishes the checks that need an access to have been made.
 //!
-//! A hook comes before its access, so the value is known only at the block's next hook.
+//! Two unordered plain writes are a race only if they store different values. A hook runs before
+//! its write, so it saves the old bytes, and the block's next hook compares them with the new ones.
+//! No other block may write between those two moments, so such writes wait in a queue.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
 
 use super::super::Sanitizer;
 use super::super::log::{Entry, Key};
 use super::super::map::Place;
-use super::super::stamp::{BlockId, Kind, Stamp};
+use super::super::stamp::{Kind, Stamp};
 use super::Checker;
 use crate::device::{Bug, Finding};
 use crate::os::lock;
-
-/// How long a write that has been announced is waited for, in case its thread never gets to a hook.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The write that a block has announced, and may not have made yet. It has a cache line to itself.
 #[derive(Default)]
 #[repr(align(128))]
 pub struct InFlight {
-    block: AtomicU32,
+    /// The write's place in the queue. Zero unless the shadow has shown that it must wait.
+    ticket: AtomicU64,
     /// Zero for none.
     address: AtomicUsize,
     len: AtomicUsize,
@@ -38,14 +37,27 @@ impl InFlight {
         new
     }
 
-    pub fn set_block(&self, block: BlockId) {
-        self.block.store(block, Ordering::Release);
+    #[inline]
+    fn announce(&self, bytes: &Range<usize>) {
+        self.len.store(bytes.len(), Ordering::Relaxed);
+        self.ticket.store(0, Ordering::Relaxed);
+        self.address.store(bytes.start, Ordering::Release);
     }
 
-    fn is_writing(&self, block: BlockId, address: usize) -> bool {
+    /// The caller holds the shadow's lock, so tickets are in the order in which the shadow recorded
+    /// the writes. In any other order, a write could be compared with the wrong predecessor.
+    pub fn take_ticket(&self) {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        self.ticket.store(NEXT.fetch_add(1, Ordering::AcqRel), Ordering::Release);
+    }
+
+    /// Whether this write must end before `waiter` writes `bytes`. A write with no ticket waits for
+    /// nothing, and tickets are in one order, so two writes never wait for each other.
+    fn is_ahead_of(&self, waiter: &Self, bytes: &Range<usize>) -> bool {
         let start = self.address.load(Ordering::Acquire);
-        self.block.load(Ordering::Acquire) == block
-            && (start..start + self.len.load(Ordering::Relaxed)).contains(&address)
+        (1..bytes.end).contains(&start)
+            && bytes.start < start + self.len.load(Ordering::Relaxed)
+            && self.ticket.load(Ordering::Acquire) < waiter.ticket.load(Ordering::Relaxed)
     }
 }
 
@@ -78,8 +90,7 @@ unsafe fn contents(bytes: Range<usize>) -> impl Iterator<Item = u8> {
 impl Checker {
     #[inline]
     pub(super) fn begin_write(&mut self, bytes: &Range<usize>) {
-        self.in_flight.len.store(bytes.len(), Ordering::Relaxed);
-        self.in_flight.address.store(bytes.start, Ordering::Release);
+        self.in_flight.announce(bytes);
         self.pending.is_due = true;
     }
 
@@ -129,22 +140,22 @@ impl Checker {
         if stamps.iter().any(|stamp| stamp.kind() != Kind::Write) {
             return self.report_entry(key, || self.describe_race(key, place, stamps, address));
         }
-        self.await_write(earlier.block, address);
+        if new.may_overwrite_other_block(earlier) {
+            self.await_earlier_writes(address..bytes.end);
+        }
         // SAFETY: they have been found to be in bounds.
         let old = unsafe { contents(address..bytes.end) }.collect();
         self.pending.overwrite = Some(Overwrite { key, stamps, address, old });
     }
 
-    fn await_write(&self, block: BlockId, address: usize) {
-        if block == self.clocks.block {
-            return;
-        }
-        let writer = (lock(&self.clocks.sanitizer.in_flight).iter().filter_map(Weak::upgrade))
-            .find(|other| other.is_writing(block, address));
-        let began = Instant::now();
-        while writer.as_ref().is_some_and(|writer| writer.is_writing(block, address))
-            && began.elapsed() < PATIENCE
-        {
+    /// There is no time limit, since giving up would make the verdict depend on the host's load.
+    /// A writer reaches its next hook or ends, unless it hangs or faults, and so ends the case.
+    fn await_earlier_writes(&self, bytes: Range<usize>) {
+        let is_ahead = |other: &Arc<InFlight>| other.is_ahead_of(&self.in_flight, &bytes);
+        let all = lock(&self.clocks.sanitizer.in_flight);
+        let ahead = Vec::from_iter(all.iter().filter_map(Weak::upgrade).filter(is_ahead));
+        drop(all);
+        while ahead.iter().any(is_ahead) {
             std::thread::yield_now();
         }
     }
@@ -190,4 +201,17 @@ impl Checker {
         };
         Entry { finding, read }
     }
+}
+
+#[test]
+fn of_two_announced_writes_to_one_address_only_the_later_waits() {
+    let ([first, second], word) = (<[InFlight; 2]>::default(), 64..68);
+    let waits = || [second.is_ahead_of(&first, &word), first.is_ahead_of(&second, &word)];
+    first.announce(&word);
+    second.announce(&word);
+    second.take_ticket();
+    assert_eq!(waits(), [false, true], "the first may be a write that conflicts with nothing");
+    assert!(!first.is_ahead_of(&second, &(68..72)));
+    first.take_ticket();
+    assert_eq!(waits(), [true, false]);
 }

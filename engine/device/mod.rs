@@ -1,5 +1,6 @@
 //! The backend trait and its implementations. They are thin, and know nothing of specs.
 
+mod abort;
 mod backend;
 mod call;
 pub mod cpu;
@@ -13,6 +14,7 @@ pub mod offload;
 #[cfg(test)]
 mod tests;
 
+pub use abort::explain_abort;
 pub use backend::{
     Address, Backend, Device, Extent, Launch, Limit, MemoryKind, POISON_BYTE, Place, Rows,
     StreamKind, Transfer,

@@ -3,14 +3,16 @@
 //! There are three layers: `sys` is generated, `api` gives each pair of calls one name and a
 //! `Result`, and the rest owns handles and keeps the right device current.
 
-pub mod abort;
+pub mod abort {
+    pub use crate::device::explain_abort;
+}
 mod api;
 pub mod compiler;
 mod describe;
 mod exports;
 mod graph;
 mod hardware;
-pub(super) mod library;
+mod library;
 mod logical;
 mod output;
 mod owned;
@@ -25,7 +27,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub use compiler::runtime_compiler;
-pub use library::{Found, Miss, Search};
+pub use library::{Found, Miss, Search, open as open_library};
 
 use self::api::{Api, Failure};
 use self::exports::Exports;

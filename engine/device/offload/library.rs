@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::api::{Api, DeviceHandle, Plugin};
 use super::sys::OL_DEVICE_INFO_DRIVER_VERSION;
 use crate::device::Unavailable;
-use crate::device::gpu::{Found, Miss, Search};
+use crate::device::gpu::{Found, Miss, Search, open_library};
 
 const STEM: &str = "libLLVMOffload";
 const VARIABLE: &str = "HIPSCEN_OFFLOAD_LIBRARY";
@@ -89,7 +89,7 @@ fn find() -> Result<Found, Unavailable> {
 /// LLVM's sonames hold the minor version too, which a search of the loader's cache does not try.
 fn by_soname() -> Option<Found> {
     let [major, minor] = CHECKED;
-    crate::device::gpu::library::open(Path::new(&format!("{STEM}.so.{major}.{minor}"))).ok()
+    open_library(Path::new(&format!("{STEM}.so.{major}.{minor}"))).ok()
 }
 
 fn checked_version(path: &Path, version: Option<&str>) -> Result<[u32; 3], Unavailable> {

@@ -144,7 +144,7 @@ fn transposed(data: &[u8], shape: &[usize], size: usize) -> Vec<u8> {
 mod tests {
     use super::ElementType::{Bf16, Bool, F32, F64, I16, I32, U8};
     use super::*;
-    use crate::fuzz::Target;
+    use crate::fuzz::FuzzTarget;
 
     fn file(version: u8, descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
         let text =
@@ -211,7 +211,6 @@ mod tests {
                 None => outcomes[1][2].as_ref().map(drop).map_err(NpyError::to_string),
             }
         };
-        Target { name: "npy", seeds, words, is_text: false, inputs: 2000, memory: 8 << 20, read }
-            .fuzz();
+        FuzzTarget { seeds, words, inputs: 2000, memory: 8 << 20, read }.fuzz();
     }
 }

@@ -77,7 +77,7 @@ mod tests {
     use super::*;
     use crate::check::judge_text;
     use crate::diagnostic::Spanned;
-    use crate::fuzz::Target;
+    use crate::fuzz::FuzzTarget;
 
     fn pattern(text: &str) -> Pattern {
         Pattern { text: text.to_owned(), span: Span::new(&Path::new("a").into(), 0..0) }
@@ -140,15 +140,6 @@ mod tests {
             Ok(())
         };
         let seeds = seeds.map(Vec::from).to_vec();
-        Target {
-            name: "pattern",
-            seeds,
-            words,
-            is_text: true,
-            inputs: 300,
-            memory: 256 << 20,
-            read,
-        }
-        .fuzz();
+        FuzzTarget { seeds, words, inputs: 300, memory: 256 << 20, read }.fuzz();
     }
 }

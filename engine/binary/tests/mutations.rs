@@ -4,7 +4,7 @@ use super::super::error::BinaryError;
 use super::super::limits::Limits;
 use super::super::{Binary, Packing, bundle};
 use super::samples;
-use crate::fuzz::{Target, peak};
+use crate::fuzz::{FuzzTarget, peak};
 
 const LIMITS: Limits =
     Limits { unpacked: 256 << 10, metadata: 4 << 10, description: 64 << 10, work: 4 << 20 };
@@ -34,8 +34,7 @@ fn fuzz_bundle() {
         binary.entry_for(&"gfx942:xnack-".into()).or(binary.entry_for(&"sm_90".into()));
         Ok(())
     };
-    Target { name: "bundle", seeds, words, is_text: false, inputs: 3000, memory: 8 << 20, read }
-        .fuzz();
+    FuzzTarget { seeds, words, inputs: 3000, memory: 8 << 20, read }.fuzz();
 }
 
 #[test]

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::diagnostic::Code;
-use crate::fuzz::Target;
+use crate::fuzz::FuzzTarget;
 
 /// Runs `source` every way, and gives the code of its error.
 fn outcome(world: &World, source: &str) -> Option<Code> {
@@ -195,14 +195,5 @@ fn fuzz_expression() {
         })
     };
     let seeds = seeds.map(Vec::from).to_vec();
-    Target {
-        name: "expression",
-        seeds,
-        words,
-        is_text: true,
-        inputs: 3000,
-        memory: 256 << 20,
-        read,
-    }
-    .fuzz();
+    FuzzTarget { seeds, words, inputs: 3000, memory: 256 << 20, read }.fuzz();
 }

@@ -10,7 +10,7 @@ use crate::device::Backend;
 use crate::device::cpu::Cpu;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
-use crate::fuzz::Target;
+use crate::fuzz::FuzzTarget;
 use crate::module::{Image, Variable};
 use crate::plan::Plan;
 use crate::report::{Sources, with_source};
@@ -145,6 +145,5 @@ fn fuzz_spec() {
         seeds.extend(vec![text.into_bytes(); 8]);
     }
     let words = WORDS.to_vec();
-    Target { name: "spec", seeds, words, is_text: true, inputs: 1500, memory: 512 << 20, read }
-        .fuzz();
+    FuzzTarget { seeds, words, inputs: 1500, memory: 512 << 20, read }.fuzz();
 }

@@ -9,7 +9,7 @@ pub mod profile;
 mod rtc;
 
 pub use built::{Built, BuiltError, BuiltKey};
-pub use cache::{Cache, Stamp, headers_of, inputs_of};
+pub use cache::{Cache, headers_of, inputs_of};
 #[cfg(test)]
 pub use host::Toolchain;
 pub use host::{HostCompiler, NoToolchain, VARIABLE_PADDING};

@@ -1,11 +1,11 @@
-//! Several findings from one pass.
+//! Collects the diagnostics of one pass over a spec.
 
 use super::Diagnostic;
 
-/// More than this would bury the first ones.
+/// The most diagnostics that are kept, since more would bury the first ones.
 const MAX_FINDINGS: usize = 100;
 
-/// Keeps one finding for each code and place, however many loops and devices repeat it.
+/// Keeps one diagnostic for each code and place, however many loops and devices repeat it.
 #[derive(Default)]
 pub struct Findings(Vec<Diagnostic>);
 
@@ -21,12 +21,12 @@ impl Findings {
         findings.into_iter().for_each(|finding| self.add(finding));
     }
 
-    /// The value, or else `None` with the error noted.
+    /// Returns the value, or else adds the error and returns `None`.
     pub fn keep<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|error| self.add(error)).ok()
     }
 
-    /// Whether more would be dropped, so that there is no point in looking for them.
+    /// Whether more diagnostics would be dropped, so that there is no point in looking for them.
     pub fn is_full(&self) -> bool {
         self.0.len() >= MAX_FINDINGS
     }

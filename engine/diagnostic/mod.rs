@@ -1,4 +1,4 @@
-//! Spans, and the data form of a finding. Any process makes these; only `report` renders them.
+//! Diagnostics as data, with their codes and spans. Either process makes them; `report` shows them.
 
 mod code;
 mod findings;
@@ -13,7 +13,7 @@ pub use span::{Origin, Span, Spanned};
 pub use suggest::{did_you_mean, nearest, one_of};
 pub use table::{Code, Family};
 
-/// How a finding bears on its case.
+/// How grave a diagnostic is. Only an error fails a case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -23,7 +23,7 @@ pub enum Severity {
     Note,
 }
 
-/// One finding. It is boxed so that a `Result` holding one stays small.
+/// An error, a warning or a note. It is boxed so that a `Result` holding one stays small.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostic(Box<Finding>);
 
@@ -75,7 +75,7 @@ impl Diagnostic {
         Self::error(code, message).with_severity(Severity::Note)
     }
 
-    /// Why a case cannot run here.
+    /// The note that says why a case cannot run here.
     pub fn skip(code: Code, reason: impl Into<String>, span: &Span) -> Self {
         Self::note(code, reason).at(span)
     }
@@ -93,7 +93,7 @@ impl Diagnostic {
         self.code.status(self.severity)
     }
 
-    /// An error becomes a note: it happened, and no longer decides anything.
+    /// Turns an error into a note, which is still shown but no longer decides the case's status.
     pub fn excused(self) -> Self {
         if self.is_error() { self.with_severity(Severity::Note) } else { self }
     }
@@ -150,7 +150,7 @@ impl std::ops::Deref for Diagnostic {
     }
 }
 
-/// `1 line`, `2 lines`.
+/// A count with its noun: `1 line`, `2 lines`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -6,7 +6,7 @@ const LISTED: usize = 24;
 /// The most names that are searched for a near one, so that an error is never slow.
 const COMPARED: usize = 2000;
 
-/// The one of `known` that `name` is most likely a slip for, if any is close.
+/// The one of `known` that `name` is most likely a typo of, if any is close.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wanted = name.to_lowercase();
     known
@@ -28,7 +28,7 @@ pub fn did_you_mean<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S
     }
 }
 
-/// `a`, `b` or `c`.
+/// Lists names as in "`a`, `b` or `c`".
 pub fn one_of<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     let mut quoted: Vec<String> =
         names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();

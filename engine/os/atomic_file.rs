@@ -1,4 +1,4 @@
-//! Files for users that appear whole or not at all.
+//! Writes a file under a temporary name beside its place, so that it appears whole or not at all.
 
 use std::collections::BTreeSet;
 use std::fs::{File, Permissions};
@@ -12,7 +12,7 @@ use tempfile::{Builder, NamedTempFile};
 use super::scratch;
 use super::sync::lock;
 
-/// As in Linux.
+/// The most symbolic links that are followed in one path, as in Linux.
 const MAX_LINKS: usize = 40;
 
 /// Makes a temporary file to rename into place. It gets an ordinary file's mode, not a private one.
@@ -22,7 +22,7 @@ pub fn builder<'a>() -> Builder<'a, 'a> {
     builder
 }
 
-/// Where a file is or will be, past any links. Two spellings of one path give the same.
+/// The absolute path with all links followed, even for a file that does not exist yet.
 pub fn real_path(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
@@ -46,14 +46,14 @@ fn follow(mut place: PathBuf, rest: &Path, links_left: &mut usize) -> PathBuf {
     place
 }
 
-/// The [`real_path`] of a file that is to be written. It makes the folder.
+/// Creates the folder of a file that is to be written, and returns the file's [`real_path`].
 pub fn true_path(path: &Path) -> io::Result<PathBuf> {
     let path = real_path(path);
     std::fs::create_dir_all(path.parent().ok_or(io::ErrorKind::IsADirectory)?)?;
     Ok(path)
 }
 
-/// A temporary file that can take the place of the one at this [`true_path`].
+/// A temporary file in the folder of `path`, which can be renamed to `path` once it is whole.
 pub fn beside(path: &Path) -> io::Result<NamedTempFile> {
     if path.exists() && !path.is_file() {
         return Err(io::Error::other("it is not a plain file"));
@@ -61,20 +61,20 @@ pub fn beside(path: &Path) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
     let prefix = format!(".hipscen-draft-{}-", scratch::machine_tag());
     clear_abandoned(folder, &prefix);
-    let draft = builder().prefix(&prefix).tempfile_in(folder)?;
-    // The lock shows that its writer is alive. Where there are no locks, no draft is ever cleared.
-    _ = draft.as_file().lock();
-    Ok(draft)
+    let file = builder().prefix(&prefix).tempfile_in(folder)?;
+    // The lock shows that the writer is alive. On a disk without locks, no file is ever cleared.
+    _ = file.as_file().lock();
+    Ok(file)
 }
 
-/// Removes the drafts of writers that were killed, the first time that a folder is written to.
+/// Removes the temporary files of killed writers, the first time that a folder is written to.
 fn clear_abandoned(folder: &Path, prefix: &str) {
     static CLEARED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
     if !lock(&CLEARED).insert(folder.to_owned()) {
         return;
     }
     for entry in scratch::own_entries(folder, prefix) {
-        // An empty one may be so new that its writer has yet to lock it.
+        // An empty file may be so new that its writer has yet to lock it.
         let is_begun = entry.metadata().is_ok_and(|about| about.len() > 0);
         if is_begun && scratch::open_unlocked(&entry.path()).is_some() {
             _ = std::fs::remove_file(entry.path());
@@ -82,7 +82,7 @@ fn clear_abandoned(folder: &Path, prefix: &str) {
     }
 }
 
-/// Makes the writers of a file take turns. A lock on the file itself would go when it is replaced.
+/// Keeps other writers of a file out. A lock on the file itself would be lost when it is replaced.
 pub fn lock_folder_of(path: &Path) -> io::Result<File> {
     let folder = File::open(path.parent().unwrap_or(path))?;
     folder.lock().map(|()| folder)
@@ -105,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn only_the_draft_of_a_dead_writer_is_cleared() {
+    fn only_the_temporary_file_of_a_dead_writer_is_cleared() {
         let folder = tempfile::tempdir().unwrap();
         let [made, moved] = ["made", "moved"].map(|name| folder.path().join(name));
         let mut live = beside(&true_path(&made.join("a")).unwrap()).unwrap();
@@ -113,7 +113,7 @@ mod tests {
         let name = live.path().file_name().unwrap();
         let dead = Path::new(name).with_added_extension("dead");
         std::fs::write(made.join(&dead), "half").unwrap();
-        // This process has been through the folder under its first name.
+        // Each folder is cleared once for each process, so the second time needs a new name.
         std::fs::rename(made, &moved).unwrap();
         beside(&moved.join("b")).unwrap();
         assert!(moved.join(name).exists() && !moved.join(dead).exists());

@@ -1,4 +1,4 @@
-//! The processes under this one, whatever process group or session they have moved to.
+//! Finds and kills this process's descendants, whatever process group or session they moved to.
 //!
 //! A worker adopts the orphans of its programs, and the main process those of a dead worker.
 
@@ -17,16 +17,17 @@ use rustix::process::{
 
 use super::sync::lock;
 
-/// One that is stuck in the kernel never dies, so the rounds must end.
+/// How often killing is repeated. A process that is stuck in the kernel never dies.
 const ROUNDS: usize = 100;
 
-/// The children that this process had before it started any: a shell's, or a wrapper's.
-static BORN_WITH: OnceLock<Vec<Pid>> = OnceLock::new();
-/// The leaders that live, and whether each is a wrapper.
+/// Children that a shell or a wrapper had before it became this process. They are never killed.
+static INHERITED: OnceLock<Vec<Pid>> = OnceLock::new();
+/// Each live [`Leader`], and whether it is a wrapper.
 static LEADERS: Mutex<Vec<(Pid, bool)>> = Mutex::new(Vec::new());
 
 pub fn note_born_with() {
-    BORN_WITH.get_or_init(|| below(|_| false).into_iter().map(|process| process.id).collect());
+    INHERITED
+        .get_or_init(|| descendants(|_| false).into_iter().map(|process| process.id).collect());
 }
 
 fn leaders() -> MutexGuard<'static, Vec<(Pid, bool)>> {
@@ -61,7 +62,7 @@ impl Leader {
         Ok(Self { child, status: None })
     }
 
-    /// `None` while it runs.
+    /// Whether the process exited with 0, or `None` while it runs.
     pub fn has_succeeded(&self) -> Option<bool> {
         self.status.map(|status| status.success()).or_else(|| {
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
@@ -70,9 +71,9 @@ impl Leader {
         })
     }
 
-    /// Kills it with all that it started. One that is already exiting keeps its own status.
+    /// Kills the process and all that it started. If it was already exiting, it keeps its status.
     pub fn stop(&mut self) -> ExitStatus {
-        // Only until it is reaped is its number sure to be its own.
+        // The kill comes before the wait, after which the process id may be reused.
         *self.status.get_or_insert_with(|| {
             let id = Pid::from_child(&self.child);
             _ = kill_process_group(id, Signal::KILL);
@@ -80,7 +81,7 @@ impl Leader {
             _ = self.child.kill();
             let status = ends_soon(id).then(|| self.child.wait().ok()).flatten();
             let status = status.unwrap_or(ExitStatus::from_raw(libc::SIGKILL));
-            kill_strays_after(id);
+            kill_orphans_of(id);
             status
         })
     }
@@ -92,7 +93,7 @@ impl Drop for Leader {
     }
 }
 
-/// One that is inside the driver of a dead GPU may never end, even when it is killed.
+/// Waits up to a minute: a process inside the driver of a dead GPU may never end, even if killed.
 fn ends_soon(child: Pid) -> bool {
     let Ok(handle) = pidfd_open(child, PidfdFlags::empty()) else { return true };
     let patience = Timespec { tv_sec: 60, tv_nsec: 0 };
@@ -100,14 +101,15 @@ fn ends_soon(child: Pid) -> bool {
     retry_on_intr(|| poll(&mut ending, Some(&patience))) != Ok(0)
 }
 
-fn kill_strays_after(dead: Pid) {
+/// Kills the orphans that this process has adopted from the leader `dead`.
+fn kill_orphans_of(dead: Pid) {
     let mut leaders = leaders();
     if let Some(at) = leaders.iter().position(|&(leader, _)| leader == dead) {
         leaders.swap_remove(at);
     }
-    // Another wrapper's daemon looks like any stray, so the last wrapper to end sweeps for all.
+    // A live wrapper's daemon looks like any orphan, so nothing is killed until no wrapper is left.
     if leaders.iter().all(|&(_, is_wrapper)| !is_wrapper) {
-        // Nothing of a worker's is in our own group, and a shell's `> >(tee log)` is.
+        // A child in our own process group is no worker's, but such as a shell's `> >(tee log)`.
         kill_all_but(|child| {
             leaders.iter().any(|&(leader, _)| leader == child)
                 || getpgid(Some(child)) == Ok(getpgrp())
@@ -115,16 +117,16 @@ fn kill_strays_after(dead: Pid) {
     }
 }
 
-/// Kills all that descend from this process, but for what it was born with.
+/// Kills every descendant of this process but the inherited ones.
 pub fn kill_all() {
     kill_all_but(|_| false);
 }
 
-/// A child that is spared keeps its own descendants.
+/// Kills every descendant but the children that `is_spared` names, and their own descendants.
 fn kill_all_but(is_spared: impl Fn(Pid) -> bool) {
-    let is_born_with = |child| BORN_WITH.get().is_some_and(|all| all.contains(&child));
+    let is_inherited = |child| INHERITED.get().is_some_and(|all| all.contains(&child));
     for _ in 0..ROUNDS {
-        let doomed = below(|child| is_born_with(child) || is_spared(child));
+        let doomed = descendants(|child| is_inherited(child) || is_spared(child));
         if doomed.is_empty() {
             return;
         }
@@ -141,7 +143,7 @@ struct Process {
     parent: Pid,
 }
 
-fn below(is_spared: impl Fn(Pid) -> bool) -> Vec<Process> {
+fn descendants(is_spared: impl Fn(Pid) -> bool) -> Vec<Process> {
     // Reading /proc is slow on a busy machine, and most often there is no child to find.
     let any_state = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
     if matches!(waitid(WaitId::All, any_state), Err(Errno::CHILD)) {

@@ -1,17 +1,17 @@
-//! Users' files, read within a limit and refused with the cause.
+//! Reads users' files up to a size limit, with errors that name the cause.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-/// Of one file, and of a spec with all its fragments.
+/// The limit on one TOML file, and on a spec with all its fragments.
 pub const MAX_TOML_BYTES: u64 = 256 << 20;
-/// A data file is held whole.
+/// The limit on a data file, which is held in memory whole.
 pub const MAX_DATA_BYTES: u64 = 16 << 30;
-/// A kernel file, or one of its headers.
+/// The limit on a kernel file, or on one of its headers.
 pub const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
-/// These two are from Git LFS's specification.
+/// The start and the largest size of a pointer file, from Git LFS's specification.
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 const MAX_LFS_POINTER_BYTES: usize = 1024;
 
@@ -19,9 +19,9 @@ const MAX_LFS_POINTER_BYTES: usize = 1024;
 #[error("it is a Git LFS pointer, which `git lfs pull` replaces with the data")]
 struct LfsPointer;
 
-/// Also from a pipe. A file that says it is too large is not read at all.
+/// Reads a file or a pipe of at most `most` bytes. A larger file is refused before it is read.
 pub fn read(path: &Path, most: u64) -> io::Result<Vec<u8>> {
-    let file = File::open(path).map_err(|error| explained(error, path))?;
+    let file = File::open(path).map_err(|error| with_separator_note(error, path))?;
     let size = file.metadata()?.len();
     within(size, most)?;
     let mut bytes = Vec::new();
@@ -37,14 +37,15 @@ pub fn read(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A device may have no end, and a pipe no writer.
+/// Reads only regular files: reading a device or a pipe could block for ever.
 pub fn read_plain(path: &Path, most: u64) -> io::Result<Vec<u8>> {
-    if !path.metadata().map_err(|error| explained(error, path))?.is_file() {
+    if !path.metadata().map_err(|error| with_separator_note(error, path))?.is_file() {
         return Err(io::Error::other("it is not a plain file"));
     }
     read(path, most)
 }
 
+/// Refuses a `size` that is over `most`.
 pub fn within(size: u64, most: u64) -> io::Result<()> {
     if size <= most {
         return Ok(());
@@ -52,7 +53,7 @@ pub fn within(size: u64, most: u64) -> io::Result<()> {
     Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is over {} MiB", most >> 20)))
 }
 
-/// Refuses UTF-16 and UTF-32, in which no word would be found.
+/// Refuses UTF-16 and UTF-32, which would otherwise be read as text with no words in it.
 pub fn narrow(text: Vec<u8>) -> io::Result<Vec<u8>> {
     let encoding = match text[..] {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => "UTF-32",
@@ -78,7 +79,7 @@ pub fn source_text(bytes: &[u8]) -> String {
     text
 }
 
-/// What to add to the news that `path` is not there, if it is written as on Windows.
+/// A note for the message that `path` is missing, if the path is written as on Windows.
 pub fn separator_note(path: &Path) -> &'static str {
     match path.as_os_str().as_encoded_bytes() {
         bytes if bytes.contains(&b'\\') => "; write `/` between folders, not a backslash",
@@ -89,7 +90,7 @@ pub fn separator_note(path: &Path) -> &'static str {
     }
 }
 
-fn explained(error: io::Error, path: &Path) -> io::Error {
+fn with_separator_note(error: io::Error, path: &Path) -> io::Error {
     match error.kind() {
         kind @ ErrorKind::NotFound => {
             io::Error::new(kind, format!("{error}{}", separator_note(path)))
@@ -98,7 +99,7 @@ fn explained(error: io::Error, path: &Path) -> io::Error {
     }
 }
 
-/// The next step, for an error of this module's that is not about the path.
+/// The user's next step after an error of this module's, unless the path is simply wrong.
 pub fn help(error: &io::Error) -> Option<&'static str> {
     match error.kind() {
         _ if error.get_ref().is_some_and(|cause| cause.is::<LfsPointer>()) => {

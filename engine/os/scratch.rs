@@ -1,4 +1,4 @@
-//! Temporary folders, and the clearing of those that a killed process has left.
+//! Makes temporary folders, and removes those that a killed process has left.
 //!
 //! A process keeps all of its folders in one root, and holds a lock on a file there. The system
 //! releases the lock however the process ends, so a root whose lock is free belongs to no one.
@@ -43,9 +43,10 @@ impl Folder {
     }
 }
 
+/// The one folder that holds all of a process's temporary folders.
 struct Root {
     path: PathBuf,
-    /// `None` only while it is dropped.
+    /// The locked file, which is `None` only while the root is being dropped.
     lock: Option<File>,
 }
 
@@ -80,7 +81,8 @@ fn label(root: &Path) -> String {
     format!("{name} is hipscen's scratch folder on the machine {}\n", machine_tag())
 }
 
-/// Tells this machine's files from those of others, whose locks a shared disk may not show.
+/// A short hash of the host name. A shared disk may not show other machines' locks, so only files
+/// with this tag are ever taken for abandoned.
 pub fn machine_tag() -> String {
     blake3::hash(rustix::system::uname().nodename().to_bytes()).to_hex()[..8].to_owned()
 }
@@ -108,7 +110,7 @@ pub fn open_unlocked(path: &Path) -> Option<File> {
     (file.metadata().ok()?.is_file() && file.try_lock().is_ok()).then_some(file)
 }
 
-/// The lock file goes last, so that a later run can finish what this one could not.
+/// Removes a root, its lock file last, so that a later run can finish if this one fails.
 fn remove(root: &Path) -> io::Result<()> {
     let folders = root.read_dir()?.flatten().filter(|entry| entry.path().is_dir());
     let removals = Vec::from_iter(folders.map(|folder| fs::remove_dir_all(folder.path())));

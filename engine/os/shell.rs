@@ -1,10 +1,10 @@
-//! Text as words of a shell command.
+//! Quotes text for a shell command.
 
 use std::ffi::OsStr;
 use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 
-/// One word, on one line. Only for bytes that cannot be shown does it need bash's `$'...'`.
+/// Quotes `text` as one word on one line. Only unprintable bytes need bash's `$'...'`.
 pub fn word(text: impl AsRef<OsStr>) -> String {
     let bytes = text.as_ref().as_bytes();
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./=:,+@".contains(byte);

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// For data that no update leaves half changed, so that a panic elsewhere is no reason to refuse it.
+/// Locks a mutex even if it is poisoned. Use it only for data that no update leaves half changed.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

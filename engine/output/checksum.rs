@@ -11,7 +11,7 @@ use super::kind::{Checksum, Kind};
 use crate::os::{atomic_file, input};
 
 const DIGITS: usize = 32;
-/// A file with no checksum is read whole to see its form. The largest snapshot is half of this.
+/// The limit on a file that is read whole to match a pattern: twice the largest snapshot.
 const MAX_MATCHED_BYTES: u64 = 512 << 20;
 const RECORD_TITLE: &str = "hipscen may replace the file of this name while its checksum is:\n";
 
@@ -24,7 +24,7 @@ pub fn digits(contents: &Hasher) -> String {
     contents.finalize().to_hex()[..DIGITS].to_owned()
 }
 
-/// What follows the contents in the file.
+/// The text that holds the checksum at the end of a file, for the kinds that keep it inside.
 pub fn ending(kind: Kind, contents: &Hasher) -> String {
     match kind.checksum() {
         Checksum::Inside(before, after) => format!("{before}{}{after}", digits(contents)),
@@ -32,10 +32,10 @@ pub fn ending(kind: Kind, contents: &Hasher) -> String {
     }
 }
 
-/// A file as it would be if it were an output of some kind: its contents, and then its ending.
+/// A file that is already there, read as the contents of an output and then its checksum.
 pub struct Existing {
     pub contents: Hasher,
-    /// Whether the ending is the one that the contents should have.
+    /// Whether the file ends with the checksum of its contents.
     pub ends_right: bool,
 }
 
@@ -49,7 +49,7 @@ impl Existing {
         Ok(Self { ends_right: found == ending(kind, &contents).as_bytes(), contents })
     }
 
-    /// Whether it is an earlier, unedited output of that kind.
+    /// Whether the file is an earlier, unedited output of that kind.
     pub fn is_output(&self, path: &Path, kind: Kind) -> io::Result<bool> {
         match kind.checksum() {
             Checksum::Inside(..) if self.ends_right => Ok(true),
@@ -59,7 +59,7 @@ impl Existing {
     }
 }
 
-/// Whether a file has the form of its kind, and no checksum that an edit has made wrong.
+/// Whether a file matches its kind's pattern and has no checksum, since a wrong one shows an edit.
 fn has_form(path: &Path, kind: Kind) -> io::Result<bool> {
     let Some(form) = kind.form() else { return Ok(false) };
     let bytes = input::read(path, MAX_MATCHED_BYTES)?;
@@ -72,7 +72,7 @@ fn has_form(path: &Path, kind: Kind) -> io::Result<bool> {
     Ok(!has_checksum && ends_there && end_of(form).is_some())
 }
 
-/// The hidden file that holds the checksum of the one at `path`.
+/// The path of the hidden file that holds the checksum of the file at `path`.
 fn record_of(path: &Path) -> PathBuf {
     let name = [".".as_ref(), path.file_name().unwrap_or_default(), ".hipscen".as_ref()];
     path.with_file_name(name.join("".as_ref()))
@@ -90,8 +90,8 @@ fn read_record(path: &Path) -> io::Result<String> {
     }
 }
 
-/// Records both the new contents and those that they are about to replace, so that the file is
-/// still known if the process is killed in between.
+/// Records the checksums of both the new and the old contents, so that the file is still
+/// recognised if the process is killed in between.
 pub fn write_record(path: &Path, new: &Hasher, old: Option<&Hasher>) -> io::Result<()> {
     read_record(path)?;
     let lines = String::from_iter([new].into_iter().chain(old).map(|it| digits(it) + "\n"));

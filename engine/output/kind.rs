@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     RunReport,
-    /// It is a kind of its own so that `report --json shard-*.json` cannot replace a shard.
+    /// A kind of its own, so that `report --json shard-*.json` cannot replace a shard.
     MergedReport,
     Journal,
     Junit,
@@ -33,7 +33,7 @@ pub(super) enum Checksum {
 }
 
 impl Kind {
-    /// For messages. It is also hashed into the checksum, so it must never change.
+    /// The kind's name in messages. It is also hashed into the checksum, so it must never change.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::RunReport => "JSON report of `run`",
@@ -54,7 +54,7 @@ impl Kind {
         }
     }
 
-    /// The writer of a JSON file leaves its object open, and the checksum closes it.
+    /// Where the checksum goes. The writer of a JSON file leaves its object open for it.
     pub(super) fn checksum(self) -> Checksum {
         match self {
             Self::RunReport | Self::MergedReport | Self::Trace => {
@@ -63,7 +63,7 @@ impl Kind {
             Self::Junit | Self::Html | Self::Markdown => {
                 Checksum::Inside("\n<!-- hipscen checksum ", " -->\n")
             }
-            // Not every reader of lcov allows a comment, and all allow a test's name.
+            // The checksum poses as a test's name, since not every reader of lcov allows comments.
             Self::Lcov => Checksum::Inside("TN:hipscen_checksum_", "\n"),
             Self::Profile | Self::ProfileObject => Checksum::Inside("# hipscen checksum ", "\n"),
             Self::Program => Checksum::Inside("\n// hipscen checksum ", "\n"),
@@ -75,13 +75,13 @@ impl Kind {
         }
     }
 
-    /// A pattern for one that has no checksum, as none from the first release has. It is `None`
-    /// where another tool writes the same form, where the file is meant to be edited, or where
-    /// nothing would tell its end from a note that was added.
+    /// A regex that recognises an output with no checksum, as the first release wrote them. There
+    /// is none for a kind that another tool also writes, that is meant to be edited, or that has
+    /// no clear end after which a user's note would show.
     pub(super) fn form(self) -> Option<&'static str> {
         Some(match self {
             Self::RunReport => r#"\A\{\n  "version": 1,\n  "hipscen": "#,
-            // With one run it cannot be told from a shard's.
+            // Two runs are needed, since a report of one run could be a shard's.
             Self::MergedReport => r#"\A\{\n  "version": 1,\n  "hipscen": (.*\n      "host": ){2}"#,
             Self::Journal => r#"\A\{"version":\d+,"hipscen":[^\n]*(\n\{[^\n]*)*\n?\z"#,
             Self::Junit => r#"\A<\?xml [^\n]*\n<testsuites name="hipscen" "#,
@@ -108,7 +108,7 @@ impl Kind {
         })
     }
 
-    /// A pattern for the text that closes one of that form, and that it has nowhere else.
+    /// A regex for the text that ends such an output, and that occurs nowhere else in it.
     pub(super) fn closing(self) -> Option<&'static str> {
         match self {
             Self::RunReport | Self::MergedReport => Some(r"\n\}\n"),

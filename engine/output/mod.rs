@@ -42,7 +42,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// The next step, which is `otherwise` unless a file was in the way.
+    /// The help for this refusal, which is `otherwise` unless a file was in the way.
     pub fn help(&self, otherwise: &str) -> String {
         match self {
             Self::NotPlain | Self::System(_) => otherwise,
@@ -52,8 +52,8 @@ impl Refusal {
     }
 }
 
-/// Applies the rule to the file at a [`atomic_file::real_path`], and says whether an earlier output is
-/// there. `reader` names what reads that path, if anything does.
+/// Applies the rule to the file at `path`, whose links must have been followed, and says whether
+/// an earlier output is there. `reader` names what reads that path, if anything does.
 pub fn may_replace(path: &Path, kind: Kind, reader: Option<String>) -> Result<bool, Refusal> {
     let Some(existing) = examine(path, kind)? else { return Ok(false) };
     judge(path, kind, &existing, reader)
@@ -105,7 +105,7 @@ pub fn is_stream(path: &Path) -> bool {
     is_special || own_output(path).is_some()
 }
 
-/// `/dev/stdout` leads to a plain file where the shell has redirected it to one.
+/// This process's stdout or stderr, if `path` is that. A redirected `/dev/stdout` is a plain file.
 fn own_output(path: &Path) -> Option<File> {
     let wanted = path.metadata().ok()?;
     let copy = |output: &dyn AsFd| output.as_fd().try_clone_to_owned();
@@ -121,15 +121,15 @@ pub struct Output {
     file: BufWriter<File>,
     contents: Hasher,
     /// The temporary file, and the path that it is to take. A stream has neither.
-    draft: Option<(TempPath, PathBuf)>,
+    temporary: Option<(TempPath, PathBuf)>,
 }
 
 impl Output {
-    /// It makes the file's folder.
+    /// Starts an output, and creates its folder.
     pub fn to_file(path: &Path, kind: Kind) -> io::Result<Self> {
         let path = atomic_file::true_path(path)?;
-        let (file, draft) = atomic_file::beside(&path)?.into_parts();
-        Ok(Self::new(kind, file, Some((draft, path))))
+        let (file, temporary) = atomic_file::beside(&path)?.into_parts();
+        Ok(Self::new(kind, file, Some((temporary, path))))
     }
 
     pub fn to_file_or_stream(path: &Path, kind: Kind) -> io::Result<Self> {
@@ -140,27 +140,27 @@ impl Output {
         Ok(Self::new(kind, file, None))
     }
 
-    fn new(kind: Kind, file: File, draft: Option<(TempPath, PathBuf)>) -> Self {
-        Self { kind, file: BufWriter::new(file), contents: checksum::start(kind), draft }
+    fn new(kind: Kind, file: File, temporary: Option<(TempPath, PathBuf)>) -> Self {
+        Self { kind, file: BufWriter::new(file), contents: checksum::start(kind), temporary }
     }
 
-    /// Puts it in its place, if the rule allows. `reader` names what reads that path.
+    /// Moves the output to its path, if the rule allows. `reader` names what reads that path.
     pub fn finish(mut self, reader: Option<String>) -> Result<(), Refusal> {
         let kind = self.kind;
         self.file.write_all(checksum::ending(kind, &self.contents).as_bytes())?;
         self.file.flush()?;
-        let Some((draft, path)) = self.draft else { return Ok(()) };
+        let Some((temporary, path)) = self.temporary else { return Ok(()) };
         // Cases that save to one path take turns, so that the file and its checksum agree.
         let has_record = kind.checksum() == Checksum::Beside;
-        let _turn = has_record.then(|| atomic_file::lock_folder_of(&path)).transpose()?;
+        let _lock = has_record.then(|| atomic_file::lock_folder_of(&path)).transpose()?;
         let existing = if kind == Kind::Temporary { None } else { examine(&path, kind)? };
         if let Some(existing) = &existing {
             if existing.ends_right && existing.contents.finalize() == self.contents.finalize() {
-                // It holds these very bytes, and stays whoever's it was.
+                // The file already holds these very bytes, so it is left alone.
                 return Ok(());
             }
             judge(&path, kind, existing, reader)?;
-            // A private file stays private, on a disk that keeps such things.
+            // A private file stays private. A disk without permissions refuses this, harmlessly.
             _ = self.file.get_ref().set_permissions(path.metadata()?.permissions());
         }
         if has_record {
@@ -170,10 +170,10 @@ impl Output {
                 existing.as_ref().map(|it| &it.contents),
             )?;
         }
-        Ok(draft.persist(path).map_err(io::Error::from)?)
+        Ok(temporary.persist(path).map_err(io::Error::from)?)
     }
 
-    /// Writes all of it at once, and finishes it.
+    /// Writes the whole output at once, and finishes it.
     pub fn finish_with(mut self, contents: &[u8], reader: Option<String>) -> Result<(), Refusal> {
         self.write_all(contents)?;
         self.finish(reader)

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{CaseResult, Interrupt};
-use crate::compile::Stamp;
 use crate::diagnostic::Status;
+use crate::os::Stamp;
 use crate::os::real_path;
 use crate::spec::SourceFile;
 use crate::suite::{Entry, Suite};

@@ -19,11 +19,11 @@ pub use directives::written_names;
 pub use search::Search;
 use serde::{Deserialize, Serialize};
 use snapshot::Snapshot;
-pub use snapshot::Stamp;
 use store::Store;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::module::{CompileError, Compiler, Image, Request};
+use crate::os::Stamp;
 use crate::os::lock;
 
 /// Bounds a warm worker's memory. The disk still has what is forgotten.

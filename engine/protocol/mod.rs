@@ -1,12 +1,12 @@
 //! What the main process and a worker say to each other. Both are the same binary.
 
-mod bless;
 pub mod channel;
 pub mod handover;
 pub mod in_flight;
-mod namesakes;
 pub mod scripts;
 mod sites;
+mod snapshot;
+mod stale_files;
 pub mod texts;
 pub mod timeline;
 mod visible_gpus;
@@ -16,13 +16,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use bless::{Blessing, Snapshot};
 pub use channel::Inbox;
 pub use handover::Surroundings;
 pub use in_flight::Board;
-pub use namesakes::Namesake;
 pub use scripts::{is_program, is_script, is_systems};
 pub use sites::{Sites, allows};
+pub use snapshot::{Blessing, Snapshot};
+pub use stale_files::Namesake;
 pub use texts::Parts;
 pub use timeline::{Arrow, Slice, Timeline, Track, now};
 pub use visible_gpus::{CUDA_DEVICES, Filter, HIP_DEVICES, ROCR_DEVICES};

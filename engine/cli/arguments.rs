@@ -17,7 +17,7 @@ use super::report::ReportArguments;
 use super::run::RunArguments;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
-use crate::protocol::Task;
+use crate::protocol::{CaseOptions, Task};
 use crate::report::{Format, PlanFormat};
 use crate::scenario::MAX_DEVICES;
 use crate::spec::{Mode, Setting, Word, find_root, parse_duration};
@@ -308,12 +308,12 @@ impl Cases {
 
 impl Planning {
     pub fn options(&self, task: Task) -> Result<Options, Diagnostic> {
+        let devices = self.devices.count.map(usize::from);
+        let case = CaseOptions { devices, mode: self.mode, ..CaseOptions::of(task) };
         Ok(Options {
-            devices: self.devices.count.map(usize::from),
             // Plans are printed as they come, and should come in order.
             jobs: (task == Task::Plan).then_some(NonZeroUsize::MIN),
-            mode: self.mode,
-            ..Options::new(task, self.backend.with_warp_size(self.warps.warp_size)?)
+            ..Options::new(case, self.backend.with_warp_size(self.warps.warp_size)?)
         })
     }
 }

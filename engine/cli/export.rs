@@ -14,7 +14,7 @@ use crate::output::{self, Kind, Output, Refusal};
 use crate::protocol::Task;
 use crate::report::{PlanFormat, PlanPrinter, Reporter, complain, print};
 use crate::suite::{Reads, Suite};
-use crate::supervisor::{Event, Options};
+use crate::supervisor::Event;
 
 #[derive(Args)]
 pub struct ExportArguments {
@@ -59,9 +59,8 @@ pub fn export(arguments: &ExportArguments) -> Outcome {
     let out = arguments.out.as_deref();
     let is_cuda = out.and_then(Path::extension).is_some_and(|extension| extension == "cu");
     let language = arguments.language.or(is_cuda.then_some(Language::Cuda));
-    let (reads, is_watched) = (Reads::of(&suite), out.is_some());
-    let options =
-        Options { reads, is_watched, ..arguments.planning.options(Task::Export(language))? };
+    let mut options = arguments.planning.options(Task::Export(language))?;
+    (options.reads, options.case.is_watched) = (Reads::of(&suite), out.is_some());
     let mut collector = Collector { program: Ok(None), reads: &options.reads };
     let exit = drive(&suite, &options, &mut [&mut collector])?.exit(false);
     match (collector.program?.filter(|_| matches!(exit, Exit::Success)), out) {

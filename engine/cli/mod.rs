@@ -26,7 +26,7 @@ use crate::compile::{Built, BuiltError};
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::Exit;
-use crate::protocol::Task;
+use crate::protocol::{CaseOptions, Task};
 use crate::report::{
     PlanFormat, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends, one_line,
     print, printing_failure,
@@ -112,16 +112,9 @@ fn build(arguments: BuildArguments) -> Outcome {
     let BuildArguments { cases, targets, out, devices, warps, coverage, jobs, timeout } = arguments;
     let targets = warps.apply(targets)?;
     Built::create(&out).map_err(|error| unusable_suite(&error))?;
-    let (task, backend, devices) = (Task::Build, BackendChoice::CPU, devices.map(usize::from));
-    let options = Options {
-        devices,
-        jobs,
-        timeout,
-        built: Some(out),
-        targets,
-        coverage,
-        ..Options::new(task, backend)
-    };
+    let (task, devices, built) = (Task::Build, devices.map(usize::from), Some(out));
+    let case = CaseOptions { devices, built, targets, coverage, ..CaseOptions::of(task) };
+    let options = Options { jobs, timeout, ..Options::new(case, BackendChoice::CPU) };
     prepare(&cases, &options, &mut Terminal::new(task))
 }
 
@@ -169,7 +162,7 @@ fn only_one(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
 fn prepare(cases: &Cases, options: &Options, reporter: &mut dyn Reporter) -> Outcome {
     let suite = Suite::gather(&cases.select()?.0);
     // A spec for other hardware has still been read, which is all that `check` can do.
-    let skips_will_do = options.task == Task::Check && suite.size > 0;
+    let skips_will_do = options.case.task == Task::Check && suite.size > 0;
     Ok(drive(&suite, options, &mut [reporter])?.exit(skips_will_do))
 }
 

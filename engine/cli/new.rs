@@ -12,7 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::diagnostic::Exit;
 use crate::expr::is_identifier;
 use crate::os::shell;
-use crate::protocol::Task;
+use crate::protocol::{CaseOptions, Task};
 use crate::report::{one_line, print};
 use crate::scaffold::{Brief, draft};
 use crate::supervisor::{Interrupt, Options};
@@ -64,7 +64,8 @@ pub fn new(arguments: &NewArguments) -> Outcome {
         false => crate::os::atomic_file::true_path(destination).map_err(unwritable)?,
     };
 
-    let options = Options::new(Task::Draft, backend.with_warp_size(warps.warp_size)?);
+    let options =
+        Options::new(CaseOptions::of(Task::Draft), backend.with_warp_size(warps.warp_size)?);
     let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
     let brief = Brief { source, destination: &place, kernels, include_dirs, defines };
     let text = draft(&brief, &options, &interrupt)?;

@@ -14,7 +14,7 @@ use crate::compile::Built;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::output::Kind;
-use crate::protocol::Task;
+use crate::protocol::{CaseOptions, Task};
 use crate::report::record::Run;
 use crate::report::{
     Annotations, Claims, CoverageReport, Outputs, Recorder, Reporter, Terminal, TraceReport,
@@ -169,17 +169,20 @@ impl RunArguments {
         let backend =
             backend.with_sanitizer(self.sanitize)?.with_warp_size(self.warps.warp_size)?;
         let artifacts = self.artifacts.as_ref().or(defaults.artifacts.as_ref());
-        Ok(Options {
+        let case = CaseOptions {
             devices: self.devices.count.map(usize::from).or(defaults.devices),
-            jobs: self.jobs.or(defaults.jobs),
-            isolate: self.isolate.or(defaults.isolate) == Some(true),
-            timeout: self.timeout.or(defaults.timeout),
             built: self.built.clone(),
             mode: self.mode,
-            guards: !self.no_guards,
+            no_guards: self.no_guards,
             trace: self.trace.is_some(),
             coverage: self.coverage.is_some(),
             sanitize: self.sanitize,
+            ..CaseOptions::of(Task::Run)
+        };
+        Ok(Options {
+            jobs: self.jobs.or(defaults.jobs),
+            isolate: self.isolate.or(defaults.isolate) == Some(true),
+            timeout: self.timeout.or(defaults.timeout),
             wrapper: self.wrapper.clone(),
             artifacts: artifacts.cloned().unwrap_or_else(|| USUAL_ARTIFACTS.into()),
             keeps_failures: artifacts.is_some(),
@@ -192,7 +195,7 @@ impl RunArguments {
             },
             fail_fast: fail_fast.or(defaults.fail_fast) == Some(true),
             rerun_flags: self.rerun_flags(),
-            ..Options::new(Task::Run, backend)
+            ..Options::new(case, backend)
         })
     }
 
@@ -249,24 +252,18 @@ pub fn run(arguments: &RunArguments) -> Outcome {
     if options.wrapper.is_some() || options.keeps_failures {
         make_artifacts_folder(&options.artifacts)?;
     }
-    options
-        .built
-        .as_deref()
-        .map(Built::open)
-        .transpose()
-        .map_err(|error| unusable_suite(&error))?;
+    let built = options.case.built.as_deref().map(Built::open).transpose();
+    built.map_err(|error| unusable_suite(&error))?;
     let mut annotations = Annotations::on_github();
-    options.is_recorded = !outputs.is_empty();
-    let mut recorder = (options.is_recorded || annotations.is_some()).then(|| {
-        let (pool, no_guards, sanitize) =
-            (arguments.pool.clone().unwrap_or_default(), !options.guards, options.sanitize);
-        Recorder::new(
-            Run { pool, no_guards, sanitize, allow_empty, ..Run::default() },
-            journal.clone(),
-        )
+    options.case.is_recorded = !outputs.is_empty();
+    let mut recorder = (options.case.is_recorded || annotations.is_some()).then(|| {
+        let pool = arguments.pool.clone().unwrap_or_default();
+        let CaseOptions { no_guards, sanitize, .. } = options.case;
+        let run = Run { pool, no_guards, sanitize, allow_empty, ..Run::default() };
+        Recorder::new(run, journal.clone())
     });
     let mut terminal = Terminal::new(Task::Run);
-    terminal.has_guards = options.guards;
+    terminal.has_guards = !options.case.no_guards;
     let mut reporters: Vec<&mut dyn Reporter> = vec![&mut terminal];
     reporters.extend(recorder.as_mut().map(|recorder| recorder as &mut dyn Reporter));
     reporters.extend(coverage.as_mut().map(|coverage| coverage as &mut dyn Reporter));

@@ -34,9 +34,9 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         watch.keep_affected(&mut suite);
         settings_files.iter().for_each(|file| watch.add(file, began));
 
-        options.is_watched = true;
+        options.case.is_watched = true;
         let (mut terminal, mut summary) = (Terminal::new(Task::Run), Summary::default());
-        terminal.has_guards = options.guards;
+        terminal.has_guards = !options.case.no_guards;
         if !(suite.entries.is_empty() && suite.problems.is_empty()) {
             supervisor::run(&suite, &options, &interrupt, &mut crew, &mut |event| {
                 terminal.observe(&event);

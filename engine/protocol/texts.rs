@@ -9,8 +9,10 @@ use crate::diagnostic::Diagnostic;
 use crate::module::{Image, kernel_names};
 use crate::os::input;
 use crate::scenario::{Check, Scenario, TextCheck, TextSource, Unit};
-use crate::supervisor::MAX_OUTPUT_BYTES;
 use crate::target::Target;
+
+/// The most that a case may print, and the largest file that it may check as text.
+pub const MAX_OUTPUT_BYTES: u64 = 1 << 30;
 
 /// A module's targets, each with what it compiled to.
 pub type Parts = Vec<(Target, Arc<Image>)>;

@@ -4,8 +4,24 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Stage;
 use crate::diagnostic::Span;
+
+/// What a worker is busy with. A timeout or a crash outside any step is blamed on the last stage.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stage {
+    /// Words that follow "while" in a message, such as `compiling the module`.
+    pub doing: String,
+    pub span: Option<Span>,
+    /// When the stage began, on the clock of [`now`].
+    pub since: Duration,
+}
+
+impl Stage {
+    /// A stage that begins now.
+    pub fn new(doing: impl Into<String>, span: Option<&Span>) -> Self {
+        Self { doing: doing.into(), span: span.cloned(), since: now() }
+    }
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Timeline {

@@ -3,7 +3,6 @@
 use std::mem::take;
 use std::path::{Path, PathBuf};
 
-use super::confirm::Variation;
 use super::gpus::{Gpus, Lease};
 use super::process::{START_TIMEOUT, Worker};
 use super::supervise::{cancelled, supervise};
@@ -13,7 +12,7 @@ use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::Family;
 use crate::diagnostic::Status;
-use crate::protocol::{Job, Stage, Task, now};
+use crate::protocol::{Job, Stage, Task, Variation, now};
 use crate::spec::{Case, Environment, Spec};
 
 /// One of the places where cases run at once.
@@ -90,7 +89,7 @@ impl Seat<'_> {
                     .any(|&code| finding.is(code))
         };
         if self.gpus.machine.is_cpu()
-            || self.options.task != Task::Run
+            || self.options.case.task != Task::Run
             || self.interrupt.is_raised()
             || !result.diagnostics.iter().any(is_symptom)
         {
@@ -120,7 +119,7 @@ impl Seat<'_> {
             self.round(case, spec, variation, round, lease, result)?;
             if round + 1 >= result.rounds
                 || result.status() != Status::Pass
-                || self.options.task != Task::Run
+                || self.options.case.task != Task::Run
             {
                 break;
             }
@@ -170,29 +169,32 @@ impl Seat<'_> {
         scratch: &Path,
         worker: &Worker,
     ) -> Job {
-        let Options { task, devices, mode, guards, trace, coverage, sanitize, is_recorded, .. } =
-            *self.options;
+        let mut options = self.options.case.clone();
+        options.trace &= !variation.is_repeated;
+        options.sanitize &= !variation.is_repeated;
         let machine = self.gpus.machine;
-        let has_a_choice = task == Task::Run
+        let has_a_choice = options.task == Task::Run
             && !machine.is_cpu()
             && (self.has_company || machine.devices.len() > 1);
         Job {
             case,
-            task,
-            devices,
             round,
             scratch: scratch.to_owned(),
-            built: self.options.built.clone(),
-            targets: self.options.targets.clone(),
-            mode,
-            guards,
-            trace: trace && !variation.is_repeated,
-            coverage,
-            sanitize: sanitize && !variation.is_repeated,
+            // OLD
+            task: options.task,
+            devices: options.devices,
+            built: options.built.clone(),
+            targets: options.targets.clone(),
+            mode: options.mode,
+            guards: !options.no_guards,
+            trace: options.trace,
+            coverage: options.coverage,
+            sanitize: options.sanitize,
+            is_recorded: options.is_recorded,
+            is_watched: options.is_watched,
+            options,
             home: has_a_choice.then_some(if worker.gpus.is_empty() { 0 } else { self.place }),
             variation: variation.clone(),
-            is_recorded,
-            is_watched: self.options.is_watched,
             evidence: self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence")),
         }
     }
@@ -216,7 +218,7 @@ impl Seat<'_> {
         }
         let starting = Stage::new("starting the worker", None);
         let started = self.start_worker(case, usable, own, result);
-        if self.options.trace {
+        if self.options.case.trace {
             result.timeline.add_stage(starting, now());
         }
         started.map_err(|failure| failure.at(&case.start()))

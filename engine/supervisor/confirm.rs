@@ -3,45 +3,20 @@
 //! A worker says when that is in doubt. The case then runs again with each other [`Filler`], and
 //! must pass again, save the same bytes, and match the snapshots that `--bless` is to record.
 
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
-
 use super::CaseResult;
 use super::attempt::Seat;
 use crate::check::Suspects;
 use crate::diagnostic::Code;
+use crate::diagnostic::Diagnostic;
 use crate::diagnostic::Status;
-use crate::diagnostic::{Diagnostic, Span};
 use crate::output::{self, Kind};
-use crate::protocol::Blessing;
+use crate::protocol::{Blessing, SavedFile, Variation};
 use crate::scenario::Filler;
 use crate::spec::{Case, Spec};
 
 /// How often a difference in a saved file must follow the filler before it is blamed on that.
 /// A file that only varies by itself does so by chance less than once in 40,000 attempts.
 const CONTROL_RUNS: usize = 8;
-
-/// What sets one run of a case apart from the others of its attempt.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Variation {
-    pub filler: Filler,
-    /// As the run before left them.
-    pub suspects: Suspects,
-    pub blessing: Option<Blessing>,
-    /// Whether only its verdict counts, so that it needs no trace and no sanitizer.
-    pub is_repeated: bool,
-}
-
-/// A file that a `save` step has written.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct SavedFile {
-    pub action: usize,
-    pub span: Span,
-    /// `None` in the case's scratch folder.
-    pub lasting_path: Option<PathBuf>,
-    pub hash: [u8; 32],
-}
 
 /// One attempt at a case. It leaves any snapshots in `result`, and writes none.
 pub fn attempt(seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResult) {

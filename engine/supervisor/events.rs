@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 
-use super::confirm::SavedFile;
 use crate::check::Suspects;
 use crate::diagnostic::{Diagnostic, Status};
 use crate::export::Exported;
 use crate::llvm_profile::Coverage;
 use crate::module::Kernel;
 use crate::plan::Outline;
-use crate::protocol::{Snapshot, Timeline};
+use crate::protocol::{SavedFile, Snapshot, Timeline};
 use crate::scenario::Machine;
 use crate::spec::SourceFile;
 use crate::suite::Suite;

@@ -25,13 +25,14 @@ mod wrapper;
 pub use artifacts::folder_name;
 pub use backends::survey;
 pub use capture::tail;
-pub use confirm::{SavedFile, Variation};
 pub use events::{CaseResult, Event};
 pub use interrupt::Interrupt;
 pub use judging::Judging;
 pub use options::Options;
 pub use pool::Crew;
-pub use process::{MAX_OUTPUT_BYTES, WORKER_NAME, broken, set_environment};
+pub use process::WORKER_NAME;
+
+pub use crate::protocol::{SavedFile, broken_backend as broken, set_environment};
 pub use schedule::run;
 pub use watch::Watch;
 pub use wrapper::Wrapper;

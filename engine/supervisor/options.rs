@@ -1,4 +1,4 @@
-//! What a run is asked to do.
+//! The options of one command, which apply to all of its cases.
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -6,97 +6,64 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Judging, Wrapper};
-use crate::protocol::Task;
-use crate::spec::Mode;
+use crate::protocol::{CaseOptions, Task};
 use crate::suite::Reads;
-use crate::target::{BackendChoice, Target};
+use crate::target::BackendChoice;
 
 pub struct Options {
-    pub task: Task,
+    /// The options that each job carries to its worker. The rest are the main process's own.
+    pub case: CaseOptions,
     pub backend: BackendChoice,
-    pub devices: Option<usize>,
+    /// How many cases run at once.
     pub jobs: Option<NonZeroUsize>,
+    /// Whether each case gets a new worker.
     pub isolate: bool,
-    /// In place of each spec's own.
+    /// Overrides each spec's `timeout`.
     pub timeout: Option<Duration>,
-    /// A folder of modules that are built ahead of time.
-    pub built: Option<PathBuf>,
-    /// What to build them for.
-    pub targets: Vec<Target>,
-    /// In place of each spec's own.
-    pub mode: Option<Mode>,
-    /// Whether buffers get guards and poison.
-    pub guards: bool,
-    /// Whether each result gets its timeline.
-    pub trace: bool,
-    /// Whether every module is instrumented, and each result gets its coverage.
-    pub coverage: bool,
-    /// Whether every access that kernels make is checked.
-    pub sanitize: bool,
-    /// What each case's worker runs under.
+    /// The command that each case's worker runs under.
     pub wrapper: Option<Wrapper>,
-    /// The folder to make cases' folders in.
+    /// The folder in which cases get folders of their own.
     pub artifacts: PathBuf,
-    /// Whether a case that fails leaves its output and its buffers there.
+    /// Whether a case that fails leaves its output and its buffers in its folder.
     pub keeps_failures: bool,
-    /// Whether results get what only a report shows.
-    pub is_recorded: bool,
-    /// Whether results get the files that they depend on.
-    pub is_watched: bool,
-    /// Whether snapshots are recorded.
+    /// Whether to record snapshots.
     pub bless: bool,
-    /// The files that no `save` and no snapshot may replace.
+    /// The files that the run reads, which no `save` and no snapshot may replace.
     pub reads: Reads,
     pub judging: Judging,
-    /// Whether no case starts once one is red.
+    /// Whether to start no more cases once one has failed the run.
     pub fail_fast: bool,
-    /// The flags that a case needs to run again as it does now, but for the backend and `--set`.
+    /// The flags for the command that reruns a case, other than `--backend` and `--set`.
     pub rerun_flags: Vec<OsString>,
 }
 
 impl Options {
-    /// Those that take the same cases, on the same devices, only as far as `hipscen check` does.
-    pub fn for_check(&self) -> Self {
-        let Self { backend, devices, timeout, mode, guards, is_watched, .. } = *self;
-        // A build fills its folder, where a check would read it.
-        let built = self.built.clone().filter(|_| self.task != Task::Build);
+    /// The defaults for everything but `case` and `backend`.
+    pub fn new(case: CaseOptions, backend: BackendChoice) -> Self {
         Self {
-            devices,
-            timeout,
-            built,
-            mode,
-            guards,
-            is_watched,
-            ..Self::new(Task::Check, backend)
-        }
-    }
-
-    /// With nothing asked for but the task.
-    pub fn new(task: Task, backend: BackendChoice) -> Self {
-        Self {
-            task,
+            case,
             backend,
-            devices: None,
             jobs: None,
             isolate: false,
             timeout: None,
-            built: None,
-            targets: Vec::new(),
-            mode: None,
-            guards: true,
-            trace: false,
-            coverage: false,
-            sanitize: false,
             wrapper: None,
             artifacts: PathBuf::new(),
             keeps_failures: false,
-            is_recorded: false,
-            is_watched: false,
             bless: false,
             reads: Reads::default(),
             judging: Judging::default(),
             fail_fast: false,
             rerun_flags: Vec::new(),
         }
+    }
+
+    /// Options that take the same cases, on the same devices, only as far as `hipscen check` does.
+    pub fn for_check(&self) -> Self {
+        let CaseOptions { devices, mode, no_guards, is_watched, .. } = self.case;
+        // A build writes its folder, which a check would try to read.
+        let built = self.case.built.clone().filter(|_| self.case.task != Task::Build);
+        let check = CaseOptions::of(Task::Check);
+        let case = CaseOptions { devices, built, mode, no_guards, is_watched, ..check };
+        Self { timeout: self.timeout, ..Self::new(case, self.backend) }
     }
 }

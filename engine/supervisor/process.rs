@@ -18,7 +18,10 @@ use crate::device::Unavailable;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::os::{Folder, Leader};
-use crate::protocol::{Inbox, Message, Request, channel};
+use crate::protocol::{
+    Inbox, MAX_OUTPUT_BYTES, Message, RUN_VARIABLE, Request, broken_backend, channel, run_identity,
+    set_environment,
+};
 use crate::scenario::Machine;
 use crate::spec::{Channel, Environment};
 use crate::target::BackendConfig;
@@ -28,21 +31,6 @@ const PATIENCE: Duration = Duration::from_millis(25);
 /// A driver with many GPUs can be this slow to start.
 pub const START_TIMEOUT: Duration = Duration::from_secs(120);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(15);
-pub const MAX_OUTPUT_BYTES: u64 = 1 << 30;
-
-/// `None` unsets a variable.
-pub fn set_environment(command: &mut Command, variables: &[(String, Option<String>)]) {
-    for (name, value) in variables {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-}
-
-pub fn broken(reason: String, help: &str) -> Unavailable {
-    Unavailable { broken: true, reason, help: help.to_owned() }
-}
 
 /// Why a worker said no more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,7 +90,7 @@ impl Worker {
         interrupt: &Interrupt,
     ) -> Result<(Self, Machine), Unavailable> {
         let mut worker = Self::spawn(backend, environment, interrupt).map_err(|error| {
-            broken(
+            broken_backend(
                 format!("cannot start a worker: {error}"),
                 "check the limits on processes and files",
             )
@@ -154,7 +142,7 @@ impl Worker {
         };
         let said = self.capture.read_end().map(|output| output.tail(Channel::Stderr));
         let reason = format!("the runtime {how}{}", said.unwrap_or_default());
-        Err(broken(reason, "check the driver with the vendor's own tool"))
+        Err(broken_backend(reason, "check the driver with the vendor's own tool"))
     }
 
     fn spawn(
@@ -177,7 +165,7 @@ impl Worker {
         // If it cannot be made, the case that needs such a folder says so.
         let temporary = Folder::new().ok();
         command.envs(temporary.iter().map(|folder| ("TMPDIR", folder.path())));
-        command.envs([crate::execute::profiles::run_identity()]);
+        command.env(RUN_VARIABLE, run_identity());
         set_environment(&mut command, environment);
         // SAFETY: `fcntl` is async-signal-safe, and the closure allocates nothing.
         unsafe { command.pre_exec(move || Ok(fcntl_setfd(&inherited, FdFlags::empty())?)) };

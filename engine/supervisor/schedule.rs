@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use super::attempt::Seat;
-use super::confirm::{self, Variation};
+use super::confirm;
 use super::gpus::Gpus;
 use super::judging::Trial;
 use super::ledger::Ledger;
@@ -18,7 +18,7 @@ use super::{CaseResult, Event, Interrupt, Options};
 use crate::diagnostic::Code;
 use crate::diagnostic::Status;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::protocol::{Stage, Task, now};
+use crate::protocol::{Stage, Task, Variation, now};
 use crate::scenario::{Machine, misspellings};
 use crate::spec::{Case, Spec};
 use crate::suite::{Entry, KnownHere, Suite, rerun};
@@ -36,12 +36,12 @@ pub fn run(
     let has_cases = suite.entries.iter().any(|entry| matches!(entry, Entry::Case(..)));
     match (has_cases || suite.shard.is_some()).then(|| crew.start(options.backend, interrupt)) {
         Some(Ok((backend, machine))) => {
-            options.reads.add_on(&machine, options.devices);
+            options.reads.add_on(&machine, options.case.devices);
             let gpus = Gpus::new(backend, &machine, interrupt);
             let devices =
                 gpus.usable().into_iter().map(|gpu| machine.devices[gpu].clone()).collect();
             emit(Event::Started { machine: Some(&Machine { devices, ..machine.clone() }), suite });
-            let (known, errors) = options.judging.known.on(&machine, options.devices);
+            let (known, errors) = options.judging.known.on(&machine, options.case.devices);
             suite.problems.iter().chain(&errors).for_each(|problem| emit(Event::Problem(problem)));
             let (next, is_stopped, ledger) = Default::default();
             Pool { suite, options, interrupt, gpus, known, next, is_stopped, ledger }
@@ -93,7 +93,7 @@ fn result_of(
     if let Entry::Case(case, spec) = entry {
         judge(case, spec, &mut result);
     }
-    if options.task == Task::Run && (result.is_red() || result.status() == Status::Flaky) {
+    if options.case.task == Task::Run && (result.is_red() || result.status() == Status::Flaky) {
         result.rerun = Some(rerun::command(entry, &suite.settings, backend, &options.rerun_flags));
     }
     result
@@ -137,7 +137,7 @@ impl Pool<'_> {
     /// One for each GPU that the cases may use, or for each core that the CPU device may.
     fn natural_jobs(&self) -> usize {
         if !self.gpus.machine.is_cpu() {
-            return self.gpus.usable().len().min(self.options.devices.unwrap_or(usize::MAX));
+            return self.gpus.usable().len().min(self.options.case.devices.unwrap_or(usize::MAX));
         }
         let allocated =
             std::env::var("SLURM_CPUS_PER_TASK").ok().and_then(|cores| cores.parse().ok());
@@ -220,7 +220,7 @@ impl Pool<'_> {
         }
         let ended = now();
         result.elapsed = ended.saturating_sub(whole.since);
-        if self.options.trace {
+        if self.options.case.trace {
             result.timeline.add_stage(whole, ended);
         }
     }

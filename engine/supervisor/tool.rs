@@ -11,12 +11,12 @@ use std::time::{Duration, Instant};
 use regex::bytes::Regex;
 
 use super::capture::{END_BYTES, head, read_last, tail};
-use super::process::{Silence, set_environment, wait_until};
+use super::process::{Silence, wait_until};
 use super::{Interrupt, Wrapper};
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::os::Leader;
-use crate::protocol::{Surroundings, handover};
+use crate::protocol::{Surroundings, handover, set_environment};
 use crate::spec::Environment;
 use crate::target::BackendConfig;
 

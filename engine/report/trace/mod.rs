@@ -12,7 +12,7 @@ use self::layout::{Extent, lay_out, microseconds};
 use super::Reporter;
 use super::sources::Sources;
 use crate::diagnostic::Status;
-use crate::protocol::{Arrow, Timeline, Track, timeline};
+use crate::protocol::{Arrow, Timeline, Track, now};
 use crate::supervisor::{CaseResult, Event};
 
 pub struct TraceReport {
@@ -47,7 +47,7 @@ impl Reporter for TraceReport {
 
 impl TraceReport {
     pub fn new() -> Self {
-        Self { origin: timeline::now(), cases: Vec::new() }
+        Self { origin: now(), cases: Vec::new() }
     }
 
     /// It leaves the object open, for the checksum that is its last field.

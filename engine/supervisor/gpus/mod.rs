@@ -10,7 +10,7 @@ use super::Interrupt;
 use super::process::Worker;
 use crate::device::Unavailable;
 use crate::os::lock;
-use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES, ROCR_DEVICES};
+use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES, ROCR_DEVICES, broken_backend};
 use crate::scenario::Machine;
 use crate::spec::Environment;
 use crate::target::BackendConfig;
@@ -78,10 +78,7 @@ impl<'a> Gpus<'a> {
         if !gpus.is_empty() && machine.devices.len() != gpus.len() {
             let reason =
                 format!("it sees {} GPUs, and should see {}", machine.devices.len(), gpus.len());
-            return Err(super::process::broken(
-                reason,
-                "check the GPUs with the vendor's own tool",
-            ));
+            return Err(broken_backend(reason, "check the GPUs with the vendor's own tool"));
         }
         worker.gpus = gpus;
         Ok(worker)

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::CaseResult;
 use super::capture::Output;
 use super::gpus::Lease;
-use super::process::{MAX_OUTPUT_BYTES, Silence, Worker};
+use super::process::{Silence, Worker};
 use crate::check::judge_text;
 use crate::device::gpu::abort::explain_abort;
 use crate::diagnostic::Code;
@@ -19,7 +19,8 @@ use crate::diagnostic::Status;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::llvm_profile::Coverage;
 use crate::protocol::{
-    Briefing, Ending, Job, Message, Namesake, Request, Stage, allows, in_flight, now, texts,
+    Briefing, Ending, Job, MAX_OUTPUT_BYTES, Message, Namesake, Request, Stage, allows, in_flight,
+    now, texts,
 };
 use crate::scenario::TextSource;
 use crate::spec::{Channel, Word};
@@ -47,7 +48,7 @@ pub fn supervise(
         start: job.case.start(),
         timeout: job.case.timeout,
         stage: Stage::new("reading the spec", None),
-        is_traced: job.trace,
+        is_traced: job.options.trace,
         has_left: false,
         briefing: Briefing::default(),
         marks: HashMap::new(),

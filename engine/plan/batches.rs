@@ -12,7 +12,7 @@ use petgraph::visit::EdgeRef;
 use super::edges::Reason;
 use super::graph::Stream;
 use super::{Node, streams};
-use crate::scenario::{Action, Op, Scenario};
+use crate::scenario::{Action, Scenario};
 
 /// One graph, and how often it is launched.
 #[derive(Debug, PartialEq, Eq)]
@@ -36,21 +36,14 @@ impl Batch {
 pub fn gather(scenario: &Scenario, order: &[NodeIndex]) -> Vec<Batch> {
     // A `call` that is handed a stream must find the stream's work on it.
     let handed: HashSet<(usize, &String)> = (scenario.actions.iter())
-        .filter_map(|action| match &action.op {
-            Op::Call(call) => Some(call.streams().map(|name| (action.device, name))),
-            _ => None,
-        })
-        .flatten()
+        .filter(|action| action.op.runs_external_code())
+        .flat_map(|action| action.op.named_streams().into_iter().map(|name| (action.device, name)))
         .collect();
     let action = |node: &NodeIndex| &scenario.actions[node.index()];
     let fits = |node: &NodeIndex| {
         let Action { op, outcomes, device, stream, .. } = action(node);
-        let is_cooperative = matches!(op, Op::Launch(launch) if launch.cooperative);
-        matches!(
-            op,
-            Op::Launch(_) | Op::Copy { blocking: false, .. } | Op::Fill { blocking: false, .. }
-        ) && scenario.needs_stream(op)
-            && !is_cooperative
+        op.can_be_graph_node()
+            && scenario.needs_stream(op)
             && outcomes.is_none()
             && stream.as_ref().is_none_or(|name| !handed.contains(&(*device, name)))
     };

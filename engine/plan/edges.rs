@@ -13,7 +13,7 @@ use super::{Argument, Node, Timing};
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::module::Image;
-use crate::scenario::{Action, BufferId, Op, Reached, Region, Scenario, owner};
+use crate::scenario::{Action, BufferId, Effect, Op, Reached, Region, Scenario, owner};
 use crate::spec::Order;
 
 const MAX_DEPENDENCIES: usize = 30_000_000;
@@ -46,14 +46,6 @@ pub struct Conflict {
     pub reason: Reason,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
-    Reads,
-    /// It keeps its place among the other users, and changes no value.
-    Moves,
-    Writes,
-}
-
 pub struct MemoryAccess {
     pub buffer: BufferId,
     range: Range<usize>,
@@ -61,35 +53,25 @@ pub struct MemoryAccess {
 }
 
 pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec<MemoryAccess> {
-    let access = |region: &Region, writes| MemoryAccess {
+    let access = |region: &Region, effect| MemoryAccess {
         buffer: owner(&scenario.buffers, region.buffer),
         range: region.range.clone(),
-        effect: if writes { Effect::Writes } else { Effect::Reads },
+        effect,
     };
-    match &action.op {
-        Op::Launch(launch) => (node.arguments.iter())
-            .filter_map(|argument| match argument {
-                Argument::Address { region, may_write } => Some(access(region, *may_write)),
-                Argument::Word(_) => None,
-            })
-            .chain(launch.reaches.iter().map(|it| access(&it.region, it.may_write)))
-            .collect(),
-        Op::Copy { from, to, .. } => vec![access(from, false), access(to, true)],
-        Op::Fill { region, .. } => vec![access(region, true)],
-        Op::Save { region, .. } => vec![access(region, false)],
-        Op::Prefetch { region, .. } => {
-            vec![MemoryAccess { effect: Effect::Moves, ..access(region, false) }]
-        }
-        Op::Call(call) => {
-            let regions = call.regions(&scenario.buffers);
-            regions.iter().map(|(region, writes)| access(region, *writes)).collect()
-        }
-        Op::Check(check) => {
-            let reads = scenario.checks[*check].reads(&scenario.buffers);
-            reads.iter().map(|region| access(region, false)).collect()
-        }
-        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Exec(_) => Vec::new(),
-    }
+    let Op::Launch(launch) = &action.op else {
+        return action
+            .op
+            .accesses(scenario)
+            .iter()
+            .map(|(it, effect)| access(it, *effect))
+            .collect();
+    };
+    let passed = node.arguments.iter().filter_map(|argument| match argument {
+        Argument::Address { region, may_write } => Some((region, *may_write)),
+        Argument::Word(_) => None,
+    });
+    let reached = launch.reaches.iter().map(|it| (&it.region, it.may_write));
+    passed.chain(reached).map(|(region, may_write)| access(region, Effect::of(may_write))).collect()
 }
 
 /// Adds every edge to `graph`, whose nodes are the scenario's actions.
@@ -176,7 +158,7 @@ fn connect_sharers(
 }
 
 fn born_or_freed(action: &Action) -> Option<BufferId> {
-    if let Op::Alloc(region) | Op::Free(region) = &action.op { Some(region.buffer) } else { None }
+    action.op.lifetime_event().map(|(_, region)| region.buffer)
 }
 
 fn uses(

@@ -3,6 +3,7 @@
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::scenario::{Action, Op, Scenario};
+use crate::spec::PortableOutcome;
 
 pub fn check_nothing_follows_a_fault(scenario: &Scenario) -> Result<(), Diagnostic> {
     let Some(position) = scenario.first_fault() else { return Ok(()) };
@@ -14,7 +15,7 @@ impl Scenario {
     fn first_fault(&self) -> Option<usize> {
         self.actions.iter().position(|action| {
             let mut outcomes = action.outcomes.iter().flat_map(|outcomes| outcomes.iter());
-            outcomes.any(|outcome| matches!(&*outcome.0, "memory_fault" | "assert"))
+            outcomes.any(|outcome| outcome.portable().is_some_and(PortableOutcome::is_fault))
         })
     }
 

@@ -9,14 +9,13 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::batches::{self, Batch};
-use super::edges::{self, Effect, Reason};
+use super::edges::{self, Reason};
 use super::measurements::Gauges;
 use super::{Argument, arguments, faults, kept_pointers, lifetime, self_comparison, streams};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::module::Image;
-use crate::scenario::{Action, BufferId, Op, Reached, Scenario, reach};
-use crate::spec::{Memory, Order};
+use crate::scenario::{Action, BufferId, Effect, Op, Reached, Scenario, reach};
 
 /// The most steps that the report of a cycle shows.
 const SHOWN_IN_CYCLE: usize = 8;
@@ -161,36 +160,6 @@ impl Plan {
                 .filter(|access| access.effect == Effect::Writes)
                 .map(move |a| (a.buffer, action))
         })
-    }
-}
-
-impl Scenario {
-    /// Whether the runtime does the work of `op`, on a stream.
-    pub fn needs_stream(&self, op: &Op) -> bool {
-        let memory = |buffer: BufferId| self.buffers[buffer].memory;
-        match op {
-            Op::Launch(_) | Op::Prefetch { .. } => true,
-            Op::Copy { from, to, .. } => [from, to].iter().any(|r| memory(r.buffer).is_on_device()),
-            // Runtimes fill with four bytes at most, and more are made up by copies on the device.
-            Op::Fill { region, .. } => match memory(region.buffer) {
-                Memory::Device | Memory::Managed => true,
-                Memory::Pinned => self.buffers[region.buffer].element.size() <= 4,
-                Memory::Host => false,
-            },
-            Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Check(_) => false,
-            Op::Save { .. } | Op::Exec(_) | Op::Call(_) => false,
-        }
-    }
-
-    /// Whether `action` comes after all earlier ones, and before all later ones.
-    pub fn runs_alone(&self, action: &Action) -> bool {
-        action.outcomes.is_some()
-            || match &action.op {
-                Op::Exec(_) => true,
-                Op::Call(_) => self.order == Order::Inferred,
-                Op::Check(check) => self.checks[*check].looks_outside(),
-                _ => false,
-            }
     }
 }
 

@@ -14,7 +14,7 @@ use super::Node;
 use super::arguments::{self, Passed};
 use crate::element::ElementType;
 use crate::module::{Image, ParameterKind};
-use crate::scenario::{Action, Buffer, BufferId, Op, Reached, Region, Scenario};
+use crate::scenario::{Action, Buffer, BufferId, Effect, Op, Reached, Region, Scenario, Store};
 
 /// For each buffer that some pointers may lead to, the part of it that they were given.
 #[derive(Clone, Default)]
@@ -109,7 +109,7 @@ pub fn follow(scenario: &Scenario, images: &[Arc<Image>], nodes: &mut [Node]) {
             let load = if let Op::Launch(launch) = &action.op { Some(launch.load) } else { None };
             (uses(scenario, images, action, node), load)
         }));
-        if let Op::Copy { from, to, .. } = &copies[0].op {
+        if let Some(Store { from: Some(from), to, .. }) = copies[0].op.store() {
             let mut copied = Targets::default();
             holders.overlapping(from).for_each(|(_, held)| copied.extend(held));
             holders.store(to, &copied);
@@ -159,28 +159,21 @@ fn uses(scenario: &Scenario, images: &[Arc<Image>], action: &Action, node: &Node
         is_read: true,
         may_take_a_pointer: has_wide_integers(buffers, region.buffer),
     };
-    match &action.op {
-        Op::Launch(launch) => {
-            let kernel = images[scenario.loads[launch.load].unit].kernels.get(launch.kernel);
-            let passed = kernel.into_iter().flat_map(|kernel| {
-                arguments::passed(&node.arguments, kernel).map(move |passed| {
-                    let plain = plain(passed.region, passed.may_write);
-                    let is_read = !passed.is_only_stored(kernel, buffers);
-                    let is_recast = is_read && may_be_recast(&passed, buffers);
-                    Use {
-                        is_read,
-                        may_take_a_pointer: plain.may_take_a_pointer || is_recast,
-                        ..plain
-                    }
-                })
-            });
-            passed.chain(launch.reaches.iter().map(|it| plain(&it.region, it.may_write))).collect()
-        }
-        Op::Call(call) => {
-            call.regions(buffers).iter().map(|(region, writes)| plain(region, *writes)).collect()
-        }
-        _ => Vec::new(),
+    if action.op.runs_external_code() {
+        let accesses = action.op.accesses(scenario);
+        return accesses.iter().map(|(it, effect)| plain(it, *effect == Effect::Writes)).collect();
     }
+    let Op::Launch(launch) = &action.op else { return Vec::new() };
+    let kernel = images[scenario.loads[launch.load].unit].kernels.get(launch.kernel);
+    let passed = kernel.into_iter().flat_map(|kernel| {
+        arguments::passed(&node.arguments, kernel).map(move |passed| {
+            let plain = plain(passed.region, passed.may_write);
+            let is_read = !passed.is_only_stored(kernel, buffers);
+            let is_recast = is_read && may_be_recast(&passed, buffers);
+            Use { is_read, may_take_a_pointer: plain.may_take_a_pointer || is_recast, ..plain }
+        })
+    });
+    passed.chain(launch.reaches.iter().map(|it| plain(&it.region, it.may_write))).collect()
 }
 
 /// Whether the kernel takes the buffer as plain bytes or as a type of its own, which may hold

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
-use crate::scenario::{BufferId, Op, Region, Scenario, owner};
+use crate::scenario::{BufferId, LifetimeEvent, Region, Scenario, owner};
 use crate::spec::Memory;
 
 #[derive(Clone, Copy)]
@@ -16,54 +16,42 @@ enum State<'a> {
 /// Which buffers exist before the first step: all whose first `alloc` or `free` is not an `alloc`.
 /// Reports each use of a buffer outside its life.
 pub fn check(scenario: &Scenario, errors: &mut Findings) -> Vec<bool> {
-    let mut states = vec![State::Alive; scenario.buffers.len()];
+    let buffers = &scenario.buffers;
+    let mut states = vec![State::Alive; buffers.len()];
     for action in scenario.actions.iter().rev() {
-        match &action.op {
-            Op::Alloc(region) => states[region.buffer] = State::Unborn(&action.span),
-            Op::Free(region) => states[region.buffer] = State::Alive,
-            _ => {}
+        if let Some((event, region)) = action.op.lifetime_event() {
+            states[region.buffer] = match event {
+                LifetimeEvent::Allocates => State::Unborn(&action.span),
+                LifetimeEvent::Frees => State::Alive,
+            };
         }
     }
     let from_start = states.iter().map(|state| matches!(state, State::Alive)).collect();
     let mut lives = Lives { scenario, states, errors };
     for action in &scenario.actions {
         let must_fail = action.outcomes.is_some();
-        for region in regions(&action.op, scenario) {
-            // The runtime can refuse only what it allocated itself.
-            if !must_fail || scenario.buffers[region.buffer].memory != Memory::Device {
-                lives.require(&region);
+        // The runtime can refuse only device memory, which it allocated itself.
+        let must_exist = |it: &Region| !must_fail || buffers[it.buffer].memory != Memory::Device;
+        let used = action.op.accesses(scenario).into_iter().map(|(region, _)| region);
+        used.filter(must_exist).for_each(|region| lives.require(&region));
+        match action.op.lifetime_event() {
+            Some((LifetimeEvent::Allocates, region)) => lives.allocate(region, must_fail),
+            Some((LifetimeEvent::Frees, region)) => {
+                if must_exist(region) {
+                    lives.require(region);
+                }
+                lives.states[region.buffer] = State::Freed(&action.span);
             }
-        }
-        match &action.op {
-            Op::Alloc(region) => lives.allocate(region, must_fail),
-            Op::Free(region) => lives.states[region.buffer] = State::Freed(&action.span),
-            _ => {}
+            None => {}
         }
     }
     for check in scenario.checks.iter().filter(|check| check.after.is_none()) {
-        check.reads(&scenario.buffers).iter().for_each(|region| lives.require(region));
+        check.reads(buffers).iter().for_each(|region| lives.require(region));
     }
     for action in scenario.exit_calls() {
-        regions(&action.op, scenario).iter().for_each(|region| lives.require(region));
+        action.op.accesses(scenario).iter().for_each(|(region, _)| lives.require(region));
     }
     from_start
-}
-
-/// The memory that must exist for `op`.
-fn regions(op: &Op, scenario: &Scenario) -> Vec<Region> {
-    match op {
-        Op::Launch(launch) => launch.regions().into_iter().cloned().collect(),
-        Op::Copy { from, to, .. } => vec![from.clone(), to.clone()],
-        Op::Fill { region, .. }
-        | Op::Save { region, .. }
-        | Op::Prefetch { region, .. }
-        | Op::Free(region) => vec![region.clone()],
-        Op::Call(call) => {
-            call.regions(&scenario.buffers).into_iter().map(|(region, _)| region).collect()
-        }
-        Op::Check(check) => scenario.checks[*check].reads(&scenario.buffers),
-        Op::Alloc(_) | Op::Wait(_) | Op::Exec(_) => Vec::new(),
-    }
 }
 
 struct Lives<'a> {

@@ -35,11 +35,9 @@ impl Gauges {
             });
             gauges.mappings.push(read.and_then(|read| errors.keep(read)));
         }
+        let check_of = |op: &Op| if let Op::Check(check) = op { Some(*check) } else { None };
         let checkpoints: HashMap<usize, usize> = (scenario.actions.iter().enumerate())
-            .filter_map(|(at, action)| match action.op {
-                Op::Check(check) => Some((check, at)),
-                _ => None,
-            })
+            .filter_map(|(at, action)| Some((check_of(&action.op)?, at)))
             .collect();
         for (index, check) in scenario.checks.iter().enumerate() {
             for gauge in check.gauges() {

@@ -1,7 +1,7 @@
-//! A case, device facts and kernel signatures to a DAG with its streams and events. No I/O.
+//! Orders a scenario's actions into a DAG, and gives each a stream and its waits. Does no I/O.
 //!
-//! [`select`] gives the case its devices, [`resolve`] flattens it to a [`Scenario`], and once the
-//! scenario's modules are compiled, [`Plan::new`] orders it.
+//! [`Plan::new`] runs the stages. It needs the compiled modules, because kernels' signatures say
+//! which buffers a launch may write.
 
 mod arguments;
 mod batches;
@@ -21,32 +21,13 @@ mod timing;
 mod unwritten;
 mod view;
 
-use std::io;
-use std::path::Path;
-
 pub use arguments::Argument;
 pub use batches::Batch;
 pub use graph::{Node, Plan, StreamName, Wait};
 pub use timing::Timing;
 pub use view::{Outline, OutlineEdge};
 
-/// All that planning asks of the world beyond the spec.
-pub trait Outside {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
-
-    fn size(&self, path: &Path) -> Option<u64>;
-
-    fn is_folder(&self, path: &Path) -> bool;
-
-    fn has_entry_point(&self, name: &str) -> bool;
-
-    fn graphs_span_devices(&self) -> bool;
-
-    fn has_tool(&self, program: &str) -> bool;
-
-    /// The numbers of the version that the program reports.
-    fn tool_version(&self, program: &str) -> Option<Vec<u64>>;
-}
+pub use crate::scenario::PlanEnvironment as Outside;
 
 #[cfg(test)]
 mod tests;

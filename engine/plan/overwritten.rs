@@ -6,20 +6,16 @@
 use std::collections::HashSet;
 
 use super::Plan;
-use super::edges::{Effect, memory_accesses};
-use crate::scenario::{BufferId, Check, CheckKind, Op, Values, owner};
+use super::edges::memory_accesses;
+use crate::scenario::{BufferId, Check, CheckKind, Effect, Values, owner};
 
 impl Plan {
     /// For each check, the buffers that must still equal their `init` when it is judged.
     pub fn trusted_inputs(&self) -> Vec<Vec<BufferId>> {
         let scenario = &self.scenario;
         let (buffers, checks) = (&scenario.buffers, &scenario.checks);
-        let copied_or_filled: HashSet<BufferId> = (scenario.actions.iter())
-            .filter_map(|action| match &action.op {
-                Op::Copy { to: region, .. } | Op::Fill { region, .. } => Some(region.buffer),
-                _ => None,
-            })
-            .collect();
+        let stores = scenario.actions.iter().filter_map(|action| action.op.store());
+        let copied_or_filled: HashSet<BufferId> = stores.map(|store| store.to.buffer).collect();
         let written: HashSet<BufferId> = self.writes().map(|(buffer, _)| buffer).collect();
         // How many elements of each buffer have a check of their own.
         let mut judged = vec![0; buffers.len()];

@@ -3,10 +3,12 @@
 use petgraph::graph::DiGraph;
 
 use super::Node;
-use super::edges::{Effect, Reason, memory_accesses};
+use super::edges::{Reason, memory_accesses};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
-use crate::scenario::{CheckKind, Expected, Op, Region, Scenario, Values, owner};
+use crate::scenario::{
+    CheckKind, Effect, Expected, LifetimeEvent, Op, Region, Scenario, Values, owner,
+};
 
 /// The nodes of `graph` are the scenario's actions, with their arguments.
 pub fn refuse(scenario: &Scenario, graph: &DiGraph<Node, Reason>, errors: &mut Findings) {
@@ -50,17 +52,18 @@ fn unchanged_since_saved<'a>(
     let moment = steps().position(|(action, _)| matches!(action.op, Op::Check(at) if at == check));
     let buffer = owner(&scenario.buffers, region.buffer);
     for (action, node) in steps().take(moment.unwrap_or(usize::MAX)).rev() {
+        if let Op::Save { region: saved, path: to } = &action.op
+            && to == path
+        {
+            let is_same = saved.buffer == region.buffer && saved.range == region.range;
+            return is_same.then_some(&action.span);
+        }
         let accesses = memory_accesses(scenario, action, &node.weight);
-        match &action.op {
-            Op::Save { region: saved, path: to } if to == path => {
-                let is_same = saved.buffer == region.buffer && saved.range == region.range;
-                return is_same.then_some(&action.span);
-            }
-            Op::Exec(_) | Op::Call(_) | Op::Alloc(_) => return None,
-            _ if accesses.iter().any(|it| it.buffer == buffer && it.effect == Effect::Writes) => {
-                return None;
-            }
-            _ => {}
+        if action.op.runs_external_code()
+            || matches!(action.op.lifetime_event(), Some((LifetimeEvent::Allocates, _)))
+            || accesses.iter().any(|it| it.buffer == buffer && it.effect == Effect::Writes)
+        {
+            return None;
         }
     }
     None

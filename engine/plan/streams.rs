@@ -94,9 +94,10 @@ impl Lanes<'_> {
         let (host, synchronous) = (action.device, graph[node].synchronous);
         if let Op::Wait(stream) = &action.op {
             self.drain(action.device, stream.as_ref());
-        }
-        if let Op::Call(call) = &action.op {
-            call.streams().for_each(|name| _ = self.open(host, StreamName::Named(name.clone())));
+        } else {
+            for name in action.op.named_streams() {
+                self.open(host, StreamName::Named(name.clone()));
+            }
         }
         // The latest first, since waiting for it may make the others needless.
         let mut edges: Vec<_> =

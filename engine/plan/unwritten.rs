@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Plan;
 use super::arguments::{self, Passed};
 use crate::module::{Image, Kernel};
-use crate::scenario::{Buffer, BufferId, Op, Region, owner};
+use crate::scenario::{Buffer, BufferId, LifetimeEvent, Op, Region, Store, owner};
 use crate::spec::Order;
 
 impl Plan {
@@ -26,33 +26,29 @@ impl Plan {
 
         for (action, node) in scenario.actions.iter().zip(self.graph.node_weights()) {
             let is_unwritten = |region: &Region| unwritten[owner(buffers, region.buffer)];
-            match &action.op {
-                Op::Launch(launch) => {
-                    let unit = scenario.loads[launch.load].unit;
-                    let Some(kernel) = images[unit].kernels.get(launch.kernel) else { continue };
-                    let passed = Vec::from_iter(arguments::passed(&node.arguments, kernel));
-                    let given = passed.iter().filter(|it| !it.is_only_stored(kernel, buffers));
-                    let reached = launch.reaches.iter().chain(&node.kept).map(|it| &it.region);
-                    // A GPU's shared memory, heap and locals are beyond our reach.
-                    let has_more_to_fill = scenario.units[unit].request.target.is_cpu();
-                    if given.map(|it| it.region).chain(reached).any(is_unwritten)
-                        || has_more_to_fill && !stays_in_its_buffers(kernel, &passed, buffers)
-                    {
-                        return true;
-                    }
+            if let Op::Launch(launch) = &action.op {
+                let unit = scenario.loads[launch.load].unit;
+                let Some(kernel) = images[unit].kernels.get(launch.kernel) else { continue };
+                let passed = Vec::from_iter(arguments::passed(&node.arguments, kernel));
+                let given = passed.iter().filter(|it| !it.is_only_stored(kernel, buffers));
+                let reached = launch.reaches.iter().chain(&node.kept).map(|it| &it.region);
+                // Only the CPU device can also fill shared memory, the heap and locals.
+                let has_more_to_fill = scenario.units[unit].request.target.is_cpu();
+                if given.map(|it| it.region).chain(reached).any(is_unwritten)
+                    || has_more_to_fill && !stays_in_its_buffers(kernel, &passed, buffers)
+                {
+                    return true;
                 }
-                Op::Call(call) => {
-                    if call.regions(buffers).iter().any(|(region, _)| is_unwritten(region)) {
-                        return true;
-                    }
+            } else if action.op.runs_external_code() {
+                if action.op.accesses(scenario).iter().any(|(region, _)| is_unwritten(region)) {
+                    return true;
                 }
-                Op::Copy { from, to, .. } if is_unwritten(from) => unwritten[to.buffer] = true,
-                Op::Copy { to: region, rows: None, .. } | Op::Fill { region, .. } => {
-                    unwritten[region.buffer] &= !replaces_all(region);
-                }
-                Op::Alloc(region) => unwritten[region.buffer] |= has_poison(buffers, region.buffer),
-                Op::Copy { .. } | Op::Free(_) | Op::Wait(_) | Op::Prefetch { .. } => {}
-                Op::Save { .. } | Op::Exec(_) | Op::Check(_) => {}
+            } else if let Some(Store { to, from, has_gaps }) = action.op.store() {
+                let stays_unwritten = unwritten[to.buffer] && (has_gaps || !replaces_all(to));
+                unwritten[to.buffer] = stays_unwritten || from.is_some_and(is_unwritten);
+            }
+            if let Some((LifetimeEvent::Allocates, region)) = action.op.lifetime_event() {
+                unwritten[region.buffer] |= has_poison(buffers, region.buffer);
             }
         }
         false

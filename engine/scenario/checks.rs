@@ -155,7 +155,7 @@ impl Check {
     }
 
     /// Whether it looks at what steps leave outside the buffers.
-    pub fn looks_outside(&self) -> bool {
+    pub fn reads_more_than_buffers(&self) -> bool {
         let reads_a_file = matches!(&self.kind, CheckKind::Equals { expected, .. } if matches!(expected.value, Expected::File(_)));
         reads_a_file || self.text().is_some() || !self.gauges().is_empty()
     }

@@ -2,9 +2,11 @@
 
 mod buffer;
 mod checks;
+mod environment;
 mod filler;
 mod machine;
 mod model;
+mod op;
 mod pattern;
 pub mod reach;
 mod resolve;
@@ -15,12 +17,13 @@ mod values;
 
 pub use buffer::{Buffer, BufferId, Layout, Region, Symbol, one_variable, owner};
 pub use checks::{Check, CheckKind, CountedLines, Expected, TextCheck, TextSource, Tolerance};
+pub use environment::PlanEnvironment;
 pub use filler::Filler;
 pub use machine::{Allotment, Machine, MachineScope};
 pub use model::{
-    Action, Call, CallOperand, Exec, Launch, Making, Op, Operand, Reached, Rows, Scenario, Turn,
-    Unit,
+    Action, Call, CallOperand, Exec, Launch, Making, Operand, Reached, Rows, Scenario, Turn, Unit,
 };
+pub use op::{Effect, LifetimeEvent, Op, Store};
 pub use pattern::Pattern;
 pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
 pub use select::{MAX_DEVICES, select};

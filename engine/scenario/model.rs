@@ -1,11 +1,11 @@
 //! A case with every name replaced by its value: flat lists of buffers, actions and checks.
 
 use std::ffi::CString;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::buffer::{Buffer, Region};
 use super::checks::Check;
+use super::op::{Effect, Op};
 use crate::binary::Packing;
 use crate::device::CallArgument;
 use crate::diagnostic::{Span, Spanned};
@@ -105,39 +105,6 @@ pub struct Turn {
     pub ids_inside: usize,
 }
 
-#[derive(Debug)]
-pub enum Op {
-    Launch(Box<Launch>),
-    Copy {
-        from: Region,
-        to: Region,
-        blocking: bool,
-        rows: Option<Rows>,
-    },
-    Fill {
-        region: Region,
-        bits: u64,
-        blocking: bool,
-    },
-    Alloc(Region),
-    Free(Region),
-    /// For a stream, or else the whole device.
-    Wait(Option<String>),
-    Save {
-        region: Region,
-        path: PathBuf,
-    },
-    /// To a device, or else to the host.
-    Prefetch {
-        region: Region,
-        to: Option<usize>,
-    },
-    Exec(Box<Exec>),
-    Call(Box<Call>),
-    /// Judges one of [`Scenario::checks`] in mid-run.
-    Check(usize),
-}
-
 /// The shape of a 2D copy, in elements.
 #[derive(Clone, Copy, Debug)]
 pub struct Rows {
@@ -184,12 +151,12 @@ impl Call {
     }
 
     /// The memory that it is given, and whether it may write it.
-    pub fn regions(&self, buffers: &[Buffer]) -> Vec<(Region, bool)> {
+    pub fn accesses(&self, buffers: &[Buffer]) -> Vec<(Region, Effect)> {
         let regions = self.arguments.iter().flat_map(|argument| match argument {
-            CallOperand::Buffer(region) => vec![(region.clone(), true)],
+            CallOperand::Buffer(region) => vec![(region.clone(), Effect::Writes)],
             CallOperand::Stored(Spanned { value, span }) => {
                 current_inputs(value.inputs(), buffers, span)
-                    .map(|region| (region, false))
+                    .map(|region| (region, Effect::Reads))
                     .collect()
             }
             _ => Vec::new(),
@@ -261,31 +228,6 @@ pub enum Operand {
 }
 
 impl Scenario {
-    /// `launch add`, `copy a to b@1`.
-    pub fn describe(&self, op: &Op) -> String {
-        let label = |region: &Region| region.label(&self.buffers);
-        match op {
-            Op::Launch(launch) => {
-                let unit = &self.units[self.loads[launch.load].unit];
-                format!("launch {}", unit.request.kernels[launch.kernel])
-            }
-            Op::Copy { from, to, .. } => format!("copy {} to {}", label(from), label(to)),
-            Op::Fill { region, .. } => format!("fill {}", label(region)),
-            Op::Alloc(region) => format!("alloc {}", label(region)),
-            Op::Free(region) => format!("free {}", label(region)),
-            Op::Wait(stream) => format!("wait for {}", stream.as_deref().unwrap_or("the device")),
-            Op::Save { region, .. } => format!("save {}", label(region)),
-            Op::Prefetch { region, .. } => format!("prefetch {}", label(region)),
-            Op::Exec(exec) => format!("exec {}", exec.program),
-            Op::Call(call) if call.at_exit => format!("call {} at exit", call.function),
-            Op::Call(call) => format!("call {}", call.function),
-            Op::Check(check) => match &self.checks[*check] {
-                check if check.text().is_some() => "check text".to_owned(),
-                check => format!("check {}", check.subject().map_or("a condition".into(), label)),
-            },
-        }
-    }
-
     /// The most that its buffers can take of one physical device's memory.
     pub fn bytes_on(&self, ordinal: usize) -> u64 {
         let is_there = |buffer: &&Buffer| {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::buffer::{Buffer, BufferId, Region, owner};
-use super::model::{Action, Op, Reached, Scenario};
+use super::model::{Action, Reached, Scenario};
+use super::op::{LifetimeEvent, Op, Store};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::module::Image;
@@ -57,20 +58,17 @@ fn advance(
 ) {
     let mut launches = Vec::new();
     for action in copies {
-        match &mut action.op {
-            Op::Copy { from, to, .. } => {
-                if let Some(copied) = pointees.get(&from.buffer).cloned() {
-                    pointees.entry(to.buffer).or_default().extend(copied);
-                }
-            }
-            Op::Launch(launch) => {
-                let own = variables.get(&launch.load).map_or(&[][..], Vec::as_slice);
-                let given = launch.regions().into_iter().chain(own);
-                let given: Regions = given.map(|it| entry(it.buffer, buffers)).collect();
-                let reached = closure(&given, pointees);
-                launches.push((launch, own, given, reached));
-            }
-            _ => {}
+        if let Some(Store { from: Some(from), to, .. }) = action.op.store()
+            && let Some(copied) = pointees.get(&from.buffer).cloned()
+        {
+            pointees.entry(to.buffer).or_default().extend(copied);
+        }
+        if let Op::Launch(launch) = &mut action.op {
+            let own = variables.get(&launch.load).map_or(&[][..], Vec::as_slice);
+            let given = launch.regions().into_iter().chain(own);
+            let given: Regions = given.map(|it| entry(it.buffer, buffers)).collect();
+            let reached = closure(&given, pointees);
+            launches.push((launch, own, given, reached));
         }
     }
     for (_, _, given, reached) in &launches {
@@ -126,7 +124,7 @@ fn closure(start: &Regions, pointees: &Pointees) -> Regions {
 /// An address is taken once, before the first step.
 fn check_targets_stay(scenario: &Scenario, pointees: &Pointees, errors: &mut Findings) {
     for action in &scenario.actions {
-        if let Op::Alloc(region) = &action.op
+        if let Some((LifetimeEvent::Allocates, region)) = action.op.lifetime_event()
             && pointees.values().any(|targets| targets.contains_key(&region.buffer))
         {
             let label = &scenario.buffers[region.buffer].label;
@@ -151,11 +149,9 @@ pub fn check_variables(scenario: &mut Scenario, images: &[Arc<Image>], errors: &
         let (name, label) = (&variable.name, &buffer.label);
         let is_written = || {
             let mut members = buffer.fields().chain([id]).map(|member| &scenario.buffers[member]);
+            let mut stores = scenario.actions.iter().filter_map(|action| action.op.store());
             members.any(|member| member.init.is_some() || member.targets.is_some())
-                || scenario.actions.iter().any(|action| match &action.op {
-                    Op::Copy { to: region, .. } | Op::Fill { region, .. } => region.buffer == id,
-                    _ => false,
-                })
+                || stores.any(|store| store.to.buffer == id)
         };
         let held = buffer.type_name(&scenario.buffers);
         let (fault, help) = match (variable.element, variable.bytes) {

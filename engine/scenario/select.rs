@@ -7,7 +7,7 @@ use super::resolve::{BufferTable, Context, Facts};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, counted, did_you_mean, one_of};
 use crate::expr::Scope;
-use crate::plan::Outside;
+use crate::scenario::PlanEnvironment;
 use crate::spec::{Case, Feature, Formula, Spec, Word, entries};
 use crate::target::BackendKind;
 
@@ -22,13 +22,13 @@ pub fn select<'a>(
     machine: &'a Machine,
     count: Option<usize>,
     used: &[Spanned<Feature>],
-    outside: &dyn Outside,
+    environment: &dyn PlanEnvironment,
 ) -> Result<Allotment<'a>, Diagnostic> {
     let mut selection = Selection {
         spec,
         case,
         machine,
-        outside,
+        environment,
         count,
         least: 1,
         qualified: (0..machine.devices.len()).collect(),
@@ -118,7 +118,7 @@ struct Selection<'a, 'm> {
     spec: &'a Spec,
     case: &'a Case,
     machine: &'m Machine,
-    outside: &'a dyn Outside,
+    environment: &'a dyn PlanEnvironment,
     count: Option<usize>,
     least: usize,
     /// The physical devices that have met every requirement so far. Never empty.
@@ -139,8 +139,8 @@ impl<'m> Selection<'_, 'm> {
     fn with_scope<T>(&self, device: usize, read: impl FnOnce(&dyn Scope) -> T) -> T {
         let allotment = self.allotment();
         let (facts, buffers) = (Facts::new(&allotment), BufferTable::default());
-        let (spec, case, outside) = (self.spec, self.case, self.outside);
-        let context = Context { spec, case, outside, facts: &facts, buffers: &buffers };
+        let (spec, case, environment) = (self.spec, self.case, self.environment);
+        let context = Context { spec, case, environment, facts: &facts, buffers: &buffers };
         read(&context.scope(&[], Some(device)))
     }
 
@@ -176,13 +176,13 @@ impl<'m> Selection<'_, 'm> {
         for field in entries(&self.spec.requires.tools) {
             let tool = self.with_scope(0, |scope| field.get(scope))?;
             let (program, least) = (&tool.program, &tool.least_version);
-            let reason = if !self.outside.has_tool(program) {
+            let reason = if !self.environment.has_tool(program) {
                 format!("needs `{program}`, which is not on PATH")
             } else if least.is_empty() {
                 continue;
             } else {
                 let padded = |found: &[u64]| [found, &vec![0; least.len()]].concat();
-                let found = match self.outside.tool_version(program) {
+                let found = match self.environment.tool_version(program) {
                     Some(found) if padded(&found) >= *least => continue,
                     Some(found) => format!("it is {}", dotted(&found)),
                     None => "`--version` gives none".to_owned(),

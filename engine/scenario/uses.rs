@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::machine::Allotment;
-use super::model::{Action, Making, Op, Scenario, Unit};
+use super::model::{Action, Making, Scenario, Unit};
+use super::op::Op;
 use crate::diagnostic::{Span, Spanned};
 use crate::module::Image;
 use crate::spec::{Feature, Memory};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::names::FACTS;
-use super::{Named, Spec, Step, Verb};
+use super::{Named, Spec, Step};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::is_identifier;
@@ -54,9 +54,7 @@ impl<'a> Declared<'a> {
     fn add_loops(&mut self, steps: &'a [Step]) {
         for step in steps {
             self.add_all(&step.loops);
-            if let Verb::Group(inner) = &step.verb {
-                self.add_loops(inner);
-            }
+            self.add_loops(step.inner_steps());
             for (name, entry) in &step.loops {
                 if self.places.get(name.as_str()) == Some(&&entry.span) {
                     self.places.remove(name.as_str());

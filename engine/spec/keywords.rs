@@ -11,13 +11,19 @@ use crate::diagnostic::{Diagnostic, Origin, did_you_mean, nearest};
 use crate::element::ElementType;
 use crate::expr::{BufferRef, Expr};
 
-/// What `[requires] backend` and a module's `options` can name.
-
 /// A value that is written as one of a fixed list of names.
 pub trait Word: Copy + PartialEq + 'static {
     /// What such a value is called in messages.
     const KIND: &str;
     const NAMES: &[(&str, Self)];
+
+    fn names() -> Vec<&'static str> {
+        Self::NAMES.iter().map(|(name, _)| *name).collect()
+    }
+
+    fn from_name(text: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(name, _)| *name == text).map(|(_, word)| *word)
+    }
 
     fn name(self) -> &'static str {
         Self::NAMES.iter().find(|(_, word)| *word == self).map_or("", |(name, _)| name)
@@ -26,8 +32,7 @@ pub trait Word: Copy + PartialEq + 'static {
 
 impl<W: Word> Parse for W {
     fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
-        let known = W::NAMES.iter().find(|(name, _)| *name == text).map(|(_, word)| *word);
-        known.ok_or_else(|| unknown(W::KIND, text, origin, W::NAMES.iter().map(|(name, _)| *name)))
+        W::from_name(text).ok_or_else(|| unknown(W::KIND, text, origin, W::names()))
     }
 }
 

@@ -8,12 +8,17 @@ pub mod decode;
 mod discover;
 mod field;
 mod hints;
+#[allow(dead_code)]
+pub mod keys;
 mod keywords;
 mod load;
 mod model;
 mod names;
 mod outcome;
+#[allow(dead_code)]
+pub mod schema;
 mod setting;
+mod verb;
 
 pub use buffer::{Buffer, Contents, Initial, Member};
 pub use cases::{Case, Environment, environment, expand};
@@ -28,5 +33,6 @@ pub use keywords::{
 pub use load::{SourceFile, load};
 pub use model::*;
 pub use names::{FACTS, Names};
-pub use outcome::StepOutcome;
+pub use outcome::{PortableOutcome, StepOutcome};
 pub use setting::Setting;
+pub use verb::{Call, Exec, Launch, Operand, Rows, Verb, VerbKind};

@@ -4,13 +4,11 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::keywords::{
-    Argument, Bundle, Channel, CompilerKind, Destination, Feature, Mode, Moment, Order, Placement,
-    Returns, Tool,
-};
-use super::{Buffer, Field, Formula, StepOutcome, Text};
+use super::keywords::{Bundle, Channel, CompilerKind, Feature, Mode, Order, Placement, Tool};
+use super::{Buffer, Field, Formula, StepOutcome, Text, Verb};
 use crate::diagnostic::{Span, Spanned};
 use crate::expr::{BufferRef, Sequence, Value};
+use crate::target::BackendKind;
 
 /// A table's entries in file order, each with the span of its key.
 pub type Named<T> = IndexMap<String, Spanned<T>>;
@@ -136,81 +134,6 @@ pub enum Loop {
 }
 
 #[derive(Debug)]
-pub enum Verb {
-    Launch(Launch),
-    Copy {
-        from: Field<BufferRef>,
-        to: Field<BufferRef>,
-        blocking: Option<Formula>,
-        rows: Option<Box<Rows>>,
-    },
-    Fill {
-        buffer: Field<BufferRef>,
-        value: Formula,
-        blocking: Option<Formula>,
-    },
-    Alloc(Field<BufferRef>),
-    Free(Field<BufferRef>),
-    Wait(Text),
-    Save {
-        buffer: Field<BufferRef>,
-        to: Text,
-    },
-    Prefetch {
-        buffer: Field<BufferRef>,
-        to: Field<Destination>,
-    },
-    Exec(Exec),
-    Call(Call),
-    Group(Vec<Step>),
-}
-
-/// The shape of a 2D copy, in elements.
-#[derive(Debug)]
-pub struct Rows {
-    pub count: Formula,
-    pub width: Formula,
-    pub from_pitch: Option<Formula>,
-    pub to_pitch: Option<Formula>,
-}
-
-#[derive(Debug)]
-pub struct Exec {
-    pub command: Vec<Text>,
-    /// `None` unsets the variable.
-    pub env: Named<Option<Text>>,
-    pub exit: Option<Formula>,
-}
-
-#[derive(Debug)]
-pub struct Call {
-    pub function: Text,
-    pub args: Option<List<Operand>>,
-    pub returns: Option<Field<Returns>>,
-    pub at: Option<Field<Moment>>,
-}
-
-#[derive(Debug)]
-pub struct Launch {
-    pub kernel: Text,
-    pub module: Option<Text>,
-    pub grid: List<Formula>,
-    pub block: List<Formula>,
-    pub shared: Option<Formula>,
-    pub cooperative: Option<Formula>,
-    pub args: Option<List<Operand>>,
-}
-
-/// One entry of `args`.
-#[derive(Debug)]
-pub enum Operand {
-    Literal(Spanned<Value>),
-    Written(Field<Argument>),
-    /// A struct or vector.
-    Members(List<Operand>),
-}
-
-#[derive(Debug)]
 pub struct Expectation {
     /// The subject's value.
     pub span: Span,
@@ -255,13 +178,21 @@ pub struct TextChecks {
 }
 
 impl Step {
-    /// Looks inside a group, and not at the group itself.
-    fn has_verb(&self, is_wanted: &dyn Fn(&Verb) -> bool) -> bool {
-        match &self.verb {
-            Verb::Group(inner) => inner.iter().any(|step| step.has_verb(is_wanted)),
-            verb => is_wanted(verb),
-        }
+    /// The steps of a group. Any other step has none.
+    pub fn inner_steps(&self) -> &[Step] {
+        if let Verb::Group(inner) = &self.verb { inner } else { &[] }
     }
+
+    /// Whether its verb is wanted or, for a group, that of any step inside it.
+    fn has_verb(&self, is_wanted: &dyn Fn(&Verb) -> bool) -> bool {
+        let Verb::Group(inner) = &self.verb else { return is_wanted(&self.verb) };
+        inner.iter().any(|step| step.has_verb(is_wanted))
+    }
+}
+
+/// The lists that apply to `backend`: the one under `all`, and then its own.
+pub fn lists_for(lists: &ByBackend, backend: BackendKind) -> impl Iterator<Item = &List<Text>> {
+    ["all", backend.name()].into_iter().filter_map(|key| lists.get(key))
 }
 
 impl Spec {
@@ -287,7 +218,7 @@ impl Spec {
 
     /// Whether a file may change once it has been planned.
     pub fn writes_files(&self) -> bool {
-        let writes = |verb: &Verb| matches!(verb, Verb::Exec(_) | Verb::Save { .. });
+        let writes = |verb: &Verb| verb.kind().row().may_write_files;
         self.steps[self.opening_steps().len()..].iter().any(|step| step.has_verb(&writes))
     }
 
@@ -335,9 +266,7 @@ pub fn with_inner_steps(steps: &[Step]) -> Vec<&Step> {
     let mut all = Vec::new();
     for step in steps {
         all.push(step);
-        if let Verb::Group(inner) = &step.verb {
-            all.extend(with_inner_steps(inner));
-        }
+        all.extend(with_inner_steps(step.inner_steps()));
     }
     all
 }

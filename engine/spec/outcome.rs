@@ -1,6 +1,7 @@
 //! The names that a step's `error` can hold.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::field::Parse;
 use crate::diagnostic::Code;
@@ -10,18 +11,67 @@ use crate::diagnostic::{Diagnostic, Origin, did_you_mean, nearest};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StepOutcome(pub String);
 
+/// How a step can end, under a name that means the same on every backend.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum PortableOutcome {
+    OutOfMemory,
+    InvalidLaunch,
+    InvalidValue,
+    InvalidImage,
+    NoBinary,
+    NotSupported,
+    MemoryFault,
+    Assert,
+    Success,
+}
+
+impl PortableOutcome {
+    /// Whether a kernel has died, which leaves the device unusable and so ends the case.
+    pub fn is_fault(self) -> bool {
+        match self {
+            Self::MemoryFault | Self::Assert => true,
+            Self::OutOfMemory | Self::InvalidLaunch | Self::InvalidValue | Self::Success => false,
+            Self::InvalidImage | Self::NoBinary | Self::NotSupported => false,
+        }
+    }
+
+    /// Whether a launch ends this way when the runtime refuses to load its module.
+    pub fn may_refuse_module(self) -> bool {
+        match self {
+            Self::InvalidImage | Self::NoBinary => true,
+            Self::OutOfMemory | Self::InvalidLaunch | Self::InvalidValue | Self::Success => false,
+            Self::NotSupported | Self::MemoryFault | Self::Assert => false,
+        }
+    }
+}
+
 impl StepOutcome {
-    pub const PORTABLE: &[&str] = &[
-        "out_of_memory",
-        "invalid_launch",
-        "invalid_value",
-        "invalid_image",
-        "no_binary",
-        "not_supported",
-        "memory_fault",
-        "assert",
-        "success",
-    ];
+    pub const PORTABLE: &[&str] = PortableOutcome::VARIANTS;
+
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+
+    pub fn portable(&self) -> Option<PortableOutcome> {
+        self.0.parse().ok()
+    }
+}
+
+/// How the vendors' own names of errors start.
+pub fn error_prefixes() -> Vec<&'static str> {
+    VENDORS.iter().map(|(prefix, _)| *prefix).collect()
 }
 
 impl Parse for StepOutcome {

@@ -13,16 +13,16 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Outside, Plan, Wait};
+use super::{Plan, Wait};
 use crate::device::Backend;
 use crate::device::cpu::Cpu;
 use crate::module::{Image, Kernel, Parameter, ParameterKind};
-use crate::scenario::{Allotment, Machine, Op, Overrides, Unit, resolve};
+use crate::scenario::{Allotment, Machine, Op, Overrides, PlanEnvironment, Unit, resolve};
 use crate::spec::{SourceFile, Spec, expand};
 
 struct Nothing;
 
-impl Outside for Nothing {
+impl PlanEnvironment for Nothing {
     fn read(&self, _: &Path) -> io::Result<Vec<u8>> {
         Err(io::ErrorKind::NotFound.into())
     }

@@ -5,7 +5,9 @@ use super::ops::Site;
 use super::steps::Steps;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::scenario::model::{Action, Op};
+use crate::scenario::model::Action;
+use crate::scenario::op::Op;
+use crate::spec::PortableOutcome::Success;
 use crate::spec::{Step, Text};
 
 /// The action of the innermost of `nest`, which takes the keys of the groups around it.
@@ -23,8 +25,8 @@ pub fn action(
     let outcomes: Option<std::sync::Arc<[_]>> =
         Option::<Result<_, Diagnostic>>::transpose(outcomes)?;
     // `error = "${how}"` may come to just `success`, which is a step like any other.
-    let outcomes =
-        outcomes.filter(|outcomes| outcomes.iter().any(|outcome| outcome.0 != "success"));
+    let outcomes = outcomes
+        .filter(|outcomes| outcomes.iter().any(|outcome| outcome.portable() != Some(Success)));
     let is_opening = scope
         .rest()
         .context
@@ -36,7 +38,10 @@ pub fn action(
     let site = Site { scope, device, must_fail: outcomes.is_some(), may_not_load, is_opening };
     let Some(op) = site.op(&step.verb, &mut steps.modules)? else { return Ok(None) };
 
-    if outcomes.is_some() && !can_fail(&op) {
+    // The decoder has judged the step's own `error` and `stream`, but not those of its groups.
+    let verb = step.verb.kind().row();
+    let drops_status = matches!(&op, Op::Call(call) if !call.returns_status || call.at_exit);
+    if outcomes.is_some() && (!verb.can_fail || drops_status) {
         let error = Diagnostic::error(
             Code::SpecMisplacedKey,
             "this step has no status for `error` to judge",
@@ -55,10 +60,12 @@ pub fn action(
         after.push(Spanned::new(id.render(scope)?, id.span.clone()));
     }
     let written = inside_out().find_map(|step| step.stream.as_ref());
-    if let (Some(written), Op::Call(_)) = (written, &op) {
-        steps.labels.declare_stream_of_call(written.render(scope)?, device);
+    if let Some(name) = written.map(|written| written.render(scope)).transpose()?
+        && let Op::Call(_) = op
+    {
+        steps.labels.declare_stream_of_call(name, device);
     }
-    let stream = stream(written, &op, scope)?;
+    let stream = if verb.takes_stream { stream(written, op.is_blocking(), scope)? } else { None };
     let (span, turns) = (step.span.clone(), Vec::new());
     Ok(Some(Action {
         op,
@@ -73,30 +80,21 @@ pub fn action(
     }))
 }
 
-fn can_fail(op: &Op) -> bool {
-    match op {
-        Op::Exec(_) | Op::Save { .. } => false,
-        Op::Call(call) => call.returns_status && !call.at_exit,
-        _ => true,
-    }
-}
-
-fn stream(written: Option<&Text>, op: &Op, scope: &Here) -> Result<Option<String>, Diagnostic> {
-    let blocking = matches!(op, Op::Copy { blocking: true, .. } | Op::Fill { blocking: true, .. });
+fn stream(
+    written: Option<&Text>,
+    blocking: bool,
+    scope: &Here,
+) -> Result<Option<String>, Diagnostic> {
     let Some(written) = written else { return Ok(blocking.then(|| "null".to_owned())) };
     let name = written.render(scope)?;
     let refuse = |message: &str, help: &str| {
         Err(Diagnostic::error(Code::PlanBadStream, message).at(&written.span).help(help))
     };
-    match op {
-        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) => Ok(None),
-        Op::Save { .. } | Op::Exec(_) | Op::Call(_) => Ok(None),
-        _ if name == "device" || name.is_empty() => {
-            refuse("a stream cannot have this name", "`wait` must tell it from the device")
-        }
-        _ if blocking && name != "null" => {
-            refuse("a blocking call takes no stream", "remove `stream` or `blocking`")
-        }
-        _ => Ok(Some(name)),
+    if name == "device" || name.is_empty() {
+        return refuse("a stream cannot have this name", "`wait` must tell it from the device");
     }
+    if blocking && name != "null" {
+        return refuse("a blocking call takes no stream", "remove `stream` or `blocking`");
+    }
+    Ok(Some(name))
 }

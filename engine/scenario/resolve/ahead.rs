@@ -7,7 +7,7 @@ use super::modules::Modules;
 use super::{BufferTable, Overrides, buffers, checks, loops, pointers};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::expr::Value;
-use crate::plan::Outside;
+use crate::scenario::PlanEnvironment;
 use crate::scenario::machine::Allotment;
 use crate::scenario::model::Unit;
 use crate::spec::{Case, Formula, Spec, Step, Subject, TextSource, Verb};
@@ -17,10 +17,10 @@ pub fn units_ahead(
     case: &Case,
     allotment: &Allotment,
     overrides: Overrides,
-    outside: &dyn Outside,
+    environment: &dyn PlanEnvironment,
 ) -> Result<Vec<Unit>, Vec<Diagnostic>> {
     let (facts, no_buffers) = (Facts::new(allotment), BufferTable::default());
-    let context = Context { spec, case, outside, facts: &facts, buffers: &no_buffers };
+    let context = Context { spec, case, environment, facts: &facts, buffers: &no_buffers };
     let table = buffers::declare(context, &mut Findings::default());
     let context = Context { buffers: &table, ..context };
     let mut walk = Walk {
@@ -77,17 +77,14 @@ impl<'a> Walk<'a> {
             }
             return;
         }
-        match (&step.verb, self.devices(&step.when)) {
-            (Verb::Group(inner), devices) if !devices.is_empty() => {
-                inner.iter().for_each(|step| self.step(step, 0));
+        let devices = self.devices(&step.when);
+        if let Verb::Launch(launch) = &step.verb {
+            for device in devices {
+                let scope = self.context.scope(&self.loops, Some(device));
+                self.errors.keep(self.modules.find(launch, device, false, &scope));
             }
-            (Verb::Launch(launch), devices) => {
-                for device in devices {
-                    let scope = self.context.scope(&self.loops, Some(device));
-                    self.errors.keep(self.modules.find(launch, device, false, &scope));
-                }
-            }
-            _ => {}
+        } else if !devices.is_empty() {
+            step.inner_steps().iter().for_each(|step| self.step(step, 0));
         }
     }
 }

@@ -9,7 +9,7 @@ use super::BufferTable;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope, Value};
-use crate::plan::Outside;
+use crate::scenario::PlanEnvironment;
 use crate::scenario::buffer::{Buffer, BufferId, Layout};
 use crate::scenario::machine::Allotment;
 use crate::spec::{Case, Names, Spec};
@@ -72,7 +72,7 @@ impl<'a> Facts<'a> {
 pub struct Context<'a> {
     pub spec: &'a Spec,
     pub case: &'a Case,
-    pub outside: &'a dyn Outside,
+    pub environment: &'a dyn PlanEnvironment,
     pub facts: &'a Facts<'a>,
     pub buffers: &'a BufferTable,
 }

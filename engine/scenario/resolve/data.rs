@@ -60,7 +60,7 @@ pub fn listed(
         }
         Data::File { path, offset } => {
             let file = file(path, offset, target, scope)?;
-            return file.decode(scope.rest().context.outside.read(&file.path)).map(Some);
+            return file.decode(scope.rest().context.environment.read(&file.path)).map(Some);
         }
         Data::Formula(formula) => match formula.value(scope) {
             Ok(Value::Array(values)) => {

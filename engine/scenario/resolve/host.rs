@@ -11,7 +11,8 @@ use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
 use crate::element::{ElementType, NamedFormat};
 use crate::expr::{BufferRef, Expr, Program, Value};
 use crate::scenario::checks::Check;
-use crate::scenario::model::{Action, Call, CallOperand, Exec, Op, Operand};
+use crate::scenario::model::{Action, Call, CallOperand, Exec, Operand};
+use crate::scenario::op::Op;
 use crate::spec;
 use crate::spec::{Argument, Field, Returns, Text, entries, environment};
 use crate::target::BackendKind;
@@ -88,7 +89,7 @@ impl Site<'_> {
     /// Another runtime's function is a reason to skip, and a name that is no one's is a mistake.
     fn require_entry_point(&self, name: &str, span: &Span) -> Result<(), Diagnostic> {
         let context = self.scope.rest().context;
-        if context.outside.has_entry_point(name) {
+        if context.environment.has_entry_point(name) {
             return Ok(());
         }
         let backend = context.facts.backend();

@@ -8,7 +8,7 @@ use super::context::Here;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span, Spanned, did_you_mean};
 use crate::scenario::checks::Check;
-use crate::scenario::model::{Action, Op};
+use crate::scenario::model::Action;
 use crate::spec::{Spec, Step, Text, with_inner_steps};
 
 /// The runtime's own, which need no step to make them.
@@ -123,12 +123,7 @@ impl Labels {
         // Of the copies of an `each` step, one that finds its stream is enough.
         let mut uses: IndexMap<(&Span, &String), bool> = IndexMap::new();
         for action in actions {
-            let named = match &action.op {
-                Op::Wait(stream) => Vec::from_iter(stream),
-                Op::Call(call) => call.streams().collect(),
-                _ => continue,
-            };
-            for stream in named {
+            for stream in action.op.named_streams() {
                 *uses.entry((&action.span, stream)).or_default() |=
                     open.contains(&(stream, action.device));
             }

@@ -28,11 +28,11 @@ pub use setup::{Opening, opening};
 pub use self::ahead::units_ahead;
 use super::filler::Filler;
 use super::machine::Allotment;
-use super::model::{Action, Op, Scenario};
+use super::model::{Action, Scenario};
 use super::reach;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
-use crate::plan::Outside;
+use crate::scenario::PlanEnvironment;
 use crate::spec::{Case, Mode, Order, Spec};
 
 /// What the command line changes in every spec.
@@ -50,11 +50,11 @@ pub fn resolve(
     case: &Case,
     allotment: &Allotment,
     overrides: Overrides,
-    outside: &dyn Outside,
+    environment: &dyn PlanEnvironment,
 ) -> Result<Scenario, Vec<Diagnostic>> {
     let mut errors = Findings::default();
     let (facts, no_buffers) = (Facts::new(allotment), BufferTable::default());
-    let context = Context { spec, case, outside, facts: &facts, buffers: &no_buffers };
+    let context = Context { spec, case, environment, facts: &facts, buffers: &no_buffers };
     let mut table = buffers::declare(context, &mut errors);
     for buffer in table.buffers.iter_mut().filter(|_| overrides.drops_guards) {
         (buffer.guarded, buffer.poisoned) = (false, false);
@@ -82,9 +82,7 @@ pub fn resolve(
         host::check_exit_afters(&steps.actions, &checks, &mut errors);
         setup::check_afters(&steps.actions, &checks, &mut errors);
     }
-    let is_a_test = |action: &Action| {
-        action.outcomes.is_some() || matches!(action.op, Op::Exec(_) | Op::Call(_))
-    };
+    let is_a_test = |action: &Action| action.outcomes.is_some() || action.op.runs_external_code();
     let has_verdict = !checks.is_empty() || steps.actions.iter().any(is_a_test);
     if errors.is_empty() && !has_verdict {
         let error = Diagnostic::error(Code::PlanChecksNothing, "this case checks nothing");
@@ -96,7 +94,7 @@ pub fn resolve(
     let mut scenario = Scenario {
         order,
         graph_mode,
-        graphs_span_devices: outside.graphs_span_devices(),
+        graphs_span_devices: environment.graphs_span_devices(),
         writes_profiles,
         ordinals: allotment.ordinals.clone(),
         held: facts.held(

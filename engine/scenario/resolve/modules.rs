@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean, one_of};
 use crate::module::Request;
 use crate::scenario::buffer::{Symbol, one_variable};
 use crate::scenario::model::{Load, Making, Unit};
-use crate::spec::{Launch, StepOutcome, Text};
+use crate::spec::{Launch, PortableOutcome, StepOutcome, Text};
 
 /// The modules that are launched or checked, which are the only ones compiled.
 #[derive(Default)]
@@ -178,10 +178,7 @@ impl Modules {
 
 /// Whether a launch's `error` may be met by the refusal of its module. A vendor's name could be.
 pub fn allows_refusal(outcomes: &[StepOutcome]) -> bool {
-    outcomes.iter().any(|StepOutcome(name)| {
-        matches!(name.as_str(), "invalid_image" | "no_binary")
-            || !StepOutcome::PORTABLE.contains(&name.as_str())
-    })
+    outcomes.iter().any(|it| it.portable().is_none_or(PortableOutcome::may_refuse_module))
 }
 
 fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {

@@ -8,7 +8,8 @@ use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::expr::{BufferRef, Expr, Value};
 use crate::scenario::buffer::{Buffer, Region};
-use crate::scenario::model::{Launch, Op, Operand};
+use crate::scenario::model::{Launch, Operand};
+use crate::scenario::op::Op;
 use crate::spec;
 use crate::spec::{Argument, Field, Formula, List, Verb, entries};
 

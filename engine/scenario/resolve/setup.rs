@@ -7,10 +7,11 @@ use super::{buffers, checks, steps};
 use crate::device::Limit;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Spanned};
-use crate::plan::Outside;
+use crate::scenario::PlanEnvironment;
 use crate::scenario::checks::Check;
 use crate::scenario::machine::Allotment;
-use crate::scenario::model::{Action, Exec, Op, Scenario};
+use crate::scenario::model::{Action, Exec, Scenario};
+use crate::scenario::op::Op;
 use crate::spec::{Case, Channel, Spec, Subject, TextSource};
 
 pub struct Opening {
@@ -47,16 +48,16 @@ pub fn opening(
     spec: &Spec,
     case: &Case,
     allotment: &Allotment,
-    outside: &dyn Outside,
+    environment: &dyn PlanEnvironment,
 ) -> Result<Opening, Vec<Diagnostic>> {
     let mut errors = Findings::default();
     let (facts, mut table) = (Facts::new(allotment), BufferTable::default());
     if !spec.opening_steps().is_empty() {
         // A buffer's file may not be there yet. Whatever else is wrong comes up in planning.
-        let context = Context { spec, case, outside, facts: &facts, buffers: &table };
+        let context = Context { spec, case, environment, facts: &facts, buffers: &table };
         table = buffers::declare(context, &mut Findings::default());
     }
-    let context = Context { spec, case, outside, facts: &facts, buffers: &table };
+    let context = Context { spec, case, environment, facts: &facts, buffers: &table };
     let actions = match spec.opening_steps() {
         [] => Vec::new(),
         written => steps::flatten(context, written, &mut errors).actions,

@@ -13,7 +13,8 @@ use super::{loops, ops};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::expr::Value;
-use crate::scenario::model::{Action, Op, Turn};
+use crate::scenario::model::{Action, Turn};
+use crate::scenario::op::Op;
 use crate::spec::{Formula, Step, Verb};
 
 /// Unit tests have lower limits, so that the fuzzer meets them often and does not wait at them.
@@ -180,9 +181,12 @@ impl<'a> Walk<'a> {
             }
             self.count_turn(&step.span)?;
             self.frames[depth].turn = repeat.map(|repeat| (repeat, number));
-            self.at(number, |walk| match &step.verb {
-                Verb::Group(inner) => walk.all(inner),
-                _ => walk.copies(step),
+            self.at(number, |walk| {
+                if let Verb::Group(inner) = &step.verb {
+                    walk.all(inner)
+                } else {
+                    walk.copies(step)
+                }
             })?;
         }
         Ok(())

@@ -7,7 +7,8 @@ use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::expr::BufferRef;
 use crate::scenario::buffer::Region;
-use crate::scenario::model::{Op, Rows};
+use crate::scenario::model::Rows;
+use crate::scenario::op::Op;
 use crate::spec;
 use crate::spec::{Destination, Field, Formula, Memory, integer_of};
 

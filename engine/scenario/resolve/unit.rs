@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, one_of};
 use crate::module::{Profiling, Request, Source};
 use crate::os::input;
 use crate::scenario::model::{Making, Unit};
-use crate::spec::{Build, Bundle, ByBackend, CompilerKind, List, ModuleCode, Profile, Text};
+use crate::spec::{Build, Bundle, CompilerKind, ModuleCode, Profile, Text, lists_for};
 use crate::target::Target;
 
 /// A unit that is not `launched` may be for any vendor's targets, since no device has to load it.
@@ -29,7 +29,11 @@ pub fn unit(
     let (text, source, making) = match &module.code {
         ModuleCode::Binary(path) => {
             let source = Source { text: String::new(), path: path.path(scope)?, first_line: 1 };
-            if context.outside.size(&source.path).is_some_and(|size| size > MAX_FILE_BYTES as u64) {
+            if context
+                .environment
+                .size(&source.path)
+                .is_some_and(|size| size > MAX_FILE_BYTES as u64)
+            {
                 let message =
                     format!("{} is over {} MiB", source.path.display(), MAX_FILE_BYTES >> 20);
                 let error = Diagnostic::error(Code::SpecLimit, message).at(&path.span);
@@ -60,7 +64,7 @@ pub fn unit(
         defines: (defines.iter())
             .map(|(name, value)| Ok((name.clone(), value.value.render(scope)?)))
             .collect::<Result<_, Diagnostic>>()?,
-        options: (for_backend(options, scope).flat_map(|list| &list.value))
+        options: (lists_for(options, context.facts.backend()).flat_map(|list| &list.value))
             .map(|option| option.render(scope))
             .collect::<Result<_, _>>()?,
         kernels: Vec::new(),
@@ -120,25 +124,15 @@ pub fn profiling(context: Context) -> Result<Profiling, Diagnostic> {
     Ok(Profiling { coverage, profile: Some(absolute(&text.path(scope)?)) })
 }
 
-fn for_backend<'a>(
-    lists: &'a ByBackend,
-    scope: &Here,
-) -> impl Iterator<Item = &'a List<Text>> + use<'a> {
-    ["all", scope.rest().context.facts.backend().name()]
-        .map(|key| lists.get(key))
-        .into_iter()
-        .flatten()
-}
-
 fn compiled(
     build: &Build,
     own_target: &Target,
     launched: bool,
     scope: &Here,
 ) -> Result<Making, Diagnostic> {
-    let own_vendor = own_target.vendor();
+    let (own_vendor, backend) = (own_target.vendor(), scope.rest().context.facts.backend());
     let mut targets = IndexSet::new();
-    for text in for_backend(&build.targets, scope).flat_map(|list| &list.value) {
+    for text in lists_for(&build.targets, backend).flat_map(|list| &list.value) {
         let target = Target::from(&*text.render(scope)?);
         if target.vendor().is_none() && !target.is_plain_cpu() {
             let error = Diagnostic::error(Code::SpecValue, format!("`{target}` is no GPU's name"));
@@ -151,7 +145,7 @@ fn compiled(
     }
     let is_usable = |target: &&Target| !launched || target.vendor() == own_vendor;
     let usable: Vec<Target> = targets.iter().filter(is_usable).cloned().collect();
-    if let Some(list) = for_backend(&build.targets, scope).next().filter(|_| usable.is_empty()) {
+    if let Some(list) = lists_for(&build.targets, backend).next().filter(|_| usable.is_empty()) {
         let reason = format!(
             "is built for {}, and runs on `{own_target}`",
             one_of(targets.iter().map(Target::name))
@@ -183,13 +177,13 @@ fn compiled(
 
 fn read(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
     let path = text.path(scope)?;
-    scope.rest().context.outside.read(&path).map_err(|error| failed_read(&path, &error, text))
+    scope.rest().context.environment.read(&path).map_err(|error| failed_read(&path, &error, text))
 }
 
 fn read_source(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
-    let (path, outside) = (text.path(scope)?, scope.rest().context.outside);
-    let fits = input::within(outside.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
-    fits.and_then(|()| outside.read(&path)).and_then(input::narrow).map_err(|error| {
+    let (path, environment) = (text.path(scope)?, scope.rest().context.environment);
+    let fits = input::within(environment.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
+    fits.and_then(|()| environment.read(&path)).and_then(input::narrow).map_err(|error| {
         let refusal = failed_read(&path, &error, text);
         input::help(&error).into_iter().fold(refusal, Diagnostic::help)
     })
@@ -205,7 +199,7 @@ fn header_glob(text: &Text, scope: &Here) -> Result<String, Diagnostic> {
 
 fn folder(text: &Text, scope: &Here) -> Result<PathBuf, Diagnostic> {
     let path = text.path(scope)?;
-    if !scope.rest().context.outside.is_folder(&absolute(&path)) {
+    if !scope.rest().context.environment.is_folder(&absolute(&path)) {
         let note = input::separator_note(&path);
         let error = unreadable(format!("{} is not a folder{note}", path.display()), text);
         return Err(error.because(Some(Cause::MissingFile)));

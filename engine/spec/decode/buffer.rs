@@ -3,11 +3,10 @@
 use toml::de::DeValue;
 
 use super::item::Item;
-use super::keys;
 use super::table::Table;
 use crate::diagnostic::Spanned;
 use crate::expr::is_identifier;
-use crate::spec::{Buffer, Contents, Data, Initial, Member, Named};
+use crate::spec::{Buffer, Contents, Data, Initial, Member, Named, keys};
 
 pub fn decode(item: &Item) -> Option<Buffer> {
     item.table(&keys::BUFFER, |table| {
@@ -74,7 +73,7 @@ pub fn data(item: &Item) -> Option<Spanned<Data>> {
 }
 
 fn data_table(table: &mut Table) -> Option<Data> {
-    let item = table.choose(&["file", "bits", "random", "snapshot"])?;
+    let item = table.choose(keys::DATA_FORMS)?;
     match item.key {
         "file" => {
             let offset = table.optional("offset", Item::formula);

@@ -1,14 +1,16 @@
 //! `[[expect]]`.
 
+use super::buffer;
 use super::item::Item;
 use super::table::Table;
-use super::{buffer, keys};
 use crate::diagnostic::Spanned;
-use crate::spec::{Comparison, Expectation, Formula, List, Subject, Text, TextChecks, TextSource};
+use crate::spec::{
+    Comparison, Expectation, Formula, List, Subject, Text, TextChecks, TextSource, keys,
+};
 
 pub fn decode(item: &Item) -> Option<Expectation> {
     item.table(&keys::EXPECT, |table| {
-        let item = table.choose(&["buffer", "that", "output", "file", "build", "assembly"])?;
+        let item = table.choose(keys::SUBJECTS)?;
         let subject = match item.key {
             "buffer" => values(&item, table),
             "that" => item.formula().map(Subject::That),

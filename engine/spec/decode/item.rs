@@ -7,12 +7,13 @@ use std::path::PathBuf;
 
 use toml::de::{DeTable, DeValue};
 
-use super::keys::{BUFFER, MODULE, Section};
+use super::keys::Keys;
 use super::table::Table;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, Span, Spanned, did_you_mean};
 use crate::expr::Value;
 use crate::spec::field::Parse;
+use crate::spec::keys::{BUFFER, MODULE};
 use crate::spec::{Constant, Field, Formula, List, Named, SourceFile, Text, count_of};
 
 /// The file being decoded, and all that is wrong with it so far.
@@ -278,13 +279,13 @@ impl<'a> Item<'a> {
     /// A table whose keys are the format's. Any that `read` does not take is an error.
     pub fn table<T>(
         &self,
-        section: &'static Section,
+        section: &'static dyn Keys,
         read: impl FnOnce(&mut Table<'a>) -> Option<T>,
     ) -> Option<T> {
         let DeValue::Table(table) = self.value else {
             let named = [(MODULE.title, "modules"), (BUFFER.title, "buffers")];
-            return match named.iter().find(|(title, _)| *title == section.title) {
-                Some((title, header)) if section.keys.contains(&self.key) => self.refuse(
+            return match named.iter().find(|(title, _)| *title == section.title()) {
+                Some((title, header)) if section.has(self.key) => self.refuse(
                     format!("`{}` is a key of {title}, and this one has no name", self.key),
                     format!("head its keys `[{header}.NAME]`, with a name of your choice"),
                 ),

@@ -1,5 +1,35 @@
 //! Every key of the format, by the table that takes it. A test holds the JSON Schema to these.
 
+#![allow(dead_code, reason = "`spec::keys` replaces this file")]
+
+use crate::spec::schema::KeyTable;
+
+pub trait Keys {
+    fn title(&self) -> &'static str;
+    fn names(&self) -> Vec<&'static str>;
+    fn has(&self, key: &str) -> bool {
+        self.names().contains(&key)
+    }
+}
+
+impl Keys for Section {
+    fn title(&self) -> &'static str {
+        self.title
+    }
+    fn names(&self) -> Vec<&'static str> {
+        self.keys.to_vec()
+    }
+}
+
+impl Keys for KeyTable {
+    fn title(&self) -> &'static str {
+        self.title
+    }
+    fn names(&self) -> Vec<&'static str> {
+        self.names().collect()
+    }
+}
+
 /// One kind of table.
 pub struct Section {
     /// As a message says it: "unknown key in {title}".

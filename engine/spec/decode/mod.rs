@@ -12,6 +12,7 @@ use toml::de::{DeTable, DeValue};
 
 pub use self::item::Item;
 use self::item::Reading;
+use self::keys::Keys;
 pub use self::keys::Section;
 pub use self::table::Table;
 use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text, hints};
@@ -24,13 +25,13 @@ const VERSION: i64 = 1;
 const MAX_SYNTAX_ERRORS: usize = 100;
 
 pub fn decode(file: &SourceFile) -> Result<Spec, Vec<Diagnostic>> {
-    document(file, &keys::TOP, top)
+    document(file, &super::keys::TOP, top)
 }
 
 /// Reads any of hipscen's TOML files, whose top level is `section`. Each may have a `version`.
 pub fn document<T>(
     file: &SourceFile,
-    section: &'static Section,
+    section: &'static dyn Keys,
     read: impl FnOnce(&mut Table) -> Option<T>,
 ) -> Result<T, Vec<Diagnostic>> {
     let reading = Reading { file, errors: Default::default() };
@@ -133,7 +134,7 @@ fn axis(item: &Item) -> Option<Vec<Spanned<Constant>>> {
 }
 
 fn requires(item: &Item) -> Option<Requires> {
-    item.table(&keys::REQUIRES, |table| {
+    item.table(&super::keys::REQUIRES, |table| {
         Some(Requires {
             devices: table.optional("devices", Item::formula),
             backends: table.optional("backend", |item| item.filled_list(Item::field)),
@@ -146,7 +147,7 @@ fn requires(item: &Item) -> Option<Requires> {
 }
 
 fn limits(item: &Item) -> Option<Limits> {
-    item.table(&keys::LIMITS, |table| {
+    item.table(&super::keys::LIMITS, |table| {
         Some(Limits {
             printf_buffer: table.optional("printf_buffer", Item::formula),
             stack: table.optional("stack", Item::formula),
@@ -156,7 +157,7 @@ fn limits(item: &Item) -> Option<Limits> {
 }
 
 fn profile(item: &Item) -> Option<Profile> {
-    item.table(&keys::PROFILE, |table| {
+    item.table(&super::keys::PROFILE, |table| {
         Some(Profile {
             coverage: table.optional("coverage", Item::formula),
             applied: table.optional("use", Item::field),

@@ -4,16 +4,16 @@ use indexmap::IndexMap;
 
 use super::item::Item;
 use super::table::Table;
-use super::{keys, texts};
+use super::texts;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::expr::is_identifier;
-use crate::spec::{Build, ByBackend, List, Module, ModuleCode, Text};
+use crate::spec::{Build, ByBackend, List, Module, ModuleCode, Text, keys};
 use crate::target::BackendKind;
 
 pub fn decode(item: &Item) -> Option<Module> {
     item.table(&keys::MODULE, |table| {
-        let item = table.choose(&["source", "code", "binary"]);
+        let item = table.choose(keys::MODULE_CODE);
         let is_built = item.as_ref().is_some_and(|item| item.key == "binary");
         let build = if is_built { Build::default() } else { build(table) };
         let (text, item) = (item.as_ref()?.field()?, item?);

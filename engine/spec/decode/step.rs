@@ -1,37 +1,36 @@
 //! `[[steps]]`.
 
+use strum::VariantArray;
 use toml::de::DeValue;
 
 use super::item::Item;
 use super::table::Table;
-use super::{entries, keys, texts, variable};
+use super::{entries, texts, variable};
 use crate::diagnostic::Spanned;
 use crate::spec::{
-    Call, Exec, Formula, Launch, List, Loop, Named, Operand, Rows, Step, Text, Verb,
+    Call, Exec, Formula, Launch, List, Loop, Named, Operand, Rows, Step, Text, Verb, VerbKind, keys,
 };
 
 /// They nest by recursion.
 const MAX_LOOPS: usize = 16;
-const VERBS: &[&str] = &[
-    "launch", "copy", "fill", "alloc", "free", "wait", "save", "prefetch", "exec", "call", "steps",
-];
 
 pub fn decode(item: &Item) -> Option<Step> {
     item.table(&keys::STEP, |table| {
-        let item = table.choose(VERBS)?;
-        let verb = verb(&item, table);
-        let runs_on_host = matches!(item.key, "alloc" | "free" | "wait" | "save" | "exec" | "call");
-        let has_runtime_errors = !matches!(item.key, "save" | "exec");
+        let item = table.choose(&VerbKind::keys())?;
+        let kind = *VerbKind::VARIANTS.iter().find(|kind| kind.row().key == item.key)?;
+        let row = kind.row();
+        row.needs.iter().for_each(|key| table.need(&[key]));
+        let verb = verb(kind, &item, table);
         Some(Step {
-            span: if item.key == "steps" { item.key_span() } else { item.span() },
+            span: if kind == VerbKind::Group { item.key_span() } else { item.span() },
             id: table.optional("id", Item::field),
             after: table.optional("after", texts).unwrap_or_default(),
             device: table.optional("device", Item::quoted),
-            stream: if runs_on_host { None } else { table.optional("stream", Item::field) },
+            stream: if row.takes_stream { table.optional("stream", Item::field) } else { None },
             when: table.optional("when", Item::formula),
             repeat: table.optional("repeat", Item::formula),
             loops: table.optional("for", loops).unwrap_or_default(),
-            error: has_runtime_errors
+            error: (row.can_fail)
                 .then(|| table.optional("error", |item| item.filled_list(Item::field)))
                 .flatten(),
             verb: verb?,
@@ -39,10 +38,11 @@ pub fn decode(item: &Item) -> Option<Step> {
     })
 }
 
-fn verb(item: &Item, table: &mut Table) -> Option<Verb> {
-    match item.key {
-        "launch" => {
-            let (grid, block) = (table.required("grid", extent), table.required("block", extent));
+/// Reads every key before it gives up on a bad one, so that one pass reports all the errors.
+fn verb(kind: VerbKind, item: &Item, table: &mut Table) -> Option<Verb> {
+    match kind {
+        VerbKind::Launch => {
+            let (grid, block) = (table.optional("grid", extent), table.optional("block", extent));
             Some(Verb::Launch(Launch {
                 module: table.optional("module", Item::field),
                 args: table.optional("args", |item| item.array(operand)),
@@ -53,40 +53,40 @@ fn verb(item: &Item, table: &mut Table) -> Option<Verb> {
                 block: block?,
             }))
         }
-        "copy" => {
-            let to = table.required("to", Item::field);
+        VerbKind::Copy => {
+            let to = table.optional("to", Item::field);
             let blocking = table.optional("blocking", Item::formula);
             let rows = rows(table).map(Box::new);
             Some(Verb::Copy { from: item.field()?, to: to?, blocking, rows })
         }
-        "fill" => {
-            let value = table.required("value", Item::formula);
+        VerbKind::Fill => {
+            let value = table.optional("value", Item::formula);
             let blocking = table.optional("blocking", Item::formula);
             Some(Verb::Fill { buffer: item.field()?, value: value?, blocking })
         }
-        "save" => {
-            let to = table.required("to", Item::field);
+        VerbKind::Save => {
+            let to = table.optional("to", Item::field);
             Some(Verb::Save { buffer: item.field()?, to: to? })
         }
-        "prefetch" => {
-            let to = table.required("to", Item::quoted);
+        VerbKind::Prefetch => {
+            let to = table.optional("to", Item::quoted);
             Some(Verb::Prefetch { buffer: item.field()?, to: to? })
         }
-        "exec" => Some(Verb::Exec(Exec {
+        VerbKind::Exec => Some(Verb::Exec(Exec {
             env: table.optional("env", |item| item.named(variable)).unwrap_or_default(),
             exit: table.optional("exit", Item::formula),
             command: command(item)?,
         })),
-        "call" => Some(Verb::Call(Call {
+        VerbKind::Call => Some(Verb::Call(Call {
             args: table.optional("args", |item| item.array(operand)),
             returns: table.optional("returns", Item::field),
             at: table.optional("at", Item::field),
             function: item.field()?,
         })),
-        "alloc" => item.field().map(Verb::Alloc),
-        "free" => item.field().map(Verb::Free),
-        "wait" => item.field().map(Verb::Wait),
-        _ => entries(item, decode).map(Verb::Group),
+        VerbKind::Alloc => item.field().map(Verb::Alloc),
+        VerbKind::Free => item.field().map(Verb::Free),
+        VerbKind::Wait => item.field().map(Verb::Wait),
+        VerbKind::Group => entries(item, decode).map(Verb::Group),
     }
 }
 

@@ -3,17 +3,18 @@
 use toml::de::DeTable;
 
 use super::item::{Item, Reading};
-use super::keys::{SECTIONS, Section, TOP};
+use super::keys::Keys;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span, did_you_mean, nearest, one_of};
 use crate::spec::hints::usual_keys;
+use crate::spec::keys::{ALL, TOP};
 
 /// Another tool's TOML may have any number of keys, and a suggestion for each takes time.
 const MAX_REPORTED: usize = 100;
 
 pub struct Table<'a> {
     reading: &'a Reading<'a>,
-    section: &'static Section,
+    section: &'static dyn Keys,
     span: Span,
     untaken: Vec<Item<'a>>,
     /// The key that decided which others belong: a verb, a subject.
@@ -29,7 +30,7 @@ impl<'a> Table<'a> {
         reading: &'a Reading<'a>,
         table: &'a DeTable<'a>,
         span: Span,
-        section: &'static Section,
+        section: &'static dyn Keys,
         read: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
         let untaken = Item::all_of(reading, table);
@@ -42,7 +43,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn take(&mut self, key: &'static str) -> Option<Item<'a>> {
-        debug_assert!(self.section.keys.contains(&key), "`{key}` is not listed in `keys`");
+        debug_assert!(self.section.has(key), "`{key}` is not listed in `keys`");
         let position = self.untaken.iter().position(|item| item.key == key)?;
         Some(self.untaken.remove(position))
     }
@@ -92,7 +93,8 @@ impl<'a> Table<'a> {
             }
         }
         for keys in &self.missing {
-            let owner = self.chosen.map_or(self.section.title.to_owned(), |key| format!("`{key}`"));
+            let owner =
+                self.chosen.map_or(self.section.title().to_owned(), |key| format!("`{key}`"));
             let error =
                 Diagnostic::error(Code::SpecMissingKey, format!("{owner} needs {}", one_of(keys)));
             let help = if keys.len() == 1 { "add it to this table" } else { "add one of them" };
@@ -102,9 +104,9 @@ impl<'a> Table<'a> {
 
     /// Why `item` was not taken. A fault that explains a missing key stands for both.
     fn fault_of(&mut self, item: &Item) -> Option<Diagnostic> {
-        let (key, span, title) = (item.key, item.key_span(), self.section.title);
+        let (key, span, title) = (item.key, item.key_span(), self.section.title());
 
-        if self.section.keys.contains(&key) {
+        if self.section.has(key) {
             let owner = self.chosen.unwrap_or_default();
             let error = Diagnostic::error(
                 Code::SpecMisplacedKey,
@@ -116,18 +118,18 @@ impl<'a> Table<'a> {
             };
             return (!self.undecided).then(|| error.at(&span).help(help));
         }
-        let usual = usual_keys(key).iter().filter(|usual| self.section.keys.contains(usual));
+        let usual = usual_keys(key).iter().filter(|usual| self.section.has(usual));
         let usual = Vec::from_iter(usual.copied());
-        let meant = usual.first().copied().or(nearest(key, self.section.keys.iter().copied()));
+        let meant = usual.first().copied().or(nearest(key, self.section.names()));
         self.missing.retain(|keys| !meant.is_some_and(|meant| keys.contains(&meant)));
-        let is_in_a_spec = SECTIONS.iter().any(|section| section.title == title);
-        let help = match SECTIONS.iter().find(|it| is_in_a_spec && it.keys.contains(&key)) {
+        let is_in_a_spec = ALL.iter().any(|section| section.title == title);
+        let help = match ALL.iter().find(|it| is_in_a_spec && it.has(key)) {
             _ if !usual.is_empty() => format!("did you mean {}?", one_of(usual)),
             Some(home) if meant.is_none() && home.title == TOP.title => {
                 format!("`{key}` belongs at the top of the file, above the first table")
             }
             Some(home) if meant.is_none() => format!("`{key}` belongs in {}", home.title),
-            _ => did_you_mean(key, self.section.keys),
+            _ => did_you_mean(key, self.section.names()),
         };
         let error =
             Diagnostic::error(Code::SpecUnknownKey, format!("unknown key `{key}` in {title}"));

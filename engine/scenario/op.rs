@@ -1,0 +1,220 @@
+//! The operations that steps resolve to, and each fact about them that later stages need.
+//!
+//! No `match` here has a wildcard arm, so the compiler asks each of these questions of a new op.
+
+use std::path::PathBuf;
+
+use super::buffer::Region;
+use super::model::{Action, Call, Exec, Launch, Rows, Scenario};
+use crate::spec::{Memory, Order};
+
+#[derive(Debug)]
+pub enum Op {
+    Launch(Box<Launch>),
+    Copy {
+        from: Region,
+        to: Region,
+        blocking: bool,
+        rows: Option<Rows>,
+    },
+    Fill {
+        region: Region,
+        bits: u64,
+        blocking: bool,
+    },
+    Alloc(Region),
+    Free(Region),
+    /// The host waits for the named stream, or with `None` for the whole device.
+    Wait(Option<String>),
+    Save {
+        region: Region,
+        path: PathBuf,
+    },
+    /// Moves managed memory to a device, or with `None` to the host.
+    Prefetch {
+        region: Region,
+        to: Option<usize>,
+    },
+    Exec(Box<Exec>),
+    Call(Box<Call>),
+    /// Judges one of [`Scenario::checks`] between steps.
+    Check(usize),
+}
+
+/// What an op does to a region of memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// The memory migrates: the op is ordered like a write, but changes no value.
+    Moves,
+    Writes,
+}
+
+impl Effect {
+    pub fn of(may_write: bool) -> Self {
+        if may_write { Self::Writes } else { Self::Reads }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum LifetimeEvent {
+    Allocates,
+    Frees,
+}
+
+/// A write whose values the spec itself gives, as in a copy or a fill.
+pub struct Store<'a> {
+    pub to: &'a Region,
+    /// The memory that the values are copied from, if they are copied.
+    pub from: Option<&'a Region>,
+    /// Whether some elements of `to` may keep their values, as between the rows of a 2D copy.
+    pub has_gaps: bool,
+}
+
+use Op::*;
+
+impl Op {
+    /// The memory that the op names, with the most that it may do to it. A write that is missing
+    /// here is a missing edge in the plan, and so a possible false pass.
+    pub fn accesses(&self, scenario: &Scenario) -> Vec<(Region, Effect)> {
+        use Effect::{Moves, Reads, Writes};
+        match self {
+            // The planner narrows these once it has the kernel's signature.
+            Launch(launch) => launch.regions().into_iter().map(|it| (it.clone(), Writes)).collect(),
+            Copy { from, to, .. } => vec![(from.clone(), Reads), (to.clone(), Writes)],
+            Fill { region, .. } => vec![(region.clone(), Writes)],
+            Save { region, .. } => vec![(region.clone(), Reads)],
+            Prefetch { region, .. } => vec![(region.clone(), Moves)],
+            Call(call) => call.accesses(&scenario.buffers),
+            Check(check) => {
+                let reads = scenario.checks[*check].reads(&scenario.buffers);
+                reads.into_iter().map(|region| (region, Reads)).collect()
+            }
+            Alloc(_) | Free(_) | Wait(_) | Exec(_) => Vec::new(),
+        }
+    }
+
+    /// The op's write, if the values come from the spec or from another buffer. Poison and
+    /// pointers are followed through these.
+    pub fn store(&self) -> Option<Store<'_>> {
+        match self {
+            Copy { from, to, rows, .. } => {
+                Some(Store { to, from: Some(from), has_gaps: rows.is_some() })
+            }
+            Fill { region, .. } => Some(Store { to: region, from: None, has_gaps: false }),
+            Launch(_) | Alloc(_) | Free(_) | Wait(_) | Save { .. } | Prefetch { .. } => None,
+            Exec(_) | Call(_) | Check(_) => None,
+        }
+    }
+
+    pub fn lifetime_event(&self) -> Option<(LifetimeEvent, &Region)> {
+        match self {
+            Alloc(region) => Some((LifetimeEvent::Allocates, region)),
+            Free(region) => Some((LifetimeEvent::Frees, region)),
+            Launch(_) | Copy { .. } | Fill { .. } | Wait(_) | Save { .. } | Prefetch { .. } => None,
+            Exec(_) | Call(_) | Check(_) => None,
+        }
+    }
+
+    /// The streams that the op takes as operands. The stream that it runs on is not among them.
+    pub fn named_streams(&self) -> Vec<&String> {
+        match self {
+            Wait(stream) => Vec::from_iter(stream),
+            Call(call) => call.streams().collect(),
+            Launch(_) | Copy { .. } | Fill { .. } | Alloc(_) | Free(_) => Vec::new(),
+            Save { .. } | Prefetch { .. } | Exec(_) | Check(_) => Vec::new(),
+        }
+    }
+
+    /// Whether the op uses the runtime's synchronous call, which takes no stream.
+    pub fn is_blocking(&self) -> bool {
+        match self {
+            Copy { blocking, .. } | Fill { blocking, .. } => *blocking,
+            Launch(_) | Alloc(_) | Free(_) | Wait(_) | Save { .. } | Prefetch { .. } => false,
+            Exec(_) | Call(_) | Check(_) => false,
+        }
+    }
+
+    /// Whether a HIP or CUDA graph can hold the op as a node.
+    pub fn can_be_graph_node(&self) -> bool {
+        match self {
+            Launch(launch) => !launch.cooperative,
+            Copy { .. } | Fill { .. } => !self.is_blocking(),
+            Alloc(_) | Free(_) | Wait(_) | Save { .. } | Prefetch { .. } => false,
+            Exec(_) | Call(_) | Check(_) => false,
+        }
+    }
+
+    /// Whether the op runs a program or a runtime's function, whose effects are unknown.
+    pub fn runs_external_code(&self) -> bool {
+        match self {
+            Exec(_) | Call(_) => true,
+            Launch(_) | Copy { .. } | Fill { .. } | Alloc(_) | Free(_) | Wait(_) => false,
+            Save { .. } | Prefetch { .. } | Check(_) => false,
+        }
+    }
+
+    pub fn may_write_files(&self) -> bool {
+        match self {
+            Exec(_) | Save { .. } => true,
+            Launch(_) | Copy { .. } | Fill { .. } | Alloc(_) | Free(_) | Wait(_) => false,
+            Prefetch { .. } | Call(_) | Check(_) => false,
+        }
+    }
+}
+
+impl Scenario {
+    /// Whether `op` is queued on a stream. The host does any other op itself.
+    pub fn needs_stream(&self, op: &Op) -> bool {
+        let buffer = |region: &Region| &self.buffers[region.buffer];
+        match op {
+            Launch(_) | Prefetch { .. } => true,
+            Copy { from, to, .. } => [from, to].iter().any(|it| buffer(it).memory.is_on_device()),
+            Fill { region, .. } => match buffer(region).memory {
+                Memory::Device | Memory::Managed => true,
+                // A runtime fills with patterns of four bytes at most. Wider ones take copies on
+                // the device, so for pinned memory the host writes them.
+                Memory::Pinned => buffer(region).element.size() <= 4,
+                Memory::Host => false,
+            },
+            Alloc(_) | Free(_) | Wait(_) | Save { .. } | Exec(_) | Call(_) | Check(_) => false,
+        }
+    }
+
+    /// Whether `action` comes after all earlier actions, and before all later ones.
+    pub fn runs_alone(&self, action: &Action) -> bool {
+        action.outcomes.is_some()
+            || match &action.op {
+                Exec(_) => true,
+                Call(_) => self.order == Order::Inferred,
+                Check(check) => self.checks[*check].reads_more_than_buffers(),
+                Launch(_) | Copy { .. } | Fill { .. } | Alloc(_) | Free(_) | Wait(_) => false,
+                Save { .. } | Prefetch { .. } => false,
+            }
+    }
+
+    /// The op's label in plans and messages, such as `launch add` or `copy a to b@1`.
+    pub fn describe(&self, op: &Op) -> String {
+        let label = |region: &Region| region.label(&self.buffers);
+        match op {
+            Launch(launch) => {
+                let unit = &self.units[self.loads[launch.load].unit];
+                format!("launch {}", unit.request.kernels[launch.kernel])
+            }
+            Copy { from, to, .. } => format!("copy {} to {}", label(from), label(to)),
+            Fill { region, .. } => format!("fill {}", label(region)),
+            Alloc(region) => format!("alloc {}", label(region)),
+            Free(region) => format!("free {}", label(region)),
+            Wait(stream) => format!("wait for {}", stream.as_deref().unwrap_or("the device")),
+            Save { region, .. } => format!("save {}", label(region)),
+            Prefetch { region, .. } => format!("prefetch {}", label(region)),
+            Exec(exec) => format!("exec {}", exec.program),
+            Call(call) if call.at_exit => format!("call {} at exit", call.function),
+            Call(call) => format!("call {}", call.function),
+            Check(check) => match &self.checks[*check] {
+                check if check.text().is_some() => "check text".to_owned(),
+                check => format!("check {}", check.subject().map_or("a condition".into(), label)),
+            },
+        }
+    }
+}

@@ -25,6 +25,7 @@ pub use model::{
 };
 pub use op::{Effect, LifetimeEvent, Op, Store};
 pub use pattern::Pattern;
+pub use resolve::opening as resolve_setup;
 pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
 pub use select::{MAX_DEVICES, select};
 pub use spelling::{misspellings, misspellings_in};

@@ -94,6 +94,13 @@ pub struct Build {
     pub bundle: Option<Field<Bundle>>,
 }
 
+impl Build {
+    /// The `options` that are listed under one backend, or with `None` under `all`.
+    pub fn options_of(&self, backend: Option<BackendKind>) -> Option<&List<Text>> {
+        self.options.get(backend.map_or("all", BackendKind::name))
+    }
+}
+
 #[derive(Debug)]
 pub enum ModuleCode {
     File(Text),

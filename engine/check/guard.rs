@@ -27,12 +27,13 @@ impl Guard {
         if let Some(pattern) = filler.pattern(element) {
             return Self { side, bytes: pattern.repeat(GUARD_BYTES / pattern.len()) };
         }
-        let float = if element.is_float() { element } else { ElementType::F32 };
+        let has_room = element.float_format().is_some_and(|format| format.fraction_bits >= 7);
+        let float = if has_room { element } else { ElementType::F32 };
         let ordinal = 2 * buffer as u64 + side as u64;
         let (one, fraction) =
             (float.float_near(1.0), float.float_near(2.0) - float.float_near(1.0) - 1);
         let values = (0..(GUARD_BYTES / float.size()) as u64).map(|position| {
-            // The low seven bits, which every type has, count through the guards and are never 0.
+            // The low seven bits count through the guards, and are never 0.
             let scattered = mix(ordinal << 16 | position) & fraction & !0x7f;
             one | scattered | (2 + (ordinal + position) % 125)
         });
@@ -75,7 +76,7 @@ mod tests {
 
     #[test]
     fn guards_are_floats_near_one_and_differ_at_every_element() {
-        for element in [ElementType::F16, ElementType::Bf16, ElementType::F32, ElementType::F64] {
+        for element in ElementType::ALL.iter().copied().filter(|it| it.is_float()) {
             let guards =
                 [(0, Side::Before), (0, Side::After), (1, Side::After)].map(|(id, side)| {
                     Guard::new(id, element, side, Filler::Poison)

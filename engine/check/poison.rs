@@ -14,25 +14,14 @@ pub fn pattern_of(id: BufferId, buffer: &Buffer) -> [u8; 4] {
 }
 
 fn pattern(buffer: BufferId, element: ElementType) -> [u8; 4] {
-    let variant = (buffer % FLOAT_PATTERNS) as u32;
-    let word = match element {
-        ElementType::F16 => (0x7ea0 | variant) * 0x1_0001,
-        ElementType::Bf16 => (0x7fe0 | variant) * 0x1_0001,
-        // A NaN as one `f32`, and twice over as an `f64`.
-        ElementType::F32 | ElementType::F64 => 0x7ffa_de00 | variant,
-        // Four different bytes, so that no constant matches a narrow type, and none is a `bool`.
-        _ => {
-            let scattered = mix(buffer as u64 + 1).to_le_bytes();
-            let first = 0x90 + (buffer % 0x60) as u8;
-            u32::from_le_bytes([
-                first,
-                0x10 | scattered[1] & 0xf,
-                0x20 + scattered[2] % 0x40,
-                0x60 + scattered[3] % 0x2f,
-            ])
-        }
-    };
-    word.to_le_bytes()
+    if let Some(format) = element.float_format() {
+        let variant = (buffer % FLOAT_PATTERNS) as u32;
+        return (format.poison + variant * format.poison_step).to_le_bytes();
+    }
+    // The four bytes differ, so that no constant fill of a narrow type matches the pattern. None
+    // is 0 or 1, so none is a valid `bool`.
+    let [_, b, c, d, ..] = mix(buffer as u64 + 1).to_le_bytes();
+    [0x90 + (buffer % 0x60) as u8, 0x10 | b & 0xf, 0x20 + c % 0x40, 0x60 + d % 0x2f]
 }
 
 /// The poison that may be found in each buffer: its own, and what may have come from others.
@@ -99,7 +88,7 @@ impl Poison {
 
 /// Whether each of its values is a likely result, so that none can stand for "never written".
 pub fn hides_poison(element: ElementType) -> bool {
-    element.size() < 4 && !element.is_float() && element != ElementType::Bool
+    element.size() < 4 && element.is_integer()
 }
 
 /// The values that an element has under any of the patterns, at any index.
@@ -115,8 +104,7 @@ mod tests {
     #[test]
     fn float_poison_is_a_nan_and_integer_poison_has_four_different_bytes() {
         for buffer in 0..1000 {
-            for element in [ElementType::F16, ElementType::Bf16, ElementType::F32, ElementType::F64]
-            {
+            for element in ElementType::ALL.iter().copied().filter(|it| it.is_float()) {
                 let bits = word(&pattern(buffer, element).repeat(2)[..element.size()]);
                 assert!(element.to_f64(bits).is_nan(), "{element}");
             }

@@ -108,10 +108,8 @@ impl DataFile {
             NamedFormat::Foreign(loader) => loader,
             _ => "values",
         };
-        let dtype = match self.element {
-            ElementType::Bf16 => "ml_dtypes.bfloat16".to_owned(),
-            element => format!("'{}'", npy::type_code(element)),
-        };
+        let dtype = npy::python_name(self.element)
+            .map_or_else(|| format!("'{}'", npy::type_code(self.element)), str::to_owned);
         format!(
             "convert it with `numpy.save('data.npy', numpy.asarray({values}, {dtype}))`, \
              or add `offset = 0` if its raw bytes are meant"

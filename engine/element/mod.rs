@@ -5,4 +5,5 @@ mod npy;
 mod types;
 
 pub use data_file::{DataFile, NamedFormat};
-pub use types::{ConversionError, ElementType, word};
+pub use npy::header as npy_header;
+pub use types::{ElementKind, ElementType, WideType, word};

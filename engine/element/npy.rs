@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::types::ElementType;
+use super::types::{ElementKind, ElementType};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// All that version 1 can hold. The later ones are larger only for structured types.
@@ -56,17 +56,30 @@ pub fn elements(mut bytes: Vec<u8>, element: ElementType) -> Result<Vec<u8>, Npy
     Ok(if is_fortran { transposed(&bytes, &shape, size) } else { bytes })
 }
 
-/// Such as `f4`.
+/// NumPy's code for the type, without a byte order, such as `f4`.
 pub fn type_code(element: ElementType) -> String {
-    let kind = match element {
-        ElementType::Bool => 'b',
-        // NumPy has no bfloat16 of its own, and saves one as two raw bytes.
-        ElementType::Bf16 => 'V',
-        _ if element.is_float() => 'f',
-        _ if element.is_signed() => 'i',
-        _ => 'u',
+    let kind = match element.kind() {
+        ElementKind::Bool => 'b',
+        ElementKind::Signed => 'i',
+        ElementKind::Unsigned => 'u',
+        ElementKind::Float if python_name(element).is_some() => 'V',
+        ElementKind::Float => 'f',
     };
     format!("{kind}{}", element.size())
+}
+
+/// The Python name of a type that NumPy lacks, and so saves as raw bytes.
+pub fn python_name(element: ElementType) -> Option<&'static str> {
+    element.float_format()?.python_name
+}
+
+/// The header of a flat array: version 1.0, padded so that the data starts at byte 128.
+pub fn header(element: ElementType, len: usize) -> Vec<u8> {
+    const TEXT_BYTES: u16 = 118;
+    let order = if element.size() == 1 || python_name(element).is_some() { '|' } else { '<' };
+    let (code, width) = (type_code(element), usize::from(TEXT_BYTES) - 1);
+    let text = format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({len},), }}");
+    [MAGIC, &[1, 0], &TEXT_BYTES.to_le_bytes(), format!("{text:width$}\n").as_bytes()].concat()
 }
 
 /// With where the data starts.

@@ -1,17 +1,19 @@
-//! The types that a buffer's elements and a kernel's scalar parameters have.
+//! The table of element types, which buffers' elements and kernels' scalar parameters have.
+//!
+//! Other code reads a fact from this table, or matches on the type with no wildcard, so that the
+//! compiler names each place that a new type needs. See `docs/internals/adding-a-type.md`.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
+use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::expr::{Column, Value, machine};
-
-/// A scalar type as it lies in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// A scalar type as it lies in memory. Built suites store it by its serde name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, VariantArray)]
+#[serde(rename_all = "lowercase")]
 pub enum ElementType {
-    Bool,
     I8,
     I16,
     I32,
@@ -24,88 +26,291 @@ pub enum ElementType {
     Bf16,
     F32,
     F64,
+    Bool,
 }
 
-/// Every accepted name; a type's first is the one it is shown by. The C names are those of LP64.
-const NAMES: &[(&str, ElementType)] = {
-    use ElementType::*;
-    &[
-        ("i8", I8),
-        ("i16", I16),
-        ("i32", I32),
-        ("i64", I64),
-        ("u8", U8),
-        ("u16", U16),
-        ("u32", U32),
-        ("u64", U64),
-        ("f16", F16),
-        ("bf16", Bf16),
-        ("f32", F32),
-        ("f64", F64),
-        ("bool", Bool),
-        ("float", F32),
-        ("double", F64),
-        ("half", F16),
-        ("__half", F16),
-        ("_Float16", F16),
-        ("bfloat16", Bf16),
-        ("__hip_bfloat16", Bf16),
-        ("__nv_bfloat16", Bf16),
-        ("char", I8),
-        ("signed char", I8),
-        ("unsigned char", U8),
-        ("short", I16),
-        ("unsigned short", U16),
-        ("int", I32),
-        ("unsigned", U32),
-        ("unsigned int", U32),
-        ("long", I64),
-        ("unsigned long", U64),
-        ("long long", I64),
-        ("unsigned long long", U64),
-        ("size_t", U64),
-        ("ptrdiff_t", I64),
-        ("intptr_t", I64),
-        ("uintptr_t", U64),
-        ("int8_t", I8),
-        ("int16_t", I16),
-        ("int32_t", I32),
-        ("int64_t", I64),
-        ("uint8_t", U8),
-        ("uint16_t", U16),
-        ("uint32_t", U32),
-        ("uint64_t", U64),
-    ]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ElementKind {
+    Bool,
+    Signed,
+    Unsigned,
+    Float,
+}
+
+/// The five types that expressions compute in. Each element type widens to one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WideType {
+    Bool,
+    I64,
+    U64,
+    F32,
+    F64,
+}
+
+/// A binary float: a sign bit, then the exponent, then the fraction.
+#[derive(Clone, Copy)]
+pub struct FloatFormat {
+    pub exponent_bits: usize,
+    pub fraction_bits: usize,
+    /// Four bytes that, repeated through a buffer, make every element a NaN.
+    pub poison: u32,
+    /// Adding this to `poison`, up to 15 times, gives other NaNs for other buffers.
+    pub poison_step: u32,
+    /// The Python name of a format that NumPy lacks. NumPy saves such elements as raw bytes.
+    pub python_name: Option<&'static str>,
+}
+
+/// IEEE 754's binary16: about 3 decimal digits, up to 65504.
+const BINARY16: FloatFormat = FloatFormat {
+    exponent_bits: 5,
+    fraction_bits: 10,
+    poison: 0x7ea0_7ea0,
+    poison_step: 0x1_0001,
+    python_name: None,
+};
+/// bfloat16, the upper half of a binary32: about 2 decimal digits, up to 3.39e38.
+const BFLOAT16: FloatFormat = FloatFormat {
+    exponent_bits: 8,
+    fraction_bits: 7,
+    poison: 0x7fe0_7fe0,
+    poison_step: 0x1_0001,
+    python_name: Some("ml_dtypes.bfloat16"),
+};
+/// IEEE 754's binary32: about 7 decimal digits, up to 3.40e38.
+const BINARY32: FloatFormat = FloatFormat {
+    exponent_bits: 8,
+    fraction_bits: 23,
+    poison: 0x7ffa_de00,
+    poison_step: 1,
+    python_name: None,
+};
+/// IEEE 754's binary64: about 16 decimal digits, up to 1.80e308. Two copies of binary32's poison
+/// are a NaN in this format too.
+const BINARY64: FloatFormat = FloatFormat { exponent_bits: 11, fraction_bits: 52, ..BINARY32 };
+
+#[derive(Clone, Copy)]
+struct Row {
+    /// The names that a spec may use. Messages show the first. The C names are those of LP64.
+    names: &'static [&'static str],
+    /// The names that the demangler gives the type in a kernel's signature.
+    cpp_names: &'static [&'static str],
+    kind: ElementKind,
+    size: usize,
+    wide: WideType,
+    float: Option<FloatFormat>,
+    extremes: [u32; 2],
+}
+
+const fn integer(kind: ElementKind, size: usize, extremes: [u32; 2]) -> Row {
+    Row { names: &[], cpp_names: &[], kind, size, wide: WideType::I64, float: None, extremes }
+}
+
+const fn float(format: FloatFormat, wide: WideType, extremes: [u32; 2]) -> Row {
+    let size = (1 + format.exponent_bits + format.fraction_bits) / 8;
+    Row { wide, float: Some(format), ..integer(ElementKind::Float, size, extremes) }
+}
+
+const fn row(element: ElementType) -> Row {
+    use ElementKind::{Signed, Unsigned};
+    match element {
+        ElementType::I8 => Row {
+            names: &["i8", "char", "signed char", "int8_t"],
+            cpp_names: &["signed char"],
+            ..integer(Signed, 1, [0x8080_8080, 0x7f7f_7f7f])
+        },
+        ElementType::I16 => Row {
+            names: &["i16", "short", "int16_t"],
+            cpp_names: &["short"],
+            ..integer(Signed, 2, [0x8000_8000, 0x7fff_7fff])
+        },
+        ElementType::I32 => Row {
+            names: &["i32", "int", "int32_t"],
+            cpp_names: &["int"],
+            ..integer(Signed, 4, [0x8000_0000, 0x7fff_ffff])
+        },
+        ElementType::I64 => Row {
+            names: &["i64", "long", "long long", "ptrdiff_t", "intptr_t", "int64_t"],
+            cpp_names: &["long", "long long"],
+            ..integer(Signed, 8, [0x8000_0000, 0x7fff_ffff])
+        },
+        ElementType::U8 => Row {
+            names: &["u8", "unsigned char", "uint8_t"],
+            cpp_names: &["unsigned char"],
+            ..integer(Unsigned, 1, [0x8080_8080, u32::MAX])
+        },
+        ElementType::U16 => Row {
+            names: &["u16", "unsigned short", "uint16_t"],
+            cpp_names: &["unsigned short", "char16_t"],
+            ..integer(Unsigned, 2, [0x8000_8000, u32::MAX])
+        },
+        ElementType::U32 => Row {
+            names: &["u32", "unsigned", "unsigned int", "uint32_t"],
+            cpp_names: &["unsigned int", "char32_t"],
+            ..integer(Unsigned, 4, [0x8000_0000, u32::MAX])
+        },
+        ElementType::U64 => Row {
+            names: &[
+                "u64",
+                "unsigned long",
+                "unsigned long long",
+                "size_t",
+                "uintptr_t",
+                "uint64_t",
+            ],
+            cpp_names: &["unsigned long", "unsigned long long"],
+            wide: WideType::U64,
+            ..integer(Unsigned, 8, [0x8000_0000, u32::MAX])
+        },
+        ElementType::F16 => Row {
+            names: &["f16", "half", "__half", "_Float16"],
+            cpp_names: &["half", "__half", "_Float16"],
+            ..float(BINARY16, WideType::F32, [0xfbff_fbff, 0x7bff_7bff])
+        },
+        ElementType::Bf16 => Row {
+            names: &["bf16", "bfloat16", "__hip_bfloat16", "__nv_bfloat16"],
+            cpp_names: &[
+                "__hip_bfloat16",
+                "hip_bfloat16",
+                "__nv_bfloat16",
+                "__bf16",
+                "std::bfloat16_t",
+            ],
+            ..float(BFLOAT16, WideType::F32, [0xff7f_ff7f, 0x7f7f_7f7f])
+        },
+        ElementType::F32 => Row {
+            names: &["f32", "float"],
+            cpp_names: &["float"],
+            ..float(BINARY32, WideType::F32, [0xff7f_ffff, 0x7f7f_ffff])
+        },
+        ElementType::F64 => Row {
+            names: &["f64", "double"],
+            cpp_names: &["double"],
+            ..float(BINARY64, WideType::F64, [0xffef_ffff, 0x7fef_ffff])
+        },
+        ElementType::Bool => Row {
+            names: &["bool"],
+            cpp_names: &["bool"],
+            wide: WideType::Bool,
+            ..integer(ElementKind::Bool, 1, [0, 0x0101_0101])
+        },
+    }
+}
+
+/// The rows as an array, because checks read a fact once for each element that they compare.
+static ROWS: [Row; ElementType::ALL.len()] = {
+    let (mut rows, mut index) = ([row(ElementType::Bool); _], 0);
+    while index < rows.len() {
+        rows[index] = row(ElementType::ALL[index]);
+        index += 1;
+    }
+    rows
 };
 
-/// Why a value cannot be stored as an element.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum ConversionError {
-    #[error("`{element}` cannot hold {value} exactly")]
-    Inexact { value: Value, element: ElementType },
-    #[error("{value} would become infinite as `{element}`")]
-    Overflow { value: Value, element: ElementType },
-    #[error("`{element}` cannot hold {kind}")]
-    NotANumber { kind: &'static str, element: ElementType },
-}
-
 impl ElementType {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    fn find(test: impl Fn(Self) -> bool) -> Option<Self> {
+        Self::ALL.iter().copied().find(|element| test(*element))
+    }
+
+    fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    /// The type that a spec means by `name`.
     pub fn from_name(name: &str) -> Option<Self> {
-        NAMES.iter().find(|(known, _)| *known == name).map(|(_, element)| *element)
+        Self::find(|element| element.row().names.contains(&name))
     }
 
-    /// All that [`Self::from_name`] accepts.
+    /// Every name that [`Self::from_name`] accepts: the types' own names, and then the aliases.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        NAMES.iter().map(|(name, _)| *name)
+        let aliases = ROWS.iter().flat_map(|row| &row.names[1..]).copied();
+        ROWS.iter().map(|row| row.names[0]).chain(aliases)
     }
 
-    /// Its size in bytes.
+    /// The type that a demangled C++ name stands for.
+    pub fn from_cpp_name(name: &str) -> Option<Self> {
+        match name {
+            // Whether plain `char` is signed depends on the host, and GPU compilers follow it.
+            "char" => Some(if std::ffi::c_char::MIN == 0 { Self::U8 } else { Self::I8 }),
+            _ => Self::find(|element| element.row().cpp_names.contains(&name)),
+        }
+    }
+
+    /// The fundamental C++ type of this kind and size.
+    pub fn fundamental(kind: ElementKind, size: usize) -> Option<Self> {
+        Self::find(|it| it.is_fundamental() && it.kind() == kind && it.size() == size)
+    }
+
+    /// Whether every C++ compiler has this type, with literals. Floats below 32 bits are classes
+    /// or extensions.
+    pub fn is_fundamental(self) -> bool {
+        !self.is_float() || self.size() >= size_of::<f32>()
+    }
+
+    pub fn kind(self) -> ElementKind {
+        self.row().kind
+    }
+
+    /// The size in bytes: 1, 2, 4 or 8.
     pub fn size(self) -> usize {
-        match self {
-            Self::Bool | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 | Self::F16 | Self::Bf16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
+        self.row().size
+    }
+
+    pub fn float_format(self) -> Option<&'static FloatFormat> {
+        self.row().float.as_ref()
+    }
+
+    /// Two patterns of four bytes that, repeated through a buffer, give very low and very high
+    /// elements. Floats stay finite, so that a kernel may still multiply its padding by zero. An
+    /// unsigned integer has the signed one's low pattern, because zeros are tried separately.
+    pub fn extremes(self) -> [u32; 2] {
+        self.row().extremes
+    }
+
+    pub fn wide(self) -> WideType {
+        self.row().wide
+    }
+
+    pub fn is_float(self) -> bool {
+        self.kind() == ElementKind::Float
+    }
+
+    /// Whether this is a signed or an unsigned integer. `bool` is neither.
+    pub fn is_integer(self) -> bool {
+        self.is_signed() || self.kind() == ElementKind::Unsigned
+    }
+
+    /// Whether this is a signed integer.
+    pub fn is_signed(self) -> bool {
+        self.kind() == ElementKind::Signed
+    }
+
+    /// Whether this is an integer of one byte. A pointer to one may point to data of any type.
+    pub fn is_byte(self) -> bool {
+        self.is_integer() && self.size() == 1
+    }
+
+    /// The type of arithmetic on the two, by C's usual conversions once both are widened.
+    pub fn common(self, other: Self) -> Self {
+        let ranked = [Self::F64, Self::F32, Self::U64];
+        let is_operand = |it: &Self| [self.wide(), other.wide()].contains(&it.wide());
+        ranked.into_iter().find(is_operand).unwrap_or(Self::I64)
+    }
+
+    /// The unsigned integer of the same size.
+    pub fn unsigned(self) -> Self {
+        Self::fundamental(ElementKind::Unsigned, self.size()).expect("every size has one")
+    }
+
+    /// The values of an integer or of `bool`. `None` for a float.
+    pub fn integer_range(self) -> Option<RangeInclusive<i128>> {
+        let values = 1i128 << (8 * self.size());
+        match self.kind() {
+            ElementKind::Bool => Some(0..=1),
+            ElementKind::Signed => Some(-values / 2..=values / 2 - 1),
+            ElementKind::Unsigned => Some(0..=values - 1),
+            ElementKind::Float => None,
         }
     }
 
@@ -114,79 +319,64 @@ impl ElementType {
         bytes.chunks(self.size()).map(word)
     }
 
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
-    }
-
-    /// Whether it is a signed integer.
-    pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-
-    /// The bits of `value` as an element, in the low bytes. Integers wrap.
-    pub fn encode(self, value: &Value) -> Result<u64, ConversionError> {
-        let column = Column::of(value)
-            .ok_or(ConversionError::NotANumber { kind: value.kind(), element: self })?;
-        let mut bytes = [0; 8];
-        machine::store(column, self, &mut bytes[..self.size()])?;
-        Ok(u64::from_le_bytes(bytes))
-    }
-
-    /// Refuses an expected integer that [`Self::encode`] would wrap.
-    pub fn require_fit(self, value: &Value, span: &Span) -> Result<(), Diagnostic> {
-        match (value.as_integer(), self.integer_range()) {
-            (Some(whole), Some(range)) if !range.contains(&whole) => Err(self.misfit(value, span)),
-            _ => Ok(()),
+    /// The integer with these bits.
+    pub fn to_integer(self, bits: u64) -> i128 {
+        let unused = 64 - 8 * self.size();
+        if self.is_signed() {
+            ((bits << unused).cast_signed() >> unused).into()
+        } else {
+            bits.into()
         }
     }
 
-    pub fn misfit(self, value: &Value, span: &Span) -> Diagnostic {
-        let message = format!("the expected value {value} does not fit `{self}`");
-        let help = format!("use a wider type; if wrapping is meant, cast it: `{self}(...)`");
-        Diagnostic::error(Code::ExprOverflow, message).at(span).help(help)
-    }
-
-    /// The value of the element whose bits are the low bytes of `bits`.
-    pub fn decode(self, bits: u64) -> Value {
-        machine::decode(bits, self).value(0)
-    }
-
-    /// The type that expressions compute it in.
-    pub fn widened(self) -> Self {
+    /// The value of the element with these bits.
+    pub fn to_f64(self, bits: u64) -> f64 {
+        use ElementType::*;
         match self {
-            Self::Bool | Self::U64 | Self::F64 => self,
-            Self::F16 | Self::Bf16 | Self::F32 => Self::F32,
-            _ => Self::I64,
+            F16 => f16::from_bits(bits as u16).into(),
+            Bf16 => bf16::from_bits(bits as u16).into(),
+            F32 => f32::from_bits(bits as u32).into(),
+            F64 => f64::from_bits(bits),
+            I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | Bool => self.to_integer(bits) as f64,
         }
     }
 
-    /// The type of arithmetic on the two, by C's usual conversions.
-    pub fn common(self, other: Self) -> Self {
-        let both = [self.widened(), other.widened()];
-        [Self::F64, Self::F32, Self::U64]
-            .into_iter()
-            .find(|t| both.contains(t))
-            .unwrap_or(Self::I64)
-    }
-
-    /// The unsigned integer of the same size.
-    pub fn unsigned(self) -> Self {
-        match self.size() {
-            1 => Self::U8,
-            2 => Self::U16,
-            4 => Self::U32,
-            _ => Self::U64,
+    /// The bits of a float of this type near `value`; an integer type is taken as `f64`. The
+    /// 16-bit types round through `f32`, which gives the same result on every processor.
+    pub fn float_near(self, value: f64) -> u64 {
+        use ElementType::*;
+        match self {
+            F16 => f16::from_f32(value as f32).to_bits().into(),
+            Bf16 => bf16::from_f32(value as f32).to_bits().into(),
+            F32 => (value as f32).to_bits().into(),
+            F64 | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | Bool => value.to_bits(),
         }
     }
 }
 
 impl fmt::Display for ElementType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(NAMES.iter().find(|(_, element)| element == self).map_or("", |(name, _)| name))
+        f.pad(self.row().names[0])
     }
 }
 
 /// The bits of one little-endian element.
 pub fn word(element: &[u8]) -> u64 {
     element.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_has_its_own_names_and_a_size_that_the_evaluator_can_load() {
+        for &element in ElementType::ALL {
+            let Row { names, cpp_names, size, .. } = element.row();
+            assert!(names.iter().all(|name| ElementType::from_name(name) == Some(element)));
+            assert!(cpp_names.iter().all(|name| ElementType::from_cpp_name(name) == Some(element)));
+            assert_eq!(serde_json::to_value(element).unwrap(), names[0]);
+            assert!([1, 2, 4, 8].contains(size), "{element}");
+        }
+    }
 }

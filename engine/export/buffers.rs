@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::case::Writer;
 use super::literal::{self, string, tag, wide};
-use super::{Language, refusal};
+use super::refusal;
 use crate::check::poison_pattern;
 use crate::diagnostic::Diagnostic;
 use crate::element::ElementType;
@@ -13,6 +13,7 @@ use crate::expr::Value;
 use crate::scenario::{Bounds, Buffer, BufferId, Layout, Random, Region, Values, owner};
 use crate::source::identifiers;
 use crate::spec::Memory;
+use crate::target::Vendor;
 
 /// A longer list is written as bytes, which compile faster.
 const MOST_NUMBERS: usize = 4096;
@@ -149,7 +150,7 @@ impl Writer<'_> {
         if !buffer.guarded && buffer.symbol.is_none() && buffer.parent().is_none() {
             settings.push("guard_bytes = 0".to_owned());
         }
-        if buffer.coherent == Some(false) && self.language == Language::Cuda {
+        if buffer.coherent == Some(false) && self.toolkit.vendor == Vendor::Nvidia {
             return Err(refusal("`coherent = false`, which CUDA lacks", &buffer.span));
         }
         settings.extend(buffer.coherent.map(|coherent| format!("coherent = {coherent}")));

@@ -9,7 +9,8 @@ use super::literal::{comment, string};
 use super::modules::Modules;
 use super::names::Names;
 use super::support::support_for;
-use super::{Exported, Language, Subject, refusal};
+use super::toolkit::Toolkit;
+use super::{Exported, Subject, refusal};
 use crate::check::Poison;
 use crate::device::Limit;
 use crate::diagnostic::Code;
@@ -29,7 +30,7 @@ pub struct Writer<'a> {
     pub case: &'a Case,
     pub plan: &'a Plan,
     pub images: &'a [Arc<Image>],
-    pub language: Language,
+    pub toolkit: Toolkit,
     /// One more than the highest that the case uses.
     pub devices: usize,
     pub poison: Poison,
@@ -65,8 +66,8 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
     let Subject { spec, case, plan, images, machine, .. } = *subject;
     let scenario = &plan.scenario;
     let own_vendor = machine.devices.first().and_then(|device| device.target.vendor());
-    let usual = if own_vendor == Some(Vendor::Nvidia) { Language::Cuda } else { Language::Hip };
-    let language = subject.language.unwrap_or(usual);
+    let vendor = subject.language.map(Vendor::from).or(own_vendor).unwrap_or(Vendor::Amd);
+    let toolkit = Toolkit::of(vendor);
 
     let (mut names, mut errors) = (Names::default(), Findings::default());
     if let Some(span) = &scenario.graph_mode {
@@ -74,7 +75,7 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
         errors.add(refusal("`mode = \"graph\"`", span).help(help));
     }
     let buffers = scenario.buffers.iter().map(|buffer| names.take(&buffer.label)).collect();
-    let modules = Modules::new(subject, language, &mut names, &mut errors);
+    let modules = Modules::new(subject, &toolkit, &mut names, &mut errors);
     // A binary's kernels may have no signatures to write launches from.
     errors.into_result()?;
     let used = (scenario.buffers.iter().map(|buffer| buffer.device))
@@ -83,17 +84,18 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
         case,
         plan,
         images,
-        language,
         devices: used.max().unwrap_or(0) + 1,
         poison: Poison::new(scenario),
-        printf_buffer: (language == Language::Cuda && images.iter().any(|image| image.prints))
-            .then(|| {
+        printf_buffer: (toolkit.has_printf_buffer && images.iter().any(|image| image.prints)).then(
+            || {
                 let mut limits = subject.limits.iter().map(|limit| limit.value);
                 let set = limits.find(|(limit, _)| *limit == Limit::PrintfBuffer);
                 set.map_or(PRINTF_BUFFER_BYTES, |(_, bytes)| bytes)
-            }),
+            },
+        ),
         trusted_inputs: plan.trusted_inputs(),
         last_failure: scenario.actions.iter().rposition(|action| action.outcomes.is_some()),
+        toolkit,
         names,
         modules,
         buffers,
@@ -106,7 +108,7 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
     let environment = case.environment(spec)?;
     let code = writer.run_function(subject) + &writer.main_function(&environment);
     std::mem::take(&mut writer.errors).into_result()?;
-    let warnings = writer.warnings(subject, own_vendor == Some(language.vendor()));
+    let warnings = writer.warnings(subject, own_vendor == Some(vendor));
     let text = writer.add_sections(writer.header(subject, &environment, &warnings), &code);
     let last_failure = writer.last_failure.map(|at| scenario.actions[at].span.clone());
     Ok((Exported { text, last_failure }, warnings))
@@ -149,7 +151,7 @@ impl Writer<'_> {
     }
 
     fn prepare_devices(&self, subject: &Subject) -> String {
-        let (scenario, api) = (&self.plan.scenario, self.language.name());
+        let (scenario, api) = (&self.plan.scenario, self.toolkit.api);
         // Devices that share a GPU would share a module's variables too.
         let mut seen = vec![false; scenario.units.len()];
         let shares_variables = scenario.loads.iter().any(|load| {
@@ -176,8 +178,7 @@ impl Writer<'_> {
             }
             for (limit, bytes) in &limits {
                 let name = match limit {
-                    // HIP's printf has no buffer to fill.
-                    Limit::PrintfBuffer if self.language == Language::Hip => continue,
+                    Limit::PrintfBuffer if !self.toolkit.has_printf_buffer => continue,
                     Limit::PrintfBuffer => "PrintfFifoSize",
                     Limit::Stack => "StackSize",
                     Limit::Heap => "MallocHeapSize",
@@ -243,9 +244,9 @@ impl Writer<'_> {
         let facts = (reads_facts && !is_for_own_vendor).then(|| {
             let message =
                 format!("the spec reads its device's facts, and has those of `{backend}`");
-            Diagnostic::warning(Code::PlanExportFacts, message).at(&self.case.start()).help(
-                format!("on a machine with the GPU, give `--backend {}`", self.language.name()),
-            )
+            Diagnostic::warning(Code::PlanExportFacts, message)
+                .at(&self.case.start())
+                .help(format!("on a machine with the GPU, give `--backend {}`", self.toolkit.api))
         });
         let maths = self.inexact.as_ref().map(|span| {
             let message = "values come from the host's maths library, whose last bit may differ";
@@ -262,18 +263,8 @@ impl Writer<'_> {
         environment: &Environment,
         warnings: &[Diagnostic],
     ) -> String {
-        // The checks' integers wrap and their floats are exact, whatever the kernels' options.
-        let (compiler, host) = match self.language {
-            Language::Hip => (
-                "hipcc",
-                "-Xarch_host -fno-fast-math -Xarch_host -fwrapv -Xarch_host -ffp-contract=off",
-            ),
-            Language::Cuda => (
-                "nvcc -arch=native -O1 --expt-relaxed-constexpr",
-                "-Xcompiler=-fno-fast-math,-fwrapv,-ffp-contract=off",
-            ),
-        };
-        let (options, file) = (&self.modules.options, self.language.file());
+        let Toolkit { compiler, host_options, file, .. } = self.toolkit;
+        let options = &self.modules.options;
         let has_standard = options.iter().any(|it| it.trim_start_matches('-').starts_with("std"));
         let standard = (!has_standard).then_some("-std=c++17");
         let words = standard.into_iter().chain(options.iter().map(String::as_str));
@@ -282,7 +273,7 @@ impl Writer<'_> {
         lines.extend(self.case.description.iter().map(|text| format!("       {text}")));
         lines.extend([
             format!("From:  hipscen {}, planned for {device}", env!("CARGO_PKG_VERSION")),
-            format!("Build: {compiler} {} {host} {file} -o case", shell::words(words)),
+            format!("Build: {compiler} {} {host_options} {file} -o case", shell::words(words)),
             "Run:   ./case".to_owned(),
         ]);
         lines.extend(environment.iter().map(|(name, value)| match value {
@@ -301,11 +292,8 @@ impl Writer<'_> {
     }
 
     fn add_sections(&self, mut text: String, code: &str) -> String {
-        let (support, modules) = (support_for(code, self.language), &self.modules);
-        let runtime = match self.language {
-            Language::Hip => "hip/hip_runtime.h",
-            Language::Cuda => "cuda_runtime.h",
-        };
+        let (support, modules) = (support_for(code, self.toolkit.vendor), &self.modules);
+        let runtime = self.toolkit.runtime_header;
         _ = write!(text, "\n{}#include <{runtime}>\n\n", modules.first_defines);
         let headers = support.headers.into_iter().chain(modules.headers.iter().map(String::as_str));
         headers.for_each(|header| _ = writeln!(text, "#include <{header}>"));
@@ -322,7 +310,7 @@ impl Writer<'_> {
         let sources = modules.text(code);
         if !sources.is_empty() {
             _ = write!(text, "{}{sources}", heading("Kernels"));
-            text += &line_directive(text.lines().count() + 2, self.language.file());
+            text += &line_directive(text.lines().count() + 2, self.toolkit.file);
         }
         // A kernel's source may have a `CHECK` of its own.
         text += "#undef CHECK\n#define CHECK(...) check_status(__VA_ARGS__, #__VA_ARGS__)\n\n";

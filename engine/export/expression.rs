@@ -6,7 +6,7 @@ use super::case::Writer;
 use super::literal::{self, tag, wide};
 use super::refusal;
 use crate::diagnostic::Diagnostic;
-use crate::element::ElementType;
+use crate::element::{ElementKind, ElementType};
 use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Reduce, Unary, Watch};
 use crate::expr::{Gauge, Program, Quantity, Value};
 use crate::plan::Timing;
@@ -318,13 +318,15 @@ impl Translator<'_, '_> {
 }
 
 fn cast(element: ElementType, a: Snippet) -> Snippet {
-    use ElementType::{Bool, F32, F64, I64, U64};
-    let is_integer = !matches!(a.kind, "float" | "double");
-    match element {
-        Bool | F32 | F64 => a.to(wide(element)),
-        I64 | U64 if is_integer => a.to(wide(element)),
-        _ => call(&format!("to<{}>", tag(element)), &[a], wide(element)),
-    }
+    // C++'s own conversion will do, unless the result must be narrowed or must saturate.
+    let is_plain = match element.kind() {
+        ElementKind::Bool | ElementKind::Float => element.is_fundamental(),
+        ElementKind::Signed | ElementKind::Unsigned => {
+            element.size() == 8 && !matches!(a.kind, "float" | "double")
+        }
+    };
+    let kind = wide(element);
+    if is_plain { a.to(kind) } else { call(&format!("to<{}>", tag(element)), &[a], kind) }
 }
 
 fn chain(node: &Node, fold: Fold, terms: Vec<Snippet>) -> Snippet {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::element::ElementType;
+use crate::element::{ElementType, WideType};
 use crate::expr::Value;
 
 /// A string literal of these bytes.
@@ -47,12 +47,12 @@ pub fn tag(element: ElementType) -> String {
 
 /// The type that expressions compute it in.
 pub fn wide(element: ElementType) -> &'static str {
-    match element {
-        ElementType::Bool => "bool",
-        ElementType::U64 => "uint64_t",
-        ElementType::F64 => "double",
-        _ if element.is_float() => "float",
-        _ => "int64_t",
+    match element.wide() {
+        WideType::Bool => "bool",
+        WideType::I64 => "int64_t",
+        WideType::U64 => "uint64_t",
+        WideType::F32 => "float",
+        WideType::F64 => "double",
     }
 }
 

@@ -14,6 +14,7 @@ mod pattern;
 mod schedule;
 mod steps;
 mod support;
+mod toolkit;
 
 use std::sync::Arc;
 
@@ -27,7 +28,6 @@ use crate::module::{Image, Request};
 use crate::plan::Plan;
 use crate::scenario::{Machine, Unit};
 use crate::spec::{Case, Spec};
-use crate::target::BackendKind;
 use crate::target::Vendor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -38,24 +38,11 @@ pub enum Language {
     Cuda,
 }
 
-impl Language {
-    /// How the names of its API start.
-    fn name(self) -> &'static str {
-        BackendKind::of(self.vendor()).name()
-    }
-
-    /// As the program's own build command names it.
-    fn file(self) -> &'static str {
-        match self {
-            Self::Hip => "case.hip",
-            Self::Cuda => "case.cu",
-        }
-    }
-
-    fn vendor(self) -> Vendor {
-        match self {
-            Self::Hip => Vendor::Amd,
-            Self::Cuda => Vendor::Nvidia,
+impl From<Language> for Vendor {
+    fn from(language: Language) -> Self {
+        match language {
+            Language::Hip => Self::Amd,
+            Language::Cuda => Self::Nvidia,
         }
     }
 }

@@ -9,7 +9,8 @@ use regex::Regex;
 
 use super::literal::comment;
 use super::names::Names;
-use super::{Language, Subject, refusal};
+use super::toolkit::Toolkit;
+use super::{Subject, refusal};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::module::{Request, signature};
 use crate::scenario::{Making, Unit};
@@ -41,13 +42,13 @@ pub struct Modules {
 impl Modules {
     pub fn new(
         subject: &Subject,
-        language: Language,
+        toolkit: &Toolkit,
         names: &mut Names,
         errors: &mut Findings,
     ) -> Self {
         let scenario = &subject.plan.scenario;
         let mut standalone =
-            Standalone::new(language.vendor(), &std::env::current_dir().unwrap_or_default());
+            Standalone::new(toolkit.vendor, &std::env::current_dir().unwrap_or_default());
         let loaded = BTreeSet::from_iter(scenario.loads.iter().map(|load| load.unit));
         let mut modules = Self::default();
         let mut options: Option<Vec<String>> = None;
@@ -58,7 +59,7 @@ impl Modules {
             if !loaded.contains(&index) {
                 continue;
             }
-            let Some(request) = errors.keep(request_for(subject, unit, language)) else { continue };
+            let Some(request) = errors.keep(request_for(subject, unit, toolkit)) else { continue };
             if *options.get_or_insert_with(|| request.options.clone()) != request.options {
                 errors.add(refusal("modules whose `options` differ", &unit.span));
             }
@@ -155,7 +156,7 @@ impl Modules {
 }
 
 /// The unit's request, as the language's compiler would get it.
-fn request_for(subject: &Subject, unit: &Unit, language: Language) -> Result<Request, Diagnostic> {
+fn request_for(subject: &Subject, unit: &Unit, toolkit: &Toolkit) -> Result<Request, Diagnostic> {
     match &unit.making {
         Making::Binary(_) => return Err(refusal("a module that is a `binary`", &unit.span)),
         Making::Compiled { targets, bundle, .. } if !targets.is_empty() || bundle.is_some() => {
@@ -167,22 +168,17 @@ fn request_for(subject: &Subject, unit: &Unit, language: Language) -> Result<Req
         Making::Compiled { .. } => {}
     }
     let mut request = unit.request.clone();
-    if request.target.vendor() != Some(language.vendor()) {
+    if request.target.vendor() != Some(toolkit.vendor) {
         // It only guides the guess at which branches of an `#if` hold device code.
-        request.target = if language == Language::Cuda { "sm_90" } else { "gfx942" }.into();
+        request.target = toolkit.typical_target.into();
     }
-    if subject.machine.runtime.backend != BackendKind::of(language.vendor()) {
+    let backend = BackendKind::of(toolkit.vendor);
+    if subject.machine.runtime.backend != backend {
         let module = subject.spec.modules.get(&unit.name).map(|module| &module.value);
         let options = |key: &str| module.and_then(|module| module.build.options.get(key));
-        if let Some(own) = options(language.name()) {
-            let what = format!(
-                "`options.{}`, when it is planned for another backend",
-                BackendKind::of(language.vendor())
-            );
-            let help = format!(
-                "give `--backend {}`, or move these to `all`",
-                BackendKind::of(language.vendor())
-            );
+        if let Some(own) = options(backend.name()) {
+            let what = format!("`options.{backend}`, when it is planned for another backend");
+            let help = format!("give `--backend {backend}`, or move these to `all`");
             return Err(refusal(what, &own.span).help(help));
         }
         // Those for all backends come first.

@@ -7,13 +7,14 @@ use petgraph::graph::NodeIndex;
 
 use super::case::{Writer, indented};
 use super::literal::{self, comment, string};
+use super::refusal;
 use super::schedule::{self, awaited};
-use super::{Language, refusal};
 use crate::diagnostic::Diagnostic;
 use crate::module::ParameterKind;
 use crate::plan::{Argument, StreamName, Wait};
 use crate::scenario::{Action, Launch, Op, Region, Rows};
 use crate::spec::{Memory, StepOutcome};
+use crate::target::Vendor;
 
 /// A compiler takes minutes over a longer function.
 const MOST_WRITTEN_STEPS: usize = 10_000;
@@ -32,7 +33,7 @@ struct Events {
 impl Writer<'_> {
     /// Names the streams, and gives their declarations.
     pub fn declare_streams(&mut self) -> String {
-        let (api, mut text) = (self.language.name(), String::new());
+        let (api, mut text) = (self.toolkit.api, String::new());
         let is_alone = self.plan.streams.iter().all(|stream| stream.device == 0);
         for stream in &self.plan.streams {
             let (label, made) = match &stream.name {
@@ -112,7 +113,7 @@ impl Writer<'_> {
     }
 
     fn step(&mut self, node: NodeIndex, events: &mut Events) -> Result<String, Diagnostic> {
-        let (plan, api) = (self.plan, self.language.name());
+        let (plan, api) = (self.plan, self.toolkit.api);
         let (action, scenario) = (plan.action(node), &plan.scenario);
         if self.follows_the_last_failure(node.index()) {
             return Ok(String::new());
@@ -174,7 +175,9 @@ impl Writer<'_> {
     ) -> Result<String, Diagnostic> {
         let span = &self.plan.action(node).span;
         let is_drivers = |outcome: &&StepOutcome| outcome.0.starts_with("CUDA_ERROR_");
-        if let (Some(name), Language::Cuda) = (outcomes.iter().find(is_drivers), self.language) {
+        if let (Some(name), Vendor::Nvidia) =
+            (outcomes.iter().find(is_drivers), self.toolkit.vendor)
+        {
             return Err(refusal(
                 format!("`{}`, which is the driver's name and not the runtime's", name.0),
                 span,
@@ -193,7 +196,7 @@ impl Writer<'_> {
     }
 
     fn perform(&mut self, node: NodeIndex, stream: Option<&str>) -> Result<String, Diagnostic> {
-        let (plan, api) = (self.plan, self.language.name());
+        let (plan, api) = (self.plan, self.toolkit.api);
         let (Action { op, span, device, outcomes, .. }, buffers) =
             (plan.action(node), &plan.scenario.buffers);
         let queue = stream.unwrap_or("nullptr");
@@ -255,7 +258,7 @@ impl Writer<'_> {
                 (Argument::Word(_), ParameterKind::Pointer { .. }) => "nullptr".to_owned(),
                 (Argument::Word(bits), kind) => match kind {
                     // A 16-bit float has no literal.
-                    ParameterKind::Scalar(element) if !element.is_float() || element.size() > 2 => {
+                    ParameterKind::Scalar(element) if element.is_fundamental() => {
                         literal::element(element, *bits)
                     }
                     _ => None,
@@ -283,7 +286,7 @@ impl Writer<'_> {
 
     /// `queue` is `None` for a copy that the host does, and holds no stream for a blocking one.
     fn copy(&self, ends: [&Region; 2], rows: Option<Rows>, queue: Option<Option<&str>>) -> String {
-        let (api, [from, to]) = (self.language.name(), ends.map(|region| self.address(region)));
+        let (api, [from, to]) = (self.toolkit.api, ends.map(|region| self.address(region)));
         let [source, target] = ends.map(|region| &self.plan.scenario.buffers[region.buffer]);
         let (size, bytes) = (source.stride(), ends[0].range.len() * source.stride());
         let rows = rows.map(|Rows { count, width, from_pitch, to_pitch }| {

@@ -5,23 +5,23 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Language::{self, Cuda, Hip};
 use crate::source::identifiers;
+use crate::target::Vendor::{self, Amd, Nvidia};
 
 struct File {
     text: &'static str,
     /// With none it is for both, and written in HIP's names.
-    language: Option<Language>,
+    vendor: Option<Vendor>,
     /// It is needed if a later file, or the case, names one of these.
     gives: &'static str,
     headers: &'static str,
 }
 
 macro_rules! file {
-    ($name:literal, $language:expr, $gives:literal, $headers:literal) => {
+    ($name:literal, $vendor:expr, $gives:literal, $headers:literal) => {
         File {
             text: include_str!(concat!("support/", $name)),
-            language: $language,
+            vendor: $vendor,
             gives: $gives,
             headers: $headers,
         }
@@ -52,19 +52,19 @@ const FILES: [File; 24] = [
     file!("environment.h", None, "need_environment", "utility"),
     file!("warps.h", None, "need_warp_size", ""),
     file!("peers.h", None, "enable_peer_access", ""),
-    file!("on_hip.h", Some(Hip), "free_pinned allow_shared_memory", "optional"),
-    file!("on_cuda.h", Some(Cuda), "free_pinned allow_shared_memory", "optional"),
+    file!("on_hip.h", Some(Amd), "free_pinned allow_shared_memory", "optional"),
+    file!("on_cuda.h", Some(Nvidia), "free_pinned allow_shared_memory", "optional"),
     file!("launches.h", None, "launch", "vector"),
-    file!("transfers_on_hip.h", Some(Hip), "set_elements prefetch", "optional"),
-    file!("transfers_on_cuda.h", Some(Cuda), "set_elements prefetch", "dlfcn.h optional"),
+    file!("transfers_on_hip.h", Some(Amd), "set_elements prefetch", "optional"),
+    file!("transfers_on_cuda.h", Some(Nvidia), "set_elements prefetch", "dlfcn.h optional"),
     file!("fills.h", None, "fill_on_host fill_on_device", ""),
     file!("timers.h", None, "Timer", "vector"),
     file!("fillers.h", None, "run_number", "array set"),
     file!("buffers.h", None, "Buffer Storage", "functional vector"),
     file!("checks.h", None, "check_that check_all check_equals", "cfloat"),
     file!("child.h", None, "attempt_in_child", "fcntl.h sys/mman.h sys/wait.h vector"),
-    file!("errors_on_hip.h", Some(Hip), "meaning_of", ""),
-    file!("errors_on_cuda.h", Some(Cuda), "meaning_of", ""),
+    file!("errors_on_hip.h", Some(Amd), "meaning_of", ""),
+    file!("errors_on_cuda.h", Some(Nvidia), "meaning_of", ""),
     file!("errors.h", None, "expect_error", "functional"),
     file!(
         "text.h",
@@ -81,27 +81,55 @@ pub struct Support {
 }
 
 /// All that `code` needs.
-pub fn support_for(code: &str, language: Language) -> Support {
+pub fn support_for(code: &str, vendor: Vendor) -> Support {
     let mut named = identifiers(code);
     let mut support = Support { headers: BASIC_HEADERS.split(' ').collect(), text: String::new() };
-    for file in FILES.iter().rev().filter(|file| file.language.is_none_or(|own| own == language)) {
+    for file in FILES.iter().rev().filter(|file| file.vendor.is_none_or(|own| own == vendor)) {
         if file.gives.split(' ').any(|name| named.contains(name)) {
             named.extend(identifiers(file.text));
             support.headers.extend(file.headers.split_whitespace());
-            support.text.insert_str(0, &format!("{}\n", in_language(file.text, language)));
+            support.text.insert_str(0, &format!("{}\n", for_vendor(file.text, vendor)));
         }
     }
     support
 }
 
 /// The two runtimes name these things alike.
-fn in_language(text: &str, language: Language) -> String {
+fn for_vendor(text: &str, vendor: Vendor) -> String {
     static NAME: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?-u:\b)hip([A-Z])").expect("the pattern is valid"));
-    match language {
-        Hip => text.to_owned(),
-        Cuda => (NAME.replace_all(text, "cuda$1"))
+    match vendor {
+        Amd => text.to_owned(),
+        Nvidia => (NAME.replace_all(text, "cuda$1"))
             .replace("cudaErrorOutOfMemory", "cudaErrorMemoryAllocation")
             .replace("cudaDeviceProp_t", "cudaDeviceProp"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::element::ElementType;
+    use crate::export::literal::tag;
+
+    #[test]
+    fn the_support_code_knows_every_element_type() {
+        let numbers = include_str!("support/numbers.h");
+        let mut tags = Vec::new();
+        let mut rows = String::new();
+        for &element in ElementType::ALL {
+            let (tag, [low, high]) = (tag(element), element.extremes());
+            let kind = format!("{:?}", element.kind()).to_uppercase();
+            let size = element.size();
+            rows += &format!("    /*{tag}*/ {{IS_{kind}, {size}, {low:#010x}, {high:#010x}}},\n");
+            let cases = numbers.matches(&format!("case {tag}:")).count();
+            assert!(
+                !element.is_float() || cases == 2,
+                "add {tag} to `decode` and `cast` in numbers.h"
+            );
+            tags.push(tag);
+        }
+        for lines in [format!("enum Type {{ {} }};", tags.join(", ")), rows] {
+            assert!(numbers.contains(&lines), "support/numbers.h must have:\n{lines}");
+        }
     }
 }

@@ -1,16 +1,16 @@
 //! The expression language: its types, parsing, and evaluation over chunks.
 //!
 //! `syntax` parses text into an [`Expr`]. `lower` resolves its names, types it and folds its
-//! constants into an `ir` tree. `machine` walks that tree once for each chunk of elements, and
-//! every node is one tight loop over a column. Constants go through the same machine, so an
+//! constants into an `ir` tree. `evaluator` walks that tree once for each chunk of elements, and
+//! every node is one tight loop over a column. Constants go through the same evaluator, so an
 //! operator has one meaning everywhere.
 
+mod element;
+pub mod evaluator;
 mod gauge;
 pub mod ir;
 mod lower;
-pub mod machine;
 mod mentions;
-mod numeric;
 mod own_element;
 mod program;
 mod ranges;
@@ -23,7 +23,6 @@ mod value;
 
 pub use gauge::{Gauge, Quantity};
 pub use lower::unknown_name;
-pub use machine::Column;
 pub use mentions::{Mention, Side};
 pub use program::{Input, Marked, Program, View};
 pub use ranges::RangeLog;
@@ -33,6 +32,6 @@ pub use template::Template;
 pub use value::{Value, version_number};
 
 use crate::diagnostic::Diagnostic;
-use crate::element::{ConversionError, ElementType};
+use crate::element::ElementType;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;

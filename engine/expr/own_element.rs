@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::evaluator::{CHUNK, Evaluator};
 use super::ir::{Needs, Node, Op};
-use super::machine::{CHUNK, Machine};
 use super::{Expr, Program};
 use crate::element::ElementType;
 
@@ -40,7 +40,7 @@ fn is_position(index: &Node, elements: &Range<usize>) -> bool {
     let holds_from = |first: usize| {
         let chunk = first..elements.end.min(first + CHUNK);
         let mut values = vec![0; chunk.len() * size_of::<u64>()];
-        Machine::new(&[], 0).fill(index, ElementType::U64, first, &mut values).is_ok()
+        Evaluator::new(&[], 0).fill(index, ElementType::U64, first, &mut values).is_ok()
             && values.into_iter().eq(chunk.flat_map(|at| (at as u64).to_le_bytes()))
     };
     matches!(index.op, Op::Position) || elements.clone().step_by(CHUNK).all(holds_from)

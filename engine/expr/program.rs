@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::evaluator::{CHUNK, Evaluator};
 use super::ir::Node;
 use super::lower::{self, Lowered, Purpose};
-use super::machine::{CHUNK, Machine};
 use super::{Expr, Gauge, RangeLog, Result, Scope};
 use crate::diagnostic::Code;
 use crate::element::ElementType;
@@ -135,9 +135,9 @@ impl Program {
     /// and ends in one with eight bytes for each of [`Self::gauges`].
     /// An error is that of the lowest `i` that has one.
     pub fn run(&self, first: usize, out: &mut [u8], views: &[View]) -> Result<()> {
-        let machine = Machine::new(views, self.slots);
+        let evaluator = Evaluator::new(views, self.slots);
         let fill = |(number, chunk): (usize, &mut [u8])| {
-            machine.fill(&self.root, self.element, first + number * CHUNK, chunk).err()
+            evaluator.fill(&self.root, self.element, first + number * CHUNK, chunk).err()
         };
         let chunk_bytes = CHUNK * self.element.size();
         let failure = if out.len() <= chunk_bytes {
@@ -154,6 +154,6 @@ impl Program {
 
     /// The text and value of the operands that explain the result at `index`.
     pub fn operands(&self, index: usize, views: &[View]) -> Vec<(String, String)> {
-        Machine::new(views, self.slots).explain(&self.root, index)
+        Evaluator::new(views, self.slots).explain(&self.root, index)
     }
 }

@@ -7,16 +7,7 @@ int run_number = 0;
 
 // The four bytes that repeat through a buffer of this type, in a run after the first.
 inline uint32_t filler_of(Type type) {
-  const uint32_t low[] = {0,          0x80808080, 0x80008000, 0x80000000, 0x80000000,
-                          0x80808080, 0x80008000, 0x80000000, 0x80000000, 0xfbfffbff,
-                          0xff7fff7f, 0xff7fffff, 0xffefffff};
-  // The high value is the low one with the other sign, or else with all bits set.
-  const uint32_t sign = size_of(type) == 2 ? 0x80008000 : 0x80000000;
-  const uint32_t high = type == BOOL      ? 0x01010101
-                        : is_float(type)  ? low[type] ^ sign
-                        : is_signed(type) ? ~low[type]
-                                          : ~0u;
-  return run_number == 1 ? 0 : run_number == 2 ? low[type] : high;
+  return run_number == 1 ? 0 : run_number == 2 ? type_facts[type].low : type_facts[type].high;
 }
 
 // Any value of a narrow integer is a likely result, so only an element that holds the filler in

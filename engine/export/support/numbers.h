@@ -4,14 +4,33 @@
 #error "the checks need exact maths on the host: use the build command at the top"
 #endif
 
-enum Type { BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64 };
+enum Type { I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, BOOL };
+enum TypeKind { IS_BOOL, IS_SIGNED, IS_UNSIGNED, IS_FLOAT };
 
-constexpr bool is_float(Type type) { return type >= F16; }
-constexpr bool is_signed(Type type) { return type >= I8 && type <= I64; }
-constexpr size_t size_of(Type type) {
-  constexpr size_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
-  return sizes[type];
-}
+// One row for each type. `low` and `high`, repeated through a buffer, give extreme elements.
+constexpr struct TypeFacts {
+  TypeKind kind;
+  size_t size;
+  uint32_t low, high;
+} type_facts[] = {
+    /*I8*/ {IS_SIGNED, 1, 0x80808080, 0x7f7f7f7f},
+    /*I16*/ {IS_SIGNED, 2, 0x80008000, 0x7fff7fff},
+    /*I32*/ {IS_SIGNED, 4, 0x80000000, 0x7fffffff},
+    /*I64*/ {IS_SIGNED, 8, 0x80000000, 0x7fffffff},
+    /*U8*/ {IS_UNSIGNED, 1, 0x80808080, 0xffffffff},
+    /*U16*/ {IS_UNSIGNED, 2, 0x80008000, 0xffffffff},
+    /*U32*/ {IS_UNSIGNED, 4, 0x80000000, 0xffffffff},
+    /*U64*/ {IS_UNSIGNED, 8, 0x80000000, 0xffffffff},
+    /*F16*/ {IS_FLOAT, 2, 0xfbfffbff, 0x7bff7bff},
+    /*BF16*/ {IS_FLOAT, 2, 0xff7fff7f, 0x7f7f7f7f},
+    /*F32*/ {IS_FLOAT, 4, 0xff7fffff, 0x7f7fffff},
+    /*F64*/ {IS_FLOAT, 8, 0xffefffff, 0x7fefffff},
+    /*BOOL*/ {IS_BOOL, 1, 0x00000000, 0x01010101},
+};
+
+constexpr bool is_float(Type type) { return type_facts[type].kind == IS_FLOAT; }
+constexpr bool is_signed(Type type) { return type_facts[type].kind == IS_SIGNED; }
+constexpr size_t size_of(Type type) { return type_facts[type].size; }
 constexpr uint64_t mask_of(Type type) { return ~uint64_t(0) >> (64 - 8 * size_of(type)); }
 
 template <Type type>
@@ -59,9 +78,9 @@ inline float widen_f16(uint64_t word) {
   return word >> 15 ? -size : size;
 }
 
-// Rounds once, to nearest. A long double holds every integer and double exactly.
-inline uint64_t narrow(Type type, long double value) {
-  const int digits = type == F16 ? 10 : 7, bias = type == F16 ? 15 : 127;
+// Rounds once, to the nearest 16-bit float with `digits` bits of fraction and this exponent bias.
+// A long double holds every integer and double exactly.
+inline uint64_t round_to_16_bits(long double value, int digits, int bias) {
   const uint64_t sign = std::signbit(value) ? 0x8000 : 0, infinity = (2 * bias + 1) << digits;
   if (const float single = float(value); !std::isfinite(value))
     return sign | infinity | (word_at(&single, 4) & 0x7fffff) >> (23 - digits);
@@ -76,27 +95,38 @@ inline __int128 to_integer(Type type, uint64_t word) {
 }
 
 template <class Number> Number decode(Type type, uint64_t word) {
-  return type == F64    ? Number(with_bits<double>(word))
-         : type == F32  ? Number(with_bits<float>(word))
-         : type == BF16 ? Number(with_bits<float>(word << 16))
-         : type == F16  ? Number(widen_f16(word))
-                        : Number(to_integer(type, word));
+  switch (type) {
+  case F16:
+    return Number(widen_f16(word));
+  case BF16:
+    return Number(with_bits<float>(word << 16));
+  case F32:
+    return Number(with_bits<float>(word));
+  case F64:
+    return Number(with_bits<double>(word));
+  default:
+    return Number(to_integer(type, word));
+  }
 }
 
-// A cast: integers wrap, and floats truncate and saturate.
+// An explicit cast. To an integer type, integers wrap, and floats truncate and saturate.
 template <class Number> uint64_t cast(Type type, Number value) {
-  if (type == F64) {
-    const double wide = double(value);
-    return word_at(&wide, 8);
-  }
-  if (type == F32) {
-    const float single = float(value);
+  const float single = float(value);
+  const double wide = double(value);
+  switch (type) {
+  case F16:
+    return round_to_16_bits(value, 10, 15);
+  case BF16:
+    return round_to_16_bits(value, 7, 127);
+  case F32:
     return word_at(&single, 4);
-  }
-  if (is_float(type))
-    return narrow(type, value);
-  if (type == BOOL)
+  case F64:
+    return word_at(&wide, 8);
+  case BOOL:
     return value != 0;
+  default:
+    break;
+  }
   if constexpr (std::is_floating_point_v<Number>) {
     const __int128 most = mask_of(type) >> is_signed(type), least = is_signed(type) ? -most - 1 : 0;
     const __int128 whole = value != value ? 0 : __int128(std::clamp<double>(value, -1e20, 1e20));

@@ -1,7 +1,7 @@
 //! Moves what is the same in every round of a reduction out of its loop, if it cannot fail.
 
+use crate::expr::evaluator;
 use crate::expr::ir::{Needs, Node, Op};
-use crate::expr::machine;
 
 /// Does so for every reduction in `node`. `slots` is the number in use.
 pub fn all_reductions(node: &mut Node, slots: &mut usize) {
@@ -30,7 +30,7 @@ fn may_fail(node: &Node) -> bool {
         _ if node.must_fit => true,
         Op::Fail(_) | Op::Load(_) | Op::Item(_) | Op::Reduce(_) => true,
         Op::Binary(op, _) if op.divides() || op.shifts() => {
-            !node.args[1].folded.as_ref().is_some_and(|right| machine::accepts(op, right))
+            !node.args[1].folded.as_ref().is_some_and(|right| evaluator::accepts(op, right))
         }
         _ => false,
     };

@@ -15,8 +15,8 @@ pub use self::expected::check as check_expected;
 pub use self::functions::check_call;
 pub use self::names::unknown_name;
 use self::reduce::ConstantRange;
+use super::evaluator::{self, Column};
 use super::ir::{Fold, Needs, Node, Op};
-use super::machine::{self, Column};
 use super::syntax::{Infix, Kind, MAX_DEPTH, Prefix, too_deep};
 use super::{BufferInfo, Expr, Gauge, Input, RangeLog, Result, Scope, Value};
 use crate::diagnostic::Code;
@@ -248,7 +248,7 @@ impl<'a> Lowering<'a> {
     /// The value of `node`, which must be known before the run.
     fn settle(&self, node: &Node) -> Step<Value> {
         if node.needs == Needs::NOTHING {
-            return machine::evaluate(node, &self.fuel).map_err(Stop::Fault);
+            return evaluator::evaluate(node, &self.fuel).map_err(Stop::Fault);
         }
         let (cause, help) = if node.needs.overlaps(Needs::BUFFERS) && self.inputs.is_empty() {
             ("measures the run", "compare the measure in `that`, `all` or `equals`")
@@ -271,7 +271,7 @@ impl<'a> Lowering<'a> {
     fn build(&self, op: Op, args: Vec<Node>, element: ElementType, expr: &Expr) -> Step<Term> {
         let mut node = Node::new(op, args, element, expr);
         if node.needs == Needs::NOTHING && node.args.iter().all(|arg| arg.folded.is_some()) {
-            match machine::evaluate(&node, &self.fuel) {
+            match evaluator::evaluate(&node, &self.fuel) {
                 Ok(value) => node.folded = Some(value),
                 // It will fail again if a lane gets here.
                 Err(_) if self.guarded => {}

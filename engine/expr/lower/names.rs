@@ -7,8 +7,8 @@ use crate::diagnostic::Cause;
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
 use crate::element::ElementType;
+use crate::expr::evaluator::{Column, out_of_range};
 use crate::expr::ir::{Load, Node, Op};
-use crate::expr::machine::{Column, out_of_range};
 use crate::expr::{Binding, Expr, Input, Value};
 
 const CONSTANTS: [(&str, f64); 3] =

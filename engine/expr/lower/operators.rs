@@ -3,8 +3,8 @@
 use super::{Lowering, Step, Term, either, require_integer};
 use crate::diagnostic::Code;
 use crate::element::ElementType;
+use crate::expr::evaluator::Column;
 use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Unary};
-use crate::expr::machine::Column;
 use crate::expr::syntax::{Infix, Kind, Prefix};
 use crate::expr::{Expr, Value};
 

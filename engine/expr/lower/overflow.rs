@@ -5,9 +5,9 @@
 
 use std::cell::Cell;
 
-use crate::element::ElementType;
+use crate::element::{ElementKind, ElementType};
 use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
-use crate::expr::{Value, machine};
+use crate::expr::{Value, evaluator};
 
 /// A signed value's size is given as `bits`: its magnitude is at most 2 to that power.
 const ANY_BITS: u32 = 63;
@@ -16,23 +16,25 @@ const POSITION_BITS: u32 = 48;
 
 /// Whether storing `root` as `element` may wrap, since its own type says that this is meant.
 pub fn may_wrap_into(root: &Node, element: ElementType) -> bool {
-    match root.element {
-        ElementType::U64 => !matches!(root.op, Op::Known(..)),
-        ElementType::I64 | ElementType::Bool => false,
-        own => own.size() == element.size(),
+    match root.element.kind() {
+        ElementKind::Bool => false,
+        ElementKind::Signed if root.element.size() == 8 => false,
+        ElementKind::Unsigned if root.element.size() == 8 => !matches!(root.op, Op::Known(..)),
+        ElementKind::Signed | ElementKind::Unsigned | ElementKind::Float => {
+            root.element.size() == element.size()
+        }
     }
 }
 
 /// Makes overflow an error within `root`, and where it is stored as `element`.
 /// Unsigned and narrow elements are meant to wrap.
 pub fn forbid(mut root: Node, element: ElementType, fuel: &Cell<u64>) -> Node {
-    use ElementType::{I8, I16, I32, U8, U16, U32, U64};
-    if matches!(element, I8 | I16 | U8 | U16 | U32 | U64) {
+    if element.is_integer() && (!element.is_signed() || element.size() < 4) {
         return root;
     }
     let bits = forbid_within(&mut root, fuel);
     let always_fits = bits < 31 || root.element.is_float() || may_wrap_into(&root, element);
-    if always_fits || element != I32 {
+    if always_fits || element != ElementType::I32 {
         return root;
     }
     let label = root.label.clone();
@@ -66,7 +68,7 @@ impl Marker<'_> {
         }
         if self.marked > before && node.folded.take().is_some() {
             // One that now overflows is left unfolded, and fails if an element needs it.
-            node.folded = machine::evaluate(node, self.fuel).ok();
+            node.folded = evaluator::evaluate(node, self.fuel).ok();
         }
         match node.folded {
             Some(Value::Int(value)) => bits_for(value.unsigned_abs()),
@@ -116,9 +118,10 @@ fn bits_for(magnitude: u64) -> u32 {
 }
 
 fn bits_of(element: ElementType) -> u32 {
-    match element {
-        ElementType::Bool => 0,
-        _ => (8 * element.size() as u32 - u32::from(element.is_signed())).min(ANY_BITS),
+    match element.kind() {
+        ElementKind::Bool => 0,
+        ElementKind::Signed => 8 * element.size() as u32 - 1,
+        ElementKind::Unsigned | ElementKind::Float => (8 * element.size() as u32).min(ANY_BITS),
     }
 }
 
@@ -127,9 +130,7 @@ fn bits_of(element: ElementType) -> u32 {
 fn wraps_on_purpose(node: &Node) -> bool {
     let is_mask = |arg: &Node| matches!(arg.folded, Some(Value::Int(0..)));
     match node.op {
-        Op::Cast => {
-            node.source.is_call() && !node.element.is_float() && node.element != ElementType::Bool
-        }
+        Op::Cast => node.source.is_call() && node.element.is_integer(),
         Op::Binary(Binary::ShiftLeft, _) if node.folded == Some(Value::Int(i64::MIN)) => true,
         Op::Binary(Binary::BitAnd, _) if node.args.iter().any(is_mask) => true,
         Op::Binary(_, operands) | Op::Compare(_, operands) => operands == ElementType::U64,

@@ -1,14 +1,12 @@
 use super::ElementType::*;
 use super::*;
+use crate::expr::element::ConversionError;
 
 #[test]
-fn names_lead_to_their_types_and_back() {
+fn c_names_are_aliases_of_the_types() {
     assert_eq!(ElementType::from_name("unsigned int"), Some(U32));
     assert_eq!(ElementType::from_name("size_t"), Some(U64));
     assert_eq!(ElementType::from_name("float").unwrap().to_string(), "f32");
-    for element in ElementType::names().filter_map(ElementType::from_name) {
-        assert_eq!(ElementType::from_name(&element.to_string()), Some(element));
-    }
 }
 
 #[test]

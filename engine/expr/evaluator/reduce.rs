@@ -50,7 +50,7 @@ impl Frame<'_> {
         mask: &Mask,
     ) -> Result<Column, Fault> {
         let constant = node.needs.without(Needs::BUFFERS) == Needs::NOTHING;
-        let Some(total) = self.machine.totals.get(reduce.slot).filter(|_| constant) else {
+        let Some(total) = self.evaluator.totals.get(reduce.slot).filter(|_| constant) else {
             return self.reduce_afresh(node, reduce, mask);
         };
         let total = total.get_or_init(|| Ok(self.reduce_afresh(node, reduce, mask)?.value(0)));

@@ -22,13 +22,13 @@ pub use read::out_of_range;
 use super::ir::{Binary, Needs, Node, Op};
 use super::{Result, Value, View};
 use crate::diagnostic::Code;
-use crate::element::ElementType;
+use crate::element::{ElementType, WideType};
 
 /// Lanes in a chunk: enough to hide the walk of the tree, few enough to stay in cache.
 pub const CHUNK: usize = 2048;
 
 /// What all chunks of one run share.
-pub struct Machine<'a> {
+pub struct Evaluator<'a> {
     views: &'a [View<'a>],
     /// By slot, the results of reductions that depend on no variable.
     totals: Vec<OnceLock<Result<Value, Fault>>>,
@@ -36,7 +36,7 @@ pub struct Machine<'a> {
 
 /// The state of one chunk.
 struct Frame<'a> {
-    machine: &'a Machine<'a>,
+    evaluator: &'a Evaluator<'a>,
     lanes: usize,
     /// `i` in the first lane.
     first: usize,
@@ -49,19 +49,19 @@ struct Frame<'a> {
 
 /// The value of a node that needs nothing.
 pub fn evaluate(node: &Node, fuel: &Cell<u64>) -> Result<Value> {
-    let machine = Machine::new(&[], 0);
-    let mut frame = Frame { fuel: Some(fuel), ..machine.frame(0, 1) };
+    let evaluator = Evaluator::new(&[], 0);
+    let mut frame = Frame { fuel: Some(fuel), ..evaluator.frame(0, 1) };
     Ok(frame.eval(node, &Mask::ALL)?.value(0))
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Evaluator<'a> {
     pub fn new(views: &'a [View<'a>], slots: usize) -> Self {
         Self { views, totals: vec![OnceLock::new(); slots] }
     }
 
     fn frame(&self, first: usize, lanes: usize) -> Frame<'_> {
         let varying = if lanes > 1 { Needs::POSITION } else { Needs::NOTHING };
-        Frame { machine: self, lanes, first, varying, slots: Vec::new(), fuel: None }
+        Frame { evaluator: self, lanes, first, varying, slots: Vec::new(), fuel: None }
     }
 
     /// Fills `out` with the elements from `first` on, or finds the lowest index that fails.
@@ -159,14 +159,14 @@ impl Frame<'_> {
             return Lanes::Same(self.first as i64).into();
         }
         let (start, end) = (self.first, self.first + self.lanes);
-        match (wanted, i32::try_from(end)) {
-            (ElementType::F32, Ok(end)) => {
+        match (wanted.wide(), i32::try_from(end)) {
+            (WideType::F32, Ok(end)) => {
                 Column::F32((start as i32..end).map(|i| i as f32).collect())
             }
-            (ElementType::F64, Ok(end)) => {
-                Column::F64((start as i32..end).map(f64::from).collect())
+            (WideType::F64, Ok(end)) => Column::F64((start as i32..end).map(f64::from).collect()),
+            (WideType::Bool | WideType::I64 | WideType::U64, _) | (_, Err(_)) => {
+                Column::Int((start as i64..end as i64).collect())
             }
-            _ => Column::Int((start as i64..end as i64).collect()),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Finds the operands that show why a condition came out as it did.
 
 use super::column::{Lanes, Mask};
-use super::{Frame, Machine};
+use super::{Evaluator, Frame};
 use crate::expr::Expr;
 use crate::expr::ir::{Fold, Node, Op, Reduce};
 use crate::expr::syntax::Kind;
@@ -14,7 +14,7 @@ struct Explainer<'a> {
     operands: Vec<(String, String)>,
 }
 
-impl Machine<'_> {
+impl Evaluator<'_> {
     pub fn explain(&self, root: &Node, index: usize) -> Vec<(String, String)> {
         let mut explainer = Explainer { frame: self.frame(index, 1), operands: Vec::new() };
         explainer.visit(root);

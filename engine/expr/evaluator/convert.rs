@@ -3,7 +3,9 @@
 use half::{bf16, f16};
 
 use super::column::{Column, Lanes, Mask};
-use crate::element::{ConversionError, ElementType};
+use crate::element::ElementType::{self, *};
+use crate::element::WideType;
+use crate::expr::element::ConversionError;
 
 /// An explicit cast, which never fails: integers wrap, and floats truncate and saturate.
 pub fn cast(column: &Column, element: ElementType) -> Column {
@@ -17,19 +19,19 @@ pub fn cast(column: &Column, element: ElementType) -> Column {
         };
     }
     match element {
-        ElementType::Bool => column.to::<bool>().into(),
-        ElementType::I8 => narrow!(i8),
-        ElementType::I16 => narrow!(i16),
-        ElementType::I32 => narrow!(i32),
-        ElementType::I64 => column.to::<i64>().into(),
-        ElementType::U8 => narrow!(u8),
-        ElementType::U16 => narrow!(u16),
-        ElementType::U32 => narrow!(u32),
-        ElementType::U64 => column.to::<u64>().into(),
-        ElementType::F16 => round_to_odd(column).map(|x| f16::from_f32(x).to_f32()).into(),
-        ElementType::Bf16 => round_to_odd(column).map(|x| bf16::from_f32(x).to_f32()).into(),
-        ElementType::F32 => column.to::<f32>().into(),
-        ElementType::F64 => column.to::<f64>().into(),
+        Bool => column.to::<bool>().into(),
+        I8 => narrow!(i8),
+        I16 => narrow!(i16),
+        I32 => narrow!(i32),
+        I64 => column.to::<i64>().into(),
+        U8 => narrow!(u8),
+        U16 => narrow!(u16),
+        U32 => narrow!(u32),
+        U64 => column.to::<u64>().into(),
+        F16 => round_to_odd(column).map(|x| f16::from_f32(x).to_f32()).into(),
+        Bf16 => round_to_odd(column).map(|x| bf16::from_f32(x).to_f32()).into(),
+        F32 => column.to::<f32>().into(),
+        F64 => column.to::<f64>().into(),
     }
 }
 
@@ -55,11 +57,11 @@ fn round_to_odd(column: &Column) -> Lanes<f32> {
 /// The bits of a column that has been cast to `element`.
 pub fn bits(column: &Column, element: ElementType) -> Lanes<u64> {
     match element {
-        ElementType::F16 => column.to().map(|x| f16::from_f32(x).to_bits().into()),
-        ElementType::Bf16 => column.to().map(|x| bf16::from_f32(x).to_bits().into()),
-        ElementType::F32 => column.to().map(|x: f32| x.to_bits().into()),
-        ElementType::F64 => column.to().map(f64::to_bits),
-        _ => {
+        F16 => column.to().map(|x| f16::from_f32(x).to_bits().into()),
+        Bf16 => column.to().map(|x| bf16::from_f32(x).to_bits().into()),
+        F32 => column.to().map(|x: f32| x.to_bits().into()),
+        F64 => column.to().map(f64::to_bits),
+        I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | Bool => {
             let used = u64::MAX >> (64 - 8 * element.size());
             column.to::<u64>().map(|x| x & used)
         }
@@ -69,19 +71,19 @@ pub fn bits(column: &Column, element: ElementType) -> Lanes<u64> {
 /// The elements that have these bits.
 pub fn from_bits<B: Copy + Into<u64>>(bits: &Lanes<B>, element: ElementType) -> Column {
     match element {
-        ElementType::Bool => bits.map(|x| x.into() as u8 != 0).into(),
-        ElementType::I8 => bits.map(|x| i64::from(x.into() as i8)).into(),
-        ElementType::I16 => bits.map(|x| i64::from(x.into() as i16)).into(),
-        ElementType::I32 => bits.map(|x| i64::from(x.into() as i32)).into(),
-        ElementType::I64 => bits.map(|x| x.into() as i64).into(),
-        ElementType::U8 => bits.map(|x| i64::from(x.into() as u8)).into(),
-        ElementType::U16 => bits.map(|x| i64::from(x.into() as u16)).into(),
-        ElementType::U32 => bits.map(|x| i64::from(x.into() as u32)).into(),
-        ElementType::U64 => bits.map(Into::<u64>::into).into(),
-        ElementType::F16 => bits.map(|x| f16::from_bits(x.into() as u16).to_f32()).into(),
-        ElementType::Bf16 => bits.map(|x| bf16::from_bits(x.into() as u16).to_f32()).into(),
-        ElementType::F32 => bits.map(|x| f32::from_bits(x.into() as u32)).into(),
-        ElementType::F64 => bits.map(|x| f64::from_bits(x.into())).into(),
+        Bool => bits.map(|x| x.into() as u8 != 0).into(),
+        I8 => bits.map(|x| i64::from(x.into() as i8)).into(),
+        I16 => bits.map(|x| i64::from(x.into() as i16)).into(),
+        I32 => bits.map(|x| i64::from(x.into() as i32)).into(),
+        I64 => bits.map(|x| x.into() as i64).into(),
+        U8 => bits.map(|x| i64::from(x.into() as u8)).into(),
+        U16 => bits.map(|x| i64::from(x.into() as u16)).into(),
+        U32 => bits.map(|x| i64::from(x.into() as u32)).into(),
+        U64 => bits.map(Into::<u64>::into).into(),
+        F16 => bits.map(|x| f16::from_bits(x.into() as u16).to_f32()).into(),
+        Bf16 => bits.map(|x| bf16::from_bits(x.into() as u16).to_f32()).into(),
+        F32 => bits.map(|x| f32::from_bits(x.into() as u32)).into(),
+        F64 => bits.map(|x| f64::from_bits(x.into())).into(),
     }
 }
 
@@ -119,16 +121,13 @@ fn check(from: &Column, to: &Column, element: ElementType) -> Result<(), Convers
     let first = |lost: Lanes<bool>| lost.find(&Mask::ALL, |lost| lost).map(|lane| from.value(lane));
     let error = if from.element().is_float() && !element.is_float() {
         // The largest 64-bit integers round up to these as floats, and so would seem exact.
-        let limit = if element == ElementType::U64 { u64::MAX as f64 } else { i64::MAX as f64 };
+        let limit = if element == U64 { u64::MAX as f64 } else { i64::MAX as f64 };
         first(from.to::<f64>().zip(&to.to::<f64>(), |from, to| from != to || from >= limit))
             .map(|value| ConversionError::Inexact { value, element })
-    } else if matches!(element, ElementType::F16 | ElementType::Bf16)
-        || (from.element(), element) == (ElementType::F64, ElementType::F32)
-    {
-        first(
-            from.to::<f64>().zip(&to.to::<f32>(), |from, to| from.is_finite() && to.is_infinite()),
-        )
-        .map(|value| ConversionError::Overflow { value, element })
+    } else if element.wide() == WideType::F32 && (element != F32 || from.element() == F64) {
+        // A format with no infinity overflows to NaN, so the test is for any value not finite.
+        first(from.to::<f64>().zip(&to.to::<f32>(), |from, to| from.is_finite() && !to.is_finite()))
+            .map(|value| ConversionError::Overflow { value, element })
     } else {
         None
     };

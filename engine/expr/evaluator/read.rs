@@ -4,7 +4,6 @@ use super::column::{Column, Lanes, Mask, with_lane};
 use super::{Fault, Frame, convert};
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
-use crate::element::ElementType;
 use crate::expr::ir::{Load, Needs, Node, Op};
 use crate::expr::{Expr, Value, View};
 
@@ -45,7 +44,7 @@ impl Frame<'_> {
     }
 
     pub(super) fn gauge(&self, node: &Node, index: usize) -> Result<Column, Fault> {
-        let readings = self.machine.views.last().map(|view| view.bytes.as_chunks::<8>().0);
+        let readings = self.evaluator.views.last().map(|view| view.bytes.as_chunks::<8>().0);
         let reading = readings.and_then(|readings| readings.get(index));
         let bits = reading.ok_or_else(|| not_fetched(node, format!("`{}`", node.source.text())))?;
         Ok(convert::from_bits(&Lanes::Same(u64::from_le_bytes(*bits)), node.element))
@@ -72,7 +71,7 @@ impl Frame<'_> {
     {
         let Load { input, buffer } = load;
         let absent = View::default();
-        let view = self.machine.views.get(*input).unwrap_or(&absent);
+        let view = self.evaluator.views.get(*input).unwrap_or(&absent);
         let (elements, _) = view.bytes.as_chunks::<N>();
         let (bits, indices): (Lanes<B>, _) = match self.window(node, load, view.first, elements) {
             Some(window) => (window.iter().map(|bytes| from_bytes(*bytes)).collect(), None),

@@ -104,25 +104,25 @@ pub enum Column {
 /// Evaluates `$body` with `$T` as the type that `$element` is computed in.
 macro_rules! with_lane {
     ($element:expr, $T:ident => $body:expr) => {
-        match $element.widened() {
-            ElementType::Bool => {
+        match $element.wide() {
+            $crate::element::WideType::Bool => {
                 type $T = bool;
                 $body
             }
-            ElementType::U64 => {
+            $crate::element::WideType::I64 => {
+                type $T = i64;
+                $body
+            }
+            $crate::element::WideType::U64 => {
                 type $T = u64;
                 $body
             }
-            ElementType::F32 => {
+            $crate::element::WideType::F32 => {
                 type $T = f32;
                 $body
             }
-            ElementType::F64 => {
+            $crate::element::WideType::F64 => {
                 type $T = f64;
-                $body
-            }
-            _ => {
-                type $T = i64;
                 $body
             }
         }

@@ -6,13 +6,13 @@ use std::cmp::Ordering;
 use libm::Libm;
 
 use super::column::{Column, Lane, Lanes, with_lane};
-use crate::element::ElementType;
+use crate::element::{ElementType, WideType};
 use crate::expr::ir::{Binary, Comparison, Unary};
 
 pub fn unary(op: Unary, element: ElementType, a: &Column) -> Column {
     macro_rules! on_floats {
         ($T:ident => $f:expr) => {
-            if element == ElementType::F32 {
+            if element.wide() == WideType::F32 {
                 type $T = f32;
                 a.to::<$T>().map($f).into()
             } else {
@@ -21,7 +21,7 @@ pub fn unary(op: Unary, element: ElementType, a: &Column) -> Column {
             }
         };
     }
-    let unsigned = element == ElementType::U64;
+    let unsigned = element.wide() == WideType::U64;
     match op {
         Unary::Not => a.to::<bool>().map(|x| !x).into(),
         Unary::Complement if unsigned => a.to::<u64>().map(|x| !x).into(),
@@ -100,11 +100,11 @@ pub fn binary(op: Binary, element: ElementType, a: &Column, b: &Column) -> Colum
             })
         }};
     }
-    match element {
-        ElementType::F32 => on_floats!(f32),
-        ElementType::F64 => on_floats!(f64),
-        ElementType::U64 => on_integers!(u64),
-        _ => on_integers!(i64),
+    match element.wide() {
+        WideType::F32 => on_floats!(f32),
+        WideType::F64 => on_floats!(f64),
+        WideType::U64 => on_integers!(u64),
+        WideType::I64 | WideType::Bool => on_integers!(i64),
     }
 }
 
@@ -126,8 +126,6 @@ pub fn fma(element: ElementType, [a, b, c]: [&Column; 3]) -> Column {
     fn typed<T: Lane>([a, b, c]: [&Column; 3], fma: impl Fn(T, T, T) -> T) -> Column {
         a.to().zip(&b.to(), |a, b| (a, b)).zip(&c.to(), |(a, b), c| fma(a, b, c)).into()
     }
-    match element {
-        ElementType::F32 => typed([a, b, c], libm::fmaf),
-        _ => typed([a, b, c], libm::fma),
-    }
+    let is_single = element.wide() == WideType::F32;
+    if is_single { typed([a, b, c], libm::fmaf) } else { typed([a, b, c], libm::fma) }
 }

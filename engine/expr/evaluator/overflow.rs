@@ -46,7 +46,7 @@ pub fn check_stored(node: &Node, value: &Column, mask: &Mask) -> Result<(), Faul
     let most = i64::MAX >> (64 - 8 * node.element.size());
     let lane = value.to::<i64>().find(mask, |value| value > most || value < !most);
     let Some(lane) = lane else { return Ok(()) };
-    Err(node.element.misfit(&value.value(lane), node.source.span()).into())
+    Err(node.element.too_narrow(&value.value(lane), node.source.span()).into())
 }
 
 fn refuse(node: &Node, overflows: &Lanes<bool>, mask: &Mask) -> Result<(), Fault> {

@@ -62,6 +62,13 @@ pub fn in_order(
     all
 }
 
+/// The host's physical memory, which is the capacity of a device that is not a GPU.
+pub fn host_memory_bytes() -> usize {
+    // SAFETY: `sysconf` takes no pointer, and only reads a setting.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    usize::try_from(pages).unwrap_or_default().saturating_mul(rustix::param::page_size())
+}
+
 /// The loaded runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RuntimeFacts {

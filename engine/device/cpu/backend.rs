@@ -12,10 +12,11 @@ use super::abi::CLOCK_KILOHERTZ;
 use super::device::CpuDevice;
 use super::grid::{MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS};
 use super::machine::Machine;
+use super::memory::Memory;
+use super::output::unbuffer_c_stdout;
 use super::stacks::USABLE_STACK_BYTES;
-use super::{error, output};
 use crate::compile::{HostCompiler, NoToolchain};
-use crate::device::facts::in_order;
+use crate::device::facts::{host_memory_bytes, in_order};
 use crate::device::{
     Backend, DeviceFacts, Error, ErrorKind, Finding, PROPERTY_NAMES, Properties, Property,
     RuntimeFacts, SETTING_NAMES, Unavailable,
@@ -30,6 +31,7 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 /// One physical device, on which any number of logical ones can be opened.
 pub struct Cpu {
     machine: Arc<Machine>,
+    memory: Arc<Memory>,
     runtime: RuntimeFacts,
     devices: [DeviceFacts; 1],
     compiler: OnceLock<Result<HostCompiler, NoToolchain>>,
@@ -42,7 +44,7 @@ impl Cpu {
 
     /// With 32 or 64 lanes.
     pub fn with_warps_of(warp_size: u32) -> Self {
-        output::unbuffer_c_stdout();
+        unbuffer_c_stdout();
         let machine = Machine::new(Box::new(io::stdout()), Box::new(io::stderr()));
         let cpu = Self::on(Machine { warp_size, ..machine });
         // What a kernel printed before it hung is the best clue to why.
@@ -69,13 +71,14 @@ impl Cpu {
             },
             devices: [facts(&machine)],
             machine: Arc::new(machine),
+            memory: Arc::new(Memory::new()),
             compiler: OnceLock::new(),
         }
     }
 
     fn check_ordinal(&self, ordinal: usize) -> Result<(), Error> {
         if ordinal >= self.devices.len() {
-            return Err(error(ErrorKind::InvalidValue, format!("there is no CPU {ordinal}")));
+            return Err(Error::new(ErrorKind::InvalidValue, format!("there is no CPU {ordinal}")));
         }
         Ok(())
     }
@@ -116,7 +119,7 @@ impl Backend for Cpu {
     fn open(&self, ordinal: usize) -> Result<CpuDevice, Error> {
         self.check_ordinal(ordinal)?;
         self.machine.progress.check()?;
-        Ok(CpuDevice::new(self.machine.clone()))
+        Ok(CpuDevice::new(self.machine.clone(), self.memory.clone()))
     }
 
     fn sanitize(&self, peers: Vec<Range<usize>>) -> Result<(), Error> {
@@ -154,7 +157,7 @@ fn facts(machine: &Machine) -> DeviceFacts {
         name: processor_name().unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
         arch: "cpu".to_owned(),
         target: Target::cpu(machine.warp_size),
-        total_global_mem: machine.memory.capacity() as u64,
+        total_global_mem: host_memory_bytes() as u64,
         shared_mem_per_block: MAX_SHARED_BYTES.into(),
         multi_processor_count: u32::try_from(machine.cores).unwrap_or(u32::MAX),
         clock_rate: CLOCK_KILOHERTZ,

@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
-use super::error;
 use super::event::{Event, Time};
 use super::graph::{Graph, Replay};
 use super::heap::Heap;
 use super::machine::Machine;
-use super::memory::Owner;
+use super::memory::{Memory, Owner};
 use super::module::{Function, Module};
 use super::operation::Operation;
 use super::progress::Mark;
@@ -25,6 +24,7 @@ use crate::os::lock;
 
 pub struct CpuDevice {
     machine: Arc<Machine>,
+    memory: Arc<Memory>,
     id: Owner,
     heap: Arc<Heap>,
     queues: Mutex<Queues>,
@@ -44,10 +44,10 @@ pub enum Stream {
 }
 
 impl CpuDevice {
-    pub(super) fn new(machine: Arc<Machine>) -> Self {
+    pub(super) fn new(machine: Arc<Machine>, memory: Arc<Memory>) -> Self {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let (heap, queues) = Default::default();
-        Self { machine, id: OPENED.fetch_add(1, Ordering::Relaxed), heap, queues }
+        Self { machine, memory, id: OPENED.fetch_add(1, Ordering::Relaxed), heap, queues }
     }
 
     fn check(&self) -> Result<(), Error> {
@@ -93,7 +93,7 @@ impl Drop for CpuDevice {
     fn drop(&mut self) {
         // A kernel that is still running keeps its memory.
         if self.ends().iter().all(Mark::is_reached) {
-            self.machine.memory.free_all(self.id);
+            self.memory.free_all(self.id);
         }
     }
 }
@@ -111,7 +111,7 @@ impl Device for CpuDevice {
         let room = match limit {
             Limit::PrintfBuffer => usize::MAX,
             Limit::Stack => USABLE_STACK_BYTES,
-            Limit::Heap => self.machine.memory.capacity(),
+            Limit::Heap => self.memory.capacity(),
         };
         if bytes > room {
             let message =
@@ -129,15 +129,18 @@ impl Device for CpuDevice {
         if kind == (MemoryKind::Pinned { coherent: Some(false) }) {
             return Err(Error::lacking("the CPU device has no memory that is not coherent"));
         }
-        self.machine.memory.allocate(self.id, kind, bytes)
+        self.memory.allocate(&self.machine.mapper, self.id, kind, bytes)
     }
 
     unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
         // As `hipFree` does.
         self.synchronize()?;
-        let quarantined = self.machine.sanitizer().zip(self.machine.memory.region(address, 0).ok());
-        self.machine.memory.free(kind, address)?;
-        quarantined.into_iter().for_each(|(sanitizer, freed)| sanitizer.free_buffer(freed));
+        let quarantined = self.machine.sanitizer().zip(self.memory.region(address, 0).ok());
+        self.memory.free(kind, address)?;
+        if let Some((sanitizer, freed)) = quarantined {
+            freed.discard();
+            sanitizer.free_buffer(address as usize, Box::new(freed));
+        }
         Ok(())
     }
 
@@ -168,14 +171,14 @@ impl Device for CpuDevice {
     ) -> Result<(Address, usize), Error> {
         self.check()?;
         let (address, bytes) = module.variable(variable)?;
-        self.machine.memory.adopt(self.id, module.clone(), address, bytes);
+        self.memory.adopt(self.id, module.clone(), address, bytes);
         Ok((address, bytes))
     }
 
     /// A variable is known already, by its own name.
     fn name_memory(&self, extent: &Extent) {
         let Some(sanitizer) = self.machine.sanitizer() else { return };
-        match self.machine.memory.region(extent.address, 0).map(|region| region.allocated()) {
+        match self.memory.region(extent.address, 0).map(|region| region.allocated()) {
             Ok(None) => {}
             allocation => sanitizer.add_buffer(extent, allocation.ok().flatten()),
         }
@@ -197,7 +200,7 @@ impl Device for CpuDevice {
         self.machine.output.flush();
         if self.machine.output.is_incomplete() {
             let message = "some of the kernels' output could not be formatted or written";
-            return Err(error(ErrorKind::OutputLost, message));
+            return Err(Error::new(ErrorKind::OutputLost, message));
         }
         Ok(())
     }
@@ -270,7 +273,7 @@ impl Device for CpuDevice {
         stream: Option<&Stream>,
     ) -> Result<(), Error> {
         self.check()?;
-        let copy = Operation::copy(&self.machine, transfer, Some(rows))?;
+        let copy = Operation::copy(&self.memory, transfer, Some(rows))?;
         copy.map_or(Ok(()), |copy| self.perform(stream, copy))
     }
 
@@ -283,12 +286,12 @@ impl Device for CpuDevice {
         stream: &Stream,
     ) -> Result<(), Error> {
         if !matches!(to, Place::Host | Place::Device(0)) {
-            return Err(error(
+            return Err(Error::new(
                 ErrorKind::InvalidValue,
                 "a prefetch goes to the host or to a device",
             ));
         }
-        self.machine.memory.side((Place::Managed, address), bytes)?;
+        self.memory.side((Place::Managed, address), bytes)?;
         self.submit(stream, None).map(drop)
     }
 
@@ -300,7 +303,7 @@ impl Device for CpuDevice {
         stream: Option<&Stream>,
     ) -> Result<(), Error> {
         self.check()?;
-        self.perform(stream, Operation::fill(&self.machine, address, pattern, count)?)
+        self.perform(stream, Operation::fill(&self.memory, address, pattern, count)?)
     }
 
     unsafe fn launch(
@@ -315,7 +318,7 @@ impl Device for CpuDevice {
 
     unsafe fn graph(&self, nodes: &[GraphNode<'_, Self>]) -> Result<Arc<Graph>, GraphError> {
         self.check()?;
-        Graph::new(&self.machine, nodes).map(Arc::new)
+        Graph::new(&self.memory, nodes).map(Arc::new)
     }
 
     unsafe fn replay(&self, graph: &Arc<Graph>, stream: &Stream) -> Result<(), Error> {

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use super::error;
 use super::progress::Mark;
 use crate::device::{Error, ErrorKind};
 use crate::os::lock;
@@ -38,7 +37,8 @@ impl Event {
 
     fn time(&self) -> Result<Instant, Error> {
         let time = lock(&self.latest).as_ref().and_then(|(_, time)| time.get().copied());
-        (time.filter(|_| self.is_timer))
-            .ok_or_else(|| error(ErrorKind::Other, "only a timer that has been reached has a time"))
+        (time.filter(|_| self.is_timer)).ok_or_else(|| {
+            Error::new(ErrorKind::Other, "only a timer that has been reached has a time")
+        })
     }
 }

@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::device::CpuDevice;
 use super::event::{Event, Time};
 use super::machine::Machine;
+use super::memory::Memory;
 use super::operation::Operation;
 use super::progress::Counter;
 use crate::device::graph::build_nodes;
@@ -38,7 +39,7 @@ enum Action {
 }
 
 impl Graph {
-    pub fn new(machine: &Machine, nodes: &[GraphNode<CpuDevice>]) -> Result<Self, GraphError> {
+    pub fn new(memory: &Memory, nodes: &[GraphNode<CpuDevice>]) -> Result<Self, GraphError> {
         let mut events = Vec::new();
         let nodes = build_nodes(nodes, |node, earlier: &mut [Node]| {
             let action = match node.work {
@@ -46,10 +47,10 @@ impl Graph {
                     Action::Run(Operation::launch(function, &launch)?)
                 }
                 Work::Copy(transfer, rows) => {
-                    Operation::copy(machine, &transfer, rows)?.map_or(Action::Nothing, Action::Run)
+                    Operation::copy(memory, &transfer, rows)?.map_or(Action::Nothing, Action::Run)
                 }
                 Work::Fill { address, pattern, count } => {
-                    Action::Run(Operation::fill(machine, address, pattern, count)?)
+                    Action::Run(Operation::fill(memory, address, pattern, count)?)
                 }
                 Work::Record(event) => {
                     events.push(event.clone());

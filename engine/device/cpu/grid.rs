@@ -8,11 +8,10 @@ use std::sync::{Arc, OnceLock};
 
 use super::abi::Work;
 use super::block::{BlockRunner, index_after};
-use super::error;
 use super::fault::{Cause, Fault};
 use super::grid_sync::GridSync;
+use super::kernel::KernelCode;
 use super::machine::Machine;
-use super::module::KernelCode;
 use super::progress::Counter;
 use super::sanitize::{Shape, Watched};
 use crate::device::{Error, ErrorKind, Launch, POISON_BYTE};
@@ -49,11 +48,11 @@ pub struct Grid {
 impl Grid {
     pub fn new(kernel: KernelCode, launch: &Launch) -> Result<Self, Error> {
         let &Launch { grid, block, shared_bytes, cooperative, arguments, tag } = launch;
-        check_shape(launch).map_err(|why| error(ErrorKind::InvalidLaunch, why))?;
+        check_shape(launch).map_err(|why| Error::new(ErrorKind::InvalidLaunch, why))?;
         if arguments.len() != kernel.argument_words {
             let (name, wanted, given) = (&kernel.name, kernel.argument_words, arguments.len());
             let message = format!("`{name}` takes {wanted} words of arguments, not {given}");
-            return Err(error(ErrorKind::InvalidValue, message));
+            return Err(Error::new(ErrorKind::InvalidValue, message));
         }
         let sync = cooperative.then(|| GridSync::new(volume(grid)));
         let (arguments, (watched, claimed, finished)) = (arguments.into(), Default::default());

@@ -32,7 +32,7 @@ impl Heap {
         let mut state = lock(&self.0);
         if state.mapping.is_none() {
             let capacity = machine.heap_bytes.load(Relaxed);
-            let (mapping, start) = machine.memory.map(capacity, true).ok()?;
+            let (mapping, start) = machine.mapper.map(capacity, true).ok()?;
             state.mapping = Some(mapping);
             state.open_gap(start, capacity as u64);
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
-use super::memory::Memory;
+use super::mapping::Mapper;
 use super::output::Output;
 use super::pool::Pool;
 use super::progress::Progress;
@@ -26,7 +26,7 @@ pub struct Machine {
     pub heap_bytes: AtomicUsize,
     /// What shared memory, the heap and locals hold until a kernel writes there.
     pub unwritten_byte: AtomicU8,
-    pub memory: Memory,
+    pub mapper: Mapper,
     pub output: Output,
     pub pool: Pool,
     pub progress: Progress,
@@ -44,7 +44,7 @@ impl Machine {
             warp_size: 64,
             heap_bytes: AtomicUsize::new(HEAP_BYTES),
             unwritten_byte: AtomicU8::new(POISON_BYTE),
-            memory: Memory::new(),
+            mapper: Mapper::default(),
             output: Output::new(stdout, stderr),
             pool: Pool::default(),
             progress: Progress::default(),
@@ -56,7 +56,7 @@ impl Machine {
 
     /// Starts to check a new case.
     pub fn sanitize(&self, peers: Vec<Range<usize>>) {
-        self.memory.isolate();
+        self.mapper.isolate();
         *lock(&self.sanitizer) = Some(Arc::new(Sanitizer::new(peers)));
     }
 

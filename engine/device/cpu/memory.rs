@@ -1,24 +1,17 @@
 //! Device, pinned and managed memory. Each allocation is its own mapping, far from the host's heap.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::mem::discriminant;
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use memmap2::{MmapOptions, MmapRaw};
-use rustix::mm::{Advice, MprotectFlags, madvise, mprotect};
+use rustix::mm::{Advice, madvise};
 
-use super::error;
+use super::mapping::Mapper;
 use super::module::Module;
-use super::sanitize::reach;
+use crate::device::facts::host_memory_bytes;
 use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
 use crate::os::lock;
-
-const ALIGNMENT: usize = 256;
-const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 /// Guard pages cost two mappings an allocation, and Linux allows a process 65,530 by default.
 const MAX_GUARDED: usize = 4096;
@@ -65,8 +58,6 @@ impl Region {
 
 pub struct Memory {
     capacity: usize,
-    page: usize,
-    is_isolating: AtomicBool,
     live: Mutex<Live>,
 }
 
@@ -78,16 +69,7 @@ struct Live {
 
 impl Memory {
     pub fn new() -> Self {
-        // SAFETY: `sysconf` only reads settings.
-        let setting = |name| usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or_default();
-        let page = setting(libc::_SC_PAGESIZE);
-        let (is_isolating, live) = Default::default();
-        Self { capacity: page * setting(libc::_SC_PHYS_PAGES), page, is_isolating, live }
-    }
-
-    /// Keeps later allocations so far apart that an index which misses one does not hit the next.
-    pub fn isolate(&self) {
-        self.is_isolating.store(true, Relaxed);
+        Self { capacity: host_memory_bytes(), live: Mutex::default() }
     }
 
     /// The host's physical memory, which all logical devices share.
@@ -95,12 +77,21 @@ impl Memory {
         self.capacity
     }
 
-    pub fn allocate(&self, owner: Owner, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
+    pub fn allocate(
+        &self,
+        mapper: &Mapper,
+        owner: Owner,
+        kind: MemoryKind,
+        bytes: usize,
+    ) -> Result<Address, Error> {
         if bytes == 0 {
-            return Err(error(ErrorKind::InvalidValue, "an allocation cannot be empty"));
+            return Err(Error::new(ErrorKind::InvalidValue, "an allocation cannot be empty"));
         }
         let refusal = |why: String| {
-            error(ErrorKind::OutOfMemory, format!("out of memory allocating {bytes} bytes: {why}"))
+            Error::new(
+                ErrorKind::OutOfMemory,
+                format!("out of memory allocating {bytes} bytes: {why}"),
+            )
         };
         let mut live = lock(&self.live);
         let left = self.capacity - live.bytes;
@@ -109,7 +100,7 @@ impl Memory {
         }
         let is_guarded = live.allocations.len() < MAX_GUARDED;
         let (mapping, address) =
-            self.map(bytes, is_guarded).map_err(|cause| refusal(cause.to_string()))?;
+            mapper.map(bytes, is_guarded).map_err(|cause| refusal(cause.to_string()))?;
         let _holder = Box::new(mapping);
         let allocation = Allocation { _holder, is_variable: false, address, bytes, kind, owner };
         live.allocations.insert(address, Arc::new(allocation));
@@ -122,30 +113,6 @@ impl Memory {
         let (_holder, kind) = (Box::new(module), MemoryKind::Device);
         let variable = Allocation { _holder, is_variable: true, address, bytes, kind, owner };
         lock(&self.live).allocations.insert(address, Arc::new(variable));
-    }
-
-    /// The bytes lie between two guard pages, as close to the second as their alignment allows.
-    pub fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
-        let (mut options, mut margin) = (MmapOptions::new(), self.page);
-        if self.is_isolating.load(Relaxed) {
-            margin = reach(bytes).next_multiple_of(self.page);
-            options.no_reserve_swap();
-        }
-        let end = margin + bytes.next_multiple_of(self.page);
-        let mapping = MmapRaw::from(options.len(end + margin).map_anon()?);
-        if bytes >= HUGE_PAGE_BYTES && margin == self.page {
-            // First touching a large buffer otherwise takes longer than most kernels.
-            _ = mapping.advise(memmap2::Advice::HugePage);
-        }
-        let at = |offset| mapping.as_mut_ptr().wrapping_add(offset);
-        if is_guarded {
-            for guard in [at(0), at(end)] {
-                // SAFETY: the pages are within a new mapping, which nothing refers to.
-                unsafe { mprotect(guard.cast(), margin, MprotectFlags::empty()) }?;
-            }
-        }
-        let address = at(end - bytes.next_multiple_of(ALIGNMENT)).expose_provenance();
-        Ok((mapping, address as Address))
     }
 
     pub fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
@@ -221,5 +188,5 @@ fn name(kind: MemoryKind) -> &'static str {
 }
 
 fn invalid(message: String) -> Error {
-    error(ErrorKind::InvalidValue, message)
+    Error::new(ErrorKind::InvalidValue, message)
 }

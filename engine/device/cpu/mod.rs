@@ -14,8 +14,10 @@ mod graph;
 mod grid;
 mod grid_sync;
 mod heap;
+mod kernel;
 mod lanes;
 mod machine;
+mod mapping;
 mod memory;
 mod module;
 mod operation;
@@ -33,9 +35,3 @@ mod thread;
 mod warp;
 
 pub use backend::Cpu;
-
-use super::{Error, ErrorKind};
-
-fn error(kind: ErrorKind, message: impl Into<String>) -> Error {
-    Error::new(kind, message)
-}

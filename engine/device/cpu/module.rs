@@ -14,8 +14,8 @@ use object::{Endianness, Object, ObjectSymbol, SymbolKind};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::abi::{Entry, HOOKS, Hooks, Threading, Traits};
-use super::error;
 use super::heap::Heap;
+use super::kernel::{KernelCode, SharedMemory};
 use super::sanitize::{ATTACH, CHECKS, Checks, Program};
 use crate::device::{Address, Error, ErrorKind};
 use crate::module::{Image, Kernel, ParameterKind, Variable};
@@ -38,25 +38,13 @@ pub struct Function {
     pub module: Arc<Module>,
 }
 
-/// What running a kernel takes. Its functions are valid while the module is loaded.
-#[derive(Clone)]
-pub struct KernelCode {
-    pub name: Arc<str>,
-    pub entry: Entry,
-    pub argument_words: usize,
-    pub threading: Threading,
-    pub shared_memory: SharedMemory,
-    pub heap: Arc<Heap>,
-    pub program: Option<Arc<Program>>,
-}
-
 impl Module {
     pub fn load(image: &Image, warp_size: u32, heap: Arc<Heap>) -> Result<Self, Error> {
         let offsets = zeroed_thread_locals(&image.bytes).ok_or_else(|| {
-            error(ErrorKind::InvalidImage, "the module was not compiled for the CPU device")
+            Error::new(ErrorKind::InvalidImage, "the module was not compiled for the CPU device")
         })?;
         let file = MemoryFile::holding(&image.bytes).map_err(|cause| {
-            error(ErrorKind::Other, format!("cannot copy the module for loading: {cause}"))
+            Error::new(ErrorKind::Other, format!("cannot copy the module for loading: {cause}"))
         })?;
         // SAFETY: the library is our compiler's, which gives these symbols these types. It may
         // run a user's constructors, as a worker may.
@@ -75,7 +63,7 @@ impl Module {
             if traits.warp_size != warp_size {
                 let built = traits.warp_size;
                 let message = format!("the module is for warps of {built}, not {warp_size}");
-                return Err(error(ErrorKind::InvalidImage, message));
+                return Err(Error::new(ErrorKind::InvalidImage, message));
             }
             Ok(module)
         }
@@ -88,7 +76,7 @@ impl Module {
             .find(|p| matches!(p.kind, ParameterKind::Aggregate { size: 0, .. }))
         {
             let message = format!("the CPU device cannot pass a `{}` by value", by_value.spelling);
-            return Err(error(ErrorKind::NotSupported, message));
+            return Err(Error::new(ErrorKind::NotSupported, message));
         }
         // SAFETY: our compiler gives every kernel's symbol this type.
         let entry = unsafe { self.library.get::<Entry>(kernel.symbol.as_str()) };
@@ -118,7 +106,7 @@ impl Module {
     /// Its address and size.
     pub fn variable(&self, variable: &Variable) -> Result<(Address, usize), Error> {
         let bytes = variable.bytes.filter(|_| variable.is_indirect).ok_or_else(|| {
-            error(ErrorKind::InvalidValue, format!("`{}` is not this module's", variable.name))
+            Error::new(ErrorKind::InvalidValue, format!("`{}` is not this module's", variable.name))
         })?;
         // SAFETY: our compiler makes every variable's symbol a pointer to it.
         unsafe {
@@ -134,42 +122,13 @@ fn attach_sanitizer(
 ) -> Result<Arc<Program>, Error> {
     attach(&CHECKS);
     Program::read(&image.bytes, attach as usize).map(Arc::new).map_err(|why| {
-        error(ErrorKind::Other, format!("cannot read the module's debug information: {why}"))
+        Error::new(ErrorKind::Other, format!("cannot read the module's debug information: {why}"))
     })
 }
 
 fn invalid_image(failure: libloading::Error) -> Error {
     let cause = failure.source().map_or_else(|| failure.to_string(), ToString::to_string);
-    error(ErrorKind::InvalidImage, format!("cannot load the module: {cause}"))
-}
-
-/// A module's `__shared__` variables, which are thread-local.
-#[derive(Clone)]
-pub struct SharedMemory {
-    anchor: unsafe extern "C" fn() -> *mut u8,
-    /// From the anchor.
-    offsets: Range<isize>,
-}
-
-impl SharedMemory {
-    /// The known place in this thread's copy.
-    ///
-    /// # Safety
-    /// The module is loaded.
-    pub unsafe fn anchor(&self) -> usize {
-        // SAFETY: the caller's promise.
-        unsafe { (self.anchor)() }.expose_provenance()
-    }
-
-    /// Fills this thread's copy. It would start as zeros, and hide a kernel's failure to clear it.
-    ///
-    /// # Safety
-    /// The module is loaded, and this thread is not within one of its blocks.
-    pub unsafe fn fill(&self, byte: u8) {
-        // SAFETY: the offsets are within the storage that holds the anchor, and the built-in
-        // variables there are all set anew for each block.
-        unsafe { (self.anchor)().offset(self.offsets.start).write_bytes(byte, self.offsets.len()) }
-    }
+    Error::new(ErrorKind::InvalidImage, format!("cannot load the module: {cause}"))
 }
 
 /// Where a library's thread-local variables with no initial value are, relative to its anchor.

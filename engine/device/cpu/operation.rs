@@ -3,12 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::error;
 use super::event::Time;
 use super::graph::Replay;
 use super::grid::Grid;
 use super::machine::Machine;
-use super::memory::Region;
+use super::memory::{Memory, Region};
 use super::module::{Function, Module};
 use super::progress::Mark;
 use super::sanitize::Sanitizer;
@@ -26,7 +25,7 @@ pub enum Operation {
 impl Operation {
     /// `None` if there is nothing to copy.
     pub fn copy(
-        machine: &Machine,
+        memory: &Memory,
         transfer: &Transfer,
         rows: Option<Rows>,
     ) -> Result<Option<Self>, Error> {
@@ -36,26 +35,32 @@ impl Operation {
             return Ok(None);
         }
         if width > rows.from_pitch.min(rows.to_pitch) {
-            return Err(error(ErrorKind::InvalidValue, "a copy's rows are wider than their pitch"));
+            return Err(Error::new(
+                ErrorKind::InvalidValue,
+                "a copy's rows are wider than their pitch",
+            ));
         }
         let side = |side, pitch: usize| {
-            machine.memory.side(side, pitch.saturating_mul(rows.count - 1).saturating_add(width))
+            memory.side(side, pitch.saturating_mul(rows.count - 1).saturating_add(width))
         };
         let (from, to) = (side(transfer.from, rows.from_pitch)?, side(transfer.to, rows.to_pitch)?);
         Ok(Some(Self::Copy { from, to, width, rows }))
     }
 
     pub fn fill(
-        machine: &Machine,
+        memory: &Memory,
         address: Address,
         pattern: &[u8],
         count: usize,
     ) -> Result<Self, Error> {
         if !matches!(pattern.len(), 1 | 2 | 4) {
-            return Err(error(ErrorKind::InvalidValue, "a fill's pattern has 1, 2 or 4 bytes"));
+            return Err(Error::new(
+                ErrorKind::InvalidValue,
+                "a fill's pattern has 1, 2 or 4 bytes",
+            ));
         }
         let bytes = count.saturating_mul(pattern.len());
-        let region = machine.memory.region(address, bytes)?;
+        let region = memory.region(address, bytes)?;
         Ok(Self::Fill { region, pattern: pattern.to_vec(), bytes })
     }
 

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::error;
 use super::machine::Machine;
 use super::operation::Operation;
 use super::progress::{Counter, Mark};
@@ -34,7 +33,7 @@ impl Queue {
         if !state.has_thread {
             let (queue, owner) = (self.clone(), machine.clone());
             machine.pool.spawn(move || queue.drain(&owner)).map_err(|cause| {
-                error(ErrorKind::Other, format!("cannot start a thread for a stream: {cause}"))
+                Error::new(ErrorKind::Other, format!("cannot start a thread for a stream: {cause}"))
             })?;
             state.has_thread = true;
         }

@@ -2,7 +2,7 @@
 
 use super::api::{Api, DeviceHandle, Plugin};
 use super::sys::*;
-use crate::device::facts::in_order;
+use crate::device::facts::{host_memory_bytes, in_order};
 use crate::device::gpu::Driver;
 use crate::device::{Backend, DeviceFacts, Error, ErrorKind, PROPERTY_NAMES, Property};
 
@@ -30,14 +30,11 @@ pub fn gpus(
 }
 
 pub fn host(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
-    // SAFETY: these only read the system's configuration.
-    let [pages, page_bytes] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE]
-        .map(|name| unsafe { libc::sysconf(name) }.try_into().unwrap_or(0u64));
     let reported = reported(api, device)?;
     Ok(DeviceFacts {
         arch: "host".to_owned(),
         target: "host".into(),
-        total_global_mem: pages.saturating_mul(page_bytes),
+        total_global_mem: host_memory_bytes() as u64,
         // The library's clock rates for this device are placeholders.
         clock_rate: 0,
         properties: in_order(&PROPERTY_NAMES, []),

@@ -110,7 +110,7 @@ impl BlockRunner {
         unsafe { grid.kernel.shared_memory.fill(byte) };
         let bytes = grid.shared_bytes as usize;
         if bytes > 0 && self.dynamic_shared.is_none() {
-            let Ok((mapping, start)) = machine.memory.map(bytes, true) else {
+            let Ok((mapping, start)) = machine.mapper.map(bytes, true) else {
                 return self.position.report(Cause::NoStack);
             };
             self.dynamic_shared = Some((mapping, ptr::with_exposed_provenance_mut(start as usize)));
@@ -372,10 +372,11 @@ impl Position {
             (Kind::Begin, _) => {}
             (Kind::Allocate, None) => call.value = heap.allocate(&self.machine, value).unwrap_or(0),
             (Kind::Allocate, Some(checker)) => {
-                call.value = checker.allocate(heap, &self.machine, value).unwrap_or(0)
+                call.value =
+                    checker.allocate(value, || heap.allocate(&self.machine, value)).unwrap_or(0)
             }
             (Kind::Release, None) => heap.release(value)?,
-            (Kind::Release, Some(checker)) => checker.free(heap, value)?,
+            (Kind::Release, Some(checker)) => heap.release(checker.free(value)?)?,
             (Kind::Sleep, _) => *has_slept = true,
             _ => return Ok(false),
         }

@@ -33,7 +33,6 @@ pub use self::program::{ATTACH, Program};
 pub use self::region::reach;
 use self::region::{Label, Region, Regions};
 use self::releases::Releases;
-use super::memory;
 use crate::device::{Extent, Finding};
 use crate::os::lock;
 
@@ -50,7 +49,7 @@ pub struct Sanitizer {
     in_flight: Mutex<Vec<Weak<InFlight>>>,
     heap: Mutex<Heap>,
     /// Each by the start of its region.
-    quarantine: Mutex<VecDeque<(usize, memory::Region)>>,
+    quarantine: Mutex<VecDeque<(usize, Box<dyn Send>)>>,
     log: Mutex<Log>,
 }
 
@@ -98,10 +97,9 @@ impl Sanitizer {
         self.regions.insert(region.into());
     }
 
-    pub fn free_buffer(&self, allocation: memory::Region) {
-        let Some(region) = self.regions.around(allocation.pointer().addr()) else { return };
+    pub fn free_buffer(&self, address: usize, allocation: Box<dyn Send>) {
+        let Some(region) = self.regions.around(address) else { return };
         region.free(None);
-        allocation.discard();
         let mut quarantine = lock(&self.quarantine);
         quarantine.push_back((region.bytes.start, allocation));
         if quarantine.len() > QUARANTINED_BUFFERS {

@@ -6,9 +6,7 @@ use super::super::stamp::SiteId;
 use super::Checker;
 use crate::device::cpu::abi::{self, Kind};
 use crate::device::cpu::fault::Cause;
-use crate::device::cpu::heap::Heap;
 use crate::device::cpu::lanes::{Lanes, each};
-use crate::device::cpu::machine::Machine;
 use crate::device::{Bug, Finding};
 use crate::os::lock;
 
@@ -54,23 +52,23 @@ impl Checker {
     }
 
     /// A padded block. As much is taken from the device's own heap, so that it runs out as it would.
-    pub fn allocate(&mut self, heap: &Heap, machine: &Machine, bytes: u64) -> Option<u64> {
+    pub fn allocate(&mut self, bytes: u64, reserve: impl FnOnce() -> Option<u64>) -> Option<u64> {
         let (sanitizer, line) =
             (&self.clocks.sanitizer, self.program.line(self.site_of(self.clocks.thread)?));
-        let share = heap.allocate(machine, bytes)?;
+        let share = reserve()?;
         let address =
             lock(&sanitizer.heap).allocate(&sanitizer.regions, bytes as usize, &line, share);
         address.map(|address| address as u64)
     }
 
-    pub fn free(&mut self, heap: &Heap, address: u64) -> Result<(), Cause> {
+    pub fn free(&mut self, address: u64) -> Result<u64, Cause> {
         let site = self.site_of(self.clocks.thread).ok_or(Cause::BadFree(address))?;
         let (sanitizer, line) = (&self.clocks.sanitizer, self.program.line(site));
         let share = lock(&sanitizer.heap).free(&sanitizer.regions, address as usize, line);
         if share.is_none() {
             self.invalid_free(site, address as usize);
         }
-        heap.release(share.ok_or(Cause::BadFree(address))?)
+        share.ok_or(Cause::BadFree(address))
     }
 
     /// Gives a line to the scheduler's complaints about threads that do not meet.

@@ -1,0 +1,49 @@
+//! What running a kernel needs from its module.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::abi::{Entry, Threading};
+use super::heap::Heap;
+use super::sanitize::Program;
+
+/// What running a kernel takes. Its functions are valid while the module is loaded.
+#[derive(Clone)]
+pub struct KernelCode {
+    pub name: Arc<str>,
+    pub entry: Entry,
+    pub argument_words: usize,
+    pub threading: Threading,
+    pub shared_memory: SharedMemory,
+    pub heap: Arc<Heap>,
+    pub program: Option<Arc<Program>>,
+}
+
+/// A module's `__shared__` variables, which are thread-local.
+#[derive(Clone)]
+pub struct SharedMemory {
+    pub anchor: unsafe extern "C" fn() -> *mut u8,
+    /// From the anchor.
+    pub offsets: Range<isize>,
+}
+
+impl SharedMemory {
+    /// The known place in this thread's copy.
+    ///
+    /// # Safety
+    /// The module is loaded.
+    pub unsafe fn anchor(&self) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { (self.anchor)() }.expose_provenance()
+    }
+
+    /// Fills this thread's copy. It would start as zeros, and hide a kernel's failure to clear it.
+    ///
+    /// # Safety
+    /// The module is loaded, and this thread is not within one of its blocks.
+    pub unsafe fn fill(&self, byte: u8) {
+        // SAFETY: the offsets are within the storage that holds the anchor, and the built-in
+        // variables there are all set anew for each block.
+        unsafe { (self.anchor)().offset(self.offsets.start).write_bytes(byte, self.offsets.len()) }
+    }
+}

@@ -1,0 +1,51 @@
+//! Maps the pages for buffers, heaps and dynamic shared memory, with guard pages around them.
+
+use std::io;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use memmap2::{MmapOptions, MmapRaw};
+use rustix::mm::{MprotectFlags, mprotect};
+
+use super::sanitize::reach;
+use crate::device::Address;
+
+const ALIGNMENT: usize = 256;
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+
+#[derive(Default)]
+pub struct Mapper {
+    is_isolating: AtomicBool,
+}
+
+impl Mapper {
+    /// Keeps later allocations so far apart that an index which misses one does not hit the next.
+    pub fn isolate(&self) {
+        self.is_isolating.store(true, Relaxed);
+    }
+
+    /// The bytes lie between two guard pages, as close to the second as their alignment allows.
+    pub fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
+        let page = rustix::param::page_size();
+        let (mut options, mut margin) = (MmapOptions::new(), page);
+        if self.is_isolating.load(Relaxed) {
+            margin = reach(bytes).next_multiple_of(page);
+            options.no_reserve_swap();
+        }
+        let end = margin + bytes.next_multiple_of(page);
+        let mapping = MmapRaw::from(options.len(end + margin).map_anon()?);
+        if bytes >= HUGE_PAGE_BYTES && margin == page {
+            // First touching a large buffer otherwise takes longer than most kernels.
+            _ = mapping.advise(memmap2::Advice::HugePage);
+        }
+        let at = |offset| mapping.as_mut_ptr().wrapping_add(offset);
+        if is_guarded {
+            for guard in [at(0), at(end)] {
+                // SAFETY: the pages are within a new mapping, which nothing refers to.
+                unsafe { mprotect(guard.cast(), margin, MprotectFlags::empty()) }?;
+            }
+        }
+        let address = at(end - bytes.next_multiple_of(ALIGNMENT)).expose_provenance();
+        Ok((mapping, address as Address))
+    }
+}

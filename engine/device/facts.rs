@@ -1,10 +1,9 @@
 //! What a backend says of itself and its devices.
 
-use crate::target::BackendKind;
-use crate::target::Target;
-
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+
+use crate::target::{BackendKind, Target};
 
 /// The keys of every device's [`DeviceFacts::properties`].
 pub const PROPERTY_NAMES: [&str; 18] = [

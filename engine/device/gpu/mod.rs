@@ -40,8 +40,7 @@ use super::exit;
 use super::facts::{DeviceFacts, Properties, RuntimeFacts};
 use crate::compile::Rtc;
 use crate::module::Compiler;
-use crate::target::BackendKind;
-use crate::target::Vendor;
+use crate::target::{BackendKind, Vendor};
 
 /// Earlier versions number the device attributes differently.
 const OLDEST_HIP: [u32; 3] = [5, 2, 0];

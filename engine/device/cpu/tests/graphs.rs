@@ -1,5 +1,5 @@
 use super::*;
-use crate::device::cpu::module::Function;
+use crate::device::cpu::runtime::Function;
 use crate::device::{ErrorKind, GraphNode, Work};
 
 fn function(rig: &Rig, name: &str) -> Function {

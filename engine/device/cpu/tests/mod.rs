@@ -10,10 +10,8 @@ mod streams;
 use std::io::{self, Write};
 use std::sync::{Arc, LazyLock, Mutex};
 
-use super::Cpu;
-use super::device::{CpuDevice, Stream};
-use super::machine::Machine;
-use super::module::Module;
+use super::runtime::{Cpu, CpuDevice, Module, Stream};
+use super::threads::Machine;
 use crate::device::{Address, Backend, Device, Error, Launch, MemoryKind, StreamKind};
 use crate::module::{Image, Request, Source, kernel_names};
 use crate::target::Target;

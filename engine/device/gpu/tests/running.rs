@@ -1,10 +1,10 @@
 //! Memory, streams, launches and errors on a real GPU.
 
 use super::{Loaded, any_driver, in_own_process, stdout_of};
-use crate::device::explain_abort;
 use crate::device::gpu::logical::Gpu;
 use crate::device::{
     Address, Backend, Device, Error, ErrorKind, Launch, MemoryKind, Place, StreamKind, Transfer,
+    explain_abort,
 };
 
 const GPU: Place = Place::Device(0);

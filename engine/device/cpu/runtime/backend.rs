@@ -8,14 +8,13 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use super::abi::CLOCK_KILOHERTZ;
 use super::device::CpuDevice;
-use super::grid::{MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS};
-use super::machine::Machine;
 use super::memory::Memory;
-use super::output::unbuffer_c_stdout;
-use super::stacks::USABLE_STACK_BYTES;
 use crate::compile::{HostCompiler, NoToolchain};
+use crate::device::cpu::common::abi::CLOCK_KILOHERTZ;
+use crate::device::cpu::threads::{
+    MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS, Machine, USABLE_STACK_BYTES, unbuffer_c_stdout,
+};
 use crate::device::facts::{host_memory_bytes, in_order};
 use crate::device::{
     Backend, DeviceFacts, Error, ErrorKind, Finding, PROPERTY_NAMES, Properties, Property,
@@ -23,8 +22,7 @@ use crate::device::{
 };
 use crate::module::Compiler;
 use crate::os::lock;
-use crate::target::BackendKind;
-use crate::target::Target;
+use crate::target::{BackendKind, Target};
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -57,7 +55,7 @@ impl Cpu {
         cpu
     }
 
-    pub(super) fn on(machine: Machine) -> Self {
+    pub fn on(machine: Machine) -> Self {
         let version = [
             env!("CARGO_PKG_VERSION_MAJOR"),
             env!("CARGO_PKG_VERSION_MINOR"),

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use super::progress::Mark;
+use crate::device::cpu::threads::Mark;
 use crate::device::{Error, ErrorKind};
 use crate::os::lock;
 

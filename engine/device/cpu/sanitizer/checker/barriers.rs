@@ -4,7 +4,7 @@ use super::super::log::Key;
 use super::super::stamp::SiteId;
 use super::Checker;
 use crate::device::Bug;
-use crate::device::cpu::lanes::{Lanes, each};
+use crate::device::cpu::common::lanes::{Lanes, each};
 
 pub struct Arrival {
     pub thread: usize,

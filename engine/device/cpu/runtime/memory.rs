@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use rustix::mm::{Advice, madvise};
 
-use super::mapping::Mapper;
 use super::module::Module;
+use crate::device::cpu::threads::Mapper;
 use crate::device::facts::host_memory_bytes;
 use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
 use crate::os::lock;

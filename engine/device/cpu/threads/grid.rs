@@ -6,14 +6,14 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use super::abi::Work;
 use super::block::{BlockRunner, index_after};
-use super::fault::{Cause, Fault};
 use super::grid_sync::GridSync;
 use super::kernel::KernelCode;
-use super::machine::Machine;
+use super::physical::Machine;
 use super::progress::Counter;
-use super::sanitize::{Shape, Watched};
+use crate::device::cpu::common::abi::Work;
+use crate::device::cpu::common::fault::{Cause, Fault};
+use crate::device::cpu::sanitizer::{Shape, Watched};
 use crate::device::{Error, ErrorKind, Launch, POISON_BYTE};
 
 pub const MAX_THREADS: u32 = 1024;

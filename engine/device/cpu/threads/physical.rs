@@ -10,9 +10,9 @@ use super::mapping::Mapper;
 use super::output::Output;
 use super::pool::Pool;
 use super::progress::Progress;
-use super::sanitize::Sanitizer;
 use super::stacks::Stacks;
 use crate::device::POISON_BYTE;
+use crate::device::cpu::sanitizer::Sanitizer;
 use crate::os::lock;
 
 /// As on a GPU.

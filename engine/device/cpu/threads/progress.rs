@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, Thread};
 
-use super::fault::Fault;
 use crate::device::Error;
+use crate::device::cpu::common::fault::Fault;
 use crate::os::lock;
 
 /// How much of something is done: a stream's operations, or a launch's blocks.

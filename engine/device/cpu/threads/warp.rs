@@ -8,11 +8,11 @@ use std::collections::HashSet;
 use std::mem;
 use std::time::Duration;
 
-use super::abi::{Call, Company, Kind};
 use super::exchange::exchange;
-use super::fault::Cause;
-use super::lanes::{Lanes, each, filter};
 use super::spin::SpinWatch;
+use crate::device::cpu::common::abi::{Call, Company, Kind};
+use crate::device::cpu::common::fault::Cause;
+use crate::device::cpu::common::lanes::{Lanes, each, filter};
 
 /// How long lanes spin before those ahead of them go on alone. The wait is most often for another
 /// block or device, and then the warp should stay whole.

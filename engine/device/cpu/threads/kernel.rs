@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::abi::{Entry, Threading};
 use super::heap::Heap;
-use super::sanitize::Program;
+use crate::device::cpu::common::abi::{Entry, Threading};
+use crate::device::cpu::sanitizer::Program;
 
 /// What running a kernel takes. Its functions are valid while the module is loaded.
 #[derive(Clone)]

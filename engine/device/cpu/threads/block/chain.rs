@@ -7,12 +7,12 @@ use std::ptr;
 use corosensei::stack::Stack as _;
 
 use super::{BlockRunner, Position, RELEASES_PER_TURN, Stop, index_after, rank};
-use crate::device::cpu::abi::{Call, Company, HandOver, Kind, Seat, Work};
-use crate::device::cpu::exchange::UNDEFINED;
-use crate::device::cpu::fault::Cause;
-use crate::device::cpu::lanes::{Lanes, each};
-use crate::device::cpu::signals;
-use crate::device::cpu::stacks::Stack;
+use crate::device::cpu::common::abi::{Call, Company, HandOver, Kind, Seat, Work};
+use crate::device::cpu::common::fault::Cause;
+use crate::device::cpu::common::lanes::{Lanes, each};
+use crate::device::cpu::common::signals;
+use crate::device::cpu::threads::exchange::UNDEFINED;
+use crate::device::cpu::threads::stacks::Stack;
 
 pub struct Relay {
     hand_over: HandOver,

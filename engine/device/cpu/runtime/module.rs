@@ -13,10 +13,9 @@ use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Endianness, Object, ObjectSymbol, SymbolKind};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::abi::{Entry, HOOKS, Hooks, Threading, Traits};
-use super::heap::Heap;
-use super::kernel::{KernelCode, SharedMemory};
-use super::sanitize::{ATTACH, CHECKS, Checks, Program};
+use crate::device::cpu::common::abi::{Entry, HOOKS, Hooks, Threading, Traits};
+use crate::device::cpu::sanitizer::{ATTACH, CHECKS, Checks, Program};
+use crate::device::cpu::threads::{Heap, KernelCode, SharedMemory};
 use crate::device::{Address, Error, ErrorKind};
 use crate::module::{Image, Kernel, ParameterKind, Variable};
 

@@ -7,11 +7,11 @@ use std::ptr;
 use corosensei::stack::Stack as _;
 use corosensei::{Coroutine, CoroutineResult};
 
-use super::abi::{Assertion, Call, Entry, Fiber, Request, Work};
-use super::fault::Cause;
 use super::output::Output;
 use super::stacks::Stack;
 use super::warp::Place;
+use crate::device::cpu::common::abi::{Assertion, Call, Entry, Fiber, Request, Work};
+use crate::device::cpu::common::fault::Cause;
 
 /// One of a block's threads, or the loop over several.
 pub struct Thread {

@@ -1,7 +1,7 @@
 //! What each warp operation gives the lanes that take part.
 
-use super::abi::{Call, Kind};
-use super::lanes::{Lanes, each, filter};
+use crate::device::cpu::common::abi::{Call, Kind};
+use crate::device::cpu::common::lanes::{Lanes, each, filter};
 
 /// What a shuffle reads from a lane that takes no part: NaN as any float and -1 as any integer.
 pub const UNDEFINED: u64 = u64::MAX;

@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::machine::Machine;
 use super::operation::Operation;
-use super::progress::{Counter, Mark};
+use crate::device::cpu::threads::{Counter, Machine, Mark};
 use crate::device::{Error, ErrorKind};
 use crate::os::lock;
 

@@ -6,10 +6,9 @@ use std::time::Instant;
 
 use super::device::CpuDevice;
 use super::event::{Event, Time};
-use super::machine::Machine;
 use super::memory::Memory;
 use super::operation::Operation;
-use super::progress::Counter;
+use crate::device::cpu::threads::{Counter, Machine};
 use crate::device::graph::build_nodes;
 use crate::device::{Error, GraphError, GraphNode, Work};
 use crate::os::lock;

@@ -25,8 +25,8 @@ use super::map::{Area, Map};
 use super::program::Program;
 use super::region::Label;
 use super::stamp::SiteId;
-use crate::device::cpu::fault::Cause;
-use crate::device::cpu::signals;
+use crate::device::cpu::common::fault::Cause;
+use crate::device::cpu::common::signals;
 use crate::device::{Bug, Finding};
 use crate::os::lock;
 

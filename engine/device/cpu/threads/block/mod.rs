@@ -4,7 +4,7 @@
 //! fiber, and a new one takes up the loop. Then the warps take turns, until all threads that have
 //! not ended are at a barrier, so those that have returned hold up no one.
 
-mod relay;
+mod chain;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -12,17 +12,18 @@ use std::{mem, ptr};
 
 use memmap2::MmapRaw;
 
-use self::relay::Relay;
-use super::abi::{Assertion, Call, Kind, Request, Threading, Work};
-use super::fault::Cause;
+use self::chain::Relay;
+use super::fiber::{Thread, tell};
 use super::grid::Grid;
-use super::lanes::{Lanes, each};
-use super::machine::Machine;
-use super::sanitize::Checker;
-use super::signals::{self, Suspect};
+use super::physical::Machine;
 use super::stacks::{Stack, span_from};
-use super::thread::{Thread, tell};
 use super::warp::{Hopeless, Warp};
+use crate::device::cpu::common::abi::{Assertion, Call, Kind, Request, Threading, Work};
+use crate::device::cpu::common::fault::Cause;
+use crate::device::cpu::common::lanes::{Lanes, each};
+use crate::device::cpu::common::signals;
+use crate::device::cpu::common::signals::Suspect;
+use crate::device::cpu::sanitizer::Checker;
 
 /// After this many, the next warp runs, since this one may be waiting for it.
 const RELEASES_PER_TURN: usize = 32;

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use memmap2::MmapRaw;
 
-use super::fault::Cause;
-use super::machine::Machine;
+use super::physical::Machine;
 use crate::device::Address;
+use crate::device::cpu::common::fault::Cause;
 use crate::os::lock;
 
 const ALIGNMENT: u64 = 16;

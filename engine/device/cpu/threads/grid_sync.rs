@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use super::fault::Cause;
 use super::progress::{Counter, Progress};
+use crate::device::cpu::common::fault::Cause;
 use crate::os::lock;
 
 pub struct GridSync {

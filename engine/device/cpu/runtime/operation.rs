@@ -5,12 +5,10 @@ use std::time::Instant;
 
 use super::event::Time;
 use super::graph::Replay;
-use super::grid::Grid;
-use super::machine::Machine;
 use super::memory::{Memory, Region};
 use super::module::{Function, Module};
-use super::progress::Mark;
-use super::sanitize::Sanitizer;
+use crate::device::cpu::sanitizer::Sanitizer;
+use crate::device::cpu::threads::{Grid, Machine, Mark};
 use crate::device::{Address, Error, ErrorKind, Launch, Rows, Transfer};
 
 pub enum Operation {

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use memmap2::{MmapOptions, MmapRaw};
 use rustix::mm::{MprotectFlags, mprotect};
 
-use super::sanitize::reach;
 use crate::device::Address;
+use crate::device::cpu::sanitizer::reach;
 
 const ALIGNMENT: usize = 256;
 const HUGE_PAGE_BYTES: usize = 2 << 20;

@@ -4,9 +4,10 @@ use super::super::frames::{Call, Link};
 use super::super::program::Program;
 use super::super::stamp::SiteId;
 use super::Checker;
-use crate::device::cpu::abi::{self, Kind};
-use crate::device::cpu::fault::Cause;
-use crate::device::cpu::lanes::{Lanes, each};
+use crate::device::cpu::common::abi;
+use crate::device::cpu::common::abi::Kind;
+use crate::device::cpu::common::fault::Cause;
+use crate::device::cpu::common::lanes::{Lanes, each};
 use crate::device::{Bug, Finding};
 use crate::os::lock;
 

@@ -7,14 +7,11 @@ use std::thread::{self, ThreadId};
 
 use super::event::{Event, Time};
 use super::graph::{Graph, Replay};
-use super::heap::Heap;
-use super::machine::Machine;
 use super::memory::{Memory, Owner};
 use super::module::{Function, Module};
 use super::operation::Operation;
-use super::progress::Mark;
-use super::stacks::USABLE_STACK_BYTES;
 use super::stream::Queue;
+use crate::device::cpu::threads::{Heap, Machine, Mark, USABLE_STACK_BYTES};
 use crate::device::{
     Address, Device, Error, ErrorKind, Extent, GraphError, GraphNode, Launch, Limit, MemoryKind,
     Place, Rows, StreamKind, Transfer,

@@ -1,4 +1,4 @@
-//! When one element matches another.
+//! The rule by which one element matches its expected value, with or without a tolerance.
 
 use crate::element::ElementType;
 use crate::scenario::Tolerance;
@@ -7,15 +7,15 @@ use crate::scenario::Tolerance;
 pub struct Rule<'a> {
     pub element: ElementType,
     pub tolerance: Tolerance,
-    /// Values that no tolerance excuses.
+    /// The bit patterns of unwritten elements, which no tolerance excuses.
     pub poison: &'a [u64],
 }
 
 impl Rule<'_> {
-    /// `rel_rms` is over the whole buffer, and so refuses no finite element by itself.
+    /// Whether `actual` is acceptable. `rel_rms` is judged over the whole buffer, and not here.
     pub fn matches(&self, expected: u64, actual: u64) -> bool {
         if expected == actual {
-            // An integer that is expected is a result, even if it has poison's bits.
+            // An integer may be expected to have poison's bits. Another run then confirms it.
             return !self.element.is_float() || !self.poison.contains(&actual);
         }
         if self.poison.contains(&actual) {
@@ -36,7 +36,7 @@ impl Rule<'_> {
             && ulp.is_none_or(|most| self.steps(expected, actual) <= most.into())
     }
 
-    /// The size of the difference. It is NaN if either is.
+    /// The absolute difference, which is NaN if either element is.
     pub fn error(&self, expected: u64, actual: u64) -> f64 {
         match self.element.is_float() {
             true => (self.element.to_f64(actual) - self.element.to_f64(expected)).abs(),
@@ -49,7 +49,7 @@ impl Rule<'_> {
         self.rank(expected).abs_diff(self.rank(actual))
     }
 
-    /// Its place among the type's values. Both zeros have the same.
+    /// The element's position among the type's values in order. 0.0 and -0.0 share a position.
     fn rank(&self, bits: u64) -> i128 {
         let sign = 1 << (8 * self.element.size() - 1);
         match self.element.is_float() {

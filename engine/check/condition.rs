@@ -1,4 +1,4 @@
-//! `all` and `that`.
+//! Judges the conditions `all` and `that`, and shows the operands that made one false.
 
 use std::fmt::Write;
 
@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Spanned, counted};
 use crate::expr::Program;
 use crate::scenario::{Buffer, Check, Region};
 
-/// How a condition is false, if it is. The error is why it could not be computed.
+/// `Ok(Some(_))` reports a false condition, and `Err` one that could not be computed.
 type Refutation = Result<Option<Diagnostic>, Diagnostic>;
 
 pub fn all(

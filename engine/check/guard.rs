@@ -1,11 +1,11 @@
-//! The bytes on both sides of a buffer, which show a small overrun on any backend.
+//! Guard bytes on both sides of a buffer, which reveal a small overrun on any backend.
 
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::element::ElementType;
 use crate::scenario::{Buffer, BufferId, Filler, mix};
 
-/// A multiple of every runtime's alignment, so that the buffer between keeps it.
+/// A multiple of every runtime's alignment, so that the buffer after a guard stays aligned.
 pub const GUARD_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,9 +20,9 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// Floats between 1 and 2, so that `+= 1` changes them. They differ for each buffer and side,
-    /// so that copying one guard over another shows too.
-    /// A filler other than poison takes their place, which shows a result that was read from them.
+    /// A guard holds floats between 1 and 2, so that `+= 1` changes it. Each buffer and side has
+    /// its own values, so that copying one guard over another shows too. In the runs with other
+    /// fillers, the guard holds the filler, which reveals a result that was read from it.
     pub fn new(buffer: BufferId, element: ElementType, side: Side, filler: Filler) -> Self {
         if let Some(pattern) = filler.pattern(element) {
             return Self { side, bytes: pattern.repeat(GUARD_BYTES / pattern.len()) };
@@ -33,7 +33,7 @@ impl Guard {
         let (one, fraction) =
             (float.float_near(1.0), float.float_near(2.0) - float.float_near(1.0) - 1);
         let values = (0..(GUARD_BYTES / float.size()) as u64).map(|position| {
-            // The low seven bits count through the guards, and are never 0.
+            // The low seven bits differ between guards at each position, and are never 0.
             let scattered = mix(ordinal << 16 | position) & fraction & !0x7f;
             one | scattered | (2 + (ordinal + position) % 125)
         });
@@ -45,7 +45,7 @@ impl Guard {
         }
     }
 
-    /// What is wrong, if `found` is not this guard.
+    /// The error for an overrun, if the bytes `found` differ from this guard.
     pub fn check(&self, buffer: &Buffer, found: &[u8]) -> Option<Diagnostic> {
         let Buffer { label, len, span, .. } = buffer;
         let (place, start) = match self.side {

@@ -1,4 +1,4 @@
-//! Expectations on values.
+//! Judges a case's expectations on buffers, and checks that its inputs were not overwritten.
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
@@ -32,12 +32,12 @@ pub struct Judge<'a> {
     writers: Vec<Option<&'a Span>>,
     /// The buffers that some check reads, as they are or as they were initialised.
     checked: HashSet<BufferId>,
-    /// As [`Plan::trusted_inputs`] gives them.
+    /// For each check, the buffers that it takes to be unchanged: see [`Plan::trusted_inputs`].
     trusted: Vec<Vec<BufferId>>,
 }
 
 impl<'a> Judge<'a> {
-    /// `suspects` are those that the case's previous run left.
+    /// `earlier` has the possibly unwritten elements that the case's previous run left.
     pub fn new(plan: &'a Plan, suspects: &'a super::Suspects) -> Self {
         let (scenario, buffers) = (&plan.scenario, &plan.scenario.buffers);
         let mut writers = vec![None; buffers.len()];
@@ -105,7 +105,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Hands `take` the elements that an `equals` wants, a window at a time.
+    /// Calls `take` with the expected elements of an `equals`, a window at a time.
     pub fn expected(
         &self,
         region: &Region,
@@ -137,7 +137,7 @@ impl<'a> Judge<'a> {
         Ok(u64::from_le_bytes(word))
     }
 
-    /// Adds to a finding on `buffer` the step that is most likely behind it.
+    /// Points a finding about `buffer` at the last step that may have written the buffer.
     pub fn blame_writer(&self, finding: Diagnostic, buffer: BufferId) -> Diagnostic {
         match self.writers[buffer] {
             Some(writer) => finding.related(writer, "the last step that may write it"),
@@ -153,7 +153,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// A buffer that a check reads and no step may write must still equal its `init`.
+    /// Refuses a change to a buffer that a check reads and that no step may write.
     pub fn check_input(&self, id: BufferId, store: &dyn Store) -> Verdict {
         let Buffer { label, span, .. } = &self.buffers[id];
         if !self.checked.contains(&id) || self.writers[id].is_some() {
@@ -177,7 +177,7 @@ impl<'a> Judge<'a> {
         Err(self.blame_writer(error, id))
     }
 
-    /// How the buffer differs from its `init`, if it has one and does.
+    /// Describes how the buffer differs from its `init`. `None` if it does not, or has no `init`.
     fn changes_from_init(
         &self,
         id: BufferId,
@@ -203,7 +203,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// With no `now`, `expected` reads every buffer's initial values.
+    /// Compares `region` with `expected`, which reads initial values if `now` is `None`.
     fn scan(
         &self,
         region: &Region,
@@ -267,7 +267,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// The elements in the `file` that is `expected`, given what reading it gave.
+/// The expected elements in a data file or a snapshot, given the result of reading the file.
 pub fn recorded(
     file: &DataFile,
     expected: &Expected,

@@ -1,4 +1,4 @@
-//! A tally of comparisons, in words.
+//! Writes the message for an `equals` that failed.
 
 use std::fmt::Write;
 
@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, counted};
 use crate::element::ElementType;
 use crate::scenario::Region;
 
-/// `None` if the region, named by `label`, is as expected.
+/// The error for the differences in `region`, which is called `label`. `None` if it matches.
 pub fn explain(
     tally: &Tally,
     rule: Rule,

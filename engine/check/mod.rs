@@ -1,4 +1,4 @@
-//! Values and text against expectations.
+//! Judges buffers and text against a case's expectations.
 
 mod compare;
 mod condition;

@@ -1,11 +1,11 @@
-//! What a buffer without `init` holds, and how to tell it from a result.
+//! Poison: the pattern that fills a buffer without `init`, and shows that nothing wrote an element.
 
 use std::collections::{BTreeSet, HashMap};
 
 use crate::element::{ElementType, word};
 use crate::scenario::{Buffer, BufferId, Filler, Op, Scenario, mix};
 
-/// Floats need only a few patterns, since reading any of them fails.
+/// The number of float patterns. A few are enough, since each is a NaN that fails any check.
 const FLOAT_PATTERNS: usize = 16;
 
 /// The four bytes that repeat through the buffer in this run.
@@ -24,7 +24,7 @@ fn pattern(buffer: BufferId, element: ElementType) -> [u8; 4] {
     [0x90 + (buffer % 0x60) as u8, 0x10 | b & 0xf, 0x20 + c % 0x40, 0x60 + d % 0x2f]
 }
 
-/// The poison that may be found in each buffer: its own, and what may have come from others.
+/// The poison that may be found in each buffer: its own, and any that came from other buffers.
 pub struct Poison {
     patterns: Vec<BTreeSet<[u8; 4]>>,
     elements: Vec<Vec<u64>>,
@@ -35,7 +35,7 @@ impl Poison {
         let buffers = &scenario.buffers;
         let own = |id: BufferId| {
             let buffer = &buffers[id];
-            // The other fillers are ordinary values, which no result can be told from.
+            // The other fillers are ordinary values, which cannot be told from results.
             let is_poison = buffer.starts_unwritten() && buffer.filler == Filler::Poison;
             is_poison.then(|| pattern(id, buffer.element))
         };
@@ -71,8 +71,8 @@ impl Poison {
         &self.patterns[buffer]
     }
 
-    /// The values that mark an element of the buffer as never written.
-    /// A narrow integer has none, since each of its values is a likely result.
+    /// The values that show an element of the buffer to be unwritten. An integer of 8 or 16 bits
+    /// has none, since each of its values is a likely result.
     pub fn elements(&self, buffer: BufferId) -> &[u64] {
         &self.elements[buffer]
     }
@@ -86,12 +86,12 @@ impl Poison {
     }
 }
 
-/// Whether each of its values is a likely result, so that none can stand for "never written".
+/// Whether the type has so few values that poison cannot be told from a result in one run.
 pub fn hides_poison(element: ElementType) -> bool {
     element.size() < 4 && element.is_integer()
 }
 
-/// The values that an element has under any of the patterns, at any index.
+/// The values that an element can have in a buffer that is filled with any of the patterns.
 pub fn values_under(patterns: impl IntoIterator<Item = [u8; 4]>, element: ElementType) -> Vec<u64> {
     let of_pattern = |pattern: [u8; 4]| Vec::from_iter(element.each_in(&pattern.repeat(2)));
     Vec::from_iter(BTreeSet::from_iter(patterns.into_iter().flat_map(of_pattern)))

@@ -1,4 +1,4 @@
-//! Values a window at a time, so that a large buffer is never held whole on the host.
+//! Fetches and computes elements a window at a time, so that a large buffer is never held whole.
 
 use std::collections::HashMap;
 use std::ops::{Deref, Range};
@@ -16,24 +16,24 @@ use crate::element::ElementType;
 use crate::expr::{Gauge, Input, Marked, Program, View};
 use crate::scenario::{Buffer, BufferId, Values};
 
-/// Elements in a window.
+/// The number of elements in a window.
 pub const WINDOW: usize = 1 << 19;
-/// While some stripes wait for their copies, the others compute.
+/// The most stripes. While some wait for copies from the device, the others compute.
 const STRIPES: usize = 4;
-/// A reduction over a whole buffer is worked out again for each window.
+/// A limit on windows, since a reduction over a whole buffer is computed again for each window.
 const MOST_WINDOWS_OVER_WHOLE_BUFFERS: usize = 16;
 /// Fewer elements than this are not worth another thread.
 pub(super) const GRAIN: usize = 1 << 14;
 
 pub type Bytes<'a> = Box<dyn Deref<Target = [u8]> + 'a>;
 
-/// Buffers, files and gauges, as they are now.
+/// Access to the current contents of buffers and files, and to measurements of the run.
 pub trait Store: Sync {
     fn read(&self, buffer: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic>;
 
     fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>>;
 
-    /// The bits of its reading.
+    /// The bits of the measurement's value.
     fn read_gauge(&self, gauge: &Gauge) -> Result<u64, Diagnostic>;
 }
 
@@ -45,8 +45,8 @@ pub fn pieces(range: Range<usize>, most: usize) -> impl Iterator<Item = Range<us
     range.clone().step_by(most).map(move |first| first..range.end.min(first + most))
 }
 
-/// The windows of `range` in stripes, which may be worked on at once, each with its own [`Reader`].
-/// There is one stripe if `program` holds a buffer whole, since each reader would have a copy.
+/// Groups the windows of `range` into stripes, which run in parallel with a [`Reader`] each. If
+/// `program` needs some buffer whole there is one stripe, since each reader would hold a copy.
 pub fn stripes(
     range: Range<usize>,
     program: Option<&Program>,
@@ -70,7 +70,7 @@ fn holds_one_whole(program: &Program, is_init: bool, buffers: &[Buffer]) -> bool
     })
 }
 
-/// The buffers at the moment of a check, and what tells their unwritten elements.
+/// The buffers' contents at the moment of a check, and the means to find their unwritten elements.
 #[derive(Clone, Copy)]
 pub(super) struct Now<'a> {
     pub store: &'a dyn Store,
@@ -84,12 +84,13 @@ impl<'a> Now<'a> {
     }
 }
 
-/// Initial values are made again when they are needed, and not kept.
+/// Computes values, and fetches the buffers that they read. Initial values are not stored for the
+/// run: they are computed again when they are needed.
 pub struct Reader<'a> {
     buffers: &'a [Buffer],
     /// `None` within an `init`, where every buffer has its initial values.
     now: Option<Now<'a>>,
-    /// Inputs that are read at any index, by buffer and by whether they are initial.
+    /// The inputs that are held whole, by buffer and by whether the values are the initial ones.
     whole: HashMap<(BufferId, bool), Rc<Bytes<'a>>>,
 }
 
@@ -102,7 +103,7 @@ impl<'a> Reader<'a> {
         Self { now: Some(now), ..Self::initial(buffers) }
     }
 
-    /// What the buffer starts with, from the element `first`: its `init`, or its poison.
+    /// Fills `out` with the buffer's `init`, or else its filler, from the element `first` on.
     pub fn start(&mut self, id: BufferId, first: usize, out: &mut [u8]) -> Result<(), Diagnostic> {
         let Buffer { element, init, .. } = &self.buffers[id];
         let Some(init) = init else {
@@ -143,7 +144,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Calls `run` with all that `program` reads for the elements in `window`.
+    /// Calls `run` with views of all that `program` reads for the elements in `window`.
     pub(super) fn with_views<T>(
         &mut self,
         program: &Program,

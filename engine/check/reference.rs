@@ -1,11 +1,12 @@
-//! Whether the expected values of an `equals` could show a wrong result at all.
+//! Refuses an `equals` whose expected values could not reveal a wrong result: they are all NaN, or
+//! the tolerance is so wide that a buffer of zeros would pass.
 
 use super::compare::Rule;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::scenario::Tolerance;
 
-/// What has been seen among the expected values. Each search ends at its first find.
+/// Whether any expected value so far is not NaN, is not zero, and would fail against a zero.
 #[derive(Clone, Copy, Default)]
 pub struct Reference {
     has_number: bool,
@@ -19,7 +20,7 @@ impl Reference {
         self.has_number =
             self.has_number || words().any(|bits| !rule.element.to_f64(bits).is_nan());
         if rule.tolerance != Tolerance::default() {
-            // The infinities of a mask, say, must not vouch for the values beside them.
+            // Only finite values count: a mask's infinities must not excuse a loose tolerance.
             let finite = || words().filter(|&bits| rule.element.to_f64(bits).is_finite());
             self.has_nonzero =
                 self.has_nonzero || finite().any(|bits| rule.element.to_f64(bits) != 0.0);
@@ -33,7 +34,7 @@ impl Reference {
         self.rejects_zero |= later.rejects_zero;
     }
 
-    /// Why a match with these values says nothing of the buffer named by `label`, if that is so.
+    /// The error to report if matching these values proves nothing about the buffer `label`.
     pub fn weakness(
         self,
         rule: Rule,

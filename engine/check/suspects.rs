@@ -1,8 +1,8 @@
-//! Elements of 8 and 16 bits that may never have been written.
+//! Tracks the integers of 8 and 16 bits that may never have been written.
 //!
-//! Each value of so narrow an integer is a likely result, so one run cannot tell poison from data.
-//! An element is a suspect while it has held the filler in every run so far. One that has done so
-//! in all of them was never written.
+//! Each value of so small an integer is a likely result, so one run cannot tell poison from data.
+//! The case therefore runs again with other fillers. An element is a *candidate* while it has held
+//! the filler in every run so far, and one that has done so in all runs was never written.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,21 +14,21 @@ use crate::diagnostic::Diagnostic;
 use crate::expr::Marked;
 use crate::scenario::{Buffer, BufferId, Region};
 
-/// What looks at a buffer, by its index among the case's checks or actions.
+/// The check or the `save` step that reads a buffer, by its index among the checks or the actions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Observer {
     Check(usize),
     Save(usize),
 }
 
-/// For each buffer that has any, a bit for each element, as [`Marked`] reads them.
+/// The bits of an [`ElementSet`] for each buffer whose set is not empty.
 pub type ByBuffer = HashMap<BufferId, ByteBuf>;
 
-/// Those that one run leaves for the next.
+/// The candidates that one run leaves for the next.
 pub type Suspects = HashMap<Observer, ByBuffer>;
 
-/// Marks the elements of `region` that hold one of `values`, and are among the `earlier` suspects
-/// if there has been an earlier run.
+/// Adds to `found` the elements of `region` that hold one of `values`. After the first run, only
+/// the `earlier` candidates are considered.
 pub fn mark(
     found: &mut ByBuffer,
     (region, buffer): (&Region, &Buffer),
@@ -49,8 +49,8 @@ pub fn mark(
     Ok(())
 }
 
-/// Marks the elements of `region` within eight bytes of poison in a row. Those are too many to be
-/// chance, so the first run need not leave them to the others.
+/// Adds to `found` the elements of `region` that lie in eight consecutive bytes of poison. So many
+/// cannot be chance, so these need no further run.
 pub fn mark_runs(
     found: &mut ByBuffer,
     (region, buffer): (&Region, &Buffer),
@@ -58,7 +58,7 @@ pub fn mark_runs(
     store: &dyn Store,
 ) -> Result<(), Diagnostic> {
     let size = buffer.element.size();
-    // A copy may have shifted a pattern.
+    // A copy may have shifted the pattern, so it is looked for at each offset.
     let is_poison = |run: &[u8]| {
         run[..4] == run[4..] && run.windows(4).any(|four| patterns.iter().any(|it| it == four))
     };

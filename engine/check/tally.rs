@@ -1,4 +1,4 @@
-//! The sum of many comparisons: enough to explain a mismatch, in constant space.
+//! Compares many elements in parallel, and keeps enough to explain a mismatch in constant space.
 
 use rayon::prelude::*;
 
@@ -7,7 +7,7 @@ use super::reader::GRAIN;
 use super::reference::Reference;
 use crate::element::word;
 
-/// How many mismatches are spelt out.
+/// The most mismatches that a message lists.
 pub const SHOWN: usize = 5;
 
 #[derive(Clone, Copy)]
@@ -20,6 +20,7 @@ pub struct Mismatch {
 
 #[derive(Default)]
 pub struct Tally {
+    /// The number of mismatches, of which `never_written` hold poison.
     pub count: usize,
     pub never_written: usize,
     pub first: Vec<Mismatch>,
@@ -36,7 +37,7 @@ pub struct Tally {
 pub type IsPoison<'a> = &'a (dyn Fn(usize, u64) -> bool + Sync);
 
 impl Tally {
-    /// Compares the elements from the index `first`, which follow all that it has seen.
+    /// Compares the elements from the index `first` on, which must follow all those added so far.
     pub fn add(
         &mut self,
         rule: Rule,
@@ -69,7 +70,7 @@ impl Tally {
         expected: &[u8],
         actual: &[u8],
     ) -> Self {
-        // Where the poison is a mismatch instead, the check fails anyway.
+        // Poison that does not match sets this too, which is harmless since the check then fails.
         let matches_poison = holds_any::<SIZE>(actual, rule.poison);
         let mut tally = Self { matches_poison, ..Self::default() };
         if rule.tolerance.rel_rms.is_none() && expected == actual && !matches_poison {
@@ -83,7 +84,7 @@ impl Tally {
                 tally.note(Mismatch { index, expected, actual, is_poison }, rule);
             }
             if rule.tolerance.rel_rms.is_some() && rule.element.to_f64(expected).is_finite() {
-                // Squares would overflow or vanish at the ends of `f64`, and pass anything.
+                // `hypot`, since a sum of squares could overflow or vanish, and then pass anything.
                 tally.error_norm = tally.error_norm.hypot(rule.error(expected, actual));
                 tally.expected_norm = tally.expected_norm.hypot(rule.element.to_f64(expected));
             }
@@ -121,7 +122,7 @@ impl Tally {
         self.expected_norm = self.expected_norm.hypot(later.expected_norm);
     }
 
-    /// The RMS of the errors over that of the expected values.
+    /// The root mean square of the errors, divided by that of the expected values.
     pub fn rel_rms(&self) -> f64 {
         if self.error_norm == 0.0 {
             0.0

@@ -1,4 +1,4 @@
-//! Expectations on text.
+//! Judges expectations on text: `equals`, `lines`, `in_order` and `absent`.
 
 use indexmap::IndexMap;
 
@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Spanned, counted};
 use crate::scenario::{CountedLines, Pattern, TextCheck, TextSource};
 use crate::spec::{Channel, Word};
 
-/// How far past a failed search a near miss is looked for.
+/// The most lines that are searched for a near miss, once a pattern has not been found.
 const SEARCHED_LINES: usize = 4096;
 const SHOWN_LINES: usize = 8;
 const SHOWN_CHARACTERS: usize = 160;
@@ -36,7 +36,7 @@ struct Text<'a> {
     readable: &'a str,
 }
 
-/// In quotes, with white space and control characters made visible.
+/// The line in quotes, cut short if it is long, with control characters made visible.
 fn quote(line: &[u8]) -> String {
     let line = String::from_utf8_lossy(line);
     match line.char_indices().nth(SHOWN_CHARACTERS) {
@@ -123,7 +123,7 @@ impl Text<'_> {
         Ok(())
     }
 
-    /// Where the line starts, from `position` on, that is most like the pattern's literal text.
+    /// The offset of the line, from `position` on, that is most like the pattern's literal text.
     fn nearest_line(&self, pattern: &Pattern, position: usize) -> Option<usize> {
         let pieces =
             pattern.text.split("{{").map(|piece| piece.rsplit("}}").next().unwrap_or(piece));

@@ -1,4 +1,4 @@
-//! Tells the elements that nothing wrote, or else asks for the runs that will tell them.
+//! Finds the elements that nothing wrote, and asks for more runs where one run cannot tell.
 
 use std::sync::Mutex;
 
@@ -14,8 +14,9 @@ use crate::scenario::{Buffer, Region, Scenario};
 pub struct Unwritten<'a> {
     buffers: &'a [Buffer],
     pub(super) poison: Poison,
+    /// The candidates that the case's previous run left.
     earlier: &'a Suspects,
-    /// Present once something that this run has seen needs another run to settle it.
+    /// The candidates for the next run. `Some`, even if empty, means that another run is needed.
     unconfirmed: Mutex<Option<Suspects>>,
 }
 
@@ -29,13 +30,13 @@ impl<'a> Unwritten<'a> {
         lock(&self.unconfirmed).get_or_insert_default();
     }
 
-    /// The suspects that are new since the last call, if there is a new reason for another run.
+    /// The candidates that are new since the last call, if there is a new reason for another run.
     pub fn take_unconfirmed(&self) -> Option<Suspects> {
         lock(&self.unconfirmed).take()
     }
 
-    /// The narrow integers in `regions` that are now known to be unwritten. Those that are only
-    /// suspects are kept for the next run.
+    /// The 8-bit and 16-bit integers in `regions` that are now known to be unwritten. Those that
+    /// are still only candidates are kept for the next run.
     pub(super) fn among(
         &self,
         observer: Observer,
@@ -72,7 +73,7 @@ impl<'a> Unwritten<'a> {
         region.range.clone().find(|&index| marked.has(index)).map(|at| self.error(region, at))
     }
 
-    /// Refuses a region with an unwritten element, which the action with this index is to save.
+    /// Refuses to let the `save` step with this index save a region that has an unwritten element.
     pub fn check_saved(
         &self,
         action: usize,

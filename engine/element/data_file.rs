@@ -1,4 +1,4 @@
-//! `{ file = ... }`: a `.npy` array, or raw little-endian bytes, as its name or `offset` declares.
+//! Reads the data file of a `{ file = ... }`: a `.npy` array, or raw little-endian bytes.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -33,22 +33,23 @@ enum FileError {
     Length(usize, usize),
 }
 
+/// A file of elements, as a spec names it. An `offset` declares that the file is raw bytes.
 #[derive(Debug)]
 pub struct DataFile {
     pub path: PathBuf,
     pub span: Span,
     pub offset: Option<usize>,
     pub element: ElementType,
-    /// `None` where the file gives the length.
+    /// The number of elements wanted. `None` if the file decides it.
     pub len: Option<usize>,
 }
 
-/// What a file's name says that it holds.
+/// The format that a file's extension declares.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NamedFormat {
     Npy,
     Raw,
-    /// One that hipscen neither reads nor writes, with the Python that loads it from `path`.
+    /// A format that hipscen cannot read or write, with the Python that loads it from `path`.
     Foreign(&'static str),
     Unknown,
 }
@@ -74,12 +75,12 @@ impl NamedFormat {
 }
 
 impl DataFile {
-    /// Refuses a file whose format is not declared, which needs no look at it.
+    /// Refuses a file whose format is not declared. The file itself is not opened.
     pub fn check_format(&self) -> Result<(), Diagnostic> {
         self.is_npy().map(drop).map_err(|error| self.explain(&error))
     }
 
-    /// Its elements, given what reading it gave.
+    /// The file's elements, given the result of reading it.
     pub fn decode(&self, contents: io::Result<Vec<u8>>) -> Result<Vec<u8>, Diagnostic> {
         self.elements(contents).map_err(|error| self.explain(&error))
     }
@@ -102,7 +103,7 @@ impl DataFile {
         Diagnostic::error(code, message).at(&self.span).help(help).because(cause)
     }
 
-    /// How to make a `.npy` file of it.
+    /// The help that says how to convert the file to `.npy`.
     fn conversion(&self) -> String {
         let values = match NamedFormat::of(&self.path) {
             NamedFormat::Foreign(loader) => loader,

@@ -1,7 +1,7 @@
-//! NumPy's `.npy` format, for arrays of plain numbers.
+//! Reads and writes NumPy's `.npy` format, for arrays of plain numbers.
 //!
-//! The header is a Python literal. Only the flat form that such arrays have is matched, since a
-//! general parser can be made to take any time and memory.
+//! The header is a Python literal. A regular expression matches only the flat form that such arrays
+//! have, because a hostile file can make a general parser take any time and memory.
 
 use std::sync::LazyLock;
 
@@ -10,9 +10,9 @@ use regex::Regex;
 use super::types::{ElementKind, ElementType};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
-/// All that version 1 can hold. The later ones are larger only for structured types.
+/// The longest header of version 1. Later versions need more only for structured types.
 const MAX_HEADER_BYTES: usize = 65_535;
-/// As in NumPy.
+/// NumPy's own limit.
 const MAX_DIMENSIONS: usize = 64;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -35,7 +35,7 @@ pub enum NpyError {
     Truncated(u128, usize),
 }
 
-/// The elements, little-endian and in C order.
+/// The elements of a whole `.npy` file, little-endian and in C order.
 pub fn elements(mut bytes: Vec<u8>, element: ElementType) -> Result<Vec<u8>, NpyError> {
     let (text, start) = header_text(&bytes)?;
     let Header { descr, is_fortran, shape } = Header::parse(&text)?;
@@ -82,7 +82,7 @@ pub fn header(element: ElementType, len: usize) -> Vec<u8> {
     [MAGIC, &[1, 0], &TEXT_BYTES.to_le_bytes(), format!("{text:width$}\n").as_bytes()].concat()
 }
 
-/// With where the data starts.
+/// The header's text, and the offset at which the data starts.
 fn header_text(bytes: &[u8]) -> Result<(String, usize), NpyError> {
     let (length, rest) = match bytes.strip_prefix(MAGIC) {
         None => return Err(NpyError::Foreign),
@@ -102,7 +102,7 @@ fn header_text(bytes: &[u8]) -> Result<(String, usize), NpyError> {
 }
 
 struct Header<'a> {
-    /// `[` for a structured type.
+    /// NumPy's code for the element type, or `[` for a structured type.
     descr: &'a str,
     is_fortran: bool,
     shape: Vec<usize>,
@@ -134,12 +134,13 @@ impl<'a> Header<'a> {
     }
 }
 
-/// Python 2 wrote `(2L, 3L)`.
+/// The extents in a shape such as `(2, 3)`, or Python 2's `(2L, 3L)`.
 fn extents(tuple: &str) -> Option<Vec<usize>> {
     let listed = tuple.strip_prefix('(')?.strip_suffix(')')?.trim().split_terminator(',');
     listed.map(|extent| extent.trim().trim_end_matches('L').parse().ok()).collect()
 }
 
+/// Reorders elements of `size` bytes from Fortran order to C order.
 fn transposed(data: &[u8], shape: &[usize], size: usize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(data.len());
     for mut rest in 0..data.len() / size {

@@ -1,4 +1,4 @@
-//! Buffers' declarations, their first values, and what no step may change.
+//! Writes the C++ that declares, allocates and initialises buffers, and checks their guards.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -15,7 +15,7 @@ use crate::source::identifiers;
 use crate::spec::Memory;
 use crate::target::Vendor;
 
-/// A longer list is written as bytes, which compile faster.
+/// The most elements that are written as numbers. More become a string, which compiles faster.
 const MOST_NUMBERS: usize = 4096;
 const BYTES_IN_A_LINE: usize = 22;
 
@@ -23,7 +23,7 @@ fn hexadecimal(pattern: [u8; 4]) -> String {
     format!("{:#x}", u32::from_le_bytes(pattern))
 }
 
-/// A lambda that has these statements, and then gives `result`.
+/// A C++ lambda of the index `i`, which runs `statements` and returns `result`.
 pub fn formula(statements: &str, result: &str) -> String {
     let index = if identifiers(result).contains("i") { " i" } else { "" };
     match statements.is_empty() && result.len() < 50 {
@@ -32,7 +32,7 @@ pub fn formula(statements: &str, result: &str) -> String {
     }
 }
 
-/// The formula for elements that start at the index `first`.
+/// A lambda that returns the elements in `bytes`, the first of which has the index `first`.
 pub fn listed(element: ElementType, first: usize, bytes: &[u8]) -> String {
     let (size, index) =
         (element.size(), if first == 0 { "i".into() } else { format!("i - {first}") });
@@ -70,7 +70,7 @@ fn random(&Random { seed, element, bounds }: &Random) -> String {
 }
 
 impl Writer<'_> {
-    /// The address of its first element.
+    /// The C++ for the address of the region's first element.
     pub fn address(&self, region: &Region) -> String {
         format!("{}.at({})", self.buffers[region.buffer], region.range.start)
     }
@@ -92,7 +92,7 @@ impl Writer<'_> {
         Ok(formula("", &result))
     }
 
-    /// All are declared before any is described, since a formula may read any other.
+    /// Declares all buffers before it sets any up, since an `init` may read any other buffer.
     pub fn declare_buffers(&mut self) -> String {
         let buffers = &self.plan.scenario.buffers;
         let mut text = String::new();
@@ -179,7 +179,8 @@ impl Writer<'_> {
         self.plan.scenario.buffers.iter().enumerate().filter(|(_, it)| it.parent().is_none())
     }
 
-    /// All are placed before any is filled, since one may hold another's address.
+    /// Allocates the buffers that exist from the start, and only then fills them, since one may
+    /// hold another's address.
     pub fn make_buffers(&self) -> String {
         let first = || self.allocations().filter(|(id, _)| self.plan.from_start[*id]);
         let placed = first().map(|(id, buffer)| match buffer.symbol {

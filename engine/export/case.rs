@@ -1,4 +1,4 @@
-//! The whole program, from its parts.
+//! Assembles the exported program: its header comment, support code, kernels, case and `main`.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -22,27 +22,27 @@ use crate::scenario::{Buffer, BufferId, Op};
 use crate::spec::{Case, Channel, Environment};
 use crate::target::Vendor;
 
-/// As hipscen sets it, since CUDA drops lines without a word when the buffer is full.
+/// The same size as hipscen sets, since CUDA silently drops lines when the buffer is full.
 const PRINTF_BUFFER_BYTES: usize = 256 << 20;
 
-/// What the parts of the case's function share.
+/// The state that is shared by the code that writes each part of the program.
 pub struct Writer<'a> {
     pub case: &'a Case,
     pub plan: &'a Plan,
     pub images: &'a [Arc<Image>],
     pub toolkit: Toolkit,
-    /// One more than the highest that the case uses.
+    /// The number of devices: one more than the highest that the case uses.
     pub devices: usize,
     pub poison: Poison,
-    /// The size of the buffer that printf drops lines from, if the kernels print through one.
+    /// The size of printf's buffer, if the kernels print through one that can drop lines.
     pub printf_buffer: Option<usize>,
-    /// As [`Plan::trusted_inputs`] gives them.
+    /// For each check, the buffers that it takes to be unchanged: see [`Plan::trusted_inputs`].
     pub trusted_inputs: Vec<Vec<BufferId>>,
     /// The position of the last step that must fail.
     pub last_failure: Option<usize>,
     pub names: Names,
     pub modules: Modules,
-    /// The names of the plan's buffers and streams, and of its actions' timers.
+    /// The C++ names of the plan's buffers and streams, and of its actions' timers.
     pub buffers: Vec<String>,
     pub streams: Vec<String>,
     pub timers: HashMap<usize, String>,
@@ -61,7 +61,7 @@ fn heading(title: &str) -> String {
     format!("// {:=<97}\n\n", format!("==== {title} "))
 }
 
-/// The program and warnings of where its verdict could differ, or every reason why there can be none.
+/// The program, with warnings of where its verdict could differ from hipscen's, or all refusals.
 pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diagnostic>> {
     let Subject { spec, case, plan, images, machine, .. } = *subject;
     let scenario = &plan.scenario;
@@ -76,7 +76,7 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
     }
     let buffers = scenario.buffers.iter().map(|buffer| names.take(&buffer.label)).collect();
     let modules = Modules::new(subject, &toolkit, &mut names, &mut errors);
-    // A binary's kernels may have no signatures to write launches from.
+    // Stop here on a refusal, since a binary's kernels may have no signatures to launch them by.
     errors.into_result()?;
     let used = (scenario.buffers.iter().map(|buffer| buffer.device))
         .chain(scenario.actions.iter().map(|action| action.device));
@@ -115,7 +115,7 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
 }
 
 impl Writer<'_> {
-    /// `file:line`.
+    /// The span as `file:line`.
     pub fn place(&self, span: &Span) -> String {
         let find = || {
             let file = self.case.files.iter().find(|file| *file.path == *span.file);
@@ -124,7 +124,7 @@ impl Writer<'_> {
         self.places.borrow_mut().entry(span.clone()).or_insert_with(find).clone()
     }
 
-    /// The indices of those with no `after` that are of text, or else of those that are of values.
+    /// The indices of the checks without `after`: those of text, or else those of values.
     fn checks_at_the_end(&self, of_text: bool) -> Vec<usize> {
         let checks = self.plan.scenario.checks.iter().enumerate();
         let due = checks.filter(|(_, it)| it.after.is_none() && it.text().is_some() == of_text);
@@ -152,7 +152,7 @@ impl Writer<'_> {
 
     fn prepare_devices(&self, subject: &Subject) -> String {
         let (scenario, api) = (&self.plan.scenario, self.toolkit.api);
-        // Devices that share a GPU would share a module's variables too.
+        // Two devices on one GPU would share a module's variables, so each then needs its own GPU.
         let mut seen = vec![false; scenario.units.len()];
         let shares_variables = scenario.loads.iter().any(|load| {
             let image = &self.images[load.unit];
@@ -203,7 +203,7 @@ impl Writer<'_> {
                 Vec::from_iter(pairs).join(", ")
             );
         }
-        // The compiler may take other branches than ours did, so no kernel is known not to read.
+        // The user's compiler may take other `#if` branches, so any kernel may read any buffer.
         let has_fillers = scenario.buffers.iter().any(Buffer::starts_unwritten);
         if has_fillers {
             body += "choose_filler();\n";

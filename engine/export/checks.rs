@@ -1,4 +1,4 @@
-//! Expectations as calls of the support code.
+//! Writes each expectation as calls of the support code.
 
 use std::fmt::Write;
 
@@ -14,7 +14,7 @@ use crate::os::input;
 use crate::scenario::{CheckKind, Expected, Region, TextCheck, TextSource, Tolerance};
 use crate::spec::Channel;
 
-/// The words with which an expression reads what a machine is.
+/// A spec that has one of these words depends on the machine that it is planned for.
 const FACTS: [&str; 2] = ["device.", "runtime."];
 
 fn tolerance(
@@ -91,7 +91,7 @@ impl Writer<'_> {
         let trusted = self.trusted_inputs[index]
             .iter()
             .map(|&id| format!("check_unchanged({place_of_check}, {});\n", self.buffers[id]));
-        // A time is no result of memory, and each further reading could be the one slow by chance.
+        // A time is judged only once: fillers cannot affect it, and any run may be slow by chance.
         let guard = if check.is_only_of_time() { "if (run_number == 0)\n  " } else { "" };
         Ok(format!("{guard}{call}{}", String::from_iter(trusted)))
     }

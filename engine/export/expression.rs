@@ -1,4 +1,4 @@
-//! A typed expression as C++ with the same value.
+//! Translates a typed expression to a C++ expression with the same value.
 
 use std::collections::HashMap;
 
@@ -11,7 +11,7 @@ use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Reduce, Unary, 
 use crate::expr::{Gauge, Program, Quantity, Value};
 use crate::plan::Timing;
 
-/// How tightly C++'s operators bind. Those that people mix up share a level, and get parentheses.
+/// C++'s levels of precedence. Operators that readers confuse share one, and so get parentheses.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
     Choice,
@@ -28,7 +28,7 @@ enum Level {
 struct Snippet {
     text: String,
     level: Level,
-    /// Its type in C++. A literal may be only an `int`.
+    /// The snippet's type in C++. An integer literal counts as an `int`.
     kind: &'static str,
 }
 
@@ -53,7 +53,7 @@ impl Snippet {
         if self.kind == kind { self } else { Self::atom(format!("{kind}({})", self.text), kind) }
     }
 
-    /// As an operand that binds at least as tightly as `level`.
+    /// The text, in parentheses if it binds less tightly than `level`.
     fn at(&self, level: Level) -> String {
         if self.level >= level { self.text.clone() } else { format!("({})", self.text) }
     }
@@ -67,12 +67,12 @@ fn call(function: &str, operands: &[Snippet], kind: &'static str) -> Snippet {
 /// A type in which no operation on 64-bit integers overflows.
 const EXACT: &str = "__int128";
 
-/// `value`, which fails the check unless `element` can hold it.
+/// Wraps `value` in a call that fails the check unless `element` can hold it.
 fn exact(element: ElementType, value: Snippet) -> Snippet {
     call(&format!("exact<{}>", tag(element)), &[value], wide(element))
 }
 
-/// C++ converts the other side by the same rules, once one has the type.
+/// `left sign right` in the type `kind`. If one operand has that type, C++ converts the other.
 fn infix(left: Snippet, sign: &str, right: Snippet, level: Level, kind: &'static str) -> Snippet {
     let left = if right.kind == kind { left } else { left.to(kind) };
     let (on_left, on_right) = match level {
@@ -93,7 +93,7 @@ struct Translator<'a, 'b> {
 }
 
 impl Writer<'_> {
-    /// It reads the index as `i`.
+    /// The program as a C++ expression, in which `i` is the element's index.
     pub fn expression(&mut self, program: &Program, is_init: bool) -> Result<String, Diagnostic> {
         let mut translator = Translator { writer: self, program, is_init, slots: HashMap::new() };
         Ok(translator.code(program.root())?.text)
@@ -219,7 +219,7 @@ impl Translator<'_, '_> {
         kind: &'static str,
     ) -> Snippet {
         let right = node.args[1].folded.as_ref();
-        // C++'s own operator will do where it cannot fail.
+        // C++'s own `/` and `%` are used only with a constant divisor that cannot fail.
         let can_divide = match right {
             Some(Value::Int(divisor)) => *divisor > 0,
             Some(Value::Uint(divisor)) => *divisor > 0,

@@ -1,4 +1,4 @@
-//! Values and users' text, as C++.
+//! Writes values and users' text as C++ literals and comments.
 
 use std::fmt::Write;
 
@@ -23,7 +23,7 @@ pub fn string(text: impl AsRef<[u8]>) -> String {
     literal + "\""
 }
 
-/// A `std::string_view`, or what converts to one.
+/// An expression that converts to a `std::string_view` of `text`, even if that holds a NUL.
 pub fn string_view(text: &str) -> String {
     match text.contains('\0') {
         true => format!("std::string_view({}, {})", string(text), text.len()),
@@ -31,7 +31,7 @@ pub fn string_view(text: &str) -> String {
     }
 }
 
-/// One line that stays a comment: a backslash at its end would take in the next line.
+/// `text` as a one-line comment. It never ends in a backslash, which would swallow the next line.
 pub fn comment(text: &str) -> String {
     let shown =
         text.chars().map(|c| if c.is_ascii_graphic() || c.is_alphanumeric() { c } else { ' ' });
@@ -45,7 +45,7 @@ pub fn tag(element: ElementType) -> String {
     element.to_string().to_uppercase()
 }
 
-/// The type that expressions compute it in.
+/// The C++ type that expressions compute `element` in.
 pub fn wide(element: ElementType) -> &'static str {
     match element.wide() {
         WideType::Bool => "bool",
@@ -56,7 +56,7 @@ pub fn wide(element: ElementType) -> &'static str {
     }
 }
 
-/// A number, which is an `int` if it is a small integer. Anything else is no operand, and gives 0.
+/// A literal, whose type is `int` if it is a small integer. A value that is no number gives 0.
 pub fn number(value: &Value) -> String {
     let float = |value: f64, digits: String, name: &str| match value {
         _ if value.is_finite() => digits,
@@ -85,7 +85,7 @@ pub fn element(element: ElementType, bits: u64) -> Option<String> {
     (is_exact && !element.to_f64(bits).is_nan()).then(|| number(&value))
 }
 
-/// The items with commas between them, on lines that start with `indent` if they are many.
+/// The items with commas between them. A long list continues on lines that start with `indent`.
 pub fn list(items: impl IntoIterator<Item = String>, indent: &str) -> String {
     let (mut text, mut column) = (String::new(), 0);
     for item in items {

@@ -1,7 +1,7 @@
-//! One planned case as one HIP or CUDA program, checks included.
+//! Writes one planned case as a standalone HIP or CUDA program, checks included.
 //!
-//! The program is the files of `support/` that it needs, the kernels' source, and a function that
-//! does what the plan says. Whatever it could not do or judge as hipscen would is refused.
+//! The program consists of the files of `support/` that it needs, the kernels' source, and a
+//! function that runs the plan. Anything that it could not do or judge as hipscen does is refused.
 
 mod buffers;
 mod case;
@@ -47,19 +47,19 @@ impl From<Language> for Vendor {
     }
 }
 
-/// All that a program is written from.
+/// The case to export, with everything that its program is written from.
 pub struct Subject<'a> {
     pub spec: &'a Spec,
     pub case: &'a Case,
     pub plan: &'a Plan,
-    /// One for each of the plan's units.
+    /// The compiled image of each of the plan's units.
     pub images: &'a [Arc<Image>],
-    /// Whose facts the plan has.
+    /// The machine that the case was planned for.
     pub machine: &'a Machine,
     pub limits: &'a [Spanned<(Limit, usize)>],
-    /// By default, that of the machine's GPUs, or else HIP.
+    /// The language to write. By default it is that of the machine's GPUs, or else HIP.
     pub language: Option<Language>,
-    /// The generated code for a request, if there is a compiler for it.
+    /// Compiles a request to assembly. It returns `None` if there is no compiler for the request.
     pub assembly: &'a dyn Fn(&Unit, &Request) -> Option<String>,
 }
 
@@ -70,7 +70,7 @@ pub struct Exported {
     pub last_failure: Option<Span>,
 }
 
-/// `what` follows "a program cannot hold".
+/// The error for a part of a spec that cannot be exported, which `what` describes.
 pub fn refusal(what: impl std::fmt::Display, span: &Span) -> Diagnostic {
     Diagnostic::error(Code::PlanExport, format!("an exported program cannot hold {what}"))
         .at(span)

@@ -1,4 +1,4 @@
-//! The kernels' source, and the names by which the case's function reaches it.
+//! Writes the kernels' source, and the names by which the case's function reaches the kernels.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -17,21 +17,22 @@ use crate::scenario::{Making, Unit};
 use crate::source::{Standalone, identifiers, macro_names};
 use crate::target::BackendKind;
 
-/// Macros that start so may be meant for the compiler's own headers, which come first.
+/// A macro with one of these prefixes may be meant for system headers, so it is defined before
+/// them.
 const FOR_HEADERS: [&str; 4] = ["_", "HIP_", "CUDA_", "NDEBUG"];
 
 static C_LINKAGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"extern\s*"C"(\s*(?:\{|__global__))"#).expect("the pattern is valid")
 });
-/// The support code cannot be compiled with an option that ends so.
+/// The endings of the options that the support code cannot be compiled with.
 const TOO_NARROW: [&str; 5] = ["++98", "++03", "++11", "++14", "-fno-exceptions"];
 
 #[derive(Default)]
 pub struct Modules {
-    /// By unit, the pointer to each kernel, and the function that gives each variable's address.
+    /// By unit, the name of each kernel's pointer, and of the function for each variable's address.
     pub kernels: Vec<Vec<String>>,
     pub variables: Vec<Vec<String>>,
-    /// What comes before any header.
+    /// The `#define` lines that come before any header.
     pub first_defines: String,
     pub headers: Vec<String>,
     pub prelude: String,
@@ -85,7 +86,7 @@ impl Modules {
         if shuffle_options.len() == 1 {
             modules.options.extend(shuffle_options.into_iter().flatten().map(str::to_owned));
         }
-        // A header must not be read for the first time inside a namespace.
+        // Several modules get namespaces, and a header must not be first included inside one.
         if loaded.len() > 1 {
             modules.headers = standalone.system_headers().map(str::to_owned).collect();
         }
@@ -102,7 +103,7 @@ impl Modules {
     ) -> Result<(), Diagnostic> {
         let mut source = format!("{}\n", comment(&format!("The module `{}`", unit.name)));
         for (name, value) in &request.defines {
-            // As with `-D`, a line break ends it. The blank line ends a trailing backslash.
+            // As with `-D`, a line break ends the macro. A blank line follows a trailing backslash.
             let definition = format!("{name} {value}");
             let line = definition.split(['\n', '\r']).next().unwrap_or_default().trim_end();
             let line = format!("#define {line}\n{}", if line.ends_with('\\') { "\n" } else { "" });
@@ -118,7 +119,7 @@ impl Modules {
             }
         }
         source.extend(namespace.map(|name| format!("namespace {name} {{\n")));
-        // A namespace does not keep names with C linkage apart.
+        // Names with C linkage would clash even in different namespaces.
         let text =
             namespace.map_or(text.into(), |_| C_LINKAGE.replace_all(text, r#"extern "C++"$1"#));
         _ = writeln!(source, "{text}");
@@ -142,7 +143,7 @@ impl Modules {
         Ok(())
     }
 
-    /// All the sources. None of their macros reaches the next one, or the code that `follows`.
+    /// All the sources, with `#undef`s so that no macro reaches the code that follows its module.
     pub fn text(&self, follows: &str) -> String {
         let (mut named, mut text) = (identifiers(follows), String::new());
         for source in self.sources.iter().rev() {
@@ -155,7 +156,7 @@ impl Modules {
     }
 }
 
-/// The unit's request, as the language's compiler would get it.
+/// The unit's compile request, as the toolkit's compiler should get it.
 fn request_for(subject: &Subject, unit: &Unit, toolkit: &Toolkit) -> Result<Request, Diagnostic> {
     match &unit.making {
         Making::Binary(_) => return Err(refusal("a module that is a `binary`", &unit.span)),
@@ -169,7 +170,7 @@ fn request_for(subject: &Subject, unit: &Unit, toolkit: &Toolkit) -> Result<Requ
     }
     let mut request = unit.request.clone();
     if request.target.vendor() != Some(toolkit.vendor) {
-        // It only guides the guess at which branches of an `#if` hold device code.
+        // The target only guides the guess at which branches of an `#if` hold device code.
         request.target = toolkit.typical_target.into();
     }
     let backend = BackendKind::of(toolkit.vendor);
@@ -181,14 +182,14 @@ fn request_for(subject: &Subject, unit: &Unit, toolkit: &Toolkit) -> Result<Requ
             let help = format!("give `--backend {backend}`, or move these to `all`");
             return Err(refusal(what, &own.span).help(help));
         }
-        // Those for all backends come first.
+        // Keep only the options for all backends, which come first.
         request.options.truncate(options("all").map_or(0, |all| all.value.len()));
     }
     let is_narrow = |option: &&String| TOO_NARROW.iter().any(|end| option.ends_with(end));
     if let Some(option) = request.options.iter().find(is_narrow) {
         return Err(refusal(format!("the option `{option}`"), &unit.span));
     }
-    // On the command line, a macro would reach the support code too.
+    // Each `-D` becomes a `#define`, since on the command line it would reach the support code too.
     let is_macro = |option: &mut String| option.starts_with("-D") && option != "-D";
     for option in request.options.extract_if(.., is_macro) {
         let (name, value) = option[2..].split_once('=').unwrap_or((&option[2..], "1"));

@@ -1,8 +1,8 @@
-//! C++ identifiers for what a spec names.
+//! Chooses distinct C++ identifiers for the things that a spec names.
 
 use std::collections::HashSet;
 
-/// C++'s keywords, the system's macros, and what the case's function names of the support code.
+/// C++'s keywords, the system's macros, and the support code's names that the case's function uses.
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch \
     char char8_t char16_t char32_t class co_await co_return co_yield compl concept const \
     const_cast consteval constexpr constinit continue decltype default delete do double \
@@ -18,14 +18,14 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     use_device wait_for_all_devices make_stream make_event load_kernel launch by_value prefetch \
     enable_peer_access fill_on_host fill_on_device seconds_across median expect_error literal \
     matching timers exact watched minimum_number maximum_number Bits Buffer Timer Tolerance";
-/// The runtimes', the support code's and the system's macros' names start so.
+/// The prefixes of the runtimes' names, the support code's checks, and the system's macros.
 const RESERVED_STARTS: [&str; 7] = ["_", "hip", "cuda", "check_", "need_", "sa_", "si_"];
 
 #[derive(Default)]
 pub struct Names(HashSet<String>);
 
 impl Names {
-    /// One that is like `label`, and that nothing has taken.
+    /// An identifier that resembles `label` and is not yet taken.
     pub fn unused(&self, label: &str) -> String {
         let parts = label.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let mut name = Vec::from_iter(parts.filter(|part| !part.is_empty())).join("_");

@@ -1,4 +1,4 @@
-//! A pattern as the support code takes it.
+//! Translates a text pattern to C++, and refuses one that `std::regex` would read differently.
 
 use super::literal::{string, string_view};
 use super::refusal;
@@ -20,7 +20,8 @@ pub fn pattern(pattern: &Pattern) -> Result<String, Diagnostic> {
     }
 }
 
-/// Whether a valid regular expression has `^` or `$`, if ECMAScript gives it the same meaning.
+/// Whether a valid regular expression has `^` or `$`. `None` if it means something else in the
+/// ECMAScript syntax of `std::regex`.
 fn has_anchors(mut rest: &str) -> Option<bool> {
     let (mut in_class, mut anchors) = (false, false);
     let starts_with_any =

@@ -1,4 +1,4 @@
-//! The plan's steps as one thread submits them.
+//! Orders the plan's steps for a program with one thread, and finds the loops among them.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -7,7 +7,7 @@ use petgraph::graph::NodeIndex;
 use crate::plan::{Plan, Wait};
 use crate::scenario::Op;
 
-/// The most steps in one turn of a loop.
+/// The most steps in the body of a loop.
 const LONGEST_TURN: usize = 64;
 const FEWEST_TURNS: usize = 3;
 
@@ -16,8 +16,9 @@ pub fn awaited(wait: Wait) -> NodeIndex {
     earlier
 }
 
-/// hipscen has a thread for each device. Here each device's steps keep their order, and one that
-/// may hold up the host waits until no other device has anything to queue.
+/// The order in which to submit the steps. hipscen has a thread for each device, and the program
+/// has only one. So a step that may block the host is put off until no other device has anything to
+/// queue. Each device's own steps keep their order.
 pub fn order(plan: &Plan) -> Vec<NodeIndex> {
     let mut queues: BTreeMap<usize, VecDeque<(usize, NodeIndex)>> = BTreeMap::new();
     for (turn, &node) in plan.order.iter().enumerate() {
@@ -37,7 +38,7 @@ pub fn order(plan: &Plan) -> Vec<NodeIndex> {
             let edges = plan.graph.neighbors_directed(node, petgraph::Direction::Incoming);
             waits.chain(edges).all(|earlier| is_submitted[earlier.index()])
         });
-        // The earliest of them all is always ready.
+        // The earliest remaining step is always ready, so this ends only when all are submitted.
         let Some((_, node)) = ready.min_by_key(|&(turn, node)| (may_block(node), turn)) else {
             return order;
         };
@@ -47,7 +48,7 @@ pub fn order(plan: &Plan) -> Vec<NodeIndex> {
     }
 }
 
-/// The steps as runs, each with how often it is done in a row.
+/// Splits the steps into consecutive groups, each with the number of times that it repeats.
 pub fn loops(mut steps: &[String]) -> Vec<(&[String], usize)> {
     let mut runs = Vec::new();
     while !steps.is_empty() {

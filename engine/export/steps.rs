@@ -1,4 +1,4 @@
-//! The plan's steps as calls of the runtime, with its streams and events.
+//! Writes the plan's steps as calls of the runtime, with the streams and events that order them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
@@ -16,14 +16,16 @@ use crate::scenario::{Action, Launch, Op, Region, Rows};
 use crate::spec::{Memory, StepOutcome};
 use crate::target::Vendor;
 
-/// A compiler takes minutes over a longer function.
+/// The most steps that are written out. A compiler takes minutes over a longer function.
 const MOST_WRITTEN_STEPS: usize = 10_000;
 
-/// An event is used again once all that waits for it has been submitted, so that turns look alike.
+/// The program's events. An event is reused once all waits for it have been submitted, so that the
+/// iterations of a loop have the same text, and can be written as a loop again.
 #[derive(Default)]
 struct Events {
-    /// Each one's name and device.
+    /// Each event's name and device.
     all: Vec<(String, usize)>,
+    /// The device and the index of each event that can be reused.
     idle: BTreeSet<(usize, usize)>,
     recorded: HashMap<NodeIndex, usize>,
     /// How many waits for a node are still to come.
@@ -105,7 +107,8 @@ impl Writer<'_> {
         (declared.collect(), text)
     }
 
-    /// Whether it is a check of text that must outlive the fault before it.
+    /// Whether the step at `position` comes after an expected fault that may end the process. Such
+    /// a step is a check of text, which the parent process makes.
     pub fn follows_the_last_failure(&self, position: usize) -> bool {
         self.last_failure.is_some_and(|last| {
             last < position && self.plan.scenario.needs_a_device_after(last).is_none()
@@ -184,7 +187,7 @@ impl Writer<'_> {
             ));
         }
         let is_last = self.plan.scenario.needs_a_device_after(node.index()).is_none();
-        // If this step ends the case, there is no later chance.
+        // Check the guards and inputs first if the fault may end the case.
         let audit = match is_last {
             true => format!("wait_for_all_devices();\n{}", self.inspect_buffers()),
             false => String::new(),
@@ -257,7 +260,7 @@ impl Writer<'_> {
                 (Argument::Address { region, .. }, _) => self.address(region),
                 (Argument::Word(_), ParameterKind::Pointer { .. }) => "nullptr".to_owned(),
                 (Argument::Word(bits), kind) => match kind {
-                    // A 16-bit float has no literal.
+                    // A float below 32 bits has no literal, so its bits are passed.
                     ParameterKind::Scalar(element) if element.is_fundamental() => {
                         literal::element(element, *bits)
                     }
@@ -284,7 +287,7 @@ impl Writer<'_> {
         )
     }
 
-    /// `queue` is `None` for a copy that the host does, and holds no stream for a blocking one.
+    /// `queue` is `None` for a copy on the host, and `Some(None)` for a blocking copy.
     fn copy(&self, ends: [&Region; 2], rows: Option<Rows>, queue: Option<Option<&str>>) -> String {
         let (api, [from, to]) = (self.toolkit.api, ends.map(|region| self.address(region)));
         let [source, target] = ends.map(|region| &self.plan.scenario.buffers[region.buffer]);
@@ -320,7 +323,7 @@ impl Writer<'_> {
         format!("CHECK({api}Memcpy{call}{stream}));\n")
     }
 
-    /// What a runtime may synchronise to do, and so must be done before the steps.
+    /// Loads kernels and enables peer access before the steps, since either may synchronise.
     pub fn prepare_launches(&self) -> String {
         let scenario = &self.plan.scenario;
         let mut lines = BTreeMap::new();

@@ -1,4 +1,4 @@
-//! The C++ that a case's function calls. A program gets only the files that it needs.
+//! Chooses the files of `support/`, the C++ that a case's function calls, which a program needs.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -10,9 +10,9 @@ use crate::target::Vendor::{self, Amd, Nvidia};
 
 struct File {
     text: &'static str,
-    /// With none it is for both, and written in HIP's names.
+    /// `None` for a file that serves both vendors. It is written with HIP's names.
     vendor: Option<Vendor>,
-    /// It is needed if a later file, or the case, names one of these.
+    /// The file is needed if the case, or a later file that is needed, uses one of these names.
     gives: &'static str,
     headers: &'static str,
 }
@@ -28,10 +28,10 @@ macro_rules! file {
     };
 }
 
-/// What kernels may use without including it, and what most of the files use.
+/// The headers that every program has: kernels may assume them, and most support files use them.
 const BASIC_HEADERS: &str = "algorithm cassert cfenv cmath cstdint cstdio cstdlib cstring string";
 
-/// Each uses only those before it.
+/// Each file uses only the files before it.
 const FILES: [File; 24] = [
     file!("numbers.h", None, "Failure", "type_traits"),
     file!(
@@ -80,7 +80,7 @@ pub struct Support {
     pub text: String,
 }
 
-/// All that `code` needs.
+/// The support files and the system headers that `code` needs.
 pub fn support_for(code: &str, vendor: Vendor) -> Support {
     let mut named = identifiers(code);
     let mut support = Support { headers: BASIC_HEADERS.split(' ').collect(), text: String::new() };
@@ -94,7 +94,7 @@ pub fn support_for(code: &str, vendor: Vendor) -> Support {
     support
 }
 
-/// The two runtimes name these things alike.
+/// Translates HIP's names to the vendor's. Apart from two, CUDA's differ only in their prefix.
 fn for_vendor(text: &str, vendor: Vendor) -> String {
     static NAME: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?-u:\b)hip([A-Z])").expect("the pattern is valid"));

@@ -1,4 +1,4 @@
-//! What an expectation may ask about the run itself.
+//! Measurements of the run that an expectation may use: times and coverage counts.
 
 use crate::diagnostic::Span;
 use crate::element::ElementType;
@@ -15,7 +15,7 @@ pub struct Gauge {
 pub enum Quantity {
     /// The device time of the steps with this id.
     Seconds(String),
-    /// How often the function was entered.
+    /// How often the function with this name was entered.
     Entered(String),
     Hits {
         file: String,
@@ -24,7 +24,7 @@ pub enum Quantity {
 }
 
 impl Quantity {
-    /// The type whose bits a reading has.
+    /// The type of a reading, which is passed around as its bits.
     pub fn element(&self) -> ElementType {
         match self {
             Self::Seconds(_) => ElementType::F64,

@@ -1,4 +1,6 @@
-//! Expressions once their names are resolved and their types known.
+//! The typed tree of an expression, which the evaluator runs and `export` translates to C++.
+//!
+//! A *lane* is one of the elements that are computed together, and a *column* has a value for each.
 
 use std::sync::Arc;
 
@@ -13,46 +15,46 @@ use crate::element::ElementType;
 pub struct Node {
     pub op: Op,
     pub args: Vec<Node>,
-    /// The type it was stored as or cast to. Its column has the widened type.
+    /// The type that the value was stored as or cast to. Its column has the wide type.
     pub element: ElementType,
     pub needs: Needs,
-    /// Its value, where that is known before the run. `args` stay, to explain a failure.
+    /// The value, if it is known before the run. `args` are kept, to explain a failure.
     pub folded: Option<Value>,
     /// Whether a result that `element` cannot hold is an error. Otherwise it wraps.
     pub must_fit: bool,
-    /// Where an error in it points.
+    /// The text that an error in this node points at.
     pub source: Expr,
-    /// What the user called it, which is a `let`'s name rather than its body.
+    /// The text that messages call this node by: a `[let]`'s name, and not its body.
     pub label: Expr,
 }
 
 #[derive(Debug)]
 pub enum Op {
-    /// A value, with the text and value of any operands it came from that are not numbers.
+    /// A constant. For a comparison of texts, it has each operand's text and value, for messages.
     Known(Value, Vec<(String, String)>),
-    /// `i`
+    /// The element's index, `i`.
     Position,
-    /// The variable or the hoisted value in this slot.
+    /// The reduction's variable, or the hoisted value, that is kept in this slot.
     Slot(usize),
-    /// An error that counts only if a lane gets here.
+    /// An error that is raised only if some active lane evaluates this node.
     Fail(Diagnostic),
     /// The element of an input at `args[0]`.
     Load(Load),
-    /// The reading of the program's gauge with this index.
+    /// The reading of the program's measurement with this index.
     Gauge(usize),
     /// The item of an array at `args[0]`.
     Item(Arc<[Value]>),
     Cast,
     /// The bits of `args[0]`, as its own element type holds them.
     Bits,
-    /// These four convert their arguments to the given type first.
+    /// This and the next three convert their arguments to the given type first.
     Unary(Unary, ElementType),
     Binary(Binary, ElementType),
     Compare(Comparison, ElementType),
     Fma(ElementType),
     /// `args[0] ? args[1] : args[2]`
     Select,
-    /// All of `args` folded in order: `&&`, `||`, or a reduction unrolled with this variable and start.
+    /// Folds `args` in order: `&&`, `||`, or an unrolled reduction, with its variable and start.
     Chain(Fold, Option<(String, i64)>),
     /// A reduction over `args[0]..args[1]`.
     Reduce(Box<Reduce>),
@@ -60,7 +62,7 @@ pub enum Op {
 
 #[derive(Debug)]
 pub struct Load {
-    /// Its place among the program's inputs.
+    /// The buffer's index in [`Program::inputs`](super::Program::inputs).
     pub input: usize,
     pub buffer: BufferInfo,
 }
@@ -70,24 +72,24 @@ pub struct Reduce {
     pub fold: Fold,
     pub variable: String,
     pub slot: usize,
-    /// What marks a node that uses the variable.
+    /// The bit that is in the `needs` of every node that uses the variable.
     pub mark: Needs,
-    /// The parts of the body that are the same in every round, with their slots.
+    /// The parts of the body that are the same for every term, each with its slot.
     pub hoisted: Vec<(usize, Node)>,
     pub body: Node,
-    /// About how many nodes the body has.
+    /// About how many nodes the body has, which is the cost of one term.
     pub size: u64,
-    /// For an expectation's range whose bounds are known only during the run.
+    /// Present if this is an expectation's range whose bounds are known only during the run.
     pub watch: Option<Watch>,
 }
 
 /// Notes each use of a range, so that one that never has terms can be refused afterwards.
 #[derive(Debug)]
 pub struct Watch {
-    /// The range's own, among those of its program.
+    /// A number that tells this range from the program's others.
     pub number: usize,
     pub uses: Arc<RangeUses>,
-    /// Whether it is a mistake for it to be empty, as well as to be reversed.
+    /// Whether an empty range is a mistake. A reversed range always is.
     pub needs_terms: bool,
 }
 
@@ -157,7 +159,7 @@ pub enum Binary {
     ShiftRight,
     Min,
     Max,
-    /// These two pass over a NaN.
+    /// This and `Fmax` ignore a NaN operand, where `Min` and `Max` return the NaN.
     Fmin,
     Fmax,
     Pow,
@@ -210,7 +212,7 @@ impl Fold {
         Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, fold)| *fold)
     }
 
-    /// The term that settles the result, so that later ones are not evaluated.
+    /// The value of a term that decides the result, so that later terms are not evaluated.
     pub fn decisive(self) -> Option<bool> {
         match self {
             Self::All => Some(false),
@@ -219,7 +221,7 @@ impl Fold {
         }
     }
 
-    /// Refuses the empty `range`, if that leaves no result.
+    /// Refuses `min` and `max` over an empty `range`, since they then have no result.
     pub fn check_empty(self, source: &Expr, range: &str) -> Result<(), Diagnostic> {
         if !matches!(self, Self::Min | Self::Max) {
             return Ok(());
@@ -252,7 +254,7 @@ impl Node {
         Self { op, args, element, needs, folded, must_fit: false, source, label }
     }
 
-    /// Reads `slot`, whose value depends on `needs`.
+    /// A node that reads `slot`, whose value depends on `needs`.
     pub fn slot(slot: usize, needs: Needs, element: ElementType, source: &Expr) -> Self {
         Self { needs, ..Self::new(Op::Slot(slot), Vec::new(), element, source) }
     }

@@ -1,4 +1,5 @@
-//! What an expression refers to, found from its text alone, so that it need not be evaluated.
+//! Finds the names, comparisons and calls in an expression without evaluating it, so that a spec
+//! can be checked for mistakes in branches that no case takes.
 
 use std::collections::HashSet;
 
@@ -7,7 +8,7 @@ use super::syntax::{Infix, Kind, MAX_DEPTH};
 use super::{Expr, Value, lower};
 use crate::diagnostic::{Diagnostic, Spanned};
 
-/// A name that the expression does not itself bind, and then the fields that are read through it.
+/// A free name and the fields that are read through it, as in `device.supports.graphs`.
 pub type Path = Vec<Spanned<String>>;
 
 pub enum Mention {
@@ -16,7 +17,7 @@ pub enum Mention {
     Comparison(Side, Side),
     /// The id in `seconds('id')`.
     Timed(Spanned<String>),
-    /// A call that is wrong whatever its arguments come to.
+    /// A call of an unknown function, or with the wrong number of arguments.
     BadCall(Diagnostic),
 }
 
@@ -27,7 +28,7 @@ pub enum Side {
 }
 
 impl Expr {
-    /// `definition` gives the body of a `[let]`, whose own mentions are included.
+    /// All mentions, those in the `[let]`s that are used included. `definition` gives their bodies.
     pub fn mentions(&self, definition: &dyn Fn(&str) -> Option<Expr>) -> Vec<Mention> {
         let (bound, expanded, found) = Default::default();
         let mut search = Search { definition, bound, expanded, found };
@@ -38,9 +39,9 @@ impl Expr {
 
 struct Search<'a> {
     definition: &'a dyn Fn(&str) -> Option<Expr>,
-    /// The variables of the reductions around this point.
+    /// The variables of the enclosing reductions.
     bound: Vec<String>,
-    /// Each `[let]` is searched once.
+    /// The names that have been looked up, so that each `[let]` is searched once.
     expanded: HashSet<String>,
     found: Vec<Mention>,
 }
@@ -92,7 +93,7 @@ impl Search<'_> {
         expr.kind().children().into_iter().for_each(|child| self.visit(child, depth + 1));
     }
 
-    /// What `expr` is once `[let]` names are replaced, if that is a path or text.
+    /// The path or the text that `expr` stands for once `[let]` names are replaced, if any.
     fn side(&self, expr: &Expr, depth: usize) -> Option<Side> {
         match expr.kind() {
             _ if depth == MAX_DEPTH => None,

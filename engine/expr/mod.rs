@@ -1,8 +1,8 @@
-//! The expression language: its types, parsing, and evaluation over chunks.
+//! The expression language: parsing, typing and evaluation.
 //!
 //! `syntax` parses text into an [`Expr`]. `lower` resolves its names, types it and folds its
-//! constants into an `ir` tree. `evaluator` walks that tree once for each chunk of elements, and
-//! every node is one tight loop over a column. Constants go through the same evaluator, so an
+//! constants, which gives an `ir` tree. `evaluator` walks that tree once for each chunk of
+//! elements, and each node is one tight loop. Constants go through the same evaluator, so an
 //! operator has one meaning everywhere.
 
 mod element;

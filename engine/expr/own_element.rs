@@ -1,4 +1,4 @@
-//! Finds where an expression reads a buffer at the very index that it computes a value for.
+//! Finds an expectation that reads the very element that it is judging, and so cannot fail.
 
 use std::ops::Range;
 
@@ -8,8 +8,8 @@ use super::{Expr, Program};
 use crate::element::ElementType;
 
 impl Program {
-    /// A read of `buffer`, as it is now, whose index is `i` throughout `elements`.
-    /// That may be spelt in any way, such as `y[row * n + column]`.
+    /// A read of `buffer`'s current contents whose index equals `i` for all `elements`. The index
+    /// may be spelt in any way, such as `y[row * n + column]`.
     pub fn read_of_own_element(&self, buffer: usize, elements: &Range<usize>) -> Option<&Expr> {
         let input = self.inputs().iter().position(|it| it.buffer == buffer && !it.initial)?;
         let read = nodes(self.root()).find(|node| {
@@ -32,6 +32,7 @@ fn nodes(root: &Node) -> impl Iterator<Item = &Node> {
     })
 }
 
+/// Whether `index` equals `i` for all `elements`, which is found by evaluating it.
 fn is_position(index: &Node, elements: &Range<usize>) -> bool {
     let is_closed = |node: &Node| !matches!(node.op, Op::Slot(_) | Op::Reduce(_));
     if index.needs.without(Needs::POSITION) != Needs::NOTHING || !nodes(index).all(is_closed) {

@@ -1,4 +1,4 @@
-//! An expression made ready to run over many elements.
+//! A lowered expression that is ready to run over many elements, and the buffers that it reads.
 
 use rayon::prelude::*;
 
@@ -26,11 +26,11 @@ pub struct Program {
 /// A buffer that a program reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Input {
-    /// Its [`BufferInfo::id`](super::BufferInfo::id).
+    /// The buffer's [`BufferInfo::id`](super::BufferInfo::id).
     pub buffer: usize,
-    /// It is read as `a.init[..]`.
+    /// Whether the initial values are meant, as in `a.init[i]`.
     pub initial: bool,
-    /// It is only ever read at `[i]`, so its view need hold just the elements being computed.
+    /// Whether every read is at `[i]`, so that the view need hold only the elements being computed.
     pub aligned: bool,
 }
 
@@ -40,13 +40,13 @@ pub struct View<'a> {
     /// The index of the first element in `bytes`.
     pub first: usize,
     pub bytes: &'a [u8],
-    /// The bits of elements that were never written.
+    /// The bit patterns that show an element to be unwritten.
     pub poison: &'a [u64],
-    /// Further elements that were never written, though their bits do not show it.
+    /// Further unwritten elements, whose bits do not show it.
     pub unwritten: Marked<'a>,
 }
 
-/// A set of a buffer's elements, as a bit for each. It ends with its last member.
+/// A set of a buffer's elements, with one bit for each. Indices past its end are not members.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Marked<'a>(pub &'a [u8]);
 
@@ -62,7 +62,7 @@ impl Marked<'_> {
 }
 
 impl Program {
-    /// Values of `i`, stored as `element`.
+    /// A program that computes an `element` for each `i`.
     pub fn elements(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<Self> {
         Self::new(expr, scope, Purpose::Values, element, true)
     }
@@ -72,12 +72,12 @@ impl Program {
         Self::new(expr, scope, Purpose::Expected(element), element, true)
     }
 
-    /// A condition on `i`: one byte, 0 or 1, for each.
+    /// A condition on `i`, which gives one byte, 0 or 1, for each `i`.
     pub fn predicate(expr: &Expr, scope: &dyn Scope) -> Result<Self> {
         Self::new(expr, scope, Purpose::Condition, ElementType::Bool, true)
     }
 
-    /// A condition with no `i`: one byte.
+    /// A condition without `i`, which gives one byte.
     pub fn condition(expr: &Expr, scope: &dyn Scope) -> Result<Self> {
         Self::new(expr, scope, Purpose::Condition, ElementType::Bool, false)
     }
@@ -109,12 +109,12 @@ impl Program {
         self.watched.check()
     }
 
-    /// Whether its values are floats before they are stored.
+    /// Whether the values are floats before they are converted to the element type.
     pub fn computes_float(&self) -> bool {
         self.root.element.is_float()
     }
 
-    /// Whether it is written with `nan`, directly or through a `[let]` or a param.
+    /// Whether the text has `nan`, directly or through a `[let]` or a param.
     pub fn names_nan(&self) -> bool {
         self.names_nan
     }
@@ -131,9 +131,8 @@ impl Program {
         &self.gauges
     }
 
-    /// Fills `out` with the elements from `first` on. `views` goes with [`Self::inputs`],
-    /// and ends in one with eight bytes for each of [`Self::gauges`].
-    /// An error is that of the lowest `i` that has one.
+    /// Fills `out` with the elements from `first` on, or gives the error of the lowest `i`. `views`
+    /// has one view for each input, and then one with eight bytes for each measurement.
     pub fn run(&self, first: usize, out: &mut [u8], views: &[View]) -> Result<()> {
         let evaluator = Evaluator::new(views, self.slots);
         let fill = |(number, chunk): (usize, &mut [u8])| {

@@ -1,7 +1,7 @@
-//! Finds ranges that are reversed, or that leave a check with nothing to look at.
+//! Finds reductions whose range is reversed, or is empty and so leaves a check nothing to look at.
 //!
 //! A triangular range such as `0..i` is rightly empty at times. So a range is a mistake only if it
-//! has no terms at any of its uses, over all elements, turns and devices.
+//! has no terms at any of its uses, over all elements, iterations and devices.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,7 +18,7 @@ use crate::os::lock;
 #[derive(Debug, Default)]
 pub struct RangeUses {
     has_had_terms: AtomicBool,
-    /// The first use that is a mistake if no other has terms.
+    /// The error for the first bad use. It is reported only if no use has had terms.
     mistake: OnceLock<Diagnostic>,
 }
 
@@ -54,12 +54,12 @@ fn empty(bound: i128) -> Diagnostic {
         .help("correct the range; if it may be empty, say when, as in `n == 0 || all(...)`")
 }
 
-/// Ranges by their place and their text, since all that a `${}` makes has one place.
+/// The uses of each range, by span and by text: all ranges that come from one `${}` share a span.
 #[derive(Debug, Default)]
 pub struct RangeLog(Mutex<IndexMap<(Span, String), Arc<RangeUses>>>);
 
 impl RangeLog {
-    /// A number that is the range's own in this log, and its uses.
+    /// The range's number in this log, and its uses.
     pub fn entry(&self, span: &Span, text: &str) -> (usize, Arc<RangeUses>) {
         let mut ranges = lock(&self.0);
         let entry = ranges.entry((span.clone(), text.to_owned()));

@@ -1,12 +1,12 @@
-//! What the names in an expression mean.
+//! The interface through which an expression looks up names and buffers.
 
 use super::{Expr, RangeLog, Result, Value};
 use crate::diagnostic::Span;
 use crate::element::ElementType;
 
-/// The names of the place where an expression is written.
+/// The names that are visible where an expression is written.
 pub trait Scope {
-    /// What `name` means: `None` if it is unknown, an error if it cannot be used here.
+    /// The meaning of `name`: `None` if it is unknown, and an error if it cannot be used here.
     fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>>;
 
     /// The names to suggest for a misspelt one.
@@ -15,13 +15,13 @@ pub trait Scope {
     /// The buffer `name@device`, or bare `name`.
     fn buffer(&self, name: &str, device: Option<i64>, span: &Span) -> Result<BufferInfo>;
 
-    /// The device that a gauge is about. `None` anywhere but in what is judged after the run.
+    /// The device that measurements refer to. `None` outside an expectation, where there are none.
     fn judged_device(&self) -> Option<usize> {
         None
     }
 
-    /// Where ranges with constant bounds are noted, to be judged once all their uses are known.
-    /// Without one, each expression's ranges are judged at once.
+    /// The log that collects ranges with constant bounds, to judge them once all uses are known.
+    /// Without a log, each expression's ranges are judged at once.
     fn range_log(&self) -> Option<&RangeLog> {
         None
     }
@@ -33,7 +33,7 @@ pub enum Binding {
     Value(Value),
     /// A `[let]`, evaluated where it is used.
     Alias(Expr),
-    /// [`Scope::buffer`] says which.
+    /// A buffer's name. [`Scope::buffer`] finds the buffer on a given device.
     Buffer,
 }
 
@@ -41,10 +41,10 @@ pub enum Binding {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BufferInfo {
     pub id: usize,
-    /// Its name in messages.
+    /// The buffer's name in messages.
     pub label: String,
     pub element: ElementType,
     pub len: usize,
-    /// Empty unless it holds structs, which are read only by field.
+    /// The fields of a buffer of structs, which can be read only by field. Otherwise empty.
     pub fields: Vec<(String, BufferInfo)>,
 }

@@ -1,4 +1,4 @@
-//! Text with `${expression}` holes.
+//! Parses and fills in a spec's strings that have `${expression}` holes.
 
 use super::syntax::parse_hole;
 use super::{Expr, Reference, Result, Scope};
@@ -7,10 +7,9 @@ use crate::diagnostic::{Diagnostic, Origin};
 
 const MAX_RENDERED_BYTES: usize = 64 << 20;
 
-/// A string of a spec, ready to have its holes filled.
 #[derive(Clone, Debug)]
 pub struct Template {
-    /// Each hole, after the text that leads up to it.
+    /// Each hole, with the literal text before it.
     holes: Vec<(String, Expr)>,
     tail: String,
 }
@@ -71,14 +70,14 @@ impl Template {
         self.holes.iter().map(|(_, hole)| hole)
     }
 
-    /// Whether `text` starts and ends as all that it renders does.
+    /// Whether some rendering could be `text`, judging by the literal start and end alone.
     pub fn may_render(&self, text: &str) -> bool {
         let start = self.holes.first().map_or("", |(before, _)| before);
         text.strip_prefix(start).is_some_and(|rest| rest.ends_with(&self.tail))
     }
 
-    /// If each hole is a whole quoted text, as in `'${mode}' == 'fast'`, the expression that
-    /// means the same with no holes.
+    /// The same expression without holes, if each hole is a whole quoted text. For example,
+    /// `'${mode}' == 'fast'` gives `(mode) == 'fast'`.
     pub fn without_quoted_holes(&self) -> Option<String> {
         let (mut text, mut closing) = (String::new(), "");
         for (before, hole) in &self.holes {
@@ -89,7 +88,7 @@ impl Template {
         Some(text + self.tail.strip_prefix(closing)?)
     }
 
-    /// The free names of all its holes.
+    /// The free names in all the holes.
     pub fn references(&self) -> Vec<Reference> {
         self.holes.iter().flat_map(|(_, hole)| hole.references()).collect()
     }

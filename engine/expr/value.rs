@@ -1,4 +1,4 @@
-//! What an expression evaluates to.
+//! The values that expressions evaluate to, and how they are written as text.
 
 use std::fmt;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-/// One value. It displays as `${}` writes it.
+/// One value. Its `Display` is the text that a `${}` is replaced with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     Bool(bool),
@@ -20,7 +20,7 @@ pub enum Value {
 }
 
 impl Value {
-    /// What to call it in a message.
+    /// The words for this kind of value in a message.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Bool(_) => "a boolean",
@@ -40,7 +40,7 @@ impl Value {
         }
     }
 
-    /// Whether it is a NaN, or holds one.
+    /// Whether the value is a NaN, or holds one at any depth.
     pub fn has_nan(&self) -> bool {
         match self {
             Self::F32(value) => value.is_nan(),
@@ -51,7 +51,7 @@ impl Value {
         }
     }
 
-    /// As an expression would write it: text is in quotes.
+    /// The value as an expression would write it, with text in quotes.
     pub fn quoted(&self) -> String {
         match self {
             Self::Text(text) if text.contains('\'') => format!("\"{text}\""),
@@ -96,7 +96,7 @@ fn with_point(float: &dyn fmt::Debug) -> String {
 
 /// Major, minor and patch as one integer that sorts as versions do.
 pub fn version_number([major, minor, patch]: [u32; 3]) -> i64 {
-    // HIP's patch is a build number of five digits or more, so it gets nine.
+    // HIP's patch is a build number of five digits or more, so the patch gets nine digits.
     let part = |part: u32, most: u32| i64::from(part.min(most));
     (part(major, 999_999) * 1000 + part(minor, 999)) * 1_000_000_000 + part(patch, 999_999_999)
 }

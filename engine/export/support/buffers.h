@@ -1,11 +1,12 @@
-// Buffers. One with no initial values holds poison, and most lie between two guards.
+// Buffers. A buffer without initial values is filled with poison, a pattern that shows an element
+// to be unwritten. Most buffers lie between two guards, whose bytes change if a kernel overruns.
 
 enum Memory { DEVICE, PINNED, MANAGED, PAGEABLE };
 
-// The bits of each element.
+// Gives the bits of the element at each index.
 using Values = std::function<uint64_t(int64_t)>;
 
-// A buffer is read from its device once for each check.
+// `checks_begun` numbers the checks, so that each check downloads a buffer only once.
 int checks_begun = 0, buffers_declared = 0;
 
 struct Storage {
@@ -17,7 +18,7 @@ struct Storage {
   size_t stride = size_of(type), guard_bytes = 1024;
   std::optional<bool> coherent;
   Values first_values;
-  // The patterns of poison that may turn up in it.
+  // The patterns of poison that may be found in this buffer: its own, or copied from others.
   std::vector<uint32_t> poisons;
   // A field lies at an offset in each of its parent's structs.
   Storage *parent = nullptr;
@@ -115,8 +116,8 @@ struct Storage {
     return bytes;
   }
 
-  // Floats between 1 and 2, so that `+= 1` shows. They differ for each buffer and side.
-  // In the later runs, the filler takes their place.
+  // A guard holds floats between 1 and 2, so that `+= 1` changes it. They differ for each buffer
+  // and side. In the later runs, the filler takes their place.
   std::vector<char> guard(int side) const {
     const Type real = is_float(type) ? type : F32;
     const uint64_t one = cast(real, 1.0), fraction = cast(real, 2.0) - one - 1;
@@ -155,7 +156,7 @@ struct Storage {
   void initialise() {
     for (const int side : {0, 1})
       transfer(guard_place(side), guard(side).data(), guard_bytes);
-    // A variable keeps the module's values where it is given no others.
+    // A module's variable keeps its own values in the fields that the spec gives none.
     std::vector<char> bytes =
         is_variable ? download(start, len * stride) : std::vector<char>(len * stride);
     bool is_set = false;
@@ -180,7 +181,7 @@ struct Storage {
 
   std::string element(int64_t index) const { return label + ("[" + std::to_string(index) + "]"); }
 
-  // Eight bytes of poison in a row are too many to be chance. A copy may have shifted them.
+  // Whether eight bytes of poison, perhaps shifted by a copy, start here. So many cannot be chance.
   bool starts_poison_run(size_t first) {
     const size_t size = size_of(type), count = 8 / size;
     uint64_t bytes = 0;
@@ -206,7 +207,7 @@ struct Storage {
     return word(index);
   }
 
-  // How it differs from its initial values, if it does.
+  // Describes the first element that differs from its initial value, if there is one.
   std::optional<std::string> first_change() {
     const auto is_nan = [&](uint64_t word) { return std::isnan(decode<double>(type, word)); };
     for (size_t index = 0; index < len; ++index)
@@ -216,7 +217,7 @@ struct Storage {
     return std::nullopt;
   }
 
-  // Judges what no step may change: its guards, and its contents if it is only an input.
+  // Checks that the guards are intact, and that a buffer which is only an input is unchanged.
   void inspect() {
     if (!exists)
       return;

@@ -18,7 +18,7 @@ inline void check_that(const char *place, const std::function<bool()> &condition
   });
 }
 
-// The check before it has read the buffer as an input, which the kernel could have overwritten.
+// Fails if a buffer has changed which the previous check took as an unchanged input.
 inline void check_unchanged(const char *place, Storage &buffer) {
   judge(place, [&] {
     if (const auto change = buffer.first_change())
@@ -37,7 +37,7 @@ inline void check_all(const char *place, Storage &buffer, size_t first, size_t e
   });
 }
 
-// Each that is given must hold. With none, floats must be the same number.
+// Every limit that is given must hold. With no limit, floats must be the same number.
 struct Tolerance {
   std::optional<double> most_abs, most_rel, most_rel_rms;
   std::optional<uint64_t> most_ulp;
@@ -51,7 +51,7 @@ struct Tolerance {
   Tolerance &nan_is_meant() { return is_nan_meant = true, *this; }
 };
 
-// Its place among the type's values. Both zeros have the same.
+// The element's position among the type's values in order. 0.0 and -0.0 share a position.
 inline __int128 rank_of(Type type, uint64_t word) {
   const uint64_t sign = mask_of(type) / 2 + 1;
   return is_float(type) && word & sign ? -__int128(word ^ sign) : to_integer(type, word);
@@ -64,7 +64,7 @@ inline uint64_t steps_between(Type type, uint64_t one, uint64_t other) {
 
 inline bool matches(const Storage &buffer, const Tolerance &most, uint64_t wanted, uint64_t found) {
   const Type type = buffer.type;
-  // An integer that is expected is a result, even if it has poison's bits.
+  // An integer may be expected to have poison's bits. The later runs then confirm it.
   if (buffer.is_poison(found))
     return wanted == found && !is_float(type);
   if (wanted == found)

@@ -4,7 +4,7 @@ enum Channel { STDOUT, STDERR, BOTH };
 
 FILE *captured[2];
 
-// What the child tells its parent.
+// Shared memory through which the child reports to its parent.
 struct Progress {
   bool is_complete, has_failed;
   char allowed_deaths[1024];
@@ -27,7 +27,7 @@ inline std::string output_of(Channel channel) {
   return text;
 }
 
-// ROCm ends the process when a kernel dies. Its last words say why.
+// ROCm aborts when a kernel dies, and prints why. Returns whether the case expects that reason.
 inline bool is_allowed_death(const std::string &errors) {
   const char *const last_words[][2] = {{"Device-side assertion `", " assert "},
                                        {"Memory access fault by GPU", " memory_fault "},

@@ -1,4 +1,4 @@
-// A runtime may read its variables as it loads, so the program starts again with them in place.
+// Sets environment variables and restarts the program, since a runtime may read them as it loads.
 
 inline void need_environment(char **arguments,
                              std::initializer_list<std::pair<const char *, const char *>> wanted) {

@@ -1,4 +1,4 @@
-// A step that must fail. It runs alone, so that the error is its own.
+// Runs a step that must fail. The step runs alone, so that any error is its own.
 
 inline void expect_error(const char *place, std::initializer_list<std::string> allowed,
                          bool may_end_the_case, const std::function<void()> &step) {

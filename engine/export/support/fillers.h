@@ -1,5 +1,5 @@
 // A pass must not depend on memory that nothing wrote. So a program that has passed starts again,
-// with another filler there. To go straight to one, set EXPORTED_CASE_RUN to its number.
+// with another filler in that memory. To go straight to a run, set EXPORTED_CASE_RUN to its number.
 
 constexpr int RUNS = 4;
 const char *const filler_names[RUNS] = {"poison", "zeros", "low values", "high values"};
@@ -10,8 +10,9 @@ inline uint32_t filler_of(Type type) {
   return run_number == 1 ? 0 : run_number == 2 ? type_facts[type].low : type_facts[type].high;
 }
 
-// Any value of a narrow integer is a likely result, so only an element that holds the filler in
-// every run was never written. A suspect is the next run's number, a check, a buffer and an index.
+// Any value of an 8-bit or 16-bit integer is a likely result, so an element counts as unwritten
+// only if it holds the filler in every run. Until then it is a candidate, which a file hands to the
+// next run as four numbers: that run's, the check's, the buffer's and the index.
 using Suspect = std::array<uint64_t, 4>;
 std::set<Suspect> suspects;
 FILE *suspects_file = nullptr;
@@ -30,7 +31,7 @@ inline void choose_filler() {
     std::fprintf(stderr, "Again, with %s in unwritten memory.\n", filler_names[run_number]);
 }
 
-// Takes note of an element that holds this run's filler, and tells whether it always has.
+// Records an element that holds this run's filler. Returns whether it has now done so in all runs.
 inline bool has_held_every_filler(uint64_t check, uint64_t buffer, uint64_t index) {
   if (run_number > 0 && !suspects.count({uint64_t(run_number), check, buffer, index}))
     return false;

@@ -1,4 +1,4 @@
-// Fills of `count` elements of `size` bytes.
+// Fills `count` elements of `size` bytes with one value.
 
 inline void fill_on_host(char *to, size_t size, uint64_t word, size_t count) {
   for (size_t index = 0; index < count; ++index)

@@ -1,4 +1,4 @@
-// What expressions have besides C++'s operators.
+// The functions that expressions use besides C++'s operators.
 
 template <Type type, class Number> Wide<type> to(Number value) {
   return decode<Wide<type>>(type, cast(type, value));
@@ -23,7 +23,7 @@ inline int shift_count(uint64_t count) {
   return count < 64 ? int(count) : no_value<int>("a shift is not by 0 to 63");
 }
 
-// These take -0.0 to be below 0.0. The first two keep a NaN, and the others pass over it.
+// All four take -0.0 to be below 0.0. The first two return a NaN operand, and the others ignore it.
 template <class Number> Number minimum(Number a, Number b) {
   return a == a && (b != b || b < a || (a == b && std::signbit(double(b)))) ? b : a;
 }

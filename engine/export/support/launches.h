@@ -1,6 +1,6 @@
-// Launches. The arguments have been checked against each kernel's signature.
+// Kernel launches. hipscen has already checked the arguments against each kernel's signature.
 
-// A number, a pointer, or the words of a struct. A narrow integer is its word's first bytes.
+// A number, a pointer, or the words of a struct. A small integer is the first bytes of its word.
 struct Argument {
   std::vector<uint64_t> words;
 

@@ -1,4 +1,4 @@
-// Elements as they lie in memory. Expressions compute with 64-bit integers, float and double.
+// Element types, and conversions between an element's bits (a "word") and a number.
 
 #if !defined(__HIP_DEVICE_COMPILE__) && !defined(__CUDA_ARCH__) && __FINITE_MATH_ONLY__
 #error "the checks need exact maths on the host: use the build command at the top"
@@ -39,17 +39,17 @@ using Wide = std::conditional_t<
     std::conditional_t<type == BOOL, bool, std::conditional_t<type == U64, uint64_t, int64_t>>>;
 template <Type type> using WideBits = std::conditional_t<size_of(type) == 8, uint64_t, int64_t>;
 
-// An element that is given by its bits, and so is not converted.
+// An element that is given by its bits, and so is stored with no conversion.
 struct Bits {
   uint64_t word;
 };
 
-// Why a value or a check has no result.
+// Thrown when a check fails, or when a value cannot be computed.
 struct Failure {
   std::string why;
 };
 
-// An expected value, or a step towards one, must not overflow a signed type.
+// Fails the check if an expected value, or an intermediate result, overflows a signed type.
 template <Type type> int64_t exact(__int128 value) {
   const __int128 most = mask_of(type) / 2;
   if (value > most || value < -most - 1)
@@ -136,7 +136,8 @@ template <class Number> uint64_t cast(Type type, Number value) {
   }
 }
 
-// A buffer refuses what only a cast may lose.
+// The word to store for a value. Unlike a cast, this fails if a float is inexact as an integer, or
+// overflows a smaller float.
 inline uint64_t store(Type, Bits bits) { return bits.word; }
 template <class Number> uint64_t store(Type type, Number value) {
   const uint64_t word = cast(type, value);

@@ -1,4 +1,4 @@
-// What is CUDA's own.
+// Pinned memory and dynamic shared memory on CUDA.
 
 // Pinned memory is always coherent.
 inline cudaError_t allocate_pinned(void **address, size_t bytes, std::optional<bool>) {
@@ -7,7 +7,7 @@ inline cudaError_t allocate_pinned(void **address, size_t bytes, std::optional<b
 
 inline cudaError_t free_pinned(void *address) { return cudaFreeHost(address); }
 
-// If there is not so much, it is the launch that is refused.
+// Raises the kernel's limit. An error is ignored here, since the launch then reports it.
 inline void allow_shared_memory(const void *kernel, unsigned bytes) {
   cudaFuncAttributes attributes;
   CHECK(cudaFuncGetAttributes(&attributes, kernel));

@@ -1,4 +1,4 @@
-// What is HIP's own.
+// Pinned memory and dynamic shared memory on HIP.
 
 inline hipError_t allocate_pinned(void **address, size_t bytes, std::optional<bool> coherent) {
   const unsigned flags = !coherent   ? hipHostMallocDefault

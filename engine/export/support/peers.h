@@ -1,4 +1,4 @@
-// Lets a device's kernels reach another's memory.
+// Lets one device's kernels access another device's memory.
 
 inline void enable_peer_access(int device, int peer) {
   if (gpu(device) == gpu(peer))

@@ -1,4 +1,4 @@
-// Reductions over start..end. In the least and the greatest, a NaN wins.
+// Reductions over start..end. A NaN term makes the least and the greatest NaN.
 
 template <class Number> Number lesser(Number a, Number b) { return b < a || b != b ? b : a; }
 template <class Number> Number greater(Number a, Number b) { return b > a || b != b ? b : a; }
@@ -78,7 +78,7 @@ template <class Term> bool true_for_all(Terms range, Term term) {
   return !true_for_any(range, [&](int64_t k) { return !term(k); });
 }
 
-// For a reduction that is the same for every element. Each lambda has a type of its own.
+// Caches a reduction that is the same for every element. Each lambda's type gets its own `total`.
 template <class Reduction> auto once(Reduction reduce) {
   static const auto total = reduce();
   return total;

@@ -1,6 +1,6 @@
-// Patterns that are regular expressions.
+// Text patterns that are regular expressions.
 
-// std::regex recurses for each character that it matches.
+// Runs `work` with a large stack, since std::regex recurses for each character that it matches.
 inline void with_stack(size_t bytes, std::function<void()> work) {
   const auto start = [](void *work) -> void * {
     (*(std::function<void()> *)work)();
@@ -21,7 +21,7 @@ inline Pattern matching(const char *source, std::regex::flag_type flags = {}) {
     cannot_judge(std::string("std::regex cannot read the pattern ") + source);
   }
   return {source, [regex](const std::string &text, size_t from) {
-            // The spec's expressions match characters, and only \n ends their lines.
+            // hipscen matches characters, not bytes, and only \n ends its lines.
             for (const unsigned char byte : text)
               if (byte > 127 || byte == '\r')
                 cannot_judge("std::regex would misread this output, which is not plain ASCII");

@@ -1,4 +1,4 @@
-// The verdict, the runtime's errors, and devices.
+// Reports the verdict, checks the runtime's statuses, and maps the case's devices to GPUs.
 
 FILE *verdicts = stderr;
 bool has_failed = false;
@@ -66,7 +66,7 @@ inline hipEvent_t make_event(int device, unsigned flags = hipEventDisableTiming)
   return event;
 }
 
-// Sets has_failed.
+// Runs the case under a time limit, and reports any error that ends it.
 inline void attempt(void (*run)(), unsigned timeout_seconds) {
   std::signal(SIGALRM, [](int) {
     const char message[] = "FAIL: the time is up\n";

@@ -1,4 +1,4 @@
-// Checks of text. White space counts.
+// Checks of the text that the case prints. White space counts.
 
 // CUDA drops lines when its buffer is full, and a dropped line would pass as absent. A call takes
 // at most about a KiB of the buffer for each byte that it prints.
@@ -37,7 +37,7 @@ inline void check_lines(const char *place, Channel channel, bool allows_others,
 
 struct Pattern {
   std::string shown;
-  // The end of its first match from a position on, or npos.
+  // Gives the end of the first match from a position on, or npos.
   std::function<size_t(const std::string &, size_t)> find_end;
 };
 

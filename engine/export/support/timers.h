@@ -1,4 +1,4 @@
-// The time that steps take, by their device's clock.
+// Times steps by their device's clock.
 
 struct Timer {
   hipEvent_t origin, start, end;
@@ -10,7 +10,7 @@ struct Timer {
   }
 };
 
-// From the first one's start to the last one's end.
+// The time from the earliest start to the latest end among the timers.
 inline double seconds_across(std::initializer_list<Timer> timers) {
   double first = INFINITY, last = -INFINITY;
   for (const Timer &timer : timers) {

@@ -1,6 +1,6 @@
-// Fills and prefetches. With no stream, a fill is the blocking call.
+// Fills and prefetches on CUDA. A fill without a stream uses the blocking call.
 
-// Only the driver fills with more than a byte. Its statuses are the runtime's.
+// Calls the driver API, which alone can fill with more than a byte. Its status codes match.
 template <class... Operands> cudaError_t call_driver(const std::string &name, Operands... all) {
   void *driver = dlopen("libcuda.so.1", RTLD_NOW);
   void *function = driver ? dlsym(driver, name.c_str()) : nullptr;

@@ -1,4 +1,4 @@
-// Fills and prefetches. With no stream, a fill is the blocking call.
+// Fills and prefetches on HIP. A fill without a stream uses the blocking call.
 
 inline hipError_t set_elements(void *to, size_t size, uint32_t value, size_t count,
                                std::optional<hipStream_t> stream) {

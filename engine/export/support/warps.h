@@ -1,4 +1,4 @@
-// The case's numbers were worked out for one size of warp.
+// Gives no verdict on a GPU with another warp size than the case's numbers were computed for.
 
 inline void need_warp_size(int device, int lanes) {
   hipDeviceProp_t properties;

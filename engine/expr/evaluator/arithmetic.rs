@@ -1,5 +1,5 @@
-//! What each operator and function does to a column. None of these can fail or panic:
-//! lanes that are switched off hold anything, and the caller checks the others.
+//! Applies each operator and function to columns. None of them may fail or panic, because inactive
+//! lanes hold arbitrary values. The caller checks the active lanes for errors.
 
 use std::cmp::Ordering;
 
@@ -39,7 +39,7 @@ pub fn unary(op: Unary, element: ElementType, a: &Column) -> Column {
         Unary::Ceil => on_floats!(T => T::ceil),
         Unary::Round => on_floats!(T => T::round),
         Unary::Sqrt => on_floats!(T => T::sqrt),
-        // IEEE 754 fixes the results above, but these differ between system libraries.
+        // The rest differ between system libraries, so `libm` gives every host the same result.
         Unary::Exp => on_floats!(T => Libm::<T>::exp),
         Unary::Log => on_floats!(T => Libm::<T>::log),
         Unary::Log2 => on_floats!(T => Libm::<T>::log2),

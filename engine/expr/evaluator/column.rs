@@ -1,4 +1,4 @@
-//! Columns: one value for each lane of a chunk.
+//! Columns, which hold one value for each lane (element) of a chunk, and masks of active lanes.
 
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ pub enum Lanes<T> {
     Each(Rc<Vec<T>>),
 }
 
-/// The lanes whose errors count. An operation is only ever run with at least one.
+/// The active lanes, whose errors count. No operation is run with an empty mask.
 pub type Mask = Lanes<bool>;
 
 impl<T> FromIterator<T> for Lanes<T> {
@@ -58,7 +58,7 @@ impl<T: Copy> Lanes<T> {
         self.values().iter().fold(false, |found, value| found | test(*value))
     }
 
-    /// The first active lane whose value passes `test`, which few are expected to.
+    /// The first active lane whose value passes `test`. It is fastest when none does.
     pub fn find(&self, mask: &Mask, test: impl Fn(T) -> bool) -> Option<usize> {
         if !self.any(&test) {
             return None;
@@ -70,7 +70,7 @@ impl<T: Copy> Lanes<T> {
 impl Mask {
     pub const ALL: Self = Self::Same(true);
 
-    /// The active lanes where `condition` is `wanted`, unless there are none.
+    /// The active lanes where `condition` is `wanted`. `None` if there are no such lanes.
     pub fn narrow(&self, condition: &Self, wanted: bool) -> Option<Self> {
         let narrowed = self.zip(condition, |active, holds| active & (holds == wanted));
         match (narrowed.any(|active| active), narrowed.any(|active| !active)) {
@@ -101,7 +101,7 @@ pub enum Column {
     F64(Lanes<f64>),
 }
 
-/// Evaluates `$body` with `$T` as the type that `$element` is computed in.
+/// Evaluates `$body` with `$T` as the wide type of `$element`, so each type gets its own loop.
 macro_rules! with_lane {
     ($element:expr, $T:ident => $body:expr) => {
         match $element.wide() {
@@ -174,7 +174,7 @@ impl Column {
     }
 }
 
-/// A type that expressions compute in.
+/// The Rust type of a [`WideType`](crate::element::WideType).
 pub trait Lane: Copy + Default + PartialOrd {
     fn convert(column: &Column) -> Lanes<Self>;
     fn wrap(lanes: Lanes<Self>) -> Column;

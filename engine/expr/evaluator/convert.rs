@@ -1,4 +1,4 @@
-//! Between columns and elements as they lie in memory.
+//! Converts between columns and elements in memory, with one loop for each element type.
 
 use half::{bf16, f16};
 
@@ -35,8 +35,8 @@ pub fn cast(column: &Column, element: ElementType) -> Column {
     }
 }
 
-/// Narrows to `f32` with the last bit set if anything was lost, so that rounding again to
-/// 16 bits gives what rounding once would.
+/// Rounds to `f32`, and sets the last bit if anything was lost. Rounding that result to a smaller
+/// float then gives what a single rounding would.
 fn round_to_odd(column: &Column) -> Lanes<f32> {
     fn odd<T: PartialOrd>(nearest: f32, magnitude: T, exact: T) -> f32 {
         match magnitude.partial_cmp(&exact) {
@@ -91,7 +91,7 @@ pub fn decode(bits: u64, element: ElementType) -> Column {
     from_bits(&Lanes::Same(bits), element)
 }
 
-/// Writes one element for each lane, by the rules for buffers.
+/// Writes one element for each lane. Unlike a cast, it refuses a value that would be lost.
 pub fn store(column: Column, element: ElementType, out: &mut [u8]) -> Result<(), ConversionError> {
     let converted = cast(&column, element);
     check(&column, &converted, element)?;
@@ -116,7 +116,7 @@ fn write<T: Copy, const N: usize>(lanes: &Lanes<T>, out: &mut [u8], bytes: impl 
     }
 }
 
-/// Refuses what only an explicit cast may lose.
+/// Refuses a float that an integer cannot hold exactly, or that overflows a smaller float.
 fn check(from: &Column, to: &Column, element: ElementType) -> Result<(), ConversionError> {
     let first = |lost: Lanes<bool>| lost.find(&Mask::ALL, |lost| lost).map(|lane| from.value(lane));
     let error = if from.element().is_float() && !element.is_float() {

@@ -22,7 +22,7 @@ impl Evaluator<'_> {
     }
 }
 
-/// Whether its text already says its value.
+/// Whether `expr` is a literal, perhaps with a sign, so that showing its value adds nothing.
 fn is_plain(expr: &Expr) -> bool {
     match expr.kind() {
         Kind::Prefix(_, operand) => is_plain(operand),
@@ -97,6 +97,7 @@ impl Explainer<'_> {
         }
     }
 
+    /// Explains the first term of an `all` that is false, or of an `any` that is true.
     fn deciding_term(&mut self, node: &Node, reduce: &Reduce) -> Option<()> {
         reduce.fold.decisive()?;
         let ranges = self.frame.ranges(node, reduce, &Mask::ALL).ok()?;

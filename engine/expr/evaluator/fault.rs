@@ -1,14 +1,13 @@
-//! Errors that depend on values.
+//! An error during evaluation, with the values of `i` and the reductions' variables at that point.
 
 use std::fmt::Display;
 
 use crate::diagnostic::Diagnostic;
 
-/// An error, and the values that the variables had.
 #[derive(Clone, Debug)]
 pub struct Fault {
     error: Diagnostic,
-    /// Outermost first.
+    /// Texts such as `k = 3`, outermost variable first.
     variables: Vec<String>,
 }
 

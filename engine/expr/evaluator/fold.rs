@@ -1,4 +1,4 @@
-//! How a reduction takes in its terms.
+//! Combines a reduction's terms into totals, for each fold and each wide type.
 
 use super::column::{Column, Lane, Lanes, with_lane};
 use crate::element::ElementType;
@@ -39,7 +39,7 @@ term!(bool, false, true, |a, b| a | b, a & b, a | b);
 term!(i64, i64::MIN, i64::MAX, |a, b| a.wrapping_add(b), a.min(b), a.max(b));
 term!(u64, u64::MIN, u64::MAX, |a, b| a.wrapping_add(b), a.min(b), a.max(b));
 
-// A NaN wins, or `max(k in 0..n, error[k]) < limit` would pass over a wrong result.
+// A NaN term makes the result NaN. Otherwise `max(k in 0..n, error[k]) < limit` would miss it.
 macro_rules! float_term {
     ($T:ty) => {
         term!(
@@ -64,7 +64,7 @@ pub fn identity(fold: Fold, element: ElementType) -> Column {
     }).into())
 }
 
-/// Takes one more term into each lane's total.
+/// Adds one more term to each lane's total.
 pub fn across(fold: Fold, totals: &Column, terms: &Column) -> Column {
     with_lane!(totals.element(), T => {
         let (totals, terms) = (totals.to::<T>(), terms.to::<T>());
@@ -76,7 +76,7 @@ pub fn across(fold: Fold, totals: &Column, terms: &Column) -> Column {
     })
 }
 
-/// Takes `count` terms into one total, in order, so that floats round as they do in [`across`].
+/// Adds `count` terms to one total, in order, so that floats round as they do in [`across`].
 pub fn along(fold: Fold, total: &Column, terms: &Column, count: usize) -> Column {
     with_lane!(total.element(), T => {
         let (total, terms) = (total.to::<T>().get(0), terms.to::<T>());

@@ -1,4 +1,4 @@
-//! Evaluates a typed tree for a chunk of lanes at once.
+//! Evaluates a typed tree for a chunk of elements at once. Each element of the chunk is a lane.
 
 mod arithmetic;
 mod column;
@@ -24,13 +24,13 @@ use super::{Result, Value, View};
 use crate::diagnostic::Code;
 use crate::element::{ElementType, WideType};
 
-/// Lanes in a chunk: enough to hide the walk of the tree, few enough to stay in cache.
+/// Lanes in a chunk: enough to hide the cost of walking the tree, few enough to stay in cache.
 pub const CHUNK: usize = 2048;
 
-/// What all chunks of one run share.
+/// The state that all chunks of one run share.
 pub struct Evaluator<'a> {
     views: &'a [View<'a>],
-    /// By slot, the results of reductions that depend on no variable.
+    /// The cached results, by slot, of the reductions that are the same for every element.
     totals: Vec<OnceLock<Result<Value, Fault>>>,
 }
 
@@ -40,14 +40,14 @@ struct Frame<'a> {
     lanes: usize,
     /// `i` in the first lane.
     first: usize,
-    /// What differs between lanes. If `i` does, it counts up from `first`.
+    /// The variables that differ between lanes. If `i` is one, it counts up from `first`.
     varying: Needs,
     slots: Vec<(usize, Column)>,
-    /// How many more terms reductions may take, where no timeout would end them.
+    /// The work that reductions may still do. It is set before the run, where no timeout applies.
     fuel: Option<&'a Cell<u64>>,
 }
 
-/// The value of a node that needs nothing.
+/// The value of a node that depends on no buffer and no variable.
 pub fn evaluate(node: &Node, fuel: &Cell<u64>) -> Result<Value> {
     let evaluator = Evaluator::new(&[], 0);
     let mut frame = Frame { fuel: Some(fuel), ..evaluator.frame(0, 1) };
@@ -153,7 +153,8 @@ impl Frame<'_> {
         Ok(columns)
     }
 
-    /// `i`, already as `wanted` where that is faster: only 32-bit integers convert in vectors.
+    /// The column of `i`. If a float is `wanted`, it is made here from an `i32`, because only
+    /// conversions from 32-bit integers are vectorised.
     fn position(&self, wanted: ElementType) -> Column {
         if !self.varying.overlaps(Needs::POSITION) {
             return Lanes::Same(self.first as i64).into();
@@ -209,7 +210,7 @@ fn select(condition: &Mask, element: ElementType, then: &Column, otherwise: &Col
     with_lane!(element, T => condition.select::<T>(then.to(), otherwise.to()).into())
 }
 
-/// Whether `op` is sure to succeed with this on its right.
+/// Whether `op` cannot fail with this right operand, as a division by 0 or a long shift would.
 pub fn accepts(op: Binary, right: &Value) -> bool {
     Column::of(right).is_some_and(|right| refused_lane(op, &right, &Mask::ALL).is_none())
 }

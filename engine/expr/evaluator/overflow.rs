@@ -1,4 +1,4 @@
-//! Finds signed results that do not fit their type, in the nodes where that is an error.
+//! Reports signed overflow in the nodes that have `must_fit` set.
 
 use super::Fault;
 use super::column::{Column, Lanes, Mask};
@@ -26,12 +26,12 @@ pub fn check_binary(
     refuse(node, &overflows, mask)
 }
 
-/// Refuses to negate the least integer.
+/// Refuses to negate `i64::MIN`.
 pub fn check_negation(node: &Node, a: &Column, mask: &Mask) -> Result<(), Fault> {
     check_binary(node, Binary::Subtract, [&Lanes::Same(0_i64).into(), a], mask)
 }
 
-/// Refuses to add `count` terms, in order, to one total if it overflows on the way.
+/// Refuses a sum of `total` and `count` terms if any partial sum overflows.
 pub fn check_sum(node: &Node, total: &Column, terms: &Column, count: usize) -> Result<(), Fault> {
     if !node.must_fit {
         return Ok(());

@@ -1,4 +1,4 @@
-//! Reads of buffers and arrays.
+//! Evaluates reads of buffers, arrays and measurements, and refuses bad indices and poison.
 
 use super::column::{Column, Lanes, Mask, with_lane};
 use super::{Fault, Frame, convert};
@@ -14,7 +14,7 @@ pub fn out_of_range(read: &Expr, name: &str, index: &Value, len: usize) -> Diagn
 }
 
 impl Frame<'_> {
-    /// The indices that `node` reads at, which in active lanes are below `len`.
+    /// The indices that `node` reads at. An active lane's index must be below `len`.
     fn indices(
         &mut self,
         node: &Node,
@@ -104,7 +104,7 @@ impl Frame<'_> {
         Ok(convert::from_bits(&bits, node.element))
     }
 
-    /// The chunk's own elements, if `node` reads at `[i]` and all of them exist.
+    /// The fast path: the chunk's elements as a slice, if `node` reads at `[i]` and all exist.
     fn window<'e, E>(
         &self,
         node: &Node,

@@ -1,8 +1,8 @@
-//! Reductions over a range.
+//! Evaluates reductions such as `sum(k in 0..n, ...)`, in the cheaper of two ways.
 //!
 //! Many lanes with short ranges go *across*: each round takes one term for every lane. Few lanes
-//! with long ranges go *along*: one lane at a time, with its range spread over a chunk.
-//! Both take the terms in order, so the choice never shows in a result.
+//! with long ranges go *along*: one lane at a time, with its range spread over a chunk. Both take
+//! the terms in order, so the choice never shows in a result.
 
 use super::column::{Column, Lanes, Mask, with_lane};
 use super::{CHUNK, Fault, Frame, fold, overflow, select};
@@ -11,9 +11,9 @@ use crate::diagnostic::Diagnostic;
 use crate::element::ElementType;
 use crate::expr::ir::{Binary, Fold, Needs, Node, Reduce, Watch};
 
-/// The cost of one walk of a body, as a number of lanes.
+/// The fixed cost of evaluating a body once, in units of the cost of one lane.
 const WALK: u64 = 64;
-/// A longer range is a mistake, such as an unsigned bound that wrapped.
+/// The longest range. A longer one is a mistake, such as an unsigned bound that wrapped.
 const LONGEST: u64 = 1 << 40;
 
 /// Each lane's range.
@@ -146,7 +146,7 @@ impl Frame<'_> {
         Ok(totals)
     }
 
-    /// One lane's total, and the value of the variable that decided it, if one did.
+    /// One lane's total and, if a term decided an `all` or `any`, the variable's value there.
     pub(super) fn along(
         &self,
         node: &Node,
@@ -168,7 +168,7 @@ impl Frame<'_> {
                 Ok(terms) => terms,
                 Err(fault) if self.fuel.is_some_and(|fuel| fuel.get() == 0) => return Err(fault),
                 Err(fault) if frame.lanes == 1 => return Err(fault.when(&reduce.variable, next)),
-                // An earlier term may fail too, or decide the result first.
+                // Retry with fewer terms: an earlier one may fail too, or decide the result.
                 Err(_) => {
                     width = frame.lanes / 2;
                     continue;
@@ -225,7 +225,7 @@ impl Frame<'_> {
     }
 }
 
-/// The active lanes that still need terms, unless there are none.
+/// The active lanes whose result is not yet decided. `None` if there are no such lanes.
 fn undecided(fold: Fold, totals: &Column, mask: &Mask) -> Option<Mask> {
     match fold.decisive() {
         Some(decisive) => mask.narrow(&totals.to(), !decisive),

@@ -1,4 +1,4 @@
-//! The constants of an `equals`, which must fit the buffer's type.
+//! Checks that the constants in an `equals` fit the buffer's type.
 
 use super::{Lowering, Purpose, Step, Term, overflow};
 use crate::element::ElementType;
@@ -6,8 +6,7 @@ use crate::expr::ir::{Node, Op};
 use crate::expr::syntax::Kind;
 use crate::expr::{Binding, Expr, Result, Scope, Value};
 
-/// Checks a constant, or an array of them, that has been evaluated once already.
-/// Gives whether it is written with `nan`.
+/// Implements [`Expr::check_expected`]. The caller must have evaluated `expr` without error.
 pub fn check(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<bool> {
     let mut lowering = Lowering { purpose: Purpose::Expected(element), ..Lowering::new(scope) };
     lowering.check_expected(expr, element)?;

@@ -1,4 +1,4 @@
-//! The built-in functions and casts.
+//! Lowers calls of the built-in functions and casts.
 
 use super::operators::common;
 use super::{Lowering, Step, Stop, Term, require_integer};
@@ -97,7 +97,7 @@ fn check_count(function: Function, name: &str, given: usize, expr: &Expr) -> Ste
     Err(expr.error(Code::ExprArguments, message, format!("write `{name}({example})`")).into())
 }
 
-/// The type that a function of floats takes `args` as.
+/// The type in which a float function computes: that of `args`, or `f64` if they are integers.
 fn floating(args: &[Node]) -> ElementType {
     Some(common(args)).filter(|element| element.is_float()).unwrap_or(ElementType::F64)
 }
@@ -162,7 +162,7 @@ impl Lowering<'_> {
         if !matches!(arg.op, Op::Load(_)) {
             return self.build(Op::Bits, vec![arg], element, expr);
         }
-        // Read as an integer, an element keeps bits that widening would change, as in a NaN.
+        // Load the element as an integer, because widening a float may change a NaN's bits.
         arg.element = element;
         arg.label = expr.clone();
         Ok(arg.into())
@@ -211,7 +211,7 @@ impl Lowering<'_> {
                     message,
                     "write one to three numbers: `'6.2.1'`",
                 );
-                // The text may come from `env`, under a guard that it is set.
+                // Computed text may come from `env`, in a branch that is taken only if it is set.
                 let written = matches!(arg.kind(), Kind::Literal(_));
                 return Err(if written { Stop::Error(error) } else { Stop::Fault(error) });
             }

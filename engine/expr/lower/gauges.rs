@@ -1,4 +1,4 @@
-//! `seconds`, `entered` and `hits`.
+//! Lowers calls of `seconds`, `entered` and `hits`, which measure the run.
 
 use super::{Lowering, Step, Term, as_integer};
 use crate::diagnostic::Code;

@@ -1,9 +1,9 @@
-//! Moves what is the same in every round of a reduction out of its loop, if it cannot fail.
+//! Moves the loop-invariant parts of a reduction's body out of the loop, unless they may fail.
 
 use crate::expr::evaluator;
 use crate::expr::ir::{Needs, Node, Op};
 
-/// Does so for every reduction in `node`. `slots` is the number in use.
+/// Hoists within every reduction in `node`. `slots` counts the slots in use, and grows.
 pub fn all_reductions(node: &mut Node, slots: &mut usize) {
     node.args.iter_mut().for_each(|arg| all_reductions(arg, slots));
     if let Op::Reduce(reduce) = &mut node.op {

@@ -1,4 +1,4 @@
-//! Resolves names, checks types and folds constants.
+//! Lowers a parsed expression to the typed tree: resolves names, checks types and folds constants.
 
 mod expected;
 mod functions;
@@ -23,12 +23,12 @@ use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::element::ElementType;
 
-/// The most nodes, with `let` names expanded and reductions unrolled.
+/// The most nodes that a tree may have, with `[let]` names expanded and reductions unrolled.
 const MAX_NODES: u64 = 200_000;
 /// The most operations spent on reductions before the run, where no timeout applies.
 const FUEL: u64 = 1 << 27;
 
-/// A typed tree, and what it takes to run it.
+/// A typed tree, with the slots, buffers and measurements that running it needs.
 pub struct Lowered {
     pub root: Node,
     pub slots: usize,
@@ -38,7 +38,7 @@ pub struct Lowered {
     pub watched: RangeLog,
 }
 
-/// What an expression is for. Those that judge a result have stricter rules.
+/// The use of an expression. Expectations have stricter rules for overflow and for empty ranges.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Values,
@@ -76,13 +76,13 @@ pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
     lowering.log_constant_ranges().map(|()| value)
 }
 
-/// The type that a constant is cast to, if that is the last thing done to it.
+/// The type of the outermost operation, if that is a cast.
 pub fn cast_of(expr: &Expr, scope: &dyn Scope) -> Option<ElementType> {
     let node = Lowering::new(scope).number(expr).ok()?;
     matches!(node.op, Op::Cast).then_some(node.element)
 }
 
-/// What a part of an expression stands for.
+/// The result of lowering a part of an expression.
 enum Term {
     /// A number or a boolean.
     Number(Box<Node>),
@@ -95,17 +95,17 @@ enum Term {
 struct Source {
     buffer: BufferInfo,
     initial: bool,
-    /// Why it does not exist, if it is under a guard that may rule it out.
+    /// Set if this device has no such buffer, in a branch that may not be taken. Reads then fail.
     absent: Option<Diagnostic>,
 }
 
 /// Why lowering stopped.
 enum Stop {
-    /// Wrong whatever the values are.
+    /// The expression is wrong whatever the values are.
     Error(Diagnostic),
-    /// Wrong for these values, so no error in a branch that is not taken.
+    /// The expression fails for these values, which is no error in a branch that is not taken.
     Fault(Diagnostic),
-    /// A constant was wanted. Unrolling the reductions that it needs would give one.
+    /// A constant was wanted, and the value varies. Unrolling a reduction may make it constant.
     Varies(Needs, Diagnostic),
 }
 
@@ -124,7 +124,7 @@ impl From<Stop> for Diagnostic {
     }
 }
 
-/// What a reduction's variable stands for.
+/// A reduction's variable: read from a slot in a loop, or a constant if the loop is unrolled.
 #[derive(Clone, Copy)]
 enum Variable {
     Slot(usize, Needs),
@@ -135,15 +135,16 @@ struct Lowering<'a> {
     scope: &'a dyn Scope,
     purpose: Purpose,
     has_position: bool,
-    /// Of the reductions around this point, outermost first.
+    /// The variables of the enclosing reductions, outermost first.
     variables: Vec<(String, Variable)>,
-    /// The `let` names being expanded.
+    /// The `[let]` names that are being expanded, to find cycles.
     aliases: Vec<String>,
     /// Whether a condition may keep evaluation from reaching this point.
     guarded: bool,
-    /// The value at this point that helps the whole to be true, if only logic lies between them.
+    /// The truth value here that helps the whole condition to pass. `None` if anything but `!`,
+    /// `&&`, `||`, `all` and `any` lies between this point and the root.
     helpful: Option<bool>,
-    /// Whether a reduction around this point may stop early while the whole still holds.
+    /// Whether an enclosing reduction may stop early while the whole condition still passes.
     may_stop_early: bool,
     constant_ranges: Vec<ConstantRange>,
     watched: RangeLog,
@@ -267,13 +268,13 @@ impl<'a> Lowering<'a> {
         Err(Stop::Varies(node.needs, node.label.error(Code::ExprNotConstant, message, help)))
     }
 
-    /// A new node, folded if its arguments are.
+    /// A new node, which is folded to a constant if all its arguments are.
     fn build(&self, op: Op, args: Vec<Node>, element: ElementType, expr: &Expr) -> Step<Term> {
         let mut node = Node::new(op, args, element, expr);
         if node.needs == Needs::NOTHING && node.args.iter().all(|arg| arg.folded.is_some()) {
             match evaluator::evaluate(&node, &self.fuel) {
                 Ok(value) => node.folded = Some(value),
-                // It will fail again if a lane gets here.
+                // The node stays unfolded, and fails during the run if a lane reaches it.
                 Err(_) if self.guarded => {}
                 Err(error) => return Err(Stop::Fault(error)),
             }
@@ -281,7 +282,7 @@ impl<'a> Lowering<'a> {
         Ok(node.into())
     }
 
-    /// Lowers something that a condition may keep from being evaluated.
+    /// Calls `lower`. With `guard`, a condition may keep what it lowers from being evaluated.
     fn under_guard<T>(&mut self, guard: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.guarded;
         self.guarded |= guard;

@@ -1,4 +1,4 @@
-//! Names, and what is read through them: fields, items and elements.
+//! Lowers names, and reads through them: tables' fields, arrays' items and buffers' elements.
 
 use std::sync::Arc;
 
@@ -90,7 +90,8 @@ impl Lowering<'_> {
         let on = |device| self.scope.buffer(&name.value, device, expr.span());
         let (buffer, absent) = match on(Some(device)) {
             Ok(buffer) => (buffer, None),
-            // The type of `dev > 0 ? a@(dev - 1)[i] : 0` must be the same on every device.
+            // Take the type from another device's buffer, so that the type of `dev > 0 ? a@(dev -
+            // 1)[i] : 0` is the same on every device.
             Err(error) if self.guarded => match on(Some(0)).or_else(|_| on(None)) {
                 Ok(sibling) => (sibling, Some(error)),
                 Err(_) => return Err(error.into()),
@@ -118,7 +119,8 @@ impl Lowering<'_> {
             Term::Other(Value::Table(fields)) => match fields.get(name) {
                 Some(value) => Ok(Term::of(value.clone(), expr)),
                 None => Err(match unknown(did_you_mean(name, fields.keys())) {
-                    // Another device has it, so `device.supports.x && device.x > 0` is sound.
+                    // Other devices have this field, so `device.supports.x && device.x > 0` is
+                    // valid.
                     Stop::Error(error) if is_unsupported(&fields, name) => Stop::Fault(error),
                     stop => stop,
                 }),
@@ -197,7 +199,7 @@ impl Lowering<'_> {
     }
 }
 
-/// The error for a name that is none of `known`, unless the language itself has it.
+/// The error for a name that is not among `known`. `None` if it is a built-in constant.
 pub fn unknown_name(name: &str, known: Vec<String>) -> Option<Diagnostic> {
     CONSTANTS.iter().all(|(constant, _)| *constant != name).then(|| unknown(name, known))
 }

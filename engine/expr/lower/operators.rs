@@ -1,4 +1,4 @@
-//! The types of C's operators.
+//! Lowers C's operators, with C's rules for types and for short circuits.
 
 use super::{Lowering, Step, Term, either, require_integer};
 use crate::diagnostic::Code;
@@ -111,6 +111,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// A `?:` whose test is constant. The branch that is not taken still affects the type.
     fn decided(&mut self, taken: &Expr, other: &Expr, expr: &Expr) -> Step<Term> {
         match (self.term(taken)?, self.untaken(other)?) {
             (Term::Number(taken), Some(Term::Number(other))) if taken.element != other.element => {
@@ -126,7 +127,7 @@ impl Lowering<'_> {
         for branch in branches {
             let term = self.under_guard(true, |this| this.term(branch))?;
             if matches!(term, Term::Other(_)) {
-                // Only a constant can choose between texts: this says why the test is not one.
+                // Only a constant test can choose a text. This call reports why the test varies.
                 self.settle(&args[0])?;
             }
             args.push(term.number(branch)?);
@@ -141,7 +142,7 @@ pub(super) fn common(args: &[Node]) -> ElementType {
     args.iter().fold(ElementType::I64, |element, arg| element.common(arg.element))
 }
 
-/// A table is compared by its name, as it is shown.
+/// Replaces a table with its `name` field, by which it is both compared and shown.
 fn by_name(value: Value) -> Value {
     match &value {
         Value::Table(fields) => fields.get("name").cloned().unwrap_or(value),

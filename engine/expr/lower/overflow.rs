@@ -1,7 +1,8 @@
-//! Marks the signed arithmetic of an expectation that must not overflow.
+//! Sets `must_fit` on the signed arithmetic of an expectation, which makes overflow an error.
 //!
-//! A reference that wrapped as the kernel did would agree with it, and both would be wrong.
-//! Only operations whose operands can be large enough are marked, so most cost nothing.
+//! An expected value that wrapped as the kernel did would agree with it, and both would be wrong.
+//! The pass bounds each value by its *bits*: the magnitude is at most 2 to that power. Only
+//! operations that can reach 63 bits are checked during the run, so most cost nothing.
 
 use std::cell::Cell;
 
@@ -9,12 +10,12 @@ use crate::element::{ElementKind, ElementType};
 use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
 use crate::expr::{Value, evaluator};
 
-/// A signed value's size is given as `bits`: its magnitude is at most 2 to that power.
+/// The bits of a value that could be any `i64`.
 const ANY_BITS: u32 = 63;
-/// No buffer has more elements than a process has addresses.
+/// The bits of `i`. No buffer has more elements than a process has addresses.
 const POSITION_BITS: u32 = 48;
 
-/// Whether storing `root` as `element` may wrap, since its own type says that this is meant.
+/// Whether the type of `root` shows that it is meant to wrap when it is stored as `element`.
 pub fn may_wrap_into(root: &Node, element: ElementType) -> bool {
     match root.element.kind() {
         ElementKind::Bool => false,
@@ -26,8 +27,8 @@ pub fn may_wrap_into(root: &Node, element: ElementType) -> bool {
     }
 }
 
-/// Makes overflow an error within `root`, and where it is stored as `element`.
-/// Unsigned and narrow elements are meant to wrap.
+/// Makes overflow an error within `root`, and in storing it as `element`. Unsigned integers, and
+/// those below 32 bits, are meant to wrap, so they are not checked.
 pub fn forbid(mut root: Node, element: ElementType, fuel: &Cell<u64>) -> Node {
     if element.is_integer() && (!element.is_signed() || element.size() < 4) {
         return root;
@@ -41,20 +42,20 @@ pub fn forbid(mut root: Node, element: ElementType, fuel: &Cell<u64>) -> Node {
     Node { must_fit: true, ..Node::new(Op::Cast, vec![root], element, &label) }
 }
 
-/// Makes overflow an error within `root`, and gives its bits.
+/// Makes overflow an error within `root`, and returns the bits of its value.
 pub fn forbid_within(root: &mut Node, fuel: &Cell<u64>) -> u32 {
     Marker { fuel, variables: Vec::new(), marked: 0 }.visit(root)
 }
 
 struct Marker<'a> {
     fuel: &'a Cell<u64>,
-    /// The slot and the bits of each range's variable around this point.
+    /// The slot and the bits of each enclosing reduction's variable.
     variables: Vec<(usize, u32)>,
     marked: usize,
 }
 
 impl Marker<'_> {
-    /// Gives the node's bits.
+    /// Sets `must_fit` where it is needed under `node`, and returns the bits of its value.
     fn visit(&mut self, node: &mut Node) -> u32 {
         let (before, may_wrap) = (self.marked, wraps_on_purpose(node));
         let bits = if may_wrap { ANY_BITS } else { self.bits(node) };
@@ -67,7 +68,7 @@ impl Marker<'_> {
             self.marked += 1;
         }
         if self.marked > before && node.folded.take().is_some() {
-            // One that now overflows is left unfolded, and fails if an element needs it.
+            // Fold again with the checks. A node that overflows stays unfolded, to fail if reached.
             node.folded = evaluator::evaluate(node, self.fuel).ok();
         }
         match node.folded {
@@ -78,7 +79,7 @@ impl Marker<'_> {
 
     /// The bits that the exact result may need.
     fn bits(&mut self, node: &mut Node) -> u32 {
-        // An index that overflowed is out of range, and indices are most of a reference's work.
+        // Indices are not checked: they are most of the work, and a wrapped one is out of range.
         if matches!(node.op, Op::Load(_) | Op::Item(_)) {
             return ANY_BITS;
         }
@@ -125,7 +126,7 @@ fn bits_of(element: ElementType) -> u32 {
     }
 }
 
-/// Whether it is a cast to an integer, unsigned arithmetic, a mask that keeps only low bits, or
+/// Whether `node` is a cast to an integer, unsigned arithmetic, a mask that keeps only low bits, or
 /// the sign bit written as `1 << 63`.
 fn wraps_on_purpose(node: &Node) -> bool {
     let is_mask = |arg: &Node| matches!(arg.folded, Some(Value::Int(0..)));

@@ -1,4 +1,4 @@
-//! Reductions: as a loop where possible, unrolled where the variable must be a constant.
+//! Lowers reductions: to a loop, or unrolled if the variable must be a constant, as in `a@d`.
 
 use super::{Lowering, Purpose, Step, Stop, Term, Variable, as_integer, either};
 use crate::diagnostic::Code;
@@ -28,10 +28,10 @@ impl Lowering<'_> {
         let term = self.loop_or_unroll(reduction, bounds, watch, expr);
         self.may_stop_early = may_stop_early;
         if constant.as_ref().is_some_and(|range| range.start >= range.end) {
-            // The ranges in its body are never reached.
+            // This range is empty, so the ranges in its body are never reached.
             self.constant_ranges.truncate(ranges);
         }
-        // An empty `min` or `max` is an error at each use that is reached.
+        // `min` and `max` are not logged, because an empty one fails whenever it is reached.
         self.constant_ranges.extend(constant.filter(|_| !matches!(fold, Fold::Min | Fold::Max)));
         term
     }
@@ -64,7 +64,7 @@ impl Lowering<'_> {
     }
 
     fn check_variable(&self, Spanned { value: name, span }: &Spanned<String>) -> Step<()> {
-        // A `let` sees the variable too, so hiding a name would change what the `let` means.
+        // A `[let]` sees the variable too, so shadowing a name would change the `[let]`'s meaning.
         let taken = (name == "i" && self.has_position)
             || matches!(self.scope.lookup(name, span), Ok(Some(_)));
         let error = if taken {
@@ -152,8 +152,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// The terms that are evaluated past the one that decides a reduction vary with the chunks,
-    /// so a range within one that may stop early is not watched.
+    /// Starts to record the uses of an expectation's range. A range inside a reduction that may
+    /// stop early is left out, because its uses past the deciding term vary with the chunk size.
     fn watch(&self, fold: Fold, expr: &Expr) -> Option<Watch> {
         (self.purpose != Purpose::Values && !self.may_stop_early).then(|| {
             let (number, uses) = self.watched.entry(expr.span(), expr.text());
@@ -161,6 +161,7 @@ impl Lowering<'_> {
         })
     }
 
+    /// Hands the constant ranges to the scope's log, or judges them now if the scope has none.
     pub(super) fn log_constant_ranges(&self) -> Result<()> {
         let own = RangeLog::default();
         let log = self.scope.range_log().unwrap_or(&own);

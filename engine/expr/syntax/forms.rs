@@ -1,4 +1,4 @@
-//! The forms that hold expressions: buffer references, `for` ranges and `${}`.
+//! Parses the constructs that contain expressions: buffer references, `for` ranges and `${}`.
 
 use super::{Expr, Parser, syntax_error};
 use crate::diagnostic::{Origin, Spanned};
@@ -10,7 +10,7 @@ pub struct BufferRef {
     pub name: Spanned<String>,
     pub device: Option<Expr>,
     pub field: Option<Spanned<String>>,
-    /// Half open; a bound that is left out is that end of the buffer.
+    /// The start and the exclusive end. A bound that is left out means that end of the buffer.
     pub slice: Option<(Option<Expr>, Option<Expr>)>,
 }
 
@@ -35,10 +35,10 @@ impl BufferRef {
     }
 }
 
-/// What a `for` goes over.
+/// The values that a `for` goes over.
 #[derive(Clone, Debug)]
 pub enum Sequence {
-    /// Half open.
+    /// The start and the exclusive end.
     Range(Expr, Expr),
     Array(Expr),
 }

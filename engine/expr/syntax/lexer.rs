@@ -1,4 +1,4 @@
-//! Splits text into tokens.
+//! Splits an expression's text into tokens.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use super::{number, syntax_error};
 use crate::diagnostic::Origin;
 use crate::expr::{Result, Value};
 
-/// Longer symbols come before those that they start with.
+/// The first match wins, so `<<` must come before `<`.
 const SYMBOLS: &[&str] = &[
     "..", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%", "<", ">", "&",
     "|", "^", "~", "!", "?", ":", "(", ")", "[", "]", ",", ".", "@",
@@ -31,7 +31,7 @@ pub fn is_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// The first token at or after `from`, and its place.
+/// The first token at or after the offset `from`, and its range in `text`.
 pub fn next<'a>(text: &'a str, from: usize, origin: &Origin) -> Result<(Token<'a>, Range<usize>)> {
     let rest = text[from..].trim_start();
     let start = text.len() - rest.len();

@@ -1,4 +1,4 @@
-//! Expressions as they are written.
+//! The syntax tree of an expression, before its names are resolved.
 
 mod forms;
 mod lexer;
@@ -19,7 +19,7 @@ use super::{Result, Scope, Value, lower};
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, Span, Spanned};
 
-/// The deepest nesting, with `let` names expanded. It bounds every recursion in this module.
+/// The deepest nesting, with `[let]` names expanded. It bounds every recursion in `expr`.
 pub(super) const MAX_DEPTH: usize = 128;
 
 /// A parsed expression.
@@ -78,7 +78,7 @@ pub(super) struct Reduction {
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub name: String,
-    /// What follows `@`.
+    /// The `1` of `a@1`.
     pub device: Option<Expr>,
     pub span: Span,
 }
@@ -92,23 +92,23 @@ impl Expr {
         &self.0.span
     }
 
-    /// Its one value. There is no `i`, and no buffer's contents can be read.
+    /// Evaluates a constant expression, which has no `i` and cannot read a buffer's contents.
     pub fn eval(&self, scope: &dyn Scope) -> Result<Value> {
         lower::constant(self, scope)
     }
 
-    /// `u32`, for `u32(n)`.
+    /// The type of the outermost cast: `u32` for `u32(n)`.
     pub fn cast(&self, scope: &dyn Scope) -> Option<super::ElementType> {
         lower::cast_of(self, scope)
     }
 
-    /// Refuses this constant, or array of them, if it overflows or does not fit `element`.
-    /// Gives whether it is written with `nan`, directly or through a `[let]` or a param.
+    /// Refuses this constant, or array of them, if it overflows or does not fit `element`. Returns
+    /// whether it is written with `nan`, directly or through a `[let]` or a param.
     pub fn check_expected(&self, scope: &dyn Scope, element: super::ElementType) -> Result<bool> {
         lower::check_expected(self, scope, element)
     }
 
-    /// Its free names, in source order.
+    /// The names that the expression uses and does not bind, in source order.
     pub fn references(&self) -> Vec<Reference> {
         let mut found = Vec::new();
         self.collect_references(&mut Vec::new(), &mut found);

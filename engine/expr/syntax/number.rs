@@ -1,4 +1,4 @@
-//! Number literals.
+//! Scans and parses number literals, with their suffixes and units.
 
 use super::lexer::is_word;
 use crate::diagnostic::Code;
@@ -22,7 +22,7 @@ pub fn length(text: &str) -> Option<usize> {
     if radix(text).0 != 10 {
         return Some(end);
     }
-    // The point is not the number's in `0..8` or `a@1.init`.
+    // In `0..8` and `a@1.init`, the point is not part of the number.
     if text[end..].starts_with('.') && !text[end..].starts_with("..") {
         let fraction = &text[end + 1..word_end(end + 1)];
         if matches!(fraction, "" | "f" | "F" | "e" | "E")
@@ -60,7 +60,7 @@ pub fn parse(written: &str, span: &Span) -> Result<Value> {
     })
 }
 
-/// What is wrong with a literal, and the help for it.
+/// The message and the help for a bad literal.
 type Flaw = (&'static str, &'static str);
 
 const MALFORMED: Flaw = (

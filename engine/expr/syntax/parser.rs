@@ -17,7 +17,7 @@ pub struct Parser<'a> {
     origin: &'a Origin,
     token: Token<'a>,
     place: Range<usize>,
-    /// Where the token before this one ended.
+    /// The offset at which the previous token ended.
     consumed: usize,
     depth: usize,
 }
@@ -100,7 +100,7 @@ impl<'a> Parser<'a> {
         syntax_error(&span, format!("expected {wanted}, found {found}"), help)
     }
 
-    /// Help for a token that C++ or Python would have taken here.
+    /// Special help for a token that would be valid here in C++ or Python.
     fn habit(&self) -> Option<&'static str> {
         let before = self.text[..self.consumed].trim_end();
         let enclosed = before.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
         Ok(Expr(Arc::new(Tree { kind, source: Arc::clone(&self.source), range, span, height })))
     }
 
-    /// Every recursion of the grammar goes through here.
+    /// Parses by `rule` one level deeper. All recursion goes through here, to bound the stack.
     fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
         if self.depth == MAX_DEPTH {
             return Err(too_deep(&self.origin.span(self.place.clone())));

@@ -11,9 +11,9 @@ use crate::diagnostic::Code;
 const FORMULAS: usize = 400;
 const COUNT: usize = 100;
 
-/// In a form, `I` stands for an integer formula, `F` for a float one, `N` for either and `B` for
-/// a condition. `#` stands for a literal's digits, and `{a|b}` is `a` here and `b` in C++.
-/// No form is undefined in C++, and many lean on precedence.
+/// Forms that random formulas grow from. `I` stands for an integer formula, `F` for a float one,
+/// `N` for either, `B` for a condition and `#` for a literal's digits. `{a|b}` is `a` here and `b`
+/// in C++, where `<` and `>` mean braces. No form is undefined in C++, and many rely on precedence.
 const INTEGERS: &[&str] = &[
     "(I + I * I)",
     "(I - I - I)",
@@ -122,7 +122,7 @@ impl Formula {
     }
 }
 
-/// Each operator beside each other, so that no precedence is left to chance.
+/// A formula for each pair of operators, so that every precedence is compared.
 fn operator_pairs() -> impl Iterator<Item = Formula> {
     const OPERATORS: [&str; 18] = [
         "*", "/", "%", "+", "-", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&", "^", "|", "&&",
@@ -144,7 +144,7 @@ fn output(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// One line for each formula, from one compile.
+/// Compiles all formulas into one program, and returns its output: a line for each formula.
 fn run_as_cpp(formulas: &[Formula]) -> String {
     let print =
         |formula: &Formula| format!("print({COUNT}, [](I i) {{ return {}; }});\n", formula.cpp);
@@ -172,7 +172,7 @@ fn random_formulas_agree_with_cpp() {
     for (Formula { ours, .. }, line) in formulas.iter().zip(lines.lines()) {
         let mut words = line.split(' ');
         let element = ElementType::from_name(words.next().unwrap()).unwrap();
-        // As text, all NaNs are one, the zeros are two, and the type shows.
+        // Values are compared as text, so that all NaNs are equal, but not 0.0 and -0.0.
         let shown = |value: Value| format!("{value:?}");
         let expected: Vec<_> =
             words.map(|bits| shown(element.decode(bits.parse().unwrap()))).collect();

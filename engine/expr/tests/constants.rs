@@ -1,3 +1,5 @@
+//! Tests of constant expressions: their values and their errors.
+
 use super::Value::{Bool, F32, F64, Int, Uint};
 use super::*;
 use crate::diagnostic::Code;

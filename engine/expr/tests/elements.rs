@@ -1,3 +1,5 @@
+//! Tests of conversions between values and elements.
+
 use super::ElementType::*;
 use super::*;
 use crate::expr::element::ConversionError;

@@ -1,3 +1,5 @@
+//! Tests of templates, buffer references, `for` ranges and free names.
+
 use super::*;
 use crate::diagnostic::Code;
 

@@ -1,4 +1,4 @@
-//! No input may panic, overflow the stack or hang.
+//! Tests that no expression can cause a panic, a stack overflow or a hang.
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -7,7 +7,7 @@ use super::*;
 use crate::diagnostic::Code;
 use crate::fuzz::FuzzTarget;
 
-/// Runs `source` every way, and gives the code of its error.
+/// Parses and evaluates `source` in every way, and returns the code of its error as a program.
 fn outcome(world: &World, source: &str) -> Option<Code> {
     let _ = (Template::parse(source, &origin(source)), BufferRef::parse(source, &origin(source)));
     let _ = world.eval(source);

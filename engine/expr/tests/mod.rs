@@ -1,4 +1,4 @@
-//! Tests of the language through the module's own interface.
+//! Tests of the expression language, and the scope that they share.
 
 mod against_cpp;
 mod constants;
@@ -39,7 +39,7 @@ fn failure<T: std::fmt::Debug>(result: Result<T>) -> String {
     format!("{}: {}", error.code.short_name(), error.message)
 }
 
-/// A scope with buffers that have contents.
+/// A test's scope: some names, and buffers with contents.
 #[derive(Default)]
 struct World {
     names: IndexMap<String, Binding>,
@@ -69,7 +69,7 @@ impl World {
         self
     }
 
-    /// `label` is `a`, or `a@1` for one on a device other than 0.
+    /// Adds a buffer. `label` is `a`, or `a@1` for a buffer on a device other than 0.
     fn with(mut self, label: &str, element: ElementType, len: usize, init: &str) -> Self {
         let bytes = self.bytes(init, element, 0..len).unwrap();
         let info = BufferInfo {

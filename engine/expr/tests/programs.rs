@@ -1,3 +1,5 @@
+//! Tests of programs that run over many elements and read buffers.
+
 use super::ElementType::{F16, F32, I32, U8};
 use super::*;
 use crate::diagnostic::Code;

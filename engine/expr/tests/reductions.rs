@@ -1,3 +1,5 @@
+//! Tests of `sum`, `min`, `max`, `all` and `any` over ranges.
+
 use super::ElementType::{F32, F64, I32};
 use super::*;
 use crate::diagnostic::Code;

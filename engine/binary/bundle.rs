@@ -2,7 +2,8 @@
 
 use md5::{Digest, Md5};
 
-use super::bytes::{ELF_MAGIC, Fields, slice};
+use super::cursor::{Cursor, slice};
+use super::elf_file::ELF_MAGIC;
 use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, within};
 use super::model::{Compression, Entry, Format, Module};
@@ -39,7 +40,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
 
 /// Shows `visit` each entry's id and contents, and gives the bundle's size.
 pub fn walk(bytes: &[u8], mut visit: impl FnMut(&str, &[u8]) -> Result<()>) -> Result<usize> {
-    let mut table = Fields::new(bytes, "the bundle's table of entries");
+    let mut table = Cursor::new(bytes, "the bundle's table of entries");
     if table.take(MAGIC.len() as u64)? != MAGIC {
         return Err(damaged("what it decompresses to is not an offload bundle"));
     }
@@ -51,7 +52,7 @@ pub fn walk(bytes: &[u8], mut visit: impl FnMut(&str, &[u8]) -> Result<()>) -> R
         visit(id, slice(bytes, offset, size, "an entry of the bundle")?)?;
         end = end.max((offset + size) as usize);
     }
-    Ok(end.max(bytes.len() - table.rest.len()))
+    Ok(end.max(table.position()))
 }
 
 /// A compressed bundle, decompressed.
@@ -72,7 +73,7 @@ pub fn read_compressed(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
 
 pub fn unpack(bytes: &[u8], budget: &mut Budget) -> Result<Unpacked> {
     let unsupported = |what| BinaryError::Unsupported(format!("a compressed bundle of {what}"));
-    let mut header = Fields::new(bytes, "the compressed bundle's header");
+    let mut header = Cursor::new(bytes, "the compressed bundle's header");
     header.take(COMPRESSED_MAGIC.len() as u64)?;
     let (version, method) = (header.u16()?, header.u16()?);
     let (total_size, plain_size) = match version {
@@ -87,7 +88,7 @@ pub fn unpack(bytes: &[u8], budget: &mut Budget) -> Result<Unpacked> {
         _ => return Err(unsupported(format!("method {method}"))),
     };
     let stated_hash = header.array()?;
-    let header_size = bytes.len() - header.rest.len();
+    let header_size = header.position();
     let whole = slice(bytes, 0, total_size.unwrap_or(bytes.len() as u64), "the compressed bundle")?;
     let packed = (whole.get(header_size..))
         .ok_or_else(|| damaged("the compressed bundle is smaller than its own header"))?;

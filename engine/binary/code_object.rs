@@ -4,8 +4,8 @@ use object::read::elf::SectionHeader;
 use object::{LittleEndian, Object, ObjectSymbol};
 use serde::Deserialize;
 
-use super::bytes::{EM_AMDGPU, Elf, elf_machine, whole_elf};
 use super::elf::has_writable_variables;
+use super::elf_file::{EM_AMDGPU, Elf, elf_machine, whole_elf};
 use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, within};
 use super::model::{Argument, Entry, Format, KernelInfo};

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use object::read::elf::ElfSection64;
 use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
-use super::bytes::{EM_CUDA, Elf, Fields, elf_machine, whole_elf};
+use super::cursor::Cursor;
 use super::elf::has_writable_variables;
+use super::elf_file::{EM_CUDA, Elf, elf_machine, whole_elf};
 use super::error::{Result, damaged};
 use super::limits::Budget;
 use super::model::{Argument, Entry, Format, KernelInfo};
@@ -106,18 +107,18 @@ fn attributes(
     sections: &Sections,
     name: &str,
     budget: &mut Budget,
-    mut visit: impl FnMut(u8, Fields, &mut Budget) -> Result<()>,
+    mut visit: impl FnMut(u8, Cursor, &mut Budget) -> Result<()>,
 ) -> Result<()> {
     /// The form of a record whose last two bytes are not its value, but the value's length.
     const SIZED: u8 = 4;
     const WHAT: &str = "an attribute of the cubin";
     let Some(section) = sections.get(name) else { return Ok(()) };
-    let mut records = Fields::new(section.data()?, WHAT);
+    let mut records = Cursor::new(section.data()?, WHAT);
     budget.scan(records.rest.len())?;
     while !records.rest.is_empty() {
         let [form, attribute] = records.array()?;
         let length = if form == SIZED { records.u16()? } else { 2 };
-        visit(attribute, Fields::new(records.take(length.into())?, WHAT), budget)?;
+        visit(attribute, Cursor::new(records.take(length.into())?, WHAT), budget)?;
     }
     Ok(())
 }

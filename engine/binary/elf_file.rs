@@ -3,6 +3,7 @@
 use object::read::elf::{ElfFile64, ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection};
 
+use super::cursor::{Cursor, slice};
 use super::error::{BinaryError, Result};
 use super::limits::Budget;
 
@@ -12,59 +13,17 @@ pub const EM_AMDGPU: u16 = 224;
 
 pub type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
-/// Reads fields in order. `what` names the structure if it ends too soon.
-pub struct Fields<'a> {
-    pub rest: &'a [u8],
-    what: &'static str,
-}
-
-impl<'a> Fields<'a> {
-    pub fn new(bytes: &'a [u8], what: &'static str) -> Self {
-        Self { rest: bytes, what }
-    }
-
-    pub fn take(&mut self, size: u64) -> Result<&'a [u8]> {
-        let taken = slice(self.rest, 0, size, self.what)?;
-        self.rest = &self.rest[taken.len()..];
-        Ok(taken)
-    }
-
-    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (array, rest) =
-            self.rest.split_first_chunk().ok_or(BinaryError::Truncated(self.what))?;
-        self.rest = rest;
-        Ok(*array)
-    }
-
-    pub fn u16(&mut self) -> Result<u16> {
-        self.array().map(u16::from_le_bytes)
-    }
-
-    pub fn u32(&mut self) -> Result<u32> {
-        self.array().map(u32::from_le_bytes)
-    }
-
-    pub fn u64(&mut self) -> Result<u64> {
-        self.array().map(u64::from_le_bytes)
-    }
-}
-
-pub fn slice<'a>(bytes: &'a [u8], offset: u64, size: u64, what: &'static str) -> Result<&'a [u8]> {
-    let found = || bytes.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(size).ok()?);
-    found().ok_or(BinaryError::Truncated(what))
-}
-
 /// The `e_machine` of what starts as an ELF file does.
 pub fn elf_machine(bytes: &[u8]) -> Result<u16> {
-    let mut header = Fields::new(bytes, "the ELF header");
+    let mut header = Cursor::new(bytes, "the ELF header");
     header.take(18)?;
-    header.u16()
+    Ok(header.u16()?)
 }
 
 /// An ELF file whose tables, segments and sections all lie inside `bytes`. A loader is given no
 /// length, and trusts them.
 pub fn whole_elf<'a>(bytes: &'a [u8], budget: &mut Budget) -> Result<Elf<'a>> {
-    let mut header = Fields::new(bytes, "the ELF header");
+    let mut header = Cursor::new(bytes, "the ELF header");
     let [_, _, _, _, class, byte_order, ..] = header.array::<32>()?;
     if (class, byte_order) != (2, 1) {
         return Err(BinaryError::Foreign("an ELF file that is not 64-bit and little-endian"));

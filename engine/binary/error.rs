@@ -1,5 +1,7 @@
 //! Why a binary cannot be read or written.
 
+use super::cursor::Truncated;
+
 /// A verdict on a file, or on the parts of a fat binary.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BinaryError {
@@ -21,6 +23,12 @@ pub type Result<T> = std::result::Result<T, BinaryError>;
 
 pub fn damaged(what: impl ToString) -> BinaryError {
     BinaryError::Damaged(what.to_string())
+}
+
+impl From<Truncated> for BinaryError {
+    fn from(Truncated(what): Truncated) -> Self {
+        Self::Truncated(what)
+    }
 }
 
 impl From<object::Error> for BinaryError {

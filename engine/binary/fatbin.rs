@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::bytes::{ELF_MAGIC, Fields};
+use super::cursor::Cursor;
+use super::elf_file::ELF_MAGIC;
 use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, within};
 use super::model::{Compression, Entry, Format, Module};
 use super::{Packing, compression, cubin, ptx};
-use crate::target::Target;
-use crate::target::{Architecture, Reach};
+use crate::target::{Architecture, Reach, Target};
 
 pub const MAGIC: &[u8] = &0xba55_ed50_u32.to_le_bytes();
 const VERSION: u16 = 1;
@@ -30,24 +30,24 @@ const FAMILY: u64 = 0x20_0000;
 
 /// The fatbin that `bytes` start with.
 pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
-    let mut header = Fields::new(bytes, "the fatbin");
+    let mut header = Cursor::new(bytes, "the fatbin");
     header.take(MAGIC.len() as u64)?;
     let (version, header_size, body_size) = (header.u16()?, header.u16()?, header.u64()?);
     if (version, header_size) != (VERSION, HEADER_BYTES) {
         let what = format!("a fatbin of version {version} with a header of {header_size} bytes");
         return Err(BinaryError::Unsupported(what));
     }
-    let mut body = Fields::new(header.take(body_size)?, "an entry of the fatbin");
+    let mut body = Cursor::new(header.take(body_size)?, "an entry of the fatbin");
     let mut entries = Vec::new();
     while !body.rest.is_empty() {
         budget.keep(size_of::<Entry>())?;
         entries.push(read_entry(&mut body, budget)?);
     }
-    let size = bytes.len() - header.rest.len();
+    let size = header.position();
     Ok(Module { format: Format::Fatbin, compressed_version: None, offset: 0, size, entries })
 }
 
-fn read_entry(body: &mut Fields, budget: &mut Budget) -> Result<Entry> {
+fn read_entry(body: &mut Cursor, budget: &mut Budget) -> Result<Entry> {
     let (kind, _version, header_size) = (body.u16()?, body.u16()?, body.u32()?);
     let (padded_size, packed_size) = (body.u64()?, body.u32()?);
     let (_options, _code_version, number) = (body.u32()?, body.u32()?, body.u32()?);
@@ -68,7 +68,7 @@ fn read_entry(body: &mut Fields, budget: &mut Budget) -> Result<Entry> {
     let code = match compression {
         None => Cow::Borrowed(payload),
         Some(method) => {
-            let packed = Fields::new(payload, "a compressed entry").take(packed_size.into())?;
+            let packed = Cursor::new(payload, "a compressed entry").take(packed_size.into())?;
             Cow::Owned(compression::unpack(method, packed, size, budget)?.0)
         }
     };
@@ -109,7 +109,7 @@ fn write_entry(
         (PTX, ptx::version(code)?, [ptx::text(code), b"\0"].concat())
     } else {
         // A cubin's version is that of its ABI, in the ELF header.
-        let [.., abi] = Fields::new(code, "the ELF header").array::<9>()?;
+        let [.., abi] = Cursor::new(code, "the ELF header").array::<9>()?;
         (CUBIN, [1, abi.into()], code.to_vec())
     };
     let size = code.len();

@@ -1,7 +1,7 @@
 //! A built binary as an image, in place of a compile.
 
 use super::model::{Binary, Entry, Format, KernelInfo};
-use super::{naming, ptx, types};
+use super::{kernel_names, ptx, types};
 use crate::module::{CompileError, Image, Kernel};
 use crate::target::Target;
 
@@ -56,7 +56,7 @@ pub fn image(
 fn signatures(present: &[KernelInfo], names: &[String]) -> Result<Vec<Kernel>, CompileError> {
     let (mut kernels, mut indices, mut messages) = (Vec::new(), Vec::new(), String::new());
     for (index, name) in names.iter().enumerate() {
-        match naming::matching(present, name)[..] {
+        match kernel_names::matching(present, name)[..] {
             [kernel] => kernels.push(Kernel {
                 accesses: Default::default(),
                 name: name.clone(),

@@ -1,30 +1,31 @@
 //! GPU binaries: code objects, offload bundles, cubins, PTX and fatbins, read and written.
 
 mod bundle;
-mod bytes;
 mod code_object;
 mod compression;
 mod cubin;
+mod cursor;
 mod demangle;
 pub mod elf;
+mod elf_file;
 mod error;
 mod fatbin;
+mod kernel_names;
 mod limits;
 mod load;
 mod model;
-mod naming;
 mod pack;
 mod ptx;
 mod read;
+#[cfg(test)]
+pub mod tests;
 mod types;
 
+pub use cursor::{Cursor, Truncated};
 pub use demangle::demangle;
 pub use error::BinaryError;
+pub use kernel_names::canonical_signature;
 pub use limits::MAX_FILE_BYTES;
 pub use load::image;
 pub use model::{Binary, Entry, KernelInfo, Module};
-pub use naming::canonical_signature;
 pub use pack::{Packing, pack};
-
-#[cfg(test)]
-pub mod tests;

@@ -2,7 +2,7 @@
 
 use object::{Object, ObjectSection};
 
-use super::bytes::{ELF_MAGIC, EM_AMDGPU, EM_CUDA, elf_machine, whole_elf};
+use super::elf_file::{ELF_MAGIC, EM_AMDGPU, EM_CUDA, elf_machine, whole_elf};
 use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, Limits, MAX_FILE_BYTES, within};
 use super::model::{Binary, Format, Module};

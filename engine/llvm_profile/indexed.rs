@@ -3,8 +3,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::bytes::{Cursor, digest, pad_to_word, push_words};
-use super::records::{Record, Unusable};
+use super::encoding::{digest, pad_to_word, push_words};
+use super::profile::{Record, Unusable};
+use crate::binary::Cursor;
 
 pub const MAGIC: &[u8] = b"\xfflprofi\x81";
 /// With an earlier version clang numbers its counters in another way.
@@ -20,10 +21,8 @@ pub const HASH_MASK: u64 = u64::MAX >> 4;
 const CUTOFFS: [u64; 8] = [100_000, 500_000, 800_000, 900_000, 950_000, 990_000, 999_000, 999_999];
 
 pub fn read(bytes: &[u8]) -> Result<Vec<Record>, Unusable> {
-    let mut header = Cursor(bytes);
-    let [_, Some(flags), _, _, Some(table)] = [(); 5].map(|()| header.integer(8)) else {
-        return Err(Unusable::Damaged);
-    };
+    let mut header = cursor_at(bytes, MAGIC.len() as u64)?;
+    let [flags, _, _, table] = [header.u64()?, header.u64()?, header.u64()?, header.u64()?];
     let version = flags & u64::from(u32::MAX);
     if !VERSIONS.contains(&version) {
         return Err(Unusable::Version(version));
@@ -31,46 +30,52 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Record>, Unusable> {
     if flags & IR_FLAG != 0 {
         return Err(Unusable::OfIr);
     }
-    read_table(bytes, table, version).ok_or(Unusable::Damaged)
+    read_table(bytes, table, version)
 }
 
-/// A hash table of names, each with its records.
-fn read_table(bytes: &[u8], table: u64, version: u64) -> Option<Vec<Record>> {
-    let at = |offset: u64| Some(Cursor(bytes.get(usize::try_from(offset).ok()?..)?));
-    let mut table = at(table)?;
-    let (buckets, mut names) = (table.integer(8)?, table.integer(8)?);
+fn cursor_at(bytes: &[u8], offset: u64) -> Result<Cursor<'_>, Unusable> {
+    let mut cursor = Cursor::new(bytes, "the profile");
+    cursor.take(offset)?;
+    Ok(cursor)
+}
+
+/// Reads the hash table at offset `table`, which maps each function's name to its records.
+fn read_table(bytes: &[u8], table: u64, version: u64) -> Result<Vec<Record>, Unusable> {
+    let mut table = cursor_at(bytes, table)?;
+    let (buckets, mut names) = (table.u64()?, table.u64()?);
     let (mut records, mut end) = (Vec::new(), 0);
     for _ in 0..buckets {
-        let offset = table.integer(8)?;
-        if offset == 0 {
-            continue;
-        }
-        // Buckets lie in order, so no byte is read twice.
-        let mut bucket = at(offset).filter(|_| offset >= end)?;
-        for _ in 0..bucket.integer(2)? {
-            let [key, name_len, data_len] = [(); 3].map(|()| bucket.integer(8));
-            let name = bucket.take(name_len?).filter(|name| Some(digest(name)) == key)?;
-            let mut data = Cursor(bucket.take(data_len?)?);
-            while !data.0.is_empty() {
+        let mut bucket = match table.u64()? {
+            0 => continue,
+            // Buckets must lie in order, or a small file could have its bytes read many times.
+            offset if offset < end => return Err(Unusable::Damaged),
+            offset => cursor_at(bytes, offset)?,
+        };
+        for _ in 0..bucket.u16()? {
+            let (key, name_len, data_len) = (bucket.u64()?, bucket.u64()?, bucket.u64()?);
+            let name = bucket.take(name_len)?;
+            names =
+                names.checked_sub(1).filter(|_| digest(name) == key).ok_or(Unusable::Damaged)?;
+            let mut data = cursor_at(bucket.take(data_len)?, 0)?;
+            while !data.rest.is_empty() {
                 records.push(read_record(&mut data, name, version)?);
             }
-            names = names.checked_sub(1)?;
         }
-        end = (bytes.len() - bucket.0.len()) as u64;
+        end = bucket.position() as u64;
     }
-    (names == 0).then_some(records)
+    (names == 0).then_some(records).ok_or(Unusable::Damaged)
 }
 
-fn read_record(data: &mut Cursor, name: &[u8], version: u64) -> Option<Record> {
-    let (hash, len) = (data.integer(8)?, data.integer(8)?);
-    let counts = (0..len).map(|_| data.integer(8)).collect::<Option<_>>()?;
+fn read_record(data: &mut Cursor, name: &[u8], version: u64) -> Result<Record, Unusable> {
+    let (hash, len) = (data.u64()?, data.u64()?);
+    let counts = (0..len).map(|_| data.u64()).collect::<Result<_, _>>()?;
     if version >= FIRST_WITH_BITMAPS {
-        let words = data.integer(8)?;
-        data.take(words.checked_mul(8)?)?;
+        let words = data.u64()?;
+        data.take(words.saturating_mul(8))?;
     }
-    let value_profile = data.integer(4)?;
-    data.take(value_profile.checked_sub(4)?)?;
-    Some(Record { name: String::from_utf8_lossy(name).into_owned(), hash, counts })
+    let value_profile = data.u32()?;
+    data.take(value_profile.checked_sub(4).ok_or(Unusable::Damaged)?.into())?;
+    Ok(Record { name: String::from_utf8_lossy(name).into_owned(), hash, counts })
 }
 
 /// `records` have distinct names.

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::fields::{MappingError, Result};
+use super::encoding::{MappingError, Result, digest};
 use super::lines::Place;
-use super::record::{Record, Term};
-use super::sections::{Sections, digest};
+use super::regions::{Regions, Term};
+use super::sections::Sections;
 use crate::binary::demangle;
 use crate::module::Counters;
 
@@ -36,14 +36,21 @@ pub(super) struct Function {
     /// Its file and its start there, which a template's instantiations share.
     pub origin: (usize, Place),
     /// Its parts' files are indices into the mapping's.
-    pub record: Record,
+    pub regions: Regions,
     /// `None` if nothing uses it, so that no code was made for it.
     pub counters: Option<Range<usize>>,
 }
 
 impl Mapping {
     pub fn read(counters: &Counters) -> Result<Self> {
-        let Sections { names, file_lists, entries } = Sections::read(&counters.object)?;
+        let Sections { names, file_lists, functions: entries } = Sections::read(&counters.object)?;
+        if file_lists.is_empty() {
+            return Err(MappingError::Missing);
+        }
+        let mut versions = file_lists.values().map(|list| u64::from(list.version) + 1);
+        if let Some(version) = versions.find(|version| !(4..=7).contains(version)) {
+            return Err(MappingError::Version(version));
+        }
         let counted: HashMap<_, _> = (counters.functions.iter())
             .map(|function| (digest(function.name.as_bytes()), function))
             .collect();
@@ -55,22 +62,22 @@ impl Mapping {
                 .ok_or(MappingError::Damaged("a function has no name"))?;
             let list = (file_lists.get(&entry.file_list))
                 .ok_or(MappingError::Damaged("a function has no list of files"))?;
-            let mut record = Record::read(entry.record, list.len())?;
+            let mut regions = Regions::read(&entry.regions, list.paths.len())?;
             let range = match counted {
                 None => None,
-                Some(own) if own.hash == entry.hash && own.counters.len() >= record.counters => {
+                Some(own) if own.hash == entry.hash && own.counters.len() >= regions.counters => {
                     Some(own.counters.clone())
                 }
                 // It also has the record of an unused function, from another unit.
-                Some(_) if record.counters == 0 => continue,
+                Some(_) if regions.counters == 0 => continue,
                 Some(_) => return Err(MappingError::Mismatch(name.clone())),
             };
-            for part in &mut record.parts {
-                let slot = files.entry(&list[part.file]);
+            for part in &mut regions.parts {
+                let slot = files.entry(&list.paths[part.file]);
                 part.file = slot.index();
                 slot.or_insert_with_key(|spelling| File::new(spelling));
             }
-            if let Some(function) = Function::new(name, record, range) {
+            if let Some(function) = Function::new(name, regions, range) {
                 functions.entry(entry.name).or_insert(function);
             }
         }
@@ -82,21 +89,22 @@ impl Mapping {
 impl File {
     fn new(spelling: &Path) -> Self {
         // A path travels between processes as text.
+        let spelling = PathBuf::from(&*spelling.to_string_lossy());
         let real = spelling.canonicalize().ok().filter(|path| path.to_str().is_some());
-        Self { path: real.unwrap_or_else(|| spelling.to_owned()), spelling: spelling.to_owned() }
+        Self { path: real.unwrap_or_else(|| spelling.clone()), spelling }
     }
 }
 
 impl Function {
     /// `None` if it has no regions.
-    fn new(name: &str, record: Record, counters: Option<Range<usize>>) -> Option<Self> {
+    fn new(name: &str, regions: Regions, counters: Option<Range<usize>>) -> Option<Self> {
         // A profile puts its file before the name of a static function.
         let symbol = name.rsplit([':', ';']).next().unwrap_or(name).to_owned();
         let mangled = symbol.split('.').next().unwrap_or(&symbol);
         let name = demangle(mangled).unwrap_or_else(|| mangled.to_owned());
-        let part = record.parts.first()?;
+        let part = regions.parts.first()?;
         let origin = (part.file, part.regions.first()?.0.start);
-        Some(Self { symbol, name, origin, record, counters })
+        Some(Self { symbol, name, origin, regions, counters })
     }
 
     /// Its own among a module's `counts`, which are all 0 if there are none.
@@ -108,7 +116,7 @@ impl Function {
         self.own(counts).first().copied().unwrap_or(0)
     }
 
-    pub fn counting<'a>(&self, counts: &'a [u64]) -> impl Fn(Term) -> u64 + use<'a> {
-        self.record.counting(self.own(counts))
+    pub fn evaluate<'a>(&self, counts: &'a [u64]) -> impl Fn(Term) -> u64 + use<'a> {
+        self.regions.evaluate(self.own(counts))
     }
 }

@@ -1,26 +1,28 @@
-//! Counters to the counts of lines, functions and branches, by LLVM's coverage mapping.
+//! LLVM's coverage mappings and profiles, and the counts of lines and branches that they give.
+//!
+//! A mapping says which region of the source each counter counts. [`Sections`] and [`RawRegions`]
+//! read and write one, [`Mapping`] interprets it, and [`Coverage`] adds up the counts. A profile
+//! holds the counters' values: [`profile`] reads a user's, and [`Profile`] is what a run writes.
 
-mod bytes;
-mod fields;
+mod encoding;
 pub mod indexed;
 mod lines;
 mod mapping;
+pub mod profile;
 mod query;
-pub mod raw_mapping;
-mod record;
-pub mod records;
+mod raw_regions;
+mod regions;
 mod sections;
+#[cfg(test)]
+mod tests;
 mod text;
 mod totals;
 
-pub use bytes::{Cursor, digest, push_leb128};
-pub use indexed::HASH_MASK;
+pub use encoding::digest;
+pub use lines::Place;
 pub use mapping::Mapping;
 pub use query::Unknown;
-pub use raw_mapping::{Function, relocate};
-pub use records::{Record, Unusable, contents};
+pub use raw_regions::{RawKind, RawRegion, RawRegions};
+pub use sections::{MappedFunction, Sections};
 pub use text::Profile;
 pub use totals::{Branch, Coverage, FileCoverage};
-
-#[cfg(test)]
-mod tests;

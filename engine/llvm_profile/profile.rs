@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::indexed;
+use crate::binary::Truncated;
 
 const RAW_MAGIC: &[u8] = b"\x81rforpl\xff";
 
@@ -35,6 +36,12 @@ pub enum Unusable {
     Unrelated,
 }
 
+impl From<Truncated> for Unusable {
+    fn from(_: Truncated) -> Self {
+        Self::Damaged
+    }
+}
+
 pub fn read(path: &Path) -> Result<Vec<Record>, Unusable> {
     parse(&contents(path).map_err(|error| Unusable::Unreadable(error.to_string()))?)
 }
@@ -61,7 +68,7 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Record>, Unusable> {
     from_text(text).ok_or(Unusable::Damaged)
 }
 
-fn from_text(text: &str) -> Option<Vec<Record>> {
+pub(super) fn from_text(text: &str) -> Option<Vec<Record>> {
     let lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
     let mut lines = lines.skip_while(|line| line.is_empty() || line.starts_with(':')).peekable();
     let mut records = Vec::new();

@@ -3,12 +3,12 @@
 use petgraph::algo::toposort;
 use petgraph::graph::DiGraph;
 
-use super::fields::{Fields, MappingError, Result};
+use super::encoding::{MappingError, Result};
 use super::lines::{Kind, Place, Region};
+use super::raw_regions::{RawKind, RawRegion, RawRegions};
 
 const MAX_LINE: u32 = 1 << 22;
 const MAX_MACRO_DEPTH: usize = 1024;
-const GAP_BIT: u32 = 1 << 31;
 
 const UNKNOWN_FILE: MappingError = MappingError::Damaged("it names a file that it does not list");
 
@@ -16,7 +16,7 @@ const UNKNOWN_FILE: MappingError = MappingError::Damaged("it names a file that i
 pub enum Term {
     Zero,
     Counter(usize),
-    /// Of the pair of terms at this index.
+    /// Of the both of terms at this index.
     Difference(usize),
     Sum(usize),
 }
@@ -40,13 +40,13 @@ pub struct Condition {
 }
 
 #[derive(Debug, Default)]
-pub struct Record {
+pub struct Regions {
     pub parts: Vec<Part>,
     pub conditions: Vec<Condition>,
     /// How many counters it reads.
     pub counters: usize,
-    pairs: Vec<[Term; 2]>,
-    /// The indices of the pairs, each after those that it refers to.
+    expressions: Vec<[Term; 2]>,
+    /// The indices of the operands, each after those that it refers to.
     order: Vec<usize>,
 }
 
@@ -57,45 +57,40 @@ struct Expansion {
     region: usize,
 }
 
-impl Record {
+impl Regions {
     /// `files` is the length of the list that it refers to.
     pub fn read(bytes: &[u8], files: usize) -> Result<Self> {
-        let (mut fields, mut record) = (Fields::new(bytes), Self::default());
-        record.parts = fields.list(|fields| {
-            let file = Some(fields.size()?).filter(|&file| file < files).ok_or(UNKNOWN_FILE)?;
-            Ok(Part { file, regions: Vec::new() })
-        })?;
-        let pairs = fields.list(|fields| Ok([fields.number()?, fields.number()?]))?;
-        record.pairs = vec![[Term::Zero; 2]; pairs.len()];
-        for (index, [left, right]) in pairs.into_iter().enumerate() {
-            record.pairs[index] = [record.term(left)?, record.term(right)?];
+        let raw = RawRegions::read(bytes)?;
+        let expressions = vec![[Term::Zero; 2]; raw.expressions.len()];
+        let mut this = Self { expressions, ..Self::default() };
+        for (index, [left, right]) in raw.expressions.into_iter().enumerate() {
+            this.expressions[index] = [this.term(left)?, this.term(right)?];
         }
-        record.order = evaluation_order(&record.pairs)?;
+        this.order = evaluation_order(&this.expressions)?;
 
-        let mut expansions: Vec<_> = record.parts.iter().map(|_| None).collect();
-        for part in 0..record.parts.len() {
-            let mut line = 0;
-            for _ in 0..fields.number()? {
-                record.read_region(&mut fields, part, &mut line, &mut expansions)?;
-            }
+        let mut expansions: Vec<_> = raw.parts.iter().map(|_| None).collect();
+        for (part, (file, regions)) in raw.parts.iter().enumerate() {
+            let file = Some(*file as usize).filter(|&file| file < files).ok_or(UNKNOWN_FILE)?;
+            this.parts.push(Part { file, regions: Vec::new() });
+            regions.iter().try_for_each(|region| this.add(region, part, &mut expansions))?;
         }
-        record.follow(&expansions)?;
-        Ok(record)
+        this.resolve_expansions(&expansions)?;
+        Ok(this)
     }
 
     /// Gives a term's count. What a thread that stopped half way makes negative is 0.
-    pub fn counting<'a>(&self, counters: &'a [u64]) -> impl Fn(Term) -> u64 + use<'a> {
-        let value = move |pairs: &[[i128; 2]], term| match term {
+    pub fn evaluate<'a>(&self, counters: &'a [u64]) -> impl Fn(Term) -> u64 + use<'a> {
+        let value = move |operands: &[[i128; 2]], term| match term {
             Term::Zero => 0,
             Term::Counter(index) => counters.get(index).map_or(0, |&count| i128::from(count)),
-            Term::Difference(index) => pairs[index][0].saturating_sub(pairs[index][1]),
-            Term::Sum(index) => pairs[index][0].saturating_add(pairs[index][1]),
+            Term::Difference(index) => operands[index][0].saturating_sub(operands[index][1]),
+            Term::Sum(index) => operands[index][0].saturating_add(operands[index][1]),
         };
-        let mut pairs = vec![[0; 2]; self.pairs.len()];
+        let mut operands = vec![[0; 2]; self.expressions.len()];
         for &index in &self.order {
-            pairs[index] = self.pairs[index].map(|term| value(&pairs, term));
+            operands[index] = self.expressions[index].map(|term| value(&operands, term));
         }
-        move |term| value(&pairs, term).max(0).try_into().unwrap_or(u64::MAX)
+        move |term| value(&operands, term).max(0).try_into().unwrap_or(u64::MAX)
     }
 
     fn term(&mut self, encoded: u32) -> Result<Term> {
@@ -106,7 +101,7 @@ impl Record {
                 self.counters = self.counters.max(index + 1);
                 Ok(Term::Counter(index))
             }
-            _ if index >= self.pairs.len() => {
+            _ if index >= self.expressions.len() => {
                 Err(MappingError::Damaged("it names an expression that it does not list"))
             }
             2 => Ok(Term::Difference(index)),
@@ -114,46 +109,33 @@ impl Record {
         }
     }
 
-    fn read_region(
-        &mut self,
-        fields: &mut Fields,
-        part: usize,
-        line: &mut u32,
-        expansions: &mut [Option<Expansion>],
-    ) -> Result<()> {
-        // A header with a zero term says in its other bits what kind of region this is.
-        let header = fields.number()?;
-        let (term, mut kind, mut ways) = (self.term(header)?, None, None);
-        match (header & 7, header >> 3) {
-            (4, expanded) => {
+    fn add(&mut self, raw: &RawRegion, part: usize, uses: &mut [Option<Expansion>]) -> Result<()> {
+        let (term, (start, end)) = (self.term(raw.header)?, extent(raw)?);
+        let kind = match RawKind::of(raw.header) {
+            RawKind::Code => Kind::Code,
+            RawKind::Skipped => Kind::Skipped,
+            RawKind::Expansion(expanded) => {
                 let region = self.parts[part].regions.len();
-                *expansions.get_mut(expanded as usize).ok_or(UNKNOWN_FILE)? =
-                    Some(Expansion { part, region });
-                kind = Some(Kind::Expansion);
+                *uses.get_mut(expanded).ok_or(UNKNOWN_FILE)? = Some(Expansion { part, region });
+                Kind::Expansion
             }
-            (0, 2) => kind = Some(Kind::Skipped),
-            (0, branch @ (4 | 6)) => {
-                ways = Some([self.term(fields.number()?)?, self.term(fields.number()?)?]);
-                // One under MC/DC has its own id, and those of the conditions that follow it.
-                (0..if branch == 6 { 3 } else { 0 }).try_for_each(|_| fields.number().map(drop))?;
+            RawKind::Branch | RawKind::McdcBranch => {
+                let ways = [self.term(raw.operands[0])?, self.term(raw.operands[1])?];
+                self.conditions.push(Condition { part, path: vec![start], ways });
+                return Ok(());
             }
-            // An MC/DC decision has a bitmap and a number of conditions, but no count.
-            (0, 5) => _ = (fields.number()?, fields.number()?),
-            (0, 1..) => return Err(MappingError::Damaged("a region is of an unknown kind")),
-            _ => kind = Some(Kind::Code),
-        }
-
-        let (start, end, is_gap) = read_extent(fields, line)?;
-        self.conditions.extend(ways.map(|ways| Condition { part, path: vec![start], ways }));
-        if let Some(kind) = kind {
-            let kind = if is_gap { Kind::Gap } else { kind };
-            self.parts[part].regions.push((Region { start, end, kind }, term));
-        }
+            RawKind::McdcDecision => return Ok(()),
+            RawKind::Unknown => {
+                return Err(MappingError::Damaged("a region is of an unknown kind"));
+            }
+        };
+        let kind = if raw.is_gap { Kind::Gap } else { kind };
+        self.parts[part].regions.push((Region { start, end, kind }, term));
         Ok(())
     }
 
     /// A use of a macro counts as the macro's first region does, and holds the macro's conditions.
-    fn follow(&mut self, expansions: &[Option<Expansion>]) -> Result<()> {
+    fn resolve_expansions(&mut self, expansions: &[Option<Expansion>]) -> Result<()> {
         let uses_of = |part: usize| {
             let outwards = |inner: &&Expansion| expansions[inner.part].as_ref();
             std::iter::successors(expansions[part].as_ref(), outwards)
@@ -181,27 +163,22 @@ impl Record {
     }
 }
 
-/// A region's start and end, and whether it is a gap. It starts some lines after `line`.
-fn read_extent(fields: &mut Fields, line: &mut u32) -> Result<(Place, Place, bool)> {
-    *line = line.saturating_add(fields.number()?);
-    let (column, lines, last) = (fields.number()?, fields.number()?, fields.number()?);
-    let (column, end_column) = match (column, last & !GAP_BIT) {
-        (0, 0) => (1, u32::MAX),
-        columns => columns,
-    };
-    let start = Place { line: *line, column };
-    let end = Place { line: line.saturating_add(lines), column: end_column };
+/// A region's start and end. With 0 for both columns, it covers whole lines.
+fn extent(&RawRegion { mut start, mut end, .. }: &RawRegion) -> Result<(Place, Place)> {
+    if (start.column, end.column) == (0, 0) {
+        (start.column, end.column) = (1, u32::MAX);
+    }
     if start > end || end.line > MAX_LINE {
         return Err(MappingError::Damaged("a region is out of place"));
     }
-    Ok((start, end, last & GAP_BIT != 0))
+    Ok((start, end))
 }
 
-fn evaluation_order(pairs: &[[Term; 2]]) -> Result<Vec<usize>> {
+fn evaluation_order(operands: &[[Term; 2]]) -> Result<Vec<usize>> {
     let mut graph = DiGraph::<(), ()>::new();
-    let nodes: Vec<_> = pairs.iter().map(|_| graph.add_node(())).collect();
-    for (&node, pair) in nodes.iter().zip(pairs) {
-        for &term in pair {
+    let nodes: Vec<_> = operands.iter().map(|_| graph.add_node(())).collect();
+    for (&node, both) in nodes.iter().zip(operands) {
+        for &term in both {
             if let Term::Difference(index) | Term::Sum(index) = term {
                 graph.add_edge(nodes[index], node, ());
             }

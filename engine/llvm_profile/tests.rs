@@ -2,8 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::fields::MappingError;
-use super::sections::digest;
+use super::encoding::{MAX_BLOCK_BYTES, MappingError, push_number};
 use super::*;
 use crate::module::testing::shared_library;
 use crate::module::{CountedFunction, Counters, Kernel};
@@ -42,6 +41,14 @@ fn straight() -> Vec<u8> {
     record(&[&[counter(0), 1, 10, 5, 2], &[SKIPPED, 1, 1, 2, 7]])
 }
 
+fn elf(sections: &[(&str, &[u8])]) -> Vec<u8> {
+    let array = |(name, bytes): &(&str, &[u8])| {
+        let bytes = format!("{bytes:?}").replace('[', "{").replace(']', "}");
+        format!("[[gnu::section(\"__llvm_{name}\")]] unsigned char {name}[] = {bytes};")
+    };
+    shared_library(&String::from_iter(sections.iter().map(array)), &[]).unwrap()
+}
+
 /// Each function has two counters.
 fn module(version: u32, functions: &[(&str, Vec<u8>)]) -> Counters {
     let names = b"\x04/src\x09dir/k.hip";
@@ -56,11 +63,6 @@ fn module(version: u32, functions: &[(&str, Vec<u8>)]) -> Counters {
         entries.extend(record);
         entries.resize(entries.len().next_multiple_of(8), 0);
     }
-    let section = |name: &str, bytes: &[u8]| {
-        let bytes = format!("{bytes:?}").replace('[', "{").replace(']', "}");
-        format!("[[gnu::section(\"__llvm_{name}\")]] unsigned char {name}[] = {bytes};")
-    };
-    let text = section("covmap", &[header, files].concat()) + &section("covfun", &entries);
     let counted = |(at, (name, _)): (usize, &(&str, _))| CountedFunction {
         name: (*name).to_owned(),
         hash: 7,
@@ -70,7 +72,7 @@ fn module(version: u32, functions: &[(&str, Vec<u8>)]) -> Counters {
         reader: Kernel::new(String::new(), String::new(), Vec::new()),
         functions: functions.iter().enumerate().map(counted).collect(),
         len: 2 * functions.len(),
-        object: shared_library(&text, &[]).unwrap(),
+        object: elf(&[("covmap", &[header, files].concat()), ("covfun", &entries)]),
     }
 }
 
@@ -166,8 +168,31 @@ fn what_cannot_be_trusted_is_refused() {
     );
     counters.functions[0].hash += 1;
     assert_eq!(error(&counters), MappingError::Mismatch("k".to_owned()));
-    counters.object = shared_library("", &[]).unwrap();
+    counters.object = elf(&[]);
     assert_eq!(error(&counters), MappingError::Missing);
+}
+
+#[test]
+fn a_block_decompresses_to_no_more_than_its_stated_size_or_the_limit() {
+    let packed = miniz_oxide::deflate::compress_to_vec_zlib(&[b'k'; 5000], 6);
+    for (stated, is_read) in [(5000, true), (4999, false), (MAX_BLOCK_BYTES + 1, false)] {
+        let mut block = Vec::new();
+        [stated, packed.len()].into_iter().for_each(|size| push_number(&mut block, size));
+        let error = Sections::read(&elf(&[("prf_names", &[&block[..], &packed].concat())])).err();
+        let refusal = MappingError::Damaged("its names do not decompress");
+        assert_eq!(error, (!is_read).then_some(refusal), "{stated}");
+    }
+}
+
+#[test]
+fn a_mapping_that_is_written_again_gives_the_same_counts_under_its_new_paths() {
+    assert_eq!(RawRegions::read(&returning()).unwrap().write(), returning());
+    let mut counters = module(7, &[("k", returning())]);
+    let mut sections = Sections::read(&counters.object).unwrap();
+    sections.rename_files(|path| path.with_file_name("moved.hip"));
+    counters.object = sections.to_elf().unwrap();
+    let count = Mapping::read(&counters).unwrap().hits("/src/dir/moved.hip", 5, &[10, 3]);
+    assert_eq!(count.unwrap().value, 7);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use super::profile::{Record, from_text};
 use crate::module::Counters;
 
 const RUN: &str = "# Written by hipscen run ";
@@ -25,12 +26,8 @@ impl Profile {
         let run = text.lines().next()?.strip_prefix(RUN)?.to_owned();
         let objects = text.lines().filter_map(|line| Some(line.strip_prefix(OBJECT)?.to_owned()));
         let mut profile = Self { run, objects: objects.collect(), functions: BTreeMap::new() };
-        let mut lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-        while let Some(name) = lines.next() {
-            let mut number = || lines.next()?.parse::<u64>().ok();
-            let (hash, len) = (number()?, number()?);
-            let counts: Vec<u64> = (0..len).map(|_| number()).collect::<Option<_>>()?;
-            profile.add_function(name, hash, &counts);
+        for Record { name, hash, counts } in from_text(text)? {
+            profile.add_function(&name, hash, &counts);
         }
         Some(profile)
     }

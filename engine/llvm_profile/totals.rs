@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Mapping;
 use super::lines::{Place, Region, count_lines};
-use super::record::Term;
+use super::regions::Term;
 
 /// The same whatever the order in which its parts were added.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub struct FileCoverage {
     shapes: BTreeMap<Vec<Region>, Vec<u64>>,
     /// The shapes of functions for which some module had no code.
     unused: BTreeSet<Vec<Region>>,
-    /// By [`Condition::path`](super::record::Condition::path).
+    /// By [`Condition::path`](super::regions::Condition::path).
     branches: BTreeMap<Vec<Place>, [Option<u64>; 2]>,
 }
 
@@ -41,23 +41,23 @@ impl Coverage {
     /// `counts` are those of one load of the module, or empty for all 0.
     pub fn add(&mut self, mapping: &Mapping, counts: &[u64]) {
         for function in &mapping.functions {
-            let (record, count) = (&function.record, function.counting(counts));
+            let (regions, count) = (&function.regions, function.evaluate(counts));
             let path = |file: usize| &mapping.files[file].path;
             let (file, start) = function.origin;
             let key = (start.line, function.symbol.clone());
             add(self.file(path(file)).functions.entry(key).or_default(), function.entries(counts));
 
-            for part in record.parts.iter().filter(|part| !part.regions.is_empty()) {
+            for part in regions.parts.iter().filter(|part| !part.regions.is_empty()) {
                 let (shape, counts): (_, Vec<_>) =
                     part.regions.iter().map(|&(region, term)| (region, count(term))).unzip();
-                match record.counters {
+                match regions.counters {
                     0 => _ = self.file(path(part.file)).unused.insert(shape),
                     _ => self.file(path(part.file)).add_shape(shape, &counts),
                 }
             }
-            for condition in record.conditions.iter().filter(|c| c.ways != [Term::Zero; 2]) {
+            for condition in regions.conditions.iter().filter(|c| c.ways != [Term::Zero; 2]) {
                 let ways = condition.ways.map(|term| (term != Term::Zero).then(|| count(term)));
-                let file = self.file(path(record.parts[condition.part].file));
+                let file = self.file(path(regions.parts[condition.part].file));
                 file.add_branch(condition.path.clone(), ways);
             }
         }

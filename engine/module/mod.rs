@@ -1,23 +1,19 @@
-//! What a compiler is asked for and what it makes of a module, as data that any process may hold.
+//! A module of kernels, before and after it is compiled, as data that either process may hold.
+//!
+//! A [`Compiler`] turns a [`Request`] into an [`Image`]. The compilers themselves are in `compile`;
+//! here is what they share, and the folder in which `hipscen build` stores their images.
 
-mod depfile;
+pub mod built;
+mod compiler;
 mod image;
-mod messages;
-mod names;
 mod request;
-mod scratch;
-pub mod search_path;
+pub mod scan;
 pub mod signature;
 #[cfg(test)]
 pub mod testing;
 
-pub use image::{
-    Accesses, CountedFunction, Counters, Image, Kernel, Parameter, ParameterKind, Variable,
-};
-pub use messages::{ErrorPlace, places};
-#[cfg(test)]
-pub use names::tokens;
-pub use names::{TOKEN, kernel_names};
-pub use request::{CompileError, Compiler, Profiling, Request, Source};
-pub use scratch::Scratch;
+pub use compiler::{CompileError, Compiler, ErrorPlace, Scratch, places, search_path};
+pub use image::*;
+pub use request::{Profiling, Request, Source};
+pub use scan::kernel_names;
 pub use signature::{function_pointed_to, line_directive, pointer, variable_of_binary};

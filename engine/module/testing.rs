@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::request::{CompileError, Compiler, Request, Source};
+use super::{CompileError, Compiler, Request, Source};
 use crate::target::Target;
 
 /// A request for `text` as the file at `path`.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::super::bytes::{ELF_MAGIC, EM_AMDGPU, EM_CUDA};
+use super::super::elf_file::{ELF_MAGIC, EM_AMDGPU, EM_CUDA};
 use super::super::{Packing, bundle};
 use super::{packed, part};
 

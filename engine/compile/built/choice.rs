@@ -5,9 +5,9 @@ use std::fs;
 
 use serde_json::json;
 
-use super::format::{Entry, Inputs, Outcome, hash, interface};
 use super::{BuiltError, BuiltKey};
 use crate::module::Request;
+use crate::module::built::format::{Entry, Inputs, Outcome, hash, interface};
 
 /// Which targets will do.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::Folder;
-use super::{BuiltError, BuiltKey, format, inputs};
-use crate::llvm_profile;
+use super::{BuiltError, BuiltKey, inputs};
+use crate::llvm_profile::Sections;
 use crate::module::Counters;
+use crate::module::built::{BuiltFolder, format};
 
 pub fn store(
-    folder: &Folder,
+    folder: &BuiltFolder,
     key: &BuiltKey,
     counters: &Counters,
 ) -> Result<format::Counters, BuiltError> {
@@ -23,13 +23,15 @@ pub fn store(
 
 /// The mapping names the sources where they are now.
 pub fn load(
-    folder: &Folder,
+    folder: &BuiltFolder,
     key: &BuiltKey,
     stored: &format::Counters,
 ) -> Result<Counters, BuiltError> {
     let (then, now) = (Path::new(&stored.spec_folder), spec_folder(key));
-    let object = folder.blob(&stored.object)?;
-    let object = llvm_profile::relocate(&object, |file| inputs::moved(file, then, &now));
+    let object = Sections::read(&folder.blob(&stored.object)?).ok().and_then(|mut mapping| {
+        mapping.rename_files(|file| inputs::moved(file, then, &now));
+        mapping.to_elf().ok()
+    });
     let functions = stored.functions.iter().map(|function| function.restore(stored.len)).collect();
     let (object, functions) = (object.zip(functions))
         .ok_or_else(|| BuiltError::damaged(folder.root(), "a module's counters cannot be read"))?;

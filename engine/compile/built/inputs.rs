@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::format::{Files, Inputs, hash};
 use super::{BuiltError, BuiltKey};
-use crate::compile::cache::{Search, headers};
+use crate::compile::cache::{Search, headers, profile_hash};
 use crate::module::Request;
+use crate::module::built::format::{Files, Inputs, hash};
 
 /// The inputs as they are now. The headers are the user's alone: the compiler's need not be here.
 pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> {
@@ -22,7 +22,7 @@ pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> 
         options: request.options.clone(),
         skip_includes: request.skip_includes.clone(),
         coverage: request.profiling.coverage,
-        profile: request.profiling.profile_hash(),
+        profile: profile_hash(request),
     })
 }
 

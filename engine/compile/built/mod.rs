@@ -2,9 +2,6 @@
 
 mod choice;
 mod counters;
-mod error;
-mod folder;
-mod format;
 mod inputs;
 #[cfg(test)]
 mod tests;
@@ -13,12 +10,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-pub use error::BuiltError;
 use serde_json::json;
 
 use self::choice::{Targets, choose};
-use self::folder::Folder;
-use self::format::{Compiled, Entry, Outcome};
+pub use crate::module::built::BuiltError;
+use crate::module::built::BuiltFolder;
+use crate::module::built::format::{self, Compiled, Entry, Outcome};
 use crate::module::{CompileError, Compiler, Image, Request};
 use crate::os::lock;
 
@@ -35,7 +32,7 @@ pub struct BuiltKey {
 
 /// A built suite.
 pub struct Built {
-    folder: Folder,
+    folder: BuiltFolder,
     /// By entry name, since the cases of a matrix often share a module.
     added: Mutex<HashMap<String, Verdict>>,
 }
@@ -43,11 +40,11 @@ pub struct Built {
 impl Built {
     /// Makes a suite in a new or empty folder, or opens the one that is there.
     pub fn create(dir: &Path) -> Result<Self, BuiltError> {
-        Ok(Self { folder: Folder::create(dir)?, added: Mutex::default() })
+        Ok(Self { folder: BuiltFolder::create(dir)?, added: Mutex::default() })
     }
 
     pub fn open(dir: &Path) -> Result<Self, BuiltError> {
-        Ok(Self { folder: Folder::open(dir)?, added: Mutex::default() })
+        Ok(Self { folder: BuiltFolder::open(dir)?, added: Mutex::default() })
     }
 
     /// Compiles `request`, and records its image or its rejection. Other failures are only returned.

@@ -4,10 +4,10 @@
 //! itself: it lists each path where the compiler found, or could have found, a header.
 
 pub(super) mod directives;
+mod disk;
 pub mod headers;
 pub(super) mod search;
 mod snapshot;
-mod store;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -16,12 +16,13 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 pub use directives::written_names;
+use disk::Store;
 pub use search::Search;
 use serde::{Deserialize, Serialize};
 use snapshot::Snapshot;
-use store::Store;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::llvm_profile::profile;
 use crate::module::{CompileError, Compiler, Image, Request};
 use crate::os::Stamp;
 use crate::os::lock;
@@ -110,8 +111,7 @@ impl Cache {
         // Under valgrind, the link leads to hipscen only when it is opened.
         let program = std::fs::File::open("/proc/self/exe").and_then(|file| file.metadata()).ok();
         let hipscen = (env!("CARGO_PKG_VERSION"), program.as_ref().map(Stamp::from));
-        let profile = request.profiling.profile_hash();
-        let parts = (hipscen, files, compiler.settings(), request, profile, search);
+        let parts = (hipscen, files, compiler.settings(), request, profile_hash(request), search);
         Some(blake3::hash(&rmp_serde::to_vec(&parts).ok()?))
     }
 
@@ -133,6 +133,13 @@ impl Cache {
         }
         remembered.insert(key, Arc::new(entry));
     }
+}
+
+/// The hash of the profile that `request` names. An unreadable one counts as empty, which is safe
+/// since neither compiles.
+pub fn profile_hash(request: &Request) -> Option<String> {
+    let contents = profile::contents(request.profiling.profile.as_ref()?).unwrap_or_default();
+    Some(blake3::hash(&contents).to_string())
 }
 
 /// The user's headers that a compile may read, or would if they were there, and its profile.

@@ -1,12 +1,12 @@
 //! Where each function's counters are in a linked library or code object.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
 use super::Layout;
-use crate::llvm_profile::raw_mapping::Mapping;
-use crate::llvm_profile::{Cursor, digest};
+use crate::binary::Cursor;
+use crate::llvm_profile::{Sections, digest};
 use crate::module::{CompileError, CountedFunction};
 
 /// The one counter that is no function's. `reader.h` defines it.
@@ -22,7 +22,7 @@ pub fn of_linked(bytes: &[u8]) -> Result<Layout, CompileError> {
 
 fn read(bytes: &[u8]) -> Option<Layout> {
     let file = object::File::parse(bytes).ok()?;
-    let mapping = Mapping::from_elf(&file)?;
+    let mapping = Sections::read(bytes).ok()?;
     let counters = file.section_by_name("__llvm_prf_cnts")?;
     let len = usize::try_from(counters.size() / 8).ok()?;
     let index = |address: u64| {
@@ -35,15 +35,13 @@ fn read(bytes: &[u8]) -> Option<Layout> {
 
     // Records differ in size between versions. Each starts with the name's digest, the hash, and
     // the distance from itself to the counters.
-    let names: HashMap<_, _> =
-        mapping.names.iter().map(|name| (digest(name.as_bytes()), name)).collect();
     let mut records = Vec::new();
     for offset in (0..data.len()).step_by(8) {
-        let mut record = Cursor(&data[offset..]);
-        if let Some(name) = names.get(&record.integer(8)?) {
-            let (hash, distance) = (record.integer(8)?, record.integer(8)?);
+        let mut record = Cursor::new(&data[offset..], "a function's record");
+        if let Some(name) = mapping.names.get(&record.u64().ok()?) {
+            let (hash, distance) = (record.u64().ok()?, record.u64().ok()?);
             let start = index((address + offset as u64).wrapping_add(distance))?;
-            records.push((*name, hash, start, &data[offset..]));
+            records.push((name, hash, start, &data[offset..]));
         }
     }
     let spare = index(file.symbol_by_name(SPARE)?.address())?;

@@ -3,67 +3,49 @@
 //! clang gives such a region no extent, so its lines would count as often as the code around it.
 //! What is a macro differs between devices: `printf` is one for NVIDIA alone.
 
-use crate::llvm_profile::{Cursor, push_leb128};
-use crate::module::TOKEN;
+use crate::llvm_profile::{Place, RawKind, RawRegion, RawRegions, Sections};
+use crate::module::scan::TOKEN;
 
-const GAP_BIT: u64 = 1 << 31;
-
-/// A line and a column, each from 1.
-type Place = (u64, u64);
-
-struct Region {
-    /// Its kind and its counters.
-    head: Vec<u64>,
-    start: Place,
-    end: Place,
-    is_gap: bool,
-}
-
-impl Region {
-    fn is_code(&self) -> bool {
-        // With a zero counter, the other bits of the first number name another kind.
-        !self.is_gap && (self.head[0] & 3 != 0 || self.head[0] == 0)
-    }
-}
-
-/// A function's encoded regions, mended. `text_of` gives a file by its index in the mapping.
-pub fn mend(encoded: &[u8], text_of: impl Fn(u64) -> Option<String>) -> Option<Vec<u8>> {
-    let mut from = Cursor(encoded);
-    let file_count = from.leb128()?;
-    let files = numbers(&mut from, file_count)?;
-    let expressions = from.leb128()?;
-    numbers(&mut from, expressions.checked_mul(2)?)?;
-    let mut mended = encoded[..encoded.len() - from.0.len()].to_vec();
-    for file in files {
-        let mut regions = read(&mut from)?;
-        for place in bodies_with_no_extent(&regions) {
-            let Some(end) = text_of(file).and_then(|text| end_of_use(&text, place)) else {
-                continue;
-            };
-            // The first is the whole use. The others are within the macro.
-            let is_there = |region: &Region| region.is_code() && region.start == place;
-            regions.iter_mut().find(|region| is_there(region))?.end = end;
-            regions.retain(|region| !is_there(region) || region.end == end);
+/// Extends each such region over the whole use of its macro, which is read from the source file.
+/// `None` if the mapping cannot be decoded.
+pub fn extend(mapping: &mut Sections) -> Option<()> {
+    for function in &mut mapping.functions {
+        let paths = &mapping.file_lists.get(&function.file_list)?.paths;
+        let mut decoded = RawRegions::read(&function.regions).ok()?;
+        for (file, regions) in &mut decoded.parts {
+            for place in empty_bodies(regions) {
+                let text = paths.get(*file as usize).and_then(|path| std::fs::read(path).ok());
+                let Some(end) = text.and_then(|text| end_of_use(&text, place)) else { continue };
+                // The first region here is the whole use. Any others lie inside the macro.
+                regions.iter_mut().find(|region| is_code_at(region, place))?.end = end;
+                regions.retain(|region| !is_code_at(region, place) || region.end == end);
+            }
         }
-        write(&regions, &mut mended);
+        function.regions = decoded.write();
     }
-    Some(mended)
+    Some(())
 }
 
-/// A gap leads up to each branch's or loop's body.
-fn bodies_with_no_extent(regions: &[Region]) -> Vec<Place> {
-    let has_none = |&place: &Place| {
-        let there = regions.iter().filter(|region| region.is_code() && region.start == place);
+fn is_code_at(region: &RawRegion, place: Place) -> bool {
+    region.start == place && !region.is_gap && RawKind::of(region.header) == RawKind::Code
+}
+
+/// The start of each branch's or loop's body whose region is empty. A gap region ends at each body.
+fn empty_bodies(regions: &[RawRegion]) -> Vec<Place> {
+    let is_empty = |&place: &Place| {
+        let there = regions.iter().filter(|region| is_code_at(region, place));
         there.map(|region| region.end).max() == Some(place)
     };
-    regions.iter().filter(|region| region.is_gap).map(|gap| gap.end).filter(has_none).collect()
+    regions.iter().filter(|region| region.is_gap).map(|gap| gap.end).filter(is_empty).collect()
 }
 
 /// Just past the name at `start`, and past its arguments if it has any.
-fn end_of_use(text: &str, (line, column): Place) -> Option<Place> {
-    let before = text.split_inclusive('\n').take(usize::try_from(line).ok()?.checked_sub(1)?);
-    let start =
-        before.map(str::len).sum::<usize>() + usize::try_from(column).ok()?.checked_sub(1)?;
+fn end_of_use(source: &[u8], Place { line, column }: Place) -> Option<Place> {
+    // Columns count bytes, so each byte must stay one byte long as text.
+    let ascii = |&byte: &u8| if byte.is_ascii() { char::from(byte) } else { '_' };
+    let text = String::from_iter(source.iter().map(ascii));
+    let before = text.split_inclusive('\n').take(line.checked_sub(1)? as usize);
+    let start = before.map(str::len).sum::<usize>() + column.checked_sub(1)? as usize;
     let rest = text.get(start..)?;
     let mut tokens = TOKEN.find_iter(rest);
     let (mut end, mut depth) = (tokens.next()?.end(), 0);
@@ -81,39 +63,6 @@ fn end_of_use(text: &str, (line, column): Place) -> Option<Place> {
     }
     let step =
         |(line, column), byte| if byte == b'\n' { (line + 1, 1) } else { (line, column + 1) };
-    Some(rest[..end].bytes().fold((line, column), step))
-}
-
-fn numbers(from: &mut Cursor, count: u64) -> Option<Vec<u64>> {
-    (0..count).map(|_| from.leb128()).collect()
-}
-
-fn read(from: &mut Cursor) -> Option<Vec<Region>> {
-    let (mut regions, mut line) = (Vec::new(), 0);
-    for _ in 0..from.leb128()? {
-        let first = from.leb128()?;
-        let more = match (first & 7, first >> 3) {
-            // A branch or an MC/DC decision, and an MC/DC branch.
-            (0, 4 | 5) => 2,
-            (0, 6) => 5,
-            _ => 0,
-        };
-        let head = [vec![first], numbers(from, more)?].concat();
-        let [step, column, lines, last] = numbers(from, 4)?.try_into().ok()?;
-        line += step;
-        let (start, end) = ((line, column), (line + lines, last & !GAP_BIT));
-        regions.push(Region { head, start, end, is_gap: last & GAP_BIT != 0 });
-    }
-    Some(regions)
-}
-
-fn write(regions: &[Region], to: &mut Vec<u8>) {
-    push_leb128(to, regions.len());
-    let mut line = 0;
-    for Region { head, start, end, is_gap } in regions {
-        let last = if *is_gap { end.1 | GAP_BIT } else { end.1 };
-        let extent = [start.0 - line, start.1, end.0 - start.0, last];
-        head.iter().chain(&extent).for_each(|&number| push_leb128(to, number as usize));
-        line = start.0;
-    }
+    let (line, column) = rest[..end].bytes().fold((line, column), step);
+    Some(Place { line, column })
 }

@@ -3,17 +3,18 @@
 use std::collections::HashMap;
 
 use crate::binary::demangle;
-use crate::llvm_profile::{HASH_MASK, Record, Unusable};
+use crate::llvm_profile::indexed::HASH_MASK;
+use crate::llvm_profile::profile::{Record, Unusable};
 use crate::module::CountedFunction;
 
 /// The counts that `profile` has for `functions`, under the names that this compiler gives them.
 /// A function that it lacks is no error, since a profile has only the kernels that were asked for.
-pub fn fit(profile: &[Record], functions: &[CountedFunction]) -> Result<Vec<Record>, Unusable> {
+pub fn records_for(all: &[Record], functions: &[CountedFunction]) -> Result<Vec<Record>, Unusable> {
     let mut by_symbol: HashMap<&str, Vec<&Record>> = HashMap::new();
-    for record in profile {
+    for record in all {
         by_symbol.entry(split(&record.name).1).or_default().push(record);
     }
-    let (mut fitted, mut stale) = (Vec::new(), Vec::new());
+    let (mut matched, mut stale) = (Vec::new(), Vec::new());
     for function in functions {
         let (file, symbol) = split(&function.name);
         // A static kernel is private to its file on the CPU, but not on a GPU.
@@ -29,16 +30,16 @@ pub fn fit(profile: &[Record], functions: &[CountedFunction]) -> Result<Vec<Reco
         };
         match named.clone().filter(is_current).map(|record| record.counts.clone()).reduce(sum) {
             Some(counts) => {
-                fitted.push(Record { name: function.name.clone(), hash: function.hash, counts });
+                matched.push(Record { name: function.name.clone(), hash: function.hash, counts });
             }
             None if named.count() > 0 => stale.push(format!("`{}`", readable(symbol))),
             None => {}
         }
     }
-    match (stale.is_empty(), fitted.is_empty()) {
+    match (stale.is_empty(), matched.is_empty()) {
         (false, _) => Err(Unusable::Stale(stale)),
         (_, true) => Err(Unusable::Unrelated),
-        _ => Ok(fitted),
+        _ => Ok(matched),
     }
 }
 

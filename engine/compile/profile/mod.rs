@@ -4,9 +4,9 @@
 //! no verdict. No profile runtime is linked: an added kernel copies the counters out.
 
 mod clang;
-mod fit;
 mod layout;
-pub mod macros;
+mod macro_regions;
+mod matching;
 mod nvptx;
 #[cfg(test)]
 mod tests;
@@ -19,14 +19,13 @@ pub use clang::{Clang, NoClang};
 pub use wrapper::system_marker;
 
 use self::wrapper::Wrapper;
-use crate::llvm_profile::raw_mapping::Mapping;
-use crate::llvm_profile::{indexed, records};
+use crate::llvm_profile::{Sections, indexed, profile};
 use crate::module::{CompileError, Compiler, CountedFunction, Counters, Image, Profiling, Request};
 use crate::source;
 
 /// What an instrumented compile tells about its counters.
 struct Layout {
-    mapping: Mapping,
+    mapping: Sections,
     functions: Vec<CountedFunction>,
     len: usize,
 }
@@ -65,10 +64,14 @@ impl<'a> Profiler<'a> {
                     "its kernels were given no counters".into(),
                 ));
             }
-            mapping.rename(source::original);
-            mapping.mend_macros()?;
-            mapping.rename(|file| wrapper.real_path(file));
-            image.counters = Some(Counters { reader, functions, len, object: mapping.to_elf()? });
+            mapping.rename_files(source::original);
+            let unknown = "its mapping is in a form that hipscen does not know";
+            macro_regions::extend(&mut mapping)
+                .ok_or(CompileError::Unprofilable(unknown.into()))?;
+            mapping.rename_files(|file| wrapper.real_path(file));
+            let unwritable = |why| CompileError::Broken(format!("cannot write the mapping: {why}"));
+            let object = mapping.to_elf().map_err(unwritable)?;
+            image.counters = Some(Counters { reader, functions, len, object });
         }
         Ok((image, headers))
     }
@@ -106,8 +109,9 @@ impl Compiler for Profiler<'_> {
         image.assembly = ordinary.assembly;
         if let Some(path) = &request.profiling.profile {
             let functions = image.counters.map(|counters| counters.functions).unwrap_or_default();
-            let profile = (records::read(path).and_then(|all| fit::fit(&all, &functions)))
-                .map_err(|why| CompileError::Profile(format!("{} {why}", path.display())))?;
+            let profile = (profile::read(path)
+                .and_then(|all| matching::records_for(&all, &functions)))
+            .map_err(|why| CompileError::Profile(format!("{} {why}", path.display())))?;
             let request = with(request.profiling.coverage, request.assembly);
             (image, _) = self.attempt(&request, Some(&indexed::write(&profile)))?;
         }

@@ -10,8 +10,7 @@ use regex::{Captures, Regex};
 
 use super::Layout;
 use crate::compile::offline::Offline;
-use crate::llvm_profile::raw_mapping::Mapping;
-use crate::llvm_profile::{Function, digest};
+use crate::llvm_profile::{MappedFunction, Sections, digest};
 use crate::module::{CompileError, CountedFunction, Image, Request};
 use crate::target::Target;
 
@@ -78,17 +77,16 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
     let names: IndexMap<&str, String> = (NAME.captures_iter(ir).map(|found| found.extract().1))
         .map(|[global, name]| Some((global, text(name)?)))
         .collect::<Option<_>>()?;
-    let mapped = FUNCTION.captures_iter(ir).map(|found| {
-        let (name, hash) = (word(&found[1])?, word(&found[2])?);
-        Some(Function { name, hash, regions: unescape(&found[3])? })
-    });
-    let files = match FILES.captures(ir) {
-        Some(found) => Some((found[1].parse().ok()?, unescape(&found[2])?)),
-        None => None,
-    };
-    let files = files.as_ref().map(|(version, list)| (*version, list.as_slice()));
-    let mapping =
-        Mapping::new(files, mapped.collect::<Option<_>>()?, names.values().cloned().collect())?;
+    let mut mapping = Sections::default();
+    names.values().for_each(|name| mapping.add_name(name.as_bytes()));
+    if let Some(found) = FILES.captures(ir) {
+        mapping.add_file_list(found[1].parse().ok()?, &unescape(&found[2])?).ok()?;
+    }
+    for found in FUNCTION.captures_iter(ir) {
+        let (name, hash, regions) = (word(&found[1])?, word(&found[2])?, unescape(&found[3])?);
+        let file_list = *mapping.file_lists.first()?.0;
+        mapping.functions.push(MappedFunction { name, hash, file_list, regions });
+    }
 
     // The first is spare, since an array cannot be empty.
     let (mut len, mut counted) = (1, IndexMap::new());

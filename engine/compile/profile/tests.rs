@@ -8,8 +8,8 @@ use tempfile::TempDir;
 use super::*;
 use crate::compile::host::HostCompiler;
 use crate::compile::offline::Offline;
-use crate::device::gpu::compiler::runtime_compiler;
-use crate::llvm_profile::{Record, Unusable};
+use crate::device::gpu::runtime_compiler;
+use crate::llvm_profile::profile::{Record, Unusable};
 use crate::module::testing;
 use crate::target::Vendor;
 
@@ -25,25 +25,25 @@ fn function(name: &str, hash: u64, len: usize) -> CountedFunction {
 fn text_is_read_with_or_without_comments() {
     let text = b":fe\nk.hip:f\n# Func Hash:\n0x10\n2\n7\n3\n$1\n0x2\n\n# next\ng\n5\n1\n9\n";
     assert_eq!(
-        records::parse(text),
+        profile::parse(text),
         Ok(vec![record("k.hip:f", 16, &[7, 3]), record("g", 5, &[9])])
     );
-    assert_eq!(records::parse(b"f\n1\n3\n7\n"), Err(Unusable::Damaged));
-    assert_eq!(records::parse(b":ir\nf\n1\n1\n7\n"), Err(Unusable::OfIr));
-    assert_eq!(records::parse(b"\x81rforpl\xff\0"), Err(Unusable::Raw));
+    assert_eq!(profile::parse(b"f\n1\n3\n7\n"), Err(Unusable::Damaged));
+    assert_eq!(profile::parse(b":ir\nf\n1\n1\n7\n"), Err(Unusable::OfIr));
+    assert_eq!(profile::parse(b"\x81rforpl\xff\0"), Err(Unusable::Raw));
 }
 
 #[test]
 fn an_indexed_profile_reads_back_unless_it_is_cut_short_or_too_new() {
     let written = [record("f", 1, &[7, 3]), record("g", 2, &[0]), record("h", 3, &[u64::MAX; 2])];
     let mut bytes = indexed::write(&written);
-    let read = records::parse(&bytes).unwrap();
+    let read = profile::parse(&bytes).unwrap();
     assert!(written.iter().all(|record| read.contains(record)));
     for len in 1..bytes.len() {
-        assert_eq!(records::parse(&bytes[..len]), Err(Unusable::Damaged), "{len}");
+        assert_eq!(profile::parse(&bytes[..len]), Err(Unusable::Damaged), "{len}");
     }
     bytes[8] = 99;
-    assert_eq!(records::parse(&bytes), Err(Unusable::Version(99)));
+    assert_eq!(profile::parse(&bytes), Err(Unusable::Version(99)));
 }
 
 proptest! {
@@ -51,14 +51,14 @@ proptest! {
     fn no_damage_makes_the_reader_panic(at: prop::sample::Index, byte: u8) {
         let mut bytes = indexed::write(&[record("f", 1, &[7]), record("g", 2, &[1])]);
         *at.get_mut(&mut bytes) = byte;
-        prop_assert!(records::parse(&bytes).map_or(true, |records| records.len() <= 32));
+        prop_assert!(profile::parse(&bytes).map_or(true, |records| records.len() <= 32));
     }
 }
 
 #[test]
 fn a_profile_fits_by_symbol_and_hash() {
     let profile = [record("k.hip:_ZL1kv", 1, &[4]), record("f", 2, &[5]), record("f", 3, &[6])];
-    let fit = |functions: &[_]| fit::fit(&profile, functions);
+    let fit = |functions: &[_]| matching::records_for(&profile, functions);
     let on_a_gpu = [function("_ZL1kv", 1, 1), function("f", 1 << 63 | 3, 1), function("g", 1, 1)];
     assert_eq!(fit(&on_a_gpu), Ok(vec![record("_ZL1kv", 1, &[4]), record("f", 1 << 63 | 3, &[6])]));
     assert_eq!(fit(&[function("other.hip:_ZL1kv", 9, 1)]), Err(Unusable::Unrelated));

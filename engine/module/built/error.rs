@@ -66,11 +66,11 @@ impl BuiltError {
         }
     }
 
-    pub(super) fn io(path: &Path, error: io::Error) -> Self {
+    pub fn io(path: &Path, error: io::Error) -> Self {
         Self::Io { path: path.to_owned(), why: error.to_string() }
     }
 
-    pub(super) fn damaged(path: &Path, why: impl ToString) -> Self {
+    pub fn damaged(path: &Path, why: impl ToString) -> Self {
         Self::Damaged { path: path.to_owned(), why: why.to_string() }
     }
 }

@@ -1,6 +1,6 @@
 //! A built suite's files. Each appears whole, by a rename, so writers need no lock.
 
-use std::fs::{self};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -13,9 +13,9 @@ use crate::os::atomic_file;
 const MARKER: &str = "suite.json";
 const PARTIAL_PREFIX: &str = ".partial-";
 
-pub struct Folder(PathBuf);
+pub struct BuiltFolder(PathBuf);
 
-impl Folder {
+impl BuiltFolder {
     pub fn create(root: &Path) -> Result<Self, BuiltError> {
         let failed = |error| BuiltError::io(root, error);
         fs::create_dir_all(root).map_err(failed)?;

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::element::ElementType;
-use crate::module;
-use crate::module::ParameterKind;
+use crate::module::{self, ParameterKind};
 use crate::target::Target;
 
 pub const VERSION: u64 = 1;
@@ -265,7 +264,7 @@ mod tests {
         let found = engine.into_iter().flatten().filter(|file| file.file_name() == "abi.h");
         let [file] = &Vec::from_iter(found)[..] else { panic!("there is not exactly one abi.h") };
         let text = std::fs::read_to_string(file.path()).unwrap();
-        let tokens = Vec::from_iter(module::tokens(&text)).join(" ");
+        let tokens = Vec::from_iter(module::scan::tokens(&text)).join(" ");
         assert_eq!(
             [CPU_INTERFACE_VERSION, &hash(tokens.as_bytes())],
             [

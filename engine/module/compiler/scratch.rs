@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
-use super::depfile;
-use super::request::CompileError;
+use super::{CompileError, depfile};
 use crate::os::Folder;
 
 /// Removed when dropped.

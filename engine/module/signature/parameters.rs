@@ -4,8 +4,7 @@ use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use object::{Object, ObjectSymbol};
 
 use crate::element::ElementType;
-use crate::module::image::{Parameter, ParameterKind};
-use crate::module::request::CompileError;
+use crate::module::{CompileError, Parameter, ParameterKind};
 
 const POINTER: usize = 100;
 const CONST_POINTER: usize = 200;

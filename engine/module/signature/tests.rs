@@ -3,11 +3,9 @@
 use super::*;
 use crate::element::ElementType;
 use crate::element::ElementType::*;
-use crate::module::image::ParameterKind::{Aggregate, Scalar};
-use crate::module::image::{Parameter, ParameterKind};
-use crate::module::messages::places;
-use crate::module::request::{CompileError, Request};
+use crate::module::ParameterKind::{Aggregate, Scalar};
 use crate::module::testing::{request, shared_library};
+use crate::module::{CompileError, Parameter, ParameterKind, Request, places};
 
 fn signatures(request: &Request) -> Result<Vec<Vec<Parameter>>, CompileError> {
     let unit = translation_unit(request, |index, address| format!("auto k{index} = {address};"))?;

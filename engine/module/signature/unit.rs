@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{address, validate, variables};
-use crate::module::messages::places;
-use crate::module::request::{CompileError, Request};
+use crate::module::{CompileError, Request, places};
 
 const PROBE_HEADER: &str = include_str!("probe.h");
 

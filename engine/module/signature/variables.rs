@@ -4,8 +4,7 @@ use regex::Regex;
 
 use super::parameters::{numbers, pointee, spellings};
 use super::{among_ptx, find};
-use crate::module::image::Variable;
-use crate::module::request::{CompileError, Request};
+use crate::module::{CompileError, Request, Variable};
 
 /// A size is spelt in two numbers, since it may not fit an `int`.
 const LOW_BITS: usize = 20;

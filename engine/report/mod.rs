@@ -1,15 +1,15 @@
 //! Events to the terminal and to files, and reports to other reports.
 
 mod annotations;
-mod changes;
+mod baseline;
 mod coverage;
 mod destination;
 mod devices;
-mod draft_known;
 mod html;
 pub mod inspect;
 mod journal;
 mod junit;
+mod known_entries;
 mod markdown;
 mod merge;
 mod outputs;
@@ -27,12 +27,12 @@ mod terminal;
 mod trace;
 
 pub use annotations::Annotations;
-pub use changes::changes;
+pub use baseline::changes;
 pub use coverage::CoverageReport;
 pub use destination::{Claims, confirm_all};
 pub use devices::describe_backends;
-pub use draft_known::draft_known;
 pub use journal::{journal_of, load};
+pub use known_entries::draft_known;
 pub use merge::merge;
 pub use outputs::{Format, Outputs};
 pub use overview::overview;

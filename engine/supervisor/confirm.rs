@@ -4,7 +4,7 @@
 //! must pass again, save the same bytes, and match the snapshots that `--bless` is to record.
 
 use super::CaseResult;
-use super::attempt::Seat;
+use super::slot::Seat;
 use crate::check::Suspects;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::CaseResult;
-use super::supervise::drop_repeats;
+use super::monitor::drop_repeats;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::Family;

@@ -4,23 +4,23 @@
 //! compiler. The rest runs in the main process, which watches them from outside.
 
 mod artifacts;
-mod attempt;
 mod backends;
 mod capture;
 mod confirm;
+mod dispatcher;
 mod events;
+mod file_watcher;
 mod gpus;
 mod interrupt;
 mod judging;
-mod ledger;
+mod monitor;
 mod options;
 mod pool;
 mod process;
-mod schedule;
-mod supervise;
-mod tool;
-mod watch;
+mod slot;
+mod snapshot_writer;
 mod wrapper;
+mod wrapper_run;
 
 pub use artifacts::folder_name;
 pub use backends::survey;
@@ -33,6 +33,6 @@ pub use pool::Crew;
 pub use process::WORKER_NAME;
 
 pub use crate::protocol::{SavedFile, broken_backend as broken, set_environment};
-pub use schedule::run;
-pub use watch::Watch;
+pub use dispatcher::run;
+pub use file_watcher::Watch;
 pub use wrapper::Wrapper;

@@ -13,7 +13,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::Interrupt;
 use super::capture::{Capture, memory_file};
-use super::tool::Tool;
+use super::wrapper_run::Tool;
 use crate::device::Unavailable;
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;

@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::diagnostic::Status;
 use crate::protocol::{Ending, Message, Request, Stage};
 use crate::supervisor::process::{Silence, Worker};
-use crate::supervisor::tool::Tool;
+use crate::supervisor::wrapper_run::Tool;
 
 /// For a teardown that may be stuck behind a kernel, and for the tool of a case that has hung.
 const GRACE: Duration = Duration::from_secs(15);

@@ -4,9 +4,9 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use super::gpus::{Gpus, Lease};
+use super::monitor::{cancelled, supervise};
 use super::process::{START_TIMEOUT, Worker};
-use super::supervise::{cancelled, supervise};
-use super::tool::Tool;
+use super::wrapper_run::Tool;
 use super::{CaseResult, Interrupt, Options, artifacts};
 use crate::diagnostic::Code;
 use crate::diagnostic::Diagnostic;

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
-use super::attempt::Seat;
 use super::confirm;
 use super::gpus::Gpus;
 use super::judging::Trial;
-use super::ledger::Ledger;
+use super::monitor::cancelled;
 use super::pool::Crew;
 use super::process::Worker;
-use super::supervise::cancelled;
+use super::slot::Seat;
+use super::snapshot_writer::Ledger;
 use super::{CaseResult, Event, Interrupt, Options};
 use crate::diagnostic::Code;
 use crate::diagnostic::Status;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use globset::{Glob, GlobMatcher};
 
@@ -15,15 +15,15 @@ use super::fleet::FleetArguments;
 use super::new::NewArguments;
 use super::report::ReportArguments;
 use super::run::RunArguments;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use super::worker::WorkerCommand;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::protocol::{CaseOptions, Task};
 use crate::report::{Format, PlanFormat};
 use crate::scenario::MAX_DEVICES;
 use crate::spec::{Mode, Setting, Word, find_root, parse_duration};
 use crate::suite::{Selection, Shard};
 use crate::supervisor::Options;
-use crate::target::{BackendChoice, BackendConfig, Target};
+use crate::target::{BackendChoice, Target};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -61,7 +61,7 @@ pub enum Command {
         #[command(flatten)]
         cases: Cases,
         #[command(flatten)]
-        part: Part,
+        part: ShardFlag,
     },
     /// Show each case's steps, with their streams and what they wait for
     Plan {
@@ -70,7 +70,7 @@ pub enum Command {
         #[command(flatten)]
         planning: Planning,
         /// How to show them
-        #[arg(long, default_value = "text")]
+        #[arg(long, default_value = "text", value_parser = plan_format())]
         format: PlanFormat,
     },
     /// Write one case as a HIP or CUDA program that needs no hipscen, checks included
@@ -94,7 +94,7 @@ pub enum Command {
         #[arg(value_name = "INDEX")]
         only: Vec<usize>,
         /// Which backends to look at
-        #[arg(long, default_value = "auto")]
+        #[arg(long, default_value = "auto", value_parser = one_of(BackendChoice::all()))]
         backend: BackendChoice,
         /// Print JSON
         #[arg(long)]
@@ -123,10 +123,8 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
-    #[command(hide = true)]
-    Worker { backend: BackendConfig, board: i32 },
-    #[command(hide = true)]
-    WrappedWorker { backend: BackendConfig, meeting_place: PathBuf },
+    #[command(flatten)]
+    Worker(WorkerCommand),
 }
 
 #[derive(Subcommand)]
@@ -137,13 +135,13 @@ pub enum FleetCommand {
 }
 
 #[derive(Args)]
-pub struct Part {
+pub struct ShardFlag {
     /// Take only this part of the cases: K/N from 1, or `auto` in Slurm or GitLab, or `auto/N` in Kubernetes
     #[arg(long, value_name = "K/N")]
     shard: Option<String>,
 }
 
-impl Part {
+impl ShardFlag {
     pub fn shard(&self) -> Result<Option<Shard>, Diagnostic> {
         let parse = |text: &String| {
             Shard::parse(text).map_err(|error| {
@@ -237,14 +235,14 @@ pub struct Devices {
 #[derive(Args)]
 pub struct Warps {
     /// The lanes in a warp of the CPU device [default: 64]
-    #[arg(long, value_name = "N", value_parser = warp_size())]
+    #[arg(long, value_name = "N", value_parser = one_of([("32", "", 32_u32), ("64", "", 64)]))]
     pub warp_size: Option<u32>,
 }
 
 #[derive(Args)]
 pub struct Planning {
     /// Whose facts and compiler to use
-    #[arg(long, default_value = "cpu")]
+    #[arg(long, default_value = "cpu", value_parser = one_of(BackendChoice::all()))]
     backend: BackendChoice,
     #[command(flatten)]
     devices: Devices,
@@ -255,15 +253,31 @@ pub struct Planning {
     mode: Option<Mode>,
 }
 
-pub fn mode() -> impl TypedValueParser<Value = Mode> {
-    PossibleValuesParser::new(Mode::NAMES.iter().map(|(name, _)| name)).try_map(|text| {
-        let known = Mode::NAMES.iter().find(|(name, _)| *name == text);
-        known.map(|(_, mode)| *mode).ok_or("no such mode")
+/// Parses a value that is one of a few words. Each row is a word, its help or "", and its value.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    rows: impl IntoIterator<Item = (&'static str, &'static str, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let rows = Vec::from_iter(rows);
+    let words = rows.iter().map(|&(word, help, _)| {
+        PossibleValue::new(word).help(Some(help).filter(|help| !help.is_empty()))
+    });
+    PossibleValuesParser::new(words).try_map(move |text| {
+        rows.iter().find(|row| row.0 == text).map(|row| row.2).ok_or("no such value")
     })
 }
 
-fn warp_size() -> impl TypedValueParser<Value = u32> {
-    PossibleValuesParser::new(["32", "64"]).try_map(|text| text.parse::<u32>())
+pub fn mode() -> impl TypedValueParser<Value = Mode> {
+    one_of(Mode::NAMES.iter().map(|&(name, mode)| (name, "", mode)))
+}
+
+fn plan_format() -> impl TypedValueParser<Value = PlanFormat> {
+    one_of([
+        ("text", "The steps in the order of submission", PlanFormat::Text),
+        ("dot", "A graph for Graphviz", PlanFormat::Dot),
+        ("mermaid", "A flowchart for Mermaid, of one case", PlanFormat::Mermaid),
+        ("svg", "A picture of one case", PlanFormat::Svg),
+        ("json", "All the cases in one document", PlanFormat::Json),
+    ])
 }
 
 fn target(text: &str) -> Result<Target, &'static str> {
@@ -274,19 +288,6 @@ fn target(text: &str) -> Result<Target, &'static str> {
 fn gpu(text: &str) -> Result<Target, &'static str> {
     let is_gpu = |target: &Target| target.vendor().is_some();
     Some(text.into()).filter(is_gpu).ok_or("write one like gfx942 or sm_90")
-}
-
-impl clap::ValueEnum for BackendChoice {
-    fn value_variants<'a>() -> &'a [Self] {
-        static ALL: std::sync::LazyLock<Vec<BackendChoice>> =
-            std::sync::LazyLock::new(|| BackendChoice::all().iter().map(|row| row.2).collect());
-        &ALL
-    }
-
-    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
-        let (name, help, _) = Self::all().into_iter().find(|row| row.2 == *self)?;
-        Some(clap::builder::PossibleValue::new(name).help(help))
-    }
 }
 
 fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {

@@ -4,8 +4,6 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::ValueEnum;
-
 use crate::diagnostic::Diagnostic;
 use crate::scenario::MAX_DEVICES;
 use crate::spec::decode::{self, Item, Section};
@@ -74,9 +72,7 @@ impl Configuration {
 }
 
 fn backend(item: &Item) -> Option<BackendChoice> {
-    let named =
-        |&choice: &BackendChoice| Some((choice.to_possible_value()?.get_name().to_owned(), choice));
-    item.word(&Vec::from_iter(BackendChoice::value_variants().iter().filter_map(named)))
+    item.word(&Vec::from_iter(BackendChoice::all().iter().map(|&(name, _, it)| (name, it))))
 }
 
 fn timeout(item: &Item) -> Option<Duration> {

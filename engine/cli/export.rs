@@ -3,18 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::TypedValueParser;
 
-use super::arguments::{Cases, Planning};
-use super::{Outcome, drive, only_one};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Exit;
+use super::arguments::{Cases, Planning, one_of};
+use super::{Outcome, require_one_case, run_suite};
+use crate::diagnostic::{Code, Diagnostic, Exit};
 use crate::export::{Language, refusal};
 use crate::output::{self, Kind, Output, Refusal};
 use crate::protocol::Task;
-use crate::report::{PlanFormat, PlanPrinter, Reporter, complain, print};
+use crate::report::{PlanFormat, PlanPrinter, Reporter, print, print_diagnostic};
 use crate::suite::{Reads, Suite};
-use crate::supervisor::Event;
+use crate::supervisor::{Event, TaskOutput};
 
 #[derive(Args)]
 pub struct ExportArguments {
@@ -23,11 +22,15 @@ pub struct ExportArguments {
     #[command(flatten)]
     planning: Planning,
     /// What to write [default: cuda for an NVIDIA backend or a .cu file, else hip]
-    #[arg(long)]
+    #[arg(long, value_parser = language())]
     language: Option<Language>,
     /// The file to write [default: stdout]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
+}
+
+fn language() -> impl TypedValueParser<Value = Language> {
+    one_of([("hip", "For hipcc", Language::Hip), ("cuda", "For nvcc", Language::Cuda)])
 }
 
 /// Keeps the program, and prints the findings as `plan` does.
@@ -41,10 +44,10 @@ impl Reporter for Collector<'_> {
     fn observe(&mut self, event: &Event) {
         PlanPrinter::new(PlanFormat::Text).observe(event);
         let Event::CaseFinished(case) = event else { return };
-        case.inputs.iter().for_each(|path| self.reads.add(path));
-        let Some(program) = &case.exported else { return };
+        case.watched.inputs.iter().for_each(|path| self.reads.add(path));
+        let TaskOutput::Program(program) = &case.output else { return };
         self.program = match &program.last_failure {
-            Some(span) if case.rounds > 1 => {
+            Some(span) if case.last_attempt.rounds > 1 => {
                 let error = refusal("a fault on each of several devices", span);
                 Err(error.help("give `--devices 1`, or give the step one `device`"))
             }
@@ -55,21 +58,21 @@ impl Reporter for Collector<'_> {
 
 pub fn export(arguments: &ExportArguments) -> Outcome {
     let suite = Suite::gather(&arguments.cases.select()?.0);
-    only_one(&suite, "a program")?;
+    require_one_case(&suite, "a program")?;
     let out = arguments.out.as_deref();
     let is_cuda = out.and_then(Path::extension).is_some_and(|extension| extension == "cu");
     let language = arguments.language.or(is_cuda.then_some(Language::Cuda));
     let mut options = arguments.planning.options(Task::Export(language))?;
     (options.reads, options.case.is_watched) = (Reads::of(&suite), out.is_some());
     let mut collector = Collector { program: Ok(None), reads: &options.reads };
-    let exit = drive(&suite, &options, &mut [&mut collector])?.exit(false);
+    let exit = run_suite(&suite, &options, &mut [&mut collector])?.exit(false);
     match (collector.program?.filter(|_| matches!(exit, Exit::Success)), out) {
         (Some(text), Some(path)) => save(path, &text, &options.reads)?,
         (Some(text), None) => {
             print(&format!("{text}{}", output::ending(Kind::Program, text.as_bytes())))
         }
         (None, _) if suite.size == 0 && suite.problems.is_empty() => {
-            complain(&Diagnostic::note(Code::CommandNoCase, "no case was chosen"));
+            print_diagnostic(&Diagnostic::note(Code::CommandNoCase, "no case was chosen"));
         }
         (None, _) => {}
     }
@@ -80,10 +83,8 @@ fn save(path: &Path, text: &str, reads: &Reads) -> Result<(), Diagnostic> {
     let output = Output::to_file_or_stream(path, Kind::Program).map_err(Refusal::from);
     let saved = output.and_then(|it| it.finish_with(text.as_bytes(), reads.reader_of(path)));
     saved.map_err(|refusal| {
-        Diagnostic::error(
-            Code::CommandExport,
-            format!("cannot write {}: {refusal}", path.display()),
-        )
-        .help(refusal.help("give `--out` a file in a folder that can be written"))
+        let message = format!("cannot write {}: {refusal}", path.display());
+        Diagnostic::error(Code::CommandExport, message)
+            .help(refusal.help("give `--out` a file in a folder that can be written"))
     })
 }

@@ -9,13 +9,11 @@ use clap::{Args, Parser};
 use super::arguments::{Arguments, Command, ReportFiles};
 use super::report::publish;
 use super::run::Prepared;
-use super::{Outcome, system};
-use crate::diagnostic::Code;
-use crate::diagnostic::Exit;
-use crate::diagnostic::{Diagnostic, did_you_mean};
-use crate::fleet::{self, Fleet, Plan, Pool};
+use super::{Outcome, system_error};
+use crate::diagnostic::{Code, Diagnostic, Exit, did_you_mean};
+use crate::fleet::{self, Fleet, Pool, PoolPlan};
 use crate::output::Kind;
-use crate::report::{self, Annotations, Claims, Format, Outputs, confirm_all};
+use crate::report::{self, Annotations, Format, Outputs, ReservedPaths, confirm_all};
 use crate::suite::Reads;
 use crate::supervisor::Interrupt;
 
@@ -56,21 +54,21 @@ pub fn run(arguments: &FleetArguments) -> Outcome {
     }
     // This comes first, so that no refusal leaves an earlier run's report in place.
     let reads = &Reads::default();
-    let claim = |files| {
-        let mut claims = Claims::default();
-        let outputs = Outputs::claim(&mut claims, files, Kind::MergedReport, reads);
-        claims.into_result().map(|()| outputs)
+    let reserve = |files| {
+        let mut reserved = ReservedPaths::default();
+        let outputs = Outputs::reserve(&mut reserved, files, Kind::MergedReport, reads);
+        reserved.into_result().map(|()| outputs)
     };
     arguments.file.iter().for_each(|file| reads.add(file));
-    let mut outputs = claim(arguments.reports.named())?;
+    let mut outputs = reserve(arguments.reports.named())?;
     let out = arguments.out_folder()?;
     let (plans, reads_of_pools): (Vec<_>, Vec<_>) = arguments.plans()?.into_iter().unzip();
     reads_of_pools.iter().try_for_each(|reads| confirm_all(outputs.destinations(), reads))?;
     let folder = new_folder(&out)?;
     let kept = [(Format::Json, "report.json"), (Format::Html, "report.html")];
-    outputs.extend(claim(kept.map(|(format, name)| (format, folder.join(name))).into())?);
+    outputs.extend(reserve(kept.map(|(format, name)| (format, folder.join(name))).into())?);
     let annotations = Annotations::on_github();
-    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
+    let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
     report::print(&format!(
         "Scripts, logs and reports go to {}\n",
         report::one_line(&folder.to_string_lossy())
@@ -98,7 +96,7 @@ fn new_folder(out: &Path) -> Result<PathBuf, Diagnostic> {
 
 impl FleetArguments {
     fn out_folder(&self) -> Result<PathBuf, Diagnostic> {
-        let out = std::path::absolute(&self.out).map_err(|error| system(&error))?;
+        let out = std::path::absolute(&self.out).map_err(|error| system_error(&error))?;
         if out.to_str().is_none_or(|out| out.contains('\\')) {
             let message = format!("Slurm cannot name a log in {}", out.display());
             let help = "give `--out` a path that is UTF-8, with no backslash";
@@ -108,7 +106,7 @@ impl FleetArguments {
     }
 
     /// Each pool's plan, with the files that its cases read.
-    fn plans(&self) -> Result<Vec<(Plan, Reads)>, Vec<Diagnostic>> {
+    fn plans(&self) -> Result<Vec<(PoolPlan, Reads)>, Vec<Diagnostic>> {
         let mut fleet = Fleet::load(&self.file.clone().map_or_else(only_fleet_file, Ok)?)?;
         let mut pools = std::mem::take(&mut fleet.pools);
         if let Some(name) =
@@ -124,8 +122,8 @@ impl FleetArguments {
     }
 
     /// The shards' own command is read here, so that a mistake in it costs no time in a queue.
-    fn plan(&self, fleet: &Fleet, pool: Pool) -> Result<(Plan, Reads), Vec<Diagnostic>> {
-        let command = self.command(fleet, &pool).map_err(|error| system(&error))?;
+    fn plan(&self, fleet: &Fleet, pool: Pool) -> Result<(PoolPlan, Reads), Vec<Diagnostic>> {
+        let command = self.command(fleet, &pool).map_err(|error| system_error(&error))?;
         let refused = |why: &str| {
             Diagnostic::error(
                 Code::CommandPool,
@@ -158,9 +156,9 @@ impl FleetArguments {
         }
         let Prepared { suite, options, .. } = run.prepare()?;
         let errors = Vec::from_iter(suite.problems.iter().filter(|it| it.is_error()).cloned());
-        let directory = std::env::current_dir().map_err(|error| system(&error))?;
+        let directory = std::env::current_dir().map_err(|error| system_error(&error))?;
         if errors.is_empty() {
-            Ok((Plan { pool, command, directory, suite }, options.reads))
+            Ok((PoolPlan { pool, command, directory, suite }, options.reads))
         } else {
             Err(errors)
         }

@@ -9,17 +9,14 @@ use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use super::run::{Prepared, RunArguments};
-use super::{Outcome, conclude, system};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Exit;
-use crate::diagnostic::Status;
+use super::{Outcome, exit_code, system_error};
+use crate::diagnostic::{Code, Diagnostic, Exit, Status};
 use crate::os::lock;
 use crate::report::one_line;
 use crate::report::record::{Case, Run};
 use crate::suite::Suite;
 use crate::supervisor;
-use crate::supervisor::{Crew, Event, Interrupt, Options, WORKER_NAME};
+use crate::supervisor::{Event, Interrupt, Options, WORKER_NAME, WorkerPool};
 
 const FLAGS: &str = "HIPSCEN_FLAGS";
 
@@ -52,7 +49,7 @@ pub fn test_main(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
     // A case may need a GPU to itself.
     arguments.test_threads = Some(1);
     let paths = paths.into_iter().map(|path| path.as_ref().into());
-    conclude(run_tests(&arguments, paths))
+    exit_code(run_tests(&arguments, paths))
 }
 
 fn run_tests(tests: &Arguments, paths: impl Iterator<Item = OsString>) -> Outcome {
@@ -66,9 +63,9 @@ fn run_tests(tests: &Arguments, paths: impl Iterator<Item = OsString>) -> Outcom
             [suite.problems, error.help("paths start at the package's root").into()].concat()
         );
     }
-    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
-    let (crew, statuses) = Default::default();
-    let runner = Arc::new(Runner { options, interrupt, crew, statuses });
+    let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
+    let (workers, statuses) = Default::default();
+    let runner = Arc::new(Runner { options, interrupt, workers, statuses });
     // nextest can show a skip only for a test that `--list --ignored` has named. Told to run
     // such a test anyway, it passes `--ignored --exact`.
     let asks_for_skips = tests.ignored && (tests.list || tests.exact);
@@ -102,7 +99,7 @@ fn arguments(paths: impl Iterator<Item = OsString>) -> Result<RunArguments, Diag
     let all = flags.into_iter().map(OsString::from).chain(["--".into()]).chain(paths);
     let Flags { run } = Flags::try_parse_from(all)
         .map_err(|error| refuse(error.to_string().lines().next().unwrap_or_default()))?;
-    match run.is_only_for_the_command() {
+    match run.asks_for_more_than_verdicts() {
         true => Err(refuse("a test cannot watch, bless, use a wrapper or write a report")),
         false => Ok(run),
     }
@@ -111,7 +108,7 @@ fn arguments(paths: impl Iterator<Item = OsString>) -> Result<RunArguments, Diag
 struct Runner {
     options: Options,
     interrupt: Interrupt,
-    crew: Mutex<Crew>,
+    workers: Mutex<WorkerPool>,
     /// Of the cases that have been run.
     statuses: Mutex<Vec<Status>>,
 }
@@ -121,7 +118,7 @@ impl Runner {
     fn will_skip(&self, suite: &Suite) -> bool {
         let options = Options { judging: self.options.judging.clone(), ..self.options.for_check() };
         let mut is_skip = false;
-        supervisor::run(suite, &options, &self.interrupt, &mut lock(&self.crew), &mut |event| {
+        supervisor::run(suite, &options, &self.interrupt, &mut lock(&self.workers), &mut |event| {
             if let Event::CaseFinished(result) = event {
                 // Only a check is skipped for a file that the case's own programs make.
                 let is_unchecked = result.diagnostics.iter().any(|it| it.is(Code::SkipOpening));
@@ -137,7 +134,7 @@ impl Runner {
             suite,
             &self.options,
             &self.interrupt,
-            &mut lock(&self.crew),
+            &mut lock(&self.workers),
             &mut |event| match event {
                 Event::CaseFinished(result) => {
                     lock(&self.statuses).push(result.status());
@@ -153,7 +150,7 @@ impl Runner {
 
 fn completion(case: &Case) -> Result<Completion, Failed> {
     match case.status {
-        _ if case.is_red() => Err(case.account().into()),
+        _ if case.is_red() => Err(case.full_text().into()),
         Status::Skip => Ok(Completion::ignored_with(case.reason().map_or("", |it| it.headline()))),
         Status::Xfail => Ok(Completion::ignored_with("a known failure")),
         _ => Ok(Completion::Completed),

@@ -12,6 +12,7 @@ mod run;
 #[cfg(test)]
 mod schema_tests;
 mod watch;
+mod worker;
 
 use std::fmt::Display;
 use std::path::Path;
@@ -23,18 +24,15 @@ use self::arguments::{Arguments, BuildArguments, Cases, Command, FleetCommand};
 pub use self::harness::test_main;
 use crate::binary::{Binary, MAX_FILE_BYTES};
 use crate::compile::{Built, BuiltError};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Exit;
+use crate::diagnostic::{Code, Diagnostic, Exit};
 use crate::protocol::{CaseOptions, Task};
 use crate::report::{
-    PlanFormat, PlanPrinter, Reporter, Summary, Terminal, complain, describe_backends, one_line,
-    print, printing_failure,
+    PlanFormat, PlanPrinter, Reporter, Summary, Terminal, describe_backends, one_line, print,
+    print_diagnostic, printing_failure,
 };
 use crate::suite::{Entry, Shard, Suite};
-use crate::supervisor::{Crew, Interrupt, Options, survey};
+use crate::supervisor::{Interrupt, Options, WorkerPool, survey};
 use crate::target::{BackendChoice, Target};
-use crate::worker::{serve, serve_wrapped};
 
 /// An exit code, or why the command could not be carried out.
 type Outcome = Result<Exit, Vec<Diagnostic>>;
@@ -44,7 +42,7 @@ type Outcome = Result<Exit, Vec<Diagnostic>>;
 /// It starts workers by running the current executable again, so a program that calls it must do
 /// so first thing in `main`.
 pub fn main() -> ExitCode {
-    conclude(match Arguments::try_parse() {
+    exit_code(match Arguments::try_parse() {
         Ok(arguments) => dispatch(arguments.command),
         Err(error) if error.use_stderr() => error.exit(),
         Err(help) => {
@@ -54,11 +52,11 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn conclude(outcome: Outcome) -> ExitCode {
+fn exit_code(outcome: Outcome) -> ExitCode {
     let exit_for = |problems: Vec<Diagnostic>| {
         let mut summary = Summary::default();
         for problem in &problems {
-            complain(problem);
+            print_diagnostic(problem);
             summary.add_problem(Some(problem.code), problem.severity);
         }
         summary.exit(false)
@@ -69,14 +67,11 @@ fn conclude(outcome: Outcome) -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Outcome {
-    let served = |ended: std::io::Result<()>| {
-        Ok(ended.map(|()| Exit::Success).map_err(|error| system(&error))?)
-    };
     match command {
         Command::Run(arguments) if arguments.watch => watch::watch(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Check { cases, planning } => {
-            prepare(&cases, &planning.options(Task::Check)?, &mut Terminal::new(Task::Check))
+            check_or_build(&cases, &planning.options(Task::Check)?, &mut Terminal::new(Task::Check))
         }
         Command::Plan { cases, planning, format } => {
             plan(&cases, &planning.options(Task::Plan)?, format)
@@ -92,10 +87,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Schema { of } => printed(of.text()),
         Command::Completions { shell } => printed(&editors::completions(shell)),
         Command::Man { folder } => editors::write_man_pages(&folder).map(|()| Exit::Success),
-        Command::WrappedWorker { backend, meeting_place } => {
-            served(serve_wrapped(backend, &meeting_place))
-        }
-        Command::Worker { backend, board } => served(serve(backend, board)),
+        Command::Worker(command) => worker::start(command),
     }
 }
 
@@ -104,7 +96,7 @@ fn printed(text: &str) -> Outcome {
     Ok(Exit::Success)
 }
 
-fn system(error: &std::io::Error) -> Diagnostic {
+fn system_error(error: &std::io::Error) -> Diagnostic {
     Diagnostic::error(Code::RunSystem, error.to_string())
 }
 
@@ -115,7 +107,7 @@ fn build(arguments: BuildArguments) -> Outcome {
     let (task, devices, built) = (Task::Build, devices.map(usize::from), Some(out));
     let case = CaseOptions { devices, built, targets, coverage, ..CaseOptions::of(task) };
     let options = Options { jobs, timeout, ..Options::new(case, BackendChoice::CPU) };
-    prepare(&cases, &options, &mut Terminal::new(task))
+    check_or_build(&cases, &options, &mut Terminal::new(task))
 }
 
 fn unusable_suite(error: &BuiltError) -> Diagnostic {
@@ -137,13 +129,13 @@ fn inspect(file: &Path, target: Option<&Target>, json: bool) -> Result<Exit, Dia
 fn plan(cases: &Cases, options: &Options, format: PlanFormat) -> Outcome {
     let suite = Suite::gather(&cases.select()?.0);
     if format.holds_one_case() {
-        only_one(&suite, "a picture")?;
+        require_one_case(&suite, "a picture")?;
     }
-    Ok(drive(&suite, options, &mut [&mut PlanPrinter::new(format)])?.exit(false))
+    Ok(run_suite(&suite, options, &mut [&mut PlanPrinter::new(format)])?.exit(false))
 }
 
 /// Refuses several cases for `what` can hold only one.
-fn only_one(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
+fn require_one_case(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
     const SHOWN: usize = 10;
     let count = suite.entries.len();
     if count <= 1 {
@@ -159,21 +151,21 @@ fn only_one(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
 }
 
 /// For the commands that take cases only part of the way.
-fn prepare(cases: &Cases, options: &Options, reporter: &mut dyn Reporter) -> Outcome {
+fn check_or_build(cases: &Cases, options: &Options, reporter: &mut dyn Reporter) -> Outcome {
     let suite = Suite::gather(&cases.select()?.0);
     // A spec for other hardware has still been read, which is all that `check` can do.
     let skips_will_do = options.case.task == Task::Check && suite.size > 0;
-    Ok(drive(&suite, options, &mut [reporter])?.exit(skips_will_do))
+    Ok(run_suite(&suite, options, &mut [reporter])?.exit(skips_will_do))
 }
 
-fn drive(
+fn run_suite(
     suite: &Suite,
     options: &Options,
     reporters: &mut [&mut dyn Reporter],
 ) -> Result<Summary, Diagnostic> {
-    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
+    let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
     let mut summary = Summary::default();
-    crate::supervisor::run(suite, options, &interrupt, &mut Crew::default(), &mut |event| {
+    crate::supervisor::run(suite, options, &interrupt, &mut WorkerPool::default(), &mut |event| {
         summary.observe(&event);
         reporters.iter_mut().for_each(|reporter| reporter.observe(&event));
     });
@@ -194,7 +186,7 @@ fn list(cases: &Cases, shard: Option<Shard>) -> Outcome {
     match (problems.is_empty(), suite.size) {
         (false, _) => Err(problems),
         (true, 0) => {
-            complain(&Diagnostic::note(Code::CommandNoCase, "no case was chosen"));
+            print_diagnostic(&Diagnostic::note(Code::CommandNoCase, "no case was chosen"));
             Ok(Exit::NothingRan)
         }
         (true, _) => Ok(Exit::Success),

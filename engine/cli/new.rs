@@ -5,16 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::arguments::Warps;
-use super::{Outcome, system};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Exit;
+use super::arguments::{Warps, one_of};
+use super::{Outcome, system_error};
+use crate::diagnostic::{Code, Diagnostic, Exit};
 use crate::expr::is_identifier;
 use crate::os::shell;
 use crate::protocol::{CaseOptions, Task};
 use crate::report::{one_line, print};
-use crate::scaffold::{Brief, draft};
+use crate::scaffold::{NewSpec, generate};
 use crate::supervisor::{Interrupt, Options};
 use crate::target::BackendChoice;
 
@@ -36,7 +34,7 @@ pub struct NewArguments {
     #[arg(long = "define", short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
     defines: Vec<(String, String)>,
     /// Whose compiler to use
-    #[arg(long, default_value = "cpu")]
+    #[arg(long, default_value = "cpu", value_parser = one_of(BackendChoice::all()))]
     backend: BackendChoice,
     #[command(flatten)]
     warps: Warps,
@@ -66,9 +64,9 @@ pub fn new(arguments: &NewArguments) -> Outcome {
 
     let options =
         Options::new(CaseOptions::of(Task::Draft), backend.with_warp_size(warps.warp_size)?);
-    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
-    let brief = Brief { source, destination: &place, kernels, include_dirs, defines };
-    let text = draft(&brief, &options, &interrupt)?;
+    let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
+    let new_spec = NewSpec { source, destination: &place, kernels, include_dirs, defines };
+    let text = generate(&new_spec, &options, &interrupt)?;
     if is_printed {
         print(&text);
         return Ok(Exit::Success);

@@ -6,11 +6,10 @@ use clap::Args;
 
 use super::Outcome;
 use super::arguments::ReportFiles;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::output::Kind;
 use crate::report::record::{Finding, Report};
-use crate::report::{self, Annotations, Claims, Outputs};
+use crate::report::{self, Annotations, Outputs, ReservedPaths};
 use crate::suite::Reads;
 
 #[derive(Args)]
@@ -30,13 +29,13 @@ pub struct ReportArguments {
 
 pub fn report(arguments: &ReportArguments) -> Outcome {
     let ReportArguments { inputs, baseline, draft_known, reports } = arguments;
-    let (mut claims, reads) = (Claims::default(), &Reads::default());
+    let (mut reserved, reads) = (ReservedPaths::default(), &Reads::default());
     inputs.iter().chain(baseline).for_each(|input| reads.add(input));
-    let mut outputs = Outputs::claim(&mut claims, reports.named(), Kind::MergedReport, reads);
-    claims.into_result()?;
+    let mut outputs = Outputs::reserve(&mut reserved, reports.named(), Kind::MergedReport, reads);
+    reserved.into_result()?;
     let report = merged(inputs)?;
     if *draft_known {
-        report::print(&report::draft_known(&report));
+        report::print(&report::known_entries(&report));
         let errors = outputs.save(&report, reads);
         return if errors.is_empty() { Ok(crate::diagnostic::Exit::Success) } else { Err(errors) };
     }

@@ -7,17 +7,16 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::arguments::{Cases, Devices, Part, ReportFiles, Warps, mode};
+use super::arguments::{Cases, Devices, ReportFiles, ShardFlag, Warps, mode, one_of};
 use super::configuration::Configuration;
-use super::{Outcome, drive, unusable_suite};
+use super::{Outcome, run_suite, unusable_suite};
 use crate::compile::Built;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::output::Kind;
 use crate::protocol::{CaseOptions, Task};
 use crate::report::record::Run;
 use crate::report::{
-    Annotations, Claims, CoverageReport, Outputs, Recorder, Reporter, Terminal, TraceReport,
+    Annotations, CoverageReport, Outputs, Recorder, Reporter, ReservedPaths, Terminal, TraceReport,
     confirm_all,
 };
 use crate::spec::{CONFIGURATION, Mode, Word, parse_duration};
@@ -25,7 +24,7 @@ use crate::suite::{Known, Reads, Suite};
 use crate::supervisor::{Judging, Options, Wrapper};
 use crate::target::BackendChoice;
 
-const USUAL_ARTIFACTS: &str = "hipscen-artifacts";
+const DEFAULT_ARTIFACTS: &str = "hipscen-artifacts";
 
 // A switch that `hipscen.toml` can turn on takes `=false`, to turn it off again.
 #[derive(Args)]
@@ -33,9 +32,9 @@ pub struct RunArguments {
     #[command(flatten)]
     cases: Cases,
     #[command(flatten)]
-    pub part: Part,
+    pub part: ShardFlag,
     /// What to run on [default: auto]
-    #[arg(long, help_heading = "Running")]
+    #[arg(long, help_heading = "Running", value_parser = one_of(BackendChoice::all()))]
     backend: Option<BackendChoice>,
     #[command(flatten, next_help_heading = "Running")]
     devices: Devices,
@@ -154,7 +153,7 @@ impl RunArguments {
     }
 
     /// Whether it asks for more than each case's verdict.
-    pub fn is_only_for_the_command(&self) -> bool {
+    pub fn asks_for_more_than_verdicts(&self) -> bool {
         let writes = self.trace.is_some() || self.coverage.is_some() || self.wrapper.is_some();
         writes || self.watch || self.verdicts.bless || !self.reports.named().is_empty()
     }
@@ -184,7 +183,7 @@ impl RunArguments {
             isolate: self.isolate.or(defaults.isolate) == Some(true),
             timeout: self.timeout.or(defaults.timeout),
             wrapper: self.wrapper.clone(),
-            artifacts: artifacts.cloned().unwrap_or_else(|| USUAL_ARTIFACTS.into()),
+            artifacts: artifacts.cloned().unwrap_or_else(|| DEFAULT_ARTIFACTS.into()),
             keeps_failures: artifacts.is_some(),
             bless: self.verdicts.bless,
             judging: Judging {
@@ -229,24 +228,24 @@ impl RunArguments {
 
 pub fn run(arguments: &RunArguments) -> Outcome {
     // These come first, so that no refusal leaves an earlier run's report in place.
-    let (mut claims, named) = (Claims::default(), &Reads::default());
+    let (mut reserved, named) = (ReservedPaths::default(), &Reads::default());
     arguments.cases.paths.iter().chain(&arguments.verdicts.known).for_each(|it| named.add(it));
     let mut outputs =
-        Outputs::claim(&mut claims, arguments.reports.named(), Kind::RunReport, named);
-    let journal = outputs.claim_journal(&mut claims, named);
+        Outputs::reserve(&mut reserved, arguments.reports.named(), Kind::RunReport, named);
+    let journal = outputs.reserve_journal(&mut reserved, named);
     let journal = journal.and_then(|journal| journal.file().map(Path::to_owned));
-    let mut claim =
-        |path: &Option<PathBuf>, kind, flag| claims.claim((path.as_ref()?, kind, flag), named);
-    let mut lcov_file = claim(&arguments.coverage, Kind::Lcov, "--coverage");
-    let mut trace_file = claim(&arguments.trace, Kind::Trace, "--trace");
+    let mut reserve =
+        |path: &Option<PathBuf>, kind, flag| reserved.reserve((path.as_ref()?, kind, flag), named);
+    let mut lcov_file = reserve(&arguments.coverage, Kind::Lcov, "--coverage");
+    let mut trace_file = reserve(&arguments.trace, Kind::Trace, "--trace");
 
     let Prepared { suite, mut options, allow_empty, .. } = match arguments.prepare() {
         Ok(prepared) => prepared,
-        Err(errors) => return claims.into_result().and(Err(errors)),
+        Err(errors) => return reserved.into_result().and(Err(errors)),
     };
     let destinations = outputs.destinations().chain(&mut lcov_file).chain(&mut trace_file);
     let confirmed = confirm_all(destinations, &options.reads);
-    claims.into_result().and(confirmed)?;
+    reserved.into_result().and(confirmed)?;
     let mut coverage = lcov_file.as_ref().map(|_| CoverageReport::default());
     let mut trace = trace_file.as_ref().map(|_| TraceReport::new());
     if options.wrapper.is_some() || options.keeps_failures {
@@ -268,7 +267,7 @@ pub fn run(arguments: &RunArguments) -> Outcome {
     reporters.extend(recorder.as_mut().map(|recorder| recorder as &mut dyn Reporter));
     reporters.extend(coverage.as_mut().map(|coverage| coverage as &mut dyn Reporter));
     reporters.extend(trace.as_mut().map(|trace| trace as &mut dyn Reporter));
-    let summary = drive(&suite, &options, &mut reporters)?;
+    let summary = run_suite(&suite, &options, &mut reporters)?;
 
     let mut errors = Vec::new();
     if let Some(Recorder { report, .. }) = &recorder {
@@ -285,8 +284,13 @@ pub fn run(arguments: &RunArguments) -> Outcome {
     if let Some((mut file, trace)) = trace_file.zip(trace) {
         errors.extend(file.save(&options.reads, |out| trace.write(out)).err());
     }
-    let is_a_part = suite.shard.is_some_and(|shard| shard.count > 1) && suite.size > 0;
-    if errors.is_empty() { Ok(summary.exit(allow_empty || is_a_part)) } else { Err(errors) }
+    let is_one_of_several_shards =
+        suite.shard.is_some_and(|shard| shard.count > 1) && suite.size > 0;
+    if errors.is_empty() {
+        Ok(summary.exit(allow_empty || is_one_of_several_shards))
+    } else {
+        Err(errors)
+    }
 }
 
 fn make_artifacts_folder(folder: &Path) -> Result<(), Diagnostic> {

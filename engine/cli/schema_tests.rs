@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use clap::ValueEnum;
 use serde::de::{self, DeserializeOwned};
 use serde_json::Value;
 
 use super::configuration;
 use super::editors::Schema;
-use crate::diagnostic::Severity;
-use crate::diagnostic::Status;
+use crate::diagnostic::{Severity, Status};
 use crate::element::ElementType;
 use crate::fleet::file as fleet;
 use crate::plan::OutlineEdge;
@@ -123,7 +121,7 @@ fn the_reports_schema_has_just_its_fields_and_words() {
         ("device", serde_names::<record::Device>()),
         ("case", serde_names::<record::Case>()),
         ("finding", serde_names::<record::Finding>()),
-        ("plan", serde_names::<plan_record::Sketch>()),
+        ("plan", serde_names::<plan_record::PlanRecord>()),
         ("step", serde_names::<plan_record::Step>()),
         ("edge", serde_names::<OutlineEdge>()),
     ] {
@@ -143,8 +141,7 @@ fn the_other_schemas_have_just_their_decoders_words() {
     assert_eq!(words(Schema::Known, "/definitions/entry/properties/outcome"), outcomes.into());
     let backends = BackendKind::NAMES.iter().chain(&["gpu"]).map(|name| name.to_string());
     assert_eq!(words(Schema::Fleet, "/definitions/pool/properties/backend"), backends.collect());
-    let choices = BackendChoice::value_variants().iter().filter_map(ValueEnum::to_possible_value);
-    let choices = choices.map(|choice| choice.get_name().to_owned());
+    let choices = BackendChoice::all().into_iter().map(|row| row.0.to_owned());
     assert_eq!(words(Schema::Configuration, "/properties/backend"), choices.collect());
 }
 

@@ -6,19 +6,19 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::run::{Prepared, RunArguments};
-use super::{Outcome, system};
+use super::{Outcome, system_error};
 use crate::diagnostic::Status;
 use crate::protocol::Task;
-use crate::report::{Reporter, Summary, Terminal, complain, one_line, print};
+use crate::report::{Reporter, Summary, Terminal, one_line, print, print_diagnostic};
 use crate::spec::{discover, load};
 use crate::suite::{Entry, Suite};
 use crate::supervisor;
-use crate::supervisor::{Crew, Event, Interrupt, Watch};
+use crate::supervisor::{Event, FileWatcher, Interrupt, WorkerPool};
 
 /// Its exit code is that of each case's latest result.
 pub fn watch(arguments: &RunArguments) -> Outcome {
-    let interrupt = Interrupt::on_signals().map_err(|error| system(&error))?;
-    let (mut watch, mut crew) = (Watch::default(), Crew::default());
+    let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
+    let (mut watcher, mut workers) = (FileWatcher::default(), WorkerPool::default());
     let mut latest: HashMap<String, (Status, bool)> = HashMap::new();
     let mut began = SystemTime::now();
     let mut prepared = arguments.prepare()?;
@@ -26,24 +26,24 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         let Prepared { mut suite, mut options, allow_empty, paths, settings_files } = prepared;
         let mut specs = discover(&paths).0;
         let (mut incomplete, settings) = (unloadable(&suite), suite.settings.clone());
-        if settings_files.iter().any(|file| watch.has_changed(file)) {
-            watch.forget_cases();
+        if settings_files.iter().any(|file| watcher.has_changed(file)) {
+            watcher.forget_cases();
         }
         let ids = HashSet::<&str>::from_iter(suite.entries.iter().map(|entry| entry.id()));
         latest.retain(|id, _| ids.contains(id.as_str()));
-        watch.keep_affected(&mut suite);
-        settings_files.iter().for_each(|file| watch.add(file, began));
+        watcher.keep_affected(&mut suite);
+        settings_files.iter().for_each(|file| watcher.add(file, began));
 
         options.case.is_watched = true;
         let (mut terminal, mut summary) = (Terminal::new(Task::Run), Summary::default());
         terminal.has_guards = !options.case.no_guards;
         if !(suite.entries.is_empty() && suite.problems.is_empty()) {
-            supervisor::run(&suite, &options, &interrupt, &mut crew, &mut |event| {
+            supervisor::run(&suite, &options, &interrupt, &mut workers, &mut |event| {
                 terminal.observe(&event);
                 match event {
                     Event::CaseFinished(result) => {
-                        watch.note(result, began);
-                        latest.insert(result.id.clone(), (result.status(), result.is_red()));
+                        watcher.note(result, began);
+                        latest.insert(result.info.id.clone(), (result.status(), result.is_red()));
                     }
                     _ => summary.observe(&event),
                 }
@@ -52,12 +52,12 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         latest
             .values()
             .for_each(|&(status, is_red)| summary.add_case(status, is_red, [].into_iter()));
-        for output in watch.end_run() {
+        for output in watcher.end_run() {
             let path = one_line(&output.to_string_lossy());
             print(&format!("{path} changes during each run, so that starts no further one.\n"));
         }
         print(&format!("Watching for changes: {}. Ctrl-C ends it.\n\n", summary.tally()));
-        crew.warm_up(&interrupt);
+        workers.warm_up(&interrupt);
 
         let mut is_stuck = false;
         prepared = loop {
@@ -66,7 +66,7 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
                     || incomplete.iter().any(|path| load(path, &settings).is_ok())
                     || is_stuck && arguments.prepare().is_ok()
             };
-            if !watch.wait(&interrupt, has_other_specs) {
+            if !watcher.wait(&interrupt, has_other_specs) {
                 return Ok(summary.exit(allow_empty));
             }
             began = SystemTime::now();
@@ -74,10 +74,10 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
                 Ok(prepared) => break prepared,
                 Err(errors) => {
                     errors.iter().for_each(|error| {
-                        complain(error);
+                        print_diagnostic(error);
                         summary.add_problem(Some(error.code), error.severity);
                     });
-                    watch.forget_cases();
+                    watcher.forget_cases();
                     (specs, incomplete, is_stuck) = (discover(&paths).0, Vec::new(), true);
                 }
             }

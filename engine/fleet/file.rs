@@ -32,7 +32,7 @@ pub const POOL: Section = Section {
 /// The keys that are sbatch's options of the same name.
 const SLURM_KEYS: [&str; 6] = ["partition", "gres", "constraint", "account", "qos", "time"];
 /// The options that tie a job to the command that follows it.
-const OURS: [&str; 8] =
+const RESERVED_OPTIONS: [&str; 8] =
     ["array", "job-name", "output", "error", "chdir", "wait", "wrap", "clusters"];
 
 pub struct Fleet {
@@ -116,7 +116,7 @@ fn sbatch_option(item: &Item) -> Option<String> {
         None | Some("") => {
             item.refuse("this is not a long option", "write one such as \"--mem=64G\"")
         }
-        Some(name) if OURS.contains(&name) => {
+        Some(name) if RESERVED_OPTIONS.contains(&name) => {
             item.refuse(format!("`--{name}` would hide the job from hipscen"), "remove it")
         }
         Some(_) => Some(text),

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::Plan;
-use super::shards::{self, Results};
+use super::PoolPlan;
+use super::shards::{self, ShardResults};
 use super::slurm::{Jobs, SlurmError, Task};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, counted};
+use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::report::record::{Finding, Report};
 use crate::report::{merge, one_line, print};
 use crate::supervisor::Interrupt;
@@ -21,7 +20,7 @@ const FILE_LAG: Duration = Duration::from_secs(10);
 /// A controller that restarts, or hands over to its backup, is back within this.
 const OUTAGE: Duration = Duration::from_secs(600);
 /// For cancelled tasks to write their reports.
-const LAST_WORDS: Duration = Duration::from_secs(20);
+const CANCEL_GRACE_PERIOD: Duration = Duration::from_secs(20);
 
 /// One task that has been submitted, and not yet collected.
 struct Pending {
@@ -34,9 +33,9 @@ struct Pending {
 }
 
 struct PoolRun<'a> {
-    plan: &'a Plan,
+    plan: &'a PoolPlan,
     /// By shard, from 1, with how often each has been submitted.
-    shards: BTreeMap<usize, (Results, usize)>,
+    shards: BTreeMap<usize, (ShardResults, usize)>,
     pending: BTreeMap<usize, Pending>,
     submissions: usize,
     shown: String,
@@ -44,7 +43,7 @@ struct PoolRun<'a> {
 
 /// `folder` is new, absolute, and has a name that no other run's has.
 /// Only where nothing could be started is there no report.
-pub fn run(plans: &[Plan], folder: &Path, interrupt: &Interrupt) -> Result<Report, Diagnostic> {
+pub fn run(plans: &[PoolPlan], folder: &Path, interrupt: &Interrupt) -> Result<Report, Diagnostic> {
     let jobs = Jobs {
         name: format!("hipscen-{}", folder.file_name().unwrap_or_default().display()),
         interrupt: interrupt.clone(),
@@ -118,16 +117,17 @@ fn cancel(jobs: &Jobs) -> Result<(), Diagnostic> {
             .help(format!("run `scancel --name={}`", jobs.name))
     })?;
     let began = Instant::now();
-    while began.elapsed() < LAST_WORDS && jobs.tasks().is_ok_and(|tasks| !tasks.is_empty()) {
+    while began.elapsed() < CANCEL_GRACE_PERIOD && jobs.tasks().is_ok_and(|tasks| !tasks.is_empty())
+    {
         std::thread::sleep(INTERVALS[0]);
     }
     Ok(())
 }
 
 impl<'a> PoolRun<'a> {
-    fn new(plan: &'a Plan) -> Self {
+    fn new(plan: &'a PoolPlan) -> Self {
         let shards =
-            (1..).zip(Results::all_of(plan).into_iter().map(|results| (results, 0))).collect();
+            (1..).zip(ShardResults::all_of(plan).into_iter().map(|results| (results, 0))).collect();
         Self { plan, shards, pending: BTreeMap::new(), submissions: 0, shown: String::new() }
     }
 

@@ -8,4 +8,4 @@ mod slurm;
 
 pub use self::file::{Fleet, Pool};
 pub use self::follow::run;
-pub use self::script::Plan;
+pub use self::script::PoolPlan;

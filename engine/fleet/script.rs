@@ -7,7 +7,7 @@ use super::Pool;
 use crate::os::shell;
 use crate::suite::Suite;
 
-pub struct Plan {
+pub struct PoolPlan {
     pub pool: Pool,
     /// A whole `hipscen run`, but for its shard and its report.
     pub command: Vec<OsString>,
@@ -17,7 +17,7 @@ pub struct Plan {
     pub suite: Suite,
 }
 
-impl Plan {
+impl PoolPlan {
     /// Task K leaves `K.json` and `K.log` in `folder`.
     pub fn script(&self, folder: &Path) -> String {
         let (directory, folder) = (shell::word(&self.directory), shell::word(folder));

@@ -3,16 +3,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::Plan;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Status;
+use super::PoolPlan;
+use crate::diagnostic::{Code, Diagnostic, Status};
 use crate::report::record::{Case, Finding, Report, Run};
 use crate::report::{self, journal_of};
 use crate::suite::Shard;
 use crate::supervisor::tail;
 
-pub struct Results {
+pub struct ShardResults {
     /// Of the cases that it should have. Those with no verdict yet are cancelled.
     pub report: Report,
     label: String,
@@ -33,9 +31,9 @@ fn is_unfinished(case: &Case) -> bool {
         && case.errors().any(|it| it.is(Code::RunCancelled) || it.is(Code::FleetLostShard))
 }
 
-impl Results {
+impl ShardResults {
     /// One for each of the plan's shards.
-    pub fn all_of(plan: &Plan) -> Vec<Self> {
+    pub fn all_of(plan: &PoolPlan) -> Vec<Self> {
         let (pool, order) = (&plan.pool, plan.suite.by_id());
         let of_shard = |index| {
             let shard = Shard { index, count: pool.shards };

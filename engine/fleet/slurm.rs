@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use crate::supervisor::Interrupt;
 
 /// For one command: as a rule, and after an interrupt. sbatch retries a busy controller for minutes.
-const PATIENCE: [Duration; 2] = [Duration::from_secs(300), Duration::from_secs(5)];
+const COMMAND_TIMEOUTS: [Duration; 2] = [Duration::from_secs(300), Duration::from_secs(5)];
 
 #[derive(Debug, thiserror::Error)]
 pub enum SlurmError {
@@ -104,7 +104,9 @@ impl Jobs {
         let done = loop {
             match ending.recv_timeout(Duration::from_millis(100)) {
                 Ok(done) => break done.map_err(absent)?,
-                Err(_) if began.elapsed() < PATIENCE[usize::from(self.interrupt.is_raised())] => {}
+                Err(_)
+                    if began.elapsed()
+                        < COMMAND_TIMEOUTS[usize::from(self.interrupt.is_raised())] => {}
                 Err(_) => {
                     _ = kill_process_group(group, Signal::KILL);
                     return Err(SlurmError::Refused(format!("`{program}` did not answer")));

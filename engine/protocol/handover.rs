@@ -42,14 +42,14 @@ pub fn listen(folder: &Path) -> io::Result<UnixListener> {
 pub fn give(
     socket: &UnixStream,
     files: [&File; FILES],
-    surroundings: &Surroundings,
+    environment: &Surroundings,
 ) -> io::Result<()> {
     let files = files.map(AsFd::as_fd);
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(FILES))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(&files));
     sendmsg(socket, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL)?;
-    channel::send(socket, surroundings)
+    channel::send(socket, environment)
 }
 
 pub fn take(folder: &Path) -> io::Result<(UnixStream, [OwnedFd; FILES], Surroundings)> {
@@ -67,8 +67,8 @@ pub fn take(folder: &Path) -> io::Result<(UnixStream, [OwnedFd; FILES], Surround
     // Nothing follows until this worker has spoken, so nothing is lost with the inbox.
     let mut inbox = Inbox::default();
     loop {
-        if let Some(surroundings) = inbox.receive(&socket)? {
-            return Ok((socket, files, surroundings));
+        if let Some(environment) = inbox.receive(&socket)? {
+            return Ok((socket, files, environment));
         }
     }
 }

@@ -28,12 +28,12 @@ impl Board {
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / WORD) }
     }
 
-    pub fn start(&self, turn: usize, site: usize) {
-        self.words()[turn].store(site as u32 + 1, Ordering::Relaxed);
+    pub fn start(&self, position: usize, site: usize) {
+        self.words()[position].store(site as u32 + 1, Ordering::Relaxed);
     }
 
-    pub fn finish(&self, turn: usize) {
-        self.words()[turn].store(0, Ordering::Relaxed);
+    pub fn finish(&self, position: usize) {
+        self.words()[position].store(0, Ordering::Relaxed);
     }
 
     pub fn in_flight(&self) -> Vec<usize> {

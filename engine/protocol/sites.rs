@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::device::{Error, ErrorKind};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::plan::Plan;
 use crate::scenario::Op;
 use crate::spec::StepOutcome;

@@ -4,8 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use crate::check::judge_text;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::module::{Image, kernel_names};
 use crate::os::input;
 use crate::scenario::{Check, Scenario, TextCheck, TextSource, Unit};

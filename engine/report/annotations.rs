@@ -29,9 +29,9 @@ impl Annotations {
             .diagnostics
             .iter()
             .map(|finding| annotation(finding, "hipscen", &finding.message));
-        let of_cases = report.troubled().into_iter().filter_map(|case| {
+        let of_cases = report.failed_or_flaky().into_iter().filter_map(|case| {
             let title = format!("{}: {} on {}", case.status.to_string(), case.id, case.pool);
-            Some(annotation(case.reason()?, &title, &case.account()))
+            Some(annotation(case.reason()?, &title, &case.full_text()))
         });
         self.lines.extend(of_run.chain(of_cases).take(MAX_ANNOTATIONS));
     }

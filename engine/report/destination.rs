@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::os::atomic_file;
 use crate::output::{self, Kind, Output, Refusal};
 use crate::suite::Reads;
@@ -21,17 +20,17 @@ pub struct Destination {
 
 /// The files that a command is to write.
 #[derive(Default)]
-pub struct Claims {
+pub struct ReservedPaths {
     /// Each one's real path and flag.
     taken: Vec<(PathBuf, &'static str)>,
     errors: Vec<Diagnostic>,
 }
 
-impl Claims {
+impl ReservedPaths {
     /// Finds out now, and not after a long run, whether `path` can be written. An old report there
     /// goes, so that a run that is killed does not leave another's verdict as its own. A refusal
     /// waits for `into_result`, so that the old reports of the other flags go too.
-    pub fn claim(
+    pub fn reserve(
         &mut self,
         (path, kind, flag): (&Path, Kind, &'static str),
         reads: &Reads,
@@ -87,11 +86,11 @@ impl Destination {
         };
         let path = path.to_owned();
         let restored = self.earlier.take().map_or(Ok(()), |mut earlier| {
-            let mut draft = atomic_file::beside(&path)?;
-            io::copy(&mut earlier, &mut draft)?;
-            draft.as_file().set_permissions(earlier.metadata()?.permissions())?;
-            draft.as_file().set_modified(earlier.metadata()?.modified()?)?;
-            draft.persist_noclobber(&path).map(drop).map_err(io::Error::from)
+            let mut temporary = atomic_file::beside(&path)?;
+            io::copy(&mut earlier, &mut temporary)?;
+            temporary.as_file().set_permissions(earlier.metadata()?.permissions())?;
+            temporary.as_file().set_modified(earlier.metadata()?.modified()?)?;
+            temporary.persist_noclobber(&path).map(drop).map_err(io::Error::from)
         });
         let allowed = restored.map_err(Refusal::from);
         (allowed.and_then(|()| output::may_replace(&path, self.kind, Some(reader))).map(drop))

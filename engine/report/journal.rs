@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::record::{Case, Finding, Report, Run, VERSION};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 
 const EXTENSION: &str = "journal";
 const MAX_BYTES: u64 = 4 << 30;

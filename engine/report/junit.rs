@@ -7,8 +7,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite
 
 use super::record::{Case, Report};
 use super::render::{one_line, printable};
-use crate::diagnostic::Exit;
-use crate::diagnostic::Status;
+use crate::diagnostic::{Exit, Status};
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut xml = quick_junit::Report::new("hipscen");
@@ -25,15 +24,15 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     // A reader of JUnit sees no exit code, so a fault of the run itself must be a test that erred.
     let errors = report.diagnostics.iter().filter(|finding| finding.is_error());
-    let mut faults = Vec::from_iter(errors.map(|error| (error.headline(), error.account())));
+    let mut faults = Vec::from_iter(errors.map(|error| (error.headline(), error.full_text())));
     if report.exit() == Exit::NothingRan {
         faults.push(("nothing ran", "no case was chosen, or all were skipped".to_owned()));
     }
     if !faults.is_empty() {
         let mut suite = TestSuite::new("hipscen");
-        suite.add_test_cases(faults.into_iter().map(|(headline, account)| {
+        suite.add_test_cases(faults.into_iter().map(|(headline, full_text)| {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status.set_message(one_line(headline)).set_description(printable(&account));
+            status.set_message(one_line(headline)).set_description(printable(&full_text));
             let mut case = TestCase::new(one_line(headline), status);
             case.set_classname("hipscen").set_time(Duration::ZERO);
             case
@@ -54,16 +53,16 @@ fn test_case(case: &Case) -> TestCase {
             TestCaseStatus::non_success(NonSuccessKind::Error)
         }
     };
-    let account = printable(&case.account());
+    let full_text = printable(&case.full_text());
     let headline = one_line(case.reason().map_or("", |reason| reason.headline()));
     if case.status == Status::Flaky {
         let mut failure = TestRerun::new(NonSuccessKind::Failure);
-        failure.set_type("flaky").set_message(headline).set_stack_trace(account);
+        failure.set_type("flaky").set_message(headline).set_stack_trace(full_text);
         status.add_rerun(failure);
     } else if let TestCaseStatus::Skipped { .. } = status {
-        status.set_message(headline).set_description(account);
+        status.set_message(headline).set_description(full_text);
     } else {
-        status.set_type(case.status.to_string()).set_message(headline).set_description(account);
+        status.set_type(case.status.to_string()).set_message(headline).set_description(full_text);
     }
     // GitLab tells tests apart by class and name, and Jenkins splits a class at its last dot.
     let spec = case.id.split(':').next().unwrap_or_default();

@@ -8,7 +8,7 @@ use crate::diagnostic::Status;
 use crate::suite::{NEVER_EXCUSED, literal_glob};
 
 /// Each entry is as narrow as the report allows: one case, one kind of machine, one error's code.
-pub fn draft_known(report: &Report) -> String {
+pub fn known_entries(report: &Report) -> String {
     let mut entries = IndexMap::new();
     for case in &report.cases {
         let when = report.runs.get(case.run).and_then(|run| condition(run, case));

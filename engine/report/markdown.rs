@@ -22,12 +22,12 @@ pub fn page(report: &Report) -> String {
     }
     for finding in report.diagnostics.iter().take(MAX_CASES) {
         let kind = if finding.is_error() { "Error" } else { "Warning" };
-        _ = write!(page, "\n### {kind}\n\n{}", block(&finding.account()));
+        _ = write!(page, "\n### {kind}\n\n{}", block(&finding.full_text()));
     }
-    let cases = report.troubled();
+    let cases = report.failed_or_flaky();
     for case in cases.iter().take(MAX_CASES) {
         let (status, id, pool) = (case.status.to_string(), inline(&case.id), inline(&case.pool));
-        let findings = Vec::from_iter(case.diagnostics.iter().map(|finding| finding.account()));
+        let findings = Vec::from_iter(case.diagnostics.iter().map(|finding| finding.full_text()));
         _ = write!(page, "\n### {status}: {id} on {pool}\n\n{}", block(&findings.join("\n\n")));
         page.extend(case.rerun.iter().map(|command| format!("\n{}", block(command))));
     }

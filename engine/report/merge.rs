@@ -6,8 +6,7 @@ use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
 use super::record::{Case, Finding, Pool, Report};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, counted};
+use crate::diagnostic::{Code, Diagnostic, counted};
 
 const LOST_SHARD: Code = Code::ReportLostShard;
 const NAME_POOLS: &str =

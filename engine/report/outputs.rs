@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::destination::{Claims, Destination};
+use super::destination::{Destination, ReservedPaths};
 use super::record::Report;
 use super::{html, journal_of, junit, markdown};
 use crate::diagnostic::Diagnostic;
@@ -22,22 +22,22 @@ pub struct Outputs(Vec<(Format, Destination)>);
 
 impl Outputs {
     /// `json` is the kind of JSON report that the command writes.
-    pub fn claim(
-        claims: &mut Claims,
+    pub fn reserve(
+        reserved: &mut ReservedPaths,
         files: Vec<(Format, PathBuf)>,
         json: Kind,
         reads: &Reads,
     ) -> Self {
-        let claimed = files.into_iter().filter_map(|(format, path)| {
+        let destinations = files.into_iter().filter_map(|(format, path)| {
             let (kind, flag) = match format {
                 Format::Json => (json, "--json"),
                 Format::Junit => (Kind::Junit, "--junit"),
                 Format::Html => (Kind::Html, "--html"),
                 Format::Markdown => (Kind::Markdown, "--markdown"),
             };
-            Some((format, claims.claim((&path, kind, flag), reads)?))
+            Some((format, reserved.reserve((&path, kind, flag), reads)?))
         });
-        Self(claimed.collect())
+        Self(destinations.collect())
     }
 
     pub fn extend(&mut self, more: Self) {
@@ -53,9 +53,13 @@ impl Outputs {
     }
 
     /// Where a run keeps its results until it ends. An earlier run's are removed.
-    pub fn claim_journal(&self, claims: &mut Claims, reads: &Reads) -> Option<Destination> {
+    pub fn reserve_journal(
+        &self,
+        reserved: &mut ReservedPaths,
+        reads: &Reads,
+    ) -> Option<Destination> {
         let (report, flag) = self.0.iter().find_map(|(_, it)| Some((it.file()?, it.flag())))?;
-        claims.claim((&journal_of(report), Kind::Journal, flag), reads)
+        reserved.reserve((&journal_of(report), Kind::Journal, flag), reads)
     }
 
     /// One that cannot be written does not keep the others from it.

@@ -6,28 +6,22 @@ use std::io::Write as _;
 
 use serde_json::{Value, json};
 
-use super::plan_record::Sketch;
+use super::plan_record::PlanRecord;
 use super::record::VERSION;
 use super::render::{one_line, printable, with_source};
 use super::sources::Sources;
 use super::svg::svg;
-use super::{Reporter, complain, print};
-use crate::diagnostic::Code;
-use crate::diagnostic::counted;
+use super::{Reporter, print, print_diagnostic};
+use crate::diagnostic::{Code, counted};
 use crate::plan::Outline;
 use crate::supervisor::{CaseResult, Event};
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug)]
 pub enum PlanFormat {
-    /// The steps in the order of submission
     Text,
-    /// A graph for Graphviz
     Dot,
-    /// A flowchart for Mermaid, of one case
     Mermaid,
-    /// A picture of one case
     Svg,
-    /// All the cases in one document
     Json,
 }
 
@@ -50,16 +44,16 @@ impl PlanPrinter {
     }
 
     fn show(&mut self, case: &CaseResult) -> Option<String> {
-        let outline = case.outline.as_ref();
+        let outline = case.plan();
         Some(match self.format {
             PlanFormat::Text => {
-                printable(&text(&one_line(&case.id), outline?, Sources(&case.files)))
+                printable(&text(&one_line(&case.info.id), outline?, Sources(&case.info.files)))
             }
-            PlanFormat::Dot => dot(&case.id, outline?),
+            PlanFormat::Dot => dot(&case.info.id, outline?),
             PlanFormat::Mermaid => mermaid(outline?),
-            PlanFormat::Svg => svg(&Sketch::of(case)?),
+            PlanFormat::Svg => svg(&PlanRecord::of(case)?),
             PlanFormat::Json => {
-                self.cases.push(json!({ "id": case.id, "plan": Sketch::of(case) }));
+                self.cases.push(json!({ "id": case.info.id, "plan": PlanRecord::of(case) }));
                 return None;
             }
         })
@@ -69,9 +63,9 @@ impl PlanPrinter {
 impl Reporter for PlanPrinter {
     fn observe(&mut self, event: &Event) {
         match event {
-            Event::Problem(problem) => complain(problem),
+            Event::Problem(problem) => print_diagnostic(problem),
             Event::CaseFinished(case) => {
-                let sources = Sources(&case.files);
+                let sources = Sources(&case.info.files);
                 for finding in case.diagnostics.iter().filter(|d| d.code != Code::BackendUnusable) {
                     _ = anstream::stderr().write_all(with_source(finding, sources).as_bytes());
                 }

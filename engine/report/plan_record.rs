@@ -9,7 +9,7 @@ use crate::plan::OutlineEdge;
 use crate::supervisor::CaseResult;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Sketch {
+pub struct PlanRecord {
     /// In the order of submission, which is how they refer to each other.
     pub steps: Vec<Step>,
     /// How many more follow them.
@@ -28,9 +28,9 @@ pub struct Step {
     pub follows: Vec<OutlineEdge>,
 }
 
-impl Sketch {
+impl PlanRecord {
     pub fn of(case: &CaseResult) -> Option<Self> {
-        let (outline, mut lines) = (case.outline.as_ref()?, HashMap::new());
+        let (outline, mut lines) = (case.plan()?, HashMap::new());
         let places = case.diagnostics.iter().flat_map(|finding| {
             finding.span.iter().chain(finding.related.iter().map(|related| &related.span))
         });
@@ -40,7 +40,9 @@ impl Sketch {
             device: step.device,
             lane: step.lane.clone(),
             file: step.span.file.to_string_lossy().into_owned(),
-            line: *lines.entry(&step.span).or_insert_with(|| Sources(&case.files).line(&step.span)),
+            line: *lines
+                .entry(&step.span)
+                .or_insert_with(|| Sources(&case.info.files).line(&step.span)),
             blamed: places.contains(&&step.span),
             follows: step.follows.clone(),
         });

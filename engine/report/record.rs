@@ -4,13 +4,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Summary;
-use super::plan_record::Sketch;
+use super::plan_record::PlanRecord;
 use super::render::plain;
 use super::sources::Sources;
-use crate::diagnostic::Code;
-use crate::diagnostic::Exit;
-use crate::diagnostic::Status;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Exit, Severity, Status};
 use crate::scenario::Machine;
 use crate::suite::{Shard, Suite};
 use crate::supervisor::CaseResult;
@@ -102,7 +99,7 @@ pub struct Case {
     #[serde(default)]
     pub diagnostics: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub plan: Option<Sketch>,
+    pub plan: Option<PlanRecord>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -158,11 +155,11 @@ impl Report {
     }
 
     /// The cases to look at, the red ones first. Those that were cancelled are only counted.
-    pub fn troubled(&self) -> Vec<&Case> {
-        let is_troubled = |case: &&Case| {
+    pub fn failed_or_flaky(&self) -> Vec<&Case> {
+        let is_listed = |case: &&Case| {
             case.is_red() && case.status != Status::Cancelled || case.status == Status::Flaky
         };
-        let mut cases = Vec::from_iter(self.cases.iter().filter(is_troubled));
+        let mut cases = Vec::from_iter(self.cases.iter().filter(is_listed));
         cases.sort_by_key(|case| !case.is_red());
         cases
     }
@@ -174,11 +171,9 @@ impl Report {
             self.diagnostics
                 .iter()
                 .for_each(|finding| summary.add_problem(finding.code(), finding.severity));
-            summary.exit(
-                pool.runs
-                    .iter()
-                    .any(|run| run.allow_empty || run.is_a_part() && pool.runs.len() == 1),
-            )
+            summary.exit(pool.runs.iter().any(|run| {
+                run.allow_empty || run.is_one_of_several_shards() && pool.runs.len() == 1
+            }))
         });
         exits.max_by_key(|exit| exit.gravity()).unwrap_or(Exit::NothingRan)
     }
@@ -228,7 +223,7 @@ impl Pool<'_> {
 
 impl Run {
     /// Whether other shards have cases that it lacks.
-    fn is_a_part(&self) -> bool {
+    fn is_one_of_several_shards(&self) -> bool {
         self.shard.is_some_and(|shard| shard.count > 1)
             && self.suite.as_ref().is_some_and(|suite| suite.cases > 0)
     }
@@ -249,24 +244,24 @@ impl Run {
 
 impl Case {
     pub fn new(result: &CaseResult, run: &Run, machine: Option<&Machine>) -> Self {
-        let (status, sources) = (result.status(), Sources(&result.files));
+        let (status, sources) = (result.status(), Sources(&result.info.files));
         let shows_plan = result.is_red() || matches!(status, Status::Flaky | Status::Xfail);
         Self {
-            id: result.id.clone(),
+            id: result.info.id.clone(),
             status,
             backend: run.backend.clone(),
             pool: run.pool.clone(),
             run: 0,
             seconds: result.elapsed.as_secs_f64(),
-            steps_seconds: result.steps_took.map(|took| took.as_secs_f64()),
+            steps_seconds: result.last_attempt.steps_took.map(|took| took.as_secs_f64()),
             attempts: result.attempts,
-            file: result.path.as_ref().map(|path| path.to_string_lossy().into_owned()),
-            description: result.description.clone(),
-            tags: result.tags.clone(),
-            devices: result.ordinals.len(),
+            file: result.info.path.as_ref().map(|path| path.to_string_lossy().into_owned()),
+            description: result.info.description.clone(),
+            tags: result.info.tags.clone(),
+            devices: result.last_attempt.ordinals.len(),
             gpus: machine
                 .filter(|it| !it.is_cpu())
-                .map(|_| result.ordinals.clone())
+                .map(|_| result.last_attempt.ordinals.clone())
                 .unwrap_or_default(),
             shared_gpu: machine.is_some_and(|machine| result.shares_a_gpu(machine)),
             artifacts: result
@@ -280,7 +275,7 @@ impl Case {
                 .map(|it| Finding::in_files(it, sources))
                 .collect(),
             plan: shows_plan
-                .then(|| Sketch::of(result))
+                .then(|| PlanRecord::of(result))
                 .flatten()
                 .filter(|plan| !plan.steps.is_empty()),
         }
@@ -303,8 +298,8 @@ impl Case {
     }
 
     /// All its findings, and how to run it again.
-    pub fn account(&self) -> String {
-        let findings = self.diagnostics.iter().map(Finding::account);
+    pub fn full_text(&self) -> String {
+        let findings = self.diagnostics.iter().map(Finding::full_text);
         let files = self.artifacts.iter().map(|folder| format!("files: {folder}"));
         let rerun = self.rerun.iter().map(|command| format!("rerun: {command}"));
         Vec::from_iter(findings.chain(files).chain(rerun)).join("\n\n")
@@ -348,7 +343,7 @@ impl Finding {
         self.message.lines().next().unwrap_or_default()
     }
 
-    pub fn account(&self) -> String {
+    pub fn full_text(&self) -> String {
         let place =
             self.file.as_ref().zip(self.line).map(|(file, line)| format!("{file}:{line}: "));
         format!("{}{}\n{}", place.unwrap_or_default(), self.code, self.message)

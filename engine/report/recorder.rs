@@ -6,9 +6,8 @@ use std::time::SystemTime;
 
 use super::journal::{self, Change};
 use super::record::{Case, Device, Finding, Report, Run};
-use super::{Reporter, complain};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use super::{Reporter, print_diagnostic};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::scenario::Machine;
 use crate::suite::Suite;
 use crate::supervisor::Event;
@@ -26,13 +25,13 @@ impl Reporter for Recorder {
             Event::Started { machine, suite } => self.start(machine, suite),
             Event::Problem(problem) => self.change(Change::Diagnostic(Finding::new(problem))),
             Event::CaseFinished(result) => {
-                for compiler in &result.compilers {
+                for compiler in &result.measurements.compilers {
                     if !self.report.runs[0].compilers.contains(compiler) {
                         self.change(Change::Compiler(compiler.clone()));
                     }
                 }
                 let case = Case::new(result, &self.report.runs[0], self.machine.as_ref());
-                self.change(Change::Case(result.position, Box::new(case)));
+                self.change(Change::Case(result.info.position, Box::new(case)));
             }
             Event::Finished { elapsed } => self.report.runs[0].seconds = elapsed.as_secs_f64(),
         }
@@ -97,5 +96,5 @@ fn usual_pool(machine: &Machine, suite: &Suite) -> String {
 fn warn(error: &std::io::Error) {
     let warning =
         Diagnostic::warning(Code::ReportJournal, format!("cannot write the journal: {error}"));
-    complain(&warning.help("if the run is killed, its results will be lost"));
+    print_diagnostic(&warning.help("if the run is killed, its results will be lost"));
 }

@@ -19,7 +19,7 @@ pub fn printable(text: &str) -> String {
     for character in text.chars() {
         match character {
             '\n' | '\t' => shown.push(character),
-            _ if is_command(character) => shown.extend(character.escape_default()),
+            _ if is_unprintable(character) => shown.extend(character.escape_default()),
             _ => shown.push(character),
         }
     }
@@ -32,7 +32,7 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// Control characters, those that change the direction of the text after them, and two that XML bars.
-fn is_command(character: char) -> bool {
+fn is_unprintable(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
@@ -42,7 +42,7 @@ fn printable_source(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for (at, character) in text.char_indices() {
         let is_layout = matches!(character, '\n' | '\t') || text[at..].starts_with("\r\n");
-        match is_command(character) && !is_layout {
+        match is_unprintable(character) && !is_layout {
             true => shown += &"?".repeat(character.len_utf8()),
             false => shown.push(character),
         }
@@ -51,7 +51,7 @@ fn printable_source(text: &str) -> String {
 }
 
 /// Writes a diagnostic to stderr.
-pub fn complain(diagnostic: &Diagnostic) {
+pub fn print_diagnostic(diagnostic: &Diagnostic) {
     _ = anstream::stderr().write_all(with_source(diagnostic, Sources(&[])).as_bytes());
 }
 

@@ -7,8 +7,7 @@ use std::sync::OnceLock;
 
 use anstream::AutoStream;
 
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 
 static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 

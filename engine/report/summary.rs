@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Reporter;
-use crate::diagnostic::Status;
-use crate::diagnostic::{Code, Exit, Family, Severity};
+use crate::diagnostic::{Code, Exit, Family, Severity, Status};
 use crate::supervisor::Event;
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::plan_record::{Sketch, Step};
+use super::plan_record::{PlanRecord, Step};
 use super::render::one_line;
 use crate::plan::OutlineEdge;
 
@@ -22,7 +22,7 @@ struct Corner {
     y: usize,
 }
 
-pub fn svg(plan: &Sketch) -> String {
+pub fn svg(plan: &PlanRecord) -> String {
     let mut lanes =
         BTreeMap::from_iter(plan.steps.iter().map(|step| ((step.device, &*step.lane), 0)));
     lanes.values_mut().zip(0..).for_each(|(column, number)| *column = number);
@@ -63,7 +63,7 @@ pub fn svg(plan: &Sketch) -> String {
 }
 
 /// Each step is as high as its lane and the steps that it follows allow.
-fn lay_out(plan: &Sketch, lanes: &BTreeMap<(usize, &str), usize>) -> Vec<Corner> {
+fn lay_out(plan: &PlanRecord, lanes: &BTreeMap<(usize, &str), usize>) -> Vec<Corner> {
     let (mut corners, mut free) = (Vec::<Corner>::new(), vec![HEADING; lanes.len()]);
     for step in &plan.steps {
         let column = lanes[&(step.device, &*step.lane)];
@@ -96,9 +96,9 @@ fn arrow(edge: &OutlineEdge, from: Corner, to: Corner) -> (String, String) {
     } else {
         let (x0, x1, y0, y1) = (from.x + BOX[0] / 2, to.x + BOX[0] / 2, from.y + BOX[1], to.y);
         // It stays in its own lane for as long as it can, and crosses between two rows.
-        let turn = y1.saturating_sub(PITCH[1] - BOX[1]).max(y0);
-        let middle = turn.midpoint(y1);
-        let path = format!("M{x0} {y0}V{turn}C{x0} {middle} {x1} {middle} {x1} {y1}");
+        let bend = y1.saturating_sub(PITCH[1] - BOX[1]).max(y0);
+        let middle = bend.midpoint(y1);
+        let path = format!("M{x0} {y0}V{bend}C{x0} {middle} {x1} {middle} {x1} {y1}");
         (path, text("reason", x0.midpoint(x1), middle + 3, &reasons))
     };
     (format!("<path class='{class}' d='{path}'/>\n"), label)

@@ -9,18 +9,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::devices::describe_machine;
 use super::render::{one_line, with_source};
 use super::sources::Sources;
-use super::{Reporter, Summary, complain, print};
-use crate::diagnostic::Code;
-use crate::diagnostic::Family;
-use crate::diagnostic::Status;
-use crate::diagnostic::counted;
+use super::{Reporter, Summary, print, print_diagnostic};
+use crate::diagnostic::{Code, Family, Status, counted};
 use crate::protocol::Task;
 use crate::scenario::Machine;
 use crate::suite::Suite;
 use crate::supervisor::{CaseResult, Event};
 
 /// The most failures that are named again at the end.
-const RECALLED: usize = 20;
+const MAX_LISTED_FAILURES: usize = 20;
 
 pub struct Terminal {
     pub has_guards: bool,
@@ -39,7 +36,7 @@ impl Reporter for Terminal {
         self.summary.observe(event);
         match *event {
             Event::Started { machine, suite } => self.start(machine, suite),
-            Event::Problem(problem) => self.bar.suspend(|| complain(problem)),
+            Event::Problem(problem) => self.bar.suspend(|| print_diagnostic(problem)),
             Event::CaseFinished(case) => {
                 let text = self.describe(case);
                 self.bar.suspend(|| print(&text));
@@ -117,11 +114,12 @@ impl Terminal {
             return self.describe_cancellation(case);
         }
         let ((word, _, style), seconds) = (self.words(status), case.elapsed.as_secs_f64());
-        let mut text = format!("{style}{word:>9}{style:#} [{seconds:7.3}s] {}", one_line(&case.id));
+        let mut text =
+            format!("{style}{word:>9}{style:#} [{seconds:7.3}s] {}", one_line(&case.info.id));
         if case.is_red() {
             self.failures.push(text.clone());
             text.extend(
-                case.description.iter().map(|about| format!(" ({})", one_line(about.trim()))),
+                case.info.description.iter().map(|about| format!(" ({})", one_line(about.trim()))),
             );
         }
         if self.machine.as_ref().is_some_and(|machine| case.shares_a_gpu(machine)) {
@@ -139,7 +137,7 @@ impl Terminal {
             text += &match is_brief {
                 true => format!("{:21}{}\n", "", one_line(&finding.message)),
                 false if status == Status::Xfail => continue,
-                false => format!("\n{}\n", with_source(finding, Sources(&case.files))),
+                false => format!("\n{}\n", with_source(finding, Sources(&case.info.files))),
             };
         }
         text.extend(case.rerun.iter().map(|command| format!("  rerun: {command}\n\n")));
@@ -151,7 +149,7 @@ impl Terminal {
         // With no backend, the reason comes as a problem of the run.
         let reasons = case.diagnostics.iter().filter(|d| d.is_error() && self.machine.is_some());
         let new = reasons.filter(|reason| self.cancellations.insert(reason.message.clone()));
-        new.map(|reason| format!("\n{}", with_source(reason, Sources(&case.files)))).collect()
+        new.map(|reason| format!("\n{}", with_source(reason, Sources(&case.info.files)))).collect()
     }
 
     fn conclusion(&self, elapsed: Duration) -> String {
@@ -171,7 +169,9 @@ impl Terminal {
         let (backend, seconds) = (backend.unwrap_or_default(), elapsed.as_secs_f64());
         let mut text = format!("\n{}{backend}, in {seconds:.2}s\n", counts.join(", "));
         if self.summary.counts.values().sum::<usize>() > 1 {
-            text.extend(self.failures.iter().take(RECALLED).map(|line| format!("{line}\n")));
+            text.extend(
+                self.failures.iter().take(MAX_LISTED_FAILURES).map(|line| format!("{line}\n")),
+            );
         }
         if self.recorded > 0 {
             text += &format!("Recorded {}.\n", counted(self.recorded, "snapshot"));

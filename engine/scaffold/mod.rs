@@ -7,20 +7,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::text::{Launch, Module};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Cause, Family};
-use crate::diagnostic::{Diagnostic, Span, did_you_mean};
+use crate::diagnostic::{Cause, Code, Diagnostic, Family, Span, did_you_mean};
 use crate::module::{Kernel, Request, Source};
 use crate::os::input;
 use crate::source::{Definition, TemplateParameter, survey};
 use crate::spec::{self, SourceFile, Spec};
 use crate::suite::{Entry, Suite};
 use crate::supervisor;
-use crate::supervisor::{Crew, Event, Interrupt, Options};
+use crate::supervisor::{Event, Interrupt, Options, TaskOutput, WorkerPool};
 use crate::target::Target;
 
 /// What to draft.
-pub struct Brief<'a> {
+pub struct NewSpec<'a> {
     pub source: &'a Path,
     /// Where the spec will be kept, which its paths start from.
     pub destination: &'a Path,
@@ -31,31 +29,26 @@ pub struct Brief<'a> {
 }
 
 /// The spec's text. `options` say whose compiler gives the signatures.
-pub fn draft(
-    brief: &Brief,
+pub fn generate(
+    new_spec: &NewSpec,
     options: &Options,
     interrupt: &Interrupt,
 ) -> Result<String, Vec<Diagnostic>> {
-    let request = brief.request()?;
+    let request = new_spec.request()?;
     let survey = survey(&request);
-    let mut launches = choose(&survey.kernels, brief)?;
-    let folder = absolute(brief.destination.parent().unwrap_or(Path::new("")));
+    let mut launches = choose(&survey.kernels, new_spec)?;
+    let folder = absolute(new_spec.destination.parent().unwrap_or(Path::new("")));
     let relative = |path: &PathBuf| pathdiff::diff_paths(path, &folder).unwrap_or(path.clone());
     let mut module = Module {
         source: relative(&request.source.path),
         include_dirs: request.include_dirs.iter().map(relative).collect(),
-        defines: brief.defines,
+        defines: new_spec.defines,
         missing_headers: Vec::new(),
     };
-    let mut crew = Crew::default();
+    let mut workers = WorkerPool::default();
     let mut attempt = |module: &Module, launches: &[Launch]| {
-        let text = text::probe(module, launches);
-        compile(
-            SourceFile { path: Arc::from(brief.destination), text },
-            options,
-            interrupt,
-            &mut crew,
-        )
+        let (path, text) = (Arc::from(new_spec.destination), text::probe(module, launches));
+        compile(SourceFile { path, text }, options, interrupt, &mut workers)
     };
     let mut left_out = Vec::new();
     let kernels = loop {
@@ -71,7 +64,7 @@ pub fn draft(
             continue;
         }
         let failure = explain(findings, &launches, &module);
-        if launches.len() == 1 || !brief.kernels.is_empty() || !left_out.is_empty() {
+        if launches.len() == 1 || !new_spec.kernels.is_empty() || !left_out.is_empty() {
             return Err(failure);
         }
         (launches, left_out) = (launches.into_iter())
@@ -92,7 +85,7 @@ fn is_missing(header: &str, findings: &[Diagnostic]) -> bool {
     findings.iter().any(|finding| finding.cause == cause)
 }
 
-impl Brief<'_> {
+impl NewSpec<'_> {
     fn request(&self) -> Result<Request, Diagnostic> {
         let text = input::read_plain(self.source, input::MAX_SOURCE_BYTES)
             .and_then(input::narrow)
@@ -123,22 +116,22 @@ fn absolute(path: &Path) -> PathBuf {
     path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or(path)
 }
 
-fn choose<'a>(all: &'a [Definition], brief: &Brief) -> Result<Vec<Launch<'a>>, Diagnostic> {
+fn choose<'a>(all: &'a [Definition], new_spec: &NewSpec) -> Result<Vec<Launch<'a>>, Diagnostic> {
     if all.is_empty() {
-        let message = format!("{} defines no `__global__` function", brief.source.display());
+        let message = format!("{} defines no `__global__` function", new_spec.source.display());
         let help = "if a macro or a header holds the kernels, give `--define` or `--include-dir`";
         return Err(Diagnostic::error(Code::CommandNew, message).help(help));
     }
-    if brief.kernels.is_empty() {
+    if new_spec.kernels.is_empty() {
         return Ok(all.iter().map(|kernel| guess(kernel, all)).collect());
     }
     let mut launches = Vec::new();
-    for wanted in indexmap::IndexSet::<&String>::from_iter(brief.kernels) {
+    for wanted in indexmap::IndexSet::<&String>::from_iter(new_spec.kernels) {
         let bare = wanted.split(['<', '(']).next().unwrap_or_default().trim();
         let mut alike = all.iter().filter(|kernel| kernel.name == bare).peekable();
         let Some(&definition) = alike.peek() else {
             let help = did_you_mean(bare, all.iter().map(|kernel| &kernel.name));
-            let message = format!("{} has no kernel `{bare}`", brief.source.display());
+            let message = format!("{} has no kernel `{bare}`", new_spec.source.display());
             return Err(Diagnostic::error(Code::CommandNew, message).help(help));
         };
         if bare == wanted {
@@ -172,16 +165,19 @@ fn compile(
     probe: SourceFile,
     options: &Options,
     interrupt: &Interrupt,
-    crew: &mut Crew,
+    workers: &mut WorkerPool,
 ) -> Result<Vec<Kernel>, Vec<Diagnostic>> {
     let (path, files) = (Arc::clone(&probe.path), vec![probe]);
     let spec = Arc::new(Spec::from_files(&files)?);
     let cases = spec::expand(&spec, &path, "draft", files, &[])?;
     let entries = cases.into_iter().map(|case| Entry::Case(Box::new(case), Arc::clone(&spec)));
     let (mut kernels, mut findings) = (Vec::new(), Vec::new());
-    supervisor::run(&Suite::of(entries.collect()), options, interrupt, crew, &mut |event| {
+    supervisor::run(&Suite::of(entries.collect()), options, interrupt, workers, &mut |event| {
         if let Event::CaseFinished(result) = event {
-            (kernels, findings) = (result.kernels.clone(), result.diagnostics.clone());
+            findings.clone_from(&result.diagnostics);
+            if let TaskOutput::Kernels(found) = &result.output {
+                kernels.clone_from(found);
+            }
         }
     });
     if kernels.is_empty() { Err(findings) } else { Ok(kernels) }

@@ -97,10 +97,10 @@ pub fn probe(module: &Module, launches: &[Launch]) -> String {
 }
 
 pub fn spec(module: &Module, launches: &[Launch], left_out: &[Launch]) -> String {
-    let mut draft = Draft { has_prefixes: launches.len() > 1, ..Draft::default() };
-    draft.names.extend(["n", "side", "TODO", "pi", "e", "inf", "nan"].map(str::to_owned));
-    launches.iter().for_each(|launch| draft.add(launch));
-    let Draft { params, buffers, steps, .. } = draft;
+    let mut text = SpecText { has_prefixes: launches.len() > 1, ..SpecText::default() };
+    text.names.extend(["n", "side", "TODO", "pi", "e", "inf", "nan"].map(str::to_owned));
+    launches.iter().for_each(|launch| text.add(launch));
+    let SpecText { params, buffers, steps, .. } = text;
     let has = |is_flat| launches.iter().any(|launch| launch.definition.is_flat == is_flat);
     let n = if has(true) { "n = 1024\n" } else { "" };
     let side = if has(false) { "side = 64\n" } else { "" };
@@ -120,7 +120,7 @@ pub fn spec(module: &Module, launches: &[Launch], left_out: &[Launch]) -> String
 }
 
 #[derive(Default)]
-struct Draft {
+struct SpecText {
     /// Whether names start with their kernel's.
     has_prefixes: bool,
     names: HashSet<String>,
@@ -130,7 +130,7 @@ struct Draft {
     steps: String,
 }
 
-impl Draft {
+impl SpecText {
     fn add(&mut self, launch: &Launch) {
         let kernel = launch.definition;
         let (size, count) = if kernel.is_flat { ("n", "n") } else { ("side", "side * side") };
@@ -200,8 +200,8 @@ impl Draft {
 
     fn add_step(&mut self, launch: &Launch, size: &str, notes: &str, arguments: &[String]) {
         let (kernel, text) = (launch.definition, &mut self.steps);
-        let mark = if launch.is_guessed { "  # guess" } else { "" };
-        _ = writeln!(text, "\n[[steps]]\nlaunch = {}{mark}", quoted(&launch.name));
+        let comment = if launch.is_guessed { "  # guess" } else { "" };
+        _ = writeln!(text, "\n[[steps]]\nlaunch = {}{comment}", quoted(&launch.name));
         let side = shapes::block_side(kernel);
         let blocks = format!("\"cdiv({size}, {side})\"");
         _ = match kernel.is_flat {

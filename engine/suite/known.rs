@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use globset::{Glob, GlobSet};
 
 use super::{Entry, Suite, literal_glob};
-use crate::diagnostic::Code;
-use crate::diagnostic::Status;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span, Status};
 use crate::scenario::{Machine, MachineScope, misspellings_in};
 use crate::spec::decode::{self, Item, Section};
 use crate::spec::{Case, Formula, SourceFile};
@@ -41,7 +39,7 @@ pub struct KnownFailure {
 
 impl KnownFailure {
     /// Whether this is a failure that it names.
-    pub fn names(&self, error: &Diagnostic) -> bool {
+    pub fn matches(&self, error: &Diagnostic) -> bool {
         let status = error.status();
         // Every code has `hipscen::` and `::`, so a `message` of no more would match them all.
         let says = |wanted: &String| {
@@ -149,10 +147,10 @@ impl Known {
             };
             let all: Result<Vec<bool>, _> =
                 scopes.iter().map(|scope| holds(scope).or_else(or_false)).collect();
-            let slips = entry.when.iter().flat_map(|when| misspellings_in(when, machine));
+            let misspelt = entry.when.iter().flat_map(|when| misspellings_in(when, machine));
             match all {
                 Ok(all) => {
-                    errors.extend(slips);
+                    errors.extend(misspelt);
                     all
                 }
                 Err(error) => {

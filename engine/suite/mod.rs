@@ -16,8 +16,7 @@ use rayon::prelude::*;
 pub use reads::Reads;
 pub use shard::Shard;
 
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::{Code, Diagnostic, did_you_mean};
 use crate::spec::{self, Case, Setting, Spec};
 
 pub struct Selection {

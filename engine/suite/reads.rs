@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::{Entry, Suite};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, Scope, Value};
 use crate::os::{lock, real_path};
 use crate::protocol::scripts;

@@ -6,11 +6,12 @@ use std::path::Path;
 use super::{Entry, literal_glob};
 use crate::os::shell;
 use crate::spec::Setting;
+use crate::target::BackendKind;
 
 pub fn command(
     entry: &Entry,
     settings: &[Setting],
-    backend: Option<&str>,
+    backend: Option<BackendKind>,
     flags: &[OsString],
 ) -> String {
     let path = entry.path();
@@ -27,12 +28,8 @@ pub fn command(
         Entry::Case(case, _) => case.constants.values.contains_key(&setting.name),
         Entry::Invalid { .. } => true,
     };
-    words.extend(
-        settings
-            .iter()
-            .filter(is_its_own)
-            .map(|Setting { name, text }| format!("--set={name}={text}").into()),
-    );
+    let own = settings.iter().filter(is_its_own);
+    words.extend(own.map(|Setting { name, text }| format!("--set={name}={text}").into()));
     words.extend(backend.map(|backend| format!("--backend={backend}").into()));
     shell::words(words.iter().chain(flags))
 }

@@ -3,8 +3,7 @@
 use super::Interrupt;
 use super::process::Worker;
 use crate::device::Unavailable;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::protocol::Request;
 use crate::scenario::Machine;
 use crate::target::{BackendChoice, BackendConfig};
@@ -44,7 +43,7 @@ pub fn survey(
     let ask = |backend| {
         let (mut worker, _) = Worker::start(backend, &[], &Interrupt::default())?;
         _ = worker.tell(&Request::Describe(only.to_vec()));
-        worker.announcement()
+        worker.await_machine()
     };
     choice.candidates().into_iter().map(|backend| (backend, ask(backend))).collect()
 }

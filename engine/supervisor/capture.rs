@@ -59,9 +59,10 @@ impl Output {
     }
 
     /// All of it, or as much as there was at a mark.
-    pub fn on(&self, channel: Channel, mark: Option<[u64; 2]>) -> &[u8] {
+    pub fn on(&self, channel: Channel, lengths: Option<[u64; 2]>) -> &[u8] {
         let bytes = &self.0[Self::index(channel)];
-        mark.and_then(|lengths| bytes.get(..lengths[Self::index(channel)] as usize))
+        lengths
+            .and_then(|lengths| bytes.get(..lengths[Self::index(channel)] as usize))
             .unwrap_or(bytes)
     }
 

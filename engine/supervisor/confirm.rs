@@ -3,12 +3,10 @@
 //! A worker says when that is in doubt. The case then runs again with each other [`Filler`], and
 //! must pass again, save the same bytes, and match the snapshots that `--bless` is to record.
 
-use super::CaseResult;
-use super::slot::Seat;
+use super::result::{CaseResult, ToConfirm};
+use super::slot::Slot;
 use crate::check::Suspects;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Status;
+use crate::diagnostic::{Code, Diagnostic, Status};
 use crate::output::{self, Kind};
 use crate::protocol::{Blessing, SavedFile, Variation};
 use crate::scenario::Filler;
@@ -19,15 +17,15 @@ use crate::spec::{Case, Spec};
 const CONTROL_RUNS: usize = 8;
 
 /// One attempt at a case. It leaves any snapshots in `result`, and writes none.
-pub fn attempt(seat: &mut Seat, case: &Case, spec: &Spec, result: &mut CaseResult) {
-    (result.snapshots, result.saved, result.unconfirmed) = Default::default();
-    let blessing = seat.options.bless.then_some(Blessing::Propose);
-    seat.attempt(case, spec, &Variation { blessing, ..Variation::default() }, result);
-    Confirmation { seat, case, spec, first: result }.confirm();
+pub fn attempt(slot: &mut Slot, case: &Case, spec: &Spec, result: &mut CaseResult) {
+    result.to_confirm = ToConfirm::default();
+    let blessing = slot.options.bless.then_some(Blessing::Propose);
+    slot.attempt(case, spec, &Variation { blessing, ..Variation::default() }, result);
+    Confirmation { slot, case, spec, first: result }.confirm();
 }
 
 struct Confirmation<'a, 's> {
-    seat: &'a mut Seat<'s>,
+    slot: &'a mut Slot<'s>,
     case: &'a Case,
     spec: &'a Spec,
     /// That of the run with poison, which also gets the findings of the others.
@@ -36,18 +34,19 @@ struct Confirmation<'a, 's> {
 
 impl Confirmation<'_, '_> {
     fn confirm(&mut self) {
-        let records = self.first.snapshots.iter().any(|snapshot| snapshot.change.is_some());
-        let mut unconfirmed = self.first.unconfirmed.take();
+        let records =
+            self.first.to_confirm.snapshots.iter().any(|snapshot| snapshot.change.is_some());
+        let mut unconfirmed = self.first.to_confirm.suspects.take();
         for filler in Filler::OTHERS {
             let is_passing = self.first.status() == Status::Pass;
             // A case that has failed still leaves its files, but a timeout is too slow to repeat.
             let leaves_files = matches!(self.first.status(), Status::Fail | Status::Crash)
-                && self.first.saved.iter().any(|saved| saved.lasting_path.is_some());
+                && self.first.to_confirm.saved.iter().any(|saved| saved.lasting_path.is_some());
             if !(is_passing || leaves_files) || unconfirmed.is_none() && !records {
                 return;
             }
             let mut other = self.run(filler, unconfirmed.unwrap_or_default());
-            unconfirmed = other.unconfirmed.take();
+            unconfirmed = other.to_confirm.suspects.take();
             self.compare_saved(filler, &other);
             if is_passing {
                 self.adopt_findings(filler, other);
@@ -56,12 +55,12 @@ impl Confirmation<'_, '_> {
     }
 
     fn run(&mut self, filler: Filler, suspects: Suspects) -> CaseResult {
-        let blessing = self.seat.options.bless.then(|| self.first.snapshots.clone());
+        let blessing = self.slot.options.bless.then(|| self.first.to_confirm.snapshots.clone());
         let blessing = blessing.map(Blessing::Confirm);
-        let (id, artifacts) = (self.first.id.clone(), self.first.artifacts.take());
-        let mut result = CaseResult { id, artifacts, ..CaseResult::default() };
+        let (info, artifacts) = (self.first.info.clone(), self.first.artifacts.take());
+        let mut result = CaseResult { info, artifacts, ..CaseResult::default() };
         let variation = Variation { filler, suspects, blessing, is_repeated: true };
-        self.seat.attempt(self.case, self.spec, &variation, &mut result);
+        self.slot.attempt(self.case, self.spec, &variation, &mut result);
         self.first.artifacts = result.artifacts.take();
         result
     }
@@ -87,10 +86,12 @@ impl Confirmation<'_, '_> {
 
     /// Fails the case for each file that the filler changes, and removes each that is unconfirmed.
     fn compare_saved(&mut self, filler: Filler, other: &CaseResult) {
-        for saved in std::mem::take(&mut self.first.saved) {
-            let is_saved_again = other.saved.iter().any(|it| it.action == saved.action);
-            if other.saved.contains(&saved) || is_saved_again && !self.follows(filler, &saved) {
-                self.first.saved.push(saved);
+        for saved in std::mem::take(&mut self.first.to_confirm.saved) {
+            let is_saved_again = other.to_confirm.saved.iter().any(|it| it.action == saved.action);
+            if other.to_confirm.saved.contains(&saved)
+                || is_saved_again && !self.depends_on_filler(filler, &saved)
+            {
+                self.first.to_confirm.saved.push(saved);
                 continue;
             }
             if is_saved_again {
@@ -99,11 +100,8 @@ impl Confirmation<'_, '_> {
                 self.first.diagnostics.push(error.at(&saved.span).help(HELP));
             }
             if let Some(path) = &saved.lasting_path {
-                let outcome = match output::remove(
-                    path,
-                    Kind::Saved,
-                    self.seat.options.reads.reader_against_save(path),
-                ) {
+                let reader = self.slot.options.reads.reader_against_save(path);
+                let outcome = match output::remove(path, Kind::Saved, reader) {
                     Ok(true) => "was removed".to_owned(),
                     Ok(false) => continue,
                     Err(refusal) => format!("was not removed: {refusal}"),
@@ -118,8 +116,9 @@ impl Confirmation<'_, '_> {
 
     /// Whether `saved` comes back with poison and never with `filler`. Sums by atomics and times
     /// differ from run to run whatever the filler, and are still worth saving.
-    fn follows(&mut self, filler: Filler, saved: &SavedFile) -> bool {
-        let mut comes_back = |filler| self.run(filler, Suspects::new()).saved.contains(saved);
+    fn depends_on_filler(&mut self, filler: Filler, saved: &SavedFile) -> bool {
+        let mut comes_back =
+            |filler| self.run(filler, Suspects::new()).to_confirm.saved.contains(saved);
         (0..CONTROL_RUNS).all(|_| comes_back(Filler::Poison) && !comes_back(filler))
     }
 }

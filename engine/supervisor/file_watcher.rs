@@ -9,14 +9,13 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::{CaseResult, Interrupt};
 use crate::diagnostic::Status;
-use crate::os::Stamp;
-use crate::os::real_path;
+use crate::os::{Stamp, real_path};
 use crate::spec::SourceFile;
 use crate::suite::{Entry, Suite};
 
 const QUICKEST_POLL: Duration = Duration::from_millis(5);
 /// Looking takes no more than one part in this many of the time.
-const REST_PER_LOOK: u32 = 20;
+const REST_PER_POLL: u32 = 20;
 const SEARCH_INTERVAL: Duration = Duration::from_millis(500);
 /// A larger file is taken to have changed whenever its stamp has.
 const MOST_HASHED_BYTES: u64 = 64 << 20;
@@ -66,21 +65,21 @@ impl Seen {
 }
 
 /// What a case's last result was made from.
-struct Basis {
+struct Dependencies {
     spec: Arc<[SourceFile]>,
     inputs: HashSet<PathBuf>,
 }
 
 #[derive(Default)]
-pub struct Watch {
+pub struct FileWatcher {
     files: HashMap<PathBuf, Seen>,
-    cases: HashMap<String, Basis>,
+    cases: HashMap<String, Dependencies>,
     changed: HashSet<PathBuf>,
     /// How many runs in a row have ended with a program's file changed.
     repeats: usize,
 }
 
-impl Watch {
+impl FileWatcher {
     /// Starts to watch a file. One that has changed since `read_after` may have been read too soon.
     pub fn add(&mut self, path: &Path, read_after: SystemTime) {
         self.add_as(Use::Input, path, read_after);
@@ -105,27 +104,34 @@ impl Watch {
     pub fn note(&mut self, result: &CaseResult, read_after: SystemTime) {
         let places =
             result.diagnostics.iter().flat_map(|finding| &finding.span).map(|span| &span.file);
-        let own = result.files.iter().map(|file| &file.path).chain(&result.path).chain(places);
+        let own =
+            result.info.files.iter().map(|file| &file.path).chain(&result.info.path).chain(places);
         // A case that goes wrong may stop before it names the file that would mend it.
-        let earlier = self.cases.remove(&result.id).filter(|_| result.status() != Status::Pass);
-        let mut inputs = earlier.map(|basis| basis.inputs).unwrap_or_default();
-        for path in own.map(|path| path.to_path_buf()).chain(result.inputs.clone()) {
+        let earlier =
+            self.cases.remove(&result.info.id).filter(|_| result.status() != Status::Pass);
+        let mut inputs = earlier.map(|dependencies| dependencies.inputs).unwrap_or_default();
+        for path in own.map(|path| path.to_path_buf()).chain(result.watched.inputs.clone()) {
             self.add(&path, read_after);
             inputs.insert(path);
         }
         // A log that the case writes may differ each time, so only a later change to it counts.
-        for path in result.text_files.iter().flat_map(|path| [path.clone(), real_path(path)]) {
+        for path in
+            result.watched.text_files.iter().flat_map(|path| [path.clone(), real_path(path)])
+        {
             if self.files.get(&path).is_none_or(|seen| seen.used <= Use::Log) {
                 self.files.insert(path.clone(), Seen::now(&path, Use::Log));
             }
             inputs.insert(path);
         }
-        for path in &result.program_files {
+        for path in &result.watched.program_files {
             self.add_as(Use::ByProgram, path, read_after);
             inputs.insert(path.clone());
         }
         if result.status() != Status::Cancelled {
-            self.cases.insert(result.id.clone(), Basis { spec: Arc::clone(&result.files), inputs });
+            self.cases.insert(
+                result.info.id.clone(),
+                Dependencies { spec: Arc::clone(&result.info.files), inputs },
+            );
         }
     }
 
@@ -133,7 +139,7 @@ impl Watch {
     pub fn keep_affected(&mut self, suite: &mut Suite) {
         let changed = std::mem::take(&mut self.changed);
         suite.entries.retain(|entry| {
-            self.cases.get(entry.id()).is_none_or(|Basis { spec, inputs }| {
+            self.cases.get(entry.id()).is_none_or(|Dependencies { spec, inputs }| {
                 let files = if let Entry::Case(case, _) = entry { &case.files[..] } else { &[] };
                 **spec != *files || !inputs.is_disjoint(&changed)
             })
@@ -151,8 +157,8 @@ impl Watch {
         let (mut searched, mut rest) = (Instant::now(), QUICKEST_POLL);
         while !interrupt.comes_within(rest) {
             let began = Instant::now();
-            let is_at_rest = !self.look();
-            rest = QUICKEST_POLL.max(began.elapsed() * REST_PER_LOOK);
+            let is_at_rest = !self.poll();
+            rest = QUICKEST_POLL.max(began.elapsed() * REST_PER_POLL);
             if is_at_rest && !self.changed.is_empty() {
                 return true;
             } else if is_at_rest && searched.elapsed() > SEARCH_INTERVAL {
@@ -160,7 +166,7 @@ impl Watch {
                 if has_other_specs() {
                     return true;
                 }
-                searched += searched.elapsed() * REST_PER_LOOK;
+                searched += searched.elapsed() * REST_PER_POLL;
             }
         }
         false
@@ -186,7 +192,7 @@ impl Watch {
                 seen.writes = 0;
             }
         }
-        self.look();
+        self.poll();
         let repeats = self.changed.iter().any(|path| self.files[path].used == Use::ByProgram);
         self.repeats = if repeats { self.repeats + 1 } else { 0 };
         outputs.sort();
@@ -194,7 +200,7 @@ impl Watch {
     }
 
     /// Whether any file is not as it was. One that is saved with the same bytes affects nothing.
-    fn look(&mut self) -> bool {
+    fn poll(&mut self) -> bool {
         let mut has_moved = false;
         for (path, seen) in
             self.files.iter_mut().filter(|(path, seen)| Stamp::of(path) != seen.stamp)

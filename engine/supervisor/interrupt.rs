@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::process::{Silence, wait_until};
+use super::process::{WorkerStop, wait_until};
 
 /// Whether the user has asked the run to stop.
 #[derive(Clone, Default)]
@@ -26,8 +26,8 @@ impl Interrupt {
     }
 
     /// Waits for it, but no longer than `patience`.
-    pub fn comes_within(&self, patience: Duration) -> bool {
-        wait_until(patience, self, || false) == Err(Silence::Interrupted)
+    pub fn comes_within(&self, limit: Duration) -> bool {
+        wait_until(limit, self, || false) == Err(WorkerStop::Interrupted)
     }
 
     pub fn is_raised(&self) -> bool {

@@ -3,11 +3,8 @@
 use std::mem::take;
 
 use super::CaseResult;
-use super::monitor::drop_repeats;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Family;
-use crate::diagnostic::Status;
+use super::result::drop_repeats;
+use crate::diagnostic::{Code, Diagnostic, Family, Status};
 use crate::spec::Case;
 use crate::suite::{Known, KnownFailure, KnownHere};
 
@@ -24,7 +21,7 @@ pub struct Judging {
     pub deny_skips: bool,
 }
 
-pub struct Trial<'a> {
+pub struct CaseJudge<'a> {
     pub judging: &'a Judging,
     pub known: &'a KnownHere<'a>,
     pub case: &'a Case,
@@ -32,7 +29,7 @@ pub struct Trial<'a> {
     pub attempt: &'a mut dyn FnMut(&mut CaseResult),
 }
 
-impl Trial<'_> {
+impl CaseJudge<'_> {
     pub fn judge(&mut self, result: &mut CaseResult) {
         if let Some(entry) = self.known.skip_of(self.case) {
             let skip =
@@ -75,7 +72,8 @@ impl Trial<'_> {
         for failures in 0.. {
             result.attempts += 1;
             (self.attempt)(result);
-            let (status, entries) = (result.status(), self.known.of(self.case, &result.ordinals));
+            let (status, entries) =
+                (result.status(), self.known.of(self.case, &result.last_attempt.ordinals));
             let (flaky, lasting): (Vec<_>, Vec<_>) =
                 entries.into_iter().partition(|it| it.outcome == Status::Flaky);
             if status == Status::Pass {
@@ -84,14 +82,14 @@ impl Trial<'_> {
             }
             earlier.append(&mut result.diagnostics);
             drop_repeats(&mut earlier);
-            if let Some(excuses) = naming_all(&lasting, &earlier) {
+            if let Some(excuses) = entries_matching_all(&lasting, &earlier) {
                 result.diagnostics.extend(excuses.into_iter().map(|entry| {
                     let message = format!("a known failure: {}", entry.reason);
                     self.citing(Diagnostic::note(Code::KnownXfail, message), entry)
                 }));
                 return result.diagnostics.extend(excused(earlier));
             }
-            let least = naming_all(&flaky, &earlier).map_or(0, |_| FLAKY_RETRIES);
+            let least = entries_matching_all(&flaky, &earlier).map_or(0, |_| FLAKY_RETRIES);
             if !status.is_failure() || failures >= self.judging.retries.max(least) {
                 result.diagnostics = earlier;
                 let other = lasting.first().filter(|_| status.is_failure());
@@ -143,12 +141,12 @@ fn excused(findings: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
 }
 
 /// The entries that between them name every error, if there is one and they do.
-fn naming_all<'a>(
+fn entries_matching_all<'a>(
     entries: &[&'a KnownFailure],
     findings: &[Diagnostic],
 ) -> Option<Vec<&'a KnownFailure>> {
     let errors = findings.iter().filter(|finding| finding.is_error());
-    let used = errors.map(|error| entries.iter().position(|entry| entry.names(error)));
+    let used = errors.map(|error| entries.iter().position(|entry| entry.matches(error)));
     let used: std::collections::BTreeSet<usize> = used.collect::<Option<_>>()?;
     (!used.is_empty()).then(|| used.into_iter().map(|at| entries[at]).collect())
 }

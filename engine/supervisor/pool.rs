@@ -11,13 +11,13 @@ use crate::target::{BackendChoice, BackendConfig};
 
 /// Its workers are killed when it is dropped.
 #[derive(Default)]
-pub struct Crew {
+pub struct WorkerPool {
     backend: Option<(BackendChoice, BackendConfig, Machine)>,
     /// By place, those that have no case.
     idle: Mutex<Vec<Option<Worker>>>,
 }
 
-impl Crew {
+impl WorkerPool {
     /// Finds the backend, unless it has already.
     pub(super) fn start(
         &mut self,
@@ -37,27 +37,27 @@ impl Crew {
         Ok((backend, machine))
     }
 
-    pub(super) fn take(&self, place: usize) -> Option<Worker> {
-        lock(&self.idle).get_mut(place)?.take()
+    pub(super) fn take(&self, slot: usize) -> Option<Worker> {
+        lock(&self.idle).get_mut(slot)?.take()
     }
 
-    pub(super) fn put(&self, place: usize, worker: Option<Worker>) {
+    pub(super) fn put(&self, slot: usize, worker: Option<Worker>) {
         let mut idle = lock(&self.idle);
-        let places = idle.len().max(place + 1);
-        idle.resize_with(places, || None);
-        idle[place] = worker;
+        let slots = idle.len().max(slot + 1);
+        idle.resize_with(slots, || None);
+        idle[slot] = worker;
     }
 
     /// A failure costs its worker. This starts the next before it is needed.
     pub fn warm_up(&self, interrupt: &Interrupt) {
         let Some((_, backend, machine)) = &self.backend else { return };
         let gpus = super::gpus::Gpus::new(*backend, machine, interrupt);
-        let worker = self.take(0).or_else(|| gpus.examine(&gpus.usable()[..1]).ok());
+        let worker = self.take(0).or_else(|| gpus.probe(&gpus.usable()[..1]).ok());
         self.put(0, worker);
     }
 }
 
-impl Drop for Crew {
+impl Drop for WorkerPool {
     /// A GPU's process takes a while to end, so they end together.
     fn drop(&mut self) {
         let mut workers = std::mem::take(&mut *lock(&self.idle)).into_iter().flatten();

@@ -13,10 +13,9 @@ use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::Interrupt;
 use super::capture::{Capture, memory_file};
-use super::wrapper_run::Tool;
+use super::wrapper_run::WrapperRun;
 use crate::device::Unavailable;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::os::{Folder, Leader};
 use crate::protocol::{
     Inbox, MAX_OUTPUT_BYTES, Message, RUN_VARIABLE, Request, broken_backend, channel, run_identity,
@@ -27,14 +26,14 @@ use crate::spec::{Channel, Environment};
 use crate::target::BackendConfig;
 
 /// How often a silent worker's deadline, output and interrupt are looked at.
-const PATIENCE: Duration = Duration::from_millis(25);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// A driver with many GPUs can be this slow to start.
 pub const START_TIMEOUT: Duration = Duration::from_secs(120);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Why a worker said no more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Silence {
+pub enum WorkerStop {
     Exited,
     TimedOut,
     Interrupted,
@@ -47,18 +46,18 @@ pub enum Silence {
 pub const WORKER_NAME: &str = "hipscen";
 
 pub fn wait_until(
-    patience: Duration,
+    limit: Duration,
     interrupt: &Interrupt,
     mut is_so: impl FnMut() -> bool,
-) -> Result<(), Silence> {
+) -> Result<(), WorkerStop> {
     let began = Instant::now();
     while !is_so() {
         if interrupt.is_raised() {
-            return Err(Silence::Interrupted);
-        } else if began.elapsed() >= patience {
-            return Err(Silence::TimedOut);
+            return Err(WorkerStop::Interrupted);
+        } else if began.elapsed() >= limit {
+            return Err(WorkerStop::TimedOut);
         }
-        std::thread::sleep((began.elapsed() / 8).clamp(Duration::from_millis(1), PATIENCE));
+        std::thread::sleep((began.elapsed() / 8).clamp(Duration::from_millis(1), POLL_INTERVAL));
     }
     Ok(())
 }
@@ -67,12 +66,12 @@ pub fn wait_until(
 pub struct Worker {
     leader: Leader,
     /// What it runs under.
-    pub tool: Option<Tool>,
+    pub wrapper_run: Option<WrapperRun>,
     socket: UnixStream,
     inbox: Inbox,
     pub interrupt: Interrupt,
     pub capture: Capture,
-    pub board: File,
+    pub in_flight_file: File,
     /// Whether it has yet to be given a case.
     pub is_fresh: bool,
     /// The run's number for each GPU that it sees. Empty if a spec has chosen them.
@@ -95,11 +94,11 @@ impl Worker {
                 "check the limits on processes and files",
             )
         })?;
-        worker.announcement().map(|machine| (worker, machine))
+        worker.await_machine().map(|machine| (worker, machine))
     }
 
     pub fn start_under(
-        tool: &Tool,
+        wrapper_run: &WrapperRun,
         backend: BackendConfig,
         environment: &Environment,
         interrupt: &Interrupt,
@@ -109,21 +108,24 @@ impl Worker {
                 .help("check TMPDIR, and the limits on processes and files")
         };
         let capture = Capture::new().map_err(system)?;
-        let board = memory_file("board").map_err(system)?;
+        let in_flight_file = memory_file("board").map_err(system)?;
         let temporary = Folder::new().map_err(system)?;
-        let files = [&capture.files[0], &capture.files[1], &board];
+        let files = [&capture.files[0], &capture.files[1], &in_flight_file];
         let (leader, socket) =
-            tool.start(backend, environment, temporary.path(), files, interrupt)?;
-        let mut worker = Self::new(leader, socket, interrupt, capture, board, Some(temporary))
-            .map_err(system)?;
-        worker.tool = Some(tool.clone());
+            wrapper_run.start(backend, environment, temporary.path(), files, interrupt)?;
+        let mut worker =
+            Self::new(leader, socket, interrupt, capture, in_flight_file, Some(temporary))
+                .map_err(system)?;
+        worker.wrapper_run = Some(wrapper_run.clone());
         let unusable = |Unavailable { reason, help, .. }| {
-            tool.failure(&format!("left the worker without {}: {reason}", backend.kind)).help(help)
+            wrapper_run
+                .failure(&format!("left the worker without {}: {reason}", backend.kind))
+                .help(help)
         };
-        worker.announcement().map(|_| worker).map_err(unusable)
+        worker.await_machine().map(|_| worker).map_err(unusable)
     }
 
-    pub fn announcement(&mut self) -> Result<Machine, Unavailable> {
+    pub fn await_machine(&mut self) -> Result<Machine, Unavailable> {
         self.answer("start", START_TIMEOUT)
     }
 
@@ -134,10 +136,10 @@ impl Worker {
         self.answer("answer", PROBE_TIMEOUT).map(drop)
     }
 
-    fn answer(&mut self, verb: &str, patience: Duration) -> Result<Machine, Unavailable> {
-        let how = match self.listen(Instant::now().checked_add(patience)) {
+    fn answer(&mut self, verb: &str, limit: Duration) -> Result<Machine, Unavailable> {
+        let how = match self.listen(Instant::now().checked_add(limit)) {
             Ok(Message::Ready(machine)) => return machine,
-            Err(Silence::TimedOut) => format!("did not {verb} in {} s", patience.as_secs()),
+            Err(WorkerStop::TimedOut) => format!("did not {verb} in {} s", limit.as_secs()),
             _ => format!("died as it {verb}ed ({})", self.stop()),
         };
         let said = self.capture.read_end().map(|output| output.tail(Channel::Stderr));
@@ -151,8 +153,8 @@ impl Worker {
         interrupt: &Interrupt,
     ) -> io::Result<Self> {
         let (socket, far_end) = UnixStream::pair()?;
-        let (capture, board) = (Capture::new()?, memory_file("board")?);
-        let inherited = board.try_clone()?;
+        let (capture, in_flight_file) = (Capture::new()?, memory_file("board")?);
+        let inherited = in_flight_file.try_clone()?;
         // The link stays good even if the binary is rebuilt during the run.
         let mut command = Command::new("/proc/self/exe");
         command.arg0(WORKER_NAME).args([
@@ -170,7 +172,7 @@ impl Worker {
         // SAFETY: `fcntl` is async-signal-safe, and the closure allocates nothing.
         unsafe { command.pre_exec(move || Ok(fcntl_setfd(&inherited, FdFlags::empty())?)) };
         let leader = Leader::spawn_worker(&mut command)?;
-        Self::new(leader, socket, interrupt, capture, board, temporary)
+        Self::new(leader, socket, interrupt, capture, in_flight_file, temporary)
     }
 
     fn new(
@@ -178,19 +180,19 @@ impl Worker {
         socket: UnixStream,
         interrupt: &Interrupt,
         capture: Capture,
-        board: File,
+        in_flight_file: File,
         temporary: Option<Folder>,
     ) -> io::Result<Self> {
-        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_read_timeout(Some(POLL_INTERVAL))?;
         let (inbox, interrupt) = (Inbox::default(), interrupt.clone());
         Ok(Self {
             leader,
-            tool: None,
+            wrapper_run: None,
             socket,
             inbox,
             interrupt,
             capture,
-            board,
+            in_flight_file,
             is_fresh: true,
             gpus: Vec::new(),
             _temporary: temporary,
@@ -205,34 +207,38 @@ impl Worker {
         })
     }
 
-    pub fn listen(&mut self, deadline: Option<Instant>) -> Result<Message, Silence> {
+    pub fn listen(&mut self, deadline: Option<Instant>) -> Result<Message, WorkerStop> {
         loop {
             self.check_limits(deadline)?;
-            if let Some(message) = self.inbox.receive(&self.socket).map_err(|_| Silence::Exited)? {
+            if let Some(message) =
+                self.inbox.receive(&self.socket).map_err(|_| WorkerStop::Exited)?
+            {
                 return Ok(message);
             }
         }
     }
 
-    fn check_limits(&self, deadline: Option<Instant>) -> Result<(), Silence> {
+    fn check_limits(&self, deadline: Option<Instant>) -> Result<(), WorkerStop> {
         if self.interrupt.is_raised() {
-            Err(Silence::Interrupted)
+            Err(WorkerStop::Interrupted)
         } else if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            Err(Silence::TimedOut)
+            Err(WorkerStop::TimedOut)
         } else if self.capture.len().is_ok_and(|bytes| bytes > MAX_OUTPUT_BYTES) {
-            Err(Silence::Flooded)
+            Err(WorkerStop::Flooded)
         } else {
             Ok(())
         }
     }
 
     /// It then ends at once, whatever it is stuck in, and its wrapper sees it end.
-    pub fn hang_up(&self) {
+    pub fn close_socket(&self) {
         _ = self.socket.shutdown(Shutdown::Both);
     }
 
-    pub fn wait_for_tool(&self, patience: Duration) -> Result<(), Silence> {
-        self.tool.iter().try_for_each(|tool| tool.wait(&self.leader, patience, &self.interrupt))
+    pub fn wait_for_wrapper(&self, limit: Duration) -> Result<(), WorkerStop> {
+        self.wrapper_run
+            .iter()
+            .try_for_each(|wrapper_run| wrapper_run.wait(&self.leader, limit, &self.interrupt))
     }
 
     /// Kills it with all that it started. Under a wrapper, the status is the wrapper's.

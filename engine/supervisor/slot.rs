@@ -4,31 +4,29 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use super::gpus::{Gpus, Lease};
-use super::monitor::{cancelled, supervise};
+use super::monitor::run_job;
 use super::process::{START_TIMEOUT, Worker};
-use super::wrapper_run::Tool;
+use super::result::cancelled;
+use super::wrapper_run::WrapperRun;
 use super::{CaseResult, Interrupt, Options, artifacts};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Family;
-use crate::diagnostic::Status;
+use crate::diagnostic::{Code, Diagnostic, Family, Status};
 use crate::protocol::{Job, Stage, Task, Variation, now};
 use crate::spec::{Case, Environment, Spec};
 
 /// One of the places where cases run at once.
-pub struct Seat<'a> {
+pub struct Slot<'a> {
     pub options: &'a Options,
     pub interrupt: &'a Interrupt,
     pub gpus: &'a Gpus<'a>,
-    pub place: usize,
+    pub index: usize,
     /// Whether there are other places.
-    pub has_company: bool,
+    pub has_other_slots: bool,
     pub warm: Option<Worker>,
     /// Takes findings on the run itself.
     pub warn: &'a dyn Fn(Diagnostic),
 }
 
-impl Seat<'_> {
+impl Slot<'_> {
     /// A case whose GPU turns out to be dead is moved, but only once: it may be what killed it.
     pub fn attempt(
         &mut self,
@@ -37,10 +35,10 @@ impl Seat<'_> {
         variation: &Variation,
         result: &mut CaseResult,
     ) {
-        let lost = self.attempt_and_examine(case, spec, variation, result);
+        let lost = self.attempt_and_probe(case, spec, variation, result);
         if let Some(gpu) = lost.filter(|_| !self.gpus.usable().is_empty()) {
             let failure = take(&mut result.diagnostics);
-            self.attempt_and_examine(case, spec, variation, result);
+            self.attempt_and_probe(case, spec, variation, result);
             if matches!(result.status(), Status::Skip | Status::Cancelled) {
                 result.diagnostics = failure;
             } else {
@@ -69,16 +67,16 @@ impl Seat<'_> {
     }
 
     /// Gives a GPU of the case's that is now out, if the case went wrong.
-    fn attempt_and_examine(
+    fn attempt_and_probe(
         &mut self,
         case: &Case,
         spec: &Spec,
         variation: &Variation,
         result: &mut CaseResult,
     ) -> Option<usize> {
-        let (lease, before) = (Lease::new(self.gpus, self.place), self.gpus.usable());
-        result.ordinals.clear();
-        result.has_faulted = false;
+        let (lease, before) = (Lease::new(self.gpus, self.index), self.gpus.usable());
+        result.last_attempt.ordinals.clear();
+        result.last_attempt.has_faulted = false;
         if let Err(error) = self.all_rounds(case, spec, variation, &lease, result) {
             result.diagnostics.push(if self.interrupt.is_raised() { cancelled() } else { error });
         }
@@ -95,11 +93,11 @@ impl Seat<'_> {
         {
             return None;
         }
-        let mut suspects = [&lease.asked.borrow()[..], &result.ordinals].concat();
+        let mut suspects = [&lease.asked.borrow()[..], &result.last_attempt.ordinals].concat();
         if suspects.is_empty() {
             suspects = before;
         }
-        match self.gpus.examine(&suspects) {
+        match self.gpus.probe(&suspects) {
             Ok(worker) => self.warm = Some(worker).filter(|_| self.options.wrapper.is_none()),
             Err(warnings) => warnings.into_iter().for_each(self.warn),
         }
@@ -117,7 +115,7 @@ impl Seat<'_> {
     ) -> Result<(), Diagnostic> {
         for round in 0.. {
             self.round(case, spec, variation, round, lease, result)?;
-            if round + 1 >= result.rounds
+            if round + 1 >= result.last_attempt.rounds
                 || result.status() != Status::Pass
                 || self.options.case.task != Task::Run
             {
@@ -151,11 +149,11 @@ impl Seat<'_> {
         let mut worker = self.worker_for(&case, &case.environment(spec)?, result)?;
         let job = self.job(case, variation, round, scratch.path(), &worker);
         let evidence = job.evidence.clone();
-        let is_fit = supervise(&mut worker, job, lease, &self.options.reads, result);
+        let is_reusable = run_job(&mut worker, job, lease, &self.options.reads, result);
         if let Some(evidence) = evidence.filter(|_| result.status().is_failure()) {
-            self.keep_failure(&worker, &evidence, result);
+            self.keep_files(&worker, &evidence, result);
         }
-        if is_fit {
+        if is_reusable {
             self.warm = Some(worker);
         }
         Ok(())
@@ -175,7 +173,7 @@ impl Seat<'_> {
         let machine = self.gpus.machine;
         let has_a_choice = options.task == Task::Run
             && !machine.is_cpu()
-            && (self.has_company || machine.devices.len() > 1);
+            && (self.has_other_slots || machine.devices.len() > 1);
         Job {
             case,
             round,
@@ -193,7 +191,7 @@ impl Seat<'_> {
             is_recorded: options.is_recorded,
             is_watched: options.is_watched,
             options,
-            home: has_a_choice.then_some(if worker.gpus.is_empty() { 0 } else { self.place }),
+            home: has_a_choice.then_some(if worker.gpus.is_empty() { 0 } else { self.index }),
             variation: variation.clone(),
             evidence: self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence")),
         }
@@ -202,7 +200,7 @@ impl Seat<'_> {
     fn worker_for(
         &mut self,
         case: &Case,
-        own: &Environment,
+        spec_environment: &Environment,
         result: &mut CaseResult,
     ) -> Result<Worker, Diagnostic> {
         let usable = self.gpus.usable();
@@ -212,14 +210,15 @@ impl Seat<'_> {
             return Err(error.help("check them with the vendor's own tool"));
         }
         self.warm.take_if(|worker| worker.gpus != usable);
-        let fits = |worker: &mut Worker| own.is_empty() && (worker.is_fresh || !case.isolate);
+        let fits =
+            |worker: &mut Worker| spec_environment.is_empty() && (worker.is_fresh || !case.isolate);
         if let Some(worker) = self.warm.take_if(fits) {
             return Ok(worker);
         }
         let starting = Stage::new("starting the worker", None);
-        let started = self.start_worker(case, usable, own, result);
+        let started = self.start_worker(case, usable, spec_environment, result);
         if self.options.case.trace {
-            result.timeline.add_stage(starting, now());
+            result.measurements.timeline.add_stage(starting, now());
         }
         started.map_err(|failure| failure.at(&case.start()))
     }
@@ -228,21 +227,22 @@ impl Seat<'_> {
         &self,
         case: &Case,
         gpus: Vec<usize>,
-        own: &Environment,
+        spec_environment: &Environment,
         result: &mut CaseResult,
     ) -> Result<Worker, Diagnostic> {
         let backend = self.gpus.backend;
         let Some(wrapper) = self.options.wrapper.clone() else {
-            return self.gpus.start_worker(gpus, own).map_err(|unavailable| {
-                let when = if own.is_empty() { "again" } else { "under this spec's [env]" };
+            return self.gpus.start_worker(gpus, spec_environment).map_err(|unavailable| {
+                let when =
+                    if spec_environment.is_empty() { "again" } else { "under this spec's [env]" };
                 let message = format!("{} did not start {when}: {unavailable}", backend.kind);
                 Diagnostic::error(Code::RunNoWorker, message).help(unavailable.help)
             });
         };
-        let allowance = self.options.timeout.unwrap_or(case.timeout.max(START_TIMEOUT));
-        let tool = Tool { wrapper, folder: self.next_folder(result)?, allowance };
-        let (environment, gpus) = self.gpus.surroundings(gpus, own);
-        let started = Worker::start_under(&tool, backend, &environment, self.interrupt);
+        let time_limit = self.options.timeout.unwrap_or(case.timeout.max(START_TIMEOUT));
+        let wrapper_run = WrapperRun { wrapper, folder: self.next_folder(result)?, time_limit };
+        let (environment, gpus) = self.gpus.environment_for(gpus, spec_environment);
+        let started = Worker::start_under(&wrapper_run, backend, &environment, self.interrupt);
         let mut worker = started.inspect_err(|_| {
             // No known failure names this, so a broken wrapper cannot pass for the case's own failure.
             let error =
@@ -260,7 +260,7 @@ impl Seat<'_> {
             return Ok(rounds.find(|round| !round.exists()).unwrap_or_default());
         }
         let folder =
-            artifacts::make_folder(&self.options.artifacts, &result.id).map_err(|error| {
+            artifacts::make_folder(&self.options.artifacts, &result.info.id).map_err(|error| {
                 Diagnostic::error(
                     Code::RunSystem,
                     format!("cannot make the case's folder: {error}"),
@@ -270,9 +270,9 @@ impl Seat<'_> {
         Ok(result.artifacts.insert(folder).clone())
     }
 
-    fn keep_failure(&self, worker: &Worker, evidence: &Path, result: &mut CaseResult) {
-        let folder = match &worker.tool {
-            Some(tool) => Ok(tool.folder.clone()),
+    fn keep_files(&self, worker: &Worker, evidence: &Path, result: &mut CaseResult) {
+        let folder = match &worker.wrapper_run {
+            Some(wrapper_run) => Ok(wrapper_run.folder.clone()),
             None => self.next_folder(result).map_err(|error| error.message.clone()),
         };
         let kept = folder.and_then(|folder| {

@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::CaseResult;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Status;
+use crate::diagnostic::{Code, Diagnostic, Status};
 use crate::os::{lock, real_path};
 use crate::output::{self, Kind, Output, Refusal};
 use crate::protocol::Snapshot;
@@ -16,33 +14,33 @@ use crate::suite::Reads;
 
 /// For each snapshot that a case of this run has passed with, its hash and that case.
 #[derive(Default)]
-pub struct Ledger(Mutex<HashMap<PathBuf, (blake3::Hash, String)>>);
+pub struct SnapshotWriter(Mutex<HashMap<PathBuf, (blake3::Hash, String)>>);
 
-impl Ledger {
+impl SnapshotWriter {
     /// Writes the snapshots of a case that has passed. Any other must not be green without them.
-    pub fn settle(&self, result: &mut CaseResult, reads: &Reads) {
+    pub fn write_for(&self, result: &mut CaseResult, reads: &Reads) {
         let reason = match result.status() {
-            Status::Pass if result.has_faulted => Some("it ends in a fault"),
+            Status::Pass if result.last_attempt.has_faulted => Some("it ends in a fault"),
             Status::Pass => None,
             _ => Some("it did not simply pass"),
         };
         if let Some(reason) = reason {
             let is_red = result.is_red() || result.status() == Status::Xfail;
-            let refusal = changes(&result.snapshots).next().map(|snapshot| {
+            let refusal = changes(&result.to_confirm.snapshots).next().map(|snapshot| {
                 let error = not_recorded(snapshot, reason);
                 if is_red { error.excused() } else { error.help("record from a sound run") }
             });
             result.diagnostics.extend(refusal);
             return;
         }
-        let findings = self.record(&take(&mut result.snapshots), &result.id, reads);
+        let findings = self.record(&take(&mut result.to_confirm.snapshots), &result.info.id, reads);
         result.diagnostics.extend(findings);
     }
 
     fn record(&self, snapshots: &[Snapshot], id: &str, reads: &Reads) -> Vec<Diagnostic> {
-        let mut claims = lock(&self.0);
+        let mut recorded = lock(&self.0);
         let conflict = snapshots.iter().find_map(|snapshot| {
-            let (hash, other) = claims.get(&real_path(&snapshot.path))?;
+            let (hash, other) = recorded.get(&real_path(&snapshot.path))?;
             (*hash != blake3::hash(&snapshot.contents)).then(|| {
                 not_recorded(snapshot, &format!("`{other}` has passed with other values in it"))
                     .help("give each case a file of its own, with its axes in the name: \"y_${n}.npy\"")
@@ -73,14 +71,14 @@ impl Ledger {
         }
         let record = |snapshot: &Snapshot| {
             let path = real_path(&snapshot.path);
-            if claims.contains_key(&path) {
+            if recorded.contains_key(&path) {
                 return Ok(None);
             }
             if snapshot.change.is_some() {
                 let output = Output::to_file(&path, Kind::Snapshot)?;
                 output.finish_with(&snapshot.contents, reader(snapshot))?;
             }
-            claims.insert(path, (blake3::hash(&snapshot.contents), id.to_owned()));
+            recorded.insert(path, (blake3::hash(&snapshot.contents), id.to_owned()));
             Ok(snapshot.change.as_ref().map(|change| {
                 let message = format!("recorded {}: {change}", snapshot.path.display());
                 Diagnostic::note(Code::RunRecorded, message).at(&snapshot.span)

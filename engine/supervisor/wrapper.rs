@@ -63,7 +63,7 @@ impl FromStr for Wrapper {
             text: text.to_owned(),
             program: std::path::absolute(program)?,
             has_exit_policy: has_option(&words, "--error-exitcode"),
-            arguments: completed(words).split_off(1),
+            arguments: with_defaults(words).split_off(1),
             hipscen: std::env::current_exe()?,
         })
     }
@@ -84,7 +84,7 @@ fn has_option(words: &[String], option: &str) -> bool {
 }
 
 /// The tool need not come first, as in `timeout 60 valgrind`.
-fn completed(mut words: Vec<String>) -> Vec<String> {
+fn with_defaults(mut words: Vec<String>) -> Vec<String> {
     let is_one_of = |word: &str, names: &[&str]| {
         let is_so = |name: &&str| Path::new(word).file_name().is_some_and(|file| file == *name);
         !word.starts_with('-') && names.iter().any(is_so)
@@ -127,7 +127,7 @@ mod tests {
             ("nsys profile -o ncu", "nsys profile -o ncu"),
             ("strace --output=logs/gdb", "strace --output=logs/gdb"),
         ] {
-            assert_eq!(completed(shlex::split(given).unwrap()).join(" "), run);
+            assert_eq!(with_defaults(shlex::split(given).unwrap()).join(" "), run);
         }
     }
 }

@@ -11,10 +11,9 @@ use std::time::{Duration, Instant};
 use regex::bytes::Regex;
 
 use super::capture::{END_BYTES, head, read_last, tail};
-use super::process::{Silence, wait_until};
+use super::process::{WorkerStop, wait_until};
 use super::{Interrupt, Wrapper};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::os::Leader;
 use crate::protocol::{Surroundings, handover, set_environment};
 use crate::spec::Environment;
@@ -24,28 +23,28 @@ const LOG: &str = "wrapper.log";
 /// How long what a wrapper leaves running may take to start the worker, or to finish writing.
 const LINGER: Duration = Duration::from_secs(2);
 /// With these, a tool gets into every program that the worker starts.
-const INJECTORS: [&str; 2] = ["LD_PRELOAD", "LD_AUDIT"];
+const PRELOAD_VARIABLES: [&str; 2] = ["LD_PRELOAD", "LD_AUDIT"];
 
 /// How valgrind and compute-sanitizer end, even inside a script that drops their exit code.
 static ERROR_SUMMARY: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?m)^=[=0-9]+ ERROR SUMMARY: [1-9]").ok());
 
 #[derive(Clone)]
-pub struct Tool {
+pub struct WrapperRun {
     pub wrapper: Wrapper,
     /// Where it runs.
     pub folder: PathBuf,
     /// How long it may take to start the worker, and again to finish after it.
-    pub allowance: Duration,
+    pub time_limit: Duration,
 }
 
-impl Tool {
+impl WrapperRun {
     /// `meeting_place` is a private folder.
     pub fn start(
         &self,
         backend: BackendConfig,
         environment: &Environment,
-        meeting_place: &Path,
+        socket_folder: &Path,
         files: [&File; 3],
         interrupt: &Interrupt,
     ) -> Result<(Leader, UnixStream), Diagnostic> {
@@ -53,12 +52,12 @@ impl Tool {
             self.failure(&format!("cannot be started: {error}"))
                 .help("check the program, and that `--artifacts` and TMPDIR can be written")
         };
-        let listener = handover::listen(meeting_place).map_err(broken)?;
+        let listener = handover::listen(socket_folder).map_err(broken)?;
         listener.set_nonblocking(true).map_err(broken)?;
-        let mut leader = self.spawn(backend, environment, meeting_place).map_err(broken)?;
+        let mut leader = self.spawn(backend, environment, socket_folder).map_err(broken)?;
 
         let (mut socket, mut ended) = (None, None);
-        let waited = wait_until(self.allowance, interrupt, || {
+        let waited = wait_until(self.time_limit, interrupt, || {
             socket = listener.accept().ok().map(|(socket, _)| socket);
             let is_hopeless = |has_succeeded: bool| {
                 !has_succeeded || ended.get_or_insert_with(Instant::now).elapsed() > LINGER
@@ -73,8 +72,8 @@ impl Tool {
             };
             return Err(self.failure(&how).help("it must run the words that follow its own"));
         };
-        let surroundings = surroundings(environment).map_err(broken)?;
-        handover::give(&socket, files, &surroundings).map_err(broken)?;
+        let worker_environment = worker_environment(environment).map_err(broken)?;
+        handover::give(&socket, files, &worker_environment).map_err(broken)?;
         Ok((leader, socket))
     }
 
@@ -82,14 +81,14 @@ impl Tool {
         &self,
         backend: BackendConfig,
         environment: &Environment,
-        meeting_place: &Path,
+        socket_folder: &Path,
     ) -> io::Result<Leader> {
         std::fs::create_dir_all(&self.folder)?;
         let log = File::options().append(true).create_new(true).open(self.folder.join(LOG))?;
         // The lock lasts until all that inherit the log have closed it.
         _ = log.try_lock();
         let mut command = self.wrapper.command();
-        command.args(["wrapped-worker", &backend.to_string()]).arg(meeting_place);
+        command.args(["wrapped-worker", &backend.to_string()]).arg(socket_folder);
         command.current_dir(&self.folder).env("PWD", std::path::absolute(&self.folder)?);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         set_environment(&mut command, environment);
@@ -100,10 +99,10 @@ impl Tool {
     pub fn wait(
         &self,
         leader: &Leader,
-        patience: Duration,
+        limit: Duration,
         interrupt: &Interrupt,
-    ) -> Result<(), Silence> {
-        wait_until(patience, interrupt, || leader.has_succeeded().is_some())?;
+    ) -> Result<(), WorkerStop> {
+        wait_until(limit, interrupt, || leader.has_succeeded().is_some())?;
         if let Ok(log) = File::open(self.folder.join(LOG)) {
             let is_closed = || !matches!(log.try_lock_shared(), Err(TryLockError::WouldBlock));
             _ = wait_until(LINGER, interrupt, is_closed);
@@ -146,13 +145,16 @@ impl Tool {
     }
 
     fn allowed(&self) -> humantime::FormattedDuration {
-        humantime::format_duration(self.allowance)
+        humantime::format_duration(self.time_limit)
     }
 }
 
 /// TMPDIR is left as the tool has it, since that is where cuda-gdb meets the driver.
-fn surroundings(environment: &Environment) -> io::Result<Surroundings> {
-    let ours = INJECTORS.into_iter().chain(["PWD"]).map(|it| (it.to_owned(), std::env::var_os(it)));
+fn worker_environment(environment: &Environment) -> io::Result<Surroundings> {
+    let ours = PRELOAD_VARIABLES
+        .into_iter()
+        .chain(["PWD"])
+        .map(|it| (it.to_owned(), std::env::var_os(it)));
     // The loader has read its search path, to which the tool may have added.
     let specs = environment.iter().filter(|(name, _)| name != "LD_LIBRARY_PATH");
     let specs = specs.map(|(name, value)| (name.clone(), value.as_ref().map(Into::into)));

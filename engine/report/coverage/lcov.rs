@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{Share, Source};
+use super::{Reached, Source};
 use crate::report::one_line;
 
 pub fn write(out: &mut dyn Write, file: &Source) -> io::Result<()> {
@@ -17,7 +17,7 @@ pub fn write(out: &mut dyn Write, file: &Source) -> io::Result<()> {
     }
     functions.iter().try_for_each(|(name, (line, _))| writeln!(out, "FN:{line},{name}"))?;
     functions.iter().try_for_each(|(name, (_, count))| writeln!(out, "FNDA:{count},{name}"))?;
-    write_share(out, "FN", Share::of(functions.values().map(|&(_, count)| count)))?;
+    write_totals(out, "FN", Reached::of(functions.values().map(|&(_, count)| count)))?;
 
     for branches in file.branches.chunk_by(|a, b| a.line == b.line) {
         for (block, branch) in branches.iter().enumerate() {
@@ -29,13 +29,17 @@ pub fn write(out: &mut dyn Write, file: &Source) -> io::Result<()> {
             }
         }
     }
-    write_share(out, "BR", file.branches_reached())?;
+    write_totals(out, "BR", file.branches_reached())?;
 
     file.lines.iter().try_for_each(|(line, count)| writeln!(out, "DA:{line},{count}"))?;
-    write_share(out, "L", file.lines_reached())?;
+    write_totals(out, "L", file.lines_reached())?;
     writeln!(out, "end_of_record")
 }
 
-fn write_share(out: &mut dyn Write, tag: &str, Share { reached, all }: Share) -> io::Result<()> {
+fn write_totals(
+    out: &mut dyn Write,
+    tag: &str,
+    Reached { reached, all }: Reached,
+) -> io::Result<()> {
     writeln!(out, "{tag}F:{all}\n{tag}H:{reached}")
 }

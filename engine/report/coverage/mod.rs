@@ -25,7 +25,12 @@ impl Reporter for CoverageReport {
         match event {
             Event::CaseFinished(case) => {
                 self.cases += 1;
-                match case.coverage.as_ref().filter(|coverage| coverage.files().next().is_some()) {
+                match case
+                    .measurements
+                    .coverage
+                    .as_ref()
+                    .filter(|coverage| coverage.files().next().is_some())
+                {
                     Some(coverage) => self.total.merge(coverage),
                     None => self.uncounted += 1,
                 }
@@ -51,7 +56,7 @@ impl CoverageReport {
         if !text.is_empty() {
             text.insert_str(0, "\nNo spec reached:\n");
         }
-        let share = |noun: &str, of: fn(&Source) -> Share| {
+        let share = |noun: &str, of: fn(&Source) -> Reached| {
             let reached: usize = sources.iter().map(|file| of(file).reached).sum();
             let all: usize = sources.iter().map(|file| of(file).all).sum();
             // Rounding up would show 100% with something unreached.
@@ -100,25 +105,25 @@ impl<'a> Source<'a> {
         Self { path, lines: file.lines(), branches, functions }
     }
 
-    fn lines_reached(&self) -> Share {
-        Share::of(self.lines.values().copied())
+    fn lines_reached(&self) -> Reached {
+        Reached::of(self.lines.values().copied())
     }
 
-    fn branches_reached(&self) -> Share {
-        Share::of(self.branches.iter().flat_map(|branch| branch.ways).flatten())
+    fn branches_reached(&self) -> Reached {
+        Reached::of(self.branches.iter().flat_map(|branch| branch.ways).flatten())
     }
 
-    fn functions_reached(&self) -> Share {
-        Share::of(self.functions.iter().map(|&(_, _, entries)| entries))
+    fn functions_reached(&self) -> Reached {
+        Reached::of(self.functions.iter().map(|&(_, _, entries)| entries))
     }
 }
 
-struct Share {
+struct Reached {
     reached: usize,
     all: usize,
 }
 
-impl Share {
+impl Reached {
     fn of(counts: impl Iterator<Item = u64>) -> Self {
         let (reached, all) = counts.fold((0, 0), |(r, all), n| (r + usize::from(n > 0), all + 1));
         Self { reached, all }

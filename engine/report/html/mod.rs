@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::record::{Case, Finding, Report};
 use super::render::{one_line, printable};
-use super::svg;
+use super::svg::svg;
 use crate::diagnostic::Status;
 
 const PAGE: &str = include_str!("page.html");
@@ -25,7 +25,7 @@ struct Data {
     pools: Vec<Pool>,
     rows: Vec<Row>,
     /// Many cases of one spec have the same.
-    pictures: IndexSet<String>,
+    svgs: IndexSet<String>,
 }
 
 #[derive(Serialize)]
@@ -47,14 +47,14 @@ struct Row {
 #[derive(Serialize)]
 struct Cell {
     status: Status,
-    red: bool,
+    failing: bool,
     seconds: f32,
     facts: Vec<(&'static str, String)>,
     notes: Vec<Note>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rerun: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    picture: Option<usize>,
+    svg: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -77,7 +77,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 impl Data {
     fn of(report: &Report) -> Self {
-        let (pools, mut pictures) = (report.pools(), IndexSet::new());
+        let (pools, mut svgs) = (report.pools(), IndexSet::new());
         let mut rows: IndexMap<&str, Row> = IndexMap::new();
         for (column, pool) in pools.values().enumerate() {
             for case in &pool.cases {
@@ -87,8 +87,8 @@ impl Data {
                     tags: case.tags.iter().map(|tag| one_line(tag)).collect(),
                     cells: pools.iter().map(|_| None).collect(),
                 });
-                let picture = case.plan.as_ref().map(|plan| pictures.insert_full(svg::svg(plan)).0);
-                row.cells[column] = Some(Cell::of(case, report, picture));
+                let svg = case.plan.as_ref().map(|plan| svgs.insert_full(svg(plan)).0);
+                row.cells[column] = Some(Cell::of(case, report, svg));
             }
         }
         let pools = pools.iter().map(|(name, pool)| Pool {
@@ -107,13 +107,13 @@ impl Data {
             problems: report.diagnostics.iter().map(Note::of).collect(),
             pools: pools.collect(),
             rows: rows.into_values().collect(),
-            pictures,
+            svgs,
         }
     }
 }
 
 impl Cell {
-    fn of(case: &Case, report: &Report, picture: Option<usize>) -> Self {
+    fn of(case: &Case, report: &Report, svg: Option<usize>) -> Self {
         let gpus = Vec::from_iter(case.gpus.iter().map(usize::to_string)).join(", ");
         let facts = [
             ("host", report.runs.get(case.run).and_then(|run| run.host.clone())),
@@ -123,7 +123,7 @@ impl Cell {
         ];
         Self {
             status: case.status,
-            red: case.is_red(),
+            failing: case.is_red(),
             seconds: case.seconds as f32,
             facts: facts
                 .into_iter()
@@ -131,13 +131,13 @@ impl Cell {
                 .collect(),
             notes: case.diagnostics.iter().map(Note::of).collect(),
             rerun: case.rerun.as_deref().map(one_line),
-            picture,
+            svg,
         }
     }
 }
 
 impl Note {
     fn of(finding: &Finding) -> Self {
-        Self { error: finding.is_error(), text: printable(&finding.account()) }
+        Self { error: finding.is_error(), text: printable(&finding.full_text()) }
     }
 }

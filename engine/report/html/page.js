@@ -1,12 +1,12 @@
 /**
  * @typedef {[label: string, value: string]} Fact
  * @typedef {{error: boolean, text: string}} Note
- * @typedef {{status: string, red: boolean, seconds: number, facts: Fact[], notes: Note[],
- *   rerun?: string, picture?: number}} Cell
+ * @typedef {{status: string, failing: boolean, seconds: number, facts: Fact[], notes: Note[],
+ *   rerun?: string, svg?: number}} Cell
  * @typedef {{id: string, description: string | null, tags: string[], cells: (Cell | null)[]}} Row
  * @typedef {{name: string, tally: string, facts: Fact[]}} Pool
  * @typedef {{verdict: string, passed: boolean, problems: Note[], pools: Pool[], rows: Row[],
- *   pictures: string[]}} Data
+ *   svgs: string[]}} Data
  */
 
 // Only this many rows are ever in the document, however many results there are.
@@ -54,15 +54,15 @@ let matching = [];
 let first = 0;
 
 /** @type {(cell: Cell) => string} */
-function colour({ red, status }) {
-  if (red) return "red";
+function colour({ failing, status }) {
+  if (failing) return "red";
   return { pass: "green", skip: "quiet" }[status] ?? "amber";
 }
 
 /** @type {(row: Row) => number} */
 function rank(row) {
   /** @type {(cell: Cell | null) => number} */
-  const ofCell = (cell) => (cell?.red ? 0 : 100) + GRAVEST_FIRST.indexOf(cell?.status ?? "pass");
+  const ofCell = (cell) => (cell?.failing ? 0 : 100) + GRAVEST_FIRST.indexOf(cell?.status ?? "pass");
   return Math.min(...row.cells.map(ofCell));
 }
 
@@ -94,10 +94,10 @@ function showDetail(row, pool, cell) {
     ...cell.notes.map(noteBlock),
   );
   if (cell.rerun) detail.append(make("h3", "", "Run it again"), make("pre", "command", cell.rerun));
-  if (cell.picture !== undefined) {
+  if (cell.svg !== undefined) {
     // As an image it can run no script.
     const image = make("img", "");
-    image.src = `data:image/svg+xml,${encodeURIComponent(data.pictures[cell.picture])}`;
+    image.src = `data:image/svg+xml,${encodeURIComponent(data.svgs[cell.svg])}`;
     image.alt = "The case's steps, by device and stream";
     detail.append(make("h3", "", "Plan"), make("figure", "", image));
   }

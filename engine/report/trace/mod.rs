@@ -84,15 +84,15 @@ impl TraceReport {
 impl Case {
     fn of(case: &CaseResult) -> Self {
         let mut known = HashMap::new();
-        let places = case.timeline.slices.iter().map(|slice| {
+        let places = case.measurements.timeline.slices.iter().map(|slice| {
             let span = slice.span.as_ref()?;
-            Some(known.entry(span).or_insert_with(|| Sources(&case.files).place(span)).clone())
+            Some(known.entry(span).or_insert_with(|| Sources(&case.info.files).place(span)).clone())
         });
         Self {
-            id: case.id.clone(),
+            id: case.info.id.clone(),
             status: case.status(),
-            worker: case.worker,
-            timeline: case.timeline.clone(),
+            worker: case.slot,
+            timeline: case.measurements.timeline.clone(),
             places: places.collect(),
         }
     }

@@ -7,33 +7,33 @@ use std::time::Duration;
 use super::Gpus;
 use crate::os::lock;
 use crate::protocol::Claim;
-use crate::supervisor::process::Silence;
+use crate::supervisor::process::WorkerStop;
 
 /// How often one who waits looks for an interrupt.
-const PATIENCE: Duration = Duration::from_millis(25);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
-pub struct Request {
+pub struct QueuedClaim {
     /// The place, among those that run at once, that asks.
-    place: usize,
+    slot: usize,
     claim: Claim,
 }
 
 /// One case's hold on GPUs, which ends when this is dropped.
 pub struct Lease<'a> {
     gpus: &'a Gpus<'a>,
-    place: usize,
+    slot: usize,
     /// The last that it asked for.
     pub asked: RefCell<Vec<usize>>,
 }
 
 impl<'a> Lease<'a> {
-    pub fn new(gpus: &'a Gpus<'a>, place: usize) -> Self {
-        Self { gpus, place, asked: RefCell::default() }
+    pub fn new(gpus: &'a Gpus<'a>, slot: usize) -> Self {
+        Self { gpus, slot, asked: RefCell::default() }
     }
 
     /// Gives up what it holds, and waits for `claim`, which is by a worker that sees `seen`.
     /// Gives the most memory that those before it have claimed on one of those GPUs.
-    pub fn claim(&self, mut claim: Claim, seen: &[usize]) -> Result<u64, Silence> {
+    pub fn claim(&self, mut claim: Claim, seen: &[usize]) -> Result<u64, WorkerStop> {
         self.release();
         let mut state = lock(&self.gpus.state);
         match claim.gpus.iter().map(|&ordinal| seen.get(ordinal).copied()).collect() {
@@ -41,25 +41,25 @@ impl<'a> Lease<'a> {
             None => (claim.gpus, claim.is_exclusive) = (state.usable.clone(), true),
         }
         self.asked.replace(claim.gpus.clone());
-        state.requests.push(Request { place: self.place, claim: claim.clone() });
+        state.queue.push(QueuedClaim { slot: self.slot, claim: claim.clone() });
         loop {
             if self.gpus.interrupt.is_raised() {
-                return Err(Silence::Interrupted);
+                return Err(WorkerStop::Interrupted);
             } else if !claim.gpus.iter().all(|gpu| state.usable.contains(gpu)) {
-                return Err(Silence::Displaced);
+                return Err(WorkerStop::Displaced);
             }
-            let earlier = state.requests.iter().take_while(|request| request.place != self.place);
+            let earlier = state.queue.iter().take_while(|request| request.slot != self.slot);
             if let Some(promised) = admit(&claim, earlier.map(|request| &request.claim)) {
                 return Ok(promised);
             }
-            let waited = self.gpus.changed.wait_timeout(state, PATIENCE);
+            let waited = self.gpus.changed.wait_timeout(state, POLL_INTERVAL);
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
     }
 
     fn release(&self) {
         if !self.asked.borrow().is_empty() {
-            lock(&self.gpus.state).requests.retain(|request| request.place != self.place);
+            lock(&self.gpus.state).queue.retain(|request| request.slot != self.slot);
             self.gpus.changed.notify_all();
         }
     }

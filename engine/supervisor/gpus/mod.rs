@@ -31,7 +31,7 @@ struct State {
     /// Whether any has stopped answering.
     has_lost_one: bool,
     /// Granted or not, oldest first.
-    requests: Vec<leases::Request>,
+    queue: Vec<leases::QueuedClaim>,
 }
 
 impl<'a> Gpus<'a> {
@@ -40,7 +40,7 @@ impl<'a> Gpus<'a> {
         let (filter, count) = (vendor.map(Filter::deepest), machine.devices.len());
         let allocation = filter.as_ref().and_then(|filter| filter.allocation(count));
         let usable = allocation.unwrap_or_else(|| (0..count).collect());
-        let state = Mutex::new(State { usable, has_lost_one: false, requests: Vec::new() });
+        let state = Mutex::new(State { usable, has_lost_one: false, queue: Vec::new() });
         Self { backend, machine, interrupt, filter, state, changed: Condvar::new() }
     }
 
@@ -54,26 +54,26 @@ impl<'a> Gpus<'a> {
 
     /// The environment of a worker that is to see `gpus`, and what it will then in fact see:
     /// nothing that can be told, if the spec's `own` environment chooses GPUs too.
-    pub fn surroundings(
+    pub fn environment_for(
         &self,
         gpus: Vec<usize>,
-        own: &[(String, Option<String>)],
+        spec_environment: &[(String, Option<String>)],
     ) -> (Environment, Vec<usize>) {
         let filter = self.filter.iter().filter(|_| gpus.len() < self.machine.devices.len());
         let hiding =
             filter.map(|filter| (filter.variable.to_owned(), Some(filter.narrowed(&gpus))));
-        let environment = hiding.chain(own.iter().cloned()).collect();
+        let environment = hiding.chain(spec_environment.iter().cloned()).collect();
         let choosers = [HIP_DEVICES, CUDA_DEVICES, ROCR_DEVICES, "CUDA_DEVICE_ORDER"];
-        let chooses = own.iter().any(|(name, _)| choosers.contains(&name.as_str()));
+        let chooses = spec_environment.iter().any(|(name, _)| choosers.contains(&name.as_str()));
         (environment, if chooses { Vec::new() } else { gpus })
     }
 
     pub fn start_worker(
         &self,
         gpus: Vec<usize>,
-        own: &[(String, Option<String>)],
+        spec_environment: &[(String, Option<String>)],
     ) -> Result<Worker, Unavailable> {
-        let (environment, gpus) = self.surroundings(gpus, own);
+        let (environment, gpus) = self.environment_for(gpus, spec_environment);
         let (mut worker, machine) = Worker::start(self.backend, &environment, self.interrupt)?;
         if !gpus.is_empty() && machine.devices.len() != gpus.len() {
             let reason =

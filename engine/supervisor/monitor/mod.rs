@@ -2,21 +2,20 @@
 
 mod wrapped;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use super::CaseResult;
 use super::capture::Output;
 use super::gpus::Lease;
-use super::process::{Silence, Worker};
+use super::process::{Worker, WorkerStop};
+use super::result::{cancelled, drop_repeats};
+use super::{CaseResult, TaskOutput};
 use crate::check::judge_text;
-use crate::device::gpu::abort::explain_abort;
-use crate::diagnostic::Code;
-use crate::diagnostic::Status;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::device::explain_abort;
+use crate::diagnostic::{Code, Diagnostic, Span, Status};
 use crate::llvm_profile::Coverage;
 use crate::protocol::{
     Briefing, Ending, Job, MAX_OUTPUT_BYTES, Message, Namesake, Request, Stage, allows, in_flight,
@@ -28,20 +27,15 @@ use crate::suite::Reads;
 
 const SIGNAL_LAG: Duration = Duration::from_millis(200);
 
-pub fn cancelled() -> Diagnostic {
-    Diagnostic::error(Code::RunCancelled, "the run was interrupted before this case finished")
-        .help("run it again")
-}
-
 /// Fills in `result`, and says whether the worker is fit for another case.
-pub fn supervise(
+pub fn run_job(
     worker: &mut Worker,
     job: Job,
     lease: &Lease,
     reads: &Reads,
     result: &mut CaseResult,
 ) -> bool {
-    let mut watch = Watch {
+    let mut monitor = Monitor {
         result,
         lease,
         reads,
@@ -49,32 +43,24 @@ pub fn supervise(
         timeout: job.case.timeout,
         stage: Stage::new("reading the spec", None),
         is_traced: job.options.trace,
-        has_left: false,
-        briefing: Briefing::default(),
-        marks: HashMap::new(),
+        has_torn_down: false,
+        manifest: Briefing::default(),
+        lengths_when_due: HashMap::new(),
         coverage: None,
-        namesakes: Vec::new(),
+        stale_file_checks: Vec::new(),
     };
-    let is_fit = watch.follow(worker, job).unwrap_or_else(|error| {
+    let is_reusable = monitor.follow(worker, job).unwrap_or_else(|error| {
         let error =
             Diagnostic::error(Code::RunSystem, format!("cannot follow the worker: {error}"));
-        watch.result.diagnostics.push(error.help("check the machine's free memory"));
+        monitor.result.diagnostics.push(error.help("check the machine's free memory"));
         false
     });
-    watch.end_stage(now());
-    if let Some(coverage) = watch.coverage {
-        result.coverage.get_or_insert_default().merge(&coverage);
+    monitor.end_stage(now());
+    if let Some(coverage) = monitor.coverage {
+        result.measurements.coverage.get_or_insert_default().merge(&coverage);
     }
     drop_repeats(&mut result.diagnostics);
-    is_fit
-}
-
-/// Each device's copy of a check may find the same, and so may two looks at one guard.
-pub fn drop_repeats(findings: &mut Vec<Diagnostic>) {
-    let mut seen = HashSet::new();
-    findings.retain(|finding| {
-        seen.insert((finding.code, finding.message.clone(), finding.span.clone()))
-    });
+    is_reusable
 }
 
 /// A wrapper that is a shell reports a signal as an exit code.
@@ -83,7 +69,7 @@ fn is_abort(status: ExitStatus, is_wrapped: bool) -> bool {
         || is_wrapped && status.code() == Some(128 + libc::SIGABRT)
 }
 
-struct Watch<'a> {
+struct Monitor<'a> {
     result: &'a mut CaseResult,
     lease: &'a Lease<'a>,
     reads: &'a Reads,
@@ -92,59 +78,59 @@ struct Watch<'a> {
     stage: Stage,
     is_traced: bool,
     /// Whether a wrapped worker has got through its teardown.
-    has_left: bool,
-    briefing: Briefing,
-    marks: HashMap<usize, [u64; 2]>,
+    has_torn_down: bool,
+    manifest: Briefing,
+    lengths_when_due: HashMap<usize, [u64; 2]>,
     /// The last that this round has sent.
     coverage: Option<Coverage>,
-    namesakes: Vec<Namesake>,
+    stale_file_checks: Vec<Namesake>,
 }
 
-impl Watch<'_> {
+impl Monitor<'_> {
     /// Says whether the worker could take another case.
     fn follow(&mut self, worker: &mut Worker, job: Job) -> io::Result<bool> {
         let isolate = job.case.isolate;
         if !isolate {
             worker.capture.clear()?;
         }
-        worker.board.set_len(0)?;
+        worker.in_flight_file.set_len(0)?;
         worker.is_fresh = false;
         let mut deadline = Instant::now().checked_add(self.timeout);
         worker.tell(&Request::Job(Box::new(job)))?;
 
         let mut ending = self.listen(worker, &mut deadline);
         if isolate && matches!(ending, Ok(Ending::Complete { .. })) {
-            ending = self.dismiss(worker, deadline).and(ending);
+            ending = self.exit_isolated(worker, deadline).and(ending);
         }
-        if let Some(tool) = worker.tool.clone() {
-            self.see_off(worker, &tool, ending);
+        if let Some(wrapper_run) = worker.wrapper_run.clone() {
+            self.finish_wrapper(worker, &wrapper_run, ending);
         }
         let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
-        let is_from_outside = matches!(
+        let is_signalled = matches!(
             status.signal(),
             Some(libc::SIGTERM | libc::SIGKILL | libc::SIGINT | libc::SIGHUP)
         );
-        if is_from_outside && ending == Err(Silence::Exited) {
+        if is_signalled && ending == Err(WorkerStop::Exited) {
             // A scheduler signals all of a job's processes, and this one may be the last.
             worker.interrupt.comes_within(SIGNAL_LAG);
         }
-        self.result.has_faulted |= !matches!(ending, Ok(Ending::Complete { .. }));
+        self.result.last_attempt.has_faulted |= !matches!(ending, Ok(Ending::Complete { .. }));
         let output = worker.capture.read_end()?;
         let is_complete = match ending {
             Ok(ending) => matches!(ending, Ending::Complete { .. } | Ending::Faulted),
-            Err(silence) => {
-                let in_flight = in_flight::in_flight(&worker.board)?;
+            Err(stop) => {
+                let in_flight = in_flight::in_flight(&worker.in_flight_file)?;
                 let fault =
-                    self.explain(silence, status, &in_flight, &output, worker.tool.is_some());
+                    self.explain(stop, status, &in_flight, &output, worker.wrapper_run.is_some());
                 self.result.diagnostics.extend(fault.clone());
                 fault.is_none()
             }
         };
         self.judge_texts(worker, is_complete)?;
-        self.result.diagnostics.extend(self.namesakes.iter().filter_map(Namesake::judge));
-        self.quote(&output);
-        if let (Some(tool), Err(_)) = (&worker.tool, ending) {
-            self.quote_log(tool);
+        self.result.diagnostics.extend(self.stale_file_checks.iter().filter_map(Namesake::judge));
+        self.quote_output(&output);
+        if let (Some(wrapper_run), Err(_)) = (&worker.wrapper_run, ending) {
+            self.quote_log(wrapper_run);
         }
         let has_passed = self.result.status() == Status::Pass;
         let is_clean = has_passed && ending == Ok(Ending::Complete { spent: false });
@@ -154,14 +140,16 @@ impl Watch<'_> {
     /// Of a case that was cut short, only those that came due. A skip must not hide them.
     fn judge_texts(&mut self, worker: &Worker, is_complete: bool) -> io::Result<()> {
         let is_skipped = self.result.status() == Status::Skip;
-        if self.briefing.texts.is_empty() || !(is_complete || is_skipped) {
+        if self.manifest.texts.is_empty() || !(is_complete || is_skipped) {
             return Ok(());
         }
         let whole = worker.capture.read()?;
-        for (check, text) in &self.briefing.texts {
-            let findings = match (&text.source.value, self.marks.get(check).copied()) {
+        for (check, text) in &self.manifest.texts {
+            let findings = match (&text.source.value, self.lengths_when_due.get(check).copied()) {
                 (_, None) if !is_complete => continue,
-                (TextSource::Output(channel), mark) => judge_text(text, whole.on(*channel, mark)),
+                (TextSource::Output(channel), lengths) => {
+                    judge_text(text, whole.on(*channel, lengths))
+                }
                 (_, None) => texts::judge_file(text),
                 (_, Some(_)) => continue,
             };
@@ -171,22 +159,28 @@ impl Watch<'_> {
     }
 
     /// Has the worker exit in its own way, which is part of an isolated case.
-    fn dismiss(&mut self, worker: &mut Worker, deadline: Option<Instant>) -> Result<(), Silence> {
+    fn exit_isolated(
+        &mut self,
+        worker: &mut Worker,
+        deadline: Option<Instant>,
+    ) -> Result<(), WorkerStop> {
         self.enter(Stage::new("its process was exiting", None));
         // A fault on the way out is no step's, and so is never the expected one.
-        self.briefing.last_failure = None;
-        worker.tell(&Request::Exit).map_err(|_| Silence::Exited)?;
+        self.manifest.last_failure = None;
+        worker.tell(&Request::Exit).map_err(|_| WorkerStop::Exited)?;
         // A tool may write its files from inside the worker.
-        let mut deadline =
-            worker.tool.as_ref().map_or(deadline, |it| Instant::now().checked_add(it.allowance));
-        if let Err(silence) = self.listen(worker, &mut deadline)
-            && silence != Silence::Exited
+        let mut deadline = worker
+            .wrapper_run
+            .as_ref()
+            .map_or(deadline, |it| Instant::now().checked_add(it.time_limit));
+        if let Err(stop) = self.listen(worker, &mut deadline)
+            && stop != WorkerStop::Exited
         {
-            return Err(silence);
+            return Err(stop);
         }
         let is_orderly =
-            if worker.tool.is_some() { self.has_left } else { worker.stop().success() };
-        (is_orderly && self.briefing.exit_calls == 0).then_some(()).ok_or(Silence::Exited)
+            if worker.wrapper_run.is_some() { self.has_torn_down } else { worker.stop().success() };
+        (is_orderly && self.manifest.exit_calls == 0).then_some(()).ok_or(WorkerStop::Exited)
     }
 
     fn enter(&mut self, stage: Stage) {
@@ -196,7 +190,7 @@ impl Watch<'_> {
 
     fn end_stage(&mut self, at: Duration) {
         if self.is_traced {
-            self.result.timeline.add_stage(self.stage.clone(), at);
+            self.result.measurements.timeline.add_stage(self.stage.clone(), at);
         }
     }
 
@@ -204,55 +198,61 @@ impl Watch<'_> {
         &mut self,
         worker: &mut Worker,
         deadline: &mut Option<Instant>,
-    ) -> Result<Ending, Silence> {
+    ) -> Result<Ending, WorkerStop> {
         loop {
             match worker.listen(*deadline)? {
                 Message::Stage(Stage { doing, span, .. })
                     if doing == self.stage.doing && span == self.stage.span => {}
                 Message::Stage(stage) => self.enter(stage),
-                Message::Rounds(rounds) => self.result.rounds = rounds,
-                Message::Outline(outline) => self.result.outline = Some(outline),
-                Message::Exported(program) => self.result.exported = Some(program),
-                Message::Compiler(version) => _ = self.result.compilers.insert(version),
-                Message::Inputs(paths) => self.result.inputs.extend(paths),
-                Message::TextFiles(paths) => self.result.text_files.extend(paths),
-                Message::ProgramFiles(paths) => self.result.program_files.extend(paths),
-                Message::Namesakes(namesakes) => self.namesakes = namesakes,
+                Message::Rounds(rounds) => self.result.last_attempt.rounds = rounds,
+                Message::Outline(outline) => self.result.output = TaskOutput::Plan(outline),
+                Message::Exported(program) => self.result.output = TaskOutput::Program(program),
+                Message::Compiler(version) => {
+                    _ = self.result.measurements.compilers.insert(version)
+                }
+                Message::Inputs(paths) => self.result.watched.inputs.extend(paths),
+                Message::TextFiles(paths) => self.result.watched.text_files.extend(paths),
+                Message::ProgramFiles(paths) => self.result.watched.program_files.extend(paths),
+                Message::Namesakes(stale_file_checks) => self.stale_file_checks = stale_file_checks,
                 Message::WhoReads(path) => {
                     let answer = Request::Reader(self.reads.reader_against_save(&path));
-                    worker.tell(&answer).map_err(|_| Silence::Exited)?;
+                    worker.tell(&answer).map_err(|_| WorkerStop::Exited)?;
                 }
-                Message::Kernels(kernels) => self.result.kernels = kernels,
-                Message::Snapshot(snapshot) => self.result.snapshots.push(snapshot),
-                Message::Saved(saved) => self.result.saved.push(saved),
+                Message::Kernels(kernels) => self.result.output = TaskOutput::Kernels(kernels),
+                Message::Snapshot(snapshot) => self.result.to_confirm.snapshots.push(snapshot),
+                Message::Saved(saved) => self.result.to_confirm.saved.push(saved),
                 Message::Unconfirmed(suspects) => {
-                    self.result.unconfirmed.get_or_insert_default().extend(suspects)
+                    self.result.to_confirm.suspects.get_or_insert_default().extend(suspects)
                 }
                 Message::Claim(claim) => {
                     let asked = Instant::now();
                     let promised = self.lease.claim(claim, &worker.gpus)?;
                     // The wait is other cases' time.
                     *deadline = deadline.and_then(|deadline| deadline.checked_add(asked.elapsed()));
-                    worker.tell(&Request::Granted { promised }).map_err(|_| Silence::Exited)?;
+                    worker.tell(&Request::Granted { promised }).map_err(|_| WorkerStop::Exited)?;
                 }
-                Message::Briefing(briefing) => {
+                Message::Briefing(manifest) => {
                     let own =
                         |&ordinal: &usize| worker.gpus.get(ordinal).copied().unwrap_or(ordinal);
-                    self.result.ordinals = briefing.ordinals.iter().map(own).collect();
-                    self.briefing = *briefing;
+                    self.result.last_attempt.ordinals = manifest.ordinals.iter().map(own).collect();
+                    self.manifest = *manifest;
                 }
                 Message::Finding(finding) => self.result.diagnostics.push(finding),
-                Message::Mark { check, lengths } => _ = self.marks.insert(check, lengths),
-                Message::StepsTook(duration) => self.result.steps_took = Some(duration),
-                Message::Timeline(timeline) => self.result.timeline.append(timeline),
+                Message::Mark { check, lengths } => {
+                    _ = self.lengths_when_due.insert(check, lengths)
+                }
+                Message::StepsTook(duration) => {
+                    self.result.last_attempt.steps_took = Some(duration)
+                }
+                Message::Timeline(timeline) => self.result.measurements.timeline.append(timeline),
                 Message::Coverage(coverage) => self.coverage = Some(coverage),
                 Message::Finished(ending) => return Ok(ending),
                 Message::ExitCallMade => {
-                    self.briefing.exit_calls = self.briefing.exit_calls.saturating_sub(1)
+                    self.manifest.exit_calls = self.manifest.exit_calls.saturating_sub(1)
                 }
                 Message::Left => {
-                    self.has_left = true;
-                    return Err(Silence::Exited);
+                    self.has_torn_down = true;
+                    return Err(WorkerStop::Exited);
                 }
                 Message::Ready(_) => {}
             }
@@ -262,48 +262,48 @@ impl Watch<'_> {
     /// Why the case did not finish. `None` if it ended in just the way that its last step must.
     fn explain(
         &self,
-        silence: Silence,
+        stop: WorkerStop,
         status: ExitStatus,
         in_flight: &[usize],
         output: &Output,
         is_wrapped: bool,
     ) -> Option<Diagnostic> {
-        let (code, event, help) = match silence {
-            Silence::Interrupted => return Some(cancelled()),
-            Silence::Displaced => {
+        let (code, event, help) = match stop {
+            WorkerStop::Interrupted => return Some(cancelled()),
+            WorkerStop::Displaced => {
                 (Code::RunNoWorker, "a GPU that it needs was taken out".to_owned(), "run it again")
             }
-            Silence::TimedOut => (
+            WorkerStop::TimedOut => (
                 Code::RunTimeout,
                 format!("timed out after {}", humantime::format_duration(self.timeout)),
                 "look for a loop or a wait that never ends, or raise `timeout`",
             ),
-            Silence::Flooded => (
+            WorkerStop::Flooded => (
                 Code::RunOutputLimit,
                 format!("printed more than {} MiB", MAX_OUTPUT_BYTES >> 20),
                 "print less, or put the results in a buffer",
             ),
-            Silence::Exited if status.success() && self.briefing.exit_calls > 0 => (
+            WorkerStop::Exited if status.success() && self.manifest.exit_calls > 0 => (
                 Code::RunCrash,
                 "the worker ended before its calls at exit had returned".to_owned(),
                 "look for a `call`, or an exit handler of the runtime, that ends the process",
             ),
-            Silence::Exited => {
+            WorkerStop::Exited => {
                 let is_merged =
-                    self.briefing.texts.iter().any(|(_, t)| t.channel() == Some(Channel::Both));
+                    self.manifest.texts.iter().any(|(_, t)| t.channel() == Some(Channel::Both));
                 let stderr =
                     output.on(if is_merged { Channel::Both } else { Channel::Stderr }, None);
                 // A kernel can print a runtime's last words, so they count only with its abort.
                 if is_abort(status, is_wrapped)
                     && let Some(error) = explain_abort(&String::from_utf8_lossy(stderr))
                 {
-                    return match &self.briefing.last_failure {
+                    return match &self.manifest.last_failure {
                         Some((site, outcomes))
                             if in_flight == [*site] && allows(outcomes, Some(&error)) =>
                         {
                             None
                         }
-                        _ => Some(self.located(self.briefing.sites.explain(&error, in_flight))),
+                        _ => Some(self.located(self.manifest.sites.explain(&error, in_flight))),
                     };
                 }
                 let help = "look for a kernel or a `call` that exits or ruins host memory; else it is the runtime's or the compiler's fault";
@@ -311,7 +311,7 @@ impl Watch<'_> {
                 (Code::RunCrash, format!("the worker died ({whose}{status})"), help)
             }
         };
-        let blamed = self.briefing.sites.blame(code, &event, in_flight);
+        let blamed = self.manifest.sites.blame(code, &event, in_flight);
         let staged = || Diagnostic::error(code, format!("{event} while {}", self.stage.doing));
         Some(self.located(blamed.unwrap_or_else(staged)).help(help))
     }
@@ -322,7 +322,7 @@ impl Watch<'_> {
     }
 
     /// A case that went wrong shows the end of what it printed.
-    fn quote(&mut self, output: &Output) {
+    fn quote_output(&mut self, output: &Output) {
         if matches!(self.result.status(), Status::Fail | Status::Timeout | Status::Crash) {
             for channel in [Channel::Stdout, Channel::Stderr] {
                 let tail = output.tail(channel);

@@ -2,51 +2,50 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Watch, cancelled};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::diagnostic::Status;
+use super::Monitor;
+use crate::diagnostic::{Code, Diagnostic, Status};
 use crate::protocol::{Ending, Message, Request, Stage};
-use crate::supervisor::process::{Silence, Worker};
-use crate::supervisor::wrapper_run::Tool;
+use crate::supervisor::process::{Worker, WorkerStop};
+use crate::supervisor::result::cancelled;
+use crate::supervisor::wrapper_run::WrapperRun;
 
 /// For a teardown that may be stuck behind a kernel, and for the tool of a case that has hung.
-const GRACE: Duration = Duration::from_secs(15);
+const GRACE_PERIOD: Duration = Duration::from_secs(15);
 
-impl Watch<'_> {
+impl Monitor<'_> {
     /// Has the worker exit, gives the tool time to write its files, and takes its verdict.
-    pub(super) fn see_off(
+    pub(super) fn finish_wrapper(
         &mut self,
         worker: &mut Worker,
-        tool: &Tool,
-        ending: Result<Ending, Silence>,
+        wrapper_run: &WrapperRun,
+        ending: Result<Ending, WorkerStop>,
     ) {
-        let grace = GRACE.min(tool.allowance);
-        let patience = match ending {
-            Err(Silence::Interrupted) => return,
-            Err(Silence::Exited) => tool.allowance,
-            Err(Silence::TimedOut | Silence::Flooded | Silence::Displaced) => {
-                worker.hang_up();
+        let grace = GRACE_PERIOD.min(wrapper_run.time_limit);
+        let limit = match ending {
+            Err(WorkerStop::Interrupted) => return,
+            Err(WorkerStop::Exited) => wrapper_run.time_limit,
+            Err(WorkerStop::TimedOut | WorkerStop::Flooded | WorkerStop::Displaced) => {
+                worker.close_socket();
                 grace
             }
             Ok(ending) => {
                 self.enter(Stage::new("its wrapper was finishing", None));
-                if !self.has_left {
-                    let_go(
+                if !self.has_torn_down {
+                    request_exit(
                         worker,
-                        if ending == Ending::Abandoned { grace } else { tool.allowance },
+                        if ending == Ending::Abandoned { grace } else { wrapper_run.time_limit },
                     );
                 }
-                tool.allowance
+                wrapper_run.time_limit
             }
         };
-        let waited = worker.wait_for_tool(patience);
+        let waited = worker.wait_for_wrapper(limit);
         let status = worker.stop();
         // The status after a worker's death or its killing says nothing of the tool.
         let Ok(ending) = ending else { return };
         let verdict = match waited {
-            Err(Silence::Interrupted) => Some(cancelled()),
-            _ => tool.verdict(waited.ok().map(|()| status)).map(|verdict| match ending {
+            Err(WorkerStop::Interrupted) => Some(cancelled()),
+            _ => wrapper_run.verdict(waited.ok().map(|()| status)).map(|verdict| match ending {
                 Ending::Faulted => verdict
                     .help("the case expects a fault, which a sanitizer reports like any other"),
                 _ => verdict,
@@ -56,21 +55,21 @@ impl Watch<'_> {
     }
 
     /// A debugger's last words say why its worker stopped.
-    pub(super) fn quote_log(&mut self, tool: &Tool) {
-        let quote = tool.quote().filter(|_| self.result.status() >= Status::Fail);
+    pub(super) fn quote_log(&mut self, wrapper_run: &WrapperRun) {
+        let quote = wrapper_run.quote().filter(|_| self.result.status() >= Status::Fail);
         self.result.diagnostics.extend(quote.map(|quote| Diagnostic::note(Code::RunOutput, quote)));
     }
 }
 
 /// Nothing that a worker says after its case is over has any bearing on it.
-fn let_go(worker: &mut Worker, patience: Duration) {
+fn request_exit(worker: &mut Worker, limit: Duration) {
     _ = worker.tell(&Request::Exit);
-    let deadline = Instant::now().checked_add(patience);
+    let deadline = Instant::now().checked_add(limit);
     loop {
         match worker.listen(deadline) {
-            Ok(Message::Left) | Err(Silence::Exited) => return,
+            Ok(Message::Left) | Err(WorkerStop::Exited) => return,
             Ok(_) => {}
-            Err(_) => return worker.hang_up(),
+            Err(_) => return worker.close_socket(),
         }
     }
 }

@@ -1,8 +1,8 @@
-//! Source to a loadable image: compilers, their cache, and kernels' signatures.
+//! Turns source into a loadable image: the compilers, instrumentation, the cache and built suites.
 
 mod built;
 mod cache;
-pub mod host;
+mod host;
 mod installation;
 mod offline;
 pub mod profile;
@@ -13,6 +13,44 @@ pub use cache::{Cache, headers_of, inputs_of};
 #[cfg(test)]
 pub use host::Toolchain;
 pub use host::{HostCompiler, NoToolchain, VARIABLE_PADDING};
-pub use offline::{NVCC_HEADERS, NoCompiler, Offline, ROCM_HEADERS};
+pub use offline::{NoCompiler, Offline};
 pub use profile::{Clang, NoClang, Profiler};
 pub use rtc::{PRINTF_COUNTER, Rtc};
+
+use crate::include::CompilerKind;
+use crate::module::{CompileError, Kernel, Scratch, signature};
+
+/// A temporary folder that holds `files`, and the headers for this kind of compiler in `include/`.
+fn scratch_folder(kind: CompilerKind, files: &[(&str, &str)]) -> Result<Scratch, CompileError> {
+    let scratch = Scratch::with(files.iter().copied())?;
+    for (name, text) in kind.headers() {
+        scratch.write(&format!("include/{name}"), text.as_bytes())?;
+    }
+    Ok(scratch)
+}
+
+/// Describes the kernels called `names`, from the symbols of their probes and their own symbols.
+fn kernels(
+    names: &[String],
+    probes: Vec<String>,
+    symbol_of: impl Fn(usize) -> Option<String>,
+) -> Result<Vec<Kernel>, CompileError> {
+    let kernels = names.iter().zip(probes).enumerate().map(|(index, (name, probe))| {
+        let lacks =
+            || CompileError::Broken(format!("the compiler's output lacks the kernel {name}"));
+        let symbol = symbol_of(index).ok_or_else(lacks)?;
+        Ok(Kernel::new(name.clone(), symbol, signature::parameters(&probe)?))
+    });
+    kernels.collect()
+}
+
+/// For a cache key: a compiler's headers and prelude, and the environment variables whose names
+/// start with one of `prefixes`.
+fn headers_and_environment(kind: CompilerKind, prefixes: &[&str]) -> Vec<String> {
+    let all = std::env::vars_os().map(|(name, it)| format!("{}={}", name.display(), it.display()));
+    let mut settings = Vec::from_iter(all.filter(|it| prefixes.iter().any(|&p| it.starts_with(p))));
+    settings.sort();
+    settings.extend(kind.headers().into_iter().flat_map(|(name, text)| [name, text.to_owned()]));
+    settings.push(kind.prelude());
+    settings
+}

@@ -1,12 +1,38 @@
-//! No compiler fuses `__dmul_rn` and its family into a multiply-add, whatever its options.
+//! Tests that the manifest matches the tree, and that no compiler fuses the `_rn` intrinsics.
+
+use std::collections::BTreeSet;
 
 use regex::Regex;
+use walkdir::WalkDir;
 
+use super::manifest::{CompilerKind as Kind, *};
 use crate::compile::{HostCompiler, Offline, Toolchain};
-use crate::device::gpu::compiler::runtime_compiler;
+use crate::device::gpu::runtime_compiler;
 use crate::module::testing::request;
 use crate::module::{Compiler, Request};
 use crate::target::Vendor;
+
+#[test]
+fn the_manifest_names_each_header_in_the_tree_and_no_other() {
+    let others = [BASIC_INCLUDES, CUDACC, CUDA_VERSION, LINUX, DYNAMIC_SHARED, UNSET_LOCALS];
+    let preamble = STAND_INS.iter().map(|it| it.path).chain(others).chain([UNSUPPORTED]);
+    let singles = preamble.chain(MATHS).chain(CPU_LIBRARIES.map(|it| it.1));
+    let mut named = BTreeSet::from_iter(singles.map(String::from));
+    let gpus = [Vendor::Amd, Vendor::Nvidia]
+        .map(|it| [Kind::Runtime(it), Kind::Offline(it), Kind::Bare(it)]);
+    for kind in gpus.into_iter().flatten().chain([Kind::Cpu]) {
+        let names = Vec::from_iter(kind.headers().into_iter().map(|(name, _)| name));
+        assert_eq!(BTreeSet::from_iter(&names).len(), names.len(), "a name repeats: {names:?}");
+        named.extend(kind.include_path().iter().flat_map(super::expand).map(|(_, path)| path));
+        named.extend(kind.prelude_files().into_iter().map(String::from));
+    }
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/engine/include/");
+    let entries = WalkDir::new(root).min_depth(2).into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let on_disk =
+        BTreeSet::from_iter(files.map(|it| it.path().to_str().unwrap().replace(root, "")));
+    assert_eq!(Vec::from_iter(named.symmetric_difference(&on_disk)), [""; 0]);
+}
 
 /// In each, a call stands between a product and a sum. `#` is `f` or `d`.
 const GUARDED: [&str; 5] = [
@@ -48,19 +74,19 @@ fn on_the_cpu(compiler: &HostCompiler) {
 }
 
 #[test]
-fn the_cpu_devices_compiler_fuses_only_operators() {
+fn the_host_compiler_does_not_fuse_rn_intrinsics() {
     on_the_cpu(&HostCompiler::find().unwrap());
 }
 
 #[test]
 #[ignore = "needs clang-22"]
-fn so_does_clang_for_the_cpu() {
+fn clang_for_the_cpu_does_not_fuse_rn_intrinsics() {
     on_the_cpu(&HostCompiler::with(Toolchain::named("clang++-22".as_ref()).unwrap()));
 }
 
 #[test]
 #[ignore = "needs ROCm"]
-fn so_does_hiprtc() {
+fn hiprtc_does_not_fuse_rn_intrinsics() {
     for options in [&[][..], &["-ffp-contract=fast"]] {
         fuses_only_operators(&*runtime_compiler(Vendor::Amd).unwrap(), "gfx942", options);
     }
@@ -68,7 +94,7 @@ fn so_does_hiprtc() {
 
 #[test]
 #[ignore = "needs LLVM, ROCm and HIP's headers in HIP_HEADERS"]
-fn so_does_clang_for_amd() {
+fn clang_for_amd_does_not_fuse_rn_intrinsics() {
     let environment =
         |name: &str| std::env::var_os(if name == "HIP_PATH" { "HIP_HEADERS" } else { name });
     let clang = Offline::find_in(Vendor::Amd, &environment).unwrap();
@@ -78,7 +104,7 @@ fn so_does_clang_for_amd() {
 
 #[test]
 #[ignore = "needs NVRTC and nvcc"]
-fn so_do_nvrtc_and_nvcc() {
+fn nvrtc_and_nvcc_do_not_fuse_rn_intrinsics() {
     fuses_only_operators(&*runtime_compiler(Vendor::Nvidia).unwrap(), "sm_90", &[]);
     fuses_only_operators(&Offline::find(Vendor::Nvidia).unwrap(), "sm_90", &[]);
 }

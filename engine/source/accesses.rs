@@ -30,20 +30,13 @@ const OTHER_MEMORY: [&str; 10] = [
 ];
 
 /// `changes` says what the compiler was given, and `unset` which locals of that start unset.
-pub fn of(
-    kernel: &Kernel,
-    program: &Program,
-    changes: &Changes,
-    unset: &[Declaration],
-) -> Accesses {
+pub fn of(kernel: &Kernel, program: &Program, kept: &Changes, unset: &[Declaration]) -> Accesses {
     let Some(definition) = Definition::of(kernel, program) else { return Accesses::default() };
     let has_unset_locals = unset.iter().any(|it| definition.body.contains(&it.semicolon));
+    let is_plain = |kind| matches!(kind, ParameterKind::Scalar(_) | ParameterKind::Pointer { .. });
     let is_self_contained = !has_unset_locals
-        && kernel
-            .parameters
-            .iter()
-            .all(|it| matches!(it.kind, ParameterKind::Scalar(_) | ParameterKind::Pointer { .. }))
-        && definition.uses_only_built_ins(program, changes);
+        && kernel.parameters.iter().all(|it| is_plain(it.kind))
+        && definition.uses_only_built_ins(program, kept);
     Accesses {
         only_stored: definition.only_stored(),
         elementwise: is_self_contained.then(|| definition.elementwise()).flatten(),
@@ -71,8 +64,8 @@ impl<'a> Definition<'a> {
         let (open, body) = (item.head.parameters?, item.head.body?..item.tokens.end);
         let list = open + 1..code.partner(open);
         let written = code.list(list.clone());
-        if written.len() != kernel.parameters.len() || list.clone().any(|at| code.text(at) == "...")
-        {
+        let is_variadic = list.clone().any(|at| code.text(at) == "...");
+        if written.len() != kernel.parameters.len() || is_variadic {
             return None;
         }
         let pointers = (kernel.parameters.iter().zip(written).enumerate())

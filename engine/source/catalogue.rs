@@ -24,6 +24,12 @@ pub enum Header {
     Unknown,
 }
 
+impl Header {
+    pub fn is_standard(self) -> bool {
+        matches!(self, Self::Universal | Self::Basic | Self::Hosted)
+    }
+}
+
 /// A vendor's library of device code, which the CPU device lacks.
 pub struct DeviceLibrary {
     pub what: &'static str,

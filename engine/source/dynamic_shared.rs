@@ -11,8 +11,6 @@ use super::render::Changes;
 use super::roles::Role;
 use super::token::Code;
 
-pub const DECLARATIONS: &str = include_str!("include/dynamic_shared.h");
-
 /// Tells whether there was any.
 pub fn rewrite(program: &Program, changes: &mut Changes) -> bool {
     let code = program.code();

@@ -1,6 +1,5 @@
 //! Tells a compiler's own error on the source from every other way in which a compile can fail.
 
-use crate::include::numbers;
 use crate::module::{CompileError, Request, Source, places, signature};
 
 /// A compiler can say any of these and still end with the status of an ordinary error.
@@ -38,7 +37,7 @@ const MISSING_FILES: [&str; 7] = [
 
 /// Runs `attempt`, which calls any ordinary failure `Rejected`, and keeps that verdict only if the
 /// source is the cause: with no source, the same compiler, target and options must succeed.
-pub fn judged<T>(
+pub fn classify<T>(
     request: &Request,
     attempt: impl Fn(&Request) -> Result<T, CompileError>,
 ) -> Result<T, CompileError> {
@@ -46,8 +45,13 @@ pub fn judged<T>(
         Err(CompileError::Rejected { messages }) => messages,
         other => return other,
     };
-    if let Some(Ok(made)) = numbers::with_own_vectors(request, &messages).as_ref().map(&attempt) {
-        return Ok(made);
+    // An error that points at our vector types may mean that the source defines its own.
+    if messages.contains("hipscen/vector_types.h") {
+        let mut without_ours = request.clone();
+        without_ours.defines.push(("HIPSCEN_OWN_VECTORS".to_owned(), "1".to_owned()));
+        if let Ok(made) = attempt(&without_ours) {
+            return Ok(made);
+        }
     }
     let broken = |why: &str, messages: &str| CompileError::Broken(format!("{why}\n{messages}"));
     if says(&messages, &BREAKDOWNS) || !says(&messages, &["error", "nvcc fatal", UNDEFINED]) {
@@ -60,13 +64,8 @@ pub fn judged<T>(
         });
     }
     let source = Source { text: String::new(), ..request.source.clone() };
-    let empty = Request {
-        source,
-        kernels: Vec::new(),
-        variables: Vec::new(),
-        assembly: false,
-        ..request.clone()
-    };
+    let (kernels, variables) = (Vec::new(), Vec::new());
+    let empty = Request { source, kernels, variables, assembly: false, ..request.clone() };
     let Err(error) = attempt(&empty) else { return Err(signature::rejection(messages)) };
     let bare = Request { options: Vec::new(), defines: Vec::new(), ..empty.clone() };
     if bare != empty && attempt(&bare).is_ok() {
@@ -93,7 +92,7 @@ mod tests {
     use crate::module::testing::request;
 
     fn is_rejection(messages: &str, fails_without_source: bool) -> bool {
-        let outcome = judged(&request("/k.hip", "text", &[]), |request| {
+        let outcome = classify(&request("/k.hip", "text", &[]), |request| {
             if request.source.text.is_empty() && !fails_without_source {
                 return Ok(());
             }

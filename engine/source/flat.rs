@@ -6,14 +6,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::items::Outline;
-use super::prepared::Recipe;
 use super::preprocess::{self, Included, Unit};
 use super::program::Program;
 use super::render::{self, Edit};
 use super::selection::Selection;
-use super::token::{self, Code};
-use super::{Library, library, tested, vendors};
+use super::{Library, Recipe, stand_ins, tested_macros, vendors};
 use crate::module::{Request, line_directive};
 
 /// Stands for a header, by its index, until that is put in.
@@ -50,19 +47,16 @@ pub fn flatten(
     if !unit.forced.is_empty() {
         return Err(NotFlat::Forced);
     }
-    let partners = token::partners(&unit.tokens).ok_or(NotFlat::Unreadable)?;
-    let has_unread = unit.includes.iter().any(|include| include.target.is_unread());
-    let program = &Program::new(Outline::of(Code::new(&unit.tokens, &partners), has_unread));
+    unit.partners.as_ref().ok_or(NotFlat::Unreadable)?;
+    let program = &Program::of(unit, unit.may_hide_macros());
     let recipe = Recipe { request, library: Library::System, unit, program, constructs: &[] };
-    let mut selection = Selection::new(program, unit, request, Library::System, &[]);
+    let mut selection = Selection::new(&recipe);
     // No compiler corrects the guesses here, so the other branches need their overloads too.
-    while selection.also_keep(tested::names_in_doubtful_branches(unit, program, &selection)) {}
+    while selection.also_keep(tested_macros::names_in_doubtful_branches(&selection)) {}
     let changes = selection.changes();
     let needs = recipe.needs(&selection, &changes);
 
-    let is_tripwire = |edit: &&Edit| edit.text.starts_with("#error");
-    let own_edits = |edits: &[Edit]| edits.iter().filter(|it| !is_tripwire(it)).cloned().collect();
-    let mut edits: Vec<Vec<Edit>> = unit.files.iter().map(|file| own_edits(&file.edits)).collect();
+    let mut edits = Vec::from_iter(unit.files.iter().map(|file| file.edits.clone()));
     let mut includes = Vec::new();
     for include in &unit.includes {
         let text = match include.target {
@@ -87,9 +81,8 @@ pub fn flatten(
         Joiner { unit, folder, edits: edits.into_iter().map(Some).collect(), text: String::new() };
     joiner.add(0, request.source.first_line.max(1));
     let kept = unit.tokens.iter().enumerate().filter(|(at, it)| it.is_word && changes.keeps(*at));
-    let preamble = library::preamble(&needs, Library::System) + &vendors::macros(unit);
     Ok(Flat {
-        preamble: preamble.replacen("namespace std {}\n", "", 1),
+        preamble: stand_ins::preamble(&needs, Library::System) + &vendors::macros(unit),
         text: joiner.text,
         includes,
         words: kept.map(|(_, token)| token.text.to_string()).collect(),
@@ -101,16 +94,9 @@ pub fn global_names(request: &Request) -> HashSet<String> {
     let Ok(unit) = preprocess::read(request, Library::System, &[], &[]) else {
         return HashSet::new();
     };
-    let Some(partners) = token::partners(&unit.tokens) else { return HashSet::new() };
-    let program = Program::new(Outline::of(Code::new(&unit.tokens, &partners), false));
+    let program = Program::of(&unit, false);
     let global = program.items().iter().filter(|it| it.namespace.is_empty() && it.parent.is_none());
     global.flat_map(|item| &item.names).map(ToString::to_string).collect()
-}
-
-impl Included {
-    fn is_unread(self) -> bool {
-        matches!(self, Self::Skipped | Self::Outside(super::Header::Unknown))
-    }
 }
 
 struct Joiner<'a> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::head::{self, Head};
+use super::preprocess::Unit;
 use super::token::Code;
 
 const DEEPEST: usize = 64;
@@ -38,6 +39,14 @@ pub struct Item<'a> {
     pub namespace: String,
 }
 
+/// Where a declaration stands. The fields are those of [`Item`], and how deeply it is nested.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    parent: Option<usize>,
+    namespace: &'a str,
+    depth: usize,
+}
+
 pub struct Outline<'a> {
     pub code: Code<'a>,
     /// A class comes before its members.
@@ -50,18 +59,15 @@ pub struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn of(code: Code<'a>, has_unknown_macros: bool) -> Self {
+    /// If the unit's brackets do not match it has no items, so that every token stays.
+    pub fn of(unit: &'a Unit, has_unknown_macros: bool) -> Self {
+        let code = Code { tokens: &unit.tokens, partners: unit.partners.as_deref().unwrap_or(&[]) };
         let (items, owners) = (Vec::new(), vec![None; code.tokens.len()]);
-        let mut outline =
-            Self { code, items, owners, namespaces: HashSet::new(), has_unknown_macros };
-        outline.namespace(0..code.tokens.len(), "", 0);
-        outline
-    }
-
-    /// The outline of a unit whose brackets do not match.
-    pub fn malformed(code: Code<'a>) -> Self {
-        let (items, owners) = (Vec::new(), vec![None; code.tokens.len()]);
-        Self { code, items, owners, namespaces: HashSet::new(), has_unknown_macros: false }
+        let mut tree = Self { code, items, owners, namespaces: HashSet::new(), has_unknown_macros };
+        if unit.partners.is_some() {
+            tree.namespace(0..code.tokens.len(), "", 0);
+        }
+        tree
     }
 
     /// The item, and the classes that it is in.
@@ -81,7 +87,7 @@ impl<'a> Outline<'a> {
                 self.namespace(open + 1..code.partner(open), &inner, depth + 1);
                 code.after(open)
             } else {
-                self.declaration(at..range.end, None, path, depth)
+                self.declaration(at..range.end, Scope { parent: None, namespace: path, depth })
             };
         }
     }
@@ -115,14 +121,8 @@ impl<'a> Outline<'a> {
     }
 
     /// Adds the item that `range` starts with, and tells where the next starts.
-    fn declaration(
-        &mut self,
-        range: Range<usize>,
-        parent: Option<usize>,
-        namespace: &str,
-        depth: usize,
-    ) -> usize {
-        let (code, start) = (self.code, range.start);
+    fn declaration(&mut self, range: Range<usize>, scope: Scope) -> usize {
+        let (code, start, parent) = (self.code, range.start, scope.parent);
         match (code.text(start), code.text(start + 1)) {
             (";", _) => return start + 1,
             ("public" | "protected" | "private", ":") => return start + 2,
@@ -140,17 +140,18 @@ impl<'a> Outline<'a> {
         let members = head.members.map(|open| open + 1..code.partner(open));
         let (is_enum, is_alias, class) = (head.is_enum, head.is_alias, head.class);
         let is_host_class = class.is_some() && parent.is_none() && !is_alias && !head.is_marked;
-        let index = self.add(form, head, start..end, parent, namespace);
+        let index = self.add(form, head, start..end, scope);
         let Some(members) = members else { return end };
+        let inner = Scope { parent: Some(index), depth: scope.depth + 1, ..scope };
 
         if is_enum {
             let enumerators = code.list(members.clone()).into_iter().map(|part| part.start);
             let names = enumerators.filter(|&name| code.is_name(name)).map(|name| code.text(name));
             self.items[index].names.extend(names);
-        } else if depth < DEEPEST {
+        } else if scope.depth < DEEPEST {
             let mut at = members.start;
             while at < members.end {
-                at = self.declaration(at..members.end, Some(index), namespace, depth + 1);
+                at = self.declaration(at..members.end, inner);
             }
         }
         // An object's constructor would run when the module is loaded.
@@ -159,7 +160,7 @@ impl<'a> Outline<'a> {
         let starts_with_key = matches!(code.text(start), "struct" | "class" | "union");
         if is_host_class && starts_with_key && !names.is_empty() {
             let head = Head { names, ..Head::default() };
-            self.add(Form::Instances, head, members.end + 1..end - 1, Some(index), namespace);
+            self.add(Form::Instances, head, members.end + 1..end - 1, inner);
         }
         end
     }
@@ -179,14 +180,8 @@ impl<'a> Outline<'a> {
         }
     }
 
-    fn add(
-        &mut self,
-        form: Form,
-        head: Head,
-        tokens: Range<usize>,
-        parent: Option<usize>,
-        namespace: &str,
-    ) -> usize {
+    fn add(&mut self, form: Form, head: Head, tokens: Range<usize>, scope: Scope) -> usize {
+        let (parent, namespace) = (scope.parent, scope.namespace.to_owned());
         let (code, index) = (self.code, self.items.len());
         let mut names = Vec::from_iter(head.names.iter().map(|&name| code.text(name)));
         match form {
@@ -198,14 +193,7 @@ impl<'a> Outline<'a> {
             _ => {}
         }
         self.owners[tokens.clone()].fill(Some(index));
-        self.items.push(Item {
-            form,
-            head,
-            tokens,
-            names,
-            parent,
-            namespace: namespace.to_owned(),
-        });
+        self.items.push(Item { form, head, tokens, names, parent, namespace });
         index
     }
 }

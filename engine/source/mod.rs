@@ -8,12 +8,15 @@
 
 mod accesses;
 mod catalogue;
+pub mod convergence;
 mod copies;
+mod cpu_libraries;
+mod dynamic_shared;
+mod failure;
 mod flat;
 mod head;
 mod items;
-mod lacking;
-mod library;
+mod own_operators;
 mod prepared;
 mod preprocess;
 mod program;
@@ -21,38 +24,42 @@ mod reach;
 mod render;
 mod roles;
 mod selection;
-mod shared;
+mod stand_ins;
 mod standalone;
-mod supplied;
 mod survey;
-mod tested;
+mod tested_macros;
 #[cfg(test)]
 mod tests;
+mod text;
 mod token;
 mod unset_locals;
+mod unsupported;
 mod vendors;
-mod verdict;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
 pub use catalogue::is_installation;
 pub use copies::original;
+pub use failure::lacks_a_file;
+pub use own_operators::prefer_own_operators;
 pub use prepared::Prepared;
-pub use preprocess::Skipped;
-pub use standalone::{Standalone, identifiers, macro_names};
+pub use preprocess::{Skipped, standard_option};
+pub use standalone::Standalone;
 pub use survey::{Declared, Definition, ForeignHeader, TemplateParameter, survey};
-pub use verdict::lacks_a_file;
+pub(crate) use text::static_regex;
+pub use text::{identifiers, macro_names};
 
 use self::catalogue::Header;
-use self::items::Outline;
-use self::prepared::{Locals, Recipe};
+use self::prepared::Locals;
 use self::preprocess::{Include, Included, Unit, Unreadable};
 use self::program::Program;
 use self::selection::Selection;
-use self::token::Code;
-use self::verdict::judged;
+use self::unsupported::Construct;
 use crate::module::{CompileError, Image, Request, places};
+
+/// Marks the text after it as a system header's, which clang leaves out of coverage.
+pub const SYSTEM_MARKER: &str = "# 1 \"<hipscen>\" 3\n";
 
 /// Each costs a compile.
 const MOST_MISJUDGED_BRANCHES: usize = 64;
@@ -70,8 +77,19 @@ pub enum Library {
 }
 
 /// An image, and the headers that were read for it.
-type Outcome = Result<(Image, Vec<PathBuf>), CompileError>;
+pub type Outcome = Result<(Image, Vec<PathBuf>), CompileError>;
 type Attempt<'a> = &'a dyn Fn(&Prepared) -> Outcome;
+
+/// A request with all that has been worked out about its source.
+#[derive(Clone, Copy)]
+struct Recipe<'a> {
+    request: &'a Request,
+    library: Library,
+    unit: &'a Unit,
+    program: &'a Program<'a>,
+    /// What the CPU device cannot run. Empty for a GPU.
+    constructs: &'a [Construct],
+}
 
 /// Compiles the device code in `request`, for a compiler that searches these `folders` by itself. An
 /// `attempt` is one run of that compiler, which calls any ordinary failure `Rejected`.
@@ -81,7 +99,7 @@ pub fn compile(
     folders: &[PathBuf],
     attempt: impl Fn(&Prepared) -> Outcome,
 ) -> Outcome {
-    judged(request, |request| follow_branches(request, library, folders, &attempt))
+    failure::classify(request, |request| follow_branches(request, library, folders, &attempt))
 }
 
 fn follow_branches(
@@ -132,36 +150,29 @@ fn may_compile_untouched(unit: &Unit, library: Library, error: &CompileError) ->
     };
     matches!(error, CompileError::Rejected { .. } | CompileError::Misconfigured { .. })
         && unit.includes.iter().all(is_read_alike)
-        && !tested::tests_lacked_macro(unit, library)
+        && !tested_macros::tests_lacked_macro(unit, library)
         && unit.tokens.iter().all(|token| &*token.text != "<<<")
 }
 
 fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attempt) -> Outcome {
-    let partners = token::partners(&unit.tokens);
-    let code = Code::new(&unit.tokens, partners.as_deref().unwrap_or_default());
-    let targets = || unit.includes.iter().map(|include| include.target);
-    let is_unread = |it| matches!(it, Included::Skipped | Included::Outside(Header::Unknown));
-    let program = &Program::new(match partners {
-        Some(_) => Outline::of(code, targets().any(is_unread)),
-        None => Outline::malformed(code),
-    });
-    let libraries = HashSet::from_iter(targets().filter_map(|target| match target {
+    let program = &Program::of(unit, unit.may_hide_macros());
+    let libraries = HashSet::from_iter(unit.includes.iter().filter_map(|it| match it.target {
         Included::Outside(Header::Library(index)) => Some(index),
         _ => None,
     }));
-    let is_cpu = request.target.is_cpu() && partners.is_some();
-    let constructs = &if is_cpu { lacking::find(program, &libraries) } else { Vec::new() };
+    let is_cpu = request.target.is_cpu() && unit.partners.is_some();
+    let constructs = &if is_cpu { unsupported::find(program, &libraries) } else { Vec::new() };
 
     let recipe = Recipe { request, library, unit, program, constructs };
-    tested::refuse_lacked_macros(&recipe)?;
+    tested_macros::refuse_lacked_macros(&recipe)?;
     let (prepared, messages) = match narrow_down(&recipe, attempt)? {
-        Verdict::Compiled(image, headers) => return Ok((image, headers)),
-        Verdict::Rejected(prepared, messages) => (prepared, messages),
+        Pruned::Compiled(image, headers) => return Ok((image, headers)),
+        Pruned::Rejected(prepared, messages) => (prepared, messages),
     };
     if preprocess::misjudged(&messages).is_some() {
         return Err(CompileError::Rejected { messages });
     }
-    if let Some(construct) = lacking::met(&messages).and_then(|it| constructs.get(it)) {
+    if let Some(construct) = unsupported::met(&messages).and_then(|it| constructs.get(it)) {
         let place = unit.place_of(construct.tokens.start);
         let (what, file) = (construct.what.clone(), unit.files[place.file].path.clone());
         return Err(CompileError::Unsupported { what, file, line: place.line });
@@ -179,15 +190,14 @@ fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attem
     })
 }
 
-enum Verdict {
+enum Pruned {
     Compiled(Image, Vec<PathBuf>),
     Rejected(Prepared, String),
 }
 
 /// Compiles until no error is left in what may be host code.
-fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Verdict, CompileError> {
-    let Recipe { request, library, unit, program, constructs } = *recipe;
-    let mut selection = Selection::new(program, unit, request, library, constructs);
+fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Pruned, CompileError> {
+    let mut selection = Selection::new(recipe);
     let mut earlier = Vec::new();
     loop {
         let prepared = recipe.prepare(&selection, Locals::AsWritten)?;
@@ -195,21 +205,21 @@ fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Verdict, CompileErro
             Ok((image, headers)) => {
                 let messages = prepared.restore(&image.messages);
                 let image = complete(Image { messages, ..image }, recipe, &selection, attempt);
-                return Ok(Verdict::Compiled(image, prepared.headers(headers)));
+                return Ok(Pruned::Compiled(image, prepared.headers(headers)));
             }
             Err(CompileError::Rejected { messages }) => prepared.restore(&messages),
             Err(error) => return Err(error),
         };
         if preprocess::misjudged(&messages).is_some() {
-            return Ok(Verdict::Rejected(prepared, messages));
+            return Ok(Pruned::Rejected(prepared, messages));
         }
         // If device code does use what was given up, the errors in that are the ones to show.
         let is_missed = selection.is_missed_in(&messages);
-        if earlier.len() == MOST_NARROWINGS || !selection.narrow(unit, &places(&messages)) {
+        if earlier.len() == MOST_NARROWINGS || !selection.narrow(&places(&messages)) {
             let first = earlier.into_iter().next().filter(|_| is_missed);
-            return Ok(first.unwrap_or(Verdict::Rejected(prepared, messages)));
+            return Ok(first.unwrap_or(Pruned::Rejected(prepared, messages)));
         }
-        earlier.push(Verdict::Rejected(prepared, messages));
+        earlier.push(Pruned::Rejected(prepared, messages));
     }
 }
 

@@ -4,32 +4,33 @@
 //! word if the user's is `__host__ __device__`, and otherwise gives up.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use super::text::static_regex;
 
 /// clang breaks a tie in favour of a function that has this.
 const PREFERRED: &str = r#"__attribute__((enable_if(true, ""))) "#;
 
 /// Marks each operator that is declared for two vectors. Line numbers stay as they are.
 pub fn prefer_own_operators(text: &str) -> Cow<'_, str> {
-    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-        let vector = "(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]";
-        let complex = "(?:cu|hip)(?:Float|Double)?Complex";
-        let parameter = format!(r"\s*(?:const\s+)?(?:{vector}|{complex})\b[\w\s&]*");
-        let operator = r"\b(?:\w+::)*operator\s*(?:[-+*/%&|^]|<<|>>)=?\s*";
-        // A string is matched too, only so that what is in it is not.
-        let pattern = format!(r#""(?:[^"\\\n]|\\.)*"|{operator}\({parameter},{parameter}\)"#);
-        Regex::new(&pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]"))
-            .expect("the pattern is valid")
-    });
     if !text.contains("operator") {
         return text.into();
     }
-    DECLARATION.replace_all(text, |found: &regex::Captures| match found[0].starts_with('"') {
-        true => found[0].to_owned(),
-        false => [PREFERRED, &found[0]].concat(),
+    static_regex!(&pattern()).replace_all(text, |found: &regex::Captures| {
+        match found[0].starts_with('"') {
+            true => found[0].to_owned(),
+            false => [PREFERRED, &found[0]].concat(),
+        }
     })
+}
+
+/// Matches such a declaration, or a string literal so that its contents are skipped.
+fn pattern() -> String {
+    let vector = "(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]";
+    let complex = "(?:cu|hip)(?:Float|Double)?Complex";
+    let parameter = format!(r"\s*(?:const\s+)?(?:{vector}|{complex})\b[\w\s&]*");
+    let operator = r"\b(?:\w+::)*operator\s*(?:[-+*/%&|^]|<<|>>)=?\s*";
+    let pattern = format!(r#""(?:[^"\\\n]|\\.)*"|{operator}\({parameter},{parameter}\)"#);
+    pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]")
 }
 
 #[cfg(test)]

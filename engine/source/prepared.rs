@@ -1,25 +1,30 @@
 //! A request whose source and headers hold only what the device needs.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::catalogue::{Header, LIBRARIES};
 use super::items::Form;
-use super::lacking::{self, Construct};
-use super::library::{self, Needs};
+use super::own_operators::prefer_own_operators;
 use super::preprocess::{self, Include, Included, Pragma, Unit};
-use super::program::Program;
 use super::render::{self, Changes, Edit};
 use super::roles::Role;
 use super::selection::{LASTING_PRAGMAS, Selection};
-use super::{Library, copies, shared, supplied, tested, unset_locals, vendors};
-use crate::include::numbers;
+use super::stand_ins::{self, Needs};
+use super::text::split_words;
+use super::{
+    Library, Recipe, copies, cpu_libraries, dynamic_shared, tested_macros, unset_locals,
+    unsupported, vendors,
+};
+use crate::include::{self, manifest};
 use crate::module::{CompileError, Request, Scratch, line_directive};
 use crate::target::Vendor;
 
 /// These belong to the declaration that follows them.
 const LEADING_PRAGMAS: [&str; 4] = ["omp", "acc", "nv_exec_check_disable", "hd_warning_disable"];
+
+type Words = HashSet<Rc<str>>;
 
 /// What a compiler is given.
 pub struct Prepared {
@@ -27,7 +32,7 @@ pub struct Prepared {
     /// C++ that goes between the compiler's prelude and the source.
     pub preamble: String,
     /// The words of the kept code. `None` if some of that code was not read.
-    words: Option<HashSet<Rc<str>>>,
+    words: Option<Words>,
     /// A name in `std` that kept code uses, and no stand-in has.
     pub(super) lacked: Option<String>,
     /// Whether the compiler may have to find a header that is neither the user's nor hipscen's.
@@ -44,20 +49,17 @@ pub enum Locals {
     Filled,
 }
 
-/// All that a [`Prepared`] is made from.
-pub struct Recipe<'a> {
-    pub request: &'a Request,
-    pub library: Library,
-    pub unit: &'a Unit,
-    pub program: &'a Program<'a>,
-    pub constructs: &'a [Construct],
-}
-
 impl Prepared {
     /// Whether device code, or what it reaches, may hold this identifier or keyword, once the
     /// user's macros are expanded.
     pub fn mentions(&self, word: &str) -> bool {
         self.words.as_ref().is_none_or(|words| words.contains(word))
+    }
+
+    /// The whole text to compile: a compiler's `prelude`, the preamble, and the translation `unit`.
+    pub fn whole_text(&self, prelude: &str, unit: &str) -> String {
+        let marker = if self.request.profiling.coverage { super::SYSTEM_MARKER } else { "" };
+        [marker, prelude, &self.preamble, unit].concat()
     }
 
     /// The source as it is, with the macros that it would have had if it were prepared.
@@ -96,15 +98,9 @@ impl Prepared {
     /// Writes the headers' copies, and points the request at them.
     fn write(&mut self, unit: &Unit, mut edits: Vec<Vec<Edit>>) -> Result<(), CompileError> {
         let scratch = (unit.files.len() > 1).then(|| Scratch::with([])).transpose()?;
-        let names = Vec::from_iter(
-            unit.files.iter().enumerate().map(|(at, it)| copies::name(at, &it.path)),
-        );
-        let path = |file: usize| {
-            scratch
-                .as_ref()
-                .map(|it| it.file(&names[file]).display().to_string())
-                .unwrap_or_default()
-        };
+        let name = |file: usize| copies::name(file, &unit.files[file].path);
+        let root = scratch.as_ref().map_or(Path::new(""), Scratch::root);
+        let path = |file| root.join(name(file)).display().to_string();
         for Include { target, file, bytes, .. } in &unit.includes {
             if let Included::File(header) = target {
                 let text = format!("#include \"{}\"", path(*header));
@@ -121,10 +117,8 @@ impl Prepared {
                 continue;
             };
             let text = match (self.request.target.vendor(), str::from_utf8(&text)) {
-                (Some(Vendor::Amd), Ok(text)) => {
-                    numbers::prefer_own_operators(text).as_bytes().to_vec()
-                }
-                _ => text,
+                (Some(Vendor::Amd), Ok(text)) => prefer_own_operators(text).as_bytes().to_vec(),
+                (Some(Vendor::Amd | Vendor::Nvidia) | None, _) => text,
             };
             let original = file.path.to_string_lossy();
             let mut start = line_directive(1, &original);
@@ -133,7 +127,7 @@ impl Prepared {
                 start.clear();
                 map_macro_prefix(&mut self.request.options, &original, &path(index));
             }
-            scratch.write(&names[index], &[start.as_bytes(), &text].concat())?;
+            scratch.write(&name(index), &[start.as_bytes(), &text].concat())?;
             self.copies.push((path(index), file.path.clone()));
         }
         self._scratch = scratch;
@@ -149,43 +143,45 @@ fn map_macro_prefix(options: &mut Vec<String>, original: &str, copy: &str) {
     options.extend(["-Xclang".to_owned(), option]);
 }
 
-fn words(
-    unit: &Unit,
-    request: &Request,
-    keeps: impl Fn(usize) -> bool,
-) -> Option<HashSet<Rc<str>>> {
+fn words(unit: &Unit, request: &Request, keeps: impl Fn(usize) -> bool) -> Option<Words> {
     if unit.has_unread_header() {
         return None;
     }
     let kept = unit.tokens.iter().enumerate().filter(|(at, token)| token.is_word && keeps(*at));
     let names = request.kernels.iter().chain(&request.variables);
-    let named = names.flat_map(|name| name.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let named = names.flat_map(|name| split_words(name));
     Some(kept.map(|(_, token)| Rc::clone(&token.text)).chain(named.map(Rc::from)).collect())
 }
 
 impl<'a> Recipe<'a> {
-    pub fn prepare(&self, selection: &Selection, locals: Locals) -> Result<Prepared, CompileError> {
+    pub fn prepare(
+        &self,
+        selection: &Selection<'a>,
+        locals: Locals,
+    ) -> Result<Prepared, CompileError> {
         let Self { request, unit, .. } = *self;
         let mut changes = selection.changes();
         let needs = self.needs(selection, &changes);
         let mut prepared = Prepared {
             request: request.clone(),
-            preamble: line_directive(1, "<hipscen>") + &library::preamble(&needs, self.library),
+            preamble: line_directive(1, "<hipscen>") + "namespace std {}\n",
             words: words(unit, request, |at| changes.keeps(at)),
-            lacked: library::lacked(&needs).map(str::to_owned),
+            lacked: stand_ins::lacked(&needs).map(str::to_owned),
             has_outside_headers: false,
             copies: Vec::new(),
             _scratch: None,
         };
+        prepared.preamble += &stand_ins::preamble(&needs, self.library);
         if self.is_for_nvrtc() {
             prepared.preamble += &vendors::parts_for_nvrtc(&needs);
         }
         if request.target.is_cpu() {
-            prepared.preamble += &supplied::preamble(&needs);
+            prepared.preamble += &cpu_libraries::preamble(&needs);
         }
         prepared.preamble += &vendors::macros(unit);
 
-        let mut edits = Vec::from_iter(unit.files.iter().map(|file| file.edits.clone()));
+        let own_edits = unit.files.iter().map(|it| [&it.edits[..], &it.untaken_branches].concat());
+        let mut edits = Vec::from_iter(own_edits);
         let mut blank = |file: usize, bytes| edits[file].push(Edit { bytes, text: String::new() });
         for include in &unit.includes {
             if self.leaves_out(include, &needs) {
@@ -202,7 +198,7 @@ impl<'a> Recipe<'a> {
         }
         if locals == Locals::Filled {
             unset_locals::fill(self.program, &mut changes);
-            prepared.preamble += unset_locals::DECLARATIONS;
+            prepared.preamble += include::text(manifest::UNSET_LOCALS);
         }
         changes.add_edits(unit, &mut edits);
         prepared.write(unit, edits)?;
@@ -224,17 +220,17 @@ impl<'a> Recipe<'a> {
                 let is_lazy =
                     !self.request.kernels.is_empty() && (is_device || selection.is_certain(at));
                 construct.poison(number, is_lazy, self.program.code(), changes);
-                lacking::DECLARATIONS.clone_into(&mut declarations);
+                include::text(manifest::UNSUPPORTED).clone_into(&mut declarations);
             }
         }
-        lacking::neutralise_empty_assembly(self.program, changes);
-        if shared::rewrite(self.program, changes) {
-            declarations += shared::DECLARATIONS;
+        unsupported::neutralise_empty_assembly(self.program, changes);
+        if dynamic_shared::rewrite(self.program, changes) {
+            declarations += include::text(manifest::DYNAMIC_SHARED);
         }
         declarations
     }
 
-    pub(super) fn needs(&self, selection: &Selection, changes: &Changes) -> Needs<'a> {
+    pub fn needs(&self, selection: &Selection<'a>, changes: &Changes) -> Needs<'a> {
         let (program, code) = (self.program, self.program.code());
         let mut needs = Needs::default();
         let is_declared = |name| {
@@ -242,14 +238,14 @@ impl<'a> Recipe<'a> {
         };
         for at in (0..code.tokens.len()).filter(|&at| changes.keeps(at)) {
             let name = code.text(at);
-            if code.before(at) == "::" && code.text(at.wrapping_sub(2)) == "std" && code.is_name(at)
-            {
+            let before = (code.text(at.wrapping_sub(2)), code.before(at));
+            if before == ("std", "::") && code.is_name(at) {
                 needs.standard.insert(name);
             } else if program.roles[at] == Role::Foreign {
                 needs.foreign.insert(name);
             } else if (program.roles[at] == Role::Name && !is_declared(name))
                 || name.starts_with("__")
-                || (code.before(at) == "namespace" && code.text(at.wrapping_sub(2)) == "using")
+                || before == ("using", "namespace")
             {
                 needs.global.insert(name);
             } else if program.roles[at] == Role::Name {
@@ -260,22 +256,17 @@ impl<'a> Recipe<'a> {
         let is_librarys = |name: &&str| LIBRARIES.iter().any(|library| library.has(name));
         let unknown = self.unit.conditionals.iter().flat_map(|conditional| &conditional.unknown);
         if unknown.map(|name| &**name).any(|name| is_librarys(&name)) {
-            let tested = tested::unknown_macros(self.unit, program, selection);
+            let tested = tested_macros::unknown_macros(selection);
             needs.global.extend(tested.into_iter().map(|(name, _)| name).filter(is_librarys));
         }
         for (index, item) in program.items().iter().enumerate() {
-            if item.namespace == "::std"
-                && item.head.is_specialisation
-                && selection.keeps_item(index)
-            {
+            let specialises_std = item.namespace == "::std" && item.head.is_specialisation;
+            if specialises_std && selection.keeps_item(index) {
                 needs.standard.extend(item.names.iter().copied());
             }
         }
-        let names = self
-            .request
-            .kernels
-            .iter()
-            .flat_map(|name| name.split(['<', '>', ',', '(', ')', '*', ' ']));
+        let separators = ['<', '>', ',', '(', ')', '*', ' '];
+        let names = self.request.kernels.iter().flat_map(|name| name.split(separators));
         for name in names.filter(|name| !is_declared(name)) {
             match name.strip_prefix("std::") {
                 Some(name) => needs.standard.insert(name),
@@ -291,7 +282,7 @@ impl<'a> Recipe<'a> {
         needs
     }
 
-    pub(super) fn leaves_out(&self, include: &Include, needs: &Needs) -> bool {
+    pub fn leaves_out(&self, include: &Include, needs: &Needs) -> bool {
         let has_stand_ins = self.library == Library::StandIns;
         match include.target {
             Included::File(_) => false,
@@ -306,7 +297,7 @@ impl<'a> Recipe<'a> {
         }
     }
 
-    pub(super) fn is_hosts(&self, pragma: &Pragma, changes: &Changes) -> bool {
+    pub fn is_hosts(&self, pragma: &Pragma, changes: &Changes) -> bool {
         let is_any = |list: [&str; 4]| pragma.words.iter().take(2).any(|it| list.contains(&&**it));
         let next = self.unit.tokens.partition_point(|token| token.spots.end <= pragma.before);
         let Some(&Some(item)) = self.program.outline.owners.get(next) else { return false };

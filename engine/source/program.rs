@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::items::{Form, Item, Outline};
+use super::preprocess::Unit;
 use super::roles::{self, FOREIGN_NAMESPACES, Role};
 use super::token::Code;
 
@@ -19,7 +20,8 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(outline: Outline<'a>) -> Self {
+    pub fn of(unit: &'a Unit, has_unknown_macros: bool) -> Self {
+        let outline = Outline::of(unit, has_unknown_macros);
         let (roles, items) = (roles::of(&outline), &outline.items);
         let mut mentions = vec![Vec::new(); items.len()];
         for (at, owner) in outline.owners.iter().enumerate() {

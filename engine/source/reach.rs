@@ -45,39 +45,33 @@ pub struct Roots<'a> {
 
 /// The fate of each item. None does better than its entry in `limits`.
 pub fn fates(program: &Program, roots: &Roots, limits: &HashMap<usize, Fate>) -> Vec<Fate> {
-    Walk::new(program, roots, limits, false).finish()
+    Walk { limits: Some(limits), ..Walk::new(program, roots) }.finish()
 }
 
 /// The items that the roots use beyond doubt, through names that have one meaning.
 pub fn certain(program: &Program, roots: &Roots) -> Vec<bool> {
-    let fates = Walk::new(program, roots, &HashMap::new(), true).finish();
+    let fates = Walk { is_strict: true, ..Walk::new(program, roots) }.finish();
     fates.into_iter().map(|fate| fate == Fate::Kept).collect()
 }
 
 struct Walk<'a> {
     program: &'a Program<'a>,
     roots: &'a Roots<'a>,
-    limits: &'a HashMap<usize, Fate>,
+    limits: Option<&'a HashMap<usize, Fate>>,
     is_strict: bool,
     fates: Vec<Fate>,
     wanted: HashSet<(&'a str, Role)>,
     kept_classes: HashSet<&'a str>,
-    /// Device code has no streams, but a trait of it may ask whether a type can be printed.
-    may_ask_about_streams: bool,
+    /// Whether kept code names a stream. It cannot print, but a trait may ask if a type could be.
+    names_stream: bool,
     /// Items to look at again.
     pending: Vec<usize>,
 }
 
 impl<'a> Walk<'a> {
-    fn new(
-        program: &'a Program<'a>,
-        roots: &'a Roots<'a>,
-        limits: &'a HashMap<usize, Fate>,
-        is_strict: bool,
-    ) -> Self {
+    fn new(program: &'a Program<'a>, roots: &'a Roots<'a>) -> Self {
         let fates = vec![Fate::Blanked; program.items().len()];
-        let (wanted, kept_classes, pending) = Default::default();
-        let may_ask_about_streams = roots.has_unread_header;
+        let (limits, is_strict, wanted, kept_classes, pending, names_stream) = Default::default();
         Self {
             program,
             roots,
@@ -86,8 +80,8 @@ impl<'a> Walk<'a> {
             fates,
             wanted,
             kept_classes,
-            may_ask_about_streams,
             pending,
+            names_stream,
         }
     }
 
@@ -114,14 +108,14 @@ impl<'a> Walk<'a> {
     fn want(&mut self, name: &'a str, role: Role) {
         if self.wanted.insert((name, role)) {
             self.pending.extend(self.program.declarers(name));
-            self.may_ask_about_streams |= is_stream(name);
+            self.names_stream |= is_stream(name);
         }
     }
 
     fn keep(&mut self, index: usize) {
         let (program, code) = (self.program, self.program.code());
-        let (item, fate) = (&program.items()[index], self.limits.get(&index).copied());
-        let fate = fate.unwrap_or(Fate::Kept);
+        let item = &program.items()[index];
+        let fate = self.limits.and_then(|it| it.get(&index).copied()).unwrap_or(Fate::Kept);
         if fate == Fate::Blanked || std::mem::replace(&mut self.fates[index], fate) == fate {
             return;
         }
@@ -165,29 +159,23 @@ impl<'a> Walk<'a> {
                 || (is_member && has(Role::Member))
                 || ((is_foreign || qualifier.is_some()) && has(Role::Foreign))
         };
+        let is_unnamed_specialisation = self.roots.unnamed_specialisations.contains(&index);
+        // Device code in an unknown header can use an unqualified item only if it is `constexpr`.
+        let header_may_use = || {
+            let is_callable_or_member = is_member || item.form == Form::Function;
+            self.roots.has_unread_header && is_callable_or_member && program.is_constexpr(index)
+        };
         match item.form {
             _ if self.is_strict => {
-                let launches = || {
-                    item.tokens
-                        .clone()
-                        .any(|at| matches!(code.text(at), "<<<" | "hipLaunchKernelGGL"))
-                };
+                let is_launch = |at| matches!(code.text(at), "<<<" | "hipLaunchKernelGGL");
+                let launches = || item.tokens.clone().any(is_launch);
                 item.names.iter().any(is_wanted)
                     && program.is_sole_definition(index)
                     && (item.head.is_marked || item.form != Form::Function || !launches())
             }
             _ if item.names.iter().any(is_wanted) => true,
-            _ if self.roots.unnamed_specialisations.contains(&index) && self.may_apply(index) => {
-                true
-            }
-            // Without a qualifier, only these can be of use to device code in an unknown header.
-            Form::Function | Form::Variable
-                if self.roots.has_unread_header
-                    && (is_member || item.form == Form::Function)
-                    && program.is_constexpr(index) =>
-            {
-                true
-            }
+            _ if is_unnamed_specialisation && self.may_apply(index) => true,
+            Form::Function | Form::Variable if header_may_use() => true,
             Form::Variable if item.parent.is_some() => item.names.contains(&READ_UNASKED),
             Form::Variable | Form::Instances => false,
             Form::Function => self.is_called_unasked(index, item, outer_class),
@@ -202,17 +190,16 @@ impl<'a> Walk<'a> {
         let (program, code) = (self.program, self.program.code());
         let is_conventional = item.names.iter().any(|name| CALLED_UNASKED.contains(name));
         let head = item.tokens.start..item.head.body.unwrap_or(item.tokens.end);
-        if !self.may_ask_about_streams && self.mentioned(index, head).any(is_stream) {
+        let may_need_streams = self.names_stream || self.roots.has_unread_header;
+        if !may_need_streams && self.mentioned(index, head).any(is_stream) {
             return false;
         }
         let inner_class = item.parent.and_then(|parent| program.items()[parent].head.class);
         if item.parent.is_some() || outer_class.is_some() {
             let class = outer_class.or(inner_class.map(|name| code.text(name)));
             let is_constructor = class.is_some_and(|class| item.names.contains(&class));
-            return is_constructor
-                || is_conventional
-                || item.head.is_operator
-                || item.head.is_virtual;
+            let is_special = item.head.is_operator || item.head.is_virtual;
+            return is_constructor || is_conventional || is_special;
         }
         let open = item.head.parameters.unwrap_or(0);
         match self.has_kept_class(index, open..code.partner(open)) {
@@ -229,10 +216,8 @@ impl<'a> Walk<'a> {
     fn may_apply(&self, index: usize) -> bool {
         let Item { head, tokens, .. } = &self.program.items()[index];
         let name = head.class.or(head.names.last().copied()).unwrap_or(tokens.start);
-        let end =
-            head.bases.or(head.members).or(head.body).unwrap_or_else(|| {
-                self.program.code().after_angles(name + 1).unwrap_or(tokens.end)
-            });
+        let after_arguments = || self.program.code().after_angles(name + 1).unwrap_or(tokens.end);
+        let end = head.bases.or(head.members).or(head.body).unwrap_or_else(after_arguments);
         self.has_kept_class(index, name..end).unwrap_or(true)
     }
 

@@ -6,49 +6,16 @@ use std::sync::LazyLock;
 
 use super::Library;
 use super::catalogue::lists;
+use super::text::split_words;
+use crate::include::{
+    self,
+    manifest::{BASIC_INCLUDES, STAND_INS, StandIn, TYPE_TRAITS, UTILITY},
+};
 
 /// A stand-in gives the macros that it defines, the names that it brings into `std` with `using`,
 /// and the words of its lines that start with one of these.
 const GIVES_IN_STD: &str = "// In std:";
 const GIVES_GLOBALLY: &str = "// Global:";
-
-struct StandIn {
-    /// The standard header, under each of its names. With none, every compiler gets the text.
-    headers: &'static [&'static str],
-    text: &'static str,
-    needs_traits: bool,
-}
-
-macro_rules! stand_in {
-    ($file:literal, $headers:expr, $needs_traits:literal) => {
-        StandIn {
-            headers: &$headers,
-            text: include_str!(concat!("include/", $file)),
-            needs_traits: $needs_traits,
-        }
-    };
-}
-
-const TRAITS: usize = 0;
-
-const STAND_INS: [StandIn; 16] = [
-    stand_in!("type_traits.h", ["type_traits"], false),
-    stand_in!("types.h", [], false),
-    stand_in!("qualifiers.h", [], false),
-    stand_in!("runtime_types.h", [], false),
-    stand_in!("textures.h", [], false),
-    stand_in!("hip_only.h", [], false),
-    stand_in!("climits.h", ["climits", "limits.h"], false),
-    stand_in!("cfloat.h", ["cfloat", "float.h"], false),
-    stand_in!("cmath.h", ["cmath", "math.h"], false),
-    stand_in!("cstdlib.h", ["cstdlib", "stdlib.h"], false),
-    stand_in!("cstring.h", ["cstring", "string.h"], false),
-    stand_in!("limits.h", ["limits"], false),
-    stand_in!("utility.h", ["utility"], true),
-    stand_in!("algorithm.h", ["algorithm"], false),
-    stand_in!("functional.h", ["functional"], false),
-    stand_in!("array.h", ["array"], false),
-];
 
 /// What every compiler's prelude has in `std`.
 const IN_EVERY_PRELUDE: &str = "size_t ptrdiff_t printf int8_t int16_t int32_t int64_t uint8_t \
@@ -82,13 +49,14 @@ impl Needs<'_> {
 
 impl StandIn {
     fn listed(&self, marker: &'static str) -> impl Iterator<Item = &'static str> {
-        let lines = self.text.lines().filter_map(move |line| line.strip_prefix(marker));
+        let lines =
+            include::text(self.path).lines().filter_map(move |line| line.strip_prefix(marker));
         lines.flat_map(str::split_whitespace)
     }
 
     fn named_after(&self, marker: &'static str) -> impl Iterator<Item = &'static str> {
-        let rests = self.text.split(marker).skip(1);
-        rests.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
+        let rests = include::text(self.path).split(marker).skip(1);
+        rests.filter_map(|rest| split_words(rest).next())
     }
 
     fn in_std(&self) -> impl Iterator<Item = &'static str> {
@@ -121,30 +89,25 @@ impl StandIn {
 /// The C++ that gives kept code what it needs, in place of the headers that were left out.
 pub fn preamble(needs: &Needs, library: Library) -> String {
     let is_own = library == Library::StandIns;
-    let mut is_needed = STAND_INS.each_ref().map(|it| it.is_needed(needs));
-    is_needed[TRAITS] |=
-        is_own && STAND_INS.iter().zip(is_needed).any(|(it, is)| is && it.needs_traits);
-    let mut text = "namespace std {}\n".to_owned();
-    for (stand_in, is_needed) in STAND_INS.iter().zip(is_needed) {
+    let is_used = |path| STAND_INS.iter().any(|it| it.path == path && it.is_needed(needs));
+    let mut text = String::new();
+    for stand_in in &STAND_INS {
+        // Our <utility> is built on our <type_traits>.
+        let is_needed = stand_in.is_needed(needs)
+            || (is_own && stand_in.path == TYPE_TRAITS && is_used(UTILITY));
         let is_included = stand_in.is_included_for_macros(needs);
         match stand_in.headers.first() {
             Some(header) if !is_own && is_needed => text += &format!("#include <{header}>\n"),
             Some(_) if !is_own => {}
-            _ if is_needed || is_included => text += stand_in.text,
+            _ if is_needed || is_included => text += include::text(stand_in.path),
             _ => {}
         }
     }
     let is_basic = |name: &&str| IN_EVERY_PRELUDE.split(' ').any(|basic| basic == *name);
     if !is_own && needs.standard.iter().any(is_basic) {
-        text += include_str!("include/basics.h");
+        text += include::text(BASIC_INCLUDES);
     }
     text
-}
-
-/// Whether hiprtc and NVRTC have this name in `std`.
-fn stands_in_for(name: &str) -> bool {
-    let mut given = STAND_INS.iter().flat_map(StandIn::in_std).chain(IN_EVERY_PRELUDE.split(' '));
-    given.any(|given| given == name)
 }
 
 /// The names in `std` of the stand-in that has this one, whose definitions may build on it.
@@ -155,7 +118,8 @@ pub fn beside(name: &str) -> Vec<&'static str> {
 
 /// The first of the names in `std` that no stand-in has.
 pub fn lacked<'a>(needs: &Needs<'a>) -> Option<&'a str> {
-    needs.standard.iter().copied().filter(|name| !stands_in_for(name)).min()
+    let given = || STAND_INS.iter().flat_map(StandIn::in_std).chain(IN_EVERY_PRELUDE.split(' '));
+    needs.standard.iter().copied().filter(|name| given().all(|it| it != *name)).min()
 }
 
 /// The names of the standard header that defines this macro for every compiler.

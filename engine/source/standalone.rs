@@ -5,64 +5,22 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use indexmap::IndexSet;
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use super::flat::{Flat, NotFlat, flatten, global_names};
-use crate::compile::{NVCC_HEADERS, ROCM_HEADERS};
-use crate::include::{numbers, warps};
+use super::text::{identifiers, macro_names, static_regex};
+use super::{convergence, prefer_own_operators};
+use crate::include::manifest::{
+    BUILT_INS_ON_CUDA, BUILT_INS_ON_HIP, HIP_LANGUAGE_ON_CUDA, INDICES, SCALARS, VECTOR_OPERATORS,
+};
+use crate::include::{self, CompilerKind};
 use crate::module::{Request, Source};
 use crate::target::Vendor;
 
-macro_rules! portable {
-    ($name:literal) => {
-        include_str!(concat!("../compile/host/include/hipscen/portable/", $name))
-    };
-}
-
-/// What the other built-ins are made of.
-const SCALARS: &str = portable!("numbers.h");
-const HIP_WARPS_ON_CUDA: &str = include_str!("../compile/rtc/include/cuda.h");
-
-/// On the host's pass these declare functions that [`HIP_WARPS_ON_CUDA`] makes macros of.
+/// On the host's pass these declare functions that [`HIP_LANGUAGE_ON_CUDA`] makes macros of.
 const DECLARE_SHUFFLES: [&str; 2] = ["cuda_fp16.h", "cuda_bf16.h"];
-
-/// In the order of the compilers' preludes. Each may use those before it.
-const ON_CUDA: &[&str] = &[
-    HIP_WARPS_ON_CUDA,
-    include_str!("../compile/rtc/include/indices.h"),
-    include_str!("../include/intrinsics/on_cuda.h"),
-    portable!("from_hip.h"),
-    portable!("ordered.h"),
-    warps::ON_CUDA,
-];
-const ON_HIP: &[&str] = &[
-    portable!("from_cuda.h"),
-    portable!("packed.h"),
-    portable!("rounding.h"),
-    include_str!("../include/intrinsics/on_hip.h"),
-    warps::ON_HIP,
-];
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
-
-/// The identifiers in C++, outside its comments.
-pub fn identifiers(text: &str) -> HashSet<&str> {
-    static WORD: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"//[^\n]*|(?s:/\*.*?\*/)|"(?:[^"\\\n]|\\.)*"|([0-9A-Za-z_]+)"#));
-    WORD.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str())).collect()
-}
-
-/// The names that C++ defines as macros, in order.
-pub fn macro_names(text: &str) -> IndexSet<&str> {
-    static DEFINITION: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^[ \t]*#[ \t]*define[ \t]+([0-9A-Za-z_]+)"));
-    DEFINITION.captures_iter(text).map(|found| found.extract::<1>().1[0]).collect()
-}
 
 /// Gathers modules for one vendor's compiler.
 pub struct Standalone {
@@ -70,7 +28,7 @@ pub struct Standalone {
     /// Paths are shown from here.
     folder: PathBuf,
     /// The headers that hipscen supplies, by the names that they are included by.
-    supplied: Vec<(&'static str, &'static str)>,
+    supplied: Vec<(String, &'static str)>,
     includes: IndexSet<String>,
     preambles: IndexSet<String>,
     words: HashSet<String>,
@@ -79,13 +37,10 @@ pub struct Standalone {
 
 impl Standalone {
     pub fn new(vendor: Vendor, folder: &Path) -> Self {
-        let own = if vendor == Vendor::Nvidia { NVCC_HEADERS } else { ROCM_HEADERS };
-        let headers = own.iter().copied().chain(numbers::headers(Some(vendor)));
-        let supplied = headers.map(|(path, text)| (path.trim_start_matches("include/"), text));
         Self {
             vendor,
             folder: folder.to_owned(),
-            supplied: supplied.collect(),
+            supplied: CompilerKind::Offline(vendor).headers(),
             includes: IndexSet::new(),
             preambles: IndexSet::new(),
             words: HashSet::new(),
@@ -109,21 +64,21 @@ impl Standalone {
         self.words.extend(written.map(str::to_owned));
         self.last_request = Some(request.clone());
         Ok(match self.vendor {
-            Vendor::Amd => numbers::prefer_own_operators(&text).into_owned(),
+            Vendor::Amd => prefer_own_operators(&text).into_owned(),
             Vendor::Nvidia => text,
         })
     }
 
-    /// Whether [`warps::IN_BRANCHES`] bears on the modules.
+    /// Whether [`convergence::IN_BRANCHES`] bears on the modules.
     pub fn shuffles_without_a_mask(&self) -> bool {
-        let names = macro_names(HIP_WARPS_ON_CUDA);
+        let names = macro_names(include::text(HIP_LANGUAGE_ON_CUDA));
         let mut shuffles = names.iter().filter(|name| name.starts_with("__shfl"));
         self.vendor == Vendor::Nvidia && shuffles.any(|name| self.words.contains(*name))
     }
 
     /// The option that hipscen compiled this PTX with, if any.
     pub fn option_behind(ptx: &str) -> Option<&'static str> {
-        (!ptx.contains(warps::MARKER)).then_some(warps::IN_BRANCHES)
+        (!ptx.contains(convergence::MARKER)).then_some(convergence::IN_BRANCHES)
     }
 
     /// The compiler's own headers that the modules include.
@@ -133,15 +88,15 @@ impl Standalone {
 
     /// What must come between the runtime's header and the modules.
     pub fn prelude(&self) -> String {
-        static VECTOR: LazyLock<Regex> = LazyLock::new(|| {
-            pattern("^(make_)?(u?(char|short|int|long|longlong)|float|double)[1-4]$")
-        });
         let mut seen = HashSet::new();
         let headers = self.includes.iter().filter_map(|name| self.header(name, &mut seen));
         let mut text: String = headers.chain(self.preambles.iter().cloned()).collect();
-        let is_cuda = self.vendor == Vendor::Nvidia;
+        let pieces = match self.vendor {
+            Vendor::Amd => BUILT_INS_ON_HIP,
+            Vendor::Nvidia => &[&[HIP_LANGUAGE_ON_CUDA, INDICES], BUILT_INS_ON_CUDA].concat(),
+        };
         let mut has_scalars = false;
-        for piece in (if is_cuda { ON_CUDA } else { ON_HIP }).iter().rev() {
+        for piece in pieces.iter().rev().map(|path| include::text(path)) {
             let later = identifiers(&text);
             let is_named = |name: &String| self.words.contains(name) || later.contains(&**name);
             // The ordered atomics are made of a namespace's functions, which no global name shows.
@@ -151,7 +106,7 @@ impl Standalone {
                 text.insert_str(0, &format!("{piece}\n"));
             }
         }
-        if text.contains(HIP_WARPS_ON_CUDA) {
+        if text.contains(include::text(HIP_LANGUAGE_ON_CUDA)) {
             let is_used =
                 |name: &&str| self.includes.contains(*name) || text.contains(&format!("<{name}>"));
             let first = DECLARE_SHUFFLES.into_iter().filter(is_used);
@@ -159,20 +114,22 @@ impl Standalone {
             text.insert_str(0, &first);
         }
         if has_scalars {
-            text.insert_str(0, &format!("{SCALARS}\n"));
+            text.insert_str(0, &format!("{}\n", include::text(SCALARS)));
         }
-        if is_cuda && self.words.iter().any(|word| VECTOR.is_match(word)) {
-            text.insert_str(0, &format!("{}\n", numbers::OPERATORS));
+        let is_cuda = self.vendor == Vendor::Nvidia;
+        let vector =
+            static_regex!("^(make_)?(u?(char|short|int|long|longlong)|float|double)[1-4]$");
+        if is_cuda && self.words.iter().any(|word| vector.is_match(word)) {
+            text.insert_str(0, &format!("{}\n", include::text(VECTOR_OPERATORS)));
         }
-        if is_cuda && self.words.contains("abort") {
-            text += "#define abort() __trap()\n";
-        }
-        text
+        let aborts = is_cuda && self.words.contains("abort");
+        text + if aborts { "#define abort() __trap()\n" } else { "" }
     }
 
     fn given_by(&self, piece: &str) -> HashSet<String> {
         let Some(model) = &self.last_request else { return HashSet::new() };
-        let source = Source { text: [SCALARS, piece].concat(), ..model.source.clone() };
+        let source =
+            Source { text: [include::text(SCALARS), piece].concat(), ..model.source.clone() };
         let request = Request { source, defines: Vec::new(), options: Vec::new(), ..model.clone() };
         let macros = macro_names(piece).into_iter().filter(|name| !name.starts_with("HIPSCEN"));
         let mut names = global_names(&request);
@@ -183,13 +140,12 @@ impl Standalone {
 
     /// A header that hipscen supplies, with those that it includes. It is empty the second time.
     fn header(&self, name: &str, seen: &mut HashSet<&'static str>) -> Option<String> {
-        static INCLUDE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?m)^#include <([^>\n]+)>.*\n|^#pragma once\n"));
         let text = self.supplies(name)?;
         if !seen.insert(text) || identifiers(text).is_empty() {
             return Some(String::new());
         }
-        let whole = INCLUDE.replace_all(text, |found: &Captures| match found.get(1) {
+        let directive = static_regex!(r"(?m)^#include <([^>\n]+)>.*\n|^#pragma once\n");
+        let whole = directive.replace_all(text, |found: &Captures| match found.get(1) {
             Some(inner) => self.header(inner.as_str(), seen).unwrap_or_else(|| found[0].to_owned()),
             None => String::new(),
         });

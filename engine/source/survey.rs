@@ -6,12 +6,12 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::catalogue::{Header, lists};
-use super::items::{Item, Outline};
-use super::preprocess::{self, Included, Unit};
+use super::items::Item;
+use super::preprocess::{self, Included};
 use super::program::Program;
 use super::selection::Selection;
-use super::token::{self, Code};
-use super::{Library, tested};
+use super::token::Code;
+use super::{Library, Recipe, tested_macros};
 use crate::module::Request;
 
 #[derive(Default)]
@@ -63,30 +63,24 @@ pub struct Declared {
 
 /// Text that cannot be cut into declarations has no kernels.
 pub fn survey(request: &Request) -> Survey {
-    let Ok(unit) = preprocess::read(request, Library::System, &[], &[]) else {
+    let read = preprocess::read(request, Library::System, &[], &[]);
+    let Some(unit) = &read.ok().filter(|it| it.partners.is_some()) else {
         return Survey::default();
     };
-    let Some(partners) = token::partners(&unit.tokens) else { return Survey::default() };
-    let outline = Outline::of(Code::new(&unit.tokens, &partners), unit.has_unread_header());
-    let program = Program::new(outline);
-    let outline = &program.outline;
-    let mut helpers = outline.items.iter().filter(|item| !item.head.is_kernel);
-    let is_lent = helpers.any(|item| has_dynamic_shared(outline.code, &item.tokens));
-    let kernels = outline.items.iter().filter_map(|item| definition(outline.code, item));
-    let kernels =
-        kernels.map(|it| Definition { has_dynamic_shared: it.has_dynamic_shared || is_lent, ..it });
-    Survey {
-        kernels: kernels.collect(),
-        foreign_headers: foreign_headers(request, &unit, &program),
-    }
+    let program = &Program::of(unit, unit.has_unread_header());
+    let (items, code) = (program.items(), program.code());
+    let mut helpers = items.iter().filter(|item| !item.head.is_kernel);
+    let in_helper = helpers.any(|item| has_dynamic_shared(code, &item.tokens));
+    let kernels = items.iter().filter_map(|item| definition(code, item, in_helper)).collect();
+    let recipe = Recipe { request, library: Library::System, unit, program, constructs: &[] };
+    Survey { kernels, foreign_headers: foreign_headers(&Selection::new(&recipe)) }
 }
 
-fn foreign_headers(request: &Request, unit: &Unit, program: &Program) -> Vec<ForeignHeader> {
-    let selection = Selection::new(program, unit, request, Library::System, &[]);
-    let mut tested = tested::unknown_macros(unit, program, &selection);
+fn foreign_headers(selection: &Selection) -> Vec<ForeignHeader> {
+    let mut tested = tested_macros::unknown_macros(selection);
     tested.retain(|(name, _)| !lists(COMPILERS_MACROS, name));
     let mut headers = IndexMap::new();
-    for (index, include) in unit.includes.iter().enumerate() {
+    for (index, include) in selection.unit.includes.iter().enumerate() {
         if include.target == Included::Outside(Header::Unknown) {
             let later = tested.iter().find(|(_, conditional)| index < conditional.includes_before);
             headers.entry(include.name.clone()).or_insert(later.map(|(name, _)| name.to_string()));
@@ -103,7 +97,7 @@ fn has_dynamic_shared(code: Code, range: &Range<usize>) -> bool {
     holds(code, range, &["extern", "__shared__"]) || holds(code, range, &["HIP_DYNAMIC_SHARED"])
 }
 
-fn definition(code: Code, item: &Item) -> Option<Definition> {
+fn definition(code: Code, item: &Item, helper_has_shared: bool) -> Option<Definition> {
     let head = Some(&item.head).filter(|head| head.is_kernel && !head.is_specialisation)?;
     let (open, body) = (head.parameters?, head.body?..item.tokens.end);
     let has = |words: &[&str]| holds(code, &body, words);
@@ -117,7 +111,7 @@ fn definition(code: Code, item: &Item) -> Option<Definition> {
         parameters: parameters.map(|part| declared(code, part, &body)).collect(),
         is_flat: !["threadIdx", "blockIdx"].iter().any(|index| has(&[index, ".", "y"]))
             && !has(&["hipThreadIdx_y"]),
-        has_dynamic_shared: has_dynamic_shared(code, &body),
+        has_dynamic_shared: helper_has_shared || has_dynamic_shared(code, &body),
         syncs_grid: has(&["this_grid"]) && has(&["sync"]),
     })
 }

@@ -4,26 +4,19 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::catalogue::Header;
-use super::prepared::Recipe;
 use super::preprocess::{Conditional, Include, Included, Unit};
-use super::program::Program;
 use super::render::Changes;
 use super::selection::Selection;
-use super::{Library, library};
+use super::{Library, Recipe, stand_ins};
 use crate::module::CompileError;
 
 const QUALIFIERS: [&str; 4] = ["__global__", "__device__", "__constant__", "__managed__"];
 
 /// Each such macro, with the conditional that tests it. A conditional counts if it chooses kept
 /// code, or defines a macro that such code depends on.
-pub fn unknown_macros<'a>(
-    unit: &'a Unit,
-    program: &Program,
-    selection: &Selection,
-) -> Vec<(&'a str, &'a Conditional)> {
-    let changes = selection.changes();
-    let chosen = chosen_conditionals(unit, program, selection, &changes);
+pub fn unknown_macros<'a>(selection: &Selection<'a>) -> Vec<(&'a str, &'a Conditional)> {
+    let (unit, changes) = (selection.unit, selection.changes());
+    let chosen = chosen_conditionals(selection, &changes);
 
     let mut depends = HashMap::<&str, Vec<&[Rc<str>]>>::new();
     for (name, words) in &unit.definitions {
@@ -53,12 +46,9 @@ pub fn unknown_macros<'a>(
 
 /// The names of kept items in the branches of device code that were not taken, and that a compiler
 /// may yet take.
-pub fn names_in_doubtful_branches<'a>(
-    unit: &'a Unit,
-    program: &Program,
-    selection: &Selection,
-) -> Vec<&'a str> {
-    let chosen = chosen_conditionals(unit, program, selection, &selection.changes());
+pub fn names_in_doubtful_branches<'a>(selection: &Selection<'a>) -> Vec<&'a str> {
+    let Selection { unit, program, .. } = *selection;
+    let chosen = chosen_conditionals(selection, &selection.changes());
     let doubtful = unit.conditionals.iter().zip(chosen).filter(|(_, is_chosen)| *is_chosen);
     let words = doubtful.flat_map(|(conditional, _)| &conditional.untaken).map(|word| &**word);
     let is_helper =
@@ -67,39 +57,25 @@ pub fn names_in_doubtful_branches<'a>(
 }
 
 /// For each conditional, whether it chooses between pieces of device code.
-fn chosen_conditionals(
-    unit: &Unit,
-    program: &Program,
-    selection: &Selection,
-    changes: &Changes,
-) -> Vec<bool> {
+fn chosen_conditionals(selection: &Selection, changes: &Changes) -> Vec<bool> {
+    let Selection { unit, program, .. } = *selection;
+    let owners = &program.outline.owners;
     let is_kept_name = |name: &str| program.declarers(name).any(|item| selection.keeps_item(item));
-    let chooses = |conditional: &Conditional| {
-        let is_devices = |word: &Rc<str>| QUALIFIERS.contains(&&**word) || is_kept_name(word);
-        let has_other =
-            conditional.has_untaken_header || conditional.untaken.iter().any(is_devices);
-        chooses_kept_code(conditional, has_other, unit, program, changes)
+    let is_for_device = |word: &Rc<str>| QUALIFIERS.contains(&&**word) || is_kept_name(word);
+    let token_at = |spot| unit.tokens.partition_point(|token| token.spots.end <= spot);
+    let chooses = |it: &Conditional| {
+        let (first, end) = (token_at(it.spots.start), token_at(it.spots.end));
+        let starts_earlier = |&item: &usize| program.items()[item].tokens.start < first;
+        let next = owners.get(first).copied().flatten();
+        if let Some(around) = next.and_then(|it| program.outline.lineage(it).find(starts_earlier)) {
+            return changes.keeps(program.items()[around].tokens.start);
+        }
+        // The conditional is in no item, so it counts if any branch may declare device code.
+        it.has_untaken_header
+            || it.untaken.iter().any(is_for_device)
+            || (first..end).any(|at| owners[at].is_some() && changes.keeps(at))
     };
     unit.conditionals.iter().map(chooses).collect()
-}
-
-/// `has_other` tells that a branch which is not taken may declare something for device code.
-fn chooses_kept_code(
-    conditional: &Conditional,
-    has_other: bool,
-    unit: &Unit,
-    program: &Program,
-    changes: &Changes,
-) -> bool {
-    let token_at = |spot| unit.tokens.partition_point(|token| token.spots.end <= spot);
-    let (first, end) = (token_at(conditional.spots.start), token_at(conditional.spots.end));
-    let owners = &program.outline.owners;
-    let starts_earlier = |&item: &usize| program.items()[item].tokens.start < first;
-    let next = owners.get(first).copied().flatten();
-    match next.and_then(|item| program.outline.lineage(item).find(starts_earlier)) {
-        Some(around) => changes.keeps(program.items()[around].tokens.start),
-        None => has_other || (first..end).any(|at| owners[at].is_some() && changes.keeps(at)),
-    }
 }
 
 /// The words of kept code as it is written, with its macros' names.
@@ -122,13 +98,11 @@ fn kept_words<'a>(unit: &'a Unit, changes: &Changes) -> Vec<&'a str> {
 /// library but not in the stand-ins.
 fn is_lacked_macro(unit: &Unit, library: Library, name: &str, conditional: &Conditional) -> bool {
     let is_standard = |include: &Include| {
-        matches!(
-            include.target,
-            Included::Outside(Header::Universal | Header::Basic | Header::Hosted)
-        ) && !include.name.starts_with("hip/")
+        matches!(include.target, Included::Outside(header) if header.is_standard())
+            && !include.name.starts_with("hip/")
     };
     library == Library::StandIns
-        && library::lacks_macro(name, unit.is_beyond_cxx17)
+        && stand_ins::lacks_macro(name, unit.is_beyond_cxx17)
         && unit.includes[..conditional.includes_before].iter().any(is_standard)
 }
 
@@ -141,14 +115,13 @@ pub fn tests_lacked_macro(unit: &Unit, library: Library) -> bool {
 
 /// With a macro missing, the compiler would take another branch than the user's own does.
 pub fn refuse_lacked_macros(recipe: &Recipe) -> Result<(), CompileError> {
-    let Recipe { request, library, unit, program, constructs } = *recipe;
+    let Recipe { library, unit, .. } = *recipe;
     let is_lacked =
         |(name, test): &(&str, &Conditional)| is_lacked_macro(unit, library, name, test);
     if !tests_lacked_macro(unit, library) {
         return Ok(());
     }
-    let selection = Selection::new(program, unit, request, library, constructs);
-    let tested = unknown_macros(unit, program, &selection);
+    let tested = unknown_macros(&Selection::new(recipe));
     let Some((name, Conditional { place, .. })) = tested.into_iter().find(is_lacked) else {
         return Ok(());
     };

@@ -34,7 +34,7 @@ pub struct Token {
 #[derive(Clone, Copy)]
 pub struct Code<'a> {
     pub tokens: &'a [Token],
-    partners: &'a [usize],
+    pub partners: &'a [usize],
 }
 
 /// For each bracket the index of its other half, and for each other token its own.
@@ -56,10 +56,6 @@ pub fn partners(tokens: &[Token]) -> Option<Vec<usize>> {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(tokens: &'a [Token], partners: &'a [usize]) -> Self {
-        Self { tokens, partners }
-    }
-
     /// Empty beyond the end.
     pub fn text(self, at: usize) -> &'a str {
         self.tokens.get(at).map_or("", |token| &token.text)
@@ -127,19 +123,10 @@ impl<'a> Code<'a> {
 
     /// Whether the word is one that cannot follow template arguments in a list of parameters.
     fn starts_declaration(self, at: usize) -> bool {
-        matches!(
-            self.text(at),
-            "struct"
-                | "class"
-                | "union"
-                | "using"
-                | "static"
-                | "inline"
-                | "constexpr"
-                | "__device__"
-                | "__global__"
-                | "__host__"
-        ) || kind(self.text(at)) == Word::Type
+        let word = self.text(at);
+        matches!(word, "struct" | "class" | "union" | "using" | "static" | "inline" | "constexpr")
+            || matches!(word, "__device__" | "__global__" | "__host__")
+            || kind(word) == Word::Type
     }
 
     /// Past the attribute, or the like with parentheses, that starts at `at`.

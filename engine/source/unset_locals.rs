@@ -12,8 +12,6 @@ use super::render::Changes;
 use super::roles::{self, Role};
 use super::token::{Code, Word, kind};
 
-pub const DECLARATIONS: &str = include_str!("include/unset_locals.h");
-
 /// With one of these, a declaration makes no variable on the thread's own stack.
 const NOT_LOCAL: [&str; 9] = [
     "static",

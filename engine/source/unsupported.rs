@@ -5,15 +5,13 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::catalogue::{LIBRARIES, lists};
+use super::cpu_libraries;
 use super::program::Program;
 use super::render::Changes;
 use super::roles::Role;
-use super::supplied;
+use super::text::static_regex;
 use super::token::Code;
 
 /// What each list of names amounts to.
@@ -42,7 +40,6 @@ const BUILT_INS: [(&str, &str); 5] = [
     ),
 ];
 
-pub const DECLARATIONS: &str = include_str!("include/lacking.h");
 const BARRIER: &str = "asm volatile(\"\":::\"memory\")";
 
 pub struct Construct {
@@ -59,22 +56,14 @@ pub fn find(program: &Program, libraries: &HashSet<usize>) -> Vec<Construct> {
         let name = code.text(at);
         if let Some(assembly) = Assembly::at(program, at) {
             let (what, tokens) = ("inline assembly".to_owned(), at..code.after(assembly.open));
-            return (!assembly.does_nothing(code)).then_some(Construct {
-                what,
-                tokens,
-                is_statement: true,
-            });
+            let construct = Construct { what, tokens, is_statement: true };
+            return (!assembly.does_nothing(code)).then_some(construct);
         }
         if name == "<<<" && code.before(at) != "operator" {
             return plain("a launch from a kernel".to_owned());
         }
-        let is_template = code.text(at + 1) == "<";
-        if program.roles[at] != Role::Name
-            || (matches!(name, "texture" | "surface") && !is_template)
-        {
-            return None;
-        }
-        if supplied::has(code, at) {
+        let is_variable = matches!(name, "texture" | "surface") && code.text(at + 1) != "<";
+        if program.roles[at] != Role::Name || is_variable || cpu_libraries::has(code, at) {
             return None;
         }
         let built_in = BUILT_INS.iter().find(|(_, names)| lists(names, name)).map(|found| found.0);
@@ -128,9 +117,8 @@ impl Construct {
 
 /// The number of the first construct that stopped the compiler.
 pub fn met(messages: &str) -> Option<usize> {
-    static POISON: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("hipscen_lacks<([0-9]+)>").expect("the pattern is valid"));
-    POISON.captures_iter(messages).filter_map(|found| found[1].parse().ok()).min()
+    let uses = static_regex!("hipscen_lacks<([0-9]+)>").captures_iter(messages);
+    uses.filter_map(|found| found[1].parse().ok()).min()
 }
 
 /// Empty assembly only hinders the optimiser, but its operands may name a GPU's registers.

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::catalogue::{Header, lists};
-use super::library::Needs;
 use super::preprocess::{Included, Unit};
+use super::stand_ins::Needs;
+use crate::include::{self, manifest};
 
 /// Thrust's headers that hold only what a kernel can use, by the name that each is for.
 const THRUST_IN_KERNELS: [(&str, &str); 6] = [
@@ -26,11 +27,14 @@ pub fn macros(unit: &Unit) -> String {
         .any(|it| it.target == Included::Outside(Header::Runtime) && it.name.starts_with("cuda"));
     let is_versioned = || has("CUDART_VERSION") || has("CUDA_VERSION");
     let parts = [
-        (unit.poses_as_cuda, include_str!("include/as_cuda.h")),
-        ((unit.is_cuda || includes_cuda) && is_versioned(), include_str!("include/cuda_version.h")),
-        (has("__linux__"), include_str!("include/linux.h")),
+        (unit.poses_as_cuda, manifest::CUDACC),
+        ((unit.is_cuda || includes_cuda) && is_versioned(), manifest::CUDA_VERSION),
+        (has("__linux__"), manifest::LINUX),
     ];
-    parts.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, text)| text).collect()
+    parts
+        .into_iter()
+        .filter_map(|(is_needed, path)| is_needed.then(|| include::text(path)))
+        .collect()
 }
 
 /// Whether the header is one of those that [`parts_for_nvrtc`] takes the place of.

@@ -8,13 +8,12 @@ use std::sync::OnceLock;
 use object::{Object, ObjectSymbol};
 
 use super::toolchain::{NoToolchain, Toolchain};
-use super::{lean, lockstep, sanitize};
+use super::{core_only, lockstep, sanitize};
 use crate::binary::elf;
-use crate::compile::profile;
-use crate::include::numbers;
-use crate::module::{CompileError, Compiler, Image, Kernel, Request, Scratch, signature};
-use crate::source;
-use crate::source::{Library, Prepared};
+use crate::compile::{headers_and_environment, kernels, scratch_folder};
+use crate::include::{CUDA_VECTORS, CompilerKind};
+use crate::module::{CompileError, Compiler, Image, Request, Scratch, signature};
+use crate::source::{self, Library, Outcome, Prepared};
 
 /// Both g++ and clang take all of these. A request's options come later, and so override them.
 const FLAGS: &[&str] = &[
@@ -65,60 +64,11 @@ const ENVIRONMENT: &[&str] = &[
     "CCC_OVERRIDE_OPTIONS",
 ];
 
-macro_rules! embedded {
-    ($($path:literal),* $(,)?) => { &[$(($path, include_str!($path))),*] };
-}
-
-/// Each file's path in the folder, and its text.
-const BUILT_IN: &[(&str, &str)] = embedded![
-    "exports.map",
-    "include/cooperative_groups.h",
-    "include/cooperative_groups/memcpy_async.h",
-    "include/cooperative_groups/reduce.h",
-    "include/cooperative_groups/scan.h",
-    "include/hip/hip_cooperative_groups.h",
-    "include/hip/hip_math_constants.h",
-    "include/hip/hip_runtime.h",
-    "include/hipscen/abi.h",
-    "include/hipscen/atomics.h",
-    "include/hipscen/cub.h",
-    "include/hipscen/cub/block.h",
-    "include/hipscen/cub/operators.h",
-    "include/hipscen/cub/warp.h",
-    "include/hipscen/fast.h",
-    "include/hipscen/groups.h",
-    "include/hipscen/heap.h",
-    "include/hipscen/intrinsics.h",
-    "include/hipscen/language.h",
-    "include/hipscen/lockstep.h",
-    "include/hipscen/maths.h",
-    "include/hipscen/ordering.h",
-    "include/hipscen/output.h",
-    "include/hipscen/portable/conversions.h",
-    "include/hipscen/portable/from_cuda.h",
-    "include/hipscen/portable/from_hip.h",
-    "include/hipscen/portable/integers.h",
-    "include/hipscen/portable/numbers.h",
-    "include/hipscen/portable/ordered.h",
-    "include/hipscen/portable/packed.h",
-    "include/hipscen/portable/rounding.h",
-    "include/hipscen/relay.h",
-    "include/hipscen/special.h",
-    "include/hipscen/sanitizer.h",
-    "include/hipscen/threads.h",
-    "include/hipscen/thrust.h",
-    "include/hipscen/tiles.h",
-    "include/hipscen/warps.h",
-    "include/math_constants.h",
-];
-
-fn built_in<'a>() -> impl Iterator<Item = (&'a str, &'a str)> {
-    let files = [BUILT_IN, &numbers::headers(None)].concat();
-    files.into_iter()
-}
-
 /// Alone in its folder, which `#include "..."` searches before the user's.
 const UNIT: &str = "unit/hipscen_module.cpp";
+
+const EXPORTS: &str = include_str!("exports.map");
+const QUIET: [&str; 2] = ["-w", "-Wno-unused-command-line-argument"];
 
 const PRELUDE: &str = "prelude.h";
 const ASSEMBLY: &str = "module.s";
@@ -143,17 +93,55 @@ impl HostCompiler {
     pub fn with(toolchain: Toolchain) -> Self {
         Self { toolchain, files: OnceLock::new() }
     }
+}
 
-    fn command(&self, request: &Request, scratch: &Scratch, input: &str, output: &str) -> Command {
+/// The runs of the compiler that make one image, and the folder that they share.
+struct Job<'a> {
+    toolchain: &'a Toolchain,
+    request: &'a Request,
+    scratch: Scratch,
+}
+
+impl<'a> Job<'a> {
+    fn new(toolchain: &'a Toolchain, prepared: &'a Prepared) -> Result<Self, CompileError> {
+        let request = &prepared.request;
+        let unit = signature::translation_unit(request, |index, address| {
+            format!("HIPSCEN_ENTRY({}, {address})", entry_symbol(index))
+        })?;
+        let (unit, prelude) = (prepared.whole_text("", &unit), prelude(request));
+        let files = [(UNIT, &*unit), (PRELUDE, &prelude), ("exports.map", EXPORTS)];
+        Ok(Self { toolchain, request, scratch: scratch_folder(CompilerKind::Cpu, &files)? })
+    }
+
+    /// Runs the compiler on `input` to make `output`, with `flags` last. Returns its messages.
+    fn run(&self, input: &str, output: &str, flags: &[&str]) -> Result<String, CompileError> {
+        self.scratch.run(self.command(input, output).args(flags), &[1])
+    }
+
+    /// Compiles `input` to assembly or IR with no warnings, and returns that text.
+    fn translate(&self, input: &str, output: &str, flags: &[&str]) -> Result<String, CompileError> {
+        self.run(input, output, &[flags, &QUIET, &["-S"]].concat())?;
+        Ok(String::from_utf8_lossy(&self.scratch.read(output)?).into_owned())
+    }
+
+    /// Writes edited `assembly` to the file `name`, and links that into a library.
+    fn link(&self, name: &str, assembly: &str, flags: &[&str]) -> Result<Vec<u8>, CompileError> {
+        self.scratch.write(name, assembly.as_bytes())?;
+        self.run(name, LIBRARY, &[flags, &QUIET].concat())?;
+        self.scratch.read(LIBRARY)
+    }
+
+    fn command(&self, input: &str, output: &str) -> Command {
+        let Self { request, scratch, .. } = self;
         let mut command = self.toolchain.command();
         let folder = request.source.folder();
         command.current_dir(folder).args(FLAGS);
         command.arg("-iquote").arg(folder).arg("-I").arg(scratch.file("include"));
         command.arg("-include").arg(scratch.file(PRELUDE));
         command.args(request.target.warp_size().map(|size| format!("-DHIPSCEN_WARP_SIZE={size}")));
-        command.args(lean::suffices(request).then_some(lean::FLAG));
+        command.args(core_only::suffices(request).then_some(core_only::FLAG));
         let is_cuda = request.source.dialect().has_cuda_vectors();
-        command.args(is_cuda.then(|| format!("-D{}", numbers::CUDA_VECTORS)));
+        command.args(is_cuda.then(|| format!("-D{CUDA_VECTORS}")));
         for folder in &request.include_dirs {
             command.arg("-I").arg(folder);
         }
@@ -165,37 +153,30 @@ impl HostCompiler {
         command
     }
 
-    fn attempt(&self, prepared: &Prepared) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let request = &prepared.request;
-        let unit = signature::translation_unit(request, |index, address| {
-            format!("HIPSCEN_ENTRY({}, {address})", entry_symbol(index))
-        })?;
-        let unit = profile::system_marker(request).to_owned() + &prepared.preamble + &unit;
-        let scratch = Scratch::with(built_in().chain([(UNIT, unit.as_str())]))?;
-        scratch.write(PRELUDE, prelude(request).as_bytes())?;
-        let messages = scratch.run(&mut self.command(request, &scratch, UNIT, LIBRARY), &[1])?;
+    fn image(&self, has_volatile: bool) -> Outcome {
+        let Self { request, scratch, .. } = self;
+        let messages = self.run(UNIT, LIBRARY, &[])?;
         let bytes = scratch.read(LIBRARY)?;
         let assembly = request.assembly.then(|| {
-            let mut command = self.command(request, &scratch, UNIT, ASSEMBLY);
-            (scratch.run(
-                command.args(["-S", "-DHIPSCEN_ASSEMBLY", "-Wno-unused-command-line-argument"]),
-                &[],
-            ))
-            .and_then(|_| scratch.read_text(ASSEMBLY))
+            let flags = ["-S", "-DHIPSCEN_ASSEMBLY", "-Wno-unused-command-line-argument"];
+            scratch.run(self.command(UNIT, ASSEMBLY).args(flags), &[])?;
+            scratch.read_text(ASSEMBLY)
         });
         let headers = scratch.headers(DEPFILE, request.source.folder())?;
-        let watches_volatile =
-            prepared.mentions("volatile") && lockstep::mentions_volatile(request, &headers);
-        let in_lockstep = self.in_lockstep(request, &scratch, &bytes, watches_volatile)?;
+        let watches_volatile = has_volatile && lockstep::mentions_volatile(request, &headers);
+        let in_lockstep = self.in_lockstep(&bytes, watches_volatile)?;
         let sanitized = request.sanitize.then(|| {
             let lockstep = in_lockstep.is_some().then_some(watches_volatile);
-            self.sanitized(request, &scratch, lockstep::is_by_clang(&bytes), lockstep)
+            self.sanitized(lockstep::is_by_clang(&bytes), lockstep)
         });
+        let symbol = |index| Some(entry_symbol(index));
+        let probes = signature::find(&bytes, request.kernels.len())?;
         let image = Image {
-            kernels: kernels(request, &bytes)?,
+            kernels: kernels(&request.kernels, probes, symbol)?,
             variables: signature::variables_in_elf(request, &bytes)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
-            prints: prints(&bytes),
+            // Our `printf` is emitted only if it is called, and is variadic, so never inlined.
+            prints: has_symbol(&bytes, "printf"),
             bytes: sanitized.transpose()?.or(in_lockstep).unwrap_or(bytes),
             messages,
             assembly: assembly.transpose()?,
@@ -204,67 +185,42 @@ impl HostCompiler {
         Ok((image, headers))
     }
 
-    /// The library to load in place of the `optimised` one, if a kernel of the request needs it.
-    fn in_lockstep(
-        &self,
-        request: &Request,
-        scratch: &Scratch,
-        optimised: &[u8],
-        watches_volatile: bool,
-    ) -> Result<Option<Vec<u8>>, CompileError> {
-        let is_suspect = watches_volatile || has_symbol(optimised, lockstep::MARKER);
-        if request.kernels.is_empty() || !is_suspect {
+    /// The library that runs warps in lockstep, if a kernel needs it in place of the `fast` one.
+    fn in_lockstep(&self, fast: &[u8], volatile: bool) -> Result<Option<Vec<u8>>, CompileError> {
+        if self.request.kernels.is_empty() || !(volatile || has_symbol(fast, lockstep::MARKER)) {
             return Ok(None);
         }
         let jump = lockstep::JUMP.ok_or_else(|| {
             CompileError::Broken("warps run in lockstep only on x86-64 and AArch64".to_owned())
         })?;
-        let quiet = ["-w", "-Wno-unused-command-line-argument"];
-        let mut compile = self.command(request, scratch, UNIT, LOCKSTEP_ASSEMBLY);
-        compile.args(lockstep::flags(lockstep::is_by_clang(optimised), watches_volatile));
-        scratch.run(compile.args(quiet).arg("-S"), &[1])?;
-        let assembly = String::from_utf8_lossy(&scratch.read(LOCKSTEP_ASSEMBLY)?).into_owned();
+        let flags = lockstep::flags(lockstep::is_by_clang(fast), volatile);
+        let assembly = self.translate(UNIT, LOCKSTEP_ASSEMBLY, &flags)?;
         let assembly = lockstep::mark_loops(&lockstep::keep_only_volatile(&assembly), jump);
-        scratch.write(LOCKSTEP_ASSEMBLY, assembly.as_bytes())?;
-        let mut link = self.command(request, scratch, LOCKSTEP_ASSEMBLY, LIBRARY);
-        // What is left is what the kernels can reach. But what they cannot needs its counters too.
-        link.args((!request.profiling.coverage).then_some("-Wl,--gc-sections"));
-        scratch.run(link.args(quiet), &[1])?;
-        let library = scratch.read(LIBRARY)?;
+        // The linker drops what no kernel reaches, so the marker stays only if a kernel needs it.
+        // With coverage, code that is not reached must keep its counters.
+        let flag = (!self.request.profiling.coverage).then_some("-Wl,--gc-sections");
+        let library = self.link(LOCKSTEP_ASSEMBLY, &assembly, flag.as_slice())?;
         Ok(has_symbol(&library, lockstep::MARKER).then_some(library))
     }
 
-    /// `lockstep` is there if the kernels need that, and says whether it must watch `volatile`.
-    fn sanitized(
-        &self,
-        request: &Request,
-        scratch: &Scratch,
-        is_clang: bool,
-        lockstep: Option<bool>,
-    ) -> Result<Vec<u8>, CompileError> {
-        let quiet = ["-w", "-Wno-unused-command-line-argument"];
-        let compile = |input, output, last: &[&str]| {
-            let mut command = self.command(request, scratch, input, output);
-            command.args(lockstep.iter().flat_map(|_| lockstep::flags(is_clang, false)));
-            command.args((lockstep == Some(true)).then_some("-DHIPSCEN_VOLATILE"));
-            command.args(sanitize::flags(is_clang, scratch.root())).args(quiet).args(last);
-            scratch.run(command.arg("-S"), &[1])?;
-            Ok(String::from_utf8_lossy(&scratch.read(output)?).into_owned())
-        };
+    /// The library for `--sanitize`. `lockstep` is `Some` if warps must run in lockstep too, and
+    /// then says whether they wait at volatile accesses.
+    fn sanitized(&self, is_clang: bool, lockstep: Option<bool>) -> Result<Vec<u8>, CompileError> {
+        let prefix_map = format!("-fdebug-prefix-map={}=/<hipscen>", self.scratch.root().display());
+        let mut flags = lockstep.map(|_| lockstep::flags(is_clang, false)).unwrap_or_default();
+        flags.extend((lockstep == Some(true)).then_some("-DHIPSCEN_VOLATILE"));
+        flags.extend(sanitize::flags(is_clang).into_iter().chain([&*prefix_map]));
         if is_clang {
-            let module = compile(UNIT, SANITIZED_IR, &sanitize::TO_LLVM)?;
-            scratch.write(SANITIZED_IR, sanitize::check_copies(&module).as_bytes())?;
+            let ir = self.translate(UNIT, SANITIZED_IR, &[&flags, sanitize::TO_LLVM].concat())?;
+            self.scratch.write(SANITIZED_IR, sanitize::check_copies(&ir).as_bytes())?;
         }
-        let assembly =
-            compile(if is_clang { SANITIZED_IR } else { UNIT }, SANITIZED_ASSEMBLY, &[])?;
+        let input = if is_clang { SANITIZED_IR } else { UNIT };
+        let assembly = self.translate(input, SANITIZED_ASSEMBLY, &flags)?;
         let mut assembly = sanitize::pad_variables(&sanitize::redirect_calls(&assembly));
         if let Some(jump) = lockstep.and(lockstep::JUMP) {
             assembly = lockstep::mark_loops(&assembly, jump);
         }
-        scratch.write(SANITIZED_ASSEMBLY, assembly.as_bytes())?;
-        let mut link = self.command(request, scratch, SANITIZED_ASSEMBLY, LIBRARY);
-        scratch.run(link.args(sanitize::LINK_FLAGS).args(quiet), &[1])?;
-        scratch.read(LIBRARY)
+        self.link(SANITIZED_ASSEMBLY, &assembly, sanitize::LINK_FLAGS)
     }
 }
 
@@ -278,19 +234,19 @@ impl Compiler for HostCompiler {
     }
 
     fn settings(&self) -> Vec<String> {
-        let fixed = FLAGS.iter().copied().chain(built_in().map(|(_, text)| text));
-        let variables = ENVIRONMENT.iter().map(|name| format!("{name}={:?}", env::var_os(name)));
-        let command = format!("{:?}", self.toolchain);
-        fixed.map(str::to_owned).chain(variables).chain([command]).collect()
+        let fixed = vec![FLAGS.join(" "), EXPORTS.to_owned(), format!("{:?}", self.toolchain)];
+        [fixed, headers_and_environment(CompilerKind::Cpu, ENVIRONMENT)].concat()
     }
 
     fn folders(&self) -> Option<Vec<PathBuf>> {
         self.toolchain.folders(&["-v"]).filter(|_| self.toolchain.is_traceable())
     }
 
-    fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+    fn compile(&self, request: &Request) -> Outcome {
         let folders = self.toolchain.folders(&["-v"]).unwrap_or_default();
-        source::compile(request, Library::System, &folders, |prepared| self.attempt(prepared))
+        source::compile(request, Library::System, &folders, |prepared| {
+            Job::new(&self.toolchain, prepared)?.image(prepared.mentions("volatile"))
+        })
     }
 }
 
@@ -309,21 +265,6 @@ fn prelude(request: &Request) -> String {
 
 fn entry_symbol(index: usize) -> String {
     format!("hipscen_entry_{index}")
-}
-
-fn kernels(request: &Request, library: &[u8]) -> Result<Vec<Kernel>, CompileError> {
-    let probes = signature::find(library, request.kernels.len())?;
-    (request.kernels.iter().zip(probes).enumerate())
-        .map(|(index, (name, probe))| {
-            let parameters = signature::parameters(&probe)?;
-            Ok(Kernel::new(name.clone(), entry_symbol(index), parameters))
-        })
-        .collect()
-}
-
-/// Our `printf` is emitted only if it is called, and its variable arguments keep it out of line.
-fn prints(library: &[u8]) -> bool {
-    has_symbol(library, "printf")
 }
 
 /// Whether one has `part` in its name. If in doubt, one has.

@@ -1,10 +1,7 @@
 //! Spares a source that can name no intrinsic the time of reading them all.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::module::Request;
+use crate::source::static_regex;
 
 /// `hipscen/intrinsics.h` then keeps only C's maths and the plain atomics, and there are no vectors
 /// and no warp functions.
@@ -27,11 +24,7 @@ fn is_plain(text: &str) -> bool {
         | \b (__ | (u|ll|ull)(min|max) | r?norm | r(sqrt|cbrt|hypot) | cyl_ | powi | fdividef)
         | (sin|cos)pi | erfc?inv | erfcx | safeAtomic | atomicAddNoRet | cub \b | (cu|hip)fft
         | (char|short|int|long|float|double) [1-4] \b";
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [HARMLESS, SUSPECT].map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
-    });
-    let [harmless, suspect] = &*PATTERNS;
-    !suspect.is_match(&harmless.replace_all(text, " "))
+    !static_regex!(SUSPECT).is_match(&static_regex!(HARMLESS).replace_all(text, " "))
 }
 
 #[cfg(test)]

@@ -10,12 +10,11 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use object::{Object, ObjectSection};
-use regex::Regex;
 
 use crate::module::Request;
+use crate::source::static_regex;
 
 /// In a library only if some code in it could tell.
 pub const MARKER: &str = "hipscen_needs_lockstep";
@@ -154,12 +153,9 @@ pub fn callee(line: &str) -> Option<&str> {
 
 /// The local label that the line jumps to.
 fn target(line: &str) -> Option<&str> {
-    static JUMP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)^\s+(?:j\w+|b|b\.?\w\w|[ct]bn?z)\s+(?:[#\w]+,\s*)*(\.L\w+)")
-            .expect("the pattern is valid")
-    });
+    let jump = || static_regex!(r"(?-u)^\s+(?:j\w+|b|b\.?\w\w|[ct]bn?z)\s+(?:[#\w]+,\s*)*(\.L\w+)");
     let is_likely = line.trim_start().starts_with(['j', 'b', 'c', 't']) && line.contains(".L");
-    is_likely.then(|| Some(JUMP.captures(line)?.get(1)?.as_str()))?
+    is_likely.then(|| Some(jump().captures(line)?.get(1)?.as_str()))?
 }
 
 #[cfg(test)]

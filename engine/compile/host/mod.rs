@@ -2,7 +2,7 @@
 //! language. It makes a shared library with one entry function for each kernel.
 
 mod compiler;
-mod lean;
+mod core_only;
 mod lockstep;
 mod sanitize;
 #[cfg(test)]
@@ -11,4 +11,4 @@ pub mod toolchain;
 
 pub use compiler::HostCompiler;
 pub use sanitize::VARIABLE_PADDING;
-pub use toolchain::{NoToolchain, Toolchain, newest_clang};
+pub use toolchain::{NoToolchain, Toolchain};

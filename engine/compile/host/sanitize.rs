@@ -5,21 +5,19 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::path::Path;
-use std::sync::LazyLock;
 
 use indexmap::IndexSet;
-use regex::Regex;
 
 use super::lockstep::callee;
+use crate::source::static_regex;
 
 /// The unused bytes on both sides of each variable that can be written.
 pub const VARIABLE_PADDING: usize = 1024;
 
-pub const LINK_FLAGS: [&str; 1] = ["-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset"];
+pub const LINK_FLAGS: &[&str] = &["-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset"];
 
 /// Stops clang before its passes, so that [`check_copies`] can be applied.
-pub const TO_LLVM: [&str; 3] = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
+pub const TO_LLVM: &[&str] = &["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 
 /// The headers that only schedule threads and pass values, so that checking them would only cost.
 const PLUMBING: [&str; 7] =
@@ -62,11 +60,9 @@ const CLANG_FLAGS: &[&str] = &[
     "-fno-addrsig",
 ];
 
-/// They come after the request's options. `scratch` holds the built-in headers.
-pub fn flags(is_clang: bool, scratch: &Path) -> Vec<String> {
-    let fixed = FLAGS.iter().chain(if is_clang { CLANG_FLAGS } else { GCC_FLAGS });
-    let renaming = format!("-fdebug-prefix-map={}=/<hipscen>", scratch.display());
-    fixed.map(|&flag| flag.to_owned()).chain([renaming]).collect()
+/// The compiler's flags. They go after the request's options, which must not undo them.
+pub fn flags(is_clang: bool) -> Vec<&'static str> {
+    [FLAGS, if is_clang { CLANG_FLAGS } else { GCC_FLAGS }].concat()
 }
 
 /// clang does not check the alignment of a struct that is copied, but its IR says what it assumes.
@@ -79,10 +75,8 @@ pub fn check_copies(module: &str) -> String {
         r"(?-u)(ptr|i8\*) align (\d+) (%[\w.]+)",
         r"(?-u)^ +(%[\w.]+) = getelementptr [a-z ]*(?:\[\d+ x )*(?:float|double|i16|i32|i64)\]*,",
     ];
-    static REGEXES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        PATTERNS.map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
-    });
-    let [copy, pointer, element] = &*REGEXES;
+    let (copy, pointer) = (static_regex!(PATTERNS[0]), static_regex!(PATTERNS[1]));
+    let element = static_regex!(PATTERNS[2]);
     let (mut elements, mut checked) = (HashSet::new(), String::with_capacity(module.len()));
     for line in module.lines() {
         if line.starts_with("define ") {

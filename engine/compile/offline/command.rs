@@ -6,6 +6,7 @@ use std::process::Command;
 
 use super::locate::{Driver, Installation};
 use crate::module::{CompileError, Request, Scratch};
+use crate::source::standard_option;
 use crate::target::{Target, Vendor};
 
 /// Alone in its folder, which `#include "..."` searches before the user's.
@@ -37,12 +38,16 @@ pub fn command(
     match installation.driver {
         Driver::Nvcc => nvcc(&mut command, request, scratch, output),
         Driver::Clang | Driver::Hipcc => {
-            clang(&mut command, installation, request, scratch, output)
+            clang(&mut command, installation, &request.target, output);
+            // The driver ignores -MD where there is no host code, so the front end is asked.
+            let depfile = scratch.file(DEPFILE);
+            let words = ["-sys-header-deps", "-MT", "module", "-dependency-file"].map(OsStr::new);
+            for word in words.into_iter().chain([depfile.as_os_str()]) {
+                command.arg("-Xclang").arg(word);
+            }
         }
     }
-    if !request.options.iter().any(|option| option.trim_start_matches('-').starts_with("std")) {
-        command.arg("-std=c++17");
-    }
+    command.args(standard_option(request).is_none().then_some("-std=c++17"));
     let own = [scratch.file("include"), request.source.folder().to_owned()];
     command.args(own.iter().chain(&request.include_dirs).map(|folder| joined("-I", folder)));
     let name = match output {
@@ -53,7 +58,7 @@ pub fn command(
     command.arg(scratch.file(UNIT)).arg("-o").arg(scratch.file(name)).args(&request.options);
 
     if installation.driver != Driver::Clang
-        && let Some(word) = command.get_args().find(|word| !is_inert(word))
+        && let Some(word) = command.get_args().find(|word| !is_shell_safe(word))
     {
         return Err(CompileError::Broken(format!(
             "{} hands its arguments to a shell, so it cannot be given `{}`",
@@ -85,15 +90,10 @@ fn nvcc(command: &mut Command, request: &Request, scratch: &Scratch, output: Out
     command.arg(scratch.file(DEPFILE));
 }
 
-fn clang(
-    command: &mut Command,
-    installation: &Installation,
-    request: &Request,
-    scratch: &Scratch,
-    output: Output,
-) {
+fn clang(command: &mut Command, installation: &Installation, target: &Target, output: Output) {
+    let is_clang = installation.driver == Driver::Clang;
     command.args(["--cuda-device-only", "-O3", "-fno-color-diagnostics", "-fno-crash-diagnostics"]);
-    command.arg(format!("--offload-arch={}", request.target.as_cubin()));
+    command.arg(format!("--offload-arch={}", target.as_cubin()));
     command.arg(if output == Output::Code { "-c" } else { "-S" });
     if output == Output::Ir {
         command.args(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
@@ -101,31 +101,20 @@ fn clang(
     match installation.vendor {
         Vendor::Amd => {
             command.args(["-x", "hip", "--no-gpu-bundle-output"]);
-            command.args(request.target.code_object_flag());
+            command.args(target.code_object_flag());
         }
         Vendor::Nvidia => {
             command.args(["-x", "cuda", "-Wno-unknown-cuda-version"]);
-            command.arg(format!("--cuda-feature=+ptx{}", ptx_version(&request.target)));
+            command.arg(format!("--cuda-feature=+ptx{}", ptx_version(target)));
         }
     }
-    if installation.is_bare() {
-        command.arg("-nogpuinc");
-    }
-    if let Some(root) =
-        installation.hip_root.as_ref().filter(|_| installation.driver == Driver::Clang)
-    {
-        command.arg(joined("--rocm-path=", root));
-    }
+    command.args(installation.is_bare().then_some("-nogpuinc"));
+    let hip_root = installation.hip_root.as_ref().filter(|_| is_clang);
+    command.args(hip_root.map(|root| joined("--rocm-path=", root)));
     match &installation.device_libraries {
         Some(folder) => command.arg(joined("--rocm-device-lib-path=", folder)),
-        None => command.args((installation.driver == Driver::Clang).then_some("-nogpulib")),
+        None => command.args(is_clang.then_some("-nogpulib")),
     };
-    // The driver ignores -MD where there is no host code.
-    let depfile = scratch.file(DEPFILE);
-    let words = ["-sys-header-deps", "-MT", "module", "-dependency-file"].map(OsStr::new);
-    for word in words.into_iter().chain([depfile.as_os_str()]) {
-        command.arg("-Xclang").arg(word);
-    }
 }
 
 /// With no toolkit to go by, clang assumes a PTX that has no warp functions. A driver refuses one
@@ -144,6 +133,6 @@ fn joined(option: &str, path: &Path) -> OsString {
 }
 
 /// hipcc and nvcc quote spaces, but not all else that a shell acts on.
-fn is_inert(word: &OsStr) -> bool {
+fn is_shell_safe(word: &OsStr) -> bool {
     !word.to_string_lossy().contains(|c: char| c.is_control() || "$`\"'\\;&|<>()".contains(c))
 }

@@ -1,5 +1,6 @@
 //! Errors that look like the source's, and are due to what an installation lacks.
 
+use crate::include::{self, manifest};
 use crate::module::{CompileError, places};
 
 /// How clang says that device code calls a function that it does not have.
@@ -26,15 +27,14 @@ pub fn missing_libraries(error: CompileError) -> CompileError {
 
 /// With none of the vendor's headers, a sound source may use a built-in that clang does not have.
 pub fn missing_headers(error: CompileError) -> CompileError {
-    const MATHS: [&str; 2] = [
-        include_str!("../host/include/hipscen/maths.h"),
-        include_str!("../host/include/hipscen/special.h"),
-    ];
     let CompileError::Rejected { messages } = error else { return error };
     let is_built_in = |name: &str| {
         let is_maths = |name: &str| {
             let declarations = [format!("({name})"), format!("({name},"), format!(" {name}(")];
-            MATHS.iter().any(|text| declarations.iter().any(|it| text.contains(it)))
+            manifest::MATHS
+                .map(include::text)
+                .iter()
+                .any(|text| declarations.iter().any(|it| text.contains(it)))
         };
         name.starts_with("__") || is_maths(name) || name.strip_suffix('f').is_some_and(is_maths)
     };

@@ -5,7 +5,9 @@ use std::env::split_paths;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::compile::host::{Toolchain, newest_clang};
+use crate::compile::host::toolchain::{Toolchain, newest_clang};
+use crate::compile::installation::device_libraries;
+use crate::include::CompilerKind;
 use crate::target::Vendor;
 
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -86,7 +88,7 @@ impl Installation {
         let driver = match vendor {
             Vendor::Amd if is_named("hipcc") => Driver::Hipcc,
             Vendor::Nvidia if !is_named("clang") => Driver::Nvcc,
-            _ => Driver::Clang,
+            Vendor::Amd | Vendor::Nvidia => Driver::Clang,
         };
         // A distribution's HIP in /usr goes with one old clang, which its hipcc knows.
         let program = toolchain.program.canonicalize().unwrap_or_default();
@@ -96,15 +98,9 @@ impl Installation {
         roots.extend((driver == Driver::Clang).then(|| usual_root.into()));
         roots.retain(|_| vendor == Vendor::Amd);
         let has_headers = |root: &&PathBuf| root.join("include/hip/hip_runtime.h").is_file();
-        Ok(Self {
-            vendor,
-            driver,
-            toolchain,
-            hip_root: roots.iter().find(has_headers).cloned(),
-            device_libraries: roots
-                .iter()
-                .find_map(|root| crate::compile::installation::device_libraries(root)),
-        })
+        let hip_root = roots.iter().find(has_headers).cloned();
+        let device_libraries = roots.iter().find_map(|root| device_libraries(root));
+        Ok(Self { vendor, driver, toolchain, hip_root, device_libraries })
     }
 
     /// Whether it is a clang with none of the vendor's headers.
@@ -112,27 +108,25 @@ impl Installation {
         self.driver == Driver::Clang && self.hip_root.is_none()
     }
 
+    pub fn kind(&self) -> CompilerKind {
+        (if self.is_bare() { CompilerKind::Bare } else { CompilerKind::Offline })(self.vendor)
+    }
+
     /// The driver, and the programs and libraries that do its work.
     pub fn files(&self) -> Vec<PathBuf> {
         let program = self.toolchain.program.canonicalize().unwrap_or_default();
-        let beside = [
-            "ptxas",
-            "cudafe++",
-            "nvcc.profile",
-            "../nvvm/bin/cicc",
-            "../nvvm/libdevice/libdevice.10.bc",
-            "lld",
-        ];
-        let mut files = Vec::from(beside.map(|name| program.with_file_name(name)));
+        let tools = ["ptxas", "cudafe++", "nvcc.profile", "lld"];
+        let nvvm = ["../nvvm/bin/cicc", "../nvvm/libdevice/libdevice.10.bc"];
+        let mut files =
+            Vec::from_iter(tools.iter().chain(&nvvm).map(|it| program.with_file_name(it)));
         files.extend(self.toolchain.files());
         if self.driver != Driver::Nvcc {
             // hipcc and amdclang++ are wrappers, so the compiler proper has to be asked for.
             let target = "--offload-arch=gfx900";
             let hint = if self.driver == Driver::Hipcc { &[target][..] } else { &[] };
             let parts = ["clang", "lld", "ptxas"].map(|name| self.toolchain.subprogram(name, hint));
-            let parts = parts.into_iter().flatten();
-            files
-                .extend(parts.flat_map(|program| Toolchain { program, arguments: vec![] }.files()));
+            let files_of = |program| Toolchain { program, arguments: Vec::new() }.files();
+            files.extend(parts.into_iter().flatten().flat_map(files_of));
         }
         let libraries = self.device_libraries.iter().filter_map(|folder| folder.read_dir().ok());
         files.extend(libraries.flatten().flatten().map(|entry| entry.path()));

@@ -1,27 +1,25 @@
 //! The compilers that are programs: hipcc, nvcc and clang, asked for device code alone.
 
-mod blame;
 mod command;
-mod language;
+mod installation_errors;
 mod locate;
-mod symbols;
 
-use std::collections::BTreeSet;
 use std::env;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-pub use language::{NVCC_HEADERS, ROCM_HEADERS};
 pub use locate::NoCompiler;
+use regex::Regex;
 
 use self::command::{ASSEMBLY, CODE, DEPFILE, IR, Output, UNIT};
+use self::installation_errors::{missing_headers, missing_libraries};
 use self::locate::{Driver, Environment, Installation};
 use super::host::toolchain::Toolchain;
-use super::rtc;
+use super::{headers_and_environment, kernels, rtc, scratch_folder};
 use crate::binary::elf;
+use crate::include::CUDA_VECTORS;
 use crate::module::{CompileError, Compiler, Image, Request, Scratch, search_path, signature};
-use crate::source;
-use crate::source::{Library, Prepared};
+use crate::source::{self, Library, Outcome, Prepared, prefer_own_operators};
 use crate::target::Vendor;
 
 /// How the names of the environment variables that these compilers read begin.
@@ -73,23 +71,17 @@ impl Offline {
         &self,
         request: &Request,
         edit: impl Fn(String) -> Result<String, CompileError>,
-    ) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        source::compile(
-            request,
-            Library::System,
-            &self.searched().unwrap_or_default(),
-            |prepared| {
-                let (request, scratch) = (&prepared.request, self.prepare(prepared)?);
-                let messages = self.run(request, &scratch, Output::Ir)?;
-                let ir = String::from_utf8_lossy(&scratch.read(IR)?).into_owned();
-                scratch.write(IR, edit(ir)?.as_bytes())?;
-                scratch.run(
-                    &mut command::ir_to_ptx(&self.installation, &request.target, &scratch),
-                    &[],
-                )?;
-                self.collect(request, &scratch, messages)
-            },
-        )
+    ) -> Outcome {
+        let folders = self.searched().unwrap_or_default();
+        source::compile(request, Library::System, &folders, |prepared| {
+            let (request, scratch) = (&prepared.request, self.prepare(prepared)?);
+            let messages = self.run(request, &scratch, Output::Ir)?;
+            let ir = String::from_utf8_lossy(&scratch.read(IR)?).into_owned();
+            scratch.write(IR, edit(ir)?.as_bytes())?;
+            let mut command = command::ir_to_ptx(&self.installation, &request.target, &scratch);
+            scratch.run(&mut command, &[])?;
+            self.collect(request, &scratch, messages)
+        })
     }
 
     /// The folders that it searches for headers with no option of a request's.
@@ -105,11 +97,34 @@ impl Offline {
         Some(folders)
     }
 
+    /// Writes the translation unit and our headers to a new temporary folder.
     fn prepare(&self, prepared: &Prepared) -> Result<Scratch, CompileError> {
-        prepared.request.check_target(self.installation.vendor)?;
-        let unit = language::unit(&self.installation, prepared)?;
-        let headers = language::headers(&self.installation).into_iter();
-        Scratch::with(headers.chain([(UNIT, unit.as_str())]))
+        let (request, installation) = (&prepared.request, &self.installation);
+        request.check_target(installation.vendor)?;
+        let mut start = String::new();
+        // The defines go into the text, since nvcc splits a `-D` at each comma. As with `-D`, a
+        // line break ends a value. The blank line after it stops a trailing backslash.
+        for (name, value) in &request.defines {
+            let definition = format!("{name} {value}");
+            let line = definition.split(['\n', '\r']).next().unwrap_or_default();
+            start += &format!("#define {line}\n\n");
+        }
+        let unit = signature::translation_unit(request, |index, address| {
+            format!("__device__ auto {} = {address};", signature::pointer(index))
+        })?;
+        let has_cuda_vectors = request.source.dialect().has_cuda_vectors();
+        let (unit, has_cuda_vectors) = match installation.vendor {
+            Vendor::Amd if installation.is_bare() => (unit, has_cuda_vectors),
+            Vendor::Amd => (prefer_own_operators(&unit).into_owned(), has_cuda_vectors),
+            Vendor::Nvidia => (unit, true),
+        };
+        start.extend(has_cuda_vectors.then(|| format!("#define {CUDA_VECTORS}\n")));
+        let libraries = u8::from(installation.device_libraries.is_some());
+        if installation.is_bare() && installation.vendor == Vendor::Amd {
+            start += &format!("#define HIPSCEN_DEVICE_LIBRARIES {libraries}\n");
+        }
+        let text = prepared.whole_text(&(start + &installation.kind().prelude()), &unit);
+        scratch_folder(installation.kind(), &[(UNIT, &text)])
     }
 
     fn run(
@@ -122,12 +137,15 @@ impl Offline {
         scratch.run(&mut command, self.installation.driver.error_codes())
     }
 
-    /// NVIDIA's symbols are read from the PTX.
     fn needs_assembly(&self, request: &Request) -> bool {
-        request.assembly || self.installation.vendor == Vendor::Nvidia
+        match self.installation.vendor {
+            Vendor::Amd => request.assembly,
+            // The symbols of kernels and variables are read from the PTX.
+            Vendor::Nvidia => true,
+        }
     }
 
-    fn attempt(&self, prepared: &Prepared) -> Result<(Image, Vec<PathBuf>), CompileError> {
+    fn attempt(&self, prepared: &Prepared) -> Outcome {
         let (request, scratch) = (&prepared.request, self.prepare(prepared)?);
         let run = |output| self.run(request, &scratch, output);
         let is_ptx = request.target.is_ptx();
@@ -140,31 +158,36 @@ impl Offline {
     }
 
     /// The image that a compile has left in `scratch`, and the headers that it read.
-    fn collect(
-        &self,
-        request: &Request,
-        scratch: &Scratch,
-        messages: String,
-    ) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let vendor = &self.installation.vendor;
+    fn collect(&self, request: &Request, scratch: &Scratch, messages: String) -> Outcome {
+        let (vendor, names) = (self.installation.vendor, &request.kernels);
         let assembly =
             self.needs_assembly(request).then(|| scratch.read_text(ASSEMBLY)).transpose()?;
-        let bytes = if request.target.is_ptx() {
-            [scratch.read(ASSEMBLY)?, vec![0]].concat()
-        } else {
-            scratch.read(CODE)?
+        let bytes = match request.target.is_ptx() {
+            true => [scratch.read(ASSEMBLY)?, vec![0]].concat(),
+            false => scratch.read(CODE)?,
+        };
+        // The unit defines a pointer to each kernel, whose initialiser names the kernel's symbol.
+        let (kernels, variables) = match vendor {
+            Vendor::Amd => {
+                let symbol = |at| signature::function_pointed_to(&bytes, &signature::pointer(at));
+                let kernels = kernels(names, signature::find(&bytes, names.len())?, symbol)?;
+                (kernels, signature::variables_in_elf(request, &bytes)?)
+            }
+            Vendor::Nvidia => {
+                let ptx = assembly.as_deref().unwrap_or_default();
+                let symbol = |at| {
+                    let pointer = format!(r"\.u64 {} = ([\w$]+);", signature::pointer(at));
+                    Some(Regex::new(&pointer).ok()?.captures(ptx)?[1].to_owned())
+                };
+                let kernels = kernels(names, signature::among_ptx(ptx, names.len())?, symbol)?;
+                (kernels, signature::variables_in_ptx(request, ptx)?)
+            }
         };
         let image = Image {
-            kernels: match (vendor, &assembly) {
-                (Vendor::Nvidia, Some(ptx)) => symbols::in_ptx(ptx, &request.kernels),
-                _ => symbols::in_code_object(&bytes, &request.kernels),
-            }?,
-            variables: match (vendor, &assembly) {
-                (Vendor::Nvidia, Some(ptx)) => signature::variables_in_ptx(request, ptx),
-                _ => signature::variables_in_elf(request, &bytes),
-            }?,
+            kernels,
+            variables,
             has_writable_variables: elf::has_writable_variables(&bytes),
-            prints: rtc::prints(*vendor, &bytes),
+            prints: rtc::prints(vendor, &bytes),
             bytes,
             messages,
             assembly: assembly.filter(|_| request.assembly),
@@ -187,13 +210,8 @@ impl Compiler for Offline {
     }
 
     fn settings(&self) -> Vec<String> {
-        let environment: BTreeSet<_> = env::vars_os()
-            .map(|(name, value)| format!("{}={}", name.display(), value.display()))
-            .filter(|setting| VARIABLES.iter().any(|start| setting.starts_with(start)))
-            .collect();
-        let headers = language::headers(&self.installation).into_iter().map(|(_, text)| text);
-        let fixed = [format!("{:?}", self.installation), language::prelude(&self.installation)];
-        headers.map(str::to_owned).chain(fixed).chain(environment).collect()
+        let shared = headers_and_environment(self.installation.kind(), &VARIABLES);
+        [vec![format!("{:?}", self.installation)], shared].concat()
     }
 
     fn folders(&self) -> Option<Vec<PathBuf>> {
@@ -203,12 +221,10 @@ impl Compiler for Offline {
         self.searched().filter(|_| is_traceable)
     }
 
-    fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+    fn compile(&self, request: &Request) -> Outcome {
         let folders = self.searched().unwrap_or_default();
         source::compile(request, Library::System, &folders, |prepared| self.attempt(prepared))
-            .map_err(|error| {
-                if self.installation.is_bare() { blame::missing_headers(error) } else { error }
-            })
-            .map_err(blame::missing_libraries)
+            .map_err(|it| if self.installation.is_bare() { missing_headers(it) } else { it })
+            .map_err(missing_libraries)
     }
 }

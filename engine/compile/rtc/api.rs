@@ -57,20 +57,20 @@ impl Api {
     }
 
     /// Whether a compile's status is a verdict on the source or the options.
-    fn is_verdict(&self, code: c_uint) -> bool {
-        let verdicts: &[_] = match self {
-            Self::Hiprtc(_) => {
-                &[hiprtc::HIPRTC_ERROR_INVALID_OPTION, hiprtc::HIPRTC_ERROR_COMPILATION]
-            }
-            Self::Nvrtc(_) => &[nvrtc::NVRTC_ERROR_INVALID_OPTION, nvrtc::NVRTC_ERROR_COMPILATION],
-        };
-        verdicts.contains(&code)
+    fn is_input_error(&self, code: c_uint) -> bool {
+        use hiprtc::{HIPRTC_ERROR_COMPILATION, HIPRTC_ERROR_INVALID_OPTION};
+        use nvrtc::{NVRTC_ERROR_COMPILATION, NVRTC_ERROR_INVALID_OPTION};
+        match self {
+            Self::Hiprtc(_) => [HIPRTC_ERROR_INVALID_OPTION, HIPRTC_ERROR_COMPILATION],
+            Self::Nvrtc(_) => [NVRTC_ERROR_INVALID_OPTION, NVRTC_ERROR_COMPILATION],
+        }
+        .contains(&code)
     }
 }
 
 /// One source on its way through the compiler.
 pub struct Program<'a> {
-    api: &'a Api,
+    pub api: &'a Api,
     handle: *mut c_void,
 }
 
@@ -80,28 +80,19 @@ impl<'a> Program<'a> {
         api: &'a Api,
         name: &str,
         source: &str,
-        headers: &[(&str, &str)],
+        headers: &[(String, &str)],
     ) -> Result<Self, CompileError> {
-        let (name, source) = (c_string(name)?, c_string(source)?);
-        let mut names = Strings::new(headers.iter().map(|header| header.0))?;
+        let own = [c_string(source)?, c_string(name)?];
+        let mut names = Strings::new(headers.iter().map(|header| &*header.0))?;
         let mut texts = Strings::new(headers.iter().map(|header| header.1))?;
         let mut handle: *mut c_void = null_mut();
-        let out = &raw mut handle;
+        let (out, [text, name]) = (&raw mut handle, own.each_ref().map(|it| it.as_ptr()));
         let (count, texts, names) = (names.count(), texts.array(), names.array());
-        // SAFETY: both arrays hold `count` C strings, and the compiler copies all that it is given.
+        // SAFETY: `texts` and `names` each point to `count` C strings. Every string is owned by a
+        // local that outlives the call, and the compiler keeps only copies.
         unsafe {
-            call!(
-                api,
-                hiprtcCreateProgram
-                    | nvrtcCreateProgram(
-                        out.cast(),
-                        source.as_ptr(),
-                        name.as_ptr(),
-                        count,
-                        texts,
-                        names
-                    )
-            )
+            call! { api, hiprtcCreateProgram
+            | nvrtcCreateProgram(out.cast(), text, name, count, texts, names) }
         }?;
         Ok(Self { api, handle })
     }
@@ -127,7 +118,7 @@ impl<'a> Program<'a> {
         let messages = self.log()?;
         match self.api.check(call, code) {
             Ok(()) => Ok(messages),
-            Err(_) if self.api.is_verdict(code) && !messages.is_empty() => {
+            Err(_) if self.api.is_input_error(code) && !messages.is_empty() => {
                 Err(CompileError::Rejected { messages })
             }
             Err(error) => Err(CompileError::Broken(format!("{error}\n{messages}").trim().into())),

@@ -2,8 +2,8 @@
 
 mod api;
 mod comgr;
-mod dialect;
-mod headers;
+mod dependencies;
+mod settings;
 mod symbols;
 mod sys;
 
@@ -16,14 +16,13 @@ use libloading::Library;
 
 use self::api::{Api, Program};
 use self::comgr::Comgr;
-use self::dialect::RtcSettings;
+use self::settings::{HIPRTC, NVRTC, RtcSettings};
 use super::cache::search::Search;
-use super::profile;
+use super::{headers_and_environment, installation};
 use crate::binary::elf;
-use crate::include::{numbers, warps};
+use crate::include::CompilerKind;
 use crate::module::{CompileError, Compiler, Image, Request, Scratch, signature};
-use crate::source;
-use crate::source::Prepared;
+use crate::source::{self, Outcome, Prepared, convergence, prefer_own_operators};
 use crate::target::{Target, Vendor};
 
 /// The variable in which a module from NVRTC adds up its use of the printf buffer.
@@ -43,7 +42,7 @@ pub(super) fn prints(vendor: Vendor, code: &[u8]) -> bool {
 /// A loaded hiprtc or NVRTC.
 pub struct Rtc {
     api: Api,
-    dialect: &'static RtcSettings,
+    settings: &'static RtcSettings,
     version: [i32; 2],
     path: PathBuf,
     /// The toolkit's own headers, such as `cuda_fp16.h`, where they are installed.
@@ -57,7 +56,7 @@ impl Rtc {
     pub unsafe fn hiprtc(library: Library, path: &Path) -> Result<Self, CompileError> {
         // SAFETY: the caller vouches for the signatures.
         let table = unsafe { sys::hiprtc::Table::from_library(library) };
-        Self::new(table.map(Api::Hiprtc), &dialect::HIPRTC, path)
+        Self::new(table.map(Api::Hiprtc), &HIPRTC, path)
     }
 
     /// # Safety
@@ -65,7 +64,7 @@ impl Rtc {
     pub unsafe fn nvrtc(library: Library, path: &Path) -> Result<Self, CompileError> {
         // SAFETY: the caller vouches for the signatures.
         let table = unsafe { sys::nvrtc::Table::from_library(library) };
-        let rtc = Self::new(table.map(Api::Nvrtc), &dialect::NVRTC, path)?;
+        let rtc = Self::new(table.map(Api::Nvrtc), &NVRTC, path)?;
         let [major, minor] = rtc.version;
         let builtins = rtc.path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}"));
         // NVRTC asks the loader for this by name, which fails outside the loader's own folders
@@ -79,19 +78,13 @@ impl Rtc {
 
     fn new(
         api: Result<Api, libloading::Error>,
-        dialect: &'static RtcSettings,
+        settings: &'static RtcSettings,
         path: &Path,
     ) -> Result<Self, CompileError> {
         let api = api.map_err(|error| CompileError::Broken(error.to_string()))?;
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        Ok(Self {
-            version: api.version()?,
-            api,
-            dialect,
-            path,
-            toolkit_headers: None,
-            comgr: OnceLock::new(),
-        })
+        let version = api.version()?;
+        Ok(Self { api, settings, version, path, toolkit_headers: None, comgr: OnceLock::new() })
     }
 
     fn options(&self, request: &Request) -> Vec<String> {
@@ -102,7 +95,7 @@ impl Rtc {
             let libraries = self.device_libraries();
             options.extend(libraries.map(|at| format!("--rocm-device-lib-path={}", at.display())));
         }
-        options.extend(self.dialect.options(request));
+        options.extend(self.settings.options(request));
         options.extend(self.toolkit_folders().map(|folder| format!("-I{}", folder.display())));
         options
     }
@@ -115,22 +108,14 @@ impl Rtc {
     /// The folders that the flags in its environment variables name. `None` if those flags may read
     /// files in another way.
     fn appended_folders(&self) -> Option<Vec<PathBuf>> {
-        let flags = self.dialect.flag_variables.iter().filter_map(|name| std::env::var(name).ok());
+        let flags = self.settings.flag_variables.iter().filter_map(|name| std::env::var(name).ok());
         let flags = flags.flat_map(|all| Vec::from_iter(all.split_whitespace().map(String::from)));
         let search = Search::of_options(Path::new("."), &Vec::from_iter(flags))?;
         search.forced.is_empty().then_some(search.folders)
     }
 
     fn device_libraries(&self) -> Option<PathBuf> {
-        crate::compile::installation::device_libraries(self.path.ancestors().nth(2)?)
-    }
-
-    /// NVRTC looks beside a program for `#include "..."`. hiprtc makes a file of its name.
-    fn program_name(&self, request: &Request) -> String {
-        match self.api {
-            Api::Hiprtc(_) => "module.hip".to_owned(),
-            Api::Nvrtc(_) => request.source.path.to_string_lossy().into_owned(),
-        }
+        installation::device_libraries(self.path.ancestors().nth(2)?)
     }
 
     /// `None` for NVRTC, and for a hiprtc that has no comgr beside it.
@@ -145,7 +130,7 @@ impl Rtc {
 
     /// hiprtc crashes on a target that comgr does not know.
     fn check_target(&self, request: &Request) -> Result<(), CompileError> {
-        request.check_target(self.dialect.vendor)?;
+        request.check_target(self.settings.vendor)?;
         let target = &request.target;
         if self.comgr().is_some_and(|comgr| !comgr.knows(target)) {
             let path = self.path.display();
@@ -154,77 +139,67 @@ impl Rtc {
         Ok(())
     }
 
-    fn assembly(
-        &self,
-        program: &Program,
-        code: &[u8],
-        target: &Target,
-    ) -> Result<String, CompileError> {
-        if self.dialect.vendor == Vendor::Nvidia {
-            return Ok(String::from_utf8_lossy(&program.ptx()?).replace('\0', ""));
-        }
+    fn disassemble(&self, code: &[u8], target: &Target) -> Result<String, CompileError> {
         let disassembler = self.comgr().and_then(|comgr| comgr.disassembler(target));
         let path = self.path.display();
-        disassembler
-            .ok_or_else(|| {
-                CompileError::Broken(format!("assembly needs libamd_comgr beside {path}"))
-            })?
-            .listing(code)
+        let lacks = || CompileError::Broken(format!("assembly needs libamd_comgr beside {path}"));
+        disassembler.ok_or_else(lacks)?.listing(code)
     }
 
-    fn attempt(&self, prepared: &Prepared) -> Result<(Image, Vec<PathBuf>), CompileError> {
-        let request = &prepared.request;
+    fn attempt(&self, prepared: &Prepared) -> Outcome {
+        let (request, vendor) = (&prepared.request, self.settings.vendor);
         self.check_target(request)?;
         let unit = signature::translation_unit(request, |index, address| {
             symbols::declarations(&self.api, index, address)
         })?;
-        let unit = match self.dialect.vendor {
-            Vendor::Amd => numbers::prefer_own_operators(&unit).into_owned(),
-            Vendor::Nvidia => unit,
+        // hiprtc makes a file of a program's name. NVRTC looks beside it for `#include "..."`.
+        let (name, unit, can_list_headers) = match vendor {
+            Vendor::Amd => ("module.hip".into(), prefer_own_operators(&unit), true),
+            Vendor::Nvidia => (request.source.path.to_string_lossy(), unit.into(), false),
         };
-        let prelude = self.dialect.prelude.concat();
-        let source =
-            [profile::system_marker(request), &prelude, &prepared.preamble, &unit].concat();
-        let name = self.program_name(request);
+        let kind = CompilerKind::Runtime(vendor);
+        let (source, built_in) = (prepared.whole_text(&kind.prelude(), &unit), kind.headers());
         let compile = |options: &[String]| {
-            let mut program = Program::new(&self.api, &name, &source, &self.dialect.headers())?;
-            symbols::ask(&mut program, request)?;
+            let mut program = Program::new(&self.api, &name, &source, &built_in)?;
+            symbols::add_names(&mut program, request)?;
             let messages = without_version_warning(program.compile(options)?);
             Ok::<_, CompileError>((program, messages))
         };
         let mut options = self.options(request);
-        let asks_for_headers = self.dialect.vendor == Vendor::Amd && prepared.has_outside_headers;
+        let asks_for_headers = can_list_headers && prepared.has_outside_headers;
         let scratch = asks_for_headers.then(|| Scratch::with([])).transpose()?;
         if let Some(scratch) = &scratch {
             let depfile = scratch.file(DEPFILE).display().to_string();
             options.extend(["-MD".to_owned(), "-MF".to_owned(), depfile]);
         }
         let (mut program, mut messages) = compile(&options)?;
-        if self.dialect.vendor == Vendor::Nvidia
-            && program.ptx().is_ok_and(|ptx| warps::could_shuffle_in_branches(&ptx))
-        {
-            options.push(warps::IN_BRANCHES.to_owned());
+        // Only NVRTC has PTX.
+        if program.ptx().is_ok_and(|ptx| convergence::could_shuffle_in_branches(&ptx)) {
+            options.push(convergence::IN_BRANCHES.to_owned());
             (program, messages) = compile(&options)?;
         }
 
         let bytes = if request.target.is_ptx() { program.ptx() } else { program.code() }?;
-        let assembly = request.assembly.then(|| self.assembly(&program, &bytes, &request.target));
+        let assembly = request.assembly.then(|| match vendor {
+            Vendor::Amd => self.disassemble(&bytes, &request.target),
+            Vendor::Nvidia => Ok(String::from_utf8_lossy(&program.ptx()?).replace('\0', "")),
+        });
         let image = Image {
             kernels: symbols::kernels(&program, &bytes, &request.kernels)?,
-            variables: symbols::variables(&self.api, &program, &bytes, request)?,
+            variables: symbols::variables(&program, &bytes, request)?,
             has_writable_variables: elf::has_writable_variables(&bytes),
-            prints: prints(self.dialect.vendor, &bytes),
+            prints: prints(vendor, &bytes),
             messages,
             assembly: assembly.transpose()?,
             counters: None,
             bytes,
         };
-        let headers = match self.dialect.vendor {
+        let headers = match vendor {
             Vendor::Amd => scratch.as_ref().map(listed_headers).unwrap_or_default(),
             Vendor::Nvidia => {
                 let named = Search::named_by(request).map(|search| search.folders);
                 let folders = [named, self.folders()].into_iter().flatten().flatten();
-                headers::reached(&source, &self.dialect.headers(), &Vec::from_iter(folders))
+                dependencies::reached(&source, &built_in, &Vec::from_iter(folders))
             }
         };
         Ok((image, headers))
@@ -233,21 +208,18 @@ impl Rtc {
 
 impl Compiler for Rtc {
     fn version(&self) -> String {
-        let name = if self.dialect.vendor == Vendor::Amd { "hiprtc" } else { "NVRTC" };
-        let file = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
-        let ([major, minor], file) = (self.version, file.file_name().unwrap_or_default());
-        format!("{name} {major}.{minor} ({})", file.display())
+        let ([major, minor], file) = (self.version, self.path.file_name().unwrap_or_default());
+        format!("{} {major}.{minor} ({})", self.settings.name, file.display())
     }
 
     fn files(&self) -> Vec<PathBuf> {
-        let is_companion = |entry: &std::fs::DirEntry| {
-            let name = entry.file_name();
-            self.dialect.companions.iter().any(|start| name.to_string_lossy().starts_with(start))
+        let is_part = |entry: &std::fs::DirEntry| {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            self.settings.library_prefixes.iter().any(|prefix| name.starts_with(prefix))
         };
         let beside = self.path.parent().and_then(|folder| folder.read_dir().ok());
-        let companions = beside.into_iter().flatten().flatten().filter(is_companion);
-        let mut files: BTreeSet<_> =
-            companions.filter_map(|entry| entry.path().canonicalize().ok()).collect();
+        let parts = beside.into_iter().flatten().flatten().filter(is_part);
+        let mut files = BTreeSet::from_iter(parts.filter_map(|it| it.path().canonicalize().ok()));
         files.insert(self.path.clone());
         files.extend(self.toolkit_headers.iter().map(|folder| folder.join("cuda_fp16.h")));
         files.extend(self.device_libraries().map(|folder| folder.join("ockl.bc")));
@@ -255,29 +227,23 @@ impl Compiler for Rtc {
     }
 
     fn settings(&self) -> Vec<String> {
-        let RtcSettings { prelude, flags, variables, .. } = *self.dialect;
-        let environment: BTreeSet<_> = std::env::vars_os()
-            .map(|(name, value)| format!("{}={}", name.display(), value.display()))
-            .filter(|setting| variables.iter().any(|start| setting.starts_with(start)))
-            .collect();
-        let headers = self.dialect.headers().into_iter().flat_map(<[_; 2]>::from);
-        let fixed = prelude.iter().chain(flags).copied().chain(headers).map(str::to_owned);
-        fixed.chain([format!("{:?}", self.version)]).chain(environment).collect()
+        let RtcSettings { vendor, flags, variable_prefixes, .. } = *self.settings;
+        let shared = headers_and_environment(CompilerKind::Runtime(vendor), variable_prefixes);
+        [vec![flags.join(" "), format!("{:?}", self.version)], shared].concat()
     }
 
     fn folders(&self) -> Option<Vec<PathBuf>> {
         let mut folders = self.appended_folders()?;
-        folders.extend(self.toolkit_folders());
-        if self.dialect.vendor == Vendor::Amd {
-            let named = ["ROCM_PATH", "HIP_PATH"].into_iter().filter_map(std::env::var_os);
-            let roots =
-                named.map(PathBuf::from).chain(self.path.ancestors().nth(2).map(Into::into));
-            folders.extend(roots.map(|root| root.join("include")));
+        let named = ["ROCM_PATH", "HIP_PATH"].into_iter().filter_map(std::env::var_os);
+        let roots = named.map(PathBuf::from).chain(self.path.ancestors().nth(2).map(Into::into));
+        match self.settings.vendor {
+            Vendor::Amd => folders.extend(roots.map(|root| root.join("include"))),
+            Vendor::Nvidia => folders.extend(self.toolkit_folders()),
         }
         Some(folders)
     }
 
-    fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+    fn compile(&self, request: &Request) -> Outcome {
         let folders = self.folders().unwrap_or_default();
         source::compile(request, source::Library::StandIns, &folders, |it| self.attempt(it))
     }

@@ -5,9 +5,10 @@
 //! read too.
 
 use super::api::{Api, Program};
-use crate::module::{
-    CompileError, Kernel, Request, Variable, function_pointed_to, pointer, signature,
-};
+use crate::module::signature::{self, function_pointed_to, pointer};
+use crate::module::{CompileError, Kernel, Request, Variable};
+
+type Found<T> = Result<Vec<T>, CompileError>;
 
 /// A name expression for the kernel at `index` with none of the user's text, which hiprtc garbles.
 fn alias(index: usize) -> String {
@@ -25,31 +26,22 @@ pub fn declarations(api: &Api, index: usize, address: &str) -> String {
 }
 
 /// Comes before the compile.
-pub fn ask(program: &mut Program, request: &Request) -> Result<(), CompileError> {
+pub fn add_names(program: &mut Program, request: &Request) -> Result<(), CompileError> {
     (0..request.kernels.len()).try_for_each(|index| program.add_name(&alias(index)))?;
     (0..request.probe_count()).try_for_each(|index| program.add_name(&signature::probe(index)))
 }
 
-pub fn variables(
-    api: &Api,
-    program: &Program,
-    code: &[u8],
-    request: &Request,
-) -> Result<Vec<Variable>, CompileError> {
-    match api {
+pub fn variables(program: &Program, code: &[u8], request: &Request) -> Found<Variable> {
+    match program.api {
         Api::Nvrtc(_) if !request.variables.is_empty() => {
             signature::variables_in_ptx(request, &String::from_utf8_lossy(&program.ptx()?))
         }
-        _ => signature::variables_in_elf(request, code),
+        Api::Hiprtc(_) | Api::Nvrtc(_) => signature::variables_in_elf(request, code),
     }
 }
 
 /// The kernels that a program was asked for, once it has compiled to `code`.
-pub fn kernels(
-    program: &Program,
-    code: &[u8],
-    names: &[String],
-) -> Result<Vec<Kernel>, CompileError> {
+pub fn kernels(program: &Program, code: &[u8], names: &[String]) -> Found<Kernel> {
     let kernels = names.iter().enumerate().map(|(index, name)| {
         let symbol = function_pointed_to(code, &pointer(index))
             .map_or_else(|| program.lowered_name(&alias(index)), Ok)?;

@@ -5,7 +5,7 @@
 #define HIPSCEN_TWO __hip_bfloat162
 #define HIPSCEN_WORD bfloat16
 #define HIPSCEN_FRACTION_BITS 7
-#include <hipscen/narrow.h>
+#include <hipscen/float16/all.h>
 
 using nv_bfloat16 = __hip_bfloat16;
 using nv_bfloat162 = __hip_bfloat162;

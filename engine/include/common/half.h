@@ -5,7 +5,7 @@
 #define HIPSCEN_TWO __half2
 #define HIPSCEN_WORD half
 #define HIPSCEN_FRACTION_BITS 10
-#include <hipscen/narrow.h>
+#include <hipscen/float16/all.h>
 
 using half = __half;
 using half2 = __half2;

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::lexer::Lexeme;
 use super::macros::{group_len, retyped, spell};
 use super::search::Found;
-use super::{Reader, Unreadable, bytes_of, condition, directive, includes, operands, words};
+use super::{
+    Parsed, Reader, Unreadable, bytes_of, condition, directive, includes, operands, words,
+};
 use crate::source::catalogue::Header;
 use crate::source::render::Edit;
+use crate::source::text::static_regex;
 use crate::source::token::{Place, Token, Word, kind};
-use crate::source::{catalogue, library};
+use crate::source::{catalogue, stand_ins};
 
 const TRIPWIRE: &str = "hipscen_misjudged_branch";
 
@@ -65,10 +65,7 @@ fn is_guard(lines: &[Vec<Lexeme>]) -> bool {
 
 /// The first branch that a compiler took, of those that were expected to be skipped.
 pub fn misjudged(messages: &str) -> Option<Place> {
-    static TRIPPED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!("{TRIPWIRE} ([0-9]+) ([0-9]+)")).expect("the pattern is valid")
-    });
-    let found = TRIPPED.captures(messages)?;
+    let found = static_regex!(&format!("{TRIPWIRE} ([0-9]+) ([0-9]+)")).captures(messages)?;
     Some(Place { file: found[1].parse().ok()?, line: found[2].parse().ok()? })
 }
 
@@ -89,11 +86,7 @@ pub fn chain(lines: &[Vec<Lexeme>]) -> Option<Vec<usize>> {
 
 impl Reader<'_> {
     /// Reads the conditional that `lines` start with, and tells how many lines it has.
-    pub(super) fn conditional(
-        &mut self,
-        file: usize,
-        lines: &[Vec<Lexeme>],
-    ) -> Result<usize, Unreadable> {
+    pub(super) fn conditional(&mut self, file: usize, lines: &[Vec<Lexeme>]) -> Parsed<usize> {
         let chain = chain(lines).ok_or(Unreadable::Malformed)?;
         let place = |at: usize| Place { file, line: lines[at][0].line };
         let known = chain.iter().copied().find(|&at| self.taken.contains(&place(at)));
@@ -111,14 +104,11 @@ impl Reader<'_> {
             } else if let Some((first, last)) = body.first().zip(body.last()) {
                 let bytes = bytes_of(first).start..bytes_of(last).end;
                 let text = format!("#error {TRIPWIRE} {file} {}", place(head).line);
-                self.unit.files[file].edits.push(Edit { bytes, text });
+                self.unit.files[file].untaken_branches.push(Edit { bytes, text });
             }
         }
-        if !is_guard(lines) {
-            self.unit
-                .conditionals
-                .push(Conditional { spots: start..self.unit.spots.len(), ..record });
-        }
+        record.spots = start..self.unit.spots.len();
+        self.unit.conditionals.extend((!is_guard(lines)).then_some(record));
         Ok(chain[chain.len() - 1] + 1)
     }
 
@@ -126,15 +116,10 @@ impl Reader<'_> {
         let is_included = |header: &str| self.unit.includes.iter().any(|it| it.name == header);
         self.macros.is_defined(name)
             || self.presumed.value(name).is_some()
-            || (!self.undefined.contains(name) && library::defining(name).any(is_included))
+            || (!self.undefined.contains(name) && stand_ins::defining(name).any(is_included))
     }
 
-    fn holds(
-        &mut self,
-        file: usize,
-        line: &[Lexeme],
-        record: &mut Conditional,
-    ) -> Result<bool, Unreadable> {
+    fn holds(&mut self, file: usize, line: &[Lexeme], record: &mut Conditional) -> Parsed<bool> {
         record.tested.extend(words(&line[2..]));
         let mut written = operands(file, line);
         let negates = match directive(line) {
@@ -167,10 +152,7 @@ impl Reader<'_> {
                 (question, Some(len)) => {
                     let found = self.look_for(file, &after[1..len - 1], question == HAS_INCLUDE[1]);
                     let is_users = matches!(found, Found::File(_) | Found::Skipped);
-                    let is_standard = matches!(
-                        found,
-                        Found::Outside(Header::Universal | Header::Basic | Header::Hosted)
-                    );
+                    let is_standard = matches!(found, Found::Outside(it) if it.is_standard());
                     (Some(is_users || is_standard), len, is_users)
                 }
                 _ => {
@@ -185,9 +167,8 @@ impl Reader<'_> {
             rest = &after[len..];
         }
         if differs {
-            let edit =
-                Edit { bytes: bytes_of(&line[2..]), text: format!(" {}", for_compiler.join(" ")) };
-            self.unit.files[file].edits.push(edit);
+            let text = format!(" {}", for_compiler.join(" "));
+            self.unit.files[file].edits.push(Edit { bytes: bytes_of(&line[2..]), text });
         }
         Ok(condition::holds(&tokens, &|name| self.presumed.value(name).unwrap_or(0)))
     }

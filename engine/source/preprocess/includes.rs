@@ -7,7 +7,7 @@ use super::conditionals::chain;
 use super::lexer::{self, Lexeme};
 use super::macros::spell;
 use super::search::{Found, option_values};
-use super::{Include, Included, Reader, Unreadable, bytes_of, directive, operands, without_mark};
+use super::{Include, Included, Parsed, Reader, Unreadable, bytes_of, directive, operands};
 use crate::module::Request;
 use crate::os::input;
 use crate::source::catalogue::Header;
@@ -40,7 +40,7 @@ fn guard(lines: &[Vec<Lexeme>]) -> Option<&str> {
 }
 
 impl Reader<'_> {
-    pub(super) fn include(&mut self, file: usize, line: &[Lexeme]) -> Result<(), Unreadable> {
+    pub(super) fn include(&mut self, file: usize, line: &[Lexeme]) -> Parsed<()> {
         let operand = operands(file, line);
         let named = match header_name(&operand) {
             None => header_name(&self.macros.expand(operand)?),
@@ -48,8 +48,8 @@ impl Reader<'_> {
         };
         let (name, is_quoted) = named.unwrap_or_default();
         let is_next = directive(line) == Some("include_next");
-        let target = match self.search.find(&name, is_quoted, &self.unit.files[file].path, is_next)
-        {
+        let includer = &self.unit.files[file].path;
+        let target = match self.search.find(&name, is_quoted, includer, is_next) {
             Found::File(path) => self.header(path, Some((file, line[0].line)))?,
             Found::Skipped => Included::Skipped,
             Found::Outside(header) => Included::Outside(header),
@@ -58,7 +58,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    pub(super) fn include_forced(&mut self, request: &Request) -> Result<(), Unreadable> {
+    pub(super) fn include_forced(&mut self, request: &Request) -> Parsed<()> {
         for (at, _, name) in option_values(request, &["-include", "--pre-include"]) {
             if let Found::File(path) = self.search.find(name, true, &request.source.path, false)
                 && let Included::File(file) = self.header(path, None)?
@@ -77,11 +77,7 @@ impl Reader<'_> {
     }
 
     /// `named_at` is the file and line of its `#include`, unless an option names it.
-    fn header(
-        &mut self,
-        path: PathBuf,
-        named_at: Option<(usize, usize)>,
-    ) -> Result<Included, Unreadable> {
+    fn header(&mut self, path: PathBuf, named_at: Option<(usize, usize)>) -> Parsed<Included> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
         let (text, lines) = match self.headers.get(&identity) {
             Some(known) => {
@@ -94,7 +90,7 @@ impl Reader<'_> {
             None => {
                 let read = input::read(&path, input::MAX_SOURCE_BYTES).and_then(input::narrow);
                 let text = match read {
-                    Ok(text) => without_mark(&text),
+                    Ok(text) => Rc::from(input::without_mark(&text)),
                     Err(error) if input::help(&error).is_some() => {
                         let (file, line) = named_at.unwrap_or((0, 1));
                         let (place, path) = (self.unit.files[file].path.display(), path.display());
@@ -112,8 +108,8 @@ impl Reader<'_> {
         }
         self.macros.spend(lines.iter().map(Vec::len).sum())?;
         let file = self.add_file(path, text);
-        self.headers
-            .insert(identity, Known { file, lines: Rc::clone(&lines), is_read_once: false });
+        let known = Known { file, lines: Rc::clone(&lines), is_read_once: false };
+        self.headers.insert(identity, known);
         self.lines(file, &lines)?;
         Ok(Included::File(file))
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Unreadable, lexer};
+use super::{Parsed, Unreadable, lexer};
 use crate::source::token::Token;
 
 /// Bounds the time and memory that macros can take.
@@ -88,11 +88,11 @@ impl Macros {
         }
     }
 
-    pub fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, Unreadable> {
+    pub fn expand(&mut self, tokens: Vec<Token>) -> Parsed<Vec<Token>> {
         self.expand_at(tokens, 0)
     }
 
-    fn expand_at(&mut self, tokens: Vec<Token>, depth: usize) -> Result<Vec<Token>, Unreadable> {
+    fn expand_at(&mut self, tokens: Vec<Token>, depth: usize) -> Parsed<Vec<Token>> {
         if depth > DEEPEST_ARGUMENT {
             return Err(Unreadable::TooLarge);
         }
@@ -143,7 +143,7 @@ impl Macros {
         }
     }
 
-    pub fn spend(&mut self, tokens: usize) -> Result<(), Unreadable> {
+    pub fn spend(&mut self, tokens: usize) -> Parsed<()> {
         self.produced += tokens;
         if self.produced > MOST_TOKENS { Err(Unreadable::TooLarge) } else { Ok(()) }
     }
@@ -165,7 +165,7 @@ impl Macros {
         &mut self,
         definition: &Macro,
         pending: &mut Vec<Pending>,
-    ) -> Result<(Vec<Vec<Token>>, usize), Unreadable> {
+    ) -> Parsed<(Vec<Vec<Token>>, usize)> {
         let count = definition.parameters.as_ref().map_or(0, Vec::len);
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0_usize);
         self.next(pending);
@@ -196,7 +196,7 @@ impl Macros {
         body: &[Token],
         arguments: &[Vec<Token>],
         depth: usize,
-    ) -> Result<Vec<Token>, Unreadable> {
+    ) -> Parsed<Vec<Token>> {
         let parameters = definition.parameters.as_deref().unwrap_or_default();
         let argument = |at: usize| {
             let name = &body.get(at)?.text;

@@ -9,7 +9,7 @@ mod conditionals;
 mod includes;
 mod lexer;
 mod macros;
-mod presumed;
+mod predefined;
 mod search;
 
 use std::collections::{HashMap, HashSet};
@@ -18,17 +18,18 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use conditionals::{Conditional, misjudged};
-pub use search::Skipped;
+pub use search::{Skipped, standard_option};
 
 use self::lexer::Lexeme;
 use self::macros::Macros;
-use self::presumed::Presumed;
+use self::predefined::Presumed;
 use self::search::{Search, option_values};
 use super::Library;
 use super::catalogue::Header;
 use super::render::Edit;
-use super::token::{Place, Spot, Token};
+use super::token::{self, Place, Spot, Token};
 use crate::module::Request;
+use crate::os::input;
 
 /// Of includes and conditionals together.
 const DEEPEST: usize = 250;
@@ -44,12 +45,16 @@ pub enum Unreadable {
     Header(String),
 }
 
+type Parsed<T> = Result<T, Unreadable>;
+
 /// The source, or one reading of a header. Each reading may keep other parts of it.
 pub struct File {
     pub path: PathBuf,
     pub text: Rc<[u8]>,
     /// To its directives.
     pub edits: Vec<Edit>,
+    /// The `#error`s that replace the branches which are not taken.
+    pub untaken_branches: Vec<Edit>,
 }
 
 pub struct Include {
@@ -80,6 +85,8 @@ pub struct Pragma {
 pub struct Unit {
     pub files: Vec<File>,
     pub tokens: Vec<Token>,
+    /// The matching bracket of each token. `None` if the brackets do not match.
+    pub partners: Option<Vec<usize>>,
     pub spots: Vec<Spot>,
     pub includes: Vec<Include>,
     pub pragmas: Vec<Pragma>,
@@ -101,6 +108,11 @@ impl Unit {
     /// Whether the compiler reads a header whose contents are unknown here.
     pub fn has_unread_header(&self) -> bool {
         self.includes.iter().any(|include| include.target == Included::Outside(Header::Unknown))
+    }
+
+    /// Whether code may use a macro of a header that is unknown or skipped.
+    pub fn may_hide_macros(&self) -> bool {
+        self.has_unread_header() || self.includes.iter().any(|it| it.target == Included::Skipped)
     }
 
     /// Where a token is written. For one from the module's `defines`, where it is used.
@@ -132,23 +144,19 @@ pub fn read(
     library: Library,
     folders: &[PathBuf],
     taken: &[Place],
-) -> Result<Unit, Unreadable> {
-    let mut reader = Reader::new(request, library, folders, taken);
+) -> Parsed<Unit> {
+    let mut reader = Reader { taken, ..Reader::new(request, library, folders) };
     let lines = lexer::lines(&reader.unit.files[0].text, request.source.first_line.max(1));
     reader.include_forced(request)?;
     reader.lines(0, &lines)?;
     reader.expand()?;
     reader.unit.counted = reader.macros.into_counted();
-    Ok(reader.unit)
+    Ok(Unit { partners: token::partners(&reader.unit.tokens), ..reader.unit })
 }
 
 /// What is known of a source before any of its lines are read.
 pub fn unread(request: &Request, library: Library) -> Unit {
-    Reader::new(request, library, &[], &[]).unit
-}
-
-fn without_mark(text: &[u8]) -> Rc<[u8]> {
-    crate::os::input::without_mark(text).into()
+    Reader::new(request, library, &[]).unit
 }
 
 /// The directive's name, if the line is one.
@@ -181,24 +189,20 @@ fn words(lexemes: &[Lexeme]) -> impl Iterator<Item = Rc<str>> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(
-        request: &'a Request,
-        library: Library,
-        folders: &[PathBuf],
-        taken: &'a [Place],
-    ) -> Self {
+    fn new(request: &'a Request, library: Library, folders: &[PathBuf]) -> Self {
         let mut reader = Self {
             unit: Unit::default(),
             macros: Macros::default(),
             presumed: Presumed { request, library },
             search: Search::of(request, folders),
-            taken,
+            taken: &[],
             headers: HashMap::new(),
             undefined: HashSet::new(),
             unexpanded: Vec::new(),
             depth: 0,
         };
-        reader.add_file(request.source.path.clone(), without_mark(request.source.text.as_bytes()));
+        let text = input::without_mark(request.source.text.as_bytes()).into();
+        reader.add_file(request.source.path.clone(), text);
         reader.predefine(request);
         reader
     }
@@ -209,7 +213,7 @@ impl<'a> Reader<'a> {
     }
 
     fn add_file(&mut self, path: PathBuf, text: Rc<[u8]>) -> usize {
-        self.unit.files.push(File { path, text, edits: Vec::new() });
+        self.unit.files.push(File { path, text, edits: Vec::new(), untaken_branches: Vec::new() });
         self.unit.files.len() - 1
     }
 
@@ -239,7 +243,7 @@ impl<'a> Reader<'a> {
         self.macros.define(&Vec::from_iter(line.iter().map(|lexeme| token(0, lexeme))));
     }
 
-    fn lines(&mut self, file: usize, mut lines: &[Vec<Lexeme>]) -> Result<(), Unreadable> {
+    fn lines(&mut self, file: usize, mut lines: &[Vec<Lexeme>]) -> Parsed<()> {
         self.depth += 1;
         if self.depth > DEEPEST {
             return Err(Unreadable::Malformed);
@@ -271,7 +275,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn pragma(&mut self, file: usize, line: &[Lexeme]) -> Result<(), Unreadable> {
+    fn pragma(&mut self, file: usize, line: &[Lexeme]) -> Parsed<()> {
         let words = Vec::from_iter(line[2..].iter().map(|lexeme| Rc::clone(&lexeme.text)));
         match Vec::from_iter(words.iter().map(|word| &**word))[..] {
             ["once"] => self.read_once(file),
@@ -293,7 +297,7 @@ impl<'a> Reader<'a> {
         self.unexpanded.push(Token { spots: spot..spot + 1, ..token });
     }
 
-    fn expand(&mut self) -> Result<(), Unreadable> {
+    fn expand(&mut self) -> Parsed<()> {
         let tokens = self.macros.expand(std::mem::take(&mut self.unexpanded))?;
         self.unit.tokens.extend(tokens);
         Ok(())

@@ -1,5 +1,6 @@
 //! The macros that a compiler is expected to have. One that is missing here costs a compile.
 
+use super::standard_option;
 use crate::module::Request;
 use crate::source::Library;
 use crate::target::Vendor;
@@ -44,9 +45,7 @@ impl Presumed<'_> {
     }
 
     fn standard(&self) -> i128 {
-        let options = self.request.options.iter().rev();
-        let mut named = options.filter(|option| option.trim_start_matches('-').starts_with("std"));
-        match named.next().and_then(|option| option.rsplit('+').next()) {
+        match standard_option(self.request).and_then(|option| option.rsplit('+').next()) {
             Some("11") => 201_103,
             Some("14") => 201_402,
             Some("20" | "2a") => 202_002,

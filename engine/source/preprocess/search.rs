@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use globset::{Glob, GlobSet};
 
 use crate::module::{Request, search_path};
-use crate::source::catalogue;
-use crate::source::catalogue::Header;
+use crate::source::catalogue::{self, Header};
 
 /// Headers here are the system's, even if a module names the folder.
 const SYSTEM_FOLDER: &str = "/usr/include";
@@ -90,15 +89,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// In the order of the search.
-    fn folders_for<'b>(
-        &'b self,
-        header: Header,
-        is_quoted: bool,
-        includer: &'b Path,
-    ) -> Vec<&'b Path> {
-        let source_folder = self.request.source.folder();
-        let mut folders = Vec::new();
+    /// The folders to look in, in order.
+    fn folders_for(&self, header: Header, is_quoted: bool, includer: &'a Path) -> Vec<&Path> {
+        let (source_folder, mut folders) = (self.request.source.folder(), Vec::new());
         if is_quoted {
             folders.extend(includer.parent().into_iter().chain([source_folder]));
             folders.extend(self.quoted_folders.iter().map(PathBuf::as_path));
@@ -115,6 +108,11 @@ impl<'a> Search<'a> {
         }
         folders
     }
+}
+
+/// The last of the request's options that chooses a C++ standard, such as `-std=c++20`.
+pub fn standard_option(request: &Request) -> Option<&String> {
+    request.options.iter().rfind(|option| option.trim_start_matches('-').starts_with("std"))
 }
 
 /// Each use of an option with one of these `names`: the index of the word that holds its value,

@@ -1,28 +1,29 @@
 //! Which items go to the compiler.
 
-mod narrowing;
+mod pruning;
 mod specialisations;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use self::specialisations::may_be_used_unnamed;
-use super::Library;
 use super::catalogue::Header;
 use super::items::{Form, Item};
-use super::lacking::{self, Construct};
 use super::preprocess::{Included, Unit};
 use super::program::Program;
 use super::reach::{self, Fate, Roots};
 use super::render::Changes;
+use super::text::split_words;
 use super::token::Code;
+use super::{Library, Recipe, unsupported};
 use crate::module::Request;
 
 /// These act on the rest of the file, wherever they stand.
 pub const LASTING_PRAGMAS: [&str; 4] = ["pack", "push_macro", "pop_macro", "diagnostic"];
 
 pub struct Selection<'a> {
-    program: &'a Program<'a>,
+    pub program: &'a Program<'a>,
+    pub unit: &'a Unit,
     roots: Roots<'a>,
     is_certain: Vec<bool>,
     /// With neither side's code in it, a source is there for the compiler to judge whole.
@@ -34,16 +35,13 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     /// Of the kernels that lead to one of the `constructs`, only those that are asked for stay.
-    pub fn new(
-        program: &'a Program<'a>,
-        unit: &'a Unit,
-        request: &'a Request,
-        library: Library,
-        constructs: &[Construct],
-    ) -> Self {
+    pub fn new(recipe: &Recipe<'a>) -> Self {
+        let Recipe { request, library, unit, program, constructs } = *recipe;
         let mut roots = requested(program, request);
-        let is_tainted =
-            lacking::tainted(program, if request.kernels.is_empty() { &[] } else { constructs });
+        let is_tainted = unsupported::tainted(
+            program,
+            if request.kernels.is_empty() { &[] } else { constructs },
+        );
         let items = || (0..program.items().len()).filter(|&item| !is_tainted[item]);
         roots.items.extend(items().filter(|&item| program.is_device[item]));
         let is_certain = reach::certain(program, &roots);
@@ -69,13 +67,12 @@ impl<'a> Selection<'a> {
 
         let (limits, has_launches) = (HashMap::new(), !request.kernels.is_empty());
         let mut fates = reach::fates(program, &roots, &limits);
-        let may_be_used =
-            |&index: &usize| may_be_used_unnamed(program, unit, request, library, &fates, index);
+        let may_be_used = |&index: &usize| may_be_used_unnamed(recipe, &fates, index);
         roots.unnamed_specialisations = items().filter(may_be_used).collect();
         if !roots.unnamed_specialisations.is_empty() {
             fates = reach::fates(program, &roots, &limits);
         }
-        Self { program, roots, is_certain, is_fragment, has_launches, limits, fates }
+        Self { program, unit, roots, is_certain, is_fragment, has_launches, limits, fates }
     }
 
     /// Keeps every item that has one of these names too. Tells whether that kept any more.
@@ -142,8 +139,7 @@ impl<'a> Selection<'a> {
 
 /// `_Pragma("pack(pop)")`
 fn is_lasting_pragma(code: Code, at: usize) -> bool {
-    let mut words =
-        code.text(at + 2).split(|c: char| !c.is_alphanumeric() && c != '_').skip(1).take(2);
+    let mut words = split_words(code.text(at + 2)).skip(1).take(2);
     code.text(at) == "_Pragma" && words.any(|word| LASTING_PRAGMAS.contains(&word))
 }
 
@@ -151,7 +147,7 @@ fn is_lasting_pragma(code: Code, at: usize) -> bool {
 fn requested<'a>(program: &Program, request: &'a Request) -> Roots<'a> {
     let mut roots = Roots::default();
     for name in request.kernels.iter().chain(&request.variables) {
-        for word in name.split(|c: char| !c.is_alphanumeric() && c != '_') {
+        for word in split_words(name) {
             let count = roots.items.len();
             let is_marked = |&item: &usize| program.items()[item].head.is_kernel;
             roots.items.extend(program.declarers(word).filter(is_marked));

@@ -5,16 +5,15 @@
 //! of it still fails. Nothing that device code is known to use is ever given up.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use super::Selection;
 use crate::module::ErrorPlace;
 use crate::source::items::{Form, Item};
-use crate::source::preprocess::Unit;
 use crate::source::reach::Fate;
 use crate::source::render::Changes;
+use crate::source::text::split_words;
 use crate::source::token::Place;
-use crate::source::{lacking, reach};
+use crate::source::{reach, unsupported};
 
 /// How gcc, clang and NVIDIA's compilers say that a specialisation comes too late or twice.
 const CONFLICTS: [&str; 4] =
@@ -25,8 +24,7 @@ impl<'a> Selection<'a> {
     pub fn is_missed_in(&self, messages: &str) -> bool {
         let items = || self.limits.keys().map(|&item| &self.program.items()[item]);
         let lines = messages.lines().filter(|line| !line.starts_with(' '));
-        let mut words =
-            lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let mut words = lines.flat_map(split_words);
         let is_named = |word: &str, item: &Item| {
             let is_mangled = |name: &&str| word.contains(&format!("{}{name}", name.len()));
             item.names.contains(&word)
@@ -37,15 +35,14 @@ impl<'a> Selection<'a> {
     }
 
     /// Gives up what may be host code and has one of these errors. Tells whether there was any.
-    pub fn narrow(&mut self, unit: &Unit, errors: &[ErrorPlace]) -> bool {
+    pub fn narrow(&mut self, errors: &[ErrorPlace]) -> bool {
         let changes = self.changes();
         let mut limits = HashMap::new();
         for error in errors {
-            let culprits = self.items_at(unit, &changes, error);
+            let culprits = self.items_at(&changes, error);
             for &item in &culprits {
-                let is_alone = culprits
-                    .iter()
-                    .all(|it| self.program.outline.lineage(item).any(|own| own == *it));
+                let holds = |it: &usize| self.program.outline.lineage(item).any(|own| own == *it);
+                let is_alone = culprits.iter().all(holds);
                 limits.extend(self.demoted(item, is_alone, error).map(|fate| (item, fate)));
             }
         }
@@ -60,22 +57,20 @@ impl<'a> Selection<'a> {
     }
 
     /// The items that have a kept token on the error's line, or from a macro that is defined there.
-    fn items_at(&self, unit: &Unit, changes: &Changes, error: &ErrorPlace) -> Vec<usize> {
-        let is_file = |path: &Path| path == error.file;
-        let is_in_file = Vec::from_iter(unit.files.iter().map(|file| is_file(&file.path)));
+    fn items_at(&self, changes: &Changes, error: &ErrorPlace) -> Vec<usize> {
+        let Self { unit, program, .. } = *self;
+        let is_in_file = Vec::from_iter(unit.files.iter().map(|file| file.path == error.file));
         let is_there = |place: Place| place.line == error.line && is_in_file[place.file];
         let mut items = Vec::new();
         let starts_kept_item = |at: usize| {
-            let owner = self.program.outline.owners[at];
-            owner.is_some_and(|it| {
-                self.program.items()[it].tokens.start == at && self.keeps_item(it)
-            })
+            let owner = program.outline.owners[at];
+            owner.is_some_and(|it| program.items()[it].tokens.start == at && self.keeps_item(it))
         };
         let is_compiled = |at: usize| changes.keeps(at) || starts_kept_item(at);
         for (at, token) in unit.tokens.iter().enumerate().filter(|(at, _)| is_compiled(*at)) {
             let ends = [token.spots.start, token.spots.end - 1].map(|spot| unit.spots[spot].place);
             if is_there(token.spelt) || ends.into_iter().any(is_there) {
-                items.extend(self.program.outline.owners[at]);
+                items.extend(program.outline.owners[at]);
             }
         }
         items.sort_unstable();
@@ -89,20 +84,17 @@ impl<'a> Selection<'a> {
         let head = &item.head;
         let has_body = head.body.is_some() && self.fates[index] == Fate::Kept;
         // An operator or an overload that the CPU cannot run may be one that nothing calls.
-        let is_lacking = item.form == Form::Function && lacking::met(&error.message).is_some();
+        let is_lacking = item.form == Form::Function && unsupported::met(&error.message).is_some();
         let is_data = item.parent.is_some() && item.form == Form::Class;
         let is_whole = self.fates[index] == Fate::Kept;
+        let is_conflict = CONFLICTS.iter().any(|it| error.message.contains(it));
         let blanked = is_alone.then_some(Fate::Blanked);
         match item.form {
             _ if program.is_device[index] && (self.is_certain[index] || !is_lacking) => None,
             _ if self.is_fragment => None,
             // The primary template would take a specialisation's place without a word. So one goes
             // only if its bare declaration does not compile, and then nothing can be using it.
-            _ if head.is_specialisation
-                && CONFLICTS.iter().any(|it| error.message.contains(it)) =>
-            {
-                None
-            }
+            _ if head.is_specialisation && is_conflict => None,
             Form::Variable if head.is_specialisation => None,
             Form::Variable | Form::Instances => {
                 blanked.filter(|_| program.is_sole_definition(index))
@@ -139,19 +131,13 @@ impl<'a> Selection<'a> {
 
     fn is_constexpr_overload(&self, index: usize) -> bool {
         let (program, item) = (self.program, &self.program.items()[index]);
-        let is_used = |name: &&str| {
-            let mut users = (0..self.fates.len()).filter(|&user| self.is_certain[user]);
-            users.any(|user| {
-                program.mentions[user].iter().any(|&at| program.code().text(at) == *name)
-            })
-        };
+        let users = (0..self.fates.len()).filter(|&user| self.is_certain[user]);
+        let mut mentions = users.flat_map(|it| &program.mentions[it]);
         let is_constructor = item.names.iter().any(|name| program.classes.contains(name));
         let is_overload =
             item.parent.is_none() || self.namesakes(index).any(|it| is_beside(item, it));
-        program.is_constexpr(index)
-            && is_overload
-            && !is_constructor
-            && item.names.iter().any(is_used)
+        let is_used = mentions.any(|&at| item.names.contains(&program.code().text(at)));
+        program.is_constexpr(index) && is_overload && !is_constructor && is_used
     }
 }
 

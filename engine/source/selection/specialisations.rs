@@ -1,24 +1,16 @@
 //! The specialisations that device code may use without naming them.
 
-use crate::module::Request;
 use crate::source::catalogue::{Header, LIBRARIES};
 use crate::source::items::Form;
-use crate::source::preprocess::{Include, Included, Unit};
-use crate::source::program::Program;
+use crate::source::preprocess::{Include, Included};
 use crate::source::reach::Fate;
 use crate::source::roles::FOREIGN_NAMESPACES;
-use crate::source::{Library, library};
+use crate::source::{Library, Recipe, stand_ins};
 
 /// Whether the item is a specialisation that a header which is not read may use in device code.
 /// `fates` are those of the items without any such specialisation.
-pub fn may_be_used_unnamed(
-    program: &Program,
-    unit: &Unit,
-    request: &Request,
-    library: Library,
-    fates: &[Fate],
-    index: usize,
-) -> bool {
+pub fn may_be_used_unnamed(recipe: &Recipe, fates: &[Fate], index: usize) -> bool {
+    let Recipe { request, library, unit, program, .. } = *recipe;
     let item = &program.items()[index];
     let is_hosts = item.names.contains(&"hash")
         || (item.form == Form::Function && !program.is_constexpr(index));
@@ -27,7 +19,7 @@ pub fn may_be_used_unnamed(
     }
     // A structured binding uses `tuple_size` and `tuple_element` with no name in `std`.
     let is_in_used_stand_in = |name: &&str| {
-        let (names, code) = (library::beside(name), program.code());
+        let (names, code) = (stand_ins::beside(name), program.code());
         let others = (0..program.items().len()).filter(|&other| fates[other] != Fate::Blanked);
         let mut mentions = others.flat_map(|other| &program.mentions[other]);
         name.starts_with("tuple_") || mentions.any(|&at| names.contains(&code.text(at)))

@@ -5,7 +5,7 @@
 //   HIPSCEN_FRACTION_BITS
 //   HIPSCEN_VENDOR_HAS_TYPES     only if the types and their operators are there already
 
-#include <hipscen/narrow_format.h>
+#include <hipscen/float16/format.h>
 
 #define HIPSCEN_PASTE(a, b, c) a##b##c
 #define HIPSCEN_JOIN(a, b, c) HIPSCEN_PASTE(a, b, c)
@@ -17,13 +17,13 @@
 #define HIPSCEN_FUNCTION template <class Real = float> __host__ __device__ inline
 
 #ifndef HIPSCEN_VENDOR_HAS_TYPES
-#include <hipscen/narrow_types.h>
+#include <hipscen/float16/types.h>
 #endif
-#include <hipscen/narrow_arithmetic.h>
-#include <hipscen/narrow_atomics.h>
-#include <hipscen/narrow_conversions.h>
+#include <hipscen/float16/arithmetic.h>
+#include <hipscen/float16/atomics.h>
+#include <hipscen/float16/conversions.h>
 #ifndef HIPSCEN_VENDOR_HAS_TYPES
-#include <hipscen/narrow_operators.h>
+#include <hipscen/float16/operators.h>
 #endif
 
 #undef HIPSCEN_FUNCTION

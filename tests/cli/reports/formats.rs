@@ -1,5 +1,7 @@
 //! The contents of JSON, JUnit, HTML and Markdown reports, and `hipscen report`.
 
+use serde_json::{Value, json};
+
 use crate::support::{HOSTILE, Project, asserting, launch, shell, with_kernels};
 
 const EVERY_FORM: [&str; 6] =
@@ -153,17 +155,16 @@ fn report_refuses_other_files_and_never_replaces_its_input() {
         .exits(2)
         .prints("it is also read");
     assert_eq!(project.read("old.json"), written);
+    let changed = |change: fn(&mut Value)| {
+        let mut report = project.json("old.json");
+        change(&mut report);
+        report.to_string()
+    };
     for (text, complaint) in [
-        ("", "not a hipscen report"),
-        (r#"{"version": 2}"#, "of version 2"),
-        (
-            r#"{"version": 1, "cases": [{"id": "a", "status": "pass", "seconds": 0, "run": 7}]}"#,
-            "of no run",
-        ),
-        (
-            r#"{"version": 1, "cases": [], "runs": [{"shard": {"index": 0, "count": 0}}]}"#,
-            "out of range",
-        ),
+        (String::new(), "not a hipscen report"),
+        (r#"{"version": 2}"#.to_owned(), "of version 2"),
+        (changed(|report| report["cases"][0]["run"] = 7.into()), "of no run"),
+        (changed(|it| it["runs"][0]["shard"] = json!({ "index": 0, "count": 0 })), "out of range"),
     ] {
         project
             .write("bad.json", text)

@@ -87,6 +87,7 @@ impl std::fmt::Display for Code {
     Deserialize,
     Display,
     IntoStaticStr,
+    schemars::JsonSchema
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

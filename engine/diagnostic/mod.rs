@@ -14,7 +14,7 @@ pub use suggest::{did_you_mean, nearest, one_of};
 pub use table::{Code, Family};
 
 /// How grave a diagnostic is. Only an error fails a case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,

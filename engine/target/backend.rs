@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
-use super::Vendor;
+use super::{Vendor, error_names};
 use crate::diagnostic::{Code, Diagnostic};
 
 /// A runtime that cases can run on. Its name is the one that specs, flags and reports use.
@@ -22,7 +22,7 @@ use crate::diagnostic::{Code, Diagnostic};
     EnumString,
     IntoStaticStr,
     VariantArray,
-    VariantNames,
+    VariantNames
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -61,6 +61,16 @@ impl BackendKind {
             }
         };
         BackendRow { help, has_gpus, function_prefixes, takes_calls }
+    }
+
+    /// For each runtime that has names for its errors, their prefix and the rest of each name.
+    pub fn error_names() -> impl Iterator<Item = (&'static str, &'static str)> {
+        Self::ALL.iter().filter_map(|kind| match kind {
+            Self::Hip => Some(("hipError", error_names::HIP)),
+            Self::Cuda => Some(("CUDA_ERROR_", error_names::CUDA)),
+            Self::Offload => Some(("OL_ERRC_", error_names::OFFLOAD)),
+            Self::Cpu | Self::OffloadHost => None,
+        })
     }
 
     pub fn name(self) -> &'static str {

@@ -3,6 +3,7 @@
 mod amd;
 mod backend;
 mod dialect;
+mod error_names;
 mod name;
 mod nvidia;
 

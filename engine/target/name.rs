@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Architecture, amd};
 
 /// The maker of a GPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Vendor {

@@ -17,6 +17,7 @@ pub struct FuzzTarget<R> {
     /// The dictionary: what the format gives a meaning to, and values at its edges.
     pub words: Vec<&'static str>,
     /// How many inputs `cargo test` tries.
+    #[cfg_attr(fuzzing, expect(dead_code))]
     pub inputs: u32,
     /// The most bytes that reading one input may hold.
     pub memory: usize,

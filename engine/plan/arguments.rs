@@ -1,4 +1,4 @@
-//! A launch's operands against its kernel's signature.
+//! Checks a launch's operands against its kernel's signature, and packs them into words.
 
 use std::iter::repeat_n;
 
@@ -11,7 +11,7 @@ use crate::module::{Kernel, Parameter, ParameterKind};
 use crate::scenario::{Buffer, Launch, Layout, Operand, Region};
 use crate::spec::{Memory, integer_of};
 
-/// One word. A struct takes several.
+/// One 64-bit word of a launch's arguments. A struct takes several.
 #[derive(Debug)]
 pub enum Argument {
     /// A scalar's bits, or a null pointer.
@@ -24,7 +24,7 @@ pub enum Argument {
 
 /// A buffer among a launch's arguments.
 pub struct Passed<'a> {
-    /// The position of the parameter that it is, or is a member of.
+    /// The position of the parameter that is this buffer, or has it as a member.
     pub parameter: usize,
     pub kind: ParameterKind,
     pub region: &'a Region,
@@ -32,14 +32,14 @@ pub struct Passed<'a> {
 }
 
 impl Passed<'_> {
-    /// Whether the kernel takes it as the scalars that it holds.
+    /// Whether the parameter points to the buffer's own element type.
     pub fn has_own_type(&self, buffers: &[Buffer]) -> bool {
         let buffer = &buffers[self.region.buffer];
         matches!(self.kind, ParameterKind::Pointer { element, .. } if element == Some(buffer.element))
             && buffer.layout == Layout::Scalars
     }
 
-    /// Whether the kernel does nothing with it but replace whole elements.
+    /// Whether the kernel only stores whole elements to the buffer, and never reads it.
     pub fn is_only_stored(&self, kernel: &Kernel, buffers: &[Buffer]) -> bool {
         kernel.accesses.only_stored.contains(&self.parameter) && self.has_own_type(buffers)
     }
@@ -87,7 +87,7 @@ pub fn bind(
     arguments.flatten().collect()
 }
 
-/// The error says what is wrong with the operand.
+/// The words of one operand. The error ends the sentence "argument 1 is `T`, but ...".
 fn words(
     operand: &Spanned<Operand>,
     Parameter { spelling, kind }: &Parameter,
@@ -162,7 +162,7 @@ pub(super) fn address(
     Ok(Argument::Address { region: region.clone(), may_write })
 }
 
-/// What a parameter is taken for, where a binary gives only its size and at most whether it is a
+/// Guesses a parameter's type where a binary gives only its size, and perhaps whether it is a
 /// pointer. The operand then says whether a value is a float, and whether it is signed.
 fn likeliest(size: usize, pointer: Option<bool>, operand: &Operand) -> Option<ParameterKind> {
     use ElementType::{F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
@@ -178,7 +178,7 @@ fn likeliest(size: usize, pointer: Option<bool>, operand: &Operand) -> Option<Pa
     candidates.iter().copied().find(|element| element.size() == size).map(ParameterKind::Scalar)
 }
 
-/// Unlike a buffer's elements, an argument never wraps.
+/// A scalar's bits. An integer that is out of range is an error, though a buffer's would wrap.
 pub(super) fn scalar(
     element: ElementType,
     value: &Value,

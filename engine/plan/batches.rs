@@ -1,7 +1,7 @@
-//! `mode = "graph"`: which steps go to the runtime together, as one graph.
+//! For `mode = "graph"`: groups steps into batches, each of which becomes one HIP or CUDA graph.
 //!
-//! A batch is a stretch of the order of submission, so merging its steps makes no cycle. Its last
-//! step then stands for it, and gets a stream and waits like any other.
+//! A batch is a run of consecutive steps in the order of submission, so merging them makes no
+//! cycle. Its last step then represents it, and gets a stream and waits like any other step.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -17,13 +17,13 @@ use crate::scenario::{Action, Scenario};
 /// One graph, and how often it is launched.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Batch {
-    /// Its stretch of [`Plan::order`](super::Plan::order), with every replay.
+    /// The batch's range in [`Plan::order`](super::Plan::order), over all of its replays.
     pub steps: Range<usize>,
     pub replays: usize,
 }
 
 impl Batch {
-    /// The nodes that each replay stands for. The first ones are what the graph is made of.
+    /// The plan's nodes, one chunk for each replay. The graph is built from the first chunk.
     pub fn rounds<'a>(&self, order: &'a [NodeIndex]) -> std::slice::Chunks<'a, NodeIndex> {
         order[self.steps.clone()].chunks(self.steps.len() / self.replays)
     }
@@ -34,7 +34,7 @@ impl Batch {
 }
 
 pub fn gather(scenario: &Scenario, order: &[NodeIndex]) -> Vec<Batch> {
-    // A `call` that is handed a stream must find the stream's work on it.
+    // A `call` that is given a stream expects that stream's work to be on it, not in a graph.
     let handed: HashSet<(usize, &String)> = (scenario.actions.iter())
         .filter(|action| action.op.runs_external_code())
         .flat_map(|action| action.op.named_streams().into_iter().map(|name| (action.device, name)))
@@ -62,7 +62,8 @@ pub fn gather(scenario: &Scenario, order: &[NodeIndex]) -> Vec<Batch> {
     batches
 }
 
-/// `stretch` begins at `offset` in the order.
+/// Makes each `repeat` in `stretch` a batch that is replayed, and the steps between them batches
+/// that run once. `stretch` begins at `offset` in the order of submission.
 fn split_at_repeats(
     scenario: &Scenario,
     stretch: &[NodeIndex],
@@ -87,8 +88,8 @@ fn split_at_repeats(
     push(plain..at, 1);
 }
 
-/// The length and the number of the whole turns of a `repeat` that `nodes` begins with.
-/// A turn binds no name, so all turns of one `repeat` are alike.
+/// If `nodes` begins with several whole iterations of a `repeat`: their length and their number. A
+/// `repeat` binds no loop name, so all of its iterations are alike.
 fn repeat_at(scenario: &Scenario, nodes: &[NodeIndex]) -> Option<(usize, usize)> {
     let first = nodes[0].index();
     let turn_of = |index: usize, depth: usize| {

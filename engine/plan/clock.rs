@@ -5,14 +5,14 @@
 
 use std::rc::Rc;
 
-/// The `count`th node of a lane.
+/// Identifies a node as the `count`th on its lane.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stamp {
     pub lane: usize,
     pub count: u32,
 }
 
-/// How many nodes of each lane are known to be complete. Copies share until one changes.
+/// How many nodes of each lane are known to be complete. Clones share memory until one changes.
 #[derive(Clone, Debug, Default)]
 pub struct Clock(Rc<Vec<u32>>);
 
@@ -40,21 +40,21 @@ impl Clock {
     }
 }
 
-/// A node's place, and what is complete before it starts.
+/// A node's place on its lane, and the nodes that are complete before it starts.
 #[derive(Clone, Debug, Default)]
 pub struct Moment {
     pub stamp: Stamp,
-    /// It may lag on the node's own lane, where the order goes without saying.
+    /// The count for the node's own lane may be out of date, since `stamp` already gives it.
     pub clock: Clock,
 }
 
 impl Moment {
-    /// Whether whatever comes next on this lane follows `other`.
+    /// Whether the next node on this lane is already sure to come after `other`.
     pub fn follows(&self, other: Stamp) -> bool {
         self.clock.covers(other) || other.lane == self.stamp.lane && other.count <= self.stamp.count
     }
 
-    /// Makes whatever comes next on this lane follow `other`.
+    /// Records that the next node on this lane comes after `other`, and all that `other` follows.
     pub fn learn(&mut self, other: &Self) {
         self.clock.join(&other.clock);
         self.clock.advance(other.stamp);

@@ -1,4 +1,4 @@
-//! Which actions must come before which, and why.
+//! Adds the plan's edges: which actions must come before which, and why.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -18,13 +18,14 @@ use crate::spec::Order;
 
 const MAX_DEPENDENCIES: usize = 30_000_000;
 
+/// Why one action must come before another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reason {
-    /// Both touch the buffer, and one may write it.
+    /// Both actions use the buffer, and one may write it.
     Memory(BufferId),
-    /// As `Memory`, where the host itself does both steps, each on its device's thread.
+    /// Like `Memory`, but the host does both actions itself, each on its device's thread.
     HostMemory(BufferId),
-    /// Both may write the variables of this load.
+    /// Both may write the `__device__` variables of this entry of [`Scenario::loads`].
     Variables(usize),
     /// One allocates or frees the buffer, and the other uses it.
     Lifetime(BufferId),
@@ -33,9 +34,9 @@ pub enum Reason {
     Wait,
     /// Both save to the file whose path has this hash.
     File(u64),
-    /// One of them runs alone.
+    /// One of them must run with nothing else in flight: see [`Scenario::runs_alone`].
     Alone,
-    /// They are turns of a `repeat` that is timed.
+    /// They are in successive iterations of a `repeat` that `seconds()` times.
     Timed,
 }
 
@@ -52,6 +53,7 @@ pub struct MemoryAccess {
     pub effect: Effect,
 }
 
+/// [`Op::accesses`] by allocation. For a launch, the kernel's signature says which may be written.
 pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec<MemoryAccess> {
     let access = |region: &Region, effect| MemoryAccess {
         buffer: owner(&scenario.buffers, region.buffer),
@@ -86,7 +88,7 @@ pub fn connect(
     Ok(conflicts)
 }
 
-/// Many steps that each depend on many others would take more memory than there is.
+/// Limits the edges, since many steps that each depend on many others would exhaust memory.
 fn check_size(dependencies: usize, action: &Action) -> Result<(), Diagnostic> {
     if dependencies <= MAX_DEPENDENCIES {
         return Ok(());
@@ -97,13 +99,14 @@ fn check_size(dependencies: usize, action: &Action) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(Code::SpecLimit, message).at(&action.span).help(help))
 }
 
-/// The use of a resource, which is named by the reason that it gives an edge.
+/// An action's use of a buffer, file or module. The resource is named by its edges' reason.
 struct Use {
     resource: Reason,
     range: Range<usize>,
     writes: bool,
 }
 
+/// Orders the actions that share a resource, where at least one of them writes it.
 fn connect_sharers(
     scenario: &Scenario,
     images: &[Arc<Image>],
@@ -114,7 +117,7 @@ fn connect_sharers(
     let mut conflicts = Vec::new();
     let mut nodes = graph.node_indices();
     let mut dependencies = 0;
-    // The copies of one launch all look at the history before any of them is put in it.
+    // The copies of an `each` launch run at once, so none is recorded until all have their edges.
     for copies in scenario.actions.chunk_by(|_, next| next.joins_previous) {
         let copies: Vec<(NodeIndex, Vec<Use>)> = (copies.iter().zip(&mut nodes))
             .map(|(action, node)| (node, uses(scenario, images, &mortal, action, &graph[node])))
@@ -131,8 +134,8 @@ fn connect_sharers(
             sources.sort_unstable();
             sources.dedup();
             for (earlier, reason) in sources {
-                // In either mode a check sees its moment, memory outlives its users, and the
-                // worker's own threads do not race.
+                // Even explicit order keeps these edges, so that a check sees the values at its
+                // step, memory outlives its users, and the worker's own threads do not race.
                 let is_kept = scenario.order == Order::Inferred
                     || matches!(reason, Reason::Lifetime(_) | Reason::HostMemory(_))
                     || matches!(scenario.actions[earlier.index()].op, Op::Check(_));
@@ -172,7 +175,7 @@ fn uses(
     let mut uses = Vec::new();
     let life_of = |buffer| mortal.contains(&buffer).then(|| whole(Reason::Lifetime(buffer), false));
     let is_inferred = scenario.order == Order::Inferred;
-    // A raw call is the runtime's work, whose order an explicit spec is there to test.
+    // A `call` is the runtime's work, and a spec with explicit order is there to test that order.
     let is_by_the_host = !scenario.needs_stream(&action.op) && !matches!(action.op, Op::Call(_));
     for MemoryAccess { buffer, range, effect } in memory_accesses(scenario, action, node) {
         let writes = effect != Effect::Reads;
@@ -183,7 +186,7 @@ fn uses(
         uses.extend(life_of(buffer));
     }
     for Reached { region: Region { buffer, range, .. }, may_write, .. } in &node.kept {
-        // These are guesses, which are no ground for a warning under explicit order.
+        // Kept pointers are guesses, so they must not cause a warning under explicit order.
         if is_inferred {
             let resource = Reason::Memory(*buffer);
             uses.push(Use { resource, range: range.clone(), writes: *may_write });
@@ -205,7 +208,7 @@ fn uses(
     uses
 }
 
-/// The nodes since the last one that all later ones follow.
+/// A barrier's state: the last node that all later nodes follow, and the nodes since then.
 #[derive(Clone, Default)]
 struct Fence {
     last: Option<NodeIndex>,
@@ -213,7 +216,8 @@ struct Fence {
 }
 
 impl Fence {
-    /// What `node` follows. With `gathers` that is everything so far.
+    /// Returns the nodes that `node` must follow: the last barrier, and with `gathers` all since.
+    /// With `holds_back`, `node` becomes the barrier.
     fn pass(&mut self, node: NodeIndex, gathers: bool, holds_back: bool) -> Vec<NodeIndex> {
         let mut earlier = if gathers { std::mem::take(&mut self.since) } else { Vec::new() };
         earlier.extend(self.last);
@@ -256,7 +260,7 @@ fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) -> Resu
     let mut named: HashMap<&str, indexmap::IndexSet<NodeIndex>> = HashMap::new();
     for (action, node) in actions() {
         for id in &action.ids {
-            // Of two that are ordered, the later stands for both.
+            // Of two ordered actions with this id, an edge from the later one is enough.
             let last_ones = named.entry(id).or_default();
             graph.neighbors_directed(node, Incoming).for_each(|n| _ = last_ones.swap_remove(&n));
             last_ones.insert(node);
@@ -275,7 +279,7 @@ fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) -> Resu
     Ok(())
 }
 
-/// Turns that overlapped would each be timed with part of another.
+/// Orders the iterations of a timed `repeat`, since each would else be timed with part of another.
 pub fn separate_turns(
     scenario: &Scenario,
     timing: &Timing,

@@ -1,4 +1,4 @@
-//! A step that must fault, and so ends its case.
+//! The rules for a step that must fault, which leaves the device unusable and so ends its case.
 
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
@@ -19,22 +19,22 @@ impl Scenario {
         })
     }
 
-    /// Each device's copy must fault, and the first to do so ends the process. So the case runs
-    /// once for each: this keeps only the copy for `round`, and gives the number of rounds.
+    /// An `each` step must fault on every device, but the first fault ends the process. So the case
+    /// runs once for each copy. This keeps only the copy for `round`, and returns the count.
     pub fn keep_fault_of(&mut self, round: usize) -> usize {
         let Some(first) = self.first_fault() else { return 1 };
         let is_next_copy =
             |pair: &&[Action]| pair[1].span == pair[0].span && pair[1].device > pair[0].device;
         let copies = 1 + self.actions[first..].windows(2).take_while(is_next_copy).count();
         self.actions.swap(first, first + round.min(copies - 1));
-        // What names any of the copies now names this one.
+        // An `after` that named any of the copies must find the one that is kept.
         let ids: Vec<String> =
             self.actions.drain(first + 1..first + copies).flat_map(|copy| copy.ids).collect();
         self.actions[first].ids.extend(ids);
         copies
     }
 
-    /// The error for the step or check at `next`, which comes after the one at `fault`.
+    /// The error for a step or check at `next`, which cannot run after the step at `fault`.
     pub fn stranded(&self, next: &Span, fault: &Span) -> Diagnostic {
         let message = "a fault ends the case, so this would never run";
         let error = Diagnostic::error(Code::PlanAfterFault, message).at(next);
@@ -45,7 +45,7 @@ impl Scenario {
         error.related(fault, "the fault is expected here").help(help)
     }
 
-    /// The first step or check of values that comes after the action at `position`.
+    /// The first step or check after the action at `position` that needs a working device.
     pub fn needs_a_device_after(&self, position: usize) -> Option<&Span> {
         let is_text = |op: &Op| matches!(op, Op::Check(at) if self.checks[*at].text().is_some());
         let step = self.actions[position + 1..].iter().find(|action| !is_text(&action.op));

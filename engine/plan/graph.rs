@@ -23,7 +23,7 @@ const SHOWN_IN_CYCLE: usize = 8;
 #[derive(Debug)]
 pub struct Plan {
     pub scenario: Scenario,
-    /// Node `n` is action `n` of the scenario.
+    /// Node `n` is action `n` of the scenario. An edge goes from the earlier action to the later.
     pub graph: DiGraph<Node, Reason>,
     /// The order of submission: as near to file order as the edges allow.
     pub order: Vec<NodeIndex>,
@@ -36,18 +36,19 @@ pub struct Plan {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// How one action is submitted.
 #[derive(Debug, Default)]
 pub struct Node {
     pub arguments: Vec<Argument>,
-    /// What it may reach through pointers that kernels have kept. This only gives it edges.
+    /// The memory that it may reach through pointers that earlier steps kept: see `kept_pointers`.
     pub kept: Vec<Reached>,
     /// An index into [`Plan::streams`], unless the host does the work itself.
     pub stream: Option<usize>,
-    /// Whether it is complete by the time that its device's thread goes on.
+    /// Whether its device's thread waits for it to complete before going on.
     pub synchronous: bool,
-    /// Its edges that nothing else implies.
+    /// One wait for each incoming edge that stream order and other waits do not already imply.
     pub waits: Vec<Wait>,
-    /// Whether an event follows it on its stream.
+    /// Whether an event is recorded after it on its stream, for other nodes to wait on.
     pub signals: bool,
     /// An index into [`Plan::batches`]. The last node of a batch has the waits of them all.
     pub batch: Option<usize>,
@@ -69,13 +70,13 @@ pub struct Stream {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum StreamName {
-    /// The planner's own, numbered on each device.
+    /// A stream that the planner chose, numbered from 0 on each device.
     Automatic(usize),
     Named(String),
 }
 
 impl Plan {
-    /// `images` holds one for each of the scenario's units.
+    /// `images` holds the compiled module of each of the scenario's units.
     pub fn new(mut scenario: Scenario, images: &[Arc<Image>]) -> Result<Self, Vec<Diagnostic>> {
         let mut errors = Findings::default();
         insert_checkpoints(&mut scenario);
@@ -85,7 +86,7 @@ impl Plan {
         let mut nodes = Vec::new();
         for action in &scenario.actions {
             let mut node = Node::default();
-            // A binary that cannot be read has no signatures, and is only there to be refused.
+            // An unreadable binary has no signatures. The spec expects the runtime to refuse it.
             if let Op::Launch(launch) = &action.op
                 && let Some(kernel) =
                     images[scenario.loads[launch.load].unit].kernels.get(launch.kernel)
@@ -118,7 +119,7 @@ impl Plan {
         Ok(Self { scenario, graph, order, streams, batches, gauges, from_start, warnings })
     }
 
-    /// The nodes that the device's thread submits, in order. A batch's last stands for it.
+    /// The nodes that the device's thread submits, in order. A batch appears as its last node.
     pub fn submitted_by(&self, device: usize) -> impl Iterator<Item = NodeIndex> {
         self.order.iter().copied().filter(move |&node| {
             let batch = self.graph[node].batch.map(|batch| &self.batches[batch]);
@@ -127,10 +128,10 @@ impl Plan {
         })
     }
 
-    /// The node that a graph holds for `node`, which may be a later replay of it.
+    /// The node in a batch's first replay that `node` repeats, since the graph is built from those.
     pub fn first_replay_of(&self, node: NodeIndex) -> NodeIndex {
         match self.graph[node].batch.map(|batch| &self.batches[batch]) {
-            // What is replayed is in file order.
+            // Replayed nodes are in file order, so their indices are consecutive.
             Some(Batch { steps, replays: replays @ 2.. }) => {
                 let first = self.order[steps.start].index();
                 NodeIndex::new(first + (node.index() - first) % (steps.len() / replays))
@@ -139,7 +140,7 @@ impl Plan {
         }
     }
 
-    /// Whether a later replay of its graph does the same.
+    /// Whether `node` is in a batch's replay that is not the last one.
     pub fn is_replayed_again(&self, node: NodeIndex) -> bool {
         let batch = self.graph[node].batch.map(|batch| &self.batches[batch]);
         let last = batch.filter(|it| it.replays > 1).and_then(|it| it.rounds(&self.order).last());
@@ -163,7 +164,7 @@ impl Plan {
     }
 }
 
-/// Puts each check that has an `after` behind the last action with that id.
+/// Inserts an `Op::Check` for each check that has an `after`, behind the last action with that id.
 fn insert_checkpoints(scenario: &mut Scenario) {
     let actions = std::mem::take(&mut scenario.actions);
     let ids = actions
@@ -174,7 +175,7 @@ fn insert_checkpoints(scenario: &mut Scenario) {
     let mut checks_behind: HashMap<usize, Vec<Action>> = HashMap::new();
     for (index, check) in scenario.checks.iter().enumerate() {
         let Some(after) = &check.after else { continue };
-        // The resolver refuses an id that no action has.
+        // Indexing cannot fail: the resolver has refused any id that no action has.
         let last = last_with_id[&after.value];
         let copies = actions[last + 1..].iter().take_while(|action| action.joins_previous).count();
         checks_behind.entry(last + copies).or_default().push(Action {
@@ -195,6 +196,7 @@ fn insert_checkpoints(scenario: &mut Scenario) {
     }
 }
 
+/// Sorts the nodes topologically, always taking the ready one that is first in the file.
 fn submission_order(
     scenario: &Scenario,
     graph: &DiGraph<Node, Reason>,
@@ -215,7 +217,7 @@ fn submission_order(
     if order.len() == graph.node_count() { Ok(order) } else { Err(cycle(scenario, graph)) }
 }
 
-/// Only an `after` can point backwards in the file, so every cycle has one to blame.
+/// The error for a cycle. It blames an `after`, since no other edge points backwards in the file.
 fn cycle(scenario: &Scenario, graph: &DiGraph<Node, Reason>) -> Diagnostic {
     let is_cycle =
         |nodes: &Vec<NodeIndex>| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]);

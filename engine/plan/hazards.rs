@@ -1,4 +1,4 @@
-//! Who last wrote, and has since read, each range of a resource.
+//! Tracks the last writer of each range of a resource, and its readers since, to find hazards.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -7,14 +7,14 @@ use petgraph::graph::NodeIndex;
 
 #[derive(Clone, Default)]
 struct Users {
-    /// Several where the copies of one launch all wrote it.
+    /// There are several only where the copies of an `each` launch all wrote the range.
     writers: Vec<NodeIndex>,
     readers: Vec<NodeIndex>,
 }
 
 #[derive(Default)]
 pub struct History {
-    /// Each key starts a stretch that runs to the next.
+    /// The users of each stretch of elements, by its start. A stretch ends where the next starts.
     users: BTreeMap<usize, Users>,
     effort: usize,
 }
@@ -32,12 +32,13 @@ impl History {
         earlier
     }
 
-    /// How many more users it has had to store since this was last asked.
+    /// The number of users stored since the last call, which counts towards the limit on edges.
     pub fn take_effort(&mut self) -> usize {
         std::mem::take(&mut self.effort)
     }
 
-    /// Notes a write by `node`, which replaces all users but those from `first_copy` on.
+    /// Records a write by `node`. It replaces the earlier users, except for the other copies of the
+    /// same launch, which are the nodes from `first_copy` on.
     pub fn write(&mut self, range: &Range<usize>, node: NodeIndex, first_copy: NodeIndex) {
         let mut shared = false;
         for users in self.stretches(range) {
@@ -46,7 +47,7 @@ impl History {
             shared |= !users.writers.is_empty() || !users.readers.is_empty();
             users.writers.push(node);
         }
-        // Joining stretches that are now alike keeps later accesses from visiting them all.
+        // The stretches now have the same users, so merging them makes later accesses cheaper.
         if !shared && !range.is_empty() {
             self.users.extract_if(range.start + 1..range.end, |_, _| true).for_each(drop);
         }

@@ -1,8 +1,8 @@
-//! The memory that a launch may reach through a pointer that an earlier step has kept.
+//! Finds the memory that a launch may reach through a pointer that an earlier step has kept.
 //!
-//! A spec declares its `ptr` buffers, and [`reach`](super::reach) follows those. A kernel can also
-//! keep an address in a 64-bit integer, a struct or a variable of its module. Whether it does is
-//! unknown, so its later users are ordered as if it did.
+//! A spec declares its `ptr` buffers, and [`crate::scenario::reach`] follows those. A kernel can
+//! also keep an address in a 64-bit integer, a struct or a variable of its module. We cannot tell
+//! whether it does, so later steps that use such a place are ordered as if it did.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -16,12 +16,12 @@ use crate::element::ElementType;
 use crate::module::{Image, ParameterKind};
 use crate::scenario::{Action, Buffer, BufferId, Effect, Op, Reached, Region, Scenario, Store};
 
-/// For each buffer that some pointers may lead to, the part of it that they were given.
+/// The memory that some pointers may lead to: for each buffer, the part that a step was given.
 #[derive(Clone, Default)]
 struct Targets(IndexMap<BufferId, Reached>);
 
 impl Targets {
-    /// Tells whether that reaches any further than before.
+    /// Returns whether `region` adds any elements, or any write.
     fn add(&mut self, region: &Region, may_write: bool) -> bool {
         let Some(known) = self.0.get_mut(&region.buffer) else {
             let reached = Reached { region: region.clone(), is_variable: false, may_write };
@@ -42,10 +42,10 @@ fn hull(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
     one.start.min(other.start)..one.end.max(other.end)
 }
 
-/// The places that may hold pointers so far.
+/// The places that may hold pointers at this point in the file, each with their targets.
 #[derive(Default)]
 struct Holders {
-    /// Slices that do not overlap, by buffer and start, each with its end.
+    /// Disjoint slices of buffers. The key is the buffer and the start, and the value has the end.
     slices: BTreeMap<(BufferId, usize), (usize, Targets)>,
     variables_by_load: HashMap<usize, Targets>,
 }
@@ -71,7 +71,7 @@ impl Holders {
         self.slices.insert((region.buffer, range.start), (range.end, held));
     }
 
-    /// All that a step reaches, at any depth, from its `uses` and the variables of its `load`.
+    /// All that a step reaches, at any depth, from its `uses` and from its module's variables.
     fn reach(&self, uses: &[Use], load: Option<usize>) -> Targets {
         let variables = load.and_then(|load| self.variables_by_load.get(&load));
         let mut found = variables.cloned().unwrap_or_default();
@@ -114,7 +114,7 @@ pub fn follow(scenario: &Scenario, images: &[Arc<Image>], nodes: &mut [Node]) {
             holders.overlapping(from).for_each(|(_, held)| copied.extend(held));
             holders.store(to, &copied);
         }
-        // The copies of one launch run at once, so each may find what another keeps.
+        // The copies of an `each` launch run at once, so each may read the others' pointers.
         for (uses, load) in &steps {
             let has_variables =
                 load.is_some_and(|load| images[scenario.loads[load].unit].has_writable_variables);
@@ -126,7 +126,7 @@ pub fn follow(scenario: &Scenario, images: &[Arc<Image>], nodes: &mut [Node]) {
     }
 }
 
-/// A step may keep each pointer that it has in each place that can take one.
+/// Assumes that a step stores every pointer that it has in every place that could hold one.
 fn keep_all(
     holders: &mut Holders,
     uses: &[Use],
@@ -176,8 +176,8 @@ fn uses(scenario: &Scenario, images: &[Arc<Image>], action: &Action, node: &Node
     passed.chain(launch.reaches.iter().map(|it| plain(&it.region, it.may_write))).collect()
 }
 
-/// Whether the kernel takes the buffer as plain bytes or as a type of its own, which may hold
-/// addresses. Floats too narrow for an address are spared, since they are so often taken as vectors.
+/// Whether the kernel takes the buffer as bytes or as a struct, and so could store addresses in it.
+/// Floats narrower than an address are exempt, since kernels so often take them as vectors.
 fn may_be_recast(passed: &Passed, buffers: &[Buffer]) -> bool {
     let held = buffers[passed.region.buffer].element;
     let is_typed = matches!(passed.kind, ParameterKind::Pointer { element: Some(it), .. }

@@ -1,4 +1,4 @@
-//! When each buffer exists, going by file order.
+//! Checks that each buffer is used only between its `alloc` and its `free`, in file order.
 
 use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
@@ -7,14 +7,14 @@ use crate::spec::Memory;
 
 #[derive(Clone, Copy)]
 enum State<'a> {
-    /// Before its `alloc`.
+    /// The buffer's `alloc`, at this span, is still to come.
     Unborn(&'a Span),
     Alive,
     Freed(&'a Span),
 }
 
-/// Which buffers exist before the first step: all whose first `alloc` or `free` is not an `alloc`.
-/// Reports each use of a buffer outside its life.
+/// Reports each use of a buffer outside its lifetime. Returns, for each buffer, whether it exists
+/// before the first step, which it does unless its first `alloc` or `free` is an `alloc`.
 pub fn check(scenario: &Scenario, errors: &mut Findings) -> Vec<bool> {
     let buffers = &scenario.buffers;
     let mut states = vec![State::Alive; buffers.len()];

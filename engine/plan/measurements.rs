@@ -1,4 +1,4 @@
-//! What `seconds`, `entered` and `hits` refer to.
+//! Finds the steps and the coverage counters that `seconds()`, `entered()` and `hits()` measure.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -15,14 +15,14 @@ use crate::scenario::{Op, Scenario};
 
 #[derive(Debug, Default)]
 pub struct Gauges {
-    /// By id and device.
+    /// The steps that are timed, by their id and their device.
     pub timings: IndexMap<(String, usize), Timing>,
-    /// By unit, for those that are instrumented.
+    /// Each unit's coverage mapping, if the unit is instrumented.
     pub mappings: Vec<Option<Mapping>>,
 }
 
 impl Gauges {
-    /// The scenario has its checkpoints.
+    /// The scenario must already have its `Op::Check` actions.
     pub(super) fn new(scenario: &Scenario, images: &[Arc<Image>], errors: &mut Findings) -> Self {
         let mut gauges = Self::default();
         for (unit, image) in scenario.units.iter().zip(images) {
@@ -52,7 +52,7 @@ impl Gauges {
         gauges
     }
 
-    /// `due` is the position of the check, if it is judged in mid-run.
+    /// Adds the timing of `id`. `due` is the check's action, if it is judged between steps.
     fn time(
         &mut self,
         scenario: &Scenario,
@@ -73,8 +73,8 @@ impl Gauges {
         Ok(())
     }
 
-    /// The reading of `entered` or `hits`, over all the modules on its device.
-    /// `counts_of` gives a load's counters, or none if they are all zero.
+    /// The value of `entered()` or `hits()`, summed over all the modules on its device. `counts_of`
+    /// gives a load's counters, or an empty slice if they are all zero.
     pub fn count<'a>(
         &self,
         scenario: &Scenario,
@@ -103,7 +103,7 @@ impl Gauges {
                     total = Some(total.unwrap_or(0).saturating_add(count.value));
                     meanings.insert(count.meaning);
                 }
-                // It says more than that another module lacks the whole file.
+                // "No code on that line" is a better error than another module's "no such file".
                 Err(unknown @ Unknown::Line { .. }) => absent = Some(unknown),
                 Err(unknown) if unknown.is_absent() => _ = absent.get_or_insert(unknown),
                 Err(unknown) => return Err(error(&unknown.to_string()).help(unknown.help())),

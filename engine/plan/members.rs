@@ -1,4 +1,4 @@
-//! A struct or vector that is passed by value, as the words of a launch's arguments.
+//! Packs a struct or vector that is passed by value into the words of a launch's arguments.
 
 use std::sync::LazyLock;
 
@@ -16,7 +16,7 @@ const WORD: usize = size_of::<u64>();
 /// Members as C lays them out.
 #[derive(Default)]
 struct Packed {
-    /// Each one's offset, size and value.
+    /// Each member's offset and size in bytes, and its value.
     members: Vec<(usize, usize, Argument)>,
     end: usize,
     align: usize,
@@ -39,7 +39,7 @@ impl Packed {
     }
 }
 
-/// The parameter has `size` bytes. The error says what is wrong with the members.
+/// Packs `members` for a parameter of `size` bytes. The error says what is wrong with them.
 pub fn words(
     members: &[Spanned<Operand>],
     (spelling, size): (&str, usize),
@@ -51,7 +51,7 @@ pub fn words(
         return Err(format!("this has {}, not {count}", counted(members.len(), "member")));
     }
     let packed = pack(members, vector.map(|(element, _)| element), buffers, must_fail)?;
-    // To round up to the parameter's alignment would let missing members pass for padding.
+    // The size must be exact: rounding it up would let missing members pass for padding.
     if packed.size() != size {
         return Err(format!("these members take {} bytes, not {size}", packed.size()));
     }
@@ -67,7 +67,7 @@ pub fn words(
     Ok(words)
 }
 
-/// `given` is the type of every member, where the parameter says it.
+/// `given` is the type of every member, which is known only for a vector.
 fn pack(
     members: &[Spanned<Operand>],
     given: Option<ElementType>,
@@ -89,7 +89,7 @@ fn pack(
             (Operand::Cast(element, value), None) => number(*element, value)?,
             (Operand::Value(value @ Value::Bool(_)), None) => number(ElementType::Bool, value)?,
             (Operand::Value(value @ Value::F32(_)), None) => number(ElementType::F32, value)?,
-            // Nothing else tells an `int` from a `float` of the same size.
+            // A struct's signature gives only its size, which cannot tell `int` from `float`.
             (Operand::Value(_), None) => {
                 return Err(format!("member {position} does not say its type, as \"u32(n)\" does"));
             }
@@ -103,7 +103,7 @@ fn pack(
     Ok(packed)
 }
 
-/// The element and the count of one of the vendors' vector types.
+/// The element type and the length of a HIP or CUDA vector type, such as `float4`.
 fn vector_type(spelling: &str) -> Option<(ElementType, usize)> {
     static VECTOR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(

@@ -1,4 +1,4 @@
-//! Inputs that a check trusts, though the kernel under test may have overwritten them.
+//! Finds the inputs that a check trusts, though the kernel under test may have overwritten them.
 //!
 //! `equals = "x[i] * x[i]"` reads `x` as it is after the run. A kernel that zeroes both `x` and its
 //! output agrees with that. So where the spec can only have meant `x.init`, `x` must be unchanged.
@@ -17,10 +17,10 @@ impl Plan {
         let stores = scenario.actions.iter().filter_map(|action| action.op.store());
         let copied_or_filled: HashSet<BufferId> = stores.map(|store| store.to.buffer).collect();
         let written: HashSet<BufferId> = self.writes().map(|(buffer, _)| buffer).collect();
-        // How many elements of each buffer have a check of their own.
+        // For each buffer, how many of its elements are the subject of some check.
         let mut judged = vec![0; buffers.len()];
         checks.iter().filter_map(Check::subject).for_each(|it| judged[it.buffer] += it.range.len());
-        // A check that reads a buffer both as it is and as it was expects it to change.
+        // A check that reads both `x` and `x.init` expects `x` to change.
         let read_both_ways: HashSet<BufferId> = (checks.iter().map(Check::inputs))
             .flat_map(|inputs| {
                 let is_read_now = |id| inputs.iter().any(|it| it.buffer == id && !it.initial);
@@ -30,14 +30,15 @@ impl Plan {
                     .map(|it| it.buffer)
             })
             .collect();
-        // A buffer that starts as zeros is one that is cleared for a result.
+        // A buffer that starts as zeros is cleared to take a result, and holds no input.
         let has_data = |id: BufferId| !matches!(buffers[id].init, None | Some(Values::Constant(0)));
 
         let of_check = |check: &Check| {
             let subject = check.subject().map(|region| region.buffer);
             let results = match check.kind {
                 CheckKind::Equals { .. } => Vec::from_iter(subject),
-                // A condition on several buffers of data may be about what the steps make of them.
+                // A condition may be about how the steps change its inputs, so only its buffers
+                // with no data count as results.
                 _ => (check.reads(buffers).iter().map(|region| region.buffer))
                     .filter(|&id| !has_data(id))
                     .collect(),
@@ -58,8 +59,8 @@ impl Plan {
         checks.iter().map(of_check).collect()
     }
 
-    /// Whether a launch may write `input`, and also something else that `results` are made from.
-    /// A launch that may write only `input` is there to change it.
+    /// Whether one step may write both `input` and a buffer that `results` are computed from. A
+    /// step that may write only `input` is meant to change it.
     fn may_change_on_the_way(&self, input: BufferId, results: &[BufferId]) -> bool {
         let (scenario, buffers) = (&self.scenario, &self.scenario.buffers);
         let input = owner(buffers, input);

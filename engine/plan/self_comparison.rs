@@ -1,4 +1,4 @@
-//! An `equals` that compares a buffer with itself, and so cannot fail.
+//! Refuses an `equals` that compares a buffer with itself, since it could never fail.
 
 use petgraph::graph::DiGraph;
 
@@ -41,7 +41,7 @@ pub fn refuse(scenario: &Scenario, graph: &DiGraph<Node, Reason>, errors: &mut F
     }
 }
 
-/// The step that saved `region` to `path`, if neither can have changed before the `check`.
+/// The step that saved `region` to `path`, if neither can change between it and the check.
 fn unchanged_since_saved<'a>(
     scenario: &'a Scenario,
     graph: &DiGraph<Node, Reason>,

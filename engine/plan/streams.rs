@@ -1,4 +1,4 @@
-//! Branches to streams, and a wait for each edge that nothing else implies.
+//! Gives each node a stream, and a wait for each edge that nothing else implies.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -17,10 +17,10 @@ use crate::diagnostic::{Diagnostic, Findings};
 use crate::scenario::{Action, Op, Scenario};
 use crate::spec::Memory;
 
-/// Past this many on a device, branches share: no GPU has more queues.
+/// With this many streams on a device, branches start to share: no GPU has more hardware queues.
 const MAX_AUTOMATIC: usize = 32;
 
-/// Each stream costs every later step some planning, and the runtime some memory.
+/// Each named stream slows the planning of every later step, and takes the runtime's memory.
 const MAX_NAMED: usize = 4096;
 
 pub fn check_count(scenario: &Scenario) -> Result<(), Diagnostic> {
@@ -36,8 +36,8 @@ pub fn check_count(scenario: &Scenario) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Fills in each node's stream and waits. Gives the streams, and a warning for each of
-/// `conflicts` that is left unordered.
+/// Fills in each node's stream and waits. Returns the streams, and a warning for each of
+/// `conflicts` that the streams and waits leave unordered.
 pub fn assign(
     scenario: &Scenario,
     graph: &mut DiGraph<Node, Reason>,
@@ -61,7 +61,7 @@ pub fn assign(
 }
 
 struct Lane {
-    /// Its last node's stamp, and all that its next node will follow.
+    /// The stamp of the lane's last node, and all that its next node will follow.
     now: Moment,
     last_turn: usize,
 }
@@ -72,7 +72,7 @@ impl Lane {
     }
 }
 
-/// The lanes are each device's submitting thread, then the streams.
+/// A lane runs its nodes in order. Each device's submitting thread is one, and then each stream.
 struct Lanes<'a> {
     scenario: &'a Scenario,
     streams: IndexSet<Stream>,
@@ -99,14 +99,14 @@ impl Lanes<'_> {
                 self.open(host, StreamName::Named(name.clone()));
             }
         }
-        // The latest first, since waiting for it may make the others needless.
+        // The latest edge comes first, since a wait for it may make the earlier ones needless.
         let mut edges: Vec<_> =
             graph.edges_directed(node, Incoming).map(|e| (e.source(), *e.weight())).collect();
         edges.sort_by_key(|(earlier, _)| Reverse(self.turns[earlier]));
 
         let mut waits = Vec::new();
         for &(earlier, reason) in &edges {
-            // A runtime may touch pageable memory in the call itself, whatever its stream is doing.
+            // A runtime may use pageable memory during the call, before the stream has waited.
             let is_pageable = matches!(reason, Reason::Memory(b) if self.scenario.buffers[b].memory == Memory::Host);
             if (synchronous || is_pageable || graph[earlier].synchronous)
                 && self.follow(host, earlier)
@@ -134,7 +134,7 @@ impl Lanes<'_> {
         graph[node].waits = waits;
     }
 
-    /// Puts `lane` behind `earlier`, and says whether that takes a wait.
+    /// Orders `lane` after `earlier`. Returns whether it was not already, and so needs a wait.
     fn follow(&mut self, lane: usize, earlier: NodeIndex) -> bool {
         let (now, earlier) = (&mut self.lanes[lane].now, &self.moments[earlier.index()]);
         let is_new = !now.follows(earlier.stamp);
@@ -144,7 +144,7 @@ impl Lanes<'_> {
         is_new
     }
 
-    /// A `wait` is the runtime's own call, so the streams that it covers need no event.
+    /// Orders the device's thread after the streams that a `wait` step synchronises, with no event.
     fn drain(&mut self, device: usize, only: Option<&String>) {
         for (position, stream) in self.streams.iter().enumerate() {
             let is_covered = match (only, &stream.name) {
@@ -158,6 +158,8 @@ impl Lanes<'_> {
         }
     }
 
+    /// Picks the lane for `action`: its named stream, else a predecessor's, else a finished or new
+    /// one.
     fn stream_for(&mut self, action: &Action, edges: &[(NodeIndex, Reason)]) -> usize {
         let device = action.device;
         if let Some(name) = &action.stream {
@@ -169,7 +171,7 @@ impl Lanes<'_> {
         let continued = earlier()
             .map(|moment| moment.stamp)
             .find(|stamp| own.contains(&stamp.lane) && tip(stamp.lane).count == stamp.count);
-        // A stream whose work this must follow anyway costs no concurrency.
+        // If the action must follow all of a stream's work anyway, reusing it loses no concurrency.
         let is_spent = |lane: &usize| {
             earlier().chain([&self.lanes[device].now]).any(|moment| moment.follows(tip(*lane)))
         };

@@ -1,4 +1,4 @@
-//! Which steps `seconds` times, and how their times make one.
+//! Finds the actions that `seconds()` times, and says how their times combine into one.
 
 use indexmap::IndexMap;
 
@@ -9,13 +9,13 @@ use crate::scenario::{Action, Scenario, Turn};
 
 #[derive(Debug)]
 pub enum Timing {
-    /// Actions, from the first one's start to the last one's end.
+    /// The time from the start of the first of these actions to the end of the last.
     Span(Vec<usize>),
-    /// The turns of each `repeat` that a loop goes through: the sum of their medians.
+    /// The iterations of one or more `repeat`s. The time is the sum of each `repeat`'s median.
     Repeats(Vec<Vec<Timing>>),
 }
 
-/// An action, with the turns that it is in of the `repeat`s on its step and around it.
+/// An action's index, and its iteration of each `repeat` that is on the timed step or around it.
 type Timed<'a> = (usize, &'a [Turn]);
 
 impl Timing {
@@ -71,7 +71,7 @@ impl Timing {
         Self::Repeats(repeats.into_values().map(nested).collect())
     }
 
-    /// Its spans, in file order.
+    /// The actions of each span, in file order.
     pub fn spans(&self) -> Vec<&[usize]> {
         match self {
             Self::Span(actions) => vec![actions],

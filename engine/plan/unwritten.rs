@@ -1,7 +1,7 @@
-//! Whether a case's result could depend on memory that nothing wrote.
+//! Decides whether a case's result could depend on memory that nothing wrote.
 //!
-//! Poison that reaches a check unchanged is recognised there. Once a kernel or a raw call has read
-//! it, it may have become any value, and only a run with another [`Filler`](super::Filler) tells.
+//! A check recognises poison that reaches it unchanged. Once a kernel or a `call` has read poison
+//! it may become any value, and only a rerun with another [`crate::scenario::Filler`] shows that.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::scenario::{Buffer, BufferId, LifetimeEvent, Op, Region, Store, owner}
 use crate::spec::Order;
 
 impl Plan {
-    /// It is `false` only where that is certain.
+    /// Returns `false` only where it is certain that no kernel or `call` reads unwritten memory.
     pub fn may_read_unwritten(&self, images: &[Arc<Image>]) -> bool {
         let (scenario, buffers) = (&self.scenario, &self.scenario.buffers[..]);
         let mut unwritten = Vec::from_iter((0..buffers.len()).map(|id| has_poison(buffers, id)));
@@ -62,7 +62,7 @@ fn has_poison(buffers: &[Buffer], id: BufferId) -> bool {
 /// Whether the launch can read no shared memory, heap, unset local or guard.
 ///
 /// An elementwise kernel reads only at an index where it also stores. If the buffer that it reads
-/// extends as far as the one that it stores to, what it takes from a guard goes into a guard.
+/// is as long as the one that it stores to, a read of a guard goes into a guard, which is checked.
 fn stays_in_its_buffers(kernel: &Kernel, passed: &[Passed], buffers: &[Buffer]) -> bool {
     let extent = |parameter: usize| {
         let passed = passed.iter().find(|it| it.parameter == parameter)?;

@@ -1,4 +1,4 @@
-//! A plan as plain data, for people to look at.
+//! A plan as plain data, which `hipscen plan` and reports show.
 
 use indexmap::IndexMap;
 use petgraph::graph::NodeIndex;
@@ -12,9 +12,9 @@ use crate::scenario::Scenario;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outline {
-    /// In the order of submission, which is how they refer to each other.
+    /// The steps in the order of submission. Edges refer to them by index.
     pub steps: Vec<OutlineStep>,
-    /// How many more follow them.
+    /// How many later steps are left out.
     pub omitted: usize,
 }
 
@@ -23,7 +23,7 @@ pub struct OutlineStep {
     pub label: String,
     pub span: Span,
     pub device: usize,
-    /// As [`Plan::lane`] gives it.
+    /// Where the step runs, as [`Plan::lane`] names it.
     pub lane: String,
     pub follows: Vec<OutlineEdge>,
 }
@@ -32,7 +32,7 @@ pub struct OutlineStep {
 pub struct OutlineEdge {
     pub step: usize,
     pub reasons: Vec<String>,
-    /// `event` or `host wait`, unless the order is already implied.
+    /// What enforces the edge: `event` or `host wait`, or `None` if it is already implied.
     pub kept_by: Option<String>,
 }
 
@@ -57,7 +57,7 @@ impl Scenario {
 }
 
 impl Plan {
-    /// `host`, `stream 0`, `stream 'name'`, `graph 0` or `graph 1 x 100`.
+    /// Names where a node runs: `host`, `stream 0`, `stream 'name'`, `graph 0` or `graph 1 x 100`.
     pub fn lane(&self, node: NodeIndex) -> String {
         let Node { batch, stream, .. } = self.graph[node];
         if let Some(batch) = batch {
@@ -73,7 +73,7 @@ impl Plan {
         }
     }
 
-    /// Of its first `most` steps.
+    /// A view of the plan's first `most` steps.
     pub fn outline(&self, most: usize) -> Outline {
         let mut turns = vec![0; self.order.len()];
         self.order.iter().enumerate().for_each(|(turn, node)| turns[node.index()] = turn);

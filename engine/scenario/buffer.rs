@@ -1,4 +1,4 @@
-//! A case's memory.
+//! A resolved buffer, and a region of one.
 
 use std::ops::Range;
 
@@ -15,40 +15,40 @@ pub type BufferId = usize;
 /// One allocation, or one field of its structs. A per-device buffer is one for each device.
 #[derive(Debug)]
 pub struct Buffer {
-    /// `a`, or `a@1` if it is per-device, or `a.x`.
+    /// Its name in messages: `a`, or `a@1` for one device's copy, or `a.x` for a field.
     pub label: String,
     pub span: Span,
-    /// Bytes, for structs; and `u64`, for pointers.
+    /// This is `u8` for a buffer of structs, and `u64` for a buffer of pointers.
     pub element: ElementType,
-    /// Its size in bytes fits an `isize`, with room for guards.
+    /// The number of elements. The size in bytes fits an `isize`, with room for guards.
     pub len: usize,
     pub layout: Layout,
     pub memory: Memory,
-    /// Only for pinned memory.
+    /// The key `coherent`, which only pinned memory has.
     pub coherent: Option<bool>,
     pub device: usize,
     pub init: Option<Values>,
-    /// For pointers: what each starts by pointing to, if it has an `init`.
+    /// For a buffer of pointers with an `init`: the target of each element, or `None` for null.
     pub targets: Option<Vec<Option<Region>>>,
     pub is_pointer: bool,
-    /// The module's variable that it is, in place of an allocation.
+    /// The `__device__` variable that is the buffer's memory, in place of an allocation.
     pub symbol: Option<Symbol>,
     pub guarded: bool,
     /// Whether it starts as poison, where it has no `init`.
     pub poisoned: bool,
-    /// What this run has in place of that poison, and in its guards.
+    /// What this run puts in the guards, and in place of that poison.
     pub filler: Filler,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Layout {
     Scalars,
-    /// `fields` holds each one's name and buffer.
+    /// `fields` holds each field's name, and the buffer that stands for it.
     Structs {
         stride: usize,
         fields: Vec<(String, BufferId)>,
     },
-    /// It has no memory of its own.
+    /// One field of `parent`'s structs, with no memory of its own.
     Field {
         parent: BufferId,
         offset: usize,
@@ -80,7 +80,7 @@ impl Buffer {
         self.len * self.stride()
     }
 
-    /// Whether it starts as the filler. For structs, each field says that for itself.
+    /// Whether the buffer starts as the filler. For a buffer of structs, ask each field.
     pub fn starts_unwritten(&self) -> bool {
         self.poisoned && self.init.is_none()
     }
@@ -91,12 +91,12 @@ impl Buffer {
         fields.iter().map(|(_, id)| *id)
     }
 
-    /// The buffer that it is a field of.
+    /// The buffer of structs that this is a field of.
     pub fn parent(&self) -> Option<BufferId> {
         if let Layout::Field { parent, .. } = self.layout { Some(parent) } else { None }
     }
 
-    /// `f32`, `ptr` or `{ u32, f32 }`. Buffers with the same one are laid out alike.
+    /// The type as `f32`, `ptr` or `{ u32, f32 }`. Buffers with the same name have the same layout.
     pub fn type_name(&self, all: &[Self]) -> String {
         match self.layout {
             Layout::Structs { .. } => {
@@ -109,12 +109,12 @@ impl Buffer {
     }
 }
 
-/// The buffer whose memory `id` is in.
+/// The buffer that has the memory of `id`: its parent if it is a field, and else itself.
 pub fn owner(buffers: &[Buffer], id: BufferId) -> BufferId {
     buffers[id].parent().unwrap_or(id)
 }
 
-/// Elements of a buffer. Only a step that must fail has one that passes the buffer's end.
+/// A range of a buffer's elements. It can pass the buffer's end only in a step that must fail.
 #[derive(Clone, Debug)]
 pub struct Region {
     pub buffer: BufferId,

@@ -16,12 +16,12 @@ use crate::spec::Channel;
 #[derive(Debug)]
 pub struct Check {
     pub kind: CheckKind,
-    /// The subject.
+    /// Where the expectation's subject is written.
     pub span: Span,
     pub device: usize,
-    /// Whether other devices have a copy of it.
+    /// Whether the same expectation is also checked on other devices.
     pub has_copies: bool,
-    /// The id that it follows, unless it is judged at the end.
+    /// The id of the step after which it is judged, or `None` for the end of the case.
     pub after: Option<Spanned<String>>,
 }
 
@@ -36,13 +36,13 @@ pub enum CheckKind {
 #[derive(Debug)]
 pub enum Expected {
     Values(Values),
-    /// A step may make or change it, so it is read only when the check is due.
+    /// A file that a step may write, so it is read only when the check is judged.
     File(DataFile),
-    /// `--bless` may make or change it.
+    /// A file that `--bless` may write.
     Snapshot(DataFile),
 }
 
-/// Each one that is given must hold; `abs` and `rel` are one between them.
+/// Every bound that is given must hold. `abs` and `rel` make one: `abs + rel * abs(expected)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tolerance {
     pub abs: Option<f64>,
@@ -58,7 +58,7 @@ pub type CountedLines = Spanned<Vec<Spanned<(String, usize)>>>;
 pub enum TextSource {
     Output(Channel),
     File(PathBuf),
-    /// A unit's compiler's messages.
+    /// The compiler's messages for the unit with this index.
     Build(usize),
     Assembly(usize),
 }
@@ -81,7 +81,7 @@ impl TextCheck {
             && self.absent.is_empty()
     }
 
-    /// Whether it says that some text is not there, which a lost line would satisfy.
+    /// Whether the check requires some text to be absent, so that lost output could make it pass.
     pub fn forbids_text(&self) -> bool {
         let mut counts = self.lines.iter().flat_map(|lines| &lines.value).map(|line| line.value.1);
         !self.absent.is_empty() || counts.any(|count| count == 0)
@@ -117,7 +117,7 @@ impl Check {
         }
     }
 
-    /// The buffers that its expression reads.
+    /// The buffers that the check's expression reads.
     pub fn inputs(&self) -> &[Input] {
         self.program().map_or(&[], Program::inputs)
     }
@@ -133,19 +133,19 @@ impl Check {
         matches!(&expected.value, Expected::Values(values) if values.names_nan(element, buffers))
     }
 
-    /// Whether it reads times and no buffer.
+    /// Whether the check reads `seconds()` and no buffer.
     pub fn is_only_of_time(&self) -> bool {
         let is_time = |gauge: &Gauge| matches!(gauge.quantity, Quantity::Seconds(_));
         self.subject().is_none() && self.inputs().is_empty() && self.gauges().iter().any(is_time)
     }
 
-    /// The memory that must be there for it to be judged.
+    /// The memory that is read when the check is judged.
     pub fn reads(&self, buffers: &[Buffer]) -> Vec<Region> {
         let current = current_inputs(self.inputs(), buffers, &self.span);
         self.subject().cloned().into_iter().chain(current).collect()
     }
 
-    /// ` on device 1`, where its other copies make that worth saying.
+    /// ` on device 1` for a message, or nothing if the check is on only one device.
     pub fn place(&self) -> String {
         if self.has_copies { format!(" on device {}", self.device) } else { String::new() }
     }
@@ -154,7 +154,7 @@ impl Check {
         self.text()?.channel()
     }
 
-    /// Whether it looks at what steps leave outside the buffers.
+    /// Whether the check reads a file, text, a time or a counter, which any step may affect.
     pub fn reads_more_than_buffers(&self) -> bool {
         let reads_a_file = matches!(&self.kind, CheckKind::Equals { expected, .. } if matches!(expected.value, Expected::File(_)));
         reads_a_file || self.text().is_some() || !self.gauges().is_empty()

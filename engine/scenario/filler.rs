@@ -1,13 +1,13 @@
-//! What memory holds where nothing has written it.
+//! The values that memory holds where nothing has written it.
 
 use serde::{Deserialize, Serialize};
 
 use crate::element::ElementType;
 
-/// Every case runs with poison. One whose result could depend on that runs with the others too.
+/// Every case runs with poison. If it may read unwritten memory, it runs with the others too.
 ///
-/// No one value shows every read: a minimum passes over a high one, a maximum over a low one, a sum
-/// over zero, and a test for zero over all the rest.
+/// No single value shows every such read: a minimum hides a high value, a maximum hides a low one,
+/// a sum hides zero, and a test for zero hides all the rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Filler {
     #[default]
@@ -18,7 +18,7 @@ pub enum Filler {
 }
 
 impl Filler {
-    /// In the order in which they are tried.
+    /// The fillers of the reruns, in the order in which they are tried.
     pub const OTHERS: [Self; 3] = [Self::Zeros, Self::Low, Self::High];
 
     pub fn is_last(self) -> bool {
@@ -53,8 +53,8 @@ impl Filler {
         Some(word.to_le_bytes())
     }
 
-    /// For memory with no declared type: shared memory, the heap and locals. Each byte means about
-    /// the same when repeated as a float or as a signed integer, of any width.
+    /// The byte for memory with no declared type: shared memory, the heap and locals. Repeated, it
+    /// is far below or above zero as a float, and has the same sign as an integer, at any width.
     pub fn byte(self) -> u8 {
         match self {
             Self::Poison => crate::device::POISON_BYTE,

@@ -1,4 +1,4 @@
-//! The devices that a worker has, and those that a case is given.
+//! The devices that a worker has, those that a case is given, and their names in expressions.
 
 use std::sync::Arc;
 
@@ -13,36 +13,36 @@ use crate::spec::{Feature, Word};
 
 pub(super) const DEFAULT_CPU_DEVICES: usize = 2;
 
-/// What a worker announces at its start.
+/// A backend's runtime and physical devices, which a worker reports when it starts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Machine {
     pub runtime: RuntimeFacts,
     pub devices: Vec<DeviceFacts>,
-    /// Whether it is only a target to build for, with no facts but `arch` and `warp_size`.
+    /// Whether this is only a target of `hipscen build`, with no facts but `arch` and `warp_size`.
     pub is_imagined: bool,
-    /// How far each allotment is turned round, so that cases that run at once start on other GPUs.
+    /// How far each case's devices are rotated, so that concurrent cases start on different GPUs.
     pub turn: usize,
 }
 
 impl Machine {
-    /// The CPU makes as many devices as are asked of it.
+    /// Whether the backend has no GPUs, and so makes as many devices as a case asks for.
     pub fn is_cpu(&self) -> bool {
         !self.runtime.backend.row().has_gpus
     }
 
-    /// Logical devices on one physical device always can.
+    /// Whether a kernel on the physical device `from` can use the memory of `to`.
     pub(super) fn can_reach(&self, from: usize, to: usize) -> bool {
         from == to || self.devices[from].peers.contains(&to)
     }
 }
 
-/// A case's logical devices.
+/// The physical devices that are assigned to a case's logical devices.
 #[derive(Clone, Debug)]
 pub struct Allotment<'a> {
     pub machine: &'a Machine,
-    /// The least number that the spec asks for.
+    /// The least number of devices that the spec asks for.
     pub least: usize,
-    /// The physical device under each.
+    /// The physical device under each logical one.
     pub ordinals: Vec<usize>,
 }
 
@@ -71,13 +71,13 @@ impl Allotment<'_> {
         }
     }
 
-    /// What `runtime` is in an expression.
+    /// The value of `runtime` in an expression.
     pub(super) fn runtime_value(&self) -> Value {
         let version = Value::Int(version_number(self.machine.runtime.version));
         table((!self.machine.is_imagined).then_some(("version", version)))
     }
 
-    /// What `device` is in an expression.
+    /// The value of `device` in an expression.
     pub(super) fn device_value(&self, device: usize) -> Value {
         let properties = self.facts(device).all_properties();
         let values = properties
@@ -96,7 +96,7 @@ impl Allotment<'_> {
 }
 
 impl Machine {
-    /// To read a property that a device does not support is a reason to skip, and no mistake.
+    /// Turns the error of reading an unsupported property into a skip. Other findings are kept.
     pub fn excuse(&self, finding: Diagnostic) -> Diagnostic {
         let is_unsupported = |name: &&str| {
             let mut properties = self.devices.iter().filter_map(|d| d.properties.get(*name));
@@ -130,11 +130,11 @@ fn table<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     ))
 }
 
-/// The names that describe one device of a machine, and nothing of any case.
+/// The names `backend`, `runtime`, `device` and `devices`, for expressions outside any case.
 pub struct MachineScope([(&'static str, Value); 4]);
 
 impl MachineScope {
-    /// One for each physical device. `count` is how many logical ones were asked for.
+    /// One scope for each physical device in use. `count` is the value of `--devices`.
     pub fn for_each(machine: &Machine, count: Option<usize>) -> Vec<Self> {
         let physical = machine.devices.len();
         let count = count.unwrap_or(if machine.is_cpu() { DEFAULT_CPU_DEVICES } else { physical });

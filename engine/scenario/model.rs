@@ -18,49 +18,49 @@ use crate::target::Target;
 #[derive(Debug)]
 pub struct Scenario {
     pub order: Order,
-    /// The place that asks for `mode = "graph"`, if it is asked for.
+    /// Where `mode = "graph"` is asked for, or `None` if the mode is `streams`.
     pub graph_mode: Option<Span>,
     pub graphs_span_devices: bool,
-    /// Whether the spec itself asks for coverage.
+    /// Whether the spec's `[profile]` asks for coverage, as opposed to `--coverage`.
     pub writes_profiles: bool,
     /// The physical device under each logical one.
     pub ordinals: Vec<usize>,
-    /// The physical devices that its programs may see.
+    /// The physical devices that the case holds, which are those that its `exec` programs see.
     pub held: Vec<usize>,
     pub buffers: Vec<Buffer>,
     pub units: Vec<Unit>,
     pub loads: Vec<Load>,
-    /// In file order.
+    /// The actions, in file order.
     pub actions: Vec<Action>,
     pub checks: Vec<Check>,
 }
 
-/// A module as one kind of device gets it.
+/// A module as it is compiled for one kind of device. Devices that are alike share a unit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unit {
     pub name: String,
-    /// Its `source`, `code` or `binary`.
+    /// Where the module's `source`, `code` or `binary` is written.
     pub span: Span,
-    /// For the device's own target. A binary's has no source text.
+    /// What to compile for the device's own target. For a binary, the source text is empty.
     pub request: Request,
     pub making: Making,
     /// Where each of the request's kernels is first launched.
     pub launches: Vec<Span>,
     /// Where each of the request's variables is named.
     pub symbols: Vec<Span>,
-    /// The expectation that says it must not compile.
+    /// The expectation that says that the module must not compile.
     pub must_fail: Option<Span>,
-    /// Whether every launch from it allows the runtime to refuse it.
+    /// Whether the `error` of each of its launches lets the runtime refuse to load it.
     pub may_not_load: bool,
-    /// Whether it runs uninstrumented, with a warning, if it compiles only so.
+    /// Whether to run it without coverage, with a warning, if the instrumented build fails.
     pub coverage_is_optional: bool,
-    /// Why `--coverage` passes over it.
+    /// Why `--coverage` does not instrument it.
     pub why_uncovered: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Making {
-    /// With no `targets` it is for the device's own. Several that are launched have a `bundle`.
+    /// Empty `targets` means the device's own. A launched unit with several has a `bundle`.
     Compiled {
         offline: bool,
         targets: Vec<Target>,
@@ -69,39 +69,39 @@ pub enum Making {
     Binary(Vec<u8>),
 }
 
-/// A unit on one device, where it has variables of its own.
+/// A unit as it is loaded on one device, where it has variables of its own.
 #[derive(Debug)]
 pub struct Load {
     pub unit: usize,
     pub device: usize,
 }
 
-/// One iteration of one device's copy of a step.
+/// One step, on one device, in one iteration of its loops.
 #[derive(Debug)]
 pub struct Action {
     pub op: Op,
-    /// The step's verb.
+    /// Where the step's verb is written.
     pub span: Span,
     pub device: usize,
     pub stream: Option<String>,
-    /// Its own id, then those of the groups that it is in, innermost first.
+    /// The step's own id, then those of the groups around it, innermost first.
     pub ids: Vec<String>,
-    /// One for each `repeat` that it is in, outermost first.
+    /// Its iteration of each `repeat` that it is in, outermost first.
     pub turns: Vec<Turn>,
     pub after: Vec<Spanned<String>>,
-    /// The ways in which it must fail, if it must.
+    /// The step's `error`: the outcomes that it must have one of. `None` if it must succeed.
     pub outcomes: Option<Arc<[StepOutcome]>>,
-    /// Whether it and the action before it are copies of one `each` launch.
+    /// Whether this and the previous action are copies of one `each` launch, which run at once.
     pub joins_previous: bool,
 }
 
-/// One turn of a `repeat`.
+/// One iteration of a `repeat`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Turn {
-    /// Which `repeat`. One that is within a loop is another in each turn of that loop.
+    /// Identifies the `repeat`. Inside a loop, it gets a new number in each iteration of that loop.
     pub repeat: usize,
     pub number: usize,
-    /// How many of the action's ids are of the repeated step, or of steps inside it.
+    /// How many of the action's ids belong to the repeated step, or to steps inside it.
     pub ids_inside: usize,
 }
 
@@ -120,7 +120,7 @@ pub struct Exec {
     pub arguments: Vec<String>,
     pub environment: Environment,
     pub exit: i32,
-    /// Whether it is one of those that ran before the case was planned.
+    /// Whether this is a setup program, which has already run before the case is planned.
     pub is_opening: bool,
 }
 
@@ -137,7 +137,7 @@ pub enum CallOperand {
     Known(CallArgument),
     Text(CString),
     Buffer(Region),
-    /// A word worked out from what buffers hold when the call's turn comes.
+    /// An integer that is computed from buffers' contents just before the call.
     Stored(Spanned<Program>),
     Stream(String),
 }
@@ -150,7 +150,7 @@ impl Call {
         })
     }
 
-    /// The memory that it is given, and whether it may write it.
+    /// The buffers that the function is given, and those that its arguments are computed from.
     pub fn accesses(&self, buffers: &[Buffer]) -> Vec<(Region, Effect)> {
         let regions = self.arguments.iter().flat_map(|argument| match argument {
             CallOperand::Buffer(region) => vec![(region.clone(), Effect::Writes)],
@@ -165,7 +165,7 @@ impl Call {
     }
 }
 
-/// The whole of each buffer that is read as it is now.
+/// The whole of each buffer in `inputs` that is read for its current values, and not its `init`.
 pub fn current_inputs<'a>(
     inputs: &'a [Input],
     buffers: &'a [Buffer],
@@ -195,13 +195,13 @@ pub struct Launch {
 #[derive(Clone, Debug)]
 pub struct Reached {
     pub region: Region,
-    /// Whether it is a variable of the kernel's module, and else something that is pointed to.
+    /// Whether it is a variable of the kernel's module. If not, a pointer leads to it.
     pub is_variable: bool,
     pub may_write: bool,
 }
 
 impl Launch {
-    /// The buffers among its arguments, and among their members.
+    /// The buffers among the launch's arguments, including the members of structs.
     pub fn regions(&self) -> Vec<&Region> {
         let (mut pending, mut regions) =
             (Vec::from_iter(self.operands.value.iter().rev()), Vec::new());
@@ -216,19 +216,19 @@ impl Launch {
     }
 }
 
-/// An argument, before it has met its parameter.
+/// An argument's value, before it is checked against the kernel's parameter.
 #[derive(Debug)]
 pub enum Operand {
     Null,
     Buffer(Region),
     Value(Value),
-    /// A member that says its type.
+    /// A struct's member that gives its type with a cast, such as `u32(n)`.
     Cast(ElementType, Value),
     Members(Vec<Spanned<Operand>>),
 }
 
 impl Scenario {
-    /// The most that its buffers can take of one physical device's memory.
+    /// The most memory that the case's buffers can take on one physical device.
     pub fn bytes_on(&self, ordinal: usize) -> u64 {
         let is_there = |buffer: &&Buffer| {
             self.ordinals[buffer.device] == ordinal
@@ -245,7 +245,7 @@ impl Scenario {
         self.actions.iter().filter(|action| matches!(&action.op, Op::Call(call) if call.at_exit))
     }
 
-    /// For each buffer of another device's that a kernel can reach: the kernel's device, and it.
+    /// Each region that a kernel can reach in another device's memory, with the kernel's device.
     pub fn peer_arguments(&self) -> impl Iterator<Item = (usize, &Region)> {
         self.actions.iter().flat_map(move |action| {
             let mut regions = Vec::new();

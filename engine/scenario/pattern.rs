@@ -1,4 +1,4 @@
-//! Literal text with `{{regex}}` holes, as in FileCheck.
+//! The patterns of text checks: literal text with `{{regex}}` holes, as in LLVM's FileCheck.
 
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
@@ -57,8 +57,8 @@ impl Pattern {
                     "write `{{.*}}` for any text",
                 ));
             }
-            // A hole must be whole by itself, or `{{a)|(b}}` would swallow the text around it.
-            // With no room it is only parsed, so that many large holes cost no more than one.
+            // Each hole must parse alone, or `{{a)|(b}}` would swallow the text around it. A size
+            // limit of 0 stops after parsing, so that many large holes cost no more than one.
             if let Err(error @ regex::Error::Syntax(_)) = build(&opened[..end], 0) {
                 return Err(refusal(error));
             }

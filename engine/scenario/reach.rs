@@ -1,4 +1,4 @@
-//! The memory that a launch may touch beyond its arguments: through pointers, and as variables.
+//! Finds the memory that a launch may use beyond its arguments: pointers' targets, and variables.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use crate::spec::Order;
 type Pointees = HashMap<BufferId, Regions>;
 type Regions = IndexMap<BufferId, Region>;
 
-/// Fills in what each launch reaches.
+/// Fills in each launch's `reaches`.
 pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
     let buffers = &scenario.buffers;
     if buffers.iter().all(|buffer| !buffer.is_pointer && buffer.symbol.is_none()) {
@@ -36,7 +36,7 @@ pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
         }
     }
     check_targets_stay(scenario, &pointees, errors);
-    // Under explicit order, a step may run before one that is above it.
+    // Under explicit order a step may run before an earlier one, so repeat until nothing is new.
     let count = |pointees: &Pointees| pointees.values().map(IndexMap::len).sum::<usize>();
     loop {
         let known = count(&pointees);
@@ -49,7 +49,7 @@ pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
     }
 }
 
-/// Takes the pointers through the copies of one step, which may see each other's stores.
+/// Applies one step's copies to `pointees`. They run at once, so each may see the others' stores.
 fn advance(
     copies: &mut [Action],
     buffers: &[Buffer],
@@ -75,7 +75,7 @@ fn advance(
         store_anywhere(given.iter().chain(reached), buffers, pointees);
     }
     for (launch, own, given, mut reached) in launches {
-        // A pointer that it has stored itself takes it no further than its argument does.
+        // A pointer that the launch stores reaches no further than the argument that it came from.
         let shared = closure(&given, pointees).into_iter();
         reached.extend(shared.filter(|(id, _)| !given.contains_key(id)));
         let as_reached =
@@ -86,8 +86,8 @@ fn advance(
     }
 }
 
-/// A kernel may store any pointer that it has in any buffer of pointers that it has. One such
-/// buffer is given them all and the others lead to it, which keeps this linear.
+/// A kernel may store any of its pointers in any of its buffers of pointers. To keep this linear,
+/// the first such buffer gets all the targets, and the others point to the first.
 fn store_anywhere<'a>(
     held: impl Iterator<Item = (&'a BufferId, &'a Region)> + Clone,
     buffers: &[Buffer],
@@ -103,7 +103,7 @@ fn store_anywhere<'a>(
     }
 }
 
-/// A kernel can move a pointer anywhere within its buffer.
+/// The whole of `buffer` as a target, since a kernel can move a pointer anywhere within it.
 fn entry(buffer: BufferId, buffers: &[Buffer]) -> (BufferId, Region) {
     let Buffer { len, span, .. } = &buffers[buffer];
     (buffer, Region { buffer, range: 0..*len, span: span.clone() })
@@ -121,7 +121,7 @@ fn closure(start: &Regions, pointees: &Pointees) -> Regions {
     found
 }
 
-/// An address is taken once, before the first step.
+/// Refuses an `alloc` of a pointer's target, whose address is taken once, before the first step.
 fn check_targets_stay(scenario: &Scenario, pointees: &Pointees, errors: &mut Findings) {
     for action in &scenario.actions {
         if let Some((LifetimeEvent::Allocates, region)) = action.op.lifetime_event()
@@ -135,7 +135,7 @@ fn check_targets_stay(scenario: &Scenario, pointees: &Pointees, errors: &mut Fin
     }
 }
 
-/// Holds each `symbol` buffer to its variable, now that the modules are compiled.
+/// Checks each `symbol` buffer against its variable, now that the modules are compiled.
 pub fn check_variables(scenario: &mut Scenario, images: &[Arc<Image>], errors: &mut Findings) {
     for action in &mut scenario.actions {
         if let Op::Launch(launch) = &mut action.op {

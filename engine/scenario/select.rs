@@ -1,4 +1,4 @@
-//! `[requires]`: which devices a case gets, or why it is skipped.
+//! Applies `[requires]`: chooses a case's devices, or says why it is skipped.
 
 use globset::{Glob, GlobMatcher};
 
@@ -11,11 +11,11 @@ use crate::scenario::PlanEnvironment;
 use crate::spec::{Case, Feature, Formula, Spec, Word, entries};
 use crate::target::BackendKind;
 
-/// More logical devices than this is taken for a slip.
+/// A request for more logical devices than this is taken for a mistake.
 pub const MAX_DEVICES: usize = 1024;
 
-/// Chooses `count` logical devices, or one for each GPU that qualifies.
-/// `used` holds features that the spec uses without listing them. A note is a reason to skip.
+/// Chooses `count` logical devices, or one for each GPU that qualifies. `used` holds features that
+/// the spec uses without listing them. The `Err` is an error in the spec, or a reason to skip.
 pub fn select<'a>(
     spec: &Spec,
     case: &Case,
@@ -39,7 +39,7 @@ pub fn select<'a>(
     selection.check_backend(&demands)?;
     selection.keep_arch(&demands)?;
     if machine.is_imagined {
-        // The rest is for the machine that runs the case to say.
+        // The other requirements can be judged only on the machine that runs the case.
         selection.count = Some(count.unwrap_or(1).max(selection.least));
         return Ok(selection.allotment());
     }
@@ -72,6 +72,7 @@ pub fn select<'a>(
     }
 }
 
+/// The keys of `[requires]`, evaluated.
 struct Demands {
     devices: Option<Spanned<usize>>,
     backends: Vec<String>,
@@ -144,7 +145,7 @@ impl<'m> Selection<'_, 'm> {
         read(&context.scope(&[], Some(device)))
     }
 
-    /// Keeps the devices that pass, or gives `reason` if none does.
+    /// Keeps the devices that pass, or fails with `reason` if none does.
     fn keep(
         &mut self,
         passes: impl Fn(usize) -> bool,
@@ -246,7 +247,7 @@ impl<'m> Selection<'_, 'm> {
         group
     }
 
-    /// Dropping a device changes `devices` and brings in others, so this goes round until all pass.
+    /// Keeps the devices where `when` holds. It repeats, since dropping one changes `devices`.
     fn keep_where(&mut self, when: &Formula) -> Result<(), Diagnostic> {
         loop {
             let mut failed = Vec::new();

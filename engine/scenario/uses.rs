@@ -1,4 +1,4 @@
-//! The features that a scenario plainly uses, which it requires without listing them.
+//! Finds the features that a scenario uses, which it requires even if `[requires]` omits them.
 
 use std::sync::Arc;
 
@@ -10,8 +10,8 @@ use crate::module::Image;
 use crate::spec::{Feature, Memory};
 
 impl Allotment<'_> {
-    /// The first feature that `scenario` uses on a device without it.
-    /// Before its units are compiled, `images` is empty.
+    /// The first feature that `scenario` uses on a device that lacks it. `images` is empty until
+    /// the units are compiled.
     pub fn lacks(&self, scenario: &Scenario, images: &[Arc<Image>]) -> Option<Spanned<Feature>> {
         let mut uses: Vec<(usize, Feature, &Span)> = Vec::new();
         for load in &scenario.loads {
@@ -49,7 +49,7 @@ impl Allotment<'_> {
     }
 }
 
-/// A spec that expects the runtime's refusal needs no runtime that would accept it.
+/// Whether the unit needs generic targets. It does not if the spec lets the runtime refuse it.
 fn is_generic(unit: &Unit) -> bool {
     !unit.may_not_load
         && matches!(&unit.making, Making::Compiled { targets, .. } if targets.iter().any(|target| target.is_generic()))

@@ -1,4 +1,4 @@
-//! What an `init` or an `equals` stands for.
+//! The resolved values of an `init` or an `equals`, and the generator of random ones.
 
 use super::buffer::Buffer;
 use crate::element::ElementType;
@@ -22,7 +22,7 @@ impl Values {
         if let Self::Computed(program) = self { Some(program) } else { None }
     }
 
-    /// Whether the spec wrote `nan` in them, or in an `init` that they are computed from.
+    /// Whether the spec wrote `nan` in these values, or in an `init` that they are computed from.
     pub fn names_nan(&self, element: ElementType, buffers: &[Buffer]) -> bool {
         let is_nan = |bits| element.to_f64(bits).is_nan();
         let starts_with_nan = |input: &Input| {
@@ -45,8 +45,8 @@ impl Values {
     }
 }
 
-/// Uniform values that depend on the seed and the index alone.
-/// Users' expectations rest on these numbers, so they never change.
+/// Uniform values that depend only on the seed and the index. Users' expectations and snapshots
+/// depend on these numbers, so they must never change.
 #[derive(Clone, Copy, Debug)]
 pub struct Random {
     pub seed: u64,
@@ -68,7 +68,7 @@ pub enum Bounds {
     },
 }
 
-/// A draw that rounds to outside its bounds is made again, this often at most.
+/// How many times to draw a float before using the fallback, if rounding leaves the bounds.
 const DRAWS: u64 = 64;
 
 /// The output function of SplitMix64.
@@ -104,7 +104,7 @@ impl Random {
         (is_finite(low) && is_finite(high)).then_some(Self { seed: mix(seed), element, bounds })
     }
 
-    /// The element's bits. An integer's upper bytes are not cleared.
+    /// The bits of element `index`. For a narrow integer, the upper bytes are not cleared.
     pub fn at(&self, index: usize) -> u64 {
         let word = draw(self.seed, index as u64);
         match self.bounds {
@@ -133,7 +133,7 @@ mod tests {
 
     #[test]
     fn the_generator_is_splitmix64() {
-        // Its published first outputs from a state of zero.
+        // SplitMix64's published first outputs from a state of zero.
         let first = [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4, 0x06c4_5d18_8009_454f];
         assert_eq!([0, 1, 2].map(|index| draw(0, index)), first);
     }

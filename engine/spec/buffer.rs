@@ -27,7 +27,7 @@ pub enum Contents {
 /// The elements of a buffer, or of one of its fields.
 #[derive(Debug)]
 pub struct Member {
-    /// `None` for `ptr`.
+    /// The key `type`, or `None` if it is `ptr`.
     pub element: Option<Field<ElementType>>,
     pub init: Option<Initial>,
 }
@@ -35,7 +35,7 @@ pub struct Member {
 #[derive(Debug)]
 pub enum Initial {
     Data(Spanned<Data>),
-    /// One entry for each element; or, unless it `is_listed`, one for all, which may use `i`.
+    /// The targets of pointers: one entry each if `is_listed`, or else one entry that may use `i`.
     Pointers {
         entries: List<Field<Argument>>,
         is_listed: bool,
@@ -43,7 +43,7 @@ pub enum Initial {
 }
 
 impl Buffer {
-    /// Each with its field's name, if it has one, and its place. `span` is the buffer's own.
+    /// Each member, with its field's name (if it is a field) and its span. `span` is the buffer's.
     pub fn members<'a>(
         &'a self,
         span: &'a Span,

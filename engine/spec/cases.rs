@@ -1,4 +1,4 @@
-//! A spec to its cases: one for each combination of its axes.
+//! Expands a spec to its cases: one for each combination of its axes' values.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,9 +13,9 @@ use crate::expr::{Scope, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_CASES: usize = 100_000;
-/// What the cases of one spec may hold: each has its own id, description, tags and names.
+/// The most memory for one spec's cases, each of which has its own id, description, tags and names.
 const MAX_BYTES: usize = 1 << 30;
-/// What a name costs beside its letters.
+/// The bytes that a param or an axis takes in each case, beside the letters of its name.
 const NAME_BYTES: usize = 64;
 const SPLIT: &str = "split the spec, or loop inside a case with `for`";
 
@@ -23,12 +23,12 @@ const SPLIT: &str = "split the spec, or loop inside a case with `for`";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
     pub id: String,
-    /// Its spec's id, which its own starts with.
+    /// The spec's id, with which the case's id starts.
     pub stem: String,
     pub description: Option<String>,
     pub tags: Vec<String>,
     pub timeout: Duration,
-    /// Whether it needs a process of its own.
+    /// Whether the case needs a process of its own.
     pub isolate: bool,
     pub constants: Constants,
     pub path: Arc<Path>,
@@ -36,7 +36,7 @@ pub struct Case {
 }
 
 impl Case {
-    /// Where to point at a fault of the spec as a whole.
+    /// The start of the spec's file, where an error about the whole spec points.
     pub fn start(&self) -> Span {
         Span::new(&self.path, 0..0)
     }
@@ -51,13 +51,13 @@ impl Case {
         environment(&spec.env, &Names::constant(spec, &self.constants))
     }
 
-    /// Whether `word` is anywhere in its text.
+    /// Whether `word` is anywhere in the text of the spec or of its fragments.
     pub fn mentions(&self, word: &str) -> bool {
         self.files.iter().any(|file| file.text.contains(word))
     }
 }
 
-/// The variables to set, or with `None` to unset.
+/// Environment variables to set, or with `None` to unset.
 pub type Environment = Vec<(String, Option<String>)>;
 
 pub fn environment(
@@ -93,7 +93,7 @@ pub fn expand(
     Ok(cases)
 }
 
-/// The bytes that the cases' names will take. A matrix that is too large is refused unexpanded.
+/// Estimates the bytes of all the cases' names, so that a huge matrix is refused before it expands.
 fn weigh(spec: &Spec, settings: &[Setting]) -> Result<usize, Diagnostic> {
     let names = spec.params.keys().chain(spec.matrix.keys());
     let each: usize = names.map(|name| name.len() + NAME_BYTES).sum();
@@ -162,7 +162,7 @@ fn axis_values(
     Ok(values.into_values().collect())
 }
 
-/// The axis's own value of that name, or else a new one of its kind.
+/// The value that `--set` gives an axis: the listed one with that text, or else a new one.
 fn pin(
     setting: &Setting,
     values: Vec<Value>,
@@ -170,7 +170,7 @@ fn pin(
 ) -> Result<Value, Diagnostic> {
     match values.into_iter().find(|value| value.to_string() == setting.text) {
         Some(value) => Ok(value),
-        // The decoder refuses an empty axis.
+        // Indexing cannot fail: the decoder refuses an empty axis.
         None => setting.value_like(&axis.value[0].value, &axis.span),
     }
 }

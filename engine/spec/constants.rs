@@ -1,4 +1,4 @@
-//! The values of params and axes.
+//! Evaluates params and the values of axes.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::expr::{Reference, Scope, Value};
 
-/// Of all params, or of all the values of axes.
+/// The limit on the text of all params together, and on that of all axes' values.
 const MAX_TEXT_BYTES: usize = 256 << 20;
 
 /// The names that are fixed before a case meets a device.
@@ -20,7 +20,7 @@ const MAX_TEXT_BYTES: usize = 256 << 20;
 pub struct Constants {
     /// Params, then axes.
     pub values: IndexMap<String, Value>,
-    /// `here`, and `tmp` once the case has one. They yield to the user's own names.
+    /// `here`, and `tmp` once the case has its folder. A user's name that is the same hides them.
     pub(super) folders: IndexMap<String, Value>,
 }
 
@@ -36,8 +36,8 @@ impl Constants {
         self.folders.insert(name.to_owned(), Value::Text(path.to_string_lossy().into()));
     }
 
-    /// The params that have a value. They may use each other in any order, and one that fails
-    /// only because another did adds no error.
+    /// Evaluates the params, which may use each other in any order. A param that fails is left out,
+    /// and adds no error of its own if it failed only because another did.
     pub(super) fn of_params(
         spec: &Spec,
         spec_path: &Path,
@@ -47,7 +47,7 @@ impl Constants {
         let mut constants = Self::new(spec_path);
         let (mut failed, mut held) = (HashSet::new(), 0);
         for first in 0..spec.params.len() {
-            // Each of these waits for the next.
+            // A stack of params, each of which needs the value of the next.
             let mut open = IndexSet::from([first]);
             while let Some(&position) = open.last() {
                 let (name, param) = (&spec.params.keys()[position], &spec.params[position]);
@@ -80,7 +80,7 @@ impl Constants {
 }
 
 impl Constant {
-    /// The names within its `${}`.
+    /// The names that the constant's `${}` use.
     pub fn substitutions(&self) -> Vec<Reference> {
         match self {
             Self::Scalar(_) => Vec::new(),
@@ -94,7 +94,7 @@ impl Constant {
         self.value_after(&mut 0, scope)
     }
 
-    /// `held` is the bytes of text that have been made so far, and gains this one's.
+    /// Evaluates the constant. `held` counts the bytes of text made so far, for the limit.
     pub(super) fn value_after(
         &self,
         held: &mut usize,

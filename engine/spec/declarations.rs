@@ -1,4 +1,4 @@
-//! Which names a spec may declare.
+//! Checks the names that a spec declares: each must be an identifier, unique and not built in.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,4 @@
-//! Paths and globs to the spec files that they name.
+//! Finds the spec files that paths and globs name, and gives each its id.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -35,7 +35,7 @@ pub fn discover(arguments: &[PathBuf]) -> (Vec<PathBuf>, Vec<DiscoveryError>) {
         } else if argument.exists() && is_spec(argument) {
             found.push(argument.clone());
         } else if argument.exists() {
-            // A shell's `*.toml` names fragments too, and means no harm by it.
+            // A shell's `*.toml` also matches fragments, so skip them among several arguments.
             match (arguments.len(), is_fragment(argument)) {
                 (1, true) => errors.push(DiscoveryError::Fragment(argument.clone())),
                 (2.., _) if argument.extension().is_some_and(|ending| ending == "toml") => {}
@@ -75,7 +75,7 @@ fn is_spec(path: &Path) -> bool {
         && !matches!(&*name, CONFIGURATION | "Cargo.toml")
 }
 
-/// Hidden entries and build folders that carry a `CACHEDIR.TAG` hold other tools' TOML.
+/// The specs under `folder`. Hidden entries and build folders (`CACHEDIR.TAG`) are other tools'.
 fn walk(folder: &Path, errors: &mut Vec<DiscoveryError>) -> Vec<PathBuf> {
     let is_foreign = |entry: &walkdir::DirEntry| {
         file_name(entry.path()).starts_with('.')
@@ -96,7 +96,7 @@ fn walk(folder: &Path, errors: &mut Vec<DiscoveryError>) -> Vec<PathBuf> {
     specs
 }
 
-/// A link back to a folder being searched, or a dead link that is not named like a spec.
+/// Whether the error is harmless: a loop of links, or a dead link that is not named like a spec.
 fn hides_no_spec(error: &walkdir::Error) -> bool {
     let is_dead = error.io_error().is_some_and(|io| io.kind() == std::io::ErrorKind::NotFound);
     error.loop_ancestor().is_some() || is_dead && !error.path().is_some_and(is_spec)
@@ -134,7 +134,7 @@ pub fn id_of(path: &Path, root: Option<&Path>) -> String {
     path.strip_suffix(".toml").unwrap_or(&path).to_owned()
 }
 
-/// One spelling for each file, so that its cases' ids do not depend on how it was named.
+/// Normalises a path, so that a case's id does not depend on how its file was named.
 fn from_root(path: &Path, root: &Path) -> PathBuf {
     match tidy(&root.join(path)).strip_prefix(root) {
         Ok(inside) => inside.to_owned(),

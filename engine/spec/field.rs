@@ -1,4 +1,4 @@
-//! Values that are not known until a case gives its names.
+//! The values of a spec's keys, which may hold `${}` and expressions that each case evaluates.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -7,12 +7,12 @@ use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Origin, Span};
 use crate::expr::{BufferRef, Expr, Reference, Scope, Sequence, Template, Value};
 
-/// What a string in a spec can hold.
+/// A type that a string in a spec can be parsed as.
 pub trait Parse: Clone {
     fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic>;
 }
 
-/// A string that holds a `T`. It is parsed once, or on each use where `${}` can change it.
+/// A string that holds a `T`. It is parsed once if it has no `${}`, and else at each use.
 #[derive(Clone, Debug)]
 pub struct Field<T> {
     pub span: Span,
@@ -61,7 +61,7 @@ impl<T: Parse> Field<T> {
         }
     }
 
-    /// As [`Self::get`], but `None` if `scope` cannot fill its `${}`.
+    /// Like [`Self::get`], but `None` if `scope` cannot evaluate the field's `${}`.
     pub fn try_get(&self, scope: &dyn Scope) -> Option<Result<Cow<'_, T>, Diagnostic>> {
         let Some(template) = self.template() else { return Some(self.get(scope)) };
         let origin = Origin::Rewritten(self.span.clone());
@@ -72,19 +72,19 @@ impl<T: Parse> Field<T> {
         if let Form::Templated(template) = &self.form { Some(template) } else { None }
     }
 
-    /// The expression in each of its `${}`.
+    /// The expression in each of the field's `${}`.
     pub fn holes(&self) -> impl Iterator<Item = &Expr> {
         self.template().into_iter().flat_map(Template::holes)
     }
 
-    /// The names within its `${}`.
+    /// The names that the field's `${}` use.
     pub fn substitutions(&self) -> Vec<Reference> {
         self.template().map(Template::references).unwrap_or_default()
     }
 }
 
 impl Field<Expr> {
-    /// `mode == 'fast'`, if it is written as `'${mode}' == 'fast'`.
+    /// Rewrites `'${mode}' == 'fast'` as `mode == 'fast'`, so that the comparison can be checked.
     pub fn without_quoted_holes(&self) -> Option<Expr> {
         let text = self.template()?.without_quoted_holes()?;
         Expr::parse(&text, &Origin::Rewritten(self.span.clone())).ok()
@@ -92,7 +92,7 @@ impl Field<Expr> {
 }
 
 impl Text {
-    /// Whether it is `text`, or its `${}` could make it so.
+    /// Whether the field is `text`, or its `${}` could make it so.
     pub fn may_be(&self, text: &str) -> bool {
         match &self.form {
             Form::Fixed(own) => own == text,
@@ -112,7 +112,7 @@ impl Text {
         }
     }
 
-    /// For a program's arguments or environment, which cannot hold a NUL.
+    /// Renders text for a program's arguments or environment, which cannot hold a NUL.
     pub fn render_for_c(&self, scope: &dyn Scope) -> Result<String, Diagnostic> {
         let text = self.render(scope)?;
         if text.contains('\0') {
@@ -211,7 +211,7 @@ impl Formula {
         }
     }
 
-    /// The free names in it, as far as it can be read in `scope`.
+    /// The names that the formula uses, as far as it can be parsed in `scope`.
     pub fn references(&self, scope: &dyn Scope) -> Vec<Reference> {
         let Self::Written(field) = self else { return Vec::new() };
         let mut references = field.substitutions();

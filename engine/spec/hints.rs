@@ -1,6 +1,6 @@
-//! Help for what people write out of habit from C++, NumPy and other test tools.
+//! Help texts for the mistakes that people make out of habit from C++, NumPy and other tools.
 
-/// For the TOML parser's `message` about byte `at` of `text`.
+/// The help for the TOML parser's `message` about byte `at` of `text`.
 pub fn syntax_help(message: &str, text: &str, at: usize) -> &'static str {
     let (before, after) = text.split_at_checked(at).unwrap_or_default();
     let line = [before.rsplit('\n').next(), after.lines().next()].map(Option::unwrap_or_default);
@@ -30,7 +30,7 @@ pub fn syntax_help(message: &str, text: &str, at: usize) -> &'static str {
     }
 }
 
-/// After this error, the parser may take all the rest of the file for the array's elements.
+/// Whether an array was left open. The parser then misreads all the rest of the file.
 pub fn is_in_open_array(message: &str) -> bool {
     message.contains("between array elements")
 }
@@ -56,7 +56,7 @@ pub fn usual_keys(key: &str) -> &'static [&'static str] {
     }
 }
 
-/// For an unknown element type, where the nearest name would mislead.
+/// The help for an unknown element type, where suggesting the nearest name would mislead.
 pub fn type_help(name: &str) -> Option<String> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     match (stem, &name[stem.len()..]) {

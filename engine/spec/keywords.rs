@@ -1,4 +1,4 @@
-//! The small languages inside a spec's strings: names from a fixed list, durations, arguments.
+//! Parses the strings of a spec that are not expressions: keywords, durations, arguments, tools.
 
 use std::time::Duration;
 
@@ -172,7 +172,7 @@ impl Word for Returns {
     const NAMES: &[(&str, Self)] = &[("status", Self::Status), ("void", Self::Void)];
 }
 
-/// When a call is made, if not in its turn.
+/// When a `call` is made, if not at its place among the steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     Exit,
@@ -248,7 +248,7 @@ impl Parse for Destination {
 #[derive(Clone, Debug)]
 pub enum Argument {
     Null,
-    /// `n` and `a[0..4]` both read as a buffer; only the case's names can tell if they are one.
+    /// Both parses of text such as `n` or `a[0..4]`. Only the spec's names say if it is a buffer.
     Named(BufferRef, Result<Expr, Diagnostic>),
     Computed(Expr),
     /// `stream('name')`.
@@ -272,7 +272,7 @@ impl Parse for Argument {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tool {
     pub program: String,
-    /// Empty if any version will do.
+    /// The numbers of the least version. Empty if any version will do.
     pub least_version: Vec<u64>,
 }
 

@@ -1,4 +1,4 @@
-//! A spec's file and the fragments that it includes.
+//! Loads a spec's file, and merges in the fragments that it includes.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Findings, Span};
 use crate::os::{MAX_TOML_BYTES, input};
 
-/// An entry of a list takes two bytes of a file, and about 200 once it is parsed.
+/// Limits the entries of lists: one takes two bytes of a file, but about 200 once it is parsed.
 const MAX_COMMAS: usize = 10_000_000;
 const MAX_FRAGMENTS: usize = 1024;
 const MAX_INCLUDE_DEPTH: usize = 64;
@@ -46,7 +46,7 @@ pub fn load(path: &Path, settings: &[Setting]) -> Result<(Spec, Vec<SourceFile>)
 }
 
 impl Spec {
-    /// The spec that [`load`] made of these files.
+    /// Rebuilds the spec from the files that [`load`] returned, with no I/O.
     pub fn from_files(files: &[SourceFile]) -> Result<Self, Vec<Diagnostic>> {
         let mut spec = Self::default();
         for file in files {
@@ -61,7 +61,7 @@ struct Loader<'a> {
     settings: &'a [Setting],
     spec: Spec,
     files: Vec<SourceFile>,
-    /// The files being read, outermost first, and all that have been, by their true paths.
+    /// The canonical paths of the files being read (outermost first), and of all read so far.
     open: Vec<PathBuf>,
     seen: Vec<PathBuf>,
     bytes: u64,
@@ -80,7 +80,7 @@ impl Loader<'_> {
             return self.errors.add(error.at(blame));
         }
         self.seen.push(identity.clone());
-        // A shell may hand over the spec itself as a pipe.
+        // The spec itself may be a pipe from the shell, but a fragment must be a regular file.
         let read = if included_at.is_some() { input::read_plain } else { input::read };
         let text = text_of(read(path, MAX_TOML_BYTES), path, blame);
         let decoded = text.map_err(|error| vec![error]).and_then(|text| {
@@ -125,7 +125,7 @@ impl Loader<'_> {
 
     /// An include's path may use the params of its own file.
     fn merge_includes(&mut self, part: &Spec) {
-        // One that needs a fragment's params has no value yet; its faults are reported later.
+        // Errors are dropped: a param may need a fragment's params, and is evaluated again later.
         let constants =
             Constants::of_params(part, self.root, self.settings, &mut Findings::default());
         for include in &part.includes {

@@ -1,4 +1,4 @@
-//! TOML to a validated model with spans, and the cases that it expands to.
+//! Reads a spec's TOML into a model with spans, and expands the spec to its cases.
 
 mod buffer;
 mod cases;

@@ -58,7 +58,7 @@ pub struct Requires {
     pub when: Option<Formula>,
 }
 
-/// In bytes.
+/// The sizes that `[limits]` sets in the runtime, in bytes.
 #[derive(Debug, Default)]
 pub struct Limits {
     pub printf_buffer: Option<Formula>,
@@ -121,7 +121,7 @@ pub enum Data {
 
 #[derive(Debug)]
 pub struct Step {
-    /// The verb's value.
+    /// Where the value of the verb's key is written.
     pub span: Span,
     pub verb: Verb,
     pub id: Option<Text>,
@@ -142,7 +142,7 @@ pub enum Loop {
 
 #[derive(Debug)]
 pub struct Expectation {
-    /// The subject's value.
+    /// Where the value of the subject's key is written.
     pub span: Span,
     pub subject: Subject,
     pub device: Option<Field<Placement>>,
@@ -203,7 +203,7 @@ pub fn lists_for(lists: &ByBackend, backend: BackendKind) -> impl Iterator<Item 
 }
 
 impl Spec {
-    /// Whether it leaves its mark on the process that runs it.
+    /// Whether the spec changes the state of its process, so that no other case may share it.
     pub(super) fn needs_own_process(&self) -> bool {
         let is_call = |verb: &Verb| matches!(verb, Verb::Call(_));
         !self.env.is_empty()
@@ -218,24 +218,24 @@ impl Spec {
         [printf_buffer, stack, heap].iter().any(|limit| limit.is_some())
     }
 
-    /// Whether there is anything to do before it is planned.
+    /// Whether limits must be set, or setup programs run, before a case is planned.
     pub fn has_opening(&self) -> bool {
         self.has_limits() || !self.opening_steps().is_empty()
     }
 
-    /// Whether a file may change once it has been planned.
+    /// Whether a step may write a file after the case has been planned.
     pub fn writes_files(&self) -> bool {
         let writes = |verb: &Verb| verb.kind().row().may_write_files;
         self.steps[self.opening_steps().len()..].iter().any(|step| step.has_verb(&writes))
     }
 
-    /// The steps at its start that only run programs, which may make its files.
+    /// The setup steps: the `exec`s at the spec's start. They run before planning, to make files.
     pub fn opening_steps(&self) -> &[Step] {
         let is_exec = |step: &&Step| !step.has_verb(&|verb| !matches!(verb, Verb::Exec(_)));
         &self.steps[..self.steps.iter().take_while(is_exec).count()]
     }
 
-    /// Lays `later` over this: its tables win by key, and its steps and expectations append.
+    /// Merges `later` in: its keys replace these, and its steps and expectations are appended.
     pub(super) fn merge(&mut self, later: Self) {
         fn replace<T>(slot: &mut Option<T>, later: Option<T>) {
             *slot = later.or(slot.take());

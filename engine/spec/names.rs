@@ -1,4 +1,4 @@
-//! What a spec's names mean.
+//! Looks up the names that a spec declares: params, axes and `[let]`.
 
 use std::cell::{Cell, RefCell};
 
@@ -7,20 +7,20 @@ use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope};
 
-/// Names whose values only a worker knows.
+/// The built-in names that describe the machine, whose values only a worker knows.
 pub const FACTS: &[&str] = &["dev", "devices", "device", "backend", "runtime"];
 const MAX_SUBSTITUTION_DEPTH: usize = 32;
-/// Entries that each use the next twice would otherwise take for ever.
+/// Limits the work: `[let]` entries that each use the next twice would take exponential time.
 const MAX_SUBSTITUTIONS: usize = 1000;
 
-/// A spec's constants and `[let]`, over whatever else is known where they are used.
+/// The scope of a spec's constants and `[let]`. Any other name is looked up in `rest`.
 pub struct Names<'a, Rest> {
     lets: &'a Named<Formula>,
     constants: &'a Constants,
     rest: Rest,
     /// The `[let]` entries whose `${}` is being replaced, outermost first.
     substituting: RefCell<Vec<String>>,
-    /// How many were replaced within the outermost.
+    /// How many entries have been replaced since the outermost one began.
     substituted: Cell<usize>,
 }
 
@@ -41,7 +41,7 @@ impl<'a, Rest> Names<'a, Rest> {
 }
 
 impl<'a> Names<'a, NoFacts<'a>> {
-    /// For the keys that must mean the same on every machine.
+    /// The scope with no devices or buffers, for the keys that must be the same on every machine.
     pub fn constant(spec: &'a Spec, constants: &'a Constants) -> Self {
         Self::new(spec, constants, NoFacts { spec, awaited: Cell::new(None) })
     }
@@ -112,7 +112,7 @@ impl<Rest: Scope> Scope for Names<'_, Rest> {
     }
 }
 
-/// Refuses, with the reason, the names that a case has only later.
+/// A scope that refuses, with the reason, the names that a case has only once it has devices.
 pub struct NoFacts<'a> {
     spec: &'a Spec,
     awaited: Cell<Option<usize>>,

@@ -1,4 +1,4 @@
-//! The names that a step's `error` can hold.
+//! The outcomes that a step's `error` can name.
 
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};

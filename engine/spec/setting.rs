@@ -1,4 +1,4 @@
-//! `--set name=value`.
+//! Parses `--set name=value`, and converts the value to the type of the one that it replaces.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -31,7 +31,7 @@ impl FromStr for Setting {
 }
 
 impl Setting {
-    /// The last one wins.
+    /// The setting for `name`. If there are several, the last one wins.
     pub(super) fn find<'a>(settings: &'a [Self], name: &str) -> Option<&'a Self> {
         settings.iter().rfind(|setting| setting.name == name)
     }
@@ -51,7 +51,7 @@ impl Setting {
             Constant::Scalar(Value::Bool(_)) => {
                 ("`true` or `false`", written.filter(|value| matches!(value, Value::Bool(_))))
             }
-            // `1 / scale` must not become an integer division because of how it was typed.
+            // `--set scale=2` stays a float, or `1 / scale` would become an integer division.
             Constant::Scalar(Value::F64(_)) => match written.or_else(computed) {
                 Some(Value::Int(whole)) => ("a number", Some(Value::F64(whole as f64))),
                 other => ("a number", other.filter(is_number)),

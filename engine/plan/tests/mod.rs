@@ -1,4 +1,4 @@
-//! For random specs, every order that the plan allows gives the result of file order.
+//! Tests that, for random specs, every order that a plan allows gives the result of file order.
 
 mod model;
 mod mutations;
@@ -96,7 +96,7 @@ fn plan(text: &str) -> Plan {
 
 /// Whether the plan would order the two nodes of this wait even without it.
 fn is_implied(plan: &Plan, waiter: NodeIndex, left_out: Wait) -> bool {
-    // Each node has two moments: it is submitted, and then complete.
+    // Each node is two points in this graph: when it is submitted, and when it is complete.
     let (submitted, complete) =
         (|node: NodeIndex| 2 * node.index() as u32, |node: NodeIndex| 2 * node.index() as u32 + 1);
     let mut before = DiGraph::<(), ()>::new();
@@ -168,7 +168,7 @@ proptest! {
     }
 }
 
-/// Shows that the model could tell a wrong plan from a right one.
+/// Shows that the model can tell a wrong plan from a right one.
 #[test]
 fn a_plan_that_lacks_any_one_wait_gives_another_result() {
     let text = specs::spec(&[

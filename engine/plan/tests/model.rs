@@ -1,5 +1,5 @@
-//! A machine that runs a plan in any order that its threads, streams and events allow.
-//! It looks at the plan's streams and waits, and at its edges only within a graph.
+//! Simulates a plan in any order that its threads, streams and events allow. It obeys only the
+//! plan's streams and waits, and reads its edges only inside a graph.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -14,7 +14,7 @@ use crate::spec::Memory;
 pub struct State {
     buffers: Vec<Vec<u64>>,
     variables: Vec<u64>,
-    /// What each check in mid-run saw.
+    /// The values that each check between steps saw.
     seen: BTreeMap<usize, Vec<u64>>,
 }
 
@@ -31,7 +31,7 @@ impl State {
         &mut self.buffers[region.buffer][region.range.clone()]
     }
 
-    /// `staged` is a copy's source, if the runtime has already taken it.
+    /// `staged` holds a copy's source values, if the runtime read them at submission.
     fn perform(&mut self, plan: &Plan, node: NodeIndex, staged: Option<Vec<u64>>) {
         match (&plan.action(node).op, &plan.graph[node].arguments[..]) {
             (Op::Fill { region, bits, .. }, _) => self.slice(region).fill(*bits),
@@ -71,7 +71,7 @@ pub fn in_file_order(plan: &Plan) -> State {
 struct Run<'a> {
     plan: &'a Plan,
     state: State,
-    /// What each device's thread has yet to submit, and each stream to run.
+    /// The nodes that each device's thread has yet to submit, and that each stream has yet to run.
     threads: Vec<VecDeque<NodeIndex>>,
     streams: Vec<VecDeque<(NodeIndex, Option<Vec<u64>>)>>,
     complete: Vec<bool>,
@@ -162,7 +162,7 @@ impl Run<'_> {
         self.complete[node.index()] = true;
     }
 
-    /// Every round runs the first one's nodes.
+    /// Runs the first replay's nodes once for each replay, as a graph does, in a random order.
     fn replay(&mut self, batch: &Batch, mut chance: u64) {
         let plan = self.plan;
         for round in batch.rounds(&plan.order) {

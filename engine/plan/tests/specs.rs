@@ -1,4 +1,4 @@
-//! Random specs over a few small buffers, so that their steps overlap often.
+//! Generates random specs over a few small buffers, so that their steps overlap often.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -22,10 +22,10 @@ pageable = { type = "u64", len = 8, init = 5, memory = "host" }
 that = "true"
 "#;
 
-/// What a kernel can use, and then the one that it cannot.
+/// A kernel can use all of these but the last, which is pageable.
 const BUFFERS: &[&str] = &["first", "second", "own@0", "own@1", "own@2", "pinned", "pageable"];
 
-/// Step `n` has the id `s{n}`.
+/// A spec with these steps, where step `n` has the id `s{n}`.
 pub fn spec(steps: &[impl AsRef<str>]) -> String {
     let steps = steps.iter().enumerate();
     steps.fold(PREAMBLE.to_owned(), |text, (number, step)| {
@@ -75,7 +75,7 @@ fn step_or_repeat() -> impl Strategy<Value = String> {
     prop_oneof![8 => any(), 1 => group]
 }
 
-/// Some of its steps repeat, some name an earlier one in `after`, and some are followed by a check.
+/// A spec in which some steps repeat, some have an `after`, and some are followed by a check.
 pub fn any_spec() -> impl Strategy<Value = String> {
     let extras = (
         proptest::option::weighted(0.15, 0..100usize),

@@ -1,4 +1,4 @@
-//! One turn of one step, on one device, to an [`Action`].
+//! Resolves one iteration of one step, on one device, to an [`Action`].
 
 use super::context::Here;
 use super::ops::Site;
@@ -10,7 +10,7 @@ use crate::scenario::op::Op;
 use crate::spec::PortableOutcome::Success;
 use crate::spec::{Step, Text};
 
-/// The action of the innermost of `nest`, which takes the keys of the groups around it.
+/// `nest` is the step's groups, outermost first, and then the step, which inherits their keys.
 pub fn action(
     nest: &[&Step],
     scope: &Here,
@@ -24,7 +24,7 @@ pub fn action(
     });
     let outcomes: Option<std::sync::Arc<[_]>> =
         Option::<Result<_, Diagnostic>>::transpose(outcomes)?;
-    // `error = "${how}"` may come to just `success`, which is a step like any other.
+    // `error = "${how}"` may become just `success`, and the step is then an ordinary one.
     let outcomes = outcomes
         .filter(|outcomes| outcomes.iter().any(|outcome| outcome.portable() != Some(Success)));
     let is_opening = scope

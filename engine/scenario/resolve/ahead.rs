@@ -1,6 +1,6 @@
-//! The units that a case may need on a machine of which little is known, for `hipscen build`.
+//! Lists the units that `hipscen build` must compile for a machine of which little is known.
 //!
-//! What cannot be worked out without that machine is taken to happen.
+//! A step whose `when` or loops cannot be evaluated without that machine is assumed to run.
 
 use super::context::{Context, Facts};
 use super::modules::Modules;
@@ -55,7 +55,7 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    /// Those on which `when` is not known to be false.
+    /// The devices on which `when` is not known to be false.
     fn devices(&self, when: &Option<Formula>) -> Vec<usize> {
         let may_hold = |&device: &usize| {
             let scope = self.context.scope(&self.loops, Some(device));
@@ -64,7 +64,7 @@ impl<'a> Walk<'a> {
         (0..self.context.facts.count()).filter(may_hold).collect()
     }
 
-    /// Goes through the step's loops from the one at `depth`.
+    /// Visits the step in each iteration of its loops, from the loop at `depth` inwards.
     fn step(&mut self, step: &'a Step, depth: usize) {
         if let Some((name, written)) = step.loops.get_index(depth) {
             let scope = self.context.scope(&self.loops, Some(0));

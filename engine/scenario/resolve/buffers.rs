@@ -1,4 +1,4 @@
-//! `[buffers]` to allocations, and references to regions of them.
+//! Resolves `[buffers]` to allocations, and references such as `a@1[0..4]` to regions.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -17,13 +17,13 @@ use crate::scenario::buffer::{Buffer, BufferId, Layout, Region};
 use crate::spec;
 use crate::spec::{Field, Initial, Member, Memory, Placement, count_of, integer_of};
 
-/// Initial values are made again on demand, by recursion through the buffers that they read.
+/// Limits how deep `init`s may read each other, because they are recomputed by recursion.
 const MAX_INIT_CHAIN: usize = 64;
 
 #[derive(Default)]
 pub struct BufferTable {
     pub buffers: Vec<Buffer>,
-    /// A faulty declaration keeps its error, so that a use of it adds no second one.
+    /// A faulty declaration keeps its error, so that using the buffer adds no second error.
     declared: HashMap<String, Result<Declared, Diagnostic>>,
 }
 
@@ -39,13 +39,13 @@ impl BufferTable {
         self.declared.get(name)?.as_ref().ok().copied()
     }
 
-    /// One for each device that has it.
+    /// The buffers of this name: one, or one for each device.
     pub fn copies_of(&self, name: &str) -> Range<BufferId> {
         self.get(name).map_or(0..0, |declared| declared.first..declared.first + declared.copies)
     }
 }
 
-/// Shapes come first and `init` second, so that an `init` may read any buffer.
+/// Resolves every shape before any `init`, so that an `init` may read any buffer.
 pub fn declare(context: Context, errors: &mut Findings) -> BufferTable {
     let mut table = BufferTable::default();
     for (name, entry) in &context.spec.buffers {
@@ -101,7 +101,7 @@ fn initialise(
     Ok(())
 }
 
-/// Each device's copy, and then the fields of each.
+/// The buffers of one entry: each device's copy, and then the fields of each copy.
 fn shapes(
     context: Context,
     name: &str,
@@ -156,7 +156,7 @@ fn check_init_order(buffers: &[Buffer]) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Each of `inputs` is read for its initial values, so it must have some.
+/// Refuses a read of the initial values of a buffer that has no `init`.
 pub fn require_init<'a>(
     mut inputs: impl Iterator<Item = &'a Input>,
     buffers: &[Buffer],
@@ -214,7 +214,7 @@ pub fn region(
     region_of(&*field.get(scope)?, &field.span, scope, may_overrun)
 }
 
-/// Memory that is all in one piece, as steps need.
+/// A contiguous region, which most steps need. A field of a buffer of structs is refused.
 pub fn region_of(
     reference: &BufferRef,
     span: &Span,
@@ -244,7 +244,7 @@ fn field_of(buffer: &Buffer, field: &Spanned<String>) -> Result<BufferId, Diagno
     })
 }
 
-/// As [`region_of`], but it may be of one field.
+/// Like [`region_of`], but the reference may name a field.
 pub fn elements_of(
     reference: &BufferRef,
     span: &Span,

@@ -1,4 +1,4 @@
-//! `[[expect]]` to checks.
+//! Resolves `[[expect]]` to checks.
 
 use indexmap::IndexMap;
 
@@ -228,7 +228,7 @@ fn text_check(
     })
 }
 
-/// Keys that come to the same text add up.
+/// Resolves `lines`. If two keys render to the same text, their counts are added.
 fn counted_lines(lines: &List<(Text, Formula)>, scope: &Here) -> Result<CountedLines, Diagnostic> {
     let mut counts = IndexMap::new();
     for (text, count) in &lines.value {

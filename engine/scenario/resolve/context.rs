@@ -1,4 +1,4 @@
-//! The names that a case has once it has devices.
+//! The scope in which a case's expressions are evaluated once the case has devices.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -15,14 +15,14 @@ use crate::scenario::machine::Allotment;
 use crate::spec::{Case, Names, Spec};
 use crate::target::BackendKind;
 
-/// An allotment as expressions see it.
+/// The values of `runtime` and `device` for a case, and a record of how its expressions use them.
 pub struct Facts<'a> {
     pub allotment: &'a Allotment<'a>,
     runtime: Value,
     devices: Vec<Value>,
     /// Whether the case has used `each` or `devices`, and so holds every device.
     spans_all: Cell<bool>,
-    /// The case's ranges whose bounds are constants, over all its turns and devices.
+    /// Each range with constant bounds that the case evaluates, in any iteration and on any device.
     pub ranges: RangeLog,
 }
 
@@ -37,13 +37,13 @@ impl<'a> Facts<'a> {
         self.devices.len()
     }
 
-    /// Every device, for a case that asks for them all.
+    /// Every device. Asking for them makes the case hold them all.
     pub fn all(&self) -> Range<usize> {
         self.spans_all.set(true);
         0..self.count()
     }
 
-    /// The distinct physical devices of a case that names the logical ones in `named`.
+    /// The physical devices that a case holds, if its steps and buffers are on the `named` ones.
     pub fn held(&self, named: impl Iterator<Item = usize>) -> Vec<usize> {
         let Allotment { least, ordinals, .. } = self.allotment;
         let count = match self.spans_all.get() {
@@ -77,7 +77,7 @@ pub struct Context<'a> {
     pub buffers: &'a BufferTable,
 }
 
-/// All the names of one place in a spec.
+/// All the names that one entry of a spec can use: params, `[let]`, loops, devices and buffers.
 pub type Here<'a> = Names<'a, Local<'a>>;
 
 impl<'a> Context<'a> {
@@ -89,17 +89,18 @@ impl<'a> Context<'a> {
         )
     }
 
-    /// For an expression that is worked out when an expectation is judged.
+    /// The scope of a check's expression, which may use measurements such as `seconds()`.
     pub fn judged_scope(self, dev: usize) -> Here<'a> {
         let local = Local { context: self, loops: &[], dev: Some(dev), is_judged: true };
         Names::new(self.spec, &self.case.constants, local)
     }
 }
 
+/// The names that depend on where an entry runs: its loops, its device, and the buffers.
 pub struct Local<'a> {
     pub context: Context<'a>,
     loops: &'a [(&'a str, Value)],
-    /// `None` in a key that is read before a device is chosen.
+    /// The value of `dev`, or `None` in a key that is read before a device is chosen.
     pub dev: Option<usize>,
     is_judged: bool,
 }

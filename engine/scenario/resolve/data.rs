@@ -1,4 +1,4 @@
-//! The forms of `init` and `equals` to [`Values`].
+//! Resolves each form of `init` and `equals` to [`Values`].
 
 use std::ops::Range;
 
@@ -10,12 +10,12 @@ use crate::expr::{Program, Value};
 use crate::scenario::values::{Random, Values, mix};
 use crate::spec::{Data, Formula, Text};
 
-/// The elements that data is for.
+/// The elements that an `init` or an `equals` gives values for.
 pub struct Receiver<'a> {
     /// The buffer's name, without its device.
     pub name: &'a str,
     pub element: ElementType,
-    /// `None` where the data gives the length.
+    /// The elements' indices, or `None` if the data itself gives the buffer's length.
     pub range: Option<Range<usize>>,
 }
 
@@ -23,7 +23,7 @@ pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<V
     let Receiver { name, element, .. } = *target;
     let bytes = match &data.value {
         Data::Random { bounds, seed } => return random(bounds, seed, target, scope, &data.span),
-        // One that has no single value uses `i` or a buffer; any other fault in it comes up again.
+        // A formula with no constant value uses `i` or a buffer, or has an error that recurs below.
         Data::Formula(formula) => match formula.value(scope) {
             Ok(Value::Array(_)) => listed(data, target, scope)?,
             Ok(value) => return encode(element, &value, formula.span()).map(Values::Constant),
@@ -45,7 +45,7 @@ pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<V
     Ok(Values::Listed { first: range.start, bytes })
 }
 
-/// The elements, if the data is of a form that lists them.
+/// The elements' bytes, if the data is an array, bits or a file.
 pub fn listed(
     data: &Spanned<Data>,
     target: &Receiver,
@@ -94,7 +94,7 @@ pub fn file(
     file.check_format().map(|()| file)
 }
 
-/// `--bless` overwrites it, so it must not be a file of any other kind.
+/// A snapshot's file. It must be named .npy, so that `--bless` overwrites no other kind of file.
 pub fn snapshot(path: &Text, target: &Receiver, scope: &Here) -> Result<DataFile, Diagnostic> {
     if path.path(scope)?.extension().is_none_or(|extension| extension != "npy") {
         let error = Diagnostic::error(Code::SpecValue, "a snapshot is a .npy file");
@@ -130,7 +130,7 @@ fn random(
     let element = target.element;
     let seed = match seed {
         Some(seed) => seed.integer(scope)? as u64,
-        // With one default for all, a kernel that mixed up two inputs would pass.
+        // Seed from the name: with one seed for all, a kernel that swapped two inputs would pass.
         None => target.name.bytes().fold(0, |hash, byte| mix(hash ^ u64::from(byte))),
     };
     let random = match element.is_float() {

@@ -1,4 +1,4 @@
-//! The values of an `equals`, which have stricter rules than those of an `init`.
+//! Resolves the values of an `equals`, which has stricter rules than an `init`.
 
 use super::context::Here;
 use super::data::{self, Receiver};
@@ -12,7 +12,7 @@ use crate::spec::{Data, Formula};
 pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<Values, Diagnostic> {
     let element = target.element;
     let constants = match &data.value {
-        // One that has no single value uses `i` or a buffer; any other fault in it comes up again.
+        // A formula with no constant value uses `i` or a buffer, or has an error that recurs below.
         Data::Formula(formula) if formula.value(scope).is_err() => {
             return Program::expected(&formula.expr(scope)?, scope, element).map(Values::Computed);
         }

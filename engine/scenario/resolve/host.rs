@@ -1,4 +1,4 @@
-//! `save`, `exec` and `call` to ops.
+//! Resolves the steps that the host does itself: `save`, `exec` and `call`.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
@@ -34,7 +34,7 @@ impl Site<'_> {
                     .at(&to.span)
                     .help("save each field, or raw bytes to a .bin file"));
             }
-            // A kernel may well have written text or an image into a buffer of bytes.
+            // Bytes may take any file name, since a kernel may have written text or an image.
             NamedFormat::Foreign(_) if holds_structs || buffer.element.size() > 1 => {
                 let message = "this would hold raw bytes, and is named as another format";
                 let help = "save to a .npy, .bin or .raw file, and convert it with an `exec`";
@@ -86,7 +86,7 @@ impl Site<'_> {
         Ok(Op::Call(Box::new(Call { function, arguments, returns_status, at_exit })))
     }
 
-    /// Another runtime's function is a reason to skip, and a name that is no one's is a mistake.
+    /// Skips the case if `name` is another backend's function, and is an error if it is nobody's.
     fn require_entry_point(&self, name: &str, span: &Span) -> Result<(), Diagnostic> {
         let context = self.scope.rest().context;
         if context.environment.has_entry_point(name) {
@@ -160,7 +160,7 @@ impl Site<'_> {
         }))
     }
 
-    /// `None` unless `expr` reads a buffer's elements.
+    /// An argument that is computed at the time of the call, if `expr` reads a buffer's elements.
     fn stored(&self, expr: &Expr, span: &Span) -> Result<Option<CallOperand>, Diagnostic> {
         let program = Program::elements(expr, self.scope, ElementType::U64).ok();
         let has_no_index = expr.references().iter().all(|reference| reference.name != "i");
@@ -178,7 +178,7 @@ impl Site<'_> {
     }
 }
 
-/// The copies of one `save` must not overwrite each other.
+/// Refuses a `save` whose copies on several devices would overwrite each other.
 pub fn check_saves(actions: &[Action], errors: &mut Findings) {
     let mut savers = HashMap::new();
     for Action { op, span, device, .. } in actions {
@@ -195,7 +195,7 @@ pub fn check_saves(actions: &[Action], errors: &mut Findings) {
     }
 }
 
-/// Nothing can come after a call at exit, though the step that arranges it has its turn.
+/// Refuses an `after` that names only calls at exit, since nothing runs after those.
 pub fn check_exit_afters(actions: &[Action], checks: &[Check], errors: &mut Findings) {
     let ids = |at_exit: bool| {
         let is_chosen = move |a: &&Action| matches!(&a.op, Op::Call(c) if c.at_exit) == at_exit;

@@ -1,4 +1,4 @@
-//! The ids and stream names that steps have, and what refers to them.
+//! Collects steps' ids and stream names, and checks the references to them.
 
 use std::collections::HashSet;
 
@@ -11,17 +11,17 @@ use crate::scenario::checks::Check;
 use crate::scenario::model::Action;
 use crate::spec::{Spec, Step, Text, with_inner_steps};
 
-/// The runtime's own, which need no step to make them.
+/// The runtime's own streams, which exist without any step being on them.
 pub const BUILT_IN_STREAMS: &[&str] = &["null", "per_thread"];
 
-/// It holds those of steps that are left out too, since other steps may still name them.
+/// Includes the labels of steps that `when` leaves out, since other steps may still name them.
 #[derive(Default)]
 pub struct Labels {
     ids: IndexMap<String, Span>,
-    /// Those with a `${}` that no step came to have.
+    /// The ids of steps that were left out, with their `${}` replaced.
     unused_ids: HashSet<String>,
     streams: IndexSet<String>,
-    /// Each with its device.
+    /// The `stream` of each group around a `call`, with the call's device.
     streams_of_calls: IndexSet<(String, usize)>,
 }
 
@@ -50,7 +50,7 @@ pub fn unknown_stream<'a>(
 }
 
 impl Labels {
-    /// The labels that are written out in full.
+    /// Starts with the labels that have no `${}`.
     pub fn written(spec: &Spec, errors: &mut Findings) -> Self {
         let mut labels = Self::default();
         let steps = with_inner_steps(&spec.steps);
@@ -73,8 +73,8 @@ impl Labels {
             .help("rename one, or put both in a group with that id"))
     }
 
-    /// What a step that does not run would have been called, as far as that can be told.
-    /// Its ids stay free for a step that runs in its place.
+    /// Records the labels of a step that does not run, as far as they can be rendered. Its ids stay
+    /// free for a step that runs in its place.
     pub fn left_out(&mut self, step: &Step, scope: &Here) {
         for step in with_inner_steps(std::slice::from_ref(step)) {
             let render = |text: &Option<Text>| text.as_ref()?.render(scope).ok();
@@ -120,7 +120,7 @@ impl Labels {
         };
         let open: HashSet<(&String, usize)> = on_stream().collect();
         let some_device: IndexMap<&String, usize> = on_stream().collect();
-        // Of the copies of an `each` step, one that finds its stream is enough.
+        // For an `each` step, it is enough that one device has the stream.
         let mut uses: IndexMap<(&Span, &String), bool> = IndexMap::new();
         for action in actions {
             for stream in action.op.named_streams() {

@@ -1,4 +1,4 @@
-//! What a step's `for` and `repeat` go over.
+//! Evaluates the values that a step's `for` loops over.
 
 use super::context::Here;
 use crate::diagnostic::Code;
@@ -30,7 +30,7 @@ pub fn references(step: &Step, scope: &Here) -> Vec<Reference> {
     references
 }
 
-/// A range may be reversed where its step `is_left_out` whatever the turn.
+/// The loop's values. A reversed range is no mistake if `when` leaves the step out anyway.
 pub fn sequence(
     written: &Loop,
     scope: &Here,

@@ -1,4 +1,4 @@
-//! A case and its devices to a [`Scenario`], with every error that can be found in one pass.
+//! Resolves a case on its devices to a [`Scenario`], with every error that one pass can find.
 
 mod action;
 mod ahead;

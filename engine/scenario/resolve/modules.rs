@@ -1,4 +1,4 @@
-//! Which modules a case needs, with which kernels, and on which devices.
+//! Collects the modules that a case needs, with their kernels, variables and devices.
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,13 +17,13 @@ use crate::spec::{Launch, PortableOutcome, StepOutcome, Text};
 pub struct Modules {
     units: Vec<Unit>,
     pub loads: Vec<Load>,
-    /// Each of `units` as it was first made.
+    /// Each of `units` before any kernel or variable was added, to compare a new unit with.
     blanks: Vec<Unit>,
-    /// By the module's position in the spec, and the device.
+    /// An index into `loads`, by the module's position in the spec and the device.
     loaded: HashMap<(usize, usize), usize>,
     /// The units that an expectation says must compile.
     sound: HashSet<usize>,
-    /// Where each load's each variable is named.
+    /// Where each `symbol` is written, by its load and its variable.
     variables: HashMap<(usize, usize), Span>,
     /// The units whose messages or assembly an expectation reads.
     inspected: HashSet<usize>,
@@ -59,7 +59,7 @@ impl Modules {
         Ok((load, kernel))
     }
 
-    /// The variable that a `symbol` buffer on `device` is.
+    /// The variable that holds a `symbol` buffer on `device`.
     pub fn find_variable(
         &mut self,
         symbol: &Text,
@@ -93,7 +93,7 @@ impl Modules {
         Ok(self.loads.len() - 1)
     }
 
-    /// The unit that an expectation is about. All launches must have been found.
+    /// The unit that a `build` or `assembly` expectation is about. Call it after every `find`.
     pub fn inspect(
         &mut self,
         name: &Text,
@@ -128,7 +128,7 @@ impl Modules {
         Err(error.at(&name.span).help(help))
     }
 
-    /// Coverage for a whole suite passes over what it would change the verdict on.
+    /// Applies `--sanitize` and `--coverage`. Coverage skips a unit whose verdict it could change.
     pub fn into_units(mut self, overrides: Overrides) -> Vec<Unit> {
         for (position, unit) in self.units.iter_mut().enumerate() {
             let Request { profiling, sanitize, .. } = &mut unit.request;
@@ -150,7 +150,7 @@ impl Modules {
         self.units
     }
 
-    /// Devices that would get a module alike share one unit.
+    /// The index of the unit that equals `new`, which is added if there is none.
     fn unit_like(&mut self, new: Unit) -> usize {
         self.blanks.iter().position(|blank| *blank == new).unwrap_or_else(|| {
             self.blanks.push(new.clone());
@@ -159,7 +159,7 @@ impl Modules {
         })
     }
 
-    /// A module that is not used must still be one that could be.
+    /// Reports the errors of unused modules too, so that a mistake in one is not hidden.
     pub fn check_unused(&self, context: Context, errors: &mut Findings) {
         let used: HashSet<&String> = self.units.iter().map(|unit| &unit.name).collect();
         for (module, name) in context.spec.modules.keys().enumerate() {
@@ -176,7 +176,7 @@ impl Modules {
     }
 }
 
-/// Whether a launch's `error` may be met by the refusal of its module. A vendor's name could be.
+/// Whether a launch's `error` may be met by its module's failure to load. A vendor's name may.
 pub fn allows_refusal(outcomes: &[StepOutcome]) -> bool {
     outcomes.iter().any(|it| it.portable().is_none_or(PortableOutcome::may_refuse_module))
 }
@@ -189,7 +189,7 @@ fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {
     })
 }
 
-/// `name` is the kernel or variable that is wanted of the module.
+/// The module that `module` names, or else the only one. `name` is the kernel or variable.
 fn chosen(module: &Option<Text>, name: &Text, scope: &Here) -> Result<usize, Diagnostic> {
     let modules = &scope.rest().context.spec.modules;
     let error = |message| Diagnostic::error(Code::PlanUnknownModule, message).at(&name.span);

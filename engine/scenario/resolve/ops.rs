@@ -1,4 +1,4 @@
-//! One step's verb, on one device, to an [`Op`].
+//! Resolves one step's verb, on one device, to an [`Op`].
 
 use super::buffers::{region, region_of};
 use super::context::Here;
@@ -13,19 +13,19 @@ use crate::scenario::op::Op;
 use crate::spec;
 use crate::spec::{Argument, Field, Formula, List, Verb, entries};
 
-/// What an op is resolved in.
+/// Resolves verbs in one scope and on one device. `host` and `transfers` have more of its methods.
 pub struct Site<'a> {
     pub scope: &'a Here<'a>,
     pub device: usize,
-    /// A step that must fail takes to the runtime what would otherwise be refused here.
+    /// Whether the step has an `error`. Bad values then go to the runtime, for it to refuse.
     pub must_fail: bool,
-    /// Whether it may do so because its module is refused.
+    /// Whether that `error` may be met by the runtime's refusal to load the module.
     pub may_not_load: bool,
-    /// Whether it is among the steps that open the spec.
+    /// Whether the step is one of the setup programs at the start of the spec.
     pub is_opening: bool,
 }
 
-/// Gathers the names that decide the verb's device.
+/// Adds the names in the verb's keys, which decide the device of a step that has no `device`.
 pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
     match verb {
         Verb::Launch(launch) => {
@@ -67,7 +67,7 @@ fn mention_operands(operands: &[spec::Operand], mentions: &mut Mentions, scope: 
 }
 
 impl Site<'_> {
-    /// `None` for a group, which is no op itself.
+    /// Returns `None` for a group, which has no op of its own.
     pub fn op(&self, verb: &Verb, modules: &mut Modules) -> Result<Option<Op>, Vec<Diagnostic>> {
         let op = match verb {
             Verb::Launch(launch) => return self.launch(launch, modules).map(Some),
@@ -134,7 +134,7 @@ impl Site<'_> {
         }
     }
 
-    /// How much a device allows depends on the kernel, so that is for the runtime to say.
+    /// The limit on shared memory depends on the kernel, so only the runtime can enforce it.
     fn shared_bytes(&self, written: &Option<Formula>) -> Result<u32, Diagnostic> {
         let Some(written) = written else { return Ok(0) };
         let bytes = written.count(self.scope)?;
@@ -145,7 +145,7 @@ impl Site<'_> {
         })
     }
 
-    /// A grid or a block. `most` bounds the product of its sizes, unless it is `u32::MAX`.
+    /// Resolves a `grid` or a `block`. `most` limits its sizes' product, unless it is `u32::MAX`.
     fn extent(
         &self,
         key: &str,
@@ -164,7 +164,7 @@ impl Site<'_> {
             };
             Diagnostic::error(Code::PlanBadLaunch, message).at(span).help(help)
         };
-        // Where no kernel runs there are no limits to go by, and the case will be skipped.
+        // A device that runs no kernels has no limits to check, and the case will be skipped.
         let is_bounded =
             !self.must_fail && self.scope.rest().context.facts.allotment.facts(self.device).kernels;
         let written = match &sizes.value[..] {
@@ -203,7 +203,7 @@ impl Site<'_> {
         self.operand_at(operand, false)
     }
 
-    /// Only a member keeps the type of its cast, since a parameter has its own.
+    /// Only a struct's member keeps the type of its cast. A parameter's type comes from the kernel.
     fn operand_at(
         &self,
         operand: &spec::Operand,

@@ -1,4 +1,4 @@
-//! Which devices a step or an expectation is for.
+//! Decides which devices a step or an expectation runs on.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -22,10 +22,10 @@ pub fn stated(field: &Field<Placement>, scope: &Here) -> Result<Range<usize>, Di
     }
 }
 
-/// What can be told of a `when` before the entry's devices are known.
+/// What is known of a `when` before the entry's devices are chosen.
 pub enum Condition<'a> {
     Always,
-    /// The entry is not looked at, so its `when` may guard a device that this machine lacks.
+    /// The entry is never resolved, so it may name a device that this machine lacks.
     Never,
     ByDevice(&'a Formula),
 }
@@ -46,7 +46,7 @@ impl<'a> Condition<'a> {
     }
 }
 
-/// Whether `when` holds on the scope's device, which `is_by_default` if the entry names none.
+/// Whether `when` holds on the scope's device. `is_by_default` says that the entry names no device.
 pub fn applies(when: &Formula, scope: &Here, is_by_default: bool) -> Result<bool, Diagnostic> {
     if when.holds(scope)? {
         return Ok(true);
@@ -54,7 +54,7 @@ pub fn applies(when: &Formula, scope: &Here, is_by_default: bool) -> Result<bool
     let mut mentions = Mentions::new(scope);
     mentions.add_formulas([when]);
     if is_by_default && mentions.references.iter().any(|reference| reference.name == "dev") {
-        // It is meant for another device, and would quietly run on none.
+        // The entry is meant for another device, and would silently run on none.
         let message = "this picks devices by `dev`, but the entry has no `device` to pick from";
         let error = Diagnostic::error(Code::PlanNoDevice, message).at(when.span());
         return Err(error.help("add `device = \"each\"`"));
@@ -62,10 +62,10 @@ pub fn applies(when: &Formula, scope: &Here, is_by_default: bool) -> Result<bool
     Ok(false)
 }
 
-/// The names that an entry uses, in the order written, with those of its `[let]` in place.
+/// The names that an entry uses, in the order written, with each `[let]` name expanded.
 ///
-/// They are gathered as if on device 0. What cannot be read is left out here, and reported when
-/// the entry itself is resolved.
+/// Keys are evaluated as if on device 0. A key that fails is ignored here, and is reported when the
+/// entry itself is resolved.
 pub struct Mentions<'a> {
     scope: &'a Here<'a>,
     references: Vec<Reference>,
@@ -98,7 +98,7 @@ impl<'a> Mentions<'a> {
 
     pub fn add_buffer(&mut self, field: &Field<BufferRef>) {
         if let Ok(reference) = field.get(self.scope) {
-            // In `a@${dev}` the device is gone by the time that the reference is parsed.
+            // In `a@${dev}`, `dev` is a number by the time of parsing, so count it as a bare `a`.
             if Self::depends_on_device(field.substitutions(), self.scope) {
                 let name = reference.name.clone();
                 self.add(vec![Reference { name: name.value, device: None, span: name.span }]);
@@ -122,7 +122,7 @@ impl<'a> Mentions<'a> {
             || mentions.references.iter().any(|name| matches!(&*name.name, "dev" | "device"))
     }
 
-    /// Whether a per-device buffer is named bare.
+    /// Whether a per-device buffer is named without `@`, which means the entry's own copy.
     fn names_own_buffer(&self) -> bool {
         let table = self.scope.rest().context.buffers;
         self.references.iter().any(|reference| {
@@ -130,7 +130,8 @@ impl<'a> Mentions<'a> {
         })
     }
 
-    /// The devices of an entry that has no `device`.
+    /// The devices of an entry that has no `device`: all of them if it names a per-device buffer
+    /// without `@`, else that of its first buffer in device memory, else device 0.
     pub fn implied(&self) -> Result<Range<usize>, Diagnostic> {
         let local = self.scope.rest();
         if self.names_own_buffer() {
@@ -140,7 +141,7 @@ impl<'a> Mentions<'a> {
         for Reference { name, device, span } in &self.references {
             let uses_dev = |index: &Expr| Self::depends_on_device(index.references(), self.scope);
             if device.as_ref().is_some_and(uses_dev) {
-                // To take device 0 would quietly leave the others untested.
+                // Defaulting to device 0 would silently leave the other devices untested.
                 let message = format!("this picks `{name}` by `dev`, but the entry has no device");
                 let help = "add `device = \"each\"`, or the index of one device";
                 return Err(Diagnostic::error(Code::PlanNoDevice, message).at(span).help(help));

@@ -1,4 +1,4 @@
-//! The `init` of a buffer of pointers, and the variables that `symbol` buffers are.
+//! Resolves the `init` of a buffer of pointers, and the variables behind `symbol` buffers.
 
 use super::buffers::region_of;
 use super::context::Context;
@@ -9,10 +9,10 @@ use crate::expr::Value;
 use crate::scenario::buffer::{Buffer, BufferId, Region, Symbol};
 use crate::spec::{Argument, Field, List, Memory};
 
-/// Each is worked out on its own, so more would be slow to plan.
+/// Each pointer is resolved separately, so more than this would be slow to plan.
 const MAX_POINTERS: usize = 1 << 20;
 
-/// With `is_listed` there is an entry for each element. Else the one entry is for each `i`.
+/// Each element's target. With `is_listed` each has an entry, and else one entry serves each `i`.
 pub fn targets(
     context: Context,
     buffer: &Buffer,
@@ -57,7 +57,7 @@ pub fn targets(
     (0..).zip(entries.value.iter().cycle().take(*len)).map(target).collect()
 }
 
-/// Asks its module for each `symbol` buffer's variable.
+/// Finds the variable of each `symbol` buffer in its module.
 pub fn symbols(
     context: Context,
     modules: &mut Modules,

@@ -1,4 +1,6 @@
-//! What a case does before it can be planned: its limits, and the programs that make its files.
+//! Resolves a case's setup: its `[limits]`, and the `exec` steps at its start.
+//!
+//! Setup happens before the case is planned, because those programs may write its files.
 
 use super::buffers::BufferTable;
 use super::context::{Context, Facts};
@@ -16,18 +18,18 @@ use crate::spec::{Case, Channel, Spec, Subject, TextSource};
 
 pub struct Opening {
     pub limits: Vec<Spanned<(Limit, usize)>>,
-    /// The physical devices that get them.
+    /// The physical devices on which the limits are set.
     pub ordinals: Vec<usize>,
-    /// Each is an `exec`.
+    /// The setup programs, each of which is an `exec`.
     pub actions: Vec<Action>,
-    /// The physical devices that they may see.
+    /// The physical devices that the programs may see.
     pub held: Vec<usize>,
     /// Whether stdout and stderr are to be one pipe.
     pub merges_output: bool,
 }
 
 impl Opening {
-    /// The executor passes over the scenario's opening programs, so each must have run here.
+    /// Checks that each of the scenario's setup programs has run, since the executor skips them.
     pub fn check_covers(&self, scenario: &Scenario) -> Result<(), Diagnostic> {
         let mut ran = self.actions.iter().filter_map(opening_program);
         let mut planned = scenario.actions.iter().filter_map(|a| Some((a, opening_program(a)?)));
@@ -53,7 +55,7 @@ pub fn opening(
     let mut errors = Findings::default();
     let (facts, mut table) = (Facts::new(allotment), BufferTable::default());
     if !spec.opening_steps().is_empty() {
-        // A buffer's file may not be there yet. Whatever else is wrong comes up in planning.
+        // Errors are dropped: a buffer's file may not exist yet, and planning reports the rest.
         let context = Context { spec, case, environment, facts: &facts, buffers: &table };
         table = buffers::declare(context, &mut Findings::default());
     }
@@ -103,7 +105,7 @@ fn too_early(error: Diagnostic) -> Diagnostic {
     }
 }
 
-/// An expectation that cannot be resolved yet counts by what it says.
+/// Whether a check reads `output = "both"`. One that cannot be resolved yet is taken as written.
 fn merges_output(context: Context) -> bool {
     context.spec.expectations.iter().any(|expectation| {
         let Subject::Text { source: TextSource::Output(channel), .. } = &expectation.subject else {
@@ -116,7 +118,7 @@ fn merges_output(context: Context) -> bool {
     })
 }
 
-/// The opening programs have all run before any check is judged.
+/// Refuses a text check between setup programs, which all run before any check is judged.
 pub fn check_afters(actions: &[Action], checks: &[Check], errors: &mut Findings) {
     let is_opening = |action: &&Action| opening_program(action).is_some();
     let opening: Vec<&Action> = actions.iter().take_while(is_opening).collect();

@@ -1,4 +1,4 @@
-//! One entry of `[buffers]`, on one device, to its allocation and its fields.
+//! Resolves the type, length and layout of one entry of `[buffers]`, on one device.
 
 use super::context::Here;
 use super::data::{self, Receiver};
@@ -10,16 +10,16 @@ use crate::scenario::values::Values;
 use crate::spec;
 use crate::spec::{Contents, Initial, Member, Memory};
 
-/// Leaves room for guards, and for sums of offsets.
+/// The largest buffer. It leaves room in an `isize` for guards, and for sums of offsets.
 pub const MAX_BYTES: usize = 1 << 62;
 
-/// Where a buffer and its fields will be in the table.
+/// The ids that a buffer and its first field will have.
 pub struct Place {
     pub own: BufferId,
     pub first_field: BufferId,
 }
 
-/// The buffer, and then its fields. Only an `init` that gives the length is worked out.
+/// Returns the buffer and its fields. An `init` is evaluated only if it gives the length.
 pub fn shape(
     (name, label): (&str, &str),
     entry: &Spanned<spec::Buffer>,
@@ -84,7 +84,7 @@ pub fn shape(
     Ok((buffer, members))
 }
 
-/// From `len`, or else from the first member whose `init` is a list.
+/// The buffer's length: its `len`, or else that of the first `init` that lists its elements.
 fn length(
     name: &str,
     entry: &Spanned<spec::Buffer>,

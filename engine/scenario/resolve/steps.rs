@@ -1,4 +1,4 @@
-//! Groups, `for`, `repeat`, `when` and `each` to a flat list of actions.
+//! Expands groups, `for`, `repeat`, `when` and `each` into a flat list of actions.
 
 use std::ops::Range;
 
@@ -17,10 +17,10 @@ use crate::scenario::model::{Action, Turn};
 use crate::scenario::op::Op;
 use crate::spec::{Formula, Step, Verb};
 
-/// Unit tests have lower limits, so that the fuzzer meets them often and does not wait at them.
+/// Divides the limits in unit tests, so that the fuzzer reaches them often and quickly.
 const SCALE: usize = if cfg!(test) { 500 } else { 1 };
 const MAX_ACTIONS: usize = 2_000_000 / SCALE;
-/// Counts also the turns that `when` leaves empty.
+/// The limit on iterations, including those that `when` leaves empty.
 const MAX_TURNS: usize = 20_000_000 / SCALE;
 
 pub struct Steps {
@@ -29,7 +29,7 @@ pub struct Steps {
     pub labels: Labels,
 }
 
-/// `written` is all of the spec's steps, or the first of them.
+/// `written` is all of the spec's steps, or only its setup steps.
 pub fn flatten<'a>(context: Context<'a>, written: &'a [Step], errors: &mut Findings) -> Steps {
     let labels = Labels::written(context.spec, errors);
     let mut walk = Walk {
@@ -53,9 +53,9 @@ pub fn flatten<'a>(context: Context<'a>, written: &'a [Step], errors: &mut Findi
 /// A step being expanded. It hands its keys down to the steps inside it.
 struct Frame<'a> {
     step: &'a Step,
-    /// Its `when`, where that must wait until a device is chosen.
+    /// The step's `when`, if it cannot be evaluated until a device is chosen.
     deferred: Option<&'a Formula>,
-    /// Which of [`Walk::repeats`] its own is, and the number of the turn.
+    /// For a `repeat`: its index in [`Walk::repeats`], and the number of the current iteration.
     turn: Option<(usize, usize)>,
 }
 
@@ -64,18 +64,18 @@ struct Walk<'a> {
     steps: Steps,
     frames: Vec<Frame<'a>>,
     loops: Vec<(&'a str, Value)>,
-    /// Loops that depend on the device are gone through once for each; this is the one in turn.
+    /// The current device, while a loop that depends on the device is expanded once for each.
     pinned: Option<usize>,
-    /// The number of each step and turn that the walk is in. The copies of a step share one.
+    /// The index of each enclosing step and iteration. A step's copies have the same position.
     position: Vec<usize>,
-    /// Actions that wait for those of other devices, to go in turn by turn.
+    /// Actions with their positions, held until every device's are there to be interleaved.
     unmerged: Vec<(Vec<usize>, Action)>,
     /// The position of each `repeat` that has been met.
     repeats: IndexSet<Vec<usize>>,
     turns: usize,
 }
 
-/// A step stops at its first faulty turn, and the steps after it are still looked at.
+/// A step stops at its first faulty iteration, but later steps are still checked for errors.
 type Expanded = Result<(), Vec<Diagnostic>>;
 
 fn too_long(span: &Span) -> Diagnostic {
@@ -122,7 +122,7 @@ impl<'a> Walk<'a> {
         }
         let expanded = (0..self.context.facts.count()).try_for_each(|device| {
             self.pinned = Some(device);
-            // The steps of a group may be on any device, and a step's may follow from its loops.
+            // Skip a device that the step's own `device` excludes. A group's steps may override it.
             let is_elsewhere = !matches!(step.verb, Verb::Group(_))
                 && self
                     .stated_devices()
@@ -154,7 +154,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// One turn of the step's loops.
+    /// Expands one iteration of the step's `for` loops, with its `when` and its `repeat`.
     fn turn(&mut self, step: &'a Step) -> Expanded {
         let depth = self.frames.len() - 1;
         self.frames[depth].deferred = match Condition::of(&step.when, self.context, &self.loops)? {
@@ -196,7 +196,7 @@ impl<'a> Walk<'a> {
         self.steps.labels.left_out(step, &self.context.scope(&self.loops, Some(device)));
     }
 
-    /// The turns and the actions so far.
+    /// The numbers of iterations and of actions so far.
     fn progress(&self) -> [usize; 2] {
         [self.turns, self.steps.actions.len() + self.unmerged.len()]
     }
@@ -206,7 +206,7 @@ impl<'a> Walk<'a> {
         turns > MAX_TURNS || actions > MAX_ACTIONS
     }
 
-    /// Whether each turn of the step's loop at `depth` is sure to make an action.
+    /// Whether each iteration of the step's loop at `depth` is sure to make an action.
     fn always_acts(&self, step: &Step, depth: usize) -> bool {
         !matches!(step.verb, Verb::Group(_))
             && step.repeat.is_none()
@@ -215,7 +215,7 @@ impl<'a> Walk<'a> {
             && self.frames.iter().all(|frame| frame.step.when.is_none())
     }
 
-    /// The turns of a `repeat` are alike, so the first tells whether all `count` would pass a limit.
+    /// Refuses a `repeat` after one iteration if `count` of them would pass a limit. All are alike.
     fn foresee(&self, before: [usize; 2], count: usize, span: &Span) -> Result<(), Diagnostic> {
         let now = self.progress();
         let [turns, actions] = [0, 1].map(|at| before[at] + (now[at] - before[at]) * count);
@@ -227,7 +227,7 @@ impl<'a> Walk<'a> {
         if self.is_over_limit() { Err(too_long(span)) } else { Ok(()) }
     }
 
-    /// Those of the innermost `device` key.
+    /// The devices that the innermost `device` key names, if there is one.
     fn stated_devices(&self) -> Option<Result<Range<usize>, Diagnostic>> {
         let field = self.frames.iter().rev().find_map(|frame| frame.step.device.as_ref())?;
         Some(placement::stated(field, &self.scope(None)))
@@ -242,7 +242,7 @@ impl<'a> Walk<'a> {
         mentions.implied()
     }
 
-    /// One action for each of the step's devices.
+    /// Adds one action for each of the step's devices.
     fn copies(&mut self, step: &'a Step) -> Expanded {
         let stated = self.stated_devices().transpose()?;
         let devices = stated.clone().map_or_else(|| self.implied_devices(step), Ok)?;
@@ -279,7 +279,7 @@ impl<'a> Walk<'a> {
         self.frames.iter().enumerate().filter_map(turn_at).collect()
     }
 
-    /// Once every device has had its turn, puts the copies of each step side by side.
+    /// Once every device is expanded, sorts the actions so that each step's copies are adjacent.
     fn merge(&mut self) {
         if self.pinned.is_some() {
             return;

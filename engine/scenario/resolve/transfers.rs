@@ -1,4 +1,4 @@
-//! Copies, fills and prefetches to ops.
+//! Resolves `copy`, `fill` and `prefetch` steps.
 
 use super::buffers::region;
 use super::data::encode;
@@ -17,7 +17,7 @@ fn refuse<T>(code: Code, message: String, at: &Region, help: &str) -> Result<T, 
 }
 
 impl Site<'_> {
-    /// Only the runtime can refuse to overrun device memory; the host's would just be ruined.
+    /// Whether a bad range is left for the runtime to refuse, which it can only in device memory.
     fn is_runtimes_to_refuse(&self, region: &Region) -> bool {
         self.must_fail && self.buffer(region).memory == Memory::Device
     }
@@ -82,7 +82,7 @@ impl Site<'_> {
         Ok(Rows { count: rows.count.count(self.scope)?, width, from_pitch, to_pitch })
     }
 
-    /// Cuts `region` down to what lies from the first row's start to the last one's end.
+    /// Shrinks `region` to the elements from the first row's start to the last row's end.
     fn fit_rows(&self, region: &mut Region, rows: Rows, pitch: usize) -> Result<(), Diagnostic> {
         let needed = match rows.count.checked_sub(1).filter(|_| rows.width > 0) {
             Some(steps) => steps as u128 * pitch as u128 + rows.width as u128,

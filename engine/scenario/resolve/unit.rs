@@ -1,4 +1,4 @@
-//! One module, for one device, to a [`Unit`].
+//! Resolves one module, for one device, to a [`Unit`].
 
 use std::path::{Path, PathBuf};
 
@@ -39,7 +39,7 @@ pub fn unit(
                 let error = Diagnostic::error(Code::SpecLimit, message).at(&path.span);
                 return Err(error.help("check that it is a GPU binary, with `hipscen inspect`"));
             }
-            // A build has no use for it, and the run may be what makes it.
+            // `hipscen build` does not read a binary, which the case itself may write when it runs.
             let is_build = context.facts.allotment.machine.is_imagined;
             (path, source, Making::Binary(if is_build { Vec::new() } else { read(path, scope)? }))
         }
@@ -102,7 +102,7 @@ pub fn profiling(context: Context) -> Result<Profiling, Diagnostic> {
     let (scope, Profile { coverage, applied }) = (&context.scope(&[], None), &context.spec.profile);
     let coverage = coverage.as_ref().map_or(Ok(false), |coverage| coverage.holds(scope))?;
     let Some(text) = applied else { return Ok(Profiling { coverage, profile: None }) };
-    // An axis turns it off with an empty string.
+    // An empty `use` means no profile, so that an axis can turn it off.
     if text.render(scope)?.is_empty() {
         return Ok(Profiling { coverage, profile: None });
     }
@@ -139,7 +139,7 @@ fn compiled(
             let help = "write one like `gfx942`, `gfx11-generic`, `sm_90` or `compute_75`";
             return Err(error.at(&text.span).help(help));
         }
-        // In a spec, `cpu` has whichever warps the device has.
+        // The target `cpu` means the CPU device's own, whatever its warp size.
         let is_own = target.is_plain_cpu() && own_vendor.is_none();
         targets.insert(if is_own { own_target.to_owned() } else { target });
     }

@@ -1,4 +1,4 @@
-//! Goes through every key of a spec that a case is given a device for.
+//! Visits every key of a spec that is resolved on a device, to check the names in it.
 
 use super::Speller;
 use crate::diagnostic::Span;
@@ -24,7 +24,7 @@ impl<'a> Speller<'a> {
         spec.expectations.iter().for_each(|expectation| self.expectation(expectation));
     }
 
-    /// Looks at `when`, and then at the `rest` of its entry.
+    /// Checks `when`, and then the `rest` of its entry.
     fn under(&mut self, when: &Option<Formula>, rest: impl FnOnce(&mut Self)) {
         let Some(when) = when else { return rest(self) };
         self.is_in_when = true;

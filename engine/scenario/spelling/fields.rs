@@ -1,4 +1,4 @@
-//! Each kind of value that a key can hold.
+//! Checks the names in each kind of value that a key can hold.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use crate::expr::{BufferRef, Expr, Sequence};
 use crate::spec::{Argument, Constant, Field, Formula, Names, Operand, Parse, Placement, Text};
 
 impl Speller<'_> {
-    /// Looks at the field's `${}`, and gives its value if this case's constants settle that.
+    /// Checks the field's `${}`, and returns its value if the case's constants decide it.
     pub(super) fn read<'f, T: Parse>(&mut self, field: &'f Field<T>) -> Option<Cow<'f, T>> {
         self.expressions(field.holes());
         let value = self.substituted(field)?;
@@ -27,12 +27,12 @@ impl Speller<'_> {
         }
     }
 
-    /// Text that names nothing in the spec.
+    /// Checks only the `${}` of text that refers to nothing in the spec, such as a path.
     pub(super) fn texts<'f>(&mut self, texts: impl IntoIterator<Item = &'f Text>) {
         self.expressions(texts.into_iter().flat_map(Text::holes));
     }
 
-    /// Values that are right if they can be read, such as a type or an `error`.
+    /// Checks values that only need to parse, such as a type or an `error`.
     pub(super) fn words<'f, T: Parse + 'f>(
         &mut self,
         words: impl IntoIterator<Item = &'f Field<T>>,
@@ -137,7 +137,7 @@ impl Speller<'_> {
         }
     }
 
-    /// The body of the `[let]` of this name.
+    /// The expression of the `[let]` entry with this name.
     pub(super) fn definition(&self, name: &str) -> Option<Expr> {
         let Formula::Written(field) = &self.spec.lets.get(name)?.value else { return None };
         field.without_quoted_holes().or_else(|| Some(self.substituted(field)?.ok()?.into_owned()))

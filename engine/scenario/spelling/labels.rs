@@ -1,4 +1,4 @@
-//! The ids and the streams that a spec's steps have, and the names that refer to them.
+//! Checks references to steps' ids and streams, against all that the spec's text could declare.
 
 use indexmap::IndexSet;
 
@@ -10,7 +10,7 @@ use crate::spec::Text;
 #[derive(Default)]
 pub struct Labels<'a> {
     fixed: IndexSet<&'a str>,
-    /// Those with a `${}`, which may come to many names.
+    /// The labels with a `${}`, each of which may become many names.
     substituted: Vec<&'a Text>,
 }
 

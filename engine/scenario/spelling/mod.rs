@@ -1,6 +1,6 @@
 //! Finds misspelt names from a spec's text, with nothing evaluated on a device.
 //!
-//! Resolving a case looks only at what runs on this machine. This looks at every entry, so a slip
+//! Resolving a case sees only what runs on this machine. This pass sees every entry, so a typo
 //! under a false `when`, or in a case that is skipped, is an error everywhere.
 
 mod entries;
@@ -24,7 +24,7 @@ pub fn misspellings(spec: &Spec, case: &Case, machine: &Machine) -> Vec<Diagnost
     speller.errors.into_vec()
 }
 
-/// Those in the `when` of a known failure, which belongs to no spec.
+/// The misspelt names in the `when` of a known failure, which belongs to no spec.
 pub fn misspellings_in(when: &Formula, machine: &Machine) -> Vec<Diagnostic> {
     let (spec, constants) = Default::default();
     let mut speller = Speller::new(&spec, &constants, machine);
@@ -43,10 +43,10 @@ struct Speller<'a> {
     /// Whether `i` is known at this point.
     has_position: bool,
     is_in_when: bool,
-    /// Whether to look at the text that a `${}` makes. In an entry that this case's own values
-    /// may leave out, that text can be a placeholder.
+    /// Whether to check the text that a `${}` produces. It is off in an entry that this case's
+    /// params may leave out, where that text can be a placeholder.
     can_substitute: bool,
-    /// The `[let]` entries whose `${}` have been looked at.
+    /// The `[let]` entries whose `${}` have already been checked.
     seen_lets: HashSet<&'a str>,
     errors: Findings,
 }

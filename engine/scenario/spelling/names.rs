@@ -1,4 +1,4 @@
-//! The names, fields and compared text within expressions.
+//! Checks the names and fields in expressions, and the text that they are compared with.
 
 use indexmap::IndexSet;
 
@@ -13,7 +13,7 @@ use crate::target::BackendKind;
 /// A name, and then the fields that are read through it.
 type Path = [Spanned<String>];
 
-/// The machine's facts that are one of a few words.
+/// The machine's facts whose value is one of a few words, with those words.
 const WORDS: [(&str, &[&str]); 3] = [
     ("backend", BackendKind::NAMES),
     ("device.cache_config", &["prefer_none", "prefer_shared", "prefer_l1", "prefer_equal"]),
@@ -48,7 +48,7 @@ impl<'a> Speller<'a> {
         }
     }
 
-    /// Gives the `${}` of a `[let]` that is met for the first time.
+    /// Checks one name. For a `[let]` that is met for the first time, returns its `${}` to check.
     fn name(&mut self, Spanned { value: name, span }: &Spanned<String>) -> Vec<Expr> {
         let spec = self.spec;
         if let Some((name, formula)) = spec.lets.get_key_value(name) {
@@ -89,7 +89,7 @@ impl<'a> Speller<'a> {
         }
     }
 
-    /// All that `base` has on any machine and in any case, if that is known.
+    /// Every field that `base` has on any machine and in any case, if that is known.
     fn fields_of(&self, base: &Path) -> Option<IndexSet<String>> {
         let owned = |name: &&str| (*name).to_owned();
         let properties = || {
@@ -120,7 +120,7 @@ impl<'a> Speller<'a> {
         })
     }
 
-    /// `around` is all that the same expression mentions.
+    /// Reports a comparison with text that `side` never equals. `around` is the whole expression.
     fn comparison(&mut self, side: &Side, other: &Side, around: &[Mention]) {
         let Side::Path(path) = side else { return };
         let name = dotted(path);
@@ -166,7 +166,7 @@ impl<'a> Speller<'a> {
         Some(Diagnostic::error(Code::SpecValue, message).at(&text.span).help(help))
     }
 
-    /// What the spec lists for a param, an axis or a `for` name, and for fields of those.
+    /// The values that the spec lists for a param, an axis or a `for` name, or for a field of one.
     fn listed(&self, path: &Path) -> impl Iterator<Item = &'a Constant> {
         let (name, fields) = (&path[0].value, &path[1..]);
         let turns =
@@ -183,7 +183,7 @@ impl<'a> Speller<'a> {
         })
     }
 
-    /// What a param or an axis, or a field of one, is in this case.
+    /// The value in this case of a param or an axis, or of a field of one.
     fn own_value(&self, path: &Path) -> Option<&'a Value> {
         let root = self.constants.values.get(&path[0].value)?;
         path[1..].iter().try_fold(root, |value, field| match value {
@@ -201,8 +201,8 @@ impl<'a> Speller<'a> {
     }
 }
 
-/// Whether the expression gives this text a meaning of its own, as `only == 'any' || backend == only`
-/// does to `any`.
+/// Whether the expression also compares `path` with this text, which makes it no typo. `only ==
+/// 'any' || backend == only` does that for `any`.
 fn is_tested(path: &Path, text: &str, mentions: &[Mention]) -> bool {
     mentions.iter().any(|mention| match mention {
         Mention::Comparison(Side::Path(tested), Side::Text(with))
@@ -213,7 +213,7 @@ fn is_tested(path: &Path, text: &str, mentions: &[Mention]) -> bool {
     })
 }
 
-/// A table is compared by its `name`.
+/// The text that a constant is compared as. For a table, that is its `name`.
 fn text_of(value: &Constant) -> Option<&Text> {
     let value = match value {
         Constant::Table(table) => &table.get("name")?.value,

@@ -1,4 +1,4 @@
-//! `[buffers]`, and the forms of data that `init` and `equals` share.
+//! Decodes an entry of `[buffers]`, and the forms of data that `init` and `equals` share.
 
 use toml::de::DeValue;
 

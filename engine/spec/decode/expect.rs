@@ -1,4 +1,4 @@
-//! `[[expect]]`.
+//! Decodes an entry of `[[expect]]`.
 
 use super::buffer;
 use super::item::Item;
@@ -48,7 +48,7 @@ fn values(subject: &Item, table: &mut Table) -> Option<Subject> {
 fn text(subject: &Item, table: &mut Table) -> Option<Subject> {
     let patterns = |item: &Item| item.filled_list(Item::field).map(|list| list.value);
     match subject.key {
-        // That it exists is a check in itself.
+        // A `file` needs no other key, since the file must at least exist.
         "file" => {}
         "build" => table.need(&["equals", "lines", "in_order", "absent", "fails"]),
         _ => table.need(&["equals", "lines", "in_order", "absent"]),

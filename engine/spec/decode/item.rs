@@ -1,4 +1,4 @@
-//! One TOML value, read as what its key takes. A reading that fails is reported, and gives `None`.
+//! Reads one TOML value as the type that its key takes. A failure is reported, and gives `None`.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -32,6 +32,7 @@ impl Reading<'_> {
     }
 }
 
+/// A TOML key and its value, with their places in the file.
 #[derive(Clone)]
 pub struct Item<'a> {
     reading: &'a Reading<'a>,
@@ -93,7 +94,7 @@ impl<'a> Item<'a> {
         self.refuse(message, help)
     }
 
-    /// Where a string's text lies, without its quotes.
+    /// Where a string's text is in the file, without its quotes, for errors that point inside it.
     fn origin(&self, text: &str) -> Origin {
         let written = &self.reading.file.text[self.range.clone()];
         let quotes =
@@ -107,7 +108,7 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// The string as if its file's lines ended in LF. A `\r` that is written as an escape stays.
+    /// The string with the file's CRLF line ends as LF. A `\r` that is written as an escape stays.
     fn with_plain_line_ends<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let written = &self.reading.file.text[self.range.clone()];
         let plain = written.contains("\r\n").then(|| written.replace("\r\n", "\n"));
@@ -137,7 +138,7 @@ impl<'a> Item<'a> {
         Field::new(text, &self.origin(text)).map_or_else(|error| self.fail(error), Some)
     }
 
-    /// A string as it is written, in a file where `${}` means nothing.
+    /// A plain string, for the files in which `${}` means nothing.
     pub fn text(&self) -> Option<String> {
         match self.value {
             DeValue::String(text) if text.contains('\0') => {
@@ -156,7 +157,7 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// From the folder of the file that holds it.
+    /// A path, which is relative to the folder of the file that holds it.
     pub fn path(&self) -> Option<PathBuf> {
         Some(self.reading.file.path.with_file_name("").join(self.filled_text()?))
     }
@@ -189,7 +190,7 @@ impl<'a> Item<'a> {
         })
     }
 
-    /// The key itself, where keys are the user's text.
+    /// The key as text that may have a `${}`, for a table such as `lines`.
     pub fn key_text(&self) -> Option<Text> {
         let origin = Origin::Rewritten(self.key_span());
         Field::new(self.key, &origin).map_or_else(|error| self.fail(error), Some)
@@ -205,7 +206,7 @@ impl<'a> Item<'a> {
         Field::new(&text, &origin).map_or_else(|error| self.fail(error), Some)
     }
 
-    /// A number or boolean. `wanted` is all that the key takes.
+    /// A number or a boolean. `wanted` describes all that the key takes, for the error.
     pub fn scalar(&self, wanted: &str) -> Option<Value> {
         let value = match self.value {
             DeValue::Boolean(value) => Some(Value::Bool(*value)),
@@ -238,7 +239,7 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// Reads every entry, also after one that fails.
+    /// An array. Every entry is read even after one fails, so that all errors are reported.
     pub fn array<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<List<T>> {
         let DeValue::Array(entries) = self.value else { return self.mistyped("an array") };
         let entries: Vec<Option<T>> = entries
@@ -250,7 +251,7 @@ impl<'a> Item<'a> {
         Some(Spanned::new(entries.into_iter().collect::<Option<_>>()?, self.span()))
     }
 
-    /// An array, or one entry alone.
+    /// An array, or one entry without the brackets.
     pub fn list<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<List<T>> {
         if self.value.is_array() {
             return self.array(read);

@@ -1,4 +1,4 @@
-//! One file's text to its part of a [`Spec`], with every error that can be found in one pass.
+//! Decodes one file's text to its part of a [`Spec`], with every error that one pass can find.
 
 mod buffer;
 mod expect;
@@ -37,10 +37,10 @@ pub fn document<T>(
     let reading = Reading { file, errors: Default::default() };
     let (document, syntax_errors) = DeTable::parse_recoverable(&file.text);
     let mut last_line = None;
-    // Finding a line takes a pass over the text, and a file of another kind has errors on each.
+    // Each error costs a pass over the text, and a file that is not TOML has one on every line.
     for error in syntax_errors.into_iter().take(MAX_SYNTAX_ERRORS) {
         let span = reading.span(error.span().unwrap_or_default());
-        // After a line's first error, the rest are the parser finding its feet.
+        // Only a line's first error is reported. The rest come from the parser's recovery.
         let line = Some(span.line_in(&file.text));
         if std::mem::replace(&mut last_line, line) != line {
             let message = format!("this is not TOML: {}", error.message());
@@ -64,7 +64,7 @@ pub fn document<T>(
     value.filter(|_| errors.is_empty()).ok_or(errors)
 }
 
-/// A newer file's keys are not worth reporting one by one, so this comes first.
+/// Checks `version` before any other key, since a newer file would have many unknown ones.
 fn has_known_version<'a>(reading: &'a Reading<'a>, document: &'a DeTable<'a>) -> bool {
     let items = Item::all_of(reading, document);
     let Some(item) = items.iter().find(|item| item.key == "version") else { return true };

@@ -1,4 +1,4 @@
-//! `[modules.name]`.
+//! Decodes an entry of `[modules]`.
 
 use indexmap::IndexMap;
 
@@ -46,7 +46,7 @@ fn define(item: &Item) -> Option<Text> {
         let message = format!("`{}` cannot name a macro", item.key);
         return item.refuse(message, "use letters, digits and `_`");
     }
-    // The preprocessor has `true` only in C++, and `1` everywhere.
+    // A boolean becomes `1` or `0`, since the preprocessor knows `true` only in C++.
     match item.value.as_bool() {
         Some(flag) => Some(Text::fixed(u8::from(flag).to_string(), item.span())),
         None => item.quoted(),

@@ -1,4 +1,4 @@
-//! `[[steps]]`.
+//! Decodes an entry of `[[steps]]`.
 
 use strum::VariantArray;
 use toml::de::DeValue;
@@ -11,7 +11,7 @@ use crate::spec::{
     Call, Exec, Formula, Launch, List, Loop, Named, Operand, Rows, Step, Text, Verb, VerbKind, keys,
 };
 
-/// They nest by recursion.
+/// The most names in one `for`. Each adds a level of recursion when the step is expanded.
 const MAX_LOOPS: usize = 16;
 
 pub fn decode(item: &Item) -> Option<Step> {

@@ -1,4 +1,4 @@
-//! A table of the format's keys. No key is accepted and then ignored.
+//! Reads a TOML table whose keys are the format's, and reports each key that is missing or unused.
 
 use toml::de::DeTable;
 
@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Span, did_you_mean, nearest, one_of};
 use crate::spec::hints::usual_keys;
 use crate::spec::keys::{ALL, TOP};
 
-/// Another tool's TOML may have any number of keys, and a suggestion for each takes time.
+/// Limits the unknown keys reported: another tool's TOML may have many, and suggestions take time.
 const MAX_REPORTED: usize = 100;
 
 pub struct Table<'a> {
@@ -17,11 +17,11 @@ pub struct Table<'a> {
     section: &'static dyn Keys,
     span: Span,
     untaken: Vec<Item<'a>>,
-    /// The key that decided which others belong: a verb, a subject.
+    /// The key that decides which others belong, such as a step's verb.
     chosen: Option<&'a str>,
-    /// Whether a choice failed, so that nothing can be said of which keys belong.
+    /// Whether that key is missing, so that no other key can be called misplaced.
     undecided: bool,
-    /// For each need that is not met, the keys that would meet it.
+    /// For each requirement that is not met, the keys that would meet it.
     missing: Vec<Vec<&'static str>>,
 }
 
@@ -69,7 +69,7 @@ impl<'a> Table<'a> {
         self.untaken.iter().any(|item| keys.contains(&item.key))
     }
 
-    /// Demands at least one of `keys`.
+    /// Requires at least one of `keys`.
     pub fn need(&mut self, keys: &[&'static str]) {
         if !self.has_any(keys) {
             self.missing.push(keys.to_vec());
@@ -102,7 +102,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Why `item` was not taken. A fault that explains a missing key stands for both.
+    /// The error for a key that nothing took. If it misspells a missing key, it stands for both.
     fn fault_of(&mut self, item: &Item) -> Option<Diagnostic> {
         let (key, span, title) = (item.key, item.key_span(), self.section.title());
 

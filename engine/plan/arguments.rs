@@ -3,8 +3,7 @@
 use std::iter::repeat_n;
 
 use super::members;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Spanned, counted};
+use crate::diagnostic::{Code, Diagnostic, Findings, Spanned, counted};
 use crate::element::ElementType;
 use crate::expr::Value;
 use crate::module::{Kernel, Parameter, ParameterKind};
@@ -121,16 +120,14 @@ fn argument(
         (_, Operand::Members(_)) => Err("this is a struct or vector".to_owned()),
         (ParameterKind::Aggregate { .. }, _) => Err(needs_members()),
         (ParameterKind::Untyped { size, pointer }, _) => {
-            let kind = likeliest(size, pointer, &operand.value).ok_or_else(needs_members)?;
+            let kind = guess_kind(size, pointer, &operand.value).ok_or_else(needs_members)?;
             argument(operand, kind, buffers, must_fail)
         }
         (ParameterKind::Pointer { .. }, Operand::Null) => Ok(Argument::Word(0)),
         (ParameterKind::Pointer { element, read_only }, Operand::Buffer(region)) => {
             let buffer = &buffers[region.buffer];
             let held = buffer.type_name(buffers);
-            if element.is_some_and(|element| {
-                !matches!(element, ElementType::I8 | ElementType::U8) && element.to_string() != held
-            }) {
+            if element.is_some_and(|element| !element.is_byte() && element.to_string() != held) {
                 return Err(format!("`{}` holds {held}", buffer.label));
             }
             address(region, !read_only, buffers, must_fail)
@@ -164,7 +161,7 @@ pub(super) fn address(
 
 /// Guesses a parameter's type where a binary gives only its size, and perhaps whether it is a
 /// pointer. The operand then says whether a value is a float, and whether it is signed.
-fn likeliest(size: usize, pointer: Option<bool>, operand: &Operand) -> Option<ParameterKind> {
+fn guess_kind(size: usize, pointer: Option<bool>, operand: &Operand) -> Option<ParameterKind> {
     use ElementType::{F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
     let is_address = matches!(operand, Operand::Null | Operand::Buffer(_));
     if pointer.unwrap_or(is_address && size == size_of::<u64>()) {

@@ -92,20 +92,22 @@ fn split_at_repeats(
 /// `repeat` binds no loop name, so all of its iterations are alike.
 fn repeat_at(scenario: &Scenario, nodes: &[NodeIndex]) -> Option<(usize, usize)> {
     let first = nodes[0].index();
-    let turn_of = |index: usize, depth: usize| {
-        let turn = scenario.actions.get(index)?.turns.get(depth)?;
-        Some((turn.repeat, turn.number))
+    let iteration_of = |index: usize, depth: usize| {
+        let iteration = scenario.actions.get(index)?.iterations.get(depth)?;
+        Some((iteration.repeat, iteration.number))
     };
-    (0..scenario.actions[first].turns.len()).find_map(|depth| {
-        let (repeat, number) = turn_of(first, depth)?;
-        if first.checked_sub(1).and_then(|before| turn_of(before, depth)) == Some((repeat, number))
+    (0..scenario.actions[first].iterations.len()).find_map(|depth| {
+        let (repeat, number) = iteration_of(first, depth)?;
+        if first.checked_sub(1).and_then(|before| iteration_of(before, depth))
+            == Some((repeat, number))
         {
             return None;
         }
-        let len = (first..).take_while(|&at| turn_of(at, depth) == Some((repeat, number))).count();
+        let len =
+            (first..).take_while(|&at| iteration_of(at, depth) == Some((repeat, number))).count();
         let alike = nodes.iter().enumerate().take_while(|&(at, node)| {
             node.index() == first + at
-                && turn_of(first + at, depth) == Some((repeat, number + at / len))
+                && iteration_of(first + at, depth) == Some((repeat, number + at / len))
         });
         let replays = alike.count() / len;
         (replays > 1).then_some((len, replays))
@@ -119,10 +121,10 @@ pub fn assign(
     order: &[NodeIndex],
     batches: &[Batch],
 ) -> Vec<Stream> {
-    let mut deputy: Vec<NodeIndex> = graph.node_indices().collect();
+    let mut representative: Vec<NodeIndex> = graph.node_indices().collect();
     for (index, batch) in batches.iter().enumerate() {
         for &node in &order[batch.steps.clone()] {
-            deputy[node.index()] = batch.last(order);
+            representative[node.index()] = batch.last(order);
             graph[node].batch = Some(index);
         }
     }
@@ -130,14 +132,19 @@ pub fn assign(
         |_, node| Some(Node { synchronous: node.synchronous, ..Node::default() }),
         |_, _| None,
     );
-    let edges = graph
-        .edge_references()
-        .map(|edge| (deputy[edge.source().index()], deputy[edge.target().index()], *edge.weight()));
+    let edges = graph.edge_references().map(|edge| {
+        (
+            representative[edge.source().index()],
+            representative[edge.target().index()],
+            *edge.weight(),
+        )
+    });
     merged.extend_with_edges(edges.filter(|(from, to, _)| from != to));
-    let deputies: Vec<_> = order.iter().copied().filter(|&n| deputy[n.index()] == n).collect();
-    let (streams, _) = streams::assign(scenario, &mut merged, &deputies, &[]);
+    let representatives: Vec<_> =
+        order.iter().copied().filter(|&n| representative[n.index()] == n).collect();
+    let (streams, _) = streams::assign(scenario, &mut merged, &representatives, &[]);
     for node in graph.node_indices() {
-        graph[node].stream = merged[deputy[node.index()]].stream;
+        graph[node].stream = merged[representative[node.index()]].stream;
         graph[node].signals = merged[node].signals;
         graph[node].waits = std::mem::take(&mut merged[node].waits);
     }

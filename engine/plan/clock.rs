@@ -31,24 +31,22 @@ impl Clock {
 
     pub fn join(&mut self, other: &Self) {
         if !Rc::ptr_eq(&self.0, &other.0) {
-            other
-                .0
-                .iter()
-                .enumerate()
-                .for_each(|(lane, &count)| self.advance(Stamp { lane, count }));
+            for (lane, &count) in other.0.iter().enumerate() {
+                self.advance(Stamp { lane, count });
+            }
         }
     }
 }
 
 /// A node's place on its lane, and the nodes that are complete before it starts.
 #[derive(Clone, Debug, Default)]
-pub struct Moment {
+pub struct LanePosition {
     pub stamp: Stamp,
     /// The count for the node's own lane may be out of date, since `stamp` already gives it.
     pub clock: Clock,
 }
 
-impl Moment {
+impl LanePosition {
     /// Whether the next node on this lane is already sure to come after `other`.
     pub fn follows(&self, other: Stamp) -> bool {
         self.clock.covers(other) || other.lane == self.stamp.lane && other.count <= self.stamp.count

@@ -10,8 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::hazards::History;
 use super::{Argument, Node, Timing};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::module::Image;
 use crate::scenario::{Action, BufferId, Effect, Op, Reached, Region, Scenario, owner};
 use crate::spec::Order;
@@ -112,7 +111,8 @@ fn connect_sharers(
     images: &[Arc<Image>],
     graph: &mut DiGraph<Node, Reason>,
 ) -> Result<Vec<Conflict>, Diagnostic> {
-    let mortal: HashSet<BufferId> = scenario.actions.iter().filter_map(born_or_freed).collect();
+    let with_lifetime: HashSet<BufferId> =
+        scenario.actions.iter().filter_map(allocated_or_freed).collect();
     let mut histories: HashMap<Reason, History> = HashMap::new();
     let mut conflicts = Vec::new();
     let mut nodes = graph.node_indices();
@@ -120,7 +120,9 @@ fn connect_sharers(
     // The copies of an `each` launch run at once, so none is recorded until all have their edges.
     for copies in scenario.actions.chunk_by(|_, next| next.joins_previous) {
         let copies: Vec<(NodeIndex, Vec<Use>)> = (copies.iter().zip(&mut nodes))
-            .map(|(action, node)| (node, uses(scenario, images, &mortal, action, &graph[node])))
+            .map(|(action, node)| {
+                (node, uses(scenario, images, &with_lifetime, action, &graph[node]))
+            })
             .collect();
         for &(later, ref uses) in &copies {
             let mut sources = Vec::new();
@@ -160,23 +162,24 @@ fn connect_sharers(
     Ok(conflicts)
 }
 
-fn born_or_freed(action: &Action) -> Option<BufferId> {
+fn allocated_or_freed(action: &Action) -> Option<BufferId> {
     action.op.lifetime_event().map(|(_, region)| region.buffer)
 }
 
 fn uses(
     scenario: &Scenario,
     images: &[Arc<Image>],
-    mortal: &HashSet<BufferId>,
+    with_lifetime: &HashSet<BufferId>,
     action: &Action,
     node: &Node,
 ) -> Vec<Use> {
     let whole = |resource, writes| Use { resource, range: 0..1, writes };
     let mut uses = Vec::new();
-    let life_of = |buffer| mortal.contains(&buffer).then(|| whole(Reason::Lifetime(buffer), false));
+    let life_of =
+        |buffer| with_lifetime.contains(&buffer).then(|| whole(Reason::Lifetime(buffer), false));
     let is_inferred = scenario.order == Order::Inferred;
     // A `call` is the runtime's work, and a spec with explicit order is there to test that order.
-    let is_by_the_host = !scenario.needs_stream(&action.op) && !matches!(action.op, Op::Call(_));
+    let is_by_the_host = !scenario.needs_stream(&action.op) && !action.op.runs_external_code();
     for MemoryAccess { buffer, range, effect } in memory_accesses(scenario, action, node) {
         let writes = effect != Effect::Reads;
         if is_by_the_host && !is_inferred {
@@ -193,12 +196,10 @@ fn uses(
         }
         uses.extend(life_of(*buffer));
     }
-    uses.extend(born_or_freed(action).map(|buffer| whole(Reason::Lifetime(buffer), true)));
+    uses.extend(allocated_or_freed(action).map(|buffer| whole(Reason::Lifetime(buffer), true)));
     if let Op::Save { path, .. } = &action.op {
-        uses.push(whole(
-            Reason::File(BuildHasherDefault::<DefaultHasher>::new().hash_one(path)),
-            true,
-        ));
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(path);
+        uses.push(whole(Reason::File(hash), true));
     }
     if let Op::Launch(launch) = &action.op
         && images[scenario.loads[launch.load].unit].has_writable_variables
@@ -280,16 +281,16 @@ fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) -> Resu
 }
 
 /// Orders the iterations of a timed `repeat`, since each would else be timed with part of another.
-pub fn separate_turns(
+pub fn separate_iterations(
     scenario: &Scenario,
     timing: &Timing,
     graph: &mut DiGraph<Node, Reason>,
 ) -> Result<(), Diagnostic> {
     for pair in timing.spans().windows(2) {
-        let ends = |turn: &[usize], direction| {
-            let is_inside = |other: NodeIndex| turn.binary_search(&other.index()).is_ok();
+        let ends = |iteration: &[usize], direction| {
+            let is_inside = |other: NodeIndex| iteration.binary_search(&other.index()).is_ok();
             let is_end = |&node: &_| !graph.neighbors_directed(node, direction).any(is_inside);
-            Vec::from_iter(turn.iter().copied().map(NodeIndex::new).filter(is_end))
+            Vec::from_iter(iteration.iter().copied().map(NodeIndex::new).filter(is_end))
         };
         let (lasts, firsts) = (ends(pair[0], Outgoing), ends(pair[1], Incoming));
         for first in firsts {

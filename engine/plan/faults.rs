@@ -1,7 +1,6 @@
 //! The rules for a step that must fault, which leaves the device unusable and so ends its case.
 
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::scenario::{Action, Op, Scenario};
 use crate::spec::PortableOutcome;
 

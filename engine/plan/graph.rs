@@ -12,8 +12,7 @@ use super::batches::{self, Batch};
 use super::edges::{self, Reason};
 use super::measurements::Gauges;
 use super::{Argument, arguments, faults, kept_pointers, lifetime, self_comparison, streams};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings};
+use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::module::Image;
 use crate::scenario::{Action, BufferId, Effect, Op, Reached, Scenario, reach};
 
@@ -79,7 +78,7 @@ impl Plan {
     /// `images` holds the compiled module of each of the scenario's units.
     pub fn new(mut scenario: Scenario, images: &[Arc<Image>]) -> Result<Self, Vec<Diagnostic>> {
         let mut errors = Findings::default();
-        insert_checkpoints(&mut scenario);
+        insert_checks(&mut scenario);
         errors.keep(faults::check_nothing_follows_a_fault(&scenario));
         reach::check_variables(&mut scenario, images, &mut errors);
         let from_start = lifetime::check(&scenario, &mut errors);
@@ -106,7 +105,7 @@ impl Plan {
         errors.keep(streams::check_count(&scenario));
         let gauges = Gauges::new(&scenario, images, &mut errors);
         for timing in gauges.timings.values() {
-            errors.keep(edges::separate_turns(&scenario, timing, &mut graph));
+            errors.keep(edges::separate_iterations(&scenario, timing, &mut graph));
         }
         let order = errors.keep(submission_order(&scenario, &graph)).unwrap_or_default();
         errors.into_result()?;
@@ -156,22 +155,21 @@ impl Plan {
         self.graph.node_indices().flat_map(move |node| {
             let action = self.action(node);
             let accesses = edges::memory_accesses(&self.scenario, action, &self.graph[node]);
-            accesses
-                .into_iter()
-                .filter(|access| access.effect == Effect::Writes)
-                .map(move |a| (a.buffer, action))
+            let writes = accesses.into_iter().filter(|access| access.effect == Effect::Writes);
+            writes.map(move |access| (access.buffer, action))
         })
     }
 }
 
+/// For each id, the position of the last of `actions` that has it.
+fn last_with_id<'a>(actions: impl Iterator<Item = &'a Action>) -> HashMap<&'a String, usize> {
+    actions.enumerate().flat_map(|(at, action)| action.ids.iter().map(move |id| (id, at))).collect()
+}
+
 /// Inserts an `Op::Check` for each check that has an `after`, behind the last action with that id.
-fn insert_checkpoints(scenario: &mut Scenario) {
+fn insert_checks(scenario: &mut Scenario) {
     let actions = std::mem::take(&mut scenario.actions);
-    let ids = actions
-        .iter()
-        .enumerate()
-        .flat_map(|(at, action)| action.ids.iter().map(move |id| (id, at)));
-    let last_with_id: HashMap<&String, usize> = ids.collect();
+    let last_with_id = last_with_id(actions.iter());
     let mut checks_behind: HashMap<usize, Vec<Action>> = HashMap::new();
     for (index, check) in scenario.checks.iter().enumerate() {
         let Some(after) = &check.after else { continue };
@@ -184,7 +182,7 @@ fn insert_checkpoints(scenario: &mut Scenario) {
             device: check.device,
             stream: None,
             ids: Vec::new(),
-            turns: Vec::new(),
+            iterations: Vec::new(),
             after: vec![after.clone()],
             outcomes: None,
             joins_previous: false,
@@ -224,13 +222,10 @@ fn cycle(scenario: &Scenario, graph: &DiGraph<Node, Reason>) -> Diagnostic {
     let mut nodes = kosaraju_scc(graph).into_iter().find(is_cycle).unwrap_or_default();
     nodes.sort_unstable();
     let steps = || nodes.iter().map(|node| &scenario.actions[node.index()]);
-    let mut error =
-        Diagnostic::error(Code::PlanCycle, "these steps wait for each other, in a cycle").help(
-            "remove this `after`, or move the step: those that share memory run in file order",
-        );
-    let last_with_id: HashMap<&String, usize> = (steps().enumerate())
-        .flat_map(|(at, step)| step.ids.iter().map(move |id| (id, at)))
-        .collect();
+    let message = "these steps wait for each other, in a cycle";
+    let help = "remove this `after`, or move the step: those that share memory run in file order";
+    let mut error = Diagnostic::error(Code::PlanCycle, message).help(help);
+    let last_with_id = last_with_id(steps());
     let backwards = steps().enumerate().find_map(|(at, step)| {
         step.after.iter().find(|id| last_with_id.get(&id.value).is_some_and(|&last| last >= at))
     });

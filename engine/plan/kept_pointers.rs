@@ -181,11 +181,11 @@ fn uses(scenario: &Scenario, images: &[Arc<Image>], action: &Action, node: &Node
 fn may_be_recast(passed: &Passed, buffers: &[Buffer]) -> bool {
     let held = buffers[passed.region.buffer].element;
     let is_typed = matches!(passed.kind, ParameterKind::Pointer { element: Some(it), .. }
-        if !matches!(it, ElementType::I8 | ElementType::U8));
+        if !it.is_byte());
     !is_typed && (!held.is_float() || held.size() == size_of::<u64>())
 }
 
 fn has_wide_integers(buffers: &[Buffer], id: BufferId) -> bool {
-    let is_wide = |id: BufferId| matches!(buffers[id].element, ElementType::I64 | ElementType::U64);
-    buffers[id].fields().chain([id]).any(is_wide)
+    let is_wide = |it: ElementType| it.is_integer() && it.size() == size_of::<u64>();
+    buffers[id].fields().chain([id]).map(|id| buffers[id].element).any(is_wide)
 }

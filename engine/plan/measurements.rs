@@ -6,8 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::timing::Timing;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, one_of};
+use crate::diagnostic::{Code, Diagnostic, Findings, one_of};
 use crate::expr::{Gauge, Quantity};
 use crate::llvm_profile::{Mapping, Unknown};
 use crate::module::Image;

@@ -24,10 +24,8 @@ impl Plan {
         let read_both_ways: HashSet<BufferId> = (checks.iter().map(Check::inputs))
             .flat_map(|inputs| {
                 let is_read_now = |id| inputs.iter().any(|it| it.buffer == id && !it.initial);
-                inputs
-                    .iter()
-                    .filter(move |it| it.initial && is_read_now(it.buffer))
-                    .map(|it| it.buffer)
+                let initial = inputs.iter().filter(|it| it.initial).map(|it| it.buffer);
+                initial.filter(move |&id| is_read_now(id))
             })
             .collect();
         // A buffer that starts as zeros is cleared to take a result, and holds no input.
@@ -51,7 +49,7 @@ impl Plan {
                     && (own.is_none() || results.contains(&id))
                     && !read_both_ways.contains(&id)
                     && !copied_or_filled.contains(&owner(buffers, id))
-                    && self.may_change_on_the_way(id, &results)
+                    && self.may_be_overwritten(id, &results)
             };
             let read_now = check.inputs().iter().filter(|input| !input.initial);
             read_now.map(|input| input.buffer).filter(is_trusted).collect()
@@ -61,7 +59,7 @@ impl Plan {
 
     /// Whether one step may write both `input` and a buffer that `results` are computed from. A
     /// step that may write only `input` is meant to change it.
-    fn may_change_on_the_way(&self, input: BufferId, results: &[BufferId]) -> bool {
+    fn may_be_overwritten(&self, input: BufferId, results: &[BufferId]) -> bool {
         let (scenario, buffers) = (&self.scenario, &self.scenario.buffers);
         let input = owner(buffers, input);
         let mut sources: HashSet<_> = results.iter().map(|&id| owner(buffers, id)).collect();

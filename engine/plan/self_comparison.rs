@@ -4,8 +4,7 @@ use petgraph::graph::DiGraph;
 
 use super::Node;
 use super::edges::{Reason, memory_accesses};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span};
 use crate::scenario::{
     CheckKind, Effect, Expected, LifetimeEvent, Op, Region, Scenario, Values, owner,
 };

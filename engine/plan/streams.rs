@@ -8,12 +8,11 @@ use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
-use super::clock::{Moment, Stamp};
+use super::clock::{LanePosition, Stamp};
 use super::edges::{Conflict, Reason};
 use super::graph::Stream;
 use super::{Node, StreamName, Wait};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings};
+use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::scenario::{Action, Op, Scenario};
 use crate::spec::Memory;
 
@@ -50,8 +49,8 @@ pub fn assign(
         streams: IndexSet::new(),
         automatic: vec![Vec::new(); devices],
         lanes: (0..devices).map(Lane::new).collect(),
-        moments: vec![Moment::default(); graph.node_count()],
-        turns: order.iter().enumerate().map(|(turn, &node)| (node, turn)).collect(),
+        lane_positions: vec![LanePosition::default(); graph.node_count()],
+        positions: order.iter().enumerate().map(|(position, &node)| (node, position)).collect(),
     };
     for &node in order {
         lanes.place(graph, node);
@@ -62,13 +61,16 @@ pub fn assign(
 
 struct Lane {
     /// The stamp of the lane's last node, and all that its next node will follow.
-    now: Moment,
-    last_turn: usize,
+    now: LanePosition,
+    last_position: usize,
 }
 
 impl Lane {
     fn new(lane: usize) -> Self {
-        Self { now: Moment { stamp: Stamp { lane, count: 0 }, ..Moment::default() }, last_turn: 0 }
+        Self {
+            now: LanePosition { stamp: Stamp { lane, count: 0 }, ..LanePosition::default() },
+            last_position: 0,
+        }
     }
 }
 
@@ -79,9 +81,9 @@ struct Lanes<'a> {
     /// The lanes of each device's automatic streams.
     automatic: Vec<Vec<usize>>,
     lanes: Vec<Lane>,
-    moments: Vec<Moment>,
+    lane_positions: Vec<LanePosition>,
     /// Each node's place in the order of submission.
-    turns: HashMap<NodeIndex, usize>,
+    positions: HashMap<NodeIndex, usize>,
 }
 
 impl Lanes<'_> {
@@ -102,12 +104,13 @@ impl Lanes<'_> {
         // The latest edge comes first, since a wait for it may make the earlier ones needless.
         let mut edges: Vec<_> =
             graph.edges_directed(node, Incoming).map(|e| (e.source(), *e.weight())).collect();
-        edges.sort_by_key(|(earlier, _)| Reverse(self.turns[earlier]));
+        edges.sort_by_key(|(earlier, _)| Reverse(self.positions[earlier]));
 
         let mut waits = Vec::new();
         for &(earlier, reason) in &edges {
             // A runtime may use pageable memory during the call, before the stream has waited.
-            let is_pageable = matches!(reason, Reason::Memory(b) if self.scenario.buffers[b].memory == Memory::Host);
+            let is_pageable = matches!(reason, Reason::Memory(buffer)
+                if self.scenario.buffers[buffer].memory == Memory::Host);
             if (synchronous || is_pageable || graph[earlier].synchronous)
                 && self.follow(host, earlier)
             {
@@ -124,8 +127,8 @@ impl Lanes<'_> {
             waits.extend(needed.map(|&(earlier, _)| Wait::Stream(earlier)));
         }
         self.lanes[lane].now.stamp.count += 1;
-        self.lanes[lane].last_turn = self.turns[&node];
-        self.moments[node.index()] = self.lanes[lane].now.clone();
+        self.lanes[lane].last_position = self.positions[&node];
+        self.lane_positions[node.index()] = self.lanes[lane].now.clone();
 
         for &(Wait::Host(earlier) | Wait::Stream(earlier)) in &waits {
             graph[earlier].signals = !graph[earlier].synchronous;
@@ -136,7 +139,7 @@ impl Lanes<'_> {
 
     /// Orders `lane` after `earlier`. Returns whether it was not already, and so needs a wait.
     fn follow(&mut self, lane: usize, earlier: NodeIndex) -> bool {
-        let (now, earlier) = (&mut self.lanes[lane].now, &self.moments[earlier.index()]);
+        let (now, earlier) = (&mut self.lanes[lane].now, &self.lane_positions[earlier.index()]);
         let is_new = !now.follows(earlier.stamp);
         if is_new {
             now.learn(earlier);
@@ -166,19 +169,20 @@ impl Lanes<'_> {
             return self.open(device, StreamName::Named(name.clone()));
         }
         let own = &self.automatic[device];
-        let earlier = || edges.iter().map(|(earlier, _)| &self.moments[earlier.index()]);
+        let earlier = || edges.iter().map(|(earlier, _)| &self.lane_positions[earlier.index()]);
         let tip = |lane: usize| self.lanes[lane].now.stamp;
         let continued = earlier()
             .map(|moment| moment.stamp)
             .find(|stamp| own.contains(&stamp.lane) && tip(stamp.lane).count == stamp.count);
         // If the action must follow all of a stream's work anyway, reusing it loses no concurrency.
-        let is_spent = |lane: &usize| {
+        let is_followed = |lane: &usize| {
             earlier().chain([&self.lanes[device].now]).any(|moment| moment.follows(tip(*lane)))
         };
-        let stalest = || own.iter().copied().min_by_key(|&lane| self.lanes[lane].last_turn);
+        let least_recent =
+            || own.iter().copied().min_by_key(|&lane| self.lanes[lane].last_position);
         let reused = (continued.map(|stamp| stamp.lane))
-            .or_else(|| own.iter().copied().find(is_spent))
-            .or_else(|| stalest().filter(|_| own.len() == MAX_AUTOMATIC));
+            .or_else(|| own.iter().copied().find(is_followed))
+            .or_else(|| least_recent().filter(|_| own.len() == MAX_AUTOMATIC));
         reused.unwrap_or_else(|| {
             let lane = self.open(device, StreamName::Automatic(self.automatic[device].len()));
             self.automatic[device].push(lane);
@@ -198,7 +202,7 @@ impl Lanes<'_> {
     fn warn_of(&self, conflicts: &[Conflict]) -> Vec<Diagnostic> {
         let mut warnings = Findings::default();
         for &Conflict { earlier, later, reason } in conflicts {
-            let [first, second] = [earlier, later].map(|node| &self.moments[node.index()]);
+            let [first, second] = [earlier, later].map(|node| &self.lane_positions[node.index()]);
             if !first.follows(second.stamp) && !second.follows(first.stamp) {
                 let [first, second] = [earlier, later].map(|n| &self.scenario.actions[n.index()]);
                 let shared = self.scenario.explain(reason);

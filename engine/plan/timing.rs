@@ -2,10 +2,9 @@
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::{Code, Diagnostic, did_you_mean};
 use crate::expr::Gauge;
-use crate::scenario::{Action, Scenario, Turn};
+use crate::scenario::{Action, Iteration, Scenario};
 
 #[derive(Debug)]
 pub enum Timing {
@@ -16,7 +15,7 @@ pub enum Timing {
 }
 
 /// An action's index, and its iteration of each `repeat` that is on the timed step or around it.
-type Timed<'a> = (usize, &'a [Turn]);
+type Timed<'a> = (usize, &'a [Iteration]);
 
 impl Timing {
     pub(super) fn of(scenario: &Scenario, id: &str, gauge: &Gauge) -> Result<Self, Diagnostic> {
@@ -44,8 +43,9 @@ impl Timing {
                 return Err(error(Code::PlanNotTimed, message).help(help));
             }
             if scenario.needs_stream(&action.op) {
-                let around = action.turns.iter().take_while(|turn| depth < turn.ids_inside);
-                timed.push((at, &action.turns[..around.count()]));
+                let around =
+                    action.iterations.iter().take_while(|iteration| depth < iteration.ids_inside);
+                timed.push((at, &action.iterations[..around.count()]));
             }
         }
         if timed.is_empty() {
@@ -57,17 +57,21 @@ impl Timing {
     }
 
     fn nest(timed: Vec<Timed>) -> Self {
-        if timed.iter().all(|(_, turns)| turns.is_empty()) {
+        if timed.iter().all(|(_, iterations)| iterations.is_empty()) {
             return Self::Span(timed.into_iter().map(|(at, _)| at).collect());
         }
         let mut repeats: IndexMap<Option<usize>, IndexMap<usize, Vec<Timed>>> = IndexMap::new();
-        for (at, turns) in timed {
-            let turn = turns.first();
-            let repeat = repeats.entry(turn.map(|turn| turn.repeat)).or_default();
-            let inner = turns.get(1..).unwrap_or_default();
-            repeat.entry(turn.map_or(0, |turn| turn.number)).or_default().push((at, inner));
+        for (at, iterations) in timed {
+            let iteration = iterations.first();
+            let repeat = repeats.entry(iteration.map(|iteration| iteration.repeat)).or_default();
+            let inner = iterations.get(1..).unwrap_or_default();
+            repeat
+                .entry(iteration.map_or(0, |iteration| iteration.number))
+                .or_default()
+                .push((at, inner));
         }
-        let nested = |turns: IndexMap<_, _>| turns.into_values().map(Self::nest).collect();
+        let nested =
+            |iterations: IndexMap<_, _>| iterations.into_values().map(Self::nest).collect();
         Self::Repeats(repeats.into_values().map(nested).collect())
     }
 

@@ -13,13 +13,13 @@ use crate::scenario::Scenario;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outline {
     /// The steps in the order of submission. Edges refer to them by index.
-    pub steps: Vec<OutlineStep>,
+    pub steps: Vec<StepView>,
     /// How many later steps are left out.
     pub omitted: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct OutlineStep {
+pub struct StepView {
     pub label: String,
     pub span: Span,
     pub device: usize,
@@ -75,13 +75,16 @@ impl Plan {
 
     /// A view of the plan's first `most` steps.
     pub fn outline(&self, most: usize) -> Outline {
-        let mut turns = vec![0; self.order.len()];
-        self.order.iter().enumerate().for_each(|(turn, node)| turns[node.index()] = turn);
+        let mut positions = vec![0; self.order.len()];
+        self.order
+            .iter()
+            .enumerate()
+            .for_each(|(position, node)| positions[node.index()] = position);
         let steps = self.order.iter().take(most).map(|&node| {
             let action = self.action(node);
             let mut follows = IndexMap::new();
             for edge in self.graph.edges_directed(node, petgraph::Direction::Incoming) {
-                let step = turns[edge.source().index()];
+                let step = positions[edge.source().index()];
                 let empty = OutlineEdge { step, reasons: Vec::new(), kept_by: None };
                 let reasons = &mut follows.entry(step).or_insert(empty).reasons;
                 reasons.insert(0, self.scenario.explain(*edge.weight()));
@@ -91,13 +94,13 @@ impl Plan {
                     Wait::Host(earlier) => (earlier, "host wait"),
                     Wait::Stream(earlier) => (earlier, "event"),
                 };
-                let step = turns[earlier.index()];
+                let step = positions[earlier.index()];
                 let of_graph =
                     OutlineEdge { step, reasons: vec!["graph order".to_owned()], kept_by: None };
                 follows.entry(step).or_insert(of_graph).kept_by = Some(how.to_owned());
             }
             follows.sort_unstable_keys();
-            OutlineStep {
+            StepView {
                 label: self.scenario.describe(&action.op),
                 span: action.span.clone(),
                 device: action.device,

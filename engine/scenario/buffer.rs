@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::filler::Filler;
 use super::values::Values;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::element::ElementType;
 use crate::spec::Memory;
 

@@ -156,7 +156,8 @@ impl Check {
 
     /// Whether the check reads a file, text, a time or a counter, which any step may affect.
     pub fn reads_more_than_buffers(&self) -> bool {
-        let reads_a_file = matches!(&self.kind, CheckKind::Equals { expected, .. } if matches!(expected.value, Expected::File(_)));
+        let reads_a_file = matches!(&self.kind, CheckKind::Equals { expected, .. }
+            if matches!(expected.value, Expected::File(_)));
         reads_a_file || self.text().is_some() || !self.gauges().is_empty()
     }
 

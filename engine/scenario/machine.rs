@@ -5,9 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::device::{DeviceFacts, Property, RuntimeFacts};
-use crate::diagnostic::Cause;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Cause, Code, Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, Scope, Value, version_number};
 use crate::spec::{Feature, Word};
 
@@ -105,12 +103,9 @@ impl Machine {
         let Some(Cause::UnknownField { table, field }) = &finding.cause else { return finding };
         let name = Some(field.as_str()).filter(|name| table == "device" && is_unsupported(name));
         let (Some(name), Some(span)) = (name, &finding.span) else { return finding };
-        Diagnostic::skip(
-            Code::SkipProperty,
-            format!("needs `device.{name}`, which is unsupported here"),
-            span,
-        )
-        .help(format!("to run the rest, give this entry `when = \"device.supports.{name}\"`"))
+        let message = format!("needs `device.{name}`, which is unsupported here");
+        Diagnostic::skip(Code::SkipProperty, message, span)
+            .help(format!("to run the rest, give this entry `when = \"device.supports.{name}\"`"))
     }
 }
 

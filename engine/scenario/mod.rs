@@ -21,12 +21,13 @@ pub use environment::PlanEnvironment;
 pub use filler::Filler;
 pub use machine::{Allotment, Machine, MachineScope};
 pub use model::{
-    Action, Call, CallOperand, Exec, Launch, Making, Operand, Reached, Rows, Scenario, Turn, Unit,
+    Action, Call, CallOperand, Exec, Iteration, Launch, Making, Operand, Reached, Rows, Scenario,
+    Unit,
 };
 pub use op::{Effect, LifetimeEvent, Op, Store};
 pub use pattern::Pattern;
-pub use resolve::opening as resolve_setup;
-pub use resolve::{Opening, Overrides, opening, resolve, units_ahead};
+pub use resolve::resolve_setup as opening;
+pub use resolve::{Opening, Overrides, resolve, resolve_setup, units_ahead};
 pub use select::{MAX_DEVICES, select};
 pub use spelling::{misspellings, misspellings_in};
 pub use values::{Bounds, Random, Values, mix};

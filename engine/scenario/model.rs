@@ -87,7 +87,7 @@ pub struct Action {
     /// The step's own id, then those of the groups around it, innermost first.
     pub ids: Vec<String>,
     /// Its iteration of each `repeat` that it is in, outermost first.
-    pub turns: Vec<Turn>,
+    pub iterations: Vec<Iteration>,
     pub after: Vec<Spanned<String>>,
     /// The step's `error`: the outcomes that it must have one of. `None` if it must succeed.
     pub outcomes: Option<Arc<[StepOutcome]>>,
@@ -97,7 +97,7 @@ pub struct Action {
 
 /// One iteration of a `repeat`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Turn {
+pub struct Iteration {
     /// Identifies the `repeat`. Inside a loop, it gets a new number in each iteration of that loop.
     pub repeat: usize,
     pub number: usize,
@@ -155,11 +155,10 @@ impl Call {
         let regions = self.arguments.iter().flat_map(|argument| match argument {
             CallOperand::Buffer(region) => vec![(region.clone(), Effect::Writes)],
             CallOperand::Stored(Spanned { value, span }) => {
-                current_inputs(value.inputs(), buffers, span)
-                    .map(|region| (region, Effect::Reads))
-                    .collect()
+                let inputs = current_inputs(value.inputs(), buffers, span);
+                inputs.map(|region| (region, Effect::Reads)).collect()
             }
-            _ => Vec::new(),
+            CallOperand::Known(_) | CallOperand::Text(_) | CallOperand::Stream(_) => Vec::new(),
         });
         regions.collect()
     }
@@ -235,10 +234,8 @@ impl Scenario {
                 && buffer.memory.is_on_device()
                 && buffer.parent().is_none()
         };
-        self.buffers
-            .iter()
-            .filter(is_there)
-            .fold(0, |sum, it| sum.saturating_add(it.bytes() as u64))
+        let sizes = self.buffers.iter().filter(is_there).map(|it| it.bytes() as u64);
+        sizes.fold(0, u64::saturating_add)
     }
 
     pub fn exit_calls(&self) -> impl Iterator<Item = &Action> {

@@ -8,8 +8,7 @@ use indexmap::IndexMap;
 use super::buffer::{Buffer, BufferId, Region, owner};
 use super::model::{Action, Reached, Scenario};
 use super::op::{LifetimeEvent, Op, Store};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings};
+use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::module::Image;
 use crate::spec::Order;
 

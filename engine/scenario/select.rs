@@ -3,9 +3,8 @@
 use globset::{Glob, GlobMatcher};
 
 use super::machine::{Allotment, DEFAULT_CPU_DEVICES, Machine};
-use super::resolve::{BufferTable, Context, Facts};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned, counted, did_you_mean, one_of};
+use super::resolve::{BufferTable, CaseDevices, Context};
+use crate::diagnostic::{Code, Diagnostic, Spanned, counted, did_you_mean, one_of};
 use crate::expr::Scope;
 use crate::scenario::PlanEnvironment;
 use crate::spec::{Case, Feature, Formula, Spec, Word, entries};
@@ -34,17 +33,17 @@ pub fn select<'a>(
         qualified: (0..machine.devices.len()).collect(),
     };
     // Every requirement is read before any is judged, so that a skip hides no mistake.
-    let demands = selection.with_scope(0, |scope| Demands::read(spec, scope))?;
-    selection.least = demands.devices.as_ref().map_or(1, |least| least.value);
-    selection.check_backend(&demands)?;
-    selection.keep_arch(&demands)?;
+    let required = selection.with_scope(0, |scope| Requirements::read(spec, scope))?;
+    selection.least = required.devices.as_ref().map_or(1, |least| least.value);
+    selection.check_backend(&required)?;
+    selection.keep_arch(&required)?;
     if machine.is_imagined {
         // The other requirements can be judged only on the machine that runs the case.
         selection.count = Some(count.unwrap_or(1).max(selection.least));
         return Ok(selection.allotment());
     }
     selection.check_tools()?;
-    let features = || demands.features.iter().chain(used);
+    let features = || required.features.iter().chain(used);
     for feature in features().filter(|feature| feature.value != Feature::PeerAccess) {
         selection.keep_feature(feature)?;
     }
@@ -61,7 +60,7 @@ pub fn select<'a>(
         let reason = format!("needs `peer_access` between two devices, and has {has}");
         return Err(Diagnostic::skip(Code::SkipFeature, reason, &feature.span));
     }
-    match demands.devices {
+    match required.devices {
         Some(least) if allotment.ordinals.len() < least.value => {
             let has = allotment.ordinals.len();
             let reason = format!("needs {} devices, and has {has}", least.value);
@@ -73,45 +72,46 @@ pub fn select<'a>(
 }
 
 /// The keys of `[requires]`, evaluated.
-struct Demands {
+#[derive(Default)]
+struct Requirements {
     devices: Option<Spanned<usize>>,
-    backends: Vec<String>,
+    /// `None` stands for `gpu`, which is any backend that has GPUs.
+    backends: Vec<Option<BackendKind>>,
     arch: Vec<GlobMatcher>,
     features: Vec<Spanned<Feature>>,
 }
 
-impl Demands {
+impl Requirements {
     fn read(spec: &Spec, scope: &dyn Scope) -> Result<Self, Diagnostic> {
         let invalid = |message: String, span| Diagnostic::error(Code::SpecValue, message).at(span);
-        let mut demands =
-            Self { devices: None, backends: Vec::new(), arch: Vec::new(), features: Vec::new() };
+        let mut required = Self::default();
         if let Some(devices) = &spec.requires.devices {
             let least = devices.count(scope)?;
             if !(1..=MAX_DEVICES).contains(&least) {
                 let error = invalid(format!("a case cannot have {least} devices"), devices.span());
                 return Err(error.help(format!("ask for 1 to {MAX_DEVICES}")));
             }
-            demands.devices = Some(Spanned::new(least, devices.span().clone()));
+            required.devices = Some(Spanned::new(least, devices.span().clone()));
         }
         for text in entries(&spec.requires.backends) {
             let backend = text.render(scope)?;
-            let known = || BackendKind::NAMES.iter().chain(&["gpu"]);
-            if !known().any(|name| *name == backend) {
-                let error = invalid(format!("unknown backend `{backend}`"), &text.span);
-                return Err(error.help(did_you_mean(&backend, known())));
+            let kind = backend.parse().ok();
+            if kind.is_none() && backend != "gpu" {
+                let help = did_you_mean(&backend, BackendKind::NAMES.iter().chain(&["gpu"]));
+                return Err(invalid(format!("unknown backend `{backend}`"), &text.span).help(help));
             }
-            demands.backends.push(backend);
+            required.backends.push(kind);
         }
         for text in entries(&spec.requires.arch) {
             let glob = Glob::new(&text.render(scope)?).map_err(|error| {
                 invalid(error.to_string(), &text.span).help("write a glob such as \"gfx9*\"")
             })?;
-            demands.arch.push(glob.compile_matcher());
+            required.arch.push(glob.compile_matcher());
         }
         for feature in entries(&spec.requires.features) {
-            demands.features.push(Spanned::new(*feature.get(scope)?, feature.span.clone()));
+            required.features.push(Spanned::new(*feature.get(scope)?, feature.span.clone()));
         }
-        Ok(demands)
+        Ok(required)
     }
 }
 
@@ -139,7 +139,7 @@ impl<'m> Selection<'_, 'm> {
 
     fn with_scope<T>(&self, device: usize, read: impl FnOnce(&dyn Scope) -> T) -> T {
         let allotment = self.allotment();
-        let (facts, buffers) = (Facts::new(&allotment), BufferTable::default());
+        let (facts, buffers) = (CaseDevices::new(&allotment), BufferTable::default());
         let (spec, case, environment) = (self.spec, self.case, self.environment);
         let context = Context { spec, case, environment, facts: &facts, buffers: &buffers };
         read(&context.scope(&[], Some(device)))
@@ -155,21 +155,16 @@ impl<'m> Selection<'_, 'm> {
         if self.qualified.is_empty() { Err(reason()) } else { Ok(()) }
     }
 
-    fn check_backend(&self, demands: &Demands) -> Result<(), Diagnostic> {
-        let backend = &self.machine.runtime.backend;
-        let fits =
-            |name: &String| name == backend.name() || name == "gpu" && !self.machine.is_cpu();
-        match &self.spec.requires.backends {
-            Some(list) if !demands.backends.iter().any(fits) => {
-                let wanted = one_of(&demands.backends);
-                Err(Diagnostic::skip(
-                    Code::SkipBackend,
-                    format!("needs {wanted}, and runs on `{backend}`"),
-                    &list.span,
-                ))
-            }
-            _ => Ok(()),
+    fn check_backend(&self, required: &Requirements) -> Result<(), Diagnostic> {
+        let backend = self.machine.runtime.backend;
+        let fits = |kind: &Option<_>| kind.map_or(backend.row().has_gpus, |kind| backend == kind);
+        let Some(list) = &self.spec.requires.backends else { return Ok(()) };
+        if required.backends.iter().any(fits) {
+            return Ok(());
         }
+        let wanted = one_of(required.backends.iter().map(|it| it.map_or("gpu", BackendKind::name)));
+        let reason = format!("needs {wanted}, and runs on `{backend}`");
+        Err(Diagnostic::skip(Code::SkipBackend, reason, &list.span))
     }
 
     fn check_tools(&self) -> Result<(), Diagnostic> {
@@ -195,18 +190,15 @@ impl<'m> Selection<'_, 'm> {
         Ok(())
     }
 
-    fn keep_arch(&mut self, demands: &Demands) -> Result<(), Diagnostic> {
+    fn keep_arch(&mut self, required: &Requirements) -> Result<(), Diagnostic> {
         let Some(list) = &self.spec.requires.arch else { return Ok(()) };
         let devices = &self.machine.devices;
-        let passes = |at: usize| demands.arch.iter().any(|glob| glob.is_match(&devices[at].arch));
+        let passes = |at: usize| required.arch.iter().any(|glob| glob.is_match(&devices[at].arch));
         self.keep(passes, || {
-            let wanted = one_of(demands.arch.iter().map(|glob| glob.glob().glob()));
+            let wanted = one_of(required.arch.iter().map(|glob| glob.glob().glob()));
             let found: indexmap::IndexSet<_> = devices.iter().map(|facts| &facts.arch).collect();
-            Diagnostic::skip(
-                Code::SkipArch,
-                format!("needs {wanted}, and has only {}", one_of(found)),
-                &list.span,
-            )
+            let message = format!("needs {wanted}, and has only {}", one_of(found));
+            Diagnostic::skip(Code::SkipArch, message, &list.span)
         })
     }
 
@@ -214,16 +206,11 @@ impl<'m> Selection<'_, 'm> {
         let machine = self.machine;
         let lacking = || {
             let (name, backend) = (feature.value.name(), &machine.runtime.backend);
-            Diagnostic::skip(
-                Code::SkipFeature,
-                format!("needs `{name}`, which {backend} lacks here"),
-                &feature.span,
-            )
+            let message = format!("needs `{name}`, which {backend} lacks here");
+            Diagnostic::skip(Code::SkipFeature, message, &feature.span)
         };
-        self.keep(
-            |at| Allotment { machine, least: 1, ordinals: vec![at] }.has(0, feature.value),
-            lacking,
-        )
+        let alone = |ordinal| Allotment { machine, least: 1, ordinals: vec![ordinal] };
+        self.keep(|ordinal| alone(ordinal).has(0, feature.value), lacking)
     }
 
     /// Keeps the largest group of devices that can reach each other.
@@ -259,14 +246,8 @@ impl<'m> Selection<'_, 'm> {
             if failed.is_empty() {
                 return Ok(());
             }
-            let written = self.case.quote(when.span());
-            let reason = || {
-                Diagnostic::skip(
-                    Code::SkipWhen,
-                    format!("needs {written}, which is false"),
-                    when.span(),
-                )
-            };
+            let message = format!("needs {}, which is false", self.case.quote(when.span()));
+            let reason = || Diagnostic::skip(Code::SkipWhen, message, when.span());
             self.keep(|ordinal| !failed.contains(&ordinal), reason)?;
         }
     }

@@ -27,12 +27,9 @@ impl Allotment<'_> {
         }
         let managed = scenario.buffers.iter().filter(|buffer| buffer.memory == Memory::Managed);
         uses.extend(managed.map(|buffer| (buffer.device, Feature::ManagedMemory, &buffer.span)));
-        let is_cooperative =
-            |action: &&Action| matches!(&action.op, Op::Launch(launch) if launch.cooperative);
+        let is_cooperative = |it: &&Action| matches!(&it.op, Op::Launch(it) if it.cooperative);
         let cooperative = scenario.actions.iter().filter(is_cooperative);
-        uses.extend(
-            cooperative.map(|action| (action.device, Feature::CooperativeLaunch, &action.span)),
-        );
+        uses.extend(cooperative.map(|it| (it.device, Feature::CooperativeLaunch, &it.span)));
         if let Some(span) = &scenario.graph_mode {
             let queued = scenario.actions.iter().filter(|action| scenario.needs_stream(&action.op));
             uses.extend(queued.map(|action| (action.device, Feature::Graphs, span)));
@@ -51,6 +48,6 @@ impl Allotment<'_> {
 
 /// Whether the unit needs generic targets. It does not if the spec lets the runtime refuse it.
 fn is_generic(unit: &Unit) -> bool {
-    !unit.may_not_load
-        && matches!(&unit.making, Making::Compiled { targets, .. } if targets.iter().any(|target| target.is_generic()))
+    let Making::Compiled { targets, .. } = &unit.making else { return false };
+    !unit.may_not_load && targets.iter().any(|target| target.is_generic())
 }

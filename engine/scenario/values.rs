@@ -41,7 +41,7 @@ impl Values {
     }
 
     pub fn inputs(&self) -> &[Input] {
-        if let Self::Computed(program) = self { program.inputs() } else { &[] }
+        self.program().map_or(&[], Program::inputs)
     }
 }
 
@@ -87,11 +87,8 @@ impl Random {
     pub fn integers(element: ElementType, low: i128, high: i128, seed: u64) -> Option<Self> {
         let range = element.integer_range()?;
         let bounds = Bounds::Integers { low, count: (high - low).unsigned_abs() };
-        (low < high && range.contains(&low) && range.contains(&(high - 1))).then_some(Self {
-            seed: mix(seed),
-            element,
-            bounds,
-        })
+        let fits = low < high && range.contains(&low) && range.contains(&(high - 1));
+        fits.then_some(Self { seed: mix(seed), element, bounds })
     }
 
     /// `None` unless the bounds are finite in the type, with one of its values between them.

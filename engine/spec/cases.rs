@@ -7,8 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Constant, Constants, Named, Names, Setting, SourceFile, Spec, Text, entries};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::expr::{Scope, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -81,20 +80,20 @@ pub fn expand(
     let params = Constants::of_params(spec, path, settings, &mut errors);
     errors.into_result()?;
     let (path, files) = (Arc::from(path), Arc::from(files));
-    let mut held = weigh(spec, settings)?;
+    let mut held = estimate_bytes(spec, settings)?;
     let mut cases = Vec::new();
     for constants in combinations(spec, params, settings)? {
         let case = case(spec, &path, stem, &files, constants)?;
         let texts = case.tags.iter().chain(&case.description).chain([&case.id]);
         held += texts.map(|text| text.len() + size_of::<String>()).sum::<usize>();
-        require_light(held, &case.start())?;
+        require_within_memory(held, &case.start())?;
         cases.push(case);
     }
     Ok(cases)
 }
 
 /// Estimates the bytes of all the cases' names, so that a huge matrix is refused before it expands.
-fn weigh(spec: &Spec, settings: &[Setting]) -> Result<usize, Diagnostic> {
+fn estimate_bytes(spec: &Spec, settings: &[Setting]) -> Result<usize, Diagnostic> {
     let names = spec.params.keys().chain(spec.matrix.keys());
     let each: usize = names.map(|name| name.len() + NAME_BYTES).sum();
     let mut count = 1_usize;
@@ -105,12 +104,12 @@ fn weigh(spec: &Spec, settings: &[Setting]) -> Result<usize, Diagnostic> {
             let message = format!("the matrix has more than {MAX_CASES} cases");
             return Err(Diagnostic::error(Code::SpecLimit, message).at(&axis.span).help(SPLIT));
         }
-        require_light(count * each, &axis.span)?;
+        require_within_memory(count * each, &axis.span)?;
     }
     Ok(count * each)
 }
 
-fn require_light(bytes: usize, span: &Span) -> Result<(), Diagnostic> {
+fn require_within_memory(bytes: usize, span: &Span) -> Result<(), Diagnostic> {
     if bytes <= MAX_BYTES {
         return Ok(());
     }

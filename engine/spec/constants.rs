@@ -8,8 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Constant, Names, Setting, Spec};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings};
+use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::expr::{Reference, Scope, Value};
 
 /// The limit on the text of all params together, and on that of all axes' values.
@@ -113,18 +112,15 @@ impl Constant {
                 }
                 Value::Text(rendered.into())
             }
-            Self::Array(entries) => Value::Array(
-                entries
-                    .iter()
-                    .map(|entry| entry.value_after(held, scope))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Self::Table(fields) => Value::Table(Arc::new(
-                fields
-                    .iter()
-                    .map(|(name, field)| Ok((name.clone(), field.value.value_after(held, scope)?)))
-                    .collect::<Result<_, Diagnostic>>()?,
-            )),
+            Self::Array(entries) => {
+                let values = entries.iter().map(|entry| entry.value_after(held, scope));
+                Value::Array(values.collect::<Result<_, _>>()?)
+            }
+            Self::Table(fields) => {
+                let values = (fields.iter())
+                    .map(|(name, field)| Ok((name.clone(), field.value.value_after(held, scope)?)));
+                Value::Table(Arc::new(values.collect::<Result<_, Diagnostic>>()?))
+            }
         })
     }
 }

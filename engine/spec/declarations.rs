@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use super::names::FACTS;
 use super::{Named, Spec, Step};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::is_identifier;
 
 const KEYWORDS: &[&str] = &["i", "each", "null", "true", "false"];

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Origin, Span};
+use crate::diagnostic::{Code, Diagnostic, Origin, Span};
 use crate::expr::{BufferRef, Expr, Reference, Scope, Sequence, Template, Value};
 
 /// A type that a string in a spec can be parsed as.

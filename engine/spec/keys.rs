@@ -218,7 +218,7 @@ pub static EXPECT: KeyTable = KeyTable { title: "an expectation", keys: &[
 /// A step has one verb, with the keys that the verb needs, and no key that is another verb's.
 fn step_rules() -> Value {
     let rows = || VerbKind::VARIANTS.iter().map(|verb| verb.row());
-    let mut needs = json!({"width": ["rows"], "from_pitch": ["rows"], "to_pitch": ["rows"]});
+    let mut needs = json!({});
     // The schema leaves it to the decoder to refuse these two without `launch`.
     for key in STEP.names().filter(|key| !matches!(*key, "shared" | "cooperative")) {
         let takers = rows().filter(|row| row.needs.contains(&key) || row.may_have.contains(&key));
@@ -227,7 +227,9 @@ fn step_rules() -> Value {
         }
     }
     rows().filter(|row| !row.needs.is_empty()).for_each(|row| needs[row.key] = json!(row.needs));
+    // The other keys of a 2D copy go with `rows`, which itself goes with `copy`.
     needs["rows"] = json!(["copy", "width"]);
+    ["width", "from_pitch", "to_pitch"].into_iter().for_each(|key| needs[key] = json!(["rows"]));
     merged(exactly_one(&VerbKind::keys()), json!({"dependencies": needs}))
 }
 

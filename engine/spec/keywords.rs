@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::field::Parse;
 use super::hints::type_help;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Origin, did_you_mean, nearest};
+use crate::diagnostic::{Code, Diagnostic, Origin, did_you_mean, nearest};
 use crate::element::ElementType;
 use crate::expr::{BufferRef, Expr};
 

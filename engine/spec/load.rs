@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::declarations::check_declarations;
 use super::decode::decode;
 use super::{Constants, Names, Setting, Spec};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span};
 use crate::os::{MAX_TOML_BYTES, input};
 
 /// Limits the entries of lists: one takes two bytes of a file, but about 200 once it is parsed.
@@ -28,10 +27,8 @@ pub struct SourceFile {
 impl SourceFile {
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let path = Arc::from(path);
-        Ok(Self {
-            text: text_of(input::read(&path, MAX_TOML_BYTES), &path, &Span::new(&path, 0..0))?,
-            path,
-        })
+        let text = text_of(input::read(&path, MAX_TOML_BYTES), &path, &Span::new(&path, 0..0))?;
+        Ok(Self { path, text })
     }
 }
 

@@ -3,8 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::{Constants, Formula, Named, Spec};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope};
 
 /// The built-in names that describe the machine, whose values only a worker knows.
@@ -26,13 +25,8 @@ pub struct Names<'a, Rest> {
 
 impl<'a, Rest> Names<'a, Rest> {
     pub fn new(spec: &'a Spec, constants: &'a Constants, rest: Rest) -> Self {
-        Self {
-            lets: &spec.lets,
-            constants,
-            rest,
-            substituting: RefCell::default(),
-            substituted: Cell::new(0),
-        }
+        let (substituting, substituted) = Default::default();
+        Self { lets: &spec.lets, constants, rest, substituting, substituted }
     }
 
     pub fn rest(&self) -> &Rest {
@@ -88,10 +82,8 @@ impl<Rest: Scope> Scope for Names<'_, Rest> {
 
     fn names(&self) -> Vec<String> {
         let own = self.constants.values.keys().chain(self.lets.keys());
-        own.cloned()
-            .chain(self.rest.names())
-            .chain(self.constants.folders.keys().cloned())
-            .collect()
+        let folders = self.constants.folders.keys().cloned();
+        own.cloned().chain(self.rest.names()).chain(folders).collect()
     }
 
     fn buffer(

@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::field::Parse;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Origin, did_you_mean, nearest};
+use crate::diagnostic::{Code, Diagnostic, Origin, did_you_mean, nearest};
 use crate::target::BackendKind;
 
 /// One entry of a step's `error`: a portable name, or a vendor's own.

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use super::decode::decode;
 use super::{Constant, Constants, Names, SourceFile, Spec};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Origin, Span};
+use crate::diagnostic::{Code, Diagnostic, Origin, Span};
 use crate::expr::{Expr, Value};
 
 /// A new value for a param, or the one value to keep of an axis.
@@ -68,12 +67,8 @@ impl Setting {
         };
         value.ok_or_else(|| {
             let Self { name, text } = self;
-            Diagnostic::error(
-                Code::SpecValue,
-                format!("`--set {name}={text}` does not fit `{name}`"),
-            )
-            .at(span)
-            .help(format!("give it {wanted}"))
+            let message = format!("`--set {name}={text}` does not fit `{name}`");
+            Diagnostic::error(Code::SpecValue, message).at(span).help(format!("give it {wanted}"))
         })
     }
 

@@ -100,10 +100,10 @@ fn is_implied(plan: &Plan, waiter: NodeIndex, left_out: Wait) -> bool {
     let (submitted, complete) =
         (|node: NodeIndex| 2 * node.index() as u32, |node: NodeIndex| 2 * node.index() as u32 + 1);
     let mut before = DiGraph::<(), ()>::new();
-    for (turn, &node) in plan.order.iter().enumerate() {
+    for (position, &node) in plan.order.iter().enumerate() {
         let (own, action) = (&plan.graph[node], plan.action(node));
         let mut edges = vec![(submitted(node), complete(node))];
-        for &earlier in &plan.order[..turn] {
+        for &earlier in &plan.order[..position] {
             let other = &plan.graph[earlier];
             if plan.action(earlier).device == action.device {
                 let done = if other.synchronous { complete(earlier) } else { submitted(earlier) };
@@ -149,7 +149,7 @@ proptest! {
     }
 
     #[test]
-    fn and_so_does_every_order_that_its_graphs_allow(text in specs::any_spec()) {
+    fn every_order_that_graphs_allow_gives_the_result_of_file_order(text in specs::any_spec()) {
         let plan = plan(&format!("mode = 'graph'\n{text}"));
         let expected = model::in_file_order(&plan);
         for seed in 0..20 {
@@ -200,7 +200,7 @@ fn independent_steps_get_a_stream_each_and_no_wait() {
 }
 
 #[test]
-fn a_graph_ends_at_a_step_of_the_hosts_and_is_replayed_for_a_repeat() {
+fn a_graph_ends_at_a_host_step_and_is_replayed_for_a_repeat() {
     let fill = "fill = 'first'\nvalue = 1";
     let nested =
         "repeat = 2\nsteps = [{ wait = 'device' }, { fill = 'first', value = 1, repeat = 3 }]";
@@ -221,7 +221,7 @@ fn a_graph_ends_at_a_step_of_the_hosts_and_is_replayed_for_a_repeat() {
 }
 
 #[test]
-fn a_repeat_is_timed_turn_by_turn_and_a_loop_as_a_whole() {
+fn a_repeat_is_timed_by_iteration_and_a_for_loop_as_a_whole() {
     let inner = "{ id = 'inner', fill = 'first', value = 1 }, { fill = 'pinned', value = 1 }";
     let text = specs::spec(&[
         "fill = 'first'\nvalue = 1\nfor = { k = '0..2' }",

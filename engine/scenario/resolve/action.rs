@@ -1,11 +1,10 @@
 //! Resolves one iteration of one step, on one device, to an [`Action`].
 
-use super::context::Here;
-use super::ops::Site;
+use super::context::EntryScope;
+use super::ops::OpResolver;
 use super::steps::Steps;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned};
-use crate::scenario::model::Action;
+use crate::diagnostic::{Code, Diagnostic, Spanned};
+use crate::scenario::model::{Action, Iteration};
 use crate::scenario::op::Op;
 use crate::spec::PortableOutcome::Success;
 use crate::spec::{Step, Text};
@@ -13,8 +12,9 @@ use crate::spec::{Step, Text};
 /// `nest` is the step's groups, outermost first, and then the step, which inherits their keys.
 pub fn action(
     nest: &[&Step],
-    scope: &Here,
+    scope: &EntryScope,
     device: usize,
+    iterations: Vec<Iteration>,
     steps: &mut Steps,
 ) -> Result<Option<Action>, Vec<Diagnostic>> {
     let inside_out = || nest.iter().rev();
@@ -27,25 +27,19 @@ pub fn action(
     // `error = "${how}"` may become just `success`, and the step is then an ordinary one.
     let outcomes = outcomes
         .filter(|outcomes| outcomes.iter().any(|outcome| outcome.portable() != Some(Success)));
-    let is_opening = scope
-        .rest()
-        .context
-        .spec
-        .opening_steps()
-        .as_ptr_range()
-        .contains(&std::ptr::from_ref(nest[0]));
+    let setup_steps = scope.context().spec.opening_steps();
+    let is_opening = setup_steps.as_ptr_range().contains(&std::ptr::from_ref(nest[0]));
     let may_not_load = outcomes.as_deref().is_some_and(super::modules::allows_refusal);
-    let site = Site { scope, device, must_fail: outcomes.is_some(), may_not_load, is_opening };
-    let Some(op) = site.op(&step.verb, &mut steps.modules)? else { return Ok(None) };
+    let resolver =
+        OpResolver { scope, device, must_fail: outcomes.is_some(), may_not_load, is_opening };
+    let Some(op) = resolver.op(&step.verb, &mut steps.modules)? else { return Ok(None) };
 
     // The decoder has judged the step's own `error` and `stream`, but not those of its groups.
     let verb = step.verb.kind().row();
     let drops_status = matches!(&op, Op::Call(call) if !call.returns_status || call.at_exit);
     if outcomes.is_some() && (!verb.can_fail || drops_status) {
-        let error = Diagnostic::error(
-            Code::SpecMisplacedKey,
-            "this step has no status for `error` to judge",
-        );
+        let message = "this step has no status for `error` to judge";
+        let error = Diagnostic::error(Code::SpecMisplacedKey, message);
         let help = "take it out of reach of `error`; an `exec` has `exit` for that";
         return Err(error.at(&step.span).help(help).into());
     }
@@ -66,24 +60,14 @@ pub fn action(
         steps.labels.declare_stream_of_call(name, device);
     }
     let stream = if verb.takes_stream { stream(written, op.is_blocking(), scope)? } else { None };
-    let (span, turns) = (step.span.clone(), Vec::new());
-    Ok(Some(Action {
-        op,
-        span,
-        device,
-        stream,
-        ids,
-        turns,
-        after,
-        outcomes,
-        joins_previous: false,
-    }))
+    let (span, joins_previous) = (step.span.clone(), false);
+    Ok(Some(Action { op, span, device, stream, ids, iterations, after, outcomes, joins_previous }))
 }
 
 fn stream(
     written: Option<&Text>,
     blocking: bool,
-    scope: &Here,
+    scope: &EntryScope,
 ) -> Result<Option<String>, Diagnostic> {
     let Some(written) = written else { return Ok(blocking.then(|| "null".to_owned())) };
     let name = written.render(scope)?;

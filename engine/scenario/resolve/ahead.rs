@@ -2,7 +2,7 @@
 //!
 //! A step whose `when` or loops cannot be evaluated without that machine is assumed to run.
 
-use super::context::{Context, Facts};
+use super::context::{CaseDevices, Context};
 use super::modules::Modules;
 use super::{BufferTable, Overrides, buffers, checks, loops, pointers};
 use crate::diagnostic::{Diagnostic, Findings};
@@ -19,16 +19,12 @@ pub fn units_ahead(
     overrides: Overrides,
     environment: &dyn PlanEnvironment,
 ) -> Result<Vec<Unit>, Vec<Diagnostic>> {
-    let (facts, no_buffers) = (Facts::new(allotment), BufferTable::default());
+    let (facts, no_buffers) = (CaseDevices::new(allotment), BufferTable::default());
     let context = Context { spec, case, environment, facts: &facts, buffers: &no_buffers };
     let table = buffers::declare(context, &mut Findings::default());
     let context = Context { buffers: &table, ..context };
-    let mut walk = Walk {
-        context,
-        loops: Vec::new(),
-        modules: Modules::default(),
-        errors: Findings::default(),
-    };
+    let (loops, modules, errors) = Default::default();
+    let mut walk = Walk { context, loops, modules, errors };
     spec.steps.iter().for_each(|step| walk.step(step, 0));
     pointers::symbols(context, &mut walk.modules, &mut walk.errors);
     for expectation in &spec.expectations {
@@ -36,11 +32,8 @@ pub fn units_ahead(
             && matches!(source, TextSource::Build { .. } | TextSource::Assembly(_))
         {
             for device in walk.devices(&expectation.when) {
-                walk.errors.keep(checks::text_source(
-                    source,
-                    &context.scope(&[], Some(device)),
-                    &mut walk.modules,
-                ));
+                let scope = context.scope(&[], Some(device));
+                walk.errors.keep(checks::text_source(source, &scope, &mut walk.modules));
             }
         }
     }

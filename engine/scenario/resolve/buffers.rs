@@ -6,16 +6,14 @@ use std::ops::Range;
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::context::{Context, Here, Local};
-use super::data::{self, Receiver};
+use super::context::{Context, EntryNames, EntryScope};
+use super::data::{self, DataTarget};
 use super::shapes::{MAX_BYTES, Place, shape};
 use super::{placement, pointers};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span, Spanned, did_you_mean};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned, did_you_mean};
 use crate::expr::{BufferRef, Expr, Input};
 use crate::scenario::buffer::{Buffer, BufferId, Layout, Region};
-use crate::spec;
-use crate::spec::{Field, Initial, Member, Memory, Placement, count_of, integer_of};
+use crate::spec::{self, Field, Initial, Member, Memory, Placement, count_of, integer_of};
 
 /// Limits how deep `init`s may read each other, because they are recomputed by recursion.
 const MAX_INIT_CHAIN: usize = 64;
@@ -88,7 +86,7 @@ fn initialise(
     let (context, buffer) = (Context { buffers: table, ..context }, &table.buffers[id]);
     match &member.init {
         Some(Initial::Data(data)) if buffer.init.is_none() => {
-            let target = Receiver { name, element: buffer.element, range: Some(0..buffer.len) };
+            let target = DataTarget { name, element: buffer.element, range: Some(0..buffer.len) };
             let values = data::values(data, &target, &context.scope(&[], Some(buffer.device)))?;
             table.buffers[id].init = Some(values);
         }
@@ -138,19 +136,19 @@ fn check_init_order(buffers: &[Buffer]) -> Result<(), Diagnostic> {
         let edge = |input: &Input| (NodeIndex::new(input.buffer), NodeIndex::new(id));
         graph.extend_with_edges(inputs(id).iter().map(edge));
     }
-    let tangled = |id: usize, fault: String| {
+    let refuse = |id: usize, fault: String| {
         let Buffer { label, span, .. } = &buffers[id];
         Diagnostic::error(Code::PlanCycle, format!("the `init` of `{label}` {fault}"))
             .at(span)
             .help("write it as an expression of `i`, or name the shared part in [let]")
     };
     let sorted = toposort(&graph, None)
-        .map_err(|cycle| tangled(cycle.node_id().index(), "reads itself, in a cycle".to_owned()))?;
+        .map_err(|cycle| refuse(cycle.node_id().index(), "reads itself, in a cycle".to_owned()))?;
     let mut depths = vec![0; buffers.len()];
     for id in sorted.into_iter().map(NodeIndex::index) {
         depths[id] = inputs(id).iter().map(|input| depths[input.buffer] + 1).max().unwrap_or(0);
         if depths[id] > MAX_INIT_CHAIN {
-            return Err(tangled(id, format!("goes through over {MAX_INIT_CHAIN} other buffers")));
+            return Err(refuse(id, format!("goes through over {MAX_INIT_CHAIN} other buffers")));
         }
     }
     Ok(())
@@ -172,7 +170,7 @@ pub fn require_init<'a>(
         .help("give it an `init`"))
 }
 
-impl Local<'_> {
+impl EntryNames<'_> {
     pub fn find_buffer(
         &self,
         name: &str,
@@ -208,7 +206,7 @@ impl Local<'_> {
 /// `may_overrun` lets a slice of device memory pass its end, for the runtime to refuse.
 pub fn region(
     field: &Field<BufferRef>,
-    scope: &Here,
+    scope: &EntryScope,
     may_overrun: bool,
 ) -> Result<Region, Diagnostic> {
     region_of(&*field.get(scope)?, &field.span, scope, may_overrun)
@@ -218,15 +216,14 @@ pub fn region(
 pub fn region_of(
     reference: &BufferRef,
     span: &Span,
-    scope: &Here,
+    scope: &EntryScope,
     may_overrun: bool,
 ) -> Result<Region, Diagnostic> {
     let region = elements_of(reference, span, scope, may_overrun)?;
     let Some(field) = &reference.field else { return Ok(region) };
     let error = Diagnostic::error(Code::PlanBadSlice, "a field has no memory of its own");
-    Err(error
-        .at(&field.span)
-        .help("name the whole buffer; only an expectation or a `save` takes a field"))
+    let help = "name the whole buffer; only an expectation or a `save` takes a field";
+    Err(error.at(&field.span).help(help))
 }
 
 fn field_of(buffer: &Buffer, field: &Spanned<String>) -> Result<BufferId, Diagnostic> {
@@ -248,16 +245,16 @@ fn field_of(buffer: &Buffer, field: &Spanned<String>) -> Result<BufferId, Diagno
 pub fn elements_of(
     reference: &BufferRef,
     span: &Span,
-    scope: &Here,
+    scope: &EntryScope,
     may_overrun: bool,
 ) -> Result<Region, Diagnostic> {
     let BufferRef { name, device, field, slice } = reference;
     let device = device.as_ref().map(|index| integer_of(&index.eval(scope)?, index.span()));
     let mut id = scope.rest().find_buffer(&name.value, device.transpose()?, &name.span)?;
     if let Some(field) = field {
-        id = field_of(&scope.rest().context.buffers.buffers[id], field)?;
+        id = field_of(&scope.buffers()[id], field)?;
     }
-    let buffer = &scope.rest().context.buffers.buffers[id];
+    let buffer = &scope.buffers()[id];
     let bound = |bound: &Option<Expr>, default| match bound {
         Some(bound) => count_of(&bound.eval(scope)?, bound.span()),
         None => Ok(default),

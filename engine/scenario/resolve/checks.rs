@@ -3,12 +3,11 @@
 use indexmap::IndexMap;
 
 use super::buffers::{elements_of, require_init};
-use super::context::{Context, Here};
-use super::data::{self, Receiver};
+use super::context::{Context, EntryScope};
+use super::data::{self, DataTarget};
 use super::modules::{Interest, Modules};
 use super::placement::{self, Condition, Mentions};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, Program};
 use crate::scenario::buffer::Region;
 use crate::scenario::checks::{
@@ -83,7 +82,7 @@ pub fn copies(
     Ok(checks)
 }
 
-fn mentions<'a>(expectation: &Expectation, scope: &'a Here<'a>) -> Mentions<'a> {
+fn mentions<'a>(expectation: &Expectation, scope: &'a EntryScope<'a>) -> Mentions<'a> {
     let mut mentions = Mentions::new(scope);
     match &expectation.subject {
         Subject::Equals { buffer, expected, .. } => {
@@ -108,7 +107,7 @@ fn mentions<'a>(expectation: &Expectation, scope: &'a Here<'a>) -> Mentions<'a> 
 fn kind(
     subject: &Subject,
     span: &Span,
-    scope: &Here,
+    scope: &EntryScope,
     modules: &mut Modules,
 ) -> Result<CheckKind, Diagnostic> {
     Ok(match subject {
@@ -116,13 +115,13 @@ fn kind(
             let region = filled_region(buffer, scope)?;
             let BufferRef { name, field, .. } = &*buffer.get(scope)?;
             let field = field.as_ref().map(|field| format!(".{}", field.value));
-            let target = Receiver {
+            let target = DataTarget {
                 name: &(name.value.clone() + &field.unwrap_or_default()),
-                element: scope.rest().context.buffers.buffers[region.buffer].element,
+                element: scope.buffers()[region.buffer].element,
                 range: Some(region.range.clone()),
             };
             let reference = match &expected.value {
-                Data::File { path, offset } if scope.rest().context.spec.writes_files() => {
+                Data::File { path, offset } if scope.context().spec.writes_files() => {
                     Expected::File(data::file(path, offset, &target, scope)?)
                 }
                 Data::Snapshot(path) => Expected::Snapshot(data::snapshot(path, &target, scope)?),
@@ -152,7 +151,7 @@ fn kind(
 
 pub fn text_source(
     source: &spec::TextSource,
-    scope: &Here,
+    scope: &EntryScope,
     modules: &mut Modules,
 ) -> Result<TextSource, Diagnostic> {
     Ok(match source {
@@ -172,9 +171,9 @@ pub fn text_source(
     })
 }
 
-fn filled_region(buffer: &Field<BufferRef>, scope: &Here) -> Result<Region, Diagnostic> {
+fn filled_region(buffer: &Field<BufferRef>, scope: &EntryScope) -> Result<Region, Diagnostic> {
     let region = elements_of(&*buffer.get(scope)?, &buffer.span, scope, false)?;
-    let buffers = &scope.rest().context.buffers.buffers;
+    let buffers = scope.buffers();
     if let Some(field) = buffers[region.buffer].fields().next() {
         let message = format!("`{}` holds structs", buffers[region.buffer].label);
         let help = format!("expect each field, as in `{}`", buffers[field].label);
@@ -183,14 +182,13 @@ fn filled_region(buffer: &Field<BufferRef>, scope: &Here) -> Result<Region, Diag
     if region.range.is_empty() {
         let error =
             Diagnostic::error(Code::PlanChecksNothing, "this is empty, so nothing is checked");
-        return Err(error
-            .at(&buffer.span)
-            .help("widen it, or leave the expectation out with `when`"));
+        let help = "widen it, or leave the expectation out with `when`";
+        return Err(error.at(&buffer.span).help(help));
     }
     Ok(region)
 }
 
-fn tolerance(comparison: &Comparison, scope: &Here) -> Result<Tolerance, Diagnostic> {
+fn tolerance(comparison: &Comparison, scope: &EntryScope) -> Result<Tolerance, Diagnostic> {
     let bound = |formula: &Formula| match formula.number(scope)? {
         bound if bound.is_finite() && bound >= 0.0 => Ok(bound),
         bound => Err(Diagnostic::error(Code::SpecValue, format!("{bound} is no tolerance"))
@@ -205,14 +203,14 @@ fn tolerance(comparison: &Comparison, scope: &Here) -> Result<Tolerance, Diagnos
     })
 }
 
-fn spanned_text(text: &Text, scope: &Here) -> Result<Spanned<String>, Diagnostic> {
+fn spanned_text(text: &Text, scope: &EntryScope) -> Result<Spanned<String>, Diagnostic> {
     Ok(Spanned::new(text.render(scope)?, text.span.clone()))
 }
 
 fn text_check(
     source: Spanned<TextSource>,
     checks: &TextChecks,
-    scope: &Here,
+    scope: &EntryScope,
 ) -> Result<TextCheck, Diagnostic> {
     let pattern = |text: &Text| {
         let pattern = Pattern { text: text.render(scope)?, span: text.span.clone() };
@@ -229,7 +227,10 @@ fn text_check(
 }
 
 /// Resolves `lines`. If two keys render to the same text, their counts are added.
-fn counted_lines(lines: &List<(Text, Formula)>, scope: &Here) -> Result<CountedLines, Diagnostic> {
+fn counted_lines(
+    lines: &List<(Text, Formula)>,
+    scope: &EntryScope,
+) -> Result<CountedLines, Diagnostic> {
     let mut counts = IndexMap::new();
     for (text, count) in &lines.value {
         let line = text.render(scope)?;

@@ -6,17 +6,17 @@ use std::ops::Range;
 use indexmap::IndexSet;
 
 use super::BufferTable;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope, Value};
 use crate::scenario::PlanEnvironment;
 use crate::scenario::buffer::{Buffer, BufferId, Layout};
 use crate::scenario::machine::Allotment;
-use crate::spec::{Case, Names, Spec};
+use crate::scenario::model::Action;
+use crate::spec::{Case, FACTS, Names, Spec};
 use crate::target::BackendKind;
 
 /// The values of `runtime` and `device` for a case, and a record of how its expressions use them.
-pub struct Facts<'a> {
+pub struct CaseDevices<'a> {
     pub allotment: &'a Allotment<'a>,
     runtime: Value,
     devices: Vec<Value>,
@@ -26,7 +26,7 @@ pub struct Facts<'a> {
     pub ranges: RangeLog,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> CaseDevices<'a> {
     pub fn new(allotment: &'a Allotment<'a>) -> Self {
         let devices = (0..allotment.ordinals.len()).map(|at| allotment.device_value(at)).collect();
         let (spans_all, ranges) = Default::default();
@@ -43,8 +43,9 @@ impl<'a> Facts<'a> {
         0..self.count()
     }
 
-    /// The physical devices that a case holds, if its steps and buffers are on the `named` ones.
-    pub fn held(&self, named: impl Iterator<Item = usize>) -> Vec<usize> {
+    /// The physical devices that a case holds, if it has these actions and buffers.
+    pub fn held(&self, actions: &[Action], buffers: &[Buffer]) -> Vec<usize> {
+        let named = actions.iter().map(|it| it.device).chain(buffers.iter().map(|it| it.device));
         let Allotment { least, ordinals, .. } = self.allotment;
         let count = match self.spans_all.get() {
             true => self.count(),
@@ -73,31 +74,38 @@ pub struct Context<'a> {
     pub spec: &'a Spec,
     pub case: &'a Case,
     pub environment: &'a dyn PlanEnvironment,
-    pub facts: &'a Facts<'a>,
+    pub facts: &'a CaseDevices<'a>,
     pub buffers: &'a BufferTable,
 }
 
 /// All the names that one entry of a spec can use: params, `[let]`, loops, devices and buffers.
-pub type Here<'a> = Names<'a, Local<'a>>;
+pub type EntryScope<'a> = Names<'a, EntryNames<'a>>;
+
+impl<'a> EntryScope<'a> {
+    pub fn context(&self) -> Context<'a> {
+        self.rest().context
+    }
+
+    pub fn buffers(&self) -> &'a [Buffer] {
+        &self.context().buffers.buffers
+    }
+}
 
 impl<'a> Context<'a> {
-    pub fn scope(self, loops: &'a [(&'a str, Value)], dev: Option<usize>) -> Here<'a> {
-        Names::new(
-            self.spec,
-            &self.case.constants,
-            Local { context: self, loops, dev, is_judged: false },
-        )
+    pub fn scope(self, loops: &'a [(&'a str, Value)], dev: Option<usize>) -> EntryScope<'a> {
+        let local = EntryNames { context: self, loops, dev, is_judged: false };
+        Names::new(self.spec, &self.case.constants, local)
     }
 
     /// The scope of a check's expression, which may use measurements such as `seconds()`.
-    pub fn judged_scope(self, dev: usize) -> Here<'a> {
-        let local = Local { context: self, loops: &[], dev: Some(dev), is_judged: true };
+    pub fn judged_scope(self, dev: usize) -> EntryScope<'a> {
+        let local = EntryNames { context: self, loops: &[], dev: Some(dev), is_judged: true };
         Names::new(self.spec, &self.case.constants, local)
     }
 }
 
 /// The names that depend on where an entry runs: its loops, its device, and the buffers.
-pub struct Local<'a> {
+pub struct EntryNames<'a> {
     pub context: Context<'a>,
     loops: &'a [(&'a str, Value)],
     /// The value of `dev`, or `None` in a key that is read before a device is chosen.
@@ -105,7 +113,7 @@ pub struct Local<'a> {
     is_judged: bool,
 }
 
-impl Local<'_> {
+impl EntryNames<'_> {
     pub fn own_device(&self, name: &str, span: &Span) -> Result<usize, Diagnostic> {
         self.dev.ok_or_else(|| {
             let message = format!("`{name}` is not known here, since no device is chosen yet");
@@ -115,7 +123,7 @@ impl Local<'_> {
     }
 }
 
-impl Scope for Local<'_> {
+impl Scope for EntryNames<'_> {
     fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>, Diagnostic> {
         let Context { spec, facts, .. } = self.context;
         Ok(Some(Binding::Value(match name {
@@ -142,7 +150,7 @@ impl Scope for Local<'_> {
     fn names(&self) -> Vec<String> {
         let buffers = self.context.spec.buffers.keys().map(String::as_str);
         let loops = self.loops.iter().map(|(name, _)| *name);
-        let built_in = ["dev", "devices", "device", "backend", "runtime"];
+        let built_in = FACTS.iter().copied();
         loops.chain(buffers).chain(built_in).map(str::to_owned).collect()
     }
 

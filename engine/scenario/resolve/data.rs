@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use super::context::Here;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span, Spanned, counted};
+use super::context::EntryScope;
+use crate::diagnostic::{Code, Diagnostic, Span, Spanned, counted};
 use crate::element::{DataFile, ElementType};
 use crate::expr::{Program, Value};
 use crate::scenario::values::{Random, Values, mix};
 use crate::spec::{Data, Formula, Text};
 
 /// The elements that an `init` or an `equals` gives values for.
-pub struct Receiver<'a> {
+pub struct DataTarget<'a> {
     /// The buffer's name, without its device.
     pub name: &'a str,
     pub element: ElementType,
@@ -19,8 +18,12 @@ pub struct Receiver<'a> {
     pub range: Option<Range<usize>>,
 }
 
-pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<Values, Diagnostic> {
-    let Receiver { name, element, .. } = *target;
+pub fn values(
+    data: &Spanned<Data>,
+    target: &DataTarget,
+    scope: &EntryScope,
+) -> Result<Values, Diagnostic> {
+    let DataTarget { name, element, .. } = *target;
     let bytes = match &data.value {
         Data::Random { bounds, seed } => return random(bounds, seed, target, scope, &data.span),
         // A formula with no constant value uses `i` or a buffer, or has an error that recurs below.
@@ -48,8 +51,8 @@ pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<V
 /// The elements' bytes, if the data is an array, bits or a file.
 pub fn listed(
     data: &Spanned<Data>,
-    target: &Receiver,
-    scope: &Here,
+    target: &DataTarget,
+    scope: &EntryScope,
 ) -> Result<Option<Vec<u8>>, Diagnostic> {
     let element = target.element;
     let words: Result<Vec<u64>, Diagnostic> = match &data.value {
@@ -60,7 +63,7 @@ pub fn listed(
         }
         Data::File { path, offset } => {
             let file = file(path, offset, target, scope)?;
-            return file.decode(scope.rest().context.environment.read(&file.path)).map(Some);
+            return file.decode(scope.context().environment.read(&file.path)).map(Some);
         }
         Data::Formula(formula) => match formula.value(scope) {
             Ok(Value::Array(values)) => {
@@ -81,8 +84,8 @@ pub fn listed(
 pub fn file(
     path: &Text,
     offset: &Option<Formula>,
-    target: &Receiver,
-    scope: &Here,
+    target: &DataTarget,
+    scope: &EntryScope,
 ) -> Result<DataFile, Diagnostic> {
     let file = DataFile {
         path: path.path(scope)?,
@@ -95,7 +98,11 @@ pub fn file(
 }
 
 /// A snapshot's file. It must be named .npy, so that `--bless` overwrites no other kind of file.
-pub fn snapshot(path: &Text, target: &Receiver, scope: &Here) -> Result<DataFile, Diagnostic> {
+pub fn snapshot(
+    path: &Text,
+    target: &DataTarget,
+    scope: &EntryScope,
+) -> Result<DataFile, Diagnostic> {
     if path.path(scope)?.extension().is_none_or(|extension| extension != "npy") {
         let error = Diagnostic::error(Code::SpecValue, "a snapshot is a .npy file");
         return Err(error.at(&path.span).help("end its name with `.npy`"));
@@ -110,7 +117,7 @@ pub fn encode(element: ElementType, value: &Value, span: &Span) -> Result<u64, D
     })
 }
 
-fn bits(element: ElementType, entry: &Formula, scope: &Here) -> Result<u64, Diagnostic> {
+fn bits(element: ElementType, entry: &Formula, scope: &EntryScope) -> Result<u64, Diagnostic> {
     let (bits, width) = (entry.integer(scope)?, 8 * element.size());
     if bits < 0 || bits >> width != 0 {
         let message = format!("{bits} is not a pattern of {width} bits, as {element} needs");
@@ -123,8 +130,8 @@ fn bits(element: ElementType, entry: &Formula, scope: &Here) -> Result<u64, Diag
 fn random(
     [low, high]: &[Formula; 2],
     seed: &Option<Formula>,
-    target: &Receiver,
-    scope: &Here,
+    target: &DataTarget,
+    scope: &EntryScope,
     span: &Span,
 ) -> Result<Values, Diagnostic> {
     let element = target.element;

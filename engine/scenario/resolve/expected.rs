@@ -1,15 +1,18 @@
 //! Resolves the values of an `equals`, which has stricter rules than an `init`.
 
-use super::context::Here;
-use super::data::{self, Receiver};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned};
+use super::context::EntryScope;
+use super::data::{self, DataTarget};
+use crate::diagnostic::{Code, Diagnostic, Spanned};
 use crate::element::ElementType;
 use crate::expr::Program;
 use crate::scenario::values::Values;
 use crate::spec::{Data, Formula};
 
-pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<Values, Diagnostic> {
+pub fn values(
+    data: &Spanned<Data>,
+    target: &DataTarget,
+    scope: &EntryScope,
+) -> Result<Values, Diagnostic> {
     let element = target.element;
     let constants = match &data.value {
         // A formula with no constant value uses `i` or a buffer, or has an error that recurs below.
@@ -34,9 +37,8 @@ pub fn values(data: &Spanned<Data>, target: &Receiver, scope: &Here) -> Result<V
     }
     if !names_nan && is_all_nan(&values, element) {
         let message = "this is NaN for every element, but the spec never wrote `nan`";
-        return Err(Diagnostic::error(Code::PlanChecksNothing, message)
-            .at(&data.span)
-            .help("mend the expected values, or write `nan` if that is the right result"));
+        let help = "mend the expected values, or write `nan` if that is the right result";
+        return Err(Diagnostic::error(Code::PlanChecksNothing, message).at(&data.span).help(help));
     }
     Ok(values)
 }

@@ -4,24 +4,22 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
 
 use super::buffers::{elements_of, require_init};
-use super::ops::Site;
+use super::ops::OpResolver;
 use crate::device::{self, CallArgument};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::element::{ElementType, NamedFormat};
 use crate::expr::{BufferRef, Expr, Program, Value};
 use crate::scenario::checks::Check;
 use crate::scenario::model::{Action, Call, CallOperand, Exec, Operand};
 use crate::scenario::op::Op;
-use crate::spec;
-use crate::spec::{Argument, Field, Returns, Text, entries, environment};
+use crate::spec::{self, Argument, Field, Returns, Text, entries, environment};
 use crate::target::BackendKind;
 
 fn bad_argument(message: impl Into<String>, span: &Span, help: &str) -> Diagnostic {
     Diagnostic::error(Code::PlanArgument, message).at(span).help(help)
 }
 
-impl Site<'_> {
+impl OpResolver<'_> {
     pub fn save(&self, buffer: &Field<BufferRef>, to: &Text) -> Result<Op, Diagnostic> {
         let region = elements_of(&*buffer.get(self.scope)?, &buffer.span, self.scope, false)?;
         let path = to.path(self.scope)?;
@@ -30,9 +28,8 @@ impl Site<'_> {
         match NamedFormat::of(&path) {
             NamedFormat::Npy if holds_structs => {
                 let error = Diagnostic::error(Code::SpecValue, "structs are not saved as .npy");
-                return Err(error
-                    .at(&to.span)
-                    .help("save each field, or raw bytes to a .bin file"));
+                let help = "save each field, or raw bytes to a .bin file";
+                return Err(error.at(&to.span).help(help));
             }
             // Bytes may take any file name, since a kernel may have written text or an image.
             NamedFormat::Foreign(_) if holds_structs || buffer.element.size() > 1 => {
@@ -88,7 +85,7 @@ impl Site<'_> {
 
     /// Skips the case if `name` is another backend's function, and is an error if it is nobody's.
     fn require_entry_point(&self, name: &str, span: &Span) -> Result<(), Diagnostic> {
-        let context = self.scope.rest().context;
+        let context = self.scope.context();
         if context.environment.has_entry_point(name) {
             return Ok(());
         }
@@ -115,11 +112,8 @@ impl Site<'_> {
             match &*field.get(self.scope)? {
                 Argument::Stream(_) if at_exit => {
                     let message = "the case's streams are gone by the time that it exits";
-                    return Err(bad_argument(
-                        message,
-                        &field.span,
-                        "pass \"null\", or remove `at`",
-                    ));
+                    let help = "pass \"null\", or remove `at`";
+                    return Err(bad_argument(message, &field.span, help));
                 }
                 Argument::Stream(name) => return Ok(CallOperand::Stream(name.clone())),
                 Argument::Computed(expr) | Argument::Named(_, Ok(expr)) => {
@@ -143,19 +137,14 @@ impl Site<'_> {
                 return Ok(CallOperand::Text(CString::new(&*text).unwrap_or_default()));
             }
             Operand::Cast(..) | Operand::Members(_) => {
-                return Err(bad_argument(
-                    "a call cannot take a struct",
-                    &span,
-                    "pass a host buffer, if it takes one by address",
-                ));
+                let message = "a call cannot take a struct";
+                let help = "pass a host buffer, if it takes one by address";
+                return Err(bad_argument(message, &span, help));
             }
             Operand::Value(other) => {
                 let help = "pass a number, text with no NUL, or a buffer";
-                return Err(bad_argument(
-                    format!("a call cannot take {}", other.kind()),
-                    &span,
-                    help,
-                ));
+                let message = format!("a call cannot take {}", other.kind());
+                return Err(bad_argument(message, &span, help));
             }
         }))
     }
@@ -173,7 +162,7 @@ impl Site<'_> {
             return Err(bad_argument("a call cannot take a float from a buffer", span, help));
         }
         let initial = program.inputs().iter().filter(|input| input.initial);
-        require_init(initial, &self.scope.rest().context.buffers.buffers, span)?;
+        require_init(initial, self.scope.buffers(), span)?;
         Ok(Some(CallOperand::Stored(Spanned::new(program, span.clone()))))
     }
 }
@@ -186,11 +175,8 @@ pub fn check_saves(actions: &[Action], errors: &mut Findings) {
             && *savers.entry((span, path)).or_insert(device) != device
         {
             let message = format!("several devices would save to {}", path.display());
-            errors.add(
-                Diagnostic::error(Code::SpecValue, message)
-                    .at(span)
-                    .help("put `${dev}` in the name"),
-            );
+            let help = "put `${dev}` in the name";
+            errors.add(Diagnostic::error(Code::SpecValue, message).at(span).help(help));
         }
     }
 }

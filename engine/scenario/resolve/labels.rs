@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::context::Here;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span, Spanned, did_you_mean};
+use super::context::EntryScope;
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned, did_you_mean};
 use crate::scenario::checks::Check;
 use crate::scenario::model::Action;
 use crate::spec::{Spec, Step, Text, with_inner_steps};
@@ -75,7 +74,7 @@ impl Labels {
 
     /// Records the labels of a step that does not run, as far as they can be rendered. Its ids stay
     /// free for a step that runs in its place.
-    pub fn left_out(&mut self, step: &Step, scope: &Here) {
+    pub fn left_out(&mut self, step: &Step, scope: &EntryScope) {
         for step in with_inner_steps(std::slice::from_ref(step)) {
             let render = |text: &Option<Text>| text.as_ref()?.render(scope).ok();
             self.unused_ids.extend(render(&step.id));

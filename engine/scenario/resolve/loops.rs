@@ -1,13 +1,12 @@
 //! Evaluates the values that a step's `for` loops over.
 
-use super::context::Here;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use super::context::EntryScope;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::expr::{Expr, Reference, Sequence, Value};
 use crate::spec::{Loop, Step, integer_of};
 
 /// The free names in the step's `for` and `repeat`.
-pub fn references(step: &Step, scope: &Here) -> Vec<Reference> {
+pub fn references(step: &Step, scope: &EntryScope) -> Vec<Reference> {
     let mut references: Vec<Reference> =
         step.repeat.iter().flat_map(|count| count.references(scope)).collect();
     for entry in step.loops.values() {
@@ -33,7 +32,7 @@ pub fn references(step: &Step, scope: &Here) -> Vec<Reference> {
 /// The loop's values. A reversed range is no mistake if `when` leaves the step out anyway.
 pub fn sequence(
     written: &Loop,
-    scope: &Here,
+    scope: &EntryScope,
     is_left_out: impl FnOnce() -> bool,
 ) -> Result<Box<dyn Iterator<Item = Value>>, Diagnostic> {
     let field = match written {
@@ -49,7 +48,7 @@ pub fn sequence(
         Sequence::Range(start, end) => {
             let (start, end) = (bound(start)?, bound(end)?);
             if start <= end || !is_left_out() {
-                let (_, uses) = scope.rest().context.facts.ranges.entry(&field.span, "for");
+                let (_, uses) = scope.context().facts.ranges.entry(&field.span, "for");
                 uses.note(start, end, false, &field.span);
             }
             let value = |index| i64::try_from(index).map_or(Value::Uint(index as u64), Value::Int);
@@ -59,12 +58,11 @@ pub fn sequence(
             Value::Array(values) => {
                 Ok(Box::new((0..values.len()).map(move |at| values[at].clone())))
             }
-            other => Err(Diagnostic::error(
-                Code::SpecValue,
-                format!("cannot loop over {}", other.kind()),
-            )
-            .at(&field.span)
-            .help("write a range such as \"0..8\", or an array")),
+            other => {
+                let message = format!("cannot loop over {}", other.kind());
+                let help = "write a range such as \"0..8\", or an array";
+                Err(Diagnostic::error(Code::SpecValue, message).at(&field.span).help(help))
+            }
         },
     }
 }

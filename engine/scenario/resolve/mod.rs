@@ -20,18 +20,17 @@ mod steps;
 mod transfers;
 mod unit;
 
+pub use ahead::units_ahead;
 pub use buffers::BufferTable;
-pub use context::{Context, Facts};
+pub use context::{CaseDevices, Context};
 pub use labels::{BUILT_IN_STREAMS, unknown_step, unknown_stream};
-pub use setup::{Opening, opening};
+pub use setup::{Opening, resolve_setup};
 
-pub use self::ahead::units_ahead;
 use super::filler::Filler;
 use super::machine::Allotment;
 use super::model::{Action, Scenario};
 use super::reach;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings};
+use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::scenario::PlanEnvironment;
 use crate::spec::{Case, Mode, Order, Spec};
 
@@ -53,7 +52,7 @@ pub fn resolve(
     environment: &dyn PlanEnvironment,
 ) -> Result<Scenario, Vec<Diagnostic>> {
     let mut errors = Findings::default();
-    let (facts, no_buffers) = (Facts::new(allotment), BufferTable::default());
+    let (facts, no_buffers) = (CaseDevices::new(allotment), BufferTable::default());
     let context = Context { spec, case, environment, facts: &facts, buffers: &no_buffers };
     let mut table = buffers::declare(context, &mut errors);
     for buffer in table.buffers.iter_mut().filter(|_| overrides.drops_guards) {
@@ -91,19 +90,14 @@ pub fn resolve(
     }
     errors.into_result()?;
     symbols.into_iter().for_each(|(id, symbol)| table.buffers[id].symbol = Some(symbol));
+    let held = facts.held(&steps.actions, &table.buffers);
     let mut scenario = Scenario {
         order,
         graph_mode,
         graphs_span_devices: environment.graphs_span_devices(),
         writes_profiles,
         ordinals: allotment.ordinals.clone(),
-        held: facts.held(
-            steps
-                .actions
-                .iter()
-                .map(|action| action.device)
-                .chain(table.buffers.iter().map(|buffer| buffer.device)),
-        ),
+        held,
         loads: std::mem::take(&mut steps.modules.loads),
         units: steps.modules.into_units(overrides),
         actions: steps.actions,

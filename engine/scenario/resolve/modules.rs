@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Overrides;
-use super::context::{Context, Here};
+use super::context::{Context, EntryScope};
 use super::unit::unit;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span, did_you_mean, one_of};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, did_you_mean, one_of};
 use crate::module::Request;
 use crate::scenario::buffer::{Symbol, one_variable};
 use crate::scenario::model::{Load, Making, Unit};
@@ -18,11 +17,11 @@ pub struct Modules {
     units: Vec<Unit>,
     pub loads: Vec<Load>,
     /// Each of `units` before any kernel or variable was added, to compare a new unit with.
-    blanks: Vec<Unit>,
+    originals: Vec<Unit>,
     /// An index into `loads`, by the module's position in the spec and the device.
     loaded: HashMap<(usize, usize), usize>,
     /// The units that an expectation says must compile.
-    sound: HashSet<usize>,
+    must_compile: HashSet<usize>,
     /// Where each `symbol` is written, by its load and its variable.
     variables: HashMap<(usize, usize), Span>,
     /// The units whose messages or assembly an expectation reads.
@@ -45,7 +44,7 @@ impl Modules {
         launch: &Launch,
         device: usize,
         allows_refusal: bool,
-        scope: &Here,
+        scope: &EntryScope,
     ) -> Result<(usize, usize), Diagnostic> {
         let load = self.load(chosen(&launch.module, &launch.kernel, scope)?, device, scope)?;
         let name = launch.kernel.render(scope)?;
@@ -65,7 +64,7 @@ impl Modules {
         symbol: &Text,
         module: &Option<Text>,
         device: usize,
-        scope: &Here,
+        scope: &EntryScope,
     ) -> Result<Symbol, Diagnostic> {
         let load = self.load(chosen(module, symbol, scope)?, device, scope)?;
         let name = symbol.render(scope)?;
@@ -83,11 +82,16 @@ impl Modules {
         Ok(Symbol { load, variable })
     }
 
-    fn load(&mut self, module: usize, device: usize, scope: &Here) -> Result<usize, Diagnostic> {
+    fn load(
+        &mut self,
+        module: usize,
+        device: usize,
+        scope: &EntryScope,
+    ) -> Result<usize, Diagnostic> {
         if let Some(&load) = self.loaded.get(&(module, device)) {
             return Ok(load);
         }
-        let unit = self.unit_like(unit(scope.rest().context, module, device, true)?);
+        let unit = self.unit_like(unit(scope.context(), module, device, true)?);
         self.loaded.insert((module, device), self.loads.len());
         self.loads.push(Load { unit, device });
         Ok(self.loads.len() - 1)
@@ -98,17 +102,17 @@ impl Modules {
         &mut self,
         name: &Text,
         interest: Interest,
-        scope: &Here,
+        scope: &EntryScope,
     ) -> Result<usize, Diagnostic> {
         let (module, device) = (named(name, scope)?, scope.rest().dev.unwrap_or(0));
         let is_launched = self.loaded.keys().any(|&(launched, _)| launched == module);
-        let position = self.unit_like(unit(scope.rest().context, module, device, is_launched)?);
+        let position = self.unit_like(unit(scope.context(), module, device, is_launched)?);
         self.inspected.insert(position);
         let unit = &mut self.units[position];
         unit.request.assembly |= interest == Interest::Assembly;
         match interest {
             Interest::Failure => unit.must_fail = Some(name.span.clone()),
-            Interest::Success => _ = self.sound.insert(position),
+            Interest::Success => _ = self.must_compile.insert(position),
             Interest::Messages | Interest::Assembly => {}
         }
         let (fault, help) = match unit.making {
@@ -119,7 +123,7 @@ impl Modules {
                 "must not compile, but its code is needed",
                 "give the failing source a module of its own",
             ),
-            _ if unit.must_fail.is_some() && self.sound.contains(&position) => {
+            _ if unit.must_fail.is_some() && self.must_compile.contains(&position) => {
                 ("must both compile and not compile", "make its expectations agree on `fails`")
             }
             _ => return Ok(position),
@@ -152,8 +156,8 @@ impl Modules {
 
     /// The index of the unit that equals `new`, which is added if there is none.
     fn unit_like(&mut self, new: Unit) -> usize {
-        self.blanks.iter().position(|blank| *blank == new).unwrap_or_else(|| {
-            self.blanks.push(new.clone());
+        self.originals.iter().position(|original| *original == new).unwrap_or_else(|| {
+            self.originals.push(new.clone());
             self.units.push(new);
             self.units.len() - 1
         })
@@ -164,13 +168,8 @@ impl Modules {
         let used: HashSet<&String> = self.units.iter().map(|unit| &unit.name).collect();
         for (module, name) in context.spec.modules.keys().enumerate() {
             if !used.contains(name) && !errors.is_full() {
-                errors.extend(
-                    unit(context, module, 0, false)
-                        .err()
-                        .into_iter()
-                        .filter(Diagnostic::is_error)
-                        .collect(),
-                );
+                let error = unit(context, module, 0, false).err().filter(Diagnostic::is_error);
+                errors.extend(Vec::from_iter(error));
             }
         }
     }
@@ -181,8 +180,8 @@ pub fn allows_refusal(outcomes: &[StepOutcome]) -> bool {
     outcomes.iter().any(|it| it.portable().is_none_or(PortableOutcome::may_refuse_module))
 }
 
-fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {
-    let (modules, name) = (&scope.rest().context.spec.modules, text.render(scope)?);
+fn named(text: &Text, scope: &EntryScope) -> Result<usize, Diagnostic> {
+    let (modules, name) = (&scope.context().spec.modules, text.render(scope)?);
     modules.get_index_of(&name).ok_or_else(|| {
         let error = Diagnostic::error(Code::PlanUnknownModule, format!("unknown module `{name}`"));
         error.at(&text.span).help(did_you_mean(&name, modules.keys()))
@@ -190,8 +189,8 @@ fn named(text: &Text, scope: &Here) -> Result<usize, Diagnostic> {
 }
 
 /// The module that `module` names, or else the only one. `name` is the kernel or variable.
-fn chosen(module: &Option<Text>, name: &Text, scope: &Here) -> Result<usize, Diagnostic> {
-    let modules = &scope.rest().context.spec.modules;
+fn chosen(module: &Option<Text>, name: &Text, scope: &EntryScope) -> Result<usize, Diagnostic> {
+    let modules = &scope.context().spec.modules;
     let error = |message| Diagnostic::error(Code::PlanUnknownModule, message).at(&name.span);
     match (module, modules.len()) {
         (Some(text), _) => named(text, scope),

@@ -1,21 +1,19 @@
 //! Resolves one step's verb, on one device, to an [`Op`].
 
 use super::buffers::{region, region_of};
-use super::context::Here;
+use super::context::EntryScope;
 use super::modules::Modules;
 use super::placement::Mentions;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, Expr, Value};
 use crate::scenario::buffer::{Buffer, Region};
 use crate::scenario::model::{Launch, Operand};
 use crate::scenario::op::Op;
-use crate::spec;
-use crate::spec::{Argument, Field, Formula, List, Verb, entries};
+use crate::spec::{self, Argument, Field, Formula, List, Verb, entries};
 
 /// Resolves verbs in one scope and on one device. `host` and `transfers` have more of its methods.
-pub struct Site<'a> {
-    pub scope: &'a Here<'a>,
+pub struct OpResolver<'a> {
+    pub scope: &'a EntryScope<'a>,
     pub device: usize,
     /// Whether the step has an `error`. Bad values then go to the runtime, for it to refuse.
     pub must_fail: bool,
@@ -26,7 +24,7 @@ pub struct Site<'a> {
 }
 
 /// Adds the names in the verb's keys, which decide the device of a step that has no `device`.
-pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
+pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &EntryScope) {
     match verb {
         Verb::Launch(launch) => {
             mention_operands(entries(&launch.args), mentions, scope);
@@ -51,7 +49,7 @@ pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &Here) {
     }
 }
 
-fn mention_operands(operands: &[spec::Operand], mentions: &mut Mentions, scope: &Here) {
+fn mention_operands(operands: &[spec::Operand], mentions: &mut Mentions, scope: &EntryScope) {
     for operand in operands {
         if let spec::Operand::Members(members) = operand {
             mention_operands(&members.value, mentions, scope);
@@ -66,7 +64,7 @@ fn mention_operands(operands: &[spec::Operand], mentions: &mut Mentions, scope: 
     }
 }
 
-impl Site<'_> {
+impl OpResolver<'_> {
     /// Returns `None` for a group, which has no op of its own.
     pub fn op(&self, verb: &Verb, modules: &mut Modules) -> Result<Option<Op>, Vec<Diagnostic>> {
         let op = match verb {
@@ -93,7 +91,7 @@ impl Site<'_> {
     }
 
     pub fn buffer(&self, region: &Region) -> &Buffer {
-        &self.scope.rest().context.buffers.buffers[region.buffer]
+        &self.scope.buffers()[region.buffer]
     }
 
     pub fn is_set(&self, flag: &Option<Formula>) -> Result<bool, Diagnostic> {
@@ -101,8 +99,8 @@ impl Site<'_> {
     }
 
     fn launch(&self, launch: &spec::Launch, modules: &mut Modules) -> Result<Op, Vec<Diagnostic>> {
-        let mut errors = crate::diagnostic::Findings::default();
-        let facts = self.scope.rest().context.facts.allotment.facts(self.device);
+        let mut errors = Findings::default();
+        let facts = self.scope.context().facts.allotment.facts(self.device);
         let found = errors.keep(modules.find(launch, self.device, self.may_not_load, self.scope));
         let grid = errors.keep(self.extent("grid", &launch.grid, facts.max_grid_size, u32::MAX));
         let threads = facts.max_threads_per_block;
@@ -119,7 +117,7 @@ impl Site<'_> {
                 if errors.is_empty() =>
             {
                 let (operands, reaches) = (Spanned::new(operands, span), Vec::new());
-                Ok(Op::Launch(Box::new(Launch {
+                let launch = Launch {
                     load,
                     kernel,
                     grid,
@@ -128,7 +126,8 @@ impl Site<'_> {
                     cooperative,
                     operands,
                     reaches,
-                })))
+                };
+                Ok(Op::Launch(Box::new(launch)))
             }
             _ => Err(errors.into_vec()),
         }
@@ -166,16 +165,14 @@ impl Site<'_> {
         };
         // A device that runs no kernels has no limits to check, and the case will be skipped.
         let is_bounded =
-            !self.must_fail && self.scope.rest().context.facts.allotment.facts(self.device).kernels;
+            !self.must_fail && self.scope.context().facts.allotment.facts(self.device).kernels;
         let written = match &sizes.value[..] {
             [only]
                 if let Value::Array(entries) = only.value(self.scope)?
                     && (1..=3).contains(&entries.len()) =>
             {
-                &entries
-                    .iter()
-                    .map(|entry| Formula::Literal(entry.clone(), only.span().clone()))
-                    .collect::<Vec<_>>()
+                let literal = |entry: &Value| Formula::Literal(entry.clone(), only.span().clone());
+                &Vec::from_iter(entries.iter().map(literal))
             }
             several => several,
         };
@@ -215,10 +212,8 @@ impl Site<'_> {
             }
             spec::Operand::Members(Spanned { value: members, span }) => {
                 let members = members.iter().map(|member| self.operand_at(member, true));
-                return Ok(Spanned::new(
-                    Operand::Members(members.collect::<Result<_, _>>()?),
-                    span.clone(),
-                ));
+                let members = Operand::Members(members.collect::<Result<_, _>>()?);
+                return Ok(Spanned::new(members, span.clone()));
             }
             spec::Operand::Written(field) => field,
         };
@@ -229,7 +224,7 @@ impl Site<'_> {
                 None => Operand::Value(value),
             })
         };
-        let buffers = &self.scope.rest().context.spec.buffers;
+        let buffers = &self.scope.context().spec.buffers;
         let operand = match &*field.get(self.scope)? {
             Argument::Null => Operand::Null,
             Argument::Named(buffer, Ok(expr)) if !buffers.contains_key(&buffer.name.value) => {
@@ -242,9 +237,8 @@ impl Site<'_> {
             Argument::Stream(_) => {
                 let error =
                     Diagnostic::error(Code::PlanArgument, "only a `call` takes a stream's handle");
-                return Err(error
-                    .at(&field.span)
-                    .help("to launch on a stream, use the key `stream`"));
+                let help = "to launch on a stream, use the key `stream`";
+                return Err(error.at(&field.span).help(help));
             }
         };
         Ok(Spanned::new(operand, field.span.clone()))
@@ -257,11 +251,10 @@ impl Site<'_> {
         }
         let region = region(buffer, self.scope, false)?;
         let name = &buffer.get(self.scope)?.name.value;
-        if self.scope.rest().context.spec.buffers[name].value.symbol.is_some() {
+        if self.scope.context().spec.buffers[name].value.symbol.is_some() {
             let message = format!("`{name}` is a variable, which lives as long as its module");
-            return Err(Diagnostic::error(Code::PlanLifetime, message)
-                .at(&buffer.span)
-                .help("remove this step"));
+            let help = "remove this step";
+            return Err(Diagnostic::error(Code::PlanLifetime, message).at(&buffer.span).help(help));
         }
         Ok(region)
     }

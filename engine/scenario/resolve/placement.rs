@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::context::{Context, Here};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use super::context::{Context, EntryScope};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::expr::{BufferRef, Expr, Reference, Value};
 use crate::spec::{Field, Formula, Placement, integer_of};
 
 /// The devices that a `device` key names.
-pub fn stated(field: &Field<Placement>, scope: &Here) -> Result<Range<usize>, Diagnostic> {
-    let facts = scope.rest().context.facts;
+pub fn stated(field: &Field<Placement>, scope: &EntryScope) -> Result<Range<usize>, Diagnostic> {
+    let facts = scope.context().facts;
     match &*field.get(scope)? {
         Placement::Each => Ok(facts.all()),
         Placement::At(index) => {
@@ -47,7 +46,11 @@ impl<'a> Condition<'a> {
 }
 
 /// Whether `when` holds on the scope's device. `is_by_default` says that the entry names no device.
-pub fn applies(when: &Formula, scope: &Here, is_by_default: bool) -> Result<bool, Diagnostic> {
+pub fn applies(
+    when: &Formula,
+    scope: &EntryScope,
+    is_by_default: bool,
+) -> Result<bool, Diagnostic> {
     if when.holds(scope)? {
         return Ok(true);
     }
@@ -67,20 +70,20 @@ pub fn applies(when: &Formula, scope: &Here, is_by_default: bool) -> Result<bool
 /// Keys are evaluated as if on device 0. A key that fails is ignored here, and is reported when the
 /// entry itself is resolved.
 pub struct Mentions<'a> {
-    scope: &'a Here<'a>,
+    scope: &'a EntryScope<'a>,
     references: Vec<Reference>,
     expanded: HashSet<String>,
 }
 
 impl<'a> Mentions<'a> {
-    pub fn new(scope: &'a Here<'a>) -> Self {
+    pub fn new(scope: &'a EntryScope<'a>) -> Self {
         Self { scope, references: Vec::new(), expanded: HashSet::new() }
     }
 
     pub fn add(&mut self, mut references: Vec<Reference>) {
         references.reverse();
         while let Some(reference) = references.pop() {
-            match self.scope.rest().context.spec.lets.get(&reference.name) {
+            match self.scope.context().spec.lets.get(&reference.name) {
                 Some(formula) if self.expanded.insert(reference.name.clone()) => {
                     references.extend(formula.value.references(self.scope).into_iter().rev());
                 }
@@ -115,7 +118,7 @@ impl<'a> Mentions<'a> {
         }
     }
 
-    pub fn depends_on_device(references: Vec<Reference>, scope: &Here) -> bool {
+    pub fn depends_on_device(references: Vec<Reference>, scope: &EntryScope) -> bool {
         let mut mentions = Mentions::new(scope);
         mentions.add(references);
         mentions.names_own_buffer()
@@ -124,7 +127,7 @@ impl<'a> Mentions<'a> {
 
     /// Whether a per-device buffer is named without `@`, which means the entry's own copy.
     fn names_own_buffer(&self) -> bool {
-        let table = self.scope.rest().context.buffers;
+        let table = self.scope.context().buffers;
         self.references.iter().any(|reference| {
             reference.device.is_none() && table.get(&reference.name).is_some_and(|b| b.per_device)
         })

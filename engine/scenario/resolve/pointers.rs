@@ -3,8 +3,7 @@
 use super::buffers::region_of;
 use super::context::Context;
 use super::modules::Modules;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, counted};
+use crate::diagnostic::{Code, Diagnostic, Findings, counted};
 use crate::expr::Value;
 use crate::scenario::buffer::{Buffer, BufferId, Region, Symbol};
 use crate::spec::{Argument, Field, List, Memory};
@@ -22,10 +21,8 @@ pub fn targets(
     let Buffer { label, len, device, .. } = buffer;
     if is_listed && entries.value.len() != *len {
         let given = counted(entries.value.len(), "element");
-        let error = Diagnostic::error(
-            Code::PlanLength,
-            format!("this has {given}, but `{label}` takes {len}"),
-        );
+        let message = format!("this has {given}, but `{label}` takes {len}");
+        let error = Diagnostic::error(Code::PlanLength, message);
         return Err(error.at(&entries.span).help("make the lengths agree"));
     }
     if *len > MAX_POINTERS {

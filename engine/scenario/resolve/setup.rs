@@ -3,12 +3,11 @@
 //! Setup happens before the case is planned, because those programs may write its files.
 
 use super::buffers::BufferTable;
-use super::context::{Context, Facts};
+use super::context::{CaseDevices, Context};
 use super::modules::Modules;
 use super::{buffers, checks, steps};
 use crate::device::Limit;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Findings, Spanned};
 use crate::scenario::PlanEnvironment;
 use crate::scenario::checks::Check;
 use crate::scenario::machine::Allotment;
@@ -31,8 +30,8 @@ pub struct Opening {
 impl Opening {
     /// Checks that each of the scenario's setup programs has run, since the executor skips them.
     pub fn check_covers(&self, scenario: &Scenario) -> Result<(), Diagnostic> {
-        let mut ran = self.actions.iter().filter_map(opening_program);
-        let mut planned = scenario.actions.iter().filter_map(|a| Some((a, opening_program(a)?)));
+        let mut ran = self.actions.iter().filter_map(setup_program);
+        let mut planned = scenario.actions.iter().filter_map(|a| Some((a, setup_program(a)?)));
         let Some((missed, _)) = planned.find(|(_, exec)| !ran.any(|other| other == *exec)) else {
             return Ok(());
         };
@@ -42,18 +41,18 @@ impl Opening {
     }
 }
 
-fn opening_program(action: &Action) -> Option<&Exec> {
+fn setup_program(action: &Action) -> Option<&Exec> {
     if let Op::Exec(exec) = &action.op { exec.is_opening.then_some(exec) } else { None }
 }
 
-pub fn opening(
+pub fn resolve_setup(
     spec: &Spec,
     case: &Case,
     allotment: &Allotment,
     environment: &dyn PlanEnvironment,
 ) -> Result<Opening, Vec<Diagnostic>> {
     let mut errors = Findings::default();
-    let (facts, mut table) = (Facts::new(allotment), BufferTable::default());
+    let (facts, mut table) = (CaseDevices::new(allotment), BufferTable::default());
     if !spec.opening_steps().is_empty() {
         // Errors are dropped: a buffer's file may not exist yet, and planning reports the rest.
         let context = Context { spec, case, environment, facts: &facts, buffers: &table };
@@ -85,8 +84,7 @@ pub fn opening(
             all.actions
         }
     };
-    let named = all.iter().map(|action| action.device);
-    let held = facts.held(named.chain(table.buffers.iter().map(|buffer| buffer.device)));
+    let held = facts.held(&all, &table.buffers);
     Ok(Opening {
         limits,
         ordinals: allotment.ordinals.clone(),
@@ -120,9 +118,9 @@ fn merges_output(context: Context) -> bool {
 
 /// Refuses a text check between setup programs, which all run before any check is judged.
 pub fn check_afters(actions: &[Action], checks: &[Check], errors: &mut Findings) {
-    let is_opening = |action: &&Action| opening_program(action).is_some();
-    let opening: Vec<&Action> = actions.iter().take_while(is_opening).collect();
-    let Some((last, earlier)) = opening.split_last() else { return };
+    let is_opening = |action: &&Action| setup_program(action).is_some();
+    let programs: Vec<&Action> = actions.iter().take_while(is_opening).collect();
+    let Some((last, earlier)) = programs.split_last() else { return };
     let afters =
         checks.iter().filter(|check| check.text().is_some()).flat_map(|check| &check.after);
     for Spanned { value: id, span } in afters {

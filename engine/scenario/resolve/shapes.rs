@@ -1,14 +1,12 @@
 //! Resolves the type, length and layout of one entry of `[buffers]`, on one device.
 
-use super::context::Here;
-use super::data::{self, Receiver};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span, Spanned};
+use super::context::EntryScope;
+use super::data::{self, DataTarget};
+use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::element::ElementType;
 use crate::scenario::buffer::{Buffer, BufferId, Layout};
 use crate::scenario::values::Values;
-use crate::spec;
-use crate::spec::{Contents, Initial, Member, Memory};
+use crate::spec::{self, Contents, Initial, Member, Memory};
 
 /// The largest buffer. It leaves room in an `isize` for guards, and for sums of offsets.
 pub const MAX_BYTES: usize = 1 << 62;
@@ -24,7 +22,7 @@ pub fn shape(
     (name, label): (&str, &str),
     entry: &Spanned<spec::Buffer>,
     (device, place): (usize, Place),
-    scope: &Here,
+    scope: &EntryScope,
 ) -> Result<(Buffer, Vec<Buffer>), Diagnostic> {
     let written = &entry.value;
     let memory =
@@ -74,9 +72,8 @@ pub fn shape(
         let what = if members.is_empty() { buffer.element.to_string() } else { "it".to_owned() };
         let message = format!("no memory can hold {len} elements of {what}");
         let span = written.len.as_ref().map_or(&entry.span, |len| len.span());
-        return Err(Diagnostic::error(Code::SpecLimit, message)
-            .at(span)
-            .help("use a smaller `len`"));
+        let help = "use a smaller `len`";
+        return Err(Diagnostic::error(Code::SpecLimit, message).at(span).help(help));
     }
     members.iter_mut().chain([&mut buffer]).for_each(|member| member.len = len);
     buffer.coherent = written.coherent.as_ref().map(|flag| flag.holds(scope)).transpose()?;
@@ -89,7 +86,7 @@ fn length(
     name: &str,
     entry: &Spanned<spec::Buffer>,
     members: &mut [Buffer],
-    scope: &Here,
+    scope: &EntryScope,
 ) -> Result<usize, Diagnostic> {
     if let Some(len) = &entry.value.len {
         return len.count(scope);
@@ -98,7 +95,7 @@ fn length(
         match &written.init {
             Some(Initial::Pointers { entries, is_listed: true }) => return Ok(entries.value.len()),
             Some(Initial::Data(data)) => {
-                let target = Receiver { name, element: member.element, range: None };
+                let target = DataTarget { name, element: member.element, range: None };
                 if let Some(bytes) = data::listed(data, &target, scope)? {
                     let len = bytes.len() / member.element.size();
                     member.init = Some(Values::Listed { first: 0, bytes });
@@ -109,9 +106,8 @@ fn length(
         }
     }
     let error = Diagnostic::error(Code::SpecMissingKey, format!("`{name}` needs `len`"));
-    Err(error
-        .at(&entry.span)
-        .help("add one, as in `len = 256`, unless `init` is an array or a file"))
+    let help = "add one, as in `len = 256`, unless `init` is an array or a file";
+    Err(error.at(&entry.span).help(help))
 }
 
 /// Places the fields by C's rules, and gives the struct's size.

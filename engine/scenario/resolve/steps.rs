@@ -5,15 +5,14 @@ use std::ops::Range;
 use indexmap::IndexSet;
 
 use super::action::action;
-use super::context::{Context, Here};
+use super::context::{Context, EntryScope};
 use super::labels::Labels;
 use super::modules::Modules;
 use super::placement::{self, Condition, Mentions};
 use super::{loops, ops};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span};
 use crate::expr::Value;
-use crate::scenario::model::{Action, Turn};
+use crate::scenario::model::{Action, Iteration};
 use crate::scenario::op::Op;
 use crate::spec::{Formula, Step, Verb};
 
@@ -21,7 +20,7 @@ use crate::spec::{Formula, Step, Verb};
 const SCALE: usize = if cfg!(test) { 500 } else { 1 };
 const MAX_ACTIONS: usize = 2_000_000 / SCALE;
 /// The limit on iterations, including those that `when` leaves empty.
-const MAX_TURNS: usize = 20_000_000 / SCALE;
+const MAX_ITERATIONS: usize = 20_000_000 / SCALE;
 
 pub struct Steps {
     pub actions: Vec<Action>,
@@ -32,22 +31,19 @@ pub struct Steps {
 /// `written` is all of the spec's steps, or only its setup steps.
 pub fn flatten<'a>(context: Context<'a>, written: &'a [Step], errors: &mut Findings) -> Steps {
     let labels = Labels::written(context.spec, errors);
-    let mut walk = Walk {
+    let mut expansion = Expansion {
         context,
         steps: Steps { actions: Vec::new(), modules: Modules::default(), labels },
         frames: Vec::new(),
         loops: Vec::new(),
-        pinned: None,
+        loop_device: None,
         position: Vec::new(),
         unmerged: Vec::new(),
         repeats: IndexSet::new(),
-        turns: 0,
+        iterations: 0,
     };
-    if let Err(found) = walk.all(written) {
-        errors.extend(found);
-    }
-
-    walk.steps
+    errors.extend(expansion.all(written).err().unwrap_or_default());
+    expansion.steps
 }
 
 /// A step being expanded. It hands its keys down to the steps inside it.
@@ -55,41 +51,41 @@ struct Frame<'a> {
     step: &'a Step,
     /// The step's `when`, if it cannot be evaluated until a device is chosen.
     deferred: Option<&'a Formula>,
-    /// For a `repeat`: its index in [`Walk::repeats`], and the number of the current iteration.
-    turn: Option<(usize, usize)>,
+    /// For a `repeat`: its index in [`Expansion::repeats`], and the number of the current iteration.
+    iteration: Option<(usize, usize)>,
 }
 
-struct Walk<'a> {
+struct Expansion<'a> {
     context: Context<'a>,
     steps: Steps,
     frames: Vec<Frame<'a>>,
     loops: Vec<(&'a str, Value)>,
     /// The current device, while a loop that depends on the device is expanded once for each.
-    pinned: Option<usize>,
+    loop_device: Option<usize>,
     /// The index of each enclosing step and iteration. A step's copies have the same position.
     position: Vec<usize>,
     /// Actions with their positions, held until every device's are there to be interleaved.
     unmerged: Vec<(Vec<usize>, Action)>,
     /// The position of each `repeat` that has been met.
     repeats: IndexSet<Vec<usize>>,
-    turns: usize,
+    iterations: usize,
 }
 
 /// A step stops at its first faulty iteration, but later steps are still checked for errors.
 type Expanded = Result<(), Vec<Diagnostic>>;
 
 fn too_long(span: &Span) -> Diagnostic {
-    let message = format!("a case may have {MAX_ACTIONS} steps, from {MAX_TURNS} turns");
+    let message = format!("a case may have {MAX_ACTIONS} steps, from {MAX_ITERATIONS} turns");
     Diagnostic::error(Code::SpecLimit, message).at(span).help("loop less often")
 }
 
 /// Refuses a loop that is sure to pass the limit, without going through it.
-fn require_few(turns: usize, span: &Span) -> Result<(), Diagnostic> {
-    if turns > MAX_TURNS { Err(too_long(span)) } else { Ok(()) }
+fn require_few(iterations: usize, span: &Span) -> Result<(), Diagnostic> {
+    if iterations > MAX_ITERATIONS { Err(too_long(span)) } else { Ok(()) }
 }
 
-impl<'a> Walk<'a> {
-    fn scope(&self, dev: Option<usize>) -> Here<'_> {
+impl<'a> Expansion<'a> {
+    fn scope(&self, dev: Option<usize>) -> EntryScope<'_> {
         self.context.scope(&self.loops, dev)
     }
 
@@ -103,8 +99,10 @@ impl<'a> Walk<'a> {
     fn all(&mut self, steps: &'a [Step]) -> Expanded {
         let mut errors = Findings::default();
         for (number, step) in steps.iter().enumerate() {
-            self.frames.push(Frame { step, deferred: None, turn: None });
-            errors.extend(self.at(number, |walk| walk.step(step)).err().unwrap_or_default());
+            self.frames.push(Frame { step, deferred: None, iteration: None });
+            errors.extend(
+                self.at(number, |expansion| expansion.step(step)).err().unwrap_or_default(),
+            );
             self.frames.pop();
             if self.is_over_limit() || errors.is_full() {
                 break;
@@ -115,13 +113,13 @@ impl<'a> Walk<'a> {
 
     fn step(&mut self, step: &'a Step) -> Expanded {
         let trial = self.scope(Some(0));
-        if self.pinned.is_some()
+        if self.loop_device.is_some()
             || !Mentions::depends_on_device(loops::references(step, &trial), &trial)
         {
             return self.loops_from(step, 0);
         }
         let expanded = (0..self.context.facts.count()).try_for_each(|device| {
-            self.pinned = Some(device);
+            self.loop_device = Some(device);
             // Skip a device that the step's own `device` excludes. A group's steps may override it.
             let is_elsewhere = !matches!(step.verb, Verb::Group(_))
                 && self
@@ -129,25 +127,27 @@ impl<'a> Walk<'a> {
                     .is_some_and(|own| own.is_ok_and(|own| !own.contains(&device)));
             if is_elsewhere { Ok(()) } else { self.loops_from(step, 0) }
         });
-        self.pinned = None;
+        self.loop_device = None;
         self.merge();
         expanded
     }
 
     fn loops_from(&mut self, step: &'a Step, depth: usize) -> Expanded {
-        let Some((name, written)) = step.loops.get_index(depth) else { return self.turn(step) };
+        let Some((name, written)) = step.loops.get_index(depth) else {
+            return self.iteration(step);
+        };
         let is_left_out =
             || matches!(Condition::of(&step.when, self.context, &self.loops), Ok(Condition::Never));
-        let values = loops::sequence(&written.value, &self.scope(self.pinned), is_left_out)?;
+        let values = loops::sequence(&written.value, &self.scope(self.loop_device), is_left_out)?;
         let count = values.size_hint().0;
         require_few(count, &written.span)?;
         if self.always_acts(step, depth) && self.progress()[1] + count > MAX_ACTIONS {
             return Err(too_long(&written.span).into());
         }
         for (number, value) in values.enumerate() {
-            self.count_turn(&written.span)?;
+            self.count_iteration(&written.span)?;
             self.loops.push((name, value));
-            let expanded = self.at(number, |walk| walk.loops_from(step, depth + 1));
+            let expanded = self.at(number, |expansion| expansion.loops_from(step, depth + 1));
             self.loops.pop();
             expanded?;
         }
@@ -155,7 +155,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Expands one iteration of the step's `for` loops, with its `when` and its `repeat`.
-    fn turn(&mut self, step: &'a Step) -> Expanded {
+    fn iteration(&mut self, step: &'a Step) -> Expanded {
         let depth = self.frames.len() - 1;
         self.frames[depth].deferred = match Condition::of(&step.when, self.context, &self.loops)? {
             Condition::Always => None,
@@ -165,27 +165,24 @@ impl<'a> Walk<'a> {
                 return Ok(());
             }
         };
-        let scope = self.scope(self.pinned);
+        let scope = self.scope(self.loop_device);
         let repeats = step.repeat.as_ref().map_or(Ok(1), |count| count.count(&scope))?;
-        require_few(repeats, step.repeat.as_ref().map_or(&step.span, Formula::span))?;
+        let span = step.repeat.as_ref().map_or(&step.span, Formula::span);
+        require_few(repeats, span)?;
         let repeat = (step.repeat.is_some() && repeats > 0)
             .then(|| self.repeats.insert_full(self.position.clone()).0);
         let before = self.progress();
         for number in 0..repeats {
             if number == 1 {
-                self.foresee(
-                    before,
-                    repeats,
-                    step.repeat.as_ref().map_or(&step.span, Formula::span),
-                )?;
+                self.check_repeats(before, repeats, span)?;
             }
-            self.count_turn(&step.span)?;
-            self.frames[depth].turn = repeat.map(|repeat| (repeat, number));
-            self.at(number, |walk| {
+            self.count_iteration(&step.span)?;
+            self.frames[depth].iteration = repeat.map(|repeat| (repeat, number));
+            self.at(number, |expansion| {
                 if let Verb::Group(inner) = &step.verb {
-                    walk.all(inner)
+                    expansion.all(inner)
                 } else {
-                    walk.copies(step)
+                    expansion.copies(step)
                 }
             })?;
         }
@@ -198,12 +195,12 @@ impl<'a> Walk<'a> {
 
     /// The numbers of iterations and of actions so far.
     fn progress(&self) -> [usize; 2] {
-        [self.turns, self.steps.actions.len() + self.unmerged.len()]
+        [self.iterations, self.steps.actions.len() + self.unmerged.len()]
     }
 
     fn is_over_limit(&self) -> bool {
-        let [turns, actions] = self.progress();
-        turns > MAX_TURNS || actions > MAX_ACTIONS
+        let [iterations, actions] = self.progress();
+        iterations > MAX_ITERATIONS || actions > MAX_ACTIONS
     }
 
     /// Whether each iteration of the step's loop at `depth` is sure to make an action.
@@ -211,19 +208,28 @@ impl<'a> Walk<'a> {
         !matches!(step.verb, Verb::Group(_))
             && step.repeat.is_none()
             && depth + 1 == step.loops.len()
-            && self.pinned.is_none()
+            && self.loop_device.is_none()
             && self.frames.iter().all(|frame| frame.step.when.is_none())
     }
 
     /// Refuses a `repeat` after one iteration if `count` of them would pass a limit. All are alike.
-    fn foresee(&self, before: [usize; 2], count: usize, span: &Span) -> Result<(), Diagnostic> {
+    fn check_repeats(
+        &self,
+        before: [usize; 2],
+        count: usize,
+        span: &Span,
+    ) -> Result<(), Diagnostic> {
         let now = self.progress();
-        let [turns, actions] = [0, 1].map(|at| before[at] + (now[at] - before[at]) * count);
-        if turns > MAX_TURNS || actions > MAX_ACTIONS { Err(too_long(span)) } else { Ok(()) }
+        let [iterations, actions] = [0, 1].map(|at| before[at] + (now[at] - before[at]) * count);
+        if iterations > MAX_ITERATIONS || actions > MAX_ACTIONS {
+            Err(too_long(span))
+        } else {
+            Ok(())
+        }
     }
 
-    fn count_turn(&mut self, span: &Span) -> Result<(), Diagnostic> {
-        self.turns += 1;
+    fn count_iteration(&mut self, span: &Span) -> Result<(), Diagnostic> {
+        self.iterations += 1;
         if self.is_over_limit() { Err(too_long(span)) } else { Ok(()) }
     }
 
@@ -248,19 +254,18 @@ impl<'a> Walk<'a> {
         let devices = stated.clone().map_or_else(|| self.implied_devices(step), Ok)?;
         let is_by_default = stated.is_none() && devices.len() == 1;
         let nest: Vec<&Step> = self.frames.iter().map(|frame| frame.step).collect();
-        let pinned = self.pinned;
-        for device in devices.filter(|&device| pinned.is_none_or(|pinned| pinned == device)) {
+        let loop_device = self.loop_device;
+        for device in
+            devices.filter(|&device| loop_device.is_none_or(|loop_device| loop_device == device))
+        {
             let scope = self.context.scope(&self.loops, Some(device));
             let mut runs = true;
             for when in self.frames.iter().filter_map(|frame| frame.deferred) {
                 runs = runs && placement::applies(when, &scope, is_by_default)?;
             }
             if runs {
-                let action = action(&nest, &scope, device, &mut self.steps)?;
-                if let Some(action) = action {
-                    self.unmerged
-                        .push((self.position.clone(), Action { turns: self.turns(), ..action }));
-                }
+                let action = action(&nest, &scope, device, self.iterations(), &mut self.steps)?;
+                self.unmerged.extend(action.map(|action| (self.position.clone(), action)));
             } else {
                 self.leave_out(step, device);
             }
@@ -269,19 +274,19 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn turns(&self) -> Vec<Turn> {
-        let turn_at = |(depth, frame): (usize, &Frame)| {
-            let (repeat, number) = frame.turn?;
+    fn iterations(&self) -> Vec<Iteration> {
+        let iteration_at = |(depth, frame): (usize, &Frame)| {
+            let (repeat, number) = frame.iteration?;
             let ids_inside =
                 self.frames[depth..].iter().filter(|inner| inner.step.id.is_some()).count();
-            Some(Turn { repeat, number, ids_inside })
+            Some(Iteration { repeat, number, ids_inside })
         };
-        self.frames.iter().enumerate().filter_map(turn_at).collect()
+        self.frames.iter().enumerate().filter_map(iteration_at).collect()
     }
 
     /// Once every device is expanded, sorts the actions so that each step's copies are adjacent.
     fn merge(&mut self) {
-        if self.pinned.is_some() {
+        if self.loop_device.is_some() {
             return;
         }
         self.unmerged.sort_by(|(one, _), (other, _)| one.cmp(other));

@@ -2,21 +2,19 @@
 
 use super::buffers::region;
 use super::data::encode;
-use super::ops::Site;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, counted};
+use super::ops::OpResolver;
+use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::expr::BufferRef;
 use crate::scenario::buffer::Region;
 use crate::scenario::model::Rows;
 use crate::scenario::op::Op;
-use crate::spec;
-use crate::spec::{Destination, Field, Formula, Memory, integer_of};
+use crate::spec::{self, Destination, Field, Formula, Memory, integer_of};
 
 fn refuse<T>(code: Code, message: String, at: &Region, help: &str) -> Result<T, Diagnostic> {
     Err(Diagnostic::error(code, message).at(&at.span).help(help))
 }
 
-impl Site<'_> {
+impl OpResolver<'_> {
     /// Whether a bad range is left for the runtime to refuse, which it can only in device memory.
     fn is_runtimes_to_refuse(&self, region: &Region) -> bool {
         self.must_fail && self.buffer(region).memory == Memory::Device
@@ -30,16 +28,12 @@ impl Site<'_> {
         rows: Option<&spec::Rows>,
     ) -> Result<Op, Diagnostic> {
         let (source, target) = (self.buffer(&from), self.buffer(&to));
-        let all = &self.scope.rest().context.buffers.buffers;
+        let all = self.scope.buffers();
         let [sent, held] = [source, target].map(|buffer| buffer.type_name(all));
         if sent != held {
             let message = format!("`{}` is {sent}, but `{}` is {held}", source.label, target.label);
-            return refuse(
-                Code::PlanElementType,
-                message,
-                &to,
-                "a copy does not convert: use one type",
-            );
+            let help = "a copy does not convert: use one type";
+            return refuse(Code::PlanElementType, message, &to, help);
         }
         let rows = rows.map(|rows| self.rows(rows)).transpose()?;
         if let Some(rows) = rows {
@@ -55,12 +49,8 @@ impl Site<'_> {
         let overlaps = from.range.start < to.range.end && to.range.start < from.range.end;
         if from.buffer == to.buffer && overlaps && !self.is_runtimes_to_refuse(&to) {
             let message = format!("this copies between slices of `{}` that overlap", source.label);
-            return refuse(
-                Code::PlanBadSlice,
-                message,
-                &to,
-                "no runtime defines that; keep the slices apart, or use two buffers",
-            );
+            let help = "no runtime defines that; keep the slices apart, or use two buffers";
+            return refuse(Code::PlanBadSlice, message, &to, help);
         }
         Ok(Op::Copy { from, to, blocking: self.is_set(blocking)?, rows })
     }
@@ -95,12 +85,8 @@ impl Site<'_> {
         if needed > room as u128 {
             let message =
                 format!("these rows span {needed} elements, and this has {}", region.range.len());
-            return refuse(
-                Code::PlanLength,
-                message,
-                region,
-                "check `rows`, `width` and the pitch",
-            );
+            let help = "check `rows`, `width` and the pitch";
+            return refuse(Code::PlanLength, message, region, help);
         }
         region.range.end = region.range.start + needed as usize;
         Ok(())
@@ -116,16 +102,11 @@ impl Site<'_> {
         let bits = encode(self.buffer(&region).element, &value.value(self.scope)?, value.span())?;
         let filled = self.buffer(&region);
         if bits != 0 && (filled.is_pointer || filled.fields().next().is_some()) {
-            let message = format!(
-                "`{}` holds structs or pointers, so it is filled only with 0",
-                filled.label
-            );
-            return refuse(
-                Code::PlanElementType,
-                message,
-                &region,
-                "give it an `init`, or copy to it",
-            );
+            let label = &filled.label;
+            let message =
+                format!("`{label}` holds structs or pointers, so it is filled only with 0");
+            let help = "give it an `init`, or copy to it";
+            return refuse(Code::PlanElementType, message, &region, help);
         }
         Ok(Op::Fill { region, bits, blocking: self.is_set(blocking)? })
     }
@@ -138,14 +119,10 @@ impl Site<'_> {
         let region = region(buffer, self.scope, self.must_fail)?;
         if self.buffer(&region).memory != Memory::Managed && !self.must_fail {
             let message = format!("`{}` is not managed memory", self.buffer(&region).label);
-            return refuse(
-                Code::PlanNotManaged,
-                message,
-                &region,
-                "give it `memory = \"managed\"`",
-            );
+            let help = "give it `memory = \"managed\"`";
+            return refuse(Code::PlanNotManaged, message, &region, help);
         }
-        let facts = self.scope.rest().context.facts;
+        let facts = self.scope.context().facts;
         let device = |index: &crate::expr::Expr| {
             facts.device(integer_of(&index.eval(self.scope)?, &to.span)?, &to.span)
         };

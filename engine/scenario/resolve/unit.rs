@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use super::context::{Context, Here};
+use super::context::{Context, EntryScope};
 use crate::binary::{MAX_FILE_BYTES, Packing};
-use crate::diagnostic::Cause;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, one_of};
+use crate::diagnostic::{Cause, Code, Diagnostic, one_of};
 use crate::module::{Profiling, Request, Source};
 use crate::os::input;
 use crate::scenario::model::{Making, Unit};
@@ -55,12 +53,12 @@ pub fn unit(
         }
     };
     let Build { include_dirs, defines, options, skip_includes, .. } = &module.build;
+    let include_dirs = include_dirs.iter().map(|dir| folder(dir, scope));
+    let skip_includes = skip_includes.iter().map(|glob| header_glob(glob, scope));
+    let is_binary = matches!(making, Making::Binary(_));
     let request = Request {
         source,
-        include_dirs: include_dirs
-            .iter()
-            .map(|dir| folder(dir, scope))
-            .collect::<Result<_, _>>()?,
+        include_dirs: include_dirs.collect::<Result<_, _>>()?,
         defines: (defines.iter())
             .map(|(name, value)| Ok((name.clone(), value.value.render(scope)?)))
             .collect::<Result<_, Diagnostic>>()?,
@@ -69,18 +67,11 @@ pub fn unit(
             .collect::<Result<_, _>>()?,
         kernels: Vec::new(),
         variables: Vec::new(),
-        skip_includes: skip_includes
-            .iter()
-            .map(|glob| header_glob(glob, scope))
-            .collect::<Result<_, _>>()?,
+        skip_includes: skip_includes.collect::<Result<_, _>>()?,
         target: own_target.clone(),
         assembly: false,
         sanitize: false,
-        profiling: if matches!(making, Making::Binary(_)) {
-            Profiling::default()
-        } else {
-            profiling(context)?
-        },
+        profiling: if is_binary { Profiling::default() } else { profiling(context)? },
     };
     let (name, span) = (name.clone(), text.span.clone());
     Ok(Unit {
@@ -111,12 +102,7 @@ pub fn profiling(context: Context) -> Result<Profiling, Diagnostic> {
             Diagnostic::error(Code::SpecValue, "a module cannot both count and use a profile");
         return Err(error.at(&text.span).help("give `coverage` and `use` a case each"));
     }
-    if context
-        .spec
-        .modules
-        .values()
-        .all(|module| matches!(module.value.code, ModuleCode::Binary(_)))
-    {
+    if context.spec.modules.values().all(|it| matches!(it.value.code, ModuleCode::Binary(_))) {
         let error = Diagnostic::error(Code::SpecMisplacedKey, "this spec compiles nothing");
         return Err(error.at(&text.span).help("remove `use`, or add a module with source"));
     }
@@ -128,9 +114,9 @@ fn compiled(
     build: &Build,
     own_target: &Target,
     launched: bool,
-    scope: &Here,
+    scope: &EntryScope,
 ) -> Result<Making, Diagnostic> {
-    let (own_vendor, backend) = (own_target.vendor(), scope.rest().context.facts.backend());
+    let (own_vendor, backend) = (own_target.vendor(), scope.context().facts.backend());
     let mut targets = IndexSet::new();
     for text in lists_for(&build.targets, backend).flat_map(|list| &list.value) {
         let target = Target::from(&*text.render(scope)?);
@@ -146,10 +132,8 @@ fn compiled(
     let is_usable = |target: &&Target| !launched || target.vendor() == own_vendor;
     let usable: Vec<Target> = targets.iter().filter(is_usable).cloned().collect();
     if let Some(list) = lists_for(&build.targets, backend).next().filter(|_| usable.is_empty()) {
-        let reason = format!(
-            "is built for {}, and runs on `{own_target}`",
-            one_of(targets.iter().map(Target::name))
-        );
+        let built_for = one_of(targets.iter().map(Target::name));
+        let reason = format!("is built for {built_for}, and runs on `{own_target}`");
         return Err(Diagnostic::skip(Code::SkipArch, reason, &list.span));
     }
     let mut bundle = (launched && usable.len() > 1).then_some(Packing::Plain);
@@ -159,29 +143,23 @@ fn compiled(
             Bundle::Compressed => Packing::Compressed,
         };
         if launched && own_vendor.is_none() {
-            return Err(Diagnostic::skip(
-                Code::SkipBackend,
-                "needs a GPU runtime to load its bundle",
-                &field.span,
-            ));
+            let message = "needs a GPU runtime to load its bundle";
+            return Err(Diagnostic::skip(Code::SkipBackend, message, &field.span));
         }
         bundle = launched.then_some(packing);
     }
     let compiler = build.compiler.as_ref().map(|kind| kind.get(scope)).transpose()?;
-    Ok(Making::Compiled {
-        offline: compiler.as_deref() == Some(&CompilerKind::Offline),
-        targets: usable,
-        bundle,
-    })
+    let offline = compiler.as_deref() == Some(&CompilerKind::Offline);
+    Ok(Making::Compiled { offline, targets: usable, bundle })
 }
 
-fn read(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
+fn read(text: &Text, scope: &EntryScope) -> Result<Vec<u8>, Diagnostic> {
     let path = text.path(scope)?;
-    scope.rest().context.environment.read(&path).map_err(|error| failed_read(&path, &error, text))
+    scope.context().environment.read(&path).map_err(|error| failed_read(&path, &error, text))
 }
 
-fn read_source(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
-    let (path, environment) = (text.path(scope)?, scope.rest().context.environment);
+fn read_source(text: &Text, scope: &EntryScope) -> Result<Vec<u8>, Diagnostic> {
+    let (path, environment) = (text.path(scope)?, scope.context().environment);
     let fits = input::within(environment.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
     fits.and_then(|()| environment.read(&path)).and_then(input::narrow).map_err(|error| {
         let refusal = failed_read(&path, &error, text);
@@ -189,7 +167,7 @@ fn read_source(text: &Text, scope: &Here) -> Result<Vec<u8>, Diagnostic> {
     })
 }
 
-fn header_glob(text: &Text, scope: &Here) -> Result<String, Diagnostic> {
+fn header_glob(text: &Text, scope: &EntryScope) -> Result<String, Diagnostic> {
     let glob = text.render(scope)?;
     globset::Glob::new(&glob).map(|_| glob).map_err(|error| {
         let help = "write a header's name, or a glob such as \"catch2/*\"";
@@ -197,9 +175,9 @@ fn header_glob(text: &Text, scope: &Here) -> Result<String, Diagnostic> {
     })
 }
 
-fn folder(text: &Text, scope: &Here) -> Result<PathBuf, Diagnostic> {
+fn folder(text: &Text, scope: &EntryScope) -> Result<PathBuf, Diagnostic> {
     let path = text.path(scope)?;
-    if !scope.rest().context.environment.is_folder(&absolute(&path)) {
+    if !scope.context().environment.is_folder(&absolute(&path)) {
         let note = input::separator_note(&path);
         let error = unreadable(format!("{} is not a folder{note}", path.display()), text);
         return Err(error.because(Some(Cause::MissingFile)));

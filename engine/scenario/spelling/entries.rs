@@ -1,6 +1,6 @@
 //! Visits every key of a spec that is resolved on a device, to check the names in it.
 
-use super::Speller;
+use super::NameChecker;
 use crate::diagnostic::Span;
 use crate::spec::{
     Buffer, Build, Comparison, Data, Expectation, Formula, Initial, Limits, Loop, Module,
@@ -8,7 +8,7 @@ use crate::spec::{
     with_inner_steps,
 };
 
-impl<'a> Speller<'a> {
+impl<'a> NameChecker<'a> {
     pub(super) fn whole_spec(&mut self) {
         let spec = self.spec;
         let Limits { printf_buffer, stack, heap } = &spec.limits;

@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::Speller;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use super::NameChecker;
+use crate::diagnostic::{Code, Diagnostic, did_you_mean};
 use crate::expr::{BufferRef, Expr, Sequence};
 use crate::spec::{Argument, Constant, Field, Formula, Names, Operand, Parse, Placement, Text};
 
-impl Speller<'_> {
+impl NameChecker<'_> {
     /// Checks the field's `${}`, and returns its value if the case's constants decide it.
     pub(super) fn read<'f, T: Parse>(&mut self, field: &'f Field<T>) -> Option<Cow<'f, T>> {
         self.expressions(field.holes());

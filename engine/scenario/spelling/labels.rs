@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::Speller;
+use super::NameChecker;
 use crate::diagnostic::Span;
 use crate::scenario::resolve::{BUILT_IN_STREAMS, unknown_step, unknown_stream};
 use crate::spec::Text;
@@ -33,7 +33,7 @@ impl Labels<'_> {
     }
 }
 
-impl Speller<'_> {
+impl NameChecker<'_> {
     pub(super) fn step_id(&mut self, id: &str, span: &Span) {
         if !self.ids.may_have(id) && !self.errors.is_full() {
             self.errors.add(unknown_step(id, &self.ids.fixed, span));

@@ -17,22 +17,22 @@ use crate::spec::{Case, Constants, Formula, Loop, Spec, with_inner_steps};
 
 /// `machine` gives only the names of a device's properties, which all machines share.
 pub fn misspellings(spec: &Spec, case: &Case, machine: &Machine) -> Vec<Diagnostic> {
-    let mut speller = Speller::new(spec, &case.constants, machine);
+    let mut checker = NameChecker::new(spec, &case.constants, machine);
     // `[env]` is set only in the case's own process, so here `env()` may give other text.
-    speller.can_substitute = spec.env.is_empty() || !case.mentions("env(");
-    speller.whole_spec();
-    speller.errors.into_vec()
+    checker.can_substitute = spec.env.is_empty() || !case.mentions("env(");
+    checker.whole_spec();
+    checker.errors.into_vec()
 }
 
 /// The misspelt names in the `when` of a known failure, which belongs to no spec.
 pub fn misspellings_in(when: &Formula, machine: &Machine) -> Vec<Diagnostic> {
     let (spec, constants) = Default::default();
-    let mut speller = Speller::new(&spec, &constants, machine);
-    speller.formulas([when]);
-    speller.errors.into_vec()
+    let mut checker = NameChecker::new(&spec, &constants, machine);
+    checker.formulas([when]);
+    checker.errors.into_vec()
 }
 
-struct Speller<'a> {
+struct NameChecker<'a> {
     spec: &'a Spec,
     constants: &'a Constants,
     machine: &'a Machine,
@@ -51,7 +51,7 @@ struct Speller<'a> {
     errors: Findings,
 }
 
-impl<'a> Speller<'a> {
+impl<'a> NameChecker<'a> {
     fn new(spec: &'a Spec, constants: &'a Constants, machine: &'a Machine) -> Self {
         let steps = with_inner_steps(&spec.steps);
         Self {

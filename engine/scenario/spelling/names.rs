@@ -2,10 +2,9 @@
 
 use indexmap::IndexSet;
 
-use super::Speller;
+use super::NameChecker;
 use crate::device::SETTING_NAMES;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned, did_you_mean, nearest};
+use crate::diagnostic::{Code, Diagnostic, Spanned, did_you_mean, nearest};
 use crate::expr::{Expr, Mention, Scope, Side, Value, unknown_name};
 use crate::spec::{Constant, Contents, FACTS, Feature, Formula, Loop, Names, Text, Word};
 use crate::target::BackendKind;
@@ -24,7 +23,7 @@ fn dotted(path: &Path) -> String {
     Vec::from_iter(path.iter().map(|part| part.value.as_str())).join(".")
 }
 
-impl<'a> Speller<'a> {
+impl<'a> NameChecker<'a> {
     pub(super) fn expressions<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expr>) {
         let mut pending = Vec::from_iter(expressions.into_iter().cloned());
         pending.reverse();
@@ -132,9 +131,9 @@ impl<'a> Speller<'a> {
             (Some(words), Side::Path(other)) => {
                 let listed = self.listed(other).filter_map(|it| Some(&**text_of(it)?.as_fixed()?));
                 let texts = self.own_text(other).map_or_else(|| listed.collect(), |own| vec![own]);
-                let is_slip =
+                let is_typo =
                     |text: &&str| !words.contains(text) && !is_tested(other, text, around);
-                texts.into_iter().find(is_slip).map(|text| {
+                texts.into_iter().find(is_typo).map(|text| {
                     never(&name, &Spanned::new(text.to_owned(), other[0].span.clone()), words)
                 })
             }
@@ -169,12 +168,12 @@ impl<'a> Speller<'a> {
     /// The values that the spec lists for a param, an axis or a `for` name, or for a field of one.
     fn listed(&self, path: &Path) -> impl Iterator<Item = &'a Constant> {
         let (name, fields) = (&path[0].value, &path[1..]);
-        let turns =
+        let looped =
             self.loops.iter().filter(move |(own, _)| own == name).flat_map(|(_, written)| {
                 if let Loop::Listed(values) = written { &values[..] } else { &[] }
             });
         let axis = self.spec.matrix.get(name).into_iter().flat_map(|axis| &axis.value);
-        let roots = axis.chain(self.spec.params.get(name)).map(|it| &it.value).chain(turns);
+        let roots = axis.chain(self.spec.params.get(name)).map(|it| &it.value).chain(looped);
         roots.filter_map(move |root| {
             fields.iter().try_fold(root, |value, field| match value {
                 Constant::Table(table) => Some(&table.get(&field.value)?.value),

@@ -9,20 +9,19 @@ use toml::de::{DeTable, DeValue};
 
 use super::keys::Keys;
 use super::table::Table;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Origin, Span, Spanned, did_you_mean};
+use crate::diagnostic::{Code, Diagnostic, Origin, Span, Spanned, did_you_mean};
 use crate::expr::Value;
 use crate::spec::field::Parse;
 use crate::spec::keys::{BUFFER, MODULE};
 use crate::spec::{Constant, Field, Formula, List, Named, SourceFile, Text, count_of};
 
 /// The file being decoded, and all that is wrong with it so far.
-pub struct Reading<'a> {
+pub struct Decoding<'a> {
     pub file: &'a SourceFile,
     pub errors: RefCell<Vec<Diagnostic>>,
 }
 
-impl Reading<'_> {
+impl Decoding<'_> {
     pub fn span(&self, range: Range<usize>) -> Span {
         Span::new(&self.file.path, range)
     }
@@ -35,7 +34,7 @@ impl Reading<'_> {
 /// A TOML key and its value, with their places in the file.
 #[derive(Clone)]
 pub struct Item<'a> {
-    reading: &'a Reading<'a>,
+    decoding: &'a Decoding<'a>,
     pub key: &'a str,
     key_range: Range<usize>,
     range: Range<usize>,
@@ -43,29 +42,24 @@ pub struct Item<'a> {
 }
 
 impl<'a> Item<'a> {
-    pub fn all_of(reading: &'a Reading<'a>, table: &'a DeTable<'a>) -> Vec<Self> {
-        table
-            .iter()
-            .map(|(key, value)| Self {
-                reading,
-                key: key.get_ref(),
-                key_range: key.span(),
-                range: value.span(),
-                value: value.get_ref(),
-            })
-            .collect()
+    pub fn all_of(decoding: &'a Decoding<'a>, table: &'a DeTable<'a>) -> Vec<Self> {
+        let items = table.iter().map(|(key, value)| {
+            let (key_range, range) = (key.span(), value.span());
+            Self { decoding, key: key.get_ref(), key_range, range, value: value.get_ref() }
+        });
+        items.collect()
     }
 
     pub fn span(&self) -> Span {
-        self.reading.span(self.range.clone())
+        self.decoding.span(self.range.clone())
     }
 
     pub fn key_span(&self) -> Span {
-        self.reading.span(self.key_range.clone())
+        self.decoding.span(self.key_range.clone())
     }
 
     pub fn fail<T>(&self, error: Diagnostic) -> Option<T> {
-        self.reading.report(error);
+        self.decoding.report(error);
         None
     }
 
@@ -83,7 +77,7 @@ impl<'a> Item<'a> {
             DeValue::Table(_) => "a table",
         };
         let message = format!("`{}` takes {wanted}, but this is {found}", self.key);
-        let written = &self.reading.file.text[self.range.clone()];
+        let written = &self.decoding.file.text[self.range.clone()];
         let help = match wanted {
             "a table" if written.starts_with("[[") && written.contains(self.key) => {
                 "head it with one pair of brackets, not two".to_owned()
@@ -96,13 +90,13 @@ impl<'a> Item<'a> {
 
     /// Where a string's text is in the file, without its quotes, for errors that point inside it.
     fn origin(&self, text: &str) -> Origin {
-        let written = &self.reading.file.text[self.range.clone()];
+        let written = &self.decoding.file.text[self.range.clone()];
         let quotes =
             if written.starts_with("'''") || written.starts_with("\"\"\"") { 3 } else { 1 };
         let end = written.len().saturating_sub(quotes);
         let start = self.text_start() - self.range.start;
         if written.get(start..end) == Some(text) {
-            Origin::Verbatim(self.reading.span(self.range.start + start..self.range.start + end))
+            Origin::Verbatim(self.decoding.span(self.range.start + start..self.range.start + end))
         } else {
             Origin::Rewritten(self.span())
         }
@@ -110,7 +104,7 @@ impl<'a> Item<'a> {
 
     /// The string with the file's CRLF line ends as LF. A `\r` that is written as an escape stays.
     fn with_plain_line_ends<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let written = &self.reading.file.text[self.range.clone()];
+        let written = &self.decoding.file.text[self.range.clone()];
         let plain = written.contains("\r\n").then(|| written.replace("\r\n", "\n"));
         let value = plain.as_deref().and_then(|plain| DeValue::parse(plain).ok());
         let plain_text = value.as_ref().and_then(|value| value.get_ref().as_str());
@@ -119,7 +113,7 @@ impl<'a> Item<'a> {
 
     /// The offset of a string's first character. TOML drops a newline after triple quotes.
     fn text_start(&self) -> usize {
-        let written = &self.reading.file.text[self.range.clone()];
+        let written = &self.decoding.file.text[self.range.clone()];
         let inner = match written.strip_prefix("'''").or(written.strip_prefix("\"\"\"")) {
             Some(rest) => rest.strip_prefix('\n').or(rest.strip_prefix("\r\n")).unwrap_or(rest),
             None => written.get(1..).unwrap_or_default(),
@@ -129,7 +123,7 @@ impl<'a> Item<'a> {
 
     /// The line that a string's text starts on, counting from 1.
     pub fn first_line(&self) -> usize {
-        self.reading.file.text[..self.text_start()].matches('\n').count() + 1
+        self.decoding.file.text[..self.text_start()].matches('\n').count() + 1
     }
 
     pub fn field<T: Parse>(&self) -> Option<Field<T>> {
@@ -159,7 +153,7 @@ impl<'a> Item<'a> {
 
     /// A path, which is relative to the folder of the file that holds it.
     pub fn path(&self) -> Option<PathBuf> {
-        Some(self.reading.file.path.with_file_name("").join(self.filled_text()?))
+        Some(self.decoding.file.path.with_file_name("").join(self.filled_text()?))
     }
 
     pub fn paths(&self) -> Option<Vec<PathBuf>> {
@@ -242,12 +236,9 @@ impl<'a> Item<'a> {
     /// An array. Every entry is read even after one fails, so that all errors are reported.
     pub fn array<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<List<T>> {
         let DeValue::Array(entries) = self.value else { return self.mistyped("an array") };
-        let entries: Vec<Option<T>> = entries
-            .iter()
-            .map(|entry| {
-                read(&Self { range: entry.span(), value: entry.get_ref(), ..self.clone() })
-            })
-            .collect();
+        let entries = Vec::from_iter(entries.iter().map(|entry| {
+            read(&Self { range: entry.span(), value: entry.get_ref(), ..self.clone() })
+        }));
         Some(Spanned::new(entries.into_iter().collect::<Option<_>>()?, self.span()))
     }
 
@@ -270,7 +261,7 @@ impl<'a> Item<'a> {
     /// A table whose keys are the user's.
     pub fn named<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<Named<T>> {
         let DeValue::Table(table) = self.value else { return self.mistyped("a table") };
-        let entries: Vec<_> = Self::all_of(self.reading, table)
+        let entries: Vec<_> = Self::all_of(self.decoding, table)
             .iter()
             .map(|item| Some((item.key.to_owned(), Spanned::new(read(item)?, item.key_span()))))
             .collect();
@@ -293,6 +284,6 @@ impl<'a> Item<'a> {
                 _ => self.mistyped("a table"),
             };
         };
-        Table::read(self.reading, table, self.span(), section, read)
+        Table::read(self.decoding, table, self.span(), section, read)
     }
 }

@@ -10,14 +10,13 @@ mod table;
 
 use toml::de::{DeTable, DeValue};
 
+use self::item::Decoding;
 pub use self::item::Item;
-use self::item::Reading;
 use self::keys::Keys;
 pub use self::keys::Section;
 pub use self::table::Table;
 use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text, hints};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Spanned};
 use crate::expr::Value;
 
 /// The newest version of the format that this release reads.
@@ -34,39 +33,39 @@ pub fn document<T>(
     section: &'static dyn Keys,
     read: impl FnOnce(&mut Table) -> Option<T>,
 ) -> Result<T, Vec<Diagnostic>> {
-    let reading = Reading { file, errors: Default::default() };
+    let decoding = Decoding { file, errors: Default::default() };
     let (document, syntax_errors) = DeTable::parse_recoverable(&file.text);
     let mut last_line = None;
     // Each error costs a pass over the text, and a file that is not TOML has one on every line.
     for error in syntax_errors.into_iter().take(MAX_SYNTAX_ERRORS) {
-        let span = reading.span(error.span().unwrap_or_default());
+        let span = decoding.span(error.span().unwrap_or_default());
         // Only a line's first error is reported. The rest come from the parser's recovery.
         let line = Some(span.line_in(&file.text));
         if std::mem::replace(&mut last_line, line) != line {
             let message = format!("this is not TOML: {}", error.message());
             let help = hints::syntax_help(error.message(), &file.text, span.range.start);
-            reading.report(Diagnostic::error(Code::SpecSyntax, message).at(&span).help(help));
+            decoding.report(Diagnostic::error(Code::SpecSyntax, message).at(&span).help(help));
         }
         if hints::is_in_open_array(error.message()) {
             break;
         }
     }
-    let is_readable = last_line.is_none() && has_known_version(&reading, document.get_ref());
+    let is_readable = last_line.is_none() && has_known_version(&decoding, document.get_ref());
     let top = |table: &mut Table| {
         table.take("version");
         read(table)
     };
     let value = is_readable
-        .then(|| Table::read(&reading, document.get_ref(), reading.span(0..0), section, top))
+        .then(|| Table::read(&decoding, document.get_ref(), decoding.span(0..0), section, top))
         .flatten();
-    let mut errors = reading.errors.take();
+    let mut errors = decoding.errors.take();
     errors.sort_by_key(|error| error.span.as_ref().map(|span| span.range.start));
     value.filter(|_| errors.is_empty()).ok_or(errors)
 }
 
 /// Checks `version` before any other key, since a newer file would have many unknown ones.
-fn has_known_version<'a>(reading: &'a Reading<'a>, document: &'a DeTable<'a>) -> bool {
-    let items = Item::all_of(reading, document);
+fn has_known_version<'a>(decoding: &'a Decoding<'a>, document: &'a DeTable<'a>) -> bool {
+    let items = Item::all_of(decoding, document);
     let Some(item) = items.iter().find(|item| item.key == "version") else { return true };
     let known = item.scalar("a whole number").and_then(|version| match version {
         Value::Int(1..=VERSION) => Some(()),

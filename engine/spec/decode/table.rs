@@ -2,10 +2,9 @@
 
 use toml::de::DeTable;
 
-use super::item::{Item, Reading};
+use super::item::{Decoding, Item};
 use super::keys::Keys;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span, did_you_mean, nearest, one_of};
+use crate::diagnostic::{Code, Diagnostic, Span, did_you_mean, nearest, one_of};
 use crate::spec::hints::usual_keys;
 use crate::spec::keys::{ALL, TOP};
 
@@ -13,7 +12,7 @@ use crate::spec::keys::{ALL, TOP};
 const MAX_REPORTED: usize = 100;
 
 pub struct Table<'a> {
-    reading: &'a Reading<'a>,
+    decoding: &'a Decoding<'a>,
     section: &'static dyn Keys,
     span: Span,
     untaken: Vec<Item<'a>>,
@@ -27,16 +26,16 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn read<T>(
-        reading: &'a Reading<'a>,
+        decoding: &'a Decoding<'a>,
         table: &'a DeTable<'a>,
         span: Span,
         section: &'static dyn Keys,
         read: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
-        let untaken = Item::all_of(reading, table);
+        let untaken = Item::all_of(decoding, table);
         let missing = Vec::new();
         let mut table =
-            Self { reading, section, span, untaken, chosen: None, undecided: false, missing };
+            Self { decoding, section, span, untaken, chosen: None, undecided: false, missing };
         let value = read(&mut table);
         table.report_the_rest();
         value
@@ -89,7 +88,7 @@ impl<'a> Table<'a> {
     fn report_the_rest(mut self) {
         for item in std::mem::take(&mut self.untaken).into_iter().take(MAX_REPORTED) {
             if let Some(error) = self.fault_of(&item) {
-                self.reading.report(error);
+                self.decoding.report(error);
             }
         }
         for keys in &self.missing {
@@ -98,7 +97,7 @@ impl<'a> Table<'a> {
             let error =
                 Diagnostic::error(Code::SpecMissingKey, format!("{owner} needs {}", one_of(keys)));
             let help = if keys.len() == 1 { "add it to this table" } else { "add one of them" };
-            self.reading.report(error.at(&self.span).help(help));
+            self.decoding.report(error.at(&self.span).help(help));
         }
     }
 
@@ -108,10 +107,8 @@ impl<'a> Table<'a> {
 
         if self.section.has(key) {
             let owner = self.chosen.unwrap_or_default();
-            let error = Diagnostic::error(
-                Code::SpecMisplacedKey,
-                format!("`{key}` does not go with `{owner}`"),
-            );
+            let message = format!("`{key}` does not go with `{owner}`");
+            let error = Diagnostic::error(Code::SpecMisplacedKey, message);
             let help = match key {
                 "abs" | "rel" | "ulp" | "rel_rms" => "a tolerance goes with a buffer's `equals`",
                 _ => "remove it, or give it an entry of its own",

@@ -9,7 +9,7 @@
 #include <hipscen/language.h>
 
 #if HIPSCEN_RELAY
-#include <hipscen/relay.h>
+#include <hipscen/fiber_chain.h>
 #endif
 
 namespace hipscen {

@@ -36,9 +36,8 @@ fn kernels(
     symbol_of: impl Fn(usize) -> Option<String>,
 ) -> Result<Vec<Kernel>, CompileError> {
     let kernels = names.iter().zip(probes).enumerate().map(|(index, (name, probe))| {
-        let lacks =
-            || CompileError::Broken(format!("the compiler's output lacks the kernel {name}"));
-        let symbol = symbol_of(index).ok_or_else(lacks)?;
+        let why = || format!("the compiler's output lacks the kernel {name}");
+        let symbol = symbol_of(index).ok_or_else(|| CompileError::Broken(why()))?;
         Ok(Kernel::new(name.clone(), symbol, signature::parameters(&probe)?))
     });
     kernels.collect()

@@ -34,7 +34,7 @@ fn the_manifest_names_each_header_in_the_tree_and_no_other() {
     assert_eq!(Vec::from_iter(named.symmetric_difference(&on_disk)), [""; 0]);
 }
 
-/// In each, a call stands between a product and a sum. `#` is `f` or `d`.
+/// Expressions that must not be fused into a multiply-add. `#` stands for `f` or `d`.
 const GUARDED: [&str; 5] = [
     "__#mul_rn(a, b) + c",
     "__#add_rn(a * b, c)",
@@ -43,7 +43,7 @@ const GUARDED: [&str; 5] = [
     "__#sub_rn(__#mul_rn(a, b), __#mul_rn(c, c))",
 ];
 
-/// With these `options` the compiler fuses `a * b + c`, and none of the guarded forms.
+/// Asserts that with these `options` the compiler fuses `a * b + c`, and none of [`GUARDED`].
 fn fuses_only_operators(compiler: &dyn Compiler, target: &str, options: &[&str]) {
     let fused =
         Regex::new(r"\b(v_(pk_)?fma|v_ma[cd]_f|vfn?m(add|sub)|fn?m(add|sub)\b|fma\.rn)").unwrap();

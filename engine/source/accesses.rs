@@ -1,7 +1,7 @@
-//! What a kernel's own text proves about its use of memory.
+//! Proves from a kernel's text which pointers it only stores through, or uses element by element.
 //!
-//! A proof spares a case its runs with other values in unwritten memory. Only the plainest forms
-//! are recognised, since a wrong proof could be a false pass, and a missing one only costs time.
+//! A proof spares a case its extra runs with other values in unwritten memory. Only the plainest
+//! forms are recognised, since a wrong proof could be a false pass, and a missing one costs time.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ use crate::module::{Accesses, Kernel, ParameterKind};
 
 const ASSIGNMENTS: [&str; 11] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
 
-/// Each gives a kernel memory other than the elements that it names.
+/// Words with which a kernel can reach memory other than the elements that it names.
 const OTHER_MEMORY: [&str; 10] = [
     "__shared__",
     "new",
@@ -29,7 +29,7 @@ const OTHER_MEMORY: [&str; 10] = [
     "bitand",
 ];
 
-/// `changes` says what the compiler was given, and `unset` which locals of that start unset.
+/// `kept` says which tokens the compiler was given, and `unset` which locals have no initialiser.
 pub fn of(kernel: &Kernel, program: &Program, kept: &Changes, unset: &[Declaration]) -> Accesses {
     let Some(definition) = Definition::of(kernel, program) else { return Accesses::default() };
     let has_unset_locals = unset.iter().any(|it| definition.body.contains(&it.semicolon));
@@ -51,7 +51,7 @@ struct Definition<'a> {
 }
 
 impl<'a> Definition<'a> {
-    /// `None` if overloads or specialisations leave any doubt which one is launched.
+    /// The kernel's definition. `None` if overloads or specialisations leave any doubt which it is.
     fn of(kernel: &Kernel, program: &Program<'a>) -> Option<Self> {
         let code = program.code();
         let path = kernel.name.split(['<', '(']).next()?;
@@ -105,13 +105,13 @@ impl<'a> Definition<'a> {
         self.pointers.iter().map(|it| it.0).filter(is_only_stored).collect()
     }
 
-    /// Whether no function, class, operator or variable of the user's can run or be read in it.
+    /// Whether the body can neither run the user's other code nor read a device variable.
     fn uses_only_built_ins(&self, program: &Program, changes: &Changes) -> bool {
         let code = self.code;
         let is_constant = |item: &Item| {
             let is_reference = item.tokens.clone().any(|at| code.text(at).starts_with('&'));
             item.form == Form::Alias && !is_reference
-                || item.form == Form::Variable && !item.head.is_marked
+                || item.form == Form::Variable && !item.head.is_device
         };
         let is_plain = |at: usize| match program.roles[at] {
             _ if OTHER_MEMORY.contains(&code.text(at)) => false,
@@ -127,7 +127,7 @@ impl<'a> Definition<'a> {
             let mut declarers = program.declarers(code.text(at));
             code.text(at) == ";" || declarers.any(|it| program.items()[it].form == Form::Function)
         };
-        // These may run without being named.
+        // Constructors, operators and lambdas may run without being named in the body.
         let is_implicit = |item: &Item| match item.form {
             Form::Variable => (item.tokens.start..item.tokens.end - 1).any(is_code),
             form => form == Form::Class || item.head.is_operator,
@@ -136,6 +136,8 @@ impl<'a> Definition<'a> {
             && !program.items().iter().any(|it| is_implicit(it) && changes.keeps(it.tokens.start))
     }
 
+    /// The pairs of pointers read and stored, if each use is like `out[i] = f(in[i])`, at one
+    /// index.
     fn elementwise(&self) -> Option<Vec<(usize, usize)>> {
         let (code, mut pairs) = (self.code, Vec::new());
         let index_of = |name: usize| (name + 1..code.after(name + 1)).map(|at| code.text(at));

@@ -1,10 +1,10 @@
-//! The headers that are not the user's: their names, and the folders that they are installed in.
+//! Recognises standard and vendors' headers, by `catalogue.txt` and by where they are installed.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-/// What a header is to device code.
+/// The kind of a header, which decides whether the compiler is given it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Header {
     /// A header that every compiler has, if only as a stand-in.
@@ -19,7 +19,7 @@ pub enum Header {
     Runtime,
     /// An optional part of the kernel language, which each backend supplies.
     Language,
-    /// An index into [`LIBRARIES`].
+    /// A header of a vendor's device library, by its index in [`LIBRARIES`].
     Library(usize),
     Unknown,
 }
@@ -95,7 +95,7 @@ struct Group {
     signs: &'static str,
 }
 
-/// By each header's folder, with its slash, and its file's name.
+/// The group of each listed header, by its folder (with the slash) and its file name.
 static GROUPS: LazyLock<HashMap<(&str, &str), Group>> = LazyLock::new(|| {
     let (mut groups, mut group) = (HashMap::new(), Group { header: Header::Unknown, signs: "" });
     for line in include_str!("catalogue.txt").lines().filter(|line| !line.starts_with('#')) {
@@ -131,7 +131,7 @@ pub fn lists(list: &str, name: &str) -> bool {
         .any(|word| word.strip_suffix('*').map_or(word == name, |start| name.starts_with(start)))
 }
 
-/// What the header of exactly this name is, if it is not the user's.
+/// The kind of the listed header that has exactly this name.
 pub fn header(name: &str) -> Header {
     GROUPS.get(&split_folder(name)).map_or(Header::Unknown, |group| group.header)
 }

@@ -1,18 +1,18 @@
-//! Which lanes a shuffle with no mask is among, on NVIDIA's GPUs.
+//! Decides from PTX which lanes take part in HIP's shuffles, which have no mask, on NVIDIA's GPUs.
 //!
-//! HIP means those that get there together. But NVIDIA's warps do not wait for a lane that may be
-//! spinning, which is then late and not absent. So where any lane could spin a shuffle waits for the
-//! whole warp, and only elsewhere can it be in a branch that some lanes skip.
+//! HIP means the lanes that arrive together. But NVIDIA's warps do not wait for a lane that is
+//! spinning, so `__activemask()` would miss it. If any lane could spin, a shuffle therefore waits
+//! for the whole warp. Otherwise it uses the active lanes, and so can be inside a branch.
 
 use std::collections::HashMap;
 
-/// What a shuffle that waits for the whole warp leaves in the PTX.
+/// The comment that `cuda/language.h` leaves in the PTX at a shuffle that waits for the whole warp.
 pub const MARKER: &str = "// hipscen_whole_warp";
 
-/// The option with which a shuffle is among the lanes that are there.
+/// The option that makes shuffles use only the active lanes.
 pub const IN_BRANCHES: &str = "-DHIPSCEN_LANES_RECONVERGE";
 
-/// With one of these in it, a loop may be a wait.
+/// A loop that holds one of these instructions may be waiting for another thread.
 const POLLS: [&str; 10] = [
     "atom.",
     ".volatile",
@@ -26,10 +26,10 @@ const POLLS: [&str; 10] = [
     "call",
 ];
 
-/// These wait, or hide loops that do.
+/// These instructions and functions wait, or hold loops that do.
 const WAITS: [&str; 4] = ["nanosleep", "malloc", " free", "vprintf"];
 
-/// Whether the module has such shuffles, and would be sound with [`IN_BRANCHES`].
+/// Whether the module has shuffles with no mask, and no lane can spin.
 pub fn could_shuffle_in_branches(ptx: &[u8]) -> bool {
     let ptx = String::from_utf8_lossy(ptx);
     ptx.contains(MARKER) && !may_spin(&ptx)

@@ -1,4 +1,4 @@
-//! The changed copies of the user's headers, which the compiler reads in their place.
+//! Names the edited copies of the user's headers, which the compiler reads in their place.
 //!
 //! A copy's path spells the original's, since a coverage mapping ignores `#line`.
 
@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 const FOLDER: &str = "hipscen-copies";
 
-/// Where in a scratch folder the copy of the unit's file at `index` goes. It is safe in a directive
-/// and in a shell.
+/// The path, in a scratch folder, of the copy of the unit's file at `index`. Odd bytes are escaped
+/// as `+XX`, so that it is safe in an `#include` and in a shell.
 pub fn name(index: usize, path: &Path) -> String {
     let mut name = format!("{FOLDER}/{index}");
     let folder = path.parent().and_then(|folder| folder.canonicalize().ok());

@@ -1,14 +1,14 @@
-//! The parts of the vendors' device libraries that the CPU device has.
+//! Tells which parts of CUB and Thrust the CPU device has, and includes its versions of them.
 
 use super::catalogue::lists;
 use super::stand_ins::Needs;
 use super::token::Code;
 use crate::include::{self, manifest::CPU_LIBRARIES};
 
-/// A header gives the words of its lines that start with this.
+/// A header lists the names that it provides on comment lines that start with this.
 const GIVES: &str = "// Gives: ";
 
-/// Whether the name at `at`, which is a vendor's, leads to nothing that the CPU device lacks.
+/// Whether the CPU device has the vendor's name that is at this token.
 pub fn has(code: Code, at: usize) -> bool {
     let name = code.text(at);
     name == "__builtin_amdgcn_s_sleep"

@@ -1,7 +1,7 @@
-//! Dynamic shared memory on the CPU device.
+//! Rewrites `extern __shared__` declarations for the CPU device.
 //!
-//! In a function, `extern __shared__ T x[];` becomes a reference to the block, in the same columns.
-//! Where a reference would not do, it becomes a constant, and each use of `x` becomes `x()`.
+//! In a function, `extern __shared__ T x[];` becomes a reference to the block's dynamic memory.
+//! Where a reference would not compile, `x` becomes a function object, and each use becomes `x()`.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -11,12 +11,12 @@ use super::render::Changes;
 use super::roles::Role;
 use super::token::Code;
 
-/// Tells whether there was any.
+/// Rewrites each kept declaration, and returns whether there was any.
 pub fn rewrite(program: &Program, changes: &mut Changes) -> bool {
     let code = program.code();
     let (mut declared, mut uses) = (HashSet::new(), HashSet::new());
     for at in (0..code.tokens.len()).filter(|&at| code.text(at) == "__shared__") {
-        let Some(item) = program.outline.owners[at].filter(|_| changes.keeps(at)) else { continue };
+        let Some(item) = program.tree.owners[at].filter(|_| changes.keeps(at)) else { continue };
         let Some(statement) = Statement::around(code, at) else { continue };
         let item = &program.items()[item];
         let block = item.head.body.and_then(|_| enclosing_brace(code, statement.tokens.start));
@@ -52,7 +52,7 @@ pub fn rewrite(program: &Program, changes: &mut Changes) -> bool {
     !declared.is_empty()
 }
 
-/// A lambda would have to capture a reference, and a jump could not pass it.
+/// Whether a lambda or a label starts here: one must capture a reference, and no jump may pass it.
 fn defeats_reference(code: Code, at: usize) -> bool {
     let opens_lambda = code.text(at) == "["
         && matches!(code.before(at), "=" | "(" | "," | "return")
@@ -106,7 +106,7 @@ impl Statement {
         (start..end).find(|&at| code.text(at) == "extern")?;
         let mut declarators = Vec::new();
         for part in code.list(start..end) {
-            let (mut before, brackets) = essence(code, part);
+            let (mut before, brackets) = type_and_name(code, part);
             let after = before.split_off(brackets.unwrap_or(before.len()));
             let name = before.pop().filter(|&name| code.is_name(name))?;
             declarators.push(Declarator { before, name, after });
@@ -119,7 +119,7 @@ impl Statement {
 }
 
 /// The tokens that give the type and the name, and where among them the dimensions start.
-fn essence(code: Code, range: Range<usize>) -> (Vec<usize>, Option<usize>) {
+fn type_and_name(code: Code, range: Range<usize>) -> (Vec<usize>, Option<usize>) {
     let (mut tokens, mut brackets, mut at) = (Vec::new(), None, range.start);
     while at < range.end {
         let text = code.text(at);

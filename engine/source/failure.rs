@@ -1,9 +1,9 @@
-//! Tells a compiler's own error on the source from every other way in which a compile can fail.
+//! Classifies a failed compile: an error in the source, a bad option, or a broken compiler.
 
 use crate::module::{CompileError, Request, Source, places, signature};
 
-/// A compiler can say any of these and still end with the status of an ordinary error.
-const BREAKDOWNS: [&str; 16] = [
+/// Signs that a compiler crashed or ran out of something, even if its exit status is ordinary.
+const CRASHES: [&str; 16] = [
     "internal compiler error",
     "internal error",
     "please submit a bug report",
@@ -35,8 +35,8 @@ const MISSING_FILES: [&str; 7] = [
     "permission denied",
 ];
 
-/// Runs `attempt`, which calls any ordinary failure `Rejected`, and keeps that verdict only if the
-/// source is the cause: with no source, the same compiler, target and options must succeed.
+/// Runs `attempt`, which reports any ordinary failure as `Rejected`. The result stays `Rejected`
+/// only if the source is the cause: an empty source must compile with the same options.
 pub fn classify<T>(
     request: &Request,
     attempt: impl Fn(&Request) -> Result<T, CompileError>,
@@ -54,7 +54,7 @@ pub fn classify<T>(
         }
     }
     let broken = |why: &str, messages: &str| CompileError::Broken(format!("{why}\n{messages}"));
-    if says(&messages, &BREAKDOWNS) || !says(&messages, &["error", "nvcc fatal", UNDEFINED]) {
+    if says(&messages, &CRASHES) || !says(&messages, &["error", "nvcc fatal", UNDEFINED]) {
         return Err(broken("the compiler broke down", &messages));
     }
     if lacks_a_file(&messages) {

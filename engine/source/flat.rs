@@ -1,4 +1,4 @@
-//! A module's device code as one text, with the user's headers in it, for a whole program to hold.
+//! Flattens a module's device code and the user's headers into one text, for an exported program.
 //!
 //! Unlike a prepared source it keeps every branch of a conditional, since a program's compiler
 //! reads it once for the host and once for the device.
@@ -10,21 +10,22 @@ use super::preprocess::{self, Included, Unit};
 use super::program::Program;
 use super::render::{self, Edit};
 use super::selection::Selection;
-use super::{Library, Recipe, stand_ins, tested_macros, vendors};
-use crate::module::{Request, line_directive};
+use super::{Analysis, Library, stand_ins, tested_macros, vendors};
+use crate::module::Request;
+use crate::module::signature::line_directive;
 
-/// Stands for a header, by its index, until that is put in.
+/// Marks where a header's text will be put in. The header's index follows it.
 const PLACEHOLDER: &str = "#hipscen_header ";
-/// A shorter gap is left as blank lines.
+/// A run of this many removed lines becomes a `#line`. A shorter one stays as blank lines.
 const LONG_GAP: usize = 4;
 
 pub struct Flat {
-    /// What it needs of the headers that were left out.
+    /// The C++ that the text needs in place of the headers that were left out.
     pub preamble: String,
     pub text: String,
-    /// The headers that it includes and does not hold, in order.
+    /// The headers that are included but whose text is not copied in, in order.
     pub includes: Vec<String>,
-    /// Those that its macros make, too.
+    /// The identifiers and keywords of the text, after its macros are expanded.
     pub words: HashSet<String>,
 }
 
@@ -36,7 +37,7 @@ pub enum NotFlat {
     Forced,
 }
 
-/// It leaves out each `#include` that `is_supplied`. Files under `folder` are named from there.
+/// Flattens the source, dropping each `#include` that `is_supplied`. `#line`s start at `folder`.
 pub fn flatten(
     request: &Request,
     folder: &Path,
@@ -49,19 +50,19 @@ pub fn flatten(
     }
     unit.partners.as_ref().ok_or(NotFlat::Unreadable)?;
     let program = &Program::of(unit, unit.may_hide_macros());
-    let recipe = Recipe { request, library: Library::System, unit, program, constructs: &[] };
-    let mut selection = Selection::new(&recipe);
+    let analysis = Analysis { request, library: Library::System, unit, program, constructs: &[] };
+    let mut selection = Selection::new(&analysis);
     // No compiler corrects the guesses here, so the other branches need their overloads too.
     while selection.also_keep(tested_macros::names_in_doubtful_branches(&selection)) {}
     let changes = selection.changes();
-    let needs = recipe.needs(&selection, &changes);
+    let needs = analysis.needs(&selection, &changes);
 
     let mut edits = Vec::from_iter(unit.files.iter().map(|file| file.edits.clone()));
     let mut includes = Vec::new();
     for include in &unit.includes {
         let text = match include.target {
             Included::File(header) => format!("{PLACEHOLDER}{header}"),
-            _ if recipe.leaves_out(include, &needs) => String::new(),
+            _ if analysis.leaves_out(include, &needs) => String::new(),
             _ => {
                 includes.push(include.name.clone());
                 if !is_supplied(&include.name) {
@@ -72,7 +73,7 @@ pub fn flatten(
         };
         edits[include.file].push(Edit { bytes: include.bytes.clone(), text });
     }
-    for pragma in unit.pragmas.iter().filter(|pragma| recipe.is_hosts(pragma, &changes)) {
+    for pragma in unit.pragmas.iter().filter(|pragma| analysis.is_host_only(pragma, &changes)) {
         edits[pragma.file].push(Edit { bytes: pragma.bytes.clone(), text: String::new() });
     }
     changes.add_edits(unit, &mut edits);
@@ -89,7 +90,7 @@ pub fn flatten(
     })
 }
 
-/// What the request's source declares outside any namespace.
+/// The names that the request's source declares outside any namespace.
 pub fn global_names(request: &Request) -> HashSet<String> {
     let Ok(unit) = preprocess::read(request, Library::System, &[], &[]) else {
         return HashSet::new();
@@ -102,13 +103,13 @@ pub fn global_names(request: &Request) -> HashSet<String> {
 struct Joiner<'a> {
     unit: &'a Unit,
     folder: &'a Path,
-    /// By file, until it has been put in.
+    /// Each file's edits, which are taken when its text is put in.
     edits: Vec<Option<Vec<Edit>>>,
     text: String,
 }
 
 impl Joiner<'_> {
-    /// Gives whether the file was new. Its lines keep their numbers, which an `assert` prints.
+    /// Appends a file, and returns whether it was new. Line numbers are kept, for `assert`.
     fn add(&mut self, index: usize, first_line: usize) -> bool {
         let Some(edits) = self.edits.get_mut(index).and_then(Option::take) else { return false };
         let file = &self.unit.files[index];
@@ -116,13 +117,13 @@ impl Joiner<'_> {
         let (original, edited) = (&file.text, render::apply(&file.text, edits));
         let (original, edited) =
             (String::from_utf8_lossy(original), String::from_utf8_lossy(&edited));
-        // A gap with no host code in it may be part of a raw string.
-        let (mut gap, mut was_cut, mut is_lost) = (Vec::new(), false, true);
+        // Blank lines that the user wrote are kept, since they may be part of a raw string.
+        let (mut gap, mut was_cut, mut needs_line) = (Vec::new(), false, true);
         for (number, (line, written)) in (first_line..).zip(edited.lines().zip(original.lines())) {
             let header = line.trim().strip_prefix(PLACEHOLDER).map(str::split_whitespace);
             let header = header.and_then(|mut words| words.next()?.parse().ok());
             if let Some(header) = header {
-                is_lost |= self.add(header, 1);
+                needs_line |= self.add(header, 1);
             }
             let is_cut = header.is_some() || line.trim() == "#pragma once";
             if is_cut || line.trim().is_empty() {
@@ -130,12 +131,12 @@ impl Joiner<'_> {
                 gap.push(if is_cut || line != written { "" } else { line });
                 continue;
             }
-            if is_lost || (was_cut && gap.len() >= LONG_GAP) {
+            if needs_line || (was_cut && gap.len() >= LONG_GAP) {
                 self.text += &format!("\n{}", line_directive(number, &name));
             } else {
                 self.text.extend(gap.iter().flat_map(|blank| [blank, "\n"]));
             }
-            (gap, was_cut, is_lost) = (Vec::new(), false, false);
+            (gap, was_cut, needs_line) = (Vec::new(), false, false);
             self.text.extend([line, "\n"]);
         }
         true

@@ -1,10 +1,11 @@
-//! One declaration: where it ends, and what it declares. It needs no knowledge of which names are
-//! types, so it serves for code whose headers were never read.
+//! Parses one C++ declaration far enough to tell where it ends and what it declares. It need not
+//! know which names are types, so it works on code whose headers were never read.
 
 use std::ops::Range;
 
 use super::token::{Code, Word, kind};
 
+/// The parts of a declaration. Each `usize` is the index of a token.
 #[derive(Default)]
 pub struct Head {
     /// Past its last token. `None` if its scope ends first.
@@ -24,8 +25,8 @@ pub struct Head {
     /// The `A` of `A::name`.
     pub qualifier: Option<usize>,
     pub is_kernel: bool,
-    /// Whether it says that it is the device's.
-    pub is_marked: bool,
+    /// Whether it has `__global__`, `__device__` or another qualifier that puts it on the device.
+    pub is_device: bool,
     pub is_operator: bool,
     pub is_alias: bool,
     pub is_enum: bool,
@@ -48,7 +49,7 @@ pub fn read(code: Code, range: Range<usize>) -> Head {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     Plain,
-    /// After `struct` or its like.
+    /// After `struct`, `class`, `union` or `enum`.
     Class,
     Bases,
     /// After a function's parameters.
@@ -112,7 +113,7 @@ impl Reader<'_> {
     fn attribute(&mut self, at: usize) {
         let is_named = self.code.before(at) == "(" && self.code.text(at.wrapping_sub(2)) == "(";
         if is_named && matches!(self.code.text(at), "global" | "device" | "constant") {
-            self.head.is_marked = true;
+            self.head.is_device = true;
             self.head.is_kernel |= self.code.text(at) == "global";
         }
     }
@@ -120,8 +121,8 @@ impl Reader<'_> {
     fn word(&mut self, at: usize, word: &str) {
         let head = &mut self.head;
         match word {
-            "__global__" => (head.is_kernel, head.is_marked) = (true, true),
-            "__device__" | "__constant__" | "__managed__" | "__shared__" => head.is_marked = true,
+            "__global__" => (head.is_kernel, head.is_device) = (true, true),
+            "__device__" | "__constant__" | "__managed__" | "__shared__" => head.is_device = true,
             "class" | "struct" | "union" | "enum" if self.state == State::Plain => {
                 head.is_enum = word == "enum";
                 self.state = State::Class;
@@ -166,7 +167,7 @@ impl Reader<'_> {
         self.head.is_operator = true;
         self.head.qualifier = self.qualifier(at);
         self.last = None;
-        // The name of the call operator has parentheses of its own.
+        // The first parentheses of `operator()` are its name, and not its parameters.
         let from = if self.code.text(at + 1) == "(" { at + 3 } else { at + 1 };
         let mut rest = self.code.outermost(from..self.range.end);
         match rest.find(|&next| matches!(self.code.text(next), "(" | ";")) {
@@ -183,7 +184,7 @@ impl Reader<'_> {
 
     fn parenthesis(&mut self, at: usize) -> usize {
         let (code, next) = (self.code, self.code.after(at));
-        // `void (*name)(int)`, `int (&name)[4]` and `T (max)(T, T)`.
+        // The name may be in parentheses: `void (*name)(int)`, `int (&name)[4]`, `T (max)(T, T)`.
         if matches!(code.text(next), "(" | "[") && code.text(next + 1) != "[" {
             let inner = Vec::from_iter(code.outermost(at + 1..next - 1));
             let name = inner.iter().copied().rfind(|&inner| code.is_name(inner));
@@ -208,7 +209,7 @@ impl Reader<'_> {
             return matches!(code.before(at), "," | "*" | "&" | "&&" | "(")
                 || matches!(kind(code.before(at)), Word::Type | Word::Specifier);
         }
-        // The name before it may be a type's or a function's, and only a value tells which.
+        // `a (b)` may declare a variable `b` or a function `a`. Only an initialiser tells which.
         let has_value = match code.text(next) {
             "=" => !matches!(code.text(next + 1), "default" | "delete") && !self.head.is_virtual,
             "{" => {

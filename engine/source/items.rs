@@ -1,4 +1,4 @@
-//! Cuts a unit into the items that are each kept or blanked.
+//! Cuts a translation unit into items: the declarations that are each kept or blanked whole.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -11,7 +11,7 @@ const DEEPEST: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// Or what cannot be told from one: `Timer timer(1);`, `TEST(a) {}`.
+    /// A function, or what looks like one: `Timer timer(1);`, `TEST(a) {}`.
     Function,
     /// A class or an enum.
     Class,
@@ -24,7 +24,7 @@ pub enum Form {
     Assertion,
     /// `NAME(...)` with no body: the use of an unknown macro.
     Invocation,
-    /// It does not end, so the compiler must see it.
+    /// A declaration with no end. It is kept, so that the compiler reports it.
     Malformed,
 }
 
@@ -33,9 +33,9 @@ pub struct Item<'a> {
     pub head: Head,
     pub tokens: Range<usize>,
     pub names: Vec<&'a str>,
-    /// The class that it is a member of. A class's data are not items, since they must all stay.
+    /// The class that this is a member of. Non-static data members always stay, so are no items.
     pub parent: Option<usize>,
-    /// As in `::ops::inner`.
+    /// The enclosing namespaces, as in `::ops::inner`.
     pub namespace: String,
 }
 
@@ -47,18 +47,18 @@ struct Scope<'a> {
     depth: usize,
 }
 
-pub struct Outline<'a> {
+pub struct ItemTree<'a> {
     pub code: Code<'a>,
     /// A class comes before its members.
     pub items: Vec<Item<'a>>,
-    /// The innermost item of each token. Those of no item, such as a namespace's, always stay.
+    /// The innermost item of each token. A token of no item, such as `namespace`, always stays.
     pub owners: Vec<Option<usize>>,
     pub namespaces: HashSet<&'a str>,
     /// Whether a macro may be in use whose definition was not read.
     has_unknown_macros: bool,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> ItemTree<'a> {
     /// If the unit's brackets do not match it has no items, so that every token stays.
     pub fn of(unit: &'a Unit, has_unknown_macros: bool) -> Self {
         let code = Code { tokens: &unit.tokens, partners: unit.partners.as_deref().unwrap_or(&[]) };
@@ -71,7 +71,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The item, and the classes that it is in.
-    pub fn lineage(&self, item: usize) -> impl Iterator<Item = usize> {
+    pub fn and_parents(&self, item: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(item), |&item| self.items[item].parent)
     }
 
@@ -110,8 +110,10 @@ impl<'a> Outline<'a> {
     fn after_bare_macro(&self, at: usize) -> Option<usize> {
         let code = self.code;
         let next = if code.text(at + 1) == "(" { code.after(at + 1) } else { at + 1 };
-        let is_alone =
-            code.tokens.get(next).is_none_or(|it| it.spelt != code.tokens[next - 1].spelt);
+        let is_alone = code
+            .tokens
+            .get(next)
+            .is_none_or(|it| it.written_at != code.tokens[next - 1].written_at);
         let starts_another = match code.text(next) {
             "" | "}" | "namespace" | "template" | "using" | "typedef" => true,
             _ => next > at + 1 && code.is_word(next),
@@ -139,7 +141,7 @@ impl<'a> Outline<'a> {
         }
         let members = head.members.map(|open| open + 1..code.partner(open));
         let (is_enum, is_alias, class) = (head.is_enum, head.is_alias, head.class);
-        let is_host_class = class.is_some() && parent.is_none() && !is_alias && !head.is_marked;
+        let is_host_class = class.is_some() && parent.is_none() && !is_alias && !head.is_device;
         let index = self.add(form, head, start..end, scope);
         let Some(members) = members else { return end };
         let inner = Scope { parent: Some(index), depth: scope.depth + 1, ..scope };
@@ -154,7 +156,7 @@ impl<'a> Outline<'a> {
                 at = self.declaration(at..members.end, inner);
             }
         }
-        // An object's constructor would run when the module is loaded.
+        // The objects are an item of their own, since their constructors would run at load.
         let names = self.items[index].head.names.iter().copied();
         let names = Vec::from_iter(names.filter(|&name| name > members.end));
         let starts_with_key = matches!(code.text(start), "struct" | "class" | "union");

@@ -1,10 +1,10 @@
-//! Source as it is found: takes the host code out of a file, for every compiler alike.
+//! Takes the host code out of a user's source, so that any compiler can build its device code.
 //!
 //! 1. [`preprocess`] reads the source and the user's headers into tokens.
-//! 2. [`items`] cuts those into declarations, and [`reach`] finds what device code needs of them.
-//! 3. [`prepared`] blanks the rest, in place, and leaves out the vendors' headers that only it needs.
-//! 4. The compiler's errors correct the two things that were guesses: which branches it takes, and
-//!    which of the items that were kept in doubt are the host's ([`selection`]).
+//! 2. [`items`] cuts those into declarations, and [`reach`] finds the ones that device code needs.
+//! 3. [`prepared`] blanks the rest in place, and drops the headers that only host code needs.
+//! 4. The compiler's errors correct the two guesses: which `#if` branches it takes, and which of
+//!    the items that were kept in doubt are host code ([`selection`]).
 
 mod accesses;
 mod catalogue;
@@ -61,15 +61,15 @@ use crate::module::{CompileError, Image, Request, places};
 /// Marks the text after it as a system header's, which clang leaves out of coverage.
 pub const SYSTEM_MARKER: &str = "# 1 \"<hipscen>\" 3\n";
 
-/// Each costs a compile.
-const MOST_MISJUDGED_BRANCHES: usize = 64;
-const MOST_NARROWINGS: usize = 16;
+/// Limits on the corrections, each of which costs a compile.
+const MOST_MISPREDICTIONS: usize = 64;
+const MOST_PRUNINGS: usize = 16;
 
-/// The starts of the options that hand further options on, or read them from a file.
+/// The prefixes of options that pass other options on, or read them from a file.
 const UNREAD_OPTIONS: [&str; 6] =
     ["-Wp,", "-X", "@", "-optf", "--options-file", "--compiler-options"];
 
-/// Where a compiler's standard library comes from.
+/// Whether a compiler has a real standard library, or only our stand-ins for one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Library {
     System,
@@ -82,7 +82,7 @@ type Attempt<'a> = &'a dyn Fn(&Prepared) -> Outcome;
 
 /// A request with all that has been worked out about its source.
 #[derive(Clone, Copy)]
-struct Recipe<'a> {
+struct Analysis<'a> {
     request: &'a Request,
     library: Library,
     unit: &'a Unit,
@@ -91,8 +91,8 @@ struct Recipe<'a> {
     constructs: &'a [Construct],
 }
 
-/// Compiles the device code in `request`, for a compiler that searches these `folders` by itself. An
-/// `attempt` is one run of that compiler, which calls any ordinary failure `Rejected`.
+/// Compiles the device code in `request`. `folders` are the compiler's default include folders.
+/// `attempt` runs the compiler once, and reports any ordinary failure as `Rejected`.
 pub fn compile(
     request: &Request,
     library: Library,
@@ -102,6 +102,7 @@ pub fn compile(
     failure::classify(request, |request| follow_branches(request, library, folders, &attempt))
 }
 
+/// Compiles, and starts again whenever the compiler takes a branch that was predicted not taken.
 fn follow_branches(
     request: &Request,
     library: Library,
@@ -110,7 +111,7 @@ fn follow_branches(
 ) -> Outcome {
     let unread = || attempt(&Prepared::unread(request, library));
     let mut taken = Vec::new();
-    while taken.len() <= MOST_MISJUDGED_BRANCHES {
+    while taken.len() <= MOST_MISPREDICTIONS {
         let unit = match preprocess::read(request, library, folders, &taken) {
             Ok(unit) => unit,
             Err(Unreadable::Malformed) => return unread(),
@@ -121,7 +122,7 @@ fn follow_branches(
         };
         let outcome = compile_unit(request, library, &unit, attempt);
         let Err(error) = &outcome else { return outcome };
-        match preprocess::misjudged(&error.to_string()) {
+        match preprocess::mispredicted(&error.to_string()) {
             Some(branch) if taken.contains(&branch) => break,
             Some(branch) => taken.push(branch),
             None if may_compile_untouched(&unit, library, error) => {
@@ -136,12 +137,12 @@ fn follow_branches(
     })
 }
 
-/// Whatever the compiler takes as it is must not fail for having been prepared. But it must then
-/// read the same headers, and take the same branches.
+/// Whether to retry a failed source with its host code left in, in case removing that broke it. The
+/// compiler must then read the same headers and take the same branches.
 fn may_compile_untouched(unit: &Unit, library: Library, error: &CompileError) -> bool {
     let is_read_alike = |include: &Include| match include.target {
         Included::Skipped => false,
-        // One of hipscen's own headers could take its place.
+        // A header of hipscen's with the same name could take the place of the user's.
         Included::File(_) => !matches!(
             catalogue::header(&include.name),
             Header::Universal | Header::Language | Header::Runtime
@@ -150,7 +151,7 @@ fn may_compile_untouched(unit: &Unit, library: Library, error: &CompileError) ->
     };
     matches!(error, CompileError::Rejected { .. } | CompileError::Misconfigured { .. })
         && unit.includes.iter().all(is_read_alike)
-        && !tested_macros::tests_lacked_macro(unit, library)
+        && !tested_macros::tests_missing_macro(unit, library)
         && unit.tokens.iter().all(|token| &*token.text != "<<<")
 }
 
@@ -163,23 +164,25 @@ fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attem
     let is_cpu = request.target.is_cpu() && unit.partners.is_some();
     let constructs = &if is_cpu { unsupported::find(program, &libraries) } else { Vec::new() };
 
-    let recipe = Recipe { request, library, unit, program, constructs };
-    tested_macros::refuse_lacked_macros(&recipe)?;
-    let (prepared, messages) = match narrow_down(&recipe, attempt)? {
+    let analysis = Analysis { request, library, unit, program, constructs };
+    tested_macros::refuse_missing_macros(&analysis)?;
+    let (prepared, messages) = match compile_and_prune(&analysis, attempt)? {
         Pruned::Compiled(image, headers) => return Ok((image, headers)),
         Pruned::Rejected(prepared, messages) => (prepared, messages),
     };
-    if preprocess::misjudged(&messages).is_some() {
+    if preprocess::mispredicted(&messages).is_some() {
         return Err(CompileError::Rejected { messages });
     }
-    if let Some(construct) = unsupported::met(&messages).and_then(|it| constructs.get(it)) {
+    if let Some(construct) =
+        unsupported::first_reported(&messages).and_then(|it| constructs.get(it))
+    {
         let place = unit.place_of(construct.tokens.start);
         let (what, file) = (construct.what.clone(), unit.files[place.file].path.clone());
         return Err(CompileError::Unsupported { what, file, line: place.line });
     }
     let is_blamed = |name: &&String| places(&messages).iter().any(|it| it.message.contains(*name));
-    let lacked = prepared.lacked.as_ref().filter(|_| library == Library::StandIns);
-    Err(match lacked.filter(is_blamed) {
+    let missing_name = prepared.missing_name.as_ref().filter(|_| library == Library::StandIns);
+    Err(match missing_name.filter(is_blamed) {
         Some(name) => CompileError::Misconfigured {
             messages: format!(
                 "{messages}\n<hipscen>:1: error: this compiler has no standard library, and \
@@ -195,27 +198,27 @@ enum Pruned {
     Rejected(Prepared, String),
 }
 
-/// Compiles until no error is left in what may be host code.
-fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Pruned, CompileError> {
-    let mut selection = Selection::new(recipe);
+/// Compiles, pruning the doubtful items that have errors, until none of those is left.
+fn compile_and_prune(analysis: &Analysis, attempt: Attempt) -> Result<Pruned, CompileError> {
+    let mut selection = Selection::new(analysis);
     let mut earlier = Vec::new();
     loop {
-        let prepared = recipe.prepare(&selection, Locals::AsWritten)?;
+        let prepared = analysis.prepare(&selection, Locals::AsWritten)?;
         let messages = match attempt(&prepared) {
             Ok((image, headers)) => {
                 let messages = prepared.restore(&image.messages);
-                let image = complete(Image { messages, ..image }, recipe, &selection, attempt);
+                let image = complete(Image { messages, ..image }, analysis, &selection, attempt);
                 return Ok(Pruned::Compiled(image, prepared.headers(headers)));
             }
             Err(CompileError::Rejected { messages }) => prepared.restore(&messages),
             Err(error) => return Err(error),
         };
-        if preprocess::misjudged(&messages).is_some() {
+        if preprocess::mispredicted(&messages).is_some() {
             return Ok(Pruned::Rejected(prepared, messages));
         }
-        // If device code does use what was given up, the errors in that are the ones to show.
+        // If device code does use a pruned item, the first attempt's errors are the ones to show.
         let is_missed = selection.is_missed_in(&messages);
-        if earlier.len() == MOST_NARROWINGS || !selection.narrow(&places(&messages)) {
+        if earlier.len() == MOST_PRUNINGS || !selection.prune(&places(&messages)) {
             let first = earlier.into_iter().next().filter(|_| is_missed);
             return Ok(first.unwrap_or(Pruned::Rejected(prepared, messages)));
         }
@@ -223,17 +226,22 @@ fn narrow_down(recipe: &Recipe, attempt: Attempt) -> Result<Pruned, CompileError
     }
 }
 
-/// Adds what finding reads of unwritten memory takes: the kernels' known accesses, and on the CPU
-/// device, code that fills unset locals. Messages and assembly stay those of the user's own text.
-fn complete(mut image: Image, recipe: &Recipe, selection: &Selection, attempt: Attempt) -> Image {
-    let Recipe { request, unit, program, .. } = *recipe;
+/// Adds what the checks for unwritten memory need: each kernel's proven accesses and, on the CPU,
+/// code that fills unset locals. Messages and assembly stay those of the user's own text.
+fn complete(
+    mut image: Image,
+    analysis: &Analysis,
+    selection: &Selection,
+    attempt: Attempt,
+) -> Image {
+    let Analysis { request, unit, program, .. } = *analysis;
     let changes = selection.changes();
     let unset = unset_locals::find(program, &changes);
     // The sanitizer would take the filling for the kernel's own writes.
     let fills = request.target.is_cpu() && !request.sanitize;
     if fills && !request.kernels.is_empty() && !unset.is_empty() {
-        let filled = recipe.prepare(selection, Locals::Filled).and_then(|it| attempt(&it));
-        // What the compiler has taken as it is written must not fail for having been filled.
+        let filled = analysis.prepare(selection, Locals::Filled).and_then(|it| attempt(&it));
+        // The source has compiled as it is written, so a failure here only loses the filling.
         if let Ok((filled, _)) = filled {
             image.bytes = filled.bytes;
         }

@@ -1,7 +1,7 @@
 //! Lets a source's own vector operators win over those in AMD's headers.
 //!
-//! Some of AMD's are no templates, so they tie with the user's. hiprtc then calls its own without a
-//! word if the user's is `__host__ __device__`, and otherwise gives up.
+//! Some of AMD's are not templates, so they tie with the user's. hiprtc then silently calls its own
+//! if the user's is `__host__ __device__`, and otherwise reports an ambiguity.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use super::text::static_regex;
 /// clang breaks a tie in favour of a function that has this.
 const PREFERRED: &str = r#"__attribute__((enable_if(true, ""))) "#;
 
-/// Marks each operator that is declared for two vectors. Line numbers stay as they are.
+/// Adds that attribute to each operator that takes two vectors. Line numbers stay as they are.
 pub fn prefer_own_operators(text: &str) -> Cow<'_, str> {
     if !text.contains("operator") {
         return text.into();

@@ -1,4 +1,4 @@
-//! A request whose source and headers hold only what the device needs.
+//! Builds what a compiler is given: the request with its host code blanked, and a preamble.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -14,19 +14,20 @@ use super::selection::{LASTING_PRAGMAS, Selection};
 use super::stand_ins::{self, Needs};
 use super::text::split_words;
 use super::{
-    Library, Recipe, copies, cpu_libraries, dynamic_shared, tested_macros, unset_locals,
+    Analysis, Library, copies, cpu_libraries, dynamic_shared, tested_macros, unset_locals,
     unsupported, vendors,
 };
 use crate::include::{self, manifest};
-use crate::module::{CompileError, Request, Scratch, line_directive};
+use crate::module::signature::line_directive;
+use crate::module::{CompileError, Request, Scratch};
 use crate::target::Vendor;
 
-/// These belong to the declaration that follows them.
+/// Pragmas that apply to the next declaration, and so are blanked with it.
 const LEADING_PRAGMAS: [&str; 4] = ["omp", "acc", "nv_exec_check_disable", "hd_warning_disable"];
 
 type Words = HashSet<Rc<str>>;
 
-/// What a compiler is given.
+/// A request that is ready for a compiler. It owns the edited copies of the user's headers.
 pub struct Prepared {
     pub request: Request,
     /// C++ that goes between the compiler's prelude and the source.
@@ -34,7 +35,7 @@ pub struct Prepared {
     /// The words of the kept code. `None` if some of that code was not read.
     words: Option<Words>,
     /// A name in `std` that kept code uses, and no stand-in has.
-    pub(super) lacked: Option<String>,
+    pub(super) missing_name: Option<String>,
     /// Whether the compiler may have to find a header that is neither the user's nor hipscen's.
     pub has_outside_headers: bool,
     /// The paths of the headers' copies, and those of their originals.
@@ -68,19 +69,19 @@ impl Prepared {
             request: request.clone(),
             preamble: vendors::macros(unit),
             words: words(unit, request, |_| true),
-            lacked: None,
+            missing_name: None,
             has_outside_headers: true,
             copies: Vec::new(),
             _scratch: None,
         }
     }
 
-    /// The same for a source that could not be preprocessed.
+    /// The source as it is, for when it could not be preprocessed.
     pub(super) fn unread(request: &Request, library: Library) -> Self {
         Self { words: None, ..Self::untouched(request, &preprocess::unread(request, library)) }
     }
 
-    /// `text` with each header under its own name.
+    /// `text` with the path of each header's copy replaced by that of its original.
     pub(super) fn restore(&self, text: &str) -> String {
         let restore = |text: String, (copy, original): &(String, PathBuf)| {
             text.replace(copy, &original.to_string_lossy())
@@ -123,7 +124,7 @@ impl Prepared {
             let original = file.path.to_string_lossy();
             let mut start = line_directive(1, &original);
             if self.request.profiling.coverage {
-                // The mapping counts the copy's own lines.
+                // A coverage mapping ignores `#line`, which would only shift the lines by one.
                 start.clear();
                 map_macro_prefix(&mut self.request.options, &original, &path(index));
             }
@@ -153,7 +154,7 @@ fn words(unit: &Unit, request: &Request, keeps: impl Fn(usize) -> bool) -> Optio
     Some(kept.map(|(_, token)| Rc::clone(&token.text)).chain(named.map(Rc::from)).collect())
 }
 
-impl<'a> Recipe<'a> {
+impl<'a> Analysis<'a> {
     pub fn prepare(
         &self,
         selection: &Selection<'a>,
@@ -166,7 +167,7 @@ impl<'a> Recipe<'a> {
             request: request.clone(),
             preamble: line_directive(1, "<hipscen>") + "namespace std {}\n",
             words: words(unit, request, |at| changes.keeps(at)),
-            lacked: stand_ins::lacked(&needs).map(str::to_owned),
+            missing_name: stand_ins::missing_name(&needs).map(str::to_owned),
             has_outside_headers: false,
             copies: Vec::new(),
             _scratch: None,
@@ -190,7 +191,7 @@ impl<'a> Recipe<'a> {
                 prepared.has_outside_headers |= header != Header::Universal;
             }
         }
-        for pragma in unit.pragmas.iter().filter(|pragma| self.is_hosts(pragma, &changes)) {
+        for pragma in unit.pragmas.iter().filter(|pragma| self.is_host_only(pragma, &changes)) {
             blank(pragma.file, pragma.bytes.clone());
         }
         if request.target.is_cpu() {
@@ -209,17 +210,17 @@ impl<'a> Recipe<'a> {
         self.library == Library::StandIns && self.request.target.vendor() == Some(Vendor::Nvidia)
     }
 
-    /// Gives the declarations that its changes need.
+    /// Rewrites what the CPU device lacks or does its own way. Returns the C++ that this needs.
     fn adapt_to_cpu(&self, selection: &Selection, changes: &mut Changes) -> String {
         let mut declarations = String::new();
         for (number, construct) in self.constructs.iter().enumerate() {
             let at = construct.tokens.start;
             if changes.keeps(at) {
-                let owner = self.program.outline.owners[at];
+                let owner = self.program.tree.owners[at];
                 let is_device = owner.is_some_and(|item| self.program.is_device[item]);
                 let is_lazy =
                     !self.request.kernels.is_empty() && (is_device || selection.is_certain(at));
-                construct.poison(number, is_lazy, self.program.code(), changes);
+                construct.replace_with_error(number, is_lazy, self.program.code(), changes);
                 include::text(manifest::UNSUPPORTED).clone_into(&mut declarations);
             }
         }
@@ -252,7 +253,7 @@ impl<'a> Recipe<'a> {
                 needs.overloaded.insert(name);
             }
         }
-        // A device library's macro, such as `CUB_VERSION`, needs its header though only an `#if` has it.
+        // A device library's macro, such as `CUB_VERSION`, needs its header even inside an `#if`.
         let is_librarys = |name: &&str| LIBRARIES.iter().any(|library| library.has(name));
         let unknown = self.unit.conditionals.iter().flat_map(|conditional| &conditional.unknown);
         if unknown.map(|name| &**name).any(|name| is_librarys(&name)) {
@@ -290,17 +291,17 @@ impl<'a> Recipe<'a> {
             Included::Outside(Header::Basic | Header::Hosted) => has_stand_ins,
             Included::Outside(Header::Library(index)) => {
                 self.request.target.is_cpu()
-                    || (self.is_for_nvrtc() && vendors::is_too_wide_for_nvrtc(&include.name))
+                    || (self.is_for_nvrtc() && vendors::is_replaced_for_nvrtc(&include.name))
                     || !needs.global.iter().any(|it| LIBRARIES[index].has(it))
             }
             Included::Outside(Header::Universal | Header::Language | Header::Unknown) => false,
         }
     }
 
-    pub fn is_hosts(&self, pragma: &Pragma, changes: &Changes) -> bool {
+    pub fn is_host_only(&self, pragma: &Pragma, changes: &Changes) -> bool {
         let is_any = |list: [&str; 4]| pragma.words.iter().take(2).any(|it| list.contains(&&**it));
-        let next = self.unit.tokens.partition_point(|token| token.spots.end <= pragma.before);
-        let Some(&Some(item)) = self.program.outline.owners.get(next) else { return false };
+        let next = self.unit.tokens.partition_point(|token| token.origins.end <= pragma.before);
+        let Some(&Some(item)) = self.program.tree.owners.get(next) else { return false };
         let item = &self.program.items()[item];
         let is_inside =
             item.tokens.start < next || (item.parent.is_some() && item.form != Form::Function);

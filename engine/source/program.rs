@@ -1,30 +1,30 @@
-//! A unit's items, with what each mentions and which are the device's.
+//! An index of a unit's items: the names that each declares and uses, and which are device code.
 
 use std::collections::{HashMap, HashSet};
 
-use super::items::{Form, Item, Outline};
+use super::items::{Form, Item, ItemTree};
 use super::preprocess::Unit;
 use super::roles::{self, FOREIGN_NAMESPACES, Role};
 use super::token::Code;
 
 pub struct Program<'a> {
-    pub outline: Outline<'a>,
+    pub tree: ItemTree<'a>,
     pub roles: Vec<Role>,
-    /// Each item's own tokens that have a role.
+    /// For each item, its tokens that could refer to another item.
     pub mentions: Vec<Vec<usize>>,
     /// The items that declare each name.
     declarers: HashMap<&'a str, Vec<usize>>,
     pub classes: HashSet<&'a str>,
-    /// For each item, whether it is device code by its own word or a member's.
+    /// For each item, whether it or one of its members is declared as device code.
     pub is_device: Vec<bool>,
 }
 
 impl<'a> Program<'a> {
     pub fn of(unit: &'a Unit, has_unknown_macros: bool) -> Self {
-        let outline = Outline::of(unit, has_unknown_macros);
-        let (roles, items) = (roles::of(&outline), &outline.items);
+        let tree = ItemTree::of(unit, has_unknown_macros);
+        let (roles, items) = (roles::of(&tree), &tree.items);
         let mut mentions = vec![Vec::new(); items.len()];
-        for (at, owner) in outline.owners.iter().enumerate() {
+        for (at, owner) in tree.owners.iter().enumerate() {
             if let Some(item) = owner.filter(|_| roles[at] != Role::None) {
                 mentions[item].push(at);
             }
@@ -34,23 +34,23 @@ impl<'a> Program<'a> {
             item.names.iter().for_each(|&name| declarers.entry(name).or_default().push(index));
         }
         let classes = items.iter().filter_map(|item| item.head.class);
-        let classes = classes.map(|name| outline.code.text(name)).collect();
+        let classes = classes.map(|name| tree.code.text(name)).collect();
         let is_device = vec![false; items.len()];
-        let mut program = Self { outline, roles, mentions, declarers, classes, is_device };
+        let mut program = Self { tree, roles, mentions, declarers, classes, is_device };
         for index in 0..program.items().len() {
             if program.says_device(index) {
-                program.outline.lineage(index).for_each(|item| program.is_device[item] = true);
+                program.tree.and_parents(index).for_each(|item| program.is_device[item] = true);
             }
         }
         program
     }
 
     pub fn code(&self) -> Code<'a> {
-        self.outline.code
+        self.tree.code
     }
 
     pub fn items(&self) -> &[Item<'a>] {
-        &self.outline.items
+        &self.tree.items
     }
 
     pub fn declarers(&self, name: &str) -> impl Iterator<Item = usize> {
@@ -64,7 +64,7 @@ impl<'a> Program<'a> {
             item.parent.is_none() && !is_import && !item.head.is_specialisation
         };
         self.declarers(name).any(|item| is_own(&self.items()[item]))
-            || self.outline.namespaces.contains(name)
+            || self.tree.namespaces.contains(name)
     }
 
     /// The other declarations of an explicit specialisation's or instantiation's name.
@@ -76,8 +76,8 @@ impl<'a> Program<'a> {
         others.map(|other| &self.items()[other]).filter(move |other| !is_derived(other))
     }
 
-    /// Whether it specialises a template that is not the user's, such as one in `std`. The template
-    /// may be used with no mention of its name.
+    /// Whether the item specialises a template that is not the user's, such as one in `std`. That
+    /// template may be used with no mention of its name.
     pub fn is_foreign_specialisation(&self, index: usize) -> bool {
         let item = &self.items()[index];
         let is_alike = |primary: &Item| self.outermost_scope(primary) == self.outermost_scope(item);
@@ -86,7 +86,7 @@ impl<'a> Program<'a> {
             && !self.primaries(index).any(|primary| !is_in_library || is_alike(primary))
     }
 
-    /// Whether it is a `constexpr` function or a constant, which device code may use with no qualifier.
+    /// Whether the item is `constexpr` or a constant, which device code may use with no qualifier.
     pub fn is_constexpr(&self, index: usize) -> bool {
         let Item { head, tokens, form, .. } = &self.items()[index];
         let end = head.parameters.or(head.names.last().copied()).unwrap_or(tokens.start);
@@ -100,7 +100,7 @@ impl<'a> Program<'a> {
     pub fn outermost_scope(&self, item: &Item<'a>) -> &'a str {
         let code = self.code();
         if let Some(name) = item.namespace.split("::").nth(1) {
-            return self.outline.namespaces.get(name).copied().unwrap_or_default();
+            return self.tree.namespaces.get(name).copied().unwrap_or_default();
         }
         let Some(mut first) = item.head.qualifier else { return "" };
         while code.before(first) == "::" && code.is_name(first.wrapping_sub(2)) {
@@ -131,8 +131,8 @@ impl<'a> Program<'a> {
                 && (item.tokens.start..name).any(is_misspelt)
                 && self.mentions[index].iter().any(uses)
         };
-        item.head.is_marked
-            || (primaries.peek().is_some() && primaries.all(|primary| primary.head.is_marked))
+        item.head.is_device
+            || (primaries.peek().is_some() && primaries.all(|primary| primary.head.is_device))
             || is_kernel_like()
     }
 }

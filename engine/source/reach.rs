@@ -1,4 +1,4 @@
-//! What device code needs: the items that it reaches by name, and those that C++ finds for it.
+//! Finds the items that device code needs: those that it names, and those that C++ uses implicitly.
 //!
 //! A name keeps every item that declares it, in any namespace. So no overload or specialisation
 //! that the compiler could choose is lost.
@@ -10,10 +10,10 @@ use super::items::{Form, Item};
 use super::program::Program;
 use super::roles::{FOREIGN_NAMESPACES, Role};
 
-/// Range-based loops, structured bindings and the standard library call these unasked.
-const CALLED_UNASKED: [&str; 4] = ["begin", "end", "get", "swap"];
-/// The standard library reads this member of a trait unasked.
-const READ_UNASKED: &str = "value";
+/// Range-based loops, structured bindings and the standard library call these implicitly.
+const CALLED_IMPLICITLY: [&str; 4] = ["begin", "end", "get", "swap"];
+/// The standard library reads this member of a trait implicitly.
+const READ_IMPLICITLY: &str = "value";
 
 /// Whether it is the name of a standard stream, or of the type of one.
 fn is_stream(name: &str) -> bool {
@@ -23,8 +23,9 @@ fn is_stream(name: &str) -> bool {
         || (name != "stream" && matches!(kind, Some("" | "f" | "string" | "span" | "sync")))
 }
 
+/// How much of an item the compiler is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum Extent {
     Blanked,
     /// A function stays without its body, and a type stays incomplete. So nothing else takes its
     /// place, and a use of it does not compile or does not link.
@@ -32,7 +33,7 @@ pub enum Fate {
     Kept,
 }
 
-/// Where to start.
+/// The items and names that the search starts from.
 #[derive(Clone, Default)]
 pub struct Roots<'a> {
     pub items: Vec<usize>,
@@ -43,23 +44,23 @@ pub struct Roots<'a> {
     pub has_unread_header: bool,
 }
 
-/// The fate of each item. None does better than its entry in `limits`.
-pub fn fates(program: &Program, roots: &Roots, limits: &HashMap<usize, Fate>) -> Vec<Fate> {
+/// How much of each item to keep. An entry in `limits` is the most that its item may have.
+pub fn extents(program: &Program, roots: &Roots, limits: &HashMap<usize, Extent>) -> Vec<Extent> {
     Walk { limits: Some(limits), ..Walk::new(program, roots) }.finish()
 }
 
-/// The items that the roots use beyond doubt, through names that have one meaning.
+/// For each item, whether the roots certainly use it, through names that have one meaning.
 pub fn certain(program: &Program, roots: &Roots) -> Vec<bool> {
-    let fates = Walk { is_strict: true, ..Walk::new(program, roots) }.finish();
-    fates.into_iter().map(|fate| fate == Fate::Kept).collect()
+    let extents = Walk { is_strict: true, ..Walk::new(program, roots) }.finish();
+    extents.into_iter().map(|extent| extent == Extent::Kept).collect()
 }
 
 struct Walk<'a> {
     program: &'a Program<'a>,
     roots: &'a Roots<'a>,
-    limits: Option<&'a HashMap<usize, Fate>>,
+    limits: Option<&'a HashMap<usize, Extent>>,
     is_strict: bool,
-    fates: Vec<Fate>,
+    extents: Vec<Extent>,
     wanted: HashSet<(&'a str, Role)>,
     kept_classes: HashSet<&'a str>,
     /// Whether kept code names a stream. It cannot print, but a trait may ask if a type could be.
@@ -70,14 +71,14 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(program: &'a Program<'a>, roots: &'a Roots<'a>) -> Self {
-        let fates = vec![Fate::Blanked; program.items().len()];
+        let extents = vec![Extent::Blanked; program.items().len()];
         let (limits, is_strict, wanted, kept_classes, pending, names_stream) = Default::default();
         Self {
             program,
             roots,
             limits,
             is_strict,
-            fates,
+            extents,
             wanted,
             kept_classes,
             pending,
@@ -85,24 +86,24 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn finish(mut self) -> Vec<Fate> {
+    fn finish(mut self) -> Vec<Extent> {
         let Self { program, roots, .. } = self;
         for &root in &roots.items {
-            program.outline.lineage(root).for_each(|item| self.keep(item));
+            program.tree.and_parents(root).for_each(|item| self.keep(item));
         }
         roots.names.iter().for_each(|name| self.want(name, Role::Name));
-        // Names lead straight to their items. What a class brings with it takes another sweep.
+        // A name queues its items at once. What a kept class needs implicitly takes another pass.
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
-            self.pending.extend((0..self.fates.len()).rev());
+            self.pending.extend((0..self.extents.len()).rev());
             while let Some(item) = self.pending.pop() {
-                if self.fates[item] == Fate::Blanked && self.is_needed(item) {
+                if self.extents[item] == Extent::Blanked && self.is_needed(item) {
                     self.keep(item);
-                    has_grown |= self.fates[item] != Fate::Blanked;
+                    has_grown |= self.extents[item] != Extent::Blanked;
                 }
             }
         }
-        self.fates
+        self.extents
     }
 
     fn want(&mut self, name: &'a str, role: Role) {
@@ -115,22 +116,24 @@ impl<'a> Walk<'a> {
     fn keep(&mut self, index: usize) {
         let (program, code) = (self.program, self.program.code());
         let item = &program.items()[index];
-        let fate = self.limits.and_then(|it| it.get(&index).copied()).unwrap_or(Fate::Kept);
-        if fate == Fate::Blanked || std::mem::replace(&mut self.fates[index], fate) == fate {
+        let extent = self.limits.and_then(|it| it.get(&index).copied()).unwrap_or(Extent::Kept);
+        if extent == Extent::Blanked
+            || std::mem::replace(&mut self.extents[index], extent) == extent
+        {
             return;
         }
-        let end = item.head.body.filter(|_| fate == Fate::Declared).unwrap_or(item.tokens.end);
+        let end = item.head.body.filter(|_| extent == Extent::Declared).unwrap_or(item.tokens.end);
         for &at in program.mentions[index].iter().take_while(|&&at| at < end) {
             self.want(code.text(at), program.roles[at]);
         }
         self.kept_classes.extend(item.head.class.map(|name| code.text(name)));
-        // The template is not the user's, and its other specialisations are judged by themselves.
+        // Keeping one specialisation of a library's template is no reason to keep the others.
         if program.is_foreign_specialisation(index) && item.head.body.is_none() {
             return;
         }
         // A definition needs its declaration, and a virtual function its overriders. A kernel's
         // name stays unwanted, since the host function that launches it often has the same one.
-        let is_of_device_template = program.primaries(index).any(|primary| primary.head.is_marked);
+        let is_of_device_template = program.primaries(index).any(|primary| primary.head.is_device);
         let is_derived = item.head.is_specialisation || item.head.is_instantiation;
         for name in &item.names {
             if item.head.qualifier.is_some() || (is_derived && !is_of_device_template) {
@@ -146,7 +149,7 @@ impl<'a> Walk<'a> {
         let item = &program.items()[index];
         let qualifier = item.head.qualifier.map(|name| code.text(name));
         let outer_class = qualifier.filter(|name| program.classes.contains(name));
-        if item.parent.is_some_and(|parent| self.fates[parent] != Fate::Kept)
+        if item.parent.is_some_and(|parent| self.extents[parent] != Extent::Kept)
             || outer_class.is_some_and(|class| !self.kept_classes.contains(class))
         {
             return false;
@@ -171,24 +174,24 @@ impl<'a> Walk<'a> {
                 let launches = || item.tokens.clone().any(is_launch);
                 item.names.iter().any(is_wanted)
                     && program.is_sole_definition(index)
-                    && (item.head.is_marked || item.form != Form::Function || !launches())
+                    && (item.head.is_device || item.form != Form::Function || !launches())
             }
             _ if item.names.iter().any(is_wanted) => true,
             _ if is_unnamed_specialisation && self.may_apply(index) => true,
             Form::Function | Form::Variable if header_may_use() => true,
-            Form::Variable if item.parent.is_some() => item.names.contains(&READ_UNASKED),
+            Form::Variable if item.parent.is_some() => item.names.contains(&READ_IMPLICITLY),
             Form::Variable | Form::Instances => false,
-            Form::Function => self.is_called_unasked(index, item, outer_class),
+            Form::Function => self.is_called_implicitly(index, item, outer_class),
             _ if item.parent.is_some() => true,
-            // `using ops::operator+;`
+            // An operator that is imported, as in `using ops::operator+;`, is used with no name.
             Form::Alias => item.head.is_operator,
             _ => false,
         }
     }
 
-    fn is_called_unasked(&self, index: usize, item: &Item, outer_class: Option<&str>) -> bool {
+    fn is_called_implicitly(&self, index: usize, item: &Item, outer_class: Option<&str>) -> bool {
         let (program, code) = (self.program, self.program.code());
-        let is_conventional = item.names.iter().any(|name| CALLED_UNASKED.contains(name));
+        let is_conventional = item.names.iter().any(|name| CALLED_IMPLICITLY.contains(name));
         let head = item.tokens.start..item.head.body.unwrap_or(item.tokens.end);
         let may_need_streams = self.names_stream || self.roots.has_unread_header;
         if !may_need_streams && self.mentioned(index, head).any(is_stream) {

@@ -1,4 +1,4 @@
-//! Changes to tokens as edits to files, which leave all else on its line and in its column.
+//! Turns changes to tokens into edits to files, which keep all other text in its line and column.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,7 +12,7 @@ pub struct Edit {
     pub text: String,
 }
 
-/// What becomes of each token.
+/// Which tokens are kept, blanked or replaced.
 pub struct Changes {
     is_kept: Vec<bool>,
     /// What stands in place of a token that is not kept.
@@ -33,17 +33,17 @@ impl Changes {
         self.is_kept[tokens].fill(false);
     }
 
-    /// Adds to each file's `edits`. A use of a macro stays as it is written if all that it gives is
-    /// kept. Otherwise, what is kept of it is written out. So is a use of `__COUNTER__`, whose value
-    /// depends on the uses that are blanked.
+    /// Adds these changes to each file's `edits`. A use of a macro stays as written if its whole
+    /// expansion is kept, and otherwise the kept part is written out. A use of `__COUNTER__` is
+    /// always written out, since its value depends on the uses that are blanked.
     pub fn add_edits(&self, unit: &Unit, edits: &mut [Vec<Edit>]) {
         let mut start = 0;
-        for group in unit.tokens.chunk_by(|one, next| one.spots.start == next.spots.start) {
+        for group in unit.tokens.chunk_by(|one, next| one.origins.start == next.origins.start) {
             let tokens = start..start + group.len();
             start = tokens.end;
-            let end = group.iter().map(|token| token.spots.end).max().unwrap_or(0);
-            let counted_before = |spot| unit.counted.partition_point(|&counted| counted < spot);
-            let counts = counted_before(end) > counted_before(group[0].spots.start);
+            let end = group.iter().map(|token| token.origins.end).max().unwrap_or(0);
+            let counted_before = |origin| unit.counted.partition_point(|&counted| counted < origin);
+            let counts = counted_before(end) > counted_before(group[0].origins.start);
             if !counts && tokens.clone().all(|at| self.is_kept[at]) {
                 continue;
             }
@@ -55,15 +55,15 @@ impl Changes {
             if !text.is_empty() && group.len() > 1 && !group[0].follows_space {
                 text.insert(0, ' ');
             }
-            for spot in &unit.spots[group[0].spots.start..end] {
-                let edit = Edit { bytes: spot.bytes.clone(), text: std::mem::take(&mut text) };
-                edits[spot.place.file].push(edit);
+            for origin in &unit.origins[group[0].origins.start..end] {
+                let edit = Edit { bytes: origin.bytes.clone(), text: std::mem::take(&mut text) };
+                edits[origin.place.file].push(edit);
             }
         }
     }
 }
 
-/// Where new text is longer than the old, the blanks after it on its line give way.
+/// Applies edits. Where new text is longer than the old, it takes up the blanks that follow it.
 pub fn apply(text: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
     edits.sort_by_key(|edit| edit.bytes.start);
     let mut writer =
@@ -107,7 +107,7 @@ impl Writer {
         self.put(&text[spare..]);
     }
 
-    /// Keeps `text` from running into what comes before it.
+    /// Appends `text`, after a space if it could otherwise join the token before it.
     fn put(&mut self, text: &[u8]) {
         let Some(first) = text.first() else { return };
         let is_close = std::mem::take(&mut self.has_closed_up) || self.excess > 0;

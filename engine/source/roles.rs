@@ -1,9 +1,9 @@
-//! Which words could refer to an item. A kernel's `size` is no reason to keep the host's `size`.
+//! Decides which words could refer to an item, so that a local `size` does not keep a global one.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::items::{Form, Outline};
+use super::items::{Form, ItemTree};
 use super::token::{Code, Word, kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,9 +20,9 @@ pub enum Role {
 pub const FOREIGN_NAMESPACES: [&str; 6] =
     ["std", "cooperative_groups", "cub", "hipcub", "rocprim", "thrust"];
 
-/// With the user's aliases of them.
-fn foreign_namespaces<'a>(outline: &Outline<'a>) -> HashSet<&'a str> {
-    let code = outline.code;
+/// The libraries' namespaces, and the user's aliases of them.
+fn foreign_namespaces<'a>(tree: &ItemTree<'a>) -> HashSet<&'a str> {
+    let code = tree.code;
     let is_alias = |&at: &usize| {
         code.text(at) == "namespace"
             && code.text(at + 2) == "="
@@ -36,30 +36,30 @@ fn foreign_namespaces<'a>(outline: &Outline<'a>) -> HashSet<&'a str> {
 }
 
 /// The role of each token.
-pub fn of(outline: &Outline) -> Vec<Role> {
-    let code = outline.code;
-    let foreign = foreign_namespaces(outline);
-    let mut roles = Vec::from_iter((0..code.tokens.len()).map(|at| role(outline, &foreign, at)));
+pub fn of(tree: &ItemTree) -> Vec<Role> {
+    let code = tree.code;
+    let foreign = foreign_namespaces(tree);
+    let mut roles = Vec::from_iter((0..code.tokens.len()).map(|at| role(tree, &foreign, at)));
     let mut uses = HashMap::<&str, Vec<usize>>::new();
     for at in (0..roles.len()).filter(|&at| roles[at] == Role::Name && may_be_local(code, at)) {
         uses.entry(code.text(at)).or_default().push(at);
     }
-    for (name, scope) in locals(outline) {
+    for (name, scope) in locals(tree) {
         roles[name] = Role::None;
         let uses = uses.get(code.text(name)).map_or(&[][..], Vec::as_slice);
         let within = &uses[uses.partition_point(|&at| at < scope.start)..];
         within.iter().take_while(|&&at| at < scope.end).for_each(|&at| roles[at] = Role::None);
     }
-    for &name in outline.items.iter().flat_map(|item| &item.head.names) {
+    for &name in tree.items.iter().flat_map(|item| &item.head.names) {
         roles[name] = Role::None;
     }
     roles
 }
 
-fn role(outline: &Outline, foreign: &HashSet<&str>, at: usize) -> Role {
-    let code = outline.code;
+fn role(tree: &ItemTree, foreign: &HashSet<&str>, at: usize) -> Role {
+    let code = tree.code;
     let is_in_head = || {
-        outline.owners[at].map(|item| &outline.items[item]).is_some_and(|item| {
+        tree.owners[at].map(|item| &tree.items[item]).is_some_and(|item| {
             item.form == Form::Function && item.head.body.is_none_or(|body| at < body)
         })
     };
@@ -80,23 +80,23 @@ fn may_be_local(code: Code, at: usize) -> bool {
 }
 
 /// Each parameter, local variable and data member, with the tokens among which it is visible.
-fn locals(outline: &Outline) -> Vec<(usize, Range<usize>)> {
-    let code = outline.code;
+fn locals(tree: &ItemTree) -> Vec<(usize, Range<usize>)> {
+    let code = tree.code;
     let mut locals = Vec::new();
     let mut add_list = |list: Range<usize>, end: usize| {
         let names = code.list(list).into_iter().filter_map(|part| declared(code, part));
         locals.extend(names.map(|name| (name, name..end)));
     };
-    for item in &outline.items {
-        // In `const int size(rows * columns);` they are no parameters.
-        let is_function = item.head.body.is_some() || item.head.is_marked || item.parent.is_some();
+    for item in &tree.items {
+        // Without a body, `const int size(rows * columns);` may be a variable with no parameters.
+        let is_function = item.head.body.is_some() || item.head.is_device || item.parent.is_some();
         if let Some(open) = item.head.parameters.filter(|_| is_function) {
             add_list(open + 1..code.partner(open), item.tokens.end);
         }
     }
     let (mut blocks, mut statements) = (Vec::new(), Vec::new());
-    for (at, owner) in outline.owners.iter().enumerate() {
-        let Some(item) = owner.map(|item| &outline.items[item]) else { continue };
+    for (at, owner) in tree.owners.iter().enumerate() {
+        let Some(item) = owner.map(|item| &tree.items[item]) else { continue };
         match (code.before(at), code.text(at)) {
             ("template", "<") => {
                 let end = code.after_angles(at).unwrap_or(at + 2);
@@ -131,7 +131,7 @@ fn end_of_loop(code: Code, open: usize) -> usize {
     rest.find(|&at| matches!(code.text(at), "{" | ";" | "}")).map_or(open, |at| code.after(at))
 }
 
-/// What the statement at `start` declares.
+/// The names of the variables that the statement at `start` declares.
 fn variables(code: Code, start: usize) -> Vec<usize> {
     let Some(first) = declared(code, start..code.tokens.len()) else { return Vec::new() };
     let mut rest = code.outermost(first..code.tokens.len());
@@ -145,7 +145,7 @@ fn variables(code: Code, start: usize) -> Vec<usize> {
     }
     let name = |part: Range<usize>| {
         let name = code.outermost(part).find(|&at| code.is_name(at))?;
-        // It may declare a function.
+        // A name before a parenthesis may be a function's.
         (code.text(name + 1) != "(").then_some(name)
     };
     code.list(first..end).into_iter().filter_map(name).collect()

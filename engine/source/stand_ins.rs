@@ -1,5 +1,4 @@
-//! The part of the standard library that device code uses: which headers it needs, and stand-ins
-//! for them where a compiler has none.
+//! Works out which standard headers device code needs, and adds those or our stand-ins for them.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -12,12 +11,12 @@ use crate::include::{
     manifest::{BASIC_INCLUDES, STAND_INS, StandIn, TYPE_TRAITS, UTILITY},
 };
 
-/// A stand-in gives the macros that it defines, the names that it brings into `std` with `using`,
-/// and the words of its lines that start with one of these.
+/// A stand-in provides the macros that it defines, the names that it brings into `std` with
+/// `using`, and the names on its comment lines that start with one of these.
 const GIVES_IN_STD: &str = "// In std:";
 const GIVES_GLOBALLY: &str = "// Global:";
 
-/// What every compiler's prelude has in `std`.
+/// The names that every compiler's prelude has in `std`.
 const IN_EVERY_PRELUDE: &str = "size_t ptrdiff_t printf int8_t int16_t int32_t int64_t uint8_t \
     uint16_t uint32_t uint64_t intptr_t uintptr_t initializer_list";
 
@@ -25,13 +24,13 @@ const IN_EVERY_PRELUDE: &str = "size_t ptrdiff_t printf int8_t int16_t int32_t i
 /// macros are those up to C++17.
 const MACROS_WITH_NO_STAND_IN: &str = include_str!("standard_macros.txt");
 
-/// The names in kept code that the user has not declared.
+/// The names that kept code uses and the user has not declared.
 #[derive(Default)]
 pub struct Needs<'a> {
     pub global: HashSet<&'a str>,
-    /// Those after `std::`.
+    /// The names that follow `std::`.
     pub standard: HashSet<&'a str>,
-    /// Those after another library's namespace.
+    /// The names that follow another library's namespace.
     pub foreign: HashSet<&'a str>,
     /// The names that a `using namespace std` may find in `std`, though the user declares them too.
     pub overloaded: HashSet<&'a str>,
@@ -70,7 +69,7 @@ impl StandIn {
     fn is_needed(&self, needs: &Needs) -> bool {
         let mut global = self.macros().chain(self.listed(GIVES_GLOBALLY));
         let is_included = self.headers.iter().any(|name| needs.included.contains(name));
-        // The real `swap` is the host's, and so never takes the place of the user's.
+        // The real `std::swap` is a host function, and so never takes the place of the user's.
         let is_unqualified = |name| {
             needs.global.contains(name)
                 || (is_included && name != "swap" && needs.overloaded.contains(name))
@@ -80,7 +79,7 @@ impl StandIn {
             || (needs.uses_namespace && self.listed(GIVES_IN_STD).any(is_unqualified))
     }
 
-    /// Its macros may be tested by an `#if`.
+    /// Whether a header that also has a C name is included. An `#if` may test its macros.
     fn is_included_for_macros(&self, needs: &Needs) -> bool {
         self.headers.len() > 1 && self.headers.iter().any(|name| needs.included.contains(name))
     }
@@ -110,14 +109,14 @@ pub fn preamble(needs: &Needs, library: Library) -> String {
     text
 }
 
-/// The names in `std` of the stand-in that has this one, whose definitions may build on it.
-pub fn beside(name: &str) -> Vec<&'static str> {
+/// All the names in `std` of the stand-in that has `name`, since they may be built on it.
+pub fn names_beside(name: &str) -> Vec<&'static str> {
     let stand_in = STAND_INS.iter().find(|it| it.in_std().any(|given| given == name));
     stand_in.iter().flat_map(|it| it.in_std()).collect()
 }
 
-/// The first of the names in `std` that no stand-in has.
-pub fn lacked<'a>(needs: &Needs<'a>) -> Option<&'a str> {
+/// The first name in `std` that kept code uses and no stand-in has.
+pub fn missing_name<'a>(needs: &Needs<'a>) -> Option<&'a str> {
     let given = || STAND_INS.iter().flat_map(StandIn::in_std).chain(IN_EVERY_PRELUDE.split(' '));
     needs.standard.iter().copied().filter(|name| given().all(|it| it != *name)).min()
 }

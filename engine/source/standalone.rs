@@ -1,7 +1,6 @@
-//! Modules as part of a whole program, which a vendor's own compiler builds with no hipscen.
+//! Gathers modules for an exported program, which a vendor's compiler builds without hipscen.
 //!
-//! Of all that hipscen gives a compiler of the other vendor's language, a program gets only the
-//! files that its kernels name something of.
+//! The program gets only those files of hipscen's prelude that define a name which it uses.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -19,13 +18,14 @@ use crate::include::{self, CompilerKind};
 use crate::module::{Request, Source};
 use crate::target::Vendor;
 
-/// On the host's pass these declare functions that [`HIP_LANGUAGE_ON_CUDA`] makes macros of.
+/// On the host's pass these declare functions that [`HIP_LANGUAGE_ON_CUDA`] makes macros of, so
+/// they must be included before it.
 const DECLARE_SHUFFLES: [&str; 2] = ["cuda_fp16.h", "cuda_bf16.h"];
 
 /// Gathers modules for one vendor's compiler.
 pub struct Standalone {
     vendor: Vendor,
-    /// Paths are shown from here.
+    /// The folder that the paths in `#line` directives start from.
     folder: PathBuf,
     /// The headers that hipscen supplies, by the names that they are included by.
     supplied: Vec<(String, &'static str)>,
@@ -52,7 +52,7 @@ impl Standalone {
         self.supplied.iter().find(|(own, _)| *own == name).map(|(_, text)| *text)
     }
 
-    /// The module's device code, without its `defines`. The request's target is of this vendor.
+    /// Adds a module, whose target is this vendor's. Returns its device code, without `defines`.
     pub fn add(&mut self, request: &Request) -> Result<String, NotFlat> {
         let Flat { preamble, text, includes, words } =
             flatten(request, &self.folder, |name| self.supplies(name).is_some())?;
@@ -69,14 +69,14 @@ impl Standalone {
         })
     }
 
-    /// Whether [`convergence::IN_BRANCHES`] bears on the modules.
+    /// Whether the modules use HIP's shuffles on CUDA, so that [`Self::option_behind`] matters.
     pub fn shuffles_without_a_mask(&self) -> bool {
         let names = macro_names(include::text(HIP_LANGUAGE_ON_CUDA));
         let mut shuffles = names.iter().filter(|name| name.starts_with("__shfl"));
         self.vendor == Vendor::Nvidia && shuffles.any(|name| self.words.contains(*name))
     }
 
-    /// The option that hipscen compiled this PTX with, if any.
+    /// The option for shuffles that hipscen compiled this PTX with, if any.
     pub fn option_behind(ptx: &str) -> Option<&'static str> {
         (!ptx.contains(convergence::MARKER)).then_some(convergence::IN_BRANCHES)
     }
@@ -86,7 +86,7 @@ impl Standalone {
         self.includes.iter().map(String::as_str).filter(|name| self.supplies(name).is_none())
     }
 
-    /// What must come between the runtime's header and the modules.
+    /// The C++ that must come between the runtime's header and the modules.
     pub fn prelude(&self) -> String {
         let mut seen = HashSet::new();
         let headers = self.includes.iter().filter_map(|name| self.header(name, &mut seen));
@@ -99,7 +99,7 @@ impl Standalone {
         for piece in pieces.iter().rev().map(|path| include::text(path)) {
             let later = identifiers(&text);
             let is_named = |name: &String| self.words.contains(name) || later.contains(&**name);
-            // The ordered atomics are made of a namespace's functions, which no global name shows.
+            // `ordered.h` calls functions in the namespace `atomics`, which no global name shows.
             let is_built_on = later.contains("atomics") && piece.contains("namespace atomics");
             if is_built_on || self.given_by(piece).iter().any(is_named) {
                 has_scalars |= piece.contains("scalar") || piece.contains("HIPSCEN_BUILT_IN");
@@ -126,6 +126,7 @@ impl Standalone {
         text + if aborts { "#define abort() __trap()\n" } else { "" }
     }
 
+    /// The macros and global names that one file of the prelude defines.
     fn given_by(&self, piece: &str) -> HashSet<String> {
         let Some(model) = &self.last_request else { return HashSet::new() };
         let source =
@@ -138,7 +139,7 @@ impl Standalone {
         names
     }
 
-    /// A header that hipscen supplies, with those that it includes. It is empty the second time.
+    /// The text of a header of hipscen's, with its includes put in. It is empty the second time.
     fn header(&self, name: &str, seen: &mut HashSet<&'static str>) -> Option<String> {
         let text = self.supplies(name)?;
         if !seen.insert(text) || identifiers(text).is_empty() {

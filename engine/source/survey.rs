@@ -1,5 +1,5 @@
-//! What a file's text says of its kernels, which a compiled signature does not: the names of their
-//! parameters, and what their bodies do with them.
+//! Reads what `hipscen new` needs and a compiled signature lacks: the names of each kernel's
+//! parameters, and what its body does with them.
 
 use std::ops::Range;
 
@@ -11,13 +11,13 @@ use super::preprocess::{self, Included};
 use super::program::Program;
 use super::selection::Selection;
 use super::token::Code;
-use super::{Library, Recipe, tested_macros};
+use super::{Analysis, Library, tested_macros};
 use crate::module::Request;
 
 #[derive(Default)]
 pub struct Survey {
     pub kernels: Vec<Definition>,
-    /// Those that are neither the user's nor known.
+    /// The included headers that are neither the user's nor in the catalogue.
     pub foreign_headers: Vec<ForeignHeader>,
 }
 
@@ -34,12 +34,12 @@ const COMPILERS_MACROS: &str = "__CUDA* __NV* __HIP* __AMD* __gfx* __GFX* __clan
     _OPENMP CUDA_VERSION CUDART_VERSION HIP_VERSION* NDEBUG";
 
 pub struct Definition {
-    /// With its namespaces.
+    /// The kernel's name, with its namespaces.
     pub name: String,
-    /// Those of its template parameters that have no default.
+    /// A template's parameters that have no default.
     pub template: Option<Vec<TemplateParameter>>,
     pub parameters: Vec<Declared>,
-    /// Whether it never reads the `y` of an index.
+    /// Whether the kernel is one-dimensional: it never reads `threadIdx.y` or `blockIdx.y`.
     pub is_flat: bool,
     pub has_dynamic_shared: bool,
     pub syncs_grid: bool,
@@ -52,7 +52,7 @@ pub enum TemplateParameter {
 }
 
 pub struct Declared {
-    /// Empty if it has none.
+    /// The parameter's name, or empty if it has none.
     pub name: String,
     /// Its type as it is written.
     pub spelling: String,
@@ -61,7 +61,7 @@ pub struct Declared {
     pub writes: bool,
 }
 
-/// Text that cannot be cut into declarations has no kernels.
+/// Lists the source's kernels. A source that cannot be cut into declarations has none.
 pub fn survey(request: &Request) -> Survey {
     let read = preprocess::read(request, Library::System, &[], &[]);
     let Some(unit) = &read.ok().filter(|it| it.partners.is_some()) else {
@@ -72,8 +72,8 @@ pub fn survey(request: &Request) -> Survey {
     let mut helpers = items.iter().filter(|item| !item.head.is_kernel);
     let in_helper = helpers.any(|item| has_dynamic_shared(code, &item.tokens));
     let kernels = items.iter().filter_map(|item| definition(code, item, in_helper)).collect();
-    let recipe = Recipe { request, library: Library::System, unit, program, constructs: &[] };
-    Survey { kernels, foreign_headers: foreign_headers(&Selection::new(&recipe)) }
+    let analysis = Analysis { request, library: Library::System, unit, program, constructs: &[] };
+    Survey { kernels, foreign_headers: foreign_headers(&Selection::new(&analysis)) }
 }
 
 fn foreign_headers(selection: &Selection) -> Vec<ForeignHeader> {
@@ -143,7 +143,7 @@ fn declared(code: Code, part: Range<usize>, body: &Range<usize>) -> Declared {
             ("&", "[") if matches!(code.before(at - 1), "(" | "," | "=") => None,
             (_, "[") => Some(code.after(at + 1)),
             ("*", "=") => Some(at + 1),
-            // It is handed on, and may be used in any way.
+            // The pointer is passed on, and may be used in any way.
             _ => None,
         };
         let next =

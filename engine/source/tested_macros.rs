@@ -1,5 +1,5 @@
-//! The conditionals that decide what device code is, and the macros they test that only a header
-//! which is not read could define.
+//! Finds the macros that device code depends on through an `#if`, and that no file which was read
+//! defines. A missing header could define them, and so change what is compiled.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -7,13 +7,13 @@ use std::rc::Rc;
 use super::preprocess::{Conditional, Include, Included, Unit};
 use super::render::Changes;
 use super::selection::Selection;
-use super::{Library, Recipe, stand_ins};
+use super::{Analysis, Library, stand_ins};
 use crate::module::CompileError;
 
 const QUALIFIERS: [&str; 4] = ["__global__", "__device__", "__constant__", "__managed__"];
 
-/// Each such macro, with the conditional that tests it. A conditional counts if it chooses kept
-/// code, or defines a macro that such code depends on.
+/// Each unknown macro, with the conditional that tests it. A conditional counts if it chooses kept
+/// code, or defines a macro that kept code depends on.
 pub fn unknown_macros<'a>(selection: &Selection<'a>) -> Vec<(&'a str, &'a Conditional)> {
     let (unit, changes) = (selection.unit, selection.changes());
     let chosen = chosen_conditionals(selection, &changes);
@@ -59,15 +59,16 @@ pub fn names_in_doubtful_branches<'a>(selection: &Selection<'a>) -> Vec<&'a str>
 /// For each conditional, whether it chooses between pieces of device code.
 fn chosen_conditionals(selection: &Selection, changes: &Changes) -> Vec<bool> {
     let Selection { unit, program, .. } = *selection;
-    let owners = &program.outline.owners;
+    let owners = &program.tree.owners;
     let is_kept_name = |name: &str| program.declarers(name).any(|item| selection.keeps_item(item));
     let is_for_device = |word: &Rc<str>| QUALIFIERS.contains(&&**word) || is_kept_name(word);
-    let token_at = |spot| unit.tokens.partition_point(|token| token.spots.end <= spot);
+    let token_at = |origin| unit.tokens.partition_point(|token| token.origins.end <= origin);
     let chooses = |it: &Conditional| {
-        let (first, end) = (token_at(it.spots.start), token_at(it.spots.end));
+        let (first, end) = (token_at(it.origins.start), token_at(it.origins.end));
         let starts_earlier = |&item: &usize| program.items()[item].tokens.start < first;
         let next = owners.get(first).copied().flatten();
-        if let Some(around) = next.and_then(|it| program.outline.lineage(it).find(starts_earlier)) {
+        if let Some(around) = next.and_then(|it| program.tree.and_parents(it).find(starts_earlier))
+        {
             return changes.keeps(program.items()[around].tokens.start);
         }
         // The conditional is in no item, so it counts if any branch may declare device code.
@@ -80,23 +81,23 @@ fn chosen_conditionals(selection: &Selection, changes: &Changes) -> Vec<bool> {
 
 /// The words of kept code as it is written, with its macros' names.
 fn kept_words<'a>(unit: &'a Unit, changes: &Changes) -> Vec<&'a str> {
-    let mut is_kept = vec![true; unit.spots.len()];
+    let mut is_kept = vec![true; unit.origins.len()];
     let mut start = 0;
-    for group in unit.tokens.chunk_by(|one, next| one.spots.start == next.spots.start) {
+    for group in unit.tokens.chunk_by(|one, next| one.origins.start == next.origins.start) {
         let tokens = start..start + group.len();
         start = tokens.end;
         if !tokens.clone().any(|at| changes.keeps(at)) {
-            is_kept[group[0].spots.clone()].fill(false);
+            is_kept[group[0].origins.clone()].fill(false);
         }
     }
-    let kept = unit.spots.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
-    let bytes = kept.map(|(spot, _)| &unit.files[spot.place.file].text[spot.bytes.clone()]);
+    let kept = unit.origins.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
+    let bytes = kept.map(|(origin, _)| &unit.files[origin.place.file].text[origin.bytes.clone()]);
     bytes.filter_map(|bytes| str::from_utf8(bytes).ok()).collect()
 }
 
 /// Whether a standard header that comes before the `conditional` may define the macro, in a real
 /// library but not in the stand-ins.
-fn is_lacked_macro(unit: &Unit, library: Library, name: &str, conditional: &Conditional) -> bool {
+fn is_missing_macro(unit: &Unit, library: Library, name: &str, conditional: &Conditional) -> bool {
     let is_standard = |include: &Include| {
         matches!(include.target, Included::Outside(header) if header.is_standard())
             && !include.name.starts_with("hip/")
@@ -107,22 +108,23 @@ fn is_lacked_macro(unit: &Unit, library: Library, name: &str, conditional: &Cond
 }
 
 /// Whether any conditional, in host code too, tests a standard macro that the compiler lacks.
-pub fn tests_lacked_macro(unit: &Unit, library: Library) -> bool {
+pub fn tests_missing_macro(unit: &Unit, library: Library) -> bool {
     unit.conditionals.iter().any(|conditional| {
-        conditional.unknown.iter().any(|name| is_lacked_macro(unit, library, name, conditional))
+        conditional.unknown.iter().any(|name| is_missing_macro(unit, library, name, conditional))
     })
 }
 
-/// With a macro missing, the compiler would take another branch than the user's own does.
-pub fn refuse_lacked_macros(recipe: &Recipe) -> Result<(), CompileError> {
-    let Recipe { library, unit, .. } = *recipe;
-    let is_lacked =
-        |(name, test): &(&str, &Conditional)| is_lacked_macro(unit, library, name, test);
-    if !tests_lacked_macro(unit, library) {
+/// Refuses device code that tests a standard macro which the stand-ins lack, since the compiler
+/// would silently take another branch than the user's own compiler does.
+pub fn refuse_missing_macros(analysis: &Analysis) -> Result<(), CompileError> {
+    let Analysis { library, unit, .. } = *analysis;
+    let is_missing =
+        |(name, test): &(&str, &Conditional)| is_missing_macro(unit, library, name, test);
+    if !tests_missing_macro(unit, library) {
         return Ok(());
     }
-    let tested = unknown_macros(&Selection::new(recipe));
-    let Some((name, Conditional { place, .. })) = tested.into_iter().find(is_lacked) else {
+    let tested = unknown_macros(&Selection::new(analysis));
+    let Some((name, Conditional { place, .. })) = tested.into_iter().find(is_missing) else {
         return Ok(());
     };
     let messages = format!(

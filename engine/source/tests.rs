@@ -1,4 +1,4 @@
-//! What a compiler is given, with no compiler.
+//! Tests of the text that a compiler would be given. They run no compiler.
 
 use std::cell::RefCell;
 
@@ -50,7 +50,7 @@ fn what_device_code_does_not_reach_is_blanked_in_place() {
 }
 
 #[test]
-fn a_local_name_keeps_nothing() {
+fn a_local_does_not_keep_a_global_of_its_name() {
     blanks(
         "«int N, data, i, j, x, size, sum; void reduce() {}» int a, b, MASK; int later;
          struct S { int size; __device__ int get() { return size; } };
@@ -63,7 +63,7 @@ fn a_local_name_keeps_nothing() {
 }
 
 #[test]
-fn a_class_keeps_its_data_and_what_cxx_calls_unasked() {
+fn a_class_keeps_its_data_and_what_cxx_calls_implicitly() {
     blanks(
         "struct S { S() : a{1}, b(2) {} ~S(); int a, b; «void save() {} static S shared;»
            virtual void f(); int *begin(); operator int() const; int used() { return 1; }
@@ -85,7 +85,7 @@ fn a_comparison_hides_no_declared_name() {
 }
 
 #[test]
-fn a_pragma_goes_with_its_function_unless_it_lasts() {
+fn a_pragma_is_blanked_with_its_function_unless_it_affects_later_code() {
     blanks(
         "«void host() {\n#pragma unroll»\n#pragma pack(1)\n#define N 1\n«for (;;); }»
          #pragma clang fp contract(off)\n«#pragma omp declare simd\nint f();»
@@ -94,7 +94,7 @@ fn a_pragma_goes_with_its_function_unless_it_lasts() {
 }
 
 #[test]
-fn a_macro_that_makes_both_sides_is_written_out() {
+fn a_macro_that_makes_host_and_device_code_is_written_out() {
     let source = "#define MAKE(name, ...) __global__ void k_##name(__VA_OPT__(int,) int) { \
                   f(#name, ##__VA_ARGS__); } void run_##name() { k_##name<<<1, 1>>>(); }
                   MAKE(a)\nMAKE(b,\n2)\n__device__ int last;";
@@ -164,7 +164,7 @@ fn what_grows_or_nests_without_end_goes_to_the_compiler_as_it_is() {
 
 proptest! {
     #[test]
-    fn any_text_keeps_its_lines(parts in prop::collection::vec(prop::sample::select(&[
+    fn preparing_any_text_keeps_its_line_count(parts in prop::collection::vec(prop::sample::select(&[
         "\n", "\n#if a\n", "\n#else\n", "\n#endif\n", "\n#define a(", "\n#define b ", "\n#pragma ",
         "\n#include ", "#", "##", "...", "__VA_OPT__", "a", "b", "(", ")", "()", "{", "}", "{}", "[]",
         "<", ">", ";", ",", ":", "::", "=", "~", "\"", "/*", "\\", "R\"(", "struct", "enum", "template",

@@ -1,4 +1,4 @@
-//! The tokens that the compiler will see, and the ways back from them to the user's text.
+//! Tokens after preprocessing, where each came from, and ways to step over brackets and lists.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -10,8 +10,8 @@ pub struct Place {
     pub line: usize,
 }
 
-/// A token as it is written, outside the directives.
-pub struct Spot {
+/// Where a token stands in a file, outside any directive and before macros are expanded.
+pub struct Origin {
     pub place: Place,
     pub bytes: Range<usize>,
 }
@@ -22,12 +22,12 @@ pub struct Token {
     pub text: Rc<str>,
     pub is_word: bool,
     pub follows_space: bool,
-    /// It names a macro from whose own expansion it came, and so is never expanded.
-    pub is_inert: bool,
+    /// Whether it must never be expanded, as when it names a macro in whose expansion it arose.
+    pub never_expands: bool,
     /// Where it is written, which may be in a macro's definition.
-    pub spelt: Place,
-    /// The spots that it stands for: its own, or the whole use of the outermost macro.
-    pub spots: Range<usize>,
+    pub written_at: Place,
+    /// The origins that it stands for: its own, or the whole use of the outermost macro.
+    pub origins: Range<usize>,
 }
 
 /// A unit's tokens, with their brackets matched.
@@ -37,7 +37,7 @@ pub struct Code<'a> {
     pub partners: &'a [usize],
 }
 
-/// For each bracket the index of its other half, and for each other token its own.
+/// The index of each bracket's other half, and each other token's own. `None` if they do not match.
 pub fn partners(tokens: &[Token]) -> Option<Vec<usize>> {
     let mut partners = Vec::from_iter(0..tokens.len());
     let mut open = Vec::new();
@@ -56,12 +56,12 @@ pub fn partners(tokens: &[Token]) -> Option<Vec<usize>> {
 }
 
 impl<'a> Code<'a> {
-    /// Empty beyond the end.
+    /// The text of the token at `at`, or empty beyond the end.
     pub fn text(self, at: usize) -> &'a str {
         self.tokens.get(at).map_or("", |token| &token.text)
     }
 
-    /// Empty before the start.
+    /// The text of the token before `at`, or empty at the start.
     pub fn before(self, at: usize) -> &'a str {
         self.text(at.wrapping_sub(1))
     }
@@ -70,7 +70,7 @@ impl<'a> Code<'a> {
         self.tokens.get(at).is_some_and(|token| token.is_word)
     }
 
-    /// A word that a program could have declared.
+    /// Whether the token is an identifier that a program could have declared.
     pub fn is_name(self, at: usize) -> bool {
         self.is_word(at) && kind(self.text(at)) == Word::Name
     }
@@ -98,10 +98,10 @@ impl<'a> Code<'a> {
         let mut open = Vec::new();
         for next in self.outermost(at..self.tokens.len()).take(LONGEST) {
             match self.text(next) {
-                // After a number it is a comparison, as in `enable_if_t<1 < N>`.
+                // A `<` after a number is a comparison, as in `enable_if_t<1 < N>`.
                 "<" if next == at || self.is_word(next - 1) => open.push(next),
                 _ if next == at => return None,
-                // It ends a template's parameters, as in `template <bool b = n < 8> struct S`.
+                // The end of a template's parameters, as in `template <bool b = n < 8> struct S`.
                 ">" if self.starts_declaration(next + 1) => {
                     open.truncate(parameters(&open).unwrap_or(open.len() - 1));
                 }
@@ -129,7 +129,7 @@ impl<'a> Code<'a> {
             || kind(word) == Word::Type
     }
 
-    /// Past the attribute, or the like with parentheses, that starts at `at`.
+    /// Past the attribute, `decltype(...)` or other keyword with parentheses that starts at `at`.
     pub fn after_attribute(self, at: usize) -> Option<usize> {
         match (self.text(at), self.text(at + 1)) {
             ("[", "[") => Some(self.after(at)),
@@ -154,13 +154,13 @@ impl<'a> Code<'a> {
     }
 }
 
-/// What a word is to a declaration.
+/// The part that a word can play in a declaration.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Word {
     Name,
     /// One of the language's own types.
     Type,
-    /// It may be part of a declaration, and is neither its type nor its name.
+    /// A keyword that may be part of a declaration, and is neither its type nor its name.
     Specifier,
     /// A specifier that may take parentheses, which are no function's.
     Attribute,

@@ -1,4 +1,4 @@
-//! Local variables that are declared with no initialiser.
+//! Finds the local variables that have no initialiser, and fills them on the CPU device.
 //!
 //! A compiler may take any value for one that is read unset, and tends to take the one that hides
 //! the bug. So on the CPU device `int sum;` becomes `int sum; fill_unset(sum);`, which gives it the
@@ -30,12 +30,12 @@ pub struct Declaration {
     /// The name of each, and the comma or semicolon that ends its declarator.
     unset: Vec<(usize, usize)>,
     pub semicolon: usize,
-    /// Whether the filling must be part of it, and no statement after it. That is so in the head of
-    /// a `for`, and where an initialiser may set an earlier variable, as in `int low, high = f(low)`.
+    /// Whether the fill must go inside the declaration, and not after it. That is so in the head of
+    /// a `for`, and where an initialiser may set an earlier variable: `int low, high = f(low)`.
     fills_in_place: bool,
 }
 
-/// Those in the functions and the lambdas that are kept.
+/// Finds such statements in the functions and lambdas that are kept.
 pub fn find(program: &Program, changes: &Changes) -> Vec<Declaration> {
     let code = program.items().iter().filter_map(|item| match item.form {
         Form::Variable => Some(item.tokens.clone()),
@@ -52,7 +52,7 @@ pub fn fill(program: &Program, changes: &mut Changes) {
             continue;
         }
         if !fills_in_place {
-            // A jump may pass this, but could not pass an initialiser.
+            // A `goto` may pass a separate statement, but could not pass an initialiser.
             let fills = String::from_iter(unset.iter().map(|&(name, _)| fill(name) + ";"));
             changes.replace(semicolon..semicolon + 1, format!(";{fills}"));
             continue;
@@ -146,7 +146,7 @@ fn first_declarator(code: Code, start: usize) -> Option<usize> {
     {
         return Some(code.after(brace));
     }
-    // `float (*row)[4], sum;`
+    // The first name may be in parentheses, as in `float (*row)[4], sum;`.
     let is_nested = after_type > start
         && code.text(after_type) == "("
         && code.text(after_type + 1) == "*"

@@ -1,7 +1,7 @@
-//! What the CPU device cannot run.
+//! Finds what the CPU device cannot run, such as textures and inline assembly.
 //!
-//! Each use is replaced by something that stops the compiler with its number. So the compiler has
-//! the last word on whether it is live.
+//! Each use is replaced by a compile or link error that holds its number. So a use in code that the
+//! compiler discards does no harm.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -14,7 +14,7 @@ use super::roles::Role;
 use super::text::static_regex;
 use super::token::Code;
 
-/// What each list of names amounts to.
+/// Each unsupported feature, and the names that belong to it.
 const BUILT_INS: [(&str, &str); 5] = [
     (
         "a texture",
@@ -42,13 +42,14 @@ const BUILT_INS: [(&str, &str); 5] = [
 
 const BARRIER: &str = "asm volatile(\"\":::\"memory\")";
 
+/// One use of an unsupported feature.
 pub struct Construct {
     pub what: String,
     pub tokens: Range<usize>,
     is_statement: bool,
 }
 
-/// The constructs in the whole unit, which has included these `libraries`.
+/// Finds every construct in the unit. `libraries` are the device libraries that it includes.
 pub fn find(program: &Program, libraries: &HashSet<usize>) -> Vec<Construct> {
     let code = program.code();
     let construct = |at: usize| {
@@ -79,32 +80,38 @@ pub fn find(program: &Program, libraries: &HashSet<usize>) -> Vec<Construct> {
     (0..code.tokens.len()).filter_map(construct).collect()
 }
 
-/// The items that hold a construct or lead to one by name.
-pub fn tainted(program: &Program, constructs: &[Construct]) -> Vec<bool> {
+/// For each item, whether it holds a construct or leads to one through the names that it uses.
+pub fn affected_items(program: &Program, constructs: &[Construct]) -> Vec<bool> {
     let (items, code) = (program.items(), program.code());
-    let mut is_tainted = vec![false; items.len()];
-    let owners = constructs.iter().filter_map(|it| program.outline.owners[it.tokens.start]);
+    let mut is_affected = vec![false; items.len()];
+    let owners = constructs.iter().filter_map(|it| program.tree.owners[it.tokens.start]);
     let mut fresh = Vec::from_iter(owners);
     let mut names = HashSet::new();
     while !fresh.is_empty() {
         for index in fresh {
-            is_tainted[index] = true;
+            is_affected[index] = true;
             names.extend(items[index].names.iter().copied());
         }
         let leads_on = |index: &usize| {
             let mentioned = program.mentions[*index].iter().map(|&at| code.text(at));
             let own = items[*index].names.iter().copied();
-            items[*index].parent.is_some_and(|parent| is_tainted[parent])
+            items[*index].parent.is_some_and(|parent| is_affected[parent])
                 || mentioned.chain(own).any(|name| names.contains(name))
         };
-        fresh = (0..items.len()).filter(|&index| !is_tainted[index]).filter(leads_on).collect();
+        fresh = (0..items.len()).filter(|&index| !is_affected[index]).filter(leads_on).collect();
     }
-    is_tainted
+    is_affected
 }
 
 impl Construct {
-    /// With `is_lazy`, assembly stops only the linker, and so only if code is made of it.
-    pub fn poison(&self, number: usize, is_lazy: bool, code: Code, changes: &mut Changes) {
+    /// With `is_lazy`, assembly becomes a link error, and so fails only if it is reachable.
+    pub fn replace_with_error(
+        &self,
+        number: usize,
+        is_lazy: bool,
+        code: Code,
+        changes: &mut Changes,
+    ) {
         let error = format!("_Pragma(\"GCC error \\\"hipscen_lacks<{number}>\\\"\")");
         let text = match (self.is_statement, is_lazy) {
             (true, true) => format!("hipscen_lacks<{number}>()"),
@@ -115,13 +122,13 @@ impl Construct {
     }
 }
 
-/// The number of the first construct that stopped the compiler.
-pub fn met(messages: &str) -> Option<usize> {
+/// The lowest number of a construct that the compiler's messages report.
+pub fn first_reported(messages: &str) -> Option<usize> {
     let uses = static_regex!("hipscen_lacks<([0-9]+)>").captures_iter(messages);
     uses.filter_map(|found| found[1].parse().ok()).min()
 }
 
-/// Empty assembly only hinders the optimiser, but its operands may name a GPU's registers.
+/// Replaces empty assembly, which only hinders the optimiser, if it names a GPU's registers.
 pub fn neutralise_empty_assembly(program: &Program, changes: &mut Changes) {
     let code = program.code();
     for at in 0..code.tokens.len() {
@@ -139,12 +146,12 @@ struct Assembly {
 }
 
 impl Assembly {
-    /// Outside a function's body, the keyword only renames a symbol.
+    /// The `asm` statement at this token. Outside a function's body, `asm` only renames a symbol.
     fn at(program: &Program, at: usize) -> Option<Self> {
         let code = program.code();
         let open = matches!(code.text(at), "asm" | "__asm" | "__asm__")
             .then(|| (at + 1..).find(|&next| !code.is_word(next)))??;
-        let body = program.items()[program.outline.owners[at]?].head.body?;
+        let body = program.items()[program.tree.owners[at]?].head.body?;
         (code.text(open) == "(" && at > body).then_some(Self { open })
     }
 

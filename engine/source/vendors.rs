@@ -1,4 +1,4 @@
-//! What the vendors' headers would have given, where they are left out.
+//! Supplies the macros and library headers that a left-out vendor's header would have given.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use super::preprocess::{Included, Unit};
 use super::stand_ins::Needs;
 use crate::include::{self, manifest};
 
-/// Thrust's headers that hold only what a kernel can use, by the name that each is for.
+/// Thrust's headers that hold only what a kernel can use, each with the names that it defines.
 const THRUST_IN_KERNELS: [(&str, &str); 6] = [
     ("tuple.h", "tuple make_tuple get tie"),
     ("pair.h", "pair make_pair"),
@@ -17,7 +17,7 @@ const THRUST_IN_KERNELS: [(&str, &str); 6] = [
     ("functional.h", "plus minus multiplies divides minimum maximum less greater equal_to"),
 ];
 
-/// The macros that the user's files test or use, and that a compiler may lack.
+/// The C++ that defines the macros which the user's files mention and a compiler may lack.
 pub fn macros(unit: &Unit) -> String {
     let has = |name: &str| {
         let has_name = |text: &[u8]| String::from_utf8_lossy(text).contains(name);
@@ -27,7 +27,7 @@ pub fn macros(unit: &Unit) -> String {
         .any(|it| it.target == Included::Outside(Header::Runtime) && it.name.starts_with("cuda"));
     let is_versioned = || has("CUDART_VERSION") || has("CUDA_VERSION");
     let parts = [
-        (unit.poses_as_cuda, manifest::CUDACC),
+        (unit.defines_cudacc, manifest::CUDACC),
         ((unit.is_cuda || includes_cuda) && is_versioned(), manifest::CUDA_VERSION),
         (has("__linux__"), manifest::LINUX),
     ];
@@ -37,8 +37,8 @@ pub fn macros(unit: &Unit) -> String {
         .collect()
 }
 
-/// Whether the header is one of those that [`parts_for_nvrtc`] takes the place of.
-pub fn is_too_wide_for_nvrtc(header: &str) -> bool {
+/// Whether the header has host code, so that [`parts_for_nvrtc`] must take its place.
+pub fn is_replaced_for_nvrtc(header: &str) -> bool {
     lists("cub/cub.cuh hipcub/* thrust/*", header)
 }
 

@@ -1,4 +1,4 @@
-//! Runs the C++ compiler on a request, and reads what it makes.
+//! Runs the host's C++ compiler to make a shared library, and reads the kernels out of that.
 
 use std::env;
 use std::path::PathBuf;
@@ -20,20 +20,20 @@ const FLAGS: &[&str] = &[
     "-std=c++17",
     "-O2",
     "-ftree-vectorize",
-    // It would keep `threadIdx` in memory, and the loop over threads from being vectorised.
+    // SLP would keep `threadIdx` in memory, which stops the loop over threads being vectorised.
     "-fno-tree-slp-vectorize",
     "-shared",
     "-fPIC",
     "-pipe",
     "-fvisibility=hidden",
     "-fdiagnostics-color=never",
-    // As in device code.
+    // Device code has no exceptions and no `errno`, and its `char` is signed.
     "-fno-exceptions",
     "-fno-math-errno",
     "-fsigned-char",
     // Kernels pun types freely.
     "-fno-strict-aliasing",
-    // Results then depend on neither the compiler nor the processor.
+    // With no fused multiply-adds, results depend on neither the compiler nor the processor.
     "-ffp-contract=off",
     // A kernel that faults, hangs or overflows its stack must do so here too.
     "-fno-delete-null-pointer-checks",
@@ -49,12 +49,12 @@ const FLAGS: &[&str] = &[
     "-Wl,--wrap=malloc,--wrap=free,--wrap=_Znwm,--wrap=_Znam",
     "-Wl,--wrap=_ZnwmRKSt9nothrow_t,--wrap=_ZnamRKSt9nothrow_t",
     "-Wl,--wrap=_ZdlPv,--wrap=_ZdaPv,--wrap=_ZdlPvm,--wrap=_ZdaPvm",
-    // Something undefined is an error now, not at load.
+    // An undefined symbol must fail the link, and not the later load.
     "-Wl,-z,defs",
     "-Wl,--as-needed",
 ];
 
-/// The variables that change what g++ or clang reads or runs.
+/// The environment variables that change what g++ or clang reads or runs.
 const ENVIRONMENT: &[&str] = &[
     "CPATH",
     "CPLUS_INCLUDE_PATH",
@@ -64,7 +64,7 @@ const ENVIRONMENT: &[&str] = &[
     "CCC_OVERRIDE_OPTIONS",
 ];
 
-/// Alone in its folder, which `#include "..."` searches before the user's.
+/// The unit has a folder to itself, since `#include "..."` looks there before the user's folders.
 const UNIT: &str = "unit/hipscen_module.cpp";
 
 const EXPORTS: &str = include_str!("exports.map");
@@ -195,7 +195,7 @@ impl<'a> Job<'a> {
         })?;
         let flags = lockstep::flags(lockstep::is_by_clang(fast), volatile);
         let assembly = self.translate(UNIT, LOCKSTEP_ASSEMBLY, &flags)?;
-        let assembly = lockstep::mark_loops(&lockstep::keep_only_volatile(&assembly), jump);
+        let assembly = lockstep::add_loop_hooks(&lockstep::keep_only_volatile(&assembly), jump);
         // The linker drops what no kernel reaches, so the marker stays only if a kernel needs it.
         // With coverage, code that is not reached must keep its counters.
         let flag = (!self.request.profiling.coverage).then_some("-Wl,--gc-sections");
@@ -218,7 +218,7 @@ impl<'a> Job<'a> {
         let assembly = self.translate(input, SANITIZED_ASSEMBLY, &flags)?;
         let mut assembly = sanitize::pad_variables(&sanitize::redirect_calls(&assembly));
         if let Some(jump) = lockstep.and(lockstep::JUMP) {
-            assembly = lockstep::mark_loops(&assembly, jump);
+            assembly = lockstep::add_loop_hooks(&assembly, jump);
         }
         self.link(SANITIZED_ASSEMBLY, &assembly, sanitize::LINK_FLAGS)
     }
@@ -250,8 +250,8 @@ impl Compiler for HostCompiler {
     }
 }
 
-/// Includes the kernel language, out of the reach of a define such as `value`, which it may use as a
-/// name. One in capitals, such as `NDEBUG`, may be meant for it.
+/// The C++ that includes the kernel language. Lower-case defines such as `value` are hidden from
+/// it, since its headers may use those names. One in capitals, such as `NDEBUG`, stays visible.
 fn prelude(request: &Request) -> String {
     let names = request.defines.iter().filter_map(|(name, _)| name.split('(').next());
     let is_word = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -267,7 +267,7 @@ fn entry_symbol(index: usize) -> String {
     format!("hipscen_entry_{index}")
 }
 
-/// Whether one has `part` in its name. If in doubt, one has.
+/// Whether any symbol has `part` in its name. True if the library cannot be read.
 fn has_symbol(library: &[u8], part: &str) -> bool {
     let is_match = |name: &str| name.contains(part);
     object::File::parse(library)

@@ -1,9 +1,8 @@
-//! The slow way to compile, for kernels that can tell which lanes of a warp run together.
+//! Compiles a module so that its warps run in lockstep, for kernels whose results depend on that.
 //!
-//! Unoptimised code lies in the source's order, so of two lanes the one at the lower address is
-//! behind, provided that both are in the same turn of every loop. To keep them so, each loop gets a
-//! call at its very end, at which lanes wait. Neither compiler can be asked for that, so their
-//! assembly is edited.
+//! Unoptimised code is laid out in source order, so the lane at the lower address is behind, as
+//! long as both lanes are in the same iteration of every loop. To keep them so, each loop gets a
+//! call at its end, where lanes wait. No compiler has a flag for that, so the assembly is edited.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -16,23 +15,24 @@ use object::{Object, ObjectSection};
 use crate::module::Request;
 use crate::source::static_regex;
 
-/// In a library only if some code in it could tell.
+/// A symbol that is in a library only if its code can observe which lanes run together.
 pub const MARKER: &str = "hipscen_needs_lockstep";
 
-/// It starts every basic block, so at a loop's head the registers are ready for a call.
+/// The compiler calls this at the start of each basic block, so a call is safe at a loop's head.
 const BLOCK_HOOK: &str = "__sanitizer_cov_trace_pc";
-const TURN_HOOK: &str = "hipscen_end_of_turn";
+const ITERATION_HOOK: &str = "hipscen_end_of_iteration";
 
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/include", "/usr/lib", "/usr/bin"];
 
-/// `None` where the calls that led to a place cannot be read from the stack.
+/// The jump instruction. `None` on a processor whose call stacks the CPU device cannot read.
 pub const JUMP: Option<&str> = match std::env::consts::ARCH.as_bytes() {
     b"x86_64" => Some("jmp"),
     b"aarch64" => Some("b"),
     _ => None,
 };
 
-/// Whether the user's text has the word. Only a compile can then tell whether a kernel means it.
+/// Whether the user's source, headers or options say `volatile`. Only a further compile can tell
+/// whether a kernel really makes such an access.
 pub fn mentions_volatile(request: &Request, headers: &[PathBuf]) -> bool {
     let has_word = |text: &str| text.contains("volatile");
     let is_system = |header: &&PathBuf| SYSTEM_FOLDERS.iter().any(|at| header.starts_with(at));
@@ -42,7 +42,7 @@ pub fn mentions_volatile(request: &Request, headers: &[PathBuf]) -> bool {
         || texts.any(|bytes| has_word(&String::from_utf8_lossy(&bytes)))
 }
 
-/// They come after the request's options, which must not undo them.
+/// The compiler's flags. They go after the request's options, which must not undo them.
 pub fn flags(is_clang: bool, watches_volatile: bool) -> Vec<&'static str> {
     let mut flags = vec!["-DHIPSCEN_LOCKSTEP", "-O0", "-fno-omit-frame-pointer", "-fno-lto"];
     flags.extend(["-fplt", "-ffunction-sections", "-fdata-sections"]);
@@ -66,22 +66,21 @@ const CLANG_VOLATILE: [&str; 3] = [
     "-tsan-instrument-memintrinsics=0",
 ];
 
-/// A compiler's name may be anything, but it signs its work.
+/// Whether clang made the library. Its `.comment` section says so, whatever the command is called.
 pub fn is_by_clang(library: &[u8]) -> bool {
     let file = object::File::parse(library).ok();
     let comment = file.and_then(|file| file.section_by_name(".comment")?.data().ok());
     comment.is_some_and(|comment| String::from_utf8_lossy(comment).contains("clang version"))
 }
 
-/// A loop in the assembly, by its lines.
 struct Loop<'a> {
     last_jump: usize,
-    /// A call of the block hook, which shows how this assembly spells a call.
+    /// The line of a call to [`BLOCK_HOOK`], as a model of how this assembly writes a call.
     call: &'a str,
 }
 
 /// Sends every jump back to a loop's head through one call, which follows the loop's last line.
-pub fn mark_loops(assembly: &str, jump: &str) -> String {
+pub fn add_loop_hooks(assembly: &str, jump: &str) -> String {
     let lines: Vec<&str> = assembly.lines().collect();
     let mut labels = HashMap::new();
     let mut loops = HashMap::new();
@@ -93,7 +92,7 @@ pub fn mark_loops(assembly: &str, jump: &str) -> String {
         } else if callee(line) == Some(BLOCK_HOOK) {
             last_call = Some((number, line));
         } else if let Some((head, start)) = target(line).and_then(|to| labels.get_key_value(to))
-            // One with no block in it is the compiler's own, as for an atomic or a large frame.
+            // A loop with no hook in it is the compiler's own, as for an atomic or a large frame.
             && let Some((_, call)) = last_call.filter(|(at, _)| at > start)
         {
             back_jumps.insert(number, *head);
@@ -101,24 +100,24 @@ pub fn mark_loops(assembly: &str, jump: &str) -> String {
         }
     }
 
-    let mut marked = String::with_capacity(assembly.len());
+    let mut edited = String::with_capacity(assembly.len());
     for (number, &line) in lines.iter().enumerate() {
         if let Some(&head) = back_jumps.get(&number) {
-            _ = writeln!(marked, "{}", line.replacen(head, &format!("{head}_turn"), 1));
+            _ = writeln!(edited, "{}", line.replacen(head, &format!("{head}_next"), 1));
             if let Some(found) = loops.get(head).filter(|found| found.last_jump == number) {
-                let call = found.call.replace(BLOCK_HOOK, TURN_HOOK);
-                _ = writeln!(marked, "\t{jump} {head}_over\n{head}_turn:\n{call}");
-                _ = writeln!(marked, "\t{jump} {head}\n{head}_over:");
+                let call = found.call.replace(BLOCK_HOOK, ITERATION_HOOK);
+                _ = writeln!(edited, "\t{jump} {head}_over\n{head}_next:\n{call}");
+                _ = writeln!(edited, "\t{jump} {head}\n{head}_over:");
             }
         } else if callee(line) != Some(BLOCK_HOOK) {
-            marked.extend([&mend_section(line), "\n"]);
+            edited.extend([&mend_section(line), "\n"]);
         }
     }
-    marked
+    edited
 }
 
-/// clang cannot read its own spelling of a section of counters that is in a group. With one object,
-/// any kind of group will do.
+/// clang's assembler refuses clang's own directive for a grouped section of coverage counters. This
+/// makes the group a `comdat`, which changes nothing when only one object is linked.
 fn mend_section(line: &str) -> Cow<'_, str> {
     let is_grouped = line.contains("__llvm_prf_") && line.contains("G\",");
     match is_grouped && !line.contains(",comdat") {
@@ -127,7 +126,7 @@ fn mend_section(line: &str) -> Cow<'_, str> {
     }
 }
 
-/// Of the thread sanitizer's calls, keeps those for volatile accesses and atomics, as our own.
+/// Sends ThreadSanitizer's calls for volatile accesses and atomics to `lockstep.h`. Drops the rest.
 pub fn keep_only_volatile(assembly: &str) -> String {
     let mut kept = String::with_capacity(assembly.len());
     for line in assembly.lines() {
@@ -168,19 +167,19 @@ mod tests {
     }
 
     #[test]
-    fn all_of_a_loops_jumps_back_meet_after_its_last() {
+    fn every_back_jump_of_a_loop_goes_through_one_hook() {
         let given = ".L1:; call __sanitizer_cov_trace_pc@PLT; je .L1; je .L2; jmp .L1; .L2:";
-        let marked = ".L1:; je .L1_turn; je .L2; jmp .L1_turn; jmp .L1_over; .L1_turn:; \
-                      call hipscen_end_of_turn@PLT; jmp .L1; .L1_over:; .L2:";
-        assert_eq!(mark_loops(&lines(given), "jmp"), lines(marked));
+        let edited = ".L1:; je .L1_next; je .L2; jmp .L1_next; jmp .L1_over; .L1_next:; \
+                      call hipscen_end_of_iteration@PLT; jmp .L1; .L1_over:; .L2:";
+        assert_eq!(add_loop_hooks(&lines(given), "jmp"), lines(edited));
     }
 
     #[test]
-    fn the_compilers_own_loops_are_left_on_either_processor() {
+    fn the_compilers_own_loops_get_no_hook_on_aarch64() {
         let given = ".L1:; bl __sanitizer_cov_trace_pc; .L2:; cbnz w1, .L2; tbz w8, #0, .L1";
-        let marked = ".L1:; .L2:; cbnz w1, .L2; tbz w8, #0, .L1_turn; b .L1_over; .L1_turn:; \
-                      bl hipscen_end_of_turn; b .L1; .L1_over:";
-        assert_eq!(mark_loops(&lines(given), "b"), lines(marked));
+        let edited = ".L1:; .L2:; cbnz w1, .L2; tbz w8, #0, .L1_next; b .L1_over; .L1_next:; \
+                      bl hipscen_end_of_iteration; b .L1; .L1_over:";
+        assert_eq!(add_loop_hooks(&lines(given), "b"), lines(edited));
     }
 
     #[test]

@@ -1,7 +1,7 @@
-//! How a module is compiled for the sanitizer.
+//! The flags and the edits of assembly that make a module for the CPU device's sanitizer.
 //!
-//! The compilers' own sanitizers announce each access, index and misaligned pointer. None of their
-//! libraries is linked: the assembly is edited to call `hipscen/sanitizer.h`.
+//! The compilers' own sanitizers insert a call at each access, index and misaligned pointer. Their
+//! libraries are not linked: the assembly is edited to call `hipscen/sanitizer.h` instead.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -19,12 +19,12 @@ pub const LINK_FLAGS: &[&str] = &["-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memse
 /// Stops clang before its passes, so that [`check_copies`] can be applied.
 pub const TO_LLVM: &[&str] = &["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 
-/// The headers that only schedule threads and pass values, so that checking them would only cost.
-const PLUMBING: [&str; 7] =
+/// Accesses in these headers are not checked, since they only schedule threads and pass values.
+const UNCHECKED_HEADERS: [&str; 7] =
     ["abi.h", "heap.h", "language.h", "lockstep.h", "ordering.h", "threads.h", "warps.h"];
 
-/// In the name of the one function there that is given a pointer of the user's.
-const NOT_PLUMBING: &str = "__match_all";
+/// The one function in those headers that writes through a user's pointer, and so is checked.
+const CHECKED_FUNCTION: &str = "__match_all";
 
 const FLAGS: &[&str] = &[
     "-DHIPSCEN_SANITIZE",
@@ -44,7 +44,7 @@ const FLAGS: &[&str] = &[
 const GCC_FLAGS: &[&str] = &[
     "-fsanitize=thread,bounds,alignment",
     "--param=tsan-distinguish-volatile=1",
-    // It announces a struct's copy in every case only if that is a function of its own.
+    // g++ reports every copy of a struct only if the copy is a function of its own.
     "-fno-elide-constructors",
     "-fstack-reuse=none",
     "-femit-class-debug-always",
@@ -65,10 +65,10 @@ pub fn flags(is_clang: bool) -> Vec<&'static str> {
     [FLAGS, if is_clang { CLANG_FLAGS } else { GCC_FLAGS }].concat()
 }
 
-/// clang does not check the alignment of a struct that is copied, but its IR says what it assumes.
+/// Adds an alignment check before each copy of a struct in clang's IR, since clang makes none.
 ///
-/// Of an element of a named array that is cast to a vector, it assumes only the element's. The other
-/// side of the copy then tells the vector's.
+/// When an array's element is cast to a vector, clang assumes only the element's alignment. The
+/// vector's alignment is then taken from the other side of the copy.
 pub fn check_copies(module: &str) -> String {
     const PATTERNS: [&str; 3] = [
         r"(?-u)^ +call void @llvm\.mem(?:cpy|set)\.[ -~]*, i64 (\d+), i1 [ -~]*(, !dbg !\d+)",
@@ -100,19 +100,22 @@ pub fn check_copies(module: &str) -> String {
     checked
 }
 
-/// Makes the sanitizers' calls our own, and drops those that would tell the device nothing.
+/// Sends the sanitizers' calls to `sanitizer.h`, and drops those that the device has no use for.
 pub fn redirect_calls(assembly: &str) -> String {
-    let (mut plumbing, mut function, mut is_in_plumbing) = (HashSet::new(), "", false);
+    let (mut unchecked_files, mut function, mut is_unchecked) = (HashSet::new(), "", false);
     let mut edited = String::with_capacity(assembly.len());
     for line in assembly.lines() {
         let mut words = line.split_ascii_whitespace();
         match (words.next(), words.next()) {
-            (Some(".file"), Some(number)) if is_plumbing(line) => _ = plumbing.insert(number),
-            (Some(".loc"), Some(number)) => {
-                is_in_plumbing = plumbing.contains(number) && !function.contains(NOT_PLUMBING);
+            (Some(".file"), Some(number)) if names_unchecked_header(line) => {
+                _ = unchecked_files.insert(number)
             }
-            // This is how clang finds a thread-local variable, and it has no lines.
-            (Some(label), _) if label.starts_with("_ZTW") => is_in_plumbing = true,
+            (Some(".loc"), Some(number)) => {
+                is_unchecked =
+                    unchecked_files.contains(number) && !function.contains(CHECKED_FUNCTION);
+            }
+            // clang's accessor for a thread-local variable, which has no `.loc` directives.
+            (Some(label), _) if label.starts_with("_ZTW") => is_unchecked = true,
             (Some(label), _) if label.ends_with(':') && !label.starts_with('.') => function = label,
             _ => {}
         }
@@ -124,9 +127,9 @@ pub fn redirect_calls(assembly: &str) -> String {
         };
         let ours = match event.trim_start_matches("unaligned_") {
             "init" | "func_exit" | "ignore_thread_begin" | "ignore_thread_end" => continue,
-            "memcpy" | "memmove" | "memset" if is_in_plumbing => format!("__real_{event}"),
+            "memcpy" | "memmove" | "memset" if is_unchecked => format!("__real_{event}"),
             "memcpy" | "memmove" | "memset" => format!("__wrap_{event}"),
-            _ if is_in_plumbing && !event.starts_with("atomic") => continue,
+            _ if is_unchecked && !event.starts_with("atomic") => continue,
             event => format!("hipscen_check_{event}"),
         };
         _ = writeln!(edited, "{}", line.replace(name, &ours));
@@ -134,14 +137,16 @@ pub fn redirect_calls(assembly: &str) -> String {
     edited
 }
 
-/// Of a `.file` directive, which may give the folder and the name apart.
-fn is_plumbing(directive: &str) -> bool {
+/// Whether a `.file` directive names an unchecked header. It may give the folder and name apart.
+fn names_unchecked_header(directive: &str) -> bool {
     let path = directive.replace("\" \"", "/");
-    PLUMBING.iter().any(|name| path.contains(&format!("<hipscen>/include/hipscen/{name}\"")))
+    UNCHECKED_HEADERS
+        .iter()
+        .any(|name| path.contains(&format!("<hipscen>/include/hipscen/{name}\"")))
 }
 
-/// Leaves room on both sides of each variable, which has a section to itself. It is also aligned as
-/// a GPU's would be, for kernels that read an array of scalars as vectors.
+/// Pads both sides of each writable variable's section, so that an overrun can be seen. Each is
+/// also aligned as on a GPU, for kernels that read an array of scalars as vectors.
 pub fn pad_variables(assembly: &str) -> String {
     let is_variable = |section: &str| {
         let is_writable =

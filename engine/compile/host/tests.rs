@@ -1,3 +1,5 @@
+//! Tests of the CPU device's compiler, which run the host's C++ compiler.
+
 use std::fs;
 
 use super::HostCompiler;
@@ -86,7 +88,7 @@ fn only_a_module_whose_kernels_need_it_runs_in_lockstep() {
                 __global__ void watching(int *p) { p[1] = peek(p); }";
     for (kernel, needs_it) in [("masked", false), ("maskless", true), ("watching", true)] {
         let image = compile(&request("/k.hip", text, &[kernel])).unwrap();
-        // Only optimised code has this function inlined.
+        // Optimised code inlines this function, so its symbol is left only in lockstep.
         let is_in_lockstep = String::from_utf8_lossy(&image.bytes).contains("loop_over_threads");
         assert_eq!(is_in_lockstep, needs_it, "{kernel}");
     }

@@ -56,7 +56,7 @@ impl Toolchain {
         Some(Self { program, arguments: words.map(OsStr::to_owned).collect() })
     }
 
-    /// Whether it is clang, by its name or that of the file that it links to.
+    /// Whether the compiler is clang, going by the name of its file once links are followed.
     pub fn is_clang(&self) -> bool {
         let wrapped = self.arguments.iter().filter_map(|word| which::which(word).ok());
         wrapped.chain([self.program.clone()]).any(|file| name_starts_with(&resolved(file), "clang"))
@@ -69,7 +69,7 @@ impl Toolchain {
         command
     }
 
-    /// The first line of `--version` that has one. It is asked once in a process.
+    /// The first line of `--version` with a version number in it. Each process asks only once.
     pub fn version(&self) -> String {
         static ASKED: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
         let ask = || {
@@ -82,8 +82,8 @@ impl Toolchain {
         lock(&ASKED).entry(format!("{self:?}")).or_insert_with(ask).clone()
     }
 
-    /// The folders that it searches for headers, which its own arguments or a wrapping script may
-    /// add to. It is asked once in a process, with these `options`. `None` if it does not say.
+    /// The folders that the compiler searches for headers, as it lists them under `options`. `None`
+    /// if it lists none. Each process asks only once.
     pub fn folders(&self, options: &[&str]) -> Option<Vec<PathBuf>> {
         static ASKED: Mutex<BTreeMap<String, Option<Vec<PathBuf>>>> = Mutex::new(BTreeMap::new());
         let ask = || {
@@ -94,17 +94,17 @@ impl Toolchain {
         lock(&ASKED).entry(format!("{self:?} {options:?}")).or_insert_with(ask).clone()
     }
 
-    /// Whether all that its own arguments do is known from their text and the headers that it reads.
+    /// Whether the command's own arguments read no file that the cache would not know of.
     pub fn is_traceable(&self) -> bool {
         !self.arguments.iter().any(|word| search_path::is_untraceable(&word.to_string_lossy()))
     }
 
-    /// The driver, and the programs and libraries that do its work.
+    /// The driver, and the programs and libraries that it uses. A change to any empties the cache.
     pub fn files(&self) -> Vec<PathBuf> {
         let wrapped = self.arguments.iter().filter_map(|word| which::which(word).ok());
         let mut files: Vec<_> = wrapped.chain([self.program.clone()]).map(resolved).collect();
         let is_clang = |file: &&PathBuf| name_starts_with(file, "clang");
-        // Asking clang would cost more than a cached case, and it has no separate compiler proper.
+        // clang has no separate compiler proper, and running it takes longer than a cached case.
         let parts = match files.iter().find(is_clang) {
             Some(clang) => clang_libraries(clang),
             None => self.compiler_proper(),
@@ -169,7 +169,7 @@ mod tests {
     }
 
     #[test]
-    fn our_variable_comes_first_and_may_hold_arguments() {
+    fn hipscen_cxx_comes_before_cxx_and_may_hold_arguments() {
         let found = find(&[("CXX", "missing-compiler"), ("HIPSCEN_CXX", "env  c++ -g")]).unwrap();
         assert!(found.program.ends_with("env"));
         assert_eq!(found.arguments, ["c++", "-g"]);
@@ -184,7 +184,7 @@ mod tests {
     }
 
     #[test]
-    fn its_files_exist_and_include_the_driver() {
+    fn a_toolchains_files_exist_and_include_the_driver() {
         let toolchain = Toolchain::find(|name| std::env::var_os(name)).unwrap();
         let files = toolchain.files();
         assert!(files.contains(&toolchain.program.canonicalize().unwrap()));

@@ -9,9 +9,9 @@ use crate::module::{CompileError, Request, Scratch};
 use crate::source::standard_option;
 use crate::target::{Target, Vendor};
 
-/// Alone in its folder, which `#include "..."` searches before the user's.
+/// The unit has a folder to itself, since `#include "..."` looks there before the user's folders.
 pub const UNIT: &str = "unit/module.cu";
-/// Under the name that nvcc gives to the PTX that it keeps.
+/// nvcc's `--keep` gives the PTX this name, so every compiler's assembly is given it.
 pub const ASSEMBLY: &str = "module.ptx";
 pub const CODE: &str = "module.code";
 pub const IR: &str = "module.ll";
@@ -26,7 +26,7 @@ pub enum Output {
     Ir,
 }
 
-/// A request's options come last, and so override ours.
+/// The command that compiles [`UNIT`]. The request's options come last, and so override ours.
 pub fn command(
     installation: &Installation,
     request: &Request,
@@ -85,7 +85,7 @@ fn nvcc(command: &mut Command, request: &Request, scratch: &Scratch, output: Out
         Output::Code => command.args(["--cubin", "--keep", "--keep-dir"]).arg(scratch.root()),
         Output::Assembly | Output::Ir => command.arg("--ptx"),
     };
-    // HIP lets kernels call unmarked `constexpr` functions.
+    // HIP lets kernels call `constexpr` functions that are not `__device__`.
     command.args(["--expt-relaxed-constexpr", "-MD", "-MT", "module", "-MF"]);
     command.arg(scratch.file(DEPFILE));
 }
@@ -117,8 +117,8 @@ fn clang(command: &mut Command, installation: &Installation, target: &Target, ou
     };
 }
 
-/// With no toolkit to go by, clang assumes a PTX that has no warp functions. A driver refuses one
-/// that is newer than itself, so this is an early one that has the target.
+/// The PTX version to ask clang for, whose default has no warp functions. A driver refuses PTX that
+/// is newer than itself, so this is an early version that has the target.
 fn ptx_version(target: &Target) -> u32 {
     match target.architecture().map(|it| it.number) {
         Some(..=80) => 70,
@@ -132,7 +132,7 @@ fn joined(option: &str, path: &Path) -> OsString {
     OsString::from_iter([option.as_ref(), path.as_os_str()])
 }
 
-/// hipcc and nvcc quote spaces, but not all else that a shell acts on.
+/// hipcc and nvcc pass their arguments through a shell. They quote spaces, but not these.
 fn is_shell_safe(word: &OsStr) -> bool {
     !word.to_string_lossy().contains(|c: char| c.is_control() || "$`\"'\\;&|<>()".contains(c))
 }

@@ -1,4 +1,4 @@
-//! Errors that look like the source's, and are due to what an installation lacks.
+//! Recognises compile errors that are due to an incomplete installation, and not to the source.
 
 use crate::include::{self, manifest};
 use crate::module::{CompileError, places};
@@ -10,7 +10,7 @@ const MISSING_FUNCTIONS: [&str; 3] = [
     "reference to __host__ function",
 ];
 
-/// A sound source does not link if it calls into device libraries that are absent or too new.
+/// Blames the installation for undefined symbols of AMD's device libraries.
 pub fn missing_libraries(error: CompileError) -> CompileError {
     // Names that start with two underscores are the toolchain's.
     let needs_libraries = |line: &str| line.contains("undefined ") && line.contains("symbol: __");
@@ -25,7 +25,7 @@ pub fn missing_libraries(error: CompileError) -> CompileError {
     }
 }
 
-/// With none of the vendor's headers, a sound source may use a built-in that clang does not have.
+/// Blames a bare clang for a missing function that looks like one of the vendor's built-ins.
 pub fn missing_headers(error: CompileError) -> CompileError {
     let CompileError::Rejected { messages } = error else { return error };
     let is_built_in = |name: &str| {

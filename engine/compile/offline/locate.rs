@@ -29,11 +29,11 @@ pub enum NoCompiler {
     NoneForNvidia,
 }
 
-/// Whose command line a compiler takes.
+/// The kind of command line that a compiler takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
     Clang,
-    /// clang's, but it finds ROCm for itself.
+    /// Takes clang's options, but finds ROCm for itself.
     Hipcc,
     Nvcc,
 }
@@ -53,9 +53,9 @@ pub struct Installation {
     pub vendor: Vendor,
     pub driver: Driver,
     pub toolchain: Toolchain,
-    /// For clang: the ROCm that has HIP's headers.
+    /// The ROCm installation that has HIP's headers, if there is one.
     pub hip_root: Option<PathBuf>,
-    /// For clang and hipcc.
+    /// The folder of AMD's device libraries, if there is one.
     pub device_libraries: Option<PathBuf>,
 }
 
@@ -90,7 +90,7 @@ impl Installation {
             Vendor::Nvidia if !is_named("clang") => Driver::Nvcc,
             Vendor::Amd | Vendor::Nvidia => Driver::Clang,
         };
-        // A distribution's HIP in /usr goes with one old clang, which its hipcc knows.
+        // `/usr` is never a root: a distribution's HIP works only with the clang that hipcc runs.
         let program = toolchain.program.canonicalize().unwrap_or_default();
         let own = program.ancestors().skip(2).take(3).filter(|root| root.iter().count() > 2);
         let mut roots = chosen;
@@ -103,7 +103,7 @@ impl Installation {
         Ok(Self { vendor, driver, toolchain, hip_root, device_libraries })
     }
 
-    /// Whether it is a clang with none of the vendor's headers.
+    /// Whether the compiler is a clang with none of the vendor's headers.
     pub fn is_bare(&self) -> bool {
         self.driver == Driver::Clang && self.hip_root.is_none()
     }
@@ -112,7 +112,7 @@ impl Installation {
         (if self.is_bare() { CompilerKind::Bare } else { CompilerKind::Offline })(self.vendor)
     }
 
-    /// The driver, and the programs and libraries that do its work.
+    /// The driver, and the programs and libraries that it uses. A change to any empties the cache.
     pub fn files(&self) -> Vec<PathBuf> {
         let program = self.toolchain.program.canonicalize().unwrap_or_default();
         let tools = ["ptxas", "cudafe++", "nvcc.profile", "lld"];

@@ -1,4 +1,4 @@
-//! The compilers that are programs: hipcc, nvcc and clang, asked for device code alone.
+//! The offline compilers, hipcc, nvcc and clang, run as programs to compile only device code.
 
 mod command;
 mod installation_errors;
@@ -22,7 +22,7 @@ use crate::module::{CompileError, Compiler, Image, Request, Scratch, search_path
 use crate::source::{self, Library, Outcome, Prepared, prefer_own_operators};
 use crate::target::Vendor;
 
-/// How the names of the environment variables that these compilers read begin.
+/// The prefixes of the environment variables that these compilers read.
 const VARIABLES: [&str; 11] = [
     "HIP_",
     "HIPCC_",
@@ -37,7 +37,7 @@ const VARIABLES: [&str; 11] = [
     "CCC_OVERRIDE_OPTIONS",
 ];
 
-/// Those that hold further flags.
+/// The environment variables that hold further flags.
 const FLAG_VARIABLES: [&str; 3] =
     ["HIPCC_COMPILE_FLAGS_APPEND", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
 
@@ -58,7 +58,7 @@ impl Offline {
         Ok(Self { installation: Installation::find(vendor, environment)?, files: OnceLock::new() })
     }
 
-    /// This clang, with none of NVIDIA's toolkit.
+    /// Compiles for NVIDIA's GPUs with the given clang, and none of the CUDA toolkit.
     pub(super) fn bare_nvidia(toolchain: Toolchain) -> Self {
         let (vendor, driver) = (Vendor::Nvidia, Driver::Clang);
         let installation =
@@ -84,7 +84,7 @@ impl Offline {
         })
     }
 
-    /// The folders that it searches for headers with no option of a request's.
+    /// The folders that the compiler searches for headers by default.
     fn searched(&self) -> Option<Vec<PathBuf>> {
         let Installation { driver, toolchain, hip_root, .. } = &self.installation;
         let mut folders = toolchain.folders(match driver {

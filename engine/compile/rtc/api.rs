@@ -1,4 +1,4 @@
-//! Both compilers' calls under one name each, and a program that releases itself.
+//! A safe wrapper of the C APIs of hiprtc and NVRTC, which differ in little but their names.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
@@ -12,7 +12,7 @@ pub enum Api {
     Nvrtc(nvrtc::Table),
 }
 
-/// Calls whichever of two functions the vendor has, and gives its name and status.
+/// Calls the hiprtc or the NVRTC function of a pair, and gives its name and its result.
 macro_rules! status {
     ($api:expr, $hip:ident | $cuda:ident $arguments:tt) => {
         match $api {
@@ -28,7 +28,7 @@ macro_rules! status {
     };
 }
 
-/// As `status!`, where only success will do.
+/// As `status!`, but any status other than success is an error.
 macro_rules! call {
     ($api:expr, $($call:tt)+) => {
         status!($api, $($call)+).and_then(|(call, code)| $api.check(call, code))
@@ -38,7 +38,7 @@ macro_rules! call {
 impl Api {
     pub fn version(&self) -> Result<[c_int; 2], CompileError> {
         let (mut major, mut minor) = (0, 0);
-        // SAFETY: it stores two integers.
+        // SAFETY: the call writes one `int` through each pointer, and both point to live locals.
         unsafe { call!(self, hiprtcVersion | nvrtcVersion(&raw mut major, &raw mut minor)) }?;
         Ok([major, minor])
     }
@@ -47,7 +47,7 @@ impl Api {
         if code == 0 {
             return Ok(());
         }
-        // SAFETY: both take any code, and give a static C string.
+        // SAFETY: both functions accept any code, and return null or a static C string.
         let name = unsafe {
             status!(self, hiprtcGetErrorString | nvrtcGetErrorString(code))
                 .map(|(_, name)| text(name))
@@ -56,7 +56,7 @@ impl Api {
         Err(CompileError::Broken(format!("{call} returned {name}")))
     }
 
-    /// Whether a compile's status is a verdict on the source or the options.
+    /// Whether a compile's status blames the source or the options, and not the compiler.
     fn is_input_error(&self, code: c_uint) -> bool {
         use hiprtc::{HIPRTC_ERROR_COMPILATION, HIPRTC_ERROR_INVALID_OPTION};
         use nvrtc::{NVRTC_ERROR_COMPILATION, NVRTC_ERROR_INVALID_OPTION};
@@ -68,14 +68,14 @@ impl Api {
     }
 }
 
-/// One source on its way through the compiler.
+/// A `hiprtcProgram` or an `nvrtcProgram`. The handle is live from `new` until the drop.
 pub struct Program<'a> {
     pub api: &'a Api,
     handle: *mut c_void,
 }
 
 impl<'a> Program<'a> {
-    /// `headers` are names with their texts.
+    /// `headers` are given to the compiler in memory: the name and the text of each.
     pub fn new(
         api: &'a Api,
         name: &str,
@@ -107,7 +107,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// Gives the warnings, or the errors in [`CompileError::Rejected`].
+    /// Compiles the program. Returns the warnings, or the errors in [`CompileError::Rejected`].
     pub fn compile(&mut self, options: &[String]) -> Result<String, CompileError> {
         let mut options = Strings::new(options.iter().map(String::as_str))?;
         let (count, array) = (options.count(), options.array());
@@ -130,7 +130,8 @@ impl<'a> Program<'a> {
         let expression = c_string(expression)?;
         let mut symbol = null();
         let (name, out) = (expression.as_ptr(), &raw mut symbol);
-        // SAFETY: the program is live, and owns the C string that the call points to.
+        // SAFETY: the program is live, and `name` is a C string. On success `symbol` points to a C
+        // string that the program owns, which is copied before the program can be dropped.
         unsafe {
             call!(self.api, hiprtcGetLoweredName | nvrtcGetLoweredName(self.raw(), name, out))?;
             Ok(text(symbol))
@@ -189,7 +190,7 @@ impl<'a> Program<'a> {
 impl Drop for Program<'_> {
     fn drop(&mut self) {
         let handle = &raw mut self.handle;
-        // SAFETY: this is the program's one owner.
+        // SAFETY: the handle is live, has no other owner, and is not used after this.
         _ = unsafe { call!(self.api, hiprtcDestroyProgram | nvrtcDestroyProgram(handle.cast())) };
     }
 }
@@ -221,11 +222,11 @@ fn c_string(text: &str) -> Result<CString, CompileError> {
 }
 
 /// # Safety
-/// `string` is null or a C string.
+/// `string` is null, or points to a NUL-terminated string that stays unchanged during the call.
 unsafe fn text(string: *const c_char) -> String {
     if string.is_null() {
         return String::new();
     }
-    // SAFETY: the caller vouches for it.
+    // SAFETY: the pointer is not null, so the caller has promised that it is a live C string.
     unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned()
 }

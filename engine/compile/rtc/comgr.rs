@@ -14,7 +14,7 @@ type Read = unsafe extern "C" fn(from: u64, to: *mut c_char, size: u64, data: *m
 type Print = unsafe extern "C" fn(instruction: *const c_char, data: *mut c_void);
 type Annotate = unsafe extern "C" fn(address: u64, data: *mut c_void);
 
-/// The calls that are used, which every version has.
+/// The functions of libamd_comgr that hipscen uses. Every version has them.
 pub struct Comgr {
     describe: unsafe extern "C" fn(*const c_char, *mut u64) -> c_uint,
     release: unsafe extern "C" fn(u64) -> c_uint,
@@ -25,9 +25,10 @@ pub struct Comgr {
 
 impl Comgr {
     /// # Safety
-    /// The file at `path` is libamd_comgr.
+    /// The file at `path` is libamd_comgr: loading runs its code, and its signatures are assumed.
     pub unsafe fn load(path: &Path) -> Option<Self> {
-        // SAFETY: the caller vouches for the library, which is never unloaded.
+        // SAFETY: each field has the type that amd_comgr.h gives its function. The library is
+        // leaked, so the pointers stay valid.
         unsafe {
             let library = Box::leak(Box::new(Library::new(path).ok()?));
             Some(Self {
@@ -40,7 +41,7 @@ impl Comgr {
         }
     }
 
-    /// Whether it knows the processor, and each of the features after it.
+    /// Whether comgr knows the target's processor and each of its features.
     pub fn knows(&self, target: &Target) -> bool {
         let Some(name) = isa_name(target) else { return false };
         let mut node = 0;
@@ -48,11 +49,11 @@ impl Comgr {
         unsafe { (self.describe)(name.as_ptr(), &raw mut node) == 0 && (self.release)(node) == 0 }
     }
 
-    /// Features change no instruction's encoding, and comgr 6.3 garbles them.
+    /// The target's features are left out: they change no encoding, and comgr 6.3 garbles them.
     pub fn disassembler(&self, target: &Target) -> Option<Disassembler<'_>> {
         let name = isa_name(&target.processor().into())?;
         let mut handle = 0;
-        // SAFETY: the name is a C string, and the callbacks have the types that it calls them by.
+        // SAFETY: the name is a live C string, and the callbacks have amd_comgr.h's signatures.
         let status =
             unsafe { (self.create)(name.as_ptr(), read, print, annotate, &raw mut handle) };
         (status == 0).then(|| Disassembler { comgr: self, handle })
@@ -68,7 +69,7 @@ pub struct Disassembler<'a> {
     handle: u64,
 }
 
-/// What the callbacks work on. An address is an offset into `code`.
+/// The user data of comgr's callbacks. An address is an offset into `code`.
 struct Listing<'a> {
     code: &'a [u8],
     text: String,
@@ -96,7 +97,8 @@ impl Disassembler<'_> {
         let mut address = 0;
         while address < code.len() as u64 {
             let (data, mut size) = ((&raw mut listing).cast(), 0);
-            // SAFETY: the handle is live, and its callbacks take `data` for the listing that it is.
+            // SAFETY: the handle is live. `data` points to `listing`, which the callbacks expect
+            // and which nothing else borrows during the call.
             let status =
                 unsafe { (self.comgr.disassemble)(self.handle, address, data, &raw mut size) };
             if status != 0 || size == 0 {
@@ -110,7 +112,7 @@ impl Disassembler<'_> {
 
 impl Drop for Disassembler<'_> {
     fn drop(&mut self) {
-        // SAFETY: this is the handle's one owner.
+        // SAFETY: the handle is live, has no other owner, and is not used after this.
         unsafe { (self.comgr.destroy)(self.handle) };
     }
 }

@@ -1,4 +1,4 @@
-//! Which headers NVRTC reads, since it cannot be asked.
+//! Finds the headers that a source may include, for the cache, since NVRTC cannot list them.
 
 use std::collections::HashSet;
 use std::fs;
@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::compile::cache::written_names;
 
-/// The files that `source` reaches through every branch of every `#if`. `built_in` are the headers
-/// that the compiler has in memory, which it prefers to any in the `folders`.
+/// The files that `source` includes through any branch of any `#if`. `built_in` are the headers
+/// that the compiler has in memory, which it prefers to those in `folders`.
 pub fn reached(source: &str, built_in: &[(String, &str)], folders: &[PathBuf]) -> Vec<PathBuf> {
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
     let mut pending = vec![(None, written_names(source.as_bytes()))];

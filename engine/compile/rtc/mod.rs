@@ -17,7 +17,7 @@ use libloading::Library;
 use self::api::{Api, Program};
 use self::comgr::Comgr;
 use self::settings::{HIPRTC, NVRTC, RtcSettings};
-use super::cache::search::Search;
+use super::cache::Search;
 use super::{headers_and_environment, installation};
 use crate::binary::elf;
 use crate::include::CompilerKind;
@@ -30,7 +30,7 @@ pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
 
 const DEPFILE: &str = "module.d";
 
-/// Whether a GPU's code refers to what its `printf` needs.
+/// Whether a code object, cubin or PTX uses `printf`, going by the symbols that it refers to.
 pub(super) fn prints(vendor: Vendor, code: &[u8]) -> bool {
     let symbols: &[&[u8]] = match vendor {
         Vendor::Amd => &[b"hidden_hostcall_buffer", b"hidden_printf_buffer"],
@@ -52,24 +52,24 @@ pub struct Rtc {
 
 impl Rtc {
     /// # Safety
-    /// Those of the library's symbols that have hiprtc's names have its signatures.
+    /// Each symbol of the library that has the name of a hiprtc function has that signature.
     pub unsafe fn hiprtc(library: Library, path: &Path) -> Result<Self, CompileError> {
-        // SAFETY: the caller vouches for the signatures.
+        // SAFETY: the caller promises the signatures, and the table keeps the library loaded.
         let table = unsafe { sys::hiprtc::Table::from_library(library) };
         Self::new(table.map(Api::Hiprtc), &HIPRTC, path)
     }
 
     /// # Safety
-    /// Those of the library's symbols that have NVRTC's names have its signatures.
+    /// Each symbol of the library that has the name of an NVRTC function has that signature.
     pub unsafe fn nvrtc(library: Library, path: &Path) -> Result<Self, CompileError> {
-        // SAFETY: the caller vouches for the signatures.
+        // SAFETY: the caller promises the signatures, and the table keeps the library loaded.
         let table = unsafe { sys::nvrtc::Table::from_library(library) };
         let rtc = Self::new(table.map(Api::Nvrtc), &NVRTC, path)?;
         let [major, minor] = rtc.version;
         let builtins = rtc.path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}"));
-        // NVRTC asks the loader for this by name, which fails outside the loader's own folders
-        // unless it is already loaded. If it is not here either, the first compile says so.
-        // SAFETY: it is part of the library that the caller vouches for.
+        // NVRTC opens its built-ins by name, which fails outside the loader's own folders unless
+        // they are loaded already. If they are not here either, the first compile says so.
+        // SAFETY: this runs only code that NVRTC would load itself, and it is never unloaded.
         std::mem::forget(unsafe { Library::new(&builtins) });
         let toolkit_headers = (rtc.path.ancestors().nth(2).map(|root| root.join("include")))
             .filter(|folder| folder.join("cuda_fp16.h").is_file());
@@ -105,8 +105,8 @@ impl Rtc {
         self.toolkit_headers.iter().flat_map(|folder| [folder.clone(), folder.join("cccl")])
     }
 
-    /// The folders that the flags in its environment variables name. `None` if those flags may read
-    /// files in another way.
+    /// The include folders that flags in the compiler's environment variables add. `None` if those
+    /// flags may read files in another way.
     fn appended_folders(&self) -> Option<Vec<PathBuf>> {
         let flags = self.settings.flag_variables.iter().filter_map(|name| std::env::var(name).ok());
         let flags = flags.flat_map(|all| Vec::from_iter(all.split_whitespace().map(String::from)));
@@ -122,7 +122,7 @@ impl Rtc {
     fn comgr(&self) -> Option<&Comgr> {
         let load = || {
             let is_comgr = |file: &PathBuf| file.to_string_lossy().contains("/libamd_comgr.so");
-            // SAFETY: it has comgr's name, and is part of the library that was vouched for.
+            // SAFETY: the file has comgr's name and lies beside hiprtc, which loads it too.
             unsafe { Comgr::load(&self.files().into_iter().rfind(is_comgr)?) }
         };
         self.comgr.get_or_init(load).as_ref()
@@ -249,8 +249,8 @@ impl Compiler for Rtc {
     }
 }
 
-/// The headers that hiprtc has listed, without its own temporary files. If it wrote no list, the
-/// list itself is given: the cache keeps nothing that depends on a missing file.
+/// The headers in hiprtc's depfile, without its temporary files. If it wrote no depfile, that
+/// missing file is returned, so that the cache will not keep the result.
 fn listed_headers(scratch: &Scratch) -> Vec<PathBuf> {
     match scratch.headers(DEPFILE, Path::new(".")) {
         Ok(headers) => headers.into_iter().filter(|header| header.is_file()).collect(),
@@ -258,7 +258,7 @@ fn listed_headers(scratch: &Scratch) -> Vec<PathBuf> {
     }
 }
 
-/// Drops what hiprtc 6.3 says of every generic target, which is no warning about the source.
+/// Drops the warning that hiprtc 6.3 gives for every generic target, whatever the source.
 fn without_version_warning(messages: String) -> String {
     match messages.split_once('\n') {
         Some((first, rest)) if first.starts_with("warning: code object v6 is still in") => {

@@ -1,20 +1,19 @@
-//! What differs between the two compilers: headers, flags, and the files beside the library.
+//! The flags, libraries and environment variables of hiprtc and of NVRTC.
 
 use crate::module::Request;
 use crate::source::standard_option;
 use crate::target::Vendor;
 
-/// All that is fixed for one compiler.
 pub struct RtcSettings {
     pub vendor: Vendor,
     pub name: &'static str,
     pub flags: &'static [&'static str],
     target_flag: &'static str,
-    /// How the names of the compiler's other libraries begin.
+    /// The prefixes of the libraries beside the compiler's own that are part of it.
     pub library_prefixes: &'static [&'static str],
-    /// How the names of the environment variables that it reads begin.
+    /// The prefixes of the environment variables that the compiler reads.
     pub variable_prefixes: &'static [&'static str],
-    /// Those of them that hold further flags.
+    /// The environment variables that hold further flags.
     pub flag_variables: &'static [&'static str],
 }
 
@@ -31,7 +30,7 @@ pub static HIPRTC: RtcSettings = RtcSettings {
 pub static NVRTC: RtcSettings = RtcSettings {
     vendor: Vendor::Nvidia,
     name: "NVRTC",
-    // HIP lets kernels call unmarked `constexpr` functions, and has 128-bit integers.
+    // As in HIP, kernels may call `constexpr` functions and use 128-bit integers.
     flags: &["--device-as-default-execution-space", "--device-int128"],
     target_flag: "--gpu-architecture=",
     library_prefixes: &["libnvrtc-builtins.so"],

@@ -1,8 +1,7 @@
-//! Which symbol is each kernel's, and which is its probe's.
+//! Finds the symbols of a request's kernels and variables in what hiprtc or NVRTC has compiled.
 //!
-//! The compilers are asked through name expressions. Early versions of hiprtc answer by comparing
-//! the expression with demangled names, which goes wrong for an alias, so its code object is
-//! read too.
+//! The compilers are asked through name expressions. Early versions of hiprtc compare those with
+//! demangled names, which fails for an alias, so a pointer to each kernel is read from the code.
 
 use super::api::{Api, Program};
 use crate::module::signature::{self, function_pointed_to, pointer};
@@ -10,7 +9,7 @@ use crate::module::{CompileError, Kernel, Request, Variable};
 
 type Found<T> = Result<Vec<T>, CompileError>;
 
-/// A name expression for the kernel at `index` with none of the user's text, which hiprtc garbles.
+/// The name expression for the kernel at `index`. hiprtc would garble the user's own spelling.
 fn alias(index: usize) -> String {
     format!("hipscen_kernel_{index}")
 }
@@ -25,7 +24,7 @@ pub fn declarations(api: &Api, index: usize, address: &str) -> String {
     }
 }
 
-/// Comes before the compile.
+/// Registers the name expressions of the kernels and their probes. Must precede the compile.
 pub fn add_names(program: &mut Program, request: &Request) -> Result<(), CompileError> {
     (0..request.kernels.len()).try_for_each(|index| program.add_name(&alias(index)))?;
     (0..request.probe_count()).try_for_each(|index| program.add_name(&signature::probe(index)))

@@ -1,4 +1,4 @@
-// What bare.h needs from an AMD GPU, for a clang that has none of ROCm's headers.
+// What bare/language.h needs from an AMD GPU, for a clang that has none of ROCm's headers.
 
 #define __HIP_PLATFORM_AMD__ 1
 
@@ -6,7 +6,7 @@
 extern "C" __attribute__((device)) int printf(const char *, ...);
 __attribute__((device, noreturn)) inline void abort() { __builtin_trap(); }
 
-// clang's own: the qualifiers and the maths.
+// This header of clang's has the qualifiers and the maths.
 #include <__clang_hip_runtime_wrapper.h>
 
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))

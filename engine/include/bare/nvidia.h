@@ -1,4 +1,4 @@
-// What bare.h needs from an NVIDIA GPU, for a clang that has none of the toolkit's headers.
+// What bare/language.h needs from an NVIDIA GPU, for a clang with none of the toolkit's headers.
 
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))

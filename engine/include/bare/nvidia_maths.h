@@ -1,7 +1,7 @@
-// The extremes and magnitudes that clang has for AMD's GPUs, and not for NVIDIA's.
+// The overloads of `min`, `max` and `abs` that clang has for AMD's GPUs, and not for NVIDIA's.
 #ifdef __NVPTX__
 
-// The empty pack makes these give way to any template of the user's.
+// The empty pack makes overload resolution prefer any template of the user's.
 #define HIPSCEN_MIXED(name)                                                                        \
   template <class Left, class Right, class... None, class Common = decltype(Left() * Right())>     \
   __device__ inline hipscen::scalar::For<hipscen::scalar::Integers | hipscen::scalar::Reals,       \

@@ -1,4 +1,4 @@
-// <cuComplex.h>, where the CUDA toolkit is not.
+// <cuComplex.h>, for a compiler without the CUDA toolkit.
 #pragma once
 
 using cuFloatComplex = float2;

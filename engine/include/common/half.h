@@ -1,4 +1,4 @@
-// <cuda_fp16.h> and <hip/hip_fp16.h>, where the CUDA toolkit is not. On HIP it adds what HIP lacks.
+// The `half` types and functions, without the CUDA toolkit. On HIP it adds only what HIP lacks.
 #pragma once
 
 #define HIPSCEN_ONE __half

@@ -1,4 +1,4 @@
-// What HIP's runtime header says of a device, and its other names for the clocks.
+// HIP's feature macros and its other names for the clocks, for compilers that lack them.
 
 #ifndef __HIP__
 #define __clock clock

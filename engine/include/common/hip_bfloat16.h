@@ -67,7 +67,7 @@ private:
 
   __host__ __device__ static unsigned short top_half(float real, bool rounds) {
     const unsigned bits = Float{real}.bits, top = bits >> 16, rest = bits & 0xffff;
-    // A NaN stays one, even if its payload is all in the half that goes.
+    // A NaN stays a NaN, even if its whole payload is in the 16 bits that are dropped.
     const bool is_nan = bits << 1 > 0xff000000u;
     return static_cast<unsigned short>(is_nan ? top | (rest != 0)
                                               : top + (rounds && rest + (top & 1) > 0x8000));

@@ -1,4 +1,4 @@
-// The macros of <hip/hip_runtime.h> for a thread's place and its block's memory.
+// The macros of <hip/hip_runtime.h> for thread indices and dynamic shared memory.
 
 #ifndef hipThreadIdx_x
 #define hipThreadIdx_x (threadIdx.x)

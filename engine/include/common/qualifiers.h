@@ -1,4 +1,4 @@
-// NVIDIA's qualifiers, for the other compilers. Only the first says more than how to optimise.
+// NVIDIA's qualifiers, for the other compilers. All but __managed__ are only optimiser hints.
 #if !defined(__managed__) && !defined(__HIP__)
 #define __managed__ __device__
 #endif

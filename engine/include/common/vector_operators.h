@@ -34,7 +34,7 @@ HIPSCEN_ELEMENTS(3, HIPSCEN_XYZ, lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rh
 HIPSCEN_ELEMENTS(4, HIPSCEN_XYZW,
                  lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rhs.z && lhs.w == rhs.w)
 
-// Empty for any other type, which takes the operators out of the running.
+// Empty for any other type, which takes the operators out of overload resolution.
 template <class Type> struct VectorTraits {};
 template <class Type> using ElementsOf = typename VectorTraits<Type>::Type;
 template <class Type> using IfVector = typename ElementsOf<Type>::Vector;
@@ -46,7 +46,7 @@ template <class Type> using IfVector = typename ElementsOf<Type>::Vector;
 #define HIPSCEN_VECTORS(name)                                                                      \
   HIPSCEN_VECTOR(name, 1) HIPSCEN_VECTOR(name, 2) HIPSCEN_VECTOR(name, 3) HIPSCEN_VECTOR(name, 4)
 
-// CUDA 13 deprecates `double4` and its like.
+// CUDA 13 deprecates `double4` and the other vectors of four 64-bit elements.
 #ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
 #pragma nv_diagnostic push
 #pragma nv_diag_suppress 1215, 1444

@@ -1,4 +1,4 @@
-// What `extern __shared__` declarations are rewritten to.
+// The types that source/dynamic_shared.rs rewrites `extern __shared__` declarations to use.
 
 namespace hipscen {
 
@@ -16,5 +16,5 @@ struct AnyDynamicShared {
 
 } // namespace hipscen
 
-// Its name is short enough to fit where the two keywords were.
+// This name is short enough to fit where `extern __shared__` was, so that no column moves.
 [[maybe_unused]] static constexpr hipscen::AnyDynamicShared hipscen_shared{};

@@ -1,4 +1,4 @@
-// What locals with no initialiser are filled by.
+// The functions that source/unset_locals.rs calls to fill locals that have no initialiser.
 
 namespace hipscen {
 
@@ -14,7 +14,7 @@ thread_local unsigned char unset_byte;
 template <class _Type> constexpr bool has_no_constructor = __has_trivial_constructor(_Type);
 #pragma GCC diagnostic pop
 
-// It gives null, so that it can be the initialiser of a pointer to any type.
+// Returns null, so that a call can be the initialiser of a pointer to any type.
 template <class _Type> constexpr decltype(nullptr) fill_unset(_Type &__local) {
   if constexpr (has_no_constructor<_Type>)
     if (!__builtin_is_constant_evaluated())
@@ -22,7 +22,7 @@ template <class _Type> constexpr decltype(nullptr) fill_unset(_Type &__local) {
   return nullptr;
 }
 
-// An array whose length is zero, or no constant, is no template's argument.
+// An array of zero or variable length cannot be a template's argument, and is left unfilled.
 static inline decltype(nullptr) fill_unset(const volatile void *) { return nullptr; }
 
 } // namespace hipscen

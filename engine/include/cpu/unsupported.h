@@ -1,2 +1,2 @@
-// Stands where the CPU device lacks something. It has no definition, so a live use does not link.
+// Replaces what the CPU device cannot run. It has no definition, so a reachable use does not link.
 template <int> void hipscen_lacks();

@@ -1,4 +1,4 @@
-// <hip/hip_cooperative_groups.h>, from the CUDA toolkit, which spells <cstdint>'s macros anew.
+// <hip/hip_cooperative_groups.h> on CUDA. Warning 47 is for the <cstdint> macros that it redefines.
 #pragma nv_diag_suppress 47
 #include <cooperative_groups.h>
 #pragma nv_diag_default 47

@@ -1,9 +1,9 @@
-// <hip/hip_fp16.h>, from the CUDA toolkit.
+// <hip/hip_fp16.h>, built on the CUDA toolkit's header.
 #pragma once
 
 #include <cuda_fp16.h>
 
-// The casts put off the look-up, since an older GPU lacks these.
+// The casts delay overload resolution until a use, since an older GPU lacks these.
 template <class Number = __half>
 __device__ __half unsafeAtomicAdd(__half *address, __half operand) {
   return atomicAdd(address, Number(operand));

@@ -1,5 +1,5 @@
-// HIP's atomics and maths, for the types that CUDA lacks. The cells are `volatile` only so that
-// these give way to CUDA's own functions and to any of the user's.
+// HIP's atomics and maths, for the types that CUDA lacks. The atomics take `volatile` only so that
+// CUDA's own functions and any of the user's are preferred.
 
 namespace hipscen {
 namespace atomics {

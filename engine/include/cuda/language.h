@@ -1,11 +1,11 @@
-// HIP's device language in CUDA's terms.
+// HIP's platform macros and its warp functions with no mask, for CUDA's compilers.
 
 #define __HIPCC__ 1
 #define __HIP_DEVICE_COMPILE__ 1
 #define __HIP_PLATFORM_NVIDIA__ 1
 
-// HIP's warp functions take no mask. A vote counts the lanes that are there. So does a shuffle,
-// unless some may only be late: then it waits for all. engine/kernel/warps/convergence.rs decides.
+// A vote counts the active lanes. So does a shuffle, unless a lane may be late because it spins:
+// then a shuffle waits for the whole warp. engine/source/convergence.rs decides which.
 __device__ inline unsigned hipscen_shufflers() {
 #ifdef HIPSCEN_LANES_RECONVERGE
   return __activemask();
@@ -19,7 +19,7 @@ __device__ inline unsigned hipscen_shufflers() {
 #define __shfl_down(...) __shfl_down_sync(hipscen_shufflers(), __VA_ARGS__)
 #define __shfl_xor(...) __shfl_xor_sync(hipscen_shufflers(), __VA_ARGS__)
 
-// These are renamed whole, since the toolkit's headers use `__any` for a class too.
+// Object-like macros rename every use, since the toolkit's headers have a class `__any` too.
 #define __ballot hipscen_ballot
 #define __any hipscen_any
 #define __all hipscen_all

@@ -7,6 +7,6 @@
 
 #define abort() __trap()
 
-// As the toolkit's <cuda/std/cstdint> has them.
+// These must be the types that the toolkit's <cuda/std/cstdint> gives them.
 typedef long long intptr_t;
 typedef unsigned long long uintptr_t;

@@ -1,5 +1,5 @@
-// CUDA's printf drops lines without a word when its buffer is full. So each call first adds the
-// most that it can take to a counter, which the host holds against the buffer's size.
+// CUDA's printf silently drops lines when its buffer is full. So each call first adds the most that
+// it can take to a counter, which the host compares with the buffer's size.
 
 extern "C" {
 __device__ unsigned long long hipscen_printf_bytes;
@@ -12,7 +12,7 @@ __device__ inline unsigned long long hipscen_text_bytes(const char *text) {
   return length + 16; // With its terminator and padding.
 }
 
-// The letter of the format's next conversion, or '*' for a width or precision that is an argument.
+// Walks a format. `next` gives each conversion's letter, or '*' for a width that is an argument.
 struct hipscen_conversions {
   const char *at;
   bool inside;
@@ -41,7 +41,7 @@ template <class Type> __device__ const char *hipscen_as_text(Type *pointer) {
 template <class Type> __device__ const char *hipscen_as_text(Type) { return nullptr; }
 
 template <class... Types> __device__ int hipscen_printf(const char *format, Types... arguments) {
-  // A call takes whole slots. Its own header and each slot's are taken to be larger than they are.
+  // A call takes whole slots of the buffer. The sizes of the headers are overestimates, to be safe.
   constexpr unsigned long long slot_bytes = 256, payload_bytes = 192;
   constexpr unsigned long long header_bytes = 48, argument_bytes = 16;
   const char *const texts[] = {hipscen_as_text(arguments)..., nullptr};

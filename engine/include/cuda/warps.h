@@ -1,4 +1,4 @@
-// HIP's warp functions and wall clock. Each is a template, to give way to any of the user's.
+// HIP's warp functions and wall clock on CUDA, as templates so that the user's are preferred.
 
 template <class = void> __device__ unsigned __lane_id() {
   unsigned lane;

@@ -1,4 +1,4 @@
-// What a source may use without including it, as it may with hiprtc.
+// The start of hipcc's prelude: what a source may use with no `#include`, as it may with hiprtc.
 
 #include <hip/hip_runtime.h>
 

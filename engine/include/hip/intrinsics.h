@@ -1,7 +1,7 @@
-// CUDA's atomics and maths that HIP lacks. The cells are `volatile` only so that these give way to
-// HIP's own functions and to any of the user's.
+// CUDA's atomics and maths that HIP lacks. The atomics take `volatile` only so that HIP's own
+// functions and any of the user's are preferred.
 
-// The device's scope holds the block's.
+// The device's scope includes the block's, so the plain atomics will do.
 #define HIPSCEN_IN_BLOCK(name)                                                                     \
   template <class Cell>                                                                            \
   __device__ inline Cell name##_block(volatile Cell *cell, hipscen::scalar::Same<Cell> operand) {  \
@@ -51,7 +51,7 @@ HIPSCEN_COUNTER(atomicDec_system, old == 0 || old > most ? most : old - 1)
 
 #undef HIPSCEN_COUNTER
 
-// A float with a double. HIP has its own rules for other mixtures.
+// `min` and `max` of a float and a double. HIP has its own rules for other mixtures.
 #define HIPSCEN_MIXED(name)                                                                        \
   template <class Number>                                                                          \
   __device__ inline hipscen::scalar::For<hipscen::scalar::Singles, Number, double> name(           \

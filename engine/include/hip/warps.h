@@ -1,11 +1,11 @@
-// CUDA's warp functions, where HIP lacks them or refuses a mask of 32 bits. Each gives way to HIP's
-// own and to any of the user's: by its mask's conversion, as a template, or by an empty pack.
+// CUDA's warp functions, where HIP lacks them or refuses a mask of 32 bits. HIP's own and the
+// user's are preferred, since each of these converts its mask, is a template or has an empty pack.
 #ifdef __AMDGCN__
 
 namespace hipscen {
 
-// A wave cannot wait for lanes that are elsewhere. So a full mask means those that are here, and it
-// is a trap if any other leaves out the caller or names a lane that is not here.
+// A wavefront cannot wait for inactive lanes. So a full mask means the active lanes, and any other
+// mask traps if it leaves out the caller or names an inactive lane.
 struct Mask {
   unsigned long long lanes;
 
@@ -112,7 +112,7 @@ __device__ unsigned long long __match_all(Value value, int *all_same, None...) {
 HIPSCEN_REDUCTIONS(HIPSCEN_REDUCE);
 #undef HIPSCEN_REDUCE
 
-// Where HIP has these, it takes any type of mask and then refuses most. These widen them for it.
+// Where HIP has these functions, it refuses masks of 32 bits. These overloads widen the mask.
 #if defined(HIP_ENABLE_WARP_SYNC_BUILTINS) ||                                                      \
     (HIP_VERSION_MAJOR >= 7 && !defined(HIP_DISABLE_WARP_SYNC_BUILTINS))
 #define HIPSCEN_WIDEN_FROM(Bits, name, Value, ...)                                                 \

@@ -1,4 +1,4 @@
-// The names that a standard header which was left out would have brought into std.
+// The small headers whose names a left-out standard header would have brought into std.
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>

@@ -1,4 +1,4 @@
-// Like the standard header, this follows NDEBUG afresh each time that it is included.
+// Stands in for <cassert>. Like the real one, it looks at NDEBUG each time that it is included.
 #undef assert
 #ifdef NDEBUG
 #define assert(...) ((void)0)

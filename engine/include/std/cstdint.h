@@ -1,4 +1,4 @@
-// What both compilers lack of <cstddef>, <cstdint> and <cstdio>.
+// What hiprtc and NVRTC lack of <cstddef>, <cstdint> and <cstdio>.
 
 #ifndef NULL
 #define NULL nullptr

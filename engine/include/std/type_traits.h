@@ -77,7 +77,7 @@ template <class _From, class _To>
 struct is_convertible : decltype(_Converts<_To>(declval<_From>(), 0)) {};
 #define HIPSCEN_LACKS_IS_SCALAR
 #else
-// Its own do not see through const and volatile.
+// hiprtc's own traits do not see through const and volatile.
 #define HIPSCEN_QUALIFIED(name)                                                                    \
   template <class _T> struct name<const _T> : name<_T> {};                                         \
   template <class _T> struct name<volatile _T> : name<_T> {};                                      \

@@ -1,11 +1,11 @@
-//! The value of an `#if`. It need only be right nearly always, since the compiler checks it.
+//! Evaluates an `#if`. A wrong answer only costs a compile, since the compiler checks each one.
 
 use super::macros::group_len;
 use crate::source::token::Token;
 
 const DEEPEST: usize = 128;
 
-/// From the loosest to the tightest.
+/// The binary operators, from the lowest precedence to the highest.
 const OPERATORS: [&[&str]; 10] = [
     &["||", "or"],
     &["&&", "and"],
@@ -19,7 +19,7 @@ const OPERATORS: [&[&str]; 10] = [
     &["*", "/", "%"],
 ];
 
-/// `tokens` are expanded, and `value_of` gives the words that are left.
+/// Whether the macro-expanded `tokens` are true. `value_of` gives the words that are left.
 pub fn holds(tokens: &[Token], value_of: &dyn Fn(&str) -> i128) -> bool {
     Parser { tokens, value_of }.choice(0).is_some_and(|value| value != 0)
 }
@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
             "(" => self.choice(depth + 1).filter(|_| self.take(")")),
             "true" => Some(1),
             word if token.is_word => {
-                // `__has_builtin(name)` and its like.
+                // Skip the arguments of an operator such as `__has_builtin(name)`.
                 self.tokens = &self.tokens[group_len(self.tokens).unwrap_or(0)..];
                 Some((self.value_of)(word))
             }

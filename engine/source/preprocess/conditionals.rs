@@ -1,10 +1,10 @@
-//! `#if` and its family.
+//! Chooses the branch of each `#if`, `#ifdef` and `#ifndef`, and records what it depended on.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::lexer::Lexeme;
-use super::macros::{group_len, retyped, spell};
+use super::macros::{group_len, spell, with_text};
 use super::search::Found;
 use super::{
     Parsed, Reader, Unreadable, bytes_of, condition, directive, includes, operands, words,
@@ -15,11 +15,12 @@ use crate::source::text::static_regex;
 use crate::source::token::{Place, Token, Word, kind};
 use crate::source::{catalogue, stand_ins};
 
-const TRIPWIRE: &str = "hipscen_misjudged_branch";
+/// The text of the `#error` that replaces a branch which is predicted not to be taken.
+const BRANCH_ERROR: &str = "hipscen_misjudged_branch";
 
 const HAS_INCLUDE: [&str; 2] = ["__has_include", "__has_include_next"];
 
-/// One `#if` with all its branches: what it asks, and what its answer decides.
+/// One `#if` with all its branches: the macros that it tests, and the code that it chooses.
 #[derive(Default)]
 pub struct Conditional {
     pub place: Place,
@@ -27,10 +28,10 @@ pub struct Conditional {
     pub includes_before: usize,
     /// The words of the conditions that were evaluated.
     pub tested: Vec<Rc<str>>,
-    /// The macros that those depend on, and of which nothing that was read says anything.
+    /// The tested macros that no file or option that was read defines or undefines.
     pub unknown: Vec<Rc<str>>,
-    /// Those of the branch that is taken.
-    pub spots: Range<usize>,
+    /// The origins of the tokens in the branch that is taken.
+    pub origins: Range<usize>,
     /// The macros that any branch defines or undefines.
     pub defined: Vec<Rc<str>>,
     /// The words of the code in the other branches.
@@ -56,16 +57,16 @@ impl Conditional {
     }
 }
 
-/// Whether `lines` start with `#ifndef NAME` and `#define NAME`, which only prevent a second reading.
+/// Whether `lines` start with an include guard: `#ifndef NAME` and `#define NAME`.
 fn is_guard(lines: &[Vec<Lexeme>]) -> bool {
     matches!(lines, [test, definition, ..]
         if (directive(test), directive(definition)) == (Some("ifndef"), Some("define"))
             && words(&test[2..]).eq(definition[2..].iter().map(|lexeme| Rc::clone(&lexeme.text))))
 }
 
-/// The first branch that a compiler took, of those that were expected to be skipped.
-pub fn misjudged(messages: &str) -> Option<Place> {
-    let found = static_regex!(&format!("{TRIPWIRE} ([0-9]+) ([0-9]+)")).captures(messages)?;
+/// The first branch that a compiler's messages show it took, against the prediction.
+pub fn mispredicted(messages: &str) -> Option<Place> {
+    let found = static_regex!(&format!("{BRANCH_ERROR} ([0-9]+) ([0-9]+)")).captures(messages)?;
     Some(Place { file: found[1].parse().ok()?, line: found[2].parse().ok()? })
 }
 
@@ -90,7 +91,7 @@ impl Reader<'_> {
         let chain = chain(lines).ok_or(Unreadable::Malformed)?;
         let place = |at: usize| Place { file, line: lines[at][0].line };
         let known = chain.iter().copied().find(|&at| self.taken.contains(&place(at)));
-        let (mut is_decided, start) = (false, self.unit.spots.len());
+        let (mut is_decided, start) = (false, self.unit.origins.len());
         let includes_before = self.unit.includes.len();
         let mut record = Conditional { place: place(0), includes_before, ..Conditional::default() };
         for pair in chain.windows(2) {
@@ -103,11 +104,11 @@ impl Reader<'_> {
                 self.lines(file, body)?;
             } else if let Some((first, last)) = body.first().zip(body.last()) {
                 let bytes = bytes_of(first).start..bytes_of(last).end;
-                let text = format!("#error {TRIPWIRE} {file} {}", place(head).line);
+                let text = format!("#error {BRANCH_ERROR} {file} {}", place(head).line);
                 self.unit.files[file].untaken_branches.push(Edit { bytes, text });
             }
         }
-        record.spots = start..self.unit.spots.len();
+        record.origins = start..self.unit.origins.len();
         self.unit.conditionals.extend((!is_guard(lines)).then_some(record));
         Ok(chain[chain.len() - 1] + 1)
     }
@@ -115,7 +116,7 @@ impl Reader<'_> {
     fn is_defined(&self, name: &str) -> bool {
         let is_included = |header: &str| self.unit.includes.iter().any(|it| it.name == header);
         self.macros.is_defined(name)
-            || self.presumed.value(name).is_some()
+            || self.predefined.value(name).is_some()
             || (!self.undefined.contains(name) && stand_ins::defining(name).any(is_included))
     }
 
@@ -135,8 +136,8 @@ impl Reader<'_> {
         }
         protect_operands(&mut written);
         let expanded = self.macros.expand(written)?;
-        // The compiler's version of the condition differs only where a header of the user's is asked
-        // about: it reads a copy of this file, which has no neighbours.
+        // A `__has_include` of a user's header is replaced by 1 for the compiler, which reads a
+        // copy of this file in another folder and would not find the header beside it.
         let (mut tokens, mut for_compiler, mut differs) = (Vec::new(), Vec::new(), false);
         let mut rest = &expanded[..];
         while let Some((token, after)) = rest.split_first() {
@@ -160,7 +161,7 @@ impl Reader<'_> {
                     (None, 0, false)
                 }
             };
-            let digit = answer.map(|answer| retyped(token, if answer { "1" } else { "0" }));
+            let digit = answer.map(|answer| with_text(token, if answer { "1" } else { "0" }));
             tokens.push(digit.unwrap_or_else(|| token.clone()));
             for_compiler.push(if is_users { "1".to_owned() } else { spell(&rest[..=len]) });
             differs |= is_users;
@@ -170,7 +171,7 @@ impl Reader<'_> {
             let text = format!(" {}", for_compiler.join(" "));
             self.unit.files[file].edits.push(Edit { bytes: bytes_of(&line[2..]), text });
         }
-        Ok(condition::holds(&tokens, &|name| self.presumed.value(name).unwrap_or(0)))
+        Ok(condition::holds(&tokens, &|name| self.predefined.value(name).unwrap_or(0)))
     }
 
     fn if_unknown(&self, token: &Token) -> Option<Rc<str>> {
@@ -192,7 +193,7 @@ fn protect_operands(tokens: &mut [Token]) {
         let is_angled = rest.get(1).is_some_and(|token| &*token.text == "<");
         if &*word == "defined" || (HAS_INCLUDE.contains(&&*word) && is_angled) {
             let len = group_len(rest).unwrap_or(1);
-            rest.iter_mut().take(len).for_each(|token| token.is_inert = true);
+            rest.iter_mut().take(len).for_each(|token| token.never_expands = true);
         }
     }
 }

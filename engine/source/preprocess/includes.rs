@@ -1,4 +1,4 @@
-//! `#include`, for the user's own headers.
+//! Follows `#include` into the user's own headers, and records the others.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -17,13 +17,13 @@ const MOST_FILES: usize = 10_000;
 
 /// A header that has been read.
 pub struct Known {
-    /// Its latest reading.
+    /// The index in the unit's files of its latest inclusion.
     file: usize,
     lines: Rc<[Vec<Lexeme>]>,
     is_read_once: bool,
 }
 
-/// The name, and whether it is in quotes.
+/// The name in the operand of an `#include`, and whether it is in quotes.
 pub fn header_name(operand: &[Token]) -> Option<(String, bool)> {
     let text = spell(operand);
     match text.split_at_checked(1)? {
@@ -76,7 +76,7 @@ impl Reader<'_> {
         }
     }
 
-    /// `named_at` is the file and line of its `#include`, unless an option names it.
+    /// Reads a header. `named_at` is the file and line of its `#include`, if it has one.
     fn header(&mut self, path: PathBuf, named_at: Option<(usize, usize)>) -> Parsed<Included> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
         let (text, lines) = match self.headers.get(&identity) {

@@ -1,4 +1,4 @@
-//! Bytes to preprocessing tokens. Any bytes will do: the compiler is the judge of what is C++.
+//! Splits bytes into preprocessing tokens. It accepts any bytes, and leaves errors to the compiler.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -21,7 +21,7 @@ pub struct Lexeme {
     pub line: usize,
 }
 
-/// The logical lines that hold a token. Neither a splice nor a block comment ends one.
+/// The logical lines that hold a token. A backslash (a splice) or a block comment continues one.
 pub fn lines(text: &[u8], first_line: usize) -> Vec<Vec<Lexeme>> {
     let (mut lines, mut current) = (Vec::new(), Vec::new());
     let (mut at, mut line, mut follows_space) = (0, first_line, true);

@@ -1,4 +1,4 @@
-//! Macros: their definitions, and their expansion.
+//! Stores the definitions of macros, and expands their uses.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -10,13 +10,13 @@ use crate::source::token::Token;
 const MOST_TOKENS: usize = 2_000_000;
 const DEEPEST_ARGUMENT: usize = 128;
 
-/// Portable headers define these away for a compiler that they do not know. They still tell what
-/// is device code.
+/// Portable headers define these as empty for an unknown compiler. Such definitions are ignored,
+/// since the qualifiers are what tells device code from host code.
 const QUALIFIERS: [&str; 5] =
     ["__global__", "__device__", "__host__", "__constant__", "__shared__"];
 
 struct Macro {
-    /// `None` if it is used with no parentheses.
+    /// `None` for an object-like macro.
     parameters: Option<Vec<Rc<str>>>,
     is_variadic: bool,
     body: Vec<Token>,
@@ -31,13 +31,13 @@ enum Pending {
 #[derive(Default)]
 pub struct Macros {
     defined: HashMap<Rc<str>, Rc<Macro>>,
-    /// By `#pragma push_macro`.
+    /// The definitions that `#pragma push_macro` has saved.
     pushed: HashMap<String, Vec<Option<Rc<Macro>>>>,
     active: Vec<Rc<str>>,
-    /// Of the outermost macro that is being expanded.
+    /// The line of the outermost macro that is being expanded, for `__LINE__`.
     line: usize,
     produced: usize,
-    /// The spot of each use of `__COUNTER__`.
+    /// The origin of each use of `__COUNTER__`.
     counted: Vec<usize>,
 }
 
@@ -46,7 +46,7 @@ impl Macros {
         self.defined.contains_key(name)
     }
 
-    /// The spots at which `__COUNTER__` was used, in order.
+    /// The origins at which `__COUNTER__` was used, in order.
     pub fn into_counted(mut self) -> Vec<usize> {
         self.counted.sort_unstable();
         self.counted
@@ -100,15 +100,15 @@ impl Macros {
         let mut done = Vec::new();
         while let Some(name) = self.next(&mut pending) {
             if depth == 0 && self.active.is_empty() {
-                self.line = name.spelt.line;
+                self.line = name.written_at.line;
             }
-            let found = (name.is_word && !name.is_inert).then(|| self.defined.get(&name.text));
+            let found = (name.is_word && !name.never_expands).then(|| self.defined.get(&name.text));
             let Some(definition) = found.flatten().cloned() else {
                 done.push(self.built_in(name));
                 continue;
             };
             let (arguments, end) = match &definition.parameters {
-                None => (Vec::new(), name.spots.end),
+                None => (Vec::new(), name.origins.end),
                 Some(_) if opens_arguments(&pending) => {
                     self.arguments(&definition, &mut pending)?
                 }
@@ -123,21 +123,21 @@ impl Macros {
                 first.follows_space = name.follows_space;
             }
             pending.push(Pending::EndOfMacro);
-            let spots = name.spots.start..end.max(name.spots.end);
-            let placed = |token| Pending::Token(Token { spots: spots.clone(), ..token });
+            let origins = name.origins.start..end.max(name.origins.end);
+            let placed = |token| Pending::Token(Token { origins: origins.clone(), ..token });
             pending.extend(result.into_iter().rev().map(placed));
             self.active.push(name.text);
         }
         Ok(done)
     }
 
-    /// These two are often pasted into names.
+    /// Expands `__LINE__` and `__COUNTER__`, which are often pasted into names.
     fn built_in(&mut self, token: Token) -> Token {
         match &*token.text {
-            "__LINE__" => retyped(&token, &self.line.to_string()),
+            "__LINE__" => with_text(&token, &self.line.to_string()),
             "__COUNTER__" => {
-                self.counted.push(token.spots.start);
-                retyped(&token, &(self.counted.len() - 1).to_string())
+                self.counted.push(token.origins.start);
+                with_text(&token, &(self.counted.len() - 1).to_string())
             }
             _ => token,
         }
@@ -153,14 +153,14 @@ impl Macros {
             match pending.pop()? {
                 Pending::EndOfMacro => drop(self.active.pop()),
                 Pending::Token(mut token) => {
-                    token.is_inert |= token.is_word && self.active.contains(&token.text);
+                    token.never_expands |= token.is_word && self.active.contains(&token.text);
                     return Some(token);
                 }
             }
         }
     }
 
-    /// The arguments as they are written, and the end of the closing parenthesis's spots.
+    /// The arguments as they are written, and the end of the closing parenthesis's origins.
     fn arguments(
         &mut self,
         definition: &Macro,
@@ -176,7 +176,7 @@ impl Macros {
             match &*token.text {
                 ")" if depth == 0 => {
                     arguments.push(current);
-                    return Ok((arguments, token.spots.end));
+                    return Ok((arguments, token.origins.end));
                 }
                 "," if depth == 0 && !takes_the_rest => {
                     arguments.push(std::mem::take(&mut current));
@@ -214,7 +214,7 @@ impl Macros {
                     at += 1;
                     continue;
                 }
-                ("#", _, Some(operand)) => (vec![retyped(token, &quote(operand))], 2),
+                ("#", _, Some(operand)) => (vec![with_text(token, &quote(operand))], 2),
                 ("__VA_OPT__", ..) if definition.is_variadic && depth < DEEPEST_ARGUMENT => {
                     let len = group_len(&body[at + 1..]).ok_or(Unreadable::Malformed)?;
                     let inner = if has_rest { &body[at + 2..at + len] } else { &[] };
@@ -237,7 +237,7 @@ impl Macros {
                 && !left_is_empty
                 && let Some(left) = result.pop()
             {
-                part[0] = retyped(&left, &format!("{}{}", left.text, part[0].text));
+                part[0] = with_text(&left, &format!("{}{}", left.text, part[0].text));
                 self.spend(part[0].text.len())?;
             }
             left_is_empty = is_empty && (left_is_empty || !is_pasted);
@@ -264,10 +264,10 @@ pub fn group_len(tokens: &[Token]) -> Option<usize> {
 }
 
 /// `token` with other text.
-pub fn retyped(token: &Token, text: &str) -> Token {
+pub fn with_text(token: &Token, text: &str) -> Token {
     let lexed = lexer::lines(text.as_bytes(), 1).concat();
     let is_word = matches!(&lexed[..], [only] if only.is_word);
-    Token { text: text.into(), is_word, is_inert: false, ..token.clone() }
+    Token { text: text.into(), is_word, never_expands: false, ..token.clone() }
 }
 
 pub fn spell(tokens: &[Token]) -> String {

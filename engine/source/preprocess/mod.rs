@@ -17,21 +17,21 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub use conditionals::{Conditional, misjudged};
+pub use conditionals::{Conditional, mispredicted};
 pub use search::{Skipped, standard_option};
 
 use self::lexer::Lexeme;
 use self::macros::Macros;
-use self::predefined::Presumed;
+use self::predefined::Predefined;
 use self::search::{Search, option_values};
 use super::Library;
 use super::catalogue::Header;
 use super::render::Edit;
-use super::token::{self, Place, Spot, Token};
+use super::token::{self, Origin, Place, Token};
 use crate::module::Request;
 use crate::os::input;
 
-/// Of includes and conditionals together.
+/// The deepest nesting of includes and conditionals together.
 const DEEPEST: usize = 250;
 const DYNAMIC_SHARED: &str = "HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];";
 
@@ -41,17 +41,17 @@ pub enum Unreadable {
     /// A conditional or a macro's arguments do not end.
     Malformed,
     TooLarge,
-    /// One that is too large or not in UTF-8, as a compiler would say it.
+    /// The error message for a header that is too large or in a wide encoding.
     Header(String),
 }
 
 type Parsed<T> = Result<T, Unreadable>;
 
-/// The source, or one reading of a header. Each reading may keep other parts of it.
+/// The source, or one inclusion of a header. Each inclusion may keep different parts of it.
 pub struct File {
     pub path: PathBuf,
     pub text: Rc<[u8]>,
-    /// To its directives.
+    /// The edits to its `#if` conditions.
     pub edits: Vec<Edit>,
     /// The `#error`s that replace the branches which are not taken.
     pub untaken_branches: Vec<Edit>,
@@ -76,7 +76,7 @@ pub struct Pragma {
     pub words: Vec<Rc<str>>,
     pub file: usize,
     pub bytes: Range<usize>,
-    /// The first spot after it.
+    /// The first origin after the pragma.
     pub before: usize,
 }
 
@@ -87,20 +87,20 @@ pub struct Unit {
     pub tokens: Vec<Token>,
     /// The matching bracket of each token. `None` if the brackets do not match.
     pub partners: Option<Vec<usize>>,
-    pub spots: Vec<Spot>,
+    pub origins: Vec<Origin>,
     pub includes: Vec<Include>,
     pub pragmas: Vec<Pragma>,
     pub conditionals: Vec<Conditional>,
     /// Each macro that is defined, with the words of its definition.
     pub definitions: Vec<(Rc<str>, Vec<Rc<str>>)>,
-    /// The spots at which `__COUNTER__` is used, in order.
+    /// The origins at which `__COUNTER__` is used, in order.
     pub counted: Vec<usize>,
-    /// The options that include a file: their indices, what comes before its name, and the file.
+    /// For each `-include` option: its index, its text before the file's name, and the file.
     pub forced: Vec<(usize, String, usize)>,
     /// Whether the source is a `.cu` file that knows nothing of HIP.
     pub is_cuda: bool,
     /// Whether `__CUDACC__` was taken to be defined, though the compiler is not NVIDIA's.
-    pub poses_as_cuda: bool,
+    pub defines_cudacc: bool,
     pub is_beyond_cxx17: bool,
 }
 
@@ -118,14 +118,18 @@ impl Unit {
     /// Where a token is written. For one from the module's `defines`, where it is used.
     pub fn place_of(&self, token: usize) -> Place {
         let token = &self.tokens[token];
-        if token.spelt.line == 0 { self.spots[token.spots.start].place } else { token.spelt }
+        if token.written_at.line == 0 {
+            self.origins[token.origins.start].place
+        } else {
+            token.written_at
+        }
     }
 }
 
 struct Reader<'a> {
     unit: Unit,
     macros: Macros,
-    presumed: Presumed<'a>,
+    predefined: Predefined<'a>,
     search: Search<'a>,
     /// The branches that the compiler is known to take.
     taken: &'a [Place],
@@ -137,8 +141,8 @@ struct Reader<'a> {
     depth: usize,
 }
 
-/// `folders` are those that the compiler searches by itself, and `taken` the branches that it is
-/// known to take.
+/// Preprocesses the request's source. `folders` are the compiler's default include folders, and
+/// `taken` are the branches that it is known to take.
 pub fn read(
     request: &Request,
     library: Library,
@@ -173,7 +177,7 @@ fn token(file: usize, lexeme: &Lexeme) -> Token {
         text: Rc::clone(&lexeme.text),
         is_word: lexeme.is_word,
         follows_space: lexeme.follows_space,
-        spelt: Place { file, line: lexeme.line },
+        written_at: Place { file, line: lexeme.line },
         ..Token::default()
     }
 }
@@ -193,7 +197,7 @@ impl<'a> Reader<'a> {
         let mut reader = Self {
             unit: Unit::default(),
             macros: Macros::default(),
-            presumed: Presumed { request, library },
+            predefined: Predefined { request, library },
             search: Search::of(request, folders),
             taken: &[],
             headers: HashMap::new(),
@@ -219,10 +223,10 @@ impl<'a> Reader<'a> {
 
     fn predefine(&mut self, request: &Request) {
         self.define_text(DYNAMIC_SHARED);
-        self.unit.is_beyond_cxx17 = self.presumed.value("__cplusplus") > Some(201_703);
+        self.unit.is_beyond_cxx17 = self.predefined.value("__cplusplus") > Some(201_703);
         self.unit.is_cuda = request.source.dialect().needs_cuda_macros();
-        if self.unit.is_cuda && self.presumed.value("__CUDACC__").is_none() {
-            self.unit.poses_as_cuda = true;
+        if self.unit.is_cuda && self.predefined.value("__CUDACC__").is_none() {
+            self.unit.defines_cudacc = true;
             self.define_text("__CUDACC__ 1");
         }
         for (name, value) in &request.defines {
@@ -286,15 +290,15 @@ impl<'a> Reader<'a> {
             }
             _ => {}
         }
-        let before = self.unit.spots.len();
+        let before = self.unit.origins.len();
         self.unit.pragmas.push(Pragma { words, file, bytes: bytes_of(line), before });
         Ok(())
     }
 
     fn push(&mut self, file: usize, lexeme: &Lexeme) {
-        let (token, spot) = (token(file, lexeme), self.unit.spots.len());
-        self.unit.spots.push(Spot { place: token.spelt, bytes: lexeme.bytes.clone() });
-        self.unexpanded.push(Token { spots: spot..spot + 1, ..token });
+        let (token, origin) = (token(file, lexeme), self.unit.origins.len());
+        self.unit.origins.push(Origin { place: token.written_at, bytes: lexeme.bytes.clone() });
+        self.unexpanded.push(Token { origins: origin..origin + 1, ..token });
     }
 
     fn expand(&mut self) -> Parsed<()> {

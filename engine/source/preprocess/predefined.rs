@@ -1,16 +1,16 @@
-//! The macros that a compiler is expected to have. One that is missing here costs a compile.
+//! Predicts a compiler's predefined macros. One that is missing here only costs another compile.
 
 use super::standard_option;
 use crate::module::Request;
 use crate::source::Library;
 use crate::target::Vendor;
 
-pub struct Presumed<'a> {
+pub struct Predefined<'a> {
     pub request: &'a Request,
     pub library: Library,
 }
 
-impl Presumed<'_> {
+impl Predefined<'_> {
     pub fn value(&self, name: &str) -> Option<i128> {
         let target = &self.request.target;
         let vendor = target.vendor();

@@ -1,4 +1,4 @@
-//! What an `#include` names, and what a request's options say to the preprocessor.
+//! Finds the file that an `#include` names, and reads the options that bear on preprocessing.
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,7 @@ impl Skipped {
 }
 
 pub enum Found {
-    /// One of the user's.
+    /// A header of the user's.
     File(PathBuf),
     Skipped,
     Outside(Header),
@@ -38,10 +38,10 @@ pub struct Search<'a> {
     skipped: Skipped,
     quoted_folders: Vec<PathBuf>,
     folders: Vec<PathBuf>,
-    /// Those that the compiler searches after the user's. Only a header that has a listed name is
+    /// The folders that the compiler searches after the user's. Only a header in the catalogue is
     /// looked for there, since the compiler finds any other by itself.
     compilers_folders: Vec<PathBuf>,
-    /// Whether those are all that it searches, so that a header in none of them is missing.
+    /// Whether those folders are all known, so that a header in none of them is missing.
     is_complete: bool,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Search<'a> {
         {
             Some(folder) if catalogue::is_vendors_copy(name, folder) => Found::Outside(header),
             Some(folder) => Found::File(folder.join(name)),
-            // As the compilers of Windows take it.
+            // Compilers on Windows take a backslash for a slash.
             None if name.contains('\\') => {
                 self.find(&name.replace('\\', "/"), is_quoted, includer, is_next)
             }

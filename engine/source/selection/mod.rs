@@ -1,4 +1,4 @@
-//! Which items go to the compiler.
+//! Chooses the items that the compiler is given.
 
 mod pruning;
 mod specialisations;
@@ -11,14 +11,14 @@ use super::catalogue::Header;
 use super::items::{Form, Item};
 use super::preprocess::{Included, Unit};
 use super::program::Program;
-use super::reach::{self, Fate, Roots};
+use super::reach::{self, Extent, Roots};
 use super::render::Changes;
 use super::text::split_words;
 use super::token::Code;
-use super::{Library, Recipe, unsupported};
+use super::{Analysis, Library, unsupported};
 use crate::module::Request;
 
-/// These act on the rest of the file, wherever they stand.
+/// Pragmas that act on the rest of the file, and so stay even inside blanked code.
 pub const LASTING_PRAGMAS: [&str; 4] = ["pack", "push_macro", "pop_macro", "diagnostic"];
 
 pub struct Selection<'a> {
@@ -26,23 +26,23 @@ pub struct Selection<'a> {
     pub unit: &'a Unit,
     roots: Roots<'a>,
     is_certain: Vec<bool>,
-    /// With neither side's code in it, a source is there for the compiler to judge whole.
+    /// Whether the source shows neither device code nor a host program, and so is kept whole.
     is_fragment: bool,
     has_launches: bool,
-    limits: HashMap<usize, Fate>,
-    fates: Vec<Fate>,
+    limits: HashMap<usize, Extent>,
+    extents: Vec<Extent>,
 }
 
 impl<'a> Selection<'a> {
-    /// Of the kernels that lead to one of the `constructs`, only those that are asked for stay.
-    pub fn new(recipe: &Recipe<'a>) -> Self {
-        let Recipe { request, library, unit, program, constructs } = *recipe;
+    /// Keeps all device code, but for what leads to an unsupported construct and is not requested.
+    pub fn new(analysis: &Analysis<'a>) -> Self {
+        let Analysis { request, library, unit, program, constructs } = *analysis;
         let mut roots = requested(program, request);
-        let is_tainted = unsupported::tainted(
+        let is_affected = unsupported::affected_items(
             program,
             if request.kernels.is_empty() { &[] } else { constructs },
         );
-        let items = || (0..program.items().len()).filter(|&item| !is_tainted[item]);
+        let items = || (0..program.items().len()).filter(|&item| !is_affected[item]);
         roots.items.extend(items().filter(|&item| program.is_device[item]));
         let is_certain = reach::certain(program, &roots);
 
@@ -61,41 +61,42 @@ impl<'a> Selection<'a> {
                 Form::Malformed | Form::Assertion => true,
                 Form::Directive => library == Library::System || !names_part_of_std(program, item),
                 Form::Invocation => unit.has_unread_header(),
-                _ => program.primaries(index).any(|primary| primary.head.is_marked),
+                _ => program.primaries(index).any(|primary| primary.head.is_device),
             }
         }));
 
         let (limits, has_launches) = (HashMap::new(), !request.kernels.is_empty());
-        let mut fates = reach::fates(program, &roots, &limits);
-        let may_be_used = |&index: &usize| may_be_used_unnamed(recipe, &fates, index);
+        let mut extents = reach::extents(program, &roots, &limits);
+        let may_be_used = |&index: &usize| may_be_used_unnamed(analysis, &extents, index);
         roots.unnamed_specialisations = items().filter(may_be_used).collect();
         if !roots.unnamed_specialisations.is_empty() {
-            fates = reach::fates(program, &roots, &limits);
+            extents = reach::extents(program, &roots, &limits);
         }
-        Self { program, unit, roots, is_certain, is_fragment, has_launches, limits, fates }
+        Self { program, unit, roots, is_certain, is_fragment, has_launches, limits, extents }
     }
 
     /// Keeps every item that has one of these names too. Tells whether that kept any more.
     pub fn also_keep(&mut self, names: Vec<&'a str>) -> bool {
         self.roots.names.extend(names);
-        let fates = reach::fates(self.program, &self.roots, &self.limits);
-        std::mem::replace(&mut self.fates, fates) != self.fates
+        let extents = reach::extents(self.program, &self.roots, &self.limits);
+        std::mem::replace(&mut self.extents, extents) != self.extents
     }
 
-    /// Whether the token is in code that is the device's beyond doubt.
+    /// Whether the token is in an item that device code certainly uses.
     pub fn is_certain(&self, token: usize) -> bool {
-        self.program.outline.owners[token].is_some_and(|item| self.is_certain[item])
+        self.program.tree.owners[token].is_some_and(|item| self.is_certain[item])
     }
 
     pub fn keeps_item(&self, item: usize) -> bool {
-        self.program.outline.lineage(item).all(|item| self.fates[item] != Fate::Blanked)
+        self.program.tree.and_parents(item).all(|item| self.extents[item] != Extent::Blanked)
     }
 
     pub fn changes(&self) -> Changes {
-        let (code, owners) = (self.program.code(), self.program.outline.owners.iter());
+        let (code, owners) = (self.program.code(), self.program.tree.owners.iter());
         let mut is_kept = Vec::from_iter(owners.map(|it| it.is_none_or(|it| self.keeps_item(it))));
-        let declared = (self.program.items().iter().enumerate())
-            .filter(|&(index, _)| self.fates[index] == Fate::Declared && self.keeps_item(index));
+        let declared = (self.program.items().iter().enumerate()).filter(|&(index, _)| {
+            self.extents[index] == Extent::Declared && self.keeps_item(index)
+        });
         let replacements = Vec::from_iter(declared.map(|(_, item)| self.declaration(item)));
         for (tokens, _) in &replacements {
             is_kept[tokens.clone()].fill(false);
@@ -110,7 +111,7 @@ impl<'a> Selection<'a> {
         changes
     }
 
-    /// The tokens that go from an item that is only declared, and the text that stands for them.
+    /// The tokens to remove from an item that is only declared, and the text to put in their place.
     fn declaration(&self, item: &Item) -> (Range<usize>, String) {
         let (head, end) = (&item.head, item.tokens.end);
         match (head.body, head.bases.or(head.members).filter(|_| head.is_specialisation)) {
@@ -123,11 +124,11 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Code that nothing launches may never be linked, so only a deleted function shows its use.
-    /// C++ uses constructors and virtual functions unasked, and deletes only a first declaration.
+    /// Whether to make the function `=delete`, which shows a use even in code that is never linked.
+    /// C++ uses members and operators implicitly, and can delete only a first declaration.
     fn may_delete(&self, item: &Item) -> bool {
         let program = self.program;
-        let is_prototype = |other: &Item| other.head.body.is_none() && !other.head.is_marked;
+        let is_prototype = |other: &Item| other.head.body.is_none() && !other.head.is_device;
         let has_prototype =
             |name| program.declarers(name).any(|other| is_prototype(&program.items()[other]));
         !self.has_launches
@@ -137,7 +138,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// `_Pragma("pack(pop)")`
+/// Whether a lasting pragma, such as `_Pragma("pack(pop)")`, starts at this token.
 fn is_lasting_pragma(code: Code, at: usize) -> bool {
     let mut words = split_words(code.text(at + 2)).skip(1).take(2);
     code.text(at) == "_Pragma" && words.any(|word| LASTING_PRAGMAS.contains(&word))
@@ -149,8 +150,8 @@ fn requested<'a>(program: &Program, request: &'a Request) -> Roots<'a> {
     for name in request.kernels.iter().chain(&request.variables) {
         for word in split_words(name) {
             let count = roots.items.len();
-            let is_marked = |&item: &usize| program.items()[item].head.is_kernel;
-            roots.items.extend(program.declarers(word).filter(is_marked));
+            let is_device = |&item: &usize| program.items()[item].head.is_kernel;
+            roots.items.extend(program.declarers(word).filter(is_device));
             if roots.items.len() == count {
                 roots.names.push(word);
             } else {
@@ -163,7 +164,7 @@ fn requested<'a>(program: &Program, request: &'a Request) -> Roots<'a> {
     roots
 }
 
-/// `using namespace std::chrono;`, which no stand-in has.
+/// Whether the directive is like `using namespace std::chrono;`, which no stand-in supports.
 fn names_part_of_std(program: &Program, directive: &Item) -> bool {
     let (code, start) = (program.code(), directive.tokens.start);
     (code.text(start + 2), code.text(start + 3)) == ("std", "::")

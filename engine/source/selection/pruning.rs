@@ -1,15 +1,15 @@
-//! How a compiler's errors narrow the choice of items.
+//! Prunes the items that were kept in doubt and that the compiler reports errors in.
 //!
 //! A name may keep more than device code uses: a host overload, or the constructor of a class that
 //! only the host constructs. If such a function does not compile it loses its body, so that a use
-//! of it still fails. Nothing that device code is known to use is ever given up.
+//! of it still fails. Nothing that device code is known to use is ever pruned.
 
 use std::collections::HashMap;
 
 use super::Selection;
 use crate::module::ErrorPlace;
 use crate::source::items::{Form, Item};
-use crate::source::reach::Fate;
+use crate::source::reach::Extent;
 use crate::source::render::Changes;
 use crate::source::text::split_words;
 use crate::source::token::Place;
@@ -20,7 +20,7 @@ const CONFLICTS: [&str; 4] =
     ["redefinition", "already been", "after instantiation", "must precede"];
 
 impl<'a> Selection<'a> {
-    /// Whether `messages` name something that was given up, which device code must then be using.
+    /// Whether `messages` name a pruned item, which device code must then be using.
     pub fn is_missed_in(&self, messages: &str) -> bool {
         let items = || self.limits.keys().map(|&item| &self.program.items()[item]);
         let lines = messages.lines().filter(|line| !line.starts_with(' '));
@@ -34,26 +34,26 @@ impl<'a> Selection<'a> {
         words.any(|word| items().any(|item| is_named(word, item)))
     }
 
-    /// Gives up what may be host code and has one of these errors. Tells whether there was any.
-    pub fn narrow(&mut self, errors: &[ErrorPlace]) -> bool {
+    /// Prunes each item that may be host code and has one of these errors. Returns whether any had.
+    pub fn prune(&mut self, errors: &[ErrorPlace]) -> bool {
         let changes = self.changes();
         let mut limits = HashMap::new();
         for error in errors {
-            let culprits = self.items_at(&changes, error);
-            for &item in &culprits {
-                let holds = |it: &usize| self.program.outline.lineage(item).any(|own| own == *it);
-                let is_alone = culprits.iter().all(holds);
-                limits.extend(self.demoted(item, is_alone, error).map(|fate| (item, fate)));
+            let suspects = self.items_at(&changes, error);
+            for &item in &suspects {
+                let holds = |it: &usize| self.program.tree.and_parents(item).any(|own| own == *it);
+                let is_alone = suspects.iter().all(holds);
+                limits.extend(self.reduced(item, is_alone, error).map(|extent| (item, extent)));
             }
         }
-        // One error leads to others, so a body goes before anything that others may need.
-        if limits.values().any(|&fate| fate == Fate::Declared) {
-            limits.retain(|_, fate| *fate == Fate::Declared);
+        // One error leads to others, so bodies go before declarations that others may need.
+        if limits.values().any(|&extent| extent == Extent::Declared) {
+            limits.retain(|_, extent| *extent == Extent::Declared);
         }
-        let has_narrowed = !limits.is_empty();
+        let has_pruned = !limits.is_empty();
         self.limits.extend(limits);
-        self.fates = reach::fates(self.program, &self.roots, &self.limits);
-        has_narrowed
+        self.extents = reach::extents(self.program, &self.roots, &self.limits);
+        has_pruned
     }
 
     /// The items that have a kept token on the error's line, or from a macro that is defined there.
@@ -63,14 +63,15 @@ impl<'a> Selection<'a> {
         let is_there = |place: Place| place.line == error.line && is_in_file[place.file];
         let mut items = Vec::new();
         let starts_kept_item = |at: usize| {
-            let owner = program.outline.owners[at];
+            let owner = program.tree.owners[at];
             owner.is_some_and(|it| program.items()[it].tokens.start == at && self.keeps_item(it))
         };
         let is_compiled = |at: usize| changes.keeps(at) || starts_kept_item(at);
         for (at, token) in unit.tokens.iter().enumerate().filter(|(at, _)| is_compiled(*at)) {
-            let ends = [token.spots.start, token.spots.end - 1].map(|spot| unit.spots[spot].place);
-            if is_there(token.spelt) || ends.into_iter().any(is_there) {
-                items.extend(program.outline.owners[at]);
+            let ends = [token.origins.start, token.origins.end - 1]
+                .map(|origin| unit.origins[origin].place);
+            if is_there(token.written_at) || ends.into_iter().any(is_there) {
+                items.extend(program.tree.owners[at]);
             }
         }
         items.sort_unstable();
@@ -78,50 +79,54 @@ impl<'a> Selection<'a> {
         items
     }
 
-    /// `is_alone` tells that the error can be no other item's.
-    fn demoted(&self, index: usize, is_alone: bool, error: &ErrorPlace) -> Option<Fate> {
+    /// How much to keep of an item with an error, or `None` to leave it as it is. `is_alone` says
+    /// that no other item is on the error's line.
+    fn reduced(&self, index: usize, is_alone: bool, error: &ErrorPlace) -> Option<Extent> {
         let (program, item) = (self.program, &self.program.items()[index]);
         let head = &item.head;
-        let has_body = head.body.is_some() && self.fates[index] == Fate::Kept;
+        let has_body = head.body.is_some() && self.extents[index] == Extent::Kept;
         // An operator or an overload that the CPU cannot run may be one that nothing calls.
-        let is_lacking = item.form == Form::Function && unsupported::met(&error.message).is_some();
+        let is_unsupported =
+            item.form == Form::Function && unsupported::first_reported(&error.message).is_some();
         let is_data = item.parent.is_some() && item.form == Form::Class;
-        let is_whole = self.fates[index] == Fate::Kept;
+        let is_whole = self.extents[index] == Extent::Kept;
         let is_conflict = CONFLICTS.iter().any(|it| error.message.contains(it));
-        let blanked = is_alone.then_some(Fate::Blanked);
+        let blanked = is_alone.then_some(Extent::Blanked);
         match item.form {
-            _ if program.is_device[index] && (self.is_certain[index] || !is_lacking) => None,
+            _ if program.is_device[index] && (self.is_certain[index] || !is_unsupported) => None,
             _ if self.is_fragment => None,
-            // The primary template would take a specialisation's place without a word. So one goes
-            // only if its bare declaration does not compile, and then nothing can be using it.
+            // The primary template would silently replace a specialisation. So one is pruned only
+            // if its bare declaration does not compile, since nothing can then be using it.
             _ if head.is_specialisation && is_conflict => None,
             Form::Variable if head.is_specialisation => None,
             Form::Variable | Form::Instances => {
                 blanked.filter(|_| program.is_sole_definition(index))
             }
             _ if self.is_certain[index] => None,
-            Form::Class if head.is_specialisation && is_whole => is_alone.then_some(Fate::Declared),
+            Form::Class if head.is_specialisation && is_whole => {
+                is_alone.then_some(Extent::Declared)
+            }
             // A member's declaration is in its class.
             Form::Function if has_body && head.qualifier.is_some() && !head.is_specialisation => {
-                Some(Fate::Blanked)
+                Some(Extent::Blanked)
             }
-            Form::Function if has_body => Some(Fate::Declared),
-            // Device code may call a `constexpr` overload, and would get another without a word.
+            Form::Function if has_body => Some(Extent::Declared),
+            // Device code may call a `constexpr` overload, and would silently get another one.
             Form::Function if self.is_constexpr_overload(index) => None,
             Form::Assertion if error.message.contains("assert") => None,
             Form::Malformed => None,
             _ if is_data => None,
-            // Its name would find another type in an outer scope.
+            // Were the type blanked, its name would find another type in an outer scope.
             Form::Class | Form::Alias
                 if is_whole && self.namesakes(index).any(|other| !is_beside(item, other)) =>
             {
-                is_alone.then_some(Fate::Declared)
+                is_alone.then_some(Extent::Declared)
             }
             _ => blanked,
         }
     }
 
-    /// The other kept items that have one of its names.
+    /// The other kept items that declare one of this item's names.
     fn namesakes(&self, index: usize) -> impl Iterator<Item = &Item<'a>> {
         let program = self.program;
         let others = program.items()[index].names.iter().flat_map(|name| program.declarers(name));
@@ -131,7 +136,7 @@ impl<'a> Selection<'a> {
 
     fn is_constexpr_overload(&self, index: usize) -> bool {
         let (program, item) = (self.program, &self.program.items()[index]);
-        let users = (0..self.fates.len()).filter(|&user| self.is_certain[user]);
+        let users = (0..self.extents.len()).filter(|&user| self.is_certain[user]);
         let mut mentions = users.flat_map(|it| &program.mentions[it]);
         let is_constructor = item.names.iter().any(|name| program.classes.contains(name));
         let is_overload =

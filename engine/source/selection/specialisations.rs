@@ -1,26 +1,26 @@
-//! The specialisations that device code may use without naming them.
+//! Finds the template specialisations that device code may use without naming them.
 
 use crate::source::catalogue::{Header, LIBRARIES};
 use crate::source::items::Form;
 use crate::source::preprocess::{Include, Included};
-use crate::source::reach::Fate;
+use crate::source::reach::Extent;
 use crate::source::roles::FOREIGN_NAMESPACES;
-use crate::source::{Library, Recipe, stand_ins};
+use crate::source::{Analysis, Library, stand_ins};
 
 /// Whether the item is a specialisation that a header which is not read may use in device code.
-/// `fates` are those of the items without any such specialisation.
-pub fn may_be_used_unnamed(recipe: &Recipe, fates: &[Fate], index: usize) -> bool {
-    let Recipe { request, library, unit, program, .. } = *recipe;
+/// `extents` says what is kept before any such specialisation is.
+pub fn may_be_used_unnamed(analysis: &Analysis, extents: &[Extent], index: usize) -> bool {
+    let Analysis { request, library, unit, program, .. } = *analysis;
     let item = &program.items()[index];
-    let is_hosts = item.names.contains(&"hash")
+    let is_host_only = item.names.contains(&"hash")
         || (item.form == Form::Function && !program.is_constexpr(index));
-    if !item.head.is_specialisation || is_hosts {
+    if !item.head.is_specialisation || is_host_only {
         return false;
     }
     // A structured binding uses `tuple_size` and `tuple_element` with no name in `std`.
     let is_in_used_stand_in = |name: &&str| {
-        let (names, code) = (stand_ins::beside(name), program.code());
-        let others = (0..program.items().len()).filter(|&other| fates[other] != Fate::Blanked);
+        let (names, code) = (stand_ins::names_beside(name), program.code());
+        let others = (0..program.items().len()).filter(|&other| extents[other] != Extent::Blanked);
         let mut mentions = others.flat_map(|other| &program.mentions[other]);
         name.starts_with("tuple_") || mentions.any(|&at| names.contains(&code.text(at)))
     };

@@ -1,4 +1,4 @@
-// A copy that a group shares. Each thread does its part at once, so waiting is only a barrier.
+// CUDA's `memcpy_async` for a group. Each thread copies its part at once, so `wait` is a barrier.
 #ifndef HIPSCEN_GROUP_COPY
 #define HIPSCEN_GROUP_COPY
 

@@ -1,4 +1,4 @@
-// A reduction over a tile or coalesced threads.
+// CUDA's `reduce` over a tile or a group of coalesced threads, for HIP and the CPU device.
 #ifndef HIPSCEN_GROUP_REDUCE
 #define HIPSCEN_GROUP_REDUCE
 
@@ -18,7 +18,7 @@ HIPSCEN_OPERATOR(bit_or, a | b)
 HIPSCEN_OPERATOR(bit_xor, a ^ b)
 #undef HIPSCEN_OPERATOR
 
-// Halves fold onto each other, and every thread gets what the first is left with.
+// A tree reduction into rank 0, whose result is then broadcast.
 template <class Group, class Value, class Operator>
 __device__ Value reduce(const Group &group, Value value, Operator combine) {
   const unsigned count = group.size(), rank = group.thread_rank();

@@ -1,4 +1,4 @@
-// Scans over a tile or coalesced threads.
+// CUDA's scans over a tile or a group of coalesced threads, for HIP and the CPU device.
 #ifndef HIPSCEN_GROUP_SCAN
 #define HIPSCEN_GROUP_SCAN
 

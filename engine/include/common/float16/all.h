@@ -12,8 +12,8 @@
 #define HIPSCEN_NAME(before, after) HIPSCEN_JOIN(before, HIPSCEN_WORD, after)
 #define HIPSCEN_RAW(Type) HIPSCEN_JOIN(Type, _raw, )
 #define HIPSCEN_FORMAT                                                                             \
-  hipscen::NarrowFormat<HIPSCEN_ONE, HIPSCEN_RAW(HIPSCEN_ONE), HIPSCEN_FRACTION_BITS>
-// Being a template, each function gives way to the vendor's or the user's.
+  hipscen::Float16Format<HIPSCEN_ONE, HIPSCEN_RAW(HIPSCEN_ONE), HIPSCEN_FRACTION_BITS>
+// Each function is a template, so that the vendor's or the user's is preferred.
 #define HIPSCEN_FUNCTION template <class Real = float> __host__ __device__ inline
 
 #ifndef HIPSCEN_VENDOR_HAS_TYPES

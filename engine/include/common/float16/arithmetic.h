@@ -1,4 +1,4 @@
-// Part of narrow.h: arithmetic, comparisons and maths, each for one number and for a pair.
+// Part of float16/all.h: arithmetic, comparisons and maths, each for one number and for a pair.
 
 #define HIPSCEN_UNARY(name, pair_name, result)                                                     \
   HIPSCEN_FUNCTION HIPSCEN_ONE name(HIPSCEN_ONE a) {                                               \
@@ -73,7 +73,7 @@ HIPSCEN_FUNCTION HIPSCEN_TWO __hcmadd(HIPSCEN_TWO a, HIPSCEN_TWO b, HIPSCEN_TWO 
   return {__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)), __hfma(a.y, b.x, __hfma(a.x, b.y, c.y))};
 }
 
-// Those that end in `u` also hold if either side is NaN.
+// The comparisons that end in `u` also hold if either side is NaN.
 HIPSCEN_COMPARISON(eq, x == y)
 HIPSCEN_COMPARISON(ne, (x < y) || (x > y))
 HIPSCEN_COMPARISON(lt, x < y)

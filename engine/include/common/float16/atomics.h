@@ -1,4 +1,4 @@
-// Part of narrow.h: atomics.
+// Part of float16/all.h: the atomics.
 
 // Only the CPU device has a scheduler to tell.
 #if __has_include(<hipscen/ordering.h>)

@@ -1,5 +1,5 @@
-// Part of narrow.h: conversions, and moves between the halves of a pair. The comments give the
-// names for `half`.
+// Part of float16/all.h: conversions, and moves between the halves of a pair. The comments below
+// list the functions that are defined, by their names for `half`.
 
 #define HIPSCEN_EACH_ROUNDING(define, ...)                                                         \
   define(rn, __VA_ARGS__) define(rz, __VA_ARGS__) define(ru, __VA_ARGS__) define(rd, __VA_ARGS__)
@@ -7,13 +7,13 @@
 // __int2half_rn
 #define HIPSCEN_FROM(rounding, word, Type, convert)                                                \
   HIPSCEN_FUNCTION HIPSCEN_ONE HIPSCEN_NAME(__##word##2, _##rounding)(Type a) {                    \
-    return HIPSCEN_FORMAT::convert(a, hipscen::NarrowRounding::rounding);                          \
+    return HIPSCEN_FORMAT::convert(a, hipscen::Float16Rounding::rounding);                         \
   }
 
 // __half2int_rn
 #define HIPSCEN_TO(rounding, word, Integer)                                                        \
   HIPSCEN_FUNCTION Integer HIPSCEN_NAME(__, 2##word##_##rounding)(HIPSCEN_ONE a) {                 \
-    return HIPSCEN_FORMAT::integer<Integer>(a, hipscen::NarrowRounding::rounding);                 \
+    return HIPSCEN_FORMAT::integer<Integer>(a, hipscen::Float16Rounding::rounding);                \
   }
 
 #define HIPSCEN_INTEGER(word, Integer)                                                             \

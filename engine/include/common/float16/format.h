@@ -7,16 +7,16 @@ struct __hip_bfloat16;
 
 namespace hipscen {
 
-template <class Type> struct IsNarrow {};
-template <> struct IsNarrow<__half> {
+template <class Type> struct IsFloat16 {};
+template <> struct IsFloat16<__half> {
   using Yes = void;
 };
-template <> struct IsNarrow<__hip_bfloat16> {
+template <> struct IsFloat16<__hip_bfloat16> {
   using Yes = void;
 };
 
 // Named as the suffixes of the conversions are: to nearest, towards zero, up and down.
-enum class NarrowRounding { rn, rz, ru, rd };
+enum class Float16Rounding { rn, rz, ru, rd };
 
 template <class To, class From> __host__ __device__ inline To with_bits_of(From value) {
   const union {
@@ -26,8 +26,8 @@ template <class To, class From> __host__ __device__ inline To with_bits_of(From 
   return both.to;
 }
 
-template <class Number, class Raw, int FractionBits> struct NarrowFormat {
-  using Rounding = NarrowRounding;
+template <class Number, class Raw, int FractionBits> struct Float16Format {
+  using Rounding = Float16Rounding;
   using Wide = unsigned long long;
 
   static constexpr int bias = (1 << (14 - FractionBits)) - 1;
@@ -76,7 +76,7 @@ template <class Number, class Raw, int FractionBits> struct NarrowFormat {
     const bool is_outward = rounding == (is_negative ? Rounding::rd : Rounding::ru);
     Wide kept = excess < 0 ? magnitude << -excess : magnitude;
     if (excess > 0) {
-      // Only a double can be further down, and its 53 bits are under half of a step either way.
+      // Only a double can need a longer shift, and its 53 bits are under half of a step either way.
       const int shift = excess < 63 ? excess : 63;
       const Wide half_step = 1ull << (shift - 1), rest = magnitude & (2 * half_step - 1);
       kept >>= shift;

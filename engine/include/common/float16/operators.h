@@ -1,4 +1,4 @@
-// Part of narrow.h: the operators. A comparison of pairs, even `!=`, must hold for both halves.
+// Part of float16/all.h: the operators. Comparing pairs, even by `!=`, needs both halves to hold.
 
 #define HIPSCEN_BINARY(Type, symbol, assign, function)                                             \
   HIPSCEN_FUNCTION Type operator symbol(Type a, Type b) { return function(a, b); }                 \

@@ -1,4 +1,4 @@
-// Part of narrow.h: the types. They convert to and from just what the vendors' do, so that what is
+// Part of float16/all.h: the types. They have exactly the vendors' conversions, so that what is
 // ambiguous there, such as `half * float`, is ambiguous here.
 
 struct HIPSCEN_RAW(HIPSCEN_ONE) {
@@ -19,7 +19,7 @@ struct HIPSCEN_ONE {
 
   HIPSCEN_ONE() = default;
   __host__ __device__ constexpr HIPSCEN_ONE(const Raw &raw) : __x(raw.x) {}
-  template <class Other, class = typename hipscen::IsNarrow<Other>::Yes>
+  template <class Other, class = typename hipscen::IsFloat16<Other>::Yes>
   __host__ __device__ explicit HIPSCEN_ONE(Other other) : HIPSCEN_ONE(float(other)) {}
   HIPSCEN_FROM(float, nearest)
   HIPSCEN_FROM(double, rounded)

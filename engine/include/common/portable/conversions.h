@@ -3,12 +3,12 @@
 namespace hipscen {
 namespace scalar {
 
-// One more than the largest value of an integer type, which a float holds exactly.
+// One more than the largest value of an integer type: a power of two, so exact in a float.
 template <class Integer, class Number> __device__ constexpr Number beyond() {
   return Number(1ull << (8 * sizeof(Integer) - 2)) * (Integer(-1) < 1 ? 2 : 4);
 }
 
-// Saturates. A NaN gives what NVIDIA's GPUs give: 0 from 32 bits to 32, and else the top bit alone.
+// Saturates. As on NVIDIA's GPUs, a NaN gives 0 from `float` to 32 bits, and otherwise the top bit.
 template <class Integer, class Number>
 __device__ inline For<Integers, Integer> convert(Number from, Rounding way) {
   const Integer top_bit = Integer(1ull << (8 * sizeof(Integer) - 1));

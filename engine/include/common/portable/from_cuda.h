@@ -13,7 +13,7 @@ HIPSCEN_EXTREMES(ull, unsigned long long)
 namespace hipscen {
 namespace scalar {
 
-// Copies a word at a time, through `volatile` accesses, which pass by a processor's own cache.
+// Copies a word at a time through `volatile` accesses, which bypass a GPU's per-processor cache.
 template <class Cell>
 __device__ inline void copy_afresh(volatile Cell *to, const volatile Cell *from) {
   typedef typename Unsigned<alignof(Cell)>::Chosen __attribute__((may_alias)) Word;
@@ -25,7 +25,7 @@ __device__ inline void copy_afresh(volatile Cell *to, const volatile Cell *from)
 } // namespace scalar
 } // namespace hipscen
 
-// Loads and stores with cache hints. The cells are `volatile` so that these give way to the user's.
+// Loads and stores with cache hints. They take `volatile` so that the user's own are preferred.
 #define HIPSCEN_CACHED_LOAD(name)                                                                  \
   template <class Cell> __device__ inline Cell name(const volatile Cell *cell) {                   \
     return *const_cast<const Cell *>(cell);                                                        \

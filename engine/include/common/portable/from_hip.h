@@ -46,8 +46,8 @@ HIPSCEN_BUILT_IN unsigned __lastbit_u32_u64(unsigned long long bits) {
   return unsigned(hipscen::scalar::nth_set_bit(bits, 0, 1));
 }
 
-// These differ in the instruction that an AMD GPU uses. Their cells are `volatile` only so that
-// they give way to any function of the user's.
+// On AMD's GPUs these choose an instruction, and here all are the plain atomic. They take
+// `volatile` only so that any function of the user's is preferred.
 #define HIPSCEN_REAL_ATOMIC(name, plain)                                                           \
   template <class Cell>                                                                            \
   __device__ inline hipscen::scalar::For<hipscen::scalar::Reals, Cell> name(                       \

@@ -1,11 +1,11 @@
-// What the scalar built-ins are made of.
+// The type traits and helpers that the scalar built-ins are made of.
 //
 // The headers in this folder also give a GPU's compiler the built-ins that only the other vendor
 // has. So they are C++11, and they include nothing.
 #ifndef HIPSCEN_BUILT_IN
 
-// As a template, a built-in gives way to the same function from the vendor, the C library or the
-// user, and is compiled only if it is called.
+// A built-in is a template, so that the same function from the vendor, the C library or the user is
+// preferred, and so that it is compiled only if it is called.
 #define HIPSCEN_BUILT_IN template <int = 0> __device__ inline
 
 namespace hipscen {

@@ -1,5 +1,5 @@
-// HIP's `__hip_atomic_*`, as relaxed atomics between fences. The backend gives `atomics::load` and
-// `atomics::store`.
+// HIP's `__hip_atomic_*`, as relaxed atomics between fences. An earlier header of each backend
+// defines `atomics::load` and `atomics::store`.
 
 #ifndef __ATOMIC_RELAXED
 #define __ATOMIC_RELAXED 0
@@ -21,7 +21,7 @@
 namespace hipscen {
 namespace ordered {
 
-// Releases when it is made, and acquires when it ends, if the order asks for that.
+// A guard that fences before an atomic for a release, and after it for an acquire.
 struct Fences {
   int order;
   // 0 for the block, 1 for the device and 2 for the system.

@@ -1,4 +1,4 @@
-// CUDA's operations on the two halves or the four bytes of a word.
+// CUDA's SIMD intrinsics, which work on the two halves or the four bytes of a word.
 
 namespace hipscen {
 namespace packed {

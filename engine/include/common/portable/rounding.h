@@ -1,7 +1,7 @@
 // Arithmetic in each rounding mode. It rounds to nearest and then finds the side on which the exact
 // result lies, so it needs no control of the processor's mode.
 
-// HIP's own are plain operators, which its compiler fuses. These names lead to the ones below.
+// HIP defines these as plain operators, which its compiler fuses, so they are renamed to ours.
 #ifdef __HIP__
 #define __fadd_rn hipscen_fadd_rn
 #define __fsub_rn hipscen_fsub_rn
@@ -58,7 +58,7 @@ HIPSCEN_BUILT_IN __attribute__((noinline)) int excess_over(double near, double x
   return compare(terms[last], 0.0);
 }
 
-// Rounds `x * y + z` another way, given the nearest value.
+// Rounds `x * y + z` in the mode `Way`, given the result `near` of rounding it to nearest.
 template <Rounding Way, class Number>
 __device__ inline Number round_fused(Number near, Number x, Number y, Number z) {
   if (Way == ToNearest || !__builtin_isfinite(x) || !__builtin_isfinite(y) ||

@@ -13,7 +13,7 @@
 #include <hipscen/output.h>
 #include <hipscen/threads.h>
 
-#ifndef HIPSCEN_LEAN
+#ifndef HIPSCEN_CORE_ONLY
 #include <hipscen/vector_types.h>
 #include <hipscen/warps.h>
 

@@ -1,4 +1,5 @@
-// What a module and the device share. engine/device/cpu/abi.rs is the other half.
+// The interface between a compiled module and the CPU device, whose Rust half is
+// engine/device/cpu/common/abi.rs.
 //
 // Built suites outlive a release, so tables and enumerations only grow, and only at their ends.
 #pragma once
@@ -12,15 +13,15 @@
 #define HIPSCEN_WARP_SIZE 64
 #endif
 
-// Unoptimised code gives each thread a fiber from the start, and its calls tell where they are
-// from.
+// Whether a block starts as one loop over its threads. Unoptimised code instead gives each thread a
+// fiber from the start, and passes its stack frame with each call.
 #if defined(HIPSCEN_LOCKSTEP) || defined(HIPSCEN_TRACED)
 #define HIPSCEN_THREAD_LOOP 0
 #else
 #define HIPSCEN_THREAD_LOOP 1
 #endif
 
-// Where relay.h knows every register, threads pass the processor straight to each other.
+// Whether threads form a fiber chain. That needs fiber_chain.h to know every register.
 #if HIPSCEN_THREAD_LOOP && defined(__x86_64__) && !defined(__APX_F__)
 #define HIPSCEN_RELAY 1
 #else
@@ -29,10 +30,10 @@
 
 namespace hipscen {
 
-// A thread that may be suspended. Only the device knows what is in it, except in a relay.
+// A thread that can be suspended. It is opaque to the module, except in a fiber chain.
 struct Fiber;
 
-// The threads of one block, from `first_thread` on.
+// The work of one call to a kernel's entry: a block's threads, from `first_thread` on.
 struct Work {
   const uint64_t *arguments;
   uint32_t grid[3];
@@ -41,7 +42,7 @@ struct Work {
   uint32_t first_thread[3];
   void *dynamic_shared;
   uint32_t is_cooperative;
-  // In a relay, the device's own place.
+  // In a fiber chain, the saved state of the device's scheduler.
   Fiber *home;
 };
 
@@ -54,18 +55,18 @@ struct Assertion {
 };
 
 enum class Kind : uint32_t {
-  // These are answered at once, so no other thread runs meanwhile.
+  // The device answers these calls at once, so no other thread runs meanwhile.
   begin,
   allocate,
   release,
   sleep,
-  // These wait.
+  // These calls let other threads run.
   barrier,
   grid_sync,
   pause,
   step,
   loop,
-  // These wait for other lanes of the warp, and combine their values.
+  // These calls wait for other lanes of the warp, and combine their values.
   meet,
   shuffle,
   ballot,
@@ -76,17 +77,18 @@ enum class Kind : uint32_t {
   all_bits,
   any_bits,
   odd_bits,
-  // These are only for a relay.
+  // These calls are made only in a fiber chain.
   plain_barrier,
   ended,
   print,
   failed_assertion,
 };
 
-// Which lanes take part in a warp operation.
+// Which lanes take part in a warp operation: those that run it together, those that the mask names,
+// or as many of the warp as come.
 enum class Company : uint32_t { converged, named, available };
 
-// A thread's call on the device, which leaves its answer in `lanes` and `value`.
+// A thread's call to the device, which leaves its answer in `lanes` and `value`.
 struct Call {
   Kind kind;
   Company company;

@@ -1,4 +1,4 @@
-// Atomics and fences. As on a GPU, atomics are relaxed and return the old value.
+// Atomics and fences on the CPU device. As on a GPU, atomics are relaxed and return the old value.
 #pragma once
 
 #include <hipscen/language.h>
@@ -9,7 +9,7 @@ namespace hipscen::atomics {
 
 enum Operation { Load, Add, Sub, And, Or, Xor, Exch, Min, Max, Inc, Dec };
 
-// Tells the scheduler and the sanitizer of an atomic access, for as long as it lives.
+// A guard that tells the scheduler and the sanitizer when an atomic access starts and ends.
 struct Access {
   const volatile void *cell;
   size_t bytes;
@@ -73,7 +73,7 @@ template <class Cell> void store(volatile Cell *cell, Cell stored, int scope) {
   apply<Exch>(cell, stored, scope);
 }
 
-// Floats are compared by their bits.
+// Compare-and-swap. Floats are compared by their bits.
 template <class Cell> Cell swap_if(volatile Cell *address, Cell expected, Cell desired, int scope) {
   auto *const cell = reinterpret_cast<scalar::BitsOf<Cell> *>(const_cast<Cell *>(address));
   auto old = scalar::bits_of(expected);
@@ -85,8 +85,8 @@ template <class Cell> Cell swap_if(volatile Cell *address, Cell expected, Cell d
 
 } // namespace hipscen::atomics
 
-// These take every type that either vendor has. Their cells are `volatile` only so that they give
-// way to any function of the user's.
+// These take every type that either vendor supports. The pointer is to `volatile` only so that
+// overload resolution prefers any function of the user's.
 #define HIPSCEN_ATOMIC(operation, suffix, scope, kinds)                                            \
   template <class Cell>                                                                            \
   hipscen::scalar::For<kinds, Cell> atomic##operation##suffix(                                     \
@@ -120,7 +120,7 @@ HIPSCEN_SCOPE(_block, 0)
 HIPSCEN_SCOPE(, 1)
 HIPSCEN_SCOPE(_system, 2)
 
-// What both vendors have must win over a template of the user's, which may be built on it.
+// The overloads that both vendors have must win over a user's template, which may call them.
 #define HIPSCEN_NATIVE(operation, Cell)                                                            \
   template <hipscen::atomics::Operation Which = hipscen::atomics::operation>                       \
   Cell atomic##operation(Cell *cell, Cell operand) {                                               \

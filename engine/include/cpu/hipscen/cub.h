@@ -1,5 +1,5 @@
-// The collectives of CUB and hipCUB that kernels use most. As there, a block's storage may be used
-// again only after a barrier.
+// The CPU device's version of the most used collectives of CUB and hipCUB. As in CUB, a block's
+// storage may be used again only after a barrier. source/cpu_libraries.rs reads the list below.
 //
 // Gives: BlockLoad BlockStore BlockReduce BlockScan WarpReduce WarpScan KeyValuePair
 // Gives: Sum Min Max ArgMin ArgMax BLOCK_* BlockLoadAlgorithm BlockStoreAlgorithm

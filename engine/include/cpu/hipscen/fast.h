@@ -15,8 +15,8 @@ HIPSCEN_BUILT_IN float __sinf(float x) { return sinf(x); }
 HIPSCEN_BUILT_IN float __tanf(float x) { return tanf(x); }
 HIPSCEN_BUILT_IN float __tanhf(float x) { return tanhf(x); }
 
-// glibc's <math.h> declares these names and its library lacks them, so those declarations are sent
-// to the plain functions.
+// glibc's <math.h> declares these names but its library lacks them, so they are made to link to the
+// plain functions.
 #pragma redefine_extname __cosf cosf
 #pragma redefine_extname __exp10f exp10f
 #pragma redefine_extname __expf expf
@@ -28,7 +28,7 @@ HIPSCEN_BUILT_IN float __tanhf(float x) { return tanhf(x); }
 #pragma redefine_extname __tanf tanf
 #pragma redefine_extname __tanhf tanhf
 
-// glibc declares this one too. It is no `powf`: a negative base gives a NaN.
+// glibc declares this name too. Unlike `powf`, it gives a NaN for a negative base.
 extern "C" inline float __powf(float x, float y) noexcept { return exp2f(y * log2f(x)); }
 
 HIPSCEN_BUILT_IN float fdividef(float x, float y) { return x / y; }

@@ -1,5 +1,5 @@
-// Threads that wait pass the processor straight to the next, and only the last to the device.
-// engine/device/cpu/block/relay.rs is the other half.
+// The fiber chain: a thread that waits switches straight to the next, and only the last switches to
+// the device. engine/device/cpu/threads/block/chain.rs is the other half.
 //
 // The switch is inline, and ends in a jump. So the compiler saves only what is live, and the
 // processor predicts where it goes, which it cannot do for a return on another stack.
@@ -12,7 +12,7 @@ namespace hipscen {
 struct alignas(64) Fiber {
   void *stack, *frame, *code;
   Fiber *next;
-  // What it waits for, and the answer.
+  // The call that the thread is waiting in, and the device's answer.
   Kind kind;
   Company company;
   uint64_t lanes, value, operand;
@@ -33,8 +33,8 @@ struct Handover {
   Fiber *from, *to;
 };
 
-// Suspends `from`, and gives the handover that resumes it. To a thread that has not begun, the two
-// registers are a function's arguments.
+// Suspends `from` and resumes `to`. Returns the later switch that resumes `from`. A thread that has
+// not begun gets the two pointers as the arguments of its entry function.
 static inline __attribute__((always_inline)) Handover hand_over(Fiber *from, Fiber *to) {
   __asm__ __volatile__("lea 1f(%%rip), %%rax\n\t"
                        "mov %%rsp, (%%rdi)\n\t"
@@ -58,7 +58,7 @@ static inline __attribute__((always_inline)) Handover hand_over(Fiber *from, Fib
 
 } // namespace hipscen
 
-// Runs threads from `first` on, and gives the one that came back.
+// The device calls this to run the chain from `first` on. Returns the thread that switched back.
 HIPSCEN_EXPORT hipscen::Fiber *hipscen_relay(hipscen::Fiber *hipscen_home,
                                              hipscen::Fiber *hipscen_first) {
   return hipscen::hand_over(hipscen_home, hipscen_first).from;

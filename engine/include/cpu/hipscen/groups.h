@@ -5,7 +5,7 @@
 
 namespace cooperative_groups {
 
-// Any group, by what it takes to wait for it.
+// The base of every group. `kind_` says how its threads wait for each other.
 class thread_group {
 public:
   unsigned long long size() const { return count_; }
@@ -27,7 +27,7 @@ protected:
 
   hipscen::Kind kind_;
   unsigned long long count_, rank_;
-  // Those of a group within one warp.
+  // The mask of the group's lanes, if it lies within one warp.
   uint64_t lanes_;
 
   friend class coalesced_group;

@@ -1,4 +1,4 @@
-// malloc, free, new and delete. The linker's --wrap sends the module's own calls here.
+// malloc, free, new and delete on the CPU device's heap. The linker's --wrap sends calls here.
 #pragma once
 
 #include <hipscen/threads.h>

@@ -4,8 +4,8 @@
 #include <hipscen/atomics.h>
 #include <hipscen/maths.h>
 
-// The engine defines this for a source that has none of the names below, as `lean.rs` knows them.
-#ifndef HIPSCEN_LEAN
+// compile/host/core_only.rs defines this for a source that uses no name from the headers below.
+#ifndef HIPSCEN_CORE_ONLY
 
 #include <hipscen/fast.h>
 #include <hipscen/special.h>

@@ -1,4 +1,4 @@
-// Qualifiers, built-in variables and clocks.
+// The CPU device's qualifiers, built-in variables and clocks.
 #pragma once
 
 #include <hipscen/abi.h>
@@ -24,7 +24,7 @@
 // Empty, since standard headers write __attribute__((__noinline__)).
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
-// It would promise that no other thread writes the memory, even across a barrier or a fence.
+// Empty, since it would let the compiler keep a value across a barrier while others write it.
 #define __restrict__
 #define __restrict
 // A block stays on one host thread from start to end, and has that thread to itself.

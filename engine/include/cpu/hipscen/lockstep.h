@@ -1,12 +1,11 @@
-// Where a lane waits for the rest of its warp, besides warp operations, atomics and fences: at the
-// end of each turn of a loop, and before each volatile access.
-// engine/kernel/host/lockstep.rs puts the calls there.
+// The extra points at which a lane in lockstep waits for its warp: the end of each iteration of a
+// loop, and each volatile access. engine/compile/host/lockstep.rs inserts the calls.
 #pragma once
 
 #include <hipscen/ordering.h>
 #include <hipscen/warps.h>
 
-extern "C" void hipscen_end_of_turn() {
+extern "C" void hipscen_end_of_iteration() {
   if (hipscen::fiber)
     hipscen::wait(hipscen::Kind::loop);
 }
@@ -15,7 +14,7 @@ namespace hipscen {
 
 static inline void before_volatile(const volatile void *address, size_t size) {
   hipscen_needs_lockstep();
-  give_way(address, size);
+  yield_to_others(address, size);
 }
 
 constexpr bool never() { return false; }
@@ -23,7 +22,7 @@ constexpr bool never() { return false; }
 } // namespace hipscen
 
 #ifndef __clang__
-// g++ would give a `do` the same head as a loop that starts with it, and they would pass for one.
+// g++ gives a `do` the same label as a loop that starts with it, so they would look like one loop.
 #define do                                                                                         \
   if (hipscen::never()) {                                                                          \
   } else                                                                                           \
@@ -43,7 +42,7 @@ HIPSCEN_ACCESS(8)
 HIPSCEN_ACCESS(16)
 #undef HIPSCEN_ACCESS
 
-// g++ cannot be told to leave atomics as they are, so these do what it has replaced.
+// g++'s ThreadSanitizer always turns atomics into calls, so these functions carry them out.
 #ifndef __clang__
 #define HIPSCEN_PLAIN extern "C" __attribute__((no_sanitize_thread))
 #define HIPSCEN_UPDATE(bits, name, operation)                                                      \

@@ -1,9 +1,9 @@
 // C's maths functions and their C++ overloads, declared here because <cmath> would double the time
 // of a compile.
 //
-// The overloads are templates, so that they give way to those of a standard header or of the user.
+// The overloads are templates, so that those of a standard header or of the user are preferred.
 #pragma once
-// The user may then declare one of C's functions again, or define it, without its `noexcept`.
+// In a system header, so that the user may declare one of these functions again without `noexcept`.
 #pragma GCC system_header
 
 #include <stddef.h>

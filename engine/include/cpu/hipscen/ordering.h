@@ -1,13 +1,14 @@
-// What the scheduler is told about atomics, fences and sleep, so that a thread that spins on one
-// lets the others run. A scope is 0 for the block, 1 for the device and 2 for the system.
+// Makes atomics, fences and sleeps yield to the scheduler, so that a spinning thread lets others
+// run. A scope is 0 for the block, 1 for the device and 2 for the system.
 #pragma once
 
 #include <hipscen/threads.h>
 
 namespace hipscen {
 
-// Lets other threads run. What the thread is about to look at shows whether it is only waiting.
-static inline __attribute__((noinline)) void give_way(const volatile void *address, size_t size) {
+// Lets other threads run. The device watches `address` to tell whether this thread is spinning.
+static inline __attribute__((noinline)) void yield_to_others(const volatile void *address,
+                                                             size_t size) {
 #ifdef HIPSCEN_LOCKSTEP
   const Kind kind = Kind::step;
 #else
@@ -21,15 +22,15 @@ static inline __attribute__((noinline)) void give_way(const volatile void *addre
 
 static inline void poll(const volatile void *address, size_t size) {
 #ifndef HIPSCEN_LOCKSTEP
-  // Few threads that do not spin get this far, so most never leave the thread loop.
+  // Only a spinning thread is likely to poll this often, so most never leave the thread loop.
   if (__builtin_expect(++polls < 256, true))
     return;
 #endif
-  give_way(address, size);
+  yield_to_others(address, size);
 }
 
 #ifdef HIPSCEN_SANITIZE
-// That of the atomic that is being made. It starts as poison, which is wider than a block.
+// The scope of the current atomic. It starts as poison, which counts as wider than a block.
 static thread_local int atomic_scope;
 static inline void note_scope(int scope) { atomic_scope = scope; }
 #else
@@ -50,7 +51,7 @@ static inline void __nanosleep(unsigned nanoseconds) {
   const long long end = clock64() + (nanoseconds < 1000000 ? nanoseconds : 1000000);
   do {
     hipscen::ask(hipscen::Kind::sleep, 0);
-    hipscen::give_way(nullptr, 0);
+    hipscen::yield_to_others(nullptr, 0);
   } while (clock64() < end);
 }
 

@@ -1,5 +1,5 @@
-// printf and assert. These take the place of the C library's functions within the module, so
-// <cstdio> and <cassert> need no stand-ins.
+// printf and assert on the CPU device. These replace the C library's functions within the module,
+// so <cstdio> and <cassert> need no stand-ins.
 #pragma once
 
 #include <hipscen/abi.h>
@@ -7,7 +7,7 @@
 #include <hipscen/language.h>
 
 extern "C" inline __attribute__((format(printf, 1, 2))) int printf(const char *format, ...) {
-  // The constructors and destructors of host objects beside the kernels are no device code.
+  // With no fiber, the caller is a host object's constructor or destructor, and not device code.
   if (!hipscen::fiber)
     return 0;
   char line[512];

@@ -1,12 +1,12 @@
-// What a sanitized module tells the device. engine/device/cpu/sanitize/checker/hooks.rs is the
-// other half. engine/kernel/host/sanitize.rs sends the calls of the compiler's sanitizers here.
+// Reports a module's accesses to the sanitizer, in engine/device/cpu/sanitizer/checker/hooks.rs.
+// engine/compile/host/sanitize.rs sends the calls of the compiler's own sanitizers here.
 #pragma once
 
 #include <hipscen/ordering.h>
 
 namespace hipscen::sanitizer {
 
-// A mode is one of these kinds, with any of the flags.
+// The mode of an access: one of the first six kinds, with any of the flags that follow.
 enum Mode : uint32_t {
   read,
   write,
@@ -14,14 +14,14 @@ enum Mode : uint32_t {
   volatile_write,
   atomic_read,
   atomic_write,
-  // Added to an atomic's kind.
+  // Added to an atomic's kind if its scope is only the block.
   for_block = 2,
-  whole = 1 << 3,
-  blind = 1 << 4,
-  compares = 1 << 5,
+  whole = 1 << 3,    // Of a whole struct or array, and so perhaps of padding.
+  blind = 1 << 4,    // An atomic write that does not depend on the old value.
+  compares = 1 << 5, // An atomic that may follow a plain read of the value that it expects.
 };
 
-// Each takes the frame of the function that the checked code has called.
+// The device's callbacks. Each takes the frame of the hook, which locates the checked code.
 struct Checks {
   void (*enter)(const void *frame);
   void (*access)(const void *frame, uint32_t mode, const void *address, size_t size);
@@ -34,7 +34,7 @@ struct Checks {
 // Null while the constructors of host objects run.
 static const Checks *checks;
 
-// These are how the compilers describe a failed check.
+// The next four structs are UBSan's descriptions of a failed check.
 struct Place {
   const char *file;
   uint32_t line, column;
@@ -42,7 +42,7 @@ struct Place {
 
 struct Type {
   uint16_t kind;
-  // Of an integer: whether it is signed, and then the logarithm of its width.
+  // For an integer: bit 0 says whether it is signed, and the rest is log2 of its width.
   uint16_t details;
   char name[1];
 };
@@ -72,9 +72,9 @@ struct Dereference {
   (checks ? checks->check(__builtin_frame_address(0), ##__VA_ARGS__) : void())
 
 #if defined(HIPSCEN_LOCKSTEP) && defined(HIPSCEN_VOLATILE)
-#define HIPSCEN_GIVE_WAY(address, size) before_volatile(address, size)
+#define HIPSCEN_YIELD(address, size) before_volatile(address, size)
 #else
-#define HIPSCEN_GIVE_WAY(address, size)
+#define HIPSCEN_YIELD(address, size)
 #endif
 
 #define HIPSCEN_ACCESS(kind, size, flags)                                                          \
@@ -82,7 +82,7 @@ struct Dereference {
     HIPSCEN_TELL(access, kind | flags, address, size);                                             \
   }                                                                                                \
   HIPSCEN_HOOK void hipscen_check_volatile_##kind##size(void *address) {                           \
-    HIPSCEN_GIVE_WAY(address, size);                                                               \
+    HIPSCEN_YIELD(address, size);                                                                  \
     HIPSCEN_TELL(access, volatile_##kind | flags, address, size);                                  \
   }
 
@@ -107,7 +107,7 @@ struct Dereference {
     return __atomic_##operation(cell, value, __ATOMIC_SEQ_CST);                                    \
   }
 
-// One that is going to fail only reads, as a thread that spins on a lock mostly does.
+// A compare-and-swap that fails counts only as a read, as when a thread spins on a lock.
 #define HIPSCEN_COMPARE(Word, expected)                                                            \
   HIPSCEN_TELL_ATOMIC(atomic_read | compares, order);                                              \
   Word found = __atomic_load_n(cell, __ATOMIC_SEQ_CST);                                            \
@@ -163,14 +163,14 @@ HIPSCEN_ATOMICS(uint16_t, 16)
 HIPSCEN_ATOMICS(uint32_t, 32)
 HIPSCEN_ATOMICS(uint64_t, 64)
 
-// `__threadfence_block` is the first of these, and the wider fences are the second.
+// `__threadfence_block` is a signal fence, and the wider fences are thread fences.
 HIPSCEN_HOOK void hipscen_check_atomic_signal_fence() { HIPSCEN_TELL(fence, false); }
 HIPSCEN_HOOK void hipscen_check_atomic_thread_fence() {
   HIPSCEN_TELL(fence, true);
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
-// The linker's --wrap gives these the C library's own.
+// The linker's --wrap makes these the C library's own functions.
 extern "C" void *__real_memmove(void *, const void *, size_t) noexcept;
 extern "C" void *__real_memset(void *, int, size_t) noexcept;
 
@@ -211,11 +211,11 @@ HIPSCEN_HOOK void hipscen_check_out_of_bounds(const Subscript *use, uint64_t ind
 #undef HIPSCEN_TELL_ATOMIC
 #undef HIPSCEN_ACCESSES
 #undef HIPSCEN_ACCESS
-#undef HIPSCEN_GIVE_WAY
+#undef HIPSCEN_YIELD
 #undef HIPSCEN_TELL
 #undef HIPSCEN_HOOK
 
-// g++ would expand these in place, unchecked, and clang's would pass for copies of structs.
+// g++ would expand these in place, unchecked, and clang's would look like copies of structs.
 #define __builtin_memcpy ::hipscen::sanitizer::__wrap_memmove
 #define __builtin_memmove ::hipscen::sanitizer::__wrap_memmove
 #define __builtin_memset ::hipscen::sanitizer::__wrap_memset

@@ -29,12 +29,12 @@ HIPSCEN_BUILT_IN Wide inverse_erf(Wide share, Wide tail) {
     return tail == 0 ? share * __builtin_infl() : __builtin_nanl("");
   if (tail > 0.5L) {
     Wide x = share * root_of_pi / 2;
-    for (int turn = 0; turn < 4 && x != 0; ++turn)
+    for (int iteration = 0; iteration < 4 && x != 0; ++iteration)
       x -= (__builtin_erfl(x) - share) * root_of_pi / 2 * __builtin_expl(x * x);
     return x;
   }
   Wide x = __builtin_sqrtl(-__builtin_logl(tail));
-  for (int turn = 0; turn < 6; ++turn) {
+  for (int iteration = 0; iteration < 6; ++iteration) {
     const Wide rest = __builtin_erfcl(x);
     x += __builtin_logl(rest / tail) * rest * root_of_pi / 2 * __builtin_expl(x * x);
   }
@@ -57,8 +57,8 @@ HIPSCEN_BUILT_IN Wide modified_bessel(int order, Wide x) {
   Wide term = order ? x / 2 : 1, total = term;
   if (!(__builtin_fabsl(x) < 800))
     return (order ? x : x * x) * __builtin_infl();
-  for (int turn = 1; __builtin_fabsl(term) > __builtin_fabsl(total) * 1e-20L; ++turn)
-    total += term *= x * x / (4 * turn * (turn + order));
+  for (int iteration = 1; __builtin_fabsl(term) > __builtin_fabsl(total) * 1e-20L; ++iteration)
+    total += term *= x * x / (4 * iteration * (iteration + order));
   return total;
 }
 

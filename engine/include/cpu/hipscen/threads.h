@@ -1,4 +1,4 @@
-// The thread loop, barriers and dynamic shared memory.
+// Runs a block's threads on the CPU device, and provides barriers and dynamic shared memory.
 //
 // A block starts as one loop over its threads. When a thread waits, the loop's stack becomes that
 // thread's own, and the device starts a new loop at the next thread. So a kernel that never waits
@@ -16,7 +16,7 @@ namespace hipscen {
 
 // Whether the running thread has waited, so that other loops have run the threads after it.
 static thread_local bool has_waited;
-// How many atomics and fences it has made since it last let others run.
+// How many atomics and fences the running thread has made since it last let others run.
 static thread_local unsigned polls;
 
 static thread_local void *dynamic_shared_start;
@@ -30,7 +30,7 @@ struct Answer {
 
 #if HIPSCEN_RELAY
 
-// For the kinds of call that are answered at once.
+// Makes a call that the device answers at once.
 static inline uint64_t ask(Kind kind, uint64_t value, uint64_t operand = 0) {
   fiber->kind = kind, fiber->value = value, fiber->operand = operand;
   return hand_over(fiber, home).to->value;
@@ -39,7 +39,7 @@ static inline uint64_t ask(Kind kind, uint64_t value, uint64_t operand = 0) {
 static inline Fiber *let_others_run(Kind kind) {
   const uint3 thread = threadIdx;
   Fiber *own = fiber;
-  // Of the loop, the device does not know which thread it has got to.
+  // On a loop's first wait, tell the device which thread the loop has reached.
   if (!has_waited)
     home->value = thread.x | uint64_t{thread.y} << 32, home->operand = thread.z;
   own->kind = kind;
@@ -49,7 +49,7 @@ static inline Fiber *let_others_run(Kind kind) {
   return own;
 }
 
-// For the kinds of call during which other threads run.
+// Makes a call during which other threads run.
 static inline Answer wait(Kind kind, uint64_t value = 0, uint64_t operand = 0, Company company = {},
                           uint64_t lanes = 0) {
   fiber->company = company, fiber->lanes = lanes, fiber->value = value, fiber->operand = operand;
@@ -106,7 +106,7 @@ template <size_t... Index> struct IndicesBelow<0, Index...> : Indices<Index...> 
 
 template <class... Parameter> IndicesBelow<sizeof...(Parameter)> indices_of(void (*)(Parameter...));
 
-// Each argument takes whole words, and has its value in the low bytes.
+// Where an argument starts. Each takes whole 64-bit words, and has its value in the low bytes.
 template <size_t Index, class... Parameter> static constexpr size_t first_word() {
   const size_t sizes[] = {sizeof(Parameter)...};
   size_t words = 0;
@@ -126,7 +126,7 @@ static inline void loop_over_threads(const Work &work, Parameter... arguments) {
 #if HIPSCEN_THREAD_LOOP
   // The masks change no value. They show the compiler that an index cannot wrap.
 #if HIPSCEN_RELAY
-  // A fiber begins with its first thread, and in `kind` whether that is its only one.
+  // A new fiber has its first thread in `value` and `operand`, and `kind` says if more follow.
   const bool is_alone = fiber->kind != Kind::loop;
   unsigned x = fiber->value & 1023, y = fiber->value >> 32, z = fiber->operand;
 #else

@@ -24,7 +24,7 @@ namespace cooperative_groups {
 
 class coalesced_group : public thread_group {
 public:
-  // `lanes` has the caller's in it, and is the part `index` of `parts`.
+  // `lanes` includes the caller, and is part number `index` of the parent's `parts`.
   explicit coalesced_group(uint64_t lanes, unsigned index = 0, unsigned parts = 1)
       : thread_group(hipscen::Kind::meet, __builtin_popcountll(lanes),
                      __builtin_popcountll(lanes & hipscen::lowest_lanes(__lane_id())), lanes),
@@ -75,7 +75,7 @@ private:
     return rest & ~hipscen::without_first(rest, count);
   }
 
-  // From a bit for each lane to a bit for each rank.
+  // Converts a mask with a bit for each lane into one with a bit for each rank in the group.
   hipscen::LaneBits by_rank(hipscen::LaneBits bits) const {
     const unsigned first = __builtin_ctzll(lanes_);
     if (lanes_ >> first == hipscen::lowest_lanes(size()))

@@ -1,4 +1,4 @@
-// Shuffles, votes, matches and reductions among the lanes of a warp.
+// The CPU device's shuffles, votes, matches and reductions among the lanes of a warp.
 #pragma once
 
 #include <hipscen/threads.h>
@@ -18,14 +18,14 @@ using LaneBits = unsigned;
 using LaneBits = unsigned long long;
 #endif
 
-// The lanes that an operation is among.
+// The lanes that take part in an operation.
 struct Mask {
   Company company;
   uint64_t lanes;
 
   Mask(Company kind, uint64_t bits) : company(kind), lanes(bits) {}
 
-  // Code that is written for 32 lanes cannot name the rest of 64, nor know whether they will come.
+  // A full 32-bit mask cannot name the other lanes of 64, so it means all the lanes that come.
   template <class Bits> Mask(Bits bits) : Mask(Company::named, static_cast<uint64_t>(bits)) {
     if (sizeof(Bits) < sizeof lanes && (lanes = static_cast<uint32_t>(bits)) == 0xffffffff)
       *this = {warpSize == 32 ? Company::named : Company::available, ~uint64_t{0}};
@@ -126,7 +126,7 @@ static inline void __syncwarp(hipscen::Mask mask = 0xffffffff) {
   mask.combine(hipscen::Kind::meet);
 }
 
-// The device takes each value as a signed 64-bit one.
+// The device reduces each value as a signed 64-bit integer.
 #define HIPSCEN_REDUCE(name, kind, Value)                                                          \
   static inline Value name(hipscen::Mask mask, Value value) {                                      \
     return static_cast<Value>(mask.combine(hipscen::Kind::kind, value).value);                     \

@@ -1,11 +1,11 @@
-// CUB's collectives of a block. The algorithm that a kernel names changes only where items go.
+// CUB's block-wide collectives. The algorithm that a kernel names decides only where items go.
 #pragma once
 
 #include <hipscen/cub/operators.h>
 
 namespace hipscen {
 
-// With a cell for each of `Cells` values, which need no constructor.
+// The base of each collective, with shared storage for `Cells` values that are never constructed.
 template <class Value, int Cells> class Collective {
 public:
   struct TempStorage {
@@ -87,7 +87,7 @@ struct BlockReduce : hipscen::Collective<T, X * Y * Z> {
   template <int Count> T Sum(T (&items)[Count]) { return Reduce(items, cub::Sum()); }
 };
 
-// The last argument may take the block's total, or be called with it to give a prefix.
+// An optional last argument receives the block's total, or is a callback that returns a prefix.
 template <class T, int X, BlockScanAlgorithm = BLOCK_SCAN_RAKING, int Y = 1, int Z = 1, int = 0>
 struct BlockScan : hipscen::Collective<T, X * Y * Z + 1> {
   static constexpr int threads = X * Y * Z;
@@ -121,7 +121,7 @@ struct BlockScan : hipscen::Collective<T, X * Y * Z + 1> {
   }
 
 private:
-  // Each gives what comes before the block's first item, if anything does.
+  // Each returns the value that comes before the block's first item, or null if there is none.
   const T *prefix(const T *initial) { return initial; }
 
   const T *prefix(const T *initial, T &total) {

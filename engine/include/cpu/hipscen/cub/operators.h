@@ -3,8 +3,7 @@
 
 namespace hipscen {
 
-// What a thread gets where CUB defines no result, so that a kernel that uses it goes wrong here
-// too.
+// The value that a thread gets where CUB defines no result: all ones, so that a use of it shows.
 template <class Value> Value undefined(Value like) {
   __builtin_memset(static_cast<void *>(&like), 0xff, sizeof like);
   return like;

@@ -29,23 +29,23 @@ impl Rule<'_> {
         let bound = abs.unwrap_or(0.0) + rel.unwrap_or(0.0) * wanted.abs();
         let is_near = || match self.element.is_float() {
             true => (found - wanted).abs() <= bound,
-            false => self.steps(expected, actual) <= bound as u128,
+            false => self.distance(expected, actual) <= bound as u128,
         };
         self.tolerance != Tolerance::default()
             && (abs.is_none() && rel.is_none() || is_near())
-            && ulp.is_none_or(|most| self.steps(expected, actual) <= most.into())
+            && ulp.is_none_or(|most| self.distance(expected, actual) <= most.into())
     }
 
     /// The absolute difference, which is NaN if either element is.
     pub fn error(&self, expected: u64, actual: u64) -> f64 {
         match self.element.is_float() {
             true => (self.element.to_f64(actual) - self.element.to_f64(expected)).abs(),
-            false => self.steps(expected, actual) as f64,
+            false => self.distance(expected, actual) as f64,
         }
     }
 
     /// How many values of the type lie from one to the other: ulps, for floats.
-    pub fn steps(&self, expected: u64, actual: u64) -> u128 {
+    pub fn distance(&self, expected: u64, actual: u64) -> u128 {
         self.rank(expected).abs_diff(self.rank(actual))
     }
 

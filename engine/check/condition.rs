@@ -2,27 +2,22 @@
 
 use std::fmt::Write;
 
-use super::tally::SHOWN;
-use super::{Reader, stripes};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned, counted};
+use super::diff::SHOWN;
+use super::{Reader, Result, stripes};
+use crate::diagnostic::{Code, Diagnostic, Spanned, counted};
 use crate::expr::Program;
-use crate::scenario::{Buffer, Check, Region};
+use crate::scenario::{Check, Region};
 
 /// `Ok(Some(_))` reports a false condition, and `Err` one that could not be computed.
-type Refutation = Result<Option<Diagnostic>, Diagnostic>;
+type Refutation = Result<Option<Diagnostic>>;
 
-pub fn all(
-    condition: &Spanned<Program>,
-    region: &Region,
-    buffers: &[Buffer],
-    reader: &mut Reader,
-) -> Refutation {
-    let (program, label) = (&condition.value, region.label(buffers));
+pub fn all(condition: &Spanned<Program>, region: &Region, reader: &mut Reader) -> Refutation {
+    let (program, buffers) = (&condition.value, reader.buffers);
+    let label = region.label(buffers);
     let (mut count, mut details) = (0, String::new());
     for window in stripes(region.range.clone(), Some(program), false, buffers).concat() {
         let mut holds = vec![0; window.len()];
-        reader.with_views(program, window.clone(), |views| -> Result<(), Diagnostic> {
+        reader.with_views(program, window.clone(), |views| -> Result<()> {
             program.run(window.start, &mut holds, views)?;
             for (index, _) in window.zip(&holds).filter(|(_, holds)| **holds == 0) {
                 count += 1;

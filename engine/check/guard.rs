@@ -1,7 +1,6 @@
 //! Guard bytes on both sides of a buffer, which reveal a small overrun on any backend.
 
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, counted};
+use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::element::ElementType;
 use crate::scenario::{Buffer, BufferId, Filler, mix};
 
@@ -30,19 +29,15 @@ impl Guard {
         let has_room = element.float_format().is_some_and(|format| format.fraction_bits >= 7);
         let float = if has_room { element } else { ElementType::F32 };
         let ordinal = 2 * buffer as u64 + side as u64;
-        let (one, fraction) =
-            (float.float_near(1.0), float.float_near(2.0) - float.float_near(1.0) - 1);
+        let one = float.float_near(1.0);
+        let fraction = float.float_near(2.0) - one - 1;
         let values = (0..(GUARD_BYTES / float.size()) as u64).map(|position| {
             // The low seven bits differ between guards at each position, and are never 0.
             let scattered = mix(ordinal << 16 | position) & fraction & !0x7f;
             one | scattered | (2 + (ordinal + position) % 125)
         });
-        Self {
-            side,
-            bytes: values
-                .flat_map(|bits| bits.to_le_bytes().into_iter().take(float.size()))
-                .collect(),
-        }
+        let bytes = values.flat_map(|bits| bits.to_le_bytes().into_iter().take(float.size()));
+        Self { side, bytes: bytes.collect() }
     }
 
     /// The error for an overrun, if the bytes `found` differ from this guard.
@@ -72,22 +67,16 @@ impl Guard {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::element::word;
 
     #[test]
     fn guards_are_floats_near_one_and_differ_at_every_element() {
         for element in ElementType::ALL.iter().copied().filter(|it| it.is_float()) {
             let guards =
                 [(0, Side::Before), (0, Side::After), (1, Side::After)].map(|(id, side)| {
-                    Guard::new(id, element, side, Filler::Poison)
-                        .bytes
-                        .chunks(element.size())
-                        .map(word)
-                        .collect::<Vec<_>>()
+                    let guard = Guard::new(id, element, side, Filler::Poison);
+                    Vec::from_iter(element.each_in(&guard.bytes).map(|bits| element.to_f64(bits)))
                 });
-            assert!(
-                guards.iter().flatten().all(|&bits| (1.0..2.0).contains(&element.to_f64(bits)))
-            );
+            assert!(guards.iter().flatten().all(|value| (1.0..2.0).contains(value)));
             for (one, other) in [(0, 1), (1, 2), (0, 2)] {
                 assert!(guards[one].iter().zip(&guards[other]).all(|(a, b)| a != b));
             }

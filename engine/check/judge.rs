@@ -6,15 +6,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::candidates::{ByBuffer, Observer, Suspects};
 use super::compare::Rule;
-use super::reader::Now;
-use super::suspects::{ByBuffer, Observer};
-use super::tally::Tally;
+use super::diff::Diff;
+use super::reader::Current;
 use super::unwritten::Unwritten;
-use super::{Reader, Store, condition, mismatch, stripes, windows};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span, counted};
-use crate::element::{DataFile, word};
+use super::{Reader, Result, Store, condition, mismatch, stripes, windows};
+use crate::diagnostic::{Code, Diagnostic, Span, counted};
+use crate::element::DataFile;
 use crate::expr::Program;
 use crate::plan::Plan;
 use crate::scenario::{
@@ -22,7 +21,7 @@ use crate::scenario::{
 };
 
 /// Why a check did not pass, or could not be made.
-type Verdict = Result<(), Diagnostic>;
+type Verdict = Result<()>;
 
 pub struct Judge<'a> {
     scenario: &'a Scenario,
@@ -30,7 +29,6 @@ pub struct Judge<'a> {
     pub unwritten: Unwritten<'a>,
     /// For each buffer, the last step that may write it.
     writers: Vec<Option<&'a Span>>,
-    /// The buffers that some check reads, as they are or as they were initialised.
     checked: HashSet<BufferId>,
     /// For each check, the buffers that it takes to be unchanged: see [`Plan::trusted_inputs`].
     trusted: Vec<Vec<BufferId>>,
@@ -38,25 +36,16 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     /// `earlier` has the possibly unwritten elements that the case's previous run left.
-    pub fn new(plan: &'a Plan, suspects: &'a super::Suspects) -> Self {
+    pub fn new(plan: &'a Plan, earlier: &'a Suspects) -> Self {
         let (scenario, buffers) = (&plan.scenario, &plan.scenario.buffers);
         let mut writers = vec![None; buffers.len()];
         plan.writes().for_each(|(buffer, action)| writers[buffer] = Some(&action.span));
         for (id, buffer) in buffers.iter().enumerate() {
             writers[id] = writers[buffer.parent().unwrap_or(id)];
         }
-        let checked = scenario.checks.iter().flat_map(|check| {
-            let subject = check.subject().map(|region| region.buffer);
-            check.inputs().iter().map(|input| input.buffer).chain(subject)
-        });
-        Self {
-            scenario,
-            buffers,
-            unwritten: Unwritten::new(scenario, suspects),
-            writers,
-            checked: checked.collect(),
-            trusted: plan.trusted_inputs(),
-        }
+        let (checked, trusted) = (checked_buffers(scenario), plan.trusted_inputs());
+        let unwritten = Unwritten::new(scenario, earlier);
+        Self { scenario, buffers, unwritten, writers, checked, trusted }
     }
 
     /// Judges the scenario's check with this index. Text is not judged here.
@@ -64,11 +53,13 @@ impl<'a> Judge<'a> {
         let check = &self.scenario.checks[index];
         let reads = check.reads(self.buffers);
         let unwritten = &self.unwritten.among(Observer::Check(index), &reads, store)?;
-        let now = Now { store, poison: &self.unwritten.poison, unwritten };
+        let now = Current { store, poison: &self.unwritten.poison, unwritten };
         let reader = &mut Reader::current(self.buffers, now);
         let failure = match &check.kind {
             CheckKind::Equals { region, expected, tolerance, unordered } => {
-                let rule = self.rule(region.buffer, *tolerance);
+                let element = self.buffers[region.buffer].element;
+                let poison = now.poison.elements(region.buffer);
+                let rule = Rule { element, tolerance: *tolerance, poison };
                 let values = match &expected.value {
                     Expected::Values(values) => values,
                     Expected::File(file) | Expected::Snapshot(file) => {
@@ -76,24 +67,21 @@ impl<'a> Judge<'a> {
                         &Values::Listed { first: region.range.start, bytes }
                     }
                 };
-                let tally = match unordered {
+                let diff = match unordered {
                     true => self.scan_sorted(region, values, rule, reader, store)?,
                     false => self.scan(region, values, Some(now), rule, store)?,
                 };
-                if tally.matches_poison {
+                if diff.matches_poison {
                     self.unwritten.ask_for_another_run();
                 }
                 let label = region.label(self.buffers);
-                mismatch::explain(&tally, rule, region, &label, *unordered)
+                let names_nan = || check.names_nan(self.buffers);
+                mismatch::explain(&diff, rule, &label, *unordered)
                     .or_else(|| self.unwritten.first_in(region, unwritten))
-                    .or_else(|| {
-                        tally.reference.weakness(rule, &label, || check.names_nan(self.buffers))
-                    })
+                    .or_else(|| diff.strength.weakness(rule, &label, names_nan))
                     .map(|finding| finding.at(&expected.span))
             }
-            CheckKind::All { region, condition } => {
-                condition::all(condition, region, self.buffers, reader)?
-            }
+            CheckKind::All { region, condition } => condition::all(condition, region, reader)?,
             CheckKind::That(program) => condition::that(program, check, reader)?,
             CheckKind::Text(_) => None,
         };
@@ -120,7 +108,7 @@ impl<'a> Judge<'a> {
             }
         };
         let element = self.buffers[region.buffer].element;
-        let now = Now { store, poison: &self.unwritten.poison, unwritten: &ByBuffer::new() };
+        let now = Current { store, poison: &self.unwritten.poison, unwritten: &ByBuffer::new() };
         let (mut reader, mut wanted) = (Reader::current(self.buffers, now), Vec::new());
         windows(region.range.clone()).try_for_each(|window| {
             wanted.resize(window.len() * element.size(), 0);
@@ -130,8 +118,8 @@ impl<'a> Judge<'a> {
     }
 
     /// The value of a program that makes one 64-bit element.
-    pub fn word_of(&self, program: &Program, store: &dyn Store) -> Result<u64, Diagnostic> {
-        let now = Now { store, poison: &self.unwritten.poison, unwritten: &ByBuffer::new() };
+    pub fn word_of(&self, program: &Program, store: &dyn Store) -> Result<u64> {
+        let now = Current { store, poison: &self.unwritten.poison, unwritten: &ByBuffer::new() };
         let (mut reader, mut word) = (Reader::current(self.buffers, now), [0; 8]);
         reader.with_views(program, 0..1, |views| program.run(0, &mut word, views))??;
         Ok(u64::from_le_bytes(word))
@@ -178,29 +166,17 @@ impl<'a> Judge<'a> {
     }
 
     /// Describes how the buffer differs from its `init`. `None` if it does not, or has no `init`.
-    fn changes_from_init(
-        &self,
-        id: BufferId,
-        store: &dyn Store,
-    ) -> Result<Option<String>, Diagnostic> {
+    fn changes_from_init(&self, id: BufferId, store: &dyn Store) -> Result<Option<String>> {
         let Buffer { init: Some(init), len, span, element, .. } = &self.buffers[id] else {
             return Ok(None);
         };
         let region = Region { buffer: id, range: 0..*len, span: span.clone() };
         let rule = Rule { element: *element, tolerance: Tolerance::default(), poison: &[] };
-        let tally = self.scan(&region, init, None, rule, store)?;
-        Ok((tally.count > 0).then(|| {
-            let count = counted(tally.count, "element");
-            format!("{count} of it changed{}", mismatch::list(&tally, rule))
+        let diff = self.scan(&region, init, None, rule, store)?;
+        Ok((diff.count > 0).then(|| {
+            let count = counted(diff.count, "element");
+            format!("{count} of it changed{}", mismatch::list(&diff, rule))
         }))
-    }
-
-    fn rule(&self, buffer: BufferId, tolerance: Tolerance) -> Rule<'_> {
-        Rule {
-            element: self.buffers[buffer].element,
-            tolerance,
-            poison: self.unwritten.poison.elements(buffer),
-        }
     }
 
     /// Compares `region` with `expected`, which reads initial values if `now` is `None`.
@@ -208,39 +184,34 @@ impl<'a> Judge<'a> {
         &self,
         region: &Region,
         expected: &Values,
-        now: Option<Now>,
+        now: Option<Current>,
         rule: Rule,
         store: &dyn Store,
-    ) -> Result<Tally, Diagnostic> {
+    ) -> Result<Diff> {
         let is_poison =
-            |index, bits| self.unwritten.poison.marks(region.buffer, rule.element, index, bits);
+            |index, bits| self.unwritten.poison.is_at(region.buffer, rule.element, index, bits);
         let scan = |stripe: Vec<Range<usize>>| {
             let mut reader = match now {
                 Some(now) => Reader::current(self.buffers, now),
                 None => Reader::initial(self.buffers),
             };
-            let (mut tally, mut wanted) = (Tally::default(), Vec::new());
+            let (mut diff, mut wanted) = (Diff::default(), Vec::new());
             for window in stripe {
                 wanted.resize(window.len() * rule.element.size(), 0);
                 reader.generate(expected, rule.element, window.start, &mut wanted)?;
-                tally.add(
-                    rule,
-                    &is_poison,
-                    window.start,
-                    &wanted,
-                    &store.read(region.buffer, window)?,
-                );
+                let found = store.read(region.buffer, window.clone())?;
+                diff.add(rule, &is_poison, window.start, &wanted, &found);
             }
-            Ok(tally)
+            Ok(diff)
         };
         let stripes =
             stripes(region.range.clone(), expected.program(), now.is_none(), self.buffers);
-        let tallies: Vec<Result<_, Diagnostic>> = stripes.into_par_iter().map(scan).collect();
-        let mut whole = Tally::default();
-        tallies
-            .into_iter()
-            .try_for_each(|tally| tally.map(|tally| whole.append(tally)))
-            .map(|()| whole)
+        let tallies: Vec<Result<_>> = stripes.into_par_iter().map(scan).collect();
+        let mut whole = Diff::default();
+        for diff in tallies {
+            whole.append(diff?);
+        }
+        Ok(whole)
     }
 
     fn scan_sorted(
@@ -250,21 +221,28 @@ impl<'a> Judge<'a> {
         rule: Rule,
         reader: &mut Reader,
         store: &dyn Store,
-    ) -> Result<Tally, Diagnostic> {
+    ) -> Result<Diff> {
         let size = rule.element.size();
         let sorted = |bytes: &[u8]| -> Vec<u8> {
-            let mut words: Vec<u64> = bytes.chunks(size).map(word).collect();
+            let mut words = Vec::from_iter(rule.element.each_in(bytes));
             words.par_sort_unstable_by_key(|&bits| rule.sort_key(bits));
             words.into_iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(size)).collect()
         };
         let mut wanted = vec![0; region.range.len() * size];
         reader.generate(expected, rule.element, region.range.start, &mut wanted)?;
         let found = sorted(&store.read(region.buffer, region.range.clone())?);
-        let is_poison = |_, bits| self.unwritten.poison.elements(region.buffer).contains(&bits);
-        let mut tally = Tally::default();
-        tally.add(rule, &is_poison, region.range.start, &sorted(&wanted), &found);
-        Ok(tally)
+        let is_poison = |_, bits| rule.poison.contains(&bits);
+        let mut diff = Diff::default();
+        diff.add(rule, &is_poison, region.range.start, &sorted(&wanted), &found);
+        Ok(diff)
     }
+}
+
+/// The buffers that some check reads, as they are or as they were initialised.
+pub fn checked_buffers(scenario: &Scenario) -> HashSet<BufferId> {
+    let subjects = scenario.checks.iter().filter_map(Check::subject).map(|region| region.buffer);
+    let inputs = scenario.checks.iter().flat_map(Check::inputs).map(|input| input.buffer);
+    subjects.chain(inputs).collect()
 }
 
 /// The expected elements in a data file or a snapshot, given the result of reading the file.
@@ -272,7 +250,7 @@ pub fn recorded(
     file: &DataFile,
     expected: &Expected,
     contents: std::io::Result<Vec<u8>>,
-) -> Result<Vec<u8>, Diagnostic> {
+) -> Result<Vec<u8>> {
     if !matches!(expected, Expected::Snapshot(_)) {
         return file.decode(contents);
     }

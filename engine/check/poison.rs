@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::element::{ElementType, word};
-use crate::scenario::{Buffer, BufferId, Filler, Op, Scenario, mix};
+use crate::scenario::{Buffer, BufferId, Filler, Scenario, Store, mix};
 
 /// The number of float patterns. A few are enough, since each is a NaN that fails any check.
 const FLOAT_PATTERNS: usize = 16;
@@ -50,7 +50,7 @@ impl Poison {
             patterns.extend(by_type.get(&buffer.element).into_iter().flatten());
         }
         for action in &scenario.actions {
-            if let Op::Copy { from, to, .. } = &action.op {
+            if let Some(Store { from: Some(from), to, .. }) = action.op.store() {
                 let members = |id: BufferId| buffers[id].fields().chain([id]);
                 for (from, to) in members(from.buffer).zip(members(to.buffer)) {
                     let copied = patterns[from].clone();
@@ -78,7 +78,7 @@ impl Poison {
     }
 
     /// Whether the element at `index` has a value that poison would give it.
-    pub fn marks(&self, buffer: BufferId, element: ElementType, index: usize, bits: u64) -> bool {
+    pub fn is_at(&self, buffer: BufferId, element: ElementType, index: usize, bits: u64) -> bool {
         let size = element.size();
         let at = |pattern: &[u8; 4]| word(&pattern.repeat(2)[index * size % 4..][..size]);
         self.elements[buffer].contains(&bits)

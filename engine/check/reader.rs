@@ -7,13 +7,12 @@ use std::rc::Rc;
 
 use rayon::prelude::*;
 
+use super::candidates::ByBuffer;
 use super::poison::{self, Poison};
-use super::suspects::ByBuffer;
-use super::tile;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use super::{Result, tile};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::element::ElementType;
-use crate::expr::{Gauge, Input, Marked, Program, View};
+use crate::expr::{ElementSet, Gauge, Input, Program, View};
 use crate::scenario::{Buffer, BufferId, Values};
 
 /// The number of elements in a window.
@@ -29,12 +28,12 @@ pub type Bytes<'a> = Box<dyn Deref<Target = [u8]> + 'a>;
 
 /// Access to the current contents of buffers and files, and to measurements of the run.
 pub trait Store: Sync {
-    fn read(&self, buffer: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic>;
+    fn read(&self, buffer: BufferId, elements: Range<usize>) -> Result<Bytes<'_>>;
 
     fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>>;
 
     /// The bits of the measurement's value.
-    fn read_gauge(&self, gauge: &Gauge) -> Result<u64, Diagnostic>;
+    fn read_gauge(&self, gauge: &Gauge) -> Result<u64>;
 }
 
 pub fn windows(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
@@ -53,7 +52,7 @@ pub fn stripes(
     is_init: bool,
     buffers: &[Buffer],
 ) -> Vec<Vec<Range<usize>>> {
-    if program.is_some_and(|program| holds_one_whole(program, is_init, buffers)) {
+    if program.is_some_and(|program| needs_a_whole_buffer(program, is_init, buffers)) {
         let most = WINDOW.max(range.len().div_ceil(MOST_WINDOWS_OVER_WHOLE_BUFFERS));
         return vec![pieces(range, most).collect()];
     }
@@ -61,35 +60,35 @@ pub fn stripes(
     all.chunks(all.len().div_ceil(STRIPES).max(1)).map(<[_]>::to_vec).collect()
 }
 
-fn holds_one_whole(program: &Program, is_init: bool, buffers: &[Buffer]) -> bool {
+fn needs_a_whole_buffer(program: &Program, is_init: bool, buffers: &[Buffer]) -> bool {
     program.inputs().iter().any(|input| {
         let init = buffers[input.buffer].init.as_ref().and_then(Values::program);
         !input.aligned
             || (is_init || input.initial)
-                && init.is_some_and(|init| holds_one_whole(init, true, buffers))
+                && init.is_some_and(|init| needs_a_whole_buffer(init, true, buffers))
     })
 }
 
 /// The buffers' contents at the moment of a check, and the means to find their unwritten elements.
 #[derive(Clone, Copy)]
-pub(super) struct Now<'a> {
+pub(super) struct Current<'a> {
     pub store: &'a dyn Store,
     pub poison: &'a Poison,
     pub unwritten: &'a ByBuffer,
 }
 
-impl<'a> Now<'a> {
-    pub fn unwritten_in(self, buffer: BufferId) -> Marked<'a> {
-        self.unwritten.get(&buffer).map_or(Marked::default(), |bits| Marked(bits))
+impl<'a> Current<'a> {
+    pub fn unwritten_in(self, buffer: BufferId) -> ElementSet<'a> {
+        self.unwritten.get(&buffer).map_or(ElementSet::default(), |bits| ElementSet(bits))
     }
 }
 
 /// Computes values, and fetches the buffers that they read. Initial values are not stored for the
 /// run: they are computed again when they are needed.
 pub struct Reader<'a> {
-    buffers: &'a [Buffer],
+    pub(super) buffers: &'a [Buffer],
     /// `None` within an `init`, where every buffer has its initial values.
-    now: Option<Now<'a>>,
+    now: Option<Current<'a>>,
     /// The inputs that are held whole, by buffer and by whether the values are the initial ones.
     whole: HashMap<(BufferId, bool), Rc<Bytes<'a>>>,
 }
@@ -99,12 +98,12 @@ impl<'a> Reader<'a> {
         Self { buffers, now: None, whole: HashMap::new() }
     }
 
-    pub(super) fn current(buffers: &'a [Buffer], now: Now<'a>) -> Self {
+    pub(super) fn current(buffers: &'a [Buffer], now: Current<'a>) -> Self {
         Self { now: Some(now), ..Self::initial(buffers) }
     }
 
     /// Fills `out` with the buffer's `init`, or else its filler, from the element `first` on.
-    pub fn start(&mut self, id: BufferId, first: usize, out: &mut [u8]) -> Result<(), Diagnostic> {
+    pub fn start(&mut self, id: BufferId, first: usize, out: &mut [u8]) -> Result<()> {
         let Buffer { element, init, .. } = &self.buffers[id];
         let Some(init) = init else {
             let mut pattern = poison::pattern_of(id, &self.buffers[id]);
@@ -124,7 +123,7 @@ impl<'a> Reader<'a> {
         element: ElementType,
         first: usize,
         out: &mut [u8],
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let size = element.size();
         match values {
             Values::Constant(bits) => tile(out, &bits.to_le_bytes()[..size]),
@@ -150,8 +149,8 @@ impl<'a> Reader<'a> {
         program: &Program,
         window: Range<usize>,
         run: impl FnOnce(&[View]) -> T,
-    ) -> Result<T, Diagnostic> {
-        let held = program.inputs().iter().map(|input| self.hold(input, &window));
+    ) -> Result<T> {
+        let held = program.inputs().iter().map(|input| self.fetch(input, &window));
         let held: Vec<_> = held.collect::<Result<_, _>>()?;
         let views = held.iter().zip(program.inputs()).map(|((first, bytes), input)| {
             let view = View { first: *first, bytes, ..View::default() };
@@ -162,7 +161,7 @@ impl<'a> Reader<'a> {
             })
         });
         let mut readings = Vec::new();
-        if let Some(Now { store, .. }) = self.now {
+        if let Some(Current { store, .. }) = self.now {
             for gauge in program.gauges() {
                 readings.extend(store.read_gauge(gauge)?.to_le_bytes());
             }
@@ -171,11 +170,7 @@ impl<'a> Reader<'a> {
         Ok(run(&views.chain([gauges]).collect::<Vec<_>>()))
     }
 
-    fn hold(
-        &mut self,
-        input: &Input,
-        window: &Range<usize>,
-    ) -> Result<(usize, Rc<Bytes<'a>>), Diagnostic> {
+    fn fetch(&mut self, input: &Input, window: &Range<usize>) -> Result<(usize, Rc<Bytes<'a>>)> {
         let len = self.buffers[input.buffer].len;
         let key = (input.buffer, input.initial || self.now.is_none());
         if let Some(bytes) = self.whole.get(&key) {
@@ -192,7 +187,7 @@ impl<'a> Reader<'a> {
         Ok((range.start, bytes))
     }
 
-    fn initial_values(&mut self, id: BufferId, range: Range<usize>) -> Result<Vec<u8>, Diagnostic> {
+    fn initial_values(&mut self, id: BufferId, range: Range<usize>) -> Result<Vec<u8>> {
         let Buffer { label, element, span, .. } = &self.buffers[id];
         let size = element.size();
         let mut bytes = bytemuck::try_zeroed_vec(range.len() * size).map_err(|()| {

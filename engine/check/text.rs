@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned, counted};
+use super::Result;
+use crate::diagnostic::{Code, Diagnostic, Spanned, counted};
 use crate::scenario::{CountedLines, Pattern, TextCheck, TextSource};
 use crate::spec::{Channel, Word};
 
@@ -50,7 +50,7 @@ fn with_endings(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl Text<'_> {
-    fn equals(&self, expected: &Spanned<String>) -> Result<(), Diagnostic> {
+    fn equals(&self, expected: &Spanned<String>) -> Result<()> {
         let (mut wanted, mut found) =
             (with_endings(expected.value.as_bytes()), with_endings(self.bytes));
         let mut pairs = (1..).map(|number| (number, wanted.next(), found.next()));
@@ -60,15 +60,13 @@ impl Text<'_> {
             return Ok(());
         };
         let [wanted, found] = [wanted, found].map(|line| line.map_or("the end".to_owned(), quote));
-        let message = format!(
-            "{} differs at line {number}\n  expected {wanted}\n  got      {found}",
-            self.subject
-        );
+        let both = format!("\n  expected {wanted}\n  got      {found}");
+        let message = format!("{} differs at line {number}{both}", self.subject);
         let help = "white space counts, and so does the last line break";
         Err(Diagnostic::error(Code::ExpectText, message).at(&expected.span).help(help))
     }
 
-    fn lines(&self, expected: &CountedLines, others: bool) -> Result<(), Diagnostic> {
+    fn lines(&self, expected: &CountedLines, others: bool) -> Result<()> {
         let mut found: IndexMap<&[u8], usize> = IndexMap::new();
         for line in with_endings(self.bytes) {
             *found.entry(line.strip_suffix(b"\n").unwrap_or(line)).or_default() += 1;
@@ -92,12 +90,11 @@ impl Text<'_> {
             message += &format!("\n  expected {wanted}, got {count}: {}", quote(line));
         }
         let help = "white space counts; `others = true` allows lines that are not listed";
-        Err(Diagnostic::error(Code::ExpectText, message)
-            .at(first_span.unwrap_or(&expected.span))
-            .help(help))
+        let span = first_span.unwrap_or(&expected.span);
+        Err(Diagnostic::error(Code::ExpectText, message).at(span).help(help))
     }
 
-    fn in_order(&self, patterns: &[Pattern]) -> Result<(), Diagnostic> {
+    fn in_order(&self, patterns: &[Pattern]) -> Result<()> {
         let mut position = 0;
         for pattern in patterns {
             let regex = pattern.compile()?;
@@ -138,14 +135,13 @@ impl Text<'_> {
         best.filter(|&(likeness, _)| likeness > 0.0 && !wanted.is_empty()).map(|(_, offset)| offset)
     }
 
-    fn absent(&self, pattern: &Pattern) -> Result<(), Diagnostic> {
+    fn absent(&self, pattern: &Pattern) -> Result<()> {
         let Some(found) = pattern.compile()?.find(self.readable) else { return Ok(()) };
         let (pattern_text, place) = (quote(pattern.text.as_bytes()), self.line_at(found.start()));
         let message =
             format!("{pattern_text} must be absent from {}, and is on {place}", self.subject);
-        Err(Diagnostic::error(Code::ExpectText, message)
-            .at(&pattern.span)
-            .help("find what prints it"))
+        let help = "find what prints it";
+        Err(Diagnostic::error(Code::ExpectText, message).at(&pattern.span).help(help))
     }
 
     /// `line 3, "text"`, for the line that holds this offset.

@@ -2,12 +2,11 @@
 
 use std::sync::Mutex;
 
+use super::candidates::{self, ByBuffer, Observer, Suspects};
 use super::poison::{Poison, hides_poison, values_under};
-use super::suspects::{self, ByBuffer, Observer, Suspects};
-use super::{Store, windows};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::expr::Marked;
+use super::{Result, Store, windows};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::expr::ElementSet;
 use crate::os::lock;
 use crate::scenario::{Buffer, Region, Scenario};
 
@@ -42,8 +41,8 @@ impl<'a> Unwritten<'a> {
         observer: Observer,
         regions: &[Region],
         store: &dyn Store,
-    ) -> Result<ByBuffer, Diagnostic> {
-        let (mut known, mut suspected) = (ByBuffer::new(), ByBuffer::new());
+    ) -> Result<ByBuffer> {
+        let (mut known, mut possible) = (ByBuffer::new(), ByBuffer::new());
         for region in regions.iter().filter(|it| hides_poison(self.buffers[it.buffer].element)) {
             let (buffer, poison) =
                 (&self.buffers[region.buffer], self.poison.patterns(region.buffer));
@@ -55,31 +54,27 @@ impl<'a> Unwritten<'a> {
             if values.is_empty() {
                 continue;
             }
-            let found = if buffer.filler.is_last() { &mut known } else { &mut suspected };
-            suspects::mark(found, (region, buffer), &values, earlier.map(|it| Marked(it)), store)?;
-            if !poison.is_empty() && suspected.contains_key(&region.buffer) {
-                suspects::mark_runs(&mut known, (region, buffer), poison, store)?;
+            let found = if buffer.filler.is_last() { &mut known } else { &mut possible };
+            let earlier = earlier.map(|bits| ElementSet(bits));
+            candidates::add_holding(found, (region, buffer), &values, earlier, store)?;
+            if !poison.is_empty() && possible.contains_key(&region.buffer) {
+                candidates::add_poison_runs(&mut known, (region, buffer), poison, store)?;
             }
         }
-        if !suspected.is_empty() {
-            lock(&self.unconfirmed).get_or_insert_default().insert(observer, suspected);
+        if !possible.is_empty() {
+            lock(&self.unconfirmed).get_or_insert_default().insert(observer, possible);
         }
         Ok(known)
     }
 
     /// The error for the first element of `region` that is among the `unwritten`.
     pub(super) fn first_in(&self, region: &Region, unwritten: &ByBuffer) -> Option<Diagnostic> {
-        let marked = Marked(unwritten.get(&region.buffer)?);
-        region.range.clone().find(|&index| marked.has(index)).map(|at| self.error(region, at))
+        let set = ElementSet(unwritten.get(&region.buffer)?);
+        region.range.clone().find(|&index| set.has(index)).map(|at| self.error(region, at))
     }
 
     /// Refuses to let the `save` step with this index save a region that has an unwritten element.
-    pub fn check_saved(
-        &self,
-        action: usize,
-        region: &Region,
-        store: &dyn Store,
-    ) -> Result<(), Diagnostic> {
+    pub fn check_saved(&self, action: usize, region: &Region, store: &dyn Store) -> Result<()> {
         let unwritten = self.among(Observer::Save(action), std::slice::from_ref(region), store)?;
         self.first_in(region, &unwritten).map_or(Ok(()), Err)?;
         let poison = self.poison.elements(region.buffer);

@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use super::npy;
 use super::npy::NpyError;
 use super::types::ElementType;
-use crate::diagnostic::Cause;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span, counted};
+use crate::diagnostic::{Cause, Code, Diagnostic, Span, counted};
 use crate::os::input;
 
 #[derive(Debug, thiserror::Error)]

@@ -96,103 +96,86 @@ struct Row {
     cpp_names: &'static [&'static str],
     kind: ElementKind,
     size: usize,
-    wide: WideType,
     float: Option<FloatFormat>,
+    /// See [`ElementType::extremes`].
     extremes: [u32; 2],
 }
 
 const fn integer(kind: ElementKind, size: usize, extremes: [u32; 2]) -> Row {
-    Row { names: &[], cpp_names: &[], kind, size, wide: WideType::I64, float: None, extremes }
+    Row { names: &[], cpp_names: &[], kind, size, float: None, extremes }
 }
 
-const fn float(format: FloatFormat, wide: WideType, extremes: [u32; 2]) -> Row {
+const fn float(format: FloatFormat, extremes: [u32; 2]) -> Row {
     let size = (1 + format.exponent_bits + format.fraction_bits) / 8;
-    Row { wide, float: Some(format), ..integer(ElementKind::Float, size, extremes) }
+    Row { float: Some(format), ..integer(ElementKind::Float, size, extremes) }
+}
+
+impl Row {
+    const fn names(self, names: &'static [&'static str]) -> Self {
+        Self { names, ..self }
+    }
+
+    const fn cpp_names(self, cpp_names: &'static [&'static str]) -> Self {
+        Self { cpp_names, ..self }
+    }
 }
 
 const fn row(element: ElementType) -> Row {
     use ElementKind::{Signed, Unsigned};
+    use ElementType::*;
     match element {
-        ElementType::I8 => Row {
-            names: &["i8", "char", "signed char", "int8_t"],
-            cpp_names: &["signed char"],
-            ..integer(Signed, 1, [0x8080_8080, 0x7f7f_7f7f])
-        },
-        ElementType::I16 => Row {
-            names: &["i16", "short", "int16_t"],
-            cpp_names: &["short"],
-            ..integer(Signed, 2, [0x8000_8000, 0x7fff_7fff])
-        },
-        ElementType::I32 => Row {
-            names: &["i32", "int", "int32_t"],
-            cpp_names: &["int"],
-            ..integer(Signed, 4, [0x8000_0000, 0x7fff_ffff])
-        },
-        ElementType::I64 => Row {
-            names: &["i64", "long", "long long", "ptrdiff_t", "intptr_t", "int64_t"],
-            cpp_names: &["long", "long long"],
-            ..integer(Signed, 8, [0x8000_0000, 0x7fff_ffff])
-        },
-        ElementType::U8 => Row {
-            names: &["u8", "unsigned char", "uint8_t"],
-            cpp_names: &["unsigned char"],
-            ..integer(Unsigned, 1, [0x8080_8080, u32::MAX])
-        },
-        ElementType::U16 => Row {
-            names: &["u16", "unsigned short", "uint16_t"],
-            cpp_names: &["unsigned short", "char16_t"],
-            ..integer(Unsigned, 2, [0x8000_8000, u32::MAX])
-        },
-        ElementType::U32 => Row {
-            names: &["u32", "unsigned", "unsigned int", "uint32_t"],
-            cpp_names: &["unsigned int", "char32_t"],
-            ..integer(Unsigned, 4, [0x8000_0000, u32::MAX])
-        },
-        ElementType::U64 => Row {
-            names: &[
+        I8 => integer(Signed, 1, [0x8080_8080, 0x7f7f_7f7f])
+            .names(&["i8", "char", "signed char", "int8_t"])
+            .cpp_names(&["signed char"]),
+        I16 => integer(Signed, 2, [0x8000_8000, 0x7fff_7fff])
+            .names(&["i16", "short", "int16_t"])
+            .cpp_names(&["short"]),
+        I32 => integer(Signed, 4, [0x8000_0000, 0x7fff_ffff])
+            .names(&["i32", "int", "int32_t"])
+            .cpp_names(&["int"]),
+        I64 => integer(Signed, 8, [0x8000_0000, 0x7fff_ffff])
+            .names(&["i64", "long", "long long", "ptrdiff_t", "intptr_t", "int64_t"])
+            .cpp_names(&["long", "long long"]),
+        U8 => integer(Unsigned, 1, [0x8080_8080, u32::MAX])
+            .names(&["u8", "unsigned char", "uint8_t"])
+            .cpp_names(&["unsigned char"]),
+        U16 => integer(Unsigned, 2, [0x8000_8000, u32::MAX])
+            .names(&["u16", "unsigned short", "uint16_t"])
+            .cpp_names(&["unsigned short", "char16_t"]),
+        U32 => integer(Unsigned, 4, [0x8000_0000, u32::MAX])
+            .names(&["u32", "unsigned", "unsigned int", "uint32_t"])
+            .cpp_names(&["unsigned int", "char32_t"]),
+        U64 => integer(Unsigned, 8, [0x8000_0000, u32::MAX])
+            .names(&[
                 "u64",
                 "unsigned long",
                 "unsigned long long",
                 "size_t",
                 "uintptr_t",
                 "uint64_t",
-            ],
-            cpp_names: &["unsigned long", "unsigned long long"],
-            wide: WideType::U64,
-            ..integer(Unsigned, 8, [0x8000_0000, u32::MAX])
-        },
-        ElementType::F16 => Row {
-            names: &["f16", "half", "__half", "_Float16"],
-            cpp_names: &["half", "__half", "_Float16"],
-            ..float(BINARY16, WideType::F32, [0xfbff_fbff, 0x7bff_7bff])
-        },
-        ElementType::Bf16 => Row {
-            names: &["bf16", "bfloat16", "__hip_bfloat16", "__nv_bfloat16"],
-            cpp_names: &[
+            ])
+            .cpp_names(&["unsigned long", "unsigned long long"]),
+        F16 => float(BINARY16, [0xfbff_fbff, 0x7bff_7bff])
+            .names(&["f16", "half", "__half", "_Float16"])
+            .cpp_names(&["half", "__half", "_Float16"]),
+        Bf16 => float(BFLOAT16, [0xff7f_ff7f, 0x7f7f_7f7f])
+            .names(&["bf16", "bfloat16", "__hip_bfloat16", "__nv_bfloat16"])
+            .cpp_names(&[
                 "__hip_bfloat16",
                 "hip_bfloat16",
                 "__nv_bfloat16",
                 "__bf16",
                 "std::bfloat16_t",
-            ],
-            ..float(BFLOAT16, WideType::F32, [0xff7f_ff7f, 0x7f7f_7f7f])
-        },
-        ElementType::F32 => Row {
-            names: &["f32", "float"],
-            cpp_names: &["float"],
-            ..float(BINARY32, WideType::F32, [0xff7f_ffff, 0x7f7f_ffff])
-        },
-        ElementType::F64 => Row {
-            names: &["f64", "double"],
-            cpp_names: &["double"],
-            ..float(BINARY64, WideType::F64, [0xffef_ffff, 0x7fef_ffff])
-        },
-        ElementType::Bool => Row {
-            names: &["bool"],
-            cpp_names: &["bool"],
-            wide: WideType::Bool,
-            ..integer(ElementKind::Bool, 1, [0, 0x0101_0101])
-        },
+            ]),
+        F32 => float(BINARY32, [0xff7f_ffff, 0x7f7f_ffff])
+            .names(&["f32", "float"])
+            .cpp_names(&["float"]),
+        F64 => float(BINARY64, [0xffef_ffff, 0x7fef_ffff])
+            .names(&["f64", "double"])
+            .cpp_names(&["double"]),
+        Bool => {
+            integer(ElementKind::Bool, 1, [0, 0x0101_0101]).names(&["bool"]).cpp_names(&["bool"])
+        }
     }
 }
 
@@ -269,7 +252,13 @@ impl ElementType {
     }
 
     pub fn wide(self) -> WideType {
-        self.row().wide
+        match self.kind() {
+            ElementKind::Bool => WideType::Bool,
+            ElementKind::Unsigned if self.size() == 8 => WideType::U64,
+            ElementKind::Signed | ElementKind::Unsigned => WideType::I64,
+            ElementKind::Float if self.size() == 8 => WideType::F64,
+            ElementKind::Float => WideType::F32,
+        }
     }
 
     pub fn is_float(self) -> bool {
@@ -322,11 +311,8 @@ impl ElementType {
     /// The integer with these bits.
     pub fn to_integer(self, bits: u64) -> i128 {
         let unused = 64 - 8 * self.size();
-        if self.is_signed() {
-            ((bits << unused).cast_signed() >> unused).into()
-        } else {
-            bits.into()
-        }
+        let extended = (bits << unused).cast_signed() >> unused;
+        if self.is_signed() { extended.into() } else { bits.into() }
     }
 
     /// The value of the element with these bits.

@@ -5,9 +5,8 @@ use std::fmt::Write;
 
 use super::case::Writer;
 use super::literal::{self, string, tag, wide};
-use super::refusal;
-use crate::check::poison_pattern;
-use crate::diagnostic::Diagnostic;
+use super::{Result, refusal};
+use crate::check::{checked_buffers, poison_pattern};
 use crate::element::ElementType;
 use crate::expr::Value;
 use crate::scenario::{Bounds, Buffer, BufferId, Layout, Random, Region, Values, owner};
@@ -80,7 +79,7 @@ impl Writer<'_> {
         values: &Values,
         element: ElementType,
         is_init: bool,
-    ) -> Result<String, Diagnostic> {
+    ) -> Result<String> {
         let result = match values {
             Values::Listed { first, bytes } => return Ok(listed(element, *first, bytes)),
             Values::Constant(bits) => {
@@ -105,38 +104,20 @@ impl Writer<'_> {
             };
             let (kind, label) = (tag(buffer.element), string(&buffer.label));
             let Buffer { len, device, .. } = buffer;
-            _ = writeln!(
-                text,
-                "Buffer<{kind}> {name}({label}, {len}, {memory}, /*device*/ {device});"
-            );
+            let operands = format!("{label}, {len}, {memory}, /*device*/ {device}");
+            _ = writeln!(text, "Buffer<{kind}> {name}({operands});");
         }
-        let (checked, written) = (self.checked_buffers(), self.written_buffers());
+        let checked = checked_buffers(&self.plan.scenario);
+        let written: HashSet<_> = self.plan.writes().map(|(buffer, _)| buffer).collect();
         for id in 0..buffers.len() {
             let is_input = checked.contains(&id) && !written.contains(&owner(buffers, id));
-            let described = self.describe_buffer(id, checked.contains(&id), is_input);
-            text.extend(self.errors.keep(described));
+            let statements = self.set_up(id, checked.contains(&id), is_input);
+            text.extend(self.errors.keep(statements));
         }
         text
     }
 
-    fn checked_buffers(&self) -> HashSet<BufferId> {
-        let read = self.plan.scenario.checks.iter().flat_map(|check| {
-            let subject = check.subject().map(|region| region.buffer);
-            check.inputs().iter().map(|input| input.buffer).chain(subject)
-        });
-        read.collect()
-    }
-
-    fn written_buffers(&self) -> HashSet<BufferId> {
-        self.plan.writes().map(|(buffer, _)| buffer).collect()
-    }
-
-    fn describe_buffer(
-        &mut self,
-        id: BufferId,
-        is_checked: bool,
-        is_input: bool,
-    ) -> Result<String, Diagnostic> {
+    fn set_up(&mut self, id: BufferId, is_checked: bool, is_input: bool) -> Result<String> {
         let (buffer, name) = (&self.plan.scenario.buffers[id], self.buffers[id].clone());
         let mut settings = Vec::new();
         match buffer.layout {
@@ -191,9 +172,8 @@ impl Writer<'_> {
             }
             None => format!("{}.allocate();\n", self.buffers[id]),
         });
-        placed
-            .chain(first().map(|(id, _)| format!("{}.initialise();\n", self.buffers[id])))
-            .collect()
+        let filled = first().map(|(id, _)| format!("{}.initialise();\n", self.buffers[id]));
+        placed.chain(filled).collect()
     }
 
     pub fn inspect_buffers(&self) -> String {

@@ -13,17 +13,23 @@ use super::toolkit::Toolkit;
 use super::{Exported, Subject, refusal};
 use crate::check::Poison;
 use crate::device::Limit;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Findings, Span, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::module::{Image, line_directive};
 use crate::os::shell;
 use crate::plan::Plan;
-use crate::scenario::{Buffer, BufferId, Op};
+use crate::scenario::{Buffer, BufferId, Machine, Op};
 use crate::spec::{Case, Channel, Environment};
 use crate::target::Vendor;
 
 /// The same size as hipscen sets, since CUDA silently drops lines when the buffer is full.
 const PRINTF_BUFFER_BYTES: usize = 256 << 20;
+
+/// The end of the comment at the top of a program.
+const HOW_TO_READ: [&str; 3] = [
+    "",
+    "It exits with 0 if the case passes, 1 if it fails, and 2 if it cannot tell here.",
+    "Start at the end, with the kernels and `run_case`. What comes first only serves them.",
+];
 
 /// The state that is shared by the code that writes each part of the program.
 pub struct Writer<'a> {
@@ -109,7 +115,7 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
     let code = writer.run_function(subject) + &writer.main_function(&environment);
     std::mem::take(&mut writer.errors).into_result()?;
     let warnings = writer.warnings(subject, own_vendor == Some(vendor));
-    let text = writer.add_sections(writer.header(subject, &environment, &warnings), &code);
+    let text = writer.add_sections(writer.header(machine, &environment, &warnings), &code);
     let last_failure = writer.last_failure.map(|at| scenario.actions[at].span.clone());
     Ok((Exported { text, last_failure }, warnings))
 }
@@ -170,11 +176,9 @@ impl Writer<'_> {
         for device in 0..self.devices {
             if self.case.mentions("warp_size") {
                 let ordinal = scenario.ordinals.get(device).copied().unwrap_or(0);
-                let facts =
-                    subject.machine.devices.get(ordinal).or(subject.machine.devices.first());
-                text.extend(
-                    facts.map(|it| format!("need_warp_size({device}, {});\n", it.warp_size)),
-                );
+                let devices = &subject.machine.devices;
+                let size = devices.get(ordinal).or(devices.first()).map(|it| it.warp_size);
+                text.extend(size.map(|size| format!("need_warp_size({device}, {size});\n")));
             }
             for (limit, bytes) in &limits {
                 let name = match limit {
@@ -197,11 +201,8 @@ impl Writer<'_> {
             let pairs = environment.iter().map(|(name, value)| {
                 format!("{{{}, {}}}", string(name), value.as_ref().map_or("nullptr".into(), string))
             });
-            _ = writeln!(
-                body,
-                "need_environment(arguments, {{{}}});",
-                Vec::from_iter(pairs).join(", ")
-            );
+            let pairs = Vec::from_iter(pairs).join(", ");
+            _ = writeln!(body, "need_environment(arguments, {{{pairs}}});");
         }
         // The user's compiler may take other `#if` branches, so any kernel may read any buffer.
         let has_fillers = scenario.buffers.iter().any(Buffer::starts_unwritten);
@@ -217,9 +218,9 @@ impl Writer<'_> {
                 channels.contains(&Channel::Both)
             ),
         };
-        let late = scenario.actions.iter().enumerate().filter_map(|(at, action)| match action.op {
-            Op::Check(check) if self.follows_the_last_failure(at) => Some(check),
-            _ => None,
+        let late = scenario.actions.iter().enumerate().filter_map(|(at, action)| {
+            let Op::Check(check) = action.op else { return None };
+            self.follows_the_last_failure(at).then_some(check)
         });
         for check in Vec::from_iter(late.chain(self.checks_at_the_end(true))) {
             let call = self.check(check);
@@ -250,25 +251,19 @@ impl Writer<'_> {
         });
         let maths = self.inexact.as_ref().map(|span| {
             let message = "values come from the host's maths library, whose last bit may differ";
-            Diagnostic::warning(Code::PlanExportMaths, message)
-                .at(span)
-                .help("if the verdict hangs on one ulp, give the values as a file")
+            let help = "if the verdict hangs on one ulp, give the values as a file";
+            Diagnostic::warning(Code::PlanExportMaths, message).at(span).help(help)
         });
         facts.into_iter().chain(maths).collect()
     }
 
-    fn header(
-        &self,
-        subject: &Subject,
-        environment: &Environment,
-        warnings: &[Diagnostic],
-    ) -> String {
+    fn header(&self, machine: &Machine, env: &Environment, warnings: &[Diagnostic]) -> String {
         let Toolkit { compiler, host_options, file, .. } = self.toolkit;
         let options = &self.modules.options;
         let has_standard = options.iter().any(|it| it.trim_start_matches('-').starts_with("std"));
         let standard = (!has_standard).then_some("-std=c++17");
         let words = standard.into_iter().chain(options.iter().map(String::as_str));
-        let device = subject.machine.devices.first().map_or("", |device| device.target.name());
+        let device = machine.devices.first().map_or("", |device| device.target.name());
         let mut lines = vec![format!("Case:  {}", self.case.id)];
         lines.extend(self.case.description.iter().map(|text| format!("       {text}")));
         lines.extend([
@@ -276,18 +271,12 @@ impl Writer<'_> {
             format!("Build: {compiler} {} {host_options} {file} -o case", shell::words(words)),
             "Run:   ./case".to_owned(),
         ]);
-        lines.extend(environment.iter().map(|(name, value)| match value {
+        lines.extend(env.iter().map(|(name, value)| match value {
             Some(value) => format!("Sets:  {name}={}", shell::word(value)),
             None => format!("Unsets: {name}"),
         }));
         lines.extend(warnings.iter().map(|warning| format!("Note:  {}", warning.message)));
-        lines.extend([
-            String::new(),
-            "It exits with 0 if the case passes, 1 if it fails, and 2 if it cannot tell here."
-                .into(),
-            "Start at the end, with the kernels and `run_case`. What comes first only serves them."
-                .into(),
-        ]);
+        lines.extend(HOW_TO_READ.map(str::to_owned));
         lines.iter().map(|line| comment(line) + "\n").collect()
     }
 
@@ -300,12 +289,8 @@ impl Writer<'_> {
         _ = write!(text, "\n{}namespace exported {{\n\n", heading("Support"));
         _ = write!(text, "{}}} // namespace exported\n#undef CHECK\n\n", support.text);
         if !modules.prelude.is_empty() {
-            _ = writeln!(
-                text,
-                "{}{}",
-                heading("What the kernels use, and this compiler may lack"),
-                modules.prelude
-            );
+            let title = heading("What the kernels use, and this compiler may lack");
+            _ = writeln!(text, "{title}{}", modules.prelude);
         }
         let sources = modules.text(code);
         if !sources.is_empty() {

@@ -6,9 +6,9 @@ use super::buffers::{formula, listed};
 use super::case::Writer;
 use super::literal::{number, string, string_view};
 use super::pattern::pattern;
-use super::refusal;
+use super::{Result, refusal};
 use crate::check::recorded;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Span;
 use crate::expr::Value;
 use crate::os::input;
 use crate::scenario::{CheckKind, Expected, Region, TextCheck, TextSource, Tolerance};
@@ -17,11 +17,9 @@ use crate::spec::Channel;
 /// A spec that has one of these words depends on the machine that it is planned for.
 const FACTS: [&str; 2] = ["device.", "runtime."];
 
-fn tolerance(
-    &Tolerance { abs, rel, ulp, rel_rms }: &Tolerance,
-    unordered: bool,
-    names_nan: bool,
-) -> String {
+/// The optional last argument of `check_equals`, with its leading comma.
+fn tolerance(most: &Tolerance, unordered: bool, names_nan: bool) -> String {
+    let Tolerance { abs, rel, ulp, rel_rms } = *most;
     let real = |name, most: Option<f64>| {
         most.map(|most| format!(".{name}({})", number(&Value::F64(most))))
     };
@@ -43,7 +41,7 @@ impl Writer<'_> {
     }
 
     /// The calls that judge the scenario's check with this index.
-    pub fn check(&mut self, index: usize) -> Result<String, Diagnostic> {
+    pub fn check(&mut self, index: usize) -> Result<String> {
         let check = &self.plan.scenario.checks[index];
         let buffers = &self.plan.scenario.buffers;
         let place = |span: &Span| string(self.place(span) + &check.place());
@@ -59,17 +57,12 @@ impl Writer<'_> {
                     Expected::Values(values) => self.values(values, element, false)?,
                     Expected::File(file) | Expected::Snapshot(file) => {
                         let contents = input::read_plain(&file.path, input::MAX_DATA_BYTES);
-                        listed(
-                            element,
-                            region.range.start,
-                            &recorded(file, &expected.value, contents)?,
-                        )
+                        let bytes = recorded(file, &expected.value, contents)?;
+                        listed(element, region.range.start, &bytes)
                     }
                 };
-                format!(
-                    "{start}, {values}{});\n",
-                    tolerance(most, *unordered, check.names_nan(buffers))
-                )
+                let tolerance = tolerance(most, *unordered, check.names_nan(buffers));
+                format!("{start}, {values}{tolerance});\n")
             }
             CheckKind::All { region, condition } => {
                 let start = format!("check_all({}, {}", place(&condition.span), elements(region));
@@ -81,10 +74,8 @@ impl Writer<'_> {
                     let what = "a check of a device's properties or of `env`, whose answer would be built in";
                     return Err(refusal(what, &check.span));
                 }
-                format!(
-                    "check_that({place_of_check}, [&] {{\n  return {};\n}});\n",
-                    self.expression(program, false)?
-                )
+                let condition = self.expression(program, false)?;
+                format!("check_that({place_of_check}, [&] {{\n  return {condition};\n}});\n")
             }
             CheckKind::Text(text) => self.text_check(text)?,
         };
@@ -96,7 +87,7 @@ impl Writer<'_> {
         Ok(format!("{guard}{call}{}", String::from_iter(trusted)))
     }
 
-    fn text_check(&self, check: &TextCheck) -> Result<String, Diagnostic> {
+    fn text_check(&self, check: &TextCheck) -> Result<String> {
         let refused = |what| Err(refusal(what, &check.source.span));
         let channel = match check.source.value {
             TextSource::Output(Channel::Stdout) => "STDOUT",

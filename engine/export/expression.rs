@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use super::case::Writer;
 use super::literal::{self, tag, wide};
-use super::refusal;
-use crate::diagnostic::Diagnostic;
+use super::{Result, refusal};
 use crate::element::{ElementKind, ElementType};
 use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Reduce, Unary, Watch};
 use crate::expr::{Gauge, Program, Quantity, Value};
@@ -24,16 +23,20 @@ enum Level {
     Atom,
 }
 
+/// The name of a C++ type.
+type CppType = &'static str;
+
+/// A C++ expression.
 #[derive(Clone)]
 struct Snippet {
     text: String,
     level: Level,
     /// The snippet's type in C++. An integer literal counts as an `int`.
-    kind: &'static str,
+    kind: CppType,
 }
 
 impl Snippet {
-    fn atom(text: String, kind: &'static str) -> Self {
+    fn atom(text: String, kind: CppType) -> Self {
         Self { text, level: Level::Atom, kind }
     }
 
@@ -49,7 +52,7 @@ impl Snippet {
         Self { level: if text.starts_with('-') { Level::Prefix } else { Level::Atom }, text, kind }
     }
 
-    fn to(self, kind: &'static str) -> Self {
+    fn to(self, kind: CppType) -> Self {
         if self.kind == kind { self } else { Self::atom(format!("{kind}({})", self.text), kind) }
     }
 
@@ -59,7 +62,7 @@ impl Snippet {
     }
 }
 
-fn call(function: &str, operands: &[Snippet], kind: &'static str) -> Snippet {
+fn call(function: &str, operands: &[Snippet], kind: CppType) -> Snippet {
     let operands = Vec::from_iter(operands.iter().map(|operand| operand.text.as_str()));
     Snippet::atom(format!("{function}({})", operands.join(", ")), kind)
 }
@@ -73,7 +76,7 @@ fn exact(element: ElementType, value: Snippet) -> Snippet {
 }
 
 /// `left sign right` in the type `kind`. If one operand has that type, C++ converts the other.
-fn infix(left: Snippet, sign: &str, right: Snippet, level: Level, kind: &'static str) -> Snippet {
+fn infix(left: Snippet, sign: &str, right: Snippet, level: Level, kind: CppType) -> Snippet {
     let left = if right.kind == kind { left } else { left.to(kind) };
     let (on_left, on_right) = match level {
         Level::Sum => (Level::Sum, Level::Product),
@@ -94,14 +97,14 @@ struct Translator<'a, 'b> {
 
 impl Writer<'_> {
     /// The program as a C++ expression, in which `i` is the element's index.
-    pub fn expression(&mut self, program: &Program, is_init: bool) -> Result<String, Diagnostic> {
+    pub fn expression(&mut self, program: &Program, is_init: bool) -> Result<String> {
         let mut translator = Translator { writer: self, program, is_init, slots: HashMap::new() };
         Ok(translator.code(program.root())?.text)
     }
 }
 
 impl Translator<'_, '_> {
-    fn code(&mut self, node: &Node) -> Result<Snippet, Diagnostic> {
+    fn code(&mut self, node: &Node) -> Result<Snippet> {
         if let Some(value) = &node.folded {
             return Ok(Snippet::literal(value));
         }
@@ -113,10 +116,10 @@ impl Translator<'_, '_> {
             Op::Known(value, _) => Snippet::literal(value),
             Op::Position => Snippet::atom("i".to_owned(), kind),
             Op::Slot(slot) => self.slots[slot].clone(),
-            Op::Fail(error) => Snippet::atom(
-                format!("no_value<{kind}>({})", literal::string(&error.message)),
-                kind,
-            ),
+            Op::Fail(error) => {
+                let why = literal::string(&error.message);
+                Snippet::atom(format!("no_value<{kind}>({why})"), kind)
+            }
             Op::Load(load) => {
                 let name = &self.writer.buffers[load.buffer.id];
                 let is_initial = self.is_init || self.program.inputs()[load.input].initial;
@@ -173,12 +176,11 @@ impl Translator<'_, '_> {
         })
     }
 
-    fn unary(&mut self, node: &Node, op: Unary, operand: &'static str, a: Snippet) -> Snippet {
+    fn unary(&mut self, node: &Node, op: Unary, operand: CppType, a: Snippet) -> Snippet {
         let kind = wide(node.element);
-        let prefix = |sign: &str, a: Snippet| Snippet {
-            text: format!("{sign}{}", a.at(Level::Atom)),
-            level: Level::Prefix,
-            kind,
+        let prefix = |sign: &str, a: Snippet| {
+            let text = format!("{sign}{}", a.at(Level::Atom));
+            Snippet { text, level: Level::Prefix, kind }
         };
         let function = match op {
             Unary::Not => return prefix("!", a),
@@ -211,13 +213,7 @@ impl Translator<'_, '_> {
         function
     }
 
-    fn binary(
-        &mut self,
-        node: &Node,
-        op: Binary,
-        [a, b]: [Snippet; 2],
-        kind: &'static str,
-    ) -> Snippet {
+    fn binary(&mut self, node: &Node, op: Binary, [a, b]: [Snippet; 2], kind: CppType) -> Snippet {
         let right = node.args[1].folded.as_ref();
         // C++'s own `/` and `%` are used only with a constant divisor that cannot fail.
         let can_divide = match right {
@@ -254,12 +250,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn reduce(
-        &mut self,
-        node: &Node,
-        reduce: &Reduce,
-        bounds: &[Snippet],
-    ) -> Result<Snippet, Diagnostic> {
+    fn reduce(&mut self, node: &Node, reduce: &Reduce, bounds: &[Snippet]) -> Result<Snippet> {
         for (slot, hoisted) in &reduce.hoisted {
             let code = self.code(hoisted)?;
             self.slots.insert(*slot, code);
@@ -292,7 +283,7 @@ impl Translator<'_, '_> {
         })
     }
 
-    fn gauge(&self, gauge: &Gauge) -> Result<Snippet, Diagnostic> {
+    fn gauge(&self, gauge: &Gauge) -> Result<Snippet> {
         let Quantity::Seconds(id) = &gauge.quantity else {
             return Err(refusal("a count of coverage", &gauge.span));
         };
@@ -307,9 +298,9 @@ impl Translator<'_, '_> {
                 format!("seconds_across({{{}}})", literal::list(timers, "        "))
             }
             Timing::Repeats(repeats) => {
-                let medians = repeats.iter().map(|turns| {
-                    let turns = turns.iter().map(|turn| self.seconds(turn));
-                    format!("median({{{}}})", literal::list(turns, "        "))
+                let medians = repeats.iter().map(|iterations| {
+                    let iterations = iterations.iter().map(|iteration| self.seconds(iteration));
+                    format!("median({{{}}})", literal::list(iterations, "        "))
                 });
                 Vec::from_iter(medians).join(" + ")
             }

@@ -22,13 +22,14 @@ pub use case::export;
 use serde::{Deserialize, Serialize};
 
 use crate::device::Limit;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::module::{Image, Request};
 use crate::plan::Plan;
 use crate::scenario::{Machine, Unit};
 use crate::spec::{Case, Spec};
 use crate::target::Vendor;
+
+type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Language {

@@ -10,22 +10,21 @@ use regex::Regex;
 use super::literal::comment;
 use super::names::Names;
 use super::toolkit::Toolkit;
-use super::{Subject, refusal};
-use crate::diagnostic::{Diagnostic, Findings};
+use super::{Result, Subject, refusal};
+use crate::diagnostic::Findings;
 use crate::module::{Request, signature};
 use crate::scenario::{Making, Unit};
 use crate::source::{Standalone, identifiers, macro_names};
 use crate::target::BackendKind;
 
-/// A macro with one of these prefixes may be meant for system headers, so it is defined before
-/// them.
+/// A macro with one of these prefixes may be meant for system headers, so it comes before them.
 const FOR_HEADERS: [&str; 4] = ["_", "HIP_", "CUDA_", "NDEBUG"];
 
 static C_LINKAGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"extern\s*"C"(\s*(?:\{|__global__))"#).expect("the pattern is valid")
 });
 /// The endings of the options that the support code cannot be compiled with.
-const TOO_NARROW: [&str; 5] = ["++98", "++03", "++11", "++14", "-fno-exceptions"];
+const UNSUPPORTED_OPTIONS: [&str; 5] = ["++98", "++03", "++11", "++14", "-fno-exceptions"];
 
 #[derive(Default)]
 pub struct Modules {
@@ -100,7 +99,7 @@ impl Modules {
         (unit, request): (&Unit, &Request),
         text: &str,
         namespace: Option<&str>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<()> {
         let mut source = format!("{}\n", comment(&format!("The module `{}`", unit.name)));
         for (name, value) in &request.defines {
             // As with `-D`, a line break ends the macro. A blank line follows a trailing backslash.
@@ -110,10 +109,8 @@ impl Modules {
             match (FOR_HEADERS.iter().any(|start| name.starts_with(start)), namespace) {
                 (true, None) => self.first_defines += &line,
                 (true, Some(_)) => {
-                    return Err(refusal(
-                        format!("`{name}` for just one of several modules"),
-                        &unit.span,
-                    ));
+                    let what = format!("`{name}` for just one of several modules");
+                    return Err(refusal(what, &unit.span));
                 }
                 (false, _) => source += &line,
             }
@@ -124,11 +121,8 @@ impl Modules {
             namespace.map_or(text.into(), |_| C_LINKAGE.replace_all(text, r#"extern "C++"$1"#));
         _ = writeln!(source, "{text}");
         for (name, pointer) in unit.request.kernels.iter().zip(&self.kernels[index]) {
-            _ = writeln!(
-                source,
-                "auto {pointer} = ::exported::as_kernel({});",
-                signature::address(name)
-            );
+            let address = signature::address(name);
+            _ = writeln!(source, "auto {pointer} = ::exported::as_kernel({address});");
         }
         for (name, function) in unit.request.variables.iter().zip(&self.variables[index]) {
             _ = writeln!(source, "const void *{function}() {{ return (const void *)&{name}; }}");
@@ -157,7 +151,7 @@ impl Modules {
 }
 
 /// The unit's compile request, as the toolkit's compiler should get it.
-fn request_for(subject: &Subject, unit: &Unit, toolkit: &Toolkit) -> Result<Request, Diagnostic> {
+fn request_for(subject: &Subject, unit: &Unit, toolkit: &Toolkit) -> Result<Request> {
     match &unit.making {
         Making::Binary(_) => return Err(refusal("a module that is a `binary`", &unit.span)),
         Making::Compiled { targets, bundle, .. } if !targets.is_empty() || bundle.is_some() => {
@@ -176,17 +170,18 @@ fn request_for(subject: &Subject, unit: &Unit, toolkit: &Toolkit) -> Result<Requ
     let backend = BackendKind::of(toolkit.vendor);
     if subject.machine.runtime.backend != backend {
         let module = subject.spec.modules.get(&unit.name).map(|module| &module.value);
-        let options = |key: &str| module.and_then(|module| module.build.options.get(key));
-        if let Some(own) = options(backend.name()) {
+        let options = |backend| module.and_then(|module| module.build.options_of(backend));
+        if let Some(own) = options(Some(backend)) {
             let what = format!("`options.{backend}`, when it is planned for another backend");
             let help = format!("give `--backend {backend}`, or move these to `all`");
             return Err(refusal(what, &own.span).help(help));
         }
         // Keep only the options for all backends, which come first.
-        request.options.truncate(options("all").map_or(0, |all| all.value.len()));
+        request.options.truncate(options(None).map_or(0, |all| all.value.len()));
     }
-    let is_narrow = |option: &&String| TOO_NARROW.iter().any(|end| option.ends_with(end));
-    if let Some(option) = request.options.iter().find(is_narrow) {
+    let is_unsupported =
+        |option: &&String| UNSUPPORTED_OPTIONS.iter().any(|end| option.ends_with(end));
+    if let Some(option) = request.options.iter().find(is_unsupported) {
         return Err(refusal(format!("the option `{option}`"), &unit.span));
     }
     // Each `-D` becomes a `#define`, since on the command line it would reach the support code too.

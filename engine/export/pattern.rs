@@ -1,22 +1,19 @@
 //! Translates a text pattern to C++, and refuses one that `std::regex` would read differently.
 
 use super::literal::{string, string_view};
-use super::refusal;
-use crate::diagnostic::Diagnostic;
+use super::{Result, refusal};
 use crate::scenario::Pattern;
 
-pub fn pattern(pattern: &Pattern) -> Result<String, Diagnostic> {
+pub fn pattern(pattern: &Pattern) -> Result<String> {
     let regex = pattern.compile()?;
     if !pattern.text.contains("{{") {
         return Ok(format!("literal({})", string_view(&pattern.text)));
     }
+    let unlike = "this pattern, which `std::regex` would read in another way";
     match has_anchors(regex.as_str()) {
         Some(false) => Ok(format!("matching({})", string(regex.as_str()))),
         Some(true) => Ok(format!("matching({}, std::regex::multiline)", string(regex.as_str()))),
-        None => Err(refusal(
-            "this pattern, which `std::regex` would read in another way",
-            &pattern.span,
-        )),
+        None => Err(refusal(unlike, &pattern.span)),
     }
 }
 

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, VecDeque};
 use petgraph::graph::NodeIndex;
 
 use crate::plan::{Plan, Wait};
-use crate::scenario::Op;
 
 /// The most steps in the body of a loop.
-const LONGEST_TURN: usize = 64;
-const FEWEST_TURNS: usize = 3;
+const LONGEST_BODY: usize = 64;
+const FEWEST_REPEATS: usize = 3;
 
 pub fn awaited(wait: Wait) -> NodeIndex {
     let (Wait::Host(earlier) | Wait::Stream(earlier)) = wait;
@@ -21,14 +20,13 @@ pub fn awaited(wait: Wait) -> NodeIndex {
 /// queue. Each device's own steps keep their order.
 pub fn order(plan: &Plan) -> Vec<NodeIndex> {
     let mut queues: BTreeMap<usize, VecDeque<(usize, NodeIndex)>> = BTreeMap::new();
-    for (turn, &node) in plan.order.iter().enumerate() {
-        queues.entry(plan.action(node).device).or_default().push_back((turn, node));
+    for (position, &node) in plan.order.iter().enumerate() {
+        queues.entry(plan.action(node).device).or_default().push_back((position, node));
     }
     let may_block = |node: NodeIndex| {
-        let op = &plan.action(node).op;
         plan.graph[node].synchronous
             || plan.graph[node].waits.iter().any(|wait| matches!(wait, Wait::Host(_)))
-            || matches!(op, Op::Copy { blocking: true, .. } | Op::Fill { blocking: true, .. })
+            || plan.action(node).op.is_blocking()
     };
     let (mut order, mut is_submitted) = (Vec::new(), vec![false; plan.order.len()]);
     loop {
@@ -39,7 +37,8 @@ pub fn order(plan: &Plan) -> Vec<NodeIndex> {
             waits.chain(edges).all(|earlier| is_submitted[earlier.index()])
         });
         // The earliest remaining step is always ready, so this ends only when all are submitted.
-        let Some((_, node)) = ready.min_by_key(|&(turn, node)| (may_block(node), turn)) else {
+        let Some((_, node)) = ready.min_by_key(|&(position, node)| (may_block(node), position))
+        else {
             return order;
         };
         queues.entry(plan.action(node).device).or_default().pop_front();
@@ -52,15 +51,15 @@ pub fn order(plan: &Plan) -> Vec<NodeIndex> {
 pub fn loops(mut steps: &[String]) -> Vec<(&[String], usize)> {
     let mut runs = Vec::new();
     while !steps.is_empty() {
-        let repeats = (1..=LONGEST_TURN.min(steps.len())).map(|len| {
-            let turn = &steps[..len];
-            (turn, steps.chunks(len).take_while(|next| *next == turn).count())
+        let repeats = (1..=LONGEST_BODY.min(steps.len())).map(|len| {
+            let body = &steps[..len];
+            (body, steps.chunks(len).take_while(|next| *next == body).count())
         });
-        let repeats = repeats.filter(|(_, turns)| *turns >= FEWEST_TURNS).rev();
-        let (turn, turns) =
-            repeats.max_by_key(|(turn, turns)| turn.len() * turns).unwrap_or((&steps[..1], 1));
-        runs.push((turn, turns));
-        steps = &steps[turn.len() * turns..];
+        let repeats = repeats.filter(|(_, count)| *count >= FEWEST_REPEATS).rev();
+        let (body, count) =
+            repeats.max_by_key(|(body, count)| body.len() * count).unwrap_or((&steps[..1], 1));
+        runs.push((body, count));
+        steps = &steps[body.len() * count..];
     }
     runs
 }
@@ -73,7 +72,7 @@ mod tests {
     fn what_repeats_becomes_a_loop() {
         let steps = Vec::from_iter("xababababababaccy".chars().map(String::from));
         let runs =
-            loops(&steps).into_iter().map(|(turn, turns)| format!("{}{turns}", turn.concat()));
+            loops(&steps).into_iter().map(|(body, count)| format!("{}{count}", body.concat()));
         assert_eq!(Vec::from_iter(runs), ["x1", "ab6", "a1", "c1", "c1", "y1"]);
     }
 }

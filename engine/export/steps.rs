@@ -7,9 +7,8 @@ use petgraph::graph::NodeIndex;
 
 use super::case::{Writer, indented};
 use super::literal::{self, comment, string};
-use super::refusal;
 use super::schedule::{self, awaited};
-use crate::diagnostic::Diagnostic;
+use super::{Result, refusal};
 use crate::module::ParameterKind;
 use crate::plan::{Argument, StreamName, Wait};
 use crate::scenario::{Action, Launch, Op, Region, Rows};
@@ -61,10 +60,8 @@ impl Writer<'_> {
         let timed = self.plan.gauges.timings.values().flat_map(|timing| timing.actions());
         let mut text = String::new();
         for (number, action) in BTreeSet::from_iter(timed).into_iter().enumerate() {
-            let (name, device) = (
-                self.names.take(&format!("timer{number}")),
-                self.plan.scenario.actions[action].device,
-            );
+            let name = self.names.take(&format!("timer{number}"));
+            let device = self.plan.scenario.actions[action].device;
             _ = writeln!(text, "const Timer {name}(/*device*/ {device});");
             self.timers.insert(action, name);
         }
@@ -85,19 +82,19 @@ impl Writer<'_> {
             steps.push(self.errors.keep(step).unwrap_or_default());
         }
         let (mut text, mut done, mut written) = (String::new(), 0, 0);
-        for (turn, turns) in schedule::loops(&steps) {
-            written += turn.len();
+        for (group, count) in schedule::loops(&steps) {
+            written += group.len();
             if written > MOST_WRITTEN_STEPS {
                 let what = format!("more than {MOST_WRITTEN_STEPS} steps that do not repeat");
                 self.errors.add(refusal(what, &plan.action(order[done]).span));
                 break;
             }
-            done += turn.len() * turns;
-            text += &match turns {
-                1 => turn.concat(),
+            done += group.len() * count;
+            text += &match count {
+                1 => group.concat(),
                 _ => {
-                    let body = indented(turn.concat().trim_start());
-                    format!("\nfor (int turn = 0; turn < {turns}; ++turn) {{\n{body}}}\n")
+                    let body = indented(group.concat().trim_start());
+                    format!("\nfor (int turn = 0; turn < {count}; ++turn) {{\n{body}}}\n")
                 }
             };
         }
@@ -115,7 +112,7 @@ impl Writer<'_> {
         })
     }
 
-    fn step(&mut self, node: NodeIndex, events: &mut Events) -> Result<String, Diagnostic> {
+    fn step(&mut self, node: NodeIndex, events: &mut Events) -> Result<String> {
         let (plan, api) = (self.plan, self.toolkit.api);
         let (action, scenario) = (plan.action(node), &plan.scenario);
         if self.follows_the_last_failure(node.index()) {
@@ -170,21 +167,13 @@ impl Writer<'_> {
         Ok(text)
     }
 
-    fn must_fail(
-        &self,
-        node: NodeIndex,
-        outcomes: &[StepOutcome],
-        work: &str,
-    ) -> Result<String, Diagnostic> {
+    fn must_fail(&self, node: NodeIndex, outcomes: &[StepOutcome], work: &str) -> Result<String> {
         let span = &self.plan.action(node).span;
-        let is_drivers = |outcome: &&StepOutcome| outcome.0.starts_with("CUDA_ERROR_");
-        if let (Some(name), Vendor::Nvidia) =
-            (outcomes.iter().find(is_drivers), self.toolkit.vendor)
-        {
-            return Err(refusal(
-                format!("`{}`, which is the driver's name and not the runtime's", name.0),
-                span,
-            ));
+        let names = outcomes.iter().map(StepOutcome::name);
+        let of_driver = names.clone().find(|name| name.starts_with("CUDA_ERROR_"));
+        if let (Some(name), Vendor::Nvidia) = (of_driver, self.toolkit.vendor) {
+            let what = format!("`{name}`, which is the driver's name and not the runtime's");
+            return Err(refusal(what, span));
         }
         let is_last = self.plan.scenario.needs_a_device_after(node.index()).is_none();
         // Check the guards and inputs first if the fault may end the case.
@@ -192,13 +181,13 @@ impl Writer<'_> {
             true => format!("wait_for_all_devices();\n{}", self.inspect_buffers()),
             false => String::new(),
         };
-        let allowed = literal::list(outcomes.iter().map(|outcome| string(&outcome.0)), "    ");
+        let allowed = literal::list(names.map(string), "    ");
         let (place, work) = (string(self.place(span)), indented(work));
         let operands = format!("{place}, {{{allowed}}}, /*may_end_the_case*/ {is_last}");
         Ok(format!("{audit}expect_error({operands}, [&] {{\n{work}}});\n"))
     }
 
-    fn perform(&mut self, node: NodeIndex, stream: Option<&str>) -> Result<String, Diagnostic> {
+    fn perform(&mut self, node: NodeIndex, stream: Option<&str>) -> Result<String> {
         let (plan, api) = (self.plan, self.toolkit.api);
         let (Action { op, span, device, outcomes, .. }, buffers) =
             (plan.action(node), &plan.scenario.buffers);
@@ -313,10 +302,8 @@ impl Writer<'_> {
                 "2D{suffix}({to}, {to_pitch}, {from}, {from_pitch}, {width}, {count}, {api}MemcpyDefault"
             ),
             None if is_between_peers => {
-                format!(
-                    "Peer{suffix}({to}, gpu({}), {from}, gpu({}), {bytes}",
-                    target.device, source.device
-                )
+                let (to_gpu, from_gpu) = (target.device, source.device);
+                format!("Peer{suffix}({to}, gpu({to_gpu}), {from}, gpu({from_gpu}), {bytes}")
             }
             None => format!("{suffix}({to}, {from}, {bytes}, {api}MemcpyDefault"),
         };
@@ -337,8 +324,7 @@ impl Writer<'_> {
         let peers = scenario.peer_arguments();
         let peers = peers.map(|(device, region)| (device, scenario.buffers[region.buffer].device));
         let links = BTreeSet::from_iter(peers).into_iter();
-        (lines.into_values())
-            .chain(links.map(|(device, peer)| format!("enable_peer_access({device}, {peer});\n")))
-            .collect()
+        let links = links.map(|(device, peer)| format!("enable_peer_access({device}, {peer});\n"));
+        lines.into_values().chain(links).collect()
     }
 }

@@ -13,16 +13,16 @@ struct File {
     /// `None` for a file that serves both vendors. It is written with HIP's names.
     vendor: Option<Vendor>,
     /// The file is needed if the case, or a later file that is needed, uses one of these names.
-    gives: &'static str,
+    defines: &'static str,
     headers: &'static str,
 }
 
 macro_rules! file {
-    ($name:literal, $vendor:expr, $gives:literal, $headers:literal) => {
+    ($name:literal, $vendor:expr, $defines:literal, $headers:literal) => {
         File {
             text: include_str!(concat!("support/", $name)),
             vendor: $vendor,
-            gives: $gives,
+            defines: $defines,
             headers: $headers,
         }
     };
@@ -85,7 +85,7 @@ pub fn support_for(code: &str, vendor: Vendor) -> Support {
     let mut named = identifiers(code);
     let mut support = Support { headers: BASIC_HEADERS.split(' ').collect(), text: String::new() };
     for file in FILES.iter().rev().filter(|file| file.vendor.is_none_or(|own| own == vendor)) {
-        if file.gives.split(' ').any(|name| named.contains(name)) {
+        if file.defines.split(' ').any(|name| named.contains(name)) {
             named.extend(identifiers(file.text));
             support.headers.extend(file.headers.split_whitespace());
             support.text.insert_str(0, &format!("{}\n", for_vendor(file.text, vendor)));
@@ -114,18 +114,14 @@ mod tests {
     #[test]
     fn the_support_code_knows_every_element_type() {
         let numbers = include_str!("support/numbers.h");
-        let mut tags = Vec::new();
-        let mut rows = String::new();
+        let (mut tags, mut rows) = (Vec::new(), String::new());
         for &element in ElementType::ALL {
             let (tag, [low, high]) = (tag(element), element.extremes());
             let kind = format!("{:?}", element.kind()).to_uppercase();
             let size = element.size();
             rows += &format!("    /*{tag}*/ {{IS_{kind}, {size}, {low:#010x}, {high:#010x}}},\n");
-            let cases = numbers.matches(&format!("case {tag}:")).count();
-            assert!(
-                !element.is_float() || cases == 2,
-                "add {tag} to `decode` and `cast` in numbers.h"
-            );
+            let is_handled = numbers.matches(&format!("case {tag}:")).count() == 2;
+            assert!(is_handled || !element.is_float(), "add {tag} to both switches in numbers.h");
             tags.push(tag);
         }
         for lines in [format!("enum Type {{ {} }};", tags.join(", ")), rows] {

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use super::ranges::RangeUses;
 use super::{BufferInfo, Expr, Value};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::element::ElementType;
 
 /// One operation on columns.
@@ -54,11 +53,14 @@ pub enum Op {
     Fma(ElementType),
     /// `args[0] ? args[1] : args[2]`
     Select,
-    /// Folds `args` in order: `&&`, `||`, or an unrolled reduction, with its variable and start.
-    Chain(Fold, Option<(String, i64)>),
+    /// Folds `args` in order: `&&`, `||`, or an unrolled reduction.
+    Chain(Fold, Unrolled),
     /// A reduction over `args[0]..args[1]`.
     Reduce(Box<Reduce>),
 }
+
+/// The name and the first value of an unrolled reduction's variable. `None` for `&&` and `||`.
+pub type Unrolled = Option<(String, i64)>;
 
 #[derive(Debug)]
 pub struct Load {
@@ -73,7 +75,7 @@ pub struct Reduce {
     pub variable: String,
     pub slot: usize,
     /// The bit that is in the `needs` of every node that uses the variable.
-    pub mark: Needs,
+    pub variable_bit: Needs,
     /// The parts of the body that are the same for every term, each with its slot.
     pub hoisted: Vec<(usize, Node)>,
     pub body: Node,
@@ -190,7 +192,8 @@ pub enum Comparison {
     GreaterOrEqual,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Fold {
     Sum,
     Min,
@@ -200,18 +203,6 @@ pub enum Fold {
 }
 
 impl Fold {
-    pub const NAMED: [(&str, Self); 5] = [
-        ("sum", Self::Sum),
-        ("min", Self::Min),
-        ("max", Self::Max),
-        ("all", Self::All),
-        ("any", Self::Any),
-    ];
-
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, fold)| *fold)
-    }
-
     /// The value of a term that decides the result, so that later terms are not evaluated.
     pub fn decisive(self) -> Option<bool> {
         match self {
@@ -245,7 +236,7 @@ impl Node {
         let own = match &op {
             Op::Position => Needs::POSITION,
             Op::Load(_) | Op::Gauge(_) => Needs::BUFFERS,
-            Op::Reduce(reduce) => reduce.body.needs.without(reduce.mark),
+            Op::Reduce(reduce) => reduce.body.needs.without(reduce.variable_bit),
             _ => Needs::NOTHING,
         };
         let needs = args.iter().fold(own, |needs, arg| needs.with(arg.needs));
@@ -254,8 +245,13 @@ impl Node {
         Self { op, args, element, needs, folded, must_fit: false, source, label }
     }
 
+    /// A node without arguments.
+    pub fn leaf(op: Op, element: ElementType, source: &Expr) -> Self {
+        Self::new(op, Vec::new(), element, source)
+    }
+
     /// A node that reads `slot`, whose value depends on `needs`.
     pub fn slot(slot: usize, needs: Needs, element: ElementType, source: &Expr) -> Self {
-        Self { needs, ..Self::new(Op::Slot(slot), Vec::new(), element, source) }
+        Self { needs, ..Self::leaf(Op::Slot(slot), element, source) }
     }
 }

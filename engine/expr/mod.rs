@@ -7,9 +7,9 @@
 
 mod element;
 pub mod evaluator;
-mod gauge;
 pub mod ir;
 mod lower;
+mod measurement;
 mod mentions;
 mod own_element;
 mod program;
@@ -21,10 +21,10 @@ mod template;
 mod tests;
 mod value;
 
-pub use gauge::{Gauge, Quantity};
 pub use lower::unknown_name;
+pub use measurement::{Gauge, Quantity};
 pub use mentions::{Mention, Side};
-pub use program::{Input, Marked, Program, View};
+pub use program::{ElementSet, Input, Program, View};
 pub use ranges::RangeLog;
 pub use scope::{Binding, BufferInfo, Scope};
 pub use syntax::{BufferRef, Expr, Reference, Sequence, is_identifier};

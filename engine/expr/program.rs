@@ -5,22 +5,16 @@ use rayon::prelude::*;
 use super::evaluator::{CHUNK, Evaluator};
 use super::ir::Node;
 use super::lower::{self, Lowered, Purpose};
-use super::{Expr, Gauge, RangeLog, Result, Scope};
+use super::{Expr, Gauge, Result, Scope};
 use crate::diagnostic::Code;
 use crate::element::ElementType;
 
 /// A typed expression that gives one element for each `i`.
 #[derive(Debug)]
 pub struct Program {
-    root: Node,
-    slots: usize,
-    inputs: Vec<Input>,
-    gauges: Vec<Gauge>,
-    names_nan: bool,
-    /// The ranges whose bounds are known only during the run.
-    watched: Box<RangeLog>,
+    lowered: Box<Lowered>,
     element: ElementType,
-    has_position: bool,
+    has_i: bool,
 }
 
 /// A buffer that a program reads.
@@ -43,14 +37,14 @@ pub struct View<'a> {
     /// The bit patterns that show an element to be unwritten.
     pub poison: &'a [u64],
     /// Further unwritten elements, whose bits do not show it.
-    pub unwritten: Marked<'a>,
+    pub unwritten: ElementSet<'a>,
 }
 
 /// A set of a buffer's elements, with one bit for each. Indices past its end are not members.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Marked<'a>(pub &'a [u8]);
+pub struct ElementSet<'a>(pub &'a [u8]);
 
-impl Marked<'_> {
+impl ElementSet<'_> {
     pub fn has(self, index: usize) -> bool {
         self.0.get(index / 8).is_some_and(|byte| byte >> (index % 8) & 1 == 1)
     }
@@ -87,56 +81,51 @@ impl Program {
         scope: &dyn Scope,
         purpose: Purpose,
         element: ElementType,
-        has_position: bool,
+        has_i: bool,
     ) -> Result<Self> {
-        let Lowered { root, slots, inputs, gauges, names_nan, watched } =
-            lower::program(expr, scope, purpose, has_position)?;
+        let lowered = Box::new(lower::program(expr, scope, purpose, has_i)?);
         // C would take any number, but then a forgotten comparison would pass.
-        if purpose == Purpose::Condition && root.element != ElementType::Bool {
+        if purpose == Purpose::Condition && lowered.root.element != ElementType::Bool {
             let message = format!("`{}` is a number, not a condition", expr.text());
-            return Err(expr.error(
-                Code::ExprType,
-                message,
-                "compare it with something, as in `x != 0`",
-            ));
+            let help = "compare it with something, as in `x != 0`";
+            return Err(expr.error(Code::ExprType, message, help));
         }
-        let watched = Box::new(watched);
-        Ok(Self { root, slots, inputs, gauges, names_nan, watched, element, has_position })
+        Ok(Self { lowered, element, has_i })
     }
 
     /// Once every element has been run, refuses a range that never had the terms that it needs.
     pub fn check_ranges(&self) -> Result<()> {
-        self.watched.check()
+        self.lowered.watched.check()
     }
 
     /// Whether the values are floats before they are converted to the element type.
     pub fn computes_float(&self) -> bool {
-        self.root.element.is_float()
+        self.lowered.root.element.is_float()
     }
 
     /// Whether the text has `nan`, directly or through a `[let]` or a param.
     pub fn names_nan(&self) -> bool {
-        self.names_nan
+        self.lowered.names_nan
     }
 
     pub fn root(&self) -> &Node {
-        &self.root
+        &self.lowered.root
     }
 
     pub fn inputs(&self) -> &[Input] {
-        &self.inputs
+        &self.lowered.inputs
     }
 
     pub fn gauges(&self) -> &[Gauge] {
-        &self.gauges
+        &self.lowered.gauges
     }
 
     /// Fills `out` with the elements from `first` on, or gives the error of the lowest `i`. `views`
     /// has one view for each input, and then one with eight bytes for each measurement.
     pub fn run(&self, first: usize, out: &mut [u8], views: &[View]) -> Result<()> {
-        let evaluator = Evaluator::new(views, self.slots);
+        let evaluator = Evaluator::new(views, self.lowered.slots);
         let fill = |(number, chunk): (usize, &mut [u8])| {
-            evaluator.fill(&self.root, self.element, first + number * CHUNK, chunk).err()
+            evaluator.fill(&self.lowered.root, self.element, first + number * CHUNK, chunk).err()
         };
         let chunk_bytes = CHUNK * self.element.size();
         let failure = if out.len() <= chunk_bytes {
@@ -146,13 +135,13 @@ impl Program {
         };
         match failure {
             None => Ok(()),
-            Some((index, fault)) if self.has_position => Err(fault.when("i", index).into()),
+            Some((index, fault)) if self.has_i => Err(fault.when("i", index).into()),
             Some((_, fault)) => Err(fault.into()),
         }
     }
 
     /// The text and value of the operands that explain the result at `index`.
     pub fn operands(&self, index: usize, views: &[View]) -> Vec<(String, String)> {
-        Evaluator::new(views, self.slots).explain(&self.root, index)
+        Evaluator::new(views, self.lowered.slots).explain(&self.lowered.root, index)
     }
 }

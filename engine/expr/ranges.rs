@@ -10,8 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use indexmap::IndexMap;
 
 use super::Result;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::os::lock;
 
 /// All the uses so far of one range in a spec.

@@ -2,8 +2,7 @@
 
 use super::syntax::parse_hole;
 use super::{Expr, Reference, Result, Scope};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Code, Diagnostic, Origin};
 
 const MAX_RENDERED_BYTES: usize = 64 << 20;
 

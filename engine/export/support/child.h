@@ -29,12 +29,12 @@ inline std::string output_of(Channel channel) {
 
 // ROCm aborts when a kernel dies, and prints why. Returns whether the case expects that reason.
 inline bool is_allowed_death(const std::string &errors) {
-  const char *const last_words[][2] = {{"Device-side assertion `", " assert "},
-                                       {"Memory access fault by GPU", " memory_fault "},
-                                       {"HSA_STATUS_ERROR_MEMORY_FAULT", " memory_fault "},
-                                       {"MEMORY_APERTURE_VIOLATION", " memory_fault "},
-                                       {"Memory Fault Error", " memory_fault "}};
-  for (const auto &words : last_words)
+  const char *const messages[][2] = {{"Device-side assertion `", " assert "},
+                                     {"Memory access fault by GPU", " memory_fault "},
+                                     {"HSA_STATUS_ERROR_MEMORY_FAULT", " memory_fault "},
+                                     {"MEMORY_APERTURE_VIOLATION", " memory_fault "},
+                                     {"Memory Fault Error", " memory_fault "}};
+  for (const auto &words : messages)
     if (errors.find(words[0]) != std::string::npos)
       return std::strstr(progress->allowed_deaths, words[1]);
   return false;

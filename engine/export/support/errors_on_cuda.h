@@ -1,4 +1,4 @@
-// What each status means. "trap" is a kernel that died in another way.
+// The portable name of each CUDA status. "trap" is a kernel's death that has no portable name.
 
 inline std::string meaning_of(cudaError_t status, bool is_from_launch) {
   switch (status) {

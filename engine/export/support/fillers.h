@@ -13,30 +13,30 @@ inline uint32_t filler_of(Type type) {
 // Any value of an 8-bit or 16-bit integer is a likely result, so an element counts as unwritten
 // only if it holds the filler in every run. Until then it is a candidate, which a file hands to the
 // next run as four numbers: that run's, the check's, the buffer's and the index.
-using Suspect = std::array<uint64_t, 4>;
-std::set<Suspect> suspects;
-FILE *suspects_file = nullptr;
+using Candidate = std::array<uint64_t, 4>;
+std::set<Candidate> candidates;
+FILE *candidates_file = nullptr;
 
 inline void choose_filler() {
   const char *const chosen = std::getenv("EXPORTED_CASE_RUN");
   int descriptor = -1;
   std::sscanf(chosen ? chosen : "0", "%d %d", &run_number, &descriptor);
-  suspects_file = descriptor < 0 ? std::tmpfile() : fdopen(descriptor, "r+");
-  if (!suspects_file || run_number < 0 || run_number >= RUNS)
+  candidates_file = descriptor < 0 ? std::tmpfile() : fdopen(descriptor, "r+");
+  if (!candidates_file || run_number < 0 || run_number >= RUNS)
     cannot_judge("it cannot make a temporary file, or EXPORTED_CASE_RUN is not 0 to 3");
-  std::rewind(suspects_file);
-  for (Suspect each; std::fread(&each, sizeof each, 1, suspects_file) == 1;)
-    suspects.insert(each);
+  std::rewind(candidates_file);
+  for (Candidate each; std::fread(&each, sizeof each, 1, candidates_file) == 1;)
+    candidates.insert(each);
   if (run_number > 0)
     std::fprintf(stderr, "Again, with %s in unwritten memory.\n", filler_names[run_number]);
 }
 
 // Records an element that holds this run's filler. Returns whether it has now done so in all runs.
 inline bool has_held_every_filler(uint64_t check, uint64_t buffer, uint64_t index) {
-  if (run_number > 0 && !suspects.count({uint64_t(run_number), check, buffer, index}))
+  if (run_number > 0 && !candidates.count({uint64_t(run_number), check, buffer, index}))
     return false;
-  const Suspect next = {uint64_t(run_number + 1), check, buffer, index};
-  if (suspects.insert(next).second && std::fwrite(&next, sizeof next, 1, suspects_file) != 1)
+  const Candidate next = {uint64_t(run_number + 1), check, buffer, index};
+  if (candidates.insert(next).second && std::fwrite(&next, sizeof next, 1, candidates_file) != 1)
     cannot_judge("it cannot write to its temporary file");
   return run_number == RUNS - 1;
 }
@@ -45,7 +45,7 @@ inline void confirm_with_next_filler(char **arguments) {
   if (has_failed || run_number == RUNS - 1)
     return;
   const std::string next =
-      std::to_string(run_number + 1) + " " + std::to_string(fileno(suspects_file));
+      std::to_string(run_number + 1) + " " + std::to_string(fileno(candidates_file));
   setenv("EXPORTED_CASE_RUN", next.c_str(), 1);
   if (std::fflush(nullptr) == 0)
     execv("/proc/self/exe", arguments);

@@ -71,7 +71,7 @@ impl Mask {
     pub const ALL: Self = Self::Same(true);
 
     /// The active lanes where `condition` is `wanted`. `None` if there are no such lanes.
-    pub fn narrow(&self, condition: &Self, wanted: bool) -> Option<Self> {
+    pub fn restrict(&self, condition: &Self, wanted: bool) -> Option<Self> {
         let narrowed = self.zip(condition, |active, holds| active & (holds == wanted));
         match (narrowed.any(|active| active), narrowed.any(|active| !active)) {
             (false, _) => None,
@@ -103,28 +103,17 @@ pub enum Column {
 
 /// Evaluates `$body` with `$T` as the wide type of `$element`, so each type gets its own loop.
 macro_rules! with_lane {
+    ($Lane:ident as $T:ident, $body:expr) => {{
+        type $T = $Lane;
+        $body
+    }};
     ($element:expr, $T:ident => $body:expr) => {
         match $element.wide() {
-            $crate::element::WideType::Bool => {
-                type $T = bool;
-                $body
-            }
-            $crate::element::WideType::I64 => {
-                type $T = i64;
-                $body
-            }
-            $crate::element::WideType::U64 => {
-                type $T = u64;
-                $body
-            }
-            $crate::element::WideType::F32 => {
-                type $T = f32;
-                $body
-            }
-            $crate::element::WideType::F64 => {
-                type $T = f64;
-                $body
-            }
+            $crate::element::WideType::Bool => with_lane!(bool as $T, $body),
+            $crate::element::WideType::I64 => with_lane!(i64 as $T, $body),
+            $crate::element::WideType::U64 => with_lane!(u64 as $T, $body),
+            $crate::element::WideType::F32 => with_lane!(f32 as $T, $body),
+            $crate::element::WideType::F64 => with_lane!(f64 as $T, $body),
         }
     };
 }

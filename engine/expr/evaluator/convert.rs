@@ -9,7 +9,7 @@ use crate::expr::element::ConversionError;
 
 /// An explicit cast, which never fails: integers wrap, and floats truncate and saturate.
 pub fn cast(column: &Column, element: ElementType) -> Column {
-    macro_rules! narrow {
+    macro_rules! to_small_integer {
         ($T:ty) => {
             if column.element().is_float() {
                 column.to::<f64>().map(|x| i64::from(x as $T)).into()
@@ -20,13 +20,13 @@ pub fn cast(column: &Column, element: ElementType) -> Column {
     }
     match element {
         Bool => column.to::<bool>().into(),
-        I8 => narrow!(i8),
-        I16 => narrow!(i16),
-        I32 => narrow!(i32),
+        I8 => to_small_integer!(i8),
+        I16 => to_small_integer!(i16),
+        I32 => to_small_integer!(i32),
         I64 => column.to::<i64>().into(),
-        U8 => narrow!(u8),
-        U16 => narrow!(u16),
-        U32 => narrow!(u32),
+        U8 => to_small_integer!(u8),
+        U16 => to_small_integer!(u16),
+        U32 => to_small_integer!(u32),
         U64 => column.to::<u64>().into(),
         F16 => round_to_odd(column).map(|x| f16::from_f32(x).to_f32()).into(),
         Bf16 => round_to_odd(column).map(|x| bf16::from_f32(x).to_f32()).into(),

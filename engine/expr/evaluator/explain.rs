@@ -3,7 +3,7 @@
 use super::column::{Lanes, Mask};
 use super::{Evaluator, Frame};
 use crate::expr::Expr;
-use crate::expr::ir::{Fold, Node, Op, Reduce};
+use crate::expr::ir::{Fold, Node, Op, Reduce, Unrolled};
 use crate::expr::syntax::Kind;
 
 /// The most operands that are shown.
@@ -69,10 +69,8 @@ impl Explainer<'_> {
                     self.visit(&node.args[if holds { 1 } else { 2 }]);
                 }
             }
-            Op::Chain(fold, unrolled) => self.chain(node, *fold, unrolled.as_ref()),
-            Op::Reduce(reduce) => {
-                self.deciding_term(node, reduce);
-            }
+            Op::Chain(fold, unrolled) => self.chain(node, *fold, unrolled),
+            Op::Reduce(reduce) => _ = self.deciding_term(node, reduce),
             op => {
                 if matches!(op, Op::Compare(..)) {
                     node.args.iter().for_each(|side| self.show(side));
@@ -82,7 +80,7 @@ impl Explainer<'_> {
         }
     }
 
-    fn chain(&mut self, node: &Node, fold: Fold, unrolled: Option<&(String, i64)>) {
+    fn chain(&mut self, node: &Node, fold: Fold, unrolled: &Unrolled) {
         let decider = fold.decisive().and_then(|decisive| {
             (0..).zip(&node.args).find(|(_, term)| self.holds(term) == Some(decisive))
         });

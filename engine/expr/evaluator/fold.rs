@@ -8,52 +8,39 @@ trait Term: Lane {
     const LEAST: Self;
     const GREATEST: Self;
     fn plus(self, other: Self) -> Self;
-    fn lesser(self, other: Self) -> Self;
-    fn greater(self, other: Self) -> Self;
+    fn is_nan(self) -> bool;
+
+    /// A NaN term is kept here and in `greater`, or `max(k in 0..n, error[k]) < 1` would miss it.
+    fn lesser(self, term: Self) -> Self {
+        if term < self || term.is_nan() { term } else { self }
+    }
+
+    fn greater(self, term: Self) -> Self {
+        if term > self || term.is_nan() { term } else { self }
+    }
 }
 
 macro_rules! term {
-    ($T:ty, $least:expr, $greatest:expr, |$a:ident, $b:ident| $plus:expr, $lesser:expr, $greater:expr) => {
+    ($T:ty, $least:expr, $greatest:expr, $plus:expr, $is_nan:expr) => {
         impl Term for $T {
             const LEAST: Self = $least;
             const GREATEST: Self = $greatest;
 
-            fn plus(self, $b: Self) -> Self {
-                let $a = self;
-                $plus
+            fn plus(self, other: Self) -> Self {
+                $plus(self, other)
             }
 
-            fn lesser(self, $b: Self) -> Self {
-                let $a = self;
-                $lesser
-            }
-
-            fn greater(self, $b: Self) -> Self {
-                let $a = self;
-                $greater
+            fn is_nan(self) -> bool {
+                $is_nan(self)
             }
         }
     };
 }
-term!(bool, false, true, |a, b| a | b, a & b, a | b);
-term!(i64, i64::MIN, i64::MAX, |a, b| a.wrapping_add(b), a.min(b), a.max(b));
-term!(u64, u64::MIN, u64::MAX, |a, b| a.wrapping_add(b), a.min(b), a.max(b));
-
-// A NaN term makes the result NaN. Otherwise `max(k in 0..n, error[k]) < limit` would miss it.
-macro_rules! float_term {
-    ($T:ty) => {
-        term!(
-            $T,
-            <$T>::NEG_INFINITY,
-            <$T>::INFINITY,
-            |a, b| a + b,
-            if b < a || b.is_nan() { b } else { a },
-            if b > a || b.is_nan() { b } else { a }
-        );
-    };
-}
-float_term!(f32);
-float_term!(f64);
+term!(bool, false, true, |a, b| a | b, |_| false);
+term!(i64, i64::MIN, i64::MAX, i64::wrapping_add, |_| false);
+term!(u64, u64::MIN, u64::MAX, u64::wrapping_add, |_| false);
+term!(f32, f32::NEG_INFINITY, f32::INFINITY, |a, b| a + b, f32::is_nan);
+term!(f64, f64::NEG_INFINITY, f64::INFINITY, |a, b| a + b, f64::is_nan);
 
 /// The result for no terms.
 pub fn identity(fold: Fold, element: ElementType) -> Column {

@@ -27,11 +27,14 @@ use crate::element::{ElementType, WideType};
 /// Lanes in a chunk: enough to hide the cost of walking the tree, few enough to stay in cache.
 pub const CHUNK: usize = 2048;
 
+/// The result of evaluating a node, or of a check on the way.
+type Eval<T = Column> = Result<T, Fault>;
+
 /// The state that all chunks of one run share.
 pub struct Evaluator<'a> {
     views: &'a [View<'a>],
     /// The cached results, by slot, of the reductions that are the same for every element.
-    totals: Vec<OnceLock<Result<Value, Fault>>>,
+    totals: Vec<OnceLock<Eval<Value>>>,
 }
 
 /// The state of one chunk.
@@ -44,13 +47,13 @@ struct Frame<'a> {
     varying: Needs,
     slots: Vec<(usize, Column)>,
     /// The work that reductions may still do. It is set before the run, where no timeout applies.
-    fuel: Option<&'a Cell<u64>>,
+    budget: Option<&'a Cell<u64>>,
 }
 
 /// The value of a node that depends on no buffer and no variable.
-pub fn evaluate(node: &Node, fuel: &Cell<u64>) -> Result<Value> {
+pub fn evaluate(node: &Node, budget: &Cell<u64>) -> Result<Value> {
     let evaluator = Evaluator::new(&[], 0);
-    let mut frame = Frame { fuel: Some(fuel), ..evaluator.frame(0, 1) };
+    let mut frame = Frame { budget: Some(budget), ..evaluator.frame(0, 1) };
     Ok(frame.eval(node, &Mask::ALL)?.value(0))
 }
 
@@ -61,7 +64,7 @@ impl<'a> Evaluator<'a> {
 
     fn frame(&self, first: usize, lanes: usize) -> Frame<'_> {
         let varying = if lanes > 1 { Needs::POSITION } else { Needs::NOTHING };
-        Frame { evaluator: self, lanes, first, varying, slots: Vec::new(), fuel: None }
+        Frame { evaluator: self, lanes, first, varying, slots: Vec::new(), budget: None }
     }
 
     /// Fills `out` with the elements from `first` on, or finds the lowest index that fails.
@@ -96,7 +99,7 @@ impl<'a> Evaluator<'a> {
 }
 
 impl Frame<'_> {
-    fn eval(&mut self, node: &Node, mask: &Mask) -> Result<Column, Fault> {
+    fn eval(&mut self, node: &Node, mask: &Mask) -> Eval {
         if let Some(column) = node.folded.as_ref().and_then(Column::of) {
             return Ok(column);
         }
@@ -127,25 +130,20 @@ impl Frame<'_> {
             Op::Fma(element) => (self.operands(node, *element, mask))
                 .map(|args| arithmetic::fma(*element, [&args[0], &args[1], &args[2]])),
             Op::Select => self.select(node, mask),
-            Op::Chain(fold, unrolled) => self.chain(node, *fold, unrolled.as_ref(), mask),
+            Op::Chain(fold, unrolled) => self.chain(node, *fold, unrolled, mask),
             Op::Reduce(reduce) => self.reduce(node, reduce, mask),
         }
     }
 
     /// Evaluates a node that is about to be converted to `element`.
-    fn operand(&mut self, node: &Node, element: ElementType, mask: &Mask) -> Result<Column, Fault> {
+    fn operand(&mut self, node: &Node, element: ElementType, mask: &Mask) -> Eval {
         match node.op {
             Op::Position => Ok(self.position(element)),
             _ => self.eval(node, mask),
         }
     }
 
-    fn operands(
-        &mut self,
-        node: &Node,
-        element: ElementType,
-        mask: &Mask,
-    ) -> Result<Vec<Column>, Fault> {
+    fn operands(&mut self, node: &Node, element: ElementType, mask: &Mask) -> Eval<Vec<Column>> {
         let mut columns = Vec::with_capacity(node.args.len());
         for arg in &node.args {
             columns.push(self.operand(arg, element, mask)?);
@@ -178,13 +176,7 @@ impl Frame<'_> {
         }
     }
 
-    fn binary(
-        &mut self,
-        node: &Node,
-        op: Binary,
-        element: ElementType,
-        mask: &Mask,
-    ) -> Result<Column, Fault> {
+    fn binary(&mut self, node: &Node, op: Binary, element: ElementType, mask: &Mask) -> Eval {
         let mut result = self.operand(&node.args[0], element, mask)?;
         for arg in &node.args[1..] {
             let right = self.operand(arg, element, mask)?;
@@ -195,9 +187,9 @@ impl Frame<'_> {
         Ok(result)
     }
 
-    fn select(&mut self, node: &Node, mask: &Mask) -> Result<Column, Fault> {
+    fn select(&mut self, node: &Node, mask: &Mask) -> Eval {
         let condition = self.eval(&node.args[0], mask)?.to::<bool>();
-        let mut branch = |branch, wanted| match mask.narrow(&condition, wanted) {
+        let mut branch = |branch, wanted| match mask.restrict(&condition, wanted) {
             Some(mask) => self.eval(branch, &mask),
             None => Ok(Lanes::Same(false).into()),
         };
@@ -225,7 +217,7 @@ fn refused_lane(op: Binary, right: &Column, mask: &Mask) -> Option<usize> {
     }
 }
 
-fn check_right_operand(node: &Node, op: Binary, right: &Column, mask: &Mask) -> Result<(), Fault> {
+fn check_right_operand(node: &Node, op: Binary, right: &Column, mask: &Mask) -> Eval<()> {
     let Some(lane) = refused_lane(op, right, mask) else { return Ok(()) };
     let text = node.source.text();
     let (code, message, help) = if op.divides() {

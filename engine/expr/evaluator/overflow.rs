@@ -1,17 +1,12 @@
 //! Reports signed overflow in the nodes that have `must_fit` set.
 
-use super::Fault;
+use super::Eval;
 use super::column::{Column, Lanes, Mask};
 use crate::diagnostic::Code;
 use crate::expr::ir::{Binary, Node};
 
 /// Refuses `a op b` where it overflows 64 bits.
-pub fn check_binary(
-    node: &Node,
-    op: Binary,
-    [a, b]: [&Column; 2],
-    mask: &Mask,
-) -> Result<(), Fault> {
+pub fn check_binary(node: &Node, op: Binary, [a, b]: [&Column; 2], mask: &Mask) -> Eval<()> {
     if !node.must_fit {
         return Ok(());
     }
@@ -27,12 +22,12 @@ pub fn check_binary(
 }
 
 /// Refuses to negate `i64::MIN`.
-pub fn check_negation(node: &Node, a: &Column, mask: &Mask) -> Result<(), Fault> {
+pub fn check_negation(node: &Node, a: &Column, mask: &Mask) -> Eval<()> {
     check_binary(node, Binary::Subtract, [&Lanes::Same(0_i64).into(), a], mask)
 }
 
 /// Refuses a sum of `total` and `count` terms if any partial sum overflows.
-pub fn check_sum(node: &Node, total: &Column, terms: &Column, count: usize) -> Result<(), Fault> {
+pub fn check_sum(node: &Node, total: &Column, terms: &Column, count: usize) -> Eval<()> {
     if !node.must_fit {
         return Ok(());
     }
@@ -42,14 +37,14 @@ pub fn check_sum(node: &Node, total: &Column, terms: &Column, count: usize) -> R
 }
 
 /// Refuses a value that the node's own type cannot hold.
-pub fn check_stored(node: &Node, value: &Column, mask: &Mask) -> Result<(), Fault> {
+pub fn check_stored(node: &Node, value: &Column, mask: &Mask) -> Eval<()> {
     let most = i64::MAX >> (64 - 8 * node.element.size());
     let lane = value.to::<i64>().find(mask, |value| value > most || value < !most);
     let Some(lane) = lane else { return Ok(()) };
     Err(node.element.too_narrow(&value.value(lane), node.source.span()).into())
 }
 
-fn refuse(node: &Node, overflows: &Lanes<bool>, mask: &Mask) -> Result<(), Fault> {
+fn refuse(node: &Node, overflows: &Lanes<bool>, mask: &Mask) -> Eval<()> {
     if overflows.find(mask, |overflows| overflows).is_none() {
         return Ok(());
     }

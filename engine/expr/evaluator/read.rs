@@ -1,9 +1,8 @@
 //! Evaluates reads of buffers, arrays and measurements, and refuses bad indices and poison.
 
 use super::column::{Column, Lanes, Mask, with_lane};
-use super::{Fault, Frame, convert};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use super::{Eval, Fault, Frame, convert};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::expr::ir::{Load, Needs, Node, Op};
 use crate::expr::{Expr, Value, View};
 
@@ -21,7 +20,7 @@ impl Frame<'_> {
         name: impl Fn() -> String,
         len: usize,
         mask: &Mask,
-    ) -> Result<Lanes<i64>, Fault> {
+    ) -> Eval<Lanes<i64>> {
         let column = self.eval(&node.args[0], mask)?;
         let indices = column.to::<i64>();
         match indices.find(mask, |index| index as u64 >= len as u64) {
@@ -30,12 +29,7 @@ impl Frame<'_> {
         }
     }
 
-    pub(super) fn item(
-        &mut self,
-        node: &Node,
-        items: &[Value],
-        mask: &Mask,
-    ) -> Result<Column, Fault> {
+    pub fn item(&mut self, node: &Node, items: &[Value], mask: &Mask) -> Eval {
         let indices = self.indices(node, || "the array".to_owned(), items.len(), mask)?;
         let item = |index: i64| items.get(index as usize).and_then(Column::of);
         Ok(with_lane!(node.element, T => {
@@ -43,14 +37,14 @@ impl Frame<'_> {
         }))
     }
 
-    pub(super) fn gauge(&self, node: &Node, index: usize) -> Result<Column, Fault> {
+    pub fn gauge(&self, node: &Node, index: usize) -> Eval {
         let readings = self.evaluator.views.last().map(|view| view.bytes.as_chunks::<8>().0);
         let reading = readings.and_then(|readings| readings.get(index));
         let bits = reading.ok_or_else(|| not_fetched(node, format!("`{}`", node.source.text())))?;
         Ok(convert::from_bits(&Lanes::Same(u64::from_le_bytes(*bits)), node.element))
     }
 
-    pub(super) fn load(&mut self, node: &Node, load: &Load, mask: &Mask) -> Result<Column, Fault> {
+    pub fn load(&mut self, node: &Node, load: &Load, mask: &Mask) -> Eval {
         match load.buffer.element.size() {
             1 => self.load_as(node, load, mask, u8::from_le_bytes),
             2 => self.load_as(node, load, mask, u16::from_le_bytes),
@@ -65,7 +59,7 @@ impl Frame<'_> {
         load: &Load,
         mask: &Mask,
         from_bytes: impl Fn([u8; N]) -> B,
-    ) -> Result<Column, Fault>
+    ) -> Eval
     where
         B: Copy + PartialEq + Into<u64> + TryFrom<u64>,
     {
@@ -73,18 +67,16 @@ impl Frame<'_> {
         let absent = View::default();
         let view = self.evaluator.views.get(*input).unwrap_or(&absent);
         let (elements, _) = view.bytes.as_chunks::<N>();
-        let (bits, indices): (Lanes<B>, _) = match self.window(node, load, view.first, elements) {
-            Some(window) => (window.iter().map(|bytes| from_bytes(*bytes)).collect(), None),
+        let (bits, indices): (Lanes<B>, _) = match self.window(node, load, view) {
+            Some(own) => (own.as_chunks().0.iter().map(|bytes| from_bytes(*bytes)).collect(), None),
             None => {
                 let indices =
                     self.indices(node, || format!("`{}`", buffer.label), buffer.len, mask)?;
                 let at = |index: i64| elements.get((index as usize).wrapping_sub(view.first));
                 let whole = view.first == 0 && elements.len() >= buffer.len;
                 if !whole && let Some(lane) = indices.find(mask, |index| at(index).is_none()) {
-                    return Err(not_fetched(
-                        node,
-                        format!("`{}[{}]`", buffer.label, indices.get(lane)),
-                    ));
+                    let element = format!("`{}[{}]`", buffer.label, indices.get(lane));
+                    return Err(not_fetched(node, element));
                 }
                 (indices.map(|index| from_bytes(at(index).map_or([0; N], |at| *at))), Some(indices))
             }
@@ -105,19 +97,14 @@ impl Frame<'_> {
     }
 
     /// The fast path: the chunk's elements as a slice, if `node` reads at `[i]` and all exist.
-    fn window<'e, E>(
-        &self,
-        node: &Node,
-        load: &Load,
-        first: usize,
-        elements: &'e [E],
-    ) -> Option<&'e [E]> {
+    fn window<'v>(&self, node: &Node, load: &Load, view: &View<'v>) -> Option<&'v [u8]> {
         let consecutive =
             matches!(node.args[0].op, Op::Position) && self.varying.overlaps(Needs::POSITION);
         if !consecutive || self.first + self.lanes > load.buffer.len {
             return None;
         }
-        elements.get(self.first.checked_sub(first)?..)?.get(..self.lanes)
+        let size = load.buffer.element.size();
+        view.bytes.get(self.first.checked_sub(view.first)? * size..)?.get(..self.lanes * size)
     }
 }
 
@@ -129,7 +116,6 @@ fn never_written(node: &Node, load: &Load, index: i64) -> Fault {
 
 fn not_fetched(node: &Node, what: String) -> Fault {
     let message = format!("{what} was not fetched for this check");
-    node.source
-        .error(Code::ExprInternal, message, "this is a bug in hipscen: please report it")
-        .into()
+    let help = "this is a bug in hipscen: please report it";
+    node.source.error(Code::ExprInternal, message, help).into()
 }

@@ -5,31 +5,24 @@
 //! the terms in order, so the choice never shows in a result.
 
 use super::column::{Column, Lanes, Mask, with_lane};
-use super::{CHUNK, Fault, Frame, fold, overflow, select};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use super::{CHUNK, Eval, Frame, fold, overflow, select};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::element::ElementType;
-use crate::expr::ir::{Binary, Fold, Needs, Node, Reduce, Watch};
+use crate::expr::ir::{Binary, Fold, Needs, Node, Reduce, Unrolled, Watch};
 
 /// The fixed cost of evaluating a body once, in units of the cost of one lane.
-const WALK: u64 = 64;
+const FIXED_COST: u64 = 64;
 /// The longest range. A longer one is a mistake, such as an unsigned bound that wrapped.
-const LONGEST: u64 = 1 << 40;
+const MAX_TERMS: u64 = 1 << 40;
 
 /// Each lane's range.
-pub(super) struct Ranges {
+pub struct Ranges {
     pub starts: Lanes<i64>,
     pub lengths: Lanes<u64>,
 }
 
 impl Frame<'_> {
-    pub(super) fn chain(
-        &mut self,
-        node: &Node,
-        fold: Fold,
-        unrolled: Option<&(String, i64)>,
-        mask: &Mask,
-    ) -> Result<Column, Fault> {
+    pub fn chain(&mut self, node: &Node, fold: Fold, unrolled: &Unrolled, mask: &Mask) -> Eval {
         let mut totals = fold::identity(fold, node.element);
         for (round, term) in (0..).zip(&node.args) {
             let Some(mask) = undecided(fold, &totals, mask) else { break };
@@ -43,34 +36,24 @@ impl Frame<'_> {
         Ok(totals)
     }
 
-    pub(super) fn reduce(
-        &mut self,
-        node: &Node,
-        reduce: &Reduce,
-        mask: &Mask,
-    ) -> Result<Column, Fault> {
+    pub fn reduce(&mut self, node: &Node, reduce: &Reduce, mask: &Mask) -> Eval {
         let constant = node.needs.without(Needs::BUFFERS) == Needs::NOTHING;
         let Some(total) = self.evaluator.totals.get(reduce.slot).filter(|_| constant) else {
-            return self.reduce_afresh(node, reduce, mask);
+            return self.reduce_uncached(node, reduce, mask);
         };
-        let total = total.get_or_init(|| Ok(self.reduce_afresh(node, reduce, mask)?.value(0)));
+        let total = total.get_or_init(|| Ok(self.reduce_uncached(node, reduce, mask)?.value(0)));
         Ok(Column::of(&total.clone()?).unwrap_or_else(|| unreachable!("a total is a number")))
     }
 
-    fn reduce_afresh(
-        &mut self,
-        node: &Node,
-        reduce: &Reduce,
-        mask: &Mask,
-    ) -> Result<Column, Fault> {
+    fn reduce_uncached(&mut self, node: &Node, reduce: &Reduce, mask: &Mask) -> Eval {
         let ranges = self.ranges(node, reduce, mask)?;
         if self.lanes == 1 || !node.needs.overlaps(self.varying) {
             return Ok(self.along(node, reduce, &ranges, 0)?.0);
         }
         let active = || (0..self.lanes).filter(|lane| mask.get(*lane));
         let rounds = active().map(|lane| ranges.lengths.get(lane)).max().unwrap_or(0);
-        let cost_along: u64 = active().map(|lane| 2 * ranges.lengths.get(lane) + WALK).sum();
-        if rounds * (self.lanes as u64 + WALK) < cost_along {
+        let cost_along: u64 = active().map(|lane| 2 * ranges.lengths.get(lane) + FIXED_COST).sum();
+        if rounds * (self.lanes as u64 + FIXED_COST) < cost_along {
             let bound = self.slots.len();
             let varying = self.varying;
             let totals = self.across(node, reduce, &ranges, mask);
@@ -85,12 +68,7 @@ impl Frame<'_> {
         Ok(gather(&totals, node.element))
     }
 
-    pub(super) fn ranges(
-        &mut self,
-        node: &Node,
-        reduce: &Reduce,
-        mask: &Mask,
-    ) -> Result<Ranges, Fault> {
+    pub fn ranges(&mut self, node: &Node, reduce: &Reduce, mask: &Mask) -> Eval<Ranges> {
         let (start, end) = (self.eval(&node.args[0], mask)?, self.eval(&node.args[1], mask)?);
         let exact = |bound: &Column| match bound {
             Column::Uint(lanes) => lanes.map(i128::from),
@@ -102,7 +80,7 @@ impl Frame<'_> {
             _ => (end - start) as u64,
         });
         let range = |lane| format!("{}..{}", start.value(lane), end.value(lane));
-        if let Some(lane) = lengths.find(mask, |length| length > LONGEST) {
+        if let Some(lane) = lengths.find(mask, |length| length > MAX_TERMS) {
             let message = format!("the range {} is too large to go through", range(lane));
             return Err(node.source.error(Code::ExprTooLarge, message, "check its bounds").into());
         }
@@ -120,20 +98,14 @@ impl Frame<'_> {
         Ok(Ranges { starts: start.to(), lengths })
     }
 
-    fn across(
-        &mut self,
-        node: &Node,
-        reduce: &Reduce,
-        ranges: &Ranges,
-        mask: &Mask,
-    ) -> Result<Column, Fault> {
+    fn across(&mut self, node: &Node, reduce: &Reduce, ranges: &Ranges, mask: &Mask) -> Eval {
         self.hoist(reduce)?;
         if matches!(ranges.starts, Lanes::Each(_)) {
-            self.varying = self.varying.with(reduce.mark);
+            self.varying = self.varying.with(reduce.variable_bit);
         }
         let mut totals = fold::identity(reduce.fold, node.element);
         for round in 0.. {
-            let within = mask.narrow(&ranges.lengths.map(|length| round < length), true);
+            let within = mask.restrict(&ranges.lengths.map(|length| round < length), true);
             let Some(live) = within.and_then(|mask| undecided(reduce.fold, &totals, &mask)) else {
                 break;
             };
@@ -147,13 +119,13 @@ impl Frame<'_> {
     }
 
     /// One lane's total and, if a term decided an `all` or `any`, the variable's value there.
-    pub(super) fn along(
+    pub fn along(
         &self,
         node: &Node,
         reduce: &Reduce,
         ranges: &Ranges,
         lane: usize,
-    ) -> Result<(Column, Option<i64>), Fault> {
+    ) -> Eval<(Column, Option<i64>)> {
         let mut frame = self.only(lane);
         frame.hoist(reduce)?;
         let mut total = fold::identity(reduce.fold, node.element);
@@ -162,11 +134,13 @@ impl Frame<'_> {
         let mut width = CHUNK;
         while next < end {
             frame.lanes = width.min((end - next) as usize);
-            frame.varying = reduce.mark;
+            frame.varying = reduce.variable_bit;
             let variable = (next..next + frame.lanes as i64).collect();
             let terms = match frame.terms(node, reduce, variable, &Mask::ALL) {
                 Ok(terms) => terms,
-                Err(fault) if self.fuel.is_some_and(|fuel| fuel.get() == 0) => return Err(fault),
+                Err(fault) if self.budget.is_some_and(|budget| budget.get() == 0) => {
+                    return Err(fault);
+                }
                 Err(fault) if frame.lanes == 1 => return Err(fault.when(&reduce.variable, next)),
                 // Retry with fewer terms: an earlier one may fail too, or decide the result.
                 Err(_) => {
@@ -197,7 +171,7 @@ impl Frame<'_> {
         }
     }
 
-    pub(super) fn hoist(&mut self, reduce: &Reduce) -> Result<(), Fault> {
+    pub fn hoist(&mut self, reduce: &Reduce) -> Eval<()> {
         for (slot, node) in &reduce.hoisted {
             let column = self.eval(node, &Mask::ALL)?;
             self.slots.push((*slot, column));
@@ -205,16 +179,10 @@ impl Frame<'_> {
         Ok(())
     }
 
-    fn terms(
-        &mut self,
-        node: &Node,
-        reduce: &Reduce,
-        variable: Lanes<i64>,
-        mask: &Mask,
-    ) -> Result<Column, Fault> {
-        if let Some(fuel) = self.fuel {
-            fuel.set(fuel.get().saturating_sub((self.lanes as u64 + WALK) * reduce.size));
-            if fuel.get() == 0 {
+    fn terms(&mut self, node: &Node, reduce: &Reduce, variable: Lanes<i64>, mask: &Mask) -> Eval {
+        if let Some(budget) = self.budget {
+            budget.set(budget.get().saturating_sub((self.lanes as u64 + FIXED_COST) * reduce.size));
+            if budget.get() == 0 {
                 return Err(too_long(node).into());
             }
         }
@@ -228,7 +196,7 @@ impl Frame<'_> {
 /// The active lanes whose result is not yet decided. `None` if there are no such lanes.
 fn undecided(fold: Fold, totals: &Column, mask: &Mask) -> Option<Mask> {
     match fold.decisive() {
-        Some(decisive) => mask.narrow(&totals.to(), !decisive),
+        Some(decisive) => mask.restrict(&totals.to(), !decisive),
         None => Some(mask.clone()),
     }
 }

@@ -1,6 +1,6 @@
 //! Checks that the constants in an `equals` fit the buffer's type.
 
-use super::{Lowering, Purpose, Step, Term, overflow};
+use super::{Lowering, OrStop, Purpose, Term, overflow};
 use crate::element::ElementType;
 use crate::expr::ir::{Node, Op};
 use crate::expr::syntax::Kind;
@@ -34,7 +34,7 @@ pub fn check_stored_constants(node: &Node, element: ElementType) -> Result<()> {
 }
 
 impl Lowering<'_> {
-    fn check_expected(&mut self, expr: &Expr, element: ElementType) -> Step<()> {
+    fn check_expected(&mut self, expr: &Expr, element: ElementType) -> OrStop<()> {
         match expr.kind() {
             Kind::Array(items) => {
                 return items.iter().try_for_each(|item| self.check_expected(item, element));
@@ -51,8 +51,8 @@ impl Lowering<'_> {
             Term::Other(Value::Array(items)) => items.iter().try_for_each(require_fit),
             term => {
                 let mut root = term.number(expr)?;
-                overflow::forbid_within(&mut root, &self.fuel);
-                let value = self.settle(&root)?;
+                overflow::forbid_within(&mut root, &self.budget);
+                let value = self.value_of(&root)?;
                 if overflow::may_wrap_into(&root, element) { Ok(()) } else { require_fit(&value) }
             }
         }

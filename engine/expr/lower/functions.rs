@@ -1,13 +1,12 @@
 //! Lowers calls of the built-in functions and casts.
 
 use super::operators::common;
-use super::{Lowering, Step, Stop, Term, require_integer};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
+use super::{Lowering, OrStop, Source, Stop, Term, as_integer, require_integer};
+use crate::diagnostic::{Code, Diagnostic, Spanned, did_you_mean};
 use crate::element::ElementType;
 use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
-use crate::expr::syntax::Kind;
-use crate::expr::{Expr, Value, version_number};
+use crate::expr::syntax::{Kind, Name};
+use crate::expr::{Expr, Gauge, Quantity, Value, version_number};
 
 #[derive(Clone, Copy)]
 enum Function {
@@ -56,14 +55,14 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("hits", Function::Hits),
 ];
 
-fn find(Spanned { value: name, span }: &Spanned<String>) -> Result<Function, Diagnostic> {
+fn find(Spanned { value: name, span }: &Name) -> Result<Function, Diagnostic> {
     if let Some((_, function)) = FUNCTIONS.iter().find(|(known, _)| known == name) {
         return Ok(*function);
     }
     if let Some(element) = ElementType::from_name(name) {
         return Ok(Function::Cast(element));
     }
-    let error = if Fold::from_name(name).is_some() {
+    let error = if name.parse::<Fold>().is_ok() {
         Diagnostic::error(Code::ExprArguments, format!("`{name}` goes over a range"))
             .help(format!("write it like `{name}(k in 0..n, a[k])`"))
     } else {
@@ -76,11 +75,11 @@ fn find(Spanned { value: name, span }: &Spanned<String>) -> Result<Function, Dia
 }
 
 /// Refuses an unknown function, or the wrong number of arguments.
-pub fn check_call(name: &Spanned<String>, given: usize, expr: &Expr) -> Result<(), Diagnostic> {
+pub fn check_call(name: &Name, given: usize, expr: &Expr) -> Result<(), Diagnostic> {
     Ok(check_count(find(name)?, &name.value, given, expr)?)
 }
 
-fn check_count(function: Function, name: &str, given: usize, expr: &Expr) -> Step<()> {
+fn check_count(function: Function, name: &str, given: usize, expr: &Expr) -> OrStop<()> {
     let (fits, wanted, example) = match function {
         Function::Binary(Binary::Min | Binary::Max | Binary::Fmin | Binary::Fmax) => {
             (given >= 2, "two or more arguments", "a, b")
@@ -103,20 +102,17 @@ fn floating(args: &[Node]) -> ElementType {
 }
 
 impl Lowering<'_> {
-    pub(super) fn call(
-        &mut self,
-        name: &Spanned<String>,
-        args: &[Expr],
-        expr: &Expr,
-    ) -> Step<Term> {
+    pub(super) fn call(&mut self, name: &Name, args: &[Expr], expr: &Expr) -> OrStop<Term> {
         let function = find(name)?;
         check_count(function, &name.value, args.len(), expr)?;
         match function {
             Function::Len => self.len(&args[0], expr),
             Function::Version => self.version(&args[0], expr),
             Function::Env => self.env(&args[0]),
-            Function::Seconds => self.seconds(&args[0], expr),
-            Function::Entered => self.entered(&args[0], expr),
+            Function::Seconds => (self.text(&args[0], "seconds('upload')"))
+                .and_then(|id| self.gauge(Quantity::Seconds(id), expr)),
+            Function::Entered => (self.text(&args[0], "entered('square')"))
+                .and_then(|function| self.gauge(Quantity::Entered(function), expr)),
             Function::Hits => self.hits(&args[0], &args[1], expr),
             Function::Unary(op) => self.numbers(args).and_then(|args| self.unary(op, args, expr)),
             Function::Binary(Binary::Pow) => self.numbers(args).and_then(|args| {
@@ -137,7 +133,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn numbers(&mut self, args: &[Expr]) -> Step<Vec<Node>> {
+    fn numbers(&mut self, args: &[Expr]) -> OrStop<Vec<Node>> {
         let mut nodes = Vec::with_capacity(args.len());
         for arg in args {
             nodes.push(self.number(arg)?);
@@ -145,7 +141,7 @@ impl Lowering<'_> {
         Ok(nodes)
     }
 
-    fn unary(&self, op: Unary, args: Vec<Node>, expr: &Expr) -> Step<Term> {
+    fn unary(&self, op: Unary, args: Vec<Node>, expr: &Expr) -> OrStop<Term> {
         let (operand, result) = match op {
             Unary::Abs => (common(&args), common(&args)),
             Unary::Popcount => {
@@ -157,7 +153,7 @@ impl Lowering<'_> {
         self.build(Op::Unary(op, operand), args, result, expr)
     }
 
-    fn bits(&self, mut arg: Node, expr: &Expr) -> Step<Term> {
+    fn bits(&self, mut arg: Node, expr: &Expr) -> OrStop<Term> {
         let element = arg.element.unsigned();
         if !matches!(arg.op, Op::Load(_)) {
             return self.build(Op::Bits, vec![arg], element, expr);
@@ -168,36 +164,29 @@ impl Lowering<'_> {
         Ok(arg.into())
     }
 
-    fn len(&mut self, arg: &Expr, expr: &Expr) -> Step<Term> {
+    fn len(&mut self, arg: &Expr, expr: &Expr) -> OrStop<Term> {
         let len = match self.term(arg)? {
-            Term::Buffer(source) => match source.absent {
-                Some(error) => {
-                    return Ok(
-                        Node::new(Op::Fail(error), Vec::new(), ElementType::I64, expr).into()
-                    );
-                }
-                None => source.buffer.len,
-            },
+            Term::Buffer(Source { absent: Some(error), .. }) => {
+                return Ok(Node::leaf(Op::Fail(error), ElementType::I64, expr).into());
+            }
+            Term::Buffer(source) => source.buffer.len,
             Term::Other(Value::Array(items)) => items.len(),
             other => {
-                return Err(other.mismatch(
-                    arg,
-                    "a buffer or an array",
-                    "only those have a length",
-                ));
+                let help = "only those have a length";
+                return Err(other.mismatch(arg, "a buffer or an array", help));
             }
         };
         Ok(Term::of(Value::Int(len as i64), expr))
     }
 
-    pub(super) fn text(&mut self, arg: &Expr, example: &str) -> Step<String> {
+    fn text(&mut self, arg: &Expr, example: &str) -> OrStop<String> {
         match self.term(arg)? {
             Term::Other(Value::Text(text)) => Ok(text.to_string()),
             other => Err(other.mismatch(arg, "text", &format!("put it in quotes: `{example}`"))),
         }
     }
 
-    fn version(&mut self, arg: &Expr, expr: &Expr) -> Step<Term> {
+    fn version(&mut self, arg: &Expr, expr: &Expr) -> OrStop<Term> {
         let text = self.text(arg, "version('6.2')")?;
         let parts: Option<Vec<u32>> = text.split('.').map(|part| part.parse().ok()).collect();
         let parts = match parts.as_deref() {
@@ -206,11 +195,8 @@ impl Lowering<'_> {
             Some(&[major, minor, patch]) => [major, minor, patch],
             _ => {
                 let message = format!("'{text}' is not a version");
-                let error = arg.error(
-                    Code::ExprArguments,
-                    message,
-                    "write one to three numbers: `'6.2.1'`",
-                );
+                let help = "write one to three numbers: `'6.2.1'`";
+                let error = arg.error(Code::ExprArguments, message, help);
                 // Computed text may come from `env`, in a branch that is taken only if it is set.
                 let written = matches!(arg.kind(), Kind::Literal(_));
                 return Err(if written { Stop::Error(error) } else { Stop::Fault(error) });
@@ -219,8 +205,30 @@ impl Lowering<'_> {
         Ok(Term::of(Value::Int(version_number(parts)), expr))
     }
 
-    fn env(&mut self, arg: &Expr) -> Step<Term> {
+    fn env(&mut self, arg: &Expr) -> OrStop<Term> {
         let value = std::env::var_os(self.text(arg, "env('HOME')")?).unwrap_or_default();
         Ok(Term::Other(Value::Text(value.to_string_lossy().into())))
+    }
+
+    fn hits(&mut self, file: &Expr, line: &Expr, expr: &Expr) -> OrStop<Term> {
+        let file = self.text(file, "hits('square.hip', 12)")?;
+        let number = self.integer(line)?;
+        let number = self.value_of(&number)?;
+        let Some(line @ 1..) = as_integer(&number).and_then(|line| u32::try_from(line).ok()) else {
+            let message = format!("there is no line {number}");
+            return Err(line.error(Code::ExprArguments, message, "lines count from 1").into());
+        };
+        self.gauge(Quantity::Hits { file, line }, expr)
+    }
+
+    fn gauge(&mut self, quantity: Quantity, expr: &Expr) -> OrStop<Term> {
+        let Some(device) = self.scope.judged_device() else {
+            let message = format!("`{}` is known only after the run", expr.text());
+            let help = "use it in an expectation's `that`, `all` or `equals`";
+            return Err(expr.error(Code::ExprNotConstant, message, help).into());
+        };
+        let node = Node::leaf(Op::Gauge(self.gauges.len()), quantity.element(), expr);
+        self.gauges.push(Gauge { quantity, device, span: expr.span().clone() });
+        Ok(node.into())
     }
 }

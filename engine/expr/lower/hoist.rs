@@ -8,16 +8,16 @@ pub fn all_reductions(node: &mut Node, slots: &mut usize) {
     node.args.iter_mut().for_each(|arg| all_reductions(arg, slots));
     if let Op::Reduce(reduce) = &mut node.op {
         all_reductions(&mut reduce.body, slots);
-        hoist(&mut reduce.body, reduce.mark, &mut reduce.hoisted, slots);
+        hoist(&mut reduce.body, reduce.variable_bit, &mut reduce.hoisted, slots);
     }
 }
 
-fn hoist(node: &mut Node, mark: Needs, hoisted: &mut Vec<(usize, Node)>, slots: &mut usize) {
+fn hoist(node: &mut Node, variable: Needs, hoisted: &mut Vec<(usize, Node)>, slots: &mut usize) {
     if node.folded.is_some() || node.args.is_empty() {
         return;
     }
-    if node.needs.overlaps(mark) || may_fail(node) {
-        return node.args.iter_mut().for_each(|arg| hoist(arg, mark, hoisted, slots));
+    if node.needs.overlaps(variable) || may_fail(node) {
+        return node.args.iter_mut().for_each(|arg| hoist(arg, variable, hoisted, slots));
     }
     let read = Node::slot(*slots, node.needs, node.element, &node.label);
     hoisted.push((*slots, std::mem::replace(node, read)));

@@ -2,7 +2,6 @@
 
 mod expected;
 mod functions;
-mod gauges;
 mod hoist;
 mod names;
 mod operators;
@@ -19,22 +18,23 @@ use super::evaluator::{self, Column};
 use super::ir::{Fold, Needs, Node, Op};
 use super::syntax::{Infix, Kind, MAX_DEPTH, Prefix, too_deep};
 use super::{BufferInfo, Expr, Gauge, Input, RangeLog, Result, Scope, Value};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::element::ElementType;
 
 /// The most nodes that a tree may have, with `[let]` names expanded and reductions unrolled.
 const MAX_NODES: u64 = 200_000;
 /// The most operations spent on reductions before the run, where no timeout applies.
-const FUEL: u64 = 1 << 27;
+const BUDGET: u64 = 1 << 27;
 
 /// A typed tree, with the slots, buffers and measurements that running it needs.
+#[derive(Debug)]
 pub struct Lowered {
     pub root: Node,
     pub slots: usize,
     pub inputs: Vec<Input>,
     pub gauges: Vec<Gauge>,
     pub names_nan: bool,
+    /// The ranges whose bounds are known only during the run.
     pub watched: RangeLog,
 }
 
@@ -48,22 +48,17 @@ pub enum Purpose {
     Condition,
 }
 
-pub fn program(
-    expr: &Expr,
-    scope: &dyn Scope,
-    purpose: Purpose,
-    has_position: bool,
-) -> Result<Lowered> {
-    let mut lowering = Lowering { purpose, has_position, ..Lowering::new(scope) };
+pub fn program(expr: &Expr, scope: &dyn Scope, purpose: Purpose, has_i: bool) -> Result<Lowered> {
+    let mut lowering = Lowering { purpose, has_i, ..Lowering::new(scope) };
     let mut root = lowering.number(expr)?;
     lowering.log_constant_ranges()?;
     match purpose {
         Purpose::Values => {}
         Purpose::Expected(element) => {
             expected::check_stored_constants(&root, element)?;
-            root = overflow::forbid(root, element, &lowering.fuel);
+            root = overflow::forbid(root, element, &lowering.budget);
         }
-        Purpose::Condition => _ = overflow::forbid_within(&mut root, &lowering.fuel),
+        Purpose::Condition => _ = overflow::forbid_within(&mut root, &lowering.budget),
     }
     let Lowering { mut slots, inputs, gauges, names_nan, watched, .. } = lowering;
     hoist::all_reductions(&mut root, &mut slots);
@@ -109,7 +104,7 @@ enum Stop {
     Varies(Needs, Diagnostic),
 }
 
-type Step<T> = Result<T, Stop>;
+type OrStop<T> = Result<T, Stop>;
 
 impl From<Diagnostic> for Stop {
     fn from(error: Diagnostic) -> Self {
@@ -134,7 +129,7 @@ enum Variable {
 struct Lowering<'a> {
     scope: &'a dyn Scope,
     purpose: Purpose,
-    has_position: bool,
+    has_i: bool,
     /// The variables of the enclosing reductions, outermost first.
     variables: Vec<(String, Variable)>,
     /// The `[let]` names that are being expanded, to find cycles.
@@ -143,7 +138,7 @@ struct Lowering<'a> {
     guarded: bool,
     /// The truth value here that helps the whole condition to pass. `None` if anything but `!`,
     /// `&&`, `||`, `all` and `any` lies between this point and the root.
-    helpful: Option<bool>,
+    to_pass: Option<bool>,
     /// Whether an enclosing reduction may stop early while the whole condition still passes.
     may_stop_early: bool,
     constant_ranges: Vec<ConstantRange>,
@@ -155,7 +150,7 @@ struct Lowering<'a> {
     slots: usize,
     depth: usize,
     nodes: u64,
-    fuel: Cell<u64>,
+    budget: Cell<u64>,
 }
 
 impl<'a> Lowering<'a> {
@@ -163,11 +158,11 @@ impl<'a> Lowering<'a> {
         Self {
             scope,
             purpose: Purpose::Values,
-            has_position: false,
+            has_i: false,
             variables: Vec::new(),
             aliases: Vec::new(),
             guarded: false,
-            helpful: Some(true),
+            to_pass: Some(true),
             may_stop_early: false,
             constant_ranges: Vec::new(),
             watched: RangeLog::default(),
@@ -177,21 +172,21 @@ impl<'a> Lowering<'a> {
             slots: 0,
             depth: 0,
             nodes: 0,
-            fuel: Cell::new(FUEL),
+            budget: Cell::new(BUDGET),
         }
     }
 
-    fn term(&mut self, expr: &Expr) -> Step<Term> {
+    fn term(&mut self, expr: &Expr) -> OrStop<Term> {
         self.spend(1, expr)?;
         if self.depth == MAX_DEPTH {
             return Err(too_deep(expr.span()).into());
         }
         self.depth += 1;
-        let helpful = self.helpful;
-        self.helpful = match expr.kind() {
-            Kind::Prefix(Prefix::Not, _) => helpful.map(|helpful| !helpful),
-            Kind::Name(_) | Kind::Infix(Infix::And | Infix::Or, ..) => helpful,
-            Kind::Reduction(inner) if matches!(inner.fold, Fold::All | Fold::Any) => helpful,
+        let to_pass = self.to_pass;
+        self.to_pass = match expr.kind() {
+            Kind::Prefix(Prefix::Not, _) => to_pass.map(|to_pass| !to_pass),
+            Kind::Name(_) | Kind::Infix(Infix::And | Infix::Or, ..) => to_pass,
+            Kind::Reduction(inner) if matches!(inner.fold, Fold::All | Fold::Any) => to_pass,
             _ => None,
         };
         let term = match expr.kind() {
@@ -202,19 +197,19 @@ impl<'a> Lowering<'a> {
             Kind::Field(base, field) => self.field(base, field, expr),
             Kind::Index(base, index) => self.index(base, index, expr),
             Kind::Prefix(op, operand) => self.prefix(*op, operand, expr),
-            Kind::Infix(op, left, right) => self.infix(*op, left, right, expr),
+            Kind::Infix(op, left, right) => self.infix(*op, [left, right], expr),
             Kind::Conditional(test, then, otherwise) => {
-                self.conditional(test, then, otherwise, expr)
+                self.conditional([test, then, otherwise], expr)
             }
             Kind::Call(function, args) => self.call(function, args, expr),
             Kind::Reduction(reduction) => self.reduction(reduction, expr),
         };
         self.depth -= 1;
-        self.helpful = helpful;
+        self.to_pass = to_pass;
         term
     }
 
-    fn spend(&mut self, nodes: u64, expr: &Expr) -> Step<()> {
+    fn spend(&mut self, nodes: u64, expr: &Expr) -> OrStop<()> {
         self.nodes += nodes;
         if self.nodes <= MAX_NODES {
             return Ok(());
@@ -224,40 +219,38 @@ impl<'a> Lowering<'a> {
         Err(expr.error(Code::ExprTooLarge, message, help).into())
     }
 
-    fn number(&mut self, expr: &Expr) -> Step<Node> {
+    fn number(&mut self, expr: &Expr) -> OrStop<Node> {
         self.term(expr)?.number(expr)
     }
 
-    fn integer(&mut self, expr: &Expr) -> Step<Node> {
+    fn integer(&mut self, expr: &Expr) -> OrStop<Node> {
         let node = self.number(expr)?;
         require_integer(&node)?;
         Ok(node)
     }
 
-    fn constant(&mut self, expr: &Expr) -> Step<Value> {
+    fn constant(&mut self, expr: &Expr) -> OrStop<Value> {
         match self.term(expr)? {
             Term::Other(value) => Ok(value),
-            term => self.settle(&term.number(expr)?),
+            term => self.value_of(&term.number(expr)?),
         }
     }
 
-    fn array(&mut self, items: &[Expr]) -> Step<Term> {
-        let items: Step<_> = items.iter().map(|item| self.constant(item)).collect();
+    fn array(&mut self, items: &[Expr]) -> OrStop<Term> {
+        let items: OrStop<_> = items.iter().map(|item| self.constant(item)).collect();
         Ok(Term::Other(Value::Array(items?)))
     }
 
     /// The value of `node`, which must be known before the run.
-    fn settle(&self, node: &Node) -> Step<Value> {
+    fn value_of(&self, node: &Node) -> OrStop<Value> {
         if node.needs == Needs::NOTHING {
-            return evaluator::evaluate(node, &self.fuel).map_err(Stop::Fault);
+            return evaluator::evaluate(node, &self.budget).map_err(Stop::Fault);
         }
         let (cause, help) = if node.needs.overlaps(Needs::BUFFERS) && self.inputs.is_empty() {
             ("measures the run", "compare the measure in `that`, `all` or `equals`")
         } else if node.needs.overlaps(Needs::BUFFERS) {
-            (
-                "reads a buffer",
-                "only an `init` or an expectation can use a buffer's contents, as numbers",
-            )
+            let help = "only an `init` or an expectation can use a buffer's contents, as numbers";
+            ("reads a buffer", help)
         } else if node.needs.overlaps(Needs::POSITION) {
             ("depends on `i`", "a device, text or array must be the same for every element")
         } else {
@@ -269,10 +262,10 @@ impl<'a> Lowering<'a> {
     }
 
     /// A new node, which is folded to a constant if all its arguments are.
-    fn build(&self, op: Op, args: Vec<Node>, element: ElementType, expr: &Expr) -> Step<Term> {
+    fn build(&self, op: Op, args: Vec<Node>, element: ElementType, expr: &Expr) -> OrStop<Term> {
         let mut node = Node::new(op, args, element, expr);
         if node.needs == Needs::NOTHING && node.args.iter().all(|arg| arg.folded.is_some()) {
-            match evaluator::evaluate(&node, &self.fuel) {
+            match evaluator::evaluate(&node, &self.budget) {
                 Ok(value) => node.folded = Some(value),
                 // The node stays unfolded, and fails during the run if a lane reaches it.
                 Err(_) if self.guarded => {}
@@ -292,7 +285,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Checks a branch that is never taken, so that a misspelling in it is still found.
-    fn untaken(&mut self, expr: &Expr) -> Step<Option<Term>> {
+    fn untaken(&mut self, expr: &Expr) -> OrStop<Option<Term>> {
         let (inputs, gauges) = (self.inputs.clone(), self.gauges.len());
         let ranges = self.constant_ranges.len();
         let term = self.under_guard(true, |this| this.term(expr));
@@ -316,9 +309,7 @@ impl From<Node> for Term {
 impl Term {
     fn of(value: Value, expr: &Expr) -> Self {
         match Column::of(&value) {
-            Some(column) => {
-                Node::new(Op::Known(value, Vec::new()), Vec::new(), column.element(), expr).into()
-            }
+            Some(column) => Node::leaf(Op::Known(value, Vec::new()), column.element(), expr).into(),
             None => Self::Other(value),
         }
     }
@@ -332,7 +323,7 @@ impl Term {
         }
     }
 
-    fn number(self, expr: &Expr) -> Step<Node> {
+    fn number(self, expr: &Expr) -> OrStop<Node> {
         let help = match self {
             Self::Number(node) => return Ok(*node),
             Self::Buffer(_) | Self::Other(Value::Array(_)) => {
@@ -350,7 +341,7 @@ impl Term {
     }
 }
 
-fn require_integer(node: &Node) -> Step<()> {
+fn require_integer(node: &Node) -> OrStop<()> {
     if !node.element.is_float() {
         return Ok(());
     }
@@ -360,7 +351,7 @@ fn require_integer(node: &Node) -> Step<()> {
 }
 
 /// The type that holds any of `elements`. Booleans stay booleans.
-fn either(elements: impl IntoIterator<Item = ElementType>) -> ElementType {
+fn joined_type(elements: impl IntoIterator<Item = ElementType>) -> ElementType {
     let join = |a: ElementType, b| if a == b { a } else { a.common(b) };
     elements.into_iter().reduce(join).unwrap_or(ElementType::I64)
 }

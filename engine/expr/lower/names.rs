@@ -2,28 +2,29 @@
 
 use std::sync::Arc;
 
-use super::{Lowering, Source, Step, Stop, Term, Variable, as_integer, either};
-use crate::diagnostic::Cause;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned, did_you_mean};
+use super::{Lowering, OrStop, Source, Stop, Term, Variable, as_integer, joined_type};
+use crate::diagnostic::{Cause, Code, Diagnostic, did_you_mean};
 use crate::element::ElementType;
 use crate::expr::evaluator::{Column, out_of_range};
 use crate::expr::ir::{Load, Node, Op};
+use crate::expr::syntax::Name;
 use crate::expr::{Binding, Expr, Input, Value};
 
 const CONSTANTS: [(&str, f64); 3] =
     [("pi", std::f64::consts::PI), ("inf", f64::INFINITY), ("nan", f64::NAN)];
 
 impl Lowering<'_> {
-    pub(super) fn name(&mut self, name: &str, expr: &Expr) -> Step<Term> {
+    pub(super) fn name(&mut self, name: &str, expr: &Expr) -> OrStop<Term> {
         if let Some((_, variable)) = self.variables.iter().rfind(|(bound, _)| bound == name) {
             return Ok(match *variable {
-                Variable::Slot(slot, mark) => Node::slot(slot, mark, ElementType::I64, expr).into(),
+                Variable::Slot(slot, variable_bit) => {
+                    Node::slot(slot, variable_bit, ElementType::I64, expr).into()
+                }
                 Variable::Unrolled(value) => Term::of(Value::Int(value), expr),
             });
         }
-        if name == "i" && self.has_position {
-            return Ok(Node::new(Op::Position, Vec::new(), ElementType::I64, expr).into());
+        if name == "i" && self.has_i {
+            return Ok(Node::leaf(Op::Position, ElementType::I64, expr).into());
         }
         match self.scope.lookup(name, expr.span())? {
             Some(Binding::Value(value)) => Ok(self.named(value, expr)),
@@ -47,17 +48,16 @@ impl Lowering<'_> {
     fn unknown(&self, name: &str) -> Diagnostic {
         let mut known = self.scope.names();
         known.extend(self.variables.iter().map(|(name, _)| name.clone()));
-        known.extend(self.has_position.then(|| "i".to_owned()));
+        known.extend(self.has_i.then(|| "i".to_owned()));
         unknown(name, known)
     }
 
-    fn alias(&mut self, name: &str, body: &Expr, expr: &Expr) -> Step<Term> {
+    fn alias(&mut self, name: &str, body: &Expr, expr: &Expr) -> OrStop<Term> {
         if let Some(first) = self.aliases.iter().position(|open| open == name) {
             let cycle = self.aliases[first..].join(" -> ");
             let message = format!("`{name}` is defined by itself: {cycle} -> {name}");
-            return Err(expr
-                .error(Code::ExprCycle, message, "define one of them without the others")
-                .into());
+            let help = "define one of them without the others";
+            return Err(expr.error(Code::ExprCycle, message, help).into());
         }
         self.aliases.push(name.to_owned());
         let term = self.term(body);
@@ -69,24 +69,18 @@ impl Lowering<'_> {
         Ok(term)
     }
 
-    pub(super) fn on_device(
-        &mut self,
-        name: &Spanned<String>,
-        device: &Expr,
-        expr: &Expr,
-    ) -> Step<Term> {
+    pub(super) fn on_device(&mut self, name: &Name, device: &Expr, expr: &Expr) -> OrStop<Term> {
         match self.scope.lookup(&name.value, &name.span)? {
             Some(Binding::Buffer) => {}
             Some(_) => {
                 let message = format!("`{}` is not a buffer", name.value);
-                return Err(expr
-                    .error(Code::ExprType, message, "`@` follows a buffer's own name")
-                    .into());
+                let help = "`@` follows a buffer's own name";
+                return Err(expr.error(Code::ExprType, message, help).into());
             }
             None => return Err(self.unknown(&name.value).at(&name.span).into()),
         }
         let device = self.integer(device)?;
-        let device = as_integer(&self.settle(&device)?).unwrap_or(i64::MAX);
+        let device = as_integer(&self.value_of(&device)?).unwrap_or(i64::MAX);
         let on = |device| self.scope.buffer(&name.value, device, expr.span());
         let (buffer, absent) = match on(Some(device)) {
             Ok(buffer) => (buffer, None),
@@ -101,12 +95,7 @@ impl Lowering<'_> {
         Ok(Term::Buffer(Source { buffer, initial: false, absent }))
     }
 
-    pub(super) fn field(
-        &mut self,
-        base: &Expr,
-        field: &Spanned<String>,
-        expr: &Expr,
-    ) -> Step<Term> {
+    pub(super) fn field(&mut self, base: &Expr, field: &Name, expr: &Expr) -> OrStop<Term> {
         let name = field.value.as_str();
         let unknown = |help: String| -> Stop {
             let message = format!("`{}` has no field `{name}`", base.text());
@@ -119,8 +108,7 @@ impl Lowering<'_> {
             Term::Other(Value::Table(fields)) => match fields.get(name) {
                 Some(value) => Ok(Term::of(value.clone(), expr)),
                 None => Err(match unknown(did_you_mean(name, fields.keys())) {
-                    // Other devices have this field, so `device.supports.x && device.x > 0` is
-                    // valid.
+                    // Other devices have it, so `device.supports.x && device.x > 0` is valid.
                     Stop::Error(error) if is_unsupported(&fields, name) => Stop::Fault(error),
                     stop => stop,
                 }),
@@ -142,16 +130,16 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn index(&mut self, base: &Expr, index: &Expr, expr: &Expr) -> Step<Term> {
+    pub(super) fn index(&mut self, base: &Expr, index: &Expr, expr: &Expr) -> OrStop<Term> {
         let (term, index) = (self.term(base)?, self.integer(index)?);
         match term {
             Term::Buffer(source) => self.element(source, index, expr),
-            Term::Other(Value::Array(items)) => self.item(&items, index, base, expr),
+            Term::Other(Value::Array(items)) => self.item(items, index, base, expr),
             other => Err(other.mismatch(base, "a buffer or an array", "remove the index")),
         }
     }
 
-    fn element(&mut self, source: Source, index: Node, expr: &Expr) -> Step<Term> {
+    fn element(&mut self, source: Source, index: Node, expr: &Expr) -> OrStop<Term> {
         let Source { buffer, initial, absent } = source;
         if let Some((field, _)) = buffer.fields.first() {
             let message = format!("`{}` holds structs", buffer.label);
@@ -160,7 +148,7 @@ impl Lowering<'_> {
         }
         let element = buffer.element;
         if let Some(error) = absent {
-            return Ok(Node::new(Op::Fail(error), Vec::new(), element, expr).into());
+            return Ok(Node::leaf(Op::Fail(error), element, expr).into());
         }
         if let Some(index) = index.folded.as_ref().filter(|_| !self.guarded)
             && as_index(index).is_none_or(|index| index >= buffer.len)
@@ -177,25 +165,19 @@ impl Lowering<'_> {
         Ok(Node::new(Op::Load(Load { input, buffer }), vec![index], element, expr).into())
     }
 
-    fn item(&mut self, items: &Arc<[Value]>, index: Node, base: &Expr, expr: &Expr) -> Step<Term> {
+    fn item(&mut self, items: Arc<[Value]>, index: Node, base: &Expr, expr: &Expr) -> OrStop<Term> {
         if let Some(item) = index.folded.as_ref().and_then(|index| items.get(as_index(index)?)) {
             return Ok(Term::of(item.clone(), expr));
         }
         let elements: Option<Vec<_>> =
             items.iter().map(|item| Some(Column::of(item)?.element())).collect();
         if let Some(elements) = elements.filter(|elements| !elements.is_empty()) {
-            return self.build(Op::Item(Arc::clone(items)), vec![index], either(elements), expr);
+            return self.build(Op::Item(items), vec![index], joined_type(elements), expr);
         }
-        let index = self.settle(&index)?;
-        match as_index(&index).and_then(|index| items.get(index)) {
-            Some(item) => Ok(Term::of(item.clone(), expr)),
-            None => Err(Stop::Fault(out_of_range(
-                expr,
-                &format!("`{}`", base.text()),
-                &index,
-                items.len(),
-            ))),
-        }
+        let index = self.value_of(&index)?;
+        let item = as_index(&index).and_then(|index| items.get(index));
+        let error = || out_of_range(expr, &format!("`{}`", base.text()), &index, items.len());
+        item.map(|item| Term::of(item.clone(), expr)).ok_or_else(|| Stop::Fault(error()))
     }
 }
 
@@ -215,13 +197,8 @@ fn unknown(name: &str, mut known: Vec<String>) -> Diagnostic {
         return Diagnostic::error(Code::ExprUnknownName, "this is still to be filled in")
             .help("`hipscen new` cannot know it: replace \"TODO\" with what is right");
     }
-    known.extend(
-        CONSTANTS
-            .map(|(name, _)| name)
-            .iter()
-            .chain(&["true", "false"])
-            .map(|name| (*name).to_owned()),
-    );
+    known.extend(CONSTANTS.map(|(name, _)| name.to_owned()));
+    known.extend(["true", "false"].map(str::to_owned));
     let help = match name {
         "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => {
             "an expression is not run by the kernel's threads; `i` is the element's index".into()

@@ -29,11 +29,11 @@ pub fn may_wrap_into(root: &Node, element: ElementType) -> bool {
 
 /// Makes overflow an error within `root`, and in storing it as `element`. Unsigned integers, and
 /// those below 32 bits, are meant to wrap, so they are not checked.
-pub fn forbid(mut root: Node, element: ElementType, fuel: &Cell<u64>) -> Node {
+pub fn forbid(mut root: Node, element: ElementType, budget: &Cell<u64>) -> Node {
     if element.is_integer() && (!element.is_signed() || element.size() < 4) {
         return root;
     }
-    let bits = forbid_within(&mut root, fuel);
+    let bits = forbid_within(&mut root, budget);
     let always_fits = bits < 31 || root.element.is_float() || may_wrap_into(&root, element);
     if always_fits || element != ElementType::I32 {
         return root;
@@ -43,18 +43,18 @@ pub fn forbid(mut root: Node, element: ElementType, fuel: &Cell<u64>) -> Node {
 }
 
 /// Makes overflow an error within `root`, and returns the bits of its value.
-pub fn forbid_within(root: &mut Node, fuel: &Cell<u64>) -> u32 {
-    Marker { fuel, variables: Vec::new(), marked: 0 }.visit(root)
+pub fn forbid_within(root: &mut Node, budget: &Cell<u64>) -> u32 {
+    OverflowPass { budget, variables: Vec::new(), marked: 0 }.visit(root)
 }
 
-struct Marker<'a> {
-    fuel: &'a Cell<u64>,
+struct OverflowPass<'a> {
+    budget: &'a Cell<u64>,
     /// The slot and the bits of each enclosing reduction's variable.
     variables: Vec<(usize, u32)>,
     marked: usize,
 }
 
-impl Marker<'_> {
+impl OverflowPass<'_> {
     /// Sets `must_fit` where it is needed under `node`, and returns the bits of its value.
     fn visit(&mut self, node: &mut Node) -> u32 {
         let (before, may_wrap) = (self.marked, wraps_on_purpose(node));
@@ -69,7 +69,7 @@ impl Marker<'_> {
         }
         if self.marked > before && node.folded.take().is_some() {
             // Fold again with the checks. A node that overflows stays unfolded, to fail if reached.
-            node.folded = evaluator::evaluate(node, self.fuel).ok();
+            node.folded = evaluator::evaluate(node, self.budget).ok();
         }
         match node.folded {
             Some(Value::Int(value)) => bits_for(value.unsigned_abs()),

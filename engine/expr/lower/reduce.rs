@@ -1,11 +1,10 @@
 //! Lowers reductions: to a loop, or unrolled if the variable must be a constant, as in `a@d`.
 
-use super::{Lowering, Purpose, Step, Stop, Term, Variable, as_integer, either};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Spanned};
+use super::{Lowering, OrStop, Purpose, Stop, Term, Variable, as_integer, joined_type};
+use crate::diagnostic::{Code, Diagnostic, Spanned};
 use crate::element::ElementType;
 use crate::expr::ir::{Fold, Needs, Node, Op, Reduce, Watch};
-use crate::expr::syntax::Reduction;
+use crate::expr::syntax::{Name, Reduction};
 use crate::expr::{Expr, RangeLog, Result};
 
 /// One use of a range whose bounds are known before the run.
@@ -17,14 +16,14 @@ pub struct ConstantRange {
 }
 
 impl Lowering<'_> {
-    pub(super) fn reduction(&mut self, reduction: &Reduction, expr: &Expr) -> Step<Term> {
+    pub(super) fn reduction(&mut self, reduction: &Reduction, expr: &Expr) -> OrStop<Term> {
         self.check_variable(&reduction.variable)?;
         let bounds = vec![self.integer(&reduction.start)?, self.integer(&reduction.end)?];
         let fold = reduction.fold;
         let constant = self.constant_range(fold, &bounds, expr);
         let watch = if constant.is_none() { self.watch(fold, expr) } else { None };
         let (ranges, may_stop_early) = (self.constant_ranges.len(), self.may_stop_early);
-        self.may_stop_early |= fold.decisive().is_some_and(|stop| self.helpful != Some(!stop));
+        self.may_stop_early |= fold.decisive().is_some_and(|stop| self.to_pass != Some(!stop));
         let term = self.loop_or_unroll(reduction, bounds, watch, expr);
         self.may_stop_early = may_stop_early;
         if constant.as_ref().is_some_and(|range| range.start >= range.end) {
@@ -42,19 +41,20 @@ impl Lowering<'_> {
         bounds: Vec<Node>,
         watch: Option<Watch>,
         expr: &Expr,
-    ) -> Step<Term> {
-        let (slot, mark) = (self.new_slot(), Needs::variable(self.variables.len()));
+    ) -> OrStop<Term> {
+        let (slot, variable_bit) = (self.new_slot(), Needs::variable(self.variables.len()));
         let (inputs, nodes) = (self.inputs.clone(), self.nodes);
         let ranges = self.constant_ranges.len();
-        match self.body(reduction, Variable::Slot(slot, mark), true) {
+        match self.body(reduction, Variable::Slot(slot, variable_bit), true) {
             Ok(body) => {
                 let (fold, variable) = (reduction.fold, reduction.variable.value.clone());
                 let (element, size) = (fold.result(body.element), self.nodes - nodes);
                 let hoisted = Vec::new();
-                let reduce = Reduce { fold, variable, slot, mark, hoisted, body, size, watch };
+                let reduce =
+                    Reduce { fold, variable, slot, variable_bit, hoisted, body, size, watch };
                 Ok(Node::new(Op::Reduce(Box::new(reduce)), bounds, element, expr).into())
             }
-            Err(Stop::Varies(needs, _)) if needs.overlaps(mark) => {
+            Err(Stop::Varies(needs, _)) if needs.overlaps(variable_bit) => {
                 self.inputs = inputs;
                 self.constant_ranges.truncate(ranges);
                 self.unroll(reduction, &bounds, expr)
@@ -63,10 +63,10 @@ impl Lowering<'_> {
         }
     }
 
-    fn check_variable(&self, Spanned { value: name, span }: &Spanned<String>) -> Step<()> {
+    fn check_variable(&self, Spanned { value: name, span }: &Name) -> OrStop<()> {
         // A `[let]` sees the variable too, so shadowing a name would change the `[let]`'s meaning.
-        let taken = (name == "i" && self.has_position)
-            || matches!(self.scope.lookup(name, span), Ok(Some(_)));
+        let taken =
+            (name == "i" && self.has_i) || matches!(self.scope.lookup(name, span), Ok(Some(_)));
         let error = if taken {
             Diagnostic::error(Code::ExprNameClash, format!("`{name}` already has a meaning here"))
                 .help("give the range's variable another name")
@@ -84,15 +84,16 @@ impl Lowering<'_> {
         self.slots - 1
     }
 
-    fn body(&mut self, reduction: &Reduction, variable: Variable, guard: bool) -> Step<Node> {
+    fn body(&mut self, reduction: &Reduction, variable: Variable, guard: bool) -> OrStop<Node> {
         self.variables.push((reduction.variable.value.clone(), variable));
         let body = self.under_guard(guard, |this| this.number(&reduction.body));
         self.variables.pop();
         body
     }
 
-    fn unroll(&mut self, reduction: &Reduction, bounds: &[Node], expr: &Expr) -> Step<Term> {
-        let bound = |bound| self.settle(bound).map(|value| as_integer(&value).unwrap_or(i64::MAX));
+    fn unroll(&mut self, reduction: &Reduction, bounds: &[Node], expr: &Expr) -> OrStop<Term> {
+        let bound =
+            |bound| self.value_of(bound).map(|value| as_integer(&value).unwrap_or(i64::MAX));
         let (start, end, fold) = (bound(&bounds[0])?, bound(&bounds[1])?, reduction.fold);
         let mut terms = Vec::new();
         for value in start..end {
@@ -108,17 +109,13 @@ impl Lowering<'_> {
         if terms.is_empty() {
             return self.no_terms(reduction, &format!("{start}..{end}"), expr);
         }
-        let element = fold.result(either(terms.iter().map(|term| term.element)));
-        self.build(
-            Op::Chain(fold, Some((reduction.variable.value.clone(), start))),
-            terms,
-            element,
-            expr,
-        )
+        let element = fold.result(joined_type(terms.iter().map(|term| term.element)));
+        let op = Op::Chain(fold, Some((reduction.variable.value.clone(), start)));
+        self.build(op, terms, element, expr)
     }
 
     /// An empty range still has its body's type: `sum(d in 0..dev, a@d[i])` is a float on device 0.
-    fn no_terms(&mut self, reduction: &Reduction, range: &str, expr: &Expr) -> Step<Term> {
+    fn no_terms(&mut self, reduction: &Reduction, range: &str, expr: &Expr) -> OrStop<Term> {
         self.variables.push((reduction.variable.value.clone(), Variable::Unrolled(0)));
         let sample = self.untaken(&reduction.body);
         self.variables.pop();
@@ -135,21 +132,17 @@ impl Lowering<'_> {
     fn needs_terms(&self, fold: Fold) -> bool {
         match (fold, self.purpose) {
             (Fold::All, Purpose::Condition | Purpose::Expected(_)) => true,
-            (Fold::Any, Purpose::Condition) => self.helpful != Some(true),
+            (Fold::Any, Purpose::Condition) => self.to_pass != Some(true),
             _ => false,
         }
     }
 
     fn constant_range(&self, fold: Fold, bounds: &[Node], expr: &Expr) -> Option<ConstantRange> {
         let is_constant = |bound: &&Node| bound.needs == Needs::NOTHING;
-        let value = |bound| self.settle(Some(bound).filter(is_constant)?).ok()?.as_integer();
+        let value = |bound| self.value_of(Some(bound).filter(is_constant)?).ok()?.as_integer();
         let (start, end) = (value(&bounds[0])?, value(&bounds[1])?);
-        Some(ConstantRange {
-            start,
-            end,
-            needs_terms: self.needs_terms(fold),
-            source: expr.clone(),
-        })
+        let needs_terms = self.needs_terms(fold);
+        Some(ConstantRange { start, end, needs_terms, source: expr.clone() })
     }
 
     /// Starts to record the uses of an expectation's range. A range inside a reduction that may

@@ -46,11 +46,8 @@ pub fn next<'a>(text: &'a str, from: usize, origin: &Origin) -> Result<(Token<'a
         (word.parse().map_or(Token::Name(word), |b| Token::Literal(Value::Bool(b))), word.len())
     } else if matches!(first, '\'' | '"') {
         let (quoted, _) = rest[1..].split_once(first).ok_or_else(|| {
-            syntax_error(
-                &span(rest.len()),
-                "this text never ends",
-                format!("close it with {first}"),
-            )
+            let help = format!("close it with {first}");
+            syntax_error(&span(rest.len()), "this text never ends", help)
         })?;
         (Token::Literal(Value::Text(quoted.into())), quoted.len() + 2)
     } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {

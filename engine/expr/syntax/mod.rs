@@ -16,11 +16,13 @@ use parser::Parser;
 
 use super::ir::{Binary, Comparison, Fold};
 use super::{Result, Scope, Value, lower};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Origin, Span, Spanned};
+use crate::diagnostic::{Code, Diagnostic, Origin, Span, Spanned};
 
 /// The deepest nesting, with `[let]` names expanded. It bounds every recursion in `expr`.
 pub(super) const MAX_DEPTH: usize = 128;
+
+/// An identifier, and where it is written.
+pub(super) type Name = Spanned<String>;
 
 /// A parsed expression.
 #[derive(Clone)]
@@ -38,14 +40,14 @@ pub(super) enum Kind {
     Literal(Value),
     Name(String),
     /// `name@device`
-    OnDevice(Spanned<String>, Expr),
+    OnDevice(Name, Expr),
     Array(Vec<Expr>),
-    Field(Expr, Spanned<String>),
+    Field(Expr, Name),
     Index(Expr, Expr),
     Prefix(Prefix, Expr),
     Infix(Infix, Expr, Expr),
     Conditional(Expr, Expr, Expr),
-    Call(Spanned<String>, Vec<Expr>),
+    Call(Name, Vec<Expr>),
     Reduction(Reduction),
 }
 
@@ -68,7 +70,7 @@ pub(super) enum Infix {
 /// `fold(variable in start..end, body)`
 pub(super) struct Reduction {
     pub fold: Fold,
-    pub variable: Spanned<String>,
+    pub variable: Name,
     pub start: Expr,
     pub end: Expr,
     pub body: Expr,
@@ -118,17 +120,13 @@ impl Expr {
     fn collect_references<'a>(&'a self, bound: &mut Vec<&'a str>, found: &mut Vec<Reference>) {
         match self.kind() {
             Kind::Name(name) if !bound.contains(&name.as_str()) => {
-                found.push(Reference {
-                    name: name.clone(),
-                    device: None,
-                    span: self.span().clone(),
-                });
+                let (name, span) = (name.clone(), self.span().clone());
+                found.push(Reference { name, device: None, span });
             }
-            Kind::OnDevice(name, device) => found.push(Reference {
-                name: name.value.clone(),
-                device: Some(device.clone()),
-                span: name.span.clone(),
-            }),
+            Kind::OnDevice(name, device) => {
+                let Spanned { value: name, span } = name.clone();
+                found.push(Reference { name, device: Some(device.clone()), span });
+            }
             Kind::Reduction(Reduction { variable, start, end, body, .. }) => {
                 start.collect_references(bound, found);
                 end.collect_references(bound, found);

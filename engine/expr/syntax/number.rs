@@ -1,8 +1,7 @@
 //! Scans and parses number literals, with their suffixes and units.
 
 use super::lexer::is_word;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::{Result, Value};
 
 const UNITS: [(&str, u64); 4] =
@@ -61,14 +60,14 @@ pub fn parse(written: &str, span: &Span) -> Result<Value> {
 }
 
 /// The message and the help for a bad literal.
-type Flaw = (&'static str, &'static str);
+type BadLiteral = (&'static str, &'static str);
 
-const MALFORMED: Flaw = (
+const MALFORMED: BadLiteral = (
     "is not a number",
     "write it like `1_000`, `0xff`, `1ull`, `4MiB` (or KiB, GiB, TiB), `1.5`, `1.5f` or `1e-3`",
 );
 
-fn float(text: &str) -> Result<Value, Flaw> {
+fn float(text: &str) -> Result<Value, BadLiteral> {
     let value = match text.strip_suffix(['f', 'F']) {
         Some(single) => single.parse().map(Value::F32),
         None => text.parse().map(Value::F64),
@@ -81,7 +80,7 @@ fn float(text: &str) -> Result<Value, Flaw> {
     }
 }
 
-fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Value, Flaw> {
+fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Value, BadLiteral> {
     let unit = UNITS.iter().find(|(name, _)| *name == suffix);
     let (scale, unsigned) = match (unit, suffix.to_ascii_lowercase().as_str()) {
         _ if digits.is_empty() => return Err(MALFORMED),

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use strum::VariantNames;
+
 use super::lexer::{self, Token};
 use super::{Expr, Infix, Kind, MAX_DEPTH, Prefix, Reduction, Tree, syntax_error, too_deep};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Origin, Spanned, did_you_mean};
+use crate::diagnostic::{Code, Diagnostic, Origin, Spanned, did_you_mean};
 use crate::element::ElementType;
 use crate::expr::Result;
 use crate::expr::ir::{Binary, Comparison, Fold};
@@ -89,19 +90,17 @@ impl<'a> Parser<'a> {
     }
 
     fn expected(&self, wanted: &str, help: &str) -> Diagnostic {
+        let place = self.place.clone();
         let (found, span) = match self.token {
             Token::End => ("the end".to_owned(), self.origin.whole().clone()),
-            _ => (
-                format!("`{}`", &self.text[self.place.clone()]),
-                self.origin.span(self.place.clone()),
-            ),
+            _ => (format!("`{}`", &self.text[place.clone()]), self.origin.span(place)),
         };
-        let help = self.habit().unwrap_or(help);
+        let help = self.help_for_other_syntax().unwrap_or(help);
         syntax_error(&span, format!("expected {wanted}, found {found}"), help)
     }
 
     /// Special help for a token that would be valid here in C++ or Python.
-    fn habit(&self) -> Option<&'static str> {
+    fn help_for_other_syntax(&self) -> Option<&'static str> {
         let before = self.text[..self.consumed].trim_end();
         let enclosed = before.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
         match self.token {
@@ -171,11 +170,8 @@ impl<'a> Parser<'a> {
             left = self.finish(start, Kind::Infix(operator, left, right))?;
             if matches!(operator, Infix::Compare(_)) && previous == Some(level) {
                 let message = "comparisons cannot be chained".to_owned();
-                return Err(left.error(
-                    Code::ExprChainedComparison,
-                    message,
-                    "write `a < b && b < c`",
-                ));
+                let help = "write `a < b && b < c`";
+                return Err(left.error(Code::ExprChainedComparison, message, help));
             }
             previous = Some(level);
         }
@@ -263,15 +259,13 @@ impl<'a> Parser<'a> {
 
     fn call(&mut self, function: Spanned<String>) -> Result<Kind> {
         const HELP: &str = "write it like `sum(k in 0..n, a[k])`";
-        if !matches!(
-            lexer::next(self.text, self.place.end, self.origin),
-            Ok((Token::Name("in"), _))
-        ) {
+        let second = lexer::next(self.text, self.place.end, self.origin);
+        if !matches!(second, Ok((Token::Name("in"), _))) {
             return Ok(Kind::Call(function, self.list(")")?));
         }
-        let fold = Fold::from_name(&function.value).ok_or_else(|| {
+        let fold = function.value.parse().map_err(|_| {
             let message = format!("`{}` does not go over a range", function.value);
-            let help = did_you_mean(&function.value, Fold::NAMED.map(|(name, _)| name));
+            let help = did_you_mean(&function.value, Fold::VARIANTS);
             Diagnostic::error(Code::ExprUnknownFunction, message).at(&function.span).help(help)
         })?;
         let variable = self.name("a name", HELP)?;

@@ -6,7 +6,6 @@ use proptest::prelude::{Rng, RngExt};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::*;
-use crate::diagnostic::Code;
 
 const FORMULAS: usize = 400;
 const COUNT: usize = 100;
@@ -178,9 +177,7 @@ fn random_formulas_agree_with_cpp() {
             words.map(|bits| shown(element.decode(bits.parse().unwrap()))).collect();
 
         let bytes = World::new().bytes(ours, element, 0..COUNT).unwrap();
-        let bits = |bytes: &[u8]| bytes.iter().rfold(0, |bits, byte| bits << 8 | u64::from(*byte));
-        let chunked: Vec<_> =
-            bytes.chunks(element.size()).map(|one| shown(element.decode(bits(one)))).collect();
+        let chunked = Vec::from_iter(element.each_in(&bytes).map(|it| shown(element.decode(it))));
         assert_eq!(chunked, expected, "{ours}");
 
         let i = rng.random_range(0..COUNT);

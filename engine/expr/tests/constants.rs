@@ -2,7 +2,6 @@
 
 use super::Value::{Bool, F32, F64, Int, Uint};
 use super::*;
-use crate::diagnostic::Code;
 
 #[track_caller]
 fn check(cases: &[(&str, Value)]) {
@@ -12,7 +11,7 @@ fn check(cases: &[(&str, Value)]) {
 }
 
 #[test]
-fn literals() {
+fn literals_have_the_types_and_values_of_c() {
     check(&[
         ("1_000", Int(1000)),
         ("0xff + 0b11", Int(258)),
@@ -50,7 +49,7 @@ fn arithmetic_is_that_of_c_in_64_bits() {
 }
 
 #[test]
-fn functions() {
+fn built_in_functions_and_casts_give_their_values() {
     check(&[
         (
             "[cdiv(7, 2), cdiv(8, 2), cdiv(-7, 2), cdiv(-7, -2), cdiv(7, -2)]",
@@ -88,7 +87,7 @@ fn transcendental_functions_agree_with_their_definitions() {
 }
 
 #[test]
-fn text_arrays_and_tables() {
+fn text_arrays_and_tables_can_be_indexed_and_compared() {
     check(&[
         ("backend == 'cpu' ? 'host' : 'gpu'", text("host")),
         ("device.warp_size / 2", Int(32)),

@@ -35,10 +35,8 @@ fn only_an_infinity_becomes_infinite() {
     for (element, value) in
         [(F16, Value::Int(65520)), (F32, Value::F64(1e39)), (Bf16, Value::F32(f32::MAX))]
     {
-        assert!(
-            matches!(element.encode(&value), Err(ConversionError::Overflow { .. })),
-            "{element}"
-        );
+        let error = element.encode(&value);
+        assert!(matches!(error, Err(ConversionError::Overflow { .. })), "{element}");
     }
 }
 

@@ -1,7 +1,6 @@
 //! Tests of templates, buffer references, `for` ranges and free names.
 
 use super::*;
-use crate::diagnostic::Code;
 
 fn render(source: &str) -> Result<String> {
     Template::parse(source, &origin(source))?.render(&World::new())
@@ -25,7 +24,7 @@ fn templates_fill_their_holes() {
 }
 
 #[test]
-fn buffer_references() {
+fn a_buffer_reference_has_a_name_a_device_and_a_slice() {
     let read = |source| BufferRef::parse(source, &origin(source));
     for (source, parts) in [
         ("a", "None None"),
@@ -38,12 +37,12 @@ fn buffer_references() {
         assert_eq!(format!("{} {device:?} {slice:?}", name.value), format!("a {parts}"));
     }
     for source in ["", "1", "a[2]", "a@", "a + 1", "a[0..1]@1"] {
-        assert!(failure(read(source)).starts_with(Code::ExprSyntax.short_name()), "{source}");
+        assert_eq!(code(read(source)), Code::ExprSyntax, "{source}");
     }
 }
 
 #[test]
-fn sequences() {
+fn a_for_goes_over_a_range_or_an_array() {
     let read = |source| format!("{:?}", Sequence::parse(source, &origin(source)).unwrap());
     assert_eq!(read("1..bits + 1"), "Range(`1`, `bits + 1`)");
     assert_eq!(read("primes"), "Array(`primes`)");
@@ -61,7 +60,7 @@ fn references_are_the_free_names_in_order() {
 }
 
 #[test]
-fn identifiers() {
+fn an_identifier_is_an_ascii_word_and_no_boolean() {
     assert!(["a", "_b2", "in"].into_iter().all(is_identifier));
     assert!(!["", "2a", "a-b", "é", "true"].into_iter().any(is_identifier));
 }

@@ -4,7 +4,6 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::diagnostic::Code;
 use crate::fuzz::FuzzTarget;
 
 /// Parses and evaluates `source` in every way, and returns the code of its error as a program.
@@ -32,11 +31,8 @@ fn the_deepest_nesting_fits_half_a_threads_stack_and_deeper_is_refused() {
         let world = World::new().with("a", ElementType::I32, 70, "i");
         for (before, after) in forms {
             let nested = |depth| format!("{}i{}", before.repeat(depth), after.repeat(depth));
-            assert_eq!(
-                outcome(&world, &format!("({}) == 0", nested(125))),
-                None,
-                "{before}{after}"
-            );
+            let deepest = format!("({}) == 0", nested(125));
+            assert_eq!(outcome(&world, &deepest), None, "{before}{after}");
             assert_eq!(outcome(&world, &nested(50_000)).unwrap(), Code::ExprTooDeep);
         }
     };
@@ -51,77 +47,30 @@ fn lets_and_ranges_cannot_expand_without_end() {
         };
         (0..count).fold(World::new(), link).alias(&format!("x{count}"), "1")
     };
-    assert!(failure(chain(1000, "x").eval("x0")).starts_with(Code::ExprTooDeep.short_name()));
-    assert!(
-        failure(chain(20, "sum(k in 0..1, x)").eval("x0"))
-            .starts_with(Code::ExprTooDeep.short_name())
-    );
-    assert!(failure(chain(50, "x + x").eval("x0")).starts_with(Code::ExprTooLarge.short_name()));
+    assert_eq!(code(chain(1000, "x").eval("x0")), Code::ExprTooDeep);
+    assert_eq!(code(chain(20, "sum(k in 0..1, x)").eval("x0")), Code::ExprTooDeep);
+    assert_eq!(code(chain(50, "x + x").eval("x0")), Code::ExprTooLarge);
     for source in [
         "sum(k in 0..0ull - 1, k)",
         "sum(k in 0..1 << 30, sum(j in 0..1 << 30, j + k))",
         "any(k in 0..1 << 50, archs[k % 2] == '')",
     ] {
-        assert!(
-            failure(World::new().eval(source)).starts_with(Code::ExprTooLarge.short_name()),
-            "{source}"
-        );
+        assert_eq!(code(World::new().eval(source)), Code::ExprTooLarge, "{source}");
     }
 }
 
 /// Expressions that parse, with operands of every kind in every place.
 fn ill_typed() -> impl Strategy<Value = String> {
-    const LEAVES: &[&str] = &[
-        "i",
-        "k",
-        "0",
-        "3",
-        "(-1)",
-        "(1 << 63)",
-        "~0ull",
-        "1.5f",
-        "nan",
-        "true",
-        "a",
-        "a.init",
-        "a[i]",
-        "a@1",
-        "primes",
-        "archs",
-        "device",
-        "'é'",
-        "[]",
-    ];
-    const FORMS: &[&str] = &[
-        "(X + Y)",
-        "(X / Y)",
-        "(X % Y)",
-        "(X >> Y)",
-        "(X == Y)",
-        "(X < Y)",
-        "(X && Y)",
-        "(X || Y)",
-        "(X ? Y : Z)",
-        "(-X)",
-        "(~X)",
-        "X[Y]",
-        "[X, Y]",
-        "a@(X)[Y]",
-        "len(X)",
-        "bits(X)",
-        "abs(X)",
-        "f16(X)",
-        "cdiv(X, Y)",
-        "pow(X, Y)",
-        "min(X, Y, Z)",
-        "fma(X, Y, Z)",
-        "popcount(X)",
-        "sum(k in i8(X)..i8(Y) % 9, Z)",
-        "all(k in 0..3, X)",
-        "max(k in X..X + 2, Y)",
-    ];
-    prop::sample::select(LEAVES).prop_map(str::to_owned).prop_recursive(3, 16, 3, |inner| {
-        (prop::sample::select(FORMS), [inner.clone(), inner.clone(), inner])
+    const LEAVES: &str = "i; k; 0; 3; (-1); (1 << 63); ~0ull; 1.5f; nan; true; a; a.init; a[i]; \
+        a@1; primes; archs; device; 'é'; []";
+    const FORMS: &str = "(X + Y); (X / Y); (X % Y); (X >> Y); (X == Y); (X < Y); (X && Y); \
+        (X || Y); (X ? Y : Z); (-X); (~X); X[Y]; [X, Y]; a@(X)[Y]; len(X); \
+        bits(X); abs(X); f16(X); cdiv(X, Y); pow(X, Y); min(X, Y, Z); \
+        fma(X, Y, Z); popcount(X); sum(k in i8(X)..i8(Y) % 9, Z); \
+        all(k in 0..3, X); max(k in X..X + 2, Y)";
+    let one_of = |all: &'static str| prop::sample::select(Vec::from_iter(all.split("; ")));
+    one_of(LEAVES).prop_map(str::to_owned).prop_recursive(3, 16, 3, move |inner| {
+        (one_of(FORMS), [inner.clone(), inner.clone(), inner])
             .prop_map(|(form, [x, y, z])| form.replace('X', &x).replace('Y', &y).replace('Z', &z))
     })
 }

@@ -8,13 +8,13 @@ mod limits;
 mod programs;
 mod reductions;
 
+use std::ops::Range;
 use std::path::Path;
 
 use indexmap::IndexMap;
 
 use super::*;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Origin, Span};
+use crate::diagnostic::{Code, Origin, Span};
 
 const DEVICES: i64 = 3;
 const POISON: u64 = 0x7fc0_dead;
@@ -37,6 +37,13 @@ fn failure<T: std::fmt::Debug>(result: Result<T>) -> String {
     let error = result.unwrap_err();
     assert!(error.span.is_some() && error.help.is_some(), "{error:?}");
     format!("{}: {}", error.code.short_name(), error.message)
+}
+
+/// The code of an error, which must also have a place and a help.
+#[track_caller]
+fn code<T: std::fmt::Debug>(result: Result<T>) -> Code {
+    failure(result.as_ref().map_err(Clone::clone));
+    result.unwrap_err().code
 }
 
 /// A test's scope: some names, and buffers with contents.
@@ -72,13 +79,8 @@ impl World {
     /// Adds a buffer. `label` is `a`, or `a@1` for a buffer on a device other than 0.
     fn with(mut self, label: &str, element: ElementType, len: usize, init: &str) -> Self {
         let bytes = self.bytes(init, element, 0..len).unwrap();
-        let info = BufferInfo {
-            id: self.buffers.len(),
-            label: label.to_owned(),
-            element,
-            len,
-            fields: Vec::new(),
-        };
+        let id = self.buffers.len();
+        let info = BufferInfo { id, label: label.to_owned(), element, len, fields: Vec::new() };
         self.names.insert(label.split('@').next().unwrap().to_owned(), Binding::Buffer);
         self.buffers.push((info, bytes));
         self
@@ -89,21 +91,11 @@ impl World {
     }
 
     fn views(&self, program: &Program) -> Vec<View<'_>> {
-        let view = |input: &Input| View {
-            first: 0,
-            bytes: &self.buffers[input.buffer].1,
-            poison: &[POISON],
-            ..View::default()
-        };
-        program.inputs().iter().map(view).collect()
+        let bytes = program.inputs().iter().map(|input| &self.buffers[input.buffer].1);
+        bytes.map(|bytes| View { bytes, poison: &[POISON], ..View::default() }).collect()
     }
 
-    fn bytes(
-        &self,
-        source: &str,
-        element: ElementType,
-        range: std::ops::Range<usize>,
-    ) -> Result<Vec<u8>> {
+    fn bytes(&self, source: &str, element: ElementType, range: Range<usize>) -> Result<Vec<u8>> {
         let program = Program::elements(&parse(source)?, self, element)?;
         let mut out = vec![0; range.len() * element.size()];
         program.run(range.start, &mut out, &self.views(&program))?;
@@ -138,10 +130,7 @@ impl Scope for World {
             Some(device) => format!("{name}@{device}"),
         };
         let found = self.buffers.iter().find(|(info, _)| info.label == label);
-        found.map(|(info, _)| info.clone()).ok_or_else(|| {
-            Diagnostic::error(Code::PlanUnknownBuffer, format!("no `{label}`"))
-                .at(span)
-                .help("add it")
-        })
+        let error = Diagnostic::error(Code::PlanUnknownBuffer, format!("no `{label}`"));
+        found.map(|(info, _)| info.clone()).ok_or(error.at(span).help("add it"))
     }
 }

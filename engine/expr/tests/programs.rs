@@ -2,7 +2,6 @@
 
 use super::ElementType::{F16, F32, I32, U8};
 use super::*;
-use crate::diagnostic::Code;
 
 #[test]
 fn computes_any_window_at_any_alignment() {
@@ -10,9 +9,8 @@ fn computes_any_window_at_any_alignment() {
     let program = Program::elements(&parse("a[i] * a[i]").unwrap(), &world, F32).unwrap();
     let shifted = [&[0], &world.buffers[0].1[4 * 3001..]].concat();
     let mut out = vec![0; 1 + 4 * 6999];
-    program
-        .run(3001, &mut out[1..], &[View { first: 3001, bytes: &shifted[1..], ..View::default() }])
-        .unwrap();
+    let view = View { first: 3001, bytes: &shifted[1..], ..View::default() };
+    program.run(3001, &mut out[1..], &[view]).unwrap();
     let expected = (3001..10_000).flat_map(|i| (1.618 + i as f32).powi(2).to_le_bytes());
     assert!(out[1..].iter().copied().eq(expected));
 }
@@ -29,11 +27,7 @@ fn inputs_say_how_each_buffer_is_read() {
     let world = World::new().with("a", I32, 4, "i").with("b", I32, 4, "i").alias("j", "i");
     let inputs = |source| {
         let program = Program::elements(&parse(source).unwrap(), &world, I32).unwrap();
-        program
-            .inputs()
-            .iter()
-            .map(|input| (input.buffer, input.initial, input.aligned))
-            .collect::<Vec<_>>()
+        Vec::from_iter(program.inputs().iter().map(|it| (it.buffer, it.initial, it.aligned)))
     };
     assert_eq!(inputs("a[j] + a.init[i] + a.init[0]"), [(0, false, true), (0, true, false)]);
     assert_eq!(inputs("len(a) + (n == 8 ? b[i] : a[i] + b[0])"), [(1, false, true)]);
@@ -80,12 +74,10 @@ fn conditions_guard_each_lane() {
 fn a_guard_may_rule_out_a_device_without_changing_the_type() {
     let world = World::new().with("a", F32, 2, "i");
     assert_eq!(world.ints("(n < 0 ? a@(-1)[i] : 1) / 2 * 2", 2).unwrap(), [1, 1]);
-    assert_eq!(
-        failure(world.ints("i > 0 ? a@5[i] : 0", 2)),
-        "plan::unknown_buffer: no `a@5`, at i = 1"
-    );
-    assert_eq!(failure(world.ints("a@5[i]", 2)), "plan::unknown_buffer: no `a@5`");
-    assert!(failure(world.ints("a@i[0]", 2)).starts_with(Code::ExprNotConstant.short_name()));
+    let absent = "plan::unknown_buffer: no `a@5`";
+    assert_eq!(failure(world.ints("i > 0 ? a@5[i] : 0", 2)), format!("{absent}, at i = 1"));
+    assert_eq!(failure(world.ints("a@5[i]", 2)), absent);
+    assert_eq!(code(world.ints("a@i[0]", 2)), Code::ExprNotConstant);
 }
 
 #[test]
@@ -118,10 +110,8 @@ fn bits_of_an_element_are_those_in_memory() {
 
 #[test]
 fn a_number_is_not_a_condition() {
-    assert_eq!(
-        failure(World::new().holds("n - 1")),
-        "expr::type: `n - 1` is a number, not a condition"
-    );
+    let error = failure(World::new().holds("n - 1"));
+    assert_eq!(error, "expr::type: `n - 1` is a number, not a condition");
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use super::ElementType::{F32, F64, I32};
 use super::*;
-use crate::diagnostic::Code;
 
 #[test]
 fn a_matrix_product_matches_a_loop() {
@@ -50,10 +49,7 @@ fn a_range_over_devices_is_unrolled() {
     assert_eq!(world.holds("max(d in 0..devices, sum(k in 0..3, a@d[k])) == 300"), Ok(true));
     assert_eq!(world.holds("(sum(d in 0..0, a@d[0]) + 1) / 2 == 0.5"), Ok(true));
     assert_eq!(failure(world.ints("sum(d in 0..4, a@d[i])", 1)), "plan::unknown_buffer: no `a@3`");
-    assert!(
-        failure(world.ints("sum(d in 0..i, a@d[i])", 1))
-            .starts_with(Code::ExprNotConstant.short_name())
-    );
+    assert_eq!(code(world.ints("sum(d in 0..i, a@d[i])", 1)), Code::ExprNotConstant);
 }
 
 #[test]
@@ -72,9 +68,7 @@ fn an_empty_range_evaluates_nothing() {
     let world = World::new();
     assert_eq!(world.ints("sum(k in 0..i, 6 / i)", 4).unwrap(), [0, 6, 6, 6]);
     assert_eq!(world.eval("all(k in 3..3, 1 / 0) && !any(k in 0..0, true)"), Ok(Value::Bool(true)));
-    assert!(
-        failure(world.eval("sum(k in 3..0, k)")).starts_with(Code::ExprReversedRange.short_name())
-    );
+    assert_eq!(code(world.eval("sum(k in 3..0, k)")), Code::ExprReversedRange);
     assert!(failure(world.ints("max(k in i..5, k)", 99)).ends_with("5..5 is empty, at i = 5"));
 }
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::compare::Rule;
 use super::reader::GRAIN;
-use super::reference::Reference;
+use super::strength::Strength;
 use crate::element::word;
 
 /// The most mismatches that a message lists.
@@ -18,14 +18,16 @@ pub struct Mismatch {
     pub is_poison: bool,
 }
 
+/// The differences between expected and actual elements.
 #[derive(Default)]
-pub struct Tally {
+pub struct Diff {
+    pub compared: usize,
     /// The number of mismatches, of which `never_written` hold poison.
     pub count: usize,
     pub never_written: usize,
     pub first: Vec<Mismatch>,
     pub largest: Option<(f64, Mismatch)>,
-    pub reference: Reference,
+    pub strength: Strength,
     /// Whether an integer that matched has poison's bits, and so may match without being written.
     pub matches_poison: bool,
     /// Euclidean norms over the finite elements, kept only for `rel_rms`.
@@ -36,7 +38,7 @@ pub struct Tally {
 /// Whether the element at an index, with these bits, is poison.
 pub type IsPoison<'a> = &'a (dyn Fn(usize, u64) -> bool + Sync);
 
-impl Tally {
+impl Diff {
     /// Compares the elements from the index `first` on, which must follow all those added so far.
     pub fn add(
         &mut self,
@@ -46,7 +48,7 @@ impl Tally {
         expected: &[u8],
         actual: &[u8],
     ) {
-        self.reference.add(rule, expected);
+        self.strength.add(rule, expected);
         let size = rule.element.size();
         let scan = match size {
             1 => Self::scan::<1>,
@@ -72,24 +74,24 @@ impl Tally {
     ) -> Self {
         // Poison that does not match sets this too, which is harmless since the check then fails.
         let matches_poison = holds_any::<SIZE>(actual, rule.poison);
-        let mut tally = Self { matches_poison, ..Self::default() };
+        let mut diff = Self { compared: actual.len() / SIZE, matches_poison, ..Self::default() };
         if rule.tolerance.rel_rms.is_none() && expected == actual && !matches_poison {
-            return tally;
+            return diff;
         }
         let pairs = expected.as_chunks::<SIZE>().0.iter().zip(actual.as_chunks::<SIZE>().0);
         for (index, (expected, actual)) in (first..).zip(pairs) {
             let (expected, actual) = (word(expected), word(actual));
             if !rule.matches(expected, actual) {
                 let is_poison = is_poison(index, actual);
-                tally.note(Mismatch { index, expected, actual, is_poison }, rule);
+                diff.note(Mismatch { index, expected, actual, is_poison }, rule);
             }
             if rule.tolerance.rel_rms.is_some() && rule.element.to_f64(expected).is_finite() {
                 // `hypot`, since a sum of squares could overflow or vanish, and then pass anything.
-                tally.error_norm = tally.error_norm.hypot(rule.error(expected, actual));
-                tally.expected_norm = tally.expected_norm.hypot(rule.element.to_f64(expected));
+                diff.error_norm = diff.error_norm.hypot(rule.error(expected, actual));
+                diff.expected_norm = diff.expected_norm.hypot(rule.element.to_f64(expected));
             }
         }
-        tally
+        diff
     }
 
     fn note(&mut self, mismatch: Mismatch, rule: Rule) {
@@ -110,8 +112,9 @@ impl Tally {
     }
 
     pub fn append(&mut self, later: Self) {
-        self.reference.append(later.reference);
+        self.strength.append(later.strength);
         self.matches_poison |= later.matches_poison;
+        self.compared += later.compared;
         self.count += later.count;
         self.never_written += later.never_written;
         self.first.extend(later.first.into_iter().take(SHOWN - self.first.len()));
@@ -124,19 +127,14 @@ impl Tally {
 
     /// The root mean square of the errors, divided by that of the expected values.
     pub fn rel_rms(&self) -> f64 {
-        if self.error_norm == 0.0 {
-            0.0
-        } else {
-            self.error_norm / self.expected_norm.min(f64::MAX)
-        }
+        let expected = self.expected_norm.min(f64::MAX);
+        if self.error_norm == 0.0 { 0.0 } else { self.error_norm / expected }
     }
 }
 
 fn holds_any<const SIZE: usize>(bytes: &[u8], words: &[u64]) -> bool {
-    words.iter().filter_map(|word| word.to_le_bytes().first_chunk::<SIZE>().copied()).any(
-        |wanted| {
-            // With no early exit, this loop is vectorised.
-            bytes.as_chunks().0.iter().fold(false, |found, element| found | (*element == wanted))
-        },
-    )
+    let mut words = words.iter().filter_map(|word| word.to_le_bytes().first_chunk().copied());
+    let (elements, _) = bytes.as_chunks::<SIZE>();
+    // With no early exit, the inner loop is vectorised.
+    words.any(|word| elements.iter().fold(false, |found, element| found | (*element == word)))
 }

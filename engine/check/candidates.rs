@@ -9,9 +9,8 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Store, windows};
-use crate::diagnostic::Diagnostic;
-use crate::expr::Marked;
+use super::{Result, Store, windows};
+use crate::expr::ElementSet;
 use crate::scenario::{Buffer, BufferId, Region};
 
 /// The check or the `save` step that reads a buffer, by its index among the checks or the actions.
@@ -29,19 +28,19 @@ pub type Suspects = HashMap<Observer, ByBuffer>;
 
 /// Adds to `found` the elements of `region` that hold one of `values`. After the first run, only
 /// the `earlier` candidates are considered.
-pub fn mark(
+pub fn add_holding(
     found: &mut ByBuffer,
     (region, buffer): (&Region, &Buffer),
     values: &[u64],
-    earlier: Option<Marked>,
+    earlier: Option<ElementSet>,
     store: &dyn Store,
-) -> Result<(), Diagnostic> {
+) -> Result<()> {
     let mut bits = found.remove(&region.buffer).unwrap_or_default();
     for window in windows(region.range.clone()) {
         let bytes = store.read(region.buffer, window.clone())?;
         for (index, value) in window.zip(buffer.element.each_in(&bytes)) {
             if values.contains(&value) && earlier.is_none_or(|it| it.has(index)) {
-                Marked::set(&mut bits, index);
+                ElementSet::set(&mut bits, index);
             }
         }
     }
@@ -51,12 +50,12 @@ pub fn mark(
 
 /// Adds to `found` the elements of `region` that lie in eight consecutive bytes of poison. So many
 /// cannot be chance, so these need no further run.
-pub fn mark_runs(
+pub fn add_poison_runs(
     found: &mut ByBuffer,
     (region, buffer): (&Region, &Buffer),
     patterns: &BTreeSet<[u8; 4]>,
     store: &dyn Store,
-) -> Result<(), Diagnostic> {
+) -> Result<()> {
     let size = buffer.element.size();
     // A copy may have shifted the pattern, so it is looked for at each offset.
     let is_poison = |run: &[u8]| {
@@ -67,7 +66,7 @@ pub fn mark_runs(
         let runs = window.zip(bytes.windows(8).step_by(size)).filter(|(_, run)| is_poison(run));
         for (first, _) in runs {
             let bits = found.entry(region.buffer).or_default();
-            (first..first + 8 / size).for_each(|index| Marked::set(bits, index));
+            (first..first + 8 / size).for_each(|index| ElementSet::set(bits, index));
         }
     }
     Ok(())

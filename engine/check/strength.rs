@@ -2,19 +2,19 @@
 //! the tolerance is so wide that a buffer of zeros would pass.
 
 use super::compare::Rule;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::scenario::Tolerance;
 
-/// Whether any expected value so far is not NaN, is not zero, and would fail against a zero.
+/// What the expected values so far can detect: whether any is not NaN, whether any is not zero, and
+/// whether any would fail against a zero.
 #[derive(Clone, Copy, Default)]
-pub struct Reference {
+pub struct Strength {
     has_number: bool,
     has_nonzero: bool,
     rejects_zero: bool,
 }
 
-impl Reference {
+impl Strength {
     pub fn add(&mut self, rule: Rule, expected: &[u8]) {
         let words = || rule.element.each_in(expected);
         self.has_number =

@@ -119,7 +119,7 @@ struct Storage {
   // A guard holds floats between 1 and 2, so that `+= 1` changes it. They differ for each buffer
   // and side. In the later runs, the filler takes their place.
   std::vector<char> guard(int side) const {
-    const Type real = is_float(type) ? type : F32;
+    const Type real = is_float(type) && size_of(type) > 1 ? type : F32;
     const uint64_t one = cast(real, 1.0), fraction = cast(real, 2.0) - one - 1;
     const uint64_t ordinal = 2 * number + side;
     std::vector<char> bytes(guard_bytes);

@@ -267,7 +267,7 @@ pub fn one_of<T: Copy + Send + Sync + 'static>(
 }
 
 pub fn mode() -> impl TypedValueParser<Value = Mode> {
-    one_of(Mode::NAMES.iter().map(|&(name, mode)| (name, "", mode)))
+    one_of(Mode::names().into_iter().filter_map(|name| Some((name, "", Mode::from_name(name)?))))
 }
 
 fn plan_format() -> impl TypedValueParser<Value = PlanFormat> {
@@ -288,6 +288,11 @@ fn target(text: &str) -> Result<Target, &'static str> {
 fn gpu(text: &str) -> Result<Target, &'static str> {
     let is_gpu = |target: &Target| target.vendor().is_some();
     Some(text.into()).filter(is_gpu).ok_or("write one like gfx942 or sm_90")
+}
+
+/// The first line of clap's message, without the usage that follows it.
+pub fn first_line(error: &clap::Error) -> String {
+    error.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
 fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {

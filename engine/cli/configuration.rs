@@ -4,30 +4,36 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde_json::json;
+
 use crate::diagnostic::Diagnostic;
 use crate::scenario::MAX_DEVICES;
-use crate::spec::decode::{self, Item, Section};
+use crate::spec::decode::{self, Item};
+use crate::spec::schema::Type::{self, Json, Text, Word};
+use crate::spec::schema::{KeyTable, TEXTS, VERSION_KEY};
 use crate::spec::{CONFIGURATION, SourceFile, parse_duration};
 use crate::target::BackendChoice;
 
-pub const FILE: Section = Section {
-    title: CONFIGURATION,
-    keys: &[
-        "version",
-        "specs",
-        "backend",
-        "devices",
-        "jobs",
-        "timeout",
-        "isolate",
-        "known",
-        "retries",
-        "fail_fast",
-        "deny_skips",
-        "allow_empty",
-        "artifacts",
-    ],
-};
+const FLAG: Type = Json(|| json!({"type": "boolean"}));
+const POSITIVE: Type = Json(|| json!({"type": "integer", "minimum": 1}));
+
+#[rustfmt::skip]
+pub static FILE: KeyTable = KeyTable { title: CONFIGURATION, keys: &[
+    VERSION_KEY,
+    ("specs", TEXTS, "What a command with no path takes, when it is run in this folder."),
+    ("backend", Word(|| BackendChoice::all().iter().map(|row| row.0).collect()), "What to run on."),
+    ("devices", POSITIVE, "Logical devices. More than there are GPUs shares them."),
+    ("jobs", POSITIVE, "Cases to run at once."),
+    ("timeout", Text, "Each case's time limit, such as \"90s\", in place of its spec's."),
+    ("isolate", FLAG, "Whether each case gets a process of its own."),
+    ("known", TEXTS, "Files of known failures. --known adds to them."),
+    ("retries", Json(|| json!({"type": "integer", "minimum": 0})),
+        "How many more times a case that fails is tried."),
+    ("fail_fast", FLAG, "Whether no case starts once one has failed."),
+    ("deny_skips", FLAG, "Whether a skip fails the run, unless it is a known failure."),
+    ("allow_empty", FLAG, "Whether a run in which nothing runs succeeds."),
+    ("artifacts", Text, "The folder that keeps failing cases' output and buffers."),
+], rules: || json!({}) };
 
 #[derive(Default)]
 pub struct Configuration {

@@ -6,8 +6,13 @@ use clap::{CommandFactory, ValueEnum};
 use clap_complete::Shell;
 
 use super::arguments::Arguments;
+use super::configuration;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::output::{Kind, Output, Refusal};
+use crate::report::record;
+use crate::spec::keys::spec_schema;
+use crate::spec::schema::generate;
+use crate::{fleet, suite};
 
 /// A kind of file that has a JSON Schema.
 #[derive(Clone, Copy, ValueEnum)]
@@ -23,13 +28,22 @@ pub enum Schema {
 }
 
 impl Schema {
-    pub fn text(self) -> &'static str {
+    pub fn text(self) -> String {
         match self {
-            Self::Spec => include_str!("../../schemas/spec.schema.json"),
-            Self::Known => include_str!("../../schemas/known.schema.json"),
-            Self::Fleet => include_str!("../../schemas/fleet.schema.json"),
-            Self::Configuration => include_str!("../../schemas/configuration.schema.json"),
-            Self::Report => include_str!("../../schemas/report.schema.json"),
+            Self::Spec => spec_schema(),
+            Self::Known => {
+                let about = "What is broken where: a *.known.toml file.";
+                generate("hipscen known failures", about, &suite::KNOWN_FILE)
+            }
+            Self::Fleet => {
+                let about = "Which specs run on which Slurm pools: a *.fleet.toml file.";
+                generate("hipscen fleet", about, &fleet::FILE)
+            }
+            Self::Configuration => {
+                let about = "Marks a suite's root, and gives defaults for the command line.";
+                generate("hipscen.toml", about, &configuration::FILE)
+            }
+            Self::Report => record::schema(),
         }
     }
 }
@@ -72,4 +86,28 @@ pub fn write_man_pages(folder: &Path) -> Result<(), Vec<Diagnostic>> {
         errors.extend(write().err().map(|refusal| unwritable(&path, refusal)));
     }
     if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::os::generated::assert_current;
+
+    #[test]
+    fn the_committed_schemas_are_current() {
+        for schema in Schema::value_variants() {
+            let kind = schema.to_possible_value().unwrap();
+            assert_current(&format!("schemas/{}.schema.json", kind.get_name()), &schema.text());
+        }
+    }
+
+    #[test]
+    fn the_reports_schema_describes_every_field() {
+        let top: serde_json::Value = Schema::Report.text().parse().unwrap();
+        let records = top["definitions"].as_object().unwrap().values().chain([&top]);
+        let fields = records.filter_map(|record| record["properties"].as_object()).flatten();
+        for (name, field) in fields {
+            assert!(field["description"].is_string(), "`{name}` has no doc comment");
+        }
+    }
 }

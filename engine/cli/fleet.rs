@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use clap::{Args, Parser};
 
-use super::arguments::{Arguments, Command, ReportFiles};
+use super::arguments::{Arguments, Command, ReportFiles, first_line};
 use super::report::publish;
 use super::run::Prepared;
 use super::{Outcome, system_error};
@@ -69,10 +69,8 @@ pub fn run(arguments: &FleetArguments) -> Outcome {
     outputs.extend(reserve(kept.map(|(format, name)| (format, folder.join(name))).into())?);
     let annotations = Annotations::on_github();
     let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
-    report::print(&format!(
-        "Scripts, logs and reports go to {}\n",
-        report::one_line(&folder.to_string_lossy())
-    ));
+    let shown = report::one_line(&folder.to_string_lossy());
+    report::print(&format!("Scripts, logs and reports go to {shown}\n"));
     let report = fleet::run(&plans, &folder, &interrupt)
         .inspect_err(|_| _ = std::fs::remove_dir(&folder))?;
     publish(&report, "\n", &mut outputs, reads, annotations)
@@ -86,11 +84,9 @@ fn new_folder(out: &Path) -> Result<PathBuf, Diagnostic> {
     let made = std::fs::create_dir_all(out)
         .and_then(|()| tempfile::Builder::new().prefix(&now).tempdir_in(out));
     made.map(tempfile::TempDir::keep).map_err(|error| {
-        Diagnostic::error(
-            Code::CommandOut,
-            format!("cannot make a folder in {}: {error}", out.display()),
-        )
-        .help("give `--out` a folder that can be written, and that the nodes share")
+        let message = format!("cannot make a folder in {}: {error}", out.display());
+        Diagnostic::error(Code::CommandOut, message)
+            .help("give `--out` a folder that can be written, and that the nodes share")
     })
 }
 
@@ -125,23 +121,14 @@ impl FleetArguments {
     fn plan(&self, fleet: &Fleet, pool: Pool) -> Result<(PoolPlan, Reads), Vec<Diagnostic>> {
         let command = self.command(fleet, &pool).map_err(|error| system_error(&error))?;
         let refused = |why: &str| {
-            Diagnostic::error(
-                Code::CommandPool,
-                format!("the pool `{}` cannot run: {why}", pool.name),
-            )
-            .at(&pool.span)
-            .help("check its `args`, and the arguments after `--`")
+            let message = format!("the pool `{}` cannot run: {why}", pool.name);
+            let error = Diagnostic::error(Code::CommandPool, message).at(&pool.span);
+            Err(error.help("check its `args`, and the arguments after `--`").into())
         };
         let run = match Arguments::try_parse_from(&command).map(|parsed| parsed.command) {
             Ok(Command::Run(run)) => run,
             Ok(_) => unreachable!("the command begins with `run`"),
-            Err(error) => {
-                let text = error.to_string();
-                return Err(refused(
-                    text.lines().next().unwrap_or_default().trim_start_matches("error: "),
-                )
-                .into());
-            }
+            Err(error) => return refused(first_line(&error).trim_start_matches("error: ")),
         };
         if run.part.shard()?.is_some()
             || !run.reports.named().is_empty()
@@ -149,10 +136,9 @@ impl FleetArguments {
             || run.trace.is_some()
             || run.coverage.is_some()
         {
-            return Err(refused(
+            return refused(
                 "its shards would all have one `--shard`, write one file, or never end",
-            )
-            .into());
+            );
         }
         let Prepared { suite, options, .. } = run.prepare()?;
         let errors = Vec::from_iter(suite.problems.iter().filter(|it| it.is_error()).cloned());
@@ -189,13 +175,12 @@ impl FleetArguments {
 fn only_fleet_file() -> Result<PathBuf, Diagnostic> {
     let names =
         Path::new(".").read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-    match &Vec::from_iter(names.filter(|name| name.as_encoded_bytes().ends_with(b".fleet.toml")))[..]
-    {
+    let is_fleet_file = |name: &OsString| name.as_encoded_bytes().ends_with(b".fleet.toml");
+    match &Vec::from_iter(names.filter(is_fleet_file))[..] {
         [only] => Ok(only.into()),
-        all => Err(Diagnostic::error(
-            Code::CommandPath,
-            format!("this folder has {} *.fleet.toml files", all.len()),
-        )
-        .help("name the fleet file")),
+        all => {
+            let message = format!("this folder has {} *.fleet.toml files", all.len());
+            Err(Diagnostic::error(Code::CommandPath, message).help("name the fleet file"))
+        }
     }
 }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
+use super::arguments::first_line;
 use super::run::{Prepared, RunArguments};
 use super::{Outcome, exit_code, system_error};
 use crate::diagnostic::{Code, Diagnostic, Exit, Status};
@@ -97,8 +98,7 @@ fn arguments(paths: impl Iterator<Item = OsString>) -> Result<RunArguments, Diag
     let flags = std::env::var_os(FLAGS).unwrap_or_default();
     let flags = flags.to_str().and_then(shlex::split).ok_or_else(|| refuse("check its quotes"))?;
     let all = flags.into_iter().map(OsString::from).chain(["--".into()]).chain(paths);
-    let Flags { run } = Flags::try_parse_from(all)
-        .map_err(|error| refuse(error.to_string().lines().next().unwrap_or_default()))?;
+    let Flags { run } = Flags::try_parse_from(all).map_err(|error| refuse(&first_line(&error)))?;
     match run.asks_for_more_than_verdicts() {
         true => Err(refuse("a test cannot watch, bless, use a wrapper or write a report")),
         false => Ok(run),
@@ -130,20 +130,15 @@ impl Runner {
 
     fn run(&self, suite: &Suite) -> Result<Completion, Failed> {
         let (mut verdict, mut problem) = (Err("it did not finish".into()), None);
-        supervisor::run(
-            suite,
-            &self.options,
-            &self.interrupt,
-            &mut lock(&self.workers),
-            &mut |event| match event {
-                Event::CaseFinished(result) => {
-                    lock(&self.statuses).push(result.status());
-                    verdict = completion(&Case::new(result, &Run::default(), None));
-                }
-                Event::Problem(it) if it.is_error() => problem = Some(it.message.clone()),
-                _ => {}
-            },
-        );
+        let (options, workers) = (&self.options, &mut lock(&self.workers));
+        supervisor::run(suite, options, &self.interrupt, workers, &mut |event| match event {
+            Event::CaseFinished(result) => {
+                lock(&self.statuses).push(result.status());
+                verdict = completion(&Case::new(result, &Run::default(), None));
+            }
+            Event::Problem(it) if it.is_error() => problem = Some(it.message.clone()),
+            _ => {}
+        });
         verdict.and_then(|completion| problem.map_or(Ok(completion), |it| Err(it.into())))
     }
 }

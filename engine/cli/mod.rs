@@ -9,8 +9,6 @@ mod harness;
 mod new;
 mod report;
 mod run;
-#[cfg(test)]
-mod schema_tests;
 mod watch;
 mod worker;
 
@@ -71,7 +69,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Run(arguments) if arguments.watch => watch::watch(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Check { cases, planning } => {
-            check_or_build(&cases, &planning.options(Task::Check)?, &mut Terminal::new(Task::Check))
+            check_or_build(&cases, &planning.options(Task::Check)?)
         }
         Command::Plan { cases, planning, format } => {
             plan(&cases, &planning.options(Task::Plan)?, format)
@@ -84,7 +82,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Report(arguments) => report::report(&arguments),
         Command::Fleet(FleetCommand::Run(arguments)) => fleet::run(&arguments),
         Command::New(arguments) => new::new(&arguments),
-        Command::Schema { of } => printed(of.text()),
+        Command::Schema { of } => printed(&of.text()),
         Command::Completions { shell } => printed(&editors::completions(shell)),
         Command::Man { folder } => editors::write_man_pages(&folder).map(|()| Exit::Success),
         Command::Worker(command) => worker::start(command),
@@ -107,7 +105,7 @@ fn build(arguments: BuildArguments) -> Outcome {
     let (task, devices, built) = (Task::Build, devices.map(usize::from), Some(out));
     let case = CaseOptions { devices, built, targets, coverage, ..CaseOptions::of(task) };
     let options = Options { jobs, timeout, ..Options::new(case, BackendChoice::CPU) };
-    check_or_build(&cases, &options, &mut Terminal::new(task))
+    check_or_build(&cases, &options)
 }
 
 fn unusable_suite(error: &BuiltError) -> Diagnostic {
@@ -151,11 +149,11 @@ fn require_one_case(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
 }
 
 /// For the commands that take cases only part of the way.
-fn check_or_build(cases: &Cases, options: &Options, reporter: &mut dyn Reporter) -> Outcome {
+fn check_or_build(cases: &Cases, options: &Options) -> Outcome {
     let suite = Suite::gather(&cases.select()?.0);
     // A spec for other hardware has still been read, which is all that `check` can do.
     let skips_will_do = options.case.task == Task::Check && suite.size > 0;
-    Ok(run_suite(&suite, options, &mut [reporter])?.exit(skips_will_do))
+    Ok(run_suite(&suite, options, &mut [&mut Terminal::new(&options.case)])?.exit(skips_will_do))
 }
 
 fn run_suite(

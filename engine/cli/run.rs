@@ -209,10 +209,7 @@ impl RunArguments {
             valued("--devices", self.devices.count.map(|count| count.to_string())),
             valued("--warp-size", self.warps.warp_size.map(|size| size.to_string())),
             valued("--mode", self.mode.map(Word::name)),
-            valued(
-                "--timeout",
-                self.timeout.map(|time| humantime::format_duration(time).to_string()),
-            ),
+            valued("--timeout", self.timeout.map(|it| humantime::format_duration(it).to_string())),
             valued("--repeat", self.verdicts.repeat.map(|count| count.to_string())),
             valued("--built", self.built.as_ref()),
             valued("--wrapper", self.wrapper.as_ref().map(|wrapper| &wrapper.text)),
@@ -261,8 +258,7 @@ pub fn run(arguments: &RunArguments) -> Outcome {
         let run = Run { pool, no_guards, sanitize, allow_empty, ..Run::default() };
         Recorder::new(run, journal.clone())
     });
-    let mut terminal = Terminal::new(Task::Run);
-    terminal.has_guards = !options.case.no_guards;
+    let mut terminal = Terminal::new(&options.case);
     let mut reporters: Vec<&mut dyn Reporter> = vec![&mut terminal];
     reporters.extend(recorder.as_mut().map(|recorder| recorder as &mut dyn Reporter));
     reporters.extend(coverage.as_mut().map(|coverage| coverage as &mut dyn Reporter));
@@ -273,10 +269,9 @@ pub fn run(arguments: &RunArguments) -> Outcome {
     if let Some(Recorder { report, .. }) = &recorder {
         annotations.iter_mut().for_each(|annotations| annotations.add(report));
         errors = outputs.save(report, &options.reads);
-        journal
-            .iter()
-            .filter(|_| errors.is_empty())
-            .for_each(|journal| _ = std::fs::remove_file(journal));
+        if let Some(journal) = journal.filter(|_| errors.is_empty()) {
+            _ = std::fs::remove_file(journal);
+        }
     }
     if let Some((mut file, coverage)) = lcov_file.zip(coverage) {
         errors.extend(file.save(&options.reads, |out| coverage.write(out)).err());
@@ -295,10 +290,8 @@ pub fn run(arguments: &RunArguments) -> Outcome {
 
 fn make_artifacts_folder(folder: &Path) -> Result<(), Diagnostic> {
     std::fs::create_dir_all(folder).map_err(|error| {
-        Diagnostic::error(
-            Code::CommandArtifacts,
-            format!("cannot make {}: {error}", folder.display()),
-        )
-        .help("give `--artifacts` a folder that can be written")
+        let message = format!("cannot make {}: {error}", folder.display());
+        Diagnostic::error(Code::CommandArtifacts, message)
+            .help("give `--artifacts` a folder that can be written")
     })
 }

@@ -8,7 +8,6 @@ use std::time::SystemTime;
 use super::run::{Prepared, RunArguments};
 use super::{Outcome, system_error};
 use crate::diagnostic::Status;
-use crate::protocol::Task;
 use crate::report::{Reporter, Summary, Terminal, one_line, print, print_diagnostic};
 use crate::spec::{discover, load};
 use crate::suite::{Entry, Suite};
@@ -35,8 +34,7 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         settings_files.iter().for_each(|file| watcher.add(file, began));
 
         options.case.is_watched = true;
-        let (mut terminal, mut summary) = (Terminal::new(Task::Run), Summary::default());
-        terminal.has_guards = !options.case.no_guards;
+        let (mut terminal, mut summary) = (Terminal::new(&options.case), Summary::default());
         if !(suite.entries.is_empty() && suite.problems.is_empty()) {
             supervisor::run(&suite, &options, &interrupt, &mut workers, &mut |event| {
                 terminal.observe(&event);

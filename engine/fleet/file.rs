@@ -3,32 +3,43 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use crate::diagnostic::{Diagnostic, Span};
 use crate::spec::SourceFile;
-use crate::spec::decode::{self, Item, Section};
+use crate::spec::decode::{self, Item};
+use crate::spec::schema::Type::{Defined, Json, Named, Table, Text, With, Word};
+use crate::spec::schema::{KeyTable, TEXTS, VERSION_KEY};
 use crate::suite::Shard;
 use crate::target::BackendKind;
 
-pub const FILE: Section =
-    Section { title: "a fleet file", keys: &["version", "specs", "known", "pools"] };
-pub const POOL: Section = Section {
-    title: "a pool",
-    keys: &[
-        "backend",
-        "shards",
-        "known",
-        "args",
-        "setup",
-        "hipscen",
-        "partition",
-        "gres",
-        "constraint",
-        "account",
-        "qos",
-        "time",
-        "sbatch",
-    ],
-};
+#[rustfmt::skip]
+pub static FILE: KeyTable = KeyTable { title: "a fleet file", keys: &[
+    VERSION_KEY,
+    ("specs", TEXTS, "Specs, folders or globs, from this file."),
+    ("known", TEXTS, "Files of known failures for every pool."),
+    ("pools", With(&Named(&Defined("pool", &Table(&POOL))), || json!({"minProperties": 1})),
+        "Each kind of machine, by its name in reports."),
+], rules: || json!({"required": ["pools"]}) };
+
+#[rustfmt::skip]
+static POOL: KeyTable = KeyTable { title: "a pool", keys: &[
+    ("backend", Word(backend_names), "What its cases run on."),
+    ("shards", Json(|| json!({"type": "integer", "minimum": 1})),
+        "The tasks in its job array. Default 1."),
+    ("known", TEXTS, "Files of known failures for this pool."),
+    ("args", TEXTS, "More arguments for `hipscen run`."),
+    ("setup", TEXTS, "Shell commands that each task runs first, such as \"module load rocm\"."),
+    ("hipscen", Text, "The program on its nodes. By default, the one that submits."),
+    ("partition", Text, "sbatch's --partition."),
+    ("gres", Text, "sbatch's --gres."),
+    ("constraint", Text, "sbatch's --constraint."),
+    ("account", Text, "sbatch's --account."),
+    ("qos", Text, "sbatch's --qos."),
+    ("time", Text, "sbatch's --time."),
+    ("sbatch", TEXTS, "More long options for sbatch, such as \"--mem=64G\"."),
+], rules: || json!({"required": ["backend"]}) };
+
 /// The keys that are sbatch's options of the same name.
 const SLURM_KEYS: [&str; 6] = ["partition", "gres", "constraint", "account", "qos", "time"];
 /// The options that tie a job to the command that follows it.
@@ -73,23 +84,22 @@ impl Fleet {
     }
 }
 
+fn backend_names() -> Vec<&'static str> {
+    [BackendKind::NAMES, &["gpu"]].concat()
+}
+
 fn pool(item: &Item) -> Option<Pool> {
     if item.key.is_empty() || item.key.contains('\0') {
         return item.refuse("a pool needs a name", "write one such as [pools.mi300]");
     }
     item.table(&POOL, |table| {
-        let backends =
-            Vec::from_iter(BackendKind::NAMES.iter().chain(&["gpu"]).map(|&name| (name, name)));
+        let backends = Vec::from_iter(backend_names().into_iter().map(|name| (name, name)));
         let backend = table.required("backend", |item| item.word(&backends));
         let texts = |item: &Item| item.list(Item::text).map(|list| list.value);
         let option = |key| Some(format!("--{key}={}", table.optional(key, Item::filled_text)?));
         let mut options = Vec::from_iter(SLURM_KEYS.into_iter().filter_map(option));
-        options.extend(
-            table
-                .optional("sbatch", |item| item.list(sbatch_option))
-                .into_iter()
-                .flat_map(|it| it.value),
-        );
+        let others = table.optional("sbatch", |item| item.list(sbatch_option));
+        options.extend(others.into_iter().flat_map(|it| it.value));
         Some(Pool {
             name: item.key.to_owned(),
             span: item.key_span(),

@@ -9,7 +9,7 @@ use super::shards::{self, ShardResults};
 use super::slurm::{Jobs, SlurmError, Task};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::report::record::{Finding, Report};
-use crate::report::{merge, one_line, print};
+use crate::report::{count_finished_cases, merge, one_line, print};
 use crate::supervisor::Interrupt;
 
 const MAX_SUBMISSIONS: usize = 3;
@@ -135,29 +135,22 @@ impl<'a> PoolRun<'a> {
         self.submissions += 1;
         let (pool, folder) = (&self.plan.pool, self.plan.folder(root, self.submissions));
         let refused = |why: String| {
-            Diagnostic::error(
-                Code::CommandSubmit,
-                format!("cannot submit the pool `{}`: {why}", pool.name),
-            )
-            .at(&pool.span)
-            .help("check its keys against the cluster; `--dry-run` shows what is submitted")
+            let message = format!("cannot submit the pool `{}`: {why}", pool.name);
+            Diagnostic::error(Code::CommandSubmit, message)
+                .at(&pool.span)
+                .help("check its keys against the cluster; `--dry-run` shows what is submitted")
         };
         std::fs::create_dir_all(&folder)
             .and_then(|()| std::fs::write(folder.join("job.sh"), self.plan.script(&folder)))
             .map_err(|error| refused(format!("{}: {error}", folder.display())))?;
         let job = jobs.submit(&folder, &self.plan.options(&folder, &jobs.name, shards), "job.sh");
         let job = job.map_err(|error| refused(error.to_string()))?;
-        print(&format!(
-            "{}: job {job} has {}\n",
-            one_line(&pool.name),
-            counted(shards.len(), "shard")
-        ));
+        let (name, count) = (one_line(&pool.name), counted(shards.len(), "shard"));
+        print(&format!("{name}: job {job} has {count}\n"));
         for &shard in shards {
             self.shards.entry(shard).and_modify(|(_, times)| *times += 1);
-            self.pending.insert(
-                shard,
-                Pending { job, folder: folder.clone(), state: String::new(), ended: None },
-            );
+            let task = Pending { job, folder: folder.clone(), state: String::new(), ended: None };
+            self.pending.insert(shard, task);
         }
         Ok(())
     }
@@ -179,10 +172,8 @@ impl<'a> PoolRun<'a> {
                 && !results.collect(&task.folder, shard)
             {
                 let is_final = *times >= MAX_SUBMISSIONS;
-                print(&format!(
-                    "{}\n",
-                    one_line(&results.note_loss(&task.folder, shard, is_final))
-                ));
+                let summary = results.note_loss(&task.folder, shard, is_final);
+                print(&format!("{}\n", one_line(&summary)));
                 lost.extend((!is_final).then_some(shard));
             }
             false
@@ -204,16 +195,12 @@ impl<'a> PoolRun<'a> {
         let mut states: BTreeMap<&str, usize> = BTreeMap::new();
         self.pending.values().for_each(|task| *states.entry(&task.state).or_default() += 1);
         let done = self.shards.iter().map(|(shard, (results, _))| {
-            let running =
-                self.pending.get(shard).map(|task| shards::progress(&task.folder, *shard));
+            let report = self.pending.get(shard).map(|it| shards::report_of(&it.folder, *shard));
+            let running = report.as_deref().map(count_finished_cases);
             results.finished().max(running.unwrap_or(0))
         });
-        let mut line = format!(
-            "{}: {} of {} cases",
-            self.plan.pool.name,
-            done.sum::<usize>(),
-            self.plan.suite.size
-        );
+        let (done, PoolPlan { pool, suite, .. }) = (done.sum::<usize>(), self.plan);
+        let mut line = format!("{}: {done} of {} cases", pool.name, suite.size);
         line.extend(
             states.iter().map(|(state, &count)| format!("; {} {state}", counted(count, "shard"))),
         );

@@ -1,11 +1,11 @@
 //! One suite on several Slurm pools, as job arrays. Slurm does all the scheduling.
 
-pub mod file;
+mod file;
 mod follow;
 mod script;
 mod shards;
 mod slurm;
 
-pub use self::file::{Fleet, Pool};
+pub use self::file::{FILE, Fleet, Pool};
 pub use self::follow::run;
 pub use self::script::PoolPlan;

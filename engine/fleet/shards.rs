@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::PoolPlan;
 use crate::diagnostic::{Code, Diagnostic, Status};
+use crate::report;
 use crate::report::record::{Case, Finding, Report, Run};
-use crate::report::{self, journal_of};
 use crate::suite::Shard;
 use crate::supervisor::tail;
 
@@ -18,12 +18,6 @@ pub struct ShardResults {
 
 pub fn report_of(folder: &Path, shard: usize) -> PathBuf {
     folder.join(format!("{shard}.json"))
-}
-
-/// About how many cases a shard that is running has finished.
-pub fn progress(folder: &Path, shard: usize) -> usize {
-    let journal = std::fs::read(journal_of(&report_of(folder, shard))).unwrap_or_default();
-    journal.split(|&byte| byte == b'\n').filter(|line| line.starts_with(br#"{"case""#)).count()
 }
 
 fn is_unfinished(case: &Case) -> bool {
@@ -38,16 +32,9 @@ impl ShardResults {
         let of_shard = |index| {
             let shard = Shard { index, count: pool.shards };
             let run = Run { pool: pool.name.clone(), shard: Some(shard), ..Run::default() };
-            let lost = Diagnostic::error(
-                Code::FleetLostShard,
-                format!("shard {shard} ended before this case did"),
-            );
-            let report = Report::unfinished(
-                run,
-                &plan.suite,
-                shard.deal(&order),
-                &lost.help("run it again"),
-            );
+            let message = format!("shard {shard} ended before this case did");
+            let lost = Diagnostic::error(Code::FleetLostShard, message).help("run it again");
+            let report = Report::unfinished(run, &plan.suite, shard.deal(&order), &lost);
             Self { report, label: format!("shard {shard} of `{}`", pool.name) }
         };
         (1..=pool.shards).map(of_shard).collect()
@@ -98,13 +85,13 @@ impl ShardResults {
         let host =
             self.report.runs[0].host.as_ref().map(|host| format!(" on {host}")).unwrap_or_default();
         let (done, all) = (self.finished(), self.report.cases.len());
-        let gist = format!("was lost{host} with {done} of {all} cases done");
+        let summary = format!("was lost{host} with {done} of {all} cases done");
         self.note(match is_final {
-            true => Diagnostic::error(Code::FleetLostShard, format!("{gist}\n{ending}"))
+            true => Diagnostic::error(Code::FleetLostShard, format!("{summary}\n{ending}"))
                 .help("check the pool's time limit and `setup`, and that its nodes share this folder and can run hipscen"),
-            false => Diagnostic::warning(Code::FleetResubmitted, format!("{gist}, and was submitted again\n{ending}")),
+            false => Diagnostic::warning(Code::FleetResubmitted, format!("{summary}, and was submitted again\n{ending}")),
         });
-        format!("{} {gist}", self.label)
+        format!("{} {summary}", self.label)
     }
 
     fn note(&mut self, finding: Diagnostic) {

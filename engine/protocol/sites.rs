@@ -7,7 +7,7 @@ use crate::device::{Error, ErrorKind};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::plan::Plan;
 use crate::scenario::Op;
-use crate::spec::StepOutcome;
+use crate::spec::{PortableOutcome, StepOutcome};
 
 const SHOWN: usize = 8;
 
@@ -107,18 +107,20 @@ impl Sites {
 
 /// Whether `outcomes`, a step's `error`, lists what happened.
 pub fn allows(outcomes: &[StepOutcome], happened: Option<&Error>) -> bool {
-    let portable = match happened.map(|error| error.kind) {
-        None => "success",
-        Some(ErrorKind::OutOfMemory) => "out_of_memory",
-        Some(ErrorKind::InvalidLaunch) => "invalid_launch",
-        Some(ErrorKind::InvalidValue) => "invalid_value",
-        Some(ErrorKind::InvalidImage) => "invalid_image",
-        Some(ErrorKind::NoBinary) => "no_binary",
-        Some(ErrorKind::NotSupported) => "not_supported",
-        Some(ErrorKind::MemoryFault) => "memory_fault",
-        Some(ErrorKind::Assert) => "assert",
-        Some(ErrorKind::Trap | ErrorKind::OutputLost | ErrorKind::Lacking | ErrorKind::Other) => "",
-    };
-    let vendors = happened.and_then(|error| error.vendor_name.as_deref());
-    outcomes.iter().any(|StepOutcome(name)| name == portable || Some(name.as_str()) == vendors)
+    let portable = happened.map_or(Some(PortableOutcome::Success), |error| match error.kind {
+        ErrorKind::OutOfMemory => Some(PortableOutcome::OutOfMemory),
+        ErrorKind::InvalidLaunch => Some(PortableOutcome::InvalidLaunch),
+        ErrorKind::InvalidValue => Some(PortableOutcome::InvalidValue),
+        ErrorKind::InvalidImage => Some(PortableOutcome::InvalidImage),
+        ErrorKind::NoBinary => Some(PortableOutcome::NoBinary),
+        ErrorKind::NotSupported => Some(PortableOutcome::NotSupported),
+        ErrorKind::MemoryFault => Some(PortableOutcome::MemoryFault),
+        ErrorKind::Assert => Some(PortableOutcome::Assert),
+        ErrorKind::Trap | ErrorKind::OutputLost | ErrorKind::Lacking | ErrorKind::Other => None,
+    });
+    let vendor_name = happened.and_then(|error| error.vendor_name.as_deref());
+    outcomes.iter().any(|outcome| match outcome.portable() {
+        Some(listed) => Some(listed) == portable,
+        None => Some(outcome.name()) == vendor_name,
+    })
 }

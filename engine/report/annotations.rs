@@ -30,7 +30,7 @@ impl Annotations {
             .iter()
             .map(|finding| annotation(finding, "hipscen", &finding.message));
         let of_cases = report.failed_or_flaky().into_iter().filter_map(|case| {
-            let title = format!("{}: {} on {}", case.status.to_string(), case.id, case.pool);
+            let title = format!("{}: {} on {}", case.status, case.id, case.pool);
             Some(annotation(case.reason()?, &title, &case.full_text()))
         });
         self.lines.extend(of_run.chain(of_cases).take(MAX_ANNOTATIONS));

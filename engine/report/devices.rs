@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::render::{one_line, printable};
 use crate::device::{DeviceFacts, Property, Unavailable};
 use crate::scenario::Machine;
-use crate::target::{BackendConfig, BackendKind};
+use crate::target::BackendConfig;
 
 const JSON_VERSION: u32 = 1;
 
@@ -168,6 +168,7 @@ mod tests {
     use super::*;
     use crate::device::Backend;
     use crate::device::cpu::Cpu;
+    use crate::target::BackendKind;
 
     /// A missing backend, and one with two devices.
     fn surveys() -> [Survey; 2] {

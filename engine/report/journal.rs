@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::record::{Case, Finding, Report, Run, VERSION};
+use super::record::{Case, Finding, Report, VERSION};
 use crate::diagnostic::{Code, Diagnostic};
 
 const EXTENSION: &str = "journal";
@@ -46,6 +46,13 @@ pub fn append(mut journal: &File, line: &impl Serialize) -> io::Result<()> {
     let mut bytes = serde_json::to_vec(line)?;
     bytes.push(b'\n');
     journal.write_all(&bytes)
+}
+
+/// How many cases have finished in a run that is still going, and is to write `report`.
+pub fn count_finished_cases(report: &Path) -> usize {
+    let journal = std::fs::read(journal_of(report)).unwrap_or_default();
+    let changes = journal.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice);
+    changes.filter(|change| matches!(change, Change::Case(..))).count()
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -101,15 +108,13 @@ fn read(path: &Path) -> Result<Report, Unreadable> {
         let message = format!("{} is of a run that did not end", path.display());
         report.diagnostics.push(Finding::new(&Diagnostic::warning(Code::ReportRecovered, message)));
     }
-    complete(report)
+    validate(report)
 }
 
-/// A report that has no `runs` is of one run, whose pool is its backend.
-fn complete(mut report: Report) -> Result<Report, Unreadable> {
+/// Refuses a report that would make its readers index out of range, and gives each case its run's pool.
+fn validate(mut report: Report) -> Result<Report, Unreadable> {
     if report.runs.is_empty() {
-        let backend = report.cases.iter().find_map(|case| case.backend.clone());
-        let pool = backend.clone().unwrap_or_else(|| "none".to_owned());
-        report.runs.push(Run { pool, backend, ..Run::default() });
+        return Err(Unreadable::Inconsistent("it has no run"));
     }
     if report.runs.iter().any(|run| run.shard.is_some_and(|shard| !shard.is_valid())) {
         return Err(Unreadable::Inconsistent("a shard is out of range"));

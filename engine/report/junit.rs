@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite};
+use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
 use super::record::{Case, Report};
 use super::render::{one_line, printable};
@@ -14,11 +14,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for (name, pool) in report.pools() {
         let mut suite = TestSuite::new(one_line(name));
         suite.set_time(duration(pool.cases.iter().map(|case| case.seconds).sum()));
-        suite.add_properties(
-            pool.facts()
-                .iter()
-                .map(|(label, value)| quick_junit::Property::new(*label, one_line(value))),
-        );
+        let property = |(label, value): (&str, String)| Property::new(label, one_line(&value));
+        suite.add_properties(pool.facts().into_iter().map(property));
         suite.add_test_cases(pool.cases.iter().map(|case| test_case(case)));
         xml.add_test_suite(suite);
     }

@@ -26,7 +26,7 @@ pub fn page(report: &Report) -> String {
     }
     let cases = report.failed_or_flaky();
     for case in cases.iter().take(MAX_CASES) {
-        let (status, id, pool) = (case.status.to_string(), inline(&case.id), inline(&case.pool));
+        let (status, id, pool) = (case.status, inline(&case.id), inline(&case.pool));
         let findings = Vec::from_iter(case.diagnostics.iter().map(|finding| finding.full_text()));
         _ = write!(page, "\n### {status}: {id} on {pool}\n\n{}", block(&findings.join("\n\n")));
         page.extend(case.rerun.iter().map(|command| format!("\n{}", block(command))));

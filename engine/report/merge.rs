@@ -8,7 +8,6 @@ use indexmap::{IndexMap, IndexSet};
 use super::record::{Case, Finding, Pool, Report};
 use crate::diagnostic::{Code, Diagnostic, counted};
 
-const LOST_SHARD: Code = Code::ReportLostShard;
 const NAME_POOLS: &str =
     "give each report once, and give each kind of machine a name of its own with `run --pool`";
 
@@ -18,7 +17,9 @@ pub fn merge(reports: impl IntoIterator<Item = Report>) -> Report {
     let mut repeats: IndexMap<String, IndexSet<String>> = IndexMap::new();
     for report in reports {
         // The shard that an earlier merge lacked may be here now.
-        findings.extend(report.diagnostics.into_iter().filter(|finding| !finding.is(LOST_SHARD)));
+        findings.extend(
+            report.diagnostics.into_iter().filter(|finding| !finding.is(Code::ReportLostShard)),
+        );
         for mut case in report.cases {
             case.run += merged.runs.len();
             match cases.entry((case.pool.clone(), case.id.clone())) {
@@ -69,7 +70,9 @@ fn faults_of_shards(pool: &Pool) -> Vec<Diagnostic> {
                     "its shards did not all choose the same cases: give each the same specs, flags and number of shards"
                 }
             };
-            faults.push(Diagnostic::error(LOST_SHARD, format!("lacks {missing}")).help(help));
+            faults.push(
+                Diagnostic::error(Code::ReportLostShard, format!("lacks {missing}")).help(help),
+            );
         }
         let repeated = seen.iter().filter(|(_, times)| **times > 1).map(|(index, _)| *index);
         faults.extend(listed(repeated, count).map(|repeated| {
@@ -81,7 +84,8 @@ fn faults_of_shards(pool: &Pool) -> Vec<Diagnostic> {
     if faults.is_empty() && pool.cases.len() < size {
         let message = format!("has every shard, but only {} of its {size} cases", pool.cases.len());
         faults.push(
-            Diagnostic::error(LOST_SHARD, message).help("give the reports as they were written"),
+            Diagnostic::error(Code::ReportLostShard, message)
+                .help("give the reports as they were written"),
         );
     }
     faults

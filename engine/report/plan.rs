@@ -104,12 +104,8 @@ fn text(id: &str, outline: &Outline, sources: Sources) -> String {
         _ = writeln!(text, "{number:>4}  device {device}  {lane:width$}  {label}  ({place})");
         for edge in &step.follows {
             let how = edge.kept_by.as_ref().map(|how| format!(", by {how}")).unwrap_or_default();
-            _ = writeln!(
-                text,
-                "        follows {}{how}: {}",
-                edge.step + 1,
-                edge.reasons.join(", ")
-            );
+            let (earlier, reasons) = (edge.step + 1, edge.reasons.join(", "));
+            _ = writeln!(text, "        follows {earlier}{how}: {reasons}");
         }
     }
     text
@@ -134,11 +130,8 @@ fn dot(id: &str, outline: &Outline) -> String {
         for edge in &step.follows {
             let style = if edge.kept_by.is_some() { "solid" } else { "dashed" };
             let label = quoted(&edge.reasons.join(", ").replace('`', ""));
-            _ = writeln!(
-                dot,
-                "  {} -> {number} [label = {label}, style = {style}];",
-                edge.step + 1
-            );
+            let earlier = edge.step + 1;
+            _ = writeln!(dot, "  {earlier} -> {number} [label = {label}, style = {style}];");
         }
     }
     dot + "}\n"
@@ -153,11 +146,8 @@ fn mermaid(outline: &Outline) -> String {
     };
     let mut chart = "flowchart TB\n".to_owned();
     for (number, ((device, lane), steps)) in lanes(outline).into_iter().enumerate() {
-        _ = writeln!(
-            chart,
-            "  subgraph lane{number}[{}]",
-            quoted(&format!("device {device}, {lane}"))
-        );
+        let title = quoted(&format!("device {device}, {lane}"));
+        _ = writeln!(chart, "  subgraph lane{number}[{title}]");
         for step in steps {
             _ = writeln!(chart, "    step{}[{}]", step + 1, quoted(&outline.steps[step].label));
         }

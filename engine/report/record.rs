@@ -1,7 +1,11 @@
 //! The JSON report, which every other form of report is made from.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RestrictFormats;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Summary;
 use super::plan_record::PlanRecord;
@@ -11,109 +15,145 @@ use crate::diagnostic::{Code, Diagnostic, Exit, Severity, Status};
 use crate::scenario::Machine;
 use crate::suite::{Shard, Suite};
 use crate::supervisor::CaseResult;
+use crate::target::BackendKind;
 
 pub const VERSION: u32 = 1;
 
-#[derive(Clone, Serialize, Deserialize)]
+/// What `hipscen run --json` writes. Later releases may add fields.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "hipscen report")]
 pub struct Report {
+    /// The format's version.
+    #[schemars(extend("const" = VERSION))]
     pub version: u32,
-    #[serde(default)]
+    /// The release that wrote the report.
     pub hipscen: String,
-    /// One, unless reports have been merged.
-    #[serde(default)]
+    /// One run, unless reports have been merged.
     pub runs: Vec<Run>,
-    /// On the runs themselves.
-    #[serde(default)]
+    /// The findings that are about a run, and not about one case.
     pub diagnostics: Vec<Finding>,
+    /// Each case's result in each pool.
     pub cases: Vec<Case>,
 }
 
 /// One `hipscen run`.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
-    /// The kind of machine.
+    /// The name of the kind of machine.
     pub pool: String,
+    /// The part of the suite that the run took.
     pub shard: Option<Shard>,
+    /// The whole suite, which is the same for all of its shards.
     pub suite: Option<SuiteId>,
+    /// The machine's name.
     pub host: Option<String>,
+    /// When the run began, in RFC 3339.
     pub started: Option<String>,
+    /// How long the run took.
     pub seconds: f64,
+    /// The backend's name, such as hip.
     pub backend: Option<String>,
+    /// The runtime's version.
     pub runtime: Option<String>,
+    /// The driver's version.
     pub driver: Option<String>,
+    /// The name and version of each compiler that was used.
     pub compilers: Vec<String>,
+    /// The devices that the run could use.
     pub devices: Vec<Device>,
+    /// Whether the run had --no-guards.
     pub no_guards: bool,
+    /// Whether the run had --sanitize.
     pub sanitize: bool,
+    /// Whether the run had --allow-empty.
     pub allow_empty: bool,
 }
 
-/// What all the shards of one suite agree on.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteId {
+    /// The number of cases, over all shards.
     pub cases: usize,
+    /// A hash of the cases' ids, and of the settings.
     pub digest: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Device {
+    /// The name that the runtime gives.
     pub name: String,
+    /// The architecture, such as gfx942 or sm_90.
     pub arch: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Case {
+    /// The path of the case's spec from the suite's root, and the values of its axes.
     pub id: String,
+    /// How the case ended.
     pub status: Status,
+    /// The backend's name, such as hip.
     pub backend: Option<String>,
-    #[serde(default)]
+    /// The name of the kind of machine.
     pub pool: String,
-    /// An index into the runs.
-    #[serde(default)]
+    /// An index into the report's runs.
     pub run: usize,
+    /// How long the case took in all.
     pub seconds: f64,
+    /// The time from the first step's submission to the last step's completion.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps_seconds: Option<f64>,
-    #[serde(default)]
+    /// How often the case was tried, retries and repeats included.
     pub attempts: usize,
-    /// Its spec.
+    /// The path of the case's spec.
     pub file: Option<String>,
+    /// The spec's description.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    #[serde(default)]
+    /// The spec's tags.
     pub tags: Vec<String>,
-    /// How many logical devices it used.
-    #[serde(default)]
+    /// How many logical devices the case used.
     pub devices: usize,
-    /// The GPU under each.
+    /// The GPU under each logical device.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gpus: Vec<usize>,
-    #[serde(default)]
+    /// Whether two logical devices were the same GPU.
     pub shared_gpu: bool,
-    /// The folder that keeps its files.
+    /// The folder that keeps the case's files.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifacts: Option<String>,
+    /// A shell command that runs just this case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rerun: Option<String>,
-    #[serde(default)]
+    /// The case's findings.
     pub diagnostics: Vec<Finding>,
+    /// The start of the case's plan, if the case went wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<PlanRecord>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// A diagnostic, as plain text.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
+    /// A code such as hipscen::expect::mismatch, which stays the same between releases.
     pub code: String,
-    #[serde(default = "error")]
+    /// Only an error keeps a run from passing.
     pub severity: Severity,
+    /// What is wrong, and what to do.
     pub message: String,
+    /// The file at fault.
     pub file: Option<String>,
+    /// The line at fault, from 1.
     pub line: Option<usize>,
 }
 
-fn error() -> Severity {
-    Severity::Error
+/// The text of the report's JSON Schema. The doc comments above are its descriptions.
+pub fn schema() -> String {
+    let settings = SchemaSettings::draft07().with_transform(RestrictFormats::default());
+    let mut schema = settings.into_generator().into_root_schema_for::<Report>().to_value();
+    // `output` adds this field to the file as it is written.
+    let about = "Tells hipscen that the file is unedited, and so may be replaced.";
+    schema["properties"]["checksum"] = json!({"description": about, "type": "string"});
+    format!("{schema:#}\n")
 }
 
 /// All that a report has of one pool.
@@ -168,12 +208,9 @@ impl Report {
     pub fn exit(&self) -> Exit {
         let exits = self.pools().into_values().map(|pool| {
             let mut summary = pool.summary();
-            self.diagnostics
-                .iter()
-                .for_each(|finding| summary.add_problem(finding.code(), finding.severity));
-            summary.exit(pool.runs.iter().any(|run| {
-                run.allow_empty || run.is_one_of_several_shards() && pool.runs.len() == 1
-            }))
+            self.diagnostics.iter().for_each(|it| summary.add_problem(it.code(), it.severity));
+            let is_lone_shard = pool.runs.len() == 1 && pool.runs[0].is_one_of_several_shards();
+            summary.exit(is_lone_shard || pool.runs.iter().any(|run| run.allow_empty))
         });
         exits.max_by_key(|exit| exit.gravity()).unwrap_or(Exit::NothingRan)
     }
@@ -183,11 +220,8 @@ impl Pool<'_> {
     pub fn summary(&self) -> Summary {
         let mut summary = Summary::default();
         for case in &self.cases {
-            summary.add_case(
-                case.status,
-                case.is_red(),
-                case.diagnostics.iter().filter_map(Finding::code),
-            );
+            let codes = case.diagnostics.iter().filter_map(Finding::code);
+            summary.add_case(case.status, case.is_red(), codes);
         }
         summary
     }
@@ -195,8 +229,7 @@ impl Pool<'_> {
     /// What it ran on and with, by label. Where its machines differ, each is given.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let distinct = |of: &dyn Fn(&Run) -> Vec<String>| {
-            let values =
-                indexmap::IndexSet::<String>::from_iter(self.runs.iter().flat_map(|run| of(run)));
+            let values = IndexSet::<String>::from_iter(self.runs.iter().flat_map(|run| of(run)));
             Vec::from_iter(values).join("; ")
         };
         let mut facts = vec![
@@ -204,17 +237,7 @@ impl Pool<'_> {
             ("devices", distinct(&Run::counted_devices)),
             ("driver", distinct(&|run| Vec::from_iter(run.driver.clone()))),
             ("compilers", distinct(&|run| run.compilers.clone())),
-            (
-                "options",
-                distinct(&|run| {
-                    let options = [("--no-guards", run.no_guards), ("--sanitize", run.sanitize)];
-                    options
-                        .iter()
-                        .filter(|option| option.1)
-                        .map(|option| option.0.to_owned())
-                        .collect()
-                }),
-            ),
+            ("options", distinct(&Run::flags)),
         ];
         facts.retain(|(_, value)| !value.is_empty());
         facts
@@ -229,11 +252,19 @@ impl Run {
     }
 
     fn backend_and_runtime(&self) -> Option<String> {
-        Some(match (self.backend.as_deref()?, &self.runtime) {
-            ("cpu", _) => "cpu (no GPU)".to_owned(),
-            (backend, Some(version)) => format!("{backend} {version}"),
-            (backend, None) => backend.to_owned(),
+        // The name is kept as text, since a later release's report may have another backend.
+        let backend = self.backend.as_deref()?;
+        Some(match &self.runtime {
+            _ if backend.parse() == Ok(BackendKind::Cpu) => format!("{backend} (no GPU)"),
+            Some(version) => format!("{backend} {version}"),
+            None => backend.to_owned(),
         })
+    }
+
+    /// The flags that change what the run's cases test.
+    fn flags(&self) -> Vec<String> {
+        let flags = [("--no-guards", self.no_guards), ("--sanitize", self.sanitize)];
+        flags.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()).collect()
     }
 
     fn counted_devices(&self) -> Vec<String> {
@@ -244,40 +275,30 @@ impl Run {
 
 impl Case {
     pub fn new(result: &CaseResult, run: &Run, machine: Option<&Machine>) -> Self {
-        let (status, sources) = (result.status(), Sources(&result.info.files));
-        let shows_plan = result.is_red() || matches!(status, Status::Flaky | Status::Xfail);
+        let CaseResult { info, last_attempt, diagnostics, .. } = result;
+        let (status, sources) = (result.status(), Sources(&info.files));
+        let shows_plan = result.is_red() || status == Status::Flaky || status == Status::Xfail;
+        let plan = shows_plan.then(|| PlanRecord::of(result)).flatten();
+        let has_gpus = machine.is_some_and(|machine| !machine.is_cpu());
         Self {
-            id: result.info.id.clone(),
+            id: info.id.clone(),
             status,
             backend: run.backend.clone(),
             pool: run.pool.clone(),
             run: 0,
             seconds: result.elapsed.as_secs_f64(),
-            steps_seconds: result.last_attempt.steps_took.map(|took| took.as_secs_f64()),
+            steps_seconds: last_attempt.steps_took.map(|took| took.as_secs_f64()),
             attempts: result.attempts,
-            file: result.info.path.as_ref().map(|path| path.to_string_lossy().into_owned()),
-            description: result.info.description.clone(),
-            tags: result.info.tags.clone(),
-            devices: result.last_attempt.ordinals.len(),
-            gpus: machine
-                .filter(|it| !it.is_cpu())
-                .map(|_| result.last_attempt.ordinals.clone())
-                .unwrap_or_default(),
+            file: info.path.as_ref().map(|path| path.to_string_lossy().into_owned()),
+            description: info.description.clone(),
+            tags: info.tags.clone(),
+            devices: last_attempt.ordinals.len(),
+            gpus: if has_gpus { last_attempt.ordinals.clone() } else { Vec::new() },
             shared_gpu: machine.is_some_and(|machine| result.shares_a_gpu(machine)),
-            artifacts: result
-                .artifacts
-                .as_ref()
-                .map(|folder| folder.to_string_lossy().into_owned()),
+            artifacts: result.artifacts.as_ref().map(|it| it.to_string_lossy().into_owned()),
             rerun: result.rerun.clone(),
-            diagnostics: result
-                .diagnostics
-                .iter()
-                .map(|it| Finding::in_files(it, sources))
-                .collect(),
-            plan: shows_plan
-                .then(|| PlanRecord::of(result))
-                .flatten()
-                .filter(|plan| !plan.steps.is_empty()),
+            diagnostics: diagnostics.iter().map(|it| Finding::in_files(it, sources)).collect(),
+            plan: plan.filter(|plan| !plan.steps.is_empty()),
         }
     }
 

@@ -17,11 +17,8 @@ impl Reporter for Summary {
         match event {
             Event::Problem(problem) => self.add_problem(Some(problem.code), problem.severity),
             Event::CaseFinished(case) => {
-                self.add_case(
-                    case.status(),
-                    case.is_red(),
-                    case.diagnostics.iter().map(|it| it.code),
-                );
+                let codes = case.diagnostics.iter().map(|it| it.code);
+                self.add_case(case.status(), case.is_red(), codes);
             }
             Event::Started { .. } | Event::Finished { .. } => {}
         }
@@ -66,8 +63,6 @@ impl Summary {
     /// `3 pass, 1 fail`.
     pub fn tally(&self) -> String {
         let counts = self.counts.iter().map(|(status, count)| format!("{count} {status}"));
-        Some(Vec::from_iter(counts).join(", "))
-            .filter(|all| !all.is_empty())
-            .unwrap_or("no cases".into())
+        if self.counts.is_empty() { "no cases".into() } else { Vec::from_iter(counts).join(", ") }
     }
 }

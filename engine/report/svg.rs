@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::plan_record::{PlanRecord, Step};
+use super::plan_record::{Edge, PlanRecord, Step};
 use super::render::one_line;
-use crate::plan::OutlineEdge;
 
 const STYLE: &str = include_str!("svg.css");
 /// In pixels, of the style's monospaced font.
@@ -85,7 +84,7 @@ fn boxed(step: &Step, Corner { x, y }: Corner) -> String {
 }
 
 /// Its line and its label. An edge that takes a wait is solid, and one that is implied is dashed.
-fn arrow(edge: &OutlineEdge, from: Corner, to: Corner) -> (String, String) {
+fn arrow(edge: &Edge, from: Corner, to: Corner) -> (String, String) {
     let class = if edge.kept_by.is_some() { "edge" } else { "edge implied" };
     let reasons = edge.reasons.join(", ").replace('`', "");
     let (path, label) = if from.x == to.x && to.y > from.y + PITCH[1] {

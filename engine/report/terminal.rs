@@ -11,7 +11,7 @@ use super::render::{one_line, with_source};
 use super::sources::Sources;
 use super::{Reporter, Summary, print, print_diagnostic};
 use crate::diagnostic::{Code, Family, Status, counted};
-use crate::protocol::Task;
+use crate::protocol::{CaseOptions, Task};
 use crate::scenario::Machine;
 use crate::suite::Suite;
 use crate::supervisor::{CaseResult, Event};
@@ -20,8 +20,8 @@ use crate::supervisor::{CaseResult, Event};
 const MAX_LISTED_FAILURES: usize = 20;
 
 pub struct Terminal {
-    pub has_guards: bool,
     task: Task,
+    no_guards: bool,
     machine: Option<Machine>,
     /// It draws nothing unless stderr is a terminal.
     bar: ProgressBar,
@@ -51,18 +51,11 @@ impl Reporter for Terminal {
 }
 
 impl Terminal {
-    pub fn new(task: Task) -> Self {
-        let (bar, summary) = (ProgressBar::hidden(), Summary::default());
-        Self {
-            has_guards: true,
-            task,
-            machine: None,
-            bar,
-            summary,
-            failures: Vec::new(),
-            recorded: 0,
-            cancellations: HashSet::new(),
-        }
+    pub fn new(options: &CaseOptions) -> Self {
+        let CaseOptions { task, no_guards, .. } = *options;
+        let bar = ProgressBar::hidden();
+        let (machine, summary, failures, recorded, cancellations) = Default::default();
+        Self { task, no_guards, machine, bar, summary, failures, recorded, cancellations }
     }
 
     fn start(&mut self, machine: Option<&Machine>, suite: &Suite) {
@@ -77,7 +70,7 @@ impl Terminal {
             Task::Build => format!("Building {count}\n"),
             _ => format!("Checking {count} on {machine}\n"),
         });
-        if !self.has_guards {
+        if self.no_guards {
             print("With no guards or poison, overruns and unwritten elements go unseen.\n");
         }
         let style = ProgressStyle::with_template("{elapsed:>9} [{bar:32}] {pos}/{len}");
@@ -161,11 +154,8 @@ impl Terminal {
         if counts.is_empty() {
             return "No case was chosen.\n".to_owned();
         }
-        let backend = self
-            .machine
-            .as_ref()
-            .filter(|_| self.task != Task::Build)
-            .map(|m| format!(" on {}", m.runtime.backend));
+        let machine = self.machine.as_ref().filter(|_| self.task != Task::Build);
+        let backend = machine.map(|machine| format!(" on {}", machine.runtime.backend));
         let (backend, seconds) = (backend.unwrap_or_default(), elapsed.as_secs_f64());
         let mut text = format!("\n{}{backend}, in {seconds:.2}s\n", counts.join(", "));
         if self.summary.counts.values().sum::<usize>() > 1 {

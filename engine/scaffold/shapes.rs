@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::element::ElementType;
+use crate::element::{ElementKind, ElementType};
 use crate::module::{Parameter, ParameterKind};
 use crate::source::{Declared, Definition};
 
@@ -57,12 +57,14 @@ pub fn of(parameter: &Parameter, declared: Option<&Declared>) -> Shape {
                 is_output,
             })
         }
-        ParameterKind::Scalar(ElementType::Bool) => Shape::Constant("true"),
-        ParameterKind::Scalar(element) if element.is_float() => Shape::Constant("2.0"),
-        ParameterKind::Scalar(_) if declared.is_some_and(|it| SIZE.is_match(&it.name)) => {
-            Shape::Size
-        }
-        ParameterKind::Scalar(_) => Shape::Constant("1"),
+        ParameterKind::Scalar(element) => match element.kind() {
+            ElementKind::Bool => Shape::Constant("true"),
+            ElementKind::Float => Shape::Constant("2.0"),
+            ElementKind::Signed | ElementKind::Unsigned => {
+                let is_size = declared.is_some_and(|it| SIZE.is_match(&it.name));
+                if is_size { Shape::Size } else { Shape::Constant("1") }
+            }
+        },
         ParameterKind::Aggregate { .. } | ParameterKind::Untyped { .. } => Shape::Unknown,
     }
 }

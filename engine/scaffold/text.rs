@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 
 use super::shapes::{self, Buffer, Shape};
-use crate::element::ElementType;
+use crate::element::ElementKind;
 use crate::expr::is_identifier;
 use crate::module::Parameter;
 use crate::report::one_line;
@@ -181,16 +181,15 @@ impl SpecText {
             );
             return;
         };
-        let len = if buffer.width == 1 {
-            count.to_owned()
-        } else {
-            format!("{} * {count}", buffer.width)
+        let len = match buffer.width {
+            1 => count.to_owned(),
+            width => format!("{width} * {count}"),
         };
         // Small whole numbers are exact in every type, and are valid indices.
-        let init = match (buffer.is_input, element) {
+        let init = match (buffer.is_input, element.kind()) {
             (false, _) => String::new(),
-            (true, ElementType::Bool) => ", init = \"i % 3 == 0\"".to_owned(),
-            (true, _) => {
+            (true, ElementKind::Bool) => ", init = \"i % 3 == 0\"".to_owned(),
+            (true, ElementKind::Signed | ElementKind::Unsigned | ElementKind::Float) => {
                 let period = [7, 5, 11, 13][self.buffers.lines().count() % 4];
                 format!(", init = \"i % {period}\"")
             }

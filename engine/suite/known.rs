@@ -4,18 +4,34 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use globset::{Glob, GlobSet};
+use serde_json::json;
 
 use super::{Entry, Suite, literal_glob};
 use crate::diagnostic::{Code, Diagnostic, Span, Status};
 use crate::scenario::{Machine, MachineScope, misspellings_in};
-use crate::spec::decode::{self, Item, Section};
+use crate::spec::decode::{self, Item};
+use crate::spec::schema::Type::{Array, Defined, Json, Table, Text, Word};
+use crate::spec::schema::{KeyTable, TEXTS, VERSION_KEY};
 use crate::spec::{Case, Formula, SourceFile};
 
-pub const FILE: Section =
-    Section { title: "a file of known failures", keys: &["version", "known"] };
-pub const ENTRY: Section =
-    Section { title: "a known failure", keys: &["cases", "when", "outcome", "message", "reason"] };
-pub const OUTCOMES: [(&str, Status); 5] = [
+#[rustfmt::skip]
+pub static KNOWN_FILE: KeyTable = KeyTable { title: "a file of known failures", keys: &[
+    VERSION_KEY,
+    ("known", Array(&Defined("entry", &Table(&ENTRY))), "The known failures."),
+], rules: || json!({}) };
+
+#[rustfmt::skip]
+static ENTRY: KeyTable = KeyTable { title: "a known failure", keys: &[
+    ("cases", TEXTS, "Globs of the ids of cases, or of their specs."),
+    ("when", Json(|| json!({"type": ["string", "boolean"]})),
+        "A condition on the machine, such as \"device.arch == 'gfx942'\"."),
+    ("outcome", Word(|| OUTCOMES.map(|(name, _)| name).to_vec()),
+        "How the cases end. With \"skip\" they are not run."),
+    ("message", Text, "Text that each error must hold, so that no other failure is excused."),
+    ("reason", Text, "Why, such as a link to the bug."),
+], rules: || json!({"required": ["cases", "outcome", "reason"]}) };
+
+const OUTCOMES: [(&str, Status); 5] = [
     ("fail", Status::Fail),
     ("timeout", Status::Timeout),
     ("crash", Status::Crash),
@@ -68,12 +84,9 @@ impl Known {
             paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or(path.into())))
         {
             let read = SourceFile::read(path).map_err(Vec::from).and_then(|file| {
-                decode::document(&file, &FILE, |table| {
-                    Some(
-                        table
-                            .optional("known", |item| decode::entries(item, entry))
-                            .unwrap_or_default(),
-                    )
+                decode::document(&file, &KNOWN_FILE, |table| {
+                    let known = table.optional("known", |item| decode::entries(item, entry));
+                    Some(known.unwrap_or_default())
                 })
             });
             read.map_or_else(|found| errors.extend(found), |found| entries.extend(found));
@@ -81,14 +94,11 @@ impl Known {
         if !errors.is_empty() {
             return Err(errors);
         }
-        let globs =
-            GlobSet::new(entries.iter().flat_map(|entry| &entry.globs)).map_err(|error| {
-                Diagnostic::error(
-                    Code::SpecValue,
-                    format!("cannot use the known failures: {error}"),
-                )
+        let globs = GlobSet::new(entries.iter().flat_map(|entry| &entry.globs));
+        let globs = globs.map_err(|error| {
+            Diagnostic::error(Code::SpecValue, format!("cannot use the known failures: {error}"))
                 .help("write fewer or simpler globs")
-            })?;
+        })?;
         let owners = entries.iter().enumerate().flat_map(|(at, entry)| vec![at; entry.globs.len()]);
         Ok(Self { owners: owners.collect(), entries, globs })
     }
@@ -198,16 +208,9 @@ fn entry(item: &Item) -> Option<KnownFailure> {
             }
             _ => item.filled_text(),
         });
-        let cases = cases?;
+        let (cases, outcome, reason) = (cases?, outcome?, reason?);
         let globs = cases.value.into_iter().flatten().collect();
-        Some(KnownFailure {
-            span: cases.span,
-            globs,
-            when,
-            outcome: outcome?,
-            message,
-            reason: reason?,
-        })
+        Some(KnownFailure { span: cases.span, globs, when, outcome, message, reason })
     })
 }
 

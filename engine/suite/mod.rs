@@ -1,6 +1,6 @@
 //! The cases that a command line chooses.
 
-pub mod known;
+mod known;
 mod reads;
 pub mod rerun;
 mod shard;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use globset::GlobMatcher;
 use indexmap::IndexSet;
-pub use known::{Known, KnownFailure, KnownHere, NEVER_EXCUSED};
+pub use known::{KNOWN_FILE, Known, KnownFailure, KnownHere, NEVER_EXCUSED};
 use rayon::prelude::*;
 pub use reads::Reads;
 pub use shard::Shard;

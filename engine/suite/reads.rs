@@ -191,10 +191,7 @@ fn verbs<'a>(steps: &'a [Step], may_run: bool, scope: &dyn Scope) -> Vec<(&'a Ve
     let within = |step: &'a Step| {
         let may_run =
             may_run && step.when.as_ref().is_none_or(|it| it.holds(scope).unwrap_or(true));
-        match &step.verb {
-            Verb::Group(inner) => verbs(inner, may_run, scope),
-            verb => vec![(verb, may_run)],
-        }
+        std::iter::once((&step.verb, may_run)).chain(verbs(step.inner_steps(), may_run, scope))
     };
     steps.iter().flat_map(within).collect()
 }

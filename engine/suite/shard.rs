@@ -2,12 +2,16 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Shard {
-    /// From 1.
+    /// Which shard this is, from 1.
+    #[schemars(range(min = 1))]
     pub index: usize,
+    /// How many shards there are.
+    #[schemars(range(min = 1))]
     pub count: usize,
 }
 
@@ -71,10 +75,8 @@ impl Shard {
             let or = |name, usual| if is_set(name) { number(name) } else { Ok(usual) };
             let (first, step) = (number("SLURM_ARRAY_TASK_MIN")?, or("SLURM_ARRAY_TASK_STEP", 1)?);
             let offset = number("SLURM_ARRAY_TASK_ID")?.checked_sub(first);
-            (
-                offset.map_or(0, |offset| offset / step.max(1) + 1),
-                count_in("SLURM_ARRAY_TASK_COUNT")?,
-            )
+            let index = offset.map_or(0, |offset| offset / step.max(1) + 1);
+            (index, count_in("SLURM_ARRAY_TASK_COUNT")?)
         } else if is_set("JOB_COMPLETION_INDEX") {
             (number("JOB_COMPLETION_INDEX")? + 1, count.ok_or(ShardError::NoCount)?)
         } else if number("SLURM_STEP_NUM_TASKS").is_ok_and(|tasks| tasks > 1) {

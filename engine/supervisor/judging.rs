@@ -119,12 +119,8 @@ impl CaseJudge<'_> {
         }
         let message = format!("it passed only at attempt {}", failures + 1);
         let warning = (failures > 0).then(|| Diagnostic::warning(Code::RunFlaky, message))?;
-        Some(
-            flaky
-                .iter()
-                .take(1)
-                .fold(warning.at(&self.case.start()), |it, entry| self.citing(it, entry)),
-        )
+        let warning = warning.at(&self.case.start());
+        Some(flaky.iter().take(1).fold(warning, |it, entry| self.citing(it, entry)))
     }
 
     fn citing(&self, finding: Diagnostic, entry: &KnownFailure) -> Diagnostic {

@@ -259,14 +259,11 @@ impl Slot<'_> {
             let mut rounds = (2..).map(|number| folder.join(format!("round-{number}")));
             return Ok(rounds.find(|round| !round.exists()).unwrap_or_default());
         }
-        let folder =
-            artifacts::make_folder(&self.options.artifacts, &result.info.id).map_err(|error| {
-                Diagnostic::error(
-                    Code::RunSystem,
-                    format!("cannot make the case's folder: {error}"),
-                )
+        let folder = artifacts::make_folder(&self.options.artifacts, &result.info.id);
+        let folder = folder.map_err(|error| {
+            Diagnostic::error(Code::RunSystem, format!("cannot make the case's folder: {error}"))
                 .help("give `--artifacts` a folder that can be written")
-            })?;
+        })?;
         Ok(result.artifacts.insert(folder).clone())
     }
 

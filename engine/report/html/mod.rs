@@ -94,11 +94,7 @@ impl Data {
         let pools = pools.iter().map(|(name, pool)| Pool {
             name: one_line(name),
             tally: pool.summary().tally(),
-            facts: pool
-                .facts()
-                .into_iter()
-                .map(|(label, value)| (label, one_line(&value)))
-                .collect(),
+            facts: pool.facts().iter().map(|(label, value)| (*label, one_line(value))).collect(),
         });
         let exit = report.exit();
         Self {
@@ -121,14 +117,12 @@ impl Cell {
             ("attempts", (case.attempts > 1).then(|| case.attempts.to_string())),
             ("files", case.artifacts.clone()),
         ];
+        let facts = facts.into_iter().filter_map(|(label, value)| Some((label, one_line(&value?))));
         Self {
             status: case.status,
             failing: case.is_red(),
             seconds: case.seconds as f32,
-            facts: facts
-                .into_iter()
-                .filter_map(|(label, value)| Some((label, one_line(&value?))))
-                .collect(),
+            facts: facts.collect(),
             notes: case.diagnostics.iter().map(Note::of).collect(),
             rerun: case.rerun.as_deref().map(one_line),
             svg,

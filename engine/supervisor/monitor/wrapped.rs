@@ -31,10 +31,8 @@ impl Monitor<'_> {
             Ok(ending) => {
                 self.enter(Stage::new("its wrapper was finishing", None));
                 if !self.has_torn_down {
-                    request_exit(
-                        worker,
-                        if ending == Ending::Abandoned { grace } else { wrapper_run.time_limit },
-                    );
+                    let may_be_stuck = ending == Ending::Abandoned;
+                    request_exit(worker, if may_be_stuck { grace } else { wrapper_run.time_limit });
                 }
                 wrapper_run.time_limit
             }

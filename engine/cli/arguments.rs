@@ -1,4 +1,4 @@
-//! The command line.
+//! The commands and their shared flags, for clap. A doc comment on a command or a flag is its help.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -300,7 +300,7 @@ fn glob(text: &str) -> Result<GlobMatcher, globset::Error> {
 }
 
 impl Cases {
-    /// With the configuration of the suite that they are in.
+    /// The selection that the flags make, and the `hipscen.toml` of the suite that it is in.
     pub fn select(&self) -> Result<(Selection, Configuration), Vec<Diagnostic>> {
         let root = find_root(self.paths.first().map(PathBuf::as_path));
         let configuration = Configuration::load(root.as_deref())?;
@@ -317,7 +317,7 @@ impl Planning {
         let devices = self.devices.count.map(usize::from);
         let case = CaseOptions { devices, mode: self.mode, ..CaseOptions::of(task) };
         Ok(Options {
-            // Plans are printed as they come, and should come in order.
+            // Plans are printed as they finish, so one job keeps them in order.
             jobs: (task == Task::Plan).then_some(NonZeroUsize::MIN),
             ..Options::new(case, self.backend.with_warp_size(self.warps.warp_size)?)
         })
@@ -325,7 +325,7 @@ impl Planning {
 }
 
 impl Warps {
-    /// The targets, with these warps for the CPU.
+    /// Applies `--warp-size` to the CPU targets among `targets`.
     pub fn apply(&self, mut targets: Vec<Target>) -> Result<Vec<Target>, Diagnostic> {
         let Some(size) = self.warp_size else { return Ok(targets) };
         if !targets.iter().any(Target::is_plain_cpu) {

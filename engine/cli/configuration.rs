@@ -1,4 +1,4 @@
-//! `hipscen.toml`: a suite's defaults for the command line.
+//! Reads `hipscen.toml`, which gives a suite's defaults for the command line.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -37,7 +37,8 @@ pub static FILE: KeyTable = KeyTable { title: CONFIGURATION, keys: &[
 
 #[derive(Default)]
 pub struct Configuration {
-    /// Empty unless the working directory is the root: further in, no path means that folder.
+    /// Empty unless the working directory is the suite's root. In any other folder, a command with
+    /// no path takes that folder.
     pub specs: Vec<PathBuf>,
     pub backend: Option<BackendChoice>,
     pub devices: Option<usize>,

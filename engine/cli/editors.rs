@@ -1,4 +1,4 @@
-//! What editors, shells and `man` are given.
+//! `hipscen schema`, `completions` and `man`: the files for editors, shells and `man`.
 
 use std::path::Path;
 
@@ -48,7 +48,7 @@ impl Schema {
     }
 }
 
-/// The command line without its hidden commands, which a shell would offer.
+/// The command line without its hidden commands, which completions would otherwise offer.
 fn public_command() -> clap::Command {
     let whole = Arguments::command();
     clap::Command::new("hipscen")
@@ -64,7 +64,7 @@ pub fn completions(shell: Shell) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
-/// A page that cannot be written does not keep the others from it.
+/// Writes a page for each command. If one cannot be written, the others still are.
 pub fn write_man_pages(folder: &Path) -> Result<(), Vec<Diagnostic>> {
     let unwritable = |path: &Path, refusal: Refusal| {
         Diagnostic::error(Code::CommandPath, format!("cannot write {}: {refusal}", path.display()))

@@ -1,4 +1,4 @@
-//! `hipscen export`.
+//! `hipscen export`: writes one case as a standalone HIP or CUDA program.
 
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ fn language() -> impl TypedValueParser<Value = Language> {
 /// Keeps the program, and prints the findings as `plan` does.
 struct Collector<'a> {
     program: Result<Option<String>, Diagnostic>,
-    /// Gains the files that only planning finds, such as headers.
+    /// The files that `--out` must not replace. Planning adds more, such as headers.
     reads: &'a Reads,
 }
 

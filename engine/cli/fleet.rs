@@ -1,4 +1,4 @@
-//! `hipscen fleet run`.
+//! `hipscen fleet run`: builds each pool's command, has `fleet` run them, and writes the reports.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -52,7 +52,7 @@ pub fn run(arguments: &FleetArguments) -> Outcome {
         arguments.plans()?.iter().for_each(|(plan, _)| report::print(&plan.dry_run(&folder)));
         return Ok(Exit::Success);
     }
-    // This comes first, so that no refusal leaves an earlier run's report in place.
+    // Old reports are removed first, so that a later error cannot leave one looking current.
     let reads = &Reads::default();
     let reserve = |files| {
         let mut reserved = ReservedPaths::default();
@@ -76,7 +76,7 @@ pub fn run(arguments: &FleetArguments) -> Outcome {
     publish(&report, "\n", &mut outputs, reads, annotations)
 }
 
-/// Named after the time, and something random.
+/// Makes this run's folder in `out`, named with the time and some random characters.
 fn new_folder(out: &Path) -> Result<PathBuf, Diagnostic> {
     let now =
         humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace([':', '-'], "")
@@ -117,7 +117,8 @@ impl FleetArguments {
         pools.into_iter().map(|pool| self.plan(&fleet, pool)).collect()
     }
 
-    /// The shards' own command is read here, so that a mistake in it costs no time in a queue.
+    /// Parses the shards' command and chooses its cases here, so that a mistake is found before any
+    /// job has waited in a queue.
     fn plan(&self, fleet: &Fleet, pool: Pool) -> Result<(PoolPlan, Reads), Vec<Diagnostic>> {
         let command = self.command(fleet, &pool).map_err(|error| system_error(&error))?;
         let refused = |why: &str| {
@@ -150,6 +151,7 @@ impl FleetArguments {
         }
     }
 
+    /// The `hipscen run` command for a pool, without `--shard` and `--json`.
     fn command(&self, fleet: &Fleet, pool: &Pool) -> std::io::Result<Vec<OsString>> {
         let program =
             pool.hipscen.clone().map_or_else(|| std::env::current_exe().map(Into::into), Ok)?;

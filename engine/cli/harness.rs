@@ -1,4 +1,4 @@
-//! Specs as the tests of a `harness = false` target.
+//! Runs specs under `cargo test`, as the tests of a target with `harness = false`.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -109,7 +109,7 @@ struct Runner {
     options: Options,
     interrupt: Interrupt,
     workers: Mutex<WorkerPool>,
-    /// Of the cases that have been run.
+    /// The status of each case that has run.
     statuses: Mutex<Vec<Status>>,
 }
 
@@ -120,7 +120,8 @@ impl Runner {
         let mut is_skip = false;
         supervisor::run(suite, &options, &self.interrupt, &mut lock(&self.workers), &mut |event| {
             if let Event::CaseFinished(result) = event {
-                // Only a check is skipped for a file that the case's own programs make.
+                // Planning also skips a case that needs its setup programs' files, but a run would
+                // not.
                 let is_unchecked = result.diagnostics.iter().any(|it| it.is(Code::SkipOpening));
                 is_skip = result.status() == Status::Skip && !result.is_red() && !is_unchecked;
             }

@@ -1,4 +1,4 @@
-//! Arguments to calls, and nothing else.
+//! Parses the command line and calls the rest of the engine. The short commands are in this file.
 
 mod arguments;
 mod configuration;
@@ -21,8 +21,8 @@ use clap::Parser;
 use self::arguments::{Arguments, BuildArguments, Cases, Command, FleetCommand};
 pub use self::harness::test_main;
 use crate::binary::{Binary, MAX_FILE_BYTES};
-use crate::compile::{Built, BuiltError};
 use crate::diagnostic::{Code, Diagnostic, Exit};
+use crate::module::built::{BuiltError, BuiltFolder};
 use crate::protocol::{CaseOptions, Task};
 use crate::report::{
     PlanFormat, PlanPrinter, Reporter, Summary, Terminal, describe_backends, one_line, print,
@@ -50,6 +50,8 @@ pub fn main() -> ExitCode {
     })
 }
 
+/// Prints any errors, and gives the gravest exit code. A failure to write to stdout is an error
+/// too.
 fn exit_code(outcome: Outcome) -> ExitCode {
     let exit_for = |problems: Vec<Diagnostic>| {
         let mut summary = Summary::default();
@@ -101,7 +103,7 @@ fn system_error(error: &std::io::Error) -> Diagnostic {
 fn build(arguments: BuildArguments) -> Outcome {
     let BuildArguments { cases, targets, out, devices, warps, coverage, jobs, timeout } = arguments;
     let targets = warps.apply(targets)?;
-    Built::create(&out).map_err(|error| unusable_suite(&error))?;
+    BuiltFolder::create(&out).map_err(|error| unusable_suite(&error))?;
     let (task, devices, built) = (Task::Build, devices.map(usize::from), Some(out));
     let case = CaseOptions { devices, built, targets, coverage, ..CaseOptions::of(task) };
     let options = Options { jobs, timeout, ..Options::new(case, BackendChoice::CPU) };
@@ -132,7 +134,7 @@ fn plan(cases: &Cases, options: &Options, format: PlanFormat) -> Outcome {
     Ok(run_suite(&suite, options, &mut [&mut PlanPrinter::new(format)])?.exit(false))
 }
 
-/// Refuses several cases for `what` can hold only one.
+/// Refuses a suite of several cases, for an output (`what`) that can hold only one.
 fn require_one_case(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
     const SHOWN: usize = 10;
     let count = suite.entries.len();
@@ -148,10 +150,9 @@ fn require_one_case(suite: &Suite, what: &str) -> Result<(), Diagnostic> {
         .help("choose one with `--filter` or `--set`"))
 }
 
-/// For the commands that take cases only part of the way.
 fn check_or_build(cases: &Cases, options: &Options) -> Outcome {
     let suite = Suite::gather(&cases.select()?.0);
-    // A spec for other hardware has still been read, which is all that `check` can do.
+    // A case that is skipped for its hardware has still been parsed, so `check` succeeds.
     let skips_will_do = options.case.task == Task::Check && suite.size > 0;
     Ok(run_suite(&suite, options, &mut [&mut Terminal::new(&options.case)])?.exit(skips_will_do))
 }

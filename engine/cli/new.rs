@@ -1,4 +1,4 @@
-//! `hipscen new`.
+//! `hipscen new`: writes a first spec for a file of kernels, for the user to fill in.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! `hipscen report`.
+//! `hipscen report`: merges JSON reports, compares them, and writes them in other formats.
 
 use std::path::PathBuf;
 
@@ -46,7 +46,7 @@ pub fn report(arguments: &ReportArguments) -> Outcome {
     publish(&report, &changes, &mut outputs, reads, Annotations::on_github())
 }
 
-/// Prints and writes a report, and exits as its runs would.
+/// Prints and writes a report, and gives the exit code that its runs would have had together.
 pub fn publish(
     report: &Report,
     preface: &str,
@@ -60,7 +60,8 @@ pub fn publish(
     if errors.is_empty() { Ok(report.exit()) } else { Err(errors) }
 }
 
-/// One that is missing is a machine that was lost, which must not cost the others' results.
+/// Loads and merges the reports. A missing file is most likely a lost machine, so it becomes an
+/// error in the merged report, and the other machines' results are kept.
 fn merged(paths: &[PathBuf]) -> Result<Report, Vec<Diagnostic>> {
     let is_there = |path: &&PathBuf| path.exists() || report::journal_of(path).exists();
     let (mut present, mut missing): (Vec<_>, Vec<_>) = paths.iter().partition(is_there);

@@ -1,4 +1,4 @@
-//! `hipscen run`.
+//! `hipscen run`: combines the flags with `hipscen.toml`, runs the suite, and writes its reports.
 
 use std::ffi::{OsStr, OsString};
 use std::num::NonZeroUsize;
@@ -10,8 +10,8 @@ use clap::Args;
 use super::arguments::{Cases, Devices, ReportFiles, ShardFlag, Warps, mode, one_of};
 use super::configuration::Configuration;
 use super::{Outcome, run_suite, unusable_suite};
-use crate::compile::Built;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::module::built::BuiltFolder;
 use crate::output::Kind;
 use crate::protocol::{CaseOptions, Task};
 use crate::report::record::Run;
@@ -111,14 +111,14 @@ struct Verdicts {
     allow_empty: Option<bool>,
 }
 
-/// All that the command line and `hipscen.toml` say, with the files that they name read.
+/// A run that is ready to start: the flags and `hipscen.toml` are combined, and the specs are read.
 pub struct Prepared {
     pub suite: Suite,
     pub options: Options,
     pub allow_empty: bool,
     /// Where the specs were looked for.
     pub paths: Vec<PathBuf>,
-    /// The configuration and the known failures, which bear on every case.
+    /// `hipscen.toml` and the files of known failures, which affect every case.
     pub settings_files: Vec<PathBuf>,
 }
 
@@ -139,7 +139,7 @@ impl RunArguments {
         let configuration = selection.root.map(|root| root.join(CONFIGURATION));
         let known = defaults.known.into_iter().chain(self.verdicts.known.clone());
         let settings_files = Vec::from_iter(configuration.into_iter().chain(known));
-        // The other shards may share the disk, so what their cases read counts too.
+        // Other shards may share the disk, so the files that their cases read are protected too.
         options.reads = Reads::of(&suite);
         settings_files.iter().for_each(|file| options.reads.add(file));
         suite.keep_shard(self.part.shard()?);
@@ -152,7 +152,7 @@ impl RunArguments {
         })
     }
 
-    /// Whether it asks for more than each case's verdict.
+    /// Whether any flag is given that a run under `cargo test` cannot honour.
     pub fn asks_for_more_than_verdicts(&self) -> bool {
         let writes = self.trace.is_some() || self.coverage.is_some() || self.wrapper.is_some();
         writes || self.watch || self.verdicts.bless || !self.reports.named().is_empty()
@@ -198,7 +198,7 @@ impl RunArguments {
         })
     }
 
-    /// Those that bear on how one case comes out.
+    /// The flags that affect one case's result, and so belong in the command that reruns it.
     fn rerun_flags(&self) -> Vec<OsString> {
         fn valued(name: &str, value: Option<impl AsRef<OsStr>>) -> Option<OsString> {
             value.map(|value| [name.as_ref(), value.as_ref()].join(OsStr::new("=")))
@@ -224,7 +224,7 @@ impl RunArguments {
 }
 
 pub fn run(arguments: &RunArguments) -> Outcome {
-    // These come first, so that no refusal leaves an earlier run's report in place.
+    // Old reports are removed first, so that a later error cannot leave one looking current.
     let (mut reserved, named) = (ReservedPaths::default(), &Reads::default());
     arguments.cases.paths.iter().chain(&arguments.verdicts.known).for_each(|it| named.add(it));
     let mut outputs =
@@ -248,7 +248,7 @@ pub fn run(arguments: &RunArguments) -> Outcome {
     if options.wrapper.is_some() || options.keeps_failures {
         make_artifacts_folder(&options.artifacts)?;
     }
-    let built = options.case.built.as_deref().map(Built::open).transpose();
+    let built = options.case.built.as_deref().map(BuiltFolder::open).transpose();
     built.map_err(|error| unusable_suite(&error))?;
     let mut annotations = Annotations::on_github();
     options.case.is_recorded = !outputs.is_empty();

@@ -1,4 +1,4 @@
-//! `hipscen run --watch`.
+//! `hipscen run --watch`: runs the suite, and then again the cases that each saved file affects.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::suite::{Entry, Suite};
 use crate::supervisor;
 use crate::supervisor::{Event, FileWatcher, Interrupt, WorkerPool};
 
-/// Its exit code is that of each case's latest result.
+/// Runs until an interrupt. The exit code follows from each case's latest result.
 pub fn watch(arguments: &RunArguments) -> Outcome {
     let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
     let (mut watcher, mut workers) = (FileWatcher::default(), WorkerPool::default());
@@ -83,7 +83,8 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
     }
 }
 
-/// These may wait for a fragment, which no case names.
+/// The specs that cannot be loaded. One may lack a fragment that no case names and so nothing
+/// watches, so they are tried again at intervals.
 fn unloadable(suite: &Suite) -> Vec<Arc<Path>> {
     let is_lacking = |entry: &&Entry| matches!(entry, Entry::Invalid { path, .. } if load(path, &suite.settings).is_err());
     suite.entries.iter().filter(is_lacking).map(|entry| Arc::clone(entry.path())).collect()

@@ -1,4 +1,4 @@
-//! A fleet file: which specs run on which pools.
+//! Reads a fleet file, which says which specs run on which Slurm pools.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -42,7 +42,7 @@ static POOL: KeyTable = KeyTable { title: "a pool", keys: &[
 
 /// The keys that are sbatch's options of the same name.
 const SLURM_KEYS: [&str; 6] = ["partition", "gres", "constraint", "account", "qos", "time"];
-/// The options that tie a job to the command that follows it.
+/// The sbatch options that a user may not give, since hipscen could then lose track of the job.
 const RESERVED_OPTIONS: [&str; 8] =
     ["array", "job-name", "output", "error", "chdir", "wait", "wrap", "clusters"];
 
@@ -58,13 +58,13 @@ pub struct Pool {
     pub backend: &'static str,
     pub shards: usize,
     pub known: Vec<PathBuf>,
-    /// For `hipscen run`.
+    /// More arguments for `hipscen run`.
     pub arguments: Vec<String>,
-    /// Shell commands.
+    /// Shell commands that each task runs first.
     pub setup: Vec<String>,
-    /// The program on its nodes, if it is not this one.
+    /// The path of hipscen on the pool's nodes, if it differs from this executable's.
     pub hipscen: Option<OsString>,
-    /// For sbatch.
+    /// Options for sbatch.
     pub options: Vec<String>,
 }
 
@@ -114,7 +114,7 @@ fn pool(item: &Item) -> Option<Pool> {
     })
 }
 
-/// A bare name is left for the node's `PATH`.
+/// A path starts at the fleet file. A bare name is kept, to be looked up on the node's `PATH`.
 fn program(item: &Item) -> Option<OsString> {
     let text = item.filled_text()?;
     Some(if text.contains('/') { Path::new(".").join(item.path()?).into() } else { text.into() })

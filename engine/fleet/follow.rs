@@ -1,4 +1,4 @@
-//! A fleet's run: submit, follow, submit again what is lost, and gather.
+//! Submits each pool's shards, follows them, resubmits those that are lost, and merges the reports.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -13,36 +13,37 @@ use crate::report::{count_finished_cases, merge, one_line, print};
 use crate::supervisor::Interrupt;
 
 const MAX_SUBMISSIONS: usize = 3;
-/// The controller is asked often at first, and then spared.
+/// The shortest and longest waits between polls of Slurm. The wait grows as the run goes on.
 const INTERVALS: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(15)];
-/// A shared file system may show a node's file late.
+/// How long a report may take to appear on a shared file system after its task has ended.
 const FILE_LAG: Duration = Duration::from_secs(10);
-/// A controller that restarts, or hands over to its backup, is back within this.
+/// How long Slurm may fail to answer, as it does while its controller restarts or fails over.
 const OUTAGE: Duration = Duration::from_secs(600);
-/// For cancelled tasks to write their reports.
+/// How long cancelled tasks get to write their reports.
 const CANCEL_GRACE_PERIOD: Duration = Duration::from_secs(20);
 
 /// One task that has been submitted, and not yet collected.
 struct Pending {
     job: u64,
     folder: PathBuf,
-    /// As squeue last gave it.
+    /// The task's state, as squeue last gave it.
     state: String,
-    /// When it was first missed from the queue.
+    /// When the task was first missing from the queue.
     ended: Option<Instant>,
 }
 
 struct PoolRun<'a> {
     plan: &'a PoolPlan,
-    /// By shard, from 1, with how often each has been submitted.
+    /// Each shard's results and how often it has been submitted, by its number from 1.
     shards: BTreeMap<usize, (ShardResults, usize)>,
     pending: BTreeMap<usize, Pending>,
     submissions: usize,
+    /// The last line of progress that was printed.
     shown: String,
 }
 
-/// `folder` is new, absolute, and has a name that no other run's has.
-/// Only where nothing could be started is there no report.
+/// Runs the pools. `folder` must be new and absolute, and its name unique, since the jobs are named
+/// after it. This fails only if Slurm cannot be used at all: any later error is in the report.
 pub fn run(plans: &[PoolPlan], folder: &Path, interrupt: &Interrupt) -> Result<Report, Diagnostic> {
     let jobs = Jobs {
         name: format!("hipscen-{}", folder.file_name().unwrap_or_default().display()),
@@ -181,7 +182,7 @@ impl<'a> PoolRun<'a> {
         lost
     }
 
-    /// The other pools go on.
+    /// Records that these shards could not be resubmitted. The rest of the run goes on.
     fn give_up(&mut self, shards: &[usize], why: &Diagnostic) {
         let error = Finding::new(&Diagnostic::error(Code::FleetLostShard, &why.message));
         for &shard in shards {

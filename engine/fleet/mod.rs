@@ -1,4 +1,4 @@
-//! One suite on several Slurm pools, as job arrays. Slurm does all the scheduling.
+//! Runs one suite on several Slurm pools, with a job array for each. Slurm does all the scheduling.
 
 mod file;
 mod follow;

@@ -1,4 +1,4 @@
-//! What a pool's tasks are to run.
+//! Writes the batch script and the sbatch options for one pool's job array.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -9,16 +9,16 @@ use crate::suite::Suite;
 
 pub struct PoolPlan {
     pub pool: Pool,
-    /// A whole `hipscen run`, but for its shard and its report.
+    /// The `hipscen run` command, without `--shard` and `--json`.
     pub command: Vec<OsString>,
-    /// The working directory to run it in.
+    /// The command's working directory.
     pub directory: PathBuf,
-    /// The cases that it chooses.
+    /// The cases that the command chooses.
     pub suite: Suite,
 }
 
 impl PoolPlan {
-    /// Task K leaves `K.json` and `K.log` in `folder`.
+    /// The script that every task runs. Task K leaves `K.json` and `K.log` in `folder`.
     pub fn script(&self, folder: &Path) -> String {
         let (directory, folder) = (shell::word(&self.directory), shell::word(folder));
         let setup = String::from_iter(self.pool.setup.iter().map(|line| format!("{line}\n")));
@@ -30,8 +30,7 @@ impl PoolPlan {
         )
     }
 
-    /// For sbatch. They are not in the script, where a value would have
-    /// to be quoted by sbatch's own rules.
+    /// The options for sbatch. As `#SBATCH` lines, their values would need sbatch's own quoting.
     pub fn options(&self, folder: &Path, job_name: &str, shards: &[usize]) -> Vec<String> {
         let runs = shards.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
             [first, .., last] => format!("{first}-{last}"),

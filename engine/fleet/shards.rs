@@ -1,4 +1,4 @@
-//! What is known of one shard, over all the times that it was submitted.
+//! Gathers one shard's results, over all the times that it was submitted.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::suite::Shard;
 use crate::supervisor::tail;
 
 pub struct ShardResults {
-    /// Of the cases that it should have. Those with no verdict yet are cancelled.
+    /// Has every case of the shard. A case with no verdict yet is listed as cancelled.
     pub report: Report,
     label: String,
 }
@@ -26,7 +26,7 @@ fn is_unfinished(case: &Case) -> bool {
 }
 
 impl ShardResults {
-    /// One for each of the plan's shards.
+    /// Empty results for each of the pool's shards.
     pub fn all_of(plan: &PoolPlan) -> Vec<Self> {
         let (pool, order) = (&plan.pool, plan.suite.by_id());
         let of_shard = |index| {
@@ -44,8 +44,8 @@ impl ShardResults {
         self.report.cases.iter().filter(|case| !is_unfinished(case)).count()
     }
 
-    /// Takes what a task has left, and says whether that completes the shard.
-    /// A case keeps its worst verdict, so that being run twice hides no failure.
+    /// Reads the report that a task has left, and says whether the shard is now complete. A case
+    /// keeps its worst verdict, so that running it twice hides no failure.
     pub fn collect(&mut self, folder: &Path, shard: usize) -> bool {
         let Ok(found) = report::load(&report_of(folder, shard)) else { return false };
         let run = &found.runs[0];
@@ -54,7 +54,7 @@ impl ShardResults {
                 .help("give its nodes the same specs, at the same path, and change none during the run"));
         }
         if self.report.runs[0].started.is_some() {
-            // What an earlier task finished stays with that task's machine.
+            // The cases that an earlier task finished keep that task's run, and so its host.
             let Report { runs, cases, .. } = &mut self.report;
             cases.iter_mut().filter(|case| case.run == 0).for_each(|case| case.run = runs.len());
             runs.push(Run { shard: None, ..runs[0].clone() });
@@ -75,7 +75,7 @@ impl ShardResults {
         !self.report.cases.iter().any(is_unfinished)
     }
 
-    /// Says in the report that a task was lost, with the end of its log. Gives the gist.
+    /// Adds a finding that a task was lost, with the end of its log. Gives a summary to print.
     pub fn note_loss(&mut self, folder: &Path, shard: usize, is_final: bool) -> String {
         let log = folder.join(format!("{shard}.log"));
         let ending = match std::fs::read(&log) {

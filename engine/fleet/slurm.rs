@@ -1,4 +1,4 @@
-//! Slurm's own commands. Only the controller is asked, so no accounting is needed.
+//! Runs sbatch, squeue and scancel. They ask only the controller, so no accounting is needed.
 
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -11,7 +11,8 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::supervisor::Interrupt;
 
-/// For one command: as a rule, and after an interrupt. sbatch retries a busy controller for minutes.
+/// The time limit for one command: normally, and after an interrupt. sbatch keeps retrying a busy
+/// controller for minutes.
 const COMMAND_TIMEOUTS: [Duration; 2] = [Duration::from_secs(300), Duration::from_secs(5)];
 
 #[derive(Debug, thiserror::Error)]
@@ -32,7 +33,7 @@ pub struct Task {
     pub state: String,
 }
 
-/// All the jobs of one `fleet run`, which have a name that no others do.
+/// All the jobs of one `fleet run`. Slurm finds them by `name`, which no other job has.
 pub struct Jobs {
     pub name: String,
     pub interrupt: Interrupt,
@@ -82,7 +83,7 @@ impl Jobs {
     }
 
     fn output(&self, command: &mut Command) -> Result<String, SlurmError> {
-        // These would hide jobs, or make a command wait.
+        // These variables would hide jobs, or make a command wait.
         let is_in_the_way = |name: &str| {
             name.starts_with("SQUEUE_")
                 || name.starts_with("SCANCEL_")
@@ -95,7 +96,7 @@ impl Jobs {
         }
         let program = command.get_program().to_string_lossy().into_owned();
         let absent = |error| SlurmError::Absent(program.clone(), error);
-        // In a group of its own, Ctrl-C does not cut it off with a job half submitted.
+        // In its own process group, the command is not killed by Ctrl-C with a job half submitted.
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         let child = command.spawn().map_err(absent)?;
         let (group, began, (sender, ending)) =

@@ -1,4 +1,4 @@
-//! Messages over a socket: a length, then MessagePack.
+//! Sends and receives messages on a socket. Each is a 64-bit length, and then MessagePack.
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -16,7 +16,7 @@ pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()>
     socket.write_all(&frame)
 }
 
-/// Keeps a part of a message across the socket's read timeouts.
+/// The bytes received so far, so that a read timeout does not lose half of a message.
 #[derive(Default)]
 pub struct Inbox(Vec<u8>);
 

@@ -1,5 +1,7 @@
-//! How a wrapped worker gets what another inherits, since a wrapper may pass on nothing but
-//! arguments. The worker calls at a socket in a private folder, and is handed the rest.
+//! Gives a worker under `--wrapper` the files and the environment that other workers inherit.
+//!
+//! A wrapper may pass on nothing but arguments. So the worker connects to a socket in a private
+//! folder, and the main process sends the rest over that.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -18,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use super::channel;
 use super::channel::Inbox;
 
-/// Stdout, stderr and the board.
+/// The number of descriptors that are sent: stdout, stderr and the in-flight table.
 const FILES: usize = 3;
 
 #[derive(Serialize, Deserialize)]
@@ -29,7 +31,8 @@ pub struct Surroundings {
     pub environment: Vec<(String, Option<OsString>)>,
 }
 
-/// Calls `act` with a name of the socket in `folder` that is short enough for an address.
+/// Calls `act` with the path of the socket in `folder`. The path goes through `/proc/self/fd`,
+/// since the folder's own name may be too long for a socket's address.
 fn at_socket<T>(folder: &Path, act: impl FnOnce(String) -> io::Result<T>) -> io::Result<T> {
     let folder = File::open(folder)?;
     act(format!("/proc/self/fd/{}/socket", folder.as_raw_fd()))
@@ -39,6 +42,7 @@ pub fn listen(folder: &Path) -> io::Result<UnixListener> {
     at_socket(folder, UnixListener::bind)
 }
 
+/// The main process's side: sends the descriptors, and then the environment.
 pub fn give(
     socket: &UnixStream,
     files: [&File; FILES],
@@ -52,6 +56,7 @@ pub fn give(
     channel::send(socket, environment)
 }
 
+/// The worker's side: connects, and receives what [`give`] sends.
 pub fn take(folder: &Path) -> io::Result<(UnixStream, [OwnedFd; FILES], Surroundings)> {
     let socket = at_socket(folder, UnixStream::connect)?;
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(FILES))];
@@ -64,7 +69,7 @@ pub fn take(folder: &Path) -> io::Result<(UnixStream, [OwnedFd; FILES], Surround
         _ => None,
     });
     let files = files.ok_or(io::ErrorKind::UnexpectedEof)?;
-    // Nothing follows until this worker has spoken, so nothing is lost with the inbox.
+    // The main process sends no more until this worker has, so dropping the inbox loses nothing.
     let mut inbox = Inbox::default();
     loop {
         if let Some(environment) = inbox.receive(&socket)? {

@@ -1,6 +1,8 @@
-//! The steps in flight, in memory that the main process can read after a worker dies.
+//! The table of steps that have been submitted and have not finished. It is in shared memory, so
+//! the main process can still read it after the worker dies.
 //!
-//! It has a word for each step in the order of submission: zero, or its site plus one.
+//! It has a word for each step, in the order of submission. The word is the step's site (see
+//! `sites`) plus one while the step is in flight, and zero otherwise.
 
 use std::fs::File;
 use std::io;
@@ -12,19 +14,19 @@ use memmap2::MmapRaw;
 
 const WORD: usize = size_of::<u32>();
 
-/// The worker's side.
+/// The worker's side of the table.
 pub struct Board(MmapRaw);
 
 impl Board {
-    /// The main process has emptied `file`.
+    /// Sizes and maps `file`. The main process has truncated it, so every word starts at zero.
     pub fn new(file: &File, steps: usize) -> io::Result<Self> {
         file.set_len((steps.max(1) * WORD) as u64)?;
         MmapRaw::map_raw(file).map(Self)
     }
 
     fn words(&self) -> &[AtomicU32] {
-        // SAFETY: the mapping is page-aligned and lives as long as `self`, it is only ever used
-        // through atomics, and the file keeps its size until the case is over.
+        // SAFETY: the mapping is page-aligned and lives as long as `self`. This process uses it
+        // only through atomics. The main process truncates the file only between cases.
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / WORD) }
     }
 

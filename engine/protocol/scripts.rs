@@ -1,4 +1,4 @@
-//! The words of a command or a script, any of which may be the path of a file.
+//! Finds the words in a command or a script that may be paths of files that a program reads.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -10,7 +10,7 @@ use crate::os::input;
 /// A larger file is not searched for the files that it names.
 const MAX_SCRIPT_BYTES: u64 = 256 << 10;
 
-/// An interpreter runs these whether or not they are executable.
+/// An interpreter can run a file with one of these extensions even if it is not executable.
 const SCRIPT_EXTENSIONS: [&str; 12] =
     ["sh", "bash", "zsh", "py", "pl", "pm", "rb", "lua", "js", "awk", "cmake", "mk"];
 
@@ -32,17 +32,19 @@ pub fn is_program(path: &Path) -> bool {
     path.metadata().is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
 }
 
-/// Whether it is executable, or is named like a script.
+/// Whether the file is executable, or has a script's extension.
 pub fn is_script(path: &Path) -> bool {
     SCRIPT_EXTENSIONS.iter().any(|it| path.extension() == Some(it.as_ref())) || is_program(path)
 }
 
+/// Whether the file belongs to the operating system, and not to the user.
 pub fn is_systems(path: &Path) -> bool {
     let is_within = |real: &Path| SYSTEM_FOLDERS.iter().any(|it| real.starts_with(it));
     path.canonicalize().is_ok_and(|real| is_within(&real) && !real.starts_with("/dev/shm"))
 }
 
-/// The text of a user's script. The system's own name hundreds of files, and none is the user's.
+/// The text of `path`, if it may be one of the user's scripts. The system's scripts are left out,
+/// since they name hundreds of files and none is the user's.
 pub fn text_of(path: &Path) -> Option<String> {
     let may_be_script = path.extension().is_none() || is_script(path);
     let path = Some(path).filter(|path| may_be_script && path.is_file() && !is_systems(path))?;
@@ -50,13 +52,14 @@ pub fn text_of(path: &Path) -> Option<String> {
     (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Each run of the usual characters of a path. Since a path may have others, it also gives each
-/// absolute path that is the whole text, is in quotes or is one word to a shell.
+/// The possible paths in `text`: each run of the characters that paths usually have. A path may
+/// have others, so this also gives each absolute path that is the whole text, is in quotes, or is
+/// one word to a shell.
 pub fn words(text: &str) -> IndexSet<String> {
     let plain = text.split(|c: char| !c.is_alphanumeric() && !"/._-+".contains(c));
     let of_shell = shlex::split(text).unwrap_or_default();
     let wholes = text.split(['\'', '"']).chain(of_shell.iter().map(String::as_str)).chain([text]);
-    // What comes before the path may be `--input=` or `-I`.
+    // The path may follow a prefix such as `--input=` or `-I`.
     let absolute = wholes.filter_map(|whole| {
         let (before, path) = whole.split_at(whole.find('/')?);
         (before.is_empty() || before.starts_with('-') || before.ends_with('=')).then_some(path)

@@ -1,4 +1,4 @@
-//! A plan's steps as a verdict names them.
+//! Says which of a spec's steps is to blame for a fault, a crash or a timeout.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -9,9 +9,10 @@ use crate::plan::Plan;
 use crate::scenario::Op;
 use crate::spec::{PortableOutcome, StepOutcome};
 
+/// The most steps that one message lists.
 const SHOWN: usize = 8;
 
-/// All the turns of one step on one device.
+/// One step of the spec on one device. All iterations of a loop share a site.
 #[derive(Clone, Serialize, Deserialize)]
 struct Site {
     label: String,
@@ -23,7 +24,7 @@ struct Site {
 pub struct Sites(Vec<Site>);
 
 impl Sites {
-    /// The sites, and each action's.
+    /// The plan's sites, and for each action the index of its site.
     pub fn of(plan: &Plan) -> (Self, Vec<usize>) {
         let actions = &plan.scenario.actions;
         let several = actions.iter().any(|action| action.device != 0);
@@ -53,9 +54,10 @@ impl Sites {
         &self.0[site].label
     }
 
-    /// Says that `event` happened in one of `suspects`. `None` if there are none.
+    /// An error that says `event` happened in one of the sites in `suspects`. `None` if there is
+    /// none.
     pub fn blame(&self, code: Code, event: &str, suspects: &[usize]) -> Option<Diagnostic> {
-        // A wild kernel may have written on the board.
+        // A kernel's stray write may have hit the in-flight table, so an index may be invalid.
         let mut suspects: Vec<&Site> =
             suspects.iter().filter_map(|&site| self.0.get(site)).collect();
         suspects.sort_by_key(|site| !site.is_kernel);
@@ -76,7 +78,7 @@ impl Sites {
         Some(spans.into_iter().fold(error, |error, span| error.related(span, "also in flight")))
     }
 
-    /// A device's error that no step expects.
+    /// The diagnostic for a device error that no step expects.
     pub fn explain(&self, error: &Error, suspects: &[usize]) -> Diagnostic {
         if error.kind == ErrorKind::Lacking {
             let skip = Diagnostic::note(Code::SkipFeature, &error.message);
@@ -105,7 +107,7 @@ impl Sites {
     }
 }
 
-/// Whether `outcomes`, a step's `error`, lists what happened.
+/// Whether a step whose `error` key lists `outcomes` may end as it did. `None` is success.
 pub fn allows(outcomes: &[StepOutcome], happened: Option<&Error>) -> bool {
     let portable = happened.map_or(Some(PortableOutcome::Success), |error| match error.kind {
         ErrorKind::OutOfMemory => Some(PortableOutcome::OutOfMemory),

@@ -1,7 +1,8 @@
-//! `--bless`: recording what buffers hold, as snapshots.
+//! What the two processes exchange under `--bless`, which records buffers as snapshots.
 //!
-//! A case that would change one is [confirmed](super::confirm) against what its first run would
-//! record. So what was never written is not recorded, and nor is a result that varies.
+//! The first run of a case proposes the snapshots. If one would change, the case runs again with
+//! other bytes in unwritten memory, and must match the proposal. So a result is not recorded if it
+//! varies, or if part of it was never written.
 
 use std::path::PathBuf;
 
@@ -9,12 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Span;
 
-/// What a worker does at a check of a snapshot.
+/// What a worker does when it comes to a check against a snapshot.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Blessing {
-    /// Sends what the file should hold, in place of a verdict.
+    /// Send what the file should hold, and give no verdict.
     Propose,
-    /// Judges it against these, in place of the files.
+    /// Compare the buffer with these proposals, and not with the files.
     Confirm(Vec<Snapshot>),
 }
 
@@ -25,6 +26,6 @@ pub struct Snapshot {
     /// The whole file.
     #[serde(with = "serde_bytes")]
     pub contents: Vec<u8>,
-    /// Why the file must be written, if it must.
+    /// How the file on disk differs. `None` if it is already up to date.
     pub change: Option<String>,
 }

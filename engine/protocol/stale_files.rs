@@ -1,7 +1,8 @@
 //! Finds a stale file that a case reads in place of the one that its program wrote.
 //!
-//! Programs run in `${tmp}`, while a spec's paths start at its own folder. So `out.txt` means one
-//! file to a program and another to a check, and an old one beside the spec would pass for it.
+//! Programs run in `${tmp}`, while a spec's paths start at the spec's folder. So `out.txt` means
+//! one file to a program and another to a check, and an old copy beside the spec could pass the
+//! check.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -17,16 +18,16 @@ use crate::spec::Case;
 #[derive(Serialize, Deserialize)]
 pub struct Namesake {
     read: PathBuf,
-    /// From the spec's folder for the one, and from `${tmp}` for the other.
+    /// The relative path: of `read` from the spec's folder, and of `temporary` from `${tmp}`.
     name: PathBuf,
     pub temporary: PathBuf,
     span: Span,
 }
 
 impl Namesake {
-    /// One for each folder of the case's spec and fragments that `read` is in.
+    /// The pairs for `read`: one for each folder above it that holds the case's spec or a fragment.
     pub fn all(read: &Path, span: &Span, case: &Case, scratch: &Path) -> Vec<Self> {
-        // As it is written, and past any `..` or link among its folders.
+        // A path has two spellings: with `..` and links resolved in its folders, and as written.
         let spellings = |path: &Path| {
             let whole = std::path::absolute(path).unwrap_or_default();
             let real = real_path(&whole.with_file_name(""));
@@ -49,7 +50,7 @@ impl Namesake {
             .collect()
     }
 
-    /// An error if both are there and differ.
+    /// An error if both files exist and their contents differ.
     pub fn judge(&self) -> Option<Diagnostic> {
         let hash = |path: &Path| {
             Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize())

@@ -1,4 +1,5 @@
-//! Text that is not the case's output: files, and what a compiler said or made.
+//! Judges a check of a text file. The worker does so between steps, and the main process at the
+//! end.
 
 use std::io;
 use std::sync::Arc;
@@ -23,7 +24,7 @@ pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
         false => input::read_plain(path, MAX_OUTPUT_BYTES).and_then(input::narrow),
     };
     let read = read.and_then(|text| {
-        // In Latin-1, a letter beyond ASCII would be there and yet not be found.
+        // In a Latin-1 file, a UTF-8 pattern would miss a letter that is there: a false pass.
         let is_sought = || check.absent.iter().any(|pattern| !pattern.text.is_ascii());
         if is_sought() && str::from_utf8(&text).is_err() {
             let why = "it is not UTF-8, so `absent` cannot find letters beyond ASCII in it";
@@ -44,7 +45,7 @@ pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     })
 }
 
-/// A pattern that reaches the end of a line must not be missed because the line ends in CRLF.
+/// Judges `absent` again with CRLF read as LF, so that a pattern with a line's end is not missed.
 fn judge_absent_without_crlf(check: &TextCheck, text: &[u8]) -> Vec<Diagnostic> {
     if check.absent.is_empty() || !text.contains(&b'\r') {
         return Vec::new();

@@ -1,4 +1,4 @@
-//! What happened when, for `--trace`.
+//! The times of a case's stages and steps, for `--trace`.
 
 use std::time::Duration;
 
@@ -29,6 +29,7 @@ pub struct Timeline {
     pub arrows: Vec<Arrow>,
 }
 
+/// A stage or a step, with the time that it took.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Slice {
     pub track: Track,
@@ -39,6 +40,7 @@ pub struct Slice {
     pub span: Option<Span>,
 }
 
+/// Where a slice happened. Stages are on the worker's track, and steps on a device's.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Track {
     Worker,
@@ -46,7 +48,7 @@ pub enum Track {
     Stream { device: usize, name: String },
 }
 
-/// `from` and `to` are indices into the slices.
+/// A dependency between two steps. `from` and `to` are indices into the slices.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Arrow {
     pub from: usize,
@@ -54,9 +56,9 @@ pub struct Arrow {
     pub reason: String,
 }
 
-/// `CLOCK_MONOTONIC`, which every process reads alike.
+/// The time on `CLOCK_MONOTONIC`, which is the same for every process.
 pub fn now() -> Duration {
-    // Not rustix's, which looks for the vDSO by itself, and so crashes under valgrind.
+    // This uses libc, since rustix looks up the vDSO by itself and so crashes under valgrind.
     // SAFETY: all zeros is a valid `timespec`, and the call only fills it in.
     let time = unsafe {
         let mut time: libc::timespec = std::mem::zeroed();

@@ -1,4 +1,4 @@
-//! The variables that choose which GPUs a process sees.
+//! The environment variables that choose which GPUs a process sees.
 
 use crate::target::Vendor;
 
@@ -6,14 +6,15 @@ pub const HIP_DEVICES: &str = "HIP_VISIBLE_DEVICES";
 pub const CUDA_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
 pub const ROCR_DEVICES: &str = "ROCR_VISIBLE_DEVICES";
 
-/// A variable to set for a child, and the list that gave this process its own GPUs.
+/// Hides some of this process's GPUs from a child process.
 pub struct Filter {
     pub variable: &'static str,
+    /// The list that chose this process's own GPUs, if one was set.
     ours: Option<String>,
 }
 
 impl Filter {
-    /// The one that HIP or CUDA itself obeys.
+    /// Uses the variable that the HIP or CUDA runtime itself obeys.
     pub fn of_runtime(vendor: Vendor) -> Self {
         // HIP also obeys CUDA's variable, where its own is not set.
         let obeyed: &[_] = match vendor {
@@ -23,7 +24,7 @@ impl Filter {
         Self { variable: obeyed[0], ours: obeyed.iter().find_map(|name| std::env::var(name).ok()) }
     }
 
-    /// ROCr's, where that will do, so that a hidden GPU is not even opened.
+    /// Uses ROCr's variable on AMD unless HIP's is in use, so that a hidden GPU is not even opened.
     pub fn deepest(vendor: Vendor) -> Self {
         match Self::of_runtime(vendor) {
             Self { ours: None, .. } if vendor == Vendor::Amd => {
@@ -33,7 +34,7 @@ impl Filter {
         }
     }
 
-    /// The list that leaves just these of our GPUs.
+    /// The variable's value for a child that is to see only these of this process's GPUs.
     pub fn narrowed(&self, ordinals: &[usize]) -> String {
         let entry = |&at: &usize| match self.ours.as_ref().and_then(|list| list.split(',').nth(at))
         {
@@ -43,7 +44,7 @@ impl Filter {
         ordinals.iter().map(entry).collect::<Vec<_>>().join(",")
     }
 
-    /// Which of the `count` GPUs that we see Slurm has given us, if it has not hidden the others.
+    /// The GPUs that Slurm has allocated to this job, if it has left all `count` of them visible.
     pub fn allocation(&self, count: usize) -> Option<Vec<usize>> {
         let listed =
             ["SLURM_STEP_GPUS", "SLURM_JOB_GPUS"].iter().find_map(|it| std::env::var(it).ok());
@@ -59,7 +60,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn gpus_are_named_as_the_parent_named_them() {
+    fn a_childs_gpus_are_named_as_in_the_parents_list() {
         let filter = |ours: Option<&str>| Filter { variable: "", ours: ours.map(str::to_owned) };
         assert_eq!(filter(None).narrowed(&[0, 2]), "0,2");
         assert_eq!(filter(Some("5, GPU-8f,1")).narrowed(&[1, 2]), "GPU-8f,1");

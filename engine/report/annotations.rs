@@ -1,4 +1,4 @@
-//! Failures on their specs' lines, in GitHub Actions.
+//! Prints GitHub Actions annotations, which show failures on the lines of their specs.
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
@@ -10,7 +10,8 @@ use super::render::printable;
 /// GitHub shows no more than this for a job.
 const MAX_ANNOTATIONS: usize = 50;
 
-/// While it lives, the runner takes nothing that is printed for a command.
+/// While this lives, GitHub's runner ignores workflow commands, so that a case's output cannot
+/// issue one. Dropping it turns them back on, and prints the annotations.
 pub struct Annotations {
     token: String,
     lines: String,

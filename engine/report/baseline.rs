@@ -1,4 +1,4 @@
-//! What differs between two reports.
+//! `report --baseline`: lists what has changed between two reports.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -17,7 +17,7 @@ enum Kind {
 
 pub fn changes(old: &Report, new: &Report) -> String {
     let (mut old, new, none) = (old.pools(), new.pools(), Pool::default());
-    // Two single runs are compared whatever their machines.
+    // If each report has one pool, the two are compared even if their names differ.
     if let (1, 1, Some(name)) = (old.len(), new.len(), new.keys().next()) {
         old = old.into_values().map(|pool| (*name, pool)).collect();
     }
@@ -66,7 +66,7 @@ fn in_pool(old: &Pool, new: &Pool) -> String {
     text
 }
 
-/// With the code of its error, so that a failure that has become another shows.
+/// The status with its error's code, so that a case that fails in a new way counts as changed.
 fn outcome(case: &Case) -> String {
     let code = case
         .reason()

@@ -1,4 +1,4 @@
-//! The file that a report goes to.
+//! Reserves and writes the files that reports go to, without replacing a file that the run reads.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -12,24 +12,24 @@ use crate::suite::Reads;
 pub struct Destination {
     path: PathBuf,
     kind: Kind,
-    /// The option that named it.
+    /// The flag that named the file.
     flag: &'static str,
-    /// The earlier report, which has been removed. It is put back if a case turns out to read it.
+    /// The old report, removed but still open. It is put back if a case turns out to read it.
     earlier: Option<File>,
 }
 
 /// The files that a command is to write.
 #[derive(Default)]
 pub struct ReservedPaths {
-    /// Each one's real path and flag.
+    /// Each file's real path, and the flag that named it.
     taken: Vec<(PathBuf, &'static str)>,
     errors: Vec<Diagnostic>,
 }
 
 impl ReservedPaths {
-    /// Finds out now, and not after a long run, whether `path` can be written. An old report there
-    /// goes, so that a run that is killed does not leave another's verdict as its own. A refusal
-    /// waits for `into_result`, so that the old reports of the other flags go too.
+    /// Checks now, and not after a long run, that `path` can be written. An old report there is
+    /// removed, so that a run that is killed does not leave an earlier verdict as its own. An error
+    /// is kept for `into_result`, so that the old reports of the other flags are removed too.
     pub fn reserve(
         &mut self,
         (path, kind, flag): (&Path, Kind, &'static str),
@@ -70,7 +70,7 @@ impl ReservedPaths {
 }
 
 impl Destination {
-    /// Unless it is a pipe or a device.
+    /// The path, unless it is a pipe or a device.
     pub fn file(&self) -> Option<&Path> {
         (!output::is_stream(&self.path)).then_some(&self.path)
     }
@@ -79,7 +79,7 @@ impl Destination {
         self.flag
     }
 
-    /// If it is read after all, puts the earlier report back and refuses to replace it.
+    /// If the run reads this file after all, puts the old report back and gives an error.
     fn confirm(&mut self, reads: &Reads) -> Result<(), Diagnostic> {
         let (Some(path), Some(reader)) = (self.file(), reads.reader_of(&self.path)) else {
             return Ok(());
@@ -97,7 +97,7 @@ impl Destination {
             .map_err(|refusal| unwritable(&path, self.flag, &refusal))
     }
 
-    /// A file appears whole or not at all.
+    /// Writes the report. A file appears whole or not at all.
     pub fn save(
         &mut self,
         reads: &Reads,
@@ -113,7 +113,7 @@ impl Destination {
     }
 }
 
-/// Applies the rule again, now that more is known of what the cases read.
+/// Checks again that no case reads any of these files, once more of the cases' files are known.
 pub fn confirm_all<'a>(
     destinations: impl Iterator<Item = &'a mut Destination>,
     reads: &Reads,

@@ -1,4 +1,4 @@
-//! Backends and their devices: in a few words, as a table, or as JSON.
+//! Describes backends and their devices: in one line, as a table, or as JSON.
 
 use std::fmt::Write;
 
@@ -32,7 +32,7 @@ fn describe_runtime(machine: &Machine) -> String {
     }
 }
 
-/// `cuda 13.0: 2 x NVIDIA H100 (sm_90)`.
+/// The machine in one line, such as `cuda 13.0: 2 x NVIDIA H100 (sm_90)`.
 pub fn describe_machine(machine: &Machine) -> String {
     let mut kinds: IndexMap<String, usize> = IndexMap::new();
     for device in machine.devices.iter().filter(|_| !machine.is_cpu()) {

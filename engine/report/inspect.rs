@@ -1,4 +1,4 @@
-//! What `hipscen inspect` says of a binary.
+//! Describes a binary for `hipscen inspect`, as text or as JSON.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -126,7 +126,7 @@ mod tests {
     }
 
     #[test]
-    fn names_from_the_file_stay_text() {
+    fn control_characters_in_a_binarys_names_are_escaped() {
         let code = samples::code_object("gfx942\x1b[2J", &["k\n\x1b[31m"]);
         let text = describe(Path::new("a\x07"), &Binary::read(&code).unwrap(), None, false);
         assert!(

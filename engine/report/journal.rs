@@ -1,6 +1,7 @@
-//! Reading a report, and the journal that stands for one whose run was killed.
+//! Loads JSON reports, and keeps the journal from which a killed run's report is recovered.
 //!
-//! A journal's first line is the report with every case cancelled. Each later line is one change.
+//! A journal's first line is the report with every case cancelled. Each later line is one
+//! [`Change`].
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -17,7 +18,7 @@ const MAX_BYTES: u64 = 4 << 30;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Change {
-    /// By its place among the cases.
+    /// Replaces the case at this index.
     Case(usize, Box<Case>),
     Diagnostic(Finding),
     Compiler(String),
@@ -41,7 +42,7 @@ pub fn journal_of(report: &Path) -> PathBuf {
     report.with_added_extension(EXTENSION)
 }
 
-/// With one write, so that a kill cuts at most this line.
+/// Appends a line with a single write, so that a kill can cut short only this line.
 pub fn append(mut journal: &File, line: &impl Serialize) -> io::Result<()> {
     let mut bytes = serde_json::to_vec(line)?;
     bytes.push(b'\n');
@@ -69,10 +70,10 @@ enum Unreadable {
     Inconsistent(&'static str),
 }
 
-/// Where there is no report but there is its journal, that is read.
+/// Loads the report at `path`, or its journal if the run never wrote the report.
 pub fn load(path: &Path) -> Result<Report, Diagnostic> {
     let journal = journal_of(path);
-    // A run leaves an empty file, as `mktemp` makes, where it is until it ends.
+    // An empty file, as `mktemp` makes, stays in place until the run ends, and counts as no report.
     let is_absent = path.metadata().map_or(true, |about| about.is_file() && about.len() == 0);
     let path = if is_absent && journal.exists() { &journal } else { path };
     read(path).map_err(|error| {
@@ -111,7 +112,7 @@ fn read(path: &Path) -> Result<Report, Unreadable> {
     validate(report)
 }
 
-/// Refuses a report that would make its readers index out of range, and gives each case its run's pool.
+/// Refuses a report with an index out of range, and gives each case the pool of its run.
 fn validate(mut report: Report) -> Result<Report, Unreadable> {
     if report.runs.is_empty() {
         return Err(Unreadable::Inconsistent("it has no run"));

@@ -1,4 +1,4 @@
-//! A report as JUnit XML, with a test suite for each pool.
+//! Writes a report as JUnit XML, with a test suite for each pool.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -19,7 +19,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         suite.add_test_cases(pool.cases.iter().map(|case| test_case(case)));
         xml.add_test_suite(suite);
     }
-    // A reader of JUnit sees no exit code, so a fault of the run itself must be a test that erred.
+    // A reader of JUnit sees no exit code, so each error of the run itself becomes a test case.
     let errors = report.diagnostics.iter().filter(|finding| finding.is_error());
     let mut faults = Vec::from_iter(errors.map(|error| (error.headline(), error.full_text())));
     if report.exit() == Exit::NothingRan {

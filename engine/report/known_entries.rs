@@ -1,4 +1,4 @@
-//! A report's failures as entries for a file of known failures.
+//! `report --draft-known`: writes a report's failures as entries for a file of known failures.
 
 use indexmap::{IndexMap, IndexSet};
 use toml::Value;
@@ -32,7 +32,7 @@ pub fn known_entries(report: &Report) -> String {
     Vec::from_iter(entries).join("\n")
 }
 
-/// An outcome, a code and a reason for each thing that an entry can excuse.
+/// The outcome, code and reason of each failure of the case that an entry can excuse.
 fn failures(case: &Case) -> Vec<(Status, Option<&str>, &str)> {
     if case.status == Status::Flaky || case.status == Status::Skip && case.is_red() {
         let first = case.diagnostics.first().map_or("not known yet", |it| it.headline());
@@ -45,6 +45,7 @@ fn failures(case: &Case) -> Vec<(Status, Option<&str>, &str)> {
     errors.filter(|(outcome, ..)| outcome.is_failure()).collect()
 }
 
+/// The entry's `when`: the backend, and the architecture if the machine has only one.
 fn condition(run: &Run, case: &Case) -> Option<String> {
     let is_plain =
         |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));

@@ -1,11 +1,11 @@
-//! A report as Markdown, for a job's summary or a comment on a change.
+//! Writes a report as Markdown, for a CI job's summary or a comment on a pull request.
 
 use std::fmt::Write;
 
 use super::record::Report;
 use super::render::{one_line, printable};
 
-/// GitHub takes a summary of at most 1 MiB.
+/// These limits keep the page under the 1 MiB that GitHub allows for a summary.
 const MAX_CASES: usize = 50;
 const MAX_CHARACTERS: usize = 4000;
 
@@ -43,7 +43,7 @@ fn fence(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
-/// As code, in which nothing is markup, a link or a mention.
+/// The text as inline code, in which nothing is markup, a link or a mention.
 fn inline(text: &str) -> String {
     let text = one_line(text);
     format!("{0} {text} {0}", fence(&text, 1))

@@ -1,4 +1,4 @@
-//! Several reports to one, in which each pool has each case once.
+//! Merges reports into one, and finds the shards and cases that are missing or repeated.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub fn merge(reports: impl IntoIterator<Item = Report>) -> Report {
     let mut cases: IndexMap<(String, String), Case> = IndexMap::new();
     let mut repeats: IndexMap<String, IndexSet<String>> = IndexMap::new();
     for report in reports {
-        // The shard that an earlier merge lacked may be here now.
+        // Missing shards are worked out again below, since this merge may have them.
         findings.extend(
             report.diagnostics.into_iter().filter(|finding| !finding.is(Code::ReportLostShard)),
         );

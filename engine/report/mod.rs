@@ -1,4 +1,4 @@
-//! Events to the terminal and to files, and reports to other reports.
+//! Shows a run's events on the terminal, writes them as reports, and merges and converts reports.
 
 mod annotations;
 mod baseline;

@@ -1,4 +1,4 @@
-//! The files that one report is to be written to.
+//! Writes one report to each of the files that `--json`, `--junit`, `--html` and `--markdown` name.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -21,7 +21,7 @@ pub enum Format {
 pub struct Outputs(Vec<(Format, Destination)>);
 
 impl Outputs {
-    /// `json` is the kind of JSON report that the command writes.
+    /// Reserves `files`. `json` says whether the JSON report is one run's or a merged one.
     pub fn reserve(
         reserved: &mut ReservedPaths,
         files: Vec<(Format, PathBuf)>,
@@ -52,7 +52,7 @@ impl Outputs {
         self.0.iter_mut().map(|(_, destination)| destination)
     }
 
-    /// Where a run keeps its results until it ends. An earlier run's are removed.
+    /// Reserves the journal, beside the first report that is a file. An old journal is removed.
     pub fn reserve_journal(
         &self,
         reserved: &mut ReservedPaths,
@@ -62,7 +62,7 @@ impl Outputs {
         reserved.reserve((&journal_of(report), Kind::Journal, flag), reads)
     }
 
-    /// One that cannot be written does not keep the others from it.
+    /// Writes every file, and gives the errors of those that could not be written.
     pub fn save(&mut self, report: &Report, reads: &Reads) -> Vec<Diagnostic> {
         let saved = self.0.iter_mut().map(|(format, destination)| {
             destination.save(reads, |out| match format {
@@ -76,7 +76,7 @@ impl Outputs {
     }
 }
 
-/// It leaves the object open, for the checksum that is its last field.
+/// Leaves the JSON object open, since `output` adds a checksum as its last field.
 fn write_json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let whole = serde_json::to_vec_pretty(report)?;
     out.write_all(whole.strip_suffix(b"\n}").unwrap_or(&whole))

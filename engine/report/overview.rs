@@ -1,4 +1,4 @@
-//! What `report` and `fleet run` print of a report.
+//! The summary of a report that `hipscen report` and `hipscen fleet run` print.
 
 use std::fmt::Write;
 

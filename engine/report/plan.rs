@@ -1,4 +1,4 @@
-//! What `plan` prints.
+//! Prints plans for `hipscen plan`: as text, Graphviz, Mermaid, SVG or JSON.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
@@ -34,7 +34,7 @@ impl PlanFormat {
 /// Plans go to stdout and all else to stderr, so that the output can be piped.
 pub struct PlanPrinter {
     format: PlanFormat,
-    /// For JSON, which is printed at the end.
+    /// The cases for the JSON format, which is printed at the end.
     cases: Vec<Value>,
 }
 
@@ -79,7 +79,7 @@ impl Reporter for PlanPrinter {
     }
 }
 
-/// The steps of each device's each lane.
+/// The steps in each lane of each device. A lane is the host, a stream or a graph.
 fn lanes(outline: &Outline) -> BTreeMap<(usize, &str), Vec<usize>> {
     let mut lanes: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (number, step) in outline.steps.iter().enumerate() {
@@ -111,7 +111,7 @@ fn text(id: &str, outline: &Outline, sources: Sources) -> String {
     text
 }
 
-/// An edge that takes a wait is solid, and one that is implied is dashed.
+/// The plan for Graphviz. An edge that needs a wait is solid, and one that is implied is dashed.
 fn dot(id: &str, outline: &Outline) -> String {
     let quoted = |text: &str| {
         let text = printable(text).replace('\\', "\\\\").replace('"', "\\\"");
@@ -137,7 +137,7 @@ fn dot(id: &str, outline: &Outline) -> String {
     dot + "}\n"
 }
 
-/// Its edges are drawn as `dot`'s are.
+/// The plan for Mermaid. An edge that needs a wait is solid, and one that is implied is dotted.
 fn mermaid(outline: &Outline) -> String {
     let quoted = |text: &str| {
         let is_plain = |c: char| c.is_alphanumeric() || " ,.".contains(c);

@@ -1,4 +1,4 @@
-//! A plan as a report keeps it.
+//! A plan as a JSON report stores it. The doc comments are descriptions in the report's schema.
 
 use std::collections::HashMap;
 

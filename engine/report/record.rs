@@ -1,4 +1,4 @@
-//! The JSON report, which every other form of report is made from.
+//! The types of the JSON report, from which every other format of report is made.
 
 use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
@@ -169,7 +169,7 @@ impl Report {
         Self { version: VERSION, hipscen, runs, diagnostics: Vec::new(), cases: Vec::new() }
     }
 
-    /// A run of `suite` in which no case has finished, each for this `reason`.
+    /// The report of a run that has not begun: each valid case in `entries` has just this `reason`.
     pub fn unfinished(
         mut run: Run,
         suite: &Suite,
@@ -194,7 +194,7 @@ impl Report {
         pools
     }
 
-    /// The cases to look at, the red ones first. Those that were cancelled are only counted.
+    /// The cases that reports list in full, failures first. Cancelled cases are only counted.
     pub fn failed_or_flaky(&self) -> Vec<&Case> {
         let is_listed = |case: &&Case| {
             case.is_red() && case.status != Status::Cancelled || case.status == Status::Flaky
@@ -204,7 +204,7 @@ impl Report {
         cases
     }
 
-    /// The gravest of its pools' exits, so that one where nothing ran is not hidden by another.
+    /// The gravest of the pools' exit codes, so that a pool where nothing ran is not hidden.
     pub fn exit(&self) -> Exit {
         let exits = self.pools().into_values().map(|pool| {
             let mut summary = pool.summary();
@@ -226,7 +226,8 @@ impl Pool<'_> {
         summary
     }
 
-    /// What it ran on and with, by label. Where its machines differ, each is given.
+    /// The runtime, devices, driver, compilers and flags of the pool's runs, each with a label.
+    /// Where the runs differ, every value is given.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let distinct = |of: &dyn Fn(&Run) -> Vec<String>| {
             let values = IndexSet::<String>::from_iter(self.runs.iter().flat_map(|run| of(run)));
@@ -245,7 +246,8 @@ impl Pool<'_> {
 }
 
 impl Run {
-    /// Whether other shards have cases that it lacks.
+    /// Whether the run is one of several shards of a suite that has cases, and so may rightly be
+    /// empty.
     fn is_one_of_several_shards(&self) -> bool {
         self.shard.is_some_and(|shard| shard.count > 1)
             && self.suite.as_ref().is_some_and(|suite| suite.cases > 0)
@@ -302,7 +304,7 @@ impl Case {
         }
     }
 
-    /// Whether it keeps the run from passing.
+    /// Whether the case keeps the run from passing.
     pub fn is_red(&self) -> bool {
         self.status.is_red(self.errors().next().is_some())
     }
@@ -311,14 +313,14 @@ impl Case {
         self.diagnostics.iter().filter(|finding| finding.is_error())
     }
 
-    /// The finding that best says why it has its status.
+    /// The finding that best explains the case's status.
     pub fn reason(&self) -> Option<&Finding> {
         let decides = |it: &&Finding| it.status() == self.status;
         let mut all = self.errors().chain(&self.diagnostics);
         all.find(decides).filter(|_| self.status != Status::Pass)
     }
 
-    /// All its findings, and how to run it again.
+    /// The case's findings, its folder, and the command that runs it again.
     pub fn full_text(&self) -> String {
         let findings = self.diagnostics.iter().map(Finding::full_text);
         let files = self.artifacts.iter().map(|folder| format!("files: {folder}"));

@@ -1,4 +1,4 @@
-//! A run's events to its report.
+//! Builds a run's report from its events, and keeps the journal up to date as it goes.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -39,7 +39,7 @@ impl Reporter for Recorder {
 }
 
 impl Recorder {
-    /// `run` has what the command line says of it. With no `pool`, it is named after its machine.
+    /// `run` holds what the command line gives. If its `pool` is empty, the machine gives the name.
     pub fn new(run: Run, journal_path: Option<PathBuf>) -> Self {
         Self { report: Report::new(vec![run]), machine: None, journal_path, journal: None }
     }
@@ -60,7 +60,7 @@ impl Recorder {
             run.devices = devices.iter().map(device).collect();
         }
         if run.pool.is_empty() {
-            run.pool = machine.map_or("none".to_owned(), |machine| usual_pool(machine, suite));
+            run.pool = machine.map_or("none".to_owned(), |machine| default_pool(machine, suite));
         }
         let killed =
             Diagnostic::error(Code::RunCancelled, "the run was killed before this case finished");
@@ -82,8 +82,9 @@ impl Recorder {
     }
 }
 
-/// The shards of one suite may run on different GPUs, and must still come together.
-fn usual_pool(machine: &Machine, suite: &Suite) -> String {
+/// The default name of a pool. A shard's leaves out the architecture, since the shards of one suite
+/// may run on different GPUs and must still merge.
+fn default_pool(machine: &Machine, suite: &Suite) -> String {
     let backend = &machine.runtime.backend;
     match machine.devices.first() {
         Some(device) if suite.shard.is_none() && !machine.is_cpu() => {

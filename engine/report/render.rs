@@ -1,4 +1,5 @@
-//! A diagnostic as text: with its source for a terminal, or plain for a report.
+//! Renders a diagnostic, with its source for a terminal or plain for a report, and escapes users'
+//! text.
 
 use std::fmt::{self, Display};
 use std::io::{IsTerminal, Write};
@@ -31,13 +32,13 @@ pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
-/// Control characters, those that change the direction of the text after them, and two that XML bars.
+/// Control characters, those that change the direction of text, and two that XML forbids.
 fn is_unprintable(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// Each stand-in is as long as what it replaces, so that spans still fit.
+/// Source text with `?` for each byte of an unprintable character, so that spans still fit.
 fn printable_source(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for (at, character) in text.char_indices() {
@@ -55,7 +56,7 @@ pub fn print_diagnostic(diagnostic: &Diagnostic) {
     _ = anstream::stderr().write_all(with_source(diagnostic, Sources(&[])).as_bytes());
 }
 
-/// The whole text, with places as `file:line`.
+/// The diagnostic as plain text, with places as `file:line`.
 pub fn plain(diagnostic: &Diagnostic, sources: Sources) -> String {
     let mut text = diagnostic.message.clone();
     for Spanned { value: label, span } in &diagnostic.related {
@@ -68,7 +69,7 @@ pub fn plain(diagnostic: &Diagnostic, sources: Sources) -> String {
     text
 }
 
-/// In colour, which the output stream strips where it is not wanted.
+/// The diagnostic with its source lines, in colour. The output stream strips colour if need be.
 pub fn with_source(diagnostic: &Diagnostic, sources: Sources) -> String {
     let primary = diagnostic.span.iter().map(|span| (span, None));
     let related = diagnostic.related.iter().map(|related| (&related.span, Some(&*related.value)));
@@ -103,7 +104,7 @@ pub fn with_source(diagnostic: &Diagnostic, sources: Sources) -> String {
     }
 }
 
-/// What a diagnostic has to show in one file.
+/// The part of a diagnostic that is in one file, in the form that miette renders.
 #[derive(Debug, Default)]
 struct View {
     name: String,
@@ -137,7 +138,8 @@ impl View {
     }
 }
 
-/// The part of `range` on its first line, unless that is no place, or too long to show.
+/// The part of `range` on its first line. `None` if it is no place, or the lines are too long to
+/// quote.
 fn quotable(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
     let first_line = text.get(range.clone())?.lines().next().unwrap_or_default();
     let (before, after) = text.split_at(range.start);

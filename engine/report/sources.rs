@@ -1,4 +1,4 @@
-//! The text that diagnostics point into.
+//! Finds the text and the line numbers that diagnostics point to.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -7,7 +7,7 @@ use crate::diagnostic::Span;
 use crate::os::input;
 use crate::spec::SourceFile;
 
-/// A case's files as they were read. Any other file is read now.
+/// A case's files as they were when it was loaded. Any other file is read from disk when needed.
 #[derive(Clone, Copy)]
 pub struct Sources<'a>(pub &'a [SourceFile]);
 

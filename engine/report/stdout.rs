@@ -1,4 +1,4 @@
-//! What a command prints.
+//! Writes to stdout, and remembers a failure so that it can set the command's exit code.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
@@ -20,7 +20,7 @@ pub fn print(text: &str) {
     }
 }
 
-/// It writes through a `File`, since `Stdout` reports success if it is not open for writing.
+/// Writes through a `File`, since `Stdout` reports success even if it is not open for writing.
 fn write(text: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     stdout.flush()?;

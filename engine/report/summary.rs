@@ -1,4 +1,4 @@
-//! A run's counts, and the exit code that follows from them.
+//! Counts a run's cases by status, and works out its exit code.
 
 use std::collections::BTreeMap;
 
@@ -26,7 +26,7 @@ impl Reporter for Summary {
 }
 
 impl Summary {
-    /// Counts a diagnostic that is on no one case. A later release's report may have unknown codes.
+    /// Counts a finding about the run as a whole. `code` is `None` if it is from a later release.
     pub fn add_problem(&mut self, code: Option<Code>, severity: Severity) {
         if severity == Severity::Error {
             self.raise(code.map_or(Exit::Invalid, |code| code.family().exit()));
@@ -60,7 +60,7 @@ impl Summary {
         }
     }
 
-    /// `3 pass, 1 fail`.
+    /// The counts as text, such as `3 pass, 1 fail`.
     pub fn tally(&self) -> String {
         let counts = self.counts.iter().map(|(status, count)| format!("{count} {status}"));
         if self.counts.is_empty() { "no cases".into() } else { Vec::from_iter(counts).join(", ") }

@@ -1,4 +1,4 @@
-//! A plan as SVG: a column for each device's each lane, with time running down.
+//! Draws a plan as SVG, with a column for each lane of each device and time running down.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -7,7 +7,7 @@ use super::plan_record::{Edge, PlanRecord, Step};
 use super::render::one_line;
 
 const STYLE: &str = include_str!("svg.css");
-/// In pixels, of the style's monospaced font.
+/// The width of a character of the monospaced font. All sizes are in pixels.
 const CHARACTER: usize = 7;
 const MAX_CHARACTERS: usize = 30;
 const BOX: [usize; 2] = [MAX_CHARACTERS * CHARACTER + 20, 40];
@@ -61,7 +61,7 @@ pub fn svg(plan: &PlanRecord) -> String {
     svg + "</svg>\n"
 }
 
-/// Each step is as high as its lane and the steps that it follows allow.
+/// Places each step as near the top as its lane and the steps that it follows allow.
 fn lay_out(plan: &PlanRecord, lanes: &BTreeMap<(usize, &str), usize>) -> Vec<Corner> {
     let (mut corners, mut free) = (Vec::<Corner>::new(), vec![HEADING; lanes.len()]);
     for step in &plan.steps {
@@ -83,18 +83,18 @@ fn boxed(step: &Step, Corner { x, y }: Corner) -> String {
         + &text("place", middle, y + 32, &format!("{file}:{}", step.line))
 }
 
-/// Its line and its label. An edge that takes a wait is solid, and one that is implied is dashed.
+/// An edge's line and its label. An edge that needs a wait is solid, and an implied one is dashed.
 fn arrow(edge: &Edge, from: Corner, to: Corner) -> (String, String) {
     let class = if edge.kept_by.is_some() { "edge" } else { "edge implied" };
     let reasons = edge.reasons.join(", ").replace('`', "");
     let (path, label) = if from.x == to.x && to.y > from.y + PITCH[1] {
-        // It goes round the boxes that may lie between.
+        // The arrow curves round any boxes between the two steps.
         let (side, y0, y1) = (to.x + BOX[0], from.y + BOX[1] / 2, to.y + BOX[1] / 2);
         let path = format!("M{side} {y0}C{0} {y0} {0} {y1} {side} {y1}", side + 34);
         (path, text("reason aside", side + 20, to.y - 4, &reasons))
     } else {
         let (x0, x1, y0, y1) = (from.x + BOX[0] / 2, to.x + BOX[0] / 2, from.y + BOX[1], to.y);
-        // It stays in its own lane for as long as it can, and crosses between two rows.
+        // The arrow runs down its own lane, and crosses over in the gap just above its target.
         let bend = y1.saturating_sub(PITCH[1] - BOX[1]).max(y0);
         let middle = bend.midpoint(y1);
         let path = format!("M{x0} {y0}V{bend}C{x0} {middle} {x1} {middle} {x1} {y1}");

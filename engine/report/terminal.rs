@@ -1,4 +1,4 @@
-//! What `run` and `check` print as they go.
+//! Prints the progress and the results of `run`, `check` and `build` as cases finish.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -23,7 +23,7 @@ pub struct Terminal {
     task: Task,
     no_guards: bool,
     machine: Option<Machine>,
-    /// It draws nothing unless stderr is a terminal.
+    /// The progress bar, which draws nothing unless stderr is a terminal.
     bar: ProgressBar,
     summary: Summary,
     failures: Vec<String>,
@@ -137,7 +137,8 @@ impl Terminal {
         text
     }
 
-    /// The summary counts these cases, and many have one reason, so each reason is given once.
+    /// Many cancelled cases share a reason, so each reason is printed once and the cases are only
+    /// counted.
     fn describe_cancellation(&mut self, case: &CaseResult) -> String {
         // With no backend, the reason comes as a problem of the run.
         let reasons = case.diagnostics.iter().filter(|d| d.is_error() && self.machine.is_some());

@@ -1,4 +1,7 @@
-//! `hipscen new`: a spec drafted from a file's kernels.
+//! Generates a first spec from a file of kernels, for `hipscen new`.
+//!
+//! It finds the kernels in the source, has a worker compile them to get their signatures, and
+//! guesses a launch for each.
 
 mod shapes;
 mod text;
@@ -17,12 +20,12 @@ use crate::supervisor;
 use crate::supervisor::{Event, Interrupt, Options, TaskOutput, WorkerPool};
 use crate::target::Target;
 
-/// What to draft.
+/// What the user has asked `hipscen new` for.
 pub struct NewSpec<'a> {
     pub source: &'a Path,
     /// Where the spec will be kept, which its paths start from.
     pub destination: &'a Path,
-    /// As C++ names them. None means all.
+    /// The kernels to take, as C++ names them. If it is empty, all are taken.
     pub kernels: &'a [String],
     pub include_dirs: &'a [PathBuf],
     pub defines: &'a [(String, String)],
@@ -56,7 +59,7 @@ pub fn generate(
             Ok(kernels) => break kernels,
             Err(findings) => findings,
         };
-        // A header that cannot be found is most often the host code's.
+        // A missing header is most often only the host code's, so try again without it.
         let mut untried =
             survey.foreign_headers.iter().filter(|it| !module.missing_headers.contains(it));
         if let Some(header) = untried.find(|header| is_missing(&header.name, &findings)) {
@@ -144,7 +147,8 @@ fn choose<'a>(all: &'a [Definition], new_spec: &NewSpec) -> Result<Vec<Launch<'a
     Ok(launches)
 }
 
-/// Names one function: a template with likely arguments, and an overload with its parameters.
+/// Picks one function to launch: a template gets likely arguments, and an overload its parameter
+/// types.
 fn guess<'a>(definition: &'a Definition, all: &[Definition]) -> Launch<'a> {
     let mut name = definition.name.clone();
     if let Some(template) = &definition.template {
@@ -183,7 +187,7 @@ fn compile(
     if kernels.is_empty() { Err(findings) } else { Ok(kernels) }
 }
 
-/// The findings point into a spec that the user has never seen.
+/// Restates the findings without their places in the probe spec, which the user has never seen.
 fn explain(findings: Vec<Diagnostic>, launches: &[Launch], module: &Module) -> Vec<Diagnostic> {
     let names = Vec::from_iter(launches.iter().map(|launch| format!("`{}`", launch.name)));
     let mut help = format!(

@@ -1,4 +1,4 @@
-//! Guesses at what each parameter of a kernel should be given.
+//! Guesses what to pass for each parameter of a kernel, from its type and its name.
 
 use std::sync::LazyLock;
 
@@ -12,16 +12,16 @@ pub enum Shape {
     Buffer(Buffer),
     /// The count of elements, or the side of a square of them.
     Size,
-    /// A scalar, and a value that does no harm.
+    /// Any other scalar, with a harmless value for it.
     Constant(&'static str),
-    /// What only the user can give.
+    /// A parameter that only the user can fill in, such as a struct.
     Unknown,
 }
 
 pub struct Buffer {
-    /// `None` where the kernel's type for it is no scalar or vector.
+    /// `None` if the pointer is to neither a scalar nor a vector type.
     pub element: Option<ElementType>,
-    /// The scalars in each of the kernel's elements.
+    /// How many scalars each of the kernel's elements has: 4 for `float4`.
     pub width: usize,
     pub is_input: bool,
     pub is_output: bool,
@@ -38,7 +38,7 @@ static VECTOR: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// Of a block that is a row, or a square.
+/// The threads along a side of the block, which is one-dimensional or square.
 pub fn block_side(kernel: &Definition) -> usize {
     if kernel.is_flat { 256 } else { 16 }
 }
@@ -69,7 +69,7 @@ pub fn of(parameter: &Parameter, declared: Option<&Declared>) -> Shape {
     }
 }
 
-/// The scalars of a pointer to `float4` and its like.
+/// The element type and the width of a pointer to a vector type, such as `float4*`.
 fn vector(spelling: &str) -> Option<(ElementType, usize)> {
     use ElementType::{F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
     let is_direct = spelling.matches('*').count() == 1;

@@ -1,4 +1,4 @@
-//! A draft as TOML.
+//! Writes the TOML of a generated spec.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -23,7 +23,7 @@ pub struct Module<'a> {
 
 pub struct Launch<'a> {
     pub name: String,
-    /// Whether its template arguments are.
+    /// Whether the template arguments in `name` are guesses.
     pub is_guessed: bool,
     pub definition: &'a Definition,
     pub parameters: Vec<Parameter>,
@@ -35,7 +35,7 @@ const HEADING: &str = "\
 # or { snapshot = \"y.npy\" } for `hipscen run --bless` to record. For floats, add `rel = 1e-5`.
 ";
 
-/// A string of a spec that stands for just this text.
+/// The text as a TOML string, with any `${` escaped so that the spec does not substitute it.
 fn quoted(text: &str) -> String {
     toml::Value::from(text.replace("${", "$${")).to_string()
 }
@@ -60,8 +60,8 @@ fn skip_includes<'a>(headers: impl IntoIterator<Item = &'a ForeignHeader>) -> St
     format!("skip_includes = {}", list(headers.into_iter().map(|header| quoted(&header.name))))
 }
 
-/// Skips only the missing headers that no `#if` of the kernels can depend on. Any other stays
-/// missing, so the draft does not compile until the user has decided.
+/// The lines about missing headers. One is skipped only if no `#if` in the kernels can depend on
+/// it. Any other stays missing, so the spec does not compile until the user has decided.
 fn missing_headers(module: &Module) -> String {
     let mut text = String::new();
     for ForeignHeader { name, tested_macro } in &module.missing_headers {
@@ -121,12 +121,12 @@ pub fn spec(module: &Module, launches: &[Launch], left_out: &[Launch]) -> String
 
 #[derive(Default)]
 struct SpecText {
-    /// Whether names start with their kernel's.
+    /// Whether each name starts with its kernel's name.
     has_prefixes: bool,
     names: HashSet<String>,
     params: String,
     buffers: String,
-    /// Each with its expectations.
+    /// The steps, each followed by its expectations.
     steps: String,
 }
 
@@ -134,7 +134,7 @@ impl SpecText {
     fn add(&mut self, launch: &Launch) {
         let kernel = launch.definition;
         let (size, count) = if kernel.is_flat { ("n", "n") } else { ("side", "side * side") };
-        // A pack stands for any number of parameters.
+        // A parameter pack expands to any number, so the source may not line up with the signature.
         let is_aligned = kernel.parameters.len() == launch.parameters.len();
         let (mut arguments, mut notes, mut outputs) = (Vec::new(), String::new(), Vec::new());
         for (at, parameter) in launch.parameters.iter().enumerate() {
@@ -218,7 +218,7 @@ impl SpecText {
         _ = writeln!(text, "{notes}args = {}", list(arguments.iter().map(|name| quoted(name))));
     }
 
-    /// The parameter's own, as far as that is free.
+    /// A free name for a param or a buffer, as near as possible to the kernel parameter's `own`.
     fn name(&mut self, kernel: &Definition, own: &str) -> String {
         let prefix =
             kernel.name.rsplit("::").next().filter(|it| self.has_prefixes && is_identifier(it));

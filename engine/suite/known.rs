@@ -1,4 +1,4 @@
-//! Known failures: what is broken where. A fleet keeps them in files of its own.
+//! Reads files of known failures, and says which of their entries apply to a case on a machine.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -39,12 +39,12 @@ const OUTCOMES: [(&str, Status); 5] = [
     ("skip", Status::Skip),
 ];
 
-/// These are faults of the machine, and say nothing of the case.
+/// These errors are faults of the machine and say nothing about the case, so no entry matches them.
 pub const NEVER_EXCUSED: [Code; 2] = [Code::RunSystem, Code::RunNoWorker];
 
 #[derive(Clone)]
 pub struct KnownFailure {
-    /// Of its `cases`.
+    /// The place of the entry's `cases` key.
     pub span: Span,
     globs: Vec<Glob>,
     when: Option<Formula>,
@@ -54,10 +54,11 @@ pub struct KnownFailure {
 }
 
 impl KnownFailure {
-    /// Whether this is a failure that it names.
+    /// Whether the entry describes this error. Its `message` may be part of the text or of the
+    /// code.
     pub fn matches(&self, error: &Diagnostic) -> bool {
         let status = error.status();
-        // Every code has `hipscen::` and `::`, so a `message` of no more would match them all.
+        // Every code contains `hipscen::` and `::`, so those alone must not count as a match.
         let says = |wanted: &String| {
             let (code, part) = (error.code.short_name(), wanted.trim_start_matches("hipscen::"));
             error.message.contains(wanted)
@@ -69,11 +70,12 @@ impl KnownFailure {
     }
 }
 
+/// The entries of all the files of known failures.
 #[derive(Clone, Default)]
 pub struct Known {
     entries: Vec<KnownFailure>,
     globs: GlobSet,
-    /// The entry that each glob is from.
+    /// For each glob, the index of the entry that it is from.
     owners: Vec<usize>,
 }
 
@@ -137,7 +139,7 @@ impl Known {
         Some(others.fold(warning, |warning, other| warning.related(&other.span, "matches no case")))
     }
 
-    /// The entries as they stand on `machine`, and the errors in any `when`.
+    /// Evaluates each entry's `when` on `machine`. Also gives the errors in those conditions.
     pub fn on(
         &self,
         machine: &Machine,
@@ -151,7 +153,7 @@ impl Known {
         let mut errors = Vec::new();
         let gpus = self.entries.iter().map(|entry| {
             let holds = |scope| entry.when.as_ref().map_or(Ok(true), |when| when.holds(scope));
-            // A property that this machine lacks is no mistake in the file.
+            // A property that this machine lacks makes the condition false, and is no error.
             let or_false = |error| {
                 Some(machine.excuse(error)).filter(Diagnostic::is_error).map_or(Ok(false), Err)
             };
@@ -173,6 +175,7 @@ impl Known {
     }
 }
 
+/// The known failures, with their conditions evaluated on one machine.
 pub struct KnownHere<'a> {
     known: &'a Known,
     /// For each entry, whether its `when` holds on each GPU.
@@ -185,7 +188,7 @@ impl KnownHere<'_> {
         self.of(case, &[]).into_iter().find(|entry| entry.outcome == Status::Skip)
     }
 
-    /// The entries for a case that has run on `gpus`, or that may run on any if there are none.
+    /// The entries that apply to a case that has run on `gpus`, or on any GPU if the list is empty.
     pub fn of(&self, case: &Case, gpus: &[usize]) -> Vec<&KnownFailure> {
         let holds = |&entry: &usize| {
             let mut all = self.holds_on[entry].iter().enumerate();
@@ -214,7 +217,7 @@ fn entry(item: &Item) -> Option<KnownFailure> {
     })
 }
 
-/// An id that is pasted in matches itself, even if it has brackets.
+/// The text as a glob and also as a literal, so that a pasted id matches even if it has brackets.
 fn globs(item: &Item) -> Option<Vec<Glob>> {
     let text = item.filled_text()?;
     let literal = Some(literal_glob(&text)).filter(|literal| *literal != text);

@@ -1,4 +1,4 @@
-//! The cases that a command line chooses.
+//! Chooses the cases of a command, by its paths, tags, filters, settings and shard.
 
 mod known;
 mod reads;
@@ -22,7 +22,8 @@ use crate::spec::{self, Case, Setting, Spec};
 pub struct Selection {
     pub paths: Vec<PathBuf>,
     pub settings: Vec<Setting>,
-    /// A case needs one of these, if any is given; and likewise one of `filters`.
+    /// If any tags are given, a case must have one of them. It must likewise match one of
+    /// `filters`.
     pub tags: Vec<String>,
     pub filters: Vec<GlobMatcher>,
     /// The folder that ids start from, if it is not the working directory.
@@ -31,7 +32,7 @@ pub struct Selection {
 
 pub enum Entry {
     Case(Box<Case>, Arc<Spec>),
-    /// A spec that cannot be expanded.
+    /// A spec that cannot be loaded, or cannot be expanded into cases.
     Invalid {
         id: String,
         path: Arc<Path>,
@@ -63,19 +64,20 @@ pub fn literal_glob(text: &str) -> String {
 
 pub struct Suite {
     pub entries: Vec<Entry>,
-    /// Findings on the command itself.
+    /// Findings about the command, and not about one case.
     pub problems: Vec<Diagnostic>,
     /// Which part of the chosen cases the entries are, if not all.
     pub shard: Option<Shard>,
     /// How many cases were chosen, over all shards.
     pub size: usize,
-    /// A hash of their ids, the settings, and the flags that change what the cases test.
+    /// A hash of the chosen cases' ids, the settings, and the flags that change what the cases
+    /// test.
     pub digest: String,
     pub settings: Vec<Setting>,
 }
 
 impl Suite {
-    /// One that no report will describe.
+    /// A suite of just these entries. It has no digest, so it must not be used for a report.
     pub fn of(entries: Vec<Entry>) -> Self {
         let (problems, shard, digest, settings) = Default::default();
         Self { size: entries.len(), entries, problems, shard, digest, settings }
@@ -137,7 +139,7 @@ impl Suite {
         for entry in self.entries.iter().filter(|_| !settings.is_empty()) {
             match entry {
                 Entry::Case(case, _) => known.extend(case.constants.values.keys()),
-                // It may have any name, and makes the run fail as it is.
+                // An invalid spec may have any param, and fails the run anyway.
                 Entry::Invalid { .. } => return Vec::new(),
             }
         }
@@ -160,13 +162,14 @@ fn matches(filter: &GlobMatcher, case: &Case) -> bool {
 }
 
 impl Selection {
-    /// Whether it leaves out or renames any case of the specs that it names.
+    /// Whether the flags leave out or rename any case of the specs at `paths`.
     pub fn is_narrowed(&self) -> bool {
         !(self.settings.is_empty() && self.tags.is_empty() && self.filters.is_empty())
     }
 
-    /// Names each tag and filter that matches no case of the specs at `paths`. Where others chose
-    /// cases it is an error, since the run would pass without those that were meant.
+    /// A finding for each tag and filter that matches no case of the specs at `paths`. It is an
+    /// error if other cases were chosen, since the run could pass without the cases that were
+    /// meant.
     fn unmatched(&self, paths: &[PathBuf], chosen: &[Entry]) -> Vec<Diagnostic> {
         let (mut tags, mut filters) = (Vec::from_iter(&self.tags), Vec::from_iter(&self.filters));
         let mut known_tags = IndexSet::new();
@@ -178,12 +181,12 @@ impl Selection {
             }
             tags.is_empty() && filters.is_empty()
         };
-        // An invalid spec may have any tag or id, and makes the run fail as it is.
+        // An invalid spec may have any tag or id, and fails the run anyway.
         let is_invalid = |entry: &Entry| matches!(entry, Entry::Invalid { .. });
         if !self.is_narrowed() || chosen.iter().any(|entry| is_invalid(entry) || strike(entry)) {
             return Vec::new();
         }
-        // A tag is not misspelt just because the filters leave out its cases, nor the reverse.
+        // Tags and filters may exclude each other's cases, so the rest are tried on every case.
         let (settings, root) = (self.settings.clone(), self.root.clone());
         let all = Self { paths: Vec::new(), settings, tags: Vec::new(), filters: Vec::new(), root };
         if paths.iter().flat_map(|path| all.entries(path)).any(|entry| strike(&entry)) {
@@ -217,12 +220,14 @@ impl Selection {
             Ok((cases, spec)) => (cases.into_iter().filter(|case| self.chooses(case)))
                 .map(|case| Entry::Case(Box::new(case), Arc::clone(&spec)))
                 .collect(),
-            // Its tags and ids are not known, so to leave it out could hide a chosen case.
+            // An invalid spec's tags and ids are unknown, so leaving it out could hide a chosen
+            // case.
             Err(diagnostics) => vec![Entry::Invalid { id: stem, path: path.into(), diagnostics }],
         }
     }
 
-    /// Whether a filter's text before its first wildcard leaves room for ids that start so.
+    /// Whether any filter could match a case of the spec with this id, going by the filter's text
+    /// before its first wildcard. Other specs need not be read.
     fn may_choose_from(&self, stem: &str) -> bool {
         let leaves_room = |filter: &GlobMatcher| {
             let fixed =

@@ -17,7 +17,7 @@ use crate::spec::{
     Case, Data, Formula, Initial, ModuleCode, Names, Spec, Step, Subject, Text, TextSource, Verb,
 };
 
-/// Stands for `${tmp}`, whose files are no other case's concern.
+/// Stands in for `${tmp}`. No other case can touch the files there, so they are not tracked.
 const NOWHERE: &str = "/dev/null";
 
 #[derive(Default)]
@@ -25,23 +25,23 @@ pub struct Reads(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// For each real path and each way to read it, the first that does so.
+    /// For each real path and role, the first case or command that reads the file.
     readers: HashMap<(PathBuf, Role), String>,
     /// The paths as they were spelt, so that each is looked up on the disk once.
     spellings: HashSet<(PathBuf, Role)>,
-    /// The scripts whose words have been looked at.
+    /// The scripts that have already been searched for paths.
     scripts: HashSet<(PathBuf, Role)>,
-    /// The cases with a path that needs the machine's facts.
+    /// The cases with a path that cannot be worked out until the machine is known.
     waiting: Vec<(Case, Arc<Spec>)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
     Input,
-    /// `--bless` may replace one, and nothing else may.
+    /// `--bless` may replace the file, and nothing else may.
     Snapshot,
-    /// A `save` may replace one, and nothing else may. The case reads it under a `when` that is false
-    /// here, or has a `save` that may be what makes it.
+    /// A `save` may replace the file, and nothing else may. The case reads it only under a `when`
+    /// that is false here, or has a `save` that may be what writes it.
     Possible,
 }
 
@@ -71,7 +71,7 @@ impl Reads {
         for (case, spec) in std::mem::take(&mut state.waiting) {
             let names = Names::constant(&spec, &case.constants);
             let least = spec.requires.devices.as_ref().and_then(|count| count.count(&names).ok());
-            // The CPU makes two devices unless more are asked of it.
+            // The CPU device makes two devices unless a case asks for more.
             let usual = if machine.is_cpu() { 2 } else { machine.devices.len() };
             let count = devices.unwrap_or(least.unwrap_or(0).clamp(usual, MAX_DEVICES));
             for scope in MachineScope::for_each(machine, Some(count)) {
@@ -81,17 +81,17 @@ impl Reads {
         }
     }
 
-    /// What reads the file, as a message names it.
+    /// The case or command that reads the file, in words for a message.
     pub fn reader_of(&self, path: &Path) -> Option<String> {
         self.find(path, &[Role::Input, Role::Snapshot, Role::Possible])
     }
 
-    /// What keeps `--bless` from replacing the file.
+    /// The reader, if any, that keeps `--bless` from replacing the file.
     pub fn reader_against_bless(&self, path: &Path) -> Option<String> {
         self.find(path, &[Role::Input, Role::Possible])
     }
 
-    /// What keeps a `save` from replacing the file.
+    /// The reader, if any, that keeps a `save` from replacing the file.
     pub fn reader_against_save(&self, path: &Path) -> Option<String> {
         self.find(path, &[Role::Input, Role::Snapshot])
     }
@@ -109,12 +109,12 @@ impl State {
         }
     }
 
-    /// Says whether `facts` were enough for all of the paths that the case declares.
+    /// Adds the files that a case reads. Says whether `facts` were enough to work out every path.
     fn add_case(&mut self, case: &Case, spec: &Spec, facts: Facts) -> bool {
         let names = Names::new(spec, &case.constants, facts);
         let (reader, mut is_complete) = (|| format!("`{}`", case.id), true);
         let verbs = verbs(&spec.steps, true, &names);
-        // A file that such a case checks as text, or gives to a program, may be the one it saves.
+        // If the case saves files, one that it checks as text or gives to a program may be its own.
         let saves =
             verbs.iter().any(|(verb, may_run)| *may_run && matches!(verb, Verb::Save { .. }));
         let of_texts = if saves { Role::Possible } else { Role::Input };
@@ -134,7 +134,8 @@ impl State {
             let values =
                 exec.env.values().chain(spec.env.values()).filter_map(|it| it.value.as_ref());
             for (at, text) in exec.command.iter().chain(values).enumerate() {
-                // One `${}` may need the machine or a `for` name, and the path beside it may not.
+                // If a `${}` needs the machine or a `for` name, the rest of the text may still hold
+                // a path.
                 let known = text.render(&names).unwrap_or_else(|_| {
                     is_complete = false;
                     text.render_known(&names)
@@ -174,7 +175,7 @@ impl State {
         }
     }
 
-    /// Adds a file that a program is given, and those that it names if it is a script.
+    /// Adds a file that a program is given. If it is a script, also adds the files that it names.
     fn add_named(&mut self, path: &Path, role: Role, reader: &dyn Fn() -> String) {
         self.add(path, role, reader);
         if path.is_file()
@@ -186,7 +187,7 @@ impl State {
     }
 }
 
-/// The verbs of the steps and of those in groups, each with whether it may run.
+/// The verb of each step, within groups too, with whether the step may run.
 fn verbs<'a>(steps: &'a [Step], may_run: bool, scope: &dyn Scope) -> Vec<(&'a Verb, bool)> {
     let within = |step: &'a Step| {
         let may_run =
@@ -196,7 +197,8 @@ fn verbs<'a>(steps: &'a [Step], may_run: bool, scope: &dyn Scope) -> Vec<(&'a Ve
     steps.iter().flat_map(within).collect()
 }
 
-/// Each path that a spec reads, with the condition on which it does. `of_texts` is for a `file` check.
+/// Each path that a spec reads, with its role and the condition on which it is read. `of_texts` is
+/// the role for a file that is checked as text.
 fn declared(spec: &Spec, of_texts: Role) -> impl Iterator<Item = (&Text, Role, Option<&Formula>)> {
     fn file(data: &Data) -> Option<(&Text, Role)> {
         match data {
@@ -226,7 +228,7 @@ fn declared(spec: &Spec, of_texts: Role) -> impl Iterator<Item = (&Text, Role, O
     always.map(|path| (path, Role::Input, None)).chain(checks)
 }
 
-/// A device's facts and its `dev`, once the machine is known.
+/// The names that paths may use: `tmp`, and once the machine is known its facts and `dev`.
 struct Facts<'a>(Option<(&'a MachineScope, usize)>);
 
 impl Scope for Facts<'_> {

@@ -1,4 +1,4 @@
-//! The command that runs one case again.
+//! Writes the shell command that runs one case again, which is shown with each failure.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -23,7 +23,7 @@ pub fn command(
     {
         words.push(format!("--filter={}", literal_glob(&case.id)).into());
     }
-    // A setting that none of the command's specs has is an error.
+    // `--set` is an error if no chosen spec has the name, so only the case's own are kept.
     let is_its_own = |setting: &&Setting| match entry {
         Entry::Case(case, _) => case.constants.values.contains_key(&setting.name),
         Entry::Invalid { .. } => true,

@@ -1,4 +1,4 @@
-//! One machine's part of a suite.
+//! `--shard`: which part of a suite this machine runs, as given or from a scheduler's variables.
 
 use std::fmt;
 
@@ -60,7 +60,7 @@ impl Shard {
         (1..=self.count).contains(&self.index) && self.count <= Self::MAX_COUNT
     }
 
-    /// The innermost scheduler comes first: a GitLab job may start either of the others.
+    /// Reads a scheduler's variables. The innermost comes first, since GitLab may start the others.
     fn from_scheduler(
         count: Option<usize>,
         variable: &dyn Fn(&str) -> Option<String>,
@@ -91,7 +91,7 @@ impl Shard {
         Ok(Self { index, count })
     }
 
-    /// Its share of a suite's entries, which are dealt out in this `order`.
+    /// This shard's entries: every `count`th one of `order`.
     pub fn deal(self, order: &[usize]) -> impl Iterator<Item = usize> {
         order.iter().copied().skip(self.index - 1).step_by(self.count)
     }
@@ -116,7 +116,7 @@ mod tests {
     }
 
     #[test]
-    fn each_scheduler_counts_in_its_own_way() {
+    fn auto_takes_the_shard_from_each_schedulers_variables() {
         for (text, variables, shard) in [
             ("2/3", "@ID=9", "2/3"),
             ("auto", "@ID=0 @MIN=0 @COUNT=4", "1/4"),
@@ -132,7 +132,7 @@ mod tests {
     }
 
     #[test]
-    fn what_would_leave_cases_out_is_refused() {
+    fn a_shard_that_is_out_of_range_or_unknown_is_refused() {
         for (text, variables, error) in [
             ("0/3", "", ShardError::Form),
             ("4/3", "", ShardError::Form),

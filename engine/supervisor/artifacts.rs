@@ -1,4 +1,4 @@
-//! The folders that keep each case's files. Nothing in them is ever replaced or removed.
+//! Makes and fills the folders under `--artifacts`, for a slot. No file there is ever replaced.
 
 use std::ffi::OsStr;
 use std::io;
@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use super::capture::Capture;
 use crate::spec::{Channel, Word};
 
-/// Of a folder's name, which leaves room for the rest under any file system's limit.
+/// The most bytes of an id that go into a folder's name, well under any file system's limit.
 const READABLE_BYTES: usize = 100;
 
-/// Makes a new folder for a case. Where an earlier run has left one, it is numbered.
+/// Makes a new folder for a case. If an earlier run has taken the name, a number is added.
 pub fn make_folder(root: &Path, id: &str) -> io::Result<PathBuf> {
     std::fs::create_dir_all(root)?;
     let name = folder_name(id);
@@ -24,7 +24,8 @@ pub fn make_folder(root: &Path, id: &str) -> io::Result<PathBuf> {
     }
 }
 
-/// Copies a case's output, and the buffers that its worker has left in `evidence`.
+/// Saves a case's stdout and stderr in `folder`, with the buffers that its worker left in
+/// `evidence`.
 pub fn keep(folder: &Path, capture: &Capture, evidence: &Path) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
     let output = capture.read()?;
@@ -42,14 +43,14 @@ pub fn keep(folder: &Path, capture: &Capture, evidence: &Path) -> io::Result<()>
     )
 }
 
-/// A wrapper works in the case's folder, and may have taken a name. A number then goes before it.
+/// A path for `name` that is not taken. A wrapper runs in this folder, and may have used the name.
 fn free_path(folder: &Path, name: &OsStr) -> PathBuf {
     let numbered = (2..).map(|number| folder.join(format!("{number}.{}", name.display())));
     let mut paths = std::iter::once(folder.join(name)).chain(numbered);
     paths.find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
 }
 
-/// The id's words, and a hash to tell apart ids that have the same ones.
+/// A safe name for a folder: the id's words, and a hash that tells apart ids with the same words.
 pub fn folder_name(id: &str) -> String {
     let words = id.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let readable: String = words.filter(|word| !word.is_empty()).flat_map(|w| [w, "-"]).collect();
@@ -64,7 +65,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_are_plain_and_distinct() {
+    fn folder_names_are_safe_and_distinct_for_any_id() {
         let long = "x".repeat(999);
         let ids = ["a/b", "a-b", "A/b", "../../b", "/", "", "-rf", "é\n$(x)", &long, &long[1..]];
         let names = ids.map(folder_name);

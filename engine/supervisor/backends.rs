@@ -1,4 +1,4 @@
-//! Starts a worker on each candidate backend, to find the one that a run uses.
+//! Finds out which backends work, by starting a worker on each. The pool and `hipscen devices` ask.
 
 use super::Interrupt;
 use super::process::Worker;
@@ -8,7 +8,8 @@ use crate::protocol::Request;
 use crate::scenario::Machine;
 use crate::target::{BackendChoice, BackendConfig};
 
-/// Starts the first worker. A backend that is absent is passed over, and a broken one is not.
+/// Starts a worker on the first candidate that is installed. If that backend is broken, no other is
+/// tried, so that a broken GPU driver cannot turn into a passing run on the CPU.
 pub fn start_first(
     choice: BackendChoice,
     interrupt: &Interrupt,
@@ -34,8 +35,8 @@ pub fn start_first(
     Err(Diagnostic::error(Code::BackendUnusable, reasons.join("\n")).help(helps.join("\n")))
 }
 
-/// What each of the backends has, or why it cannot be used.
-/// The devices in `only`, or else all, come with their settings.
+/// The machine that each candidate finds, or why it cannot be used. The devices in `only`, or all
+/// if it is empty, come with their settings.
 pub fn survey(
     choice: BackendChoice,
     only: &[usize],

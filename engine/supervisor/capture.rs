@@ -1,5 +1,5 @@
-//! A worker's stdout and stderr. They are files in memory, so that a write never waits for a
-//! reader and outlives the writer.
+//! Holds a worker's stdout and stderr for the monitor to read. They are files in memory and not
+//! pipes, so a write never waits for a reader, and the text outlasts a worker that crashes.
 
 use std::fs::File;
 use std::io;
@@ -40,7 +40,7 @@ impl Capture {
         self.read_last(u64::MAX)
     }
 
-    /// Enough to explain a failure, however much there is.
+    /// The end of each stream, which is enough to explain a failure.
     pub fn read_end(&self) -> io::Result<Output> {
         self.read_last(END_BYTES)
     }
@@ -50,15 +50,16 @@ impl Capture {
     }
 }
 
+/// The bytes of stdout and of stderr.
 pub struct Output([Vec<u8>; 2]);
 
 impl Output {
-    /// For `both`, the worker has pointed stderr at stdout.
+    /// `Both` is read from stdout, since the worker has then redirected stderr to it.
     fn index(channel: Channel) -> usize {
         usize::from(channel == Channel::Stderr)
     }
 
-    /// All of it, or as much as there was at a mark.
+    /// The channel's bytes: all of them, or those from when the two streams had these `lengths`.
     pub fn on(&self, channel: Channel, lengths: Option<[u64; 2]>) -> &[u8] {
         let bytes = &self.0[Self::index(channel)];
         lengths
@@ -84,7 +85,7 @@ pub fn tail(bytes: &[u8]) -> String {
     indent(&lines[lines.len().saturating_sub(TAIL_LINES)..])
 }
 
-/// The first few lines of a file, as far as they come before its [`tail`].
+/// The first few lines of a file, without any that its [`tail`] would show too.
 pub fn head(file: &File) -> io::Result<String> {
     let length = file.metadata()?.len() as usize;
     let mut bytes = vec![0; length.min(TAIL_BYTES)];

@@ -1,7 +1,9 @@
-//! Confirms that a case's verdict, and the files that it leaves, owe nothing to unwritten memory.
+//! Confirms that a case's verdict and the files that it leaves do not depend on unwritten memory.
+//! `judging` calls this for each attempt, and this has a slot run the case.
 //!
-//! A worker says when that is in doubt. The case then runs again with each other [`Filler`], and
-//! must pass again, save the same bytes, and match the snapshots that `--bless` is to record.
+//! The first run fills unwritten memory with poison, and its worker says if the result is in doubt.
+//! The case then runs again with each other [`Filler`]. It must pass again, save the same bytes,
+//! and match the snapshots that `--bless` is to record.
 
 use super::result::{CaseResult, ToConfirm};
 use super::slot::Slot;
@@ -12,11 +14,11 @@ use crate::protocol::{Blessing, SavedFile, Variation};
 use crate::scenario::Filler;
 use crate::spec::{Case, Spec};
 
-/// How often a difference in a saved file must follow the filler before it is blamed on that.
-/// A file that only varies by itself does so by chance less than once in 40,000 attempts.
+/// How many pairs of runs must show that a saved file changes with the filler, before the filler is
+/// blamed. A file that only varies by itself does that by chance less than once in 40,000 attempts.
 const CONTROL_RUNS: usize = 8;
 
-/// One attempt at a case. It leaves any snapshots in `result`, and writes none.
+/// Makes one confirmed attempt at a case. Proposed snapshots are left in `result`, and not written.
 pub fn attempt(slot: &mut Slot, case: &Case, spec: &Spec, result: &mut CaseResult) {
     result.to_confirm = ToConfirm::default();
     let blessing = slot.options.bless.then_some(Blessing::Propose);
@@ -28,7 +30,7 @@ struct Confirmation<'a, 's> {
     slot: &'a mut Slot<'s>,
     case: &'a Case,
     spec: &'a Spec,
-    /// That of the run with poison, which also gets the findings of the others.
+    /// The result of the first run, which also collects the findings of the others.
     first: &'a mut CaseResult,
 }
 
@@ -39,7 +41,7 @@ impl Confirmation<'_, '_> {
         let mut unconfirmed = self.first.to_confirm.suspects.take();
         for filler in Filler::OTHERS {
             let is_passing = self.first.status() == Status::Pass;
-            // A case that has failed still leaves its files, but a timeout is too slow to repeat.
+            // A failed case's saved files must be confirmed too. A timeout is too slow to repeat.
             let leaves_files = matches!(self.first.status(), Status::Fail | Status::Crash)
                 && self.first.to_confirm.saved.iter().any(|saved| saved.lasting_path.is_some());
             if !(is_passing || leaves_files) || unconfirmed.is_none() && !records {
@@ -65,6 +67,7 @@ impl Confirmation<'_, '_> {
         result
     }
 
+    /// Adds the new findings of the run with `filler` to those of the first run, which passed.
     fn adopt_findings(&mut self, filler: Filler, other: CaseResult) {
         if other.status() == Status::Pass {
             let moves = other.diagnostics.into_iter().filter(|it| it.is(Code::RunMoved));
@@ -84,7 +87,8 @@ impl Confirmation<'_, '_> {
         self.first.diagnostics.extend(new.chain(note));
     }
 
-    /// Fails the case for each file that the filler changes, and removes each that is unconfirmed.
+    /// Fails the case for each saved file that `filler` changes. Such a file is removed, and so is
+    /// one that the `other` run did not get as far as saving.
     fn compare_saved(&mut self, filler: Filler, other: &CaseResult) {
         for saved in std::mem::take(&mut self.first.to_confirm.saved) {
             let is_saved_again = other.to_confirm.saved.iter().any(|it| it.action == saved.action);
@@ -114,8 +118,8 @@ impl Confirmation<'_, '_> {
         }
     }
 
-    /// Whether `saved` comes back with poison and never with `filler`. Sums by atomics and times
-    /// differ from run to run whatever the filler, and are still worth saving.
+    /// Whether runs with poison always save this same file, and runs with `filler` never do. Times
+    /// and sums by atomics differ from run to run whatever the filler, and are still worth saving.
     fn depends_on_filler(&mut self, filler: Filler, saved: &SavedFile) -> bool {
         let mut comes_back =
             |filler| self.run(filler, Suspects::new()).to_confirm.saved.contains(saved);

@@ -1,4 +1,7 @@
-//! A suite's cases to workers, and their results to events.
+//! Hands a suite's cases to slots, one on each thread, and emits their results as events.
+//!
+//! A command calls [`run`]. The threads take cases from a shared counter, and send results back
+//! over a channel, so that reporters run only on the caller's thread.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,7 +24,7 @@ use crate::spec::{Case, Spec};
 use crate::suite::{Entry, KnownHere, Suite, rerun};
 use crate::target::BackendKind;
 
-/// Every entry of the suite gets one `CaseFinished`, whatever happens.
+/// Runs the suite. Every entry gets exactly one `CaseFinished`, whatever happens.
 pub fn run(
     suite: &Suite,
     options: &Options,
@@ -30,7 +33,8 @@ pub fn run(
     emit: &mut dyn FnMut(Event),
 ) {
     let began = Instant::now();
-    // A shard with no case still says what it is a shard of.
+    // An empty shard still starts the backend, so that its report names the same pool as the
+    // others.
     let has_cases = suite.entries.iter().any(|entry| matches!(entry, Entry::Case(..)));
     match (has_cases || suite.shard.is_some()).then(|| workers.start(options.backend, interrupt)) {
         Some(Ok((backend, machine))) => {
@@ -70,7 +74,7 @@ pub fn run(
     emit(Event::Finished { elapsed: began.elapsed() });
 }
 
-/// `judge` fills in the result of an entry that is a case.
+/// The result of the entry at `position`. If the entry is a valid case, `judge` fills it in.
 fn result_of(
     suite: &Suite,
     position: usize,
@@ -106,6 +110,7 @@ fn is_same_mistake(one: &Diagnostic, other: &Diagnostic) -> bool {
     one.message == other.message || one.span.as_ref().zip(other.span.as_ref()).is_some_and(overlap)
 }
 
+/// What a slot's thread sends to the thread that emits events.
 enum Update {
     Finished(Box<CaseResult>),
     Problem(Diagnostic),
@@ -117,14 +122,15 @@ struct Dispatcher<'a> {
     interrupt: &'a Interrupt,
     gpus: Gpus<'a>,
     known: KnownHere<'a>,
+    /// The position of the next entry that no slot has taken.
     next: AtomicUsize,
-    /// By `--fail-fast`.
+    /// Whether `--fail-fast` has stopped the run.
     is_stopped: AtomicBool,
     snapshot_writer: SnapshotWriter,
 }
 
 impl Dispatcher<'_> {
-    /// One for each GPU that the cases may use, or for each core that the CPU device may.
+    /// One job for each GPU that the cases may use, or on the CPU device for each core.
     fn default_jobs(&self) -> usize {
         if !self.gpus.machine.is_cpu() {
             return self.gpus.usable().len().min(self.options.case.devices.unwrap_or(usize::MAX));
@@ -140,7 +146,7 @@ impl Dispatcher<'_> {
         let (sender, updates) = mpsc::channel();
         std::thread::scope(|scope| {
             for index in 0..jobs.min(self.suite.entries.len()) {
-                // The one that found the backend has no wrapper.
+                // The pool's workers are not wrapped, so a run under a wrapper cannot use them.
                 let warm = workers.take(index).filter(|_| self.options.wrapper.is_none());
                 let sender = sender.clone();
                 scope.spawn(move || workers.put(index, self.work(index, jobs, warm, &sender)));
@@ -153,6 +159,7 @@ impl Dispatcher<'_> {
         });
     }
 
+    /// The loop of one slot's thread. Gives back the slot's worker, if that can take another case.
     fn work(
         &self,
         index: usize,
@@ -178,13 +185,14 @@ impl Dispatcher<'_> {
         }
     }
 
-    /// Adds the mistakes of a case that has a misspelt name, or that a known failure skips.
+    /// Validates a case that will not be run, because it has a misspelt name or a known failure
+    /// skips it. Any mistake goes into `result`.
     fn find_mistakes(&self, slot: &mut Slot, case: &Case, spec: &Spec, result: &mut CaseResult) {
         let mut misspelt = misspellings(spec, case, self.gpus.machine);
         if misspelt.is_empty() && self.known.skip_of(case).is_none() {
             return;
         }
-        // A worker finds the other mistakes too, and knows more of the place of each.
+        // A worker's check finds the other mistakes too, and gives a more exact place for each.
         let CaseResult { diagnostics: mut found, watched, .. } = check_only(slot, case, spec);
         found.retain(|finding| {
             finding.status() == Status::Invalid && !finding.is(Code::KernelNotBuilt)

@@ -1,6 +1,7 @@
-//! Which cases a change of files affects.
+//! Tells `run --watch` when files have changed, and which cases that affects. It learns each case's
+//! files from the case's result.
 //!
-//! Files are polled, which also works on a shared file system and in a container.
+//! Files are polled, since that also works on a shared file system and in a container.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -14,22 +15,24 @@ use crate::spec::SourceFile;
 use crate::suite::{Entry, Suite};
 
 const QUICKEST_POLL: Duration = Duration::from_millis(5);
-/// Looking takes no more than one part in this many of the time.
+/// The watcher sleeps this many times as long as a poll takes, which limits its use of the CPU.
 const REST_PER_POLL: u32 = 20;
+/// How often to search for specs that have been added or removed.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(500);
-/// A larger file is taken to have changed whenever its stamp has.
+/// A larger file is not hashed, and counts as changed whenever its stamp changes.
 const MOST_HASHED_BYTES: u64 = 64 << 20;
-/// The same for a program's files, of which a build folder may hold thousands.
+/// The same limit for a program's files, of which a build folder may hold thousands.
 const MOST_HASHED_PROGRAM_BYTES: u64 = 1 << 20;
-/// A program's file that changes during this many runs in a row is taken for an output of theirs.
+/// A program's file that is written in this many runs in a row is taken to be the program's output,
+/// and starts no further run.
 const WRITES_OF_AN_OUTPUT: usize = 3;
 
-/// Why a file is watched. Of several reasons, the last in this list counts.
+/// Why a file is watched. If several reasons apply, the last in this list counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Use {
-    /// A program may run it or read it, and may also write it.
+    /// A program may run or read the file, and may also write it.
     ByProgram,
-    /// It is text that a case checks, and may have written itself.
+    /// A case checks the file as text, and may have written it itself.
     Log,
     Input,
 }
@@ -39,9 +42,10 @@ struct Seen {
     stamp: Option<Stamp>,
     hash: Option<blake3::Hash>,
     used: Use,
-    /// The last run saw it written, as each does a file that a case writes.
+    /// Whether the file was written during the last run, as a case's own output always is.
     was_written_in_a_run: bool,
-    /// How many runs have seen it written, since one that an edit started and that did not.
+    /// How many runs have written the file. A run that an edit started, and that does not write the
+    /// file, resets the count.
     writes: usize,
 }
 
@@ -56,7 +60,7 @@ impl Seen {
         Self { stamp, hash, used, was_written_in_a_run: false, writes: 0 }
     }
 
-    /// Looks again, and tells whether the contents may be different.
+    /// Reads the file again, and says whether its contents may have changed.
     fn refresh(&mut self, path: &Path) -> bool {
         let Self { stamp, hash, .. } = Self::now(path, self.used);
         self.stamp = stamp;
@@ -64,7 +68,7 @@ impl Seen {
     }
 }
 
-/// What a case's last result was made from.
+/// The spec's text and the other files that a case's last result depended on.
 struct Dependencies {
     spec: Arc<[SourceFile]>,
     inputs: HashSet<PathBuf>,
@@ -80,14 +84,16 @@ pub struct FileWatcher {
 }
 
 impl FileWatcher {
-    /// Starts to watch a file. One that has changed since `read_after` may have been read too soon.
+    /// Starts to watch a file. The run read it at some time after `read_after`, so a file that was
+    /// written since then counts as changed.
     pub fn add(&mut self, path: &Path, read_after: SystemTime) {
         self.add_as(Use::Input, path, read_after);
     }
 
     fn add_as(&mut self, used: Use, path: &Path, read_after: SystemTime) {
         if self.files.get(path).is_none_or(|seen| seen.used < used) {
-            // A case may write a file of a new name each time, so the runs before count for it.
+            // A program may write to a new name in each run, so a new file inherits the count so
+            // far.
             let writes = self.repeats.min(WRITES_OF_AN_OUTPUT - 1);
             let seen = Seen { writes, ..Seen::now(path, used) };
             if seen.stamp.is_some_and(|stamp| !stamp.is_settled_at(read_after)) {
@@ -101,12 +107,13 @@ impl FileWatcher {
         self.changed.contains(path)
     }
 
+    /// Watches all the files that a finished case depends on.
     pub fn note(&mut self, result: &CaseResult, read_after: SystemTime) {
         let places =
             result.diagnostics.iter().flat_map(|finding| &finding.span).map(|span| &span.file);
         let own =
             result.info.files.iter().map(|file| &file.path).chain(&result.info.path).chain(places);
-        // A case that goes wrong may stop before it names the file that would mend it.
+        // A case that fails may stop before it names all its files, so the earlier ones are kept.
         let earlier =
             self.cases.remove(&result.info.id).filter(|_| result.status() != Status::Pass);
         let mut inputs = earlier.map(|dependencies| dependencies.inputs).unwrap_or_default();
@@ -152,7 +159,8 @@ impl FileWatcher {
         self.changed.clear();
     }
 
-    /// Until a file has changed and is at rest, or `has_other_specs` holds. False on an interrupt.
+    /// Waits until a file has changed and is no longer being written, or until `has_other_specs`
+    /// holds. Gives false on an interrupt.
     pub fn wait(&mut self, interrupt: &Interrupt, has_other_specs: impl Fn() -> bool) -> bool {
         let (mut searched, mut rest) = (Instant::now(), QUICKEST_POLL);
         while !interrupt.comes_within(rest) {
@@ -172,8 +180,8 @@ impl FileWatcher {
         false
     }
 
-    /// Counts what was written during the run as changed, even if it was undone, since a case may
-    /// have read it. Gives the files that are from now on taken for the cases' own outputs.
+    /// Counts each file that was written during the run as changed, even if the edit was undone,
+    /// since a case may have read it. Gives the files that are newly taken to be programs' outputs.
     pub fn end_run(&mut self) -> Vec<PathBuf> {
         let mut outputs = Vec::new();
         for (path, seen) in &mut self.files {
@@ -199,7 +207,8 @@ impl FileWatcher {
         outputs
     }
 
-    /// Whether any file is not as it was. One that is saved with the same bytes affects nothing.
+    /// Says whether any file's stamp has changed. A file counts as changed only if its bytes
+    /// differ.
     fn poll(&mut self) -> bool {
         let mut has_moved = false;
         for (path, seen) in

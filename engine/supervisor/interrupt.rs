@@ -1,4 +1,4 @@
-//! Ctrl-C, and the other signals that ask a run to stop.
+//! Notes Ctrl-C and the other signals that ask a run to stop. Every wait in a run polls this flag.
 
 use std::io;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ impl Interrupt {
     pub fn on_signals() -> io::Result<Self> {
         let interrupt = Self::default();
         for signal in [SIGINT, SIGTERM, SIGHUP] {
-            // Under `nohup`, or in a shell's background, the signal is not meant for us.
+            // A signal that `nohup` or a shell's background job ignores must stay ignored.
             if signal == SIGTERM || !is_ignored(signal) {
                 signal_hook::flag::register(signal, Arc::clone(&interrupt.0))?;
             }
@@ -25,7 +25,7 @@ impl Interrupt {
         Ok(interrupt)
     }
 
-    /// Waits for it, but no longer than `patience`.
+    /// Waits up to `limit` for an interrupt, and says whether one came.
     pub fn comes_within(&self, limit: Duration) -> bool {
         wait_until(limit, self, || false) == Err(WorkerStop::Interrupted)
     }

@@ -1,4 +1,5 @@
-//! A case's attempts to its verdict: known failures, retries, repeats and denied skips.
+//! Turns a case's attempts into its verdict, by applying known failures, retries, repeats and
+//! `--deny-skips`. The dispatcher calls this, and supplies the function that makes an attempt.
 
 use std::mem::take;
 
@@ -8,15 +9,16 @@ use crate::diagnostic::{Code, Diagnostic, Family, Status};
 use crate::spec::Case;
 use crate::suite::{Known, KnownFailure, KnownHere};
 
-/// The least that a failure gets if it is known to be flaky.
+/// The least number of retries for a failure that is known to be flaky.
 const FLAKY_RETRIES: usize = 2;
 
+/// The options that decide a verdict.
 #[derive(Clone, Default)]
 pub struct Judging {
     pub known: Known,
     /// How many more attempts a failure gets.
     pub retries: usize,
-    /// How many more times each case must come out well.
+    /// How many more times `--repeat` runs each case, after the first.
     pub further_repeats: usize,
     pub deny_skips: bool,
 }
@@ -47,7 +49,8 @@ impl CaseJudge<'_> {
         }
     }
 
-    /// The gravest repeat stands for them all, and a red one is the last.
+    /// Applies `--repeat`. The gravest repeat gives the verdict, and a skip or anything worse ends
+    /// them.
     fn repeat(&mut self, result: &mut CaseResult) {
         self.retry(result);
         let count = self.judging.further_repeats.saturating_add(1);
@@ -66,7 +69,8 @@ impl CaseJudge<'_> {
         }
     }
 
-    /// Every attempt's findings are kept, so a later one cannot hide how an earlier one failed.
+    /// Tries the case until it passes, fails in a known way, or has no retries left. Every
+    /// attempt's findings are kept, so that a later attempt cannot hide how an earlier one failed.
     fn retry(&mut self, result: &mut CaseResult) {
         let mut earlier = Vec::new();
         for failures in 0.. {
@@ -104,6 +108,7 @@ impl CaseJudge<'_> {
         }
     }
 
+    /// The finding for a case that passed although it is listed as failing, or only on a retry.
     fn after_pass(
         &self,
         failures: usize,
@@ -128,7 +133,7 @@ impl CaseJudge<'_> {
     }
 }
 
-/// A failure's findings as they are once they decide nothing.
+/// The findings of an excused attempt, changed so that they do not decide the case's status.
 fn excused(findings: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
     findings
         .into_iter()
@@ -136,7 +141,7 @@ fn excused(findings: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
         .map(Diagnostic::excused)
 }
 
-/// The entries that between them name every error, if there is one and they do.
+/// The entries that together match every error. `None` if one is unmatched, or there is no error.
 fn entries_matching_all<'a>(
     entries: &[&'a KnownFailure],
     findings: &[Diagnostic],

@@ -1,4 +1,4 @@
-//! The workers of a run, which a later run may take over warm.
+//! Keeps workers while no slot has them, so that a later run, as under `--watch`, can reuse them.
 
 use std::sync::Mutex;
 
@@ -9,16 +9,16 @@ use crate::os::lock;
 use crate::scenario::Machine;
 use crate::target::{BackendChoice, BackendConfig};
 
-/// Its workers are killed when it is dropped.
+/// Dropping the pool kills its workers.
 #[derive(Default)]
 pub struct WorkerPool {
     backend: Option<(BackendChoice, BackendConfig, Machine)>,
-    /// By place, those that have no case.
+    /// Each slot's idle worker.
     idle: Mutex<Vec<Option<Worker>>>,
 }
 
 impl WorkerPool {
-    /// Finds the backend, unless it has already.
+    /// Finds the backend and starts the first worker, unless an earlier run has done so.
     pub(super) fn start(
         &mut self,
         choice: BackendChoice,
@@ -48,7 +48,8 @@ impl WorkerPool {
         idle[slot] = worker;
     }
 
-    /// A failure costs its worker. This starts the next before it is needed.
+    /// Makes sure that a worker is ready for the next run, since a case that fails takes its worker
+    /// down.
     pub fn warm_up(&self, interrupt: &Interrupt) {
         let Some((_, backend, machine)) = &self.backend else { return };
         let gpus = super::gpus::Gpus::new(*backend, machine, interrupt);
@@ -58,7 +59,7 @@ impl WorkerPool {
 }
 
 impl Drop for WorkerPool {
-    /// A GPU's process takes a while to end, so they end together.
+    /// A process that has used a GPU is slow to end, so the workers are killed in parallel.
     fn drop(&mut self) {
         let mut workers = std::mem::take(&mut *lock(&self.idle)).into_iter().flatten();
         let first = workers.next();

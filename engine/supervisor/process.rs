@@ -1,4 +1,5 @@
-//! A worker as the main process holds it.
+//! Starts and stops one worker process, and carries requests to it and messages from it. Slots and
+//! the pool hold workers, and a monitor borrows one for a job.
 
 use std::fs::File;
 use std::io;
@@ -25,24 +26,26 @@ use crate::scenario::Machine;
 use crate::spec::{Channel, Environment};
 use crate::target::BackendConfig;
 
-/// How often a silent worker's deadline, output and interrupt are looked at.
+/// How often the deadline, the output's size and the interrupt are checked while a worker is
+/// silent.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// A driver with many GPUs can be this slow to start.
 pub const START_TIMEOUT: Duration = Duration::from_secs(120);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Why a worker said no more.
+/// Why no more messages will come from a worker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkerStop {
     Exited,
     TimedOut,
     Interrupted,
+    /// The worker printed more than `MAX_OUTPUT_BYTES`.
     Flooded,
-    /// A GPU that it waited for was taken out.
+    /// A GPU that the worker was waiting for was taken out of use.
     Displaced,
 }
 
-/// A worker's first argument, whatever program it is a copy of.
+/// A worker's `argv[0]`, by which a test executable knows that it was started as a worker.
 pub const WORKER_NAME: &str = "hipscen";
 
 pub fn wait_until(
@@ -62,27 +65,28 @@ pub fn wait_until(
     Ok(())
 }
 
-/// It is killed when this is dropped.
+/// The main process's handle on a worker. Dropping it kills the worker.
 pub struct Worker {
     leader: Leader,
-    /// What it runs under.
+    /// The wrapper that the worker runs under.
     pub wrapper_run: Option<WrapperRun>,
     socket: UnixStream,
     inbox: Inbox,
     pub interrupt: Interrupt,
     pub capture: Capture,
     pub in_flight_file: File,
-    /// Whether it has yet to be given a case.
+    /// Whether the worker has been given no case and no probe.
     pub is_fresh: bool,
-    /// The run's number for each GPU that it sees. Empty if a spec has chosen them.
+    /// The run's number for each GPU that the worker sees. Empty if a spec's `[env]` has chosen
+    /// them.
     pub gpus: Vec<usize>,
-    /// Its `TMPDIR`, so that a compiler that is killed leaves nothing behind. Under a wrapper, it
-    /// only holds the socket.
+    /// The worker's `TMPDIR`, so that a compiler that is killed leaves nothing behind. Under a
+    /// wrapper, it only holds the socket.
     _temporary: Option<Folder>,
 }
 
 impl Worker {
-    /// `None` in `environment` unsets a variable.
+    /// Starts a worker, and waits until it has loaded the backend. `None` unsets a variable.
     pub fn start(
         backend: BackendConfig,
         environment: &[(String, Option<String>)],
@@ -129,7 +133,7 @@ impl Worker {
         self.answer("start", START_TIMEOUT)
     }
 
-    /// Whether these of its GPUs still work.
+    /// Has the worker test that these of its GPUs still work.
     pub fn probe(&mut self, gpus: Vec<usize>) -> Result<(), Unavailable> {
         self.is_fresh = false;
         _ = self.tell(&Request::Probe(gpus));
@@ -155,7 +159,7 @@ impl Worker {
         let (socket, far_end) = UnixStream::pair()?;
         let (capture, in_flight_file) = (Capture::new()?, memory_file("board")?);
         let inherited = in_flight_file.try_clone()?;
-        // The link stays good even if the binary is rebuilt during the run.
+        // This link names the running binary even if that is rebuilt during the run.
         let mut command = Command::new("/proc/self/exe");
         command.arg0(WORKER_NAME).args([
             "worker",
@@ -164,7 +168,7 @@ impl Worker {
         ]);
         command.stdin(OwnedFd::from(far_end));
         command.stdout(capture.files[0].try_clone()?).stderr(capture.files[1].try_clone()?);
-        // If it cannot be made, the case that needs such a folder says so.
+        // If the folder cannot be made, a case that needs one reports that.
         let temporary = Folder::new().ok();
         command.envs(temporary.iter().map(|folder| ("TMPDIR", folder.path())));
         command.env(RUN_VARIABLE, run_identity());
@@ -199,7 +203,7 @@ impl Worker {
         })
     }
 
-    /// That the worker is dead is no error here: the next `listen` finds it.
+    /// Sends a request. A dead worker is no error here, since the next `listen` reports it.
     pub fn tell(&self, request: &Request) -> io::Result<()> {
         channel::send(&self.socket, request).or_else(|error| match error.kind() {
             io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Ok(()),
@@ -230,7 +234,7 @@ impl Worker {
         }
     }
 
-    /// It then ends at once, whatever it is stuck in, and its wrapper sees it end.
+    /// Makes the worker exit at once, even if it is stuck, without killing its wrapper.
     pub fn close_socket(&self) {
         _ = self.socket.shutdown(Shutdown::Both);
     }
@@ -241,7 +245,7 @@ impl Worker {
             .try_for_each(|wrapper_run| wrapper_run.wait(&self.leader, limit, &self.interrupt))
     }
 
-    /// Kills it with all that it started. Under a wrapper, the status is the wrapper's.
+    /// Kills the worker and all that it started. Under a wrapper, the exit status is the wrapper's.
     pub fn stop(&mut self) -> ExitStatus {
         self.leader.stop()
     }

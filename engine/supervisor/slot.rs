@@ -1,4 +1,5 @@
-//! One attempt at a case: its worker, its GPUs, its rounds and its files.
+//! Runs one attempt at a case, for `confirm`. For each round, the slot finds a worker, makes a
+//! scratch folder, and has a monitor run the job.
 
 use std::mem::take;
 use std::path::{Path, PathBuf};
@@ -13,21 +14,22 @@ use crate::diagnostic::{Code, Diagnostic, Family, Status};
 use crate::protocol::{Job, Stage, Task, Variation, now};
 use crate::spec::{Case, Environment, Spec};
 
-/// One of the places where cases run at once.
+/// Runs cases one after another. `--jobs` is the number of slots.
 pub struct Slot<'a> {
     pub options: &'a Options,
     pub interrupt: &'a Interrupt,
     pub gpus: &'a Gpus<'a>,
     pub index: usize,
-    /// Whether there are other places.
     pub has_other_slots: bool,
+    /// A worker that is running and can take the next case.
     pub warm: Option<Worker>,
-    /// Takes findings on the run itself.
+    /// Reports a finding about the run as a whole.
     pub warn: &'a dyn Fn(Diagnostic),
 }
 
 impl Slot<'_> {
-    /// A case whose GPU turns out to be dead is moved, but only once: it may be what killed it.
+    /// If the case's GPU turns out to be dead, the case moves to another. It moves only once, since
+    /// it may be what killed the GPU.
     pub fn attempt(
         &mut self,
         case: &Case,
@@ -53,7 +55,8 @@ impl Slot<'_> {
             }
         }
         if self.interrupt.is_raised() && result.status() > Status::Cancelled {
-            // The signal may have reached its compiler or its program first.
+            // The signal may have killed the case's compiler or program, so its errors prove
+            // nothing.
             result.diagnostics =
                 take(&mut result.diagnostics).into_iter().map(Diagnostic::excused).collect();
             result.diagnostics.push(cancelled());
@@ -66,7 +69,8 @@ impl Slot<'_> {
         }
     }
 
-    /// Gives a GPU of the case's that is now out, if the case went wrong.
+    /// Runs the case, and probes its GPUs if the way it failed casts doubt on them. Gives one of
+    /// its GPUs that is no longer usable, if there is one.
     fn attempt_and_probe(
         &mut self,
         case: &Case,
@@ -197,6 +201,7 @@ impl Slot<'_> {
         }
     }
 
+    /// The warm worker if it suits the case, or else a new one.
     fn worker_for(
         &mut self,
         case: &Case,
@@ -244,7 +249,7 @@ impl Slot<'_> {
         let (environment, gpus) = self.gpus.environment_for(gpus, spec_environment);
         let started = Worker::start_under(&wrapper_run, backend, &environment, self.interrupt);
         let mut worker = started.inspect_err(|_| {
-            // No known failure names this, so a broken wrapper cannot pass for the case's own failure.
+            // No known failure matches this code, so a broken wrapper is never excused.
             let error =
                 Diagnostic::error(Code::RunNoWorker, "the case did not run").at(&case.start());
             result.diagnostics.extend((!self.interrupt.is_raised()).then_some(error));
@@ -253,7 +258,8 @@ impl Slot<'_> {
         Ok(worker)
     }
 
-    /// The case's own folder at first, and then `round-2` and so on inside it.
+    /// The folder for a round's files: the case's own at first, and then `round-2` and so on inside
+    /// it.
     fn next_folder(&self, result: &mut CaseResult) -> Result<PathBuf, Diagnostic> {
         if let Some(folder) = &result.artifacts {
             let mut rounds = (2..).map(|number| folder.join(format!("round-{number}")));

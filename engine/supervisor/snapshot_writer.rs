@@ -1,4 +1,5 @@
-//! Writes the snapshots that `--bless` records, once for each file in a run.
+//! Writes the snapshots that `--bless` records. The dispatcher's threads share one writer, so that
+//! two cases cannot record different values in one file.
 
 use std::collections::HashMap;
 use std::mem::take;
@@ -12,12 +13,13 @@ use crate::output::{self, Kind, Output, Refusal};
 use crate::protocol::Snapshot;
 use crate::suite::Reads;
 
-/// For each snapshot that a case of this run has passed with, its hash and that case.
+/// For each snapshot that a case of this run has passed with, its hash and that case's id.
 #[derive(Default)]
 pub struct SnapshotWriter(Mutex<HashMap<PathBuf, (blake3::Hash, String)>>);
 
 impl SnapshotWriter {
-    /// Writes the snapshots of a case that has passed. Any other must not be green without them.
+    /// Writes the snapshots of a case that has passed. If any other case would have changed a
+    /// snapshot, it gets a finding, so that it cannot look successful with nothing recorded.
     pub fn write_for(&self, result: &mut CaseResult, reads: &Reads) {
         let reason = match result.status() {
             Status::Pass if result.last_attempt.has_faulted => Some("it ends in a fault"),
@@ -58,7 +60,7 @@ impl SnapshotWriter {
         if let Some(conflict) = conflict.or(twice) {
             return vec![conflict];
         }
-        // All are tried first, so that a case with one refusal records none.
+        // Every file is checked before any is written, so that one refusal records none.
         let reader = |snapshot: &Snapshot| reads.reader_against_bless(&snapshot.path);
         let refusals = changes(snapshots).filter_map(|snapshot| {
             let path = real_path(&snapshot.path);

@@ -1,12 +1,12 @@
-//! The command that `--wrapper` runs each worker under.
+//! Parses the command of `--wrapper`, and adds the options that well-known tools need.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 
-/// Tools whose defaults would hide an error, or find one that is none: their names, and the
-/// options that they get unless the user has given them.
+/// Tools whose defaults would hide an error, or report a false one. Each row has their names, and
+/// the options that they get unless the user has given them.
 const DEFAULTS: &[(&[&str], &[&[&str]])] = &[
     (&["valgrind"], &[&["--error-exitcode=99"]]),
     (
@@ -16,7 +16,7 @@ const DEFAULTS: &[(&[&str], &[&[&str]])] = &[
             // A worker judges each call's status itself, and makes some calls that may fail.
             &["--report-api-errors", "no"],
             &["--target-processes", "application-only"],
-            // The host's frames are all hipscen's, and would fill the end of the log.
+            // The host's stack frames are all hipscen's, and would fill the end of the log.
             &["--show-backtrace", "device"],
         ],
     ),
@@ -42,12 +42,12 @@ pub struct Wrapper {
     pub name: String,
     /// The whole command, as it was written.
     pub text: String,
-    /// Absolute, since it runs in another folder.
+    /// The program's absolute path, since it runs in another folder.
     program: PathBuf,
     arguments: Vec<String>,
     /// Whether the user has said what a sanitizer's errors do to its exit code.
     pub has_exit_policy: bool,
-    /// By its real name: to a tool, `/proc/self/exe` is the tool.
+    /// The real path of this executable. In the wrapper, `/proc/self/exe` would name the wrapper.
     hipscen: PathBuf,
 }
 
@@ -70,7 +70,7 @@ impl FromStr for Wrapper {
 }
 
 impl Wrapper {
-    /// It lacks only hipscen's arguments.
+    /// The wrapper's command followed by this executable. The caller adds the worker's arguments.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).arg(&self.hipscen);
@@ -83,7 +83,7 @@ fn has_option(words: &[String], option: &str) -> bool {
     words.iter().any(|word| word.starts_with('-') && name(word) == name(option))
 }
 
-/// The tool need not come first, as in `timeout 60 valgrind`.
+/// Adds a known tool's options. The tool need not be the first word, as in `timeout 60 valgrind`.
 fn with_defaults(mut words: Vec<String>) -> Vec<String> {
     let is_one_of = |word: &str, names: &[&str]| {
         let is_so = |name: &&str| Path::new(word).file_name().is_some_and(|file| file == *name);

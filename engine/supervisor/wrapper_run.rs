@@ -1,4 +1,5 @@
-//! One run of a wrapper: its start, its log, and its verdict.
+//! One run of the `--wrapper` command around one worker. `process` starts the worker through this,
+//! and the monitor asks it for the wrapper's log and verdict.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -20,26 +21,28 @@ use crate::spec::Environment;
 use crate::target::BackendConfig;
 
 const LOG: &str = "wrapper.log";
-/// How long what a wrapper leaves running may take to start the worker, or to finish writing.
+/// How long a process that the wrapper leaves behind may take to start the worker, or to finish
+/// writing the log.
 const LINGER: Duration = Duration::from_secs(2);
-/// With these, a tool gets into every program that the worker starts.
+/// Through these variables, a wrapper would also get into every program that the worker starts.
 const PRELOAD_VARIABLES: [&str; 2] = ["LD_PRELOAD", "LD_AUDIT"];
 
-/// How valgrind and compute-sanitizer end, even inside a script that drops their exit code.
+/// The last line of valgrind or compute-sanitizer if it found errors. A script may drop their exit
+/// code.
 static ERROR_SUMMARY: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?m)^=[=0-9]+ ERROR SUMMARY: [1-9]").ok());
 
 #[derive(Clone)]
 pub struct WrapperRun {
     pub wrapper: Wrapper,
-    /// Where it runs.
+    /// The wrapper's working directory, which also gets its log.
     pub folder: PathBuf,
-    /// How long it may take to start the worker, and again to finish after it.
+    /// How long the wrapper may take to start the worker, and again to finish after the worker has.
     pub time_limit: Duration,
 }
 
 impl WrapperRun {
-    /// `meeting_place` is a private folder.
+    /// Starts the wrapper, and waits for the worker to connect to a socket in `socket_folder`.
     pub fn start(
         &self,
         backend: BackendConfig,
@@ -85,7 +88,7 @@ impl WrapperRun {
     ) -> io::Result<Leader> {
         std::fs::create_dir_all(&self.folder)?;
         let log = File::options().append(true).create_new(true).open(self.folder.join(LOG))?;
-        // The lock lasts until all that inherit the log have closed it.
+        // The lock lasts until every process that inherits the log has closed it. `wait` uses that.
         _ = log.try_lock();
         let mut command = self.wrapper.command();
         command.args(["wrapped-worker", &backend.to_string()]).arg(socket_folder);
@@ -95,7 +98,7 @@ impl WrapperRun {
         Leader::spawn_wrapper(&mut command)
     }
 
-    /// Waits for it to end, once the worker has.
+    /// Waits for the wrapper to end and its log to be closed, once the worker has ended.
     pub fn wait(
         &self,
         leader: &Leader,
@@ -110,7 +113,7 @@ impl WrapperRun {
         Ok(())
     }
 
-    /// What it has against a case. `status` is `None` if it had to be killed.
+    /// The error, if the wrapper failed or found errors. `status` is `None` if it had to be killed.
     pub fn verdict(&self, status: Option<ExitStatus>) -> Option<Diagnostic> {
         let has_errors = || ERROR_SUMMARY.as_ref().is_some_and(|it| it.is_match(&self.log()));
         let (how, help) = match status {
@@ -130,7 +133,8 @@ impl WrapperRun {
         Diagnostic::error(Code::RunWrapper, message)
     }
 
-    /// Its log's start, where a sanitizer's first finding is, and its end, if it has said anything.
+    /// The log's start, where a sanitizer's first finding is, and its end. `None` if the log is
+    /// empty.
     pub fn quote(&self) -> Option<String> {
         let end = Some(tail(&self.log())).filter(|end| !end.is_empty())?;
         let path = self.folder.join(LOG);
@@ -149,13 +153,14 @@ impl WrapperRun {
     }
 }
 
-/// TMPDIR is left as the tool has it, since that is where cuda-gdb meets the driver.
+/// The environment that a wrapped worker switches to. TMPDIR stays as the wrapper set it, since
+/// cuda-gdb and the driver find each other there.
 fn worker_environment(environment: &Environment) -> io::Result<Surroundings> {
     let ours = PRELOAD_VARIABLES
         .into_iter()
         .chain(["PWD"])
         .map(|it| (it.to_owned(), std::env::var_os(it)));
-    // The loader has read its search path, to which the tool may have added.
+    // LD_LIBRARY_PATH was set before the wrapper started, and the wrapper may have added to it.
     let specs = environment.iter().filter(|(name, _)| name != "LD_LIBRARY_PATH");
     let specs = specs.map(|(name, value)| (name.clone(), value.as_ref().map(Into::into)));
     let environment = ours.chain(specs).collect();

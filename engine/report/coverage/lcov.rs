@@ -1,4 +1,4 @@
-//! One file's record in an lcov trace.
+//! Writes one source file's record in lcov's format.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -9,7 +9,7 @@ use crate::report::one_line;
 pub fn write(out: &mut dyn Write, file: &Source) -> io::Result<()> {
     writeln!(out, "SF:{}", file.path.display())?;
 
-    // Defines may put one symbol on several lines, and lcov allows it one.
+    // Different defines may put one symbol on different lines, and lcov allows it only one.
     let mut functions = BTreeMap::new();
     for &(line, symbol, entries) in &file.functions {
         let (_, total) = functions.entry(one_line(symbol)).or_insert((line, 0_u64));

@@ -1,4 +1,4 @@
-//! A whole run's coverage: an lcov file, and on the terminal what no spec reached.
+//! Sums a run's coverage, writes it as an lcov file, and prints what no spec reached.
 
 mod lcov;
 mod unreached;
@@ -84,7 +84,7 @@ impl CoverageReport {
     }
 }
 
-/// A source that a case made in its scratch folder has gone, and lcov cannot spell a line break.
+/// Whether lcov can open the file. One in `${tmp}` is gone, and lcov's paths have no line breaks.
 fn is_reportable(path: &Path) -> bool {
     path.is_file() && !path.to_string_lossy().contains(['\n', '\r'])
 }
@@ -93,9 +93,9 @@ fn is_reportable(path: &Path) -> bool {
 struct Source<'a> {
     path: &'a Path,
     lines: BTreeMap<u32, u64>,
-    /// In the order of the text.
+    /// In the order of the source.
     branches: Vec<Branch>,
-    /// Each one's line, symbol and entries.
+    /// Each function's line, its symbol, and how often it was entered.
     functions: Vec<(u32, &'a str, u64)>,
 }
 

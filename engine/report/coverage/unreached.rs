@@ -1,4 +1,4 @@
-//! The lines and branches that never ran, with their text.
+//! Lists the lines and branches that never ran, with their source text.
 
 use super::Source;
 use crate::report::one_line;
@@ -9,19 +9,19 @@ const WIDTH: usize = 80;
 
 struct Entry {
     line: u32,
-    /// What follows the line's number: a column, or the last line of a run.
+    /// The text after the line's number: `:column` for a branch, or `-last` for a range of lines.
     extent: String,
     verdict: &'static str,
 }
 
-/// Empty if all was reached.
+/// The list, which is empty if everything was reached.
 pub fn describe(files: &[Source]) -> String {
     let rows: Vec<_> = files.iter().flat_map(rows).collect();
     let width = rows.iter().map(|(place, _)| place.chars().count()).max().unwrap_or(0);
     rows.iter().map(|(place, rest)| format!("  {place:width$}  {rest}\n")).collect()
 }
 
-/// Each one's place, and what is said of it.
+/// A file's rows: the place of each, and the text that follows it.
 fn rows(file: &Source) -> Vec<(String, String)> {
     let mut entries = runs_of_lines(file);
     entries.extend(branches(file));
@@ -54,7 +54,7 @@ fn runs_of_lines(file: &Source) -> Vec<Entry> {
     runs.filter(|run| run[0].1 == 0).map(entry).collect()
 }
 
-/// Those on lines that ran: a line that did not speaks for its own.
+/// The branches with a side that was never taken. A line that never ran is listed already.
 fn branches<'a>(file: &'a Source) -> impl Iterator<Item = Entry> + 'a {
     file.branches.iter().filter(|branch| file.lines.get(&branch.line) != Some(&0)).filter_map(
         |branch| {

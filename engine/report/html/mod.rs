@@ -1,6 +1,6 @@
-//! A report as one page that needs nothing else.
+//! Writes a report as one self-contained HTML page.
 //!
-//! Users' text goes in only as JSON, which the script puts on the page as text.
+//! Users' text goes in only as JSON, which the script puts on the page as text and never as markup.
 
 use std::io::{self, Write};
 
@@ -16,7 +16,7 @@ const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
-/// `page.js` declares the same types.
+/// The JSON that the page shows. `page.js` declares the same types.
 #[derive(Serialize)]
 struct Data {
     verdict: &'static str,
@@ -24,7 +24,7 @@ struct Data {
     problems: Vec<Note>,
     pools: Vec<Pool>,
     rows: Vec<Row>,
-    /// Many cases of one spec have the same.
+    /// The distinct drawings of plans, since many cases of one spec have the same plan.
     svgs: IndexSet<String>,
 }
 
@@ -40,7 +40,7 @@ struct Row {
     id: String,
     description: Option<String>,
     tags: Vec<String>,
-    /// By pool.
+    /// One for each pool, or `None` where the pool lacks the case.
     cells: Vec<Option<Cell>>,
 }
 
@@ -64,7 +64,7 @@ struct Note {
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    // With no `<`, nothing in it can end its element.
+    // With `<` escaped, no text in the JSON can close its `<script>` element.
     let data = serde_json::to_string(&Data::of(report))?.replace('<', "\\u003c");
     let page = PAGE.replacen("<!-- style -->", &format!("<style>\n{STYLE}</style>"), 1).replacen(
         "<!-- script -->",

@@ -1,3 +1,6 @@
+// Shows the report that is embedded in the page as JSON: a table of cases by pool, with filters
+// and a panel of details. `mod.rs` writes the data.
+
 /**
  * @typedef {[label: string, value: string]} Fact
  * @typedef {{error: boolean, text: string}} Note
@@ -59,7 +62,7 @@ function colour({ failing, status }) {
   return { pass: "green", skip: "quiet" }[status] ?? "amber";
 }
 
-/** @type {(row: Row) => number} */
+/** @type {(row: Row) => number} The key to sort by: the row with the gravest result is first. */
 function rank(row) {
   /** @type {(cell: Cell | null) => number} */
   const ofCell = (cell) => (cell?.failing ? 0 : 100) + GRAVEST_FIRST.indexOf(cell?.status ?? "pass");
@@ -95,7 +98,7 @@ function showDetail(row, pool, cell) {
   );
   if (cell.rerun) detail.append(make("h3", "", "Run it again"), make("pre", "command", cell.rerun));
   if (cell.svg !== undefined) {
-    // As an image it can run no script.
+    // The SVG is loaded as an image, so that it can run no script.
     const image = make("img", "");
     image.src = `data:image/svg+xml,${encodeURIComponent(data.svgs[cell.svg])}`;
     image.alt = "The case's steps, by device and stream";

@@ -1,4 +1,4 @@
-//! Where each slice goes, so that no two on one line overlap in part: Perfetto drops those.
+//! Spreads a track's slices over lanes so that no two partly overlap, since Perfetto drops those.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -6,20 +6,21 @@ use std::time::Duration;
 
 use crate::protocol::{Slice, Track};
 
-/// A trace's times are floats of microseconds, and eighths of one are exact in any reader.
+/// A trace's times are floats of microseconds. A tick is an eighth of one, which a float holds
+/// exactly.
 const TICKS_PER_MICROSECOND: u64 = 8;
 const TICK_NANOSECONDS: u64 = 1000 / TICKS_PER_MICROSECOND;
-/// An arrow holds on to a slice at a tick inside it.
+/// The least ticks in a step. An arrow attaches to a slice at a tick strictly inside it.
 const SHORTEST_STEP: u64 = 2;
-/// A device's timers are no finer than this, so a smaller overlap is none.
+/// A device's timers are no finer than this, so a smaller overlap is trimmed away.
 const JITTER: u64 = 2 * TICKS_PER_MICROSECOND;
 
-/// In ticks since the run began.
+/// Where a slice is drawn. Its times are in ticks since the run began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extent {
     pub start: u64,
     pub end: u64,
-    /// Which of its track's lines it is on.
+    /// The lane within the slice's track.
     pub lane: usize,
 }
 
@@ -28,8 +29,8 @@ pub fn microseconds(ticks: u64) -> f64 {
 }
 
 impl Extent {
-    /// A time inside each, and in order, as an arrow needs. `None` if `to` is over before this
-    /// begins, as two clocks can have it.
+    /// The times for an arrow's two ends: inside this slice and inside `to`, and in order. `None`
+    /// if `to` ends before this slice begins, as can happen when their clocks disagree.
     pub fn anchors(&self, to: &Self) -> Option<[u64; 2]> {
         let tail = self.start + 1;
         let head = tail.max(to.start + 1);
@@ -37,7 +38,7 @@ impl Extent {
     }
 }
 
-/// Each slice comes with its worker. A worker's own slices nest, and steps never do.
+/// Places each slice, which comes with its worker's number. Stages may nest, and steps may not.
 pub fn lay_out(slices: &[(usize, &Slice)], origin: Duration) -> Vec<Extent> {
     let ticks = |time: Duration| time.saturating_sub(origin).as_nanos() as u64 / TICK_NANOSECONDS;
     let extent = |(_, slice): &(_, &Slice)| Extent {

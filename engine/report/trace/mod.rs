@@ -1,4 +1,4 @@
-//! The timeline of a run, as Chrome's JSON trace events, which Perfetto opens.
+//! Writes a run's timeline for `--trace`, as Chrome's JSON trace events, which Perfetto opens.
 
 mod layout;
 
@@ -29,7 +29,7 @@ struct Case {
     places: Vec<Option<String>>,
 }
 
-/// A line of the picture. Cases that run at once have different workers, and so different rows.
+/// A row of the trace, which Perfetto calls a thread. Cases that run at once get different rows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Row<'a> {
     track: &'a Track,
@@ -50,7 +50,7 @@ impl TraceReport {
         Self { origin: now(), cases: Vec::new() }
     }
 
-    /// It leaves the object open, for the checksum that is its last field.
+    /// Leaves the JSON object open, since `output` adds a checksum as its last field.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let slices = self
             .cases
@@ -64,7 +64,8 @@ impl TraceReport {
             lane: extent.lane,
         });
         let mut threads: BTreeMap<Row, usize> = rows.map(|row| (row, 0)).collect();
-        // Linux's rule holds in a trace: a thread with a process's number is its main thread.
+        // Perfetto takes a thread with a process's number for its main thread, so those are
+        // avoided.
         let first = threads.keys().map(Row::process).max().unwrap_or(0) + 1;
         threads.values_mut().zip(first..).for_each(|(thread, number)| *thread = number);
 
@@ -164,7 +165,7 @@ impl Events<'_> {
             let row = Row { track: &slices[at].track, worker: case.worker, lane: extents[at].lane };
             (row.process(), threads[&row])
         };
-        // A flow's own arguments are dropped on import, so its target keeps the reason.
+        // Perfetto drops an arrow's own arguments, so the slice at its head keeps the reason.
         let mut waits = vec![Vec::new(); slices.len()];
         for Arrow { from, to, reason } in arrows {
             waits[*to].push(format!("{}: {reason}", slices[*from].name));

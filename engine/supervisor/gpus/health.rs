@@ -1,4 +1,4 @@
-//! Taking out a GPU that has stopped answering.
+//! Probes the GPUs of a case that went wrong, and stops using any that no longer answers.
 
 use super::Gpus;
 use crate::diagnostic::{Code, Diagnostic};
@@ -6,8 +6,9 @@ use crate::os::lock;
 use crate::supervisor::process::Worker;
 
 impl Gpus<'_> {
-    /// Looks at the GPUs of a case that has gone badly. If they answer, this gives the worker that
-    /// asked, to take the next case. Else it gives a warning for each that it has taken out.
+    /// Starts a worker and has it probe `suspects`. If they all answer, gives that worker, which
+    /// can take the next case. Otherwise gives a warning for each GPU that has been taken out of
+    /// use.
     pub fn probe(&self, suspects: &[usize]) -> Result<Worker, Vec<Diagnostic>> {
         let usable = self.usable();
         let ordinals: Vec<_> =
@@ -19,13 +20,14 @@ impl Gpus<'_> {
                     Ok(()) => return Ok(worker),
                     Err(_) => ordinals.iter().map(|&at| usable[at]).collect(),
                 },
-                // Any one of them can keep a runtime from starting.
+                // One dead GPU can keep the whole runtime from starting, so each is in doubt.
                 Err(_) => usable,
             },
         };
         Err(doubtful.into_iter().filter_map(|gpu| self.probe_alone(gpu)).collect())
     }
 
+    /// Probes a GPU with a worker that sees no other, and takes the GPU out of use if that fails.
     fn probe_alone(&self, gpu: usize) -> Option<Diagnostic> {
         let failure =
             self.start_worker(vec![gpu], &[]).and_then(|mut it| it.probe(vec![0])).err()?;

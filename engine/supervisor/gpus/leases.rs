@@ -1,4 +1,5 @@
-//! Turns on GPUs. They are given in the order asked, so a case that needs all is never starved.
+//! Shares GPUs among the cases that run at once. A monitor passes on its worker's claims, and they
+//! are granted in the order of arrival, so a case that needs every GPU is never starved.
 
 use std::cell::RefCell;
 use std::sync::PoisonError;
@@ -9,11 +10,11 @@ use crate::os::lock;
 use crate::protocol::Claim;
 use crate::supervisor::process::WorkerStop;
 
-/// How often one who waits looks for an interrupt.
+/// How often a thread that waits for GPUs checks for an interrupt.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
 pub struct QueuedClaim {
-    /// The place, among those that run at once, that asks.
+    /// The slot whose case made the claim.
     slot: usize,
     claim: Claim,
 }
@@ -22,7 +23,7 @@ pub struct QueuedClaim {
 pub struct Lease<'a> {
     gpus: &'a Gpus<'a>,
     slot: usize,
-    /// The last that it asked for.
+    /// The GPUs of the case's latest claim.
     pub asked: RefCell<Vec<usize>>,
 }
 
@@ -31,8 +32,9 @@ impl<'a> Lease<'a> {
         Self { gpus, slot, asked: RefCell::default() }
     }
 
-    /// Gives up what it holds, and waits for `claim`, which is by a worker that sees `seen`.
-    /// Gives the most memory that those before it have claimed on one of those GPUs.
+    /// Releases the previous claim, and waits until `claim` can be granted. `seen` has the run's
+    /// number for each GPU that the worker sees. Gives the memory that earlier claims on those GPUs
+    /// may take.
     pub fn claim(&self, mut claim: Claim, seen: &[usize]) -> Result<u64, WorkerStop> {
         self.release();
         let mut state = lock(&self.gpus.state);
@@ -71,7 +73,7 @@ impl Drop for Lease<'_> {
     }
 }
 
-/// The bytes of the earlier claims that share a GPU with it, or `None` if it must wait for one.
+/// The total bytes of the earlier claims that share a GPU with `claim`, or `None` if it must wait.
 fn admit<'a>(claim: &Claim, earlier: impl Iterator<Item = &'a Claim>) -> Option<u64> {
     let mut neighbours =
         earlier.filter(|other| other.gpus.iter().any(|gpu| claim.gpus.contains(gpu)));
@@ -85,7 +87,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_claim_waits_only_for_those_that_it_cannot_share_with() {
+    fn a_claim_waits_only_for_earlier_claims_that_it_cannot_share_a_gpu_with() {
         let claim = |gpus: &[usize], bytes, is_exclusive| Claim {
             gpus: gpus.to_vec(),
             bytes,

@@ -1,4 +1,4 @@
-//! The GPUs of a run: which are in use, and who has each.
+//! The GPUs of a run, which all slots share: which ones still work, and which cases hold each.
 
 mod health;
 mod leases;
@@ -15,12 +15,13 @@ use crate::scenario::Machine;
 use crate::spec::Environment;
 use crate::target::BackendConfig;
 
-/// They are numbered as the first worker saw them, whatever is hidden from later ones.
+/// GPUs are numbered as the run's first worker saw them, even if some are hidden from later
+/// workers.
 pub struct Gpus<'a> {
     pub backend: BackendConfig,
     pub machine: &'a Machine,
     interrupt: &'a Interrupt,
-    /// `None` on the CPU.
+    /// Hides GPUs from a worker. `None` on the CPU device.
     filter: Option<Filter>,
     state: Mutex<State>,
     changed: Condvar,
@@ -28,9 +29,9 @@ pub struct Gpus<'a> {
 
 struct State {
     usable: Vec<usize>,
-    /// Whether any has stopped answering.
+    /// Whether any GPU has stopped answering.
     has_lost_one: bool,
-    /// Granted or not, oldest first.
+    /// The claims, granted or waiting, oldest first.
     queue: Vec<leases::QueuedClaim>,
 }
 
@@ -52,8 +53,8 @@ impl<'a> Gpus<'a> {
         lock(&self.state).has_lost_one
     }
 
-    /// The environment of a worker that is to see `gpus`, and what it will then in fact see:
-    /// nothing that can be told, if the spec's `own` environment chooses GPUs too.
+    /// The environment for a worker that is to see only `gpus`, and the GPUs that it will then see.
+    /// That list is empty, for unknown, if the spec's own `[env]` also chooses GPUs.
     pub fn environment_for(
         &self,
         gpus: Vec<usize>,

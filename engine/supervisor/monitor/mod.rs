@@ -1,4 +1,6 @@
-//! One case on one worker, watched from outside.
+//! Gives one job to one worker, follows its messages, and judges how it ended. A slot calls this.
+//!
+//! The monitor judges whatever a dead worker could not: a crash, a timeout, and the case's output.
 
 mod wrapped;
 
@@ -25,9 +27,10 @@ use crate::scenario::TextSource;
 use crate::spec::{Channel, Word};
 use crate::suite::Reads;
 
+/// How long after a worker is killed by a signal the same signal may take to reach this process.
 const SIGNAL_LAG: Duration = Duration::from_millis(200);
 
-/// Fills in `result`, and says whether the worker is fit for another case.
+/// Adds the job's outcome to `result`, and says whether the worker can take another case.
 pub fn run_job(
     worker: &mut Worker,
     job: Job,
@@ -63,7 +66,7 @@ pub fn run_job(
     is_reusable
 }
 
-/// A wrapper that is a shell reports a signal as an exit code.
+/// Whether the worker died of SIGABRT. A wrapper that is a shell reports a signal as an exit code.
 fn is_abort(status: ExitStatus, is_wrapped: bool) -> bool {
     status.signal() == Some(libc::SIGABRT)
         || is_wrapped && status.code() == Some(128 + libc::SIGABRT)
@@ -73,15 +76,17 @@ struct Monitor<'a> {
     result: &'a mut CaseResult,
     lease: &'a Lease<'a>,
     reads: &'a Reads,
+    /// The start of the spec, for a finding that has no better place.
     start: Span,
     timeout: Duration,
     stage: Stage,
     is_traced: bool,
-    /// Whether a wrapped worker has got through its teardown.
+    /// Whether a wrapped worker has finished its teardown.
     has_torn_down: bool,
     manifest: Briefing,
+    /// For each check of text that has come due, the lengths of stdout and stderr at that moment.
     lengths_when_due: HashMap<usize, [u64; 2]>,
-    /// The last that this round has sent.
+    /// The latest counts that this round has sent.
     coverage: Option<Coverage>,
     stale_file_checks: Vec<Namesake>,
 }
@@ -111,7 +116,8 @@ impl Monitor<'_> {
             Some(libc::SIGTERM | libc::SIGKILL | libc::SIGINT | libc::SIGHUP)
         );
         if is_signalled && ending == Err(WorkerStop::Exited) {
-            // A scheduler signals all of a job's processes, and this one may be the last.
+            // A scheduler signals all of a job's processes. If this one is next, the case was
+            // cancelled and did not crash.
             worker.interrupt.comes_within(SIGNAL_LAG);
         }
         self.result.last_attempt.has_faulted |= !matches!(ending, Ok(Ending::Complete { .. }));
@@ -137,7 +143,8 @@ impl Monitor<'_> {
         Ok(!isolate && (is_clean || ending == Ok(Ending::Refused)))
     }
 
-    /// Of a case that was cut short, only those that came due. A skip must not hide them.
+    /// Judges the checks of output and of files. If the case was skipped part of the way through,
+    /// those that had come due are still judged, so that a skip cannot hide a failure.
     fn judge_texts(&mut self, worker: &Worker, is_complete: bool) -> io::Result<()> {
         let is_skipped = self.result.status() == Status::Skip;
         if self.manifest.texts.is_empty() || !(is_complete || is_skipped) {
@@ -158,17 +165,18 @@ impl Monitor<'_> {
         Ok(())
     }
 
-    /// Has the worker exit in its own way, which is part of an isolated case.
+    /// Has the worker exit normally. A clean exit is part of what an isolated case tests.
     fn exit_isolated(
         &mut self,
         worker: &mut Worker,
         deadline: Option<Instant>,
     ) -> Result<(), WorkerStop> {
         self.enter(Stage::new("its process was exiting", None));
-        // A fault on the way out is no step's, and so is never the expected one.
+        // A fault during the exit belongs to no step, and so is never the expected fault.
         self.manifest.last_failure = None;
         worker.tell(&Request::Exit).map_err(|_| WorkerStop::Exited)?;
-        // A tool may write its files from inside the worker.
+        // A profiler may write its files from inside the worker, so it gets the wrapper's time
+        // limit.
         let mut deadline = worker
             .wrapper_run
             .as_ref()
@@ -227,7 +235,8 @@ impl Monitor<'_> {
                 Message::Claim(claim) => {
                     let asked = Instant::now();
                     let promised = self.lease.claim(claim, &worker.gpus)?;
-                    // The wait is other cases' time.
+                    // Time spent waiting for other cases does not count against this case's
+                    // timeout.
                     *deadline = deadline.and_then(|deadline| deadline.checked_add(asked.elapsed()));
                     worker.tell(&Request::Granted { promised }).map_err(|_| WorkerStop::Exited)?;
                 }
@@ -259,7 +268,8 @@ impl Monitor<'_> {
         }
     }
 
-    /// Why the case did not finish. `None` if it ended in just the way that its last step must.
+    /// The error for a worker that stopped early. `None` if it died of the fault that the last step
+    /// expects.
     fn explain(
         &self,
         stop: WorkerStop,
@@ -293,7 +303,8 @@ impl Monitor<'_> {
                     self.manifest.texts.iter().any(|(_, t)| t.channel() == Some(Channel::Both));
                 let stderr =
                     output.on(if is_merged { Channel::Both } else { Channel::Stderr }, None);
-                // A kernel can print a runtime's last words, so they count only with its abort.
+                // A kernel could print the runtime's abort message, so that counts only with
+                // SIGABRT.
                 if is_abort(status, is_wrapped)
                     && let Some(error) = explain_abort(&String::from_utf8_lossy(stderr))
                 {
@@ -321,7 +332,7 @@ impl Monitor<'_> {
         finding.at(&span.unwrap_or(self.start.clone()))
     }
 
-    /// A case that went wrong shows the end of what it printed.
+    /// Adds the end of what the case printed, if it went wrong.
     fn quote_output(&mut self, output: &Output) {
         if matches!(self.result.status(), Status::Fail | Status::Timeout | Status::Crash) {
             for channel in [Channel::Stdout, Channel::Stderr] {

@@ -1,4 +1,4 @@
-//! The end of a case that runs under a wrapper.
+//! The monitor's part in ending a case that runs under `--wrapper`.
 
 use std::time::{Duration, Instant};
 
@@ -9,11 +9,12 @@ use crate::supervisor::process::{Worker, WorkerStop};
 use crate::supervisor::result::cancelled;
 use crate::supervisor::wrapper_run::WrapperRun;
 
-/// For a teardown that may be stuck behind a kernel, and for the tool of a case that has hung.
+/// The wait for a teardown that may be stuck behind a kernel, or for the wrapper of a hung case.
 const GRACE_PERIOD: Duration = Duration::from_secs(15);
 
 impl Monitor<'_> {
-    /// Has the worker exit, gives the tool time to write its files, and takes its verdict.
+    /// Has the worker exit, gives the wrapper time to write its files, and adds the wrapper's
+    /// verdict.
     pub(super) fn finish_wrapper(
         &mut self,
         worker: &mut Worker,
@@ -39,7 +40,7 @@ impl Monitor<'_> {
         };
         let waited = worker.wait_for_wrapper(limit);
         let status = worker.stop();
-        // The status after a worker's death or its killing says nothing of the tool.
+        // If the worker died or was killed, the exit status says nothing about the wrapper.
         let Ok(ending) = ending else { return };
         let verdict = match waited {
             Err(WorkerStop::Interrupted) => Some(cancelled()),
@@ -52,14 +53,14 @@ impl Monitor<'_> {
         self.result.diagnostics.extend(verdict.map(|verdict| verdict.at(&self.start)));
     }
 
-    /// A debugger's last words say why its worker stopped.
+    /// Adds the wrapper's log to a failure, since a debugger says there why the worker stopped.
     pub(super) fn quote_log(&mut self, wrapper_run: &WrapperRun) {
         let quote = wrapper_run.quote().filter(|_| self.result.status() >= Status::Fail);
         self.result.diagnostics.extend(quote.map(|quote| Diagnostic::note(Code::RunOutput, quote)));
     }
 }
 
-/// Nothing that a worker says after its case is over has any bearing on it.
+/// Tells the worker to exit, and waits. The case is over, so any other message is ignored.
 fn request_exit(worker: &mut Worker, limit: Duration) {
     _ = worker.tell(&Request::Exit);
     let deadline = Instant::now().checked_add(limit);

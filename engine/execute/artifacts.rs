@@ -1,55 +1,49 @@
-//! The actual and expected contents of a buffer whose check has failed, kept for `--artifacts`.
+//! `--artifacts`: keeps the actual and expected contents of a buffer whose check has failed.
 
 use std::path::Path;
 
-use super::save::{Target, save, save_from};
-use super::session::Session;
-use super::store::Readings;
-use crate::device::Backend;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
-use crate::scenario::{Check, CheckKind};
+use super::save::{Destination, save_region, save_with};
+use crate::check::{Judge, Store};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::scenario::{Check, CheckKind, Scenario};
 
-/// Writing counts against the case's time, and must not turn a failure into a timeout.
+/// Writing counts against the case's time limit, and must not turn a failure into a timeout.
 const MAX_BYTES: usize = 1 << 30;
 const MAX_FILES: usize = 64;
 
-impl<B: Backend> Session<'_, B> {
-    /// What goes wrong here is only a note.
-    pub fn keep_evidence(&self, folder: &Path, check: &Check, readings: &Readings<B>) {
-        let Some(region) = check.subject() else { return };
-        let buffers = &self.plan.scenario.buffers;
-        let (label, element) = (region.label(buffers), buffers[region.buffer].element);
-        let unkept = |why: &str| {
-            self.uplink.report(Diagnostic::note(
-                Code::RunArtifacts,
-                format!("`{label}` was not kept: {why}"),
-            ));
-        };
-        if region.range.len() * element.size() > MAX_BYTES {
-            return unkept("it is over 1 GiB");
-        }
-        if folder.read_dir().is_ok_and(|files| files.count() >= MAX_FILES) {
-            return unkept(&format!("the case has {MAX_FILES} files already"));
-        }
-        let name = free_name(folder, &label);
-        let [actual, wanted] =
-            ["actual", "expected"].map(|it| folder.join(format!("{name}.{it}.npy")));
-        let kept = save(region, element, Target::temporary(&actual), readings).and_then(|_| {
+/// Writes the files in `folder`. If it cannot, it returns a note, which changes no verdict.
+pub fn keep(
+    folder: &Path,
+    check: &Check,
+    scenario: &Scenario,
+    judge: &Judge,
+    store: &dyn Store,
+) -> Option<Diagnostic> {
+    let region = check.subject()?;
+    let (label, element) =
+        (region.label(&scenario.buffers), scenario.buffers[region.buffer].element);
+    let why = if region.range.len() * element.size() > MAX_BYTES {
+        "it is over 1 GiB".to_owned()
+    } else if folder.read_dir().is_ok_and(|files| files.count() >= MAX_FILES) {
+        format!("the case has {MAX_FILES} files already")
+    } else {
+        let name = unused_name(folder, &label);
+        let file = |which| Destination::temporary(folder.join(format!("{name}.{which}.npy")));
+        let kept = save_region(region, element, file("actual"), store).and_then(|_| {
             let CheckKind::Equals { expected, .. } = &check.kind else { return Ok(()) };
-            save_from(region, element, Target::temporary(&wanted), |write| {
-                self.judge.expected(region, &expected.value, readings, write)
+            save_with(region, element, file("expected"), |write| {
+                judge.expected(region, &expected.value, store, write)
             })
         });
-        kept.unwrap_or_else(|error| unkept(&error.message));
-    }
+        kept.err()?.message.clone()
+    };
+    Some(Diagnostic::note(Code::RunArtifacts, format!("`{label}` was not kept: {why}")))
 }
 
-/// A buffer may fail several checks.
-fn free_name(folder: &Path, label: &str) -> String {
+/// Numbers the name if it is taken, since one buffer may fail several checks.
+fn unused_name(folder: &Path, label: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.@".contains(c);
     let plain = label.trim_end_matches(']').replace(|c| !is_plain(c), "_");
-    let names = std::iter::once(plain.clone()).chain((2..).map(|n| format!("{plain}-{n}")));
-    let mut free = names.filter(|name| !folder.join(format!("{name}.actual.npy")).exists());
-    free.next().unwrap_or_default()
+    let mut names = std::iter::once(plain.clone()).chain((2..).map(|n| format!("{plain}-{n}")));
+    names.find(|name| !folder.join(format!("{name}.actual.npy")).exists()).unwrap_or_default()
 }

@@ -1,11 +1,11 @@
-//! A case's buffers: where they are, their guards, and how bytes get in and out.
+//! Allocates and frees a case's buffers, keeps their guards, and copies bytes in and out.
+//!
+//! An allocation holds a guard, the buffer's elements, and another guard.
 
 use std::alloc::{self, Layout};
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
-use super::staging::Staging;
-use super::{Devices, failure};
+use super::{Devices, device_failure, staging::Staging};
 use crate::check::{GUARD_BYTES, Guard, Side};
 use crate::device::{Address, Device, Error, ErrorKind, MemoryKind, Place, StreamKind, Transfer};
 use crate::diagnostic::Diagnostic;
@@ -16,7 +16,7 @@ const HOST_ALIGNMENT: usize = 256;
 
 #[derive(Default)]
 struct Allocation {
-    /// It stays after a free, for a step that must fail on it.
+    /// The address is kept after a `free`, for a step that must fail by using it.
     base: AtomicU64,
     exists: AtomicBool,
 }
@@ -37,8 +37,7 @@ fn allocated_bytes(buffer: &Buffer) -> usize {
 }
 
 fn out_of_host_memory() -> Error {
-    let message = "the host is out of memory".to_owned();
-    Error { kind: ErrorKind::OutOfMemory, vendor_name: None, message, tag: None }
+    Error::new(ErrorKind::OutOfMemory, "the host is out of memory")
 }
 
 fn host_layout(buffer: &Buffer) -> Result<Layout, Error> {
@@ -46,7 +45,7 @@ fn host_layout(buffer: &Buffer) -> Result<Layout, Error> {
         .map_err(|_| out_of_host_memory())
 }
 
-/// `None` for memory that is not the runtime's.
+/// The kind of memory to ask the runtime for, or `None` for ordinary host memory.
 fn runtime_kind(buffer: &Buffer) -> Option<MemoryKind> {
     match buffer.memory {
         Memory::Device => Some(MemoryKind::Device),
@@ -71,12 +70,12 @@ impl<'a, D: Device> Buffers<'a, D> {
         self.allocations[owner(&self.scenario.buffers, id)].exists.load(SeqCst)
     }
 
-    /// The address of its first element.
+    /// The address of the buffer's first element.
     pub fn start_of(&self, id: BufferId) -> Address {
         self.place(id, guard_bytes(&self.scenario.buffers[id])).1
     }
 
-    /// The place of the byte at `offset` from the start of the allocation.
+    /// The kind of memory and the address of the byte at `offset` in the allocation.
     fn place(&self, id: BufferId, offset: usize) -> (Place, Address) {
         let buffer = &self.scenario.buffers[id];
         let place = match buffer.memory {
@@ -95,18 +94,21 @@ impl<'a, D: Device> Buffers<'a, D> {
         (start, region.range.len() * size)
     }
 
+    pub fn address_of(&self, region: &Region) -> Address {
+        self.locate(region).0.1
+    }
+
     pub fn allocate(&self, id: BufferId) -> Result<(), Error> {
         let (buffer, device) = self.get(id);
         let base = match runtime_kind(buffer) {
             Some(kind) => device.allocate(kind, allocated_bytes(buffer))?,
-            // SAFETY: the layout's size is at least 1.
+            // SAFETY: the layout's size is never zero, and a null result is handled.
             None => match unsafe { alloc::alloc_zeroed(host_layout(buffer)?) } as Address {
                 0 => return Err(out_of_host_memory()),
                 base => base,
             },
         };
-        self.allocations[id].base.store(base, SeqCst);
-        self.allocations[id].exists.store(true, SeqCst);
+        self.set_base(id, base);
         Ok(())
     }
 
@@ -114,17 +116,19 @@ impl<'a, D: Device> Buffers<'a, D> {
         let ((buffer, device), (_, base)) = (self.get(id), self.place(id, 0));
         let existed = self.allocations[id].exists.swap(false, SeqCst);
         match runtime_kind(buffer) {
-            // SAFETY: the host holds no reference into a buffer; it only ever copies.
+            // SAFETY: the host only copies to and from buffers, and holds no reference into one.
+            // A second `free`, in a step that must fail, is the runtime's to refuse.
             Some(kind) => unsafe { device.free(kind, base) }?,
-            // SAFETY: `allocate` made it with this layout, and the plan has finished its users.
+            // SAFETY: `allocate` made it with this layout, `existed` rules out a second free, and
+            // the planner makes a `free` wait for the steps that use the buffer.
             None if existed => unsafe { alloc::dealloc(base as *mut u8, host_layout(buffer)?) },
             None => {}
         }
         Ok(())
     }
 
-    /// A `symbol` buffer is at its variable's address.
-    pub fn adopt(&self, id: BufferId, address: Address) {
+    /// Records where a buffer is: in its allocation, or at a module's variable for a `symbol`.
+    pub fn set_base(&self, id: BufferId, address: Address) {
         self.allocations[id].base.store(address, SeqCst);
         self.allocations[id].exists.store(true, SeqCst);
     }
@@ -133,14 +137,12 @@ impl<'a, D: Device> Buffers<'a, D> {
         self.guards(id).try_for_each(|(offset, guard)| self.write_at(id, offset, &guard.bytes))
     }
 
-    /// Each with its offset in the allocation.
+    /// The buffer's guards, each with its offset in the allocation.
     fn guards(&self, id: BufferId) -> impl Iterator<Item = (usize, Guard)> {
         let buffer = &self.scenario.buffers[id];
         let sides = [(0, Side::Before), (GUARD_BYTES + buffer.bytes(), Side::After)];
         let sides = sides.into_iter().filter(|_| buffer.guarded);
-        sides.map(move |(offset, side)| {
-            (offset, Guard::new(id, buffer.element, side, buffer.filler))
-        })
+        sides.map(move |(at, side)| (at, Guard::new(id, buffer.element, side, buffer.filler)))
     }
 
     pub fn check_guards(&self, id: BufferId) -> Vec<Diagnostic> {
@@ -149,18 +151,19 @@ impl<'a, D: Device> Buffers<'a, D> {
             let mut found = [0; GUARD_BYTES];
             match self.read_at(id, offset, &mut found) {
                 Ok(()) => guard.check(buffer, &found),
-                Err(error) => Some(self.unreadable(id, &error)),
+                Err(error) => Some(self.failure(id, "reading", &error)),
             }
         });
         overruns.collect()
     }
 
-    pub fn unreadable(&self, id: BufferId, error: &Error) -> Diagnostic {
+    /// Reports a device's error in `doing` something to a buffer, such as "reading".
+    pub fn failure(&self, id: BufferId, doing: &str, error: &Error) -> Diagnostic {
         let Buffer { label, span, .. } = &self.scenario.buffers[id];
-        failure(error, &format!("reading `{label}`"), Some(span))
+        device_failure(error, &format!("{doing} `{label}`"), Some(span))
     }
 
-    /// `offset` counts from its first element.
+    /// `offset` is in bytes from the buffer's first element, here and in [`Self::download`].
     pub fn upload(&self, id: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         self.write_at(id, guard_bytes(&self.scenario.buffers[id]) + offset, bytes)
     }
@@ -171,24 +174,25 @@ impl<'a, D: Device> Buffers<'a, D> {
 
     fn write_at(&self, id: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         let (from, to) = ((Place::Host, bytes.as_ptr() as Address), self.place(id, offset));
-        // SAFETY: `bytes` is borrowed throughout, and callers stay within the live allocation.
+        // SAFETY: `bytes` is borrowed until the copy is complete. Callers name only guards and
+        // elements of a buffer that exists, so the other side is within its allocation.
         unsafe { transfer_now(self.get(id).1, &Transfer { from, to, bytes: bytes.len() }) }
     }
 
     fn read_at(&self, id: BufferId, offset: usize, out: &mut [u8]) -> Result<(), Error> {
         let (from, to) = (self.place(id, offset), (Place::Host, out.as_mut_ptr() as Address));
-        // SAFETY: as in `write_at`.
+        // SAFETY: as in `write_at`, and `out` is borrowed mutably, so it may be written.
         unsafe { transfer_now(self.get(id).1, &Transfer { from, to, bytes: out.len() }) }
     }
 
-    pub fn release(&self) -> Result<(), Error> {
-        (0..self.allocations.len())
-            .filter(|&id| {
-                let buffer = &self.scenario.buffers[id];
-                self.exists(id) && buffer.parent().is_none() && buffer.symbol.is_none()
-            })
-            .try_for_each(|id| self.free(id))?;
-        self.devices.values().take(1).try_for_each(|device| self.staging.release(device))
+    /// Frees each allocation that is left. A field or a module's variable has none of its own.
+    pub fn free_all(&self) -> Result<(), Error> {
+        for (id, buffer) in self.scenario.buffers.iter().enumerate() {
+            if self.exists(id) && buffer.parent().is_none() && buffer.symbol.is_none() {
+                self.free(id)?;
+            }
+        }
+        self.devices.values().take(1).try_for_each(|device| self.staging.free_all(device))
     }
 }
 
@@ -200,7 +204,7 @@ pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<
     match *transfer {
         Transfer { bytes: 0, .. } => Ok(()),
         Transfer { from: (Place::Host, from), to: (Place::Host, to), bytes } => {
-            // SAFETY: the caller vouches for both sides.
+            // SAFETY: the caller vouches for both sides, and `ptr::copy` lets them overlap.
             unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
             device.mark_written(to, bytes);
             Ok(())
@@ -213,7 +217,7 @@ pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<
     }
 }
 
-/// A synchronous call may return while the last of its bytes are on their way.
+/// A runtime's synchronous copy or fill may return before its last bytes have arrived.
 pub fn wait_for_null_stream(device: &impl Device) -> Result<(), Error> {
     device.synchronize_stream(&device.stream(StreamKind::Null)?)
 }

@@ -1,102 +1,89 @@
-//! Coverage counters, from the devices that ran a kernel.
+//! Reads coverage counters from the devices, and publishes them as coverage and as profiles.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::buffers::transfer_now;
-use super::failure;
 use super::profiles::{self, DeviceProfile};
-use super::session::Session;
-use crate::device::{
-    Address, Backend, Device, Error, Launch, MemoryKind, Place, StreamKind, Transfer,
-};
+use super::{PlannedCase, Progress, Resources, buffers::transfer_now, device_failure};
+use crate::device::{Backend, Device, Error, Launch, MemoryKind, Place, StreamKind, Transfer};
 use crate::diagnostic::Diagnostic;
 use crate::llvm_profile::Coverage;
-use crate::module::Counters;
 use crate::protocol::Message;
 use crate::scenario::Op;
 
-/// By load. One that is not here has counted nothing.
+/// The counters of each loaded module, by the index of its load. One with only zeros is left out.
 pub type Counts = BTreeMap<usize, Vec<u64>>;
 
-impl<B: Backend> Session<'_, B> {
-    fn counters_of(&self, load: usize) -> Option<&Counters> {
-        self.images[self.plan.scenario.loads[load].unit].counters.as_ref()
+/// Reads the counts so far, of the modules that have been launched from. The devices are idle.
+pub fn read(resources: &Resources<impl Device>, progress: &Progress) -> Result<Counts, Diagnostic> {
+    let (plan, mut counts) = (resources.plan, Counts::new());
+    if plan.gauges.mappings.iter().all(Option::is_none) {
+        return Ok(counts);
     }
-
-    /// The counts so far. The devices must be idle, and those that ran nothing are left alone.
-    pub fn read_counts(&self) -> Result<Counts, Diagnostic> {
-        let scenario = &self.plan.scenario;
-        if self.plan.gauges.mappings.iter().all(Option::is_none) {
-            return Ok(Counts::new());
+    let submitted = plan.order.iter().filter(|&&node| progress.is_submitted(node));
+    let launched = submitted.filter_map(|&node| {
+        if let Op::Launch(launch) = &plan.action(node).op { Some(launch.load) } else { None }
+    });
+    for load in BTreeSet::from_iter(launched) {
+        let unit = &plan.scenario.units[plan.scenario.loads[load].unit];
+        let doing = format!("reading the counters of `{}`", unit.name);
+        let failed = |error| device_failure(&error, &doing, Some(&unit.span));
+        let read = download(resources, load).map_err(failed)?;
+        // All are zero if the runtime refused the launch.
+        if read.iter().any(|&count| count != 0) {
+            counts.insert(load, read);
         }
-        let submitted = self.plan.order.iter().filter(|&&node| self.progress.is_submitted(node));
-        let launched: BTreeSet<usize> = submitted
-            .filter_map(|&node| match &self.plan.action(node).op {
-                Op::Launch(launch) => Some(launch.load),
-                _ => None,
-            })
-            .collect();
-        let mut counts = Counts::new();
-        for load in launched {
-            let unit = &scenario.units[scenario.loads[load].unit];
-            let doing = format!("reading the counters of `{}`", unit.name);
-            let read = self.drain(load).map_err(|e| failure(&e, &doing, Some(&unit.span)))?;
-            // A launch that the runtime refused has run nothing.
-            if read.iter().any(|&count| count != 0) {
-                counts.insert(load, read);
-            }
-        }
-        Ok(counts)
     }
+    Ok(counts)
+}
 
-    fn drain(&self, load: usize) -> Result<Vec<u64>, Error> {
-        let (Some(counters), Ok(loaded)) = (self.counters_of(load), &self.loads[load]) else {
-            return Ok(Vec::new());
-        };
-        let index = self.plan.scenario.loads[load].device;
-        let (device, mut counts) = (&self.devices[&index], vec![0u64; counters.len]);
-        let bytes = size_of_val(&*counts);
-        let reader = device.function(&loaded.module, &counters.reader)?;
-        let stream = device.stream(StreamKind::NonBlocking)?;
-        let address = device.allocate(MemoryKind::Device, bytes.max(1))?;
-        let launch = Launch::single(std::slice::from_ref(&address), usize::MAX);
-        let from = (Place::Device(self.plan.scenario.ordinals[index]), address);
-        let to = (Place::Host, counts.as_mut_ptr() as Address);
-        // SAFETY: the reader takes one pointer and writes `len` words there, which both sides have
-        // room for. Each call is complete before the next.
-        unsafe {
-            device.launch(&reader, &launch, &stream)?;
-            device.synchronize_stream(&stream)?;
-            transfer_now(device, &Transfer { from, to, bytes })?;
-            device.free(MemoryKind::Device, address)?;
-        }
-        Ok(counts)
+/// Launches the kernel that an instrumented module has for copying out its counters.
+fn download(resources: &Resources<impl Device>, load: usize) -> Result<Vec<u64>, Error> {
+    let Resources { plan, devices, modules, .. } = resources;
+    let (Some(counters), Ok(module)) = (&modules.image(load).counters, modules.module(load)) else {
+        return Ok(Vec::new());
+    };
+    let index = plan.scenario.loads[load].device;
+    let (device, mut counts) = (&devices[&index], vec![0u64; counters.len]);
+    let bytes = size_of_val(&*counts);
+    let reader = device.function(module, &counters.reader)?;
+    let stream = device.stream(StreamKind::NonBlocking)?;
+    let address = device.allocate(MemoryKind::Device, bytes.max(1))?;
+    let launch = Launch::single(std::slice::from_ref(&address), usize::MAX);
+    let from = (Place::Device(plan.scenario.ordinals[index]), address);
+    let to = (Place::Host, counts.as_mut_ptr() as u64);
+    // SAFETY: the reader takes one pointer, and writes `len` words there. The allocation and
+    // `counts` both hold that many. Each call is complete before the next, with the module loaded.
+    unsafe {
+        device.launch(&reader, &launch, &stream)?;
+        device.synchronize_stream(&stream)?;
+        transfer_now(device, &Transfer { from, to, bytes })?;
+        device.free(MemoryKind::Device, address)?;
     }
+    Ok(counts)
+}
 
-    /// Sends the case's coverage, and writes its profiles. It is called once.
-    pub fn publish_counts(&self, counts: &Counts) {
-        let (scenario, job) = (&self.plan.scenario, self.job);
-        let mut coverage = None::<Coverage>;
-        let mut profiles: BTreeMap<usize, DeviceProfile> = BTreeMap::new();
-        for (index, load) in scenario.loads.iter().enumerate() {
-            let counted = counts.get(&index).map(Vec::as_slice);
-            if let Some(mapping) =
-                self.plan.gauges.mappings[load.unit].as_ref().filter(|_| job.coverage)
-            {
-                coverage.get_or_insert_default().add(mapping, counted.unwrap_or_default());
-            }
-            if let (Some(counters), Some(counted)) = (self.counters_of(index), counted) {
-                let arch = &self.backend.devices()[scenario.ordinals[load.device]].arch;
-                let empty = DeviceProfile { device: load.device, arch, modules: Vec::new() };
-                let module = (scenario.units[load.unit].name.as_str(), counters, counted);
-                profiles.entry(load.device).or_insert(empty).modules.push(module);
-            }
+/// Sends the case's coverage, and writes its profiles. A second call would count everything twice.
+pub fn publish(case: &PlannedCase<impl Backend>, counts: &Counts) {
+    let PlannedCase { job, plan, images, backend, link, .. } = *case;
+    let (scenario, mut coverage) = (&plan.scenario, None::<Coverage>);
+    let mut profiles: BTreeMap<usize, DeviceProfile> = BTreeMap::new();
+    for (index, load) in scenario.loads.iter().enumerate() {
+        let counted = counts.get(&index).map(Vec::as_slice);
+        if let Some(mapping) =
+            plan.gauges.mappings[load.unit].as_ref().filter(|_| job.options.coverage)
+        {
+            coverage.get_or_insert_default().add(mapping, counted.unwrap_or_default());
         }
-        coverage.into_iter().for_each(|coverage| self.uplink.send(&Message::Coverage(coverage)));
-        if scenario.writes_profiles {
-            let profiles = Vec::from_iter(profiles.into_values());
-            let written = profiles::write(&profiles, &job.scratch, job.variation.is_repeated);
-            written.unwrap_or_else(|finding| self.uplink.report(finding));
+        if let (Some(counters), Some(counted)) = (&images[load.unit].counters, counted) {
+            let arch = &backend.devices()[scenario.ordinals[load.device]].arch;
+            let empty = DeviceProfile { device: load.device, arch, modules: Vec::new() };
+            let module = (scenario.units[load.unit].name.as_str(), counters, counted);
+            profiles.entry(load.device).or_insert(empty).modules.push(module);
         }
+    }
+    coverage.into_iter().for_each(|coverage| link.send(&Message::Coverage(coverage)));
+    if scenario.writes_profiles {
+        let profiles = Vec::from_iter(profiles.into_values());
+        link.report_all(profiles::write(&profiles, &job.scratch, job.variation.is_repeated).err());
     }
 }

@@ -1,111 +1,128 @@
-//! A batch of steps as one of the runtime's graphs.
+//! `mode = "graph"`: builds one of the runtime's graphs for each batch of steps, and replays it.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
-use petgraph::Direction::Incoming;
-use petgraph::graph::NodeIndex;
+use petgraph::{Direction::Incoming, graph::NodeIndex};
 
-use super::device_work::{FillPart, fill_parts};
-use super::session::Session;
-use super::submit::Stream;
+use super::device_work::{self, MemoryCall};
+use super::{EarlyEnd, Progress, Resources};
 use crate::device::{Backend, Device, Error, GraphError, GraphNode, Work};
 use crate::plan::Batch;
 use crate::scenario::Op;
 
-pub type Graph<B> = <<B as Backend>::Device as Device>::Graph;
+type Graph<B> = <<B as Backend>::Device as Device>::Graph;
 
-impl<B: Backend> Session<'_, B> {
-    /// Makes every graph ahead of the steps, unless one may need a buffer that is not there yet.
-    pub fn make_graphs(&self) {
-        if !self.plan.scenario.actions.iter().any(|action| matches!(action.op, Op::Alloc(_))) {
-            (0..self.graphs.len()).for_each(|batch| _ = self.graph(batch));
+/// The graphs must drop before the resources, whose events and modules they refer to.
+pub struct Graphs<'a, B: Backend> {
+    resources: &'a Resources<'a, B::Device>,
+    end: &'a EarlyEnd<'a, B>,
+    by_batch: Vec<OnceLock<Graph<B>>>,
+}
+
+impl<'a, B: Backend> Graphs<'a, B> {
+    /// Builds every graph now, unless an `alloc` step means that some address is not yet known.
+    pub fn create(resources: &'a Resources<B::Device>, end: &'a EarlyEnd<B>) -> Self {
+        let by_batch = resources.plan.batches.iter().map(|_| OnceLock::new()).collect();
+        let graphs = Self { resources, end, by_batch };
+        if !resources.plan.scenario.actions.iter().any(|action| matches!(action.op, Op::Alloc(_))) {
+            (0..graphs.by_batch.len()).for_each(|batch| _ = graphs.get(batch));
         }
+        graphs
     }
 
-    fn graph(&self, batch: usize) -> &Graph<B> {
-        self.graphs[batch].get_or_init(|| self.make_graph(&self.plan.batches[batch]))
+    fn get(&self, batch: usize) -> &Graph<B> {
+        self.by_batch[batch].get_or_init(|| self.build(&self.resources.plan.batches[batch]))
     }
 
-    /// Launches the batch's graph once for each of its rounds.
-    pub fn replay(&self, index: usize, stream: &Stream<B>) -> Result<(), Error> {
-        let (batch, graph) = (&self.plan.batches[index], self.graph(index));
-        let device = self.device_of(batch.last(&self.plan.order));
-        for (number, round) in (1..).zip(batch.rounds(&self.plan.order)) {
-            round.iter().for_each(|&node| self.progress.begin(node));
-            // SAFETY: the planner keeps a batch's buffers alive until it is complete, and the
-            // session its modules and events.
+    /// Launches a batch's graph once for each of its replays.
+    pub fn replay(
+        &self,
+        index: usize,
+        stream: &<B::Device as Device>::Stream,
+        progress: &Progress,
+    ) -> Result<(), Error> {
+        let Resources { plan, timers, .. } = self.resources;
+        let (batch, graph) = (&plan.batches[index], self.get(index));
+        let device = self.resources.device_of(batch.last(&plan.order));
+        for (number, steps) in (1..).zip(batch.rounds(&plan.order)) {
+            steps.iter().for_each(|&node| progress.begin(node));
+            // SAFETY: the graph's addresses are current, as it was built after any `alloc` of its
+            // buffers, and a `free` waits for the batch. The host holds no reference into them.
+            // Modules and timers outlive `self`, which drops only once the devices are idle.
             unsafe { device.replay(graph, stream) }?;
-            // The next replay sets the same timers again.
-            if number < batch.replays && round.iter().any(|&node| self.timers.is_wanted(node)) {
+            // The timers are read now because the next replay overwrites them.
+            if number < batch.replays && steps.iter().any(|&node| timers.is_wanted(node)) {
                 device.synchronize_stream(stream)?;
-                round.iter().try_for_each(|&node| self.timers.read(node))?;
+                steps.iter().try_for_each(|&node| timers.read(node))?;
             }
         }
         Ok(())
     }
 
-    fn make_graph(&self, batch: &Batch) -> Graph<B> {
-        let steps = batch.rounds(&self.plan.order).next().unwrap_or_default();
-        let arguments: Vec<Vec<u64>> = steps.iter().map(|&step| self.arguments(step)).collect();
-        let fills: Vec<Vec<FillPart>> = (steps.iter())
-            .map(|&step| match &self.plan.action(step).op {
-                Op::Fill { region, bits, .. } => fill_parts(&self.buffers, region, *bits),
-                _ => Vec::new(),
-            })
-            .collect();
-        let (mut nodes, mut owners) = (Vec::new(), Vec::new());
-        let mut ends: HashMap<NodeIndex, usize> = HashMap::new();
-        for ((&step, arguments), fill) in steps.iter().zip(&arguments).zip(&fills) {
-            let earlier = self.plan.graph.neighbors_directed(step, Incoming);
-            let mut after: Vec<usize> = earlier.filter_map(|n| ends.get(&n).copied()).collect();
+    fn build(&self, batch: &Batch) -> Graph<B> {
+        let (resources, plan) = (self.resources, self.resources.plan);
+        let steps = batch.rounds(&plan.order).next().unwrap_or_default();
+        let operands = Vec::from_iter(steps.iter().map(|&step| operands(resources, step)));
+        let (mut nodes, mut step_of_node) = (Vec::new(), Vec::new());
+        let mut last_node_of: HashMap<NodeIndex, usize> = HashMap::new();
+        for (&step, operands) in steps.iter().zip(&operands) {
+            let earlier = plan.graph.neighbors_directed(step, Incoming);
+            let mut after = Vec::from_iter(earlier.filter_map(|it| last_node_of.get(&it).copied()));
             after.sort_unstable();
             after.dedup();
-            let chain = self.chain(step, arguments, fill);
-            for work in chain.unwrap_or_else(|error| self.fail(&error, Some(step))) {
+            let chain = node_chain(resources, step, operands);
+            for work in chain.unwrap_or_else(|error| self.end.on_error(&error, Some(step))) {
                 let after = std::mem::replace(&mut after, vec![nodes.len()]);
-                nodes.push(GraphNode { device: self.device_of(step), work, after });
-                owners.push(step);
+                nodes.push(GraphNode { device: resources.device_of(step), work, after });
+                step_of_node.push(step);
             }
-            ends.insert(step, nodes.len() - 1);
+            last_node_of.insert(step, nodes.len() - 1);
         }
-        let last = batch.last(&self.plan.order);
-        // SAFETY: each node is what the same step would be on a stream, and is as sound.
-        unsafe { self.device_of(last).graph(&nodes) }.unwrap_or_else(
-            |GraphError { node, error }| {
-                self.fail(
-                    &error,
-                    Some(node.and_then(|node| owners.get(node).copied()).unwrap_or(last)),
-                )
-            },
-        )
+        let last = batch.last(&plan.order);
+        // SAFETY: the planner bound each launch's arguments to its kernel's parameters. Building
+        // runs nothing, so the nodes' memory need be live only in `replay`.
+        let built = unsafe { resources.device_of(last).graph(&nodes) };
+        built.unwrap_or_else(|GraphError { node, error }| {
+            let step = node.and_then(|node| step_of_node.get(node).copied());
+            self.end.on_error(&error, Some(step.unwrap_or(last)))
+        })
     }
+}
 
-    /// The nodes that make up one step, each after the one before. There is one at least.
-    fn chain<'a>(
-        &'a self,
-        step: NodeIndex,
-        arguments: &'a [u64],
-        fill: &'a [FillPart],
-    ) -> Result<Vec<Work<'a, B::Device>>, Error> {
-        let mut chain: Vec<Work<B::Device>> = match &self.plan.action(step).op {
-            Op::Launch(launch) => {
-                let (function, launch) = self.bind(step, launch, arguments)?;
-                vec![Work::Launch(function, launch)]
-            }
-            Op::Copy { from, to, rows, .. } => {
-                let copy = self.transfer([from, to], *rows);
-                Vec::from_iter(copy.map(|(transfer, rows)| Work::Copy(transfer, rows)))
-            }
-            _ => fill.iter().map(FillPart::as_work).collect(),
-        };
-        match self.timers.of(step) {
-            Some([start, end]) => {
-                chain.insert(0, Work::Record(start));
-                chain.push(Work::Record(end));
-            }
-            None if chain.is_empty() => chain.push(Work::Nothing),
-            None => {}
+/// The data that a step's graph nodes borrow: a kernel's arguments, or copies and fills.
+type Operands = (Vec<u64>, Vec<MemoryCall>);
+
+fn operands(resources: &Resources<impl Device>, step: NodeIndex) -> Operands {
+    let Resources { plan, buffers, .. } = resources;
+    let calls = match &plan.action(step).op {
+        Op::Launch(_) => Vec::new(),
+        Op::Copy { from, to, rows, .. } => {
+            Vec::from_iter(device_work::copy(buffers, [from, to], *rows))
         }
-        Ok(chain)
+        Op::Fill { region, bits, .. } => device_work::fill(buffers, region, *bits),
+        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Check(_) => unreachable!("not in a batch"),
+        Op::Save { .. } | Op::Prefetch { .. } | Op::Exec(_) | Op::Call(_) => {
+            unreachable!("not in a batch")
+        }
+    };
+    (device_work::arguments(resources, step), calls)
+}
+
+/// The graph nodes of one step, each to run after the one before. There is at least one.
+fn node_chain<'a, D: Device>(
+    resources: &'a Resources<D>,
+    step: NodeIndex,
+    (arguments, calls): &'a Operands,
+) -> Result<Vec<Work<'a, D>>, Error> {
+    let mut chain = Vec::from_iter(calls.iter().map(MemoryCall::as_graph_node));
+    if let Op::Launch(launch) = &resources.plan.action(step).op {
+        let function = resources.modules.function(launch)?;
+        chain.push(Work::Launch(function, device_work::launch(step, launch, arguments)));
     }
+    if let Some([start, end]) = resources.timers.of(step) {
+        chain.insert(0, Work::Record(start));
+        chain.push(Work::Record(end));
+    }
+    Ok(if chain.is_empty() { vec![Work::Nothing] } else { chain })
 }

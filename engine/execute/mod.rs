@@ -1,26 +1,34 @@
-//! The executor: it does what the plan says, with one submitting thread for each device.
+//! The executor: runs a plan on its devices, and judges the results.
 //!
-//! A device's error ends the case through `Uplink::abandon`, from whichever thread meets it.
-//! So no thread is ever left waiting for another, and nothing is torn down on a broken device.
+//! [`execute`] builds these parts in order, and each borrows only earlier ones: [`Progress`],
+//! [`Resources`], [`Sanitizer`], [`Checker`], [`EarlyEnd`], [`Steps`] and [`Submitter`].
+//!
+//! A device's error ends the case and the process, from whichever thread meets it. So no thread is
+//! left waiting for another, and a step's error never leads to teardown on a broken device.
 
 mod artifacts;
 mod buffers;
+mod checker;
 mod contents;
 mod counters;
 mod device_work;
+mod diagnostics;
+mod early_end;
 mod graphs;
+mod modules;
 mod perform;
-pub mod probe;
-pub mod profiles;
+mod probe;
+mod profiles;
 mod program_output;
 mod programs;
 mod progress;
+mod resources;
 mod sanitizer;
 mod save;
-mod session;
 mod snapshots;
 mod staging;
 mod store;
+mod streams;
 mod submit;
 mod supervisor_link;
 mod timers;
@@ -29,70 +37,98 @@ mod trace;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use diagnostics::{device_failure, span_of_line, system_failure};
 pub use probe::probe;
+pub use program_output::MergedOutput;
 pub use programs::Programs;
 pub use save::expected_file;
-pub use supervisor_link::Uplink;
+pub use supervisor_link::SupervisorLink;
 
-use self::session::Session;
+use self::{buffers::Buffers, checker::Checker, early_end::EarlyEnd, perform::Steps};
+use self::{progress::Progress, resources::Resources, sanitizer::Sanitizer, submit::Submitter};
 use crate::device::{Backend, Error};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
 use crate::module::Image;
 use crate::plan::Plan;
-use crate::protocol::{Briefing, Ending, Message, Sites};
-use crate::scenario::{Check, TextSource};
-use crate::worker::Bench;
+use crate::protocol::{Briefing, Ending, Job, Message, Sites};
+use crate::scenario::{Scenario, TextSource};
 
 /// The logical devices that a case uses, by index.
 type Devices<D> = BTreeMap<usize, D>;
 
-pub fn execute<B: Backend>(
-    bench: &Bench<B>,
-    plan: &Plan,
-    images: &[Arc<Image>],
-    programs: &Programs,
-) -> Ending {
-    let Bench { backend, uplink, .. } = *bench;
+/// A case that has been compiled and planned, with the backend to run it on.
+pub struct PlannedCase<'a, B> {
+    pub job: &'a Job,
+    pub plan: &'a Plan,
+    /// The code of each of the scenario's units.
+    pub images: &'a [Arc<Image>],
+    pub programs: &'a Programs<'a>,
+    pub backend: &'a B,
+    pub link: &'static SupervisorLink,
+}
+
+/// Runs the case and reports its findings. It returns only if no error ends the case early.
+pub fn execute<B: Backend>(case: &PlannedCase<B>) -> Ending {
+    let PlannedCase { job, plan, images, backend, link, .. } = *case;
     let scenario = &plan.scenario;
     let used: BTreeSet<usize> = (scenario.buffers.iter().map(|buffer| buffer.device))
         .chain(scenario.actions.iter().map(|action| action.device))
         .chain(scenario.loads.iter().map(|load| load.device))
         .collect();
     let (sites, site_of) = Sites::of(plan);
-    let briefing = brief(plan, &used, &sites, &site_of);
-    uplink.send(&Message::Briefing(Box::new(briefing)));
-
-    if bench.job.guards && plan.may_read_unwritten(images) {
-        uplink.send(&Message::Unconfirmed(Default::default()));
+    link.send(&Message::Briefing(Box::new(manifest(scenario, &used, &sites, &site_of))));
+    if !job.options.no_guards && plan.may_read_unwritten(images) {
+        link.send(&Message::Unconfirmed(Default::default()));
     }
-    backend.set_unwritten_byte(bench.job.variation.filler.byte());
+    backend.set_unwritten_byte(job.variation.filler.byte());
 
-    uplink.stage("setting up buffers and modules", None);
-    if !bench.job.sanitize {
+    link.stage("setting up buffers and modules", None);
+    if !job.options.sanitize {
         backend.stop_sanitizing();
-    } else if let Err(error) = backend.sanitize(sanitizer::peers(plan)) {
-        uplink.abandon(Some(failure(&error, "starting the sanitizer", None)));
+    } else if let Err(error) = backend.sanitize(sanitizer::unordered_launches(scenario)) {
+        link.abandon(Some(device_failure(&error, "starting the sanitizer", None)));
     }
+    // Locals drop in reverse, so the submitter's graphs go first, then resources, then devices.
     let open = |device| Ok((device, backend.open(scenario.ordinals[device])?));
-    let devices: Devices<B::Device> = (used.into_iter().map(open).collect::<Result<_, Error>>())
-        .unwrap_or_else(|error| uplink.abandon(Some(failure(&error, "opening a device", None))));
-    let session = Session::new(bench, plan, images, &devices, programs, (sites, site_of))
-        .unwrap_or_else(|finding| uplink.abandon(Some(finding)));
-    session.run();
-    session.conclude()
+    let devices: Result<Devices<_>, Error> = used.into_iter().map(open).collect();
+    let devices =
+        link.or_abandon(devices.map_err(|e| device_failure(&e, "opening a device", None)));
+    let progress = &link.or_abandon(Progress::new(plan, &link.in_flight, sites, site_of));
+    let resources = &link.or_abandon(Resources::create(case, &devices, &progress.markers));
+    let sanitizer = &Sanitizer::new(case, progress);
+    let checker = &Checker::new(case, resources, progress, sanitizer);
+    let end = &EarlyEnd { case, resources, progress, sanitizer, checker };
+    let submitter = Submitter::new(Steps { case, resources, progress, checker, end });
+
+    link.stage("running its steps", None);
+    link.send(&Message::StepsTook(submitter.run(sanitizer)));
+    link.stage("checking its results", None);
+    checker.check_at_end();
+
+    link.stage("releasing its buffers and modules", None);
+    // The buffers stay if there is a call at exit, which may have been given one.
+    if scenario.exit_calls().next().is_none() {
+        let freed = resources.buffers.free_all();
+        link.or_abandon(freed.map_err(|error| device_failure(&error, "freeing the buffers", None)));
+    }
+    Ending::Complete { spent: submitter.has_met_an_error() }
 }
 
-fn brief(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) -> Briefing {
-    let scenario = &plan.scenario;
-    let checks = scenario.checks.iter().enumerate();
-    let is_for_main = |check: &Check| {
-        let source = check.text().map(|text| &text.source.value);
-        matches!(source, Some(TextSource::Output(_) | TextSource::File(_)))
-    };
+/// What the supervisor needs to finish judging the case, even if this process dies.
+fn manifest(
+    scenario: &Scenario,
+    used: &BTreeSet<usize>,
+    sites: &Sites,
+    site_of: &[usize],
+) -> Briefing {
+    let texts = scenario.checks.iter().enumerate().filter_map(|(at, check)| {
+        let text = check.text()?;
+        let is_for_supervisor =
+            matches!(text.source.value, TextSource::Output(_) | TextSource::File(_));
+        is_for_supervisor.then(|| (at, text.clone()))
+    });
     let last_failing = scenario.actions.iter().rposition(|action| action.outcomes.is_some());
     let last_failure = last_failing.and_then(|at| {
-        // An abort tells only the site, so that must be this one turn's alone.
+        // After an abort only the site is known, so no earlier iteration may share it.
         let is_last =
             scenario.needs_a_device_after(at).is_none() && !site_of[..at].contains(&site_of[at]);
         Some((site_of[at], scenario.actions[at].outcomes.as_ref().filter(|_| is_last)?.to_vec()))
@@ -100,25 +136,8 @@ fn brief(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) 
     Briefing {
         ordinals: used.iter().map(|&device| scenario.ordinals[device]).collect(),
         sites: sites.clone(),
-        texts: (checks.filter(|(_, check)| is_for_main(check)))
-            .filter_map(|(at, check)| Some((at, check.text()?.clone())))
-            .collect(),
+        texts: texts.collect(),
         exit_calls: scenario.exit_calls().count(),
         last_failure,
     }
-}
-
-/// A device's error outside any step.
-pub fn failure(error: &Error, doing: &str, span: Option<&Span>) -> Diagnostic {
-    let error = Error { message: format!("{doing}: {error}"), ..error.clone() };
-    let finding = Sites::default().explain(&error, &[]);
-    match span {
-        Some(span) => finding.at(span),
-        None => finding,
-    }
-}
-
-pub fn system(error: &std::io::Error) -> Diagnostic {
-    Diagnostic::error(Code::RunSystem, format!("the worker cannot go on: {error}"))
-        .help("check the limits on memory, files and threads")
 }

@@ -1,9 +1,9 @@
-//! Whether a GPU still answers.
+//! A health check that tells whether a GPU still works.
 
 use super::buffers::transfer_now;
 use crate::device::{Address, Backend, Device, Error, ErrorKind, MemoryKind, Place, Transfer};
 
-/// Sends a few bytes there and back. A GPU that says it is full has answered.
+/// Copies a few bytes to the GPU and back. A GPU that is only out of memory counts as working.
 pub fn probe(backend: &impl Backend, ordinal: usize) -> Result<(), Error> {
     round_trip(backend, ordinal).or_else(|error| match error.kind {
         ErrorKind::OutOfMemory => Ok(()),
@@ -18,7 +18,8 @@ fn round_trip(backend: &impl Backend, ordinal: usize) -> Result<(), Error> {
     let there = (Place::Device(ordinal), address);
     let from = (Place::Host, sent.as_ptr() as Address);
     let to = (Place::Host, received.as_mut_ptr() as Address);
-    // SAFETY: both arrays hold `bytes`, and the host has no reference into the allocation.
+    // SAFETY: both arrays hold `bytes` and outlive the copies, which are complete on return. The
+    // allocation is device memory, so the host has no reference into it.
     unsafe {
         transfer_now(&device, &Transfer { from, to: there, bytes })?;
         transfer_now(&device, &Transfer { from: there, to, bytes })?;

@@ -1,51 +1,37 @@
-//! One LLVM profile for each device that ran a kernel, with its modules' objects beside it.
+//! Writes an LLVM profile for each device that ran a kernel, and its modules' object files.
 
 mod naming;
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::LazyLock;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use self::naming::{Pattern, Process};
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::llvm_profile::Profile;
 use crate::module::Counters;
 use crate::os::atomic_file;
 use crate::output::{self, Kind, Output, Refusal};
-
-/// Tells the workers of one run from those of another.
-const RUN_VARIABLE: &str = "HIPSCEN_RUN_ID";
+use crate::protocol::{RUN_VARIABLE, run_identity};
 
 const DEFAULT_NAME: &str = "default.proftext";
 
 pub struct DeviceProfile<'a> {
     pub device: usize,
     pub arch: &'a str,
-    /// Each one's name, its counters and their values.
+    /// Each module's name, the layout of its counters, and their values.
     pub modules: Vec<(&'a str, &'a Counters, &'a [u64])>,
 }
 
-/// The variable that the main process gives each worker.
-pub fn run_identity() -> (&'static str, &'static str) {
-    static ID: LazyLock<String> = LazyLock::new(|| {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        format!("{:x}-{:x}", now.as_nanos(), std::process::id())
-    });
-    (RUN_VARIABLE, &ID)
-}
-
-/// A run that `is_repeated` with another filler writes only in its own scratch folder. Any other
-/// profile has this case's counts from its first run, and must not get them again.
+/// Writes where `LLVM_PROFILE_FILE` says. A case that `is_repeated` with another filler writes only
+/// in its scratch folder, since a profile elsewhere already has the counts of its first run.
 pub fn write(
     devices: &[DeviceProfile],
     scratch: &Path,
     is_repeated: bool,
 ) -> Result<(), Diagnostic> {
     let is_verbose = std::env::var_os("LLVM_PROFILE_VERBOSE").is_some();
-    // LLVM's own runtime starts its messages in this way.
+    // The prefix is the one that LLVM's own profile runtime prints.
     let note = |text: String| {
         if is_verbose {
             _ = io::stderr().write_all(format!("LLVM Profile Note: {text}\n").as_bytes());
@@ -55,7 +41,7 @@ pub fn write(
     let pattern = variable.map(|text| Pattern::parse(&text, &Process::this(scratch))).transpose();
     let pattern = pattern.map_err(|error| failure(format!("LLVM_PROFILE_FILE {error}")))?;
     let pattern = pattern.unwrap_or_else(|| Pattern::literal(scratch.join(DEFAULT_NAME)));
-    let run = std::env::var(RUN_VARIABLE).unwrap_or_else(|_| run_identity().1.to_owned());
+    let run = std::env::var(RUN_VARIABLE).unwrap_or_else(|_| run_identity().to_owned());
 
     for device in devices {
         let index = device.device;
@@ -77,17 +63,17 @@ fn failure(message: String) -> Diagnostic {
     Diagnostic::error(Code::RunProfile, message).help(HELP)
 }
 
-/// Names the file in the error of what was done to it.
+/// Turns the error of an operation on a file into a diagnostic that names the file.
 fn at<T>(path: &Path, outcome: Result<T, impl Into<Refusal>>) -> Result<T, Diagnostic> {
     outcome.map_err(Into::into).map_err(|refusal: Refusal| {
         failure(format!("cannot write {}: {refusal}", path.display())).help(refusal.help(HELP))
     })
 }
 
-/// Adds to a profile of the same run, or of any if it `merges`, and replaces another.
+/// Adds the counts to the file if this run wrote it, or if the pattern `merges`. Else replaces it.
 fn save(device: &DeviceProfile, path: &Path, run: &str, merges: bool) -> Result<(), Diagnostic> {
     let real = at(path, atomic_file::true_path(path))?;
-    let _turn = at(path, atomic_file::lock_folder_of(&real))?;
+    let _lock = at(path, atomic_file::lock_folder_of(&real))?;
     let has_earlier = at(path, output::may_replace(&real, Kind::Profile, None))?;
     let earlier = at(path, has_earlier.then(|| fs::read(&real)).transpose())?;
     let mut profile = match earlier.map(|bytes| Profile::parse(&bytes)) {
@@ -104,7 +90,7 @@ fn save(device: &DeviceProfile, path: &Path, run: &str, merges: bool) -> Result<
             let object = path.with_file_name(&name);
             let held = profile.objects.contains(&name).then(|| fs::read(&object).ok()).flatten();
             match held {
-                // Another case built a module of this name in another way.
+                // Another case has a different module of this name, so try the next number.
                 Some(other) if !other.starts_with(&counters.object) => continue,
                 Some(_) => {}
                 None => replace(&object, Kind::ProfileObject, &counters.object)?,

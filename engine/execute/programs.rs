@@ -1,44 +1,42 @@
-//! The programs that a case runs with `exec`.
+//! Runs the programs of a case's `exec` steps, and checks how they exit.
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use rustix::fs::fstat;
 use rustix::stdio::{stderr, stdout};
 
-use super::program_output::Relay;
+use super::program_output::Forwarder;
 use crate::device::DeviceFacts;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::os::{descendants, lock};
-use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES};
+use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES, set_environment};
 use crate::scenario::Exec;
 use crate::spec::Spec;
-use crate::supervisor::set_environment;
 
-/// What they leave running is killed when this is dropped, at the end of the case.
+/// Any process that a program leaves running is killed when this drops, at the end of the case.
 pub struct Programs<'a> {
     spec: &'a Spec,
     scratch: &'a Path,
     devices: &'a [DeviceFacts],
-    /// Those that something may still write to. `None` until a program has run.
-    relays: Mutex<Option<Vec<Arc<Relay>>>>,
+    /// The forwarders whose pipes may still be written to. `None` until a program has run.
+    forwarders: Mutex<Option<Vec<Arc<Forwarder>>>>,
 }
 
 impl<'a> Programs<'a> {
     pub fn new(spec: &'a Spec, scratch: &'a Path, devices: &'a [DeviceFacts]) -> Self {
-        Self { spec, scratch, devices, relays: Mutex::default() }
+        Self { spec, scratch, devices, forwarders: Mutex::default() }
     }
 
-    /// `held` is the case's physical devices. The program's output joins this process's.
+    /// Runs a program to its end. It sees only the GPUs in `held`, and prints to the case's output.
     pub fn run(&self, exec: &Exec, span: &Span, held: &[usize]) -> Result<(), Diagnostic> {
         let mut command = Command::new(self.locate(&exec.program, span));
         command.args(&exec.arguments).current_dir(self.scratch).envs(self.visible_devices(held));
         if !self.spec.env.contains_key("TMPDIR") {
-            // The worker's own would carry files over to its next case.
+            // The worker's own `TMPDIR` would carry files over to its next case.
             command.env("TMPDIR", self.scratch);
         }
         set_environment(&mut command, &exec.environment);
@@ -51,50 +49,41 @@ impl<'a> Programs<'a> {
         if status.code() == Some(exec.exit) {
             return Ok(());
         }
+        let signal = status.signal().and_then(signal_hook::low_level::signal_name);
         let ended = match status.code() {
             Some(code) => format!("exited with {code}"),
-            None => {
-                let signal = status.signal().unwrap_or_default();
-                let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
-                format!("was killed by {name}")
-            }
+            None => format!("was killed by {}", signal.unwrap_or("a signal")),
         };
         let message = format!("`{program}` must exit with {}, but {ended}", exec.exit);
-        Err(Diagnostic::error(Code::ExpectExit, message)
-            .at(span)
-            .help("see what it printed, or set `exit`"))
+        let help = "see what it printed, or set `exit`";
+        Err(Diagnostic::error(Code::ExpectExit, message).at(span).help(help))
     }
 
-    /// Kills what they left running. An error means that some of their output is lost.
+    /// Kills what the programs left running. An error means that some of their output is lost.
     pub fn finish(&self) -> io::Result<()> {
-        let Some(relays) = self.relays().take() else { return Ok(()) };
+        let Some(forwarders) = lock(&self.forwarders).take() else { return Ok(()) };
         descendants::kill_all();
-        relays.iter().try_for_each(|relay| relay.flush())
-    }
-
-    fn relays(&self) -> MutexGuard<'_, Option<Vec<Arc<Relay>>>> {
-        lock(&self.relays)
+        forwarders.iter().try_for_each(|forwarder| forwarder.flush())
     }
 
     fn status_of(&self, mut command: Command) -> io::Result<ExitStatus> {
-        let mut relays = self.relays();
-        let relays = relays.get_or_insert_default();
+        let mut forwarders = lock(&self.forwarders);
+        let forwarders = forwarders.get_or_insert_default();
         let mut pipe_to = |sink| {
-            let (relay, writer) = Relay::to(sink)?;
-            relays.push(relay);
+            let (forwarder, writer) = Forwarder::to(sink)?;
+            forwarders.push(forwarder);
             io::Result::Ok(writer)
         };
         let out = pipe_to(stdout())?;
         let is_merged = fstat(stdout())?.st_ino == fstat(stderr())?.st_ino;
         command.stderr(if is_merged { out.try_clone()? } else { pipe_to(stderr())? }).stdout(out);
         let status = command.status()?;
-        // A relay whose thread has let go of it has nothing more to come.
-        let (open, closed) = relays.drain(..).partition::<Vec<_>, _>(|r| Arc::strong_count(r) > 1);
-        *relays = open;
-        relays.iter().chain(&closed).try_for_each(|relay| relay.flush()).map(|()| status)
+        // Once its thread has dropped a forwarder, nothing more can come through that pipe.
+        let closed = Vec::from_iter(forwarders.extract_if(.., |it| Arc::strong_count(it) == 1));
+        forwarders.iter().chain(&closed).try_for_each(|it| it.flush()).map(|()| status)
     }
 
-    /// A relative path is one that the case has made in its scratch folder, or else the spec's.
+    /// Looks for a relative path in the scratch folder, and then in the spec's folder.
     fn locate(&self, program: &str, span: &Span) -> PathBuf {
         let made = self.scratch.join(program);
         match (program.contains('/'), made.exists()) {
@@ -106,7 +95,7 @@ impl<'a> Programs<'a> {
         }
     }
 
-    /// The variables that hide from a program every GPU that the case does not hold.
+    /// The environment variables that hide every GPU that the case does not hold.
     fn visible_devices(&self, held: &[usize]) -> Vec<(&'static str, String)> {
         let vendor = held.first().and_then(|&ordinal| self.devices[ordinal].target.vendor());
         let Some(vendor) = vendor else {

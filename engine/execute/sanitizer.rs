@@ -1,35 +1,32 @@
-//! A sanitizer's findings, as diagnostics that point at their launches and their kernels' lines.
+//! `--sanitize`: reports the backend's findings, pointing at their launches and source lines.
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::session::Session;
+use super::{PlannedCase, Progress, span_of_line};
 use crate::device::{Backend, Bug, Error, ErrorKind, Finding, Line};
-use crate::diagnostic::Code;
-use crate::diagnostic::Family;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Family};
 use crate::os::lock;
-use crate::plan::Plan;
 use crate::protocol::allows;
+use crate::scenario::Scenario;
 
-/// More would bury the first, which most often cause the rest.
+/// More findings would bury the first ones, which most often cause the rest.
 const MAX_SHOWN: usize = 20;
+/// Findings wait this long so that repeats can be counted, but no longer, lest a timeout lose them.
+const REPORT_INTERVAL: Duration = Duration::from_secs(3);
 
-/// Findings are held back while their repeats are counted, but must not be lost to a timeout.
-const HOLD: Duration = Duration::from_secs(3);
+/// The findings reported so far. Two count as one if they have the same bug and source lines.
+type Shown = HashSet<(Bug, Vec<Line>)>;
 
-/// What the repeats of a finding share, whichever their launches.
-pub type Shown = HashSet<(Bug, Vec<Line>)>;
-
-/// The tags of the copies of each `each` launch, which nothing orders.
-pub fn peers(plan: &Plan) -> Vec<Range<usize>> {
+/// For each `each` launch, the tags of its copies on the devices, which may race with each other.
+pub fn unordered_launches(scenario: &Scenario) -> Vec<Range<usize>> {
     let mut next = 0;
-    let copies = plan.scenario.actions.chunk_by(|_, later| later.joins_previous);
+    let copies = scenario.actions.chunk_by(|_, later| later.joins_previous);
     let tags = copies.map(|copies| {
         next += copies.len();
         next - copies.len()..next
@@ -37,70 +34,70 @@ pub fn peers(plan: &Plan) -> Vec<Range<usize>> {
     tags.filter(|tags| tags.len() > 1).collect()
 }
 
-impl<B: Backend> Session<'_, B> {
-    /// Reports what is found until the steps are `over`, and the thread is woken.
-    pub fn relay_findings(&self, over: &AtomicBool) {
-        loop {
-            std::thread::park_timeout(HOLD);
-            if over.load(Relaxed) {
-                return;
-            }
-            self.report_findings("at least ");
+pub struct Sanitizer<'a, B> {
+    case: &'a PlannedCase<'a, B>,
+    progress: &'a Progress<'a>,
+    /// Locked until the findings taken are sent, so that no thread can end the case in between.
+    shown: Mutex<Shown>,
+}
+
+impl<'a, B: Backend> Sanitizer<'a, B> {
+    pub fn new(case: &'a PlannedCase<B>, progress: &'a Progress) -> Self {
+        Self { case, progress, shown: Mutex::default() }
+    }
+
+    /// Reports new findings at intervals, until `over` is set and this thread is unparked.
+    pub fn report_until(&self, over: &AtomicBool) {
+        std::thread::park_timeout(REPORT_INTERVAL);
+        while !over.load(Relaxed) {
+            self.report_new(None, "at least ");
+            std::thread::park_timeout(REPORT_INTERVAL);
         }
     }
 
-    /// Reports what has been found since last time.
-    pub fn sanitize(&self) {
-        self.report_findings("");
+    /// Reports new findings, and returns the diagnostic that the case should end with, if any.
+    /// If `ending` is a device's fault, the finding that stopped the kernel takes its place.
+    pub fn report(&self, ending: Option<Diagnostic>) -> Option<Diagnostic> {
+        self.report_new(ending, "")
     }
 
-    /// The same for a case that `ending` ends. A finding takes the place of the fault that it is.
-    pub fn sanitize_ending(&self, ending: Option<Diagnostic>) -> Option<Diagnostic> {
+    /// `roughly` goes before each count of repeats, which may still grow while kernels run.
+    fn report_new(&self, ending: Option<Diagnostic>, roughly: &str) -> Option<Diagnostic> {
         let mut shown = lock(&self.shown);
+        let mut findings = self.take_new(&mut shown);
         let is_fault = ending.as_ref().is_some_and(|ending| ending.code.family() == Family::Device);
-        let mut diagnostics = self.take_findings(&mut shown, "");
-        let cause = diagnostics.iter().position(|&(_, has_stopped)| has_stopped && is_fault);
-        let cause = cause.map(|at| diagnostics.remove(at).0);
-        diagnostics.into_iter().for_each(|(diagnostic, _)| self.uplink.report(diagnostic));
+        let cause = findings.iter().position(|finding| finding.has_stopped && is_fault);
+        let cause = cause.map(|at| self.diagnose(&findings.remove(at), roughly));
+        self.case.link.report_all(findings.iter().map(|finding| self.diagnose(finding, roughly)));
         cause.or(ending)
     }
 
-    fn report_findings(&self, roughly: &str) {
-        // Whoever concludes the case must not overtake findings that another thread has taken.
-        let mut shown = lock(&self.shown);
-        let diagnostics = self.take_findings(&mut shown, roughly);
-        diagnostics.into_iter().for_each(|(diagnostic, _)| self.uplink.report(diagnostic));
-    }
-
-    /// Each with whether it has stopped a kernel.
-    fn take_findings(&self, shown: &mut Shown, roughly: &str) -> Vec<(Diagnostic, bool)> {
-        let findings = self.backend.take_findings();
-        let mut folded = IndexMap::<_, Finding>::new();
+    /// Takes the backend's findings, with repeats merged, and adds those it returns to `shown`.
+    fn take_new(&self, shown: &mut Shown) -> Vec<Finding> {
+        let findings = self.case.backend.take_findings();
+        let mut merged = IndexMap::<_, Finding>::new();
         for finding in findings.into_iter().filter(|finding| !self.is_expected(finding)) {
             let mut lines = Vec::from_iter(finding.lines.iter().map(|(line, _)| line.clone()));
             lines.sort();
-            (folded.entry((finding.bug, lines)))
+            (merged.entry((finding.bug, lines)))
                 .and_modify(|first| {
                     first.count += finding.count;
                     first.has_stopped |= finding.has_stopped;
                 })
                 .or_insert(finding);
         }
-        // A race often leaves a read unwritten too, and is the thing to mend.
-        folded.sort_by_key(|(bug, _), _| *bug == Bug::Uninitialised);
-        folded.retain(|key, finding| {
+        // Uninitialised reads go last, since they are often only a symptom of a race.
+        merged.sort_by_key(|(bug, _), _| *bug == Bug::Uninitialised);
+        merged.retain(|key, finding| {
             (shown.len() < MAX_SHOWN || finding.has_stopped) && shown.insert(key.clone())
         });
-        folded
-            .values()
-            .map(|finding| (self.diagnose(finding, roughly), finding.has_stopped))
-            .collect()
+        merged.into_values().collect()
     }
 
-    /// Whether its step says that it may end in a memory fault, which is what this would be.
+    /// Whether the finding amounts to a memory fault, in a step whose `error` allows one.
     fn is_expected(&self, finding: &Finding) -> bool {
-        let outcomes =
-            self.plan.scenario.actions.get(finding.tag).and_then(|step| step.outcomes.as_ref());
+        let step = self.case.plan.scenario.actions.get(finding.tag);
+        let outcomes = step.and_then(|step| step.outcomes.as_ref());
         let fault = Error::new(ErrorKind::MemoryFault, "");
         finding.bug.may_fault() && outcomes.is_some_and(|outcomes| allows(outcomes, Some(&fault)))
     }
@@ -111,25 +108,18 @@ impl<B: Backend> Session<'_, B> {
         let repeats = if *count > 1 { format!(" ({roughly}{count} times)") } else { String::new() };
         let message = format!("{message}{repeats}");
         let site = self.progress.site_of.get(*tag);
-        let blamed = site.and_then(|&site| self.sites.blame(code, &message, &[site]));
+        let blamed = site.and_then(|&site| self.progress.sites.blame(code, &message, &[site]));
         let mut diagnostic = blamed.unwrap_or_else(|| Diagnostic::error(code, message)).help(help);
-        let other = other_tag.and_then(|tag| self.plan.scenario.actions.get(tag));
+        let other = other_tag.and_then(|tag| self.case.plan.scenario.actions.get(tag));
         if let Some(other) = other.filter(|other| diagnostic.span.as_ref() != Some(&other.span)) {
             diagnostic = diagnostic.related(&other.span, "the other launch");
         }
-        let spans = lines.iter().filter_map(|(line, label)| Some((span_of(line)?, label)));
+        let spans = lines.iter().filter_map(|(Line { file, number }, label)| {
+            let bytes = std::fs::read(file).ok()?;
+            Some((span_of_line(file, &String::from_utf8_lossy(&bytes), *number as usize)?, label))
+        });
         spans.fold(diagnostic, |diagnostic, (span, label)| diagnostic.related(&span, label))
     }
-}
-
-/// Without its indentation.
-fn span_of(line: &Line) -> Option<Span> {
-    let bytes = std::fs::read(&line.file).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
-    let mut lines = text.split_inclusive('\n');
-    let start: usize = lines.by_ref().take(line.number as usize - 1).map(str::len).sum();
-    let own = lines.next()?.trim_end();
-    Some(Span::new(&line.file, start + own.len() - own.trim_start().len()..start + own.len()))
 }
 
 fn code_and_help(bug: Bug) -> (Code, &'static str) {

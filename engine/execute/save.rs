@@ -1,39 +1,35 @@
-//! A region to a `.npy` or raw file.
+//! Writes a region of a buffer to a `.npy` or raw file.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::session::Session;
-use super::store::Readings;
+use super::PlannedCase;
 use crate::check::{Store, windows};
-use crate::device::Backend;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::element::{DataFile, ElementType, NamedFormat};
 use crate::os::real_path;
 use crate::output::{Kind, Output, Refusal};
-use crate::protocol::Message;
+use crate::protocol::{Message, SavedFile};
 use crate::scenario::{Check, CheckKind, Expected, Region};
-use crate::supervisor::SavedFile;
 
 type Saved = Result<(), Diagnostic>;
 
-/// Where a region is saved to.
-pub struct Target<'a> {
-    path: &'a Path,
+/// The file to write, with what decides whether it may replace one that is already there.
+pub struct Destination {
+    path: PathBuf,
     kind: Kind,
-    /// The case that reads the file, if one does.
+    /// The case of this run that reads the file, if any does.
     reader: Option<String>,
 }
 
-impl<'a> Target<'a> {
+impl Destination {
     /// A file in the case's scratch folder.
-    pub fn temporary(path: &'a Path) -> Self {
+    pub fn temporary(path: PathBuf) -> Self {
         Self { path, kind: Kind::Temporary, reader: None }
     }
 }
 
-/// The file or the snapshot of an `equals`.
+/// The file or snapshot that a check compares a buffer with, if it has one.
 pub fn expected_file(check: &Check) -> Option<&DataFile> {
     let CheckKind::Equals { expected, .. } = &check.kind else { return None };
     match &expected.value {
@@ -42,40 +38,37 @@ pub fn expected_file(check: &Check) -> Option<&DataFile> {
     }
 }
 
-impl<B: Backend> Session<'_, B> {
-    /// Does the `save` that is the action with this index.
-    pub fn save(&self, action: usize, region: &Region, path: &Path) -> Saved {
-        let readings = Readings::new(self);
-        self.judge.unwritten.check_saved(action, region, &readings)?;
-        self.send_unconfirmed();
-
-        let (scenario, real) = (&self.plan.scenario, real_path(path));
-        let mut expected = scenario.checks.iter().filter_map(expected_file);
-        let is_lasting = !real.starts_with(real_path(&self.job.scratch));
-        let target = if is_lasting {
-            Target { path, kind: Kind::Saved, reader: self.uplink.reader_of(&real) }
-        } else if expected.any(|file| real_path(&file.path) == real) {
-            // A program may have put the expected values there.
-            Target { path, kind: Kind::Saved, reader: None }
-        } else {
-            Target::temporary(path)
-        };
-        let hash = save(region, scenario.buffers[region.buffer].element, target, &readings)?.into();
-        let (span, lasting_path) = (region.span.clone(), is_lasting.then_some(real));
-        self.uplink.send(&Message::Saved(SavedFile { action, span, lasting_path, hash }));
-        Ok(())
-    }
+/// Writes the file of the `save` step with the index `action`, and tells the supervisor of it.
+pub fn save_step<B>(
+    case: &PlannedCase<B>,
+    action: usize,
+    region: &Region,
+    path: &Path,
+    store: &dyn Store,
+) -> Saved {
+    let (scenario, real) = (&case.plan.scenario, real_path(path));
+    let is_lasting = !real.starts_with(real_path(&case.job.scratch));
+    // A program may have put expected values in the scratch folder, so those are protected too.
+    let mut expected = scenario.checks.iter().filter_map(expected_file);
+    let is_protected = is_lasting || expected.any(|file| real_path(&file.path) == real);
+    let kind = if is_protected { Kind::Saved } else { Kind::Temporary };
+    let reader = if is_lasting { case.link.reader_of(&real) } else { None };
+    let file = Destination { path: path.to_owned(), kind, reader };
+    let hash = save_region(region, scenario.buffers[region.buffer].element, file, store)?.into();
+    let (span, lasting_path) = (region.span.clone(), is_lasting.then_some(real));
+    case.link.send(&Message::Saved(SavedFile { action, span, lasting_path, hash }));
+    Ok(())
 }
 
-/// Saves what the region holds now, and gives the hash of that.
-pub fn save(
+/// Saves what the region holds now, and returns the hash of those bytes.
+pub fn save_region(
     region: &Region,
     element: ElementType,
-    target: Target,
+    file: Destination,
     store: &dyn Store,
 ) -> Result<blake3::Hash, Diagnostic> {
     let mut hasher = blake3::Hasher::new();
-    save_from(region, element, target, |write| {
+    save_with(region, element, file, |write| {
         windows(region.range.clone()).try_for_each(|window| {
             let bytes = store.read(region.buffer, window)?;
             hasher.update(&bytes);
@@ -86,10 +79,10 @@ pub fn save(
 }
 
 /// Saves the elements that `source` writes. The file appears whole or not at all.
-pub fn save_from(
+pub fn save_with(
     region: &Region,
     element: ElementType,
-    Target { path, kind, reader }: Target,
+    Destination { path, kind, reader }: Destination,
     source: impl FnOnce(&mut dyn FnMut(&[u8]) -> Saved) -> Saved,
 ) -> Saved {
     let failed = |refusal: Refusal| {
@@ -97,9 +90,9 @@ pub fn save_from(
             .at(&region.span)
             .help(refusal.help("save to a file in a folder that can be written, such as `${tmp}`"))
     };
-    let mut output = Output::to_file(path, kind).map_err(|error| failed(error.into()))?;
+    let mut output = Output::to_file(&path, kind).map_err(|error| failed(error.into()))?;
     let mut write = |bytes: &[u8]| output.write_all(bytes).map_err(|error| failed(error.into()));
-    if NamedFormat::of(path) == NamedFormat::Npy {
+    if NamedFormat::of(&path) == NamedFormat::Npy {
         write(&npy_header(element, region.range.len()))?;
     }
     source(&mut write)?;

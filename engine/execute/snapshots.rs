@@ -1,41 +1,33 @@
-//! A worker's part in `--bless`.
+//! `--bless`: tells the supervisor what a snapshot's file should hold. The supervisor writes it.
 
-use super::save::npy_header;
-use super::session::Session;
-use super::store::Readings;
+use super::{SupervisorLink, save::npy_header, system_failure};
 use crate::check::{Store, windows};
-use crate::device::Backend;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::element::DataFile;
 use crate::protocol::{Message, Snapshot};
 use crate::scenario::Region;
 
-/// It is held in memory several times over, and is meant for version control.
+/// A snapshot is held in memory several times over, and is meant for version control.
 const MAX_BYTES: usize = 256 << 20;
 
-impl<B: Backend> Session<'_, B> {
-    /// A file that the buffer still matches, within its tolerance, stays as it is.
-    pub fn propose(
-        &self,
-        check: usize,
-        (region, file): (&Region, &DataFile),
-        readings: &Readings<B>,
-    ) -> Result<(), Diagnostic> {
-        let change = self.judge.check(check, readings).err().map(|finding| {
-            match finding.is(Code::ExpectNoSnapshot) {
-                true => "it is new".to_owned(),
-                false => finding.message.lines().next().unwrap_or_default().to_owned(),
-            }
-        });
-        let contents = match change {
-            Some(_) => as_npy(region, file, readings)?,
-            None => readings.read_file(&file.path).map_err(|error| super::system(&error))?,
-        };
-        let (path, span) = (file.path.clone(), file.span.clone());
-        self.uplink.send(&Message::Snapshot(Snapshot { path, span, contents, change }));
-        Ok(())
-    }
+/// `verdict` is that of the check against the present file. If it passes, the file stays as it is.
+pub fn propose(
+    verdict: Result<(), Diagnostic>,
+    (region, file): (&Region, &DataFile),
+    store: &dyn Store,
+    link: &SupervisorLink,
+) -> Result<(), Diagnostic> {
+    let change = verdict.err().map(|finding| match finding.is(Code::ExpectNoSnapshot) {
+        true => "it is new".to_owned(),
+        false => finding.message.lines().next().unwrap_or_default().to_owned(),
+    });
+    let contents = match change {
+        Some(_) => as_npy(region, file, store)?,
+        None => store.read_file(&file.path).map_err(|error| system_failure(&error))?,
+    };
+    let (path, span) = (file.path.clone(), file.span.clone());
+    link.send(&Message::Snapshot(Snapshot { path, span, contents, change }));
+    Ok(())
 }
 
 fn as_npy(region: &Region, file: &DataFile, store: &dyn Store) -> Result<Vec<u8>, Diagnostic> {

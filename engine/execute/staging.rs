@@ -1,4 +1,4 @@
-//! Host memory that a buffer's contents pass through, a window at a time.
+//! Host memory for uploads and downloads. Large buffers use a pool of pinned chunks, for speed.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
@@ -8,10 +8,10 @@ use crate::device::{Address, Device, Error, MemoryKind};
 use crate::os::lock;
 
 const CHUNK_BYTES: usize = WINDOW * size_of::<u64>();
-/// Pinning the chunks of all stripes costs about what pageable copies of this much lose.
+/// For a smaller buffer, to pin a chunk for each thread would cost more time than it saves.
 const WORTH_PINNING: usize = 16 * CHUNK_BYTES;
 
-/// The pinned chunks that are not in use. There are only ever as many as were needed at once.
+/// The pinned chunks that are not in use. The pool grows only to as many as are needed at once.
 #[derive(Default)]
 pub struct Staging(Mutex<Vec<Pinned>>);
 
@@ -21,17 +21,14 @@ pub struct Pinned {
     capacity: usize,
 }
 
+/// Bytes that one upload or download may use. Pinned ones go back to their pool when dropped.
 pub enum Chunk<'a> {
     Pageable(Vec<u8>),
-    Pinned { memory: Pinned, bytes: usize, home: &'a Staging },
+    Pinned { memory: Pinned, bytes: usize, pool: &'a Staging },
 }
 
 impl Staging {
-    fn spare(&self) -> std::sync::MutexGuard<'_, Vec<Pinned>> {
-        lock(&self.0)
-    }
-
-    /// Room for `bytes` of a buffer that has `total`.
+    /// Gives room for `bytes` of a buffer whose whole size is `total`.
     pub fn take(
         &self,
         device: &impl Device,
@@ -41,25 +38,24 @@ impl Staging {
         if total < WORTH_PINNING || bytes > CHUNK_BYTES {
             return Ok(Chunk::Pageable(vec![0; bytes]));
         }
-        let spare = self.spare().extract_if(.., |spare| spare.capacity >= bytes).next();
+        let spare = lock(&self.0).extract_if(.., |spare| spare.capacity >= bytes).next();
         let memory = match spare {
             Some(memory) => memory,
             None => {
                 let capacity = bytes.max(WINDOW).next_power_of_two();
                 let address = device.allocate(MemoryKind::PINNED, capacity)?;
-                // SAFETY: it is a new host allocation of this size, which nothing else refers to.
+                // SAFETY: this is a new host allocation of that size, which nothing else uses.
                 unsafe { std::ptr::write_bytes(address as *mut u8, 0, capacity) };
                 Pinned { address, capacity }
             }
         };
-        Ok(Chunk::Pinned { memory, bytes, home: self })
+        Ok(Chunk::Pinned { memory, bytes, pool: self })
     }
 
-    pub fn release(&self, device: &impl Device) -> Result<(), Error> {
-        // SAFETY: a spare chunk is one that no `Chunk` refers to.
-        self.spare()
-            .drain(..)
-            .try_for_each(|spare| unsafe { device.free(MemoryKind::PINNED, spare.address) })
+    pub fn free_all(&self, device: &impl Device) -> Result<(), Error> {
+        // SAFETY: memory is in the pool only while no `Chunk` refers to it, and leaves it here.
+        let free = |spare: Pinned| unsafe { device.free(MemoryKind::PINNED, spare.address) };
+        lock(&self.0).drain(..).try_for_each(free)
     }
 }
 
@@ -69,7 +65,8 @@ impl Deref for Chunk<'_> {
     fn deref(&self) -> &[u8] {
         match self {
             Self::Pageable(bytes) => bytes,
-            // SAFETY: the chunk is initialised, holds `bytes`, and is this value's alone.
+            // SAFETY: `take` zeroed the memory and checked that it holds `bytes`. While this chunk
+            // lives, the memory is out of the pool, so nothing else uses or frees it.
             Self::Pinned { memory, bytes, .. } => unsafe {
                 std::slice::from_raw_parts(memory.address as *const u8, *bytes)
             },
@@ -81,7 +78,7 @@ impl DerefMut for Chunk<'_> {
     fn deref_mut(&mut self) -> &mut [u8] {
         match self {
             Self::Pageable(bytes) => bytes,
-            // SAFETY: as in `deref`.
+            // SAFETY: as in `deref`, and `&mut self` rules out any other slice of it.
             Self::Pinned { memory, bytes, .. } => unsafe {
                 std::slice::from_raw_parts_mut(memory.address as *mut u8, *bytes)
             },
@@ -91,8 +88,8 @@ impl DerefMut for Chunk<'_> {
 
 impl Drop for Chunk<'_> {
     fn drop(&mut self) {
-        if let Self::Pinned { memory, home, .. } = self {
-            home.spare().push(*memory);
+        if let Self::Pinned { memory, pool, .. } = self {
+            lock(&pool.0).push(*memory);
         }
     }
 }

@@ -1,151 +1,154 @@
-//! One device's submitting thread.
+//! Submits a plan's steps in order, with their waits and events, on one thread for each device.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use petgraph::graph::NodeIndex;
 
-use super::session::Session;
+use super::{Sanitizer, Steps, graphs::Graphs};
 use crate::device::{Backend, Device, Error, ErrorKind};
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, one_of};
+use crate::diagnostic::{Code, Diagnostic, one_of};
 use crate::plan::Wait;
 use crate::protocol::allows;
 use crate::spec::StepOutcome;
 
-pub type Stream<B> = <<B as Backend>::Device as Device>::Stream;
+pub struct Submitter<'a, B: Backend> {
+    steps: Steps<'a, B>,
+    graphs: Graphs<'a, B>,
+    has_met_an_error: AtomicBool,
+}
 
-impl<B: Backend> Session<'_, B> {
-    pub fn submit_all(&self, device: usize) {
-        self.plan.submitted_by(device).for_each(|node| self.submit(node));
-        // Here, and not in the caller, because a `per_thread` stream is this thread's.
-        self.devices[&device].synchronize().unwrap_or_else(|error| self.fail(&error, None));
-        self.progress.note_device_done(device);
+impl<'a, B: Backend> Submitter<'a, B> {
+    pub fn new(steps: Steps<'a, B>) -> Self {
+        let graphs = Graphs::create(steps.resources, steps.end);
+        Self { steps, graphs, has_met_an_error: AtomicBool::new(false) }
     }
 
-    /// Ends the case. `node` is the step whose own call returned the error.
-    pub fn fail(&self, error: &Error, node: Option<NodeIndex>) -> ! {
-        if let (ErrorKind::Lacking, Some(node)) = (error.kind, node) {
-            self.settle(node);
-        }
-        // Any later call returns a fatal error, so the one that did says little of its cause.
-        let culprit = error.tag.or(node.filter(|_| !error.kind.is_fatal()).map(NodeIndex::index));
-        let suspects = match culprit.and_then(|culprit| self.progress.site_of.get(culprit)) {
-            Some(&site) => vec![site],
-            None => self.progress.board.in_flight(),
-        };
-        self.end(Some(self.sites.explain(error, &suspects)))
+    /// Whether a device returned an error that a step expects. The worker is then not used again.
+    pub fn has_met_an_error(&self) -> bool {
+        self.has_met_an_error.load(Relaxed)
     }
 
-    /// Finds what has gone wrong before `node`, which is about to make the case a skip.
-    fn settle(&self, node: NodeIndex) {
-        self.device_of(node).synchronize().unwrap_or_else(|error| self.fail(&error, None));
-        // Another device's thread may be writing or freeing any buffer.
-        if self.devices.len() == 1 || self.plan.scenario.runs_alone(self.plan.action(node)) {
-            self.audit();
-        }
+    /// Returns when every step is complete, with the time that they took.
+    pub fn run(&self, sanitizer: &Sanitizer<B>) -> Duration {
+        let Steps { case, resources, progress, .. } = self.steps;
+        let busy: BTreeSet<usize> = case.plan.scenario.actions.iter().map(|a| a.device).collect();
+        let (began, over) = (Instant::now(), AtomicBool::new(false));
+        std::thread::scope(|scope| {
+            let has_markers = !progress.markers.is_empty();
+            let poller = has_markers.then(|| scope.spawn(|| progress.poll(resources, &over)));
+            let reporter =
+                case.job.options.sanitize.then(|| scope.spawn(|| sanitizer.report_until(&over)));
+            std::thread::scope(|submitters| {
+                for &device in busy.iter().skip(1) {
+                    submitters.spawn(move || self.submit_all(device));
+                }
+                busy.first().inspect(|&&device| self.submit_all(device));
+            });
+            over.store(true, Relaxed);
+            poller.iter().chain(&reporter).for_each(|helper| helper.thread().unpark());
+            began.elapsed()
+        })
     }
 
-    pub fn end(&self, finding: Option<Diagnostic>) -> ! {
-        self.backend.flush_output();
-        let finding = self.sanitize_ending(finding);
-        if finding.is_none() {
-            self.publish();
-        }
-        self.uplink.abandon(finding)
+    fn submit_all(&self, device: usize) {
+        let Steps { resources, progress, end, .. } = self.steps;
+        resources.plan.submitted_by(device).for_each(|node| self.submit(node));
+        // This thread must do the waiting, because a `per_thread` stream belongs to it.
+        resources.devices[&device].synchronize().unwrap_or_else(|error| end.on_error(&error, None));
+        progress.note_device_done(device);
     }
 
     fn submit(&self, node: NodeIndex) {
-        for &wait in &self.plan.graph[node].waits {
-            self.honour(node, wait).unwrap_or_else(|error| self.fail(&error, None));
+        let Steps { case, resources, progress, end, .. } = self.steps;
+        let (plan, stream) = (case.plan, resources.streams.of(node));
+        for &wait in &plan.graph[node].waits {
+            self.wait_before(node, wait).unwrap_or_else(|error| end.on_error(&error, None));
         }
-        if let (Some(batch), Some(stream)) = (self.plan.graph[node].batch, self.stream_of(node)) {
-            let submitted = self.replay(batch, stream).and_then(|()| self.signal(node));
-            submitted.unwrap_or_else(|error| self.fail(&error, None));
-            let steps = &self.plan.order[self.plan.batches[batch].steps.clone()];
-            return steps.iter().for_each(|&step| self.progress.note_submitted(step));
+        if let (Some(batch), Some(stream)) = (plan.graph[node].batch, stream) {
+            let replayed = self.graphs.replay(batch, stream, progress);
+            replayed.and_then(|()| self.signal(node)).unwrap_or_else(|e| end.on_error(&e, None));
+            let steps = &plan.order[plan.batches[batch].steps.clone()];
+            return steps.iter().for_each(|&step| progress.note_submitted(step));
         }
-        match &self.plan.action(node).outcomes {
-            Some(outcomes) => self.submit_alone(node, outcomes),
-            None => {
-                if self.plan.scenario.runs_alone(self.plan.action(node)) {
-                    self.quiesce(node);
-                    self.backend.flush_output();
-                }
-                self.progress.begin(node);
-                let performed =
-                    self.timers.around(node, self.stream_of(node), || self.perform(node));
-                let submitted = performed.and_then(|()| self.signal(node));
-                submitted.unwrap_or_else(|error| self.fail(&error, Some(node)));
+        if let Some(outcomes) = &plan.action(node).outcomes {
+            self.submit_expecting_error(node, outcomes);
+        } else {
+            if plan.scenario.runs_alone(plan.action(node)) {
+                self.synchronize_all(node);
+                case.backend.flush_output();
             }
+            progress.begin(node);
+            let done = resources.timers.around(node, stream, || self.steps.perform(node));
+            done.and_then(|()| self.signal(node)).unwrap_or_else(|e| end.on_error(&e, Some(node)));
         }
-        self.progress.note_submitted(node);
+        progress.note_submitted(node);
     }
 
-    pub fn stream_of(&self, node: NodeIndex) -> Option<&Stream<B>> {
-        self.plan.graph[node].stream.map(|stream| &self.streams[stream])
-    }
-
-    fn honour(&self, node: NodeIndex, wait: Wait) -> Result<(), Error> {
+    /// Makes the host, or the stream of `node`, wait for an earlier node.
+    fn wait_before(&self, node: NodeIndex, wait: Wait) -> Result<(), Error> {
+        let Steps { resources, progress, .. } = self.steps;
         let (Wait::Host(earlier) | Wait::Stream(earlier)) = wait;
-        // To wait for an event that is not yet recorded is to wait for nothing.
-        self.progress.wait_until_submitted(earlier);
-        let Some(event) = self.events.get(&earlier) else { return Ok(()) };
-        match (wait, self.stream_of(node)) {
-            (Wait::Stream(_), Some(stream)) => self.device_of(node).stream_wait(stream, event),
-            _ => {
-                self.device_of(earlier).synchronize_event(event)?;
-                self.progress.note_complete(earlier);
-                Ok(())
-            }
+        // A runtime does not wait at all for an event that has not been recorded yet.
+        progress.wait_until_submitted(earlier);
+        let Some(event) = resources.streams.events.get(&earlier) else { return Ok(()) };
+        if let (Wait::Stream(_), Some(stream)) = (wait, resources.streams.of(node)) {
+            return resources.device_of(node).stream_wait(stream, event);
         }
+        resources.device_of(earlier).synchronize_event(event)?;
+        progress.note_complete(earlier);
+        Ok(())
     }
 
+    /// Records the event that follows `node`, if it has one.
     fn signal(&self, node: NodeIndex) -> Result<(), Error> {
-        match (self.events.get(&node), self.stream_of(node)) {
-            (Some(event), Some(stream)) => self.device_of(node).record(event, stream),
+        let resources = self.steps.resources;
+        match (resources.streams.events.get(&node), resources.streams.of(node)) {
+            (Some(event), Some(stream)) => resources.device_of(node).record(event, stream),
             _ => Ok(()),
         }
     }
 
-    /// Waits for every device, so that an earlier step's error is never taken for a later one's.
-    pub fn quiesce(&self, node: NodeIndex) {
-        for device in self.devices.values() {
-            device.synchronize().unwrap_or_else(|error| self.fail(&error, None));
+    /// Waits for every device, so that an earlier step's error is never blamed on `node`.
+    fn synchronize_all(&self, node: NodeIndex) {
+        for device in self.steps.resources.devices.values() {
+            device.synchronize().unwrap_or_else(|error| self.steps.end.on_error(&error, None));
         }
-        self.progress.note_idle(node, |_| true);
+        self.steps.progress.note_idle(node, |_| true);
     }
 
-    fn submit_alone(&self, node: NodeIndex, outcomes: &[StepOutcome]) {
-        self.quiesce(node);
-        let next = self.plan.scenario.needs_a_device_after(node.index());
+    /// Runs a step that has an `error` key by itself, and judges how it ended.
+    fn submit_expecting_error(&self, node: NodeIndex, outcomes: &[StepOutcome]) {
+        let Steps { case, resources, progress, checker, end } = self.steps;
+        let (scenario, span) = (&case.plan.scenario, &case.plan.action(node).span);
+        self.synchronize_all(node);
+        let next = scenario.needs_a_device_after(node.index());
         if next.is_none() {
-            // If this step ends the case, there is no later chance.
-            self.audit();
+            // A fatal error in this step would leave no later chance to read the buffers.
+            checker.check_implicit();
         }
-        self.progress.begin(node);
-        let complete = || self.perform(node).and_then(|()| self.device_of(node).synchronize());
-        let error = self.timers.around(node, None, complete).err();
+        progress.begin(node);
+        let run =
+            || self.steps.perform(node).and_then(|()| resources.device_of(node).synchronize());
+        let error = resources.timers.around(node, None, run).err();
         if let Some(lack) = error.as_ref().filter(|error| error.kind == ErrorKind::Lacking) {
-            self.fail(lack, Some(node));
+            end.on_error(lack, Some(node));
         }
-        self.spent.fetch_or(error.is_some(), Relaxed);
-        let span = &self.plan.action(node).span;
+        self.has_met_an_error.fetch_or(error.is_some(), Relaxed);
         let unmet = (!allows(outcomes, error.as_ref())).then(|| {
-            let step = self.sites.label(self.progress.site_of[node.index()]);
+            let step = progress.sites.label(progress.site_of[node.index()]);
             let wanted = one_of(outcomes.iter().map(|outcome| &outcome.0));
-            let happened =
-                error.as_ref().map_or("it succeeded".to_owned(), |e| format!("got: {e}"));
-            Diagnostic::error(
-                Code::ExpectError,
-                format!("{step} must fail with {wanted}, but {happened}"),
-            )
-            .at(span)
-            .help("if runtimes may differ here, list each outcome that is right in `error`")
+            let got = error.as_ref().map_or("it succeeded".to_owned(), |e| format!("got: {e}"));
+            let message = format!("{step} must fail with {wanted}, but {got}");
+            let help = "if runtimes may differ here, list each outcome that is right in `error`";
+            Diagnostic::error(Code::ExpectError, message).at(span).help(help)
         });
-        if !error.as_ref().is_some_and(|error| error.kind.is_fatal()) {
-            return unmet.into_iter().for_each(|finding| self.uplink.report(finding));
+        if !error.is_some_and(|error| error.kind.is_fatal()) {
+            return case.link.report_all(unmet);
         }
-        // The planner refuses this too, but it cannot tell which of a vendor's names are fatal.
-        self.end(unmet.or_else(|| next.map(|next| self.plan.scenario.stranded(next, span))))
+        // The planner refuses steps after a fault too, but cannot tell which of a vendor's error
+        // names are fatal.
+        end.with(unmet.or_else(|| next.map(|next| scenario.stranded(next, span))))
     }
 }

@@ -1,7 +1,6 @@
-//! When steps ran, by their devices' own clocks.
+//! Times steps for checks and traces: with events on a stream, or else by the host's clock.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, hash_map::Entry};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -12,49 +11,49 @@ use crate::device::{Device, Error, ErrorKind, StreamKind};
 use crate::plan::{Plan, Timing};
 use crate::protocol::now;
 
-/// A trace holds no more of one case's steps. Each costs two events.
+/// The most steps of one case that a trace holds, since each costs two events.
 pub const MAX_TRACED: usize = 20_000;
 
 #[derive(Clone, Copy)]
 pub struct Interval {
-    /// On the clock of [`now`].
+    /// On the host's clock, [`now`].
     pub start: Duration,
     pub length: Duration,
 }
 
-/// It is empty, and costs nothing, unless a check or a trace wants a time.
+/// No timer is created unless a check or a trace wants a time.
 pub struct Timers<'a, D: Device> {
     plan: &'a Plan,
     devices: &'a Devices<D>,
-    /// By device: a timer from before the steps, and the host's time at that moment.
+    /// For each device, a timer reached before the steps, and the host's time at that moment.
     origins: HashMap<usize, (D::Event, Duration)>,
-    /// A start and an end for each step. The replays of a graph's step share theirs.
+    /// A start timer and an end timer for each step. A graph's replays share them.
     pairs: Vec<[D::Event; 2]>,
     pair_of: HashMap<NodeIndex, usize>,
     intervals: HashMap<NodeIndex, OnceLock<Interval>>,
 }
 
 impl<'a, D: Device> Timers<'a, D> {
-    pub fn new(plan: &'a Plan, devices: &'a Devices<D>) -> Self {
+    pub fn create(plan: &'a Plan, devices: &'a Devices<D>, trace: bool) -> Result<Self, Error> {
         let (origins, pairs, pair_of, intervals) = Default::default();
-        Self { plan, devices, origins, pairs, pair_of, intervals }
+        let mut timers = Self { plan, devices, origins, pairs, pair_of, intervals };
+        let checked = plan.gauges.timings.values().flat_map(Timing::actions);
+        timers.add(checked.map(NodeIndex::new).collect())?;
+        if trace {
+            timers.add_traced()?;
+        }
+        Ok(timers)
     }
 
-    /// Times the steps that a check asks about.
-    pub fn add_checked(&mut self) -> Result<(), Error> {
-        let checked = self.plan.gauges.timings.values().flat_map(Timing::actions);
-        self.add(checked.map(NodeIndex::new).collect())
-    }
-
-    /// On a backend with no timers, a trace has only what the host does.
-    pub fn add_traced(&mut self) -> Result<(), Error> {
-        // To read each replay's timers, the host would wait where the spec does not.
+    /// On a backend with no timers, a trace holds only the steps that the host does.
+    fn add_traced(&mut self) -> Result<(), Error> {
+        // Only a graph's last replay is traced: reading the others would add waits to the case.
         let traced = self.plan.order.iter().copied().take(MAX_TRACED);
         let traced = traced.filter(|&node| !self.plan.is_replayed_again(node));
-        let (queued, direct): (BTreeSet<_>, _) = traced.partition(|&node| {
+        let (queued, on_host): (BTreeSet<_>, _) = traced.partition(|&node| {
             self.plan.graph[node].stream.is_some() && self.plan.action(node).outcomes.is_none()
         });
-        self.intervals.extend(direct.into_iter().map(|node| (node, OnceLock::new())));
+        self.intervals.extend(on_host.into_iter().map(|node| (node, OnceLock::new())));
         self.add(queued)
             .or_else(|error| if error.kind == ErrorKind::Lacking { Ok(()) } else { Err(error) })
     }
@@ -66,12 +65,12 @@ impl<'a, D: Device> Timers<'a, D> {
             if let Entry::Vacant(slot) = self.origins.entry(index) {
                 slot.insert(origin(device)?);
             }
-            let model = self.plan.first_replay_of(node);
-            if !self.pair_of.contains_key(&model) {
+            let first = self.plan.first_replay_of(node);
+            if !self.pair_of.contains_key(&first) {
                 self.pairs.push([device.timer()?, device.timer()?]);
-                self.pair_of.insert(model, self.pairs.len() - 1);
+                self.pair_of.insert(first, self.pairs.len() - 1);
             }
-            self.pair_of.insert(node, self.pair_of[&model]);
+            self.pair_of.insert(node, self.pair_of[&first]);
             self.intervals.insert(node, OnceLock::new());
         }
         Ok(())
@@ -86,7 +85,7 @@ impl<'a, D: Device> Timers<'a, D> {
         self.pair_of.get(&node).map(|&pair| &self.pairs[pair])
     }
 
-    /// Does a step, between its timers or else by the host's clock, if its time is wanted.
+    /// Performs a step. If its time is wanted, timers or else the host's clock measure it.
     pub fn around(
         &self,
         node: NodeIndex,
@@ -106,7 +105,7 @@ impl<'a, D: Device> Timers<'a, D> {
         performed
     }
 
-    /// Takes the time of a step that is complete.
+    /// Reads the timers of a step that is complete, unless they have been read before.
     pub fn read(&self, node: NodeIndex) -> Result<(), Error> {
         let (Some([start, end]), None) = (self.of(node), self.interval(node)) else {
             return Ok(());
@@ -123,12 +122,12 @@ impl<'a, D: Device> Timers<'a, D> {
         Ok(())
     }
 
-    /// `None` until it has been read.
+    /// When a step ran, or `None` until that has been read.
     pub fn interval(&self, node: NodeIndex) -> Option<Interval> {
         self.intervals.get(&node)?.get().copied()
     }
 
-    /// Its steps are all complete.
+    /// The time that a check asks for, of steps that are complete. A `repeat` gives its median.
     pub fn length_of(&self, timing: &Timing) -> Result<Duration, Error> {
         match timing {
             Timing::Span(actions) => {
@@ -140,7 +139,7 @@ impl<'a, D: Device> Timers<'a, D> {
                 Ok(end - start)
             }
             Timing::Repeats(repeats) => (repeats.iter())
-                .map(|turns| turns.iter().map(|turn| self.length_of(turn)).collect())
+                .map(|iterations| iterations.iter().map(|it| self.length_of(it)).collect())
                 .map(|lengths: Result<_, _>| lengths.map(median))
                 .sum(),
         }
@@ -154,7 +153,7 @@ fn origin<D: Device>(device: &D) -> Result<(D::Event, Duration), Error> {
     Ok((timer, now()))
 }
 
-/// There is one at least.
+/// `lengths` must not be empty.
 fn median(mut lengths: Vec<Duration>) -> Duration {
     lengths.sort_unstable();
     (lengths[(lengths.len() - 1) / 2] + lengths[lengths.len() / 2]) / 2

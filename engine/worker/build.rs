@@ -1,48 +1,42 @@
-//! `hipscen build`: a case's modules, for machines that are not this one.
+//! `hipscen build`: compiles a case's modules ahead of time, for targets on other machines.
 
-use super::job::Bench;
-use super::machine;
+use super::{JobContext, compile::compile_all, setup};
 use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
-use crate::scenario;
-use crate::scenario::{Machine, Making};
-use crate::spec::Spec;
-use crate::target::BackendKind;
-use crate::target::Target;
+use crate::scenario::{self, Machine, Making};
+use crate::target::{BackendKind, Target};
 
-impl<B: Backend> Bench<'_, B> {
-    /// A case is skipped only if it is for none of the targets.
-    pub fn build(&self, spec: &Spec) -> Result<(), Vec<Diagnostic>> {
-        let results = self.job.targets.iter().map(|target| self.build_for(spec, target));
-        let failures: Vec<Vec<Diagnostic>> = results.filter_map(Result::err).collect();
-        let built_some = failures.len() < self.job.targets.len();
-        let findings =
-            failures.into_iter().flatten().map(|finding| self.unless_made_later(finding, spec));
-        let findings: Vec<_> =
-            findings.filter(|finding| finding.is_error() || !built_some).collect();
-        if findings.is_empty() { Ok(()) } else { Err(findings) }
-    }
+/// Builds for each target. A skip is reported only if the case was built for none of them.
+pub fn build(context: &JobContext<impl Backend>) -> Result<(), Vec<Diagnostic>> {
+    let targets = &context.job.options.targets;
+    let failures = Vec::from_iter(targets.iter().filter_map(|it| build_for(context, it).err()));
+    let built_some = failures.len() < targets.len();
+    let excuse = |finding| setup::excuse_missing_file(finding, context.spec);
+    let findings = failures.into_iter().flatten().map(excuse);
+    let findings = Vec::from_iter(findings.filter(|finding| finding.is_error() || !built_some));
+    if findings.is_empty() { Ok(()) } else { Err(findings) }
+}
 
-    fn build_for(&self, spec: &Spec, target: &Target) -> Result<(), Vec<Diagnostic>> {
-        let machine = self.imagine(target);
-        let allotment = self.select(spec, &machine, &[])?;
-        let mut units =
-            scenario::units_ahead(spec, &self.job.case, &allotment, self.overrides(), self)?;
-        units.retain(|unit| matches!(unit.making, Making::Compiled { .. }));
-        self.compile(&units).map(drop)
-    }
+fn build_for(context: &JobContext<impl Backend>, target: &Target) -> Result<(), Vec<Diagnostic>> {
+    let JobContext { job, spec, backend, environment, .. } = *context;
+    let machine = machine_for(target, backend);
+    let (devices, overrides) = (context.select(&machine, &[])?, context.overrides());
+    let mut units = scenario::units_ahead(spec, &job.case, &devices, overrides, environment)?;
+    units.retain(|unit| matches!(unit.making, Making::Compiled { .. }));
+    compile_all(context, &units).map(drop)
+}
 
-    /// A build's worker has the CPU device, whose facts stand for those that no one may read.
-    fn imagine(&self, target: &Target) -> Machine {
-        let mut machine = Machine { is_imagined: true, ..machine(self.backend) };
-        if let Some(vendor) = target.vendor() {
-            machine.runtime.backend = BackendKind::of(vendor);
-        }
-        for device in &mut machine.devices {
-            device.arch = target.processor().to_owned();
-            device.target = target.to_owned();
-            device.warp_size = target.warp_size().unwrap_or(device.warp_size);
-        }
-        machine
+/// Describes a machine whose devices have this target. A build runs on the CPU backend, whose
+/// facts fill the other fields, which a spec may not read during a build.
+fn machine_for(target: &Target, backend: &impl Backend) -> Machine {
+    let mut machine = Machine { is_imagined: true, ..super::machine(backend) };
+    if let Some(vendor) = target.vendor() {
+        machine.runtime.backend = BackendKind::of(vendor);
     }
+    for device in &mut machine.devices {
+        device.arch = target.processor().to_owned();
+        device.target = target.to_owned();
+        device.warp_size = target.warp_size().unwrap_or(device.warp_size);
+    }
+    machine
 }

@@ -1,44 +1,51 @@
-//! A case asks the main process for its GPUs, since other cases may be on them.
+//! Asks the supervisor for the use of GPUs, which other cases may be running on.
 
-use super::job::Bench;
 use crate::device::Backend;
+use crate::execute::SupervisorLink;
 use crate::plan::Plan;
-use crate::protocol::{Claim, Message, Request};
+use crate::protocol::{Claim, Job, Message, Request};
+use crate::scenario::Machine;
 
-/// For less than this, it is not worth asking what is free.
+/// For a case that needs less memory than this, it is not worth asking how much is free.
 const NEGLIGIBLE_BYTES: u64 = 16 << 20;
 
-impl<B: Backend> Bench<'_, B> {
-    /// Waits its turn. Gives the memory that other cases may take.
-    pub fn claim(&self, gpus: &[usize], bytes: u64, is_exclusive: bool) -> u64 {
-        if self.job.home.is_none() {
-            return 0;
-        }
-        self.uplink.stage("waiting for its GPUs", None);
-        let is_exclusive = is_exclusive || gpus.len() > 1;
-        self.uplink.send(&Message::Claim(Claim { gpus: gpus.to_vec(), bytes, is_exclusive }));
-        match self.uplink.next_request() {
-            Request::Granted { promised } => promised,
-            _ => unreachable!("the main process answers a claim before it says anything else"),
-        }
+/// Waits until the GPUs are granted, and returns the memory that other cases may take on them.
+pub fn claim(job: &Job, link: &SupervisorLink, gpus: &[usize], bytes: u64, alone: bool) -> u64 {
+    if job.home.is_none() {
+        return 0;
     }
+    link.stage("waiting for its GPUs", None);
+    let is_exclusive = alone || gpus.len() > 1;
+    link.send(&Message::Claim(Claim { gpus: gpus.to_vec(), bytes, is_exclusive }));
+    match link.next_request() {
+        Request::Granted { promised } => promised,
+        _ => unreachable!("the supervisor answers a claim before it says anything else"),
+    }
+}
 
-    /// Claims the plan's GPUs, and says whether it may as well run there as on any others.
-    pub fn claim_room_for(&self, plan: &Plan) -> bool {
-        let (gpus, is_timed) = (&plan.scenario.held, !plan.gauges.timings.is_empty());
-        let bytes = gpus.iter().map(|&gpu| plan.scenario.bytes_on(gpu)).max().unwrap_or(0);
-        let promised = self.claim(gpus, bytes, is_timed);
-        let (&[gpu], Some(_), NEGLIGIBLE_BYTES..) = (&gpus[..], self.job.home, bytes) else {
-            return true;
-        };
-        let fits = |others: u64| {
-            self.backend.free_memory(gpu).is_none_or(|free| free >= bytes.saturating_add(others))
-        };
-        if fits(promised) {
-            return true;
-        }
-        // It waits for those that are there, and lets no more in.
-        self.claim(gpus, bytes, true);
-        fits(0) || self.backend.devices().iter().all(|device| device.total_global_mem < bytes)
+/// Claims a plan's GPUs. Returns false if its GPU has too little free memory, and another may not.
+pub fn claim_for_plan(
+    job: &Job,
+    link: &SupervisorLink,
+    backend: &impl Backend,
+    plan: &Plan,
+) -> bool {
+    let (gpus, is_timed) = (&plan.scenario.held, !plan.gauges.timings.is_empty());
+    let bytes = gpus.iter().map(|&gpu| plan.scenario.bytes_on(gpu)).max().unwrap_or(0);
+    let promised = claim(job, link, gpus, bytes, is_timed);
+    let (&[gpu], Some(_), NEGLIGIBLE_BYTES..) = (&gpus[..], job.home, bytes) else { return true };
+    let fits =
+        |others| backend.free_memory(gpu).is_none_or(|free| free >= bytes.saturating_add(others));
+    if fits(promised) {
+        return true;
     }
+    // An exclusive claim waits for the cases that are on the GPU, and keeps others off it.
+    claim(job, link, gpus, bytes, true);
+    fits(0) || backend.devices().iter().all(|device| device.total_global_mem < bytes)
+}
+
+/// Cases start on different GPUs to spread the load. That gains nothing for a case that holds all
+/// of its several GPUs, so this says when to start again from the first.
+pub fn needs_natural_order(machine: &Machine, held: &[usize], ordinals: &[usize]) -> bool {
+    machine.turn != 0 && held.len() > 1 && ordinals.iter().all(|ordinal| held.contains(ordinal))
 }

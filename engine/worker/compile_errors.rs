@@ -1,49 +1,56 @@
-//! A compiler's complaints to diagnostics.
+//! Turns a compiler's errors into diagnostics that point at the spec and the kernel's source.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::environment::read_plain_file;
-use crate::diagnostic::Cause;
-use crate::diagnostic::Code;
-use crate::diagnostic::{Diagnostic, Span, did_you_mean};
-use crate::module;
-use crate::module::{CompileError, ErrorPlace};
+use crate::diagnostic::{Cause, Code, Diagnostic, Span, did_you_mean};
+use crate::execute::span_of_line;
+use crate::module::{self, CompileError, ErrorPlace};
+use crate::os::input;
 use crate::scenario::{Making, Unit};
 use crate::target::Target;
 
 const SHOWN_ERRORS: usize = 10;
 const SHOWN_LINES: usize = 30;
+const HEADER_HELP: &str = "add the header's folder to `include_dirs`, or its name to \
+                           `skip_includes` if only host code needs it";
 
 pub fn explain(unit: &Unit, target: &Target, error: &CompileError) -> Vec<Diagnostic> {
     let is_binary = matches!(unit.making, Making::Binary(_));
     let in_binary = |code, message: &str, span| {
         let message = format!("{}: {}", unit.request.source.path.display(), message.trim_end());
-        vec![
-            Diagnostic::error(code, message).at(span).help("`hipscen inspect` shows what it holds"),
-        ]
+        let help = "`hipscen inspect` shows what it holds";
+        vec![Diagnostic::error(code, message).at(span).help(help)]
     };
     match error {
         CompileError::Rejected { messages } if is_binary => {
             in_binary(Code::KernelBadBinary, messages, &unit.span)
         }
-        CompileError::UnknownKernels { indices, messages } if is_binary => in_binary(
-            Code::KernelUnknown,
-            messages,
-            indices.first().map_or(&unit.span, |&at| &unit.launches[at]),
-        ),
+        CompileError::UnknownKernels { indices, messages } if is_binary => {
+            let span = indices.first().map_or(&unit.span, |&at| &unit.launches[at]);
+            in_binary(Code::KernelUnknown, messages, span)
+        }
         CompileError::Rejected { messages } => vec![rejection(unit, target, messages)],
         CompileError::UnknownKernels { indices, messages } => {
             indices.iter().map(|&kernel| unknown_kernel(unit, kernel, messages)).collect()
         }
-        // It is the spec's mistake, though not one that `fails` can ask for.
+        // A missing header or a bad option is the spec's mistake, but does not satisfy `fails`.
         CompileError::Misconfigured { messages } if unit.must_fail.is_none() => {
-            vec![with_help_for_headers(rejection(unit, target, messages), messages)]
+            let error = rejection(unit, target, messages);
+            vec![if crate::source::lacks_a_file(messages) {
+                error.help(HEADER_HELP)
+            } else {
+                error
+            }]
         }
         CompileError::Unsupported { what, file, line } => {
-            vec![unsupported(unit, what, file, *line)]
+            let (name, span) = locate(unit, file, *line);
+            let reason = format!("the CPU device cannot run {what}, at {name}");
+            let skip = Diagnostic::skip(Code::SkipConstruct, reason, &unit.span)
+                .help("run it on a GPU, or give that code a portable branch under `#else`");
+            vec![span.into_iter().fold(skip, |skip, span| skip.related(&span, what))]
         }
         CompileError::Profile(why) => {
             let error = Diagnostic::error(Code::KernelProfile, format!("`{}`: {why}", unit.name));
@@ -62,7 +69,7 @@ pub fn explain(unit: &Unit, target: &Target, error: &CompileError) -> Vec<Diagno
     }
 }
 
-/// An error, or a warning if the unit can do without its counters.
+/// Says why a unit cannot be instrumented. It is only a warning if its coverage is optional.
 pub fn unprofilable(unit: &Unit, target: &Target, why: &str) -> Diagnostic {
     let profiling = &unit.request.profiling;
     let (code, what) = match profiling.profile {
@@ -99,11 +106,9 @@ fn rejection(unit: &Unit, target: &Target, messages: &str) -> Diagnostic {
     if places.is_empty() {
         messages.lines().take(SHOWN_LINES).for_each(|line| message += &format!("\n  {line}"));
     }
-    let error = Diagnostic::error(Code::KernelCompile, message)
-        .at(&unit.span)
-        .because(missing_header(messages));
-    let error =
-        error.help("mend the source, or the module's `include_dirs`, `defines` or `options`");
+    let help = "mend the source, or the module's `include_dirs`, `defines` or `options`";
+    let error = Diagnostic::error(Code::KernelCompile, message).at(&unit.span).help(help);
+    let error = error.because(missing_header(messages));
     shown.into_iter().fold(error, |error, (span, label)| error.related(&span, label))
 }
 
@@ -116,30 +121,13 @@ fn missing_header(messages: &str) -> Option<Cause> {
     Some(Cause::MissingHeader(PHRASES.captures(messages)?.extract::<1>().1[0].to_owned()))
 }
 
-fn with_help_for_headers(error: Diagnostic, messages: &str) -> Diagnostic {
-    if !crate::source::lacks_a_file(messages) {
-        return error;
-    }
-    error.help(
-        "add the header's folder to `include_dirs`, or its name to `skip_includes` if only host \
-         code needs it",
-    )
-}
-
-fn unsupported(unit: &Unit, what: &str, file: &Path, line: usize) -> Diagnostic {
-    let (name, span) = locate(unit, file, line);
-    let reason = format!("the CPU device cannot run {what}, at {name}");
-    let skip = Diagnostic::skip(Code::SkipConstruct, reason, &unit.span)
-        .help("run it on a GPU, or give that code a portable branch under `#else`");
-    span.into_iter().fold(skip, |skip, span| skip.related(&span, what))
-}
-
-/// A compiler's line as the user sees it: `file:line`, and its text if that can be read.
+/// Gives `file:line` for a compiler's line, and its span if the file can be read. For code that is
+/// written inside the spec, the line is that of the spec's own text.
 fn locate(unit: &Unit, file: &Path, line: usize) -> (String, Option<Span>) {
     let root = std::env::current_dir().and_then(|root| root.canonicalize()).unwrap_or_default();
     let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
     let file = file.strip_prefix(&root).unwrap_or(&file);
-    let text = read_plain_file(file).unwrap_or_default();
+    let text = input::read_plain(file, input::MAX_DATA_BYTES).unwrap_or_default();
     let text = String::from_utf8_lossy(&text);
     let first_line = unit.request.source.first_line;
     let inline = text.get(unit.span.range.clone()).filter(|_| is_same_file(file, &unit.span.file));
@@ -147,14 +135,14 @@ fn locate(unit: &Unit, file: &Path, line: usize) -> (String, Option<Span>) {
         Some((string, breaks)) => first_line + breaks_as_written(string, breaks),
         None => line,
     };
-    (format!("{}:{line}", file.display()), span_of(file, &text, line))
+    (format!("{}:{line}", file.display()), span_of_line(&file.into(), &text, line))
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
-/// How many lines of a TOML `string`, quotes and all, hold the first `breaks` lines of its value.
+/// Counts the written lines of a quoted TOML `string` that hold its value's first `breaks` lines.
 /// They differ where a `\n` makes a line break, or a `\` takes one away.
 fn breaks_as_written(string: &str, mut breaks: usize) -> usize {
     let has_escapes = string.starts_with('"');
@@ -178,15 +166,6 @@ fn breaks_as_written(string: &str, mut breaks: usize) -> usize {
     written
 }
 
-/// The line, without its indentation. Compilers do not agree on what a column is.
-fn span_of(file: &Path, text: &str, line: usize) -> Option<Span> {
-    let mut lines = text.split_inclusive('\n');
-    let start: usize = lines.by_ref().take(line.checked_sub(1)?).map(str::len).sum();
-    let line = lines.next()?.trim_end();
-    let indentation = line.len() - line.trim_start().len();
-    Some(Span::new(&file.into(), start + indentation..start + line.len()))
-}
-
 fn unknown_variable(unit: &Unit, variable: usize, messages: &str) -> Diagnostic {
     let name = &unit.request.variables[variable];
     let mut message = format!("`{name}` names no one variable in `{}`", unit.name);
@@ -195,6 +174,7 @@ fn unknown_variable(unit: &Unit, variable: usize, messages: &str) -> Diagnostic 
     Diagnostic::error(Code::KernelUnknown, message).at(&unit.symbols[variable]).help(help)
 }
 
+/// `kernel` counts through the request's kernels, and then through its variables.
 fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
     let Some(name) = unit.request.kernels.get(kernel) else {
         return unknown_variable(unit, kernel - unit.request.kernels.len(), messages);

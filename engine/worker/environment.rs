@@ -1,24 +1,41 @@
-//! The real files and programs that planning asks about.
+//! Answers the planner's questions from the real files, programs and backend of this machine.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard};
 
-use super::Bench;
-use super::program_files::places_on;
+use indexmap::IndexSet;
+
+use super::{program_files::places_on, watched_inputs::WatchedInputs};
 use crate::device::Backend;
+use crate::execute::SupervisorLink;
 use crate::os::{input, lock};
 use crate::plan::Outside;
+use crate::protocol::Job;
 
-pub fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
-    input::read_plain(path, input::MAX_DATA_BYTES)
+pub struct RealEnvironment<'a, B> {
+    backend: &'a B,
+    pub inputs: WatchedInputs<'a>,
+    files_read: Mutex<IndexSet<PathBuf>>,
 }
 
-impl<B: Backend> Outside for Bench<'_, B> {
+impl<'a, B> RealEnvironment<'a, B> {
+    pub fn new(job: &'a Job, backend: &'a B, link: &'a SupervisorLink) -> Self {
+        Self { backend, inputs: WatchedInputs { job, link }, files_read: Mutex::default() }
+    }
+
+    /// The files that planning has read so far.
+    pub fn files_read(&self) -> MutexGuard<'_, IndexSet<PathBuf>> {
+        lock(&self.files_read)
+    }
+}
+
+impl<B: Backend> Outside for RealEnvironment<'_, B> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.name_inputs([path.to_owned()]);
-        lock(self.planned_from).insert(path.to_owned());
-        read_plain_file(path)
+        self.inputs.add([path.to_owned()]);
+        self.files_read().insert(path.to_owned());
+        input::read_plain(path, input::MAX_DATA_BYTES)
     }
 
     fn has_entry_point(&self, name: &str) -> bool {
@@ -26,7 +43,7 @@ impl<B: Backend> Outside for Bench<'_, B> {
     }
 
     fn size(&self, path: &Path) -> Option<u64> {
-        self.name_inputs([path.to_owned()]);
+        self.inputs.add([path.to_owned()]);
         path.metadata().ok().map(|metadata| metadata.len())
     }
 
@@ -39,8 +56,8 @@ impl<B: Backend> Outside for Bench<'_, B> {
     }
 
     fn has_tool(&self, program: &str) -> bool {
-        if self.job.is_watched {
-            self.name_inputs(places_on(&std::env::var_os("PATH").unwrap_or_default(), program));
+        if self.inputs.job.options.is_watched {
+            self.inputs.add(places_on(&std::env::var_os("PATH").unwrap_or_default(), program));
         }
         which::which(program).is_ok()
     }

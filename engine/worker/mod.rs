@@ -1,113 +1,114 @@
-//! The worker process: it loads one backend, then takes cases until it is told to go.
+//! The worker process: it loads one backend, then does the supervisor's jobs until told to exit.
+//!
+//! Start at `tasks`, which has a function for each kind of job, and `prepare`, which most call.
 
 mod build;
+mod build_checks;
 mod claims;
 mod compile;
 mod compile_errors;
+mod compilers;
 mod environment;
-mod export;
 mod file_conflicts;
 mod instrument;
 mod job;
-mod last_spec;
 mod prepare;
 mod program_files;
 mod setup;
-pub mod wrapped;
+mod tasks;
+mod watched_inputs;
+mod wrapped;
 
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, FromRawFd, RawFd};
 use std::path::Path;
 
-pub use environment::read_plain_file;
-pub use job::Bench;
 use rustix::io::{FdFlags, fcntl_setfd};
 
+use self::environment::RealEnvironment;
+use self::job::{JobContext, LastSpec};
 use crate::compile::Cache;
-use crate::device::cpu::Cpu;
-use crate::device::gpu::Driver;
-use crate::device::offload::Offload;
-use crate::device::{Backend, Error, Unavailable};
-use crate::execute::{Uplink, probe};
+use crate::device::{Backend, Error, Unavailable, cpu::Cpu, gpu::Driver, offload::Offload};
+use crate::execute::{SupervisorLink, probe};
 use crate::os::descendants;
-use crate::protocol::{Message, Request};
+use crate::protocol::{Ending, Message, Request, broken_backend};
 use crate::scenario::Machine;
-use crate::supervisor::broken;
 use crate::target::{BackendConfig, BackendKind};
 
-/// `board` is a descriptor that the main process left open for this one.
-pub fn serve(backend: BackendConfig, board: RawFd) -> io::Result<()> {
+/// Runs a worker. `in_flight` is the inherited descriptor of the table of steps in flight.
+pub fn serve(backend: BackendConfig, in_flight: RawFd) -> io::Result<()> {
     // SAFETY: `F_GETFD` only asks whether the number is an open descriptor.
-    if board <= libc::STDERR_FILENO || unsafe { libc::fcntl(board, libc::F_GETFD) } < 0 {
+    if in_flight <= libc::STDERR_FILENO || unsafe { libc::fcntl(in_flight, libc::F_GETFD) } < 0 {
         return Err(io::Error::other("a worker is started by hipscen itself"));
     }
-    // SAFETY: it is open, and was inherited, so nothing else in this process owns it.
-    let board = unsafe { File::from_raw_fd(board) };
-    fcntl_setfd(&board, FdFlags::CLOEXEC)?;
-    // The socket comes as stdin, and is moved out of the reach of child processes.
+    // SAFETY: the descriptor is open, and is not stdin, stdout or stderr. It was inherited, and
+    // this process has opened no file yet, so nothing else here owns it.
+    let in_flight = unsafe { File::from_raw_fd(in_flight) };
+    fcntl_setfd(&in_flight, FdFlags::CLOEXEC)?;
+    // The socket arrives as stdin, and is moved so that child processes do not inherit it.
     let socket = io::stdin().as_fd().try_clone_to_owned()?;
-    serve_through(Uplink::open(socket.into(), board)?, backend);
+    load_and_serve(SupervisorLink::open(socket.into(), in_flight, None)?, backend);
     Ok(())
 }
 
-/// For a worker under a wrapper, which inherits nothing and calls at `meeting_place`.
-pub fn serve_wrapped(backend: BackendConfig, meeting_place: &Path) -> io::Result<()> {
-    let uplink = wrapped::settle(meeting_place).map_err(|error| {
-        io::Error::other(format!(
-            "cannot reach hipscen, which takes one worker for a case: {error}"
-        ))
-    })?;
-    serve_through(uplink, backend);
-    wrapped::leave()
+/// Runs a worker under `--wrapper`. It inherits no files, and fetches them from `socket_path`.
+pub fn serve_wrapped(backend: BackendConfig, socket_path: &Path) -> io::Result<()> {
+    let why = "cannot reach hipscen, which takes one worker for a case";
+    let link =
+        wrapped::connect(socket_path).map_err(|e| io::Error::other(format!("{why}: {e}")))?;
+    load_and_serve(link, backend);
+    wrapped::exit()
 }
 
-fn serve_through(uplink: &'static Uplink, backend: BackendConfig) {
+fn load_and_serve(link: &'static SupervisorLink, backend: BackendConfig) {
     descendants::adopt_orphans();
     for signal in [libc::SIGSEGV, libc::SIGBUS] {
         // Rust's own handler lets the process live on if a library raises one of these itself.
-        // SAFETY: the default action needs nothing of this program.
+        // SAFETY: the default action runs no code of this program.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
-    // One thread's panic would leave the others waiting for it.
+    // A panic aborts the process, or else other threads would wait for ever for the one that died.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         report(panic);
         std::process::abort();
     }));
     match backend.kind {
-        BackendKind::Hip => serve_on(Driver::hip(), uplink),
-        BackendKind::Cuda => serve_on(Driver::cuda(), uplink),
-        BackendKind::Offload => serve_on(Offload::gpus(), uplink),
-        BackendKind::OffloadHost => serve_on(Offload::host(), uplink),
-        BackendKind::Cpu if backend.has_warps_of_32 => serve_on(Ok(Cpu::with_warps_of(32)), uplink),
-        BackendKind::Cpu => serve_on(Ok(Cpu::new()), uplink),
+        BackendKind::Hip => serve_on(Driver::hip(), link),
+        BackendKind::Cuda => serve_on(Driver::cuda(), link),
+        BackendKind::Offload => serve_on(Offload::gpus(), link),
+        BackendKind::OffloadHost => serve_on(Offload::host(), link),
+        BackendKind::Cpu if backend.has_warps_of_32 => serve_on(Ok(Cpu::with_warps_of(32)), link),
+        BackendKind::Cpu => serve_on(Ok(Cpu::new()), link),
     }
 }
 
-fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &'static Uplink) {
+fn serve_on<B: Backend>(backend: Result<B, Unavailable>, link: &'static SupervisorLink) {
     let backend = match backend {
         Ok(backend) => backend,
-        Err(unavailable) => return uplink.send(&Message::Ready(Err(unavailable))),
+        Err(unavailable) => return link.send(&Message::Ready(Err(unavailable))),
     };
-    uplink.send(&Message::Ready(Ok(machine(&backend))));
-    let (cache, last_spec) = (Cache::from_env(), last_spec::LastSpec::default());
-    let unusable =
-        |error: Error| broken(error.to_string(), "check the driver with the vendor's own tool");
+    link.send(&Message::Ready(Ok(machine(&backend))));
+    let (backend, cache, mut last_spec) = (&backend, &Cache::from_env(), LastSpec::default());
+    let help = "check the driver with the vendor's own tool";
+    let unusable = |error: Error| broken_backend(error.to_string(), help);
     loop {
-        uplink.send(&match uplink.next_request() {
+        link.send(&match link.next_request() {
             Request::Job(job) => {
-                let planned_from = &Default::default();
-                let bench =
-                    Bench { job: &job, backend: &backend, cache: &cache, uplink, planned_from };
-                Message::Finished(bench.work(&last_spec))
+                let (job, environment) = (&*job, &RealEnvironment::new(&job, backend, link));
+                let ending = last_spec.decode(&job.case.files).and_then(|spec| {
+                    tasks::perform(&JobContext { job, spec, backend, cache, link, environment })
+                });
+                let ending = ending.map_err(|findings| link.report_all(findings));
+                Message::Finished(ending.unwrap_or(Ending::Refused))
             }
             Request::Describe(only) => {
-                Message::Ready(with_settings(&backend, &only).map_err(unusable))
+                Message::Ready(machine_with_settings(backend, &only).map_err(unusable))
             }
             Request::Probe(gpus) => {
-                let answered = gpus.into_iter().try_for_each(|gpu| probe(&backend, gpu));
-                Message::Ready(answered.map(|()| machine(&backend)).map_err(unusable))
+                let answered = gpus.into_iter().try_for_each(|gpu| probe(backend, gpu));
+                Message::Ready(answered.map(|()| machine(backend)).map_err(unusable))
             }
             Request::Granted { .. } | Request::Reader(_) => continue,
             Request::Exit => return,
@@ -116,16 +117,12 @@ fn serve_on<B: Backend>(backend: Result<B, Unavailable>, uplink: &'static Uplink
 }
 
 fn machine(backend: &impl Backend) -> Machine {
-    Machine {
-        runtime: backend.runtime().clone(),
-        devices: backend.devices().to_vec(),
-        is_imagined: false,
-        turn: 0,
-    }
+    let (runtime, devices) = (backend.runtime().clone(), backend.devices().to_vec());
+    Machine { runtime, devices, is_imagined: false, turn: 0 }
 }
 
-/// Settings take a context on each device: on those in `only`, or else on all.
-fn with_settings(backend: &impl Backend, only: &[usize]) -> Result<Machine, Error> {
+/// Adds the settings of the devices in `only`, or of all if it is empty. Each costs a GPU context.
+fn machine_with_settings(backend: &impl Backend, only: &[usize]) -> Result<Machine, Error> {
     let mut machine = machine(backend);
     for (ordinal, device) in machine.devices.iter_mut().enumerate() {
         if only.is_empty() || only.contains(&ordinal) {

@@ -1,103 +1,124 @@
-//! A case to its plan: choose devices, open, resolve, compile, order.
+//! Takes a case from its spec to its plan. The stages are:
+//!
+//! 1. **Setup**: set limits and run setup programs, which may make the case's files.
+//! 2. **Plan**: select devices, resolve, compile, and order the steps. Only this shows which
+//!    features the case uses, so it repeats with other devices if those selected lack one.
+//! 3. **Claim** the GPUs. If there is no room on them, go back to 2, starting at the next GPU.
+//! 4. **Finish**: check the plan against the setup and against the files that the case reads.
 
-use super::compile::Products;
-use super::job::{Bench, Output};
-use super::{machine, with_settings};
-use crate::device::{Backend, SETTING_NAMES};
+use std::sync::Arc;
+
+use super::compile::{Compiled, compile_all};
+use super::{JobContext, claims, file_conflicts, setup};
+use crate::device::Backend;
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::execute::{Programs, failure};
+use crate::module::Image;
 use crate::plan::Plan;
-use crate::protocol::{Message, Task};
-use crate::scenario;
-use crate::scenario::{Allotment, Machine};
-use crate::spec::{Feature, Spec};
+use crate::protocol::Message;
+use crate::scenario::{self, Machine, Opening};
+use crate::spec::Feature;
 
-type Planned = Result<(Plan, Products), Vec<Diagnostic>>;
+/// The most steps that a report draws. A larger drawing would be unreadable.
+const RECORDED_STEPS: usize = 200;
 
-/// Whether a case that has been turned holds all its devices, which it should then get in order.
-pub fn needs_no_turn(machine: &Machine, held: &[usize], ordinals: &[usize]) -> bool {
-    machine.turn != 0 && held.len() > 1 && ordinals.iter().all(|ordinal| held.contains(ordinal))
+pub struct Prepared {
+    pub plan: Plan,
+    pub compiled: Compiled,
 }
 
-impl<B: Backend> Bench<'_, B> {
-    /// The plan, with what its units were made into.
-    pub fn prepare(&self, spec: &Spec, programs: &Programs, output: &mut Output) -> Planned {
-        self.uplink.stage("planning", None);
-        let mut machine = self.machine()?;
-        machine.turn = self.job.home.unwrap_or(0);
-        let planned = self.open(spec, &mut machine, programs, output).and_then(|opening| {
-            // One that has opened stays where it did.
-            let moves = if opening.is_some() { 0 } else { machine.devices.len() };
-            let (plan, images) = self.place(spec, &mut machine, moves)?;
-            opening.iter().try_for_each(|opening| self.complete(opening, &plan.scenario))?;
-            Ok((plan, images))
-        });
-        planned.map_err(|findings| {
-            let excused = findings.into_iter().map(|finding| machine.excuse(finding));
-            excused.map(|finding| self.unless_made_later(finding, spec)).collect()
-        })
-    }
+/// Is given the images each time that the modules have been compiled.
+pub type OnCompiled<'a> = &'a dyn Fn(&[Arc<Image>]);
 
-    /// It has the settings, which cost a context on each device, only if the case may read one.
-    pub fn machine(&self) -> Result<Machine, Diagnostic> {
-        let mut fields = SETTING_NAMES.iter().chain(&["${"]);
-        if !fields.any(|field| self.job.case.mentions(&format!(".{field}"))) {
-            return Ok(machine(self.backend));
-        }
-        with_settings(self.backend, &[])
-            .map_err(|error| failure(&error, "reading a device's settings", None))
-    }
+/// How one pass through stage 2 ended.
+enum Attempt {
+    Planned(Box<Prepared>),
+    /// The case holds several GPUs, which it must get in their natural order.
+    NeedsNaturalOrder,
+    /// The case uses a feature that the selected devices lack.
+    Needs(Spanned<Feature>),
+}
 
-    pub fn select<'m>(
-        &self,
-        spec: &Spec,
-        machine: &'m Machine,
-        used: &[Spanned<Feature>],
-    ) -> Result<Allotment<'m>, Diagnostic> {
-        scenario::select(spec, &self.job.case, machine, self.job.devices, used, self)
-    }
+/// `set_up` is called if the spec has any setup, and returns it if it has been run.
+pub fn prepare(
+    context: &JobContext<impl Backend>,
+    set_up: impl FnOnce(&mut Machine) -> Result<Option<Opening>, Vec<Diagnostic>>,
+    on_compiled: OnCompiled,
+) -> Result<Prepared, Vec<Diagnostic>> {
+    context.link.stage("planning", None);
+    let mut machine = Machine { turn: context.job.home.unwrap_or(0), ..context.machine()? };
+    let setup = if context.spec.has_opening() { set_up(&mut machine) } else { Ok(None) };
+    let prepared = setup.and_then(|setup| {
+        // Setup has already run on these GPUs, so a case that has any cannot move.
+        let moves = if setup.is_some() { 0 } else { machine.devices.len() };
+        let prepared = plan_and_claim(context, &mut machine, moves, on_compiled)?;
+        finish(context, setup.as_ref(), &prepared.plan)?;
+        Ok(prepared)
+    });
+    prepared.map_err(|all| all.into_iter().map(|finding| machine.excuse(finding)).collect())
+}
 
-    /// Tries one GPU after another for room. With none, it ends where it began, and may fail there.
-    fn place(&self, spec: &Spec, machine: &mut Machine, mut moves: usize) -> Planned {
-        loop {
-            let (plan, products) = self.plan(spec, machine)?;
-            if self.claim_room_for(&plan) || moves == 0 {
-                return Ok((plan, products));
-            }
-            (machine.turn, moves) = (machine.turn + 1, moves - 1);
-        }
-    }
-
-    /// What a case uses shows only once it has devices. If they lack it, it chooses again.
-    fn plan(&self, spec: &Spec, machine: &mut Machine) -> Planned {
-        let mut used = Vec::new();
-        loop {
-            self.uplink.stage("planning", None);
-            let allotment = self.select(spec, machine, &used)?;
-            let mut scenario =
-                scenario::resolve(spec, &self.job.case, &allotment, self.overrides(), self)?;
-            if needs_no_turn(machine, &scenario.held, &scenario.ordinals) {
-                machine.turn = 0;
-                continue;
-            }
-            let is_new = |feature: &Spanned<Feature>| !used.contains(feature);
-            if let Some(feature) = allotment.lacks(&scenario, &[]).filter(is_new) {
-                used.push(feature);
-                continue;
-            }
-            let products = self.compile(&scenario.units)?;
-            if self.job.task == Task::Draft {
-                let kernels = products.images.iter().flat_map(|image| image.kernels.clone());
-                self.uplink.send(&Message::Kernels(kernels.collect()));
-            }
-            self.uplink.stage("planning", None);
-            let lacking = allotment.lacks(&scenario, &products.images).filter(is_new);
-            self.uplink.send(&Message::Rounds(scenario.keep_fault_of(self.job.round)));
-            let plan = Plan::new(scenario, &products.images)?;
-            match lacking {
-                Some(feature) => used.push(feature),
-                None => return Ok((plan, products)),
+/// Tries one GPU after another. If none has room, the case ends up on the first, and may fail.
+fn plan_and_claim(
+    context: &JobContext<impl Backend>,
+    machine: &mut Machine,
+    mut moves: usize,
+    on_compiled: OnCompiled,
+) -> Result<Prepared, Vec<Diagnostic>> {
+    let (&JobContext { job, link, backend, .. }, mut used) = (context, Vec::new());
+    loop {
+        match try_to_plan(context, machine, &used, on_compiled)? {
+            Attempt::NeedsNaturalOrder => machine.turn = 0,
+            Attempt::Needs(feature) => used.push(feature),
+            Attempt::Planned(prepared) => {
+                if claims::claim_for_plan(job, link, backend, &prepared.plan) || moves == 0 {
+                    return Ok(*prepared);
+                }
+                (machine.turn, moves, used) = (machine.turn + 1, moves - 1, Vec::new());
             }
         }
     }
+}
+
+fn try_to_plan(
+    context: &JobContext<impl Backend>,
+    machine: &Machine,
+    used: &[Spanned<Feature>],
+    on_compiled: OnCompiled,
+) -> Result<Attempt, Vec<Diagnostic>> {
+    let JobContext { job, spec, link, environment, .. } = *context;
+    link.stage("planning", None);
+    let (devices, overrides) = (context.select(machine, used)?, context.overrides());
+    let mut scenario = scenario::resolve(spec, &job.case, &devices, overrides, environment)?;
+    if claims::needs_natural_order(machine, &scenario.held, &scenario.ordinals) {
+        return Ok(Attempt::NeedsNaturalOrder);
+    }
+    let is_new = |feature: &Spanned<Feature>| !used.contains(feature);
+    if let Some(feature) = devices.lacks(&scenario, &[]).filter(is_new) {
+        return Ok(Attempt::Needs(feature));
+    }
+    let compiled = compile_all(context, &scenario.units)?;
+    on_compiled(&compiled.images);
+    link.stage("planning", None);
+    // Some features, such as printf, show only in compiled code.
+    let lacking = devices.lacks(&scenario, &compiled.images).filter(is_new);
+    link.send(&Message::Rounds(scenario.keep_fault_of(job.round)));
+    let plan = Plan::new(scenario, &compiled.images)?;
+    Ok(lacking.map_or(Attempt::Planned(Box::new(Prepared { plan, compiled })), Attempt::Needs))
+}
+
+fn finish(
+    context: &JobContext<impl Backend>,
+    setup: Option<&Opening>,
+    plan: &Plan,
+) -> Result<(), Diagnostic> {
+    let JobContext { job, link, environment, .. } = *context;
+    setup.iter().try_for_each(|setup| setup::extend_to(context, setup, &plan.scenario))?;
+    environment.inputs.add_checked_files(&plan.scenario);
+    environment.inputs.add_programs(&plan.scenario.actions);
+    file_conflicts::check_saves(&plan.scenario, &environment.files_read(), &job.scratch)?;
+    link.report_all(plan.warnings.iter().cloned());
+    if job.options.is_recorded {
+        link.send(&Message::Outline(plan.outline(RECORDED_STEPS)));
+    }
+    Ok(())
 }

@@ -1,8 +1,8 @@
-//! The files that may decide what a program does, for `--watch`.
+//! `--watch`: finds the files that may affect what an `exec` step's program does.
 //!
-//! Nothing tells a process what its descendants run, and a shell can spell a path in endless ways.
-//! So this takes every file that is named, and every program and script in the folders around.
-//! One too many costs only a needless rerun.
+//! A process cannot see what its descendants run, and a shell can spell a path in endless ways. So
+//! this takes every file that the step or its scripts name, and every script in nearby folders.
+//! A file too many costs only a needless rerun.
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
@@ -13,24 +13,24 @@ use indexmap::IndexSet;
 use crate::protocol::{is_program, is_script, is_systems, scripts};
 use crate::scenario::Exec;
 
-/// How many entries of folders are looked at for one step, the nearest first.
+/// The most entries of folders that are looked at for one step, the nearest first.
 const MAX_ENTRIES: usize = 10_000;
-/// How many scripts are read for one step. A Python installation has thousands that name each other.
+/// The most scripts that are read for one step. In Python's library, thousands name each other.
 const MAX_SCRIPTS: usize = 100;
 
-/// The places where a name is looked for, up to the one that has it. A program that appears in an
-/// earlier one takes over.
+/// The paths that a search for a program tries, up to the first that exists. The earlier ones
+/// matter too, since a program that appears at one of them would take over.
 pub fn places_on(search_path: &OsStr, name: &str) -> Vec<PathBuf> {
     let mut places = Vec::from_iter(std::env::split_paths(search_path).map(|it| it.join(name)));
     places.truncate(places.iter().position(|it| is_program(it)).map_or(usize::MAX, |at| at + 1));
     places
 }
 
-/// The program, and all that it may start. `spec_folders` start with that of the step's own file.
+/// The program and the files it may use. The first of `spec_folders` holds the step's own file.
 pub fn of(exec: &Exec, spec_folders: [&Path; 2], scratch: &Path) -> IndexSet<PathBuf> {
     let (named, tools, folders, words, nearby) = Default::default();
     let mut search =
-        Search { exec, scratch, named, tools, folders, words, nearby, is_among_tools: false };
+        Search { exec, scratch, named, tools, folders, words, nearby, is_reading_tools: false };
     let own_folder = spec_folders[0];
     search.folders.extend(spec_folders.into_iter().filter_map(real_folder));
     match exec.program.contains('/') {
@@ -45,21 +45,22 @@ pub fn of(exec: &Exec, spec_folders: [&Path; 2], scratch: &Path) -> IndexSet<Pat
 struct Search<'a> {
     exec: &'a Exec,
     scratch: &'a Path,
-    /// The files that some text names. The scripts among them are read in their turn.
+    /// The files that the step or a script names. Scripts among them are read for further names.
     named: IndexSet<PathBuf>,
-    /// The programs that were found on `PATH`. They may be anyone's, so their turn comes last.
+    /// The programs found on `PATH`. They are read last, being least likely to be the user's own.
     tools: IndexSet<PathBuf>,
-    /// Their turn has come. The folders that they name are whole installations, and are not listed.
-    is_among_tools: bool,
+    /// Whether `tools` are being read. A folder that they name is an installation, and not listed.
+    is_reading_tools: bool,
     /// The folders to list, in that order.
     folders: IndexSet<PathBuf>,
     /// The last part of each word that was read, such as the `tool` of `$DIR/bin/tool`.
     words: HashSet<OsString>,
-    /// The files in those folders that no word is yet known to name.
+    /// The files in the listed folders that no word has named so far.
     nearby: Vec<PathBuf>,
 }
 
 impl Search<'_> {
+    /// Reads scripts and lists folders until neither adds anything.
     fn finish(mut self, own_folder: &Path) -> IndexSet<PathBuf> {
         let (mut read, mut listed, mut entries_left) = (0, 0, MAX_ENTRIES);
         let mut scripts_left = MAX_SCRIPTS;
@@ -90,7 +91,7 @@ impl Search<'_> {
                 self.named.extend(self.nearby.extract_if(.., is_named));
                 if self.named.len() == read {
                     self.named.extend(self.tools.drain(..));
-                    self.is_among_tools = true;
+                    self.is_reading_tools = true;
                 }
                 if self.named.len() == read {
                     self.named.extend(self.nearby.into_iter().filter(|file| is_script(file)));
@@ -111,13 +112,13 @@ impl Search<'_> {
         }
     }
 
-    /// It leaves out `/` and `TMPDIR`, which hold the scratch folder and much that is not the user's.
+    /// Leaves out system folders, and those above the scratch folder such as `/` and `TMPDIR`.
     fn add_folder(&mut self, folder: &Path) {
         let is_users = |real: &PathBuf| !is_systems(real) && !self.scratch.starts_with(real);
         self.folders.extend(real_folder(folder).filter(is_users));
     }
 
-    /// Adds what the words of a text name, and those of the environment variables that it names.
+    /// Adds the files and folders that are named in a text, or in the variables that it expands.
     fn read(&mut self, text: &str, folder: &Path) {
         let variables = text.split('$').skip(1).filter_map(|rest| {
             rest.trim_start_matches('{').split(|c: char| !c.is_alphanumeric() && c != '_').next()
@@ -131,13 +132,13 @@ impl Search<'_> {
             let written = word.contains('/').then(|| folder.join(&word));
             if written.is_none() {
                 let found = self.places_on_path(&word).pop().filter(|path| is_program(path));
-                self.tools.extend(found.and_then(|path| tidy(&path)));
+                self.tools.extend(found.and_then(|path| in_real_folder(&path)));
             }
             for path in written.into_iter().chain([beside]) {
                 let Ok(about) = path.metadata() else { continue };
                 if about.is_file() && (is_program(&path) || !is_systems(&path)) {
-                    self.named.extend(tidy(&path));
-                } else if about.is_dir() && !self.is_among_tools {
+                    self.named.extend(in_real_folder(&path));
+                } else if about.is_dir() && !self.is_reading_tools {
                     self.add_folder(&path);
                 }
             }
@@ -154,12 +155,12 @@ impl Search<'_> {
     }
 }
 
-/// An empty path is the working directory here, as it is when it is the parent of `spec.toml`.
+/// Canonicalises a folder. An empty path, as in the parent of `spec.toml`, is the working folder.
 fn real_folder(folder: &Path) -> Option<PathBuf> {
     folder.join(".").canonicalize().ok()
 }
 
-/// One spelling for a file's folder, so that scripts that name each other come to an end.
-fn tidy(path: &Path) -> Option<PathBuf> {
+/// Gives each file one spelling, so that the search ends even if scripts name each other.
+fn in_real_folder(path: &Path) -> Option<PathBuf> {
     Some(real_folder(path.parent()?)?.join(path.file_name()?))
 }

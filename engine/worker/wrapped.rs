@@ -1,4 +1,4 @@
-//! What a worker does for the sake of the tool that it runs under.
+//! Starts and ends a worker under `--wrapper`, so that the tool can write its files and summary.
 
 use std::fs::File;
 use std::io;
@@ -10,31 +10,32 @@ use std::thread::{self, ThreadId};
 use rustix::io::fcntl_dupfd_cloexec;
 use rustix::stdio::{dup2_stderr, dup2_stdout, stderr, stdout};
 
-use crate::execute::Uplink;
+use crate::execute::SupervisorLink;
 use crate::os::descendants;
 use crate::protocol::{Message, handover};
 
-/// What the wrapper gave this process, and gets back to write its files and its summary.
-struct Borrowed {
+/// The working folder, stdout and stderr that the wrapper gave this process, and gets back at exit.
+struct Original {
     folder: Option<PathBuf>,
     output: Option<[OwnedFd; 2]>,
-    uplink: &'static Uplink,
+    link: &'static SupervisorLink,
 }
 
-static BORROWED: OnceLock<Borrowed> = OnceLock::new();
+static ORIGINAL: OnceLock<Original> = OnceLock::new();
 
-/// Makes this process like a worker that has no wrapper. It must have started no thread.
-pub fn settle(meeting_place: &Path) -> io::Result<&'static Uplink> {
+/// Takes the files, folder and environment that an unwrapped worker would inherit from the
+/// supervisor. It must be called before this program starts any thread.
+pub fn connect(socket_path: &Path) -> io::Result<&'static SupervisorLink> {
     let keep = |file| fcntl_dupfd_cloexec(file, 3).ok();
     let output = keep(stdout()).zip(keep(stderr())).map(<[_; 2]>::from);
-    let (socket, [out, err, board], surroundings) = handover::take(meeting_place)?;
+    let (socket, [out, err, in_flight], inherited) = handover::take(socket_path)?;
     dup2_stdout(out)?;
     dup2_stderr(err)?;
     let folder = std::env::current_dir().ok();
-    std::env::set_current_dir(surroundings.folder)?;
-    for (name, value) in surroundings.environment {
-        // SAFETY: this program has no other thread yet, and a tool's must already allow for a
-        // program that sets a variable.
+    std::env::set_current_dir(inherited.folder)?;
+    for (name, value) in inherited.environment {
+        // SAFETY: a thread that reads the environment would race with this. This program has no
+        // other thread yet, and a tool's threads must allow for a program that sets a variable.
         unsafe {
             match value {
                 Some(value) => std::env::set_var(name, value),
@@ -43,47 +44,50 @@ pub fn settle(meeting_place: &Path) -> io::Result<&'static Uplink> {
         }
     }
     descendants::note_born_with();
-    let uplink = Uplink::open(socket, File::from(board))?;
-    BORROWED.get_or_init(|| Borrowed { folder, output, uplink });
-    // SAFETY: the handler is a function of this program, which stays mapped.
+    let link = SupervisorLink::open(socket, File::from(in_flight), Some(exit_early))?;
+    ORIGINAL.get_or_init(|| Original { folder, output, link });
+    // SAFETY: the handler is in this program, so it stays mapped, and it uses only static data.
     match unsafe { libc::atexit(after_teardown) } {
-        0 => Ok(uplink),
+        0 => Ok(link),
         _ => Err(io::ErrorKind::OutOfMemory.into()),
     }
 }
 
-pub fn is_wrapped() -> bool {
-    BORROWED.get().is_some()
+/// Exits in the middle of a case, after which nothing that is printed belongs to the case.
+fn exit_early() -> ! {
+    restore_output();
+    exit()
 }
 
-/// Ends the process through `exit`, which is when a tool writes its files.
-pub fn leave() -> ! {
-    static LEAVER: OnceLock<ThreadId> = OnceLock::new();
-    match LEAVER.set(thread::current().id()) {
+/// Ends the process through `exit`, which is when a tool writes its files. Only the first thread
+/// to get here does so, since `exit` must not be called twice.
+pub fn exit() -> ! {
+    static EXITING: OnceLock<ThreadId> = OnceLock::new();
+    match EXITING.set(thread::current().id()) {
         Ok(()) => {
-            let folder = BORROWED.get().and_then(|borrowed| borrowed.folder.as_ref());
+            let folder = ORIGINAL.get().and_then(|original| original.folder.as_ref());
             folder.inspect(|folder| _ = std::env::set_current_dir(folder));
             std::process::exit(0)
         }
-        // SAFETY: `_exit` has no preconditions. An exit handler has failed, and cannot `exit`.
-        Err(caller) if LEAVER.get() == Some(&caller) => unsafe { libc::_exit(0) },
+        // SAFETY: `_exit` has no preconditions. This thread is back from an exit handler.
+        Err(caller) if EXITING.get() == Some(&caller) => unsafe { libc::_exit(0) },
         Err(_) => loop {
             thread::park();
         },
     }
 }
 
-/// What is printed from now on is no part of the case.
-pub fn return_output() {
-    // SAFETY: null means every open stream.
+/// Gives stdout and stderr back to the wrapper.
+fn restore_output() {
+    // SAFETY: `fflush` takes null to mean every open stream, and locks each one itself.
     unsafe { libc::fflush(std::ptr::null_mut()) };
-    if let Some([out, err]) = BORROWED.get().and_then(|borrowed| borrowed.output.as_ref()) {
+    if let Some([out, err]) = ORIGINAL.get().and_then(|original| original.output.as_ref()) {
         _ = (dup2_stdout(out), dup2_stderr(err));
     }
 }
 
-/// It runs after the exit handlers of the runtime, and before those of a tool that was preloaded.
+/// This exit handler runs after those of the runtime, and before those of a preloaded tool.
 extern "C" fn after_teardown() {
-    return_output();
-    BORROWED.get().inspect(|borrowed| borrowed.uplink.send(&Message::Left));
+    restore_output();
+    ORIGINAL.get().inspect(|original| original.link.send(&Message::Left));
 }

@@ -1,4 +1,4 @@
-//! `LLVM_PROFILE_FILE` to the names of a device's files.
+//! Expands the pattern in `LLVM_PROFILE_FILE` into the names of a device's profile and objects.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::DeviceProfile;
 
-/// What a pattern's specifiers stand for.
+/// The values of a pattern's `%p`, `%h` and `%t`.
 pub struct Process {
     pub id: u32,
     pub host: OsString,
@@ -16,8 +16,8 @@ pub struct Process {
 impl Process {
     pub fn this(scratch: &Path) -> Self {
         let mut temporary = std::env::temp_dir();
-        // A worker's own folder is beside its case's, in one that goes with the run. The user's is
-        // the one above that.
+        // A worker's `TMPDIR` is beside the case's scratch folder, in a folder that is deleted with
+        // the run. `%t` must be the user's own, two levels up.
         if temporary != scratch && temporary.parent() == scratch.parent() {
             temporary.pop();
             temporary.pop();
@@ -37,13 +37,13 @@ pub enum BadPattern {
 
 enum Piece {
     Text(OsString),
-    /// Tells one set of modules from another.
+    /// A hash of the device's modules, for `%m` and `%b`.
     Signature,
 }
 
 pub struct Pattern {
     pieces: Vec<Piece>,
-    /// Whether it has `%m`, which adds to the profiles of earlier runs.
+    /// Whether the pattern has `%m`, which adds to the profiles of earlier runs.
     pub merges: bool,
 }
 
@@ -79,7 +79,7 @@ impl Pattern {
             text.push(OsStr::from_bytes(rest));
             pattern.pieces.push(Piece::Text(text));
         }
-        let whole = pattern.with(0);
+        let whole = pattern.expand(0);
         match whole.as_os_str().as_bytes().rsplit(|&byte| byte == b'/').next() {
             Some(b"" | b"." | b"..") => Err(BadPattern::Folder),
             _ => Ok(pattern),
@@ -91,14 +91,14 @@ impl Pattern {
     pub fn path_for(&self, profile: &DeviceProfile) -> Option<PathBuf> {
         let mut hasher = blake3::Hasher::new();
         profile.modules.iter().for_each(|(_, counters, _)| _ = hasher.update(&counters.object));
-        let path = self.with(bytemuck::pod_read_unaligned(&hasher.finalize().as_bytes()[..8]));
+        let path = self.expand(bytemuck::pod_read_unaligned(&hasher.finalize().as_bytes()[..8]));
         let processor = profile.arch.split(':').next().unwrap_or_default();
         let mut name = OsString::from(format!("{processor}.device{}.", profile.device));
         name.push(path.file_name()?);
         (path != Path::new("/dev/null")).then(|| path.with_file_name(name))
     }
 
-    fn with(&self, signature: u64) -> PathBuf {
+    fn expand(&self, signature: u64) -> PathBuf {
         let spell = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
             Piece::Signature => signature.to_string().into(),
@@ -107,7 +107,7 @@ impl Pattern {
     }
 }
 
-/// The file name for the `nth` build of `module` that the profile at `path` counts.
+/// The name of the object file beside the profile at `path`, for the `nth` module of that name.
 pub fn object(path: &Path, module: &str, nth: usize) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let nth = if nth > 1 { format!(".{nth}") } else { String::new() };
@@ -120,7 +120,7 @@ mod tests {
 
     fn parse(text: &str) -> Result<(PathBuf, bool), BadPattern> {
         let process = Process { id: 17, host: "node".into(), temporary: "/scratch".into() };
-        Pattern::parse(text.as_ref(), &process).map(|pattern| (pattern.with(99), pattern.merges))
+        Pattern::parse(text.as_ref(), &process).map(|pattern| (pattern.expand(99), pattern.merges))
     }
 
     #[test]
@@ -132,7 +132,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_is_refused() {
+    fn an_unknown_specifier_or_a_folder_is_refused() {
         for (text, specifier) in [("%q.x", "q"), ("a%", ""), ("%0m", "0m"), ("%4p", "4p")] {
             assert_eq!(parse(text), Err(BadPattern::Specifier(specifier.to_owned())));
         }
@@ -142,7 +142,7 @@ mod tests {
     }
 
     #[test]
-    fn the_device_goes_before_the_name() {
+    fn the_processor_and_device_go_before_the_file_name() {
         let profile = DeviceProfile { device: 2, arch: "gfx942:xnack-", modules: Vec::new() };
         let path = Pattern::literal("out/a.profraw".into()).path_for(&profile).unwrap();
         assert_eq!(path, Path::new("out/gfx942.device2.a.profraw"));

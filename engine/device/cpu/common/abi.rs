@@ -69,11 +69,6 @@ pub struct Seat {
     pub operand: Cell<u64>,
 }
 
-impl Traits {
-    /// Of a module from before they were exported.
-    pub const FIRST: Self = Self { warp_size: 64, threading: 1 };
-}
-
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(dead_code, reason = "modules make them")]

@@ -53,8 +53,7 @@ impl Module {
             let attach = library.get::<extern "C" fn(&'static Hooks)>("hipscen_attach");
             attach.map_err(invalid_image)?(&HOOKS);
             let anchor = *library.get("hipscen_anchor").map_err(invalid_image)?;
-            let exported = library.get::<*const Traits>("hipscen_traits");
-            let traits = exported.map_or(Traits::FIRST, |traits| **traits);
+            let traits = **library.get::<*const Traits>("hipscen_traits").map_err(invalid_image)?;
             let shared_memory = SharedMemory { anchor, offsets };
             let attach = library.get::<extern "C" fn(&'static Checks)>(ATTACH).ok();
             let program = attach.map(|attach| attach_sanitizer(image, *attach)).transpose()?;

@@ -1,7 +1,6 @@
 //! Real kernels, compiled by the system's compiler and run on the device.
 
 mod faults;
-mod first_abi;
 mod graphs;
 mod language;
 mod memory;

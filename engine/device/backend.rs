@@ -24,8 +24,8 @@ pub trait Backend: Sync {
     fn devices(&self) -> &[DeviceFacts];
 
     /// Each of [`super::SETTING_NAMES`], as it now stands. Asking may create a context.
-    fn settings(&self, _ordinal: usize) -> Result<Properties, Error> {
-        Ok(facts::in_order(&super::SETTING_NAMES, []))
+    fn settings(&self, ordinal: usize) -> Result<Properties, Error> {
+        self.open(ordinal).map(|_| facts::in_order(&super::SETTING_NAMES, []))
     }
 
     /// The bytes that no process has taken, if the runtime will say. Asking may create a context.

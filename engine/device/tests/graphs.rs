@@ -1,15 +1,14 @@
-//! Graphs: their order, their copies and fills, and what they refuse.
+//! The contract for graphs: their order, their copies and fills, and what they refuse.
 
-use super::gpu;
-use super::rig::{Rig, load, one_thread, store};
+use super::fixture::{Fixture, load, store};
+use super::memory::{BYTES, ROWS, copied_by_rows};
+use super::second_ordinal;
 use crate::device::{
     Address, Backend, Device, ErrorKind, Launch, MemoryKind, Place, Rows, Transfer, Work,
 };
 
-const BYTES: usize = 64;
-
-fn replays_keep_their_edges_and_their_place_in_the_stream(backend: &impl Backend) {
-    let (first, second) = (Rig::new(backend, 0), Rig::new(backend, 0));
+pub fn replays_keep_their_edges_and_their_place_in_the_stream(backend: &impl Backend) {
+    let (first, second) = (Fixture::new(backend, 0), Fixture::new(backend, 0));
     let [digits, total] = first.words();
     let ([one, two, three], total) = ([1, 2, 3].map(|digit| [digits, digit]), [total]);
     // Node 1 forks, and one of its edges goes straight to a join that node 0 reaches first.
@@ -24,16 +23,16 @@ fn replays_keep_their_edges_and_their_place_in_the_stream(backend: &impl Backend
     let graph = first.graph(&nodes).unwrap();
     first.device.synchronize().unwrap();
     assert_eq!(load(digits), 0);
-    first.launch("append", &[digits, 7], &first.stream);
+    first.start(&first.stream, "append", &[digits, 7]);
     first.replay(&graph);
     first.replay(&graph);
-    first.launch("append", &[digits, 8], &first.stream);
+    first.start(&first.stream, "append", &[digits, 8]);
     first.wait();
     assert_eq!([digits, total[0]].map(load), [71_231_238, 4]);
 }
 
 fn kernels_meet(backend: &impl Backend, ordinals: [usize; 2]) {
-    let [first, second] = ordinals.map(|ordinal| Rig::new(backend, ordinal));
+    let [first, second] = ordinals.map(|ordinal| Fixture::new(backend, ordinal));
     let [a, b] = first.words();
     let (there, back) = ([a, b], [b, a]);
     let nodes = [
@@ -50,28 +49,25 @@ fn kernels_meet(backend: &impl Backend, ordinals: [usize; 2]) {
     }
 }
 
-fn independent_kernels_run_at_once(backend: &impl Backend) {
+pub fn independent_nodes_run_at_once(backend: &impl Backend) {
     kernels_meet(backend, [0, 0]);
 }
 
-#[test]
-#[ignore = "needs two GPUs"]
-fn needs_gpu_pair_shares_a_graph_or_is_refused() {
-    let backend = gpu();
+pub fn two_devices_share_a_graph_or_refuse_to(backend: &impl Backend) {
     if backend.graphs_span_devices() {
-        kernels_meet(&backend, [0, 1]);
+        kernels_meet(backend, [0, second_ordinal(backend)]);
     } else {
-        let [first, second] = [0, 1].map(|ordinal| Rig::new(&backend, ordinal));
+        let [first, second] = [0, 1].map(|ordinal| Fixture::new(backend, ordinal));
         let refusal = first.graph(&[second.node(Work::Nothing, &[])]).err().unwrap();
         assert_eq!((refusal.node, refusal.error.kind), (Some(0), ErrorKind::Lacking));
     }
 }
 
-fn copies_read_and_write_when_they_run(backend: &impl Backend) {
-    let rig = Rig::new(backend, 0);
+pub fn copy_nodes_read_and_write_when_they_run(backend: &impl Backend) {
+    let fixture = Fixture::new(backend, 0);
     let mut pageable = [[0u8; BYTES]; 4];
     let [input, output, near, far] = pageable.each_mut().map(|it| it.as_mut_ptr() as Address);
-    let allocate = |kind| rig.device.allocate(kind, BYTES).unwrap();
+    let allocate = |kind| fixture.device.allocate(kind, BYTES).unwrap();
     let places = |pageable| {
         [
             (Place::Host, pageable),
@@ -81,37 +77,32 @@ fn copies_read_and_write_when_they_run(backend: &impl Backend) {
         ]
     };
     let (sources, targets) = (places(near), places(far));
-    let relay = (Place::Device(0), allocate(MemoryKind::Device));
+    let staging = (Place::Device(0), allocate(MemoryKind::Device));
     let copy = |from, to| Work::Copy(Transfer { from, to, bytes: BYTES }, None);
     let pairs = sources.into_iter().flat_map(|from| targets.map(|to| (from, to)));
     for (from, to) in pairs.filter(|(from, to)| (from.0, to.0) != (Place::Host, Place::Host)) {
-        for rows in [None, Some(Rows { count: 3, from_pitch: 7, to_pitch: 11 })] {
+        for rows in [None, Some(ROWS)] {
             let chain = [
-                Work::Fill { address: relay.1, pattern: &[0xee], count: BYTES },
-                copy(relay, to),
-                copy((Place::Host, input), relay),
-                copy(relay, from),
+                Work::Fill { address: staging.1, pattern: &[0xee], count: BYTES },
+                copy(staging, to),
+                copy((Place::Host, input), staging),
+                copy(staging, from),
                 Work::Copy(Transfer { from, to, bytes: rows.map_or(BYTES, |_| 5) }, rows),
-                copy(to, relay),
-                copy(relay, (Place::Host, output)),
+                copy(to, staging),
+                copy(staging, (Place::Host, output)),
             ];
-            let link = |(index, work): (usize, _)| rig.node(work, index.checked_sub(1).as_slice());
-            let graph = rig.graph(&Vec::from_iter(chain.into_iter().enumerate().map(link)));
+            let link =
+                |(index, work): (usize, _)| fixture.node(work, index.checked_sub(1).as_slice());
+            let graph = fixture.graph(&Vec::from_iter(chain.into_iter().enumerate().map(link)));
             let graph = graph.unwrap_or_else(|why| panic!("{from:?} to {to:?}, {rows:?}: {why:?}"));
             for first in [1, 101] {
                 let sent: [u8; BYTES] = std::array::from_fn(|index| first + index as u8);
-                let mut expected = sent;
-                if rows.is_some() {
-                    expected = [0xee; BYTES];
-                    (0..3).for_each(|row| {
-                        expected[11 * row..][..5].copy_from_slice(&sent[7 * row..][..5]);
-                    });
-                }
+                let expected = rows.map_or(sent, |_| copied_by_rows(sent));
                 // SAFETY: both are arrays of `pageable`, and the device is idle at each access.
                 let received = unsafe {
                     (input as *mut [u8; BYTES]).write(sent);
-                    rig.replay(&graph);
-                    rig.wait();
+                    fixture.replay(&graph);
+                    fixture.wait();
                     (output as *const [u8; BYTES]).read()
                 };
                 assert_eq!(received, expected, "{from:?} to {to:?}, {rows:?}");
@@ -120,43 +111,46 @@ fn copies_read_and_write_when_they_run(backend: &impl Backend) {
     }
 }
 
-fn fills_repeat_each_size_of_pattern(backend: &impl Backend) {
-    let rig = Rig::new(backend, 0);
-    let out: [_; 4] = rig.words();
+pub fn fill_nodes_repeat_each_size_of_pattern(backend: &impl Backend) {
+    let fixture = Fixture::new(backend, 0);
+    let out: [_; 4] = fixture.words();
     let kinds = [
         (Place::Host, MemoryKind::PINNED),
         (Place::Device(0), MemoryKind::Device),
         (Place::Managed, MemoryKind::Managed),
     ];
-    let relay = (Place::Device(0), rig.device.allocate(MemoryKind::Device, 16).unwrap());
+    let staging = (Place::Device(0), fixture.device.allocate(MemoryKind::Device, 16).unwrap());
     for (place, kind) in kinds {
-        let start = rig.device.allocate(kind, 16).unwrap();
+        let start = fixture.device.allocate(kind, 16).unwrap();
         let fill = |offset, pattern, count| Work::Fill { address: start + offset, pattern, count };
         let copy = |from, to, bytes| Work::Copy(Transfer { from, to, bytes }, None);
         let nodes = [
-            rig.node(fill(0, &[1, 2, 3, 0x84], 4), &[]),
-            rig.node(fill(2, &[5, 6], 2), &[0]),
-            rig.node(fill(9, &[7], 3), &[0]),
-            rig.node(fill(0, &[8], 0), &[1, 2]),
-            rig.node(copy(relay, (place, start), 0), &[3]),
-            rig.node(copy((place, start), relay, 16), &[4]),
-            rig.node(copy(relay, (Place::Host, out[0]), 16), &[5]),
+            fixture.node(fill(0, &[1, 2, 3, 0x84], 4), &[]),
+            fixture.node(fill(2, &[5, 6], 2), &[0]),
+            fixture.node(fill(9, &[7], 3), &[0]),
+            fixture.node(fill(0, &[8], 0), &[1, 2]),
+            fixture.node(copy(staging, (place, start), 0), &[3]),
+            fixture.node(copy((place, start), staging, 16), &[4]),
+            fixture.node(copy(staging, (Place::Host, out[0]), 16), &[5]),
         ];
-        let graph = rig.graph(&nodes).unwrap();
+        let graph = fixture.graph(&nodes).unwrap();
         out.into_iter().for_each(|word| store(word, 0));
-        rig.replay(&graph);
-        rig.wait();
+        fixture.replay(&graph);
+        fixture.wait();
         assert_eq!(out.map(load), [0x0605_0201, 0x8403_0605, 0x0707_0701, 0x8403_0201], "{kind:?}");
     }
 }
 
-fn a_refusal_names_its_node(backend: &impl Backend) {
-    let rig = Rig::new(backend, 0);
-    let total: [_; 1] = rig.words();
-    let small =
-        [(); 2].map(|()| (Place::Device(0), rig.device.allocate(MemoryKind::Device, 64).unwrap()));
+pub fn a_refused_graph_names_its_node(backend: &impl Backend) {
+    let fixture = Fixture::new(backend, 0);
+    let total: [_; 1] = fixture.words();
+    let small = [(); 2]
+        .map(|()| (Place::Device(0), fixture.device.allocate(MemoryKind::Device, 64).unwrap()));
     let shaped = |grid, block| {
-        Work::Launch(rig.function("count"), Launch { grid, block, ..one_thread(&total) })
+        Work::Launch(
+            &fixture.functions["count"],
+            Launch { grid, block, ..Launch::single(&total, 0) },
+        )
     };
     let too_wide = Work::Copy(
         Transfer { from: small[0], to: small[1], bytes: 8 },
@@ -176,60 +170,26 @@ fn a_refusal_names_its_node(backend: &impl Backend) {
         (Work::Nothing, &[1], ErrorKind::Other),
         (Work::Nothing, &[9], ErrorKind::Other),
     ] {
-        let nodes = [rig.kernel("count", &total, &[]), rig.node(work, after)];
-        let refusal = rig.graph(&nodes).err().unwrap();
+        let nodes = [fixture.kernel("count", &total, &[]), fixture.node(work, after)];
+        let refusal = fixture.graph(&nodes).err().unwrap();
         assert_eq!((refusal.node, refusal.error.kind), (Some(1), kind), "{refusal}");
     }
-    let empty = rig.graph(&[]).unwrap();
-    rig.replay(&empty);
-    rig.wait();
+    let empty = fixture.graph(&[]).unwrap();
+    fixture.replay(&empty);
+    fixture.wait();
     assert_eq!(load(total[0]), 0);
 }
 
-fn ten_thousand_nodes_each_run_once(backend: &impl Backend) {
-    let rig = Rig::new(backend, 0);
+pub fn ten_thousand_nodes_each_run_once(backend: &impl Backend) {
+    let fixture = Fixture::new(backend, 0);
     for width in [1, 8, 10_000] {
-        let total: [_; 1] = rig.words();
-        let node = |index: usize| rig.kernel("count", &total, index.checked_sub(width).as_slice());
-        let graph = rig.graph(&Vec::from_iter((0..10_000).map(node))).unwrap();
-        rig.replay(&graph);
-        rig.replay(&graph);
-        rig.wait();
+        let total: [_; 1] = fixture.words();
+        let node =
+            |index: usize| fixture.kernel("count", &total, index.checked_sub(width).as_slice());
+        let graph = fixture.graph(&Vec::from_iter((0..10_000).map(node))).unwrap();
+        fixture.replay(&graph);
+        fixture.replay(&graph);
+        fixture.wait();
         assert_eq!(load(total[0]), 20_000, "{width} wide");
     }
 }
-
-#[test]
-#[ignore = "needs a GPU"]
-fn needs_gpu_a_node_may_be_longer_than_any_pitch() {
-    const LONG: usize = (2 << 30) + 4096;
-    let rig = Rig::new(&gpu(), 0);
-    let [from, to] = [(); 2].map(|()| rig.device.allocate(MemoryKind::Device, LONG).unwrap());
-    let ([out], own) = (rig.words(), Place::Device(0));
-    let last = Transfer { from: (own, to + LONG as u64 - 4), to: (Place::Host, out), bytes: 4 };
-    let nodes = [
-        rig.node(Work::Fill { address: from, pattern: &[9], count: LONG }, &[]),
-        rig.node(
-            Work::Copy(Transfer { from: (own, from), to: (own, to), bytes: LONG }, None),
-            &[0],
-        ),
-        rig.node(Work::Copy(last, None), &[1]),
-    ];
-    let graph = rig.graph(&nodes).unwrap();
-    rig.replay(&graph);
-    rig.wait();
-    assert_eq!(load(out), 0x0909_0909);
-    for address in [from, to] {
-        // SAFETY: the host holds no reference into it.
-        unsafe { rig.device.free(MemoryKind::Device, address) }.unwrap();
-    }
-}
-
-on_cpu_and_gpu!(
-    replays_keep_their_edges_and_their_place_in_the_stream,
-    independent_kernels_run_at_once,
-    copies_read_and_write_when_they_run,
-    fills_repeat_each_size_of_pattern,
-    a_refusal_names_its_node,
-    ten_thousand_nodes_each_run_once
-);

@@ -1,183 +1,109 @@
-//! What every backend that has the facility must do, tried on the CPU device and on a GPU.
+//! The contract that every backend keeps. One `contract!` line runs all of it on a backend.
 
-/// Makes two tests of each of these functions, which take a backend.
-macro_rules! on_cpu_and_gpu {
-    ($($name:ident),*) => {$(
-        mod $name {
-            #[test]
-            fn on_the_cpu() {
-                super::$name(&crate::device::cpu::Cpu::new());
-            }
-
-            #[test]
-            #[ignore = "needs a GPU"]
-            fn needs_gpu() {
-                super::$name(&crate::device::tests::gpu());
-            }
-        }
-    )*};
-}
-
+mod features;
+pub mod fixture;
 mod graphs;
-mod rig;
+pub mod launches;
+pub mod memory;
+mod streams;
 mod timers;
 
+use self::features::Feature::{self, *};
+use self::features::all_but;
+use self::fixture::{in_own_process, stdout_of};
 use super::cpu::Cpu;
 use super::gpu::Driver;
-use super::{
-    Address, Backend, Device, ErrorKind, Limit, MemoryKind, PROPERTY_NAMES, Place, Rows,
-    SETTING_NAMES, StreamKind, Transfer,
-};
+use super::offload::Offload;
+use super::{Backend, Unavailable};
 
-const BYTES: usize = 64;
+/// Makes a module of tests for the backend that `$start` opens, which has the features `$has`.
+/// The tests of two devices go in its sub-module `$pair`. With `$needs`, all are ignored.
+macro_rules! contract {
+    ($name:ident, $pair:ident, $start:expr, $has:expr $(, $needs:literal)?) => {
+        mod $name {
+            use super::*;
 
-fn gpu() -> Driver {
-    Driver::hip().or_else(|_| Driver::cuda()).unwrap()
-}
+            contract! { @each ($start, $has $(, $needs)?)
+                features::properties_and_settings_have_every_name_in_order []
+                memory::copies_reach_every_kind_of_memory []
+                memory::row_copies_reach_every_kind_of_memory [RowCopies]
+                memory::a_fill_is_copied_across_logical_devices []
+                memory::a_huge_allocation_and_a_second_free_are_refused []
+                memory::only_managed_memory_is_prefetched [Prefetch]
+                launches::every_thread_runs_once_with_its_own_index [Kernels]
+                launches::scalars_come_from_the_low_bytes_of_their_words [Kernels]
+                launches::barriers_order_shared_memory_in_blocks_of_any_shape [Kernels]
+                launches::each_load_of_a_module_has_its_own_variables [Kernels]
+                launches::a_refused_launch_leaves_the_device_usable [Kernels]
+                launches::a_null_write_is_a_memory_fault [Kernels]
+                launches::a_failed_assertion_is_an_assert [Printf]
+                launches::confirmed_output_arrives_though_the_process_then_dies [Printf]
+                streams::an_event_holds_a_stream_of_another_logical_device [Kernels]
+                streams::work_crosses_streams_threads_and_logical_devices [PerThreadStream]
+                streams::null_and_per_thread_streams_wait_only_for_each_other [PerThreadStream]
+                timers::timers_span_work_on_different_streams [Timers]
+                timers::timers_in_a_graph_stand_for_its_latest_replay [Timers, Graphs]
+                graphs::replays_keep_their_edges_and_their_place_in_the_stream [Graphs]
+                graphs::independent_nodes_run_at_once [Graphs]
+                graphs::copy_nodes_read_and_write_when_they_run [Graphs]
+                graphs::fill_nodes_repeat_each_size_of_pattern [Graphs]
+                graphs::a_refused_graph_names_its_node [Graphs]
+                graphs::ten_thousand_nodes_each_run_once [Graphs]
+            }
 
-/// Copies whole and by rows, queued and not, between each two kinds of memory.
-fn copies_between_all_places(device: &impl Device) {
-    let stream = device.stream(StreamKind::NonBlocking).unwrap();
-    let coherent = MemoryKind::Pinned { coherent: Some(true) };
-    let kinds = [
-        (Place::Host, coherent),
-        (Place::Device(0), MemoryKind::Device),
-        (Place::Managed, MemoryKind::Managed),
-    ];
-    let allocate = || kinds.map(|(place, kind)| (place, device.allocate(kind, BYTES).unwrap()));
-    let (sources, targets, [_, relay, _]) = (allocate(), allocate(), allocate());
-    let counting: [u8; BYTES] = std::array::from_fn(|index| index as u8);
-    let rows = Rows { count: 3, from_pitch: 7, to_pitch: 11 };
-    let mut by_rows = [0xee; BYTES];
-    (0..3).for_each(|row| by_rows[11 * row..][..5].copy_from_slice(&counting[7 * row..][..5]));
+            #[test]
+            $(#[ignore = $needs])?
+            fn exactly_the_missing_features_are_refused() {
+                run(|| $start, &[], &[], |backend| features::check_all(backend, &$has));
+            }
 
-    let copy = |from, to, stream| {
-        // SAFETY: all memory outlives the copy, which is waited for.
-        unsafe { device.copy(&Transfer { from, to, bytes: BYTES }, stream) }.unwrap();
-        device.synchronize().unwrap();
-    };
-    let take = |from| {
-        let mut bytes = [0; BYTES];
-        copy(from, relay, None);
-        copy(relay, (Place::Host, bytes.as_mut_ptr() as Address), None);
-        // SAFETY: the host holds no reference into it.
-        unsafe { device.fill(from.1, &[0xee], BYTES, None) }.unwrap();
-        device.synchronize().unwrap();
-        bytes
-    };
-    copy((Place::Host, counting.as_ptr() as Address), relay, None);
-    sources.into_iter().for_each(|to| copy(relay, to, None));
-    let pairs = sources.into_iter().flat_map(|from| targets.map(|to| (from, to)));
-    for (from, to) in pairs.filter(|(from, to)| (from.0, to.0) != (Place::Host, Place::Host)) {
-        for stream in [None, Some(&stream)] {
-            copy(from, to, stream);
-            assert_eq!(take(to), counting, "{from:?} to {to:?}");
-            // SAFETY: no memory of the host's own is named.
-            unsafe { device.copy_rows(&Transfer { from, to, bytes: 5 }, rows, stream) }.unwrap();
-            device.synchronize().unwrap();
-            assert_eq!(take(to), by_rows, "rows of {from:?} to {to:?}");
+            mod $pair {
+                use super::*;
+
+                contract! { @each ($start, $has $(, $needs)?)
+                    memory::two_devices_copy_and_stay_linked_until_the_last_link_goes [Kernels]
+                    graphs::two_devices_share_a_graph_or_refuse_to [Graphs]
+                }
+            }
         }
-    }
-
-    let too_wide = Transfer { from: sources[1], to: targets[1], bytes: 8 };
-    // SAFETY: no host memory is named.
-    let refusal = unsafe { device.copy_rows(&too_wide, rows, None) }.unwrap_err();
-    assert_eq!(refusal.kind, ErrorKind::InvalidValue, "{refusal}");
-    for ((_, kind), (_, address)) in kinds.into_iter().zip(sources) {
-        // SAFETY: the host holds no reference into it.
-        unsafe { device.free(kind, address) }.unwrap();
-    }
-}
-
-fn prefetches_only_managed_memory(device: &impl Device) {
-    let stream = device.stream(StreamKind::NonBlocking).unwrap();
-    let managed = device.allocate(MemoryKind::Managed, BYTES).unwrap();
-    // SAFETY: the host does not touch it until the stream has ended.
-    unsafe { device.fill(managed, &[1, 2], BYTES / 2, Some(&stream)) }.unwrap();
-    for to in [Place::Device(0), Place::Host] {
-        device.prefetch(managed, BYTES, to, &stream).unwrap();
-    }
-    device.synchronize_stream(&stream).unwrap();
-    // SAFETY: the host can read managed memory, and the device is idle.
-    assert_eq!(unsafe { *(managed as *const [u8; BYTES]) }[..], [1, 2].repeat(BYTES / 2));
-
-    let fixed = device.allocate(MemoryKind::Device, BYTES).unwrap();
-    for (address, to) in
-        [(fixed, Place::Host), (managed, Place::Device(999)), (managed, Place::Managed)]
-    {
-        let refusal = device.prefetch(address, BYTES, to, &stream).unwrap_err();
-        assert_eq!(refusal.kind, ErrorKind::InvalidValue, "{to:?}: {refusal}");
-    }
-}
-
-fn has_every_name_in_order(backend: &impl Backend) {
-    assert!(backend.devices()[0].properties.keys().eq(PROPERTY_NAMES));
-    assert!(backend.settings(0).unwrap().keys().eq(SETTING_NAMES));
-    assert_eq!(backend.settings(999).unwrap_err().kind, ErrorKind::InvalidValue);
-}
-
-#[test]
-fn the_cpu_copies_between_all_places() {
-    copies_between_all_places(&Cpu::new().open(0).unwrap());
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn needs_gpu_copies_between_all_places() {
-    copies_between_all_places(&gpu().open(0).unwrap());
-}
-
-#[test]
-fn the_cpu_prefetches_only_managed_memory() {
-    prefetches_only_managed_memory(&Cpu::new().open(0).unwrap());
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn needs_gpu_prefetches_only_managed_memory() {
-    prefetches_only_managed_memory(&gpu().open(0).unwrap());
-}
-
-#[test]
-fn the_cpu_has_every_name_in_order() {
-    has_every_name_in_order(&Cpu::new());
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn needs_gpu_has_every_name_in_order() {
-    has_every_name_in_order(&gpu());
-}
-
-#[test]
-fn the_cpu_takes_a_setting_only_if_it_meets_it() {
-    let device = Cpu::new().open(0).unwrap();
-    for (limit, bytes) in
-        [(Limit::Stack, 620 << 10), (Limit::Heap, 1 << 20), (Limit::PrintfBuffer, 1 << 50)]
-    {
-        device.set_limit(limit, bytes).unwrap();
-    }
-    let refusals = [
-        device.set_limit(Limit::Stack, 621 << 10),
-        device.set_limit(Limit::Heap, usize::MAX),
-        device.allocate(MemoryKind::Pinned { coherent: Some(false) }, 1).map(drop),
-        device.call("puts", &[], false).map(drop),
-    ];
-    assert_eq!(refusals.map(|refusal| refusal.unwrap_err().kind), [ErrorKind::Lacking; 4]);
-}
-
-#[test]
-fn rows_that_end_past_the_cpus_memory_are_refused() {
-    let device = Cpu::new().open(0).unwrap();
-    let [from, to] =
-        [(); 2].map(|()| (Place::Device(0), device.allocate(MemoryKind::Device, BYTES).unwrap()));
-    let copy = |count, to_pitch| {
-        let rows = Rows { count, from_pitch: 4, to_pitch };
-        // SAFETY: no host memory is named.
-        unsafe { device.copy_rows(&Transfer { from, to, bytes: 4 }, rows, None) }.is_ok()
     };
-    assert_eq!(
-        [copy(3, 30), copy(3, 31), copy(17, 4), copy(3, 1 << 63)],
-        [true, false, false, false]
-    );
+    (@each $backend:tt $($file:ident::$test:ident $uses:tt)*) => {
+        $(contract! { @one $backend $file::$test $uses })*
+    };
+    (@one ($start:expr, $has:expr $(, $needs:literal)?) $file:ident::$test:ident $uses:tt) => {
+        #[test]
+        $(#[ignore = $needs])?
+        fn $test() {
+            run(|| $start, &$has, &$uses, $file::$test);
+        }
+    };
+}
+
+contract! { cpu, two_devices, Ok(Cpu::new()), all_but(&[Calls, IncoherentMemory]) }
+contract! { needs_gpu_amd, needs_gpu_pair, Driver::hip(), all_but(&[Sanitizer]), "needs AMD GPUs" }
+contract! { needs_gpu_nvidia, needs_gpu_pair, Driver::cuda(),
+all_but(&[Sanitizer, IncoherentMemory]), "needs NVIDIA GPUs" }
+contract! { needs_gpu_offload, needs_gpu_pair, Offload::gpus(), [Kernels], "needs liboffload GPUs" }
+contract! { offload_host, two_devices, Offload::host(), [], "needs liboffload" }
+
+/// Runs `test`, or checks that the backend refuses a feature that the test uses and it lacks.
+/// Each test has its own process, since one's spinning kernel could block another's calls for ever.
+fn run<B: Backend>(
+    start: fn() -> Result<B, Unavailable>,
+    has: &[Feature],
+    uses: &[Feature],
+    test: fn(&B),
+) {
+    stdout_of(in_own_process(&[], || {
+        let backend = start().unwrap();
+        match uses.iter().find(|feature| !has.contains(feature)) {
+            Some(missing) => assert!(missing.is_refused_by(&backend), "{missing:?}"),
+            None => test(&backend),
+        }
+    }));
+}
+
+/// The ordinal of a second device. A backend with no GPUs opens its one device again.
+fn second_ordinal(backend: &impl Backend) -> usize {
+    backend.runtime().backend.row().has_gpus.into()
 }

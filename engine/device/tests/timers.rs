@@ -1,8 +1,8 @@
-//! Events that take the time.
+//! The contract for timers, which are events that record when they are reached.
 
 use std::time::{Duration, Instant};
 
-use super::rig::{Rig, load, store};
+use super::fixture::{Fixture, load, store};
 use crate::device::{Address, Backend, Device, StreamKind, Work};
 
 const HELD: Duration = Duration::from_millis(30);
@@ -27,15 +27,15 @@ fn assert_span<D: Device>(device: &D, [from, to]: &[D::Event; 2], began: Instant
     assert_eq!(device.seconds_between(to, from), Ok(-seconds));
 }
 
-fn timers_span_work_on_different_streams(backend: &impl Backend) {
-    let rig = Rig::new(backend, 0);
-    let (device, flags) = (&rig.device, rig.words());
+pub fn timers_span_work_on_different_streams(backend: &impl Backend) {
+    let fixture = Fixture::new(backend, 0);
+    let (device, flags) = (&fixture.device, fixture.words());
     let timers = [(); 2].map(|()| device.timer().unwrap());
     let (event, other) = (device.event().unwrap(), device.stream(StreamKind::NonBlocking).unwrap());
     let began = Instant::now();
-    device.record(&timers[0], &rig.stream).unwrap();
-    rig.launch("meet", &flags, &rig.stream);
-    device.record(&event, &rig.stream).unwrap();
+    device.record(&timers[0], &fixture.stream).unwrap();
+    fixture.start(&fixture.stream, "meet", &flags);
+    device.record(&event, &fixture.stream).unwrap();
     device.stream_wait(&other, &event).unwrap();
     device.record(&timers[1], &other).unwrap();
     let too_early = device.seconds_between(&timers[0], &timers[1]);
@@ -45,29 +45,24 @@ fn timers_span_work_on_different_streams(backend: &impl Backend) {
     assert!(device.seconds_between(&timers[0], &event).is_err());
 }
 
-fn timers_in_a_graph_stand_for_its_latest_replay(backend: &impl Backend) {
-    let rig = Rig::new(backend, 0);
-    let (device, flags) = (&rig.device, rig.words());
+pub fn timers_in_a_graph_stand_for_its_latest_replay(backend: &impl Backend) {
+    let fixture = Fixture::new(backend, 0);
+    let (device, flags) = (&fixture.device, fixture.words());
     let timers = [(); 2].map(|()| device.timer().unwrap());
     let nodes = [
-        rig.node(Work::Record(&timers[0]), &[]),
-        rig.kernel("meet", &flags, &[0]),
-        rig.node(Work::Record(&timers[1]), &[1]),
+        fixture.node(Work::Record(&timers[0]), &[]),
+        fixture.kernel("meet", &flags, &[0]),
+        fixture.node(Work::Record(&timers[1]), &[1]),
     ];
-    let graph = rig.graph(&nodes).unwrap();
+    let graph = fixture.graph(&nodes).unwrap();
     for _ in 0..3 {
         flags.into_iter().for_each(|flag| store(flag, 0));
         let began = Instant::now();
-        rig.replay(&graph);
+        fixture.replay(&graph);
         let is_reached_early = device.is_reached(&timers[1]);
         release_later(flags);
         assert_span(device, &timers, began);
         assert_eq!(is_reached_early, Ok(false));
-        rig.wait();
+        fixture.wait();
     }
 }
-
-on_cpu_and_gpu!(
-    timers_span_work_on_different_streams,
-    timers_in_a_graph_stand_for_its_latest_replay
-);

@@ -13,10 +13,4 @@ mod stream;
 
 pub use backend::Cpu;
 #[cfg(test)]
-pub use device::CpuDevice;
-#[cfg(test)]
-pub use device::Stream;
-#[cfg(test)]
-pub use module::Function;
-#[cfg(test)]
-pub use module::Module;
+pub use device::{CpuDevice, Stream};

@@ -1,36 +1,4 @@
-// No include: the kernel language needs none.
-
-__device__ unsigned thread_in_block() {
-  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-}
-
-__device__ unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
-
-__device__ unsigned thread_in_grid() {
-  const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-  return block * block_size() + thread_in_block();
-}
-
-__global__ void number(int *out) { out[thread_in_grid()] += thread_in_grid() + 1; }
-
-__global__ void scalars(int *out, bool flag, signed char small, short medium, float single,
-                        double wide, long long large) {
-  const int values[] = {flag, small, medium, int(single * 2), int(wide * 4), int(large >> 32)};
-  for (int i = 0; i < 6; ++i)
-    out[i] = values[i];
-}
-
-__global__ void rotate(int *out, int turns) {
-  __shared__ int ring[1024];
-  int held = thread_in_grid();
-  for (int turn = 0; turn < turns; ++turn) {
-    ring[thread_in_block()] = held;
-    __syncthreads();
-    held = ring[(thread_in_block() + 1) % block_size()];
-    __syncthreads();
-  }
-  out[thread_in_grid()] += held;
-}
+// Kernels for the CPU device's own tests. They are compiled after device/tests/kernels.hip.
 
 // Only every third thread stays, and the later ones stay for more barriers.
 __global__ void leave_early(int *out) {
@@ -45,7 +13,7 @@ __global__ void leave_early(int *out) {
     out[threadIdx.x] += arrived[i];
 }
 
-__global__ void relay(int *__restrict__ out) {
+__global__ void through_restrict(int *__restrict__ out) {
   out[0] = 1;
   __syncthreads();
   if (threadIdx.x == 1)
@@ -91,23 +59,7 @@ __global__ void maths(int *out, float half, float nearly_one) {
   out[3] = nearly_one * nearly_one - 1 != fma(nearly_one, nearly_one, -1.0f);
 }
 
-__device__ int calls = 10;
-template <class Type> __device__ Type &tally() {
-  static Type count;
-  return count;
-}
-__global__ void count_calls(int *out) { *out = ++calls + 100 * ++tally<int>(); }
-
 __global__ void greet(int width) { printf("<%0*u>\n", width, thread_in_grid()); }
-
-__global__ void meet(volatile int *mine, volatile int *other) {
-  *mine = 1;
-  __threadfence_system();
-  while (*other == 0) {
-  }
-}
-
-__global__ void append(int *digits, int digit) { *digits = *digits * 10 + digit; }
 
 __global__ void write_after_barrier(int *address) {
   if (threadIdx.x == 0)

@@ -1,6 +1,9 @@
+//! The CPU device's checks of addresses, sizes and limits.
+
 use super::*;
-use crate::device::ErrorKind::{self, InvalidValue, OutOfMemory};
-use crate::device::{Place, Transfer};
+use crate::device::ErrorKind::{InvalidValue, OutOfMemory};
+use crate::device::tests::memory::download;
+use crate::device::{Limit, Place, Rows, Transfer};
 
 const DEVICE: Place = Place::Device(0);
 
@@ -22,25 +25,6 @@ fn free(on: &CpuDevice, kind: MemoryKind, address: Address) -> Outcome {
 }
 
 #[test]
-fn a_fill_crosses_devices_and_comes_back() {
-    let cpu = Cpu::new();
-    let (first, second) = (cpu.open(0).unwrap(), cpu.open(0).unwrap());
-    for (pattern, count) in [(&[7][..], 1), (&[1, 2], 3), (&[1, 2, 3, 4], 25_001), (&[7], 0)] {
-        let expected = [&[9], &pattern.repeat(count)[..], &[9]].concat();
-        let bytes = expected.len();
-        let [here, there] =
-            [&first, &second].map(|on| on.allocate(MemoryKind::Device, bytes).unwrap());
-        assert_eq!([here % 256, there % 256], [0, 0]);
-        let mut host = vec![0_u8; bytes];
-        fill(&first, here, &[9], bytes).unwrap();
-        fill(&first, here + 1, pattern, count).unwrap();
-        copy(&first, (DEVICE, here), (DEVICE, there), bytes).unwrap();
-        copy(&second, (DEVICE, there), (Place::Host, host.as_mut_ptr() as Address), bytes).unwrap();
-        assert_eq!(host, expected);
-    }
-}
-
-#[test]
 fn what_is_out_of_range_is_refused() {
     let device = Cpu::new().open(0).unwrap();
     let memory = device.allocate(MemoryKind::Device, 100).unwrap();
@@ -59,6 +43,8 @@ fn what_is_out_of_range_is_refused() {
     ];
     assert_eq!(outcomes, [Err(InvalidValue); 10]);
     assert_eq!(copy(&device, pinned, (DEVICE, memory + 90), 10), Ok(()));
+    assert_eq!(fill(&device, memory + 1, &[1, 2, 3, 4], 2), Ok(()), "a fill needs no alignment");
+    assert_eq!(download::<u8>(&device, memory, 10), [0, 1, 2, 3, 4, 1, 2, 3, 4, 0]);
 }
 
 #[test]
@@ -71,7 +57,6 @@ fn only_a_live_allocation_can_be_freed() {
     assert_eq!(free(&device, MemoryKind::PINNED, memory), Err(InvalidValue));
     assert_eq!(free(&device, MemoryKind::Device, memory + 1), Err(InvalidValue));
     assert_eq!(free(&device, MemoryKind::Device, memory), Ok(()));
-    assert_eq!(free(&device, MemoryKind::Device, memory), Err(InvalidValue));
     assert_eq!(fill(&device, memory, &[0], 1), Err(InvalidValue));
 }
 
@@ -82,4 +67,32 @@ fn an_absurd_allocation_is_out_of_memory_but_many_small_ones_are_not() {
         assert_eq!(device.allocate(MemoryKind::Device, bytes).unwrap_err().kind, OutOfMemory);
     }
     assert!((0..70_000).all(|_| device.allocate(MemoryKind::Device, 1).is_ok()));
+}
+
+#[test]
+fn a_limit_is_accepted_only_if_the_device_meets_it() {
+    let device = Cpu::new().open(0).unwrap();
+    for (limit, bytes) in
+        [(Limit::Stack, 620 << 10), (Limit::Heap, 1 << 20), (Limit::PrintfBuffer, 1 << 50)]
+    {
+        device.set_limit(limit, bytes).unwrap();
+    }
+    let refusals =
+        [device.set_limit(Limit::Stack, 621 << 10), device.set_limit(Limit::Heap, usize::MAX)];
+    assert_eq!(refusals.map(|refusal| refusal.unwrap_err().kind), [ErrorKind::Lacking; 2]);
+}
+
+#[test]
+fn rows_that_end_past_the_cpus_memory_are_refused() {
+    let device = Cpu::new().open(0).unwrap();
+    let [from, to] = [(); 2].map(|()| (DEVICE, device.allocate(MemoryKind::Device, 64).unwrap()));
+    let copy = |count, to_pitch| {
+        let rows = Rows { count, from_pitch: 4, to_pitch };
+        // SAFETY: no host memory is named.
+        unsafe { device.copy_rows(&Transfer { from, to, bytes: 4 }, rows, None) }.is_ok()
+    };
+    assert_eq!(
+        [copy(3, 30), copy(3, 31), copy(17, 4), copy(3, 1 << 63)],
+        [true, false, false, false]
+    );
 }

@@ -8,12 +8,15 @@ use std::path::Path;
 
 use regex::Regex;
 
-use super::request;
-use crate::device::gpu::compiler::runtime_compiler;
+use crate::device::gpu::runtime_compiler;
 use crate::element::ElementType;
-use crate::module::testing::{gives_assembly, rejects_only_the_source};
-use crate::module::{CompileError, Compiler, ParameterKind, kernel_names, places};
+use crate::module::testing::{self, gives_assembly, rejects_only_the_source};
+use crate::module::{CompileError, Compiler, ParameterKind, Request, kernel_names, places};
 use crate::target::Vendor;
+
+fn request(path: &Path, text: &str, kernels: &[&str], target: &str) -> Request {
+    Request { target: target.into(), ..testing::request(path, text, kernels) }
+}
 
 #[test]
 #[ignore = "needs ROCm"]

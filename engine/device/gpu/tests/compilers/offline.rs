@@ -4,8 +4,9 @@ use std::fs;
 
 use super::{compiles_shipped_kernels, is_broken_for, keeps_the_contract, makes_ptx, request};
 use crate::compile::Offline;
-use crate::device::gpu::tests::{Loaded, any_driver};
-use crate::device::{Backend, Device, MemoryKind};
+use crate::device::Backend;
+use crate::device::gpu::tests::any_driver;
+use crate::device::tests::fixture::{Fixture, read};
 use crate::module::testing::{gives_assembly, rejects_only_the_source};
 use crate::module::{CompileError, Compiler};
 use crate::target::Vendor;
@@ -115,14 +116,10 @@ fn needs_gpu_offline_code_and_ptx_run() {
     for (compiler, target) in builds {
         let request = request("/k.hip".as_ref(), text, &["k<40>"], target);
         let (image, _) = compiler.compile(&request).unwrap();
-        let gpu = driver.open(0).unwrap();
-        let module = gpu.load(&image).unwrap();
-        let function = gpu.function(&module, &image.kernels[0]).unwrap();
-        let loaded = Loaded { function, module, gpu };
-        let out = loaded.gpu.allocate(MemoryKind::PINNED, 16).unwrap();
-        loaded.run(1, 4, &[out]).unwrap();
-        // SAFETY: the host can read pinned memory, and the kernel has ended.
-        assert_eq!(unsafe { *(out as *const [u32; 4]) }, [41, 40, 43, 42], "{target}");
+        let fixture = Fixture::loading(&image, driver.open(0).unwrap());
+        let out = fixture.zeros(4);
+        fixture.run(&image.kernels[0].name, 1, 4, &[out]).unwrap();
+        assert_eq!(read(out, 4), [41, 40, 43, 42], "{target}");
     }
 }
 

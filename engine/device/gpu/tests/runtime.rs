@@ -1,9 +1,12 @@
-//! Limits, coherence and raw calls on a real GPU.
+//! Limits, launch bounds, long graph nodes and raw calls on a real GPU.
 
-use super::{any_driver, in_own_process, stdout_of};
+use super::{Fixture, any_driver, in_own_process, stdout_of};
 use crate::device::CallArgument::Word;
 use crate::device::gpu::Driver;
-use crate::device::{Backend, Device, ErrorKind, Limit, MemoryKind, Property, StreamKind};
+use crate::device::tests::fixture::load;
+use crate::device::{
+    Backend, Device, ErrorKind, Limit, MemoryKind, Place, Property, StreamKind, Transfer, Work,
+};
 use crate::target::BackendKind;
 
 fn by_vendor<T>(driver: &Driver, on_hip: T, on_cuda: T) -> T {
@@ -24,11 +27,6 @@ fn needs_gpu_a_setting_takes_effect_or_is_refused() {
             assert_eq!(driver.settings(0).unwrap()[name], Property::Number(bytes as u64));
         }
         assert!(gpu.set_limit(Limit::Stack, 1 << 30).is_err());
-        let refusal = gpu.allocate(MemoryKind::Pinned { coherent: Some(false) }, 1).err();
-        assert_eq!(
-            refusal.map(|error| error.kind),
-            by_vendor(&driver, None, Some(ErrorKind::Lacking))
-        );
     }));
 }
 
@@ -71,11 +69,50 @@ fn needs_gpu_calls_at_exit_come_in_order_after_later_handlers() {
         // SAFETY: the handler is a function of this program.
         assert_eq!(unsafe { libc::atexit(handler) }, 0);
         let name = by_vendor(&driver, "__hipUnregisterFatBinary", "cuCtxSetCurrent");
-        for turn in 1..=2 {
+        for order in 1..=2 {
             let call = driver.open(0).unwrap().call(name, &[Word(0)], false).unwrap();
             // SAFETY: both functions take a null pointer.
-            driver.at_exit(Box::new(move || println!("{turn} {:?}", unsafe { call.make() })));
+            driver.at_exit(Box::new(move || println!("{order} {:?}", unsafe { call.make() })));
         }
     }));
     assert!(stdout.ends_with("handler\n1 Ok(())\n2 Ok(())\n"), "{stdout}");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn needs_gpu_a_refused_launch_has_the_vendors_name_and_an_empty_allocation_is_given() {
+    let fixture = Fixture::compiling(&any_driver(), "__global__ void __launch_bounds__(64) k() {}");
+    for (grid, block) in [(0, 1), (1, 0), (1, 1025), (1, 65)] {
+        let error = fixture.run("k", grid, block, &[]).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::InvalidLaunch, "{grid} of {block}: {error}");
+        assert!(error.message.contains(&error.vendor_name.unwrap()));
+    }
+    fixture.run("k", 1, 64, &[]).unwrap();
+    assert_ne!(fixture.device.allocate(MemoryKind::Device, 0).unwrap(), 0);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn needs_gpu_a_node_may_be_longer_than_any_pitch() {
+    const LONG: usize = (2 << 30) + 4096;
+    let fixture = Fixture::compiling(&any_driver(), "__global__ void k() {}");
+    let [from, to] = [(); 2].map(|()| fixture.device.allocate(MemoryKind::Device, LONG).unwrap());
+    let ([out], own) = (fixture.words(), Place::Device(0));
+    let last = Transfer { from: (own, to + LONG as u64 - 4), to: (Place::Host, out), bytes: 4 };
+    let nodes = [
+        fixture.node(Work::Fill { address: from, pattern: &[9], count: LONG }, &[]),
+        fixture.node(
+            Work::Copy(Transfer { from: (own, from), to: (own, to), bytes: LONG }, None),
+            &[0],
+        ),
+        fixture.node(Work::Copy(last, None), &[1]),
+    ];
+    let graph = fixture.graph(&nodes).unwrap();
+    fixture.replay(&graph);
+    fixture.wait();
+    assert_eq!(load(out), 0x0909_0909);
+    for address in [from, to] {
+        // SAFETY: the host holds no reference into it.
+        unsafe { fixture.device.free(MemoryKind::Device, address) }.unwrap();
+    }
 }

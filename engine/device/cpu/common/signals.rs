@@ -42,7 +42,11 @@ pub fn watch<R>(suspect: &(dyn Suspect + 'static), run: impl FnOnce() -> R) -> R
             SUSPECT.set(None);
         }
     }
-    FORMER_ACTIONS.get_or_init(|| SIGNALS.map(install_handler));
+    FORMER_ACTIONS.get_or_init(|| {
+        // The handler needs the page size, and the first call for it may allocate.
+        std::hint::black_box(rustix::param::page_size());
+        SIGNALS.map(install_handler)
+    });
     HANDLER_STACK.with(|_| ());
     SUSPECT.set(Some(suspect));
     let _acquit = Acquit;

@@ -3,10 +3,14 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, Thread};
+use std::time::Duration;
 
 use crate::device::Error;
 use crate::device::cpu::common::fault::Fault;
 use crate::os::lock;
+
+/// How soon a waiter sees a fault if [`Progress::fail`] could not wake it.
+const FAULT_POLL: Duration = Duration::from_millis(100);
 
 /// How much of something is done: a stream's operations, or a launch's blocks.
 #[derive(Clone, Default)]
@@ -46,10 +50,14 @@ impl Progress {
         self.fault.get().is_some()
     }
 
-    /// Allocates nothing, and takes no lock that is held while a kernel runs.
+    /// A signal handler calls this, perhaps after a fault inside `malloc`, so it neither allocates
+    /// nor waits for the list of waiters, whose holder may be stuck in `malloc`. `get_or_init` can
+    /// wait only for another thread's move of a fault, and dropping `fault` frees nothing there.
     pub fn fail(&self, fault: Fault) {
         self.fault.get_or_init(|| fault);
-        lock(&self.waiters).iter().for_each(|(_, thread)| thread.unpark());
+        if let Ok(waiters) = self.waiters.try_lock() {
+            waiters.iter().for_each(|(_, thread)| thread.unpark());
+        }
     }
 
     pub fn advance(&self, counter: &Counter, count: u64) {
@@ -65,10 +73,22 @@ impl Progress {
             let this = thread::current();
             lock(&self.waiters).push((mark.clone(), this.clone()));
             while !is_over() {
-                thread::park();
+                thread::park_timeout(FAULT_POLL);
             }
+            self.check()?;
             lock(&self.waiters).retain(|(_, thread)| thread.id() != this.id());
         }
         self.check()
     }
+}
+
+#[test]
+fn a_fault_ends_a_wait_while_the_list_of_waiters_stays_locked() {
+    let (progress, cause) = (Progress::default(), crate::device::cpu::common::fault::Cause::Trap);
+    thread::scope(|scope| {
+        let waiter = scope.spawn(|| progress.wait(&Counter::default().mark(1)));
+        let _held = std::iter::repeat_with(|| lock(&progress.waiters)).find(|all| !all.is_empty());
+        progress.fail(Fault { kernel: "k".into(), tag: 3, block_index: [0; 3], cause });
+        assert_eq!(waiter.join().unwrap().unwrap_err().tag, Some(3));
+    });
 }

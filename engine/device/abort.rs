@@ -3,7 +3,7 @@
 use crate::device::{Error, ErrorKind};
 
 /// In order of precedence, since a failed assert goes on to trap.
-const LAST_WORDS: [(&str, ErrorKind); 8] = [
+const ABORT_MESSAGES: [(&str, ErrorKind); 8] = [
     ("Device-side assertion `", ErrorKind::Assert),
     ("Memory access fault by GPU", ErrorKind::MemoryFault),
     ("HSA_STATUS_ERROR_MEMORY_FAULT", ErrorKind::MemoryFault),
@@ -16,7 +16,7 @@ const LAST_WORDS: [(&str, ErrorKind); 8] = [
 
 /// The device error that killed a worker, if its stderr shows one.
 pub fn explain_abort(stderr: &str) -> Option<Error> {
-    LAST_WORDS.iter().find_map(|&(words, kind)| {
+    ABORT_MESSAGES.iter().find_map(|&(words, kind)| {
         let line = stderr.lines().find(|line| line.contains(words))?;
         Some(Error {
             kind,

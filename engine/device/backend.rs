@@ -274,23 +274,16 @@ impl MemoryKind {
 }
 
 /// A size that a runtime lets a program choose.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Limit {
+    #[strum(to_string = "printf buffer size")]
     PrintfBuffer,
     /// For each thread.
+    #[strum(to_string = "stack size")]
     Stack,
     /// What kernels' `malloc` draws on.
+    #[strum(to_string = "heap size")]
     Heap,
-}
-
-impl std::fmt::Display for Limit {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::PrintfBuffer => "printf buffer size",
-            Self::Stack => "stack size",
-            Self::Heap => "heap size",
-        })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -49,6 +49,10 @@ impl Error {
         Self { kind, vendor_name: None, message: message.into(), tag: None }
     }
 
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidValue, message)
+    }
+
     pub fn lacking(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Lacking, message)
     }

@@ -1,30 +1,30 @@
 //! Work that waits for the process's teardown.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
 
 use crate::os::lock;
 
 type Action = Box<dyn FnOnce() + Send>;
 
 static ACTIONS: Mutex<Vec<Action>> = Mutex::new(Vec::new());
-static IS_IN_LINE: AtomicBool = AtomicBool::new(false);
+static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 
 /// Fixes when the actions run: after each exit handler that is registered later than the last of
 /// these calls, and before each that was registered earlier.
-pub fn take_place_in_line() {
+pub fn register_handler() {
     // SAFETY: the handler is a function of this program, which stays mapped.
     let status = unsafe { libc::atexit(run) };
     assert_eq!(status, 0, "the C library has no room for an exit handler");
-    IS_IN_LINE.store(true, Ordering::Relaxed);
+    IS_REGISTERED.store(true, Ordering::Relaxed);
 }
 
 pub fn defer(action: Action) {
-    if !IS_IN_LINE.load(Ordering::Relaxed) {
-        take_place_in_line();
+    if !IS_REGISTERED.load(Ordering::Relaxed) {
+        register_handler();
     }
-    actions().push(action);
+    lock(&ACTIONS).push(action);
 }
 
 pub fn has_begun() -> bool {
@@ -33,10 +33,6 @@ pub fn has_begun() -> bool {
 
 extern "C" fn run() {
     HAS_BEGUN.store(true, Ordering::Relaxed);
-    let deferred = std::mem::take(&mut *actions());
+    let deferred = std::mem::take(&mut *lock(&ACTIONS));
     deferred.into_iter().for_each(|action| action());
-}
-
-fn actions() -> MutexGuard<'static, Vec<Action>> {
-    lock(&ACTIONS)
 }

@@ -2,18 +2,11 @@
 
 use std::path::Path;
 
-use super::library::{self, Miss};
+use super::library::{self, Search, SearchError};
 use crate::compile::Rtc;
 use crate::device::Unavailable;
 use crate::module::Compiler;
 use crate::target::Vendor;
-
-/// A loaded runtime's file, and its major version.
-#[derive(Clone, Copy)]
-pub struct Runtime<'a> {
-    pub path: &'a Path,
-    pub major: u32,
-}
 
 /// hiprtc or NVRTC alone, for a machine that may have no runtime and no GPU.
 pub fn runtime_compiler(vendor: Vendor) -> Result<Box<dyn Compiler>, Unavailable> {
@@ -21,18 +14,18 @@ pub fn runtime_compiler(vendor: Vendor) -> Result<Box<dyn Compiler>, Unavailable
 }
 
 /// Compiling needs no GPU, so the runtime is optional.
-pub fn load(vendor: Vendor, runtime: Option<Runtime>) -> Result<Rtc, Unavailable> {
-    let search = vendor.compiler(runtime.map(|runtime| runtime.major));
-    let found = match (search.open(runtime.and_then(|runtime| runtime.path.parent())), runtime) {
+pub fn load(vendor: Vendor, runtime: Option<(&Path, u32)>) -> Result<Rtc, Unavailable> {
+    let search = Search::compiler(vendor, runtime.map(|(_, major)| major));
+    let found = match (search.open(runtime.and_then(|(path, _)| path.parent())), runtime) {
         // HIP 5.2 has hiprtc only inside its runtime.
-        (Err(Miss::Absent), Some(runtime)) if vendor == Vendor::Amd => library::open(runtime.path)
+        (Err(SearchError::Absent), Some((path, _))) if vendor == Vendor::Amd => library::open(path)
             .ok()
             // SAFETY: the symbol is not used.
             .filter(|found| unsafe { found.library.get::<*const ()>("hiprtcVersion") }.is_ok())
-            .ok_or(Miss::Absent),
+            .ok_or(SearchError::Absent),
         (found, _) => found,
     };
-    let found = found.map_err(|miss| search.explain(miss, true))?;
+    let found = found.map_err(|error| search.explain(error, true))?;
     // SAFETY: the library has this compiler's name, or the user named it as that compiler.
     let compiler = unsafe {
         match vendor {

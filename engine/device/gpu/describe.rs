@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_uint};
 
-use super::api::{Api, Attribute, Status};
+use super::api::{Api, Status};
 use super::graph;
 use super::sys::cuda::*;
 use super::sys::hip::*;
@@ -52,7 +52,7 @@ const FLAGS: [(&str, c_uint, c_uint); 5] = [
 
 /// Describes one of `count` devices. On CUDA this creates no context.
 pub fn describe(api: &Api, version: [u32; 3], ordinal: c_int, count: c_int) -> Status<DeviceFacts> {
-    let number = |hip: c_uint, cuda: c_uint| api.attribute(ordinal, Attribute { hip, cuda });
+    let number = |hip: c_uint, cuda: c_uint| api.attribute(ordinal, hip, cuda);
     // A runtime that predates a feature refuses the question.
     let flag = |hip, cuda| number(hip, cuda).is_ok_and(|value| value != 0);
     let host_native_atomics = number(
@@ -115,7 +115,7 @@ pub fn describe(api: &Api, version: [u32; 3], ordinal: c_int, count: c_int) -> S
 }
 
 fn properties(api: &Api, ordinal: c_int, target: &Target) -> Status<Properties> {
-    let read = |hip, cuda| api.attribute(ordinal, Attribute { hip, cuda });
+    let read = |hip, cuda| api.attribute(ordinal, hip, cuda);
     let mut known = Vec::new();
     for (name, hip, cuda) in NUMBERS {
         known.push((name, answer(read(hip, cuda), |value| Property::Number(value.into()))?));

@@ -58,17 +58,11 @@ fn ask_loader(address: *const c_void, question: c_int) -> Option<*mut c_void> {
     (found != 0).then_some(answer)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::super::library;
-    use super::*;
-
-    #[test]
-    fn only_a_librarys_own_functions_are_found() {
-        let exports = Exports::of(&library::open(Path::new("libm.so.6")).unwrap().path).unwrap();
-        assert!(exports.function("cbrt").is_some());
-        for name in ["system", "malloc", "signgam", "", "cbrt\0", "no_such_function"] {
-            assert!(exports.function(name).is_none(), "{name:?}");
-        }
+#[test]
+fn only_a_librarys_own_functions_are_found() {
+    let exports = Exports::of(&super::library::open(Path::new("libm.so.6")).unwrap().path).unwrap();
+    assert!(exports.function("cbrt").is_some());
+    for name in ["system", "malloc", "signgam", "", "cbrt\0", "no_such_function"] {
+        assert!(exports.function(name).is_none(), "{name:?}");
     }
 }

@@ -30,14 +30,14 @@ pub struct Search {
 }
 
 /// An open library. It stays mapped, since a runtime's threads and exit handlers outlive us.
-pub struct Found {
+pub struct OpenLibrary {
     pub library: libloading::Library,
     pub path: PathBuf,
 }
 
 /// Why a search came to nothing.
 #[derive(Debug)]
-pub enum Miss {
+pub enum SearchError {
     Absent,
     /// The loader's complaint about the library that the variable names.
     NamedButUnloadable(String),
@@ -47,38 +47,40 @@ pub enum Miss {
 
 impl Search {
     /// Opens the first that loads, looking in `nearby` before anywhere else.
-    pub fn open(&self, nearby: Option<&Path>) -> Result<Found, Miss> {
+    pub fn open(&self, nearby: Option<&Path>) -> Result<OpenLibrary, SearchError> {
         if let Some(named) = env::var_os(self.variable).filter(|value| !value.is_empty()) {
-            return open(Path::new(&named)).map_err(Miss::NamedButUnloadable);
+            return open(Path::new(&named)).map_err(SearchError::NamedButUnloadable);
         }
-        let mut miss = Miss::Absent;
+        let mut error = SearchError::Absent;
         for candidate in self.candidates(nearby) {
             match open(&candidate) {
                 Ok(found) => return Ok(found),
                 // A missing dependency gives the same words, but after its own name.
                 Err(why) if why.starts_with(&format!("{}: cannot open", candidate.display())) => {}
-                Err(why) if matches!(miss, Miss::Absent) => miss = Miss::Unloadable(why),
+                Err(why) if matches!(error, SearchError::Absent) => {
+                    error = SearchError::Unloadable(why)
+                }
                 Err(_) => {}
             }
         }
-        Err(miss)
+        Err(error)
     }
 
     /// One that was found but does not load is broken only where it `is_needed`.
-    pub fn explain(&self, miss: Miss, is_needed: bool) -> Unavailable {
+    pub fn explain(&self, error: SearchError, is_needed: bool) -> Unavailable {
         let Self { stem, variable, install, .. } = self;
-        match miss {
-            Miss::Absent => Unavailable {
+        match error {
+            SearchError::Absent => Unavailable {
                 broken: false,
                 reason: format!("{stem}.so was not found"),
                 help: format!("{install}, or name the library in {variable}"),
             },
-            Miss::NamedButUnloadable(why) => Unavailable {
+            SearchError::NamedButUnloadable(why) => Unavailable {
                 broken: true,
                 reason: format!("{variable} names a library that does not load: {why}"),
                 help: format!("set {variable} to the path of {stem}.so, or unset it"),
             },
-            Miss::Unloadable(why) => Unavailable {
+            SearchError::Unloadable(why) => Unavailable {
                 broken: is_needed,
                 reason: format!("{stem}.so is installed but does not load: {why}"),
                 help: format!("repair the installation, or name another library in {variable}"),
@@ -116,7 +118,7 @@ impl Search {
 }
 
 /// Opens a path, or a bare name as the loader finds it.
-pub fn open(name: &Path) -> Result<Found, String> {
+pub fn open(name: &Path) -> Result<OpenLibrary, String> {
     // SAFETY: loading runs the library's initialisers. It is the vendor's or the user's choice,
     // and only a worker loads it.
     let library = unsafe { Library::open(Some(name), RTLD_NOW | RTLD_LOCAL | libc::RTLD_NODELETE) }
@@ -135,7 +137,7 @@ pub fn open(name: &Path) -> Result<Found, String> {
     };
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     // SAFETY: the handle came from `into_raw`, and nothing else owns it.
-    Ok(Found { library: unsafe { Library::from_raw(handle) }.into(), path })
+    Ok(OpenLibrary { library: unsafe { Library::from_raw(handle) }.into(), path })
 }
 
 /// The start of the loader's `struct link_map`.
@@ -151,9 +153,9 @@ mod tests {
 
     fn search(majors: RangeInclusive<u32>) -> Search {
         Search {
-            stem: "libimagined",
-            variable: "HIPSCEN_IMAGINED_LIBRARY",
-            install: "imagine it",
+            stem: "libexample",
+            variable: "HIPSCEN_EXAMPLE_LIBRARY",
+            install: "install it",
             root_variables: &[],
             usual_roots: &[],
             majors,
@@ -164,23 +166,23 @@ mod tests {
     fn the_newest_version_that_will_do_is_taken() {
         let folder = tempfile::tempdir().unwrap();
         for suffix in [".so", ".so.7", ".so.10", ".so.11.2", "-builtins.so.12"] {
-            std::fs::write(folder.path().join(format!("libimagined{suffix}")), "").unwrap();
+            std::fs::write(folder.path().join(format!("libexample{suffix}")), "").unwrap();
         }
         let newest = |majors| search(majors).newest_in(folder.path());
-        assert_eq!(newest(5..=u32::MAX), Some(folder.path().join("libimagined.so.11.2")));
-        assert_eq!(newest(5..=10), Some(folder.path().join("libimagined.so.10")));
+        assert_eq!(newest(5..=u32::MAX), Some(folder.path().join("libexample.so.11.2")));
+        assert_eq!(newest(5..=10), Some(folder.path().join("libexample.so.10")));
         assert_eq!(newest(1..=1), None);
     }
 
     #[test]
     fn a_damaged_library_is_not_an_absent_one() {
         let folder = tempfile::tempdir().unwrap();
-        assert!(matches!(search(5..=9).open(Some(folder.path())), Err(Miss::Absent)));
-        std::fs::write(folder.path().join("libimagined.so.6"), "not a library").unwrap();
-        let miss = search(5..=9).open(Some(folder.path())).err().unwrap();
-        let unavailable = search(5..=9).explain(miss, true);
+        assert!(matches!(search(5..=9).open(Some(folder.path())), Err(SearchError::Absent)));
+        std::fs::write(folder.path().join("libexample.so.6"), "not a library").unwrap();
+        let error = search(5..=9).open(Some(folder.path())).err().unwrap();
+        let unavailable = search(5..=9).explain(error, true);
         assert!(unavailable.broken);
-        assert!(unavailable.reason.contains("libimagined.so.6"), "{unavailable}");
+        assert!(unavailable.reason.contains("libexample.so.6"), "{unavailable}");
     }
 
     #[test]

@@ -39,7 +39,9 @@ impl Gpu {
 
     pub(super) fn route(&self, from: Place, to: Place) -> Result<Route, Error> {
         Ok(match (from, to) {
-            (Place::Host, Place::Host) => return Err(invalid("a copy names no device memory")),
+            (Place::Host, Place::Host) => {
+                return Err(Error::invalid("a copy names no device memory"));
+            }
             (Place::Managed, _) | (_, Place::Managed) => Route::Inferred,
             (Place::Host, Place::Device(_)) => Route::Upload,
             (Place::Device(_), Place::Host) => Route::Download,
@@ -98,7 +100,7 @@ impl Device for Gpu {
 
     unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
         if address == 0 {
-            return Err(invalid("the null address is not allocated"));
+            return Err(Error::invalid("the null address is not allocated"));
         }
         // SAFETY: the caller holds no reference into it.
         Ok(unsafe { self.own.enter()?.free(kind, address) }?)
@@ -114,20 +116,23 @@ impl Device for Gpu {
 
     fn function(&self, module: &Module, kernel: &Kernel) -> Result<Function, Error> {
         let symbol = CString::new(kernel.symbol.as_str())
-            .map_err(|_| invalid("a kernel's symbol holds a NUL"))?;
+            .map_err(|_| Error::invalid("a kernel's symbol holds a NUL"))?;
         Ok(module.function(&symbol, &kernel.parameters)?)
     }
 
     fn variable(&self, module: &Module, variable: &Variable) -> Result<(Address, usize), Error> {
         let symbol = CString::new(variable.symbol.as_str())
-            .map_err(|_| invalid("a variable's symbol holds a NUL"))?;
-        let found =
-            module.variable(&symbol)?.ok_or_else(|| invalid("the module has no such variable"))?;
+            .map_err(|_| Error::invalid("a variable's symbol holds a NUL"))?;
+        let found = module
+            .variable(&symbol)?
+            .ok_or_else(|| Error::invalid("the module has no such variable"))?;
         let Some(bytes) = variable.bytes.filter(|_| variable.is_indirect) else { return Ok(found) };
         let mut address: Address = 0;
         let out = (&raw mut address).expose_provenance() as Address;
         // SAFETY: the call is synchronous, and writes the one word that `address` has room for.
-        unsafe { self.own.enter()?.copy(Route::Download, out, found.0, size_of::<Address>()) }?;
+        unsafe {
+            self.own.enter()?.copy(Route::Download, out, found.0, size_of::<Address>(), None)
+        }?;
         Ok((address, bytes))
     }
 
@@ -140,7 +145,7 @@ impl Device for Gpu {
     }
 
     fn stream_handle(&self, stream: &Stream) -> u64 {
-        stream.handle().as_word()
+        stream.0.handle.as_word()
     }
 
     fn event(&self) -> Result<Event, Error> {
@@ -153,7 +158,7 @@ impl Device for Gpu {
 
     fn seconds_between(&self, from: &Event, to: &Event) -> Result<f64, Error> {
         // SAFETY: a handle is live while its owner is borrowed.
-        match unsafe { self.own.enter()?.seconds_between(from.handle(), to.handle()) } {
+        match unsafe { self.own.enter()?.seconds_between(from.0.handle, to.0.handle) } {
             Err(failure) if failure.is_missing() => Err(Error::lacking(failure.to_string())),
             seconds => Ok(seconds?),
         }
@@ -161,27 +166,27 @@ impl Device for Gpu {
 
     fn record(&self, event: &Event, stream: &Stream) -> Result<(), Error> {
         // SAFETY: a handle is live while its owner is borrowed.
-        Ok(unsafe { self.own.enter()?.record(event.handle(), stream.handle()) }?)
+        Ok(unsafe { self.own.enter()?.record(event.0.handle, stream.0.handle) }?)
     }
 
     fn stream_wait(&self, stream: &Stream, event: &Event) -> Result<(), Error> {
         // SAFETY: a handle is live while its owner is borrowed.
-        Ok(unsafe { self.own.enter()?.stream_wait(stream.handle(), event.handle()) }?)
+        Ok(unsafe { self.own.enter()?.stream_wait(stream.0.handle, event.0.handle) }?)
     }
 
     fn is_reached(&self, event: &Event) -> Result<bool, Error> {
         // SAFETY: a handle is live while its owner is borrowed.
-        Ok(unsafe { self.own.enter()?.is_reached(event.handle()) }?)
+        Ok(unsafe { self.own.enter()?.is_reached(event.0.handle) }?)
     }
 
     fn synchronize_event(&self, event: &Event) -> Result<(), Error> {
         // SAFETY: a handle is live while its owner is borrowed.
-        Ok(unsafe { self.own.enter()?.synchronize_event(event.handle()) }?)
+        Ok(unsafe { self.own.enter()?.synchronize_event(event.0.handle) }?)
     }
 
     fn synchronize_stream(&self, stream: &Stream) -> Result<(), Error> {
         // SAFETY: a handle is live while its owner is borrowed.
-        Ok(unsafe { self.own.enter()?.synchronize_stream(stream.handle()) }?)
+        Ok(unsafe { self.own.enter()?.synchronize_stream(stream.0.handle) }?)
     }
 
     fn synchronize(&self) -> Result<(), Error> {
@@ -191,13 +196,9 @@ impl Device for Gpu {
     unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Stream>) -> Result<(), Error> {
         let Transfer { from: (source, from), to: (target, to), bytes } = *transfer;
         let route = self.route(source, target)?;
-        let api = self.own.enter()?;
         // SAFETY: the caller vouches for host memory, and the stream is borrowed.
         Ok(unsafe {
-            match stream {
-                Some(stream) => api.copy_async(route, to, from, bytes, stream.handle()),
-                None => api.copy(route, to, from, bytes),
-            }
+            self.own.enter()?.copy(route, to, from, bytes, stream.map(|stream| stream.0.handle))
         }?)
     }
 
@@ -209,7 +210,7 @@ impl Device for Gpu {
     ) -> Result<(), Error> {
         let Transfer { from: (source, from), to: (target, to), bytes } = *transfer;
         let route = self.route(source, target)?;
-        let (api, stream) = (self.own.enter()?, stream.map(Stream::handle));
+        let (api, stream) = (self.own.enter()?, stream.map(|stream| stream.0.handle));
         // SAFETY: the caller vouches for host memory, and the stream is borrowed.
         Ok(unsafe { api.copy_rows(route, to, from, bytes, rows, stream) }?)
     }
@@ -224,7 +225,9 @@ impl Device for Gpu {
         let target = match to {
             Place::Host => None,
             Place::Device(ordinal) => Some(physical(self.all, ordinal)?),
-            Place::Managed => return Err(invalid("a prefetch goes to the host or to a device")),
+            Place::Managed => {
+                return Err(Error::invalid("a prefetch goes to the host or to a device"));
+            }
         };
         if let Some(gpu) = target.into_iter().chain([self.own]).find(|gpu| !prefetches(&gpu.facts))
         {
@@ -235,7 +238,7 @@ impl Device for Gpu {
         }
         let target = target.map(|gpu| gpu.ordinal);
         // SAFETY: a handle is live while its owner is borrowed.
-        Ok(unsafe { self.own.enter()?.prefetch(address, bytes, target, stream.handle()) }?)
+        Ok(unsafe { self.own.enter()?.prefetch(address, bytes, target, stream.0.handle) }?)
     }
 
     unsafe fn fill(
@@ -246,13 +249,9 @@ impl Device for Gpu {
         stream: Option<&Stream>,
     ) -> Result<(), Error> {
         let pattern = Pattern::try_from(pattern)?;
-        let api = self.own.enter()?;
         // SAFETY: the caller vouches for host memory, and the stream is borrowed.
         Ok(unsafe {
-            match stream {
-                Some(stream) => api.fill_async(address, pattern, count, stream.handle()),
-                None => api.fill(address, pattern, count),
-            }
+            self.own.enter()?.fill(address, pattern, count, stream.map(|stream| stream.0.handle))
         }?)
     }
 
@@ -263,7 +262,7 @@ impl Device for Gpu {
         stream: &Stream,
     ) -> Result<(), Error> {
         // SAFETY: the caller vouches for the function and its arguments; the stream is borrowed.
-        Ok(unsafe { self.own.enter()?.launch(function, launch, stream.handle()) }?)
+        Ok(unsafe { self.own.enter()?.launch(function, launch, stream.0.handle) }?)
     }
 
     unsafe fn graph(&self, nodes: &[GraphNode<'_, Self>]) -> Result<Graph, GraphError> {
@@ -273,7 +272,7 @@ impl Device for Gpu {
 
     unsafe fn replay(&self, graph: &Graph, stream: &Stream) -> Result<(), Error> {
         // SAFETY: the caller vouches for the nodes, and the graph and the stream are borrowed.
-        Ok(unsafe { self.own.enter()?.launch_graph(graph.handle(), stream.handle()) }?)
+        Ok(unsafe { self.own.enter()?.launch_graph(graph.0.handle, stream.0.handle) }?)
     }
 
     fn call(
@@ -294,9 +293,5 @@ pub(super) fn physical(
     all: &'static [Physical],
     ordinal: usize,
 ) -> Result<&'static Physical, Error> {
-    all.get(ordinal).ok_or_else(|| invalid(&format!("there is no GPU {ordinal}")))
-}
-
-fn invalid(message: &str) -> Error {
-    Error::new(ErrorKind::InvalidValue, message)
+    all.get(ordinal).ok_or_else(|| Error::invalid(format!("there is no GPU {ordinal}")))
 }

@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub use compiler::runtime_compiler;
-pub use library::{Found, Miss, Search, open as open_library};
+pub use library::{OpenLibrary, Search, SearchError, open as open_library};
 
 use self::api::{Api, Failure};
 use self::exports::Exports;
@@ -66,20 +66,23 @@ impl Driver {
     }
 
     fn find(vendor: Vendor) -> Result<Self, Unavailable> {
-        let search = vendor.runtime();
+        let search = Search::runtime(vendor);
         match search.open(None) {
             Ok(found) => Self::start(vendor, found),
-            Err(miss) => Err(search.explain(miss, Hardware::probe(vendor).is_present())),
+            Err(error) => Err(search.explain(error, Hardware::probe(vendor).is_present())),
         }
     }
 
-    fn start(vendor: Vendor, Found { library, path }: Found) -> Result<Self, Unavailable> {
+    fn start(
+        vendor: Vendor,
+        OpenLibrary { library, path }: OpenLibrary,
+    ) -> Result<Self, Unavailable> {
         let broken = |symptom: String| Unavailable {
             broken: true,
             reason: format!("{} does not start: {symptom}", path.display()),
             help: format!(
                 "check that it matches the kernel driver, or name another library in {}",
-                vendor.runtime().variable
+                Search::runtime(vendor).variable
             ),
         };
         let no_device = |symptom: &str| Hardware::probe(vendor).explain_no_device(&path, symptom);
@@ -89,7 +92,7 @@ impl Driver {
         let api = unsafe { Api::new(vendor, library) }.map_err(|why| broken(why.to_string()))?;
         let exports = &*Box::leak(Box::new(Exports::of(&path).map_err(broken)?));
         // Here a program that is linked with the runtime registers its globals' destructors.
-        exit::take_place_in_line();
+        exit::register_handler();
         let count = match api.initialise().and_then(|()| api.device_count()) {
             Ok(count @ 1..) => count,
             Ok(_) => return Err(no_device("it counts no device")),
@@ -101,7 +104,7 @@ impl Driver {
             return Err(Unavailable {
                 broken: true,
                 reason: format!("{} is HIP {major}.{minor}, which is too old", path.display()),
-                help: vendor.runtime().install.to_owned(),
+                help: Search::runtime(vendor).install.to_owned(),
             });
         }
         let facts = (0..count).map(|ordinal| describe::describe(&api, version, ordinal, count));
@@ -139,7 +142,7 @@ impl Backend for Driver {
     }
 
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
-        let runtime = compiler::Runtime { path: &self.path, major: self.runtime.version[0] };
+        let runtime = (&*self.path, self.runtime.version[0]);
         match self.compiler.get_or_init(|| compiler::load(self.vendor, Some(runtime))) {
             Ok(compiler) => Ok(compiler),
             Err(why) => Err(why.clone()),

@@ -113,7 +113,7 @@ impl PrintfBuffer {
             let mut count = 0u64;
             let to = (&raw mut count).expose_provenance() as Address;
             // SAFETY: a synchronous download has ended when it returns.
-            unsafe { api.copy(Route::Download, to, counter, size_of::<u64>()) }?;
+            unsafe { api.copy(Route::Download, to, counter, size_of::<u64>(), None) }?;
             total = total.saturating_add(count);
         }
         if total <= capacity as u64 {
@@ -127,16 +127,11 @@ impl PrintfBuffer {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sizes_are_bytes_or_binary_units() {
-        assert_eq!(parse_bytes("4096"), Some(4096));
-        assert_eq!(parse_bytes("3MiB"), Some(3 << 20));
-        for wrong in ["0", "-1", "MiB", "1MB", "1.5GiB", "99999999999999GiB"] {
-            assert_eq!(parse_bytes(wrong), None, "{wrong}");
-        }
+#[test]
+fn sizes_are_bytes_or_binary_units() {
+    assert_eq!(parse_bytes("4096"), Some(4096));
+    assert_eq!(parse_bytes("3MiB"), Some(3 << 20));
+    for wrong in ["0", "-1", "MiB", "1MB", "1.5GiB", "99999999999999GiB"] {
+        assert_eq!(parse_bytes(wrong), None, "{wrong}");
     }
 }

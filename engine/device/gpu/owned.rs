@@ -4,7 +4,7 @@
 
 use std::ffi::CStr;
 
-use super::api::{Function, Handle, Status};
+use super::api::{Api, Function, Handle, Status};
 use super::physical::Physical;
 use crate::binary::Binary;
 use crate::device::{Address, Error, ErrorKind, StreamKind};
@@ -15,55 +15,53 @@ use crate::target::Target;
 /// for any format's header in an image that is shorter than one.
 const IMAGE_PADDING: [u8; 64] = [0; _];
 
-pub struct Stream {
-    gpu: &'static Physical,
-    handle: Handle,
-    kind: StreamKind,
+/// A function that destroys a handle, such as [`Api::destroy_event`].
+type Destroy = unsafe fn(&Api, Handle) -> Status;
+
+/// The one owner of a handle, which is live until this is dropped.
+pub struct Owned {
+    pub gpu: &'static Physical,
+    pub handle: Handle,
+    destroy: Destroy,
 }
+
+impl Owned {
+    /// # Safety
+    /// The handle is `gpu`'s, nothing else owns it, and `destroy` takes handles of its kind.
+    pub unsafe fn new(gpu: &'static Physical, handle: Handle, destroy: Destroy) -> Self {
+        Self { gpu, handle, destroy }
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: this is the handle's one owner, and a device's objects are dropped when it is idle.
+        _ = self.gpu.enter().and_then(|api| unsafe { (self.destroy)(api, self.handle) });
+    }
+}
+
+pub struct Stream(pub(super) Owned);
 
 impl Stream {
     pub(super) fn new(gpu: &'static Physical, kind: StreamKind) -> Status<Self> {
-        let handle = match kind {
-            StreamKind::NonBlocking => gpu.enter()?.create_stream()?,
-            StreamKind::Null => Handle::NULL_STREAM,
-            StreamKind::PerThread => Handle::PER_THREAD_STREAM,
+        let (handle, destroy): (_, Destroy) = match kind {
+            StreamKind::NonBlocking => (gpu.enter()?.create_stream()?, Api::destroy_stream),
+            StreamKind::Null => (Handle::NULL_STREAM, |_, _| Ok(())),
+            StreamKind::PerThread => (Handle::PER_THREAD_STREAM, |_, _| Ok(())),
         };
-        Ok(Self { gpu, handle, kind })
-    }
-
-    pub(super) fn handle(&self) -> Handle {
-        self.handle
+        // SAFETY: the stream is new, or else is the runtime's own and is never destroyed.
+        Ok(Self(unsafe { Owned::new(gpu, handle, destroy) }))
     }
 }
 
-impl Drop for Stream {
-    fn drop(&mut self) {
-        if self.kind == StreamKind::NonBlocking {
-            // SAFETY: this is the stream's one owner.
-            _ = self.gpu.enter().and_then(|api| unsafe { api.destroy_stream(self.handle) });
-        }
-    }
-}
-
-pub struct Event {
-    gpu: &'static Physical,
-    handle: Handle,
-}
+pub struct Event(pub(super) Owned);
 
 impl Event {
     pub(super) fn new(gpu: &'static Physical, is_timer: bool) -> Status<Self> {
-        Ok(Self { gpu, handle: gpu.enter()?.create_event(is_timer)? })
-    }
-
-    pub(super) fn handle(&self) -> Handle {
-        self.handle
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: this is the event's one owner.
-        _ = self.gpu.enter().and_then(|api| unsafe { api.destroy_event(self.handle) });
+        // SAFETY: the event is new.
+        Ok(Self(unsafe {
+            Owned::new(gpu, gpu.enter()?.create_event(is_timer)?, Api::destroy_event)
+        }))
     }
 }
 

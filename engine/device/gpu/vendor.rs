@@ -3,16 +3,16 @@
 use super::library::Search;
 use crate::target::Vendor;
 
-impl Vendor {
-    pub fn runtime(self) -> Search {
-        match self {
-            Self::Amd => Search {
+impl Search {
+    pub fn runtime(vendor: Vendor) -> Search {
+        match vendor {
+            Vendor::Amd => Search {
                 stem: "libamdhip64",
                 variable: "HIPSCEN_HIP_LIBRARY",
                 install: "install ROCm 5.2 or later and set ROCM_PATH",
                 ..ROCM
             },
-            Self::Nvidia => Search {
+            Vendor::Nvidia => Search {
                 stem: "libcuda",
                 variable: "HIPSCEN_CUDA_LIBRARY",
                 install: "install NVIDIA's driver",
@@ -24,15 +24,15 @@ impl Vendor {
     }
 
     /// `runtime_major` rules out a newer NVRTC, whose code the driver would refuse.
-    pub fn compiler(self, runtime_major: Option<u32>) -> Search {
-        match self {
-            Self::Amd => Search {
+    pub fn compiler(vendor: Vendor, runtime_major: Option<u32>) -> Search {
+        match vendor {
+            Vendor::Amd => Search {
                 stem: "libhiprtc",
                 variable: "HIPSCEN_HIPRTC_LIBRARY",
                 install: "install ROCm's hiprtc and set ROCM_PATH",
                 ..ROCM
             },
-            Self::Nvidia => Search {
+            Vendor::Nvidia => Search {
                 stem: "libnvrtc",
                 variable: "HIPSCEN_NVRTC_LIBRARY",
                 install: "install a CUDA toolkit no newer than the driver and set CUDA_HOME",

@@ -119,26 +119,26 @@ impl Api {
     pub fn number<T: bytemuck::Pod>(
         &self,
         device: DeviceHandle,
-        question: ol_device_info_t,
+        property: ol_device_info_t,
     ) -> Result<T, Error> {
-        bytemuck::try_pod_read_unaligned(&self.answer(device, question)?).map_err(|_| {
-            Error::new(ErrorKind::Other, format!("device property {question} has the wrong size"))
+        bytemuck::try_pod_read_unaligned(&self.answer(device, property)?).map_err(|_| {
+            Error::new(ErrorKind::Other, format!("device property {property} has the wrong size"))
         })
     }
 
-    pub fn text(&self, device: DeviceHandle, question: ol_device_info_t) -> Result<String, Error> {
-        let bytes = self.answer(device, question)?;
+    pub fn text(&self, device: DeviceHandle, property: ol_device_info_t) -> Result<String, Error> {
+        let bytes = self.answer(device, property)?;
         let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
         Ok(String::from_utf8_lossy(text).into_owned())
     }
 
-    fn answer(&self, device: DeviceHandle, question: ol_device_info_t) -> Result<Vec<u8>, Error> {
+    fn answer(&self, device: DeviceHandle, property: ol_device_info_t) -> Result<Vec<u8>, Error> {
         let mut size = 0;
         // SAFETY: devices are never released, and the size has a place.
-        unsafe { ol!(self, olGetDeviceInfoSize(device.0, question, &raw mut size)) }?;
+        unsafe { ol!(self, olGetDeviceInfoSize(device.0, property, &raw mut size)) }?;
         let mut words = vec![0u64; size.div_ceil(size_of::<u64>())];
         // SAFETY: the words hold `size` bytes, aligned for any answer.
-        unsafe { ol!(self, olGetDeviceInfo(device.0, question, size, words.as_mut_ptr().cast())) }?;
+        unsafe { ol!(self, olGetDeviceInfo(device.0, property, size, words.as_mut_ptr().cast())) }?;
         Ok(bytemuck::cast_slice(&words)[..size].to_vec())
     }
 

@@ -1,6 +1,5 @@
 //! A launch's arguments, as the one block of bytes that liboffload takes.
 
-use super::invalid;
 use crate::device::Error;
 use crate::module::{Kernel, ParameterKind};
 
@@ -26,7 +25,9 @@ impl Layout {
 
     pub fn pack(&self, words: &[u64]) -> Result<Vec<u8>, Error> {
         if words.len() != self.0.iter().map(|(size, _)| size.div_ceil(WORD)).sum::<usize>() {
-            return Err(invalid("a launch's arguments are not as many as the kernel's parameters"));
+            return Err(Error::invalid(
+                "a launch's arguments are not as many as the kernel's parameters",
+            ));
         }
         let mut block = Vec::with_capacity(size_of_val(words));
         let mut bytes: &[u8] = bytemuck::cast_slice(words);
@@ -39,18 +40,12 @@ impl Layout {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_argument_is_aligned_to_its_size_and_the_end_is_not_padded() {
-        let block = Layout(vec![(1, 1), (2, 2), (8, 8), (4, 4)])
-            .pack(&[0xff01, 0x0302, 0x04, 0x05])
-            .unwrap();
-        assert_eq!(block, [1, 0, 2, 3, 0, 0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0, 5, 0, 0, 0]);
-        assert!(Layout(vec![(4, 4)]).pack(&[]).is_err());
-        let block = Layout(vec![(1, 1), (12, 4)]).pack(&[1, 3 << 32 | 2, 4]).unwrap();
-        assert_eq!(block, [1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0, 4, 0, 0, 0]);
-    }
+#[test]
+fn each_argument_is_aligned_to_its_size_and_the_end_is_not_padded() {
+    let block =
+        Layout(vec![(1, 1), (2, 2), (8, 8), (4, 4)]).pack(&[0xff01, 0x0302, 0x04, 0x05]).unwrap();
+    assert_eq!(block, [1, 0, 2, 3, 0, 0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0, 5, 0, 0, 0]);
+    assert!(Layout(vec![(4, 4)]).pack(&[]).is_err());
+    let block = Layout(vec![(1, 1), (12, 4)]).pack(&[1, 3 << 32 | 2, 4]).unwrap();
+    assert_eq!(block, [1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0, 4, 0, 0, 0]);
 }

@@ -19,9 +19,7 @@ pub fn gpus(
         Plugin::Cuda => ask_cuda(&mut all)?,
         Plugin::Amdgpu => {
             for (facts, &device) in all.iter_mut().zip(devices) {
-                let arch = api.text(device, OL_DEVICE_INFO_NAME)?;
-                let warp_size = if arch.starts_with("gfx9") { 64 } else { 32 };
-                runs_kernels(facts, &arch, warp_size);
+                runs_kernels(facts, &api.text(device, OL_DEVICE_INFO_NAME)?);
             }
         }
         Plugin::Other => {}
@@ -45,7 +43,7 @@ pub fn host(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
 /// What liboffload itself tells, which leaves out what a kernel is compiled for.
 fn reported(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
     let khz =
-        |question| Ok::<_, Error>(api.number::<u32>(device, question)?.saturating_mul(KHZ_IN_MHZ));
+        |property| Ok::<_, Error>(api.number::<u32>(device, property)?.saturating_mul(KHZ_IN_MHZ));
     let memory_clock_rate = khz(OL_DEVICE_INFO_MEMORY_CLOCK_RATE)
         .map_or(Property::Unsupported, |rate| Property::Number(rate.into()));
     Ok(DeviceFacts {
@@ -74,9 +72,9 @@ fn reported(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
     })
 }
 
-fn runs_kernels(facts: &mut DeviceFacts, arch: &str, warp_size: u32) {
+fn runs_kernels(facts: &mut DeviceFacts, arch: &str) {
     (facts.arch, facts.target) = (arch.to_owned(), arch.into());
-    (facts.kernels, facts.warp_size) = (true, warp_size);
+    (facts.kernels, facts.warp_size) = (true, facts.target.warp_size().unwrap_or(32));
 }
 
 /// The CUDA plugin does not tell a GPU's architecture, but numbers GPUs as the driver does.
@@ -89,7 +87,7 @@ fn ask_cuda(all: &mut [DeviceFacts]) -> Result<(), Error> {
         return Err(failed("the CUDA driver lists other GPUs than the plugin does"));
     }
     for (facts, known) in all.iter_mut().zip(driver.devices()) {
-        runs_kernels(facts, &known.arch, known.warp_size);
+        runs_kernels(facts, &known.arch);
         facts.managed_memory = known.managed_memory;
         facts.host_native_atomics = known.host_native_atomics;
     }

@@ -10,7 +10,7 @@ use super::arguments::Layout;
 use super::library::Runtime;
 use super::owned::{Marker, Program, Queue};
 use super::sys::{ol_dimensions_t, ol_kernel_launch_size_args_t, ol_symbol_impl_t};
-use super::{allocation_type, filled_bytes, invalid, no_device, refuse_per_thread};
+use super::{allocation_type, filled_bytes, no_device, refuse_per_thread};
 use crate::device::{
     Address, Device, DeviceFacts, Error, ErrorKind, Launch, MemoryKind, Place, StreamKind, Transfer,
 };
@@ -43,7 +43,7 @@ pub struct Event(Mutex<Option<Arc<Marker>>>);
 
 impl Event {
     fn marker(&self) -> Result<Arc<Marker>, Error> {
-        lock(&self.0).clone().ok_or_else(|| invalid("the event has not been recorded"))
+        lock(&self.0).clone().ok_or_else(|| Error::invalid("the event has not been recorded"))
     }
 }
 
@@ -165,7 +165,7 @@ impl Device for Gpu {
 
     fn function(&self, module: &Program, kernel: &Kernel) -> Result<Function, Error> {
         let symbol = CString::new(kernel.symbol.as_str())
-            .map_err(|_| invalid("a kernel's symbol holds a NUL"))?;
+            .map_err(|_| Error::invalid("a kernel's symbol holds a NUL"))?;
         Ok(Function { kernel: module.kernel(&symbol)?, layout: Layout::of(kernel)? })
     }
 

@@ -12,7 +12,7 @@ use memmap2::MmapMut;
 
 use super::api::{Api, DeviceHandle};
 use super::library::Runtime;
-use super::{allocation_type, filled_bytes, invalid, refuse_per_thread};
+use super::{allocation_type, filled_bytes, refuse_per_thread};
 use crate::device::{Address, Device, Error, ErrorKind, Launch, MemoryKind, StreamKind, Transfer};
 use crate::module::{Image, Kernel};
 use crate::os::lock;
@@ -61,7 +61,7 @@ impl Device for Host {
 
     unsafe fn free(&self, _: MemoryKind, address: Address) -> Result<(), Error> {
         let memory = lock(&self.allocations).remove(&address);
-        memory.map(drop).ok_or_else(|| invalid(format!("{address:#x} is not allocated")))
+        memory.map(drop).ok_or_else(|| Error::invalid(format!("{address:#x} is not allocated")))
     }
 
     /// All logical devices are the one host.
@@ -116,7 +116,7 @@ impl Device for Host {
     unsafe fn copy(&self, transfer: &Transfer, _: Option<&()>) -> Result<(), Error> {
         let Transfer { from: (_, from), to: (_, to), bytes } = *transfer;
         if from.abs_diff(to) < bytes as u64 {
-            return Err(invalid("a copy's source and target overlap"));
+            return Err(Error::invalid("a copy's source and target overlap"));
         }
         // SAFETY: all memory here is the host's, for which the caller vouches.
         unsafe { self.write(to, from, bytes) }

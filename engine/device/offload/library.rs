@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::api::{Api, DeviceHandle, Plugin};
 use super::sys::OL_DEVICE_INFO_DRIVER_VERSION;
 use crate::device::Unavailable;
-use crate::device::gpu::{Found, Miss, Search, open_library};
+use crate::device::gpu::{OpenLibrary, Search, SearchError, open_library};
 
 const STEM: &str = "libLLVMOffload";
 const VARIABLE: &str = "HIPSCEN_OFFLOAD_LIBRARY";
@@ -31,7 +31,7 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn start() -> Result<Self, Unavailable> {
-        let Found { library, path } = find()?;
+        let OpenLibrary { library, path } = find()?;
         let path = path.canonicalize().unwrap_or(path);
         // Even `olInit` differs, so the file's name has to answer before any call can.
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -68,7 +68,7 @@ impl Runtime {
     }
 }
 
-fn find() -> Result<Found, Unavailable> {
+fn find() -> Result<OpenLibrary, Unavailable> {
     let search = |majors| Search {
         stem: STEM,
         variable: VARIABLE,
@@ -79,15 +79,15 @@ fn find() -> Result<Found, Unavailable> {
     };
     let checked = search(CHECKED[0]..=CHECKED[0]);
     let found = match checked.open(None) {
-        Err(Miss::Absent) => by_soname().or_else(|| search(OTHER_MAJORS).open(None).ok()),
-        Err(miss) => return Err(checked.explain(miss, true)),
+        Err(SearchError::Absent) => by_soname().or_else(|| search(OTHER_MAJORS).open(None).ok()),
+        Err(error) => return Err(checked.explain(error, true)),
         Ok(found) => Some(found),
     };
-    found.ok_or_else(|| checked.explain(Miss::Absent, true))
+    found.ok_or_else(|| checked.explain(SearchError::Absent, true))
 }
 
 /// LLVM's sonames hold the minor version too, which a search of the loader's cache does not try.
-fn by_soname() -> Option<Found> {
+fn by_soname() -> Option<OpenLibrary> {
     let [major, minor] = CHECKED;
     open_library(Path::new(&format!("{STEM}.so.{major}.{minor}"))).ok()
 }
@@ -124,18 +124,13 @@ fn broken(path: &Path, symptom: impl Display) -> Unavailable {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_checked_release_is_accepted() {
-        let version = |text| checked_version(Path::new("library"), text).ok();
-        assert_eq!(version(Some("22.1")), Some([22, 1, 0]));
-        assert_eq!(version(Some("22.1.8-rc2")), Some([22, 1, 8]));
-        for other in ["21.1", "22.0git", "22.10", "22", "23.1", "", "22.x"] {
-            assert_eq!(version(Some(other)), None, "{other}");
-        }
-        assert_eq!(version(None), None);
+#[test]
+fn only_the_checked_release_is_accepted() {
+    let version = |text| checked_version(Path::new("library"), text).ok();
+    assert_eq!(version(Some("22.1")), Some([22, 1, 0]));
+    assert_eq!(version(Some("22.1.8-rc2")), Some([22, 1, 8]));
+    for other in ["21.1", "22.0git", "22.10", "22", "23.1", "", "22.x"] {
+        assert_eq!(version(Some(other)), None, "{other}");
     }
+    assert_eq!(version(None), None);
 }

@@ -106,12 +106,8 @@ impl<D: Device + Clone> Backend for Offload<D> {
     }
 }
 
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidValue, message)
-}
-
 fn no_device(ordinal: usize) -> Error {
-    invalid(format!("there is no device {ordinal}"))
+    Error::invalid(format!("there is no device {ordinal}"))
 }
 
 /// liboffload's name for a kind of memory.
@@ -136,8 +132,8 @@ fn refuse_per_thread(kind: StreamKind) -> Result<(), Error> {
 fn filled_bytes(pattern: &[u8], count: usize) -> Result<usize, Error> {
     match pattern.len() {
         width @ (1 | 2 | 4) => {
-            count.checked_mul(width).ok_or_else(|| invalid("a fill is larger than memory"))
+            count.checked_mul(width).ok_or_else(|| Error::invalid("a fill is larger than memory"))
         }
-        _ => Err(invalid("a fill's pattern is not of 1, 2 or 4 bytes")),
+        _ => Err(Error::invalid("a fill's pattern is not of 1, 2 or 4 bytes")),
     }
 }

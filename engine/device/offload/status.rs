@@ -4,39 +4,26 @@ use super::sys::*;
 use crate::device::{Error, ErrorKind};
 
 macro_rules! statuses {
-    ($($name:ident => $kind:ident,)*) => { &[$(($name, stringify!($name), ErrorKind::$kind)),*] };
+    ($($kind:ident: $($name:ident)*;)*) => { &[$($(($name, stringify!($name), ErrorKind::$kind),)*)*] };
 }
 
 const STATUSES: &[(ol_errc_t, &str, ErrorKind)] = statuses! {
-    OL_ERRC_UNKNOWN => Other,
-    OL_ERRC_HOST_IO => Other,
-    OL_ERRC_INVALID_BINARY => InvalidImage,
-    OL_ERRC_INVALID_NULL_POINTER => InvalidValue,
-    OL_ERRC_INVALID_ARGUMENT => InvalidValue,
-    OL_ERRC_NOT_FOUND => Other,
-    OL_ERRC_OUT_OF_RESOURCES => OutOfMemory,
-    OL_ERRC_INVALID_SIZE => InvalidValue,
-    OL_ERRC_INVALID_ENUMERATION => InvalidValue,
-    OL_ERRC_HOST_TOOL_NOT_FOUND => Other,
-    OL_ERRC_INVALID_VALUE => InvalidValue,
-    OL_ERRC_UNIMPLEMENTED => Lacking,
-    OL_ERRC_UNSUPPORTED => NotSupported,
-    OL_ERRC_ASSEMBLE_FAILURE => InvalidImage,
-    OL_ERRC_COMPILE_FAILURE => InvalidImage,
-    OL_ERRC_LINK_FAILURE => InvalidImage,
-    OL_ERRC_BACKEND_FAILURE => Other,
-    OL_ERRC_UNINITIALIZED => Other,
-    OL_ERRC_INVALID_NULL_HANDLE => InvalidValue,
-    OL_ERRC_INVALID_PLATFORM => InvalidValue,
-    OL_ERRC_INVALID_DEVICE => InvalidValue,
-    OL_ERRC_INVALID_QUEUE => InvalidValue,
-    OL_ERRC_INVALID_EVENT => InvalidValue,
-    OL_ERRC_SYMBOL_KIND => InvalidValue,
+    Other: OL_ERRC_UNKNOWN OL_ERRC_HOST_IO OL_ERRC_NOT_FOUND OL_ERRC_HOST_TOOL_NOT_FOUND
+        OL_ERRC_BACKEND_FAILURE OL_ERRC_UNINITIALIZED;
+    InvalidImage: OL_ERRC_INVALID_BINARY OL_ERRC_ASSEMBLE_FAILURE OL_ERRC_COMPILE_FAILURE
+        OL_ERRC_LINK_FAILURE;
+    InvalidValue: OL_ERRC_INVALID_NULL_POINTER OL_ERRC_INVALID_ARGUMENT OL_ERRC_INVALID_SIZE
+        OL_ERRC_INVALID_ENUMERATION OL_ERRC_INVALID_VALUE OL_ERRC_INVALID_NULL_HANDLE
+        OL_ERRC_INVALID_PLATFORM OL_ERRC_INVALID_DEVICE OL_ERRC_INVALID_QUEUE OL_ERRC_INVALID_EVENT
+        OL_ERRC_SYMBOL_KIND;
+    OutOfMemory: OL_ERRC_OUT_OF_RESOURCES;
+    Lacking: OL_ERRC_UNIMPLEMENTED;
+    NotSupported: OL_ERRC_UNSUPPORTED;
 };
 
 /// Plugins report nearly all of a driver's failures as `OL_ERRC_UNKNOWN`. The details end with
 /// the driver's own words, of which these are parts.
-const DRIVER_WORDS: &[(&str, ErrorKind)] = &[
+const DRIVER_MESSAGES: &[(&str, ErrorKind)] = &[
     ("out of memory", ErrorKind::OutOfMemory),
     ("invalid argument", ErrorKind::InvalidValue),
     ("too many resources requested for launch", ErrorKind::InvalidLaunch),
@@ -63,7 +50,7 @@ pub fn error(call: &str, code: ol_errc_t, details: &str) -> Error {
         Some(&(_, name, kind)) => (Some(name), kind),
         None => (None, ErrorKind::Other),
     };
-    let by_words = || DRIVER_WORDS.iter().find(|(words, _)| details.contains(words));
+    let by_words = || DRIVER_MESSAGES.iter().find(|(words, _)| details.contains(words));
     let kind = match kind {
         ErrorKind::Other => by_words().map_or(kind, |&(_, kind)| kind),
         _ => kind,

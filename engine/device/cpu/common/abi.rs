@@ -29,7 +29,7 @@ pub struct Work {
     pub dynamic_shared: *mut u8,
     pub is_cooperative: u32,
     /// Null but in a relay.
-    pub home: *const Seat,
+    pub scheduler: *const FiberState,
 }
 
 /// How a module was compiled.
@@ -49,21 +49,21 @@ pub enum Threading {
     /// An [`Entry`] loops over threads until one waits.
     Loop,
     /// Likewise, and threads switch to each other with no hooks.
-    Relay(HandOver),
+    Chain(Switch),
 }
 
 /// Suspends the caller in the first seat and resumes the second. Gives the one that came back.
-pub type HandOver = unsafe extern "C" fn(*const Seat, *const Seat) -> *const Seat;
+pub type Switch = unsafe extern "C" fn(*const FiberState, *const FiberState) -> *const FiberState;
 
 /// A suspended thread in a relay: `Fiber` in `relay.h`.
 #[repr(C, align(64))]
 #[derive(Clone, Default)]
-pub struct Seat {
+pub struct FiberState {
     /// Its stack pointer, its frame pointer, and where it goes on.
     pub registers: Cell<[usize; 3]>,
-    pub next: Cell<*const Seat>,
+    pub next: Cell<*const FiberState>,
     pub kind: Cell<Kind>,
-    pub company: Cell<Company>,
+    pub participants: Cell<Participants>,
     pub lanes: Cell<u64>,
     pub value: Cell<u64>,
     pub operand: Cell<u64>,
@@ -114,7 +114,7 @@ pub enum Kind {
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(dead_code, reason = "modules make them")]
-pub enum Company {
+pub enum Participants {
     /// Those that get there together.
     #[default]
     Converged,
@@ -129,7 +129,7 @@ pub enum Company {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Call {
     pub kind: Kind,
-    pub company: Company,
+    pub participants: Participants,
     pub lanes: u64,
     pub value: u64,
     pub operand: u64,
@@ -187,10 +187,10 @@ extern "C" fn nanoseconds() -> i64 {
 }
 
 /// # Safety
-/// The call is the thread's own, and it is being watched.
+/// The call is the thread's own, and it is being checked.
 unsafe extern "C" fn call(fiber: &Fiber, call: *mut Call) {
     // SAFETY: the caller's promise.
-    unsafe { (*call).take_digest() };
+    unsafe { (*call).digest_polled_memory() };
     fiber.suspend(Request::Call(call));
 }
 
@@ -199,7 +199,7 @@ impl Call {
     ///
     /// # Safety
     /// A fault is taken for the kernel's, which is about to use those bytes.
-    pub unsafe fn take_digest(&mut self) {
+    pub unsafe fn digest_polled_memory(&mut self) {
         if matches!(self.kind, Kind::Pause | Kind::Step) && self.value != 0 {
             // SAFETY: the caller's promise.
             self.value = unsafe { digest(self.value as usize, self.operand as usize) };

@@ -19,7 +19,7 @@ const HANDLER_STACK_BYTES: usize = 128 << 10;
 const OVERFLOW_REACH: usize = 64 << 10;
 
 /// The kernel code that a host thread is running.
-pub trait Suspect {
+pub trait RunningKernel {
     /// The lowest address of the stack that it is on, given its stack pointer.
     fn stack_limit(&self, stack_pointer: usize) -> usize;
 
@@ -30,16 +30,16 @@ pub trait Suspect {
 static FORMER_ACTIONS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 
 thread_local! {
-    static SUSPECT: Cell<Option<*const dyn Suspect>> = const { Cell::new(None) };
+    static RUNNING: Cell<Option<*const dyn RunningKernel>> = const { Cell::new(None) };
     static HANDLER_STACK: HandlerStack = HandlerStack::install();
 }
 
-/// Calls `run`, and blames `suspect` for any fault of this thread meanwhile.
-pub fn watch<R>(suspect: &(dyn Suspect + 'static), run: impl FnOnce() -> R) -> R {
-    struct Acquit;
-    impl Drop for Acquit {
+/// Calls `run`, and blames `kernel` for any fault of this thread meanwhile.
+pub fn watch<R>(kernel: &(dyn RunningKernel + 'static), run: impl FnOnce() -> R) -> R {
+    struct Reset;
+    impl Drop for Reset {
         fn drop(&mut self) {
-            SUSPECT.set(None);
+            RUNNING.set(None);
         }
     }
     FORMER_ACTIONS.get_or_init(|| {
@@ -48,8 +48,8 @@ pub fn watch<R>(suspect: &(dyn Suspect + 'static), run: impl FnOnce() -> R) -> R
         SIGNALS.map(install_handler)
     });
     HANDLER_STACK.with(|_| ());
-    SUSPECT.set(Some(suspect));
-    let _acquit = Acquit;
+    RUNNING.set(Some(kernel));
+    let _reset = Reset;
     run()
 }
 
@@ -67,22 +67,22 @@ fn install_handler(signal: c_int) -> libc::sigaction {
 extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
     let is_from_processor = info.si_code > 0;
     let is_own_doing = is_from_processor || info.si_code == libc::SI_TKILL;
-    let Some(suspect) = SUSPECT.get().filter(|_| is_own_doing) else {
+    let Some(kernel) = RUNNING.get().filter(|_| is_own_doing) else {
         return pass_on(signal, is_from_processor);
     };
     // SAFETY: it is set only while `watch` borrows it, further up this thread's stack.
-    let suspect = unsafe { &*suspect };
-    suspect.report(match signal {
+    let kernel = unsafe { &*kernel };
+    kernel.report(match signal {
         libc::SIGFPE => Cause::Division,
         libc::SIGILL | libc::SIGTRAP => Cause::Trap,
         libc::SIGABRT => Cause::Abort,
-        _ if info.si_code == libc::SI_KERNEL => Cause::BadAccess(None),
+        _ if info.si_code == libc::SI_KERNEL => Cause::WildAccess,
         // SAFETY: the signals that are left carry an address.
         _ => match unsafe { info.si_addr() }.addr() {
-            at if at.abs_diff(suspect.stack_limit(stack_pointer(context))) < OVERFLOW_REACH => {
+            at if at.abs_diff(kernel.stack_limit(stack_pointer(context))) < OVERFLOW_REACH => {
                 Cause::StackOverflow
             }
-            at => Cause::BadAccess(Some(at)),
+            at => Cause::BadAccess(at),
         },
     });
     sleep()
@@ -102,7 +102,7 @@ fn stack_pointer(_: &libc::ucontext_t) -> usize {
 /// Ends the kernel that this thread is running, as a signal would. No lock may be held.
 pub fn stop(cause: Cause) -> ! {
     // SAFETY: it is set only while `watch` borrows it, further up this thread's stack.
-    SUSPECT.get().inspect(|&suspect| unsafe { &*suspect }.report(cause));
+    RUNNING.get().inspect(|&kernel| unsafe { &*kernel }.report(cause));
     sleep()
 }
 

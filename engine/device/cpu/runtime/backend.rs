@@ -13,7 +13,7 @@ use super::memory::Memory;
 use crate::compile::{HostCompiler, NoToolchain};
 use crate::device::cpu::common::abi::CLOCK_KILOHERTZ;
 use crate::device::cpu::threads::{
-    MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS, Machine, USABLE_STACK_BYTES, unbuffer_c_stdout,
+    MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS, PhysicalCpu, USABLE_STACK_BYTES, unbuffer_c_stdout,
 };
 use crate::device::facts::{host_memory_bytes, in_order};
 use crate::device::{
@@ -28,7 +28,7 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 
 /// One physical device, on which any number of logical ones can be opened.
 pub struct Cpu {
-    machine: Arc<Machine>,
+    physical: Arc<PhysicalCpu>,
     memory: Arc<Memory>,
     runtime: RuntimeFacts,
     devices: [DeviceFacts; 1],
@@ -43,19 +43,19 @@ impl Cpu {
     /// With 32 or 64 lanes.
     pub fn with_warps_of(warp_size: u32) -> Self {
         unbuffer_c_stdout();
-        let machine = Machine::new(Box::new(io::stdout()), Box::new(io::stderr()));
-        let cpu = Self::on(Machine { warp_size, ..machine });
+        let physical = PhysicalCpu::new(Box::new(io::stdout()), Box::new(io::stderr()));
+        let cpu = Self::on(PhysicalCpu { warp_size, ..physical });
         // What a kernel printed before it hung is the best clue to why.
-        let machine = Arc::downgrade(&cpu.machine);
+        let physical = Arc::downgrade(&cpu.physical);
         _ = thread::Builder::new().name("output".to_owned()).spawn(move || {
-            while machine.upgrade().map(|machine| machine.output.flush()).is_some() {
+            while physical.upgrade().map(|physical| physical.output.flush()).is_some() {
                 thread::sleep(FLUSH_INTERVAL);
             }
         });
         cpu
     }
 
-    pub fn on(machine: Machine) -> Self {
+    pub fn on(physical: PhysicalCpu) -> Self {
         let version = [
             env!("CARGO_PKG_VERSION_MAJOR"),
             env!("CARGO_PKG_VERSION_MINOR"),
@@ -67,8 +67,8 @@ impl Cpu {
                 version: version.map(|number| number.parse().unwrap_or_default()),
                 driver: None,
             },
-            devices: [facts(&machine)],
-            machine: Arc::new(machine),
+            devices: [facts(&physical)],
+            physical: Arc::new(physical),
             memory: Arc::new(Memory::new()),
             compiler: OnceLock::new(),
         }
@@ -76,7 +76,7 @@ impl Cpu {
 
     fn check_ordinal(&self, ordinal: usize) -> Result<(), Error> {
         if ordinal >= self.devices.len() {
-            return Err(Error::new(ErrorKind::InvalidValue, format!("there is no CPU {ordinal}")));
+            return Err(Error::invalid(format!("there is no CPU {ordinal}")));
         }
         Ok(())
     }
@@ -96,7 +96,7 @@ impl Backend for Cpu {
     fn settings(&self, ordinal: usize) -> Result<Properties, Error> {
         self.check_ordinal(ordinal)?;
         let stack = Property::Number(USABLE_STACK_BYTES as u64);
-        let heap = Property::Number(self.machine.heap_bytes.load(Relaxed) as u64);
+        let heap = Property::Number(self.physical.heap_bytes.load(Relaxed) as u64);
         Ok(in_order(
             &SETTING_NAMES,
             [("limit_stack_size", stack), ("limit_malloc_heap_size", heap)],
@@ -116,33 +116,33 @@ impl Backend for Cpu {
 
     fn open(&self, ordinal: usize) -> Result<CpuDevice, Error> {
         self.check_ordinal(ordinal)?;
-        self.machine.progress.check()?;
-        Ok(CpuDevice::new(self.machine.clone(), self.memory.clone()))
+        self.physical.progress.check()?;
+        Ok(CpuDevice::new(self.physical.clone(), self.memory.clone()))
     }
 
     fn sanitize(&self, peers: Vec<Range<usize>>) -> Result<(), Error> {
-        self.machine.sanitize(peers);
+        self.physical.sanitize(peers);
         Ok(())
     }
 
     fn stop_sanitizing(&self) {
-        lock(&self.machine.sanitizer).take();
+        lock(&self.physical.sanitizer).take();
     }
 
     fn set_unwritten_byte(&self, byte: u8) {
-        self.machine.unwritten_byte.store(byte, Relaxed);
+        self.physical.unwritten_byte.store(byte, Relaxed);
     }
 
     fn take_findings(&self) -> Vec<Finding> {
-        self.machine.sanitizer().map_or_else(Vec::new, |sanitizer| sanitizer.take_findings())
+        self.physical.sanitizer().map_or_else(Vec::new, |sanitizer| sanitizer.take_findings())
     }
 
     fn flush_output(&self) {
-        self.machine.output.flush();
+        self.physical.output.flush();
     }
 }
 
-fn facts(machine: &Machine) -> DeviceFacts {
+fn facts(physical: &PhysicalCpu) -> DeviceFacts {
     let properties = [
         ("max_threads_per_multi_processor", Property::Number(MAX_THREADS.into())),
         ("concurrent_kernels", Property::Flag(true)),
@@ -154,12 +154,12 @@ fn facts(machine: &Machine) -> DeviceFacts {
     DeviceFacts {
         name: processor_name().unwrap_or_else(|| format!("{} CPU", std::env::consts::ARCH)),
         arch: "cpu".to_owned(),
-        target: Target::cpu(machine.warp_size),
+        target: Target::cpu(physical.warp_size),
         total_global_mem: host_memory_bytes() as u64,
         shared_mem_per_block: MAX_SHARED_BYTES.into(),
-        multi_processor_count: u32::try_from(machine.cores).unwrap_or(u32::MAX),
+        multi_processor_count: u32::try_from(physical.cores).unwrap_or(u32::MAX),
         clock_rate: CLOCK_KILOHERTZ,
-        warp_size: machine.warp_size,
+        warp_size: physical.warp_size,
         max_threads_per_block: MAX_THREADS,
         max_threads_dim: [MAX_THREADS; 3],
         max_grid_size: MAX_GRID,
@@ -175,7 +175,7 @@ fn facts(machine: &Machine) -> DeviceFacts {
     }
 }
 
-/// Reads only the first processor's lines, since the whole file is slow on a large machine.
+/// Reads only the first processor's lines, since the whole file is slow on a large physical.
 fn processor_name() -> Option<String> {
     let lines = BufReader::new(File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
     lines.take_while(|line| !line.is_empty()).find_map(|line| {

@@ -11,7 +11,7 @@ use super::memory::{Memory, Owner};
 use super::module::{Function, Module};
 use super::operation::Operation;
 use super::stream::Queue;
-use crate::device::cpu::threads::{Heap, Machine, Mark, USABLE_STACK_BYTES};
+use crate::device::cpu::threads::{Heap, PhysicalCpu, SyncPoint, USABLE_STACK_BYTES};
 use crate::device::{
     Address, Device, Error, ErrorKind, Extent, GraphError, GraphNode, Launch, Limit, MemoryKind,
     Place, Rows, StreamKind, Transfer,
@@ -20,7 +20,7 @@ use crate::module::{Image, Kernel, Variable};
 use crate::os::lock;
 
 pub struct CpuDevice {
-    machine: Arc<Machine>,
+    physical: Arc<PhysicalCpu>,
     memory: Arc<Memory>,
     id: Owner,
     heap: Arc<Heap>,
@@ -41,20 +41,20 @@ pub enum Stream {
 }
 
 impl CpuDevice {
-    pub(super) fn new(machine: Arc<Machine>, memory: Arc<Memory>) -> Self {
+    pub(super) fn new(physical: Arc<PhysicalCpu>, memory: Arc<Memory>) -> Self {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let (heap, queues) = Default::default();
-        Self { machine, memory, id: OPENED.fetch_add(1, Ordering::Relaxed), heap, queues }
+        Self { physical, memory, id: OPENED.fetch_add(1, Ordering::Relaxed), heap, queues }
     }
 
     fn check(&self) -> Result<(), Error> {
-        self.machine.progress.check()
+        self.physical.progress.check()
     }
 
     /// Queues any operation after all that `stream` must follow, and gives the stream's new end.
     ///
     /// The null stream and the per-thread streams wait for each other's earlier work.
-    fn submit(&self, stream: &Stream, operation: Option<Operation>) -> Result<Mark, Error> {
+    fn submit(&self, stream: &Stream, operation: Option<Operation>) -> Result<SyncPoint, Error> {
         self.check()?;
         let Queues { null, per_thread, .. } = &mut *lock(&self.queues);
         let (queue, earlier) = match stream {
@@ -64,8 +64,8 @@ impl CpuDevice {
                 (&*per_thread.entry(thread::current().id()).or_default(), vec![null.end()])
             }
         };
-        let waits = earlier.into_iter().filter(|mark| !mark.is_reached()).map(Operation::Wait);
-        waits.chain(operation).try_for_each(|next| queue.push(&self.machine, next))?;
+        let waits = earlier.into_iter().filter(|point| !point.is_reached()).map(Operation::Wait);
+        waits.chain(operation).try_for_each(|next| queue.push(&self.physical, next))?;
         Ok(queue.end())
     }
 
@@ -73,13 +73,13 @@ impl CpuDevice {
     fn perform(&self, stream: Option<&Stream>, operation: Operation) -> Result<(), Error> {
         if stream.is_none() && self.submit(&Stream::Null, None)?.is_reached() {
             // With nothing to wait for, another thread would only cost time.
-            return operation.run(&self.machine);
+            return operation.run(&self.physical);
         }
         let end = self.submit(stream.unwrap_or(&Stream::Null), Some(operation))?;
-        if stream.is_none() { self.machine.progress.wait(&end) } else { Ok(()) }
+        if stream.is_none() { self.physical.progress.wait(&end) } else { Ok(()) }
     }
 
-    fn ends(&self) -> Vec<Mark> {
+    fn ends(&self) -> Vec<SyncPoint> {
         let Queues { null, per_thread, non_blocking } = &*lock(&self.queues);
         let queues = per_thread.values().chain(non_blocking).chain([null]);
         queues.map(|queue| queue.end()).collect()
@@ -89,7 +89,7 @@ impl CpuDevice {
 impl Drop for CpuDevice {
     fn drop(&mut self) {
         // A kernel that is still running keeps its memory.
-        if self.ends().iter().all(Mark::is_reached) {
+        if self.ends().iter().all(SyncPoint::is_reached) {
             self.memory.free_all(self.id);
         }
     }
@@ -116,7 +116,7 @@ impl Device for CpuDevice {
             return Err(Error::lacking(message));
         }
         if limit == Limit::Heap {
-            self.machine.heap_bytes.store(bytes, Ordering::Relaxed);
+            self.physical.heap_bytes.store(bytes, Ordering::Relaxed);
         }
         self.check()
     }
@@ -126,13 +126,13 @@ impl Device for CpuDevice {
         if kind == (MemoryKind::Pinned { coherent: Some(false) }) {
             return Err(Error::lacking("the CPU device has no memory that is not coherent"));
         }
-        self.memory.allocate(&self.machine.mapper, self.id, kind, bytes)
+        self.memory.allocate(&self.physical.mapper, self.id, kind, bytes)
     }
 
     unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
         // As `hipFree` does.
         self.synchronize()?;
-        let quarantined = self.machine.sanitizer().zip(self.memory.region(address, 0).ok());
+        let quarantined = self.physical.sanitizer().zip(self.memory.region(address, 0).ok());
         self.memory.free(kind, address)?;
         if let Some((sanitizer, freed)) = quarantined {
             freed.discard();
@@ -147,8 +147,8 @@ impl Device for CpuDevice {
 
     fn load(&self, image: &Image) -> Result<Arc<Module>, Error> {
         self.check()?;
-        let module = Module::load(image, self.machine.warp_size, self.heap.clone())?;
-        if let Some(sanitizer) = self.machine.sanitizer() {
+        let module = Module::load(image, self.physical.warp_size, self.heap.clone())?;
+        if let Some(sanitizer) = self.physical.sanitizer() {
             let unchecked = "a module with a `[profile]`, or a `binary`, cannot be sanitized";
             sanitizer
                 .add_variables(module.program.as_ref().ok_or_else(|| Error::lacking(unchecked))?);
@@ -174,7 +174,7 @@ impl Device for CpuDevice {
 
     /// A variable is known already, by its own name.
     fn name_memory(&self, extent: &Extent) {
-        let Some(sanitizer) = self.machine.sanitizer() else { return };
+        let Some(sanitizer) = self.physical.sanitizer() else { return };
         match self.memory.region(extent.address, 0).map(|region| region.allocated()) {
             Ok(None) => {}
             allocation => sanitizer.add_buffer(extent, allocation.ok().flatten()),
@@ -182,20 +182,20 @@ impl Device for CpuDevice {
     }
 
     fn mark_unwritten(&self, address: Address, width: usize, stride: usize, count: usize) {
-        let sanitizer = self.machine.sanitizer();
+        let sanitizer = self.physical.sanitizer();
         sanitizer
             .inspect(|sanitizer| sanitizer.mark_unwritten(address as usize, width, stride, count));
     }
 
     fn mark_written(&self, address: Address, bytes: usize) {
-        self.machine
+        self.physical
             .sanitizer()
             .inspect(|sanitizer| sanitizer.mark_written(address as usize, bytes));
     }
 
     fn confirm_output(&self, _module: &Arc<Module>) -> Result<(), Error> {
-        self.machine.output.flush();
-        if self.machine.output.is_incomplete() {
+        self.physical.output.flush();
+        if self.physical.output.is_incomplete() {
             let message = "some of the kernels' output could not be formatted or written";
             return Err(Error::new(ErrorKind::OutputLost, message));
         }
@@ -236,25 +236,25 @@ impl Device for CpuDevice {
     }
 
     fn stream_wait(&self, stream: &Stream, event: &Event) -> Result<(), Error> {
-        let awaited = event.mark().filter(|mark| !mark.is_reached());
+        let awaited = event.point().filter(|point| !point.is_reached());
         self.submit(stream, awaited.map(Operation::Wait)).map(drop)
     }
 
     fn is_reached(&self, event: &Event) -> Result<bool, Error> {
-        let is_reached = event.mark().is_none_or(|mark| mark.is_reached());
+        let is_reached = event.point().is_none_or(|point| point.is_reached());
         self.check().map(|()| is_reached)
     }
 
     fn synchronize_event(&self, event: &Event) -> Result<(), Error> {
-        event.mark().map_or_else(|| self.check(), |mark| self.machine.progress.wait(&mark))
+        event.point().map_or_else(|| self.check(), |point| self.physical.progress.wait(&point))
     }
 
     fn synchronize_stream(&self, stream: &Stream) -> Result<(), Error> {
-        self.machine.progress.wait(&self.submit(stream, None)?)
+        self.physical.progress.wait(&self.submit(stream, None)?)
     }
 
     fn synchronize(&self) -> Result<(), Error> {
-        self.ends().iter().try_for_each(|end| self.machine.progress.wait(end))
+        self.ends().iter().try_for_each(|end| self.physical.progress.wait(end))
     }
 
     unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Stream>) -> Result<(), Error> {
@@ -283,10 +283,7 @@ impl Device for CpuDevice {
         stream: &Stream,
     ) -> Result<(), Error> {
         if !matches!(to, Place::Host | Place::Device(0)) {
-            return Err(Error::new(
-                ErrorKind::InvalidValue,
-                "a prefetch goes to the host or to a device",
-            ));
+            return Err(Error::invalid("a prefetch goes to the host or to a device"));
         }
         self.memory.side((Place::Managed, address), bytes)?;
         self.submit(stream, None).map(drop)

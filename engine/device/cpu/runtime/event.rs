@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use crate::device::cpu::threads::Mark;
+use crate::device::cpu::threads::SyncPoint;
 use crate::device::{Error, ErrorKind};
 use crate::os::lock;
 
@@ -14,7 +14,7 @@ pub type Time = Arc<OnceLock<Instant>>;
 #[derive(Clone)]
 pub struct Event {
     pub(super) is_timer: bool,
-    latest: Arc<Mutex<Option<(Mark, Time)>>>,
+    latest: Arc<Mutex<Option<(SyncPoint, Time)>>>,
 }
 
 impl Event {
@@ -22,12 +22,12 @@ impl Event {
         Self { is_timer, latest: Arc::default() }
     }
 
-    pub(super) fn set(&self, mark: Mark, time: Time) {
-        *lock(&self.latest) = Some((mark, time));
+    pub(super) fn set(&self, point: SyncPoint, time: Time) {
+        *lock(&self.latest) = Some((point, time));
     }
 
-    pub(super) fn mark(&self) -> Option<Mark> {
-        lock(&self.latest).as_ref().map(|(mark, _)| mark.clone())
+    pub(super) fn point(&self) -> Option<SyncPoint> {
+        lock(&self.latest).as_ref().map(|(point, _)| point.clone())
     }
 
     pub(super) fn seconds_until(&self, other: &Self) -> Result<f64, Error> {

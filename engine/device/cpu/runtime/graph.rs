@@ -8,7 +8,7 @@ use super::device::CpuDevice;
 use super::event::{Event, Time};
 use super::memory::Memory;
 use super::operation::Operation;
-use crate::device::cpu::threads::{Counter, Machine};
+use crate::device::cpu::threads::{Counter, PhysicalCpu};
 use crate::device::graph::build_nodes;
 use crate::device::{Error, GraphError, GraphNode, Work};
 use crate::os::lock;
@@ -99,26 +99,26 @@ impl Replay {
     /// Makes the graph's events stand for their nodes in this replay.
     pub fn record_events(&self) {
         for (event, (reached, time)) in self.graph.events.iter().zip(&self.recordings) {
-            event.set(reached.mark(1), time.clone());
+            event.set(reached.at(1), time.clone());
         }
     }
 
     /// Fails only with the device's fault.
-    pub fn run(self: &Arc<Self>, machine: &Arc<Machine>) -> Result<(), Error> {
+    pub fn run(self: &Arc<Self>, physical: &Arc<PhysicalCpu>) -> Result<(), Error> {
         let nodes = &self.graph.nodes;
         let mut state = lock(&self.state);
         state.awaited = nodes.iter().map(|node| node.preceded_by).collect();
         state.ready = (0..nodes.len()).filter(|&index| nodes[index].preceded_by == 0).collect();
-        self.run_ready_nodes(machine, state)?;
-        machine.progress.wait(&self.finished.mark(nodes.len() as u64))?;
+        self.run_ready_nodes(physical, state)?;
+        physical.progress.wait(&self.finished.at(nodes.len() as u64))?;
         // They hold the graph, and so its modules and memory.
         let borrowed = lock(&self.state).borrowed_threads;
-        machine.progress.wait(&self.returned_threads.mark(borrowed))
+        physical.progress.wait(&self.returned_threads.at(borrowed))
     }
 
     fn run_ready_nodes<'a>(
         self: &'a Arc<Self>,
-        machine: &Arc<Machine>,
+        physical: &Arc<PhysicalCpu>,
         mut state: MutexGuard<'a, State>,
     ) -> Result<(), Error> {
         let mut finished = 0;
@@ -127,11 +127,11 @@ impl Replay {
             state.room_taken += node.room;
             // This node may be a kernel that spins until the next one has run.
             if !state.is_thread_coming && self.next_to_start(&state).is_some() {
-                state.is_thread_coming = self.borrow_thread(machine);
+                state.is_thread_coming = self.borrow_thread(physical);
                 state.borrowed_threads += u64::from(state.is_thread_coming);
             }
             drop(state);
-            self.perform(&node.action, machine)?;
+            self.perform(&node.action, physical)?;
             finished += 1;
             state = lock(&self.state);
             state.room_taken -= node.room;
@@ -143,7 +143,7 @@ impl Replay {
             }
         }
         drop(state);
-        machine.progress.advance(&self.finished, finished);
+        physical.progress.advance(&self.finished, finished);
         Ok(())
     }
 
@@ -152,28 +152,28 @@ impl Replay {
         (state.room_taken + node.room <= ROOM).then_some(node)
     }
 
-    fn borrow_thread(self: &Arc<Self>, machine: &Arc<Machine>) -> bool {
-        let (replay, lender) = (self.clone(), machine.clone());
+    fn borrow_thread(self: &Arc<Self>, physical: &Arc<PhysicalCpu>) -> bool {
+        let (replay, device) = (self.clone(), physical.clone());
         let job = move || {
             let mut state = lock(&replay.state);
             state.is_thread_coming = false;
             // The stream's own thread meets the same fault.
-            _ = replay.run_ready_nodes(&lender, state);
+            _ = replay.run_ready_nodes(&device, state);
             let returned = replay.returned_threads.clone();
             drop(replay);
-            lender.progress.advance(&returned, 1);
+            device.progress.advance(&returned, 1);
         };
-        machine.pool.spawn(job).is_ok()
+        physical.pool.spawn(job).is_ok()
     }
 
-    fn perform(&self, action: &Action, machine: &Arc<Machine>) -> Result<(), Error> {
-        machine.progress.check()?;
+    fn perform(&self, action: &Action, physical: &Arc<PhysicalCpu>) -> Result<(), Error> {
+        physical.progress.check()?;
         match action {
-            Action::Run(operation) => operation.run(machine)?,
+            Action::Run(operation) => operation.run(physical)?,
             Action::Record(index) => {
                 let (reached, time) = &self.recordings[*index];
                 time.get_or_init(Instant::now);
-                machine.progress.advance(reached, 1);
+                physical.progress.advance(reached, 1);
             }
             Action::Nothing => {}
         }

@@ -85,7 +85,7 @@ impl Memory {
         bytes: usize,
     ) -> Result<Address, Error> {
         if bytes == 0 {
-            return Err(Error::new(ErrorKind::InvalidValue, "an allocation cannot be empty"));
+            return Err(Error::invalid("an allocation cannot be empty"));
         }
         let refusal = |why: String| {
             Error::new(
@@ -120,7 +120,10 @@ impl Memory {
         let found = live.allocations.get(&address).filter(|found| !found.is_variable);
         let Some(found) = found.filter(|found| discriminant(&found.kind) == discriminant(&kind))
         else {
-            return Err(invalid(format!("{address:#x} is not an allocation of {}", name(kind))));
+            return Err(Error::invalid(format!(
+                "{address:#x} is not an allocation of {}",
+                name(kind)
+            )));
         };
         live.bytes -= found.bytes;
         live.allocations.remove(&address);
@@ -143,11 +146,13 @@ impl Memory {
             (Place::Device(0), Some(MemoryKind::Device)) => {}
             (Place::Managed, Some(MemoryKind::Managed)) => {}
             (Place::Host, Some(MemoryKind::Pinned { .. }) | None) if address != 0 => {}
-            (Place::Host, _) => return Err(invalid(format!("{address:#x} is not host memory"))),
-            (Place::Managed, _) => {
-                return Err(invalid(format!("{address:#x} is not managed memory")));
+            (Place::Host, _) => {
+                return Err(Error::invalid(format!("{address:#x} is not host memory")));
             }
-            _ => return Err(invalid(format!("{address:#x} is not device memory"))),
+            (Place::Managed, _) => {
+                return Err(Error::invalid(format!("{address:#x} is not managed memory")));
+            }
+            _ => return Err(Error::invalid(format!("{address:#x} is not device memory"))),
         }
         Ok(Region { address, allocation })
     }
@@ -155,7 +160,9 @@ impl Memory {
     /// Bytes of any memory that is ours.
     pub fn region(&self, address: Address, bytes: usize) -> Result<Region, Error> {
         match self.holder(address, bytes)? {
-            None => Err(invalid(format!("{address:#x} is not device, pinned or managed memory"))),
+            None => {
+                Err(Error::invalid(format!("{address:#x} is not device, pinned or managed memory")))
+            }
             allocation => Ok(Region { address, allocation }),
         }
     }
@@ -170,7 +177,7 @@ impl Memory {
         match found.bytes.checked_sub(offset) {
             None => Ok(None),
             Some(room) if bytes <= room => Ok(Some(found.clone())),
-            Some(_) => Err(invalid(format!(
+            Some(_) => Err(Error::invalid(format!(
                 "{bytes} bytes at offset {offset} run past the end of {} bytes of {}",
                 found.bytes,
                 name(found.kind),
@@ -185,8 +192,4 @@ fn name(kind: MemoryKind) -> &'static str {
         MemoryKind::Pinned { .. } => "pinned memory",
         MemoryKind::Managed => "managed memory",
     }
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidValue, message)
 }

@@ -95,7 +95,7 @@ impl Module {
             0 => Threading::Fibers,
             1 => Threading::Loop,
             // SAFETY: our compiler gives the symbol this type.
-            _ => Threading::Relay(
+            _ => Threading::Chain(
                 *unsafe { self.library.get("hipscen_relay") }.map_err(invalid_image)?,
             ),
         })
@@ -103,9 +103,10 @@ impl Module {
 
     /// Its address and size.
     pub fn variable(&self, variable: &Variable) -> Result<(Address, usize), Error> {
-        let bytes = variable.bytes.filter(|_| variable.is_indirect).ok_or_else(|| {
-            Error::new(ErrorKind::InvalidValue, format!("`{}` is not this module's", variable.name))
-        })?;
+        let bytes = variable
+            .bytes
+            .filter(|_| variable.is_indirect)
+            .ok_or_else(|| Error::invalid(format!("`{}` is not this module's", variable.name)))?;
         // SAFETY: our compiler makes every variable's symbol a pointer to it.
         unsafe {
             let pointer = self.library.get::<*const Address>(variable.symbol.as_str());

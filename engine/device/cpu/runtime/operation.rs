@@ -8,11 +8,11 @@ use super::graph::Replay;
 use super::memory::{Memory, Region};
 use super::module::{Function, Module};
 use crate::device::cpu::sanitizer::Sanitizer;
-use crate::device::cpu::threads::{Grid, Machine, Mark};
+use crate::device::cpu::threads::{Grid, PhysicalCpu, SyncPoint};
 use crate::device::{Address, Error, ErrorKind, Launch, Rows, Transfer};
 
 pub enum Operation {
-    Wait(Mark),
+    Wait(SyncPoint),
     Copy { from: Region, to: Region, width: usize, rows: Rows },
     Fill { region: Region, pattern: Vec<u8>, bytes: usize },
     Launch { grid: Box<Grid>, _module: Arc<Module> },
@@ -33,10 +33,7 @@ impl Operation {
             return Ok(None);
         }
         if width > rows.from_pitch.min(rows.to_pitch) {
-            return Err(Error::new(
-                ErrorKind::InvalidValue,
-                "a copy's rows are wider than their pitch",
-            ));
+            return Err(Error::invalid("a copy's rows are wider than their pitch"));
         }
         let side = |side, pitch: usize| {
             memory.side(side, pitch.saturating_mul(rows.count - 1).saturating_add(width))
@@ -52,10 +49,7 @@ impl Operation {
         count: usize,
     ) -> Result<Self, Error> {
         if !matches!(pattern.len(), 1 | 2 | 4) {
-            return Err(Error::new(
-                ErrorKind::InvalidValue,
-                "a fill's pattern has 1, 2 or 4 bytes",
-            ));
+            return Err(Error::invalid("a fill's pattern has 1, 2 or 4 bytes"));
         }
         let bytes = count.saturating_mul(pattern.len());
         let region = memory.region(address, bytes)?;
@@ -69,10 +63,10 @@ impl Operation {
     }
 
     /// Fails only with the device's fault.
-    pub fn run(&self, machine: &Arc<Machine>) -> Result<(), Error> {
-        machine.sanitizer().inspect(|sanitizer| self.tell(sanitizer));
+    pub fn run(&self, physical: &Arc<PhysicalCpu>) -> Result<(), Error> {
+        physical.sanitizer().inspect(|sanitizer| self.update_sanitizer(sanitizer));
         match self {
-            Self::Wait(mark) => machine.progress.wait(mark)?,
+            Self::Wait(point) => physical.progress.wait(point)?,
             // SAFETY: our memory was checked and is kept mapped. The caller vouches for the host's.
             Self::Copy { from, to, width, rows } => unsafe {
                 for row in 0..rows.count {
@@ -85,16 +79,16 @@ impl Operation {
                 fill(region.pointer(), pattern, *bytes);
             },
             Self::Launch { grid, .. } => {
-                Arc::new(grid.afresh()).run(machine)?;
-                machine.output.flush();
+                Arc::new(grid.restarted()).run(physical)?;
+                physical.output.flush();
             }
             Self::TakeTime(time) => _ = time.set(Instant::now()),
-            Self::Replay(replay) => replay.run(machine)?,
+            Self::Replay(replay) => replay.run(physical)?,
         }
         Ok(())
     }
 
-    fn tell(&self, sanitizer: &Sanitizer) {
+    fn update_sanitizer(&self, sanitizer: &Sanitizer) {
         match self {
             Self::Copy { from, to, width, rows } => (0..rows.count).for_each(|row| {
                 let source = from.pointer().addr() + row * rows.from_pitch;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::operation::Operation;
-use crate::device::cpu::threads::{Counter, Machine, Mark};
+use crate::device::cpu::threads::{Counter, PhysicalCpu, SyncPoint};
 use crate::device::{Error, ErrorKind};
 use crate::os::lock;
 
@@ -23,15 +23,19 @@ struct State {
 
 impl Queue {
     /// When all that it holds now is done.
-    pub fn end(&self) -> Mark {
-        self.completed.mark(lock(&self.state).submitted)
+    pub fn end(&self) -> SyncPoint {
+        self.completed.at(lock(&self.state).submitted)
     }
 
-    pub fn push(self: &Arc<Self>, machine: &Arc<Machine>, next: Operation) -> Result<(), Error> {
+    pub fn push(
+        self: &Arc<Self>,
+        physical: &Arc<PhysicalCpu>,
+        next: Operation,
+    ) -> Result<(), Error> {
         let mut state = lock(&self.state);
         if !state.has_thread {
-            let (queue, owner) = (self.clone(), machine.clone());
-            machine.pool.spawn(move || queue.drain(&owner)).map_err(|cause| {
+            let (queue, owner) = (self.clone(), physical.clone());
+            physical.pool.spawn(move || queue.drain(&owner)).map_err(|cause| {
                 Error::new(ErrorKind::Other, format!("cannot start a thread for a stream: {cause}"))
             })?;
             state.has_thread = true;
@@ -41,15 +45,15 @@ impl Queue {
         Ok(())
     }
 
-    fn drain(&self, machine: &Arc<Machine>) {
+    fn drain(&self, physical: &Arc<PhysicalCpu>) {
         while let Some(operation) = self.pop() {
-            if machine.progress.has_failed() || operation.run(machine).is_err() {
+            if physical.progress.has_failed() || operation.run(physical).is_err() {
                 // Other threads may still be running the module's code.
                 return std::mem::forget(operation);
             }
             // Whoever sees it complete may expect its module and memory to be let go.
             drop(operation);
-            machine.progress.advance(&self.completed, 1);
+            physical.progress.advance(&self.completed, 1);
         }
     }
 

@@ -5,18 +5,18 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::Sanitizer;
 use super::launches::Launch;
-use super::releases::{Channel, Past, get, raise};
+use super::releases::{Channel, History, get, raise};
 use super::shadow::{Distance, Order};
 use super::stamp::{BlockId, Stamp, Time};
 use crate::os::lock;
 
-type Shared = Option<Arc<Past>>;
+type Shared = Option<Arc<History>>;
 
 /// Threads that have met share their parts.
 #[derive(Clone, Default)]
 struct Thread {
-    past: Shared,
-    /// Its past at its last fence, and at the last that reached beyond the block.
+    history: Shared,
+    /// Its history at its last fence, and at the last that reached beyond the block.
     fenced: Shared,
     fenced_widely: Shared,
     /// Where it has released those since they last changed.
@@ -37,7 +37,7 @@ pub struct Clocks {
     horizon: u32,
     threads: Vec<Thread>,
     /// Whether any of them has more than the last barrier behind it.
-    has_pasts: bool,
+    has_histories: bool,
 }
 
 fn are_same(one: &Shared, other: &Shared) -> bool {
@@ -47,7 +47,7 @@ fn are_same(one: &Shared, other: &Shared) -> bool {
 impl Clocks {
     pub fn new(sanitizer: Arc<Sanitizer>, launch: Arc<Launch>) -> Self {
         let threads = vec![Thread::default(); launch.shape.block.iter().product::<u32>() as usize];
-        let (block, thread, now, barrier, grid_syncs, horizon, has_pasts) = Default::default();
+        let (block, thread, now, barrier, grid_syncs, horizon, has_histories) = Default::default();
         Self {
             sanitizer,
             launch,
@@ -58,13 +58,13 @@ impl Clocks {
             grid_syncs,
             horizon,
             threads,
-            has_pasts,
+            has_histories,
         }
     }
 
     pub fn begin(&mut self, block: BlockId) {
         (self.block, self.now, self.barrier, self.grid_syncs, self.horizon) = (block, 0, 0, 0, 0);
-        if std::mem::take(&mut self.has_pasts) {
+        if std::mem::take(&mut self.has_histories) {
             self.threads.fill(Thread::default());
         }
     }
@@ -75,19 +75,19 @@ impl Clocks {
     }
 
     /// Gives each of `members` the union of one part of them all, after any `change` to it.
-    fn pool(
+    fn share_union(
         &mut self,
         members: impl Iterator<Item = usize> + Clone,
         part: fn(&mut Thread) -> &mut Shared,
         change: impl FnOnce(&mut Shared),
     ) {
-        let (mut union, mut previous) = (None::<Arc<Past>>, None);
+        let (mut union, mut previous) = (None::<Arc<History>>, None);
         for member in members.clone() {
             let own = part(&mut self.threads[member]);
             match (&mut union, &*own) {
                 (None, _) => union.clone_from(own),
-                (Some(union), Some(past)) if !are_same(own, &previous) => {
-                    Arc::make_mut(union).absorb(past);
+                (Some(union), Some(history)) if !are_same(own, &previous) => {
+                    Arc::make_mut(union).merge(history);
                 }
                 _ => continue,
             }
@@ -104,53 +104,55 @@ impl Clocks {
     }
 
     /// One thread may then signal for what another has fenced.
-    fn pool_fences(&mut self, members: impl Iterator<Item = usize> + Clone) {
-        self.pool(members.clone(), |thread| &mut thread.fenced, |_| ());
-        self.pool(members, |thread| &mut thread.fenced_widely, |_| ());
+    fn share_fences(&mut self, members: impl Iterator<Item = usize> + Clone) {
+        self.share_union(members.clone(), |thread| &mut thread.fenced, |_| ());
+        self.share_union(members, |thread| &mut thread.fenced_widely, |_| ());
     }
 
     /// Threads that have returned count as having arrived.
     pub fn pass_barrier(&mut self) {
         self.barrier = self.tick();
-        if self.has_pasts {
+        if self.has_histories {
             let all = 0..self.threads.len();
-            let superseded = |past: &mut Shared| {
-                if let Some(past) = past.as_mut().filter(|past| !past.threads.is_empty()) {
-                    Arc::make_mut(past).threads.clear();
+            let superseded = |history: &mut Shared| {
+                if let Some(history) =
+                    history.as_mut().filter(|history| !history.threads.is_empty())
+                {
+                    Arc::make_mut(history).threads.clear();
                 }
             };
-            self.pool(all.clone(), |thread| &mut thread.past, superseded);
-            self.pool_fences(all);
+            self.share_union(all.clone(), |thread| &mut thread.history, superseded);
+            self.share_fences(all);
         }
     }
 
     /// For threads that take part in one operation of a warp or a tile.
     pub fn meet(&mut self, members: impl Iterator<Item = usize> + Clone) {
         let (now, all) = (self.tick(), members.clone());
-        self.has_pasts = true;
-        let add_members = |past: &mut Shared| {
-            let threads = &mut Arc::make_mut(past.get_or_insert_default()).threads;
+        self.has_histories = true;
+        let add_members = |history: &mut Shared| {
+            let threads = &mut Arc::make_mut(history.get_or_insert_default()).threads;
             all.for_each(|member| raise(threads, member, now));
         };
-        self.pool(members.clone(), |thread| &mut thread.past, add_members);
-        self.pool_fences(members);
+        self.share_union(members.clone(), |thread| &mut thread.history, add_members);
+        self.share_fences(members);
     }
 
-    fn snapshot(&mut self) -> Past {
+    fn snapshot(&mut self) -> History {
         let now = self.tick();
-        let mut past = self.threads[self.thread].past.as_deref().cloned().unwrap_or_default();
-        past.block = self.barrier;
-        raise(&mut past.threads, self.thread, now);
-        past
+        let mut history = self.threads[self.thread].history.as_deref().cloned().unwrap_or_default();
+        history.block = self.barrier;
+        raise(&mut history.threads, self.thread, now);
+        history
     }
 
     pub fn fence(&mut self, is_wide: bool) {
-        let past = Some(Arc::new(self.snapshot()));
+        let history = Some(Arc::new(self.snapshot()));
         let thread = &mut self.threads[self.thread];
         if is_wide {
-            thread.fenced_widely.clone_from(&past);
+            thread.fenced_widely.clone_from(&history);
         }
-        (thread.fenced, thread.released_to, self.has_pasts) = (past, None, true);
+        (thread.fenced, thread.released_to, self.has_histories) = (history, None, true);
     }
 
     /// Before an atomic or volatile write.
@@ -166,7 +168,7 @@ impl Clocks {
         if thread.released_to.replace(address) == Some(address) {
             return;
         }
-        let release = |channel, past| sanitizer.releases.release(channel, *block, *now, past);
+        let release = |channel, history| sanitizer.releases.release(channel, *block, *now, history);
         if let Some(fenced) = thread.fenced_widely.as_ref().filter(|_| is_global) {
             release(Channel::Address(address), fenced);
             release(Channel::All, fenced);
@@ -180,35 +182,35 @@ impl Clocks {
     pub fn acquire(&mut self, thread: usize, address: usize) {
         self.horizon = self.sanitizer.horizon.load(SeqCst);
         if self.sanitizer.releases.has_any() {
-            self.catch_up(thread, Channel::Address(address));
-            self.catch_up(thread, Channel::Within(self.block, address));
+            self.acquire_channel(thread, Channel::Address(address));
+            self.acquire_channel(thread, Channel::Within(self.block, address));
         }
     }
 
-    fn catch_up(&mut self, thread: usize, channel: Channel) {
+    fn acquire_channel(&mut self, thread: usize, channel: Channel) {
         let Some(latest) = self.sanitizer.releases.latest(channel) else { return };
-        let past = self.threads[thread].past.get_or_insert_default();
-        self.has_pasts = true;
-        if get(&past.acquired, &channel) != Some(latest) {
-            raise(&mut Arc::make_mut(past).acquired, channel, latest);
+        let history = self.threads[thread].history.get_or_insert_default();
+        self.has_histories = true;
+        if get(&history.acquired, &channel) != Some(latest) {
+            raise(&mut Arc::make_mut(history).acquired, channel, latest);
         }
     }
 
     /// When all of the block's threads have arrived.
     pub fn reach_grid_sync(&mut self) {
         self.pass_barrier();
-        let (past, channel) = (Arc::new(self.snapshot()), self.grid_channel());
-        self.sanitizer.releases.release(channel, self.block, self.now, &past);
+        let (history, channel) = (Arc::new(self.snapshot()), self.grid_channel());
+        self.sanitizer.releases.release(channel, self.block, self.now, &history);
     }
 
     /// When all of the grid's have.
     pub fn pass_grid_sync(&mut self) {
-        if let Some(past) = &mut self.threads[0].past {
-            Arc::make_mut(past).acquired.retain(|entry| !matches!(entry.0, Channel::Grid(..)));
+        if let Some(history) = &mut self.threads[0].history {
+            Arc::make_mut(history).acquired.retain(|entry| !matches!(entry.0, Channel::Grid(..)));
         }
-        self.catch_up(0, self.grid_channel());
-        let past = self.threads[0].past.clone();
-        self.threads.iter_mut().for_each(|thread| thread.past.clone_from(&past));
+        self.acquire_channel(0, self.grid_channel());
+        let history = self.threads[0].history.clone();
+        self.threads.iter_mut().for_each(|thread| thread.history.clone_from(&history));
         self.grid_syncs += 1;
     }
 
@@ -219,7 +221,7 @@ impl Clocks {
     fn is_behind_horizon(&self, block: BlockId) -> bool {
         let ended = || lock(&self.sanitizer.launches).of(block).ended.get().copied();
         !self.launch.blocks.contains(&block)
-            && ended().is_some_and(|moment| moment.ended_launches <= self.horizon)
+            && ended().is_some_and(|state| state.ended_launches <= self.horizon)
     }
 }
 
@@ -248,17 +250,18 @@ impl Order for View<'_> {
 
     fn is_ordered(&self, earlier: Stamp, new: Stamp) -> bool {
         let Clocks { sanitizer, launch, threads, thread, .. } = self.clocks;
-        let (distance, past) = (self.distance(earlier), threads[*thread].past.as_deref());
+        let (distance, history) = (self.distance(earlier), threads[*thread].history.as_deref());
         let is_in_lockstep = distance == Distance::Warp
             && (earlier.kind().is_volatile() || new.kind().is_volatile());
-        let is_known = distance < Distance::Beyond && past.is_some_and(|past| past.holds(earlier));
+        let is_known =
+            distance < Distance::Beyond && history.is_some_and(|history| history.holds(earlier));
         is_in_lockstep || is_known || self.clocks.is_behind_horizon(earlier.block) || {
-            let acquired = past.iter().flat_map(|past| past.acquired.iter().copied());
+            let acquired = history.iter().flat_map(|history| history.acquired.iter().copied());
             let inherited = (Channel::All, launch.follows.releases);
             sanitizer.releases.has_any()
                 && sanitizer
                     .releases
-                    .lead_to([inherited].into_iter().chain(acquired).collect(), earlier)
+                    .is_ordered_before([inherited].into_iter().chain(acquired).collect(), earlier)
         }
     }
 }

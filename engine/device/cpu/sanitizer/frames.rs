@@ -16,13 +16,14 @@ pub struct Call<'a> {
     /// The callee's.
     link: &'a Link,
     pub code: Code,
+    pub program: &'a Program,
 }
 
 impl<'a> Call<'a> {
     /// The call of the function that has this link. `None` unless the module made it.
     #[inline]
-    pub fn of(link: &'a Link, program: &Program) -> Option<Self> {
-        Some(Self { link, code: program.caller(link.return_address)? })
+    pub fn of(link: &'a Link, program: &'a Program) -> Option<Self> {
+        Some(Self { link, code: program.caller(link.return_address)?, program })
     }
 
     pub fn return_address(self) -> usize {
@@ -41,20 +42,20 @@ impl<'a> Call<'a> {
 
     /// This call and those around it, from the inside out.
     #[inline]
-    pub fn outwards(self, program: &Program) -> impl Iterator<Item = Self> {
+    pub fn outwards(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |call| {
             // SAFETY: the caller is the module's, so it keeps a frame pointer, and it is waiting
             // for the callee. A kernel is stopped before it can write on a link.
-            Self::of(unsafe { &*call.link.caller }, program)
+            Self::of(unsafe { &*call.link.caller }, call.program)
         })
     }
 
     /// The innermost call on a line of the user's. `None` while the kernel itself is not running.
     #[inline]
-    pub fn users(self, program: &Program) -> Option<(Self, SiteId)> {
+    pub fn users(self) -> Option<(Self, SiteId)> {
         match self.code.site {
             Some(site) => Some((self, site)),
-            None => self.outwards(program).find_map(|call| Some((call, call.code.site?))),
+            None => self.outwards().find_map(|call| Some((call, call.code.site?))),
         }
     }
 }

@@ -51,7 +51,7 @@ impl Heap {
         let bytes = start + PADDING..start + PADDING + len;
         let label = Label::Bytes { what: format!("the heap block from {line}"), len };
         let region = Region::new(label, bytes.clone(), start..start + layout.size());
-        region.mark(bytes.clone(), true);
+        region.set_unwritten(bytes.clone(), true);
         regions.insert(region.into());
         self.live.insert(bytes.start, Block { start, layout, share });
         Some(bytes.start)

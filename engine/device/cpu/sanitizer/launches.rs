@@ -11,7 +11,7 @@ use super::stamp::BlockId;
 
 /// The state of a case when one of its launches ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Moment {
+pub struct EndState {
     pub ended_launches: u32,
     pub releases: Serial,
 }
@@ -32,8 +32,8 @@ pub struct Launch {
     /// The blocks of the earlier launches that it does not follow.
     pub unordered: Vec<Range<BlockId>>,
     /// When the last of those that it does follow ended.
-    pub follows: Moment,
-    pub ended: OnceLock<Moment>,
+    pub follows: EndState,
+    pub ended: OnceLock<EndState>,
 }
 
 /// `5`, or `(5, 1, 0)` if the size has more than one dimension.
@@ -117,7 +117,7 @@ impl Launches {
     pub fn end(&mut self, launch: &Arc<Launch>, releases: &Releases) {
         self.running.retain(|other| !Arc::ptr_eq(other, launch));
         self.ended.push(launch.clone());
-        launch.ended.get_or_init(|| Moment {
+        launch.ended.get_or_init(|| EndState {
             ended_launches: self.ended.len() as u32,
             releases: releases.latest(Channel::All).unwrap_or_default(),
         });

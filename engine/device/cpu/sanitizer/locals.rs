@@ -41,7 +41,7 @@ struct AtEnd {
 
 /// # Safety
 /// The byte is mapped.
-unsafe fn peek(address: usize) -> u8 {
+pub unsafe fn peek(address: usize) -> u8 {
     // SAFETY: the caller's promise.
     unsafe { std::ptr::with_exposed_provenance::<u8>(address).read_volatile() }
 }

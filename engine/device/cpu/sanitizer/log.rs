@@ -16,11 +16,11 @@ pub struct Key {
     pub tag: usize,
     pub site: SiteId,
     pub other_site: Option<SiteId>,
-    pub grounds: Grounds,
+    pub evidence: Evidence,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Grounds {
+pub enum Evidence {
     Seen,
     /// An index beyond an array's bounds, which may be followed by an access that says more.
     Index,
@@ -51,21 +51,22 @@ impl Log {
 
     /// Those that have not been taken before, in the order in which they were found.
     pub fn take(&mut self) -> Vec<Finding> {
-        let taken = self.0.iter_mut().filter_map(|(key, entry)| Some((key.grounds, entry.take()?)));
+        let taken =
+            self.0.iter_mut().filter_map(|(key, entry)| Some((key.evidence, entry.take()?)));
         let is_guess = |(program, site): &(Arc<Program>, SiteId)| {
             program.sites[*site as usize].is_guess.load(Relaxed)
         };
         let taken =
             Vec::from_iter(taken.filter(|(_, entry)| !entry.read.as_ref().is_some_and(is_guess)));
-        let is_said_better = |index: &Finding| {
-            taken.iter().any(|(grounds, Entry { finding, .. })| {
-                *grounds == Grounds::Seen
+        let is_covered = |index: &Finding| {
+            taken.iter().any(|(evidence, Entry { finding, .. })| {
+                *evidence == Evidence::Seen
                     && (finding.bug, finding.tag) == (index.bug, index.tag)
                     && finding.lines[0].0 == index.lines[0].0
             })
         };
-        let kept = taken.iter().filter(|(grounds, Entry { finding, .. })| {
-            *grounds == Grounds::Seen || finding.has_stopped || !is_said_better(finding)
+        let kept = taken.iter().filter(|(evidence, Entry { finding, .. })| {
+            *evidence == Evidence::Seen || finding.has_stopped || !is_covered(finding)
         });
         kept.map(|(_, entry)| entry.finding.clone()).collect()
     }

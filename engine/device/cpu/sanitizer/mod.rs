@@ -1,4 +1,4 @@
-//! Finds what a GPU hides: stray and misaligned accesses, unwritten memory, races and divergence.
+//! Finds what a GPU hides: report_stray and misaligned accesses, unwritten memory, races and divergence.
 //!
 //! A sanitized module announces each access before it makes it. A [`Checker`] judges those of one
 //! block against the shadow of the memory, and the scheduler tells it how the block's threads meet.
@@ -55,12 +55,12 @@ pub struct Sanitizer {
 
 /// A launch that is being checked.
 #[derive(Clone)]
-pub struct Watched {
+pub struct CheckedLaunch {
     sanitizer: Arc<Sanitizer>,
     launch: Arc<Launch>,
 }
 
-impl Watched {
+impl CheckedLaunch {
     pub fn end(&self) {
         lock(&self.sanitizer.launches).end(&self.launch, &self.sanitizer.releases);
     }
@@ -112,11 +112,13 @@ impl Sanitizer {
         let Some(region) = self.regions.around(address) else { return };
         let (width, count) = if width == stride { (width * count, 1) } else { (width, count) };
         let starts = (0..count).map(|index| address + index * stride);
-        starts.for_each(|start| region.mark(start..start + width, true));
+        starts.for_each(|start| region.set_unwritten(start..start + width, true));
     }
 
     pub fn mark_written(&self, address: usize, bytes: usize) {
-        self.regions.around(address).inspect(|region| region.mark(address..address + bytes, false));
+        self.regions
+            .around(address)
+            .inspect(|region| region.set_unwritten(address..address + bytes, false));
     }
 
     /// What was unwritten at `from` is so at `to`.
@@ -124,15 +126,15 @@ impl Sanitizer {
         let Some(region) = self.regions.around(to) else { return };
         let runs =
             self.regions.around(from).map(|source| source.unwritten_runs(from..from + bytes));
-        region.mark(to..to + bytes, false);
+        region.set_unwritten(to..to + bytes, false);
         for run in runs.into_iter().flatten() {
-            region.mark(to + (run.start - from)..to + (run.end - from), true);
+            region.set_unwritten(to + (run.start - from)..to + (run.end - from), true);
         }
     }
 
     /// `None` if the case has more blocks than can be told apart.
-    pub fn begin_launch(self: &Arc<Self>, shape: Shape) -> Option<Watched> {
+    pub fn begin_launch(self: &Arc<Self>, shape: Shape) -> Option<CheckedLaunch> {
         let launch = lock(&self.launches).begin(shape, &self.releases)?;
-        Some(Watched { sanitizer: self.clone(), launch })
+        Some(CheckedLaunch { sanitizer: self.clone(), launch })
     }
 }

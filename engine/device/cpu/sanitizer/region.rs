@@ -67,7 +67,7 @@ impl Label {
 pub struct Region {
     pub label: Label,
     pub bytes: Range<usize>,
-    /// With the padding on both sides, where a stray write harms nothing.
+    /// With the padding on both sides, where a report_stray write harms nothing.
     pub padded: Range<usize>,
     /// Whether nothing else is mapped within its reach.
     pub is_isolated: bool,
@@ -115,7 +115,7 @@ impl Region {
         clip(addresses.start)..clip(addresses.end)
     }
 
-    pub fn mark(&self, addresses: Range<usize>, is_unwritten: bool) {
+    pub fn set_unwritten(&self, addresses: Range<usize>, is_unwritten: bool) {
         self.visit(self.clip(addresses), |mut page, _, offsets| {
             page.unwritten.set(offsets, is_unwritten);
         });
@@ -189,21 +189,16 @@ impl Regions {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_offset_is_named_by_its_indices() {
-        let label = |extents: &[usize]| Label::Named {
-            name: "a".into(),
-            space: "",
-            element_bytes: 4,
-            extents: extents.to_vec(),
-        };
-        assert_eq!(label(&[]).element(3), "`a`");
-        assert_eq!(label(&[8]).element(-1), "`a[-1]`");
-        assert_eq!(label(&[2, 3, 5]).element(4 * 22), "`a[1][1][2]`");
-        assert_eq!(label(&[2, 3]).element(4 * 6), "`a[2][0]`");
-    }
+#[test]
+fn an_offset_is_named_by_its_indices() {
+    let label = |extents: &[usize]| Label::Named {
+        name: "a".into(),
+        space: "",
+        element_bytes: 4,
+        extents: extents.to_vec(),
+    };
+    assert_eq!(label(&[]).element(3), "`a`");
+    assert_eq!(label(&[8]).element(-1), "`a[-1]`");
+    assert_eq!(label(&[2, 3, 5]).element(4 * 22), "`a[1][1][2]`");
+    assert_eq!(label(&[2, 3]).element(4 * 6), "`a[2][0]`");
 }

@@ -30,7 +30,7 @@ pub enum Channel {
 
 /// What a thread has behind it. The times are those of its own block.
 #[derive(Clone, Debug, Default)]
-pub struct Past {
+pub struct History {
     /// All that the block did before this.
     pub block: Time,
     /// In order of thread: what each did before its time.
@@ -51,14 +51,14 @@ pub fn get<K: Ord, V: Copy>(map: &[(K, V)], key: &K) -> Option<V> {
     map.binary_search_by(|entry| entry.0.cmp(key)).ok().map(|at| map[at].1)
 }
 
-impl Past {
+impl History {
     /// Of an access by the same block.
     pub fn holds(&self, access: Stamp) -> bool {
         access.time < self.block
             || get(&self.threads, &access.thread()).is_some_and(|time| access.time < time)
     }
 
-    pub fn absorb(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self) {
         self.block = self.block.max(other.block);
         other.threads.iter().for_each(|&(thread, time)| raise(&mut self.threads, thread, time));
         other.acquired.iter().for_each(|&(channel, at)| raise(&mut self.acquired, channel, at));
@@ -68,7 +68,7 @@ impl Past {
 struct Release {
     serial: Serial,
     time: Time,
-    past: Arc<Past>,
+    history: Arc<History>,
 }
 
 #[derive(Default)]
@@ -93,15 +93,19 @@ pub struct Releases {
 }
 
 impl Releases {
-    pub fn release(&self, channel: Channel, block: BlockId, time: Time, past: &Arc<Past>) {
+    pub fn release(&self, channel: Channel, block: BlockId, time: Time, history: &Arc<History>) {
         self.has_any.store(true, Ordering::SeqCst);
         let Logs { latest, by_channel } = &mut *lock(&self.logs);
         *latest += 1;
         let (serial, log) = (*latest, by_channel.entry(channel).or_default());
         log.latest = serial;
-        log.by_block.entry(block).or_default().push(Release { serial, time, past: past.clone() });
+        log.by_block.entry(block).or_default().push(Release {
+            serial,
+            time,
+            history: history.clone(),
+        });
         let is_implied = |source: Channel| source == channel || channel == Channel::All;
-        for &(source, reached) in past.acquired.iter().filter(|entry| !is_implied(entry.0)) {
+        for &(source, reached) in history.acquired.iter().filter(|entry| !is_implied(entry.0)) {
             let steps = log.upstream.entry(source).or_default();
             if steps.last().is_none_or(|&(_, before)| before < reached) {
                 steps.push((serial, reached));
@@ -125,14 +129,14 @@ impl Releases {
     }
 
     /// Whether `access` is behind any of the releases that these stand for.
-    pub fn lead_to(&self, mut pending: Vec<(Channel, Serial)>, access: Stamp) -> bool {
+    pub fn is_ordered_before(&self, mut pending: Vec<(Channel, Serial)>, access: Stamp) -> bool {
         let (logs, mut searched) = (lock(&self.logs), HashMap::new());
         while let Some((channel, reached)) = pending.pop() {
             let Some(log) = logs.by_channel.get(&channel) else { continue };
             let releases = log.by_block.get(&access.block).map_or(&[][..], Vec::as_slice);
             let releases = &releases[..releases.partition_point(|made| made.serial <= reached)];
             let later = &releases[releases.partition_point(|made| made.time <= access.time)..];
-            if later.iter().rev().any(|release| release.past.holds(access)) {
+            if later.iter().rev().any(|release| release.history.holds(access)) {
                 return true;
             }
             for (&source, steps) in &log.upstream {
@@ -148,26 +152,20 @@ impl Releases {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::super::stamp::Kind;
-    use super::*;
-
-    #[test]
-    fn order_passes_along_a_chain_of_releases_and_no_further() {
-        let (releases, [one, two]) = (Releases::default(), [8, 16].map(Channel::Address));
-        let write = |thread, time| Stamp::new(1, time, thread, Kind::Write, 0);
-        releases.release(two, 3, 1, &Arc::default());
-        releases.release(one, 1, 5, &Arc::new(Past { threads: vec![(7, 5)], ..Past::default() }));
-        releases.release(
-            two,
-            2,
-            1,
-            &Arc::new(Past { acquired: vec![(one, 2)], ..Past::default() }),
-        );
-        assert!(releases.lead_to(vec![(two, 3)], write(7, 4)));
-        assert!(!releases.lead_to(vec![(two, 1)], write(7, 4)), "acquired too early");
-        assert!(!releases.lead_to(vec![(two, 3)], write(7, 5)), "written after the fence");
-        assert!(!releases.lead_to(vec![(two, 3)], write(8, 4)), "written by another thread");
-    }
+#[test]
+fn order_passes_along_a_chain_of_releases_and_no_further() {
+    let (releases, [one, two]) = (Releases::default(), [8, 16].map(Channel::Address));
+    let write = |thread, time| Stamp::new(1, time, thread, super::stamp::Kind::Write, 0);
+    releases.release(two, 3, 1, &Arc::default());
+    releases.release(one, 1, 5, &Arc::new(History { threads: vec![(7, 5)], ..History::default() }));
+    releases.release(
+        two,
+        2,
+        1,
+        &Arc::new(History { acquired: vec![(one, 2)], ..History::default() }),
+    );
+    assert!(releases.is_ordered_before(vec![(two, 3)], write(7, 4)));
+    assert!(!releases.is_ordered_before(vec![(two, 1)], write(7, 4)), "acquired too early");
+    assert!(!releases.is_ordered_before(vec![(two, 3)], write(7, 5)), "written after the fence");
+    assert!(!releases.is_ordered_before(vec![(two, 3)], write(8, 4)), "written by another thread");
 }

@@ -33,7 +33,7 @@ pub trait Order {
 
 /// An earlier access that races with a new one, and the first byte that they share.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Clash {
+pub struct Conflict {
     pub offset: usize,
     pub earlier: Stamp,
 }
@@ -54,39 +54,44 @@ impl Shadow {
 
     /// Notes an access to `range`, which is not empty.
     #[inline]
-    pub fn record(&mut self, range: Range<usize>, new: Stamp, order: &impl Order) -> Option<Clash> {
+    pub fn record(
+        &mut self,
+        range: Range<usize>,
+        new: Stamp,
+        order: &impl Order,
+    ) -> Option<Conflict> {
         let grain = (range.start | range.end).trailing_zeros();
         if grain < self.grain {
             self.refine(grain);
         }
-        let (kind, mut clash) = (new.kind(), None::<Clash>);
+        let (kind, mut conflict) = (new.kind(), None::<Conflict>);
         for cell in range.start >> self.grain..range.end >> self.grain {
-            let mut worths = [0; 3];
-            for (plane, worth) in self.planes.iter().zip(&mut worths) {
+            let mut priorities = [0; 3];
+            for (plane, priority) in self.planes.iter().zip(&mut priorities) {
                 let Some(&earlier) = plane.get(cell) else { continue };
                 let distance = order.distance(earlier);
                 if distance == Distance::Gone {
                     continue;
                 }
-                *worth = 2 * distance as u8 + u8::from(earlier.kind() != kind);
-                // Two writes may yet be excused by their values, so any other clash comes first.
-                let is_news = |known: Clash| {
+                *priority = 2 * distance as u8 + u8::from(earlier.kind() != kind);
+                // Two writes may yet be excused by their values, so any other conflict comes first.
+                let is_preferred = |known: Conflict| {
                     known.earlier.kind() == Kind::Write && earlier.kind() != Kind::Write
                 };
                 if distance > Distance::Behind
                     && earlier.conflicts_with(new)
-                    && clash.is_none_or(is_news)
+                    && conflict.is_none_or(is_preferred)
                     && !order.is_ordered(earlier, new)
                 {
-                    clash = Some(Clash { offset: cell << self.grain, earlier });
+                    conflict = Some(Conflict { offset: cell << self.grain, earlier });
                 }
             }
-            self.keep(cell, new, worths);
+            self.keep(cell, new, priorities);
         }
-        clash
+        conflict
     }
 
-    /// `worths` say how much would be lost with each of the cell's stamps.
+    /// `priorities` say how much would be lost with each of the cell's stamps.
     #[inline]
     fn keep(&mut self, cell: usize, new: Stamp, [_, first, second]: [u8; 3]) {
         const SUPERSEDED: u8 = 2 * Distance::Behind as u8;
@@ -138,7 +143,7 @@ mod tests {
     }
 
     /// The byte and the thread that the last access clashes with.
-    fn last_clash(accesses: &[(usize, Kind, Range<usize>)]) -> Option<(usize, usize)> {
+    fn last_conflict(accesses: &[(usize, Kind, Range<usize>)]) -> Option<(usize, usize)> {
         let mut shadow = Shadow::new(15);
         let clashes = accesses.iter().map(|(thread, kind, range)| {
             shadow.record(range.clone(), Stamp::new(1, 0, *thread, *kind, 0), &Alone(*thread))
@@ -150,9 +155,9 @@ mod tests {
     #[test]
     fn accesses_clash_only_in_a_byte_that_they_share() {
         use Kind::{Read, Write};
-        assert_eq!(last_clash(&[(1, Write, 4..5), (2, Write, 5..6)]), None);
-        assert_eq!(last_clash(&[(1, Write, 4..8), (2, Read, 7..9)]), Some((7, 1)));
-        assert_eq!(last_clash(&[(1, Write, 14..15), (2, Read, 0..15)]), Some((14, 1)));
+        assert_eq!(last_conflict(&[(1, Write, 4..5), (2, Write, 5..6)]), None);
+        assert_eq!(last_conflict(&[(1, Write, 4..8), (2, Read, 7..9)]), Some((7, 1)));
+        assert_eq!(last_conflict(&[(1, Write, 14..15), (2, Read, 0..15)]), Some((14, 1)));
     }
 
     #[test]
@@ -160,9 +165,9 @@ mod tests {
         use Kind::{AtomicWrite, Read, Write};
         let word = |thread, kind| (thread, kind, 0..4);
         let reads = [word(1, Read), word(2, Read), word(3, Read), word(1, Read), word(1, Write)];
-        assert_eq!(last_clash(&reads), Some((0, 3)));
+        assert_eq!(last_conflict(&reads), Some((0, 3)));
         let atomics = [word(1, Write), word(1, AtomicWrite), word(2, AtomicWrite)];
-        assert_eq!(last_clash(&atomics), Some((0, 1)));
-        assert_eq!(last_clash(&atomics[1..]), None);
+        assert_eq!(last_conflict(&atomics), Some((0, 1)));
+        assert_eq!(last_conflict(&atomics[1..]), None);
     }
 }

@@ -14,7 +14,8 @@ const KIND_BITS: u32 = 3;
 pub const MAX_SITES: usize = 1 << (32 - THREAD_BITS - KIND_BITS);
 
 /// The low bit says that it writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub enum Kind {
     Read,
     Write,
@@ -29,16 +30,7 @@ pub enum Kind {
 impl Kind {
     /// From the low three bits.
     pub fn numbered(number: u32) -> Self {
-        match number & 7 {
-            0 => Self::Read,
-            1 => Self::Write,
-            2 => Self::VolatileRead,
-            3 => Self::VolatileWrite,
-            4 => Self::AtomicRead,
-            5 => Self::AtomicWrite,
-            6 => Self::BlockAtomicRead,
-            _ => Self::BlockAtomicWrite,
-        }
+        Self::from_repr(number as u8 & 7).unwrap_or(Self::Read)
     }
 
     pub fn writes(self) -> bool {

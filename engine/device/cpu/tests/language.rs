@@ -104,7 +104,7 @@ fn printed_calls_arrive_whole_however_long() {
 #[test]
 fn output_that_cannot_be_written_is_reported() {
     let full = io::Cursor::new([0; 8]);
-    let cpu = Cpu::on(Machine::new(Box::new(full), Box::new(io::sink())));
+    let cpu = Cpu::on(PhysicalCpu::new(Box::new(full), Box::new(io::sink())));
     let fixture = open(&cpu);
     fixture.run("greet", 1, 2, &[5]).unwrap();
     assert_eq!(

@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use super::Cpu;
 use super::runtime::{CpuDevice, Stream};
-use super::threads::Machine;
+use super::threads::PhysicalCpu;
 use crate::device::tests::fixture::{Fixture, TAG, compile, read, store};
 use crate::device::{Address, Backend, Device, Error, ErrorKind, Launch, MemoryKind, StreamKind};
 use crate::module::Image;
@@ -42,8 +42,8 @@ impl Write for Captured {
 /// A CPU device with this many cores, and what it writes to stdout and to stderr.
 fn capturing(cores: usize) -> (Cpu, Captured, Captured) {
     let (stdout, stderr) = (Captured::default(), Captured::default());
-    let machine = Machine::new(Box::new(stdout.clone()), Box::new(stderr.clone()));
-    (Cpu::on(Machine { cores, ..machine }), stdout, stderr)
+    let physical = PhysicalCpu::new(Box::new(stdout.clone()), Box::new(stderr.clone()));
+    (Cpu::on(PhysicalCpu { cores, ..physical }), stdout, stderr)
 }
 
 fn open(cpu: &Cpu) -> Fixture<CpuDevice> {

@@ -85,8 +85,13 @@ impl Thread {
 ///
 /// # Safety
 /// Its pointers are to C strings.
-pub unsafe fn tell(assertion: &Assertion, block_index: [u32; 3], output: &Output) -> Cause {
-    let &Assertion { expression, file, function, line, thread: [x, y, z] } = assertion;
+pub unsafe fn report_assertion(
+    assertion: *const Assertion,
+    block_index: [u32; 3],
+    output: &Output,
+) -> Cause {
+    // SAFETY: the caller vouches for the struct.
+    let &Assertion { expression, file, function, line, thread: [x, y, z] } = unsafe { &*assertion };
     // SAFETY: the caller's promise.
     let text = |pointer| unsafe { CStr::from_ptr(pointer) }.to_string_lossy();
     let [expression, file, function] = [expression, file, function].map(text);

@@ -9,11 +9,11 @@ use std::sync::{Arc, OnceLock};
 use super::block::{BlockRunner, index_after};
 use super::grid_sync::GridSync;
 use super::kernel::KernelCode;
-use super::physical::Machine;
+use super::physical::PhysicalCpu;
 use super::progress::Counter;
 use crate::device::cpu::common::abi::Work;
 use crate::device::cpu::common::fault::{Cause, Fault};
-use crate::device::cpu::sanitizer::{Shape, Watched};
+use crate::device::cpu::sanitizer::{CheckedLaunch, Shape};
 use crate::device::{Error, ErrorKind, Launch, POISON_BYTE};
 
 pub const MAX_THREADS: u32 = 1024;
@@ -39,7 +39,7 @@ pub struct Grid {
     /// Present in a cooperative launch.
     pub sync: Option<GridSync>,
     /// Set when a launch that is checked begins.
-    pub watched: OnceLock<Watched>,
+    pub checked: OnceLock<CheckedLaunch>,
     arguments: Arc<[u64]>,
     claimed: AtomicU64,
     finished: Counter,
@@ -52,10 +52,10 @@ impl Grid {
         if arguments.len() != kernel.argument_words {
             let (name, wanted, given) = (&kernel.name, kernel.argument_words, arguments.len());
             let message = format!("`{name}` takes {wanted} words of arguments, not {given}");
-            return Err(Error::new(ErrorKind::InvalidValue, message));
+            return Err(Error::invalid(message));
         }
         let sync = cooperative.then(|| GridSync::new(volume(grid)));
-        let (arguments, (watched, claimed, finished)) = (arguments.into(), Default::default());
+        let (arguments, (checked, claimed, finished)) = (arguments.into(), Default::default());
         Ok(Self {
             kernel,
             tag,
@@ -63,7 +63,7 @@ impl Grid {
             block,
             shared_bytes,
             sync,
-            watched,
+            checked,
             arguments,
             claimed,
             finished,
@@ -71,11 +71,11 @@ impl Grid {
     }
 
     /// The same launch, with none of its blocks run.
-    pub fn afresh(&self) -> Self {
+    pub fn restarted(&self) -> Self {
         let (kernel, arguments) = (self.kernel.clone(), self.arguments.clone());
         let sync = self.sync.as_ref().map(|_| GridSync::new(volume(self.grid)));
-        let (watched, claimed, finished) = Default::default();
-        Self { kernel, arguments, sync, watched, claimed, finished, ..*self }
+        let (checked, claimed, finished) = Default::default();
+        Self { kernel, arguments, sync, checked, claimed, finished, ..*self }
     }
 
     pub fn threads_per_block(&self) -> usize {
@@ -89,38 +89,38 @@ impl Grid {
 
     /// Runs every block, on this thread and as many more as there are other cores or, in a
     /// cooperative launch, other blocks.
-    pub fn run(self: &Arc<Self>, machine: &Arc<Machine>) -> Result<(), Error> {
+    pub fn run(self: &Arc<Self>, physical: &Arc<PhysicalCpu>) -> Result<(), Error> {
         let blocks = volume(self.grid);
-        self.begin_checks(machine)?;
+        self.begin_checks(physical)?;
         if self.sync.is_some() {
-            (1..blocks).for_each(|block| self.start_beside(machine, block));
-            self.run_batches(machine, iter::once(0..1));
+            (1..blocks).for_each(|block| self.start_beside(physical, block));
+            self.run_batches(physical, iter::once(0..1));
         } else {
-            for _ in 1..blocks.min(machine.cores as u64) {
-                if !self.borrow_thread(machine) {
+            for _ in 1..blocks.min(physical.cores as u64) {
+                if !self.borrow_thread(physical) {
                     break;
                 }
             }
-            self.run_batches(machine, iter::from_fn(|| self.claim(machine.cores)));
+            self.run_batches(physical, iter::from_fn(|| self.claim(physical.cores)));
         }
-        machine.progress.wait(&self.finished.mark(blocks))?;
-        self.watched.get().inspect(|watched| watched.end());
+        physical.progress.wait(&self.finished.at(blocks))?;
+        self.checked.get().inspect(|checked| checked.end());
         Ok(())
     }
 
-    fn begin_checks(&self, machine: &Machine) -> Result<(), Error> {
-        let Some((program, sanitizer)) = self.kernel.program.clone().zip(machine.sanitizer())
+    fn begin_checks(&self, physical: &PhysicalCpu) -> Result<(), Error> {
+        let Some((program, sanitizer)) = self.kernel.program.clone().zip(physical.sanitizer())
         else {
             return Ok(());
         };
         let (&Self { tag, grid, block, .. }, kernel) = (self, self.kernel.name.clone());
         let shape =
-            Shape { program, kernel, tag, grid, block, warp_size: machine.warp_size as usize };
+            Shape { program, kernel, tag, grid, block, warp_size: physical.warp_size as usize };
         match sanitizer.begin_launch(shape) {
-            Some(watched) => _ = self.watched.set(watched),
-            None => machine.progress.fail(self.fault([0; 3], Cause::TooManyBlocks)),
+            Some(checked) => _ = self.checked.set(checked),
+            None => physical.progress.fail(self.fault([0; 3], Cause::TooManyBlocks)),
         }
-        machine.progress.check()
+        physical.progress.check()
     }
 
     pub fn work(&self, block_index: [u32; 3], dynamic_shared: *mut u8) -> Work {
@@ -132,7 +132,7 @@ impl Grid {
             first_thread: [0; 3],
             dynamic_shared,
             is_cooperative: self.sync.is_some().into(),
-            home: std::ptr::null(),
+            scheduler: std::ptr::null(),
         }
     }
 
@@ -141,43 +141,43 @@ impl Grid {
     }
 
     /// Gives a block a host thread of its own, which is what gives it shared memory of its own.
-    fn start_beside(self: &Arc<Self>, machine: &Arc<Machine>, block: u64) {
-        let (grid, lender) = (self.clone(), machine.clone());
-        let job = move || grid.run_batches(&lender, iter::once(block..block + 1));
-        if machine.pool.spawn(job).is_err() {
-            machine.progress.fail(self.fault(self.block_index(block), Cause::NoStack));
+    fn start_beside(self: &Arc<Self>, physical: &Arc<PhysicalCpu>, block: u64) {
+        let (grid, device) = (self.clone(), physical.clone());
+        let job = move || grid.run_batches(&device, iter::once(block..block + 1));
+        if physical.pool.spawn(job).is_err() {
+            physical.progress.fail(self.fault(self.block_index(block), Cause::NoStack));
         }
     }
 
     /// Sets one more host thread to work, if one can be had.
-    fn borrow_thread(self: &Arc<Self>, machine: &Arc<Machine>) -> bool {
+    fn borrow_thread(self: &Arc<Self>, physical: &Arc<PhysicalCpu>) -> bool {
         let threads = self.threads_per_block();
-        let (grid, lender) = (self.clone(), machine.clone());
+        let (grid, device) = (self.clone(), physical.clone());
         let job = move || {
-            grid.run_batches(&lender, iter::from_fn(|| grid.claim(lender.cores)));
-            lender.borrowed_threads.fetch_sub(threads, Relaxed);
+            grid.run_batches(&device, iter::from_fn(|| grid.claim(device.cores)));
+            device.borrowed_threads.fetch_sub(threads, Relaxed);
         };
-        let borrowed = machine.borrowed_threads.fetch_add(threads, Relaxed) + threads;
-        let has_started = borrowed <= MAX_BORROWED_THREADS && machine.pool.spawn(job).is_ok();
+        let borrowed = physical.borrowed_threads.fetch_add(threads, Relaxed) + threads;
+        let has_started = borrowed <= MAX_BORROWED_THREADS && physical.pool.spawn(job).is_ok();
         if !has_started {
-            machine.borrowed_threads.fetch_sub(threads, Relaxed);
+            physical.borrowed_threads.fetch_sub(threads, Relaxed);
         }
         has_started
     }
 
     fn run_batches(
         self: &Arc<Self>,
-        machine: &Arc<Machine>,
+        physical: &Arc<PhysicalCpu>,
         batches: impl Iterator<Item = Range<u64>>,
     ) {
-        let mut runner = BlockRunner::new(machine.clone(), self.clone());
+        let mut runner = BlockRunner::new(physical.clone(), self.clone());
         let mut finished = 0;
-        let byte = machine.unwritten_byte.load(Relaxed);
+        let byte = physical.unwritten_byte.load(Relaxed);
         for batch in batches {
             finished += batch.end - batch.start;
             let mut index = self.block_index(batch.start);
             for block in batch.clone() {
-                if machine.progress.has_failed() {
+                if physical.progress.has_failed() {
                     return;
                 }
                 // The run with poison is the one that is timed, so it fills only once for a batch.
@@ -193,7 +193,7 @@ impl Grid {
         }
         // The next launch should find these stacks spare.
         drop(runner);
-        machine.progress.advance(&self.finished, finished);
+        physical.progress.advance(&self.finished, finished);
     }
 
     /// Blocks go out in order, so one may wait for an earlier one, as it may on a GPU.

@@ -36,7 +36,7 @@ impl GridSync {
         if arrivals.is_multiple_of(self.blocks) {
             progress.advance(&self.rounds, 1);
         }
-        _ = progress.wait(&self.rounds.mark(arrivals.div_ceil(self.blocks)));
+        _ = progress.wait(&self.rounds.at(arrivals.div_ceil(self.blocks)));
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use memmap2::MmapRaw;
 
-use super::physical::Machine;
+use super::physical::PhysicalCpu;
 use crate::device::Address;
 use crate::device::cpu::common::fault::Cause;
 use crate::os::lock;
@@ -28,11 +28,11 @@ struct State {
 
 impl Heap {
     /// Bytes that are filled as unwritten, from the smallest gap that holds them.
-    pub fn allocate(&self, machine: &Machine, bytes: u64) -> Option<Address> {
+    pub fn allocate(&self, physical: &PhysicalCpu, bytes: u64) -> Option<Address> {
         let mut state = lock(&self.0);
         if state.mapping.is_none() {
-            let capacity = machine.heap_bytes.load(Relaxed);
-            let (mapping, start) = machine.mapper.map(capacity, true).ok()?;
+            let capacity = physical.heap_bytes.load(Relaxed);
+            let (mapping, start) = physical.mapper.map(capacity, true).ok()?;
             state.mapping = Some(mapping);
             state.open_gap(start, capacity as u64);
         }
@@ -43,7 +43,7 @@ impl Heap {
         state.taken.insert(start, size);
         let piece = std::ptr::with_exposed_provenance_mut::<u8>(start as usize);
         // SAFETY: it is within the mapping, and no one has it yet.
-        unsafe { piece.write_bytes(machine.unwritten_byte.load(Relaxed), size as usize) };
+        unsafe { piece.write_bytes(physical.unwritten_byte.load(Relaxed), size as usize) };
         Some(start)
     }
 

@@ -24,6 +24,6 @@ pub use heap::Heap;
 pub use kernel::{KernelCode, SharedMemory};
 pub use mapping::Mapper;
 pub use output::unbuffer_c_stdout;
-pub use physical::Machine;
-pub use progress::{Counter, Mark};
+pub use physical::PhysicalCpu;
+pub use progress::{Counter, SyncPoint};
 pub use stacks::USABLE_STACK_BYTES;

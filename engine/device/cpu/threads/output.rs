@@ -9,7 +9,7 @@ use crate::os::lock;
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// A kernel can call the C library's `puts`. Its text must not be lost in a fault, after which the
-/// library's lock may be held for good, nor turn up in a later case.
+/// library's lock may be held for good, nor round up in a later case.
 pub fn unbuffer_c_stdout() {
     unsafe extern "C" {
         static stdout: *mut libc::FILE;

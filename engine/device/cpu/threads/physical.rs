@@ -19,7 +19,7 @@ use crate::os::lock;
 const HEAP_BYTES: usize = 8 << 20;
 
 /// The one physical device.
-pub struct Machine {
+pub struct PhysicalCpu {
     pub cores: usize,
     pub warp_size: u32,
     /// The size of each logical device's heap.
@@ -37,7 +37,7 @@ pub struct Machine {
     pub sanitizer: Mutex<Option<Arc<Sanitizer>>>,
 }
 
-impl Machine {
+impl PhysicalCpu {
     pub fn new(stdout: Box<dyn Write + Send>, stderr: Box<dyn Write + Send>) -> Self {
         Self {
             cores: std::thread::available_parallelism().map_or(1, NonZero::get),

@@ -17,19 +17,19 @@ const FAULT_POLL: Duration = Duration::from_millis(100);
 pub struct Counter(Arc<AtomicU64>);
 
 impl Counter {
-    pub fn mark(&self, count: u64) -> Mark {
-        Mark { counter: self.clone(), count }
+    pub fn at(&self, count: u64) -> SyncPoint {
+        SyncPoint { counter: self.clone(), count }
     }
 }
 
-/// The moment when a counter gets to a count.
+/// The state when a counter gets to a count.
 #[derive(Clone)]
-pub struct Mark {
+pub struct SyncPoint {
     counter: Counter,
     count: u64,
 }
 
-impl Mark {
+impl SyncPoint {
     pub fn is_reached(&self) -> bool {
         self.counter.0.load(Ordering::Acquire) >= self.count
     }
@@ -38,7 +38,7 @@ impl Mark {
 #[derive(Default)]
 pub struct Progress {
     fault: OnceLock<Fault>,
-    waiters: Mutex<Vec<(Mark, Thread)>>,
+    waiters: Mutex<Vec<(SyncPoint, Thread)>>,
 }
 
 impl Progress {
@@ -63,15 +63,15 @@ impl Progress {
     pub fn advance(&self, counter: &Counter, count: u64) {
         counter.0.fetch_add(count, Ordering::Release);
         let waiters = lock(&self.waiters);
-        let ready = waiters.iter().filter(|(mark, _)| mark.is_reached());
+        let ready = waiters.iter().filter(|(point, _)| point.is_reached());
         ready.for_each(|(_, thread)| thread.unpark());
     }
 
-    pub fn wait(&self, mark: &Mark) -> Result<(), Error> {
-        let is_over = || mark.is_reached() || self.has_failed();
+    pub fn wait(&self, point: &SyncPoint) -> Result<(), Error> {
+        let is_over = || point.is_reached() || self.has_failed();
         if !is_over() {
             let this = thread::current();
-            lock(&self.waiters).push((mark.clone(), this.clone()));
+            lock(&self.waiters).push((point.clone(), this.clone()));
             while !is_over() {
                 thread::park_timeout(FAULT_POLL);
             }
@@ -86,7 +86,7 @@ impl Progress {
 fn a_fault_ends_a_wait_while_the_list_of_waiters_stays_locked() {
     let (progress, cause) = (Progress::default(), crate::device::cpu::common::fault::Cause::Trap);
     thread::scope(|scope| {
-        let waiter = scope.spawn(|| progress.wait(&Counter::default().mark(1)));
+        let waiter = scope.spawn(|| progress.wait(&Counter::default().at(1)));
         let _held = std::iter::repeat_with(|| lock(&progress.waiters)).find(|all| !all.is_empty());
         progress.fail(Fault { kernel: "k".into(), tag: 3, block_index: [0; 3], cause });
         assert_eq!(waiter.join().unwrap().unwrap_err().tag, Some(3));

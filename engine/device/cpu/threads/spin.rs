@@ -11,7 +11,7 @@ const REPEATS_OF_A_SPIN: u32 = 2;
 /// Keeps one poll's digest and waits for it to come again, for twice as long each time that it
 /// does not, as in Brent's search for a cycle.
 #[derive(Clone, Default)]
-pub struct SpinWatch {
+pub struct SpinDetector {
     kept: u64,
     /// Polls since it was last seen, and how many there may be.
     age: u32,
@@ -21,7 +21,7 @@ pub struct SpinWatch {
     has_polled: bool,
 }
 
-impl SpinWatch {
+impl SpinDetector {
     /// Whether the thread spins, given the digest of an address and of what is there.
     pub fn poll(&mut self, digest: u64) -> bool {
         self.has_polled = true;
@@ -40,8 +40,8 @@ impl SpinWatch {
         self.spinning_since.is_some()
     }
 
-    /// At the end of a loop's turn: for how long it has spun, if it did in this turn.
-    pub fn end_turn(&mut self) -> Option<Duration> {
+    /// At the end of a loop's round: for how long it has spun, if it did in this round.
+    pub fn end_iteration(&mut self) -> Option<Duration> {
         let has_polled = mem::take(&mut self.has_polled);
         self.spinning_since.filter(|_| has_polled).map(|since| since.elapsed())
     }
@@ -52,9 +52,9 @@ mod tests {
     use super::*;
 
     fn spins(digests: impl Iterator<Item = u64>) -> bool {
-        let mut watch = SpinWatch::default();
+        let mut watch = SpinDetector::default();
         digests.take(5000).for_each(|digest| _ = watch.poll(digest));
-        watch.end_turn().is_some()
+        watch.end_iteration().is_some()
     }
 
     #[test]

@@ -9,20 +9,20 @@ use std::mem;
 use std::time::Duration;
 
 use super::exchange::exchange;
-use super::spin::SpinWatch;
-use crate::device::cpu::common::abi::{Call, Company, Kind};
+use super::spin::SpinDetector;
+use crate::device::cpu::common::abi::{Call, Kind, Participants};
 use crate::device::cpu::common::fault::Cause;
 use crate::device::cpu::common::lanes::{Lanes, each, filter};
 
 /// How long lanes spin before those ahead of them go on alone. The wait is most often for another
 /// block or device, and then the warp should stay whole.
-const PATIENCE: Duration = Duration::from_millis(100);
+const SPIN_LIMIT: Duration = Duration::from_millis(100);
 
 /// The return addresses on a thread's stack, outermost first.
 pub type Place = Vec<usize>;
 
 /// The loops in which patience has run out, and is not tried again.
-pub type Hopeless = HashSet<Place>;
+pub type StuckLoops = HashSet<Place>;
 
 /// Each lane that has started and not ended is running, or is in one of the sets.
 #[derive(Default)]
@@ -31,20 +31,20 @@ pub struct Warp {
     pub ready: Lanes,
     pub at_barrier: Lanes,
     pub at_grid_sync: Lanes,
-    /// Until the warp's next turn.
+    /// Until the warp's next round.
     paused: Lanes,
     /// At an operation with a mask.
     meeting: Lanes,
     /// Until no lane is behind them.
     held: Lanes,
-    /// Held lanes that spin, and that others may pass for the rest of this turn.
+    /// Held lanes that spin, and that others may pass for the rest of this round.
     overtaken: Lanes,
     /// Whether a lane has been seen to spin.
     pub is_idle: bool,
     /// For each lane, once any has made a call.
     pub calls: Vec<Call>,
     pub places: Vec<Place>,
-    watches: Vec<SpinWatch>,
+    detectors: Vec<SpinDetector>,
 }
 
 impl Warp {
@@ -52,7 +52,7 @@ impl Warp {
         if self.calls.is_empty() {
             self.calls.resize(size, Call::default());
             self.places.resize(size, Place::new());
-            self.watches.resize(size, SpinWatch::default());
+            self.detectors.resize(size, SpinDetector::default());
         }
     }
 
@@ -60,37 +60,37 @@ impl Warp {
     pub fn arrive(&mut self, lane: usize, call: Call) -> bool {
         self.calls[lane] = call;
         if matches!(call.kind, Kind::Pause | Kind::Step) && call.value != 0 {
-            self.is_idle |= self.watches[lane].poll(call.value);
+            self.is_idle |= self.detectors[lane].poll(call.value);
         }
-        *match (call.kind, call.company) {
+        *match (call.kind, call.participants) {
             (Kind::Barrier, _) => &mut self.at_barrier,
             (Kind::GridSync, _) => &mut self.at_grid_sync,
             (Kind::Pause, _) => &mut self.paused,
-            (_, Company::Converged) => &mut self.held,
+            (_, Participants::Converged) => &mut self.held,
             _ => &mut self.meeting,
         } |= 1 << lane;
-        call.company == Company::Converged || call.lanes >> lane & 1 == 1
+        call.participants == Participants::Converged || call.lanes >> lane & 1 == 1
     }
 
     pub fn end(&mut self, lane: usize) {
         self.live &= !(1 << lane);
-        if let Some(watch) = self.watches.get_mut(lane) {
-            *watch = SpinWatch::default();
+        if let Some(watch) = self.detectors.get_mut(lane) {
+            *watch = SpinDetector::default();
         }
     }
 
-    pub fn begin_turn(&mut self) {
+    pub fn begin_slice(&mut self) {
         self.ready |= mem::take(&mut self.paused);
         self.overtaken = 0;
     }
 
-    /// The lanes to run now, with their calls answered. With none, the warp's turn is over.
-    pub fn release(&mut self, hopeless: &mut Hopeless) -> Lanes {
+    /// The lanes to run now, with their calls answered. With none, the warp's round is over.
+    pub fn release(&mut self, stuck_loops: &mut StuckLoops) -> Lanes {
         if self.ready != 0 {
             return mem::take(&mut self.ready);
         }
         let group = (self.complete_meeting())
-            .or_else(|| self.furthest_behind(hopeless))
+            .or_else(|| self.furthest_behind(stuck_loops))
             .or_else(|| self.meeting_of_available());
         let Some(group) = group else { return 0 };
         self.meeting &= !group;
@@ -127,10 +127,12 @@ impl Warp {
 
     fn meeting_of_available(&self) -> Option<Lanes> {
         let mut meetings = self.meetings().filter(|_| self.held | self.paused == 0);
-        meetings.find(|(first, _)| first.company == Company::Available).map(|(_, group)| group)
+        meetings
+            .find(|(first, _)| first.participants == Participants::Available)
+            .map(|(_, group)| group)
     }
 
-    fn furthest_behind(&mut self, hopeless: &mut Hopeless) -> Option<Lanes> {
+    fn furthest_behind(&mut self, stuck_loops: &mut StuckLoops) -> Option<Lanes> {
         let mut candidates = self.held & !self.overtaken;
         if self.overtaken != 0 {
             // An operation's result would show that the spinning lanes were left out.
@@ -140,7 +142,7 @@ impl Warp {
             let first = each(candidates).min_by_key(|&lane| &self.places[lane])?;
             let group = filter(candidates, |lane| self.places[lane] == self.places[first]);
             candidates &= !group;
-            if self.calls[first].kind != Kind::Loop || !self.is_hopeless(first, group, hopeless) {
+            if self.calls[first].kind != Kind::Loop || !self.is_stuck(first, group, stuck_loops) {
                 return Some(group);
             }
             candidates = filter(candidates, |lane| self.may_overtake(lane));
@@ -156,14 +158,14 @@ impl Warp {
     }
 
     /// Whether a group at the end of a loop may be waiting for lanes that it holds back.
-    fn is_hopeless(&mut self, first: usize, group: Lanes, hopeless: &mut Hopeless) -> bool {
+    fn is_stuck(&mut self, first: usize, group: Lanes, stuck_loops: &mut StuckLoops) -> bool {
         let holds_others = self.held != group;
-        let spins = each(group).map(|lane| self.watches[lane].end_turn());
+        let spins = each(group).map(|lane| self.detectors[lane].end_iteration());
         let Some(shortest) = spins.min().flatten().filter(|_| holds_others) else { return false };
         let place = &self.places[first];
-        if shortest >= PATIENCE {
-            hopeless.insert(place.clone());
+        if shortest >= SPIN_LIMIT {
+            stuck_loops.insert(place.clone());
         }
-        hopeless.contains(place)
+        stuck_loops.contains(place)
     }
 }

@@ -11,13 +11,6 @@ pub struct Context {
     pub(super) handle: Handle,
 }
 
-/// A device attribute, by each vendor's number for it.
-#[derive(Clone, Copy, Debug)]
-pub struct Attribute {
-    pub hip: c_uint,
-    pub cuda: c_uint,
-}
-
 /// Room for any version's device properties, which have grown from 792 to 1,472 bytes.
 #[repr(C, align(16))]
 struct Properties([u8; 4096]);
@@ -70,14 +63,15 @@ impl Api {
         Ok(free)
     }
 
-    pub fn attribute(&self, ordinal: c_int, which: Attribute) -> Status<u32> {
+    /// Reads a device attribute, given each vendor's number for it.
+    pub fn attribute(&self, ordinal: c_int, on_hip: c_uint, on_cuda: c_uint) -> Status<u32> {
         let mut value = 0;
         // SAFETY: it stores one integer.
         unsafe {
             call!(
                 self,
-                hipDeviceGetAttribute(&raw mut value, which.hip, ordinal)
-                    | cuDeviceGetAttribute(&raw mut value, which.cuda, ordinal)
+                hipDeviceGetAttribute(&raw mut value, on_hip, ordinal)
+                    | cuDeviceGetAttribute(&raw mut value, on_cuda, ordinal)
             )
         }?;
         // HIP squeezes unsigned limits into this `int`.
@@ -102,14 +96,8 @@ impl Api {
                 };
                 Ok(text(&properties.0[offset..]))
             }
-            Self::Cuda(table) => {
-                let read = |which| {
-                    let mut value = 0;
-                    let out = &raw mut value;
-                    // SAFETY: it stores one integer.
-                    unsafe { invoke!(self, table, cuDeviceGetAttribute(out, which, ordinal)) }
-                        .map(|()| value)
-                };
+            Self::Cuda(_) => {
+                let read = |which| self.attribute(ordinal, 0, which);
                 let major = read(cuda::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
                 let minor = read(cuda::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
                 Ok(format!("sm_{major}{minor}"))

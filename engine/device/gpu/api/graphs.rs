@@ -58,13 +58,6 @@ impl Api {
     }
 
     /// # Safety
-    /// The graph is live, and neither it nor its nodes are used again.
-    pub unsafe fn destroy_graph(&self, graph: Handle) -> Status {
-        // SAFETY: the caller vouches for the handle.
-        unsafe { call!(self, hipGraphDestroy | cuGraphDestroy(graph.raw())) }
-    }
-
-    /// # Safety
     /// The graph and the nodes are live, and no other thread is using them.
     pub unsafe fn add_empty(&self, at: Position) -> Status<Handle> {
         // SAFETY: the caller vouches for the handles.
@@ -181,20 +174,6 @@ impl Api {
             Err(failure) if failure.is_missing() => Ok(()),
             status => status,
         }
-    }
-
-    /// # Safety
-    /// As for [`Api::upload`], and each node may do its work.
-    pub unsafe fn launch_graph(&self, executable: Handle, stream: Handle) -> Status {
-        // SAFETY: the caller vouches for all of it.
-        unsafe { call!(self, hipGraphLaunch | cuGraphLaunch(executable.raw(), stream.raw())) }
-    }
-
-    /// # Safety
-    /// The executable graph is live, and is not used again.
-    pub unsafe fn destroy_executable(&self, executable: Handle) -> Status {
-        // SAFETY: the caller vouches for the handle.
-        unsafe { call!(self, hipGraphExecDestroy | cuGraphExecDestroy(executable.raw())) }
     }
 }
 

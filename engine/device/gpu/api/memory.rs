@@ -35,10 +35,7 @@ impl TryFrom<&[u8]> for Pattern {
             [a] => Ok(Self::Byte(a)),
             [a, b] => Ok(Self::Half(u16::from_ne_bytes([a, b]))),
             [a, b, c, d] => Ok(Self::Word(u32::from_ne_bytes([a, b, c, d]))),
-            _ => Err(Error::new(
-                ErrorKind::InvalidValue,
-                "a fill's pattern is not of 1, 2 or 4 bytes",
-            )),
+            _ => Err(Error::invalid("a fill's pattern is not of 1, 2 or 4 bytes")),
         }
     }
 }
@@ -83,56 +80,39 @@ impl Api {
         }
     }
 
-    /// The synchronous call.
+    /// Queues a copy. With no stream, it makes the runtime's synchronous call.
     ///
     /// # Safety
-    /// Host memory that it names stays allocated, and untouched by the host, until it completes.
-    pub unsafe fn copy(&self, route: Route, to: Address, from: Address, bytes: usize) -> Status {
-        // SAFETY: the caller vouches for host memory, and the runtime checks device memory.
-        unsafe {
-            match route {
-                Route::Upload => {
-                    call!(self, hipMemcpyHtoD | cuMemcpyHtoD_v2(to as _, from as _, bytes))
-                }
-                Route::Download => {
-                    call!(self, hipMemcpyDtoH | cuMemcpyDtoH_v2(to as _, from as _, bytes))
-                }
-                Route::WithinDevice => {
-                    call!(self, hipMemcpyDtoD | cuMemcpyDtoD_v2(to as _, from as _, bytes))
-                }
-                Route::Inferred => call!(
-                    self,
-                    hipMemcpy(to as _, from as _, bytes, hip::hipMemcpyDefault)
-                        | cuMemcpy(to, from, bytes)
-                ),
-                Route::Peer { from: source, to: target } => call!(
-                    self,
-                    hipMemcpyPeer(to as _, target.ordinal, from as _, source.ordinal, bytes)
-                        | cuMemcpyPeer(to, target.handle.raw(), from, source.handle.raw(), bytes)
-                ),
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for [`Api::copy`], and the stream is live.
+    /// The stream is live. Host memory stays allocated, and untouched by the host, until the end.
     #[rustfmt::skip]
-    pub unsafe fn copy_async(
-        &self, route: Route, to: Address, from: Address, bytes: usize, stream: Handle,
+    pub unsafe fn copy(
+        &self, route: Route, to: Address, from: Address, bytes: usize, stream: Option<Handle>,
     ) -> Status {
         // SAFETY: the caller vouches for host memory, and the runtime checks device memory.
         unsafe {
-            match route {
-                Route::Upload => call!(self,
+            match (route, stream) {
+                (Route::Upload, None) => call!(self,
+                    hipMemcpyHtoD | cuMemcpyHtoD_v2(to as _, from as _, bytes)),
+                (Route::Download, None) => call!(self,
+                    hipMemcpyDtoH | cuMemcpyDtoH_v2(to as _, from as _, bytes)),
+                (Route::WithinDevice, None) => call!(self,
+                    hipMemcpyDtoD | cuMemcpyDtoD_v2(to as _, from as _, bytes)),
+                (Route::Inferred, None) => call!(self,
+                    hipMemcpy(to as _, from as _, bytes, hip::hipMemcpyDefault)
+                    | cuMemcpy(to, from, bytes)),
+                (Route::Peer { from: source, to: target }, None) => call!(self,
+                    hipMemcpyPeer(to as _, target.ordinal, from as _, source.ordinal, bytes)
+                    | cuMemcpyPeer(to, target.handle.raw(), from, source.handle.raw(), bytes)),
+                (Route::Upload, Some(stream)) => call!(self,
                     hipMemcpyHtoDAsync | cuMemcpyHtoDAsync_v2(to as _, from as _, bytes, stream.raw())),
-                Route::Download => call!(self,
+                (Route::Download, Some(stream)) => call!(self,
                     hipMemcpyDtoHAsync | cuMemcpyDtoHAsync_v2(to as _, from as _, bytes, stream.raw())),
-                Route::WithinDevice => call!(self,
+                (Route::WithinDevice, Some(stream)) => call!(self,
                     hipMemcpyDtoDAsync | cuMemcpyDtoDAsync_v2(to as _, from as _, bytes, stream.raw())),
-                Route::Inferred => call!(self,
+                (Route::Inferred, Some(stream)) => call!(self,
                     hipMemcpyAsync(to as _, from as _, bytes, hip::hipMemcpyDefault, stream.raw())
                     | cuMemcpyAsync(to, from, bytes, stream.raw())),
-                Route::Peer { from: source, to: target } => call!(self,
+                (Route::Peer { from: source, to: target }, Some(stream)) => call!(self,
                     hipMemcpyPeerAsync(
                         to as _, target.ordinal, from as _, source.ordinal, bytes, stream.raw())
                     | cuMemcpyPeerAsync(
@@ -163,51 +143,29 @@ impl Api {
         }
     }
 
-    /// The synchronous call.
+    /// Queues a fill. With no stream, it makes the runtime's synchronous call.
     ///
     /// # Safety
     /// As for [`Api::copy`].
-    pub unsafe fn fill(&self, to: Address, pattern: Pattern, count: usize) -> Status {
-        // SAFETY: the caller vouches for host memory, and the runtime checks device memory.
-        unsafe {
-            match pattern {
-                Pattern::Byte(value) => {
-                    call!(self, hipMemsetD8 | cuMemsetD8_v2(to as _, value, count))
-                }
-                Pattern::Half(value) => {
-                    call!(self, hipMemsetD16 | cuMemsetD16_v2(to as _, value, count))
-                }
-                Pattern::Word(value) => {
-                    call!(self, hipMemsetD32 | cuMemsetD32_v2(to as _, value as _, count))
-                }
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for [`Api::copy_async`].
-    pub unsafe fn fill_async(
-        &self,
-        to: Address,
-        pattern: Pattern,
-        count: usize,
-        stream: Handle,
+    #[rustfmt::skip]
+    pub unsafe fn fill(
+        &self, to: Address, pattern: Pattern, count: usize, stream: Option<Handle>,
     ) -> Status {
         // SAFETY: the caller vouches for host memory, and the runtime checks device memory.
         unsafe {
-            match pattern {
-                Pattern::Byte(value) => call!(
-                    self,
-                    hipMemsetD8Async | cuMemsetD8Async(to as _, value, count, stream.raw())
-                ),
-                Pattern::Half(value) => call!(
-                    self,
-                    hipMemsetD16Async | cuMemsetD16Async(to as _, value, count, stream.raw())
-                ),
-                Pattern::Word(value) => call!(
-                    self,
-                    hipMemsetD32Async | cuMemsetD32Async(to as _, value as _, count, stream.raw())
-                ),
+            match (pattern, stream) {
+                (Pattern::Byte(value), None) => call!(self,
+                    hipMemsetD8 | cuMemsetD8_v2(to as _, value, count)),
+                (Pattern::Half(value), None) => call!(self,
+                    hipMemsetD16 | cuMemsetD16_v2(to as _, value, count)),
+                (Pattern::Word(value), None) => call!(self,
+                    hipMemsetD32 | cuMemsetD32_v2(to as _, value as _, count)),
+                (Pattern::Byte(value), Some(stream)) => call!(self,
+                    hipMemsetD8Async | cuMemsetD8Async(to as _, value, count, stream.raw())),
+                (Pattern::Half(value), Some(stream)) => call!(self,
+                    hipMemsetD16Async | cuMemsetD16Async(to as _, value, count, stream.raw())),
+                (Pattern::Word(value), Some(stream)) => call!(self,
+                    hipMemsetD32Async | cuMemsetD32Async(to as _, value as _, count, stream.raw())),
             }
         }
     }

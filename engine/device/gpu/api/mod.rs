@@ -26,6 +26,19 @@ macro_rules! call {
     };
 }
 
+/// Defines the methods of [`Api`] that take only handles, and return only a status.
+macro_rules! handle_calls {
+    ($($name:ident($($handle:ident),*) = $hip:ident | $cuda:ident $(with $flags:literal)?;)*) => {$(
+        /// # Safety
+        /// Each handle is live, and of the kind that its parameter names. What is destroyed or
+        /// unloaded is idle and is never used again. A launched graph's nodes may do their work.
+        pub unsafe fn $name(&self, $($handle: Handle),*) -> Status {
+            // SAFETY: the call takes only handles, for which the caller vouches, and flags.
+            unsafe { call!(self, $hip | $cuda($($handle.raw()),* $(, $flags)?)) }
+        }
+    )*};
+}
+
 mod devices;
 mod graphs;
 mod memory;
@@ -37,7 +50,7 @@ mod streams;
 
 use std::ffi::c_void;
 
-pub use devices::{Attribute, Context};
+pub use devices::Context;
 pub use graphs::Position;
 pub use memory::{Pattern, Route};
 pub use modules::Function;
@@ -66,6 +79,19 @@ impl Api {
                 Vendor::Nvidia => Self::Cuda(Box::new(cuda::Table::from_library(library)?)),
             })
         }
+    }
+
+    handle_calls! {
+        record(event, stream) = hipEventRecord | cuEventRecord;
+        stream_wait(stream, event) = hipStreamWaitEvent | cuStreamWaitEvent with 0;
+        synchronize_stream(stream) = hipStreamSynchronize | cuStreamSynchronize;
+        synchronize_event(event) = hipEventSynchronize | cuEventSynchronize;
+        launch_graph(executable, stream) = hipGraphLaunch | cuGraphLaunch;
+        destroy_stream(stream) = hipStreamDestroy | cuStreamDestroy_v2;
+        destroy_event(event) = hipEventDestroy | cuEventDestroy_v2;
+        destroy_graph(graph) = hipGraphDestroy | cuGraphDestroy;
+        destroy_executable(executable) = hipGraphExecDestroy | cuGraphExecDestroy;
+        unload(module) = hipModuleUnload | cuModuleUnload;
     }
 
     pub fn vendor(&self) -> Vendor {

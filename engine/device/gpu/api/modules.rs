@@ -41,13 +41,6 @@ impl Api {
     }
 
     /// # Safety
-    /// The module is live and idle, and is not used again.
-    pub unsafe fn unload(&self, module: Handle) -> Status {
-        // SAFETY: the caller vouches for the handle.
-        unsafe { call!(self, hipModuleUnload | cuModuleUnload(module.raw())) }
-    }
-
-    /// # Safety
     /// The module is live, and its device is current: HIP 6 aborts otherwise.
     pub unsafe fn function(
         &self,

@@ -7,7 +7,7 @@ impl Api {
     /// With no stream it is the synchronous call.
     ///
     /// # Safety
-    /// As for [`Api::copy_async`].
+    /// As for [`Api::copy`].
     #[rustfmt::skip]
     pub unsafe fn copy_rows(
         &self, route: Route, to: Address, from: Address, width: usize, rows: Rows,

@@ -193,30 +193,25 @@ impl From<Failure> for Error {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_status_means_what_its_call_and_vendor_make_of_it() {
-        for (vendor, call, code, kind) in [
-            (Vendor::Amd, "hipModuleLaunchKernel", 1, ErrorKind::InvalidLaunch),
-            (Vendor::Amd, "hipModuleLaunchKernel", 9, ErrorKind::InvalidLaunch),
-            (Vendor::Amd, "hipModuleLaunchKernel", 719, ErrorKind::InvalidLaunch),
-            (Vendor::Amd, "hipModuleLaunchKernel", 700, ErrorKind::MemoryFault),
-            (Vendor::Amd, "hipGraphAddKernelNode", 719, ErrorKind::InvalidLaunch),
-            (Vendor::Amd, "hipGraphAddMemsetNode", 1, ErrorKind::InvalidValue),
-            (Vendor::Nvidia, "cuGraphAddKernelNode", 1, ErrorKind::InvalidLaunch),
-            (Vendor::Amd, "hipDeviceSynchronize", 719, ErrorKind::Trap),
-            (Vendor::Amd, "hipFree", 1, ErrorKind::InvalidValue),
-            (Vendor::Nvidia, "cuLaunchKernel", 1, ErrorKind::InvalidLaunch),
-            (Vendor::Nvidia, "cuLaunchKernel", 701, ErrorKind::InvalidLaunch),
-            (Vendor::Nvidia, "cuLaunchKernel", 719, ErrorKind::Trap),
-            (Vendor::Nvidia, "cuCtxSynchronize", 710, ErrorKind::Assert),
-            (Vendor::Nvidia, "cuCtxSynchronize", 999, ErrorKind::Other),
-        ] {
-            let failure = Failure { vendor, call: call.into(), code: Some(code), name: None };
-            assert_eq!(failure.kind(), kind, "{failure}");
-        }
+#[test]
+fn a_status_means_what_its_call_and_vendor_make_of_it() {
+    for (vendor, call, code, kind) in [
+        (Vendor::Amd, "hipModuleLaunchKernel", 1, ErrorKind::InvalidLaunch),
+        (Vendor::Amd, "hipModuleLaunchKernel", 9, ErrorKind::InvalidLaunch),
+        (Vendor::Amd, "hipModuleLaunchKernel", 719, ErrorKind::InvalidLaunch),
+        (Vendor::Amd, "hipModuleLaunchKernel", 700, ErrorKind::MemoryFault),
+        (Vendor::Amd, "hipGraphAddKernelNode", 719, ErrorKind::InvalidLaunch),
+        (Vendor::Amd, "hipGraphAddMemsetNode", 1, ErrorKind::InvalidValue),
+        (Vendor::Nvidia, "cuGraphAddKernelNode", 1, ErrorKind::InvalidLaunch),
+        (Vendor::Amd, "hipDeviceSynchronize", 719, ErrorKind::Trap),
+        (Vendor::Amd, "hipFree", 1, ErrorKind::InvalidValue),
+        (Vendor::Nvidia, "cuLaunchKernel", 1, ErrorKind::InvalidLaunch),
+        (Vendor::Nvidia, "cuLaunchKernel", 701, ErrorKind::InvalidLaunch),
+        (Vendor::Nvidia, "cuLaunchKernel", 719, ErrorKind::Trap),
+        (Vendor::Nvidia, "cuCtxSynchronize", 710, ErrorKind::Assert),
+        (Vendor::Nvidia, "cuCtxSynchronize", 999, ErrorKind::Other),
+    ] {
+        let failure = Failure { vendor, call: call.into(), code: Some(code), name: None };
+        assert_eq!(failure.kind(), kind, "{failure}");
     }
 }

@@ -20,27 +20,6 @@ impl Api {
         })
     }
 
-    /// # Safety
-    /// The stream is live, and is not used again.
-    pub unsafe fn destroy_stream(&self, stream: Handle) -> Status {
-        // SAFETY: the caller vouches for the handle.
-        unsafe { call!(self, hipStreamDestroy | cuStreamDestroy_v2(stream.raw())) }
-    }
-
-    /// # Safety
-    /// The stream is live.
-    pub unsafe fn synchronize_stream(&self, stream: Handle) -> Status {
-        // SAFETY: the caller vouches for the handle.
-        unsafe { call!(self, hipStreamSynchronize | cuStreamSynchronize(stream.raw())) }
-    }
-
-    /// # Safety
-    /// The stream and the event are live.
-    pub unsafe fn stream_wait(&self, stream: Handle, event: Handle) -> Status {
-        // SAFETY: the caller vouches for the handles.
-        unsafe { call!(self, hipStreamWaitEvent | cuStreamWaitEvent(stream.raw(), event.raw(), 0)) }
-    }
-
     pub fn create_event(&self, is_timer: bool) -> Status<Handle> {
         let (on_hip, on_cuda) = if is_timer {
             (0, 0)
@@ -69,20 +48,6 @@ impl Api {
     }
 
     /// # Safety
-    /// The event is live, and is not used again.
-    pub unsafe fn destroy_event(&self, event: Handle) -> Status {
-        // SAFETY: the caller vouches for the handle.
-        unsafe { call!(self, hipEventDestroy | cuEventDestroy_v2(event.raw())) }
-    }
-
-    /// # Safety
-    /// The event and the stream are live.
-    pub unsafe fn record(&self, event: Handle, stream: Handle) -> Status {
-        // SAFETY: the caller vouches for the handles.
-        unsafe { call!(self, hipEventRecord | cuEventRecord(event.raw(), stream.raw())) }
-    }
-
-    /// # Safety
     /// The event is live.
     pub unsafe fn is_reached(&self, event: Handle) -> Status<bool> {
         // SAFETY: the caller vouches for the handle.
@@ -90,12 +55,5 @@ impl Api {
             Err(failure) if failure.is_not_ready() => Ok(false),
             status => status.map(|()| true),
         }
-    }
-
-    /// # Safety
-    /// The event is live.
-    pub unsafe fn synchronize_event(&self, event: Handle) -> Status {
-        // SAFETY: the caller vouches for the handle.
-        unsafe { call!(self, hipEventSynchronize | cuEventSynchronize(event.raw())) }
     }
 }

@@ -4,12 +4,10 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::super::clocks::View;
-use super::super::frames::Call;
 use super::super::map::Place;
-use super::super::program::Program;
 use super::super::shadow::Shadow;
 use super::super::stamp::{Kind, SiteId, Stamp};
-use super::{Act, Checker};
+use super::{Call, Checker, Program, UserAccess};
 
 /// How memory is accessed: a [`Kind`] in the low bits, and these flags. The module makes them.
 #[derive(Clone, Copy)]
@@ -64,39 +62,33 @@ impl Reads {
 
 /// What the shadow has against an access, by address.
 #[derive(Default)]
-struct Verdict {
+struct ShadowReport {
     unwritten: Option<usize>,
-    clash: Option<(usize, Stamp)>,
+    conflict: Option<(usize, Stamp)>,
 }
 
 impl Checker {
     #[inline]
-    pub(super) fn access(
-        &mut self,
-        program: &Program,
-        call: Call,
-        mode: Mode,
-        bytes: Range<usize>,
-    ) {
+    pub(super) fn access(&mut self, call: Call, mode: Mode, bytes: Range<usize>) {
         let kind = mode.kind();
-        let place = self.map.place(bytes.start, program, &self.clocks.sanitizer.regions);
+        let place = self.map.place(bytes.start, call.program, &self.clocks.sanitizer.regions);
         if bytes.is_empty() || place == Place::Unchecked && !(kind.writes() && call.code.is_users) {
             return;
         }
-        let Some((users, site)) = call.users(program) else { return };
-        let act = Act { call, site, noun: kind.noun() };
+        let Some((users, site)) = call.users() else { return };
+        let act = UserAccess { call, site, noun: kind.noun() };
         let thread = self.thread();
         if place == Place::Stack {
-            return self.access_local(program, act, mode, bytes);
+            return self.access_local(act, mode, bytes);
         }
         if thread.kernel_frame == Some(users.frame()) {
             thread.furthest = thread.furthest.max(Some((users.return_address(), site)));
         }
-        if !self.is_in_bounds(program, act, kind, place, &bytes) {
+        if !self.is_in_bounds(act, kind, place, &bytes) {
             return;
         }
         if kind.writes() {
-            self.confess_taint(site);
+            self.report_taint(site);
             if kind.signals() {
                 self.clocks.release(bytes.start, matches!(place, Place::Global(_)));
             } else {
@@ -107,14 +99,16 @@ impl Checker {
             self.thread().reads.note(bytes.start, site);
         } else if mode.has(Mode::COMPARES) {
             let guesses = self.thread().reads.of(bytes.start);
-            guesses.for_each(|site| program.sites[site as usize].is_guess.store(true, Relaxed));
+            guesses
+                .for_each(|site| call.program.sites[site as usize].is_guess.store(true, Relaxed));
         }
         if kind.is_atomic() || kind == Kind::VolatileRead {
             self.acquire_later(bytes.start);
         }
         let stamp = Stamp::new(self.clocks.block, self.clocks.now, self.clocks.thread, kind, site);
-        let Verdict { unwritten, clash } = self.consult(place, mode, stamp, bytes.clone());
-        if let Some((address, earlier)) = clash {
+        let ShadowReport { unwritten, conflict } =
+            self.update_shadow(place, mode, stamp, bytes.clone());
+        if let Some((address, earlier)) = conflict {
             self.race(place, [earlier, stamp], address, bytes);
         }
         if let Some(address) = unwritten {
@@ -123,24 +117,30 @@ impl Checker {
     }
 
     #[inline]
-    fn consult(&mut self, place: Place, mode: Mode, stamp: Stamp, bytes: Range<usize>) -> Verdict {
-        let (mut verdict, mut unwritten_bytes) = (Verdict::default(), 0);
+    fn update_shadow(
+        &mut self,
+        place: Place,
+        mode: Mode,
+        stamp: Stamp,
+        bytes: Range<usize>,
+    ) -> ShadowReport {
+        let (mut report, mut unwritten_bytes) = (ShadowReport::default(), 0);
         let view = View { clocks: &self.clocks, is_shared: matches!(place, Place::Shared(_)) };
         let mut visit = |shadow: &mut Shadow, origin: usize, offsets: Range<usize>| {
             if mode.uses_value()
                 && let Some(offset) = shadow.unwritten.first(offsets.clone())
             {
-                verdict.unwritten.get_or_insert(origin + offset);
+                report.unwritten.get_or_insert(origin + offset);
                 unwritten_bytes += shadow.unwritten.runs(offsets.clone()).flatten().count();
             }
             if stamp.kind().writes() {
                 shadow.unwritten.set(offsets.clone(), false);
             }
-            if let Some(clash) = shadow.record(offsets, stamp, &view) {
-                if verdict.clash.is_none() && stamp.may_overwrite_other_block(clash.earlier) {
+            if let Some(conflict) = shadow.record(offsets, stamp, &view) {
+                if report.conflict.is_none() && stamp.may_overwrite_other_block(conflict.earlier) {
                     self.in_flight.take_ticket();
                 }
-                verdict.clash.get_or_insert((origin + clash.offset, clash.earlier));
+                report.conflict.get_or_insert((origin + conflict.offset, conflict.earlier));
             }
         };
         match place {
@@ -155,13 +155,13 @@ impl Checker {
                 }),
             Place::Stack | Place::Unchecked | Place::Nowhere => {}
         }
-        verdict.unwritten.take_if(|_| mode.has(Mode::WHOLE) && unwritten_bytes < bytes.len());
-        verdict
+        report.unwritten.take_if(|_| mode.has(Mode::WHOLE) && unwritten_bytes < bytes.len());
+        report
     }
 
     #[inline]
-    fn access_local(&mut self, program: &Program, act: Act, mode: Mode, bytes: Range<usize>) {
-        self.check_local_bounds(program, act, &bytes);
+    fn access_local(&mut self, act: UserAccess, mode: Mode, bytes: Range<usize>) {
+        self.check_local_bounds(act, &bytes);
         let locals = &mut self.thread().locals;
         if mode.kind().writes() {
             locals.write(bytes);

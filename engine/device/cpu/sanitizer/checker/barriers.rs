@@ -1,8 +1,6 @@
 //! Where threads meet: barriers, and the operations of a warp.
 
-use super::super::log::Key;
-use super::super::stamp::SiteId;
-use super::Checker;
+use super::{Checker, Key, SiteId};
 use crate::device::Bug;
 use crate::device::cpu::common::lanes::{Lanes, each};
 
@@ -26,9 +24,8 @@ impl Checker {
         self.thread().has_arrived = true;
         let (thread, program) = (self.clocks.thread, &*self.program);
         let Some(call) = self.call_of(thread, program) else { return };
-        let path = || {
-            call.outwards(program).filter_map(|call| Some((call.return_address(), call.code.site?)))
-        };
+        let path =
+            || call.outwards().filter_map(|call| Some((call.return_address(), call.code.site?)));
         let Some(first) = &self.arrival else {
             self.arrival = Some(Arrival { thread, path: path().collect() });
             return;
@@ -72,7 +69,12 @@ impl Checker {
     }
 
     /// Each of the two is a thread with its place.
-    fn diverge(&self, (waiter, site): (usize, SiteId), (other, own): (usize, SiteId), deed: &str) {
+    fn diverge(
+        &self,
+        (waiter, site): (usize, SiteId),
+        (other, own): (usize, SiteId),
+        relation: &str,
+    ) {
         let key = Key { other_site: Some(own), ..self.key(Bug::DivergentBarrier, site) };
         self.report(key, || {
             let launch = &self.clocks.launch;
@@ -80,7 +82,7 @@ impl Checker {
                 (launch.block(self.clocks.block), launch.thread(waiter), launch.thread(other));
             let [line, own] = [site, own].map(|site| self.program.line(site));
             let message = format!(
-                "divergent barrier in {block}: {waiter} waits at {line}, and {other} {deed} {own}"
+                "divergent barrier in {block}: {waiter} waits at {line}, and {other} {relation} {own}"
             );
             let mut finding = self.finding(key, message, &format!("{waiter} waits here"));
             finding.lines.push((own, format!("{other} is here")));
@@ -105,7 +107,7 @@ impl Checker {
 
     /// For a thread that writes to memory at `write`.
     #[inline]
-    pub(super) fn confess_taint(&mut self, write: SiteId) {
+    pub(super) fn report_taint(&mut self, write: SiteId) {
         let Some(Taint { site, thread, lane }) = self.thread().taint.take() else { return };
         let key = self.key(Bug::InactiveLane, site);
         self.report(key, || {

@@ -5,12 +5,11 @@
 use std::ops::Range;
 
 use super::super::frames::{Call, Link};
-use super::super::log::{Grounds, Key};
 use super::super::map::Place;
 use super::super::program::{Program, Variable};
 use super::super::region::{Label, Region, gap};
 use super::super::stamp::{Kind, SiteId};
-use super::{Act, Checker};
+use super::{Checker, Evidence, Key, UserAccess};
 use crate::device::{Bug, Finding, Line};
 use crate::diagnostic::counted;
 use crate::os::lock;
@@ -31,10 +30,8 @@ fn covers(outer: &Range<usize>, inner: &Range<usize>) -> bool {
 }
 
 /// Whether the user wrote the access, or the copy that the compiler wrote it for.
-fn is_users(program: &Program, call: Call) -> bool {
-    call.outwards(program)
-        .find(|call| !call.code.is_generated)
-        .is_some_and(|call| call.code.is_users)
+fn is_users(call: Call) -> bool {
+    call.outwards().find(|call| !call.code.is_generated).is_some_and(|call| call.code.is_users)
 }
 
 impl Checker {
@@ -42,8 +39,7 @@ impl Checker {
     #[inline]
     pub(super) fn is_in_bounds(
         &mut self,
-        program: &Program,
-        act: Act,
+        act: UserAccess,
         kind: Kind,
         place: Place,
         bytes: &Range<usize>,
@@ -57,29 +53,24 @@ impl Checker {
             Place::Stack | Place::Unchecked | Place::Nowhere => false,
         };
         if !is_fine {
-            self.stray(program, act, kind, place, bytes);
+            self.report_stray(act, kind, place, bytes);
         }
         is_fine
     }
 
     #[cold]
-    fn stray(
-        &mut self,
-        program: &Program,
-        act: Act,
-        kind: Kind,
-        place: Place,
-        bytes: &Range<usize>,
-    ) {
+    fn report_stray(&mut self, act: UserAccess, kind: Kind, place: Place, bytes: &Range<usize>) {
         let address = bytes.start;
-        let is_listed = || program.unchecked.iter().any(|variable| variable.contains(&address));
-        if place == Place::Unchecked && (!program.image.contains(&address) || is_listed()) {
+        let is_listed =
+            || act.call.program.unchecked.iter().any(|variable| variable.contains(&address));
+        if place == Place::Unchecked && (!act.call.program.image.contains(&address) || is_listed())
+        {
             return;
         }
         let region = self.clocks.sanitizer.regions.nearest(address);
         // Built-in functions also use the device's own structures, wherever those are.
         if place == Place::Nowhere
-            && !(kind.is_atomic() || address < NULL_REACH || is_users(program, act.call))
+            && !(kind.is_atomic() || address < NULL_REACH || is_users(act.call))
             && !region.as_ref().is_some_and(|region| region.is_isolated)
         {
             return;
@@ -107,7 +98,7 @@ impl Checker {
 
     fn out_of_bounds(
         &self,
-        act: Act,
+        act: UserAccess,
         label: &Label,
         own: &Range<usize>,
         bytes: &Range<usize>,
@@ -127,7 +118,7 @@ impl Checker {
         )
     }
 
-    fn wild_pointer(&mut self, act: Act, address: usize) -> ! {
+    fn wild_pointer(&mut self, act: UserAccess, address: usize) -> ! {
         let (key, noun) = (self.key(Bug::WildPointer, act.site), act.noun);
         let (line, who) = (self.program.line(act.site), self.who());
         let (pointer, why) = match address < NULL_REACH {
@@ -144,7 +135,7 @@ impl Checker {
         )
     }
 
-    fn use_after_free(&mut self, act: Act, region: &Region, address: usize) -> ! {
+    fn use_after_free(&mut self, act: UserAccess, region: &Region, address: usize) -> ! {
         let (key, noun) = (self.key(Bug::UseAfterFree, act.site), act.noun);
         let element = region.label.element(address.wrapping_sub(region.bytes.start) as isize);
         let (line, who) = (self.program.line(act.site), self.who());
@@ -154,21 +145,15 @@ impl Checker {
     }
 
     /// A GPU keeps most local variables in registers, where they have no alignment to lack.
-    pub(super) fn misaligned(
-        &mut self,
-        program: &Program,
-        call: Call,
-        address: usize,
-        alignment: usize,
-    ) {
-        let Some((_, site)) = call.users(program) else { return };
-        let what = match self.map.place(address, program, &self.clocks.sanitizer.regions) {
+    pub(super) fn misaligned(&mut self, call: Call, address: usize, alignment: usize) {
+        let Some((_, site)) = call.users() else { return };
+        let what = match self.map.place(address, call.program, &self.clocks.sanitizer.regions) {
             Place::Stack => return,
             Place::Nowhere | Place::Unchecked => format!("address {address:#x}"),
             place => self.element(place, address),
         };
         let (line, who, past) =
-            (program.line(site), self.who(), counted(address % alignment, "byte"));
+            (call.program.line(site), self.who(), counted(address % alignment, "byte"));
         let message = format!(
             "misaligned access to {what} at {line}, by {who}: it is {past} past a multiple of {alignment}"
         );
@@ -201,12 +186,12 @@ impl Checker {
 
     /// Nothing but frames' links lies between local variables, so little can be told by address.
     #[inline]
-    pub(super) fn check_local_bounds(&mut self, program: &Program, act: Act, bytes: &Range<usize>) {
+    pub(super) fn check_local_bounds(&mut self, act: UserAccess, bytes: &Range<usize>) {
         let holder =
-            act.call.outwards(program).find(|call| bytes.start < call.frame() + size_of::<Link>());
+            act.call.outwards().find(|call| bytes.start < call.frame() + size_of::<Link>());
         let is_stray = match holder {
             Some(holder) => bytes.start < holder.frame_bottom() || bytes.end > holder.frame(),
-            None => is_users(program, act.call),
+            None => is_users(act.call),
         };
         if is_stray || self.thread().locals.runs_off_array(act.call, bytes.clone()) {
             let nearest = self.nearest_local(act.call, bytes.start, true);
@@ -222,7 +207,7 @@ impl Checker {
         address: usize,
         is_array: bool,
     ) -> Option<(Label, Range<usize>)> {
-        let locals = call.outwards(&self.program).flat_map(|call| {
+        let locals = call.outwards().flat_map(|call| {
             self.program.locals(call.code).iter().map(move |local| (local, local.at(call.frame())))
         });
         (locals.filter(|(local, _)| !is_array || !local.extents.is_empty()))
@@ -231,16 +216,17 @@ impl Checker {
     }
 
     /// The access itself is checked next, unless it is of a local array or a constant one.
-    pub(super) fn bad_index(&mut self, program: &Program, act: Act, bad: &BadIndex) {
-        let key = Key { grounds: Grounds::Index, ..self.key(Bug::OutOfBounds, act.site) };
+    pub(super) fn bad_index(&mut self, act: UserAccess, bad: &BadIndex) {
+        let key = Key { evidence: Evidence::Index, ..self.key(Bug::OutOfBounds, act.site) };
         if lock(&self.clocks.sanitizer.log).repeat(key) {
             return;
         }
-        let line = program.line(act.site);
-        let locals = program.locals(act.call.code).iter().map(|local| (local, "local "));
-        let arrays = (locals.chain(program.shared.iter().map(|shared| (shared, "shared "))))
-            .chain(program.globals.iter().map(|(global, _)| (global, "")))
-            .filter(|(array, _)| bad.extent.is_some_and(|extent| array.extents.contains(&extent)));
+        let line = act.call.program.line(act.site);
+        let locals = act.call.program.locals(act.call.code).iter().map(|local| (local, "local "));
+        let arrays = (locals
+            .chain(act.call.program.shared.iter().map(|shared| (shared, "shared "))))
+        .chain(act.call.program.globals.iter().map(|(global, _)| (global, "")))
+        .filter(|(array, _)| bad.extent.is_some_and(|extent| array.extents.contains(&extent)));
         let named = indexed_array(&line, bad.column, arrays.collect());
         let what = named
             .map_or("an array".to_owned(), |(array, space)| format!("{space}`{}`", array.name));

@@ -1,9 +1,7 @@
 //! What the scheduler tells of threads that are suspended in a call on the device.
 
 use super::super::frames::{Call, Link};
-use super::super::program::Program;
-use super::super::stamp::SiteId;
-use super::Checker;
+use super::{Checker, Program, SiteId};
 use crate::device::cpu::common::abi;
 use crate::device::cpu::common::abi::Kind;
 use crate::device::cpu::common::fault::Cause;
@@ -13,14 +11,14 @@ use crate::os::lock;
 
 impl Checker {
     /// The call that a thread last made.
-    pub(super) fn call_of<'a>(&self, thread: usize, program: &Program) -> Option<Call<'a>> {
+    pub(super) fn call_of<'a>(&self, thread: usize, program: &'a Program) -> Option<Call<'a>> {
         let link = std::ptr::with_exposed_provenance::<Link>(self.threads[thread].call_frame);
         // SAFETY: it is null or a frame of the thread, and is asked for only while that waits there.
         Call::of(unsafe { link.as_ref() }?, program)
     }
 
     pub(super) fn site_of(&self, thread: usize) -> Option<SiteId> {
-        Some(self.call_of(thread, &self.program)?.users(&self.program)?.1)
+        Some(self.call_of(thread, &self.program)?.users()?.1)
     }
 
     /// The current thread has made this call.

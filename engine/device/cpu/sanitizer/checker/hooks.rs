@@ -8,11 +8,10 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::super::frames::{Call, Link};
-use super::super::program::Program;
 use super::super::stamp::Kind;
 use super::access::Mode;
 use super::bounds::BadIndex;
-use super::{Act, Checker};
+use super::{Checker, Program, UserAccess};
 
 /// No more code than this lies between g++'s two calls for one copy.
 const COPY_CODE_BYTES: usize = 64;
@@ -42,31 +41,31 @@ impl Checker {
         CHECKER.set(self);
         let result = resume();
         CHECKER.set(ptr::null_mut());
-        self.settle();
+        self.finish_access();
         result
     }
 }
 
 #[inline(always)]
-fn with_checker(link: &Link, check: impl FnOnce(&mut Checker, &Program, Call)) {
+fn with_checker(link: &Link, check: impl FnOnce(&mut Checker, Call)) {
     // SAFETY: it is set only while `watch` borrows it and does nothing else, and hooks do not nest.
     let Some(checker) = (unsafe { CHECKER.get().as_mut() }) else { return };
     // SAFETY: the checker never lets go of its program.
     let program = unsafe { &*Arc::as_ptr(&checker.program) };
     if let Some(call) = Call::of(link, program) {
-        check(checker, program, call);
+        check(checker, call);
     }
 }
 
 extern "C" fn enter(link: &Link) {
-    with_checker(link, |checker, program, call| {
-        checker.settle();
-        checker.enter_function(program, call);
+    with_checker(link, |checker, call| {
+        checker.finish_access();
+        checker.enter_function(call);
     });
 }
 
 extern "C" fn access(link: &Link, mode: Mode, address: usize, len: usize) {
-    with_checker(link, |checker, program, call| {
+    with_checker(link, |checker, call| {
         let (kind, bytes) = (mode.kind(), address..address.saturating_add(len));
         let is_copy_read = kind == Kind::Read && call.code.is_generated;
         // The write of what may be a struct's copy is made only after this hook.
@@ -76,19 +75,17 @@ extern "C" fn access(link: &Link, mode: Mode, address: usize, len: usize) {
                 && call.return_address().wrapping_sub(*hook) < COPY_CODE_BYTES
         });
         if unmade.is_none() {
-            checker.settle();
+            checker.finish_access();
         }
         if kind.is_atomic() && !address.is_multiple_of(len) {
-            checker.misaligned(program, call, address, len);
+            checker.misaligned(call, address, len);
         }
         match unmade {
             Some((_, to)) if is_copy_read => {
-                return checker.finish_copy(program, call, to.start, bytes);
+                return checker.finish_copy(call, to.start, bytes);
             }
-            _ if is_copy_read => {
-                checker.access(program, call, Mode(mode.0 | Mode::COPIED), bytes.clone())
-            }
-            _ => checker.access(program, call, mode, bytes.clone()),
+            _ if is_copy_read => checker.access(call, Mode(mode.0 | Mode::COPIED), bytes.clone()),
+            _ => checker.access(call, mode, bytes.clone()),
         }
         if kind == Kind::Write {
             checker.pending.write = Some((call.return_address(), bytes));
@@ -97,23 +94,21 @@ extern "C" fn access(link: &Link, mode: Mode, address: usize, len: usize) {
 }
 
 extern "C" fn copy(link: &Link, to: usize, from: usize, len: usize) {
-    with_checker(link, |checker, program, call| {
-        checker.settle();
-        checker.copy(program, call, to, from..from.saturating_add(len));
+    with_checker(link, |checker, call| {
+        checker.finish_access();
+        checker.copy(call, to, from..from.saturating_add(len));
     });
 }
 
 extern "C" fn fence(link: &Link, is_wide: bool) {
-    with_checker(link, |checker, _, _| {
-        checker.settle();
+    with_checker(link, |checker, _| {
+        checker.finish_access();
         checker.clocks.fence(is_wide);
     });
 }
 
 extern "C" fn misaligned(link: &Link, address: usize, alignment: usize) {
-    with_checker(link, |checker, program, call| {
-        checker.misaligned(program, call, address, alignment)
-    });
+    with_checker(link, |checker, call| checker.misaligned(call, address, alignment));
 }
 
 /// # Safety
@@ -122,9 +117,9 @@ unsafe extern "C" fn bad_index(link: &Link, index: i64, array_type: *const c_cha
     // SAFETY: the caller's promise.
     let array_type = unsafe { CStr::from_ptr(array_type) }.to_string_lossy();
     let extent = array_type.split(['[', ']']).nth(1).and_then(|extent| extent.parse().ok());
-    with_checker(link, |checker, program, call| {
-        let Some((_, site)) = call.users(program) else { return };
+    with_checker(link, |checker, call| {
+        let Some((_, site)) = call.users() else { return };
         let bad = BadIndex { index, extent, column: column as usize };
-        checker.bad_index(program, Act { call, site, noun: "index" }, &bad);
+        checker.bad_index(UserAccess { call, site, noun: "index" }, &bad);
     });
 }

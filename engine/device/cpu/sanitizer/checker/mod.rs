@@ -16,11 +16,11 @@ use self::barriers::{Arrival, Taint};
 pub use self::hooks::{CHECKS, Checks};
 pub use self::races::InFlight;
 use self::races::Pending;
-use super::Watched;
+use super::CheckedLaunch;
 use super::clocks::Clocks;
 use super::frames::Call;
 use super::locals::Locals;
-use super::log::{Entry, Grounds, Key};
+use super::log::{Entry, Evidence, Key};
 use super::map::{Area, Map};
 use super::program::Program;
 use super::region::Label;
@@ -62,7 +62,7 @@ pub struct Checker {
 
 /// Where the user's code is, and what it does there.
 #[derive(Clone, Copy)]
-struct Act<'a> {
+struct UserAccess<'a> {
     /// The innermost call.
     call: Call<'a>,
     site: SiteId,
@@ -73,7 +73,7 @@ struct Act<'a> {
 impl Checker {
     /// `anchor` and `dynamic`, the dynamic shared memory, are this host thread's.
     pub fn new(
-        Watched { sanitizer, launch }: Watched,
+        CheckedLaunch { sanitizer, launch }: CheckedLaunch,
         anchor: usize,
         dynamic: Range<usize>,
     ) -> Box<Self> {
@@ -117,7 +117,7 @@ impl Checker {
         &mut self.threads[self.clocks.thread]
     }
 
-    fn enter_function(&mut self, program: &Program, call: Call) {
+    fn enter_function(&mut self, call: Call) {
         if call.frame_bottom() < self.map.stack.start + STACK_RESERVE {
             signals::stop(Cause::StackOverflow);
         }
@@ -130,7 +130,7 @@ impl Checker {
             thread.kernel_frame = Some(frame);
             thread.locals.begin(frame);
         }
-        for variable in program.locals(call.code) {
+        for variable in call.program.locals(call.code) {
             let addresses = variable.at(frame);
             if call.frame_bottom() <= addresses.start && addresses.end <= frame {
                 // SAFETY: it is in the frame of a function whose first act is this call.
@@ -145,7 +145,7 @@ impl Checker {
 
     fn key(&self, bug: Bug, site: SiteId) -> Key {
         let tag = self.clocks.launch.shape.tag;
-        Key { bug, tag, site, other_site: None, grounds: Grounds::Seen }
+        Key { bug, tag, site, other_site: None, evidence: Evidence::Seen }
     }
 
     fn finding(&self, key: Key, message: String, label: &str) -> Finding {
@@ -169,9 +169,9 @@ impl Checker {
 
     /// Ends the kernel in a memory fault.
     fn stop(&mut self, key: Key, finding: Finding, address: Option<usize>) -> ! {
-        self.settle();
+        self.finish_access();
         let entry = Entry { finding: Finding { has_stopped: true, ..finding }, read: None };
         lock(&self.clocks.sanitizer.log).add(key, entry);
-        signals::stop(Cause::BadAccess(address))
+        signals::stop(address.map_or(Cause::WildAccess, Cause::BadAccess))
     }
 }

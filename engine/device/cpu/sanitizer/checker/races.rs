@@ -9,10 +9,10 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use super::super::Sanitizer;
-use super::super::log::{Entry, Key};
+use super::super::locals::peek;
 use super::super::map::Place;
 use super::super::stamp::{Kind, Stamp};
-use super::Checker;
+use super::{Checker, Entry, Key};
 use crate::device::{Bug, Finding};
 use crate::os::lock;
 
@@ -39,7 +39,7 @@ impl InFlight {
 
     #[inline]
     fn announce(&self, bytes: &Range<usize>) {
-        self.len.store(bytes.len(), Ordering::Relaxed);
+        self.len.store(bytes.len(), Ordering::Release);
         self.ticket.store(0, Ordering::Relaxed);
         self.address.store(bytes.start, Ordering::Release);
     }
@@ -56,7 +56,7 @@ impl InFlight {
     fn is_ahead_of(&self, waiter: &Self, bytes: &Range<usize>) -> bool {
         let start = self.address.load(Ordering::Acquire);
         (1..bytes.end).contains(&start)
-            && bytes.start < start + self.len.load(Ordering::Relaxed)
+            && bytes.start < start + self.len.load(Ordering::Acquire)
             && self.ticket.load(Ordering::Acquire) < waiter.ticket.load(Ordering::Relaxed)
     }
 }
@@ -80,13 +80,6 @@ pub struct Pending {
     overwrite: Option<Overwrite>,
 }
 
-/// # Safety
-/// The bytes are mapped.
-unsafe fn contents(bytes: Range<usize>) -> impl Iterator<Item = u8> {
-    // SAFETY: the caller's promise. Other threads may be writing them.
-    bytes.map(|at| unsafe { std::ptr::with_exposed_provenance::<u8>(at).read_volatile() })
-}
-
 impl Checker {
     #[inline]
     pub(super) fn begin_write(&mut self, bytes: &Range<usize>) {
@@ -103,7 +96,7 @@ impl Checker {
 
     /// For when the last access that was announced has been made.
     #[inline]
-    pub(super) fn settle(&mut self) {
+    pub(super) fn finish_access(&mut self) {
         self.pending.write = None;
         if !std::mem::take(&mut self.pending.is_due) {
             return;
@@ -120,7 +113,7 @@ impl Checker {
     #[cold]
     fn judge_overwrite(&mut self, Overwrite { key, stamps, address, old }: Overwrite) {
         // SAFETY: the kernel has just written them.
-        if !unsafe { contents(address..address + old.len()) }.eq(old) {
+        if (address..).zip(old).any(|(at, old)| unsafe { peek(at) } != old) {
             let place = self.map.place(address, &self.program, &self.clocks.sanitizer.regions);
             self.report_entry(key, || self.describe_race(key, place, stamps, address));
         }
@@ -144,11 +137,11 @@ impl Checker {
             self.await_earlier_writes(address..bytes.end);
         }
         // SAFETY: they have been found to be in bounds.
-        let old = unsafe { contents(address..bytes.end) }.collect();
+        let old = (address..bytes.end).map(|at| unsafe { peek(at) }).collect();
         self.pending.overwrite = Some(Overwrite { key, stamps, address, old });
     }
 
-    /// There is no time limit, since giving up would make the verdict depend on the host's load.
+    /// There is no time limit, since giving up would make the report depend on the host's load.
     /// A writer reaches its next hook or ends, unless it hangs or faults, and so ends the case.
     fn await_earlier_writes(&self, bytes: Range<usize>) {
         let is_ahead = |other: &Arc<InFlight>| other.is_ahead_of(&self.in_flight, &bytes);

@@ -2,38 +2,30 @@
 
 use std::ops::Range;
 
-use super::super::frames::Call;
 use super::super::map::Place;
-use super::super::program::Program;
 use super::super::stamp::Kind;
 use super::access::Mode;
-use super::{Act, Checker};
+use super::{Call, Checker, Program, UserAccess};
 use crate::device::Bug;
 
 impl Checker {
     /// `memcpy`, or a struct's copy.
-    pub(super) fn copy(&mut self, program: &Program, call: Call, to: usize, from: Range<usize>) {
-        self.access(program, call, Mode(Kind::Read as u32 | Mode::COPIED), from.clone());
-        let runs = self.unwritten_runs(program, from.clone());
-        self.access(program, call, Mode(Kind::Write as u32), to..to.saturating_add(from.len()));
-        self.carry(program, call, to, from, &runs);
+    pub(super) fn copy(&mut self, call: Call, to: usize, from: Range<usize>) {
+        let runs = self.read_for_copy(call, from.clone());
+        self.access(call, Mode(Kind::Write as u32), to..to.saturating_add(from.len()));
+        self.carry(call, to, from, &runs);
     }
 
     /// The second half of a struct's copy, of which g++ announces the write first.
-    pub(super) fn finish_copy(
-        &mut self,
-        program: &Program,
-        call: Call,
-        to: usize,
-        from: Range<usize>,
-    ) {
-        self.access(program, call, Mode(Kind::Read as u32 | Mode::COPIED), from.clone());
-        let runs = self.unwritten_runs(program, from.clone());
-        self.carry(program, call, to, from, &runs);
+    pub(super) fn finish_copy(&mut self, call: Call, to: usize, from: Range<usize>) {
+        let runs = self.read_for_copy(call, from.clone());
+        self.carry(call, to, from, &runs);
     }
 
-    fn unwritten_runs(&mut self, program: &Program, bytes: Range<usize>) -> Vec<Range<usize>> {
-        match self.map.place(bytes.start, program, &self.clocks.sanitizer.regions) {
+    /// Checks the read of a copy's source, and returns the runs of it that are unwritten.
+    fn read_for_copy(&mut self, call: Call, bytes: Range<usize>) -> Vec<Range<usize>> {
+        self.access(call, Mode(Kind::Read as u32 | Mode::COPIED), bytes.clone());
+        match self.map.place(bytes.start, call.program, &self.clocks.sanitizer.regions) {
             Place::Stack => self.thread().locals.unwritten(bytes).map(|at| at..at + 1).collect(),
             Place::Shared(index) => {
                 let area = &self.map.areas[index];
@@ -47,23 +39,20 @@ impl Checker {
     }
 
     /// `runs` are the unwritten parts of `from`.
-    fn carry(
-        &mut self,
-        program: &Program,
-        call: Call,
-        to: usize,
-        from: Range<usize>,
-        runs: &[Range<usize>],
-    ) {
-        let Some((_, site)) = call.users(program).filter(|_| !runs.is_empty()) else { return };
+    fn carry(&mut self, call: Call, to: usize, from: Range<usize>, runs: &[Range<usize>]) {
+        let Some((_, site)) = call.users().filter(|_| !runs.is_empty()) else { return };
         let regions = &self.clocks.sanitizer.regions;
         let is_blank = runs.iter().map(Range::len).sum::<usize>() == from.len();
         // A value in registers cannot be followed, and one with no byte written can be of no use.
         if is_blank && self.map.stack.contains(&to) && !self.map.stack.contains(&from.start) {
-            let place = self.map.place(from.start, program, regions);
-            return self.report_unwritten(Act { call, site, noun: "read" }, place, from.start);
+            let place = self.map.place(from.start, call.program, regions);
+            return self.report_unwritten(
+                UserAccess { call, site, noun: "read" },
+                place,
+                from.start,
+            );
         }
-        let place = self.map.place(to, program, regions);
+        let place = self.map.place(to, call.program, regions);
         for run in runs {
             let bytes = to + (run.start - from.start)..to + (run.end - from.start);
             match place {
@@ -73,7 +62,7 @@ impl Checker {
                     let area = &mut self.map.areas[index];
                     area.shadow.unwritten.set(area.offsets(bytes), true);
                 }
-                Place::Global(index) => self.map.region(index).mark(bytes, true),
+                Place::Global(index) => self.map.region(index).set_unwritten(bytes, true),
                 Place::Unchecked | Place::Nowhere => {}
             }
         }
@@ -94,7 +83,7 @@ impl Checker {
     }
 
     #[cold]
-    pub(super) fn report_unwritten(&self, act: Act, place: Place, address: usize) {
+    pub(super) fn report_unwritten(&self, act: UserAccess, place: Place, address: usize) {
         let key = self.key(Bug::Uninitialised, act.site);
         self.report(key, || {
             let local =

@@ -12,42 +12,42 @@ use std::{mem, ptr};
 
 use memmap2::MmapRaw;
 
-use self::chain::Relay;
-use super::fiber::{Thread, tell};
+use self::chain::Chain;
+use super::fiber::{Thread, report_assertion};
 use super::grid::Grid;
-use super::physical::Machine;
+use super::physical::PhysicalCpu;
 use super::stacks::{Stack, span_from};
-use super::warp::{Hopeless, Warp};
+use super::warp::{StuckLoops, Warp};
 use crate::device::cpu::common::abi::{Assertion, Call, Kind, Request, Threading, Work};
 use crate::device::cpu::common::fault::Cause;
 use crate::device::cpu::common::lanes::{Lanes, each};
 use crate::device::cpu::common::signals;
-use crate::device::cpu::common::signals::Suspect;
+use crate::device::cpu::common::signals::RunningKernel;
 use crate::device::cpu::sanitizer::Checker;
 
 /// After this many, the next warp runs, since this one may be waiting for it.
-const RELEASES_PER_TURN: usize = 32;
+const RELEASES_PER_SLICE: usize = 32;
 
 /// What a host thread is running, for the report of a fault.
-struct Position {
-    machine: Arc<Machine>,
+struct BlockContext {
+    physical: Arc<PhysicalCpu>,
     grid: Arc<Grid>,
     block_index: Cell<[u32; 3]>,
     stack_limit: Cell<usize>,
-    /// Those of a relay's stacks, any of which may be in use.
-    relay_limits: RefCell<Vec<usize>>,
+    /// Those of a chain's stacks, any of which may be in use.
+    chain_limits: RefCell<Vec<usize>>,
 }
 
-impl Suspect for Position {
+impl RunningKernel for BlockContext {
     fn stack_limit(&self, stack_pointer: usize) -> usize {
         let holds = |limit: &usize| span_from(*limit).contains(&stack_pointer);
-        let in_relay =
-            self.relay_limits.try_borrow().ok().and_then(|all| all.iter().copied().find(holds));
-        in_relay.unwrap_or(self.stack_limit.get())
+        let in_chain =
+            self.chain_limits.try_borrow().ok().and_then(|all| all.iter().copied().find(holds));
+        in_chain.unwrap_or(self.stack_limit.get())
     }
 
     fn report(&self, cause: Cause) {
-        self.machine.progress.fail(self.grid.fault(self.block_index.get(), cause));
+        self.physical.progress.fail(self.grid.fault(self.block_index.get(), cause));
     }
 }
 
@@ -60,12 +60,12 @@ enum Stop {
 }
 
 pub struct BlockRunner {
-    position: Position,
+    context: BlockContext,
     warp_size: usize,
     /// Those that wait, by their rank in the block. Empty, like `warps`, until one has.
     threads: Vec<Option<Thread>>,
     warps: Vec<Warp>,
-    hopeless: Hopeless,
+    stuck_loops: StuckLoops,
     /// The votes at the barrier.
     votes: u64,
     has_slept: bool,
@@ -74,25 +74,20 @@ pub struct BlockRunner {
     dynamic_shared: Option<(MmapRaw, *mut u8)>,
     checker: Option<Box<Checker>>,
     /// In place of `threads`, for a module that has one.
-    relay: Option<Relay>,
+    chain: Option<Chain>,
 }
 
 impl BlockRunner {
-    pub fn new(machine: Arc<Machine>, grid: Arc<Grid>) -> Self {
-        let (block_index, stack_limit, threads, warps, spare_stacks) = Default::default();
+    pub fn new(physical: Arc<PhysicalCpu>, grid: Arc<Grid>) -> Self {
+        let (block_index, stack_limit, chain_limits, threads, warps, spare_stacks) =
+            Default::default();
         Self {
-            warp_size: machine.warp_size as usize,
-            position: Position {
-                machine,
-                grid,
-                block_index,
-                stack_limit,
-                relay_limits: RefCell::default(),
-            },
-            relay: None,
+            warp_size: physical.warp_size as usize,
+            context: BlockContext { physical, grid, block_index, stack_limit, chain_limits },
+            chain: None,
             threads,
             warps,
-            hopeless: Hopeless::new(),
+            stuck_loops: StuckLoops::new(),
             votes: 0,
             has_slept: false,
             spare_stacks,
@@ -106,13 +101,13 @@ impl BlockRunner {
     /// # Safety
     /// The kernel's module is loaded.
     pub unsafe fn fill_shared_memory(&mut self, byte: u8) {
-        let Position { machine, grid, .. } = &self.position;
+        let BlockContext { physical, grid, .. } = &self.context;
         // SAFETY: the caller's promise, and no block is running on this thread.
         unsafe { grid.kernel.shared_memory.fill(byte) };
         let bytes = grid.shared_bytes as usize;
         if bytes > 0 && self.dynamic_shared.is_none() {
-            let Ok((mapping, start)) = machine.mapper.map(bytes, true) else {
-                return self.position.report(Cause::NoStack);
+            let Ok((mapping, start)) = physical.mapper.map(bytes, true) else {
+                return self.context.report(Cause::NoStack);
             };
             self.dynamic_shared = Some((mapping, ptr::with_exposed_provenance_mut(start as usize)));
         }
@@ -120,32 +115,32 @@ impl BlockRunner {
             // SAFETY: that many were mapped there, for this runner alone.
             unsafe { start.write_bytes(byte, bytes) };
         }
-        if let Some(watched) = grid.watched.get().filter(|_| self.checker.is_none()) {
+        if let Some(checked) = grid.checked.get().filter(|_| self.checker.is_none()) {
             let start = self.dynamic_shared.as_ref().map_or(0, |(_, start)| start.addr());
             // SAFETY: the caller's promise.
             let anchor = unsafe { grid.kernel.shared_memory.anchor() };
-            self.checker = Some(Checker::new(watched.clone(), anchor, start..start + bytes));
+            self.checker = Some(Checker::new(checked.clone(), anchor, start..start + bytes));
         }
     }
 
     /// Runs a block to its end, or else reports its fault. After a signal it never returns.
     pub fn run(&mut self, block_index: [u32; 3]) {
-        self.position.block_index.set(block_index);
+        self.context.block_index.set(block_index);
         if let Some(checker) = &mut self.checker {
             checker.begin_block(block_index);
         }
         let shared = self.dynamic_shared.as_ref().map_or(ptr::null_mut(), |&(_, start)| start);
-        let work = self.position.grid.work(block_index, shared);
-        let started = match self.position.grid.kernel.threading {
-            Threading::Relay(hand_over) => self.start_relay(hand_over, work),
+        let work = self.context.grid.work(block_index, shared);
+        let started = match self.context.grid.kernel.threading {
+            Threading::Chain(switch) => self.start_chain(switch, work),
             Threading::Fibers | Threading::Loop => self.start_threads(work),
         };
         let outcome = started
             .and_then(|()| self.finish_threads())
-            .and_then(|()| self.position.grid.sync.as_ref().map_or(Ok(()), |sync| sync.leave()));
+            .and_then(|()| self.context.grid.sync.as_ref().map_or(Ok(()), |sync| sync.leave()));
         if let Err(cause) = outcome {
             self.checker.as_ref().inspect(|checker| checker.explain(&cause));
-            self.position.report(cause);
+            self.context.report(cause);
         }
     }
 
@@ -154,24 +149,24 @@ impl BlockRunner {
         loop {
             let stack = match self.spare_stacks.pop() {
                 Some(stack) => stack,
-                None => self.position.machine.stacks.take().map_err(|_| Cause::NoStack)?,
+                None => self.context.physical.stacks.take().map_err(|_| Cause::NoStack)?,
             };
             // SAFETY: the launch's caller vouches for the kernel and its arguments, and its stream
             // keeps the module loaded until every block has run.
-            let mut thread = unsafe { Thread::new(stack, self.position.grid.kernel.entry, work) };
+            let mut thread = unsafe { Thread::new(stack, self.context.grid.kernel.entry, work) };
             let checker =
                 self.checker.as_mut().map(|own| own.switch_to(rank(work.first_thread, work.block)));
-            let stop = self.position.advance(&mut thread, &mut self.has_slept, checker)?;
+            let stop = self.context.advance(&mut thread, &mut self.has_slept, checker)?;
             let last = match stop {
                 Stop::Ended => {
                     self.spare_stacks.push(thread.into_stack());
-                    if let Threading::Loop = self.position.grid.kernel.threading {
+                    if let Threading::Loop = self.context.grid.kernel.threading {
                         return Ok(());
                     }
                     work.first_thread
                 }
                 Stop::Barrier(index) | Stop::Call(Call { thread: index, .. }) => {
-                    self.admit(thread, rank(index, work.block), stop)?;
+                    self.keep_thread(thread, rank(index, work.block), stop)?;
                     index
                 }
             };
@@ -183,17 +178,17 @@ impl BlockRunner {
     }
 
     /// Keeps a thread that waits for the first time.
-    fn admit(&mut self, thread: Thread, rank: usize, stop: Stop) -> Result<(), Cause> {
+    fn keep_thread(&mut self, thread: Thread, rank: usize, stop: Stop) -> Result<(), Cause> {
         self.make_room_for_threads();
         let (warp, lane) = (rank >> self.warp_size.ilog2(), rank & (self.warp_size - 1));
         self.threads[rank] = Some(thread);
         self.warps[warp].live |= 1 << lane;
-        self.settle(warp, lane, stop)
+        self.record_stop(warp, lane, stop)
     }
 
     fn make_room_for_threads(&mut self) {
         if self.threads.is_empty() {
-            let count = self.position.grid.threads_per_block();
+            let count = self.context.grid.threads_per_block();
             self.threads.resize_with(count, || None);
             self.warps.resize_with(count.div_ceil(self.warp_size), Warp::default);
         }
@@ -201,13 +196,13 @@ impl BlockRunner {
 
     fn finish_threads(&mut self) -> Result<(), Cause> {
         while self.warps.iter().any(|warp| warp.live != 0) {
-            if self.position.machine.progress.has_failed() {
+            if self.context.physical.progress.has_failed() {
                 break;
             }
             let mut has_run = false;
             let mut is_idle = mem::take(&mut self.has_slept);
             for warp in 0..self.warps.len() {
-                has_run |= self.take_turn(warp)?;
+                has_run |= self.run_slice(warp)?;
                 is_idle |= mem::take(&mut self.warps[warp].is_idle);
             }
             if !has_run {
@@ -221,18 +216,18 @@ impl BlockRunner {
     }
 
     /// Whether any of the warp's lanes ran.
-    fn take_turn(&mut self, warp: usize) -> Result<bool, Cause> {
-        self.warps[warp].begin_turn();
-        for releases in 0..RELEASES_PER_TURN {
-            let lanes = self.warps[warp].release(&mut self.hopeless);
+    fn run_slice(&mut self, warp: usize) -> Result<bool, Cause> {
+        self.warps[warp].begin_slice();
+        for releases in 0..RELEASES_PER_SLICE {
+            let lanes = self.warps[warp].release(&mut self.stuck_loops);
             if lanes == 0 {
                 return Ok(releases > 0);
             }
             if let Some(checker) = &mut self.checker {
                 checker.note_release(warp, lanes, &self.warps[warp].calls);
             }
-            match self.relay {
-                Some(_) => self.run_in_relay(warp, lanes)?,
+            match self.chain {
+                Some(_) => self.run_chain(warp, lanes)?,
                 None => self.run_fibers(warp, lanes)?,
             }
         }
@@ -247,14 +242,14 @@ impl BlockRunner {
             }
             let checker =
                 self.checker.as_mut().map(|own| own.switch_to(warp * self.warp_size + lane));
-            let stop = self.position.advance(thread, &mut self.has_slept, checker)?;
-            self.settle(warp, lane, stop)?;
+            let stop = self.context.advance(thread, &mut self.has_slept, checker)?;
+            self.record_stop(warp, lane, stop)?;
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn settle(&mut self, index: usize, lane: usize, stop: Stop) -> Result<(), Cause> {
+    fn record_stop(&mut self, index: usize, lane: usize, stop: Stop) -> Result<(), Cause> {
         let (warp, thread) =
             (&mut self.warps[index], &mut self.threads[index * self.warp_size + lane]);
         match stop {
@@ -281,14 +276,14 @@ impl BlockRunner {
 
     /// No thread can run, so all must be at the block's barrier, or all at the grid's.
     fn pass_barrier(&mut self) -> Result<(), Cause> {
-        let Position { machine, grid, .. } = &self.position;
+        let BlockContext { physical, grid, .. } = &self.context;
         if self.warps.iter().any(|warp| warp.at_barrier != warp.live) {
             if self.warps.iter().any(|warp| warp.at_grid_sync != warp.live) {
                 let mut warps = self.warps.iter().enumerate();
                 let cause = warps.find_map(|(index, warp)| warp.deadlock(index));
                 return Err(cause.unwrap_or(Cause::SplitGrid));
             }
-            let wait = || grid.sync.as_ref().ok_or(Cause::NotCooperative)?.wait(&machine.progress);
+            let wait = || grid.sync.as_ref().ok_or(Cause::NotCooperative)?.wait(&physical.progress);
             self.checker.as_mut().map_or_else(wait, |checker| checker.sync_grid(wait))?;
         }
         if let Some(checker) = &mut self.checker {
@@ -303,7 +298,7 @@ impl BlockRunner {
     }
 }
 
-impl Position {
+impl BlockContext {
     /// Runs a thread until it ends or must wait, and meanwhile does what else it asks.
     #[inline(always)]
     fn advance(
@@ -326,7 +321,9 @@ impl Position {
                 Some(Request::Print(text)) => unsafe { self.print(text) },
                 Some(Request::AssertionFailed(failure)) => {
                     // SAFETY: the thread is suspended in `assert`.
-                    return Err(unsafe { self.tell(failure) });
+                    return Err(unsafe {
+                        report_assertion(failure, self.block_index.get(), &self.physical.output)
+                    });
                 }
                 Some(Request::Call(_)) => {
                     let Some(call) = thread.call() else { continue };
@@ -345,16 +342,9 @@ impl Position {
     unsafe fn print(&self, text: *const [u8]) {
         // SAFETY: the caller's promise.
         match unsafe { text.as_ref() } {
-            Some(text) => self.machine.output.print(text),
-            None => self.machine.output.note_loss(),
+            Some(text) => self.physical.output.print(text),
+            None => self.physical.output.note_loss(),
         }
-    }
-
-    /// # Safety
-    /// Our `assert` gave it, with three string literals, and is suspended.
-    unsafe fn tell(&self, failure: *const Assertion) -> Cause {
-        // SAFETY: the caller's promise.
-        unsafe { tell(&*failure, self.block_index.get(), &self.machine.output) }
     }
 
     /// Whether the call could be answered at once.
@@ -371,10 +361,12 @@ impl Position {
         }
         match (call.kind, checker) {
             (Kind::Begin, _) => {}
-            (Kind::Allocate, None) => call.value = heap.allocate(&self.machine, value).unwrap_or(0),
+            (Kind::Allocate, None) => {
+                call.value = heap.allocate(&self.physical, value).unwrap_or(0)
+            }
             (Kind::Allocate, Some(checker)) => {
                 call.value =
-                    checker.allocate(value, || heap.allocate(&self.machine, value)).unwrap_or(0)
+                    checker.allocate(value, || heap.allocate(&self.physical, value)).unwrap_or(0)
             }
             (Kind::Release, None) => heap.release(value)?,
             (Kind::Release, Some(checker)) => heap.release(checker.free(value)?)?,
@@ -387,8 +379,8 @@ impl Position {
 
 impl Drop for BlockRunner {
     fn drop(&mut self) {
-        self.spare_stacks.extend(self.relay.take().into_iter().flat_map(Relay::into_stacks));
-        self.position.machine.stacks.give_back(&mut self.spare_stacks);
+        self.spare_stacks.extend(self.chain.take().into_iter().flat_map(Chain::into_stacks));
+        self.context.physical.stacks.give_back(&mut self.spare_stacks);
     }
 }
 

@@ -3,9 +3,6 @@
 //! There are three layers: `sys` is generated, `api` gives each pair of calls one name and a
 //! `Result`, and the rest owns handles and keeps the right device current.
 
-pub mod abort {
-    pub use crate::device::explain_abort;
-}
 mod api;
 pub mod compiler;
 mod describe;

@@ -17,8 +17,7 @@ use self::host::Host;
 use self::library::Runtime;
 use super::gpu::runtime_compiler;
 use super::{
-    Backend, Device, DeviceFacts, Error, ErrorKind, MemoryKind, RuntimeFacts, StreamKind,
-    Unavailable,
+    Backend, Device, DeviceFacts, Error, MemoryKind, RuntimeFacts, StreamKind, Unavailable,
 };
 use crate::module::Compiler;
 use crate::target::BackendKind;

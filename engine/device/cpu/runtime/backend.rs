@@ -17,8 +17,8 @@ use crate::device::cpu::threads::{
 };
 use crate::device::facts::{host_memory_bytes, in_order};
 use crate::device::{
-    Backend, DeviceFacts, Error, ErrorKind, Finding, PROPERTY_NAMES, Properties, Property,
-    RuntimeFacts, SETTING_NAMES, Unavailable,
+    Backend, DeviceFacts, Error, Finding, PROPERTY_NAMES, Properties, Property, RuntimeFacts,
+    SETTING_NAMES, Unavailable,
 };
 use crate::module::Compiler;
 use crate::os::lock;

@@ -9,7 +9,7 @@ use super::memory::{Memory, Region};
 use super::module::{Function, Module};
 use crate::device::cpu::sanitizer::Sanitizer;
 use crate::device::cpu::threads::{Grid, PhysicalCpu, SyncPoint};
-use crate::device::{Address, Error, ErrorKind, Launch, Rows, Transfer};
+use crate::device::{Address, Error, Launch, Rows, Transfer};
 
 pub enum Operation {
     Wait(SyncPoint),

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_uint};
 
 use super::{Api, Context, Handle, Status, cuda, hip};
-use crate::device::{Address, Error, ErrorKind, MemoryKind};
+use crate::device::{Address, Error, MemoryKind};
 
 /// Where a copy goes, with device or managed memory on one side at least.
 #[derive(Clone, Copy, Debug)]

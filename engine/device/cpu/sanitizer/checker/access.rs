@@ -7,7 +7,7 @@ use super::super::clocks::View;
 use super::super::map::Place;
 use super::super::shadow::Shadow;
 use super::super::stamp::{Kind, SiteId, Stamp};
-use super::{Call, Checker, Program, UserAccess};
+use super::{Call, Checker, UserAccess};
 
 /// How memory is accessed: a [`Kind`] in the low bits, and these flags. The module makes them.
 #[derive(Clone, Copy)]

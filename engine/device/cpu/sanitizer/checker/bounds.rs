@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::super::frames::{Call, Link};
 use super::super::map::Place;
-use super::super::program::{Program, Variable};
+use super::super::program::Variable;
 use super::super::region::{Label, Region, gap};
 use super::super::stamp::{Kind, SiteId};
 use super::{Checker, Evidence, Key, UserAccess};

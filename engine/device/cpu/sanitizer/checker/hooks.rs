@@ -11,7 +11,7 @@ use super::super::frames::{Call, Link};
 use super::super::stamp::Kind;
 use super::access::Mode;
 use super::bounds::BadIndex;
-use super::{Checker, Program, UserAccess};
+use super::{Checker, UserAccess};
 
 /// No more code than this lies between g++'s two calls for one copy.
 const COPY_CODE_BYTES: usize = 64;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::super::map::Place;
 use super::super::stamp::Kind;
 use super::access::Mode;
-use super::{Call, Checker, Program, UserAccess};
+use super::{Call, Checker, UserAccess};
 use crate::device::Bug;
 
 impl Checker {

@@ -18,7 +18,7 @@ use super::grid::Grid;
 use super::physical::PhysicalCpu;
 use super::stacks::{Stack, span_from};
 use super::warp::{StuckLoops, Warp};
-use crate::device::cpu::common::abi::{Assertion, Call, Kind, Request, Threading, Work};
+use crate::device::cpu::common::abi::{Call, Kind, Request, Threading, Work};
 use crate::device::cpu::common::fault::Cause;
 use crate::device::cpu::common::lanes::{Lanes, each};
 use crate::device::cpu::common::signals;

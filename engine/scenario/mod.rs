@@ -3,16 +3,16 @@
 mod buffer;
 mod checks;
 mod environment;
+mod features;
 mod filler;
 mod machine;
 mod model;
+mod name_check;
 mod op;
 mod pattern;
 pub mod reach;
 mod resolve;
 mod select;
-mod spelling;
-mod uses;
 mod values;
 
 pub use buffer::{Buffer, BufferId, Layout, Region, Symbol, one_variable, owner};
@@ -24,10 +24,10 @@ pub use model::{
     Action, Call, CallOperand, Exec, Iteration, Launch, Making, Operand, Reached, Rows, Scenario,
     Unit,
 };
+pub use name_check::{misspellings, misspellings_in};
 pub use op::{Effect, LifetimeEvent, Op, Store};
 pub use pattern::Pattern;
 pub use resolve::resolve_setup as opening;
 pub use resolve::{Opening, Overrides, resolve, resolve_setup, units_ahead};
 pub use select::{MAX_DEVICES, select};
-pub use spelling::{misspellings, misspellings_in};
 pub use values::{Bounds, Random, Values, mix};

@@ -1,8 +1,8 @@
 //! Resolves a case on its devices to a [`Scenario`], with every error that one pass can find.
 
 mod action;
-mod ahead;
 mod buffers;
+mod build_units;
 mod checks;
 mod context;
 mod data;
@@ -20,8 +20,8 @@ mod steps;
 mod transfers;
 mod unit;
 
-pub use ahead::units_ahead;
 pub use buffers::BufferTable;
+pub use build_units::units_ahead;
 pub use context::{CaseDevices, Context};
 pub use labels::{BUILT_IN_STREAMS, unknown_step, unknown_stream};
 pub use setup::{Opening, resolve_setup};

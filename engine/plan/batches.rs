@@ -6,12 +6,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
-use super::edges::Reason;
-use super::graph::Stream;
-use super::{Node, streams};
+use super::{Graph, Node, Stream, streams};
 use crate::scenario::{Action, Scenario};
 
 /// One graph, and how often it is launched.
@@ -117,7 +115,7 @@ fn repeat_at(scenario: &Scenario, nodes: &[NodeIndex]) -> Option<(usize, usize)>
 /// Gives each batch one stream, and its last step all the waits. Returns the streams.
 pub fn assign(
     scenario: &Scenario,
-    graph: &mut DiGraph<Node, Reason>,
+    graph: &mut Graph,
     order: &[NodeIndex],
     batches: &[Batch],
 ) -> Vec<Stream> {

@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use petgraph::Direction::{Incoming, Outgoing};
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::NodeIndex;
 
 use super::hazards::History;
-use super::{Argument, Node, Timing};
+use super::{Argument, Graph, Node, Timing};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::module::Image;
 use crate::scenario::{Action, BufferId, Effect, Op, Reached, Region, Scenario, owner};
@@ -60,12 +60,8 @@ pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec
         effect,
     };
     let Op::Launch(launch) = &action.op else {
-        return action
-            .op
-            .accesses(scenario)
-            .iter()
-            .map(|(it, effect)| access(it, *effect))
-            .collect();
+        let accesses = action.op.accesses(scenario);
+        return accesses.iter().map(|(region, effect)| access(region, *effect)).collect();
     };
     let passed = node.arguments.iter().filter_map(|argument| match argument {
         Argument::Address { region, may_write } => Some((region, *may_write)),
@@ -79,7 +75,7 @@ pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec
 pub fn connect(
     scenario: &Scenario,
     images: &[Arc<Image>],
-    graph: &mut DiGraph<Node, Reason>,
+    graph: &mut Graph,
 ) -> Result<Vec<Conflict>, Diagnostic> {
     let conflicts = connect_sharers(scenario, images, graph)?;
     connect_streams_and_waits(scenario, graph);
@@ -109,7 +105,7 @@ struct Use {
 fn connect_sharers(
     scenario: &Scenario,
     images: &[Arc<Image>],
-    graph: &mut DiGraph<Node, Reason>,
+    graph: &mut Graph,
 ) -> Result<Vec<Conflict>, Diagnostic> {
     let with_lifetime: HashSet<BufferId> =
         scenario.actions.iter().filter_map(allocated_or_freed).collect();
@@ -231,7 +227,7 @@ impl Fence {
     }
 }
 
-fn connect_streams_and_waits(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) {
+fn connect_streams_and_waits(scenario: &Scenario, graph: &mut Graph) {
     let mut everything = Fence::default();
     let mut devices = vec![Fence::default(); scenario.ordinals.len()];
     let mut last_on_stream: HashMap<(usize, &str), NodeIndex> = HashMap::new();
@@ -256,7 +252,7 @@ fn connect_streams_and_waits(scenario: &Scenario, graph: &mut DiGraph<Node, Reas
     }
 }
 
-fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) -> Result<(), Diagnostic> {
+fn connect_after(scenario: &Scenario, graph: &mut Graph) -> Result<(), Diagnostic> {
     let actions = || scenario.actions.iter().zip((0..).map(NodeIndex::new));
     let mut named: HashMap<&str, indexmap::IndexSet<NodeIndex>> = HashMap::new();
     for (action, node) in actions() {
@@ -284,7 +280,7 @@ fn connect_after(scenario: &Scenario, graph: &mut DiGraph<Node, Reason>) -> Resu
 pub fn separate_iterations(
     scenario: &Scenario,
     timing: &Timing,
-    graph: &mut DiGraph<Node, Reason>,
+    graph: &mut Graph,
 ) -> Result<(), Diagnostic> {
     for pair in timing.spans().windows(2) {
         let ends = |iteration: &[usize], direction| {

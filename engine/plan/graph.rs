@@ -19,11 +19,13 @@ use crate::scenario::{Action, BufferId, Effect, Op, Reached, Scenario, reach};
 /// The most steps that the report of a cycle shows.
 const SHOWN_IN_CYCLE: usize = 8;
 
+/// Node `n` is action `n` of the scenario. An edge goes from the earlier action to the later.
+pub type Graph = DiGraph<Node, Reason>;
+
 #[derive(Debug)]
 pub struct Plan {
     pub scenario: Scenario,
-    /// Node `n` is action `n` of the scenario. An edge goes from the earlier action to the later.
-    pub graph: DiGraph<Node, Reason>,
+    pub graph: Graph,
     /// The order of submission: as near to file order as the edges allow.
     pub order: Vec<NodeIndex>,
     pub streams: Vec<Stream>,
@@ -195,10 +197,7 @@ fn insert_checks(scenario: &mut Scenario) {
 }
 
 /// Sorts the nodes topologically, always taking the ready one that is first in the file.
-fn submission_order(
-    scenario: &Scenario,
-    graph: &DiGraph<Node, Reason>,
-) -> Result<Vec<NodeIndex>, Diagnostic> {
+fn submission_order(scenario: &Scenario, graph: &Graph) -> Result<Vec<NodeIndex>, Diagnostic> {
     let mut unmet: Vec<usize> =
         graph.node_indices().map(|node| graph.neighbors_directed(node, Incoming).count()).collect();
     let mut ready: BinaryHeap<_> = graph.externals(Incoming).map(Reverse).collect();
@@ -216,7 +215,7 @@ fn submission_order(
 }
 
 /// The error for a cycle. It blames an `after`, since no other edge points backwards in the file.
-fn cycle(scenario: &Scenario, graph: &DiGraph<Node, Reason>) -> Diagnostic {
+fn cycle(scenario: &Scenario, graph: &Graph) -> Diagnostic {
     let is_cycle =
         |nodes: &Vec<NodeIndex>| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]);
     let mut nodes = kosaraju_scc(graph).into_iter().find(is_cycle).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::timing::Timing;
+use super::Timing;
 use crate::diagnostic::{Code, Diagnostic, Findings, one_of};
 use crate::expr::{Gauge, Quantity};
 use crate::llvm_profile::{Mapping, Unknown};

@@ -23,6 +23,7 @@ mod view;
 
 pub use arguments::Argument;
 pub use batches::Batch;
+use graph::{Graph, Stream};
 pub use graph::{Node, Plan, StreamName, Wait};
 pub use timing::Timing;
 pub use view::{Outline, OutlineEdge};

@@ -1,16 +1,14 @@
 //! Refuses an `equals` that compares a buffer with itself, since it could never fail.
 
-use petgraph::graph::DiGraph;
-
-use super::Node;
-use super::edges::{Reason, memory_accesses};
+use super::Graph;
+use super::edges::memory_accesses;
 use crate::diagnostic::{Code, Diagnostic, Findings, Span};
 use crate::scenario::{
     CheckKind, Effect, Expected, LifetimeEvent, Op, Region, Scenario, Values, owner,
 };
 
 /// The nodes of `graph` are the scenario's actions, with their arguments.
-pub fn refuse(scenario: &Scenario, graph: &DiGraph<Node, Reason>, errors: &mut Findings) {
+pub fn refuse(scenario: &Scenario, graph: &Graph, errors: &mut Findings) {
     for (index, check) in scenario.checks.iter().enumerate() {
         let CheckKind::Equals { region, expected, .. } = &check.kind else { continue };
         let label = &scenario.buffers[region.buffer].label;
@@ -43,7 +41,7 @@ pub fn refuse(scenario: &Scenario, graph: &DiGraph<Node, Reason>, errors: &mut F
 /// The step that saved `region` to `path`, if neither can change between it and the check.
 fn unchanged_since_saved<'a>(
     scenario: &'a Scenario,
-    graph: &DiGraph<Node, Reason>,
+    graph: &Graph,
     check: usize,
     (region, path): (&Region, &std::path::Path),
 ) -> Option<&'a Span> {

@@ -5,13 +5,12 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 use petgraph::Direction::Incoming;
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
 use super::clock::{LanePosition, Stamp};
 use super::edges::{Conflict, Reason};
-use super::graph::Stream;
-use super::{Node, StreamName, Wait};
+use super::{Graph, Stream, StreamName, Wait};
 use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::scenario::{Action, Op, Scenario};
 use crate::spec::Memory;
@@ -39,7 +38,7 @@ pub fn check_count(scenario: &Scenario) -> Result<(), Diagnostic> {
 /// `conflicts` that the streams and waits leave unordered.
 pub fn assign(
     scenario: &Scenario,
-    graph: &mut DiGraph<Node, Reason>,
+    graph: &mut Graph,
     order: &[NodeIndex],
     conflicts: &[Conflict],
 ) -> (Vec<Stream>, Vec<Diagnostic>) {
@@ -91,7 +90,7 @@ impl Lanes<'_> {
         self.automatic.len()
     }
 
-    fn place(&mut self, graph: &mut DiGraph<Node, Reason>, node: NodeIndex) {
+    fn place(&mut self, graph: &mut Graph, node: NodeIndex) {
         let action = &self.scenario.actions[node.index()];
         let (host, synchronous) = (action.device, graph[node].synchronous);
         if let Op::Wait(stream) = &action.op {

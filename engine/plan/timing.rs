@@ -62,13 +62,10 @@ impl Timing {
         }
         let mut repeats: IndexMap<Option<usize>, IndexMap<usize, Vec<Timed>>> = IndexMap::new();
         for (at, iterations) in timed {
-            let iteration = iterations.first();
-            let repeat = repeats.entry(iteration.map(|iteration| iteration.repeat)).or_default();
+            let outer = iterations.first();
+            let repeat = repeats.entry(outer.map(|it| it.repeat)).or_default();
             let inner = iterations.get(1..).unwrap_or_default();
-            repeat
-                .entry(iteration.map_or(0, |iteration| iteration.number))
-                .or_default()
-                .push((at, inner));
+            repeat.entry(outer.map_or(0, |it| it.number)).or_default().push((at, inner));
         }
         let nested =
             |iterations: IndexMap<_, _>| iterations.into_values().map(Self::nest).collect();

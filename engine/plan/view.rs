@@ -6,7 +6,7 @@ use petgraph::visit::EdgeRef;
 use serde::{Deserialize, Serialize};
 
 use super::edges::Reason;
-use super::graph::{Node, Plan, StreamName, Wait};
+use super::{Node, Plan, StreamName, Wait};
 use crate::diagnostic::Span;
 use crate::scenario::Scenario;
 
@@ -76,10 +76,7 @@ impl Plan {
     /// A view of the plan's first `most` steps.
     pub fn outline(&self, most: usize) -> Outline {
         let mut positions = vec![0; self.order.len()];
-        self.order
-            .iter()
-            .enumerate()
-            .for_each(|(position, node)| positions[node.index()] = position);
+        self.order.iter().enumerate().for_each(|(at, node)| positions[node.index()] = at);
         let steps = self.order.iter().take(most).map(|&node| {
             let action = self.action(node);
             let mut follows = IndexMap::new();

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::filler::Filler;
-use super::values::Values;
+use super::{Filler, Values};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::element::ElementType;
 use crate::spec::Memory;
@@ -39,19 +38,12 @@ pub struct Buffer {
     pub filler: Filler,
 }
 
+/// `fields` holds each field's name and buffer. A `Field` has no memory of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Layout {
     Scalars,
-    /// `fields` holds each field's name, and the buffer that stands for it.
-    Structs {
-        stride: usize,
-        fields: Vec<(String, BufferId)>,
-    },
-    /// One field of `parent`'s structs, with no memory of its own.
-    Field {
-        parent: BufferId,
-        offset: usize,
-    },
+    Structs { stride: usize, fields: Vec<(String, BufferId)> },
+    Field { parent: BufferId, offset: usize },
 }
 
 #[derive(Clone, Copy, Debug)]

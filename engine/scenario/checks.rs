@@ -4,10 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::buffer::{Buffer, Region};
-use super::model::current_inputs;
-use super::pattern::Pattern;
-use super::values::Values;
+use super::{Buffer, Pattern, Region, Values, current_inputs};
 use crate::diagnostic::{Span, Spanned};
 use crate::element::DataFile;
 use crate::expr::{Gauge, Input, Program, Quantity};

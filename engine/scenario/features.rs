@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use super::machine::Allotment;
-use super::model::{Action, Making, Scenario, Unit};
-use super::op::Op;
+use super::{Action, Allotment, Making, Op, Scenario, Unit};
 use crate::diagnostic::{Span, Spanned};
 use crate::module::Image;
 use crate::spec::{Feature, Memory};

@@ -19,11 +19,13 @@ pub use buffer::{Buffer, BufferId, Layout, Region, Symbol, one_variable, owner};
 pub use checks::{Check, CheckKind, CountedLines, Expected, TextCheck, TextSource, Tolerance};
 pub use environment::PlanEnvironment;
 pub use filler::Filler;
+use machine::DEFAULT_CPU_DEVICES;
 pub use machine::{Allotment, Machine, MachineScope};
 pub use model::{
     Action, Call, CallOperand, Exec, Iteration, Launch, Making, Operand, Reached, Rows, Scenario,
     Unit,
 };
+use model::{Load, current_inputs};
 pub use name_check::{misspellings, misspellings_in};
 pub use op::{Effect, LifetimeEvent, Op, Store};
 pub use pattern::Pattern;

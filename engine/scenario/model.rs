@@ -3,9 +3,7 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
-use super::buffer::{Buffer, Region};
-use super::checks::Check;
-use super::op::{Effect, Op};
+use super::{Buffer, Check, Effect, Op, Region};
 use crate::binary::Packing;
 use crate::device::CallArgument;
 use crate::diagnostic::{Span, Spanned};
@@ -58,14 +56,10 @@ pub struct Unit {
     pub why_uncovered: Option<&'static str>,
 }
 
+/// Empty `targets` means the device's own. A launched unit with several targets has a `bundle`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Making {
-    /// Empty `targets` means the device's own. A launched unit with several has a `bundle`.
-    Compiled {
-        offline: bool,
-        targets: Vec<Target>,
-        bundle: Option<Packing>,
-    },
+    Compiled { offline: bool, targets: Vec<Target>, bundle: Option<Packing> },
     Binary(Vec<u8>),
 }
 

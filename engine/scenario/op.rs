@@ -4,40 +4,23 @@
 
 use std::path::PathBuf;
 
-use super::buffer::Region;
-use super::model::{Action, Call, Exec, Launch, Rows, Scenario};
+use super::{Action, Call, Exec, Launch, Region, Rows, Scenario};
 use crate::spec::{Memory, Order};
 
+/// With `None`, a `Wait` is for the whole device and not a stream, and a `Prefetch` goes to the
+/// host. A `Check` judges one of [`Scenario::checks`] between steps.
 #[derive(Debug)]
 pub enum Op {
     Launch(Box<Launch>),
-    Copy {
-        from: Region,
-        to: Region,
-        blocking: bool,
-        rows: Option<Rows>,
-    },
-    Fill {
-        region: Region,
-        bits: u64,
-        blocking: bool,
-    },
+    Copy { from: Region, to: Region, blocking: bool, rows: Option<Rows> },
+    Fill { region: Region, bits: u64, blocking: bool },
     Alloc(Region),
     Free(Region),
-    /// The host waits for the named stream, or with `None` for the whole device.
     Wait(Option<String>),
-    Save {
-        region: Region,
-        path: PathBuf,
-    },
-    /// Moves managed memory to a device, or with `None` to the host.
-    Prefetch {
-        region: Region,
-        to: Option<usize>,
-    },
+    Save { region: Region, path: PathBuf },
+    Prefetch { region: Region, to: Option<usize> },
     Exec(Box<Exec>),
     Call(Box<Call>),
-    /// Judges one of [`Scenario::checks`] between steps.
     Check(usize),
 }
 

@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::buffer::{Buffer, BufferId, Region, owner};
-use super::model::{Action, Reached, Scenario};
-use super::op::{LifetimeEvent, Op, Store};
+use super::{Action, Buffer, BufferId, LifetimeEvent, Op, Reached, Region, Scenario, Store, owner};
 use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::module::Image;
 use crate::spec::Order;

@@ -2,11 +2,10 @@
 
 use globset::{Glob, GlobMatcher};
 
-use super::machine::{Allotment, DEFAULT_CPU_DEVICES, Machine};
 use super::resolve::{BufferTable, CaseDevices, Context};
+use super::{Allotment, DEFAULT_CPU_DEVICES, Machine, PlanEnvironment};
 use crate::diagnostic::{Code, Diagnostic, Spanned, counted, did_you_mean, one_of};
 use crate::expr::Scope;
-use crate::scenario::PlanEnvironment;
 use crate::spec::{Case, Feature, Formula, Spec, Word, entries};
 use crate::target::BackendKind;
 

@@ -1,18 +1,15 @@
 //! The resolved values of an `init` or an `equals`, and the generator of random ones.
 
-use super::buffer::Buffer;
+use super::Buffer;
 use crate::element::ElementType;
 use crate::expr::{Input, Program};
 
 /// A value for each element of a buffer, as bits of the buffer's type.
+/// `Listed` holds little-endian elements, of which the first has the index `first`.
 #[derive(Debug)]
 pub enum Values {
     Constant(u64),
-    /// Little-endian elements, starting at the index `first`.
-    Listed {
-        first: usize,
-        bytes: Vec<u8>,
-    },
+    Listed { first: usize, bytes: Vec<u8> },
     Random(Random),
     Computed(Program),
 }
@@ -54,18 +51,11 @@ pub struct Random {
     pub bounds: Bounds,
 }
 
+/// The range of random values. `fallback` is the bits of some float that is within it.
 #[derive(Clone, Copy, Debug)]
 pub enum Bounds {
-    Integers {
-        low: i128,
-        count: u128,
-    },
-    /// `fallback` is some value of the type within the bounds.
-    Floats {
-        low: f64,
-        high: f64,
-        fallback: u64,
-    },
+    Integers { low: i128, count: u128 },
+    Floats { low: f64, high: f64, fallback: u64 },
 }
 
 /// How many times to draw a float before using the fallback, if rounding leaves the bounds.

@@ -1,7 +1,6 @@
 //! An entry of `[buffers]`, as it is written.
 
-use super::keywords::{Argument, Memory, Placement};
-use super::{Data, Field, Formula, List, Named, Text};
+use super::{Argument, Data, Field, Formula, List, Memory, Named, Placement, Text};
 use crate::diagnostic::{Diagnostic, Span, Spanned};
 use crate::element::ElementType;
 use crate::expr::Scope;
@@ -32,14 +31,11 @@ pub struct Member {
     pub init: Option<Initial>,
 }
 
+/// An `init`. Pointers have one entry each if `is_listed`, or else one entry that may use `i`.
 #[derive(Debug)]
 pub enum Initial {
     Data(Spanned<Data>),
-    /// The targets of pointers: one entry each if `is_listed`, or else one entry that may use `i`.
-    Pointers {
-        entries: List<Field<Argument>>,
-        is_listed: bool,
-    },
+    Pointers { entries: List<Field<Argument>>, is_listed: bool },
 }
 
 impl Buffer {

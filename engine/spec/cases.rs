@@ -187,14 +187,12 @@ fn case(
         spec.matrix.keys().map(|name| format!("{name}={}", constants.values[name])).collect();
     let isolate = spec.isolate.as_ref().and_then(|flag| errors.keep(flag.holds(&names)));
     let timeout = spec.timeout.as_ref().and_then(|timeout| errors.keep(timeout.get(&names)));
+    let tags = entries(&spec.tags).iter();
     let case = Case {
         id: if axes.is_empty() { stem.to_owned() } else { format!("{stem}:{}", axes.join(",")) },
         stem: stem.to_owned(),
         description: spec.description.as_ref().and_then(|text| errors.keep(text.render(&names))),
-        tags: entries(&spec.tags)
-            .iter()
-            .filter_map(|tag| errors.keep(tag.render(&names)))
-            .collect(),
+        tags: tags.filter_map(|tag| errors.keep(tag.render(&names))).collect(),
         timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| *timeout),
         isolate: isolate.unwrap_or(false) || spec.needs_own_process(),
         path: Arc::clone(path),

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::names::FACTS;
-use super::{Named, Spec, Step};
+use super::{FACTS, Named, Spec, Step};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::is_identifier;
 

@@ -251,7 +251,6 @@ fn wrong_kind(wanted: &str, found: &Value, span: &Span) -> Diagnostic {
         ),
         _ => (found.to_string(), format!("make it {wanted}")),
     };
-    Diagnostic::error(Code::SpecValue, format!("expected {wanted}, but this is {found}"))
-        .at(span)
-        .help(help)
+    let message = format!("expected {wanted}, but this is {found}");
+    Diagnostic::error(Code::SpecValue, message).at(span).help(help)
 }

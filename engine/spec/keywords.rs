@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::field::Parse;
+use super::Parse;
 use super::hints::type_help;
 use crate::diagnostic::{Code, Diagnostic, Origin, did_you_mean, nearest};
 use crate::element::ElementType;
@@ -41,9 +41,8 @@ fn unknown<'a>(
     origin: &Origin,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Diagnostic {
-    Diagnostic::error(Code::SpecValue, format!("unknown {kind} `{text}`"))
-        .at(origin.whole())
-        .help(did_you_mean(text, names))
+    let message = format!("unknown {kind} `{text}`");
+    Diagnostic::error(Code::SpecValue, message).at(origin.whole()).help(did_you_mean(text, names))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,7 +28,7 @@ pub use discover::{CONFIGURATION, discover, find_root, id_of};
 pub use field::{Field, Formula, Parse, Text, count_of, integer_of};
 pub use keywords::{
     Argument, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment, Order,
-    Placement, Returns, Word, parse_duration,
+    Placement, Returns, Tool, Word, parse_duration,
 };
 pub use load::{SourceFile, load};
 pub use model::*;

@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::keywords::{Bundle, Channel, CompilerKind, Feature, Mode, Order, Placement, Tool};
-use super::{Buffer, Field, Formula, StepOutcome, Text, Verb};
+use super::{
+    Buffer, Bundle, Channel, CompilerKind, Feature, Field, Formula, Mode, Order, Placement,
+    StepOutcome, Text, Tool, Verb,
+};
 use crate::diagnostic::{Span, Spanned};
 use crate::expr::{BufferRef, Sequence, Value};
 use crate::target::BackendKind;

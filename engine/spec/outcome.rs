@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
-use super::field::Parse;
+use super::Parse;
 use crate::diagnostic::{Code, Diagnostic, Origin, did_you_mean, nearest};
 use crate::target::BackendKind;
 

@@ -2,38 +2,25 @@
 
 use strum::{EnumDiscriminants, VariantArray};
 
-use super::keywords::{Argument, Destination, Moment, Returns};
-use super::{Field, Formula, List, Named, Step, Text};
+use super::{Argument, Destination, Field, Formula, List, Moment, Named, Returns, Step, Text};
 use crate::diagnostic::Spanned;
 use crate::expr::{BufferRef, Value};
+
+/// A key that names a buffer, or a slice of one.
+type BufferKey = Field<BufferRef>;
 
 /// What a step does. [`VerbKind`] has the same variants, without their fields.
 #[derive(Debug, EnumDiscriminants)]
 #[strum_discriminants(name(VerbKind), derive(VariantArray))]
 pub enum Verb {
     Launch(Launch),
-    Copy {
-        from: Field<BufferRef>,
-        to: Field<BufferRef>,
-        blocking: Option<Formula>,
-        rows: Option<Box<Rows>>,
-    },
-    Fill {
-        buffer: Field<BufferRef>,
-        value: Formula,
-        blocking: Option<Formula>,
-    },
-    Alloc(Field<BufferRef>),
-    Free(Field<BufferRef>),
+    Copy { from: BufferKey, to: BufferKey, blocking: Option<Formula>, rows: Option<Box<Rows>> },
+    Fill { buffer: BufferKey, value: Formula, blocking: Option<Formula> },
+    Alloc(BufferKey),
+    Free(BufferKey),
     Wait(Text),
-    Save {
-        buffer: Field<BufferRef>,
-        to: Text,
-    },
-    Prefetch {
-        buffer: Field<BufferRef>,
-        to: Field<Destination>,
-    },
+    Save { buffer: BufferKey, to: Text },
+    Prefetch { buffer: BufferKey, to: Field<Destination> },
     Exec(Exec),
     Call(Call),
     Group(Vec<Step>),

@@ -226,7 +226,6 @@ fn never(name: &str, text: &Spanned<String>, values: &[&str]) -> Diagnostic {
         ("backend", "gpu") => "only [requires] takes `gpu`: compare with each backend".to_owned(),
         (_, text) => did_you_mean(text, values),
     };
-    Diagnostic::error(Code::ExprUnknownValue, format!("`{name}` is never '{}'", text.value))
-        .at(&text.span)
-        .help(help)
+    let message = format!("`{name}` is never '{}'", text.value);
+    Diagnostic::error(Code::ExprUnknownValue, message).at(&text.span).help(help)
 }

@@ -1,11 +1,9 @@
 //! Resolves one iteration of one step, on one device, to an [`Action`].
 
-use super::context::EntryScope;
-use super::ops::OpResolver;
 use super::steps::Steps;
+use super::{EntryScope, OpResolver, Result};
 use crate::diagnostic::{Code, Diagnostic, Spanned};
-use crate::scenario::model::{Action, Iteration};
-use crate::scenario::op::Op;
+use crate::scenario::{Action, Iteration, Op};
 use crate::spec::PortableOutcome::Success;
 use crate::spec::{Step, Text};
 
@@ -22,8 +20,7 @@ pub fn action(
     let outcomes = inside_out().find_map(|step| step.error.as_ref()).map(|list| {
         list.value.iter().map(|outcome| Ok(outcome.get(scope)?.into_owned())).collect()
     });
-    let outcomes: Option<std::sync::Arc<[_]>> =
-        Option::<Result<_, Diagnostic>>::transpose(outcomes)?;
+    let outcomes: Option<std::sync::Arc<[_]>> = Option::<Result<_>>::transpose(outcomes)?;
     // `error = "${how}"` may become just `success`, and the step is then an ordinary one.
     let outcomes = outcomes
         .filter(|outcomes| outcomes.iter().any(|outcome| outcome.portable() != Some(Success)));
@@ -64,11 +61,7 @@ pub fn action(
     Ok(Some(Action { op, span, device, stream, ids, iterations, after, outcomes, joins_previous }))
 }
 
-fn stream(
-    written: Option<&Text>,
-    blocking: bool,
-    scope: &EntryScope,
-) -> Result<Option<String>, Diagnostic> {
+fn stream(written: Option<&Text>, blocking: bool, scope: &EntryScope) -> Result<Option<String>> {
     let Some(written) = written else { return Ok(blocking.then(|| "null".to_owned())) };
     let name = written.render(scope)?;
     let refuse = |message: &str, help: &str| {

@@ -6,13 +6,12 @@ use std::ops::Range;
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::context::{Context, EntryNames, EntryScope};
 use super::data::{self, DataTarget};
 use super::shapes::{MAX_BYTES, Place, shape};
-use super::{placement, pointers};
+use super::{Context, EntryNames, EntryScope, Result, placement, pointers};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned, did_you_mean};
 use crate::expr::{BufferRef, Expr, Input};
-use crate::scenario::buffer::{Buffer, BufferId, Layout, Region};
+use crate::scenario::{Buffer, BufferId, Layout, Region};
 use crate::spec::{self, Field, Initial, Member, Memory, Placement, count_of, integer_of};
 
 /// Limits how deep `init`s may read each other, because they are recomputed by recursion.
@@ -22,7 +21,7 @@ const MAX_INIT_CHAIN: usize = 64;
 pub struct BufferTable {
     pub buffers: Vec<Buffer>,
     /// A faulty declaration keeps its error, so that using the buffer adds no second error.
-    declared: HashMap<String, Result<Declared, Diagnostic>>,
+    declared: HashMap<String, Result<Declared>>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,7 +81,7 @@ fn initialise(
     id: BufferId,
     name: &str,
     member: &Member,
-) -> Result<(), Diagnostic> {
+) -> Result<()> {
     let (context, buffer) = (Context { buffers: table, ..context }, &table.buffers[id]);
     match &member.init {
         Some(Initial::Data(data)) if buffer.init.is_none() => {
@@ -104,7 +103,7 @@ fn shapes(
     context: Context,
     name: &str,
     entry: &Spanned<spec::Buffer>,
-) -> Result<(Vec<Buffer>, Declared), Diagnostic> {
+) -> Result<(Vec<Buffer>, Declared)> {
     let (devices, per_device) = match &entry.value.device {
         Some(field) => {
             let scope = context.scope(&[], None);
@@ -128,7 +127,7 @@ fn shapes(
     Ok((buffers, Declared { first, per_device, copies }))
 }
 
-fn check_init_order(buffers: &[Buffer]) -> Result<(), Diagnostic> {
+fn check_init_order(buffers: &[Buffer]) -> Result<()> {
     let inputs = |id: usize| buffers[id].init.as_ref().map_or(&[][..], |init| init.inputs());
     let mut graph = DiGraph::<(), ()>::new();
     for (id, buffer) in buffers.iter().enumerate() {
@@ -159,7 +158,7 @@ pub fn require_init<'a>(
     mut inputs: impl Iterator<Item = &'a Input>,
     buffers: &[Buffer],
     span: &Span,
-) -> Result<(), Diagnostic> {
+) -> Result<()> {
     let Some(input) = inputs.find(|input| buffers[input.buffer].init.is_none()) else {
         return Ok(());
     };
@@ -171,12 +170,7 @@ pub fn require_init<'a>(
 }
 
 impl EntryNames<'_> {
-    pub fn find_buffer(
-        &self,
-        name: &str,
-        device: Option<i128>,
-        span: &Span,
-    ) -> Result<BufferId, Diagnostic> {
+    pub fn find_buffer(&self, name: &str, device: Option<i128>, span: &Span) -> Result<BufferId> {
         let Context { spec, facts, buffers: table, .. } = self.context;
         let error = |message: String| Diagnostic::error(Code::PlanUnknownBuffer, message).at(span);
         let Declared { first, per_device, .. } = match table.declared.get(name) {
@@ -204,11 +198,7 @@ impl EntryNames<'_> {
 }
 
 /// `may_overrun` lets a slice of device memory pass its end, for the runtime to refuse.
-pub fn region(
-    field: &Field<BufferRef>,
-    scope: &EntryScope,
-    may_overrun: bool,
-) -> Result<Region, Diagnostic> {
+pub fn region(field: &Field<BufferRef>, scope: &EntryScope, may_overrun: bool) -> Result<Region> {
     region_of(&*field.get(scope)?, &field.span, scope, may_overrun)
 }
 
@@ -218,7 +208,7 @@ pub fn region_of(
     span: &Span,
     scope: &EntryScope,
     may_overrun: bool,
-) -> Result<Region, Diagnostic> {
+) -> Result<Region> {
     let region = elements_of(reference, span, scope, may_overrun)?;
     let Some(field) = &reference.field else { return Ok(region) };
     let error = Diagnostic::error(Code::PlanBadSlice, "a field has no memory of its own");
@@ -226,7 +216,7 @@ pub fn region_of(
     Err(error.at(&field.span).help(help))
 }
 
-fn field_of(buffer: &Buffer, field: &Spanned<String>) -> Result<BufferId, Diagnostic> {
+fn field_of(buffer: &Buffer, field: &Spanned<String>) -> Result<BufferId> {
     let fields = match &buffer.layout {
         Layout::Structs { fields, .. } => &fields[..],
         _ => &[],
@@ -247,7 +237,7 @@ pub fn elements_of(
     span: &Span,
     scope: &EntryScope,
     may_overrun: bool,
-) -> Result<Region, Diagnostic> {
+) -> Result<Region> {
     let BufferRef { name, device, field, slice } = reference;
     let device = device.as_ref().map(|index| integer_of(&index.eval(scope)?, index.span()));
     let mut id = scope.rest().find_buffer(&name.value, device.transpose()?, &name.span)?;

@@ -2,14 +2,12 @@
 //!
 //! A step whose `when` or loops cannot be evaluated without that machine is assumed to run.
 
-use super::context::{CaseDevices, Context};
-use super::modules::Modules;
-use super::{BufferTable, Overrides, buffers, checks, loops, pointers};
+use super::{
+    BufferTable, CaseDevices, Context, Modules, Overrides, buffers, checks, loops, pointers,
+};
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::expr::Value;
-use crate::scenario::PlanEnvironment;
-use crate::scenario::machine::Allotment;
-use crate::scenario::model::Unit;
+use crate::scenario::{Allotment, PlanEnvironment, Unit};
 use crate::spec::{Case, Formula, Spec, Step, Subject, TextSource, Verb};
 
 pub fn units_ahead(

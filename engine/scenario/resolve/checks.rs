@@ -3,30 +3,26 @@
 use indexmap::IndexMap;
 
 use super::buffers::{elements_of, require_init};
-use super::context::{Context, EntryScope};
 use super::data::{self, DataTarget};
 use super::modules::{Interest, Modules};
 use super::placement::{self, Condition, Mentions};
+use super::{Context, EntryScope, Result};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, Program};
-use crate::scenario::buffer::Region;
-use crate::scenario::checks::{
-    Check, CheckKind, CountedLines, Expected, TextCheck, TextSource, Tolerance,
+use crate::scenario::{
+    Check, CheckKind, CountedLines, Expected, Pattern, Region, TextCheck, TextSource, Tolerance,
 };
-use crate::scenario::pattern::Pattern;
 use crate::spec::{
     self, Channel, Comparison, Data, Expectation, Field, Formula, List, Subject, Text, TextChecks,
 };
 
 pub fn resolve(context: Context, modules: &mut Modules, errors: &mut Findings) -> Vec<Check> {
-    let expectations = context.spec.expectations.iter();
-    let checks: Vec<Check> = expectations
-        .map_while(|entry| {
-            (!errors.is_full()).then(|| errors.keep(copies(context, entry, modules)))
-        })
-        .flatten()
-        .flatten()
-        .collect();
+    let mut checks = Vec::new();
+    for expectation in &context.spec.expectations {
+        if !errors.is_full() {
+            checks.extend(errors.keep(copies(context, expectation, modules)).unwrap_or_default());
+        }
+    }
     if errors.is_empty() {
         for check in &checks {
             let initial = check.inputs().iter().filter(|input| input.initial);
@@ -51,7 +47,7 @@ pub fn copies(
     context: Context,
     expectation: &Expectation,
     modules: &mut Modules,
-) -> Result<Vec<Check>, Diagnostic> {
+) -> Result<Vec<Check>> {
     let Expectation { span, subject, device, when, after } = expectation;
     let trial = context.scope(&[], Some(0));
     let deferred = match Condition::of(when, context, &[])? {
@@ -109,7 +105,7 @@ fn kind(
     span: &Span,
     scope: &EntryScope,
     modules: &mut Modules,
-) -> Result<CheckKind, Diagnostic> {
+) -> Result<CheckKind> {
     Ok(match subject {
         Subject::Equals { buffer, expected, comparison } => {
             let region = filled_region(buffer, scope)?;
@@ -153,7 +149,7 @@ pub fn text_source(
     source: &spec::TextSource,
     scope: &EntryScope,
     modules: &mut Modules,
-) -> Result<TextSource, Diagnostic> {
+) -> Result<TextSource> {
     Ok(match source {
         spec::TextSource::Output(channel) => TextSource::Output(*channel.get(scope)?),
         spec::TextSource::File(path) => TextSource::File(path.path(scope)?),
@@ -171,7 +167,7 @@ pub fn text_source(
     })
 }
 
-fn filled_region(buffer: &Field<BufferRef>, scope: &EntryScope) -> Result<Region, Diagnostic> {
+fn filled_region(buffer: &Field<BufferRef>, scope: &EntryScope) -> Result<Region> {
     let region = elements_of(&*buffer.get(scope)?, &buffer.span, scope, false)?;
     let buffers = scope.buffers();
     if let Some(field) = buffers[region.buffer].fields().next() {
@@ -188,7 +184,7 @@ fn filled_region(buffer: &Field<BufferRef>, scope: &EntryScope) -> Result<Region
     Ok(region)
 }
 
-fn tolerance(comparison: &Comparison, scope: &EntryScope) -> Result<Tolerance, Diagnostic> {
+fn tolerance(comparison: &Comparison, scope: &EntryScope) -> Result<Tolerance> {
     let bound = |formula: &Formula| match formula.number(scope)? {
         bound if bound.is_finite() && bound >= 0.0 => Ok(bound),
         bound => Err(Diagnostic::error(Code::SpecValue, format!("{bound} is no tolerance"))
@@ -203,7 +199,7 @@ fn tolerance(comparison: &Comparison, scope: &EntryScope) -> Result<Tolerance, D
     })
 }
 
-fn spanned_text(text: &Text, scope: &EntryScope) -> Result<Spanned<String>, Diagnostic> {
+fn spanned_text(text: &Text, scope: &EntryScope) -> Result<Spanned<String>> {
     Ok(Spanned::new(text.render(scope)?, text.span.clone()))
 }
 
@@ -211,7 +207,7 @@ fn text_check(
     source: Spanned<TextSource>,
     checks: &TextChecks,
     scope: &EntryScope,
-) -> Result<TextCheck, Diagnostic> {
+) -> Result<TextCheck> {
     let pattern = |text: &Text| {
         let pattern = Pattern { text: text.render(scope)?, span: text.span.clone() };
         pattern.compile().map(|_| pattern)
@@ -227,10 +223,7 @@ fn text_check(
 }
 
 /// Resolves `lines`. If two keys render to the same text, their counts are added.
-fn counted_lines(
-    lines: &List<(Text, Formula)>,
-    scope: &EntryScope,
-) -> Result<CountedLines, Diagnostic> {
+fn counted_lines(lines: &List<(Text, Formula)>, scope: &EntryScope) -> Result<CountedLines> {
     let mut counts = IndexMap::new();
     for (text, count) in &lines.value {
         let line = text.render(scope)?;

@@ -5,13 +5,10 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::BufferTable;
+use super::{BufferTable, Result};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope, Value};
-use crate::scenario::PlanEnvironment;
-use crate::scenario::buffer::{Buffer, BufferId, Layout};
-use crate::scenario::machine::Allotment;
-use crate::scenario::model::Action;
+use crate::scenario::{Action, Allotment, Buffer, BufferId, Layout, PlanEnvironment};
 use crate::spec::{Case, FACTS, Names, Spec};
 use crate::target::BackendKind;
 
@@ -59,7 +56,7 @@ impl<'a> CaseDevices<'a> {
     }
 
     /// The logical device with this index.
-    pub fn device(&self, index: i128, span: &Span) -> Result<usize, Diagnostic> {
+    pub fn device(&self, index: i128, span: &Span) -> Result<usize> {
         usize::try_from(index).ok().filter(|&device| device < self.count()).ok_or_else(|| {
             let message = format!("there is no device {index}: `devices` is {}", self.count());
             let help = "devices count from 0; a spec that needs more says so with \
@@ -114,7 +111,7 @@ pub struct EntryNames<'a> {
 }
 
 impl EntryNames<'_> {
-    pub fn own_device(&self, name: &str, span: &Span) -> Result<usize, Diagnostic> {
+    pub fn own_device(&self, name: &str, span: &Span) -> Result<usize> {
         self.dev.ok_or_else(|| {
             let message = format!("`{name}` is not known here, since no device is chosen yet");
             let help = "give the entry a `device` that does not depend on it";
@@ -124,7 +121,7 @@ impl EntryNames<'_> {
 }
 
 impl Scope for EntryNames<'_> {
-    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>, Diagnostic> {
+    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>> {
         let Context { spec, facts, .. } = self.context;
         Ok(Some(Binding::Value(match name {
             "dev" => Value::Int(self.own_device(name, span)? as i64),
@@ -154,12 +151,7 @@ impl Scope for EntryNames<'_> {
         loops.chain(buffers).chain(built_in).map(str::to_owned).collect()
     }
 
-    fn buffer(
-        &self,
-        name: &str,
-        device: Option<i64>,
-        span: &Span,
-    ) -> Result<BufferInfo, Diagnostic> {
+    fn buffer(&self, name: &str, device: Option<i64>, span: &Span) -> Result<BufferInfo> {
         let id = self.find_buffer(name, device.map(i128::from), span)?;
         Ok(info(&self.context.buffers.buffers, id))
     }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::context::EntryScope;
+use super::{EntryScope, Result};
 use crate::diagnostic::{Code, Diagnostic, Span, Spanned, counted};
 use crate::element::{DataFile, ElementType};
 use crate::expr::{Program, Value};
-use crate::scenario::values::{Random, Values, mix};
+use crate::scenario::{Random, Values, mix};
 use crate::spec::{Data, Formula, Text};
 
 /// The elements that an `init` or an `equals` gives values for.
@@ -18,11 +18,7 @@ pub struct DataTarget<'a> {
     pub range: Option<Range<usize>>,
 }
 
-pub fn values(
-    data: &Spanned<Data>,
-    target: &DataTarget,
-    scope: &EntryScope,
-) -> Result<Values, Diagnostic> {
+pub fn values(data: &Spanned<Data>, target: &DataTarget, scope: &EntryScope) -> Result<Values> {
     let DataTarget { name, element, .. } = *target;
     let bytes = match &data.value {
         Data::Random { bounds, seed } => return random(bounds, seed, target, scope, &data.span),
@@ -53,9 +49,9 @@ pub fn listed(
     data: &Spanned<Data>,
     target: &DataTarget,
     scope: &EntryScope,
-) -> Result<Option<Vec<u8>>, Diagnostic> {
+) -> Result<Option<Vec<u8>>> {
     let element = target.element;
-    let words: Result<Vec<u64>, Diagnostic> = match &data.value {
+    let words: Result<Vec<u64>> = match &data.value {
         Data::Random { .. } => return Ok(None),
         Data::Snapshot(path) => {
             let error = Diagnostic::error(Code::SpecValue, "only `equals` takes a `snapshot`");
@@ -86,7 +82,7 @@ pub fn file(
     offset: &Option<Formula>,
     target: &DataTarget,
     scope: &EntryScope,
-) -> Result<DataFile, Diagnostic> {
+) -> Result<DataFile> {
     let file = DataFile {
         path: path.path(scope)?,
         span: path.span.clone(),
@@ -98,11 +94,7 @@ pub fn file(
 }
 
 /// A snapshot's file. It must be named .npy, so that `--bless` overwrites no other kind of file.
-pub fn snapshot(
-    path: &Text,
-    target: &DataTarget,
-    scope: &EntryScope,
-) -> Result<DataFile, Diagnostic> {
+pub fn snapshot(path: &Text, target: &DataTarget, scope: &EntryScope) -> Result<DataFile> {
     if path.path(scope)?.extension().is_none_or(|extension| extension != "npy") {
         let error = Diagnostic::error(Code::SpecValue, "a snapshot is a .npy file");
         return Err(error.at(&path.span).help("end its name with `.npy`"));
@@ -110,14 +102,14 @@ pub fn snapshot(
     file(path, &None, target, scope)
 }
 
-pub fn encode(element: ElementType, value: &Value, span: &Span) -> Result<u64, Diagnostic> {
+pub fn encode(element: ElementType, value: &Value, span: &Span) -> Result<u64> {
     element.encode(value).map_err(|error| {
         let help = format!("use a value that {element} can hold, or cast it with `{element}(...)`");
         Diagnostic::error(Code::PlanConversion, error.to_string()).at(span).help(help)
     })
 }
 
-fn bits(element: ElementType, entry: &Formula, scope: &EntryScope) -> Result<u64, Diagnostic> {
+fn bits(element: ElementType, entry: &Formula, scope: &EntryScope) -> Result<u64> {
     let (bits, width) = (entry.integer(scope)?, 8 * element.size());
     if bits < 0 || bits >> width != 0 {
         let message = format!("{bits} is not a pattern of {width} bits, as {element} needs");
@@ -133,7 +125,7 @@ fn random(
     target: &DataTarget,
     scope: &EntryScope,
     span: &Span,
-) -> Result<Values, Diagnostic> {
+) -> Result<Values> {
     let element = target.element;
     let seed = match seed {
         Some(seed) => seed.integer(scope)? as u64,

@@ -1,18 +1,14 @@
 //! Resolves the values of an `equals`, which has stricter rules than an `init`.
 
-use super::context::EntryScope;
 use super::data::{self, DataTarget};
+use super::{EntryScope, Result};
 use crate::diagnostic::{Code, Diagnostic, Spanned};
 use crate::element::ElementType;
 use crate::expr::Program;
-use crate::scenario::values::Values;
+use crate::scenario::Values;
 use crate::spec::{Data, Formula};
 
-pub fn values(
-    data: &Spanned<Data>,
-    target: &DataTarget,
-    scope: &EntryScope,
-) -> Result<Values, Diagnostic> {
+pub fn values(data: &Spanned<Data>, target: &DataTarget, scope: &EntryScope) -> Result<Values> {
     let element = target.element;
     let constants = match &data.value {
         // A formula with no constant value uses `i` or a buffer, or has an error that recurs below.

@@ -4,14 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
 
 use super::buffers::{elements_of, require_init};
-use super::ops::OpResolver;
+use super::{OpResolver, Result};
 use crate::device::{self, CallArgument};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::element::{ElementType, NamedFormat};
 use crate::expr::{BufferRef, Expr, Program, Value};
-use crate::scenario::checks::Check;
-use crate::scenario::model::{Action, Call, CallOperand, Exec, Operand};
-use crate::scenario::op::Op;
+use crate::scenario::{Action, Call, CallOperand, Check, Exec, Op, Operand};
 use crate::spec::{self, Argument, Field, Returns, Text, entries, environment};
 use crate::target::BackendKind;
 
@@ -20,7 +18,7 @@ fn bad_argument(message: impl Into<String>, span: &Span, help: &str) -> Diagnost
 }
 
 impl OpResolver<'_> {
-    pub fn save(&self, buffer: &Field<BufferRef>, to: &Text) -> Result<Op, Diagnostic> {
+    pub fn save(&self, buffer: &Field<BufferRef>, to: &Text) -> Result<Op> {
         let region = elements_of(&*buffer.get(self.scope)?, &buffer.span, self.scope, false)?;
         let path = to.path(self.scope)?;
         let buffer = self.buffer(&region);
@@ -47,7 +45,7 @@ impl OpResolver<'_> {
         Ok(Op::Save { region, path })
     }
 
-    pub fn exec(&self, exec: &spec::Exec) -> Result<Op, Diagnostic> {
+    pub fn exec(&self, exec: &spec::Exec) -> Result<Op> {
         let words = exec.command.iter().map(|word| word.render_for_c(self.scope));
         let mut words = words.collect::<Result<Vec<_>, _>>()?.into_iter();
         let exit = exec.exit.as_ref().map_or(Ok(0), |code| {
@@ -65,7 +63,7 @@ impl OpResolver<'_> {
         })))
     }
 
-    pub fn call(&self, call: &spec::Call) -> Result<Op, Diagnostic> {
+    pub fn call(&self, call: &spec::Call) -> Result<Op> {
         let function = call.function.render_for_c(self.scope)?;
         let at_exit = call.at.as_ref().map(|at| at.get(self.scope)).transpose()?.is_some();
         let returns = call.returns.as_ref().map(|returns| returns.get(self.scope)).transpose()?;
@@ -84,7 +82,7 @@ impl OpResolver<'_> {
     }
 
     /// Skips the case if `name` is another backend's function, and is an error if it is nobody's.
-    fn require_entry_point(&self, name: &str, span: &Span) -> Result<(), Diagnostic> {
+    fn require_entry_point(&self, name: &str, span: &Span) -> Result<()> {
         let context = self.scope.context();
         if context.environment.has_entry_point(name) {
             return Ok(());
@@ -103,11 +101,7 @@ impl OpResolver<'_> {
         Err(Diagnostic::error(Code::PlanUnknownFunction, message).at(span).help(help))
     }
 
-    fn call_operand(
-        &self,
-        operand: &spec::Operand,
-        at_exit: bool,
-    ) -> Result<CallOperand, Diagnostic> {
+    fn call_operand(&self, operand: &spec::Operand, at_exit: bool) -> Result<CallOperand> {
         if let spec::Operand::Written(field) = operand {
             match &*field.get(self.scope)? {
                 Argument::Stream(_) if at_exit => {
@@ -150,7 +144,7 @@ impl OpResolver<'_> {
     }
 
     /// An argument that is computed at the time of the call, if `expr` reads a buffer's elements.
-    fn stored(&self, expr: &Expr, span: &Span) -> Result<Option<CallOperand>, Diagnostic> {
+    fn stored(&self, expr: &Expr, span: &Span) -> Result<Option<CallOperand>> {
         let program = Program::elements(expr, self.scope, ElementType::U64).ok();
         let has_no_index = expr.references().iter().all(|reference| reference.name != "i");
         let Some(program) = program.filter(|program| has_no_index && !program.inputs().is_empty())

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::context::EntryScope;
+use super::{EntryScope, Result};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned, did_you_mean};
-use crate::scenario::checks::Check;
-use crate::scenario::model::Action;
+use crate::scenario::{Action, Check};
 use crate::spec::{Spec, Step, Text, with_inner_steps};
 
 /// The runtime's own streams, which exist without any step being on them.
@@ -61,7 +60,7 @@ impl Labels {
         labels
     }
 
-    pub fn declare_id(&mut self, id: &str, span: &Span) -> Result<(), Diagnostic> {
+    pub fn declare_id(&mut self, id: &str, span: &Span) -> Result<()> {
         let first = self.ids.entry(id.to_owned()).or_insert_with(|| span.clone());
         if first == span {
             return Ok(());

@@ -1,6 +1,6 @@
 //! Evaluates the values that a step's `for` loops over.
 
-use super::context::EntryScope;
+use super::{EntryScope, Result};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::expr::{Expr, Reference, Sequence, Value};
 use crate::spec::{Loop, Step, integer_of};
@@ -34,7 +34,7 @@ pub fn sequence(
     written: &Loop,
     scope: &EntryScope,
     is_left_out: impl FnOnce() -> bool,
-) -> Result<Box<dyn Iterator<Item = Value>>, Diagnostic> {
+) -> Result<Box<dyn Iterator<Item = Value>>> {
     let field = match written {
         Loop::Written(field) => field,
         Loop::Listed(entries) => {

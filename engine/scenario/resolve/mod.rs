@@ -23,16 +23,17 @@ mod unit;
 pub use buffers::BufferTable;
 pub use build_units::units_ahead;
 pub use context::{CaseDevices, Context};
+use context::{EntryNames, EntryScope};
 pub use labels::{BUILT_IN_STREAMS, unknown_step, unknown_stream};
+use modules::Modules;
+use ops::OpResolver;
 pub use setup::{Opening, resolve_setup};
 
-use super::filler::Filler;
-use super::machine::Allotment;
-use super::model::{Action, Scenario};
-use super::reach;
+use super::{Action, Allotment, Filler, PlanEnvironment, Scenario, reach};
 use crate::diagnostic::{Code, Diagnostic, Findings};
-use crate::scenario::PlanEnvironment;
 use crate::spec::{Case, Mode, Order, Spec};
+
+type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// What the command line changes in every spec.
 #[derive(Clone, Copy, Default)]

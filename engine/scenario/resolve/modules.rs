@@ -2,13 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Overrides;
-use super::context::{Context, EntryScope};
 use super::unit::unit;
+use super::{Context, EntryScope, Overrides, Result};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, did_you_mean, one_of};
 use crate::module::Request;
-use crate::scenario::buffer::{Symbol, one_variable};
-use crate::scenario::model::{Load, Making, Unit};
+use crate::scenario::{Load, Making, Symbol, Unit, one_variable};
 use crate::spec::{Launch, PortableOutcome, StepOutcome, Text};
 
 /// The modules that are launched or checked, which are the only ones compiled.
@@ -45,7 +43,7 @@ impl Modules {
         device: usize,
         allows_refusal: bool,
         scope: &EntryScope,
-    ) -> Result<(usize, usize), Diagnostic> {
+    ) -> Result<(usize, usize)> {
         let load = self.load(chosen(&launch.module, &launch.kernel, scope)?, device, scope)?;
         let name = launch.kernel.render(scope)?;
         let Unit { request, launches, may_not_load, .. } = &mut self.units[self.loads[load].unit];
@@ -65,7 +63,7 @@ impl Modules {
         module: &Option<Text>,
         device: usize,
         scope: &EntryScope,
-    ) -> Result<Symbol, Diagnostic> {
+    ) -> Result<Symbol> {
         let load = self.load(chosen(module, symbol, scope)?, device, scope)?;
         let name = symbol.render(scope)?;
         let Unit { request, symbols, may_not_load, .. } = &mut self.units[self.loads[load].unit];
@@ -82,12 +80,7 @@ impl Modules {
         Ok(Symbol { load, variable })
     }
 
-    fn load(
-        &mut self,
-        module: usize,
-        device: usize,
-        scope: &EntryScope,
-    ) -> Result<usize, Diagnostic> {
+    fn load(&mut self, module: usize, device: usize, scope: &EntryScope) -> Result<usize> {
         if let Some(&load) = self.loaded.get(&(module, device)) {
             return Ok(load);
         }
@@ -103,7 +96,7 @@ impl Modules {
         name: &Text,
         interest: Interest,
         scope: &EntryScope,
-    ) -> Result<usize, Diagnostic> {
+    ) -> Result<usize> {
         let (module, device) = (named(name, scope)?, scope.rest().dev.unwrap_or(0));
         let is_launched = self.loaded.keys().any(|&(launched, _)| launched == module);
         let position = self.unit_like(unit(scope.context(), module, device, is_launched)?);
@@ -180,7 +173,7 @@ pub fn allows_refusal(outcomes: &[StepOutcome]) -> bool {
     outcomes.iter().any(|it| it.portable().is_none_or(PortableOutcome::may_refuse_module))
 }
 
-fn named(text: &Text, scope: &EntryScope) -> Result<usize, Diagnostic> {
+fn named(text: &Text, scope: &EntryScope) -> Result<usize> {
     let (modules, name) = (&scope.context().spec.modules, text.render(scope)?);
     modules.get_index_of(&name).ok_or_else(|| {
         let error = Diagnostic::error(Code::PlanUnknownModule, format!("unknown module `{name}`"));
@@ -189,7 +182,7 @@ fn named(text: &Text, scope: &EntryScope) -> Result<usize, Diagnostic> {
 }
 
 /// The module that `module` names, or else the only one. `name` is the kernel or variable.
-fn chosen(module: &Option<Text>, name: &Text, scope: &EntryScope) -> Result<usize, Diagnostic> {
+fn chosen(module: &Option<Text>, name: &Text, scope: &EntryScope) -> Result<usize> {
     let modules = &scope.context().spec.modules;
     let error = |message| Diagnostic::error(Code::PlanUnknownModule, message).at(&name.span);
     match (module, modules.len()) {

@@ -1,14 +1,11 @@
 //! Resolves one step's verb, on one device, to an [`Op`].
 
 use super::buffers::{region, region_of};
-use super::context::EntryScope;
-use super::modules::Modules;
 use super::placement::Mentions;
+use super::{EntryScope, Modules, Result};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, Expr, Value};
-use crate::scenario::buffer::{Buffer, Region};
-use crate::scenario::model::{Launch, Operand};
-use crate::scenario::op::Op;
+use crate::scenario::{Buffer, Launch, Op, Operand, Region};
 use crate::spec::{self, Argument, Field, Formula, List, Verb, entries};
 
 /// Resolves verbs in one scope and on one device. `host` and `transfers` have more of its methods.
@@ -94,7 +91,7 @@ impl OpResolver<'_> {
         &self.scope.buffers()[region.buffer]
     }
 
-    pub fn is_set(&self, flag: &Option<Formula>) -> Result<bool, Diagnostic> {
+    pub fn is_set(&self, flag: &Option<Formula>) -> Result<bool> {
         flag.as_ref().map_or(Ok(false), |flag| flag.holds(self.scope))
     }
 
@@ -134,7 +131,7 @@ impl OpResolver<'_> {
     }
 
     /// The limit on shared memory depends on the kernel, so only the runtime can enforce it.
-    fn shared_bytes(&self, written: &Option<Formula>) -> Result<u32, Diagnostic> {
+    fn shared_bytes(&self, written: &Option<Formula>) -> Result<u32> {
         let Some(written) = written else { return Ok(0) };
         let bytes = written.count(self.scope)?;
         u32::try_from(bytes).map_err(|_| {
@@ -196,16 +193,12 @@ impl OpResolver<'_> {
         Ok(extent)
     }
 
-    pub fn operand(&self, operand: &spec::Operand) -> Result<Spanned<Operand>, Diagnostic> {
+    pub fn operand(&self, operand: &spec::Operand) -> Result<Spanned<Operand>> {
         self.operand_at(operand, false)
     }
 
     /// Only a struct's member keeps the type of its cast. A parameter's type comes from the kernel.
-    fn operand_at(
-        &self,
-        operand: &spec::Operand,
-        is_member: bool,
-    ) -> Result<Spanned<Operand>, Diagnostic> {
+    fn operand_at(&self, operand: &spec::Operand, is_member: bool) -> Result<Spanned<Operand>> {
         let field = match operand {
             spec::Operand::Literal(Spanned { value, span }) => {
                 return Ok(Spanned::new(Operand::Value(value.clone()), span.clone()));
@@ -244,7 +237,7 @@ impl OpResolver<'_> {
         Ok(Spanned::new(operand, field.span.clone()))
     }
 
-    fn whole(&self, buffer: &Field<BufferRef>) -> Result<Region, Diagnostic> {
+    fn whole(&self, buffer: &Field<BufferRef>) -> Result<Region> {
         if buffer.get(self.scope)?.slice.is_some() {
             let error = Diagnostic::error(Code::PlanBadSlice, "a slice is not allocated or freed");
             return Err(error.at(&buffer.span).help("name the whole buffer"));

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::context::{Context, EntryScope};
+use super::{Context, EntryScope, Result};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::expr::{BufferRef, Expr, Reference, Value};
 use crate::spec::{Field, Formula, Placement, integer_of};
 
 /// The devices that a `device` key names.
-pub fn stated(field: &Field<Placement>, scope: &EntryScope) -> Result<Range<usize>, Diagnostic> {
+pub fn stated(field: &Field<Placement>, scope: &EntryScope) -> Result<Range<usize>> {
     let facts = scope.context().facts;
     match &*field.get(scope)? {
         Placement::Each => Ok(facts.all()),
@@ -34,7 +34,7 @@ impl<'a> Condition<'a> {
         when: &'a Option<Formula>,
         context: Context,
         loops: &[(&str, Value)],
-    ) -> Result<Self, Diagnostic> {
+    ) -> Result<Self> {
         let Some(when) = when else { return Ok(Self::Always) };
         let on = |device| context.scope(loops, Some(device));
         if !Mentions::depends_on_device(when.references(&on(0)), &on(0)) {
@@ -46,11 +46,7 @@ impl<'a> Condition<'a> {
 }
 
 /// Whether `when` holds on the scope's device. `is_by_default` says that the entry names no device.
-pub fn applies(
-    when: &Formula,
-    scope: &EntryScope,
-    is_by_default: bool,
-) -> Result<bool, Diagnostic> {
+pub fn applies(when: &Formula, scope: &EntryScope, is_by_default: bool) -> Result<bool> {
     if when.holds(scope)? {
         return Ok(true);
     }
@@ -135,7 +131,7 @@ impl<'a> Mentions<'a> {
 
     /// The devices of an entry that has no `device`: all of them if it names a per-device buffer
     /// without `@`, else that of its first buffer in device memory, else device 0.
-    pub fn implied(&self) -> Result<Range<usize>, Diagnostic> {
+    pub fn implied(&self) -> Result<Range<usize>> {
         let local = self.scope.rest();
         if self.names_own_buffer() {
             return Ok(0..local.context.facts.count());

@@ -1,11 +1,10 @@
 //! Resolves the `init` of a buffer of pointers, and the variables behind `symbol` buffers.
 
 use super::buffers::region_of;
-use super::context::Context;
-use super::modules::Modules;
+use super::{Context, Modules, Result};
 use crate::diagnostic::{Code, Diagnostic, Findings, counted};
 use crate::expr::Value;
-use crate::scenario::buffer::{Buffer, BufferId, Region, Symbol};
+use crate::scenario::{Buffer, BufferId, Region, Symbol};
 use crate::spec::{Argument, Field, List, Memory};
 
 /// Each pointer is resolved separately, so more than this would be slow to plan.
@@ -17,7 +16,7 @@ pub fn targets(
     buffer: &Buffer,
     entries: &List<Field<Argument>>,
     is_listed: bool,
-) -> Result<Vec<Option<Region>>, Diagnostic> {
+) -> Result<Vec<Option<Region>>> {
     let Buffer { label, len, device, .. } = buffer;
     if is_listed && entries.value.len() != *len {
         let given = counted(entries.value.len(), "element");

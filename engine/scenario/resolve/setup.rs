@@ -2,17 +2,10 @@
 //!
 //! Setup happens before the case is planned, because those programs may write its files.
 
-use super::buffers::BufferTable;
-use super::context::{CaseDevices, Context};
-use super::modules::Modules;
-use super::{buffers, checks, steps};
+use super::{BufferTable, CaseDevices, Context, Modules, Result, buffers, checks, steps};
 use crate::device::Limit;
 use crate::diagnostic::{Code, Diagnostic, Findings, Spanned};
-use crate::scenario::PlanEnvironment;
-use crate::scenario::checks::Check;
-use crate::scenario::machine::Allotment;
-use crate::scenario::model::{Action, Exec, Scenario};
-use crate::scenario::op::Op;
+use crate::scenario::{Action, Allotment, Check, Exec, Op, PlanEnvironment, Scenario};
 use crate::spec::{Case, Channel, Spec, Subject, TextSource};
 
 pub struct Opening {
@@ -29,7 +22,7 @@ pub struct Opening {
 
 impl Opening {
     /// Checks that each of the scenario's setup programs has run, since the executor skips them.
-    pub fn check_covers(&self, scenario: &Scenario) -> Result<(), Diagnostic> {
+    pub fn check_covers(&self, scenario: &Scenario) -> Result<()> {
         let mut ran = self.actions.iter().filter_map(setup_program);
         let mut planned = scenario.actions.iter().filter_map(|a| Some((a, setup_program(a)?)));
         let Some((missed, _)) = planned.find(|(_, exec)| !ran.any(|other| other == *exec)) else {

@@ -1,11 +1,10 @@
 //! Resolves the type, length and layout of one entry of `[buffers]`, on one device.
 
-use super::context::EntryScope;
 use super::data::{self, DataTarget};
+use super::{EntryScope, Result};
 use crate::diagnostic::{Code, Diagnostic, Span, Spanned};
 use crate::element::ElementType;
-use crate::scenario::buffer::{Buffer, BufferId, Layout};
-use crate::scenario::values::Values;
+use crate::scenario::{Buffer, BufferId, Layout, Values};
 use crate::spec::{self, Contents, Initial, Member, Memory};
 
 /// The largest buffer. It leaves room in an `isize` for guards, and for sums of offsets.
@@ -23,7 +22,7 @@ pub fn shape(
     entry: &Spanned<spec::Buffer>,
     (device, place): (usize, Place),
     scope: &EntryScope,
-) -> Result<(Buffer, Vec<Buffer>), Diagnostic> {
+) -> Result<(Buffer, Vec<Buffer>)> {
     let written = &entry.value;
     let memory =
         written.memory.as_ref().map_or(Ok(Memory::Device), |m| m.get(scope).map(|m| *m))?;
@@ -87,7 +86,7 @@ fn length(
     entry: &Spanned<spec::Buffer>,
     members: &mut [Buffer],
     scope: &EntryScope,
-) -> Result<usize, Diagnostic> {
+) -> Result<usize> {
     if let Some(len) = &entry.value.len {
         return len.count(scope);
     }

@@ -5,15 +5,12 @@ use std::ops::Range;
 use indexmap::IndexSet;
 
 use super::action::action;
-use super::context::{Context, EntryScope};
 use super::labels::Labels;
-use super::modules::Modules;
 use super::placement::{self, Condition, Mentions};
-use super::{loops, ops};
+use super::{Context, EntryScope, Modules, Result, loops, ops};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span};
 use crate::expr::Value;
-use crate::scenario::model::{Action, Iteration};
-use crate::scenario::op::Op;
+use crate::scenario::{Action, Iteration, Op};
 use crate::spec::{Formula, Step, Verb};
 
 /// Divides the limits in unit tests, so that the fuzzer reaches them often and quickly.
@@ -80,7 +77,7 @@ fn too_long(span: &Span) -> Diagnostic {
 }
 
 /// Refuses a loop that is sure to pass the limit, without going through it.
-fn require_few(iterations: usize, span: &Span) -> Result<(), Diagnostic> {
+fn require_few(iterations: usize, span: &Span) -> Result<()> {
     if iterations > MAX_ITERATIONS { Err(too_long(span)) } else { Ok(()) }
 }
 
@@ -213,12 +210,7 @@ impl<'a> Expansion<'a> {
     }
 
     /// Refuses a `repeat` after one iteration if `count` of them would pass a limit. All are alike.
-    fn check_repeats(
-        &self,
-        before: [usize; 2],
-        count: usize,
-        span: &Span,
-    ) -> Result<(), Diagnostic> {
+    fn check_repeats(&self, before: [usize; 2], count: usize, span: &Span) -> Result<()> {
         let now = self.progress();
         let [iterations, actions] = [0, 1].map(|at| before[at] + (now[at] - before[at]) * count);
         if iterations > MAX_ITERATIONS || actions > MAX_ACTIONS {
@@ -228,18 +220,18 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    fn count_iteration(&mut self, span: &Span) -> Result<(), Diagnostic> {
+    fn count_iteration(&mut self, span: &Span) -> Result<()> {
         self.iterations += 1;
         if self.is_over_limit() { Err(too_long(span)) } else { Ok(()) }
     }
 
     /// The devices that the innermost `device` key names, if there is one.
-    fn stated_devices(&self) -> Option<Result<Range<usize>, Diagnostic>> {
+    fn stated_devices(&self) -> Option<Result<Range<usize>>> {
         let field = self.frames.iter().rev().find_map(|frame| frame.step.device.as_ref())?;
         Some(placement::stated(field, &self.scope(None)))
     }
 
-    fn implied_devices(&self, step: &Step) -> Result<Range<usize>, Diagnostic> {
+    fn implied_devices(&self, step: &Step) -> Result<Range<usize>> {
         let scope = self.scope(Some(0));
         let mut mentions = Mentions::new(&scope);
         ops::mention(&step.verb, &mut mentions, &scope);

@@ -2,15 +2,13 @@
 
 use super::buffers::region;
 use super::data::encode;
-use super::ops::OpResolver;
+use super::{OpResolver, Result};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::expr::BufferRef;
-use crate::scenario::buffer::Region;
-use crate::scenario::model::Rows;
-use crate::scenario::op::Op;
+use crate::scenario::{Op, Region, Rows};
 use crate::spec::{self, Destination, Field, Formula, Memory, integer_of};
 
-fn refuse<T>(code: Code, message: String, at: &Region, help: &str) -> Result<T, Diagnostic> {
+fn refuse<T>(code: Code, message: String, at: &Region, help: &str) -> Result<T> {
     Err(Diagnostic::error(code, message).at(&at.span).help(help))
 }
 
@@ -26,7 +24,7 @@ impl OpResolver<'_> {
         mut to: Region,
         blocking: &Option<Formula>,
         rows: Option<&spec::Rows>,
-    ) -> Result<Op, Diagnostic> {
+    ) -> Result<Op> {
         let (source, target) = (self.buffer(&from), self.buffer(&to));
         let all = self.scope.buffers();
         let [sent, held] = [source, target].map(|buffer| buffer.type_name(all));
@@ -55,7 +53,7 @@ impl OpResolver<'_> {
         Ok(Op::Copy { from, to, blocking: self.is_set(blocking)?, rows })
     }
 
-    fn rows(&self, rows: &spec::Rows) -> Result<Rows, Diagnostic> {
+    fn rows(&self, rows: &spec::Rows) -> Result<Rows> {
         let width = rows.width.count(self.scope)?;
         let pitch = |written: &Option<Formula>| {
             let Some(written) = written else { return Ok(width) };
@@ -73,7 +71,7 @@ impl OpResolver<'_> {
     }
 
     /// Shrinks `region` to the elements from the first row's start to the last row's end.
-    fn fit_rows(&self, region: &mut Region, rows: Rows, pitch: usize) -> Result<(), Diagnostic> {
+    fn fit_rows(&self, region: &mut Region, rows: Rows, pitch: usize) -> Result<()> {
         let needed = match rows.count.checked_sub(1).filter(|_| rows.width > 0) {
             Some(steps) => steps as u128 * pitch as u128 + rows.width as u128,
             None => 0,
@@ -97,7 +95,7 @@ impl OpResolver<'_> {
         buffer: &Field<BufferRef>,
         value: &Formula,
         blocking: &Option<Formula>,
-    ) -> Result<Op, Diagnostic> {
+    ) -> Result<Op> {
         let region = region(buffer, self.scope, self.must_fail)?;
         let bits = encode(self.buffer(&region).element, &value.value(self.scope)?, value.span())?;
         let filled = self.buffer(&region);
@@ -111,11 +109,7 @@ impl OpResolver<'_> {
         Ok(Op::Fill { region, bits, blocking: self.is_set(blocking)? })
     }
 
-    pub fn prefetch(
-        &self,
-        buffer: &Field<BufferRef>,
-        to: &Field<Destination>,
-    ) -> Result<Op, Diagnostic> {
+    pub fn prefetch(&self, buffer: &Field<BufferRef>, to: &Field<Destination>) -> Result<Op> {
         let region = region(buffer, self.scope, self.must_fail)?;
         if self.buffer(&region).memory != Memory::Managed && !self.must_fail {
             let message = format!("`{}` is not managed memory", self.buffer(&region).label);

@@ -4,22 +4,17 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use super::context::{Context, EntryScope};
+use super::{Context, EntryScope, Result};
 use crate::binary::{MAX_FILE_BYTES, Packing};
 use crate::diagnostic::{Cause, Code, Diagnostic, one_of};
 use crate::module::{Profiling, Request, Source};
 use crate::os::input;
-use crate::scenario::model::{Making, Unit};
+use crate::scenario::{Making, Unit};
 use crate::spec::{Build, Bundle, CompilerKind, ModuleCode, Profile, Text, lists_for};
 use crate::target::Target;
 
 /// A unit that is not `launched` may be for any vendor's targets, since no device has to load it.
-pub fn unit(
-    context: Context,
-    position: usize,
-    device: usize,
-    launched: bool,
-) -> Result<Unit, Diagnostic> {
+pub fn unit(context: Context, position: usize, device: usize, launched: bool) -> Result<Unit> {
     let scope = &context.scope(&[], Some(device));
     let (name, module) =
         (&context.spec.modules.keys()[position], &context.spec.modules[position].value);
@@ -27,11 +22,8 @@ pub fn unit(
     let (text, source, making) = match &module.code {
         ModuleCode::Binary(path) => {
             let source = Source { text: String::new(), path: path.path(scope)?, first_line: 1 };
-            if context
-                .environment
-                .size(&source.path)
-                .is_some_and(|size| size > MAX_FILE_BYTES as u64)
-            {
+            let size = context.environment.size(&source.path);
+            if size.is_some_and(|size| size > MAX_FILE_BYTES as u64) {
                 let message =
                     format!("{} is over {} MiB", source.path.display(), MAX_FILE_BYTES >> 20);
                 let error = Diagnostic::error(Code::SpecLimit, message).at(&path.span);
@@ -61,7 +53,7 @@ pub fn unit(
         include_dirs: include_dirs.collect::<Result<_, _>>()?,
         defines: (defines.iter())
             .map(|(name, value)| Ok((name.clone(), value.value.render(scope)?)))
-            .collect::<Result<_, Diagnostic>>()?,
+            .collect::<Result<_>>()?,
         options: (lists_for(options, context.facts.backend()).flat_map(|list| &list.value))
             .map(|option| option.render(scope))
             .collect::<Result<_, _>>()?,
@@ -89,7 +81,7 @@ pub fn unit(
 }
 
 /// What `[profile]` asks of every module that is compiled.
-pub fn profiling(context: Context) -> Result<Profiling, Diagnostic> {
+pub fn profiling(context: Context) -> Result<Profiling> {
     let (scope, Profile { coverage, applied }) = (&context.scope(&[], None), &context.spec.profile);
     let coverage = coverage.as_ref().map_or(Ok(false), |coverage| coverage.holds(scope))?;
     let Some(text) = applied else { return Ok(Profiling { coverage, profile: None }) };
@@ -115,7 +107,7 @@ fn compiled(
     own_target: &Target,
     launched: bool,
     scope: &EntryScope,
-) -> Result<Making, Diagnostic> {
+) -> Result<Making> {
     let (own_vendor, backend) = (own_target.vendor(), scope.context().facts.backend());
     let mut targets = IndexSet::new();
     for text in lists_for(&build.targets, backend).flat_map(|list| &list.value) {
@@ -153,12 +145,12 @@ fn compiled(
     Ok(Making::Compiled { offline, targets: usable, bundle })
 }
 
-fn read(text: &Text, scope: &EntryScope) -> Result<Vec<u8>, Diagnostic> {
+fn read(text: &Text, scope: &EntryScope) -> Result<Vec<u8>> {
     let path = text.path(scope)?;
     scope.context().environment.read(&path).map_err(|error| failed_read(&path, &error, text))
 }
 
-fn read_source(text: &Text, scope: &EntryScope) -> Result<Vec<u8>, Diagnostic> {
+fn read_source(text: &Text, scope: &EntryScope) -> Result<Vec<u8>> {
     let (path, environment) = (text.path(scope)?, scope.context().environment);
     let fits = input::within(environment.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
     fits.and_then(|()| environment.read(&path)).and_then(input::narrow).map_err(|error| {
@@ -167,7 +159,7 @@ fn read_source(text: &Text, scope: &EntryScope) -> Result<Vec<u8>, Diagnostic> {
     })
 }
 
-fn header_glob(text: &Text, scope: &EntryScope) -> Result<String, Diagnostic> {
+fn header_glob(text: &Text, scope: &EntryScope) -> Result<String> {
     let glob = text.render(scope)?;
     globset::Glob::new(&glob).map(|_| glob).map_err(|error| {
         let help = "write a header's name, or a glob such as \"catch2/*\"";
@@ -175,7 +167,7 @@ fn header_glob(text: &Text, scope: &EntryScope) -> Result<String, Diagnostic> {
     })
 }
 
-fn folder(text: &Text, scope: &EntryScope) -> Result<PathBuf, Diagnostic> {
+fn folder(text: &Text, scope: &EntryScope) -> Result<PathBuf> {
     let path = text.path(scope)?;
     if !scope.context().environment.is_folder(&absolute(&path)) {
         let note = input::separator_note(&path);

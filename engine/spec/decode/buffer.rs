@@ -2,8 +2,7 @@
 
 use toml::de::DeValue;
 
-use super::item::Item;
-use super::table::Table;
+use super::{Item, Table};
 use crate::diagnostic::Spanned;
 use crate::expr::is_identifier;
 use crate::spec::{Buffer, Contents, Data, Initial, Member, Named, keys};

@@ -1,8 +1,6 @@
 //! Decodes an entry of `[[expect]]`.
 
-use super::buffer;
-use super::item::Item;
-use super::table::Table;
+use super::{Item, Table, buffer};
 use crate::diagnostic::Spanned;
 use crate::spec::{
     Comparison, Expectation, Formula, List, Subject, Text, TextChecks, TextSource, keys,

@@ -11,9 +11,8 @@ use super::keys::Keys;
 use super::table::Table;
 use crate::diagnostic::{Code, Diagnostic, Origin, Span, Spanned, did_you_mean};
 use crate::expr::Value;
-use crate::spec::field::Parse;
 use crate::spec::keys::{BUFFER, MODULE};
-use crate::spec::{Constant, Field, Formula, List, Named, SourceFile, Text, count_of};
+use crate::spec::{Constant, Field, Formula, List, Named, Parse, SourceFile, Text, count_of};
 
 /// The file being decoded, and all that is wrong with it so far.
 pub struct Decoding<'a> {

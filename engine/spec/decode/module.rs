@@ -2,9 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::item::Item;
-use super::table::Table;
-use super::texts;
+use super::{Item, Table, texts};
 use crate::diagnostic::{Code, Diagnostic, did_you_mean};
 use crate::expr::is_identifier;
 use crate::spec::{Build, ByBackend, List, Module, ModuleCode, Text, keys};

@@ -3,9 +3,7 @@
 use strum::VariantArray;
 use toml::de::DeValue;
 
-use super::item::Item;
-use super::table::Table;
-use super::{entries, texts, variable};
+use super::{Item, Table, entries, texts, variable};
 use crate::diagnostic::Spanned;
 use crate::spec::{
     Call, Exec, Formula, Launch, List, Loop, Named, Operand, Rows, Step, Text, Verb, VerbKind, keys,
@@ -21,6 +19,7 @@ pub fn decode(item: &Item) -> Option<Step> {
         let row = kind.row();
         row.needs.iter().for_each(|key| table.need(&[key]));
         let verb = verb(kind, &item, table);
+        let outcomes = |item: &Item| item.filled_list(Item::field);
         Some(Step {
             span: if kind == VerbKind::Group { item.key_span() } else { item.span() },
             id: table.optional("id", Item::field),
@@ -30,9 +29,7 @@ pub fn decode(item: &Item) -> Option<Step> {
             when: table.optional("when", Item::formula),
             repeat: table.optional("repeat", Item::formula),
             loops: table.optional("for", loops).unwrap_or_default(),
-            error: (row.can_fail)
-                .then(|| table.optional("error", |item| item.filled_list(Item::field)))
-                .flatten(),
+            error: if row.can_fail { table.optional("error", outcomes) } else { None },
             verb: verb?,
         })
     })

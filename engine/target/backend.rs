@@ -116,8 +116,9 @@ impl FromStr for BackendConfig {
 }
 
 /// The value of `--backend`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BackendChoice {
+    #[default]
     Auto,
     Gpu,
     Only(BackendConfig),

@@ -22,37 +22,29 @@ const ZSTD: u16 = 1;
 
 /// The plain bundle that `bytes` start with.
 pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
-    let mut entries = Vec::new();
-    let size = walk(bytes, |id, code| {
-        budget.keep(size_of::<Entry>() + id.len())?;
-        budget.scan(code.len())?;
-        let Some(target) = Target::in_amd_id(id) else { return Ok(()) };
-        entries.push(match (target.is_spirv(), code.starts_with(ELF_MAGIC)) {
-            (true, _) => Entry::opaque(target, Format::Spirv, code.len()),
-            (_, false) => Entry::opaque(target, Format::Intermediate, code.len()),
-            // The runtime picks by the bundle's word, whatever the code object says of itself.
-            (_, true) => Entry { target, ..code_object::read(code, budget)? },
-        });
-        Ok(())
-    })?;
-    Ok(Module { format: Format::Bundle, compressed_version: None, offset: 0, size, entries })
-}
-
-/// Shows `visit` each entry's id and contents, and gives the bundle's size.
-pub fn walk(bytes: &[u8], mut visit: impl FnMut(&str, &[u8]) -> Result<()>) -> Result<usize> {
     let mut table = Cursor::new(bytes, "the bundle's table of entries");
     if table.take(MAGIC.len() as u64)? != MAGIC {
         return Err(damaged("what it decompresses to is not an offload bundle"));
     }
-    let mut end = 0;
+    let (mut entries, mut end) = (Vec::new(), 0);
     for _ in 0..table.u64()? {
         let (offset, size, id_length) = (table.u64()?, table.u64()?, table.u64()?);
         let id = str::from_utf8(table.take(id_length)?)
             .map_err(|_| damaged("the name of one of the bundle's entries is not text"))?;
-        visit(id, slice(bytes, offset, size, "an entry of the bundle")?)?;
+        let code = slice(bytes, offset, size, "an entry of the bundle")?;
         end = end.max((offset + size) as usize);
+        budget.keep(size_of::<Entry>() + id.len())?;
+        budget.scan(code.len())?;
+        let Some(target) = Target::in_amd_id(id) else { continue };
+        entries.push(match (target.is_spirv(), code.starts_with(ELF_MAGIC)) {
+            (true, _) => Entry::opaque(target, Format::Spirv, code.len()),
+            (_, false) => Entry::opaque(target, Format::Intermediate, code.len()),
+            // The runtime chooses by the target in the bundle's table, not by the code object's.
+            (_, true) => Entry { target, ..code_object::read(code, budget)? },
+        });
     }
-    Ok(end.max(table.position()))
+    let size = end.max(table.position());
+    Ok(Module { format: Format::Bundle, compressed_version: None, offset: 0, size, entries })
 }
 
 /// A compressed bundle, decompressed.

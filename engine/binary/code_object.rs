@@ -5,7 +5,7 @@ use object::{LittleEndian, Object, ObjectSymbol};
 use serde::Deserialize;
 
 use super::elf::has_writable_variables;
-use super::elf_file::{EM_AMDGPU, Elf, elf_machine, whole_elf};
+use super::elf_file::{EM_AMDGPU, Elf, elf_machine, parse_complete};
 use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, within};
 use super::model::{Argument, Entry, Format, KernelInfo};
@@ -50,7 +50,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
     if elf_machine(bytes)? != EM_AMDGPU {
         return Err(damaged("an entry for an AMD GPU holds another processor's code"));
     }
-    let file = whole_elf(bytes, budget)?;
+    let file = parse_complete(bytes, budget)?;
     let (mut target, mut kernels, mut prints) = (None, Vec::new(), false);
     // A code object that was linked from several objects has a note from each.
     for note in notes(&file, budget)? {

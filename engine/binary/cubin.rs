@@ -7,7 +7,7 @@ use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, Symb
 
 use super::cursor::Cursor;
 use super::elf::has_writable_variables;
-use super::elf_file::{EM_CUDA, Elf, elf_machine, whole_elf};
+use super::elf_file::{EM_CUDA, Elf, elf_machine, parse_complete};
 use super::error::{Result, damaged};
 use super::limits::Budget;
 use super::model::{Argument, Entry, Format, KernelInfo};
@@ -31,7 +31,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
     if elf_machine(bytes)? != EM_CUDA {
         return Err(damaged("an entry for an NVIDIA GPU holds another processor's code"));
     }
-    let file = whole_elf(bytes, budget)?;
+    let file = parse_complete(bytes, budget)?;
     let sections: Sections =
         file.sections().filter_map(|section| Some((section.name().ok()?, section))).collect();
     let mut registers = HashMap::new();

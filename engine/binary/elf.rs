@@ -8,7 +8,7 @@ const IGNORED_SECTIONS: [&str; 5] =
     [".data.rel.ro", ".nv.shared", ".nv_debug.shared", ".nv.local", ".nv.constant"];
 
 /// How the variables that toolchains add begin.
-const ARTEFACTS: [&str; 9] = [
+const TOOLCHAIN_PREFIXES: [&str; 9] = [
     "completed.",
     "__do_fini.",
     "__do_init.",
@@ -33,7 +33,7 @@ pub fn has_writable_variables(bytes: &[u8]) -> bool {
 fn is_writable(file: &object::File, symbol: &object::Symbol) -> bool {
     let name = symbol.name().unwrap_or_default();
     let is_variable = matches!(symbol.kind(), SymbolKind::Data | SymbolKind::Unknown);
-    if !is_variable || is_artefact(name) || symbol.size() == 0 {
+    if !is_variable || is_toolchain_variable(name) || symbol.size() == 0 {
         return false;
     }
     match symbol.section() {
@@ -52,12 +52,12 @@ fn is_writable(file: &object::File, symbol: &object::Symbol) -> bool {
 }
 
 /// Whether a variable is one that a toolchain or a prelude added.
-pub fn is_artefact(name: &str) -> bool {
+pub fn is_toolchain_variable(name: &str) -> bool {
     // NVRTC spells the program's name, which may well hold ours, into the user's internal names.
     let spells_program = name.contains("_GLOBAL__N__") || name.contains("_INTERNAL_");
     (name.contains("hipscen") && !spells_program)
         || name.contains("__amdgcn_name_expr_")
-        || ARTEFACTS.iter().any(|start| name.starts_with(start))
+        || TOOLCHAIN_PREFIXES.iter().any(|start| name.starts_with(start))
 }
 
 #[cfg(test)]
@@ -70,14 +70,14 @@ mod tests {
     }
 
     #[test]
-    fn variables_count_wherever_they_are_declared() {
+    fn writable_variables_are_found_wherever_they_are_declared() {
         assert!(is_found_in("int total; void k() { ++total; }"));
         assert!(is_found_in("static int total = 5; int k() { return ++total; }"));
         assert!(is_found_in("int k() { static int calls; return ++calls; }"));
     }
 
     #[test]
-    fn constants_shared_memory_and_our_own_do_not() {
+    fn constants_shared_memory_and_hipscens_variables_are_not_writable_variables() {
         assert!(!is_found_in(
             "extern const char* const words[] = {\"a\", \"b\"}; extern const int n = 3;
              int hipscen_state; int* k() { static thread_local int tile[4]; return tile; }"
@@ -85,14 +85,14 @@ mod tests {
     }
 
     #[test]
-    fn the_runtime_compilers_names_are_told_apart() {
-        assert!(is_artefact("_ZL20__amdgcn_name_expr_1"));
-        assert!(is_artefact("$str$2"));
-        assert!(!is_artefact("_ZN37_GLOBAL__N__00000000_10_hipscen_cu_n5totalE"));
+    fn the_runtime_compilers_variables_are_told_from_the_users() {
+        assert!(is_toolchain_variable("_ZL20__amdgcn_name_expr_1"));
+        assert!(is_toolchain_variable("$str$2"));
+        assert!(!is_toolchain_variable("_ZN37_GLOBAL__N__00000000_10_hipscen_cu_n5totalE"));
     }
 
     #[test]
-    fn doubt_counts() {
+    fn an_unreadable_or_stripped_file_is_taken_to_have_writable_variables() {
         assert!(has_writable_variables(b".version 8.0"));
         assert!(has_writable_variables(&shared_library("void k() {}", &["-s"]).unwrap()));
     }

@@ -22,7 +22,7 @@ pub fn elf_machine(bytes: &[u8]) -> Result<u16> {
 
 /// An ELF file whose tables, segments and sections all lie inside `bytes`. A loader is given no
 /// length, and trusts them.
-pub fn whole_elf<'a>(bytes: &'a [u8], budget: &mut Budget) -> Result<Elf<'a>> {
+pub fn parse_complete<'a>(bytes: &'a [u8], budget: &mut Budget) -> Result<Elf<'a>> {
     let mut header = Cursor::new(bytes, "the ELF header");
     let [_, _, _, _, class, byte_order, ..] = header.array::<32>()?;
     if (class, byte_order) != (2, 1) {

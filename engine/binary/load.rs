@@ -24,9 +24,8 @@ pub fn image(
         return Err(rejected("it is a host program or library, with the GPU code inside".into()));
     }
     if device_target.vendor() != Some(vendor) {
-        return Err(rejected(format!(
-            "it is for {vendor} GPUs, and the device is {device_target}"
-        )));
+        let why = format!("it is for {vendor} GPUs, and the device is {device_target}");
+        return Err(rejected(why));
     }
     // With no entry for the device any will do, since it is for the runtime to refuse the binary.
     let is_described =
@@ -44,12 +43,10 @@ pub fn image(
     Ok(Image {
         bytes,
         kernels: signatures(&entry.kernels, kernels)?,
-        variables: Vec::new(),
         has_writable_variables: binary.entries().any(|entry| entry.has_writable_variables),
         prints: binary.entries().any(|entry| entry.prints),
-        messages: String::new(),
         assembly,
-        counters: None,
+        ..Image::default()
     })
 }
 
@@ -57,12 +54,10 @@ fn signatures(present: &[KernelInfo], names: &[String]) -> Result<Vec<Kernel>, C
     let (mut kernels, mut indices, mut messages) = (Vec::new(), Vec::new(), String::new());
     for (index, name) in names.iter().enumerate() {
         match kernel_names::matching(present, name)[..] {
-            [kernel] => kernels.push(Kernel {
-                accesses: Default::default(),
-                name: name.clone(),
-                symbol: kernel.symbol.clone(),
-                parameters: kernel.arguments.iter().map(types::parameter).collect(),
-            }),
+            [kernel] => {
+                let parameters = kernel.arguments.iter().map(types::parameter).collect();
+                kernels.push(Kernel::new(name.clone(), kernel.symbol.clone(), parameters));
+            }
             ref found => {
                 let how_many = if found.is_empty() { "no" } else { "more than one" };
                 messages += &format!("`{name}` names {how_many} kernel in the binary\n");

@@ -32,24 +32,32 @@ pub struct Module {
     pub entries: Vec<Entry>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Format {
+    #[strum(to_string = "offload bundle")]
     Bundle,
     Fatbin,
+    #[strum(to_string = "code object")]
     CodeObject,
     Cubin,
+    #[strum(to_string = "PTX")]
     Ptx,
+    #[strum(to_string = "SPIR-V")]
     Spirv,
     /// Code for a later compile or link, such as LLVM bitcode.
+    #[strum(to_string = "intermediate code")]
     Intermediate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Compression {
     Zlib,
     Zstd,
+    #[strum(to_string = "LZ4")]
     Lz4,
 }
 
@@ -70,7 +78,7 @@ pub struct Entry {
     pub prints: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct KernelInfo {
     pub symbol: String,
     /// Demangled, with its parameter list. The symbol again if that is not a mangled name.
@@ -124,15 +132,9 @@ impl Module {
 impl Entry {
     /// Code that has not been looked into, and so could do anything.
     pub(super) fn opaque(target: Target, format: Format, size: usize) -> Self {
-        Self {
-            target,
-            format,
-            compression: None,
-            size,
-            kernels: Vec::new(),
-            has_writable_variables: true,
-            prints: true,
-        }
+        let (compression, kernels) = (None, Vec::new());
+        let (has_writable_variables, prints) = (true, true);
+        Self { target, format, compression, size, kernels, has_writable_variables, prints }
     }
 }
 
@@ -148,9 +150,7 @@ impl KernelInfo {
         // Once as the name, and once more as the arguments' types.
         budget.keep(2 * name.len())?;
         types::annotate(symbol, &name, &mut arguments);
-        let symbol = symbol.to_owned();
-        let (registers, scalar_registers, shared_bytes) = (None, None, None);
-        Ok(Self { symbol, name, arguments, registers, scalar_registers, shared_bytes })
+        Ok(Self { symbol: symbol.to_owned(), name, arguments, ..Self::default() })
     }
 }
 
@@ -176,29 +176,5 @@ impl fmt::Display for Argument {
             (None, Some(false)) => write!(formatter, "{}-byte value", self.size),
             (None, None) => write!(formatter, "pointer or {}-byte value", self.size),
         }
-    }
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Bundle => "offload bundle",
-            Self::Fatbin => "fatbin",
-            Self::CodeObject => "code object",
-            Self::Cubin => "cubin",
-            Self::Ptx => "PTX",
-            Self::Spirv => "SPIR-V",
-            Self::Intermediate => "intermediate code",
-        })
-    }
-}
-
-impl fmt::Display for Compression {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Zlib => "zlib",
-            Self::Zstd => "zstd",
-            Self::Lz4 => "LZ4",
-        })
     }
 }

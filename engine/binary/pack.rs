@@ -33,7 +33,7 @@ pub fn pack(
     let images = || parts.iter().map(|(_, image)| image);
     Ok(Image {
         bytes,
-        kernels: parts[0].1.kernels.iter().map(for_any_target).collect(),
+        kernels: parts[0].1.kernels.iter().map(without_accesses).collect(),
         variables: parts[0].1.variables.clone(),
         has_writable_variables: images().any(|image| image.has_writable_variables),
         prints: images().any(|image| image.prints),
@@ -43,12 +43,12 @@ pub fn pack(
 
 /// The family of parts that can stand in for each other, or else why they cannot.
 fn common_vendor(parts: &[(Target, Arc<Image>)]) -> std::result::Result<Vendor, String> {
-    let family_of =
+    let vendor_of =
         |target: &Target| target.vendor().ok_or_else(|| format!("`{target}` is not a GPU target"));
     let (first, first_image) = parts.first().ok_or("there are none")?;
-    let vendor = family_of(first)?;
+    let vendor = vendor_of(first)?;
     for (index, (target, image)) in parts.iter().enumerate() {
-        if family_of(target)? != vendor {
+        if vendor_of(target)? != vendor {
             return Err(format!("`{first}` and `{target}` are different vendors' targets"));
         }
         if parts[..index].iter().any(|(earlier, _)| earlier == target) {
@@ -61,7 +61,8 @@ fn common_vendor(parts: &[(Target, Arc<Image>)]) -> std::result::Result<Vendor, 
             return Err(format!("`{first}` and `{target}` have different variables"));
         }
         let mut pairs = first_image.kernels.iter().zip(&image.kernels);
-        if let Some((one, other)) = pairs.find(|(a, b)| for_any_target(a) != for_any_target(b)) {
+        if let Some((one, other)) = pairs.find(|(a, b)| without_accesses(a) != without_accesses(b))
+        {
             let (name, one, other) = (&one.name, signature(one), signature(other));
             return Err(format!("`{name}` is {one} for `{first}`, but {other} for `{target}`"));
         }
@@ -70,7 +71,7 @@ fn common_vendor(parts: &[(Target, Arc<Image>)]) -> std::result::Result<Vendor, 
 }
 
 /// What is known of one target's accesses need not hold for another, which may take other branches.
-fn for_any_target(kernel: &Kernel) -> Kernel {
+fn without_accesses(kernel: &Kernel) -> Kernel {
     Kernel { accesses: Default::default(), ..kernel.clone() }
 }
 

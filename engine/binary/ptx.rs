@@ -1,6 +1,6 @@
 //! PTX, NVIDIA's portable assembly. Only its declarations are read.
 
-use super::elf::is_artefact;
+use super::elf::is_toolchain_variable;
 use super::error::{BinaryError, Result, damaged};
 use super::limits::Budget;
 use super::model::{Argument, Entry, Format, KernelInfo};
@@ -85,7 +85,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
             }
             _ if token == ".global" || token.starts_with(".global.") => {
                 let name = tokens.find(|word| !word.starts_with(|c| matches!(c, '.' | '0'..='9')));
-                has_writable_variables |= !name.is_some_and(is_artefact);
+                has_writable_variables |= !name.is_some_and(is_toolchain_variable);
             }
             // Between a kernel's parameters and its body, only a pragma has a semicolon.
             ".pragma" => _ = tokens.find(|&token| token == ";"),

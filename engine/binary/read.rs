@@ -2,7 +2,7 @@
 
 use object::{Object, ObjectSection};
 
-use super::elf_file::{ELF_MAGIC, EM_AMDGPU, EM_CUDA, elf_machine, whole_elf};
+use super::elf_file::{ELF_MAGIC, EM_AMDGPU, EM_CUDA, elf_machine, parse_complete};
 use super::error::{BinaryError, Result, damaged};
 use super::limits::{Budget, Limits, MAX_FILE_BYTES, within};
 use super::model::{Binary, Format, Module};
@@ -67,7 +67,7 @@ fn fat_binary(bytes: &[u8], budget: &mut Budget) -> Option<Result<Module>> {
 /// that compressed data happens to hold.
 fn embedded_modules(bytes: &[u8], budget: &mut Budget) -> Result<Vec<Module>> {
     let mut modules = Vec::new();
-    for section in whole_elf(bytes, budget)?.sections() {
+    for section in parse_complete(bytes, budget)?.sections() {
         let name = section.name().ok().filter(|name| EMBEDDING_SECTIONS.contains(name));
         let (Some(name), Some((start, _))) = (name, section.file_range()) else { continue };
         let data = section.data()?;

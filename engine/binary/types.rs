@@ -41,33 +41,11 @@ pub fn parameter(argument: &Argument) -> Parameter {
 /// `None` for a type known only by its name, which could be a struct, an enum or an alias.
 fn kind(spelling: &str) -> Option<ParameterKind> {
     let Some(pointee) = spelling.strip_suffix('*') else {
-        return element(spelling).map(ParameterKind::Scalar);
+        return ElementType::from_cpp_name(spelling).map(ParameterKind::Scalar);
     };
     let (mut base, mut read_only) = (pointee, false);
     while let Some((rest, qualifier @ ("const" | "volatile"))) = base.rsplit_once(' ') {
         (base, read_only) = (rest, read_only || qualifier == "const");
     }
-    Some(ParameterKind::Pointer { element: element(base), read_only })
-}
-
-fn element(spelling: &str) -> Option<ElementType> {
-    Some(match spelling {
-        "bool" => ElementType::Bool,
-        // GPU compilers follow the host.
-        "char" if std::ffi::c_char::MIN == 0 => ElementType::U8,
-        "char" | "signed char" => ElementType::I8,
-        "short" => ElementType::I16,
-        "int" => ElementType::I32,
-        "long" | "long long" => ElementType::I64,
-        "unsigned char" => ElementType::U8,
-        "unsigned short" | "char16_t" => ElementType::U16,
-        "unsigned int" | "char32_t" => ElementType::U32,
-        "unsigned long" | "unsigned long long" => ElementType::U64,
-        "__half" | "_Float16" | "half" => ElementType::F16,
-        "__hip_bfloat16" | "hip_bfloat16" | "__nv_bfloat16" => ElementType::Bf16,
-        "__bf16" | "std::bfloat16_t" => ElementType::Bf16,
-        "float" => ElementType::F32,
-        "double" => ElementType::F64,
-        _ => return None,
-    })
+    Some(ParameterKind::Pointer { element: ElementType::from_cpp_name(base), read_only })
 }

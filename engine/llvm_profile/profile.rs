@@ -16,6 +16,12 @@ pub struct Record {
     pub counts: Vec<u64>,
 }
 
+impl Record {
+    pub fn new(name: &str, hash: u64, counts: &[u64]) -> Self {
+        Self { name: name.to_owned(), hash, counts: counts.to_vec() }
+    }
+}
+
 /// Why a profile is of no use. Each completes a sentence that starts with its path.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Unusable {

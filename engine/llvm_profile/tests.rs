@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 
 use super::encoding::{MAX_BLOCK_BYTES, MappingError, push_number};
+use super::profile::{Record, Unusable};
 use super::*;
 use crate::module::testing::shared_library;
 use crate::module::{CountedFunction, Counters, Kernel};
@@ -18,15 +19,15 @@ const fn counter(index: u8) -> u8 {
     index << 2 | 1
 }
 
-/// A record in file 1, whose one pair is counters 0 and 1. A region is its header, the lines since
+/// A regions_of in file 1, whose one pair is counters 0 and 1. A region is its header, the lines since
 /// the last one's start, its column, how many lines on it ends, and that column.
-fn record(regions: &[&[u8]]) -> Vec<u8> {
+fn regions_of(regions: &[&[u8]]) -> Vec<u8> {
     [&[1, 1, 1, counter(0), counter(1), regions.len() as u8][..], &regions.concat()].concat()
 }
 
 /// Lines 1 to 6. Line 2 has an `if` that returns on line 3, and line 4 is blank.
 fn returning() -> Vec<u8> {
-    record(&[
+    regions_of(&[
         &[counter(0), 1, 10, 5, 2],
         &[DECISION, 0, 1, 1, 7, 0, 9],
         &[MCDC_BRANCH, counter(1), DIFFERENCE, 1, 0, 0, 0, 7, 0, 9],
@@ -38,7 +39,7 @@ fn returning() -> Vec<u8> {
 
 /// The same function, with lines 2 to 4 left out by the preprocessor.
 fn straight() -> Vec<u8> {
-    record(&[&[counter(0), 1, 10, 5, 2], &[SKIPPED, 1, 1, 2, 7]])
+    regions_of(&[&[counter(0), 1, 10, 5, 2], &[SKIPPED, 1, 1, 2, 7]])
 }
 
 fn elf(sections: &[(&str, &[u8])]) -> Vec<u8> {
@@ -56,11 +57,11 @@ fn module(version: u32, functions: &[(&str, Vec<u8>)]) -> Counters {
     let files = [&[2, names.len() as u8, packed.len() as u8][..], &packed].concat();
     let header = [0, files.len() as u32, 0, version - 1].map(u32::to_le_bytes).concat();
     let mut entries = Vec::new();
-    for (name, record) in functions {
+    for (name, regions) in functions {
         entries.extend(digest(name.as_bytes()).to_le_bytes());
-        entries.extend((record.len() as u32).to_le_bytes());
+        entries.extend((regions.len() as u32).to_le_bytes());
         entries.extend([7, digest(&files)].map(u64::to_le_bytes).concat());
-        entries.extend(record);
+        entries.extend(regions);
         entries.resize(entries.len().next_multiple_of(8), 0);
     }
     let counted = |(at, (name, _)): (usize, &(&str, _))| CountedFunction {
@@ -102,12 +103,12 @@ fn lines_and_branches_follow_from_the_counters() {
 }
 
 #[test]
-fn shapes_of_one_function_add_up_in_any_order() {
+fn variants_of_one_function_add_up_in_any_order() {
     let unused = vec![1, 1, 0, 1, 0, 1, 10, 5, 2];
     let parts = [(returning(), [10, 3]), (straight(), [100, 0]), (unused, [0, 0])];
-    let parts = parts.map(|(record, counts)| {
+    let parts = parts.map(|(regions, counts)| {
         let mut coverage = Coverage::default();
-        coverage.add(&mapping(&[("k", record)]), &counts);
+        coverage.add(&mapping(&[("k", regions)]), &counts);
         coverage
     });
     let (mut forwards, mut backwards) = (Coverage::default(), Coverage::default());
@@ -131,7 +132,7 @@ fn a_macro_counts_where_it_is_used_and_where_it_is_defined() {
 
 #[test]
 fn a_bare_name_takes_instantiations_but_not_overloads() {
-    let at = |line| record(&[&[counter(0), line, 1, 0, 9]]);
+    let at = |line| regions_of(&[&[counter(0), line, 1, 0, 9]]);
     let mapping = mapping(&[
         ("_ZN3ops6squareIfEEvPT_", at(1)),
         ("_ZN3ops6squareIiEEvPT_", at(1)),
@@ -155,17 +156,14 @@ fn a_bare_name_takes_instantiations_but_not_overloads() {
 }
 
 #[test]
-fn what_cannot_be_trusted_is_refused() {
+fn an_unknown_version_a_cycle_a_wrong_hash_or_no_mapping_is_refused() {
     let error = |counters: &Counters| Mapping::read(counters).unwrap_err();
     assert_eq!(error(&module(8, &[("k", straight())])), MappingError::Version(8));
     let circular = vec![1, 1, 1, DIFFERENCE, 0, 0];
     assert!(matches!(error(&module(7, &[("k", circular)])), MappingError::Damaged(_)));
 
     let mut counters = module(4, &[("k", straight())]);
-    assert_eq!(
-        Mapping::read(&counters).unwrap().hits("dir/k.hip", 1, &[5, 0]).map(|count| count.value),
-        Ok(5)
-    );
+    assert_eq!(Mapping::read(&counters).unwrap().hits("dir/k.hip", 1, &[5, 0]).unwrap().value, 5);
     counters.functions[0].hash += 1;
     assert_eq!(error(&counters), MappingError::Mismatch("k".to_owned()));
     counters.object = elf(&[]);
@@ -196,11 +194,11 @@ fn a_mapping_that_is_written_again_gives_the_same_counts_under_its_new_paths() {
 }
 
 #[test]
-fn damage_never_panics() {
+fn a_damaged_mapping_never_panics() {
     let whole = module(7, &[("k", returning())]);
-    let record = whole.object.windows(returning().len()).position(|at| at == returning()).unwrap();
+    let start = whole.object.windows(returning().len()).position(|at| at == returning()).unwrap();
     let changes =
-        proptest::collection::vec((record - 100..record + returning().len(), 0..=255_u8), 1..4);
+        proptest::collection::vec((start - 100..start + returning().len(), 0..=255_u8), 1..4);
     proptest!(ProptestConfig::with_cases(2000), |(changes in changes, counts: [u64; 2])| {
         let mut counters = whole.clone();
         changes.into_iter().for_each(|(at, byte)| counters.object[at] = byte);
@@ -209,4 +207,42 @@ fn damage_never_panics() {
             _ = mapping.hits("k.hip", 3, &counts);
         }
     });
+}
+
+#[test]
+fn a_text_profile_is_read_with_or_without_comments() {
+    let text = b":fe\nk.hip:f\n# Func Hash:\n0x10\n2\n7\n3\n$1\n0x2\n\n# next\ng\n5\n1\n9\n";
+    assert_eq!(
+        profile::parse(text),
+        Ok(vec![Record::new("k.hip:f", 16, &[7, 3]), Record::new("g", 5, &[9])])
+    );
+    assert_eq!(profile::parse(b"f\n1\n3\n7\n"), Err(Unusable::Damaged));
+    assert_eq!(profile::parse(b":ir\nf\n1\n1\n7\n"), Err(Unusable::OfIr));
+    assert_eq!(profile::parse(b"\x81rforpl\xff\0"), Err(Unusable::Raw));
+}
+
+#[test]
+fn an_indexed_profile_reads_back_unless_it_is_cut_short_or_too_new() {
+    let written = [
+        Record::new("f", 1, &[7, 3]),
+        Record::new("g", 2, &[0]),
+        Record::new("h", 3, &[u64::MAX; 2]),
+    ];
+    let mut bytes = indexed::write(&written);
+    let read = profile::parse(&bytes).unwrap();
+    assert!(written.iter().all(|record| read.contains(record)));
+    for len in 1..bytes.len() {
+        assert_eq!(profile::parse(&bytes[..len]), Err(Unusable::Damaged), "{len}");
+    }
+    bytes[8] = 99;
+    assert_eq!(profile::parse(&bytes), Err(Unusable::Version(99)));
+}
+
+proptest! {
+    #[test]
+    fn a_damaged_indexed_profile_never_panics(at: prop::sample::Index, byte: u8) {
+        let mut bytes = indexed::write(&[Record::new("f", 1, &[7]), Record::new("g", 2, &[1])]);
+        *at.get_mut(&mut bytes) = byte;
+        prop_assert!(profile::parse(&bytes).map_or(true, |records| records.len() <= 32));
+    }
 }

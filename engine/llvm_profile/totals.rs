@@ -20,9 +20,9 @@ pub struct FileCoverage {
     /// The entries of each function, by its line and its symbol.
     functions: BTreeMap<(u32, String), u64>,
     /// The count of each region of a function or a macro. Defines and `if constexpr` give one text
-    /// several shapes, whose regions cannot be laid over each other, so each is kept apart.
-    shapes: BTreeMap<Vec<Region>, Vec<u64>>,
-    /// The shapes of functions for which some module had no code.
+    /// several variants, whose regions cannot be laid over each other, so each is kept apart.
+    variants: BTreeMap<Vec<Region>, Vec<u64>>,
+    /// The variants of functions for which some module had no code.
     unused: BTreeSet<Vec<Region>>,
     /// By [`Condition::path`](super::regions::Condition::path).
     branches: BTreeMap<Vec<Place>, [Option<u64>; 2]>,
@@ -48,11 +48,11 @@ impl Coverage {
             add(self.file(path(file)).functions.entry(key).or_default(), function.entries(counts));
 
             for part in regions.parts.iter().filter(|part| !part.regions.is_empty()) {
-                let (shape, counts): (_, Vec<_>) =
+                let (variant, counts): (_, Vec<_>) =
                     part.regions.iter().map(|&(region, term)| (region, count(term))).unzip();
                 match regions.counters {
-                    0 => _ = self.file(path(part.file)).unused.insert(shape),
-                    _ => self.file(path(part.file)).add_shape(shape, &counts),
+                    0 => _ = self.file(path(part.file)).unused.insert(variant),
+                    _ => self.file(path(part.file)).add_variant(variant, &counts),
                 }
             }
             for condition in regions.conditions.iter().filter(|c| c.ways != [Term::Zero; 2]) {
@@ -90,25 +90,26 @@ impl FileCoverage {
 
     /// The count of each line that has code.
     ///
-    /// They are counted in layers, each with one shape of every text, so that a lambda always lies
-    /// over its function. A text that has run out of shapes is there with no counts.
+    /// They are counted in layers, each with one variant of every text, so that a lambda always lies
+    /// over its function. A text that has run out of variants is there with no counts.
     pub fn lines(&self) -> BTreeMap<u32, u64> {
-        let mut texts = BTreeMap::<Option<Place>, Vec<(&[Region], &[u64])>>::new();
-        let start = |shape: &[Region]| shape.first().map(|region| region.start);
-        for (shape, counts) in &self.shapes {
-            texts.entry(start(shape)).or_default().push((shape, counts));
+        let mut by_start = BTreeMap::<Option<Place>, Vec<(&[Region], &[u64])>>::new();
+        let start = |variant: &[Region]| variant.first().map(|region| region.start);
+        for (variant, counts) in &self.variants {
+            by_start.entry(start(variant)).or_default().push((variant, counts));
         }
         // An unused function is one region, which would cover what a use of it leaves out.
-        let used: BTreeSet<_> = self.shapes.keys().flatten().map(|r| Some(r.start)).collect();
-        for shape in self.unused.iter().filter(|shape| !used.contains(&start(shape))) {
-            texts.entry(start(shape)).or_default().push((shape, &[]));
+        let used: BTreeSet<_> = self.variants.keys().flatten().map(|r| Some(r.start)).collect();
+        for variant in self.unused.iter().filter(|variant| !used.contains(&start(variant))) {
+            by_start.entry(start(variant)).or_default().push((variant, &[]));
         }
 
         let mut lines = BTreeMap::new();
-        for layer in 0..texts.values().map(Vec::len).max().unwrap_or(0) {
-            let regions = texts.values().flat_map(|shapes| {
-                let (shape, counts) = shapes.get(layer).copied().unwrap_or((shapes[0].0, &[]));
-                shape.iter().copied().zip(counts.iter().copied().chain(std::iter::repeat(0)))
+        for layer in 0..by_start.values().map(Vec::len).max().unwrap_or(0) {
+            let regions = by_start.values().flat_map(|variants| {
+                let (variant, counts) =
+                    variants.get(layer).copied().unwrap_or((variants[0].0, &[]));
+                variant.iter().copied().zip(counts.iter().copied().chain(std::iter::repeat(0)))
             });
             for (line, count) in count_lines(regions.collect()) {
                 add(lines.entry(line).or_default(), count);
@@ -121,13 +122,16 @@ impl FileCoverage {
         for (key, &entries) in &other.functions {
             add(self.functions.entry(key.clone()).or_default(), entries);
         }
-        other.shapes.iter().for_each(|(shape, counts)| self.add_shape(shape.clone(), counts));
+        other
+            .variants
+            .iter()
+            .for_each(|(variant, counts)| self.add_variant(variant.clone(), counts));
         self.unused.extend(other.unused.iter().cloned());
         other.branches.iter().for_each(|(path, &ways)| self.add_branch(path.clone(), ways));
     }
 
-    fn add_shape(&mut self, shape: Vec<Region>, counts: &[u64]) {
-        let totals = self.shapes.entry(shape).or_insert_with(|| vec![0; counts.len()]);
+    fn add_variant(&mut self, variant: Vec<Region>, counts: &[u64]) {
+        let totals = self.variants.entry(variant).or_insert_with(|| vec![0; counts.len()]);
         totals.iter_mut().zip(counts).for_each(|(total, &count)| add(total, count));
     }
 

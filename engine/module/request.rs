@@ -8,7 +8,7 @@ use super::CompileError;
 use crate::target::{Dialect, Target, Vendor};
 
 /// The text of a module, and the place that messages and `#include "..."` take it to be from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Source {
     pub text: String,
     /// The absolute path of the kernel file, or of the spec for inline code.
@@ -29,7 +29,7 @@ impl Source {
 }
 
 /// One module to compile for one architecture.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Request {
     pub source: Source,
     /// Absolute paths.

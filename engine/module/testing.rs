@@ -10,16 +10,9 @@ use crate::target::Target;
 pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request {
     Request {
         source: Source { text: text.to_owned(), path: path.as_ref().to_owned(), first_line: 1 },
-        include_dirs: Vec::new(),
-        defines: Vec::new(),
-        options: Vec::new(),
         kernels: kernels.iter().map(|&name| name.to_owned()).collect(),
         target: Target::cpu(64),
-        assembly: false,
-        variables: Vec::new(),
-        skip_includes: Vec::new(),
-        profiling: Default::default(),
-        sanitize: false,
+        ..Request::default()
     }
 }
 
@@ -56,11 +49,9 @@ pub fn gives_assembly(compiler: &dyn Compiler, target: &str, expected: &str) {
     let plain = Request { target: target.into(), ..request("/k.hip", text, &["root"]) };
     let (image, _) = compiler.compile(&Request { assembly: true, ..plain.clone() }).unwrap();
     let assembly = image.assembly.unwrap();
-    assert!(
-        assembly.contains(expected) && assembly.contains(&image.kernels[0].symbol),
-        "{assembly}"
-    );
-    assert!(assembly.contains("never_launched"), "{assembly}");
+    for part in [expected, &image.kernels[0].symbol, "never_launched"] {
+        assert!(assembly.contains(part), "{part} is not in {assembly}");
+    }
     assert_eq!(compiler.compile(&plain).unwrap().0.assembly, None);
 }
 

@@ -28,7 +28,7 @@ fn a_bundle_is_compressed_in_the_version_that_its_runtime_reads() {
 }
 
 #[test]
-fn a_linked_library_gives_up_each_of_its_bundles() {
+fn each_bundle_in_a_linked_library_is_found() {
     let bundles = [
         samples::zlib_bundle(),
         samples::bundle(&["gfx942", "gfx9-generic"], Packing::Plain, 7),
@@ -72,7 +72,7 @@ fn ptx_gives_its_parameters_and_ends_with_a_nul() {
 }
 
 #[test]
-fn types_count_only_where_the_metadata_agrees() {
+fn demangled_types_are_used_only_where_the_metadata_agrees() {
     let of = |symbol| kinds(&samples::code_object("gfx942", &[symbol]), symbol, "gfx942");
     let untyped =
         [true, true, false].map(|it| ParameterKind::Untyped { size: 8, pointer: Some(it) });
@@ -86,7 +86,7 @@ fn types_count_only_where_the_metadata_agrees() {
 }
 
 #[test]
-fn what_cannot_be_loaded_says_why() {
+fn a_binary_that_cannot_be_loaded_is_rejected_with_the_reason() {
     let why = |bytes: &[u8], target: &str| match image(bytes.to_vec(), &[], &target.into()) {
         Err(CompileError::Rejected { messages }) => messages,
         other => panic!("{other:?}"),
@@ -109,7 +109,7 @@ fn what_cannot_be_loaded_says_why() {
 }
 
 #[test]
-fn parts_merge_only_if_they_are_interchangeable() {
+fn images_are_packed_only_if_they_are_interchangeable() {
     let compiled = |target: &str, symbol| {
         let image =
             image(samples::code_object(target, &[symbol]), &["k".into()], &target.into()).unwrap();
@@ -127,9 +127,7 @@ fn parts_merge_only_if_they_are_interchangeable() {
     assert!(why(first.clone()).contains("twice"));
     assert!(why(part("sm_90", samples::cubin(90))).contains("different vendors"));
     for parts in [vec![], vec![part("sm_75", PTX.into())]] {
-        assert!(matches!(
-            pack(&parts, Packing::Plain, [13, 0, 0]),
-            Err(BinaryError::Unpackable(_))
-        ));
+        let packed = pack(&parts, Packing::Plain, [13, 0, 0]);
+        assert!(matches!(packed, Err(BinaryError::Unpackable(_))));
     }
 }

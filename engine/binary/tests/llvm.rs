@@ -26,7 +26,7 @@ fn code_objects(folder: &Path) -> [Vec<u8>; 2] {
 
 #[test]
 #[ignore = "needs LLVM"]
-fn the_bundler_reads_our_bundles() {
+fn clang_offload_bundler_reads_our_bundles() {
     let folder = tempfile::tempdir().unwrap();
     let code = code_objects(folder.path());
     let parts = [0, 1].map(|n| part(TARGETS[n], code[n].clone()));
@@ -44,7 +44,7 @@ fn the_bundler_reads_our_bundles() {
 
 #[test]
 #[ignore = "needs LLVM"]
-fn we_read_the_bundlers_bundles() {
+fn clang_offload_bundlers_bundles_are_read() {
     let folder = tempfile::tempdir().unwrap();
     let code = code_objects(folder.path());
     for version in [None, Some(2_u16), Some(3)] {
@@ -64,10 +64,8 @@ fn we_read_the_bundlers_bundles() {
             Some(_) => bundle::unpack(&bytes, &mut Budget::new(Limits::default())).unwrap().plain,
             None => bytes,
         };
-        assert!(
-            plain
-                == bundle::write(&[(&TARGETS[0].into(), &code[0]), (&TARGETS[1].into(), &code[1])])
-        );
+        let ours = bundle::write(&[(&TARGETS[0].into(), &code[0]), (&TARGETS[1].into(), &code[1])]);
+        assert!(plain == ours);
     }
 }
 

@@ -27,7 +27,7 @@ fn nvcc(folder: impl AsRef<Path>, source: &str, options: &str) -> Vec<u8> {
 
 #[test]
 #[ignore = "needs nvcc"]
-fn we_read_what_nvcc_writes() {
+fn each_format_that_nvcc_writes_is_read() {
     let folder = tempfile::tempdir().unwrap();
     let both = "-gencode arch=compute_75,code=[sm_90,compute_75] -Xfatbin -compress-all";
     for (options, expected, method) in [

@@ -60,11 +60,8 @@ fn kernels_are_named_by_symbol_or_as_in_cpp() {
     let (hidden, tile) = ("_ZN12_GLOBAL__N_16hiddenEv", "_Z4tileILj16ELb1EEvv");
     let code = samples::code_object("gfx942", &[SQUARE, floats, ints, hidden, tile, "plain"]);
     let load = |names: &[&str]| {
-        image(
-            code.clone(),
-            &names.iter().map(|&name| name.into()).collect::<Vec<_>>(),
-            &"gfx942".into(),
-        )
+        let names = Vec::from_iter(names.iter().map(|&name| name.into()));
+        image(code.clone(), &names, &"gfx942".into())
     };
     for (name, symbol) in [
         (SQUARE, SQUARE),

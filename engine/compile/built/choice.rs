@@ -47,11 +47,11 @@ pub fn choose(
             wanted: request.target.to_string(),
         })
     })?;
-    keep(&mut entries, |entry| {
-        if entry.interface == interface(&entry.target) {
-            return Ok(());
+    keep(&mut entries, |entry| match entry.interface == interface(&entry.target) {
+        true => Ok(()),
+        false => {
+            Err(BuiltError::Incompatible { file: file.clone(), version: entry.hipscen.clone() })
         }
-        Err(BuiltError::Incompatible { file: file.clone(), version: entry.hipscen.clone() })
     })?;
     keep(&mut entries, |entry| has_what_is_asked(&entry.outcome, request, file))?;
     entries.into_iter().next().ok_or_else(|| BuiltError::NotBuilt(file.clone()))
@@ -125,13 +125,11 @@ fn has_what_is_asked(outcome: &Outcome, request: &Request, file: &str) -> Result
             }
         }
         Outcome::Compiled(compiled) => {
-            let is_built = |name: &String| compiled.kernels.iter().any(|built| built.name == *name);
-            if let Some(kernel) = request.kernels.iter().find(|name| !is_built(name)).cloned() {
-                return Err(BuiltError::KernelNotBuilt { file: file.to_owned(), kernel });
-            }
-            let is_built =
-                |name: &String| compiled.variables.iter().any(|built| built.name == *name);
-            if let Some(kernel) = request.variables.iter().find(|name| !is_built(name)).cloned() {
+            let kernels = (request.kernels.iter())
+                .filter(|&name| compiled.kernels.iter().all(|built| built.name != *name));
+            let variables = (request.variables.iter())
+                .filter(|&name| compiled.variables.iter().all(|built| built.0.name != *name));
+            if let Some(kernel) = kernels.chain(variables).next().cloned() {
                 return Err(BuiltError::KernelNotBuilt { file: file.to_owned(), kernel });
             }
             // The assembly of another kernel could satisfy a check that this request's would not.

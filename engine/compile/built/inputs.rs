@@ -52,8 +52,8 @@ pub fn also_read(
     for path in reported.iter().filter(|path| folders.iter().any(|at| path.starts_with(at))) {
         let label = relative(path, &key.spec_folder);
         if !inputs.headers.contains_key(&label) {
-            files
-                .insert(label, hash(&fs::read(path).map_err(|error| BuiltError::io(path, error))?));
+            let bytes = fs::read(path).map_err(|error| BuiltError::io(path, error))?;
+            files.insert(label, hash(&bytes));
         }
     }
     Ok(files)
@@ -83,20 +83,20 @@ pub fn unknown(key: &BuiltKey, request: &Request, why: &str) -> BuiltError {
 
 /// The way from `base` to `path`, by their names alone.
 fn relative(path: &Path, base: &Path) -> String {
-    let (path, base) = (normal(path), normal(base));
+    let (path, base) = (normalized(path), normalized(base));
     let shared = path.iter().zip(&base).take_while(|(ours, theirs)| ours == theirs).count();
     let up = base[shared..].iter().map(|_| Component::ParentDir);
-    let way = PathBuf::from_iter(up.chain(path[shared..].iter().copied()));
-    if way.as_os_str().is_empty() { ".".to_owned() } else { way.to_string_lossy().into_owned() }
+    let steps = PathBuf::from_iter(up.chain(path[shared..].iter().copied()));
+    if steps.as_os_str().is_empty() { ".".to_owned() } else { steps.to_string_lossy().into_owned() }
 }
 
 /// Where `path` is now, if the tree that holds it and the folder `from` has moved that to `to`.
 pub fn moved(path: &Path, from: &Path, to: &Path) -> PathBuf {
     let now = to.join(relative(path, from));
-    PathBuf::from_iter([Component::RootDir].into_iter().chain(normal(&now)))
+    PathBuf::from_iter([Component::RootDir].into_iter().chain(normalized(&now)))
 }
 
-fn normal(path: &Path) -> Vec<Component<'_>> {
+fn normalized(path: &Path) -> Vec<Component<'_>> {
     let mut parts = Vec::new();
     for part in path.components() {
         match part {

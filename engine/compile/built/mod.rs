@@ -20,7 +20,7 @@ use crate::module::{CompileError, Compiler, Image, Request};
 use crate::os::lock;
 
 /// What a compile gave, or would give.
-type Verdict = Result<Arc<Image>, CompileError>;
+type Stored = Result<Arc<Image>, CompileError>;
 
 /// What a request does not say about a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub struct BuiltKey {
 pub struct Built {
     folder: BuiltFolder,
     /// By entry name, since the cases of a matrix often share a module.
-    added: Mutex<HashMap<String, Verdict>>,
+    added: Mutex<HashMap<String, Stored>>,
 }
 
 impl Built {
@@ -53,22 +53,21 @@ impl Built {
         key: &BuiltKey,
         request: &Request,
         compiler: &dyn Compiler,
-    ) -> Result<Verdict, BuiltError> {
+    ) -> Result<Stored, BuiltError> {
         let inputs = inputs::current(key, request)?;
         inputs::refuse_environment(key, request, &inputs)?;
         let identity =
             json!([inputs, request.target, request.kernels, request.variables, request.assembly]);
         let name = format::hash(identity.to_string().as_bytes());
-        let added = || lock(&self.added);
-        if let Some(verdict) = added().get(&name) {
-            return Ok(verdict.clone());
+        if let Some(result) = lock(&self.added).get(&name) {
+            return Ok(result.clone());
         }
 
-        let (verdict, reported) = match compiler.compile(request) {
+        let (result, reported) = match compiler.compile(request) {
             Ok((image, reported)) => (Ok(Arc::new(image)), reported),
             Err(error) => (Err(error), Vec::new()),
         };
-        let outcome = match &verdict {
+        let outcome = match &result {
             Ok(image) => Outcome::Compiled(self.store(key, image)?),
             Err(CompileError::Rejected { messages }) => {
                 Outcome::Rejected { kernels: request.kernels.clone(), messages: messages.clone() }
@@ -77,7 +76,7 @@ impl Built {
                 let (kernels, what, file) = (request.kernels.clone(), what.clone(), file.clone());
                 Outcome::Unsupported { kernels, what, file, line: *line }
             }
-            Err(_) => return Ok(verdict),
+            Err(_) => return Ok(result),
         };
         if inputs::current(key, request)? != inputs {
             return Err(inputs::unknown(key, request, "a header changed during the compile"));
@@ -92,26 +91,26 @@ impl Built {
             outcome,
         };
         self.folder.write_entry(&name, &entry)?;
-        added().insert(name, verdict.clone());
-        Ok(verdict)
+        lock(&self.added).insert(name, result.clone());
+        Ok(result)
     }
 
-    /// What compiling `request` gave, for the best of the targets that the request's can load.
-    pub fn find(&self, key: &BuiltKey, request: &Request) -> Result<Verdict, BuiltError> {
-        self.find_among(key, request, Targets::Loadable)
+    /// The stored result of compiling `request`, for the best target that its device can load.
+    pub fn find(&self, key: &BuiltKey, request: &Request) -> Result<Stored, BuiltError> {
+        self.load(key, request, Targets::Loadable)
     }
 
-    /// As [`Self::find`], for a target that a spec names, and for which no other may stand in.
-    pub fn find_exact(&self, key: &BuiltKey, request: &Request) -> Result<Verdict, BuiltError> {
-        self.find_among(key, request, Targets::Exact)
+    /// Like [`Self::find`], for a target that a spec names, which no other target may replace.
+    pub fn find_exact(&self, key: &BuiltKey, request: &Request) -> Result<Stored, BuiltError> {
+        self.load(key, request, Targets::Exact)
     }
 
-    fn find_among(
+    fn load(
         &self,
         key: &BuiltKey,
         request: &Request,
         targets: Targets,
-    ) -> Result<Verdict, BuiltError> {
+    ) -> Result<Stored, BuiltError> {
         let inputs = inputs::current(key, request)?;
         // An entry that cannot be read may be the one that should be chosen.
         let entries = self.folder.entries(&inputs.source)?;
@@ -125,15 +124,12 @@ impl Built {
             }
             Outcome::Unsupported { what, file, line, .. } => {
                 let file = inputs::moved(file, entry.built_from.as_ref(), &request.source.path);
-                return Ok(Err(CompileError::Unsupported {
-                    what: what.clone(),
-                    file,
-                    line: *line,
-                }));
+                let (what, line) = (what.clone(), *line);
+                return Ok(Err(CompileError::Unsupported { what, file, line }));
             }
         };
         let kernel = |name: &String| compiled.kernels.iter().find(|kernel| kernel.name == *name);
-        let variable = |name: &String| compiled.variables.iter().find(|own| own.name == *name);
+        let variable = |name: &String| compiled.variables.iter().find(|own| own.0.name == *name);
         let assembly = compiled.assembly.as_ref().filter(|_| request.assembly);
         let assembly = assembly.map(|name| self.folder.blob(name)).transpose()?;
         let counters =
@@ -141,7 +137,12 @@ impl Built {
         Ok(Ok(Arc::new(Image {
             bytes: self.folder.blob(&compiled.code)?,
             kernels: request.kernels.iter().filter_map(kernel).map(Into::into).collect(),
-            variables: request.variables.iter().filter_map(variable).map(Into::into).collect(),
+            variables: request
+                .variables
+                .iter()
+                .filter_map(variable)
+                .map(|it| it.0.clone())
+                .collect(),
             has_writable_variables: compiled.has_writable_variables,
             prints: compiled.prints,
             messages: moved(&compiled.messages),
@@ -157,7 +158,7 @@ impl Built {
             code: self.folder.write_blob(&image.bytes)?,
             assembly: assembly.transpose()?,
             kernels: image.kernels.iter().map(Into::into).collect(),
-            variables: image.variables.iter().map(Into::into).collect(),
+            variables: image.variables.iter().cloned().map(format::Variable).collect(),
             has_writable_variables: image.has_writable_variables,
             prints: image.prints,
             messages: image.messages.clone(),

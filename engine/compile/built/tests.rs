@@ -10,9 +10,9 @@ use crate::module::testing::request;
 use crate::module::{CompileError, Compiler, Image, Kernel, ParameterKind, Request};
 
 /// Its code is its target's name. It rejects a source that says `wrong`.
-struct Fake;
+struct FakeCompiler;
 
-impl Compiler for Fake {
+impl Compiler for FakeCompiler {
     fn version(&self) -> String {
         String::new()
     }
@@ -32,21 +32,14 @@ impl Compiler for Fake {
             "crash" => return Err(CompileError::Broken(messages)),
             _ => {}
         }
-        let kernel = |name: &String| Kernel {
-            accesses: Default::default(),
-            name: name.clone(),
-            symbol: format!("_Z1{name}"),
-            parameters: Vec::new(),
-        };
+        let kernel = |name: &String| Kernel::new(name.clone(), format!("_Z1{name}"), Vec::new());
         let image = Image {
             bytes: request.target.name().into(),
             kernels: request.kernels.iter().map(kernel).collect(),
-            variables: Vec::new(),
             has_writable_variables: true,
-            prints: false,
             messages,
             assembly: request.assembly.then(|| "s_endpgm".to_owned()),
-            counters: None,
+            ..Image::default()
         };
         Ok((image, vec![request.source.path.with_file_name("indirect.h")]))
     }
@@ -88,10 +81,10 @@ impl Checkout {
     }
 
     fn build(&self, suite: &Path) {
-        _ = Built::create(suite).unwrap().add(&self.key, &self.request, &Fake).unwrap();
+        _ = Built::create(suite).unwrap().add(&self.key, &self.request, &FakeCompiler).unwrap();
     }
 
-    fn find(&self, suite: &Path) -> Result<super::Verdict, BuiltError> {
+    fn find(&self, suite: &Path) -> Result<super::Stored, BuiltError> {
         Built::open(suite)?.find(&self.key, &self.request)
     }
 }
@@ -113,13 +106,13 @@ fn a_build_serves_another_checkout_with_its_kernels_in_any_order() {
     for kernels in [&["b", "a"][..], &["b"], &[]] {
         let mut there = Checkout::new();
         there.request.kernels = kernels.iter().map(|&name| name.to_owned()).collect();
-        let expected = Fake.compile(&there.request).unwrap().0;
+        let expected = FakeCompiler.compile(&there.request).unwrap().0;
         assert_eq!(*there.find(suite.path()).unwrap().unwrap(), expected);
     }
 }
 
 #[test]
-fn the_nearest_target_is_chosen_from_those_built_at_once() {
+fn the_best_loadable_target_is_chosen_from_concurrent_builds() {
     let suite = tempfile::tempdir().unwrap();
     let suite = &suite.path().join("new");
     let for_target = |target: &str| Checkout::with(|it| it.request.target = target.into());
@@ -168,7 +161,7 @@ fn each_difference_is_refused_with_its_reason() {
 }
 
 #[test]
-fn assembly_and_rejections_are_kept_and_breakdowns_are_not() {
+fn assembly_and_rejections_are_stored_and_compiler_crashes_are_not() {
     let suite = suite();
     let rebuilt = |change: fn(&mut Checkout)| {
         Checkout::with(change).build(suite.path());
@@ -180,7 +173,7 @@ fn assembly_and_rejections_are_kept_and_breakdowns_are_not() {
     assert!(rebuilt(|it| it.request.source.text = "crash".into()).0.is_err());
 
     let (found, mut there) = rebuilt(|it| it.request.source.text = "wrong".into());
-    assert_eq!(found.unwrap().err(), Fake.compile(&there.request).err());
+    assert_eq!(found.unwrap().err(), FakeCompiler.compile(&there.request).err());
     there.request.kernels.pop();
     assert!(matches!(there.find(suite.path()), Err(BuiltError::RejectedWithOtherKernels(_))));
 }
@@ -192,7 +185,8 @@ fn headers_that_cannot_be_known_are_refused_at_the_build() {
         Checkout::with(|it| it.write("include/far.h", "#include NAME")),
         Checkout::with(|it| it.request.options.push("@flags".into())),
     ] {
-        let added = Built::open(suite.path()).unwrap().add(&unsure.key, &unsure.request, &Fake);
+        let added =
+            Built::open(suite.path()).unwrap().add(&unsure.key, &unsure.request, &FakeCompiler);
         assert!(matches!(added, Err(BuiltError::UnknownHeaders { .. })));
     }
 }
@@ -204,16 +198,16 @@ fn damage_to_any_file_is_noticed() {
     let files = Vec::from_iter(files.filter(|path| path.is_file()));
     assert_eq!(files.len(), 3);
     for file in files {
-        let sound = fs::read_to_string(&file).unwrap();
-        let edited = sound.replace("_Z1a", "_Z1b");
-        for damaged in [&sound[..sound.len() / 2], &edited].into_iter().filter(|it| **it != sound) {
+        let intact = fs::read_to_string(&file).unwrap();
+        let edited = intact.replace("_Z1a", "_Z1b");
+        for damaged in
+            [&intact[..intact.len() / 2], &edited].into_iter().filter(|it| **it != intact)
+        {
             write(&file, damaged);
-            assert!(
-                matches!(there.find(suite.path()), Err(BuiltError::Damaged { .. })),
-                "{file:?}"
-            );
+            let found = there.find(suite.path());
+            assert!(matches!(found, Err(BuiltError::Damaged { .. })), "{file:?}");
         }
-        write(&file, &sound);
+        write(&file, &intact);
     }
 }
 

@@ -61,11 +61,11 @@ pub fn written_names(text: &[u8]) -> Vec<PathBuf> {
     INCLUDE.captures_iter(&unspliced(text)).filter_map(|found| written_name(&found)).collect()
 }
 
-/// The names that `__has_include` is asked about.
-pub fn asked_names(text: &[u8]) -> Vec<PathBuf> {
+/// The names that `__has_include` is probed about.
+pub fn has_include_names(text: &[u8]) -> Vec<PathBuf> {
     let text = unspliced(text);
-    let questions = INCLUDE.captures_iter(&text).filter(|found| found.name("call").is_some());
-    questions.filter_map(|found| written_name(&found)).collect()
+    let calls = INCLUDE.captures_iter(&text).filter(|found| found.name("call").is_some());
+    calls.filter_map(|found| written_name(&found)).collect()
 }
 
 fn unspliced(text: &[u8]) -> Cow<'_, [u8]> {
@@ -101,7 +101,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_spelling_is_found() {
+    fn every_spelling_of_an_include_is_found() {
         let text = b"#include <a>\r\n /**/ # /* \n */ include\"b\" // do not #include this\n\
                      #include's\n#inc\\\nlude_next <c>\n%:import <d>\n#embed \"e\" \xff\n\
                      #if defined(__has_include) && __has_include( <f/g.h> )\n\
@@ -111,7 +111,7 @@ mod tests {
     }
 
     #[test]
-    fn what_is_not_written_out_is_unknown() {
+    fn computed_includes_and_other_hidden_inputs_make_the_headers_unknown() {
         let texts = [
             "#include NAME",
             "\u{feff}#include NAME",

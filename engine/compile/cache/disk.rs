@@ -15,17 +15,11 @@ const ENTRY_SUFFIX: &str = ".hipscen-image";
 const PARTIAL_SUFFIX: &str = ".hipscen-partial";
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// One key in this many sweeps the folder when it is written.
-const SWEEP_EVERY: u8 = 32;
+const CLEAN_EVERY: u8 = 32;
 
-pub struct Store {
-    folder: PathBuf,
-}
+pub struct Disk(pub PathBuf);
 
-impl Store {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder }
-    }
-
+impl Disk {
     /// `None` if the entry is missing or damaged.
     pub fn read(&self, key: Key) -> Option<Entry> {
         let bytes = fs::read(self.path(key)).ok()?;
@@ -35,12 +29,12 @@ impl Store {
 
     pub fn write(&self, key: Key, entry: &Entry) -> io::Result<()> {
         // Entries are code that will be run, so no one else may plant one.
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        if key.as_bytes()[0].is_multiple_of(SWEEP_EVERY) {
-            self.sweep()?;
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        if key.as_bytes()[0].is_multiple_of(CLEAN_EVERY) {
+            self.remove_expired()?;
         }
         let payload = rmp_serde::to_vec(entry).map_err(io::Error::other)?;
-        let mut file = tempfile::Builder::new().suffix(PARTIAL_SUFFIX).tempfile_in(&self.folder)?;
+        let mut file = tempfile::Builder::new().suffix(PARTIAL_SUFFIX).tempfile_in(&self.0)?;
         file.write_all(checksum(key, &payload).as_bytes())?;
         file.write_all(&payload)?;
         file.persist(self.path(key))?;
@@ -48,8 +42,8 @@ impl Store {
     }
 
     /// Removes old entries, and what killed writers left long ago.
-    pub fn sweep(&self) -> io::Result<()> {
-        for file in fs::read_dir(&self.folder)?.flatten() {
+    pub fn remove_expired(&self) -> io::Result<()> {
+        for file in fs::read_dir(&self.0)?.flatten() {
             let name = file.file_name();
             let name = name.to_string_lossy();
             let is_ours = name.ends_with(ENTRY_SUFFIX) || name.ends_with(PARTIAL_SUFFIX);
@@ -63,7 +57,7 @@ impl Store {
     }
 
     fn path(&self, key: Key) -> PathBuf {
-        self.folder.join(format!("{key}{ENTRY_SUFFIX}"))
+        self.0.join(format!("{key}{ENTRY_SUFFIX}"))
     }
 }
 

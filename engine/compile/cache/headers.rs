@@ -6,21 +6,21 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::directives::{asked_names, included_names};
+use super::directives::{has_include_names, included_names};
 use super::search::Search;
-use super::snapshot::{Found, Snapshot};
+use super::snapshot::Snapshot;
 use crate::module::Request;
 use crate::source::Skipped;
 
 /// What the source's includes reach, since hiprtc and NVRTC do not say. `None` if that is unknown.
 pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
-    let (mut names, mut asked) = (search.forced.clone(), Vec::new());
+    let (mut names, mut probed) = (search.forced.clone(), Vec::new());
     let macros = request.defines.iter().map(|(_, value)| value).chain(&request.options);
     // A macro that an option defines can do all that one in a file can.
     let macros = Vec::from_iter(macros.map(|value| format!("#define {value}")));
     for text in macros.iter().chain([&request.source.text]) {
         names.extend(included_names(text.as_bytes())?);
-        asked.extend(asked_names(text.as_bytes()));
+        probed.extend(has_include_names(text.as_bytes()));
     }
 
     let skipped = Skipped::by(request);
@@ -31,18 +31,18 @@ pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
         let folders = || search.folders.iter().chain([&own_folder]);
         let names = names.iter().flat_map(spellings).filter(|name| !skipped.contains(name));
         for path in names.flat_map(|name| folders().map(move |folder| folder.join(&name))) {
-            let Found::File(text) = snapshot.watch(&path)? else { continue };
+            let Some(text) = snapshot.watch(&path)? else { continue };
             let folder = path.parent()?;
             // A header that includes itself through `..` has endless spellings.
             if scanned.insert(folder.canonicalize().ok()?.join(path.file_name()?)) {
                 pending.push((folder.to_owned(), included_names(&text)?));
-                asked.extend(asked_names(&text));
+                probed.extend(has_include_names(&text));
             }
         }
     }
     // The compiler reports what it reads from its own folders, but not what it only looks for.
     for folder in &search.installations {
-        for name in &asked {
+        for name in &probed {
             snapshot.watch(&folder.join(name))?;
         }
     }

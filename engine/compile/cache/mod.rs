@@ -8,6 +8,8 @@ mod disk;
 pub mod headers;
 pub(super) mod search;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -16,7 +18,7 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 pub use directives::written_names;
-use disk::Store;
+use disk::Disk;
 pub use search::Search;
 use serde::{Deserialize, Serialize};
 use snapshot::Snapshot;
@@ -24,11 +26,10 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::llvm_profile::profile;
 use crate::module::{CompileError, Compiler, Image, Request};
-use crate::os::Stamp;
-use crate::os::lock;
+use crate::os::{Stamp, lock};
 
 /// Bounds a warm worker's memory. The disk still has what is forgotten.
-const MOST_REMEMBERED: usize = 256;
+const MAX_IN_MEMORY: usize = 256;
 
 type Key = blake3::Hash;
 
@@ -40,8 +41,8 @@ struct Entry {
 
 /// Compiled images, in memory and on disk.
 pub struct Cache {
-    store: Option<Store>,
-    remembered: Mutex<HashMap<Key, Arc<Entry>>>,
+    disk: Option<Disk>,
+    in_memory: Mutex<HashMap<Key, Arc<Entry>>>,
     /// Each compiler file as this process first saw it.
     first_stamps: Mutex<HashMap<PathBuf, Option<Stamp>>>,
 }
@@ -54,8 +55,8 @@ impl Cache {
 
     fn new(folder: Option<PathBuf>) -> Self {
         Self {
-            store: folder.map(|folder| Store::new(folder.join("kernels"))),
-            remembered: Mutex::default(),
+            disk: folder.map(|folder| Disk(folder.join("kernels"))),
+            in_memory: Mutex::default(),
             first_stamps: Mutex::default(),
         }
     }
@@ -88,11 +89,11 @@ impl Cache {
             && self.key(compiler, request, &search) == Some(key)
         {
             let entry = Entry { headers, image: Arc::clone(&image) };
-            if let Some(store) = &self.store {
+            if let Some(disk) = &self.disk {
                 // A full or read-only disk is no reason to fail a case.
-                let _ = store.write(key, &entry);
+                let _ = disk.write(key, &entry);
             }
-            self.remember(key, entry);
+            self.keep_in_memory(key, entry);
         }
         Ok(image)
     }
@@ -116,22 +117,22 @@ impl Cache {
     }
 
     fn find(&self, key: Key) -> Option<Arc<Image>> {
-        let remembered = lock(&self.remembered).get(&key).cloned();
-        if let Some(entry) = remembered.filter(|entry| entry.headers.is_current()) {
+        let in_memory = lock(&self.in_memory).get(&key).cloned();
+        if let Some(entry) = in_memory.filter(|entry| entry.headers.is_current()) {
             return Some(Arc::clone(&entry.image));
         }
-        let entry = self.store.as_ref()?.read(key).filter(|entry| entry.headers.is_current())?;
+        let entry = self.disk.as_ref()?.read(key).filter(|entry| entry.headers.is_current())?;
         let image = Arc::clone(&entry.image);
-        self.remember(key, entry);
+        self.keep_in_memory(key, entry);
         Some(image)
     }
 
-    fn remember(&self, key: Key, entry: Entry) {
-        let mut remembered = lock(&self.remembered);
-        if remembered.len() >= MOST_REMEMBERED {
-            remembered.clear();
+    fn keep_in_memory(&self, key: Key, entry: Entry) {
+        let mut in_memory = lock(&self.in_memory);
+        if in_memory.len() >= MAX_IN_MEMORY {
+            in_memory.clear();
         }
-        remembered.insert(key, Arc::new(entry));
+        in_memory.insert(key, Arc::new(entry));
     }
 }
 
@@ -145,14 +146,10 @@ pub fn profile_hash(request: &Request) -> Option<String> {
 /// The user's headers that a compile may read, or would if they were there, and its profile.
 /// Where a macro or an unknown option hides them, the folders that they may be in are listed too.
 pub fn inputs_of(request: &Request) -> Vec<PathBuf> {
-    let scan = |request: &Request| {
-        headers::scan(request, &Search::named_by(request)?).map(Snapshot::into_paths)
-    };
-    let mut paths = scan(request).unwrap_or_else(|| {
-        let named = scan(&Request { options: Vec::new(), ..request.clone() }).unwrap_or_default();
+    let mut paths = scanned_paths(request).unwrap_or_else(|| {
         let folders =
             request.include_dirs.iter().map(PathBuf::as_path).chain([request.source.folder()]);
-        folders.flat_map(possible_headers).chain(named).collect()
+        folders.flat_map(possible_headers).chain(headers_of(request)).collect()
     });
     paths.extend(request.profiling.profile.clone());
     paths
@@ -160,9 +157,12 @@ pub fn inputs_of(request: &Request) -> Vec<PathBuf> {
 
 /// The user's headers that the source's includes are known to reach, with no guess at others.
 pub fn headers_of(request: &Request) -> Vec<PathBuf> {
-    let scan = |request: &Request| headers::scan(request, &Search::named_by(request)?);
-    let found = scan(request).or_else(|| scan(&Request { options: Vec::new(), ..request.clone() }));
-    found.map(Snapshot::into_paths).unwrap_or_default()
+    let without_options = || scanned_paths(&Request { options: Vec::new(), ..request.clone() });
+    scanned_paths(request).or_else(without_options).unwrap_or_default()
+}
+
+fn scanned_paths(request: &Request) -> Option<Vec<PathBuf>> {
+    headers::scan(request, &Search::named_by(request)?).map(Snapshot::into_paths)
 }
 
 /// Every file in the folder, and those a little below it that are named as headers are.
@@ -184,6 +184,3 @@ fn folder(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     let caches = path("XDG_CACHE_HOME").filter(|path| path.is_absolute());
     Some(caches.or_else(|| Some(path("HOME")?.join(".cache")))?.join("hipscen"))
 }
-
-#[cfg(test)]
-mod tests;

@@ -61,11 +61,10 @@ impl Search {
     pub fn with_compilers(mut self, request: &Request, folders: Vec<PathBuf>) -> Self {
         let folders = folders.into_iter().map(|folder| request.source.folder().join(folder));
         for folder in folders {
-            if !self.folders.contains(&folder) {
-                match is_installation(&folder) {
-                    true => self.installations.push(folder),
-                    false => self.folders.push(folder),
-                }
+            match self.folders.contains(&folder) {
+                true => {}
+                false if is_installation(&folder) => self.installations.push(folder),
+                false => self.folders.push(folder),
             }
         }
         self

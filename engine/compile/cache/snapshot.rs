@@ -20,35 +20,27 @@ enum State {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Snapshot(BTreeMap<PathBuf, State>);
 
-/// What [`Snapshot::watch`] found.
-pub enum Found {
-    File(Vec<u8>),
-    /// Nothing that a compiler would include.
-    Nothing,
-    AlreadyWatched,
-}
-
 impl Snapshot {
     /// Adds `path`. `None` if what it holds cannot be pinned down, as for a pipe.
-    pub fn watch(&mut self, path: &Path) -> Option<Found> {
+    pub fn watch(&mut self, path: &Path) -> Option<Option<Vec<u8>>> {
         if self.0.contains_key(path) {
-            return Some(Found::AlreadyWatched);
+            return Some(None);
         }
         let Ok(metadata) = fs::metadata(path) else {
             // One missing folder stands for all that would be in it, which keeps a hit cheap.
             let missing = path.ancestors().take_while(|above| !above.exists()).last()?;
             self.0.entry(missing.to_owned()).or_insert(State::Absent);
-            return Some(Found::Nothing);
+            return Some(None);
         };
         if metadata.is_dir() {
             self.0.insert(path.to_owned(), State::Folder);
-            return Some(Found::Nothing);
+            return Some(None);
         }
         let bytes = metadata.is_file().then(|| fs::read(path).ok())??;
         let state =
             State::File { stamp: Stamp::from(&metadata), hash: blake3::hash(&bytes).into() };
         self.0.insert(path.to_owned(), state);
-        Some(Found::File(bytes))
+        Some(Some(bytes))
     }
 
     /// Each file, with the hash of its contents.

@@ -50,16 +50,8 @@ impl Compiler for Project {
 }
 
 fn image(request: &Request) -> Image {
-    Image {
-        bytes: request.source.text.clone().into_bytes(),
-        kernels: Vec::new(),
-        variables: Vec::new(),
-        has_writable_variables: false,
-        prints: true,
-        messages: "warning: kept".into(),
-        assembly: None,
-        counters: None,
-    }
+    let bytes = request.source.text.clone().into_bytes();
+    Image { bytes, prints: true, messages: "warning: kept".into(), ..Image::default() }
 }
 
 impl Project {
@@ -121,7 +113,7 @@ impl Project {
 }
 
 #[test]
-fn each_part_of_the_request_and_the_settings_counts() {
+fn a_change_to_any_part_of_the_request_or_the_settings_misses() {
     let changes: [fn(&mut Project); 9] = [
         |_| {},
         |project| project.request.source.text.push(' '),
@@ -151,7 +143,7 @@ fn a_rebuilt_compiler_misses_and_a_worker_that_loaded_the_old_one_stores_nothing
 }
 
 #[test]
-fn headers_count_though_the_compiler_reports_none() {
+fn a_changed_header_misses_though_the_compiler_reports_none() {
     let files = [
         ("second/lib/a.h", "#include \"b.h\"\n#include \"../lib/a.h\""),
         ("second/lib/b.h", "1"),
@@ -172,7 +164,7 @@ fn headers_count_though_the_compiler_reports_none() {
 }
 
 #[test]
-fn reported_headers_count_and_can_be_shadowed() {
+fn a_reported_header_misses_when_it_is_changed_or_shadowed() {
     let mut project = Project::new("", &[("own/bits/a.h", "1")]);
     project.reported = vec![project.path("own/bits/a.h")];
     project.assert_compiles_once();
@@ -195,7 +187,7 @@ fn the_compilers_own_folders_are_watched() {
 }
 
 #[test]
-fn contents_count_and_times_do_not() {
+fn a_headers_contents_decide_a_hit_and_its_times_do_not() {
     let project = Project::new("#include \"a.h\"", &[("src/a.h", "1")]);
     project.assert_compiles_once();
     project.write("src/a.h", "1");
@@ -241,7 +233,7 @@ fn nothing_is_kept_when_a_file_changes_during_the_compile() {
         project.reported = vec![project.path("own/b.h")];
         project.during_compile = edit;
         assert!(!project.hits());
-        assert!(lock(&project.warm.remembered).is_empty() && !project.path("cache").exists());
+        assert!(lock(&project.warm.in_memory).is_empty() && !project.path("cache").exists());
     }
 }
 
@@ -263,10 +255,10 @@ fn a_damaged_entry_is_replaced() {
     project.assert_compiles_once();
 
     let entry = &project.entries()[0];
-    let sound = fs::read(entry).unwrap();
-    let mut flipped = sound.clone();
+    let intact = fs::read(entry).unwrap();
+    let mut flipped = intact.clone();
     *flipped.last_mut().unwrap() ^= 1;
-    for damaged in [&[], &sound[..10], &sound[..sound.len() - 1], &flipped, &anothers] {
+    for damaged in [&[], &intact[..10], &intact[..intact.len() - 1], &flipped, &anothers] {
         fs::write(entry, damaged).unwrap();
         assert!(!project.hits_in(&project.cold()));
         assert!(project.hits_in(&project.cold()));
@@ -289,7 +281,7 @@ fn a_cache_that_cannot_be_written_only_costs_a_compile() {
 }
 
 #[test]
-fn concurrent_runs_leave_one_sound_entry() {
+fn concurrent_runs_leave_one_intact_entry() {
     let project = Project::new(&"large ".repeat(20_000), &[]);
     std::thread::scope(|scope| {
         for _ in 0..8 {
@@ -301,7 +293,7 @@ fn concurrent_runs_leave_one_sound_entry() {
 }
 
 #[test]
-fn old_entries_and_what_a_killed_writer_left_are_swept() {
+fn old_entries_and_partial_files_are_removed() {
     let project = Project::new("", &[]);
     for name in ["old.hipscen-image", ".killed.hipscen-partial", "not ours"] {
         let name = format!("cache/kernels/{name}");
@@ -309,7 +301,7 @@ fn old_entries_and_what_a_killed_writer_left_are_swept() {
         fs::File::open(project.path(&name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     }
     project.assert_compiles_once();
-    project.warm.store.as_ref().unwrap().sweep().unwrap();
+    project.warm.disk.as_ref().unwrap().remove_expired().unwrap();
     assert_eq!(project.entries().len(), 2);
     assert!(project.path("cache/kernels/not ours").exists() && project.hits_in(&project.cold()));
 }

@@ -47,24 +47,20 @@ impl Clang {
             Some(Vendor::Amd) => return Ok(Arc::new(Self::Ordinary)),
             Some(Vendor::Nvidia) => NVPTX.get_or_init(|| {
                 let named = env::var_os("HIPSCEN_NVCC").and_then(|name| Toolchain::named(&name));
-                Ok(Arc::new(Self::Nvptx(Offline::bare_nvidia(recent(
-                    find(named)?,
-                    OLDEST_FOR_NVPTX,
-                )?))))
+                let clang = check_version(find(named)?, OLDEST_FOR_NVPTX)?;
+                Ok(Arc::new(Self::Nvptx(Offline::bare_nvidia(clang))))
             }),
             None => HOST.get_or_init(|| {
                 let configured = Toolchain::find(|name| env::var_os(name)).ok();
-                Ok(Arc::new(Self::Host(HostCompiler::with(recent(
-                    find(configured)?,
-                    OLDEST_FOR_HOST,
-                )?))))
+                let clang = check_version(find(configured)?, OLDEST_FOR_HOST)?;
+                Ok(Arc::new(Self::Host(HostCompiler::with(clang))))
             }),
         };
         found.clone()
     }
 
     /// `None` if it is the ordinary compiler.
-    pub(super) fn own(&self) -> Option<&dyn Compiler> {
+    pub(super) fn separate(&self) -> Option<&dyn Compiler> {
         match self {
             Self::Ordinary => None,
             Self::Host(compiler) => Some(compiler),
@@ -81,17 +77,17 @@ impl Clang {
         if let Self::Nvptx(compiler) = self {
             return nvptx::compile(compiler, request);
         }
-        let (image, headers) = self.own().unwrap_or(ordinary).compile(request)?;
+        let (image, headers) = self.separate().unwrap_or(ordinary).compile(request)?;
         let layout = request.profiling.coverage.then(|| layout::of_linked(&image.bytes));
         Ok((image, headers, layout.transpose()?))
     }
 }
 
 /// One that does not tell its version gets to try.
-fn recent(clang: Toolchain, oldest: u32) -> Result<Toolchain, NoClang> {
-    let said = clang.command().arg("-dumpversion").output().map(|output| output.stdout);
-    let said = String::from_utf8_lossy(said.as_deref().unwrap_or_default());
-    match said.split('.').next().and_then(|major| major.trim().parse().ok()) {
+fn check_version(clang: Toolchain, oldest: u32) -> Result<Toolchain, NoClang> {
+    let version = clang.command().arg("-dumpversion").output().map(|output| output.stdout);
+    let version = String::from_utf8_lossy(version.as_deref().unwrap_or_default());
+    match version.split('.').next().and_then(|major| major.trim().parse().ok()) {
         Some(found) if found < oldest => {
             Err(NoClang::Old { program: clang.program, found, oldest })
         }

@@ -29,9 +29,7 @@ pub fn records_for(all: &[Record], functions: &[CountedFunction]) -> Result<Vec<
             std::iter::zip(one, other).map(|(one, other)| one.saturating_add(other)).collect()
         };
         match named.clone().filter(is_current).map(|record| record.counts.clone()).reduce(sum) {
-            Some(counts) => {
-                matched.push(Record { name: function.name.clone(), hash: function.hash, counts });
-            }
+            Some(counts) => matched.push(Record::new(&function.name, function.hash, &counts)),
             None if named.count() > 0 => stale.push(format!("`{}`", readable(symbol))),
             None => {}
         }

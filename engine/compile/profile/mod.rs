@@ -42,7 +42,7 @@ impl<'a> Profiler<'a> {
     }
 
     /// One compile by clang, of a source that the ordinary compiler takes.
-    fn attempt(
+    fn compile_with_clang(
         &self,
         request: &Request,
         profile: Option<&[u8]>,
@@ -50,19 +50,20 @@ impl<'a> Profiler<'a> {
         let wrapper = Wrapper::new(request, profile)?;
         let compile = |request| self.clang.compile(self.ordinary, &request);
         let (mut image, mut headers, layout) = compile(wrapper.request(true))
-            .or_else(|error| match Wrapper::is_too_new(&error) {
+            .or_else(|error| match Wrapper::refuses_profile_kind(&error) {
                 true => compile(wrapper.request(false)),
                 false => Err(error),
             })
-            .map_err(|error| CompileError::Unprofilable(wrapper.restore(&error.to_string())))?;
+            .map_err(|error| {
+                CompileError::Unprofilable(wrapper.with_real_path(&error.to_string()))
+            })?;
         headers.retain(|header| !wrapper.holds(header));
         if let Some(Layout { mut mapping, functions, len }) = layout
             && let Some(reader) = image.kernels.pop()
         {
             if functions.is_empty() && !request.kernels.is_empty() {
-                return Err(CompileError::Unprofilable(
-                    "its kernels were given no counters".into(),
-                ));
+                let why = "its kernels were given no counters";
+                return Err(CompileError::Unprofilable(why.into()));
             }
             mapping.rename_files(source::original);
             let unknown = "its mapping is in a form that hipscen does not know";
@@ -79,21 +80,21 @@ impl<'a> Profiler<'a> {
 
 impl Compiler for Profiler<'_> {
     fn version(&self) -> String {
-        self.clang.own().unwrap_or(self.ordinary).version()
+        self.clang.separate().unwrap_or(self.ordinary).version()
     }
 
     fn files(&self) -> Vec<PathBuf> {
-        let clang = self.clang.own().map(Compiler::files).unwrap_or_default();
+        let clang = self.clang.separate().map(Compiler::files).unwrap_or_default();
         [self.ordinary.files(), clang].concat()
     }
 
     fn settings(&self) -> Vec<String> {
-        let clang = self.clang.own().map(Compiler::settings).unwrap_or_default();
+        let clang = self.clang.separate().map(Compiler::settings).unwrap_or_default();
         [self.ordinary.settings(), clang].concat()
     }
 
     fn folders(&self) -> Option<Vec<PathBuf>> {
-        let clang = self.clang.own().map_or(Some(Vec::new()), Compiler::folders)?;
+        let clang = self.clang.separate().map_or(Some(Vec::new()), Compiler::folders)?;
         Some([self.ordinary.folders()?, clang].concat())
     }
 
@@ -104,7 +105,7 @@ impl Compiler for Profiler<'_> {
         };
         let (ordinary, mut headers) = self.ordinary.compile(&with(false, request.assembly))?;
         // Counters also show which functions there are for a profile to match.
-        let (mut image, read) = self.attempt(&with(true, false), None)?;
+        let (mut image, read) = self.compile_with_clang(&with(true, false), None)?;
         headers.extend(read);
         image.assembly = ordinary.assembly;
         if let Some(path) = &request.profiling.profile {
@@ -113,7 +114,7 @@ impl Compiler for Profiler<'_> {
                 .and_then(|all| matching::records_for(&all, &functions)))
             .map_err(|why| CompileError::Profile(format!("{} {why}", path.display())))?;
             let request = with(request.profiling.coverage, request.assembly);
-            (image, _) = self.attempt(&request, Some(&indexed::write(&profile)))?;
+            (image, _) = self.compile_with_clang(&request, Some(&indexed::write(&profile)))?;
         }
         let Image { has_writable_variables, prints, messages, .. } = ordinary;
         Ok((Image { has_writable_variables, prints, messages, ..image }, headers))

@@ -55,11 +55,8 @@ pub fn compile(
             if !request.profiling.coverage {
                 return Ok(ir);
             }
-            let (lowered, found) = lower(&ir).ok_or_else(|| {
-                CompileError::Broken(
-                    "clang's IR has no counters in a form that hipscen knows".into(),
-                )
-            })?;
+            let unknown = "clang's IR has no counters in a form that hipscen knows";
+            let (lowered, found) = lower(&ir).ok_or(CompileError::Broken(unknown.into()))?;
             layout.set(Some(found));
             Ok(lowered)
         })?;

@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
-use proptest::prelude::*;
 use tempfile::TempDir;
 
 use super::*;
@@ -13,54 +12,23 @@ use crate::llvm_profile::profile::{Record, Unusable};
 use crate::module::testing;
 use crate::target::Vendor;
 
-fn record(name: &str, hash: u64, counts: &[u64]) -> Record {
-    Record { name: name.to_owned(), hash, counts: counts.to_vec() }
-}
-
 fn function(name: &str, hash: u64, len: usize) -> CountedFunction {
     CountedFunction { name: name.to_owned(), hash, counters: 0..len }
 }
 
 #[test]
-fn text_is_read_with_or_without_comments() {
-    let text = b":fe\nk.hip:f\n# Func Hash:\n0x10\n2\n7\n3\n$1\n0x2\n\n# next\ng\n5\n1\n9\n";
-    assert_eq!(
-        profile::parse(text),
-        Ok(vec![record("k.hip:f", 16, &[7, 3]), record("g", 5, &[9])])
-    );
-    assert_eq!(profile::parse(b"f\n1\n3\n7\n"), Err(Unusable::Damaged));
-    assert_eq!(profile::parse(b":ir\nf\n1\n1\n7\n"), Err(Unusable::OfIr));
-    assert_eq!(profile::parse(b"\x81rforpl\xff\0"), Err(Unusable::Raw));
-}
-
-#[test]
-fn an_indexed_profile_reads_back_unless_it_is_cut_short_or_too_new() {
-    let written = [record("f", 1, &[7, 3]), record("g", 2, &[0]), record("h", 3, &[u64::MAX; 2])];
-    let mut bytes = indexed::write(&written);
-    let read = profile::parse(&bytes).unwrap();
-    assert!(written.iter().all(|record| read.contains(record)));
-    for len in 1..bytes.len() {
-        assert_eq!(profile::parse(&bytes[..len]), Err(Unusable::Damaged), "{len}");
-    }
-    bytes[8] = 99;
-    assert_eq!(profile::parse(&bytes), Err(Unusable::Version(99)));
-}
-
-proptest! {
-    #[test]
-    fn no_damage_makes_the_reader_panic(at: prop::sample::Index, byte: u8) {
-        let mut bytes = indexed::write(&[record("f", 1, &[7]), record("g", 2, &[1])]);
-        *at.get_mut(&mut bytes) = byte;
-        prop_assert!(profile::parse(&bytes).map_or(true, |records| records.len() <= 32));
-    }
-}
-
-#[test]
-fn a_profile_fits_by_symbol_and_hash() {
-    let profile = [record("k.hip:_ZL1kv", 1, &[4]), record("f", 2, &[5]), record("f", 3, &[6])];
+fn a_profiles_records_match_functions_by_symbol_and_hash() {
+    let profile = [
+        Record::new("k.hip:_ZL1kv", 1, &[4]),
+        Record::new("f", 2, &[5]),
+        Record::new("f", 3, &[6]),
+    ];
     let fit = |functions: &[_]| matching::records_for(&profile, functions);
     let on_a_gpu = [function("_ZL1kv", 1, 1), function("f", 1 << 63 | 3, 1), function("g", 1, 1)];
-    assert_eq!(fit(&on_a_gpu), Ok(vec![record("_ZL1kv", 1, &[4]), record("f", 1 << 63 | 3, &[6])]));
+    assert_eq!(
+        fit(&on_a_gpu),
+        Ok(vec![Record::new("_ZL1kv", 1, &[4]), Record::new("f", 1 << 63 | 3, &[6])])
+    );
     assert_eq!(fit(&[function("other.hip:_ZL1kv", 9, 1)]), Err(Unusable::Unrelated));
     let stale = Err(Unusable::Stale(vec!["`k()`".to_owned()]));
     assert_eq!(fit(&[function("f", 2, 1), function("_ZL1kv", 9, 1)]), stale);
@@ -161,7 +129,7 @@ fn counts_a_body_that_is_one_macro(ordinary: &dyn Compiler, target: &str) {
 }
 
 /// With the CPU device's profile, whole and then of `ladder` alone.
-fn is_steered_by_a_profile(ordinary: &dyn Compiler, target: &str) {
+fn is_optimised_by_a_profile(ordinary: &dyn Compiler, target: &str) {
     let on_cpu = Subject::new("cpu");
     let counted = on_cpu.compile(&HostCompiler::find().unwrap(), COVERAGE).unwrap();
     let mut counters = counted.counters.unwrap();
@@ -187,30 +155,30 @@ fn is_steered_by_a_profile(ordinary: &dyn Compiler, target: &str) {
 fn is_profiled(ordinary: &dyn Compiler, target: &str) {
     maps_only_the_users_code(ordinary, target);
     counts_a_body_that_is_one_macro(ordinary, target);
-    is_steered_by_a_profile(ordinary, target);
+    is_optimised_by_a_profile(ordinary, target);
 }
 
 #[test]
 #[ignore = "needs clang-22 and llvm-22"]
-fn the_cpu_device_is_profiled() {
+fn coverage_and_profiles_work_on_the_cpu_device() {
     is_profiled(&HostCompiler::find().unwrap(), "cpu");
 }
 
 #[test]
 #[ignore = "needs hiprtc, clang-22 and llvm-22"]
-fn so_is_amd_with_hiprtc() {
+fn coverage_and_profiles_work_for_amd_with_hiprtc() {
     is_profiled(&*runtime_compiler(Vendor::Amd).unwrap(), "gfx942");
 }
 
 #[test]
 #[ignore = "needs clang-22, lld-22 and llvm-22"]
-fn so_is_amd_with_clang() {
+fn coverage_and_profiles_work_for_amd_with_clang() {
     let clang = |name: &str| (name == "HIPSCEN_HIPCC").then(|| "clang++-22".into());
     is_profiled(&Offline::find_in(Vendor::Amd, &clang).unwrap(), "gfx942");
 }
 
 #[test]
 #[ignore = "needs NVRTC, clang-22 and llvm-22"]
-fn so_is_nvidia() {
+fn coverage_and_profiles_work_for_nvidia_with_nvrtc() {
     is_profiled(&*runtime_compiler(Vendor::Nvidia).unwrap(), "sm_90");
 }

@@ -83,7 +83,7 @@ impl<'a> Wrapper<'a> {
     }
 
     /// Whether a compile failed only since it named the profile's kind.
-    pub fn is_too_new(error: &CompileError) -> bool {
+    pub fn refuses_profile_kind(error: &CompileError) -> bool {
         error.to_string().contains(&format!("unknown argument: '{PROFILE_KIND}'"))
     }
 
@@ -99,7 +99,7 @@ impl<'a> Wrapper<'a> {
     }
 
     /// `messages` with the source under its own name.
-    pub fn restore(&self, messages: &str) -> String {
+    pub fn with_real_path(&self, messages: &str) -> String {
         let path = self.request.source.path.to_string_lossy();
         messages.replace(&*self.scratch.file(SOURCE).to_string_lossy(), &path)
     }

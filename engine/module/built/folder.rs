@@ -10,7 +10,7 @@ use super::BuiltError;
 use super::format::{Entry, MODULE, SUITE, VERSION, hash};
 use crate::os::atomic_file;
 
-const MARKER: &str = "suite.json";
+const SUITE_FILE: &str = "suite.json";
 const PARTIAL_PREFIX: &str = ".partial-";
 
 pub struct BuiltFolder(PathBuf);
@@ -20,10 +20,10 @@ impl BuiltFolder {
         let failed = |error| BuiltError::io(root, error);
         fs::create_dir_all(root).map_err(failed)?;
         let mut files = fs::read_dir(root).map_err(failed)?.flatten();
-        // Another process that is making the suite writes the marker before all else.
+        // Another process that is making the suite writes the suite_file before all else.
         if files.all(|file| file.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX)) {
-            let marker = json!({ "format": SUITE, "version": VERSION });
-            write(&root.join(MARKER), format!("{marker:#}\n").as_bytes())?;
+            let suite_file = json!({ "format": SUITE, "version": VERSION });
+            write(&root.join(SUITE_FILE), format!("{suite_file:#}\n").as_bytes())?;
         }
         Self::open(root).map_err(|error| match error {
             BuiltError::NotASuite(root) => BuiltError::Occupied(root),
@@ -32,8 +32,8 @@ impl BuiltFolder {
     }
 
     pub fn open(root: &Path) -> Result<Self, BuiltError> {
-        let marker = root.join(MARKER);
-        if !marker.is_file() || document(&marker, SUITE)?.is_none() {
+        let suite_file = root.join(SUITE_FILE);
+        if !suite_file.is_file() || read_document(&suite_file, SUITE)?.is_none() {
             return Err(BuiltError::NotASuite(root.to_owned()));
         }
         std::path::absolute(root).map(Self).map_err(|error| BuiltError::io(root, error))
@@ -44,7 +44,7 @@ impl BuiltFolder {
     }
 
     pub fn write_entry(&self, name: &str, entry: &Entry) -> Result<(), BuiltError> {
-        let path = self.group(&entry.inputs.source).join(format!("{name}.json"));
+        let path = self.folder_for(&entry.inputs.source).join(format!("{name}.json"));
         let entry = json!(entry);
         let checksum = hash(entry.to_string().as_bytes());
         let document =
@@ -54,15 +54,15 @@ impl BuiltFolder {
 
     /// Every entry for a source of this name.
     pub fn entries(&self, source: &str) -> Result<Vec<Entry>, BuiltError> {
-        let group = self.group(source);
-        let mut paths = match fs::read_dir(&group) {
+        let folder = self.folder_for(source);
+        let mut paths = match fs::read_dir(&folder) {
             Ok(files) => Vec::from_iter(files.flatten().map(|file| file.path())),
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            Err(error) => return Err(BuiltError::io(&group, error)),
+            Err(error) => return Err(BuiltError::io(&folder, error)),
         };
         paths.retain(|path| path.extension() == Some("json".as_ref()));
         paths.sort();
-        paths.iter().map(|path| entry(path)).collect()
+        paths.iter().map(|path| read_entry(path)).collect()
     }
 
     /// Gives the blob's name.
@@ -82,14 +82,14 @@ impl BuiltFolder {
         Ok(bytes)
     }
 
-    fn group(&self, source: &str) -> PathBuf {
+    fn folder_for(&self, source: &str) -> PathBuf {
         self.0.join("modules").join(hash(source.as_bytes()))
     }
 }
 
-fn entry(path: &Path) -> Result<Entry, BuiltError> {
-    let mut document =
-        document(path, MODULE)?.ok_or_else(|| BuiltError::damaged(path, "it is not an entry"))?;
+fn read_entry(path: &Path) -> Result<Entry, BuiltError> {
+    let mut document = read_document(path, MODULE)?
+        .ok_or_else(|| BuiltError::damaged(path, "it is not an entry"))?;
     let entry = document["entry"].take();
     if document["checksum"] != hash(entry.to_string().as_bytes()) {
         return Err(BuiltError::damaged(path, "its checksum is wrong"));
@@ -98,7 +98,7 @@ fn entry(path: &Path) -> Result<Entry, BuiltError> {
 }
 
 /// The JSON object at `path`. `None` if it is in another format.
-fn document(path: &Path, format: &str) -> Result<Option<Value>, BuiltError> {
+fn read_document(path: &Path, format: &str) -> Result<Option<Value>, BuiltError> {
     let document: Value =
         serde_json::from_slice(&read(path)?).map_err(|error| BuiltError::damaged(path, error))?;
     match document["version"].as_u64() {

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::element::ElementType;
-use crate::module::{self, ParameterKind};
+use crate::module;
+use crate::module::ParameterKind::{Aggregate, Pointer, Scalar, Untyped};
 use crate::target::Target;
 
 pub const VERSION: u64 = 1;
@@ -142,70 +143,35 @@ struct Parameter {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Kind {
-    Scalar { element: Element },
-    Pointer { element: Option<Element>, read_only: bool },
+    Scalar { element: ElementType },
+    Pointer { element: Option<ElementType>, read_only: bool },
     Aggregate { size: usize, align: usize },
     Untyped { size: usize, pointer: Option<bool> },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Variable {
-    pub name: String,
+pub struct Variable(#[serde(with = "VariableFields")] pub module::Variable);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "module::Variable")]
+struct VariableFields {
+    name: String,
     symbol: String,
     is_indirect: bool,
     bytes: Option<usize>,
-    element: Option<Element>,
+    element: Option<ElementType>,
     read_only: bool,
 }
-
-impl From<&module::Variable> for Variable {
-    fn from(variable: &module::Variable) -> Self {
-        let module::Variable { name, symbol, is_indirect, bytes, element, read_only } =
-            variable.clone();
-        Self { name, symbol, is_indirect, bytes, element: element.map(Into::into), read_only }
-    }
-}
-
-impl From<&Variable> for module::Variable {
-    fn from(variable: &Variable) -> Self {
-        let Variable { is_indirect, bytes, element, read_only, .. } = *variable;
-        let (name, symbol) = (variable.name.clone(), variable.symbol.clone());
-        Self { name, symbol, is_indirect, bytes, element: element.map(Into::into), read_only }
-    }
-}
-
-macro_rules! elements {
-    ($($name:ident)*) => {
-        #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-        #[serde(rename_all = "lowercase")]
-        enum Element { $($name),* }
-
-        impl From<ElementType> for Element {
-            fn from(element: ElementType) -> Self {
-                match element { $(ElementType::$name => Self::$name),* }
-            }
-        }
-
-        impl From<Element> for ElementType {
-            fn from(element: Element) -> Self {
-                match element { $(Element::$name => Self::$name),* }
-            }
-        }
-    };
-}
-elements!(Bool I8 I16 I32 I64 U8 U16 U32 U64 F16 Bf16 F32 F64);
 
 impl From<&module::Kernel> for Kernel {
     fn from(kernel: &module::Kernel) -> Self {
         let parameters = kernel.parameters.iter().map(|parameter| Parameter {
             spelling: parameter.spelling.clone(),
             kind: match parameter.kind {
-                ParameterKind::Scalar(element) => Kind::Scalar { element: element.into() },
-                ParameterKind::Pointer { element, read_only } => {
-                    Kind::Pointer { element: element.map(Into::into), read_only }
-                }
-                ParameterKind::Aggregate { size, align } => Kind::Aggregate { size, align },
-                ParameterKind::Untyped { size, pointer } => Kind::Untyped { size, pointer },
+                Scalar(element) => Kind::Scalar { element },
+                Pointer { element, read_only } => Kind::Pointer { element, read_only },
+                Aggregate { size, align } => Kind::Aggregate { size, align },
+                Untyped { size, pointer } => Kind::Untyped { size, pointer },
             },
         });
         let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());
@@ -219,14 +185,10 @@ impl From<&Kernel> for module::Kernel {
         let parameters = kernel.parameters.iter().map(|parameter| module::Parameter {
             spelling: parameter.spelling.clone(),
             kind: match parameter.kind {
-                Kind::Scalar { element } => ParameterKind::Scalar(element.into()),
-                Kind::Pointer { element, read_only } => {
-                    ParameterKind::Pointer { element: element.map(Into::into), read_only }
-                }
-                Kind::Aggregate { size, align } => {
-                    ParameterKind::Aggregate { size, align: align.max(1) }
-                }
-                Kind::Untyped { size, pointer } => ParameterKind::Untyped { size, pointer },
+                Kind::Scalar { element } => Scalar(element),
+                Kind::Pointer { element, read_only } => Pointer { element, read_only },
+                Kind::Aggregate { size, align } => Aggregate { size, align: align.max(1) },
+                Kind::Untyped { size, pointer } => Untyped { size, pointer },
             },
         });
         let (name, symbol) = (kernel.name.clone(), kernel.symbol.clone());

@@ -1,7 +1,7 @@
 //! The temporary folder of one compile, with the built-in files in it.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::{fs, io};
 
 use super::{CompileError, depfile};
@@ -29,16 +29,13 @@ impl Scratch {
     /// Runs a compiler and gives its messages. Any ordinary failure is `Rejected`, to be judged.
     pub fn run(&self, command: &mut Command, error_codes: &[i32]) -> Result<String, CompileError> {
         let program = command.get_program().display().to_string();
-        let output = (command.env("TMPDIR", self.root()).output())
+        let Output { status, stderr, .. } = (command.env("TMPDIR", self.root()).output())
             .map_err(|error| CompileError::Broken(format!("{program} cannot be run: {error}")))?;
-        let messages = self.anonymize(&String::from_utf8_lossy(&output.stderr));
-        match output.status.code() {
+        let messages = self.anonymize(&String::from_utf8_lossy(&stderr));
+        match status.code() {
             Some(0) => Ok(messages),
             Some(code) if error_codes.contains(&code) => Err(CompileError::Rejected { messages }),
-            _ => Err(CompileError::Broken(format!(
-                "{program} failed ({})\n{messages}",
-                output.status
-            ))),
+            _ => Err(CompileError::Broken(format!("{program} failed ({status})\n{messages}"))),
         }
     }
 

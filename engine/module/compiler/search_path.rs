@@ -39,7 +39,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn both_lists_and_the_missing_folders_are_read() {
+    fn quoted_angled_and_missing_search_folders_are_all_listed() {
         let messages = "ignoring nonexistent directory \"/not yet\"\n\
                         #include \"...\" search starts here:\n quoted\n\
                         #include <...> search starts here:\n /a b\nEnd of search list.\n /other";

@@ -100,7 +100,7 @@ mod tests {
     }
 
     #[test]
-    fn code_is_not_a_name() {
+    fn text_that_could_inject_code_is_not_a_valid_name() {
         let texts = [
             "",
             "1a",

@@ -3,6 +3,7 @@
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use object::{Object, ObjectSymbol};
 
+use crate::element::ElementKind::{Bool, Float, Signed, Unsigned};
 use crate::element::ElementType;
 use crate::module::{CompileError, Parameter, ParameterKind};
 
@@ -118,24 +119,10 @@ pub(super) fn pointee(code: usize, spelling: &str) -> (Option<ElementType>, bool
 }
 
 fn element(code: usize, spelling: &str) -> Option<ElementType> {
-    Some(match (code, spelling) {
-        (1, _) => ElementType::Bool,
-        (11, _) => ElementType::I8,
-        (12, _) => ElementType::I16,
-        (14, _) => ElementType::I32,
-        (18, _) => ElementType::I64,
-        (21, _) => ElementType::U8,
-        (22, _) => ElementType::U16,
-        (24, _) => ElementType::U32,
-        (28, _) => ElementType::U64,
-        (34, _) => ElementType::F32,
-        (38, _) => ElementType::F64,
-        // Which of these exist depends on the compiler and the headers, so `probe.h` names none.
-        (_, "__half" | "_Float16" | "half") => ElementType::F16,
-        (_, "__hip_bfloat16" | "hip_bfloat16" | "__nv_bfloat16") => ElementType::Bf16,
-        (_, "__bf16" | "std::bfloat16_t") => ElementType::Bf16,
-        _ => return None,
-    })
+    let kind = [Bool, Signed, Unsigned, Float].get(code / 10);
+    let fundamental = kind.and_then(|&kind| ElementType::fundamental(kind, code % 10));
+    // Smaller floats are known by name, since which exist depends on the compiler and its headers.
+    fundamental.or_else(|| ElementType::from_cpp_name(spelling).filter(|it| !it.is_fundamental()))
 }
 
 /// The demangler's `float const*` as people write it, `const float*`.

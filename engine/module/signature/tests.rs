@@ -92,7 +92,7 @@ fn kernels_are_named_as_in_cpp() {
 }
 
 #[test]
-fn unknown_kernels_are_told_apart() {
+fn each_unknown_kernel_is_reported_by_its_index() {
     let unknown = |names: &[&str]| match signatures(&request("/k.hip", KERNELS, names)) {
         Err(CompileError::UnknownKernels { indices, .. }) => indices,
         other => panic!("{other:?}"),

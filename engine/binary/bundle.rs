@@ -1,4 +1,4 @@
-//! Clang's offload bundles, which hold AMD's code for several targets.
+//! Reads and writes clang's offload bundles, which hold AMD's code for several targets.
 
 use md5::{Digest, Md5};
 
@@ -13,14 +13,14 @@ use crate::target::Target;
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 
-/// The bundler insists on an entry for the host, though it is empty and nothing reads it.
+/// `clang-offload-bundler` requires an entry for the host, though it is empty and never read.
 const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
 /// HIP's compilers start each code object on a page.
 const ALIGNMENT: usize = 4096;
 const ZLIB: u16 = 0;
 const ZSTD: u16 = 1;
 
-/// The plain bundle that `bytes` start with.
+/// Reads the uncompressed bundle at the start of `bytes`.
 pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
     let mut table = Cursor::new(bytes, "the bundle's table of entries");
     if table.take(MAGIC.len() as u64)? != MAGIC {
@@ -47,7 +47,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
     Ok(Module { format: Format::Bundle, compressed_version: None, offset: 0, size, entries })
 }
 
-/// A compressed bundle, decompressed.
+/// A compressed bundle's contents, and the facts from its header.
 pub struct Unpacked {
     pub plain: Vec<u8>,
     version: u16,
@@ -55,7 +55,7 @@ pub struct Unpacked {
     packed_size: usize,
 }
 
-/// The compressed bundle that `bytes` start with.
+/// Reads the compressed bundle at the start of `bytes`.
 pub fn read_compressed(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
     let Unpacked { plain, version, method, packed_size } = unpack(bytes, budget)?;
     let mut module = read(&plain, budget)?;
@@ -98,7 +98,7 @@ fn hash(plain: &[u8]) -> [u8; 8] {
     std::array::from_fn(|index| digest[index])
 }
 
-/// A plain bundle of each target's code.
+/// Writes an uncompressed bundle with each target's code.
 pub fn write(parts: &[(&Target, &[u8])]) -> Vec<u8> {
     let mut entries = vec![(HOST_ID.to_owned(), &[][..])];
     entries.extend(parts.iter().map(|&(target, code)| (id(target), code)));
@@ -118,7 +118,7 @@ pub fn write(parts: &[(&Target, &[u8])]) -> Vec<u8> {
     bundle
 }
 
-/// Features stand in alphabetical order.
+/// The name of a target's entry. The format requires its features in alphabetical order.
 fn id(target: &Target) -> String {
     if target.is_spirv() {
         return format!("hip-spirv64-amd-amdhsa--{target}");
@@ -128,7 +128,7 @@ fn id(target: &Target) -> String {
     format!("hipv4-amdgcn-amd-amdhsa--{}", parts.join(":"))
 }
 
-/// `plain` under zstd, with the header that this major version of HIP reads: 6 rejects version 3.
+/// Compresses a bundle with zstd. HIP 7 gets version 3 of the header, which HIP 6 rejects.
 pub fn compress(plain: &[u8], hip_major: u32) -> Result<Vec<u8>> {
     let (version, width): (u16, _) = if hip_major >= 7 { (3, 8) } else { (2, 4) };
     within(plain.len() as u64, super::MAX_FILE_BYTES, "the bundle")?;

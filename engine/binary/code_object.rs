@@ -1,4 +1,4 @@
-//! AMD's code objects: ELF files that describe their kernels in a MessagePack note.
+//! Reads AMD's code objects: ELF files that describe their kernels in a MessagePack note.
 
 use object::read::elf::SectionHeader;
 use object::{LittleEndian, Object, ObjectSymbol};

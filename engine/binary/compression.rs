@@ -1,4 +1,4 @@
-//! The three compression methods, each held to the size that its container states.
+//! Decompresses zlib, zstd and LZ4 to exactly the size that a container states, and writes zstd.
 
 use std::io::Read;
 
@@ -11,7 +11,7 @@ use super::error::{Result, damaged};
 use super::limits::{Budget, within};
 use super::model::Compression;
 
-/// The `size` bytes that the start of `packed` stands for, and how much of `packed` they took.
+/// Decompresses the start of `packed` to `size` bytes. Also returns how much of it was read.
 pub fn unpack(
     method: Compression,
     packed: &[u8],
@@ -50,12 +50,12 @@ fn from_zstd(packed: &[u8], bytes: &mut [u8], max_window: usize) -> Option<usize
     has_ended.then_some(packed.len() - rest.len())
 }
 
-/// One frame that states its decompressed size, as the vendors' own tools write it.
+/// Compresses to one frame whose header states the decompressed size, as the vendors' tools do.
 pub fn to_zstd(bytes: &[u8]) -> Vec<u8> {
     const DESCRIPTOR: usize = 4;
     const AFTER_WINDOW: usize = 6;
     const HAS_64_BIT_SIZE: u8 = 0b1100_0000;
-    // The encoder streams, and so leaves the size out.
+    // The encoder streams and so omits the size, which is spliced into the header here.
     let mut frame = compress_to_vec(bytes, CompressionLevel::Fastest);
     frame[DESCRIPTOR] |= HAS_64_BIT_SIZE;
     frame.splice(AFTER_WINDOW..AFTER_WINDOW, (bytes.len() as u64).to_le_bytes());

@@ -1,4 +1,4 @@
-//! NVIDIA's cubins: ELF files that describe their kernels in `.nv.info` sections.
+//! Reads NVIDIA's cubins: ELF files that describe their kernels in `.nv.info` sections.
 
 use std::collections::HashMap;
 
@@ -19,12 +19,11 @@ const IS_KERNEL: u8 = 0x10;
 // Attributes in `.nv.info` and `.nv.info.<kernel>`.
 const PARAMETER: u8 = 0x17;
 const REGISTER_COUNT: u8 = 0x2f;
-/// Stands for `PARAMETER` in a kernel with over 4 KiB of them.
+/// Replaces `PARAMETER` in a kernel with more than 4 KiB of parameters.
 const LARGE_PARAMETER: u8 = 0x45;
 /// An attribute in `.nv.compat`.
 const IS_ARCHITECTURE_SPECIFIC: u8 = 0x09;
 
-/// Sections by name.
 type Sections<'a, 'file> = HashMap<&'a str, ElfSection64<'a, 'file, LittleEndian>>;
 
 pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
@@ -42,7 +41,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
         Ok(())
     })?;
 
-    // It is the linker that lays out shared memory.
+    // The linker lays out shared memory, so a relocatable cubin does not know its size.
     let is_linked = file.kind() != ObjectKind::Relocatable;
     let (mut kernels, mut prints) = (Vec::new(), false);
     for symbol in file.symbols() {
@@ -67,7 +66,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
 fn architecture(file: &Elf, sections: &Sections, budget: &mut Budget) -> Result<Architecture> {
     let header = file.elf_header();
     let flags = header.e_flags.get(LittleEndian).0;
-    // The flags were laid out anew in version 8 of the ABI.
+    // Version 8 of the ABI changed the layout of the flags.
     let (number, mut is_specific) = match header.e_ident.abi_version {
         ..8 => (flags & 0xff, flags & 0x800 != 0),
         8.. => (flags >> 8 & 0xff, flags & 0x8 != 0),
@@ -102,14 +101,15 @@ fn arguments(sections: &Sections, kernel: &str, budget: &mut Budget) -> Result<V
     Ok(numbered.into_iter().map(|(_, argument)| argument).collect())
 }
 
-/// Shows `visit` each attribute of a section, if there is such a section, with its value.
+/// Calls `visit` with each attribute of the section `name` and its value. The section may be
+/// absent.
 fn attributes(
     sections: &Sections,
     name: &str,
     budget: &mut Budget,
     mut visit: impl FnMut(u8, Cursor, &mut Budget) -> Result<()>,
 ) -> Result<()> {
-    /// The form of a record whose last two bytes are not its value, but the value's length.
+    /// In this form of record, bytes 2 and 3 are the value's length. In others they are the value.
     const SIZED: u8 = 4;
     const WHAT: &str = "an attribute of the cubin";
     let Some(section) = sections.get(name) else { return Ok(()) };

@@ -1,10 +1,10 @@
-//! Mangled names as C++.
+//! Demangles symbols within a size limit, and splits the result into a name and parameter types.
 
 use std::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-/// A short symbol can refer back to its own parts so often that it spells gigabytes.
+/// A short symbol can refer back to its own parts so often that it demangles to gigabytes.
 const MAX_NAME_BYTES: usize = 16 << 10;
 
 struct Bounded(String);
@@ -18,7 +18,7 @@ impl fmt::Write for Bounded {
     }
 }
 
-/// `square<float>(float*, float const*)`, or `None` for what is not a mangled name of fair length.
+/// Gives `square<float>(float*, float const*)`. `None` if `symbol` is not mangled, or too long.
 pub fn demangle(symbol: &str) -> Option<String> {
     if !symbol.starts_with("_Z") || symbol.len() > MAX_NAME_BYTES {
         return None;

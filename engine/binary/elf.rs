@@ -1,13 +1,13 @@
-//! What a compiled module's ELF file tells about it.
+//! Tells from a compiled module's ELF symbols whether its kernels could write a variable.
 
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind, SymbolSection};
 
-/// Sections that are marked writable, but hold nothing that outlives a block or that a kernel can
-/// write: what the loader relocates, and NVIDIA's shared, local and constant memory.
+/// Sections that are marked writable, but keep no state from one launch to the next: constants that
+/// the loader relocates, and NVIDIA's shared, local and constant memory.
 const IGNORED_SECTIONS: [&str; 5] =
     [".data.rel.ro", ".nv.shared", ".nv_debug.shared", ".nv.local", ".nv.constant"];
 
-/// How the variables that toolchains add begin.
+/// Prefixes of the variables that compilers and linkers add.
 const TOOLCHAIN_PREFIXES: [&str; 9] = [
     "completed.",
     "__do_fini.",
@@ -20,8 +20,8 @@ const TOOLCHAIN_PREFIXES: [&str; 9] = [
     "__unnamed_",
 ];
 
-/// Whether a host library, AMD code object or cubin has a variable that a kernel could write, a
-/// function's own statics included. If in doubt, as for a stripped or unreadable file, it has.
+/// Whether a host library, AMD code object or cubin has a variable that a kernel could write,
+/// including a function's statics. True for a stripped or unreadable file, where it is unknown.
 ///
 /// Shared memory does not count, which in a host library means thread-local variables. Nor does
 /// any symbol with `hipscen` in its name.
@@ -51,9 +51,9 @@ fn is_writable(file: &object::File, symbol: &object::Symbol) -> bool {
     }
 }
 
-/// Whether a variable is one that a toolchain or a prelude added.
+/// Whether a variable was added by a toolchain or by hipscen's headers, and not by the user.
 pub fn is_toolchain_variable(name: &str) -> bool {
-    // NVRTC spells the program's name, which may well hold ours, into the user's internal names.
+    // NVRTC puts the program's name, which may contain `hipscen`, into the user's internal symbols.
     let spells_program = name.contains("_GLOBAL__N__") || name.contains("_INTERNAL_");
     (name.contains("hipscen") && !spells_program)
         || name.contains("__amdgcn_name_expr_")

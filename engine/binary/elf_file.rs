@@ -1,4 +1,4 @@
-//! Checked access to little-endian fields and to ELF files.
+//! Opens an ELF file, after checking that all its parts lie within its bytes.
 
 use object::read::elf::{ElfFile64, ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection};
@@ -13,15 +13,15 @@ pub const EM_AMDGPU: u16 = 224;
 
 pub type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
-/// The `e_machine` of what starts as an ELF file does.
+/// The `e_machine` field of bytes that start with `ELF_MAGIC`.
 pub fn elf_machine(bytes: &[u8]) -> Result<u16> {
     let mut header = Cursor::new(bytes, "the ELF header");
     header.take(18)?;
     Ok(header.u16()?)
 }
 
-/// An ELF file whose tables, segments and sections all lie inside `bytes`. A loader is given no
-/// length, and trusts them.
+/// Parses an ELF file, and refuses it unless its tables, segments and sections all lie inside
+/// `bytes`. A runtime's loader is given no length, and would read past the end.
 pub fn parse_complete<'a>(bytes: &'a [u8], budget: &mut Budget) -> Result<Elf<'a>> {
     let mut header = Cursor::new(bytes, "the ELF header");
     let [_, _, _, _, class, byte_order, ..] = header.array::<32>()?;
@@ -51,7 +51,7 @@ pub fn parse_complete<'a>(bytes: &'a [u8], budget: &mut Budget) -> Result<Elf<'a
     Ok(file)
 }
 
-/// Some cubins give such sections a type of NVIDIA's own, in place of `SHT_NOBITS`.
+/// Whether a section has no bytes in the file. Some cubins do not mark these as `SHT_NOBITS`.
 fn only_reserves_memory(name: &[u8]) -> bool {
     let name = name.strip_prefix(b".nv.merc").unwrap_or(name);
     matches!(name, b".nv.global" | b".nv_debug.shared")

@@ -2,7 +2,7 @@
 
 use super::cursor::Truncated;
 
-/// A verdict on a file, or on the parts of a fat binary.
+/// Each message is a clause about the file, or about the images to be packed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BinaryError {
     #[error("it is not a GPU binary: {0}")]

@@ -1,4 +1,4 @@
-//! NVIDIA's fatbins, which hold cubins and PTX for several targets.
+//! Reads and writes NVIDIA's fatbins, which hold cubins and PTX for several targets.
 
 use std::borrow::Cow;
 
@@ -28,7 +28,7 @@ const ZSTD: u64 = 0x8000;
 const EXACT: u64 = 0x10_0000;
 const FAMILY: u64 = 0x20_0000;
 
-/// The fatbin that `bytes` start with.
+/// Reads the fatbin at the start of `bytes`.
 pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
     let mut header = Cursor::new(bytes, "the fatbin");
     header.take(MAGIC.len() as u64)?;
@@ -73,7 +73,7 @@ fn read_entry(body: &mut Cursor, budget: &mut Budget) -> Result<Entry> {
         }
     };
     let entry = if kind == PTX { ptx::read(&code, budget) } else { cubin::read(&code, budget) }?;
-    // The driver picks by the fatbin's word, whatever the code says of itself.
+    // The driver chooses by the target in the entry's header, not by the code's own.
     Ok(Entry { target, compression, ..entry })
 }
 
@@ -81,7 +81,7 @@ fn flagged<T, const N: usize>(flags: u64, choices: [(u64, T); N]) -> Option<T> {
     choices.into_iter().find(|(flag, _)| flags & flag != 0).map(|(_, choice)| choice)
 }
 
-/// A fatbin of each target's code, compressed as this major version of CUDA compresses it.
+/// Writes a fatbin with each target's code. CUDA 13 and later get zstd, and earlier ones LZ4.
 pub fn write(parts: &[(&Target, &[u8])], packing: Packing, cuda_major: u32) -> Result<Vec<u8>> {
     let mut body = Vec::new();
     for &(target, code) in parts {
@@ -125,7 +125,7 @@ fn write_entry(
         Reach::Family => FAMILY,
         Reach::Exact => EXACT,
     };
-    // `cuobjdump` insists that PTX has options for its compile: their offset, and here no text.
+    // `cuobjdump` requires PTX to have compile options, so write an offset to an empty string.
     let no_options = [ENTRY_HEADER_BYTES + 8, 0, 0, 0].map(u32::to_le_bytes).concat();
     let (options_offset, options) =
         if kind == PTX { (ENTRY_HEADER_BYTES, no_options) } else { (0, Vec::new()) };

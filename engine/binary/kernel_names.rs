@@ -1,4 +1,4 @@
-//! Finds the kernels that a name in a spec means, with no compiler to ask.
+//! Matches a kernel's name in a spec to the kernels of a prebuilt binary, without a compiler.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use regex::Regex;
 use super::demangle::split;
 use super::model::KernelInfo;
 
-/// A word, which may be qualified, or any other character.
+/// Matches a word, with any `::` in it, or any other character.
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\w:]+|\S").expect("the pattern is valid"));
 
@@ -37,7 +37,7 @@ pub fn canonical_signature(name: &str) -> (String, Option<Vec<String>>) {
     }
 }
 
-/// The same text for `const size_t *` and `unsigned long const*`.
+/// Spells a type in one standard way, so `const size_t *` equals `unsigned long const*`.
 fn canonical(text: &str) -> String {
     let mut tokens: Vec<&str> = Vec::new();
     // The words since the last punctuation, such as `long unsigned`.
@@ -70,7 +70,7 @@ fn canonical(text: &str) -> String {
     tokens.join(" ").trim_end().to_owned()
 }
 
-/// What the standard's names stand for on 64-bit Linux, and a number without its suffix.
+/// Replaces a standard alias by its type on 64-bit Linux, and strips a number's suffix.
 fn without_alias(word: &str) -> &str {
     match word.strip_prefix("std::").unwrap_or(word) {
         "int8_t" => "signed char",

@@ -1,11 +1,11 @@
-//! What reading one file may cost, whatever sizes it claims.
+//! Limits on the memory and work that reading one binary may take, whatever sizes it claims.
 
 use super::error::{BinaryError, Result};
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: usize = 2 << 30;
 
-/// All in bytes.
+/// Each limit is in bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// One bundle or fatbin entry, decompressed. Only one is held at a time.
@@ -41,7 +41,7 @@ impl Budget {
         Self { limits, kept: 0, scanned: 0 }
     }
 
-    /// Comes before `bytes` more are added to the result.
+    /// Call this before adding `bytes` more to the result.
     pub fn keep(&mut self, bytes: usize) -> Result<()> {
         self.kept = self.kept.saturating_add(bytes);
         within(self.kept as u64, self.limits.description, "its list of kernels").map(drop)

@@ -1,4 +1,4 @@
-//! A built binary as an image, in place of a compile.
+//! Makes an [`Image`] from a prebuilt binary, in place of a compile.
 
 use super::model::{Binary, Entry, Format, KernelInfo};
 use super::{kernel_names, ptx, types};
@@ -8,8 +8,8 @@ use crate::target::Target;
 /// How many kernels a message lists. A library can have thousands.
 const MAX_LISTED: usize = 40;
 
-/// The whole of `bytes` for the runtime to pick from, with the signatures of `kernels`, each named
-/// by its symbol or as in C++.
+/// The image keeps all of `bytes`, for the runtime to choose from. Each of `kernels` is a symbol or
+/// a C++ name.
 pub fn image(
     mut bytes: Vec<u8>,
     kernels: &[String],
@@ -27,7 +27,8 @@ pub fn image(
         let why = format!("it is for {vendor} GPUs, and the device is {device_target}");
         return Err(rejected(why));
     }
-    // With no entry for the device any will do, since it is for the runtime to refuse the binary.
+    // If no entry fits the device, take signatures from another, and let the runtime refuse to
+    // load.
     let is_described =
         |entry: &&Entry| !matches!(entry.format, Format::Spirv | Format::Intermediate);
     let entry = (binary.entry_for(device_target).filter(is_described))

@@ -1,4 +1,4 @@
-//! GPU binaries: code objects, offload bundles, cubins, PTX and fatbins, read and written.
+//! Reads and writes GPU binaries: AMD's code objects and bundles, NVIDIA's cubins, PTX and fatbins.
 
 mod bundle;
 mod code_object;

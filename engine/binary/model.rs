@@ -1,4 +1,4 @@
-//! What a binary holds.
+//! A description of a GPU binary: its modules, their entry for each target, and the kernels.
 
 use std::fmt;
 
@@ -26,7 +26,7 @@ pub struct Module {
     pub format: Format,
     /// The version of a compressed bundle's header.
     pub compressed_version: Option<u16>,
-    /// Its place in the file.
+    /// The module's position in the file, in bytes.
     pub offset: usize,
     pub size: usize,
     pub entries: Vec<Entry>,
@@ -68,9 +68,9 @@ pub struct Entry {
     pub target: Target,
     pub format: Format,
     pub compression: Option<Compression>,
-    /// Decompressed, where it is of a format that is read.
+    /// The size after decompression. An opaque entry of a fatbin has its stored size.
     pub size: usize,
-    /// Empty for SPIR-V and intermediate code, which are not looked into.
+    /// Empty for SPIR-V and intermediate code, which are not parsed.
     pub kernels: Vec<KernelInfo>,
     #[serde(skip)]
     pub has_writable_variables: bool,
@@ -84,19 +84,19 @@ pub struct KernelInfo {
     /// Demangled, with its parameter list. The symbol again if that is not a mangled name.
     pub name: String,
     pub arguments: Vec<Argument>,
-    /// For each thread: on AMD, vector registers. PTX has none until the driver compiles it.
+    /// Registers per thread, which on AMD are vector registers. PTX has none until it is compiled.
     pub registers: Option<u32>,
     pub scalar_registers: Option<u32>,
     /// Static shared memory for each block.
     pub shared_bytes: Option<u64>,
 }
 
-/// One that the caller passes. Those that the runtime adds are left out.
+/// An argument that the caller passes. The hidden arguments that the runtime adds are left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Argument {
     pub offset: usize,
     pub size: usize,
-    /// `None` where the binary does not tell.
+    /// Whether it is a pointer, or `None` if the binary does not say.
     pub pointer: Option<bool>,
     /// Its C++ type, where the mangled name gives one that agrees with the metadata.
     #[serde(rename = "type")]
@@ -130,7 +130,7 @@ impl Module {
 }
 
 impl Entry {
-    /// Code that has not been looked into, and so could do anything.
+    /// An entry whose code is not parsed, and so is assumed to print and to write variables.
     pub(super) fn opaque(target: Target, format: Format, size: usize) -> Self {
         let (compression, kernels) = (None, Vec::new());
         let (has_writable_variables, prints) = (true, true);
@@ -139,7 +139,8 @@ impl Entry {
 }
 
 impl KernelInfo {
-    /// Adds the name and the types that `symbol` spells. The caller has budgeted for `arguments`.
+    /// Demangles `symbol` for the name and the types. The caller has charged `arguments` to
+    /// `budget`.
     pub(super) fn new(
         symbol: &str,
         mut arguments: Vec<Argument>,
@@ -147,7 +148,7 @@ impl KernelInfo {
     ) -> Result<Self> {
         budget.keep(size_of::<Self>() + symbol.len())?;
         let name = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
-        // Once as the name, and once more as the arguments' types.
+        // The text is kept twice: as the name, and as the arguments' types.
         budget.keep(2 * name.len())?;
         types::annotate(symbol, &name, &mut arguments);
         Ok(Self { symbol: symbol.to_owned(), name, arguments, ..Self::default() })
@@ -155,7 +156,7 @@ impl KernelInfo {
 }
 
 impl Argument {
-    /// A size other than a pointer's settles that it is a value.
+    /// An argument whose size is not a pointer's is a value, whatever `pointer` says.
     pub(super) fn new(
         offset: usize,
         size: usize,

@@ -1,4 +1,4 @@
-//! Several targets' images as one fat binary.
+//! Packs several targets' images into one offload bundle or fatbin.
 
 use std::sync::Arc;
 
@@ -15,8 +15,8 @@ pub enum Packing {
     Compressed,
 }
 
-/// An offload bundle or a fatbin of what one request compiled to for each target, in a form that
-/// this version of HIP or CUDA reads.
+/// Packs the images that one request gave for each target, in a form that this version of HIP or
+/// CUDA reads.
 pub fn pack(
     parts: &[(Target, Arc<Image>)],
     packing: Packing,
@@ -41,7 +41,7 @@ pub fn pack(
     })
 }
 
-/// The family of parts that can stand in for each other, or else why they cannot.
+/// The vendor of the parts' targets, or else the reason why the parts are not interchangeable.
 fn common_vendor(parts: &[(Target, Arc<Image>)]) -> std::result::Result<Vendor, String> {
     let vendor_of =
         |target: &Target| target.vendor().ok_or_else(|| format!("`{target}` is not a GPU target"));
@@ -70,7 +70,7 @@ fn common_vendor(parts: &[(Target, Arc<Image>)]) -> std::result::Result<Vendor, 
     Ok(vendor)
 }
 
-/// What is known of one target's accesses need not hold for another, which may take other branches.
+/// What is proved about one target's accesses need not hold for another, since `#if` can differ.
 fn without_accesses(kernel: &Kernel) -> Kernel {
     Kernel { accesses: Default::default(), ..kernel.clone() }
 }

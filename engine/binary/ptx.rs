@@ -1,4 +1,4 @@
-//! PTX, NVIDIA's portable assembly. Only its declarations are read.
+//! Reads the declarations in PTX, NVIDIA's portable assembly.
 
 use super::elf::is_toolchain_variable;
 use super::error::{BinaryError, Result, damaged};
@@ -16,7 +16,7 @@ impl<'a> Tokens<'a> {
         Self(text(bytes))
     }
 
-    /// The length of what ends with `end`, looking from `start` on.
+    /// The position just after the first `end` from `start` on, or else the end of the text.
     fn through(&self, start: usize, end: &[u8]) -> usize {
         let found = self.0[start..].windows(end.len()).position(|window| window == end);
         found.map_or(self.0.len(), |at| start + at + end.len())
@@ -50,7 +50,7 @@ impl<'a> Iterator for Tokens<'a> {
     }
 }
 
-/// As much as the driver reads: all before the first NUL.
+/// The part that the driver reads: all before the first NUL.
 pub fn text(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }
@@ -74,7 +74,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
     let (mut target, mut kernels) = (None, Vec::new());
     let (mut has_writable_variables, mut prints) = (false, false);
     let mut depth = 0_usize;
-    // A kernel that has been declared, and counts once its body opens.
+    // The last `.entry`. It becomes a kernel only if a body follows, and not a semicolon.
     let mut declared = None;
     while let Some(token) = tokens.next() {
         match token {
@@ -135,7 +135,7 @@ fn parameter(tokens: &mut Tokens) -> Result<(usize, usize, Option<bool>)> {
         match tokens.expect()? {
             "," => break,
             "[" => (count, pointer) = (number(tokens.expect()?)?, Some(false)),
-            // After `.ptr` it is the alignment of what is pointed to.
+            // After `.ptr`, `.align` describes what is pointed to, and not the parameter.
             ".align" if pointer.is_none() => alignment = Some(number(tokens.expect()?)?),
             word if word.starts_with('.') => {
                 for directive in word.split('.') {

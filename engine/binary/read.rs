@@ -1,4 +1,4 @@
-//! Tells a file's format, and finds the GPU code inside a host file.
+//! Recognises a file's format, and finds the GPU code inside a host program or library.
 
 use object::{Object, ObjectSection};
 
@@ -9,7 +9,7 @@ use super::model::{Binary, Format, Module};
 use super::{bundle, code_object, cubin, fatbin, ptx};
 use crate::target::Vendor;
 
-/// Where linkers gather the fat binaries of a host file's sources.
+/// The sections in which linkers gather the fat binaries of a host file's sources.
 const EMBEDDING_SECTIONS: [&str; 3] = [".hip_fatbin", ".nv_fatbin", "__nv_relfatbin"];
 
 impl Binary {
@@ -52,7 +52,7 @@ fn module(bytes: &[u8], budget: &mut Budget) -> Result<Module> {
     Ok(Module { format, compressed_version: None, offset: 0, size, entries: vec![entry] })
 }
 
-/// The bundle or fatbin that `bytes` start with, if they do.
+/// Reads the bundle or fatbin at the start of `bytes`. `None` if they start with neither.
 fn fat_binary(bytes: &[u8], budget: &mut Budget) -> Option<Result<Module>> {
     let read = match bytes {
         _ if bytes.starts_with(bundle::MAGIC) => bundle::read,
@@ -63,8 +63,8 @@ fn fat_binary(bytes: &[u8], budget: &mut Budget) -> Option<Result<Module>> {
     Some(read(bytes, budget))
 }
 
-/// Each starts where the last ends, after zeros. A search for their marks would also find those
-/// that compressed data happens to hold.
+/// Reads the fat binaries in sequence, skipping the zeros between them. A search for their magic
+/// numbers would also find false ones in compressed data.
 fn embedded_modules(bytes: &[u8], budget: &mut Budget) -> Result<Vec<Module>> {
     let mut modules = Vec::new();
     for section in parse_complete(bytes, budget)?.sections() {

@@ -1,4 +1,4 @@
-//! Arguments' C++ types, where a mangled name gives them for sure.
+//! Takes the C++ types of a kernel's arguments from its mangled name, where that is reliable.
 
 use super::demangle::split;
 use super::model::Argument;

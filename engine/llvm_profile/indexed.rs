@@ -1,5 +1,5 @@
-//! LLVM's indexed profiles. A compiler reads none that is newer than itself, and hiprtc comes with
-//! no `llvm-profdata`, so a profile is read here and written again in a version that all read.
+//! Reads and writes LLVM's indexed profiles (`.profdata`). A compiler reads none that is newer than
+//! itself, and hiprtc has no `llvm-profdata`, so hipscen rewrites them in a version that all read.
 
 use std::ops::RangeInclusive;
 
@@ -8,16 +8,16 @@ use super::profile::{Record, Unusable};
 use crate::binary::Cursor;
 
 pub const MAGIC: &[u8] = b"\xfflprofi\x81";
-/// With an earlier version clang numbers its counters in another way.
+/// Given a profile older than version 7, clang numbers its counters differently.
 pub const VERSIONS: RangeInclusive<u64> = 7..=13;
 const FIRST_WITH_BITMAPS: u64 = 11;
 const IR_FLAG: u64 = 1 << 56;
 
-/// The bits of a function's hash that all versions agree on. From 13, the rest are 0.
+/// The bits of a function's hash that all versions agree on. From version 13 the others are 0.
 pub const HASH_MASK: u64 = u64::MAX >> 4;
 
-/// The shares of all counts, in millionths, for which a summary gives the least count among the
-/// hottest. The optimiser takes its thresholds from these.
+/// Shares of the total count, in millionths. For each, the summary gives the least count among the
+/// hottest counters that make up that share. The optimiser takes its thresholds from these.
 const CUTOFFS: [u64; 8] = [100_000, 500_000, 800_000, 900_000, 950_000, 990_000, 999_000, 999_999];
 
 pub fn read(bytes: &[u8]) -> Result<Vec<Record>, Unusable> {
@@ -78,7 +78,7 @@ fn read_record(data: &mut Cursor, name: &[u8], version: u64) -> Result<Record, U
     Ok(Record { name: String::from_utf8_lossy(name).into_owned(), hash, counts })
 }
 
-/// `records` have distinct names.
+/// Writes the oldest supported version. `records` must have distinct names.
 pub fn write(records: &[Record]) -> Vec<u8> {
     const TABLE_OFFSET: std::ops::Range<usize> = 32..40;
     const NO_VALUE_PROFILE: u64 = 8;
@@ -100,8 +100,8 @@ pub fn write(records: &[Record]) -> Vec<u8> {
         table.push(bytes.len() as u64);
         bytes.extend((bucket.len() as u16).to_le_bytes());
         for Record { name, hash, counts } in bucket {
-            // For this version clang keeps a hash's top bits, which a later one has lost. So the
-            // counts are there under each value that they can have.
+            // With this version clang compares all 64 bits of a hash, but a newer profile has lost
+            // the top four. So the counts are written under all 16 possible hashes.
             let mut data = Vec::new();
             for top in 0..16 {
                 push_words(&mut data, [top << 60 | hash & HASH_MASK, counts.len() as u64]);

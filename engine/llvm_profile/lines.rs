@@ -1,4 +1,4 @@
-//! Nested regions to a count for each line, by the rules of `llvm-cov`.
+//! Turns nested regions' counts into a count for each line, by the rules of `llvm-cov`.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +11,7 @@ pub struct Place {
     pub column: u32,
 }
 
-/// Of regions with the same extent, only those of the first kind here count.
+/// The order matters: of regions with the same extent, only those of the earliest kind count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Kind {
     Code,
@@ -30,7 +30,7 @@ pub struct Region {
     pub kind: Kind,
 }
 
-/// A place from which another region is the innermost.
+/// A point in the source at which the innermost region changes.
 struct Change {
     line: u32,
     /// `None` outside code.
@@ -39,8 +39,8 @@ struct Change {
     is_start: bool,
 }
 
-/// Each line that has code, with the greatest count of the region that it starts in and those that
-/// start on it.
+/// Counts each line that has code. A line's count is the greatest among the region that is open at
+/// its start and the regions that start on it.
 pub fn count_lines(mut regions: Vec<(Region, u64)>) -> BTreeMap<u32, u64> {
     regions.sort_by_key(|(region, _)| (region.start, Reverse(region.end), region.kind));
     regions.dedup_by(|(later, more), (first, count)| {
@@ -51,7 +51,7 @@ pub fn count_lines(mut regions: Vec<(Region, u64)>) -> BTreeMap<u32, u64> {
     });
 
     let mut lines = BTreeMap::new();
-    // What holds at the end of the last line that had a change.
+    // The last line with a change, and the count of the region that was open at its end.
     let mut carried: Option<(u32, u64)> = None;
     for changes in changes(&regions).chunk_by(|a, b| a.line == b.line) {
         let line = changes[0].line;
@@ -69,7 +69,7 @@ pub fn count_lines(mut regions: Vec<(Region, u64)>) -> BTreeMap<u32, u64> {
     lines
 }
 
-/// `regions` are in order of their starts, the outer first.
+/// `regions` must be sorted by their starts, with outer regions first.
 fn changes(regions: &[(Region, u64)]) -> Vec<Change> {
     let count_of =
         |&(region, count): &(Region, u64)| (region.kind != Kind::Skipped).then_some(count);

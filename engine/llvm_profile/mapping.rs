@@ -1,4 +1,4 @@
-//! A module's functions, each with its regions and its counters.
+//! Joins a module's coverage mapping to its counters, function by function.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use super::sections::Sections;
 use crate::binary::demangle;
 use crate::module::Counters;
 
-/// Where in its source each of a module's counters counts.
+/// Which region of the source each of a module's counters counts.
 #[derive(Debug)]
 pub struct Mapping {
     pub(super) files: Vec<File>,
@@ -22,22 +22,22 @@ pub struct Mapping {
 
 #[derive(Debug)]
 pub(super) struct File {
-    /// As the compiler reached it.
+    /// The path as the compiler wrote it.
     pub spelling: PathBuf,
-    /// The same for every way to reach it.
+    /// The canonical path, which is the same however the file was included.
     pub path: PathBuf,
 }
 
 #[derive(Debug)]
 pub(super) struct Function {
     pub symbol: String,
-    /// As C++: `square<float>(float*)`.
+    /// The demangled name: `square<float>(float*)`.
     pub name: String,
-    /// Its file and its start there, which a template's instantiations share.
+    /// The function's file and start, which all instantiations of a template share.
     pub origin: (usize, Place),
-    /// Its parts' files are indices into the mapping's.
+    /// Each part's `file` is an index into [`Mapping::files`].
     pub regions: Regions,
-    /// `None` if nothing uses it, so that no code was made for it.
+    /// `None` for an unused function, for which the compiler emitted no code.
     pub counters: Option<Range<usize>>,
 }
 
@@ -68,7 +68,7 @@ impl Mapping {
                 Some(own) if own.hash == entry.hash && own.counters.len() >= regions.counters => {
                     Some(own.counters.clone())
                 }
-                // It also has the record of an unused function, from another unit.
+                // Another translation unit has left a placeholder for this function, as unused.
                 Some(_) if regions.counters == 0 => continue,
                 Some(_) => return Err(MappingError::Mismatch(name.clone())),
             };
@@ -88,7 +88,7 @@ impl Mapping {
 
 impl File {
     fn new(spelling: &Path) -> Self {
-        // A path travels between processes as text.
+        // Paths are sent between processes as text, so they must be UTF-8.
         let spelling = PathBuf::from(&*spelling.to_string_lossy());
         let real = spelling.canonicalize().ok().filter(|path| path.to_str().is_some());
         Self { path: real.unwrap_or_else(|| spelling.clone()), spelling }
@@ -96,9 +96,9 @@ impl File {
 }
 
 impl Function {
-    /// `None` if it has no regions.
+    /// `None` if the function has no regions.
     fn new(name: &str, regions: Regions, counters: Option<Range<usize>>) -> Option<Self> {
-        // A profile puts its file before the name of a static function.
+        // A static function's name has its file's name in front.
         let symbol = name.rsplit([':', ';']).next().unwrap_or(name).to_owned();
         let mangled = symbol.split('.').next().unwrap_or(&symbol);
         let name = demangle(mangled).unwrap_or_else(|| mangled.to_owned());
@@ -107,7 +107,7 @@ impl Function {
         Some(Self { symbol, name, origin, regions, counters })
     }
 
-    /// Its own among a module's `counts`, which are all 0 if there are none.
+    /// This function's part of a module's `counts`. Empty `counts` stand for all zeros.
     fn own<'a>(&self, counts: &'a [u64]) -> &'a [u64] {
         self.counters.clone().and_then(|range| counts.get(range)).unwrap_or_default()
     }

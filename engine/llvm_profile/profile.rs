@@ -1,4 +1,4 @@
-//! Reads a user's profile, as text or indexed.
+//! Reads a profile that a user supplies, in LLVM's text or indexed format.
 
 use std::fs;
 use std::path::Path;
@@ -8,7 +8,7 @@ use crate::binary::Truncated;
 
 const RAW_MAGIC: &[u8] = b"\x81rforpl\xff";
 
-/// One function's counts. The first is of its entries.
+/// One function's counts. The first is the number of its calls.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     pub name: String,
@@ -22,7 +22,7 @@ impl Record {
     }
 }
 
-/// Why a profile is of no use. Each completes a sentence that starts with its path.
+/// Why a profile cannot be used. Each message completes a sentence that starts with its path.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Unusable {
     #[error("cannot be read: {0}")]
@@ -52,7 +52,7 @@ pub fn read(path: &Path) -> Result<Vec<Record>, Unusable> {
     parse(&contents(path).map_err(|error| Unusable::Unreadable(error.to_string()))?)
 }
 
-/// Reading a pipe or a device might never end.
+/// Reads only regular files: reading a device or a pipe could block for ever.
 pub fn contents(path: &Path) -> std::io::Result<Vec<u8>> {
     match fs::metadata(path)?.is_file() {
         true => fs::read(path),
@@ -87,7 +87,7 @@ pub(super) fn from_text(text: &str) -> Option<Vec<Record>> {
         let (hash, len) = (number()?, number()?);
         let counts = (0..len).map(|_| number()).collect::<Option<_>>()?;
         records.push(Record { name: name.to_owned(), hash, counts });
-        // Bitmaps and value profiles, which have no use here, run to the next blank line.
+        // Skip any bitmaps and value profiles, which run to the next blank line.
         if lines.peek().is_some_and(|line| line.starts_with('$') || line.parse::<u64>().is_ok()) {
             lines.find(|line| line.is_empty());
         }

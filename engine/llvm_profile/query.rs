@@ -1,4 +1,4 @@
-//! The count of one function or one line, as a spec names it.
+//! Looks up the count of the function or line that a spec's `entered` or `hits` names.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -33,14 +33,14 @@ impl Unknown {
         }
     }
 
-    /// Whether this module has no such thing, so that another may. With other defines, it may also
-    /// have code on a line where this one has none.
+    /// Whether the name is absent here, so another module may have it. That includes a line with no
+    /// code, which may have code under other defines.
     pub fn is_absent(&self) -> bool {
         !matches!(self, Self::Ambiguous { .. })
     }
 }
 
-/// A count, and what the name was taken for.
+/// A count, and the function or file that the spec's name was resolved to.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Count {
     pub value: u64,
@@ -113,14 +113,14 @@ impl Mapping {
     }
 }
 
-/// A name and its parameters' types, if any are given, the same for every way to spell them.
+/// A function's name and any parameter types, as [`canonical_signature`] spells them.
 type Signature = (String, Option<Vec<String>>);
 
 fn signature(name: &str) -> Signature {
     canonical_signature(name.trim_end_matches([' ', '&']).trim_end_matches(" const"))
 }
 
-/// Whether they are instantiations of one template, or its specialisations, and not overloads.
+/// Whether the matches are instantiations or specialisations of one template, and not overloads.
 fn are_one_function(meant: &[&(&Function, Signature)]) -> bool {
     let origins: BTreeSet<_> = meant.iter().map(|(function, _)| function.origin).collect();
     let names: BTreeSet<_> = meant.iter().map(|(_, (name, _))| name).collect();
@@ -129,7 +129,7 @@ fn are_one_function(meant: &[&(&Function, Signature)]) -> bool {
     origins.len() == 1 || (are_templates && names.len() == meant.len() && arities.len() == 1)
 }
 
-/// `ops::Tile::load` for the canonical form of `ops::Tile<float>::load<4>`.
+/// Strips template arguments from a canonical name: `Tile<float>::load<4>` gives `Tile::load`.
 fn without_arguments(name: &str) -> String {
     let (mut kept, mut depth) = (Vec::new(), 0_usize);
     for token in name.split(' ') {
@@ -141,7 +141,7 @@ fn without_arguments(name: &str) -> String {
             _ => {}
         }
     }
-    // The `::` that follows a class's arguments is no part of a canonical name.
+    // A canonical name drops the `::` after template arguments, so put it back between words.
     kept.into_iter().fold(String::new(), |name, token| {
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         match name.chars().last() {
@@ -152,7 +152,7 @@ fn without_arguments(name: &str) -> String {
     })
 }
 
-/// As much of the function's `name` as the user `wrote` of another.
+/// `name` as a suggestion: with its parameters only if the user `wrote` parameters too.
 fn suggestion(name: &str, wrote: &str) -> String {
     let name = name.replace("(anonymous namespace)::", "");
     let end = if wrote.contains('(') { None } else { name.find('(') };

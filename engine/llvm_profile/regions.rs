@@ -1,4 +1,4 @@
-//! One function's regions and branches, each with the sum of counters that gives its count.
+//! Checks one function's regions and branches, and computes their counts from its counters.
 
 use petgraph::algo::toposort;
 use petgraph::graph::DiGraph;
@@ -12,6 +12,7 @@ const MAX_MACRO_DEPTH: usize = 1024;
 
 const UNKNOWN_FILE: MappingError = MappingError::Damaged("it names a file that it does not list");
 
+/// How a count is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Term {
     Zero,
@@ -29,13 +30,14 @@ pub struct Part {
     pub regions: Vec<(Region, Term)>,
 }
 
+/// A condition that a branch tests.
 #[derive(Debug)]
 pub struct Condition {
-    /// The part that its path starts in.
+    /// The index of the part in which `path` starts.
     pub part: usize,
-    /// The uses of macros that lead to it, outermost first, and then its own start.
+    /// The macro uses that lead to the condition, outermost first, and then its own start.
     pub path: Vec<Place>,
-    /// How often it is true, and false. A way that the compiler has ruled out is `Zero`.
+    /// How often it is true, and how often false. An outcome that cannot happen is `Zero`.
     pub ways: [Term; 2],
 }
 
@@ -43,7 +45,7 @@ pub struct Condition {
 pub struct Regions {
     pub parts: Vec<Part>,
     pub conditions: Vec<Condition>,
-    /// How many counters it reads.
+    /// How many counters the terms refer to.
     pub counters: usize,
     expressions: Vec<[Term; 2]>,
     /// The indices of the operands, each after those that it refers to.
@@ -53,12 +55,12 @@ pub struct Regions {
 /// One use of a macro.
 struct Expansion {
     part: usize,
-    /// Its index among that part's regions.
+    /// The index of the use among that part's regions.
     region: usize,
 }
 
 impl Regions {
-    /// `files` is the length of the list that it refers to.
+    /// `files` is the length of the list of files that the regions refer to.
     pub fn read(bytes: &[u8], files: usize) -> Result<Self> {
         let raw = RawRegions::read(bytes)?;
         let expressions = vec![[Term::Zero; 2]; raw.expressions.len()];
@@ -78,7 +80,8 @@ impl Regions {
         Ok(this)
     }
 
-    /// Gives a term's count. What a thread that stopped half way makes negative is 0.
+    /// Returns a function from a term to its count. A thread that stopped half way can make a
+    /// difference negative, which counts as 0.
     pub fn evaluate<'a>(&self, counters: &'a [u64]) -> impl Fn(Term) -> u64 + use<'a> {
         let value = move |operands: &[[i128; 2]], term| match term {
             Term::Zero => 0,
@@ -134,7 +137,7 @@ impl Regions {
         Ok(())
     }
 
-    /// A use of a macro counts as the macro's first region does, and holds the macro's conditions.
+    /// Gives each macro use the count of the macro's first region, and the macro's conditions.
     fn resolve_expansions(&mut self, expansions: &[Option<Expansion>]) -> Result<()> {
         let uses_of = |part: usize| {
             let outwards = |inner: &&Expansion| expansions[inner.part].as_ref();

@@ -1,4 +1,4 @@
-//! Mappings that are encoded here, so that these need no clang.
+//! Tests of mappings and profiles. They are encoded by hand, so no clang is needed.
 
 use proptest::prelude::*;
 
@@ -12,7 +12,7 @@ const SKIPPED: u8 = 2 << 3;
 const BRANCH: u8 = 4 << 3;
 const DECISION: u8 = 5 << 3;
 const MCDC_BRANCH: u8 = 6 << 3;
-/// Of the first pair of terms.
+/// The encoded difference of the first expression's operands.
 const DIFFERENCE: u8 = 2;
 
 const fn counter(index: u8) -> u8 {
@@ -25,7 +25,7 @@ fn regions_of(regions: &[&[u8]]) -> Vec<u8> {
     [&[1, 1, 1, counter(0), counter(1), regions.len() as u8][..], &regions.concat()].concat()
 }
 
-/// Lines 1 to 6. Line 2 has an `if` that returns on line 3, and line 4 is blank.
+/// A function on lines 1 to 6. Line 2 has an `if` that returns on line 3, and line 4 is blank.
 fn returning() -> Vec<u8> {
     regions_of(&[
         &[counter(0), 1, 10, 5, 2],
@@ -50,7 +50,7 @@ fn elf(sections: &[(&str, &[u8])]) -> Vec<u8> {
     shared_library(&String::from_iter(sections.iter().map(array)), &[]).unwrap()
 }
 
-/// Each function has two counters.
+/// A module with a mapping of this `version`, in which each function has two counters.
 fn module(version: u32, functions: &[(&str, Vec<u8>)]) -> Counters {
     let names = b"\x04/src\x09dir/k.hip";
     let packed = miniz_oxide::deflate::compress_to_vec_zlib(names, 6);

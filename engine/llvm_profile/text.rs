@@ -1,4 +1,4 @@
-//! LLVM's text format for profiles, which unlike the raw one is the same in every release.
+//! The profile that a run writes. It is in LLVM's text format, which is the same in every release.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -11,11 +11,11 @@ const OBJECT: &str = "# Object: ";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Profile {
-    /// The run that wrote it last.
+    /// The id of the run that last wrote the profile.
     pub run: String,
-    /// The files beside it that map its counts to source.
+    /// The names of the object files beside the profile that hold its coverage mappings.
     pub objects: BTreeSet<String>,
-    /// By name, hash and number of counters.
+    /// Each function's counts, by its name, its hash and its number of counters.
     functions: BTreeMap<(String, u64, usize), Vec<u64>>,
 }
 

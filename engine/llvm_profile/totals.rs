@@ -1,4 +1,4 @@
-//! Counts by file, added up over devices, modules and cases.
+//! Adds up the counts of lines, functions and branches over devices, modules and cases.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use super::Mapping;
 use super::lines::{Place, Region, count_lines};
 use super::regions::Term;
 
-/// The same whatever the order in which its parts were added.
+/// Totals by source file. They do not depend on the order in which counts are added.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Coverage {
     files: BTreeMap<PathBuf, FileCoverage>,
@@ -17,28 +17,29 @@ pub struct Coverage {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileCoverage {
-    /// The entries of each function, by its line and its symbol.
+    /// The calls of each function, by its line and its symbol.
     functions: BTreeMap<(u32, String), u64>,
-    /// The count of each region of a function or a macro. Defines and `if constexpr` give one text
-    /// several variants, whose regions cannot be laid over each other, so each is kept apart.
+    /// The counts of a function's or macro's regions. Defines and `if constexpr` can give one
+    /// function several *variants*, or sets of regions, which cannot be overlaid and are kept
+    /// apart.
     variants: BTreeMap<Vec<Region>, Vec<u64>>,
-    /// The variants of functions for which some module had no code.
+    /// The variants of functions that were unused in some module, and so had no code there.
     unused: BTreeSet<Vec<Region>>,
-    /// By [`Condition::path`](super::regions::Condition::path).
+    /// The true and false counts, by [`Condition::path`](super::regions::Condition::path).
     branches: BTreeMap<Vec<Place>, [Option<u64>; 2]>,
 }
 
-/// A condition or a `case`. One in a macro is at the macro's use.
+/// A condition or a `case`. A branch inside a macro is placed at the macro's use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Branch {
     pub line: u32,
     pub column: u32,
-    /// How often it was true, and false. `None` for a way that it cannot go.
+    /// How often it was true, and how often false. `None` for an outcome that cannot happen.
     pub ways: [Option<u64>; 2],
 }
 
 impl Coverage {
-    /// `counts` are those of one load of the module, or empty for all 0.
+    /// Adds the `counts` of one load of a module. Empty `counts` stand for all zeros.
     pub fn add(&mut self, mapping: &Mapping, counts: &[u64]) {
         for function in &mapping.functions {
             let (regions, count) = (&function.regions, function.evaluate(counts));
@@ -77,7 +78,7 @@ impl Coverage {
 }
 
 impl FileCoverage {
-    /// Each one's line, symbol and entries.
+    /// Each function's line, symbol and number of calls.
     pub fn functions(&self) -> impl Iterator<Item = (u32, &str, u64)> {
         self.functions.iter().map(|((line, symbol), &entries)| (*line, symbol.as_str(), entries))
     }
@@ -90,15 +91,16 @@ impl FileCoverage {
 
     /// The count of each line that has code.
     ///
-    /// They are counted in layers, each with one variant of every text, so that a lambda always lies
-    /// over its function. A text that has run out of variants is there with no counts.
+    /// Lines are counted in layers, each with one variant of every function, so that a lambda's
+    /// regions always hide its enclosing function's. A function with no variant left adds zeros.
     pub fn lines(&self) -> BTreeMap<u32, u64> {
         let mut by_start = BTreeMap::<Option<Place>, Vec<(&[Region], &[u64])>>::new();
         let start = |variant: &[Region]| variant.first().map(|region| region.start);
         for (variant, counts) in &self.variants {
             by_start.entry(start(variant)).or_default().push((variant, counts));
         }
-        // An unused function is one region, which would cover what a use of it leaves out.
+        // An unused function is a single region. Drop it if the function is used elsewhere, or it
+        // would mark skipped lines as code.
         let used: BTreeSet<_> = self.variants.keys().flatten().map(|r| Some(r.start)).collect();
         for variant in self.unused.iter().filter(|variant| !used.contains(&start(variant))) {
             by_start.entry(start(variant)).or_default().push((variant, &[]));

@@ -1,4 +1,4 @@
-//! What a compiler makes of a module.
+//! A compiled module: its code, and the kernels, variables and coverage counters in it.
 
 use std::ops::Range;
 
@@ -13,9 +13,9 @@ pub struct Image {
     pub bytes: Vec<u8>,
     /// One for each of the request's kernels, in its order.
     pub kernels: Vec<Kernel>,
-    /// Likewise.
+    /// One for each of the request's variables, in its order.
     pub variables: Vec<Variable>,
-    /// Whether a kernel could write a variable of the module. If in doubt, it could.
+    /// Whether a kernel could write a variable of the module. True if that cannot be ruled out.
     pub has_writable_variables: bool,
     /// Whether a kernel could call `printf`.
     pub prints: bool,
@@ -30,7 +30,7 @@ pub struct Image {
 /// The coverage counters of an instrumented image. Each load of it has its own, which start at 0.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Counters {
-    /// Launched as one thread, it copies all the counters to the `u64` buffer that it is given.
+    /// A kernel that, launched as one thread, copies all the counters to a `u64` buffer.
     pub reader: Kernel,
     pub functions: Vec<CountedFunction>,
     /// How many counters there are.
@@ -40,18 +40,16 @@ pub struct Counters {
     pub object: Vec<u8>,
 }
 
-/// A function that has counters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CountedFunction {
-    /// As a profile spells it.
+    /// The name in a profile: the symbol, after the file's name if the function is static.
     pub name: String,
-    /// Of its control flow.
+    /// The hash of the function's control flow.
     pub hash: u64,
-    /// Where its counters are among the image's. The first counts its entries.
+    /// The function's range of the image's counters. The first counts its calls.
     pub counters: Range<usize>,
 }
 
-/// A kernel that an image can launch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
     /// As the spec names it: `square<float>`.
@@ -63,7 +61,7 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// One whose accesses are not known.
+    /// A kernel whose accesses are not known.
     pub fn new(name: String, symbol: String, parameters: Vec<Parameter>) -> Self {
         Self { name, symbol, parameters, accesses: Accesses::default() }
     }
@@ -73,10 +71,10 @@ impl Kernel {
 /// Parameters are given by their positions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Accesses {
-    /// The pointers that it uses only as in `out[i] = value`.
+    /// The pointers that the kernel only writes through, as in `out[i] = value`.
     pub only_stored: Vec<usize>,
-    /// Present if all its accesses are in statements such as `out[i] = f(in[i])`, with one index.
-    /// Each pair is a pointer that is read, and the one that its statement stores to.
+    /// Present if every access is in a statement such as `out[i] = f(in[i])`, with one index. Each
+    /// pair is a pointer that is read, and the pointer that the same statement writes.
     pub elementwise: Option<Vec<(usize, usize)>>,
 }
 
@@ -87,24 +85,22 @@ pub struct Variable {
     pub name: String,
     /// What the loader looks up.
     pub symbol: String,
-    /// Whether the symbol only holds its address, as a `static` one needs.
+    /// Whether the symbol is a pointer to the variable, which is how a `static` one is reached.
     pub is_indirect: bool,
-    /// `None` in a built binary, where only the loader knows.
+    /// `None` in a prebuilt binary, where only the loader knows the size.
     pub bytes: Option<usize>,
-    /// What it is made of, through any arrays, if that is a scalar.
+    /// The variable's type without its array dimensions, if that is a scalar.
     pub element: Option<ElementType>,
     pub read_only: bool,
 }
 
-/// One parameter of a kernel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
-    /// Its type in C++, for messages.
+    /// The C++ type, for messages.
     pub spelling: String,
     pub kind: ParameterKind,
 }
 
-/// What a parameter takes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ParameterKind {
     Scalar(ElementType),
@@ -120,7 +116,7 @@ pub enum ParameterKind {
         size: usize,
         align: usize,
     },
-    /// A built binary gives no type for it, only its size in bytes.
+    /// A parameter of a prebuilt binary that states only its size in bytes.
     Untyped {
         size: usize,
         /// `None` where the binary does not tell a pointer from a value of the same size.
@@ -129,7 +125,7 @@ pub enum ParameterKind {
 }
 
 impl ParameterKind {
-    /// How many words it takes among a launch's arguments.
+    /// How many 64-bit words the parameter takes among a launch's arguments.
     pub fn words(self) -> usize {
         match self {
             Self::Aggregate { size, .. } | Self::Untyped { size, .. } => size.div_ceil(8).max(1),

@@ -1,4 +1,4 @@
-//! What a compiler is asked for, and how it can fail.
+//! What a compiler is asked to compile: a module's source, options, kernels and target.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::CompileError;
 use crate::target::{Dialect, Target, Vendor};
 
-/// The text of a module, and the place that messages and `#include "..."` take it to be from.
+/// A module's text, and the file that messages and `#include "..."` treat it as coming from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Source {
     pub text: String,
@@ -47,11 +47,11 @@ pub struct Request {
     /// Whether the image should come with its generated code as text.
     pub assembly: bool,
     pub profiling: Profiling,
-    /// Whether the CPU device's sanitizer is to check it.
+    /// Whether to instrument the code for the CPU device's sanitizer.
     pub sanitize: bool,
 }
 
-/// What a compile does about profiles. The default is nothing.
+/// Coverage and profile-guided optimisation. Both are off by default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Profiling {
     /// Whether the image counts how often each region of the source runs.
@@ -67,14 +67,15 @@ impl Profiling {
 }
 
 impl Request {
-    /// Refuses a target that is not exactly one of `vendor`'s, before a compiler takes it for more.
+    /// Refuses all but a single target of `vendor`, since a compiler would also accept a list.
     pub fn check_target(&self, vendor: Vendor) -> Result<(), CompileError> {
         let refusal =
             || CompileError::Broken(format!("`{}` is not an {vendor} target", self.target));
         self.target.is_one_of(vendor).then_some(()).ok_or_else(refusal)
     }
 
-    /// The kernels are numbered first, and then the variables.
+    /// How many [`signature`](super::signature) probes there are: the kernels', then the
+    /// variables'.
     pub fn probe_count(&self) -> usize {
         self.kernels.len() + self.variables.len()
     }

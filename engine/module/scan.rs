@@ -1,11 +1,11 @@
-//! A light scan for the kernels that a source defines.
+//! A quick scan of C++ text for its tokens and its kernels' names, with no preprocessor.
 
 use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 use regex::Regex;
 
-/// A comment, a string, a word, or any other character.
+/// Matches a comment, a string or character literal, a word, or any other character.
 pub static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|\w+|\S"#)
         .expect("the pattern is valid")
@@ -22,7 +22,7 @@ pub fn tokens(source: &str) -> impl Iterator<Item = &str> {
 pub fn kernel_names(source: &str) -> Vec<String> {
     let tokens = Vec::from_iter(tokens(source));
     let mut names = IndexSet::new();
-    // What each open brace adds to a name: `ops::` for that namespace, else nothing.
+    // The prefix that each open brace adds to a name: `ops::` for `namespace ops`, else nothing.
     let mut scopes: Vec<String> = Vec::new();
     for statement in tokens.split_inclusive(|token| matches!(*token, "{" | "}" | ";")) {
         let after = |word| Some(&statement[statement.iter().position(|&t| t == word)? + 1..]);

@@ -1,4 +1,4 @@
-//! What this module's tests share.
+//! Test helpers: a sample request, checks that every compiler must pass, and a host C++ compile.
 
 use std::path::Path;
 use std::process::Command;
@@ -16,7 +16,7 @@ pub fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str]) -> Request 
     }
 }
 
-/// No kernels are no error, and only an error in the source is `Rejected`.
+/// Checks that a request may name no kernel, and that only an error in the source is `Rejected`.
 pub fn rejects_only_the_source(compiler: &dyn Compiler, target: &str) {
     let compile = |text: &str, options: &[&str]| {
         let options = options.iter().map(|&option| option.to_owned()).collect();
@@ -42,7 +42,7 @@ pub fn rejects_only_the_source(compiler: &dyn Compiler, target: &str) {
     }
 }
 
-/// The assembly of a kernel that takes a square root holds `expected`.
+/// Checks that assembly comes only on request, and has `expected` for a kernel that calls `sqrtf`.
 pub fn gives_assembly(compiler: &dyn Compiler, target: &str, expected: &str) {
     let text = "__global__ void root(float *p) { *p = sqrtf(*p); }\n\
                 static __global__ void never_launched(int *p) { *p = 1; }";
@@ -55,7 +55,7 @@ pub fn gives_assembly(compiler: &dyn Compiler, target: &str, expected: &str) {
     assert_eq!(compiler.compile(&plain).unwrap().0.assembly, None);
 }
 
-/// What the system's C++ compiler makes of `text`, or else its messages.
+/// Compiles `text` to a shared library with the system's `c++`. The error is its messages.
 pub fn shared_library(text: &str, options: &[&str]) -> Result<Vec<u8>, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("unit.cpp"), text).unwrap();

@@ -1,4 +1,4 @@
-//! What is read from each format, and what is refused.
+//! Tests of what is read from each format, and what is refused.
 
 use std::sync::Arc;
 
@@ -76,7 +76,7 @@ fn demangled_types_are_used_only_where_the_metadata_agrees() {
     let of = |symbol| kinds(&samples::code_object("gfx942", &[symbol]), symbol, "gfx942");
     let untyped =
         [true, true, false].map(|it| ParameterKind::Untyped { size: 8, pointer: Some(it) });
-    // No types, too few, a value of another size, a value for a pointer, and an expanded pack.
+    // These have no types, too few, a wrong size, a value for a pointer, and an expanded pack.
     for symbol in ["plain", "_Z1kPfS_", "_Z1kPfS_i", "_Z1kPfll", "_Z1kIJffEEvDpPT_l"] {
         assert_eq!(of(symbol), untyped, "{symbol}");
     }

@@ -1,4 +1,4 @@
-//! Against clang and its bundler.
+//! Tests that our code objects and bundles agree with clang and `clang-offload-bundler`.
 
 use std::fs;
 use std::path::Path;
@@ -18,7 +18,7 @@ fn clang(folder: &Path, arguments: &str) -> Vec<u8> {
     fs::read(folder.join(arguments.rsplit_once("-o ").unwrap().1)).unwrap()
 }
 
-/// Leaves them in the files `0` and `1`.
+/// Compiles `kernels.hip` for both `TARGETS`, into the files `0` and `1`.
 fn code_objects(folder: &Path) -> [Vec<u8>; 2] {
     let options = "--cuda-device-only --no-gpu-bundle-output kernels.hip";
     [0, 1].map(|n| clang(folder, &format!("{options} --offload-arch={} -o {n}", TARGETS[n])))

@@ -1,4 +1,4 @@
-//! The readers and writers against made-up files, and against the vendors' own tools.
+//! Tests of the readers and writers, with synthetic files and with the vendors' own tools.
 
 mod formats;
 mod llvm;
@@ -43,7 +43,7 @@ fn kinds(bytes: &[u8], kernel: &str, target: &str) -> Vec<ParameterKind> {
     image.kernels[0].parameters.iter().map(|parameter| parameter.kind).collect()
 }
 
-/// Checks what any compiler makes of `kernels.hip`.
+/// Checks that `bytes` describe the three kernels of `kernels.hip`.
 #[track_caller]
 fn assert_has_the_kernels(bytes: &[u8], target: &str) {
     let floats = |read_only| ParameterKind::Pointer { element: Some(F32), read_only };

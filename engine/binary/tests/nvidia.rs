@@ -1,4 +1,4 @@
-//! Against nvcc, cuobjdump and the driver.
+//! Tests that our cubins, PTX and fatbins agree with nvcc, cuobjdump and the driver.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -82,7 +82,7 @@ fn cuobjdump_reads_our_fatbins_and_agrees_on_resources() {
     }
 }
 
-/// The architecture that the code which the driver picks from `bytes` was compiled for.
+/// Loads `bytes`, and returns the architecture of the entry that the driver chose.
 fn picked(driver: &Driver, bytes: Vec<u8>) -> Result<u32, Error> {
     let image = image(bytes, &["tell".to_owned()], &driver.devices()[0].target).unwrap();
     let gpu = driver.open(0)?;
@@ -97,7 +97,8 @@ fn picked(driver: &Driver, bytes: Vec<u8>) -> Result<u32, Error> {
         arguments: &[out],
         tag: 0,
     };
-    // SAFETY: that is the kernel's argument, and the host reads it once the kernel has ended.
+    // SAFETY: `tell` takes one pointer and writes the 4 bytes of `out`. These are pinned memory,
+    // which the host may read, and it does so only after synchronising.
     unsafe {
         gpu.launch(&function, &launch, &stream)?;
         gpu.synchronize()?;

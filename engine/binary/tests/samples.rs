@@ -30,7 +30,7 @@ pub const PTX: &str = r#"// A comment with a .entry and a {.
 }
 "#;
 
-/// The first of `sections` is number 2, after the one that holds every name.
+/// An ELF file with the string table as section 1, and `sections` from 2 on.
 fn elf(machine: u16, flags: u32, sections: &[(&str, u32, &[u8])]) -> Vec<u8> {
     let mut names = format!("\0{SQUARE}\0").into_bytes();
     let (mut body, mut table) = (Vec::new(), vec![0; 64]);
@@ -92,7 +92,7 @@ pub fn bundle(targets: &[&str], packing: Packing, hip_major: u32) -> Vec<u8> {
     packed(&parts, packing, hip_major)
 }
 
-/// Version 1 has no total size, and no tool writes it any more.
+/// A compressed bundle of version 1, which has no total size. Current tools do not write it.
 pub fn zlib_bundle() -> Vec<u8> {
     let plain = bundle(&["gfx90a"], Packing::Plain, 6);
     let sizes_and_hash = &bundle::compress(&plain, 6).unwrap()[12..24];

@@ -1,4 +1,4 @@
-//! Which entry a GPU loads, and which kernel a name means.
+//! Tests of which entry a GPU loads, and which kernel a name means.
 
 use super::super::model::{Entry, Format, Module};
 use super::super::{Packing, image};

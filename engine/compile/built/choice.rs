@@ -1,4 +1,4 @@
-//! Which entry stands in for a compile, or why none does.
+//! Chooses the entry of a built suite that matches a request, or says why none does.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,14 +9,14 @@ use super::{BuiltError, BuiltKey};
 use crate::module::Request;
 use crate::module::built::format::{Entry, Inputs, Outcome, hash, interface};
 
-/// Which targets will do.
+/// Whether any target that the device can load is acceptable, or only the request's own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Targets {
     Loadable,
     Exact,
 }
 
-/// Narrows `entries` down one test at a time, so that the reason given is the nearest entry's.
+/// Filters `entries` by one test at a time, so that a refusal describes the closest entry.
 pub fn choose(
     mut entries: Vec<Entry>,
     key: &BuiltKey,
@@ -57,7 +57,7 @@ pub fn choose(
     entries.into_iter().next().ok_or_else(|| BuiltError::NotBuilt(file.clone()))
 }
 
-/// Drops the entries that fail `test`. If that is all of them, gives the first one's reason.
+/// Drops the entries that fail `test`. If all fail, returns the first one's reason.
 fn keep(
     entries: &mut Vec<Entry>,
     test: impl Fn(&Entry) -> Result<(), BuiltError>,
@@ -100,11 +100,11 @@ fn same_headers(entry: &Entry, now: &Inputs, key: &BuiltKey) -> Result<(), Built
     let built = &entry.inputs.headers;
     let edited =
         (built.iter()).filter(|&(name, then)| now.headers.get(name).is_some_and(|now| now != then));
-    // One of these that is not here is the compiler's.
+    // A missing `also_read` file is no error: it is the compiler's, which need not be installed.
     let edited_indirectly = entry.also_read.iter().filter(|&(name, then)| {
         fs::read(key.spec_folder.join(name)).is_ok_and(|bytes| hash(&bytes) != *then)
     });
-    // An edit comes first, since it may be why another header is or is not reached.
+    // Report an edit first, since it may be why another header is now included or left out.
     if let Some((name, _)) = edited.chain(edited_indirectly).next() {
         Err(BuiltError::Changed(name.clone()))
     } else if let Some(name) = built.keys().find(|name| !now.headers.contains_key(*name)) {
@@ -118,7 +118,8 @@ fn same_headers(entry: &Entry, now: &Inputs, key: &BuiltKey) -> Result<(), Built
 
 fn has_what_is_asked(outcome: &Outcome, request: &Request, file: &str) -> Result<(), BuiltError> {
     match outcome {
-        // The error may lie in a template that only some kernel instantiates.
+        // A rejection holds only for the same kernels: the error may be in a template that one of
+        // them instantiates.
         Outcome::Rejected { kernels, .. } | Outcome::Unsupported { kernels, .. } => {
             if BTreeSet::from_iter(kernels) != BTreeSet::from_iter(&request.kernels) {
                 return Err(BuiltError::RejectedWithOtherKernels(file.to_owned()));
@@ -132,7 +133,7 @@ fn has_what_is_asked(outcome: &Outcome, request: &Request, file: &str) -> Result
             if let Some(kernel) = kernels.chain(variables).next().cloned() {
                 return Err(BuiltError::KernelNotBuilt { file: file.to_owned(), kernel });
             }
-            // The assembly of another kernel could satisfy a check that this request's would not.
+            // An extra kernel's assembly could pass a check that the requested kernels would fail.
             let is_exact = compiled.kernels.len() == request.kernels.len();
             if request.assembly && (compiled.assembly.is_none() || !is_exact) {
                 return Err(BuiltError::NoAssembly(file.to_owned()));

@@ -1,4 +1,4 @@
-//! An instrumented image's counters, to and from a built suite.
+//! Stores an image's coverage counters and mapping in a built suite, and loads them again.
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +21,7 @@ pub fn store(
     })
 }
 
-/// The mapping names the sources where they are now.
+/// Loads the counters, and moves the mapping's paths to where the sources are on this machine.
 pub fn load(
     folder: &BuiltFolder,
     key: &BuiltKey,
@@ -38,7 +38,7 @@ pub fn load(
     Ok(Counters { reader: (&stored.reader).into(), functions, len: stored.len, object })
 }
 
-/// Without links, as the mapping's paths are.
+/// The spec's folder with symbolic links resolved, as they are in the mapping's paths.
 fn spec_folder(key: &BuiltKey) -> PathBuf {
     key.spec_folder.canonicalize().unwrap_or_else(|_| key.spec_folder.clone())
 }

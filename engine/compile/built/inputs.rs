@@ -1,4 +1,4 @@
-//! What a module is built from, in terms that hold on another machine and at another path.
+//! Describes a module's inputs by relative paths and hashes, which hold in another checkout.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -8,7 +8,7 @@ use crate::compile::cache::{Search, headers, profile_hash};
 use crate::module::Request;
 use crate::module::built::format::{Files, Inputs, hash};
 
-/// The inputs as they are now. The headers are the user's alone: the compiler's need not be here.
+/// The inputs on this machine. Only the user's headers count, since a run needs no compiler.
 pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> {
     let label = |path: &PathBuf| relative(path, &key.spec_folder);
     Ok(Inputs {
@@ -26,7 +26,7 @@ pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> 
     })
 }
 
-/// A header from `CPATH` could be the user's, and the run could not check it.
+/// Refuses a header that is found through `CPATH`, since a run could not check it for changes.
 pub fn refuse_environment(
     key: &BuiltKey,
     request: &Request,
@@ -39,8 +39,7 @@ pub fn refuse_environment(
     }
 }
 
-/// Those of the headers that the compiler `reported` which are in the user's folders, and which
-/// following the source's includes did not reach.
+/// Hashes the headers in the user's folders that the compiler `reported`, but `inputs` lacks.
 pub fn also_read(
     key: &BuiltKey,
     request: &Request,
@@ -81,7 +80,7 @@ pub fn unknown(key: &BuiltKey, request: &Request, why: &str) -> BuiltError {
     BuiltError::UnknownHeaders { file, why: why.to_owned() }
 }
 
-/// The way from `base` to `path`, by their names alone.
+/// `path` relative to `base`, without following symbolic links.
 fn relative(path: &Path, base: &Path) -> String {
     let (path, base) = (normalized(path), normalized(base));
     let shared = path.iter().zip(&base).take_while(|(ours, theirs)| ours == theirs).count();
@@ -90,7 +89,7 @@ fn relative(path: &Path, base: &Path) -> String {
     if steps.as_os_str().is_empty() { ".".to_owned() } else { steps.to_string_lossy().into_owned() }
 }
 
-/// Where `path` is now, if the tree that holds it and the folder `from` has moved that to `to`.
+/// The new place of `path`, after its tree has moved so that `from` is at `to`.
 pub fn moved(path: &Path, from: &Path, to: &Path) -> PathBuf {
     let now = to.join(relative(path, from));
     PathBuf::from_iter([Component::RootDir].into_iter().chain(normalized(&now)))

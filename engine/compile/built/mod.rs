@@ -1,4 +1,5 @@
-//! A folder of modules compiled ahead of time. It may refuse, and must never be stale.
+//! Compiles modules into a built suite, and finds them there again for a run with no compiler. A
+//! lookup may refuse, but must never return code that was built from other inputs.
 
 mod choice;
 mod counters;
@@ -19,21 +20,21 @@ use crate::module::built::format::{self, Compiled, Entry, Outcome};
 use crate::module::{CompileError, Compiler, Image, Request};
 use crate::os::lock;
 
-/// What a compile gave, or would give.
+/// A compile's result, whether fresh or read from a suite.
 type Stored = Result<Arc<Image>, CompileError>;
 
-/// What a request does not say about a module.
+/// The facts that identify a module in a suite, beyond those in its request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BuiltKey {
-    /// Absolute. Paths are recorded relative to it.
+    /// An absolute path. The suite records all paths relative to it.
     pub spec_folder: PathBuf,
     pub offline: bool,
 }
 
-/// A built suite.
 pub struct Built {
     folder: BuiltFolder,
-    /// By entry name, since the cases of a matrix often share a module.
+    /// What this process has already added, by entry name. The cases of a matrix often share a
+    /// module.
     added: Mutex<HashMap<String, Stored>>,
 }
 
@@ -47,7 +48,7 @@ impl Built {
         Ok(Self { folder: BuiltFolder::open(dir)?, added: Mutex::default() })
     }
 
-    /// Compiles `request`, and records its image or its rejection. Other failures are only returned.
+    /// Compiles `request`, and stores its image or its rejection. Other failures are not stored.
     pub fn add(
         &self,
         key: &BuiltKey,
@@ -112,7 +113,7 @@ impl Built {
         targets: Targets,
     ) -> Result<Stored, BuiltError> {
         let inputs = inputs::current(key, request)?;
-        // An entry that cannot be read may be the one that should be chosen.
+        // One unreadable entry fails the lookup, since it may be the entry that should be chosen.
         let entries = self.folder.entries(&inputs.source)?;
         let entry = choose(entries, key, request, &inputs, targets)?;
         let moved =

@@ -1,3 +1,5 @@
+//! Tests of building a suite in one checkout and using it in another.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +11,7 @@ use crate::element::ElementType;
 use crate::module::testing::request;
 use crate::module::{CompileError, Compiler, Image, Kernel, ParameterKind, Request};
 
-/// Its code is its target's name. It rejects a source that says `wrong`.
+/// Emits the target's name as the code. It rejects the source `wrong`, and fails on `crash`.
 struct FakeCompiler;
 
 impl Compiler for FakeCompiler {
@@ -45,7 +47,7 @@ impl Compiler for FakeCompiler {
     }
 }
 
-/// A copy of one project, at a path of its own.
+/// A copy of the sample project in a temporary folder of its own.
 struct Checkout {
     root: TempDir,
     key: BuiltKey,

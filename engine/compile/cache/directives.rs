@@ -1,4 +1,4 @@
-//! The headers that some text names. It takes every branch of every `#if`, and looks into
+//! Finds the headers that C++ text names. It takes every branch of every `#if`, and looks into
 //! comments too: a name too many costs little, and one too few gives a stale image.
 
 use std::borrow::Cow;
@@ -11,7 +11,7 @@ use regex::bytes::{Captures, Regex};
 
 static SPLICE: LazyLock<Regex> = LazyLock::new(|| regex(r"\\[\ \t]*\r?\n"));
 
-/// What takes a header's name, and then the name if it is written out.
+/// Matches `#include`, `#embed`, `__has_include` and their variants, with any literal name after.
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     let gap = r"(?: [\ \t\x0b\x0c] | /\*(?s:.*?)\*/ )*";
     regex(&format!(
@@ -21,7 +21,7 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Output that depends on the clock, or on a file that only the assembler reads.
+/// Matches code whose output depends on the clock, or on a file that only the assembler reads.
 static UNTRACKABLE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"\b__(?:DATE|TIME|TIMESTAMP)__\b | \.incbin\b | \.include \s* \\\x22"));
 
@@ -29,8 +29,8 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(&format!("(?x-u){pattern}")).expect("the pattern is valid")
 }
 
-/// `None` if the text may read or look for something that it does not name, as `#include MACRO`
-/// does, and as `__has_include` does under another name.
+/// The headers that `text` includes or tests for. `None` if it may also depend on something that it
+/// does not name, through `#include MACRO`, a macro for `__has_include`, or the clock.
 pub fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
     let text = unspliced(text);
     if UNTRACKABLE.is_match(&text) {
@@ -45,7 +45,7 @@ pub fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
                 names.push(name);
                 true
             }
-            // Prose: "do not #include this file", or the "#include's" in the C library's limits.h.
+            // Comments say "do not #include this file", and glibc's limits.h says "#include's".
             (None, Some(_)) => !may_start_line(before) || after.starts_with(b"'"),
             (None, None) => found.name("call").is_none() && only_mentions(before),
         };
@@ -56,7 +56,7 @@ pub fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
     Some(names)
 }
 
-/// The names that are written out, whether or not the text has others.
+/// The literal header names in `text`, even if it also has computed ones.
 pub fn written_names(text: &[u8]) -> Vec<PathBuf> {
     INCLUDE.captures_iter(&unspliced(text)).filter_map(|found| written_name(&found)).collect()
 }
@@ -77,8 +77,8 @@ fn written_name(found: &Captures) -> Option<PathBuf> {
     Some(OsStr::from_bytes(name.as_bytes()).into())
 }
 
-/// Whether a word that follows this text is outside any directive, in a comment, or only tested for
-/// being defined.
+/// Whether a `__has_include` that follows `before` is only mentioned: it is outside any directive,
+/// in a comment, or tested for being defined.
 fn only_mentions(before: &[u8]) -> bool {
     static TEST_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
         regex(r"(?: \b (?: defined \s* \(? | ifn?def ) \s* | //.* | /\* [^*]* ) \z")

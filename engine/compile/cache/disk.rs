@@ -1,7 +1,7 @@
-//! Entries on disk: one file each, a checksum and then MessagePack.
+//! The cache's entries on disk. Each is one file: a checksum, and then MessagePack.
 //!
-//! A file appears whole, by a rename, so readers and writers need no lock. Nothing is synced,
-//! since the checksum catches what a power cut leaves.
+//! A file is renamed into place once it is complete, so readers and writers need no lock. Nothing
+//! is synced, since the checksum catches a file that a power cut has damaged.
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
@@ -14,7 +14,7 @@ use super::{Entry, Key};
 const ENTRY_SUFFIX: &str = ".hipscen-image";
 const PARTIAL_SUFFIX: &str = ".hipscen-partial";
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-/// One key in this many sweeps the folder when it is written.
+/// About one write in this many also removes the expired files.
 const CLEAN_EVERY: u8 = 32;
 
 pub struct Disk(pub PathBuf);
@@ -41,7 +41,8 @@ impl Disk {
         Ok(())
     }
 
-    /// Removes old entries, and what killed writers left long ago.
+    /// Removes the entries, and the partial files of killed writers, that are past their
+    /// `LIFETIME`.
     pub fn remove_expired(&self) -> io::Result<()> {
         for file in fs::read_dir(&self.0)?.flatten() {
             let name = file.file_name();
@@ -49,7 +50,7 @@ impl Disk {
             let is_ours = name.ends_with(ENTRY_SUFFIX) || name.ends_with(PARTIAL_SUFFIX);
             let age = || file.metadata().ok()?.modified().ok()?.elapsed().ok();
             if is_ours && age().is_some_and(|age| age > LIFETIME) {
-                // Another run may have got there first.
+                // Another run may already have removed it.
                 let _ = fs::remove_file(file.path());
             }
         }
@@ -61,7 +62,7 @@ impl Disk {
     }
 }
 
-/// Keyed, so that a sound entry under another's name is damaged too.
+/// The checksum includes the key, so an intact entry under another key's name fails it too.
 fn checksum(key: Key, payload: &[u8]) -> blake3::Hash {
     blake3::keyed_hash(key.as_bytes(), payload)
 }

@@ -1,4 +1,4 @@
-//! Every path at which a header would change a compile.
+//! Follows a source's includes, to find every path at which a header would change its compile.
 //!
 //! Each name is tried in every folder, not just up to the first that has it. That makes the order
 //! of the search irrelevant, and notices a new header that would shadow an old one.
@@ -12,11 +12,11 @@ use super::snapshot::Snapshot;
 use crate::module::Request;
 use crate::source::Skipped;
 
-/// What the source's includes reach, since hiprtc and NVRTC do not say. `None` if that is unknown.
+/// Scans for headers, which hiprtc and NVRTC do not report. `None` if they cannot all be known.
 pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
     let (mut names, mut probed) = (search.forced.clone(), Vec::new());
     let macros = request.defines.iter().map(|(_, value)| value).chain(&request.options);
-    // A macro that an option defines can do all that one in a file can.
+    // A `-D` macro can hide an include or `__TIME__` just as a `#define` can, so scan those too.
     let macros = Vec::from_iter(macros.map(|value| format!("#define {value}")));
     for text in macros.iter().chain([&request.source.text]) {
         names.extend(included_names(text.as_bytes())?);
@@ -33,14 +33,14 @@ pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
         for path in names.flat_map(|name| folders().map(move |folder| folder.join(&name))) {
             let Some(text) = snapshot.watch(&path)? else { continue };
             let folder = path.parent()?;
-            // A header that includes itself through `..` has endless spellings.
+            // Compare real paths, or a header that includes itself through `..` would never end.
             if scanned.insert(folder.canonicalize().ok()?.join(path.file_name()?)) {
                 pending.push((folder.to_owned(), included_names(&text)?));
                 probed.extend(has_include_names(&text));
             }
         }
     }
-    // The compiler reports what it reads from its own folders, but not what it only looks for.
+    // The compiler reports the headers of its own that it reads, but not `__has_include` tests.
     for folder in &search.installations {
         for name in &probed {
             snapshot.watch(&folder.join(name))?;
@@ -49,7 +49,7 @@ pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
     Some(snapshot)
 }
 
-/// A backslash may stand between folders.
+/// `name` as written, and with any backslashes as slashes, since a compiler may accept either.
 fn spellings(name: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
     let text = name.as_ref().to_string_lossy();
     let slashed = text.contains('\\').then(|| text.replace('\\', "/").into());
@@ -68,7 +68,7 @@ pub fn with_reported(
         if !snapshot.has_file(&header) {
             return None;
         }
-        // It was included by some tail of its path, which any folder could come to have.
+        // The `#include` named some tail of this path. A new file of that name could shadow it.
         for above in header.ancestors().skip(1) {
             let name: &Path = header.strip_prefix(above).ok()?;
             for folder in &search.folders {

@@ -1,7 +1,7 @@
-//! The kernel cache. It may miss for any reason, and must never be stale.
+//! The cache of compiled modules. It may miss for any reason, but must never return stale code.
 //!
-//! An entry is found by a key made of all that is known before a compile. It then has to prove
-//! itself: it lists each path where the compiler found, or could have found, a header.
+//! An entry's key is a hash of all that is known before a compile. The entry also lists each path
+//! where the compiler found or could have found a header, and is used only if none has changed.
 
 pub(super) mod directives;
 mod disk;
@@ -28,7 +28,7 @@ use crate::llvm_profile::profile;
 use crate::module::{CompileError, Compiler, Image, Request};
 use crate::os::{Stamp, lock};
 
-/// Bounds a warm worker's memory. The disk still has what is forgotten.
+/// Bounds a long-lived worker's memory. Entries that are dropped stay on disk.
 const MAX_IN_MEMORY: usize = 256;
 
 type Key = blake3::Hash;
@@ -43,7 +43,7 @@ struct Entry {
 pub struct Cache {
     disk: Option<Disk>,
     in_memory: Mutex<HashMap<Key, Arc<Entry>>>,
-    /// Each compiler file as this process first saw it.
+    /// The stamp that each of the compilers' files had when this process first looked at it.
     first_stamps: Mutex<HashMap<PathBuf, Option<Stamp>>>,
 }
 
@@ -61,7 +61,7 @@ impl Cache {
         }
     }
 
-    /// What `compiler` makes of `request` now. Trouble with the cache only costs a compile.
+    /// Compiles `request`, unless a current image is cached. A cache failure only costs a compile.
     pub fn compile(
         &self,
         compiler: &dyn Compiler,
@@ -77,7 +77,7 @@ impl Cache {
         }
 
         let started = SystemTime::now();
-        // Asking for its folders runs the compiler, so a hit does without them.
+        // Listing the compiler's folders runs the compiler, so it is done only on a miss.
         let whole = compiler.folders().map(|own| search.clone().with_compilers(request, own));
         let before = whole.as_ref().and_then(|whole| headers::scan(request, whole));
         let (image, reported) = compiler.compile(request)?;
@@ -108,8 +108,8 @@ impl Cache {
             }
             files.push((path, stamp));
         }
-        // hipscen too keeps its version when it is rebuilt.
-        // Under valgrind, the link leads to hipscen only when it is opened.
+        // A rebuilt hipscen keeps its version, so its executable's stamp is in the key too. Under
+        // valgrind, `/proc/self/exe` leads to hipscen when it is opened, but not for `stat`.
         let program = std::fs::File::open("/proc/self/exe").and_then(|file| file.metadata()).ok();
         let hipscen = (env!("CARGO_PKG_VERSION"), program.as_ref().map(Stamp::from));
         let parts = (hipscen, files, compiler.settings(), request, profile_hash(request), search);
@@ -143,8 +143,8 @@ pub fn profile_hash(request: &Request) -> Option<String> {
     Some(blake3::hash(&contents).to_string())
 }
 
-/// The user's headers that a compile may read, or would if they were there, and its profile.
-/// Where a macro or an unknown option hides them, the folders that they may be in are listed too.
+/// The user's files that could affect a compile: headers, missing headers, and the profile. If a
+/// computed include or an unknown option hides the headers, all likely files are listed.
 pub fn inputs_of(request: &Request) -> Vec<PathBuf> {
     let mut paths = scanned_paths(request).unwrap_or_else(|| {
         let folders =
@@ -165,7 +165,7 @@ fn scanned_paths(request: &Request) -> Option<Vec<PathBuf>> {
     headers::scan(request, &Search::named_by(request)?).map(Snapshot::into_paths)
 }
 
-/// Every file in the folder, and those a little below it that are named as headers are.
+/// Every file in `folder`, and the files with a header's extension up to three folders below it.
 fn possible_headers(folder: &Path) -> impl Iterator<Item = PathBuf> {
     const ENDINGS: [&str; 6] = ["h", "hh", "hpp", "cuh", "inc", "inl"];
     let is_header = |path: &Path| ENDINGS.iter().any(|it| path.extension() == Some(it.as_ref()));
@@ -180,7 +180,7 @@ fn folder(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     if let Some(chosen) = path("HIPSCEN_CACHE_DIR") {
         return std::path::absolute(chosen).ok();
     }
-    // The XDG specification has a relative path ignored.
+    // The XDG specification says to ignore a relative path.
     let caches = path("XDG_CACHE_HOME").filter(|path| path.is_absolute());
     Some(caches.or_else(|| Some(path("HOME")?.join(".cache")))?.join("hipscen"))
 }

@@ -1,4 +1,4 @@
-//! Where a compile may look for headers.
+//! Works out from a request's options where its compile may look for headers.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -9,13 +9,13 @@ use serde::Serialize;
 use crate::module::{Request, search_path};
 use crate::source::is_installation;
 
-/// Each before any other that it starts with.
+/// Options are matched as prefixes, so each must come before any that is a prefix of it.
 const FOLDER_OPTIONS: [&str; 6] =
     ["-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--include-directory"];
 const HEADER_OPTIONS: [&str; 4] = ["-include", "-imacros", "--pre-include", "--include"];
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
 
-/// The options of gcc, clang, nvcc and NVRTC whose whole effect is in their own text...
+/// Options of gcc, clang, nvcc and NVRTC that read no file, so that their text is a complete key.
 static PLAIN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x) ^(?:
         (?: -D | -U | --define-macro= | --undefine-macro= ) .+
@@ -28,16 +28,16 @@ static PLAIN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
         )$";
     Regex::new(pattern).expect("the pattern is valid")
 });
-/// ...unless they hold one of these, which mean another file, or the machine itself.
+/// An option with one of these words is never plain: it reads a file, or depends on the machine.
 const NOT_PLAIN: [&str; 7] = ["profile", "plugin", "module", "list", "pch", "llvm", "native"];
 
-/// No fewer places than the compiler searches, in no particular order.
+/// A superset of the places that the compiler searches, in no particular order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Search {
     pub folders: Vec<PathBuf>,
     /// The compiler's own folders, whose headers' includes are not followed.
     pub installations: Vec<PathBuf>,
-    /// Headers that options include.
+    /// The headers that options such as `-include` add.
     pub forced: Vec<PathBuf>,
 }
 
@@ -49,7 +49,7 @@ impl Search {
         Some(search)
     }
 
-    /// Adds the folders in `CPATH` and its like.
+    /// Adds the folders in `CPATH` and `CPLUS_INCLUDE_PATH`.
     pub fn with_environment(mut self) -> Option<Self> {
         for folder in search_path::from_environment() {
             self.folders.push(absolute(&folder)?);
@@ -79,7 +79,7 @@ impl Search {
         Some(search)
     }
 
-    /// The places that `options` name. A relative one may start here or at `source_folder`.
+    /// The places that `options` name. A relative one is tried from `source_folder` and from `.`.
     pub fn of_options(source_folder: &Path, options: &[String]) -> Option<Self> {
         let (mut folders, mut forced) = (Vec::new(), Vec::new());
         let mut options = options.iter().map(String::as_str);
@@ -87,7 +87,7 @@ impl Search {
             let mut value = |names: &[&str]| {
                 match names.iter().find_map(|name| option.strip_prefix(name))? {
                     "" => options.next(),
-                    // Another option, such as `-include-pch`.
+                    // A longer option with the same prefix, such as `-include-pch`.
                     rest if rest.starts_with('-') => None,
                     rest => Some(rest.strip_prefix('=').unwrap_or(rest)),
                 }

@@ -1,4 +1,4 @@
-//! What was at some paths, and whether it still is.
+//! Records what is at a set of paths, to tell later whether any of them has changed.
 
 use std::collections::BTreeMap;
 use std::fs::{self};
@@ -16,18 +16,19 @@ enum State {
     File { stamp: Stamp, hash: [u8; blake3::OUT_LEN] },
 }
 
-/// The state of each path that could have shaped a compile.
+/// The state of each path that could have affected a compile.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Snapshot(BTreeMap<PathBuf, State>);
 
 impl Snapshot {
-    /// Adds `path`. `None` if what it holds cannot be pinned down, as for a pipe.
+    /// Records `path`, and returns its contents if it is a file that was not recorded before. The
+    /// outer `None` means that it cannot be tracked, as with a pipe or an unreadable file.
     pub fn watch(&mut self, path: &Path) -> Option<Option<Vec<u8>>> {
         if self.0.contains_key(path) {
             return Some(None);
         }
         let Ok(metadata) = fs::metadata(path) else {
-            // One missing folder stands for all that would be in it, which keeps a hit cheap.
+            // Record only the topmost missing folder, so that a hit has fewer paths to check.
             let missing = path.ancestors().take_while(|above| !above.exists()).last()?;
             self.0.entry(missing.to_owned()).or_insert(State::Absent);
             return Some(None);
@@ -66,7 +67,7 @@ impl Snapshot {
         })
     }
 
-    /// Whether no file has changed since `time`, not even to change back.
+    /// Whether no file has been written since `time`, even with the same contents.
     pub fn is_untouched_since(&self, time: SystemTime) -> bool {
         self.all_files(|_, then, now, _| now == then && now.is_settled_at(time))
     }

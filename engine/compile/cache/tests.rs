@@ -1,4 +1,4 @@
-//! The cache against a compiler that counts its runs.
+//! Tests of the cache, with a fake compiler that counts its runs.
 
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,7 +10,7 @@ use super::*;
 use crate::compile::host::HostCompiler;
 use crate::module::testing::request;
 
-/// A project in a scratch folder, and its compiler.
+/// A project in a temporary folder, which also acts as the compiler. `warm` is its lasting cache.
 struct Project {
     root: TempDir,
     request: Request,
@@ -79,7 +79,7 @@ impl Project {
         self.root.path().join(name)
     }
 
-    /// Waits out the clock's tick, within which a file is too fresh to trust.
+    /// Writes a file, and waits out the clock tick in which the cache would not trust its stamp.
     fn write(&self, name: &str, text: &str) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();

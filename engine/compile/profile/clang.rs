@@ -1,4 +1,4 @@
-//! Which clang compiles for a target with counters or a profile.
+//! Finds the clang that compiles for a target with coverage counters or a profile.
 
 use std::env;
 use std::path::PathBuf;
@@ -11,12 +11,11 @@ use crate::module::{CompileError, Compiler, Image, Request};
 use crate::target::{Target, Vendor};
 
 const VARIABLE: &str = "HIPSCEN_CLANG";
-/// The first whose coverage mapping is read.
+/// The first version of clang whose coverage mapping hipscen reads.
 const OLDEST_FOR_HOST: u32 = 12;
-/// The first with all the built-ins that stand in for NVIDIA's headers.
+/// The first version of clang with all the built-ins that replace NVIDIA's headers.
 const OLDEST_FOR_NVPTX: u32 = 19;
 
-/// Why there is no clang.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoClang {
     #[error("{VARIABLE} is `{0}`, which is not a program that can be run")]
@@ -32,7 +31,7 @@ pub enum NoClang {
 }
 
 pub enum Clang {
-    /// All of AMD's compilers are clang.
+    /// The target's ordinary compiler, since all of AMD's compilers are clang.
     Ordinary,
     Host(HostCompiler),
     Nvptx(Offline),
@@ -59,7 +58,7 @@ impl Clang {
         found.clone()
     }
 
-    /// `None` if it is the ordinary compiler.
+    /// This clang, or `None` if the ordinary compiler serves as clang.
     pub(super) fn separate(&self) -> Option<&dyn Compiler> {
         match self {
             Self::Ordinary => None,
@@ -83,7 +82,7 @@ impl Clang {
     }
 }
 
-/// One that does not tell its version gets to try.
+/// Refuses a clang older than `oldest`. A clang that does not report its version is accepted.
 fn check_version(clang: Toolchain, oldest: u32) -> Result<Toolchain, NoClang> {
     let version = clang.command().arg("-dumpversion").output().map(|output| output.stdout);
     let version = String::from_utf8_lossy(version.as_deref().unwrap_or_default());

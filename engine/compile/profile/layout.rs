@@ -1,4 +1,4 @@
-//! Where each function's counters are in a linked library or code object.
+//! Finds each function's coverage counters in a linked host library or AMD code object.
 
 use std::collections::BTreeSet;
 
@@ -9,9 +9,9 @@ use crate::binary::Cursor;
 use crate::llvm_profile::{Sections, digest};
 use crate::module::{CompileError, CountedFunction};
 
-/// The one counter that is no function's. `reader.h` defines it.
+/// The counter that belongs to no function. `reader.h` defines it so that the section exists.
 const SPARE: &str = "hipscen_spare";
-/// Where a function's record has the number of its counters, which depends on the version.
+/// The offsets at which LLVM's versions store the number of counters in a function's record.
 const COUNT_OFFSETS: [usize; 3] = [40, 48, 56];
 
 pub fn of_linked(bytes: &[u8]) -> Result<Layout, CompileError> {
@@ -33,8 +33,8 @@ fn read(bytes: &[u8]) -> Option<Layout> {
         None => (0, &[][..]),
     };
 
-    // Records differ in size between versions. Each starts with the name's digest, the hash, and
-    // the distance from itself to the counters.
+    // The size of a record depends on LLVM's version, so try every word. A record starts with the
+    // digest of a known name, then the hash, then the distance from the record to its counters.
     let mut records = Vec::new();
     for offset in (0..data.len()).step_by(8) {
         let mut record = Cursor::new(&data[offset..], "a function's record");

@@ -1,7 +1,7 @@
-//! Mends the regions that are one use of a system header's macro, as in `if (c) assert(d);`.
+//! Repairs coverage regions that are a single use of a system macro, as in `if (c) assert(d);`.
 //!
-//! clang gives such a region no extent, so its lines would count as often as the code around it.
-//! What is a macro differs between devices: `printf` is one for NVIDIA alone.
+//! clang makes such a region empty, so its lines would count as often as the code around it. Counts
+//! would also differ between devices: `printf` is a macro only for NVIDIA.
 
 use crate::llvm_profile::{Place, RawKind, RawRegion, RawRegions, Sections};
 use crate::module::scan::TOKEN;
@@ -39,7 +39,7 @@ fn empty_bodies(regions: &[RawRegion]) -> Vec<Place> {
     regions.iter().filter(|region| region.is_gap).map(|gap| gap.end).filter(is_empty).collect()
 }
 
-/// Just past the name at `start`, and past its arguments if it has any.
+/// The end of the macro use that starts at this place: after its name, and any arguments.
 fn end_of_use(source: &[u8], Place { line, column }: Place) -> Option<Place> {
     // Columns count bytes, so each byte must stay one byte long as text.
     let ascii = |&byte: &u8| if byte.is_ascii() { char::from(byte) } else { '_' };

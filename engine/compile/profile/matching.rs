@@ -1,4 +1,4 @@
-//! Holds a profile against a module's functions.
+//! Matches the records of a user's profile to a module's functions.
 
 use std::collections::HashMap;
 
@@ -7,8 +7,8 @@ use crate::llvm_profile::indexed::HASH_MASK;
 use crate::llvm_profile::profile::{Record, Unusable};
 use crate::module::CountedFunction;
 
-/// The counts that `profile` has for `functions`, under the names that this compiler gives them.
-/// A function that it lacks is no error, since a profile has only the kernels that were asked for.
+/// The counts for `functions` among `all` of a profile's records, renamed as this compiler names
+/// them. A missing function is no error, since a profile has only the kernels that its run used.
 pub fn records_for(all: &[Record], functions: &[CountedFunction]) -> Result<Vec<Record>, Unusable> {
     let mut by_symbol: HashMap<&str, Vec<&Record>> = HashMap::new();
     for record in all {
@@ -17,7 +17,7 @@ pub fn records_for(all: &[Record], functions: &[CountedFunction]) -> Result<Vec<
     let (mut matched, mut stale) = (Vec::new(), Vec::new());
     for function in functions {
         let (file, symbol) = split(&function.name);
-        // A static kernel is private to its file on the CPU, but not on a GPU.
+        // A static kernel's name has its file on the CPU but not on a GPU, so either may lack one.
         let is_same_file =
             |record: &&Record| file.zip(split(&record.name).0).is_none_or(|(a, b)| a == b);
         let named = by_symbol.get(symbol).into_iter().flatten().copied().filter(is_same_file);
@@ -41,7 +41,7 @@ pub fn records_for(all: &[Record], functions: &[CountedFunction]) -> Result<Vec<
     }
 }
 
-/// A name's file, if it is private to one, and its symbol.
+/// Splits `file:symbol`, which is a profile's name for a static function. Others have no file.
 fn split(name: &str) -> (Option<&str>, &str) {
     name.rsplit_once([':', ';']).map_or((None, name), |(file, symbol)| (Some(file), symbol))
 }

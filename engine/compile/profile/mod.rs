@@ -1,7 +1,7 @@
-//! Compiles with coverage counters, or by a profile. Both need clang, in one of its guises.
+//! Compiles with coverage counters, or optimised by a profile. Both need clang.
 //!
-//! The ordinary compiler goes first and has the last word on the source, so that profiling changes
-//! no verdict. No profile runtime is linked: an added kernel copies the counters out.
+//! The target's ordinary compiler runs first and alone decides whether the source is valid, so
+//! profiling changes no verdict. No profile runtime is linked: a kernel copies the counters out.
 
 mod clang;
 mod layout;
@@ -23,7 +23,7 @@ use crate::llvm_profile::{Sections, indexed, profile};
 use crate::module::{CompileError, Compiler, CountedFunction, Counters, Image, Profiling, Request};
 use crate::source;
 
-/// What an instrumented compile tells about its counters.
+/// An instrumented image's mapping, each function's range of counters, and their total number.
 struct Layout {
     mapping: Sections,
     functions: Vec<CountedFunction>,
@@ -41,7 +41,7 @@ impl<'a> Profiler<'a> {
         Self { ordinary, clang }
     }
 
-    /// One compile by clang, of a source that the ordinary compiler takes.
+    /// Compiles a source that the ordinary compiler has accepted. `profile` is an indexed profile.
     fn compile_with_clang(
         &self,
         request: &Request,
@@ -104,7 +104,8 @@ impl Compiler for Profiler<'_> {
             Request { profiling, assembly, ..request.clone() }
         };
         let (ordinary, mut headers) = self.ordinary.compile(&with(false, request.assembly))?;
-        // Counters also show which functions there are for a profile to match.
+        // Counters are needed even without coverage: they list the functions to match a profile
+        // with.
         let (mut image, read) = self.compile_with_clang(&with(true, false), None)?;
         headers.extend(read);
         image.assembly = ordinary.assembly;

@@ -1,5 +1,5 @@
-//! Counters for NVIDIA's GPUs. LLVM's own way of making them crashes its PTX back end, so they are
-//! made here, in the IR that clang's front end gives.
+//! Coverage counters for NVIDIA's GPUs. LLVM's own lowering of counters crashes its PTX back end,
+//! so this file lowers them, by editing the text of the IR that clang's front end emits.
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -14,7 +14,8 @@ use crate::llvm_profile::{MappedFunction, Sections, digest};
 use crate::module::{CompileError, CountedFunction, Image, Request};
 use crate::target::Target;
 
-/// The newest that every clang which can do this knows. Any later GPU compiles its PTX on loading.
+/// The target for a GPU that clang does not know: the newest that every supported clang knows. The
+/// driver compiles its PTX for any later GPU.
 const FALLBACK_TARGET: &str = "compute_90";
 
 fn pattern(text: &str) -> Regex {
@@ -28,7 +29,7 @@ static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static FILES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)^@__llvm_coverage_mapping = .* i32 (\d+) \}, .* c"([^"]*)""#));
-/// Any of the above, which the GPU has no use for.
+/// Matches any of the three globals above. The GPU has no use for them, so they are emptied.
 static RECORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?m)^(@"__profn_[^"]*"|@(?:__profn_|__covrec_|__llvm_coverage_)\S*) = .*"#)
 });
@@ -39,11 +40,11 @@ static INCREMENT: LazyLock<Regex> = LazyLock::new(|| {
            \ i32\ (?<count>\d+),\ i32\ (?<index>\d+) (?:,\ i64\ (?<step>[^)]+))? \) .*"#,
     )
 });
-/// What `reader.h` declares.
+/// Matches the two declarations from `reader.h`, which `lower` replaces with definitions.
 static DECLARATION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^@hipscen_counter(?:s|_count) = external .*"));
 
-/// The image is PTX, so no part of NVIDIA's toolkit is needed.
+/// Compiles to PTX, so no part of NVIDIA's toolkit is needed.
 pub fn compile(
     clang: &Offline,
     request: &Request,
@@ -68,7 +69,7 @@ pub fn compile(
     })
 }
 
-/// Turns each increment into an atomic addition to one array.
+/// Turns each `llvm.instrprof.increment` call into an atomic addition to one array of counters.
 fn lower(ir: &str) -> Option<(String, Layout)> {
     let text = |escaped| Some(String::from_utf8_lossy(&unescape(escaped)?).into_owned());
     let names: IndexMap<&str, String> = (NAME.captures_iter(ir).map(|found| found.extract().1))
@@ -85,7 +86,7 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
         mapping.functions.push(MappedFunction { name, hash, file_list, regions });
     }
 
-    // The first is spare, since an array cannot be empty.
+    // Counter 0 is unused, so that the array is never empty.
     let (mut len, mut counted) = (1, IndexMap::new());
     for found in INCREMENT.captures_iter(ir) {
         let global = found.name("name")?.as_str();
@@ -122,7 +123,7 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
     (!ir.contains("call void @llvm.instrprof.")).then_some((ir, Layout { mapping, functions, len }))
 }
 
-/// IR writes every integer as signed.
+/// Parses a 64-bit hash, which IR prints as a signed integer.
 fn word(text: &str) -> Option<u64> {
     text.parse().ok().map(i64::cast_unsigned)
 }

@@ -1,3 +1,5 @@
+//! Tests of compiling with coverage and profiles for each vendor, checked with LLVM's own tools.
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
@@ -71,7 +73,7 @@ impl Subject {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// An indexed profile in which each function's entries are 1000, and all else is `rest`.
+    /// Writes an indexed profile in which each function has 1000 calls, and other counters `rest`.
     fn profile(&self, counters: &Counters, rest: u64) -> Profiling {
         let text = counters.functions.iter().map(|CountedFunction { name, hash, counters }| {
             let rest = format!("{rest}\n").repeat(counters.len() - 1);
@@ -128,7 +130,7 @@ fn counts_a_body_that_is_one_macro(ordinary: &dyn Compiler, target: &str) {
     assert!(lcov.contains("DA:3,1000\nDA:4,250\nDA:5,250\nDA:6,750\nDA:7,750\n"), "{lcov}");
 }
 
-/// With the CPU device's profile, whole and then of `ladder` alone.
+/// Checks that a profile from the CPU device is accepted, changes the code, and can be stale.
 fn is_optimised_by_a_profile(ordinary: &dyn Compiler, target: &str) {
     let on_cpu = Subject::new("cpu");
     let counted = on_cpu.compile(&HostCompiler::find().unwrap(), COVERAGE).unwrap();

@@ -1,4 +1,4 @@
-//! The request that clang is given in place of the user's.
+//! Rewrites the user's request into the one that makes clang count, or use a profile.
 //!
 //! A coverage mapping ignores `#line`, so the source gets a file of its own, in which it stands on
 //! its true lines. All else is marked as a system header, which has no mapping and no counters.
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::module::{CompileError, Request, Scratch};
 use crate::target::Vendor;
 
-/// Alone in its folder, which `#include "..."` searches before the user's.
+/// The source's copy is alone in its folder, since `#include "..."` looks there before the user's.
 const SOURCE: &str = "source/hipscen_source";
 const PROFILE: &str = "module.profdata";
 const UNCOUNTED: &str = "uncounted.txt";
@@ -16,13 +16,13 @@ const READER: &str = "hipscen_read_counters";
 
 const SYSTEM_MARKER: &str = "# 1 \"<hipscen>\" 3\n";
 const USER_MARKER: &str = "# 1 \"<hipscen>\"\n";
-/// How the names of the headers that are hipscen's or hiprtc's begin.
+/// Prefixes of hipscen's and hiprtc's own headers, which are treated as system headers.
 const BUILT_IN_HEADERS: [&str; 5] = ["hipscen/", "hip/", "hiprtc_runtime.h", "assert.h", "cassert"];
 
-/// These go to the compiler proper, since the driver drops them for GPUs and links a runtime.
+/// These are passed with `-Xclang`, since the driver drops them for GPUs and links a runtime.
 const COVERAGE: [&str; 3] =
     ["-fprofile-instrument=clang", "-fcoverage-mapping", "-fprofile-update=atomic"];
-/// From version 22 clang ignores a profile without this. Earlier ones refuse it.
+/// clang 22 and later ignore a profile without this option, and earlier versions refuse it.
 const PROFILE_KIND: &str = "-fprofile-instrument-use=clang";
 
 /// What must come before a compiler's prelude, to keep it out of the coverage.
@@ -48,7 +48,7 @@ impl<'a> Wrapper<'a> {
         Ok(Self { request, scratch, has_profile: profile.is_some() })
     }
 
-    /// With coverage, its last kernel is the counters' reader.
+    /// The request for clang. With coverage, its last kernel is the one that reads the counters.
     pub fn request(&self, names_profile_kind: bool) -> Request {
         let file = |name| self.scratch.file(name).display().to_string();
         let path = &self.request.source.path;
@@ -56,7 +56,7 @@ impl<'a> Wrapper<'a> {
         request.source.text =
             format!("{USER_MARKER}#include \"{}\"\n{SYSTEM_MARKER}", file(SOURCE));
         let mut inner = vec![
-            // A profile has this before the name of a static function.
+            // A profile puts this file name before the name of a static function.
             "-main-file-name".to_owned(),
             path.file_name().unwrap_or_default().display().to_string(),
             format!("-fmacro-prefix-map={}={}", file(SOURCE), path.display()),
@@ -72,17 +72,17 @@ impl<'a> Wrapper<'a> {
             inner.push(format!("-fprofile-instrument-use-path={}", file(PROFILE)));
             inner.extend(names_profile_kind.then(|| PROFILE_KIND.to_owned()));
             if request.target.vendor() == Some(Vendor::Amd) {
-                // It turns off the call graph's profile, on which hiprtc 6.3 aborts the process.
+                // This turns off the call graph profile, on which hiprtc 6.3 aborts the process.
                 inner.push("-no-integrated-as".to_owned());
             }
         }
-        // The ordinary compiler has given the warnings.
+        // The ordinary compiler has already reported the warnings.
         request.options.push("-w".to_owned());
         request.options.extend(inner.into_iter().flat_map(|word| ["-Xclang".to_owned(), word]));
         request
     }
 
-    /// Whether a compile failed only since it named the profile's kind.
+    /// Whether the compile failed because this clang is too old for `PROFILE_KIND`.
     pub fn refuses_profile_kind(error: &CompileError) -> bool {
         error.to_string().contains(&format!("unknown argument: '{PROFILE_KIND}'"))
     }
@@ -91,14 +91,14 @@ impl<'a> Wrapper<'a> {
         file.starts_with(self.scratch.root())
     }
 
-    /// What a file in the mapping is to the user.
+    /// The user's path for a file in the mapping, with the links in its folder resolved.
     pub fn real_path(&self, file: &Path) -> PathBuf {
         let file = if file.ends_with(SOURCE) { &self.request.source.path } else { file };
         let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
         folder.zip(file.file_name()).map_or(file.to_owned(), |(folder, name)| folder.join(name))
     }
 
-    /// `messages` with the source under its own name.
+    /// `messages`, with the source's own path in place of its copy's.
     pub fn with_real_path(&self, messages: &str) -> String {
         let path = self.request.source.path.to_string_lossy();
         messages.replace(&*self.scratch.file(SOURCE).to_string_lossy(), &path)

@@ -1,9 +1,9 @@
-//! Why a built suite cannot be made, or cannot stand in for a compile.
+//! Why a built suite cannot be written, or cannot replace a compile.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// A file in it is named relative to the spec's folder, unless it is the suite's own.
+/// The user's files are named relative to the spec's folder, and the suite's own by their paths.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BuiltError {
     #[error("{} is not a suite that `hipscen build` made", .0.display())]

@@ -1,4 +1,5 @@
-//! A built suite's files. Each appears whole, by a rename, so writers need no lock.
+//! Reads and writes the files of a built suite: `suite.json`, entries as JSON, and blobs of code.
+//! Each file is renamed into place once it is complete, so concurrent writers need no lock.
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
@@ -16,11 +17,13 @@ const PARTIAL_PREFIX: &str = ".partial-";
 pub struct BuiltFolder(PathBuf);
 
 impl BuiltFolder {
+    /// Starts a suite in a new or empty folder, or opens the suite that is there.
     pub fn create(root: &Path) -> Result<Self, BuiltError> {
         let failed = |error| BuiltError::io(root, error);
         fs::create_dir_all(root).map_err(failed)?;
         let mut files = fs::read_dir(root).map_err(failed)?.flatten();
-        // Another process that is making the suite writes the suite_file before all else.
+        // A concurrent build writes `suite.json` first, so until then it has only partial files
+        // here.
         if files.all(|file| file.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX)) {
             let suite_file = json!({ "format": SUITE, "version": VERSION });
             write(&root.join(SUITE_FILE), format!("{suite_file:#}\n").as_bytes())?;
@@ -52,7 +55,7 @@ impl BuiltFolder {
         write(&path, format!("{document:#}\n").as_bytes())
     }
 
-    /// Every entry for a source of this name.
+    /// Every entry that was built from `source`, a path relative to the spec's folder.
     pub fn entries(&self, source: &str) -> Result<Vec<Entry>, BuiltError> {
         let folder = self.folder_for(source);
         let mut paths = match fs::read_dir(&folder) {
@@ -65,7 +68,7 @@ impl BuiltFolder {
         paths.iter().map(|path| read_entry(path)).collect()
     }
 
-    /// Gives the blob's name.
+    /// Stores `bytes` under their hash, and returns that name.
     pub fn write_blob(&self, bytes: &[u8]) -> Result<String, BuiltError> {
         let name = hash(bytes);
         write(&self.0.join("blobs").join(&name), bytes).map(|()| name)
@@ -97,7 +100,7 @@ fn read_entry(path: &Path) -> Result<Entry, BuiltError> {
     serde_json::from_value(entry).map_err(|error| BuiltError::damaged(path, error))
 }
 
-/// The JSON object at `path`. `None` if it is in another format.
+/// The JSON object at `path`, or `None` if its `format` field is not `format`.
 fn read_document(path: &Path, format: &str) -> Result<Option<Value>, BuiltError> {
     let document: Value =
         serde_json::from_slice(&read(path)?).map_err(|error| BuiltError::damaged(path, error))?;
@@ -112,7 +115,7 @@ fn read_document(path: &Path, format: &str) -> Result<Option<Value>, BuiltError>
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, BuiltError> {
-    // Reading a pipe or a device might never end.
+    // Only regular files: reading a device or a pipe could block for ever.
     if !path.is_file() {
         return Err(BuiltError::damaged(path, "there is no such file"));
     }
@@ -123,7 +126,7 @@ fn write(path: &Path, bytes: &[u8]) -> Result<(), BuiltError> {
     let folder = path.parent().unwrap_or(path);
     let write = || -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        // Another user may run the suite, so the umask decides, as it does for any file.
+        // Another user may run the suite, so the file gets ordinary permissions, not private ones.
         let mut file = atomic_file::builder().prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
         file.write_all(bytes)?;
         file.persist(path)?;

@@ -1,5 +1,5 @@
-//! Version 1 of a built suite's JSON. Every later release reads it, so nothing here may change its
-//! name or meaning, and no type here is one of the engine's own.
+//! Version 1 of a built suite's JSON. Every later release must read it, so no field may change its
+//! name or meaning. That is why these types mirror those of `module` and do not reuse them.
 
 use std::collections::BTreeMap;
 
@@ -19,13 +19,13 @@ pub const MODULE: &str = "hipscen-built-module";
 pub struct Entry {
     /// The version of hipscen that built it.
     pub hipscen: String,
-    /// Names what the code and the engine expect of each other.
+    /// The [`interface`] that the code was compiled against.
     pub interface: String,
     pub target: Target,
     pub inputs: Inputs,
-    /// Files in the user's folders that only the compiler's own headers reached, or that are its own.
+    /// Files in the user's folders that the compiler read, but the source's includes do not reach.
     pub also_read: Files,
-    /// The source's absolute path at the build, as the messages have it.
+    /// The source's absolute path at the build, which the stored messages mention.
     pub built_from: String,
     pub outcome: Outcome,
 }
@@ -33,13 +33,14 @@ pub struct Entry {
 /// BLAKE3 hashes in hexadecimal, by path relative to the spec's folder.
 pub type Files = BTreeMap<String, String>;
 
-/// All that the user controls, apart from the target and the kernels.
+/// The user's inputs to a compile, except the target and the kernels. Paths are relative.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inputs {
     /// `runtime` or `offline`.
     pub compiler: String,
     pub source: String,
     pub first_line: usize,
+    /// The hash of the source.
     pub text: String,
     pub headers: Files,
     pub include_dirs: Vec<String>,
@@ -49,7 +50,7 @@ pub struct Inputs {
     pub skip_includes: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub coverage: bool,
-    /// The hash of the profile that it was compiled by.
+    /// The hash of the profile that guided optimisation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
 }
@@ -62,7 +63,7 @@ pub enum Outcome {
         kernels: Vec<String>,
         messages: String,
     },
-    /// `file` is as the build saw it.
+    /// The CPU device cannot run `what`. `file` is an absolute path on the machine that built it.
     Unsupported {
         kernels: Vec<String>,
         what: String,
@@ -73,7 +74,7 @@ pub enum Outcome {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Compiled {
-    /// The hash that names a blob, as `assembly` is.
+    /// The name of a blob. So is `assembly`.
     pub code: String,
     pub assembly: Option<String>,
     pub kernels: Vec<Kernel>,
@@ -91,9 +92,9 @@ pub struct Counters {
     pub reader: Kernel,
     pub functions: Vec<CountedFunction>,
     pub len: usize,
-    /// The hash that names the blob with the mapping.
+    /// The name of the blob that holds the coverage mapping.
     pub object: String,
-    /// Where the spec's folder was at the build. The mapping's paths move with it.
+    /// The spec's folder at the build. The mapping's paths are moved from there on loading.
     pub spec_folder: String,
 }
 
@@ -114,7 +115,7 @@ impl From<&module::CountedFunction> for CountedFunction {
 }
 
 impl CountedFunction {
-    /// `None` unless it is sound, among `len` counters.
+    /// `None` if the hash is malformed, or the range is not within the image's `len` counters.
     pub fn restore(&self, len: usize) -> Option<module::CountedFunction> {
         let (hash, counters) = (u64::from_str_radix(&self.hash, 16).ok()?, self.start..self.end);
         let fits = !counters.is_empty() && counters.end <= len;
@@ -203,8 +204,8 @@ impl From<&Kernel> for module::Kernel {
 const CPU_INTERFACE_VERSION: &str =
     "a79f858fc63618207aada833b33da4553587bc5cf7e24b8f3edc6d35692d0c1e";
 
-/// Names what code for `target` and the engine expect of each other. For GPU code that is only the
-/// printf counter, and for CPU code all of `abi.h`.
+/// Identifies what code for `target` and the engine expect of each other. For GPU code that is only
+/// the printf counter, and for CPU code all of `abi.h`.
 pub fn interface(target: &Target) -> String {
     match target.is_cpu() {
         true => format!("cpu-{}-{CPU_INTERFACE_VERSION}", std::env::consts::ARCH),

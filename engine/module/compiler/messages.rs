@@ -17,8 +17,8 @@ pub struct ErrorPlace {
     pub message: String,
 }
 
-/// `file:3:7: error: text` from gcc and clang, and `file(3): error: text` from NVRTC. Warnings and
-/// notes match too, so that an error quoted in one is not taken for an error.
+/// Matches `file:3:7: error: text` (gcc, clang) and `file(3): error: text` (NVRTC). Warnings and
+/// notes match too, so that an error that one of them quotes is not taken for an error.
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
         ^(?<file>\S.*?)
@@ -28,7 +28,7 @@ static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// The errors that have a place, in order, in the messages of gcc, clang, hiprtc or NVRTC.
+/// The errors that name a file and line, in order, from gcc, clang, hiprtc or NVRTC.
 pub fn places(messages: &str) -> Vec<ErrorPlace> {
     messages.lines().filter_map(place).collect()
 }

@@ -16,14 +16,14 @@ use super::{Image, Request};
 /// Why there is no image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum CompileError {
-    /// The compiler's own error on the source, and no other failure.
+    /// The compiler reported an error in the source. No other failure is a rejection.
     #[error("{messages}")]
     Rejected { messages: String },
-    /// The source is fine, but these entries of `Request::kernels` name no one kernel in it.
-    /// An index past the kernels is a variable's.
+    /// The source is fine, but these entries of `Request::kernels` match no kernel, or several. An
+    /// index past the last kernel counts on into `Request::variables`.
     #[error("{messages}")]
     UnknownKernels { indices: Vec<usize>, messages: String },
-    /// A header is missing, or an option is refused: the module's mistake, but not its source's.
+    /// A header is missing or an option is refused, so the fault is in the module's settings.
     #[error("{messages}")]
     Misconfigured { messages: String },
     /// The compiler could not be run, died, lacked a file of its own, refused the target, or made
@@ -43,18 +43,18 @@ pub enum CompileError {
 
 /// Turns source into an image for one kind of device.
 pub trait Compiler: Send + Sync {
-    /// Its name and version, for a report. Asking may run it.
+    /// The compiler's name and version, for a report. This may run the compiler.
     fn version(&self) -> String;
 
-    /// The files that make up this compiler. A rebuilt compiler keeps its version, but not these.
+    /// The compiler's own files. The cache watches them, since a rebuild can keep the version.
     fn files(&self) -> Vec<PathBuf>;
 
-    /// All else that shapes its output and is not in a request: built-in headers, fixed flags,
-    /// and the environment variables that it reads.
+    /// Everything outside a request that affects the output, for the cache's key: built-in headers,
+    /// fixed flags, and the environment variables that the compiler reads.
     fn settings(&self) -> Vec<String>;
 
-    /// The folders that it searches for headers by itself. A relative one starts at the source's.
-    /// `None` if they are unknown, or if its own flags read other files: nothing is then cached.
+    /// The compiler's own header folders; a relative one starts at the source's folder. `None`,
+    /// which turns the cache off, if they are unknown or the compiler's flags read other files.
     fn folders(&self) -> Option<Vec<PathBuf>> {
         Some(Vec::new())
     }

@@ -1,4 +1,4 @@
-//! The temporary folder of one compile, with the built-in files in it.
+//! The temporary folder in which one compile keeps its input and output files.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -7,11 +7,11 @@ use std::{fs, io};
 use super::{CompileError, depfile};
 use crate::os::Folder;
 
-/// Removed when dropped.
+/// The folder is removed when this is dropped.
 pub struct Scratch(Folder);
 
 impl Scratch {
-    /// `files` are paths in the folder, with their texts.
+    /// Creates the folder with `files` in it, each a relative path and a text.
     pub fn with<'a>(
         files: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Self, CompileError> {
@@ -26,7 +26,8 @@ impl Scratch {
         fs::write(path, bytes).map_err(unwritable)
     }
 
-    /// Runs a compiler and gives its messages. Any ordinary failure is `Rejected`, to be judged.
+    /// Runs a compiler and returns its messages. An exit with one of `error_codes` is `Rejected`,
+    /// and the caller then decides whether the source is really at fault.
     pub fn run(&self, command: &mut Command, error_codes: &[i32]) -> Result<String, CompileError> {
         let program = command.get_program().display().to_string();
         let Output { status, stderr, .. } = (command.env("TMPDIR", self.root()).output())
@@ -39,7 +40,7 @@ impl Scratch {
         }
     }
 
-    /// A file that the compiler should have made.
+    /// Reads a file that the compiler should have written.
     pub fn read(&self, name: &str) -> Result<Vec<u8>, CompileError> {
         fs::read(self.file(name))
             .map_err(|error| CompileError::Broken(format!("the compiler made no {name}: {error}")))
@@ -49,7 +50,8 @@ impl Scratch {
         Ok(self.anonymize(&String::from_utf8_lossy(&self.read(name)?)))
     }
 
-    /// The files outside this folder in the depfile `name`, of a compiler that ran in `folder`.
+    /// The headers that the depfile `name` lists, except scratch files. The compiler ran in
+    /// `folder`.
     pub fn headers(&self, name: &str, folder: &Path) -> Result<Vec<PathBuf>, CompileError> {
         let headers = depfile::prerequisites(&self.read(name)?).into_iter();
         let headers = headers.map(|header| folder.join(header));
@@ -64,7 +66,7 @@ impl Scratch {
         self.root().join(name)
     }
 
-    /// `messages` without this folder's name, which differs each time and is gone when they are read.
+    /// Hides this folder's path, which differs on each compile and is gone before anyone reads it.
     fn anonymize(&self, messages: &str) -> String {
         messages.replace(&*self.root().to_string_lossy(), "<hipscen>")
     }

@@ -1,17 +1,16 @@
-//! The folders in which a compiler looks for headers though no request names them.
+//! The header folders that a compiler searches without being asked to by a request.
 
 use std::env;
 use std::path::PathBuf;
 
 const VARIABLES: [&str; 2] = ["CPATH", "CPLUS_INCLUDE_PATH"];
 
-/// The folders in `CPATH` and its like.
 pub fn from_environment() -> impl Iterator<Item = PathBuf> {
     let lists = VARIABLES.into_iter().filter_map(env::var_os).filter(|list| !list.is_empty());
     lists.flat_map(|list| Vec::from_iter(env::split_paths(&list)))
 }
 
-/// The folders that gcc or clang lists under `-v`, and those that it would search if they existed.
+/// The folders that gcc or clang lists under `-v`, with those that it skips as nonexistent.
 pub fn listed_in(messages: &str) -> Option<Vec<PathBuf>> {
     let (before, list) = messages.split_once("search starts here:")?;
     let (list, _) = list.split_once("End of search list.")?;
@@ -22,8 +21,8 @@ pub fn listed_in(messages: &str) -> Option<Vec<PathBuf>> {
     Some(searched.chain(missing).map(PathBuf::from).collect())
 }
 
-/// Whether a word of a compiler's own command or flags makes its output depend on the machine, or
-/// on a file that is no header.
+/// Whether a compiler flag makes the output depend on the machine, or on a file other than a
+/// header. The cache cannot track either.
 pub fn is_untraceable(word: &str) -> bool {
     let parts =
         ["=native", "specs", "-fprofile", "plugin", "-include-pch", "options-file", "-optf"];

@@ -1,6 +1,7 @@
-//! What every compiler does alike: name the kernels in C++, and learn their parameters.
+//! Learns the symbols and types of a module's kernels and variables, with any compiler.
 //!
-//! One compile does it all:
+//! For each one, a *probe* is appended to the source: an empty kernel template whose mangled name
+//! spells the types. So a single compile is enough:
 //!
 //! 1. Compile [`translation_unit`], after a prelude that defines `__global__`.
 //! 2. If that fails, and the source is the cause, return [`rejection`] of the messages.

@@ -1,6 +1,5 @@
-//! Kernel names, which are the user's text and end up in C++ source.
+//! Validates the kernel names in a spec, since they are pasted into C++ source.
 
-/// Why some text cannot be a kernel's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidName {
     #[error("a kernel's name cannot hold {0:?}")]
@@ -27,10 +26,10 @@ pub fn address(name: &str) -> String {
     }
 }
 
-/// The function, and its parameter list with the parentheses, which is empty if there is none.
+/// Splits `name` into the function and its parameter list, which is empty or has its parentheses.
 fn split(name: &str) -> Result<(&str, &str), InvalidName> {
-    // With no `/`, `%`, `#`, quote, brace or line break, there is no comment, digraph, directive,
-    // literal or statement.
+    // Without `/`, `%`, `#`, quotes, braces or line breaks, a name cannot start a comment, digraph,
+    // directive, literal or statement.
     let allowed = |c: char| is_identifier(c) || " :<>()[],*&+-.".contains(c);
     if let Some(c) = name.chars().find(|&c| !allowed(c)) {
         return Err(InvalidName::Character(c));

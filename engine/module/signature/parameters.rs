@@ -7,6 +7,7 @@ use crate::element::ElementKind::{Bool, Float, Signed, Unsigned};
 use crate::element::ElementType;
 use crate::module::{CompileError, Parameter, ParameterKind};
 
+/// These three are `hipscen_code`s from `probe.h`.
 const POINTER: usize = 100;
 const CONST_POINTER: usize = 200;
 const SIZED: usize = 1000;
@@ -21,14 +22,14 @@ pub fn find(elf: &[u8], kernel_count: usize) -> Result<Vec<String>, CompileError
     among(symbols.filter_map(|symbol| symbol.name().ok()), kernel_count)
 }
 
-/// As [`find`], for PTX.
+/// Like [`find`], for PTX.
 pub fn among_ptx(ptx: &str, kernel_count: usize) -> Result<Vec<String>, CompileError> {
     let words = ptx.split(|c: char| c.is_whitespace() || c == '(');
     let after_entry = words.clone().zip(words.skip(1)).filter(|(before, _)| *before == ".entry");
     among(after_entry.map(|(_, name)| name), kernel_count)
 }
 
-/// As [`find`], given the names of a module's symbols.
+/// Picks the probes out of a module's symbols, in the order of their indices.
 fn among<'a>(
     symbols: impl Iterator<Item = &'a str>,
     kernel_count: usize,
@@ -76,7 +77,7 @@ pub(super) fn numbers(symbol: &str) -> Option<(usize, Vec<usize>)> {
     rest.trim_start_matches(['I', 'J']).starts_with('E').then(|| (index, codes.to_vec()))
 }
 
-/// The `Types...` of `hipscen_probe<hipscen_codes<...>, Types...>`.
+/// The C++ names of `Types...` in the probe's `hipscen_probe<hipscen_codes<...>, Types...>`.
 pub(super) fn spellings(symbol: &str) -> Option<Vec<String>> {
     let mangled = &symbol[symbol.find("_Z17hipscen_signature")?..];
     let parsed = Symbol::new_with_options(mangled, &ParseOptions::default()).ok()?;
@@ -125,7 +126,7 @@ fn element(code: usize, spelling: &str) -> Option<ElementType> {
     fundamental.or_else(|| ElementType::from_cpp_name(spelling).filter(|it| !it.is_fundamental()))
 }
 
-/// The demangler's `float const*` as people write it, `const float*`.
+/// Rewrites the demangler's `float const*` as the usual `const float*`.
 fn west_const(spelling: String) -> String {
     match spelling.split_once(" const*") {
         Some((base, rest)) if !base.contains(['*', '(', '<']) => format!("const {base}*{rest}"),

@@ -2,12 +2,12 @@
 
 use object::{Object, ObjectSymbol, RelocationTarget, SymbolKind};
 
-/// A variable that holds the address of the kernel at `index`.
+/// The name of the generated variable that holds the address of the kernel at `index`.
 pub fn pointer(index: usize) -> String {
     format!("hipscen_address_{index}")
 }
 
-/// The function whose address the loader stores in `variable`.
+/// The symbol of the function whose address the loader stores in `variable`.
 pub fn function_pointed_to(code: &[u8], variable: &str) -> Option<String> {
     let file = object::File::parse(code).ok()?;
     let place = file.symbol_by_name(variable)?.address();

@@ -1,6 +1,6 @@
-// Spells a kernel's parameters in the mangled name of an empty kernel, hipscen_signature<Probe>.
-// A mangled type does not tell an enum from a struct, so each parameter also gets a code, which
-// parameters.rs reads. This uses no header, since the runtime compilers have none.
+// Spells a kernel's parameter types in the mangled name of an empty kernel, hipscen_signature<P>. A
+// mangled type does not tell an enum from a struct, so each parameter also gets a numeric code,
+// which parameters.rs reads. No header is included, since hiprtc and NVRTC have none.
 
 enum hipscen_code {
   hipscen_other = 0,
@@ -12,7 +12,7 @@ enum hipscen_code {
   // These two are added to the code of what is pointed to.
   hipscen_pointer = 100,
   hipscen_const_pointer = 200,
-  // For a class passed by value, added to 16 times its size and the logarithm of its alignment.
+  // A class passed by value is this + 16 * its size + log2 of its alignment.
   hipscen_sized = 1000,
 };
 
@@ -72,8 +72,8 @@ struct hipscen_parameter<const Type *>
 template <int Index, int... Codes> struct hipscen_codes {};
 template <class Codes, class... Types> struct hipscen_probe {};
 
-// Left undefined for anything but a function that returns void, so that naming such a thing is an
-// error on the line that names it.
+// Defined only for functions that return void, so naming anything else as a kernel is an error on
+// the line that names it.
 template <int Index, class Address> struct hipscen_describe;
 template <int Index, class... Types> struct hipscen_describe<Index, void (*)(Types...)> {
   using hipscen_type =
@@ -85,7 +85,7 @@ struct hipscen_describe<Index, void (*)(Types...) noexcept>
     : hipscen_describe<Index, void (*)(Types...)> {};
 #endif
 
-// A variable is described as a pointer to its innermost element, and then by its size.
+// A variable's codes are that of a pointer to its element, and its size's low 20 and high bits.
 template <class Type> struct hipscen_innermost {
   using hipscen_pointer_type = Type *;
 };

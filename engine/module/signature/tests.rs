@@ -1,4 +1,4 @@
-//! The whole path, through the system's C++ compiler.
+//! Tests of the probes, from a request through the system's C++ compiler to the parameters.
 
 use super::*;
 use crate::element::ElementType;

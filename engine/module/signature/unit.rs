@@ -1,4 +1,4 @@
-//! The text that a compiler is given, and what its errors say about that text.
+//! Joins the user's source and the probes into one translation unit, and classifies its errors.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -11,9 +11,9 @@ const PROBE_HEADER: &str = include_str!("probe.h");
 /// The whole text to compile: the probe's templates, the user's source under its own file name and
 /// line numbers, and then a probe for each kernel and each variable.
 ///
-/// `for_kernel(index, address)` gives any more C++ that this compiler wants at global scope for
-/// that kernel, from its [`address`]. An error there counts as an unknown kernel. A probe does not
-/// instantiate or keep its kernel: this text or a name expression must.
+/// `for_kernel(index, address)` returns any more C++ that the compiler needs at global scope for
+/// that kernel. An error in it counts as an unknown kernel. A probe neither instantiates nor keeps
+/// its kernel, so either that C++ or a hiprtc or NVRTC name expression must.
 ///
 /// `__global__` must be defined before this text. `#line` does not move `#include "..."`, so the
 /// source's folder must also be put first on the include path.
@@ -38,8 +38,9 @@ pub fn translation_unit(
     let mut unit = line_directive(1, "<hipscen>") + PROBE_HEADER;
     unit += &line_directive(first_line, &source.path.to_string_lossy());
     unit += text;
-    // The blank line ends a trailing backslash. The namespace turns an unclosed brace or
-    // declaration into an error on the user's last line, before it can spoil a kernel's.
+    // The blank line ends a trailing backslash. The namespace makes an unclosed brace or
+    // declaration an error on the user's last line, where otherwise the first kernel's name would
+    // be blamed.
     unit += &format!("\n\n#line {last_line}\nnamespace hipscen_end_of_source {{}}\n");
     for (index, name) in request.kernels.iter().enumerate() {
         let address = address(name);
@@ -58,20 +59,20 @@ pub fn translation_unit(
         unit += &variables::declarations(number, index, name);
         unit += &format!("template __global__ void {}();\n", probe(index));
     }
-    // hiprtc appends code of its own, which is no part of the last kernel.
+    // hiprtc appends code of its own, whose errors must not be blamed on the last kernel.
     Ok(unit + &line_directive(1, "<hipscen>"))
 }
 
-/// The name expression of the probe for the request's kernel at `index`. It holds no space, cast or
-/// text of the user's, so hiprtc does not garble it.
+/// The C++ name of the probe for the request's kernel at `index`. It has no space, cast or text of
+/// the user's, since hiprtc garbles those in a name expression.
 pub fn probe(index: usize) -> String {
     format!("hipscen_signature<hipscen_probe_{index}>")
 }
 
-/// What the messages of a failed compile of a [`translation_unit`] amount to.
+/// Decides whether a [`translation_unit`] failed in the user's source or at a kernel's name.
 pub fn rejection(messages: String) -> CompileError {
     let kernels: Vec<_> = places(&messages).iter().map(|place| kernel_index(&place.file)).collect();
-    // The source comes first, so it is sound if the first error is a kernel's.
+    // The source precedes the probes, so it has no error if the first one is in a probe.
     if let Some(Some(_)) = kernels.first() {
         let indices: BTreeSet<_> = kernels.into_iter().flatten().collect();
         CompileError::UnknownKernels { indices: indices.into_iter().collect(), messages }

@@ -1,4 +1,4 @@
-//! Module variables: their types, by a probe, and their places, by a pointer to each.
+//! Finds each module variable's type through a probe, and its address through a generated pointer.
 
 use regex::Regex;
 
@@ -6,14 +6,14 @@ use super::parameters::{numbers, pointee, spellings};
 use super::{among_ptx, find};
 use crate::module::{CompileError, Request, Variable};
 
-/// A size is spelt in two numbers, since it may not fit an `int`.
+/// `probe.h` splits a size into this many low bits and the rest, since it may not fit an `int`.
 const LOW_BITS: usize = 20;
 
 fn pointer(index: usize) -> String {
     format!("hipscen_variable_{index}")
 }
 
-/// The C++ for the request's variable at `index`. Its probe comes after those of the kernels.
+/// Declares the probe type and the pointer for the request's variable at `index`.
 pub(super) fn declarations(index: usize, probe: usize, name: &str) -> String {
     format!(
         "using hipscen_probe_{probe} = \
@@ -23,7 +23,7 @@ pub(super) fn declarations(index: usize, probe: usize, name: &str) -> String {
     )
 }
 
-/// For a host library or an AMD code object, whose loader fills in each pointer.
+/// Reads the variables of a host library or AMD code object, whose loader fills in each pointer.
 pub fn variables_in_elf(request: &Request, elf: &[u8]) -> Result<Vec<Variable>, CompileError> {
     if request.variables.is_empty() {
         return Ok(Vec::new());
@@ -32,7 +32,8 @@ pub fn variables_in_elf(request: &Request, elf: &[u8]) -> Result<Vec<Variable>, 
     read(request, &probes, |index| Some((pointer(index), true)))
 }
 
-/// A kernel's pointer to constant memory is not the host's, so this gives each one's own symbol.
+/// Reads the variables of PTX. The host cannot use a kernel's pointer to constant memory, so this
+/// takes each variable's own symbol from the pointer's initialiser.
 pub fn variables_in_ptx(request: &Request, ptx: &str) -> Result<Vec<Variable>, CompileError> {
     if request.variables.is_empty() {
         return Ok(Vec::new());
@@ -65,7 +66,7 @@ fn read(
     variables.collect()
 }
 
-/// All that is known of a built binary's variable: its symbol, if its name is not that already.
+/// A prebuilt binary's variable. Only its symbol is known: `name`, mangled if it has a namespace.
 pub fn variable_of_binary(name: &str) -> Variable {
     let parts: Vec<&str> = name.trim_start_matches("::").split("::").map(str::trim).collect();
     let symbol = match parts[..] {

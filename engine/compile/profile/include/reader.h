@@ -7,7 +7,7 @@ extern "C" __device__ unsigned long long hipscen_counters[], hipscen_counter_cou
 #define HIPSCEN_COUNTER_COUNT hipscen_counter_count
 #else
 extern "C" {
-// With it the section exists even if no function has counters, and so the linker marks its ends.
+// This makes the section exist even if no function has counters, so the linker defines its ends.
 __attribute__((used, section("__llvm_prf_cnts"))) __device__ unsigned long long hipscen_spare;
 extern
     __attribute__((visibility("hidden"))) __device__ unsigned long long __start___llvm_prf_cnts[],

@@ -17,7 +17,7 @@ const UNKNOWN_FILE: MappingError = MappingError::Damaged("it names a file that i
 pub enum Term {
     Zero,
     Counter(usize),
-    /// Of the both of terms at this index.
+    /// The difference, and then the sum, of the two operands of the expression at this index.
     Difference(usize),
     Sum(usize),
 }
@@ -48,7 +48,7 @@ pub struct Regions {
     /// How many counters the terms refer to.
     pub counters: usize,
     expressions: Vec<[Term; 2]>,
-    /// The indices of the operands, each after those that it refers to.
+    /// The indices of `expressions`, each after the expressions that it refers to.
     order: Vec<usize>,
 }
 
@@ -180,11 +180,9 @@ fn extent(&RawRegion { mut start, mut end, .. }: &RawRegion) -> Result<(Place, P
 fn evaluation_order(operands: &[[Term; 2]]) -> Result<Vec<usize>> {
     let mut graph = DiGraph::<(), ()>::new();
     let nodes: Vec<_> = operands.iter().map(|_| graph.add_node(())).collect();
-    for (&node, both) in nodes.iter().zip(operands) {
-        for &term in both {
-            if let Term::Difference(index) | Term::Sum(index) = term {
-                graph.add_edge(nodes[index], node, ());
-            }
+    for (at, term) in operands.as_flattened().iter().enumerate() {
+        if let Term::Difference(index) | Term::Sum(index) = *term {
+            graph.add_edge(nodes[index], nodes[at / 2], ());
         }
     }
     let order = toposort(&graph, None);

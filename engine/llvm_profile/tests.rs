@@ -19,8 +19,9 @@ const fn counter(index: u8) -> u8 {
     index << 2 | 1
 }
 
-/// A regions_of in file 1, whose one pair is counters 0 and 1. A region is its header, the lines since
-/// the last one's start, its column, how many lines on it ends, and that column.
+/// Encodes regions in file 1, with one expression, of counters 0 and 1. A region is its header, the
+/// lines since the previous one's start, its column, its number of further lines and its end
+/// column.
 fn regions_of(regions: &[&[u8]]) -> Vec<u8> {
     [&[1, 1, 1, counter(0), counter(1), regions.len() as u8][..], &regions.concat()].concat()
 }

@@ -5,8 +5,9 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{BuiltError, BuiltKey};
+use super::BuiltKey;
 use crate::module::Request;
+use crate::module::built::BuiltError;
 use crate::module::built::format::{Entry, Inputs, Outcome, hash, interface};
 
 /// Whether any target that the device can load is acceptable, or only the request's own.

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{BuiltError, BuiltKey, inputs};
+use super::{BuiltKey, inputs};
 use crate::llvm_profile::Sections;
 use crate::module::Counters;
-use crate::module::built::{BuiltFolder, format};
+use crate::module::built::{BuiltError, BuiltFolder, format};
 
 pub fn store(
     folder: &BuiltFolder,

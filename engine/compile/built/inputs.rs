@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::{BuiltError, BuiltKey};
+use super::BuiltKey;
 use crate::compile::cache::{Search, headers, profile_hash};
 use crate::module::Request;
+use crate::module::built::BuiltError;
 use crate::module::built::format::{Files, Inputs, hash};
 
 /// The inputs on this machine. Only the user's headers count, since a run needs no compiler.

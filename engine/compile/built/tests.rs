@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{Built, BuiltError, BuiltKey};
+use super::{Built, BuiltKey};
 use crate::element::ElementType;
+use crate::module::built::{BuiltError, BuiltFolder};
 use crate::module::testing::request;
 use crate::module::{CompileError, Compiler, Image, Kernel, ParameterKind, Request};
 
@@ -83,7 +84,8 @@ impl Checkout {
     }
 
     fn build(&self, suite: &Path) {
-        _ = Built::create(suite).unwrap().add(&self.key, &self.request, &FakeCompiler).unwrap();
+        BuiltFolder::create(suite).unwrap();
+        _ = Built::open(suite).unwrap().add(&self.key, &self.request, &FakeCompiler).unwrap();
     }
 
     fn find(&self, suite: &Path) -> Result<super::Stored, BuiltError> {
@@ -217,7 +219,7 @@ fn damage_to_any_file_is_noticed() {
 fn a_foreign_folder_format_or_interface_is_refused() {
     let there = Checkout::new();
     assert!(matches!(Built::open(there.root.path()), Err(BuiltError::NotASuite(_))));
-    assert!(matches!(Built::create(there.root.path()), Err(BuiltError::Occupied(_))));
+    assert!(matches!(BuiltFolder::create(there.root.path()), Err(BuiltError::Occupied(_))));
 
     let suite = suite();
     let folder = Built::open(suite.path()).unwrap().folder;

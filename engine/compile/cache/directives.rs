@@ -61,7 +61,7 @@ pub fn written_names(text: &[u8]) -> Vec<PathBuf> {
     INCLUDE.captures_iter(&unspliced(text)).filter_map(|found| written_name(&found)).collect()
 }
 
-/// The names that `__has_include` is probed about.
+/// The literal header names in `__has_include` tests.
 pub fn has_include_names(text: &[u8]) -> Vec<PathBuf> {
     let text = unspliced(text);
     let calls = INCLUDE.captures_iter(&text).filter(|found| found.name("call").is_some());

@@ -41,8 +41,7 @@ impl Disk {
         Ok(())
     }
 
-    /// Removes the entries, and the partial files of killed writers, that are past their
-    /// `LIFETIME`.
+    /// Removes entries, and killed writers' partial files, that are older than `LIFETIME`.
     pub fn remove_expired(&self) -> io::Result<()> {
         for file in fs::read_dir(&self.0)?.flatten() {
             let name = file.file_name();

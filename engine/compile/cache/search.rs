@@ -1,13 +1,11 @@
 //! Works out from a request's options where its compile may look for headers.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
 
 use crate::module::{Request, search_path};
-use crate::source::is_installation;
+use crate::source::{is_installation, static_regex};
 
 /// Options are matched as prefixes, so each must come before any that is a prefix of it.
 const FOLDER_OPTIONS: [&str; 6] =
@@ -16,8 +14,7 @@ const HEADER_OPTIONS: [&str; 4] = ["-include", "-imacros", "--pre-include", "--i
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
 
 /// Options of gcc, clang, nvcc and NVRTC that read no file, so that their text is a complete key.
-static PLAIN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x) ^(?:
+const PLAIN_OPTION: &str = r"(?x) ^(?:
         (?: -D | -U | --define-macro= | --undefine-macro= ) .+
         | -[Ofgm] [\w+=,-]* | -W [\w+=-]* | -R [\w=.*-]* | -w | -G | -Xptxas (?:=-v)? | -v | -pedantic (?:-errors)?
         | --? (?: std | arch | gpu-architecture | offload-arch | gpu-max-threads-per-block
@@ -26,8 +23,6 @@ static PLAIN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
                 | default-device | device-int128 | disable-warnings | diag-(?:suppress|warn|error) )
           (?: = [\w+:,-]* )?
         )$";
-    Regex::new(pattern).expect("the pattern is valid")
-});
 /// An option with one of these words is never plain: it reads a file, or depends on the machine.
 const NOT_PLAIN: [&str; 7] = ["profile", "plugin", "module", "list", "pch", "llvm", "native"];
 
@@ -105,7 +100,7 @@ impl Search {
 }
 
 fn is_plain(option: &str) -> bool {
-    PLAIN_OPTION.is_match(option) && !NOT_PLAIN.iter().any(|word| option.contains(word))
+    static_regex!(PLAIN_OPTION).is_match(option) && !NOT_PLAIN.iter().any(|it| option.contains(it))
 }
 
 /// An empty path is the current folder, as it is to a compiler.
@@ -138,21 +133,10 @@ mod tests {
         let plain = "-O3 -g -Wall -Wno-unused -std=c++20 -DLIST=a/b -D profile -ffast-math \
                      -ffp-contract=off -munsafe-fp-atomics --use_fast_math --fmad=false";
         assert!(search(plain).is_some());
-        let others = [
-            "@flags",
-            "extra.cpp",
-            "-Wp,-I/a",
-            "-Xclang -load",
-            "-fprofile-use",
-            "-fplugin=p",
-            "-march=native",
-            "--sysroot=/a",
-            "-include-pch a",
-            "-I-",
-            "-I",
-            "-mllvm -x",
-        ];
-        for options in others {
+        let read_files = ["@flags", "extra.cpp", "-fprofile-use", "-fplugin=p", "-include-pch a"];
+        let move_headers = ["-Wp,-I/a", "--sysroot=/a", "-I-", "-I"];
+        let opaque = ["-Xclang -load", "-mllvm -x", "-march=native"];
+        for options in read_files.into_iter().chain(move_headers).chain(opaque) {
             assert_eq!(search(options), None, "{options}");
         }
     }

@@ -38,7 +38,7 @@ pub enum Clang {
 }
 
 impl Clang {
-    /// Uses `HIPSCEN_CLANG`, else the target's compiler if that is clang, else the newest on `PATH`.
+    /// Takes `HIPSCEN_CLANG`, else the target's compiler if it is clang, else the newest on `PATH`.
     pub fn for_target(target: &Target) -> Result<Arc<Self>, NoClang> {
         static HOST: OnceLock<Result<Arc<Clang>, NoClang>> = OnceLock::new();
         static NVPTX: OnceLock<Result<Arc<Clang>, NoClang>> = OnceLock::new();

@@ -16,7 +16,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use clang::{Clang, NoClang};
-pub use wrapper::system_marker;
 
 use self::wrapper::Wrapper;
 use crate::llvm_profile::{Sections, indexed, profile};

@@ -3,46 +3,32 @@
 
 use std::cell::Cell;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use super::Layout;
 use crate::compile::offline::Offline;
 use crate::llvm_profile::{MappedFunction, Sections, digest};
 use crate::module::{CompileError, CountedFunction, Image, Request};
+use crate::source::static_regex;
 use crate::target::Target;
 
 /// The target for a GPU that clang does not know: the newest that every supported clang knows. The
 /// driver compiles its PTX for any later GPU.
 const FALLBACK_TARGET: &str = "compute_90";
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-static NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?m)^(@"__profn_[^"]*"|@__profn_\S*) = .* c"([^"]*)""#));
-static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?m)^@__covrec_.* i64 (-?\d+), i32 \d+, i64 (-?\d+), .* c"([^"]*)""#)
-});
-static FILES: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?m)^@__llvm_coverage_mapping = .* i32 (\d+) \}, .* c"([^"]*)""#));
-/// Matches any of the three globals above. The GPU has no use for them, so they are emptied.
-static RECORD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?m)^(@"__profn_[^"]*"|@(?:__profn_|__covrec_|__llvm_coverage_)\S*) = .*"#)
-});
-static INCREMENT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?xm) ^\ +call\ void\ @llvm\.instrprof\.increment(?:\.step)?
-           \(ptr\ (?<name>@"[^"]*"|@[^,]*),\ i64\ (?<hash>-?\d+),
-           \ i32\ (?<count>\d+),\ i32\ (?<index>\d+) (?:,\ i64\ (?<step>[^)]+))? \) .*"#,
-    )
-});
-/// Matches the two declarations from `reader.h`, which `lower` replaces with definitions.
-static DECLARATION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^@hipscen_counter(?:s|_count) = external .*"));
+// Patterns for the IR's globals: a function's name, its regions, and the list of files.
+const NAME: &str = r#"(?m)^(@"__profn_[^"]*"|@__profn_\S*) = .* c"([^"]*)""#;
+const FUNCTION: &str = r#"(?m)^@__covrec_.* i64 (-?\d+), i32 \d+, i64 (-?\d+), .* c"([^"]*)""#;
+const FILES: &str = r#"(?m)^@__llvm_coverage_mapping = .* i32 (\d+) \}, .* c"([^"]*)""#;
+/// Any of the three globals above. The GPU has no use for them, so they are emptied.
+const RECORD: &str = r#"(?m)^(@"__profn_[^"]*"|@(?:__profn_|__covrec_|__llvm_coverage_)\S*) = .*"#;
+const INCREMENT: &str = r#"(?xm) ^\ +call\ void\ @llvm\.instrprof\.increment(?:\.step)?
+    \(ptr\ (?<name>@"[^"]*"|@[^,]*),\ i64\ (?<hash>-?\d+),
+    \ i32\ (?<count>\d+),\ i32\ (?<index>\d+) (?:,\ i64\ (?<step>[^)]+))? \) .*"#;
+/// The two declarations from `reader.h`, which `lower` replaces with definitions.
+const DECLARATION: &str = r"(?m)^@hipscen_counter(?:s|_count) = external .*";
 
 /// Compiles to PTX, so no part of NVIDIA's toolkit is needed.
 pub fn compile(
@@ -71,16 +57,18 @@ pub fn compile(
 
 /// Turns each `llvm.instrprof.increment` call into an atomic addition to one array of counters.
 fn lower(ir: &str) -> Option<(String, Layout)> {
+    let (increment, record) = (static_regex!(INCREMENT), static_regex!(RECORD));
     let text = |escaped| Some(String::from_utf8_lossy(&unescape(escaped)?).into_owned());
-    let names: IndexMap<&str, String> = (NAME.captures_iter(ir).map(|found| found.extract().1))
+    let names: IndexMap<&str, String> = (static_regex!(NAME).captures_iter(ir))
+        .map(|found| found.extract().1)
         .map(|[global, name]| Some((global, text(name)?)))
         .collect::<Option<_>>()?;
     let mut mapping = Sections::default();
     names.values().for_each(|name| mapping.add_name(name.as_bytes()));
-    if let Some(found) = FILES.captures(ir) {
+    if let Some(found) = static_regex!(FILES).captures(ir) {
         mapping.add_file_list(found[1].parse().ok()?, &unescape(&found[2])?).ok()?;
     }
-    for found in FUNCTION.captures_iter(ir) {
+    for found in static_regex!(FUNCTION).captures_iter(ir) {
         let (name, hash, regions) = (word(&found[1])?, word(&found[2])?, unescape(&found[3])?);
         let file_list = *mapping.file_lists.first()?.0;
         mapping.functions.push(MappedFunction { name, hash, file_list, regions });
@@ -88,7 +76,7 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
 
     // Counter 0 is unused, so that the array is never empty.
     let (mut len, mut counted) = (1, IndexMap::new());
-    for found in INCREMENT.captures_iter(ir) {
+    for found in increment.captures_iter(ir) {
         let global = found.name("name")?.as_str();
         let name = names.get(global)?;
         let is_mapped = || mapping.functions.iter().any(|f| f.name == digest(name.as_bytes()));
@@ -101,7 +89,7 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
     }
 
     let mut serial = 0;
-    let ir = INCREMENT.replace_all(ir, |found: &Captures| {
+    let ir = increment.replace_all(ir, |found: &Captures| {
         let Some(function) = counted.get(&found["name"]) else { return String::new() };
         let (start, index) = (function.counters.start, &found["index"]);
         let step = found.name("step").map_or("1", |step| step.as_str());
@@ -113,11 +101,11 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
              i64 {step} monotonic"
         )
     });
-    let ir = RECORD.replace_all(&ir, r#"$1 = private constant i8 0, section "llvm.metadata""#);
+    let ir = record.replace_all(&ir, r#"$1 = private constant i8 0, section "llvm.metadata""#);
     let ir = format!(
         "{}\n@hipscen_counters = addrspace(1) global [{len} x i64] zeroinitializer, align 8\n\
          @hipscen_counter_count = internal addrspace(1) constant i64 {len}, align 8\n",
-        DECLARATION.replace_all(&ir, "")
+        static_regex!(DECLARATION).replace_all(&ir, "")
     );
     let functions = counted.into_values().collect();
     (!ir.contains("call void @llvm.instrprof.")).then_some((ir, Layout { mapping, functions, len }))

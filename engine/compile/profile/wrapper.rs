@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::module::{CompileError, Request, Scratch};
+use crate::source::SYSTEM_MARKER;
 use crate::target::Vendor;
 
 /// The source's copy is alone in its folder, since `#include "..."` looks there before the user's.
@@ -14,7 +15,6 @@ const PROFILE: &str = "module.profdata";
 const UNCOUNTED: &str = "uncounted.txt";
 const READER: &str = "hipscen_read_counters";
 
-const SYSTEM_MARKER: &str = "# 1 \"<hipscen>\" 3\n";
 const USER_MARKER: &str = "# 1 \"<hipscen>\"\n";
 /// Prefixes of hipscen's and hiprtc's own headers, which are treated as system headers.
 const BUILT_IN_HEADERS: [&str; 5] = ["hipscen/", "hip/", "hiprtc_runtime.h", "assert.h", "cassert"];
@@ -24,11 +24,6 @@ const COVERAGE: [&str; 3] =
     ["-fprofile-instrument=clang", "-fcoverage-mapping", "-fprofile-update=atomic"];
 /// clang 22 and later ignore a profile without this option, and earlier versions refuse it.
 const PROFILE_KIND: &str = "-fprofile-instrument-use=clang";
-
-/// What must come before a compiler's prelude, to keep it out of the coverage.
-pub fn system_marker(request: &Request) -> &'static str {
-    if request.profiling.coverage { SYSTEM_MARKER } else { "" }
-}
 
 pub struct Wrapper<'a> {
     request: &'a Request,

@@ -100,27 +100,10 @@ mod tests {
 
     #[test]
     fn text_that_could_inject_code_is_not_a_valid_name() {
-        let texts = [
-            "",
-            "1a",
-            "a b",
-            "a::",
-            "a, b",
-            "a+1",
-            "a<int",
-            "a<int>>",
-            "a<(>)",
-            "a()()",
-            "a())",
-            "a); int x; (",
-            "a\n#include <x>",
-            "a<int/*>",
-            "a<\"x\">",
-            "a<[]{}>",
-            "*a",
-            "a<1>+b<2>",
-        ];
-        for text in texts {
+        let shapes = ["", "1a", "a b", "a::", "a, b", "a+1", "*a", "a<1>+b<2>", "a()()"];
+        let brackets = ["a<int", "a<int>>", "a<(>)", "a())"];
+        let characters = ["a); int x; (", "a\n#include <x>", "a<int/*>", "a<\"x\">", "a<[]{}>"];
+        for text in shapes.into_iter().chain(brackets).chain(characters) {
             assert!(validate(text).is_err(), "{text:?}");
             assert_eq!(address(text), "&hipscen_invalid_kernel_name");
         }

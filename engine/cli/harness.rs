@@ -120,8 +120,7 @@ impl Runner {
         let mut is_skip = false;
         supervisor::run(suite, &options, &self.interrupt, &mut lock(&self.workers), &mut |event| {
             if let Event::CaseFinished(result) = event {
-                // Planning also skips a case that needs its setup programs' files, but a run would
-                // not.
+                // Only planning skips a case for the files that its setup programs would make.
                 let is_unchecked = result.diagnostics.iter().any(|it| it.is(Code::SkipOpening));
                 is_skip = result.status() == Status::Skip && !result.is_red() && !is_unchecked;
             }

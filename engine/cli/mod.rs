@@ -50,8 +50,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Prints any errors, and gives the gravest exit code. A failure to write to stdout is an error
-/// too.
+/// Prints any errors, including a failure to write to stdout, and gives the gravest exit code.
 fn exit_code(outcome: Outcome) -> ExitCode {
     let exit_for = |problems: Vec<Diagnostic>| {
         let mut summary = Summary::default();

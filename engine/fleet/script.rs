@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Pool;
 use crate::os::shell;
 use crate::suite::Suite;
+use crate::supervisor::folder_name;
 
 pub struct PoolPlan {
     pub pool: Pool,
@@ -51,8 +52,6 @@ impl PoolPlan {
 
     /// Where one submission's files go, within the run's `folder`.
     pub fn folder(&self, folder: &Path, submission: usize) -> PathBuf {
-        folder
-            .join(crate::supervisor::folder_name(&self.pool.name))
-            .join(format!("try-{submission}"))
+        folder.join(folder_name(&self.pool.name)).join(format!("try-{submission}"))
     }
 }

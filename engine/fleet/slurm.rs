@@ -11,8 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::supervisor::Interrupt;
 
-/// The time limit for one command: normally, and after an interrupt. sbatch keeps retrying a busy
-/// controller for minutes.
+/// A command's time limit, normally and after an interrupt. sbatch may retry for minutes.
 const COMMAND_TIMEOUTS: [Duration; 2] = [Duration::from_secs(300), Duration::from_secs(5)];
 
 #[derive(Debug, thiserror::Error)]
@@ -46,13 +45,11 @@ impl Jobs {
         options: &[String],
         script: &str,
     ) -> Result<u64, SlurmError> {
-        let printed = self.output(
-            Command::new("sbatch").current_dir(folder).args(options).args(["--parsable", script]),
-        )?;
-        let job = printed
-            .lines()
-            .next_back()
-            .and_then(|line| line.split(';').next()?.trim().parse().ok());
+        let mut sbatch = Command::new("sbatch");
+        let printed =
+            self.output(sbatch.current_dir(folder).args(options).args(["--parsable", script]))?;
+        let last = printed.lines().next_back();
+        let job = last.and_then(|line| line.split(';').next()?.trim().parse().ok());
         job.ok_or(SlurmError::Garbled("sbatch", printed))
     }
 

@@ -24,18 +24,6 @@ pub struct Job {
     pub home: Option<usize>,
     /// The folder in which to save the buffers of checks that fail.
     pub evidence: Option<PathBuf>,
-    // OLD
-    pub task: Task,
-    pub devices: Option<usize>,
-    pub built: Option<PathBuf>,
-    pub targets: Vec<Target>,
-    pub mode: Option<Mode>,
-    pub guards: bool,
-    pub trace: bool,
-    pub coverage: bool,
-    pub sanitize: bool,
-    pub is_recorded: bool,
-    pub is_watched: bool,
 }
 
 /// The options of a command that a worker needs. They are the same for all of the command's cases.
@@ -44,7 +32,7 @@ pub struct CaseOptions {
     pub task: Task,
     /// The number of logical devices, if `--devices` gives it.
     pub devices: Option<usize>,
-    /// A built suite's folder. `Task::Build` fills it, and other tasks use it in place of compilers.
+    /// A built suite's folder. `Task::Build` fills it, and other tasks take modules from it.
     pub built: Option<PathBuf>,
     /// The targets that `Task::Build` compiles for.
     pub targets: Vec<Target>,

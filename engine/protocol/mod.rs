@@ -28,6 +28,6 @@ pub use scripts::{is_program, is_script, is_systems};
 pub use sites::{Sites, allows};
 pub use snapshot::{Blessing, Snapshot};
 pub use stale_files::Namesake;
-pub use texts::{MAX_OUTPUT_BYTES, Parts};
+pub use texts::MAX_OUTPUT_BYTES;
 pub use timeline::{Arrow, Slice, Stage, Timeline, Track, now};
 pub use visible_gpus::{CUDA_DEVICES, Filter, HIP_DEVICES, ROCR_DEVICES};

@@ -54,8 +54,7 @@ impl Sites {
         &self.0[site].label
     }
 
-    /// An error that says `event` happened in one of the sites in `suspects`. `None` if there is
-    /// none.
+    /// An error that says `event` happened in one of the sites in `suspects`, if there are any.
     pub fn blame(&self, code: Code, event: &str, suspects: &[usize]) -> Option<Diagnostic> {
         // A kernel's stray write may have hit the in-flight table, so an index may be invalid.
         let mut suspects: Vec<&Site> =
@@ -63,9 +62,8 @@ impl Sites {
         suspects.sort_by_key(|site| !site.is_kernel);
         let (first, others) = suspects.split_first()?;
         if others.is_empty() {
-            return Some(
-                Diagnostic::error(code, format!("{}: {event}", first.label)).at(&first.span),
-            );
+            let message = format!("{}: {event}", first.label);
+            return Some(Diagnostic::error(code, message).at(&first.span));
         }
         let mut message = format!("{event}\nsteps in flight:");
         suspects.iter().take(SHOWN).for_each(|site| message += &format!("\n  {}", site.label));

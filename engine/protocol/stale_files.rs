@@ -1,8 +1,7 @@
 //! Finds a stale file that a case reads in place of the one that its program wrote.
 //!
-//! Programs run in `${tmp}`, while a spec's paths start at the spec's folder. So `out.txt` means
-//! one file to a program and another to a check, and an old copy beside the spec could pass the
-//! check.
+//! Programs run in `${tmp}`, while a spec's paths start at its own folder. So `out.txt` means one
+//! file to a program and another to a check, and an old copy beside the spec could pass the check.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -38,16 +37,14 @@ impl Namesake {
             case.files.iter().flat_map(|file| spellings(&file.path).into_iter().zip(&wholes));
         let names = specs.filter_map(|(spec, whole)| whole.strip_prefix(spec.parent()?).ok());
         let is_temporary = wholes.iter().any(|whole| whole.starts_with(scratch));
-        let namesake = |name: &Path| Self {
+        let pair = |name: &Path| Self {
             read: read.to_owned(),
             name: name.to_owned(),
             temporary: scratch.join(name),
             span: span.clone(),
         };
-        IndexSet::<&Path>::from_iter(names.filter(|_| !is_temporary))
-            .into_iter()
-            .map(namesake)
-            .collect()
+        let names: IndexSet<&Path> = names.filter(|_| !is_temporary).collect();
+        names.into_iter().map(pair).collect()
     }
 
     /// An error if both files exist and their contents differ.

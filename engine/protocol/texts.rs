@@ -1,21 +1,14 @@
-//! Judges a check of a text file. The worker does so between steps, and the main process at the
-//! end.
+//! Judges a check of a text file: in the worker between steps, or in the main process at the end.
 
 use std::io;
-use std::sync::Arc;
 
 use crate::check::judge_text;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::module::{Image, kernel_names};
 use crate::os::input;
-use crate::scenario::{Check, Scenario, TextCheck, TextSource, Unit};
-use crate::target::Target;
+use crate::scenario::{TextCheck, TextSource};
 
 /// The most that a case may print, and the largest file that it may check as text.
 pub const MAX_OUTPUT_BYTES: u64 = 1 << 30;
-
-/// A module's targets, each with what it compiled to.
-pub type Parts = Vec<(Target, Arc<Image>)>;
 
 pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     let TextSource::File(path) = &check.source.value else { return Vec::new() };
@@ -52,52 +45,4 @@ fn judge_absent_without_crlf(check: &TextCheck, text: &[u8]) -> Vec<Diagnostic> 
     }
     let absent = TextCheck { equals: None, lines: None, in_order: Vec::new(), ..check.clone() };
     judge_text(&absent, String::from_utf8_lossy(text).replace("\r\n", "\n").as_bytes())
-}
-
-/// `parts` has an entry for each unit. A check must hold for each target on its own.
-pub fn judge_builds(scenario: &Scenario, parts: &[Parts]) -> Vec<Diagnostic> {
-    let mut findings = Vec::new();
-    for check in scenario.checks.iter().filter_map(Check::text) {
-        let (TextSource::Build(unit) | TextSource::Assembly(unit)) = check.source.value else {
-            continue;
-        };
-        for (target, image) in &parts[unit] {
-            let found = match check.source.value {
-                TextSource::Build(_) => judge_text(check, image.messages.as_bytes()),
-                _ => judge_assembly(check, &scenario.units[unit], image),
-            };
-            let which =
-                if parts[unit].len() > 1 { format!("for {target}, ") } else { String::new() };
-            findings.extend(found.into_iter().map(|finding| finding.prefixed(&which)));
-        }
-    }
-    findings
-}
-
-/// `absent` would hold where there is no code at all.
-fn judge_assembly(check: &TextCheck, unit: &Unit, image: &Image) -> Vec<Diagnostic> {
-    let (code, message, help) = match image.assembly.as_deref() {
-        None | Some("") => {
-            (Code::RunCompiler, "the compiler gave no assembly", "try `compiler = \"offline\"`")
-        }
-        Some(assembly) if image.kernels.is_empty() && lacks_every_kernel(assembly, unit) => (
-            Code::PlanChecksNothing,
-            "none of the module's kernels is in its assembly",
-            "a template has no code until it is launched or explicitly instantiated",
-        ),
-        Some(assembly) => return judge_text(check, assembly.as_bytes()),
-    };
-    vec![Diagnostic::error(code, message).at(&check.source.span).help(help)]
-}
-
-/// Whether the source names kernels, and no symbol, plain or mangled, is one of them.
-fn lacks_every_kernel(assembly: &str, unit: &Unit) -> bool {
-    let is_there = |path: &String| {
-        let name = path.rsplit("::").next().unwrap_or(path);
-        let mangled = format!("{}{name}", name.len());
-        let mut words = assembly.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.any(|word| word == name || word.starts_with("_Z") && word.contains(&mangled))
-    };
-    let names = kernel_names(&unit.request.source.text);
-    !names.is_empty() && !names.iter().any(is_there)
 }

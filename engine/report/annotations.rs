@@ -26,10 +26,7 @@ impl Annotations {
     }
 
     pub fn add(&mut self, report: &Report) {
-        let of_run = report
-            .diagnostics
-            .iter()
-            .map(|finding| annotation(finding, "hipscen", &finding.message));
+        let of_run = report.diagnostics.iter().map(|it| annotation(it, "hipscen", &it.message));
         let of_cases = report.failed_or_flaky().into_iter().filter_map(|case| {
             let title = format!("{}: {} on {}", case.status, case.id, case.pool);
             Some(annotation(case.reason()?, &title, &case.full_text()))
@@ -47,11 +44,9 @@ impl Drop for Annotations {
 fn annotation(finding: &Finding, title: &str, text: &str) -> String {
     let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let place = finding
-        .file
-        .as_ref()
-        .zip(finding.line)
-        .map(|(file, line)| format!("file={},line={line},", property(&in_workspace(file))));
+    let place = finding.file.as_ref().zip(finding.line);
+    let place =
+        place.map(|(file, line)| format!("file={},line={line},", property(&in_workspace(file))));
     let kind = if finding.is_error() { "error" } else { "warning" };
     format!("::{kind} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(text))
 }
@@ -60,9 +55,8 @@ fn annotation(finding: &Finding, title: &str, text: &str) -> String {
 fn in_workspace(file: &str) -> String {
     let inside = || {
         let workspace = Path::new(&std::env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;
-        Some(
-            Path::new(file).canonicalize().ok()?.strip_prefix(workspace).ok()?.to_str()?.to_owned(),
-        )
+        let file = Path::new(file).canonicalize().ok()?;
+        Some(file.strip_prefix(workspace).ok()?.to_str()?.to_owned())
     };
     inside().unwrap_or_else(|| file.to_owned())
 }

@@ -47,10 +47,8 @@ fn in_pool(old: &Pool, new: &Pool) -> String {
     for (id, pair) in pairs {
         let [was, now] = pair.map(|case| case.map_or("absent".to_owned(), outcome));
         if was != now {
-            groups
-                .entry(kind(pair))
-                .or_default()
-                .push(format!("    {}: {was} -> {now}\n", one_line(id)));
+            let line = format!("    {}: {was} -> {now}\n", one_line(id));
+            groups.entry(kind(pair)).or_default().push(line);
         }
     }
     for (kind, lines) in groups {
@@ -68,10 +66,8 @@ fn in_pool(old: &Pool, new: &Pool) -> String {
 
 /// The status with its error's code, so that a case that fails in a new way counts as changed.
 fn outcome(case: &Case) -> String {
-    let code = case
-        .reason()
-        .filter(|reason| reason.is_error())
-        .map(|it| it.code().map_or(&*it.code, |code| code.short_name()));
+    let error = case.reason().filter(|reason| reason.is_error());
+    let code = error.map(|it| it.code().map_or(&*it.code, |code| code.short_name()));
     case.status.to_string() + &code.map(|code| format!(" ({})", one_line(code))).unwrap_or_default()
 }
 

@@ -1,7 +1,6 @@
 //! Loads JSON reports, and keeps the journal from which a killed run's report is recovered.
 //!
-//! A journal's first line is the report with every case cancelled. Each later line is one
-//! [`Change`].
+//! A journal's first line is the report with every case cancelled. Each later one is a [`Change`].
 
 use std::fs::File;
 use std::io::{self, Read, Write};

@@ -246,8 +246,7 @@ impl Pool<'_> {
 }
 
 impl Run {
-    /// Whether the run is one of several shards of a suite that has cases, and so may rightly be
-    /// empty.
+    /// Whether the suite has cases and other shards, so that this run may rightly be empty.
     fn is_one_of_several_shards(&self) -> bool {
         self.shard.is_some_and(|shard| shard.count > 1)
             && self.suite.as_ref().is_some_and(|suite| suite.cases > 0)

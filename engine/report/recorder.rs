@@ -25,7 +25,7 @@ impl Reporter for Recorder {
             Event::Started { machine, suite } => self.start(machine, suite),
             Event::Problem(problem) => self.change(Change::Diagnostic(Finding::new(problem))),
             Event::CaseFinished(result) => {
-                for compiler in &result.measurements.compilers {
+                for compiler in &result.report_data.compilers {
                     if !self.report.runs[0].compilers.contains(compiler) {
                         self.change(Change::Compiler(compiler.clone()));
                     }

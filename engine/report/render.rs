@@ -1,5 +1,4 @@
-//! Renders a diagnostic, with its source for a terminal or plain for a report, and escapes users'
-//! text.
+//! Renders a diagnostic, with its source or as plain text, and makes users' text safe to print.
 
 use std::fmt::{self, Display};
 use std::io::{IsTerminal, Write};
@@ -138,8 +137,7 @@ impl View {
     }
 }
 
-/// The part of `range` on its first line. `None` if it is no place, or the lines are too long to
-/// quote.
+/// The part of `range` on its first line. `None` if it is no place, or its lines are too long.
 fn quotable(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
     let first_line = text.get(range.clone())?.lines().next().unwrap_or_default();
     let (before, after) = text.split_at(range.start);

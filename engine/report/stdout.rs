@@ -33,8 +33,6 @@ fn write(text: &str) -> io::Result<()> {
 /// The error of a command that has lost some of what it printed.
 pub fn printing_failure() -> Option<Diagnostic> {
     let message = format!("cannot write to stdout: {}", FIRST_FAILURE.get()?);
-    Some(
-        Diagnostic::error(Code::CommandStdout, message)
-            .help("check the file or the disk that it goes to"),
-    )
+    let help = "check the file or the disk that it goes to";
+    Some(Diagnostic::error(Code::CommandStdout, message).help(help))
 }

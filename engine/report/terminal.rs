@@ -137,8 +137,7 @@ impl Terminal {
         text
     }
 
-    /// Many cancelled cases share a reason, so each reason is printed once and the cases are only
-    /// counted.
+    /// Prints each reason for cancelling once, since many cases share it. The summary counts them.
     fn describe_cancellation(&mut self, case: &CaseResult) -> String {
         // With no backend, the reason comes as a problem of the run.
         let reasons = case.diagnostics.iter().filter(|d| d.is_error() && self.machine.is_some());

@@ -147,8 +147,7 @@ fn choose<'a>(all: &'a [Definition], new_spec: &NewSpec) -> Result<Vec<Launch<'a
     Ok(launches)
 }
 
-/// Picks one function to launch: a template gets likely arguments, and an overload its parameter
-/// types.
+/// Names one function to launch: a template with likely arguments, or an overload with its types.
 fn guess<'a>(definition: &'a Definition, all: &[Definition]) -> Launch<'a> {
     let mut name = definition.name.clone();
     if let Some(template) = &definition.template {

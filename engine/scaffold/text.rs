@@ -77,11 +77,8 @@ fn missing_headers(module: &Module) -> String {
     let skipped =
         Vec::from_iter(module.missing_headers.iter().filter(|it| it.tested_macro.is_none()));
     if !skipped.is_empty() {
-        _ = writeln!(
-            text,
-            "{}  # guess: not found, and no kernel seems to need them",
-            skip_includes(skipped)
-        );
+        text += &skip_includes(skipped);
+        text += "  # guess: not found, and no kernel seems to need them\n";
     }
     text
 }
@@ -106,10 +103,8 @@ pub fn spec(module: &Module, launches: &[Launch], left_out: &[Launch]) -> String
     let side = if has(false) { "side = 64\n" } else { "" };
     let buffers = if buffers.is_empty() { buffers } else { format!("\n[buffers]\n{buffers}") };
     let note = |launch: &Launch| {
-        format!(
-            "# Left out: `{}`. `hipscen new --kernel` with its name says why.\n",
-            one_line(&launch.name)
-        )
+        let name = one_line(&launch.name);
+        format!("# Left out: `{name}`. `hipscen new --kernel` with its name says why.\n")
     };
     let notes = String::from_iter(left_out.iter().map(note));
     format!(
@@ -175,10 +170,8 @@ impl SpecText {
     fn add_buffer(&mut self, name: &str, buffer: &Buffer, count: &str, spelling: &str) {
         let Some(element) = buffer.element else {
             let entry = format!("{name} = {{ type = \"u8\", len = \"TODO\" }}");
-            _ = writeln!(
-                self.buffers,
-                "{entry}  # for {spelling}: give its `type`, or its `fields`"
-            );
+            self.buffers +=
+                &format!("{entry}  # for {spelling}: give its `type`, or its `fields`\n");
             return;
         };
         let len = match buffer.width {

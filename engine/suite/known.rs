@@ -54,8 +54,7 @@ pub struct KnownFailure {
 }
 
 impl KnownFailure {
-    /// Whether the entry describes this error. Its `message` may be part of the text or of the
-    /// code.
+    /// Whether the entry describes this error. `message` may match the error's text or its code.
     pub fn matches(&self, error: &Diagnostic) -> bool {
         let status = error.status();
         // Every code contains `hipscen::` and `::`, so those alone must not count as a match.

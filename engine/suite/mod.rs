@@ -22,8 +22,7 @@ use crate::spec::{self, Case, Setting, Spec};
 pub struct Selection {
     pub paths: Vec<PathBuf>,
     pub settings: Vec<Setting>,
-    /// If any tags are given, a case must have one of them. It must likewise match one of
-    /// `filters`.
+    /// A case must have one of these tags, if any are given, and likewise match one of `filters`.
     pub tags: Vec<String>,
     pub filters: Vec<GlobMatcher>,
     /// The folder that ids start from, if it is not the working directory.
@@ -70,8 +69,7 @@ pub struct Suite {
     pub shard: Option<Shard>,
     /// How many cases were chosen, over all shards.
     pub size: usize,
-    /// A hash of the chosen cases' ids, the settings, and the flags that change what the cases
-    /// test.
+    /// A hash of the cases' ids, the settings, and the flags that change what the cases test.
     pub digest: String,
     pub settings: Vec<Setting>,
 }
@@ -168,8 +166,7 @@ impl Selection {
     }
 
     /// A finding for each tag and filter that matches no case of the specs at `paths`. It is an
-    /// error if other cases were chosen, since the run could pass without the cases that were
-    /// meant.
+    /// error if other cases were chosen, since the run could pass without the intended ones.
     fn unmatched(&self, paths: &[PathBuf], chosen: &[Entry]) -> Vec<Diagnostic> {
         let (mut tags, mut filters) = (Vec::from_iter(&self.tags), Vec::from_iter(&self.filters));
         let mut known_tags = IndexSet::new();
@@ -220,8 +217,7 @@ impl Selection {
             Ok((cases, spec)) => (cases.into_iter().filter(|case| self.chooses(case)))
                 .map(|case| Entry::Case(Box::new(case), Arc::clone(&spec)))
                 .collect(),
-            // An invalid spec's tags and ids are unknown, so leaving it out could hide a chosen
-            // case.
+            // Its tags and ids are unknown, so dropping an invalid spec could hide a chosen case.
             Err(diagnostics) => vec![Entry::Invalid { id: stem, path: path.into(), diagnostics }],
         }
     }

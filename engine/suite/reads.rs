@@ -134,8 +134,7 @@ impl State {
             let values =
                 exec.env.values().chain(spec.env.values()).filter_map(|it| it.value.as_ref());
             for (at, text) in exec.command.iter().chain(values).enumerate() {
-                // If a `${}` needs the machine or a `for` name, the rest of the text may still hold
-                // a path.
+                // Even if a `${}` cannot be worked out yet, the rest of the text may hold a path.
                 let known = text.render(&names).unwrap_or_else(|_| {
                     is_complete = false;
                     text.render_known(&names)

@@ -24,8 +24,7 @@ pub fn make_folder(root: &Path, id: &str) -> io::Result<PathBuf> {
     }
 }
 
-/// Saves a case's stdout and stderr in `folder`, with the buffers that its worker left in
-/// `evidence`.
+/// Saves a case's output in `folder`, with the buffers that its worker left in `evidence`.
 pub fn keep(folder: &Path, capture: &Capture, evidence: &Path) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
     let output = capture.read()?;
@@ -34,13 +33,11 @@ pub fn keep(folder: &Path, capture: &Capture, evidence: &Path) -> io::Result<()>
         std::fs::write(free_path(folder, name.as_ref()), output.on(channel, None))?;
     }
     let files = evidence.read_dir().into_iter().flatten().flatten();
-    files.filter(|file| file.path().extension().is_some_and(|ending| ending == "npy")).try_for_each(
-        |file| {
-            let target = free_path(folder, &file.file_name());
-            std::fs::rename(file.path(), &target)
-                .or_else(|_| std::fs::copy(file.path(), target).map(drop))
-        },
-    )
+    for file in files.filter(|file| file.path().extension().is_some_and(|it| it == "npy")) {
+        let (from, to) = (file.path(), free_path(folder, &file.file_name()));
+        std::fs::rename(&from, &to).or_else(|_| std::fs::copy(&from, &to).map(drop))?;
+    }
+    Ok(())
 }
 
 /// A path for `name` that is not taken. A wrapper runs in this folder, and may have used the name.
@@ -69,10 +66,8 @@ mod tests {
         let long = "x".repeat(999);
         let ids = ["a/b", "a-b", "A/b", "../../b", "/", "", "-rf", "é\n$(x)", &long, &long[1..]];
         let names = ids.map(folder_name);
-        assert_eq!(
-            HashSet::<_>::from_iter(names.iter().map(|n| n.to_lowercase())).len(),
-            ids.len()
-        );
+        let distinct = HashSet::<_>::from_iter(names.iter().map(|name| name.to_lowercase()));
+        assert_eq!(distinct.len(), ids.len());
         let plain = regex::Regex::new("^[0-9A-Za-z_][0-9A-Za-z_-]{7,110}$").unwrap();
         assert!(names.iter().all(|name| plain.is_match(name)), "{names:?}");
     }

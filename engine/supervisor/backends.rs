@@ -20,14 +20,13 @@ pub fn start_first(
             Ok((worker, machine)) => return Ok((backend, worker, machine)),
             Err(unavailable) => unavailable,
         };
+        let reason = format!("{} is not usable here: {reason}", backend.kind);
         if broken {
-            (reasons, helps) = (Vec::new(), Vec::new());
-        }
-        reasons.push(format!("{} is not usable here: {reason}", backend.kind));
-        helps.push(help);
-        if broken {
+            (reasons, helps) = (vec![reason], vec![help]);
             break;
         }
+        reasons.push(reason);
+        helps.push(help);
     }
     if choice == BackendChoice::Auto {
         helps.push("to pass over it, name another with `--backend`".to_owned());

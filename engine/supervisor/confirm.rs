@@ -6,7 +6,7 @@
 //! and match the snapshots that `--bless` is to record.
 
 use super::result::{CaseResult, ToConfirm};
-use super::slot::Slot;
+use super::slot::{CaseRun, Slot};
 use crate::check::Suspects;
 use crate::diagnostic::{Code, Diagnostic, Status};
 use crate::output::{self, Kind};
@@ -22,7 +22,8 @@ const CONTROL_RUNS: usize = 8;
 pub fn attempt(slot: &mut Slot, case: &Case, spec: &Spec, result: &mut CaseResult) {
     result.to_confirm = ToConfirm::default();
     let blessing = slot.options.bless.then_some(Blessing::Propose);
-    slot.attempt(case, spec, &Variation { blessing, ..Variation::default() }, result);
+    let variation = &Variation { blessing, ..Variation::default() };
+    slot.attempt(CaseRun { case, spec, variation }, result);
     Confirmation { slot, case, spec, first: result }.confirm();
 }
 
@@ -36,9 +37,8 @@ struct Confirmation<'a, 's> {
 
 impl Confirmation<'_, '_> {
     fn confirm(&mut self) {
-        let records =
-            self.first.to_confirm.snapshots.iter().any(|snapshot| snapshot.change.is_some());
-        let mut unconfirmed = self.first.to_confirm.suspects.take();
+        let records = self.first.to_confirm.snapshots.iter().any(|it| it.change.is_some());
+        let mut unconfirmed = self.first.to_confirm.candidates.take();
         for filler in Filler::OTHERS {
             let is_passing = self.first.status() == Status::Pass;
             // A failed case's saved files must be confirmed too. A timeout is too slow to repeat.
@@ -48,7 +48,7 @@ impl Confirmation<'_, '_> {
                 return;
             }
             let mut other = self.run(filler, unconfirmed.unwrap_or_default());
-            unconfirmed = other.to_confirm.suspects.take();
+            unconfirmed = other.to_confirm.candidates.take();
             self.compare_saved(filler, &other);
             if is_passing {
                 self.adopt_findings(filler, other);
@@ -61,8 +61,8 @@ impl Confirmation<'_, '_> {
         let blessing = blessing.map(Blessing::Confirm);
         let (info, artifacts) = (self.first.info.clone(), self.first.artifacts.take());
         let mut result = CaseResult { info, artifacts, ..CaseResult::default() };
-        let variation = Variation { filler, suspects, blessing, is_repeated: true };
-        self.slot.attempt(self.case, self.spec, &variation, &mut result);
+        let variation = &Variation { filler, suspects, blessing, is_repeated: true };
+        self.slot.attempt(CaseRun { case: self.case, spec: self.spec, variation }, &mut result);
         self.first.artifacts = result.artifacts.take();
         result
     }

@@ -14,7 +14,7 @@ use super::judging::CaseJudge;
 use super::pool::WorkerPool;
 use super::process::Worker;
 use super::result::cancelled;
-use super::slot::Slot;
+use super::slot::{CaseRun, Slot};
 use super::snapshot_writer::SnapshotWriter;
 use super::{CaseResult, Event, Interrupt, Options, confirm};
 use crate::diagnostic::{Code, Diagnostic, Span, Status};
@@ -33,8 +33,7 @@ pub fn run(
     emit: &mut dyn FnMut(Event),
 ) {
     let began = Instant::now();
-    // An empty shard still starts the backend, so that its report names the same pool as the
-    // others.
+    // An empty shard still starts the backend, so that its report names the right pool.
     let has_cases = suite.entries.iter().any(|entry| matches!(entry, Entry::Case(..)));
     match (has_cases || suite.shard.is_some()).then(|| workers.start(options.backend, interrupt)) {
         Some(Ok((backend, machine))) => {
@@ -45,18 +44,9 @@ pub fn run(
             emit(Event::Started { machine: Some(&Machine { devices, ..machine.clone() }), suite });
             let (known, errors) = options.judging.known.on(&machine, options.case.devices);
             suite.problems.iter().chain(&errors).for_each(|problem| emit(Event::Problem(problem)));
-            let (next, is_stopped, snapshot_writer) = Default::default();
-            Dispatcher {
-                suite,
-                options,
-                interrupt,
-                gpus,
-                known,
-                next,
-                is_stopped,
-                snapshot_writer,
-            }
-            .run_all(workers, emit);
+            let (next, is_stopped, snapshots) = Default::default();
+            Dispatcher { suite, options, interrupt, gpus, known, next, is_stopped, snapshots }
+                .run_all(workers, emit);
         }
         other => {
             emit(Event::Started { machine: None, suite });
@@ -98,7 +88,7 @@ fn check_only(slot: &mut Slot, case: &Case, spec: &Spec) -> CaseResult {
     let options = &slot.options.for_check();
     let mut checker = Slot { options, warm: slot.warm.take(), ..*slot };
     let mut result = CaseResult::default();
-    checker.attempt(case, spec, &Variation::default(), &mut result);
+    checker.attempt(CaseRun { case, spec, variation: &Variation::default() }, &mut result);
     slot.warm = checker.warm.filter(|_| slot.options.wrapper.is_none());
     result
 }
@@ -126,7 +116,7 @@ struct Dispatcher<'a> {
     next: AtomicUsize,
     /// Whether `--fail-fast` has stopped the run.
     is_stopped: AtomicBool,
-    snapshot_writer: SnapshotWriter,
+    snapshots: SnapshotWriter,
 }
 
 impl Dispatcher<'_> {
@@ -152,7 +142,7 @@ impl Dispatcher<'_> {
                 scope.spawn(move || workers.put(index, self.work(index, jobs, warm, &sender)));
             }
             drop(sender);
-            updates.into_iter().for_each(|updates| match updates {
+            updates.into_iter().for_each(|update| match update {
                 Update::Finished(result) => emit(Event::CaseFinished(&result)),
                 Update::Problem(problem) => emit(Event::Problem(&problem)),
             });
@@ -194,9 +184,7 @@ impl Dispatcher<'_> {
         }
         // A worker's check finds the other mistakes too, and gives a more exact place for each.
         let CaseResult { diagnostics: mut found, watched, .. } = check_only(slot, case, spec);
-        found.retain(|finding| {
-            finding.status() == Status::Invalid && !finding.is(Code::KernelNotBuilt)
-        });
+        found.retain(|it| it.status() == Status::Invalid && !it.is(Code::KernelNotBuilt));
         misspelt.retain(|name| !found.iter().any(|other| is_same_mistake(name, other)));
         (result.diagnostics, result.watched.inputs) = ([misspelt, found].concat(), watched.inputs);
     }
@@ -215,12 +203,12 @@ impl Dispatcher<'_> {
                 .judge(result);
         }
         if self.options.bless {
-            self.snapshot_writer.write_for(result, &self.options.reads);
+            self.snapshots.write_for(result, &self.options.reads);
         }
         let ended = now();
         result.elapsed = ended.saturating_sub(whole.since);
         if self.options.case.trace {
-            result.measurements.timeline.add_stage(whole, ended);
+            result.report_data.timeline.add_stage(whole, ended);
         }
     }
 }

@@ -92,8 +92,7 @@ impl FileWatcher {
 
     fn add_as(&mut self, used: Use, path: &Path, read_after: SystemTime) {
         if self.files.get(path).is_none_or(|seen| seen.used < used) {
-            // A program may write to a new name in each run, so a new file inherits the count so
-            // far.
+            // A program may write a new file in each run, so a new one inherits the count so far.
             let writes = self.repeats.min(WRITES_OF_AN_OUTPUT - 1);
             let seen = Seen { writes, ..Seen::now(path, used) };
             if seen.stamp.is_some_and(|stamp| !stamp.is_settled_at(read_after)) {
@@ -207,8 +206,7 @@ impl FileWatcher {
         outputs
     }
 
-    /// Says whether any file's stamp has changed. A file counts as changed only if its bytes
-    /// differ.
+    /// Says whether any stamp has changed. A file counts as changed only if its bytes differ.
     fn poll(&mut self) -> bool {
         let mut has_moved = false;
         for (path, seen) in

@@ -49,8 +49,7 @@ impl CaseJudge<'_> {
         }
     }
 
-    /// Applies `--repeat`. The gravest repeat gives the verdict, and a skip or anything worse ends
-    /// them.
+    /// Applies `--repeat`. The gravest repeat gives the verdict, and a skip or worse is the last.
     fn repeat(&mut self, result: &mut CaseResult) {
         self.retry(result);
         let count = self.judging.further_repeats.saturating_add(1);
@@ -98,10 +97,9 @@ impl CaseJudge<'_> {
                 result.diagnostics = earlier;
                 let other = lasting.first().filter(|_| status.is_failure());
                 return result.diagnostics.extend(other.map(|entry| {
-                    let message = format!(
-                        "it is a known failure ({}), but failed in another way",
-                        entry.reason
-                    );
+                    let reason = &entry.reason;
+                    let message =
+                        format!("it is a known failure ({reason}), but failed in another way");
                     self.citing(Diagnostic::note(Code::KnownOther, message), entry)
                 }));
             }
@@ -135,10 +133,7 @@ impl CaseJudge<'_> {
 
 /// The findings of an excused attempt, changed so that they do not decide the case's status.
 fn excused(findings: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
-    findings
-        .into_iter()
-        .filter(|finding| finding.code.family() != Family::Skip)
-        .map(Diagnostic::excused)
+    findings.into_iter().filter(|it| it.code.family() != Family::Skip).map(Diagnostic::excused)
 }
 
 /// The entries that together match every error. `None` if one is unmatched, or there is no error.

@@ -43,5 +43,3 @@ pub use pool::WorkerPool;
 pub use process::WORKER_NAME;
 pub use result::{CaseResult, TaskOutput};
 pub use wrapper::Wrapper;
-
-pub use crate::protocol::{SavedFile, broken_backend as broken, set_environment};

@@ -30,10 +30,8 @@ impl WorkerPool {
         }
         let (backend, mut worker, machine) = super::backends::start_first(choice, interrupt)?;
         worker.gpus = (0..machine.devices.len()).collect();
-        *self = Self {
-            backend: Some((choice, backend, machine.clone())),
-            idle: Mutex::new(vec![Some(worker)]),
-        };
+        let idle = Mutex::new(vec![Some(worker)]);
+        *self = Self { backend: Some((choice, backend, machine.clone())), idle };
         Ok((backend, machine))
     }
 
@@ -48,8 +46,7 @@ impl WorkerPool {
         idle[slot] = worker;
     }
 
-    /// Makes sure that a worker is ready for the next run, since a case that fails takes its worker
-    /// down.
+    /// Has a worker ready for the next run, since a case that fails takes its worker down.
     pub fn warm_up(&self, interrupt: &Interrupt) {
         let Some((_, backend, machine)) = &self.backend else { return };
         let gpus = super::gpus::Gpus::new(*backend, machine, interrupt);

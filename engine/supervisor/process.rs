@@ -26,8 +26,7 @@ use crate::scenario::Machine;
 use crate::spec::{Channel, Environment};
 use crate::target::BackendConfig;
 
-/// How often the deadline, the output's size and the interrupt are checked while a worker is
-/// silent.
+/// How often to check the deadline, the output's size and the interrupt while a worker is silent.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// A driver with many GPUs can be this slow to start.
 pub const START_TIMEOUT: Duration = Duration::from_secs(120);
@@ -51,10 +50,10 @@ pub const WORKER_NAME: &str = "hipscen";
 pub fn wait_until(
     limit: Duration,
     interrupt: &Interrupt,
-    mut is_so: impl FnMut() -> bool,
+    mut is_done: impl FnMut() -> bool,
 ) -> Result<(), WorkerStop> {
     let began = Instant::now();
-    while !is_so() {
+    while !is_done() {
         if interrupt.is_raised() {
             return Err(WorkerStop::Interrupted);
         } else if began.elapsed() >= limit {
@@ -77,8 +76,7 @@ pub struct Worker {
     pub in_flight_file: File,
     /// Whether the worker has been given no case and no probe.
     pub is_fresh: bool,
-    /// The run's number for each GPU that the worker sees. Empty if a spec's `[env]` has chosen
-    /// them.
+    /// The run's number for each GPU that the worker sees. Empty if a spec's `[env]` chose them.
     pub gpus: Vec<usize>,
     /// The worker's `TMPDIR`, so that a compiler that is killed leaves nothing behind. Under a
     /// wrapper, it only holds the socket.
@@ -93,10 +91,8 @@ impl Worker {
         interrupt: &Interrupt,
     ) -> Result<(Self, Machine), Unavailable> {
         let mut worker = Self::spawn(backend, environment, interrupt).map_err(|error| {
-            broken_backend(
-                format!("cannot start a worker: {error}"),
-                "check the limits on processes and files",
-            )
+            let reason = format!("cannot start a worker: {error}");
+            broken_backend(reason, "check the limits on processes and files")
         })?;
         worker.await_machine().map(|machine| (worker, machine))
     }
@@ -112,7 +108,7 @@ impl Worker {
                 .help("check TMPDIR, and the limits on processes and files")
         };
         let capture = Capture::new().map_err(system)?;
-        let in_flight_file = memory_file("board").map_err(system)?;
+        let in_flight_file = memory_file("in-flight").map_err(system)?;
         let temporary = Folder::new().map_err(system)?;
         let files = [&capture.files[0], &capture.files[1], &in_flight_file];
         let (leader, socket) =
@@ -122,9 +118,8 @@ impl Worker {
                 .map_err(system)?;
         worker.wrapper_run = Some(wrapper_run.clone());
         let unusable = |Unavailable { reason, help, .. }| {
-            wrapper_run
-                .failure(&format!("left the worker without {}: {reason}", backend.kind))
-                .help(help)
+            let how = format!("left the worker without {}: {reason}", backend.kind);
+            wrapper_run.failure(&how).help(help)
         };
         worker.await_machine().map(|_| worker).map_err(unusable)
     }
@@ -157,15 +152,12 @@ impl Worker {
         interrupt: &Interrupt,
     ) -> io::Result<Self> {
         let (socket, far_end) = UnixStream::pair()?;
-        let (capture, in_flight_file) = (Capture::new()?, memory_file("board")?);
+        let (capture, in_flight_file) = (Capture::new()?, memory_file("in-flight")?);
         let inherited = in_flight_file.try_clone()?;
         // This link names the running binary even if that is rebuilt during the run.
         let mut command = Command::new("/proc/self/exe");
-        command.arg0(WORKER_NAME).args([
-            "worker",
-            &backend.to_string(),
-            &inherited.as_raw_fd().to_string(),
-        ]);
+        let descriptor = inherited.as_raw_fd().to_string();
+        command.arg0(WORKER_NAME).args(["worker", &backend.to_string(), &descriptor]);
         command.stdin(OwnedFd::from(far_end));
         command.stdout(capture.files[0].try_clone()?).stderr(capture.files[1].try_clone()?);
         // If the folder cannot be made, a case that needs one reports that.
@@ -214,9 +206,8 @@ impl Worker {
     pub fn listen(&mut self, deadline: Option<Instant>) -> Result<Message, WorkerStop> {
         loop {
             self.check_limits(deadline)?;
-            if let Some(message) =
-                self.inbox.receive(&self.socket).map_err(|_| WorkerStop::Exited)?
-            {
+            let received = self.inbox.receive(&self.socket);
+            if let Some(message) = received.map_err(|_| WorkerStop::Exited)? {
                 return Ok(message);
             }
         }
@@ -240,9 +231,7 @@ impl Worker {
     }
 
     pub fn wait_for_wrapper(&self, limit: Duration) -> Result<(), WorkerStop> {
-        self.wrapper_run
-            .iter()
-            .try_for_each(|wrapper_run| wrapper_run.wait(&self.leader, limit, &self.interrupt))
+        self.wrapper_run.iter().try_for_each(|it| it.wait(&self.leader, limit, &self.interrupt))
     }
 
     /// Kills the worker and all that it started. Under a wrapper, the exit status is the wrapper's.

@@ -36,7 +36,7 @@ pub struct CaseResult {
     pub last_attempt: Attempt,
     pub to_confirm: ToConfirm,
     pub watched: WatchedFiles,
-    pub measurements: Measurements,
+    pub report_data: ReportData,
 }
 
 /// What the suite says of a case before it runs.
@@ -83,7 +83,7 @@ pub struct Attempt {
 #[derive(Default)]
 pub struct ToConfirm {
     /// Present if the verdict may depend on unwritten memory.
-    pub suspects: Option<Suspects>,
+    pub candidates: Option<Suspects>,
     /// The files that `save` steps wrote.
     pub saved: Vec<SavedFile>,
     /// What the snapshots should hold, under `--bless`.
@@ -103,7 +103,7 @@ pub struct WatchedFiles {
 
 /// What the reports of a run ask for, gathered over all of a case's attempts and rounds.
 #[derive(Default)]
-pub struct Measurements {
+pub struct ReportData {
     /// Empty without `--trace`.
     pub timeline: Timeline,
     /// `None` if no round gave counts.

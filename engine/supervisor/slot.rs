@@ -11,6 +11,7 @@ use super::result::cancelled;
 use super::wrapper_run::WrapperRun;
 use super::{CaseResult, Interrupt, Options, artifacts};
 use crate::diagnostic::{Code, Diagnostic, Family, Status};
+use crate::os::Folder;
 use crate::protocol::{Job, Stage, Task, Variation, now};
 use crate::spec::{Case, Environment, Spec};
 
@@ -27,20 +28,22 @@ pub struct Slot<'a> {
     pub warn: &'a dyn Fn(Diagnostic),
 }
 
+/// What a slot is asked to run.
+#[derive(Clone, Copy)]
+pub struct CaseRun<'a> {
+    pub case: &'a Case,
+    pub spec: &'a Spec,
+    pub variation: &'a Variation,
+}
+
 impl Slot<'_> {
     /// If the case's GPU turns out to be dead, the case moves to another. It moves only once, since
     /// it may be what killed the GPU.
-    pub fn attempt(
-        &mut self,
-        case: &Case,
-        spec: &Spec,
-        variation: &Variation,
-        result: &mut CaseResult,
-    ) {
-        let lost = self.attempt_and_probe(case, spec, variation, result);
+    pub fn attempt(&mut self, run: CaseRun, result: &mut CaseResult) {
+        let lost = self.attempt_and_probe(run, result);
         if let Some(gpu) = lost.filter(|_| !self.gpus.usable().is_empty()) {
             let failure = take(&mut result.diagnostics);
-            self.attempt_and_probe(case, spec, variation, result);
+            self.attempt_and_probe(run, result);
             if matches!(result.status(), Status::Skip | Status::Cancelled) {
                 result.diagnostics = failure;
             } else {
@@ -49,14 +52,12 @@ impl Slot<'_> {
                 let message = format!(
                     "it was moved from GPU {gpu}, which stopped answering. There it ended: {first}"
                 );
-                result
-                    .diagnostics
-                    .push(Diagnostic::warning(Code::RunMoved, message).at(&case.start()));
+                let warning = Diagnostic::warning(Code::RunMoved, message);
+                result.diagnostics.push(warning.at(&run.case.start()));
             }
         }
         if self.interrupt.is_raised() && result.status() > Status::Cancelled {
-            // The signal may have killed the case's compiler or program, so its errors prove
-            // nothing.
+            // The signal may have killed a compiler or a program, so the errors prove nothing.
             result.diagnostics =
                 take(&mut result.diagnostics).into_iter().map(Diagnostic::excused).collect();
             result.diagnostics.push(cancelled());
@@ -71,27 +72,27 @@ impl Slot<'_> {
 
     /// Runs the case, and probes its GPUs if the way it failed casts doubt on them. Gives one of
     /// its GPUs that is no longer usable, if there is one.
-    fn attempt_and_probe(
-        &mut self,
-        case: &Case,
-        spec: &Spec,
-        variation: &Variation,
-        result: &mut CaseResult,
-    ) -> Option<usize> {
+    fn attempt_and_probe(&mut self, run: CaseRun, result: &mut CaseResult) -> Option<usize> {
         let (lease, before) = (Lease::new(self.gpus, self.index), self.gpus.usable());
         result.last_attempt.ordinals.clear();
         result.last_attempt.has_faulted = false;
-        if let Err(error) = self.all_rounds(case, spec, variation, &lease, result) {
-            result.diagnostics.push(if self.interrupt.is_raised() { cancelled() } else { error });
+        let is_run = self.options.case.task == Task::Run;
+        for round in 0.. {
+            if let Err(error) = self.round(run, round, &lease, result) {
+                let is_interrupted = self.interrupt.is_raised();
+                result.diagnostics.push(if is_interrupted { cancelled() } else { error });
+                break;
+            }
+            let has_more = round + 1 < result.last_attempt.rounds;
+            if !(is_run && has_more && result.status() == Status::Pass) {
+                break;
+            }
         }
-        let is_symptom = |finding: &Diagnostic| {
-            finding.code.family() == Family::Device
-                || [Code::RunTimeout, Code::RunCrash, Code::RunNoWorker]
-                    .iter()
-                    .any(|&code| finding.is(code))
-        };
+        let symptoms = [Code::RunTimeout, Code::RunCrash, Code::RunNoWorker];
+        let is_symptom =
+            |it: &Diagnostic| it.code.family() == Family::Device || symptoms.contains(&it.code);
         if self.gpus.machine.is_cpu()
-            || self.options.case.task != Task::Run
+            || !is_run
             || self.interrupt.is_raised()
             || !result.diagnostics.iter().any(is_symptom)
         {
@@ -109,31 +110,9 @@ impl Slot<'_> {
         suspects.into_iter().find(|gpu| !usable.contains(gpu))
     }
 
-    fn all_rounds(
-        &mut self,
-        case: &Case,
-        spec: &Spec,
-        variation: &Variation,
-        lease: &Lease,
-        result: &mut CaseResult,
-    ) -> Result<(), Diagnostic> {
-        for round in 0.. {
-            self.round(case, spec, variation, round, lease, result)?;
-            if round + 1 >= result.last_attempt.rounds
-                || result.status() != Status::Pass
-                || self.options.case.task != Task::Run
-            {
-                break;
-            }
-        }
-        Ok(())
-    }
-
     fn round(
         &mut self,
-        case: &Case,
-        spec: &Spec,
-        variation: &Variation,
+        CaseRun { case, spec, variation }: CaseRun,
         round: usize,
         lease: &Lease,
         result: &mut CaseResult,
@@ -141,18 +120,24 @@ impl Slot<'_> {
         if self.interrupt.is_raised() {
             return Err(cancelled());
         }
-        let scratch = crate::os::scratch::Folder::new().map_err(|error| {
+        let folder = Folder::new().map_err(|error| {
             Diagnostic::error(Code::RunSystem, format!("cannot make a scratch folder: {error}"))
                 .help("point TMPDIR at a folder that can be written")
         })?;
         let mut case = case.clone();
-        case.constants.set_folder("tmp", scratch.path());
+        case.constants.set_folder("tmp", folder.path());
         case.timeout = self.options.timeout.unwrap_or(case.timeout);
         case.isolate |= self.options.isolate || self.options.wrapper.is_some();
 
         let mut worker = self.worker_for(&case, &case.environment(spec)?, result)?;
-        let job = self.job(case, variation, round, scratch.path(), &worker);
-        let evidence = job.evidence.clone();
+        let mut options = self.options.case.clone();
+        options.trace &= !variation.is_repeated;
+        options.sanitize &= !variation.is_repeated;
+        let (variation, scratch) = (variation.clone(), folder.path().to_owned());
+        let evidence = self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence"));
+        let home = self.home_gpu(&worker);
+        let job =
+            Job { case, options, variation, round, scratch, home, evidence: evidence.clone() };
         let is_reusable = run_job(&mut worker, job, lease, &self.options.reads, result);
         if let Some(evidence) = evidence.filter(|_| result.status().is_failure()) {
             self.keep_files(&worker, &evidence, result);
@@ -163,49 +148,19 @@ impl Slot<'_> {
         Ok(())
     }
 
-    fn job(
-        &self,
-        case: Case,
-        variation: &Variation,
-        round: usize,
-        scratch: &Path,
-        worker: &Worker,
-    ) -> Job {
-        let mut options = self.options.case.clone();
-        options.trace &= !variation.is_repeated;
-        options.sanitize &= !variation.is_repeated;
+    /// The GPU for a job to start on. `None` if there is no choice and nothing to share.
+    fn home_gpu(&self, worker: &Worker) -> Option<usize> {
         let machine = self.gpus.machine;
-        let has_a_choice = options.task == Task::Run
-            && !machine.is_cpu()
-            && (self.has_other_slots || machine.devices.len() > 1);
-        Job {
-            case,
-            round,
-            scratch: scratch.to_owned(),
-            // OLD
-            task: options.task,
-            devices: options.devices,
-            built: options.built.clone(),
-            targets: options.targets.clone(),
-            mode: options.mode,
-            guards: !options.no_guards,
-            trace: options.trace,
-            coverage: options.coverage,
-            sanitize: options.sanitize,
-            is_recorded: options.is_recorded,
-            is_watched: options.is_watched,
-            options,
-            home: has_a_choice.then_some(if worker.gpus.is_empty() { 0 } else { self.index }),
-            variation: variation.clone(),
-            evidence: self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence")),
-        }
+        let runs_on_gpus = self.options.case.task == Task::Run && !machine.is_cpu();
+        let must_claim = runs_on_gpus && (self.has_other_slots || machine.devices.len() > 1);
+        must_claim.then_some(if worker.gpus.is_empty() { 0 } else { self.index })
     }
 
     /// The warm worker if it suits the case, or else a new one.
     fn worker_for(
         &mut self,
         case: &Case,
-        spec_environment: &Environment,
+        spec_env: &Environment,
         result: &mut CaseResult,
     ) -> Result<Worker, Diagnostic> {
         let usable = self.gpus.usable();
@@ -215,15 +170,14 @@ impl Slot<'_> {
             return Err(error.help("check them with the vendor's own tool"));
         }
         self.warm.take_if(|worker| worker.gpus != usable);
-        let fits =
-            |worker: &mut Worker| spec_environment.is_empty() && (worker.is_fresh || !case.isolate);
+        let fits = |worker: &mut Worker| spec_env.is_empty() && (worker.is_fresh || !case.isolate);
         if let Some(worker) = self.warm.take_if(fits) {
             return Ok(worker);
         }
         let starting = Stage::new("starting the worker", None);
-        let started = self.start_worker(case, usable, spec_environment, result);
+        let started = self.start_worker(case, usable, spec_env, result);
         if self.options.case.trace {
-            result.measurements.timeline.add_stage(starting, now());
+            result.report_data.timeline.add_stage(starting, now());
         }
         started.map_err(|failure| failure.at(&case.start()))
     }
@@ -232,21 +186,20 @@ impl Slot<'_> {
         &self,
         case: &Case,
         gpus: Vec<usize>,
-        spec_environment: &Environment,
+        spec_env: &Environment,
         result: &mut CaseResult,
     ) -> Result<Worker, Diagnostic> {
         let backend = self.gpus.backend;
         let Some(wrapper) = self.options.wrapper.clone() else {
-            return self.gpus.start_worker(gpus, spec_environment).map_err(|unavailable| {
-                let when =
-                    if spec_environment.is_empty() { "again" } else { "under this spec's [env]" };
+            return self.gpus.start_worker(gpus, spec_env).map_err(|unavailable| {
+                let when = if spec_env.is_empty() { "again" } else { "under this spec's [env]" };
                 let message = format!("{} did not start {when}: {unavailable}", backend.kind);
                 Diagnostic::error(Code::RunNoWorker, message).help(unavailable.help)
             });
         };
         let time_limit = self.options.timeout.unwrap_or(case.timeout.max(START_TIMEOUT));
         let wrapper_run = WrapperRun { wrapper, folder: self.next_folder(result)?, time_limit };
-        let (environment, gpus) = self.gpus.environment_for(gpus, spec_environment);
+        let (environment, gpus) = self.gpus.environment_for(gpus, spec_env);
         let started = Worker::start_under(&wrapper_run, backend, &environment, self.interrupt);
         let mut worker = started.inspect_err(|_| {
             // No known failure matches this code, so a broken wrapper is never excused.
@@ -258,8 +211,7 @@ impl Slot<'_> {
         Ok(worker)
     }
 
-    /// The folder for a round's files: the case's own at first, and then `round-2` and so on inside
-    /// it.
+    /// The folder for a round's files: first the case's own, then `round-2` and so on inside it.
     fn next_folder(&self, result: &mut CaseResult) -> Result<PathBuf, Diagnostic> {
         if let Some(folder) = &result.artifacts {
             let mut rounds = (2..).map(|number| folder.join(format!("round-{number}")));
@@ -281,9 +233,9 @@ impl Slot<'_> {
         let kept = folder.and_then(|folder| {
             artifacts::keep(&folder, &worker.capture, evidence).map_err(|error| error.to_string())
         });
-        let unkept = kept.err().map(|why| format!("its files were not all kept: {why}"));
-        result
-            .diagnostics
-            .extend(unkept.map(|message| Diagnostic::warning(Code::RunArtifacts, message)));
+        if let Err(why) = kept {
+            let message = format!("its files were not all kept: {why}");
+            result.diagnostics.push(Diagnostic::warning(Code::RunArtifacts, message));
+        }
     }
 }

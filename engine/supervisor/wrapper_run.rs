@@ -21,14 +21,12 @@ use crate::spec::Environment;
 use crate::target::BackendConfig;
 
 const LOG: &str = "wrapper.log";
-/// How long a process that the wrapper leaves behind may take to start the worker, or to finish
-/// writing the log.
+/// How long a wrapper's leftover child may take to start the worker, or to finish the log.
 const LINGER: Duration = Duration::from_secs(2);
 /// Through these variables, a wrapper would also get into every program that the worker starts.
 const PRELOAD_VARIABLES: [&str; 2] = ["LD_PRELOAD", "LD_AUDIT"];
 
-/// The last line of valgrind or compute-sanitizer if it found errors. A script may drop their exit
-/// code.
+/// valgrind and compute-sanitizer print this on errors, even if a script drops their exit code.
 static ERROR_SUMMARY: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?m)^=[=0-9]+ ERROR SUMMARY: [1-9]").ok());
 
@@ -133,8 +131,7 @@ impl WrapperRun {
         Diagnostic::error(Code::RunWrapper, message)
     }
 
-    /// The log's start, where a sanitizer's first finding is, and its end. `None` if the log is
-    /// empty.
+    /// The log's start, where a sanitizer's first finding is, and its end, unless it is empty.
     pub fn quote(&self) -> Option<String> {
         let end = Some(tail(&self.log())).filter(|end| !end.is_empty())?;
         let path = self.folder.join(LOG);

@@ -26,7 +26,7 @@ impl Reporter for CoverageReport {
             Event::CaseFinished(case) => {
                 self.cases += 1;
                 match case
-                    .measurements
+                    .report_data
                     .coverage
                     .as_ref()
                     .filter(|coverage| coverage.files().next().is_some())

@@ -56,17 +56,16 @@ fn runs_of_lines(file: &Source) -> Vec<Entry> {
 
 /// The branches with a side that was never taken. A line that never ran is listed already.
 fn branches<'a>(file: &'a Source) -> impl Iterator<Item = Entry> + 'a {
-    file.branches.iter().filter(|branch| file.lines.get(&branch.line) != Some(&0)).filter_map(
-        |branch| {
-            let verdict = match branch.ways {
-                [Some(0), Some(0)] => "never ran",
-                [Some(0), _] => "never true",
-                [_, Some(0)] => "never false",
-                _ => return None,
-            };
-            Some(Entry { line: branch.line, extent: format!(":{}", branch.column), verdict })
-        },
-    )
+    let on_lines_that_ran = file.branches.iter().filter(|it| file.lines.get(&it.line) != Some(&0));
+    on_lines_that_ran.filter_map(|branch| {
+        let verdict = match branch.ways {
+            [Some(0), Some(0)] => "never ran",
+            [Some(0), _] => "never true",
+            [_, Some(0)] => "never false",
+            _ => return None,
+        };
+        Some(Entry { line: branch.line, extent: format!(":{}", branch.column), verdict })
+    })
 }
 
 fn excerpt(line: &str) -> String {

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use crate::protocol::{Slice, Track};
 
-/// A trace's times are floats of microseconds. A tick is an eighth of one, which a float holds
-/// exactly.
+/// A trace's times are floats of microseconds, and a float holds eighths of one exactly.
 const TICKS_PER_MICROSECOND: u64 = 8;
 const TICK_NANOSECONDS: u64 = 1000 / TICKS_PER_MICROSECOND;
 /// The least ticks in a step. An arrow attaches to a slice at a tick strictly inside it.

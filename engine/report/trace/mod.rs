@@ -52,10 +52,9 @@ impl TraceReport {
 
     /// Leaves the JSON object open, since `output` adds a checksum as its last field.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let slices = self
-            .cases
-            .iter()
-            .flat_map(|case| case.timeline.slices.iter().map(|slice| (case.worker, slice)));
+        let slices = self.cases.iter();
+        let slices =
+            slices.flat_map(|it| it.timeline.slices.iter().map(|slice| (it.worker, slice)));
         let slices = Vec::from_iter(slices);
         let extents = lay_out(&slices, self.origin);
         let rows = slices.iter().zip(&extents).map(|(&(worker, slice), extent)| Row {
@@ -64,8 +63,7 @@ impl TraceReport {
             lane: extent.lane,
         });
         let mut threads: BTreeMap<Row, usize> = rows.map(|row| (row, 0)).collect();
-        // Perfetto takes a thread with a process's number for its main thread, so those are
-        // avoided.
+        // Threads are numbered after the processes: one with the same number is a main thread.
         let first = threads.keys().map(Row::process).max().unwrap_or(0) + 1;
         threads.values_mut().zip(first..).for_each(|(thread, number)| *thread = number);
 
@@ -85,7 +83,7 @@ impl TraceReport {
 impl Case {
     fn of(case: &CaseResult) -> Self {
         let mut known = HashMap::new();
-        let places = case.measurements.timeline.slices.iter().map(|slice| {
+        let places = case.report_data.timeline.slices.iter().map(|slice| {
             let span = slice.span.as_ref()?;
             Some(known.entry(span).or_insert_with(|| Sources(&case.info.files).place(span)).clone())
         });
@@ -93,7 +91,7 @@ impl Case {
             id: case.info.id.clone(),
             status: case.status(),
             worker: case.slot,
-            timeline: case.measurements.timeline.clone(),
+            timeline: case.report_data.timeline.clone(),
             places: places.collect(),
         }
     }

@@ -6,9 +6,8 @@ use crate::os::lock;
 use crate::supervisor::process::Worker;
 
 impl Gpus<'_> {
-    /// Starts a worker and has it probe `suspects`. If they all answer, gives that worker, which
-    /// can take the next case. Otherwise gives a warning for each GPU that has been taken out of
-    /// use.
+    /// Starts a worker and has it probe `suspects`. If they all answer, gives that worker for the
+    /// next case. Otherwise gives a warning for each GPU that has been taken out of use.
     pub fn probe(&self, suspects: &[usize]) -> Result<Worker, Vec<Diagnostic>> {
         let usable = self.usable();
         let ordinals: Vec<_> =

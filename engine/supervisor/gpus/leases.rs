@@ -32,9 +32,8 @@ impl<'a> Lease<'a> {
         Self { gpus, slot, asked: RefCell::default() }
     }
 
-    /// Releases the previous claim, and waits until `claim` can be granted. `seen` has the run's
-    /// number for each GPU that the worker sees. Gives the memory that earlier claims on those GPUs
-    /// may take.
+    /// Releases the previous claim, and waits until `claim` is granted. `seen` has the run's number
+    /// for each of the worker's GPUs. Gives the bytes that earlier claims on those GPUs may take.
     pub fn claim(&self, mut claim: Claim, seen: &[usize]) -> Result<u64, WorkerStop> {
         self.release();
         let mut state = lock(&self.gpus.state);

@@ -15,8 +15,7 @@ use crate::scenario::Machine;
 use crate::spec::Environment;
 use crate::target::BackendConfig;
 
-/// GPUs are numbered as the run's first worker saw them, even if some are hidden from later
-/// workers.
+/// GPUs are numbered as the run's first worker saw them, even if later workers see fewer.
 pub struct Gpus<'a> {
     pub backend: BackendConfig,
     pub machine: &'a Machine,
@@ -58,23 +57,23 @@ impl<'a> Gpus<'a> {
     pub fn environment_for(
         &self,
         gpus: Vec<usize>,
-        spec_environment: &[(String, Option<String>)],
+        spec_env: &[(String, Option<String>)],
     ) -> (Environment, Vec<usize>) {
         let filter = self.filter.iter().filter(|_| gpus.len() < self.machine.devices.len());
         let hiding =
             filter.map(|filter| (filter.variable.to_owned(), Some(filter.narrowed(&gpus))));
-        let environment = hiding.chain(spec_environment.iter().cloned()).collect();
+        let environment = hiding.chain(spec_env.iter().cloned()).collect();
         let choosers = [HIP_DEVICES, CUDA_DEVICES, ROCR_DEVICES, "CUDA_DEVICE_ORDER"];
-        let chooses = spec_environment.iter().any(|(name, _)| choosers.contains(&name.as_str()));
+        let chooses = spec_env.iter().any(|(name, _)| choosers.contains(&name.as_str()));
         (environment, if chooses { Vec::new() } else { gpus })
     }
 
     pub fn start_worker(
         &self,
         gpus: Vec<usize>,
-        spec_environment: &[(String, Option<String>)],
+        spec_env: &[(String, Option<String>)],
     ) -> Result<Worker, Unavailable> {
-        let (environment, gpus) = self.environment_for(gpus, spec_environment);
+        let (environment, gpus) = self.environment_for(gpus, spec_env);
         let (mut worker, machine) = Worker::start(self.backend, &environment, self.interrupt)?;
         if !gpus.is_empty() && machine.devices.len() != gpus.len() {
             let reason =

@@ -48,9 +48,9 @@ pub fn run_job(
         is_traced: job.options.trace,
         has_torn_down: false,
         manifest: Briefing::default(),
-        lengths_when_due: HashMap::new(),
+        due_checks: HashMap::new(),
         coverage: None,
-        stale_file_checks: Vec::new(),
+        stale_checks: Vec::new(),
     };
     let is_reusable = monitor.follow(worker, job).unwrap_or_else(|error| {
         let error =
@@ -60,7 +60,7 @@ pub fn run_job(
     });
     monitor.end_stage(now());
     if let Some(coverage) = monitor.coverage {
-        result.measurements.coverage.get_or_insert_default().merge(&coverage);
+        result.report_data.coverage.get_or_insert_default().merge(&coverage);
     }
     drop_repeats(&mut result.diagnostics);
     is_reusable
@@ -85,10 +85,10 @@ struct Monitor<'a> {
     has_torn_down: bool,
     manifest: Briefing,
     /// For each check of text that has come due, the lengths of stdout and stderr at that moment.
-    lengths_when_due: HashMap<usize, [u64; 2]>,
+    due_checks: HashMap<usize, [u64; 2]>,
     /// The latest counts that this round has sent.
     coverage: Option<Coverage>,
-    stale_file_checks: Vec<Namesake>,
+    stale_checks: Vec<Namesake>,
 }
 
 impl Monitor<'_> {
@@ -133,7 +133,7 @@ impl Monitor<'_> {
             }
         };
         self.judge_texts(worker, is_complete)?;
-        self.result.diagnostics.extend(self.stale_file_checks.iter().filter_map(Namesake::judge));
+        self.result.diagnostics.extend(self.stale_checks.iter().filter_map(Namesake::judge));
         self.quote_output(&output);
         if let (Some(wrapper_run), Err(_)) = (&worker.wrapper_run, ending) {
             self.quote_log(wrapper_run);
@@ -152,11 +152,9 @@ impl Monitor<'_> {
         }
         let whole = worker.capture.read()?;
         for (check, text) in &self.manifest.texts {
-            let findings = match (&text.source.value, self.lengths_when_due.get(check).copied()) {
+            let findings = match (&text.source.value, self.due_checks.get(check).copied()) {
                 (_, None) if !is_complete => continue,
-                (TextSource::Output(channel), lengths) => {
-                    judge_text(text, whole.on(*channel, lengths))
-                }
+                (TextSource::Output(channel), due) => judge_text(text, whole.on(*channel, due)),
                 (_, None) => texts::judge_file(text),
                 (_, Some(_)) => continue,
             };
@@ -175,12 +173,9 @@ impl Monitor<'_> {
         // A fault during the exit belongs to no step, and so is never the expected fault.
         self.manifest.last_failure = None;
         worker.tell(&Request::Exit).map_err(|_| WorkerStop::Exited)?;
-        // A profiler may write its files from inside the worker, so it gets the wrapper's time
-        // limit.
-        let mut deadline = worker
-            .wrapper_run
-            .as_ref()
-            .map_or(deadline, |it| Instant::now().checked_add(it.time_limit));
+        // A profiler may write its files from inside the worker, so the wrapper's limit applies.
+        let limit = worker.wrapper_run.as_ref().map(|it| it.time_limit);
+        let mut deadline = limit.map_or(deadline, |limit| Instant::now().checked_add(limit));
         if let Err(stop) = self.listen(worker, &mut deadline)
             && stop != WorkerStop::Exited
         {
@@ -198,7 +193,7 @@ impl Monitor<'_> {
 
     fn end_stage(&mut self, at: Duration) {
         if self.is_traced {
-            self.result.measurements.timeline.add_stage(self.stage.clone(), at);
+            self.result.report_data.timeline.add_stage(self.stage.clone(), at);
         }
     }
 
@@ -215,13 +210,11 @@ impl Monitor<'_> {
                 Message::Rounds(rounds) => self.result.last_attempt.rounds = rounds,
                 Message::Outline(outline) => self.result.output = TaskOutput::Plan(outline),
                 Message::Exported(program) => self.result.output = TaskOutput::Program(program),
-                Message::Compiler(version) => {
-                    _ = self.result.measurements.compilers.insert(version)
-                }
+                Message::Compiler(name) => _ = self.result.report_data.compilers.insert(name),
                 Message::Inputs(paths) => self.result.watched.inputs.extend(paths),
                 Message::TextFiles(paths) => self.result.watched.text_files.extend(paths),
                 Message::ProgramFiles(paths) => self.result.watched.program_files.extend(paths),
-                Message::Namesakes(stale_file_checks) => self.stale_file_checks = stale_file_checks,
+                Message::Namesakes(checks) => self.stale_checks = checks,
                 Message::WhoReads(path) => {
                     let answer = Request::Reader(self.reads.reader_against_save(&path));
                     worker.tell(&answer).map_err(|_| WorkerStop::Exited)?;
@@ -229,14 +222,13 @@ impl Monitor<'_> {
                 Message::Kernels(kernels) => self.result.output = TaskOutput::Kernels(kernels),
                 Message::Snapshot(snapshot) => self.result.to_confirm.snapshots.push(snapshot),
                 Message::Saved(saved) => self.result.to_confirm.saved.push(saved),
-                Message::Unconfirmed(suspects) => {
-                    self.result.to_confirm.suspects.get_or_insert_default().extend(suspects)
+                Message::Unconfirmed(candidates) => {
+                    self.result.to_confirm.candidates.get_or_insert_default().extend(candidates)
                 }
                 Message::Claim(claim) => {
                     let asked = Instant::now();
                     let promised = self.lease.claim(claim, &worker.gpus)?;
-                    // Time spent waiting for other cases does not count against this case's
-                    // timeout.
+                    // Waiting for other cases does not count against this case's timeout.
                     *deadline = deadline.and_then(|deadline| deadline.checked_add(asked.elapsed()));
                     worker.tell(&Request::Granted { promised }).map_err(|_| WorkerStop::Exited)?;
                 }
@@ -247,13 +239,9 @@ impl Monitor<'_> {
                     self.manifest = *manifest;
                 }
                 Message::Finding(finding) => self.result.diagnostics.push(finding),
-                Message::Mark { check, lengths } => {
-                    _ = self.lengths_when_due.insert(check, lengths)
-                }
-                Message::StepsTook(duration) => {
-                    self.result.last_attempt.steps_took = Some(duration)
-                }
-                Message::Timeline(timeline) => self.result.measurements.timeline.append(timeline),
+                Message::Mark { check, lengths } => _ = self.due_checks.insert(check, lengths),
+                Message::StepsTook(time) => self.result.last_attempt.steps_took = Some(time),
+                Message::Timeline(timeline) => self.result.report_data.timeline.append(timeline),
                 Message::Coverage(coverage) => self.coverage = Some(coverage),
                 Message::Finished(ending) => return Ok(ending),
                 Message::ExitCallMade => {
@@ -268,7 +256,7 @@ impl Monitor<'_> {
         }
     }
 
-    /// The error for a worker that stopped early. `None` if it died of the fault that the last step
+    /// The error for a worker that stopped early, unless it died of the fault that the case
     /// expects.
     fn explain(
         &self,
@@ -303,19 +291,15 @@ impl Monitor<'_> {
                     self.manifest.texts.iter().any(|(_, t)| t.channel() == Some(Channel::Both));
                 let stderr =
                     output.on(if is_merged { Channel::Both } else { Channel::Stderr }, None);
-                // A kernel could print the runtime's abort message, so that counts only with
-                // SIGABRT.
+                // A kernel could print the runtime's abort message, so SIGABRT is needed too.
                 if is_abort(status, is_wrapped)
                     && let Some(error) = explain_abort(&String::from_utf8_lossy(stderr))
                 {
-                    return match &self.manifest.last_failure {
-                        Some((site, outcomes))
-                            if in_flight == [*site] && allows(outcomes, Some(&error)) =>
-                        {
-                            None
-                        }
-                        _ => Some(self.located(self.manifest.sites.explain(&error, in_flight))),
-                    };
+                    let Briefing { last_failure, sites, .. } = &self.manifest;
+                    let is_expected = last_failure.as_ref().is_some_and(|(site, outcomes)| {
+                        in_flight == [*site] && allows(outcomes, Some(&error))
+                    });
+                    return (!is_expected).then(|| self.located(sites.explain(&error, in_flight)));
                 }
                 let help = "look for a kernel or a `call` that exits or ruins host memory; else it is the runtime's or the compiler's fault";
                 let whose = if is_wrapped { "its wrapper's " } else { "" };
@@ -334,7 +318,7 @@ impl Monitor<'_> {
 
     /// Adds the end of what the case printed, if it went wrong.
     fn quote_output(&mut self, output: &Output) {
-        if matches!(self.result.status(), Status::Fail | Status::Timeout | Status::Crash) {
+        if self.result.status().is_failure() {
             for channel in [Channel::Stdout, Channel::Stderr] {
                 let tail = output.tail(channel);
                 let note =

@@ -13,8 +13,7 @@ use crate::supervisor::wrapper_run::WrapperRun;
 const GRACE_PERIOD: Duration = Duration::from_secs(15);
 
 impl Monitor<'_> {
-    /// Has the worker exit, gives the wrapper time to write its files, and adds the wrapper's
-    /// verdict.
+    /// Has the worker exit, waits for the wrapper to write its files, and adds its verdict.
     pub(super) fn finish_wrapper(
         &mut self,
         worker: &mut Worker,

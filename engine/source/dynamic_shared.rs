@@ -86,7 +86,7 @@ fn spell(code: Code, tokens: &[usize]) -> String {
 
 /// A declaration of dynamic shared memory, without its qualifiers and attributes.
 struct Statement {
-    /// Without the semicolon.
+    /// The declaration's tokens, without the semicolon.
     tokens: Range<usize>,
     kind: Vec<usize>,
     declarators: Vec<Declarator>,

@@ -8,7 +8,7 @@ use super::token::{Code, Word, kind};
 /// The parts of a declaration. Each `usize` is the index of a token.
 #[derive(Default)]
 pub struct Head {
-    /// Past its last token. `None` if its scope ends first.
+    /// The index past its last token. `None` if its scope ends first.
     pub end: Option<usize>,
     /// The tokens that name what it declares. A function's own name is the last.
     pub names: Vec<usize>,

@@ -122,7 +122,7 @@ impl<'a> ItemTree<'a> {
         (self.has_unknown_macros && is_macro && is_alone && starts_another).then_some(next)
     }
 
-    /// Adds the item that `range` starts with, and tells where the next starts.
+    /// Adds the item that `range` starts with, and returns where the next starts.
     fn declaration(&mut self, range: Range<usize>, scope: Scope) -> usize {
         let (code, start, parent) = (self.code, range.start, scope.parent);
         match (code.text(start), code.text(start + 1)) {

@@ -173,9 +173,8 @@ fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attem
     if preprocess::mispredicted(&messages).is_some() {
         return Err(CompileError::Rejected { messages });
     }
-    if let Some(construct) =
-        unsupported::first_reported(&messages).and_then(|it| constructs.get(it))
-    {
+    let reported = unsupported::first_reported(&messages);
+    if let Some(construct) = reported.and_then(|number| constructs.get(number)) {
         let place = unit.place_of(construct.tokens.start);
         let (what, file) = (construct.what.clone(), unit.files[place.file].path.clone());
         return Err(CompileError::Unsupported { what, file, line: place.line });
@@ -193,6 +192,7 @@ fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attem
     })
 }
 
+/// The result of compiling, or the attempt and the compiler's messages to report.
 enum Pruned {
     Compiled(Image, Vec<PathBuf>),
     Rejected(Prepared, String),
@@ -207,7 +207,7 @@ fn compile_and_prune(analysis: &Analysis, attempt: Attempt) -> Result<Pruned, Co
         let messages = match attempt(&prepared) {
             Ok((image, headers)) => {
                 let messages = prepared.restore(&image.messages);
-                let image = complete(Image { messages, ..image }, analysis, &selection, attempt);
+                let image = finish(Image { messages, ..image }, analysis, &selection, attempt);
                 return Ok(Pruned::Compiled(image, prepared.headers(headers)));
             }
             Err(CompileError::Rejected { messages }) => prepared.restore(&messages),
@@ -228,12 +228,7 @@ fn compile_and_prune(analysis: &Analysis, attempt: Attempt) -> Result<Pruned, Co
 
 /// Adds what the checks for unwritten memory need: each kernel's proven accesses and, on the CPU,
 /// code that fills unset locals. Messages and assembly stay those of the user's own text.
-fn complete(
-    mut image: Image,
-    analysis: &Analysis,
-    selection: &Selection,
-    attempt: Attempt,
-) -> Image {
+fn finish(mut image: Image, analysis: &Analysis, selection: &Selection, attempt: Attempt) -> Image {
     let Analysis { request, unit, program, .. } = *analysis;
     let changes = selection.changes();
     let unset = unset_locals::find(program, &changes);

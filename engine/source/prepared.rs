@@ -43,7 +43,7 @@ pub struct Prepared {
     _scratch: Option<Scratch>,
 }
 
-/// What becomes of locals that have no initialiser.
+/// Whether locals that have no initialiser are filled with the byte of unwritten memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Locals {
     AsWritten,
@@ -136,7 +136,7 @@ impl Prepared {
     }
 }
 
-/// Has clang's `__FILE__` in the `copy` be what it would have been in the `original`.
+/// Makes clang's `__FILE__` in the `copy` what it would have been in the `original`.
 fn map_macro_prefix(options: &mut Vec<String>, original: &str, copy: &str) {
     let [old, new] = [original, copy].map(|file| format!("-fmacro-prefix-map={file}="));
     let name = options.iter().find_map(|option| option.strip_prefix(&old)).unwrap_or(original);

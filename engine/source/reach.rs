@@ -59,6 +59,7 @@ struct Walk<'a> {
     program: &'a Program<'a>,
     roots: &'a Roots<'a>,
     limits: Option<&'a HashMap<usize, Extent>>,
+    /// Whether to follow only names that have one meaning, and nothing implicit.
     is_strict: bool,
     extents: Vec<Extent>,
     wanted: HashSet<(&'a str, Role)>,

@@ -15,7 +15,7 @@ pub struct Edit {
 /// Which tokens are kept, blanked or replaced.
 pub struct Changes {
     is_kept: Vec<bool>,
-    /// What stands in place of a token that is not kept.
+    /// The text that replaces a token which is not kept.
     texts: HashMap<usize, String>,
 }
 

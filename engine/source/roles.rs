@@ -8,7 +8,7 @@ use super::token::{Code, Word, kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
-    /// No name, a name that is being declared, or a local.
+    /// The token refers to no item: it is no name, or is being declared, or is a local.
     None,
     Name,
     /// After `.` or `->`.

@@ -54,7 +54,7 @@ pub enum TemplateParameter {
 pub struct Declared {
     /// The parameter's name, or empty if it has none.
     pub name: String,
-    /// Its type as it is written.
+    /// The parameter's type, as it is written.
     pub spelling: String,
     /// Whether the body may read, and may write, what it points to.
     pub reads: bool,

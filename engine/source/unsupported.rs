@@ -72,7 +72,7 @@ pub fn find(program: &Program, libraries: &HashSet<usize>) -> Vec<Construct> {
         let library = included.map(|(_, library)| library).find(|library| library.has(name));
         let what = built_in.or(library.map(|library| library.what))?;
         let member = if code.text(at + 1) == "::" { code.text(at + 2) } else { "" };
-        // A library's namespace stays the library's when a program adds to it.
+        // A user's namespace of the same name only adds to the library's, so does not count.
         let is_own = program.declares(name) && program.declarers(name).next().is_some();
         let joint = if member.is_empty() { "" } else { "::" };
         if is_own { None } else { plain(format!("{what} (`{name}{joint}{member}`)")) }

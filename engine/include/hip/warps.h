@@ -149,7 +149,7 @@ __device__ inline void __syncwarp(unsigned mask) { __syncwarp(hipscen::Mask(mask
 #endif
 #undef HIPSCEN_REDUCTIONS
 
-// One sleep is 64 cycles. CUDA promises no more than that it is at most twice as long as asked.
+// `s_sleep(1)` takes 64 cycles. CUDA promises only to sleep at most twice as long as asked.
 template <class = void> __device__ void __nanosleep(unsigned nanoseconds) {
   for (unsigned left = (nanoseconds < 1000000 ? nanoseconds : 1000000) / 48; left != 0; --left)
     __builtin_amdgcn_s_sleep(1);

@@ -86,7 +86,7 @@ pub fn chain(lines: &[Vec<Lexeme>]) -> Option<Vec<usize>> {
 }
 
 impl Reader<'_> {
-    /// Reads the conditional that `lines` start with, and tells how many lines it has.
+    /// Reads the conditional that `lines` start with, and returns how many lines it has.
     pub(super) fn conditional(&mut self, file: usize, lines: &[Vec<Lexeme>]) -> Parsed<usize> {
         let chain = chain(lines).ok_or(Unreadable::Malformed)?;
         let place = |at: usize| Place { file, line: lines[at][0].line };

@@ -158,7 +158,7 @@ pub fn read(
     Ok(Unit { partners: token::partners(&reader.unit.tokens), ..reader.unit })
 }
 
-/// What is known of a source before any of its lines are read.
+/// A unit with no tokens, which holds only what is known before any line is read.
 pub fn unread(request: &Request, library: Library) -> Unit {
     Reader::new(request, library, &[]).unit
 }

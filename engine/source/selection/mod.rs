@@ -29,6 +29,7 @@ pub struct Selection<'a> {
     /// Whether the source shows neither device code nor a host program, and so is kept whole.
     is_fragment: bool,
     has_launches: bool,
+    /// The items that have been pruned, and how much is left of each.
     limits: HashMap<usize, Extent>,
     extents: Vec<Extent>,
 }
@@ -38,16 +39,14 @@ impl<'a> Selection<'a> {
     pub fn new(analysis: &Analysis<'a>) -> Self {
         let Analysis { request, library, unit, program, constructs } = *analysis;
         let mut roots = requested(program, request);
-        let is_affected = unsupported::affected_items(
-            program,
-            if request.kernels.is_empty() { &[] } else { constructs },
-        );
+        let avoided = if request.kernels.is_empty() { &[] } else { constructs };
+        let is_affected = unsupported::affected_items(program, avoided);
         let items = || (0..program.items().len()).filter(|&item| !is_affected[item]);
         roots.items.extend(items().filter(|&item| program.is_device[item]));
         let is_certain = reach::certain(program, &roots);
 
         roots.has_unread_header = unit.has_unread_header();
-        // The compiler may not take the branch that defines a macro, and then finds the item.
+        // An item named like a macro stays, as the compiler may skip the branch with the `#define`.
         roots.names.extend(unit.definitions.iter().map(|(name, _)| &**name));
         let is_fragment = !program.is_device.contains(&true)
             && !program.declares("main")
@@ -75,7 +74,7 @@ impl<'a> Selection<'a> {
         Self { program, unit, roots, is_certain, is_fragment, has_launches, limits, extents }
     }
 
-    /// Keeps every item that has one of these names too. Tells whether that kept any more.
+    /// Also keeps every item that has one of these names. Returns whether that kept any more.
     pub fn also_keep(&mut self, names: Vec<&'a str>) -> bool {
         self.roots.names.extend(names);
         let extents = reach::extents(self.program, &self.roots, &self.limits);
@@ -150,8 +149,8 @@ fn requested<'a>(program: &Program, request: &'a Request) -> Roots<'a> {
     for name in request.kernels.iter().chain(&request.variables) {
         for word in split_words(name) {
             let count = roots.items.len();
-            let is_device = |&item: &usize| program.items()[item].head.is_kernel;
-            roots.items.extend(program.declarers(word).filter(is_device));
+            let is_kernel = |&item: &usize| program.items()[item].head.is_kernel;
+            roots.items.extend(program.declarers(word).filter(is_kernel));
             if roots.items.len() == count {
                 roots.names.push(word);
             } else {

@@ -21,7 +21,7 @@
 #define HIPSCEN_THREAD_LOOP 1
 #endif
 
-// Whether threads form a fiber chain. That needs fiber_chain.h to know every register.
+// Whether threads form a fiber chain (a "relay"). That needs fiber_chain.h to know every register.
 #if HIPSCEN_THREAD_LOOP && defined(__x86_64__) && !defined(__APX_F__)
 #define HIPSCEN_RELAY 1
 #else

@@ -10,7 +10,7 @@
 #include <hipscen/fast.h>
 #include <hipscen/special.h>
 
-// These include nothing themselves, so their order matters.
+// The portable headers include nothing themselves, so their order matters.
 #include <hipscen/portable/from_cuda.h>
 #include <hipscen/portable/from_hip.h>
 

@@ -124,7 +124,7 @@ template <class Parameter, size_t FirstWord> static inline Parameter argument(co
 template <auto Kernel, class... Parameter>
 static inline void loop_over_threads(const Work &work, Parameter... arguments) {
 #if HIPSCEN_THREAD_LOOP
-  // The masks change no value. They show the compiler that an index cannot wrap.
+  // `& 1023` and `& 2047` change no value. They show the compiler that an index cannot wrap.
 #if HIPSCEN_RELAY
   // A new fiber has its first thread in `value` and `operand`, and `kind` says if more follow.
   const bool is_alone = fiber->kind != Kind::loop;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::device::{DeviceFacts, Property, RuntimeFacts};
 use crate::diagnostic::{Cause, Code, Diagnostic, Span};
@@ -84,8 +85,8 @@ impl Allotment<'_> {
         if self.machine.is_imagined {
             return table(values.filter(|(name, _)| matches!(*name, "arch" | "warp_size")));
         }
-        let features = (Feature::NAMES.iter())
-            .map(|&(name, feature)| (name, Value::Bool(self.has(device, feature))));
+        let features = (Feature::VARIANTS.iter())
+            .map(|&feature| (feature.name(), Value::Bool(self.has(device, feature))));
         let supported = (properties.iter()).map(|(name, property)| {
             (name.as_str(), Value::Bool(*property != Property::Unsupported))
         });

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::Parse;
 use super::hints::type_help;
@@ -10,23 +11,38 @@ use crate::diagnostic::{Code, Diagnostic, Origin, did_you_mean, nearest};
 use crate::element::ElementType;
 use crate::expr::{BufferRef, Expr};
 
-/// A value that is written as one of a fixed list of names.
-pub trait Word: Copy + PartialEq + 'static {
+/// An enum that a spec writes as one of a fixed list of names.
+pub trait Word: Copy + VariantArray + Into<&'static str> {
     /// What such a value is called in messages.
     const KIND: &str;
-    const NAMES: &[(&str, Self)];
+
+    fn name(self) -> &'static str {
+        self.into()
+    }
 
     fn names() -> Vec<&'static str> {
-        Self::NAMES.iter().map(|(name, _)| *name).collect()
+        Self::VARIANTS.iter().map(|word| word.name()).collect()
     }
 
     fn from_name(text: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|(name, _)| *name == text).map(|(_, word)| *word)
+        Self::VARIANTS.iter().copied().find(|word| word.name() == text)
     }
+}
 
-    fn name(self) -> &'static str {
-        Self::NAMES.iter().find(|(_, word)| *word == self).map_or("", |(name, _)| name)
-    }
+macro_rules! keywords {
+    ($($word:ty => $kind:literal,)*) => { $(impl Word for $word { const KIND: &str = $kind; })* };
+}
+
+keywords! {
+    Order => "order",
+    Mode => "mode",
+    Memory => "memory",
+    Channel => "output",
+    Feature => "feature",
+    CompilerKind => "compiler",
+    Bundle => "bundle",
+    Returns => "result",
+    Moment => "moment",
 }
 
 impl<W: Word> Parse for W {
@@ -45,30 +61,24 @@ fn unknown<'a>(
     Diagnostic::error(Code::SpecValue, message).at(origin.whole()).help(did_you_mean(text, names))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Order {
     Inferred,
     Explicit,
 }
 
-impl Word for Order {
-    const KIND: &str = "order";
-    const NAMES: &[(&str, Self)] = &[("inferred", Self::Inferred), ("explicit", Self::Explicit)];
-}
-
 /// How a plan is given to the runtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Mode {
     Streams,
     Graph,
 }
 
-impl Word for Mode {
-    const KIND: &str = "mode";
-    const NAMES: &[(&str, Self)] = &[("streams", Self::Streams), ("graph", Self::Graph)];
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Memory {
     Device,
     /// Pageable, as from `malloc`.
@@ -84,17 +94,9 @@ impl Memory {
     }
 }
 
-impl Word for Memory {
-    const KIND: &str = "memory";
-    const NAMES: &[(&str, Self)] = &[
-        ("device", Self::Device),
-        ("host", Self::Host),
-        ("pinned", Self::Pinned),
-        ("managed", Self::Managed),
-    ];
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Channel {
     Stdout,
     Stderr,
@@ -102,13 +104,8 @@ pub enum Channel {
     Both,
 }
 
-impl Word for Channel {
-    const KIND: &str = "output";
-    const NAMES: &[(&str, Self)] =
-        &[("stdout", Self::Stdout), ("stderr", Self::Stderr), ("both", Self::Both)];
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Feature {
     Kernels,
     Printf,
@@ -121,64 +118,33 @@ pub enum Feature {
     Coverage,
 }
 
-impl Word for Feature {
-    const KIND: &str = "feature";
-    const NAMES: &[(&str, Self)] = &[
-        ("kernels", Self::Kernels),
-        ("printf", Self::Printf),
-        ("peer_access", Self::PeerAccess),
-        ("managed_memory", Self::ManagedMemory),
-        ("cooperative_launch", Self::CooperativeLaunch),
-        ("host_native_atomics", Self::HostNativeAtomics),
-        ("graphs", Self::Graphs),
-        ("generic_targets", Self::GenericTargets),
-        ("coverage", Self::Coverage),
-    ];
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum CompilerKind {
     Runtime,
     Offline,
 }
 
-impl Word for CompilerKind {
-    const KIND: &str = "compiler";
-    const NAMES: &[(&str, Self)] = &[("runtime", Self::Runtime), ("offline", Self::Offline)];
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Bundle {
     Plain,
     Compressed,
 }
 
-impl Word for Bundle {
-    const KIND: &str = "bundle";
-    const NAMES: &[(&str, Self)] = &[("plain", Self::Plain), ("compressed", Self::Compressed)];
-}
-
 /// What a called function gives back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Returns {
     Status,
     Void,
 }
 
-impl Word for Returns {
-    const KIND: &str = "result";
-    const NAMES: &[(&str, Self)] = &[("status", Self::Status), ("void", Self::Void)];
-}
-
 /// When a `call` is made, if not at its place among the steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Moment {
     Exit,
-}
-
-impl Word for Moment {
-    const KIND: &str = "moment";
-    const NAMES: &[(&str, Self)] = &[("exit", Self::Exit)];
 }
 
 impl Parse for ElementType {

@@ -8,14 +8,12 @@ pub mod decode;
 mod discover;
 mod field;
 mod hints;
-#[allow(dead_code)]
 pub mod keys;
 mod keywords;
 mod load;
 mod model;
 mod names;
 mod outcome;
-#[allow(dead_code)]
 pub mod schema;
 mod setting;
 mod verb;

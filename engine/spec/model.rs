@@ -75,8 +75,8 @@ pub struct Profile {
     pub applied: Option<Text>,
 }
 
-/// Lists by backend, or under `all`.
-pub type ByBackend = IndexMap<String, List<Text>>;
+/// Lists by backend. The key `None` is `all`.
+pub type ByBackend = IndexMap<Option<BackendKind>, List<Text>>;
 
 #[derive(Debug)]
 pub struct Module {
@@ -99,7 +99,7 @@ pub struct Build {
 impl Build {
     /// The `options` that are listed under one backend, or with `None` under `all`.
     pub fn options_of(&self, backend: Option<BackendKind>) -> Option<&List<Text>> {
-        self.options.get(backend.map_or("all", BackendKind::name))
+        self.options.get(&backend)
     }
 }
 
@@ -201,7 +201,7 @@ impl Step {
 
 /// The lists that apply to `backend`: the one under `all`, and then its own.
 pub fn lists_for(lists: &ByBackend, backend: BackendKind) -> impl Iterator<Item = &List<Text>> {
-    ["all", backend.name()].into_iter().filter_map(|key| lists.get(key))
+    [None, Some(backend)].into_iter().filter_map(|key| lists.get(&key))
 }
 
 impl Spec {

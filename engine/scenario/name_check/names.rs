@@ -106,8 +106,8 @@ impl<'a> NameChecker<'a> {
             "runtime" => ["version".to_owned()].into(),
             "device.supports" => properties()?.collect(),
             "device" => {
-                let features = Feature::NAMES.iter().map(|(name, _)| name);
-                properties()?.chain(features.chain(&["supports"]).map(owned)).collect()
+                let others = [Feature::names(), vec!["supports"]].concat();
+                properties()?.chain(others.iter().map(owned)).collect()
             }
             _ => {
                 let tables = self.listed(base).filter_map(|value| match value {

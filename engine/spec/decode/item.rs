@@ -7,11 +7,11 @@ use std::path::PathBuf;
 
 use toml::de::{DeTable, DeValue};
 
-use super::keys::Keys;
 use super::table::Table;
 use crate::diagnostic::{Code, Diagnostic, Origin, Span, Spanned, did_you_mean};
 use crate::expr::Value;
 use crate::spec::keys::{BUFFER, MODULE};
+use crate::spec::schema::KeyTable;
 use crate::spec::{Constant, Field, Formula, List, Named, Parse, SourceFile, Text, count_of};
 
 /// The file being decoded, and all that is wrong with it so far.
@@ -270,19 +270,19 @@ impl<'a> Item<'a> {
     /// A table whose keys are the format's. Any that `read` does not take is an error.
     pub fn table<T>(
         &self,
-        section: &'static dyn Keys,
+        known: &'static KeyTable,
         read: impl FnOnce(&mut Table<'a>) -> Option<T>,
     ) -> Option<T> {
         let DeValue::Table(table) = self.value else {
             let named = [(MODULE.title, "modules"), (BUFFER.title, "buffers")];
-            return match named.iter().find(|(title, _)| *title == section.title()) {
-                Some((title, header)) if section.has(self.key) => self.refuse(
+            return match named.iter().find(|(title, _)| *title == known.title) {
+                Some((title, header)) if known.has(self.key) => self.refuse(
                     format!("`{}` is a key of {title}, and this one has no name", self.key),
                     format!("head its keys `[{header}.NAME]`, with a name of your choice"),
                 ),
                 _ => self.mistyped("a table"),
             };
         };
-        Table::read(self.decoding, table, self.span(), section, read)
+        Table::read(self.decoding, table, self.span(), known, read)
     }
 }

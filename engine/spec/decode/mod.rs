@@ -3,7 +3,6 @@
 mod buffer;
 mod expect;
 mod item;
-pub mod keys;
 mod module;
 mod step;
 mod table;
@@ -12,10 +11,9 @@ use toml::de::{DeTable, DeValue};
 
 use self::item::Decoding;
 pub use self::item::Item;
-use self::keys::Keys;
-pub use self::keys::Section;
 pub use self::table::Table;
-use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text, hints};
+use super::schema::KeyTable;
+use super::{Constant, Limits, Profile, Requires, SourceFile, Spec, Text, hints, keys};
 use crate::diagnostic::{Code, Diagnostic, Spanned};
 use crate::expr::Value;
 
@@ -24,13 +22,13 @@ const VERSION: i64 = 1;
 const MAX_SYNTAX_ERRORS: usize = 100;
 
 pub fn decode(file: &SourceFile) -> Result<Spec, Vec<Diagnostic>> {
-    document(file, &super::keys::TOP, top)
+    document(file, &keys::TOP, top)
 }
 
-/// Reads any of hipscen's TOML files, whose top level is `section`. Each may have a `version`.
+/// Reads any of hipscen's TOML files, whose top level has the `known` keys. Each may have a `version`.
 pub fn document<T>(
     file: &SourceFile,
-    section: &'static dyn Keys,
+    known: &'static KeyTable,
     read: impl FnOnce(&mut Table) -> Option<T>,
 ) -> Result<T, Vec<Diagnostic>> {
     let decoding = Decoding { file, errors: Default::default() };
@@ -56,7 +54,7 @@ pub fn document<T>(
         read(table)
     };
     let value = is_readable
-        .then(|| Table::read(&decoding, document.get_ref(), decoding.span(0..0), section, top))
+        .then(|| Table::read(&decoding, document.get_ref(), decoding.span(0..0), known, top))
         .flatten();
     let mut errors = decoding.errors.take();
     errors.sort_by_key(|error| error.span.as_ref().map(|span| span.range.start));
@@ -133,7 +131,7 @@ fn axis(item: &Item) -> Option<Vec<Spanned<Constant>>> {
 }
 
 fn requires(item: &Item) -> Option<Requires> {
-    item.table(&super::keys::REQUIRES, |table| {
+    item.table(&keys::REQUIRES, |table| {
         Some(Requires {
             devices: table.optional("devices", Item::formula),
             backends: table.optional("backend", |item| item.filled_list(Item::field)),
@@ -146,7 +144,7 @@ fn requires(item: &Item) -> Option<Requires> {
 }
 
 fn limits(item: &Item) -> Option<Limits> {
-    item.table(&super::keys::LIMITS, |table| {
+    item.table(&keys::LIMITS, |table| {
         Some(Limits {
             printf_buffer: table.optional("printf_buffer", Item::formula),
             stack: table.optional("stack", Item::formula),
@@ -156,7 +154,7 @@ fn limits(item: &Item) -> Option<Limits> {
 }
 
 fn profile(item: &Item) -> Option<Profile> {
-    item.table(&super::keys::PROFILE, |table| {
+    item.table(&keys::PROFILE, |table| {
         Some(Profile {
             coverage: table.optional("coverage", Item::formula),
             applied: table.optional("use", Item::field),

@@ -52,7 +52,7 @@ fn define(item: &Item) -> Option<Text> {
 
 fn by_backend(item: &Item, list: impl Fn(&Item) -> Option<List<Text>>) -> Option<ByBackend> {
     if !item.value.is_table() {
-        return Some(IndexMap::from([("all".to_owned(), list(item)?)]));
+        return Some(IndexMap::from([(None, list(item)?)]));
     }
     let by_backend = item.named(|item| {
         if item.key == "all" || BackendKind::NAMES.contains(&item.key) {
@@ -63,5 +63,6 @@ fn by_backend(item: &Item, list: impl Fn(&Item) -> Option<List<Text>>) -> Option
         let help = did_you_mean(item.key, ["all"].iter().chain(BackendKind::NAMES));
         item.fail(error.at(&item.key_span()).help(help))
     })?;
-    Some(by_backend.into_iter().map(|(backend, list)| (backend, list.value)).collect())
+    // The only key left that is no backend's name is `all`.
+    Some(by_backend.into_iter().map(|(key, list)| (key.parse().ok(), list.value)).collect())
 }

@@ -3,17 +3,17 @@
 use toml::de::DeTable;
 
 use super::item::{Decoding, Item};
-use super::keys::Keys;
 use crate::diagnostic::{Code, Diagnostic, Span, did_you_mean, nearest, one_of};
 use crate::spec::hints::usual_keys;
 use crate::spec::keys::{ALL, TOP};
+use crate::spec::schema::KeyTable;
 
 /// Limits the unknown keys reported: another tool's TOML may have many, and suggestions take time.
 const MAX_REPORTED: usize = 100;
 
 pub struct Table<'a> {
     decoding: &'a Decoding<'a>,
-    section: &'static dyn Keys,
+    known: &'static KeyTable,
     span: Span,
     untaken: Vec<Item<'a>>,
     /// The key that decides which others belong, such as a step's verb.
@@ -29,20 +29,20 @@ impl<'a> Table<'a> {
         decoding: &'a Decoding<'a>,
         table: &'a DeTable<'a>,
         span: Span,
-        section: &'static dyn Keys,
+        known: &'static KeyTable,
         read: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
         let untaken = Item::all_of(decoding, table);
         let missing = Vec::new();
         let mut table =
-            Self { decoding, section, span, untaken, chosen: None, undecided: false, missing };
+            Self { decoding, known, span, untaken, chosen: None, undecided: false, missing };
         let value = read(&mut table);
         table.report_the_rest();
         value
     }
 
     pub fn take(&mut self, key: &'static str) -> Option<Item<'a>> {
-        debug_assert!(self.section.has(key), "`{key}` is not listed in `keys`");
+        debug_assert!(self.known.has(key), "`{key}` is not listed in `keys`");
         let position = self.untaken.iter().position(|item| item.key == key)?;
         Some(self.untaken.remove(position))
     }
@@ -92,8 +92,7 @@ impl<'a> Table<'a> {
             }
         }
         for keys in &self.missing {
-            let owner =
-                self.chosen.map_or(self.section.title().to_owned(), |key| format!("`{key}`"));
+            let owner = self.chosen.map_or(self.known.title.to_owned(), |key| format!("`{key}`"));
             let error =
                 Diagnostic::error(Code::SpecMissingKey, format!("{owner} needs {}", one_of(keys)));
             let help = if keys.len() == 1 { "add it to this table" } else { "add one of them" };
@@ -103,9 +102,9 @@ impl<'a> Table<'a> {
 
     /// The error for a key that nothing took. If it misspells a missing key, it stands for both.
     fn fault_of(&mut self, item: &Item) -> Option<Diagnostic> {
-        let (key, span, title) = (item.key, item.key_span(), self.section.title());
+        let (key, span, title) = (item.key, item.key_span(), self.known.title);
 
-        if self.section.has(key) {
+        if self.known.has(key) {
             let owner = self.chosen.unwrap_or_default();
             let message = format!("`{key}` does not go with `{owner}`");
             let error = Diagnostic::error(Code::SpecMisplacedKey, message);
@@ -115,18 +114,18 @@ impl<'a> Table<'a> {
             };
             return (!self.undecided).then(|| error.at(&span).help(help));
         }
-        let usual = usual_keys(key).iter().filter(|usual| self.section.has(usual));
+        let usual = usual_keys(key).iter().filter(|usual| self.known.has(usual));
         let usual = Vec::from_iter(usual.copied());
-        let meant = usual.first().copied().or(nearest(key, self.section.names()));
+        let meant = usual.first().copied().or(nearest(key, self.known.names()));
         self.missing.retain(|keys| !meant.is_some_and(|meant| keys.contains(&meant)));
-        let is_in_a_spec = ALL.iter().any(|section| section.title == title);
+        let is_in_a_spec = ALL.iter().any(|it| it.title == title);
         let help = match ALL.iter().find(|it| is_in_a_spec && it.has(key)) {
             _ if !usual.is_empty() => format!("did you mean {}?", one_of(usual)),
             Some(home) if meant.is_none() && home.title == TOP.title => {
                 format!("`{key}` belongs at the top of the file, above the first table")
             }
             Some(home) if meant.is_none() => format!("`{key}` belongs in {}", home.title),
-            _ => did_you_mean(key, self.section.names()),
+            _ => did_you_mean(key, self.known.names()),
         };
         let error =
             Diagnostic::error(Code::SpecUnknownKey, format!("unknown key `{key}` in {title}"));

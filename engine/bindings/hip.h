@@ -12,5 +12,5 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_tR0000 *properties, int device);
 static const size_t ARCH_NAME_OFFSET = offsetof(hipDeviceProp_tR0600, gcnArchName);
 static const size_t ARCH_NAME_OFFSET_IN_HIP_5 = offsetof(hipDeviceProp_tR0000, gcnArchName);
 
-// A cast, which bindgen cannot translate as a macro.
+// The macro is a cast, which bindgen cannot translate, so it is given as a constant.
 static const int HOST_DEVICE = hipCpuDeviceId;

@@ -80,7 +80,7 @@ fn write(table: &Table, file: &syn::File, path: &Path) -> Result<(), Box<dyn Err
     Ok(())
 }
 
-/// Takes all that lies between the imports and the table, which bindgen puts last.
+/// Moves the types to a file of their own. They lie between the imports and the table.
 fn split_off_types(file: &mut syn::File) -> syn::Result<syn::File> {
     let position = |wanted: fn(&syn::Item) -> bool| file.items.iter().position(wanted);
     let start = position(|item| !matches!(item, syn::Item::Use(_))).unwrap_or_default();
@@ -91,14 +91,14 @@ fn split_off_types(file: &mut syn::File) -> syn::Result<syn::File> {
     Ok(types)
 }
 
-/// Takes the table's `impl`.
+/// Moves the table's `impl`, which loads its functions, to a file of its own.
 fn split_off_loader(file: &mut syn::File) -> syn::Result<syn::File> {
     let mut loader = syn::parse_file("use super::{Error, Table};")?;
     loader.items.extend(file.items.extract_if(.., |item| matches!(item, syn::Item::Impl(_))));
     Ok(loader)
 }
 
-/// bindgen's wrapper methods panic on a missing symbol, which leaves the `Result` fields to call.
+/// Removes bindgen's wrapper methods, which panic on a missing symbol. The fields are `Result`s.
 fn keep_only_the_loader(file: &mut syn::File) {
     for item in &mut file.items {
         if let syn::Item::Impl(block) = item {

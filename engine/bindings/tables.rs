@@ -1,11 +1,11 @@
-//! The names that each table holds.
+//! Lists the functions and constants that each generated table takes from a vendor's headers.
 
 /// One library's table, made from `<name>.h` beside this file and written to `<folder>/<name>.rs`.
 #[derive(Debug)]
 pub struct Table {
     pub name: &'static str,
     pub folder: &'static str,
-    /// Whether it is long enough for its types and its loader to go in files under `<folder>/<name>/`.
+    /// Whether the table's types and loader go in files of their own, under `<folder>/<name>/`.
     pub is_split: bool,
     /// Structs that are passed only by address, and read only at known offsets.
     pub untyped: &'static [&'static str],

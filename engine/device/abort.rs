@@ -1,4 +1,4 @@
-//! ROCm ends the whole process when a kernel dies. Its last words say why.
+//! Recognises the messages with which ROCm aborts the whole process when a kernel dies.
 
 use crate::device::{Error, ErrorKind};
 
@@ -35,7 +35,7 @@ mod tests {
                         HSA_STATUS_ERROR_EXCEPTION: code: 0x1016\n";
 
     #[test]
-    fn aborts_are_told_apart() {
+    fn an_abort_message_gives_the_kind_of_error() {
         let kind = |stderr: &str| explain_abort(stderr).map(|error| error.kind);
         let fault = "Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address (nil).\n";
         let assert = "k.hip:3: void f(): Device-side assertion `n > 0' failed.\n";

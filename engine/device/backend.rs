@@ -1,4 +1,4 @@
-//! What the executor needs from a runtime.
+//! The traits that every backend implements, `Backend` and `Device`, and their argument types.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::module::{Compiler, Image, Kernel, Variable};
 const NO_TIMERS: &str = "this backend has no events that take the time";
 const NO_GRAPHS: &str = "this backend has no graphs";
 
-/// NaN as any float, and -1 as any integer.
+/// Fills memory that nothing has written. It reads as NaN in any float, and -1 in any integer.
 pub const POISON_BYTE: u8 = 0xff;
 
 /// A loaded runtime. It lives as long as its worker.
@@ -23,36 +23,35 @@ pub trait Backend: Sync {
     /// The physical devices, by ordinal.
     fn devices(&self) -> &[DeviceFacts];
 
-    /// Each of [`super::SETTING_NAMES`], as it now stands. Asking may create a context.
+    /// The current value of each of [`super::SETTING_NAMES`]. Asking may create a context.
     fn settings(&self, ordinal: usize) -> Result<Properties, Error> {
         self.open(ordinal).map(|_| facts::in_order(&super::SETTING_NAMES, []))
     }
 
-    /// The bytes that no process has taken, if the runtime will say. Asking may create a context.
+    /// The device's free memory in bytes, if the runtime will say. Asking may create a context.
     fn free_memory(&self, _ordinal: usize) -> Option<u64> {
         None
     }
 
-    /// Loaded on first use, since a case that launches nothing needs none.
+    /// The compiler is loaded on first use, since a case that launches nothing needs none.
     fn compiler(&self) -> Result<&dyn Compiler, super::Unavailable>;
 
-    /// A logical device on the physical one, for one case. Several may share an ordinal.
+    /// Opens a logical device for one case. Several may share one physical device.
     fn open(&self, ordinal: usize) -> Result<Self::Device, Error>;
 
-    /// Puts all that finished kernels have printed on this process's stdout and stderr.
+    /// Writes all that finished kernels have printed to this process's stdout and stderr.
     fn flush_output(&self);
 
-    /// Starts to check the next case's kernels, which must be compiled for that. `peers` are the
-    /// tags of each set of launches that nothing orders, in order.
+    /// Turns the sanitizer on for the next case, whose kernels must be compiled for it. Each of the
+    /// sorted `peers` is a range of launch tags whose launches are not ordered among themselves.
     fn sanitize(&self, _peers: Vec<Range<usize>>) -> Result<(), Error> {
         Err(Error::lacking("this backend has no sanitizer"))
     }
 
-    /// Lets the next case's kernels run unchecked again.
     fn stop_sanitizing(&self) {}
 
     /// Sets the byte that later kernels find in shared memory, the heap and locals before they
-    /// write there, where the backend has a say in that. It starts as [`POISON_BYTE`].
+    /// write there, if the backend controls that. It starts as [`POISON_BYTE`].
     fn set_unwritten_byte(&self, _byte: u8) {}
 
     /// What the sanitizer has found since it was last asked.
@@ -71,8 +70,8 @@ pub trait Backend: Sync {
         true
     }
 
-    /// Runs `action` when the process calls `exit`, after earlier ones, and after the exit handlers
-    /// that the runtime has registered since it was opened.
+    /// Runs `action` when the process calls `exit`: after earlier actions, and after the exit
+    /// handlers that the runtime has registered since it was opened.
     fn at_exit(&self, action: Box<dyn FnOnce() + Send>) {
         exit::defer(action);
     }
@@ -80,32 +79,32 @@ pub trait Backend: Sync {
 
 /// One logical device. Any thread may call any method, with any device current.
 ///
-/// Streams, events, graphs, modules and peer links release themselves when dropped, which the
-/// caller does only once the device is idle. After a fatal error it leaks them and exits instead.
+/// Streams, events, graphs, modules and peer links release themselves when dropped. The caller
+/// drops them only when the device is idle. After a fatal error it leaks them and exits.
 pub trait Device: Send + Sync + Sized {
     type Stream: Send + Sync;
     type Event: Send + Sync;
     type Module: Send + Sync;
-    /// Valid while its module is.
+    /// A kernel, which is valid while its module is loaded.
     type Function: Send + Sync;
     type PeerLink: Send + Sync;
     type Graph: Send + Sync;
 
-    /// Sets it for the physical device and the rest of the process, before any module is loaded.
+    /// Sets a limit for the physical device until the process ends. No module is loaded yet.
     fn set_limit(&self, limit: Limit, _bytes: usize) -> Result<(), Error> {
         Err(Error::lacking(format!("this backend has no {limit} to set")))
     }
 
-    /// At least one byte, aligned to 256.
+    /// Allocates at least one byte, aligned to 256.
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error>;
 
-    /// An address that is not allocated is an error.
+    /// Freeing an address that is not allocated is an error.
     ///
     /// # Safety
     /// The host holds no reference into the allocation.
     unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error>;
 
-    /// Lets this device's kernels use `peer`'s memory while the link lives. Links may repeat.
+    /// Lets this device's kernels use `peer`'s memory while any link to that peer lives.
     fn link(&self, peer: &Self) -> Result<Self::PeerLink, Error>;
 
     /// Each loaded module has variables of its own, at their initial values.
@@ -113,7 +112,7 @@ pub trait Device: Send + Sync + Sized {
 
     fn function(&self, module: &Self::Module, kernel: &Kernel) -> Result<Self::Function, Error>;
 
-    /// Where the variable is, and how many bytes it has. It is this device's memory.
+    /// The address and size of a `__device__` variable, which is in this device's memory.
     fn variable(
         &self,
         _module: &Self::Module,
@@ -122,39 +121,38 @@ pub trait Device: Send + Sync + Sized {
         Err(Error::lacking("this backend cannot reach a module's variables"))
     }
 
-    /// Tells a sanitizer of a buffer, once it has its initial values.
+    /// Gives a sanitizer the name and bounds of a buffer, once it has its initial values.
     fn name_memory(&self, _extent: &Extent) {}
 
-    /// Tells a sanitizer of poison: `count` runs of `width` bytes, `stride` apart.
+    /// Tells a sanitizer that `count` runs of `width` bytes, `stride` apart, hold only poison.
     fn mark_unwritten(&self, _address: Address, _width: usize, _stride: usize, _count: usize) {}
 
     /// Tells a sanitizer of what the host itself has written to pinned or managed memory.
     fn mark_written(&self, _address: Address, _bytes: usize) {}
 
-    /// Fails if anything that the module's kernels printed may have been dropped.
-    /// The device is idle.
+    /// Fails if any output of the module's kernels may have been dropped. The device must be idle.
     fn confirm_output(&self, module: &Self::Module) -> Result<(), Error>;
 
     fn stream(&self, kind: StreamKind) -> Result<Self::Stream, Error>;
 
-    /// What the runtime's own functions take for the stream.
+    /// The stream's raw handle, for passing to the runtime's functions in a [`Device::call`].
     fn stream_handle(&self, _stream: &Self::Stream) -> u64 {
         0
     }
 
     fn event(&self) -> Result<Self::Event, Error>;
 
-    /// An event that also takes the time when it is reached.
+    /// Creates an event that also records the time at which it is reached.
     fn timer(&self) -> Result<Self::Event, Error> {
         Err(Error::lacking(NO_TIMERS))
     }
 
-    /// Both are this device's timers, and have been reached. Negative if `to` came first.
+    /// The time between two of this device's timers, both reached. Negative if `to` came first.
     fn seconds_between(&self, _from: &Self::Event, _to: &Self::Event) -> Result<f64, Error> {
         Err(Error::lacking(NO_TIMERS))
     }
 
-    /// The event and the stream are this device's.
+    /// Records the event at the end of the stream. Both must belong to this device.
     fn record(&self, event: &Self::Event, stream: &Self::Stream) -> Result<(), Error>;
 
     /// Holds later work on `stream` until `event`, which any device may have recorded.
@@ -172,7 +170,7 @@ pub trait Device: Send + Sync + Sized {
     /// Queues a copy. With no stream it is the runtime's synchronous call, on the null stream.
     ///
     /// # Safety
-    /// Host memory that it names stays allocated, and untouched by the host, until it completes.
+    /// Any host memory stays allocated, and untouched by the host, until the copy completes.
     unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Self::Stream>) -> Result<(), Error>;
 
     /// The runtime's 2D copy, of rows that are each `transfer.bytes` wide.
@@ -255,7 +253,6 @@ pub trait Device: Send + Sync + Sized {
 /// An address in the space that the host and all devices share.
 pub type Address = u64;
 
-/// Memory that a runtime allocates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MemoryKind {
     Device,
@@ -278,10 +275,10 @@ impl MemoryKind {
 pub enum Limit {
     #[strum(to_string = "printf buffer size")]
     PrintfBuffer,
-    /// For each thread.
+    /// The stack of each thread.
     #[strum(to_string = "stack size")]
     Stack,
-    /// What kernels' `malloc` draws on.
+    /// The memory from which kernels' `malloc` allocates.
     #[strum(to_string = "heap size")]
     Heap,
 }
@@ -290,14 +287,14 @@ pub enum Limit {
 pub enum StreamKind {
     NonBlocking,
     Null,
-    /// The runtime's stream for whichever thread uses it.
+    /// The runtime's own stream for whichever host thread uses it.
     PerThread,
 }
 
-/// Which side of the bus an address is on.
+/// Which kind of memory one side of a copy is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
-    /// Pageable or pinned.
+    /// Pageable or pinned host memory.
     Host,
     /// On the physical device with this ordinal.
     Device(usize),
@@ -329,10 +326,10 @@ pub struct Launch<'a> {
     pub shared_bytes: u32,
     /// Whether all its blocks must run at once, so that they can wait for each other.
     pub cooperative: bool,
-    /// For each parameter its [`words`](crate::module::ParameterKind::words), with the value in the
-    /// low bytes.
+    /// Each parameter's [`words`](crate::module::ParameterKind::words), in order. A value that is
+    /// narrower than a word is in its low bytes.
     pub arguments: &'a [u64],
-    /// Comes back in [`Error::tag`] where the backend can tell which launch failed.
+    /// The caller's number for this launch. [`Error::tag`] returns it if the launch is to blame.
     pub tag: usize,
 }
 
@@ -343,7 +340,7 @@ impl<'a> Launch<'a> {
     }
 }
 
-/// A buffer proper, within its guards.
+/// A buffer's name and elements, without the guard bytes around them.
 #[derive(Clone, Copy, Debug)]
 pub struct Extent<'a> {
     pub label: &'a str,

@@ -1,8 +1,8 @@
-//! Calls of a runtime's functions whose signatures only the spec knows.
+//! The spec's `call` step: a call of a runtime function whose signature only the spec knows.
 
 use super::Error;
 
-/// One argument, by the class of register that takes it.
+/// One argument. The variant says which kind of register it is passed in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CallArgument {
     /// An integer, extended to 64 bits as its type would be, or a pointer or handle.
@@ -22,10 +22,10 @@ impl Call {
         Self(Box::new(body))
     }
 
-    /// Makes the device current, and calls.
+    /// Makes the device current, and calls the function.
     ///
     /// # Safety
-    /// The arguments suit the function. That rests on the spec, so only a worker calls this.
+    /// The arguments suit the function. Only the spec says so, so only a worker calls this.
     pub unsafe fn make(self) -> Result<(), Error> {
         self.0()
     }

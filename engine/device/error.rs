@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A failure as a spec's `error` names it.
+/// The class of a failure. A spec's `error` can expect most of these by a portable name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     OutOfMemory,
@@ -24,27 +24,26 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
-    /// Whether the device is beyond use in this process.
+    /// Whether this process can no longer use the device.
     pub fn is_fatal(self) -> bool {
         matches!(self, Self::MemoryFault | Self::Assert | Self::Trap)
     }
 }
 
-/// A call that failed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
     /// The vendor's own name for it: `hipErrorInvalidValue`, `CUDA_ERROR_ILLEGAL_ADDRESS`.
     pub vendor_name: Option<String>,
-    /// What happened, with the call and the vendor's name where there are such.
+    /// What happened. It names the call and the vendor's error, if there are any.
     pub message: String,
-    /// The launch that caused it, if known.
+    /// The tag of the launch that caused the error, if that is known.
     pub tag: Option<usize>,
 }
 
 impl Error {
-    /// One that we found ourselves, and so has no vendor's name.
+    /// An error that hipscen found itself, and that therefore has no vendor's name.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, vendor_name: None, message: message.into(), tag: None }
     }
@@ -62,7 +61,7 @@ impl Error {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{reason}")]
 pub struct Unavailable {
-    /// Whether it is here and should work. `auto` passes over one that is merely absent.
+    /// True if it is installed and should work. `--backend auto` skips only an absent backend.
     pub broken: bool,
     pub reason: String,
     /// The next step for the user.

@@ -1,4 +1,4 @@
-//! Work that waits for the process's teardown.
+//! Actions that run while the process exits, for specs that test a runtime's teardown.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,10 +11,10 @@ static ACTIONS: Mutex<Vec<Action>> = Mutex::new(Vec::new());
 static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 
-/// Fixes when the actions run: after each exit handler that is registered later than the last of
-/// these calls, and before each that was registered earlier.
+/// Registers the exit handler that runs the actions. Handlers run in reverse, so the actions follow
+/// each handler that is registered after the last call of this, and precede the others.
 pub fn register_handler() {
-    // SAFETY: the handler is a function of this program, which stays mapped.
+    // SAFETY: `run` is part of this program, so it is still mapped at exit. It cannot unwind.
     let status = unsafe { libc::atexit(run) };
     assert_eq!(status, 0, "the C library has no room for an exit handler");
     IS_REGISTERED.store(true, Ordering::Relaxed);

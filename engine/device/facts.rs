@@ -27,7 +27,7 @@ pub const PROPERTY_NAMES: [&str; 18] = [
     "is_multi_gpu_board",
 ];
 
-/// The keys of [`super::Backend::settings`]: what only a device's context can tell.
+/// The keys of [`super::Backend::settings`]. Reading these needs a context on the device.
 pub const SETTING_NAMES: [&str; 6] = [
     "flags",
     "cache_config",
@@ -49,7 +49,7 @@ pub enum Property {
     Unsupported,
 }
 
-/// All of `names`, in their order. Those that `known` lacks are unsupported.
+/// A property for each of `names`, in that order. Names that `known` lacks are unsupported.
 pub fn in_order(
     names: &[&str],
     known: impl IntoIterator<Item = (&'static str, Property)>,
@@ -68,10 +68,8 @@ pub fn host_memory_bytes() -> usize {
     usize::try_from(pages).unwrap_or_default().saturating_mul(rustix::param::page_size())
 }
 
-/// The loaded runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RuntimeFacts {
-    /// As `--backend` names it.
     pub backend: BackendKind,
     /// Major, minor and patch.
     pub version: [u32; 3],
@@ -95,9 +93,9 @@ pub struct DeviceFacts {
     pub max_threads_per_block: u32,
     pub max_threads_dim: [u32; 3],
     pub max_grid_size: [u32; 3],
-    /// Whether it runs kernels at all.
+    /// Whether the device runs kernels at all.
     pub kernels: bool,
-    /// Whether it loads code built for a family of processors: `gfx9-4-generic`, or PTX.
+    /// Whether the device loads code built for a family of processors: `gfx9-4-generic`, or PTX.
     pub generic_targets: bool,
     pub printf: bool,
     pub managed_memory: bool,

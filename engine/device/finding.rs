@@ -1,4 +1,4 @@
-//! What a device's sanitizer has seen a kernel do.
+//! The bugs that a sanitizer finds in kernels, with the source lines that show them.
 
 use std::fmt;
 use std::path::Path;
@@ -18,7 +18,7 @@ pub enum Bug {
 }
 
 impl Bug {
-    /// Whether a GPU may answer it with a memory fault.
+    /// Whether the bug may cause a memory fault on a real GPU.
     pub fn may_fault(self) -> bool {
         !matches!(
             self,
@@ -45,13 +45,13 @@ impl fmt::Display for Line {
 pub struct Finding {
     pub bug: Bug,
     pub message: String,
-    /// Each with what happens there.
+    /// The lines involved, each with a label that says what happens there.
     pub lines: Vec<(Line, String)>,
-    /// The launch.
+    /// The tag of the launch.
     pub tag: usize,
-    /// The other launch in a race between two.
+    /// The tag of the other launch, in a race between two launches.
     pub other_tag: Option<usize>,
     pub count: u64,
-    /// Whether it is why the kernel has ended.
+    /// Whether the sanitizer stopped the kernel because of this bug.
     pub has_stopped: bool,
 }

@@ -1,4 +1,4 @@
-//! Work and its order, given to a runtime all at once.
+//! The description of a graph, which gives a runtime some work and its order all at once.
 
 use super::{Address, Device, Error, ErrorKind, Launch, Rows, Transfer};
 
@@ -6,11 +6,11 @@ pub struct GraphNode<'a, D: Device> {
     /// The device that does the work, and that the function or the event belongs to.
     pub device: &'a D,
     pub work: Work<'a, D>,
-    /// The nodes that must have ended first, by index. They are earlier, and distinct.
+    /// The indices of the nodes that must end first. Each is below this node's, and none repeats.
     pub after: Vec<usize>,
 }
 
-/// Each is as the method of [`Device`] that queues the same. Memory is read when the node runs.
+/// A node does what the [`Device`] method of that name queues. Memory is read when the node runs.
 pub enum Work<'a, D: Device> {
     Launch(&'a D::Function, Launch<'a>),
     Copy(Transfer, Option<Rows>),
@@ -22,7 +22,7 @@ pub enum Work<'a, D: Device> {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{error}")]
 pub struct GraphError {
-    /// The node that was refused, unless the graph was as a whole.
+    /// The index of the node that was refused. `None` if the graph was refused as a whole.
     pub node: Option<usize>,
     pub error: Error,
 }
@@ -33,8 +33,8 @@ impl From<Error> for GraphError {
     }
 }
 
-/// What `build` makes of each node. It is given what it has made of the earlier ones, which
-/// `after` is known to index.
+/// Calls `build` for each node, with its results for the earlier nodes. Each node's `after` is
+/// checked first, so `build` may use it to index those results.
 pub(super) fn build_nodes<D: Device, T>(
     nodes: &[GraphNode<'_, D>],
     mut build: impl FnMut(&GraphNode<'_, D>, &mut [T]) -> Result<T, Error>,

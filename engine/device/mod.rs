@@ -1,4 +1,6 @@
-//! The backend trait and its implementations. They are thin, and know nothing of specs.
+//! The traits through which a case uses a device, and the backends that implement them.
+//!
+//! The files here load no runtime and know nothing of specs. Only a worker uses the sub-folders.
 
 mod abort;
 mod backend;

@@ -1,4 +1,4 @@
-//! Finding the compiler that goes with a runtime.
+//! Finds and loads the run-time compiler, hiprtc or NVRTC, that goes with a vendor's runtime.
 
 use std::path::Path;
 
@@ -8,19 +8,19 @@ use crate::device::Unavailable;
 use crate::module::Compiler;
 use crate::target::Vendor;
 
-/// hiprtc or NVRTC alone, for a machine that may have no runtime and no GPU.
+/// Loads hiprtc or NVRTC alone, on a machine that may have no runtime and no GPU.
 pub fn runtime_compiler(vendor: Vendor) -> Result<Box<dyn Compiler>, Unavailable> {
     Ok(Box::new(load(vendor, None)?))
 }
 
-/// Compiling needs no GPU, so the runtime is optional.
+/// `runtime` is the path and major version of the loaded runtime, if there is one.
 pub fn load(vendor: Vendor, runtime: Option<(&Path, u32)>) -> Result<Rtc, Unavailable> {
     let search = Search::compiler(vendor, runtime.map(|(_, major)| major));
     let found = match (search.open(runtime.and_then(|(path, _)| path.parent())), runtime) {
         // HIP 5.2 has hiprtc only inside its runtime.
         (Err(SearchError::Absent), Some((path, _))) if vendor == Vendor::Amd => library::open(path)
             .ok()
-            // SAFETY: the symbol is not used.
+            // SAFETY: the symbol is only looked up, and is never called or read.
             .filter(|found| unsafe { found.library.get::<*const ()>("hiprtcVersion") }.is_ok())
             .ok_or(SearchError::Absent),
         (found, _) => found,

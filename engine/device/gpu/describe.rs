@@ -1,4 +1,4 @@
-//! A physical device's facts.
+//! Asks HIP or CUDA for a physical device's facts, properties and settings.
 
 use std::ffi::{c_int, c_uint};
 
@@ -53,7 +53,7 @@ const FLAGS: [(&str, c_uint, c_uint); 5] = [
 /// Describes one of `count` devices. On CUDA this creates no context.
 pub fn describe(api: &Api, version: [u32; 3], ordinal: c_int, count: c_int) -> Status<DeviceFacts> {
     let number = |hip: c_uint, cuda: c_uint| api.attribute(ordinal, hip, cuda);
-    // A runtime that predates a feature refuses the question.
+    // A runtime that is older than a feature refuses its attribute, which then counts as false.
     let flag = |hip, cuda| number(hip, cuda).is_ok_and(|value| value != 0);
     let host_native_atomics = number(
         hipDeviceAttributeHostNativeAtomicSupported,
@@ -99,8 +99,8 @@ pub fn describe(api: &Api, version: [u32; 3], ordinal: c_int, count: c_int) -> S
             number(hipDeviceAttributeMaxGridDimY, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
             number(hipDeviceAttributeMaxGridDimZ, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
         ],
-        // HIP's printf calls the host through PCIe atomics. A runtime too old to say whether it
-        // has them gets the benefit of the doubt, since without them the launch fails aloud.
+        // HIP's printf calls the host through PCIe atomics. A runtime too old to report those is
+        // assumed to have them, since without them the launch fails with an error.
         printf: api.vendor() == Vendor::Nvidia || !matches!(host_native_atomics, Ok(0)),
         managed_memory: flag(hipDeviceAttributeManagedMemory, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
         cooperative_launch: flag(
@@ -129,7 +129,7 @@ fn properties(api: &Api, ordinal: c_int, target: &Target) -> Status<Properties> 
     Ok(in_order(&PROPERTY_NAMES, known))
 }
 
-/// Those of the current device.
+/// The settings of the current device.
 pub fn settings(api: &Api) -> Status<Properties> {
     let limit = |limit| answer(api.limit(limit), |bytes| Property::Number(bytes as u64));
     let known = [
@@ -143,7 +143,7 @@ pub fn settings(api: &Api) -> Status<Properties> {
     Ok(in_order(&SETTING_NAMES, known))
 }
 
-/// A question that the runtime does not know is an invalid value to it.
+/// Makes a property of a query's result. A runtime calls a query that it does not know invalid.
 fn answer<T>(status: Status<T>, property: impl FnOnce(T) -> Property) -> Status<Property> {
     match status {
         Err(failure)

@@ -1,4 +1,4 @@
-//! Executable graphs, and what must be known of each runtime to build one that does as it is told.
+//! Builds an executable HIP or CUDA graph from a list of nodes, around the runtimes' known bugs.
 
 use super::api::{Api, Handle, Pattern, Position, Status};
 use super::logical::Gpu;
@@ -8,14 +8,14 @@ use crate::device::graph::build_nodes;
 use crate::device::{Error, GraphError, GraphNode, StreamKind, Work};
 use crate::target::Vendor;
 
-/// The first that is known to take a module's function for a kernel node.
+/// The first version of HIP that is known to take a module's function for a kernel node.
 const FIRST_HIP_WITH_GRAPHS: [u32; 3] = [5, 6, 0];
 
 pub fn is_supported(api: &Api, version: [u32; 3]) -> bool {
     api.has_graphs() && (api.vendor() == Vendor::Nvidia || version >= FIRST_HIP_WITH_GRAPHS)
 }
 
-/// HIP 6 keeps no device with a node, and runs all on streams of the graph's own device.
+/// HIP 6 ignores a node's device, and runs every node on the graph's own device.
 pub fn spans_devices(vendor: Vendor) -> bool {
     vendor == Vendor::Nvidia
 }
@@ -46,7 +46,7 @@ impl Graph {
 /// A graph that nodes are still being added to.
 struct Builder {
     graph: Owned,
-    /// How many each node has.
+    /// How many followers each node has.
     followers: Vec<usize>,
 }
 
@@ -54,16 +54,15 @@ impl Builder {
     fn new(gpu: &'static Physical, nodes: &[GraphNode<Gpu>]) -> Status<Self> {
         let mut followers = vec![0; nodes.len()];
         let edges = nodes.iter().flat_map(|node| &node.after);
-        edges
-            .filter(|&&earlier| earlier < nodes.len())
-            .for_each(|&earlier| followers[earlier] += 1);
+        let known = edges.filter(|&&earlier| earlier < nodes.len());
+        known.for_each(|&earlier| followers[earlier] += 1);
         // SAFETY: the graph is new.
         let graph = unsafe { Owned::new(gpu, gpu.enter()?.create_graph()?, Api::destroy_graph) };
         Ok(Self { graph, followers })
     }
 
-    /// Where an edge goes from a fork straight to a join, HIP 6 can lose it, or another of the
-    /// fork's, and start a node early. It keeps them all if that edge has an empty node on it.
+    /// The nodes that a new node follows. HIP 6 can lose an edge straight from a fork to a join, or
+    /// another of the fork's, and start a node early. An empty node on that edge prevents it.
     fn predecessors(&self, after: &[usize], earlier: &[Handle]) -> Status<Vec<Handle>> {
         let api = self.graph.gpu.enter()?;
         let is_at_risk = |index: usize| {
@@ -73,7 +72,7 @@ impl Builder {
             if !is_at_risk(index) {
                 return Ok(earlier[index]);
             }
-            // SAFETY: the builder is ours alone, and owns the node.
+            // SAFETY: the node is in the builder's graph, which is live and on this thread only.
             unsafe {
                 api.add_empty(Position { graph: self.graph.handle, after: &[earlier[index]] })
             }
@@ -90,11 +89,11 @@ impl Builder {
             return Err(Error::lacking("a HIP graph cannot hold the work of two GPUs"));
         }
         let at = Position { graph: self.graph.handle, after };
-        // SAFETY: the builder is ours alone, and the node borrows its function or its event.
+        // SAFETY: only this thread uses the graph, and `node` borrows its function or event.
         Ok(unsafe {
             match node.work {
                 Work::Launch(function, launch) => api.add_launch(at, function, &launch),
-                // Streams take these, but graphs refuse a node of no size.
+                // A stream accepts an empty copy or fill, but a graph refuses such a node.
                 Work::Copy(transfer, rows)
                     if transfer.bytes == 0 || rows.is_some_and(|rows| rows.count == 0) =>
                 {

@@ -1,4 +1,4 @@
-//! Why a runtime sees no GPU: none is fitted, the user hid them, or something is wrong.
+//! Explains why a runtime sees no GPU: none is fitted, the user hid them, or something is wrong.
 
 use std::fs;
 use std::path::Path;
@@ -18,7 +18,7 @@ pub struct Hardware {
     filters: Vec<(&'static str, String)>,
 }
 
-/// The kernel driver's device file.
+/// The state of the kernel driver's device file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Node {
     Missing,
@@ -39,19 +39,15 @@ impl Hardware {
         };
         let filters =
             variables.iter().filter_map(|&name| Some((name, std::env::var(name).ok()?))).collect();
-        Self {
-            vendor,
-            is_on_bus: is_on_bus(vendor, Path::new("/sys/bus/pci/devices")),
-            node,
-            filters,
-        }
+        let is_on_bus = is_on_bus(vendor, Path::new("/sys/bus/pci/devices"));
+        Self { vendor, is_on_bus, node, filters }
     }
 
     pub fn is_present(&self) -> bool {
         self.is_on_bus || self.node != Node::Missing
     }
 
-    /// `symptom` is what the runtime at `library` said.
+    /// Explains that the runtime at `library` found no device, and said `symptom`.
     pub fn explain_no_device(&self, library: &Path, symptom: &str) -> Unavailable {
         let (name, node) = (self.vendor, node_path(self.vendor));
         let hiding = self.filters.iter().find(|(_, value)| matches!(value.trim(), "" | "-1"));
@@ -79,7 +75,7 @@ impl Hardware {
     }
 }
 
-/// `library` is the runtime's. NVIDIA's is part of the driver, and is named after its version.
+/// The kernel driver's version. NVIDIA's runtime, at `library`, has that version in its file name.
 pub fn driver_version(vendor: Vendor, library: &Path) -> Option<String> {
     let read = |path| fs::read_to_string(path).ok().map(|text| text.trim().to_owned());
     match vendor {
@@ -88,7 +84,7 @@ pub fn driver_version(vendor: Vendor, library: &Path) -> Option<String> {
             let version = library.file_name()?.to_str()?.strip_prefix("libcuda.so.")?;
             version.contains('.').then(|| version.to_owned())
         }),
-        // The one that comes with Linux has no version of its own.
+        // The amdgpu driver that comes with Linux has no version of its own.
         Vendor::Amd => read("/sys/module/amdgpu/version").or_else(|| {
             let linux = read("/proc/sys/kernel/osrelease")?;
             Path::new("/sys/module/amdgpu").exists().then(|| format!("Linux {linux}"))

@@ -13,40 +13,39 @@ use crate::device::Unavailable;
 /// The loader's cache cannot be listed, so this many sonames are tried in it.
 const MAJORS_TO_TRY: usize = 20;
 
-/// Where a library may be.
+/// Where to look for a library.
 #[derive(Clone, Debug)]
 pub struct Search {
     /// The file's name up to `.so`.
     pub stem: &'static str,
-    /// Names the file, which then must load.
+    /// The environment variable that can name the file. A file that it names must load.
     pub variable: &'static str,
-    /// How a user gets it.
+    /// The help that tells a user how to install the library.
     pub install: &'static str,
-    /// Each names an installation, with the library under `lib` or `lib64`.
+    /// Environment variables that name an installation, with the library in `lib` or `lib64`.
     pub root_variables: &'static [&'static str],
     pub usual_roots: &'static [&'static str],
-    /// The soname's versions that will do.
+    /// The major versions that are acceptable.
     pub majors: RangeInclusive<u32>,
 }
 
-/// An open library. It stays mapped, since a runtime's threads and exit handlers outlive us.
+/// An open library. It is never unmapped, since a runtime's threads and exit handlers outlive us.
 pub struct OpenLibrary {
     pub library: libloading::Library,
     pub path: PathBuf,
 }
 
-/// Why a search came to nothing.
 #[derive(Debug)]
 pub enum SearchError {
     Absent,
-    /// The loader's complaint about the library that the variable names.
+    /// The loader's error for the library that the environment variable names.
     NamedButUnloadable(String),
-    /// Its complaint about the first that the search found.
+    /// The loader's error for the first library that the search found.
     Unloadable(String),
 }
 
 impl Search {
-    /// Opens the first that loads, looking in `nearby` before anywhere else.
+    /// Opens the first candidate that loads, looking in `nearby` before anywhere else.
     pub fn open(&self, nearby: Option<&Path>) -> Result<OpenLibrary, SearchError> {
         if let Some(named) = env::var_os(self.variable).filter(|value| !value.is_empty()) {
             return open(Path::new(&named)).map_err(SearchError::NamedButUnloadable);
@@ -55,7 +54,7 @@ impl Search {
         for candidate in self.candidates(nearby) {
             match open(&candidate) {
                 Ok(found) => return Ok(found),
-                // A missing dependency gives the same words, but after its own name.
+                // The file is absent. A missing dependency has the same error, after its own name.
                 Err(why) if why.starts_with(&format!("{}: cannot open", candidate.display())) => {}
                 Err(why) if matches!(error, SearchError::Absent) => {
                     error = SearchError::Unloadable(why)
@@ -66,7 +65,7 @@ impl Search {
         Err(error)
     }
 
-    /// One that was found but does not load is broken only where it `is_needed`.
+    /// Explains a failed search. A library that does not load counts as broken only if `is_needed`.
     pub fn explain(&self, error: SearchError, is_needed: bool) -> Unavailable {
         let Self { stem, variable, install, .. } = self;
         match error {
@@ -126,23 +125,27 @@ pub fn open(name: &Path) -> Result<OpenLibrary, String> {
             Some(cause) => cause.to_string(),
             None => error.to_string(),
         })?;
-    let handle = library.into_raw();
-    let mut map: *const LinkMap = std::ptr::null();
-    // SAFETY: the handle is open, and the loader stores a pointer to its live record of it.
-    let path = unsafe {
-        match libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) {
-            0 => Path::new(OsStr::from_bytes(CStr::from_ptr((*map).name).to_bytes())),
-            _ => name,
-        }
-    };
+    let (library, map) = with_link_map(library);
+    // SAFETY: the record is null, or it and its name, a C string, last while the library is loaded.
+    let loaded = unsafe { map.as_ref().map(|map| CStr::from_ptr(map.name)) };
+    let path = loaded.map_or(name, |loaded| Path::new(OsStr::from_bytes(loaded.to_bytes())));
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    // SAFETY: the handle came from `into_raw`, and nothing else owns it.
-    Ok(OpenLibrary { library: unsafe { Library::from_raw(handle) }.into(), path })
+    Ok(OpenLibrary { library: library.into(), path })
+}
+
+/// Returns the library with the loader's record of it, which is null if the loader gives none.
+pub fn with_link_map(library: Library) -> (Library, *const LinkMap) {
+    let (handle, mut map) = (library.into_raw(), std::ptr::null());
+    // SAFETY: the handle is open and has no other owner, and `dlinfo` stores one pointer.
+    unsafe {
+        libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut map).cast());
+        (Library::from_raw(handle), map)
+    }
 }
 
 /// The start of the loader's `struct link_map`.
 #[repr(C)]
-struct LinkMap {
+pub struct LinkMap {
     base: usize,
     name: *const c_char,
 }

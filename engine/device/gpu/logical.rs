@@ -1,4 +1,4 @@
-//! A logical device.
+//! The `Device` trait for HIP and CUDA: a logical device, which is one case's view of a GPU.
 
 use std::ffi::CString;
 
@@ -15,7 +15,6 @@ use crate::device::{
 use crate::module::{Image, Kernel, Variable};
 use crate::target::Vendor;
 
-/// One case's view of a GPU.
 pub struct Gpu {
     own: &'static Physical,
     all: &'static [Physical],
@@ -68,7 +67,7 @@ impl Device for Gpu {
         let settled = match api.set_limit(limit, bytes) {
             Ok(settled) => settled,
             Err(failure) if failure.kind() != ErrorKind::NotSupported => return Err(failure.into()),
-            // HIP's printf waits for the host, and so has room for any amount.
+            // HIP's printf waits for the host, so it needs no buffer and meets any limit.
             Err(_) if is_printf && api.vendor() == Vendor::Amd => return Ok(()),
             Err(failure) => {
                 return Err(Error::lacking(format!("this GPU's {limit} cannot be set: {failure}")));
@@ -87,7 +86,7 @@ impl Device for Gpu {
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
         let api = self.own.enter()?;
         match kind {
-            // HIP would quietly give pinned memory.
+            // HIP would silently give pinned memory in its place.
             MemoryKind::Managed if !self.own.facts.managed_memory => {
                 Err(Error::lacking("this GPU has no managed memory"))
             }
@@ -102,7 +101,7 @@ impl Device for Gpu {
         if address == 0 {
             return Err(Error::invalid("the null address is not allocated"));
         }
-        // SAFETY: the caller holds no reference into it.
+        // SAFETY: the caller holds no reference into the allocation.
         Ok(unsafe { self.own.enter()?.free(kind, address) }?)
     }
 
@@ -157,7 +156,7 @@ impl Device for Gpu {
     }
 
     fn seconds_between(&self, from: &Event, to: &Event) -> Result<f64, Error> {
-        // SAFETY: a handle is live while its owner is borrowed.
+        // SAFETY: each handle is of the right kind, and is live while its owner is borrowed.
         match unsafe { self.own.enter()?.seconds_between(from.0.handle, to.0.handle) } {
             Err(failure) if failure.is_missing() => Err(Error::lacking(failure.to_string())),
             seconds => Ok(seconds?),
@@ -165,27 +164,27 @@ impl Device for Gpu {
     }
 
     fn record(&self, event: &Event, stream: &Stream) -> Result<(), Error> {
-        // SAFETY: a handle is live while its owner is borrowed.
+        // SAFETY: each handle is of the right kind, and is live while its owner is borrowed.
         Ok(unsafe { self.own.enter()?.record(event.0.handle, stream.0.handle) }?)
     }
 
     fn stream_wait(&self, stream: &Stream, event: &Event) -> Result<(), Error> {
-        // SAFETY: a handle is live while its owner is borrowed.
+        // SAFETY: each handle is of the right kind, and is live while its owner is borrowed.
         Ok(unsafe { self.own.enter()?.stream_wait(stream.0.handle, event.0.handle) }?)
     }
 
     fn is_reached(&self, event: &Event) -> Result<bool, Error> {
-        // SAFETY: a handle is live while its owner is borrowed.
+        // SAFETY: each handle is of the right kind, and is live while its owner is borrowed.
         Ok(unsafe { self.own.enter()?.is_reached(event.0.handle) }?)
     }
 
     fn synchronize_event(&self, event: &Event) -> Result<(), Error> {
-        // SAFETY: a handle is live while its owner is borrowed.
+        // SAFETY: each handle is of the right kind, and is live while its owner is borrowed.
         Ok(unsafe { self.own.enter()?.synchronize_event(event.0.handle) }?)
     }
 
     fn synchronize_stream(&self, stream: &Stream) -> Result<(), Error> {
-        // SAFETY: a handle is live while its owner is borrowed.
+        // SAFETY: each handle is of the right kind, and is live while its owner is borrowed.
         Ok(unsafe { self.own.enter()?.synchronize_stream(stream.0.handle) }?)
     }
 
@@ -237,7 +236,7 @@ impl Device for Gpu {
             return Err(Error::lacking(message));
         }
         let target = target.map(|gpu| gpu.ordinal);
-        // SAFETY: a handle is live while its owner is borrowed.
+        // SAFETY: each handle is of the right kind, and is live while its owner is borrowed.
         Ok(unsafe { self.own.enter()?.prefetch(address, bytes, target, stream.0.handle) }?)
     }
 

@@ -1,7 +1,7 @@
 //! HIP and CUDA, as one backend over two function tables.
 //!
-//! There are three layers: `sys` is generated, `api` gives each pair of calls one name and a
-//! `Result`, and the rest owns handles and keeps the right device current.
+//! `sys` is generated from the vendors' headers, `api` gives each pair of calls one name and a
+//! `Result`, and the other files own handles and keep the right device current.
 
 mod api;
 pub mod compiler;
@@ -25,6 +25,7 @@ use std::sync::OnceLock;
 
 pub use compiler::runtime_compiler;
 pub use library::{OpenLibrary, Search, SearchError, open as open_library};
+pub use output::flush_c_streams;
 
 use self::api::{Api, Failure};
 use self::exports::Exports;
@@ -39,7 +40,7 @@ use crate::compile::Rtc;
 use crate::module::Compiler;
 use crate::target::{BackendKind, Vendor};
 
-/// Earlier versions number the device attributes differently.
+/// Earlier versions of HIP number the device attributes differently.
 const OLDEST_HIP: [u32; 3] = [5, 2, 0];
 
 /// A vendor's runtime with one GPU at least. A process loads one, and never unloads it.
@@ -85,10 +86,10 @@ impl Driver {
         let no_device = |symptom: &str| Hardware::probe(vendor).explain_no_device(&path, symptom);
         let failed = |failure: Failure| broken(failure.to_string());
 
-        // SAFETY: the library has this runtime's name, or the user named it as that runtime.
+        // SAFETY: the library has this runtime's file name, or the user named it as that runtime.
         let api = unsafe { Api::new(vendor, library) }.map_err(|why| broken(why.to_string()))?;
         let exports = &*Box::leak(Box::new(Exports::of(&path).map_err(broken)?));
-        // Here a program that is linked with the runtime registers its globals' destructors.
+        // A program linked with the runtime registers its globals' destructors at this point.
         exit::register_handler();
         let count = match api.initialise().and_then(|()| api.device_count()) {
             Ok(count @ 1..) => count,
@@ -151,7 +152,7 @@ impl Backend for Driver {
     }
 
     fn flush_output(&self) {
-        output::flush();
+        flush_c_streams();
     }
 
     fn graphs_span_devices(&self) -> bool {

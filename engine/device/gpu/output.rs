@@ -1,9 +1,9 @@
-//! Getting all that kernels print to the process's stdout, or knowing that some was lost.
+//! Gets all that kernels print to the process's stdout, or detects that some was lost.
 //!
 //! Both runtimes print through C's `stdout`. HIP's kernels wait for the host, and lose nothing.
-//! CUDA's write to a buffer that drops lines without a word when it is full, so the prelude has
-//! each module count the most that its `printf` calls can have taken. A binary that was built
-//! without the prelude has no count, and nothing else shows what the driver dropped.
+//! CUDA's write to a buffer that silently drops lines when it is full, so hipscen's headers make
+//! each module count the most bytes that its `printf` calls can have used. A binary that was built
+//! without those headers has no count, and nothing else shows what the driver dropped.
 
 use super::api::{Api, Handle, Route};
 use crate::compile::PRINTF_COUNTER;
@@ -27,8 +27,8 @@ pub fn write_lines_at_once() {
     unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IOLBF, 0) };
 }
 
-pub fn flush() {
-    // SAFETY: null means every open stream.
+pub fn flush_c_streams() {
+    // SAFETY: `fflush` accepts null, which means every open stream.
     unsafe { libc::fflush(std::ptr::null_mut()) };
 }
 
@@ -55,8 +55,8 @@ fn parse_bytes(text: &str) -> Option<usize> {
 #[derive(Debug)]
 pub struct PrintfBuffer {
     wanted: usize,
-    /// Set by a limit, or else when the first module that prints is loaded, so that other cases do
-    /// not pay for it. HIP has none.
+    /// The buffer's size. A limit sets it, or else the first module that prints, so that other
+    /// cases do not pay for the memory. It stays `None` on HIP.
     capacity: Option<usize>,
     /// Each loaded module that prints, and where it keeps its count if it has one.
     counters: Vec<(Handle, Option<Address>)>,
@@ -88,7 +88,7 @@ impl PrintfBuffer {
     }
 
     /// # Safety
-    /// The module is live until it is forgotten, and its device is current.
+    /// The module stays loaded until [`Self::forget`], and its device is current.
     pub unsafe fn watch(&mut self, api: &Api, module: Handle) -> Result<(), Error> {
         if self.capacity.is_some() {
             // SAFETY: the caller vouches for the module.
@@ -103,8 +103,8 @@ impl PrintfBuffer {
         self.counters.retain(|&(watched, _)| watched != module);
     }
 
-    /// Fails unless all that the loaded modules have printed would fit at once. The driver empties
-    /// the buffer at times that it does not promise, so those earn no credit.
+    /// Fails unless all that the loaded modules have printed would fit in the buffer at once. The
+    /// driver does not promise when it empties the buffer, so that is assumed never to happen.
     pub fn confirm(&self, api: &Api) -> Result<(), Error> {
         let Some(capacity) = self.capacity else { return Ok(()) };
         let mut total = 0u64;
@@ -112,7 +112,7 @@ impl PrintfBuffer {
             let counter = counter.ok_or_else(|| Error::new(ErrorKind::OutputLost, UNCOUNTED))?;
             let mut count = 0u64;
             let to = (&raw mut count).expose_provenance() as Address;
-            // SAFETY: a synchronous download has ended when it returns.
+            // SAFETY: `count` has room, and a synchronous download ends before it returns.
             unsafe { api.copy(Route::Download, to, counter, size_of::<u64>(), None) }?;
             total = total.saturating_add(count);
         }

@@ -1,6 +1,6 @@
-//! Handles that release themselves.
+//! Streams, events, modules and peer links that release themselves when dropped.
 //!
-//! A release can fail only on a device that has already failed, whose worker is about to exit.
+//! Errors are ignored: a release fails only on a device that has failed, whose worker will exit.
 
 use std::ffi::CStr;
 
@@ -11,8 +11,8 @@ use crate::device::{Address, Error, ErrorKind, StreamKind};
 use crate::module::{Image, Parameter};
 use crate::target::Target;
 
-/// A runtime is not told an image's length. This ends PTX, which is a C string, and lets it look
-/// for any format's header in an image that is shorter than one.
+/// Zeros to append to an image, since a runtime is not told its length. They end PTX, which is a C
+/// string, and keep a search for any format's header inside an image that is shorter than one.
 const IMAGE_PADDING: [u8; 64] = [0; _];
 
 /// A function that destroys a handle, such as [`Api::destroy_event`].
@@ -35,7 +35,7 @@ impl Owned {
 
 impl Drop for Owned {
     fn drop(&mut self) {
-        // SAFETY: this is the handle's one owner, and a device's objects are dropped when it is idle.
+        // SAFETY: this is the handle's one owner, and it is dropped only when the device is idle.
         _ = self.gpu.enter().and_then(|api| unsafe { (self.destroy)(api, self.handle) });
     }
 }
@@ -80,7 +80,7 @@ impl Module {
             gpu.printf().reserve(api)?;
         }
         let bytes = [&image.bytes[..], &IMAGE_PADDING].concat();
-        // SAFETY: an image has been read to its end, and the module keeps these bytes.
+        // SAFETY: the image is a compiler's or has been parsed, and the module keeps the bytes.
         let handle = unsafe { api.load(&bytes) }
             .map_err(|failure| refusal(failure.into(), image, &gpu.facts.target))?;
         let module = Self { gpu, handle, prints: image.prints, _image: bytes };
@@ -97,7 +97,7 @@ impl Module {
     }
 
     pub(super) fn variable(&self, symbol: &CStr) -> Status<Option<(Address, usize)>> {
-        // SAFETY: as above.
+        // SAFETY: the module is live, and `enter` makes its device current.
         unsafe { self.gpu.enter()?.variable(self.handle, symbol) }
     }
 
@@ -106,8 +106,8 @@ impl Module {
     }
 }
 
-/// The status for a sound binary that has no code for the GPU varies with its format: CUDA calls
-/// PTX for a later GPU invalid.
+/// Reports a valid binary that has no code for the GPU as `NoBinary`. The runtime's own status
+/// varies with the format: CUDA calls PTX for a later GPU invalid.
 fn refusal(error: Error, image: &Image, target: &Target) -> Error {
     let is_foreign = || Binary::read(&image.bytes).is_ok_and(|it| it.entry_for(target).is_none());
     if matches!(error.kind, ErrorKind::NoBinary | ErrorKind::InvalidImage) && is_foreign() {

@@ -14,7 +14,7 @@ pub struct Physical {
     api: &'static Api,
     pub ordinal: c_int,
     pub facts: DeviceFacts,
-    /// Made on first use: a CUDA context costs a tenth of a second and much memory.
+    /// Made on first use, since a CUDA context costs a tenth of a second and much memory.
     context: OnceLock<Context>,
     /// How many links there are to each peer, by its ordinal.
     links: Mutex<HashMap<c_int, usize>>,
@@ -36,14 +36,14 @@ impl Physical {
         Ok(*self.context.get_or_init(|| context))
     }
 
-    /// The only way to the runtime, so that no call acts on whichever device was current before.
+    /// Makes this GPU current, and returns the runtime. No call can then act on the wrong device.
     pub fn enter(&self) -> Status<&'static Api> {
         self.api.make_current(self.context()?)?;
         Ok(self.api)
     }
 
-    /// As [`Physical::enter`], but a runtime that has shut down, and so has no current device, is
-    /// still there to be called.
+    /// As [`Physical::enter`], but it also returns a runtime that has shut down, since a spec may
+    /// test what calls do then.
     pub fn enter_at_exit(&self) -> Status<&'static Api> {
         match self.enter() {
             Err(failure) if failure.is_after_shutdown() => Ok(self.api),

@@ -1,4 +1,4 @@
-//! Calling a runtime's function whose signature is known only when the spec is read.
+//! Calls a runtime's function whose signature is known only when the spec is read.
 //!
 //! On x86-64 and aarch64 Linux, integers and floats each fill their own registers in order, and
 //! those left over take eight bytes of stack apiece. A function ignores what it does not declare,
@@ -24,7 +24,7 @@ pub fn prepare(
     if !IS_CONVENTION_KNOWN {
         return Err(Error::lacking("`call` needs an x86-64 or aarch64 host"));
     }
-    // These are the spec's mistakes, so their kind is none that it can expect or be skipped for.
+    // These are mistakes in the spec, so their kind is not one that a spec can expect or skip on.
     let mistake = |message: String| Error::new(ErrorKind::Other, message);
     let entry = (exports.function(name))
         .ok_or_else(|| mistake(format!("the runtime has no function `{name}`")))?;
@@ -44,7 +44,7 @@ pub fn prepare(
 struct Frame {
     /// The integer registers, and then the stack.
     words: [u64; Call::MAX_ARGUMENTS],
-    /// The bits of each, with an `f32` in the low half.
+    /// The bits of each float register, with an `f32` in the low half.
     floats: [u64; FLOAT_REGISTERS],
 }
 
@@ -68,7 +68,7 @@ impl Frame {
         Some(frame)
     }
 
-    /// Gives whatever is left in the result's register.
+    /// Calls `entry`, and returns the result register, which is garbage if it returns nothing.
     ///
     /// # Safety
     /// The arguments suit the function.

@@ -1,4 +1,4 @@
-//! What differs between the vendors' installations.
+//! The names and usual folders of each vendor's runtime and compiler libraries.
 
 use super::library::Search;
 use crate::target::Vendor;

@@ -1,4 +1,4 @@
-//! liboffload's functions with a `Result`, and the questions that need no handle but a device's.
+//! Calls liboffload's functions with a `Result`, and reads its devices' properties.
 
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
@@ -26,7 +26,7 @@ pub(super) use ol;
 pub unsafe fn check(call: &str, result: ol_result_t) -> Result<(), Error> {
     // SAFETY: null is success, and the library keeps any other result for ever.
     let Some(failure) = (unsafe { result.as_ref() }) else { return Ok(()) };
-    // SAFETY: it keeps the details as long.
+    // SAFETY: the details are a C string, which the library keeps as long as the result.
     let details = (!failure.Details.is_null()).then(|| unsafe { CStr::from_ptr(failure.Details) });
     Err(status::error(call, failure.Code, &details.unwrap_or(c"no details").to_string_lossy()))
 }
@@ -39,12 +39,12 @@ pub fn pointer(address: Address) -> *mut c_void {
     std::ptr::with_exposed_provenance_mut(address as usize)
 }
 
-/// One of the library's objects.
+/// An opaque handle to one of the library's objects.
 pub struct Handle<T>(pub *mut T);
 
 // SAFETY: liboffload ties none of its objects to a thread.
 unsafe impl<T> Send for Handle<T> {}
-// SAFETY: it allows calls on one object from several threads.
+// SAFETY: liboffload allows calls on one object from several threads.
 unsafe impl<T> Sync for Handle<T> {}
 
 impl<T> Copy for Handle<T> {}
@@ -55,7 +55,7 @@ impl<T> Clone for Handle<T> {
     }
 }
 
-/// Live for the rest of the process.
+/// A device's handle, which is live for the rest of the process.
 pub type DeviceHandle = Handle<ol_device_impl_t>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,14 +79,14 @@ impl Api {
         let table = unsafe { Table::from_library(library) };
         let table = table.map_err(|error| Error::new(ErrorKind::Other, error.to_string()))?;
         let api = Self { table };
-        // SAFETY: it takes nothing, and may be called again.
+        // SAFETY: `olInit` takes no arguments, and may be called more than once.
         unsafe { ol!(api, olInit()) }?;
         Ok(api)
     }
 
     pub fn devices(&self) -> Result<Vec<DeviceHandle>, Error> {
         unsafe extern "C" fn push(device: ol_device_handle_t, list: *mut c_void) -> bool {
-            // SAFETY: it is the list below, which nothing else uses during the call.
+            // SAFETY: the pointer is to the list below, which nothing else uses during the call.
             unsafe { &mut *list.cast::<Vec<DeviceHandle>>() }.push(Handle(device));
             true
         }
@@ -96,11 +96,11 @@ impl Api {
         Ok(list)
     }
 
-    /// `None` for the host device.
+    /// The plugin that drives a device. `None` for the host device.
     pub fn plugin(&self, device: DeviceHandle) -> Result<Option<Plugin>, Error> {
         let mut platform: ol_platform_handle_t = null_mut();
         let mut backend: ol_platform_backend_t = 0;
-        // SAFETY: each answer is given a place of its own type.
+        // SAFETY: devices are never released, and each result goes to a local of its type and size.
         unsafe {
             let (size, to) = (size_of_val(&platform), (&raw mut platform).cast());
             ol!(self, olGetDeviceInfo(device.0, OL_DEVICE_INFO_PLATFORM, size, to))?;
@@ -115,7 +115,7 @@ impl Api {
         })
     }
 
-    /// An answer of a fixed size, which must be that of `T`.
+    /// Reads a property of a fixed size, which must be that of `T`.
     pub fn number<T: bytemuck::Pod>(
         &self,
         device: DeviceHandle,
@@ -134,7 +134,7 @@ impl Api {
 
     fn answer(&self, device: DeviceHandle, property: ol_device_info_t) -> Result<Vec<u8>, Error> {
         let mut size = 0;
-        // SAFETY: devices are never released, and the size has a place.
+        // SAFETY: devices are never released, and the result is stored in a local.
         unsafe { ol!(self, olGetDeviceInfoSize(device.0, property, &raw mut size)) }?;
         let mut words = vec![0u64; size.div_ceil(size_of::<u64>())];
         // SAFETY: the words hold `size` bytes, aligned for any answer.
@@ -142,7 +142,7 @@ impl Api {
         Ok(bytemuck::cast_slice(&words)[..size].to_vec())
     }
 
-    /// With a null queue it returns once the copy is complete.
+    /// Queues a copy. With a null queue, it returns once the copy is complete.
     ///
     /// # Safety
     /// The queue is null or live, and host memory stays allocated until the copy completes.

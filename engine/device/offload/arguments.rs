@@ -1,4 +1,4 @@
-//! A launch's arguments, as the one block of bytes that liboffload takes.
+//! Packs a launch's arguments into the one block of bytes that liboffload takes.
 
 use crate::device::Error;
 use crate::module::{Kernel, ParameterKind};

@@ -1,4 +1,4 @@
-//! The devices' facts.
+//! Collects the facts of liboffload's devices.
 
 use super::api::{Api, DeviceHandle, Plugin};
 use super::sys::*;
@@ -40,7 +40,7 @@ pub fn host(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
     })
 }
 
-/// What liboffload itself tells, which leaves out what a kernel is compiled for.
+/// The facts that liboffload itself reports. They lack the target that kernels are compiled for.
 fn reported(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
     let khz =
         |property| Ok::<_, Error>(api.number::<u32>(device, property)?.saturating_mul(KHZ_IN_MHZ));
@@ -77,7 +77,7 @@ fn runs_kernels(facts: &mut DeviceFacts, arch: &str) {
     (facts.kernels, facts.warp_size) = (true, facts.target.warp_size().unwrap_or(32));
 }
 
-/// The CUDA plugin does not tell a GPU's architecture, but numbers GPUs as the driver does.
+/// Asks the CUDA driver for each GPU's architecture, which the plugin does not report.
 fn ask_cuda(all: &mut [DeviceFacts]) -> Result<(), Error> {
     let failed = |why: &str| {
         Error::new(ErrorKind::Other, format!("the GPUs' architecture is unknown, since {why}"))

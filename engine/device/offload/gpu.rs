@@ -1,4 +1,4 @@
-//! A device of one of liboffload's plugins.
+//! The `Device` trait for a GPU that one of liboffload's plugins drives.
 
 use std::convert::Infallible;
 use std::ffi::CString;
@@ -31,13 +31,13 @@ pub struct Gpu {
 struct Physical {
     handle: DeviceHandle,
     facts: DeviceFacts,
-    /// liboffload has no call that waits for a device, so each of these is waited for.
+    /// The live queues. liboffload cannot wait for a whole device, so `synchronize` waits for each.
     queues: Mutex<Vec<Weak<Queue>>>,
-    /// Stands for the null stream, from its first use.
+    /// The queue that serves as the null stream. It is made on first use.
     default_queue: Mutex<Option<Arc<Queue>>>,
 }
 
-/// Where it was last recorded.
+/// An event holds the marker of its latest recording, since liboffload's events cannot be reused.
 #[derive(Default)]
 pub struct Event(Mutex<Option<Arc<Marker>>>);
 
@@ -95,7 +95,7 @@ impl Gpu {
         Ok((device, address))
     }
 
-    /// CUDA's driver refuses a shape that does not fit. HSA is handed a packet, and checks nothing.
+    /// Refuses a launch that does not fit the GPU. CUDA's driver does so itself, but HSA does not.
     fn check_shape(&self, Launch { grid, block, .. }: &Launch) -> Result<(), Error> {
         let facts = &self.own.facts;
         let axis_fits = |axis: usize| {
@@ -123,7 +123,7 @@ impl Device for Gpu {
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error> {
         let (kind, mut start) = (allocation_type(kind)?, null_mut());
-        // SAFETY: devices are never released, and the answer has a place.
+        // SAFETY: devices are never released, and the result is stored in a local.
         unsafe {
             ol!(self.api, olMemAlloc(self.own.handle.0, kind, bytes.max(1), &raw mut start))
         }?;
@@ -134,9 +134,9 @@ impl Device for Gpu {
     }
 
     unsafe fn free(&self, _: MemoryKind, address: Address) -> Result<(), Error> {
-        // The vendors' calls wait too. liboffload would put memory still in use back in its pool.
+        // Wait as `hipFree` does, or liboffload would put memory that is in use back in its pool.
         self.synchronize()?;
-        // SAFETY: the caller holds no reference into it, and an unknown address is refused.
+        // SAFETY: the caller holds no reference into the memory, and an unknown address is refused.
         unsafe { ol!(self.api, olMemFree(pointer(address))) }
     }
 
@@ -154,7 +154,7 @@ impl Device for Gpu {
         if image.prints {
             return Err(Error::lacking("liboffload cannot tell whether printf dropped lines"));
         }
-        // Plugins read any image as ELF, and the library has no choice among targets to test.
+        // Plugins read any image as ELF, and liboffload cannot choose among a bundle's targets.
         if !image.bytes.starts_with(b"\x7fELF") {
             return Err(Error::lacking(
                 "liboffload loads a code object or cubin, not a bundle or PTX",
@@ -169,7 +169,7 @@ impl Device for Gpu {
         Ok(Function { kernel: module.kernel(&symbol)?, layout: Layout::of(kernel)? })
     }
 
-    /// No module that prints is loaded.
+    /// No output can have been lost, since `load` refuses a module that prints.
     fn confirm_output(&self, _: &Program) -> Result<(), Error> {
         Ok(())
     }

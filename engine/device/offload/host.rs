@@ -1,8 +1,8 @@
-//! liboffload's host device.
+//! The `Device` trait for liboffload's host device.
 //!
-//! It has no plugin behind it: the blocking `olMemcpy` works, and a call to allocate, fill or make
-//! a queue crashes the process. So its memory is this process's own, every write is an `olMemcpy`,
-//! and queued work is done as it is submitted, which leaves nothing to wait for.
+//! No plugin drives that device: the blocking `olMemcpy` works, but a call to allocate, fill or
+//! make a queue crashes the process. So its memory is this process's own, every write is an
+//! `olMemcpy`, and queued work is done as it is submitted, which leaves nothing to wait for.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -64,7 +64,7 @@ impl Device for Host {
         memory.map(drop).ok_or_else(|| Error::invalid(format!("{address:#x} is not allocated")))
     }
 
-    /// All logical devices are the one host.
+    /// A link needs nothing, since all logical devices share the host's memory.
     fn link(&self, _: &Self) -> Result<(), Error> {
         Ok(())
     }

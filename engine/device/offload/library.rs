@@ -1,4 +1,4 @@
-//! Finding a liboffload whose interface is known, and starting it.
+//! Finds and starts a liboffload of the one release whose interface hipscen knows.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -13,16 +13,16 @@ const STEM: &str = "libLLVMOffload";
 const VARIABLE: &str = "HIPSCEN_OFFLOAD_LIBRARY";
 const INSTALL: &str = "install LLVM 22's liboffload (`liboffload-22` on Debian)";
 
-/// The release that the table was made from. Others change signatures and renumber constants
+/// The LLVM release that `sys` was generated from. Other releases change signatures and constants
 /// under the same names, and the library's own version, 0.0.1, does not tell them apart.
 const CHECKED: [u32; 2] = [22, 1];
-/// Looked for only to say why they will not do.
+/// Other releases are searched for only so that the error can say why they are refused.
 const OTHER_MAJORS: RangeInclusive<u32> = 20..=39;
 
 /// The started library and its devices.
 pub struct Runtime {
     pub api: &'static Api,
-    /// LLVM's.
+    /// LLVM's version.
     pub version: [u32; 3],
     pub host: DeviceHandle,
     pub gpus: Vec<(Plugin, DeviceHandle)>,
@@ -33,7 +33,7 @@ impl Runtime {
     pub fn start() -> Result<Self, Unavailable> {
         let OpenLibrary { library, path } = find()?;
         let path = path.canonicalize().unwrap_or(path);
-        // Even `olInit` differs, so the file's name has to answer before any call can.
+        // Even `olInit` differs between releases, so the file's name is checked before any call.
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let suffix = name.strip_prefix(STEM).and_then(|rest| rest.strip_prefix(".so."));
         checked_version(&path, suffix)?;
@@ -86,7 +86,7 @@ fn find() -> Result<OpenLibrary, Unavailable> {
     found.ok_or_else(|| checked.explain(SearchError::Absent, true))
 }
 
-/// LLVM's sonames hold the minor version too, which a search of the loader's cache does not try.
+/// Opens the library by its soname, which has a minor version that `Search` does not try.
 fn by_soname() -> Option<OpenLibrary> {
     let [major, minor] = CHECKED;
     open_library(Path::new(&format!("{STEM}.so.{major}.{minor}"))).ok()

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use self::gpu::Gpu;
 use self::host::Host;
 use self::library::Runtime;
-use super::gpu::runtime_compiler;
+use super::gpu::{flush_c_streams, runtime_compiler};
 use super::{
     Backend, Device, DeviceFacts, Error, MemoryKind, RuntimeFacts, StreamKind, Unavailable,
 };
@@ -31,7 +31,7 @@ pub struct Offload<D> {
 }
 
 impl Offload<Gpu> {
-    /// The devices of the first plugin that has any, since plugins share no code and no events.
+    /// Opens the GPUs of the first plugin that has any, since plugins share no code and no events.
     pub fn gpus() -> Result<Self, Unavailable> {
         let runtime = Runtime::start()?;
         let Some(&(plugin, _)) = runtime.gpus.first() else { return Err(runtime.no_gpu()) };
@@ -100,8 +100,7 @@ impl<D: Device + Clone> Backend for Offload<D> {
     }
 
     fn flush_output(&self) {
-        // SAFETY: null means every open stream.
-        unsafe { libc::fflush(std::ptr::null_mut()) };
+        flush_c_streams();
     }
 }
 

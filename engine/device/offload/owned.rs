@@ -1,4 +1,4 @@
-//! Queues, events and programs that release themselves. A failure to release has nowhere to go.
+//! Queues, events and programs that release themselves when dropped, ignoring any error.
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -15,10 +15,10 @@ pub struct Queue {
 }
 
 impl Queue {
-    /// The device is a plugin's.
+    /// `device` must not be the host device, on which this call crashes.
     pub fn new(api: &'static Api, device: DeviceHandle) -> Result<Self, Error> {
         let mut queue = null_mut();
-        // SAFETY: devices are never released, and the answer has a place.
+        // SAFETY: devices are never released, and the result is stored in a local.
         unsafe { ol!(api, olCreateQueue(device.0, &raw mut queue)) }?;
         Ok(Self { api, handle: Handle(queue) })
     }
@@ -41,14 +41,14 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        // SAFETY: this is its one owner.
+        // SAFETY: `self` is the handle's one owner, so the handle is live and is not used again.
         let _ = unsafe { ol!(self.api, olDestroyQueue(self.handle())) };
     }
 }
 
-/// liboffload's event: a place in a queue, fixed when it is made.
+/// liboffload's event, which marks a place in a queue that is fixed when the event is made.
 pub struct Marker {
-    /// The library reads the queue to answer for the event.
+    /// Keeps the queue alive, since the library reads it when asked about the event.
     queue: Arc<Queue>,
     handle: Handle<ol_event_impl_t>,
 }
@@ -56,7 +56,7 @@ pub struct Marker {
 impl Marker {
     pub fn at_end_of(queue: &Arc<Queue>) -> Result<Self, Error> {
         let mut event = null_mut();
-        // SAFETY: the queue is borrowed, and the answer has a place.
+        // SAFETY: the queue is borrowed, and the result is stored in a local.
         unsafe { ol!(queue.api, olCreateEvent(queue.handle(), &raw mut event)) }?;
         Ok(Self { queue: queue.clone(), handle: Handle(event) })
     }
@@ -77,12 +77,12 @@ impl Marker {
 
 impl Drop for Marker {
     fn drop(&mut self) {
-        // SAFETY: this is its one owner.
+        // SAFETY: `self` is the handle's one owner, so the handle is live and is not used again.
         let _ = unsafe { ol!(self.queue.api, olDestroyEvent(self.handle.0)) };
     }
 }
 
-/// The library changes its list of loaded images without a lock of its own.
+/// Serialises loading, since the library changes its list of images with no lock of its own.
 static LOADER: Mutex<()> = Mutex::new(());
 
 pub struct Program {
@@ -91,20 +91,20 @@ pub struct Program {
 }
 
 impl Program {
-    /// The device is a plugin's.
+    /// `device` must not be the host device, on which this call crashes.
     pub fn load(api: &'static Api, device: DeviceHandle, image: &[u8]) -> Result<Self, Error> {
         let (_loader, mut program) = (lock(&LOADER), null_mut());
         let bytes = image.as_ptr().cast();
-        // SAFETY: the library copies the image, and the answer has a place.
+        // SAFETY: the library copies the image, and the result is stored in a local.
         unsafe { ol!(api, olCreateProgram(device.0, bytes, image.len(), &raw mut program)) }?;
         Ok(Self { api, handle: Handle(program) })
     }
 
-    /// Valid while the program is.
+    /// Finds a kernel, whose handle is valid while the program is loaded.
     pub fn kernel(&self, symbol: &CStr) -> Result<Handle<ol_symbol_impl_t>, Error> {
         let (_loader, mut kernel) = (lock(&LOADER), null_mut());
         let (program, name) = (self.handle.0, symbol.as_ptr());
-        // SAFETY: the program and the name are borrowed, and the answer has a place.
+        // SAFETY: the program and the name are borrowed, and the result is stored in a local.
         unsafe {
             ol!(self.api, olGetSymbol(program, name, OL_SYMBOL_KIND_KERNEL, &raw mut kernel))
         }?;
@@ -115,7 +115,7 @@ impl Program {
 impl Drop for Program {
     fn drop(&mut self) {
         let _loader = lock(&LOADER);
-        // SAFETY: this is its one owner.
+        // SAFETY: `self` is the handle's one owner, so the handle is live and is not used again.
         let _ = unsafe { ol!(self.api, olDestroyProgram(self.handle.0)) };
     }
 }

@@ -1,4 +1,4 @@
-//! What liboffload's statuses mean.
+//! Turns liboffload's status codes into errors, and sorts them into the portable kinds.
 
 use super::sys::*;
 use crate::device::{Error, ErrorKind};
@@ -21,8 +21,8 @@ const STATUSES: &[(ol_errc_t, &str, ErrorKind)] = statuses! {
     NotSupported: OL_ERRC_UNSUPPORTED;
 };
 
-/// Plugins report nearly all of a driver's failures as `OL_ERRC_UNKNOWN`. The details end with
-/// the driver's own words, of which these are parts.
+/// Plugins report nearly all of a driver's failures as `OL_ERRC_UNKNOWN`. The details end with the
+/// driver's own message, so these parts of messages decide the kind.
 const DRIVER_MESSAGES: &[(&str, ErrorKind)] = &[
     ("out of memory", ErrorKind::OutOfMemory),
     ("invalid argument", ErrorKind::InvalidValue),
@@ -86,7 +86,7 @@ mod tests {
     }
 
     #[test]
-    fn a_status_that_says_enough_is_taken_at_its_word() {
+    fn a_specific_status_decides_the_kind_whatever_the_details_say() {
         let kind = |code| error("olMemFill", code, "out of memory").kind;
         assert_eq!(kind(OL_ERRC_UNIMPLEMENTED), ErrorKind::Lacking);
         assert_eq!(kind(OL_ERRC_INVALID_SIZE), ErrorKind::InvalidValue);

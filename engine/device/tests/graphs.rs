@@ -11,7 +11,7 @@ pub fn replays_keep_their_edges_and_their_place_in_the_stream(backend: &impl Bac
     let (first, second) = (Fixture::new(backend, 0), Fixture::new(backend, 0));
     let [digits, total] = first.words();
     let ([one, two, three], total) = ([1, 2, 3].map(|digit| [digits, digit]), [total]);
-    // Node 1 forks, and one of its edges goes straight to a join that node 0 reaches first.
+    // An edge goes from a fork (node 1) straight to a join (node 3), which HIP 6 can lose.
     let nodes = [
         first.kernel("count", &total, &[]),
         second.kernel("append", &one, &[]),

@@ -7,7 +7,7 @@ use crate::device::{Address, Backend, Device, StreamKind, Work};
 
 const HELD: Duration = Duration::from_millis(30);
 
-/// Lets a `meet` kernel go, a while after it has arrived.
+/// Releases a `meet` kernel, once it has been spinning for `HELD`.
 fn release_later([arrived, gate]: [Address; 2]) {
     while load(arrived) == 0 {
         std::thread::yield_now();
@@ -16,11 +16,11 @@ fn release_later([arrived, gate]: [Address; 2]) {
     store(gate, 1);
 }
 
-/// The timers were on either side of a held kernel, and queued after `began`.
+/// Checks two timers that were recorded after `began`, on either side of a held kernel.
 #[track_caller]
 fn assert_span<D: Device>(device: &D, [from, to]: &[D::Event; 2], began: Instant) {
     device.synchronize_event(to).unwrap();
-    // The device's clock is not the host's.
+    // The bounds have 10% of slack, since the device's clock is not the host's.
     let bounds = 0.9 * HELD.as_secs_f64()..1.1 * began.elapsed().as_secs_f64();
     let seconds = device.seconds_between(from, to).unwrap();
     assert!(bounds.contains(&seconds), "{seconds} is not in {bounds:?}");

@@ -1,7 +1,8 @@
-//! What the device and a module share. `kernel/host/include/hipscen/abi.h` is the other half.
+//! The types that the device and a compiled module share. Each `repr` type mirrors the one of that
+//! name in `hipscen/abi.h`, unless it says otherwise. Built suites rely on their layouts.
 //!
-//! A hook that needs the device only suspends its fiber with a [`Request`]. The work is done on the
-//! host thread's own stack, so a kernel cannot overflow its stack while a lock is held.
+//! A hook is a function that the module calls. It only suspends its fiber with a [`Request`], and
+//! the host thread does the work on its own stack, so a kernel cannot overflow with a lock held.
 
 use std::cell::Cell;
 use std::ffi::c_char;
@@ -11,13 +12,13 @@ use std::time::Instant;
 /// The rate of `clock64()`, which counts nanoseconds.
 pub const CLOCK_KILOHERTZ: u32 = 1_000_000;
 
-/// The running fiber, which a module passes back to each hook.
+/// The running fiber, which a module passes back to each hook. It is opaque to the module.
 pub type Fiber = corosensei::Yielder<(), Request>;
 
-/// Runs a block's threads in order, until the last has returned or one that waited has.
+/// A kernel's entry point. It runs threads in order, and returns after the last or one that waited.
 pub type Entry = unsafe extern "C" fn(*const Work, *const Fiber);
 
-/// The threads of one block, from `first_thread` on.
+/// What an [`Entry`] is to run: the threads of one block, from `first_thread` on.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Work {
@@ -28,7 +29,7 @@ pub struct Work {
     pub first_thread: [u32; 3],
     pub dynamic_shared: *mut u8,
     pub is_cooperative: u32,
-    /// Null but in a relay.
+    /// With [`Threading::Chain`], where the scheduler is suspended. Otherwise null.
     pub scheduler: *const FiberState,
 }
 
@@ -44,22 +45,23 @@ pub struct Traits {
 /// How a module's threads are run.
 #[derive(Clone, Copy)]
 pub enum Threading {
-    /// An [`Entry`] runs one thread, and each [`Call`] has its frame.
+    /// An [`Entry`] runs one thread, and each [`Call`] says which frame it was made from.
     Fibers,
     /// An [`Entry`] loops over threads until one waits.
     Loop,
-    /// Likewise, and threads switch to each other with no hooks.
+    /// As `Loop`, but a thread that waits switches straight to the next, and calls no hook.
     Chain(Switch),
 }
 
-/// Suspends the caller in the first seat and resumes the second. Gives the one that came back.
+/// Saves the caller in the first state and resumes the second. Returns the one that switches back.
 pub type Switch = unsafe extern "C" fn(*const FiberState, *const FiberState) -> *const FiberState;
 
-/// A suspended thread in a relay: `Fiber` in `relay.h`.
+/// A suspended thread in a fiber chain. It mirrors the struct that `hipscen_relay` takes, and its
+/// last five fields are those of a [`Call`]. They are cells because the module writes them.
 #[repr(C, align(64))]
 #[derive(Clone, Default)]
 pub struct FiberState {
-    /// Its stack pointer, its frame pointer, and where it goes on.
+    /// The stack pointer, the frame pointer, and the address at which the thread resumes.
     pub registers: Cell<[usize; 3]>,
     pub next: Cell<*const FiberState>,
     pub kind: Cell<Kind>,
@@ -69,26 +71,27 @@ pub struct FiberState {
     pub operand: Cell<u64>,
 }
 
+/// What a thread asks of the device. "The value" and "the operand" are fields of its [`Call`].
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(dead_code, reason = "modules make them")]
 pub enum Kind {
-    /// The value is the frame that the kernel is called from.
+    /// The thread has started. The value is the frame that the kernel is called from.
     #[default]
     Begin,
     Allocate,
     Release,
-    /// The thread has nothing to do but wait.
+    /// The thread called a sleep function, so its host thread may as well yield.
     Sleep,
-    /// The value is a vote, and the answer is the block's count.
+    /// A barrier at which the value is a vote. The answer is the count of the block's votes.
     Barrier,
     GridSync,
-    /// Lets other threads run. The device gets a digest of the memory that the thread is about to
-    /// use as the value, or 0.
+    /// Lets other threads run. The value is 0, or an address that the thread is about to poll and
+    /// the operand its size. The scheduler sees a digest of that memory in place of the address.
     Pause,
-    /// The same in lockstep, where it also waits for lanes that are behind.
+    /// As `Pause`, for warps in lockstep: the lane also waits for lanes that are behind it.
     Step,
-    /// The end of a turn of a loop, in lockstep.
+    /// The end of a loop's iteration, for warps in lockstep.
     Loop,
     Meet,
     /// The operand is the lane to read.
@@ -101,7 +104,7 @@ pub enum Kind {
     AllBits,
     AnyBits,
     OddBits,
-    /// The rest are only for a relay.
+    /// This and the later kinds are used only in a fiber chain.
     PlainBarrier,
     Ended,
     /// The value is the text, and the operand its length.
@@ -110,17 +113,17 @@ pub enum Kind {
     FailedAssertion,
 }
 
-/// Which lanes take part in a warp operation.
+/// Which lanes take part in a warp operation. It mirrors the type of `Call`'s second field.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(dead_code, reason = "modules make them")]
 pub enum Participants {
-    /// Those that get there together.
+    /// The lanes that reach the operation together.
     #[default]
     Converged,
-    /// Those in its mask that have not ended.
+    /// The lanes in the operation's mask that have not ended.
     Named,
-    /// All that can get there.
+    /// The lanes in the mask that can reach the operation. It does not wait for the others.
     Available,
 }
 
@@ -187,33 +190,35 @@ extern "C" fn nanoseconds() -> i64 {
 }
 
 /// # Safety
-/// The call is the thread's own, and it is being checked.
+/// `call` is on the running fiber's stack, and [`Call::digest_polled_memory`] may be called.
 unsafe extern "C" fn call(fiber: &Fiber, call: *mut Call) {
-    // SAFETY: the caller's promise.
+    // SAFETY: nothing else uses the call until the fiber suspends, and fibers run inside `watch`.
     unsafe { (*call).digest_polled_memory() };
     fiber.suspend(Request::Call(call));
 }
 
 impl Call {
-    /// Puts a digest of the memory that a pause names in place of its address.
+    /// If the thread is about to poll memory, replaces the address with a digest of that memory.
     ///
     /// # Safety
-    /// A fault is taken for the kernel's, which is about to use those bytes.
+    /// The caller is inside `signals::watch`, and holds no lock. The address is the kernel's and
+    /// may be wild: reading it then faults, which is reported as the kernel's and never returns.
     pub unsafe fn digest_polled_memory(&mut self) {
         if matches!(self.kind, Kind::Pause | Kind::Step) && self.value != 0 {
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller has arranged for a fault to be reported as the kernel's.
             self.value = unsafe { digest(self.value as usize, self.operand as usize) };
         }
     }
 }
 
-/// Changes with the address, and with what is there.
+/// A number that changes with the address and with the bytes there. It is never 0.
 ///
 /// # Safety
-/// The bytes can be read.
+/// As for [`Call::digest_polled_memory`].
 unsafe fn digest(address: usize, size: usize) -> u64 {
     let start = std::ptr::with_exposed_provenance::<u8>(address);
-    // SAFETY: the caller's promise.
-    let bytes = (0..size).map(|offset| unsafe { start.add(offset).read_volatile() });
+    // SAFETY: a wild address faults as the caller expects. The reads are volatile, since other
+    // threads may write the bytes, and a torn digest only delays the detection of a spin.
+    let bytes = (0..size).map(|offset| unsafe { start.wrapping_add(offset).read_volatile() });
     bytes.fold(address as u64, |digest, byte| digest.rotate_left(11) ^ u64::from(byte)) | 1 << 63
 }

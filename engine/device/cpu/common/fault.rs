@@ -1,10 +1,10 @@
-//! How a kernel dies.
+//! The ways in which a kernel dies on the CPU device, and the error that each becomes.
 
 use std::sync::Arc;
 
 use crate::device::{Error, ErrorKind};
 
-/// A kernel's death. A signal handler makes these, so making one allocates nothing.
+/// A kernel's death. The signal handler makes these, so making one must not allocate.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub kernel: Arc<str>,

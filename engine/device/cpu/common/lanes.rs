@@ -1,6 +1,6 @@
 //! Sets of a warp's lanes.
 
-/// A bit for each lane.
+/// A set of lanes, with a bit for each.
 pub type Lanes = u64;
 
 /// The lanes in the set, lowest first.
@@ -12,7 +12,7 @@ pub fn each(mut lanes: Lanes) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Those in the set that pass the test.
+/// The lanes in the set that pass `test`.
 pub fn filter(lanes: Lanes, test: impl Fn(usize) -> bool) -> Lanes {
     each(lanes).fold(0, |passed, lane| passed | Lanes::from(test(lane)) << lane)
 }

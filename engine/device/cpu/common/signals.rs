@@ -1,7 +1,8 @@
 //! Turns a signal that a kernel raises into the device's error.
 //!
-//! A fault is fatal to the device, so nothing is unwound: the handler reports it, and its thread
-//! sleeps until the process ends.
+//! A fault is fatal to the device, so nothing is unwound: the handler reports the fault, and its
+//! thread sleeps until the process ends. The handler may have interrupted `malloc` or a lock's
+//! holder, so it uses only atomics, futex calls, and libc functions that are async-signal-safe.
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -18,12 +19,12 @@ const HANDLER_STACK_BYTES: usize = 128 << 10;
 /// How far from the end of a stack an access counts as its overflow.
 const OVERFLOW_REACH: usize = 64 << 10;
 
-/// The kernel code that a host thread is running.
+/// The kernel that a host thread is running. The signal handler calls both methods, so neither may
+/// allocate, panic, or wait for a lock.
 pub trait RunningKernel {
-    /// The lowest address of the stack that it is on, given its stack pointer.
+    /// The lowest address of the fiber's stack that holds `stack_pointer`.
     fn stack_limit(&self, stack_pointer: usize) -> usize;
 
-    /// Called in a signal handler, so it must not allocate.
     fn report(&self, cause: Cause);
 }
 
@@ -34,7 +35,7 @@ thread_local! {
     static HANDLER_STACK: HandlerStack = HandlerStack::install();
 }
 
-/// Calls `run`, and blames `kernel` for any fault of this thread meanwhile.
+/// Calls `run`, and reports any fault of this thread meanwhile as `kernel`'s.
 pub fn watch<R>(kernel: &(dyn RunningKernel + 'static), run: impl FnOnce() -> R) -> R {
     struct Reset;
     impl Drop for Reset {
@@ -70,7 +71,7 @@ extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: &libc::ucon
     let Some(kernel) = RUNNING.get().filter(|_| is_own_doing) else {
         return pass_on(signal, is_from_processor);
     };
-    // SAFETY: it is set only while `watch` borrows it, further up this thread's stack.
+    // SAFETY: `RUNNING` is this thread's own, and is set only while `watch` borrows the kernel.
     let kernel = unsafe { &*kernel };
     kernel.report(match signal {
         libc::SIGFPE => Cause::Division,
@@ -93,7 +94,7 @@ fn stack_pointer(context: &libc::ucontext_t) -> usize {
     context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize
 }
 
-/// Only a relay needs it.
+/// Only fiber chains need the stack pointer, and they exist only on x86-64.
 #[cfg(not(target_arch = "x86_64"))]
 fn stack_pointer(_: &libc::ucontext_t) -> usize {
     0
@@ -101,22 +102,22 @@ fn stack_pointer(_: &libc::ucontext_t) -> usize {
 
 /// Ends the kernel that this thread is running, as a signal would. No lock may be held.
 pub fn stop(cause: Cause) -> ! {
-    // SAFETY: it is set only while `watch` borrows it, further up this thread's stack.
+    // SAFETY: `RUNNING` is this thread's own, and is set only while `watch` borrows the kernel.
     RUNNING.get().inspect(|&kernel| unsafe { &*kernel }.report(cause));
     sleep()
 }
 
 fn sleep() -> ! {
     loop {
-        // SAFETY: it takes nothing, and may be called in a handler.
+        // SAFETY: `pause` takes no arguments, and is async-signal-safe.
         unsafe { libc::pause() };
     }
 }
 
-/// Gives a signal that is no kernel's to whatever handled it before.
+/// Passes a signal that no kernel raised to the handler that was installed before ours.
 fn pass_on(signal: c_int, is_from_processor: bool) {
     let former = FORMER_ACTIONS.get().zip(SIGNALS.iter().position(|&known| known == signal));
-    // SAFETY: the action is one that was installed before, and all three calls suit a handler.
+    // SAFETY: the action came from `sigaction`, and all three calls are async-signal-safe.
     unsafe {
         match former {
             Some((actions, index)) => _ = libc::sigaction(signal, &actions[index], ptr::null_mut()),
@@ -129,7 +130,7 @@ fn pass_on(signal: c_int, is_from_processor: bool) {
     }
 }
 
-/// Where the handler runs, since a kernel's own stack may be what failed.
+/// The stack on which the handler runs, since the kernel's own stack may have overflowed.
 struct HandlerStack {
     _bytes: Box<[mem::MaybeUninit<u8>]>,
 }
@@ -139,7 +140,7 @@ impl HandlerStack {
         let mut bytes = Box::new_uninit_slice(HANDLER_STACK_BYTES);
         let stack =
             libc::stack_t { ss_sp: bytes.as_mut_ptr().cast(), ss_flags: 0, ss_size: bytes.len() };
-        // SAFETY: the bytes live until `drop` has withdrawn them.
+        // SAFETY: the box keeps the bytes at this address until `drop` has disabled the stack.
         unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
         Self { _bytes: bytes }
     }
@@ -148,7 +149,7 @@ impl HandlerStack {
 impl Drop for HandlerStack {
     fn drop(&mut self) {
         let none = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
-        // SAFETY: disabling names no memory.
+        // SAFETY: disabling the stack passes no memory, and no handler is running on it.
         unsafe { libc::sigaltstack(&none, ptr::null_mut()) };
     }
 }

@@ -1,4 +1,4 @@
-//! The backend, and what it says of itself.
+//! The CPU backend: its one physical device, its compiler, and the facts that it reports.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -40,12 +40,11 @@ impl Cpu {
         Self::with_warps_of(64)
     }
 
-    /// With 32 or 64 lanes.
     pub fn with_warps_of(warp_size: u32) -> Self {
         unbuffer_c_stdout();
         let physical = PhysicalCpu::new(Box::new(io::stdout()), Box::new(io::stderr()));
         let cpu = Self::on(PhysicalCpu { warp_size, ..physical });
-        // What a kernel printed before it hung is the best clue to why.
+        // Output is flushed on a timer, since what a kernel printed is the best clue to a hang.
         let physical = Arc::downgrade(&cpu.physical);
         _ = thread::Builder::new().name("output".to_owned()).spawn(move || {
             while physical.upgrade().map(|physical| physical.output.flush()).is_some() {
@@ -56,15 +55,11 @@ impl Cpu {
     }
 
     pub fn on(physical: PhysicalCpu) -> Self {
-        let version = [
-            env!("CARGO_PKG_VERSION_MAJOR"),
-            env!("CARGO_PKG_VERSION_MINOR"),
-            env!("CARGO_PKG_VERSION_PATCH"),
-        ];
+        let mut version = env!("CARGO_PKG_VERSION").split(['.', '-', '+']).flat_map(str::parse);
         Self {
             runtime: RuntimeFacts {
                 backend: BackendKind::Cpu,
-                version: version.map(|number| number.parse().unwrap_or_default()),
+                version: std::array::from_fn(|_| version.next().unwrap_or_default()),
                 driver: None,
             },
             devices: [facts(&physical)],
@@ -97,10 +92,8 @@ impl Backend for Cpu {
         self.check_ordinal(ordinal)?;
         let stack = Property::Number(USABLE_STACK_BYTES as u64);
         let heap = Property::Number(self.physical.heap_bytes.load(Relaxed) as u64);
-        Ok(in_order(
-            &SETTING_NAMES,
-            [("limit_stack_size", stack), ("limit_malloc_heap_size", heap)],
-        ))
+        let known = [("limit_stack_size", stack), ("limit_malloc_heap_size", heap)];
+        Ok(in_order(&SETTING_NAMES, known))
     }
 
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {

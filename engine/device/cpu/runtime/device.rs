@@ -1,4 +1,4 @@
-//! A logical device: its streams and how they are ordered.
+//! A logical CPU device: it checks each operation, and queues it in the order that HIP would.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -51,7 +51,7 @@ impl CpuDevice {
         self.physical.progress.check()
     }
 
-    /// Queues any operation after all that `stream` must follow, and gives the stream's new end.
+    /// Queues any `operation` after the work that `stream` must follow. Returns the stream's end.
     ///
     /// The null stream and the per-thread streams wait for each other's earlier work.
     fn submit(&self, stream: &Stream, operation: Option<Operation>) -> Result<SyncPoint, Error> {
@@ -69,10 +69,10 @@ impl CpuDevice {
         Ok(queue.end())
     }
 
-    /// With no stream, it goes on the null stream and is waited for.
+    /// Queues the operation. With no stream, it uses the null stream and waits for the result.
     fn perform(&self, stream: Option<&Stream>, operation: Operation) -> Result<(), Error> {
         if stream.is_none() && self.submit(&Stream::Null, None)?.is_reached() {
-            // With nothing to wait for, another thread would only cost time.
+            // The null stream is idle, so handing the work to another thread would only cost time.
             return operation.run(&self.physical);
         }
         let end = self.submit(stream.unwrap_or(&Stream::Null), Some(operation))?;
@@ -103,7 +103,7 @@ impl Device for CpuDevice {
     type PeerLink = ();
     type Graph = Arc<Graph>;
 
-    /// Only the heap can be resized, but most other sizes are met already.
+    /// Only the heap can be resized. The other limits are accepted if they are met already.
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
         let room = match limit {
             Limit::PrintfBuffer => usize::MAX,
@@ -130,7 +130,7 @@ impl Device for CpuDevice {
     }
 
     unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
-        // As `hipFree` does.
+        // `hipFree` waits for the device too.
         self.synchronize()?;
         let quarantined = self.physical.sanitizer().zip(self.memory.region(address, 0).ok());
         self.memory.free(kind, address)?;
@@ -172,7 +172,7 @@ impl Device for CpuDevice {
         Ok((address, bytes))
     }
 
-    /// A variable is known already, by its own name.
+    /// Memory that is a module's variable is skipped: the sanitizer knows it by its own name.
     fn name_memory(&self, extent: &Extent) {
         let Some(sanitizer) = self.physical.sanitizer() else { return };
         match self.memory.region(extent.address, 0).map(|region| region.allocated()) {
@@ -182,15 +182,13 @@ impl Device for CpuDevice {
     }
 
     fn mark_unwritten(&self, address: Address, width: usize, stride: usize, count: usize) {
-        let sanitizer = self.physical.sanitizer();
-        sanitizer
-            .inspect(|sanitizer| sanitizer.mark_unwritten(address as usize, width, stride, count));
+        let Some(sanitizer) = self.physical.sanitizer() else { return };
+        sanitizer.mark_unwritten(address as usize, width, stride, count);
     }
 
     fn mark_written(&self, address: Address, bytes: usize) {
-        self.physical
-            .sanitizer()
-            .inspect(|sanitizer| sanitizer.mark_written(address as usize, bytes));
+        let Some(sanitizer) = self.physical.sanitizer() else { return };
+        sanitizer.mark_written(address as usize, bytes);
     }
 
     fn confirm_output(&self, _module: &Arc<Module>) -> Result<(), Error> {
@@ -259,7 +257,7 @@ impl Device for CpuDevice {
 
     unsafe fn copy(&self, transfer: &Transfer, stream: Option<&Stream>) -> Result<(), Error> {
         let rows = Rows { count: 1, from_pitch: transfer.bytes, to_pitch: transfer.bytes };
-        // SAFETY: the caller vouches for the same bytes.
+        // SAFETY: one row is the same bytes as the plain copy, for which the caller vouches.
         unsafe { self.copy_rows(transfer, rows, stream) }
     }
 
@@ -274,7 +272,7 @@ impl Device for CpuDevice {
         copy.map_or(Ok(()), |copy| self.perform(stream, copy))
     }
 
-    /// Managed memory is always where it is wanted, so this only checks what it is given.
+    /// The CPU has one memory, so nothing moves, and this only checks its arguments.
     fn prefetch(
         &self,
         address: Address,

@@ -1,4 +1,4 @@
-//! Events, and the timers among them.
+//! The CPU device's events. A timer is an event that also records when it was reached.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
@@ -10,7 +10,7 @@ use crate::os::lock;
 /// When one recording of an event was reached.
 pub type Time = Arc<OnceLock<Instant>>;
 
-/// Empty until it is recorded, and then counts as reached, as in HIP. A clone is the same event.
+/// An event that was never recorded counts as reached, as in HIP. A clone is the same event.
 #[derive(Clone)]
 pub struct Event {
     pub(super) is_timer: bool,

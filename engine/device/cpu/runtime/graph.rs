@@ -1,4 +1,4 @@
-//! Graphs. A node starts when those before it have ended, on a host thread that it does not share.
+//! Runs graphs. A node starts when its predecessors have ended, and gets a host thread to itself.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -13,8 +13,8 @@ use crate::device::graph::build_nodes;
 use crate::device::{Error, GraphError, GraphNode, Work};
 use crate::os::lock;
 
-/// The most that the block sizes of a replay's running nodes add up to, since each thread of a
-/// block may need a stack. As on a GPU, further nodes wait for room.
+/// The most kernel threads that a replay's running nodes may need together, since each may need a
+/// stack. As on a GPU, further nodes wait for room.
 const ROOM: usize = 16 << 10;
 const MAX_RUNNING: usize = 128;
 
@@ -32,7 +32,7 @@ struct Node {
 
 enum Action {
     Run(Operation),
-    /// By its index among the graph's events.
+    /// Records the event that has this index in [`Graph::events`].
     Record(usize),
     Nothing,
 }
@@ -72,7 +72,7 @@ impl Graph {
 /// One launch of a graph.
 pub struct Replay {
     graph: Arc<Graph>,
-    /// For each of the graph's events.
+    /// For each of the graph's events, whether and when this replay reached it.
     recordings: Vec<(Counter, Time)>,
     state: Mutex<State>,
     finished: Counter,
@@ -81,7 +81,7 @@ pub struct Replay {
 
 #[derive(Default)]
 struct State {
-    /// For each node, how many of those before it have yet to end.
+    /// For each node, how many of its predecessors have yet to end.
     awaited: Vec<usize>,
     ready: VecDeque<usize>,
     room_taken: usize,
@@ -96,14 +96,14 @@ impl Replay {
         Self { graph, recordings, state, finished, returned_threads }
     }
 
-    /// Makes the graph's events stand for their nodes in this replay.
+    /// Points the graph's events at this replay, so that waiting for one waits for its node.
     pub fn record_events(&self) {
         for (event, (reached, time)) in self.graph.events.iter().zip(&self.recordings) {
             event.set(reached.at(1), time.clone());
         }
     }
 
-    /// Fails only with the device's fault.
+    /// Runs every node. It fails only if a kernel on the device has faulted.
     pub fn run(self: &Arc<Self>, physical: &Arc<PhysicalCpu>) -> Result<(), Error> {
         let nodes = &self.graph.nodes;
         let mut state = lock(&self.state);
@@ -111,7 +111,7 @@ impl Replay {
         state.ready = (0..nodes.len()).filter(|&index| nodes[index].preceded_by == 0).collect();
         self.run_ready_nodes(physical, state)?;
         physical.progress.wait(&self.finished.at(nodes.len() as u64))?;
-        // They hold the graph, and so its modules and memory.
+        // The extra host threads hold the graph's modules and memory until they have returned.
         let borrowed = lock(&self.state).borrowed_threads;
         physical.progress.wait(&self.returned_threads.at(borrowed))
     }
@@ -125,7 +125,7 @@ impl Replay {
         while let Some(node) = self.next_to_start(&state) {
             state.ready.pop_front();
             state.room_taken += node.room;
-            // This node may be a kernel that spins until the next one has run.
+            // The next node needs its own host thread, since this one may spin until that has run.
             if !state.is_thread_coming && self.next_to_start(&state).is_some() {
                 state.is_thread_coming = self.borrow_thread(physical);
                 state.borrowed_threads += u64::from(state.is_thread_coming);
@@ -157,7 +157,7 @@ impl Replay {
         let job = move || {
             let mut state = lock(&replay.state);
             state.is_thread_coming = false;
-            // The stream's own thread meets the same fault.
+            // A fault is ignored here, since the stream's own host thread sees and reports it.
             _ = replay.run_ready_nodes(&device, state);
             let returned = replay.returned_threads.clone();
             drop(replay);

@@ -16,11 +16,11 @@ use crate::os::lock;
 /// Guard pages cost two mappings an allocation, and Linux allows a process 65,530 by default.
 const MAX_GUARDED: usize = 4096;
 
-/// Tells logical devices apart.
+/// The number of the logical device that owns an allocation.
 pub type Owner = u64;
 
 pub struct Allocation {
-    /// Its mapping, or the module whose variable it is.
+    /// Keeps the bytes mapped: the allocation's mapping, or the module whose variable it is.
     _holder: Box<dyn Send + Sync>,
     is_variable: bool,
     address: Address,
@@ -29,7 +29,7 @@ pub struct Allocation {
     owner: Owner,
 }
 
-/// Bytes that a copy or fill may touch. They stay mapped while this lives, if they are ours.
+/// Bytes that a copy or fill may touch. If the device allocated them, this keeps them mapped.
 pub struct Region {
     address: Address,
     allocation: Option<Arc<Allocation>>,
@@ -40,7 +40,7 @@ impl Region {
         std::ptr::with_exposed_provenance_mut(self.address as usize)
     }
 
-    /// All of the allocation that it is in, if that is ours. `None` for a module's variable.
+    /// The whole allocation that holds these bytes. `None` for a variable or for pageable memory.
     pub fn allocated(&self) -> Option<Range<usize>> {
         let allocation = self.allocation.as_ref().filter(|allocation| !allocation.is_variable)?;
         Some(allocation.address as usize..allocation.address as usize + allocation.bytes)
@@ -51,7 +51,7 @@ impl Region {
         let Some(Range { start, end }) = self.allocated() else { return };
         let first = start - start % rustix::param::page_size();
         let pages = std::ptr::with_exposed_provenance_mut(first);
-        // SAFETY: they are within the allocation's own mapping, and nothing needs what they hold.
+        // SAFETY: `self` keeps the pages' mapping alive, and Rust has no reference into it.
         _ = unsafe { madvise(pages, end - first, Advice::LinuxDontNeed) };
     }
 }
@@ -133,13 +133,12 @@ impl Memory {
     pub fn free_all(&self, owner: Owner) {
         let Live { allocations, bytes } = &mut *lock(&self.live);
         let freed = allocations.extract_if(.., |_, allocation| allocation.owner == owner);
-        *bytes -= freed
-            .filter(|(_, allocation)| !allocation.is_variable)
-            .map(|(_, allocation)| allocation.bytes)
-            .sum::<usize>();
+        for (_, allocation) in freed.filter(|(_, allocation)| !allocation.is_variable) {
+            *bytes -= allocation.bytes;
+        }
     }
 
-    /// One side of a copy. Host memory that is not ours is taken on trust.
+    /// Checks one side of a copy. Pageable host memory cannot be checked, and is trusted.
     pub fn side(&self, (place, address): (Place, Address), bytes: usize) -> Result<Region, Error> {
         let allocation = self.holder(address, bytes)?;
         match (place, allocation.as_ref().map(|allocation| allocation.kind)) {
@@ -157,7 +156,7 @@ impl Memory {
         Ok(Region { address, allocation })
     }
 
-    /// Bytes of any memory that is ours.
+    /// Checks that the bytes are in one allocation, of any kind.
     pub fn region(&self, address: Address, bytes: usize) -> Result<Region, Error> {
         match self.holder(address, bytes)? {
             None => {
@@ -167,7 +166,7 @@ impl Memory {
         }
     }
 
-    /// The allocation that `address` is in or just after, if any. It must hold all the bytes.
+    /// The allocation that holds `address` or ends there, if any. It must hold all of the bytes.
     fn holder(&self, address: Address, bytes: usize) -> Result<Option<Arc<Allocation>>, Error> {
         let live = lock(&self.live);
         let Some((_, found)) = live.allocations.range(..=address).next_back() else {

@@ -17,16 +17,16 @@ use crate::device::cpu::common::abi::{Entry, HOOKS, Hooks, Threading, Traits};
 use crate::device::cpu::sanitizer::{ATTACH, CHECKS, Checks, Program};
 use crate::device::cpu::threads::{Heap, KernelCode, SharedMemory};
 use crate::device::{Address, Error, ErrorKind};
-use crate::module::{Image, Kernel, ParameterKind, Variable};
+use crate::module::{Image, Kernel, Parameter, ParameterKind, Variable};
 
 pub struct Module {
     library: Library,
-    /// After the library, so that it is dropped after it.
+    /// Declared after `library`, since the file must stay open until the library is unloaded.
     _file: MemoryFile,
     shared_memory: SharedMemory,
     traits: Traits,
     heap: Arc<Heap>,
-    /// Only a sanitized module has one.
+    /// The debug information, which only a sanitized module has.
     pub program: Option<Arc<Program>>,
 }
 
@@ -45,8 +45,8 @@ impl Module {
         let file = MemoryFile::holding(&image.bytes).map_err(|cause| {
             Error::new(ErrorKind::Other, format!("cannot copy the module for loading: {cause}"))
         })?;
-        // SAFETY: the library is our compiler's, which gives these symbols these types. It may
-        // run a user's constructors, as a worker may.
+        // SAFETY: loading runs the user's constructors, which a worker may do. `abi.h` gives each
+        // symbol the type used here, and what is copied out is used only while the module lives.
         unsafe {
             let open = || Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL);
             let library = keeping_float_modes(open).map_err(invalid_image)?;
@@ -68,15 +68,13 @@ impl Module {
     }
 
     pub fn function(self: &Arc<Self>, kernel: &Kernel) -> Result<Function, Error> {
-        if let Some(by_value) = kernel
-            .parameters
-            .iter()
-            .find(|p| matches!(p.kind, ParameterKind::Aggregate { size: 0, .. }))
-        {
+        let is_unsized =
+            |p: &&Parameter| matches!(p.kind, ParameterKind::Aggregate { size: 0, .. });
+        if let Some(by_value) = kernel.parameters.iter().find(is_unsized) {
             let message = format!("the CPU device cannot pass a `{}` by value", by_value.spelling);
             return Err(Error::new(ErrorKind::NotSupported, message));
         }
-        // SAFETY: our compiler gives every kernel's symbol this type.
+        // SAFETY: each kernel's symbol is an `Entry`, and the `Function` keeps the library loaded.
         let entry = unsafe { self.library.get::<Entry>(kernel.symbol.as_str()) };
         let code = KernelCode {
             name: kernel.name.as_str().into(),
@@ -94,20 +92,20 @@ impl Module {
         Ok(match self.traits.threading {
             0 => Threading::Fibers,
             1 => Threading::Loop,
-            // SAFETY: our compiler gives the symbol this type.
+            // SAFETY: the symbol is a `Switch`, and the `Function` keeps the library loaded.
             _ => Threading::Chain(
                 *unsafe { self.library.get("hipscen_relay") }.map_err(invalid_image)?,
             ),
         })
     }
 
-    /// Its address and size.
+    /// The variable's address and size.
     pub fn variable(&self, variable: &Variable) -> Result<(Address, usize), Error> {
         let bytes = variable
             .bytes
             .filter(|_| variable.is_indirect)
             .ok_or_else(|| Error::invalid(format!("`{}` is not this module's", variable.name)))?;
-        // SAFETY: our compiler makes every variable's symbol a pointer to it.
+        // SAFETY: an indirect variable's symbol is an initialised pointer, in a loaded library.
         unsafe {
             let pointer = self.library.get::<*const Address>(variable.symbol.as_str());
             Ok((**pointer.map_err(invalid_image)?, bytes))
@@ -143,7 +141,7 @@ fn zeroed_thread_locals(library: &[u8]) -> Option<Range<isize>> {
     Some(from_anchor(segment.p_filesz(endian))?..from_anchor(segment.p_memsz(endian))?)
 }
 
-/// A file with no name but its descriptor's.
+/// An in-memory file, whose only path is that of its descriptor in /proc.
 ///
 /// The loader knows a library by its path, so the descriptor's number must not be used again while
 /// the library is loaded: the next module would get this one's code and variables.
@@ -156,7 +154,7 @@ impl MemoryFile {
         Ok(Self(Some(file)))
     }
 
-    /// It has this process's number, since a debugger opens it too, and has its own `self`.
+    /// The path has the process's id in place of `self`, so that a debugger can open it too.
     fn path(&self) -> String {
         let process = std::fs::read_link("/proc/self").unwrap_or_else(|_| "self".into());
         format!("/proc/{}/fd/{}", process.display(), self.0.as_ref().map_or(-1, File::as_raw_fd))
@@ -165,7 +163,7 @@ impl MemoryFile {
 
 impl Drop for MemoryFile {
     fn drop(&mut self) {
-        // SAFETY: with this flag nothing is loaded, so nothing runs.
+        // SAFETY: `RTLD_NOLOAD` loads nothing, so no code of the library's runs.
         let is_loaded =
             unsafe { Library::open(Some(self.path()), RTLD_NOW | libc::RTLD_NOLOAD) }.is_ok();
         if is_loaded {
@@ -174,8 +172,8 @@ impl Drop for MemoryFile {
     }
 }
 
-/// Loading a module that was linked with `-ffast-math` makes this thread flush subnormals to zero,
-/// and so would make the checks do so.
+/// Calls `load`, and restores the floating-point modes. Loading a module that was linked with
+/// `-ffast-math` makes this thread flush subnormals to zero, which would change checks' results.
 fn keeping_float_modes<T>(load: impl FnOnce() -> T) -> T {
     /// Larger than any platform's `fenv_t`.
     type Environment = [u128; 8];
@@ -184,7 +182,7 @@ fn keeping_float_modes<T>(load: impl FnOnce() -> T) -> T {
         fn fesetenv(saved: *const Environment) -> libc::c_int;
     }
     let mut saved = Environment::default();
-    // SAFETY: there is room for what is saved, and only that is restored.
+    // SAFETY: `saved` is larger than an `fenv_t` and as aligned, and only it is restored.
     unsafe {
         fegetenv(&raw mut saved);
         let loaded = load();

@@ -1,4 +1,4 @@
-//! What streams and graphs are made of. Each is checked as it is made.
+//! The units of work in streams and graphs. An operation's arguments are checked when it is made.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -62,19 +62,20 @@ impl Operation {
         Ok(Self::Launch { grid: Box::new(grid), _module: function.module.clone() })
     }
 
-    /// Fails only with the device's fault.
+    /// Does the work on this thread. It fails only if a kernel on the device has faulted.
     pub fn run(&self, physical: &Arc<PhysicalCpu>) -> Result<(), Error> {
         physical.sanitizer().inspect(|sanitizer| self.update_sanitizer(sanitizer));
         match self {
             Self::Wait(point) => physical.progress.wait(point)?,
-            // SAFETY: our memory was checked and is kept mapped. The caller vouches for the host's.
+            // SAFETY: `Memory::side` checked every row, and the regions keep them mapped. The
+            // caller of `Device::copy` vouches for pageable memory. `copy_to` allows overlap.
             Self::Copy { from, to, width, rows } => unsafe {
                 for row in 0..rows.count {
                     let source = from.pointer().add(row * rows.from_pitch);
                     source.copy_to(to.pointer().add(row * rows.to_pitch), *width);
                 }
             },
-            // SAFETY: the region was checked and is kept mapped.
+            // SAFETY: `Memory::region` checked the bytes, and the region keeps them mapped.
             Self::Fill { region, pattern, bytes } => unsafe {
                 fill(region.pointer(), pattern, *bytes);
             },

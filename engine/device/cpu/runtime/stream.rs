@@ -1,4 +1,4 @@
-//! Queues of operations. One that holds any has a host thread to itself.
+//! A stream's queue of operations. A queue has a host thread to itself while it holds any.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -22,7 +22,7 @@ struct State {
 }
 
 impl Queue {
-    /// When all that it holds now is done.
+    /// The point at which every operation that is queued now has completed.
     pub fn end(&self) -> SyncPoint {
         self.completed.at(lock(&self.state).submitted)
     }
@@ -48,10 +48,10 @@ impl Queue {
     fn drain(&self, physical: &Arc<PhysicalCpu>) {
         while let Some(operation) = self.pop() {
             if physical.progress.has_failed() || operation.run(physical).is_err() {
-                // Other threads may still be running the module's code.
+                // The operation is leaked, since other threads may still be running its module.
                 return std::mem::forget(operation);
             }
-            // Whoever sees it complete may expect its module and memory to be let go.
+            // Dropped first, since a waiter may expect the module and memory to be released.
             drop(operation);
             physical.progress.advance(&self.completed, 1);
         }

@@ -1,4 +1,4 @@
-//! What each thread of one block has behind it.
+//! The vector clocks of one block: which earlier accesses are ordered before each of its threads.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -12,14 +12,14 @@ use crate::os::lock;
 
 type Shared = Option<Arc<History>>;
 
-/// Threads that have met share their parts.
+/// One thread's clocks. Threads that have synchronised share them, to save copying.
 #[derive(Clone, Default)]
 struct Thread {
     history: Shared,
-    /// Its history at its last fence, and at the last that reached beyond the block.
+    /// The thread's history at its last fence, and at its last fence of device or system scope.
     fenced: Shared,
     fenced_widely: Shared,
-    /// Where it has released those since they last changed.
+    /// The address to which the fenced histories, as they are now, were last released.
     released_to: Option<usize>,
 }
 
@@ -27,16 +27,16 @@ pub struct Clocks {
     pub sanitizer: Arc<Sanitizer>,
     pub launch: Arc<Launch>,
     pub block: BlockId,
-    /// The one that is running.
+    /// The thread that is running.
     pub thread: usize,
     pub now: Time,
-    /// When the last barrier opened.
+    /// The time at which the last barrier ended.
     barrier: Time,
     grid_syncs: u32,
-    /// How many launches had ended before one whose signals the block may have seen.
+    /// The block's copy of `Sanitizer::horizon`, as of its last atomic or volatile read.
     horizon: u32,
     threads: Vec<Thread>,
-    /// Whether any of them has more than the last barrier behind it.
+    /// Whether any thread has a history. If none has, the last barrier is all that orders them.
     has_histories: bool,
 }
 
@@ -74,7 +74,7 @@ impl Clocks {
         self.now
     }
 
-    /// Gives each of `members` the union of one part of them all, after any `change` to it.
+    /// Gives each of `members` the union of their clocks that `part` selects, after `change` to it.
     fn share_union(
         &mut self,
         members: impl Iterator<Item = usize> + Clone,
@@ -103,13 +103,13 @@ impl Clocks {
         }
     }
 
-    /// One thread may then signal for what another has fenced.
+    /// Shares the fenced histories, so that one thread may signal for writes that another fenced.
     fn share_fences(&mut self, members: impl Iterator<Item = usize> + Clone) {
         self.share_union(members.clone(), |thread| &mut thread.fenced, |_| ());
         self.share_union(members, |thread| &mut thread.fenced_widely, |_| ());
     }
 
-    /// Threads that have returned count as having arrived.
+    /// Orders all that the block has done before all that follows, for returned threads too.
     pub fn pass_barrier(&mut self) {
         self.barrier = self.tick();
         if self.has_histories {
@@ -126,7 +126,7 @@ impl Clocks {
         }
     }
 
-    /// For threads that take part in one operation of a warp or a tile.
+    /// Orders the threads that take part in one operation of a warp or a tile.
     pub fn meet(&mut self, members: impl Iterator<Item = usize> + Clone) {
         let (now, all) = (self.tick(), members.clone());
         self.has_histories = true;
@@ -155,7 +155,7 @@ impl Clocks {
         (thread.fenced, thread.released_to, self.has_histories) = (history, None, true);
     }
 
-    /// Before an atomic or volatile write.
+    /// Publishes the thread's fenced history at `address`, before an atomic or volatile write.
     #[inline]
     pub fn release(&mut self, address: usize, is_global: bool) {
         let Self { sanitizer, block, now, .. } = self;
@@ -178,7 +178,7 @@ impl Clocks {
         }
     }
 
-    /// After an atomic or volatile read.
+    /// Takes in what has been released at `address`, after an atomic or volatile read.
     pub fn acquire(&mut self, thread: usize, address: usize) {
         self.horizon = self.sanitizer.horizon.load(SeqCst);
         if self.sanitizer.releases.has_any() {
@@ -196,14 +196,14 @@ impl Clocks {
         }
     }
 
-    /// When all of the block's threads have arrived.
+    /// Publishes the block's history, when all of its threads have reached a grid sync.
     pub fn reach_grid_sync(&mut self) {
         self.pass_barrier();
         let (history, channel) = (Arc::new(self.snapshot()), self.grid_channel());
         self.sanitizer.releases.release(channel, self.block, self.now, &history);
     }
 
-    /// When all of the grid's have.
+    /// Takes in every block's history, when the whole grid has reached the sync.
     pub fn pass_grid_sync(&mut self) {
         if let Some(history) = &mut self.threads[0].history {
             Arc::make_mut(history).acquired.retain(|entry| !matches!(entry.0, Channel::Grid(..)));
@@ -225,10 +225,10 @@ impl Clocks {
     }
 }
 
-/// The order of accesses to one kind of memory.
+/// The block's clocks, as they order the accesses to shared or to global memory.
 pub struct View<'a> {
     pub clocks: &'a Clocks,
-    /// Shared memory keeps the stamps of the blocks that had it before.
+    /// Shared memory still holds the stamps of earlier blocks, which cannot race with this one.
     pub is_shared: bool,
 }
 

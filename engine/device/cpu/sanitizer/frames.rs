@@ -1,4 +1,4 @@
-//! A kernel thread's calls, by their frame pointers.
+//! Walks a kernel thread's call stack by its frame pointers.
 
 use super::program::{Code, Program};
 use super::stamp::SiteId;
@@ -13,14 +13,14 @@ pub struct Link {
 /// A call that is in progress in the module.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    /// The callee's.
+    /// The callee's link, whose return address is in the caller.
     link: &'a Link,
     pub code: Code,
     pub program: &'a Program,
 }
 
 impl<'a> Call<'a> {
-    /// The call of the function that has this link. `None` unless the module made it.
+    /// The call of the function that has `link`. `None` unless the caller is in the module.
     #[inline]
     pub fn of(link: &'a Link, program: &'a Program) -> Option<Self> {
         Some(Self { link, code: program.caller(link.return_address)?, program })
@@ -44,13 +44,13 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn outwards(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |call| {
-            // SAFETY: the caller is the module's, so it keeps a frame pointer, and it is waiting
-            // for the callee. A kernel is stopped before it can write on a link.
+            // SAFETY: the caller is in the module, so it keeps a frame pointer, and its frame is
+            // live during the call. The sanitizer stops a kernel before it can overwrite a link.
             Self::of(unsafe { &*call.link.caller }, call.program)
         })
     }
 
-    /// The innermost call on a line of the user's. `None` while the kernel itself is not running.
+    /// The innermost call that is in the user's source, with its site. `None` outside the kernel.
     #[inline]
     pub fn users(self) -> Option<(Self, SiteId)> {
         match self.code.site {

@@ -1,34 +1,25 @@
-//! What kernels' `malloc` gives when they are checked: padded blocks, which are not soon used again.
+//! The heap for `malloc` in checked kernels. Blocks are padded, and freed ones are not soon reused.
 
-use std::alloc::{self, Layout};
 use std::collections::{HashMap, VecDeque};
 
 use super::region::{Label, Region, Regions};
 use crate::device::{Address, Line};
 
 const PADDING: usize = 256;
-const ALIGNMENT: usize = 16;
 
-/// So many bytes are freed before the first of them are given back.
+/// Freed blocks are kept, to catch a use after free, until they add up to this many bytes.
 const QUARANTINE_BYTES: usize = 64 << 20;
 
 struct Block {
-    start: usize,
-    layout: Layout,
-    /// What stands for it in the device's own heap.
+    /// The bytes and their padding. The elements give the alignment of 16 that `malloc` promises.
+    memory: Vec<u128>,
+    /// The address of the bytes that are reserved for this block in the device's real heap.
     share: Address,
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        // SAFETY: `allocate` made it with this layout.
-        unsafe { alloc::dealloc(std::ptr::with_exposed_provenance_mut(self.start), self.layout) };
-    }
 }
 
 #[derive(Default)]
 pub struct Heap {
-    /// By the address that the kernel has.
+    /// The live blocks, by the address that the kernel was given.
     live: HashMap<usize, Block>,
     freed: VecDeque<Block>,
     freed_bytes: usize,
@@ -42,31 +33,30 @@ impl Heap {
         line: &Line,
         share: Address,
     ) -> Option<usize> {
-        let layout = Layout::from_size_align(len.checked_add(2 * PADDING)?, ALIGNMENT).ok()?;
-        // SAFETY: the layout is not empty.
-        let start = std::ptr::NonNull::new(unsafe { alloc::alloc(layout) })?;
-        // SAFETY: they are the new block's bytes.
-        unsafe { start.write_bytes(0xff, layout.size()) };
-        let start = start.as_ptr().expose_provenance();
+        let (padded_len, mut memory) = (len.checked_add(2 * PADDING)?, Vec::new());
+        let words = padded_len.div_ceil(size_of::<u128>());
+        memory.try_reserve_exact(words).ok()?;
+        memory.resize(words, u128::MAX);
+        let start = memory.as_mut_ptr().expose_provenance();
         let bytes = start + PADDING..start + PADDING + len;
         let label = Label::Bytes { what: format!("the heap block from {line}"), len };
-        let region = Region::new(label, bytes.clone(), start..start + layout.size());
+        let region = Region::new(label, bytes.clone(), start..start + padded_len);
         region.set_unwritten(bytes.clone(), true);
         regions.insert(region.into());
-        self.live.insert(bytes.start, Block { start, layout, share });
+        self.live.insert(bytes.start, Block { memory, share });
         Some(bytes.start)
     }
 
-    /// Gives the block's share. `None` unless `address` is that of a live one.
+    /// Returns the block's share of the real heap, or `None` if no live block is at `address`.
     pub fn free(&mut self, regions: &Regions, address: usize, line: Line) -> Option<Address> {
         let block = self.live.remove(&address)?;
         let share = block.share;
         regions.around(address).inspect(|region| region.free(Some(line)));
-        self.freed_bytes += block.layout.size();
+        self.freed_bytes += size_of_val(&block.memory[..]);
         self.freed.push_back(block);
         while let Some(oldest) = self.freed.pop_front_if(|_| self.freed_bytes > QUARANTINE_BYTES) {
-            self.freed_bytes -= oldest.layout.size();
-            regions.remove(oldest.start + PADDING);
+            self.freed_bytes -= size_of_val(&oldest.memory[..]);
+            regions.remove(oldest.memory.as_ptr().addr() + PADDING);
         }
         Some(share)
     }

@@ -1,6 +1,7 @@
 //! A case's launches, and which of them are ordered.
 //!
-//! A launch follows those that had ended when it began, unless they are known to be its peers.
+//! A launch is ordered after those that had ended when it began, except for its peers: the launches
+//! that the plan leaves unordered with it, which may have ended first only by chance.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -9,7 +10,7 @@ use super::program::Program;
 use super::releases::{Channel, Releases, Serial};
 use super::stamp::BlockId;
 
-/// The state of a case when one of its launches ended.
+/// How many launches had ended, and the latest release, at the time when a launch ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EndState {
     pub ended_launches: u32,
@@ -29,9 +30,9 @@ pub struct Shape {
 pub struct Launch {
     pub shape: Shape,
     pub blocks: Range<BlockId>,
-    /// The blocks of the earlier launches that it does not follow.
+    /// The blocks of the earlier launches that this launch is not ordered after.
     pub unordered: Vec<Range<BlockId>>,
-    /// When the last of those that it does follow ended.
+    /// The state at the end of the last launch that this launch is ordered after.
     pub follows: EndState,
     pub ended: OnceLock<EndState>,
 }
@@ -65,25 +66,24 @@ impl Launch {
 }
 
 pub struct Launches {
-    /// The tags of each set of launches that nothing orders, however they happen to run.
+    /// Sorted ranges of tags. The launches in one range are peers.
     peers: Vec<Range<usize>>,
-    /// In order of their blocks.
+    /// Every launch, in order of its block ids.
     all: Vec<Arc<Launch>>,
     running: Vec<Arc<Launch>>,
-    /// In the order in which they did.
+    /// The launches that have ended, in that order.
     ended: Vec<Arc<Launch>>,
-    /// Those that have begun, and have a peer that has not.
+    /// The launches that have begun, and have a peer that has not.
     awaiting_peers: Vec<Arc<Launch>>,
 }
 
 impl Launches {
-    /// `peers` are in order.
     pub fn new(peers: Vec<Range<usize>>) -> Self {
         let (all, running, ended, awaiting_peers) = Default::default();
         Self { peers, all, running, ended, awaiting_peers }
     }
 
-    /// `None` if the case has more blocks than can be told apart.
+    /// Returns `None` if the case has more blocks than a `BlockId` can number.
     pub fn begin(&mut self, shape: Shape, releases: &Releases) -> Option<Arc<Launch>> {
         let count = shape.grid.iter().try_fold(1u32, |count, &side| count.checked_mul(side))?;
         let first = self.all.last().map_or(1, |last| last.blocks.end);
@@ -123,7 +123,7 @@ impl Launches {
         });
     }
 
-    /// The one that has this block.
+    /// The launch that `block` belongs to.
     pub fn of(&self, block: BlockId) -> Arc<Launch> {
         self.all[self.all.partition_point(|launch| launch.blocks.end <= block)].clone()
     }

@@ -1,4 +1,4 @@
-//! One thread's local variables.
+//! Tracks which bytes of one thread's local variables are unwritten, and where its arrays end.
 //!
 //! The compiler does not announce every write to the stack, so a byte counts as unwritten only
 //! while it also holds the value that it had when it was marked.
@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::frames::Call;
 use super::program::Variable;
 
-/// NaN as any float. No small integer has this byte at both ends.
+/// Fills new locals. It is NaN as any float, and no small integer has these bytes at both ends.
 const POISON: [u8; 2] = [0xfb, 0xff];
 
 /// How many of the latest accesses to an array's last element are kept.
@@ -24,14 +24,14 @@ struct Byte {
 
 #[derive(Default)]
 pub struct Locals {
-    /// Just above the kernel's own frame.
+    /// The address just above the kernel's own frame.
     top: usize,
-    /// Downwards from there.
+    /// The state of each byte of the stack, downwards from `top`.
     bytes: Vec<Byte>,
     at_ends: [AtEnd; RECENT],
 }
 
-/// An instruction of a call that is in progress has accessed up to this address, an array's end.
+/// Records that an instruction, in a live frame, accessed the end of the array at `address`.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct AtEnd {
     frame: usize,
@@ -40,20 +40,20 @@ struct AtEnd {
 }
 
 /// # Safety
-/// The byte is mapped.
+/// The byte is mapped. Other threads may be writing it, so the read is volatile.
 pub unsafe fn peek(address: usize) -> u8 {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises that the byte is mapped, and no reference covers it.
     unsafe { std::ptr::with_exposed_provenance::<u8>(address).read_volatile() }
 }
 
 impl Locals {
-    /// For a thread whose kernel has just been called, with this frame pointer.
+    /// Starts again, for a thread whose kernel has just been called with this frame pointer.
     pub fn begin(&mut self, frame: usize) {
         self.top = frame;
         self.bytes.clear();
     }
 
-    /// Those that are known, from the highest address down.
+    /// The states of those `addresses` that are tracked, from the highest address down.
     #[inline]
     fn at(&mut self, addresses: Range<usize>) -> &mut [Byte] {
         let index = |address: usize| self.top.saturating_sub(address).min(self.bytes.len());
@@ -84,7 +84,7 @@ impl Locals {
         for (address, byte) in addresses.clone().rev().zip(self.at(addresses.clone())) {
             let (poison, ends_array) =
                 (POISON[address % 2], is_in_array && address + 1 == addresses.end);
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller promises that the byte is mapped, and no reference covers it.
             unsafe { std::ptr::with_exposed_provenance_mut::<u8>(address).write(poison) };
             *byte = Byte { unwritten: Some(poison), is_in_struct, is_in_array, ends_array };
         }
@@ -95,7 +95,7 @@ impl Locals {
         self.at(addresses).iter_mut().for_each(|byte| byte.unwritten = None);
     }
 
-    /// For unwritten bytes that are about to be copied here.
+    /// Marks `addresses` as unwritten, since unwritten bytes are about to be copied from `source`.
     ///
     /// # Safety
     /// As many bytes can be read at `source`.
@@ -103,13 +103,13 @@ impl Locals {
         self.reach(addresses.start);
         let start = addresses.start;
         for (address, byte) in addresses.clone().rev().zip(self.at(addresses)) {
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller promises that the byte is mapped, and no reference covers it.
             byte.unwritten = Some(unsafe { peek(source + (address - start)) });
             byte.is_in_struct = true;
         }
     }
 
-    /// The unwritten ones among `addresses`, which are on the thread's stack, from the top down.
+    /// The unwritten bytes among `addresses`, which are on the thread's stack, from the top down.
     #[inline]
     pub fn unwritten(&mut self, addresses: Range<usize>) -> impl Iterator<Item = usize> {
         let known = addresses.start..addresses.end.min(self.top);
@@ -119,8 +119,8 @@ impl Locals {
         bytes.filter_map(move |(at, byte)| is_unwritten(at, byte.unwritten?).then_some(at))
     }
 
-    /// Whether a read uses a value that was never written. A wide one of a struct may only be
-    /// moving several members to a register, and any read may cover padding.
+    /// Whether a read uses a value that was never written. Every byte must be unwritten, since some
+    /// may be padding. A wide read of a struct is excused, since it may only move members.
     #[inline]
     pub fn is_blank(&mut self, addresses: Range<usize>) -> bool {
         let len = addresses.len();

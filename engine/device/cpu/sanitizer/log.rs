@@ -1,4 +1,4 @@
-//! Findings, with their repeats folded.
+//! The log of a case's findings, in which repeats of a finding are only counted.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +9,7 @@ use super::program::Program;
 use super::stamp::SiteId;
 use crate::device::{Bug, Finding};
 
-/// What the repeats of a finding have in common.
+/// Identifies a finding. Findings with the same key are repeats.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
     pub bug: Bug,
@@ -22,13 +22,13 @@ pub struct Key {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Evidence {
     Seen,
-    /// An index beyond an array's bounds, which may be followed by an access that says more.
+    /// A bad array index. If an access on that line is reported too, this finding is dropped.
     Index,
 }
 
 pub struct Entry {
     pub finding: Finding,
-    /// A plain read that races with an atomic. That is no bug if it is only a first guess.
+    /// A plain read that races with an atomic. It is no bug if it only feeds a compare-and-swap.
     pub read: Option<(Arc<Program>, SiteId)>,
 }
 
@@ -37,7 +37,7 @@ pub struct Entry {
 pub struct Log(IndexMap<Key, Option<Entry>>);
 
 impl Log {
-    /// False if it is no repeat.
+    /// Counts a repeat of the finding with this key. Returns false if there is no such finding.
     pub fn repeat(&mut self, key: Key) -> bool {
         let entry = self.0.get_mut(&key);
         entry.map(|entry| entry.iter_mut().for_each(|entry| entry.finding.count += 1)).is_some()
@@ -49,7 +49,7 @@ impl Log {
         }
     }
 
-    /// Those that have not been taken before, in the order in which they were found.
+    /// Takes the findings that have not been taken before, in the order in which they were found.
     pub fn take(&mut self) -> Vec<Finding> {
         let taken =
             self.0.iter_mut().filter_map(|(key, entry)| Some((key.evidence, entry.take()?)));

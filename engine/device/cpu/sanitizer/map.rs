@@ -1,4 +1,4 @@
-//! Tells what kind of memory an address is, for one block.
+//! Finds which memory an address belongs to, for one block: the stack, shared or global memory.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use super::program::{Program, padded};
 use super::region::{Label, Region, Regions, gap, reach};
 use super::shadow::Shadow;
 
-/// Few kernels use more buffers than this in one loop.
+/// How many regions are cached. Few kernels use more buffers than this in one loop.
 const CACHED: usize = 8;
 
 /// A `__shared__` variable, or the dynamic shared memory.
@@ -23,7 +23,7 @@ impl Area {
         Self { label, shadow: Shadow::new(bytes.len()), bytes, padded }
     }
 
-    /// Those of `addresses` that are its own.
+    /// The offsets of those `addresses` that are in this area.
     #[inline]
     pub fn offsets(&self, addresses: Range<usize>) -> Range<usize> {
         let offset = |address: usize| address.min(self.bytes.end).saturating_sub(self.bytes.start);
@@ -31,21 +31,21 @@ impl Area {
     }
 }
 
-/// What holds an address, or has it in its padding.
+/// The memory that holds an address, or has it in its padding.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
     Stack,
     /// An index into [`Map::areas`].
     Shared(usize),
-    /// An index for [`Map::region`], which holds until the next search.
+    /// An index for [`Map::region`], which is valid until the next call of [`Map::place`].
     Global(usize),
-    /// One of the language's own variables, or the module's constants.
+    /// A built-in variable such as `threadIdx`, or one of the module's constants.
     Unchecked,
     Nowhere,
 }
 
 pub struct Map {
-    /// The running thread's.
+    /// The running thread's stack.
     pub stack: Range<usize>,
     pub areas: Vec<Area>,
     /// The areas with their padding, and the built-in variables among them, in order.
@@ -57,7 +57,7 @@ pub struct Map {
 }
 
 impl Map {
-    /// `anchor` is this host thread's.
+    /// `anchor` locates this host thread's copy of the `__shared__` variables.
     pub fn new(program: &Program, anchor: usize, dynamic: Option<Area>) -> Self {
         let statics = program.shared.iter().map(|variable| {
             let bytes = variable.at(anchor);
@@ -119,7 +119,7 @@ impl Map {
         &self.cache[index]
     }
 
-    /// The one that an access at `address` may have been meant for.
+    /// The area that a stray access at `address` was probably meant for.
     pub fn nearest_area(&self, address: usize) -> Option<&Area> {
         let nearest = self.areas.iter().min_by_key(|area| gap(address, &area.bytes));
         nearest.filter(|area| gap(address, &area.bytes) <= reach(area.bytes.len()))

@@ -1,7 +1,8 @@
-//! Finds what a GPU hides: report_stray and misaligned accesses, unwritten memory, races and divergence.
+//! The sanitizer. It finds bugs that a GPU hides: stray and misaligned accesses, reads of unwritten
+//! memory, races, and divergent barriers.
 //!
-//! A sanitized module announces each access before it makes it. A [`Checker`] judges those of one
-//! block against the shadow of the memory, and the scheduler tells it how the block's threads meet.
+//! A sanitized module calls a hook before each access. A [`Checker`] tests one block's accesses
+//! against the shadow (the record of each byte's recent accesses). The scheduler tells it of syncs.
 
 mod checker;
 mod clocks;
@@ -36,24 +37,24 @@ use self::releases::Releases;
 use crate::device::{Extent, Finding};
 use crate::os::lock;
 
-/// So many freed buffers keep their addresses, which would else go to the next ones.
+/// This many freed buffers keep their addresses, so that a use after free can be recognised.
 const QUARANTINED_BUFFERS: usize = 1024;
 
-/// All that is known of one case, on all of its devices.
+/// The sanitizer's state for one case, on all of its devices.
 pub struct Sanitizer {
     regions: Regions,
     launches: Mutex<Launches>,
     releases: Releases,
-    /// The most launches that had ended before one that has since signalled.
+    /// How many launches had ended before any launch began that has since made an atomic or
+    /// volatile write. A block that reads such a signal is ordered after those launches.
     horizon: AtomicU32,
     in_flight: Mutex<Vec<Weak<InFlight>>>,
     heap: Mutex<Heap>,
-    /// Each by the start of its region.
+    /// Freed buffers, each with the start of its region and the owner of its mapping.
     quarantine: Mutex<VecDeque<(usize, Box<dyn Send>)>>,
     log: Mutex<Log>,
 }
 
-/// A launch that is being checked.
 #[derive(Clone)]
 pub struct CheckedLaunch {
     sanitizer: Arc<Sanitizer>,
@@ -67,7 +68,7 @@ impl CheckedLaunch {
 }
 
 impl Sanitizer {
-    /// `peers` are the tags of each set of launches that nothing orders, in order.
+    /// Each of the sorted `peers` is a range of tags of launches that have no order among them.
     pub fn new(peers: Vec<Range<usize>>) -> Self {
         let (regions, releases, horizon, in_flight, heap, quarantine, log) = Default::default();
         let launches = Launches::new(peers).into();
@@ -82,7 +83,7 @@ impl Sanitizer {
         program.globals.iter().for_each(|(_, region)| self.regions.insert(region.clone()));
     }
 
-    /// `allocation` holds the buffer and its guards, unless it is in the host's own memory.
+    /// Adds a buffer. `allocation` spans it and its guards, and is `None` for pageable memory.
     pub fn add_buffer(&self, extent: &Extent, allocation: Option<Range<usize>>) {
         let &Extent { label, address, stride, len } = extent;
         let label = Label::Named {
@@ -107,7 +108,7 @@ impl Sanitizer {
         }
     }
 
-    /// For `count` runs of `width` bytes, `stride` apart.
+    /// Marks `count` runs of `width` bytes, `stride` apart, as never written.
     pub fn mark_unwritten(&self, address: usize, width: usize, stride: usize, count: usize) {
         let Some(region) = self.regions.around(address) else { return };
         let (width, count) = if width == stride { (width * count, 1) } else { (width, count) };
@@ -121,7 +122,7 @@ impl Sanitizer {
             .inspect(|region| region.set_unwritten(address..address + bytes, false));
     }
 
-    /// What was unwritten at `from` is so at `to`.
+    /// Follows a copy: the bytes that were unwritten at `from` become unwritten at `to`.
     pub fn copy(&self, from: usize, to: usize, bytes: usize) {
         let Some(region) = self.regions.around(to) else { return };
         let runs =
@@ -132,7 +133,7 @@ impl Sanitizer {
         }
     }
 
-    /// `None` if the case has more blocks than can be told apart.
+    /// Returns `None` if the case has more blocks than a `BlockId` can number.
     pub fn begin_launch(self: &Arc<Self>, shape: Shape) -> Option<CheckedLaunch> {
         let launch = lock(&self.launches).begin(shape, &self.releases)?;
         Some(CheckedLaunch { sanitizer: self.clone(), launch })

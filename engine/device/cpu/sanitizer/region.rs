@@ -1,4 +1,4 @@
-//! The memory that kernels may use, as a report names it.
+//! The regions of global memory that kernels may use, with their shadows and their names.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,27 +10,27 @@ use crate::device::Line;
 use crate::diagnostic::counted;
 use crate::os::lock;
 
-/// So much memory shares a lock, and gets its shadow together.
+/// A region's shadow is split into pages of this size, each with its own lock.
 const PAGE_BYTES: usize = 8 << 10;
 
 const LEAST_REACH: usize = 1 << 20;
 
-/// How far from a region of this size an access is taken to have been meant for it.
+/// How far from a region of this size a stray access is still taken to be meant for it.
 pub fn reach(bytes: usize) -> usize {
     bytes.max(LEAST_REACH)
 }
 
-/// What some bytes are, in the user's terms.
+/// What a finding calls some memory.
 #[derive(Clone, Debug)]
 pub enum Label {
     /// A buffer or a variable. A scalar has no `extents`.
     Named { name: Arc<str>, space: &'static str, element_bytes: usize, extents: Vec<usize> },
-    /// With a phrase such as `dynamic shared memory`.
+    /// Untyped bytes. `what` is a phrase such as `dynamic shared memory`.
     Bytes { what: String, len: usize },
 }
 
 impl Label {
-    /// The element at this offset, which may lie outside.
+    /// Names the element at this byte offset, which may be out of bounds.
     pub fn element(&self, offset: isize) -> String {
         match self {
             Self::Bytes { what, .. } => format!("byte {offset} of {what}"),
@@ -50,7 +50,7 @@ impl Label {
         }
     }
 
-    /// `256 elements`.
+    /// The size in words, such as `256 elements`.
     pub fn size(&self) -> String {
         match self {
             Self::Bytes { len, .. } => counted(*len, "byte"),
@@ -67,11 +67,11 @@ impl Label {
 pub struct Region {
     pub label: Label,
     pub bytes: Range<usize>,
-    /// With the padding on both sides, where a report_stray write harms nothing.
+    /// The bytes with the padding on both sides, where a stray write harms nothing.
     pub padded: Range<usize>,
-    /// Whether nothing else is mapped within its reach.
+    /// Whether nothing else is mapped within the region's [`reach`].
     pub is_isolated: bool,
-    /// Set when it is freed, with the line if a kernel did that.
+    /// Set when the region is freed, with the line of the `free` if a kernel called it.
     pub freed: OnceLock<Option<Line>>,
     pages: Box<[Mutex<Shadow>]>,
 }
@@ -81,14 +81,8 @@ impl Region {
         let starts = (0..bytes.len()).step_by(PAGE_BYTES);
         let pages =
             starts.map(|start| Mutex::new(Shadow::new(PAGE_BYTES.min(bytes.len() - start))));
-        Self {
-            label,
-            pages: pages.collect(),
-            bytes,
-            padded,
-            is_isolated: false,
-            freed: OnceLock::new(),
-        }
+        let (pages, freed) = (pages.collect(), OnceLock::new());
+        Self { label, pages, bytes, padded, is_isolated: false, freed }
     }
 
     /// Calls `visit` for each page of `addresses`, which are all this region's, with the address
@@ -109,7 +103,7 @@ impl Region {
         }
     }
 
-    /// Those of `addresses` that are this region's.
+    /// The part of `addresses` that is in this region.
     pub fn clip(&self, addresses: Range<usize>) -> Range<usize> {
         let clip = |address: usize| address.clamp(self.bytes.start, self.bytes.end);
         clip(addresses.start)..clip(addresses.end)
@@ -129,14 +123,14 @@ impl Region {
         runs
     }
 
-    /// Gives back its shadow.
+    /// Marks the region as freed, and releases the memory of its shadow.
     pub fn free(&self, line: Option<Line>) {
         self.freed.get_or_init(|| line);
         self.visit(self.bytes.clone(), |mut page, _, offsets| *page = Shadow::new(offsets.end));
     }
 }
 
-/// How many bytes lie between an address and a range, and one more.
+/// The distance from an address to a range: 0 inside it, and 1 for the byte on either side.
 pub fn gap(address: usize, range: &Range<usize>) -> usize {
     range.start.saturating_sub(address).max(address.saturating_add(1).saturating_sub(range.end))
 }
@@ -149,7 +143,7 @@ pub struct Regions {
 }
 
 impl Regions {
-    /// It takes the place of any that it overlaps.
+    /// Adds a region, and removes any that it overlaps.
     pub fn insert(&self, region: Arc<Region>) {
         let mut by_start = lock(&self.by_start);
         let Range { start, end } = region.bytes;
@@ -167,13 +161,13 @@ impl Regions {
         self.removals.fetch_add(1, Ordering::Release);
     }
 
-    /// Changes whenever a region that was found earlier may no longer be here.
+    /// A number that changes whenever a region is removed, which invalidates caches of regions.
     #[inline]
     pub fn version(&self) -> u64 {
         self.removals.load(Ordering::Acquire)
     }
 
-    /// The one that holds `address`, or else the nearest that it may have been meant for.
+    /// The region that holds `address`, or else the nearest that has it within [`reach`].
     pub fn nearest(&self, address: usize) -> Option<Arc<Region>> {
         let by_start = lock(&self.by_start);
         let sides = [by_start.range(..=address).next_back(), by_start.range(address..).next()];
@@ -183,7 +177,7 @@ impl Regions {
             .cloned()
     }
 
-    /// The one that holds `address` or has it in its padding.
+    /// The region that holds `address` or has it in its padding.
     pub fn around(&self, address: usize) -> Option<Arc<Region>> {
         self.nearest(address).filter(|region| region.padded.contains(&address))
     }

@@ -1,10 +1,9 @@
-//! The order that fences give, by way of atomic and volatile accesses.
+//! Tracks the order that fences give between threads, through atomic and volatile accesses.
 //!
-//! A fence takes a snapshot of what its thread has behind it. A later atomic or volatile write
-//! *releases* that snapshot to the address, and an atomic or volatile read there *acquires* all
-//! that has been released so far. Acquiring only notes how far the address's releases have got, so
-//! a counter that every block bumps costs each of them the same. Releases are searched only when two
-//! accesses conflict.
+//! A fence takes a snapshot of its thread's history. A later atomic or volatile write *releases*
+//! that snapshot to the address, and an atomic or volatile read there *acquires* all that has been
+//! released so far. Acquiring only notes the address's latest release, so it takes constant time
+//! even on a counter that every block bumps. Releases are searched only when accesses conflict.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,26 +15,26 @@ use crate::os::lock;
 /// A release's place among all those of a case.
 pub type Serial = u64;
 
-/// Where releases go.
+/// What a release is published to, and acquired from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Channel {
     /// Every release to an address goes here too, for launches that start later.
     All,
     Address(usize),
-    /// For the threads of one block.
+    /// An address, for releases that only the threads of one block can acquire.
     Within(BlockId, usize),
-    /// The launch by its first block, and how many grid syncs it has passed.
+    /// A grid sync: the launch's first block, and how many grid syncs came before.
     Grid(BlockId, u32),
 }
 
-/// What a thread has behind it. The times are those of its own block.
+/// The accesses that are ordered before a thread's next one. Times are those of its own block.
 #[derive(Clone, Debug, Default)]
 pub struct History {
-    /// All that the block did before this.
+    /// Every access of the block before this time.
     pub block: Time,
-    /// In order of thread: what each did before its time.
+    /// Each listed thread's accesses before its time. Sorted by thread.
     pub threads: Vec<(usize, Time)>,
-    /// In order of channel: the releases up to and with each serial.
+    /// Each listed channel's releases, up to and including the serial. Sorted by channel.
     pub acquired: Vec<(Channel, Serial)>,
 }
 
@@ -52,7 +51,7 @@ pub fn get<K: Ord, V: Copy>(map: &[(K, V)], key: &K) -> Option<V> {
 }
 
 impl History {
-    /// Of an access by the same block.
+    /// Whether the history includes `access`, which the same block made.
     pub fn holds(&self, access: Stamp) -> bool {
         access.time < self.block
             || get(&self.threads, &access.thread()).is_some_and(|time| access.time < time)
@@ -75,7 +74,7 @@ struct Release {
 struct Log {
     latest: Serial,
     by_block: HashMap<BlockId, Vec<Release>>,
-    /// For each channel that releasers had acquired: from which serial here, up to which there.
+    /// For each channel that releasers here had acquired: pairs of a serial here and the one there.
     upstream: HashMap<Channel, Vec<(Serial, Serial)>>,
 }
 
@@ -87,7 +86,7 @@ struct Logs {
 
 #[derive(Default)]
 pub struct Releases {
-    /// Spares the lock to kernels that never fence.
+    /// Lets kernels that never fence skip the lock.
     has_any: AtomicBool,
     logs: Mutex<Logs>,
 }
@@ -122,13 +121,13 @@ impl Releases {
         lock(&self.logs).by_channel.get(&channel).map(|log| log.latest)
     }
 
-    /// For when no launch is running.
+    /// Forgets every release. No launch may be running.
     pub fn clear(&self) {
         self.has_any.store(false, Ordering::SeqCst);
         lock(&self.logs).by_channel.clear();
     }
 
-    /// Whether `access` is behind any of the releases that these stand for.
+    /// Whether `access` is in the history of a release in `pending`, or of one that they acquired.
     pub fn is_ordered_before(&self, mut pending: Vec<(Channel, Serial)>, access: Stamp) -> bool {
         let (logs, mut searched) = (lock(&self.logs), HashMap::new());
         while let Some((channel, reached)) = pending.pop() {

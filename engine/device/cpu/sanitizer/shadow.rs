@@ -1,8 +1,8 @@
-//! The recent accesses to each byte of a stretch of memory.
+//! The shadow of a range of memory: the recent accesses to each of its bytes.
 //!
 //! A byte keeps its last plain write, and the two other accesses that are likeliest to race with
-//! what comes next. Each of the three has a plane, made when it is first needed, with a stamp for
-//! every four bytes until something accesses fewer.
+//! what comes next. Each of the three is in a plane: an array that is made on first use, with a
+//! stamp for every four bytes until a narrower access splits them.
 
 use std::ops::Range;
 
@@ -11,12 +11,12 @@ use super::unwritten::Unwritten;
 
 const WRITES: usize = 0;
 
-/// How an earlier access stands to the running thread, as far as is quick to tell.
+/// How far an earlier access is from the running thread, as far as can be told quickly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Distance {
-    /// There is none, or it can race with no thread that is still running.
+    /// There is no access, or it can race with no thread that is still running.
     Gone,
-    /// It is this thread's own, or came before a barrier.
+    /// The access is this thread's own, or came before a barrier.
     Behind,
     Warp,
     Block,
@@ -27,7 +27,7 @@ pub enum Distance {
 pub trait Order {
     fn distance(&self, earlier: Stamp) -> Distance;
 
-    /// Asked only of one that conflicts with `new`, and is further than [`Distance::Behind`].
+    /// Whether `earlier` happens before `new`. Asked only if they conflict, and it is not `Behind`.
     fn is_ordered(&self, earlier: Stamp, new: Stamp) -> bool;
 }
 
@@ -41,18 +41,18 @@ pub struct Conflict {
 pub struct Shadow {
     pub unwritten: Unwritten,
     len: usize,
-    /// A stamp stands for two to this power of bytes.
+    /// Each stamp covers `1 << grain` bytes.
     grain: u32,
     planes: [Vec<Stamp>; 3],
 }
 
 impl Shadow {
-    /// For bytes that have been written, and that no kernel has touched.
+    /// A shadow of bytes that have been written, and that no kernel has touched.
     pub fn new(len: usize) -> Self {
         Self { unwritten: Unwritten::none(len), len, grain: 2, planes: Default::default() }
     }
 
-    /// Notes an access to `range`, which is not empty.
+    /// Records an access to `range`, which is not empty. Returns an access that it races with.
     #[inline]
     pub fn record(
         &mut self,
@@ -74,7 +74,7 @@ impl Shadow {
                     continue;
                 }
                 *priority = 2 * distance as u8 + u8::from(earlier.kind() != kind);
-                // Two writes may yet be excused by their values, so any other conflict comes first.
+                // Two writes may store the same value, so any other conflict is preferred.
                 let is_preferred = |known: Conflict| {
                     known.earlier.kind() == Kind::Write && earlier.kind() != Kind::Write
                 };
@@ -91,7 +91,7 @@ impl Shadow {
         conflict
     }
 
-    /// `priorities` say how much would be lost with each of the cell's stamps.
+    /// Stores `new` in the plane whose stamp has the lowest priority for being kept.
     #[inline]
     fn keep(&mut self, cell: usize, new: Stamp, [_, first, second]: [u8; 3]) {
         const SUPERSEDED: u8 = 2 * Distance::Behind as u8;
@@ -142,7 +142,7 @@ mod tests {
         }
     }
 
-    /// The byte and the thread that the last access clashes with.
+    /// The byte and the thread that the last access conflicts with.
     fn last_conflict(accesses: &[(usize, Kind, Range<usize>)]) -> Option<(usize, usize)> {
         let mut shadow = Shadow::new(15);
         let clashes = accesses.iter().map(|(thread, kind, range)| {
@@ -153,7 +153,7 @@ mod tests {
     }
 
     #[test]
-    fn accesses_clash_only_in_a_byte_that_they_share() {
+    fn accesses_conflict_only_in_a_byte_that_they_share() {
         use Kind::{Read, Write};
         assert_eq!(last_conflict(&[(1, Write, 4..5), (2, Write, 5..6)]), None);
         assert_eq!(last_conflict(&[(1, Write, 4..8), (2, Read, 7..9)]), Some((7, 1)));

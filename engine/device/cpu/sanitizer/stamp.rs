@@ -1,6 +1,6 @@
-//! The record of one access: who made it, when, where and how.
+//! A stamp is the packed record of one access: who made it, when, where in the source, and how.
 
-/// A block among all those of a case, counting from 1. Each launch has a run of them.
+/// A block's number among all blocks of a case, counting from 1. Each launch has a range of them.
 pub type BlockId = u32;
 
 /// A block's own clock, which ticks whenever some of its threads synchronise or fence.
@@ -13,7 +13,7 @@ const THREAD_BITS: u32 = 10;
 const KIND_BITS: u32 = 3;
 pub const MAX_SITES: usize = 1 << (32 - THREAD_BITS - KIND_BITS);
 
-/// The low bit says that it writes.
+/// The kind of an access. The module uses these numbers, in which the low bit means a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
 pub enum Kind {
@@ -28,7 +28,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// From the low three bits.
+    /// The kind in the low three bits of `number`.
     pub fn numbered(number: u32) -> Self {
         Self::from_repr(number as u8 & 7).unwrap_or(Self::Read)
     }
@@ -66,7 +66,7 @@ impl Kind {
     }
 }
 
-/// All zeros stands for no access.
+/// One access. The default value, with block 0, stands for no access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stamp {
     pub block: BlockId,

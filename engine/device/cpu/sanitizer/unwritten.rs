@@ -1,15 +1,15 @@
-//! Which of some bytes have never been written.
+//! A bit set of the bytes in a range that have never been written.
 
 use std::ops::Range;
 
-/// It holds no bits while all its bytes are alike.
+/// While every byte is in the same state, `bits` is empty and `all` says which state that is.
 pub struct Unwritten {
     len: usize,
     all: bool,
     bits: Vec<u64>,
 }
 
-/// The words that a range touches, each with its bits that are in the range.
+/// The words of `bits` that a range touches, each with the mask of its bits in the range.
 fn words(Range { start, end }: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     (start / 64..end.div_ceil(64)).map(move |word| {
         let (below, above) =
@@ -86,7 +86,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn it_agrees_with_a_flag_for_each_byte(
+        fn the_bit_set_agrees_with_a_flag_for_each_byte(
             changes in prop::collection::vec((range(), any::<bool>()), 0..8),
             asked in range(),
         ) {

@@ -1,12 +1,12 @@
-//! What each warp operation gives the lanes that take part.
+//! Computes the result of a warp operation, such as a shuffle or a ballot, for each lane.
 
 use crate::device::cpu::common::abi::{Call, Kind};
-use crate::device::cpu::common::lanes::{Lanes, each, filter};
+use crate::device::cpu::common::{Lanes, each, filter};
 
 /// What a shuffle reads from a lane that takes no part: NaN as any float and -1 as any integer.
 pub const UNDEFINED: u64 = u64::MAX;
 
-/// Answers the calls of `group`, which are all of one kind.
+/// Stores the results in the calls of the lanes in `group`, which are all of one kind.
 pub fn exchange(calls: &mut [Call], group: Lanes) {
     let mut values = [UNDEFINED; Lanes::BITS as usize];
     each(group).for_each(|lane| values[lane] = calls[lane].value);

@@ -12,7 +12,7 @@ use super::kernel::KernelCode;
 use super::physical::PhysicalCpu;
 use super::progress::Counter;
 use crate::device::cpu::common::abi::Work;
-use crate::device::cpu::common::fault::{Cause, Fault};
+use crate::device::cpu::common::{Cause, Fault};
 use crate::device::cpu::sanitizer::{CheckedLaunch, Shape};
 use crate::device::{Error, ErrorKind, Launch, POISON_BYTE};
 
@@ -24,7 +24,7 @@ pub const MAX_SHARED_BYTES: u32 = 64 << 10;
 const MAX_COOPERATIVE_THREADS: u64 = 16 << 10;
 const MAX_COOPERATIVE_BLOCKS: u64 = 1024;
 
-/// Enough for the cores to finish close together, and few enough that claiming one costs nothing.
+/// Blocks are claimed in batches: enough for cores to end together, and few enough to be cheap.
 const BATCHES_PER_CORE: u64 = 16;
 
 /// Each thread may need a stack of two mappings, and Linux allows a process 65,530 by default.
@@ -36,9 +36,9 @@ pub struct Grid {
     grid: [u32; 3],
     block: [u32; 3],
     pub shared_bytes: u32,
-    /// Present in a cooperative launch.
+    /// The grid-wide barrier, which only a cooperative launch has.
     pub sync: Option<GridSync>,
-    /// Set when a launch that is checked begins.
+    /// Set when the launch begins, if the sanitizer checks it.
     pub checked: OnceLock<CheckedLaunch>,
     arguments: Arc<[u64]>,
     claimed: AtomicU64,
@@ -82,13 +82,13 @@ impl Grid {
         volume(self.block) as usize
     }
 
-    /// How many threads must be able to run at once.
+    /// How many kernel threads must be able to run at once.
     pub fn threads_needed(&self) -> usize {
         self.threads_per_block() * if self.sync.is_some() { volume(self.grid) as usize } else { 1 }
     }
 
-    /// Runs every block, on this thread and as many more as there are other cores or, in a
-    /// cooperative launch, other blocks.
+    /// Runs every block. This host thread is joined by one for each other core or, in a cooperative
+    /// launch, by one for each other block.
     pub fn run(self: &Arc<Self>, physical: &Arc<PhysicalCpu>) -> Result<(), Error> {
         let blocks = volume(self.grid);
         self.begin_checks(physical)?;
@@ -140,7 +140,7 @@ impl Grid {
         Fault { kernel: self.kernel.name.clone(), tag: self.tag, block_index, cause }
     }
 
-    /// Gives a block a host thread of its own, which is what gives it shared memory of its own.
+    /// Runs a block on a host thread of its own, since shared memory is thread-local.
     fn start_beside(self: &Arc<Self>, physical: &Arc<PhysicalCpu>, block: u64) {
         let (grid, device) = (self.clone(), physical.clone());
         let job = move || grid.run_batches(&device, iter::once(block..block + 1));
@@ -149,7 +149,7 @@ impl Grid {
         }
     }
 
-    /// Sets one more host thread to work, if one can be had.
+    /// Sets one more host thread to run blocks. Returns false if none can be had.
     fn borrow_thread(self: &Arc<Self>, physical: &Arc<PhysicalCpu>) -> bool {
         let threads = self.threads_per_block();
         let (grid, device) = (self.clone(), physical.clone());
@@ -180,23 +180,23 @@ impl Grid {
                 if physical.progress.has_failed() {
                     return;
                 }
-                // The run with poison is the one that is timed, so it fills only once for a batch.
-                // The others show a block that relies on what an earlier one left.
+                // The usual run, with poison, is timed, so it fills only once for each batch. Runs
+                // with another byte fill for each block, to expose use of an earlier block's data.
                 if block == batch.start || byte != POISON_BYTE {
-                    // SAFETY: the module stays loaded until this batch is counted, and for good
-                    // after a fault.
+                    // SAFETY: the launch holds the module until this batch is counted as finished,
+                    // and leaks it after a fault.
                     unsafe { runner.fill_shared_memory(byte) };
                 }
                 runner.run(index);
                 index = index_after(index, self.grid).unwrap_or_default();
             }
         }
-        // The next launch should find these stacks spare.
+        // The runner returns its stacks before the launch ends, so that the next can reuse them.
         drop(runner);
         physical.progress.advance(&self.finished, finished);
     }
 
-    /// Blocks go out in order, so one may wait for an earlier one, as it may on a GPU.
+    /// Claims the next batch. Blocks start in order, so a block may wait for an earlier one.
     fn claim(&self, cores: usize) -> Option<Range<u64>> {
         let blocks = volume(self.grid);
         let size = blocks.div_ceil(cores as u64 * BATCHES_PER_CORE);
@@ -233,7 +233,7 @@ fn check_shape(launch: &Launch) -> Result<(), String> {
     Ok(())
 }
 
-/// Of a size within the limits, which keep it under 2^63.
+/// The product of the sides. A size that is within the limits keeps it under 2^63.
 fn volume([x, y, z]: [u32; 3]) -> u64 {
     u64::from(x) * u64::from(y) * u64::from(z)
 }

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::progress::{Counter, Progress};
-use crate::device::cpu::common::fault::Cause;
+use crate::device::cpu::common::Cause;
 use crate::os::lock;
 
 pub struct GridSync {
@@ -14,7 +14,7 @@ pub struct GridSync {
 
 #[derive(Default)]
 struct State {
-    /// In all rounds together.
+    /// How many blocks have arrived, in all syncs of the launch together.
     arrivals: u64,
     has_lost_a_block: bool,
 }
@@ -40,7 +40,7 @@ impl GridSync {
         Ok(())
     }
 
-    /// A block has ended, so no round can end any more.
+    /// Notes that a block has ended. That is a deadlock if others wait now, or wait later.
     pub fn leave(&self) -> Result<(), Cause> {
         let mut state = lock(&self.state);
         state.has_lost_a_block = true;

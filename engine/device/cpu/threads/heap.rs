@@ -1,4 +1,4 @@
-//! What kernels' `malloc` draws on. Each logical device has its own, which is made at first use.
+//! The heap for kernels' `malloc`. Each logical device has its own, which is mapped at first use.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Mutex;
@@ -8,7 +8,7 @@ use memmap2::MmapRaw;
 
 use super::physical::PhysicalCpu;
 use crate::device::Address;
-use crate::device::cpu::common::fault::Cause;
+use crate::device::cpu::common::Cause;
 use crate::os::lock;
 
 const ALIGNMENT: u64 = 16;
@@ -19,15 +19,15 @@ pub struct Heap(Mutex<State>);
 #[derive(Default)]
 struct State {
     mapping: Option<MmapRaw>,
-    /// The sizes of the pieces that are given out.
+    /// The size of each live allocation.
     taken: HashMap<Address, u64>,
-    /// The gaps between them, no two of which touch.
+    /// The size of each free range. No two of them touch.
     gaps: BTreeMap<Address, u64>,
     gaps_by_size: BTreeSet<(u64, Address)>,
 }
 
 impl Heap {
-    /// Bytes that are filled as unwritten, from the smallest gap that holds them.
+    /// Allocates from the smallest gap that fits, and fills the bytes with the unwritten byte.
     pub fn allocate(&self, physical: &PhysicalCpu, bytes: u64) -> Option<Address> {
         let mut state = lock(&self.0);
         if state.mapping.is_none() {
@@ -42,7 +42,7 @@ impl Heap {
         state.open_gap(start + size, room - size);
         state.taken.insert(start, size);
         let piece = std::ptr::with_exposed_provenance_mut::<u8>(start as usize);
-        // SAFETY: it is within the mapping, and no one has it yet.
+        // SAFETY: the piece was a gap in the mapping, which `state` keeps, so no kernel owns it.
         unsafe { piece.write_bytes(physical.unwritten_byte.load(Relaxed), size as usize) };
         Some(start)
     }

@@ -7,7 +7,7 @@ use super::heap::Heap;
 use crate::device::cpu::common::abi::{Entry, Threading};
 use crate::device::cpu::sanitizer::Program;
 
-/// What running a kernel takes. Its functions are valid while the module is loaded.
+/// A kernel's entry point and traits. Its functions are valid only while the module is loaded.
 #[derive(Clone)]
 pub struct KernelCode {
     pub name: Arc<str>,
@@ -23,21 +23,21 @@ pub struct KernelCode {
 #[derive(Clone)]
 pub struct SharedMemory {
     pub anchor: unsafe extern "C" fn() -> *mut u8,
-    /// From the anchor.
+    /// Where the variables are, relative to the anchor: a thread-local byte of the module's.
     pub offsets: Range<isize>,
 }
 
 impl SharedMemory {
-    /// The known place in this thread's copy.
+    /// The address of the anchor in this host thread's copy of the variables.
     ///
     /// # Safety
     /// The module is loaded.
     pub unsafe fn anchor(&self) -> usize {
-        // SAFETY: the caller's promise.
+        // SAFETY: the function is in a loaded module, and only returns an address.
         unsafe { (self.anchor)() }.expose_provenance()
     }
 
-    /// Fills this thread's copy. It would start as zeros, and hide a kernel's failure to clear it.
+    /// Fills this host thread's copy. It would start as zeros, and hide a failure to clear it.
     ///
     /// # Safety
     /// The module is loaded, and this thread is not within one of its blocks.

@@ -19,12 +19,12 @@ pub struct Mapper {
 }
 
 impl Mapper {
-    /// Keeps later allocations so far apart that an index which misses one does not hit the next.
+    /// Spaces later allocations so widely that an index which misses one does not hit the next.
     pub fn isolate(&self) {
         self.is_isolating.store(true, Relaxed);
     }
 
-    /// The bytes lie between two guard pages, as close to the second as their alignment allows.
+    /// Maps `bytes` between two guard pages, as close to the second as their alignment allows.
     pub fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
         let page = rustix::param::page_size();
         let (mut options, mut margin) = (MmapOptions::new(), page);
@@ -35,7 +35,7 @@ impl Mapper {
         let end = margin + bytes.next_multiple_of(page);
         let mapping = MmapRaw::from(options.len(end + margin).map_anon()?);
         if bytes >= HUGE_PAGE_BYTES && margin == page {
-            // First touching a large buffer otherwise takes longer than most kernels.
+            // Without huge pages, first touching a large buffer takes longer than most kernels do.
             _ = mapping.advise(memmap2::Advice::HugePage);
         }
         let at = |offset| mapping.as_mut_ptr().wrapping_add(offset);

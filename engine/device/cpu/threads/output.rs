@@ -1,4 +1,4 @@
-//! What kernels print.
+//! Buffers what kernels print, writes it to stdout and stderr, and notes if any is lost.
 
 use std::io::Write;
 use std::sync::Mutex;
@@ -8,8 +8,8 @@ use crate::os::lock;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// A kernel can call the C library's `puts`. Its text must not be lost in a fault, after which the
-/// library's lock may be held for good, nor round up in a later case.
+/// Turns off the buffer of C's `stdout`, which a kernel can reach by calling `puts`. Buffered text
+/// would turn up in a later case, or be lost in a fault that leaves the stream locked.
 pub fn unbuffer_c_stdout() {
     unsafe extern "C" {
         static stdout: *mut libc::FILE;

@@ -1,4 +1,4 @@
-//! What all logical devices share.
+//! The state that all logical CPU devices share.
 
 use std::io::Write;
 use std::num::NonZero;
@@ -15,10 +15,9 @@ use crate::device::POISON_BYTE;
 use crate::device::cpu::sanitizer::Sanitizer;
 use crate::os::lock;
 
-/// As on a GPU.
+/// The default size of the heap, which is CUDA's too.
 const HEAP_BYTES: usize = 8 << 20;
 
-/// The one physical device.
 pub struct PhysicalCpu {
     pub cores: usize,
     pub warp_size: u32,
@@ -31,9 +30,9 @@ pub struct PhysicalCpu {
     pub pool: Pool,
     pub progress: Progress,
     pub stacks: Stacks,
-    /// The sum of the block sizes that launches' extra host threads are running.
+    /// The sum of the block sizes that extra host threads are running, which bounds their stacks.
     pub borrowed_threads: AtomicUsize,
-    /// The current case's.
+    /// The current case's sanitizer, if it has one.
     pub sanitizer: Mutex<Option<Arc<Sanitizer>>>,
 }
 
@@ -54,7 +53,6 @@ impl PhysicalCpu {
         }
     }
 
-    /// Starts to check a new case.
     pub fn sanitize(&self, peers: Vec<Range<usize>>) {
         self.mapper.isolate();
         *lock(&self.sanitizer) = Some(Arc::new(Sanitizer::new(peers)));

@@ -1,5 +1,5 @@
-//! Host threads on demand. A job never waits for another to end, since that one may be a kernel
-//! that spins until this one has run.
+//! A pool of host threads that grows on demand. A job never waits for a free thread, since the
+//! running jobs may be kernels that spin until it has run.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -23,7 +23,7 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    /// Never more than there are idle threads.
+    /// The jobs that idle threads are about to take. There are never more than idle threads.
     jobs: VecDeque<Job>,
     idle_threads: usize,
 }

@@ -1,4 +1,4 @@
-//! Waiting for work to be done. Every wait also ends at the first fault, which is kept for good.
+//! Waits for work to be done. Every wait also ends at the device's first fault, which is permanent.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -6,7 +6,7 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use crate::device::Error;
-use crate::device::cpu::common::fault::Fault;
+use crate::device::cpu::common::Fault;
 use crate::os::lock;
 
 /// How soon a waiter sees a fault if [`Progress::fail`] could not wake it.
@@ -22,7 +22,7 @@ impl Counter {
     }
 }
 
-/// The state when a counter gets to a count.
+/// The point at which a counter reaches a count. Streams, events and launches wait for these.
 #[derive(Clone)]
 pub struct SyncPoint {
     counter: Counter,
@@ -84,7 +84,7 @@ impl Progress {
 
 #[test]
 fn a_fault_ends_a_wait_while_the_list_of_waiters_stays_locked() {
-    let (progress, cause) = (Progress::default(), crate::device::cpu::common::fault::Cause::Trap);
+    let (progress, cause) = (Progress::default(), crate::device::cpu::common::Cause::Trap);
     thread::scope(|scope| {
         let waiter = scope.spawn(|| progress.wait(&Counter::default().at(1)));
         let _held = std::iter::repeat_with(|| lock(&progress.waiters)).find(|all| !all.is_empty());

@@ -1,19 +1,19 @@
-//! Tells a thread that only waits from one that works, by what it finds in memory.
+//! Detects a thread that is spinning, by its polls of memory finding the same values again.
 
 use std::mem;
 use std::time::{Duration, Instant};
 
-/// The longest round of polls that is seen to repeat. One more is a prime, so that the poll that is
-/// kept is not always the same one of a loop's.
+/// The longest cycle of polls that is detected. 509 is prime, so the poll that is kept is not
+/// always the same one of a loop's.
 const LONGEST_ROUND: u32 = 508;
 const REPEATS_OF_A_SPIN: u32 = 2;
 
-/// Keeps one poll's digest and waits for it to come again, for twice as long each time that it
-/// does not, as in Brent's search for a cycle.
+/// Keeps one poll's digest and waits for it to come again. Each time that it does not, a new digest
+/// is kept for twice as long, as in Brent's cycle detection.
 #[derive(Clone, Default)]
 pub struct SpinDetector {
     kept: u64,
-    /// Polls since it was last seen, and how many there may be.
+    /// The polls since `kept` was last seen, and how many are allowed before it is replaced.
     age: u32,
     life: u32,
     repeats: u32,
@@ -22,7 +22,7 @@ pub struct SpinDetector {
 }
 
 impl SpinDetector {
-    /// Whether the thread spins, given the digest of an address and of what is there.
+    /// Notes a poll, by the digest of its address and value. Returns whether the thread spins.
     pub fn poll(&mut self, digest: u64) -> bool {
         self.has_polled = true;
         if digest == self.kept {
@@ -40,7 +40,7 @@ impl SpinDetector {
         self.spinning_since.is_some()
     }
 
-    /// At the end of a loop's round: for how long it has spun, if it did in this round.
+    /// Ends an iteration of a loop. Returns how long the thread has spun, if it polled in this one.
     pub fn end_iteration(&mut self) -> Option<Duration> {
         let has_polled = mem::take(&mut self.has_polled);
         self.spinning_since.filter(|_| has_polled).map(|since| since.elapsed())
@@ -60,7 +60,7 @@ mod tests {
     #[test]
     fn only_finding_the_same_again_is_a_spin() {
         assert!(spins((1..=1).cycle()) && spins((1..=64).cycle()));
-        // A flag, and a count of the tries.
+        // This loop polls a flag that stays the same, and a count that changes.
         assert!(spins((2..).flat_map(|count| [count, 1])));
         assert!(!spins(1..));
         assert!(!spins((1..=1).cycle().take(100).chain(2..)));

@@ -8,17 +8,17 @@ use corosensei::stack::{DefaultStack, StackPointer};
 
 use crate::os::lock;
 
-/// Above the 512 KiB that a GPU gives a thread at most. Only pages that are touched cost memory.
+/// More than the 512 KiB that a GPU gives a thread at most. Only touched pages cost memory.
 const STACK_BYTES: usize = 640 << 10;
 
-/// Stacks that all began at the start of a page would compete for the same few cache sets.
+/// Stacks start at staggered offsets, or their tops would compete for the same few cache sets.
 const STAGGER_BYTES: usize = 320;
 const STAGGER_STEPS: usize = 64;
 
-/// What every thread has at least.
+/// The least stack that any thread has.
 pub const USABLE_STACK_BYTES: usize = STACK_BYTES - STAGGER_BYTES * STAGGER_STEPS;
 
-/// The addresses of the stack that has this limit, with its guard page.
+/// The addresses of the stack whose lowest address is `limit`, with its guard page.
 pub fn span_from(limit: usize) -> std::ops::Range<usize> {
     limit..limit + rustix::param::page_size() + STACK_BYTES
 }
@@ -29,7 +29,8 @@ pub struct Stack {
     base: StackPointer,
 }
 
-// SAFETY: it has its mapping's guard page, and all but a small, aligned part of its bytes.
+// SAFETY: the trait needs a guard page at the limit, which is the mapping's, and an aligned base
+// well above it. The stagger is a multiple of 16, and leaves `USABLE_STACK_BYTES`.
 unsafe impl corosensei::stack::Stack for Stack {
     fn base(&self) -> StackPointer {
         self.base

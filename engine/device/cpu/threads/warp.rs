@@ -1,8 +1,8 @@
-//! Which of a warp's lanes run next.
+//! Decides which of a warp's lanes run next.
 //!
-//! An operation with a mask goes ahead when the lanes that it names are there. For all else lanes
-//! are held, and those that are furthest behind in the code go first, together. So lanes that have
-//! parted meet again as early as they can, as they do on a GPU.
+//! An operation with a mask goes ahead when the lanes that it names have arrived. At any other call
+//! lanes are held, and those furthest behind in the code go first, together. So lanes that have
+//! diverged reconverge as early as they can, as they do on a GPU.
 
 use std::collections::HashSet;
 use std::mem;
@@ -11,37 +11,36 @@ use std::time::Duration;
 use super::exchange::exchange;
 use super::spin::SpinDetector;
 use crate::device::cpu::common::abi::{Call, Kind, Participants};
-use crate::device::cpu::common::fault::Cause;
-use crate::device::cpu::common::lanes::{Lanes, each, filter};
+use crate::device::cpu::common::{Cause, Lanes, each, filter};
 
-/// How long lanes spin before those ahead of them go on alone. The wait is most often for another
-/// block or device, and then the warp should stay whole.
+/// How long lanes may spin before the lanes ahead of them go on alone. Most spins wait for another
+/// block or device, and then the warp should stay together.
 const SPIN_LIMIT: Duration = Duration::from_millis(100);
 
 /// The return addresses on a thread's stack, outermost first.
 pub type Place = Vec<usize>;
 
-/// The loops in which patience has run out, and is not tried again.
+/// The loops in which lanes have spun for [`SPIN_LIMIT`]. Other lanes pass these with no delay.
 pub type StuckLoops = HashSet<Place>;
 
-/// Each lane that has started and not ended is running, or is in one of the sets.
+/// Each lane that is `live` (started and not ended) is running, or is in one of the other sets.
 #[derive(Default)]
 pub struct Warp {
     pub live: Lanes,
     pub ready: Lanes,
     pub at_barrier: Lanes,
     pub at_grid_sync: Lanes,
-    /// Until the warp's next round.
+    /// Lanes that have yielded until the warp's next slice.
     paused: Lanes,
-    /// At an operation with a mask.
+    /// Lanes that wait at an operation with a mask.
     meeting: Lanes,
-    /// Until no lane is behind them.
+    /// Lanes that wait until no other lane is behind them in the code.
     held: Lanes,
-    /// Held lanes that spin, and that others may pass for the rest of this round.
+    /// Held lanes that are spinning, which other lanes may pass for the rest of this slice.
     overtaken: Lanes,
     /// Whether a lane has been seen to spin.
     pub is_idle: bool,
-    /// For each lane, once any has made a call.
+    /// Each lane's latest call and place in the code. Empty until a lane has made a call.
     pub calls: Vec<Call>,
     pub places: Vec<Place>,
     detectors: Vec<SpinDetector>,
@@ -56,7 +55,7 @@ impl Warp {
         }
     }
 
-    /// Makes a lane wait. False if its operation's mask leaves it out.
+    /// Makes a lane wait at `call`. Returns false if the operation's mask leaves the lane out.
     pub fn arrive(&mut self, lane: usize, call: Call) -> bool {
         self.calls[lane] = call;
         if matches!(call.kind, Kind::Pause | Kind::Step) && call.value != 0 {
@@ -84,7 +83,7 @@ impl Warp {
         self.overtaken = 0;
     }
 
-    /// The lanes to run now, with their calls answered. With none, the warp's round is over.
+    /// Picks the lanes to run now, and answers their calls. With none, the warp's slice is over.
     pub fn release(&mut self, stuck_loops: &mut StuckLoops) -> Lanes {
         if self.ready != 0 {
             return mem::take(&mut self.ready);
@@ -99,14 +98,14 @@ impl Warp {
         group
     }
 
-    /// What is wrong, given that nothing in the block can run.
+    /// Which lanes wait for which, given that nothing in the block can run.
     pub fn deadlock(&self, index: usize) -> Option<Cause> {
         let (first, waiting) = self.meetings().next()?;
         let absent = first.lanes & self.live & !waiting;
         Some(Cause::AbsentLanes { warp: index, waiting, absent })
     }
 
-    /// The lanes that are at the same operation with the same mask, wherever it is in the code.
+    /// Groups the lanes that wait at the same kind of operation with the same mask, on any line.
     fn meetings(&self) -> impl Iterator<Item = (&Call, Lanes)> {
         let mut left = self.meeting;
         std::iter::from_fn(move || {
@@ -135,7 +134,7 @@ impl Warp {
     fn furthest_behind(&mut self, stuck_loops: &mut StuckLoops) -> Option<Lanes> {
         let mut candidates = self.held & !self.overtaken;
         if self.overtaken != 0 {
-            // An operation's result would show that the spinning lanes were left out.
+            // A warp operation may not overtake, since its result would omit the spinning lanes.
             candidates = filter(candidates, |lane| self.may_overtake(lane));
         }
         loop {
@@ -157,7 +156,7 @@ impl Warp {
         matches!(self.calls[lane].kind, Kind::Step | Kind::Loop)
     }
 
-    /// Whether a group at the end of a loop may be waiting for lanes that it holds back.
+    /// Whether a group at the end of a loop is spinning, perhaps for lanes that it holds back.
     fn is_stuck(&mut self, first: usize, group: Lanes, stuck_loops: &mut StuckLoops) -> bool {
         let holds_others = self.held != group;
         let spins = each(group).map(|lane| self.detectors[lane].end_iteration());

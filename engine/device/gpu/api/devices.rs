@@ -1,4 +1,4 @@
-//! Starting a runtime, and choosing, describing and connecting its devices.
+//! The calls that start a runtime, and that choose, describe and connect its devices.
 
 use std::ffi::{CStr, c_int, c_uint};
 
@@ -17,14 +17,14 @@ struct Properties([u8; 4096]);
 
 impl Api {
     pub fn initialise(&self) -> Status {
-        // SAFETY: it takes only flags.
+        // SAFETY: the function takes only flags, so it can touch none of our memory.
         unsafe { call!(self, hipInit | cuInit(0)) }
     }
 
     /// Major, minor and patch.
     pub fn version(&self) -> Status<[u32; 3]> {
         let mut packed = 0;
-        // SAFETY: it stores one integer.
+        // SAFETY: the call only stores one integer, through a pointer to a local.
         unsafe { call!(self, hipRuntimeGetVersion | cuDriverGetVersion(&raw mut packed)) }?;
         let packed = packed.unsigned_abs();
         Ok(match self {
@@ -35,7 +35,7 @@ impl Api {
 
     pub fn device_count(&self) -> Status<c_int> {
         let mut count = 0;
-        // SAFETY: it stores one integer.
+        // SAFETY: the call only stores one integer, through a pointer to a local.
         unsafe { call!(self, hipGetDeviceCount | cuDeviceGetCount(&raw mut count)) }?;
         Ok(count)
     }
@@ -44,21 +44,21 @@ impl Api {
         const ROOM: c_int = 256;
         let mut name = [0u8; ROOM as usize + 1];
         let start = name.as_mut_ptr().cast();
-        // SAFETY: it stores at most `ROOM` bytes.
+        // SAFETY: the call stores at most `ROOM` bytes, and `name` has one more.
         unsafe { call!(self, hipDeviceGetName | cuDeviceGetName(start, ROOM, ordinal)) }?;
         Ok(text(&name))
     }
 
     pub fn total_memory(&self, ordinal: c_int) -> Status<usize> {
         let mut bytes = 0;
-        // SAFETY: it stores one size.
+        // SAFETY: the call only stores one size, through a pointer to a local.
         unsafe { call!(self, hipDeviceTotalMem | cuDeviceTotalMem_v2(&raw mut bytes, ordinal)) }?;
         Ok(bytes)
     }
 
     pub fn free_memory(&self) -> Status<usize> {
         let (mut free, mut total) = (0, 0);
-        // SAFETY: it stores two sizes.
+        // SAFETY: the call only stores two sizes, through pointers to locals.
         unsafe { call!(self, hipMemGetInfo | cuMemGetInfo_v2(&raw mut free, &raw mut total)) }?;
         Ok(free)
     }
@@ -66,7 +66,7 @@ impl Api {
     /// Reads a device attribute, given each vendor's number for it.
     pub fn attribute(&self, ordinal: c_int, on_hip: c_uint, on_cuda: c_uint) -> Status<u32> {
         let mut value = 0;
-        // SAFETY: it stores one integer.
+        // SAFETY: the call only stores one integer, through a pointer to a local.
         unsafe {
             call!(
                 self,
@@ -74,7 +74,7 @@ impl Api {
                     | cuDeviceGetAttribute(&raw mut value, on_cuda, ordinal)
             )
         }?;
-        // HIP squeezes unsigned limits into this `int`.
+        // HIP returns unsigned limits in this `int`.
         Ok(value.cast_unsigned())
     }
 
@@ -108,16 +108,16 @@ impl Api {
     pub fn can_access_peer(&self, ordinal: c_int, peer: c_int) -> Status<bool> {
         let mut can = 0;
         let out = &raw mut can;
-        // SAFETY: it stores one integer.
+        // SAFETY: the call only stores one integer, through a pointer to a local.
         unsafe { call!(self, hipDeviceCanAccessPeer | cuDeviceCanAccessPeer(out, ordinal, peer)) }?;
         Ok(can != 0)
     }
 
-    /// It is never released, so a `Context` is always valid.
+    /// Retains the device's context. It is never released, so a `Context` is always valid.
     pub fn context(&self, ordinal: c_int) -> Status<Context> {
         let handle = match self {
             Self::Hip(_) => Handle::NULL,
-            // SAFETY: it stores one handle.
+            // SAFETY: the call only stores one handle, through a pointer to a local.
             Self::Cuda(table) => Handle::from_call(|out| unsafe {
                 invoke!(self, table, cuDevicePrimaryCtxRetain(out.cast(), ordinal))
             })?,
@@ -126,19 +126,19 @@ impl Api {
     }
 
     pub fn make_current(&self, context: Context) -> Status {
-        // SAFETY: a context is always valid.
+        // SAFETY: the context was retained by `Api::context`, and is never released.
         unsafe {
             call!(self, hipSetDevice(context.ordinal) | cuCtxSetCurrent(context.handle.raw()))
         }
     }
 
     pub fn synchronize(&self) -> Status {
-        // SAFETY: it takes no arguments.
+        // SAFETY: the function takes no arguments, so it can touch none of our memory.
         unsafe { call!(self, hipDeviceSynchronize | cuCtxSynchronize()) }
     }
 
     pub fn enable_peer(&self, peer: Context) -> Status {
-        // SAFETY: a context is always valid.
+        // SAFETY: the context was retained by `Api::context`, and is never released.
         unsafe {
             call!(
                 self,
@@ -149,7 +149,7 @@ impl Api {
     }
 
     pub fn disable_peer(&self, peer: Context) -> Status {
-        // SAFETY: a context is always valid.
+        // SAFETY: the context was retained by `Api::context`, and is never released.
         unsafe {
             call!(
                 self,

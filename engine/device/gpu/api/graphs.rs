@@ -1,4 +1,4 @@
-//! Building graphs from explicit nodes, and launching them.
+//! The calls that build a graph from explicit nodes, and make it executable.
 
 use std::ffi::c_uint;
 use std::ptr::{null, null_mut};
@@ -8,14 +8,14 @@ use super::rows::hip_kind;
 use super::{Api, Context, Handle, Pattern, Route, Status, cuda, hip};
 use crate::device::{Address, Launch, Place, Rows, Transfer};
 
-/// Where a new node goes.
+/// Where a new node goes: its graph, and the nodes that it must follow.
 #[derive(Clone, Copy)]
 pub struct Position<'a> {
     pub graph: Handle,
     pub after: &'a [Handle],
 }
 
-/// Calls functions that add a node, whose first four parameters are alike, and gives the node.
+/// Calls one of two functions that add a node, which start with the same four parameters.
 macro_rules! add_node {
     ($api:expr, $at:expr, $hip:ident($($on_hip:expr),*) | $cuda:ident($($on_cuda:expr),*)) => {{
         let Position { graph, after } = $at;
@@ -51,7 +51,7 @@ impl Api {
     }
 
     pub fn create_graph(&self) -> Status<Handle> {
-        // SAFETY: it stores one handle.
+        // SAFETY: the call only stores one handle, through a pointer to a local.
         Handle::from_call(|out| unsafe {
             call!(self, hipGraphCreate | cuGraphCreate(out.cast(), 0))
         })
@@ -94,7 +94,7 @@ impl Api {
             func: function.handle.raw(), kernelParams: pointers, sharedMemBytes: shared_bytes,
             extra: null_mut(),
         };
-        // SAFETY: the caller vouches for all of it, and the runtime copies the arguments at once.
+        // SAFETY: the caller vouches for the handles and arguments. The runtime copies the latter.
         unsafe {
             self.allow_shared(function, shared_bytes);
             add_node!(self, at,
@@ -148,7 +148,7 @@ impl Api {
         }
     }
 
-    /// An executable graph, which does not need the one that it is made from.
+    /// Makes an executable graph, which stays valid after `graph` is destroyed.
     ///
     /// # Safety
     /// The graph is live, and so is all that its nodes name.
@@ -163,7 +163,7 @@ impl Api {
         })
     }
 
-    /// Queues what the first launch would otherwise have to do, if the library can.
+    /// Queues the setup that the first launch would otherwise do, if the library has that function.
     ///
     /// # Safety
     /// The executable graph and the stream are live.
@@ -194,10 +194,10 @@ fn hip_copy(route: Route, transfer: &Transfer, rows: Rows) -> hip::hipMemcpy3DPa
 #[rustfmt::skip]
 fn cuda_copy(route: Route, transfer: &Transfer, rows: Option<Rows>) -> cuda::CUDA_MEMCPY3D {
     let Transfer { from: (source, from), to: (target, to), bytes } = *transfer;
-    // A plain copy may be longer than any pitch.
+    // A plain copy has no pitch, since it may be longer than the largest pitch.
     let Rows { count, from_pitch, to_pitch } =
         rows.unwrap_or(Rows { count: 1, from_pitch: 0, to_pitch: 0 });
-    // Not every system lets a node call managed memory unified.
+    // Managed memory is passed as device memory, since not every system accepts it as unified.
     let type_of = |place| match (place, route) {
         (Place::Host, _) => cuda::CU_MEMORYTYPE_HOST,
         (_, Route::Peer { .. }) => cuda::CU_MEMORYTYPE_UNIFIED,

@@ -1,11 +1,11 @@
-//! Allocating, copying and filling.
+//! The calls that allocate, free, copy, prefetch and fill memory.
 
 use std::ffi::{c_int, c_uint};
 
 use super::{Api, Context, Handle, Status, cuda, hip};
 use crate::device::{Address, Error, MemoryKind};
 
-/// Where a copy goes, with device or managed memory on one side at least.
+/// The direction of a copy, which has device or managed memory on at least one side.
 #[derive(Clone, Copy, Debug)]
 pub enum Route {
     Upload,
@@ -15,11 +15,11 @@ pub enum Route {
         from: Context,
         to: Context,
     },
-    /// The runtime tells from the addresses, as it must for managed memory.
+    /// The runtime infers the direction from the addresses, as it must for managed memory.
     Inferred,
 }
 
-/// A value that the runtimes can repeat.
+/// A value that a fill repeats.
 #[derive(Clone, Copy, Debug)]
 pub enum Pattern {
     Byte(u8),
@@ -41,13 +41,13 @@ impl TryFrom<&[u8]> for Pattern {
 }
 
 impl Api {
-    /// CUDA has no choice of coherence, so there the caller must refuse what it cannot have.
+    /// CUDA's pinned memory is always coherent, so the caller must refuse a request for any other.
     pub fn allocate(&self, kind: MemoryKind, bytes: usize) -> Status<Address> {
         const HIP_PINNED: u32 = hip::hipHostMallocPortable | hip::hipHostMallocMapped;
         const CUDA_PINNED: u32 = cuda::CU_MEMHOSTALLOC_PORTABLE | cuda::CU_MEMHOSTALLOC_DEVICEMAP;
         let mut address: Address = 0;
         let out = &raw mut address;
-        // SAFETY: each stores one address.
+        // SAFETY: each call stores one address, through a pointer to a local.
         unsafe {
             match kind {
                 MemoryKind::Device => call!(self, hipMalloc | cuMemAlloc_v2(out.cast(), bytes)),

@@ -1,4 +1,4 @@
-//! Both vendors' calls under one name each, with statuses turned into `Result`s.
+//! Wraps each pair of HIP and CUDA functions in one method, which returns a `Result`.
 //!
 //! Calls act on the thread's current device, and own nothing.
 
@@ -67,7 +67,7 @@ pub enum Api {
 
 impl Api {
     /// # Safety
-    /// Those of the library's symbols that have the vendor's names have the vendor's signatures.
+    /// Each symbol that is named like a function of the vendor's has that function's signature.
     pub unsafe fn new(
         vendor: Vendor,
         library: libloading::Library,
@@ -102,7 +102,7 @@ impl Api {
     }
 }
 
-/// A runtime's name for a context, stream, event, module, function, graph or node.
+/// A runtime's opaque handle for a context, stream, event, module, function, graph or node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Handle(*mut c_void);
@@ -123,7 +123,7 @@ impl Handle {
         self.0.cast()
     }
 
-    /// The handle that `create` stores through its argument.
+    /// Calls `create`, and returns the handle that it stores through its argument.
     fn from_call(create: impl FnOnce(*mut Self) -> Status) -> Status<Self> {
         let mut handle = Self::NULL;
         create(&raw mut handle).map(|()| handle)

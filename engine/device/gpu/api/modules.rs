@@ -1,4 +1,4 @@
-//! Loading modules and launching their kernels.
+//! The calls that load modules, find their kernels and variables, and launch kernels.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr::null_mut;
@@ -7,10 +7,10 @@ use super::{Api, Handle, Status, cuda};
 use crate::device::{Address, Launch};
 use crate::module::Parameter;
 
-/// A kernel of a loaded module, which owns it.
+/// A kernel. Its module owns the handle, which is valid while that is loaded.
 pub struct Function {
     pub(super) handle: Handle,
-    /// The first of each parameter's words.
+    /// For each parameter, the index of its first word in a launch's arguments.
     starts: Vec<usize>,
 }
 
@@ -73,7 +73,7 @@ impl Api {
     ) -> Status<Option<(Address, usize)>> {
         let (mut address, mut bytes): (Address, usize) = (0, 0);
         let (out, size, name) = (&raw mut address, &raw mut bytes, symbol.as_ptr());
-        // SAFETY: the caller vouches for the module, and both answers have a place.
+        // SAFETY: the caller vouches for the module, and both results are stored in locals.
         match unsafe {
             call!(
                 self,
@@ -85,8 +85,8 @@ impl Api {
         }
     }
 
-    /// CUDA gives a kernel more than 48 KiB of shared memory only if it is asked to. If it will not,
-    /// the launch is refused.
+    /// Asks CUDA to allow this much dynamic shared memory, which it needs above 48 KiB. Errors are
+    /// ignored, since the launch is then refused.
     ///
     /// # Safety
     /// The function is live.
@@ -94,7 +94,7 @@ impl Api {
         let (Self::Cuda(table), Ok(wanted @ 1..)) = (self, c_int::try_from(bytes)) else { return };
         let (attribute, mut allowed) = (cuda::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 0);
         let function = function.handle.raw();
-        // SAFETY: the caller vouches for the function, and the answer has a place.
+        // SAFETY: the caller vouches for the function, and the result is stored in a local.
         unsafe {
             _ = invoke!(self, table, cuFuncGetAttribute(&raw mut allowed, attribute, function));
             if allowed < wanted {
@@ -110,7 +110,7 @@ impl Api {
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes, .. } = *launch;
         let mut arguments = ArgumentList::of(function, launch.arguments);
         let (kernel, pointers) = (function.handle, arguments.as_mut_ptr());
-        // SAFETY: the caller vouches for all of it, and the runtime copies the arguments at once.
+        // SAFETY: the caller vouches for the handles and arguments. The runtime copies the latter.
         unsafe {
             self.allow_shared(function, shared_bytes);
             if launch.cooperative {

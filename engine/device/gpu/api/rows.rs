@@ -1,10 +1,10 @@
-//! 2D copies.
+//! The calls for 2D copies, which copy rows that are a pitch apart.
 
 use super::{Api, Handle, Route, Status, cuda, hip};
 use crate::device::{Address, Rows};
 
 impl Api {
-    /// With no stream it is the synchronous call.
+    /// Queues a 2D copy. With no stream, it makes the runtime's synchronous call.
     ///
     /// # Safety
     /// As for [`Api::copy`].
@@ -15,7 +15,7 @@ impl Api {
     ) -> Status {
         let Rows { count, from_pitch, to_pitch } = rows;
         let (kind, [from_type, to_type]) = (hip_kind(route), cuda_types(route));
-        // Each side's type says which of its addresses is read.
+        // Each side's memory type tells CUDA whether to use its host or its device address.
         let copy = cuda::CUDA_MEMCPY2D {
             srcMemoryType: from_type, srcHost: from as _, srcDevice: from, srcPitch: from_pitch,
             dstMemoryType: to_type, dstHost: to as _, dstDevice: to, dstPitch: to_pitch,
@@ -47,7 +47,7 @@ pub(super) fn hip_kind(route: Route) -> hip::hipMemcpyKind {
     }
 }
 
-/// The source's and the target's.
+/// CUDA's memory types for the source and for the target.
 fn cuda_types(route: Route) -> [cuda::CUmemorytype; 2] {
     match route {
         Route::Upload => [cuda::CU_MEMORYTYPE_HOST, cuda::CU_MEMORYTYPE_DEVICE],

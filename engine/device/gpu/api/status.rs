@@ -1,4 +1,4 @@
-//! Statuses, and what each means in the terms that vendors share.
+//! Turns HIP's and CUDA's status codes into errors, and sorts them into the portable kinds.
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_uint};
@@ -26,13 +26,13 @@ impl Api {
             && let Ok(take_last_error) = table.hipGetLastError
         {
             // HIP keeps a thread's last error until it is read, perhaps by a later case.
-            // SAFETY: it takes no arguments.
+            // SAFETY: the function takes no arguments, so it can touch none of our memory.
             unsafe { take_last_error() };
         }
         self.status(call.into(), code)
     }
 
-    /// What `call` meant by `code`. The runtime's own record of it is left as it is.
+    /// Turns the code that `call` returned into a result, and leaves HIP's last error as it is.
     pub fn status(&self, call: Cow<'static, str>, code: c_uint) -> Status {
         if code == 0 {
             return Ok(());
@@ -87,7 +87,7 @@ impl Failure {
         )
     }
 
-    /// Which status a refused grid or block gets varies with the vendor and the version.
+    /// Whether a launch's grid or block was refused. The code varies with the vendor and version.
     fn is_refused_launch(&self) -> bool {
         matches!(
             &*self.call,
@@ -98,7 +98,7 @@ impl Failure {
                 | "hipGraphAddKernelNode"
                 | "cuGraphAddKernelNode"
         ) && self.is_one_of(
-            // HIP reports exceeded launch bounds with the number that on CUDA is a dead kernel.
+            // HIP reports exceeded launch bounds with the code that CUDA uses for a dead kernel.
             &[hip::hipErrorInvalidValue, hip::hipErrorLaunchFailure],
             &[cuda::CUDA_ERROR_INVALID_VALUE],
         )
@@ -194,7 +194,7 @@ impl From<Failure> for Error {
 }
 
 #[test]
-fn a_status_means_what_its_call_and_vendor_make_of_it() {
+fn the_kind_of_a_status_depends_on_its_call_and_vendor() {
     for (vendor, call, code, kind) in [
         (Vendor::Amd, "hipModuleLaunchKernel", 1, ErrorKind::InvalidLaunch),
         (Vendor::Amd, "hipModuleLaunchKernel", 9, ErrorKind::InvalidLaunch),

@@ -1,4 +1,4 @@
-//! Streams and events.
+//! The calls that create streams and events, and that query events.
 
 use super::{Api, Handle, Status, cuda, hip};
 
@@ -10,7 +10,7 @@ impl Handle {
 
 impl Api {
     pub fn create_stream(&self) -> Status<Handle> {
-        // SAFETY: it stores one handle.
+        // SAFETY: the call only stores one handle, through a pointer to a local.
         Handle::from_call(|out| unsafe {
             call!(
                 self,
@@ -26,7 +26,7 @@ impl Api {
         } else {
             (hip::hipEventDisableTiming, cuda::CU_EVENT_DISABLE_TIMING)
         };
-        // SAFETY: it stores one handle.
+        // SAFETY: the call only stores one handle, through a pointer to a local.
         Handle::from_call(|out| unsafe {
             call!(
                 self,

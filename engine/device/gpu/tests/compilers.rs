@@ -1,4 +1,4 @@
-//! The real hiprtc and NVRTC, which need no GPU.
+//! Tests the real hiprtc and NVRTC, which need no GPU.
 
 mod offline;
 
@@ -21,21 +21,15 @@ fn request(path: &Path, text: &str, kernels: &[&str], target: &str) -> Request {
 #[test]
 #[ignore = "needs ROCm"]
 fn hiprtc_compiles_every_shipped_kernel() {
-    compiles_shipped_kernels(
-        &*runtime_compiler(Vendor::Amd).unwrap(),
-        &["gfx90a", "gfx942", "gfx1100"],
-        |_| true,
-    );
+    let hiprtc = &*runtime_compiler(Vendor::Amd).unwrap();
+    compiles_shipped_kernels(hiprtc, &["gfx90a", "gfx942", "gfx1100"], |_| true);
 }
 
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_every_shipped_kernel() {
-    compiles_shipped_kernels(
-        &*runtime_compiler(Vendor::Nvidia).unwrap(),
-        &["sm_80", "sm_90"],
-        |_| true,
-    );
+    let nvrtc = &*runtime_compiler(Vendor::Nvidia).unwrap();
+    compiles_shipped_kernels(nvrtc, &["sm_80", "sm_90"], |_| true);
 }
 
 #[test]
@@ -75,7 +69,7 @@ fn makes_ptx(compiler: &dyn Compiler) {
     assert!(ptx.contains(".target sm_75"), "{ptx}");
 }
 
-/// `can` tells from its text whether a file is within the compiler's means.
+/// Compiles each shipped kernel file for which `can`, given the file's text, returns true.
 fn compiles_shipped_kernels(compiler: &dyn Compiler, targets: &[&str], can: fn(&str) -> bool) {
     let folders = ["kernels", "examples/kernels"]
         .map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
@@ -98,7 +92,7 @@ fn compiles_shipped_kernels(compiler: &dyn Compiler, targets: &[&str], can: fn(&
     }
 }
 
-/// A template gets `float` for each type and 64 for each number.
+/// Names an instance of a kernel: a template gets `float` for each type and 64 for each number.
 fn instance(name: &str, source: &str) -> String {
     let bare = name.rsplit("::").next().unwrap();
     let template = Regex::new(&format!(r"template\s*<([^>]*)>[^;{{]*\b{bare}\s*\(")).unwrap();

@@ -1,4 +1,4 @@
-//! Binaries that an NVIDIA GPU takes and refuses.
+//! Tests which binaries an NVIDIA GPU loads, and how it refuses the others.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! One access to memory.
+//! Checks one access to memory: its bounds, whether it reads unwritten bytes, and whether it races.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,21 +7,21 @@ use super::super::clocks::View;
 use super::super::map::Place;
 use super::super::shadow::Shadow;
 use super::super::stamp::{Kind, SiteId, Stamp};
-use super::{Call, Checker, UserAccess};
+use super::{Access, Call, Checker};
 
-/// How memory is accessed: a [`Kind`] in the low bits, and these flags. The module makes them.
+/// How memory is accessed, as the module's hook says: a [`Kind`] in the low bits, and these flags.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Mode(pub u32);
 
 impl Mode {
-    /// Of a struct or an array, and so perhaps of padding.
+    /// The access is of a whole struct or array, and so may cover padding.
     pub const WHOLE: u32 = 1 << 3;
     /// An atomic write that does not depend on the old value.
     const BLIND: u32 = 1 << 4;
-    /// An atomic that may follow a plain read of the value that it expects.
+    /// A compare-and-swap, which may follow a plain read of the value that it expects.
     const COMPARES: u32 = 1 << 5;
-    /// The source of a copy, whose unwritten bytes are dealt with apart.
+    /// The read of a copy's source. Its unwritten bytes are carried along, and not reported.
     pub const COPIED: u32 = 1 << 6;
 
     #[inline]
@@ -41,7 +41,7 @@ impl Mode {
     }
 }
 
-/// A thread's last few plain reads, each by its address.
+/// The address and site of each of a thread's last few plain reads.
 #[derive(Default)]
 pub struct Reads {
     latest: [(usize, SiteId); 4],
@@ -60,7 +60,7 @@ impl Reads {
     }
 }
 
-/// What the shadow has against an access, by address.
+/// The first unwritten byte that an access reads, and its first conflict, each by address.
 #[derive(Default)]
 struct ShadowReport {
     unwritten: Option<usize>,
@@ -76,7 +76,7 @@ impl Checker {
             return;
         }
         let Some((users, site)) = call.users() else { return };
-        let act = UserAccess { call, site, noun: kind.noun() };
+        let act = Access { call, site, noun: kind.noun() };
         let thread = self.thread();
         if place == Place::Stack {
             return self.access_local(act, mode, bytes);
@@ -160,7 +160,7 @@ impl Checker {
     }
 
     #[inline]
-    fn access_local(&mut self, act: UserAccess, mode: Mode, bytes: Range<usize>) {
+    fn access_local(&mut self, act: Access, mode: Mode, bytes: Range<usize>) {
         self.check_local_bounds(act, &bytes);
         let locals = &mut self.thread().locals;
         if mode.kind().writes() {

@@ -1,8 +1,8 @@
-//! Where threads meet: barriers, and the operations of a warp.
+//! Checks barriers for divergence, and shuffles for values from inactive lanes.
 
 use super::{Checker, Key, SiteId};
 use crate::device::Bug;
-use crate::device::cpu::common::lanes::{Lanes, each};
+use crate::device::cpu::common::{Lanes, each};
 
 pub struct Arrival {
     pub thread: usize,
@@ -10,8 +10,8 @@ pub struct Arrival {
     path: Vec<(usize, SiteId)>,
 }
 
-/// A value from a lane that took no part in a shuffle. Reductions often fetch one and drop it, so
-/// it counts only once a thread that may hold it writes to memory.
+/// Marks a thread that may hold a value shuffled from an inactive lane. Reductions often fetch such
+/// a value and drop it, so it is reported only once the thread writes to memory.
 #[derive(Clone, Copy)]
 pub struct Taint {
     site: SiteId,
@@ -40,7 +40,7 @@ impl Checker {
         }
     }
 
-    /// When every thread of the block has arrived or returned.
+    /// Ends a barrier, once every thread of the block has arrived or returned.
     pub fn open_barrier(&mut self) {
         if let Some(Arrival { thread, path }) = self.arrival.take()
             && let Some(&in_kernel) = path.last()
@@ -54,8 +54,8 @@ impl Checker {
         self.clocks.pass_barrier();
     }
 
-    /// A thread may return before a barrier, but not go round it. Unoptimised code is in the order
-    /// of its source, so one has if it went further than those that wait have ever been.
+    /// Reports threads that skipped the barrier and went on; returning before it is allowed. The
+    /// code is in source order, so a thread skipped it if it got further than any waiter has been.
     fn find_bypass(&self, waiter: usize, (address, site): (usize, SiteId)) {
         let beyond = self.threads.iter().enumerate().filter_map(|(index, thread)| {
             let (_, site) = thread.furthest.filter(|furthest| furthest.0 >= address)?;
@@ -68,7 +68,7 @@ impl Checker {
         }
     }
 
-    /// Each of the two is a thread with its place.
+    /// Reports a divergent barrier between two threads, each given with its site.
     fn diverge(
         &self,
         (waiter, site): (usize, SiteId),
@@ -90,7 +90,7 @@ impl Checker {
         });
     }
 
-    /// Each of `lanes`, in the warp that starts with thread `first`, takes the value of its `source`.
+    /// Spreads taints through a shuffle by `lanes`, in the warp whose first thread is `first`.
     pub(super) fn shuffle(&mut self, first: usize, lanes: Lanes, source: impl Fn(usize) -> usize) {
         let taken = each(lanes).filter_map(|own| {
             let (thread, lane) = (first + own, source(own));
@@ -105,7 +105,7 @@ impl Checker {
         }
     }
 
-    /// For a thread that writes to memory at `write`.
+    /// Reports the current thread's taint, if it has one, now that it writes memory at `write`.
     #[inline]
     pub(super) fn report_taint(&mut self, write: SiteId) {
         let Some(Taint { site, thread, lane }) = self.thread().taint.take() else { return };

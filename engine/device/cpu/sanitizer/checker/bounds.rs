@@ -1,6 +1,6 @@
-//! Accesses that are not where they should be.
+//! Reports bad addresses: out of bounds, wild, freed or misaligned.
 //!
-//! A kernel goes on after one that lands in padding. Any other is stopped before it is made.
+//! A kernel goes on after an access that lands in padding. Any other is stopped before it is made.
 
 use std::ops::Range;
 
@@ -9,12 +9,12 @@ use super::super::map::Place;
 use super::super::program::Variable;
 use super::super::region::{Label, Region, gap};
 use super::super::stamp::{Kind, SiteId};
-use super::{Checker, Evidence, Key, UserAccess};
+use super::{Access, Checker, Evidence, Key};
 use crate::device::{Bug, Finding, Line};
 use crate::diagnostic::counted;
 use crate::os::lock;
 
-/// Nothing is mapped below this.
+/// Nothing is mapped below this address, so a lower one is reported as a null pointer.
 const NULL_REACH: usize = 64 << 10;
 
 /// An index that the compiler's own check found to be beyond its array's bounds.
@@ -29,17 +29,17 @@ fn covers(outer: &Range<usize>, inner: &Range<usize>) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }
 
-/// Whether the user wrote the access, or the copy that the compiler wrote it for.
+/// Whether the access is in the user's code, or in a copy that the compiler generated for it.
 fn is_users(call: Call) -> bool {
     call.outwards().find(|call| !call.code.is_generated).is_some_and(|call| call.code.is_users)
 }
 
 impl Checker {
-    /// False if the kernel may go on, but the access has no shadow.
+    /// Reports a bad access. Returns false if the kernel may go on, but the bytes have no shadow.
     #[inline]
     pub(super) fn is_in_bounds(
         &mut self,
-        act: UserAccess,
+        act: Access,
         kind: Kind,
         place: Place,
         bytes: &Range<usize>,
@@ -59,7 +59,7 @@ impl Checker {
     }
 
     #[cold]
-    fn report_stray(&mut self, act: UserAccess, kind: Kind, place: Place, bytes: &Range<usize>) {
+    fn report_stray(&mut self, act: Access, kind: Kind, place: Place, bytes: &Range<usize>) {
         let address = bytes.start;
         let is_listed =
             || act.call.program.unchecked.iter().any(|variable| variable.contains(&address));
@@ -68,7 +68,7 @@ impl Checker {
             return;
         }
         let region = self.clocks.sanitizer.regions.nearest(address);
-        // Built-in functions also use the device's own structures, wherever those are.
+        // Built-in functions also use the device's own structures, which are in no known region.
         if place == Place::Nowhere
             && !(kind.is_atomic() || address < NULL_REACH || is_users(act.call))
             && !region.as_ref().is_some_and(|region| region.is_isolated)
@@ -98,7 +98,7 @@ impl Checker {
 
     fn out_of_bounds(
         &self,
-        act: UserAccess,
+        act: Access,
         label: &Label,
         own: &Range<usize>,
         bytes: &Range<usize>,
@@ -111,14 +111,11 @@ impl Checker {
         let message = format!(
             "out-of-bounds {noun} of {element} at {line}, by {who}: it is {side} of {size}"
         );
-        self.finding(
-            self.key(Bug::OutOfBounds, act.site),
-            message,
-            &format!("this {noun} is {side}"),
-        )
+        let key = self.key(Bug::OutOfBounds, act.site);
+        self.finding(key, message, &format!("this {noun} is {side}"))
     }
 
-    fn wild_pointer(&mut self, act: UserAccess, address: usize) -> ! {
+    fn wild_pointer(&mut self, act: Access, address: usize) -> ! {
         let (key, noun) = (self.key(Bug::WildPointer, act.site), act.noun);
         let (line, who) = (self.program.line(act.site), self.who());
         let (pointer, why) = match address < NULL_REACH {
@@ -128,14 +125,11 @@ impl Checker {
         let message = format!(
             "{noun} through a {pointer} pointer at {line}, by {who}: address {address:#x}{why}"
         );
-        self.stop(
-            key,
-            self.finding(key, message, &format!("this {noun} has no memory")),
-            Some(address),
-        )
+        let finding = self.finding(key, message, &format!("this {noun} has no memory"));
+        self.stop(key, finding, Some(address))
     }
 
-    fn use_after_free(&mut self, act: UserAccess, region: &Region, address: usize) -> ! {
+    fn use_after_free(&mut self, act: Access, region: &Region, address: usize) -> ! {
         let (key, noun) = (self.key(Bug::UseAfterFree, act.site), act.noun);
         let element = region.label.element(address.wrapping_sub(region.bytes.start) as isize);
         let (line, who) = (self.program.line(act.site), self.who());
@@ -144,7 +138,7 @@ impl Checker {
         self.stop(key, with_freeing(finding, region), Some(address))
     }
 
-    /// A GPU keeps most local variables in registers, where they have no alignment to lack.
+    /// Stops at a misaligned access. Locals are exempt, since a GPU keeps most in registers.
     pub(super) fn misaligned(&mut self, call: Call, address: usize, alignment: usize) {
         let Some((_, site)) = call.users() else { return };
         let what = match self.map.place(address, call.program, &self.clocks.sanitizer.regions) {
@@ -184,9 +178,9 @@ impl Checker {
         });
     }
 
-    /// Nothing but frames' links lies between local variables, so little can be told by address.
+    /// Locals have no padding, so this finds only accesses that leave a frame or step off an array.
     #[inline]
-    pub(super) fn check_local_bounds(&mut self, act: UserAccess, bytes: &Range<usize>) {
+    pub(super) fn check_local_bounds(&mut self, act: Access, bytes: &Range<usize>) {
         let holder =
             act.call.outwards().find(|call| bytes.start < call.frame() + size_of::<Link>());
         let is_stray = match holder {
@@ -215,8 +209,8 @@ impl Checker {
             .map(|(local, bytes)| (local.label("local "), bytes))
     }
 
-    /// The access itself is checked next, unless it is of a local array or a constant one.
-    pub(super) fn bad_index(&mut self, act: UserAccess, bad: &BadIndex) {
+    /// Reports a bad index. The kernel goes on only if the array has padding: shared or global.
+    pub(super) fn bad_index(&mut self, act: Access, bad: &BadIndex) {
         let key = Key { evidence: Evidence::Index, ..self.key(Bug::OutOfBounds, act.site) };
         if lock(&self.clocks.sanitizer.log).repeat(key) {
             return;
@@ -250,8 +244,8 @@ fn with_freeing(mut finding: Finding, region: &Region) -> Finding {
     finding
 }
 
-/// The compiler gives only an array's type and a column, so its name is taken from the source: the
-/// last of `arrays` to be subscripted before that column.
+/// Finds which array was indexed. The compiler gives only its type and a column, so this reads the
+/// source line, and takes the last of `arrays` to be subscripted before that column.
 fn indexed_array<'a, T: Copy>(
     line: &Line,
     column: usize,

@@ -1,19 +1,17 @@
-//! What the scheduler tells of threads that are suspended in a call on the device.
+//! Follows the scheduler's events: barriers, warp operations, grid syncs, `malloc` and `free`.
 
 use super::super::frames::{Call, Link};
 use super::{Checker, Program, SiteId};
-use crate::device::cpu::common::abi;
 use crate::device::cpu::common::abi::Kind;
-use crate::device::cpu::common::fault::Cause;
-use crate::device::cpu::common::lanes::{Lanes, each};
+use crate::device::cpu::common::{Cause, Lanes, abi, each};
 use crate::device::{Bug, Finding};
 use crate::os::lock;
 
 impl Checker {
-    /// The call that a thread last made.
+    /// The call in which `thread` is suspended.
     pub(super) fn call_of<'a>(&self, thread: usize, program: &'a Program) -> Option<Call<'a>> {
         let link = std::ptr::with_exposed_provenance::<Link>(self.threads[thread].call_frame);
-        // SAFETY: it is null or a frame of the thread, and is asked for only while that waits there.
+        // SAFETY: the address is null or a frame of the thread, which is suspended in that frame.
         Call::of(unsafe { link.as_ref() }?, program)
     }
 
@@ -21,7 +19,7 @@ impl Checker {
         Some(self.call_of(thread, &self.program)?.users()?.1)
     }
 
-    /// The current thread has made this call.
+    /// Notes that the current thread has made `call` to the scheduler.
     pub fn note_call(&mut self, call: &abi::Call) {
         self.thread().call_frame = call.frame;
         if matches!(call.kind, Kind::Barrier | Kind::GridSync) {
@@ -29,7 +27,7 @@ impl Checker {
         }
     }
 
-    /// These lanes are about to go on from their calls, which are all of one kind.
+    /// Notes that `lanes` are about to return from their calls, which are all of one kind.
     pub fn note_release(&mut self, warp: usize, lanes: Lanes, calls: &[abi::Call]) {
         let first = warp * self.clocks.launch.shape.warp_size;
         let kind = calls[lanes.trailing_zeros() as usize].kind;
@@ -42,7 +40,7 @@ impl Checker {
         }
     }
 
-    /// Calls `wait`, which returns when the whole grid is at its sync.
+    /// Orders the grid's blocks around `wait`, which returns when all have reached the grid sync.
     pub fn sync_grid<R>(&mut self, wait: impl FnOnce() -> R) -> R {
         self.clocks.reach_grid_sync();
         let result = wait();
@@ -50,7 +48,7 @@ impl Checker {
         result
     }
 
-    /// A padded block. As much is taken from the device's own heap, so that it runs out as it would.
+    /// Allocates a padded block. `reserve` takes as much from the real heap, which may run out.
     pub fn allocate(&mut self, bytes: u64, reserve: impl FnOnce() -> Option<u64>) -> Option<u64> {
         let (sanitizer, line) =
             (&self.clocks.sanitizer, self.program.line(self.site_of(self.clocks.thread)?));
@@ -70,7 +68,7 @@ impl Checker {
         share.ok_or(Cause::BadFree(address))
     }
 
-    /// Gives a line to the scheduler's complaints about threads that do not meet.
+    /// Reports the scheduler's deadlock or bad mask as a finding, at the line of a waiting thread.
     pub fn explain(&self, cause: &Cause) {
         let lane_of = |warp: usize, lane: usize| warp * self.clocks.launch.shape.warp_size + lane;
         let (bug, thread) = match (cause, &self.arrival) {

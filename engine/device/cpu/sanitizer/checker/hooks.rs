@@ -1,6 +1,6 @@
-//! What a sanitized module calls. `kernel/host/include/hipscen/sanitizer.h` is the other half.
+//! The hooks that a sanitized module calls. `Checks` mirrors the struct in `hipscen/sanitizer.h`.
 //!
-//! These run on the kernel's own stack.
+//! Hooks run on the kernel's own stack, before the access that they announce.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
@@ -11,9 +11,9 @@ use super::super::frames::{Call, Link};
 use super::super::stamp::Kind;
 use super::access::Mode;
 use super::bounds::BadIndex;
-use super::{Checker, UserAccess};
+use super::{Access, Checker};
 
-/// No more code than this lies between g++'s two calls for one copy.
+/// g++ announces a struct's copy as a write and then a read, with at most this much code between.
 const COPY_CODE_BYTES: usize = 64;
 
 thread_local! {
@@ -34,7 +34,7 @@ pub struct Checks {
 pub static CHECKS: Checks = Checks { enter, access, copy, fence, misaligned, bad_index };
 
 impl Checker {
-    /// Calls `resume`, which runs the current thread on this stack, and checks what that does.
+    /// Calls `resume`, which runs the current thread on `stack`, and checks what the thread does.
     #[inline]
     pub fn watch<R>(&mut self, stack: std::ops::Range<usize>, resume: impl FnOnce() -> R) -> R {
         self.map.stack = stack;
@@ -48,9 +48,10 @@ impl Checker {
 
 #[inline(always)]
 fn with_checker(link: &Link, check: impl FnOnce(&mut Checker, Call)) {
-    // SAFETY: it is set only while `watch` borrows it and does nothing else, and hooks do not nest.
+    // SAFETY: the pointer is this host thread's own, and is set only while `watch` has the
+    // checker's unique borrow and is not using it. Hooks call no kernel code, so they never nest.
     let Some(checker) = (unsafe { CHECKER.get().as_mut() }) else { return };
-    // SAFETY: the checker never lets go of its program.
+    // SAFETY: the checker never changes or drops its `Arc`, and outlives this call.
     let program = unsafe { &*Arc::as_ptr(&checker.program) };
     if let Some(call) = Call::of(link, program) {
         check(checker, call);
@@ -68,7 +69,7 @@ extern "C" fn access(link: &Link, mode: Mode, address: usize, len: usize) {
     with_checker(link, |checker, call| {
         let (kind, bytes) = (mode.kind(), address..address.saturating_add(len));
         let is_copy_read = kind == Kind::Read && call.code.is_generated;
-        // The write of what may be a struct's copy is made only after this hook.
+        // If this read is the second half of a struct's copy, the announced write is not yet made.
         let unmade = checker.pending.write.take().filter(|(hook, to)| {
             kind == Kind::Read
                 && to.len() == len
@@ -114,12 +115,12 @@ extern "C" fn misaligned(link: &Link, address: usize, alignment: usize) {
 /// # Safety
 /// `array_type` is a C string, such as `'int [4][8]'`.
 unsafe extern "C" fn bad_index(link: &Link, index: i64, array_type: *const c_char, column: u32) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller passes a C string, which is a constant of the loaded module.
     let array_type = unsafe { CStr::from_ptr(array_type) }.to_string_lossy();
     let extent = array_type.split(['[', ']']).nth(1).and_then(|extent| extent.parse().ok());
     with_checker(link, |checker, call| {
         let Some((_, site)) = call.users() else { return };
         let bad = BadIndex { index, extent, column: column as usize };
-        checker.bad_index(UserAccess { call, site, noun: "index" }, &bad);
+        checker.bad_index(Access { call, site, noun: "index" }, &bad);
     });
 }

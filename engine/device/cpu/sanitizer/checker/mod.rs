@@ -1,4 +1,4 @@
-//! Watches one block at a time, on the host thread that runs it.
+//! Checks the accesses and syncs of one block at a time, on the host thread that runs it.
 
 mod access;
 mod barriers;
@@ -25,25 +25,24 @@ use super::map::{Area, Map};
 use super::program::Program;
 use super::region::Label;
 use super::stamp::SiteId;
-use crate::device::cpu::common::fault::Cause;
-use crate::device::cpu::common::signals;
+use crate::device::cpu::common::{Cause, signals};
 use crate::device::{Bug, Finding};
 use crate::os::lock;
 
-/// What is left of a stack for the checks themselves, which take locks and so must not overflow it.
+/// The stack that must remain for the hooks, which take locks and so must never overflow it.
 const STACK_RESERVE: usize = 64 << 10;
 
 #[derive(Default)]
 struct Thread {
     /// The kernel's frame pointer, once it has been called.
     kernel_frame: Option<usize>,
-    /// The highest address in the kernel's own code at which it has used memory or a barrier.
+    /// The furthest point in the kernel function at which the thread used memory or a barrier.
     furthest: Option<(usize, SiteId)>,
     has_arrived: bool,
-    /// Since the last barrier.
+    /// The thread's latest plain reads since the last barrier.
     reads: Reads,
     taint: Option<Taint>,
-    /// The frame from which it last called on the device.
+    /// The frame from which the thread last called the scheduler.
     call_frame: usize,
     locals: Locals,
 }
@@ -53,25 +52,24 @@ pub struct Checker {
     clocks: Clocks,
     map: Map,
     threads: Vec<Thread>,
-    /// What must wait until an access that has been announced has been made.
+    /// The checks that must wait until the access that a hook announced has been made.
     pending: Pending,
     in_flight: Arc<InFlight>,
-    /// The first thread at the barrier.
+    /// The first thread to have arrived at the current barrier.
     arrival: Option<Arrival>,
 }
 
-/// Where the user's code is, and what it does there.
+/// An access, with the place in the user's source that it is reported at.
 #[derive(Clone, Copy)]
-struct UserAccess<'a> {
-    /// The innermost call.
+struct Access<'a> {
     call: Call<'a>,
     site: SiteId,
-    /// Such as `read`.
+    /// What a message calls the access, such as `read`.
     noun: &'static str,
 }
 
 impl Checker {
-    /// `anchor` and `dynamic`, the dynamic shared memory, are this host thread's.
+    /// `anchor` locates this host thread's static shared memory, and `dynamic` is its dynamic part.
     pub fn new(
         CheckedLaunch { sanitizer, launch }: CheckedLaunch,
         anchor: usize,
@@ -96,16 +94,15 @@ impl Checker {
         let launch = &self.clocks.launch;
         let [width, height, _] = launch.shape.grid;
         self.clocks.begin(launch.blocks.start + x + width * (y + height * z));
-        self.map
-            .areas
-            .iter_mut()
-            .for_each(|area| area.shadow.unwritten.set(0..area.bytes.len(), true));
+        for area in &mut self.map.areas {
+            area.shadow.unwritten.set(0..area.bytes.len(), true);
+        }
         for thread in &mut self.threads {
             *thread = Thread { locals: std::mem::take(&mut thread.locals), ..Thread::default() };
         }
     }
 
-    /// Makes this the current thread, by its rank in the block.
+    /// Makes `thread`, a linear index in the block, the one whose accesses are being checked.
     #[inline]
     pub fn switch_to(&mut self, thread: usize) -> &mut Self {
         self.clocks.thread = thread;
@@ -133,7 +130,7 @@ impl Checker {
         for variable in call.program.locals(call.code) {
             let addresses = variable.at(frame);
             if call.frame_bottom() <= addresses.start && addresses.end <= frame {
-                // SAFETY: it is in the frame of a function whose first act is this call.
+                // SAFETY: the variable is inside the frame of a function that has only just begun.
                 unsafe { thread.locals.declare(variable, addresses) };
             }
         }
@@ -154,7 +151,7 @@ impl Checker {
         Finding { bug, message, lines, tag, other_tag: None, count: 1, has_stopped: false }
     }
 
-    /// `describe` is called only if it is the first of its kind.
+    /// Logs a finding. `describe` is called only for the first with this key; repeats are counted.
     fn report(&self, key: Key, describe: impl FnOnce() -> Finding) {
         self.report_entry(key, || Entry { finding: describe(), read: None });
     }
@@ -167,7 +164,7 @@ impl Checker {
         }
     }
 
-    /// Ends the kernel in a memory fault.
+    /// Logs a finding, and ends the kernel with a memory fault.
     fn stop(&mut self, key: Key, finding: Finding, address: Option<usize>) -> ! {
         self.finish_access();
         let entry = Entry { finding: Finding { has_stopped: true, ..finding }, read: None };

@@ -16,13 +16,13 @@ use super::{Checker, Entry, Key};
 use crate::device::{Bug, Finding};
 use crate::os::lock;
 
-/// The write that a block has announced, and may not have made yet. It has a cache line to itself.
+/// The write that a block has announced and may not have made. It has a cache line to itself.
 #[derive(Default)]
 #[repr(align(128))]
 pub struct InFlight {
     /// The write's place in the queue. Zero unless the shadow has shown that it must wait.
     ticket: AtomicU64,
-    /// Zero for none.
+    /// Zero if no write is in flight.
     address: AtomicUsize,
     len: AtomicUsize,
 }
@@ -66,16 +66,16 @@ struct Overwrite {
     key: Key,
     stamps: [Stamp; 2],
     address: usize,
-    /// From that address to the end of the write.
+    /// The bytes before the second write, from `address` to its end.
     old: Vec<u8>,
 }
 
 #[derive(Default)]
 pub struct Pending {
     is_due: bool,
-    /// The hook's return address, and the bytes.
+    /// The last write's hook, by its return address, and the bytes that it announced.
     pub write: Option<(usize, Range<usize>)>,
-    /// The thread, and the address.
+    /// The thread and address of an atomic or volatile read that has yet to acquire.
     acquire: Option<(usize, usize)>,
     overwrite: Option<Overwrite>,
 }
@@ -87,14 +87,14 @@ impl Checker {
         self.pending.is_due = true;
     }
 
-    /// What a read sees may be released between its hook and the read itself.
+    /// Defers an acquire, since another block may release between the read's hook and the read.
     #[inline]
     pub(super) fn acquire_later(&mut self, address: usize) {
         self.pending.acquire = Some((self.clocks.thread, address));
         self.pending.is_due = true;
     }
 
-    /// For when the last access that was announced has been made.
+    /// Runs the deferred checks, now that the last announced access has been made.
     #[inline]
     pub(super) fn finish_access(&mut self) {
         self.pending.write = None;
@@ -112,14 +112,14 @@ impl Checker {
 
     #[cold]
     fn judge_overwrite(&mut self, Overwrite { key, stamps, address, old }: Overwrite) {
-        // SAFETY: the kernel has just written them.
+        // SAFETY: the bytes are mapped, since the kernel has just written them.
         if (address..).zip(old).any(|(at, old)| unsafe { peek(at) } != old) {
             let place = self.map.place(address, &self.program, &self.clocks.sanitizer.regions);
             self.report_entry(key, || self.describe_race(key, place, stamps, address));
         }
     }
 
-    /// `address` is the first of `bytes` that both accesses have.
+    /// Reports a race, or defers the comparison of two writes. `address` is the first shared byte.
     #[cold]
     pub(super) fn race(
         &mut self,
@@ -136,7 +136,7 @@ impl Checker {
         if new.may_overwrite_other_block(earlier) {
             self.await_earlier_writes(address..bytes.end);
         }
-        // SAFETY: they have been found to be in bounds.
+        // SAFETY: the bytes are mapped, since the access was found to be in bounds.
         let old = (address..bytes.end).map(|at| unsafe { peek(at) }).collect();
         self.pending.overwrite = Some(Overwrite { key, stamps, address, old });
     }
@@ -183,10 +183,8 @@ impl Checker {
             other_tag: (!is_same_launch).then_some(other.shape.tag),
             ..self.finding(key, message, &format!("{second} by {}", own.thread(new.thread())))
         };
-        finding.lines.insert(
-            0,
-            (lines[0].clone(), format!("{first} by {}", other.thread(earlier.thread()))),
-        );
+        let label = format!("{first} by {}", other.thread(earlier.thread()));
+        finding.lines.insert(0, (lines[0].clone(), label));
         let read = match (earlier.kind(), new.kind()) {
             (Kind::Read, kind) if kind.is_atomic() => Some((programs[0].clone(), earlier.site())),
             (kind, Kind::Read) if kind.is_atomic() => Some((programs[1].clone(), new.site())),

@@ -1,22 +1,22 @@
-//! Unwritten bytes: how copies carry them along, and what is said when one is used.
+//! Carries unwritten bytes through copies, and reports the reads that use them.
 
 use std::ops::Range;
 
 use super::super::map::Place;
 use super::super::stamp::Kind;
 use super::access::Mode;
-use super::{Call, Checker, UserAccess};
+use super::{Access, Call, Checker};
 use crate::device::Bug;
 
 impl Checker {
-    /// `memcpy`, or a struct's copy.
+    /// Checks a `memcpy`, or a struct's copy.
     pub(super) fn copy(&mut self, call: Call, to: usize, from: Range<usize>) {
         let runs = self.read_for_copy(call, from.clone());
         self.access(call, Mode(Kind::Write as u32), to..to.saturating_add(from.len()));
         self.carry(call, to, from, &runs);
     }
 
-    /// The second half of a struct's copy, of which g++ announces the write first.
+    /// Checks the read of a struct's copy, whose write g++ has announced already.
     pub(super) fn finish_copy(&mut self, call: Call, to: usize, from: Range<usize>) {
         let runs = self.read_for_copy(call, from.clone());
         self.carry(call, to, from, &runs);
@@ -38,25 +38,21 @@ impl Checker {
         }
     }
 
-    /// `runs` are the unwritten parts of `from`.
+    /// Marks as unwritten the bytes at `to` that come from `runs`, the unwritten parts of `from`.
     fn carry(&mut self, call: Call, to: usize, from: Range<usize>, runs: &[Range<usize>]) {
         let Some((_, site)) = call.users().filter(|_| !runs.is_empty()) else { return };
         let regions = &self.clocks.sanitizer.regions;
         let is_blank = runs.iter().map(Range::len).sum::<usize>() == from.len();
-        // A value in registers cannot be followed, and one with no byte written can be of no use.
+        // A local may be in registers, where it cannot be followed, so report a blank copy at once.
         if is_blank && self.map.stack.contains(&to) && !self.map.stack.contains(&from.start) {
             let place = self.map.place(from.start, call.program, regions);
-            return self.report_unwritten(
-                UserAccess { call, site, noun: "read" },
-                place,
-                from.start,
-            );
+            return self.report_unwritten(Access { call, site, noun: "read" }, place, from.start);
         }
         let place = self.map.place(to, call.program, regions);
         for run in runs {
             let bytes = to + (run.start - from.start)..to + (run.end - from.start);
             match place {
-                // SAFETY: the run is of the stack, or of memory that has a shadow.
+                // SAFETY: the run is on the stack or has a shadow, so it is mapped.
                 Place::Stack => unsafe { self.thread().locals.inherit(bytes, run.start) },
                 Place::Shared(index) => {
                     let area = &mut self.map.areas[index];
@@ -68,7 +64,7 @@ impl Checker {
         }
     }
 
-    /// The element at an address that is in bounds.
+    /// Names the element at an address that is in bounds.
     pub(super) fn element(&self, place: Place, address: usize) -> String {
         let (label, start) = match place {
             Place::Shared(index) => {
@@ -83,7 +79,7 @@ impl Checker {
     }
 
     #[cold]
-    pub(super) fn report_unwritten(&self, act: UserAccess, place: Place, address: usize) {
+    pub(super) fn report_unwritten(&self, act: Access, place: Place, address: usize) {
         let key = self.key(Bug::Uninitialised, act.site);
         self.report(key, || {
             let local =

@@ -1,4 +1,4 @@
-//! The functions and variables in DWARF.
+//! Reads a module's functions and variables from its DWARF entries.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use super::{Function, Reader, Variable};
 type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
 type Unit<'a> = UnitRef<'a, Reader<'a>>;
 
-/// More links than any real entry has between it and its name, or its type.
+/// Bounds a chain of references, so that a cycle in bad DWARF cannot hang the reader.
 const MAX_LINKS: usize = 64;
 
 const FRAME_POINTER: gimli::Register =
@@ -18,7 +18,7 @@ const FRAME_POINTER: gimli::Register =
 #[derive(Default)]
 pub struct Entries {
     pub functions: Vec<Function>,
-    /// By whether each is thread-local, and its address.
+    /// The static variables, keyed by whether each is thread-local and by its address.
     pub statics: HashMap<(bool, u64), Variable>,
 }
 
@@ -26,7 +26,7 @@ pub struct Entries {
 struct Open {
     depth: isize,
     index: usize,
-    /// How far its frame base is from its frame pointer.
+    /// The offset of DWARF's frame base from the function's frame pointer.
     frame_base: Option<isize>,
 }
 
@@ -63,7 +63,7 @@ impl Entries {
         Ok(())
     }
 
-    /// `None` for one that is not checked.
+    /// Returns `None` for a variable that cannot be checked.
     fn add_variable<'a>(
         &mut self,
         unit: Unit<'a>,
@@ -106,7 +106,7 @@ fn name<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Option<&'a str> {
     unit.attr_string(inherited(unit, entry, dw::DW_AT_name)?).ok()?.to_string().ok()
 }
 
-/// g++ calls a lambda's body artificial too.
+/// Whether the compiler wrote the function. A lambda is the user's, though g++ calls it artificial.
 fn is_generated<'a>(unit: Unit<'a>, function: &Entry<'a>) -> bool {
     let has = |attribute| inherited(unit, function, attribute).is_some();
     (has(dw::DW_AT_artificial) || has(dw::DW_AT_defaulted))

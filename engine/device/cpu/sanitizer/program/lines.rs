@@ -1,4 +1,4 @@
-//! The user's line for each instruction.
+//! Maps each instruction of a module to its line in the user's source.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,7 +12,7 @@ use super::super::stamp::{MAX_SITES, SiteId};
 use super::{Code, Function, Reader, Site};
 use crate::device::Line;
 
-/// The parts of paths that mark a file as hipscen's own, or the compiler's.
+/// A file whose path contains one of these is hipscen's or the compiler's, and not the user's.
 const BUILT_IN_PATHS: [&str; 6] =
     ["<hipscen>", "<kernel ", "/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/"];
 
@@ -25,13 +25,13 @@ pub struct Lines {
 #[derive(Default)]
 struct Sites {
     all: Vec<Site>,
-    /// `None` for one that is built in.
+    /// Each file's path, or `None` if the file is not the user's.
     files: HashMap<String, Option<Arc<Path>>>,
     by_place: HashMap<(Line, Option<u32>), SiteId>,
 }
 
 impl Sites {
-    /// `None` unless it is in one of the user's files.
+    /// The site of a location, or `None` if that is not in one of the user's files.
     fn at(&mut self, location: &Location) -> Option<SiteId> {
         let (path, number) = (location.file?, location.line.filter(|&number| number > 0)?);
         if !self.files.contains_key(path) {

@@ -22,7 +22,7 @@ type Reader<'a> = EndianSlice<'a, NativeEndian>;
 pub const ATTACH: &str = "hipscen_attach_sanitizer";
 const ANCHOR: &str = "hipscen_anchor_byte";
 
-/// The parts of symbols that mark a variable as one of the language's, or the compiler's.
+/// A variable whose symbol contains one of these is built in, and not the user's.
 const BUILT_IN_NAMES: [&str; 6] =
     ["hipscen", "cooperative_groups", "9threadIdx", "8blockIdx", "8blockDim", "7gridDim"];
 
@@ -38,16 +38,16 @@ pub enum Unreadable {
 
 pub struct Site {
     pub line: Line,
-    /// Whether what it reads is the first guess of a compare-and-swap, and so may be stale.
+    /// Whether a read here gives a compare-and-swap its expected value, and so may safely be stale.
     pub is_guess: AtomicBool,
 }
 
-/// Some consecutive instructions.
+/// What is known of a run of instructions that share a source location.
 #[derive(Clone, Copy, Default)]
 pub struct Code {
-    /// The user's line that they are on, or were inlined into.
+    /// The place in the user's source that the instructions are on, or were inlined into.
     pub site: Option<SiteId>,
-    /// Whether they are on it.
+    /// Whether the instructions are the user's own, and not inlined from a built-in.
     pub is_users: bool,
     /// Whether they are in a member function that the compiler wrote, such as a struct's copy.
     pub is_generated: bool,
@@ -57,10 +57,10 @@ pub struct Code {
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: Arc<str>,
-    /// From its function's frame pointer, from the anchor, or from the module's base.
+    /// The offset from the frame pointer (a local), the anchor (shared) or the module's base.
     pub offset: isize,
     pub element_bytes: usize,
-    /// None for a scalar.
+    /// The array's dimensions. Empty for a scalar.
     pub extents: Vec<usize>,
     pub is_of_structs: bool,
 }
@@ -70,7 +70,7 @@ impl Variable {
         self.extents.iter().fold(self.element_bytes, |bytes, &extent| bytes.saturating_mul(extent))
     }
 
-    /// Its addresses, given the one that its offset is from.
+    /// The variable's addresses, given the address that its offset is from.
     pub fn at(&self, origin: usize) -> Range<usize> {
         let start = origin.wrapping_add_signed(self.offset);
         start..start + self.bytes()
@@ -89,16 +89,16 @@ struct Function {
 }
 
 pub struct Program {
-    /// All of the module's segments.
+    /// The addresses of all of the module's segments.
     pub image: Range<usize>,
     pub sites: Vec<Site>,
     /// The user's `__device__` and `__constant__` variables that can be written.
     pub globals: Vec<(Variable, Arc<Region>)>,
     /// The user's `__shared__` variables.
     pub shared: Vec<Variable>,
-    /// The addresses of all its other variables.
+    /// The addresses of the module's other variables.
     pub unchecked: Vec<Range<usize>>,
-    /// Likewise for the thread-local ones, from the anchor.
+    /// The module's other thread-local variables, as offsets from the anchor.
     pub unchecked_thread_locals: Vec<Range<isize>>,
     functions: Vec<Function>,
     text_start: usize,

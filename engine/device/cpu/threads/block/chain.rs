@@ -1,38 +1,34 @@
-//! Runs lanes as a chain: each that waits resumes the next itself, and only the last comes back.
-//! `kernel/host/include/hipscen/chain.h` is the other half.
+//! Runs lanes as a chain of fibers: a lane that waits switches straight to the next lane, and only
+//! the last switches back to the scheduler. The module's half is `hipscen_relay` and its header.
 
 use std::cell::Cell;
 use std::ptr;
 
 use corosensei::stack::Stack as _;
 
-use super::{
-    BlockContext, BlockRunner, RELEASES_PER_SLICE, Stop, index_after, rank, report_assertion,
-};
+use super::{BlockContext, BlockRunner, RELEASES_PER_SLICE, Stop, index_after, rank};
 use crate::device::cpu::common::abi::{Call, FiberState, Kind, Participants, Switch, Work};
-use crate::device::cpu::common::fault::Cause;
-use crate::device::cpu::common::lanes::{Lanes, each};
-use crate::device::cpu::common::signals;
+use crate::device::cpu::common::{Cause, Lanes, each, signals};
 use crate::device::cpu::threads::exchange::UNDEFINED;
 use crate::device::cpu::threads::stacks::Stack;
 
 pub struct Chain {
     switch: Switch,
-    /// Boxed, since the module keeps their addresses.
+    /// Boxed, since the module keeps pointers into it.
     fixed: Box<Fixed>,
-    /// By rank. Empty until a thread has waited.
+    /// Each thread's saved state, by rank in the block. Empty until a thread has waited.
     fibers: Box<[FiberState]>,
     starts: Vec<Start>,
-    /// For each warp, the lanes whose `next` are in order, and those that wait for an answer.
+    /// For each warp, the lanes that `next` links now, and the lanes that wait for an answer.
     linked: Vec<Lanes>,
     calling: Vec<Lanes>,
-    /// The loop's is the first.
+    /// The stack of `Fixed::lead`, and then one for each thread.
     stacks: Vec<Stack>,
 }
 
 struct Fixed {
     scheduler: FiberState,
-    /// The loop over the block's threads, until one waits.
+    /// The fiber that loops over the block's threads, until one of them waits.
     lead: FiberState,
     lead_start: Start,
     work: Cell<Work>,
@@ -41,7 +37,7 @@ struct Fixed {
 #[derive(Clone, Copy)]
 struct Start {
     stack_pointer: usize,
-    /// The thread's index, as the module reads it.
+    /// The thread's index: x and y in the halves of `value`, and z in `operand`.
     value: u64,
     operand: u64,
 }
@@ -53,9 +49,9 @@ impl Start {
         [x, y, z]: [u32; 3],
     ) -> Result<Self, Cause> {
         let stack = context.physical.stacks.take().map_err(|_| Cause::NoStack)?;
-        // As if it had been called, from address 0, where a debugger stops.
+        // A return address of 0 makes the entry look called, and ends a debugger's backtrace.
         let stack_pointer = stack.base().get() - size_of::<usize>();
-        // SAFETY: it is the top word of a stack that is not in use.
+        // SAFETY: this is the aligned top word of a mapped stack, which no thread is using yet.
         unsafe { ptr::with_exposed_provenance_mut::<usize>(stack_pointer).write(0) };
         context.chain_limits.borrow_mut().push(stack.limit().get());
         stacks.push(stack);
@@ -85,7 +81,7 @@ impl Chain {
         Ok(())
     }
 
-    /// With `Kind::Loop` it goes on to the threads after its first.
+    /// Sets a fiber to start at `entry`. With `Kind::Loop` it also runs the later threads.
     #[inline]
     fn prepare(&self, fiber: &FiberState, start: Start, entry: usize, kind: Kind) {
         fiber.registers.set([start.stack_pointer, 0, entry]);
@@ -95,7 +91,7 @@ impl Chain {
         fiber.operand.set(start.operand);
     }
 
-    /// Runs `first` and those after it until each has ended or waits, and does what else they ask.
+    /// Runs the chain from `first` until each fiber has ended or waits, and serves other requests.
     #[inline]
     fn run(
         &self,
@@ -105,27 +101,20 @@ impl Chain {
     ) -> Result<(), Cause> {
         let mut fiber = first;
         loop {
-            // SAFETY: the fiber is prepared or suspended, as is each after it up to `scheduler`. The
-            // launch's caller vouches for the kernel, and one of these fibers comes back.
+            // SAFETY: each fiber up to `scheduler` is prepared or suspended, on its own stack that
+            // `self` owns. The states are boxed cells, so the module may write them, and the one it
+            // returns outlives the borrow. The launch's caller vouches for the kernel.
             fiber = signals::watch(context, || unsafe {
                 &*(self.switch)(&self.fixed.scheduler, fiber)
             });
-            let pointer = || ptr::with_exposed_provenance::<u8>(fiber.value.get() as usize);
+            let pointer = ptr::with_exposed_provenance::<u8>(fiber.value.get() as usize);
+            let text = || ptr::slice_from_raw_parts(pointer, fiber.operand.get() as usize);
             match fiber.kind.get() {
-                // SAFETY: it is suspended in `printf`.
-                Kind::Print => unsafe {
-                    context
-                        .print(ptr::slice_from_raw_parts(pointer(), fiber.operand.get() as usize))
-                },
-                // SAFETY: it is suspended in `assert`.
+                // SAFETY: the text belongs to the fiber, which stays suspended in `printf`.
+                Kind::Print => unsafe { context.print(text()) },
                 Kind::FailedAssertion => {
-                    return Err(unsafe {
-                        report_assertion(
-                            pointer().cast(),
-                            context.block_index.get(),
-                            &context.physical.output,
-                        )
-                    });
+                    // SAFETY: the `Assertion` belongs to the fiber, which is suspended in `assert`.
+                    return Err(unsafe { context.report_assertion(pointer.cast()) });
                 }
                 Kind::Allocate | Kind::Release | Kind::Sleep => {
                     let mut call = call_in(fiber);
@@ -153,7 +142,7 @@ fn call_in(fiber: &FiberState) -> Call {
     Call { kind, participants, lanes, value, operand, ..Call::default() }
 }
 
-/// Answers a whole warp, if each of its lanes is at a shuffle that names them all.
+/// Performs a shuffle and returns true, if every lane's mask names the whole warp.
 fn shuffle(fibers: &[FiberState], live: Lanes) -> bool {
     let (mut values, mut is_whole) = ([UNDEFINED; Lanes::BITS as usize], true);
     for (fiber, value) in fibers.iter().zip(&mut values) {
@@ -226,7 +215,7 @@ impl BlockRunner {
         }
         let (first, is_whole) =
             (&fibers[lanes.trailing_zeros() as usize], lanes.count_ones() as usize == fibers.len());
-        // A warp that stays together is dealt with at once, and not lane by lane.
+        // The fast path: while all lanes stop in the same way, the warp is handled as a whole.
         for round in 1.. {
             chain.run(&self.context, first, &mut self.has_slept)?;
             let kind = first.kind.get();
@@ -256,7 +245,7 @@ impl BlockRunner {
                 kind => {
                     let mut call = call_in(fiber);
                     if kind == Kind::Pause {
-                        // SAFETY: it is checked.
+                        // SAFETY: no lock is held, and `watch` blames a bad address on the kernel.
                         signals::watch(&self.context, || unsafe { call.digest_polled_memory() });
                     }
                     chain.calling[warp] |= 1 << lane;

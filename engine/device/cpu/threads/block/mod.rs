@@ -1,40 +1,39 @@
-//! Runs blocks on one host thread.
+//! The scheduler that runs blocks, one after another, on one host thread.
 //!
 //! A block starts as a single fiber that loops over its threads. A thread that waits keeps that
-//! fiber, and a new one takes up the loop. Then the warps take turns, until all threads that have
-//! not ended are at a barrier, so those that have returned hold up no one.
+//! fiber, and a new fiber continues the loop. Then each warp runs for a slice in rotation, until
+//! all threads that have not ended are at a barrier. Threads that have returned hold up no barrier.
 
 mod chain;
 
 use std::cell::{Cell, RefCell};
+use std::ffi::CStr;
 use std::sync::Arc;
 use std::{mem, ptr};
 
 use memmap2::MmapRaw;
 
 use self::chain::Chain;
-use super::fiber::{Thread, report_assertion};
+use super::fiber::Thread;
 use super::grid::Grid;
 use super::physical::PhysicalCpu;
 use super::stacks::{Stack, span_from};
 use super::warp::{StuckLoops, Warp};
-use crate::device::cpu::common::abi::{Call, Kind, Request, Threading, Work};
-use crate::device::cpu::common::fault::Cause;
-use crate::device::cpu::common::lanes::{Lanes, each};
-use crate::device::cpu::common::signals;
+use crate::device::cpu::common::abi::{Assertion, Call, Kind, Request, Threading, Work};
 use crate::device::cpu::common::signals::RunningKernel;
+use crate::device::cpu::common::{Cause, Lanes, each, signals};
 use crate::device::cpu::sanitizer::Checker;
 
-/// After this many, the next warp runs, since this one may be waiting for it.
+/// A warp's slice ends after this many groups of lanes have run, in case it waits for another.
 const RELEASES_PER_SLICE: usize = 32;
 
-/// What a host thread is running, for the report of a fault.
+/// The launch and block that a host thread is running. The signal handler reads it.
 struct BlockContext {
     physical: Arc<PhysicalCpu>,
     grid: Arc<Grid>,
     block_index: Cell<[u32; 3]>,
     stack_limit: Cell<usize>,
-    /// Those of a chain's stacks, any of which may be in use.
+    /// The lowest address of each stack of the fiber chain, any of which may be the running one.
     chain_limits: RefCell<Vec<usize>>,
 }
 
@@ -51,7 +50,7 @@ impl RunningKernel for BlockContext {
     }
 }
 
-/// Why a thread is no longer running.
+/// Why a thread stopped running.
 enum Stop {
     Ended,
     /// At a plain barrier, with the thread's index.
@@ -62,18 +61,18 @@ enum Stop {
 pub struct BlockRunner {
     context: BlockContext,
     warp_size: usize,
-    /// Those that wait, by their rank in the block. Empty, like `warps`, until one has.
+    /// The threads that wait, by rank (linear index) in the block. Empty until one has waited.
     threads: Vec<Option<Thread>>,
     warps: Vec<Warp>,
     stuck_loops: StuckLoops,
-    /// The votes at the barrier.
+    /// How many threads have voted true at the current barrier.
     votes: u64,
     has_slept: bool,
     spare_stacks: Vec<Stack>,
-    /// Between guard pages.
+    /// The mapping of the dynamic shared memory, with its guard pages, and its first byte.
     dynamic_shared: Option<(MmapRaw, *mut u8)>,
     checker: Option<Box<Checker>>,
-    /// In place of `threads`, for a module that has one.
+    /// Replaces `threads` for a module with [`Threading::Chain`].
     chain: Option<Chain>,
 }
 
@@ -96,13 +95,14 @@ impl BlockRunner {
         }
     }
 
-    /// Shared memory would otherwise start as zeros and hide a kernel's failure to clear it.
+    /// Fills shared memory with `byte`, since zeros would hide a kernel's failure to clear it. The
+    /// first call also maps the dynamic shared memory, and starts the sanitizer's checker.
     ///
     /// # Safety
     /// The kernel's module is loaded.
     pub unsafe fn fill_shared_memory(&mut self, byte: u8) {
         let BlockContext { physical, grid, .. } = &self.context;
-        // SAFETY: the caller's promise, and no block is running on this thread.
+        // SAFETY: the module is loaded, and `&mut self` shows that no block is running here.
         unsafe { grid.kernel.shared_memory.fill(byte) };
         let bytes = grid.shared_bytes as usize;
         if bytes > 0 && self.dynamic_shared.is_none() {
@@ -112,12 +112,12 @@ impl BlockRunner {
             self.dynamic_shared = Some((mapping, ptr::with_exposed_provenance_mut(start as usize)));
         }
         if let Some((_, start)) = self.dynamic_shared {
-            // SAFETY: that many were mapped there, for this runner alone.
+            // SAFETY: `bytes` bytes were mapped at `start`, and only this runner uses them.
             unsafe { start.write_bytes(byte, bytes) };
         }
         if let Some(checked) = grid.checked.get().filter(|_| self.checker.is_none()) {
             let start = self.dynamic_shared.as_ref().map_or(0, |(_, start)| start.addr());
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller keeps the module loaded.
             let anchor = unsafe { grid.kernel.shared_memory.anchor() };
             self.checker = Some(Checker::new(checked.clone(), anchor, start..start + bytes));
         }
@@ -177,7 +177,7 @@ impl BlockRunner {
         }
     }
 
-    /// Keeps a thread that waits for the first time.
+    /// Adds a thread to its warp, when it waits for the first time.
     fn keep_thread(&mut self, thread: Thread, rank: usize, stop: Stop) -> Result<(), Cause> {
         self.make_room_for_threads();
         let (warp, lane) = (rank >> self.warp_size.ilog2(), rank & (self.warp_size - 1));
@@ -208,14 +208,14 @@ impl BlockRunner {
             if !has_run {
                 self.pass_barrier()?;
             } else if is_idle {
-                // What it waits for may need this core.
+                // A thread is spinning or asleep, and what it waits for may need this core.
                 std::thread::yield_now();
             }
         }
         Ok(())
     }
 
-    /// Whether any of the warp's lanes ran.
+    /// Runs a warp for one slice, and returns whether any of its lanes ran.
     fn run_slice(&mut self, warp: usize) -> Result<bool, Cause> {
         self.warps[warp].begin_slice();
         for releases in 0..RELEASES_PER_SLICE {
@@ -299,7 +299,7 @@ impl BlockRunner {
 }
 
 impl BlockContext {
-    /// Runs a thread until it ends or must wait, and meanwhile does what else it asks.
+    /// Runs a thread until it ends or must wait, and meanwhile serves its other requests.
     #[inline(always)]
     fn advance(
         &self,
@@ -317,13 +317,11 @@ impl BlockContext {
             match request {
                 None => return Ok(Stop::Ended),
                 Some(Request::Barrier { thread: index }) => return Ok(Stop::Barrier(index)),
-                // SAFETY: the thread is suspended in `printf`.
+                // SAFETY: the text is the thread's, which stays suspended in `printf` meanwhile.
                 Some(Request::Print(text)) => unsafe { self.print(text) },
                 Some(Request::AssertionFailed(failure)) => {
-                    // SAFETY: the thread is suspended in `assert`.
-                    return Err(unsafe {
-                        report_assertion(failure, self.block_index.get(), &self.physical.output)
-                    });
+                    // SAFETY: the thread is suspended in `assert`, and is never resumed.
+                    return Err(unsafe { self.report_assertion(failure) });
                 }
                 Some(Request::Call(_)) => {
                     let Some(call) = thread.call() else { continue };
@@ -338,16 +336,37 @@ impl BlockContext {
     }
 
     /// # Safety
-    /// Our `printf` gave the text, and is suspended.
+    /// `text` is null, or is the buffer of a thread that stays suspended in `printf`.
     unsafe fn print(&self, text: *const [u8]) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is live and unchanged while its thread is suspended.
         match unsafe { text.as_ref() } {
             Some(text) => self.physical.output.print(text),
             None => self.physical.output.note_loss(),
         }
     }
 
-    /// Whether the call could be answered at once.
+    /// Writes a failed assertion to stderr, and returns it as the cause of the kernel's death.
+    ///
+    /// # Safety
+    /// The struct and its three C strings belong to a thread that is suspended in `assert`.
+    unsafe fn report_assertion(&self, assertion: *const Assertion) -> Cause {
+        // SAFETY: the suspended thread's stack holds the struct.
+        let &Assertion { expression, file, function, line, thread: [x, y, z] } =
+            unsafe { &*assertion };
+        // SAFETY: the pointers are to string literals of the loaded module.
+        let text = |pointer| unsafe { CStr::from_ptr(pointer) }.to_string_lossy();
+        let [expression, file, function] = [expression, file, function].map(text);
+        let [block_x, block_y, block_z] = self.block_index.get();
+        self.physical.output.report(&format!(
+            "{file}:{line}: {function}: block ({block_x}, {block_y}, {block_z}), \
+             thread ({x}, {y}, {z}): Assertion `{expression}` failed.\n"
+        ));
+        Cause::Assertion(format!(
+            "assertion `{expression}` failed at {file}:{line} in thread ({x}, {y}, {z})"
+        ))
+    }
+
+    /// Serves a call that needs no other thread. Returns false if the thread must wait instead.
     #[inline(always)]
     fn answer(
         &self,

@@ -1,4 +1,4 @@
-//! The real clang and nvcc, against the run-time compilers' contract.
+//! Holds the real clang and nvcc to the same contract as the run-time compilers.
 
 use std::fs;
 
@@ -16,7 +16,7 @@ fn clang_alone(vendor: Vendor) -> Offline {
     Offline::find_in(vendor, &|name| (name == "PATH").then(|| "/usr/bin".into())).unwrap()
 }
 
-/// hipscen's small header has no cooperative groups.
+/// Without a vendor's headers, hipscen uses a small one of its own, with no cooperative groups.
 fn needs_no_vendors_header(text: &str) -> bool {
     !text.contains("cooperative_groups")
 }

@@ -20,7 +20,6 @@ pub fn spans_devices(vendor: Vendor) -> bool {
     vendor == Vendor::Nvidia
 }
 
-/// An executable graph.
 pub struct Graph(pub(super) Owned);
 
 impl Graph {

@@ -135,7 +135,7 @@ pub fn open(name: &Path) -> Result<OpenLibrary, String> {
 
 /// Returns the library with the loader's record of it, which is null if the loader gives none.
 pub fn with_link_map(library: Library) -> (Library, *const LinkMap) {
-    let (handle, mut map) = (library.into_raw(), std::ptr::null());
+    let (handle, mut map) = (library.into_raw(), std::ptr::null::<LinkMap>());
     // SAFETY: the handle is open and has no other owner, and `dlinfo` stores one pointer.
     unsafe {
         libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut map).cast());

@@ -9,8 +9,8 @@ use super::owned::{Event, Module, PeerLink, Stream};
 use super::physical::Physical;
 use super::raw;
 use crate::device::{
-    Address, Call, CallArgument, Device, DeviceFacts, Error, ErrorKind, GraphError, GraphNode,
-    Launch, Limit, MemoryKind, Place, Property, Rows, StreamKind, Transfer,
+    Address, Call, CallArgument, Device, Error, ErrorKind, GraphError, GraphNode, Launch, Limit,
+    MemoryKind, Place, Property, Rows, StreamKind, Transfer,
 };
 use crate::module::{Image, Kernel, Variable};
 use crate::target::Vendor;
@@ -228,8 +228,10 @@ impl Device for Gpu {
                 return Err(Error::invalid("a prefetch goes to the host or to a device"));
             }
         };
-        if let Some(gpu) = target.into_iter().chain([self.own]).find(|gpu| !prefetches(&gpu.facts))
-        {
+        let is_able = |gpu: &Physical| {
+            gpu.facts.properties["concurrent_managed_access"] == Property::Flag(true)
+        };
+        if let Some(gpu) = target.into_iter().chain([self.own]).find(|gpu| !is_able(gpu)) {
             let ordinal = gpu.ordinal;
             let message =
                 format!("GPU {ordinal} lacks the concurrent managed access that a prefetch needs");
@@ -282,10 +284,6 @@ impl Device for Gpu {
     ) -> Result<Call, Error> {
         raw::prepare(self.own, self.exports, name, arguments, returns_status)
     }
-}
-
-fn prefetches(facts: &DeviceFacts) -> bool {
-    facts.properties["concurrent_managed_access"] == Property::Flag(true)
 }
 
 pub(super) fn physical(

@@ -4,7 +4,7 @@
 //! `Result`, and the other files own handles and keep the right device current.
 
 mod api;
-pub mod compiler;
+mod compiler;
 mod describe;
 mod exports;
 mod graph;
@@ -141,10 +141,8 @@ impl Backend for Driver {
 
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
         let runtime = (&*self.path, self.runtime.version[0]);
-        match self.compiler.get_or_init(|| compiler::load(self.vendor, Some(runtime))) {
-            Ok(compiler) => Ok(compiler),
-            Err(why) => Err(why.clone()),
-        }
+        let loaded = self.compiler.get_or_init(|| compiler::load(self.vendor, Some(runtime)));
+        Ok(loaded.as_ref().map_err(Clone::clone)?)
     }
 
     fn open(&self, ordinal: usize) -> Result<Gpu, Error> {

@@ -66,7 +66,6 @@ pub enum Plugin {
     Other,
 }
 
-/// The initialised library.
 pub struct Api {
     pub table: Table,
 }

@@ -17,7 +17,6 @@ use crate::device::{
 use crate::module::{Image, Kernel};
 use crate::os::lock;
 
-/// One case's view of a GPU.
 #[derive(Clone, Copy)]
 pub struct Gpu {
     api: &'static Api,

@@ -19,7 +19,6 @@ const CHECKED: [u32; 2] = [22, 1];
 /// Other releases are searched for only so that the error can say why they are refused.
 const OTHER_MAJORS: RangeInclusive<u32> = 20..=39;
 
-/// The started library and its devices.
 pub struct Runtime {
     pub api: &'static Api,
     /// LLVM's version.

@@ -89,10 +89,7 @@ impl<D: Device + Clone> Backend for Offload<D> {
     }
 
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
-        match self.compiler.get_or_init(|| self.load_compiler()) {
-            Ok(compiler) => Ok(compiler.as_ref()),
-            Err(why) => Err(why.clone()),
-        }
+        self.compiler.get_or_init(|| self.load_compiler()).as_deref().map_err(Clone::clone)
     }
 
     fn open(&self, ordinal: usize) -> Result<D, Error> {

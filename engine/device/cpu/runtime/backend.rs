@@ -97,14 +97,12 @@ impl Backend for Cpu {
     }
 
     fn compiler(&self) -> Result<&dyn Compiler, Unavailable> {
-        match self.compiler.get_or_init(HostCompiler::find) {
-            Ok(compiler) => Ok(compiler),
-            Err(missing) => Err(Unavailable {
-                broken: *missing != NoToolchain::Absent,
-                reason: missing.to_string(),
-                help: "install g++ or clang++, or set HIPSCEN_CXX to the path of one".to_owned(),
-            }),
-        }
+        let found = self.compiler.get_or_init(HostCompiler::find).as_ref();
+        Ok(found.map_err(|missing| Unavailable {
+            broken: *missing != NoToolchain::Absent,
+            reason: missing.to_string(),
+            help: "install g++ or clang++, or set HIPSCEN_CXX to the path of one".to_owned(),
+        })?)
     }
 
     fn open(&self, ordinal: usize) -> Result<CpuDevice, Error> {

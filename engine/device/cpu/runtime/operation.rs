@@ -35,10 +35,9 @@ impl Operation {
         if width > rows.from_pitch.min(rows.to_pitch) {
             return Err(Error::invalid("a copy's rows are wider than their pitch"));
         }
-        let side = |side, pitch: usize| {
-            memory.side(side, pitch.saturating_mul(rows.count - 1).saturating_add(width))
-        };
-        let (from, to) = (side(transfer.from, rows.from_pitch)?, side(transfer.to, rows.to_pitch)?);
+        let span = |pitch: usize| pitch.saturating_mul(rows.count - 1).saturating_add(width);
+        let from = memory.side(transfer.from, span(rows.from_pitch))?;
+        let to = memory.side(transfer.to, span(rows.to_pitch))?;
         Ok(Some(Self::Copy { from, to, width, rows }))
     }
 

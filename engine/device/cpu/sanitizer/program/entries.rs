@@ -106,7 +106,7 @@ fn name<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Option<&'a str> {
     unit.attr_string(inherited(unit, entry, dw::DW_AT_name)?).ok()?.to_string().ok()
 }
 
-/// Whether the compiler wrote the function. A lambda is the user's, though g++ calls it artificial.
+/// Whether the compiler wrote the function. g++ wrongly marks a lambda as artificial too.
 fn is_generated<'a>(unit: Unit<'a>, function: &Entry<'a>) -> bool {
     let has = |attribute| inherited(unit, function, attribute).is_some();
     (has(dw::DW_AT_artificial) || has(dw::DW_AT_defaulted))

@@ -1,5 +1,5 @@
 //! Runs lanes as a chain of fibers: a lane that waits switches straight to the next lane, and only
-//! the last switches back to the scheduler. The module's half is `hipscen_relay` and its header.
+//! the last switches back to the scheduler. The module's half is `hipscen/fiber_chain.h`.
 
 use std::cell::Cell;
 use std::ptr;

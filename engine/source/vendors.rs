@@ -31,10 +31,7 @@ pub fn macros(unit: &Unit) -> String {
         ((unit.is_cuda || includes_cuda) && is_versioned(), manifest::CUDA_VERSION),
         (has("__linux__"), manifest::LINUX),
     ];
-    parts
-        .into_iter()
-        .filter_map(|(is_needed, path)| is_needed.then(|| include::text(path)))
-        .collect()
+    parts.into_iter().filter(|(is_needed, _)| *is_needed).map(|it| include::text(it.1)).collect()
 }
 
 /// Whether the header has host code, so that [`parts_for_nvrtc`] must take its place.

@@ -3,22 +3,18 @@
 use std::iter::repeat_n;
 
 use super::members;
-use crate::diagnostic::{Code, Diagnostic, Findings, Spanned, counted};
+use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned, counted};
 use crate::element::ElementType;
 use crate::expr::Value;
 use crate::module::{Kernel, Parameter, ParameterKind};
 use crate::scenario::{Buffer, Launch, Layout, Operand, Region};
 use crate::spec::{Memory, integer_of};
 
-/// One 64-bit word of a launch's arguments. A struct takes several.
+/// 64 bits of a launch's arguments: a scalar, a null pointer, an address, or part of a struct.
 #[derive(Debug)]
 pub enum Argument {
-    /// A scalar's bits, or a null pointer.
     Word(u64),
-    Address {
-        region: Region,
-        may_write: bool,
-    },
+    Address { region: Region, may_write: bool },
 }
 
 /// A buffer among a launch's arguments.
@@ -98,11 +94,9 @@ fn words(
             Err("its size is unknown: it is a reference, or its suite must be built again"
                 .to_owned())
         }
-        (ParameterKind::Aggregate { size, .. }, Operand::Members(members)) => {
-            members::words(members, (spelling, size), buffers, must_fail)
-        }
         (
-            ParameterKind::Untyped { size, pointer: None | Some(false) },
+            ParameterKind::Aggregate { size, .. }
+            | ParameterKind::Untyped { size, pointer: None | Some(false) },
             Operand::Members(members),
         ) => members::words(members, (spelling, size), buffers, must_fail),
         (kind, _) => argument(operand, kind, buffers, must_fail).map(|word| vec![word]),
@@ -139,7 +133,7 @@ fn argument(
             Err("this is a pointer, not a number".to_owned())
         }
         (ParameterKind::Scalar(element), Operand::Value(value) | Operand::Cast(_, value)) => {
-            scalar(element, value, operand).map(Argument::Word)
+            scalar(element, value, &operand.span).map(Argument::Word)
         }
     }
 }
@@ -176,12 +170,8 @@ fn guess_kind(size: usize, pointer: Option<bool>, operand: &Operand) -> Option<P
 }
 
 /// A scalar's bits. An integer that is out of range is an error, though a buffer's would wrap.
-pub(super) fn scalar(
-    element: ElementType,
-    value: &Value,
-    operand: &Spanned<Operand>,
-) -> Result<u64, String> {
-    if let (Some(range), Ok(whole)) = (element.integer_range(), integer_of(value, &operand.span))
+pub(super) fn scalar(element: ElementType, value: &Value, span: &Span) -> Result<u64, String> {
+    if let (Some(range), Ok(whole)) = (element.integer_range(), integer_of(value, span))
         && !range.contains(&whole)
     {
         return Err(format!("{whole} is out of its range, {} to {}", range.start(), range.end()));

@@ -53,7 +53,7 @@ pub fn gather(scenario: &Scenario, order: &[NodeIndex]) -> Vec<Batch> {
     let (mut batches, mut start) = (Vec::new(), 0);
     for stretch in order.chunk_by(go_together) {
         if fits(&stretch[0]) {
-            split_at_repeats(scenario, stretch, start, &mut batches);
+            batches.extend(split_at_repeats(scenario, stretch, start));
         }
         start += stretch.len();
     }
@@ -62,13 +62,8 @@ pub fn gather(scenario: &Scenario, order: &[NodeIndex]) -> Vec<Batch> {
 
 /// Makes each `repeat` in `stretch` a batch that is replayed, and the steps between them batches
 /// that run once. `stretch` begins at `offset` in the order of submission.
-fn split_at_repeats(
-    scenario: &Scenario,
-    stretch: &[NodeIndex],
-    offset: usize,
-    batches: &mut Vec<Batch>,
-) {
-    let (mut plain, mut at) = (0, 0);
+fn split_at_repeats(scenario: &Scenario, stretch: &[NodeIndex], offset: usize) -> Vec<Batch> {
+    let (mut batches, mut plain, mut at) = (Vec::new(), 0, 0);
     let mut push = |range: Range<usize>, replays| {
         let steps = offset + range.start..offset + range.end;
         batches.extend((!steps.is_empty()).then_some(Batch { steps, replays }));
@@ -84,6 +79,7 @@ fn split_at_repeats(
         plain = at;
     }
     push(plain..at, 1);
+    batches
 }
 
 /// If `nodes` begins with several whole iterations of a `repeat`: their length and their number. A
@@ -130,19 +126,13 @@ pub fn assign(
         |_, node| Some(Node { synchronous: node.synchronous, ..Node::default() }),
         |_, _| None,
     );
-    let edges = graph.edge_references().map(|edge| {
-        (
-            representative[edge.source().index()],
-            representative[edge.target().index()],
-            *edge.weight(),
-        )
-    });
+    let of = |node: NodeIndex| representative[node.index()];
+    let edges = graph.edge_references().map(|it| (of(it.source()), of(it.target()), *it.weight()));
     merged.extend_with_edges(edges.filter(|(from, to, _)| from != to));
-    let representatives: Vec<_> =
-        order.iter().copied().filter(|&n| representative[n.index()] == n).collect();
+    let representatives: Vec<_> = order.iter().copied().filter(|&n| of(n) == n).collect();
     let (streams, _) = streams::assign(scenario, &mut merged, &representatives, &[]);
     for node in graph.node_indices() {
-        graph[node].stream = merged[representative[node.index()]].stream;
+        graph[node].stream = merged[of(node)].stream;
         graph[node].signals = merged[node].signals;
         graph[node].waits = std::mem::take(&mut merged[node].waits);
     }

@@ -77,7 +77,7 @@ fn pack(
     let mut packed = Packed::default();
     for (position, member) in (1..).zip(members) {
         let number = |element: ElementType, value| {
-            let bits = scalar(element, value, member)
+            let bits = scalar(element, value, &member.span)
                 .map_err(|why| format!("member {position}: {why}"))?;
             Ok::<_, String>(Packed::of_one(element.size(), Argument::Word(bits)))
         };

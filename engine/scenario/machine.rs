@@ -121,9 +121,8 @@ fn value_of(property: &Property) -> Option<Value> {
 }
 
 fn table<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-    Value::Table(Arc::new(
-        fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
-    ))
+    let fields = fields.into_iter().map(|(name, value)| (name.to_owned(), value));
+    Value::Table(Arc::new(fields.collect()))
 }
 
 /// The names `backend`, `runtime`, `device` and `devices`, for expressions outside any case.

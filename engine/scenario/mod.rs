@@ -21,11 +21,7 @@ pub use environment::PlanEnvironment;
 pub use filler::Filler;
 use machine::DEFAULT_CPU_DEVICES;
 pub use machine::{Allotment, Machine, MachineScope};
-pub use model::{
-    Action, Call, CallOperand, Exec, Iteration, Launch, Making, Operand, Reached, Rows, Scenario,
-    Unit,
-};
-use model::{Load, current_inputs};
+pub use model::*;
 pub use name_check::{misspellings, misspellings_in};
 pub use op::{Effect, LifetimeEvent, Op, Store};
 pub use pattern::Pattern;

@@ -144,14 +144,10 @@ impl<'m> Selection<'_, 'm> {
         read(&context.scope(&[], Some(device)))
     }
 
-    /// Keeps the devices that pass, or fails with `reason` if none does.
-    fn keep(
-        &mut self,
-        passes: impl Fn(usize) -> bool,
-        reason: impl FnOnce() -> Diagnostic,
-    ) -> Result<(), Diagnostic> {
+    /// Keeps the devices that pass, or fails with `skip` if none does.
+    fn keep(&mut self, passes: impl Fn(usize) -> bool, skip: Diagnostic) -> Result<(), Diagnostic> {
         self.qualified.retain(|&ordinal| passes(ordinal));
-        if self.qualified.is_empty() { Err(reason()) } else { Ok(()) }
+        if self.qualified.is_empty() { Err(skip) } else { Ok(()) }
     }
 
     fn check_backend(&self, required: &Requirements) -> Result<(), Diagnostic> {
@@ -193,21 +189,17 @@ impl<'m> Selection<'_, 'm> {
         let Some(list) = &self.spec.requires.arch else { return Ok(()) };
         let devices = &self.machine.devices;
         let passes = |at: usize| required.arch.iter().any(|glob| glob.is_match(&devices[at].arch));
-        self.keep(passes, || {
-            let wanted = one_of(required.arch.iter().map(|glob| glob.glob().glob()));
-            let found: indexmap::IndexSet<_> = devices.iter().map(|facts| &facts.arch).collect();
-            let message = format!("needs {wanted}, and has only {}", one_of(found));
-            Diagnostic::skip(Code::SkipArch, message, &list.span)
-        })
+        let wanted = one_of(required.arch.iter().map(|glob| glob.glob().glob()));
+        let found: indexmap::IndexSet<_> = devices.iter().map(|facts| &facts.arch).collect();
+        let message = format!("needs {wanted}, and has only {}", one_of(found));
+        self.keep(passes, Diagnostic::skip(Code::SkipArch, message, &list.span))
     }
 
     fn keep_feature(&mut self, feature: &Spanned<Feature>) -> Result<(), Diagnostic> {
         let machine = self.machine;
-        let lacking = || {
-            let (name, backend) = (feature.value.name(), &machine.runtime.backend);
-            let message = format!("needs `{name}`, which {backend} lacks here");
-            Diagnostic::skip(Code::SkipFeature, message, &feature.span)
-        };
+        let (name, backend) = (feature.value.name(), &machine.runtime.backend);
+        let message = format!("needs `{name}`, which {backend} lacks here");
+        let lacking = Diagnostic::skip(Code::SkipFeature, message, &feature.span);
         let alone = |ordinal| Allotment { machine, least: 1, ordinals: vec![ordinal] };
         self.keep(|ordinal| alone(ordinal).has(0, feature.value), lacking)
     }
@@ -246,8 +238,8 @@ impl<'m> Selection<'_, 'm> {
                 return Ok(());
             }
             let message = format!("needs {}, which is false", self.case.quote(when.span()));
-            let reason = || Diagnostic::skip(Code::SkipWhen, message, when.span());
-            self.keep(|ordinal| !failed.contains(&ordinal), reason)?;
+            let skip = Diagnostic::skip(Code::SkipWhen, message, when.span());
+            self.keep(|ordinal| !failed.contains(&ordinal), skip)?;
         }
     }
 }

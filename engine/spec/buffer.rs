@@ -40,14 +40,11 @@ pub enum Initial {
 
 impl Buffer {
     /// Each member, with its field's name (if it is a field) and its span. `span` is the buffer's.
-    pub fn members<'a>(
-        &'a self,
-        span: &'a Span,
-    ) -> Vec<(Option<&'a String>, &'a Member, &'a Span)> {
+    pub fn members<'a>(&'a self, span: &'a Span) -> Vec<(Option<&'a str>, &'a Member, &'a Span)> {
         match &self.contents {
             Contents::Scalars(member) => vec![(None, member, span)],
             Contents::Structs(fields) => {
-                fields.iter().map(|(name, field)| (Some(name), &field.value, &field.span)).collect()
+                fields.iter().map(|(name, it)| (Some(&**name), &it.value, &it.span)).collect()
             }
         }
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Constant, Constants, Named, Names, Setting, SourceFile, Spec, Text, entries};
+use super::{Constant, Constants, Named, Names, Result, Setting, SourceFile, Spec, Text, entries};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::expr::{Scope, Value};
 
@@ -46,7 +46,7 @@ impl Case {
         file.and_then(|file| file.text.get(span.range.clone())).unwrap_or_default()
     }
 
-    pub fn environment(&self, spec: &Spec) -> Result<Environment, Diagnostic> {
+    pub fn environment(&self, spec: &Spec) -> Result<Environment> {
         environment(&spec.env, &Names::constant(spec, &self.constants))
     }
 
@@ -59,10 +59,7 @@ impl Case {
 /// Environment variables to set, or with `None` to unset.
 pub type Environment = Vec<(String, Option<String>)>;
 
-pub fn environment(
-    written: &Named<Option<Text>>,
-    scope: &dyn Scope,
-) -> Result<Environment, Diagnostic> {
+pub fn environment(written: &Named<Option<Text>>, scope: &dyn Scope) -> Result<Environment> {
     let value =
         |text: &Option<Text>| text.as_ref().map(|text| text.render_for_c(scope)).transpose();
     written.iter().map(|(name, entry)| Ok((name.clone(), value(&entry.value)?))).collect()
@@ -93,7 +90,7 @@ pub fn expand(
 }
 
 /// Estimates the bytes of all the cases' names, so that a huge matrix is refused before it expands.
-fn estimate_bytes(spec: &Spec, settings: &[Setting]) -> Result<usize, Diagnostic> {
+fn estimate_bytes(spec: &Spec, settings: &[Setting]) -> Result<usize> {
     let names = spec.params.keys().chain(spec.matrix.keys());
     let each: usize = names.map(|name| name.len() + NAME_BYTES).sum();
     let mut count = 1_usize;
@@ -109,7 +106,7 @@ fn estimate_bytes(spec: &Spec, settings: &[Setting]) -> Result<usize, Diagnostic
     Ok(count * each)
 }
 
-fn require_within_memory(bytes: usize, span: &Span) -> Result<(), Diagnostic> {
+fn require_within_memory(bytes: usize, span: &Span) -> Result<()> {
     if bytes <= MAX_BYTES {
         return Ok(());
     }
@@ -117,11 +114,7 @@ fn require_within_memory(bytes: usize, span: &Span) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(Code::SpecLimit, message).at(span).help(SPLIT))
 }
 
-fn combinations(
-    spec: &Spec,
-    params: Constants,
-    settings: &[Setting],
-) -> Result<Vec<Constants>, Diagnostic> {
+fn combinations(spec: &Spec, params: Constants, settings: &[Setting]) -> Result<Vec<Constants>> {
     let (mut combinations, mut text_bytes) = (vec![params], 0);
     for (name, axis) in &spec.matrix {
         let mut longer = Vec::new();
@@ -147,7 +140,7 @@ fn axis_values(
     name: &str,
     written: &[Spanned<Constant>],
     text_bytes: &mut usize,
-) -> Result<Vec<Value>, Diagnostic> {
+) -> Result<Vec<Value>> {
     let names = Names::constant(spec, constants);
     let mut values = indexmap::IndexMap::new();
     for entry in written {
@@ -166,7 +159,7 @@ fn pin(
     setting: &Setting,
     values: Vec<Value>,
     axis: &Spanned<Vec<Spanned<Constant>>>,
-) -> Result<Value, Diagnostic> {
+) -> Result<Value> {
     match values.into_iter().find(|value| value.to_string() == setting.text) {
         Some(value) => Ok(value),
         // Indexing cannot fail: the decoder refuses an empty axis.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Constant, Names, Setting, Spec};
+use super::{Constant, Names, Result, Setting, Spec};
 use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::expr::{Reference, Scope, Value};
 
@@ -89,16 +89,12 @@ impl Constant {
         }
     }
 
-    pub fn value(&self, scope: &dyn Scope) -> Result<Value, Diagnostic> {
+    pub fn value(&self, scope: &dyn Scope) -> Result<Value> {
         self.value_after(&mut 0, scope)
     }
 
     /// Evaluates the constant. `held` counts the bytes of text made so far, for the limit.
-    pub(super) fn value_after(
-        &self,
-        held: &mut usize,
-        scope: &dyn Scope,
-    ) -> Result<Value, Diagnostic> {
+    pub(super) fn value_after(&self, held: &mut usize, scope: &dyn Scope) -> Result<Value> {
         Ok(match self {
             Self::Scalar(value) => value.clone(),
             Self::Text(text) => {
@@ -119,7 +115,7 @@ impl Constant {
             Self::Table(fields) => {
                 let values = (fields.iter())
                     .map(|(name, field)| Ok((name.clone(), field.value.value_after(held, scope)?)));
-                Value::Table(Arc::new(values.collect::<Result<_, Diagnostic>>()?))
+                Value::Table(Arc::new(values.collect::<Result<_>>()?))
             }
         })
     }

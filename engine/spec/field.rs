@@ -44,10 +44,7 @@ impl<T: Parse> Field<T> {
 
     /// The value, if it is the same in every case.
     pub fn as_fixed(&self) -> Option<&T> {
-        match &self.form {
-            Form::Fixed(value) => Some(value),
-            Form::Templated(_) => None,
-        }
+        if let Form::Fixed(value) = &self.form { Some(value) } else { None }
     }
 
     pub fn get(&self, scope: &dyn Scope) -> Result<Cow<'_, T>, Diagnostic> {

@@ -5,7 +5,6 @@
 use serde_json::{Value, json};
 use strum::{VariantArray, VariantNames};
 
-use super::outcome::error_prefixes;
 use super::schema::Type::{self, *};
 use super::schema::{self, KeyTable, TEXTS, VERSION_KEY, exactly_one, merged};
 use super::{
@@ -264,7 +263,8 @@ fn formula() -> Value {
 }
 
 fn vendors_error() -> Value {
-    json!({"type": "string", "pattern": format!("^({})", error_prefixes().join("|"))})
+    let prefixes = Vec::from_iter(BackendKind::error_names().map(|(prefix, _)| prefix));
+    json!({"type": "string", "pattern": format!("^({})", prefixes.join("|"))})
 }
 
 fn by_backend() -> Value {
@@ -274,11 +274,6 @@ fn by_backend() -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_committed_schema_of_specs_is_current() {
-        crate::os::generated::assert_current("schemas/spec.schema.json", &spec_schema());
-    }
 
     #[test]
     fn each_key_in_the_table_of_verbs_is_a_key_of_a_step() {

@@ -51,12 +51,7 @@ impl<W: Word> Parse for W {
     }
 }
 
-fn unknown<'a>(
-    kind: &str,
-    text: &str,
-    origin: &Origin,
-    names: impl IntoIterator<Item = &'a str>,
-) -> Diagnostic {
+fn unknown(kind: &str, text: &str, origin: &Origin, names: Vec<&str>) -> Diagnostic {
     let message = format!("unknown {kind} `{text}`");
     Diagnostic::error(Code::SpecValue, message).at(origin.whole()).help(did_you_mean(text, names))
 }
@@ -154,7 +149,7 @@ impl Parse for ElementType {
             return Err(error.at(origin.whole()).help("write `type = \"ptr\"`"));
         }
         Self::from_name(text).ok_or_else(|| {
-            let error = unknown("type", text, origin, Self::names());
+            let error = unknown("type", text, origin, Self::names().collect());
             match type_help(text) {
                 Some(help) => error.help(help),
                 None if nearest(text, Self::names()).is_some() => error,

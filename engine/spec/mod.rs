@@ -34,3 +34,5 @@ pub use names::{FACTS, Names};
 pub use outcome::{PortableOutcome, StepOutcome};
 pub use setting::Setting;
 pub use verb::{Call, Exec, Launch, Operand, Rows, Verb, VerbKind};
+
+type Result<T, E = crate::diagnostic::Diagnostic> = std::result::Result<T, E>;

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{Constants, Formula, Named, Spec};
+use super::{Constants, Formula, Named, Result, Spec};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope};
 
@@ -42,7 +42,7 @@ impl<'a> Names<'a, NoFacts<'a>> {
 }
 
 impl<Rest: Scope> Names<'_, Rest> {
-    fn alias(&self, name: &str, formula: &Formula) -> Result<Binding, Diagnostic> {
+    fn alias(&self, name: &str, formula: &Formula) -> Result<Binding> {
         if let Formula::Literal(value, _) = formula {
             return Ok(Binding::Value(value.clone()));
         }
@@ -64,7 +64,7 @@ impl<Rest: Scope> Names<'_, Rest> {
 }
 
 impl<Rest: Scope> Scope for Names<'_, Rest> {
-    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>, Diagnostic> {
+    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>> {
         if let Some(value) = self.constants.values.get(name) {
             return Ok(Some(Binding::Value(value.clone())));
         }
@@ -86,12 +86,7 @@ impl<Rest: Scope> Scope for Names<'_, Rest> {
         own.cloned().chain(self.rest.names()).chain(folders).collect()
     }
 
-    fn buffer(
-        &self,
-        name: &str,
-        device: Option<i64>,
-        span: &Span,
-    ) -> Result<BufferInfo, Diagnostic> {
+    fn buffer(&self, name: &str, device: Option<i64>, span: &Span) -> Result<BufferInfo> {
         self.rest.buffer(name, device, span)
     }
 
@@ -125,7 +120,7 @@ const SAME_EVERYWHERE: &str = "a suite has the same cases on every machine, so t
                                devices or buffers; use [requires], [let] or `when`";
 
 impl Scope for NoFacts<'_> {
-    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>, Diagnostic> {
+    fn lookup(&self, name: &str, span: &Span) -> Result<Option<Binding>> {
         if FACTS.contains(&name) || self.spec.buffers.contains_key(name) {
             return Err(too_early(name, span, SAME_EVERYWHERE));
         }
@@ -142,7 +137,7 @@ impl Scope for NoFacts<'_> {
         Vec::new()
     }
 
-    fn buffer(&self, name: &str, _: Option<i64>, span: &Span) -> Result<BufferInfo, Diagnostic> {
+    fn buffer(&self, name: &str, _: Option<i64>, span: &Span) -> Result<BufferInfo> {
         Err(too_early(name, span, SAME_EVERYWHERE))
     }
 }

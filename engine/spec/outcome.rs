@@ -69,11 +69,6 @@ impl StepOutcome {
     }
 }
 
-/// How the vendors' own names of errors start.
-pub fn error_prefixes() -> Vec<&'static str> {
-    BackendKind::error_names().map(|(prefix, _)| prefix).collect()
-}
-
 impl Parse for StepOutcome {
     fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
         let vendor = BackendKind::error_names().find_map(|(prefix, names)| {

@@ -56,10 +56,9 @@ impl Setting {
                 other => ("a number", other.filter(is_number)),
             },
             Constant::Scalar(_) => ("a number", written.or_else(computed).filter(is_number)),
-            Constant::Array(_) => (
-                "an array, such as [1, 2]",
-                written.filter(|value| matches!(value, Value::Array(_))),
-            ),
+            Constant::Array(_) => {
+                ("an array, such as [1, 2]", written.filter(|it| matches!(it, Value::Array(_))))
+            }
             Constant::Table(_) => {
                 let is_table = |value: &Value| matches!(value, Value::Table(_));
                 ("the name of one of its values, or a table", written.filter(is_table))

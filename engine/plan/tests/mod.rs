@@ -82,12 +82,8 @@ fn plan(text: &str) -> Plan {
     let spec = Spec::from_files(&files).unwrap();
     let case = expand(&spec, path, "spec", files, &[]).unwrap().remove(0);
     let cpu = Cpu::new();
-    let machine = Machine {
-        turn: 0,
-        runtime: cpu.runtime().clone(),
-        devices: cpu.devices().to_vec(),
-        is_imagined: false,
-    };
+    let (runtime, devices) = (cpu.runtime().clone(), cpu.devices().to_vec());
+    let machine = Machine { turn: 0, runtime, devices, is_imagined: false };
     let allotment = Allotment { machine: &machine, least: 1, ordinals: vec![0; specs::DEVICES] };
     let scenario = resolve(&spec, &case, &allotment, Overrides::default(), &Nothing).unwrap();
     let images: Vec<_> = scenario.units.iter().map(image).collect();
@@ -131,6 +127,14 @@ fn is_implied(plan: &Plan, waiter: NodeIndex, left_out: Wait) -> bool {
     has_path_connecting(&before, complete(earlier).into(), moment.into(), None)
 }
 
+fn gives_the_result_of_file_order(plan: &Plan) -> Result<(), TestCaseError> {
+    let expected = model::in_file_order(plan);
+    for seed in 0..20 {
+        prop_assert_eq!(&model::in_some_order(plan, seed), &expected, "order {}", seed);
+    }
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(Config {
         cases: 200,
@@ -141,20 +145,12 @@ proptest! {
 
     #[test]
     fn every_order_that_a_plan_allows_gives_the_result_of_file_order(text in specs::any_spec()) {
-        let plan = plan(&text);
-        let expected = model::in_file_order(&plan);
-        for seed in 0..20 {
-            prop_assert_eq!(&model::in_some_order(&plan, seed), &expected, "order {}", seed);
-        }
+        gives_the_result_of_file_order(&plan(&text))?;
     }
 
     #[test]
     fn every_order_that_graphs_allow_gives_the_result_of_file_order(text in specs::any_spec()) {
-        let plan = plan(&format!("mode = 'graph'\n{text}"));
-        let expected = model::in_file_order(&plan);
-        for seed in 0..20 {
-            prop_assert_eq!(&model::in_some_order(&plan, seed), &expected, "order {}", seed);
-        }
+        gives_the_result_of_file_order(&plan(&format!("mode = 'graph'\n{text}")))?;
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Generates random specs over a few small buffers, so that their steps overlap often.
 
+use proptest::option::weighted;
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -77,10 +78,7 @@ fn step_or_repeat() -> impl Strategy<Value = String> {
 
 /// A spec in which some steps repeat, some have an `after`, and some are followed by a check.
 pub fn any_spec() -> impl Strategy<Value = String> {
-    let extras = (
-        proptest::option::weighted(0.15, 0..100usize),
-        proptest::option::weighted(0.1, slice(BUFFERS, 3)),
-    );
+    let extras = (weighted(0.15, 0..100usize), weighted(0.1, slice(BUFFERS, 3)));
     let steps = proptest::collection::vec((step_or_repeat(), extras), 1..30);
     steps.prop_map(|steps| {
         let steps = steps.into_iter().enumerate().map(|(number, (mut step, (after, checked)))| {

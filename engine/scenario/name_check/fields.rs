@@ -32,11 +32,8 @@ impl NameChecker<'_> {
     }
 
     /// Checks values that only need to parse, such as a type or an `error`.
-    pub(super) fn words<'f, T: Parse + 'f>(
-        &mut self,
-        words: impl IntoIterator<Item = &'f Field<T>>,
-    ) {
-        words.into_iter().for_each(|word| _ = self.read(word));
+    pub(super) fn words<'f, T: Parse + 'f>(&mut self, all: impl IntoIterator<Item = &'f Field<T>>) {
+        all.into_iter().for_each(|word| _ = self.read(word));
     }
 
     pub(super) fn formulas<'f>(&mut self, formulas: impl IntoIterator<Item = &'f Formula>) {

@@ -5,7 +5,7 @@ use super::{EntryScope, OpResolver, Result};
 use crate::diagnostic::{Code, Diagnostic, Spanned};
 use crate::scenario::{Action, Iteration, Op};
 use crate::spec::PortableOutcome::Success;
-use crate::spec::{Step, Text};
+use crate::spec::{Step, StepOutcome, Text};
 
 /// `nest` is the step's groups, outermost first, and then the step, which inherits their keys.
 pub fn action(
@@ -17,24 +17,22 @@ pub fn action(
 ) -> Result<Option<Action>, Vec<Diagnostic>> {
     let inside_out = || nest.iter().rev();
     let Some(step) = inside_out().next() else { return Ok(None) };
-    let outcomes = inside_out().find_map(|step| step.error.as_ref()).map(|list| {
-        list.value.iter().map(|outcome| Ok(outcome.get(scope)?.into_owned())).collect()
-    });
-    let outcomes: Option<std::sync::Arc<[_]>> = Option::<Result<_>>::transpose(outcomes)?;
+    let written = inside_out().find_map(|step| step.error.as_ref()).map_or(&[][..], |it| &it.value);
+    let outcomes = written.iter().map(|outcome| Ok(outcome.get(scope)?.into_owned()));
+    let outcomes: Vec<StepOutcome> = outcomes.collect::<Result<_>>()?;
     // `error = "${how}"` may become just `success`, and the step is then an ordinary one.
-    let outcomes = outcomes
-        .filter(|outcomes| outcomes.iter().any(|outcome| outcome.portable() != Some(Success)));
+    let must_fail = outcomes.iter().any(|outcome| outcome.portable() != Some(Success));
     let setup_steps = scope.context().spec.opening_steps();
     let is_opening = setup_steps.as_ptr_range().contains(&std::ptr::from_ref(nest[0]));
-    let may_not_load = outcomes.as_deref().is_some_and(super::modules::allows_refusal);
-    let resolver =
-        OpResolver { scope, device, must_fail: outcomes.is_some(), may_not_load, is_opening };
+    let may_not_load = super::modules::allows_refusal(&outcomes);
+    let outcomes = must_fail.then(|| outcomes.into());
+    let resolver = OpResolver { scope, device, must_fail, may_not_load, is_opening };
     let Some(op) = resolver.op(&step.verb, &mut steps.modules)? else { return Ok(None) };
 
     // The decoder has judged the step's own `error` and `stream`, but not those of its groups.
     let verb = step.verb.kind().row();
     let drops_status = matches!(&op, Op::Call(call) if !call.returns_status || call.at_exit);
-    if outcomes.is_some() && (!verb.can_fail || drops_status) {
+    if must_fail && (!verb.can_fail || drops_status) {
         let message = "this step has no status for `error` to judge";
         let error = Diagnostic::error(Code::SpecMisplacedKey, message);
         let help = "take it out of reach of `error`; an `exec` has `exit` for that";

@@ -43,12 +43,8 @@ pub fn resolve(context: Context, modules: &mut Modules, errors: &mut Findings) -
 }
 
 /// One check for each device that the expectation applies to.
-pub fn copies(
-    context: Context,
-    expectation: &Expectation,
-    modules: &mut Modules,
-) -> Result<Vec<Check>> {
-    let Expectation { span, subject, device, when, after } = expectation;
+pub fn copies(context: Context, entry: &Expectation, modules: &mut Modules) -> Result<Vec<Check>> {
+    let Expectation { span, subject, device, when, after } = entry;
     let trial = context.scope(&[], Some(0));
     let deferred = match Condition::of(when, context, &[])? {
         Condition::Always => None,
@@ -57,7 +53,7 @@ pub fn copies(
     };
     let devices = match device {
         Some(field) => placement::stated(field, &context.scope(&[], None))?,
-        None => mentions(expectation, &trial).implied()?,
+        None => mentions(entry, &trial).implied()?,
     };
     let is_by_default = device.is_none() && devices.len() == 1;
     let has_copies = devices.len() > 1;
@@ -121,7 +117,7 @@ fn kind(
                     Expected::File(data::file(path, offset, &target, scope)?)
                 }
                 Data::Snapshot(path) => Expected::Snapshot(data::snapshot(path, &target, scope)?),
-                _ => Expected::Values(super::expected::values(expected, &target, scope)?),
+                _ => Expected::Values(data::expected(expected, &target, scope)?),
             };
             CheckKind::Equals {
                 expected: Spanned::new(reference, expected.span.clone()),

@@ -6,7 +6,6 @@ mod build_units;
 mod checks;
 mod context;
 mod data;
-mod expected;
 mod host;
 mod labels;
 mod loops;

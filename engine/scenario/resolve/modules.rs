@@ -91,19 +91,14 @@ impl Modules {
     }
 
     /// The unit that a `build` or `assembly` expectation is about. Call it after every `find`.
-    pub fn inspect(
-        &mut self,
-        name: &Text,
-        interest: Interest,
-        scope: &EntryScope,
-    ) -> Result<usize> {
+    pub fn inspect(&mut self, name: &Text, wanted: Interest, scope: &EntryScope) -> Result<usize> {
         let (module, device) = (named(name, scope)?, scope.rest().dev.unwrap_or(0));
         let is_launched = self.loaded.keys().any(|&(launched, _)| launched == module);
         let position = self.unit_like(unit(scope.context(), module, device, is_launched)?);
         self.inspected.insert(position);
         let unit = &mut self.units[position];
-        unit.request.assembly |= interest == Interest::Assembly;
-        match interest {
+        unit.request.assembly |= wanted == Interest::Assembly;
+        match wanted {
             Interest::Failure => unit.must_fail = Some(name.span.clone()),
             Interest::Success => _ = self.must_compile.insert(position),
             Interest::Messages | Interest::Assembly => {}

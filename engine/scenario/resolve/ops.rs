@@ -25,9 +25,8 @@ pub fn mention(verb: &Verb, mentions: &mut Mentions, scope: &EntryScope) {
     match verb {
         Verb::Launch(launch) => {
             mention_operands(entries(&launch.args), mentions, scope);
-            mentions.add_formulas(
-                launch.grid.value.iter().chain(&launch.block.value).chain(&launch.shared),
-            );
+            mentions.add_formulas(launch.grid.value.iter().chain(&launch.block.value));
+            mentions.add_formulas(&launch.shared);
         }
         Verb::Copy { from, to, .. } => {
             mentions.add_buffer(from);
@@ -109,25 +108,15 @@ impl OpResolver<'_> {
         let span = launch.args.as_ref().map_or(&launch.kernel.span, |args| &args.span).clone();
         let shared = errors.keep(self.shared_bytes(&launch.shared));
         let cooperative = errors.keep(self.is_set(&launch.cooperative)).unwrap_or_default();
-        match (found, grid, block, shared) {
-            (Some((load, kernel)), Some(grid), Some(block), Some(shared_bytes))
-                if errors.is_empty() =>
-            {
-                let (operands, reaches) = (Spanned::new(operands, span), Vec::new());
-                let launch = Launch {
-                    load,
-                    kernel,
-                    grid,
-                    block,
-                    shared_bytes,
-                    cooperative,
-                    operands,
-                    reaches,
-                };
-                Ok(Op::Launch(Box::new(launch)))
-            }
-            _ => Err(errors.into_vec()),
-        }
+        let (Some((load, kernel)), Some(grid), Some(block), Some(shared_bytes), true) =
+            (found, grid, block, shared, errors.is_empty())
+        else {
+            return Err(errors.into_vec());
+        };
+        let (operands, reaches) = (Spanned::new(operands, span), Vec::new());
+        let launch =
+            Launch { load, kernel, grid, block, shared_bytes, cooperative, operands, reaches };
+        Ok(Op::Launch(Box::new(launch)))
     }
 
     /// The limit on shared memory depends on the kernel, so only the runtime can enforce it.

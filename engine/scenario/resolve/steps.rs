@@ -97,9 +97,7 @@ impl<'a> Expansion<'a> {
         let mut errors = Findings::default();
         for (number, step) in steps.iter().enumerate() {
             self.frames.push(Frame { step, deferred: None, iteration: None });
-            errors.extend(
-                self.at(number, |expansion| expansion.step(step)).err().unwrap_or_default(),
-            );
+            errors.extend(self.at(number, |this| this.step(step)).err().unwrap_or_default());
             self.frames.pop();
             if self.is_over_limit() || errors.is_full() {
                 break;
@@ -144,7 +142,7 @@ impl<'a> Expansion<'a> {
         for (number, value) in values.enumerate() {
             self.count_iteration(&written.span)?;
             self.loops.push((name, value));
-            let expanded = self.at(number, |expansion| expansion.loops_from(step, depth + 1));
+            let expanded = self.at(number, |this| this.loops_from(step, depth + 1));
             self.loops.pop();
             expanded?;
         }
@@ -175,11 +173,11 @@ impl<'a> Expansion<'a> {
             }
             self.count_iteration(&step.span)?;
             self.frames[depth].iteration = repeat.map(|repeat| (repeat, number));
-            self.at(number, |expansion| {
+            self.at(number, |this| {
                 if let Verb::Group(inner) = &step.verb {
-                    expansion.all(inner)
+                    this.all(inner)
                 } else {
-                    expansion.copies(step)
+                    this.copies(step)
                 }
             })?;
         }

@@ -102,13 +102,8 @@ pub fn profiling(context: Context) -> Result<Profiling> {
     Ok(Profiling { coverage, profile: Some(absolute(&text.path(scope)?)) })
 }
 
-fn compiled(
-    build: &Build,
-    own_target: &Target,
-    launched: bool,
-    scope: &EntryScope,
-) -> Result<Making> {
-    let (own_vendor, backend) = (own_target.vendor(), scope.context().facts.backend());
+fn compiled(build: &Build, own: &Target, launched: bool, scope: &EntryScope) -> Result<Making> {
+    let (own_vendor, backend) = (own.vendor(), scope.context().facts.backend());
     let mut targets = IndexSet::new();
     for text in lists_for(&build.targets, backend).flat_map(|list| &list.value) {
         let target = Target::from(&*text.render(scope)?);
@@ -119,13 +114,13 @@ fn compiled(
         }
         // The target `cpu` means the CPU device's own, whatever its warp size.
         let is_own = target.is_plain_cpu() && own_vendor.is_none();
-        targets.insert(if is_own { own_target.to_owned() } else { target });
+        targets.insert(if is_own { own.to_owned() } else { target });
     }
     let is_usable = |target: &&Target| !launched || target.vendor() == own_vendor;
     let usable: Vec<Target> = targets.iter().filter(is_usable).cloned().collect();
     if let Some(list) = lists_for(&build.targets, backend).next().filter(|_| usable.is_empty()) {
         let built_for = one_of(targets.iter().map(Target::name));
-        let reason = format!("is built for {built_for}, and runs on `{own_target}`");
+        let reason = format!("is built for {built_for}, and runs on `{own}`");
         return Err(Diagnostic::skip(Code::SkipArch, reason, &list.span));
     }
     let mut bundle = (launched && usable.len() > 1).then_some(Packing::Plain);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::compare::Rule;
 use super::diff::{Diff, Mismatch};
 use crate::diagnostic::{Code, Diagnostic, counted};
-use crate::element::ElementType;
+use crate::element::ElementKind;
 
 /// The error for the differences in the region called `label`. `None` if the region matches.
 pub fn explain(diff: &Diff, rule: Rule, label: &str, sorted: bool) -> Option<Diagnostic> {
@@ -30,9 +30,9 @@ pub fn explain(diff: &Diff, rule: Rule, label: &str, sorted: bool) -> Option<Dia
 
 /// The first mismatches and the largest, each on a new line.
 pub fn list(diff: &Diff, rule: Rule) -> String {
-    let show = |bits| match rule.element {
-        ElementType::Bool if bits > 1 => format!("the byte {bits:#x}"),
-        element => element.decode(bits).to_string(),
+    let show = |bits| match rule.element.kind() == ElementKind::Bool && bits > 1 {
+        true => format!("the byte {bits:#x}"),
+        false => rule.element.decode(bits).to_string(),
     };
     let mut text = String::new();
     for &Mismatch { index, expected, actual, is_poison } in &diff.first {

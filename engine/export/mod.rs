@@ -31,11 +31,9 @@ use crate::target::Vendor;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
-    /// For hipcc
     Hip,
-    /// For nvcc
     Cuda,
 }
 

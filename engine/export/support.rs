@@ -14,18 +14,15 @@ struct File {
     vendor: Option<Vendor>,
     /// The file is needed if the case, or a later file that is needed, uses one of these names.
     defines: &'static str,
+    /// The system headers that the file needs.
     headers: &'static str,
 }
 
 macro_rules! file {
-    ($name:literal, $vendor:expr, $defines:literal, $headers:literal) => {
-        File {
-            text: include_str!(concat!("support/", $name)),
-            vendor: $vendor,
-            defines: $defines,
-            headers: $headers,
-        }
-    };
+    ($name:literal, $vendor:expr, $defines:literal, $headers:literal) => {{
+        let text = include_str!(concat!("support/", $name));
+        File { text, vendor: $vendor, defines: $defines, headers: $headers }
+    }};
 }
 
 /// The headers that every program has: kernels may assume them, and most support files use them.

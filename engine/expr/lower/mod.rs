@@ -177,7 +177,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn term(&mut self, expr: &Expr) -> OrStop<Term> {
-        self.spend(1, expr)?;
+        self.count_node(expr)?;
         if self.depth == MAX_DEPTH {
             return Err(too_deep(expr.span()).into());
         }
@@ -209,8 +209,8 @@ impl<'a> Lowering<'a> {
         term
     }
 
-    fn spend(&mut self, nodes: u64, expr: &Expr) -> OrStop<()> {
-        self.nodes += nodes;
+    fn count_node(&mut self, expr: &Expr) -> OrStop<()> {
+        self.nodes += 1;
         if self.nodes <= MAX_NODES {
             return Ok(());
         }

@@ -6,11 +6,10 @@ use std::sync::Mutex;
 use rustix::stdio::{stderr, stdout};
 
 use super::counters::{self, Counts};
-use super::{PlannedCase, Progress, Resources, Sanitizer, system_failure};
+use super::{Fallible, PlannedCase, Progress, Resources, Sanitizer, system_failure};
 use super::{artifacts, save, snapshots, store::CaseStore, trace};
 use crate::check::Judge;
 use crate::device::Backend;
-use crate::diagnostic::Diagnostic;
 use crate::os::lock;
 use crate::protocol::{Blessing, Message, texts};
 use crate::scenario::{BufferId, Region};
@@ -52,7 +51,7 @@ impl<'a, B: Backend> Checker<'a, B> {
 
     /// Judges a check that has an `after`, between steps. The supervisor judges stdout and stderr,
     /// so for text this sends it how much has been printed so far.
-    pub fn check_between_steps(&self, check: usize) -> Result<(), Diagnostic> {
+    pub fn check_between_steps(&self, check: usize) -> Fallible {
         let Some(text) = self.case.plan.scenario.checks[check].text() else {
             self.check(check, &self.store());
             return Ok(());
@@ -84,7 +83,7 @@ impl<'a, B: Backend> Checker<'a, B> {
     }
 
     /// Does a `save` step, unless the region has an element that nothing wrote.
-    pub fn save(&self, action: usize, region: &Region, path: &Path) -> Result<(), Diagnostic> {
+    pub fn save(&self, action: usize, region: &Region, path: &Path) -> Fallible {
         let store = self.store();
         self.judge.unwritten.check_saved(action, region, &store)?;
         self.send_unconfirmed();

@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Buffers, buffers::wait_for_null_stream, staging::Chunk};
+use super::{Buffers, Fallible, buffers::wait_for_null_stream, staging::Chunk};
 use crate::check::{Reader, pieces, stripes};
 use crate::device::{Device, Error, Extent};
-use crate::diagnostic::Diagnostic;
 use crate::scenario::{Buffer, BufferId, Layout, Values};
 use crate::spec::Memory;
 
@@ -30,7 +29,7 @@ fn offset_in_struct(member: &Buffer) -> usize {
 }
 
 /// Writes a new buffer's guards, and its `init` or poison. The buffers it points to must exist.
-pub fn initialise(buffers: &Buffers<impl Device>, id: BufferId) -> Result<(), Diagnostic> {
+pub fn initialise(buffers: &Buffers<impl Device>, id: BufferId) -> Fallible {
     let (buffer, device) = buffers.get(id);
     buffers.write_guards(id).map_err(|error| buffers.failure(id, "filling", &error))?;
     match buffer.layout {
@@ -50,7 +49,7 @@ pub fn initialise(buffers: &Buffers<impl Device>, id: BufferId) -> Result<(), Di
     Ok(())
 }
 
-fn initialise_scalars(buffers: &Buffers<impl Device>, id: BufferId) -> Result<(), Diagnostic> {
+fn initialise_scalars(buffers: &Buffers<impl Device>, id: BufferId) -> Fallible {
     let ((buffer, device), all) = (buffers.get(id), &buffers.scenario.buffers);
     let failed = |error| buffers.failure(id, "filling", &error);
     let (mut filled, bytes, size) = (0, buffer.bytes(), buffer.stride());
@@ -77,7 +76,7 @@ fn initialise_scalars(buffers: &Buffers<impl Device>, id: BufferId) -> Result<()
     stripes.into_par_iter().map(upload).collect::<Vec<_>>().into_iter().collect()
 }
 
-fn initialise_structs(buffers: &Buffers<impl Device>, id: BufferId) -> Result<(), Diagnostic> {
+fn initialise_structs(buffers: &Buffers<impl Device>, id: BufferId) -> Fallible {
     let (all, failed) = (&buffers.scenario.buffers, |error| buffers.failure(id, "filling", &error));
     let (buffer, stride, mut reader) = (&all[id], all[id].stride(), Reader::initial(all));
     let is_written = |&field: &BufferId| has_values(&all[field]) || all[field].poisoned;
@@ -108,7 +107,7 @@ fn initial_values(
     id: BufferId,
     first: usize,
     out: &mut [u8],
-) -> Result<(), Diagnostic> {
+) -> Fallible {
     let Some(targets) = &buffers.get(id).0.targets else { return reader.start(id, first, out) };
     for (word, target) in out.as_chunks_mut().0.iter_mut().zip(&targets[first..]) {
         *word = target.as_ref().map_or(0, |region| buffers.address_of(region)).to_le_bytes();

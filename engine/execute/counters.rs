@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::profiles::{self, DeviceProfile};
-use super::{PlannedCase, Progress, Resources, buffers::transfer_now, device_failure};
+use super::{Fallible, PlannedCase, Progress, Resources, buffers::transfer_now, device_failure};
 use crate::device::{Backend, Device, Error, Launch, MemoryKind, Place, StreamKind, Transfer};
-use crate::diagnostic::Diagnostic;
 use crate::llvm_profile::Coverage;
 use crate::protocol::Message;
 use crate::scenario::Op;
@@ -14,7 +13,7 @@ use crate::scenario::Op;
 pub type Counts = BTreeMap<usize, Vec<u64>>;
 
 /// Reads the counts so far, of the modules that have been launched from. The devices are idle.
-pub fn read(resources: &Resources<impl Device>, progress: &Progress) -> Result<Counts, Diagnostic> {
+pub fn read(resources: &Resources<impl Device>, progress: &Progress) -> Fallible<Counts> {
     let (plan, mut counts) = (resources.plan, Counts::new());
     if plan.gauges.mappings.iter().all(Option::is_none) {
         return Ok(counts);

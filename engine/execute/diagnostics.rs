@@ -7,6 +7,8 @@ use crate::device::Error;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::protocol::Sites;
 
+pub type Fallible<T = ()> = Result<T, Diagnostic>;
+
 /// Reports a device's error that belongs to no step. `doing` is such as "opening a device".
 pub fn device_failure(error: &Error, doing: &str, span: Option<&Span>) -> Diagnostic {
     let error = Error { message: format!("{doing}: {error}"), ..error.clone() };

@@ -9,9 +9,10 @@ use super::device_work::{self, MemoryCall};
 use super::{EarlyEnd, Progress, Resources};
 use crate::device::{Backend, Device, Error, GraphError, GraphNode, Work};
 use crate::plan::Batch;
-use crate::scenario::Op;
+use crate::scenario::{LifetimeEvent, Op};
 
 type Graph<B> = <<B as Backend>::Device as Device>::Graph;
+type Stream<B> = <<B as Backend>::Device as Device>::Stream;
 
 /// The graphs must drop before the resources, whose events and modules they refer to.
 pub struct Graphs<'a, B: Backend> {
@@ -25,7 +26,8 @@ impl<'a, B: Backend> Graphs<'a, B> {
     pub fn create(resources: &'a Resources<B::Device>, end: &'a EarlyEnd<B>) -> Self {
         let by_batch = resources.plan.batches.iter().map(|_| OnceLock::new()).collect();
         let graphs = Self { resources, end, by_batch };
-        if !resources.plan.scenario.actions.iter().any(|action| matches!(action.op, Op::Alloc(_))) {
+        let mut events = resources.plan.scenario.actions.iter().map(|it| it.op.lifetime_event());
+        if !events.any(|event| matches!(event, Some((LifetimeEvent::Allocates, _)))) {
             (0..graphs.by_batch.len()).for_each(|batch| _ = graphs.get(batch));
         }
         graphs
@@ -36,14 +38,9 @@ impl<'a, B: Backend> Graphs<'a, B> {
     }
 
     /// Launches a batch's graph once for each of its replays.
-    pub fn replay(
-        &self,
-        index: usize,
-        stream: &<B::Device as Device>::Stream,
-        progress: &Progress,
-    ) -> Result<(), Error> {
+    pub fn replay(&self, at: usize, stream: &Stream<B>, progress: &Progress) -> Result<(), Error> {
         let Resources { plan, timers, .. } = self.resources;
-        let (batch, graph) = (&plan.batches[index], self.get(index));
+        let (batch, graph) = (&plan.batches[at], self.get(at));
         let device = self.resources.device_of(batch.last(&plan.order));
         for (number, steps) in (1..).zip(batch.rounds(&plan.order)) {
             steps.iter().for_each(|&node| progress.begin(node));
@@ -95,16 +92,15 @@ type Operands = (Vec<u64>, Vec<MemoryCall>);
 
 fn operands(resources: &Resources<impl Device>, step: NodeIndex) -> Operands {
     let Resources { plan, buffers, .. } = resources;
+    // `Op::can_be_graph_node` keeps all but launches, copies and fills out of batches.
     let calls = match &plan.action(step).op {
         Op::Launch(_) => Vec::new(),
         Op::Copy { from, to, rows, .. } => {
             Vec::from_iter(device_work::copy(buffers, [from, to], *rows))
         }
         Op::Fill { region, bits, .. } => device_work::fill(buffers, region, *bits),
-        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Check(_) => unreachable!("not in a batch"),
-        Op::Save { .. } | Op::Prefetch { .. } | Op::Exec(_) | Op::Call(_) => {
-            unreachable!("not in a batch")
-        }
+        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Check(_) => unreachable!(),
+        Op::Save { .. } | Op::Prefetch { .. } | Op::Exec(_) | Op::Call(_) => unreachable!(),
     };
     (device_work::arguments(resources, step), calls)
 }

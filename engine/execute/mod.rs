@@ -37,7 +37,7 @@ mod trace;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub use diagnostics::{device_failure, span_of_line, system_failure};
+pub use diagnostics::{Fallible, device_failure, span_of_line, system_failure};
 pub use probe::probe;
 pub use program_output::MergedOutput;
 pub use programs::Programs;
@@ -50,7 +50,7 @@ use crate::device::{Backend, Error};
 use crate::module::Image;
 use crate::plan::Plan;
 use crate::protocol::{Briefing, Ending, Job, Message, Sites};
-use crate::scenario::{Scenario, TextSource};
+use crate::scenario::TextSource;
 
 /// The logical devices that a case uses, by index.
 type Devices<D> = BTreeMap<usize, D>;
@@ -75,7 +75,7 @@ pub fn execute<B: Backend>(case: &PlannedCase<B>) -> Ending {
         .chain(scenario.loads.iter().map(|load| load.device))
         .collect();
     let (sites, site_of) = Sites::of(plan);
-    link.send(&Message::Briefing(Box::new(manifest(scenario, &used, &sites, &site_of))));
+    link.send(&Message::Briefing(Box::new(manifest(plan, &used, &sites, &site_of))));
     if !job.options.no_guards && plan.may_read_unwritten(images) {
         link.send(&Message::Unconfirmed(Default::default()));
     }
@@ -114,12 +114,8 @@ pub fn execute<B: Backend>(case: &PlannedCase<B>) -> Ending {
 }
 
 /// What the supervisor needs to finish judging the case, even if this process dies.
-fn manifest(
-    scenario: &Scenario,
-    used: &BTreeSet<usize>,
-    sites: &Sites,
-    site_of: &[usize],
-) -> Briefing {
+fn manifest(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) -> Briefing {
+    let scenario = &plan.scenario;
     let texts = scenario.checks.iter().enumerate().filter_map(|(at, check)| {
         let text = check.text()?;
         let is_for_supervisor =

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Devices, device_failure};
+use super::{Devices, Fallible, device_failure};
 use crate::device::{Address, Device, Error, ErrorKind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::module::Image;
@@ -32,7 +32,7 @@ impl<'a, D: Device> Modules<'a, D> {
         scenario: &'a Scenario,
         images: &'a [Arc<Image>],
         devices: &'a Devices<D>,
-    ) -> Result<Self, Diagnostic> {
+    ) -> Fallible<Self> {
         let mut loads = Vec::new();
         for load in &scenario.loads {
             let (device, image) = (&devices[&load.device], &images[load.unit]);
@@ -69,7 +69,7 @@ impl<'a, D: Device> Modules<'a, D> {
 
     /// Finds the variable that a `symbol` buffer stands for, and checks that their sizes agree.
     /// The planner cannot, as it does not know the size of a binary's variable.
-    pub fn variable_address(&self, buffer: &Buffer, symbol: Symbol) -> Result<Address, Diagnostic> {
+    pub fn variable_address(&self, buffer: &Buffer, symbol: Symbol) -> Fallible<Address> {
         let variable = &self.image(symbol.load).variables[symbol.variable];
         let (name, Buffer { label, span, device, .. }) = (&variable.name, buffer);
         let (address, bytes) = (self.module(symbol.load))
@@ -84,7 +84,7 @@ impl<'a, D: Device> Modules<'a, D> {
     }
 
     /// Fails if the case checks its output, and some of what kernels printed may have been lost.
-    pub fn confirm_output(&self) -> Result<(), Diagnostic> {
+    pub fn confirm_output(&self) -> Fallible {
         let scenario = self.scenario;
         if scenario.checks.iter().all(|check| check.channel().is_none()) {
             return Ok(());

@@ -3,9 +3,10 @@
 use petgraph::graph::NodeIndex;
 
 use super::device_work::{self, MemoryCall};
-use super::{Checker, EarlyEnd, PlannedCase, Progress, Resources, contents, device_failure};
+use super::{
+    Checker, EarlyEnd, Fallible, PlannedCase, Progress, Resources, contents, device_failure,
+};
 use crate::device::{Backend, CallArgument, Device, Error, Place};
-use crate::diagnostic::Diagnostic;
 use crate::protocol::Message;
 use crate::scenario::{BufferId, Call, CallOperand, Op};
 
@@ -79,7 +80,7 @@ impl<B: Backend> Steps<'_, B> {
         Ok(())
     }
 
-    fn or_end<T>(&self, result: Result<T, Diagnostic>) -> T {
+    fn or_end<T>(&self, result: Fallible<T>) -> T {
         result.unwrap_or_else(|finding| self.end.with(Some(finding)))
     }
 

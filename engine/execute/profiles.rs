@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use self::naming::{Pattern, Process};
+use super::Fallible;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::llvm_profile::Profile;
 use crate::module::Counters;
@@ -25,11 +26,7 @@ pub struct DeviceProfile<'a> {
 
 /// Writes where `LLVM_PROFILE_FILE` says. A case that `is_repeated` with another filler writes only
 /// in its scratch folder, since a profile elsewhere already has the counts of its first run.
-pub fn write(
-    devices: &[DeviceProfile],
-    scratch: &Path,
-    is_repeated: bool,
-) -> Result<(), Diagnostic> {
+pub fn write(devices: &[DeviceProfile], scratch: &Path, is_repeated: bool) -> Fallible {
     let is_verbose = std::env::var_os("LLVM_PROFILE_VERBOSE").is_some();
     // The prefix is the one that LLVM's own profile runtime prints.
     let note = |text: String| {
@@ -64,14 +61,14 @@ fn failure(message: String) -> Diagnostic {
 }
 
 /// Turns the error of an operation on a file into a diagnostic that names the file.
-fn at<T>(path: &Path, outcome: Result<T, impl Into<Refusal>>) -> Result<T, Diagnostic> {
+fn at<T>(path: &Path, outcome: Result<T, impl Into<Refusal>>) -> Fallible<T> {
     outcome.map_err(Into::into).map_err(|refusal: Refusal| {
         failure(format!("cannot write {}: {refusal}", path.display())).help(refusal.help(HELP))
     })
 }
 
 /// Adds the counts to the file if this run wrote it, or if the pattern `merges`. Else replaces it.
-fn save(device: &DeviceProfile, path: &Path, run: &str, merges: bool) -> Result<(), Diagnostic> {
+fn save(device: &DeviceProfile, path: &Path, run: &str, merges: bool) -> Fallible {
     let real = at(path, atomic_file::true_path(path))?;
     let _lock = at(path, atomic_file::lock_folder_of(&real))?;
     let has_earlier = at(path, output::may_replace(&real, Kind::Profile, None))?;
@@ -102,6 +99,6 @@ fn save(device: &DeviceProfile, path: &Path, run: &str, merges: bool) -> Result<
     replace(path, Kind::Profile, profile.to_string().as_bytes())
 }
 
-fn replace(path: &Path, kind: Kind, bytes: &[u8]) -> Result<(), Diagnostic> {
+fn replace(path: &Path, kind: Kind, bytes: &[u8]) -> Fallible {
     at(path, at(path, Output::to_file(path, kind))?.finish_with(bytes, None))
 }

@@ -11,8 +11,8 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{fcntl_dupfd_cloexec, ioctl_fionread, retry_on_intr};
 use rustix::stdio::{dup2_stderr, stderr, stdout};
 
+use super::Fallible;
 use super::system_failure;
-use crate::diagnostic::Diagnostic;
 use crate::os::lock;
 
 pub struct Forwarder {
@@ -66,7 +66,7 @@ impl MergedOutput {
         Self { saved_stderr: None, lasts_until_exit }
     }
 
-    pub fn merge(&mut self) -> Result<(), Diagnostic> {
+    pub fn merge(&mut self) -> Fallible {
         if self.saved_stderr.is_none() {
             let saved =
                 fcntl_dupfd_cloexec(stderr(), 3).and_then(|it| dup2_stderr(stdout()).and(Ok(it)));

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use rustix::fs::fstat;
 use rustix::stdio::{stderr, stdout};
 
+use super::Fallible;
 use super::program_output::Forwarder;
 use crate::device::DeviceFacts;
 use crate::diagnostic::{Code, Diagnostic, Span};
@@ -32,7 +33,7 @@ impl<'a> Programs<'a> {
     }
 
     /// Runs a program to its end. It sees only the GPUs in `held`, and prints to the case's output.
-    pub fn run(&self, exec: &Exec, span: &Span, held: &[usize]) -> Result<(), Diagnostic> {
+    pub fn run(&self, exec: &Exec, span: &Span, held: &[usize]) -> Fallible {
         let mut command = Command::new(self.locate(&exec.program, span));
         command.args(&exec.arguments).current_dir(self.scratch).envs(self.visible_devices(held));
         if !self.spec.env.contains_key("TMPDIR") {

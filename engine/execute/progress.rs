@@ -10,9 +10,8 @@ use std::time::Duration;
 
 use petgraph::graph::NodeIndex;
 
-use super::{Resources, system_failure};
+use super::{Fallible, Resources, system_failure};
 use crate::device::Device;
-use crate::diagnostic::Diagnostic;
 use crate::plan::Plan;
 use crate::protocol::{Board, Sites};
 use crate::scenario::Op;
@@ -42,12 +41,7 @@ pub struct Progress<'a> {
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        shared: &File,
-        sites: Sites,
-        site_of: Vec<usize>,
-    ) -> Result<Self, Diagnostic> {
+    pub fn new(plan: &'a Plan, shared: &File, sites: Sites, site_of: Vec<usize>) -> Fallible<Self> {
         let in_flight = Board::new(shared, plan.order.len()).map_err(|e| system_failure(&e))?;
         let mut positions = vec![0; plan.order.len()];
         let mut queues: Vec<Queue> = plan.streams.iter().map(|_| Queue::default()).collect();

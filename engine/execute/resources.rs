@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use petgraph::graph::NodeIndex;
 
-use super::{Buffers, Devices, PlannedCase, contents, device_failure};
+use super::{Buffers, Devices, Fallible, PlannedCase, contents, device_failure};
 use super::{modules::Modules, streams::Streams, timers::Timers};
 use crate::device::{Address, Backend, Device};
-use crate::diagnostic::Diagnostic;
 use crate::plan::Plan;
 use crate::scenario::{Buffer, Scenario, one_variable};
 
@@ -29,7 +28,7 @@ impl<'a, D: Device> Resources<'a, D> {
         &PlannedCase { job, plan, images, .. }: &PlannedCase<'a, impl Backend>,
         devices: &'a Devices<D>,
         markers: &[Vec<NodeIndex>],
-    ) -> Result<Self, Diagnostic> {
+    ) -> Fallible<Self> {
         // The links are declared first so that they drop last after an error too.
         let mut links = Vec::new();
         let modules = Modules::load(&plan.scenario, images, devices)?;
@@ -37,7 +36,7 @@ impl<'a, D: Device> Resources<'a, D> {
             .map_err(|error| device_failure(&error, "making streams and events", None))?;
         link_peers(&plan.scenario, devices, &mut links)?;
         let buffers = Buffers::new(&plan.scenario, devices);
-        create_first_buffers(plan, &buffers, &modules)?;
+        create_buffers(plan, &buffers, &modules)?;
         let timers = Timers::create(plan, devices, job.options.trace)
             .map_err(|error| device_failure(&error, "making timers", None))?;
         Ok(Self { plan, devices, buffers, timers, streams, modules, _peer_links: links })
@@ -53,7 +52,7 @@ fn link_peers<D: Device>(
     scenario: &Scenario,
     devices: &Devices<D>,
     links: &mut Vec<D::PeerLink>,
-) -> Result<(), Diagnostic> {
+) -> Fallible {
     let mut linked = BTreeSet::new();
     for (device, region) in scenario.peer_arguments() {
         let peer = scenario.buffers[region.buffer].device;
@@ -67,11 +66,7 @@ fn link_peers<D: Device>(
 
 /// Creates the buffers that exist before the first step. All get their addresses before any is
 /// initialised, since one may hold a pointer to another.
-fn create_first_buffers<D: Device>(
-    plan: &Plan,
-    buffers: &Buffers<D>,
-    modules: &Modules<D>,
-) -> Result<(), Diagnostic> {
+fn create_buffers<D: Device>(plan: &Plan, buffers: &Buffers<D>, modules: &Modules<D>) -> Fallible {
     let all = plan.scenario.buffers.iter().enumerate();
     let mut first = all.filter(|(id, buffer)| plan.from_start[*id] && buffer.parent().is_none());
     let mut variables: Vec<(&Buffer, Range<Address>)> = Vec::new();

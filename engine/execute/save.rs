@@ -3,16 +3,14 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::PlannedCase;
+use super::{Fallible, PlannedCase};
 use crate::check::{Store, windows};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::element::{DataFile, ElementType, NamedFormat};
+use crate::element::{DataFile, ElementType, NamedFormat, npy_header};
 use crate::os::real_path;
 use crate::output::{Kind, Output, Refusal};
 use crate::protocol::{Message, SavedFile};
 use crate::scenario::{Check, CheckKind, Expected, Region};
-
-type Saved = Result<(), Diagnostic>;
 
 /// The file to write, with what decides whether it may replace one that is already there.
 pub struct Destination {
@@ -45,7 +43,7 @@ pub fn save_step<B>(
     region: &Region,
     path: &Path,
     store: &dyn Store,
-) -> Saved {
+) -> Fallible {
     let (scenario, real) = (&case.plan.scenario, real_path(path));
     let is_lasting = !real.starts_with(real_path(&case.job.scratch));
     // A program may have put expected values in the scratch folder, so those are protected too.
@@ -66,7 +64,7 @@ pub fn save_region(
     element: ElementType,
     file: Destination,
     store: &dyn Store,
-) -> Result<blake3::Hash, Diagnostic> {
+) -> Fallible<blake3::Hash> {
     let mut hasher = blake3::Hasher::new();
     save_with(region, element, file, |write| {
         windows(region.range.clone()).try_for_each(|window| {
@@ -83,8 +81,8 @@ pub fn save_with(
     region: &Region,
     element: ElementType,
     Destination { path, kind, reader }: Destination,
-    source: impl FnOnce(&mut dyn FnMut(&[u8]) -> Saved) -> Saved,
-) -> Saved {
+    source: impl FnOnce(&mut dyn FnMut(&[u8]) -> Fallible) -> Fallible,
+) -> Fallible {
     let failed = |refusal: Refusal| {
         Diagnostic::error(Code::RunSave, format!("cannot save to {}: {refusal}", path.display()))
             .at(&region.span)
@@ -97,23 +95,4 @@ pub fn save_with(
     }
     source(&mut write)?;
     output.finish(reader).map_err(failed)
-}
-
-/// Version 1.0, padded so that the data starts at byte 128.
-pub fn npy_header(element: ElementType, len: usize) -> Vec<u8> {
-    const TEXT_BYTES: u16 = 118;
-    let kind = match element {
-        ElementType::Bool => 'b',
-        // NumPy has no bfloat16 of its own.
-        ElementType::Bf16 => 'V',
-        _ if element.is_float() => 'f',
-        _ if element.is_signed() => 'i',
-        _ => 'u',
-    };
-    let (size, width) = (element.size(), usize::from(TEXT_BYTES) - 1);
-    let order = if size == 1 || kind == 'V' { '|' } else { '<' };
-    let text =
-        format!("{{'descr': '{order}{kind}{size}', 'fortran_order': False, 'shape': ({len},), }}");
-    [b"\x93NUMPY\x01\x00", &TEXT_BYTES.to_le_bytes()[..], format!("{text:width$}\n").as_bytes()]
-        .concat()
 }

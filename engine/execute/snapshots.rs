@@ -1,9 +1,9 @@
 //! `--bless`: tells the supervisor what a snapshot's file should hold. The supervisor writes it.
 
-use super::{SupervisorLink, save::npy_header, system_failure};
+use super::{Fallible, SupervisorLink, system_failure};
 use crate::check::{Store, windows};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::element::DataFile;
+use crate::element::{DataFile, npy_header};
 use crate::protocol::{Message, Snapshot};
 use crate::scenario::Region;
 
@@ -12,11 +12,11 @@ const MAX_BYTES: usize = 256 << 20;
 
 /// `verdict` is that of the check against the present file. If it passes, the file stays as it is.
 pub fn propose(
-    verdict: Result<(), Diagnostic>,
+    verdict: Fallible,
     (region, file): (&Region, &DataFile),
     store: &dyn Store,
     link: &SupervisorLink,
-) -> Result<(), Diagnostic> {
+) -> Fallible {
     let change = verdict.err().map(|finding| match finding.is(Code::ExpectNoSnapshot) {
         true => "it is new".to_owned(),
         false => finding.message.lines().next().unwrap_or_default().to_owned(),
@@ -30,7 +30,7 @@ pub fn propose(
     Ok(())
 }
 
-fn as_npy(region: &Region, file: &DataFile, store: &dyn Store) -> Result<Vec<u8>, Diagnostic> {
+fn as_npy(region: &Region, file: &DataFile, store: &dyn Store) -> Fallible<Vec<u8>> {
     if region.range.len() * file.element.size() > MAX_BYTES {
         let message = format!("a snapshot holds at most {} MiB", MAX_BYTES >> 20);
         let error = Diagnostic::error(Code::ExpectNotRecorded, message).at(&file.span);

@@ -28,14 +28,9 @@ pub enum Chunk<'a> {
 }
 
 impl Staging {
-    /// Gives room for `bytes` of a buffer whose whole size is `total`.
-    pub fn take(
-        &self,
-        device: &impl Device,
-        bytes: usize,
-        total: usize,
-    ) -> Result<Chunk<'_>, Error> {
-        if total < WORTH_PINNING || bytes > CHUNK_BYTES {
+    /// Gives room for `bytes` of a buffer that has `all` bytes.
+    pub fn take(&self, device: &impl Device, bytes: usize, all: usize) -> Result<Chunk<'_>, Error> {
+        if all < WORTH_PINNING || bytes > CHUNK_BYTES {
             return Ok(Chunk::Pageable(vec![0; bytes]));
         }
         let spare = lock(&self.0).extract_if(.., |spare| spare.capacity >= bytes).next();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::counters::{self, Counts};
-use super::{Progress, Resources, contents, device_failure};
+use super::{Fallible, Progress, Resources, contents, device_failure};
 use crate::check::{Bytes, Store};
 use crate::device::Device;
 use crate::diagnostic::Diagnostic;
@@ -19,11 +19,11 @@ pub struct CaseStore<'a, D: Device> {
     pub progress: &'a Progress<'a>,
     pub variation: &'a Variation,
     /// The coverage counts, which are read from the devices when a check first needs them.
-    pub counts: OnceLock<Result<Counts, Diagnostic>>,
+    pub counts: OnceLock<Fallible<Counts>>,
 }
 
 impl<D: Device> Store for CaseStore<'_, D> {
-    fn read(&self, buffer: BufferId, elements: Range<usize>) -> Result<Bytes<'_>, Diagnostic> {
+    fn read(&self, buffer: BufferId, elements: Range<usize>) -> Fallible<Bytes<'_>> {
         let buffers = &self.resources.buffers;
         let read = contents::read(buffers, buffer, elements);
         Ok(Box::new(read.map_err(|error| buffers.failure(buffer, "reading", &error))?))
@@ -39,7 +39,7 @@ impl<D: Device> Store for CaseStore<'_, D> {
         input::read_plain(path, input::MAX_DATA_BYTES)
     }
 
-    fn read_gauge(&self, gauge: &Gauge) -> Result<u64, Diagnostic> {
+    fn read_gauge(&self, gauge: &Gauge) -> Fallible<u64> {
         let Resources { plan, timers, .. } = self.resources;
         if let Quantity::Seconds(id) = &gauge.quantity {
             let length = timers.length_of(&plan.gauges.timings[&(id.clone(), gauge.device)]);

@@ -138,7 +138,7 @@ impl<'a, B: Backend> Submitter<'a, B> {
         self.has_met_an_error.fetch_or(error.is_some(), Relaxed);
         let unmet = (!allows(outcomes, error.as_ref())).then(|| {
             let step = progress.sites.label(progress.site_of[node.index()]);
-            let wanted = one_of(outcomes.iter().map(|outcome| &outcome.0));
+            let wanted = one_of(outcomes.iter().map(StepOutcome::name));
             let got = error.as_ref().map_or("it succeeded".to_owned(), |e| format!("got: {e}"));
             let message = format!("{step} must fail with {wanted}, but {got}");
             let help = "if runtimes may differ here, list each outcome that is right in `error`";

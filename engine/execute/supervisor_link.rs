@@ -8,6 +8,7 @@ use std::sync::{Mutex, mpsc};
 
 use rustix::process::{Signal, getpgrp, getpid, kill_process_group};
 
+use super::Fallible;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::os::{descendants, lock};
 use crate::protocol::{Ending, Inbox, Message, Request, Stage, channel};
@@ -36,11 +37,7 @@ fn die(wrapped_exit: WrappedExit) -> ! {
 
 impl SupervisorLink {
     /// The link is leaked, since calls at exit still report through it.
-    pub fn open(
-        socket: UnixStream,
-        in_flight: File,
-        wrapped_exit: WrappedExit,
-    ) -> io::Result<&'static Self> {
+    pub fn open(socket: UnixStream, table: File, exit: WrappedExit) -> io::Result<&'static Self> {
         rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
         let (incoming, (sender, requests)) = (socket.try_clone()?, mpsc::channel());
         // This thread always reads, so the worker dies with the supervisor even in a stuck call.
@@ -49,10 +46,10 @@ impl SupervisorLink {
             while let Ok(request) = inbox.receive(&incoming) {
                 request.into_iter().for_each(|request| _ = sender.send(request));
             }
-            die(wrapped_exit)
+            die(exit)
         })?;
         let (socket, requests) = (Mutex::new(socket), Mutex::new(requests));
-        Ok(Box::leak(Box::new(Self { socket, requests, in_flight, wrapped_exit })))
+        Ok(Box::leak(Box::new(Self { socket, requests, in_flight: table, wrapped_exit: exit })))
     }
 
     pub fn next_request(&self) -> Request {
@@ -88,7 +85,7 @@ impl SupervisorLink {
         self.send(&Message::Stage(Stage::new(doing, span)));
     }
 
-    pub fn or_abandon<T>(&self, result: Result<T, Diagnostic>) -> T {
+    pub fn or_abandon<T>(&self, result: Fallible<T>) -> T {
         result.unwrap_or_else(|finding| self.abandon(Some(finding)))
     }
 

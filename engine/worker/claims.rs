@@ -23,13 +23,8 @@ pub fn claim(job: &Job, link: &SupervisorLink, gpus: &[usize], bytes: u64, alone
     }
 }
 
-/// Claims a plan's GPUs. Returns false if its GPU has too little free memory, and another may not.
-pub fn claim_for_plan(
-    job: &Job,
-    link: &SupervisorLink,
-    backend: &impl Backend,
-    plan: &Plan,
-) -> bool {
+/// Claims a plan's GPUs. Returns false if there is no room, and another GPU is worth trying.
+pub fn claim_for(job: &Job, link: &SupervisorLink, backend: &impl Backend, plan: &Plan) -> bool {
     let (gpus, is_timed) = (&plan.scenario.held, !plan.gauges.timings.is_empty());
     let bytes = gpus.iter().map(|&gpu| plan.scenario.bytes_on(gpu)).max().unwrap_or(0);
     let promised = claim(job, link, gpus, bytes, is_timed);

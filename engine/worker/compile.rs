@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use super::compilers::{is_offline, with_compiler};
 use super::{JobContext, compile_errors::explain, instrument};
 use crate::binary::{self, Binary, BinaryError};
-use crate::compile::{Built, BuiltError, BuiltKey, headers_of, inputs_of};
+use crate::compile::{Built, BuiltKey, headers_of, inputs_of};
 use crate::device::Backend;
 use crate::diagnostic::{Code, Diagnostic, Findings};
-use crate::module::{CompileError, Image, Request, variable_of_binary};
+use crate::module::{CompileError, Image, Request};
+use crate::module::{built::BuiltError, signature::variable_of_binary};
 use crate::protocol::{Message, Task};
 use crate::scenario::{Making, Unit};
 use crate::target::Target;
@@ -112,13 +113,8 @@ impl<B: Backend> Compilation<'_, B> {
     }
 
     /// Holds the compiler's result to what the spec expects, which may be that it fails.
-    fn judge(
-        &self,
-        unit: &Unit,
-        target: &Target,
-        result: Result<Arc<Image>, CompileError>,
-    ) -> Made {
-        match (result, &unit.must_fail) {
+    fn judge(&self, unit: &Unit, target: &Target, got: Result<Arc<Image>, CompileError>) -> Made {
+        match (got, &unit.must_fail) {
             (Err(CompileError::Rejected { messages }), Some(_)) => {
                 Ok(Arc::new(Image { messages, ..Image::default() }))
             }
@@ -127,7 +123,7 @@ impl<B: Backend> Compilation<'_, B> {
                 let help = "the compiler accepts what it should refuse, or the source is sound";
                 Err(Diagnostic::error(Code::ExpectBuild, message).at(span).help(help).into())
             }
-            (result, _) => result.map_err(|error| explain(unit, target, &error)),
+            (got, _) => got.map_err(|error| explain(unit, target, &error)),
         }
     }
 }

@@ -39,11 +39,8 @@ pub fn explain(unit: &Unit, target: &Target, error: &CompileError) -> Vec<Diagno
         // A missing header or a bad option is the spec's mistake, but does not satisfy `fails`.
         CompileError::Misconfigured { messages } if unit.must_fail.is_none() => {
             let error = rejection(unit, target, messages);
-            vec![if crate::source::lacks_a_file(messages) {
-                error.help(HEADER_HELP)
-            } else {
-                error
-            }]
+            let lacks_header = crate::source::lacks_a_file(messages);
+            vec![if lacks_header { error.help(HEADER_HELP) } else { error }]
         }
         CompileError::Unsupported { what, file, line } => {
             let (name, span) = locate(unit, file, *line);

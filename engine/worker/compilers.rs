@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use crate::compile::{Clang, NoClang, NoCompiler, Offline, Profiler};
 use crate::device::{Backend, Unavailable, gpu::runtime_compiler};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::execute::Fallible;
 use crate::module::{Compiler, Request};
 use crate::scenario::{Making, Unit};
 use crate::target::Vendor;
@@ -21,7 +22,7 @@ pub fn with_compiler<T>(
     request: &Request,
     is_required: bool,
     compile: impl FnOnce(&dyn Compiler) -> T,
-) -> Result<T, Diagnostic> {
+) -> Fallible<T> {
     static AMD: OnceLock<Result<Box<dyn Compiler>, Unavailable>> = OnceLock::new();
     static NVIDIA: OnceLock<Result<Box<dyn Compiler>, Unavailable>> = OnceLock::new();
     let missing = |reason: &str, help: &str, is_error: bool| {

@@ -11,8 +11,8 @@ use super::{program_files::places_on, watched_inputs::WatchedInputs};
 use crate::device::Backend;
 use crate::execute::SupervisorLink;
 use crate::os::{input, lock};
-use crate::plan::Outside;
 use crate::protocol::Job;
+use crate::scenario::PlanEnvironment;
 
 pub struct RealEnvironment<'a, B> {
     backend: &'a B,
@@ -31,7 +31,7 @@ impl<'a, B> RealEnvironment<'a, B> {
     }
 }
 
-impl<B: Backend> Outside for RealEnvironment<'_, B> {
+impl<B: Backend> PlanEnvironment for RealEnvironment<'_, B> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.inputs.add([path.to_owned()]);
         self.files_read().insert(path.to_owned());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::execute::{SupervisorLink, expected_file};
+use crate::execute::{Fallible, SupervisorLink, expected_file};
 use crate::os::real_path;
 use crate::protocol::{Job, Message, Namesake};
 use crate::scenario::{Op, Scenario, TextSource};
@@ -35,11 +35,7 @@ pub fn text_files(scenario: &Scenario) -> impl Iterator<Item = (&Path, &Span)> {
 
 /// Refuses a `save` to a file outside `scratch` that the case reads, even if it does not exist yet.
 /// A missing golden file would otherwise be made from the very result that it is to judge.
-pub fn check_saves(
-    scenario: &Scenario,
-    planned: &Planned,
-    scratch: &Path,
-) -> Result<(), Diagnostic> {
+pub fn check_saves(scenario: &Scenario, planned: &Planned, scratch: &Path) -> Fallible {
     if saves(scenario).next().is_none() {
         return Ok(());
     }
@@ -55,12 +51,7 @@ pub fn check_saves(
 
 /// Finds a file that the case reads beside its spec, while it writes one of that name in `${tmp}`.
 /// Files that planning read are judged now. The supervisor judges those of checks at the end.
-pub fn look_for_stale_files(
-    job: &Job,
-    link: &SupervisorLink,
-    scenario: &Scenario,
-    planned: &Planned,
-) {
+pub fn check_stale_files(job: &Job, link: &SupervisorLink, scenario: &Scenario, planned: &Planned) {
     let program = scenario.actions.iter().find(|action| matches!(action.op, Op::Exec(_)));
     if program.is_none() && saves(scenario).next().is_none() {
         return;

@@ -2,7 +2,7 @@
 
 use super::{compile::CompileResult, compile_errors::unprofilable};
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::execute::SupervisorLink;
+use crate::execute::{Fallible, SupervisorLink};
 use crate::module::{CompileError, Profiling, Request};
 use crate::scenario::Unit;
 use crate::target::{Target, Vendor};
@@ -13,7 +13,7 @@ pub fn profiling(
     targets: &[Target],
     is_bundle: bool,
     link: &SupervisorLink,
-) -> Result<Profiling, Diagnostic> {
+) -> Fallible<Profiling> {
     let Request { profiling, target, .. } = &unit.request;
     if let Some(why) = unit.why_uncovered.filter(|_| !unit.launches.is_empty()) {
         let message = format!("`{}` runs with no coverage, since {why}", unit.name);
@@ -64,7 +64,7 @@ pub fn with_fallback(
     }
 }
 
-fn warn_or_fail(finding: Diagnostic, link: &SupervisorLink) -> Result<(), Diagnostic> {
+fn warn_or_fail(finding: Diagnostic, link: &SupervisorLink) -> Fallible {
     if finding.severity != Severity::Warning {
         return Err(finding);
     }

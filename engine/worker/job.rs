@@ -6,7 +6,7 @@ use super::environment::RealEnvironment;
 use crate::compile::Cache;
 use crate::device::{Backend, SETTING_NAMES};
 use crate::diagnostic::{Diagnostic, Spanned};
-use crate::execute::{SupervisorLink, device_failure};
+use crate::execute::{Fallible, SupervisorLink, device_failure};
 use crate::protocol::{CaseOptions, Job};
 use crate::scenario::{self, Allotment, Machine, Overrides};
 use crate::spec::{Feature, SourceFile, Spec};
@@ -23,7 +23,7 @@ pub struct JobContext<'a, B> {
 impl<B: Backend> JobContext<'_, B> {
     /// Describes the devices. Their settings cost a GPU context on each, so they are read only if
     /// the spec's text may name one.
-    pub fn machine(&self) -> Result<Machine, Diagnostic> {
+    pub fn machine(&self) -> Fallible<Machine> {
         let mut fields = SETTING_NAMES.iter().chain(&["${"]);
         if !fields.any(|field| self.job.case.mentions(&format!(".{field}"))) {
             return Ok(super::machine(self.backend));
@@ -37,7 +37,7 @@ impl<B: Backend> JobContext<'_, B> {
         &self,
         machine: &'m Machine,
         used: &[Spanned<Feature>],
-    ) -> Result<Allotment<'m>, Diagnostic> {
+    ) -> Fallible<Allotment<'m>> {
         let Job { case, options, .. } = self.job;
         scenario::select(self.spec, case, machine, options.devices, used, self.environment)
     }

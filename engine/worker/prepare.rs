@@ -12,6 +12,7 @@ use super::compile::{Compiled, compile_all};
 use super::{JobContext, claims, file_conflicts, setup};
 use crate::device::Backend;
 use crate::diagnostic::{Diagnostic, Spanned};
+use crate::execute::Fallible;
 use crate::module::Image;
 use crate::plan::Plan;
 use crate::protocol::Message;
@@ -26,7 +27,7 @@ pub struct Prepared {
     pub compiled: Compiled,
 }
 
-/// Is given the images each time that the modules have been compiled.
+/// A callback that gets the images each time the modules have been compiled.
 pub type OnCompiled<'a> = &'a dyn Fn(&[Arc<Image>]);
 
 /// How one pass through stage 2 ended.
@@ -70,7 +71,7 @@ fn plan_and_claim(
             Attempt::NeedsNaturalOrder => machine.turn = 0,
             Attempt::Needs(feature) => used.push(feature),
             Attempt::Planned(prepared) => {
-                if claims::claim_for_plan(job, link, backend, &prepared.plan) || moves == 0 {
+                if claims::claim_for(job, link, backend, &prepared.plan) || moves == 0 {
                     return Ok(*prepared);
                 }
                 (machine.turn, moves, used) = (machine.turn + 1, moves - 1, Vec::new());
@@ -106,13 +107,9 @@ fn try_to_plan(
     Ok(lacking.map_or(Attempt::Planned(Box::new(Prepared { plan, compiled })), Attempt::Needs))
 }
 
-fn finish(
-    context: &JobContext<impl Backend>,
-    setup: Option<&Opening>,
-    plan: &Plan,
-) -> Result<(), Diagnostic> {
+fn finish(context: &JobContext<impl Backend>, setup: Option<&Opening>, plan: &Plan) -> Fallible {
     let JobContext { job, link, environment, .. } = *context;
-    setup.iter().try_for_each(|setup| setup::extend_to(context, setup, &plan.scenario))?;
+    setup.iter().try_for_each(|setup| setup::cover(context, setup, &plan.scenario))?;
     environment.inputs.add_checked_files(&plan.scenario);
     environment.inputs.add_programs(&plan.scenario.actions);
     file_conflicts::check_saves(&plan.scenario, &environment.files_read(), &job.scratch)?;

@@ -3,7 +3,7 @@
 use super::{JobContext, claims};
 use crate::device::{Backend, Device};
 use crate::diagnostic::{Cause, Code, Diagnostic, Spanned};
-use crate::execute::{MergedOutput, Programs, device_failure};
+use crate::execute::{Fallible, MergedOutput, Programs, device_failure};
 use crate::scenario::{self, Machine, Op, Opening, Scenario};
 use crate::spec::Spec;
 
@@ -12,7 +12,7 @@ pub fn resolve(
     machine: &Machine,
 ) -> Result<Opening, Vec<Diagnostic>> {
     let devices = context.select(machine, &[])?;
-    scenario::opening(context.spec, &context.job.case, &devices, context.environment)
+    scenario::resolve_setup(context.spec, &context.job.case, &devices, context.environment)
 }
 
 /// Runs the setup and returns it. The settings in `machine` are updated with the new limits.
@@ -50,22 +50,14 @@ pub fn run(
 
 /// Planning may have selected other devices than setup did. This gives those their limits, and
 /// fails if the case has a setup program that was not run.
-pub fn extend_to(
-    context: &JobContext<impl Backend>,
-    setup: &Opening,
-    scenario: &Scenario,
-) -> Result<(), Diagnostic> {
+pub fn cover(context: &JobContext<impl Backend>, setup: &Opening, scenario: &Scenario) -> Fallible {
     setup.check_covers(scenario)?;
     let mut ordinals = scenario.ordinals.clone();
     ordinals.retain(|ordinal| !setup.ordinals.contains(ordinal));
     set_limits(context, setup, &ordinals)
 }
 
-fn set_limits(
-    context: &JobContext<impl Backend>,
-    setup: &Opening,
-    ordinals: &[usize],
-) -> Result<(), Diagnostic> {
+fn set_limits(context: &JobContext<impl Backend>, setup: &Opening, ordinals: &[usize]) -> Fallible {
     setup.limits.iter().try_for_each(|Spanned { value: (limit, bytes), span }| {
         let doing = format!("setting the {limit}");
         context.link.stage(&doing, Some(span));

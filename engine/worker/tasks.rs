@@ -13,7 +13,7 @@ use crate::execute::{MergedOutput, PlannedCase, Programs, execute, system_failur
 use crate::export::{Language, Subject};
 use crate::module::{Image, Request};
 use crate::protocol::{Ending, Message, Task};
-use crate::scenario::{Action, Op, Scenario, Unit};
+use crate::scenario::{Action, Scenario, Unit};
 use crate::spec::Channel;
 
 /// An error means that the case was refused before its steps began.
@@ -77,7 +77,7 @@ fn run(context: &JobContext<impl Backend>) -> Outcome<Ending> {
         }
         prepare(context, |machine| setup::run(context, machine, programs, &mut output), &|_| {})
     })?;
-    file_conflicts::look_for_stale_files(job, link, &plan.scenario, &environment.files_read());
+    file_conflicts::check_stale_files(job, link, &plan.scenario, &environment.files_read());
     link.report_all(build_checks::judge(&plan.scenario, &compiled.by_target));
     if plan.scenario.checks.iter().any(|check| check.channel() == Some(Channel::Both)) {
         output.merge()?;
@@ -97,7 +97,7 @@ fn prepare_without_running(context: &JobContext<impl Backend>, on_compiled: OnCo
 
 /// A note that names the `exec` and `call` steps, whose mistakes only a run can find.
 fn note_unchecked(scenario: &Scenario) -> Option<Diagnostic> {
-    let is_external = |action: &&Action| matches!(action.op, Op::Exec(_) | Op::Call(_));
+    let is_external = |action: &&Action| action.op.runs_external_code();
     let mut external = scenario.actions.iter().filter(is_external);
     let names = external.clone().map(|action| format!("`{}`", scenario.describe(&action.op)));
     let names = Vec::from_iter(IndexSet::<String>::from_iter(names)).join(", ");

@@ -8,7 +8,7 @@ use crate::execute::SupervisorLink;
 use crate::protocol::{Job, Message};
 use crate::scenario::{Action, Op, Scenario};
 
-/// Its methods send nothing unless the job is watched.
+/// Nothing is sent unless the job `is_watched`. `export` sets that too, to protect its inputs.
 pub struct WatchedInputs<'a> {
     pub job: &'a Job,
     pub link: &'a SupervisorLink,
@@ -19,11 +19,10 @@ impl WatchedInputs<'_> {
         self.send(Message::Inputs, paths);
     }
 
-    /// Adds the files that checks read. Text files go apart if the case may write them itself.
+    /// Adds the files that checks read. Text files are listed apart if the case may write them.
     pub fn add_checked_files(&self, scenario: &Scenario) {
         self.add(file_conflicts::expected_files(scenario).map(|(path, _)| path.to_owned()));
-        let writes = |action: &Action| matches!(action.op, Op::Exec(_) | Op::Save { .. });
-        let may_write = scenario.actions.iter().any(writes);
+        let may_write = scenario.actions.iter().any(|action| action.op.may_write_files());
         let texts = file_conflicts::text_files(scenario).map(|(path, _)| path.to_owned());
         self.send(if may_write { Message::TextFiles } else { Message::Inputs }, texts);
     }

@@ -316,11 +316,10 @@ impl Planning {
     pub fn options(&self, task: Task) -> Result<Options, Diagnostic> {
         let devices = self.devices.count.map(usize::from);
         let case = CaseOptions { devices, mode: self.mode, ..CaseOptions::of(task) };
-        Ok(Options {
-            // Plans are printed as they finish, so one job keeps them in order.
-            jobs: (task == Task::Plan).then_some(NonZeroUsize::MIN),
-            ..Options::new(case, self.backend.with_warp_size(self.warps.warp_size)?)
-        })
+        let backend = self.backend.with_warp_size(self.warps.warp_size)?;
+        // Plans are printed as they finish, so one job keeps them in order.
+        let jobs = (task == Task::Plan).then_some(NonZeroUsize::MIN);
+        Ok(Options { case, backend, jobs, ..Options::default() })
     }
 }
 

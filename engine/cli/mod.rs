@@ -105,7 +105,8 @@ fn build(arguments: BuildArguments) -> Outcome {
     BuiltFolder::create(&out).map_err(|error| unusable_suite(&error))?;
     let (task, devices, built) = (Task::Build, devices.map(usize::from), Some(out));
     let case = CaseOptions { devices, built, targets, coverage, ..CaseOptions::of(task) };
-    let options = Options { jobs, timeout, ..Options::new(case, BackendChoice::CPU) };
+    let options =
+        Options { case, backend: BackendChoice::CPU, jobs, timeout, ..Options::default() };
     check_or_build(&cases, &options)
 }
 

@@ -62,8 +62,8 @@ pub fn new(arguments: &NewArguments) -> Outcome {
         false => crate::os::atomic_file::true_path(destination).map_err(unwritable)?,
     };
 
-    let options =
-        Options::new(CaseOptions::of(Task::Draft), backend.with_warp_size(warps.warp_size)?);
+    let backend = backend.with_warp_size(warps.warp_size)?;
+    let options = Options { case: CaseOptions::of(Task::Draft), backend, ..Options::default() };
     let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
     let new_spec = NewSpec { source, destination: &place, kernels, include_dirs, defines };
     let text = generate(&new_spec, &options, &interrupt)?;

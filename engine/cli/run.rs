@@ -179,6 +179,8 @@ impl RunArguments {
             ..CaseOptions::of(Task::Run)
         };
         Ok(Options {
+            case,
+            backend,
             jobs: self.jobs.or(defaults.jobs),
             isolate: self.isolate.or(defaults.isolate) == Some(true),
             timeout: self.timeout.or(defaults.timeout),
@@ -194,7 +196,7 @@ impl RunArguments {
             },
             fail_fast: fail_fast.or(defaults.fail_fast) == Some(true),
             rerun_flags: self.rerun_flags(),
-            ..Options::new(case, backend)
+            ..Options::default()
         })
     }
 

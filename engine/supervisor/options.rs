@@ -10,6 +10,7 @@ use crate::protocol::{CaseOptions, Task};
 use crate::suite::Reads;
 use crate::target::BackendChoice;
 
+#[derive(Default)]
 pub struct Options {
     /// The options that each job carries to its worker. The rest are the main process's own.
     pub case: CaseOptions,
@@ -38,25 +39,6 @@ pub struct Options {
 }
 
 impl Options {
-    /// The defaults for everything but `case` and `backend`.
-    pub fn new(case: CaseOptions, backend: BackendChoice) -> Self {
-        Self {
-            case,
-            backend,
-            jobs: None,
-            isolate: false,
-            timeout: None,
-            wrapper: None,
-            artifacts: PathBuf::new(),
-            keeps_failures: false,
-            bless: false,
-            reads: Reads::default(),
-            judging: Judging::default(),
-            fail_fast: false,
-            rerun_flags: Vec::new(),
-        }
-    }
-
     /// Options that take the same cases, on the same devices, only as far as `hipscen check` does.
     pub fn for_check(&self) -> Self {
         let CaseOptions { devices, mode, no_guards, is_watched, .. } = self.case;
@@ -64,6 +46,6 @@ impl Options {
         let built = self.case.built.clone().filter(|_| self.case.task != Task::Build);
         let check = CaseOptions::of(Task::Check);
         let case = CaseOptions { devices, built, mode, no_guards, is_watched, ..check };
-        Self { timeout: self.timeout, ..Self::new(case, self.backend) }
+        Self { case, backend: self.backend, timeout: self.timeout, ..Self::default() }
     }
 }

@@ -26,10 +26,6 @@ pub enum Feature {
     Sanitizer,
 }
 
-pub fn all_but(missing: &[Feature]) -> Vec<Feature> {
-    Feature::VARIANTS.iter().copied().filter(|feature| !missing.contains(feature)).collect()
-}
-
 impl Feature {
     /// Whether trying to use the feature gives `ErrorKind::Lacking`, which skips a case.
     pub fn is_refused_by(self, backend: &impl Backend) -> bool {
@@ -64,9 +60,9 @@ impl Feature {
     }
 }
 
-pub fn check_all(backend: &impl Backend, has: &[Feature]) {
-    for feature in Feature::VARIANTS {
-        assert_eq!(feature.is_refused_by(backend), !has.contains(feature), "{feature:?}");
+pub fn exactly_the_missing_features_are_refused(backend: &impl Backend) {
+    for &feature in Feature::VARIANTS {
+        assert_eq!(feature.is_refused_by(backend), !super::has(backend, feature), "{feature:?}");
     }
 }
 

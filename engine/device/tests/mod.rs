@@ -9,21 +9,22 @@ mod streams;
 mod timers;
 
 use self::features::Feature::{self, *};
-use self::features::all_but;
 use self::fixture::{in_own_process, stdout_of};
 use super::cpu::Cpu;
 use super::gpu::Driver;
 use super::offload::Offload;
 use super::{Backend, Unavailable};
+use crate::target::BackendKind;
 
-/// Makes a module of tests for the backend that `$start` opens, which has the features `$has`.
+/// Makes a module of tests for the backend that `$start` opens.
 /// The tests of two devices go in its sub-module `$pair`. With `$needs`, all are ignored.
 macro_rules! contract {
-    ($name:ident, $pair:ident, $start:expr, $has:expr $(, $needs:literal)?) => {
+    ($name:ident, $pair:ident, $start:expr $(, $needs:literal)?) => {
         mod $name {
             use super::*;
 
-            contract! { @each ($start, $has $(, $needs)?)
+            contract! { @each ($start $(, $needs)?)
+                features::exactly_the_missing_features_are_refused []
                 features::properties_and_settings_have_every_name_in_order []
                 memory::copies_reach_every_kind_of_memory []
                 memory::row_copies_reach_every_kind_of_memory [RowCopies]
@@ -51,16 +52,10 @@ macro_rules! contract {
                 graphs::ten_thousand_nodes_each_run_once [Graphs]
             }
 
-            #[test]
-            $(#[ignore = $needs])?
-            fn exactly_the_missing_features_are_refused() {
-                run(|| $start, &[], &[], |backend| features::check_all(backend, &$has));
-            }
-
             mod $pair {
                 use super::*;
 
-                contract! { @each ($start, $has $(, $needs)?)
+                contract! { @each ($start $(, $needs)?)
                     memory::two_devices_copy_and_stay_linked_until_the_last_link_goes [Kernels]
                     graphs::two_devices_share_a_graph_or_refuse_to [Graphs]
                 }
@@ -70,33 +65,39 @@ macro_rules! contract {
     (@each $backend:tt $($file:ident::$test:ident $uses:tt)*) => {
         $(contract! { @one $backend $file::$test $uses })*
     };
-    (@one ($start:expr, $has:expr $(, $needs:literal)?) $file:ident::$test:ident $uses:tt) => {
+    (@one ($start:expr $(, $needs:literal)?) $file:ident::$test:ident $uses:tt) => {
         #[test]
         $(#[ignore = $needs])?
         fn $test() {
-            run(|| $start, &$has, &$uses, $file::$test);
+            run(|| $start, &$uses, $file::$test);
         }
     };
 }
 
-contract! { cpu, two_devices, Ok(Cpu::new()), all_but(&[Calls, IncoherentMemory]) }
-contract! { needs_gpu_amd, needs_gpu_pair, Driver::hip(), all_but(&[Sanitizer]), "needs AMD GPUs" }
-contract! { needs_gpu_nvidia, needs_gpu_pair, Driver::cuda(),
-all_but(&[Sanitizer, IncoherentMemory]), "needs NVIDIA GPUs" }
-contract! { needs_gpu_offload, needs_gpu_pair, Offload::gpus(), [Kernels], "needs liboffload GPUs" }
-contract! { offload_host, two_devices, Offload::host(), [], "needs liboffload" }
+contract! { cpu, two_devices, Ok(Cpu::new()) }
+contract! { needs_gpu_amd, needs_gpu_pair, Driver::hip(), "needs AMD GPUs" }
+contract! { needs_gpu_nvidia, needs_gpu_pair, Driver::cuda(), "needs NVIDIA GPUs" }
+contract! { needs_gpu_offload, needs_gpu_pair, Offload::gpus(), "needs GPUs and liboffload" }
+contract! { offload_host, two_devices, Offload::host(), "needs liboffload" }
+
+/// Whether a backend must have a feature. If not, it must refuse it. A new backend also needs a
+/// `contract!` line above.
+fn has(backend: &impl Backend, feature: Feature) -> bool {
+    match backend.runtime().backend {
+        BackendKind::Cpu => ![Calls, IncoherentMemory].contains(&feature),
+        BackendKind::Hip => feature != Sanitizer,
+        BackendKind::Cuda => ![Sanitizer, IncoherentMemory].contains(&feature),
+        BackendKind::Offload => feature == Kernels,
+        BackendKind::OffloadHost => false,
+    }
+}
 
 /// Runs `test`, or checks that the backend refuses a feature that the test uses and it lacks.
 /// Each test has its own process, since one's spinning kernel could block another's calls for ever.
-fn run<B: Backend>(
-    start: fn() -> Result<B, Unavailable>,
-    has: &[Feature],
-    uses: &[Feature],
-    test: fn(&B),
-) {
+fn run<B: Backend>(start: fn() -> Result<B, Unavailable>, uses: &[Feature], test: fn(&B)) {
     stdout_of(in_own_process(&[], || {
         let backend = start().unwrap();
-        match uses.iter().find(|feature| !has.contains(feature)) {
+        match uses.iter().find(|&&feature| !has(&backend, feature)) {
             Some(missing) => assert!(missing.is_refused_by(&backend), "{missing:?}"),
             None => test(&backend),
         }

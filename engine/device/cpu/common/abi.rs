@@ -56,7 +56,7 @@ pub enum Threading {
 /// Saves the caller in the first state and resumes the second. Returns the one that switches back.
 pub type Switch = unsafe extern "C" fn(*const FiberState, *const FiberState) -> *const FiberState;
 
-/// A suspended thread in a fiber chain. It mirrors the struct that `hipscen_relay` takes, and its
+/// A suspended thread in a fiber chain. It is `Fiber` in `hipscen/fiber_chain.h`, and its
 /// last five fields are those of a [`Call`]. They are cells because the module writes them.
 #[repr(C, align(64))]
 #[derive(Clone, Default)]
@@ -113,7 +113,7 @@ pub enum Kind {
     FailedAssertion,
 }
 
-/// Which lanes take part in a warp operation. It mirrors the type of `Call`'s second field.
+/// Which lanes take part in a warp operation. It is `Company` in C++.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(dead_code, reason = "modules make them")]

@@ -43,7 +43,7 @@ pub(super) struct Function {
 
 impl Mapping {
     pub fn read(counters: &Counters) -> Result<Self> {
-        let Sections { names, file_lists, functions: entries } = Sections::read(&counters.object)?;
+        let Sections { names, file_lists, functions: mapped } = Sections::read(&counters.object)?;
         if file_lists.is_empty() {
             return Err(MappingError::Missing);
         }
@@ -56,7 +56,7 @@ impl Mapping {
             .collect();
         let mut files = IndexMap::<&Path, File>::new();
         let mut functions = IndexMap::new();
-        for entry in entries {
+        for entry in mapped {
             let counted = counted.get(&entry.name);
             let name = (counted.map(|function| &function.name).or(names.get(&entry.name)))
                 .ok_or(MappingError::Damaged("a function has no name"))?;
@@ -112,7 +112,7 @@ impl Function {
         self.counters.clone().and_then(|range| counts.get(range)).unwrap_or_default()
     }
 
-    pub fn entries(&self, counts: &[u64]) -> u64 {
+    pub fn calls(&self, counts: &[u64]) -> u64 {
         self.own(counts).first().copied().unwrap_or(0)
     }
 

@@ -76,7 +76,7 @@ impl Mapping {
             }
             return Err(Unknown::Ambiguous { what: "function", name: function.into(), meanings });
         }
-        let value = meant.iter().map(|(own, _)| own.entries(counts)).fold(0, u64::saturating_add);
+        let value = meant.iter().map(|(own, _)| own.calls(counts)).fold(0, u64::saturating_add);
         let (first, (first_name, _)) = meant[0];
         let is_template = without_arguments(first_name) != *first_name;
         Ok(Count { value, meaning: if is_template { function } else { &first.name }.to_owned() })

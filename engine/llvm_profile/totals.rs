@@ -46,7 +46,7 @@ impl Coverage {
             let path = |file: usize| &mapping.files[file].path;
             let (file, start) = function.origin;
             let key = (start.line, function.symbol.clone());
-            add(self.file(path(file)).functions.entry(key).or_default(), function.entries(counts));
+            add(self.file(path(file)).functions.entry(key).or_default(), function.calls(counts));
 
             for part in regions.parts.iter().filter(|part| !part.regions.is_empty()) {
                 let (variant, counts): (_, Vec<_>) =
@@ -80,7 +80,7 @@ impl Coverage {
 impl FileCoverage {
     /// Each function's line, symbol and number of calls.
     pub fn functions(&self) -> impl Iterator<Item = (u32, &str, u64)> {
-        self.functions.iter().map(|((line, symbol), &entries)| (*line, symbol.as_str(), entries))
+        self.functions.iter().map(|((line, symbol), &calls)| (*line, symbol.as_str(), calls))
     }
 
     pub fn branches(&self) -> impl Iterator<Item = Branch> {
@@ -121,8 +121,8 @@ impl FileCoverage {
     }
 
     fn merge(&mut self, other: &Self) {
-        for (key, &entries) in &other.functions {
-            add(self.functions.entry(key.clone()).or_default(), entries);
+        for (key, &calls) in &other.functions {
+            add(self.functions.entry(key.clone()).or_default(), calls);
         }
         other
             .variants

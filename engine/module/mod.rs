@@ -16,4 +16,4 @@ pub use compiler::{CompileError, Compiler, ErrorPlace, Scratch, places, search_p
 pub use image::*;
 pub use request::{Profiling, Request, Source};
 pub use scan::kernel_names;
-pub use signature::{line_directive, variable_of_binary};
+pub use signature::line_directive;

@@ -39,11 +39,6 @@ pub struct Built {
 }
 
 impl Built {
-    /// Makes a suite in a new or empty folder, or opens the one that is there.
-    pub fn create(dir: &Path) -> Result<Self, BuiltError> {
-        Ok(Self { folder: BuiltFolder::create(dir)?, added: Mutex::default() })
-    }
-
     pub fn open(dir: &Path) -> Result<Self, BuiltError> {
         Ok(Self { folder: BuiltFolder::open(dir)?, added: Mutex::default() })
     }

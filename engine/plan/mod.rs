@@ -28,7 +28,5 @@ pub use graph::{Node, Plan, StreamName, Wait};
 pub use timing::Timing;
 pub use view::{Outline, OutlineEdge};
 
-pub use crate::scenario::PlanEnvironment as Outside;
-
 #[cfg(test)]
 mod tests;

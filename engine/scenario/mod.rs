@@ -25,7 +25,6 @@ pub use model::*;
 pub use name_check::{misspellings, misspellings_in};
 pub use op::{Effect, LifetimeEvent, Op, Store};
 pub use pattern::Pattern;
-pub use resolve::resolve_setup as opening;
 pub use resolve::{Opening, Overrides, resolve, resolve_setup, units_ahead};
 pub use select::{MAX_DEVICES, select};
 pub use values::{Bounds, Random, Values, mix};

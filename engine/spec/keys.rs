@@ -8,8 +8,8 @@ use strum::{VariantArray, VariantNames};
 use super::schema::Type::{self, *};
 use super::schema::{self, KeyTable, TEXTS, VERSION_KEY, exactly_one, merged};
 use super::{
-    Bundle, Channel, CompilerKind, Feature, Memory, Mode, Moment, Order, PortableOutcome, Returns,
-    VerbKind, Word,
+    Bundle, CallTime, Channel, CompilerKind, Feature, Memory, Mode, Order, PortableOutcome,
+    Returns, VerbKind, Word,
 };
 use crate::element::ElementType;
 use crate::target::BackendKind;
@@ -179,7 +179,7 @@ pub static STEP: KeyTable = KeyTable { title: "a step", keys: &[
     ("call", Text, "Calls this function of the loaded runtime."),
     ("returns", Keyword(Returns::names),
         "Whether it returns a status, which is the default, or nothing."),
-    ("at", Keyword(Moment::names), "\"exit\" makes the call during process teardown."),
+    ("at", Keyword(CallTime::names), "\"exit\" makes the call during process teardown."),
     ("shared", FORMULA, "Bytes of dynamic shared memory for each block."),
     ("cooperative", FORMULA, "Whether all blocks run at once, so that the grid can synchronise."),
 ], rules: step_rules };

@@ -42,7 +42,7 @@ keywords! {
     CompilerKind => "compiler",
     Bundle => "bundle",
     Returns => "result",
-    Moment => "moment",
+    CallTime => "moment",
 }
 
 impl<W: Word> Parse for W {
@@ -138,7 +138,7 @@ pub enum Returns {
 /// When a `call` is made, if not at its place among the steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
-pub enum Moment {
+pub enum CallTime {
     Exit,
 }
 

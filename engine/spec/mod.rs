@@ -25,7 +25,7 @@ pub use declarations::is_built_in;
 pub use discover::{CONFIGURATION, discover, find_root, id_of};
 pub use field::{Field, Formula, Parse, Text, count_of, integer_of};
 pub use keywords::{
-    Argument, Bundle, Channel, CompilerKind, Destination, Feature, Memory, Mode, Moment, Order,
+    Argument, Bundle, CallTime, Channel, CompilerKind, Destination, Feature, Memory, Mode, Order,
     Placement, Returns, Tool, Word, parse_duration,
 };
 pub use load::{SourceFile, load};

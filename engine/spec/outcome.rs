@@ -9,7 +9,10 @@ use crate::target::BackendKind;
 
 /// One entry of a step's `error`: a portable name, or a vendor's own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StepOutcome(pub String);
+pub enum StepOutcome {
+    Portable(PortableOutcome),
+    Vendor(String),
+}
 
 /// How a step can end, under a name that means the same on every backend.
 #[derive(
@@ -58,14 +61,18 @@ impl PortableOutcome {
 }
 
 impl StepOutcome {
-    pub const PORTABLE: &[&str] = PortableOutcome::VARIANTS;
-
     pub fn name(&self) -> &str {
-        &self.0
+        match self {
+            Self::Portable(outcome) => outcome.into(),
+            Self::Vendor(name) => name,
+        }
     }
 
     pub fn portable(&self) -> Option<PortableOutcome> {
-        self.0.parse().ok()
+        match self {
+            Self::Portable(outcome) => Some(*outcome),
+            Self::Vendor(_) => None,
+        }
     }
 }
 
@@ -75,13 +82,13 @@ impl Parse for StepOutcome {
             Some((prefix, text.strip_prefix(prefix)?, names.split_whitespace()))
         });
         let help = match vendor {
-            None if Self::PORTABLE.contains(&text) => return Ok(Self(text.to_owned())),
+            None if let Ok(portable) = text.parse() => return Ok(Self::Portable(portable)),
             None => {
                 let examples = &["hipErrorInvalidValue", "CUDA_ERROR_INVALID_VALUE"];
-                did_you_mean(text, Self::PORTABLE.iter().chain(examples))
+                did_you_mean(text, PortableOutcome::VARIANTS.iter().chain(examples))
             }
             Some((_, rest, names)) if names.clone().any(|name| name == rest) => {
-                return Ok(Self(text.to_owned()));
+                return Ok(Self::Vendor(text.to_owned()));
             }
             Some((prefix, rest, names)) => match nearest(rest, names) {
                 Some(name) => format!("did you mean `{prefix}{name}`?"),

@@ -2,7 +2,7 @@
 
 use strum::{EnumDiscriminants, VariantArray};
 
-use super::{Argument, Destination, Field, Formula, List, Moment, Named, Returns, Step, Text};
+use super::{Argument, CallTime, Destination, Field, Formula, List, Named, Returns, Step, Text};
 use crate::diagnostic::Spanned;
 use crate::expr::{BufferRef, Value};
 
@@ -103,7 +103,7 @@ pub struct Call {
     pub function: Text,
     pub args: Option<List<Operand>>,
     pub returns: Option<Field<Returns>>,
-    pub at: Option<Field<Moment>>,
+    pub at: Option<Field<CallTime>>,
 }
 
 #[derive(Debug)]

@@ -48,7 +48,7 @@ struct Frame<'a> {
     step: &'a Step,
     /// The step's `when`, if it cannot be evaluated until a device is chosen.
     deferred: Option<&'a Formula>,
-    /// For a `repeat`: its index in [`Expansion::repeats`], and the number of the current iteration.
+    /// For a `repeat`: its index in [`Expansion::repeats`], and the current iteration's number.
     iteration: Option<(usize, usize)>,
 }
 

@@ -25,7 +25,7 @@ pub fn decode(file: &SourceFile) -> Result<Spec, Vec<Diagnostic>> {
     document(file, &keys::TOP, top)
 }
 
-/// Reads any of hipscen's TOML files, whose top level has the `known` keys. Each may have a `version`.
+/// Reads any of hipscen's TOML files, given the keys of its top level.
 pub fn document<T>(
     file: &SourceFile,
     known: &'static KeyTable,

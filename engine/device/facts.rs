@@ -1,5 +1,7 @@
 //! What a backend says of itself and its devices.
 
+use std::sync::LazyLock;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -61,11 +63,17 @@ pub fn in_order(
     all
 }
 
+/// The host's page size. rustix's `page_size` is avoided, since it crashes under valgrind.
+pub static PAGE_BYTES: LazyLock<usize> = LazyLock::new(|| sysconf(libc::_SC_PAGESIZE));
+
 /// The host's physical memory, which is the capacity of a device that is not a GPU.
 pub fn host_memory_bytes() -> usize {
+    sysconf(libc::_SC_PHYS_PAGES).saturating_mul(*PAGE_BYTES)
+}
+
+fn sysconf(name: libc::c_int) -> usize {
     // SAFETY: `sysconf` takes no pointer, and only reads a setting.
-    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
-    usize::try_from(pages).unwrap_or_default().saturating_mul(rustix::param::page_size())
+    usize::try_from(unsafe { libc::sysconf(name) }).unwrap_or_default()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,10 +6,11 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 use std::{mem, ptr};
 
 use super::fault::Cause;
+use crate::device::facts::PAGE_BYTES;
 
 const SIGNALS: [c_int; 6] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGABRT];
@@ -44,8 +45,8 @@ pub fn watch<R>(kernel: &(dyn RunningKernel + 'static), run: impl FnOnce() -> R)
         }
     }
     FORMER_ACTIONS.get_or_init(|| {
-        // The handler needs the page size, and the first call for it may allocate.
-        std::hint::black_box(rustix::param::page_size());
+        // The handler reads the page size, and must not be the first to.
+        LazyLock::force(&PAGE_BYTES);
         SIGNALS.map(install_handler)
     });
     HANDLER_STACK.with(|_| ());

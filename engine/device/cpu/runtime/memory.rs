@@ -9,7 +9,7 @@ use rustix::mm::{Advice, madvise};
 
 use super::module::Module;
 use crate::device::cpu::threads::Mapper;
-use crate::device::facts::host_memory_bytes;
+use crate::device::facts::{PAGE_BYTES, host_memory_bytes};
 use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
 use crate::os::lock;
 
@@ -49,7 +49,7 @@ impl Region {
     /// Gives back the pages of a freed allocation, whose addresses stay taken while this lives.
     pub fn discard(&self) {
         let Some(Range { start, end }) = self.allocated() else { return };
-        let first = start - start % rustix::param::page_size();
+        let first = start - start % *PAGE_BYTES;
         let pages = std::ptr::with_exposed_provenance_mut(first);
         // SAFETY: `self` keeps the pages' mapping alive, and Rust has no reference into it.
         _ = unsafe { madvise(pages, end - first, Advice::LinuxDontNeed) };

@@ -16,7 +16,7 @@ pub struct Thread {
     fiber: ManuallyDrop<Coroutine<(), Request, (), Stack>>,
     pub stack_limit: usize,
     /// The frame that the kernel is called from. It is 0 in a module that loops over threads.
-    outermost_frame: usize,
+    pub outermost_frame: usize,
     /// The call, on the fiber's stack, in which the thread is suspended. Otherwise null.
     call: *mut Call,
 }
@@ -55,10 +55,6 @@ impl Thread {
     /// Takes back the stack of a thread that has ended.
     pub fn into_stack(self) -> Stack {
         ManuallyDrop::into_inner(self.fiber).into_stack()
-    }
-
-    pub fn begin_at(&mut self, frame: usize) {
-        self.outermost_frame = frame;
     }
 
     /// Sets `place` to the return addresses on the stack, from `frame` outwards. Each frame starts

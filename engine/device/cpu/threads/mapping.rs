@@ -9,6 +9,7 @@ use rustix::mm::{MprotectFlags, mprotect};
 
 use crate::device::Address;
 use crate::device::cpu::sanitizer::reach;
+use crate::device::facts::PAGE_BYTES;
 
 const ALIGNMENT: usize = 256;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
@@ -26,7 +27,7 @@ impl Mapper {
 
     /// Maps `bytes` between two guard pages, as close to the second as their alignment allows.
     pub fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
-        let page = rustix::param::page_size();
+        let page = *PAGE_BYTES;
         let (mut options, mut margin) = (MmapOptions::new(), page);
         if self.is_isolating.load(Relaxed) {
             margin = reach(bytes).next_multiple_of(page);

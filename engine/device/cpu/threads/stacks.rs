@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use corosensei::stack::{DefaultStack, StackPointer};
 
+use crate::device::facts::PAGE_BYTES;
 use crate::os::lock;
 
 /// More than the 512 KiB that a GPU gives a thread at most. Only touched pages cost memory.
@@ -20,7 +21,7 @@ pub const USABLE_STACK_BYTES: usize = STACK_BYTES - STAGGER_BYTES * STAGGER_STEP
 
 /// The addresses of the stack whose lowest address is `limit`, with its guard page.
 pub fn span_from(limit: usize) -> std::ops::Range<usize> {
-    limit..limit + rustix::param::page_size() + STACK_BYTES
+    limit..limit + *PAGE_BYTES + STACK_BYTES
 }
 
 /// A stack with a guard page below it.

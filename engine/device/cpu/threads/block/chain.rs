@@ -23,7 +23,7 @@ pub struct Chain {
     linked: Vec<Lanes>,
     calling: Vec<Lanes>,
     /// The stack of `Fixed::lead`, and then one for each thread.
-    stacks: Vec<Stack>,
+    pub stacks: Vec<Stack>,
 }
 
 struct Fixed {
@@ -65,10 +65,6 @@ impl Chain {
         let lead_start = Start::new(context, &mut stacks, [0; 3])?;
         let fixed = Box::new(Fixed { scheduler, lead, lead_start, work: Cell::new(work) });
         Ok(Self { switch, fixed, fibers, starts, linked, calling, stacks })
-    }
-
-    pub fn into_stacks(self) -> Vec<Stack> {
-        self.stacks
     }
 
     fn make_fibers(&mut self, context: &BlockContext, warps: usize) -> Result<(), Cause> {

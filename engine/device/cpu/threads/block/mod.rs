@@ -328,7 +328,7 @@ impl BlockContext {
                     if !self.answer(call, has_slept, checker.as_deref_mut())? {
                         return Ok(Stop::Call(*call));
                     } else if let Call { kind: Kind::Begin, value, .. } = *call {
-                        thread.begin_at(value as usize);
+                        thread.outermost_frame = value as usize;
                     }
                 }
             }
@@ -398,7 +398,7 @@ impl BlockContext {
 
 impl Drop for BlockRunner {
     fn drop(&mut self) {
-        self.spare_stacks.extend(self.chain.take().into_iter().flat_map(Chain::into_stacks));
+        self.spare_stacks.extend(self.chain.take().into_iter().flat_map(|chain| chain.stacks));
         self.context.physical.stacks.give_back(&mut self.spare_stacks);
     }
 }

@@ -8,12 +8,13 @@ use clap::builder::TypedValueParser;
 use super::arguments::{Cases, Planning, one_of};
 use super::{Outcome, require_one_case, run_suite};
 use crate::diagnostic::{Code, Diagnostic, Exit};
-use crate::export::{Language, refusal};
+use crate::export::refusal;
 use crate::output::{self, Kind, Output, Refusal};
 use crate::protocol::Task;
 use crate::report::{PlanFormat, PlanPrinter, Reporter, print, print_diagnostic};
 use crate::suite::{Reads, Suite};
 use crate::supervisor::{Event, TaskOutput};
+use crate::target::Vendor;
 
 #[derive(Args)]
 pub struct ExportArguments {
@@ -23,14 +24,14 @@ pub struct ExportArguments {
     planning: Planning,
     /// What to write [default: cuda for an NVIDIA backend or a .cu file, else hip]
     #[arg(long, value_parser = language())]
-    language: Option<Language>,
+    language: Option<Vendor>,
     /// The file to write [default: stdout]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
 }
 
-fn language() -> impl TypedValueParser<Value = Language> {
-    one_of([("hip", "For hipcc", Language::Hip), ("cuda", "For nvcc", Language::Cuda)])
+fn language() -> impl TypedValueParser<Value = Vendor> {
+    one_of([("hip", "For hipcc", Vendor::Amd), ("cuda", "For nvcc", Vendor::Nvidia)])
 }
 
 /// Keeps the program, and prints the findings as `plan` does.
@@ -61,7 +62,7 @@ pub fn export(arguments: &ExportArguments) -> Outcome {
     require_one_case(&suite, "a program")?;
     let out = arguments.out.as_deref();
     let is_cuda = out.and_then(Path::extension).is_some_and(|extension| extension == "cu");
-    let language = arguments.language.or(is_cuda.then_some(Language::Cuda));
+    let language = arguments.language.or(is_cuda.then_some(Vendor::Nvidia));
     let mut options = arguments.planning.options(Task::Export(language))?;
     (options.reads, options.case.is_watched) = (Reads::of(&suite), out.is_some());
     let mut collector = Collector { program: Ok(None), reads: &options.reads };

@@ -5,10 +5,10 @@ mod cache;
 mod host;
 mod installation;
 mod offline;
-pub mod profile;
+mod profile;
 mod rtc;
 
-pub use built::{Built, BuiltError, BuiltKey};
+pub use built::{Built, BuiltKey};
 pub use cache::{Cache, headers_of, inputs_of};
 #[cfg(test)]
 pub use host::Toolchain;

@@ -72,7 +72,7 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
     let Subject { spec, case, plan, images, machine, .. } = *subject;
     let scenario = &plan.scenario;
     let own_vendor = machine.devices.first().and_then(|device| device.target.vendor());
-    let vendor = subject.language.map(Vendor::from).or(own_vendor).unwrap_or(Vendor::Amd);
+    let vendor = subject.language.or(own_vendor).unwrap_or(Vendor::Amd);
     let toolkit = Toolkit::of(vendor);
 
     let (mut names, mut errors) = (Names::default(), Findings::default());

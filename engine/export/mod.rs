@@ -31,21 +31,6 @@ use crate::target::Vendor;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Language {
-    Hip,
-    Cuda,
-}
-
-impl From<Language> for Vendor {
-    fn from(language: Language) -> Self {
-        match language {
-            Language::Hip => Self::Amd,
-            Language::Cuda => Self::Nvidia,
-        }
-    }
-}
-
 /// The case to export, with everything that its program is written from.
 pub struct Subject<'a> {
     pub spec: &'a Spec,
@@ -56,8 +41,8 @@ pub struct Subject<'a> {
     /// The machine that the case was planned for.
     pub machine: &'a Machine,
     pub limits: &'a [Spanned<(Limit, usize)>],
-    /// The language to write. By default it is that of the machine's GPUs, or else HIP.
-    pub language: Option<Language>,
+    /// Whose API the program uses. By default it is that of the machine's GPUs, or else AMD's.
+    pub language: Option<Vendor>,
     /// Compiles a request to assembly. It returns `None` if there is no compiler for the request.
     pub assembly: &'a dyn Fn(&Unit, &Request) -> Option<String>,
 }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Blessing;
 use crate::check::Suspects;
-use crate::export::Language;
 use crate::scenario::Filler;
 use crate::spec::{Case, Mode};
 use crate::target::Target;
+use crate::target::Vendor;
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
@@ -70,7 +70,7 @@ pub enum Task {
     /// As `Check`, and send the plan.
     Plan,
     /// As `Check`, and send the case as a standalone program.
-    Export(Option<Language>),
+    Export(Option<Vendor>),
     /// Only compile its modules, for other machines.
     Build,
     Run,

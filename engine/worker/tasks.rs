@@ -10,11 +10,12 @@ use super::{JobContext, build::build, build_checks, compile::Compilation, file_c
 use crate::device::Backend;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::execute::{MergedOutput, PlannedCase, Programs, execute, system_failure};
-use crate::export::{Language, Subject};
+use crate::export::Subject;
 use crate::module::{Image, Request};
 use crate::protocol::{Ending, Message, Task};
 use crate::scenario::{Action, Scenario, Unit};
 use crate::spec::Channel;
+use crate::target::Vendor;
 
 /// An error means that the case was refused before its steps began.
 type Outcome<T = Prepared> = Result<T, Vec<Diagnostic>>;
@@ -48,7 +49,7 @@ fn plan(context: &JobContext<impl Backend>) -> Outcome {
     check(context).inspect(|it| context.link.send(&Message::Outline(it.plan.outline(usize::MAX))))
 }
 
-fn export(context: &JobContext<impl Backend>, language: Option<Language>) -> Outcome {
+fn export(context: &JobContext<impl Backend>, language: Option<Vendor>) -> Outcome {
     let prepared = check(context)?;
     let (spec, case, machine) = (context.spec, &context.job.case, &context.machine()?);
     let limits = &setup::resolve(context, machine)?.limits;

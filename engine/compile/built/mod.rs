@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 
 use self::choice::{Targets, choose};
-pub use crate::module::built::BuiltError;
+use crate::module::built::BuiltError;
 use crate::module::built::BuiltFolder;
 use crate::module::built::format::{self, Compiled, Entry, Outcome};
 use crate::module::{CompileError, Compiler, Image, Request};

@@ -165,6 +165,7 @@ fn report_refuses_other_files_and_never_replaces_its_input() {
         (r#"{"version": 2}"#.to_owned(), "of version 2"),
         (changed(|report| report["cases"][0]["run"] = 7.into()), "of no run"),
         (changed(|it| it["runs"][0]["shard"] = json!({ "index": 0, "count": 0 })), "out of range"),
+        (changed(|it| (it["runs"], it["cases"]) = (json!([]), json!([]))), "it has no run"),
     ] {
         project
             .write("bad.json", text)

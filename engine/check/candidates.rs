@@ -24,7 +24,7 @@ pub enum Observer {
 pub type ByBuffer = HashMap<BufferId, ByteBuf>;
 
 /// The candidates that one run leaves for the next.
-pub type Suspects = HashMap<Observer, ByBuffer>;
+pub type UnwrittenCandidates = HashMap<Observer, ByBuffer>;
 
 /// Adds to `found` the elements of `region` that hold one of `values`. After the first run, only
 /// the `earlier` candidates are considered.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::candidates::{ByBuffer, Observer, Suspects};
+use super::candidates::{ByBuffer, Observer, UnwrittenCandidates};
 use super::compare::Rule;
 use super::diff::Diff;
 use super::reader::Current;
@@ -36,7 +36,7 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     /// `earlier` has the possibly unwritten elements that the case's previous run left.
-    pub fn new(plan: &'a Plan, earlier: &'a Suspects) -> Self {
+    pub fn new(plan: &'a Plan, earlier: &'a UnwrittenCandidates) -> Self {
         let (scenario, buffers) = (&plan.scenario, &plan.scenario.buffers);
         let mut writers = vec![None; buffers.len()];
         plan.writes().for_each(|(buffer, action)| writers[buffer] = Some(&action.span));

@@ -13,7 +13,7 @@ mod strength;
 mod text;
 mod unwritten;
 
-pub use candidates::Suspects;
+pub use candidates::UnwrittenCandidates;
 pub use guard::{GUARD_BYTES, Guard, Side};
 pub use judge::{Judge, checked_buffers, recorded};
 pub use poison::{Poison, pattern_of as poison_pattern};

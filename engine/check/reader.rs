@@ -12,7 +12,7 @@ use super::poison::{self, Poison};
 use super::{Result, tile};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::element::ElementType;
-use crate::expr::{ElementSet, Gauge, Input, Program, View};
+use crate::expr::{ElementSet, Input, Measurement, Program, View};
 use crate::scenario::{Buffer, BufferId, Values};
 
 /// The number of elements in a window.
@@ -33,7 +33,7 @@ pub trait Store: Sync {
     fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>>;
 
     /// The bits of the measurement's value.
-    fn read_gauge(&self, gauge: &Gauge) -> Result<u64>;
+    fn read_measurement(&self, measurement: &Measurement) -> Result<u64>;
 }
 
 pub fn windows(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
@@ -162,12 +162,12 @@ impl<'a> Reader<'a> {
         });
         let mut readings = Vec::new();
         if let Some(Current { store, .. }) = self.now {
-            for gauge in program.gauges() {
-                readings.extend(store.read_gauge(gauge)?.to_le_bytes());
+            for measurement in program.measurements() {
+                readings.extend(store.read_measurement(measurement)?.to_le_bytes());
             }
         }
-        let gauges = View { bytes: &readings, ..View::default() };
-        Ok(run(&views.chain([gauges]).collect::<Vec<_>>()))
+        let measurements = View { bytes: &readings, ..View::default() };
+        Ok(run(&views.chain([measurements]).collect::<Vec<_>>()))
     }
 
     fn fetch(&mut self, input: &Input, window: &Range<usize>) -> Result<(usize, Rc<Bytes<'a>>)> {

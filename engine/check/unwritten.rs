@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::candidates::{self, ByBuffer, Observer, Suspects};
+use super::candidates::{self, ByBuffer, Observer, UnwrittenCandidates};
 use super::poison::{Poison, hides_poison, values_under};
 use super::{Result, Store, windows};
 use crate::diagnostic::{Code, Diagnostic};
@@ -14,13 +14,13 @@ pub struct Unwritten<'a> {
     buffers: &'a [Buffer],
     pub(super) poison: Poison,
     /// The candidates that the case's previous run left.
-    earlier: &'a Suspects,
+    earlier: &'a UnwrittenCandidates,
     /// The candidates for the next run. `Some`, even if empty, means that another run is needed.
-    unconfirmed: Mutex<Option<Suspects>>,
+    unconfirmed: Mutex<Option<UnwrittenCandidates>>,
 }
 
 impl<'a> Unwritten<'a> {
-    pub(super) fn new(scenario: &'a Scenario, earlier: &'a Suspects) -> Self {
+    pub(super) fn new(scenario: &'a Scenario, earlier: &'a UnwrittenCandidates) -> Self {
         let (buffers, poison) = (&scenario.buffers[..], Poison::new(scenario));
         Self { buffers, poison, earlier, unconfirmed: Mutex::default() }
     }
@@ -30,7 +30,7 @@ impl<'a> Unwritten<'a> {
     }
 
     /// The candidates that are new since the last call, if there is a new reason for another run.
-    pub fn take_unconfirmed(&self) -> Option<Suspects> {
+    pub fn take_unconfirmed(&self) -> Option<UnwrittenCandidates> {
         lock(&self.unconfirmed).take()
     }
 

@@ -122,7 +122,7 @@ impl Runner {
             if let Event::CaseFinished(result) = event {
                 // Only planning skips a case for the files that its setup programs would make.
                 let is_unchecked = result.diagnostics.iter().any(|it| it.is(Code::SkipOpening));
-                is_skip = result.status() == Status::Skip && !result.is_red() && !is_unchecked;
+                is_skip = result.status() == Status::Skip && !result.fails_run() && !is_unchecked;
             }
         });
         is_skip
@@ -145,7 +145,7 @@ impl Runner {
 
 fn completion(case: &Case) -> Result<Completion, Failed> {
     match case.status {
-        _ if case.is_red() => Err(case.full_text().into()),
+        _ if case.fails_run() => Err(case.full_text().into()),
         Status::Skip => Ok(Completion::ignored_with(case.reason().map_or("", |it| it.headline()))),
         Status::Xfail => Ok(Completion::ignored_with("a known failure")),
         _ => Ok(Completion::Completed),

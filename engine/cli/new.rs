@@ -59,11 +59,12 @@ pub fn new(arguments: &NewArguments) -> Outcome {
     }
     let place = match is_printed {
         true => destination.clone(),
-        false => crate::os::atomic_file::true_path(destination).map_err(unwritable)?,
+        false => crate::os::atomic_file::create_folder_of(destination).map_err(unwritable)?,
     };
 
     let backend = backend.with_warp_size(warps.warp_size)?;
-    let options = Options { case: CaseOptions::of(Task::Draft), backend, ..Options::default() };
+    let options =
+        Options { case: CaseOptions::of(Task::Signatures), backend, ..Options::default() };
     let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
     let new_spec = NewSpec { source, destination: &place, kernels, include_dirs, defines };
     let text = generate(&new_spec, &options, &interrupt)?;

@@ -41,7 +41,8 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
                 match event {
                     Event::CaseFinished(result) => {
                         watcher.note(result, began);
-                        latest.insert(result.info.id.clone(), (result.status(), result.is_red()));
+                        latest
+                            .insert(result.info.id.clone(), (result.status(), result.fails_run()));
                     }
                     _ => summary.observe(&event),
                 }
@@ -49,7 +50,7 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         }
         latest
             .values()
-            .for_each(|&(status, is_red)| summary.add_case(status, is_red, [].into_iter()));
+            .for_each(|&(status, fails_run)| summary.add_case(status, fails_run, [].into_iter()));
         for output in watcher.end_run() {
             let path = one_line(&output.to_string_lossy());
             print(&format!("{path} changes during each run, so that starts no further one.\n"));

@@ -63,7 +63,7 @@ impl Code {
     /// What a diagnostic makes of its case. Of a case's diagnostics, the gravest decides.
     pub fn status(self, severity: Severity) -> Status {
         let status = self.error_status();
-        if severity == Severity::Error || !status.is_red(false) { status } else { Status::Pass }
+        if severity == Severity::Error || !status.fails_run(false) { status } else { Status::Pass }
     }
 }
 
@@ -111,7 +111,7 @@ impl Status {
     }
 
     /// Whether a case with this status fails the run. A skip has an error under `--deny-skips`.
-    pub fn is_red(self, has_error: bool) -> bool {
+    pub fn fails_run(self, has_error: bool) -> bool {
         has_error || self >= Self::Cancelled
     }
 }

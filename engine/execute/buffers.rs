@@ -3,9 +3,11 @@
 //! An allocation holds a guard, the buffer's elements, and another guard.
 
 use std::alloc::{self, Layout};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use super::{Devices, device_failure, staging::Staging};
+use super::staging::Staging;
+use super::{Devices, device_failure};
 use crate::check::{GUARD_BYTES, Guard, Side};
 use crate::device::{Address, Device, Error, ErrorKind, MemoryKind, Place, StreamKind, Transfer};
 use crate::diagnostic::Diagnostic;

@@ -6,8 +6,11 @@ use std::sync::Mutex;
 use rustix::stdio::{stderr, stdout};
 
 use super::counters::{self, Counts};
-use super::{Fallible, PlannedCase, Progress, Resources, Sanitizer, system_failure};
-use super::{artifacts, save, snapshots, store::CaseStore, trace};
+use super::store::CaseStore;
+use super::{
+    Fallible, PlannedCase, Progress, Resources, Sanitizer, artifacts, save, snapshots,
+    system_failure, trace,
+};
 use crate::check::Judge;
 use crate::device::Backend;
 use crate::os::lock;
@@ -31,7 +34,7 @@ impl<'a, B: Backend> Checker<'a, B> {
         progress: &'a Progress,
         sanitizer: &'a Sanitizer<B>,
     ) -> Self {
-        let judge = Judge::new(case.plan, &case.job.variation.suspects);
+        let judge = Judge::new(case.plan, &case.job.variation.candidates);
         Self { case, resources, progress, sanitizer, judge, counts: Mutex::default() }
     }
 
@@ -59,7 +62,7 @@ impl<'a, B: Backend> Checker<'a, B> {
         self.case.link.report_all(texts::judge_file(text));
         let status = |output| rustix::fs::fstat(output).map_err(|e| system_failure(&e.into()));
         let lengths = [status(stdout())?, status(stderr())?].map(|it| it.st_size.cast_unsigned());
-        self.case.link.send(&Message::Mark { check, lengths });
+        self.case.link.send(&Message::TextCheckDue { check, lengths });
         Ok(())
     }
 
@@ -77,7 +80,7 @@ impl<'a, B: Backend> Checker<'a, B> {
         self.send_unconfirmed();
         let Err(finding) = verdict else { return };
         link.report(finding);
-        if let Some(folder) = &job.evidence {
+        if let Some(folder) = &job.mismatch_folder {
             link.report_all(artifacts::keep(folder, check, &plan.scenario, &self.judge, store));
         }
     }
@@ -92,8 +95,8 @@ impl<'a, B: Backend> Checker<'a, B> {
 
     /// Asks for a run with another filler, if a result may come from memory that nothing wrote.
     fn send_unconfirmed(&self) {
-        if let Some(suspects) = self.judge.unwritten.take_unconfirmed() {
-            self.case.link.send(&Message::Unconfirmed(suspects));
+        if let Some(candidates) = self.judge.unwritten.take_unconfirmed() {
+            self.case.link.send(&Message::Unconfirmed(candidates));
         }
     }
 

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Buffers, Fallible, buffers::wait_for_null_stream, staging::Chunk};
+use super::buffers::wait_for_null_stream;
+use super::staging::Chunk;
+use super::{Buffers, Fallible};
 use crate::check::{Reader, pieces, stripes};
 use crate::device::{Device, Error, Extent};
 use crate::scenario::{Buffer, BufferId, Layout, Values};

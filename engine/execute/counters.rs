@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::buffers::transfer_now;
 use super::profiles::{self, DeviceProfile};
-use super::{Fallible, PlannedCase, Progress, Resources, buffers::transfer_now, device_failure};
+use super::{Fallible, PlannedCase, Progress, Resources, device_failure};
 use crate::device::{Backend, Device, Error, Launch, MemoryKind, Place, StreamKind, Transfer};
 use crate::llvm_profile::Coverage;
 use crate::protocol::Message;
@@ -15,7 +16,7 @@ pub type Counts = BTreeMap<usize, Vec<u64>>;
 /// Reads the counts so far, of the modules that have been launched from. The devices are idle.
 pub fn read(resources: &Resources<impl Device>, progress: &Progress) -> Fallible<Counts> {
     let (plan, mut counts) = (resources.plan, Counts::new());
-    if plan.gauges.mappings.iter().all(Option::is_none) {
+    if plan.measurements.mappings.iter().all(Option::is_none) {
         return Ok(counts);
     }
     let submitted = plan.order.iter().filter(|&&node| progress.is_submitted(node));
@@ -69,7 +70,7 @@ pub fn publish(case: &PlannedCase<impl Backend>, counts: &Counts) {
     for (index, load) in scenario.loads.iter().enumerate() {
         let counted = counts.get(&index).map(Vec::as_slice);
         if let Some(mapping) =
-            plan.gauges.mappings[load.unit].as_ref().filter(|_| job.options.coverage)
+            plan.measurements.mappings[load.unit].as_ref().filter(|_| job.options.coverage)
         {
             coverage.get_or_insert_default().add(mapping, counted.unwrap_or_default());
         }

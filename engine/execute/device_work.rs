@@ -2,7 +2,8 @@
 
 use petgraph::graph::NodeIndex;
 
-use super::{Buffers, Resources, buffers::transfer_now};
+use super::buffers::transfer_now;
+use super::{Buffers, Resources};
 use crate::check::{pieces, tile};
 use crate::device::{self, Address, Device, Error, Launch, Transfer, Work};
 use crate::plan::Argument;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use petgraph::{Direction::Incoming, graph::NodeIndex};
+use petgraph::Direction::Incoming;
+use petgraph::graph::NodeIndex;
 
 use super::device_work::{self, MemoryCall};
 use super::{EarlyEnd, Progress, Resources};

@@ -44,12 +44,18 @@ pub use programs::Programs;
 pub use save::expected_file;
 pub use supervisor_link::SupervisorLink;
 
-use self::{buffers::Buffers, checker::Checker, early_end::EarlyEnd, perform::Steps};
-use self::{progress::Progress, resources::Resources, sanitizer::Sanitizer, submit::Submitter};
+use self::buffers::Buffers;
+use self::checker::Checker;
+use self::early_end::EarlyEnd;
+use self::perform::Steps;
+use self::progress::Progress;
+use self::resources::Resources;
+use self::sanitizer::Sanitizer;
+use self::submit::Submitter;
 use crate::device::{Backend, Error};
 use crate::module::Image;
 use crate::plan::Plan;
-use crate::protocol::{Briefing, Ending, Job, Message, Sites};
+use crate::protocol::{CaseManifest, Ending, Job, Message, Sites};
 use crate::scenario::TextSource;
 
 /// The logical devices that a case uses, by index.
@@ -75,7 +81,7 @@ pub fn execute<B: Backend>(case: &PlannedCase<B>) -> Ending {
         .chain(scenario.loads.iter().map(|load| load.device))
         .collect();
     let (sites, site_of) = Sites::of(plan);
-    link.send(&Message::Briefing(Box::new(manifest(plan, &used, &sites, &site_of))));
+    link.send(&Message::CaseManifest(Box::new(manifest(plan, &used, &sites, &site_of))));
     if !job.options.no_guards && plan.may_read_unwritten(images) {
         link.send(&Message::Unconfirmed(Default::default()));
     }
@@ -114,7 +120,7 @@ pub fn execute<B: Backend>(case: &PlannedCase<B>) -> Ending {
 }
 
 /// What the supervisor needs to finish judging the case, even if this process dies.
-fn manifest(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) -> Briefing {
+fn manifest(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) -> CaseManifest {
     let scenario = &plan.scenario;
     let texts = scenario.checks.iter().enumerate().filter_map(|(at, check)| {
         let text = check.text()?;
@@ -129,7 +135,7 @@ fn manifest(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize
             scenario.needs_a_device_after(at).is_none() && !site_of[..at].contains(&site_of[at]);
         Some((site_of[at], scenario.actions[at].outcomes.as_ref().filter(|_| is_last)?.to_vec()))
     });
-    Briefing {
+    CaseManifest {
         ordinals: used.iter().map(|&device| scenario.ordinals[device]).collect(),
         sites: sites.clone(),
         texts: texts.collect(),

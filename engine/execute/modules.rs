@@ -6,7 +6,7 @@ use super::{Devices, Fallible, device_failure};
 use crate::device::{Address, Device, Error, ErrorKind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::module::Image;
-use crate::scenario::{Buffer, Launch, Making, Scenario, Symbol, Unit};
+use crate::scenario::{Buffer, Launch, Scenario, Symbol, Unit, UnitKind};
 
 const UNREADABLE: &str =
     "the runtime loaded a binary that hipscen cannot read, so nothing was launched";
@@ -41,10 +41,10 @@ impl<'a, D: Device> Modules<'a, D> {
                 Ok(Loaded { functions: functions.collect::<Result<_, _>>()?, module })
             });
             if let Err(error) = &loaded {
-                let Unit { name, span, making, may_not_load, .. } = &scenario.units[load.unit];
+                let Unit { name, span, kind, may_not_load, .. } = &scenario.units[load.unit];
                 let is_refusal =
                     matches!(error.kind, ErrorKind::NoBinary | ErrorKind::InvalidImage);
-                if !(*may_not_load && (is_refusal || matches!(making, Making::Binary(_)))) {
+                if !(*may_not_load && (is_refusal || matches!(kind, UnitKind::Binary(_)))) {
                     return Err(device_failure(error, &format!("loading `{name}`"), Some(span)));
                 }
             }

@@ -64,7 +64,7 @@ impl<B: Backend> Steps<'_, B> {
                 self.or_end(self.checker.save(node.index(), region, path))
             }
             // A setup program has already run, before the case was planned.
-            (Op::Exec(exec), _) if exec.is_opening => {}
+            (Op::Exec(exec), _) if exec.is_setup => {}
             (Op::Exec(exec), _) => {
                 self.or_end(self.case.programs.run(exec, &action.span, &plan.scenario.held))
             }

@@ -69,7 +69,7 @@ fn at<T>(path: &Path, outcome: Result<T, impl Into<Refusal>>) -> Fallible<T> {
 
 /// Adds the counts to the file if this run wrote it, or if the pattern `merges`. Else replaces it.
 fn save(device: &DeviceProfile, path: &Path, run: &str, merges: bool) -> Fallible {
-    let real = at(path, atomic_file::true_path(path))?;
+    let real = at(path, atomic_file::create_folder_of(path))?;
     let _lock = at(path, atomic_file::lock_folder_of(&real))?;
     let has_earlier = at(path, output::may_replace(&real, Kind::Profile, None))?;
     let earlier = at(path, has_earlier.then(|| fs::read(&real)).transpose())?;

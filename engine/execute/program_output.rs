@@ -11,8 +11,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{fcntl_dupfd_cloexec, ioctl_fionread, retry_on_intr};
 use rustix::stdio::{dup2_stderr, stderr, stdout};
 
-use super::Fallible;
-use super::system_failure;
+use super::{Fallible, system_failure};
 use crate::os::lock;
 
 pub struct Forwarder {

@@ -14,7 +14,7 @@ use super::program_output::Forwarder;
 use crate::device::DeviceFacts;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::os::{descendants, lock};
-use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES, set_environment};
+use crate::protocol::{CUDA_DEVICES, GpuFilter, HIP_DEVICES, set_environment};
 use crate::scenario::Exec;
 use crate::spec::Spec;
 
@@ -104,7 +104,7 @@ impl<'a> Programs<'a> {
                 [HIP_DEVICES, CUDA_DEVICES].into_iter().filter(|&v| !self.spec.env.contains_key(v));
             return unset.map(|variable| (variable, "-1".to_owned())).collect();
         };
-        let filter = Filter::of_runtime(vendor);
+        let filter = GpuFilter::of_runtime(vendor);
         vec![(filter.variable, filter.narrowed(held))]
     }
 }

@@ -5,7 +5,8 @@
 
 use std::fs::File;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 use petgraph::graph::NodeIndex;
@@ -13,7 +14,7 @@ use petgraph::graph::NodeIndex;
 use super::{Fallible, Resources, system_failure};
 use crate::device::Device;
 use crate::plan::Plan;
-use crate::protocol::{Board, Sites};
+use crate::protocol::{InFlightTable, Sites};
 use crate::scenario::Op;
 use crate::spec::Order;
 
@@ -27,7 +28,7 @@ type Queue = (Vec<NodeIndex>, AtomicUsize);
 
 pub struct Progress<'a> {
     plan: &'a Plan,
-    pub in_flight: Board,
+    pub in_flight: InFlightTable,
     pub sites: Sites,
     /// For each node, its index in `sites`.
     pub site_of: Vec<usize>,
@@ -42,7 +43,8 @@ pub struct Progress<'a> {
 
 impl<'a> Progress<'a> {
     pub fn new(plan: &'a Plan, shared: &File, sites: Sites, site_of: Vec<usize>) -> Fallible<Self> {
-        let in_flight = Board::new(shared, plan.order.len()).map_err(|e| system_failure(&e))?;
+        let in_flight =
+            InFlightTable::new(shared, plan.order.len()).map_err(|e| system_failure(&e))?;
         let mut positions = vec![0; plan.order.len()];
         let mut queues: Vec<Queue> = plan.streams.iter().map(|_| Queue::default()).collect();
         for (position, &node) in plan.order.iter().enumerate() {

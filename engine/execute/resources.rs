@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use petgraph::graph::NodeIndex;
 
+use super::modules::Modules;
+use super::streams::Streams;
+use super::timers::Timers;
 use super::{Buffers, Devices, Fallible, PlannedCase, contents, device_failure};
-use super::{modules::Modules, streams::Streams, timers::Timers};
 use crate::device::{Address, Backend, Device};
 use crate::plan::Plan;
-use crate::scenario::{Buffer, Scenario, one_variable};
+use crate::scenario::{Buffer, Scenario, shared_variable_error};
 
 /// The fields drop in this order, which a runtime may depend on.
 pub struct Resources<'a, D: Device> {
@@ -81,7 +83,7 @@ fn create_buffers<D: Device>(plan: &Plan, buffers: &Buffers<D>, modules: &Module
         // planner would not order the steps that use one against those that use the other.
         let mut alike = variables.iter().filter(|(other, _)| other.device == buffer.device);
         if let Some((other, _)) = alike.find(|(_, taken)| taken.start < end && start < taken.end) {
-            return Err(one_variable(&buffer.span, &other.span));
+            return Err(shared_variable_error(&buffer.span, &other.span));
         }
         variables.push((buffer, start..end));
         buffers.set_base(id, start);

@@ -9,7 +9,7 @@ use super::{Fallible, Progress, Resources, contents, device_failure};
 use crate::check::{Bytes, Store};
 use crate::device::Device;
 use crate::diagnostic::Diagnostic;
-use crate::expr::{Gauge, Quantity};
+use crate::expr::{Measurement, Quantity};
 use crate::os::input;
 use crate::protocol::{Blessing, Variation};
 use crate::scenario::BufferId;
@@ -39,16 +39,17 @@ impl<D: Device> Store for CaseStore<'_, D> {
         input::read_plain(path, input::MAX_DATA_BYTES)
     }
 
-    fn read_gauge(&self, gauge: &Gauge) -> Fallible<u64> {
+    fn read_measurement(&self, measurement: &Measurement) -> Fallible<u64> {
         let Resources { plan, timers, .. } = self.resources;
-        if let Quantity::Seconds(id) = &gauge.quantity {
-            let length = timers.length_of(&plan.gauges.timings[&(id.clone(), gauge.device)]);
-            let failed = |error| device_failure(&error, "reading a timer", Some(&gauge.span));
+        if let Quantity::Seconds(id) = &measurement.quantity {
+            let length =
+                timers.length_of(&plan.measurements.timings[&(id.clone(), measurement.device)]);
+            let failed = |error| device_failure(&error, "reading a timer", Some(&measurement.span));
             return length.map(|length| length.as_secs_f64().to_bits()).map_err(failed);
         }
         let counts = self.counts.get_or_init(|| counters::read(self.resources, self.progress));
         let counts = counts.as_ref().map_err(Diagnostic::clone)?;
         let of_load = |load| counts.get(&load).map_or(&[][..], Vec::as_slice);
-        plan.gauges.count(&plan.scenario, gauge, of_load)
+        plan.measurements.count(&plan.scenario, measurement, of_load)
     }
 }

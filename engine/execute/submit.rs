@@ -1,12 +1,14 @@
 //! Submits a plan's steps in order, with their waits and events, on one thread for each device.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use petgraph::graph::NodeIndex;
 
-use super::{Sanitizer, Steps, graphs::Graphs};
+use super::graphs::Graphs;
+use super::{Sanitizer, Steps};
 use crate::device::{Backend, Device, Error, ErrorKind};
 use crate::diagnostic::{Code, Diagnostic, one_of};
 use crate::plan::Wait;

@@ -1,6 +1,7 @@
 //! Times steps for checks and traces: with events on a stream, or else by the host's clock.
 
-use std::collections::{BTreeSet, HashMap, hash_map::Entry};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -37,7 +38,7 @@ impl<'a, D: Device> Timers<'a, D> {
     pub fn create(plan: &'a Plan, devices: &'a Devices<D>, trace: bool) -> Result<Self, Error> {
         let (origins, pairs, pair_of, intervals) = Default::default();
         let mut timers = Self { plan, devices, origins, pairs, pair_of, intervals };
-        let checked = plan.gauges.timings.values().flat_map(Timing::actions);
+        let checked = plan.measurements.timings.values().flat_map(Timing::actions);
         timers.add(checked.map(NodeIndex::new).collect())?;
         if trace {
             timers.add_traced()?;

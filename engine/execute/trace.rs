@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use petgraph::{Direction::Incoming, graph::NodeIndex, visit::EdgeRef};
+use petgraph::Direction::Incoming;
+use petgraph::graph::NodeIndex;
+use petgraph::visit::EdgeRef;
 
 use super::timers::{MAX_TRACED, Timers};
 use super::{Progress, SupervisorLink};

@@ -69,7 +69,7 @@ impl Writer<'_> {
                 format!("{start}, {});\n", formula("", &self.expression(&condition.value, false)?))
             }
             CheckKind::That(program) => {
-                let is_constant = program.inputs().is_empty() && program.gauges().is_empty();
+                let is_constant = program.inputs().is_empty() && program.measurements().is_empty();
                 if is_constant && (self.reads_facts() || self.case.mentions("env(")) {
                     let what = "a check of a device's properties or of `env`, whose answer would be built in";
                     return Err(refusal(what, &check.span));

@@ -7,7 +7,7 @@ use super::literal::{self, tag, wide};
 use super::{Result, refusal};
 use crate::element::{ElementKind, ElementType};
 use crate::expr::ir::{Binary, Comparison, Fold, Needs, Node, Op, Reduce, Unary, Watch};
-use crate::expr::{Gauge, Program, Quantity, Value};
+use crate::expr::{Measurement, Program, Quantity, Value};
 use crate::plan::Timing;
 
 /// C++'s levels of precedence. Operators that readers confuse share one, and so get parentheses.
@@ -130,7 +130,7 @@ impl Translator<'_, '_> {
                     (true, false) => call(&format!("{name}.initial_bits"), &args, kind),
                 }
             }
-            Op::Gauge(index) => self.gauge(&self.program.gauges()[*index])?,
+            Op::Measurement(index) => self.measurement(&self.program.measurements()[*index])?,
             Op::Item(items) => {
                 let item = |value| match Snippet::literal(value) {
                     code if code.kind == "int" && kind == "int64_t" => code.text,
@@ -283,11 +283,11 @@ impl Translator<'_, '_> {
         })
     }
 
-    fn gauge(&self, gauge: &Gauge) -> Result<Snippet> {
-        let Quantity::Seconds(id) = &gauge.quantity else {
-            return Err(refusal("a count of coverage", &gauge.span));
+    fn measurement(&self, measurement: &Measurement) -> Result<Snippet> {
+        let Quantity::Seconds(id) = &measurement.quantity else {
+            return Err(refusal("a count of coverage", &measurement.span));
         };
-        let timing = &self.writer.plan.gauges.timings[&(id.clone(), gauge.device)];
+        let timing = &self.writer.plan.measurements.timings[&(id.clone(), measurement.device)];
         Ok(Snippet { text: self.seconds(timing), level: Level::Sum, kind: "double" })
     }
 

@@ -13,7 +13,7 @@ use super::toolkit::Toolkit;
 use super::{Result, Subject, refusal};
 use crate::diagnostic::Findings;
 use crate::module::{Request, signature};
-use crate::scenario::{Making, Unit};
+use crate::scenario::{Unit, UnitKind};
 use crate::source::{Standalone, identifiers, macro_names};
 use crate::target::BackendKind;
 
@@ -152,15 +152,15 @@ impl Modules {
 
 /// The unit's compile request, as the toolkit's compiler should get it.
 fn request_for(subject: &Subject, unit: &Unit, toolkit: &Toolkit) -> Result<Request> {
-    match &unit.making {
-        Making::Binary(_) => return Err(refusal("a module that is a `binary`", &unit.span)),
-        Making::Compiled { targets, bundle, .. } if !targets.is_empty() || bundle.is_some() => {
+    match &unit.kind {
+        UnitKind::Binary(_) => return Err(refusal("a module that is a `binary`", &unit.span)),
+        UnitKind::Compiled { targets, bundle, .. } if !targets.is_empty() || bundle.is_some() => {
             return Err(refusal("a module with `targets` or a `bundle`", &unit.span));
         }
         _ if unit.request.profiling.is_on() => {
             return Err(refusal("a module that is compiled with `[profile]`", &unit.span));
         }
-        Making::Compiled { .. } => {}
+        UnitKind::Compiled { .. } => {}
     }
     let mut request = unit.request.clone();
     if request.target.vendor() != Some(toolkit.vendor) {

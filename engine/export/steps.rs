@@ -57,7 +57,7 @@ impl Writer<'_> {
 
     /// Names a timer for each step that a check times, and gives their declarations.
     pub fn declare_timers(&mut self) -> String {
-        let timed = self.plan.gauges.timings.values().flat_map(|timing| timing.actions());
+        let timed = self.plan.measurements.timings.values().flat_map(|timing| timing.actions());
         let mut text = String::new();
         for (number, action) in BTreeSet::from_iter(timed).into_iter().enumerate() {
             let name = self.names.take(&format!("timer{number}"));

@@ -40,7 +40,7 @@ pub enum Op {
     /// The element of an input at `args[0]`.
     Load(Load),
     /// The reading of the program's measurement with this index.
-    Gauge(usize),
+    Measurement(usize),
     /// The item of an array at `args[0]`.
     Item(Arc<[Value]>),
     Cast,
@@ -235,7 +235,7 @@ impl Node {
     pub fn new(op: Op, args: Vec<Self>, element: ElementType, source: &Expr) -> Self {
         let own = match &op {
             Op::Position => Needs::POSITION,
-            Op::Load(_) | Op::Gauge(_) => Needs::BUFFERS,
+            Op::Load(_) | Op::Measurement(_) => Needs::BUFFERS,
             Op::Reduce(reduce) => reduce.body.needs.without(reduce.variable_bit),
             _ => Needs::NOTHING,
         };

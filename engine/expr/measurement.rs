@@ -5,7 +5,7 @@ use crate::element::ElementType;
 
 /// One use of `seconds`, `entered` or `hits`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Gauge {
+pub struct Measurement {
     pub quantity: Quantity,
     pub device: usize,
     pub span: Span,

@@ -22,7 +22,7 @@ mod tests;
 mod value;
 
 pub use lower::unknown_name;
-pub use measurement::{Gauge, Quantity};
+pub use measurement::{Measurement, Quantity};
 pub use mentions::{Mention, Side};
 pub use program::{ElementSet, Input, Program, View};
 pub use ranges::RangeLog;

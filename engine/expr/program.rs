@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::evaluator::{CHUNK, Evaluator};
 use super::ir::Node;
 use super::lower::{self, Lowered, Purpose};
-use super::{Expr, Gauge, Result, Scope};
+use super::{Expr, Measurement, Result, Scope};
 use crate::diagnostic::Code;
 use crate::element::ElementType;
 
@@ -116,8 +116,8 @@ impl Program {
         &self.lowered.inputs
     }
 
-    pub fn gauges(&self) -> &[Gauge] {
-        &self.lowered.gauges
+    pub fn measurements(&self) -> &[Measurement] {
+        &self.lowered.measurements
     }
 
     /// Fills `out` with the elements from `first` on, or gives the error of the lowest `i`. `views`

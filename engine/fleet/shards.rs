@@ -66,7 +66,7 @@ impl ShardResults {
         let mut found =
             HashMap::<_, _>::from_iter(found.cases.into_iter().map(|case| (case.id.clone(), case)));
         for case in &mut self.report.cases {
-            let gravity = |case: &Case| (!is_unfinished(case), case.is_red(), case.status);
+            let gravity = |case: &Case| (!is_unfinished(case), case.fails_run(), case.status);
             let new = found
                 .remove(&case.id)
                 .filter(|new| is_unfinished(case) || gravity(new) > gravity(case));

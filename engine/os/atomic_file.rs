@@ -47,7 +47,7 @@ fn follow(mut place: PathBuf, rest: &Path, links_left: &mut usize) -> PathBuf {
 }
 
 /// Creates the folder of a file that is to be written, and returns the file's [`real_path`].
-pub fn true_path(path: &Path) -> io::Result<PathBuf> {
+pub fn create_folder_of(path: &Path) -> io::Result<PathBuf> {
     let path = real_path(path);
     std::fs::create_dir_all(path.parent().ok_or(io::ErrorKind::IsADirectory)?)?;
     Ok(path)
@@ -108,7 +108,7 @@ mod tests {
     fn only_the_temporary_file_of_a_dead_writer_is_cleared() {
         let folder = tempfile::tempdir().unwrap();
         let [made, moved] = ["made", "moved"].map(|name| folder.path().join(name));
-        let mut live = beside(&true_path(&made.join("a")).unwrap()).unwrap();
+        let mut live = beside(&create_folder_of(&made.join("a")).unwrap()).unwrap();
         live.write_all(b"half").unwrap();
         let name = live.path().file_name().unwrap();
         let dead = Path::new(name).with_added_extension("dead");

@@ -25,13 +25,13 @@ static INHERITED: OnceLock<Vec<Pid>> = OnceLock::new();
 /// Each live [`Leader`], and whether it is a wrapper.
 static LEADERS: Mutex<Vec<(Pid, bool)>> = Mutex::new(Vec::new());
 
-pub fn note_born_with() {
+pub fn note_inherited_children() {
     INHERITED
         .get_or_init(|| descendants(|_| false).into_iter().map(|process| process.id).collect());
 }
 
 fn leaders() -> MutexGuard<'static, Vec<(Pid, bool)>> {
-    note_born_with();
+    note_inherited_children();
     lock(&LEADERS)
 }
 

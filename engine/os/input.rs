@@ -31,7 +31,7 @@ pub fn read(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     })?;
     file.take(most + 1).read_to_end(&mut bytes)?;
     within(bytes.len() as u64, most)?;
-    if bytes.len() < MAX_LFS_POINTER_BYTES && without_mark(&bytes).starts_with(LFS_POINTER) {
+    if bytes.len() < MAX_LFS_POINTER_BYTES && strip_bom(&bytes).starts_with(LFS_POINTER) {
         return Err(io::Error::other(LfsPointer));
     }
     Ok(bytes)
@@ -54,7 +54,7 @@ pub fn within(size: u64, most: u64) -> io::Result<()> {
 }
 
 /// Refuses UTF-16 and UTF-32, which would otherwise be read as text with no words in it.
-pub fn narrow(text: Vec<u8>) -> io::Result<Vec<u8>> {
+pub fn refuse_wide_text(text: Vec<u8>) -> io::Result<Vec<u8>> {
     let encoding = match text[..] {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => "UTF-32",
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "UTF-16",
@@ -64,7 +64,7 @@ pub fn narrow(text: Vec<u8>) -> io::Result<Vec<u8>> {
     Err(io::Error::new(ErrorKind::InvalidData, format!("it is {encoding}, not UTF-8")))
 }
 
-pub fn without_mark(text: &[u8]) -> &[u8] {
+pub fn strip_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 

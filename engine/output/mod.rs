@@ -127,7 +127,7 @@ pub struct Output {
 impl Output {
     /// Starts an output, and creates its folder.
     pub fn to_file(path: &Path, kind: Kind) -> io::Result<Self> {
-        let path = atomic_file::true_path(path)?;
+        let path = atomic_file::create_folder_of(path)?;
         let (file, temporary) = atomic_file::beside(&path)?.into_parts();
         Ok(Self::new(kind, file, Some((temporary, path))))
     }

@@ -10,7 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::batches::{self, Batch};
 use super::edges::{self, Reason};
-use super::measurements::Gauges;
+use super::measurements::Measurements;
 use super::{Argument, arguments, faults, kept_pointers, lifetime, self_comparison, streams};
 use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::module::Image;
@@ -31,7 +31,7 @@ pub struct Plan {
     pub streams: Vec<Stream>,
     /// Empty unless the mode is `graph`.
     pub batches: Vec<Batch>,
-    pub gauges: Gauges,
+    pub measurements: Measurements,
     /// For each buffer, whether it exists before the first step.
     pub from_start: Vec<bool>,
     pub warnings: Vec<Diagnostic>,
@@ -105,8 +105,8 @@ impl Plan {
         let conflicts =
             errors.keep(edges::connect(&scenario, images, &mut graph)).unwrap_or_default();
         errors.keep(streams::check_count(&scenario));
-        let gauges = Gauges::new(&scenario, images, &mut errors);
-        for timing in gauges.timings.values() {
+        let measurements = Measurements::new(&scenario, images, &mut errors);
+        for timing in measurements.timings.values() {
             errors.keep(edges::separate_iterations(&scenario, timing, &mut graph));
         }
         let order = errors.keep(submission_order(&scenario, &graph)).unwrap_or_default();
@@ -117,7 +117,7 @@ impl Plan {
             batches = batches::gather(&scenario, &order);
             streams = batches::assign(&scenario, &mut graph, &order, &batches);
         }
-        Ok(Self { scenario, graph, order, streams, batches, gauges, from_start, warnings })
+        Ok(Self { scenario, graph, order, streams, batches, measurements, from_start, warnings })
     }
 
     /// The nodes that the device's thread submits, in order. A batch appears as its last node.

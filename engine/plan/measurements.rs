@@ -7,23 +7,23 @@ use indexmap::IndexMap;
 
 use super::Timing;
 use crate::diagnostic::{Code, Diagnostic, Findings, one_of};
-use crate::expr::{Gauge, Quantity};
+use crate::expr::{Measurement, Quantity};
 use crate::llvm_profile::{Mapping, Unknown};
 use crate::module::Image;
 use crate::scenario::{Op, Scenario};
 
 #[derive(Debug, Default)]
-pub struct Gauges {
+pub struct Measurements {
     /// The steps that are timed, by their id and their device.
     pub timings: IndexMap<(String, usize), Timing>,
     /// Each unit's coverage mapping, if the unit is instrumented.
     pub mappings: Vec<Option<Mapping>>,
 }
 
-impl Gauges {
+impl Measurements {
     /// The scenario must already have its `Op::Check` actions.
     pub(super) fn new(scenario: &Scenario, images: &[Arc<Image>], errors: &mut Findings) -> Self {
-        let mut gauges = Self::default();
+        let mut measurements = Self::default();
         for (unit, image) in scenario.units.iter().zip(images) {
             let read = image.counters.as_ref().map(|counters| {
                 Mapping::read(counters).map_err(|error| {
@@ -32,23 +32,26 @@ impl Gauges {
                     Diagnostic::error(Code::KernelCoverage, message).at(&unit.span).help(help)
                 })
             });
-            gauges.mappings.push(read.and_then(|read| errors.keep(read)));
+            measurements.mappings.push(read.and_then(|read| errors.keep(read)));
         }
         let check_of = |op: &Op| if let Op::Check(check) = op { Some(*check) } else { None };
         let checkpoints: HashMap<usize, usize> = (scenario.actions.iter().enumerate())
             .filter_map(|(at, action)| Some((check_of(&action.op)?, at)))
             .collect();
         for (index, check) in scenario.checks.iter().enumerate() {
-            for gauge in check.gauges() {
-                errors.keep(match &gauge.quantity {
-                    Quantity::Seconds(id) => {
-                        gauges.time(scenario, id, gauge, checkpoints.get(&index).copied())
-                    }
-                    _ => gauges.count(scenario, gauge, |_| &[]).map(drop),
+            for measurement in check.measurements() {
+                errors.keep(match &measurement.quantity {
+                    Quantity::Seconds(id) => measurements.time(
+                        scenario,
+                        id,
+                        measurement,
+                        checkpoints.get(&index).copied(),
+                    ),
+                    _ => measurements.count(scenario, measurement, |_| &[]).map(drop),
                 });
             }
         }
-        gauges
+        measurements
     }
 
     /// Adds the timing of `id`. `due` is the check's action, if it is judged between steps.
@@ -56,18 +59,20 @@ impl Gauges {
         &mut self,
         scenario: &Scenario,
         id: &str,
-        gauge: &Gauge,
+        measurement: &Measurement,
         due: Option<usize>,
     ) -> Result<(), Diagnostic> {
-        let key = (id.to_owned(), gauge.device);
+        let key = (id.to_owned(), measurement.device);
         if !self.timings.contains_key(&key) {
-            self.timings.insert(key.clone(), Timing::of(scenario, id, gauge)?);
+            self.timings.insert(key.clone(), Timing::of(scenario, id, measurement)?);
         }
         let last = self.timings[&key].actions().into_iter().max();
         if due.is_some() && last > due {
             let message = format!("this is judged before `{id}` is over");
             let help = format!("remove the expectation's `after`, or make it \"{id}\"");
-            return Err(Diagnostic::error(Code::PlanNotTimed, message).at(&gauge.span).help(help));
+            return Err(Diagnostic::error(Code::PlanNotTimed, message)
+                .at(&measurement.span)
+                .help(help));
         }
         Ok(())
     }
@@ -77,11 +82,11 @@ impl Gauges {
     pub fn count<'a>(
         &self,
         scenario: &Scenario,
-        gauge: &Gauge,
+        measurement: &Measurement,
         counts_of: impl Fn(usize) -> &'a [u64],
     ) -> Result<u64, Diagnostic> {
         let error =
-            |message: &str| Diagnostic::error(Code::PlanNotCounted, message).at(&gauge.span);
+            |message: &str| Diagnostic::error(Code::PlanNotCounted, message).at(&measurement.span);
         if !scenario.writes_profiles {
             return Err(
                 error("this case counts nothing").help("add `coverage = true` to [profile]")
@@ -91,8 +96,8 @@ impl Gauges {
         let mut meanings = BTreeSet::new();
         for (index, load) in scenario.loads.iter().enumerate() {
             let Some(mapping) = &self.mappings[load.unit] else { continue };
-            let counts = if load.device == gauge.device { counts_of(index) } else { &[] };
-            let count = match &gauge.quantity {
+            let counts = if load.device == measurement.device { counts_of(index) } else { &[] };
+            let count = match &measurement.quantity {
                 Quantity::Entered(function) => mapping.entered(function, counts),
                 Quantity::Hits { file, line } => mapping.hits(file, *line, counts),
                 Quantity::Seconds(_) => continue,

@@ -26,7 +26,7 @@ pub use batches::Batch;
 use graph::{Graph, Stream};
 pub use graph::{Node, Plan, StreamName, Wait};
 pub use timing::Timing;
-pub use view::{Outline, OutlineEdge};
+pub use view::{EdgeView, PlanView};
 
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Code, Diagnostic, did_you_mean};
-use crate::expr::Gauge;
+use crate::expr::Measurement;
 use crate::scenario::{Action, Iteration, Scenario};
 
 #[derive(Debug)]
@@ -18,8 +18,12 @@ pub enum Timing {
 type Timed<'a> = (usize, &'a [Iteration]);
 
 impl Timing {
-    pub(super) fn of(scenario: &Scenario, id: &str, gauge: &Gauge) -> Result<Self, Diagnostic> {
-        let error = |code, message: String| Diagnostic::error(code, message).at(&gauge.span);
+    pub(super) fn of(
+        scenario: &Scenario,
+        id: &str,
+        measurement: &Measurement,
+    ) -> Result<Self, Diagnostic> {
+        let error = |code, message: String| Diagnostic::error(code, message).at(&measurement.span);
         let depth = |action: &Action| action.ids.iter().position(|own| own == id);
         let named: Vec<_> = (scenario.actions.iter().enumerate())
             .filter_map(|(at, action)| Some((at, action, depth(action)?)))
@@ -29,9 +33,10 @@ impl Timing {
             let message = format!("no step that runs in this case has the id `{id}`");
             return Err(error(Code::PlanUnknownStep, message).help(did_you_mean(id, ids)));
         };
-        let here: Vec<_> = named.iter().filter(|(_, own, _)| own.device == gauge.device).collect();
+        let here: Vec<_> =
+            named.iter().filter(|(_, own, _)| own.device == measurement.device).collect();
         if here.is_empty() {
-            let message = format!("`{id}` does not run on device {}", gauge.device);
+            let message = format!("`{id}` does not run on device {}", measurement.device);
             let help = format!("give the expectation `device = {}`", first.device);
             return Err(error(Code::PlanNotTimed, message).help(help));
         }

@@ -11,7 +11,7 @@ use crate::diagnostic::Span;
 use crate::scenario::Scenario;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outline {
+pub struct PlanView {
     /// The steps in the order of submission. Edges refer to them by index.
     pub steps: Vec<StepView>,
     /// How many later steps are left out.
@@ -25,11 +25,12 @@ pub struct StepView {
     pub device: usize,
     /// Where the step runs, as [`Plan::lane`] names it.
     pub lane: String,
-    pub follows: Vec<OutlineEdge>,
+    pub is_on_host: bool,
+    pub follows: Vec<EdgeView>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct OutlineEdge {
+pub struct EdgeView {
     pub step: usize,
     pub reasons: Vec<String>,
     /// What enforces the edge: `event` or `host wait`, or `None` if it is already implied.
@@ -74,7 +75,7 @@ impl Plan {
     }
 
     /// A view of the plan's first `most` steps.
-    pub fn outline(&self, most: usize) -> Outline {
+    pub fn view(&self, most: usize) -> PlanView {
         let mut positions = vec![0; self.order.len()];
         self.order.iter().enumerate().for_each(|(at, node)| positions[node.index()] = at);
         let steps = self.order.iter().take(most).map(|&node| {
@@ -82,7 +83,7 @@ impl Plan {
             let mut follows = IndexMap::new();
             for edge in self.graph.edges_directed(node, petgraph::Direction::Incoming) {
                 let step = positions[edge.source().index()];
-                let empty = OutlineEdge { step, reasons: Vec::new(), kept_by: None };
+                let empty = EdgeView { step, reasons: Vec::new(), kept_by: None };
                 let reasons = &mut follows.entry(step).or_insert(empty).reasons;
                 reasons.insert(0, self.scenario.explain(*edge.weight()));
             }
@@ -93,7 +94,7 @@ impl Plan {
                 };
                 let step = positions[earlier.index()];
                 let of_graph =
-                    OutlineEdge { step, reasons: vec!["graph order".to_owned()], kept_by: None };
+                    EdgeView { step, reasons: vec!["graph order".to_owned()], kept_by: None };
                 follows.entry(step).or_insert(of_graph).kept_by = Some(how.to_owned());
             }
             follows.sort_unstable_keys();
@@ -102,9 +103,10 @@ impl Plan {
                 span: action.span.clone(),
                 device: action.device,
                 lane: self.lane(node),
+                is_on_host: self.graph[node].stream.or(self.graph[node].batch).is_none(),
                 follows: follows.into_values().collect(),
             }
         });
-        Outline { steps: steps.collect(), omitted: self.order.len().saturating_sub(most) }
+        PlanView { steps: steps.collect(), omitted: self.order.len().saturating_sub(most) }
     }
 }

@@ -24,7 +24,7 @@ use super::channel::Inbox;
 const FILES: usize = 3;
 
 #[derive(Serialize, Deserialize)]
-pub struct Surroundings {
+pub struct WorkerEnvironment {
     /// The run's working directory, which paths in specs are relative to.
     pub folder: OsString,
     /// `None` unsets a variable.
@@ -46,7 +46,7 @@ pub fn listen(folder: &Path) -> io::Result<UnixListener> {
 pub fn give(
     socket: &UnixStream,
     files: [&File; FILES],
-    environment: &Surroundings,
+    environment: &WorkerEnvironment,
 ) -> io::Result<()> {
     let files = files.map(AsFd::as_fd);
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(FILES))];
@@ -57,7 +57,7 @@ pub fn give(
 }
 
 /// The worker's side: connects, and receives what [`give`] sends.
-pub fn take(folder: &Path) -> io::Result<(UnixStream, [OwnedFd; FILES], Surroundings)> {
+pub fn take(folder: &Path) -> io::Result<(UnixStream, [OwnedFd; FILES], WorkerEnvironment)> {
     let socket = at_socket(folder, UnixStream::connect)?;
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(FILES))];
     let mut control = RecvAncillaryBuffer::new(&mut space);

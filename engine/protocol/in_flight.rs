@@ -15,9 +15,9 @@ use memmap2::MmapRaw;
 const WORD: usize = size_of::<u32>();
 
 /// The worker's side of the table.
-pub struct Board(MmapRaw);
+pub struct InFlightTable(MmapRaw);
 
-impl Board {
+impl InFlightTable {
     /// Sizes and maps `file`. The main process has truncated it, so every word starts at zero.
     pub fn new(file: &File, steps: usize) -> io::Result<Self> {
         file.set_len((steps.max(1) * WORD) as u64)?;

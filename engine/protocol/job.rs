@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Blessing;
-use crate::check::Suspects;
+use crate::check::UnwrittenCandidates;
 use crate::scenario::Filler;
 use crate::spec::{Case, Mode};
-use crate::target::Target;
-use crate::target::Vendor;
+use crate::target::{Target, Vendor};
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
@@ -21,9 +20,9 @@ pub struct Job {
     /// The case's `${tmp}`.
     pub scratch: PathBuf,
     /// The GPU to start on. If it is given, the worker must claim GPUs before it uses them.
-    pub home: Option<usize>,
+    pub first_gpu: Option<usize>,
     /// The folder in which to save the buffers of checks that fail.
-    pub evidence: Option<PathBuf>,
+    pub mismatch_folder: Option<PathBuf>,
 }
 
 /// The options of a command that a worker needs. They are the same for all of the command's cases.
@@ -63,7 +62,7 @@ impl CaseOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Task {
     /// Compile it and send its kernels' signatures, for `hipscen new`.
-    Draft,
+    Signatures,
     /// Compile and plan it, and run nothing.
     #[default]
     Check,
@@ -83,7 +82,7 @@ pub struct Variation {
     /// The bytes that unwritten memory holds.
     pub filler: Filler,
     /// The values that the previous run suspected of never being written.
-    pub suspects: Suspects,
+    pub candidates: UnwrittenCandidates,
     /// Present under `--bless`.
     pub blessing: Option<Blessing>,
     /// Whether this run only confirms an earlier one, so that nothing but its verdict counts.

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Job, Namesake, Sites, Snapshot, Stage, Timeline};
-use crate::check::Suspects;
+use super::{Job, Sites, Snapshot, Stage, StaleFileCheck, Timeline};
+use crate::check::UnwrittenCandidates;
 use crate::device::Unavailable;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::export::Exported;
 use crate::llvm_profile::Coverage;
 use crate::module::Kernel;
-use crate::plan::Outline;
+use crate::plan::PlanView;
 use crate::scenario::{Machine, TextCheck};
 use crate::spec::StepOutcome;
 
@@ -43,7 +43,7 @@ pub enum Message {
     /// How many times the case must run. A fault ends a run, so a step that must fault needs one
     /// run, or round, for each device that it is on.
     Rounds(usize),
-    Outline(Outline),
+    PlanView(PlanView),
     Exported(Exported),
     Kernels(Vec<Kernel>),
     /// The name and version of a compiler that the case uses.
@@ -55,20 +55,20 @@ pub enum Message {
     /// Files that the case's programs may run or read, and may also write.
     ProgramFiles(Vec<PathBuf>),
     /// Pairs of files for the main process to compare once the case is over.
-    Namesakes(Vec<Namesake>),
+    StaleFileChecks(Vec<StaleFileCheck>),
     /// Asks which case of the run reads a file. The worker waits for `Request::Reader`.
     WhoReads(PathBuf),
     Snapshot(Snapshot),
     Saved(SavedFile),
     /// The result may depend on unwritten memory, so another run must confirm it.
-    Unconfirmed(Suspects),
+    Unconfirmed(UnwrittenCandidates),
     /// Asks for GPUs. The worker waits for `Request::Granted`.
     Claim(Claim),
-    Briefing(Box<Briefing>),
+    CaseManifest(Box<CaseManifest>),
     Finding(Diagnostic),
     /// A check of text has come due, when stdout and stderr had these lengths in bytes.
     /// If the check is of a file, the worker has already judged it.
-    Mark {
+    TextCheckDue {
         check: usize,
         lengths: [u64; 2],
     },
@@ -110,7 +110,7 @@ pub struct SavedFile {
 
 /// Sent before any step runs: all that the main process needs to judge a case whose worker dies.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Briefing {
+pub struct CaseManifest {
     /// The physical device under each logical device that the case uses.
     pub ordinals: Vec<usize>,
     pub sites: Sites,

@@ -38,7 +38,7 @@ pub fn is_script(path: &Path) -> bool {
 }
 
 /// Whether the file belongs to the operating system, and not to the user.
-pub fn is_systems(path: &Path) -> bool {
+pub fn is_system_file(path: &Path) -> bool {
     let is_within = |real: &Path| SYSTEM_FOLDERS.iter().any(|it| real.starts_with(it));
     path.canonicalize().is_ok_and(|real| is_within(&real) && !real.starts_with("/dev/shm"))
 }
@@ -47,7 +47,8 @@ pub fn is_systems(path: &Path) -> bool {
 /// since they name hundreds of files and none is the user's.
 pub fn text_of(path: &Path) -> Option<String> {
     let may_be_script = path.extension().is_none() || is_script(path);
-    let path = Some(path).filter(|path| may_be_script && path.is_file() && !is_systems(path))?;
+    let path =
+        Some(path).filter(|path| may_be_script && path.is_file() && !is_system_file(path))?;
     let bytes = input::read_plain(path, MAX_SCRIPT_BYTES).ok()?;
     (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned())
 }

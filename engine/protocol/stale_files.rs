@@ -15,7 +15,7 @@ use crate::spec::Case;
 
 /// A file that a case reads, and the path of the same name in `${tmp}`.
 #[derive(Serialize, Deserialize)]
-pub struct Namesake {
+pub struct StaleFileCheck {
     read: PathBuf,
     /// The relative path: of `read` from the spec's folder, and of `temporary` from `${tmp}`.
     name: PathBuf,
@@ -23,7 +23,7 @@ pub struct Namesake {
     span: Span,
 }
 
-impl Namesake {
+impl StaleFileCheck {
     /// The pairs for `read`: one for each folder above it that holds the case's spec or a fragment.
     pub fn all(read: &Path, span: &Span, case: &Case, scratch: &Path) -> Vec<Self> {
         // A path has two spellings: with `..` and links resolved in its folders, and as written.

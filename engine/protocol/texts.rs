@@ -14,7 +14,7 @@ pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     let TextSource::File(path) = &check.source.value else { return Vec::new() };
     let read = match check.asks_nothing() && path.exists() {
         true => Ok(Vec::new()),
-        false => input::read_plain(path, MAX_OUTPUT_BYTES).and_then(input::narrow),
+        false => input::read_plain(path, MAX_OUTPUT_BYTES).and_then(input::refuse_wide_text),
     };
     let read = read.and_then(|text| {
         // In a Latin-1 file, a UTF-8 pattern would miss a letter that is there: a false pass.
@@ -26,7 +26,7 @@ pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
         Ok(text)
     });
     let judge = |text: Vec<u8>| {
-        let text = input::without_mark(&text);
+        let text = input::strip_bom(&text);
         let findings = judge_text(check, text);
         if findings.is_empty() { judge_absent_without_crlf(check, text) } else { findings }
     };

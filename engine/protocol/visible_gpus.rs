@@ -7,13 +7,13 @@ pub const CUDA_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
 pub const ROCR_DEVICES: &str = "ROCR_VISIBLE_DEVICES";
 
 /// Hides some of this process's GPUs from a child process.
-pub struct Filter {
+pub struct GpuFilter {
     pub variable: &'static str,
     /// The list that chose this process's own GPUs, if one was set.
     ours: Option<String>,
 }
 
-impl Filter {
+impl GpuFilter {
     /// Uses the variable that the HIP or CUDA runtime itself obeys.
     pub fn of_runtime(vendor: Vendor) -> Self {
         // HIP also obeys CUDA's variable, where its own is not set.
@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn a_childs_gpus_are_named_as_in_the_parents_list() {
-        let filter = |ours: Option<&str>| Filter { variable: "", ours: ours.map(str::to_owned) };
+        let filter = |ours: Option<&str>| GpuFilter { variable: "", ours: ours.map(str::to_owned) };
         assert_eq!(filter(None).narrowed(&[0, 2]), "0,2");
         assert_eq!(filter(Some("5, GPU-8f,1")).narrowed(&[1, 2]), "GPU-8f,1");
     }

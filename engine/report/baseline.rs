@@ -76,9 +76,9 @@ fn kind(pair: [Option<&Case>; 2]) -> Kind {
     match pair {
         [_, None] => Kind::Removed,
         [Some(old), Some(new)] if old.status == Xfail && new.status == Xpass => Kind::Fixed,
-        [old, Some(new)] if new.is_red() && !old.is_some_and(Case::is_red) => Kind::Broken,
+        [old, Some(new)] if new.fails_run() && !old.is_some_and(Case::fails_run) => Kind::Broken,
         [None, _] => Kind::Added,
-        [Some(old), Some(new)] if old.is_red() && new.status == Pass => Kind::Fixed,
+        [Some(old), Some(new)] if old.fails_run() && new.status == Pass => Kind::Fixed,
         _ => Kind::Other,
     }
 }

@@ -53,7 +53,7 @@ impl ReservedPaths {
         if output::is_stream(path) {
             return Ok(Destination { path: path.to_owned(), kind, flag, earlier: None });
         }
-        let path = atomic_file::true_path(path)?;
+        let path = atomic_file::create_folder_of(path)?;
         if let Some((_, other)) = self.taken.iter().find(|(taken, _)| *taken == path) {
             return Err(io::Error::other(format!("`{other}` names it too")).into());
         }

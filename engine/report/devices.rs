@@ -178,8 +178,8 @@ mod tests {
         device.properties.extend(cpu.settings(0).unwrap());
         device.properties["flags"] = Property::Number(0x18);
         let machine = Machine {
-            is_imagined: false,
-            turn: 0,
+            is_build_target: false,
+            rotation: 0,
             runtime: cpu.runtime().clone(),
             devices: vec![device; 2],
         };

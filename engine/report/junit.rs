@@ -42,7 +42,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 fn test_case(case: &Case) -> TestCase {
     let mut status = match case.status {
         Status::Pass | Status::Flaky => TestCaseStatus::success(),
-        Status::Skip | Status::Xfail if !case.is_red() => TestCaseStatus::skipped(),
+        Status::Skip | Status::Xfail if !case.fails_run() => TestCaseStatus::skipped(),
         Status::Skip | Status::Xfail | Status::Xpass | Status::Fail => {
             TestCaseStatus::non_success(NonSuccessKind::Failure)
         }

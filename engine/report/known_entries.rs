@@ -34,7 +34,7 @@ pub fn known_entries(report: &Report) -> String {
 
 /// The outcome, code and reason of each failure of the case that an entry can excuse.
 fn failures(case: &Case) -> Vec<(Status, Option<&str>, &str)> {
-    if case.status == Status::Flaky || case.status == Status::Skip && case.is_red() {
+    if case.status == Status::Flaky || case.status == Status::Skip && case.fails_run() {
         let first = case.diagnostics.first().map_or("not known yet", |it| it.headline());
         return vec![(case.status, None, first)];
     }

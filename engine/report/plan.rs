@@ -13,7 +13,7 @@ use super::sources::Sources;
 use super::svg::svg;
 use super::{Reporter, print, print_diagnostic};
 use crate::diagnostic::{Code, counted};
-use crate::plan::Outline;
+use crate::plan::PlanView;
 use crate::supervisor::{CaseResult, Event};
 
 #[derive(Clone, Copy, Debug)]
@@ -44,13 +44,13 @@ impl PlanPrinter {
     }
 
     fn show(&mut self, case: &CaseResult) -> Option<String> {
-        let outline = case.plan();
+        let view = case.plan();
         Some(match self.format {
             PlanFormat::Text => {
-                printable(&text(&one_line(&case.info.id), outline?, Sources(&case.info.files)))
+                printable(&text(&one_line(&case.info.id), view?, Sources(&case.info.files)))
             }
-            PlanFormat::Dot => dot(&case.info.id, outline?),
-            PlanFormat::Mermaid => mermaid(outline?),
+            PlanFormat::Dot => dot(&case.info.id, view?),
+            PlanFormat::Mermaid => mermaid(view?),
             PlanFormat::Svg => svg(&PlanRecord::of(case)?),
             PlanFormat::Json => {
                 self.cases.push(json!({ "id": case.info.id, "plan": PlanRecord::of(case) }));
@@ -80,25 +80,25 @@ impl Reporter for PlanPrinter {
 }
 
 /// The steps in each lane of each device. A lane is the host, a stream or a graph.
-fn lanes(outline: &Outline) -> BTreeMap<(usize, &str), Vec<usize>> {
+fn lanes(view: &PlanView) -> BTreeMap<(usize, &str), Vec<usize>> {
     let mut lanes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (number, step) in outline.steps.iter().enumerate() {
+    for (number, step) in view.steps.iter().enumerate() {
         lanes.entry((step.device, step.lane.as_str())).or_default().push(number);
     }
     lanes
 }
 
-fn text(id: &str, outline: &Outline, sources: Sources) -> String {
-    let lanes = lanes(outline);
-    let streams = lanes.keys().filter(|(_, lane)| *lane != "host").count();
-    let edges = outline.steps.iter().flat_map(|step| &step.follows);
+fn text(id: &str, view: &PlanView, sources: Sources) -> String {
+    let lanes = lanes(view);
+    let streams = lanes.values().filter(|steps| !view.steps[steps[0]].is_on_host).count();
+    let edges = view.steps.iter().flat_map(|step| &step.follows);
     let waits = edges.filter(|edge| edge.kept_by.is_some()).count();
-    let counts = [(outline.steps.len(), "step"), (streams, "stream"), (waits, "wait")];
+    let counts = [(view.steps.len(), "step"), (streams, "stream"), (waits, "wait")];
     let mut text =
         format!("{id}: {}\n", counts.map(|(count, noun)| counted(count, noun)).join(", "));
     let width = lanes.keys().map(|(_, lane)| lane.len()).max().unwrap_or(0).min(40);
     let mut places = HashMap::new();
-    for (number, step) in (1..).zip(&outline.steps) {
+    for (number, step) in (1..).zip(&view.steps) {
         let place = places.entry(&step.span).or_insert_with(|| sources.place(&step.span));
         let (device, lane, label) = (step.device, one_line(&step.lane), one_line(&step.label));
         _ = writeln!(text, "{number:>4}  device {device}  {lane:width$}  {label}  ({place})");
@@ -112,21 +112,21 @@ fn text(id: &str, outline: &Outline, sources: Sources) -> String {
 }
 
 /// The plan for Graphviz. An edge that needs a wait is solid, and one that is implied is dashed.
-fn dot(id: &str, outline: &Outline) -> String {
+fn dot(id: &str, view: &PlanView) -> String {
     let quoted = |text: &str| {
         let text = printable(text).replace('\\', "\\\\").replace('"', "\\\"");
         format!("\"{}\"", text.replace('&', "&amp;").replace('\n', "\\n"))
     };
     let mut dot = format!("digraph {0} {{\n  label = {0};\n  node [shape = box];\n", quoted(id));
-    for (cluster, ((device, lane), steps)) in lanes(outline).into_iter().enumerate() {
+    for (cluster, ((device, lane), steps)) in lanes(view).into_iter().enumerate() {
         let title = quoted(&format!("device {device}, {lane}"));
         _ = writeln!(dot, "  subgraph cluster_{cluster} {{\n    label = {title};");
         for step in steps {
-            _ = writeln!(dot, "    {} [label = {}];", step + 1, quoted(&outline.steps[step].label));
+            _ = writeln!(dot, "    {} [label = {}];", step + 1, quoted(&view.steps[step].label));
         }
         dot += "  }\n";
     }
-    for (number, step) in (1..).zip(&outline.steps) {
+    for (number, step) in (1..).zip(&view.steps) {
         for edge in &step.follows {
             let style = if edge.kept_by.is_some() { "solid" } else { "dashed" };
             let label = quoted(&edge.reasons.join(", ").replace('`', ""));
@@ -138,22 +138,22 @@ fn dot(id: &str, outline: &Outline) -> String {
 }
 
 /// The plan for Mermaid. An edge that needs a wait is solid, and one that is implied is dotted.
-fn mermaid(outline: &Outline) -> String {
+fn mermaid(view: &PlanView) -> String {
     let quoted = |text: &str| {
         let is_plain = |c: char| c.is_alphanumeric() || " ,.".contains(c);
         let escape = |c| if is_plain(c) { String::from(c) } else { format!("#{};", u32::from(c)) };
         format!("\"{}\"", String::from_iter(one_line(text).chars().map(escape)))
     };
     let mut chart = "flowchart TB\n".to_owned();
-    for (number, ((device, lane), steps)) in lanes(outline).into_iter().enumerate() {
+    for (number, ((device, lane), steps)) in lanes(view).into_iter().enumerate() {
         let title = quoted(&format!("device {device}, {lane}"));
         _ = writeln!(chart, "  subgraph lane{number}[{title}]");
         for step in steps {
-            _ = writeln!(chart, "    step{}[{}]", step + 1, quoted(&outline.steps[step].label));
+            _ = writeln!(chart, "    step{}[{}]", step + 1, quoted(&view.steps[step].label));
         }
         chart += "  end\n";
     }
-    for (number, step) in (1..).zip(&outline.steps) {
+    for (number, step) in (1..).zip(&view.steps) {
         for edge in &step.follows {
             let arrow = if edge.kept_by.is_some() { "-->" } else { "-.->" };
             let label = quoted(&edge.reasons.join(", ").replace('`', ""));

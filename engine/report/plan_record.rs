@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::sources::Sources;
-use crate::plan::OutlineEdge;
+use crate::plan::EdgeView;
 use crate::supervisor::CaseResult;
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -47,13 +47,13 @@ pub struct Edge {
 
 impl PlanRecord {
     pub fn of(case: &CaseResult) -> Option<Self> {
-        let (outline, mut lines) = (case.plan()?, HashMap::new());
+        let (view, mut lines) = (case.plan()?, HashMap::new());
         let places = case.diagnostics.iter().flat_map(|finding| {
             finding.span.iter().chain(finding.related.iter().map(|related| &related.span))
         });
         let places = Vec::from_iter(places);
-        let edge = |OutlineEdge { step, reasons, kept_by }| Edge { step, reasons, kept_by };
-        let steps = outline.steps.iter().map(|step| Step {
+        let edge = |EdgeView { step, reasons, kept_by }| Edge { step, reasons, kept_by };
+        let steps = view.steps.iter().map(|step| Step {
             label: step.label.clone(),
             device: step.device,
             lane: step.lane.clone(),
@@ -64,6 +64,6 @@ impl PlanRecord {
             blamed: places.contains(&&step.span),
             follows: step.follows.iter().cloned().map(edge).collect(),
         });
-        Some(Self { steps: steps.collect(), omitted: outline.omitted })
+        Some(Self { steps: steps.collect(), omitted: view.omitted })
     }
 }

@@ -197,10 +197,10 @@ impl Report {
     /// The cases that reports list in full, failures first. Cancelled cases are only counted.
     pub fn failed_or_flaky(&self) -> Vec<&Case> {
         let is_listed = |case: &&Case| {
-            case.is_red() && case.status != Status::Cancelled || case.status == Status::Flaky
+            case.fails_run() && case.status != Status::Cancelled || case.status == Status::Flaky
         };
         let mut cases = Vec::from_iter(self.cases.iter().filter(is_listed));
-        cases.sort_by_key(|case| !case.is_red());
+        cases.sort_by_key(|case| !case.fails_run());
         cases
     }
 
@@ -221,7 +221,7 @@ impl Pool<'_> {
         let mut summary = Summary::default();
         for case in &self.cases {
             let codes = case.diagnostics.iter().filter_map(Finding::code);
-            summary.add_case(case.status, case.is_red(), codes);
+            summary.add_case(case.status, case.fails_run(), codes);
         }
         summary
     }
@@ -278,7 +278,7 @@ impl Case {
     pub fn new(result: &CaseResult, run: &Run, machine: Option<&Machine>) -> Self {
         let CaseResult { info, last_attempt, diagnostics, .. } = result;
         let (status, sources) = (result.status(), Sources(&info.files));
-        let shows_plan = result.is_red() || status == Status::Flaky || status == Status::Xfail;
+        let shows_plan = result.fails_run() || status == Status::Flaky || status == Status::Xfail;
         let plan = shows_plan.then(|| PlanRecord::of(result)).flatten();
         let has_gpus = machine.is_some_and(|machine| !machine.is_cpu());
         Self {
@@ -304,8 +304,8 @@ impl Case {
     }
 
     /// Whether the case keeps the run from passing.
-    pub fn is_red(&self) -> bool {
-        self.status.is_red(self.errors().next().is_some())
+    pub fn fails_run(&self) -> bool {
+        self.status.fails_run(self.errors().next().is_some())
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {

@@ -18,7 +18,7 @@ impl Reporter for Summary {
             Event::Problem(problem) => self.add_problem(Some(problem.code), problem.severity),
             Event::CaseFinished(case) => {
                 let codes = case.diagnostics.iter().map(|it| it.code);
-                self.add_case(case.status(), case.is_red(), codes);
+                self.add_case(case.status(), case.fails_run(), codes);
             }
             Event::Started { .. } | Event::Finished { .. } => {}
         }
@@ -36,14 +36,14 @@ impl Summary {
     pub fn add_case(
         &mut self,
         status: Status,
-        is_red: bool,
+        fails_run: bool,
         mut codes: impl Iterator<Item = Code>,
     ) {
         *self.counts.entry(status).or_default() += 1;
         self.raise(match status {
             _ if codes.any(|code| code.family() == Family::Backend) => Exit::BackendUnusable,
             Status::Invalid => Exit::Invalid,
-            _ if is_red => Exit::Failed,
+            _ if fails_run => Exit::Failed,
             _ => Exit::Success,
         });
     }

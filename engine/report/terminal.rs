@@ -109,7 +109,7 @@ impl Terminal {
         let ((word, _, style), seconds) = (self.words(status), case.elapsed.as_secs_f64());
         let mut text =
             format!("{style}{word:>9}{style:#} [{seconds:7.3}s] {}", one_line(&case.info.id));
-        if case.is_red() {
+        if case.fails_run() {
             self.failures.push(text.clone());
             text.extend(
                 case.info.description.iter().map(|about| format!(" ({})", one_line(about.trim()))),

@@ -91,7 +91,7 @@ fn is_missing(header: &str, findings: &[Diagnostic]) -> bool {
 impl NewSpec<'_> {
     fn request(&self) -> Result<Request, Diagnostic> {
         let text = input::read_plain(self.source, input::MAX_SOURCE_BYTES)
-            .and_then(input::narrow)
+            .and_then(input::refuse_wide_text)
             .map_err(|error| {
                 let message = format!("cannot read {}: {error}", self.source.display());
                 let help = input::help(&error).unwrap_or("name a file of HIP or CUDA source");

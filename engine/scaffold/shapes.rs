@@ -40,7 +40,7 @@ static VECTOR: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The threads along a side of the block, which is one-dimensional or square.
 pub fn block_side(kernel: &Definition) -> usize {
-    if kernel.is_flat { 256 } else { 16 }
+    if kernel.is_1d { 256 } else { 16 }
 }
 
 pub fn of(parameter: &Parameter, declared: Option<&Declared>) -> Shape {

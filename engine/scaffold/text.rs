@@ -98,7 +98,7 @@ pub fn spec(module: &Module, launches: &[Launch], left_out: &[Launch]) -> String
     text.names.extend(["n", "side", "TODO", "pi", "e", "inf", "nan"].map(str::to_owned));
     launches.iter().for_each(|launch| text.add(launch));
     let SpecText { params, buffers, steps, .. } = text;
-    let has = |is_flat| launches.iter().any(|launch| launch.definition.is_flat == is_flat);
+    let has = |is_1d| launches.iter().any(|launch| launch.definition.is_1d == is_1d);
     let n = if has(true) { "n = 1024\n" } else { "" };
     let side = if has(false) { "side = 64\n" } else { "" };
     let buffers = if buffers.is_empty() { buffers } else { format!("\n[buffers]\n{buffers}") };
@@ -128,7 +128,7 @@ struct SpecText {
 impl SpecText {
     fn add(&mut self, launch: &Launch) {
         let kernel = launch.definition;
-        let (size, count) = if kernel.is_flat { ("n", "n") } else { ("side", "side * side") };
+        let (size, count) = if kernel.is_1d { ("n", "n") } else { ("side", "side * side") };
         // A parameter pack expands to any number, so the source may not line up with the signature.
         let is_aligned = kernel.parameters.len() == launch.parameters.len();
         let (mut arguments, mut notes, mut outputs) = (Vec::new(), String::new(), Vec::new());
@@ -196,7 +196,7 @@ impl SpecText {
         _ = writeln!(text, "\n[[steps]]\nlaunch = {}{comment}", quoted(&launch.name));
         let side = shapes::block_side(kernel);
         let blocks = format!("\"cdiv({size}, {side})\"");
-        _ = match kernel.is_flat {
+        _ = match kernel.is_1d {
             true => writeln!(text, "grid = {blocks}  # guess\nblock = {side}"),
             false => {
                 writeln!(text, "grid = [{blocks}, {blocks}]  # guess\nblock = [{side}, {side}]")

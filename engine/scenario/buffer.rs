@@ -53,7 +53,7 @@ pub struct Symbol {
     pub variable: usize,
 }
 
-pub fn one_variable(buffer: &Span, other: &Span) -> Diagnostic {
+pub fn shared_variable_error(buffer: &Span, other: &Span) -> Diagnostic {
     let error = Diagnostic::error(Code::PlanSymbol, "two buffers are this one variable");
     error.at(buffer).related(other, "the other").help("keep one of them")
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Buffer, Pattern, Region, Values, current_inputs};
 use crate::diagnostic::{Span, Spanned};
 use crate::element::DataFile;
-use crate::expr::{Gauge, Input, Program, Quantity};
+use crate::expr::{Input, Measurement, Program, Quantity};
 use crate::spec::Channel;
 
 #[derive(Debug)]
@@ -119,8 +119,8 @@ impl Check {
         self.program().map_or(&[], Program::inputs)
     }
 
-    pub fn gauges(&self) -> &[Gauge] {
-        self.program().map_or(&[], Program::gauges)
+    pub fn measurements(&self) -> &[Measurement] {
+        self.program().map_or(&[], Program::measurements)
     }
 
     /// Whether the spec wrote `nan` in its expected values, or in the `init` that they come from.
@@ -132,8 +132,11 @@ impl Check {
 
     /// Whether the check reads `seconds()` and no buffer.
     pub fn is_only_of_time(&self) -> bool {
-        let is_time = |gauge: &Gauge| matches!(gauge.quantity, Quantity::Seconds(_));
-        self.subject().is_none() && self.inputs().is_empty() && self.gauges().iter().any(is_time)
+        let is_time =
+            |measurement: &Measurement| matches!(measurement.quantity, Quantity::Seconds(_));
+        self.subject().is_none()
+            && self.inputs().is_empty()
+            && self.measurements().iter().any(is_time)
     }
 
     /// The memory that is read when the check is judged.
@@ -155,7 +158,7 @@ impl Check {
     pub fn reads_more_than_buffers(&self) -> bool {
         let reads_a_file = matches!(&self.kind, CheckKind::Equals { expected, .. }
             if matches!(expected.value, Expected::File(_)));
-        reads_a_file || self.text().is_some() || !self.gauges().is_empty()
+        reads_a_file || self.text().is_some() || !self.measurements().is_empty()
     }
 
     pub fn text(&self) -> Option<&TextCheck> {

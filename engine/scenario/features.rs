@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Action, Allotment, Making, Op, Scenario, Unit};
+use super::{Action, Assignment, Op, Scenario, Unit, UnitKind};
 use crate::diagnostic::{Span, Spanned};
 use crate::module::Image;
 use crate::spec::{Feature, Memory};
 
-impl Allotment<'_> {
+impl Assignment<'_> {
     /// The first feature that `scenario` uses on a device that lacks it. `images` is empty until
     /// the units are compiled.
     pub fn lacks(&self, scenario: &Scenario, images: &[Arc<Image>]) -> Option<Spanned<Feature>> {
@@ -46,6 +46,6 @@ impl Allotment<'_> {
 
 /// Whether the unit needs generic targets. It does not if the spec lets the runtime refuse it.
 fn is_generic(unit: &Unit) -> bool {
-    let Making::Compiled { targets, .. } = &unit.making else { return false };
+    let UnitKind::Compiled { targets, .. } = &unit.kind else { return false };
     !unit.may_not_load && targets.iter().any(|target| target.is_generic())
 }

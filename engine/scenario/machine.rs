@@ -18,9 +18,9 @@ pub struct Machine {
     pub runtime: RuntimeFacts,
     pub devices: Vec<DeviceFacts>,
     /// Whether this is only a target of `hipscen build`, with no facts but `arch` and `warp_size`.
-    pub is_imagined: bool,
+    pub is_build_target: bool,
     /// How far each case's devices are rotated, so that concurrent cases start on different GPUs.
-    pub turn: usize,
+    pub rotation: usize,
 }
 
 impl Machine {
@@ -37,7 +37,7 @@ impl Machine {
 
 /// The physical devices that are assigned to a case's logical devices.
 #[derive(Clone, Debug)]
-pub struct Allotment<'a> {
+pub struct Assignment<'a> {
     pub machine: &'a Machine,
     /// The least number of devices that the spec asks for.
     pub least: usize,
@@ -45,7 +45,7 @@ pub struct Allotment<'a> {
     pub ordinals: Vec<usize>,
 }
 
-impl Allotment<'_> {
+impl Assignment<'_> {
     pub fn facts(&self, device: usize) -> &DeviceFacts {
         &self.machine.devices[self.ordinals[device]]
     }
@@ -73,7 +73,7 @@ impl Allotment<'_> {
     /// The value of `runtime` in an expression.
     pub(super) fn runtime_value(&self) -> Value {
         let version = Value::Int(version_number(self.machine.runtime.version));
-        table((!self.machine.is_imagined).then_some(("version", version)))
+        table((!self.machine.is_build_target).then_some(("version", version)))
     }
 
     /// The value of `device` in an expression.
@@ -82,7 +82,7 @@ impl Allotment<'_> {
         let values = properties
             .iter()
             .filter_map(|(name, property)| Some((name.as_str(), value_of(property)?)));
-        if self.machine.is_imagined {
+        if self.machine.is_build_target {
             return table(values.filter(|(name, _)| matches!(*name, "arch" | "warp_size")));
         }
         let features = (Feature::VARIANTS.iter())
@@ -134,12 +134,12 @@ impl MachineScope {
         let physical = machine.devices.len();
         let count = count.unwrap_or(if machine.is_cpu() { DEFAULT_CPU_DEVICES } else { physical });
         let ordinals = (0..physical).cycle().take(count).collect();
-        let allotment = Allotment { machine, least: 1, ordinals };
+        let assignment = Assignment { machine, least: 1, ordinals };
         let scope = |device| {
             Self([
                 ("backend", Value::Text(machine.runtime.backend.name().into())),
-                ("runtime", allotment.runtime_value()),
-                ("device", allotment.device_value(device)),
+                ("runtime", assignment.runtime_value()),
+                ("device", assignment.device_value(device)),
                 ("devices", Value::Int(count as i64)),
             ])
         };

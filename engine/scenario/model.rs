@@ -41,7 +41,7 @@ pub struct Unit {
     pub span: Span,
     /// What to compile for the device's own target. For a binary, the source text is empty.
     pub request: Request,
-    pub making: Making,
+    pub kind: UnitKind,
     /// Where each of the request's kernels is first launched.
     pub launches: Vec<Span>,
     /// Where each of the request's variables is named.
@@ -58,7 +58,7 @@ pub struct Unit {
 
 /// Empty `targets` means the device's own. A launched unit with several targets has a `bundle`.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Making {
+pub enum UnitKind {
     Compiled { offline: bool, targets: Vec<Target>, bundle: Option<Packing> },
     Binary(Vec<u8>),
 }
@@ -115,7 +115,7 @@ pub struct Exec {
     pub environment: Environment,
     pub exit: i32,
     /// Whether this is a setup program, which has already run before the case is planned.
-    pub is_opening: bool,
+    pub is_setup: bool,
 }
 
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use globset::{Glob, GlobMatcher};
 
 use super::resolve::{BufferTable, CaseDevices, Context};
-use super::{Allotment, DEFAULT_CPU_DEVICES, Machine, PlanEnvironment};
+use super::{Assignment, DEFAULT_CPU_DEVICES, Machine, PlanEnvironment};
 use crate::diagnostic::{Code, Diagnostic, Spanned, counted, did_you_mean, one_of};
 use crate::expr::Scope;
 use crate::spec::{Case, Feature, Formula, Spec, Word, entries};
@@ -21,7 +21,7 @@ pub fn select<'a>(
     count: Option<usize>,
     used: &[Spanned<Feature>],
     environment: &dyn PlanEnvironment,
-) -> Result<Allotment<'a>, Diagnostic> {
+) -> Result<Assignment<'a>, Diagnostic> {
     let mut selection = Selection {
         spec,
         case,
@@ -36,10 +36,10 @@ pub fn select<'a>(
     selection.least = required.devices.as_ref().map_or(1, |least| least.value);
     selection.check_backend(&required)?;
     selection.keep_arch(&required)?;
-    if machine.is_imagined {
+    if machine.is_build_target {
         // The other requirements can be judged only on the machine that runs the case.
         selection.count = Some(count.unwrap_or(1).max(selection.least));
-        return Ok(selection.allotment());
+        return Ok(selection.assignment());
     }
     selection.check_tools()?;
     let features = || required.features.iter().chain(used);
@@ -53,20 +53,20 @@ pub fn select<'a>(
     if let Some(when) = &spec.requires.when {
         selection.keep_where(when)?;
     }
-    let allotment = selection.allotment();
-    if let (Some(feature), count @ ..2) = (peer_access, allotment.ordinals.len()) {
+    let assignment = selection.assignment();
+    if let (Some(feature), count @ ..2) = (peer_access, assignment.ordinals.len()) {
         let has = counted(count, "device");
         let reason = format!("needs `peer_access` between two devices, and has {has}");
         return Err(Diagnostic::skip(Code::SkipFeature, reason, &feature.span));
     }
     match required.devices {
-        Some(least) if allotment.ordinals.len() < least.value => {
-            let has = allotment.ordinals.len();
+        Some(least) if assignment.ordinals.len() < least.value => {
+            let has = assignment.ordinals.len();
             let reason = format!("needs {} devices, and has {has}", least.value);
             let help = format!("`--devices {}` shares the GPUs that there are", least.value);
             Err(Diagnostic::skip(Code::SkipDevices, reason, &least.span).help(help))
         }
-        _ => Ok(allotment),
+        _ => Ok(assignment),
     }
 }
 
@@ -126,19 +126,19 @@ struct Selection<'a, 'm> {
 }
 
 impl<'m> Selection<'_, 'm> {
-    fn allotment(&self) -> Allotment<'m> {
+    fn assignment(&self) -> Assignment<'m> {
         let count = self.count.unwrap_or(match self.machine.is_cpu() {
             true => self.least.max(DEFAULT_CPU_DEVICES),
             false => self.qualified.len(),
         });
         let mut ordinals: Vec<_> = self.qualified.iter().copied().cycle().take(count).collect();
-        ordinals.rotate_left(self.machine.turn % count.max(1));
-        Allotment { machine: self.machine, least: self.least, ordinals }
+        ordinals.rotate_left(self.machine.rotation % count.max(1));
+        Assignment { machine: self.machine, least: self.least, ordinals }
     }
 
     fn with_scope<T>(&self, device: usize, read: impl FnOnce(&dyn Scope) -> T) -> T {
-        let allotment = self.allotment();
-        let (facts, buffers) = (CaseDevices::new(&allotment), BufferTable::default());
+        let assignment = self.assignment();
+        let (facts, buffers) = (CaseDevices::new(&assignment), BufferTable::default());
         let (spec, case, environment) = (self.spec, self.case, self.environment);
         let context = Context { spec, case, environment, facts: &facts, buffers: &buffers };
         read(&context.scope(&[], Some(device)))
@@ -200,7 +200,7 @@ impl<'m> Selection<'_, 'm> {
         let (name, backend) = (feature.value.name(), &machine.runtime.backend);
         let message = format!("needs `{name}`, which {backend} lacks here");
         let lacking = Diagnostic::skip(Code::SkipFeature, message, &feature.span);
-        let alone = |ordinal| Allotment { machine, least: 1, ordinals: vec![ordinal] };
+        let alone = |ordinal| Assignment { machine, least: 1, ordinals: vec![ordinal] };
         self.keep(|ordinal| alone(ordinal).has(0, feature.value), lacking)
     }
 
@@ -229,7 +229,7 @@ impl<'m> Selection<'_, 'm> {
     fn keep_where(&mut self, when: &Formula) -> Result<(), Diagnostic> {
         loop {
             let mut failed = Vec::new();
-            for (device, &ordinal) in self.allotment().ordinals.iter().enumerate() {
+            for (device, &ordinal) in self.assignment().ordinals.iter().enumerate() {
                 if !self.with_scope(device, |scope| when.holds(scope))? {
                     failed.push(ordinal);
                 }

@@ -3,7 +3,8 @@
 use super::catalogue::lists;
 use super::stand_ins::Needs;
 use super::token::Code;
-use crate::include::{self, manifest::CPU_LIBRARIES};
+use crate::include::manifest::CPU_LIBRARIES;
+use crate::include::{self};
 
 /// A header lists the names that it provides on comment lines that start with this.
 const GIVES: &str = "// Gives: ";

@@ -6,10 +6,8 @@ use std::sync::LazyLock;
 use super::Library;
 use super::catalogue::lists;
 use super::text::split_words;
-use crate::include::{
-    self,
-    manifest::{BASIC_INCLUDES, STAND_INS, StandIn, TYPE_TRAITS, UTILITY},
-};
+use crate::include::manifest::{BASIC_INCLUDES, STAND_INS, StandIn, TYPE_TRAITS, UTILITY};
+use crate::include::{self};
 
 /// A stand-in provides the macros that it defines, the names that it brings into `std` with
 /// `using`, and the names on its comment lines that start with one of these.

@@ -40,7 +40,7 @@ pub struct Definition {
     pub template: Option<Vec<TemplateParameter>>,
     pub parameters: Vec<Declared>,
     /// Whether the kernel is one-dimensional: it never reads `threadIdx.y` or `blockIdx.y`.
-    pub is_flat: bool,
+    pub is_1d: bool,
     pub has_dynamic_shared: bool,
     pub syncs_grid: bool,
 }
@@ -109,7 +109,7 @@ fn definition(code: Code, item: &Item, helper_has_shared: bool) -> Option<Defini
         name: format!("{}::{}", item.namespace, item.names.last()?)[2..].to_owned(),
         template: (code.text(start) == "template").then(|| template(code, start + 1)),
         parameters: parameters.map(|part| declared(code, part, &body)).collect(),
-        is_flat: !["threadIdx", "blockIdx"].iter().any(|index| has(&[index, ".", "y"]))
+        is_1d: !["threadIdx", "blockIdx"].iter().any(|index| has(&[index, ".", "y"]))
             && !has(&["hipThreadIdx_y"]),
         has_dynamic_shared: helper_has_shared || has_dynamic_shared(code, &body),
         syncs_grid: has(&["this_grid"]) && has(&["sync"]),

@@ -139,7 +139,7 @@ fn text_of(contents: io::Result<Vec<u8>>, path: &Path, blame: &Span) -> Result<S
         let message = format!("cannot read {}: {reason}", path.display());
         Diagnostic::error(Code::SpecUnreadable, message).at(blame).help(help)
     };
-    let bytes = contents.and_then(input::narrow).map_err(|error| {
+    let bytes = contents.and_then(input::refuse_wide_text).map_err(|error| {
         let about_path = "check the path; it starts at the file that names it";
         unreadable(error.to_string(), input::help(&error).unwrap_or(about_path))
     })?;

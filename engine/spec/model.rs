@@ -221,18 +221,18 @@ impl Spec {
     }
 
     /// Whether limits must be set, or setup programs run, before a case is planned.
-    pub fn has_opening(&self) -> bool {
-        self.has_limits() || !self.opening_steps().is_empty()
+    pub fn has_setup(&self) -> bool {
+        self.has_limits() || !self.setup_steps().is_empty()
     }
 
     /// Whether a step may write a file after the case has been planned.
     pub fn writes_files(&self) -> bool {
         let writes = |verb: &Verb| verb.kind().row().may_write_files;
-        self.steps[self.opening_steps().len()..].iter().any(|step| step.has_verb(&writes))
+        self.steps[self.setup_steps().len()..].iter().any(|step| step.has_verb(&writes))
     }
 
     /// The setup steps: the `exec`s at the spec's start. They run before planning, to make files.
-    pub fn opening_steps(&self) -> &[Step] {
+    pub fn setup_steps(&self) -> &[Step] {
         let is_exec = |step: &&Step| !step.has_verb(&|verb| !matches!(verb, Verb::Exec(_)));
         &self.steps[..self.steps.iter().take_while(is_exec).count()]
     }

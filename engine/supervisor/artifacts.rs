@@ -24,15 +24,15 @@ pub fn make_folder(root: &Path, id: &str) -> io::Result<PathBuf> {
     }
 }
 
-/// Saves a case's output in `folder`, with the buffers that its worker left in `evidence`.
-pub fn keep(folder: &Path, capture: &Capture, evidence: &Path) -> io::Result<()> {
+/// Saves a case's output in `folder`, with the buffers that its worker left in `mismatch_folder`.
+pub fn keep(folder: &Path, capture: &Capture, mismatch_folder: &Path) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
     let output = capture.read()?;
     for channel in [Channel::Stdout, Channel::Stderr] {
         let name = format!("{}.txt", channel.name());
         std::fs::write(free_path(folder, name.as_ref()), output.on(channel, None))?;
     }
-    let files = evidence.read_dir().into_iter().flatten().flatten();
+    let files = mismatch_folder.read_dir().into_iter().flatten().flatten();
     for file in files.filter(|file| file.path().extension().is_some_and(|it| it == "npy")) {
         let (from, to) = (file.path(), free_path(folder, &file.file_name()));
         std::fs::rename(&from, &to).or_else(|_| std::fs::copy(&from, &to).map(drop))?;

@@ -7,7 +7,7 @@
 
 use super::result::{CaseResult, ToConfirm};
 use super::slot::{CaseRun, Slot};
-use crate::check::Suspects;
+use crate::check::UnwrittenCandidates;
 use crate::diagnostic::{Code, Diagnostic, Status};
 use crate::output::{self, Kind};
 use crate::protocol::{Blessing, SavedFile, Variation};
@@ -56,12 +56,12 @@ impl Confirmation<'_, '_> {
         }
     }
 
-    fn run(&mut self, filler: Filler, suspects: Suspects) -> CaseResult {
+    fn run(&mut self, filler: Filler, candidates: UnwrittenCandidates) -> CaseResult {
         let blessing = self.slot.options.bless.then(|| self.first.to_confirm.snapshots.clone());
         let blessing = blessing.map(Blessing::Confirm);
         let (info, artifacts) = (self.first.info.clone(), self.first.artifacts.take());
         let mut result = CaseResult { info, artifacts, ..CaseResult::default() };
-        let variation = &Variation { filler, suspects, blessing, is_repeated: true };
+        let variation = &Variation { filler, candidates, blessing, is_repeated: true };
         self.slot.attempt(CaseRun { case: self.case, spec: self.spec, variation }, &mut result);
         self.first.artifacts = result.artifacts.take();
         result
@@ -122,7 +122,7 @@ impl Confirmation<'_, '_> {
     /// and sums by atomics differ from run to run whatever the filler, and are still worth saving.
     fn depends_on_filler(&mut self, filler: Filler, saved: &SavedFile) -> bool {
         let mut comes_back =
-            |filler| self.run(filler, Suspects::new()).to_confirm.saved.contains(saved);
+            |filler| self.run(filler, UnwrittenCandidates::new()).to_confirm.saved.contains(saved);
         (0..CONTROL_RUNS).all(|_| comes_back(Filler::Poison) && !comes_back(filler))
     }
 }

@@ -77,7 +77,7 @@ fn result_of(
     if let Entry::Case(case, spec) = entry {
         judge(case, spec, &mut result);
     }
-    if options.case.task == Task::Run && (result.is_red() || result.status() == Status::Flaky) {
+    if options.case.task == Task::Run && (result.fails_run() || result.status() == Status::Flaky) {
         result.rerun = Some(rerun::command(entry, &suite.settings, backend, &options.rerun_flags));
     }
     result
@@ -170,7 +170,7 @@ impl Dispatcher<'_> {
             let result = result_of(suite, position, options, backend, |case, spec, result| {
                 self.judge(&mut slot, case, spec, result)
             });
-            self.is_stopped.fetch_or(options.fail_fast && result.is_red(), Relaxed);
+            self.is_stopped.fetch_or(options.fail_fast && result.fails_run(), Relaxed);
             _ = updates.send(Update::Finished(Box::new(result)));
         }
     }

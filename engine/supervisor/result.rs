@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 
-use crate::check::Suspects;
+use crate::check::UnwrittenCandidates;
 use crate::diagnostic::{Code, Diagnostic, Status};
 use crate::export::Exported;
 use crate::llvm_profile::Coverage;
 use crate::module::Kernel;
-use crate::plan::Outline;
+use crate::plan::PlanView;
 use crate::protocol::{SavedFile, Snapshot, Timeline};
 use crate::scenario::Machine;
 use crate::spec::SourceFile;
@@ -61,7 +61,7 @@ pub enum TaskOutput {
     /// For `hipscen new`.
     Kernels(Vec<Kernel>),
     /// The whole plan for `hipscen plan`, or its first steps for a run that writes a report.
-    Plan(Outline),
+    Plan(PlanView),
     /// For `hipscen export`.
     Program(Exported),
 }
@@ -83,7 +83,7 @@ pub struct Attempt {
 #[derive(Default)]
 pub struct ToConfirm {
     /// Present if the verdict may depend on unwritten memory.
-    pub candidates: Option<Suspects>,
+    pub candidates: Option<UnwrittenCandidates>,
     /// The files that `save` steps wrote.
     pub saved: Vec<SavedFile>,
     /// What the snapshots should hold, under `--bless`.
@@ -133,11 +133,11 @@ impl CaseResult {
     }
 
     /// Whether the case keeps the run from passing.
-    pub fn is_red(&self) -> bool {
-        self.status().is_red(self.diagnostics.iter().any(Diagnostic::is_error))
+    pub fn fails_run(&self) -> bool {
+        self.status().fails_run(self.diagnostics.iter().any(Diagnostic::is_error))
     }
 
-    pub fn plan(&self) -> Option<&Outline> {
+    pub fn plan(&self) -> Option<&PlanView> {
         if let TaskOutput::Plan(plan) = &self.output { Some(plan) } else { None }
     }
 

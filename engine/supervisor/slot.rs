@@ -134,13 +134,21 @@ impl Slot<'_> {
         options.trace &= !variation.is_repeated;
         options.sanitize &= !variation.is_repeated;
         let (variation, scratch) = (variation.clone(), folder.path().to_owned());
-        let evidence = self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence"));
-        let home = self.home_gpu(&worker);
-        let job =
-            Job { case, options, variation, round, scratch, home, evidence: evidence.clone() };
+        let mismatch_folder =
+            self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence"));
+        let first_gpu = self.home_gpu(&worker);
+        let job = Job {
+            case,
+            options,
+            variation,
+            round,
+            scratch,
+            first_gpu,
+            mismatch_folder: mismatch_folder.clone(),
+        };
         let is_reusable = run_job(&mut worker, job, lease, &self.options.reads, result);
-        if let Some(evidence) = evidence.filter(|_| result.status().is_failure()) {
-            self.keep_files(&worker, &evidence, result);
+        if let Some(mismatch_folder) = mismatch_folder.filter(|_| result.status().is_failure()) {
+            self.keep_files(&worker, &mismatch_folder, result);
         }
         if is_reusable {
             self.warm = Some(worker);
@@ -225,13 +233,14 @@ impl Slot<'_> {
         Ok(result.artifacts.insert(folder).clone())
     }
 
-    fn keep_files(&self, worker: &Worker, evidence: &Path, result: &mut CaseResult) {
+    fn keep_files(&self, worker: &Worker, mismatch_folder: &Path, result: &mut CaseResult) {
         let folder = match &worker.wrapper_run {
             Some(wrapper_run) => Ok(wrapper_run.folder.clone()),
             None => self.next_folder(result).map_err(|error| error.message.clone()),
         };
         let kept = folder.and_then(|folder| {
-            artifacts::keep(&folder, &worker.capture, evidence).map_err(|error| error.to_string())
+            artifacts::keep(&folder, &worker.capture, mismatch_folder)
+                .map_err(|error| error.to_string())
         });
         if let Err(why) = kept {
             let message = format!("its files were not all kept: {why}");

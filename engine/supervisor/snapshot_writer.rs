@@ -27,10 +27,10 @@ impl SnapshotWriter {
             _ => Some("it did not simply pass"),
         };
         if let Some(reason) = reason {
-            let is_red = result.is_red() || result.status() == Status::Xfail;
+            let fails_run = result.fails_run() || result.status() == Status::Xfail;
             let refusal = changes(&result.to_confirm.snapshots).next().map(|snapshot| {
                 let error = not_recorded(snapshot, reason);
-                if is_red { error.excused() } else { error.help("record from a sound run") }
+                if fails_run { error.excused() } else { error.help("record from a sound run") }
             });
             result.diagnostics.extend(refusal);
             return;

@@ -16,7 +16,7 @@ use super::process::{WorkerStop, wait_until};
 use super::{Interrupt, Wrapper};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::os::Leader;
-use crate::protocol::{Surroundings, handover, set_environment};
+use crate::protocol::{WorkerEnvironment, handover, set_environment};
 use crate::spec::Environment;
 use crate::target::BackendConfig;
 
@@ -152,7 +152,7 @@ impl WrapperRun {
 
 /// The environment that a wrapped worker switches to. TMPDIR stays as the wrapper set it, since
 /// cuda-gdb and the driver find each other there.
-fn worker_environment(environment: &Environment) -> io::Result<Surroundings> {
+fn worker_environment(environment: &Environment) -> io::Result<WorkerEnvironment> {
     let ours = PRELOAD_VARIABLES
         .into_iter()
         .chain(["PWD"])
@@ -161,5 +161,5 @@ fn worker_environment(environment: &Environment) -> io::Result<Surroundings> {
     let specs = environment.iter().filter(|(name, _)| name != "LD_LIBRARY_PATH");
     let specs = specs.map(|(name, value)| (name.clone(), value.as_ref().map(Into::into)));
     let environment = ours.chain(specs).collect();
-    Ok(Surroundings { folder: std::env::current_dir()?.into(), environment })
+    Ok(WorkerEnvironment { folder: std::env::current_dir()?.into(), environment })
 }

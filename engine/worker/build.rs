@@ -1,9 +1,10 @@
 //! `hipscen build`: compiles a case's modules ahead of time, for targets on other machines.
 
-use super::{JobContext, compile::compile_all, setup};
+use super::compile::compile_all;
+use super::{JobContext, setup};
 use crate::device::Backend;
 use crate::diagnostic::Diagnostic;
-use crate::scenario::{self, Machine, Making};
+use crate::scenario::{self, Machine, UnitKind};
 use crate::target::{BackendKind, Target};
 
 /// Builds for each target. A skip is reported only if the case was built for none of them.
@@ -21,15 +22,15 @@ fn build_for(context: &JobContext<impl Backend>, target: &Target) -> Result<(), 
     let JobContext { job, spec, backend, environment, .. } = *context;
     let machine = machine_for(target, backend);
     let (devices, overrides) = (context.select(&machine, &[])?, context.overrides());
-    let mut units = scenario::units_ahead(spec, &job.case, &devices, overrides, environment)?;
-    units.retain(|unit| matches!(unit.making, Making::Compiled { .. }));
+    let mut units = scenario::units_to_build(spec, &job.case, &devices, overrides, environment)?;
+    units.retain(|unit| matches!(unit.kind, UnitKind::Compiled { .. }));
     compile_all(context, &units).map(drop)
 }
 
 /// Describes a machine whose devices have this target. A build runs on the CPU backend, whose
 /// facts fill the other fields, which a spec may not read during a build.
 fn machine_for(target: &Target, backend: &impl Backend) -> Machine {
-    let mut machine = Machine { is_imagined: true, ..super::machine(backend) };
+    let mut machine = Machine { is_build_target: true, ..super::machine(backend) };
     if let Some(vendor) = target.vendor() {
         machine.runtime.backend = BackendKind::of(vendor);
     }

@@ -11,7 +11,7 @@ const NEGLIGIBLE_BYTES: u64 = 16 << 20;
 
 /// Waits until the GPUs are granted, and returns the memory that other cases may take on them.
 pub fn claim(job: &Job, link: &SupervisorLink, gpus: &[usize], bytes: u64, alone: bool) -> u64 {
-    if job.home.is_none() {
+    if job.first_gpu.is_none() {
         return 0;
     }
     link.stage("waiting for its GPUs", None);
@@ -25,10 +25,12 @@ pub fn claim(job: &Job, link: &SupervisorLink, gpus: &[usize], bytes: u64, alone
 
 /// Claims a plan's GPUs. Returns false if there is no room, and another GPU is worth trying.
 pub fn claim_for(job: &Job, link: &SupervisorLink, backend: &impl Backend, plan: &Plan) -> bool {
-    let (gpus, is_timed) = (&plan.scenario.held, !plan.gauges.timings.is_empty());
+    let (gpus, is_timed) = (&plan.scenario.held, !plan.measurements.timings.is_empty());
     let bytes = gpus.iter().map(|&gpu| plan.scenario.bytes_on(gpu)).max().unwrap_or(0);
     let promised = claim(job, link, gpus, bytes, is_timed);
-    let (&[gpu], Some(_), NEGLIGIBLE_BYTES..) = (&gpus[..], job.home, bytes) else { return true };
+    let (&[gpu], Some(_), NEGLIGIBLE_BYTES..) = (&gpus[..], job.first_gpu, bytes) else {
+        return true;
+    };
     let fits =
         |others| backend.free_memory(gpu).is_none_or(|free| free >= bytes.saturating_add(others));
     if fits(promised) {
@@ -42,5 +44,5 @@ pub fn claim_for(job: &Job, link: &SupervisorLink, backend: &impl Backend, plan:
 /// Cases start on different GPUs to spread the load. That gains nothing for a case that holds all
 /// of its several GPUs, so this says when to start again from the first.
 pub fn needs_natural_order(machine: &Machine, held: &[usize], ordinals: &[usize]) -> bool {
-    machine.turn != 0 && held.len() > 1 && ordinals.iter().all(|ordinal| held.contains(ordinal))
+    machine.rotation != 0 && held.len() > 1 && ordinals.iter().all(|ordinal| held.contains(ordinal))
 }

@@ -5,16 +5,18 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
+use super::compile_errors::explain;
 use super::compilers::{is_offline, with_compiler};
-use super::{JobContext, compile_errors::explain, instrument};
+use super::{JobContext, instrument};
 use crate::binary::{self, Binary, BinaryError};
 use crate::compile::{Built, BuiltKey, headers_of, inputs_of};
 use crate::device::Backend;
 use crate::diagnostic::{Code, Diagnostic, Findings};
+use crate::module::built::BuiltError;
+use crate::module::signature::variable_of_binary;
 use crate::module::{CompileError, Image, Request};
-use crate::module::{built::BuiltError, signature::variable_of_binary};
 use crate::protocol::{Message, Task};
-use crate::scenario::{Making, Unit};
+use crate::scenario::{Unit, UnitKind};
 use crate::target::Target;
 
 type Made<T = Arc<Image>> = Result<T, Vec<Diagnostic>>;
@@ -60,9 +62,9 @@ impl<B: Backend> Compilation<'_, B> {
     }
 
     fn make(&self, unit: &Unit) -> Made<(Arc<Image>, ByTarget)> {
-        let (named, bundle) = match &unit.making {
-            Making::Binary(bytes) => return Ok((from_binary(unit, bytes)?, Vec::new())),
-            Making::Compiled { targets, bundle, .. } => (targets, *bundle),
+        let (named, bundle) = match &unit.kind {
+            UnitKind::Binary(bytes) => return Ok((from_binary(unit, bytes)?, Vec::new())),
+            UnitKind::Compiled { targets, bundle, .. } => (targets, *bundle),
         };
         let (own, link) = (std::slice::from_ref(&unit.request.target), self.context.link);
         let profiling = instrument::profiling(unit, named, bundle.is_some(), link)?;
@@ -102,11 +104,11 @@ impl<B: Backend> Compilation<'_, B> {
         let spec = std::path::absolute(&job.case.path).unwrap_or_default();
         let spec_folder = spec.parent().unwrap_or(&spec).to_owned();
         let key = BuiltKey { spec_folder, offline: is_offline(unit) };
-        let found = match &unit.making {
+        let found = match &unit.kind {
             _ if self.is_build() => {
                 with_compiler(backend, unit, request, true, |it| built.add(&key, request, it))?
             }
-            Making::Compiled { targets, .. } if targets.is_empty() => built.find(&key, request),
+            UnitKind::Compiled { targets, .. } if targets.is_empty() => built.find(&key, request),
             _ => built.find_exact(&key, request),
         };
         found.map_err(|error| not_built(unit, &error))

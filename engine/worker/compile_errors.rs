@@ -9,7 +9,7 @@ use crate::diagnostic::{Cause, Code, Diagnostic, Span, did_you_mean};
 use crate::execute::span_of_line;
 use crate::module::{self, CompileError, ErrorPlace};
 use crate::os::input;
-use crate::scenario::{Making, Unit};
+use crate::scenario::{Unit, UnitKind};
 use crate::target::Target;
 
 const SHOWN_ERRORS: usize = 10;
@@ -18,7 +18,7 @@ const HEADER_HELP: &str = "add the header's folder to `include_dirs`, or its nam
                            `skip_includes` if only host code needs it";
 
 pub fn explain(unit: &Unit, target: &Target, error: &CompileError) -> Vec<Diagnostic> {
-    let is_binary = matches!(unit.making, Making::Binary(_));
+    let is_binary = matches!(unit.kind, UnitKind::Binary(_));
     let in_binary = |code, message: &str, span| {
         let message = format!("{}: {}", unit.request.source.path.display(), message.trim_end());
         let help = "`hipscen inspect` shows what it holds";

@@ -3,15 +3,16 @@
 use std::sync::OnceLock;
 
 use crate::compile::{Clang, NoClang, NoCompiler, Offline, Profiler};
-use crate::device::{Backend, Unavailable, gpu::runtime_compiler};
+use crate::device::gpu::runtime_compiler;
+use crate::device::{Backend, Unavailable};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::execute::Fallible;
 use crate::module::{Compiler, Request};
-use crate::scenario::{Making, Unit};
+use crate::scenario::{Unit, UnitKind};
 use crate::target::Vendor;
 
 pub fn is_offline(unit: &Unit) -> bool {
-    matches!(unit.making, Making::Compiled { offline: true, .. })
+    matches!(unit.kind, UnitKind::Compiled { offline: true, .. })
 }
 
 /// Calls `compile` with the compiler. A missing one makes the case a skip, unless it `is_required`,

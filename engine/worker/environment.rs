@@ -7,7 +7,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use indexmap::IndexSet;
 
-use super::{program_files::places_on, watched_inputs::WatchedInputs};
+use super::program_files::places_on;
+use super::watched_inputs::WatchedInputs;
 use crate::device::Backend;
 use crate::execute::SupervisorLink;
 use crate::os::{input, lock};

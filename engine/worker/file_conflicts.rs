@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::execute::{Fallible, SupervisorLink, expected_file};
 use crate::os::real_path;
-use crate::protocol::{Job, Message, Namesake};
+use crate::protocol::{Job, Message, StaleFileCheck};
 use crate::scenario::{Op, Scenario, TextSource};
 
 /// The files that planning has read.
@@ -60,7 +60,7 @@ pub fn check_stale_files(job: &Job, link: &SupervisorLink, scenario: &Scenario, 
     let read: HashSet<&Path> = checked.chain(planned.iter().map(|path| &**path)).collect();
     // A case that reads both files, each by its own path, has not confused them.
     let pairs = |(path, span): (&Path, &Span)| {
-        let all = Namesake::all(path, span, &job.case, &job.scratch);
+        let all = StaleFileCheck::all(path, span, &job.case, &job.scratch);
         all.into_iter().filter(|pair| !read.contains(&*pair.temporary))
     };
     let early = program.iter().flat_map(|it| planned.iter().map(|path| (&**path, &it.span)));
@@ -70,5 +70,7 @@ pub fn check_stale_files(job: &Job, link: &SupervisorLink, scenario: &Scenario, 
     let saved: HashSet<&Path> = saves(scenario).map(|(path, _)| path).collect();
     let of_data = expected_files(scenario).flat_map(pairs);
     let of_data = of_data.filter(|pair| !saved.contains(&*pair.temporary));
-    link.send(&Message::Namesakes(of_data.chain(text_files(scenario).flat_map(pairs)).collect()));
+    link.send(&Message::StaleFileChecks(
+        of_data.chain(text_files(scenario).flat_map(pairs)).collect(),
+    ));
 }

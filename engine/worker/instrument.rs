@@ -1,6 +1,7 @@
 //! Decides whether a unit gets the coverage or profile that it asks for, and warns if it cannot.
 
-use super::{compile::CompileResult, compile_errors::unprofilable};
+use super::compile::CompileResult;
+use super::compile_errors::unprofilable;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::execute::{Fallible, SupervisorLink};
 use crate::module::{CompileError, Profiling, Request};

@@ -8,7 +8,7 @@ use crate::device::{Backend, SETTING_NAMES};
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::execute::{Fallible, SupervisorLink, device_failure};
 use crate::protocol::{CaseOptions, Job};
-use crate::scenario::{self, Allotment, Machine, Overrides};
+use crate::scenario::{self, Assignment, Machine, Overrides};
 use crate::spec::{Feature, SourceFile, Spec};
 
 pub struct JobContext<'a, B> {
@@ -37,7 +37,7 @@ impl<B: Backend> JobContext<'_, B> {
         &self,
         machine: &'m Machine,
         used: &[Spanned<Feature>],
-    ) -> Fallible<Allotment<'m>> {
+    ) -> Fallible<Assignment<'m>> {
         let Job { case, options, .. } = self.job;
         scenario::select(self.spec, case, machine, options.devices, used, self.environment)
     }

@@ -29,7 +29,10 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use self::environment::RealEnvironment;
 use self::job::{JobContext, LastSpec};
 use crate::compile::Cache;
-use crate::device::{Backend, Error, Unavailable, cpu::Cpu, gpu::Driver, offload::Offload};
+use crate::device::cpu::Cpu;
+use crate::device::gpu::GpuBackend;
+use crate::device::offload::Offload;
+use crate::device::{Backend, Error, Unavailable};
 use crate::execute::{SupervisorLink, probe};
 use crate::os::descendants;
 use crate::protocol::{Ending, Message, Request, broken_backend};
@@ -75,8 +78,8 @@ fn load_and_serve(link: &'static SupervisorLink, backend: BackendConfig) {
         std::process::abort();
     }));
     match backend.kind {
-        BackendKind::Hip => serve_on(Driver::hip(), link),
-        BackendKind::Cuda => serve_on(Driver::cuda(), link),
+        BackendKind::Hip => serve_on(GpuBackend::hip(), link),
+        BackendKind::Cuda => serve_on(GpuBackend::cuda(), link),
         BackendKind::Offload => serve_on(Offload::gpus(), link),
         BackendKind::OffloadHost => serve_on(Offload::host(), link),
         BackendKind::Cpu if backend.has_warps_of_32 => serve_on(Ok(Cpu::with_warps_of(32)), link),
@@ -118,7 +121,7 @@ fn serve_on<B: Backend>(backend: Result<B, Unavailable>, link: &'static Supervis
 
 fn machine(backend: &impl Backend) -> Machine {
     let (runtime, devices) = (backend.runtime().clone(), backend.devices().to_vec());
-    Machine { runtime, devices, is_imagined: false, turn: 0 }
+    Machine { runtime, devices, is_build_target: false, rotation: 0 }
 }
 
 /// Adds the settings of the devices in `only`, or of all if it is empty. Each costs a GPU context.

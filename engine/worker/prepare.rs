@@ -16,7 +16,7 @@ use crate::execute::Fallible;
 use crate::module::Image;
 use crate::plan::Plan;
 use crate::protocol::Message;
-use crate::scenario::{self, Machine, Opening};
+use crate::scenario::{self, Machine, Setup};
 use crate::spec::Feature;
 
 /// The most steps that a report draws. A larger drawing would be unreadable.
@@ -42,12 +42,13 @@ enum Attempt {
 /// `set_up` is called if the spec has any setup, and returns it if it has been run.
 pub fn prepare(
     context: &JobContext<impl Backend>,
-    set_up: impl FnOnce(&mut Machine) -> Result<Option<Opening>, Vec<Diagnostic>>,
+    set_up: impl FnOnce(&mut Machine) -> Result<Option<Setup>, Vec<Diagnostic>>,
     on_compiled: OnCompiled,
 ) -> Result<Prepared, Vec<Diagnostic>> {
     context.link.stage("planning", None);
-    let mut machine = Machine { turn: context.job.home.unwrap_or(0), ..context.machine()? };
-    let setup = if context.spec.has_opening() { set_up(&mut machine) } else { Ok(None) };
+    let mut machine =
+        Machine { rotation: context.job.first_gpu.unwrap_or(0), ..context.machine()? };
+    let setup = if context.spec.has_setup() { set_up(&mut machine) } else { Ok(None) };
     let prepared = setup.and_then(|setup| {
         // Setup has already run on these GPUs, so a case that has any cannot move.
         let moves = if setup.is_some() { 0 } else { machine.devices.len() };
@@ -68,13 +69,13 @@ fn plan_and_claim(
     let (&JobContext { job, link, backend, .. }, mut used) = (context, Vec::new());
     loop {
         match try_to_plan(context, machine, &used, on_compiled)? {
-            Attempt::NeedsNaturalOrder => machine.turn = 0,
+            Attempt::NeedsNaturalOrder => machine.rotation = 0,
             Attempt::Needs(feature) => used.push(feature),
             Attempt::Planned(prepared) => {
                 if claims::claim_for(job, link, backend, &prepared.plan) || moves == 0 {
                     return Ok(*prepared);
                 }
-                (machine.turn, moves, used) = (machine.turn + 1, moves - 1, Vec::new());
+                (machine.rotation, moves, used) = (machine.rotation + 1, moves - 1, Vec::new());
             }
         }
     }
@@ -107,7 +108,7 @@ fn try_to_plan(
     Ok(lacking.map_or(Attempt::Planned(Box::new(Prepared { plan, compiled })), Attempt::Needs))
 }
 
-fn finish(context: &JobContext<impl Backend>, setup: Option<&Opening>, plan: &Plan) -> Fallible {
+fn finish(context: &JobContext<impl Backend>, setup: Option<&Setup>, plan: &Plan) -> Fallible {
     let JobContext { job, link, environment, .. } = *context;
     setup.iter().try_for_each(|setup| setup::cover(context, setup, &plan.scenario))?;
     environment.inputs.add_checked_files(&plan.scenario);
@@ -115,7 +116,7 @@ fn finish(context: &JobContext<impl Backend>, setup: Option<&Opening>, plan: &Pl
     file_conflicts::check_saves(&plan.scenario, &environment.files_read(), &job.scratch)?;
     link.report_all(plan.warnings.iter().cloned());
     if job.options.is_recorded {
-        link.send(&Message::Outline(plan.outline(RECORDED_STEPS)));
+        link.send(&Message::PlanView(plan.view(RECORDED_STEPS)));
     }
     Ok(())
 }

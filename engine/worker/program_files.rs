@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use crate::protocol::{is_program, is_script, is_systems, scripts};
+use crate::protocol::{is_program, is_script, is_system_file, scripts};
 use crate::scenario::Exec;
 
 /// The most entries of folders that are looked at for one step, the nearest first.
@@ -114,7 +114,7 @@ impl Search<'_> {
 
     /// Leaves out system folders, and those above the scratch folder such as `/` and `TMPDIR`.
     fn add_folder(&mut self, folder: &Path) {
-        let is_users = |real: &PathBuf| !is_systems(real) && !self.scratch.starts_with(real);
+        let is_users = |real: &PathBuf| !is_system_file(real) && !self.scratch.starts_with(real);
         self.folders.extend(real_folder(folder).filter(is_users));
     }
 
@@ -136,7 +136,7 @@ impl Search<'_> {
             }
             for path in written.into_iter().chain([beside]) {
                 let Ok(about) = path.metadata() else { continue };
-                if about.is_file() && (is_program(&path) || !is_systems(&path)) {
+                if about.is_file() && (is_program(&path) || !is_system_file(&path)) {
                     self.named.extend(in_real_folder(&path));
                 } else if about.is_dir() && !self.is_reading_tools {
                     self.add_folder(&path);

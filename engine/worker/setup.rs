@@ -4,13 +4,13 @@ use super::{JobContext, claims};
 use crate::device::{Backend, Device};
 use crate::diagnostic::{Cause, Code, Diagnostic, Spanned};
 use crate::execute::{Fallible, MergedOutput, Programs, device_failure};
-use crate::scenario::{self, Machine, Op, Opening, Scenario};
+use crate::scenario::{self, Machine, Op, Scenario, Setup};
 use crate::spec::Spec;
 
 pub fn resolve(
     context: &JobContext<impl Backend>,
     machine: &Machine,
-) -> Result<Opening, Vec<Diagnostic>> {
+) -> Result<Setup, Vec<Diagnostic>> {
     let devices = context.select(machine, &[])?;
     scenario::resolve_setup(context.spec, &context.job.case, &devices, context.environment)
 }
@@ -21,19 +21,19 @@ pub fn run(
     machine: &mut Machine,
     programs: &Programs,
     output: &mut MergedOutput,
-) -> Result<Option<Opening>, Vec<Diagnostic>> {
+) -> Result<Option<Setup>, Vec<Diagnostic>> {
     let mut setup = resolve(context, machine)?;
     if claims::needs_natural_order(machine, &setup.held, &setup.ordinals) {
-        machine.turn = 0;
+        machine.rotation = 0;
         setup = resolve(context, machine)?;
     }
     claims::claim(context.job, context.link, &setup.held, 0, false);
     if !setup.limits.is_empty() {
         set_limits(context, &setup, &setup.ordinals)?;
-        *machine = Machine { turn: machine.turn, ..context.machine()? };
+        *machine = Machine { rotation: machine.rotation, ..context.machine()? };
         // Programs' arguments may use the new settings. The limits keep the values just set.
-        let Opening { limits, ordinals, .. } = setup;
-        setup = Opening { limits, ordinals, ..resolve(context, machine)? };
+        let Setup { limits, ordinals, .. } = setup;
+        setup = Setup { limits, ordinals, ..resolve(context, machine)? };
     }
     context.environment.inputs.add_programs(&setup.actions);
     if setup.merges_output {
@@ -50,14 +50,14 @@ pub fn run(
 
 /// Planning may have selected other devices than setup did. This gives those their limits, and
 /// fails if the case has a setup program that was not run.
-pub fn cover(context: &JobContext<impl Backend>, setup: &Opening, scenario: &Scenario) -> Fallible {
+pub fn cover(context: &JobContext<impl Backend>, setup: &Setup, scenario: &Scenario) -> Fallible {
     setup.check_covers(scenario)?;
     let mut ordinals = scenario.ordinals.clone();
     ordinals.retain(|ordinal| !setup.ordinals.contains(ordinal));
     set_limits(context, setup, &ordinals)
 }
 
-fn set_limits(context: &JobContext<impl Backend>, setup: &Opening, ordinals: &[usize]) -> Fallible {
+fn set_limits(context: &JobContext<impl Backend>, setup: &Setup, ordinals: &[usize]) -> Fallible {
     setup.limits.iter().try_for_each(|Spanned { value: (limit, bytes), span }| {
         let doing = format!("setting the {limit}");
         context.link.stage(&doing, Some(span));
@@ -69,7 +69,7 @@ fn set_limits(context: &JobContext<impl Backend>, setup: &Opening, ordinals: &[u
 /// Makes a missing file a skip, for a task that leaves out setup programs that might create it.
 pub fn excuse_missing_file(finding: Diagnostic, spec: &Spec) -> Diagnostic {
     let is_missing = matches!(finding.cause, Some(Cause::MissingFile | Cause::MissingHeader(_)));
-    let may_be_made = is_missing && !spec.opening_steps().is_empty();
+    let may_be_made = is_missing && !spec.setup_steps().is_empty();
     let Some(span) = finding.span.as_ref().filter(|_| may_be_made) else { return finding };
     let reason = format!("needs a file that its opening programs may make: {}", finding.message);
     Diagnostic::skip(Code::SkipOpening, reason, span)

@@ -1,12 +1,15 @@
 //! One function for each [`Task`] that the supervisor can ask of a case.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use indexmap::IndexSet;
 
+use super::build::build;
+use super::compile::Compilation;
 use super::prepare::{OnCompiled, Prepared, prepare};
-use super::{JobContext, build::build, build_checks, compile::Compilation, file_conflicts, setup};
+use super::{JobContext, build_checks, file_conflicts, setup};
 use crate::device::Backend;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::execute::{MergedOutput, PlannedCase, Programs, execute, system_failure};
@@ -24,7 +27,7 @@ pub fn perform(context: &JobContext<impl Backend>) -> Outcome<Ending> {
     let prepared = match context.job.options.task {
         Task::Run => return run(context),
         Task::Build => return build(context).map(|()| Ending::Complete { spent: false }),
-        Task::Draft => signatures(context)?,
+        Task::Signatures => signatures(context)?,
         Task::Check => check(context)?,
         Task::Plan => plan(context)?,
         Task::Export(language) => export(context, language)?,
@@ -46,7 +49,7 @@ fn check(context: &JobContext<impl Backend>) -> Outcome {
 }
 
 fn plan(context: &JobContext<impl Backend>) -> Outcome {
-    check(context).inspect(|it| context.link.send(&Message::Outline(it.plan.outline(usize::MAX))))
+    check(context).inspect(|it| context.link.send(&Message::PlanView(it.plan.view(usize::MAX))))
 }
 
 fn export(context: &JobContext<impl Backend>, language: Option<Vendor>) -> Outcome {
@@ -72,8 +75,8 @@ fn run(context: &JobContext<impl Backend>) -> Outcome<Ending> {
     let Prepared { plan, compiled } = &std::thread::scope(|scope| {
         // A GPU context takes about as long to create as a compile, so the two overlap. A case
         // with setup does without, since a setup program may need the GPU to itself.
-        if !spec.modules.is_empty() && !spec.has_opening() && !HAS_GPU_CONTEXT.swap(true, Relaxed) {
-            let ordinal = job.home.unwrap_or(0) % backend.devices().len().max(1);
+        if !spec.modules.is_empty() && !spec.has_setup() && !HAS_GPU_CONTEXT.swap(true, Relaxed) {
+            let ordinal = job.first_gpu.unwrap_or(0) % backend.devices().len().max(1);
             scope.spawn(move || backend.open(ordinal).map(drop));
         }
         prepare(context, |machine| setup::run(context, machine, programs, &mut output), &|_| {})

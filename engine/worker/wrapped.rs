@@ -43,7 +43,7 @@ pub fn connect(socket_path: &Path) -> io::Result<&'static SupervisorLink> {
             }
         }
     }
-    descendants::note_born_with();
+    descendants::note_inherited_children();
     let link = SupervisorLink::open(socket, File::from(in_flight), Some(exit_early))?;
     ORIGINAL.get_or_init(|| Original { folder, output, link });
     // SAFETY: the handler is in this program, so it stays mapped, and it uses only static data.

@@ -7,7 +7,7 @@ use std::process::Command;
 use super::super::model::Compression::{Lz4, Zstd};
 use super::super::{Binary, Packing, image};
 use super::{KERNELS, assert_has_the_kernels, packed, part, run, targets};
-use crate::device::gpu::Driver;
+use crate::device::gpu::GpuBackend;
 use crate::device::{Backend, Device, Error, ErrorKind, Launch, MemoryKind, StreamKind};
 
 /// Each way to write a fatbin, with the major version of CUDA that selects it.
@@ -83,7 +83,7 @@ fn cuobjdump_reads_our_fatbins_and_agrees_on_resources() {
 }
 
 /// Loads `bytes`, and returns the architecture of the entry that the driver chose.
-fn picked(driver: &Driver, bytes: Vec<u8>) -> Result<u32, Error> {
+fn picked(driver: &GpuBackend, bytes: Vec<u8>) -> Result<u32, Error> {
     let image = image(bytes, &["tell".to_owned()], &driver.devices()[0].target).unwrap();
     let gpu = driver.open(0)?;
     let module = gpu.load(&image)?;
@@ -109,7 +109,7 @@ fn picked(driver: &Driver, bytes: Vec<u8>) -> Result<u32, Error> {
 #[test]
 #[ignore = "needs an NVIDIA GPU and nvcc"]
 fn needs_gpu_the_driver_picks_from_our_fatbins_as_we_predict() {
-    let (driver, folder) = (Driver::cuda().unwrap(), tempfile::tempdir().unwrap());
+    let (driver, folder) = (GpuBackend::cuda().unwrap(), tempfile::tempdir().unwrap());
     let device = &driver.devices()[0].target;
     let compiled = |target: &str| {
         let kind = if target.starts_with("sm_") { "cubin" } else { "ptx" };

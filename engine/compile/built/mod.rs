@@ -14,9 +14,8 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 
 use self::choice::{Targets, choose};
-use crate::module::built::BuiltError;
-use crate::module::built::BuiltFolder;
 use crate::module::built::format::{self, Compiled, Entry, Outcome};
+use crate::module::built::{BuiltError, BuiltFolder};
 use crate::module::{CompileError, Compiler, Image, Request};
 use crate::os::lock;
 

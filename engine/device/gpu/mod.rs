@@ -44,7 +44,7 @@ use crate::target::{BackendKind, Vendor};
 const OLDEST_HIP: [u32; 3] = [5, 2, 0];
 
 /// A vendor's runtime with one GPU at least. A process loads one, and never unloads it.
-pub struct Driver {
+pub struct GpuBackend {
     vendor: Vendor,
     path: PathBuf,
     runtime: RuntimeFacts,
@@ -54,7 +54,7 @@ pub struct Driver {
     compiler: OnceLock<Result<Rtc, Unavailable>>,
 }
 
-impl Driver {
+impl GpuBackend {
     pub fn hip() -> Result<Self, Unavailable> {
         Self::find(Vendor::Amd)
     }
@@ -119,7 +119,7 @@ impl Driver {
     }
 }
 
-impl Backend for Driver {
+impl Backend for GpuBackend {
     type Device = Gpu;
 
     fn runtime(&self) -> &RuntimeFacts {

@@ -3,7 +3,7 @@
 use super::api::{Api, DeviceHandle, Plugin};
 use super::sys::*;
 use crate::device::facts::{host_memory_bytes, in_order};
-use crate::device::gpu::Driver;
+use crate::device::gpu::GpuBackend;
 use crate::device::{Backend, DeviceFacts, Error, ErrorKind, PROPERTY_NAMES, Property};
 
 const KHZ_IN_MHZ: u32 = 1000;
@@ -82,7 +82,7 @@ fn ask_cuda(all: &mut [DeviceFacts]) -> Result<(), Error> {
     let failed = |why: &str| {
         Error::new(ErrorKind::Other, format!("the GPUs' architecture is unknown, since {why}"))
     };
-    let driver = Driver::cuda().map_err(|why| failed(&why.reason))?;
+    let driver = GpuBackend::cuda().map_err(|why| failed(&why.reason))?;
     if !all.iter().map(|gpu| &gpu.name).eq(driver.devices().iter().map(|gpu| &gpu.name)) {
         return Err(failed("the CUDA driver lists other GPUs than the plugin does"));
     }

@@ -11,7 +11,7 @@ mod timers;
 use self::features::Feature::{self, *};
 use self::fixture::{in_own_process, stdout_of};
 use super::cpu::Cpu;
-use super::gpu::Driver;
+use super::gpu::GpuBackend;
 use super::offload::Offload;
 use super::{Backend, Unavailable};
 use crate::target::BackendKind;
@@ -75,8 +75,8 @@ macro_rules! contract {
 }
 
 contract! { cpu, two_devices, Ok(Cpu::new()) }
-contract! { needs_gpu_amd, needs_gpu_pair, Driver::hip(), "needs AMD GPUs" }
-contract! { needs_gpu_nvidia, needs_gpu_pair, Driver::cuda(), "needs NVIDIA GPUs" }
+contract! { needs_gpu_amd, needs_gpu_pair, GpuBackend::hip(), "needs AMD GPUs" }
+contract! { needs_gpu_nvidia, needs_gpu_pair, GpuBackend::cuda(), "needs NVIDIA GPUs" }
 contract! { needs_gpu_offload, needs_gpu_pair, Offload::gpus(), "needs GPUs and liboffload" }
 contract! { offload_host, two_devices, Offload::host(), "needs liboffload" }
 

@@ -56,7 +56,7 @@ impl Explainer<'_> {
             return;
         }
         let named = matches!(node.label.kind(), Kind::Name(_) | Kind::Field(..) | Kind::Index(..));
-        if named || matches!(node.op, Op::Gauge(_)) {
+        if named || matches!(node.op, Op::Measurement(_)) {
             self.show(node);
         }
         match &node.op {

@@ -109,7 +109,7 @@ impl Frame<'_> {
             Op::Slot(slot) => Ok(self.slot(*slot)),
             Op::Fail(error) => Err(error.clone().into()),
             Op::Load(load) => self.load(node, load, mask),
-            Op::Gauge(index) => self.gauge(node, *index),
+            Op::Measurement(index) => self.measurement(node, *index),
             Op::Item(items) => self.item(node, items, mask),
             Op::Cast if node.must_fit => {
                 let value = self.eval(&node.args[0], mask)?;

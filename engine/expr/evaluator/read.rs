@@ -37,7 +37,7 @@ impl Frame<'_> {
         }))
     }
 
-    pub fn gauge(&self, node: &Node, index: usize) -> Eval {
+    pub fn measurement(&self, node: &Node, index: usize) -> Eval {
         let readings = self.evaluator.views.last().map(|view| view.bytes.as_chunks::<8>().0);
         let reading = readings.and_then(|readings| readings.get(index));
         let bits = reading.ok_or_else(|| not_fetched(node, format!("`{}`", node.source.text())))?;

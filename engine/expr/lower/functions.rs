@@ -6,7 +6,7 @@ use crate::diagnostic::{Code, Diagnostic, Spanned, did_you_mean};
 use crate::element::ElementType;
 use crate::expr::ir::{Binary, Fold, Node, Op, Unary};
 use crate::expr::syntax::{Kind, Name};
-use crate::expr::{Expr, Gauge, Quantity, Value, version_number};
+use crate::expr::{Expr, Measurement, Quantity, Value, version_number};
 
 #[derive(Clone, Copy)]
 enum Function {
@@ -110,9 +110,9 @@ impl Lowering<'_> {
             Function::Version => self.version(&args[0], expr),
             Function::Env => self.env(&args[0]),
             Function::Seconds => (self.text(&args[0], "seconds('upload')"))
-                .and_then(|id| self.gauge(Quantity::Seconds(id), expr)),
+                .and_then(|id| self.measurement(Quantity::Seconds(id), expr)),
             Function::Entered => (self.text(&args[0], "entered('square')"))
-                .and_then(|function| self.gauge(Quantity::Entered(function), expr)),
+                .and_then(|function| self.measurement(Quantity::Entered(function), expr)),
             Function::Hits => self.hits(&args[0], &args[1], expr),
             Function::Unary(op) => self.numbers(args).and_then(|args| self.unary(op, args, expr)),
             Function::Binary(Binary::Pow) => self.numbers(args).and_then(|args| {
@@ -218,17 +218,17 @@ impl Lowering<'_> {
             let message = format!("there is no line {number}");
             return Err(line.error(Code::ExprArguments, message, "lines count from 1").into());
         };
-        self.gauge(Quantity::Hits { file, line }, expr)
+        self.measurement(Quantity::Hits { file, line }, expr)
     }
 
-    fn gauge(&mut self, quantity: Quantity, expr: &Expr) -> OrStop<Term> {
+    fn measurement(&mut self, quantity: Quantity, expr: &Expr) -> OrStop<Term> {
         let Some(device) = self.scope.judged_device() else {
             let message = format!("`{}` is known only after the run", expr.text());
             let help = "use it in an expectation's `that`, `all` or `equals`";
             return Err(expr.error(Code::ExprNotConstant, message, help).into());
         };
-        let node = Node::leaf(Op::Gauge(self.gauges.len()), quantity.element(), expr);
-        self.gauges.push(Gauge { quantity, device, span: expr.span().clone() });
+        let node = Node::leaf(Op::Measurement(self.measurements.len()), quantity.element(), expr);
+        self.measurements.push(Measurement { quantity, device, span: expr.span().clone() });
         Ok(node.into())
     }
 }

@@ -17,7 +17,7 @@ use self::reduce::ConstantRange;
 use super::evaluator::{self, Column};
 use super::ir::{Fold, Needs, Node, Op};
 use super::syntax::{Infix, Kind, MAX_DEPTH, Prefix, too_deep};
-use super::{BufferInfo, Expr, Gauge, Input, RangeLog, Result, Scope, Value};
+use super::{BufferInfo, Expr, Input, Measurement, RangeLog, Result, Scope, Value};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::element::ElementType;
 
@@ -32,7 +32,7 @@ pub struct Lowered {
     pub root: Node,
     pub slots: usize,
     pub inputs: Vec<Input>,
-    pub gauges: Vec<Gauge>,
+    pub measurements: Vec<Measurement>,
     pub names_nan: bool,
     /// The ranges whose bounds are known only during the run.
     pub watched: RangeLog,
@@ -60,9 +60,9 @@ pub fn program(expr: &Expr, scope: &dyn Scope, purpose: Purpose, has_i: bool) ->
         }
         Purpose::Condition => _ = overflow::forbid_within(&mut root, &lowering.budget),
     }
-    let Lowering { mut slots, inputs, gauges, names_nan, watched, .. } = lowering;
+    let Lowering { mut slots, inputs, measurements, names_nan, watched, .. } = lowering;
     hoist::all_reductions(&mut root, &mut slots);
-    Ok(Lowered { root, slots, inputs, gauges, names_nan, watched })
+    Ok(Lowered { root, slots, inputs, measurements, names_nan, watched })
 }
 
 pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
@@ -144,7 +144,7 @@ struct Lowering<'a> {
     constant_ranges: Vec<ConstantRange>,
     watched: RangeLog,
     inputs: Vec<Input>,
-    gauges: Vec<Gauge>,
+    measurements: Vec<Measurement>,
     /// Whether `nan`, or a param that holds it, has been met.
     names_nan: bool,
     slots: usize,
@@ -167,7 +167,7 @@ impl<'a> Lowering<'a> {
             constant_ranges: Vec::new(),
             watched: RangeLog::default(),
             inputs: Vec::new(),
-            gauges: Vec::new(),
+            measurements: Vec::new(),
             names_nan: false,
             slots: 0,
             depth: 0,
@@ -286,12 +286,12 @@ impl<'a> Lowering<'a> {
 
     /// Checks a branch that is never taken, so that a misspelling in it is still found.
     fn untaken(&mut self, expr: &Expr) -> OrStop<Option<Term>> {
-        let (inputs, gauges) = (self.inputs.clone(), self.gauges.len());
+        let (inputs, measurements) = (self.inputs.clone(), self.measurements.len());
         let ranges = self.constant_ranges.len();
         let term = self.under_guard(true, |this| this.term(expr));
         self.constant_ranges.truncate(ranges);
         self.inputs = inputs;
-        self.gauges.truncate(gauges);
+        self.measurements.truncate(measurements);
         match term {
             Ok(term) => Ok(Some(term)),
             Err(Stop::Fault(_) | Stop::Varies(..)) => Ok(None),

@@ -17,7 +17,7 @@ use super::{Plan, Wait};
 use crate::device::Backend;
 use crate::device::cpu::Cpu;
 use crate::module::{Image, Kernel, Parameter, ParameterKind};
-use crate::scenario::{Allotment, Machine, Op, Overrides, PlanEnvironment, Unit, resolve};
+use crate::scenario::{Assignment, Machine, Op, Overrides, PlanEnvironment, Unit, resolve};
 use crate::spec::{SourceFile, Spec, expand};
 
 struct Nothing;
@@ -83,9 +83,9 @@ fn plan(text: &str) -> Plan {
     let case = expand(&spec, path, "spec", files, &[]).unwrap().remove(0);
     let cpu = Cpu::new();
     let (runtime, devices) = (cpu.runtime().clone(), cpu.devices().to_vec());
-    let machine = Machine { turn: 0, runtime, devices, is_imagined: false };
-    let allotment = Allotment { machine: &machine, least: 1, ordinals: vec![0; specs::DEVICES] };
-    let scenario = resolve(&spec, &case, &allotment, Overrides::default(), &Nothing).unwrap();
+    let machine = Machine { rotation: 0, runtime, devices, is_build_target: false };
+    let assignment = Assignment { machine: &machine, least: 1, ordinals: vec![0; specs::DEVICES] };
+    let scenario = resolve(&spec, &case, &assignment, Overrides::default(), &Nothing).unwrap();
     let images: Vec<_> = scenario.units.iter().map(image).collect();
     Plan::new(scenario, &images).unwrap()
 }
@@ -226,7 +226,7 @@ fn a_repeat_is_timed_by_iteration_and_a_for_loop_as_a_whole() {
     ]);
     let sum = "seconds('s0') + seconds('s1') + seconds('s2') + seconds('inner')";
     let plan = plan(&format!("{text}[[expect]]\nthat = \"{sum} > 0\""));
-    let samples = |id: &str| plan.gauges.timings[&(id.to_owned(), 0)].spans();
+    let samples = |id: &str| plan.measurements.timings[&(id.to_owned(), 0)].spans();
     assert_eq!(samples("s0"), [[0, 1]]);
     assert_eq!(samples("s1"), [[2], [3]]);
     assert_eq!(samples("s2"), [[4, 6, 7], [8, 10, 11]]);

@@ -8,8 +8,7 @@ use walkdir::WalkDir;
 use super::{Nothing, image, specs};
 use crate::device::Backend;
 use crate::device::cpu::Cpu;
-use crate::diagnostic::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::fuzz::FuzzTarget;
 use crate::module::{Image, Variable};
 use crate::plan::Plan;
@@ -109,10 +108,10 @@ fn image_with_variables(unit: &Unit) -> Arc<Image> {
 fn check(path: &Path, machine: &Machine) -> Result<(), Vec<Diagnostic>> {
     let (spec, files) = load(path, &[])?;
     let case = expand(&spec, path, "spec", files, &[])?.swap_remove(0);
-    let allotment = select(&spec, &case, machine, None, &[], &Nothing)?;
-    let scenario = resolve(&spec, &case, &allotment, Overrides::default(), &Nothing)?;
+    let assignment = select(&spec, &case, machine, None, &[], &Nothing)?;
+    let scenario = resolve(&spec, &case, &assignment, Overrides::default(), &Nothing)?;
     let images: Vec<_> = scenario.units.iter().map(image_with_variables).collect();
-    Plan::new(scenario, &images)?.outline(100);
+    Plan::new(scenario, &images)?.view(100);
     Ok(())
 }
 
@@ -121,7 +120,7 @@ fn fuzz_spec() {
     let folder = tempfile::tempdir().unwrap();
     let (path, cpu) = (folder.path().join("spec.toml"), Cpu::new());
     let (runtime, devices) = (cpu.runtime().clone(), cpu.devices().to_vec());
-    let machine = Machine { turn: 0, runtime, devices, is_imagined: false };
+    let machine = Machine { rotation: 0, runtime, devices, is_build_target: false };
     let read = move |bytes: &[u8]| {
         std::fs::write(&path, bytes).unwrap();
         check(&path, &machine).map_err(|findings| {

@@ -120,7 +120,7 @@ impl Cell {
         let facts = facts.into_iter().filter_map(|(label, value)| Some((label, one_line(&value?))));
         Self {
             status: case.status,
-            failing: case.is_red(),
+            failing: case.fails_run(),
             seconds: case.seconds as f32,
             facts: facts.collect(),
             notes: case.diagnostics.iter().map(Note::of).collect(),

@@ -22,11 +22,11 @@ pub fn action(
     let outcomes: Vec<StepOutcome> = outcomes.collect::<Result<_>>()?;
     // `error = "${how}"` may become just `success`, and the step is then an ordinary one.
     let must_fail = outcomes.iter().any(|outcome| outcome.portable() != Some(Success));
-    let setup_steps = scope.context().spec.opening_steps();
-    let is_opening = setup_steps.as_ptr_range().contains(&std::ptr::from_ref(nest[0]));
+    let setup_steps = scope.context().spec.setup_steps();
+    let is_setup = setup_steps.as_ptr_range().contains(&std::ptr::from_ref(nest[0]));
     let may_not_load = super::modules::allows_refusal(&outcomes);
     let outcomes = must_fail.then(|| outcomes.into());
-    let resolver = OpResolver { scope, device, must_fail, may_not_load, is_opening };
+    let resolver = OpResolver { scope, device, must_fail, may_not_load, is_setup };
     let Some(op) = resolver.op(&step.verb, &mut steps.modules)? else { return Ok(None) };
 
     // The decoder has judged the step's own `error` and `stream`, but not those of its groups.

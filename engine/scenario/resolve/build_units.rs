@@ -7,17 +7,17 @@ use super::{
 };
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::expr::Value;
-use crate::scenario::{Allotment, PlanEnvironment, Unit};
+use crate::scenario::{Assignment, PlanEnvironment, Unit};
 use crate::spec::{Case, Formula, Spec, Step, Subject, TextSource, Verb};
 
-pub fn units_ahead(
+pub fn units_to_build(
     spec: &Spec,
     case: &Case,
-    allotment: &Allotment,
+    assignment: &Assignment,
     overrides: Overrides,
     environment: &dyn PlanEnvironment,
 ) -> Result<Vec<Unit>, Vec<Diagnostic>> {
-    let (facts, no_buffers) = (CaseDevices::new(allotment), BufferTable::default());
+    let (facts, no_buffers) = (CaseDevices::new(assignment), BufferTable::default());
     let context = Context { spec, case, environment, facts: &facts, buffers: &no_buffers };
     let table = buffers::declare(context, &mut Findings::default());
     let context = Context { buffers: &table, ..context };

@@ -8,13 +8,13 @@ use indexmap::IndexSet;
 use super::{BufferTable, Result};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::expr::{Binding, BufferInfo, RangeLog, Scope, Value};
-use crate::scenario::{Action, Allotment, Buffer, BufferId, Layout, PlanEnvironment};
+use crate::scenario::{Action, Assignment, Buffer, BufferId, Layout, PlanEnvironment};
 use crate::spec::{Case, FACTS, Names, Spec};
 use crate::target::BackendKind;
 
 /// The values of `runtime` and `device` for a case, and a record of how its expressions use them.
 pub struct CaseDevices<'a> {
-    pub allotment: &'a Allotment<'a>,
+    pub assignment: &'a Assignment<'a>,
     runtime: Value,
     devices: Vec<Value>,
     /// Whether the case has used `each` or `devices`, and so holds every device.
@@ -24,10 +24,11 @@ pub struct CaseDevices<'a> {
 }
 
 impl<'a> CaseDevices<'a> {
-    pub fn new(allotment: &'a Allotment<'a>) -> Self {
-        let devices = (0..allotment.ordinals.len()).map(|at| allotment.device_value(at)).collect();
+    pub fn new(assignment: &'a Assignment<'a>) -> Self {
+        let devices =
+            (0..assignment.ordinals.len()).map(|at| assignment.device_value(at)).collect();
         let (spans_all, ranges) = Default::default();
-        Self { allotment, runtime: allotment.runtime_value(), devices, spans_all, ranges }
+        Self { assignment, runtime: assignment.runtime_value(), devices, spans_all, ranges }
     }
 
     pub fn count(&self) -> usize {
@@ -43,7 +44,7 @@ impl<'a> CaseDevices<'a> {
     /// The physical devices that a case holds, if it has these actions and buffers.
     pub fn held(&self, actions: &[Action], buffers: &[Buffer]) -> Vec<usize> {
         let named = actions.iter().map(|it| it.device).chain(buffers.iter().map(|it| it.device));
-        let Allotment { least, ordinals, .. } = self.allotment;
+        let Assignment { least, ordinals, .. } = self.assignment;
         let count = match self.spans_all.get() {
             true => self.count(),
             false => named.map(|device| device + 1).fold(*least, usize::max),
@@ -52,7 +53,7 @@ impl<'a> CaseDevices<'a> {
     }
 
     pub fn backend(&self) -> BackendKind {
-        self.allotment.machine.runtime.backend
+        self.assignment.machine.runtime.backend
     }
 
     /// The logical device with this index.

@@ -59,7 +59,7 @@ impl OpResolver<'_> {
             arguments: words.collect(),
             environment: environment(&exec.env, self.scope)?,
             exit: exit.into(),
-            is_opening: self.is_opening,
+            is_setup: self.is_setup,
         })))
     }
 

@@ -20,15 +20,15 @@ mod transfers;
 mod unit;
 
 pub use buffers::BufferTable;
-pub use build_units::units_ahead;
+pub use build_units::units_to_build;
 pub use context::{CaseDevices, Context};
 use context::{EntryNames, EntryScope};
 pub use labels::{BUILT_IN_STREAMS, unknown_step, unknown_stream};
 use modules::Modules;
 use ops::OpResolver;
-pub use setup::{Opening, resolve_setup};
+pub use setup::{Setup, resolve_setup};
 
-use super::{Action, Allotment, Filler, PlanEnvironment, Scenario, reach};
+use super::{Action, Assignment, Filler, PlanEnvironment, Scenario, reach};
 use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::spec::{Case, Mode, Order, Spec};
 
@@ -47,12 +47,12 @@ pub struct Overrides {
 pub fn resolve(
     spec: &Spec,
     case: &Case,
-    allotment: &Allotment,
+    assignment: &Assignment,
     overrides: Overrides,
     environment: &dyn PlanEnvironment,
 ) -> Result<Scenario, Vec<Diagnostic>> {
     let mut errors = Findings::default();
-    let (facts, no_buffers) = (CaseDevices::new(allotment), BufferTable::default());
+    let (facts, no_buffers) = (CaseDevices::new(assignment), BufferTable::default());
     let context = Context { spec, case, environment, facts: &facts, buffers: &no_buffers };
     let mut table = buffers::declare(context, &mut errors);
     for buffer in table.buffers.iter_mut().filter(|_| overrides.drops_guards) {
@@ -96,7 +96,7 @@ pub fn resolve(
         graph_mode,
         graphs_span_devices: environment.graphs_span_devices(),
         writes_profiles,
-        ordinals: allotment.ordinals.clone(),
+        ordinals: assignment.ordinals.clone(),
         held,
         loads: std::mem::take(&mut steps.modules.loads),
         units: steps.modules.into_units(overrides),

@@ -6,7 +6,7 @@ use super::unit::unit;
 use super::{Context, EntryScope, Overrides, Result};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, did_you_mean, one_of};
 use crate::module::Request;
-use crate::scenario::{Load, Making, Symbol, Unit, one_variable};
+use crate::scenario::{Load, Symbol, Unit, UnitKind, shared_variable_error};
 use crate::spec::{Launch, PortableOutcome, StepOutcome, Text};
 
 /// The modules that are launched or checked, which are the only ones compiled.
@@ -75,7 +75,7 @@ impl Modules {
                 symbols.len() - 1
             });
         if let Some(other) = self.variables.insert((load, variable), symbol.span.clone()) {
-            return Err(one_variable(&symbol.span, &other));
+            return Err(shared_variable_error(&symbol.span, &other));
         }
         Ok(Symbol { load, variable })
     }
@@ -103,8 +103,8 @@ impl Modules {
             Interest::Success => _ = self.must_compile.insert(position),
             Interest::Messages | Interest::Assembly => {}
         }
-        let (fault, help) = match unit.making {
-            Making::Binary(_) => {
+        let (fault, help) = match unit.kind {
+            UnitKind::Binary(_) => {
                 ("is a binary, so nothing compiles it", "name a module with source")
             }
             _ if unit.must_fail.is_some() && (is_launched || unit.request.assembly) => (
@@ -125,7 +125,7 @@ impl Modules {
         for (position, unit) in self.units.iter_mut().enumerate() {
             let Request { profiling, sanitize, .. } = &mut unit.request;
             *sanitize = overrides.sanitizes && !profiling.is_on();
-            let has_source = matches!(unit.making, Making::Compiled { .. });
+            let has_source = matches!(unit.kind, UnitKind::Compiled { .. });
             if !overrides.covers_all || !has_source || profiling.coverage {
                 continue;
             }

@@ -17,7 +17,7 @@ pub struct OpResolver<'a> {
     /// Whether that `error` may be met by the runtime's refusal to load the module.
     pub may_not_load: bool,
     /// Whether the step is one of the setup programs at the start of the spec.
-    pub is_opening: bool,
+    pub is_setup: bool,
 }
 
 /// Adds the names in the verb's keys, which decide the device of a step that has no `device`.
@@ -96,7 +96,7 @@ impl OpResolver<'_> {
 
     fn launch(&self, launch: &spec::Launch, modules: &mut Modules) -> Result<Op, Vec<Diagnostic>> {
         let mut errors = Findings::default();
-        let facts = self.scope.context().facts.allotment.facts(self.device);
+        let facts = self.scope.context().facts.assignment.facts(self.device);
         let found = errors.keep(modules.find(launch, self.device, self.may_not_load, self.scope));
         let grid = errors.keep(self.extent("grid", &launch.grid, facts.max_grid_size, u32::MAX));
         let threads = facts.max_threads_per_block;
@@ -151,7 +151,7 @@ impl OpResolver<'_> {
         };
         // A device that runs no kernels has no limits to check, and the case will be skipped.
         let is_bounded =
-            !self.must_fail && self.scope.context().facts.allotment.facts(self.device).kernels;
+            !self.must_fail && self.scope.context().facts.assignment.facts(self.device).kernels;
         let written = match &sizes.value[..] {
             [only]
                 if let Value::Array(entries) = only.value(self.scope)?

@@ -5,10 +5,10 @@
 use super::{BufferTable, CaseDevices, Context, Modules, Result, buffers, checks, steps};
 use crate::device::Limit;
 use crate::diagnostic::{Code, Diagnostic, Findings, Spanned};
-use crate::scenario::{Action, Allotment, Check, Exec, Op, PlanEnvironment, Scenario};
+use crate::scenario::{Action, Assignment, Check, Exec, Op, PlanEnvironment, Scenario};
 use crate::spec::{Case, Channel, Spec, Subject, TextSource};
 
-pub struct Opening {
+pub struct Setup {
     pub limits: Vec<Spanned<(Limit, usize)>>,
     /// The physical devices on which the limits are set.
     pub ordinals: Vec<usize>,
@@ -20,7 +20,7 @@ pub struct Opening {
     pub merges_output: bool,
 }
 
-impl Opening {
+impl Setup {
     /// Checks that each of the scenario's setup programs has run, since the executor skips them.
     pub fn check_covers(&self, scenario: &Scenario) -> Result<()> {
         let mut ran = self.actions.iter().filter_map(setup_program);
@@ -35,24 +35,24 @@ impl Opening {
 }
 
 fn setup_program(action: &Action) -> Option<&Exec> {
-    if let Op::Exec(exec) = &action.op { exec.is_opening.then_some(exec) } else { None }
+    if let Op::Exec(exec) = &action.op { exec.is_setup.then_some(exec) } else { None }
 }
 
 pub fn resolve_setup(
     spec: &Spec,
     case: &Case,
-    allotment: &Allotment,
+    assignment: &Assignment,
     environment: &dyn PlanEnvironment,
-) -> Result<Opening, Vec<Diagnostic>> {
+) -> Result<Setup, Vec<Diagnostic>> {
     let mut errors = Findings::default();
-    let (facts, mut table) = (CaseDevices::new(allotment), BufferTable::default());
-    if !spec.opening_steps().is_empty() {
+    let (facts, mut table) = (CaseDevices::new(assignment), BufferTable::default());
+    if !spec.setup_steps().is_empty() {
         // Errors are dropped: a buffer's file may not exist yet, and planning reports the rest.
         let context = Context { spec, case, environment, facts: &facts, buffers: &table };
         table = buffers::declare(context, &mut Findings::default());
     }
     let context = Context { spec, case, environment, facts: &facts, buffers: &table };
-    let actions = match spec.opening_steps() {
+    let actions = match spec.setup_steps() {
         [] => Vec::new(),
         written => steps::flatten(context, written, &mut errors).actions,
     };
@@ -69,7 +69,7 @@ pub fn resolve_setup(
     let limits = limits.collect();
     errors.into_result().map_err(|errors| Vec::from_iter(errors.into_iter().map(too_early)))?;
     // Later steps and expectations also decide which devices the case holds.
-    let all = match spec.opening_steps() {
+    let all = match spec.setup_steps() {
         [] => Vec::new(),
         _ => {
             let mut all = steps::flatten(context, &spec.steps, &mut Findings::default());
@@ -78,9 +78,9 @@ pub fn resolve_setup(
         }
     };
     let held = facts.held(&all, &table.buffers);
-    Ok(Opening {
+    Ok(Setup {
         limits,
-        ordinals: allotment.ordinals.clone(),
+        ordinals: assignment.ordinals.clone(),
         merges_output: !actions.is_empty() && merges_output(context),
         actions,
         held,
@@ -111,8 +111,8 @@ fn merges_output(context: Context) -> bool {
 
 /// Refuses a text check between setup programs, which all run before any check is judged.
 pub fn check_afters(actions: &[Action], checks: &[Check], errors: &mut Findings) {
-    let is_opening = |action: &&Action| setup_program(action).is_some();
-    let programs: Vec<&Action> = actions.iter().take_while(is_opening).collect();
+    let is_setup = |action: &&Action| setup_program(action).is_some();
+    let programs: Vec<&Action> = actions.iter().take_while(is_setup).collect();
     let Some((last, earlier)) = programs.split_last() else { return };
     let afters =
         checks.iter().filter(|check| check.text().is_some()).flat_map(|check| &check.after);

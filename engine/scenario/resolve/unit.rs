@@ -9,7 +9,7 @@ use crate::binary::{MAX_FILE_BYTES, Packing};
 use crate::diagnostic::{Cause, Code, Diagnostic, one_of};
 use crate::module::{Profiling, Request, Source};
 use crate::os::input;
-use crate::scenario::{Making, Unit};
+use crate::scenario::{Unit, UnitKind};
 use crate::spec::{Build, Bundle, CompilerKind, ModuleCode, Profile, Text, lists_for};
 use crate::target::Target;
 
@@ -18,8 +18,8 @@ pub fn unit(context: Context, position: usize, device: usize, launched: bool) ->
     let scope = &context.scope(&[], Some(device));
     let (name, module) =
         (&context.spec.modules.keys()[position], &context.spec.modules[position].value);
-    let own_target = &context.facts.allotment.facts(device).target;
-    let (text, source, making) = match &module.code {
+    let own_target = &context.facts.assignment.facts(device).target;
+    let (text, source, kind) = match &module.code {
         ModuleCode::Binary(path) => {
             let source = Source { text: String::new(), path: path.path(scope)?, first_line: 1 };
             let size = context.environment.size(&source.path);
@@ -30,8 +30,8 @@ pub fn unit(context: Context, position: usize, device: usize, launched: bool) ->
                 return Err(error.help("check that it is a GPU binary, with `hipscen inspect`"));
             }
             // `hipscen build` does not read a binary, which the case itself may write when it runs.
-            let is_build = context.facts.allotment.machine.is_imagined;
-            (path, source, Making::Binary(if is_build { Vec::new() } else { read(path, scope)? }))
+            let is_build = context.facts.assignment.machine.is_build_target;
+            (path, source, UnitKind::Binary(if is_build { Vec::new() } else { read(path, scope)? }))
         }
         ModuleCode::File(path) => {
             let text = input::source_text(&read_source(path, scope)?);
@@ -47,7 +47,7 @@ pub fn unit(context: Context, position: usize, device: usize, launched: bool) ->
     let Build { include_dirs, defines, options, skip_includes, .. } = &module.build;
     let include_dirs = include_dirs.iter().map(|dir| folder(dir, scope));
     let skip_includes = skip_includes.iter().map(|glob| header_glob(glob, scope));
-    let is_binary = matches!(making, Making::Binary(_));
+    let is_binary = matches!(kind, UnitKind::Binary(_));
     let request = Request {
         source,
         include_dirs: include_dirs.collect::<Result<_, _>>()?,
@@ -70,7 +70,7 @@ pub fn unit(context: Context, position: usize, device: usize, launched: bool) ->
         name,
         span,
         request,
-        making,
+        kind,
         launches: Vec::new(),
         symbols: Vec::new(),
         must_fail: None,
@@ -102,7 +102,7 @@ pub fn profiling(context: Context) -> Result<Profiling> {
     Ok(Profiling { coverage, profile: Some(absolute(&text.path(scope)?)) })
 }
 
-fn compiled(build: &Build, own: &Target, launched: bool, scope: &EntryScope) -> Result<Making> {
+fn compiled(build: &Build, own: &Target, launched: bool, scope: &EntryScope) -> Result<UnitKind> {
     let (own_vendor, backend) = (own.vendor(), scope.context().facts.backend());
     let mut targets = IndexSet::new();
     for text in lists_for(&build.targets, backend).flat_map(|list| &list.value) {
@@ -137,7 +137,7 @@ fn compiled(build: &Build, own: &Target, launched: bool, scope: &EntryScope) -> 
     }
     let compiler = build.compiler.as_ref().map(|kind| kind.get(scope)).transpose()?;
     let offline = compiler.as_deref() == Some(&CompilerKind::Offline);
-    Ok(Making::Compiled { offline, targets: usable, bundle })
+    Ok(UnitKind::Compiled { offline, targets: usable, bundle })
 }
 
 fn read(text: &Text, scope: &EntryScope) -> Result<Vec<u8>> {
@@ -148,7 +148,7 @@ fn read(text: &Text, scope: &EntryScope) -> Result<Vec<u8>> {
 fn read_source(text: &Text, scope: &EntryScope) -> Result<Vec<u8>> {
     let (path, environment) = (text.path(scope)?, scope.context().environment);
     let fits = input::within(environment.size(&path).unwrap_or(0), input::MAX_SOURCE_BYTES);
-    fits.and_then(|()| environment.read(&path)).and_then(input::narrow).map_err(|error| {
+    fits.and_then(|()| environment.read(&path)).and_then(input::refuse_wide_text).map_err(|error| {
         let refusal = failed_read(&path, &error, text);
         input::help(&error).into_iter().fold(refusal, Diagnostic::help)
     })

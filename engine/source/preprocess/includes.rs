@@ -88,9 +88,10 @@ impl Reader<'_> {
                 (Rc::clone(&self.unit.files[known.file].text), Rc::clone(&known.lines))
             }
             None => {
-                let read = input::read(&path, input::MAX_SOURCE_BYTES).and_then(input::narrow);
+                let read =
+                    input::read(&path, input::MAX_SOURCE_BYTES).and_then(input::refuse_wide_text);
                 let text = match read {
-                    Ok(text) => Rc::from(input::without_mark(&text)),
+                    Ok(text) => Rc::from(input::strip_bom(&text)),
                     Err(error) if input::help(&error).is_some() => {
                         let (file, line) = named_at.unwrap_or((0, 1));
                         let (place, path) = (self.unit.files[file].path.display(), path.display());

@@ -205,7 +205,7 @@ impl<'a> Reader<'a> {
             unexpanded: Vec::new(),
             depth: 0,
         };
-        let text = input::without_mark(request.source.text.as_bytes()).into();
+        let text = input::strip_bom(request.source.text.as_bytes()).into();
         reader.add_file(request.source.path.clone(), text);
         reader.predefine(request);
         reader

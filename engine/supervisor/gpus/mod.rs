@@ -10,7 +10,7 @@ use super::Interrupt;
 use super::process::Worker;
 use crate::device::Unavailable;
 use crate::os::lock;
-use crate::protocol::{CUDA_DEVICES, Filter, HIP_DEVICES, ROCR_DEVICES, broken_backend};
+use crate::protocol::{CUDA_DEVICES, GpuFilter, HIP_DEVICES, ROCR_DEVICES, broken_backend};
 use crate::scenario::Machine;
 use crate::spec::Environment;
 use crate::target::BackendConfig;
@@ -21,7 +21,7 @@ pub struct Gpus<'a> {
     pub machine: &'a Machine,
     interrupt: &'a Interrupt,
     /// Hides GPUs from a worker. `None` on the CPU device.
-    filter: Option<Filter>,
+    filter: Option<GpuFilter>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -37,7 +37,7 @@ struct State {
 impl<'a> Gpus<'a> {
     pub fn new(backend: BackendConfig, machine: &'a Machine, interrupt: &'a Interrupt) -> Self {
         let vendor = machine.devices.first().and_then(|device| device.target.vendor());
-        let (filter, count) = (vendor.map(Filter::deepest), machine.devices.len());
+        let (filter, count) = (vendor.map(GpuFilter::deepest), machine.devices.len());
         let allocation = filter.as_ref().and_then(|filter| filter.allocation(count));
         let usable = allocation.unwrap_or_else(|| (0..count).collect());
         let state = Mutex::new(State { usable, has_lost_one: false, queue: Vec::new() });

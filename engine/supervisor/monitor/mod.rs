@@ -20,8 +20,8 @@ use crate::device::explain_abort;
 use crate::diagnostic::{Code, Diagnostic, Span, Status};
 use crate::llvm_profile::Coverage;
 use crate::protocol::{
-    Briefing, Ending, Job, MAX_OUTPUT_BYTES, Message, Namesake, Request, Stage, allows, in_flight,
-    now, texts,
+    CaseManifest, Ending, Job, MAX_OUTPUT_BYTES, Message, Request, Stage, StaleFileCheck, allows,
+    in_flight, now, texts,
 };
 use crate::scenario::TextSource;
 use crate::spec::{Channel, Word};
@@ -47,7 +47,7 @@ pub fn run_job(
         stage: Stage::new("reading the spec", None),
         is_traced: job.options.trace,
         has_torn_down: false,
-        manifest: Briefing::default(),
+        manifest: CaseManifest::default(),
         due_checks: HashMap::new(),
         coverage: None,
         stale_checks: Vec::new(),
@@ -83,12 +83,12 @@ struct Monitor<'a> {
     is_traced: bool,
     /// Whether a wrapped worker has finished its teardown.
     has_torn_down: bool,
-    manifest: Briefing,
+    manifest: CaseManifest,
     /// For each check of text that has come due, the lengths of stdout and stderr at that moment.
     due_checks: HashMap<usize, [u64; 2]>,
     /// The latest counts that this round has sent.
     coverage: Option<Coverage>,
-    stale_checks: Vec<Namesake>,
+    stale_checks: Vec<StaleFileCheck>,
 }
 
 impl Monitor<'_> {
@@ -133,7 +133,7 @@ impl Monitor<'_> {
             }
         };
         self.judge_texts(worker, is_complete)?;
-        self.result.diagnostics.extend(self.stale_checks.iter().filter_map(Namesake::judge));
+        self.result.diagnostics.extend(self.stale_checks.iter().filter_map(StaleFileCheck::judge));
         self.quote_output(&output);
         if let (Some(wrapper_run), Err(_)) = (&worker.wrapper_run, ending) {
             self.quote_log(wrapper_run);
@@ -208,13 +208,13 @@ impl Monitor<'_> {
                     if doing == self.stage.doing && span == self.stage.span => {}
                 Message::Stage(stage) => self.enter(stage),
                 Message::Rounds(rounds) => self.result.last_attempt.rounds = rounds,
-                Message::Outline(outline) => self.result.output = TaskOutput::Plan(outline),
+                Message::PlanView(view) => self.result.output = TaskOutput::Plan(view),
                 Message::Exported(program) => self.result.output = TaskOutput::Program(program),
                 Message::Compiler(name) => _ = self.result.report_data.compilers.insert(name),
                 Message::Inputs(paths) => self.result.watched.inputs.extend(paths),
                 Message::TextFiles(paths) => self.result.watched.text_files.extend(paths),
                 Message::ProgramFiles(paths) => self.result.watched.program_files.extend(paths),
-                Message::Namesakes(checks) => self.stale_checks = checks,
+                Message::StaleFileChecks(checks) => self.stale_checks = checks,
                 Message::WhoReads(path) => {
                     let answer = Request::Reader(self.reads.reader_against_save(&path));
                     worker.tell(&answer).map_err(|_| WorkerStop::Exited)?;
@@ -232,14 +232,16 @@ impl Monitor<'_> {
                     *deadline = deadline.and_then(|deadline| deadline.checked_add(asked.elapsed()));
                     worker.tell(&Request::Granted { promised }).map_err(|_| WorkerStop::Exited)?;
                 }
-                Message::Briefing(manifest) => {
+                Message::CaseManifest(manifest) => {
                     let own =
                         |&ordinal: &usize| worker.gpus.get(ordinal).copied().unwrap_or(ordinal);
                     self.result.last_attempt.ordinals = manifest.ordinals.iter().map(own).collect();
                     self.manifest = *manifest;
                 }
                 Message::Finding(finding) => self.result.diagnostics.push(finding),
-                Message::Mark { check, lengths } => _ = self.due_checks.insert(check, lengths),
+                Message::TextCheckDue { check, lengths } => {
+                    _ = self.due_checks.insert(check, lengths)
+                }
                 Message::StepsTook(time) => self.result.last_attempt.steps_took = Some(time),
                 Message::Timeline(timeline) => self.result.report_data.timeline.append(timeline),
                 Message::Coverage(coverage) => self.coverage = Some(coverage),
@@ -295,7 +297,7 @@ impl Monitor<'_> {
                 if is_abort(status, is_wrapped)
                     && let Some(error) = explain_abort(&String::from_utf8_lossy(stderr))
                 {
-                    let Briefing { last_failure, sites, .. } = &self.manifest;
+                    let CaseManifest { last_failure, sites, .. } = &self.manifest;
                     let is_expected = last_failure.as_ref().is_some_and(|(site, outcomes)| {
                         in_flight == [*site] && allows(outcomes, Some(&error))
                     });

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::{in_own_process, stdout_of};
 use crate::binary;
 use crate::binary::Packing;
-use crate::device::gpu::Driver;
+use crate::device::gpu::GpuBackend;
 use crate::device::{Backend, Device, ErrorKind};
 use crate::module::Image;
 
 const PTX: &str = include_str!("greet.ptx");
 
-fn image(driver: &Driver, ptx: &str) -> Image {
+fn image(driver: &GpuBackend, ptx: &str) -> Image {
     let mut image =
         binary::image(PTX.into(), &["greet".into()], &driver.devices()[0].target).unwrap();
     image.bytes = ptx.into();
@@ -21,7 +21,7 @@ fn image(driver: &Driver, ptx: &str) -> Image {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn needs_gpu_nvidia_foreign_code_is_no_binary_and_damaged_code_is_invalid() {
-    let driver = Driver::cuda().unwrap();
+    let driver = GpuBackend::cuda().unwrap();
     let gpu = driver.open(0).unwrap();
     let refusal =
         |image: Image| gpu.load(&Image { prints: false, ..image }).err().map(|error| error.kind);
@@ -50,7 +50,7 @@ fn needs_gpu_nvidia_foreign_code_is_no_binary_and_damaged_code_is_invalid() {
 #[ignore = "needs an NVIDIA GPU"]
 fn needs_gpu_nvidia_output_that_nothing_counts_is_not_vouched_for() {
     stdout_of(in_own_process(&[], || {
-        let driver = Driver::cuda().unwrap();
+        let driver = GpuBackend::cuda().unwrap();
         let gpu = driver.open(0).unwrap();
         let module = gpu.load(&image(&driver, PTX)).unwrap();
         let doubt = gpu.confirm_output(&module).unwrap_err();

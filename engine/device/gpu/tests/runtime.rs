@@ -2,14 +2,14 @@
 
 use super::{Fixture, any_driver, in_own_process, stdout_of};
 use crate::device::CallArgument::Word;
-use crate::device::gpu::Driver;
+use crate::device::gpu::GpuBackend;
 use crate::device::tests::fixture::load;
 use crate::device::{
     Backend, Device, ErrorKind, Limit, MemoryKind, Place, Property, StreamKind, Transfer, Work,
 };
 use crate::target::BackendKind;
 
-fn by_vendor<T>(driver: &Driver, on_hip: T, on_cuda: T) -> T {
+fn by_vendor<T>(driver: &GpuBackend, on_hip: T, on_cuda: T) -> T {
     if driver.runtime().backend == BackendKind::Hip { on_hip } else { on_cuda }
 }
 

@@ -15,7 +15,7 @@ pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 
 /// `clang-offload-bundler` requires an entry for the host, though it is empty and never read.
 const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
-/// HIP's compilers start each code object on a page.
+/// Each code object starts at a multiple of this, as in the bundles that HIP's compilers write.
 const ALIGNMENT: usize = 4096;
 const ZLIB: u16 = 0;
 const ZSTD: u16 = 1;
@@ -118,7 +118,7 @@ pub fn write(parts: &[(&Target, &[u8])]) -> Vec<u8> {
     bundle
 }
 
-/// The name of a target's entry. The format requires its features in alphabetical order.
+/// The name of a target's entry. The format requires the target's features in alphabetical order.
 fn id(target: &Target) -> String {
     if target.is_spirv() {
         return format!("hip-spirv64-amd-amdhsa--{target}");

@@ -41,7 +41,7 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Entry> {
         Ok(())
     })?;
 
-    // The linker lays out shared memory, so a relocatable cubin does not know its size.
+    // The linker lays out shared memory, so a relocatable cubin does not state how much is used.
     let is_linked = file.kind() != ObjectKind::Relocatable;
     let (mut kernels, mut prints) = (Vec::new(), false);
     for symbol in file.symbols() {
@@ -101,8 +101,7 @@ fn arguments(sections: &Sections, kernel: &str, budget: &mut Budget) -> Result<V
     Ok(numbered.into_iter().map(|(_, argument)| argument).collect())
 }
 
-/// Calls `visit` with each attribute of the section `name` and its value. The section may be
-/// absent.
+/// Calls `visit` with each attribute's code and value in the section `name`, if there is one.
 fn attributes(
     sections: &Sections,
     name: &str,

@@ -18,7 +18,7 @@ impl fmt::Write for Bounded {
     }
 }
 
-/// Gives `square<float>(float*, float const*)`. `None` if `symbol` is not mangled, or too long.
+/// The C++ name of `symbol`, such as `f<int>(int*)`. `None` if it is not mangled, or is too long.
 pub fn demangle(symbol: &str) -> Option<String> {
     if !symbol.starts_with("_Z") || symbol.len() > MAX_NAME_BYTES {
         return None;

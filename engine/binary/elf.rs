@@ -23,8 +23,8 @@ const TOOLCHAIN_PREFIXES: [&str; 9] = [
 /// Whether a host library, AMD code object or cubin has a variable that a kernel could write,
 /// including a function's statics. True for a stripped or unreadable file, where it is unknown.
 ///
-/// Shared memory does not count, which in a host library means thread-local variables. Nor does
-/// any symbol with `hipscen` in its name.
+/// Shared memory does not count (a host library holds it in thread-local variables). Nor do the
+/// variables that a toolchain or hipscen's headers add.
 pub fn has_writable_variables(bytes: &[u8]) -> bool {
     let Ok(file) = object::File::parse(bytes) else { return true };
     file.symbols().next().is_none() || file.symbols().any(|symbol| is_writable(&file, &symbol))
@@ -53,7 +53,8 @@ fn is_writable(file: &object::File, symbol: &object::Symbol) -> bool {
 
 /// Whether a variable was added by a toolchain or by hipscen's headers, and not by the user.
 pub fn is_toolchain_variable(name: &str) -> bool {
-    // NVRTC puts the program's name, which may contain `hipscen`, into the user's internal symbols.
+    // `hipscen` in a name marks our variable, except in the user's internal symbols: NVRTC puts the
+    // program's name in those, and that may contain `hipscen` too.
     let spells_program = name.contains("_GLOBAL__N__") || name.contains("_INTERNAL_");
     (name.contains("hipscen") && !spells_program)
         || name.contains("__amdgcn_name_expr_")

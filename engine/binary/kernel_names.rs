@@ -11,7 +11,7 @@ use super::model::KernelInfo;
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\w:]+|\S").expect("the pattern is valid"));
 
-/// The kernel with this symbol, or else all that have this name, with or without its parameters.
+/// The kernel whose symbol is `name`, or else all with that C++ name. A parameter list is optional.
 pub fn matching<'a>(kernels: &'a [KernelInfo], name: &str) -> Vec<&'a KernelInfo> {
     if let Some(kernel) = kernels.iter().find(|kernel| kernel.symbol == name.trim()) {
         return vec![kernel];

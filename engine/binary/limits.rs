@@ -5,7 +5,7 @@ use super::error::{BinaryError, Result};
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: usize = 2 << 30;
 
-/// Each limit is in bytes.
+/// The most bytes that reading one file may spend on each of these things.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// One bundle or fatbin entry, decompressed. Only one is held at a time.
@@ -41,7 +41,7 @@ impl Budget {
         Self { limits, kept: 0, scanned: 0 }
     }
 
-    /// Call this before adding `bytes` more to the result.
+    /// Counts `bytes` against the `description` limit. Call it before adding them to the result.
     pub fn keep(&mut self, bytes: usize) -> Result<()> {
         self.kept = self.kept.saturating_add(bytes);
         within(self.kept as u64, self.limits.description, "its list of kernels").map(drop)

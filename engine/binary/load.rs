@@ -1,4 +1,4 @@
-//! Makes an [`Image`] from a prebuilt binary, in place of a compile.
+//! Makes an [`Image`], a module that a device can load, from a prebuilt binary instead of source.
 
 use super::model::{Binary, Entry, Format, KernelInfo};
 use super::{kernel_names, ptx, types};
@@ -8,8 +8,8 @@ use crate::target::Target;
 /// How many kernels a message lists. A library can have thousands.
 const MAX_LISTED: usize = 40;
 
-/// The image keeps all of `bytes`, for the runtime to choose from. Each of `kernels` is a symbol or
-/// a C++ name.
+/// Makes the image of the binary in `bytes`, with `kernels`, each named by symbol or as in C++. The
+/// image keeps the code for every target, since the runtime chooses which to load.
 pub fn image(
     mut bytes: Vec<u8>,
     kernels: &[String],
@@ -27,8 +27,7 @@ pub fn image(
         let why = format!("it is for {vendor} GPUs, and the device is {device_target}");
         return Err(rejected(why));
     }
-    // If no entry fits the device, take signatures from another, and let the runtime refuse to
-    // load.
+    // If no entry fits the device, take the signatures from another. The runtime refuses the load.
     let is_described =
         |entry: &&Entry| !matches!(entry.format, Format::Spirv | Format::Intermediate);
     let entry = (binary.entry_for(device_target).filter(is_described))

@@ -16,7 +16,7 @@ pub struct Binary {
     pub(super) vendor: Vendor,
     /// Whether the file is a program, library or object for the host, with the modules inside it.
     pub embedded: bool,
-    /// A host file has one for each of its source files with GPU code. Any other file is one.
+    /// A host file has a module for each source file with GPU code. Any other file is one module.
     pub modules: Vec<Module>,
 }
 
@@ -68,7 +68,7 @@ pub struct Entry {
     pub target: Target,
     pub format: Format,
     pub compression: Option<Compression>,
-    /// The size after decompression. An opaque entry of a fatbin has its stored size.
+    /// The size after decompression. For intermediate code in a fatbin, it is the stored size.
     pub size: usize,
     /// Empty for SPIR-V and intermediate code, which are not parsed.
     pub kernels: Vec<KernelInfo>,
@@ -84,7 +84,7 @@ pub struct KernelInfo {
     /// Demangled, with its parameter list. The symbol again if that is not a mangled name.
     pub name: String,
     pub arguments: Vec<Argument>,
-    /// Registers per thread, which on AMD are vector registers. PTX has none until it is compiled.
+    /// Registers per thread (on AMD, vector registers). `None` for PTX, which does not state them.
     pub registers: Option<u32>,
     pub scalar_registers: Option<u32>,
     /// Static shared memory for each block.
@@ -139,8 +139,7 @@ impl Entry {
 }
 
 impl KernelInfo {
-    /// Demangles `symbol` for the name and the types. The caller has charged `arguments` to
-    /// `budget`.
+    /// Takes the name and types from `symbol`. `arguments` must already be counted in `budget`.
     pub(super) fn new(
         symbol: &str,
         mut arguments: Vec<Argument>,
@@ -156,7 +155,7 @@ impl KernelInfo {
 }
 
 impl Argument {
-    /// An argument whose size is not a pointer's is a value, whatever `pointer` says.
+    /// Makes an argument with no C++ type. `pointer` is overruled unless `size` is a pointer's.
     pub(super) fn new(
         offset: usize,
         size: usize,

@@ -15,8 +15,8 @@ pub enum Packing {
     Compressed,
 }
 
-/// Packs the images that one request gave for each target, in a form that this version of HIP or
-/// CUDA reads.
+/// Packs one module's images, each compiled for a different target, in a form that HIP or CUDA of
+/// `runtime_version` reads.
 pub fn pack(
     parts: &[(Target, Arc<Image>)],
     packing: Packing,
@@ -70,7 +70,8 @@ fn common_vendor(parts: &[(Target, Arc<Image>)]) -> std::result::Result<Vendor, 
     Ok(vendor)
 }
 
-/// What is proved about one target's accesses need not hold for another, since `#if` can differ.
+/// `kernel` without what its source proves about its memory accesses. A proof for one target need
+/// not hold for another, since `#if` can choose different code.
 fn without_accesses(kernel: &Kernel) -> Kernel {
     Kernel { accesses: Default::default(), ..kernel.clone() }
 }

@@ -128,7 +128,7 @@ fn parameters(tokens: &mut Tokens, budget: &mut Budget) -> Result<Vec<Argument>>
 /// One parameter's size and alignment, and whether it is a pointer.
 fn parameter(tokens: &mut Tokens) -> Result<(usize, usize, Option<bool>)> {
     let unreadable = || damaged("a kernel's parameter in the PTX is unreadable");
-    // No GPU takes as much as 64 KiB of parameters.
+    // No GPU takes as much as 64 KiB of parameters, so a valid size or alignment fits in a `u16`.
     let number = |word: &str| word.parse::<u16>().map(usize::from).map_err(|_| unreadable());
     let (mut width, mut count, mut alignment, mut pointer) = (None, 1, None, None);
     while tokens.clone().next() != Some(")") {

@@ -63,8 +63,8 @@ fn fat_binary(bytes: &[u8], budget: &mut Budget) -> Option<Result<Module>> {
     Some(read(bytes, budget))
 }
 
-/// Reads the fat binaries in sequence, skipping the zeros between them. A search for their magic
-/// numbers would also find false ones in compressed data.
+/// Reads a host file's fat binaries in sequence, skipping the zeros between them. Searching for
+/// their magic numbers instead would also find false matches in compressed data.
 fn embedded_modules(bytes: &[u8], budget: &mut Budget) -> Result<Vec<Module>> {
     let mut modules = Vec::new();
     for section in parse_complete(bytes, budget)?.sections() {

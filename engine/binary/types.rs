@@ -9,7 +9,7 @@ pub const POINTER_BYTES: usize = 8;
 
 /// Gives `arguments` the types in the demangled `name`, unless any is at odds with the metadata.
 pub fn annotate(symbol: &str, name: &str, arguments: &mut [Argument]) {
-    // The demangler spells an expanded pack, `Types*...`, with the `*` on its last type only.
+    // Skip an expanded pack, `Types*...`: the demangler wrongly puts the `*` on its last type only.
     let may_expand_pack = symbol.contains("Dp") && symbol.contains('J');
     let Some((_, types)) = split(name).filter(|_| name != symbol && !may_expand_pack) else {
         return;
@@ -38,7 +38,7 @@ pub fn parameter(argument: &Argument) -> Parameter {
     Parameter { spelling: argument.to_string(), kind }
 }
 
-/// `None` for a type known only by its name, which could be a struct, an enum or an alias.
+/// Classifies a C++ type as a scalar or a pointer. `None` for any other, such as a struct or enum.
 fn kind(spelling: &str) -> Option<ParameterKind> {
     let Some(pointee) = spelling.strip_suffix('*') else {
         return ElementType::from_cpp_name(spelling).map(ParameterKind::Scalar);

@@ -1,6 +1,6 @@
 #include <cuda.h>
 
-// The headers make this name a macro for a second version, which drivers before 12.2 lack.
+// Declares version 1 of this call. The headers redirect it to version 2, which needs driver 12.2.
 #undef cuMemPrefetchAsync
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice to, CUstream stream);
 
@@ -11,5 +11,5 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
                               size_t count, const CUDA_KERNEL_NODE_PARAMS_v1 *parameters);
 
-// The macro is a cast, which bindgen cannot translate, so it is given as a constant.
+// `CU_DEVICE_CPU` is a macro with a cast, which bindgen cannot translate, so make it a constant.
 static const int HOST_DEVICE = CU_DEVICE_CPU;

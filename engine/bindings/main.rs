@@ -1,4 +1,4 @@
-//! Regenerates one of the committed function tables from a vendor's headers.
+//! Runs bindgen on a vendor's headers, to regenerate the table of functions for that library.
 
 mod tables;
 
@@ -98,7 +98,7 @@ fn split_off_loader(file: &mut syn::File) -> syn::Result<syn::File> {
     Ok(loader)
 }
 
-/// Removes bindgen's wrapper methods, which panic on a missing symbol. The fields are `Result`s.
+/// Removes bindgen's wrappers, which panic on a missing symbol. Callers use the `Result` fields.
 fn keep_only_the_loader(file: &mut syn::File) {
     for item in &mut file.items {
         if let syn::Item::Impl(block) = item {

@@ -1,8 +1,9 @@
 //! Tracks the integers of 8 and 16 bits that may never have been written.
 //!
-//! Each value of so small an integer is a likely result, so one run cannot tell poison from data.
-//! The case therefore runs again with other fillers. An element is a *candidate* while it has held
-//! the filler in every run so far, and one that has done so in all runs was never written.
+//! A buffer with no `init` starts out holding a *filler*, which in the first run is a pattern
+//! called *poison*. Any value of so small an integer is a likely result, so one run cannot tell
+//! poison from data, and the case runs again with other fillers. An element is a *candidate* while
+//! it has held the filler in every run so far. A candidate after the last run was never written.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -20,7 +21,7 @@ pub enum Observer {
     Save(usize),
 }
 
-/// The bits of an [`ElementSet`] for each buffer whose set is not empty.
+/// For each buffer, a set of its elements, as the bits of an [`ElementSet`]. No set is empty.
 pub type ByBuffer = HashMap<BufferId, ByteBuf>;
 
 /// The candidates that one run leaves for the next.

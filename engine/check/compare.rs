@@ -7,7 +7,7 @@ use crate::scenario::Tolerance;
 pub struct Rule<'a> {
     pub element: ElementType,
     pub tolerance: Tolerance,
-    /// The bit patterns of unwritten elements, which no tolerance excuses.
+    /// Poison: the bit patterns that unwritten elements hold. No tolerance lets one of them match.
     pub poison: &'a [u64],
 }
 
@@ -15,7 +15,8 @@ impl Rule<'_> {
     /// Whether `actual` is acceptable. `rel_rms` is judged over the whole buffer, and not here.
     pub fn matches(&self, expected: u64, actual: u64) -> bool {
         if expected == actual {
-            // An integer may be expected to have poison's bits. Another run then confirms it.
+            // An expected integer may equal poison by chance. It matches here, and a rerun with
+            // other bits in unwritten memory shows whether it was really written.
             return !self.element.is_float() || !self.poison.contains(&actual);
         }
         if self.poison.contains(&actual) {

@@ -22,7 +22,7 @@ pub struct Mismatch {
 #[derive(Default)]
 pub struct Diff {
     pub compared: usize,
-    /// The number of mismatches, of which `never_written` hold poison.
+    /// The number of mismatches. `never_written` of them hold poison, the fill of unwritten memory.
     pub count: usize,
     pub never_written: usize,
     pub first: Vec<Mismatch>,
@@ -72,7 +72,7 @@ impl Diff {
         expected: &[u8],
         actual: &[u8],
     ) -> Self {
-        // Poison that does not match sets this too, which is harmless since the check then fails.
+        // A mismatch that holds poison sets this flag too. That is harmless: the check then fails.
         let matches_poison = holds_any::<SIZE>(actual, rule.poison);
         let mut diff = Self { compared: actual.len() / SIZE, matches_poison, ..Self::default() };
         if rule.tolerance.rel_rms.is_none() && expected == actual && !matches_poison {

@@ -4,7 +4,7 @@ use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::element::ElementType;
 use crate::scenario::{Buffer, BufferId, Filler, mix};
 
-/// A multiple of every runtime's alignment, so that the buffer after a guard stays aligned.
+/// A guard's size. It is a multiple of every runtime's alignment, so the buffer stays aligned.
 pub const GUARD_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,8 +20,9 @@ pub struct Guard {
 
 impl Guard {
     /// A guard holds floats between 1 and 2, so that `+= 1` changes it. Each buffer and side has
-    /// its own values, so that copying one guard over another shows too. In the runs with other
-    /// fillers, the guard holds the filler, which reveals a result that was read from it.
+    /// its own values, so that copying one guard over another shows too. In a rerun that puts
+    /// another `filler` in unwritten memory, the guard holds that instead, so a result that was
+    /// read from the guard changes.
     pub fn new(buffer: BufferId, element: ElementType, side: Side, filler: Filler) -> Self {
         if let Some(pattern) = filler.pattern(element) {
             return Self { side, bytes: pattern.repeat(GUARD_BYTES / pattern.len()) };

@@ -20,7 +20,7 @@ use crate::scenario::{
     Buffer, BufferId, Check, CheckKind, Expected, Region, Scenario, Tolerance, Values,
 };
 
-/// Why a check did not pass, or could not be made.
+/// `Ok` if a check passed. The error says why it did not pass, or could not be made.
 type Verdict = Result<()>;
 
 pub struct Judge<'a> {
@@ -75,10 +75,10 @@ impl<'a> Judge<'a> {
                     self.unwritten.ask_for_another_run();
                 }
                 let label = region.label(self.buffers);
-                let names_nan = || check.names_nan(self.buffers);
+                let mentions_nan = || check.mentions_nan(self.buffers);
                 mismatch::explain(&diff, rule, &label, *unordered)
                     .or_else(|| self.unwritten.first_in(region, unwritten))
-                    .or_else(|| diff.strength.weakness(rule, &label, names_nan))
+                    .or_else(|| diff.strength.weakness(rule, &label, mentions_nan))
                     .map(|finding| finding.at(&expected.span))
             }
             CheckKind::All { region, condition } => condition::all(condition, region, reader)?,
@@ -117,7 +117,7 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// The value of a program that makes one 64-bit element.
+    /// Evaluates `program`, a compiled expression with one 64-bit result, and gives its bits.
     pub fn word_of(&self, program: &Program, store: &dyn Store) -> Result<u64> {
         let now = Current { store, poison: &self.unwritten.poison, unwritten: &ByBuffer::new() };
         let (mut reader, mut word) = (Reader::current(self.buffers, now), [0; 8]);
@@ -141,7 +141,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Refuses a change to a buffer that a check reads and that no step may write.
+    /// Fails if the buffer differs from its `init`, when a check reads it and no step may write it.
     pub fn check_input(&self, id: BufferId, store: &dyn Store) -> Verdict {
         let Buffer { label, span, .. } = &self.buffers[id];
         if !self.checked.contains(&id) || self.writers[id].is_some() {
@@ -179,7 +179,8 @@ impl<'a> Judge<'a> {
         }))
     }
 
-    /// Compares `region` with `expected`, which reads initial values if `now` is `None`.
+    /// Compares `region` with `expected`. If `now` is `None`, any buffer that `expected` refers to
+    /// is taken at its initial values, and not its current ones.
     fn scan(
         &self,
         region: &Region,
@@ -206,9 +207,9 @@ impl<'a> Judge<'a> {
         };
         let stripes =
             stripes(region.range.clone(), expected.program(), now.is_none(), self.buffers);
-        let tallies: Vec<Result<_>> = stripes.into_par_iter().map(scan).collect();
+        let diffs: Vec<Result<_>> = stripes.into_par_iter().map(scan).collect();
         let mut whole = Diff::default();
-        for diff in tallies {
+        for diff in diffs {
             whole.append(diff?);
         }
         Ok(whole)

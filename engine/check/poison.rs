@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use crate::element::{ElementType, word};
 use crate::scenario::{Buffer, BufferId, Filler, Scenario, Store, mix};
 
-/// The number of float patterns. A few are enough, since each is a NaN that fails any check.
+/// How many poison patterns each float type has. Buffers may share one: each NaN fails any check.
 const FLOAT_PATTERNS: usize = 16;
 
-/// The four bytes that repeat through the buffer in this run.
+/// The four bytes that repeat through the unwritten buffer: its poison, or a rerun's other filler.
 pub fn pattern_of(id: BufferId, buffer: &Buffer) -> [u8; 4] {
     buffer.filler.pattern(buffer.element).unwrap_or_else(|| pattern(id, buffer.element))
 }
@@ -35,13 +35,13 @@ impl Poison {
         let buffers = &scenario.buffers;
         let own = |id: BufferId| {
             let buffer = &buffers[id];
-            // The other fillers are ordinary values, which cannot be told from results.
+            // A rerun's fillers (zeros, low and high values) cannot be told from results.
             let is_poison = buffer.starts_unwritten() && buffer.filler == Filler::Poison;
             is_poison.then(|| pattern(id, buffer.element))
         };
         let mut patterns: Vec<BTreeSet<_>> =
             (0..buffers.len()).map(|id| own(id).into_iter().collect()).collect();
-        // Arithmetic carries a NaN's payload along, so a float may hold any other's poison.
+        // Arithmetic keeps a NaN's payload, so poison can spread between buffers of one float type.
         let mut by_type: HashMap<ElementType, BTreeSet<_>> = HashMap::new();
         for (id, buffer) in buffers.iter().enumerate().filter(|(_, b)| b.element.is_float()) {
             by_type.entry(buffer.element).or_default().extend(own(id));

@@ -17,9 +17,10 @@ use crate::scenario::{Buffer, BufferId, Values};
 
 /// The number of elements in a window.
 pub const WINDOW: usize = 1 << 19;
-/// The most stripes. While some wait for copies from the device, the others compute.
+/// The most stripes, which are runs of consecutive windows that are processed in parallel. While
+/// some wait for copies from the device, the others compute.
 const STRIPES: usize = 4;
-/// A limit on windows, since a reduction over a whole buffer is computed again for each window.
+/// The most windows for an expression that reads a whole buffer: each window repeats any reduction.
 const MOST_WINDOWS_OVER_WHOLE_BUFFERS: usize = 16;
 /// Fewer elements than this are not worth another thread.
 pub(super) const GRAIN: usize = 1 << 14;
@@ -102,7 +103,7 @@ impl<'a> Reader<'a> {
         Self { now: Some(now), ..Self::initial(buffers) }
     }
 
-    /// Fills `out` with the buffer's `init`, or else its filler, from the element `first` on.
+    /// Fills `out` from element `first` on: with `init`, or else the pattern of unwritten memory.
     pub fn start(&mut self, id: BufferId, first: usize, out: &mut [u8]) -> Result<()> {
         let Buffer { element, init, .. } = &self.buffers[id];
         let Some(init) = init else {

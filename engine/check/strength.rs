@@ -20,7 +20,7 @@ impl Strength {
         self.has_number =
             self.has_number || words().any(|bits| !rule.element.to_f64(bits).is_nan());
         if rule.tolerance != Tolerance::default() {
-            // Only finite values count: a mask's infinities must not excuse a loose tolerance.
+            // Only finite values count: an infinity rejects zero however loose the tolerance is.
             let finite = || words().filter(|&bits| rule.element.to_f64(bits).is_finite());
             self.has_nonzero =
                 self.has_nonzero || finite().any(|bits| rule.element.to_f64(bits) != 0.0);
@@ -39,14 +39,14 @@ impl Strength {
         self,
         rule: Rule,
         label: &str,
-        names_nan: impl FnOnce() -> bool,
+        mentions_nan: impl FnOnce() -> bool,
     ) -> Option<Diagnostic> {
-        if !self.has_number && !names_nan() {
+        if !self.has_number && !mentions_nan() {
             let message = format!("every expected value of `{label}` is NaN, so any NaN matches");
             let help = "check the inputs' range; if NaN is meant, write `nan` in the expectation";
             return Some(Diagnostic::error(Code::ExpectNanReference, message).help(help));
         }
-        // The relative RMS error of all zeros is 1.
+        // A buffer of zeros has a relative RMS error of 1, so any lower `rel_rms` rejects it.
         let rejects_zeros = self.rejects_zero || rule.tolerance.rel_rms.is_some_and(|it| it < 1.0);
         (self.has_nonzero && !rejects_zeros).then(|| {
             let message =

@@ -144,7 +144,7 @@ impl Text<'_> {
         Err(Diagnostic::error(Code::ExpectText, message).at(&pattern.span).help(help))
     }
 
-    /// `line 3, "text"`, for the line that holds this offset.
+    /// Describes the line that holds this offset, in the form `line 3, "text"`.
     fn line_at(&self, offset: usize) -> String {
         let before = self.readable.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         let line = self.readable.split('\n').nth(before).unwrap_or_default();

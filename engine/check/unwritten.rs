@@ -13,7 +13,8 @@ use crate::scenario::{Buffer, Region, Scenario};
 pub struct Unwritten<'a> {
     buffers: &'a [Buffer],
     pub(super) poison: Poison,
-    /// The candidates that the case's previous run left.
+    /// The *candidates* from the case's previous run: the 8-bit and 16-bit integers that have held
+    /// the fill of unwritten memory in every run so far. Each run uses a different fill.
     earlier: &'a UnwrittenCandidates,
     /// The candidates for the next run. `Some`, even if empty, means that another run is needed.
     unconfirmed: Mutex<Option<UnwrittenCandidates>>,
@@ -29,7 +30,7 @@ impl<'a> Unwritten<'a> {
         lock(&self.unconfirmed).get_or_insert_default();
     }
 
-    /// The candidates that are new since the last call, if there is a new reason for another run.
+    /// Takes the candidates found since the last call. `Some` means that another run is needed.
     pub fn take_unconfirmed(&self) -> Option<UnwrittenCandidates> {
         lock(&self.unconfirmed).take()
     }

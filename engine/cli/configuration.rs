@@ -37,8 +37,8 @@ pub static FILE: KeyTable = KeyTable { title: CONFIGURATION, keys: &[
 
 #[derive(Default)]
 pub struct Configuration {
-    /// Empty unless the working directory is the suite's root. In any other folder, a command with
-    /// no path takes that folder.
+    /// The specs for a command that names no path. Empty unless the working directory is the
+    /// suite's root, since elsewhere such a command takes the working directory.
     pub specs: Vec<PathBuf>,
     pub backend: Option<BackendChoice>,
     pub devices: Option<usize>,

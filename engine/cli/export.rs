@@ -34,7 +34,7 @@ fn language() -> impl TypedValueParser<Value = Vendor> {
     one_of([("hip", "For hipcc", Vendor::Amd), ("cuda", "For nvcc", Vendor::Nvidia)])
 }
 
-/// Keeps the program, and prints the findings as `plan` does.
+/// A reporter that keeps the exported program's text, and prints diagnostics as `plan` does.
 struct Collector<'a> {
     program: Result<Option<String>, Diagnostic>,
     /// The files that `--out` must not replace. Planning adds more, such as headers.

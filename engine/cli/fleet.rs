@@ -1,4 +1,5 @@
-//! `hipscen fleet run`: builds each pool's command, has `fleet` run them, and writes the reports.
+//! `hipscen fleet run`: builds a `hipscen run` command for each pool (one kind of machine), has
+//! `crate::fleet` run it through Slurm in shards (parts of the suite), and writes the reports.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -47,7 +47,7 @@ pub fn test_main(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode 
         return super::main();
     }
     let mut arguments = Arguments::from_args();
-    // A case may need a GPU to itself.
+    // Tests run one at a time, since a case may need a GPU to itself.
     arguments.test_threads = Some(1);
     let paths = paths.into_iter().map(|path| path.as_ref().into());
     exit_code(run_tests(&arguments, paths))
@@ -67,8 +67,8 @@ fn run_tests(tests: &Arguments, paths: impl Iterator<Item = OsString>) -> Outcom
     let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
     let (workers, statuses) = Default::default();
     let runner = Arc::new(Runner { options, interrupt, workers, statuses });
-    // nextest can show a skip only for a test that `--list --ignored` has named. Told to run
-    // such a test anyway, it passes `--ignored --exact`.
+    // nextest can show a skip only for a test that `--list --ignored` has named, and it runs such a
+    // test with `--ignored --exact`. So with those flags, cases that will skip are marked ignored.
     let asks_for_skips = tests.ignored && (tests.list || tests.exact);
     let trials = suite.entries.into_iter().map(|entry| {
         let (name, own_runner) = (one_line(entry.id()), Arc::clone(&runner));
@@ -120,9 +120,9 @@ impl Runner {
         let mut is_skip = false;
         supervisor::run(suite, &options, &self.interrupt, &mut lock(&self.workers), &mut |event| {
             if let Event::CaseFinished(result) = event {
-                // Only planning skips a case for the files that its setup programs would make.
-                let is_unchecked = result.diagnostics.iter().any(|it| it.is(Code::SkipOpening));
-                is_skip = result.status() == Status::Skip && !result.fails_run() && !is_unchecked;
+                // Planning skips a case whose `exec` steps make its files, but a run would not.
+                let needs_setup = result.diagnostics.iter().any(|it| it.is(Code::SkipOpening));
+                is_skip = result.status() == Status::Skip && !result.fails_run() && !needs_setup;
             }
         });
         is_skip

@@ -37,8 +37,8 @@ type Outcome = Result<Exit, Vec<Diagnostic>>;
 
 /// Runs the `hipscen` command with this process's arguments, and gives its exit code.
 ///
-/// It starts workers by running the current executable again, so a program that calls it must do
-/// so first thing in `main`.
+/// It starts workers, the child processes that run cases, by running the current executable again.
+/// So a program must call this function first thing in its `main`.
 pub fn main() -> ExitCode {
     exit_code(match Arguments::try_parse() {
         Ok(arguments) => dispatch(arguments.command),

@@ -68,7 +68,7 @@ pub struct RunArguments {
     #[arg(long, value_name = "DIR")]
     built: Option<PathBuf>,
     #[command(flatten)]
-    verdicts: Verdicts,
+    verdicts: JudgingFlags,
     #[command(flatten)]
     pub reports: ReportFiles,
     /// This kind of machine's name in reports [default: from the backend]
@@ -87,7 +87,7 @@ pub struct RunArguments {
 
 #[derive(Args)]
 #[command(next_help_heading = "Judging")]
-struct Verdicts {
+struct JudgingFlags {
     /// A file of known failures; give it again for more
     #[arg(long, value_name = "FILE")]
     known: Vec<PathBuf>,
@@ -139,7 +139,8 @@ impl RunArguments {
         let configuration = selection.root.map(|root| root.join(CONFIGURATION));
         let known = defaults.known.into_iter().chain(self.verdicts.known.clone());
         let settings_files = Vec::from_iter(configuration.into_iter().chain(known));
-        // Other shards may share the disk, so the files that their cases read are protected too.
+        // No output may replace a file that a case reads. These files are listed before the suite
+        // is cut down to this machine's shard, since other shards may share the disk.
         options.reads = Reads::of(&suite);
         settings_files.iter().for_each(|file| options.reads.add(file));
         suite.keep_shard(self.part.shard()?);
@@ -159,7 +160,7 @@ impl RunArguments {
     }
 
     fn options(&self, defaults: &Configuration) -> Result<Options, Vec<Diagnostic>> {
-        let Verdicts { known, retries, repeat, fail_fast, deny_skips, .. } = &self.verdicts;
+        let JudgingFlags { known, retries, repeat, fail_fast, deny_skips, .. } = &self.verdicts;
         let is_for_cpu = self.sanitize || self.warps.warp_size.is_some();
         let backend = self
             .backend

@@ -58,12 +58,12 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
         print(&format!("Watching for changes: {}. Ctrl-C ends it.\n\n", summary.tally()));
         workers.warm_up(&interrupt);
 
-        let mut is_stuck = false;
+        let mut prepare_failed = false;
         prepared = loop {
             let has_other_specs = || {
                 discover(&paths).0 != specs
                     || incomplete.iter().any(|path| load(path, &settings).is_ok())
-                    || is_stuck && arguments.prepare().is_ok()
+                    || prepare_failed && arguments.prepare().is_ok()
             };
             if !watcher.wait(&interrupt, has_other_specs) {
                 return Ok(summary.exit(allow_empty));
@@ -77,15 +77,15 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
                         summary.add_problem(Some(error.code), error.severity);
                     });
                     watcher.forget_cases();
-                    (specs, incomplete, is_stuck) = (discover(&paths).0, Vec::new(), true);
+                    (specs, incomplete, prepare_failed) = (discover(&paths).0, Vec::new(), true);
                 }
             }
         };
     }
 }
 
-/// The specs that cannot be loaded. One may lack a fragment that no case names and so nothing
-/// watches, so they are tried again at intervals.
+/// The specs that cannot be loaded, which `watch` tries again at intervals. Such a spec may include
+/// a file that is missing, and it has no cases through which that file would be watched.
 fn unloadable(suite: &Suite) -> Vec<Arc<Path>> {
     let is_lacking = |entry: &&Entry| matches!(entry, Entry::Invalid { path, .. } if load(path, &suite.settings).is_err());
     suite.entries.iter().filter(is_lacking).map(|entry| Arc::clone(entry.path())).collect()

@@ -1,6 +1,6 @@
-//! The hidden commands that make this process a worker.
+//! The hidden commands that make this process a worker: a child that loads a runtime to run cases.
 //!
-//! No other file of the main process may use code that loads a runtime or a compiler.
+//! Of the main process's files, only this one may call code that loads a GPU runtime or a compiler.
 
 use std::os::fd::RawFd;
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! The files of a ROCm installation that both of its compilers need.
+//! Finds AMD's device libraries in a ROCm installation, for both hiprtc and the offline compiler.
 
 use std::path::{Path, PathBuf};
 

@@ -29,7 +29,8 @@ fn scratch_folder(kind: CompilerKind, files: &[(&str, &str)]) -> Result<Scratch,
     Ok(scratch)
 }
 
-/// Describes the kernels called `names`, from the symbols of their probes and their own symbols.
+/// Describes the kernels called `names`. Each of `probes` is the symbol of an empty template that
+/// was added to the source, and whose mangled name spells that kernel's parameter types.
 fn kernels(
     names: &[String],
     probes: Vec<String>,

@@ -2,7 +2,7 @@
 
 use crate::device::{Error, ErrorKind};
 
-/// In order of precedence, since a failed assert goes on to trap.
+/// Each message and the error that it means. The first match wins: a failed assert also traps.
 const ABORT_MESSAGES: [(&str, ErrorKind); 8] = [
     ("Device-side assertion `", ErrorKind::Assert),
     ("Memory access fault by GPU", ErrorKind::MemoryFault),

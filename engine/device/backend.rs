@@ -14,7 +14,7 @@ const NO_GRAPHS: &str = "this backend has no graphs";
 /// Fills memory that nothing has written. It reads as NaN in any float, and -1 in any integer.
 pub const POISON_BYTE: u8 = 0xff;
 
-/// A loaded runtime. It lives as long as its worker.
+/// A loaded runtime, such as HIP's. It lives as long as its worker, the process that runs cases.
 pub trait Backend: Sync {
     type Device: Device;
 
@@ -33,7 +33,7 @@ pub trait Backend: Sync {
         None
     }
 
-    /// The compiler is loaded on first use, since a case that launches nothing needs none.
+    /// This backend's compiler. It is loaded on first use, since a case with no kernels needs none.
     fn compiler(&self) -> Result<&dyn Compiler, super::Unavailable>;
 
     /// Opens a logical device for one case. Several may share one physical device.
@@ -43,14 +43,14 @@ pub trait Backend: Sync {
     fn flush_output(&self);
 
     /// Turns the sanitizer on for the next case, whose kernels must be compiled for it. Each of the
-    /// sorted `peers` is a range of launch tags whose launches are not ordered among themselves.
+    /// sorted `peers` is a range of [`Launch::tag`]s whose launches have no order among themselves.
     fn sanitize(&self, _peers: Vec<Range<usize>>) -> Result<(), Error> {
         Err(Error::lacking("this backend has no sanitizer"))
     }
 
     fn stop_sanitizing(&self) {}
 
-    /// Sets the byte that later kernels find in shared memory, the heap and locals before they
+    /// Sets the byte that later kernels find in shared memory and the heap before they
     /// write there, if the backend controls that. It starts as [`POISON_BYTE`].
     fn set_unwritten_byte(&self, _byte: u8) {}
 
@@ -90,15 +90,15 @@ pub trait Device: Send + Sync + Sized {
     type PeerLink: Send + Sync;
     type Graph: Send + Sync;
 
-    /// Sets a limit for the physical device until the process ends. No module is loaded yet.
+    /// Sets a limit for the physical device until the process ends. Call it before any `load`.
     fn set_limit(&self, limit: Limit, _bytes: usize) -> Result<(), Error> {
         Err(Error::lacking(format!("this backend has no {limit} to set")))
     }
 
-    /// Allocates at least one byte, aligned to 256.
+    /// Allocates memory that is aligned to 256 bytes. `bytes` must not be 0.
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Address, Error>;
 
-    /// Freeing an address that is not allocated is an error.
+    /// Frees an allocation. Returns an error if `address` is not allocated.
     ///
     /// # Safety
     /// The host holds no reference into the allocation.
@@ -107,7 +107,7 @@ pub trait Device: Send + Sync + Sized {
     /// Lets this device's kernels use `peer`'s memory while any link to that peer lives.
     fn link(&self, peer: &Self) -> Result<Self::PeerLink, Error>;
 
-    /// Each loaded module has variables of its own, at their initial values.
+    /// Loads `image`. Each loaded module has variables of its own, at their initial values.
     fn load(&self, image: &Image) -> Result<Self::Module, Error>;
 
     fn function(&self, module: &Self::Module, kernel: &Kernel) -> Result<Self::Function, Error>;
@@ -124,7 +124,7 @@ pub trait Device: Send + Sync + Sized {
     /// Gives a sanitizer the name and bounds of a buffer, once it has its initial values.
     fn name_memory(&self, _extent: &Extent) {}
 
-    /// Tells a sanitizer that `count` runs of `width` bytes, `stride` apart, hold only poison.
+    /// Tells a sanitizer that `count` runs of `width` bytes, `stride` apart, count as unwritten.
     fn mark_unwritten(&self, _address: Address, _width: usize, _stride: usize, _count: usize) {}
 
     /// Tells a sanitizer of what the host itself has written to pinned or managed memory.

@@ -17,7 +17,7 @@ pub struct Call(Box<dyn FnOnce() -> Result<(), Error> + Send>);
 impl Call {
     pub const MAX_ARGUMENTS: usize = 16;
 
-    /// `body` may rely on what [`Call::make`] asks of its caller.
+    /// Wraps `body`, which makes the call and may assume the safety condition of [`Call::make`].
     pub(super) fn new(body: impl FnOnce() -> Result<(), Error> + Send + 'static) -> Self {
         Self(Box::new(body))
     }
@@ -25,7 +25,8 @@ impl Call {
     /// Makes the device current, and calls the function.
     ///
     /// # Safety
-    /// The arguments suit the function. Only the spec says so, so only a worker calls this.
+    /// The arguments must match the function's signature. Nothing can check the spec's claim that
+    /// they do, so only a worker (a child process, whose crash is survived) calls this.
     pub unsafe fn make(self) -> Result<(), Error> {
         self.0()
     }

@@ -38,7 +38,7 @@ pub struct Error {
     pub vendor_name: Option<String>,
     /// What happened. It names the call and the vendor's error, if there are any.
     pub message: String,
-    /// The tag of the launch that caused the error, if that is known.
+    /// The caller's number (`Launch::tag`) for the launch that caused the error, if that is known.
     pub tag: Option<usize>,
 }
 
@@ -61,7 +61,7 @@ impl Error {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{reason}")]
 pub struct Unavailable {
-    /// True if it is installed and should work. `--backend auto` skips only an absent backend.
+    /// True if it is installed but fails, and false if absent. `--backend auto` skips the absent.
     pub broken: bool,
     pub reason: String,
     /// The next step for the user.

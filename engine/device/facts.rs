@@ -1,4 +1,4 @@
-//! What a backend says of itself and its devices.
+//! The facts that a backend reports: its runtime's version, and each device's properties.
 
 use std::sync::LazyLock;
 
@@ -118,7 +118,7 @@ pub struct DeviceFacts {
 }
 
 impl DeviceFacts {
-    /// The fields and then the properties, as `device.*` and `hipscen devices` name them.
+    /// The fields and then the properties, named as in a spec's `device.*` and `hipscen devices`.
     pub fn all_properties(&self) -> Properties {
         use Property::{Flag, Number, Text, Triple};
         let fields = [

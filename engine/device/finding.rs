@@ -47,7 +47,7 @@ pub struct Finding {
     pub message: String,
     /// The lines involved, each with a label that says what happens there.
     pub lines: Vec<(Line, String)>,
-    /// The tag of the launch.
+    /// The caller's number (`Launch::tag`) for the launch that has the bug.
     pub tag: usize,
     /// The tag of the other launch, in a race between two launches.
     pub other_tag: Option<usize>,

@@ -1,4 +1,4 @@
-//! The description of a graph, which gives a runtime some work and its order all at once.
+//! Describes a HIP or CUDA graph for any backend: its nodes of work, and what each waits for.
 
 use super::{Address, Device, Error, ErrorKind, Launch, Rows, Transfer};
 

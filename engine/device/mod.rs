@@ -1,6 +1,7 @@
 //! The traits through which a case uses a device, and the backends that implement them.
 //!
-//! The files here load no runtime and know nothing of specs. Only a worker uses the sub-folders.
+//! The files here load no GPU runtime and know nothing of specs. The backends are in sub-folders,
+//! which only a worker (a child process that runs cases) uses.
 
 mod abort;
 mod backend;

@@ -30,7 +30,7 @@ macro_rules! table {
         impl Code {
             const ALL: &[Self] = &[$($(Self::$code,)*)*];
 
-            /// The code with this whole name, unless the name is from a later release.
+            /// The code with this full name. `None` if it is unknown, as a later release's may be.
             pub fn named(name: &str) -> Option<Self> {
                 let short_name = name.strip_prefix("hipscen::")?;
                 Self::ALL.iter().copied().find(|code| code.short_name() == short_name)
@@ -60,7 +60,7 @@ macro_rules! table {
 pub(super) use table;
 
 impl Code {
-    /// What a diagnostic makes of its case. Of a case's diagnostics, the gravest decides.
+    /// The status that a diagnostic with this code gives its case. The gravest such status wins.
     pub fn status(self, severity: Severity) -> Status {
         let status = self.error_status();
         if severity == Severity::Error || !status.fails_run(false) { status } else { Status::Pass }
@@ -110,7 +110,7 @@ impl Status {
         matches!(self, Self::Fail | Self::Timeout | Self::Crash)
     }
 
-    /// Whether a case with this status fails the run. A skip has an error under `--deny-skips`.
+    /// Whether a case with this status fails the run. `--deny-skips` sets `has_error` for a skip.
     pub fn fails_run(self, has_error: bool) -> bool {
         has_error || self >= Self::Cancelled
     }

@@ -1,4 +1,4 @@
-//! Diagnostics as data, with their codes and spans. Either process makes them; `report` shows them.
+//! Errors, warnings and notes as data. The main process and workers make them; `report` shows them.
 
 mod code;
 mod findings;
@@ -42,7 +42,7 @@ pub struct Finding {
     pub cause: Option<Cause>,
 }
 
-/// Why an error arose, for the code that can tell that it is no mistake of the spec's.
+/// Why an error arose, so that a caller can excuse it, as when an `exec` step would make the file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Cause {
     MissingFile,
@@ -88,7 +88,7 @@ impl Diagnostic {
         self.code == code
     }
 
-    /// What this diagnostic makes of its case.
+    /// The status that this diagnostic gives its case.
     pub fn status(&self) -> Status {
         self.code.status(self.severity)
     }

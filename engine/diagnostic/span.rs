@@ -1,4 +1,4 @@
-//! Places in files.
+//! Byte ranges in files, by which a diagnostic points at the text that it is about.
 
 use std::ops::Range;
 use std::path::Path;
@@ -42,7 +42,7 @@ impl<T> Spanned<T> {
 pub enum Origin {
     /// The file holds the text byte for byte.
     Verbatim(Span),
-    /// Escapes or `${}` changed the text, so any part of it is shown as the whole.
+    /// Escapes or `${}` made the text differ from the file, so any part gets the whole text's span.
     Rewritten(Span),
 }
 

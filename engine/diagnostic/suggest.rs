@@ -1,4 +1,4 @@
-//! Help for misspelt names.
+//! Writes the help for an unknown name: the nearest known name, or else a list of them.
 
 /// The most names that a help text lists.
 const LISTED: usize = 24;

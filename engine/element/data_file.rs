@@ -1,4 +1,4 @@
-//! Reads the data file of a `{ file = ... }`: a `.npy` array, or raw little-endian bytes.
+//! Decodes the file that a spec's `{ file = ... }` names: a `.npy`, or raw little-endian bytes.
 
 use std::io;
 use std::path::{Path, PathBuf};

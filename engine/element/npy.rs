@@ -212,7 +212,7 @@ mod tests {
             "(", ")", "[", "{", "}", "'", "\"", ",", ">", "=", "f4", "i2", "O", "L", "shape", "é", "",
         ];
         let read = |bytes: &[u8]| {
-            // An edit of the text seldom keeps its length right, so that is tried mended too.
+            // A mutated header seldom matches its length field, so also try with the field fixed.
             let mut mended = bytes.to_vec();
             let start = if bytes.get(6) == Some(&1) { 10 } else { 12 };
             if let Some(end) = bytes.iter().skip(start).position(|&byte| byte == b'\n') {

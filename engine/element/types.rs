@@ -10,7 +10,7 @@ use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-/// A scalar type as it lies in memory. Built suites store it by its serde name.
+/// A scalar type as it lies in memory. Suites that are compiled ahead of time store its serde name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, VariantArray)]
 #[serde(rename_all = "lowercase")]
 pub enum ElementType {
@@ -52,7 +52,7 @@ pub enum WideType {
 pub struct FloatFormat {
     pub exponent_bits: usize,
     pub fraction_bits: usize,
-    /// Four bytes that, repeated through a buffer, make every element a NaN.
+    /// Four bytes that, repeated through a buffer, make every element a NaN that means "unwritten".
     pub poison: u32,
     /// Adding this to `poison`, up to 15 times, gives other NaNs for other buffers.
     pub poison_step: u32,
@@ -244,9 +244,9 @@ impl ElementType {
         self.row().float.as_ref()
     }
 
-    /// Two patterns of four bytes that, repeated through a buffer, give very low and very high
-    /// elements. Floats stay finite, so that a kernel may still multiply its padding by zero. An
-    /// unsigned integer has the signed one's low pattern, because zeros are tried separately.
+    /// Two patterns of four bytes that, repeated through unwritten memory, give very low and very
+    /// high elements. Floats stay finite, so that a kernel may still multiply its padding by zero.
+    /// An unsigned integer has the signed one's low pattern, since a separate run fills with zeros.
     pub fn extremes(self) -> [u32; 2] {
         self.row().extremes
     }
@@ -270,7 +270,6 @@ impl ElementType {
         self.is_signed() || self.kind() == ElementKind::Unsigned
     }
 
-    /// Whether this is a signed integer.
     pub fn is_signed(self) -> bool {
         self.kind() == ElementKind::Signed
     }

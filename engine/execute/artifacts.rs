@@ -7,7 +7,7 @@ use crate::check::{Judge, Store};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::scenario::{Check, CheckKind, Scenario};
 
-/// Writing counts against the case's time limit, and must not turn a failure into a timeout.
+/// The largest region to keep, since a long write could turn the case's failure into a timeout.
 const MAX_BYTES: usize = 1 << 30;
 const MAX_FILES: usize = 64;
 
@@ -40,7 +40,7 @@ pub fn keep(
     Some(Diagnostic::note(Code::RunArtifacts, format!("`{label}` was not kept: {why}")))
 }
 
-/// Numbers the name if it is taken, since one buffer may fail several checks.
+/// Makes a file name from `label`, numbered if taken, since one buffer may fail several checks.
 fn unused_name(folder: &Path, label: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.@".contains(c);
     let plain = label.trim_end_matches(']').replace(|c| !is_plain(c), "_");

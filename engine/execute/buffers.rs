@@ -1,6 +1,6 @@
 //! Allocates and frees a case's buffers, keeps their guards, and copies bytes in and out.
 //!
-//! An allocation holds a guard, the buffer's elements, and another guard.
+//! An allocation holds the buffer's elements between two guards: known bytes that show an overrun.
 
 use std::alloc::{self, Layout};
 use std::sync::atomic::Ordering::SeqCst;
@@ -18,7 +18,7 @@ const HOST_ALIGNMENT: usize = 256;
 
 #[derive(Default)]
 struct Allocation {
-    /// The address is kept after a `free`, for a step that must fail by using it.
+    /// The allocation's address. It is kept after a `free`, for a step that must fail by using it.
     base: AtomicU64,
     exists: AtomicBool,
 }
@@ -165,7 +165,7 @@ impl<'a, D: Device> Buffers<'a, D> {
         device_failure(error, &format!("{doing} `{label}`"), Some(span))
     }
 
-    /// `offset` is in bytes from the buffer's first element, here and in [`Self::download`].
+    /// Writes at `offset` bytes from the buffer's first element. [`Self::download`] counts alike.
     pub fn upload(&self, id: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         self.write_at(id, guard_bytes(&self.scenario.buffers[id]) + offset, bytes)
     }
@@ -219,7 +219,7 @@ pub unsafe fn transfer_now(device: &impl Device, transfer: &Transfer) -> Result<
     }
 }
 
-/// A runtime's synchronous copy or fill may return before its last bytes have arrived.
+/// Waits for a synchronous copy or fill, whose call may return before its last bytes have arrived.
 pub fn wait_for_null_stream(device: &impl Device) -> Result<(), Error> {
     device.synchronize_stream(&device.stream(StreamKind::Null)?)
 }

@@ -52,8 +52,8 @@ impl<'a, B: Backend> Checker<'a, B> {
         checks.filter(|(_, it)| it.after.is_none()).for_each(|(at, _)| self.check(at, &store));
     }
 
-    /// Judges a check that has an `after`, between steps. The supervisor judges stdout and stderr,
-    /// so for text this sends it how much has been printed so far.
+    /// Judges a check that has an `after`, between steps. The main process judges stdout and
+    /// stderr, so for a check of text this sends it how much has been printed so far.
     pub fn check_between_steps(&self, check: usize) -> Fallible {
         let Some(text) = self.case.plan.scenario.checks[check].text() else {
             self.check(check, &self.store());
@@ -69,8 +69,9 @@ impl<'a, B: Backend> Checker<'a, B> {
     fn check(&self, index: usize, store: &CaseStore<B::Device>) {
         let PlannedCase { job, plan, link, .. } = *self.case;
         let check = &plan.scenario.checks[index];
-        // A time does not depend on the filler, and each repeat could be slow by chance.
-        if job.variation.is_repeated && check.is_only_of_time() {
+        // A rerun with another filler (the contents of unwritten memory) skips checks of time: they
+        // do not depend on the filler, and each rerun could be slow by chance.
+        if job.variation.is_repeated && check.checks_only_times() {
             return;
         }
         let mut verdict = self.judge.check(index, store);
@@ -100,7 +101,7 @@ impl<'a, B: Backend> Checker<'a, B> {
         }
     }
 
-    /// Judges what no step may change: the buffer's guards, and its contents if it is an input.
+    /// Judges what no step may change: the guard bytes around a buffer, and an input's contents.
     pub fn check_unchanged(&self, id: BufferId) {
         let (buffers, buffer) = (&self.resources.buffers, &self.case.plan.scenario.buffers[id]);
         if !buffers.exists(id) || buffer.parent().is_some() {
@@ -112,7 +113,7 @@ impl<'a, B: Backend> Checker<'a, B> {
         self.case.link.report_all(buffer.fields().chain([id]).filter_map(changed));
     }
 
-    /// Makes the checks that every case gets, and reads counters and timers. The devices are idle.
+    /// Makes the checks that every case gets, and reads counters and timers. Devices must be idle.
     pub fn check_implicit(&self) {
         let PlannedCase { job, plan, backend, link, .. } = *self.case;
         self.sanitizer.report(None);

@@ -1,4 +1,5 @@
-//! Gives a buffer its initial values or poison, and reads its elements back for checks.
+//! Gives a buffer its initial values, or else poison (a pattern that shows an element to be
+//! unwritten), and reads its elements back for checks.
 
 use std::ops::Range;
 
@@ -30,7 +31,7 @@ fn offset_in_struct(member: &Buffer) -> usize {
     if let Layout::Field { offset, .. } = member.layout { offset } else { 0 }
 }
 
-/// Writes a new buffer's guards, and its `init` or poison. The buffers it points to must exist.
+/// Writes a new buffer's guard bytes, and its `init` or poison. Buffers it points to must exist.
 pub fn initialise(buffers: &Buffers<impl Device>, id: BufferId) -> Fallible {
     let (buffer, device) = buffers.get(id);
     buffers.write_guards(id).map_err(|error| buffers.failure(id, "filling", &error))?;

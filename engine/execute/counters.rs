@@ -10,10 +10,10 @@ use crate::llvm_profile::Coverage;
 use crate::protocol::Message;
 use crate::scenario::Op;
 
-/// The counters of each loaded module, by the index of its load. One with only zeros is left out.
+/// The counters of each load (a module on one device), by index. A load with only zeros is omitted.
 pub type Counts = BTreeMap<usize, Vec<u64>>;
 
-/// Reads the counts so far, of the modules that have been launched from. The devices are idle.
+/// Reads the counts so far of each module that has had a kernel launched. The devices must be idle.
 pub fn read(resources: &Resources<impl Device>, progress: &Progress) -> Fallible<Counts> {
     let (plan, mut counts) = (resources.plan, Counts::new());
     if plan.measurements.mappings.iter().all(Option::is_none) {

@@ -19,7 +19,7 @@ pub enum MemoryCall {
 }
 
 impl MemoryCall {
-    /// With no stream, it makes the runtime's synchronous call.
+    /// Queues the fill or copy on the stream `on`, or with `None` makes the synchronous call.
     ///
     /// # Safety
     /// As for [`Device::copy`], of the regions that this call was made from.
@@ -44,7 +44,7 @@ impl MemoryCall {
     }
 }
 
-/// The words that a node passes to its kernel, with the buffers' present addresses.
+/// A launch step's kernel arguments as 64-bit words, with the buffers' present addresses.
 pub fn arguments(resources: &Resources<impl Device>, node: NodeIndex) -> Vec<u64> {
     let word = |argument: &Argument| match argument {
         Argument::Word(word) => *word,
@@ -123,7 +123,7 @@ pub unsafe fn fill_on_host<D: Device>(device: &D, buffers: &Buffers<D>, at: &Reg
     for part in pieces(0..bytes, HOST_FILL_BYTES) {
         let to = (address as usize + part.start) as *mut u8;
         // SAFETY: the part is within the caller's region, and no longer than `piece`, which is
-        // separate memory. No reference to it is made, since a running kernel may be polling it.
+        // separate memory. No reference to the region is made, since a kernel may be polling it.
         unsafe { std::ptr::copy_nonoverlapping(piece.as_ptr(), to, part.len()) };
     }
     device.mark_written(address, bytes);

@@ -1,4 +1,4 @@
-//! Helpers for the diagnostics that many parts of a worker make.
+//! Turns device and system errors into diagnostics, and finds the span of a line for one to show.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -29,7 +29,7 @@ impl<B: Backend> EarlyEnd<'_, B> {
         self.with(Some(self.progress.sites.explain(error, &suspects)))
     }
 
-    /// Looks for failures in the steps before `node`, so that its skip does not hide them.
+    /// Looks for failures in earlier steps, since `node` needs a missing feature and so will skip.
     fn check_before_skip(&self, node: NodeIndex) {
         let Resources { plan, devices, .. } = self.resources;
         self.resources.device_of(node).synchronize().unwrap_or_else(|e| self.on_error(&e, None));

@@ -15,7 +15,7 @@ use crate::scenario::{LifetimeEvent, Op};
 type Graph<B> = <<B as Backend>::Device as Device>::Graph;
 type Stream<B> = <<B as Backend>::Device as Device>::Stream;
 
-/// The graphs must drop before the resources, whose events and modules they refer to.
+/// The graph of each batch. They must drop before the resources, whose events and modules they use.
 pub struct Graphs<'a, B: Backend> {
     resources: &'a Resources<'a, B::Device>,
     end: &'a EarlyEnd<'a, B>,

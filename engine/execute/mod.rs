@@ -65,7 +65,7 @@ type Devices<D> = BTreeMap<usize, D>;
 pub struct PlannedCase<'a, B> {
     pub job: &'a Job,
     pub plan: &'a Plan,
-    /// The code of each of the scenario's units.
+    /// The code of each of the scenario's units: a module as compiled for one kind of device.
     pub images: &'a [Arc<Image>],
     pub programs: &'a Programs<'a>,
     pub backend: &'a B,
@@ -111,7 +111,7 @@ pub fn execute<B: Backend>(case: &PlannedCase<B>) -> Ending {
     checker.check_at_end();
 
     link.stage("releasing its buffers and modules", None);
-    // The buffers stay if there is a call at exit, which may have been given one.
+    // The buffers are not freed if a `call` step runs at exit, since it may be passed a buffer.
     if scenario.exit_calls().next().is_none() {
         let freed = resources.buffers.free_all();
         link.or_abandon(freed.map_err(|error| device_failure(&error, "freeing the buffers", None)));
@@ -119,7 +119,7 @@ pub fn execute<B: Backend>(case: &PlannedCase<B>) -> Ending {
     Ending::Complete { spent: submitter.has_met_an_error() }
 }
 
-/// What the supervisor needs to finish judging the case, even if this process dies.
+/// What the main process needs to finish judging the case, even if this worker process dies.
 fn manifest(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize]) -> CaseManifest {
     let scenario = &plan.scenario;
     let texts = scenario.checks.iter().enumerate().filter_map(|(at, check)| {
@@ -130,7 +130,8 @@ fn manifest(plan: &Plan, used: &BTreeSet<usize>, sites: &Sites, site_of: &[usize
     });
     let last_failing = scenario.actions.iter().rposition(|action| action.outcomes.is_some());
     let last_failure = last_failing.and_then(|at| {
-        // After an abort only the site is known, so no earlier iteration may share it.
+        // After an abort only the site (the spec's step, on one device) is known. So the abort can
+        // count as this action's expected failure only if no earlier iteration has the same site.
         let is_last =
             scenario.needs_a_device_after(at).is_none() && !site_of[..at].contains(&site_of[at]);
         Some((site_of[at], scenario.actions[at].outcomes.as_ref().filter(|_| is_last)?.to_vec()))

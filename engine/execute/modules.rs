@@ -13,7 +13,7 @@ const UNREADABLE: &str =
 const BUFFERED_PRINTF: &str = "printf may have dropped lines: with `-mprintf-kind=buffered` it does \
                                so without an error, so no text can be shown to be absent";
 
-/// The functions drop first, since they are valid only while their module is.
+/// A module on one device. Its functions drop first, since they are valid only while it is loaded.
 struct Loaded<D: Device> {
     functions: Vec<D::Function>,
     module: D::Module,
@@ -23,7 +23,7 @@ pub struct Modules<'a, D: Device> {
     scenario: &'a Scenario,
     images: &'a [Arc<Image>],
     devices: &'a Devices<D>,
-    /// One for each of the scenario's loads. An error is kept for the launches that expect it.
+    /// The result of each load of a module on a device. An error is kept for launches to expect.
     loads: Vec<Result<Loaded<D>, Error>>,
 }
 
@@ -68,7 +68,7 @@ impl<'a, D: Device> Modules<'a, D> {
     }
 
     /// Finds the variable that a `symbol` buffer stands for, and checks that their sizes agree.
-    /// The planner cannot, as it does not know the size of a binary's variable.
+    /// The planner cannot check that, as it does not know the size of a binary's variable.
     pub fn variable_address(&self, buffer: &Buffer, symbol: Symbol) -> Fallible<Address> {
         let variable = &self.image(symbol.load).variables[symbol.variable];
         let (name, Buffer { label, span, device, .. }) = (&variable.name, buffer);

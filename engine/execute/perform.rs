@@ -19,7 +19,7 @@ pub struct Steps<'a, B: Backend> {
 }
 
 impl<B: Backend> Steps<'_, B> {
-    /// Returns a device's error, which the step may expect. Any other failure ends the case.
+    /// Does a step. A device's error, which the step may expect, is returned. Others end the case.
     pub fn perform(&self, node: NodeIndex) -> Result<(), Error> {
         let Resources { plan, buffers, streams, modules, .. } = self.resources;
         let (action, device) = (plan.action(node), self.resources.device_of(node));
@@ -32,7 +32,7 @@ impl<B: Backend> Steps<'_, B> {
                 let arguments = device_work::arguments(self.resources, node);
                 let shape = device_work::launch(node, launch, &arguments);
                 // SAFETY: the planner bound the arguments to this kernel's parameters, modules
-                // are unloaded only once the devices are idle, and this process is a worker.
+                // are unloaded only once the devices are idle, and a worker process may crash.
                 unsafe { device.launch(modules.function(launch)?, &shape, stream) }?;
             }
             (Op::Prefetch { region, to }, Some(stream)) => {
@@ -63,7 +63,7 @@ impl<B: Backend> Steps<'_, B> {
             (Op::Save { region, path }, _) => {
                 self.or_end(self.checker.save(node.index(), region, path))
             }
-            // A setup program has already run, before the case was planned.
+            // An `exec` at the start of the spec has already run, before the case was planned.
             (Op::Exec(exec), _) if exec.is_setup => {}
             (Op::Exec(exec), _) => {
                 self.or_end(self.case.programs.run(exec, &action.span, &plan.scenario.held))
@@ -123,7 +123,7 @@ impl<B: Backend> Steps<'_, B> {
         Ok(())
     }
 
-    /// An allocation that should have failed is freed at once, since no later step may use it.
+    /// Does an `alloc` step. If it should have failed, the buffer is freed, as no step may use it.
     fn allocate(&self, buffer: BufferId, must_fail: bool) -> Result<(), Error> {
         let buffers = &self.resources.buffers;
         buffers.allocate(buffer)?;

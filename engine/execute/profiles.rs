@@ -24,8 +24,8 @@ pub struct DeviceProfile<'a> {
     pub modules: Vec<(&'a str, &'a Counters, &'a [u64])>,
 }
 
-/// Writes where `LLVM_PROFILE_FILE` says. A case that `is_repeated` with another filler writes only
-/// in its scratch folder, since a profile elsewhere already has the counts of its first run.
+/// Writes each device's profile where `LLVM_PROFILE_FILE` says. A rerun of a case (`is_repeated`)
+/// writes only in its scratch folder, since a profile elsewhere already has the first run's counts.
 pub fn write(devices: &[DeviceProfile], scratch: &Path, is_repeated: bool) -> Fallible {
     let is_verbose = std::env::var_os("LLVM_PROFILE_VERBOSE").is_some();
     // The prefix is the one that LLVM's own profile runtime prints.

@@ -1,6 +1,6 @@
 //! Redirects output: from programs to this process's stdout and stderr, and stderr into stdout.
 //!
-//! Programs get pipes, since those two are files, which a script's `> /dev/stderr` would truncate.
+//! Programs get pipes, as our stdout and stderr are files that `> /dev/stderr` would truncate.
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
@@ -53,7 +53,7 @@ impl Forwarder {
     }
 }
 
-/// Sends this process's stderr into its stdout, for a check of both, until this is dropped.
+/// Sends this process's stderr into its stdout from `merge` until drop, for a check of both.
 pub struct MergedOutput {
     saved_stderr: Option<OwnedFd>,
     /// Whether to leave them merged, because the case's output includes the worker's exit.

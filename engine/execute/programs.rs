@@ -18,7 +18,7 @@ use crate::protocol::{CUDA_DEVICES, GpuFilter, HIP_DEVICES, set_environment};
 use crate::scenario::Exec;
 use crate::spec::Spec;
 
-/// Any process that a program leaves running is killed when this drops, at the end of the case.
+/// Runs one case's programs. When it drops, it kills any process that they have left running.
 pub struct Programs<'a> {
     spec: &'a Spec,
     scratch: &'a Path,
@@ -37,7 +37,7 @@ impl<'a> Programs<'a> {
         let mut command = Command::new(self.locate(&exec.program, span));
         command.args(&exec.arguments).current_dir(self.scratch).envs(self.visible_devices(held));
         if !self.spec.env.contains_key("TMPDIR") {
-            // The worker's own `TMPDIR` would carry files over to its next case.
+            // This process runs many cases, so its own `TMPDIR` would carry files over to the next.
             command.env("TMPDIR", self.scratch);
         }
         set_environment(&mut command, &exec.environment);

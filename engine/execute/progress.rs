@@ -1,6 +1,6 @@
 //! Tracks which steps are in flight (submitted, and not known to be complete).
 //!
-//! A fault, a crash or a timeout is blamed on those steps. The supervisor reads them from shared
+//! A fault, a crash or a timeout is blamed on those steps. The main process reads them from shared
 //! memory, where each is named by its site: the step of the spec, on one device.
 
 use std::fs::File;
@@ -18,7 +18,8 @@ use crate::protocol::{InFlightTable, Sites};
 use crate::scenario::Op;
 use crate::spec::Order;
 
-/// Each marker costs an event, which would slow a long loop of small launches.
+/// A marker is a step with an event after it, which is polled to learn how far its stream has got.
+/// Their number is limited, since so many events would slow a long loop of small launches.
 const MAX_MARKERS: usize = 256;
 /// Markers are polled often at first, when a fault is likeliest, and then less and less.
 const POLL_INTERVALS: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(5)];
@@ -126,8 +127,8 @@ impl<'a> Progress<'a> {
     }
 }
 
-/// Chooses nodes where a stream goes on to another site. None are needed if all launches share a
-/// site. A graph gets none, and nor does explicit order, where an event would add a fence.
+/// Chooses as markers the nodes after which a stream goes on to another site. There are none if all
+/// launches share a site, in graph mode, or with `order = "explicit"`, where events add fences.
 fn choose_markers(plan: &Plan, site_of: &[usize], queues: &[Queue]) -> Vec<Vec<NodeIndex>> {
     let site = |node: &NodeIndex| site_of[node.index()];
     let is_launch = |node: &&NodeIndex| matches!(plan.action(**node).op, Op::Launch(_));

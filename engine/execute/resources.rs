@@ -13,7 +13,7 @@ use crate::device::{Address, Backend, Device};
 use crate::plan::Plan;
 use crate::scenario::{Buffer, Scenario, shared_variable_error};
 
-/// The fields drop in this order, which a runtime may depend on.
+/// All that a case holds on its devices. The fields drop in this order, which a runtime may need.
 pub struct Resources<'a, D: Device> {
     pub plan: &'a Plan,
     pub devices: &'a Devices<D>,

@@ -16,7 +16,7 @@ use crate::os::lock;
 use crate::protocol::allows;
 use crate::scenario::Scenario;
 
-/// More findings would bury the first ones, which most often cause the rest.
+/// The most findings to report. More would bury the first ones, which most often cause the rest.
 const MAX_SHOWN: usize = 20;
 /// Findings wait this long so that repeats can be counted, but no longer, lest a timeout lose them.
 const REPORT_INTERVAL: Duration = Duration::from_secs(3);
@@ -24,7 +24,7 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(3);
 /// The findings reported so far. Two count as one if they have the same bug and source lines.
 type Shown = HashSet<(Bug, Vec<Line>)>;
 
-/// For each `each` launch, the tags of its copies on the devices, which may race with each other.
+/// For each launch with `device = "each"`, the tags (action indices) of its copies, which may race.
 pub fn unordered_launches(scenario: &Scenario) -> Vec<Range<usize>> {
     let mut next = 0;
     let copies = scenario.actions.chunk_by(|_, later| later.joins_previous);
@@ -62,7 +62,7 @@ impl<'a, B: Backend> Sanitizer<'a, B> {
         self.report_new(ending, "")
     }
 
-    /// `roughly` goes before each count of repeats, which may still grow while kernels run.
+    /// As [`Self::report`]. `roughly` prefixes each count of repeats, which grows as kernels run.
     fn report_new(&self, ending: Option<Diagnostic>, roughly: &str) -> Option<Diagnostic> {
         let mut shown = lock(&self.shown);
         let mut findings = self.take_new(&mut shown);

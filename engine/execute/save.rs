@@ -36,7 +36,7 @@ pub fn expected_file(check: &Check) -> Option<&DataFile> {
     }
 }
 
-/// Writes the file of the `save` step with the index `action`, and tells the supervisor of it.
+/// Writes the file of the `save` step with the index `action`, and tells the main process of it.
 pub fn save_step<B>(
     case: &PlannedCase<B>,
     action: usize,
@@ -46,7 +46,7 @@ pub fn save_step<B>(
 ) -> Fallible {
     let (scenario, real) = (&case.plan.scenario, real_path(path));
     let is_lasting = !real.starts_with(real_path(&case.job.scratch));
-    // A program may have put expected values in the scratch folder, so those are protected too.
+    // A scratch file may be replaced freely, unless a check reads its expected values from it.
     let mut expected = scenario.checks.iter().filter_map(expected_file);
     let is_protected = is_lasting || expected.any(|file| real_path(&file.path) == real);
     let kind = if is_protected { Kind::Saved } else { Kind::Temporary };

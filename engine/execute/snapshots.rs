@@ -1,4 +1,4 @@
-//! `--bless`: tells the supervisor what a snapshot's file should hold. The supervisor writes it.
+//! `--bless`: sends the main process a snapshot (a result that later runs must match) to record.
 
 use super::{Fallible, SupervisorLink, system_failure};
 use crate::check::{Store, windows};
@@ -7,10 +7,10 @@ use crate::element::{DataFile, npy_header};
 use crate::protocol::{Message, Snapshot};
 use crate::scenario::Region;
 
-/// A snapshot is held in memory several times over, and is meant for version control.
+/// The largest snapshot, as each is held in memory several times and is meant for version control.
 const MAX_BYTES: usize = 256 << 20;
 
-/// `verdict` is that of the check against the present file. If it passes, the file stays as it is.
+/// Proposes the region's contents, or the present file's if the check against it (`verdict`) is Ok.
 pub fn propose(
     verdict: Fallible,
     (region, file): (&Region, &DataFile),

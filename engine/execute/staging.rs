@@ -8,7 +8,7 @@ use crate::device::{Address, Device, Error, MemoryKind};
 use crate::os::lock;
 
 const CHUNK_BYTES: usize = WINDOW * size_of::<u64>();
-/// For a smaller buffer, to pin a chunk for each thread would cost more time than it saves.
+/// The smallest buffer to use pinned chunks. Below it, pinning one for each thread does not pay.
 const WORTH_PINNING: usize = 16 * CHUNK_BYTES;
 
 /// The pinned chunks that are not in use. The pool grows only to as many as are needed at once.
@@ -28,9 +28,14 @@ pub enum Chunk<'a> {
 }
 
 impl Staging {
-    /// Gives room for `bytes` of a buffer that has `all` bytes.
-    pub fn take(&self, device: &impl Device, bytes: usize, all: usize) -> Result<Chunk<'_>, Error> {
-        if all < WORTH_PINNING || bytes > CHUNK_BYTES {
+    /// Gives room for `bytes` of a buffer that has `buffer_bytes` bytes.
+    pub fn take(
+        &self,
+        device: &impl Device,
+        bytes: usize,
+        buffer_bytes: usize,
+    ) -> Result<Chunk<'_>, Error> {
+        if buffer_bytes < WORTH_PINNING || bytes > CHUNK_BYTES {
             return Ok(Chunk::Pageable(vec![0; bytes]));
         }
         let spare = lock(&self.0).extract_if(.., |spare| spare.capacity >= bytes).next();

@@ -29,7 +29,7 @@ impl<D: Device> Store for CaseStore<'_, D> {
         Ok(Box::new(read.map_err(|error| buffers.failure(buffer, "reading", &error))?))
     }
 
-    /// While `--bless` confirms a snapshot, the proposed contents stand in for its file.
+    /// Reads a data file. When `--bless` reruns to confirm a new snapshot, that replaces its file.
     fn read_file(&self, path: &Path) -> std::io::Result<Vec<u8>> {
         if let Some(Blessing::Confirm(proposed)) = &self.variation.blessing
             && let Some(snapshot) = proposed.iter().find(|snapshot| snapshot.path == path)

@@ -1,4 +1,4 @@
-//! The runtime's streams for those of a plan, and the events that order steps across them.
+//! Creates the streams that a plan names, and the events that order steps across them.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -8,10 +8,10 @@ use super::Devices;
 use crate::device::{Device, Error, StreamKind};
 use crate::plan::{Plan, StreamName};
 
-/// The events drop before the streams that they were recorded on.
+/// A case's streams and events. The events drop before the streams that they were recorded on.
 pub struct Streams<'a, D: Device> {
     plan: &'a Plan,
-    /// The event to record after each node that another waits for, or that is a progress marker.
+    /// The event to record after each step that another waits for, or that is polled for progress.
     pub events: HashMap<NodeIndex, D::Event>,
     /// One for each of [`Plan::streams`].
     pub all: Vec<D::Stream>,

@@ -27,7 +27,7 @@ impl<'a, B: Backend> Submitter<'a, B> {
         Self { steps, graphs, has_met_an_error: AtomicBool::new(false) }
     }
 
-    /// Whether a device returned an error that a step expects. The worker is then not used again.
+    /// Whether a step with an `error` key got a device's error. This process then runs no new case.
     pub fn has_met_an_error(&self) -> bool {
         self.has_met_an_error.load(Relaxed)
     }
@@ -149,8 +149,8 @@ impl<'a, B: Backend> Submitter<'a, B> {
         if !error.is_some_and(|error| error.kind.is_fatal()) {
             return case.link.report_all(unmet);
         }
-        // The planner refuses steps after a fault too, but cannot tell which of a vendor's error
-        // names are fatal.
+        // The error is fatal, so a later step that needs a device is reported. The planner refuses
+        // such steps too, but cannot tell which of a vendor's error names are fatal.
         end.with(unmet.or_else(|| next.map(|next| scenario.stranded(next, span))))
     }
 }

@@ -1,4 +1,4 @@
-//! A worker's connection to the supervisor, which is the main process.
+//! Connects a worker (a child process that runs cases) to the supervisor, the main process.
 
 use std::fs::File;
 use std::io;
@@ -21,7 +21,7 @@ pub struct SupervisorLink {
     wrapped_exit: WrappedExit,
 }
 
-/// How a worker under `--wrapper` exits so that the tool can write its results. Others have none.
+/// How a worker under a `--wrapper` tool exits, so that the tool can write results. Else `None`.
 type WrappedExit = Option<fn() -> !>;
 
 /// Ends this process at once, with any compiler or program that it has started.
@@ -36,7 +36,7 @@ fn die(wrapped_exit: WrappedExit) -> ! {
 }
 
 impl SupervisorLink {
-    /// The link is leaked, since calls at exit still report through it.
+    /// Starts reading requests. The link is leaked, since `call` steps at exit report through it.
     pub fn open(socket: UnixStream, table: File, exit: WrappedExit) -> io::Result<&'static Self> {
         rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
         let (incoming, (sender, requests)) = (socket.try_clone()?, mpsc::channel());

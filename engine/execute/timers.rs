@@ -22,7 +22,7 @@ pub struct Interval {
     pub length: Duration,
 }
 
-/// No timer is created unless a check or a trace wants a time.
+/// A case's timers, which are events that record a time. Only a check or a trace creates any.
 pub struct Timers<'a, D: Device> {
     plan: &'a Plan,
     devices: &'a Devices<D>,
@@ -46,7 +46,7 @@ impl<'a, D: Device> Timers<'a, D> {
         Ok(timers)
     }
 
-    /// On a backend with no timers, a trace holds only the steps that the host does.
+    /// Times the steps for `--trace`. A backend with no timers traces only the host's steps.
     fn add_traced(&mut self) -> Result<(), Error> {
         // Only a graph's last replay is traced: reading the others would add waits to the case.
         let traced = self.plan.order.iter().copied().take(MAX_TRACED);
@@ -154,7 +154,7 @@ fn origin<D: Device>(device: &D) -> Result<(D::Event, Duration), Error> {
     Ok((timer, now()))
 }
 
-/// `lengths` must not be empty.
+/// Panics if `lengths` is empty.
 fn median(mut lengths: Vec<Duration>) -> Duration {
     lengths.sort_unstable();
     (lengths[(lengths.len() - 1) / 2] + lengths[lengths.len() / 2]) / 2

@@ -21,7 +21,7 @@ use crate::scenario::{Buffer, BufferId, Machine, Op};
 use crate::spec::{Case, Channel, Environment};
 use crate::target::Vendor;
 
-/// The same size as hipscen sets, since CUDA silently drops lines when the buffer is full.
+/// The size of printf's buffer, as in hipscen's own runs. CUDA silently drops lines if it fills.
 const PRINTF_BUFFER_BYTES: usize = 256 << 20;
 
 /// The end of the comment at the top of a program.
@@ -67,7 +67,8 @@ fn heading(title: &str) -> String {
     format!("// {:=<97}\n\n", format!("==== {title} "))
 }
 
-/// The program, with warnings of where its verdict could differ from hipscen's, or all refusals.
+/// Returns the program, with warnings of where its verdict could differ from hipscen's. If parts of
+/// the case cannot be exported, returns errors ("refusals") that name them.
 pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diagnostic>> {
     let Subject { spec, case, plan, images, machine, .. } = *subject;
     let scenario = &plan.scenario;
@@ -204,7 +205,8 @@ impl Writer<'_> {
             let pairs = Vec::from_iter(pairs).join(", ");
             _ = writeln!(body, "need_environment(arguments, {{{pairs}}});");
         }
-        // The user's compiler may take other `#if` branches, so any kernel may read any buffer.
+        // A program with any unwritten buffer reruns with other contents (fillers) in it: the
+        // user's compiler may take other `#if` branches, so any kernel may read any buffer.
         let has_fillers = scenario.buffers.iter().any(Buffer::starts_unwritten);
         if has_fillers {
             body += "choose_filler();\n";

@@ -1,4 +1,4 @@
-//! Writes each expectation as calls of the support code.
+//! Writes each `[[expect]]` entry of an exported case as calls of the C++ helpers in `support/`.
 
 use std::fmt::Write;
 
@@ -18,7 +18,7 @@ use crate::spec::Channel;
 const FACTS: [&str; 2] = ["device.", "runtime."];
 
 /// The optional last argument of `check_equals`, with its leading comma.
-fn tolerance(most: &Tolerance, unordered: bool, names_nan: bool) -> String {
+fn tolerance(most: &Tolerance, unordered: bool, mentions_nan: bool) -> String {
     let Tolerance { abs, rel, ulp, rel_rms } = *most;
     let real = |name, most: Option<f64>| {
         most.map(|most| format!(".{name}({})", number(&Value::F64(most))))
@@ -29,7 +29,7 @@ fn tolerance(most: &Tolerance, unordered: bool, names_nan: bool) -> String {
         ulp.map(|most| format!(".ulp({most}u)")),
         real("rel_rms", rel_rms),
         unordered.then(|| ".unordered()".to_owned()),
-        names_nan.then(|| ".nan_is_meant()".to_owned()),
+        mentions_nan.then(|| ".nan_is_meant()".to_owned()),
     ];
     let parts: String = parts.into_iter().flatten().collect();
     if parts.is_empty() { parts } else { format!(", Tolerance(){parts}") }
@@ -61,7 +61,7 @@ impl Writer<'_> {
                         listed(element, region.range.start, &bytes)
                     }
                 };
-                let tolerance = tolerance(most, *unordered, check.names_nan(buffers));
+                let tolerance = tolerance(most, *unordered, check.mentions_nan(buffers));
                 format!("{start}, {values}{tolerance});\n")
             }
             CheckKind::All { region, condition } => {
@@ -82,8 +82,8 @@ impl Writer<'_> {
         let trusted = self.trusted_inputs[index]
             .iter()
             .map(|&id| format!("check_unchanged({place_of_check}, {});\n", self.buffers[id]));
-        // A time is judged only once: fillers cannot affect it, and any run may be slow by chance.
-        let guard = if check.is_only_of_time() { "if (run_number == 0)\n  " } else { "" };
+        // Only the first run judges a time. Reruns just vary unwritten memory, and may be slow.
+        let guard = if check.checks_only_times() { "if (run_number == 0)\n  " } else { "" };
         Ok(format!("{guard}{call}{}", String::from_iter(trusted)))
     }
 

@@ -23,7 +23,6 @@ enum Level {
     Atom,
 }
 
-/// The name of a C++ type.
 type CppType = &'static str;
 
 /// A C++ expression.
@@ -90,7 +89,7 @@ fn infix(left: Snippet, sign: &str, right: Snippet, level: Level, kind: CppType)
 struct Translator<'a, 'b> {
     writer: &'a mut Writer<'b>,
     program: &'a Program,
-    /// Whether buffers are read as they were initialised.
+    /// Whether this is an `init` expression, which reads buffers' initial values.
     is_init: bool,
     slots: HashMap<usize, Snippet>,
 }

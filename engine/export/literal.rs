@@ -40,7 +40,7 @@ pub fn comment(text: &str) -> String {
     format!("// {}{end}", line.trim_end()).trim_end().to_owned()
 }
 
-/// The support code's name for the type.
+/// The type's name in the `Type` enum of `support/numbers.h`, such as `F32`.
 pub fn tag(element: ElementType) -> String {
     element.to_string().to_uppercase()
 }

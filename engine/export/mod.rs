@@ -36,7 +36,7 @@ pub struct Subject<'a> {
     pub spec: &'a Spec,
     pub case: &'a Case,
     pub plan: &'a Plan,
-    /// The compiled image of each of the plan's units.
+    /// The code of each of the plan's units: a module as compiled for one kind of device.
     pub images: &'a [Arc<Image>],
     /// The machine that the case was planned for.
     pub machine: &'a Machine,

@@ -1,4 +1,4 @@
-//! Writes the kernels' source, and the names by which the case's function reaches the kernels.
+//! Writes an exported program's kernel sources, and the names by which `run_case` reaches them.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -17,7 +17,7 @@ use crate::scenario::{Unit, UnitKind};
 use crate::source::{Standalone, identifiers, macro_names};
 use crate::target::BackendKind;
 
-/// A macro with one of these prefixes may be meant for system headers, so it comes before them.
+/// A macro with one of these prefixes may configure system headers, so is defined before them all.
 const FOR_HEADERS: [&str; 4] = ["_", "HIP_", "CUDA_", "NDEBUG"];
 
 static C_LINKAGE: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,7 +28,8 @@ const UNSUPPORTED_OPTIONS: [&str; 5] = ["++98", "++03", "++11", "++14", "-fno-ex
 
 #[derive(Default)]
 pub struct Modules {
-    /// By unit, the name of each kernel's pointer, and of the function for each variable's address.
+    /// By unit (a module, compiled for one kind of device), the C++ name of each kernel's pointer.
+    /// `variables` likewise names the function that returns each variable's address.
     pub kernels: Vec<Vec<String>>,
     pub variables: Vec<Vec<String>>,
     /// The `#define` lines that come before any header.
@@ -102,7 +103,7 @@ impl Modules {
     ) -> Result<()> {
         let mut source = format!("{}\n", comment(&format!("The module `{}`", unit.name)));
         for (name, value) in &request.defines {
-            // As with `-D`, a line break ends the macro. A blank line follows a trailing backslash.
+            // As with `-D`, a line break ends the macro. A trailing `\` gets a blank line to join.
             let definition = format!("{name} {value}");
             let line = definition.split(['\n', '\r']).next().unwrap_or_default().trim_end();
             let line = format!("#define {line}\n{}", if line.ends_with('\\') { "\n" } else { "" });

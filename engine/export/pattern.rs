@@ -10,16 +10,16 @@ pub fn pattern(pattern: &Pattern) -> Result<String> {
         return Ok(format!("literal({})", string_view(&pattern.text)));
     }
     let unlike = "this pattern, which `std::regex` would read in another way";
-    match has_anchors(regex.as_str()) {
+    match anchors_if_portable(regex.as_str()) {
         Some(false) => Ok(format!("matching({})", string(regex.as_str()))),
         Some(true) => Ok(format!("matching({}, std::regex::multiline)", string(regex.as_str()))),
         None => Err(refusal(unlike, &pattern.span)),
     }
 }
 
-/// Whether a valid regular expression has `^` or `$`. `None` if it means something else in the
-/// ECMAScript syntax of `std::regex`.
-fn has_anchors(mut rest: &str) -> Option<bool> {
+/// Whether a valid Rust regular expression has a `^` or `$` anchor. `None` if `std::regex`, whose
+/// syntax is ECMAScript's, might read any part of the expression differently.
+fn anchors_if_portable(mut rest: &str) -> Option<bool> {
     let (mut in_class, mut anchors) = (false, false);
     let starts_with_any =
         |text: &str, starts: &[&str]| starts.iter().any(|it| text.starts_with(it));
@@ -53,10 +53,10 @@ mod tests {
 
     #[test]
     fn only_what_both_syntaxes_read_alike_is_taken() {
-        assert_eq!(has_anchors(r"a\.b(?:[^0-9$]+|\d{2})\$"), Some(false));
-        assert_eq!(has_anchors("(?:^)a"), Some(true));
+        assert_eq!(anchors_if_portable(r"a\.b(?:[^0-9$]+|\d{2})\$"), Some(false));
+        assert_eq!(anchors_if_portable("(?:^)a"), Some(true));
         for other in ["(?s:.)", r"\pL", "[a&&b]", "[[:alpha:]]", r"\Aa", r"\<a", "é+", "[]a]"] {
-            assert_eq!(has_anchors(other), None, "{other}");
+            assert_eq!(anchors_if_portable(other), None, "{other}");
         }
     }
 }

@@ -35,7 +35,7 @@ impl Writer<'_> {
     /// Names the streams, and gives their declarations.
     pub fn declare_streams(&mut self) -> String {
         let (api, mut text) = (self.toolkit.api, String::new());
-        let is_alone = self.plan.streams.iter().all(|stream| stream.device == 0);
+        let is_device_0_only = self.plan.streams.iter().all(|stream| stream.device == 0);
         for stream in &self.plan.streams {
             let (label, made) = match &stream.name {
                 StreamName::Automatic(number) => (format!("stream{number}"), None),
@@ -46,8 +46,11 @@ impl Writer<'_> {
                 },
             };
             let device = stream.device;
-            let name =
-                self.names.take(&if is_alone { label } else { format!("{label}_on_{device}") });
+            let name = self.names.take(&if is_device_0_only {
+                label
+            } else {
+                format!("{label}_on_{device}")
+            });
             let made = made.unwrap_or_else(|| format!("make_stream(/*device*/ {device})"));
             _ = writeln!(text, "const auto {name} = {made};");
             self.streams.push(name);
@@ -176,7 +179,7 @@ impl Writer<'_> {
             return Err(refusal(what, span));
         }
         let is_last = self.plan.scenario.needs_a_device_after(node.index()).is_none();
-        // Check the guards and inputs first if the fault may end the case.
+        // If the fault may end the case, first check for overruns and for changed input buffers.
         let audit = match is_last {
             true => format!("wait_for_all_devices();\n{}", self.inspect_buffers()),
             false => String::new(),
@@ -276,7 +279,7 @@ impl Writer<'_> {
         )
     }
 
-    /// `queue` is `None` for a copy on the host, and `Some(None)` for a blocking copy.
+    /// A `copy` step's C++. `queue` is `None` on the host, and `Some(None)` for a blocking copy.
     fn copy(&self, ends: [&Region; 2], rows: Option<Rows>, queue: Option<Option<&str>>) -> String {
         let (api, [from, to]) = (self.toolkit.api, ends.map(|region| self.address(region)));
         let [source, target] = ends.map(|region| &self.plan.scenario.buffers[region.buffer]);

@@ -1,4 +1,4 @@
-//! Chooses the files of `support/`, the C++ that a case's function calls, which a program needs.
+//! Chooses which of the C++ helper files in `support/` an exported program must contain.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;

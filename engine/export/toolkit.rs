@@ -1,17 +1,17 @@
-//! The differences between a HIP program and a CUDA program, as one row for each vendor.
+//! What differs between a case that is exported as a HIP program and one exported as CUDA.
 
 use crate::target::Vendor;
 
 pub struct Toolkit {
     pub vendor: Vendor,
-    /// How the runtime's names start. The vendor's backend has this name too.
+    /// The prefix of the runtime API's names, `hip` or `cuda`, which is also the backend's name.
     pub api: &'static str,
     pub runtime_header: &'static str,
     /// The program's file name in the build command.
     pub file: &'static str,
     pub compiler: &'static str,
-    /// Options that make the checks' integers wrap and keep their floats exact, whatever options
-    /// the kernels have.
+    /// Options for the host code, which runs the checks: integers wrap, and float operations are
+    /// neither fused nor approximated, whatever options the kernels have.
     pub host_options: &'static str,
     /// The target to assume when the case was planned for another vendor's GPU or for the CPU.
     pub typical_target: &'static str,

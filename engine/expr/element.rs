@@ -1,4 +1,4 @@
-//! Converts between one [`Value`] and the bits of one element.
+//! Converts between an expression's [`Value`] and the bits of one element of a buffer.
 
 use super::evaluator::{self, Column};
 use super::{Result, Value};
@@ -31,7 +31,7 @@ impl ElementType {
         evaluator::decode(bits, self).value(0)
     }
 
-    /// Refuses an expected integer that [`Self::encode`] would wrap.
+    /// Refuses `value`, an expected result, if it is an integer that [`Self::encode`] would wrap.
     pub fn require_fit(self, value: &Value, span: &Span) -> Result<()> {
         match (value.as_integer(), self.integer_range()) {
             (Some(whole), Some(range)) if !range.contains(&whole) => {

@@ -14,7 +14,7 @@ use crate::element::ElementType;
 pub struct Node {
     pub op: Op,
     pub args: Vec<Node>,
-    /// The type that the value was stored as or cast to. Its column has the wide type.
+    /// The type that the value was stored as or cast to. Its column is wider: `i64` for an `i8`.
     pub element: ElementType,
     pub needs: Needs,
     /// The value, if it is known before the run. `args` are kept, to explain a failure.
@@ -33,15 +33,15 @@ pub enum Op {
     Known(Value, Vec<(String, String)>),
     /// The element's index, `i`.
     Position,
-    /// The reduction's variable, or the hoisted value, that is kept in this slot.
+    /// Reads a numbered temporary (a slot): a reduction's variable, or a value hoisted out of it.
     Slot(usize),
     /// An error that is raised only if some active lane evaluates this node.
     Fail(Diagnostic),
-    /// The element of an input at `args[0]`.
+    /// A buffer's element, at the index `args[0]`.
     Load(Load),
     /// The reading of the program's measurement with this index.
     Measurement(usize),
-    /// The item of an array at `args[0]`.
+    /// An item of this constant array, at the index `args[0]`.
     Item(Arc<[Value]>),
     Cast,
     /// The bits of `args[0]`, as its own element type holds them.

@@ -24,7 +24,7 @@ pub enum Quantity {
 }
 
 impl Quantity {
-    /// The type of a reading, which is passed around as its bits.
+    /// The type of the measured value, which is passed around as its 64 bits.
     pub fn element(&self) -> ElementType {
         match self {
             Self::Seconds(_) => ElementType::F64,

@@ -28,7 +28,7 @@ pub enum Side {
 }
 
 impl Expr {
-    /// All mentions, those in the `[let]`s that are used included. `definition` gives their bodies.
+    /// The mentions here and in each `[let]` that this uses. `definition` gives a `[let]`'s body.
     pub fn mentions(&self, definition: &dyn Fn(&str) -> Option<Expr>) -> Vec<Mention> {
         let (bound, expanded, found) = Default::default();
         let mut search = Search { definition, bound, expanded, found };

@@ -34,8 +34,8 @@ fn nodes(root: &Node) -> impl Iterator<Item = &Node> {
 
 /// Whether `index` equals `i` for all `elements`, which is found by evaluating it.
 fn is_position(index: &Node, elements: &Range<usize>) -> bool {
-    let is_closed = |node: &Node| !matches!(node.op, Op::Slot(_) | Op::Reduce(_));
-    if index.needs.without(Needs::POSITION) != Needs::NOTHING || !nodes(index).all(is_closed) {
+    let needs_no_slots = |node: &Node| !matches!(node.op, Op::Slot(_) | Op::Reduce(_));
+    if index.needs.without(Needs::POSITION) != Needs::NOTHING || !nodes(index).all(needs_no_slots) {
         return false;
     }
     let holds_from = |first: usize| {

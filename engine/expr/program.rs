@@ -24,7 +24,7 @@ pub struct Input {
     pub buffer: usize,
     /// Whether the initial values are meant, as in `a.init[i]`.
     pub initial: bool,
-    /// Whether every read is at `[i]`, so that the view need hold only the elements being computed.
+    /// Whether every read is at `[i]`, so that its [`View`] needs only the elements being computed.
     pub aligned: bool,
 }
 
@@ -93,7 +93,7 @@ impl Program {
         Ok(Self { lowered, element, has_i })
     }
 
-    /// Once every element has been run, refuses a range that never had the terms that it needs.
+    /// Refuses a reduction's range that was always reversed or wrongly empty. Call it last.
     pub fn check_ranges(&self) -> Result<()> {
         self.lowered.watched.check()
     }
@@ -104,8 +104,8 @@ impl Program {
     }
 
     /// Whether the text has `nan`, directly or through a `[let]` or a param.
-    pub fn names_nan(&self) -> bool {
-        self.lowered.names_nan
+    pub fn mentions_nan(&self) -> bool {
+        self.lowered.mentions_nan
     }
 
     pub fn root(&self) -> &Node {

@@ -20,8 +20,8 @@ pub trait Scope {
         None
     }
 
-    /// The log that collects ranges with constant bounds, to judge them once all uses are known.
-    /// Without a log, each expression's ranges are judged at once.
+    /// The log of reductions' ranges with constant bounds, which later refuses any that was wrongly
+    /// empty or reversed at every use. Without a log, each expression's ranges are checked at once.
     fn range_log(&self) -> Option<&RangeLog> {
         None
     }

@@ -1,4 +1,4 @@
-//! Reads a fleet file, which says which specs run on which Slurm pools.
+//! Reads a fleet file, which says which specs run on which pools (kinds of machine) under Slurm.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -114,7 +114,7 @@ fn pool(item: &Item) -> Option<Pool> {
     })
 }
 
-/// A path starts at the fleet file. A bare name is kept, to be looked up on the node's `PATH`.
+/// Reads the `hipscen` key: a path relative to the fleet file, or a name for the node's `PATH`.
 fn program(item: &Item) -> Option<OsString> {
     let text = item.filled_text()?;
     Some(if text.contains('/') { Path::new(".").join(item.path()?).into() } else { text.into() })

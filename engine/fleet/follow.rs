@@ -1,4 +1,5 @@
-//! Submits each pool's shards, follows them, resubmits those that are lost, and merges the reports.
+//! Submits a Slurm task for each shard (share of the cases) of each pool (kind of machine), polls
+//! the tasks, resubmits those that end with cases unfinished, and merges the reports.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -34,7 +35,7 @@ struct Pending {
 
 struct PoolRun<'a> {
     plan: &'a PoolPlan,
-    /// Each shard's results and how often it has been submitted, by its number from 1.
+    /// Each shard's results and how often it has been submitted, by shard number, counting from 1.
     shards: BTreeMap<usize, (ShardResults, usize)>,
     pending: BTreeMap<usize, Pending>,
     submissions: usize,

@@ -1,4 +1,4 @@
-//! Runs one suite on several Slurm pools, with a job array for each. Slurm does all the scheduling.
+//! Runs one suite on several pools (kinds of machine), each as a job array that Slurm schedules.
 
 mod file;
 mod follow;

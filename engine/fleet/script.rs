@@ -1,4 +1,4 @@
-//! Writes the batch script and the sbatch options for one pool's job array.
+//! Writes the batch script and sbatch options for the Slurm job array of a pool (kind of machine).
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -31,7 +31,7 @@ impl PoolPlan {
         )
     }
 
-    /// The options for sbatch. As `#SBATCH` lines, their values would need sbatch's own quoting.
+    /// sbatch's command-line options. They are not `#SBATCH` lines, which would need more quoting.
     pub fn options(&self, folder: &Path, job_name: &str, shards: &[usize]) -> Vec<String> {
         let runs = shards.chunk_by(|one, next| one + 1 == *next).map(|run| match run {
             [first, .., last] => format!("{first}-{last}"),

@@ -1,4 +1,4 @@
-//! Gathers one shard's results, over all the times that it was submitted.
+//! Gathers the results of one shard (a Slurm task's share of the cases) over all its submissions.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -54,7 +54,7 @@ impl ShardResults {
                 .help("give its nodes the same specs, at the same path, and change none during the run"));
         }
         if self.report.runs[0].started.is_some() {
-            // The cases that an earlier task finished keep that task's run, and so its host.
+            // Copy the earlier task's `Run` to the end, so that its cases still show its host.
             let Report { runs, cases, .. } = &mut self.report;
             cases.iter_mut().filter(|case| case.run == 0).for_each(|case| case.run = runs.len());
             runs.push(Run { shard: None, ..runs[0].clone() });

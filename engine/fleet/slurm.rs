@@ -1,4 +1,4 @@
-//! Runs sbatch, squeue and scancel. They ask only the controller, so no accounting is needed.
+//! Runs Slurm's sbatch, squeue and scancel, none of which needs Slurm's accounting database.
 
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -28,7 +28,7 @@ pub enum SlurmError {
 pub struct Task {
     pub job: u64,
     pub index: usize,
-    /// `running`, or `pending (Resources)`.
+    /// squeue's state, with the reason for a wait: for example `running` or `pending (Resources)`.
     pub state: String,
 }
 
@@ -55,7 +55,7 @@ impl Jobs {
 
     pub fn tasks(&self) -> Result<Vec<Task>, SlurmError> {
         let options = ["--noheader", "--array", "--all", "--format=%F %K %T %r"];
-        let printed = self.output(Command::new("squeue").args(options).args(self.chosen()))?;
+        let printed = self.output(Command::new("squeue").args(options).args(self.job_filter()))?;
         let task = |line: &str| {
             let mut words = line.splitn(4, ' ');
             let (job, index) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
@@ -72,10 +72,10 @@ impl Jobs {
     }
 
     pub fn cancel(&self) -> Result<(), SlurmError> {
-        self.output(Command::new("scancel").args(self.chosen())).map(drop)
+        self.output(Command::new("scancel").args(self.job_filter())).map(drop)
     }
 
-    fn chosen(&self) -> [String; 2] {
+    fn job_filter(&self) -> [String; 2] {
         [format!("--name={}", self.name), format!("--user={}", rustix::process::getuid().as_raw())]
     }
 

@@ -14,7 +14,7 @@ pub use allocations::peak;
 pub struct FuzzTarget<R> {
     /// Valid inputs to start from.
     pub seeds: Vec<Vec<u8>>,
-    /// The dictionary: what the format gives a meaning to, and values at its edges.
+    /// The dictionary of texts to insert: the format's keywords, symbols and extreme values.
     pub words: Vec<&'static str>,
     /// How many inputs `cargo test` tries.
     #[cfg_attr(fuzzing, expect(dead_code))]

@@ -1,7 +1,7 @@
 //! The manifest: which compiler gets which header, under which name, and in which order.
 //!
-//! A header reaches a compiler on its include path, in its prelude, or in the preamble that
-//! `source` adds to a module that needs it. Paths start at this folder.
+//! A header is on the compiler's include path, in its *prelude* (put before every source), or in
+//! the *preamble* (put by `source` only before sources that need it). Paths start at this folder.
 
 use crate::target::Vendor::{self, Amd, Nvidia};
 
@@ -29,7 +29,7 @@ const CPU: Entries = &[
     ("hipscen/cub/", "cpu/hipscen/cub/"),
     ("hipscen/portable/", "common/portable/"),
 ];
-/// The prelude of a GPU's compiler already holds all that device code uses of these.
+/// HIP's runtime headers, left empty: a GPU compiler's prelude has all that device code needs.
 const HIP_RUNTIME: Entries = &[("hip/hip_runtime.h", EMPTY), ("hip/hip_runtime_api.h", EMPTY)];
 const CUDA_GROUPS: Entries = &[
     ("cooperative_groups.h", "common/cooperative_groups.h"),
@@ -105,7 +105,7 @@ pub const BUILT_INS_ON_CUDA: &[&str] = &[
     "common/portable/ordered.h",
     "cuda/warps.h",
 ];
-/// `rounding.h` is left out, since clang would fuse its arithmetic on NVIDIA's GPUs.
+/// The built-ins for a bare clang. It would fuse `rounding.h`'s arithmetic on NVIDIA's GPUs.
 const BUILT_INS_ON_BARE: &[&str] = &[
     "common/portable/from_cuda.h",
     "common/portable/from_hip.h",
@@ -164,7 +164,7 @@ pub struct StandIn {
     pub headers: &'static [&'static str],
 }
 
-/// In the order of the preamble.
+/// Every stand-in, in the order in which the preamble has them.
 pub const STAND_INS: [StandIn; 16] = [
     StandIn { path: TYPE_TRAITS, headers: &["type_traits"] },
     StandIn { path: "std/short_type_names.h", headers: &[] },

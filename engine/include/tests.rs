@@ -1,4 +1,4 @@
-//! Tests that the manifest matches the tree, and that no compiler fuses the `_rn` intrinsics.
+//! Tests that `manifest` lists every header here, and that no compiler fuses `_rn` intrinsics.
 
 use std::collections::BTreeSet;
 

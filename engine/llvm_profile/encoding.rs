@@ -60,8 +60,8 @@ pub fn read_string<'a>(from: &mut Cursor<'a>) -> Result<&'a [u8]> {
     Ok(from.take(len.into())?)
 }
 
-/// Reads a size, a compressed size (0 if zlib was not used) and then the bytes. These may
-/// decompress to no more than the stated size, which is itself limited.
+/// Reads a block: its size, its compressed size (0 if zlib was not used) and then its bytes.
+/// Decompression fails beyond the stated size, which may be at most `MAX_BLOCK_BYTES`.
 pub fn read_block(from: &mut Cursor) -> Result<Vec<u8>> {
     match (read_number(from)? as usize, read_string(from)?) {
         (size, []) => Ok(from.take(size as u64)?.to_vec()),

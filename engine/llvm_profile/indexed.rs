@@ -1,5 +1,5 @@
-//! Reads and writes LLVM's indexed profiles (`.profdata`). A compiler reads none that is newer than
-//! itself, and hiprtc has no `llvm-profdata`, so hipscen rewrites them in a version that all read.
+//! Reads and writes LLVM's indexed profiles (`.profdata`). A compiler refuses a version newer than
+//! its own, and hiprtc has no `llvm-profdata`, so hipscen rewrites profiles in an old version.
 
 use std::ops::RangeInclusive;
 
@@ -8,7 +8,7 @@ use super::profile::{Record, Unusable};
 use crate::binary::Cursor;
 
 pub const MAGIC: &[u8] = b"\xfflprofi\x81";
-/// Given a profile older than version 7, clang numbers its counters differently.
+/// The versions that are read. With an older profile, clang numbers its counters differently.
 pub const VERSIONS: RangeInclusive<u64> = 7..=13;
 const FIRST_WITH_BITMAPS: u64 = 11;
 const IR_FLAG: u64 = 1 << 56;
@@ -100,8 +100,8 @@ pub fn write(records: &[Record]) -> Vec<u8> {
         table.push(bytes.len() as u64);
         bytes.extend((bucket.len() as u16).to_le_bytes());
         for Record { name, hash, counts } in bucket {
-            // With this version clang compares all 64 bits of a hash, but a newer profile has lost
-            // the top four. So the counts are written under all 16 possible hashes.
+            // With version 7 clang compares all 64 bits of a hash, but a hash from a newer profile
+            // has lost its top four. So the counts are written under all 16 possible hashes.
             let mut data = Vec::new();
             for top in 0..16 {
                 push_words(&mut data, [top << 60 | hash & HASH_MASK, counts.len() as u64]);

@@ -11,7 +11,7 @@ pub struct Place {
     pub column: u32,
 }
 
-/// The order matters: of regions with the same extent, only those of the earliest kind count.
+/// What a region holds. Of regions with the same extent, only those of the first-listed kind count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Kind {
     Code,
@@ -33,7 +33,7 @@ pub struct Region {
 /// A point in the source at which the innermost region changes.
 struct Change {
     line: u32,
-    /// `None` outside code.
+    /// The count from this point on, or `None` outside code.
     count: Option<u64>,
     /// Whether a region starts here that is not a gap.
     is_start: bool,
@@ -69,7 +69,7 @@ pub fn count_lines(mut regions: Vec<(Region, u64)>) -> BTreeMap<u32, u64> {
     lines
 }
 
-/// `regions` must be sorted by their starts, with outer regions first.
+/// Each point where the innermost region changes. `regions` must be sorted by start, outer first.
 fn changes(regions: &[(Region, u64)]) -> Vec<Change> {
     let count_of =
         |&(region, count): &(Region, u64)| (region.kind != Kind::Skipped).then_some(count);

@@ -37,7 +37,7 @@ pub(super) struct Function {
     pub origin: (usize, Place),
     /// Each part's `file` is an index into [`Mapping::files`].
     pub regions: Regions,
-    /// `None` for an unused function, for which the compiler emitted no code.
+    /// Its range of the module's counters. `None` if it is unused, so that no code was emitted.
     pub counters: Option<Range<usize>>,
 }
 
@@ -68,7 +68,7 @@ impl Mapping {
                 Some(own) if own.hash == entry.hash && own.counters.len() >= regions.counters => {
                     Some(own.counters.clone())
                 }
-                // Another translation unit has left a placeholder for this function, as unused.
+                // A placeholder from a translation unit that did not use the function.
                 Some(_) if regions.counters == 0 => continue,
                 Some(_) => return Err(MappingError::Mismatch(name.clone())),
             };

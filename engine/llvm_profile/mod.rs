@@ -2,7 +2,7 @@
 //!
 //! A mapping says which region of the source each counter counts. [`Sections`] and [`RawRegions`]
 //! read and write one, [`Mapping`] interprets it, and [`Coverage`] adds up the counts. A profile
-//! holds the counters' values: [`profile`] reads a user's, and [`Profile`] is what a run writes.
+//! holds the counters' values: [`profile`] reads one that a user gives; a run writes a [`Profile`].
 
 mod encoding;
 pub mod indexed;

@@ -52,7 +52,7 @@ pub fn read(path: &Path) -> Result<Vec<Record>, Unusable> {
     parse(&contents(path).map_err(|error| Unusable::Unreadable(error.to_string()))?)
 }
 
-/// Reads only regular files: reading a device or a pipe could block for ever.
+/// The bytes of a regular file. A device or a pipe is refused, since it could block for ever.
 pub fn contents(path: &Path) -> std::io::Result<Vec<u8>> {
     match fs::metadata(path)?.is_file() {
         true => fs::read(path),

@@ -33,8 +33,8 @@ impl Unknown {
         }
     }
 
-    /// Whether the name is absent here, so another module may have it. That includes a line with no
-    /// code, which may have code under other defines.
+    /// Whether this module lacks the name, so that another module may have it. A line with no code
+    /// counts as absent, since it may have code under other defines.
     pub fn is_absent(&self) -> bool {
         !matches!(self, Self::Ambiguous { .. })
     }
@@ -59,7 +59,7 @@ impl Mapping {
                 own.symbol == function || (is_named && takes_them)
             })
             .collect();
-        // As in C++, parameters pick a plain function before a template.
+        // As in C++, given a parameter list, a plain function wins over a template.
         if parameters.is_some() && meant.iter().any(|(_, (own_name, _))| *own_name == name) {
             meant.retain(|(_, (own_name, _))| *own_name == name);
         }

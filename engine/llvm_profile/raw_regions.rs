@@ -1,4 +1,4 @@
-//! Decodes and encodes one function's regions, without checking that they make sense.
+//! Decodes and encodes a function's regions in a coverage mapping, without validating them.
 
 use super::encoding::{Result, push_number, read_list, read_number};
 use super::lines::Place;
@@ -16,9 +16,9 @@ pub struct RawRegions {
 }
 
 pub struct RawRegion {
-    /// The region's encoded count. If that is zero, the higher bits give its [`RawKind`].
+    /// The region's encoded count. If its low two bits are 0, the others give its [`RawKind`].
     pub header: u32,
-    /// The numbers that some kinds add. A branch's first two are its true and false counts.
+    /// Extra numbers that some kinds have. A branch's first two encode its true and false counts.
     pub operands: Vec<u32>,
     pub start: Place,
     pub end: Place,
@@ -86,7 +86,7 @@ impl RawRegions {
     }
 }
 
-/// `line` is where the previous region starts, since each start is stored relative to that.
+/// Reads a region. Its start is stored relative to `line`, the previous start, which this updates.
 fn read_region(from: &mut Cursor, line: &mut u32) -> Result<RawRegion> {
     let mut number = || read_number(from);
     let header = number()?;

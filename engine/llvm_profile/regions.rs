@@ -17,7 +17,7 @@ const UNKNOWN_FILE: MappingError = MappingError::Damaged("it names a file that i
 pub enum Term {
     Zero,
     Counter(usize),
-    /// The difference, and then the sum, of the two operands of the expression at this index.
+    /// This is the difference, and `Sum` the sum, of the operands of the expression at this index.
     Difference(usize),
     Sum(usize),
 }
@@ -60,7 +60,7 @@ struct Expansion {
 }
 
 impl Regions {
-    /// `files` is the length of the list of files that the regions refer to.
+    /// Decodes and checks a function's regions. `files` is the length of their list of files.
     pub fn read(bytes: &[u8], files: usize) -> Result<Self> {
         let raw = RawRegions::read(bytes)?;
         let expressions = vec![[Term::Zero; 2]; raw.expressions.len()];
@@ -80,8 +80,8 @@ impl Regions {
         Ok(this)
     }
 
-    /// Returns a function from a term to its count. A thread that stopped half way can make a
-    /// difference negative, which counts as 0.
+    /// Returns a function from a term to its count. A GPU thread that stopped part way through the
+    /// code can make a difference negative, which counts as 0.
     pub fn evaluate<'a>(&self, counters: &'a [u64]) -> impl Fn(Term) -> u64 + use<'a> {
         let value = move |operands: &[[i128; 2]], term| match term {
             Term::Zero => 0,

@@ -15,7 +15,7 @@ const FILE_LISTS: &str = "__llvm_covmap";
 const FUNCTIONS: &str = "__llvm_covfun";
 const NAMES: &str = "__llvm_prf_names";
 const NAME_SEPARATOR: u8 = 1;
-/// From version 6 on, a list's first path is the compiler's folder, from which the others start.
+/// From version 6 (stored as 5), a list's first path is the folder that the others are relative to.
 const FIRST_WITH_FOLDER: u32 = 5;
 
 /// A coverage mapping, with each function's regions still encoded.
@@ -30,7 +30,7 @@ pub struct Sections {
 
 #[derive(Debug, PartialEq)]
 pub struct FileList {
-    /// As it is stored, which is one less than the version's name: 5 for version 6.
+    /// The format's version as it is stored, which is one less than its name: 5 for version 6.
     pub version: u32,
     pub paths: Vec<PathBuf>,
 }
@@ -95,7 +95,7 @@ impl Sections {
     /// `llvm-cov` does not check whose code a mapping describes.
     pub fn to_elf(&self) -> object::write::Result<Vec<u8>> {
         let [mut file_lists, mut functions, mut names] = Default::default();
-        // A unit with no function has no list, but a reader needs one to recognise a mapping.
+        // Source with no function has no list of files, but a reader needs one to see a mapping.
         if self.file_lists.is_empty() {
             FileList { version: FIRST_WITH_FOLDER, paths: Vec::new() }.write(&mut file_lists);
         }

@@ -19,9 +19,8 @@ pub struct Coverage {
 pub struct FileCoverage {
     /// The calls of each function, by its line and its symbol.
     functions: BTreeMap<(u32, String), u64>,
-    /// The counts of a function's or macro's regions. Defines and `if constexpr` can give one
-    /// function several *variants*, or sets of regions, which cannot be overlaid and are kept
-    /// apart.
+    /// The regions' counts, for each *variant*: one set of regions of a function or macro. Defines
+    /// and `if constexpr` can give a function several, which cannot be overlaid, so are kept apart.
     variants: BTreeMap<Vec<Region>, Vec<u64>>,
     /// The variants of functions that were unused in some module, and so had no code there.
     unused: BTreeSet<Vec<Region>>,
@@ -39,7 +38,7 @@ pub struct Branch {
 }
 
 impl Coverage {
-    /// Adds the `counts` of one load of a module. Empty `counts` stand for all zeros.
+    /// Adds the `counts` of one loaded copy of a module. Empty `counts` stand for all zeros.
     pub fn add(&mut self, mapping: &Mapping, counts: &[u64]) {
         for function in &mapping.functions {
             let (regions, count) = (&function.regions, function.evaluate(counts));
@@ -91,8 +90,9 @@ impl FileCoverage {
 
     /// The count of each line that has code.
     ///
-    /// Lines are counted in layers, each with one variant of every function, so that a lambda's
-    /// regions always hide its enclosing function's. A function with no variant left adds zeros.
+    /// Lines are counted in layers, which are then summed. Layer n has the nth variant of every
+    /// function, so that a lambda's regions always hide its enclosing function's. A function with
+    /// no nth variant takes part with counts of zero.
     pub fn lines(&self) -> BTreeMap<u32, u64> {
         let mut by_start = BTreeMap::<Option<Place>, Vec<(&[Region], &[u64])>>::new();
         let start = |variant: &[Region]| variant.first().map(|region| region.start);

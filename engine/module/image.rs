@@ -27,7 +27,7 @@ pub struct Image {
     pub counters: Option<Counters>,
 }
 
-/// The coverage counters of an instrumented image. Each load of it has its own, which start at 0.
+/// An instrumented image's coverage counters. Each loaded copy has its own, which start at 0.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Counters {
     /// A kernel that, launched as one thread, copies all the counters to a `u64` buffer.
@@ -54,7 +54,7 @@ pub struct CountedFunction {
 pub struct Kernel {
     /// As the spec names it: `square<float>`.
     pub name: String,
-    /// What the loader looks up.
+    /// The symbol by which the device's loader finds it in the image.
     pub symbol: String,
     pub parameters: Vec<Parameter>,
     pub accesses: Accesses,
@@ -83,11 +83,11 @@ pub struct Accesses {
 pub struct Variable {
     /// As the spec names it: `stats::weights`.
     pub name: String,
-    /// What the loader looks up.
+    /// The symbol by which the device's loader finds it in the image.
     pub symbol: String,
     /// Whether the symbol is a pointer to the variable, which is how a `static` one is reached.
     pub is_indirect: bool,
-    /// `None` in a prebuilt binary, where only the loader knows the size.
+    /// The variable's size. `None` in a prebuilt binary, where only the loader knows it.
     pub bytes: Option<usize>,
     /// The variable's type without its array dimensions, if that is a scalar.
     pub element: Option<ElementType>,

@@ -1,4 +1,4 @@
-//! A module of kernels, before and after it is compiled, as data that either process may hold.
+//! The types of a module of kernels before and after compiling, for the main process and workers.
 //!
 //! A [`Compiler`] turns a [`Request`] into an [`Image`]. The compilers themselves are in `compile`;
 //! here is what they share, and the folder in which `hipscen build` stores their images.

@@ -67,15 +67,15 @@ impl Profiling {
 }
 
 impl Request {
-    /// Refuses all but a single target of `vendor`, since a compiler would also accept a list.
+    /// Fails unless the target is a single one of `vendor`'s. A compiler would accept a list too.
     pub fn check_target(&self, vendor: Vendor) -> Result<(), CompileError> {
         let refusal =
             || CompileError::Broken(format!("`{}` is not an {vendor} target", self.target));
         self.target.is_one_of(vendor).then_some(()).ok_or_else(refusal)
     }
 
-    /// How many [`signature`](super::signature) probes there are: the kernels', then the
-    /// variables'.
+    /// How many probes (generated kernels whose names spell types: see [`super::signature`]) the
+    /// compile has. There is one for each kernel, and then one for each variable.
     pub fn probe_count(&self) -> usize {
         self.kernels.len() + self.variables.len()
     }

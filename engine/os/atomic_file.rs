@@ -1,4 +1,4 @@
-//! Writes a file under a temporary name beside its place, so that it appears whole or not at all.
+//! Writes a file under a temporary name and then renames it, so it appears whole or not at all.
 
 use std::collections::BTreeSet;
 use std::fs::{File, Permissions};
@@ -15,7 +15,7 @@ use super::sync::lock;
 /// The most symbolic links that are followed in one path, as in Linux.
 const MAX_LINKS: usize = 40;
 
-/// Makes a temporary file to rename into place. It gets an ordinary file's mode, not a private one.
+/// A builder of temporary files to rename into place. They get the usual mode, not a private one.
 pub fn builder<'a>() -> Builder<'a, 'a> {
     let mut builder = Builder::new();
     builder.permissions(Permissions::from_mode(0o666));
@@ -82,7 +82,7 @@ fn clear_abandoned(folder: &Path, prefix: &str) {
     }
 }
 
-/// Keeps other writers of a file out. A lock on the file itself would be lost when it is replaced.
+/// Locks a file's folder against other writers, as a lock on the file is lost when it is replaced.
 pub fn lock_folder_of(path: &Path) -> io::Result<File> {
     let folder = File::open(path.parent().unwrap_or(path))?;
     folder.lock().map(|()| folder)
@@ -113,7 +113,7 @@ mod tests {
         let name = live.path().file_name().unwrap();
         let dead = Path::new(name).with_added_extension("dead");
         std::fs::write(made.join(&dead), "half").unwrap();
-        // Each folder is cleared once for each process, so the second time needs a new name.
+        // A process clears each folder only once, so rename the folder to have it cleared again.
         std::fs::rename(made, &moved).unwrap();
         beside(&moved.join("b")).unwrap();
         assert!(moved.join(name).exists() && !moved.join(dead).exists());

@@ -1,6 +1,6 @@
 //! Finds and kills this process's descendants, whatever process group or session they moved to.
 //!
-//! A worker adopts the orphans of its programs, and the main process those of a dead worker.
+//! A worker adopts the orphans of programs that it starts, and the main process a dead worker's.
 
 use std::collections::HashMap;
 use std::io;
@@ -17,10 +17,10 @@ use rustix::process::{
 
 use super::sync::lock;
 
-/// How often killing is repeated. A process that is stuck in the kernel never dies.
-const ROUNDS: usize = 100;
+/// The most rounds of killing. A limit is needed, as a process stuck in the kernel never dies.
+const MAX_KILL_ROUNDS: usize = 100;
 
-/// Children that a shell or a wrapper had before it became this process. They are never killed.
+/// Children that a shell or wrapper started before it `exec`ed this program. They are never killed.
 static INHERITED: OnceLock<Vec<Pid>> = OnceLock::new();
 /// Each live [`Leader`], and whether it is a wrapper.
 static LEADERS: Mutex<Vec<(Pid, bool)>> = Mutex::new(Vec::new());
@@ -93,7 +93,7 @@ impl Drop for Leader {
     }
 }
 
-/// Waits up to a minute: a process inside the driver of a dead GPU may never end, even if killed.
+/// Whether `child` ends within a minute. Inside a dead GPU's driver, even a killed process may not.
 fn ends_soon(child: Pid) -> bool {
     let Ok(handle) = pidfd_open(child, PidfdFlags::empty()) else { return true };
     let patience = Timespec { tv_sec: 60, tv_nsec: 0 };
@@ -109,7 +109,7 @@ fn kill_orphans_of(dead: Pid) {
     }
     // A live wrapper's daemon looks like any orphan, so nothing is killed until no wrapper is left.
     if leaders.iter().all(|&(_, is_wrapper)| !is_wrapper) {
-        // A child in our own process group is no worker's, but such as a shell's `> >(tee log)`.
+        // A child in our own process group came from no worker: it may be a shell's `> >(tee log)`.
         kill_all_but(|child| {
             leaders.iter().any(|&(leader, _)| leader == child)
                 || getpgid(Some(child)) == Ok(getpgrp())
@@ -125,7 +125,7 @@ pub fn kill_all() {
 /// Kills every descendant but the children that `is_spared` names, and their own descendants.
 fn kill_all_but(is_spared: impl Fn(Pid) -> bool) {
     let is_inherited = |child| INHERITED.get().is_some_and(|all| all.contains(&child));
-    for _ in 0..ROUNDS {
+    for _ in 0..MAX_KILL_ROUNDS {
         let doomed = descendants(|child| is_inherited(child) || is_spared(child));
         if doomed.is_empty() {
             return;

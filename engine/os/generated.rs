@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-/// Fails unless the repository's file at `path` holds `text`, or is to be rewritten.
+/// Asserts that the repository's file `path` holds `text`. `HIPSCEN_UPDATE_SNAPSHOTS` rewrites it.
 pub fn assert_current(path: &str, text: &str) {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
     if std::env::var_os("HIPSCEN_UPDATE_SNAPSHOTS").is_some() {

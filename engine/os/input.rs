@@ -37,7 +37,7 @@ pub fn read(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads only regular files: reading a device or a pipe could block for ever.
+/// Like [`read`], but refuses a device or a pipe, since reading one could block for ever.
 pub fn read_plain(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     if !path.metadata().map_err(|error| with_separator_note(error, path))?.is_file() {
         return Err(io::Error::other("it is not a plain file"));

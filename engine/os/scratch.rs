@@ -59,7 +59,7 @@ impl Root {
         }
         let folder = Builder::new().prefix(ROOT_PREFIX).tempdir_in(parent)?;
         let mut file = File::create_new(folder.path().join(LOCK))?;
-        // The label comes after the lock, so a root that is not locked is never taken for abandoned.
+        // The label is written only once locked, so a new or unlockable root never looks abandoned.
         if file.lock().is_ok() {
             file.write_all(label(folder.path()).as_bytes())?;
         }
@@ -75,7 +75,7 @@ impl Drop for Root {
     }
 }
 
-/// What a root's lock file holds. It names the folder, so that a user's copy of one is left alone.
+/// The text of a root's lock file. It names the root, so a user's renamed copy is never removed.
 fn label(root: &Path) -> String {
     let name = root.file_name().unwrap_or_default().display();
     format!("{name} is hipscen's scratch folder on the machine {}\n", machine_tag())

@@ -21,8 +21,8 @@ impl Stamp {
         fs::metadata(path).ok().as_ref().map(Self::from)
     }
 
-    /// Whether any change to the file at or after `time` would give another stamp. A file system's clock
-    /// ticks coarsely, and some keep only every other second.
+    /// Whether any change to the file at or after `time` would give another stamp. A change within
+    /// the same tick of the file system's clock may not, and on some systems a tick is 2 seconds.
     pub fn is_settled_at(self, time: SystemTime) -> bool {
         let (seconds, nanoseconds) = self.changed;
         let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });

@@ -1,4 +1,4 @@
-//! Checksums, which show that a file is an output of some kind and has not been edited since.
+//! Makes and checks the checksums that show that hipscen wrote a file, and nobody has edited it.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
@@ -59,7 +59,7 @@ impl Existing {
     }
 }
 
-/// Whether a file matches its kind's pattern and has no checksum, since a wrong one shows an edit.
+/// Whether a file with no checksum matches its kind's pattern. A wrong checksum means an edit.
 fn has_form(path: &Path, kind: Kind) -> io::Result<bool> {
     let Some(form) = kind.form() else { return Ok(false) };
     let bytes = input::read(path, MAX_MATCHED_BYTES)?;
@@ -90,8 +90,8 @@ fn read_record(path: &Path) -> io::Result<String> {
     }
 }
 
-/// Records the checksums of both the new and the old contents, so that the file is still
-/// recognised if the process is killed in between.
+/// Writes the hidden file of checksums beside `path`. It lists both the new and the old contents',
+/// so that `path` is still recognised if the process is killed before it is replaced.
 pub fn write_record(path: &Path, new: &Hasher, old: Option<&Hasher>) -> io::Result<()> {
     read_record(path)?;
     let lines = String::from_iter([new].into_iter().chain(old).map(|it| digits(it) + "\n"));

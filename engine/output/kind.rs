@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     RunReport,
-    /// A kind of its own, so that `report --json shard-*.json` cannot replace a shard.
+    /// Not a `RunReport`, so that `report --json shard-*.json` cannot overwrite a shard's report.
     MergedReport,
     Journal,
     Junit,
@@ -18,7 +18,7 @@ pub enum Kind {
     ManPage,
     Snapshot,
     Saved,
-    /// A file in a case's scratch folder, where it may replace anything.
+    /// A file in a case's temporary folder, which may replace any file there.
     Temporary,
 }
 
@@ -75,9 +75,9 @@ impl Kind {
         }
     }
 
-    /// A regex that recognises an output with no checksum, as the first release wrote them. There
-    /// is none for a kind that another tool also writes, that is meant to be edited, or that has
-    /// no clear end after which a user's note would show.
+    /// A regex that recognises an output with no checksum, as hipscen's first release wrote them. A
+    /// kind has none if another tool also writes it, if it is meant to be edited, or if it has no
+    /// clear end, so that a note that a user appended would go unnoticed.
     pub(super) fn form(self) -> Option<&'static str> {
         Some(match self {
             Self::RunReport => r#"\A\{\n  "version": 1,\n  "hipscen": "#,
@@ -108,7 +108,7 @@ impl Kind {
         })
     }
 
-    /// A regex for the text that ends such an output, and that occurs nowhere else in it.
+    /// A regex for the text that ends an output with no checksum, and occurs nowhere else in it.
     pub(super) fn closing(self) -> Option<&'static str> {
         match self {
             Self::RunReport | Self::MergedReport => Some(r"\n\}\n"),

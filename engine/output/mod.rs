@@ -1,4 +1,4 @@
-//! The one rule for every file that hipscen writes for a user.
+//! Writes every file that hipscen makes for a user, under one rule for what it may replace.
 //!
 //! An output never replaces a file that the command or its cases read, nor one that is not an
 //! earlier, unedited output of the same kind. It appears whole or not at all.
@@ -20,7 +20,7 @@ use self::kind::Checksum;
 pub use self::kind::Kind;
 use crate::os::atomic_file;
 
-/// Only a compile shows which headers a kernel reads, so any file with such a name may be one.
+/// Only a compile shows which files a kernel reads, so a file with such an extension may be one.
 const SOURCE_EXTENSIONS: [&str; 12] =
     ["hip", "cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "inc", "inl"];
 
@@ -42,7 +42,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// The help for this refusal, which is `otherwise` unless a file was in the way.
+    /// The help for this refusal: `otherwise`, unless an existing plain file was in the way.
     pub fn help(&self, otherwise: &str) -> String {
         match self {
             Self::NotPlain | Self::System(_) => otherwise,
@@ -52,8 +52,8 @@ impl Refusal {
     }
 }
 
-/// Applies the rule to the file at `path`, whose links must have been followed, and says whether
-/// an earlier output is there. `reader` names what reads that path, if anything does.
+/// Fails if the module's rule forbids replacing `path`, whose links must have been followed. Else
+/// says whether an earlier output is there. `reader` names what reads that path, if anything does.
 pub fn may_replace(path: &Path, kind: Kind, reader: Option<String>) -> Result<bool, Refusal> {
     let Some(existing) = examine(path, kind)? else { return Ok(false) };
     judge(path, kind, &existing, reader)

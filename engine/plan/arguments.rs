@@ -169,7 +169,7 @@ fn guess_kind(size: usize, pointer: Option<bool>, operand: &Operand) -> Option<P
     candidates.iter().copied().find(|element| element.size() == size).map(ParameterKind::Scalar)
 }
 
-/// A scalar's bits. An integer that is out of range is an error, though a buffer's would wrap.
+/// A scalar argument's bits. An integer out of range is an error, though in a buffer it would wrap.
 pub(super) fn scalar(element: ElementType, value: &Value, span: &Span) -> Result<u64, String> {
     if let (Some(range), Ok(whole)) = (element.integer_range(), integer_of(value, span))
         && !range.contains(&whole)

@@ -1,7 +1,7 @@
 //! For `mode = "graph"`: groups steps into batches, each of which becomes one HIP or CUDA graph.
 //!
-//! A batch is a run of consecutive steps in the order of submission, so merging them makes no
-//! cycle. Its last step then represents it, and gets a stream and waits like any other step.
+//! A batch is a run of consecutive steps in the order of submission, so treating it as one node
+//! makes no cycle. Its last step stands for that node, and gets a stream and waits like any step.
 
 use std::collections::HashSet;
 use std::ops::Range;

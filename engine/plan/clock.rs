@@ -1,7 +1,7 @@
 //! Vector clocks over lanes, each of which is a stream or a submitting thread.
 //!
-//! They tell in constant time whether one node is already known to precede another, where a
-//! transitive reduction of the graph would be quadratic.
+//! They tell in constant time whether one node (a step of the plan) is already known to precede
+//! another, where a transitive reduction of the plan's graph would be quadratic.
 
 use std::rc::Rc;
 

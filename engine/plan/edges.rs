@@ -1,4 +1,4 @@
-//! Adds the plan's edges: which actions must come before which, and why.
+//! Adds the plan's edges, which order its actions. An action is one run of a step on one device.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -24,7 +24,7 @@ pub enum Reason {
     Memory(BufferId),
     /// Like `Memory`, but the host does both actions itself, each on its device's thread.
     HostMemory(BufferId),
-    /// Both may write the `__device__` variables of this entry of [`Scenario::loads`].
+    /// Both may write the `__device__` variables of this loaded module in [`Scenario::loads`].
     Variables(usize),
     /// One allocates or frees the buffer, and the other uses it.
     Lifetime(BufferId),
@@ -52,7 +52,7 @@ pub struct MemoryAccess {
     pub effect: Effect,
 }
 
-/// [`Op::accesses`] by allocation. For a launch, the kernel's signature says which may be written.
+/// The memory that an action uses, by allocation. A kernel's signature says what it may write.
 pub fn memory_accesses(scenario: &Scenario, action: &Action, node: &Node) -> Vec<MemoryAccess> {
     let access = |region: &Region, effect| MemoryAccess {
         buffer: owner(&scenario.buffers, region.buffer),
@@ -94,7 +94,7 @@ fn check_size(dependencies: usize, action: &Action) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(Code::SpecLimit, message).at(&action.span).help(help))
 }
 
-/// An action's use of a buffer, file or module. The resource is named by its edges' reason.
+/// An action's use of a buffer, file or module, identified by the reason that its edges will have.
 struct Use {
     resource: Reason,
     range: Range<usize>,
@@ -113,7 +113,8 @@ fn connect_sharers(
     let mut conflicts = Vec::new();
     let mut nodes = graph.node_indices();
     let mut dependencies = 0;
-    // The copies of an `each` launch run at once, so none is recorded until all have their edges.
+    // A `device = "each"` launch has a copy per device. The copies run at once, so none enters the
+    // histories until all have their edges.
     for copies in scenario.actions.chunk_by(|_, next| next.joins_previous) {
         let copies: Vec<(NodeIndex, Vec<Use>)> = (copies.iter().zip(&mut nodes))
             .map(|(action, node)| {
@@ -174,7 +175,8 @@ fn uses(
     let life_of =
         |buffer| with_lifetime.contains(&buffer).then(|| whole(Reason::Lifetime(buffer), false));
     let is_inferred = scenario.order == Order::Inferred;
-    // A `call` is the runtime's work, and a spec with explicit order is there to test that order.
+    // A `call` is left out: the runtime does its work, and explicit order is there to test how the
+    // runtime orders that.
     let is_by_the_host = !scenario.needs_stream(&action.op) && !action.op.runs_external_code();
     for MemoryAccess { buffer, range, effect } in memory_accesses(scenario, action, node) {
         let writes = effect != Effect::Reads;
@@ -185,7 +187,7 @@ fn uses(
         uses.extend(life_of(buffer));
     }
     for Reached { region: Region { buffer, range, .. }, may_write, .. } in &node.kept {
-        // Kept pointers are guesses, so they must not cause a warning under explicit order.
+        // A pointer kept in memory is only a guess, so must not cause a warning in explicit order.
         if is_inferred {
             let resource = Reason::Memory(*buffer);
             uses.push(Use { resource, range: range.clone(), writes: *may_write });
@@ -276,7 +278,7 @@ fn connect_after(scenario: &Scenario, graph: &mut Graph) -> Result<(), Diagnosti
     Ok(())
 }
 
-/// Orders the iterations of a timed `repeat`, since each would else be timed with part of another.
+/// Orders the iterations of a timed `repeat`, so that one's time includes no part of another.
 pub fn separate_iterations(
     scenario: &Scenario,
     timing: &Timing,

@@ -18,8 +18,9 @@ impl Scenario {
         })
     }
 
-    /// An `each` step must fault on every device, but the first fault ends the process. So the case
-    /// runs once for each copy. This keeps only the copy for `round`, and returns the count.
+    /// A `device = "each"` step has a copy per device, and each must fault. But the first fault
+    /// ends the process, so the case runs once per copy. This keeps only copy number `round`, and
+    /// returns how many copies there were.
     pub fn keep_fault_of(&mut self, round: usize) -> usize {
         let Some(first) = self.first_fault() else { return 1 };
         let is_next_copy =

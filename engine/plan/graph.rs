@@ -1,4 +1,4 @@
-//! The plan: a scenario's actions as a DAG, each with its stream and what it waits for.
+//! Builds the plan: a DAG of actions (runs of a step on a device), with their streams and waits.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
@@ -41,9 +41,9 @@ pub struct Plan {
 #[derive(Debug, Default)]
 pub struct Node {
     pub arguments: Vec<Argument>,
-    /// The memory that it may reach through pointers that earlier steps kept: see `kept_pointers`.
+    /// Memory that the action may reach through pointers that earlier steps stored in memory.
     pub kept: Vec<Reached>,
-    /// An index into [`Plan::streams`], unless the host does the work itself.
+    /// An index into [`Plan::streams`], or `None` if the host does the work itself.
     pub stream: Option<usize>,
     /// Whether its device's thread waits for it to complete before going on.
     pub synchronous: bool,
@@ -77,7 +77,7 @@ pub enum StreamName {
 }
 
 impl Plan {
-    /// `images` holds the compiled module of each of the scenario's units.
+    /// Plans a scenario. `images` has the compiled code of each module in `scenario.units`.
     pub fn new(mut scenario: Scenario, images: &[Arc<Image>]) -> Result<Self, Vec<Diagnostic>> {
         let mut errors = Findings::default();
         insert_checks(&mut scenario);
@@ -87,7 +87,7 @@ impl Plan {
         let mut nodes = Vec::new();
         for action in &scenario.actions {
             let mut node = Node::default();
-            // An unreadable binary has no signatures. The spec expects the runtime to refuse it.
+            // An unreadable binary has no kernels to bind; its spec expects the runtime's refusal.
             if let Op::Launch(launch) = &action.op
                 && let Some(kernel) =
                     images[scenario.loads[launch.load].unit].kernels.get(launch.kernel)
@@ -129,7 +129,7 @@ impl Plan {
         })
     }
 
-    /// The node in a batch's first replay that `node` repeats, since the graph is built from those.
+    /// The node that `node` repeats in its batch's first replay, from which the GPU graph is built.
     pub fn first_replay_of(&self, node: NodeIndex) -> NodeIndex {
         match self.graph[node].batch.map(|batch| &self.batches[batch]) {
             // Replayed nodes are in file order, so their indices are consecutive.

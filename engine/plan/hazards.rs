@@ -7,7 +7,7 @@ use petgraph::graph::NodeIndex;
 
 #[derive(Clone, Default)]
 struct Users {
-    /// There are several only where the copies of an `each` launch all wrote the range.
+    /// The last writer, or several if one launch ran on each device and all wrote the range.
     writers: Vec<NodeIndex>,
     readers: Vec<NodeIndex>,
 }
@@ -32,7 +32,7 @@ impl History {
         earlier
     }
 
-    /// The number of users stored since the last call, which counts towards the limit on edges.
+    /// How many users were stored since the last call. They count towards the limit on edges.
     pub fn take_effort(&mut self) -> usize {
         std::mem::take(&mut self.effort)
     }

@@ -21,7 +21,7 @@ use crate::scenario::{Action, Buffer, BufferId, Effect, Op, Reached, Region, Sce
 struct Targets(IndexMap<BufferId, Reached>);
 
 impl Targets {
-    /// Returns whether `region` adds any elements, or any write.
+    /// Adds `region`, and returns whether that added any elements, or any permission to write.
     fn add(&mut self, region: &Region, may_write: bool) -> bool {
         let Some(known) = self.0.get_mut(&region.buffer) else {
             let reached = Reached { region: region.clone(), is_variable: false, may_write };
@@ -71,7 +71,8 @@ impl Holders {
         self.slices.insert((region.buffer, range.start), (range.end, held));
     }
 
-    /// All that a step reaches, at any depth, from its `uses` and from its module's variables.
+    /// All that a step reaches, at any depth, from its `uses` and from the variables of `load`,
+    /// which is its module as loaded on its device.
     fn reach(&self, uses: &[Use], load: Option<usize>) -> Targets {
         let variables = load.and_then(|load| self.variables_by_load.get(&load));
         let mut found = variables.cloned().unwrap_or_default();
@@ -98,7 +99,7 @@ struct Use {
     may_take_a_pointer: bool,
 }
 
-/// Fills in each launch's [`Node::kept`]. `nodes` has one for each action.
+/// Fills in each launch's [`Node::kept`]. `nodes` has one node for each action.
 pub fn follow(scenario: &Scenario, images: &[Arc<Image>], nodes: &mut [Node]) {
     let mut holders = Holders::default();
     let mut rest = nodes;
@@ -114,11 +115,11 @@ pub fn follow(scenario: &Scenario, images: &[Arc<Image>], nodes: &mut [Node]) {
             holders.overlapping(from).for_each(|(_, held)| copied.extend(held));
             holders.store(to, &copied);
         }
-        // The copies of an `each` launch run at once, so each may read the others' pointers.
+        // An `each` launch's copies (one per device) run at once, so may share their pointers.
         for (uses, load) in &steps {
             let has_variables =
                 load.is_some_and(|load| images[scenario.loads[load].unit].has_writable_variables);
-            keep_all(&mut holders, uses, *load, has_variables, &scenario.buffers);
+            assume_all_stored(&mut holders, uses, *load, has_variables, &scenario.buffers);
         }
         for ((uses, load), node) in steps.iter().zip(nodes) {
             node.kept = holders.reach(uses, *load).0.into_values().collect();
@@ -127,7 +128,7 @@ pub fn follow(scenario: &Scenario, images: &[Arc<Image>], nodes: &mut [Node]) {
 }
 
 /// Assumes that a step stores every pointer that it has in every place that could hold one.
-fn keep_all(
+fn assume_all_stored(
     holders: &mut Holders,
     uses: &[Use],
     load: Option<usize>,

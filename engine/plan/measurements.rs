@@ -16,12 +16,12 @@ use crate::scenario::{Op, Scenario};
 pub struct Measurements {
     /// The steps that are timed, by their id and their device.
     pub timings: IndexMap<(String, usize), Timing>,
-    /// Each unit's coverage mapping, if the unit is instrumented.
+    /// The coverage mapping of each compiled module in `Scenario::units`, if it is instrumented.
     pub mappings: Vec<Option<Mapping>>,
 }
 
 impl Measurements {
-    /// The scenario must already have its `Op::Check` actions.
+    /// Checks every measurement. The scenario must already have its `Op::Check` actions.
     pub(super) fn new(scenario: &Scenario, images: &[Arc<Image>], errors: &mut Findings) -> Self {
         let mut measurements = Self::default();
         for (unit, image) in scenario.units.iter().zip(images) {
@@ -78,7 +78,7 @@ impl Measurements {
     }
 
     /// The value of `entered()` or `hits()`, summed over all the modules on its device. `counts_of`
-    /// gives a load's counters, or an empty slice if they are all zero.
+    /// gives the counters of an entry of `Scenario::loads`, or an empty slice if they are all zero.
     pub fn count<'a>(
         &self,
         scenario: &Scenario,

@@ -67,7 +67,7 @@ pub fn words(
     Ok(words)
 }
 
-/// `given` is the type of every member, which is known only for a vector.
+/// Lays out `members` as C does. `given` is the type of them all, which is known only for a vector.
 fn pack(
     members: &[Spanned<Operand>],
     given: Option<ElementType>,

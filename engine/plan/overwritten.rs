@@ -1,7 +1,7 @@
 //! Finds the inputs that a check trusts, though the kernel under test may have overwritten them.
 //!
-//! `equals = "x[i] * x[i]"` reads `x` as it is after the run. A kernel that zeroes both `x` and its
-//! output agrees with that. So where the spec can only have meant `x.init`, `x` must be unchanged.
+//! `equals = "x[i] * x[i]"` reads `x` as it is after the run, so a kernel that zeroes both `x` and
+//! its output would pass. Where the spec can only have meant `x.init`, `x` must be unchanged.
 
 use std::collections::HashSet;
 

@@ -7,7 +7,7 @@ use crate::scenario::{
     CheckKind, Effect, Expected, LifetimeEvent, Op, Region, Scenario, Values, owner,
 };
 
-/// The nodes of `graph` are the scenario's actions, with their arguments.
+/// Reports each such check. The nodes of `graph` are the scenario's actions, with their arguments.
 pub fn refuse(scenario: &Scenario, graph: &Graph, errors: &mut Findings) {
     for (index, check) in scenario.checks.iter().enumerate() {
         let CheckKind::Equals { region, expected, .. } = &check.kind else { continue };

@@ -1,4 +1,4 @@
-//! Gives each node a stream, and a wait for each edge that nothing else implies.
+//! Gives each node (step) of a plan a stream, and a wait for each edge that nothing else implies.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -15,10 +15,10 @@ use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::scenario::{Action, Op, Scenario};
 use crate::spec::Memory;
 
-/// With this many streams on a device, branches start to share: no GPU has more hardware queues.
+/// The most streams that the planner makes on a device, since no GPU has more hardware queues.
 const MAX_AUTOMATIC: usize = 32;
 
-/// Each named stream slows the planning of every later step, and takes the runtime's memory.
+/// The most named streams. Each slows the planning of every later step, and takes runtime memory.
 const MAX_NAMED: usize = 4096;
 
 pub fn check_count(scenario: &Scenario) -> Result<(), Diagnostic> {
@@ -59,7 +59,7 @@ pub fn assign(
 }
 
 struct Lane {
-    /// The stamp of the lane's last node, and all that its next node will follow.
+    /// The place of the lane's last node, and all that its next node will follow. See [`Lanes`].
     now: LanePosition,
     last_position: usize,
 }
@@ -73,7 +73,7 @@ impl Lane {
     }
 }
 
-/// A lane runs its nodes in order. Each device's submitting thread is one, and then each stream.
+/// A lane runs its nodes in order. The first lanes are the devices' host threads; the rest streams.
 struct Lanes<'a> {
     scenario: &'a Scenario,
     streams: IndexSet<Stream>,
@@ -136,7 +136,7 @@ impl Lanes<'_> {
         graph[node].waits = waits;
     }
 
-    /// Orders `lane` after `earlier`. Returns whether it was not already, and so needs a wait.
+    /// Orders `lane` after `earlier`. Returns true if that order is new, and so needs a wait.
     fn follow(&mut self, lane: usize, earlier: NodeIndex) -> bool {
         let (now, earlier) = (&mut self.lanes[lane].now, &self.lane_positions[earlier.index()]);
         let is_new = !now.follows(earlier.stamp);
@@ -160,8 +160,8 @@ impl Lanes<'_> {
         }
     }
 
-    /// Picks the lane for `action`: its named stream, else a predecessor's, else a finished or new
-    /// one.
+    /// Picks the lane for `action`: its named stream, else one that ends in a predecessor, else one
+    /// whose work it follows anyway, else a new one or, at the limit, the least recently used.
     fn stream_for(&mut self, action: &Action, edges: &[(NodeIndex, Reason)]) -> usize {
         let device = action.device;
         if let Some(name) = &action.stream {

@@ -14,7 +14,7 @@ pub enum Timing {
     Repeats(Vec<Vec<Timing>>),
 }
 
-/// An action's index, and its iteration of each `repeat` that is on the timed step or around it.
+/// An action's index, and which iteration it is in of each `repeat` on or around the timed step.
 type Timed<'a> = (usize, &'a [Iteration]);
 
 impl Timing {

@@ -1,7 +1,8 @@
 //! Decides whether a case's result could depend on memory that nothing wrote.
 //!
-//! A check recognises poison that reaches it unchanged. Once a kernel or a `call` has read poison
-//! it may become any value, and only a rerun with another [`crate::scenario::Filler`] shows that.
+//! Unwritten memory starts as poison, a pattern that a check recognises if it arrives unchanged.
+//! Once a kernel or a `call` has read poison it may become any value, and only a rerun with other
+//! bytes there (a [`crate::scenario::Filler`]) shows that.
 
 use std::sync::Arc;
 
@@ -32,7 +33,7 @@ impl Plan {
                 let passed = Vec::from_iter(arguments::passed(&node.arguments, kernel));
                 let given = passed.iter().filter(|it| !it.is_only_stored(kernel, buffers));
                 let reached = launch.reaches.iter().chain(&node.kept).map(|it| &it.region);
-                // Only the CPU device can also fill shared memory, the heap and locals.
+                // Only the CPU device also poisons shared memory, the heap and locals.
                 let has_more_to_fill = scenario.units[unit].request.target.is_cpu();
                 if given.map(|it| it.region).chain(reached).any(is_unwritten)
                     || has_more_to_fill && !stays_in_its_buffers(kernel, &passed, buffers)
@@ -61,8 +62,9 @@ fn has_poison(buffers: &[Buffer], id: BufferId) -> bool {
 
 /// Whether the launch can read no shared memory, heap, unset local or guard.
 ///
-/// An elementwise kernel reads only at an index where it also stores. If the buffer that it reads
-/// is as long as the one that it stores to, a read of a guard goes into a guard, which is checked.
+/// A guard is the known bytes on each side of a buffer. An elementwise kernel reads only at an
+/// index where it also stores. If the buffer that it reads is as long as the one that it stores to,
+/// a read of a guard comes with a store into a guard, and guards are checked.
 fn stays_in_its_buffers(kernel: &Kernel, passed: &[Passed], buffers: &[Buffer]) -> bool {
     let extent = |parameter: usize| {
         let passed = passed.iter().find(|it| it.parameter == parameter)?;

@@ -21,7 +21,7 @@ pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()>
 pub struct Inbox(Vec<u8>);
 
 impl Inbox {
-    /// `None` if the socket's timeout passes first. A closed socket is an error.
+    /// The next message, or `None` if the socket times out first. A closed socket is an error.
     pub fn receive<T: DeserializeOwned>(
         &mut self,
         mut socket: &UnixStream,
@@ -40,8 +40,8 @@ impl Inbox {
                 Ok(count) => self.0.extend(&chunk[..count]),
                 Err(error) => {
                     use io::ErrorKind::{Interrupted, WouldBlock};
-                    let is_early = matches!(error.kind(), WouldBlock | Interrupted);
-                    return if is_early { Ok(None) } else { Err(error) };
+                    let has_no_data_yet = matches!(error.kind(), WouldBlock | Interrupted);
+                    return if has_no_data_yet { Ok(None) } else { Err(error) };
                 }
             }
         }

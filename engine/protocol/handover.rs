@@ -1,7 +1,7 @@
 //! Gives a worker under `--wrapper` the files and the environment that other workers inherit.
 //!
-//! A wrapper may pass on nothing but arguments. So the worker connects to a socket in a private
-//! folder, and the main process sends the rest over that.
+//! A wrapper (such as a profiler) may pass on nothing but arguments. So the worker connects to a
+//! socket in a private folder, and the main process sends the files and the environment over that.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use super::channel;
 use super::channel::Inbox;
 
-/// The number of descriptors that are sent: stdout, stderr and the in-flight table.
+/// The number of descriptors that are sent: stdout, stderr and the shared table of running steps.
 const FILES: usize = 3;
 
 #[derive(Serialize, Deserialize)]
@@ -69,7 +69,7 @@ pub fn take(folder: &Path) -> io::Result<(UnixStream, [OwnedFd; FILES], WorkerEn
         _ => None,
     });
     let files = files.ok_or(io::ErrorKind::UnexpectedEof)?;
-    // The main process sends no more until this worker has, so dropping the inbox loses nothing.
+    // The main process sends no more until the worker speaks, so dropping the inbox loses nothing.
     let mut inbox = Inbox::default();
     loop {
         if let Some(environment) = inbox.receive(&socket)? {

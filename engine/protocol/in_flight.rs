@@ -1,8 +1,8 @@
 //! The table of steps that have been submitted and have not finished. It is in shared memory, so
 //! the main process can still read it after the worker dies.
 //!
-//! It has a word for each step, in the order of submission. The word is the step's site (see
-//! `sites`) plus one while the step is in flight, and zero otherwise.
+//! It has a word for each step, in the order of submission. While the step is in flight, the word
+//! is one plus its site (a number for the spec's step and its device). Otherwise the word is zero.
 
 use std::fs::File;
 use std::io;

@@ -15,9 +15,9 @@ pub struct Job {
     pub case: Case,
     pub options: CaseOptions,
     pub variation: Variation,
-    /// Which of the case's rounds this is, from 0. See `Message::Rounds`.
+    /// Which run this is, from 0, of a case that needs one per faulting device: `Message::Rounds`.
     pub round: usize,
-    /// The case's `${tmp}`.
+    /// The case's own temporary folder, which a spec calls `${tmp}`.
     pub scratch: PathBuf,
     /// The GPU to start on. If it is given, the worker must claim GPUs before it uses them.
     pub first_gpu: Option<usize>,
@@ -37,7 +37,7 @@ pub struct CaseOptions {
     pub targets: Vec<Target>,
     /// Overrides the spec's `mode`.
     pub mode: Option<Mode>,
-    /// Whether to leave out the guards around buffers, and the poison in them.
+    /// Whether to leave out the guard bytes around buffers, and the pattern in unwritten buffers.
     pub no_guards: bool,
     /// Whether to send a `Timeline` of the steps.
     pub trace: bool,
@@ -81,9 +81,9 @@ pub enum Task {
 pub struct Variation {
     /// The bytes that unwritten memory holds.
     pub filler: Filler,
-    /// The values that the previous run suspected of never being written.
+    /// The buffer elements that the previous run suspected of never being written.
     pub candidates: UnwrittenCandidates,
-    /// Present under `--bless`.
+    /// What to do with snapshots. Present only under `--bless`, which records them.
     pub blessing: Option<Blessing>,
     /// Whether this run only confirms an earlier one, so that nothing but its verdict counts.
     pub is_repeated: bool,

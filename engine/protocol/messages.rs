@@ -75,12 +75,12 @@ pub enum Message {
     /// The time from the first step's submission to the last step's completion.
     StepsTook(Duration),
     Timeline(Timeline),
-    /// This round's counts so far, which replace any that were sent before.
+    /// This round's coverage counts so far, which replace any that it sent before.
     Coverage(Coverage),
     Finished(Ending),
     /// Follows `Finished`, once for each `call` at exit that has returned.
     ExitCallMade,
-    /// A wrapped worker has finished its teardown. Only the wrapper sees its exit status.
+    /// A worker under `--wrapper` has finished its teardown. Only the wrapper sees its exit status.
     Left,
 }
 
@@ -118,7 +118,7 @@ pub struct CaseManifest {
     pub texts: Vec<(usize, TextCheck)>,
     /// How many `call`s are to be made as the worker exits.
     pub exit_calls: usize,
-    /// The site of the last step and how that must fail, if nothing after it needs a device.
+    /// The last step's index in `sites`, and how it must fail, if nothing after it needs a device.
     pub last_failure: Option<(usize, Vec<StepOutcome>)>,
 }
 
@@ -132,6 +132,6 @@ pub enum Ending {
     Faulted,
     /// The case was invalid or skipped, and none of it reached a device.
     Refused,
-    /// A finding stopped the case while it ran.
+    /// A diagnostic, such as an error, stopped the case while it ran.
     Abandoned,
 }

@@ -54,8 +54,8 @@ pub fn text_of(path: &Path) -> Option<String> {
 }
 
 /// The possible paths in `text`: each run of the characters that paths usually have. A path may
-/// have others, so this also gives each absolute path that is the whole text, is in quotes, or is
-/// one word to a shell.
+/// have other characters, so this also gives each absolute path that is the whole text, is in
+/// quotes, or is one word to a shell.
 pub fn words(text: &str) -> IndexSet<String> {
     let plain = text.split(|c: char| !c.is_alphanumeric() && !"/._-+".contains(c));
     let of_shell = shlex::split(text).unwrap_or_default();

@@ -56,7 +56,7 @@ impl Sites {
 
     /// An error that says `event` happened in one of the sites in `suspects`, if there are any.
     pub fn blame(&self, code: Code, event: &str, suspects: &[usize]) -> Option<Diagnostic> {
-        // A kernel's stray write may have hit the in-flight table, so an index may be invalid.
+        // `suspects` come from shared memory, which a kernel's stray write may have corrupted.
         let mut suspects: Vec<&Site> =
             suspects.iter().filter_map(|&site| self.0.get(site)).collect();
         suspects.sort_by_key(|site| !site.is_kernel);

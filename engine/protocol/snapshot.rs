@@ -1,4 +1,4 @@
-//! What the two processes exchange under `--bless`, which records buffers as snapshots.
+//! What a worker and the main process exchange under `--bless`, which records buffers as snapshots.
 //!
 //! The first run of a case proposes the snapshots. If one would change, the case runs again with
 //! other bytes in unwritten memory, and must match the proposal. So a result is not recorded if it

@@ -1,7 +1,7 @@
 //! Finds a stale file that a case reads in place of the one that its program wrote.
 //!
-//! Programs run in `${tmp}`, while a spec's paths start at its own folder. So `out.txt` means one
-//! file to a program and another to a check, and an old copy beside the spec could pass the check.
+//! A spec's programs run in the temporary folder `${tmp}`, but its paths start at its own folder.
+//! So a program's `out.txt` is not a check's, and an old copy beside the spec could pass the check.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub struct StaleFileCheck {
 }
 
 impl StaleFileCheck {
-    /// The pairs for `read`: one for each folder above it that holds the case's spec or a fragment.
+    /// The checks of `read`: one for each folder above it with the case's spec or an included file.
     pub fn all(read: &Path, span: &Span, case: &Case, scratch: &Path) -> Vec<Self> {
         // A path has two spellings: with `..` and links resolved in its folders, and as written.
         let spellings = |path: &Path| {

@@ -38,7 +38,7 @@ pub fn judge_file(check: &TextCheck) -> Vec<Diagnostic> {
     })
 }
 
-/// Judges `absent` again with CRLF read as LF, so that a pattern with a line's end is not missed.
+/// Judges the `absent` patterns again with CRLF read as LF, so that one with `\n` is not missed.
 fn judge_absent_without_crlf(check: &TextCheck, text: &[u8]) -> Vec<Diagnostic> {
     if check.absent.is_empty() || !text.contains(&b'\r') {
         return Vec::new();

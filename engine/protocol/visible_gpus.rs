@@ -14,7 +14,7 @@ pub struct GpuFilter {
 }
 
 impl GpuFilter {
-    /// Uses the variable that the HIP or CUDA runtime itself obeys.
+    /// A filter by the variable that the HIP or CUDA runtime itself obeys.
     pub fn of_runtime(vendor: Vendor) -> Self {
         // HIP also obeys CUDA's variable, where its own is not set.
         let obeyed: &[_] = match vendor {
@@ -24,7 +24,8 @@ impl GpuFilter {
         Self { variable: obeyed[0], ours: obeyed.iter().find_map(|name| std::env::var(name).ok()) }
     }
 
-    /// Uses ROCr's variable on AMD unless HIP's is in use, so that a hidden GPU is not even opened.
+    /// As `of_runtime`, but on AMD it uses the variable of ROCr, the layer under HIP, unless HIP's
+    /// own is in use. A GPU that ROCr hides is not even opened.
     pub fn deepest(vendor: Vendor) -> Self {
         match Self::of_runtime(vendor) {
             Self { ours: None, .. } if vendor == Vendor::Amd => {
@@ -44,7 +45,7 @@ impl GpuFilter {
         ordinals.iter().map(entry).collect::<Vec<_>>().join(",")
     }
 
-    /// The GPUs that Slurm has allocated to this job, if it has left all `count` of them visible.
+    /// The GPUs that Slurm gave this job, if they are only some of the `count` that are visible.
     pub fn allocation(&self, count: usize) -> Option<Vec<usize>> {
         let listed =
             ["SLURM_STEP_GPUS", "SLURM_JOB_GPUS"].iter().find_map(|it| std::env::var(it).ok());

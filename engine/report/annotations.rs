@@ -7,7 +7,7 @@ use super::print;
 use super::record::{Finding, Report};
 use super::render::printable;
 
-/// GitHub shows no more than this for a job.
+/// GitHub shows no more annotations than this for one job.
 const MAX_ANNOTATIONS: usize = 50;
 
 /// While this lives, GitHub's runner ignores workflow commands, so that a case's output cannot
@@ -51,7 +51,7 @@ fn annotation(finding: &Finding, title: &str, text: &str) -> String {
     format!("::{kind} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(text))
 }
 
-/// GitHub wants the path from the repository's root.
+/// The path of `file` from the repository's root, as GitHub wants it, or `file` if it is outside.
 fn in_workspace(file: &str) -> String {
     let inside = || {
         let workspace = Path::new(&std::env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;

@@ -17,7 +17,7 @@ enum Kind {
 
 pub fn changes(old: &Report, new: &Report) -> String {
     let (mut old, new, none) = (old.pools(), new.pools(), Pool::default());
-    // If each report has one pool, the two are compared even if their names differ.
+    // If each report has one pool (kind of machine), they are compared whatever their names.
     if let (1, 1, Some(name)) = (old.len(), new.len(), new.keys().next()) {
         old = old.into_values().map(|pool| (*name, pool)).collect();
     }

@@ -28,8 +28,8 @@ pub struct ReservedPaths {
 
 impl ReservedPaths {
     /// Checks now, and not after a long run, that `path` can be written. An old report there is
-    /// removed, so that a run that is killed does not leave an earlier verdict as its own. An error
-    /// is kept for `into_result`, so that the old reports of the other flags are removed too.
+    /// removed, so that it cannot pass for the result of a run that is then killed. An error is
+    /// kept for `into_result`, so that the old reports of the other flags are removed too.
     pub fn reserve(
         &mut self,
         (path, kind, flag): (&Path, Kind, &'static str),
@@ -113,7 +113,7 @@ impl Destination {
     }
 }
 
-/// Checks again that no case reads any of these files, once more of the cases' files are known.
+/// Checks again that no case reads any of these files, once more of the cases' inputs are known.
 pub fn confirm_all<'a>(
     destinations: impl Iterator<Item = &'a mut Destination>,
     reads: &Reads,

@@ -12,7 +12,7 @@ use crate::target::BackendConfig;
 
 const JSON_VERSION: u32 = 1;
 
-/// The bits of `flags`, on which HIP and CUDA agree.
+/// The names of the bits in a device's `flags` property, on which HIP and CUDA agree.
 const FLAG_NAMES: [(u64, &str); 5] = [
     (0x01, "schedule_spin"),
     (0x02, "schedule_yield"),

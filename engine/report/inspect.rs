@@ -10,7 +10,7 @@ use crate::binary::{Binary, Entry, KernelInfo, Module};
 use crate::diagnostic::counted;
 use crate::target::Target;
 
-/// The binary's modules, entries and kernels, and with a `target` the entries that GPU would load.
+/// Lists the binary's modules, entries and kernels, and the entries that a `target` GPU would load.
 pub fn describe(path: &Path, binary: &Binary, target: Option<&Target>, json: bool) -> String {
     if json { as_json(path, binary, target) } else { as_text(path, binary, target) }
 }

@@ -100,7 +100,7 @@ fn read(path: &Path) -> Result<Report, Unreadable> {
         return Err(Unreadable::Newer(version));
     }
     let mut report: Report = serde_json::from_slice(first)?;
-    // The kill may have cut the last line short.
+    // If the run was killed, its journal's last line may be cut short.
     lines
         .map_while(|line| serde_json::from_slice::<Change>(line).ok())
         .for_each(|change| change.apply(&mut report));
@@ -111,7 +111,7 @@ fn read(path: &Path) -> Result<Report, Unreadable> {
     validate(report)
 }
 
-/// Refuses a report with an index out of range, and gives each case the pool of its run.
+/// Refuses a report with an index out of range, and gives each case its run's pool (machine kind).
 fn validate(mut report: Report) -> Result<Report, Unreadable> {
     if report.runs.is_empty() {
         return Err(Unreadable::Inconsistent("it has no run"));

@@ -1,4 +1,4 @@
-//! Writes a report as JUnit XML, with a test suite for each pool.
+//! Writes a report as JUnit XML, with a test suite for each pool (kind of machine).
 
 use std::io::{self, Write};
 use std::time::Duration;

@@ -7,7 +7,7 @@ use super::record::{Case, Report, Run};
 use crate::diagnostic::Status;
 use crate::suite::{NEVER_EXCUSED, literal_glob};
 
-/// Each entry is as narrow as the report allows: one case, one kind of machine, one error's code.
+/// The entries as TOML, each as narrow as it can be: one case, one kind of machine, one error code.
 pub fn known_entries(report: &Report) -> String {
     let mut entries = IndexMap::new();
     for case in &report.cases {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::record::Report;
 use super::render::{one_line, printable};
 
-/// These limits keep the page under the 1 MiB that GitHub allows for a summary.
+/// These limits are sized for the 1 MiB that GitHub allows for a summary.
 const MAX_CASES: usize = 50;
 const MAX_CHARACTERS: usize = 4000;
 

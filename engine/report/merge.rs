@@ -1,4 +1,5 @@
-//! Merges reports into one, and finds the shards and cases that are missing or repeated.
+//! Merges reports into one, and finds the shards and cases that are missing or repeated. A shard is
+//! one machine's part of a suite's cases, and a pool is one kind of machine.
 
 use std::collections::BTreeMap;
 

@@ -21,7 +21,8 @@ pub enum Format {
 pub struct Outputs(Vec<(Format, Destination)>);
 
 impl Outputs {
-    /// Reserves `files`. `json` says whether the JSON report is one run's or a merged one.
+    /// Checks that each file can be written, and removes any old report there. `json` says whether
+    /// the JSON report is one run's or a merged one.
     pub fn reserve(
         reserved: &mut ReservedPaths,
         files: Vec<(Format, PathBuf)>,
@@ -52,7 +53,8 @@ impl Outputs {
         self.0.iter_mut().map(|(_, destination)| destination)
     }
 
-    /// Reserves the journal, beside the first report that is a file. An old journal is removed.
+    /// Reserves the path of the journal, from which a killed run's report is recovered. It goes
+    /// beside the first report that is a file. An old journal is removed.
     pub fn reserve_journal(
         &self,
         reserved: &mut ReservedPaths,
@@ -76,7 +78,7 @@ impl Outputs {
     }
 }
 
-/// Leaves the JSON object open, since `output` adds a checksum as its last field.
+/// Writes the report without its closing brace, since `crate::output` appends a checksum field.
 fn write_json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let whole = serde_json::to_vec_pretty(report)?;
     out.write_all(whole.strip_suffix(b"\n}").unwrap_or(&whole))

@@ -1,4 +1,4 @@
-//! Prints plans for `hipscen plan`: as text, Graphviz, Mermaid, SVG or JSON.
+//! Prints each case's steps and their order for `hipscen plan`: as text, Dot, Mermaid, SVG or JSON.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
@@ -31,7 +31,7 @@ impl PlanFormat {
     }
 }
 
-/// Plans go to stdout and all else to stderr, so that the output can be piped.
+/// Prints plans to stdout and diagnostics to stderr, so that the plans can be piped.
 pub struct PlanPrinter {
     format: PlanFormat,
     /// The cases for the JSON format, which is printed at the end.

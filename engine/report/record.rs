@@ -150,13 +150,13 @@ pub struct Finding {
 pub fn schema() -> String {
     let settings = SchemaSettings::draft07().with_transform(RestrictFormats::default());
     let mut schema = settings.into_generator().into_root_schema_for::<Report>().to_value();
-    // `output` adds this field to the file as it is written.
+    // `Report` has no checksum field: `crate::output` appends one as it writes the file.
     let about = "Tells hipscen that the file is unedited, and so may be replaced.";
     schema["properties"]["checksum"] = json!({"description": about, "type": "string"});
     format!("{schema:#}\n")
 }
 
-/// All that a report has of one pool.
+/// A report's runs and cases for one pool, which is one kind of machine.
 #[derive(Default)]
 pub struct Pool<'a> {
     pub runs: Vec<&'a Run>,
@@ -169,7 +169,7 @@ impl Report {
         Self { version: VERSION, hipscen, runs, diagnostics: Vec::new(), cases: Vec::new() }
     }
 
-    /// The report of a run that has not begun: each valid case in `entries` has just this `reason`.
+    /// The report of a run that has not begun. Each valid case has `reason` as its one diagnostic.
     pub fn unfinished(
         mut run: Run,
         suite: &Suite,
@@ -246,7 +246,7 @@ impl Pool<'_> {
 }
 
 impl Run {
-    /// Whether the suite has cases and other shards, so that this run may rightly be empty.
+    /// Whether this run is one of several shards of a non-empty suite, and so may have no cases.
     fn is_one_of_several_shards(&self) -> bool {
         self.shard.is_some_and(|shard| shard.count > 1)
             && self.suite.as_ref().is_some_and(|suite| suite.cases > 0)
@@ -343,7 +343,7 @@ impl Finding {
         }
     }
 
-    /// `None` for a code from a later release, which the report keeps as text.
+    /// The parsed code, or `None` if it is from a later release and so unknown to this one.
     pub fn code(&self) -> Option<Code> {
         Code::named(&self.code)
     }

@@ -1,4 +1,4 @@
-//! Builds a run's report from its events, and keeps the journal up to date as it goes.
+//! Builds a run's report from its events, and logs each change to a journal that survives a kill.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -39,7 +39,7 @@ impl Reporter for Recorder {
 }
 
 impl Recorder {
-    /// `run` holds what the command line gives. If its `pool` is empty, the machine gives the name.
+    /// `run` holds the command line's settings. An empty `pool` is later named after the machine.
     pub fn new(run: Run, journal_path: Option<PathBuf>) -> Self {
         Self { report: Report::new(vec![run]), machine: None, journal_path, journal: None }
     }
@@ -82,8 +82,8 @@ impl Recorder {
     }
 }
 
-/// The default name of a pool. A shard's leaves out the architecture, since the shards of one suite
-/// may run on different GPUs and must still merge.
+/// The default name of a pool (a kind of machine), such as `hip-gfx942`. A sharded run leaves out
+/// the architecture, since the shards of one suite may run on different GPUs and must still merge.
 fn default_pool(machine: &Machine, suite: &Suite) -> String {
     let backend = &machine.runtime.backend;
     match machine.devices.first() {

@@ -10,7 +10,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, T
 use super::sources::Sources;
 use crate::diagnostic::{Diagnostic, Severity, Span, Spanned};
 
-/// Source with lines longer than this is named and not quoted.
+/// A place on or next to a line longer than this is shown as `file:line`, without its source.
 const MAX_QUOTED_BYTES: usize = 1000;
 
 /// The user's text with its control characters spelt out, so that it cannot drive the terminal.
@@ -26,7 +26,7 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// As [`printable`], for a name in a list, where a line break would pass for the next entry.
+/// As [`printable`], but also escapes line breaks, which in a list would look like a new entry.
 pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
@@ -137,7 +137,7 @@ impl View {
     }
 }
 
-/// The part of `range` on its first line. `None` if it is no place, or its lines are too long.
+/// The first line of `range`. `None` if it is `0..0`, is outside `text`, or is near a long line.
 fn quotable(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
     let first_line = text.get(range.clone())?.lines().next().unwrap_or_default();
     let (before, after) = text.split_at(range.start);

@@ -12,7 +12,7 @@ use crate::spec::SourceFile;
 pub struct Sources<'a>(pub &'a [SourceFile]);
 
 impl<'a> Sources<'a> {
-    /// Empty if the file cannot be read.
+    /// The file's text, which is empty if the file cannot be read.
     pub fn text(self, path: &Path) -> Cow<'a, str> {
         if let Some(file) = self.0.iter().find(|file| *file.path == *path) {
             return Cow::Borrowed(&file.text);

@@ -11,10 +11,10 @@ use crate::diagnostic::{Code, Diagnostic};
 
 static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
-/// Writes to stdout. A failure does not stop the command, and is its error when it ends.
+/// Writes to stdout. A failure does not stop the command: [`printing_failure`] reports it later.
 pub fn print(text: &str) {
     match write(text) {
-        // A reader that has gone, as `head` does, has had all that it wanted.
+        // A broken pipe is no failure: a reader such as `head` has read all that it wanted.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => _ = FIRST_FAILURE.set(error),
         _ => {}
     }

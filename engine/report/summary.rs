@@ -26,7 +26,7 @@ impl Reporter for Summary {
 }
 
 impl Summary {
-    /// Counts a finding about the run as a whole. `code` is `None` if it is from a later release.
+    /// Lets an error of the whole run raise the exit code. `code` is `None` for a later release's.
     pub fn add_problem(&mut self, code: Option<Code>, severity: Severity) {
         if severity == Severity::Error {
             self.raise(code.map_or(Exit::Invalid, |code| code.family().exit()));

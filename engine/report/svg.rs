@@ -1,4 +1,4 @@
-//! Draws a plan as SVG, with a column for each lane of each device and time running down.
+//! Draws a case's steps as SVG. Each device's lanes (host, streams and graphs) are the columns.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -83,7 +83,7 @@ fn boxed(step: &Step, Corner { x, y }: Corner) -> String {
         + &text("place", middle, y + 32, &format!("{file}:{}", step.line))
 }
 
-/// An edge's line and its label. An edge that needs a wait is solid, and an implied one is dashed.
+/// A dependency's line and label. The line is solid if a wait enforces the order, and else dashed.
 fn arrow(edge: &Edge, from: Corner, to: Corner) -> (String, String) {
     let class = if edge.kept_by.is_some() { "edge" } else { "edge implied" };
     let reasons = edge.reasons.join(", ").replace('`', "");

@@ -137,9 +137,9 @@ impl Terminal {
         text
     }
 
-    /// Prints each reason for cancelling once, since many cases share it. The summary counts them.
+    /// The reasons for cancelling `case` that no earlier case gave, since many cases share one.
     fn describe_cancellation(&mut self, case: &CaseResult) -> String {
-        // With no backend, the reason comes as a problem of the run.
+        // With no usable backend, the reason is printed as an `Event::Problem`, so leave it out.
         let reasons = case.diagnostics.iter().filter(|d| d.is_error() && self.machine.is_some());
         let new = reasons.filter(|reason| self.cancellations.insert(reason.message.clone()));
         new.map(|reason| format!("\n{}", with_source(reason, Sources(&case.info.files)))).collect()

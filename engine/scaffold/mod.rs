@@ -23,7 +23,7 @@ use crate::target::Target;
 /// What the user has asked `hipscen new` for.
 pub struct NewSpec<'a> {
     pub source: &'a Path,
-    /// Where the spec will be kept, which its paths start from.
+    /// The path of the new spec. The paths written in it are relative to its folder.
     pub destination: &'a Path,
     /// The kernels to take, as C++ names them. If it is empty, all are taken.
     pub kernels: &'a [String],
@@ -31,7 +31,7 @@ pub struct NewSpec<'a> {
     pub defines: &'a [(String, String)],
 }
 
-/// The spec's text. `options` say whose compiler gives the signatures.
+/// Returns the new spec's text. `options` choose the backend whose compiler gives the signatures.
 pub fn generate(
     new_spec: &NewSpec,
     options: &Options,
@@ -59,7 +59,7 @@ pub fn generate(
             Ok(kernels) => break kernels,
             Err(findings) => findings,
         };
-        // A missing header is most often only the host code's, so try again without it.
+        // Most often only host code needs a missing header, so try again without that header.
         let mut untried =
             survey.foreign_headers.iter().filter(|it| !module.missing_headers.contains(it));
         if let Some(header) = untried.find(|header| is_missing(&header.name, &findings)) {
@@ -186,7 +186,7 @@ fn compile(
     if kernels.is_empty() { Err(findings) } else { Ok(kernels) }
 }
 
-/// Restates the findings without their places in the probe spec, which the user has never seen.
+/// Restates the findings without their places in the throwaway spec that compiled the kernels.
 fn explain(findings: Vec<Diagnostic>, launches: &[Launch], module: &Module) -> Vec<Diagnostic> {
     let names = Vec::from_iter(launches.iter().map(|launch| format!("`{}`", launch.name)));
     let mut help = format!(

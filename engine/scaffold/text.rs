@@ -60,8 +60,8 @@ fn skip_includes<'a>(headers: impl IntoIterator<Item = &'a ForeignHeader>) -> St
     format!("skip_includes = {}", list(headers.into_iter().map(|header| quoted(&header.name))))
 }
 
-/// The lines about missing headers. One is skipped only if no `#if` in the kernels can depend on
-/// it. Any other stays missing, so the spec does not compile until the user has decided.
+/// The spec's lines about missing headers. A header goes in `skip_includes` only if no `#if` in the
+/// kernels can depend on it. Any other gets a TODO, and fails the compile until the user decides.
 fn missing_headers(module: &Module) -> String {
     let mut text = String::new();
     for ForeignHeader { name, tested_macro } in &module.missing_headers {
@@ -116,7 +116,7 @@ pub fn spec(module: &Module, launches: &[Launch], left_out: &[Launch]) -> String
 
 #[derive(Default)]
 struct SpecText {
-    /// Whether each name starts with its kernel's name.
+    /// Whether the name of each param and buffer starts with its kernel's name.
     has_prefixes: bool,
     names: HashSet<String>,
     params: String,
@@ -129,11 +129,11 @@ impl SpecText {
     fn add(&mut self, launch: &Launch) {
         let kernel = launch.definition;
         let (size, count) = if kernel.is_1d { ("n", "n") } else { ("side", "side * side") };
-        // A parameter pack expands to any number, so the source may not line up with the signature.
-        let is_aligned = kernel.parameters.len() == launch.parameters.len();
+        // With a parameter pack, the written parameters may not line up with the compiled ones.
+        let lines_up = kernel.parameters.len() == launch.parameters.len();
         let (mut arguments, mut notes, mut outputs) = (Vec::new(), String::new(), Vec::new());
         for (at, parameter) in launch.parameters.iter().enumerate() {
-            let declared = kernel.parameters.get(at).filter(|_| is_aligned);
+            let declared = kernel.parameters.get(at).filter(|_| lines_up);
             let own = declared.map(|it| &*it.name).filter(|name| is_identifier(name));
             let own = own.map_or(format!("arg{}", at + 1), str::to_owned);
             let spelling = one_line(&parameter.spelling);
@@ -211,7 +211,7 @@ impl SpecText {
         _ = writeln!(text, "{notes}args = {}", list(arguments.iter().map(|name| quoted(name))));
     }
 
-    /// A free name for a param or a buffer, as near as possible to the kernel parameter's `own`.
+    /// An unused name for a param or a buffer, made from `own`, the kernel parameter's name.
     fn name(&mut self, kernel: &Definition, own: &str) -> String {
         let prefix =
             kernel.name.rsplit("::").next().filter(|it| self.has_prefixes && is_identifier(it));

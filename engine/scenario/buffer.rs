@@ -1,4 +1,4 @@
-//! A resolved buffer, and a region of one.
+//! A spec's buffer with its type, length and device worked out, and a range of a buffer's elements.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::spec::Memory;
 /// An index into [`Scenario::buffers`](super::Scenario::buffers).
 pub type BufferId = usize;
 
-/// One allocation, or one field of its structs. A per-device buffer is one for each device.
+/// An allocation, or one field of a buffer of structs. `device = "each"` makes one for each device.
 #[derive(Debug)]
 pub struct Buffer {
     /// Its name in messages: `a`, or `a@1` for one device's copy, or `a.x` for a field.
@@ -32,13 +32,13 @@ pub struct Buffer {
     /// The `__device__` variable that is the buffer's memory, in place of an allocation.
     pub symbol: Option<Symbol>,
     pub guarded: bool,
-    /// Whether it starts as poison, where it has no `init`.
+    /// Whether, if it has no `init`, it starts as poison: a pattern that marks unwritten memory.
     pub poisoned: bool,
-    /// What this run puts in the guards, and in place of that poison.
+    /// What this run puts in unwritten elements, and in the guards (the bytes around the buffer).
     pub filler: Filler,
 }
 
-/// `fields` holds each field's name and buffer. A `Field` has no memory of its own.
+/// How elements are arranged. Each field of `Structs` is a `Field` buffer in its parent's memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Layout {
     Scalars,
@@ -49,7 +49,7 @@ pub enum Layout {
 #[derive(Clone, Copy, Debug)]
 pub struct Symbol {
     pub load: usize,
-    /// An index into the variables of the load's unit.
+    /// An index into the variables of the module that `Scenario::loads[load]` loads.
     pub variable: usize,
 }
 
@@ -87,7 +87,7 @@ impl Buffer {
         if let Layout::Field { parent, .. } = self.layout { Some(parent) } else { None }
     }
 
-    /// The type as `f32`, `ptr` or `{ u32, f32 }`. Buffers with the same name have the same layout.
+    /// The type as text: `f32`, `ptr` or `{ u32, f32 }`. Equal texts mean equal layouts.
     pub fn type_name(&self, all: &[Self]) -> String {
         match self.layout {
             Layout::Structs { .. } => {

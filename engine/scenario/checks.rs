@@ -13,7 +13,7 @@ use crate::spec::Channel;
 #[derive(Debug)]
 pub struct Check {
     pub kind: CheckKind,
-    /// Where the expectation's subject is written.
+    /// Where the spec says what is checked, such as a buffer or a condition.
     pub span: Span,
     pub device: usize,
     /// Whether the same expectation is also checked on other devices.
@@ -39,7 +39,7 @@ pub enum Expected {
     Snapshot(DataFile),
 }
 
-/// Every bound that is given must hold. `abs` and `rel` make one: `abs + rel * abs(expected)`.
+/// Error bounds, which must all hold. `abs` and `rel` form one bound: `abs + rel * abs(expected)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tolerance {
     pub abs: Option<f64>,
@@ -55,7 +55,7 @@ pub type CountedLines = Spanned<Vec<Spanned<(String, usize)>>>;
 pub enum TextSource {
     Output(Channel),
     File(PathBuf),
-    /// The compiler's messages for the unit with this index.
+    /// The compiler's messages for the module with this index in `Scenario::units`.
     Build(usize),
     Assembly(usize),
 }
@@ -124,14 +124,14 @@ impl Check {
     }
 
     /// Whether the spec wrote `nan` in its expected values, or in the `init` that they come from.
-    pub fn names_nan(&self, buffers: &[Buffer]) -> bool {
+    pub fn mentions_nan(&self, buffers: &[Buffer]) -> bool {
         let CheckKind::Equals { region, expected, .. } = &self.kind else { return false };
         let element = buffers[region.buffer].element;
-        matches!(&expected.value, Expected::Values(values) if values.names_nan(element, buffers))
+        matches!(&expected.value, Expected::Values(values) if values.mentions_nan(element, buffers))
     }
 
     /// Whether the check reads `seconds()` and no buffer.
-    pub fn is_only_of_time(&self) -> bool {
+    pub fn checks_only_times(&self) -> bool {
         let is_time =
             |measurement: &Measurement| matches!(measurement.quantity, Quantity::Seconds(_));
         self.subject().is_none()

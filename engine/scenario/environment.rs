@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-/// The worker implements this, so that resolving and planning do no I/O of their own.
+/// Does all I/O for resolving and planning. The worker process, which runs cases, implements it.
 pub trait PlanEnvironment {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 

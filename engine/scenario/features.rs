@@ -8,8 +8,8 @@ use crate::module::Image;
 use crate::spec::{Feature, Memory};
 
 impl Assignment<'_> {
-    /// The first feature that `scenario` uses on a device that lacks it. `images` is empty until
-    /// the units are compiled.
+    /// The first feature that `scenario` uses on a device that lacks it. `images` holds the code of
+    /// each unit (a module as built for one kind of device), and is empty before compiling.
     pub fn lacks(&self, scenario: &Scenario, images: &[Arc<Image>]) -> Option<Spanned<Feature>> {
         let mut uses: Vec<(usize, Feature, &Span)> = Vec::new();
         for load in &scenario.loads {
@@ -44,7 +44,7 @@ impl Assignment<'_> {
     }
 }
 
-/// Whether the unit needs generic targets. It does not if the spec lets the runtime refuse it.
+/// Whether the unit is built for a target such as `gfx11-generic`, and the spec needs it to load.
 fn is_generic(unit: &Unit) -> bool {
     let UnitKind::Compiled { targets, .. } = &unit.kind else { return false };
     !unit.may_not_load && targets.iter().any(|target| target.is_generic())

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::element::ElementType;
 
-/// Every case runs with poison. If it may read unwritten memory, it runs with the others too.
+/// What unwritten memory holds. Every case runs with poison, a recognisable pattern. A case that
+/// may read unwritten memory is run again with each of the other fillers.
 ///
-/// No single value shows every such read: a minimum hides a high value, a maximum hides a low one,
-/// a sum hides zero, and a test for zero hides all the rest.
+/// No single value shows every such read: a kernel that takes a minimum ignores a high value, a
+/// maximum ignores a low one, a sum ignores zero, and a test for zero treats all the rest alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Filler {
@@ -40,8 +41,8 @@ impl Filler {
         Some(word.to_le_bytes())
     }
 
-    /// The byte for memory with no declared type: shared memory, the heap and locals. Repeated, it
-    /// is far below or above zero as a float, and has the same sign as an integer, at any width.
+    /// The byte for memory with no declared type: shared memory, the heap and locals. At any width,
+    /// `Low`'s reads as a negative integer or a hugely negative float, and `High`'s as positive.
     pub fn byte(self) -> u8 {
         match self {
             Self::Poison => crate::device::POISON_BYTE,

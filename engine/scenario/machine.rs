@@ -19,7 +19,7 @@ pub struct Machine {
     pub devices: Vec<DeviceFacts>,
     /// Whether this is only a target of `hipscen build`, with no facts but `arch` and `warp_size`.
     pub is_build_target: bool,
-    /// How far each case's devices are rotated, so that concurrent cases start on different GPUs.
+    /// How far a case's list of GPUs is rotated, so that concurrent cases start on different GPUs.
     pub rotation: usize,
 }
 

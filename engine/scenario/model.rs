@@ -23,7 +23,7 @@ pub struct Scenario {
     pub writes_profiles: bool,
     /// The physical device under each logical one.
     pub ordinals: Vec<usize>,
-    /// The physical devices that the case holds, which are those that its `exec` programs see.
+    /// The physical devices that are reserved for the case. Its `exec` programs see only these.
     pub held: Vec<usize>,
     pub buffers: Vec<Buffer>,
     pub units: Vec<Unit>,
@@ -48,7 +48,7 @@ pub struct Unit {
     pub symbols: Vec<Span>,
     /// The expectation that says that the module must not compile.
     pub must_fail: Option<Span>,
-    /// Whether the `error` of each of its launches lets the runtime refuse to load it.
+    /// Whether the runtime may refuse to load it: each of its launches has an `error` allowing so.
     pub may_not_load: bool,
     /// Whether to run it without coverage, with a warning, if the instrumented build fails.
     pub coverage_is_optional: bool,
@@ -56,7 +56,8 @@ pub struct Unit {
     pub why_uncovered: Option<&'static str>,
 }
 
-/// Empty `targets` means the device's own. A launched unit with several targets has a `bundle`.
+/// Whether a unit is compiled or prebuilt. With no `targets`, it is compiled for the device's own.
+/// A launched unit with several targets has a `bundle`: the form of the fat binary that holds them.
 #[derive(Clone, Debug, PartialEq)]
 pub enum UnitKind {
     Compiled { offline: bool, targets: Vec<Target>, bundle: Option<Packing> },
@@ -74,7 +75,7 @@ pub struct Load {
 #[derive(Debug)]
 pub struct Action {
     pub op: Op,
-    /// Where the step's verb is written.
+    /// Where the step's verb, such as `launch` or `copy`, is written.
     pub span: Span,
     pub device: usize,
     pub stream: Option<String>,
@@ -83,9 +84,9 @@ pub struct Action {
     /// Its iteration of each `repeat` that it is in, outermost first.
     pub iterations: Vec<Iteration>,
     pub after: Vec<Spanned<String>>,
-    /// The step's `error`: the outcomes that it must have one of. `None` if it must succeed.
+    /// The step's `error`: it must end with one of these outcomes. `None` if it must succeed.
     pub outcomes: Option<Arc<[StepOutcome]>>,
-    /// Whether this and the previous action are copies of one `each` launch, which run at once.
+    /// Whether this and the previous action are one launch step on two devices, which run together.
     pub joins_previous: bool,
 }
 
@@ -114,7 +115,7 @@ pub struct Exec {
     pub arguments: Vec<String>,
     pub environment: Environment,
     pub exit: i32,
-    /// Whether this is a setup program, which has already run before the case is planned.
+    /// Whether this is one of the `exec` steps that start the spec, which run before planning.
     pub is_setup: bool,
 }
 
@@ -158,7 +159,7 @@ impl Call {
     }
 }
 
-/// The whole of each buffer in `inputs` that is read for its current values, and not its `init`.
+/// A whole-buffer region for each input that reads a buffer's current values, and not its `init`.
 pub fn current_inputs<'a>(
     inputs: &'a [Input],
     buffers: &'a [Buffer],
@@ -246,8 +247,9 @@ impl Scenario {
             }
             regions.into_iter().filter_map(move |region| {
                 let buffer = &self.buffers[region.buffer];
-                let is_peers = buffer.memory == Memory::Device && buffer.device != action.device;
-                is_peers.then_some((action.device, region))
+                let is_on_other_device =
+                    buffer.memory == Memory::Device && buffer.device != action.device;
+                is_on_other_device.then_some((action.device, region))
             })
         })
     }

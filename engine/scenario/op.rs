@@ -1,14 +1,14 @@
 //! The operations that steps resolve to, and each fact about them that later stages need.
 //!
-//! No `match` here has a wildcard arm, so the compiler asks each of these questions of a new op.
+//! No `match` here has a wildcard arm, so a new op does not compile until each function handles it.
 
 use std::path::PathBuf;
 
 use super::{Action, Call, Exec, Launch, Region, Rows, Scenario};
 use crate::spec::{Memory, Order};
 
-/// With `None`, a `Wait` is for the whole device and not a stream, and a `Prefetch` goes to the
-/// host. A `Check` judges one of [`Scenario::checks`] between steps.
+/// What a step does. `Wait(None)` waits for the whole device and not a stream, and a `Prefetch` to
+/// `None` goes to the host. A `Check` judges one of [`Scenario::checks`] between steps.
 #[derive(Debug)]
 pub enum Op {
     Launch(Box<Launch>),
@@ -57,12 +57,12 @@ pub struct Store<'a> {
 use Op::*;
 
 impl Op {
-    /// The memory that the op names, with the most that it may do to it. A write that is missing
-    /// here is a missing edge in the plan, and so a possible false pass.
+    /// Each region that the op names, with the strongest effect that the op may have on it. Steps
+    /// are ordered by these, so a write that is missing here could race, and cause a false pass.
     pub fn accesses(&self, scenario: &Scenario) -> Vec<(Region, Effect)> {
         use Effect::{Moves, Reads, Writes};
         match self {
-            // The planner narrows these once it has the kernel's signature.
+            // Assume writes. The planner relaxes some to reads once it has the kernel's signature.
             Launch(launch) => launch.regions().into_iter().map(|it| (it.clone(), Writes)).collect(),
             Copy { from, to, .. } => vec![(from.clone(), Reads), (to.clone(), Writes)],
             Fill { region, .. } => vec![(region.clone(), Writes)],
@@ -77,8 +77,8 @@ impl Op {
         }
     }
 
-    /// The op's write, if the values come from the spec or from another buffer. Poison and
-    /// pointers are followed through these.
+    /// The op's write, if the values come from the spec or from another buffer. Planning uses it to
+    /// track which memory is still unwritten, and where pointers are copied to.
     pub fn store(&self) -> Option<Store<'_>> {
         match self {
             Copy { from, to, rows, .. } => {

@@ -103,7 +103,7 @@ mod tests {
         }
     }
 
-    /// An input's first line is a pattern, and the rest is the text that it is sought in.
+    /// Each fuzz input's first line is a pattern, and the rest is the text to search.
     #[test]
     fn fuzz_pattern() {
         let seeds = [

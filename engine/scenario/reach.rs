@@ -14,7 +14,7 @@ use crate::spec::Order;
 type Pointees = HashMap<BufferId, Regions>;
 type Regions = IndexMap<BufferId, Region>;
 
-/// Fills in each launch's `reaches`.
+/// Sets each launch's `reaches` to its module's variables and the buffers that pointers lead it to.
 pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
     let buffers = &scenario.buffers;
     if buffers.iter().all(|buffer| !buffer.is_pointer && buffer.symbol.is_none()) {
@@ -33,7 +33,7 @@ pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
         }
     }
     check_targets_stay(scenario, &pointees, errors);
-    // Under explicit order a step may run before an earlier one, so repeat until nothing is new.
+    // With `order = "explicit"`, steps may run out of file order, so repeat until nothing is new.
     let count = |pointees: &Pointees| pointees.values().map(IndexMap::len).sum::<usize>();
     loop {
         let known = count(&pointees);
@@ -46,7 +46,8 @@ pub fn follow(scenario: &mut Scenario, errors: &mut Findings) {
     }
 }
 
-/// Applies one step's copies to `pointees`. They run at once, so each may see the others' stores.
+/// Updates `pointees` and `reaches` for one step. `copies` are its actions on each device, which
+/// run together, so each may see the pointers that the others store.
 fn advance(
     copies: &mut [Action],
     buffers: &[Buffer],
@@ -72,7 +73,7 @@ fn advance(
         store_anywhere(given.iter().chain(reached), buffers, pointees);
     }
     for (launch, own, given, mut reached) in launches {
-        // A pointer that the launch stores reaches no further than the argument that it came from.
+        // Add what the stored pointers lead to, except the buffers that the launch is given anyway.
         let shared = closure(&given, pointees).into_iter();
         reached.extend(shared.filter(|(id, _)| !given.contains_key(id)));
         let as_reached =
@@ -83,8 +84,8 @@ fn advance(
     }
 }
 
-/// A kernel may store any of its pointers in any of its buffers of pointers. To keep this linear,
-/// the first such buffer gets all the targets, and the others point to the first.
+/// Records that a kernel may store a pointer to any `held` buffer in any that holds pointers. To
+/// keep the cost linear, the first holder gets all the targets, and the others point to the first.
 fn store_anywhere<'a>(
     held: impl Iterator<Item = (&'a BufferId, &'a Region)> + Clone,
     buffers: &[Buffer],
@@ -132,7 +133,7 @@ fn check_targets_stay(scenario: &Scenario, pointees: &Pointees, errors: &mut Fin
     }
 }
 
-/// Checks each `symbol` buffer against its variable, now that the modules are compiled.
+/// Checks each `symbol` buffer against its compiled variable, and sets each reach's `may_write`.
 pub fn check_variables(scenario: &mut Scenario, images: &[Arc<Image>], errors: &mut Findings) {
     for action in &mut scenario.actions {
         if let Op::Launch(launch) = &mut action.op {

@@ -204,7 +204,7 @@ impl<'m> Selection<'_, 'm> {
         self.keep(|ordinal| alone(ordinal).has(0, feature.value), lacking)
     }
 
-    /// Keeps the largest group of devices that can reach each other.
+    /// Keeps the largest group of mutual peers that a greedy search from each device finds.
     fn keep_peers(&mut self) {
         let groups = self.qualified.iter().rev().map(|&seed| self.peers_of(seed));
         self.qualified = groups.max_by_key(Vec::len).unwrap_or_default();

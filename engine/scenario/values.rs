@@ -20,11 +20,11 @@ impl Values {
     }
 
     /// Whether the spec wrote `nan` in these values, or in an `init` that they are computed from.
-    pub fn names_nan(&self, element: ElementType, buffers: &[Buffer]) -> bool {
+    pub fn mentions_nan(&self, element: ElementType, buffers: &[Buffer]) -> bool {
         let is_nan = |bits| element.to_f64(bits).is_nan();
         let starts_with_nan = |input: &Input| {
             let Buffer { init, element, .. } = &buffers[input.buffer];
-            init.as_ref().is_some_and(|init| init.names_nan(*element, buffers))
+            init.as_ref().is_some_and(|init| init.mentions_nan(*element, buffers))
         };
         match self {
             _ if !element.is_float() => false,
@@ -32,7 +32,7 @@ impl Values {
             Self::Listed { bytes, .. } => element.each_in(bytes).any(is_nan),
             Self::Random(_) => false,
             Self::Computed(program) => {
-                program.names_nan() || program.inputs().iter().any(starts_with_nan)
+                program.mentions_nan() || program.inputs().iter().any(starts_with_nan)
             }
         }
     }
@@ -73,7 +73,7 @@ fn draw(seed: u64, index: u64) -> u64 {
 }
 
 impl Random {
-    /// `None` unless the type holds all of `low..high`, and that is not empty.
+    /// Integers in `low..high`. `None` if that range is empty, or does not fit the type.
     pub fn integers(element: ElementType, low: i128, high: i128, seed: u64) -> Option<Self> {
         let range = element.integer_range()?;
         let bounds = Bounds::Integers { low, count: (high - low).unsigned_abs() };
@@ -81,7 +81,7 @@ impl Random {
         fits.then_some(Self { seed: mix(seed), element, bounds })
     }
 
-    /// `None` unless the bounds are finite in the type, with one of its values between them.
+    /// Floats in `low..high`. `None` if a bound is not finite in the type, or no value is in range.
     pub fn floats(element: ElementType, low: f64, high: f64, seed: u64) -> Option<Self> {
         let is_finite = |bound: f64| element.to_f64(element.float_near(bound)).is_finite();
         let fallback = [low, low.midpoint(high)]

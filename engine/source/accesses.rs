@@ -29,7 +29,7 @@ const OTHER_MEMORY: [&str; 10] = [
     "bitand",
 ];
 
-/// `kept` says which tokens the compiler was given, and `unset` which locals have no initialiser.
+/// Proves what it can of `kernel`. `kept` marks the compiled tokens; `unset`, uninitialised locals.
 pub fn of(kernel: &Kernel, program: &Program, kept: &Changes, unset: &[Declaration]) -> Accesses {
     let Some(definition) = Definition::of(kernel, program) else { return Accesses::default() };
     let has_unset_locals = unset.iter().any(|it| definition.body.contains(&it.semicolon));
@@ -122,7 +122,7 @@ impl<'a> Definition<'a> {
             Role::None => !(code.is_name(at) && code.text(at + 1) == "("),
             Role::Member | Role::Foreign => true,
         };
-        // A variable is no plain constant if it holds a lambda's statement, or names a function.
+        // A variable's initialiser holds code if it has a `;`, as in a lambda, or names a function.
         let is_code = |at: usize| {
             let mut declarers = program.declarers(code.text(at));
             code.text(at) == ";" || declarers.any(|it| program.items()[it].form == Form::Function)
@@ -136,8 +136,7 @@ impl<'a> Definition<'a> {
             && !program.items().iter().any(|it| is_implicit(it) && changes.keeps(it.tokens.start))
     }
 
-    /// The pairs of pointers read and stored, if each use is like `out[i] = f(in[i])`, at one
-    /// index.
+    /// The (read, stored) pointer pairs, if every use is like `out[i] = f(in[i])`, with one `i`.
     fn elementwise(&self) -> Option<Vec<(usize, usize)>> {
         let (code, mut pairs) = (self.code, Vec::new());
         let index_of = |name: usize| (name + 1..code.after(name + 1)).map(|at| code.text(at));

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// The kind of a header, which decides whether the compiler is given it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Header {
-    /// A header that every compiler has, if only as a stand-in.
+    /// A header that every compiler has, if only as a stand-in that hipscen supplies.
     Universal,
     /// A standard header that is small, or that declares overloads outside `std`.
     Basic,
@@ -15,7 +15,7 @@ pub enum Header {
     Hosted,
     /// A hosted header that the compiler does not have, such as `<omp.h>`. It is left out.
     Absent,
-    /// A vendor's runtime or host library. The prelude has all of it that device code can use.
+    /// A vendor's runtime or host library. It is left out: hipscen's prelude has its device parts.
     Runtime,
     /// An optional part of the kernel language, which each backend supplies.
     Language,
@@ -35,7 +35,7 @@ pub struct DeviceLibrary {
     pub what: &'static str,
     /// The group of its headers in `catalogue.txt`.
     group: &'static str,
-    /// The names by which code uses it.
+    /// The identifiers that show that code uses the library, in the form that [`lists`] reads.
     names: &'static str,
 }
 

@@ -1,8 +1,8 @@
 //! Decides from PTX which lanes take part in HIP's shuffles, which have no mask, on NVIDIA's GPUs.
 //!
-//! HIP means the lanes that arrive together. But NVIDIA's warps do not wait for a lane that is
-//! spinning, so `__activemask()` would miss it. If any lane could spin, a shuffle therefore waits
-//! for the whole warp. Otherwise it uses the active lanes, and so can be inside a branch.
+//! In HIP, the lanes that arrive together take part. But NVIDIA's warps do not wait for a lane that
+//! is spinning, so `__activemask()` would miss it. If any lane could spin, a shuffle therefore
+//! waits for the whole warp. Otherwise it uses the active lanes, and so can be inside a branch.
 
 use std::collections::HashMap;
 

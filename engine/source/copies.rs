@@ -1,6 +1,6 @@
 //! Names the edited copies of the user's headers, which the compiler reads in their place.
 //!
-//! A copy's path spells the original's, since a coverage mapping ignores `#line`.
+//! A copy's path contains the original's, since coverage ignores `#line` and names only the copy.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 const FOLDER: &str = "hipscen-copies";
 
-/// The path, in a scratch folder, of the copy of the unit's file at `index`. Odd bytes are escaped
-/// as `+XX`, so that it is safe in an `#include` and in a shell.
+/// The relative path for the copy of `path`, which is file `index` of its translation unit. Unusual
+/// bytes are escaped as `+XX`, so that the path is safe in an `#include` and in a shell.
 pub fn name(index: usize, path: &Path) -> String {
     let mut name = format!("{FOLDER}/{index}");
     let folder = path.parent().and_then(|folder| folder.canonicalize().ok());

@@ -24,7 +24,7 @@ pub fn has(code: Code, at: usize) -> bool {
         })
 }
 
-/// The C++ that stands in for the libraries that kept code uses.
+/// An `#include` of the CPU device's version of each library that the device code uses.
 pub fn preamble(needs: &Needs) -> String {
     let used = CPU_LIBRARIES.iter().filter(|(all, _)| all.split(' ').any(|name| needs.uses(name)));
     used.map(|(_, path)| format!("#include <{}>\n", path.trim_start_matches("cpu/"))).collect()

@@ -11,7 +11,7 @@ use super::render::Changes;
 use super::roles::Role;
 use super::token::Code;
 
-/// Rewrites each kept declaration, and returns whether there was any.
+/// Rewrites each such declaration that the compiler will be given. Returns whether there was any.
 pub fn rewrite(program: &Program, changes: &mut Changes) -> bool {
     let code = program.code();
     let (mut declared, mut uses) = (HashSet::new(), HashSet::new());
@@ -52,7 +52,8 @@ pub fn rewrite(program: &Program, changes: &mut Changes) -> bool {
     !declared.is_empty()
 }
 
-/// Whether a lambda or a label starts here: one must capture a reference, and no jump may pass it.
+/// Whether a lambda or a label starts here. A lambda would have to capture the reference, and a
+/// jump to a label may not skip the reference's initialisation.
 fn defeats_reference(code: Code, at: usize) -> bool {
     let opens_lambda = code.text(at) == "["
         && matches!(code.before(at), "=" | "(" | "," | "return")

@@ -45,7 +45,7 @@ pub fn classify<T>(
         Err(CompileError::Rejected { messages }) => messages,
         other => return other,
     };
-    // An error that points at our vector types may mean that the source defines its own.
+    // An error in hipscen's vector types may be a clash with the source's, so retry without them.
     if messages.contains("hipscen/vector_types.h") {
         let mut without_ours = request.clone();
         without_ours.defines.push(("HIPSCEN_OWN_VECTORS".to_owned(), "1".to_owned()));
@@ -80,7 +80,7 @@ pub fn lacks_a_file(messages: &str) -> bool {
 }
 
 fn says(messages: &str, signs: &[&str]) -> bool {
-    // Indented lines quote the source.
+    // Skip indented lines: they quote the user's source, which may hold any text.
     let lines = messages.lines().filter(|line| !line.starts_with(' '));
     (lines.filter(|line| !line.contains("warning: ")).map(str::to_ascii_lowercase))
         .any(|line| signs.iter().any(|sign| line.contains(sign)))

@@ -1,7 +1,7 @@
 //! Flattens a module's device code and the user's headers into one text, for an exported program.
 //!
-//! Unlike a prepared source it keeps every branch of a conditional, since a program's compiler
-//! reads it once for the host and once for the device.
+//! Unlike the source that hipscen itself compiles, the text keeps every branch of an `#if`, since
+//! the program's compiler reads it once for the host and once for the device.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -37,7 +37,8 @@ pub enum NotFlat {
     Forced,
 }
 
-/// Flattens the source, dropping each `#include` that `is_supplied`. `#line`s start at `folder`.
+/// Flattens the source, dropping each `#include` that `is_supplied`. Paths in `#line` directives
+/// are relative to `folder`.
 pub fn flatten(
     request: &Request,
     folder: &Path,
@@ -52,7 +53,7 @@ pub fn flatten(
     let program = &Program::of(unit, unit.may_hide_macros());
     let analysis = Analysis { request, library: Library::System, unit, program, constructs: &[] };
     let mut selection = Selection::new(&analysis);
-    // No compiler corrects the guesses here, so the other branches need their overloads too.
+    // No compile confirms which `#if` branches are taken, so keep the overloads the others may use.
     while selection.also_keep(tested_macros::names_in_doubtful_branches(&selection)) {}
     let changes = selection.changes();
     let needs = analysis.needs(&selection, &changes);

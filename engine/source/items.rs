@@ -1,4 +1,4 @@
-//! Cuts a translation unit into items: the declarations that are each kept or blanked whole.
+//! Cuts C++ source into items: declarations that are each compiled, or blanked out as host code.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -33,7 +33,7 @@ pub struct Item<'a> {
     pub head: Head,
     pub tokens: Range<usize>,
     pub names: Vec<&'a str>,
-    /// The class that this is a member of. Non-static data members always stay, so are no items.
+    /// The enclosing class. A non-static data member is no item: it is always kept with its class.
     pub parent: Option<usize>,
     /// The enclosing namespaces, as in `::ops::inner`.
     pub namespace: String,
@@ -49,7 +49,7 @@ struct Scope<'a> {
 
 pub struct ItemTree<'a> {
     pub code: Code<'a>,
-    /// A class comes before its members.
+    /// All the items, with each class before its members.
     pub items: Vec<Item<'a>>,
     /// The innermost item of each token. A token of no item, such as `namespace`, always stays.
     pub owners: Vec<Option<usize>>,
@@ -59,7 +59,7 @@ pub struct ItemTree<'a> {
 }
 
 impl<'a> ItemTree<'a> {
-    /// If the unit's brackets do not match it has no items, so that every token stays.
+    /// Finds the unit's items. If its brackets do not match there are none, so nothing is blanked.
     pub fn of(unit: &'a Unit, has_unknown_macros: bool) -> Self {
         let code = Code { tokens: &unit.tokens, partners: unit.partners.as_deref().unwrap_or(&[]) };
         let (items, owners) = (Vec::new(), vec![None; code.tokens.len()]);
@@ -106,7 +106,7 @@ impl<'a> ItemTree<'a> {
         (code.text(open) == "{").then_some(open)
     }
 
-    /// Past a use of an unknown macro that has no semicolon, and is alone on its line.
+    /// The token after an unknown macro's use at `at`, if the use ends its line with no semicolon.
     fn after_bare_macro(&self, at: usize) -> Option<usize> {
         let code = self.code;
         let next = if code.text(at + 1) == "(" { code.after(at + 1) } else { at + 1 };
@@ -156,7 +156,7 @@ impl<'a> ItemTree<'a> {
                 at = self.declaration(at..members.end, inner);
             }
         }
-        // The objects are an item of their own, since their constructors would run at load.
+        // In `struct S {} a, b;`, `a, b` is its own item: if kept, constructors would run at load.
         let names = self.items[index].head.names.iter().copied();
         let names = Vec::from_iter(names.filter(|&name| name > members.end));
         let starts_with_key = matches!(code.text(start), "struct" | "class" | "union");
@@ -188,7 +188,7 @@ impl<'a> ItemTree<'a> {
         let mut names = Vec::from_iter(head.names.iter().map(|&name| code.text(name)));
         match form {
             Form::Directive | Form::Assertion => names.clear(),
-            // `typedef struct Node *Link;` declares both.
+            // `typedef struct Node *Link;` declares `Node` as well as `Link`.
             Form::Alias if code.text(tokens.start + 1) == "struct" => {
                 names.push(code.text(tokens.start + 2));
             }

@@ -61,7 +61,7 @@ use crate::module::{CompileError, Image, Request, places};
 /// Marks the text after it as a system header's, which clang leaves out of coverage.
 pub const SYSTEM_MARKER: &str = "# 1 \"<hipscen>\" 3\n";
 
-/// Limits on the corrections, each of which costs a compile.
+/// Limits on the retries for a wrong `#if` guess and for dropping host code. Each costs a compile.
 const MOST_MISPREDICTIONS: usize = 64;
 const MOST_PRUNINGS: usize = 16;
 
@@ -76,7 +76,7 @@ pub enum Library {
     StandIns,
 }
 
-/// An image, and the headers that were read for it.
+/// The compiled module, and the headers that were read for it.
 pub type Outcome = Result<(Image, Vec<PathBuf>), CompileError>;
 type Attempt<'a> = &'a dyn Fn(&Prepared) -> Outcome;
 
@@ -192,13 +192,13 @@ fn compile_unit(request: &Request, library: Library, unit: &Unit, attempt: Attem
     })
 }
 
-/// The result of compiling, or the attempt and the compiler's messages to report.
+/// The compiled module with its headers, or the rejected source with the compiler's messages.
 enum Pruned {
     Compiled(Image, Vec<PathBuf>),
     Rejected(Prepared, String),
 }
 
-/// Compiles, pruning the doubtful items that have errors, until none of those is left.
+/// Compiles again and again, each time pruning (dropping) items with errors that may be host code.
 fn compile_and_prune(analysis: &Analysis, attempt: Attempt) -> Result<Pruned, CompileError> {
     let mut selection = Selection::new(analysis);
     let mut earlier = Vec::new();
@@ -232,7 +232,7 @@ fn finish(mut image: Image, analysis: &Analysis, selection: &Selection, attempt:
     let Analysis { request, unit, program, .. } = *analysis;
     let changes = selection.changes();
     let unset = unset_locals::find(program, &changes);
-    // The sanitizer would take the filling for the kernel's own writes.
+    // Not under the sanitizer, which would mistake the filling for the kernel's own writes.
     let fills = request.target.is_cpu() && !request.sanitize;
     if fills && !request.kernels.is_empty() && !unset.is_empty() {
         let filled = analysis.prepare(selection, Locals::Filled).and_then(|it| attempt(&it));

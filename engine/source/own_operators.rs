@@ -1,16 +1,16 @@
 //! Lets a source's own vector operators win over those in AMD's headers.
 //!
-//! Some of AMD's are not templates, so they tie with the user's. hiprtc then silently calls its own
-//! if the user's is `__host__ __device__`, and otherwise reports an ambiguity.
+//! Some of AMD's operators are not templates, so they tie with the user's. hiprtc then silently
+//! calls AMD's if the user's is `__host__ __device__`, and otherwise reports an ambiguity.
 
 use std::borrow::Cow;
 
 use super::text::static_regex;
 
-/// clang breaks a tie in favour of a function that has this.
+/// clang breaks a tie between overloads in favour of the one that has this attribute.
 const PREFERRED: &str = r#"__attribute__((enable_if(true, ""))) "#;
 
-/// Adds that attribute to each operator that takes two vectors. Line numbers stay as they are.
+/// Adds [`PREFERRED`] to each operator that takes two vectors. Line numbers stay as they are.
 pub fn prefer_own_operators(text: &str) -> Cow<'_, str> {
     if !text.contains("operator") {
         return text.into();
@@ -23,7 +23,7 @@ pub fn prefer_own_operators(text: &str) -> Cow<'_, str> {
     })
 }
 
-/// Matches such a declaration, or a string literal so that its contents are skipped.
+/// A regex for an operator on two vectors, or for a string literal so that its text is skipped.
 fn pattern() -> String {
     let vector = "(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]";
     let complex = "(?:cu|hip)(?:Float|Double)?Complex";

@@ -32,9 +32,9 @@ pub struct Prepared {
     pub request: Request,
     /// C++ that goes between the compiler's prelude and the source.
     pub preamble: String,
-    /// The words of the kept code. `None` if some of that code was not read.
+    /// The identifiers and keywords of the code that is not blanked. `None` if some was not read.
     words: Option<Words>,
-    /// A name in `std` that kept code uses, and no stand-in has.
+    /// A name in `std` that kept code uses, and that hipscen's stand-ins for standard headers lack.
     pub(super) missing_name: Option<String>,
     /// Whether the compiler may have to find a header that is neither the user's nor hipscen's.
     pub has_outside_headers: bool,
@@ -124,7 +124,7 @@ impl Prepared {
             let original = file.path.to_string_lossy();
             let mut start = line_directive(1, &original);
             if self.request.profiling.coverage {
-                // A coverage mapping ignores `#line`, which would only shift the lines by one.
+                // Coverage ignores `#line`, so adding one would only shift its line numbers by one.
                 start.clear();
                 map_macro_prefix(&mut self.request.options, &original, &path(index));
             }

@@ -1,4 +1,4 @@
-//! An index of a unit's items: the names that each declares and uses, and which are device code.
+//! Indexes a source's items (declarations): the names they declare and use, and the device ones.
 
 use std::collections::{HashMap, HashSet};
 
@@ -67,7 +67,7 @@ impl<'a> Program<'a> {
             || self.tree.namespaces.contains(name)
     }
 
-    /// The other declarations of an explicit specialisation's or instantiation's name.
+    /// For a specialisation or an explicit instantiation, the plain declarations of the same name.
     pub fn primaries(&self, index: usize) -> impl Iterator<Item = &Item<'a>> {
         let is_derived = |item: &Item| item.head.is_specialisation || item.head.is_instantiation;
         let item = &self.items()[index];

@@ -1,4 +1,4 @@
-//! Finds the items that device code needs: those that it names, and those that C++ uses implicitly.
+//! Finds the items (declarations) that device code needs, by name or through C++'s implicit uses.
 //!
 //! A name keeps every item that declares it, in any namespace. So no overload or specialisation
 //! that the compiler could choose is lost.
@@ -64,7 +64,7 @@ struct Walk<'a> {
     extents: Vec<Extent>,
     wanted: HashSet<(&'a str, Role)>,
     kept_classes: HashSet<&'a str>,
-    /// Whether kept code names a stream. It cannot print, but a trait may ask if a type could be.
+    /// Whether kept code names a C++ stream, as a trait does that tests if a type can be printed.
     names_stream: bool,
     /// Items to look at again.
     pending: Vec<usize>,
@@ -93,7 +93,7 @@ impl<'a> Walk<'a> {
             program.tree.and_parents(root).for_each(|item| self.keep(item));
         }
         roots.names.iter().for_each(|name| self.want(name, Role::Name));
-        // A name queues its items at once. What a kept class needs implicitly takes another pass.
+        // A wanted name queues its items, but implicit uses do not, so rescan until none is added.
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
             self.pending.extend((0..self.extents.len()).rev());
@@ -132,8 +132,8 @@ impl<'a> Walk<'a> {
         if program.is_foreign_specialisation(index) && item.head.body.is_none() {
             return;
         }
-        // A definition needs its declaration, and a virtual function its overriders. A kernel's
-        // name stays unwanted, since the host function that launches it often has the same one.
+        // A definition needs its declaration, and a virtual function its overriders. A kernel's own
+        // name is not followed, since the host function that launches it often has the same name.
         let is_of_device_template = program.primaries(index).any(|primary| primary.head.is_device);
         let is_derived = item.head.is_specialisation || item.head.is_instantiation;
         for name in &item.names {
@@ -164,7 +164,7 @@ impl<'a> Walk<'a> {
                 || ((is_foreign || qualifier.is_some()) && has(Role::Foreign))
         };
         let is_unnamed_specialisation = self.roots.unnamed_specialisations.contains(&index);
-        // Device code in an unknown header can use an unqualified item only if it is `constexpr`.
+        // An unknown header's device code can use an item with no `__device__` only if `constexpr`.
         let header_may_use = || {
             let is_callable_or_member = is_member || item.form == Form::Function;
             self.roots.has_unread_header && is_callable_or_member && program.is_constexpr(index)
@@ -216,7 +216,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Whether kept code could have the arguments of this specialisation.
+    /// Whether this specialisation may apply: its head names a kept class, or none of the user's.
     fn may_apply(&self, index: usize) -> bool {
         let Item { head, tokens, .. } = &self.program.items()[index];
         let name = head.class.or(head.names.last().copied()).unwrap_or(tokens.start);

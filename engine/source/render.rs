@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::preprocess::Unit;
 
-/// New text for some bytes of a file. Their line breaks stay.
+/// New text for some bytes of a file. The line breaks among those bytes are kept.
 #[derive(Clone)]
 pub struct Edit {
     pub bytes: Range<usize>,
@@ -87,7 +87,7 @@ struct Writer {
     bytes: Vec<u8>,
     /// How far the line has been pushed to the right.
     excess: usize,
-    /// Whether a blank that may part two tokens has just been dropped.
+    /// Whether a space that may have separated two tokens has just been dropped.
     has_closed_up: bool,
 }
 

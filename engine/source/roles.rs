@@ -1,4 +1,5 @@
-//! Decides which words could refer to an item, so that a local `size` does not keep a global one.
+//! Decides which words of C++ could refer to an item (a declaration outside functions), so that a
+//! local `size` in device code does not keep a global `size` from being removed as host code.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -67,14 +68,14 @@ fn role(tree: &ItemTree, foreign: &HashSet<&str>, at: usize) -> Role {
         _ if !code.is_name(at) => Role::None,
         _ if code.text(at + 1) == "::" => Role::Name,
         "::" if foreign.contains(code.text(at.wrapping_sub(2))) => Role::Foreign,
-        // After a parenthesis, an arrow may lead to a return type.
+        // Here the arrow may start a trailing return type, as in `auto f() -> T`.
         "->" if is_in_head() || code.text(at + 1) == "{" || code.text(at + 1) == "<" => Role::Name,
         "." | "->" => Role::Member,
         _ => Role::Name,
     }
 }
 
-/// A wrong guess here would hide an overload, so what is called or used as a type is never local.
+/// Whether this use may be of a local. A call or a type never is: a wrong yes would lose overloads.
 fn may_be_local(code: Code, at: usize) -> bool {
     code.before(at) != "::" && !matches!(code.text(at + 1), "(" | "::") && !code.is_word(at + 1)
 }
@@ -88,7 +89,7 @@ fn locals(tree: &ItemTree) -> Vec<(usize, Range<usize>)> {
         locals.extend(names.map(|name| (name, name..end)));
     };
     for item in &tree.items {
-        // Without a body, `const int size(rows * columns);` may be a variable with no parameters.
+        // With no body, `const int size(rows * columns);` may be a variable and not a function.
         let is_function = item.head.body.is_some() || item.head.is_device || item.parent.is_some();
         if let Some(open) = item.head.parameters.filter(|_| is_function) {
             add_list(open + 1..code.partner(open), item.tokens.end);

@@ -1,4 +1,5 @@
-//! Works out which standard headers device code needs, and adds those or our stand-ins for them.
+//! Works out which standard headers device code needs, and adds them. A compiler that has no
+//! standard library (hiprtc, NVRTC) gets stand-ins: hipscen's own replacements for those headers.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -14,7 +15,7 @@ use crate::include::{self};
 const GIVES_IN_STD: &str = "// In std:";
 const GIVES_GLOBALLY: &str = "// Global:";
 
-/// The names that every compiler's prelude has in `std`.
+/// The names in `std` that are given by the prelude (the code put before a source) of any compiler.
 const IN_EVERY_PRELUDE: &str = "size_t ptrdiff_t printf int8_t int16_t int32_t int64_t uint8_t \
     uint16_t uint32_t uint64_t intptr_t uintptr_t initializer_list";
 
@@ -22,7 +23,7 @@ const IN_EVERY_PRELUDE: &str = "size_t ptrdiff_t printf int8_t int16_t int32_t i
 /// macros are those up to C++17.
 const MACROS_WITH_NO_STAND_IN: &str = include_str!("standard_macros.txt");
 
-/// The names that kept code uses and the user has not declared.
+/// The names that kept code (what the compiler is given) uses and the user has not declared.
 #[derive(Default)]
 pub struct Needs<'a> {
     pub global: HashSet<&'a str>,
@@ -77,7 +78,7 @@ impl StandIn {
             || (needs.uses_namespace && self.listed(GIVES_IN_STD).any(is_unqualified))
     }
 
-    /// Whether a header that also has a C name is included. An `#if` may test its macros.
+    /// Whether this is a C header, like `<limits.h>`, that is included: `#if` may test its macros.
     fn is_included_for_macros(&self, needs: &Needs) -> bool {
         self.headers.len() > 1 && self.headers.iter().any(|name| needs.included.contains(name))
     }
@@ -85,29 +86,31 @@ impl StandIn {
 
 /// The C++ that gives kept code what it needs, in place of the headers that were left out.
 pub fn preamble(needs: &Needs, library: Library) -> String {
-    let is_own = library == Library::StandIns;
+    let uses_stand_ins = library == Library::StandIns;
     let is_used = |path| STAND_INS.iter().any(|it| it.path == path && it.is_needed(needs));
     let mut text = String::new();
     for stand_in in &STAND_INS {
         // Our <utility> is built on our <type_traits>.
         let is_needed = stand_in.is_needed(needs)
-            || (is_own && stand_in.path == TYPE_TRAITS && is_used(UTILITY));
+            || (uses_stand_ins && stand_in.path == TYPE_TRAITS && is_used(UTILITY));
         let is_included = stand_in.is_included_for_macros(needs);
         match stand_in.headers.first() {
-            Some(header) if !is_own && is_needed => text += &format!("#include <{header}>\n"),
-            Some(_) if !is_own => {}
+            Some(header) if !uses_stand_ins && is_needed => {
+                text += &format!("#include <{header}>\n")
+            }
+            Some(_) if !uses_stand_ins => {}
             _ if is_needed || is_included => text += include::text(stand_in.path),
             _ => {}
         }
     }
     let is_basic = |name: &&str| IN_EVERY_PRELUDE.split(' ').any(|basic| basic == *name);
-    if !is_own && needs.standard.iter().any(is_basic) {
+    if !uses_stand_ins && needs.standard.iter().any(is_basic) {
         text += include::text(BASIC_INCLUDES);
     }
     text
 }
 
-/// All the names in `std` of the stand-in that has `name`, since they may be built on it.
+/// All the `std` names of the stand-in that provides `name`. Any of them may use `name` internally.
 pub fn names_beside(name: &str) -> Vec<&'static str> {
     let stand_in = STAND_INS.iter().find(|it| it.in_std().any(|given| given == name));
     stand_in.iter().flat_map(|it| it.in_std()).collect()

@@ -1,6 +1,6 @@
 //! Gathers modules for an exported program, which a vendor's compiler builds without hipscen.
 //!
-//! The program gets only those files of hipscen's prelude that define a name which it uses.
+//! Of the prelude (hipscen's C++ that precedes a source), it gets only the files that it needs.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -18,8 +18,8 @@ use crate::include::{self, CompilerKind};
 use crate::module::{Request, Source};
 use crate::target::Vendor;
 
-/// On the host's pass these declare functions that [`HIP_LANGUAGE_ON_CUDA`] makes macros of, so
-/// they must be included before it.
+/// Headers that, in the compiler's host pass, declare functions whose names
+/// [`HIP_LANGUAGE_ON_CUDA`] defines as macros. So they must be included before that file.
 const DECLARE_SHUFFLES: [&str; 2] = ["cuda_fp16.h", "cuda_bf16.h"];
 
 /// Gathers modules for one vendor's compiler.
@@ -76,7 +76,7 @@ impl Standalone {
         self.vendor == Vendor::Nvidia && shuffles.any(|name| self.words.contains(*name))
     }
 
-    /// The option for shuffles that hipscen compiled this PTX with, if any.
+    /// The option that limits shuffles to active lanes, unless this PTX has a whole-warp shuffle.
     pub fn option_behind(ptx: &str) -> Option<&'static str> {
         (!ptx.contains(convergence::MARKER)).then_some(convergence::IN_BRANCHES)
     }
@@ -101,7 +101,7 @@ impl Standalone {
             let is_named = |name: &String| self.words.contains(name) || later.contains(&**name);
             // `ordered.h` calls functions in the namespace `atomics`, which no global name shows.
             let is_built_on = later.contains("atomics") && piece.contains("namespace atomics");
-            if is_built_on || self.given_by(piece).iter().any(is_named) {
+            if is_built_on || self.names_defined_by(piece).iter().any(is_named) {
                 has_scalars |= piece.contains("scalar") || piece.contains("HIPSCEN_BUILT_IN");
                 text.insert_str(0, &format!("{piece}\n"));
             }
@@ -127,7 +127,7 @@ impl Standalone {
     }
 
     /// The macros and global names that one file of the prelude defines.
-    fn given_by(&self, piece: &str) -> HashSet<String> {
+    fn names_defined_by(&self, piece: &str) -> HashSet<String> {
         let Some(model) = &self.last_request else { return HashSet::new() };
         let source =
             Source { text: [include::text(SCALARS), piece].concat(), ..model.source.clone() };
@@ -139,7 +139,7 @@ impl Standalone {
         names
     }
 
-    /// The text of a header of hipscen's, with its includes put in. It is empty the second time.
+    /// The text of a header of hipscen's, with its includes inlined. Empty if it is already `seen`.
     fn header(&self, name: &str, seen: &mut HashSet<&'static str>) -> Option<String> {
         let text = self.supplies(name)?;
         if !seen.insert(text) || identifiers(text).is_empty() {

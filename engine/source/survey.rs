@@ -17,7 +17,7 @@ use crate::module::Request;
 #[derive(Default)]
 pub struct Survey {
     pub kernels: Vec<Definition>,
-    /// The included headers that are neither the user's nor in the catalogue.
+    /// The included headers that are neither the user's files nor headers that hipscen knows.
     pub foreign_headers: Vec<ForeignHeader>,
 }
 
@@ -56,7 +56,7 @@ pub struct Declared {
     pub name: String,
     /// The parameter's type, as it is written.
     pub spelling: String,
-    /// Whether the body may read, and may write, what it points to.
+    /// Whether the kernel's body may read, and may write, the memory that the parameter points to.
     pub reads: bool,
     pub writes: bool,
 }

@@ -12,8 +12,8 @@ use crate::module::CompileError;
 
 const QUALIFIERS: [&str; 4] = ["__global__", "__device__", "__constant__", "__managed__"];
 
-/// Each unknown macro, with the conditional that tests it. A conditional counts if it chooses kept
-/// code, or defines a macro that kept code depends on.
+/// Each such macro, with the conditional (`#if`) that tests it. A conditional counts if it chooses
+/// kept code (what the compiler is given), or defines a macro that kept code depends on.
 pub fn unknown_macros<'a>(selection: &Selection<'a>) -> Vec<(&'a str, &'a Conditional)> {
     let (unit, changes) = (selection.unit, selection.changes());
     let chosen = chosen_conditionals(selection, &changes);
@@ -44,8 +44,8 @@ pub fn unknown_macros<'a>(selection: &Selection<'a>) -> Vec<(&'a str, &'a Condit
     counted.flat_map(|(it, _)| it.unknown.iter().map(move |name| (&**name, it))).collect()
 }
 
-/// The names of kept items in the branches of device code that were not taken, and that a compiler
-/// may yet take.
+/// The names of kept declarations, other than kernels, that device code mentions in `#if` branches
+/// which our preprocessor skipped, and which the real compiler may take.
 pub fn names_in_doubtful_branches<'a>(selection: &Selection<'a>) -> Vec<&'a str> {
     let Selection { unit, program, .. } = *selection;
     let chosen = chosen_conditionals(selection, &selection.changes());
@@ -96,7 +96,7 @@ fn kept_words<'a>(unit: &'a Unit, changes: &Changes) -> Vec<&'a str> {
 }
 
 /// Whether a standard header that comes before the `conditional` may define the macro, in a real
-/// library but not in the stand-ins.
+/// library but not in the stand-ins (hipscen's replacements for standard headers).
 fn is_missing_macro(unit: &Unit, library: Library, name: &str, conditional: &Conditional) -> bool {
     let is_standard = |include: &Include| {
         matches!(include.target, Included::Outside(header) if header.is_standard())

@@ -9,7 +9,7 @@ use super::{Library, compile};
 use crate::module::testing::request;
 use crate::module::{Image, Request};
 
-/// The text and the preamble of the first attempt.
+/// The source that the compiler is first given for `request`, and the preamble put before it.
 fn prepared(request: &Request) -> (String, String) {
     let seen = RefCell::new(Default::default());
     let outcome = compile(request, Library::System, &[], |prepared| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-/// A line of one of the unit's files.
+/// A line of one of the translation unit's files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place {
     pub file: usize,
@@ -26,7 +26,7 @@ pub struct Token {
     pub never_expands: bool,
     /// Where it is written, which may be in a macro's definition.
     pub written_at: Place,
-    /// The origins that it stands for: its own, or the whole use of the outermost macro.
+    /// The indices of the [`Origin`]s that it came from: its own, or the outermost macro call's.
     pub origins: Range<usize>,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Code<'a> {
         self.partner(at).max(at) + 1
     }
 
-    /// The tokens of `range` that are in no bracket of its own. An opener stands for its group.
+    /// The tokens at the top level of `range`. Of a bracketed group, only the opener is given.
     pub fn outermost(self, range: Range<usize>) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(range.start), move |&at| Some(self.after(at)))
             .take_while(move |&at| at < range.end)
@@ -121,7 +121,7 @@ impl<'a> Code<'a> {
         None
     }
 
-    /// Whether the word is one that cannot follow template arguments in a list of parameters.
+    /// Whether the word starts a declaration, so that a `>` before it ends a `template <...>` head.
     fn starts_declaration(self, at: usize) -> bool {
         let word = self.text(at);
         matches!(word, "struct" | "class" | "union" | "using" | "static" | "inline" | "constexpr")
@@ -162,7 +162,7 @@ pub enum Word {
     Type,
     /// A keyword that may be part of a declaration, and is neither its type nor its name.
     Specifier,
-    /// A specifier that may take parentheses, which are no function's.
+    /// A specifier such as `alignas`, whose parentheses are not a function's parameter list.
     Attribute,
     /// Any other keyword.
     Other,

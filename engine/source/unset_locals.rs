@@ -1,8 +1,8 @@
 //! Finds the local variables that have no initialiser, and fills them on the CPU device.
 //!
-//! A compiler may take any value for one that is read unset, and tends to take the one that hides
-//! the bug. So on the CPU device `int sum;` becomes `int sum; fill_unset(sum);`, which gives it the
-//! bytes that unwritten shared memory has in that run.
+//! A compiler may assume any value for a variable that is read unset, and tends to pick one that
+//! hides the bug. So on the CPU device `int sum;` becomes `int sum; fill_unset(sum);`, which gives
+//! it the bytes that unwritten shared memory has in that run.
 
 use std::ops::Range;
 
@@ -27,7 +27,7 @@ const NOT_LOCAL: [&str; 9] = [
 
 /// One statement that leaves some of its variables unset.
 pub struct Declaration {
-    /// The name of each, and the comma or semicolon that ends its declarator.
+    /// For each unset variable, the token indices of its name and of the `,` or `;` that ends it.
     unset: Vec<(usize, usize)>,
     pub semicolon: usize,
     /// Whether the fill must go inside the declaration, and not after it. That is so in the head of
@@ -35,7 +35,7 @@ pub struct Declaration {
     fills_in_place: bool,
 }
 
-/// Finds such statements in the functions and lambdas that are kept.
+/// Finds the statements that leave variables unset, in the functions and lambdas that are compiled.
 pub fn find(program: &Program, changes: &Changes) -> Vec<Declaration> {
     let code = program.items().iter().filter_map(|item| match item.form {
         Form::Variable => Some(item.tokens.clone()),
@@ -52,7 +52,7 @@ pub fn fill(program: &Program, changes: &mut Changes) {
             continue;
         }
         if !fills_in_place {
-            // A `goto` may pass a separate statement, but could not pass an initialiser.
+            // C++ lets a `goto` jump over a separate statement, but not over an initialiser.
             let fills = String::from_iter(unset.iter().map(|&(name, _)| fill(name) + ";"));
             changes.replace(semicolon..semicolon + 1, format!(";{fills}"));
             continue;

@@ -1,7 +1,7 @@
 //! Finds what the CPU device cannot run, such as textures and inline assembly.
 //!
-//! Each use is replaced by a compile or link error that holds its number. So a use in code that the
-//! compiler discards does no harm.
+//! Each use is numbered, and replaced by code that gives a compile or link error with that number.
+//! So a use in code that the compiler discards does no harm.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -49,7 +49,7 @@ pub struct Construct {
     is_statement: bool,
 }
 
-/// Finds every construct in the unit. `libraries` are the device libraries that it includes.
+/// Finds every construct in the program. `libraries` index the `LIBRARIES` that it includes.
 pub fn find(program: &Program, libraries: &HashSet<usize>) -> Vec<Construct> {
     let code = program.code();
     let construct = |at: usize| {
@@ -104,7 +104,8 @@ pub fn affected_items(program: &Program, constructs: &[Construct]) -> Vec<bool> 
 }
 
 impl Construct {
-    /// With `is_lazy`, assembly becomes a link error, and so fails only if it is reachable.
+    /// Replaces this use with a compile error that holds `number`. With `is_lazy`, assembly becomes
+    /// a link error instead, and so fails only if it is reachable.
     pub fn replace_with_error(
         &self,
         number: usize,
@@ -128,7 +129,7 @@ pub fn first_reported(messages: &str) -> Option<usize> {
     uses.filter_map(|found| found[1].parse().ok()).min()
 }
 
-/// Replaces empty assembly, which only hinders the optimiser, if it names a GPU's registers.
+/// Replaces an empty `asm` that names GPU registers, which the CPU lacks, with a compiler barrier.
 pub fn neutralise_empty_assembly(program: &Program, changes: &mut Changes) {
     let code = program.code();
     for at in 0..code.tokens.len() {

@@ -1,4 +1,4 @@
-//! Supplies the macros and library headers that a left-out vendor's header would have given.
+//! Makes up for vendors' headers that a compiler is not given: their macros, and CUB and Thrust.
 
 use std::collections::BTreeSet;
 
@@ -39,8 +39,8 @@ pub fn is_replaced_for_nvrtc(header: &str) -> bool {
     lists("cub/cub.cuh hipcub/* thrust/*", header)
 }
 
-/// NVRTC cannot read the host's half of CUB or Thrust, so it gets only the parts that are named.
-/// On NVIDIA's GPUs, hipCUB is CUB.
+/// The `#include`s for just those parts of CUB and Thrust that the code names, since NVRTC cannot
+/// compile their host code. On NVIDIA's GPUs, hipCUB is CUB.
 pub fn parts_for_nvrtc(needs: &Needs) -> String {
     let names = || needs.global.iter().chain(&needs.foreign);
     let mut text = String::new();
@@ -61,7 +61,7 @@ pub fn parts_for_nvrtc(needs: &Needs) -> String {
     text
 }
 
-/// `BlockRadixSort` is in `cub/block/block_radix_sort.cuh`.
+/// The CUB header for a name: `cub/block/block_radix_sort.cuh` for `BlockRadixSort`.
 fn cub_header(name: &str) -> Option<String> {
     let folder = ["Block", "Warp", "Thread"].into_iter().find(|level| name.starts_with(level))?;
     let snake = |c: char| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase());

@@ -1,4 +1,4 @@
-//! An entry of `[buffers]`, as it is written.
+//! The types that hold an entry of a spec's `[buffers]`, before its expressions are evaluated.
 
 use super::{Argument, Data, Field, Formula, List, Memory, Named, Placement, Text};
 use crate::diagnostic::{Diagnostic, Span, Spanned};

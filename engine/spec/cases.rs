@@ -1,4 +1,4 @@
-//! Expands a spec to its cases: one for each combination of its axes' values.
+//! Expands a spec to its cases: one for each combination of values of its axes (`[matrix]` keys).
 
 use std::path::Path;
 use std::sync::Arc;
@@ -50,7 +50,7 @@ impl Case {
         environment(&spec.env, &Names::constant(spec, &self.constants))
     }
 
-    /// Whether `word` is anywhere in the text of the spec or of its fragments.
+    /// Whether `word` is anywhere in the text of the spec or of the files that it includes.
     pub fn mentions(&self, word: &str) -> bool {
         self.files.iter().any(|file| file.text.contains(word))
     }
@@ -65,7 +65,7 @@ pub fn environment(written: &Named<Option<Text>>, scope: &dyn Scope) -> Result<E
     written.iter().map(|(name, entry)| Ok((name.clone(), value(&entry.value)?))).collect()
 }
 
-/// `stem` is the spec's id.
+/// Makes all the cases of a spec. `stem` is the spec's id, with which each case's id starts.
 pub fn expand(
     spec: &Spec,
     path: &Path,
@@ -77,13 +77,13 @@ pub fn expand(
     let params = Constants::of_params(spec, path, settings, &mut errors);
     errors.into_result()?;
     let (path, files) = (Arc::from(path), Arc::from(files));
-    let mut held = estimate_bytes(spec, settings)?;
+    let mut bytes_used = estimate_bytes(spec, settings)?;
     let mut cases = Vec::new();
     for constants in combinations(spec, params, settings)? {
         let case = case(spec, &path, stem, &files, constants)?;
         let texts = case.tags.iter().chain(&case.description).chain([&case.id]);
-        held += texts.map(|text| text.len() + size_of::<String>()).sum::<usize>();
-        require_within_memory(held, &case.start())?;
+        bytes_used += texts.map(|text| text.len() + size_of::<String>()).sum::<usize>();
+        require_within_memory(bytes_used, &case.start())?;
         cases.push(case);
     }
     Ok(cases)

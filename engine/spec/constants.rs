@@ -1,4 +1,4 @@
-//! Evaluates params and the values of axes.
+//! Evaluates a spec's constants: its `[params]`, and the values of its axes (`[matrix]` keys).
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -14,12 +14,12 @@ use crate::expr::{Reference, Scope, Value};
 /// The limit on the text of all params together, and on that of all axes' values.
 const MAX_TEXT_BYTES: usize = 256 << 20;
 
-/// The names that are fixed before a case meets a device.
+/// A case's named values that do not depend on any device.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Constants {
     /// Params, then axes.
     pub values: IndexMap<String, Value>,
-    /// `here`, and `tmp` once the case has its folder. A user's name that is the same hides them.
+    /// `here` (the spec's folder) and, in a run, `tmp`. A name that the spec declares hides either.
     pub(super) folders: IndexMap<String, Value>,
 }
 

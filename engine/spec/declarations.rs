@@ -12,7 +12,7 @@ pub fn is_built_in(name: &str) -> bool {
     FACTS.contains(&name) || KEYWORDS.contains(&name)
 }
 
-/// Params, axes, `[let]`, buffers and loop names share one space with the built-in names.
+/// Checks the names in `[params]`, `[matrix]`, `[let]`, `[buffers]` and loops: one namespace.
 pub(super) fn check_declarations(spec: &Spec) -> Vec<Diagnostic> {
     let mut declared = Declared::default();
     declared.add_all(&spec.params);

@@ -35,7 +35,8 @@ pub fn discover(arguments: &[PathBuf]) -> (Vec<PathBuf>, Vec<DiscoveryError>) {
         } else if argument.exists() && is_spec(argument) {
             found.push(argument.clone());
         } else if argument.exists() {
-            // A shell's `*.toml` also matches fragments, so skip them among several arguments.
+            // A shell's `*.toml` also matches fragments (`_*.toml`, which specs include) and other
+            // files that are not specs, so those are skipped if there are several arguments.
             match (arguments.len(), is_fragment(argument)) {
                 (1, true) => errors.push(DiscoveryError::Fragment(argument.clone())),
                 (2.., _) if argument.extension().is_some_and(|ending| ending == "toml") => {}
@@ -75,7 +76,7 @@ fn is_spec(path: &Path) -> bool {
         && !matches!(&*name, CONFIGURATION | "Cargo.toml")
 }
 
-/// The specs under `folder`. Hidden entries and build folders (`CACHEDIR.TAG`) are other tools'.
+/// The specs under `folder`. Hidden entries and build folders (with a `CACHEDIR.TAG`) are skipped.
 fn walk(folder: &Path, errors: &mut Vec<DiscoveryError>) -> Vec<PathBuf> {
     let is_foreign = |entry: &walkdir::DirEntry| {
         file_name(entry.path()).starts_with('.')
@@ -118,7 +119,7 @@ fn matching(
     Ok(specs)
 }
 
-/// The nearest folder with a configuration: above the working directory, or else above `path`.
+/// The nearest folder with a `hipscen.toml`, from the working directory up, or else from `path` up.
 pub fn find_root(path: Option<&Path>) -> Option<PathBuf> {
     let here = std::env::current_dir().ok()?;
     let named = path.map(|path| tidy(&here.join(path)));

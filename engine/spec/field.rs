@@ -118,7 +118,7 @@ impl Text {
         Ok(text)
     }
 
-    /// The text as a path from the folder of the file that holds it.
+    /// The text as a path, relative to the folder of the TOML file in which it is written.
     pub fn path(&self, scope: &dyn Scope) -> Result<PathBuf, Diagnostic> {
         Ok(self.span.file.parent().unwrap_or(Path::new("")).join(self.render(scope)?))
     }
@@ -197,7 +197,7 @@ impl Formula {
         }
     }
 
-    /// As in C, an integer is true unless it is zero.
+    /// Evaluates the formula as a condition. As in C, an integer is true unless it is zero.
     pub fn holds(&self, scope: &dyn Scope) -> Result<bool, Diagnostic> {
         match self.value(scope)? {
             Value::Bool(value) => Ok(value),
@@ -216,7 +216,7 @@ impl Formula {
     }
 }
 
-/// The whole number that `value` is. `1e6` is one.
+/// `value` as a whole number. A float with no fraction, such as `1e6`, is accepted.
 pub fn integer_of(value: &Value, span: &Span) -> Result<i128, Diagnostic> {
     let is_whole = |float: f64| float.fract() == 0.0 && float.abs() <= u64::MAX as f64;
     match *value {

@@ -36,7 +36,7 @@ pub fn is_in_open_array(message: &str) -> bool {
 }
 
 /// The format's keys for what other tools call `key`.
-pub fn usual_keys(key: &str) -> &'static [&'static str] {
+pub fn equivalent_keys(key: &str) -> &'static [&'static str] {
     match key {
         "size" | "length" | "count" | "shape" => &["len"],
         "dtype" => &["type"],

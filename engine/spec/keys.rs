@@ -214,7 +214,7 @@ pub static EXPECT: KeyTable = KeyTable { title: "an expectation", keys: &[
     "dependencies": {"fails": ["build"], "others": ["lines"], "all": ["buffer"]},
 })) };
 
-/// A step has one verb, with the keys that the verb needs, and no key that is another verb's.
+/// Schema rules: a step has one verb (such as `launch`), the keys it needs, and no other verb's.
 fn step_rules() -> Value {
     let rows = || VerbKind::VARIANTS.iter().map(|verb| verb.row());
     let mut needs = json!({});

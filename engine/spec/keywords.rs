@@ -63,7 +63,7 @@ pub enum Order {
     Explicit,
 }
 
-/// How a plan is given to the runtime.
+/// How a case's steps are given to the runtime: one by one on streams, or as a graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[derive(IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
@@ -207,7 +207,8 @@ impl Parse for Destination {
 #[derive(Clone, Debug)]
 pub enum Argument {
     Null,
-    /// Both parses of text such as `n` or `a[0..4]`. Only the spec's names say if it is a buffer.
+    /// Text such as `n` or `a[0..4]`, parsed both as a buffer and as an expression, since only the
+    /// spec's declarations can tell which it is.
     Named(BufferRef, Result<Expr, Diagnostic>),
     Computed(Expr),
     /// `stream('name')`.

@@ -1,4 +1,4 @@
-//! Loads a spec's file, and merges in the fragments that it includes.
+//! Loads a spec's file, and merges in the fragments (files with part of a spec) that it includes.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -120,7 +120,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// An include's path may use the params of its own file.
+    /// Merges the files that `part` includes. Their paths may use the params of `part` itself.
     fn merge_includes(&mut self, part: &Spec) {
         // Errors are dropped: a param may need a fragment's params, and is evaluated again later.
         let constants =

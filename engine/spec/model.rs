@@ -1,4 +1,4 @@
-//! A spec as it is written, before any case gives its names a value.
+//! The types that hold a decoded spec, with its expressions and `${}` not yet evaluated.
 
 use std::time::Duration;
 
@@ -41,7 +41,7 @@ pub struct Spec {
     pub expectations: Vec<Expectation>,
 }
 
-/// A param, or one value of an axis.
+/// The value of a `[params]` key, or one of the values of a `[matrix]` key.
 #[derive(Clone, Debug)]
 pub enum Constant {
     Scalar(Value),
@@ -123,7 +123,7 @@ pub enum Data {
 
 #[derive(Debug)]
 pub struct Step {
-    /// Where the value of the verb's key is written.
+    /// Where the value of the key that says what the step does, such as `launch`, is written.
     pub span: Span,
     pub verb: Verb,
     pub id: Option<Text>,
@@ -144,7 +144,7 @@ pub enum Loop {
 
 #[derive(Debug)]
 pub struct Expectation {
-    /// Where the value of the subject's key is written.
+    /// Where the value of the key that says what is checked, such as `buffer`, is written.
     pub span: Span,
     pub subject: Subject,
     pub device: Option<Field<Placement>>,
@@ -192,7 +192,7 @@ impl Step {
         if let Verb::Group(inner) = &self.verb { inner } else { &[] }
     }
 
-    /// Whether its verb is wanted or, for a group, that of any step inside it.
+    /// Whether `is_wanted` accepts this step's verb or, for a group, that of any step inside it.
     fn has_verb(&self, is_wanted: &dyn Fn(&Verb) -> bool) -> bool {
         let Verb::Group(inner) = &self.verb else { return is_wanted(&self.verb) };
         inner.iter().any(|step| step.has_verb(is_wanted))

@@ -1,4 +1,4 @@
-//! Looks up the names that a spec declares: params, axes and `[let]`.
+//! Looks up the names that a spec declares in `[params]`, `[matrix]` (the axes) and `[let]`.
 
 use std::cell::{Cell, RefCell};
 

@@ -41,9 +41,9 @@ pub enum Type {
     FilledList(&'static Type),
     /// A table whose keys are the user's names.
     Named(&'static Type),
-    /// A table whose keys are the format's.
+    /// A table with a fixed set of keys.
     Table(&'static KeyTable),
-    /// The schema has this type once, under this name, so it may be shared or recursive.
+    /// A type that is written once, under this name in `definitions`, to be shared or recursive.
     Defined(&'static str, &'static Type),
 }
 

@@ -9,7 +9,7 @@ use super::{Constant, Constants, Names, SourceFile, Spec};
 use crate::diagnostic::{Code, Diagnostic, Origin, Span};
 use crate::expr::{Expr, Value};
 
-/// A new value for a param, or the one value to keep of an axis.
+/// One `--set`: a new value for a `[params]` key, or the only value to try for a `[matrix]` key.
 #[derive(Clone, Debug)]
 pub struct Setting {
     pub name: String,

@@ -1,4 +1,4 @@
-//! The verbs of steps: their table, and each one's keys as they are written.
+//! Lists the verbs (the keys that say what a step does, such as `launch`) and the keys each takes.
 
 use strum::{EnumDiscriminants, VariantArray};
 

@@ -216,7 +216,7 @@ fn entry(item: &Item) -> Option<KnownFailure> {
     })
 }
 
-/// The text as a glob and also as a literal, so that a pasted id matches even if it has brackets.
+/// Reads an entry of `cases` both as a glob and literally, so that an id with brackets matches too.
 fn globs(item: &Item) -> Option<Vec<Glob>> {
     let text = item.filled_text()?;
     let literal = Some(literal_glob(&text)).filter(|literal| *literal != text);

@@ -95,7 +95,7 @@ impl Suite {
         let mut unknown = suite.unknown_settings(&selection.settings);
         unknown.extend(selection.unmatched(&paths, &suite.entries));
         if !unknown.is_empty() {
-            // The cases would not be the ones that were asked for.
+            // Run nothing: with a `--set`, tag or filter unmatched, the cases are not those meant.
             suite.entries.clear();
             suite.problems.extend(unknown);
         }
@@ -160,7 +160,7 @@ fn matches(filter: &GlobMatcher, case: &Case) -> bool {
 }
 
 impl Selection {
-    /// Whether the flags leave out or rename any case of the specs at `paths`.
+    /// Whether `--tag`, `--filter` or `--set` was given, which may leave out or rename cases.
     pub fn is_narrowed(&self) -> bool {
         !(self.settings.is_empty() && self.tags.is_empty() && self.filters.is_empty())
     }
@@ -183,7 +183,7 @@ impl Selection {
         if !self.is_narrowed() || chosen.iter().any(|entry| is_invalid(entry) || strike(entry)) {
             return Vec::new();
         }
-        // Tags and filters may exclude each other's cases, so the rest are tried on every case.
+        // Tags and filters may hide each other's cases, so try the unmatched ones on every case.
         let (settings, root) = (self.settings.clone(), self.root.clone());
         let all = Self { paths: Vec::new(), settings, tags: Vec::new(), filters: Vec::new(), root };
         if paths.iter().flat_map(|path| all.entries(path)).any(|entry| strike(&entry)) {

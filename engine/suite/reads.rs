@@ -1,4 +1,4 @@
-//! The files that a command and its cases read, which no output may replace.
+//! Records the files that a command and its cases read, so that no output overwrites one of them.
 //!
 //! They are taken from the specs before any case runs, since the case that writes a file may come
 //! before the one that reads it.
@@ -40,8 +40,8 @@ enum Role {
     Input,
     /// `--bless` may replace the file, and nothing else may.
     Snapshot,
-    /// A `save` may replace the file, and nothing else may. The case reads it only under a `when`
-    /// that is false here, or has a `save` that may be what writes it.
+    /// The file may not be an input: the case reads it only under a `when` that is false here, or
+    /// has a `save` that may write it. So a `save` may replace the file, and nothing else may.
     Possible,
 }
 
@@ -114,7 +114,7 @@ impl State {
         let names = Names::new(spec, &case.constants, facts);
         let (reader, mut is_complete) = (|| format!("`{}`", case.id), true);
         let verbs = verbs(&spec.steps, true, &names);
-        // If the case saves files, one that it checks as text or gives to a program may be its own.
+        // A case with a `save` may itself write a file that it checks as text or gives a program.
         let saves =
             verbs.iter().any(|(verb, may_run)| *may_run && matches!(verb, Verb::Save { .. }));
         let of_texts = if saves { Role::Possible } else { Role::Input };
@@ -227,7 +227,7 @@ fn declared(spec: &Spec, of_texts: Role) -> impl Iterator<Item = (&Text, Role, O
     always.map(|path| (path, Role::Input, None)).chain(checks)
 }
 
-/// The names that paths may use: `tmp`, and once the machine is known its facts and `dev`.
+/// The names that paths may use: `tmp` and, once the machine is known, `backend`, `dev` and so on.
 struct Facts<'a>(Option<(&'a MachineScope, usize)>);
 
 impl Scope for Facts<'_> {

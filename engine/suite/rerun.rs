@@ -23,7 +23,7 @@ pub fn command(
     {
         words.push(format!("--filter={}", literal_glob(&case.id)).into());
     }
-    // `--set` is an error if no chosen spec has the name, so only the case's own are kept.
+    // `--set` fails if no chosen spec has the name, so keep only the names that this case has.
     let is_its_own = |setting: &&Setting| match entry {
         Entry::Case(case, _) => case.constants.values.contains_key(&setting.name),
         Entry::Invalid { .. } => true,

@@ -60,7 +60,7 @@ impl Shard {
         (1..=self.count).contains(&self.index) && self.count <= Self::MAX_COUNT
     }
 
-    /// Reads a scheduler's variables. The innermost comes first, since GitLab may start the others.
+    /// Reads a scheduler's variables. GitLab's come last: its job may start Slurm or Kubernetes.
     fn from_scheduler(
         count: Option<usize>,
         variable: &dyn Fn(&str) -> Option<String>,

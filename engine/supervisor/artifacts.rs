@@ -1,4 +1,4 @@
-//! Makes and fills the folders under `--artifacts`, for a slot. No file there is ever replaced.
+//! Keeps a case's output and buffers in a folder under `--artifacts`. No file there is replaced.
 
 use std::ffi::OsStr;
 use std::io;
@@ -40,7 +40,7 @@ pub fn keep(folder: &Path, capture: &Capture, mismatch_folder: &Path) -> io::Res
     Ok(())
 }
 
-/// A path for `name` that is not taken. A wrapper runs in this folder, and may have used the name.
+/// An unused path for `name`. The `--wrapper` tool runs in this folder, and may have used the name.
 fn free_path(folder: &Path, name: &OsStr) -> PathBuf {
     let numbered = (2..).map(|number| folder.join(format!("{number}.{}", name.display())));
     let mut paths = std::iter::once(folder.join(name)).chain(numbered);

@@ -1,4 +1,4 @@
-//! Finds out which backends work, by starting a worker on each. The pool and `hipscen devices` ask.
+//! Finds out which backends work, for a run or `hipscen devices`, by starting a worker on each.
 
 use super::Interrupt;
 use super::process::Worker;

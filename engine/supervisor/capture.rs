@@ -54,7 +54,7 @@ impl Capture {
 pub struct Output([Vec<u8>; 2]);
 
 impl Output {
-    /// `Both` is read from stdout, since the worker has then redirected stderr to it.
+    /// The stream that holds `channel`. `Both` is stdout, to which the worker redirects stderr.
     fn index(channel: Channel) -> usize {
         usize::from(channel == Channel::Stderr)
     }

@@ -1,9 +1,9 @@
 //! Confirms that a case's verdict and the files that it leaves do not depend on unwritten memory.
-//! `judging` calls this for each attempt, and this has a slot run the case.
+//! `judging` calls this for each attempt, and a [`Slot`] does each run of the case.
 //!
-//! The first run fills unwritten memory with poison, and its worker says if the result is in doubt.
-//! The case then runs again with each other [`Filler`]. It must pass again, save the same bytes,
-//! and match the snapshots that `--bless` is to record.
+//! The first run fills unwritten memory with poison, a recognisable pattern. If the result may
+//! depend on it, the case runs again with each other [`Filler`]: zeros, low values and high values.
+//! It must pass again, save the same bytes, and match the snapshots that `--bless` is to record.
 
 use super::result::{CaseResult, ToConfirm};
 use super::slot::{CaseRun, Slot};
@@ -118,8 +118,8 @@ impl Confirmation<'_, '_> {
         }
     }
 
-    /// Whether runs with poison always save this same file, and runs with `filler` never do. Times
-    /// and sums by atomics differ from run to run whatever the filler, and are still worth saving.
+    /// Whether runs with poison always save these same bytes, and runs with `filler` never do. This
+    /// spares files of timings or atomic sums, which differ from run to run whatever the filler.
     fn depends_on_filler(&mut self, filler: Filler, saved: &SavedFile) -> bool {
         let mut comes_back =
             |filler| self.run(filler, UnwrittenCandidates::new()).to_confirm.saved.contains(saved);

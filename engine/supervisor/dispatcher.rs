@@ -1,4 +1,4 @@
-//! Hands a suite's cases to slots, one on each thread, and emits their results as events.
+//! Hands a suite's cases to slots (each runs one case at a time, on a thread), and emits results.
 //!
 //! A command calls [`run`]. The threads take cases from a shared counter, and send results back
 //! over a channel, so that reporters run only on the caller's thread.
@@ -33,7 +33,7 @@ pub fn run(
     emit: &mut dyn FnMut(Event),
 ) {
     let began = Instant::now();
-    // An empty shard still starts the backend, so that its report names the right pool.
+    // A `--shard` with no cases still starts the backend, so that its report names the machine.
     let has_cases = suite.entries.iter().any(|entry| matches!(entry, Entry::Case(..)));
     match (has_cases || suite.shard.is_some()).then(|| workers.start(options.backend, interrupt)) {
         Some(Ok((backend, machine))) => {
@@ -136,7 +136,7 @@ impl Dispatcher<'_> {
         let (sender, updates) = mpsc::channel();
         std::thread::scope(|scope| {
             for index in 0..jobs.min(self.suite.entries.len()) {
-                // The pool's workers are not wrapped, so a run under a wrapper cannot use them.
+                // The pool's workers were not started under `--wrapper`, so such a run skips them.
                 let warm = workers.take(index).filter(|_| self.options.wrapper.is_none());
                 let sender = sender.clone();
                 scope.spawn(move || workers.put(index, self.work(index, jobs, warm, &sender)));

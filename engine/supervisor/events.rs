@@ -8,7 +8,7 @@ use crate::scenario::Machine;
 use crate::suite::Suite;
 
 pub enum Event<'a> {
-    /// `machine` is `None` if no case needed a backend, or if no backend is usable.
+    /// The run has begun. `machine` is `None` if no case needed a backend, or none is usable.
     Started {
         machine: Option<&'a Machine>,
         suite: &'a Suite,

@@ -19,9 +19,9 @@ const QUICKEST_POLL: Duration = Duration::from_millis(5);
 const REST_PER_POLL: u32 = 20;
 /// How often to search for specs that have been added or removed.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(500);
-/// A larger file is not hashed, and counts as changed whenever its stamp changes.
+/// A larger file is not hashed, and counts as changed whenever its stamp (its metadata) changes.
 const MOST_HASHED_BYTES: u64 = 64 << 20;
-/// The same limit for a program's files, of which a build folder may hold thousands.
+/// The same limit for files that an `exec` step's program may use, which can number thousands.
 const MOST_HASHED_PROGRAM_BYTES: u64 = 1 << 20;
 /// A program's file that is written in this many runs in a row is taken to be the program's output,
 /// and starts no further run.
@@ -92,7 +92,7 @@ impl FileWatcher {
 
     fn add_as(&mut self, used: Use, path: &Path, read_after: SystemTime) {
         if self.files.get(path).is_none_or(|seen| seen.used < used) {
-            // A program may write a new file in each run, so a new one inherits the count so far.
+            // A new file inherits the count, or a program that makes one in each run never settles.
             let writes = self.repeats.min(WRITES_OF_AN_OUTPUT - 1);
             let seen = Seen { writes, ..Seen::now(path, used) };
             if seen.stamp.is_some_and(|stamp| !stamp.is_settled_at(read_after)) {

@@ -49,7 +49,7 @@ impl CaseJudge<'_> {
         }
     }
 
-    /// Applies `--repeat`. The gravest repeat gives the verdict, and a skip or worse is the last.
+    /// Applies `--repeat`. The worst status gives the verdict, and a skip or worse stops it.
     fn repeat(&mut self, result: &mut CaseResult) {
         self.retry(result);
         let count = self.judging.further_repeats.saturating_add(1);

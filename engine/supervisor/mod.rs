@@ -6,7 +6,7 @@
 //! 1. `dispatcher` hands cases to threads, and is the only role that emits events.
 //! 2. `judging` repeats and retries a case, and applies known failures.
 //! 3. `confirm` runs a case again to show that its result does not depend on unwritten memory.
-//! 4. `slot` finds a worker and a scratch folder for each round of the case.
+//! 4. `slot` finds a worker and a scratch folder for each run of the case.
 //! 5. `monitor` gives that worker its job, and follows it to the end.
 //! 6. `process` starts and stops a worker, and is the only role that holds its socket.
 

@@ -12,7 +12,7 @@ use crate::target::BackendChoice;
 
 #[derive(Default)]
 pub struct Options {
-    /// The options that each job carries to its worker. The rest are the main process's own.
+    /// The options that are sent to the worker with each case. Only the main process uses the rest.
     pub case: CaseOptions,
     pub backend: BackendChoice,
     /// How many cases run at once.

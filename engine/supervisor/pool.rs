@@ -1,4 +1,4 @@
-//! Keeps workers while no slot has them, so that a later run, as under `--watch`, can reuse them.
+//! Keeps idle worker processes, so that a later run, as under `--watch`, can reuse them.
 
 use std::sync::Mutex;
 
@@ -9,11 +9,11 @@ use crate::os::lock;
 use crate::scenario::Machine;
 use crate::target::{BackendChoice, BackendConfig};
 
-/// Dropping the pool kills its workers.
+/// The backend that was found, and its idle workers. Dropping the pool kills them.
 #[derive(Default)]
 pub struct WorkerPool {
     backend: Option<(BackendChoice, BackendConfig, Machine)>,
-    /// Each slot's idle worker.
+    /// The idle worker of each slot (a thread that runs one case at a time).
     idle: Mutex<Vec<Option<Worker>>>,
 }
 
@@ -46,7 +46,7 @@ impl WorkerPool {
         idle[slot] = worker;
     }
 
-    /// Has a worker ready for the next run, since a case that fails takes its worker down.
+    /// Starts a worker for the next run if there is none: a case that fails ends its worker.
     pub fn warm_up(&self, interrupt: &Interrupt) {
         let Some((_, backend, machine)) = &self.backend else { return };
         let gpus = super::gpus::Gpus::new(*backend, machine, interrupt);

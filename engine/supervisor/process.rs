@@ -1,5 +1,5 @@
-//! Starts and stops one worker process, and carries requests to it and messages from it. Slots and
-//! the pool hold workers, and a monitor borrows one for a job.
+//! Starts and stops one worker (a child process that loads the GPU runtime and runs cases), and
+//! carries requests to it and messages from it.
 
 use std::fs::File;
 use std::io;
@@ -28,7 +28,7 @@ use crate::target::BackendConfig;
 
 /// How often to check the deadline, the output's size and the interrupt while a worker is silent.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
-/// A driver with many GPUs can be this slow to start.
+/// How long a worker may take to start. A driver with many GPUs can be this slow.
 pub const START_TIMEOUT: Duration = Duration::from_secs(120);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -74,7 +74,7 @@ pub struct Worker {
     pub interrupt: Interrupt,
     pub capture: Capture,
     pub in_flight_file: File,
-    /// Whether the worker has been given no case and no probe.
+    /// Whether the worker is unused: it has run no case, and has not tested a GPU in `probe`.
     pub is_fresh: bool,
     /// The run's number for each GPU that the worker sees. Empty if a spec's `[env]` chose them.
     pub gpus: Vec<usize>,
@@ -160,7 +160,7 @@ impl Worker {
         command.arg0(WORKER_NAME).args(["worker", &backend.to_string(), &descriptor]);
         command.stdin(OwnedFd::from(far_end));
         command.stdout(capture.files[0].try_clone()?).stderr(capture.files[1].try_clone()?);
-        // If the folder cannot be made, a case that needs one reports that.
+        // Failing to make the folder is ignored here: a case that needs a folder reports it.
         let temporary = Folder::new().ok();
         command.envs(temporary.iter().map(|folder| ("TMPDIR", folder.path())));
         command.env(RUN_VARIABLE, run_identity());

@@ -1,4 +1,4 @@
-//! What the supervisor has learnt about one case. Each of its roles adds a part.
+//! The result of one case, which the supervisor's modules fill in and the reporters read.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -27,7 +27,7 @@ pub struct CaseResult {
     pub elapsed: Duration,
     /// How often the case was tried, retries and repeats included.
     pub attempts: usize,
-    /// The number of the slot that ran the case.
+    /// The number of the slot (one of the `--jobs` threads) that ran the case.
     pub slot: usize,
     /// The folder that keeps the case's files, if it has one.
     pub artifacts: Option<PathBuf>,
@@ -66,7 +66,8 @@ pub enum TaskOutput {
     Program(Exported),
 }
 
-/// How one attempt at a case went, over all of its rounds.
+/// How one attempt at a case went, over all of its rounds. A round is one run of the case: a step
+/// that must fault needs a round for each device that it is on, since a fault ends the run.
 #[derive(Default)]
 pub struct Attempt {
     /// How many rounds the case needs, once a worker has said. See `Message::Rounds`.
@@ -155,7 +156,7 @@ pub fn cancelled() -> Diagnostic {
 }
 
 /// Removes duplicate findings. Each device's copy of a check may report the same thing, and so may
-/// two inspections of one guard.
+/// two inspections of one guard (the known bytes beside a buffer).
 pub fn drop_repeats(findings: &mut Vec<Diagnostic>) {
     let mut seen = HashSet::new();
     findings.retain(|finding| {

@@ -1,5 +1,6 @@
-//! Runs one attempt at a case, for `confirm`. For each round, the slot finds a worker, makes a
-//! scratch folder, and has a monitor run the job.
+//! Runs one attempt at a case, for `confirm`. For each round (run of the case), the slot finds a
+//! worker, makes a scratch folder, and has `monitor` run the job. A fault ends a round, so a step
+//! that must fault needs a round for each device that it is on.
 
 use std::mem::take;
 use std::path::{Path, PathBuf};
@@ -37,8 +38,8 @@ pub struct CaseRun<'a> {
 }
 
 impl Slot<'_> {
-    /// If the case's GPU turns out to be dead, the case moves to another. It moves only once, since
-    /// it may be what killed the GPU.
+    /// Runs the case. If its GPU turns out to be dead, runs it again on another, but only once,
+    /// since the case may be what killed the GPU.
     pub fn attempt(&mut self, run: CaseRun, result: &mut CaseResult) {
         let lost = self.attempt_and_probe(run, result);
         if let Some(gpu) = lost.filter(|_| !self.gpus.usable().is_empty()) {
@@ -70,7 +71,7 @@ impl Slot<'_> {
         }
     }
 
-    /// Runs the case, and probes its GPUs if the way it failed casts doubt on them. Gives one of
+    /// Runs the case, and tests its GPUs if the way it failed casts doubt on them. Gives one of
     /// its GPUs that is no longer usable, if there is one.
     fn attempt_and_probe(&mut self, run: CaseRun, result: &mut CaseResult) -> Option<usize> {
         let (lease, before) = (Lease::new(self.gpus, self.index), self.gpus.usable());
@@ -156,7 +157,7 @@ impl Slot<'_> {
         Ok(())
     }
 
-    /// The GPU for a job to start on. `None` if there is no choice and nothing to share.
+    /// The GPU for a job to start on. `None` if it runs on no GPU, or has the only GPU to itself.
     fn home_gpu(&self, worker: &Worker) -> Option<usize> {
         let machine = self.gpus.machine;
         let runs_on_gpus = self.options.case.task == Task::Run && !machine.is_cpu();

@@ -18,8 +18,8 @@ use crate::suite::Reads;
 pub struct SnapshotWriter(Mutex<HashMap<PathBuf, (blake3::Hash, String)>>);
 
 impl SnapshotWriter {
-    /// Writes the snapshots of a case that has passed. If any other case would have changed a
-    /// snapshot, it gets a finding, so that it cannot look successful with nothing recorded.
+    /// Writes the case's snapshots if it passed with no fault. If not, and a snapshot would have
+    /// changed, the case gets a finding, so that it cannot look successful with nothing recorded.
     pub fn write_for(&self, result: &mut CaseResult, reads: &Reads) {
         let reason = match result.status() {
             Status::Pass if result.last_attempt.has_faulted => Some("it ends in a fault"),

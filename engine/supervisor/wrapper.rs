@@ -45,7 +45,7 @@ pub struct Wrapper {
     /// The program's absolute path, since it runs in another folder.
     program: PathBuf,
     arguments: Vec<String>,
-    /// Whether the user has said what a sanitizer's errors do to its exit code.
+    /// Whether the user gave `--error-exitcode`, which sets a sanitizer's exit code on errors.
     pub has_exit_policy: bool,
     /// The real path of this executable. In the wrapper, `/proc/self/exe` would name the wrapper.
     hipscen: PathBuf,

@@ -131,7 +131,7 @@ impl WrapperRun {
         Diagnostic::error(Code::RunWrapper, message)
     }
 
-    /// The log's start, where a sanitizer's first finding is, and its end, unless it is empty.
+    /// Quotes the log's start, where a sanitizer's first finding is, and its end. `None` if empty.
     pub fn quote(&self) -> Option<String> {
         let end = Some(tail(&self.log())).filter(|end| !end.is_empty())?;
         let path = self.folder.join(LOG);
@@ -158,8 +158,9 @@ fn worker_environment(environment: &Environment) -> io::Result<WorkerEnvironment
         .chain(["PWD"])
         .map(|it| (it.to_owned(), std::env::var_os(it)));
     // LD_LIBRARY_PATH was set before the wrapper started, and the wrapper may have added to it.
-    let specs = environment.iter().filter(|(name, _)| name != "LD_LIBRARY_PATH");
-    let specs = specs.map(|(name, value)| (name.clone(), value.as_ref().map(Into::into)));
-    let environment = ours.chain(specs).collect();
+    let spec_variables = environment.iter().filter(|(name, _)| name != "LD_LIBRARY_PATH");
+    let spec_variables =
+        spec_variables.map(|(name, value)| (name.clone(), value.as_ref().map(Into::into)));
+    let environment = ours.chain(spec_variables).collect();
     Ok(WorkerEnvironment { folder: std::env::current_dir()?.into(), environment })
 }

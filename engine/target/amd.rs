@@ -32,8 +32,8 @@ pub fn warp_size(processor: &str) -> Option<u32> {
     Some(if major.parse::<u32>().ok()? < 10 { 64 } else { 32 })
 }
 
-/// The runtime's rank for `code` on `device`: the processor's own code, then generic code, then
-/// SPIR-V. A feature that both sides state must agree.
+/// The runtime's rank for `code` on `device`: highest for the processor's own code, then generic
+/// code, then SPIR-V. `None` if it cannot run there, as when the two disagree on `xnack`.
 pub fn preference(code: &Target, device: &Target) -> Option<[u32; 3]> {
     let candidates = [Some(SPIRV), generic_for(device.processor()), Some(device.processor())];
     let closeness = candidates.iter().position(|&it| it == Some(code.processor()))?;

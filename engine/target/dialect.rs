@@ -15,7 +15,7 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// The text decides with the name, since ported HIP code often keeps its `.cu` name.
+    /// Decides by the file's name and its text, since ported HIP code often keeps its `.cu` name.
     pub fn of(path: &Path, text: &str) -> Self {
         if !path.extension().is_some_and(|extension| extension == "cu" || extension == "cuh") {
             Self::Hip

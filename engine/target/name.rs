@@ -48,7 +48,7 @@ impl Target {
         self.0.split(':').skip(1)
     }
 
-    /// `None` for the CPU device, and for a name that is no GPU's.
+    /// The maker of this target's GPUs. `None` for the CPU device, and for a name that is no GPU's.
     pub fn vendor(&self) -> Option<Vendor> {
         let is_numbered = |start| {
             (self.0.strip_prefix(start))
@@ -61,7 +61,7 @@ impl Target {
         }
     }
 
-    /// Whether this names exactly one of `vendor`'s targets, where a compiler would take a list.
+    /// Whether this is one target of `vendor`'s, and not a list, which a compiler would accept.
     pub fn is_one_of(&self, vendor: Vendor) -> bool {
         let is_plain = self.0.chars().all(|c| c.is_ascii_alphanumeric() || "_-+:".contains(c));
         let mut seen = HashSet::new();
@@ -101,7 +101,7 @@ impl Target {
         amd::generic_for(self.processor()).is_some()
     }
 
-    /// Generic targets need version 6 of the code object, which is not every compiler's default.
+    /// The flag that AMD's generic targets need: not every compiler defaults to code object v6.
     pub fn code_object_flag(&self) -> Option<&'static str> {
         self.processor().ends_with("-generic").then_some("-mcode-object-version=6")
     }

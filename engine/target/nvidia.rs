@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Architecture {
     pub is_ptx: bool,
-    /// Ten times the major version, and the minor.
+    /// Ten times the major version plus the minor: the 86 of `sm_86`.
     pub number: u32,
     pub reach: Reach,
 }
@@ -14,9 +14,9 @@ pub struct Architecture {
 pub enum Reach {
     /// A cubin runs on later minor versions, and PTX on all later GPUs.
     Usual,
-    /// `f`: only later minor versions.
+    /// The suffix `f`: the code runs on later minor versions only.
     Family,
-    /// `a`: none.
+    /// The suffix `a`: the code runs on no later GPU.
     Exact,
 }
 

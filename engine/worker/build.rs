@@ -27,8 +27,8 @@ fn build_for(context: &JobContext<impl Backend>, target: &Target) -> Result<(), 
     compile_all(context, &units).map(drop)
 }
 
-/// Describes a machine whose devices have this target. A build runs on the CPU backend, whose
-/// facts fill the other fields, which a spec may not read during a build.
+/// Describes a machine whose devices have this target. The other fields come from the CPU backend,
+/// on which a build runs, and a spec may not read them during a build.
 fn machine_for(target: &Target, backend: &impl Backend) -> Machine {
     let mut machine = Machine { is_build_target: true, ..super::machine(backend) };
     if let Some(vendor) = target.vendor() {

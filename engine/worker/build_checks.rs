@@ -6,7 +6,8 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::module::{Image, kernel_names};
 use crate::scenario::{Check, Scenario, TextCheck, TextSource, Unit};
 
-/// `compiled` has an entry for each unit. A check must hold for each target on its own.
+/// Judges the `build` and `assembly` checks, for each target on its own. `compiled` has an entry
+/// for each unit (a module as it is compiled for one kind of device).
 pub fn judge(scenario: &Scenario, compiled: &[ByTarget]) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for check in scenario.checks.iter().filter_map(Check::text) {
@@ -25,7 +26,7 @@ pub fn judge(scenario: &Scenario, compiled: &[ByTarget]) -> Vec<Diagnostic> {
     findings
 }
 
-/// Assembly with no kernel in it is an error, since any `absent` would falsely pass on it.
+/// Judges one check. Assembly with no kernel is an error: any `absent` pattern would falsely pass.
 fn judge_assembly(check: &TextCheck, unit: &Unit, image: &Image) -> Vec<Diagnostic> {
     let (code, message, help) = match image.assembly.as_deref() {
         None | Some("") => {

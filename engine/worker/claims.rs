@@ -41,8 +41,8 @@ pub fn claim_for(job: &Job, link: &SupervisorLink, backend: &impl Backend, plan:
     fits(0) || backend.devices().iter().all(|device| device.total_global_mem < bytes)
 }
 
-/// Cases start on different GPUs to spread the load. That gains nothing for a case that holds all
-/// of its several GPUs, so this says when to start again from the first.
+/// Whether to select devices again, starting at GPU 0. Cases start on different GPUs (`rotation`)
+/// to spread the load, which gains nothing for a case that holds all of its several GPUs.
 pub fn needs_natural_order(machine: &Machine, held: &[usize], ordinals: &[usize]) -> bool {
     machine.rotation != 0 && held.len() > 1 && ordinals.iter().all(|ordinal| held.contains(ordinal))
 }

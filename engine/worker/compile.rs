@@ -1,4 +1,5 @@
-//! Gets the code for each of a scenario's units: from a compiler, a built suite or a binary.
+//! Gets the code for each of a case's units (a module as it is compiled for one kind of device):
+//! from a compiler, from a built suite (the folder that `hipscen build` writes) or from a binary.
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ pub type CompileResult = Result<Result<Arc<Image>, CompileError>, Diagnostic>;
 /// A unit's targets, each with its code. A unit that must not compile has only the messages.
 pub type ByTarget = Vec<(Target, Arc<Image>)>;
 
-/// Both lists have an entry for each unit.
+/// The code of all the units. Both lists have an entry for each unit.
 #[derive(Default)]
 pub struct Compiled {
     /// The image that a device loads, which may bundle several targets.
@@ -38,7 +39,7 @@ pub fn compile_all(context: &JobContext<impl Backend>, units: &[Unit]) -> Made<C
     let Some(first) = units.first() else { return Ok(Compiled::default()) };
     let names: IndexSet<String> = units.iter().map(|unit| format!("`{}`", unit.name)).collect();
     link.stage(format!("compiling {}", Vec::from_iter(names).join(" and ")), Some(&first.span));
-    // `export` refuses to overwrite its inputs, so its list must hold no guesses.
+    // `export` refuses to overwrite an input, so it gets only known headers: `inputs_of` guesses.
     let inputs = if matches!(options.task, Task::Export(_)) { headers_of } else { inputs_of };
     context.environment.inputs.add(units.iter().flat_map(|unit| inputs(&unit.request)));
     let built = options.built.as_deref().map(Built::open).transpose();
@@ -52,7 +53,7 @@ pub fn compile_all(context: &JobContext<impl Backend>, units: &[Unit]) -> Made<C
 
 pub struct Compilation<'a, B> {
     pub context: &'a JobContext<'a, B>,
-    /// The built suite that `hipscen build` adds to, and that other tasks use for a compiler.
+    /// The built suite that `hipscen build` adds to, and other tasks use in place of a compiler.
     pub built: Option<Built>,
 }
 
@@ -114,7 +115,7 @@ impl<B: Backend> Compilation<'_, B> {
         found.map_err(|error| not_built(unit, &error))
     }
 
-    /// Holds the compiler's result to what the spec expects, which may be that it fails.
+    /// Checks the compiler's result against the spec, which may expect the compile to fail.
     fn judge(&self, unit: &Unit, target: &Target, got: Result<Arc<Image>, CompileError>) -> Made {
         match (got, &unit.must_fail) {
             (Err(CompileError::Rejected { messages }), Some(_)) => {
@@ -132,7 +133,7 @@ impl<B: Backend> Compilation<'_, B> {
 
 fn from_binary(unit: &Unit, bytes: &[u8]) -> Made {
     let Request { kernels, variables, target, .. } = &unit.request;
-    // A runtime is given no length, so it would read past the end of a truncated file.
+    // A truncated file is never loaded: a runtime is given no length, and would read past its end.
     let is_truncated = || matches!(Binary::read(bytes), Err(BinaryError::Truncated { .. }));
     match binary::image(bytes.to_vec(), kernels, target) {
         // The spec expects the runtime to refuse it. The zero stops a loader that reads it as text.

@@ -36,7 +36,7 @@ pub fn explain(unit: &Unit, target: &Target, error: &CompileError) -> Vec<Diagno
         CompileError::UnknownKernels { indices, messages } => {
             indices.iter().map(|&kernel| unknown_kernel(unit, kernel, messages)).collect()
         }
-        // A missing header or a bad option is the spec's mistake, but does not satisfy `fails`.
+        // A missing header or a bad option is a compile error, but cannot satisfy `fails = true`.
         CompileError::Misconfigured { messages } if unit.must_fail.is_none() => {
             let error = rejection(unit, target, messages);
             let lacks_header = crate::source::lacks_a_file(messages);
@@ -66,7 +66,7 @@ pub fn explain(unit: &Unit, target: &Target, error: &CompileError) -> Vec<Diagno
     }
 }
 
-/// Says why a unit cannot be instrumented. It is only a warning if its coverage is optional.
+/// Says why a module cannot have coverage or a profile. Optional coverage gives only a warning.
 pub fn unprofilable(unit: &Unit, target: &Target, why: &str) -> Diagnostic {
     let profiling = &unit.request.profiling;
     let (code, what) = match profiling.profile {
@@ -171,7 +171,7 @@ fn unknown_variable(unit: &Unit, variable: usize, messages: &str) -> Diagnostic 
     Diagnostic::error(Code::KernelUnknown, message).at(&unit.symbols[variable]).help(help)
 }
 
-/// `kernel` counts through the request's kernels, and then through its variables.
+/// The error for a name that the module lacks. `kernel` indexes the kernels and then the variables.
 fn unknown_kernel(unit: &Unit, kernel: usize, messages: &str) -> Diagnostic {
     let Some(name) = unit.request.kernels.get(kernel) else {
         return unknown_variable(unit, kernel - unit.request.kernels.len(), messages);

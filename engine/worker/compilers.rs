@@ -15,8 +15,8 @@ pub fn is_offline(unit: &Unit) -> bool {
     matches!(unit.kind, UnitKind::Compiled { offline: true, .. })
 }
 
-/// Calls `compile` with the compiler. A missing one makes the case a skip, unless it `is_required`,
-/// is the backend's own, or is misconfigured: then it is an error.
+/// Calls `compile` with the compiler for `request`. If that compiler is missing the case skips, but
+/// it is an error with `is_required`, or if the compiler is the backend's own or is misconfigured.
 pub fn with_compiler<T>(
     backend: &impl Backend,
     unit: &Unit,

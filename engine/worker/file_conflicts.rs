@@ -49,8 +49,8 @@ pub fn check_saves(scenario: &Scenario, planned: &Planned, scratch: &Path) -> Fa
     Err(Diagnostic::error(Code::PlanSavesOverInput, message).at(span).help(help))
 }
 
-/// Finds a file that the case reads beside its spec, while it writes one of that name in `${tmp}`.
-/// Files that planning read are judged now. The supervisor judges those of checks at the end.
+/// Catches a case that writes a file in `${tmp}`, but reads another of that name beside its spec.
+/// Files that planning read are judged now; those that checks read, by the supervisor at the end.
 pub fn check_stale_files(job: &Job, link: &SupervisorLink, scenario: &Scenario, planned: &Planned) {
     let program = scenario.actions.iter().find(|action| matches!(action.op, Op::Exec(_)));
     if program.is_none() && saves(scenario).next().is_none() {

@@ -1,4 +1,4 @@
-//! Decides whether a unit gets the coverage or profile that it asks for, and warns if it cannot.
+//! Decides whether a unit (a module, for one kind of device) gets the coverage or profile it wants.
 
 use super::compile::CompileResult;
 use super::compile_errors::unprofilable;
@@ -24,7 +24,7 @@ pub fn profiling(
     if unit.must_fail.is_some() || !profiling.is_on() {
         return Ok(Profiling::default());
     }
-    // For NVIDIA, instrumented code is PTX, which would load where the cubin asked for would not.
+    // For NVIDIA, instrumented code is PTX, which would load on GPUs that refuse the named cubin.
     let is_nvidia = target.vendor() == Some(Vendor::Nvidia);
     let is_other_cubin = |named: &Target| named.is_cubin() && named != target;
     let why = if is_bundle && (profiling.coverage || is_nvidia) {

@@ -21,8 +21,8 @@ pub struct JobContext<'a, B> {
 }
 
 impl<B: Backend> JobContext<'_, B> {
-    /// Describes the devices. Their settings cost a GPU context on each, so they are read only if
-    /// the spec's text may name one.
+    /// Describes the devices. Reading their settings creates a GPU context on each, so that is done
+    /// only if the spec's text may name a setting.
     pub fn machine(&self) -> Fallible<Machine> {
         let mut fields = SETTING_NAMES.iter().chain(&["${"]);
         if !fields.any(|field| self.job.case.mentions(&format!(".{field}"))) {
@@ -55,7 +55,7 @@ impl<B: Backend> JobContext<'_, B> {
     }
 }
 
-/// The spec of the previous job. A spec's cases come in a row, and a long matrix is slow to decode.
+/// Caches the previous job's spec: its cases come in a row, and a long matrix is slow to decode.
 #[derive(Default)]
 pub struct LastSpec(Option<(Arc<[SourceFile]>, Spec)>);
 

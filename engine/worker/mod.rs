@@ -39,7 +39,7 @@ use crate::protocol::{Ending, Message, Request, broken_backend};
 use crate::scenario::Machine;
 use crate::target::{BackendConfig, BackendKind};
 
-/// Runs a worker. `in_flight` is the inherited descriptor of the table of steps in flight.
+/// Runs a worker. `in_flight` is an inherited file for the table of submitted, unfinished steps.
 pub fn serve(backend: BackendConfig, in_flight: RawFd) -> io::Result<()> {
     // SAFETY: `F_GETFD` only asks whether the number is an open descriptor.
     if in_flight <= libc::STDERR_FILENO || unsafe { libc::fcntl(in_flight, libc::F_GETFD) } < 0 {
@@ -67,7 +67,7 @@ pub fn serve_wrapped(backend: BackendConfig, socket_path: &Path) -> io::Result<(
 fn load_and_serve(link: &'static SupervisorLink, backend: BackendConfig) {
     descendants::adopt_orphans();
     for signal in [libc::SIGSEGV, libc::SIGBUS] {
-        // Rust's own handler lets the process live on if a library raises one of these itself.
+        // Remove Rust's handler, which lets the process live on if a library calls `raise` for one.
         // SAFETY: the default action runs no code of this program.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }

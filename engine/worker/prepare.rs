@@ -1,4 +1,4 @@
-//! Takes a case from its spec to its plan. The stages are:
+//! Takes a case from its spec to its plan: its steps, with their order and streams. The stages are:
 //!
 //! 1. **Setup**: set limits and run setup programs, which may make the case's files.
 //! 2. **Plan**: select devices, resolve, compile, and order the steps. Only this shows which
@@ -33,13 +33,14 @@ pub type OnCompiled<'a> = &'a dyn Fn(&[Arc<Image>]);
 /// How one pass through stage 2 ended.
 enum Attempt {
     Planned(Box<Prepared>),
-    /// The case holds several GPUs, which it must get in their natural order.
+    /// The case holds several GPUs, so they must be selected again, starting at GPU 0.
     NeedsNaturalOrder,
     /// The case uses a feature that the selected devices lack.
     Needs(Spanned<Feature>),
 }
 
-/// `set_up` is called if the spec has any setup, and returns it if it has been run.
+/// Runs the four stages. `set_up` does stage 1, if there is any setup, and gives `None` if it only
+/// checked the setup and did not run it.
 pub fn prepare(
     context: &JobContext<impl Backend>,
     set_up: impl FnOnce(&mut Machine) -> Result<Option<Setup>, Vec<Diagnostic>>,
@@ -50,7 +51,7 @@ pub fn prepare(
         Machine { rotation: context.job.first_gpu.unwrap_or(0), ..context.machine()? };
     let setup = if context.spec.has_setup() { set_up(&mut machine) } else { Ok(None) };
     let prepared = setup.and_then(|setup| {
-        // Setup has already run on these GPUs, so a case that has any cannot move.
+        // A case whose setup has run on these GPUs cannot move to others.
         let moves = if setup.is_some() { 0 } else { machine.devices.len() };
         let prepared = plan_and_claim(context, &mut machine, moves, on_compiled)?;
         finish(context, setup.as_ref(), &prepared.plan)?;

@@ -26,7 +26,7 @@ pub fn places_on(search_path: &OsStr, name: &str) -> Vec<PathBuf> {
     places
 }
 
-/// The program and the files it may use. The first of `spec_folders` holds the step's own file.
+/// The program and the files it may use. `spec_folders` hold the step's TOML file, and the spec.
 pub fn of(exec: &Exec, spec_folders: [&Path; 2], scratch: &Path) -> IndexSet<PathBuf> {
     let (named, tools, folders, words, nearby) = Default::default();
     let mut search =
@@ -47,7 +47,7 @@ struct Search<'a> {
     scratch: &'a Path,
     /// The files that the step or a script names. Scripts among them are read for further names.
     named: IndexSet<PathBuf>,
-    /// The programs found on `PATH`. They are read last, being least likely to be the user's own.
+    /// The programs found on `PATH`. They are read last, since few are scripts that the user wrote.
     tools: IndexSet<PathBuf>,
     /// Whether `tools` are being read. A folder that they name is an installation, and not listed.
     is_reading_tools: bool,

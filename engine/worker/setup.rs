@@ -48,8 +48,8 @@ pub fn run(
     Ok(Some(setup))
 }
 
-/// Planning may have selected other devices than setup did. This gives those their limits, and
-/// fails if the case has a setup program that was not run.
+/// Sets the limits on the devices that planning selected and setup did not. Fails if the planned
+/// case has a setup program that was not run.
 pub fn cover(context: &JobContext<impl Backend>, setup: &Setup, scenario: &Scenario) -> Fallible {
     setup.check_covers(scenario)?;
     let mut ordinals = scenario.ordinals.clone();

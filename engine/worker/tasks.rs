@@ -73,8 +73,8 @@ fn run(context: &JobContext<impl Backend>) -> Outcome<Ending> {
     let mut output = MergedOutput::new(job.case.isolate);
     let programs = &Programs::new(spec, &job.scratch, backend.devices());
     let Prepared { plan, compiled } = &std::thread::scope(|scope| {
-        // A GPU context takes about as long to create as a compile, so the two overlap. A case
-        // with setup does without, since a setup program may need the GPU to itself.
+        // Create the GPU context during the compile, which takes about as long. Not if the case has
+        // setup, since a setup program (an opening `exec` step) may need the GPU to itself.
         if !spec.modules.is_empty() && !spec.has_setup() && !HAS_GPU_CONTEXT.swap(true, Relaxed) {
             let ordinal = job.first_gpu.unwrap_or(0) % backend.devices().len().max(1);
             scope.spawn(move || backend.open(ordinal).map(drop));
@@ -92,7 +92,7 @@ fn run(context: &JobContext<impl Backend>) -> Outcome<Ending> {
     Ok(ending)
 }
 
-/// Resolves the setup only to find its errors: no limit is set, and no program runs.
+/// Plans the case. Its setup is only checked for errors: no limit is set, and no program runs.
 fn prepare_without_running(context: &JobContext<impl Backend>, on_compiled: OnCompiled) -> Outcome {
     let check_setup = |machine: &mut _| setup::resolve(context, machine).map(|_| None);
     let excuse = |finding| setup::excuse_missing_file(finding, context.spec);

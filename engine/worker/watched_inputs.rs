@@ -8,7 +8,7 @@ use crate::execute::SupervisorLink;
 use crate::protocol::{Job, Message};
 use crate::scenario::{Action, Op, Scenario};
 
-/// Nothing is sent unless the job `is_watched`. `export` sets that too, to protect its inputs.
+/// Sends the paths, if the job `is_watched`. `export` sets that too, so as to overwrite no input.
 pub struct WatchedInputs<'a> {
     pub job: &'a Job,
     pub link: &'a SupervisorLink,

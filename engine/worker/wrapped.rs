@@ -86,7 +86,8 @@ fn restore_output() {
     }
 }
 
-/// This exit handler runs after those of the runtime, and before those of a preloaded tool.
+/// Gives the output back, and tells the supervisor that the runtime has shut down. As an exit
+/// handler, it runs after those of the runtime, and before those of a preloaded tool.
 extern "C" fn after_teardown() {
     restore_output();
     ORIGINAL.get().inspect(|original| original.link.send(&Message::Left));

@@ -82,7 +82,7 @@ fn clangs_code_objects_and_libraries_are_described() {
     let pointers: Vec<_> = kernel("plain").arguments.iter().map(|it| it.pointer.unwrap()).collect();
     assert_eq!(pointers, [true, false, false, false]);
 
-    // The host's side of a kernel calls this, which HIP's headers would declare.
+    // A kernel's host stub calls `hipLaunchKernel`. HIP's headers are left out, so declare it here.
     let launch = "struct dim3 { unsigned x, y, z; };
         extern \"C\" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);";
     fs::write(folder.path().join("launch.h"), launch).unwrap();

@@ -1,4 +1,4 @@
-//! No input makes a reader panic, or hold more memory than its limits allow.
+//! Tests that damaged binaries make no reader panic, or hold more memory than its limits allow.
 
 use super::super::error::BinaryError;
 use super::super::limits::Limits;
@@ -9,7 +9,7 @@ use crate::fuzz::{FuzzTarget, peak};
 const LIMITS: Limits =
     Limits { unpacked: 256 << 10, metadata: 4 << 10, description: 64 << 10, work: 4 << 20 };
 
-/// Reads within `LIMITS`, and holds the memory used against what the manual promises.
+/// Reads within `LIMITS`, and asserts the bound on memory in docs/reference/binaries.md.
 #[track_caller]
 fn read(bytes: &[u8]) -> Result<Binary, BinaryError> {
     let (result, used) = peak(|| Binary::read_within(bytes, LIMITS));
@@ -39,7 +39,7 @@ fn fuzz_bundle() {
 
 #[test]
 fn every_truncation_is_refused() {
-    // PTX that is cut between two functions is still PTX.
+    // The PTX sample is left out, since PTX that is cut between two functions is still valid.
     for sample in samples::all().iter().filter(|sample| **sample != samples::PTX.as_bytes()) {
         for length in 0..sample.len() {
             assert!(read(&sample[..length]).is_err(), "{length} of {}", sample.len());

@@ -1,4 +1,4 @@
-//! Chooses the entry of a built suite that matches a request, or says why none does.
+//! Chooses the precompiled module (entry) that matches a compile request, or says why none does.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -101,7 +101,8 @@ fn same_headers(entry: &Entry, now: &Inputs, key: &BuiltKey) -> Result<(), Built
     let built = &entry.inputs.headers;
     let edited =
         (built.iter()).filter(|&(name, then)| now.headers.get(name).is_some_and(|now| now != then));
-    // A missing `also_read` file is no error: it is the compiler's, which need not be installed.
+    // `also_read` lists headers that the compiler read, but that the scan of includes did not find.
+    // A missing one is no error: it is the compiler's header, and a run needs no compiler.
     let edited_indirectly = entry.also_read.iter().filter(|&(name, then)| {
         fs::read(key.spec_folder.join(name)).is_ok_and(|bytes| hash(&bytes) != *then)
     });

@@ -1,4 +1,4 @@
-//! Stores an image's coverage counters and mapping in a built suite, and loads them again.
+//! Saves and loads the layout of a precompiled module's coverage counters, and its source mapping.
 
 use std::path::{Path, PathBuf};
 

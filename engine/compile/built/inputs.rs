@@ -1,4 +1,4 @@
-//! Describes a module's inputs by relative paths and hashes, which hold in another checkout.
+//! Describes a module's inputs by relative paths and hashes, which stay valid in another checkout.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -9,7 +9,7 @@ use crate::module::Request;
 use crate::module::built::BuiltError;
 use crate::module::built::format::{Files, Inputs, hash};
 
-/// The inputs on this machine. Only the user's headers count, since a run needs no compiler.
+/// The inputs on this machine, without the compiler's own headers, since a run needs no compiler.
 pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> {
     let label = |path: &PathBuf| relative(path, &key.spec_folder);
     Ok(Inputs {

@@ -1,5 +1,5 @@
-//! Compiles modules into a built suite, and finds them there again for a run with no compiler. A
-//! lookup may refuse, but must never return code that was built from other inputs.
+//! Compiles modules ahead of time into a folder, a *built suite*, and finds them there for a run
+//! with no compiler. A lookup may refuse, but must never return code built from other inputs.
 
 mod choice;
 mod counters;
@@ -32,8 +32,7 @@ pub struct BuiltKey {
 
 pub struct Built {
     folder: BuiltFolder,
-    /// What this process has already added, by entry name. The cases of a matrix often share a
-    /// module.
+    /// The results that this process has stored, by entry name, so a shared module compiles once.
     added: Mutex<HashMap<String, Stored>>,
 }
 
@@ -95,7 +94,7 @@ impl Built {
         self.load(key, request, Targets::Loadable)
     }
 
-    /// Like [`Self::find`], for a target that a spec names, which no other target may replace.
+    /// Like [`Self::find`], but accepts only the request's own target, for a spec that names one.
     pub fn find_exact(&self, key: &BuiltKey, request: &Request) -> Result<Stored, BuiltError> {
         self.load(key, request, Targets::Exact)
     }

@@ -1,5 +1,5 @@
 //! Finds the headers that C++ text names. It takes every branch of every `#if`, and looks into
-//! comments too: a name too many costs little, and one too few gives a stale image.
+//! comments too: an extra name costs little, but a missed one lets the cache return stale code.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -45,7 +45,7 @@ pub fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
                 names.push(name);
                 true
             }
-            // Comments say "do not #include this file", and glibc's limits.h says "#include's".
+            // No header is named, so only prose is safe: mid-line, or glibc's "#include's".
             (None, Some(_)) => !may_start_line(before) || after.starts_with(b"'"),
             (None, None) => found.name("call").is_none() && only_mentions(before),
         };

@@ -1,4 +1,4 @@
-//! The cache's entries on disk. Each is one file: a checksum, and then MessagePack.
+//! Reads and writes the compile cache's entries. Each is a file: a checksum, and then MessagePack.
 //!
 //! A file is renamed into place once it is complete, so readers and writers need no lock. Nothing
 //! is synced, since the checksum catches a file that a power cut has damaged.
@@ -28,7 +28,7 @@ impl Disk {
     }
 
     pub fn write(&self, key: Key, entry: &Entry) -> io::Result<()> {
-        // Entries are code that will be run, so no one else may plant one.
+        // Entries are code that will be run, so a new folder is private: no other user can add one.
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
         if key.as_bytes()[0].is_multiple_of(CLEAN_EVERY) {
             self.remove_expired()?;

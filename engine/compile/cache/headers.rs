@@ -14,13 +14,13 @@ use crate::source::Skipped;
 
 /// Scans for headers, which hiprtc and NVRTC do not report. `None` if they cannot all be known.
 pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
-    let (mut names, mut probed) = (search.forced.clone(), Vec::new());
+    let (mut names, mut has_include_tests) = (search.forced.clone(), Vec::new());
     let macros = request.defines.iter().map(|(_, value)| value).chain(&request.options);
     // A `-D` macro can hide an include or `__TIME__` just as a `#define` can, so scan those too.
     let macros = Vec::from_iter(macros.map(|value| format!("#define {value}")));
     for text in macros.iter().chain([&request.source.text]) {
         names.extend(included_names(text.as_bytes())?);
-        probed.extend(has_include_names(text.as_bytes()));
+        has_include_tests.extend(has_include_names(text.as_bytes()));
     }
 
     let skipped = Skipped::by(request);
@@ -36,13 +36,14 @@ pub fn scan(request: &Request, search: &Search) -> Option<Snapshot> {
             // Compare real paths, or a header that includes itself through `..` would never end.
             if scanned.insert(folder.canonicalize().ok()?.join(path.file_name()?)) {
                 pending.push((folder.to_owned(), included_names(&text)?));
-                probed.extend(has_include_names(&text));
+                has_include_tests.extend(has_include_names(&text));
             }
         }
     }
-    // The compiler reports the headers of its own that it reads, but not `__has_include` tests.
+    // In its own folders, the compiler reports the headers that it reads, but not those that
+    // `__has_include` only tests for. So those paths are watched here.
     for folder in &search.installations {
-        for name in &probed {
+        for name in &has_include_tests {
             snapshot.watch(&folder.join(name))?;
         }
     }
@@ -56,7 +57,7 @@ fn spellings(name: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
     slashed.into_iter().chain([name.as_ref().to_owned()])
 }
 
-/// Adds the headers that the compiler reports, which may be in folders of its own.
+/// Adds the headers that the compiler says it read. `None` if one is missing or cannot be tracked.
 pub fn with_reported(
     mut snapshot: Snapshot,
     reported: &[PathBuf],

@@ -43,7 +43,7 @@ struct Entry {
 pub struct Cache {
     disk: Option<Disk>,
     in_memory: Mutex<HashMap<Key, Arc<Entry>>>,
-    /// The stamp that each of the compilers' files had when this process first looked at it.
+    /// The stamp (inode, size and times) of each compiler file when this process first saw it.
     first_stamps: Mutex<HashMap<PathBuf, Option<Stamp>>>,
 }
 
@@ -78,12 +78,15 @@ impl Cache {
 
         let started = SystemTime::now();
         // Listing the compiler's folders runs the compiler, so it is done only on a miss.
-        let whole = compiler.folders().map(|own| search.clone().with_compilers(request, own));
-        let before = whole.as_ref().and_then(|whole| headers::scan(request, whole));
+        let full_search = compiler.folders().map(|own| search.clone().with_compilers(request, own));
+        let before =
+            full_search.as_ref().and_then(|full_search| headers::scan(request, full_search));
         let (image, reported) = compiler.compile(request)?;
         let image = Arc::new(image);
-        let headers = (before.zip(whole))
-            .and_then(|(scanned, whole)| headers::with_reported(scanned, &reported, &whole))
+        let headers = (before.zip(full_search))
+            .and_then(|(scanned, full_search)| {
+                headers::with_reported(scanned, &reported, &full_search)
+            })
             .filter(|headers| headers.is_untouched_since(started));
         if let Some(headers) = headers
             && self.key(compiler, request, &search) == Some(key)
@@ -102,14 +105,14 @@ impl Cache {
         let mut files = Vec::new();
         for path in compiler.files() {
             let stamp = Stamp::of(&path);
-            // A library that was replaced on disk is still the old one in this process.
+            // If a library was replaced on disk, this process still runs the old one: use no cache.
             if *lock(&self.first_stamps).entry(path.clone()).or_insert(stamp) != stamp {
                 return None;
             }
             files.push((path, stamp));
         }
-        // A rebuilt hipscen keeps its version, so its executable's stamp is in the key too. Under
-        // valgrind, `/proc/self/exe` leads to hipscen when it is opened, but not for `stat`.
+        // A rebuilt hipscen keeps its version, so its executable's stamp is in the key too. We open
+        // `/proc/self/exe` because under valgrind, `stat` on that path does not reach hipscen.
         let program = std::fs::File::open("/proc/self/exe").and_then(|file| file.metadata()).ok();
         let hipscen = (env!("CARGO_PKG_VERSION"), program.as_ref().map(Stamp::from));
         let parts = (hipscen, files, compiler.settings(), request, profile_hash(request), search);
@@ -136,8 +139,8 @@ impl Cache {
     }
 }
 
-/// The hash of the profile that `request` names. An unreadable one counts as empty, which is safe
-/// since neither compiles.
+/// The hash of the LLVM profile that `request` is optimised by. An unreadable file counts as empty,
+/// which is safe since an empty profile and an unreadable one both fail the compile.
 pub fn profile_hash(request: &Request) -> Option<String> {
     let contents = profile::contents(request.profiling.profile.as_ref()?).unwrap_or_default();
     Some(blake3::hash(&contents).to_string())

@@ -7,13 +7,13 @@ use serde::Serialize;
 use crate::module::{Request, search_path};
 use crate::source::{is_installation, static_regex};
 
-/// Options are matched as prefixes, so each must come before any that is a prefix of it.
+/// Options that add a folder. They match as prefixes, so a longer one must precede its own prefix.
 const FOLDER_OPTIONS: [&str; 6] =
     ["-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--include-directory"];
 const HEADER_OPTIONS: [&str; 4] = ["-include", "-imacros", "--pre-include", "--include"];
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
 
-/// Options of gcc, clang, nvcc and NVRTC that read no file, so that their text is a complete key.
+/// Options of gcc, clang, nvcc and NVRTC that read no file, so the cache needs only their text.
 const PLAIN_OPTION: &str = r"(?x) ^(?:
         (?: -D | -U | --define-macro= | --undefine-macro= ) .+
         | -[Ofgm] [\w+=,-]* | -W [\w+=-]* | -R [\w=.*-]* | -w | -G | -Xptxas (?:=-v)? | -v | -pedantic (?:-errors)?
@@ -37,7 +37,8 @@ pub struct Search {
 }
 
 impl Search {
-    /// `None` if an option might bring in a file in some way that is not understood here.
+    /// The request's, the environment's and the system's places. `None` for an unknown option,
+    /// since that might bring in a file in some other way.
     pub fn of(request: &Request) -> Option<Self> {
         let mut search = Self::named_by(request)?.with_environment()?;
         search.folders.extend(SYSTEM_FOLDERS.map(PathBuf::from));
@@ -103,7 +104,7 @@ fn is_plain(option: &str) -> bool {
     static_regex!(PLAIN_OPTION).is_match(option) && !NOT_PLAIN.iter().any(|it| option.contains(it))
 }
 
-/// An empty path is the current folder, as it is to a compiler.
+/// Makes `path` absolute. An empty path is the current folder, as it is to a compiler.
 fn absolute(path: &Path) -> Option<PathBuf> {
     std::path::absolute(Path::new(".").join(path)).ok()
 }

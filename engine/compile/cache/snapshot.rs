@@ -28,7 +28,7 @@ impl Snapshot {
             return Some(None);
         }
         let Ok(metadata) = fs::metadata(path) else {
-            // Record only the topmost missing folder, so that a hit has fewer paths to check.
+            // Record only the topmost missing folder, so that `is_current` checks fewer paths.
             let missing = path.ancestors().take_while(|above| !above.exists()).last()?;
             self.0.entry(missing.to_owned()).or_insert(State::Absent);
             return Some(None);
@@ -60,7 +60,7 @@ impl Snapshot {
         matches!(self.0.get(path), Some(State::File { .. }))
     }
 
-    /// Whether every path holds what it did. Only a file whose stamp has changed is read.
+    /// Whether every path holds what it did. A file is read only if its metadata has changed.
     pub fn is_current(&self) -> bool {
         self.all_files(|path, then, now, hash| {
             now == then || fs::read(path).is_ok_and(|bytes| blake3::hash(&bytes) == *hash)

@@ -10,7 +10,7 @@ use super::*;
 use crate::compile::host::HostCompiler;
 use crate::module::testing::request;
 
-/// A project in a temporary folder, which also acts as the compiler. `warm` is its lasting cache.
+/// A project in a temporary folder, and also the fake compiler. `warm` is kept between compiles.
 struct Project {
     root: TempDir,
     request: Request,
@@ -79,7 +79,7 @@ impl Project {
         self.root.path().join(name)
     }
 
-    /// Writes a file, and waits out the clock tick in which the cache would not trust its stamp.
+    /// Writes a file, and waits a clock tick, since the cache distrusts a file that just changed.
     fn write(&self, name: &str, text: &str) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();

@@ -20,7 +20,7 @@ const FLAGS: &[&str] = &[
     "-std=c++17",
     "-O2",
     "-ftree-vectorize",
-    // SLP would keep `threadIdx` in memory, which stops the loop over threads being vectorised.
+    // The SLP vectoriser would keep `threadIdx` in memory, so the thread loop would stay scalar.
     "-fno-tree-slp-vectorize",
     "-shared",
     "-fPIC",
@@ -39,7 +39,7 @@ const FLAGS: &[&str] = &[
     "-fno-delete-null-pointer-checks",
     "-fno-finite-loops",
     "-fstack-clash-protection",
-    // Either would turn `printf` into a call to the C library.
+    // A built-in or fortified `printf` would call the C library, and not hipscen's own `printf`.
     "-fno-builtin-printf",
     "-U_FORTIFY_SOURCE",
     // Kernels have a heap of their own, which can run out.
@@ -64,7 +64,7 @@ const ENVIRONMENT: &[&str] = &[
     "CCC_OVERRIDE_OPTIONS",
 ];
 
-/// The unit has a folder to itself, since `#include "..."` looks there before the user's folders.
+/// The file to compile. It is alone in its folder, since `#include "..."` looks there first.
 const UNIT: &str = "unit/hipscen_module.cpp";
 
 const EXPORTS: &str = include_str!("exports.map");
@@ -185,7 +185,8 @@ impl<'a> Job<'a> {
         Ok((image, headers))
     }
 
-    /// The library that runs warps in lockstep, if a kernel needs it in place of the `fast` one.
+    /// A slow library in which each warp's threads run together (in *lockstep*), or `None` if the
+    /// `fast` library will do. With `volatile`, those threads also wait at volatile accesses.
     fn in_lockstep(&self, fast: &[u8], volatile: bool) -> Result<Option<Vec<u8>>, CompileError> {
         if self.request.kernels.is_empty() || !(volatile || has_symbol(fast, lockstep::MARKER)) {
             return Ok(None);
@@ -196,8 +197,8 @@ impl<'a> Job<'a> {
         let flags = lockstep::flags(lockstep::is_by_clang(fast), volatile);
         let assembly = self.translate(UNIT, LOCKSTEP_ASSEMBLY, &flags)?;
         let assembly = lockstep::add_loop_hooks(&lockstep::keep_only_volatile(&assembly), jump);
-        // The linker drops what no kernel reaches, so the marker stays only if a kernel needs it.
-        // With coverage, code that is not reached must keep its counters.
+        // The linker drops what no kernel reaches, so `MARKER` stays only if one needs lockstep.
+        // With coverage nothing is dropped, since code that is not reached must keep its counters.
         let flag = (!self.request.profiling.coverage).then_some("-Wl,--gc-sections");
         let library = self.link(LOCKSTEP_ASSEMBLY, &assembly, flag.as_slice())?;
         Ok(has_symbol(&library, lockstep::MARKER).then_some(library))

@@ -1,9 +1,9 @@
-//! Decides whether a source needs only the core of the kernel language, which compiles faster.
+//! Decides whether a source needs only the core of the CPU device's headers, which compiles faster.
 
 use crate::module::Request;
 use crate::source::static_regex;
 
-/// Leaves only C's maths and the plain atomics: no intrinsics, vectors or warp functions.
+/// Cuts the headers to the core: C's maths and plain atomics, but no intrinsics, vectors or warps.
 pub const FLAG: &str = "-DHIPSCEN_CORE_ONLY";
 
 /// Whether the core is enough. Options and include folders could bring in text that is not seen.

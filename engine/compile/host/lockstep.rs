@@ -1,6 +1,6 @@
-//! Compiles a module so that its warps run in lockstep, for kernels whose results depend on that.
+//! The flags and assembly edits that make a warp's threads (lanes) run in lockstep on the CPU.
 //!
-//! Unoptimised code is laid out in source order, so the lane at the lower address is behind, as
+//! Unoptimised code is in source order, so the lane that waits at the lower address is behind, as
 //! long as both lanes are in the same iteration of every loop. To keep them so, each loop gets a
 //! call at its end, where lanes wait. No compiler has a flag for that, so the assembly is edited.
 
@@ -18,7 +18,8 @@ use crate::source::static_regex;
 /// A symbol that is in a library only if its code can observe which lanes run together.
 pub const MARKER: &str = "hipscen_needs_lockstep";
 
-/// The compiler calls this at the start of each basic block, so a call is safe at a loop's head.
+/// The compiler inserts a call to this in each basic block. So it expects a call at a loop's head,
+/// and adding ours there clobbers no live register.
 const BLOCK_HOOK: &str = "__sanitizer_cov_trace_pc";
 const ITERATION_HOOK: &str = "hipscen_end_of_iteration";
 

@@ -23,7 +23,7 @@ pub const TO_LLVM: &[&str] = &["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 const UNCHECKED_HEADERS: [&str; 7] =
     ["abi.h", "heap.h", "language.h", "lockstep.h", "ordering.h", "threads.h", "warps.h"];
 
-/// The one function in those headers that writes through a user's pointer, and so is checked.
+/// The one function in `UNCHECKED_HEADERS` that is checked: it writes through a user's pointer.
 const CHECKED_FUNCTION: &str = "__match_all";
 
 const FLAGS: &[&str] = &[
@@ -114,7 +114,7 @@ pub fn redirect_calls(assembly: &str) -> String {
                 is_unchecked =
                     unchecked_files.contains(number) && !function.contains(CHECKED_FUNCTION);
             }
-            // clang's accessor for a thread-local variable, which has no `.loc` directives.
+            // clang's accessor for a thread-local has no `.loc`, so mark it as unchecked here.
             (Some(label), _) if label.starts_with("_ZTW") => is_unchecked = true,
             (Some(label), _) if label.ends_with(':') && !label.starts_with('.') => function = label,
             _ => {}

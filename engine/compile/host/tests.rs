@@ -88,7 +88,7 @@ fn only_a_module_whose_kernels_need_it_runs_in_lockstep() {
                 __global__ void watching(int *p) { p[1] = peek(p); }";
     for (kernel, needs_it) in [("masked", false), ("maskless", true), ("watching", true)] {
         let image = compile(&request("/k.hip", text, &[kernel])).unwrap();
-        // Optimised code inlines this function, so its symbol is left only in lockstep.
+        // Only the lockstep build is unoptimised, so only it keeps this inline function's symbol.
         let is_in_lockstep = String::from_utf8_lossy(&image.bytes).contains("loop_over_threads");
         assert_eq!(is_in_lockstep, needs_it, "{kernel}");
     }

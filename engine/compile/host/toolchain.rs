@@ -13,7 +13,6 @@ use crate::os::lock;
 const VARIABLES: [&str; 2] = ["HIPSCEN_CXX", "CXX"];
 const USUAL_NAMES: [&str; 3] = ["c++", "g++", "clang++"];
 
-/// Why there is no C++ compiler.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoToolchain {
     #[error("{variable} is `{value}`, which is not a program that can be run")]
@@ -44,7 +43,7 @@ impl Toolchain {
         USUAL_NAMES.iter().find_map(|name| Self::named(name.as_ref())).ok_or(NoToolchain::Absent)
     }
 
-    /// A program, whose path may hold spaces, or else a program and its arguments.
+    /// Finds `command` as one path, which may hold spaces, or else as a program and its arguments.
     pub fn named(command: &OsStr) -> Option<Self> {
         if let Ok(program) = which::which(command) {
             return Some(Self { program, arguments: Vec::new() });
@@ -99,12 +98,12 @@ impl Toolchain {
         !self.arguments.iter().any(|word| search_path::is_untraceable(&word.to_string_lossy()))
     }
 
-    /// The driver, and the programs and libraries that it uses. A change to any empties the cache.
+    /// The compiler, and the programs and libraries that it uses. Changing one causes cache misses.
     pub fn files(&self) -> Vec<PathBuf> {
         let wrapped = self.arguments.iter().filter_map(|word| which::which(word).ok());
         let mut files: Vec<_> = wrapped.chain([self.program.clone()]).map(resolved).collect();
         let is_clang = |file: &&PathBuf| name_starts_with(file, "clang");
-        // clang has no separate compiler proper, and running it takes longer than a cached case.
+        // clang is not asked for its parts: it has no `cc1plus`, and it starts too slowly.
         let parts = match files.iter().find(is_clang) {
             Some(clang) => clang_libraries(clang),
             None => self.compiler_proper(),

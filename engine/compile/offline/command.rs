@@ -1,4 +1,4 @@
-//! Each offline compiler's command line.
+//! Builds the command lines with which hipcc, nvcc and clang compile a module's device code.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -9,7 +9,7 @@ use crate::module::{CompileError, Request, Scratch};
 use crate::source::standard_option;
 use crate::target::{Target, Vendor};
 
-/// The unit has a folder to itself, since `#include "..."` looks there before the user's folders.
+/// The file to compile. It is alone in its folder, since `#include "..."` looks there first.
 pub const UNIT: &str = "unit/module.cu";
 /// nvcc's `--keep` gives the PTX this name, so every compiler's assembly is given it.
 pub const ASSEMBLY: &str = "module.ptx";
@@ -39,7 +39,7 @@ pub fn command(
         Driver::Nvcc => nvcc(&mut command, request, scratch, output),
         Driver::Clang | Driver::Hipcc => {
             clang(&mut command, installation, &request.target, output);
-            // The driver ignores -MD where there is no host code, so the front end is asked.
+            // clang's driver ignores -MD with no host code, so its front end lists the headers.
             let depfile = scratch.file(DEPFILE);
             let words = ["-sys-header-deps", "-MT", "module", "-dependency-file"].map(OsStr::new);
             for word in words.into_iter().chain([depfile.as_os_str()]) {
@@ -117,8 +117,8 @@ fn clang(command: &mut Command, installation: &Installation, target: &Target, ou
     };
 }
 
-/// The PTX version to ask clang for, whose default has no warp functions. A driver refuses PTX that
-/// is newer than itself, so this is an early version that has the target.
+/// The PTX version to ask for, since clang's default has no warp functions. A GPU driver refuses
+/// PTX that is newer than itself, so this is an early version that has the target.
 fn ptx_version(target: &Target) -> u32 {
     match target.architecture().map(|it| it.number) {
         Some(..=80) => 70,
@@ -132,7 +132,7 @@ fn joined(option: &str, path: &Path) -> OsString {
     OsString::from_iter([option.as_ref(), path.as_os_str()])
 }
 
-/// hipcc and nvcc pass their arguments through a shell. They quote spaces, but not these.
+/// Whether `word` survives the shell that hipcc and nvcc pass arguments to. They do quote spaces.
 fn is_shell_safe(word: &OsStr) -> bool {
     !word.to_string_lossy().contains(|c: char| c.is_control() || "$`\"'\\;&|<>()".contains(c))
 }

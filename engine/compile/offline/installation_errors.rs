@@ -25,7 +25,7 @@ pub fn missing_libraries(error: CompileError) -> CompileError {
     }
 }
 
-/// Blames a bare clang for a missing function that looks like one of the vendor's built-ins.
+/// For a clang without the vendor's headers: blames their absence for a missing built-in function.
 pub fn missing_headers(error: CompileError) -> CompileError {
     let CompileError::Rejected { messages } = error else { return error };
     let is_built_in = |name: &str| {

@@ -1,4 +1,4 @@
-//! Finds an offline compiler, and the headers and libraries that go with it.
+//! Finds an offline compiler (hipcc, nvcc or clang), and the headers and libraries that go with it.
 
 use std::collections::BTreeSet;
 use std::env::split_paths;
@@ -12,7 +12,6 @@ use crate::target::Vendor;
 
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
-/// Why there is no offline compiler.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoCompiler {
     #[error("{variable} is `{value}`, which is not a program that can be run")]
@@ -39,7 +38,7 @@ pub enum Driver {
 }
 
 impl Driver {
-    /// The exit statuses of an ordinary error. nvcc passes on those of its stages.
+    /// The exit statuses that mean a compile error. nvcc passes on those of the programs it runs.
     pub fn error_codes(self) -> &'static [i32] {
         match self {
             Self::Clang | Self::Hipcc => &[1],
@@ -90,7 +89,8 @@ impl Installation {
             Vendor::Nvidia if !is_named("clang") => Driver::Nvcc,
             Vendor::Amd | Vendor::Nvidia => Driver::Clang,
         };
-        // `/usr` is never a root: a distribution's HIP works only with the clang that hipcc runs.
+        // The folders above the compiler may be ROCm's root. `/usr` is left out, since a Linux
+        // distribution's HIP works only with the clang that its hipcc runs.
         let program = toolchain.program.canonicalize().unwrap_or_default();
         let own = program.ancestors().skip(2).take(3).filter(|root| root.iter().count() > 2);
         let mut roots = chosen;
@@ -112,7 +112,7 @@ impl Installation {
         (if self.is_bare() { CompilerKind::Bare } else { CompilerKind::Offline })(self.vendor)
     }
 
-    /// The driver, and the programs and libraries that it uses. A change to any empties the cache.
+    /// The compiler, and the programs and libraries that it uses. Changing one causes cache misses.
     pub fn files(&self) -> Vec<PathBuf> {
         let program = self.toolchain.program.canonicalize().unwrap_or_default();
         let tools = ["ptxas", "cudafe++", "nvcc.profile", "lld"];

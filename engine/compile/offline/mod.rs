@@ -150,7 +150,7 @@ impl Offline {
         let run = |output| self.run(request, &scratch, output);
         let is_ptx = request.target.is_ptx();
         let messages = run(if is_ptx { Output::Assembly } else { Output::Code })?;
-        // nvcc leaves the PTX behind on its way to a cubin.
+        // nvcc needs no second run for assembly: it leaves the PTX behind on its way to a cubin.
         if self.needs_assembly(request) && !is_ptx && self.installation.driver != Driver::Nvcc {
             run(Output::Assembly).map_err(|error| CompileError::Broken(error.to_string()))?;
         }
@@ -166,7 +166,7 @@ impl Offline {
             true => [scratch.read(ASSEMBLY)?, vec![0]].concat(),
             false => scratch.read(CODE)?,
         };
-        // The unit defines a pointer to each kernel, whose initialiser names the kernel's symbol.
+        // `prepare` added a pointer to each kernel. Its initialiser names the kernel's symbol.
         let (kernels, variables) = match vendor {
             Vendor::Amd => {
                 let symbol = |at| signature::function_pointed_to(&bytes, &signature::pointer(at));
@@ -194,7 +194,7 @@ impl Offline {
             counters: None,
         };
         let mut headers = scratch.headers(DEPFILE, request.source.folder())?;
-        // nvcc lists the names in `#line` directives too.
+        // nvcc also lists the file names in `#line` directives, which are not headers.
         headers.retain(|header| *header != request.source.path && header.is_file());
         Ok((image, headers))
     }

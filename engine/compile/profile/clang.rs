@@ -58,7 +58,7 @@ impl Clang {
         found.clone()
     }
 
-    /// This clang, or `None` if the ordinary compiler serves as clang.
+    /// This clang as a compiler, or `None` if the target's usual compiler is already clang.
     pub(super) fn separate(&self) -> Option<&dyn Compiler> {
         match self {
             Self::Ordinary => None,

@@ -33,8 +33,8 @@ fn read(bytes: &[u8]) -> Option<Layout> {
         None => (0, &[][..]),
     };
 
-    // The size of a record depends on LLVM's version, so try every word. A record starts with the
-    // digest of a known name, then the hash, then the distance from the record to its counters.
+    // A function's record has a size that depends on LLVM's version, so look for one at every word.
+    // It starts with a known name's digest, the function's hash, and the distance to its counters.
     let mut records = Vec::new();
     for offset in (0..data.len()).step_by(8) {
         let mut record = Cursor::new(&data[offset..], "a function's record");

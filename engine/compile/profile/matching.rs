@@ -1,4 +1,4 @@
-//! Matches the records of a user's profile to a module's functions.
+//! Matches the records of a user's LLVM profile, its execution counts, to a module's functions.
 
 use std::collections::HashMap;
 

@@ -22,7 +22,7 @@ use crate::llvm_profile::{Sections, indexed, profile};
 use crate::module::{CompileError, Compiler, CountedFunction, Counters, Image, Profiling, Request};
 use crate::source;
 
-/// An instrumented image's mapping, each function's range of counters, and their total number.
+/// An image's coverage mapping (from counters to source), each function's counters, and the total.
 struct Layout {
     mapping: Sections,
     functions: Vec<CountedFunction>,
@@ -103,8 +103,7 @@ impl Compiler for Profiler<'_> {
             Request { profiling, assembly, ..request.clone() }
         };
         let (ordinary, mut headers) = self.ordinary.compile(&with(false, request.assembly))?;
-        // Counters are needed even without coverage: they list the functions to match a profile
-        // with.
+        // Build counters even without coverage, to list the functions to match a profile to.
         let (mut image, read) = self.compile_with_clang(&with(true, false), None)?;
         headers.extend(read);
         image.assembly = ordinary.assembly;

@@ -112,7 +112,7 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
 }
 
 /// Parses a 64-bit hash, which IR prints as a signed integer.
-fn word(text: &str) -> Option<u64> {
+fn parse_hash(text: &str) -> Option<u64> {
     text.parse().ok().map(i64::cast_unsigned)
 }
 

@@ -1,4 +1,4 @@
-//! Rewrites the user's request into the one that makes clang count, or use a profile.
+//! Rewrites a compile request so that clang adds coverage counters, or optimises by a profile.
 //!
 //! A coverage mapping ignores `#line`, so the source gets a file of its own, in which it stands on
 //! its true lines. All else is marked as a system header, which has no mapping and no counters.
@@ -9,7 +9,7 @@ use crate::module::{CompileError, Request, Scratch};
 use crate::source::SYSTEM_MARKER;
 use crate::target::Vendor;
 
-/// The source's copy is alone in its folder, since `#include "..."` looks there before the user's.
+/// The source's copy. It is alone in its folder, since `#include "..."` looks there first.
 const SOURCE: &str = "source/hipscen_source";
 const PROFILE: &str = "module.profdata";
 const UNCOUNTED: &str = "uncounted.txt";
@@ -19,7 +19,8 @@ const USER_MARKER: &str = "# 1 \"<hipscen>\"\n";
 /// Prefixes of hipscen's and hiprtc's own headers, which are treated as system headers.
 const BUILT_IN_HEADERS: [&str; 5] = ["hipscen/", "hip/", "hiprtc_runtime.h", "assert.h", "cassert"];
 
-/// These are passed with `-Xclang`, since the driver drops them for GPUs and links a runtime.
+/// The options for coverage. They go straight to the front end with `-Xclang`, since clang's driver
+/// would drop them for GPUs, and would link a profile runtime.
 const COVERAGE: [&str; 3] =
     ["-fprofile-instrument=clang", "-fcoverage-mapping", "-fprofile-update=atomic"];
 /// clang 22 and later ignore a profile without this option, and earlier versions refuse it.
@@ -50,7 +51,7 @@ impl<'a> Wrapper<'a> {
         let mut request = self.request.clone();
         request.source.text =
             format!("{USER_MARKER}#include \"{}\"\n{SYSTEM_MARKER}", file(SOURCE));
-        let mut inner = vec![
+        let mut front_end = vec![
             // A profile puts this file name before the name of a static function.
             "-main-file-name".to_owned(),
             path.file_name().unwrap_or_default().display().to_string(),
@@ -59,21 +60,22 @@ impl<'a> Wrapper<'a> {
         if request.profiling.coverage {
             request.source.text += include_str!("include/reader.h");
             request.kernels.push(READER.to_owned());
-            inner.extend(COVERAGE.map(str::to_owned));
-            inner.push(format!("-fprofile-list={}", file(UNCOUNTED)));
-            inner.extend(BUILT_IN_HEADERS.map(|start| format!("--system-header-prefix={start}")));
+            front_end.extend(COVERAGE.map(str::to_owned));
+            front_end.push(format!("-fprofile-list={}", file(UNCOUNTED)));
+            front_end
+                .extend(BUILT_IN_HEADERS.map(|start| format!("--system-header-prefix={start}")));
         }
         if self.has_profile {
-            inner.push(format!("-fprofile-instrument-use-path={}", file(PROFILE)));
-            inner.extend(names_profile_kind.then(|| PROFILE_KIND.to_owned()));
+            front_end.push(format!("-fprofile-instrument-use-path={}", file(PROFILE)));
+            front_end.extend(names_profile_kind.then(|| PROFILE_KIND.to_owned()));
             if request.target.vendor() == Some(Vendor::Amd) {
                 // This turns off the call graph profile, on which hiprtc 6.3 aborts the process.
-                inner.push("-no-integrated-as".to_owned());
+                front_end.push("-no-integrated-as".to_owned());
             }
         }
         // The ordinary compiler has already reported the warnings.
         request.options.push("-w".to_owned());
-        request.options.extend(inner.into_iter().flat_map(|word| ["-Xclang".to_owned(), word]));
+        request.options.extend(front_end.into_iter().flat_map(|word| ["-Xclang".to_owned(), word]));
         request
     }
 

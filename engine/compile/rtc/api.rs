@@ -75,7 +75,7 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// `headers` are given to the compiler in memory: the name and the text of each.
+    /// Creates a program from `source`. Each of `headers` is a name and text, held in memory.
     pub fn new(
         api: &'a Api,
         name: &str,

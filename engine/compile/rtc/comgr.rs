@@ -49,7 +49,8 @@ impl Comgr {
         unsafe { (self.describe)(name.as_ptr(), &raw mut node) == 0 && (self.release)(node) == 0 }
     }
 
-    /// The target's features are left out: they change no encoding, and comgr 6.3 garbles them.
+    /// A disassembler for the target's processor. The target's features are left out: they change
+    /// no encoding, and comgr 6.3 garbles them.
     pub fn disassembler(&self, target: &Target) -> Option<Disassembler<'_>> {
         let name = isa_name(&target.processor().into())?;
         let mut handle = 0;

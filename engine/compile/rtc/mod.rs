@@ -25,7 +25,7 @@ use crate::module::{CompileError, Compiler, Image, Request, Scratch, signature};
 use crate::source::{self, Outcome, Prepared, convergence, prefer_own_operators};
 use crate::target::{Target, Vendor};
 
-/// The variable in which a module from NVRTC adds up its use of the printf buffer.
+/// The device variable in which a module from NVRTC counts the printf buffer bytes that it uses.
 pub const PRINTF_COUNTER: &CStr = c"hipscen_printf_bytes";
 
 const DEPFILE: &str = "module.d";
@@ -91,7 +91,7 @@ impl Rtc {
         let mut options = Vec::new();
         if let Some(flag) = request.target.code_object_flag() {
             options.push(flag.to_owned());
-            // The libraries built into comgr 6.3 lack the generic targets.
+            // Use the installed device libraries: those inside comgr 6.3 lack the generic targets.
             let libraries = self.device_libraries();
             options.extend(libraries.map(|at| format!("--rocm-device-lib-path={}", at.display())));
         }
@@ -100,7 +100,7 @@ impl Rtc {
         options
     }
 
-    /// CUDA 13 moved its standard library down into `cccl`.
+    /// The CUDA toolkit's header folders. From CUDA 13 on, its standard library is under `cccl`.
     fn toolkit_folders(&self) -> impl Iterator<Item = PathBuf> {
         self.toolkit_headers.iter().flat_map(|folder| [folder.clone(), folder.join("cccl")])
     }
@@ -118,7 +118,7 @@ impl Rtc {
         installation::device_libraries(self.path.ancestors().nth(2)?)
     }
 
-    /// `None` for NVRTC, and for a hiprtc that has no comgr beside it.
+    /// AMD's code object manager. `None` for NVRTC, and for a hiprtc that has no comgr beside it.
     fn comgr(&self) -> Option<&Comgr> {
         let load = || {
             let is_comgr = |file: &PathBuf| file.to_string_lossy().contains("/libamd_comgr.so");
@@ -128,7 +128,7 @@ impl Rtc {
         self.comgr.get_or_init(load).as_ref()
     }
 
-    /// hiprtc crashes on a target that comgr does not know.
+    /// Refuses another vendor's target, and a target unknown to comgr, on which hiprtc would crash.
     fn check_target(&self, request: &Request) -> Result<(), CompileError> {
         request.check_target(self.settings.vendor)?;
         let target = &request.target;
@@ -152,7 +152,8 @@ impl Rtc {
         let unit = signature::translation_unit(request, |index, address| {
             symbols::declarations(&self.api, index, address)
         })?;
-        // hiprtc makes a file of a program's name. NVRTC looks beside it for `#include "..."`.
+        // hiprtc creates a file with the program's name, so it gets a plain name. NVRTC looks in
+        // that name's folder for `#include "..."`, so it gets the source's path.
         let (name, unit, can_list_headers) = match vendor {
             Vendor::Amd => ("module.hip".into(), prefer_own_operators(&unit), true),
             Vendor::Nvidia => (request.source.path.to_string_lossy(), unit.into(), false),
@@ -173,7 +174,7 @@ impl Rtc {
             options.extend(["-MD".to_owned(), "-MF".to_owned(), depfile]);
         }
         let (mut program, mut messages) = compile(&options)?;
-        // Only NVRTC has PTX.
+        // NVRTC only: if it is safe, recompile so that shuffles with no mask use the active lanes.
         if program.ptx().is_ok_and(|ptx| convergence::could_shuffle_in_branches(&ptx)) {
             options.push(convergence::IN_BRANCHES.to_owned());
             (program, messages) = compile(&options)?;

@@ -1,7 +1,7 @@
 //! Finds the symbols of a request's kernels and variables in what hiprtc or NVRTC has compiled.
 //!
-//! The compilers are asked through name expressions. Early versions of hiprtc compare those with
-//! demangled names, which fails for an alias, so a pointer to each kernel is read from the code.
+//! Each kernel gets an alias, whose symbol is asked for as a name expression. Early versions of
+//! hiprtc cannot resolve an alias, so with hiprtc the symbol is read from a pointer to the kernel.
 
 use super::api::{Api, Program};
 use crate::module::signature::{self, function_pointed_to, pointer};
@@ -24,7 +24,8 @@ pub fn declarations(api: &Api, index: usize, address: &str) -> String {
     }
 }
 
-/// Registers the name expressions of the kernels and their probes. Must precede the compile.
+/// Registers the name expressions of the kernels and of their probes: empty templates whose mangled
+/// names spell the parameter types. Call it before the compile.
 pub fn add_names(program: &mut Program, request: &Request) -> Result<(), CompileError> {
     (0..request.kernels.len()).try_for_each(|index| program.add_name(&alias(index)))?;
     (0..request.probe_count()).try_for_each(|index| program.add_name(&signature::probe(index)))

@@ -13,7 +13,7 @@ pub fn runtime_compiler(vendor: Vendor) -> Result<Box<dyn Compiler>, Unavailable
     Ok(Box::new(load(vendor, None)?))
 }
 
-/// `runtime` is the path and major version of the loaded runtime, if there is one.
+/// Loads the compiler to match `runtime`: the loaded runtime's path and major version, if any.
 pub fn load(vendor: Vendor, runtime: Option<(&Path, u32)>) -> Result<Rtc, Unavailable> {
     let search = Search::compiler(vendor, runtime.map(|(_, major)| major));
     let found = match (search.open(runtime.and_then(|(path, _)| path.parent())), runtime) {

@@ -143,7 +143,7 @@ pub fn settings(api: &Api) -> Status<Properties> {
     Ok(in_order(&SETTING_NAMES, known))
 }
 
-/// Makes a property of a query's result. A runtime calls a query that it does not know invalid.
+/// Turns a query's result into a property. "Invalid value" means that the runtime lacks the query.
 fn answer<T>(status: Status<T>, property: impl FnOnce(T) -> Property) -> Status<Property> {
     match status {
         Err(failure)

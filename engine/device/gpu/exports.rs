@@ -13,7 +13,7 @@ use super::library::with_link_map;
 const RTLD_DL_SYMENT: c_int = 1;
 const RTLD_DL_LINKMAP: c_int = 2;
 
-/// A function of unknown signature. Calling it as a variadic one suits either kind.
+/// A function of unknown signature. A variadic call works whether or not the function is variadic.
 pub type EntryPoint = unsafe extern "C" fn(u64, ...) -> std::ffi::c_uint;
 
 pub struct Exports {
@@ -23,7 +23,7 @@ pub struct Exports {
 }
 
 impl Exports {
-    /// The library at `path` must be loaded already, and must never be unloaded.
+    /// Opens the library at `path`, which must be loaded already and must never be unloaded.
     pub fn of(path: &Path) -> Result<Self, String> {
         // SAFETY: with `RTLD_NOLOAD` no initialiser runs.
         let library = unsafe { Library::open(Some(path), RTLD_NOW | libc::RTLD_NOLOAD) };
@@ -31,7 +31,7 @@ impl Exports {
         Ok(Self { library, link_map: link_map.addr() })
     }
 
-    /// Finds only the library's own functions. `dlsym` also finds variables and other libraries'.
+    /// Finds a function of this library. `dlsym` also finds variables, and searches dependencies.
     pub fn function(&self, name: &str) -> Option<EntryPoint> {
         if name.contains('\0') {
             return None;

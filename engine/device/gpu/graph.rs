@@ -1,4 +1,4 @@
-//! Builds an executable HIP or CUDA graph from a list of nodes, around the runtimes' known bugs.
+//! Builds an executable HIP or CUDA graph from a list of nodes, avoiding the runtimes' known bugs.
 
 use super::api::{Api, Handle, Pattern, Position, Status};
 use super::logical::Gpu;
@@ -15,7 +15,7 @@ pub fn is_supported(api: &Api, version: [u32; 3]) -> bool {
     api.has_graphs() && (api.vendor() == Vendor::Nvidia || version >= FIRST_HIP_WITH_GRAPHS)
 }
 
-/// HIP 6 ignores a node's device, and runs every node on the graph's own device.
+/// Whether one graph can use several GPUs. HIP 6 runs every node on the graph's own device.
 pub fn spans_devices(vendor: Vendor) -> bool {
     vendor == Vendor::Nvidia
 }
@@ -60,8 +60,9 @@ impl Builder {
         Ok(Self { graph, followers })
     }
 
-    /// The nodes that a new node follows. HIP 6 can lose an edge straight from a fork to a join, or
-    /// another of the fork's, and start a node early. An empty node on that edge prevents it.
+    /// The nodes that a new node follows. If an edge goes straight from a fork (several followers)
+    /// to a join (several predecessors), HIP 6 can lose it or another of the fork's edges, and
+    /// start a node early. An empty node inserted on that edge prevents this.
     fn predecessors(&self, after: &[usize], earlier: &[Handle]) -> Status<Vec<Handle>> {
         let api = self.graph.gpu.enter()?;
         let is_at_risk = |index: usize| {

@@ -14,7 +14,7 @@ pub struct Hardware {
     vendor: Vendor,
     is_on_bus: bool,
     node: Node,
-    /// The variables that choose among GPUs and are set, with their values.
+    /// The `*_VISIBLE_DEVICES` environment variables that are set, with their values.
     filters: Vec<(&'static str, String)>,
 }
 

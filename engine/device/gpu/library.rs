@@ -10,7 +10,7 @@ use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 use crate::device::Unavailable;
 
-/// The loader's cache cannot be listed, so this many sonames are tried in it.
+/// The loader's cache cannot be listed, so `<stem>.so.N` is tried for this many major versions.
 const MAJORS_TO_TRY: usize = 20;
 
 /// Where to look for a library.
@@ -54,7 +54,7 @@ impl Search {
         for candidate in self.candidates(nearby) {
             match open(&candidate) {
                 Ok(found) => return Ok(found),
-                // The file is absent. A missing dependency has the same error, after its own name.
+                // The file is absent. If a dependency were, the error would name that instead.
                 Err(why) if why.starts_with(&format!("{}: cannot open", candidate.display())) => {}
                 Err(why) if matches!(error, SearchError::Absent) => {
                     error = SearchError::Unloadable(why)
@@ -104,7 +104,7 @@ impl Search {
             .collect()
     }
 
-    /// Only versioned names count: a bare `libcuda.so` is often the toolkit's stub for linking.
+    /// The newest acceptable version in `folder`. A bare `.so` is skipped: it is often a link stub.
     fn newest_in(&self, folder: &Path) -> Option<PathBuf> {
         let versioned = folder.read_dir().ok()?.flatten().filter_map(|entry| {
             let name = entry.file_name().into_string().ok()?;
@@ -119,7 +119,7 @@ impl Search {
 /// Opens a path, or a bare name as the loader finds it.
 pub fn open(name: &Path) -> Result<OpenLibrary, String> {
     // SAFETY: loading runs the library's initialisers. It is the vendor's or the user's choice,
-    // and only a worker loads it.
+    // and only a worker (a child process, whose crash is survived) loads it.
     let library = unsafe { Library::open(Some(name), RTLD_NOW | RTLD_LOCAL | libc::RTLD_NODELETE) }
         .map_err(|error| match std::error::Error::source(&error) {
             Some(cause) => cause.to_string(),

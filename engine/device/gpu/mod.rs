@@ -89,7 +89,7 @@ impl GpuBackend {
         // SAFETY: the library has this runtime's file name, or the user named it as that runtime.
         let api = unsafe { Api::new(vendor, library) }.map_err(|why| broken(why.to_string()))?;
         let exports = &*Box::leak(Box::new(Exports::of(&path).map_err(broken)?));
-        // A program linked with the runtime registers its globals' destructors at this point.
+        // Registered here, so that exit actions run when a linked program's destructors would.
         exit::register_handler();
         let count = match api.initialise().and_then(|()| api.device_count()) {
             Ok(count @ 1..) => count,

@@ -1,4 +1,4 @@
-//! Gets all that kernels print to the process's stdout, or detects that some was lost.
+//! Makes sure that GPU kernels' `printf` output reaches stdout, or detects that some was lost.
 //!
 //! Both runtimes print through C's `stdout`. HIP's kernels wait for the host, and lose nothing.
 //! CUDA's write to a buffer that silently drops lines when it is full, so hipscen's headers make
@@ -55,8 +55,8 @@ fn parse_bytes(text: &str) -> Option<usize> {
 #[derive(Debug)]
 pub struct PrintfBuffer {
     wanted: usize,
-    /// The buffer's size. A limit sets it, or else the first module that prints, so that other
-    /// cases do not pay for the memory. It stays `None` on HIP.
+    /// The buffer's size, set by a spec's `[limits]` or else when a module that prints first loads,
+    /// so that cases that never print do not pay for the memory. It stays `None` on HIP.
     capacity: Option<usize>,
     /// Each loaded module that prints, and where it keeps its count if it has one.
     counters: Vec<(Handle, Option<Address>)>,
@@ -72,7 +72,7 @@ impl PrintfBuffer {
         self.capacity = Some(bytes);
     }
 
-    /// Sizes the buffer, which cannot be done once a kernel has printed.
+    /// Gives CUDA's buffer its size, if it has none yet. CUDA refuses once a kernel has printed.
     pub fn reserve(&mut self, api: &Api) -> Result<(), Error> {
         if self.capacity.is_none() && api.vendor() == Vendor::Nvidia {
             let settled = api.set_limit(Limit::PrintfBuffer, self.wanted).map_err(|failure| {

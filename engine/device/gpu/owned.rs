@@ -1,6 +1,6 @@
 //! Streams, events, modules and peer links that release themselves when dropped.
 //!
-//! Errors are ignored: a release fails only on a device that has failed, whose worker will exit.
+//! A release's errors are ignored: it fails only if the device has, and then this process exits.
 
 use std::ffi::CStr;
 
@@ -12,7 +12,7 @@ use crate::module::{Image, Parameter};
 use crate::target::Target;
 
 /// Zeros to append to an image, since a runtime is not told its length. They end PTX, which is a C
-/// string, and keep a search for any format's header inside an image that is shorter than one.
+/// string, and keep the runtime in bounds when it reads a header from an image that is too short.
 const IMAGE_PADDING: [u8; 64] = [0; _];
 
 /// A function that destroys a handle, such as [`Api::destroy_event`].
@@ -85,7 +85,7 @@ impl Module {
             .map_err(|failure| refusal(failure.into(), image, &gpu.facts.target))?;
         let module = Self { gpu, handle, prints: image.prints, _image: bytes };
         if image.prints {
-            // SAFETY: the device is current, and dropping the module ends the watch.
+            // SAFETY: the device is current, and `drop` calls `forget` before it unloads.
             unsafe { gpu.printf().watch(api, handle) }?;
         }
         Ok(module)

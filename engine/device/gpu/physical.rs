@@ -1,4 +1,4 @@
-//! What the logical devices on one GPU share.
+//! Holds a GPU's context, peer access and printf buffer, which a case's logical devices may share.
 
 use std::collections::HashMap;
 use std::ffi::c_int;
@@ -16,7 +16,7 @@ pub struct Physical {
     pub facts: DeviceFacts,
     /// Made on first use, since a CUDA context costs a tenth of a second and much memory.
     context: OnceLock<Context>,
-    /// How many links there are to each peer, by its ordinal.
+    /// For each other GPU, by ordinal, how many links (holders of peer access to it) there are.
     links: Mutex<HashMap<c_int, usize>>,
     printf: Mutex<PrintfBuffer>,
 }

@@ -42,7 +42,7 @@ pub fn prepare(
 
 #[derive(Default)]
 struct Frame {
-    /// The integer registers, and then the stack.
+    /// The values for the integer registers, and then those for the stack.
     words: [u64; Call::MAX_ARGUMENTS],
     /// The bits of each float register, with an `f32` in the low half.
     floats: [u64; FLOAT_REGISTERS],

@@ -23,7 +23,8 @@ impl Search {
         }
     }
 
-    /// `runtime_major` rules out a newer NVRTC, whose code the driver would refuse.
+    /// Where to look for hiprtc or NVRTC. An NVRTC newer than the driver's major version,
+    /// `runtime_major`, is ruled out, since the driver would refuse its code.
     pub fn compiler(vendor: Vendor, runtime_major: Option<u32>) -> Search {
         match vendor {
             Vendor::Amd => Search {

@@ -1,4 +1,4 @@
-//! Calls liboffload's functions with a `Result`, and reads its devices' properties.
+//! Wraps liboffload's functions so that they return a `Result`, and reads its devices' properties.
 
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
@@ -7,7 +7,7 @@ use super::status;
 use super::sys::*;
 use crate::device::{Address, Error, ErrorKind};
 
-/// Calls a function of the table, in an `unsafe` block of the caller's.
+/// Calls a liboffload function from `$api.table`, giving a `Result`. Use it in an `unsafe` block.
 macro_rules! ol {
     ($api:expr, $function:ident($($argument:expr),* $(,)?)) => {
         match &$api.table.$function {
@@ -62,7 +62,7 @@ pub type DeviceHandle = Handle<ol_device_impl_t>;
 pub enum Plugin {
     Cuda,
     Amdgpu,
-    /// Level Zero, or one that the library has no name for.
+    /// Intel's Level Zero, or a plugin that the library has no name for.
     Other,
 }
 
@@ -72,7 +72,7 @@ pub struct Api {
 
 impl Api {
     /// # Safety
-    /// The library is the release of liboffload that the table was made from.
+    /// `library` is the release of liboffload that the signatures in [`Table`] were generated from.
     pub unsafe fn start(library: libloading::Library) -> Result<Self, Error> {
         // SAFETY: the caller vouches for the signatures.
         let table = unsafe { Table::from_library(library) };

@@ -1,4 +1,4 @@
-//! Collects the facts of liboffload's devices.
+//! Fills in `DeviceFacts` (name, target, limits and features) for each of liboffload's devices.
 
 use super::api::{Api, DeviceHandle, Plugin};
 use super::sys::*;
@@ -61,8 +61,8 @@ fn reported(api: &Api, device: DeviceHandle) -> Result<DeviceFacts, Error> {
         kernels: false,
         generic_targets: false,
         graphs: false,
-        // CUDA's buffer drops lines unseen and liboffload cannot size it. HIP's printf needs a
-        // service on the host that only HIP's runtime gives.
+        // CUDA's printf buffer silently drops lines when full, and liboffload cannot enlarge it.
+        // HIP's printf needs a service on the host that only HIP's runtime gives.
         printf: false,
         managed_memory: true,
         cooperative_launch: false,

@@ -36,7 +36,7 @@ struct Physical {
     default_queue: Mutex<Option<Arc<Queue>>>,
 }
 
-/// An event holds the marker of its latest recording, since liboffload's events cannot be reused.
+/// A reusable event. liboffload's own (a `Marker`) is recorded only once, so this holds the latest.
 #[derive(Default)]
 pub struct Event(Mutex<Option<Arc<Marker>>>);
 

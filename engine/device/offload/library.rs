@@ -16,7 +16,7 @@ const INSTALL: &str = "install LLVM 22's liboffload (`liboffload-22` on Debian)"
 /// The LLVM release that `sys` was generated from. Other releases change signatures and constants
 /// under the same names, and the library's own version, 0.0.1, does not tell them apart.
 const CHECKED: [u32; 2] = [22, 1];
-/// Other releases are searched for only so that the error can say why they are refused.
+/// The major versions that are searched for if 22 is absent, only to say why they are refused.
 const OTHER_MAJORS: RangeInclusive<u32> = 20..=39;
 
 pub struct Runtime {
@@ -38,7 +38,7 @@ impl Runtime {
         checked_version(&path, suffix)?;
 
         let failed = |error| broken(&path, error);
-        // SAFETY: the file has the name of the release that the table was made from.
+        // SAFETY: the file's name shows it to be the release that `sys` was generated from.
         let api = &*Box::leak(Box::new(unsafe { Api::start(library) }.map_err(failed)?));
         let (mut host, mut gpus) = (None, Vec::new());
         for device in api.devices().map_err(failed)? {

@@ -22,7 +22,7 @@ use super::{
 use crate::module::Compiler;
 use crate::target::BackendKind;
 
-/// liboffload with one device at least. A process loads it once, and never shuts it down.
+/// A liboffload backend with at least one device. The library is loaded once and never shut down.
 pub struct Offload<D> {
     runtime: RuntimeFacts,
     facts: Vec<DeviceFacts>,
@@ -31,7 +31,7 @@ pub struct Offload<D> {
 }
 
 impl Offload<Gpu> {
-    /// Opens the GPUs of the first plugin that has any, since plugins share no code and no events.
+    /// Opens the GPUs of the first plugin that has any, as plugins cannot share kernels or events.
     pub fn gpus() -> Result<Self, Unavailable> {
         let runtime = Runtime::start()?;
         let Some(&(plugin, _)) = runtime.gpus.first() else { return Err(runtime.no_gpu()) };

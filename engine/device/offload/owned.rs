@@ -1,4 +1,4 @@
-//! Queues, events and programs that release themselves when dropped, ignoring any error.
+//! Owners of liboffload's queues, events and programs, which release them on drop, ignoring errors.
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -34,7 +34,7 @@ impl Queue {
 
     pub fn wait_for(&self, marker: &Marker) -> Result<(), Error> {
         let mut event = marker.handle.0;
-        // SAFETY: a handle is live while its owner is borrowed, and the list holds one.
+        // SAFETY: a handle is live while its owner is borrowed, and `event` is a list of length 1.
         unsafe { ol!(self.api, olWaitEvents(self.handle(), &raw mut event, 1)) }
     }
 }

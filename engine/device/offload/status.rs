@@ -21,8 +21,8 @@ const STATUSES: &[(ol_errc_t, &str, ErrorKind)] = statuses! {
     NotSupported: OL_ERRC_UNSUPPORTED;
 };
 
-/// Plugins report nearly all of a driver's failures as `OL_ERRC_UNKNOWN`. The details end with the
-/// driver's own message, so these parts of messages decide the kind.
+/// Phrases in a driver's messages, and the kind that each means. Plugins report nearly all driver
+/// failures as `OL_ERRC_UNKNOWN`, so only the message, which ends an error's details, can tell.
 const DRIVER_MESSAGES: &[(&str, ErrorKind)] = &[
     ("out of memory", ErrorKind::OutOfMemory),
     ("invalid argument", ErrorKind::InvalidValue),

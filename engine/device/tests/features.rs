@@ -1,4 +1,4 @@
-//! The features that a backend may lack, and what a backend says of its devices.
+//! Tests that a backend refuses just the features that it lacks, and lists every device property.
 
 use strum::VariantArray;
 

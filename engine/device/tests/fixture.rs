@@ -11,7 +11,7 @@ use crate::device::{
 use crate::module::testing::request;
 use crate::module::{Image, Request, kernel_names};
 
-/// The tag of every launch that a fixture makes.
+/// The tag (the number by which an error names its launch) of the launches that a fixture builds.
 pub const TAG: usize = 7;
 
 /// Compiles all of the kernels in `text` for the backend's first device.
@@ -32,7 +32,7 @@ pub struct Fixture<D: Device> {
 }
 
 impl<D: Device> Fixture<D> {
-    /// Loads `kernels.hip`. A contract test has a process to itself, so one image serves.
+    /// Loads `kernels.hip`, compiled once: each test has its own process, and so only one backend.
     pub fn new(backend: &impl Backend<Device = D>, ordinal: usize) -> Self {
         static IMAGE: OnceLock<Image> = OnceLock::new();
         let image = IMAGE.get_or_init(|| compile(backend, include_str!("kernels.hip"), |_| ()));
@@ -128,8 +128,8 @@ pub fn read(start: Address, count: usize) -> Vec<i32> {
     (0..count as u64).map(|index| load(start + 4 * index).cast_signed()).collect()
 }
 
-/// Runs the calling test again in a child process, where this call runs `body` and exits. Output,
-/// faults, limits and the environment belong to a whole process. Calls may nest.
+/// Runs the calling test again in a child process, where this call runs `body` and exits. That
+/// isolates output, faults, limits and the environment, which are process-wide. Calls may nest.
 pub fn in_own_process(environment: &[(&str, &str)], body: impl FnOnce()) -> Output {
     const DEPTH: &str = "HIPSCEN_TEST_DEPTH";
     static CALLS: AtomicUsize = AtomicUsize::new(0);
@@ -147,7 +147,7 @@ pub fn in_own_process(environment: &[(&str, &str)], body: impl FnOnce()) -> Outp
         .unwrap()
 }
 
-/// What a child process printed. It must have run its test, and passed.
+/// Returns what a child process printed. Panics unless the child ran its test and passed.
 #[track_caller]
 pub fn stdout_of(output: Output) -> String {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -1,4 +1,4 @@
-//! The contract for graphs: their order, their copies and fills, and what they refuse.
+//! Tests of graphs, for every backend: their order, their copies and fills, and what is refused.
 
 use super::fixture::{Fixture, load, store};
 use super::memory::{BYTES, ROWS, copied_by_rows};

@@ -1,11 +1,11 @@
-//! The contract for launches: indices, arguments, variables, refusals, faults and output.
+//! Tests of launches on every backend: indices, arguments, variables, refusals, faults and output.
 
 use std::mem::ManuallyDrop;
 
 use super::fixture::{Fixture, in_own_process, read, stdout_of};
 use crate::device::{Backend, Device, Error, ErrorKind, MemoryKind, explain_abort};
 
-/// This is not in `kernels.hip`, since a module that prints is refused by some backends.
+/// A kernel that prints. It is not in `kernels.hip`, as some backends refuse a module that prints.
 pub const CHATTER: &str = r#"#include <cstdio>
 __global__ void chatter(int lines, const char *text) {
   for (int line = 0; line < lines; ++line)
@@ -64,7 +64,7 @@ pub fn a_refused_launch_leaves_the_device_usable(backend: &impl Backend) {
     assert_eq!(read(out, 1), [1]);
 }
 
-/// Runs the kernel `k` with a zero argument. The runtime may return an error, or abort the process.
+/// Asserts that the kernel `k(0)` fails with `kind`, whether the runtime returns that or aborts.
 fn assert_dies(backend: &impl Backend, text: &str, kind: ErrorKind) {
     let output = in_own_process(&[], || {
         let fixture = ManuallyDrop::new(Fixture::compiling(backend, text));

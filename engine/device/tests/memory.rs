@@ -1,4 +1,4 @@
-//! The contract for memory: allocating, filling, copying, prefetching and peer links.
+//! Tests of memory, for every backend: allocating, filling, copying, prefetching and peer access.
 
 use super::fixture::Fixture;
 use super::second_ordinal;
@@ -26,7 +26,7 @@ pub fn download<T: bytemuck::Pod>(device: &impl Device, from: Address, count: us
     values
 }
 
-/// Copies between each two kinds of memory, queued and not. With `rows`, each is 5 bytes wide.
+/// Checks queued and blocking copies between kinds of memory. With `rows`, it copies 5-byte rows.
 fn copy_between_all_places(device: &impl Device, rows: Option<Rows>) {
     let stream = device.stream(StreamKind::NonBlocking).unwrap();
     let kinds = [
@@ -47,7 +47,7 @@ fn copy_between_all_places(device: &impl Device, rows: Option<Rows>) {
         let mut bytes = [0; BYTES];
         copy(from, staging, None);
         copy(staging, (Place::Host, bytes.as_mut_ptr() as Address), None);
-        // SAFETY: the host holds no reference into it.
+        // SAFETY: the host holds no reference into this memory.
         unsafe { device.fill(from.1, &[0xee], BYTES, None) }.unwrap();
         device.synchronize().unwrap();
         bytes
@@ -70,7 +70,7 @@ fn copy_between_all_places(device: &impl Device, rows: Option<Rows>) {
         }
     }
     for ((_, kind), (_, address)) in kinds.into_iter().zip(sources) {
-        // SAFETY: the host holds no reference into it.
+        // SAFETY: the host holds no reference into this memory.
         unsafe { device.free(kind, address) }.unwrap();
     }
 }
@@ -121,7 +121,7 @@ pub fn only_managed_memory_is_prefetched(backend: &impl Backend) {
     let device = backend.open(0).unwrap();
     let stream = device.stream(StreamKind::NonBlocking).unwrap();
     let managed = device.allocate(MemoryKind::Managed, BYTES).unwrap();
-    // SAFETY: the host does not touch it until the stream has ended.
+    // SAFETY: the host does not touch `managed` until the stream's work has ended.
     unsafe { device.fill(managed, &[1, 2], BYTES / 2, Some(&stream)) }.unwrap();
     for to in [Place::Device(0), Place::Host] {
         device.prefetch(managed, BYTES, to, &stream).unwrap();
@@ -153,7 +153,7 @@ pub fn two_devices_copy_and_stay_linked_until_the_last_link_goes(backend: &impl 
     if !backend.devices()[0].peers.contains(&second) {
         return assert_eq!(device.link(other).err().unwrap().kind, ErrorKind::Lacking);
     }
-    // The second round fails if the first left access enabled.
+    // The second iteration fails to link if the first left peer access enabled.
     for _ in 0..2 {
         let [first, _second] = [(); 2].map(|()| device.link(other).unwrap());
         drop(first);

@@ -1,4 +1,4 @@
-//! The contract that every backend keeps. One `contract!` line runs all of it on a backend.
+//! The contract: the tests that every backend must pass. A `contract!` line runs them on a backend.
 
 mod features;
 pub mod fixture;
@@ -17,7 +17,7 @@ use super::{Backend, Unavailable};
 use crate::target::BackendKind;
 
 /// Makes a module of tests for the backend that `$start` opens.
-/// The tests of two devices go in its sub-module `$pair`. With `$needs`, all are ignored.
+/// The tests of two devices go in its sub-module `$pair`. `$needs` is a reason to `#[ignore]` all.
 macro_rules! contract {
     ($name:ident, $pair:ident, $start:expr $(, $needs:literal)?) => {
         mod $name {
@@ -92,7 +92,7 @@ fn has(backend: &impl Backend, feature: Feature) -> bool {
     }
 }
 
-/// Runs `test`, or checks that the backend refuses a feature that the test uses and it lacks.
+/// Runs `test`. If the backend lacks a feature in `uses`, checks instead that it refuses that one.
 /// Each test has its own process, since one's spinning kernel could block another's calls for ever.
 fn run<B: Backend>(start: fn() -> Result<B, Unavailable>, uses: &[Feature], test: fn(&B)) {
     stdout_of(in_own_process(&[], || {

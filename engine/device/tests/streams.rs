@@ -1,4 +1,4 @@
-//! The contract for streams and events: what waits for what.
+//! Tests of streams and events, for every backend: what waits for what.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use super::fixture::{Fixture, load, store};
 use super::memory::download;
 use crate::device::{Address, Backend, Device, Launch, MemoryKind, Place, StreamKind, Transfer};
 
-/// Gives work that should be held a chance to run wrongly.
+/// Sleeps, so that work which should be waiting has time to show it if it wrongly runs early.
 fn linger() {
     std::thread::sleep(Duration::from_millis(20));
 }
@@ -33,7 +33,7 @@ pub fn null_and_per_thread_streams_wait_only_for_each_other(backend: &impl Backe
     let [null, per_thread] = streams.map(Result::unwrap);
     for (early, late) in [(&null, &per_thread), (&per_thread, &null)] {
         let [digits, arrived, gate, last_gate]: [Address; 4] = fixture.words();
-        // A runtime may make the per-thread stream at its first use, which must not be held up.
+        // Use the per-thread stream now: creating it on first use could wait for a spinning kernel.
         fixture.start(&per_thread, "append", &[digits, 0]);
         fixture.device.synchronize().unwrap();
         fixture.start(early, "meet", &[arrived, gate]);
@@ -90,7 +90,7 @@ pub fn work_crosses_streams_threads_and_logical_devices(backend: &impl Backend) 
         [0x0605_0615, 0x0707_0717, 0x0403_0211, 0x0403_0211]
     );
     for (kind, address) in [(MemoryKind::PINNED, pinned), (MemoryKind::Device, near)] {
-        // SAFETY: the host holds no reference into it.
+        // SAFETY: the host holds no reference into this memory.
         unsafe { first.free(kind, address) }.unwrap();
     }
 }

@@ -1,4 +1,4 @@
-//! The contract for timers, which are events that record when they are reached.
+//! Tests of timers, for every backend. A timer is an event that records when it is reached.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +7,7 @@ use crate::device::{Address, Backend, Device, StreamKind, Work};
 
 const HELD: Duration = Duration::from_millis(30);
 
-/// Releases a `meet` kernel, once it has been spinning for `HELD`.
+/// Lets a `meet` kernel, which sets `arrived` and spins until `gate` is set, end after `HELD`.
 fn release_later([arrived, gate]: [Address; 2]) {
     while load(arrived) == 0 {
         std::thread::yield_now();

@@ -17,7 +17,7 @@ impl Process {
     pub fn this(scratch: &Path) -> Self {
         let mut temporary = std::env::temp_dir();
         // A worker's `TMPDIR` is beside the case's scratch folder, in a folder that is deleted with
-        // the run. `%t` must be the user's own, two levels up.
+        // the run. `%t` must be the user's own temporary folder, which is two levels up.
         if temporary != scratch && temporary.parent() == scratch.parent() {
             temporary.pop();
             temporary.pop();
@@ -86,8 +86,8 @@ impl Pattern {
         }
     }
 
-    /// As in LLVM's runtime, the target goes before the file's name, which keeps it apart from a
-    /// host program's profile. `None` for `/dev/null`, the usual way to ask for no profile.
+    /// The path of a device's profile. As in LLVM's runtime, the target starts the file's name, to
+    /// differ from a host program's profile. `None` for `/dev/null`, which asks for no profile.
     pub fn path_for(&self, profile: &DeviceProfile) -> Option<PathBuf> {
         let mut hasher = blake3::Hasher::new();
         profile.modules.iter().for_each(|(_, counters, _)| _ = hasher.update(&counters.object));

@@ -117,7 +117,7 @@ struct Storage {
   }
 
   // A guard holds floats between 1 and 2, so that `+= 1` changes it. They differ for each buffer
-  // and side. In the later runs, the filler takes their place.
+  // and side. A rerun puts its filler there: the zeros or extremes that then stand in for poison.
   std::vector<char> guard(int side) const {
     const Type real = is_float(type) && size_of(type) > 1 ? type : F32;
     const uint64_t one = cast(real, 1.0), fraction = cast(real, 2.0) - one - 1;
@@ -181,7 +181,7 @@ struct Storage {
 
   std::string element(int64_t index) const { return label + ("[" + std::to_string(index) + "]"); }
 
-  // Whether eight bytes of poison, perhaps shifted by a copy, start here. So many cannot be chance.
+  // Whether 8 bytes of poison, perhaps shifted by a copy, start at `first`: too many to be chance.
   bool starts_poison_run(size_t first) {
     const size_t size = size_of(type), count = 8 / size;
     uint64_t bytes = 0;

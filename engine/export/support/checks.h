@@ -64,7 +64,8 @@ inline uint64_t steps_between(Type type, uint64_t one, uint64_t other) {
 
 inline bool matches(const Storage &buffer, const Tolerance &most, uint64_t wanted, uint64_t found) {
   const Type type = buffer.type;
-  // An integer may be expected to have poison's bits. The later runs then confirm it.
+  // Poison, the pattern in unwritten memory, matches only an integer that is expected to have those
+  // bits. Reruns with other patterns in that memory then confirm that the element was written.
   if (buffer.is_poison(found))
     return wanted == found && !is_float(type);
   if (wanted == found)
@@ -84,7 +85,7 @@ inline bool matches(const Storage &buffer, const Tolerance &most, uint64_t wante
 // Refuses expected values that could not show a wrong result.
 inline void check_reference(const Storage &buffer, const std::vector<uint64_t> &wanted,
                             const Tolerance &most) {
-  // The relative RMS error of all zeros is 1.
+  // An output of all zeros has a relative RMS error of 1, so any lower limit rejects it.
   bool has_number = false, has_nonzero = false, rejects_zeros = most.most_rel_rms.value_or(1) < 1;
   for (const uint64_t word : wanted) {
     const double value = decode<double>(buffer.type, word);

@@ -1,4 +1,4 @@
-// The portable name of each CUDA status. "trap" is a kernel's death that has no portable name.
+// The name that specs use for each CUDA status. "trap" stands for any other death of a kernel.
 
 inline std::string meaning_of(cudaError_t status, bool is_from_launch) {
   switch (status) {

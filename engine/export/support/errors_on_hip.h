@@ -1,4 +1,4 @@
-// The portable name of each HIP status. "trap" is a kernel's death that has no portable name.
+// The name that specs use for each HIP status. "trap" stands for any other death of a kernel.
 
 inline std::string meaning_of(hipError_t status, bool is_from_launch) {
   switch (status) {

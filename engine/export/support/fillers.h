@@ -1,5 +1,6 @@
 // A pass must not depend on memory that nothing wrote. So a program that has passed starts again,
-// with another filler in that memory. To go straight to a run, set EXPORTED_CASE_RUN to its number.
+// with another filler (a repeated pattern) in that memory. The first is poison, which is easy to
+// recognise. To go straight to a run, set EXPORTED_CASE_RUN to its number.
 
 constexpr int RUNS = 4;
 const char *const filler_names[RUNS] = {"poison", "zeros", "low values", "high values"};
@@ -12,7 +13,7 @@ inline uint32_t filler_of(Type type) {
 
 // Any value of an 8-bit or 16-bit integer is a likely result, so an element counts as unwritten
 // only if it holds the filler in every run. Until then it is a candidate, which a file hands to the
-// next run as four numbers: that run's, the check's, the buffer's and the index.
+// next run as four numbers: those of the next run, the check and the buffer, and the index.
 using Candidate = std::array<uint64_t, 4>;
 std::set<Candidate> candidates;
 FILE *candidates_file = nullptr;

@@ -7,7 +7,7 @@ inline cudaError_t allocate_pinned(void **address, size_t bytes, std::optional<b
 
 inline cudaError_t free_pinned(void *address) { return cudaFreeHost(address); }
 
-// Raises the kernel's limit. An error is ignored here, since the launch then reports it.
+// Raises the kernel's limit on dynamic shared memory. If that fails, the launch reports the error.
 inline void allow_shared_memory(const void *kernel, unsigned bytes) {
   cudaFuncAttributes attributes;
   CHECK(cudaFuncGetAttributes(&attributes, kernel));

@@ -18,8 +18,8 @@ struct Terms {
   }
 };
 
-// All the uses of one range in the check that is being judged. A triangular range is rightly
-// empty at times, so a mistake counts only if no use had terms.
+// What the current check has seen of one range. A range such as 0..i is rightly empty for some i,
+// so an empty or reversed range is reported only if it never had any terms.
 struct RangeUses {
   bool has_had_terms = false;
   const char *mistake = nullptr;

@@ -89,5 +89,5 @@ inline int conclude() {
   return has_failed;
 }
 
-// Picks a kernel from among the system's functions of the same name, such as `write`.
+// Picks the overload that returns void, for a kernel named like a system function such as `write`.
 template <class... Parameters> auto as_kernel(void (*kernel)(Parameters...)) { return kernel; }

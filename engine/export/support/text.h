@@ -1,7 +1,7 @@
 // Checks of the text that the case prints. White space counts.
 
-// CUDA drops lines when its buffer is full, and a dropped line would pass as absent. A call takes
-// at most about a KiB of the buffer for each byte that it prints.
+// Gives no verdict if CUDA's printf buffer may have filled, since a dropped line would pass as
+// absent. A printf call takes at most about a KiB of that buffer for each byte that it prints.
 inline void need_whole_output(size_t printf_buffer) {
   if (!has_failed && output_of(STDOUT).size() >= printf_buffer / 1024)
     cannot_judge("printf may have dropped lines");

@@ -1,6 +1,6 @@
 // Fills and prefetches on CUDA. A fill without a stream uses the blocking call.
 
-// Calls the driver API, which alone can fill with more than a byte. Its status codes match.
+// Calls the driver API, which alone has 16- and 32-bit fills. Its statuses match the runtime's.
 template <class... Operands> cudaError_t call_driver(const std::string &name, Operands... all) {
   void *driver = dlopen("libcuda.so.1", RTLD_NOW);
   void *function = driver ? dlsym(driver, name.c_str()) : nullptr;

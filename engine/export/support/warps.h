@@ -1,4 +1,4 @@
-// Gives no verdict on a GPU with another warp size than the case's numbers were computed for.
+// Exits with no verdict unless the GPU has the warp size that the case's numbers were computed for.
 
 inline void need_warp_size(int device, int lanes) {
   hipDeviceProp_t properties;

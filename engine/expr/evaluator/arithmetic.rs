@@ -1,5 +1,6 @@
-//! Applies each operator and function to columns. None of them may fail or panic, because inactive
-//! lanes hold arbitrary values. The caller checks the active lanes for errors.
+//! Applies each operator and function to columns, which hold a value for each lane (element) of a
+//! chunk. No operation may fail or panic, because lanes that a condition has made inactive hold
+//! arbitrary values. The caller checks the active lanes for errors.
 
 use std::cmp::Ordering;
 
@@ -39,7 +40,7 @@ pub fn unary(op: Unary, element: ElementType, a: &Column) -> Column {
         Unary::Ceil => on_floats!(T => T::ceil),
         Unary::Round => on_floats!(T => T::round),
         Unary::Sqrt => on_floats!(T => T::sqrt),
-        // The rest differ between system libraries, so `libm` gives every host the same result.
+        // System libraries disagree on the rest, so `libm` is used: it is the same on every host.
         Unary::Exp => on_floats!(T => Libm::<T>::exp),
         Unary::Log => on_floats!(T => Libm::<T>::log),
         Unary::Log2 => on_floats!(T => Libm::<T>::log2),

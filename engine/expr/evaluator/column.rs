@@ -1,4 +1,5 @@
-//! Columns, which hold one value for each lane (element) of a chunk, and masks of active lanes.
+//! The evaluator's values. It computes a chunk of buffer elements at once, and each is a *lane*.
+//! A *column* holds one value for each lane, and a *mask* says which lanes are active.
 
 use std::rc::Rc;
 
@@ -12,7 +13,7 @@ pub enum Lanes<T> {
     Each(Rc<Vec<T>>),
 }
 
-/// The active lanes, whose errors count. No operation is run with an empty mask.
+/// The lanes that no condition has ruled out. Only their errors count. At least one is active.
 pub type Mask = Lanes<bool>;
 
 impl<T> FromIterator<T> for Lanes<T> {
@@ -101,7 +102,7 @@ pub enum Column {
     F64(Lanes<f64>),
 }
 
-/// Evaluates `$body` with `$T` as the wide type of `$element`, so each type gets its own loop.
+/// Evaluates `$body` with `$T` as the type that `$element` is computed in, so each gets a loop.
 macro_rules! with_lane {
     ($Lane:ident as $T:ident, $body:expr) => {{
         type $T = $Lane;
@@ -163,7 +164,7 @@ impl Column {
     }
 }
 
-/// The Rust type of a [`WideType`](crate::element::WideType).
+/// A Rust type that expressions compute in: one for each [`WideType`](crate::element::WideType).
 pub trait Lane: Copy + Default + PartialOrd {
     fn convert(column: &Column) -> Lanes<Self>;
     fn wrap(lanes: Lanes<Self>) -> Column;

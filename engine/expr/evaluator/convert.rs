@@ -1,4 +1,4 @@
-//! Converts between columns and elements in memory, with one loop for each element type.
+//! Casts columns (a value for each lane, or element, of a chunk), and encodes and decodes them.
 
 use half::{bf16, f16};
 
@@ -120,7 +120,7 @@ fn write<T: Copy, const N: usize>(lanes: &Lanes<T>, out: &mut [u8], bytes: impl 
 fn check(from: &Column, to: &Column, element: ElementType) -> Result<(), ConversionError> {
     let first = |lost: Lanes<bool>| lost.find(&Mask::ALL, |lost| lost).map(|lane| from.value(lane));
     let error = if from.element().is_float() && !element.is_float() {
-        // The largest 64-bit integers round up to these as floats, and so would seem exact.
+        // A float at `limit` saturates to the largest integer, which rounds back and seems exact.
         let limit = if element == U64 { u64::MAX as f64 } else { i64::MAX as f64 };
         first(from.to::<f64>().zip(&to.to::<f64>(), |from, to| from != to || from >= limit))
             .map(|value| ConversionError::Inexact { value, element })

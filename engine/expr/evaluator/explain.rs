@@ -1,4 +1,4 @@
-//! Finds the operands that show why a condition came out as it did.
+//! Finds the operands, such as `a[i] = 0`, that a message shows to explain a condition's result.
 
 use super::column::{Lanes, Mask};
 use super::{Evaluator, Frame};

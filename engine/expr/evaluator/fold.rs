@@ -1,4 +1,5 @@
-//! Combines a reduction's terms into totals, for each fold and each wide type.
+//! Combines the terms of `sum`, `min`, `max`, `all` and `any` into totals. A column holds one value
+//! for each *lane*: one of the elements, or one of the terms, that are computed together.
 
 use super::column::{Column, Lane, Lanes, with_lane};
 use crate::element::ElementType;
@@ -10,7 +11,7 @@ trait Term: Lane {
     fn plus(self, other: Self) -> Self;
     fn is_nan(self) -> bool;
 
-    /// A NaN term is kept here and in `greater`, or `max(k in 0..n, error[k]) < 1` would miss it.
+    /// The minimum. A NaN wins, as in `greater`, or `max(k in 0..n, error[k]) < 1` would miss it.
     fn lesser(self, term: Self) -> Self {
         if term < self || term.is_nan() { term } else { self }
     }

@@ -1,4 +1,5 @@
-//! Evaluates a typed tree for a chunk of elements at once. Each element of the chunk is a lane.
+//! Evaluates an expression's typed tree for a chunk of elements at once. Each element is a *lane*,
+//! and a *column* has a value for each lane. A *slot* numbers a reduction's variable or invariant.
 
 mod arithmetic;
 mod column;
@@ -43,10 +44,10 @@ struct Frame<'a> {
     lanes: usize,
     /// `i` in the first lane.
     first: usize,
-    /// The variables that differ between lanes. If `i` is one, it counts up from `first`.
+    /// The variables that differ between lanes. If `i` is among them, it counts up from `first`.
     varying: Needs,
     slots: Vec<(usize, Column)>,
-    /// The work that reductions may still do. It is set before the run, where no timeout applies.
+    /// The work left for reductions. Only constants have this limit, as no timeout covers them.
     budget: Option<&'a Cell<u64>>,
 }
 
@@ -202,7 +203,7 @@ fn select(condition: &Mask, element: ElementType, then: &Column, otherwise: &Col
     with_lane!(element, T => condition.select::<T>(then.to(), otherwise.to()).into())
 }
 
-/// Whether `op` cannot fail with this right operand, as a division by 0 or a long shift would.
+/// Whether `right` is a safe right operand of `op`: not a divisor of 0, nor a shift outside 0..64.
 pub fn accepts(op: Binary, right: &Value) -> bool {
     Column::of(right).is_some_and(|right| refused_lane(op, &right, &Mask::ALL).is_none())
 }

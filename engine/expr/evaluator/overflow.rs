@@ -1,4 +1,4 @@
-//! Reports signed overflow in the nodes that have `must_fit` set.
+//! Reports signed overflow during evaluation, in the nodes that lowering marked with `must_fit`.
 
 use super::Eval;
 use super::column::{Column, Lanes, Mask};

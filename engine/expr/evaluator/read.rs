@@ -1,4 +1,5 @@
-//! Evaluates reads of buffers, arrays and measurements, and refuses bad indices and poison.
+//! Evaluates reads of buffers, arrays and measurements, for each lane (element) of a chunk. Refuses
+//! bad indices, and unwritten elements, which mostly show by their initial bit pattern (poison).
 
 use super::column::{Column, Lanes, Mask, with_lane};
 use super::{Eval, Fault, Frame, convert};

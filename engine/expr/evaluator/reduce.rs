@@ -1,8 +1,8 @@
 //! Evaluates reductions such as `sum(k in 0..n, ...)`, in the cheaper of two ways.
 //!
-//! Many lanes with short ranges go *across*: each round takes one term for every lane. Few lanes
-//! with long ranges go *along*: one lane at a time, with its range spread over a chunk. Both take
-//! the terms in order, so the choice never shows in a result.
+//! A *lane* is one element of the chunk that is computed at once. Many lanes with short ranges go
+//! *across*: each round adds one term to every lane. Few lanes with long ranges go *along*: one
+//! lane at a time, a chunk of its terms at once. Both keep the terms' order, so results are equal.
 
 use super::column::{Column, Lanes, Mask, with_lane};
 use super::{CHUNK, Eval, Frame, fold, overflow, select};

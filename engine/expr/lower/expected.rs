@@ -1,4 +1,4 @@
-//! Checks that the constants in an `equals` fit the buffer's type.
+//! Checks that the constants in an expectation's `equals` fit the checked buffer's type.
 
 use super::{Lowering, OrStop, Purpose, Term, overflow};
 use crate::element::ElementType;
@@ -11,7 +11,7 @@ pub fn check(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<boo
     let mut lowering = Lowering { purpose: Purpose::Expected(element), ..Lowering::new(scope) };
     lowering.check_expected(expr, element)?;
     lowering.log_constant_ranges()?;
-    Ok(lowering.names_nan)
+    Ok(lowering.mentions_nan)
 }
 
 /// Checks the constants that a computed value picks from, as in `i > 0 ? 300 : 0`.

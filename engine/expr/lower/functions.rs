@@ -1,4 +1,4 @@
-//! Lowers calls of the built-in functions and casts.
+//! Checks calls of the expression language's functions and casts, and lowers them to typed nodes.
 
 use super::operators::common;
 use super::{Lowering, OrStop, Source, Stop, Term, as_integer, require_integer};
@@ -197,7 +197,7 @@ impl Lowering<'_> {
                 let message = format!("'{text}' is not a version");
                 let help = "write one to three numbers: `'6.2.1'`";
                 let error = arg.error(Code::ExprArguments, message, help);
-                // Computed text may come from `env`, in a branch that is taken only if it is set.
+                // Computed text may be an unset `env`, so it is no error in an untaken branch.
                 let written = matches!(arg.kind(), Kind::Literal(_));
                 return Err(if written { Stop::Error(error) } else { Stop::Fault(error) });
             }

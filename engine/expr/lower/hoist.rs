@@ -3,7 +3,7 @@
 use crate::expr::evaluator;
 use crate::expr::ir::{Needs, Node, Op};
 
-/// Hoists within every reduction in `node`. `slots` counts the slots in use, and grows.
+/// Hoists in every reduction under `node`. Each part gets a new temporary, which `slots` counts.
 pub fn all_reductions(node: &mut Node, slots: &mut usize) {
     node.args.iter_mut().for_each(|arg| all_reductions(arg, slots));
     if let Op::Reduce(reduce) = &mut node.op {

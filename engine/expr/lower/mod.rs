@@ -23,28 +23,28 @@ use crate::element::ElementType;
 
 /// The most nodes that a tree may have, with `[let]` names expanded and reductions unrolled.
 const MAX_NODES: u64 = 200_000;
-/// The most operations spent on reductions before the run, where no timeout applies.
+/// The most operations spent on evaluating constant reductions, which no case's timeout covers.
 const BUDGET: u64 = 1 << 27;
 
-/// A typed tree, with the slots, buffers and measurements that running it needs.
+/// A typed tree, with the temporaries (slots), buffers and measurements that running it needs.
 #[derive(Debug)]
 pub struct Lowered {
     pub root: Node,
     pub slots: usize,
     pub inputs: Vec<Input>,
     pub measurements: Vec<Measurement>,
-    pub names_nan: bool,
+    pub mentions_nan: bool,
     /// The ranges whose bounds are known only during the run.
     pub watched: RangeLog,
 }
 
-/// The use of an expression. Expectations have stricter rules for overflow and for empty ranges.
+/// What an expression is for. Expectations have stricter rules for overflow and for empty ranges.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Values,
     /// An `equals` on elements of this type.
     Expected(ElementType),
-    /// A `that` or an `all`.
+    /// The condition in an expectation's `that` or `all` key.
     Condition,
 }
 
@@ -60,9 +60,9 @@ pub fn program(expr: &Expr, scope: &dyn Scope, purpose: Purpose, has_i: bool) ->
         }
         Purpose::Condition => _ = overflow::forbid_within(&mut root, &lowering.budget),
     }
-    let Lowering { mut slots, inputs, measurements, names_nan, watched, .. } = lowering;
+    let Lowering { mut slots, inputs, measurements, mentions_nan, watched, .. } = lowering;
     hoist::all_reductions(&mut root, &mut slots);
-    Ok(Lowered { root, slots, inputs, measurements, names_nan, watched })
+    Ok(Lowered { root, slots, inputs, measurements, mentions_nan, watched })
 }
 
 pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
@@ -136,8 +136,8 @@ struct Lowering<'a> {
     aliases: Vec<String>,
     /// Whether a condition may keep evaluation from reaching this point.
     guarded: bool,
-    /// The truth value here that helps the whole condition to pass. `None` if anything but `!`,
-    /// `&&`, `||`, `all` and `any` lies between this point and the root.
+    /// The value of this part that helps the whole condition to pass: `true`, or `false` under a
+    /// `!`. `None` if anything but `!`, `&&`, `||`, `all` and `any` lies between it and the root.
     to_pass: Option<bool>,
     /// Whether an enclosing reduction may stop early while the whole condition still passes.
     may_stop_early: bool,
@@ -146,7 +146,7 @@ struct Lowering<'a> {
     inputs: Vec<Input>,
     measurements: Vec<Measurement>,
     /// Whether `nan`, or a param that holds it, has been met.
-    names_nan: bool,
+    mentions_nan: bool,
     slots: usize,
     depth: usize,
     nodes: u64,
@@ -168,7 +168,7 @@ impl<'a> Lowering<'a> {
             watched: RangeLog::default(),
             inputs: Vec::new(),
             measurements: Vec::new(),
-            names_nan: false,
+            mentions_nan: false,
             slots: 0,
             depth: 0,
             nodes: 0,
@@ -267,7 +267,7 @@ impl<'a> Lowering<'a> {
         if node.needs == Needs::NOTHING && node.args.iter().all(|arg| arg.folded.is_some()) {
             match evaluator::evaluate(&node, &self.budget) {
                 Ok(value) => node.folded = Some(value),
-                // The node stays unfolded, and fails during the run if a lane reaches it.
+                // The node stays unfolded, and fails during the run if an element reaches it.
                 Err(_) if self.guarded => {}
                 Err(error) => return Err(Stop::Fault(error)),
             }
@@ -275,7 +275,7 @@ impl<'a> Lowering<'a> {
         Ok(node.into())
     }
 
-    /// Calls `lower`. With `guard`, a condition may keep what it lowers from being evaluated.
+    /// Calls `lower`. If `guard` is true, what it lowers counts as code that a condition may skip.
     fn under_guard<T>(&mut self, guard: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.guarded;
         self.guarded |= guard;

@@ -41,7 +41,7 @@ impl Lowering<'_> {
     }
 
     fn named(&mut self, value: Value, expr: &Expr) -> Term {
-        self.names_nan = self.names_nan || value.has_nan();
+        self.mentions_nan = self.mentions_nan || value.has_nan();
         Term::of(value, expr)
     }
 
@@ -84,8 +84,8 @@ impl Lowering<'_> {
         let on = |device| self.scope.buffer(&name.value, device, expr.span());
         let (buffer, absent) = match on(Some(device)) {
             Ok(buffer) => (buffer, None),
-            // Take the type from another device's buffer, so that the type of `dev > 0 ? a@(dev -
-            // 1)[i] : 0` is the same on every device.
+            // That device has no such buffer, but the read may be skipped. Borrow another device's
+            // buffer, so that `dev > 0 ? a@(dev - 1)[i] : 0` has the same type on every device.
             Err(error) if self.guarded => match on(Some(0)).or_else(|_| on(None)) {
                 Ok(sibling) => (sibling, Some(error)),
                 Err(_) => return Err(error.into()),
@@ -108,7 +108,7 @@ impl Lowering<'_> {
             Term::Other(Value::Table(fields)) => match fields.get(name) {
                 Some(value) => Ok(Term::of(value.clone(), expr)),
                 None => Err(match unknown(did_you_mean(name, fields.keys())) {
-                    // Other devices have it, so `device.supports.x && device.x > 0` is valid.
+                    // Other devices have the field, so allow `device.supports.x && device.x > 0`.
                     Stop::Error(error) if is_unsupported(&fields, name) => Stop::Fault(error),
                     stop => stop,
                 }),

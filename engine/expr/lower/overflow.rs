@@ -1,6 +1,6 @@
 //! Sets `must_fit` on the signed arithmetic of an expectation, which makes overflow an error.
 //!
-//! An expected value that wrapped as the kernel did would agree with it, and both would be wrong.
+//! If an expected value overflowed just as the kernel's result did, a wrong result would pass.
 //! The pass bounds each value by its *bits*: the magnitude is at most 2 to that power. Only
 //! operations that can reach 63 bits are checked during the run, so most cost nothing.
 

@@ -1,4 +1,5 @@
-//! Lowers reductions: to a loop, or unrolled if the variable must be a constant, as in `a@d`.
+//! Lowers a reduction such as `sum(k in 0..n, ...)` to a loop, or unrolls it if its variable must
+//! be a constant, as `d` must in `a@d` (the buffer `a` on device `d`).
 
 use super::{Lowering, OrStop, Purpose, Stop, Term, Variable, as_integer, joined_type};
 use crate::diagnostic::{Code, Diagnostic, Spanned};
@@ -114,7 +115,7 @@ impl Lowering<'_> {
         self.build(op, terms, element, expr)
     }
 
-    /// An empty range still has its body's type: `sum(d in 0..dev, a@d[i])` is a float on device 0.
+    /// Lowers an empty unrolled range. The body still gives the type: a sum of no floats is 0.0.
     fn no_terms(&mut self, reduction: &Reduction, range: &str, expr: &Expr) -> OrStop<Term> {
         self.variables.push((reduction.variable.value.clone(), Variable::Unrolled(0)));
         let sample = self.untaken(&reduction.body);
@@ -145,8 +146,8 @@ impl Lowering<'_> {
         Some(ConstantRange { start, end, needs_terms, source: expr.clone() })
     }
 
-    /// Starts to record the uses of an expectation's range. A range inside a reduction that may
-    /// stop early is left out, because its uses past the deciding term vary with the chunk size.
+    /// Has the run record an expectation's range, to find one that never has terms. A range inside
+    /// a reduction that may stop early is left out, as its uses then vary with the chunk size.
     fn watch(&self, fold: Fold, expr: &Expr) -> Option<Watch> {
         (self.purpose != Purpose::Values && !self.may_stop_early).then(|| {
             let (number, uses) = self.watched.entry(expr.span(), expr.text());

@@ -4,7 +4,7 @@ use super::{Expr, Parser, syntax_error};
 use crate::diagnostic::{Origin, Spanned};
 use crate::expr::Result;
 
-/// `a`, `a[2..10]`, `a@1`, `a.x` or `a@(dev + 1)[..4]`.
+/// A buffer, or part of one: `a`, `a[2..10]`, `a@1` (on device 1), `a.x` or `a@(dev + 1)[..4]`.
 #[derive(Clone, Debug)]
 pub struct BufferRef {
     pub name: Spanned<String>,

@@ -6,7 +6,7 @@ use super::{number, syntax_error};
 use crate::diagnostic::Origin;
 use crate::expr::{Result, Value};
 
-/// The first match wins, so `<<` must come before `<`.
+/// The operators and punctuation. The first match wins, so `<<` must come before `<`.
 const SYMBOLS: &[&str] = &[
     "..", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%", "<", ">", "&",
     "|", "^", "~", "!", "?", ":", "(", ")", "[", "]", ",", ".", "@",

@@ -104,8 +104,8 @@ impl Expr {
         lower::cast_of(self, scope)
     }
 
-    /// Refuses this constant, or array of them, if it overflows or does not fit `element`. Returns
-    /// whether it is written with `nan`, directly or through a `[let]` or a param.
+    /// Refuses this expected constant, or array of constants, if it overflows or does not fit
+    /// `element`. Returns whether it is written with `nan`, directly or through a `[let]` or param.
     pub fn check_expected(&self, scope: &dyn Scope, element: super::ElementType) -> Result<bool> {
         lower::check_expected(self, scope, element)
     }

@@ -1,4 +1,4 @@
-//! Random formulas must have the type and the bits that a C++ compiler gives them.
+//! Tests that random formulas have the same type and bits in hipscen as when compiled as C++.
 
 use std::process::Command;
 

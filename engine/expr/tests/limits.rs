@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::fuzz::FuzzTarget;
 
-/// Parses and evaluates `source` in every way, and returns the code of its error as a program.
+/// Parses and evaluates `source` in every way. Returns the error code of a run over 70 elements.
 fn outcome(world: &World, source: &str) -> Option<Code> {
     let _ = (Template::parse(source, &origin(source)), BufferRef::parse(source, &origin(source)));
     let _ = world.eval(source);
@@ -125,7 +125,7 @@ fn fuzz_expression() {
         let origin = &origin(source);
         _ = Template::parse(source, origin).and_then(|template| template.render(&world));
         _ = (BufferRef::parse(source, origin), Sequence::parse(source, origin));
-        // A range over elements may rightly take until the case's timeout.
+        // Only short ranges are run, since a long one may rightly last until a case's timeout.
         let ranges = source.matches("..").count();
         let is_short = ranges <= 4 && short_range.find_iter(source).count() == ranges;
         let outcome = parse(source).and_then(|expr| {

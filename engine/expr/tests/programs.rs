@@ -139,8 +139,8 @@ fn operands_explain_a_failure() {
 fn a_written_nan_is_told_from_a_computed_one() {
     let listed = Value::Array([1.0, f64::NAN].map(Value::F64).into());
     let world = World::new().alias("missing", "f32(nan)").value("listed", listed);
-    let names_nan =
-        |source| Program::elements(&parse(source).unwrap(), &world, F32).unwrap().names_nan();
-    assert!(["i > 0 ? nan : 1", "missing + i", "listed[i]"].into_iter().all(names_nan));
-    assert!(!["sqrt(-1) + i", "[inf - inf][i]"].into_iter().any(names_nan));
+    let mentions_nan =
+        |source| Program::elements(&parse(source).unwrap(), &world, F32).unwrap().mentions_nan();
+    assert!(["i > 0 ? nan : 1", "missing + i", "listed[i]"].into_iter().all(mentions_nan));
+    assert!(!["sqrt(-1) + i", "[inf - inf][i]"].into_iter().any(mentions_nan));
 }

@@ -17,7 +17,7 @@ fn a_matrix_product_matches_a_loop() {
         (0..size).map(term).fold(0.0, |sum, term| sum + term).to_le_bytes()
     };
     let source = "sum(k in 0..n, f64(a[i / n * n + k]) * b[k * n + i % n])";
-    // Many lanes go across and few go along, and both must round alike.
+    // The evaluator sums many elements in one way and a few in another. Both must round alike.
     for range in [0..size * size, 100..103] {
         let expected = range.clone().flat_map(product).collect();
         assert_eq!(world.bytes(source, F64, range), Ok(expected));

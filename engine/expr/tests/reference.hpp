@@ -1,4 +1,4 @@
-// hipscen's functions in C++. The operators, their precedence and their conversions are C++'s own.
+// The expression language's functions in C++, for the reference program that against_cpp.rs builds.
 #include <cmath>
 #include <cstdint>
 #include <cstdio>

@@ -2,7 +2,7 @@
 
 #define __HIP_PLATFORM_AMD__ 1
 
-// These come before the standard headers, so that `std::` names them too.
+// These are declared before the standard headers, so that `std::printf` and `std::abort` find them.
 extern "C" __attribute__((device)) int printf(const char *, ...);
 __attribute__((device, noreturn)) inline void abort() { __builtin_trap(); }
 

@@ -7,13 +7,13 @@
 #define __constant__ __attribute__((constant))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 
-// These come before the standard headers, so that `std::` names them too. clang turns a call of
-// printf into one of vprintf.
+// These are declared before the standard headers, so that `std::printf` and `std::abort` find them.
+// clang turns a call of printf into a call of vprintf.
 extern "C" __device__ int printf(const char *, ...);
 extern "C" __device__ int vprintf(const char *, const char *);
 __attribute__((device, noreturn)) inline void abort() { __builtin_trap(); }
 
-// clang's <new> calls these, and most of the C++ headers include it. The driver has them.
+// clang's <new>, which most C++ headers include, calls these. NVIDIA's driver defines them.
 extern "C" __device__ void *malloc(__SIZE_TYPE__) noexcept;
 extern "C" __device__ void free(void *) noexcept;
 

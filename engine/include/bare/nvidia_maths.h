@@ -1,7 +1,7 @@
 // The overloads of `min`, `max` and `abs` that clang has for AMD's GPUs, and not for NVIDIA's.
 #ifdef __NVPTX__
 
-// The empty pack makes overload resolution prefer any template of the user's.
+// Overloads for mixed types. The empty pack `None` makes overload resolution prefer user templates.
 #define HIPSCEN_MIXED(name)                                                                        \
   template <class Left, class Right, class... None, class Common = decltype(Left() * Right())>     \
   __device__ inline hipscen::scalar::For<hipscen::scalar::Integers | hipscen::scalar::Reals,       \

@@ -1,4 +1,4 @@
-// The version macros of CUDA's runtime headers, which are left out.
+// Defines the version macros of CUDA's runtime headers, since hipscen leaves those headers out.
 #ifdef __CUDACC_VER_MAJOR__
 #define HIPSCEN_CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #else

@@ -1,1 +1,1 @@
-// Stands in for a header whose contents the compiler or the prelude already has.
+// An empty stand-in for a header whose contents are built in, or already put before the source.

@@ -1,4 +1,4 @@
-// <hip/hip_complex.h>, in CUDA's terms.
+// Replaces <hip/hip_complex.h>: HIP's complex numbers, as wrappers of those in <cuComplex.h>.
 #pragma once
 
 #include <cuComplex.h>

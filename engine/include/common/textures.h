@@ -1,4 +1,4 @@
-// Each vendor's names for textures and surfaces, on the other's GPUs.
+// Maps CUDA's names for textures and surfaces to HIP's on AMD's GPUs, and the reverse on NVIDIA's.
 #ifdef __HIP__
 #define cudaTextureObject_t hipTextureObject_t
 #define cudaSurfaceObject_t hipSurfaceObject_t

@@ -1,7 +1,7 @@
 // HIP's operators on vectors, element by element. A scalar stands for a vector that is full of it.
 //
-// One operand of each binary operator passes through a constructor. That ranks below any standard
-// conversion, so an operator of the user's wins, even a template, and even for `vector * 2`.
+// Each binary operator takes one operand through a converting constructor. Overload resolution
+// ranks that below any standard conversion, so a user's operator always wins, even in `vector * 2`.
 #ifndef HIPSCEN_OWN_VECTORS
 
 namespace hipscen {
@@ -34,7 +34,7 @@ HIPSCEN_ELEMENTS(3, HIPSCEN_XYZ, lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rh
 HIPSCEN_ELEMENTS(4, HIPSCEN_XYZW,
                  lhs.x == rhs.x && lhs.y == rhs.y && lhs.z == rhs.z && lhs.w == rhs.w)
 
-// Empty for any other type, which takes the operators out of overload resolution.
+// Empty unless `Type` is a vector, which takes the operators out of overload resolution for others.
 template <class Type> struct VectorTraits {};
 template <class Type> using ElementsOf = typename VectorTraits<Type>::Type;
 template <class Type> using IfVector = typename ElementsOf<Type>::Vector;
@@ -162,7 +162,7 @@ HIPSCEN_STEP(Difference, --)
 HIPSCEN_EQUALITY(==)
 HIPSCEN_EQUALITY(!=)
 
-// C++20 also tries the operands of `==` the other way round, which would tie.
+// C++20 also tries `==` with its operands swapped, which would be ambiguous without this overload.
 #if __cplusplus > 201703L
 template <class Vector, class = hipscen::IfVector<Vector>>
 __host__ __device__ constexpr bool operator==(Vector lhs, Vector rhs) {

@@ -1,6 +1,6 @@
-// The vector types, for a compiler that has neither vendor's. `uint3` is declared beside `dim3`.
+// `float4` and the other vectors, where no vendor's headers exist. `uint3` is in language.h.
 //
-// CUDA's are aggregates and HIP's have constructors, and no type can be both.
+// CUDA's vectors are aggregates and HIP's have constructors, so HIPSCEN_CUDA_VECTORS picks a style.
 #ifndef HIPSCEN_OWN_VECTORS
 
 #ifdef HIPSCEN_CUDA_VECTORS

@@ -16,5 +16,5 @@ struct AnyDynamicShared {
 
 } // namespace hipscen
 
-// This name is short enough to fit where `extern __shared__` was, so that no column moves.
+// The name is short, so that rewriting a declaration moves no code to another column.
 [[maybe_unused]] static constexpr hipscen::AnyDynamicShared hipscen_shared{};

@@ -2,10 +2,10 @@
 
 namespace hipscen {
 
-// The device fills all thread-local storage along with shared memory, so this holds the same byte.
+// The byte that unwritten shared memory holds: the device fills all thread-local storage with it.
 thread_local unsigned char unset_byte;
 
-// The standard trait would also ask about the destructor.
+// A deprecated built-in is used, since `is_trivially_constructible` also tests the destructor.
 #pragma GCC diagnostic push
 #ifdef __clang__
 #pragma GCC diagnostic ignored "-Wunknown-warning-option"

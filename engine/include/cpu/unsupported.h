@@ -1,2 +1,3 @@
-// Replaces what the CPU device cannot run. It has no definition, so a reachable use does not link.
+// A call of this replaces inline assembly, which the CPU device cannot run. The function has no
+// definition, so linking fails only if the call is reachable. The number identifies the assembly.
 template <int> void hipscen_lacks();

@@ -8,7 +8,7 @@ using __hip_bfloat162 = __nv_bfloat162;
 using __hip_bfloat16_raw = __nv_bfloat16_raw;
 using __hip_bfloat162_raw = __nv_bfloat162_raw;
 
-// The casts delay overload resolution until a use, since an older GPU lacks some of these.
+// The casts delay overload resolution until a use, since an older GPU lacks some of the callees.
 template <class Number = __nv_bfloat16>
 __device__ __nv_bfloat16 unsafeAtomicAdd(__nv_bfloat16 *address, __nv_bfloat16 operand) {
   return atomicAdd(address, Number(operand));

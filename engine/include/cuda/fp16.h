@@ -3,7 +3,7 @@
 
 #include <cuda_fp16.h>
 
-// The casts delay overload resolution until a use, since an older GPU lacks these.
+// The casts delay overload resolution until a use, since an older GPU has no 16-bit `atomicAdd`.
 template <class Number = __half>
 __device__ __half unsafeAtomicAdd(__half *address, __half operand) {
   return atomicAdd(address, Number(operand));

@@ -1,5 +1,5 @@
-// HIP's atomics and maths, for the types that CUDA lacks. The atomics take `volatile` only so that
-// CUDA's own functions and any of the user's are preferred.
+// Adds to CUDA the atomic overloads and maths functions that only HIP has. The atomics take
+// `volatile` only so that overload resolution prefers CUDA's functions and the user's.
 
 namespace hipscen {
 namespace atomics {

@@ -4,8 +4,8 @@
 #define __HIP_DEVICE_COMPILE__ 1
 #define __HIP_PLATFORM_NVIDIA__ 1
 
-// A vote counts the active lanes. So does a shuffle, unless a lane may be late because it spins:
-// then a shuffle waits for the whole warp. engine/source/convergence.rs decides which.
+// The mask for HIP's shuffles: the active lanes, as for votes, or the whole warp if a spinning lane
+// could be late. engine/source/convergence.rs decides which, and looks for the PTX comment below.
 __device__ inline unsigned hipscen_shufflers() {
 #ifdef HIPSCEN_LANES_RECONVERGE
   return __activemask();

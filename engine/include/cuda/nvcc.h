@@ -1,4 +1,4 @@
-// The start of nvcc's prelude: what a source may use with no `#include`, as it may with NVRTC.
+// Goes before the user's source under nvcc, so that it needs no more `#include`s than under NVRTC.
 // <cstdio> has to come before printf is a macro, and <cstdlib> before abort is.
 
 #include <cassert>

@@ -1,4 +1,4 @@
-// What NVRTC lacks of the standard headers.
+// Goes before the user's source under NVRTC, and defines a few standard names that NVRTC lacks.
 
 #define __HIPCC_RTC__ 1
 

@@ -1,5 +1,5 @@
-// CUDA's printf silently drops lines when its buffer is full. So each call first adds the most that
-// it can take to a counter, which the host compares with the buffer's size.
+// Wraps CUDA's printf, which silently drops lines when its buffer is full. Each call first adds the
+// most buffer space that it could use to a counter, which the host compares with the buffer's size.
 
 extern "C" {
 __device__ unsigned long long hipscen_printf_bytes;

@@ -1,4 +1,4 @@
-// HIP's warp functions and wall clock on CUDA, as templates so that the user's are preferred.
+// HIP's warp functions and wall clock on CUDA. They are templates, so that a user's overloads win.
 
 template <class = void> __device__ unsigned __lane_id() {
   unsigned lane;

@@ -1,4 +1,4 @@
-// The start of hipcc's prelude: what a source may use with no `#include`, as it may with hiprtc.
+// Goes before the user's source under hipcc, so that it needs no more `#include`s than with hiprtc.
 
 #include <hip/hip_runtime.h>
 
@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 
-// HIP may declare its printf after <cstdio> has named the host's.
+// Makes `std::printf` include HIP's device printf, which may be declared after <cstdio> was read.
 namespace std {
 using ::printf;
 }

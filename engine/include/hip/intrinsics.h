@@ -1,7 +1,7 @@
 // CUDA's atomics and maths that HIP lacks. The atomics take `volatile` only so that HIP's own
 // functions and any of the user's are preferred.
 
-// The device's scope includes the block's, so the plain atomics will do.
+// The `_block` atomics call the plain ones, whose device-wide scope includes the block.
 #define HIPSCEN_IN_BLOCK(name)                                                                     \
   template <class Cell>                                                                            \
   __device__ inline Cell name##_block(volatile Cell *cell, hipscen::scalar::Same<Cell> operand) {  \
@@ -21,7 +21,7 @@ HIPSCEN_IN_BLOCK(atomicDec)
 
 #undef HIPSCEN_IN_BLOCK
 
-// The compiler's own atomics have the scope of the system.
+// The 16-bit `atomicCAS` and the `_system` counters use `__atomic` built-ins, of system scope.
 template <class Cell>
 __device__ inline hipscen::scalar::For<hipscen::scalar::Shorts, Cell>
 atomicCAS(volatile Cell *cell, hipscen::scalar::Same<Cell> expected,

@@ -1,5 +1,5 @@
-// CUDA's warp functions, where HIP lacks them or refuses a mask of 32 bits. HIP's own and the
-// user's are preferred, since each of these converts its mask, is a template or has an empty pack.
+// CUDA's warp functions, where HIP lacks them or refuses a mask of 32 bits. Each one converts its
+// mask, is a template or has an empty pack, so overload resolution prefers HIP's or the user's.
 #ifdef __AMDGCN__
 
 namespace hipscen {

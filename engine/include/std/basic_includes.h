@@ -1,4 +1,4 @@
-// The small headers whose names a left-out standard header would have brought into std.
+// Declares the basic names in std, for code whose own standard #includes hipscen has left out.
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>

@@ -1,4 +1,4 @@
-// Stands in for <cmath>. The functions are the compiler's own.
+// Stands in for <cmath>: defines its constants, and names the compiler's own functions in std.
 #ifndef M_PI
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736

@@ -1,4 +1,4 @@
-// Stands in for <cstring>, of which a GPU has these two.
+// Stands in for <cstring>, of which GPU code has only memcpy and memset.
 // Global: memcpy memset
 namespace std {
 using ::memcpy;

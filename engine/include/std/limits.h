@@ -1,5 +1,5 @@
-// Stands in for <limits>. The primary template has no limits, so that a type which lacks its own
-// is an error and not a zero.
+// Stands in for <limits>. The primary template has no max() or min(), so asking for the limits of a
+// type with no specialisation is a compile error, and does not give zero.
 // In std: numeric_limits
 
 namespace std {

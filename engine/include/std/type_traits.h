@@ -34,7 +34,7 @@ template <class _T> struct remove_pointer<_T *const> : remove_pointer<_T *> {};
 template <class _T> struct remove_cv : remove_const<remove_volatile_t<_T>> {};
 template <class _T> using remove_cv_t = typename remove_cv<_T>::type;
 
-// Before version 7, hiprtc has these itself.
+// Before version 7, hiprtc itself defines the traits in this branch.
 #if !defined(__clang__) || HIP_VERSION_MAJOR >= 7
 template <class _T, _T _Value> struct integral_constant {
   using value_type = _T;

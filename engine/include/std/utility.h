@@ -4,7 +4,7 @@
 
 namespace std {
 
-// NVRTC has these two itself, unless it is told not to.
+// NVRTC itself defines move and forward, unless it is told not to.
 #if defined(__clang__) || !(__NV_BUILTIN_MOVE_FORWARD + 0)
 template <class _T> constexpr remove_reference_t<_T> &&move(_T &&__value) noexcept {
   return static_cast<remove_reference_t<_T> &&>(__value);
@@ -34,7 +34,7 @@ template <class _T, class _U> constexpr pair<_T, _U> make_pair(_T __first, _U __
   return {__first, __second};
 }
 
-// A structured binding uses the user's specialisations of these.
+// Only declared, so that the user's code can specialise them for structured bindings.
 template <class> struct tuple_size;
 template <size_t, class> struct tuple_element;
 

@@ -1,9 +1,9 @@
-//! Why a built suite cannot be written, or cannot replace a compile.
+//! Why a built suite (precompiled modules) cannot be written, or be used in place of a compile.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// The user's files are named relative to the spec's folder, and the suite's own by their paths.
+/// A failure. It names a user's file relative to the spec's folder, and a suite's file by its path.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BuiltError {
     #[error("{} is not a suite that `hipscen build` made", .0.display())]

@@ -22,8 +22,7 @@ impl BuiltFolder {
         let failed = |error| BuiltError::io(root, error);
         fs::create_dir_all(root).map_err(failed)?;
         let mut files = fs::read_dir(root).map_err(failed)?.flatten();
-        // A concurrent build writes `suite.json` first, so until then it has only partial files
-        // here.
+        // A concurrent build writes `suite.json` first, so a folder of only partial files is new.
         if files.all(|file| file.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX)) {
             let suite_file = json!({ "format": SUITE, "version": VERSION });
             write(&root.join(SUITE_FILE), format!("{suite_file:#}\n").as_bytes())?;

@@ -1,5 +1,5 @@
-//! Version 1 of a built suite's JSON. Every later release must read it, so no field may change its
-//! name or meaning. That is why these types mirror those of `module` and do not reuse them.
+//! Version 1 of the JSON that `hipscen build` writes. Every later release must read it, so no field
+//! may change its name or meaning. That is why these types copy `module`'s, and do not reuse them.
 
 use std::collections::BTreeMap;
 
@@ -74,7 +74,7 @@ pub enum Outcome {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Compiled {
-    /// The name of a blob. So is `assembly`.
+    /// The name of the blob (a file named by its hash) with the code. `assembly` names a blob too.
     pub code: String,
     pub assembly: Option<String>,
     pub kernels: Vec<Kernel>,
@@ -94,7 +94,7 @@ pub struct Counters {
     pub len: usize,
     /// The name of the blob that holds the coverage mapping.
     pub object: String,
-    /// The spec's folder at the build. The mapping's paths are moved from there on loading.
+    /// The spec's folder at the build. Loading moves the mapping's paths to the current one.
     pub spec_folder: String,
 }
 
@@ -199,8 +199,8 @@ impl From<&Kernel> for module::Kernel {
     }
 }
 
-/// The version of `abi.h`, which a CPU module shares with the engine. Its value means nothing, but
-/// a suite that was built with another is refused.
+/// The version of `abi.h`, which a CPU module shares with the engine. The value is arbitrary, and
+/// only compared: a module that was built with another value is refused.
 const CPU_INTERFACE_VERSION: &str =
     "a79f858fc63618207aada833b33da4553587bc5cf7e24b8f3edc6d35692d0c1e";
 

@@ -1,4 +1,4 @@
-//! A built suite on disk. `compile::built` decides what goes into one and what may be taken out.
+//! Stores the modules that `hipscen build` compiles. `compile::built` decides which to save or use.
 
 mod error;
 mod folder;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Image, Request};
 
-/// Why there is no image.
+/// Why a compile gave no image (compiled module).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum CompileError {
     /// The compiler reported an error in the source. No other failure is a rejection.
@@ -46,7 +46,7 @@ pub trait Compiler: Send + Sync {
     /// The compiler's name and version, for a report. This may run the compiler.
     fn version(&self) -> String;
 
-    /// The compiler's own files. The cache watches them, since a rebuild can keep the version.
+    /// The compiler's own files. The cache watches them, as a rebuild may not change its version.
     fn files(&self) -> Vec<PathBuf>;
 
     /// Everything outside a request that affects the output, for the cache's key: built-in headers,

@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::{CompileError, depfile};
 use crate::os::Folder;
 
-/// The folder is removed when this is dropped.
+/// One compile's temporary folder, which is removed when this is dropped.
 pub struct Scratch(Folder);
 
 impl Scratch {
@@ -50,8 +50,7 @@ impl Scratch {
         Ok(self.anonymize(&String::from_utf8_lossy(&self.read(name)?)))
     }
 
-    /// The headers that the depfile `name` lists, except scratch files. The compiler ran in
-    /// `folder`.
+    /// The headers in the depfile `name`, but for this folder's. Relative paths start at `folder`.
     pub fn headers(&self, name: &str, folder: &Path) -> Result<Vec<PathBuf>, CompileError> {
         let headers = depfile::prerequisites(&self.read(name)?).into_iter();
         let headers = headers.map(|header| folder.join(header));
@@ -66,7 +65,7 @@ impl Scratch {
         self.root().join(name)
     }
 
-    /// Hides this folder's path, which differs on each compile and is gone before anyone reads it.
+    /// Hides this folder's path in `messages`: it differs on each compile, and is soon removed.
     fn anonymize(&self, messages: &str) -> String {
         messages.replace(&*self.root().to_string_lossy(), "<hipscen>")
     }

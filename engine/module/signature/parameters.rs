@@ -1,4 +1,5 @@
-//! Reads a kernel's parameters from the mangled name of its probe (see `probe.h`).
+//! Reads a kernel's parameter types from the mangled name of its probe, which is an empty kernel
+//! that is generated to spell them (see `probe.h`).
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use object::{Object, ObjectSymbol};
@@ -7,7 +8,7 @@ use crate::element::ElementKind::{Bool, Float, Signed, Unsigned};
 use crate::element::ElementType;
 use crate::module::{CompileError, Parameter, ParameterKind};
 
-/// These three are `hipscen_code`s from `probe.h`.
+/// These three constants are values of `hipscen_code`, the numeric code for a type in `probe.h`.
 const POINTER: usize = 100;
 const CONST_POINTER: usize = 200;
 const SIZED: usize = 1000;

@@ -5,11 +5,11 @@
 enum hipscen_code {
   hipscen_other = 0,
   hipscen_bool = 1,
-  // These three are added to the size in bytes.
+  // A number's code is one of these three plus its size in bytes.
   hipscen_signed = 10,
   hipscen_unsigned = 20,
   hipscen_float = 30,
-  // These two are added to the code of what is pointed to.
+  // A pointer's code is one of these two plus the code of what it points to.
   hipscen_pointer = 100,
   hipscen_const_pointer = 200,
   // A class passed by value is this + 16 * its size + log2 of its alignment.
@@ -85,7 +85,7 @@ struct hipscen_describe<Index, void (*)(Types...) noexcept>
     : hipscen_describe<Index, void (*)(Types...)> {};
 #endif
 
-// A variable's codes are that of a pointer to its element, and its size's low 20 and high bits.
+// A variable's three codes: a pointer to its element, its size's low 20 bits, and the other bits.
 template <class Type> struct hipscen_innermost {
   using hipscen_pointer_type = Type *;
 };

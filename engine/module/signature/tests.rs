@@ -1,4 +1,4 @@
-//! Tests of the probes, from a request through the system's C++ compiler to the parameters.
+//! Tests that kernels' and variables' types are read rightly after a compile with the system's C++.
 
 use super::*;
 use crate::element::ElementType;

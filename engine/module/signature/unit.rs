@@ -1,4 +1,5 @@
-//! Joins the user's source and the probes into one translation unit, and classifies its errors.
+//! Joins the user's source and the probes into one translation unit, and classifies its errors. A
+//! probe is an empty kernel whose mangled name spells the types of one kernel or variable.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -38,9 +39,9 @@ pub fn translation_unit(
     let mut unit = line_directive(1, "<hipscen>") + PROBE_HEADER;
     unit += &line_directive(first_line, &source.path.to_string_lossy());
     unit += text;
-    // The blank line ends a trailing backslash. The namespace makes an unclosed brace or
-    // declaration an error on the user's last line, where otherwise the first kernel's name would
-    // be blamed.
+    // The blank line stops a trailing backslash from continuing. The namespace makes an unclosed
+    // brace or declaration an error on the user's last line; otherwise the first kernel's name
+    // would be blamed.
     unit += &format!("\n\n#line {last_line}\nnamespace hipscen_end_of_source {{}}\n");
     for (index, name) in request.kernels.iter().enumerate() {
         let address = address(name);
@@ -63,8 +64,8 @@ pub fn translation_unit(
     Ok(unit + &line_directive(1, "<hipscen>"))
 }
 
-/// The C++ name of the probe for the request's kernel at `index`. It has no space, cast or text of
-/// the user's, since hiprtc garbles those in a name expression.
+/// The C++ name of the probe for the request's kernel at `index`. It holds no space, no cast and no
+/// text from the user, since hiprtc garbles those in a name expression.
 pub fn probe(index: usize) -> String {
     format!("hipscen_signature<hipscen_probe_{index}>")
 }
@@ -72,7 +73,7 @@ pub fn probe(index: usize) -> String {
 /// Decides whether a [`translation_unit`] failed in the user's source or at a kernel's name.
 pub fn rejection(messages: String) -> CompileError {
     let kernels: Vec<_> = places(&messages).iter().map(|place| kernel_index(&place.file)).collect();
-    // The source precedes the probes, so it has no error if the first one is in a probe.
+    // The source precedes the probes, so if the first error is in a probe, the source has none.
     if let Some(Some(_)) = kernels.first() {
         let indices: BTreeSet<_> = kernels.into_iter().flatten().collect();
         CompileError::UnknownKernels { indices: indices.into_iter().collect(), messages }

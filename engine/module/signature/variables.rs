@@ -1,4 +1,5 @@
-//! Finds each module variable's type through a probe, and its address through a generated pointer.
+//! Finds each module variable's type from its probe (an empty kernel whose mangled name spells the
+//! type), and its address through a generated pointer.
 
 use regex::Regex;
 

@@ -1,5 +1,5 @@
 //! Simulates a plan in any order that its threads, streams and events allow. It obeys only the
-//! plan's streams and waits, and reads its edges only inside a graph.
+//! plan's streams and waits, and reads its edges only within a batch (one HIP or CUDA graph).
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -31,7 +31,7 @@ impl State {
         &mut self.buffers[region.buffer][region.range.clone()]
     }
 
-    /// `staged` holds a copy's source values, if the runtime read them at submission.
+    /// Does a node's work. `staged` is a copy's source, if the runtime read that at submission.
     fn perform(&mut self, plan: &Plan, node: NodeIndex, staged: Option<Vec<u64>>) {
         match (&plan.action(node).op, &plan.graph[node].arguments[..]) {
             (Op::Fill { region, bits, .. }, _) => self.slice(region).fill(*bits),

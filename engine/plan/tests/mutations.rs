@@ -1,4 +1,4 @@
-//! Damaged specs are planned or refused, with a message that can be shown.
+//! Fuzzes specs: each damaged one must be planned, or be refused with a message that can be shown.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -72,7 +72,7 @@ const WORDS: &[&str] = &[
     "\n[[steps]]\nwait = 'device'\n", "\n[[expect]]\nthat = \"seconds('g') > 0\"\n",
 ];
 
-/// The small shipped specs, with no need of kernel files. Their fragments go in `folder`.
+/// The small shipped specs, edited to need no kernel files. Writes their fragments to `folder`.
 fn shipped(folder: &Path) -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for entry in WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/specs")).sort_by_file_name() {
@@ -104,7 +104,7 @@ fn image_with_variables(unit: &Unit) -> Arc<Image> {
     Arc::new(Image { variables, ..Arc::unwrap_or_clone(image(unit)) })
 }
 
-/// All that `hipscen check` does for the first case, but compile.
+/// Does all that `hipscen check` does for the spec's first case, except compiling.
 fn check(path: &Path, machine: &Machine) -> Result<(), Vec<Diagnostic>> {
     let (spec, files) = load(path, &[])?;
     let case = expand(&spec, path, "spec", files, &[])?.swap_remove(0);
@@ -140,7 +140,7 @@ fn fuzz_spec() {
     let mut seeds = shipped(folder.path());
     for text in own {
         assert_eq!(read(text.as_bytes()), Ok(()));
-        // These get furthest, so they weigh more.
+        // These valid specs reach the most code, so each is a seed eight times.
         seeds.extend(vec![text.into_bytes(); 8]);
     }
     let words = WORDS.to_vec();

@@ -9,7 +9,7 @@ use crate::report::one_line;
 pub fn write(out: &mut dyn Write, file: &Source) -> io::Result<()> {
     writeln!(out, "SF:{}", file.path.display())?;
 
-    // Different defines may put one symbol on different lines, and lcov allows it only one.
+    // Different defines may put one symbol on different lines, but lcov allows a symbol one line.
     let mut functions = BTreeMap::new();
     for &(line, symbol, entries) in &file.functions {
         let (_, total) = functions.entry(one_line(symbol)).or_insert((line, 0_u64));

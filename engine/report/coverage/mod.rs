@@ -84,7 +84,7 @@ impl CoverageReport {
     }
 }
 
-/// Whether lcov can open the file. One in `${tmp}` is gone, and lcov's paths have no line breaks.
+/// Whether lcov can open the file: it must still exist, and its path may have no line break.
 fn is_reportable(path: &Path) -> bool {
     path.is_file() && !path.to_string_lossy().contains(['\n', '\r'])
 }

@@ -14,7 +14,7 @@ struct Entry {
     verdict: &'static str,
 }
 
-/// The list, which is empty if everything was reached.
+/// The list of unreached code as text, which is empty if everything was reached.
 pub fn describe(files: &[Source]) -> String {
     let rows: Vec<_> = files.iter().flat_map(rows).collect();
     let width = rows.iter().map(|(place, _)| place.chars().count()).max().unwrap_or(0);

@@ -40,7 +40,7 @@ struct Row {
     id: String,
     description: Option<String>,
     tags: Vec<String>,
-    /// One for each pool, or `None` where the pool lacks the case.
+    /// A result for each pool (kind of machine), or `None` where the pool lacks the case.
     cells: Vec<Option<Cell>>,
 }
 

@@ -1,5 +1,5 @@
-// Shows the report that is embedded in the page as JSON: a table of cases by pool, with filters
-// and a panel of details. `mod.rs` writes the data.
+// Shows the report that is embedded in the page as JSON: a table of cases by pool (kind of
+// machine), with filters and a panel of details. `mod.rs` writes the data.
 
 /**
  * @typedef {[label: string, value: string]} Fact

@@ -1,4 +1,5 @@
-//! Spreads a track's slices over lanes so that no two partly overlap, since Perfetto drops those.
+//! Spreads the slices (timed bars) of each track of a trace over rows, called lanes, so that no two
+//! slices in a lane partly overlap. Perfetto drops slices that do.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -6,10 +7,10 @@ use std::time::Duration;
 
 use crate::protocol::{Slice, Track};
 
-/// A trace's times are floats of microseconds, and a float holds eighths of one exactly.
+/// Layout counts in ticks. A trace's times are microseconds as floats, which hold eighths exactly.
 const TICKS_PER_MICROSECOND: u64 = 8;
 const TICK_NANOSECONDS: u64 = 1000 / TICKS_PER_MICROSECOND;
-/// The least ticks in a step. An arrow attaches to a slice at a tick strictly inside it.
+/// A step is drawn at least this many ticks long, since an arrow needs a tick strictly inside it.
 const SHORTEST_STEP: u64 = 2;
 /// A device's timers are no finer than this, so a smaller overlap is trimmed away.
 const JITTER: u64 = 2 * TICKS_PER_MICROSECOND;
@@ -37,7 +38,7 @@ impl Extent {
     }
 }
 
-/// Places each slice, which comes with its worker's number. Stages may nest, and steps may not.
+/// Places each (worker number, slice). Only a worker's own slices, a case's stages, may nest.
 pub fn lay_out(slices: &[(usize, &Slice)], origin: Duration) -> Vec<Extent> {
     let ticks = |time: Duration| time.saturating_sub(origin).as_nanos() as u64 / TICK_NANOSECONDS;
     let extent = |(_, slice): &(_, &Slice)| Extent {

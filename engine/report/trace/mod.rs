@@ -50,7 +50,7 @@ impl TraceReport {
         Self { origin: now(), cases: Vec::new() }
     }
 
-    /// Leaves the JSON object open, since `output` adds a checksum as its last field.
+    /// Writes the trace without its closing brace, since `crate::output` appends a checksum field.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let slices = self.cases.iter();
         let slices =
@@ -63,7 +63,7 @@ impl TraceReport {
             lane: extent.lane,
         });
         let mut threads: BTreeMap<Row, usize> = rows.map(|row| (row, 0)).collect();
-        // Threads are numbered after the processes: one with the same number is a main thread.
+        // Thread ids start above the process ids: Perfetto takes `tid == pid` for a main thread.
         let first = threads.keys().map(Row::process).max().unwrap_or(0) + 1;
         threads.values_mut().zip(first..).for_each(|(thread, number)| *thread = number);
 
@@ -138,7 +138,7 @@ impl Events<'_> {
     }
 
     fn name_rows(&mut self, threads: &BTreeMap<Row, usize>) -> io::Result<()> {
-        // Perfetto puts a number of its own after each name.
+        // Brackets set each name apart from the number that Perfetto shows after it.
         let label = |kind, name: String| json!({"ph": "M", "name": kind, "args": {"name": format!("[{name}]")}});
         let devices: BTreeMap<_, _> =
             threads.keys().map(|row| (row.process(), row.device())).collect();

@@ -24,7 +24,7 @@ impl<'a> NameChecker<'a> {
         spec.expectations.iter().for_each(|expectation| self.expectation(expectation));
     }
 
-    /// Checks `when`, and then the `rest` of its entry.
+    /// Checks `when`, and then calls `rest` to check the other keys of the entry that it guards.
     fn under(&mut self, when: &Option<Formula>, rest: impl FnOnce(&mut Self)) {
         let Some(when) = when else { return rest(self) };
         self.is_in_when = true;
@@ -100,7 +100,7 @@ impl<'a> NameChecker<'a> {
         }
         self.under(when, |this| {
             this.formulas(repeat);
-            // A group hands these down, so they may use the `for` names of the steps inside it.
+            // A group's steps inherit these keys, so the keys may use those steps' `for` names.
             let own = this.loops.len();
             let inner = with_inner_steps(std::slice::from_ref(step));
             let inner = inner.into_iter().skip(1).flat_map(|step| &step.loops);

@@ -1,4 +1,4 @@
-//! Checks the names in each kind of value that a key can hold.
+//! Looks for misspelt names in each kind of value that a key of a spec can hold.
 
 use std::borrow::Cow;
 
@@ -8,7 +8,7 @@ use crate::expr::{BufferRef, Expr, Sequence};
 use crate::spec::{Argument, Constant, Field, Formula, Names, Operand, Parse, Placement, Text};
 
 impl NameChecker<'_> {
-    /// Checks the field's `${}`, and returns its value if the case's constants decide it.
+    /// Checks the names in the field's `${...}`, and returns its value if constants alone give it.
     pub(super) fn read<'f, T: Parse>(&mut self, field: &'f Field<T>) -> Option<Cow<'f, T>> {
         self.expressions(field.holes());
         let value = self.substituted(field)?;

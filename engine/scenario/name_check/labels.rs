@@ -1,4 +1,4 @@
-//! Checks references to steps' ids and streams, against all that the spec's text could declare.
+//! Checks each use of a label (a step's id or a stream's name) against those the spec may declare.
 
 use indexmap::IndexSet;
 

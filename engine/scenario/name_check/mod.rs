@@ -15,7 +15,7 @@ use super::machine::Machine;
 use crate::diagnostic::{Diagnostic, Findings};
 use crate::spec::{Case, Constants, Formula, Loop, Spec, with_inner_steps};
 
-/// `machine` gives only the names of a device's properties, which all machines share.
+/// The spec's misspelt names. `machine` gives only the property names, which all machines share.
 pub fn misspellings(spec: &Spec, case: &Case, machine: &Machine) -> Vec<Diagnostic> {
     let mut checker = NameChecker::new(spec, &case.constants, machine);
     // `[env]` is set only in the case's own process, so here `env()` may give other text.
@@ -38,9 +38,9 @@ struct NameChecker<'a> {
     machine: &'a Machine,
     ids: Labels<'a>,
     streams: Labels<'a>,
-    /// The `for` names around this point.
+    /// The variables of the `for` loops around the key that is being checked.
     loops: Vec<(&'a str, &'a Loop)>,
-    /// Whether `i` is known at this point.
+    /// Whether the key that is being checked may use `i`, the index of an element.
     has_position: bool,
     is_in_when: bool,
     /// Whether to check the text that a `${}` produces. It is off in an entry that this case's

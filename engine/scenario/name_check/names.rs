@@ -1,4 +1,4 @@
-//! Checks the names and fields in expressions, and the text that they are compared with.
+//! Finds typos in expressions: unknown names and fields, and comparisons like `backend == 'hpi'`.
 
 use indexmap::IndexSet;
 
@@ -47,7 +47,7 @@ impl<'a> NameChecker<'a> {
         }
     }
 
-    /// Checks one name. For a `[let]` that is met for the first time, returns its `${}` to check.
+    /// Checks one name. At a `[let]` name's first use, returns the expressions in its `${...}`.
     fn name(&mut self, Spanned { value: name, span }: &Spanned<String>) -> Vec<Expr> {
         let spec = self.spec;
         if let Some((name, formula)) = spec.lets.get_key_value(name) {
@@ -119,7 +119,7 @@ impl<'a> NameChecker<'a> {
         })
     }
 
-    /// Reports a comparison with text that `side` never equals. `around` is the whole expression.
+    /// Reports `other` if it is text that `side` can never equal. `around` is the whole expression.
     fn comparison(&mut self, side: &Side, other: &Side, around: &[Mention]) {
         let Side::Path(path) = side else { return };
         let name = dotted(path);
@@ -145,7 +145,7 @@ impl<'a> NameChecker<'a> {
         self.errors.extend(Vec::from_iter(error));
     }
 
-    /// The error if `text` is none of the values of the axis or the `for` list at `path`.
+    /// The error if `text` is none of the values of the `[matrix]` axis or `for` list at `path`.
     fn unlisted(&self, path: &Path, text: &Spanned<String>) -> Option<Diagnostic> {
         let texts = || self.listed(path).filter_map(text_of);
         let is_listed = |wanted: &str| texts().any(|listed| listed.may_be(wanted));
@@ -157,7 +157,7 @@ impl<'a> NameChecker<'a> {
         if !is_listed(&text.value) {
             return Some(never(&dotted(path), text, &Vec::from_iter(fixed())));
         }
-        // `--set` may give an axis a new value, but a misspelt one would drop this entry.
+        // `--set` may give an axis a new value, but a typo there could make this `when` false.
         let pinned = own.filter(|own| self.is_in_when && !is_listed(own))?;
         let (name, meant) = (dotted(path), nearest(pinned, fixed())?);
         let message = format!("`--set` makes `{name}` '{pinned}', which is not one of its values");
@@ -200,8 +200,8 @@ impl<'a> NameChecker<'a> {
     }
 }
 
-/// Whether the expression also compares `path` with this text, which makes it no typo. `only ==
-/// 'any' || backend == only` does that for `any`.
+/// Whether the expression also compares `path` with `text`, which shows that `text` is intended.
+/// In `only == 'any' || backend == only`, `any` is no misspelt backend.
 fn is_tested(path: &Path, text: &str, mentions: &[Mention]) -> bool {
     mentions.iter().any(|mention| match mention {
         Mention::Comparison(Side::Path(tested), Side::Text(with))

@@ -7,7 +7,7 @@ use crate::scenario::{Action, Iteration, Op};
 use crate::spec::PortableOutcome::Success;
 use crate::spec::{Step, StepOutcome, Text};
 
-/// `nest` is the step's groups, outermost first, and then the step, which inherits their keys.
+/// Resolves the last step of `nest`. The others are the groups around it, whose keys it inherits.
 pub fn action(
     nest: &[&Step],
     scope: &EntryScope,
@@ -29,7 +29,7 @@ pub fn action(
     let resolver = OpResolver { scope, device, must_fail, may_not_load, is_setup };
     let Some(op) = resolver.op(&step.verb, &mut steps.modules)? else { return Ok(None) };
 
-    // The decoder has judged the step's own `error` and `stream`, but not those of its groups.
+    // Parsing checked the step's own `error` and `stream` against its verb, but not inherited ones.
     let verb = step.verb.kind().row();
     let drops_status = matches!(&op, Op::Call(call) if !call.returns_status || call.at_exit);
     if must_fail && (!verb.can_fail || drops_status) {

@@ -42,7 +42,7 @@ impl BufferTable {
     }
 }
 
-/// Resolves every shape before any `init`, so that an `init` may read any buffer.
+/// Resolves `[buffers]`. All types and lengths come first, so that an `init` may read any buffer.
 pub fn declare(context: Context, errors: &mut Findings) -> BufferTable {
     let mut table = BufferTable::default();
     for (name, entry) in &context.spec.buffers {
@@ -197,7 +197,8 @@ impl EntryNames<'_> {
     }
 }
 
-/// `may_overrun` lets a slice of device memory pass its end, for the runtime to refuse.
+/// The region that `field` names. With `may_overrun`, a slice of device memory may pass the
+/// buffer's end, so that a step can test that the runtime refuses it.
 pub fn region(field: &Field<BufferRef>, scope: &EntryScope, may_overrun: bool) -> Result<Region> {
     region_of(&*field.get(scope)?, &field.span, scope, may_overrun)
 }

@@ -1,6 +1,6 @@
-//! Lists the units that `hipscen build` must compile for a machine of which little is known.
+//! Lists the modules that `hipscen build` must compile, knowing only a target and no real device.
 //!
-//! A step whose `when` or loops cannot be evaluated without that machine is assumed to run.
+//! A step whose `when` or loops cannot be evaluated without the real machine is assumed to run.
 
 use super::{
     BufferTable, CaseDevices, Context, Modules, Overrides, buffers, checks, loops, pointers,

@@ -104,7 +104,7 @@ fn kind(
 ) -> Result<CheckKind> {
     Ok(match subject {
         Subject::Equals { buffer, expected, comparison } => {
-            let region = filled_region(buffer, scope)?;
+            let region = non_empty_region(buffer, scope)?;
             let BufferRef { name, field, .. } = &*buffer.get(scope)?;
             let field = field.as_ref().map(|field| format!(".{}", field.value));
             let target = DataTarget {
@@ -127,7 +127,7 @@ fn kind(
             }
         }
         Subject::All { buffer, condition } => {
-            let region = filled_region(buffer, scope)?;
+            let region = non_empty_region(buffer, scope)?;
             let program = Program::predicate(&condition.expr(scope)?, scope)?;
             CheckKind::All { region, condition: Spanned::new(program, condition.span().clone()) }
         }
@@ -163,7 +163,7 @@ pub fn text_source(
     })
 }
 
-fn filled_region(buffer: &Field<BufferRef>, scope: &EntryScope) -> Result<Region> {
+fn non_empty_region(buffer: &Field<BufferRef>, scope: &EntryScope) -> Result<Region> {
     let region = elements_of(&*buffer.get(scope)?, &buffer.span, scope, false)?;
     let buffers = scope.buffers();
     if let Some(field) = buffers[region.buffer].fields().next() {

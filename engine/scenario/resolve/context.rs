@@ -17,7 +17,7 @@ pub struct CaseDevices<'a> {
     pub assignment: &'a Assignment<'a>,
     runtime: Value,
     devices: Vec<Value>,
-    /// Whether the case has used `each` or `devices`, and so holds every device.
+    /// Whether the case has used `each` or `devices`, so that every device must be reserved for it.
     spans_all: Cell<bool>,
     /// Each range with constant bounds that the case evaluates, in any iteration and on any device.
     pub ranges: RangeLog,
@@ -35,13 +35,13 @@ impl<'a> CaseDevices<'a> {
         self.devices.len()
     }
 
-    /// Every device. Asking for them makes the case hold them all.
+    /// The indices of all logical devices. Calling this makes [`Self::held`] reserve them all.
     pub fn all(&self) -> Range<usize> {
         self.spans_all.set(true);
         0..self.count()
     }
 
-    /// The physical devices that a case holds, if it has these actions and buffers.
+    /// The physical devices to reserve for a case that has these actions and buffers.
     pub fn held(&self, actions: &[Action], buffers: &[Buffer]) -> Vec<usize> {
         let named = actions.iter().map(|it| it.device).chain(buffers.iter().map(|it| it.device));
         let Assignment { least, ordinals, .. } = self.assignment;
@@ -56,7 +56,7 @@ impl<'a> CaseDevices<'a> {
         self.assignment.machine.runtime.backend
     }
 
-    /// The logical device with this index.
+    /// Checks that `index` is one of the case's logical devices, and returns it.
     pub fn device(&self, index: i128, span: &Span) -> Result<usize> {
         usize::try_from(index).ok().filter(|&device| device < self.count()).ok_or_else(|| {
             let message = format!("there is no device {index}: `devices` is {}", self.count());

@@ -22,7 +22,7 @@ pub fn values(data: &Spanned<Data>, target: &DataTarget, scope: &EntryScope) -> 
     let DataTarget { name, element, .. } = *target;
     let bytes = match &data.value {
         Data::Random { bounds, seed } => return random(bounds, seed, target, scope, &data.span),
-        // A formula with no constant value uses `i` or a buffer, or has an error that recurs below.
+        // A formula that is no constant uses `i` or a buffer, or has an error that compiling finds.
         Data::Formula(formula) => match formula.value(scope) {
             Ok(Value::Array(_)) => listed(data, target, scope)?,
             Ok(value) => return encode(element, &value, formula.span()).map(Values::Constant),
@@ -129,7 +129,7 @@ fn random(
     let element = target.element;
     let seed = match seed {
         Some(seed) => seed.integer(scope)? as u64,
-        // Seed from the name: with one seed for all, a kernel that swapped two inputs would pass.
+        // Seed from the buffer's name: with one seed for all, swapping two inputs would go unseen.
         None => target.name.bytes().fold(0, |hash, byte| mix(hash ^ u64::from(byte))),
     };
     let random = match element.is_float() {
@@ -143,11 +143,11 @@ fn random(
     })
 }
 
-/// Like [`values`], with the stricter rules of an `equals`.
+/// Like [`values`], for `equals`: constants must fit the type, and all-NaN data must say `nan`.
 pub fn expected(data: &Spanned<Data>, target: &DataTarget, scope: &EntryScope) -> Result<Values> {
     let element = target.element;
     let constants = match &data.value {
-        // A formula with no constant value uses `i` or a buffer, or has an error that recurs below.
+        // A formula that is no constant uses `i` or a buffer, or has an error that compiling finds.
         Data::Formula(formula) if formula.value(scope).is_err() => {
             return Program::expected(&formula.expr(scope)?, scope, element).map(Values::Computed);
         }
@@ -157,9 +157,9 @@ pub fn expected(data: &Spanned<Data>, target: &DataTarget, scope: &EntryScope) -
         _ => return values(data, target, scope),
     };
     let values = values(data, target, scope)?;
-    let mut names_nan = false;
+    let mut mentions_nan = false;
     for constant in constants {
-        names_nan |= match constant {
+        mentions_nan |= match constant {
             Formula::Written(field) => field.get(scope)?.check_expected(scope, element)?,
             Formula::Literal(value, span) => {
                 element.require_fit(value, span)?;
@@ -167,7 +167,7 @@ pub fn expected(data: &Spanned<Data>, target: &DataTarget, scope: &EntryScope) -
             }
         };
     }
-    if !names_nan && is_all_nan(&values, element) {
+    if !mentions_nan && is_all_nan(&values, element) {
         let message = "this is NaN for every element, but the spec never wrote `nan`";
         let help = "mend the expected values, or write `nan` if that is the right result";
         return Err(Diagnostic::error(Code::PlanChecksNothing, message).at(&data.span).help(help));

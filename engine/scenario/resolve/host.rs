@@ -29,7 +29,7 @@ impl OpResolver<'_> {
                 let help = "save each field, or raw bytes to a .bin file";
                 return Err(error.at(&to.span).help(help));
             }
-            // Bytes may take any file name, since a kernel may have written text or an image.
+            // Only one-byte elements may be saved under another format's name, as text or an image.
             NamedFormat::Foreign(_) if holds_structs || buffer.element.size() > 1 => {
                 let message = "this would hold raw bytes, and is named as another format";
                 let help = "save to a .npy, .bin or .raw file, and convert it with an `exec`";
@@ -81,7 +81,7 @@ impl OpResolver<'_> {
         Ok(Op::Call(Box::new(Call { function, arguments, returns_status, at_exit })))
     }
 
-    /// Skips the case if `name` is another backend's function, and is an error if it is nobody's.
+    /// Checks that the runtime has this function. Another backend's function only skips the case.
     fn require_entry_point(&self, name: &str, span: &Span) -> Result<()> {
         let context = self.scope.context();
         if context.environment.has_entry_point(name) {
@@ -161,7 +161,7 @@ impl OpResolver<'_> {
     }
 }
 
-/// Refuses a `save` whose copies on several devices would overwrite each other.
+/// Refuses a `save` step that would write the same file from several devices.
 pub fn check_saves(actions: &[Action], errors: &mut Findings) {
     let mut savers = HashMap::new();
     for Action { op, span, device, .. } in actions {

@@ -12,7 +12,7 @@ use crate::spec::{Spec, Step, Text, with_inner_steps};
 /// The runtime's own streams, which exist without any step being on them.
 pub const BUILT_IN_STREAMS: &[&str] = &["null", "per_thread"];
 
-/// Includes the labels of steps that `when` leaves out, since other steps may still name them.
+/// Step ids and stream names, even of steps that `when` leaves out, as others may still name them.
 #[derive(Default)]
 pub struct Labels {
     ids: IndexMap<String, Span>,
@@ -48,7 +48,7 @@ pub fn unknown_stream<'a>(
 }
 
 impl Labels {
-    /// Starts with the labels that have no `${}`.
+    /// Collects the labels that have no `${}`. The others are added as the steps are resolved.
     pub fn written(spec: &Spec, errors: &mut Findings) -> Self {
         let mut labels = Self::default();
         let steps = with_inner_steps(&spec.steps);
@@ -81,7 +81,7 @@ impl Labels {
         }
     }
 
-    /// A call is on no stream itself, but may be handed the `stream` of a group around it.
+    /// Records the `stream` of a group around a `call`, which may take that stream as an argument.
     pub fn declare_stream_of_call(&mut self, name: String, device: usize) {
         self.streams_of_calls.insert((name, device));
     }

@@ -5,7 +5,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::expr::{Expr, Reference, Sequence, Value};
 use crate::spec::{Loop, Step, integer_of};
 
-/// The free names in the step's `for` and `repeat`.
+/// The names that the expressions in the step's `for` and `repeat` refer to.
 pub fn references(step: &Step, scope: &EntryScope) -> Vec<Reference> {
     let mut references: Vec<Reference> =
         step.repeat.iter().flat_map(|count| count.references(scope)).collect();
@@ -29,7 +29,7 @@ pub fn references(step: &Step, scope: &EntryScope) -> Vec<Reference> {
     references
 }
 
-/// The loop's values. A reversed range is no mistake if `when` leaves the step out anyway.
+/// The loop's values. A reversed range is logged as a likely mistake, unless the step is left out.
 pub fn sequence(
     written: &Loop,
     scope: &EntryScope,

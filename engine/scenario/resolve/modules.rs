@@ -1,4 +1,5 @@
-//! Collects the modules that a case needs, with their kernels, variables and devices.
+//! Collects the modules that a case needs, with their kernels and variables. A unit is a module as
+//! it is compiled for one kind of device, and a load is a unit as it is loaded on one device.
 
 use std::collections::{HashMap, HashSet};
 
@@ -36,7 +37,7 @@ pub enum Interest {
 }
 
 impl Modules {
-    /// The load and the kernel that a launch on `device` needs.
+    /// The indices of the load and the kernel for a launch on `device`. Each is added if it is new.
     pub fn find(
         &mut self,
         launch: &Launch,
@@ -120,7 +121,7 @@ impl Modules {
         Err(error.at(&name.span).help(help))
     }
 
-    /// Applies `--sanitize` and `--coverage`. Coverage skips a unit whose verdict it could change.
+    /// Applies `--sanitize` and `--coverage`, but no coverage where it could change the result.
     pub fn into_units(mut self, overrides: Overrides) -> Vec<Unit> {
         for (position, unit) in self.units.iter_mut().enumerate() {
             let Request { profiling, sanitize, .. } = &mut unit.request;
@@ -163,7 +164,7 @@ impl Modules {
     }
 }
 
-/// Whether a launch's `error` may be met by its module's failure to load. A vendor's name may.
+/// Whether a failed module load may match these outcomes. Any vendor's error name is assumed to.
 pub fn allows_refusal(outcomes: &[StepOutcome]) -> bool {
     outcomes.iter().any(|it| it.portable().is_none_or(PortableOutcome::may_refuse_module))
 }

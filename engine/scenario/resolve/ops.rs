@@ -1,4 +1,4 @@
-//! Resolves one step's verb, on one device, to an [`Op`].
+//! Resolves one step's verb (its `launch`, `copy` or the like), on one device, to an [`Op`].
 
 use super::buffers::{region, region_of};
 use super::placement::Mentions;
@@ -8,13 +8,13 @@ use crate::expr::{BufferRef, Expr, Value};
 use crate::scenario::{Buffer, Launch, Op, Operand, Region};
 use crate::spec::{self, Argument, Field, Formula, List, Verb, entries};
 
-/// Resolves verbs in one scope and on one device. `host` and `transfers` have more of its methods.
+/// Resolves verbs in one scope, on one device. `host.rs` and `transfers.rs` add more methods.
 pub struct OpResolver<'a> {
     pub scope: &'a EntryScope<'a>,
     pub device: usize,
     /// Whether the step has an `error`. Bad values then go to the runtime, for it to refuse.
     pub must_fail: bool,
-    /// Whether that `error` may be met by the runtime's refusal to load the module.
+    /// Whether the step's `error` also accepts the runtime's refusal to load the module.
     pub may_not_load: bool,
     /// Whether the step is one of the setup programs at the start of the spec.
     pub is_setup: bool,
@@ -61,7 +61,7 @@ fn mention_operands(operands: &[spec::Operand], mentions: &mut Mentions, scope: 
 }
 
 impl OpResolver<'_> {
-    /// Returns `None` for a group, which has no op of its own.
+    /// Resolves the verb. Returns `None` for a group of steps, which has no op of its own.
     pub fn op(&self, verb: &Verb, modules: &mut Modules) -> Result<Option<Op>, Vec<Diagnostic>> {
         let op = match verb {
             Verb::Launch(launch) => return self.launch(launch, modules).map(Some),
@@ -119,7 +119,7 @@ impl OpResolver<'_> {
         Ok(Op::Launch(Box::new(launch)))
     }
 
-    /// The limit on shared memory depends on the kernel, so only the runtime can enforce it.
+    /// Evaluates `shared`. Its limit depends on the kernel, so only the runtime can enforce that.
     fn shared_bytes(&self, written: &Option<Formula>) -> Result<u32> {
         let Some(written) = written else { return Ok(0) };
         let bytes = written.count(self.scope)?;
@@ -186,7 +186,7 @@ impl OpResolver<'_> {
         self.operand_at(operand, false)
     }
 
-    /// Only a struct's member keeps the type of its cast. A parameter's type comes from the kernel.
+    /// Resolves an argument. Only a struct's member keeps its cast: the kernel types the others.
     fn operand_at(&self, operand: &spec::Operand, is_member: bool) -> Result<Spanned<Operand>> {
         let field = match operand {
             spec::Operand::Literal(Spanned { value, span }) => {

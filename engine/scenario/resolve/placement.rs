@@ -24,7 +24,7 @@ pub fn stated(field: &Field<Placement>, scope: &EntryScope) -> Result<Range<usiz
 /// What is known of a `when` before the entry's devices are chosen.
 pub enum Condition<'a> {
     Always,
-    /// The entry is never resolved, so it may name a device that this machine lacks.
+    /// False on every device. The entry is not resolved, so it may name a device that is missing.
     Never,
     ByDevice(&'a Formula),
 }
@@ -45,7 +45,7 @@ impl<'a> Condition<'a> {
     }
 }
 
-/// Whether `when` holds on the scope's device. `is_by_default` says that the entry names no device.
+/// Whether `when` holds on the scope's device. `is_by_default` means that device was only implied.
 pub fn applies(when: &Formula, scope: &EntryScope, is_by_default: bool) -> Result<bool> {
     if when.holds(scope)? {
         return Ok(true);
@@ -97,7 +97,7 @@ impl<'a> Mentions<'a> {
 
     pub fn add_buffer(&mut self, field: &Field<BufferRef>) {
         if let Ok(reference) = field.get(self.scope) {
-            // In `a@${dev}`, `dev` is a number by the time of parsing, so count it as a bare `a`.
+            // Substitution hides the `dev` in `a@${dev}`, so add a bare `a`: each device's own.
             if Self::depends_on_device(field.substitutions(), self.scope) {
                 let name = reference.name.clone();
                 self.add(vec![Reference { name: name.value, device: None, span: name.span }]);

@@ -10,7 +10,7 @@ use crate::spec::{Argument, Field, List, Memory};
 /// Each pointer is resolved separately, so more than this would be slow to plan.
 const MAX_POINTERS: usize = 1 << 20;
 
-/// Each element's target. With `is_listed` each has an entry, and else one entry serves each `i`.
+/// What each element points to. Unless `is_listed`, a single entry is evaluated for each index `i`.
 pub fn targets(
     context: Context,
     buffer: &Buffer,

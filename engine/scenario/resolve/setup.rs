@@ -96,7 +96,7 @@ fn too_early(error: Diagnostic) -> Diagnostic {
     }
 }
 
-/// Whether a check reads `output = "both"`. One that cannot be resolved yet is taken as written.
+/// Whether a check has `output = "both"`. If it cannot be resolved yet, its literal text decides.
 fn merges_output(context: Context) -> bool {
     context.spec.expectations.iter().any(|expectation| {
         let Subject::Text { source: TextSource::Output(channel), .. } = &expectation.subject else {

@@ -25,7 +25,7 @@ pub struct Steps {
     pub labels: Labels,
 }
 
-/// `written` is all of the spec's steps, or only its setup steps.
+/// Expands `written`, which is all of the spec's steps, or only the `exec` steps that start it.
 pub fn flatten<'a>(context: Context<'a>, written: &'a [Step], errors: &mut Findings) -> Steps {
     let labels = Labels::written(context.spec, errors);
     let mut expansion = Expansion {
@@ -59,16 +59,16 @@ struct Expansion<'a> {
     loops: Vec<(&'a str, Value)>,
     /// The current device, while a loop that depends on the device is expanded once for each.
     loop_device: Option<usize>,
-    /// The index of each enclosing step and iteration. A step's copies have the same position.
+    /// The index of each enclosing step and iteration. It is the same for a step on every device.
     position: Vec<usize>,
-    /// Actions with their positions, held until every device's are there to be interleaved.
+    /// Actions with their positions, held until all devices are expanded and can be interleaved.
     unmerged: Vec<(Vec<usize>, Action)>,
     /// The position of each `repeat` that has been met.
     repeats: IndexSet<Vec<usize>>,
     iterations: usize,
 }
 
-/// A step stops at its first faulty iteration, but later steps are still checked for errors.
+/// An expansion's errors. A step stops at its first faulty iteration, but later steps are checked.
 type Expanded = Result<(), Vec<Diagnostic>>;
 
 fn too_long(span: &Span) -> Diagnostic {
@@ -76,7 +76,7 @@ fn too_long(span: &Span) -> Diagnostic {
     Diagnostic::error(Code::SpecLimit, message).at(span).help("loop less often")
 }
 
-/// Refuses a loop that is sure to pass the limit, without going through it.
+/// Refuses a loop of more than [`MAX_ITERATIONS`] iterations, without expanding it.
 fn require_few(iterations: usize, span: &Span) -> Result<()> {
     if iterations > MAX_ITERATIONS { Err(too_long(span)) } else { Ok(()) }
 }
@@ -115,7 +115,7 @@ impl<'a> Expansion<'a> {
         }
         let expanded = (0..self.context.facts.count()).try_for_each(|device| {
             self.loop_device = Some(device);
-            // Skip a device that the step's own `device` excludes. A group's steps may override it.
+            // Skip a device that `device` excludes, except in a group, whose steps may override it.
             let is_elsewhere = !matches!(step.verb, Verb::Group(_))
                 && self
                     .stated_devices()
@@ -136,7 +136,7 @@ impl<'a> Expansion<'a> {
         let values = loops::sequence(&written.value, &self.scope(self.loop_device), is_left_out)?;
         let count = values.size_hint().0;
         require_few(count, &written.span)?;
-        if self.always_acts(step, depth) && self.progress()[1] + count > MAX_ACTIONS {
+        if self.always_makes_an_action(step, depth) && self.progress()[1] + count > MAX_ACTIONS {
             return Err(too_long(&written.span).into());
         }
         for (number, value) in values.enumerate() {
@@ -199,7 +199,7 @@ impl<'a> Expansion<'a> {
     }
 
     /// Whether each iteration of the step's loop at `depth` is sure to make an action.
-    fn always_acts(&self, step: &Step, depth: usize) -> bool {
+    fn always_makes_an_action(&self, step: &Step, depth: usize) -> bool {
         !matches!(step.verb, Verb::Group(_))
             && step.repeat.is_none()
             && depth + 1 == step.loops.len()
@@ -207,7 +207,7 @@ impl<'a> Expansion<'a> {
             && self.frames.iter().all(|frame| frame.step.when.is_none())
     }
 
-    /// Refuses a `repeat` after one iteration if `count` of them would pass a limit. All are alike.
+    /// Refuses a `repeat` if `count` iterations, each as large as the first, would exceed a limit.
     fn check_repeats(&self, before: [usize; 2], count: usize, span: &Span) -> Result<()> {
         let now = self.progress();
         let [iterations, actions] = [0, 1].map(|at| before[at] + (now[at] - before[at]) * count);
@@ -274,7 +274,7 @@ impl<'a> Expansion<'a> {
         self.frames.iter().enumerate().filter_map(iteration_at).collect()
     }
 
-    /// Once every device is expanded, sorts the actions so that each step's copies are adjacent.
+    /// Once every device is expanded, appends the held actions, with those of one step adjacent.
     fn merge(&mut self) {
         if self.loop_device.is_some() {
             return;

@@ -13,7 +13,8 @@ fn refuse<T>(code: Code, message: String, at: &Region, help: &str) -> Result<T> 
 }
 
 impl OpResolver<'_> {
-    /// Whether a bad range is left for the runtime to refuse, which it can only in device memory.
+    /// Whether a bad range goes to the runtime: the step must fail, and this is device memory, the
+    /// only kind whose bounds the runtime can check.
     fn is_runtimes_to_refuse(&self, region: &Region) -> bool {
         self.must_fail && self.buffer(region).memory == Memory::Device
     }

@@ -1,4 +1,4 @@
-//! Resolves one module, for one device, to a [`Unit`].
+//! Resolves one of `[modules]`, for one device, to a [`Unit`]: what to compile or load, and how.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use crate::scenario::{Unit, UnitKind};
 use crate::spec::{Build, Bundle, CompilerKind, ModuleCode, Profile, Text, lists_for};
 use crate::target::Target;
 
-/// A unit that is not `launched` may be for any vendor's targets, since no device has to load it.
+/// Resolves the module at `position`. Unless `launched`, it is not loaded, so any target will do.
 pub fn unit(context: Context, position: usize, device: usize, launched: bool) -> Result<Unit> {
     let scope = &context.scope(&[], Some(device));
     let (name, module) =
@@ -85,7 +85,7 @@ pub fn profiling(context: Context) -> Result<Profiling> {
     let (scope, Profile { coverage, applied }) = (&context.scope(&[], None), &context.spec.profile);
     let coverage = coverage.as_ref().map_or(Ok(false), |coverage| coverage.holds(scope))?;
     let Some(text) = applied else { return Ok(Profiling { coverage, profile: None }) };
-    // An empty `use` means no profile, so that an axis can turn it off.
+    // An empty `use` means no profile, so that a `[matrix]` value can turn the profile off.
     if text.render(scope)?.is_empty() {
         return Ok(Profiling { coverage, profile: None });
     }

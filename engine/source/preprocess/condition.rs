@@ -1,4 +1,4 @@
-//! Evaluates an `#if`. A wrong answer only costs a compile, since the compiler checks each one.
+//! Predicts an `#if`. A wrong answer only costs a retry, as the other branches hold an `#error`.
 
 use super::macros::group_len;
 use crate::source::token::Token;
@@ -19,9 +19,9 @@ const OPERATORS: [&[&str]; 10] = [
     &["*", "/", "%"],
 ];
 
-/// Whether the macro-expanded `tokens` are true. `value_of` gives the words that are left.
+/// Whether the macro-expanded `tokens` are true. `value_of` evaluates any identifier that remains.
 pub fn holds(tokens: &[Token], value_of: &dyn Fn(&str) -> i128) -> bool {
-    Parser { tokens, value_of }.choice(0).is_some_and(|value| value != 0)
+    Parser { tokens, value_of }.ternary(0).is_some_and(|value| value != 0)
 }
 
 struct Parser<'a> {
@@ -38,13 +38,13 @@ impl<'a> Parser<'a> {
         self.tokens.first().is_some_and(|next| &*next.text == text) && self.next().is_some()
     }
 
-    fn choice(&mut self, depth: usize) -> Option<i128> {
+    fn ternary(&mut self, depth: usize) -> Option<i128> {
         let condition = self.binary(0, depth)?;
         if !self.take("?") {
             return Some(condition);
         }
-        let first = self.choice(depth + 1)?;
-        let second = self.take(":").then(|| self.choice(depth + 1))??;
+        let first = self.ternary(depth + 1)?;
+        let second = self.take(":").then(|| self.ternary(depth + 1))??;
         Some(if condition != 0 { first } else { second })
     }
 
@@ -67,7 +67,7 @@ impl<'a> Parser<'a> {
             "~" => Some(!self.unary(depth + 1)?),
             "-" => Some(self.unary(depth + 1)?.wrapping_neg()),
             "+" => self.unary(depth + 1),
-            "(" => self.choice(depth + 1).filter(|_| self.take(")")),
+            "(" => self.ternary(depth + 1).filter(|_| self.take(")")),
             "true" => Some(1),
             word if token.is_word => {
                 // Skip the arguments of an operator such as `__has_builtin(name)`.

@@ -30,7 +30,7 @@ pub struct Conditional {
     pub tested: Vec<Rc<str>>,
     /// The tested macros that no file or option that was read defines or undefines.
     pub unknown: Vec<Rc<str>>,
-    /// The origins of the tokens in the branch that is taken.
+    /// The tokens of the taken branch before macro expansion, as indices into `Unit::origins`.
     pub origins: Range<usize>,
     /// The macros that any branch defines or undefines.
     pub defined: Vec<Rc<str>>,
@@ -58,7 +58,7 @@ impl Conditional {
 }
 
 /// Whether `lines` start with an include guard: `#ifndef NAME` and `#define NAME`.
-fn is_guard(lines: &[Vec<Lexeme>]) -> bool {
+fn is_include_guard(lines: &[Vec<Lexeme>]) -> bool {
     matches!(lines, [test, definition, ..]
         if (directive(test), directive(definition)) == (Some("ifndef"), Some("define"))
             && words(&test[2..]).eq(definition[2..].iter().map(|lexeme| Rc::clone(&lexeme.text))))
@@ -109,7 +109,7 @@ impl Reader<'_> {
             }
         }
         record.origins = start..self.unit.origins.len();
-        self.unit.conditionals.extend((!is_guard(lines)).then_some(record));
+        self.unit.conditionals.extend((!is_include_guard(lines)).then_some(record));
         Ok(chain[chain.len() - 1] + 1)
     }
 

@@ -98,7 +98,7 @@ impl Reader<'_> {
                         let message = format!("{place}:{line}: error: cannot read {path}: {error}");
                         return Err(Unreadable::Header(message));
                     }
-                    // The compiler will say what is wrong with it.
+                    // Leave any other unreadable header for the compiler to report.
                     Err(_) => return Ok(Included::Outside(Header::Unknown)),
                 };
                 (Rc::clone(&text), lexer::lines(&text, 1).into())

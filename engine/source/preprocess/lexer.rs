@@ -21,7 +21,7 @@ pub struct Lexeme {
     pub line: usize,
 }
 
-/// The logical lines that hold a token. A backslash (a splice) or a block comment continues one.
+/// The tokens of each non-empty line. A splice (backslash-newline) or block comment joins lines.
 pub fn lines(text: &[u8], first_line: usize) -> Vec<Vec<Lexeme>> {
     let (mut lines, mut current) = (Vec::new(), Vec::new());
     let (mut at, mut line, mut follows_space) = (0, first_line, true);
@@ -79,7 +79,7 @@ fn token(text: &[u8]) -> (usize, bool) {
     match text {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (number(text), false),
         [b'"' | b'\'', ..] => (quoted(text).unwrap_or(1), false),
-        // All that follows is a comment with no end.
+        // `gap` takes a closed comment, so this one never ends: the rest of the text is one token.
         [b'/', b'*', ..] => (text.len(), false),
         [first, ..] if is_in_word(*first) => {
             let (word, rest) = text.split_at(word(text));
@@ -124,7 +124,7 @@ fn number(text: &[u8]) -> usize {
     }
 }
 
-/// `None` for a quote that its line does not close, as in prose under `#if 0`.
+/// The length of a quoted literal. `None` if its line does not close it, as in prose under `#if 0`.
 fn quoted(text: &[u8]) -> Option<usize> {
     let mut len = 1;
     loop {

@@ -37,7 +37,7 @@ pub struct Macros {
     /// The line of the outermost macro that is being expanded, for `__LINE__`.
     line: usize,
     produced: usize,
-    /// The origin of each use of `__COUNTER__`.
+    /// The origin of each use of `__COUNTER__`. An origin is an index into the unexpanded tokens.
     counted: Vec<usize>,
 }
 
@@ -68,7 +68,7 @@ impl Macros {
         }
     }
 
-    /// `tokens` are what follows `#define`.
+    /// Defines a macro from the `tokens` that follow `#define`.
     pub fn define(&mut self, tokens: &[Token]) {
         let [name, rest @ ..] = tokens else { return };
         let mut definition = Macro { parameters: None, is_variadic: false, body: rest.to_vec() };
@@ -160,7 +160,7 @@ impl Macros {
         }
     }
 
-    /// The arguments as they are written, and the end of the closing parenthesis's origins.
+    /// Takes a macro's unexpanded arguments from `pending`. Also returns the origin after the `)`.
     fn arguments(
         &mut self,
         definition: &Macro,
@@ -253,7 +253,7 @@ fn opens_arguments(pending: &[Pending]) -> bool {
     matches!(next, Some(Pending::Token(token)) if &*token.text == "(")
 }
 
-/// How many tokens the parentheses that `tokens` start with span.
+/// If `tokens` start with `(`, the number of tokens up to and including the matching `)`.
 pub fn group_len(tokens: &[Token]) -> Option<usize> {
     let mut depth = 0;
     let close = tokens.iter().position(|token| {

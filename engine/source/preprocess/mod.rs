@@ -1,8 +1,8 @@
 //! Preprocesses the source and the user's headers, to learn what the compiler will see.
 //!
-//! The compiler still gets the directives and macros as they are written. It knows macros that
-//! this does not, so each branch that is not taken here is replaced by an `#error`. If the compiler
-//! meets one, all starts again with that branch taken.
+//! The compiler still gets the directives and macros as they are written. It knows macros that are
+//! unknown here, so each `#if` branch that is not taken here is replaced by an `#error`. If the
+//! compiler meets one, preprocessing starts again with that branch taken.
 
 mod condition;
 mod conditionals;
@@ -35,10 +35,10 @@ use crate::os::input;
 const DEEPEST: usize = 250;
 const DYNAMIC_SHARED: &str = "HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];";
 
-/// Why a source goes to the compiler as it is, or not at all.
+/// Why preprocessing gave up. Except for `Header`, the source then goes to the compiler unedited.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unreadable {
-    /// A conditional or a macro's arguments do not end.
+    /// A conditional or a macro's arguments do not end, or nesting is deeper than [`DEEPEST`].
     Malformed,
     TooLarge,
     /// The error message for a header that is too large or in a wide encoding.
@@ -76,7 +76,7 @@ pub struct Pragma {
     pub words: Vec<Rc<str>>,
     pub file: usize,
     pub bytes: Range<usize>,
-    /// The first origin after the pragma.
+    /// The index in `Unit::origins`, which lists the unexpanded tokens, of the next token.
     pub before: usize,
 }
 
@@ -93,7 +93,7 @@ pub struct Unit {
     pub conditionals: Vec<Conditional>,
     /// Each macro that is defined, with the words of its definition.
     pub definitions: Vec<(Rc<str>, Vec<Rc<str>>)>,
-    /// The origins at which `__COUNTER__` is used, in order.
+    /// The indices in `origins` at which `__COUNTER__` is used, in order.
     pub counted: Vec<usize>,
     /// For each `-include` option: its index, its text before the file's name, and the file.
     pub forced: Vec<(usize, String, usize)>,

@@ -38,8 +38,8 @@ pub struct Search<'a> {
     skipped: Skipped,
     quoted_folders: Vec<PathBuf>,
     folders: Vec<PathBuf>,
-    /// The folders that the compiler searches after the user's. Only a header in the catalogue is
-    /// looked for there, since the compiler finds any other by itself.
+    /// The folders that the compiler searches after the user's. Only the standard and vendors'
+    /// headers in `catalogue.txt` are looked for there, since the compiler finds others by itself.
     compilers_folders: Vec<PathBuf>,
     /// Whether those folders are all known, so that a header in none of them is missing.
     is_complete: bool,
@@ -65,7 +65,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// `includer` is the file that has the directive. `#include_next` looks only beyond it.
+    /// Finds a header for the file `includer`. With `is_next`, only in the folders after its own.
     pub fn find(&self, name: &str, is_quoted: bool, includer: &Path, is_next: bool) -> Found {
         if self.skipped.contains(name.as_ref()) {
             return Found::Skipped;
@@ -74,7 +74,7 @@ impl<'a> Search<'a> {
         let folders = self.folders_for(header, is_quoted, includer);
         let own = folders.iter().rposition(|folder| is_next && folder.join(name) == includer);
         let mut folders = folders.into_iter().skip(own.map_or(0, |own| own + 1));
-        // A header that wraps the vendor's of the same name does not mean itself.
+        // A user's header that includes its own name means the standard or vendor's one it wraps.
         let is_wrapper = |file: &Path| header != Header::Unknown && file == includer;
         match folders.find(|folder| folder.join(name).is_file() && !is_wrapper(&folder.join(name)))
         {

@@ -1,4 +1,5 @@
-//! Chooses the items that the compiler is given.
+//! Chooses which items (declarations) of a C++ source the compiler is given: device code and what
+//! it may use. The rest, mostly host code, is blanked: replaced by spaces.
 
 mod pruning;
 mod specialisations;
@@ -29,13 +30,14 @@ pub struct Selection<'a> {
     /// Whether the source shows neither device code nor a host program, and so is kept whole.
     is_fragment: bool,
     has_launches: bool,
-    /// The items that have been pruned, and how much is left of each.
+    /// The items that were pruned (cut back after a compile error), and how much is left of each.
     limits: HashMap<usize, Extent>,
     extents: Vec<Extent>,
 }
 
 impl<'a> Selection<'a> {
-    /// Keeps all device code, but for what leads to an unsupported construct and is not requested.
+    /// Keeps all device code. If kernels are requested, other code that leads to an unsupported
+    /// construct is kept only where the kernels may use it.
     pub fn new(analysis: &Analysis<'a>) -> Self {
         let Analysis { request, library, unit, program, constructs } = *analysis;
         let mut roots = requested(program, request);
@@ -163,7 +165,7 @@ fn requested<'a>(program: &Program, request: &'a Request) -> Roots<'a> {
     roots
 }
 
-/// Whether the directive is like `using namespace std::chrono;`, which no stand-in supports.
+/// Whether the directive is like `using namespace std::chrono;`, which our stand-in headers lack.
 fn names_part_of_std(program: &Program, directive: &Item) -> bool {
     let (code, start) = (program.code(), directive.tokens.start);
     (code.text(start + 2), code.text(start + 3)) == ("std", "::")

@@ -1,8 +1,8 @@
-//! Prunes the items that were kept in doubt and that the compiler reports errors in.
+//! Prunes (removes, or leaves only declared) C++ items that do not compile and may be host code.
 //!
-//! A name may keep more than device code uses: a host overload, or the constructor of a class that
-//! only the host constructs. If such a function does not compile it loses its body, so that a use
-//! of it still fails. Nothing that device code is known to use is ever pruned.
+//! Items are kept by name, which can keep too much: a host overload, or the constructor of a class
+//! that only the host constructs. If such a function does not compile it loses its body, so that a
+//! use of it still fails. Nothing that device code is known to use is ever pruned.
 
 use std::collections::HashMap;
 
@@ -46,7 +46,7 @@ impl<'a> Selection<'a> {
                 limits.extend(self.reduced(item, is_alone, error).map(|extent| (item, extent)));
             }
         }
-        // One error leads to others, so bodies go before declarations that others may need.
+        // One error causes others, so first drop only bodies: other code may need the declarations.
         if limits.values().any(|&extent| extent == Extent::Declared) {
             limits.retain(|_, extent| *extent == Extent::Declared);
         }
@@ -88,7 +88,7 @@ impl<'a> Selection<'a> {
         // An operator or an overload that the CPU cannot run may be one that nothing calls.
         let is_unsupported =
             item.form == Form::Function && unsupported::first_reported(&error.message).is_some();
-        let is_data = item.parent.is_some() && item.form == Form::Class;
+        let is_member_class = item.parent.is_some() && item.form == Form::Class;
         let is_whole = self.extents[index] == Extent::Kept;
         let is_conflict = CONFLICTS.iter().any(|it| error.message.contains(it));
         let blanked = is_alone.then_some(Extent::Blanked);
@@ -106,19 +106,20 @@ impl<'a> Selection<'a> {
             Form::Class if head.is_specialisation && is_whole => {
                 is_alone.then_some(Extent::Declared)
             }
-            // A member's declaration is in its class.
+            // A member that is defined outside its class can go entirely: the class declares it.
             Form::Function if has_body && head.qualifier.is_some() && !head.is_specialisation => {
                 Some(Extent::Blanked)
             }
             Form::Function if has_body => Some(Extent::Declared),
-            // Device code may call a `constexpr` overload, and would silently get another one.
+            // Were a `constexpr` overload removed, device code would silently call another one.
             Form::Function if self.is_constexpr_overload(index) => None,
             Form::Assertion if error.message.contains("assert") => None,
             Form::Malformed => None,
-            _ if is_data => None,
+            _ if is_member_class => None,
             // Were the type blanked, its name would find another type in an outer scope.
             Form::Class | Form::Alias
-                if is_whole && self.namesakes(index).any(|other| !is_beside(item, other)) =>
+                if is_whole
+                    && self.namesakes(index).any(|other| !is_in_same_scope(item, other)) =>
             {
                 is_alone.then_some(Extent::Declared)
             }
@@ -140,13 +141,13 @@ impl<'a> Selection<'a> {
         let mut mentions = users.flat_map(|it| &program.mentions[it]);
         let is_constructor = item.names.iter().any(|name| program.classes.contains(name));
         let is_overload =
-            item.parent.is_none() || self.namesakes(index).any(|it| is_beside(item, it));
+            item.parent.is_none() || self.namesakes(index).any(|it| is_in_same_scope(item, it));
         let is_used = mentions.any(|&at| item.names.contains(&program.code().text(at)));
         program.is_constexpr(index) && is_overload && !is_constructor && is_used
     }
 }
 
 /// Whether the two are in the same scope.
-fn is_beside(one: &Item, other: &Item) -> bool {
+fn is_in_same_scope(one: &Item, other: &Item) -> bool {
     (&one.namespace, one.parent) == (&other.namespace, other.parent)
 }

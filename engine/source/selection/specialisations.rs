@@ -7,7 +7,7 @@ use crate::source::reach::Extent;
 use crate::source::roles::FOREIGN_NAMESPACES;
 use crate::source::{Analysis, Library, stand_ins};
 
-/// Whether the item is a specialisation that a header which is not read may use in device code.
+/// Whether the item is a specialisation that device code may use through a header we do not parse.
 /// `extents` says what is kept before any such specialisation is.
 pub fn may_be_used_unnamed(analysis: &Analysis, extents: &[Extent], index: usize) -> bool {
     let Analysis { request, library, unit, program, .. } = *analysis;
@@ -17,7 +17,7 @@ pub fn may_be_used_unnamed(analysis: &Analysis, extents: &[Extent], index: usize
     if !item.head.is_specialisation || is_host_only {
         return false;
     }
-    // A structured binding uses `tuple_size` and `tuple_element` with no name in `std`.
+    // `tuple_size` and `tuple_element` always count: a structured binding uses them unnamed.
     let is_in_used_stand_in = |name: &&str| {
         let (names, code) = (stand_ins::names_beside(name), program.code());
         let others = (0..program.items().len()).filter(|&other| extents[other] != Extent::Blanked);

@@ -257,7 +257,7 @@ impl<'a> Item<'a> {
         Some(list)
     }
 
-    /// A table whose keys are the user's.
+    /// Reads a table whose keys are names that the user chooses, such as `[buffers]`.
     pub fn named<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<Named<T>> {
         let DeValue::Table(table) = self.value else { return self.mistyped("a table") };
         let entries: Vec<_> = Self::all_of(self.decoding, table)
@@ -267,7 +267,7 @@ impl<'a> Item<'a> {
         entries.into_iter().collect()
     }
 
-    /// A table whose keys are the format's. Any that `read` does not take is an error.
+    /// Reads a table with a fixed set of keys, `known`. A key that `read` leaves is an error.
     pub fn table<T>(
         &self,
         known: &'static KeyTable,

@@ -108,7 +108,7 @@ fn texts(item: &Item) -> Option<Vec<Text>> {
     item.list(Item::field).map(|list| list.value)
 }
 
-/// An array of tables.
+/// Reads each entry of an array of tables, such as `[[steps]]`.
 pub fn entries<'a, T>(item: &Item<'a>, read: impl Fn(&Item<'a>) -> Option<T>) -> Option<Vec<T>> {
     if item.value.is_table() {
         let help = format!("head each entry `[[{}]]`, with two brackets", item.key);

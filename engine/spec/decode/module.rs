@@ -11,8 +11,8 @@ use crate::target::BackendKind;
 pub fn decode(item: &Item) -> Option<Module> {
     item.table(&keys::MODULE, |table| {
         let item = table.choose(keys::MODULE_CODE);
-        let is_built = item.as_ref().is_some_and(|item| item.key == "binary");
-        let build = if is_built { Build::default() } else { build(table) };
+        let is_binary = item.as_ref().is_some_and(|item| item.key == "binary");
+        let build = if is_binary { Build::default() } else { build(table) };
         let (text, item) = (item.as_ref()?.field()?, item?);
         let code = match item.key {
             "source" => ModuleCode::File(text),
@@ -63,6 +63,6 @@ fn by_backend(item: &Item, list: impl Fn(&Item) -> Option<List<Text>>) -> Option
         let help = did_you_mean(item.key, ["all"].iter().chain(BackendKind::NAMES));
         item.fail(error.at(&item.key_span()).help(help))
     })?;
-    // The only key left that is no backend's name is `all`.
+    // Other keys were refused above, so only `all` fails to parse, and it becomes `None`.
     Some(by_backend.into_iter().map(|(key, list)| (key.parse().ok(), list.value)).collect())
 }

@@ -35,7 +35,7 @@ pub fn decode(item: &Item) -> Option<Step> {
     })
 }
 
-/// Reads every key before it gives up on a bad one, so that one pass reports all the errors.
+/// Decodes what the step does. All keys are read before any `?`, so that all errors are reported.
 fn verb(kind: VerbKind, item: &Item, table: &mut Table) -> Option<Verb> {
     match kind {
         VerbKind::Launch => {

@@ -1,10 +1,10 @@
-//! Reads a TOML table whose keys are the format's, and reports each key that is missing or unused.
+//! Reads a TOML table that has a fixed set of keys, and reports each key that is missing or unused.
 
 use toml::de::DeTable;
 
 use super::item::{Decoding, Item};
 use crate::diagnostic::{Code, Diagnostic, Span, did_you_mean, nearest, one_of};
-use crate::spec::hints::usual_keys;
+use crate::spec::hints::equivalent_keys;
 use crate::spec::keys::{ALL, TOP};
 use crate::spec::schema::KeyTable;
 
@@ -16,7 +16,7 @@ pub struct Table<'a> {
     known: &'static KeyTable,
     span: Span,
     untaken: Vec<Item<'a>>,
-    /// The key that decides which others belong, such as a step's verb.
+    /// The key that decides which other keys are allowed, such as a step's `launch` or `copy`.
     chosen: Option<&'a str>,
     /// Whether that key is missing, so that no other key can be called misplaced.
     undecided: bool,
@@ -87,7 +87,7 @@ impl<'a> Table<'a> {
 
     fn report_the_rest(mut self) {
         for item in std::mem::take(&mut self.untaken).into_iter().take(MAX_REPORTED) {
-            if let Some(error) = self.fault_of(&item) {
+            if let Some(error) = self.error_for_untaken(&item) {
                 self.decoding.report(error);
             }
         }
@@ -100,8 +100,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// The error for a key that nothing took. If it misspells a missing key, it stands for both.
-    fn fault_of(&mut self, item: &Item) -> Option<Diagnostic> {
+    /// The error for a key that nothing took. A missing key that it misspells is not reported too.
+    fn error_for_untaken(&mut self, item: &Item) -> Option<Diagnostic> {
         let (key, span, title) = (item.key, item.key_span(), self.known.title);
 
         if self.known.has(key) {
@@ -114,7 +114,7 @@ impl<'a> Table<'a> {
             };
             return (!self.undecided).then(|| error.at(&span).help(help));
         }
-        let usual = usual_keys(key).iter().filter(|usual| self.known.has(usual));
+        let usual = equivalent_keys(key).iter().filter(|usual| self.known.has(usual));
         let usual = Vec::from_iter(usual.copied());
         let meant = usual.first().copied().or(nearest(key, self.known.names()));
         self.missing.retain(|keys| !meant.is_some_and(|meant| keys.contains(&meant)));

@@ -1,4 +1,4 @@
-//! Probes the GPUs of a case that went wrong, and stops using any that no longer answers.
+//! Probes a failed case's GPUs, by copying a few bytes to each and back, and drops any that fails.
 
 use super::Gpus;
 use crate::diagnostic::{Code, Diagnostic};

@@ -1,5 +1,5 @@
-//! Shares GPUs among the cases that run at once. A monitor passes on its worker's claims, and they
-//! are granted in the order of arrival, so a case that needs every GPU is never starved.
+//! Shares GPUs among the cases that run at once. Workers' claims (requests to use GPUs) are granted
+//! in the order of arrival, so a case that needs every GPU is never starved.
 
 use std::cell::RefCell;
 use std::sync::PoisonError;
@@ -14,7 +14,7 @@ use crate::supervisor::process::WorkerStop;
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
 pub struct QueuedClaim {
-    /// The slot whose case made the claim.
+    /// The index of the slot (a thread that runs one case at a time) whose case made the claim.
     slot: usize,
     claim: Claim,
 }

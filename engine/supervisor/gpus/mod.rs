@@ -1,4 +1,4 @@
-//! The GPUs of a run, which all slots share: which ones still work, and which cases hold each.
+//! Tracks the GPUs that a run's threads share: which ones still work, and which cases hold each.
 
 mod health;
 mod leases;
@@ -15,7 +15,7 @@ use crate::scenario::Machine;
 use crate::spec::Environment;
 use crate::target::BackendConfig;
 
-/// GPUs are numbered as the run's first worker saw them, even if later workers see fewer.
+/// A run's GPUs. They are numbered as its first worker saw them, even if later workers see fewer.
 pub struct Gpus<'a> {
     pub backend: BackendConfig,
     pub machine: &'a Machine,

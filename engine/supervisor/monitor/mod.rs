@@ -1,4 +1,4 @@
-//! Gives one job to one worker, follows its messages, and judges how it ended. A slot calls this.
+//! Gives one job (one run of a case) to one worker, follows its messages, and judges how it ended.
 //!
 //! The monitor judges whatever a dead worker could not: a crash, a timeout, and the case's output.
 
@@ -81,18 +81,18 @@ struct Monitor<'a> {
     timeout: Duration,
     stage: Stage,
     is_traced: bool,
-    /// Whether a wrapped worker has finished its teardown.
+    /// Whether a worker under `--wrapper` has run the runtime's exit handlers.
     has_torn_down: bool,
     manifest: CaseManifest,
     /// For each check of text that has come due, the lengths of stdout and stderr at that moment.
     due_checks: HashMap<usize, [u64; 2]>,
-    /// The latest counts that this round has sent.
+    /// The latest coverage counts that the worker has sent for this job.
     coverage: Option<Coverage>,
     stale_checks: Vec<StaleFileCheck>,
 }
 
 impl Monitor<'_> {
-    /// Says whether the worker could take another case.
+    /// Sends the job, follows it to its end, and says whether the worker can take another case.
     fn follow(&mut self, worker: &mut Worker, job: Job) -> io::Result<bool> {
         let isolate = job.case.isolate;
         if !isolate {
@@ -116,8 +116,8 @@ impl Monitor<'_> {
             Some(libc::SIGTERM | libc::SIGKILL | libc::SIGINT | libc::SIGHUP)
         );
         if is_signalled && ending == Err(WorkerStop::Exited) {
-            // A scheduler signals all of a job's processes. If this one is next, the case was
-            // cancelled and did not crash.
+            // A scheduler such as Slurm signals every process, so wait to see if the signal reaches
+            // this process too. If it does, the case was cancelled and did not crash.
             worker.interrupt.comes_within(SIGNAL_LAG);
         }
         self.result.last_attempt.has_faulted |= !matches!(ending, Ok(Ending::Complete { .. }));

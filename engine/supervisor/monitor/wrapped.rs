@@ -1,4 +1,4 @@
-//! The monitor's part in ending a case that runs under `--wrapper`.
+//! Ends a case whose worker runs under `--wrapper` (such as a profiler), and judges the wrapper.
 
 use std::time::{Duration, Instant};
 

@@ -15,7 +15,8 @@ pub const CLOCK_KILOHERTZ: u32 = 1_000_000;
 /// The running fiber, which a module passes back to each hook. It is opaque to the module.
 pub type Fiber = corosensei::Yielder<(), Request>;
 
-/// A kernel's entry point. It runs threads in order, and returns after the last or one that waited.
+/// A kernel's entry point. It runs a block's threads in order, and returns after the last thread,
+/// or as soon as a thread that had to wait has ended, since other fibers then run the rest.
 pub type Entry = unsafe extern "C" fn(*const Work, *const Fiber);
 
 /// What an [`Entry`] is to run: the threads of one block, from `first_thread` on.
@@ -53,10 +54,11 @@ pub enum Threading {
     Chain(Switch),
 }
 
-/// Saves the caller in the first state and resumes the second. Returns the one that switches back.
+/// Suspends the caller into the first state and resumes the second. Returns the state of the fiber
+/// that later switches back to the caller.
 pub type Switch = unsafe extern "C" fn(*const FiberState, *const FiberState) -> *const FiberState;
 
-/// A suspended thread in a fiber chain. It is `Fiber` in `hipscen/fiber_chain.h`, and its
+/// A suspended thread under [`Threading::Chain`]. It is `Fiber` in `hipscen/fiber_chain.h`, and its
 /// last five fields are those of a [`Call`]. They are cells because the module writes them.
 #[repr(C, align(64))]
 #[derive(Clone, Default)]
@@ -83,7 +85,7 @@ pub enum Kind {
     Release,
     /// The thread called a sleep function, so its host thread may as well yield.
     Sleep,
-    /// A barrier at which the value is a vote. The answer is the count of the block's votes.
+    /// A barrier at which the value is a vote. The answer is how many threads voted true.
     Barrier,
     GridSync,
     /// Lets other threads run. The value is 0, or an address that the thread is about to poll and
@@ -104,7 +106,7 @@ pub enum Kind {
     AllBits,
     AnyBits,
     OddBits,
-    /// This and the later kinds are used only in a fiber chain.
+    /// A barrier with no vote. This and the later kinds are used only under [`Threading::Chain`].
     PlainBarrier,
     Ended,
     /// The value is the text, and the operand its length.
@@ -127,7 +129,7 @@ pub enum Participants {
     Available,
 }
 
-/// A thread's call on the device, which leaves its answer in `lanes` and `value`.
+/// A thread's request to the device. The device leaves its answer in `lanes` and `value`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Call {
@@ -155,7 +157,7 @@ pub enum Request {
     Barrier {
         thread: [u32; 3],
     },
-    /// Null if the text could not be formatted.
+    /// The text of one `printf`, or null if it could not be formatted.
     Print(*const [u8]),
     AssertionFailed(*const Assertion),
     Call(*mut Call),

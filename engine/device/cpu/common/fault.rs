@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::device::{Error, ErrorKind};
 
-/// A kernel's death. The signal handler makes these, so making one must not allocate.
+/// Where and why a kernel died. The signal handler makes these, so making one must not allocate.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub kernel: Arc<str>,

@@ -1,4 +1,4 @@
-//! What the runtime, the threads and the sanitizer all use. It uses none of them.
+//! Types and signal handling that the CPU device's `runtime`, `threads` and `sanitizer` all share.
 
 pub mod abi;
 mod fault;

@@ -45,7 +45,7 @@ pub fn watch<R>(kernel: &(dyn RunningKernel + 'static), run: impl FnOnce() -> R)
         }
     }
     FORMER_ACTIONS.get_or_init(|| {
-        // The handler reads the page size, and must not be the first to.
+        // The handler reads the page size, and initialising a `LazyLock` is not signal-safe.
         LazyLock::force(&PAGE_BYTES);
         SIGNALS.map(install_handler)
     });

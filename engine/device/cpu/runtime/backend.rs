@@ -26,7 +26,7 @@ use crate::target::{BackendKind, Target};
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(50);
 
-/// One physical device, on which any number of logical ones can be opened.
+/// The CPU backend. It has one physical device, on which any number of logical ones can be opened.
 pub struct Cpu {
     physical: Arc<PhysicalCpu>,
     memory: Arc<Memory>,
@@ -166,7 +166,7 @@ fn facts(physical: &PhysicalCpu) -> DeviceFacts {
     }
 }
 
-/// Reads only the first processor's lines, since the whole file is slow on a large physical.
+/// The model name of the first processor only, since reading all is slow on a large machine.
 fn processor_name() -> Option<String> {
     let lines = BufReader::new(File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
     lines.take_while(|line| !line.is_empty()).find_map(|line| {

@@ -51,7 +51,7 @@ impl CpuDevice {
         self.physical.progress.check()
     }
 
-    /// Queues any `operation` after the work that `stream` must follow. Returns the stream's end.
+    /// Queues `operation`, if given, on `stream`. Returns the point at which the stream is done.
     ///
     /// The null stream and the per-thread streams wait for each other's earlier work.
     fn submit(&self, stream: &Stream, operation: Option<Operation>) -> Result<SyncPoint, Error> {
@@ -103,7 +103,7 @@ impl Device for CpuDevice {
     type PeerLink = ();
     type Graph = Arc<Graph>;
 
-    /// Only the heap can be resized. The other limits are accepted if they are met already.
+    /// Resizes the heap. The other limits are fixed, and accept any size that they already meet.
     fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
         let room = match limit {
             Limit::PrintfBuffer => usize::MAX,
@@ -130,7 +130,7 @@ impl Device for CpuDevice {
     }
 
     unsafe fn free(&self, kind: MemoryKind, address: Address) -> Result<(), Error> {
-        // `hipFree` waits for the device too.
+        // Wait for all queued work first, as `hipFree` does.
         self.synchronize()?;
         let quarantined = self.physical.sanitizer().zip(self.memory.region(address, 0).ok());
         self.memory.free(kind, address)?;
@@ -172,7 +172,7 @@ impl Device for CpuDevice {
         Ok((address, bytes))
     }
 
-    /// Memory that is a module's variable is skipped: the sanitizer knows it by its own name.
+    /// Registers a buffer with the sanitizer. A module's variable was registered when it loaded.
     fn name_memory(&self, extent: &Extent) {
         let Some(sanitizer) = self.physical.sanitizer() else { return };
         match self.memory.region(extent.address, 0).map(|region| region.allocated()) {

@@ -15,7 +15,7 @@ use crate::os::lock;
 
 /// The most kernel threads that a replay's running nodes may need together, since each may need a
 /// stack. As on a GPU, further nodes wait for room.
-const ROOM: usize = 16 << 10;
+const MAX_KERNEL_THREADS: usize = 16 << 10;
 const MAX_RUNNING: usize = 128;
 
 pub struct Graph {
@@ -61,7 +61,7 @@ impl Graph {
                 Action::Run(Operation::Launch { grid, .. }) => grid.threads_needed(),
                 _ => 0,
             };
-            let (index, room) = (earlier.len(), threads.max(ROOM / MAX_RUNNING));
+            let (index, room) = (earlier.len(), threads.max(MAX_KERNEL_THREADS / MAX_RUNNING));
             node.after.iter().for_each(|&before| earlier[before].followers.push(index));
             Ok(Node { action, room, preceded_by: node.after.len(), followers: Vec::new() })
         })?;
@@ -125,7 +125,7 @@ impl Replay {
         while let Some(node) = self.next_to_start(&state) {
             state.ready.pop_front();
             state.room_taken += node.room;
-            // The next node needs its own host thread, since this one may spin until that has run.
+            // The next node needs its own host thread, since `node` may spin until that node runs.
             if !state.is_thread_coming && self.next_to_start(&state).is_some() {
                 state.is_thread_coming = self.borrow_thread(physical);
                 state.borrowed_threads += u64::from(state.is_thread_coming);
@@ -149,7 +149,7 @@ impl Replay {
 
     fn next_to_start(&self, state: &State) -> Option<&Node> {
         let node = &self.graph.nodes[*state.ready.front()?];
-        (state.room_taken + node.room <= ROOM).then_some(node)
+        (state.room_taken + node.room <= MAX_KERNEL_THREADS).then_some(node)
     }
 
     fn borrow_thread(self: &Arc<Self>, physical: &Arc<PhysicalCpu>) -> bool {

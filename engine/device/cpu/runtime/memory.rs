@@ -13,7 +13,7 @@ use crate::device::facts::{PAGE_BYTES, host_memory_bytes};
 use crate::device::{Address, Error, ErrorKind, MemoryKind, Place};
 use crate::os::lock;
 
-/// Guard pages cost two mappings an allocation, and Linux allows a process 65,530 by default.
+/// The most allocations with guard pages. Each adds two mappings, and Linux allows 65,530 in all.
 const MAX_GUARDED: usize = 4096;
 
 /// The number of the logical device that owns an allocation.
@@ -46,7 +46,7 @@ impl Region {
         Some(allocation.address as usize..allocation.address as usize + allocation.bytes)
     }
 
-    /// Gives back the pages of a freed allocation, whose addresses stay taken while this lives.
+    /// Returns a freed allocation's pages to Linux. Its addresses stay reserved while `self` lives.
     pub fn discard(&self) {
         let Some(Range { start, end }) = self.allocated() else { return };
         let first = start - start % *PAGE_BYTES;
@@ -138,7 +138,7 @@ impl Memory {
         }
     }
 
-    /// Checks one side of a copy. Pageable host memory cannot be checked, and is trusted.
+    /// Checks that a copy's source or target is memory of `place`. Pageable memory is trusted.
     pub fn side(&self, (place, address): (Place, Address), bytes: usize) -> Result<Region, Error> {
         let allocation = self.holder(address, bytes)?;
         match (place, allocation.as_ref().map(|allocation| allocation.kind)) {
@@ -166,7 +166,7 @@ impl Memory {
         }
     }
 
-    /// The allocation that holds `address` or ends there, if any. It must hold all of the bytes.
+    /// The allocation that holds `address` or ends there, if any. Fails if `bytes` overrun it.
     fn holder(&self, address: Address, bytes: usize) -> Result<Option<Arc<Allocation>>, Error> {
         let live = lock(&self.live);
         let Some((_, found)) = live.allocations.range(..=address).next_back() else {

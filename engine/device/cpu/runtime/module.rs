@@ -1,4 +1,4 @@
-//! Loaded modules. Each is its own copy of the library, and so has its own variables.
+//! Loads a module, which is a shared library. Each load is a new copy, with its own variables.
 
 use std::error::Error as _;
 use std::fs::File;
@@ -45,7 +45,7 @@ impl Module {
         let file = MemoryFile::holding(&image.bytes).map_err(|cause| {
             Error::new(ErrorKind::Other, format!("cannot copy the module for loading: {cause}"))
         })?;
-        // SAFETY: loading runs the user's constructors, which a worker may do. `abi.h` gives each
+        // SAFETY: the user's constructors run here, in an expendable process. `abi.h` gives each
         // symbol the type used here, and what is copied out is used only while the module lives.
         unsafe {
             let open = || Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL);
@@ -128,7 +128,8 @@ fn invalid_image(failure: libloading::Error) -> Error {
     Error::new(ErrorKind::InvalidImage, format!("cannot load the module: {cause}"))
 }
 
-/// Where a library's thread-local variables with no initial value are, relative to its anchor.
+/// Where a library's zero-initialised thread-locals, which include its `__shared__` variables, are.
+/// The offsets are from the anchor: a thread-local byte whose address the module can report.
 fn zeroed_thread_locals(library: &[u8]) -> Option<Range<isize>> {
     let file = ElfFile64::<Endianness>::parse(library).ok()?;
     let endian = file.endian();

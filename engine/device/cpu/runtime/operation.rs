@@ -21,7 +21,7 @@ pub enum Operation {
 }
 
 impl Operation {
-    /// `None` if there is nothing to copy.
+    /// Checks a copy's arguments and makes its operation, or `None` if there is nothing to copy.
     pub fn copy(
         memory: &Memory,
         transfer: &Transfer,

@@ -1,4 +1,4 @@
-//! A stream's queue of operations. A queue has a host thread to itself while it holds any.
+//! A stream's queue of operations. While it is not empty, its own host thread runs them in order.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};

@@ -16,7 +16,7 @@ type Shared = Option<Arc<History>>;
 #[derive(Clone, Default)]
 struct Thread {
     history: Shared,
-    /// The thread's history at its last fence, and at its last fence of device or system scope.
+    /// `history` (what is ordered before the thread) at its last fence, and last non-block fence.
     fenced: Shared,
     fenced_widely: Shared,
     /// The address to which the fenced histories, as they are now, were last released.
@@ -33,7 +33,7 @@ pub struct Clocks {
     /// The time at which the last barrier ended.
     barrier: Time,
     grid_syncs: u32,
-    /// The block's copy of `Sanitizer::horizon`, as of its last atomic or volatile read.
+    /// The block is ordered after this many ended launches, through its atomic or volatile reads.
     horizon: u32,
     threads: Vec<Thread>,
     /// Whether any thread has a history. If none has, the last barrier is all that orders them.
@@ -74,7 +74,7 @@ impl Clocks {
         self.now
     }
 
-    /// Gives each of `members` the union of their clocks that `part` selects, after `change` to it.
+    /// Merges the members' histories that `part` selects, applies `change`, and gives that to each.
     fn share_union(
         &mut self,
         members: impl Iterator<Item = usize> + Clone,
@@ -228,7 +228,7 @@ impl Clocks {
 /// The block's clocks, as they order the accesses to shared or to global memory.
 pub struct View<'a> {
     pub clocks: &'a Clocks,
-    /// Shared memory still holds the stamps of earlier blocks, which cannot race with this one.
+    /// Whether the memory is shared memory, where the recorded accesses of other blocks are stale.
     pub is_shared: bool,
 }
 

@@ -50,7 +50,7 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// The innermost call that is in the user's source, with its site. `None` outside the kernel.
+    /// The innermost call in the user's source, with its location. `None` outside the kernel.
     #[inline]
     pub fn users(self) -> Option<(Self, SiteId)> {
         match self.code.site {

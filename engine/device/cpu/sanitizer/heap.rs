@@ -1,4 +1,4 @@
-//! The heap for `malloc` in checked kernels. Blocks are padded, and freed ones are not soon reused.
+//! The sanitizer's heap for kernels' `malloc`. It pads blocks, and delays the reuse of freed ones.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -13,7 +13,7 @@ const QUARANTINE_BYTES: usize = 64 << 20;
 struct Block {
     /// The bytes and their padding. The elements give the alignment of 16 that `malloc` promises.
     memory: Vec<u128>,
-    /// The address of the bytes that are reserved for this block in the device's real heap.
+    /// The address of an unused twin in the device's own heap, which makes that fill up as usual.
     share: Address,
 }
 
@@ -47,7 +47,7 @@ impl Heap {
         Some(bytes.start)
     }
 
-    /// Returns the block's share of the real heap, or `None` if no live block is at `address`.
+    /// Frees a block and returns its `share`, or `None` if no live block is at `address`.
     pub fn free(&mut self, regions: &Regions, address: usize, line: Line) -> Option<Address> {
         let block = self.live.remove(&address)?;
         let share = block.share;

@@ -1,7 +1,7 @@
-//! A case's launches, and which of them are ordered.
+//! Records a case's kernel launches and which are ordered after which, for the race checker.
 //!
 //! A launch is ordered after those that had ended when it began, except for its peers: the launches
-//! that the plan leaves unordered with it, which may have ended first only by chance.
+//! that the spec leaves unordered with it, which may have ended first only by chance.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -10,7 +10,7 @@ use super::program::Program;
 use super::releases::{Channel, Releases, Serial};
 use super::stamp::BlockId;
 
-/// How many launches had ended, and the latest release, at the time when a launch ended.
+/// Taken as a launch ends: how many have ended, and the latest release (fence, then signal).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EndState {
     pub ended_launches: u32,
@@ -66,7 +66,7 @@ impl Launch {
 }
 
 pub struct Launches {
-    /// Sorted ranges of tags. The launches in one range are peers.
+    /// Sorted ranges of tags (the caller's numbers for launches). Launches in one range are peers.
     peers: Vec<Range<usize>>,
     /// Every launch, in order of its block ids.
     all: Vec<Arc<Launch>>,
@@ -83,7 +83,7 @@ impl Launches {
         Self { peers, all, running, ended, awaiting_peers }
     }
 
-    /// Returns `None` if the case has more blocks than a `BlockId` can number.
+    /// Records a launch's start. `None` if the case has more blocks than a `BlockId` can number.
     pub fn begin(&mut self, shape: Shape, releases: &Releases) -> Option<Arc<Launch>> {
         let count = shape.grid.iter().try_fold(1u32, |count, &side| count.checked_mul(side))?;
         let first = self.all.last().map_or(1, |last| last.blocks.end);

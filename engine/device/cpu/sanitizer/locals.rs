@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::frames::Call;
 use super::program::Variable;
 
-/// Fills new locals. It is NaN as any float, and no small integer has these bytes at both ends.
+/// Repeated to fill new locals. It reads as NaN in any float, and is an unlikely `int` or `long`.
 const POISON: [u8; 2] = [0xfb, 0xff];
 
 /// How many of the latest accesses to an array's last element are kept.
@@ -74,7 +74,7 @@ impl Locals {
         self.bytes.resize(len, Byte::default());
     }
 
-    /// Poisons a variable of the function that has just been entered.
+    /// Fills a variable of the function just entered with `POISON`, and marks it as unwritten.
     ///
     /// # Safety
     /// `addresses` are the variable's, and the function has not begun to use it.

@@ -1,4 +1,4 @@
-//! The log of a case's findings, in which repeats of a finding are only counted.
+//! The log of the bugs (findings) that the sanitizer finds in a case. Repeats are only counted.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -28,11 +28,12 @@ pub enum Evidence {
 
 pub struct Entry {
     pub finding: Finding,
-    /// A plain read that races with an atomic. It is no bug if it only feeds a compare-and-swap.
+    /// Where the read is, if a plain read races with an atomic. The finding is dropped if that read
+    /// turns out to give a compare-and-swap its expected value, which may safely be stale.
     pub read: Option<(Arc<Program>, SiteId)>,
 }
 
-/// An entry is `None` once it has been taken.
+/// The findings by key. A taken entry stays as `None`, so that its repeats are not reported anew.
 #[derive(Default)]
 pub struct Log(IndexMap<Key, Option<Entry>>);
 

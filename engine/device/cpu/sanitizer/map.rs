@@ -57,7 +57,7 @@ pub struct Map {
 }
 
 impl Map {
-    /// `anchor` locates this host thread's copy of the `__shared__` variables.
+    /// This host thread's copy of the `__shared__` variables is at offsets from address `anchor`.
     pub fn new(program: &Program, anchor: usize, dynamic: Option<Area>) -> Self {
         let statics = program.shared.iter().map(|variable| {
             let bytes = variable.at(anchor);

@@ -45,8 +45,8 @@ pub struct Sanitizer {
     regions: Regions,
     launches: Mutex<Launches>,
     releases: Releases,
-    /// How many launches had ended before any launch began that has since made an atomic or
-    /// volatile write. A block that reads such a signal is ordered after those launches.
+    /// A count of ended launches. A block's atomic or volatile write to global memory raises it to
+    /// the count that the block is ordered after. Any such read orders its block after as many.
     horizon: AtomicU32,
     in_flight: Mutex<Vec<Weak<InFlight>>>,
     heap: Mutex<Heap>,
@@ -68,7 +68,7 @@ impl CheckedLaunch {
 }
 
 impl Sanitizer {
-    /// Each of the sorted `peers` is a range of tags of launches that have no order among them.
+    /// Each of the sorted `peers` is a range of tags (launch numbers) with no order among them.
     pub fn new(peers: Vec<Range<usize>>) -> Self {
         let (regions, releases, horizon, in_flight, heap, quarantine, log) = Default::default();
         let launches = Launches::new(peers).into();
@@ -83,7 +83,7 @@ impl Sanitizer {
         program.globals.iter().for_each(|(_, region)| self.regions.insert(region.clone()));
     }
 
-    /// Adds a buffer. `allocation` spans it and its guards, and is `None` for pageable memory.
+    /// Adds a buffer. `allocation` spans it and its guard bytes, and is `None` for pageable memory.
     pub fn add_buffer(&self, extent: &Extent, allocation: Option<Range<usize>>) {
         let &Extent { label, address, stride, len } = extent;
         let label = Label::Named {
@@ -133,7 +133,7 @@ impl Sanitizer {
         }
     }
 
-    /// Returns `None` if the case has more blocks than a `BlockId` can number.
+    /// Records a launch's start. `None` if the case has more blocks than a `BlockId` can number.
     pub fn begin_launch(self: &Arc<Self>, shape: Shape) -> Option<CheckedLaunch> {
         let launch = lock(&self.launches).begin(shape, &self.releases)?;
         Some(CheckedLaunch { sanitizer: self.clone(), launch })

@@ -1,4 +1,4 @@
-//! The regions of global memory that kernels may use, with their shadows and their names.
+//! The regions of global memory that kernels may use, with names and shadows (records of accesses).
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use super::stamp::{BlockId, Stamp, Time};
 use crate::os::lock;
 
-/// A release's place among all those of a case.
+/// A release's sequence number among all the releases of a case.
 pub type Serial = u64;
 
 /// What a release is published to, and acquired from.
@@ -74,7 +74,8 @@ struct Release {
 struct Log {
     latest: Serial,
     by_block: HashMap<BlockId, Vec<Release>>,
-    /// For each channel that releasers here had acquired: pairs of a serial here and the one there.
+    /// For each other channel that this channel's releasers had acquired: pairs of a release's
+    /// serial here, and the serial up to which its thread had acquired that other channel.
     upstream: HashMap<Channel, Vec<(Serial, Serial)>>,
 }
 
@@ -121,7 +122,7 @@ impl Releases {
         lock(&self.logs).by_channel.get(&channel).map(|log| log.latest)
     }
 
-    /// Forgets every release. No launch may be running.
+    /// Forgets every release. The caller must ensure that no launch is running.
     pub fn clear(&self) {
         self.has_any.store(false, Ordering::SeqCst);
         lock(&self.logs).by_channel.clear();

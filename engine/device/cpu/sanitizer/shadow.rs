@@ -2,7 +2,7 @@
 //!
 //! A byte keeps its last plain write, and the two other accesses that are likeliest to race with
 //! what comes next. Each of the three is in a plane: an array that is made on first use, with a
-//! stamp for every four bytes until a narrower access splits them.
+//! stamp (the record of one access) for every four bytes, until a narrower access splits them.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use super::unwritten::Unwritten;
 
 const WRITES: usize = 0;
 
-/// How far an earlier access is from the running thread, as far as can be told quickly.
+/// Who made an earlier access, seen from the running thread. Fences and warp syncs are ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Distance {
     /// There is no access, or it can race with no thread that is still running.

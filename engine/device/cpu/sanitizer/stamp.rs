@@ -97,7 +97,7 @@ impl Stamp {
         self.block != earlier.block && [self.kind(), earlier.kind()] == [Kind::Write; 2]
     }
 
-    /// Whether the two race unless something orders them.
+    /// Whether the two accesses, to the same byte, race unless something orders them.
     pub fn conflicts_with(self, other: Self) -> bool {
         let (one, two) = (self.kind(), other.kind());
         let is_out_of_scope =

@@ -53,7 +53,7 @@ impl Unwritten {
         }
     }
 
-    /// The longest runs of unwritten bytes in `range`.
+    /// Each unbroken run of unwritten bytes in the range, in order.
     pub fn runs(
         &self,
         Range { mut start, end }: Range<usize>,

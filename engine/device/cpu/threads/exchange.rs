@@ -6,7 +6,7 @@ use crate::device::cpu::common::{Lanes, each, filter};
 /// What a shuffle reads from a lane that takes no part: NaN as any float and -1 as any integer.
 pub const UNDEFINED: u64 = u64::MAX;
 
-/// Stores the results in the calls of the lanes in `group`, which are all of one kind.
+/// Performs the operation that all lanes in `group` called, and stores each result in its call.
 pub fn exchange(calls: &mut [Call], group: Lanes) {
     let mut values = [UNDEFINED; Lanes::BITS as usize];
     each(group).for_each(|lane| values[lane] = calls[lane].value);

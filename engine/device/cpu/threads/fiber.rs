@@ -58,7 +58,7 @@ impl Thread {
     }
 
     /// Sets `place` to the return addresses on the stack, from `frame` outwards. Each frame starts
-    /// with its caller's frame and its return address. A module that loops over threads gives none.
+    /// with its caller's frame and return address. `place` is empty if `outermost_frame` is 0.
     pub fn locate(&self, mut frame: usize, place: &mut Place) {
         place.clear();
         let mut lowest = frame;

@@ -20,14 +20,15 @@ pub const MAX_THREADS: u32 = 1024;
 pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 pub const MAX_SHARED_BYTES: u32 = 64 << 10;
 
-/// All of a cooperative launch's threads have a stack at once, and each block has a host thread.
+/// A cooperative launch is limited, since each thread needs a stack and each block a host thread.
 const MAX_COOPERATIVE_THREADS: u64 = 16 << 10;
 const MAX_COOPERATIVE_BLOCKS: u64 = 1024;
 
 /// Blocks are claimed in batches: enough for cores to end together, and few enough to be cheap.
 const BATCHES_PER_CORE: u64 = 16;
 
-/// Each thread may need a stack of two mappings, and Linux allows a process 65,530 by default.
+/// The most kernel threads that extra host threads may run at once. Each may need a stack, which
+/// is two mappings, and Linux allows a process 65,530 mappings by default.
 const MAX_BORROWED_THREADS: usize = 12 << 10;
 
 pub struct Grid {
@@ -180,8 +181,8 @@ impl Grid {
                 if physical.progress.has_failed() {
                     return;
                 }
-                // The usual run, with poison, is timed, so it fills only once for each batch. Runs
-                // with another byte fill for each block, to expose use of an earlier block's data.
+                // A case's usual run, with `POISON_BYTE`, is timed, so it fills shared memory once
+                // a batch. Other runs fill for each block, to expose use of the last block's data.
                 if block == batch.start || byte != POISON_BYTE {
                     // SAFETY: the launch holds the module until this batch is counted as finished,
                     // and leaks it after a fault.

@@ -16,7 +16,7 @@ pub struct GridSync {
 struct State {
     /// How many blocks have arrived, in all syncs of the launch together.
     arrivals: u64,
-    has_lost_a_block: bool,
+    has_any_block_ended: bool,
 }
 
 impl GridSync {
@@ -27,7 +27,7 @@ impl GridSync {
     /// Returns when every block has arrived, or when the device has failed.
     pub fn wait(&self, progress: &Progress) -> Result<(), Cause> {
         let mut state = lock(&self.state);
-        if state.has_lost_a_block {
+        if state.has_any_block_ended {
             return Err(Cause::SplitGrid);
         }
         state.arrivals += 1;
@@ -40,10 +40,10 @@ impl GridSync {
         Ok(())
     }
 
-    /// Notes that a block has ended. That is a deadlock if others wait now, or wait later.
+    /// Notes that a block has ended. Any block that waits at the sync, now or later, is deadlocked.
     pub fn leave(&self) -> Result<(), Cause> {
         let mut state = lock(&self.state);
-        state.has_lost_a_block = true;
+        state.has_any_block_ended = true;
         if state.arrivals.is_multiple_of(self.blocks) { Ok(()) } else { Err(Cause::SplitGrid) }
     }
 }

@@ -27,7 +27,7 @@ struct State {
 }
 
 impl Heap {
-    /// Allocates from the smallest gap that fits, and fills the bytes with the unwritten byte.
+    /// Allocates from the smallest free range that fits, and fills it with `unwritten_byte`.
     pub fn allocate(&self, physical: &PhysicalCpu, bytes: u64) -> Option<Address> {
         let mut state = lock(&self.0);
         if state.mapping.is_none() {

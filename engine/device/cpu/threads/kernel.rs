@@ -37,10 +37,10 @@ impl SharedMemory {
         unsafe { (self.anchor)() }.expose_provenance()
     }
 
-    /// Fills this host thread's copy. It would start as zeros, and hide a failure to clear it.
+    /// Fills this host thread's copy with `byte`. Zeros would hide a kernel's failure to clear it.
     ///
     /// # Safety
-    /// The module is loaded, and this thread is not within one of its blocks.
+    /// The module is loaded, and this host thread is not partway through one of its blocks.
     pub unsafe fn fill(&self, byte: u8) {
         // SAFETY: the offsets are within the storage that holds the anchor, and the built-in
         // variables there are all set anew for each block.

@@ -20,12 +20,12 @@ pub struct Mapper {
 }
 
 impl Mapper {
-    /// Spaces later allocations so widely that an index which misses one does not hit the next.
+    /// Leaves wide gaps around later allocations, so that an overrun of one does not hit another.
     pub fn isolate(&self) {
         self.is_isolating.store(true, Relaxed);
     }
 
-    /// Maps `bytes` between two guard pages, as close to the second as their alignment allows.
+    /// Maps `bytes` between two margins, close to the second. The margins fault if `is_guarded`.
     pub fn map(&self, bytes: usize, is_guarded: bool) -> io::Result<(MmapRaw, Address)> {
         let page = *PAGE_BYTES;
         let (mut options, mut margin) = (MmapOptions::new(), page);

@@ -23,14 +23,14 @@ pub struct PhysicalCpu {
     pub warp_size: u32,
     /// The size of each logical device's heap.
     pub heap_bytes: AtomicUsize,
-    /// What shared memory, the heap and locals hold until a kernel writes there.
+    /// The byte that shared memory and the heap hold until a kernel writes there.
     pub unwritten_byte: AtomicU8,
     pub mapper: Mapper,
     pub output: Output,
     pub pool: Pool,
     pub progress: Progress,
     pub stacks: Stacks,
-    /// The sum of the block sizes that extra host threads are running, which bounds their stacks.
+    /// How many kernel threads the extra host threads are running, counted to limit their stacks.
     pub borrowed_threads: AtomicUsize,
     /// The current case's sanitizer, if it has one.
     pub sanitizer: Mutex<Option<Arc<Sanitizer>>>,

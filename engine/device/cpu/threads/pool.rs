@@ -23,7 +23,7 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    /// The jobs that idle threads are about to take. There are never more than idle threads.
+    /// The jobs that idle threads are about to take. They never outnumber the idle threads.
     jobs: VecDeque<Job>,
     idle_threads: usize,
 }

@@ -50,9 +50,10 @@ impl Progress {
         self.fault.get().is_some()
     }
 
+    /// Records the device's first fault, and wakes the waiters.
     /// A signal handler calls this, perhaps after a fault inside `malloc`, so it neither allocates
     /// nor waits for the list of waiters, whose holder may be stuck in `malloc`. `get_or_init` can
-    /// wait only for another thread's move of a fault, and dropping `fault` frees nothing there.
+    /// wait only while another thread stores a fault. A handler's `fault` frees nothing if dropped.
     pub fn fail(&self, fault: Fault) {
         self.fault.get_or_init(|| fault);
         if let Ok(waiters) = self.waiters.try_lock() {

@@ -3,13 +3,13 @@
 use std::mem;
 use std::time::{Duration, Instant};
 
-/// The longest cycle of polls that is detected. 509 is prime, so the poll that is kept is not
-/// always the same one of a loop's.
-const LONGEST_ROUND: u32 = 508;
+/// The most polls between two sightings of a digest. The kept digest is replaced every 509 polls,
+/// a prime, so that in a loop with several polls it does not always come from the same one.
+const LONGEST_CYCLE: u32 = 508;
 const REPEATS_OF_A_SPIN: u32 = 2;
 
-/// Keeps one poll's digest and waits for it to come again. Each time that it does not, a new digest
-/// is kept for twice as long, as in Brent's cycle detection.
+/// Keeps one poll's digest (a hash of its address and value) and waits for it to recur. Each time
+/// that it does not, a new digest is kept for twice as long, as in Brent's cycle detection.
 #[derive(Clone, Default)]
 pub struct SpinDetector {
     kept: u64,
@@ -26,7 +26,7 @@ impl SpinDetector {
     pub fn poll(&mut self, digest: u64) -> bool {
         self.has_polled = true;
         if digest == self.kept {
-            (self.life, self.age) = ((self.age * 2 + 1).min(LONGEST_ROUND), 0);
+            (self.life, self.age) = ((self.age * 2 + 1).min(LONGEST_CYCLE), 0);
             self.repeats = self.repeats.saturating_add(1);
             if self.repeats == REPEATS_OF_A_SPIN {
                 self.spinning_since = Some(Instant::now());
@@ -34,7 +34,7 @@ impl SpinDetector {
         } else if self.age < self.life {
             self.age += 1;
         } else {
-            let life = (self.life * 2 + 2).min(LONGEST_ROUND);
+            let life = (self.life * 2 + 2).min(LONGEST_CYCLE);
             *self = Self { kept: digest, life, has_polled: true, ..Self::default() };
         }
         self.spinning_since.is_some()

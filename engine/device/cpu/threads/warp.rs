@@ -30,7 +30,7 @@ pub struct Warp {
     pub ready: Lanes,
     pub at_barrier: Lanes,
     pub at_grid_sync: Lanes,
-    /// Lanes that have yielded until the warp's next slice.
+    /// Lanes that have yielded until the warp's next slice (its turn to run).
     paused: Lanes,
     /// Lanes that wait at an operation with a mask.
     meeting: Lanes,
@@ -83,7 +83,7 @@ impl Warp {
         self.overtaken = 0;
     }
 
-    /// Picks the lanes to run now, and answers their calls. With none, the warp's slice is over.
+    /// Picks the lanes to run now, and answers their calls. An empty set ends the warp's slice.
     pub fn release(&mut self, stuck_loops: &mut StuckLoops) -> Lanes {
         if self.ready != 0 {
             return mem::take(&mut self.ready);

@@ -41,7 +41,7 @@ impl TryFrom<&[u8]> for Pattern {
 }
 
 impl Api {
-    /// CUDA's pinned memory is always coherent, so the caller must refuse a request for any other.
+    /// Allocates memory. The caller must refuse non-coherent pinned memory on CUDA, which has none.
     pub fn allocate(&self, kind: MemoryKind, bytes: usize) -> Status<Address> {
         const HIP_PINNED: u32 = hip::hipHostMallocPortable | hip::hipHostMallocMapped;
         const CUDA_PINNED: u32 = cuda::CU_MEMHOSTALLOC_PORTABLE | cuda::CU_MEMHOSTALLOC_DEVICEMAP;
@@ -83,7 +83,7 @@ impl Api {
     /// Queues a copy. With no stream, it makes the runtime's synchronous call.
     ///
     /// # Safety
-    /// The stream is live. Host memory stays allocated, and untouched by the host, until the end.
+    /// The stream is live. The host neither frees nor touches the host memory until the copy ends.
     #[rustfmt::skip]
     pub unsafe fn copy(
         &self, route: Route, to: Address, from: Address, bytes: usize, stream: Option<Handle>,

@@ -1,6 +1,6 @@
 //! Wraps each pair of HIP and CUDA functions in one method, which returns a `Result`.
 //!
-//! Calls act on the thread's current device, and own nothing.
+//! The methods act on the thread's current device. Callers must release the handles they create.
 
 /// Calls one function of a table, and gives a [`Status`].
 macro_rules! invoke {
@@ -31,7 +31,7 @@ macro_rules! handle_calls {
     ($($name:ident($($handle:ident),*) = $hip:ident | $cuda:ident $(with $flags:literal)?;)*) => {$(
         /// # Safety
         /// Each handle is live, and of the kind that its parameter names. What is destroyed or
-        /// unloaded is idle and is never used again. A launched graph's nodes may do their work.
+        /// unloaded is idle and is never used again. A launched graph's nodes are safe to run.
         pub unsafe fn $name(&self, $($handle: Handle),*) -> Status {
             // SAFETY: the call takes only handles, for which the caller vouches, and flags.
             unsafe { call!(self, $hip | $cuda($($handle.raw()),* $(, $flags)?)) }

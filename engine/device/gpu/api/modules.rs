@@ -7,7 +7,7 @@ use super::{Api, Handle, Status, cuda};
 use crate::device::{Address, Launch};
 use crate::module::Parameter;
 
-/// A kernel. Its module owns the handle, which is valid while that is loaded.
+/// A kernel. Its module owns the handle, which is valid while the module is loaded.
 pub struct Function {
     pub(super) handle: Handle,
     /// For each parameter, the index of its first word in a launch's arguments.
@@ -18,7 +18,7 @@ pub struct Function {
 pub(super) struct ArgumentList(Vec<*mut c_void>);
 
 impl ArgumentList {
-    /// Both vendors need a little-endian host, so a word's low bytes are at its address.
+    /// Points at each argument's first word. Hosts are little-endian, so narrow types work too.
     pub fn of(function: &Function, words: &[u64]) -> Self {
         let starts = function.starts.iter().filter_map(|&start| words.get(start..));
         Self(starts.map(|rest| rest.as_ptr().cast_mut().cast()).collect())
@@ -62,7 +62,7 @@ impl Api {
         Ok(Function { handle, starts: starts.collect() })
     }
 
-    /// `None` if the module has no such variable.
+    /// A variable's address and size, or `None` if the module has no such variable.
     ///
     /// # Safety
     /// As for [`Api::function`].
@@ -85,8 +85,8 @@ impl Api {
         }
     }
 
-    /// Asks CUDA to allow this much dynamic shared memory, which it needs above 48 KiB. Errors are
-    /// ignored, since the launch is then refused.
+    /// Asks CUDA to allow this much dynamic shared memory, since it allows only 48 KiB unasked.
+    /// Errors are ignored, since the launch that follows then fails with its own error.
     ///
     /// # Safety
     /// The function is live.

@@ -25,7 +25,7 @@ impl Api {
             && let Self::Hip(table) = self
             && let Ok(take_last_error) = table.hipGetLastError
         {
-            // HIP keeps a thread's last error until it is read, perhaps by a later case.
+            // HIP keeps a thread's last error until it is read, so clear it before a later case.
             // SAFETY: the function takes no arguments, so it can touch none of our memory.
             unsafe { take_last_error() };
         }
@@ -50,7 +50,7 @@ impl Api {
         unsafe {
             match self {
                 Self::Hip(table) => name = table.hipGetErrorName.as_ref().ok()?(code),
-                // A driver that has shut down names nothing.
+                // `cuGetErrorName` gives no name once the driver has shut down.
                 Self::Cuda(_) if code == cuda::CUDA_ERROR_DEINITIALIZED => {
                     name = c"CUDA_ERROR_DEINITIALIZED".as_ptr();
                 }

@@ -4,7 +4,7 @@ use super::{Api, Handle, Status, cuda, hip};
 
 impl Handle {
     pub const NULL_STREAM: Self = Self::NULL;
-    /// `hipStreamPerThread` and `CU_STREAM_PER_THREAD`: casts, which bindgen cannot translate.
+    /// `hipStreamPerThread` and `CU_STREAM_PER_THREAD`, whose macros bindgen cannot translate.
     pub const PER_THREAD_STREAM: Self = Self(std::ptr::without_provenance_mut(2));
 }
 

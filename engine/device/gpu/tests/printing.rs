@@ -1,4 +1,4 @@
-//! What happens to `printf` when a GPU's buffer is too small.
+//! Tests that kernels' `printf` output arrives whole or is reported lost, when the buffer is small.
 
 use super::{Fixture, any_driver, in_own_process, stdout_of};
 use crate::device::tests::launches::{CHATTER, chatter, printed};
@@ -13,7 +13,7 @@ fn needs_gpu_output_that_is_confirmed_is_whole() {
         let shapes = [(1, 1, 0), (1, 8, 5000), (1, 32, 20_000), (64, 8, 1)];
         let around_a_slot = [0, 20, 40, 150, 230, 260, 500].map(|length| (2, 128, length));
         for (grid, block, length) in shapes.into_iter().chain(around_a_slot) {
-            // Each size is a little more than the last, up to the first that is not confirmed.
+            // Each launch prints a few more lines, until the device reports lost output.
             let mut lines = 1 + 3000 / (grid * block * (1 + length / 150));
             while grid * block * lines < 50_000 {
                 let verdict =

@@ -1,4 +1,4 @@
-//! Limits, launch bounds, long graph nodes and raw calls on a real GPU.
+//! Tests limits, launch bounds, graph nodes of over 2 GiB and calls by name, on a real GPU.
 
 use super::{Fixture, any_driver, in_own_process, stdout_of};
 use crate::device::CallArgument::Word;
@@ -112,7 +112,7 @@ fn needs_gpu_a_node_may_be_longer_than_any_pitch() {
     fixture.wait();
     assert_eq!(load(out), 0x0909_0909);
     for address in [from, to] {
-        // SAFETY: the host holds no reference into it.
+        // SAFETY: the host holds no reference into this memory.
         unsafe { fixture.device.free(MemoryKind::Device, address) }.unwrap();
     }
 }

@@ -1,4 +1,4 @@
-// CUDA's `memcpy_async` for a group. Each thread copies its part at once, so `wait` is a barrier.
+// CUDA's `memcpy_async` for a group. Each thread copies synchronously, so `wait` is only a barrier.
 #ifndef HIPSCEN_GROUP_COPY
 #define HIPSCEN_GROUP_COPY
 

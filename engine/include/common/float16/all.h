@@ -1,8 +1,8 @@
-// All that goes with one 16-bit floating-point type. It is included once for each, after these:
+// Defines a 16-bit float type and its functions. half.h and bfloat16.h include it, having defined:
 //
-//   HIPSCEN_ONE, HIPSCEN_TWO     the type and its pair
+//   HIPSCEN_ONE, HIPSCEN_TWO     the type, and the type of a pair of them
 //   HIPSCEN_WORD                 what stands for the type in the names of functions
-//   HIPSCEN_FRACTION_BITS
+//   HIPSCEN_FRACTION_BITS        the number of bits after the binary point
 //   HIPSCEN_VENDOR_HAS_TYPES     only if the types and their operators are there already
 
 #include <hipscen/float16/format.h>
@@ -13,7 +13,7 @@
 #define HIPSCEN_RAW(Type) HIPSCEN_JOIN(Type, _raw, )
 #define HIPSCEN_FORMAT                                                                             \
   hipscen::Float16Format<HIPSCEN_ONE, HIPSCEN_RAW(HIPSCEN_ONE), HIPSCEN_FRACTION_BITS>
-// Each function is a template, so that the vendor's or the user's is preferred.
+// Each function is a template, so that the vendor's or the user's function of that name wins.
 #define HIPSCEN_FUNCTION template <class Real = float> __host__ __device__ inline
 
 #ifndef HIPSCEN_VENDOR_HAS_TYPES

@@ -26,7 +26,7 @@
 #define HIPSCEN_RESULT(symbol)                                                                     \
   HIPSCEN_FORMAT::nearest(HIPSCEN_FORMAT::value(a) symbol HIPSCEN_FORMAT::value(b))
 
-// `_rn` only forbids fusing, which is never done here.
+// The `_rn` forms equal the plain ones: `_rn` only forbids fusing, which is never done here.
 #define HIPSCEN_ARITHMETIC(name, symbol)                                                           \
   HIPSCEN_BINARY(name, name##2, HIPSCEN_RESULT(symbol))                                            \
   HIPSCEN_BINARY(name##_rn, name##2_rn, HIPSCEN_RESULT(symbol))                                    \
@@ -101,8 +101,8 @@ HIPSCEN_FUNCTION HIPSCEN_TWO __hisinf2(HIPSCEN_TWO a) {
   return {HIPSCEN_FORMAT::truth(__hisinf(a.x)), HIPSCEN_FORMAT::truth(__hisinf(a.y))};
 }
 
-// The type of `x` is a template's parameter, so a compiler that lacks one of these functions
-// complains only where it is needed.
+// The maths functions, computed in `float`. The type of `x` is a template parameter, so a compiler
+// that lacks, say, `tanhf` complains only if `htanh` is used.
 #define HIPSCEN_MATHS(name, result) HIPSCEN_UNARY(h##name, h2##name, result)
 HIPSCEN_MATHS(ceil, __builtin_ceilf(x))
 HIPSCEN_MATHS(floor, __builtin_floorf(x))

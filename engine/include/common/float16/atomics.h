@@ -1,6 +1,6 @@
-// Part of float16/all.h: the atomics.
+// Part of float16/all.h: `atomicAdd` for a 16-bit float and for a pair, by compare-and-swap.
 
-// Only the CPU device has a scheduler to tell.
+// On the CPU device, which alone has ordering.h, the thread scheduler is told of each atomic.
 #if __has_include(<hipscen/ordering.h>)
 #include <hipscen/ordering.h>
 #define HIPSCEN_TELL(when, cell) hipscen::when##_atomic(cell, sizeof *cell, 1)

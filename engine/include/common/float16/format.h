@@ -76,7 +76,7 @@ template <class Number, class Raw, int FractionBits> struct Float16Format {
     const bool is_outward = rounding == (is_negative ? Rounding::rd : Rounding::ru);
     Wide kept = excess < 0 ? magnitude << -excess : magnitude;
     if (excess > 0) {
-      // Only a double can need a longer shift, and its 53 bits are under half of a step either way.
+      // The cap is safe: only a double needs a longer shift, and its 53 bits are below `half_step`.
       const int shift = excess < 63 ? excess : 63;
       const Wide half_step = 1ull << (shift - 1), rest = magnitude & (2 * half_step - 1);
       kept >>= shift;
@@ -98,14 +98,14 @@ template <class Number, class Raw, int FractionBits> struct Float16Format {
                  : scaled(all >> 63, fraction, -1074, rounding);
   }
 
-  // A float has over twice the digits, so rounding its sum, product, quotient or root again gives
-  // what one rounding would.
+  // Rounds a float to nearest. A float has over twice this format's digits, so a sum, product,
+  // quotient or root that was first rounded to a float still comes out as if rounded once.
   __host__ __device__ static Number nearest(float real) {
     const unsigned all = with_bits_of<unsigned>(real), magnitude = all << 1 >> 1;
     const unsigned excess = 23 - FractionBits, offset = (127u - bias) << 23;
     const unsigned nudge = (1u << (excess - 1)) - 1 + (magnitude >> excess & 1);
     const unsigned normal = (magnitude - offset + nudge) >> excess;
-    // The last digit of 0.5f is worth as much as that of a subnormal `half`.
+    // Adding 0.5f does the rounding: its last bit is worth the same as a subnormal `half`'s.
     const unsigned subnormal = with_bits_of<unsigned>(__builtin_fabsf(real) + 0.5f) & nan;
     const bool is_subnormal = !is_top_of_float && magnitude < offset + (1u << 23);
     const unsigned result = is_subnormal ? subnormal : normal < infinity ? normal : infinity;
@@ -118,7 +118,7 @@ template <class Number, class Raw, int FractionBits> struct Float16Format {
     return scaled(is_negative, is_negative ? -Wide(integer) : Wide(integer), 0, rounding);
   }
 
-  // Saturates. NaN gives 0, or the top bit of a 64-bit type.
+  // Converts to an integer, saturating. NaN gives 0, except that it sets a 64-bit type's top bit.
   template <class Integer>
   __host__ __device__ static Integer integer(Number number, Rounding rounding = Rounding::rz) {
     if (is_nan(number))
@@ -133,8 +133,8 @@ template <class Number, class Raw, int FractionBits> struct Float16Format {
     return whole <= float(least) ? least : whole >= float(most) ? most : Integer(whole);
   }
 
-  // The product is exact in a double. An inexact sum is moved to its odd neighbour, which is never
-  // a tie, so that only the last rounding counts.
+  // a * b + c, rounded once. The product is exact in a double. An inexact sum is moved to its odd
+  // neighbour, which is never a tie, so that only the last rounding counts.
   __host__ __device__ static Number fused(Number a, Number b, Number c) {
     const double product = double(value(a)) * double(value(b)), addend = value(c);
     const double sum = product + addend, added = sum - product;
@@ -153,7 +153,7 @@ template <class Number, class Raw, int FractionBits> struct Float16Format {
     return bits(number) & sign ? with_bits(0) : number;
   }
 
-  // A number wins over a NaN, and -0 is less than +0.
+  // The minimum or the maximum. A number wins over a NaN, and -0 is less than +0.
   __host__ __device__ static Number extreme(Number a, Number b, bool wants_least) {
     if (is_nan(a) || is_nan(b))
       return !is_nan(a) ? a : !is_nan(b) ? b : with_bits(nan);

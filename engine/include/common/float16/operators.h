@@ -1,4 +1,4 @@
-// Part of float16/all.h: the operators. Comparing pairs, even by `!=`, needs both halves to hold.
+// Part of float16/all.h: the operators. A comparison of pairs, even `!=`, must hold in both halves.
 
 #define HIPSCEN_BINARY(Type, symbol, assign, function)                                             \
   HIPSCEN_FUNCTION Type operator symbol(Type a, Type b) { return function(a, b); }                 \

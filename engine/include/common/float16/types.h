@@ -1,5 +1,5 @@
-// Part of float16/all.h: the types. They have exactly the vendors' conversions, so that what is
-// ambiguous there, such as `half * float`, is ambiguous here.
+// Part of float16/all.h: a 16-bit float type and its pair. They have exactly the vendors'
+// conversions, so that what a vendor finds ambiguous, such as `half * float`, is ambiguous here.
 
 struct HIPSCEN_RAW(HIPSCEN_ONE) {
   unsigned short x;

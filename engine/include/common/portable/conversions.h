@@ -1,4 +1,4 @@
-// Conversions in each rounding mode, and bit casts.
+// The conversion intrinsics in each rounding mode, such as `__float2int_rn`, and the bit casts.
 
 namespace hipscen {
 namespace scalar {
@@ -8,7 +8,8 @@ template <class Integer, class Number> __device__ constexpr Number beyond() {
   return Number(1ull << (8 * sizeof(Integer) - 2)) * (Integer(-1) < 1 ? 2 : 4);
 }
 
-// Saturates. As on NVIDIA's GPUs, a NaN gives 0 from `float` to 32 bits, and otherwise the top bit.
+// Float to integer, saturating. As on NVIDIA's GPUs, a `float` NaN gives a 32-bit integer 0, and
+// in every other pairing of types a NaN gives just the integer's top bit.
 template <class Integer, class Number>
 __device__ inline For<Integers, Integer> convert(Number from, Rounding way) {
   const Integer top_bit = Integer(1ull << (8 * sizeof(Integer) - 1));

@@ -1,4 +1,4 @@
-// The scalar built-ins that only CUDA has.
+// Gives other compilers the scalar built-ins that only CUDA has.
 
 #define HIPSCEN_EXTREMES(prefix, Integer)                                                          \
   HIPSCEN_BUILT_IN Integer prefix##min(Integer x, Integer y) { return x < y ? x : y; }             \
@@ -25,7 +25,7 @@ __device__ inline void copy_afresh(volatile Cell *to, const volatile Cell *from)
 } // namespace scalar
 } // namespace hipscen
 
-// Loads and stores with cache hints. They take `volatile` so that the user's own are preferred.
+// Loads and stores with cache hints. `volatile` is there so that a user's overload is preferred.
 #define HIPSCEN_CACHED_LOAD(name)                                                                  \
   template <class Cell> __device__ inline Cell name(const volatile Cell *cell) {                   \
     return *const_cast<const Cell *>(cell);                                                        \

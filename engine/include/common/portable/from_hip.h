@@ -1,10 +1,10 @@
-// The scalar built-ins that only HIP has.
+// Gives other compilers the scalar built-ins that only HIP has.
 
 namespace hipscen {
 namespace scalar {
 
-// Counts set bits from `start` itself: upwards, or downwards if `nth` is negative. With an `nth` of
-// 0 it looks at `start` alone. Gives -1 if there are too few.
+// The position of the `nth` set bit, counting from bit `start` itself: upwards, or downwards if
+// `nth` is negative. An `nth` of 0 looks at bit `start` alone. Gives -1 if there is no such bit.
 template <class Word> __device__ inline int nth_set_bit(Word bits, unsigned start, int nth) {
   const int stride = compare(nth, 0);
   for (unsigned place = start; place < 8 * sizeof(Word); place += unsigned(stride)) {
@@ -46,8 +46,8 @@ HIPSCEN_BUILT_IN unsigned __lastbit_u32_u64(unsigned long long bits) {
   return unsigned(hipscen::scalar::nth_set_bit(bits, 0, 1));
 }
 
-// On AMD's GPUs these choose an instruction, and here all are the plain atomic. They take
-// `volatile` only so that any function of the user's is preferred.
+// HIP's safe and unsafe float atomics choose an instruction on AMD's GPUs. Here each is the plain
+// atomic. They take `volatile` only so that a user's function of the same name is preferred.
 #define HIPSCEN_REAL_ATOMIC(name, plain)                                                           \
   template <class Cell>                                                                            \
   __device__ inline hipscen::scalar::For<hipscen::scalar::Reals, Cell> name(                       \

@@ -20,7 +20,7 @@ template <bool Condition, class Result> using If = typename Enable<Condition, Re
 // Keeps an argument out of deduction, so that it converts as it would for an overload.
 template <class Given> using Same = If<sizeof(Given) != 0, Given>;
 
-// Sets of types, which `|` joins.
+// Bit flags for kinds of number: `float`, `double`, and integers of 16, 32 and 64 bits.
 enum Kinds {
   Singles = 1,
   Doubles = 2,
@@ -49,7 +49,7 @@ HIPSCEN_KIND(long long, Longs)
 HIPSCEN_KIND(unsigned long long, Longs)
 #undef HIPSCEN_KIND
 
-// The result of a function that exists only for those kinds of number.
+// A return type that is `Result` if `Number`'s kind is in `Set`, and otherwise hides the overload.
 template <int Set, class Number, class Result = Number>
 using For = If<(KindOf<Number>::kind & Set) != 0, Result>;
 

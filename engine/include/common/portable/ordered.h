@@ -1,5 +1,5 @@
-// HIP's `__hip_atomic_*`, as relaxed atomics between fences. An earlier header of each backend
-// defines `atomics::load` and `atomics::store`.
+// Implements HIP's `__hip_atomic_*` for other compilers, as relaxed atomics between fences. Each
+// backend must define `atomics::load` and `atomics::store` before it includes this.
 
 #ifndef __ATOMIC_RELAXED
 #define __ATOMIC_RELAXED 0

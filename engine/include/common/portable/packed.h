@@ -150,7 +150,7 @@ HIPSCEN_EITHER_SIGN(__vsetge, GreaterOrEqual, Parts)
 #undef HIPSCEN_UNARY
 #undef HIPSCEN_PARTS
 
-// Each takes words, or vectors such as `short2` and `char4` that have the same bits.
+// The dot products. Each takes 32-bit words, or 32-bit vectors such as `short2` and `char4`.
 #define HIPSCEN_DOT(name, digits, first)                                                           \
   HIPSCEN_BUILT_IN int name(int x, int y, int total) {                                             \
     return hipscen::packed::dot(x, digits, y, first, total);                                       \

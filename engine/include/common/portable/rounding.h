@@ -1,7 +1,7 @@
-// Arithmetic in each rounding mode. It rounds to nearest and then finds the side on which the exact
-// result lies, so it needs no control of the processor's mode.
+// Arithmetic intrinsics in each rounding mode, such as `__fadd_rz`. Each rounds to nearest and then
+// finds the side on which the exact result lies, so it never sets the processor's rounding mode.
 
-// HIP defines these as plain operators, which its compiler fuses, so they are renamed to ours.
+// HIP defines these as plain operators, which its compiler may fuse, so ours replace them by macro.
 #ifdef __HIP__
 #define __fadd_rn hipscen_fadd_rn
 #define __fsub_rn hipscen_fsub_rn
@@ -29,7 +29,7 @@ template <class Number> __device__ inline Number unfused(Number number) {
   return number;
 }
 
-// The sign of `x * y + z - near`, exactly. All are finite, and `near` is close to the rest.
+// The exact sign of `x * y + z - near`. All must be finite, and `near` close to `x * y + z`.
 HIPSCEN_BUILT_IN __attribute__((noinline)) int excess_over(double near, double x, double y,
                                                            double z) {
   if (x == 0 || y == 0)

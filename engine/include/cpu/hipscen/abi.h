@@ -1,7 +1,7 @@
 // The interface between a compiled module and the CPU device, whose Rust half is
 // engine/device/cpu/common/abi.rs.
 //
-// Built suites outlive a release, so tables and enumerations only grow, and only at their ends.
+// Modules that an older release compiled must still load, so types grow only at their ends.
 #pragma once
 
 #include <stddef.h>
@@ -13,15 +13,16 @@
 #define HIPSCEN_WARP_SIZE 64
 #endif
 
-// Whether a block starts as one loop over its threads. Unoptimised code instead gives each thread a
-// fiber from the start, and passes its stack frame with each call.
+// Whether a block starts as one loop over its threads. Lockstep and sanitized builds instead give
+// each thread a fiber (its own stack) at once, and pass its frame with each call to the device.
 #if defined(HIPSCEN_LOCKSTEP) || defined(HIPSCEN_TRACED)
 #define HIPSCEN_THREAD_LOOP 0
 #else
 #define HIPSCEN_THREAD_LOOP 1
 #endif
 
-// Whether threads form a fiber chain (a "relay"). That needs fiber_chain.h to know every register.
+// Whether a waiting thread switches straight to the next one (a fiber chain, or "relay"). The
+// switch in fiber_chain.h must list every register, and it knows only x86-64 without APX.
 #if HIPSCEN_THREAD_LOOP && defined(__x86_64__) && !defined(__APX_F__)
 #define HIPSCEN_RELAY 1
 #else
@@ -84,8 +85,8 @@ enum class Kind : uint32_t {
   failed_assertion,
 };
 
-// Which lanes take part in a warp operation: those that run it together, those that the mask names,
-// or as many of the warp as come.
+// Which lanes take part in a warp operation: those that reach it together, those that the mask
+// names, or just those in the mask that can reach it.
 enum class Company : uint32_t { converged, named, available };
 
 // A thread's call to the device, which leaves its answer in `lanes` and `value`.

@@ -120,7 +120,8 @@ HIPSCEN_SCOPE(_block, 0)
 HIPSCEN_SCOPE(, 1)
 HIPSCEN_SCOPE(_system, 2)
 
-// The overloads that both vendors have must win over a user's template, which may call them.
+// Exact overloads for the types that both vendors have. They must win over a user's template of
+// the same name, since that template may call them.
 #define HIPSCEN_NATIVE(operation, Cell)                                                            \
   template <hipscen::atomics::Operation Which = hipscen::atomics::operation>                       \
   Cell atomic##operation(Cell *cell, Cell operand) {                                               \

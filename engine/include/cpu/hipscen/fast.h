@@ -1,5 +1,5 @@
-// The fast, approximate intrinsics. Here they are as accurate as the C library, but have the
-// domains that they have on NVIDIA's GPUs.
+// The fast, approximate intrinsics, such as `__expf`, on the CPU device. They are as accurate as
+// the C library, but valid only for the arguments that they are valid for on NVIDIA's GPUs.
 #pragma once
 
 #include <hipscen/maths.h>
@@ -33,7 +33,7 @@ extern "C" inline float __powf(float x, float y) noexcept { return exp2f(y * log
 
 HIPSCEN_BUILT_IN float fdividef(float x, float y) { return x / y; }
 
-// The GPU multiplies by the reciprocal, which it takes as 0 where it would be subnormal.
+// A GPU multiplies by 1 / y, which it flushes to 0 if subnormal, so a huge `y` gives 0 or NaN.
 HIPSCEN_BUILT_IN float __fdividef(float x, float y) {
   return __builtin_fabsf(y) > 0x1p126f ? x * __builtin_copysignf(0, y) : x / y;
 }

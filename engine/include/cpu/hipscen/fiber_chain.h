@@ -1,5 +1,6 @@
-// The fiber chain: a thread that waits switches straight to the next, and only the last switches to
-// the device. engine/device/cpu/threads/block/chain.rs is the other half.
+// Switches stacks between GPU threads (fibers) on the CPU device. In this "fiber chain", a thread
+// that waits switches straight to the next, and only the last switches to the device's scheduler.
+// engine/device/cpu/threads/block/chain.rs is the other half.
 //
 // The switch is inline, and ends in a jump. So the compiler saves only what is live, and the
 // processor predicts where it goes, which it cannot do for a return on another stack.
@@ -33,8 +34,8 @@ struct Handover {
   Fiber *from, *to;
 };
 
-// Suspends `from` and resumes `to`. Returns the later switch that resumes `from`. A thread that has
-// not begun gets the two pointers as the arguments of its entry function.
+// Suspends `from` and resumes `to`. Once `from` is resumed, returns the two fibers of that later
+// switch. A thread that has not begun gets the two pointers as the arguments of its entry function.
 static inline __attribute__((always_inline)) Handover hand_over(Fiber *from, Fiber *to) {
   __asm__ __volatile__("lea 1f(%%rip), %%rax\n\t"
                        "mov %%rsp, (%%rdi)\n\t"

@@ -1,4 +1,4 @@
-// Cooperative groups: the block and the grid.
+// The CPU device's cooperative groups for a whole block and a whole grid.
 #pragma once
 
 #include <hipscen/warps.h>

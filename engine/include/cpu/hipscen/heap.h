@@ -10,7 +10,7 @@ void free(void *) noexcept;
 void *__real_malloc(size_t) noexcept;
 void __real_free(void *) noexcept;
 
-// The constructors and destructors of host objects run on no fiber, and get the host's memory.
+// `fiber` is null outside a kernel. A host object's constructor or destructor gets the host's heap.
 void *__wrap_malloc(size_t bytes) noexcept {
   if (!hipscen::fiber)
     return __real_malloc(bytes);

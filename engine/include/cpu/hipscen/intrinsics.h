@@ -1,4 +1,4 @@
-// All the scalar built-ins: maths, atomics and intrinsics.
+// Includes all of the CPU device's scalar built-ins: maths, atomics and intrinsics.
 #pragma once
 
 #include <hipscen/atomics.h>

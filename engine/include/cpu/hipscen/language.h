@@ -7,7 +7,7 @@
 #define __HIP_DEVICE_COMPILE__ 1
 
 #ifdef HIPSCEN_ASSEMBLY
-// A static kernel that nothing launches must still be there to be checked.
+// Keeps a static kernel that nothing launches, so that checks of the assembly still find it.
 #define __global__ __attribute__((used))
 #else
 #define __global__
@@ -24,10 +24,10 @@
 // Empty, since standard headers write __attribute__((__noinline__)).
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
-// Empty, since it would let the compiler keep a value across a barrier while others write it.
+// Empty, or the compiler could keep a value in a register across a barrier while others write it.
 #define __restrict__
 #define __restrict
-// A block stays on one host thread from start to end, and has that thread to itself.
+// Shared memory is thread-local, since a block has one host thread to itself from start to end.
 // Without `used`, the compiler would take a variable that no kernel writes to be zero.
 #define __shared__ __attribute__((used)) thread_local
 

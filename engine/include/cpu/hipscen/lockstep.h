@@ -1,5 +1,5 @@
-// The extra points at which a lane in lockstep waits for its warp: the end of each iteration of a
-// loop, and each volatile access. engine/compile/host/lockstep.rs inserts the calls.
+// In lockstep, the CPU device's mode that keeps a warp's lanes together, makes a lane wait for its
+// warp after each loop iteration and at each volatile access. compile/host/lockstep.rs adds calls.
 #pragma once
 
 #include <hipscen/ordering.h>
@@ -22,7 +22,7 @@ constexpr bool never() { return false; }
 } // namespace hipscen
 
 #ifndef __clang__
-// g++ gives a `do` the same label as a loop that starts with it, so they would look like one loop.
+// This dead branch separates a `do` from a loop that starts with it. g++ would give both one label.
 #define do                                                                                         \
   if (hipscen::never()) {                                                                          \
   } else                                                                                           \
@@ -42,7 +42,7 @@ HIPSCEN_ACCESS(8)
 HIPSCEN_ACCESS(16)
 #undef HIPSCEN_ACCESS
 
-// g++'s ThreadSanitizer always turns atomics into calls, so these functions carry them out.
+// ThreadSanitizer's pass hooks the volatile accesses. g++'s also turns atomics into calls of these.
 #ifndef __clang__
 #define HIPSCEN_PLAIN extern "C" __attribute__((no_sanitize_thread))
 #define HIPSCEN_UPDATE(bits, name, operation)                                                      \

@@ -1,5 +1,5 @@
-// C's maths functions and their C++ overloads, declared here because <cmath> would double the time
-// of a compile.
+// C's maths functions and their C++ overloads for the CPU device. They are declared here because
+// including <cmath> would double the time of a compile.
 //
 // The overloads are templates, so that those of a standard header or of the user are preferred.
 #pragma once
@@ -139,8 +139,8 @@ abs(Number x) {
   return x < 0 ? Number(0ull - static_cast<unsigned long long>(x)) : x;
 }
 
-// Mixed operands take C++'s common type. Between floats a number wins over a NaN, and -0 is below
-// +0. The forms for two floats of one type are there to win over `std::min`, as they do on a GPU.
+// `min` and `max`. Mixed operands take C++'s common type, a number wins over a NaN, and -0 is below
+// +0. The overloads for two floats of one type are there to win over `std::min`, as on a GPU.
 #define HIPSCEN_EXTREME(name, first, second)                                                       \
   template <class Left, class Right>                                                               \
   constexpr auto name(Left left, Right right) -> decltype(left * right % 1) {                      \

@@ -14,7 +14,7 @@ static inline __attribute__((noinline)) void yield_to_others(const volatile void
 #else
   const Kind kind = Kind::pause;
 #endif
-  // The constructors of host objects run on no fiber.
+  // `fiber` is null outside a kernel, as in a host object's constructor, where nothing can yield.
   if (fiber)
     wait(kind, reinterpret_cast<uintptr_t>(address), size);
   polls = 0;
@@ -22,7 +22,7 @@ static inline __attribute__((noinline)) void yield_to_others(const volatile void
 
 static inline void poll(const volatile void *address, size_t size) {
 #ifndef HIPSCEN_LOCKSTEP
-  // Only a spinning thread is likely to poll this often, so most never leave the thread loop.
+  // Yield only at every 256th poll, which few but spinning threads reach, so most never switch.
   if (__builtin_expect(++polls < 256, true))
     return;
 #endif
@@ -30,7 +30,7 @@ static inline void poll(const volatile void *address, size_t size) {
 }
 
 #ifdef HIPSCEN_SANITIZE
-// The scope of the current atomic. It starts as poison, which counts as wider than a block.
+// The current atomic's scope. It starts as garbage (poison), which counts as wider than a block.
 static thread_local int atomic_scope;
 static inline void note_scope(int scope) { atomic_scope = scope; }
 #else
@@ -55,5 +55,5 @@ static inline void __nanosleep(unsigned nanoseconds) {
   } while (clock64() < end);
 }
 
-// An AMD GPU sleeps for 64 cycles times this.
+// An AMD GPU sleeps for 64 * `length` cycles, which is taken here as 32 * `length` nanoseconds.
 #define __builtin_amdgcn_s_sleep(length) __nanosleep(32 * (length))

@@ -21,7 +21,7 @@ enum Mode : uint32_t {
   compares = 1 << 5, // An atomic that may follow a plain read of the value that it expects.
 };
 
-// The device's callbacks. Each takes the frame of the hook, which locates the checked code.
+// The device's callbacks. Each takes the calling hook's stack frame, to locate the user's code.
 struct Checks {
   void (*enter)(const void *frame);
   void (*access)(const void *frame, uint32_t mode, const void *address, size_t size);
@@ -67,7 +67,7 @@ struct Dereference {
 #define HIPSCEN_HOOK extern "C" __attribute__((no_sanitize("thread,undefined")))
 #endif
 
-// Macros, since each call costs in unoptimised code.
+// The helpers are macros, since this is compiled unoptimised and every extra call would cost time.
 #define HIPSCEN_TELL(check, ...)                                                                   \
   (checks ? checks->check(__builtin_frame_address(0), ##__VA_ARGS__) : void())
 
@@ -215,7 +215,8 @@ HIPSCEN_HOOK void hipscen_check_out_of_bounds(const Subscript *use, uint64_t ind
 #undef HIPSCEN_TELL
 #undef HIPSCEN_HOOK
 
-// g++ would expand these in place, unchecked, and clang's would look like copies of structs.
+// Sends the built-ins to the hooks. g++ would inline them unchecked, and clang's calls would look
+// like copies of structs.
 #define __builtin_memcpy ::hipscen::sanitizer::__wrap_memmove
 #define __builtin_memmove ::hipscen::sanitizer::__wrap_memmove
 #define __builtin_memset ::hipscen::sanitizer::__wrap_memset

@@ -1,5 +1,5 @@
-// The maths functions that GPUs have and C lacks. Each is computed in a wider type and then
-// rounded.
+// The maths functions that GPUs have and C lacks, for the CPU device. Each is computed in a wider
+// type and then rounded.
 #pragma once
 
 #include <hipscen/maths.h>
@@ -22,8 +22,8 @@ HIPSCEN_BUILT_IN Wide cosine_of_half_turns(Wide x) {
   return __builtin_sinl(half_turn * (0.5L - __builtin_fabsl(__builtin_remainderl(x, 2))));
 }
 
-// Newton's method, on erf near 0 and on the logarithm of erfc in the tails. The caller gives both
-// `share` and `tail`, which is 1 - |share|, because only one of them may be exact.
+// Solves erf(x) = `share` by Newton's method, on erf near 0 and on log(erfc) in the tails. The
+// caller also gives `tail`, which is 1 - |share|, because rounding can spoil either of the two.
 HIPSCEN_BUILT_IN Wide inverse_erf(Wide share, Wide tail) {
   if (!(tail > 0))
     return tail == 0 ? share * __builtin_infl() : __builtin_nanl("");
@@ -62,7 +62,7 @@ HIPSCEN_BUILT_IN Wide modified_bessel(int order, Wide x) {
   return total;
 }
 
-// As with `hypot`, an infinity wins over a NaN.
+// The Euclidean length of a vector. As with `hypot`, an infinity wins over a NaN.
 template <class Number> Wide length(int dimensions, const Number *coordinates) {
   Wide squares = 0;
   for (int axis = 0; axis < dimensions; ++axis) {

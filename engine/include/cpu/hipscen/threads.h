@@ -1,8 +1,8 @@
 // Runs a block's threads on the CPU device, and provides barriers and dynamic shared memory.
 //
 // A block starts as one loop over its threads. When a thread waits, the loop's stack becomes that
-// thread's own, and the device starts a new loop at the next thread. So a kernel that never waits
-// never switches stacks.
+// thread's own (its fiber), and the device starts a new loop at the next thread. So a kernel that
+// never waits never switches stacks. With HIPSCEN_RELAY, fibers switch straight to one another.
 #pragma once
 
 #include <hipscen/abi.h>
@@ -14,7 +14,7 @@
 
 namespace hipscen {
 
-// Whether the running thread has waited, so that other loops have run the threads after it.
+// Whether the running thread has waited. If so, other loops have run the threads after it.
 static thread_local bool has_waited;
 // How many atomics and fences the running thread has made since it last let others run.
 static thread_local unsigned polls;

@@ -1,4 +1,4 @@
-// The parts of Thrust that mirror the standard library. source/cpu_libraries.rs reads this list.
+// The CPU device's Thrust: the parts that mirror `std`. source/cpu_libraries.rs reads this list.
 //
 // Gives: pair make_pair tuple make_tuple tuple_element tuple_size get tie swap min max
 // Gives: plus minus multiplies divides modulus negate minimum maximum equal_to not_equal_to

@@ -1,4 +1,4 @@
-// Cooperative groups within one warp: tiles, coalesced threads and partitions.
+// The CPU device's cooperative groups within one warp: tiles, coalesced threads and partitions.
 #pragma once
 
 #include <hipscen/groups.h>
@@ -9,7 +9,7 @@ inline uint64_t lowest_lanes(unsigned count) {
   return count < 64 ? (uint64_t{1} << count) - 1 : ~uint64_t{0};
 }
 
-// The lanes, less the lowest `count` of them.
+// The mask `lanes` with its lowest `count` set bits cleared.
 inline uint64_t without_first(uint64_t lanes, unsigned count) {
   if (((lanes + (lanes & -lanes)) & lanes) == 0)
     return count < 64 ? lanes & lanes << count : 0;

@@ -3,7 +3,7 @@
 
 #include <hipscen/threads.h>
 
-// A module whose kernels can reach this is compiled again, to run in lockstep.
+// A marker: if a kernel can reach it, the module is compiled again to run warps' lanes in lockstep.
 extern "C" inline __attribute__((noinline)) void hipscen_needs_lockstep() { __asm__(""); }
 
 static inline unsigned __lane_id() {
@@ -25,7 +25,7 @@ struct Mask {
 
   Mask(Company kind, uint64_t bits) : company(kind), lanes(bits) {}
 
-  // A full 32-bit mask cannot name the other lanes of 64, so it means all the lanes that come.
+  // A 32-bit mask cannot name lanes 32 to 63, so there a full one means every lane that arrives.
   template <class Bits> Mask(Bits bits) : Mask(Company::named, static_cast<uint64_t>(bits)) {
     if (sizeof(Bits) < sizeof lanes && (lanes = static_cast<uint32_t>(bits)) == 0xffffffff)
       *this = {warpSize == 32 ? Company::named : Company::available, ~uint64_t{0}};
@@ -56,7 +56,7 @@ static inline Value from_lane(Mask mask, Value value, unsigned source) {
     return value;
 }
 
-// NVIDIA's GPUs, which have 32 lanes, take only the low bits of a distance.
+// A shuffle's distance. With 32 lanes only its low five bits count, as on NVIDIA's GPUs.
 static inline unsigned reach(unsigned distance) {
   return warpSize == 32 ? distance % 32 : distance;
 }

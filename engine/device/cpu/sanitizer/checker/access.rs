@@ -41,7 +41,7 @@ impl Mode {
     }
 }
 
-/// The address and site of each of a thread's last few plain reads.
+/// The address and site (source location) of a thread's last few non-atomic, non-volatile reads.
 #[derive(Default)]
 pub struct Reads {
     latest: [(usize, SiteId); 4],
@@ -60,7 +60,8 @@ impl Reads {
     }
 }
 
-/// The first unwritten byte that an access reads, and its first conflict, each by address.
+/// What the shadow (the record of past accesses) shows of a new access: the address of the first
+/// unwritten byte that it reads, and the address and record of an earlier access that races.
 #[derive(Default)]
 struct ShadowReport {
     unwritten: Option<usize>,

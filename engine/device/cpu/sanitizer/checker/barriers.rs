@@ -54,8 +54,9 @@ impl Checker {
         self.clocks.pass_barrier();
     }
 
-    /// Reports threads that skipped the barrier and went on; returning before it is allowed. The
-    /// code is in source order, so a thread skipped it if it got further than any waiter has been.
+    /// Reports threads that skipped the barrier and went on; returning before it is allowed.
+    /// Machine code is in source order, so a thread skipped it if it has been at or past the
+    /// barrier's `address`. If a waiter has been there too, as in a loop, nothing is reported.
     fn find_bypass(&self, waiter: usize, (address, site): (usize, SiteId)) {
         let beyond = self.threads.iter().enumerate().filter_map(|(index, thread)| {
             let (_, site) = thread.furthest.filter(|furthest| furthest.0 >= address)?;
@@ -68,7 +69,7 @@ impl Checker {
         }
     }
 
-    /// Reports a divergent barrier between two threads, each given with its site.
+    /// Reports a divergent barrier between two threads, each given with its source location.
     fn diverge(
         &self,
         (waiter, site): (usize, SiteId),

@@ -1,6 +1,7 @@
 //! Reports bad addresses: out of bounds, wild, freed or misaligned.
 //!
-//! A kernel goes on after an access that lands in padding. Any other is stopped before it is made.
+//! A stray access to the padding around a buffer or variable is harmless, so the kernel goes on.
+//! At any other bad address the kernel is stopped before it makes the access.
 
 use std::ops::Range;
 
@@ -35,7 +36,7 @@ fn is_users(call: Call) -> bool {
 }
 
 impl Checker {
-    /// Reports a bad access. Returns false if the kernel may go on, but the bytes have no shadow.
+    /// Whether `bytes` are in live shared or global memory. Reports a bad access, and may stop.
     #[inline]
     pub(super) fn is_in_bounds(
         &mut self,
@@ -178,7 +179,7 @@ impl Checker {
         });
     }
 
-    /// Locals have no padding, so this finds only accesses that leave a frame or step off an array.
+    /// Stops at a stack access that leaves its frame or steps off an array. Locals have no padding.
     #[inline]
     pub(super) fn check_local_bounds(&mut self, act: Access, bytes: &Range<usize>) {
         let holder =

@@ -48,7 +48,8 @@ impl Checker {
         result
     }
 
-    /// Allocates a padded block. `reserve` takes as much from the real heap, which may run out.
+    /// Serves `malloc` with a padded block from the sanitizer's heap. `reserve` takes `bytes` from
+    /// the device's own heap too, so that `malloc` fails just when it would with no sanitizer.
     pub fn allocate(&mut self, bytes: u64, reserve: impl FnOnce() -> Option<u64>) -> Option<u64> {
         let (sanitizer, line) =
             (&self.clocks.sanitizer, self.program.line(self.site_of(self.clocks.thread)?));

@@ -13,7 +13,7 @@ use super::access::Mode;
 use super::bounds::BadIndex;
 use super::{Access, Checker};
 
-/// g++ announces a struct's copy as a write and then a read, with at most this much code between.
+/// For a struct's copy, g++ calls a write hook and then a read hook, less than this far apart.
 const COPY_CODE_BYTES: usize = 64;
 
 thread_local! {

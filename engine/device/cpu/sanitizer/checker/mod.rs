@@ -1,4 +1,4 @@
-//! Checks the accesses and syncs of one block at a time, on the host thread that runs it.
+//! The sanitizer's checker. It follows one block's accesses and syncs, on the block's host thread.
 
 mod access;
 mod barriers;
@@ -29,7 +29,7 @@ use crate::device::cpu::common::{Cause, signals};
 use crate::device::{Bug, Finding};
 use crate::os::lock;
 
-/// The stack that must remain for the hooks, which take locks and so must never overflow it.
+/// Stack space kept for the hooks that a kernel calls. They take locks, so must never overflow.
 const STACK_RESERVE: usize = 64 << 10;
 
 #[derive(Default)]
@@ -69,7 +69,7 @@ struct Access<'a> {
 }
 
 impl Checker {
-    /// `anchor` locates this host thread's static shared memory, and `dynamic` is its dynamic part.
+    /// Static shared memory is at offsets from `anchor`, and dynamic shared memory is at `dynamic`.
     pub fn new(
         CheckedLaunch { sanitizer, launch }: CheckedLaunch,
         anchor: usize,

@@ -1,4 +1,4 @@
-//! Reports races, and finishes the checks that need an access to have been made.
+//! Reports data races, and runs the checks that can be done only after an access has happened.
 //!
 //! Two unordered plain writes are a race only if they store different values. A hook runs before
 //! its write, so it saves the old bytes, and the block's next hook compares them with the new ones.
@@ -20,7 +20,7 @@ use crate::os::lock;
 #[derive(Default)]
 #[repr(align(128))]
 pub struct InFlight {
-    /// The write's place in the queue. Zero unless the shadow has shown that it must wait.
+    /// The write's place in the queue. Zero unless it conflicts with another block's write.
     ticket: AtomicU64,
     /// Zero if no write is in flight.
     address: AtomicUsize,
@@ -44,8 +44,8 @@ impl InFlight {
         self.address.store(bytes.start, Ordering::Release);
     }
 
-    /// The caller holds the shadow's lock, so tickets are in the order in which the shadow recorded
-    /// the writes. In any other order, a write could be compared with the wrong predecessor.
+    /// Joins the queue. The caller must hold the lock of the shadow (the record of past accesses),
+    /// so that tickets follow its order; otherwise a write could be compared with the wrong one.
     pub fn take_ticket(&self) {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         self.ticket.store(NEXT.fetch_add(1, Ordering::AcqRel), Ordering::Release);
@@ -119,7 +119,7 @@ impl Checker {
         }
     }
 
-    /// Reports a race, or defers the comparison of two writes. `address` is the first shared byte.
+    /// Reports a race, or defers the comparison of two writes. Their overlap starts at `address`.
     #[cold]
     pub(super) fn race(
         &mut self,
@@ -141,8 +141,8 @@ impl Checker {
         self.pending.overwrite = Some(Overwrite { key, stamps, address, old });
     }
 
-    /// There is no time limit, since giving up would make the report depend on the host's load.
-    /// A writer reaches its next hook or ends, unless it hangs or faults, and so ends the case.
+    /// Waits for the writes to `bytes` that are ahead in the queue. A time limit would make reports
+    /// depend on load. Each writer reaches a hook or ends, or else its hang or fault ends the case.
     fn await_earlier_writes(&self, bytes: Range<usize>) {
         let is_ahead = |other: &Arc<InFlight>| other.is_ahead_of(&self.in_flight, &bytes);
         let all = lock(&self.clocks.sanitizer.in_flight);

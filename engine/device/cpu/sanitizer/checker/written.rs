@@ -43,7 +43,7 @@ impl Checker {
         let Some((_, site)) = call.users().filter(|_| !runs.is_empty()) else { return };
         let regions = &self.clocks.sanitizer.regions;
         let is_blank = runs.iter().map(Range::len).sum::<usize>() == from.len();
-        // A local may be in registers, where it cannot be followed, so report a blank copy at once.
+        // A local in registers cannot be tracked, so report now if it gets only unwritten bytes.
         if is_blank && self.map.stack.contains(&to) && !self.map.stack.contains(&from.start) {
             let place = self.map.place(from.start, call.program, regions);
             return self.report_unwritten(Access { call, site, noun: "read" }, place, from.start);
@@ -52,7 +52,7 @@ impl Checker {
         for run in runs {
             let bytes = to + (run.start - from.start)..to + (run.end - from.start);
             match place {
-                // SAFETY: the run is on the stack or has a shadow, so it is mapped.
+                // SAFETY: the run is on the stack or in memory that is tracked, so it is mapped.
                 Place::Stack => unsafe { self.thread().locals.inherit(bytes, run.start) },
                 Place::Shared(index) => {
                     let area = &mut self.map.areas[index];

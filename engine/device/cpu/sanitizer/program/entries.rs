@@ -63,7 +63,7 @@ impl Entries {
         Ok(())
     }
 
-    /// Returns `None` for a variable that cannot be checked.
+    /// Records a local or static variable. Returns `None` if its place or size is not known.
     fn add_variable<'a>(
         &mut self,
         unit: Unit<'a>,
@@ -145,7 +145,7 @@ fn place<'a>(unit: Unit<'a>, variable: &Entry<'a>) -> Option<Place> {
     Some(Place::Static { is_thread_local, address })
 }
 
-/// `None` for a reference, and for whatever has no fixed size.
+/// Reads a variable's name and shape. `None` for a reference, or a type with no fixed size.
 fn variable<'a>(unit: Unit<'a>, entry: &Entry<'a>, offset: isize) -> Option<Variable> {
     let (mut link, mut extents) = (inherited(unit, entry, dw::DW_AT_type)?, Vec::new());
     for _ in 0..MAX_LINKS {

@@ -31,7 +31,7 @@ struct Sites {
 }
 
 impl Sites {
-    /// The site of a location, or `None` if that is not in one of the user's files.
+    /// The id of a location's site (its line and column), or `None` outside the user's files.
     fn at(&mut self, location: &Location) -> Option<SiteId> {
         let (path, number) = (location.file?, location.line.filter(|&number| number > 0)?);
         if !self.files.contains_key(path) {
@@ -48,7 +48,7 @@ impl Sites {
     }
 }
 
-/// `functions` are in order of address.
+/// Finds the source location and function of each byte of `text`. `functions` must be sorted.
 pub fn read(
     dwarf: Dwarf<Reader>,
     text: &Range<u64>,

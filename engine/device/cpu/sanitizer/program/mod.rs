@@ -57,7 +57,8 @@ pub struct Code {
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: Arc<str>,
-    /// The offset from the frame pointer (a local), the anchor (shared) or the module's base.
+    /// The offset from the frame pointer (for a local), the module's base (for a global), or the
+    /// thread-local byte that `ANCHOR` names (for a `__shared__` variable).
     pub offset: isize,
     pub element_bytes: usize,
     /// The array's dimensions. Empty for a scalar.
@@ -108,7 +109,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// `attach` is the address that [`ATTACH`] was loaded at.
+    /// Reads the library's DWARF and symbols. `attach` is the address where [`ATTACH`] was loaded.
     pub fn read(library: &[u8], attach: usize) -> Result<Self, Unreadable> {
         let file = object::File::parse(library)?;
         let address_of = |name| {

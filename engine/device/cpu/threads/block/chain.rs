@@ -19,7 +19,7 @@ pub struct Chain {
     /// Each thread's saved state, by rank in the block. Empty until a thread has waited.
     fibers: Box<[FiberState]>,
     starts: Vec<Start>,
-    /// For each warp, the lanes that `next` links now, and the lanes that wait for an answer.
+    /// For each warp, the lanes chained by `FiberState::next`, and those whose call is unanswered.
     linked: Vec<Lanes>,
     calling: Vec<Lanes>,
     /// The stack of `Fixed::lead`, and then one for each thread.
@@ -87,7 +87,7 @@ impl Chain {
         fiber.operand.set(start.operand);
     }
 
-    /// Runs the chain from `first` until each fiber has ended or waits, and serves other requests.
+    /// Runs the chain from `first` until each fiber ends or waits. Serves calls such as `printf`.
     #[inline]
     fn run(
         &self,

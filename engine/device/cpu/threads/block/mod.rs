@@ -1,7 +1,7 @@
 //! The scheduler that runs blocks, one after another, on one host thread.
 //!
 //! A block starts as a single fiber that loops over its threads. A thread that waits keeps that
-//! fiber, and a new fiber continues the loop. Then each warp runs for a slice in rotation, until
+//! fiber, and a new fiber continues the loop. Then the warps take short turns (slices), until
 //! all threads that have not ended are at a barrier. Threads that have returned hold up no barrier.
 
 mod chain;
@@ -24,7 +24,7 @@ use crate::device::cpu::common::signals::RunningKernel;
 use crate::device::cpu::common::{Cause, Lanes, each, signals};
 use crate::device::cpu::sanitizer::Checker;
 
-/// A warp's slice ends after this many groups of lanes have run, in case it waits for another.
+/// A warp's slice ends after this many groups of lanes have run, since it may spin on another warp.
 const RELEASES_PER_SLICE: usize = 32;
 
 /// The launch and block that a host thread is running. The signal handler reads it.
@@ -53,7 +53,7 @@ impl RunningKernel for BlockContext {
 /// Why a thread stopped running.
 enum Stop {
     Ended,
-    /// At a plain barrier, with the thread's index.
+    /// At a barrier that takes no vote, with the thread's index.
     Barrier([u32; 3]),
     Call(Call),
 }
@@ -274,7 +274,7 @@ impl BlockRunner {
         Ok(())
     }
 
-    /// No thread can run, so all must be at the block's barrier, or all at the grid's.
+    /// Called when no thread can run. Opens the barrier or grid sync if all are at it, or fails.
     fn pass_barrier(&mut self) -> Result<(), Cause> {
         let BlockContext { physical, grid, .. } = &self.context;
         if self.warps.iter().any(|warp| warp.at_barrier != warp.live) {

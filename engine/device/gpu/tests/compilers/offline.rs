@@ -1,4 +1,4 @@
-//! Holds the real clang and nvcc to the same contract as the run-time compilers.
+//! Tests the real clang and nvcc, with the checks that hiprtc and NVRTC get and a few of their own.
 
 use std::fs;
 
@@ -16,7 +16,7 @@ fn clang_alone(vendor: Vendor) -> Offline {
     Offline::find_in(vendor, &|name| (name == "PATH").then(|| "/usr/bin".into())).unwrap()
 }
 
-/// Without a vendor's headers, hipscen uses a small one of its own, with no cooperative groups.
+/// Whether hipscen's small stand-in for the vendor's headers will do. It has no cooperative groups.
 fn needs_no_vendors_header(text: &str) -> bool {
     !text.contains("cooperative_groups")
 }

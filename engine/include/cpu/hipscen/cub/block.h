@@ -1,4 +1,4 @@
-// CUB's block-wide collectives. The algorithm that a kernel names decides only where items go.
+// CUB's block collectives for the CPU device. The chosen algorithm affects only loads and stores.
 #pragma once
 
 #include <hipscen/cub/operators.h>

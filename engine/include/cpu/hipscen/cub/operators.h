@@ -1,4 +1,4 @@
-// CUB's operators, and what its collectives share.
+// CUB's operators, such as `Sum`, for the CPU device, and a helper for its reductions and scans.
 #pragma once
 
 namespace hipscen {

@@ -1,4 +1,4 @@
-// CUB's collectives of a warp, or of each run of `Lanes` lanes in one.
+// CUB's WarpReduce and WarpScan for the CPU device, over each group of `Lanes` consecutive lanes.
 #pragma once
 
 #include <hipscen/cub/operators.h>

@@ -28,7 +28,7 @@ fn fuzz_preprocessor() {
     let shipped = ["square.hip", "scan.hip", "builtins/program.cu", "builtins/dynamic_shared.hip"];
     let kernels = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels");
     let mut seeds = Vec::from(shipped.map(|name| std::fs::read(kernels.join(name)).unwrap()));
-    seeds.push(own.into());
+    seeds.extend([own, "(int) {} ; [] {}"].map(Vec::from));
     let read = move |bytes: &[u8]| {
         let on_cpu = request(folder.path().join("k.cu"), &String::from_utf8_lossy(bytes), &["k"]);
         let on_gpu = Request { target: "sm_90".into(), ..on_cpu.clone() };

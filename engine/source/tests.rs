@@ -162,6 +162,11 @@ fn what_grows_or_nests_without_end_goes_to_the_compiler_as_it_is() {
     }
 }
 
+#[test]
+fn a_source_may_start_with_parentheses() {
+    assert_eq!(text("() {} {}").len(), "() {} {}".len());
+}
+
 proptest! {
     #[test]
     fn preparing_any_text_keeps_its_line_count(parts in prop::collection::vec(prop::sample::select(&[

@@ -131,7 +131,7 @@ impl<'a> Code<'a> {
 
     /// Past the attribute, `decltype(...)` or other keyword with parentheses that starts at `at`.
     pub fn after_attribute(self, at: usize) -> Option<usize> {
-        match (self.text(at), self.text(at + 1)) {
+        match (self.text(at), self.text(at.saturating_add(1))) {
             ("[", "[") => Some(self.after(at)),
             (word, "(") if kind(word) == Word::Attribute => Some(self.after(at + 1)),
             _ => None,

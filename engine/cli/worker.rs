@@ -1,6 +1,6 @@
 //! The hidden commands that make this process a worker: a child that loads a runtime to run cases.
 //!
-//! Of the main process's files, only this one may call code that loads a GPU runtime or a compiler.
+//! No other file in `cli` may import `worker`, so the main process never loads a GPU runtime.
 
 use std::os::fd::RawFd;
 use std::path::PathBuf;

@@ -29,8 +29,8 @@ pub fn check(scenario: &Scenario, errors: &mut Findings) -> Vec<bool> {
     let mut lifetimes = Lifetimes { scenario, states, errors };
     for action in &scenario.actions {
         let must_fail = action.outcomes.is_some();
-        // A step that must fail may use a dead buffer, but only in device memory: the runtime
-        // allocated that itself, so can refuse it.
+        // A step that must fail may use freed device memory, which the runtime can refuse. The
+        // host may touch any other kind directly, so that kind must still exist.
         let must_exist = |it: &Region| !must_fail || buffers[it.buffer].memory != Memory::Device;
         let used = action.op.accesses(scenario).into_iter().map(|(region, _)| region);
         used.filter(must_exist).for_each(|region| lifetimes.require(&region));

@@ -1,4 +1,4 @@
-//! A case with every name replaced by its value: flat lists of buffers, actions and checks.
+//! A case with its expressions evaluated: flat lists of buffers, actions and checks.
 
 use std::ffi::CString;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ pub struct Scenario {
     /// Where `mode = "graph"` is asked for, or `None` if the mode is `streams`.
     pub graph_mode: Option<Span>,
     pub graphs_span_devices: bool,
-    /// Whether the spec's `[profile]` asks for coverage, as opposed to `--coverage`.
+    /// Whether to write LLVM profile files. `[profile] coverage` does; `--coverage` alone does not.
     pub writes_profiles: bool,
     /// The physical device under each logical one.
     pub ordinals: Vec<usize>,
@@ -39,7 +39,8 @@ pub struct Unit {
     pub name: String,
     /// Where the module's `source`, `code` or `binary` is written.
     pub span: Span,
-    /// What to compile for the device's own target. For a binary, the source text is empty.
+    /// What to compile. It names the device's target, which the targets in `kind` replace. For a
+    /// binary, the source text is empty.
     pub request: Request,
     pub kind: UnitKind,
     /// Where each of the request's kernels is first launched.
@@ -93,10 +94,10 @@ pub struct Action {
 /// One iteration of a `repeat`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Iteration {
-    /// Identifies the `repeat`. Inside a loop, it gets a new number in each iteration of that loop.
+    /// An id for the `repeat`. One that is nested gets a new id in each pass of the outer loop.
     pub repeat: usize,
     pub number: usize,
-    /// How many of the action's ids belong to the repeated step, or to steps inside it.
+    /// How many of `Action::ids`, from the first, name the repeated step or a step inside it.
     pub ids_inside: usize,
 }
 

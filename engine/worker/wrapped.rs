@@ -34,8 +34,8 @@ pub fn connect(socket_path: &Path) -> io::Result<&'static SupervisorLink> {
     let folder = std::env::current_dir().ok();
     std::env::set_current_dir(inherited.folder)?;
     for (name, value) in inherited.environment {
-        // SAFETY: a thread that reads the environment would race with this. This program has no
-        // other thread yet, and a tool's threads must allow for a program that sets a variable.
+        // SAFETY: only a thread that reads the environment could race with this. hipscen has
+        // started none yet. We assume that a wrapping tool tolerates any program's `setenv`.
         unsafe {
             match value {
                 Some(value) => std::env::set_var(name, value),
@@ -53,7 +53,7 @@ pub fn connect(socket_path: &Path) -> io::Result<&'static SupervisorLink> {
     }
 }
 
-/// Exits in the middle of a case, after which nothing that is printed belongs to the case.
+/// Exits in mid-case. It restores the output first, so the case is not blamed for later text.
 fn exit_early() -> ! {
     restore_output();
     exit()
@@ -69,7 +69,7 @@ pub fn exit() -> ! {
             folder.inspect(|folder| _ = std::env::set_current_dir(folder));
             std::process::exit(0)
         }
-        // SAFETY: `_exit` has no preconditions. This thread is back from an exit handler.
+        // SAFETY: `_exit` has no preconditions. An exit handler has called this function again.
         Err(caller) if EXITING.get() == Some(&caller) => unsafe { libc::_exit(0) },
         Err(_) => loop {
             thread::park();

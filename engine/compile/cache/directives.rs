@@ -22,15 +22,16 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Matches code whose output depends on the clock, or on a file that only the assembler reads.
-static UNTRACKABLE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\b__(?:DATE|TIME|TIMESTAMP)__\b | \.incbin\b | \.include \s* \\\x22"));
+static UNTRACKABLE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"\b__(?:DATE|TIME|TIMESTAMP)__\b | \.incbin\b | \.include \s* \\?\x22")
+});
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(&format!("(?x-u){pattern}")).expect("the pattern is valid")
 }
 
-/// The headers that `text` includes or tests for. `None` if it may also depend on something that it
-/// does not name, through `#include MACRO`, a macro for `__has_include`, or the clock.
+/// The headers that `text` includes or tests for. `None` if it may have inputs that it does not
+/// name: through `#include MACRO`, `__has_include` hidden in a macro, or what `UNTRACKABLE` finds.
 pub fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
     let text = unspliced(text);
     if UNTRACKABLE.is_match(&text) {
@@ -45,7 +46,7 @@ pub fn included_names(text: &[u8]) -> Option<Vec<PathBuf>> {
                 names.push(name);
                 true
             }
-            // No header is named, so only prose is safe: mid-line, or glibc's "#include's".
+            // With no name, it must be English in a comment: in mid-line, or as in "#include's".
             (None, Some(_)) => !may_start_line(before) || after.starts_with(b"'"),
             (None, None) => found.name("call").is_none() && only_mentions(before),
         };
@@ -120,6 +121,7 @@ mod tests {
             "/* */ #define HAS __has_include\n",
             "#if ASK(__has_include, <a.h>)",
             "asm(\".include \\\"a\\\"\");",
+            "asm(R\"(.include \"a\")\");",
             "puts(__TIME__);",
             "asm(\".incbin \\\"a\\\"\");",
         ];

@@ -69,7 +69,8 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
         mapping.add_file_list(found[1].parse().ok()?, &unescape(&found[2])?).ok()?;
     }
     for found in static_regex!(FUNCTION).captures_iter(ir) {
-        let (name, hash, regions) = (word(&found[1])?, word(&found[2])?, unescape(&found[3])?);
+        let (name, hash, regions) =
+            (parse_hash(&found[1])?, parse_hash(&found[2])?, unescape(&found[3])?);
         let file_list = *mapping.file_lists.first()?.0;
         mapping.functions.push(MappedFunction { name, hash, file_list, regions });
     }
@@ -83,7 +84,7 @@ fn lower(ir: &str) -> Option<(String, Layout)> {
         if !counted.contains_key(global) && is_mapped() {
             let counters = len..len + found["count"].parse::<usize>().ok()?;
             len = counters.end;
-            let hash = word(&found["hash"])?;
+            let hash = parse_hash(&found["hash"])?;
             counted.insert(global, CountedFunction { name: name.clone(), hash, counters });
         }
     }

@@ -1,5 +1,5 @@
 //! Version 1 of the JSON that `hipscen build` writes. Every later release must read it, so no field
-//! may change its name or meaning. That is why these types copy `module`'s, and do not reuse them.
+//! may change its name or meaning. Each is therefore listed here, apart from `module`'s own types.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ pub struct Entry {
     pub interface: String,
     pub target: Target,
     pub inputs: Inputs,
-    /// Files in the user's folders that the compiler read, but the source's includes do not reach.
+    /// Users' files that the compiler read, and that no literal `#include` in the source leads to.
     pub also_read: Files,
     /// The source's absolute path at the build, which the stored messages mention.
     pub built_from: String,
@@ -204,8 +204,8 @@ impl From<&Kernel> for module::Kernel {
 const CPU_INTERFACE_VERSION: &str =
     "a79f858fc63618207aada833b33da4553587bc5cf7e24b8f3edc6d35692d0c1e";
 
-/// Identifies what code for `target` and the engine expect of each other. For GPU code that is only
-/// the printf counter, and for CPU code all of `abi.h`.
+/// The version of what compiled code and the engine expect of each other. For GPU code that is only
+/// the variable that counts `printf` calls, and for CPU code it is all of `abi.h`.
 pub fn interface(target: &Target) -> String {
     match target.is_cpu() {
         true => format!("cpu-{}-{CPU_INTERFACE_VERSION}", std::env::consts::ARCH),

@@ -31,7 +31,7 @@ pub struct Locals {
     at_ends: [AtEnd; RECENT],
 }
 
-/// Records that an instruction, in a live frame, accessed the end of the array at `address`.
+/// An instruction that accessed an array's last element. `address` is just past that array.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct AtEnd {
     frame: usize,
@@ -61,7 +61,7 @@ impl Locals {
         &mut self.bytes[indices]
     }
 
-    /// Forgets the frames that have returned.
+    /// Notes that `frame` is the innermost, and drops the frames below it, which have returned.
     #[inline]
     pub fn enter(&mut self, frame: usize) {
         self.bytes.truncate(self.top.saturating_sub(frame));
@@ -95,7 +95,7 @@ impl Locals {
         self.at(addresses).iter_mut().for_each(|byte| byte.unwritten = None);
     }
 
-    /// Marks `addresses` as unwritten, since unwritten bytes are about to be copied from `source`.
+    /// Marks `addresses` as unwritten while they hold the bytes about to be copied from `source`.
     ///
     /// # Safety
     /// As many bytes can be read at `source`.
@@ -114,13 +114,13 @@ impl Locals {
     pub fn unwritten(&mut self, addresses: Range<usize>) -> impl Iterator<Item = usize> {
         let known = addresses.start..addresses.end.min(self.top);
         let bytes = known.rev().zip(self.at(addresses));
-        // SAFETY: the stack is mapped between the hook's frame and the kernel's.
+        // SAFETY: these are addresses of the kernel thread's stack, all of which stays mapped.
         let is_unwritten = |address, value| value == unsafe { peek(address) };
         bytes.filter_map(move |(at, byte)| is_unwritten(at, byte.unwritten?).then_some(at))
     }
 
-    /// Whether a read uses a value that was never written. Every byte must be unwritten, since some
-    /// may be padding. A wide read of a struct is excused, since it may only move members.
+    /// Whether a read uses a value that was never written. A partly written value passes, since the
+    /// rest could be padding. So does a read of over 4 bytes of a struct, which could be a copy.
     #[inline]
     pub fn is_blank(&mut self, addresses: Range<usize>) -> bool {
         let len = addresses.len();
@@ -128,7 +128,8 @@ impl Locals {
             && (len <= 4 || !self.at(addresses)[0].is_in_struct)
     }
 
-    /// Whether an instruction that last accessed an array's last element has gone one further.
+    /// Records an access to an array's last element, and says whether this access is by such an
+    /// instruction, one element further on and in no other array.
     #[inline]
     pub fn runs_off_array(&mut self, call: Call, addresses: Range<usize>) -> bool {
         let at =

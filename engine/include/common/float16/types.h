@@ -1,5 +1,5 @@
-// Part of float16/all.h: a 16-bit float type and its pair. They have exactly the vendors'
-// conversions, so that what a vendor finds ambiguous, such as `half * float`, is ambiguous here.
+// Part of float16/all.h: a 16-bit float type and its pair. Their conversions follow the vendors',
+// so that what the vendors find ambiguous, such as `half * float`, is ambiguous here too.
 
 struct HIPSCEN_RAW(HIPSCEN_ONE) {
   unsigned short x;

@@ -112,6 +112,20 @@ TRIAL(return_before_barrier) {
 
 TRIAL(same_value_from_all) { *blank = 1; }
 
+TRIAL(same_value_after_a_reset) {
+  __shared__ int found;
+  if (t == 0)
+    found = in[0];
+  __syncthreads();
+  const int4 same = {1, 2, 3, 4};
+  for (int again = 0; again < 3; again++) {
+    found = 1;
+    *reinterpret_cast<int4 *>(blank) = same;
+    memcpy(blank + 4, &same, sizeof same);
+    reinterpret_cast<char *>(blank)[33] = 1;
+  }
+}
+
 TRIAL(neighbouring_bytes) { reinterpret_cast<char *>(blank)[i] = t; }
 
 __device__ Tagged tagged(int value) {

@@ -157,3 +157,23 @@ TRIAL(no_second_grid_sync) {
     grid.sync();
   in[i] = 2; // <-
 }
+
+TRIAL(read_before_same_value) {
+  if (i == 0 && bug)
+    out[1] = out[0]; // <- race: on `out[0]`
+  out[0] = 1;        // <-
+}
+
+TRIAL(other_value_before_same_value) {
+  if (i == 0 && bug)
+    out[0] = 2; // <- race: on `out[0]`
+  for (int again = 0; again < 3; again++)
+    out[0] = 1;
+}
+
+TRIAL(other_value_in_another_block) {
+  if (t == 0 && i == width && bug)
+    out[0] = 2; // <- race: on `out[0]`
+  if (t == 0)
+    out[0] = 1; // <-
+}

@@ -91,4 +91,8 @@ __global__ void trial(int number, int bug, int *out, int *in, int *blank, int **
   TRY(neighbouring_bytes);
   TRY(padding_and_whole_copies);
   TRY(rows_of_local_arrays);
+  TRY(read_before_same_value);
+  TRY(other_value_before_same_value);
+  TRY(other_value_in_another_block);
+  TRY(same_value_after_a_reset);
 }

@@ -17,6 +17,7 @@ mod region;
 mod releases;
 mod shadow;
 mod stamp;
+mod superseded;
 mod unwritten;
 
 use std::collections::VecDeque;

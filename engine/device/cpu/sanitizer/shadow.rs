@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::stamp::{Kind, Stamp};
+use super::superseded::Superseded;
 use super::unwritten::Unwritten;
 
 const WRITES: usize = 0;
@@ -44,21 +45,40 @@ pub struct Shadow {
     /// Each stamp covers `1 << grain` bytes.
     grain: u32,
     planes: [Vec<Stamp>; 3],
+    /// Like a plane, for what each last write has superseded.
+    superseded: Vec<Superseded>,
 }
 
 impl Shadow {
     /// A shadow of bytes that have been written, and that no kernel has touched.
     pub fn new(len: usize) -> Self {
-        Self { unwritten: Unwritten::none(len), len, grain: 2, planes: Default::default() }
+        let (planes, superseded) = Default::default();
+        Self { unwritten: Unwritten::none(len), len, grain: 2, planes, superseded }
+    }
+
+    /// For the bytes of `range`, the superseded accesses that the write `new` is not ordered after.
+    #[cold]
+    pub fn superseded_before(
+        &self,
+        range: Range<usize>,
+        new: Stamp,
+        order: &impl Order,
+    ) -> impl Iterator<Item = (usize, Superseded)> {
+        let all = range.filter_map(|at| Some((at, *self.superseded.get(at >> self.grain)?)));
+        all.filter(move |(_, it)| {
+            order.distance(it.stamp) > Distance::Behind && !order.is_ordered(it.stamp, new)
+        })
     }
 
     /// Records an access to `range`, which is not empty. Returns an access that it races with.
+    /// `peek` reads the byte at an offset.
     #[inline]
     pub fn record(
         &mut self,
         range: Range<usize>,
         new: Stamp,
         order: &impl Order,
+        peek: impl Fn(usize) -> u8,
     ) -> Option<Conflict> {
         let grain = (range.start | range.end).trailing_zeros();
         if grain < self.grain {
@@ -86,9 +106,26 @@ impl Shadow {
                     conflict = Some(Conflict { offset: cell << self.grain, earlier });
                 }
             }
+            if kind == Kind::Write && priorities != [0; 3] && conflict.is_none() {
+                self.supersede(cell, priorities, &peek);
+            }
             self.keep(cell, new, priorities);
         }
         conflict
+    }
+
+    /// Remembers the latest access to `cell`, which a write is about to push out. A stamp whose
+    /// priority is zero is of no access that can still race.
+    #[inline]
+    fn supersede(&mut self, cell: usize, priorities: [u8; 3], peek: impl Fn(usize) -> u8) {
+        self.superseded.resize(self.len.div_ceil(1 << self.grain), Superseded::default());
+        let others = (1..3).filter(|&at| priorities[at] > 0).map(|at| self.planes[at][cell]);
+        let (slot, bytes) =
+            (&mut self.superseded[cell], cell << self.grain..(cell + 1) << self.grain);
+        match others.max_by_key(|stamp| stamp.time) {
+            Some(other) => *slot = Superseded::other(other),
+            None => slot.add_write(self.planes[WRITES][cell], bytes, peek),
+        }
     }
 
     /// Stores `new` in the plane whose stamp has the lowest priority for being kept.
@@ -117,6 +154,8 @@ impl Shadow {
         for plane in &mut self.planes {
             *plane = plane.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, copies)).collect();
         }
+        self.superseded =
+            self.superseded.iter().flat_map(|&it| std::iter::repeat_n(it, copies)).collect();
         self.grain = grain;
     }
 }
@@ -146,7 +185,12 @@ mod tests {
     fn last_conflict(accesses: &[(usize, Kind, Range<usize>)]) -> Option<(usize, usize)> {
         let mut shadow = Shadow::new(15);
         let clashes = accesses.iter().map(|(thread, kind, range)| {
-            shadow.record(range.clone(), Stamp::new(1, 0, *thread, *kind, 0), &Alone(*thread))
+            shadow.record(
+                range.clone(),
+                Stamp::new(1, 0, *thread, *kind, 0),
+                &Alone(*thread),
+                |_| 0,
+            )
         });
         let last = Vec::from_iter(clashes).pop()??;
         Some((last.offset, last.earlier.thread()))

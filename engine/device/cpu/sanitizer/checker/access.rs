@@ -4,9 +4,11 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::super::clocks::View;
+use super::super::locals::peek;
 use super::super::map::Place;
 use super::super::shadow::Shadow;
 use super::super::stamp::{Kind, SiteId, Stamp};
+use super::races::EarlierByte;
 use super::{Access, Call, Checker};
 
 /// How memory is accessed, as the module's hook says: a [`Kind`] in the low bits, and these flags.
@@ -66,6 +68,8 @@ impl Reads {
 struct ShadowReport {
     unwritten: Option<usize>,
     conflict: Option<(usize, Stamp)>,
+    /// For a write that conflicts, the superseded accesses that it may race with, byte by byte.
+    superseded: Vec<EarlierByte>,
 }
 
 impl Checker {
@@ -107,10 +111,10 @@ impl Checker {
             self.acquire_later(bytes.start);
         }
         let stamp = Stamp::new(self.clocks.block, self.clocks.now, self.clocks.thread, kind, site);
-        let ShadowReport { unwritten, conflict } =
+        let ShadowReport { unwritten, conflict, superseded } =
             self.update_shadow(place, mode, stamp, bytes.clone());
         if let Some((address, earlier)) = conflict {
-            self.race(place, [earlier, stamp], address, bytes);
+            self.race(place, [earlier, stamp], address, bytes, superseded);
         }
         if let Some(address) = unwritten {
             self.report_unwritten(act, place, address);
@@ -137,7 +141,13 @@ impl Checker {
             if stamp.kind().writes() {
                 shadow.unwritten.set(offsets.clone(), false);
             }
-            if let Some(conflict) = shadow.record(offsets, stamp, &view) {
+            // SAFETY: the bytes are mapped, since the access was found to be in bounds.
+            let peek = |offset| unsafe { peek(origin + offset) };
+            if let Some(conflict) = shadow.record(offsets.clone(), stamp, &view, peek) {
+                let superseded = shadow.superseded_before(offsets, stamp, &view);
+                report
+                    .superseded
+                    .extend(superseded.map(|(at, it)| (origin + at, it.stamp, it.byte(at))));
                 if report.conflict.is_none() && stamp.may_overwrite_other_block(conflict.earlier) {
                     self.in_flight.take_ticket();
                 }

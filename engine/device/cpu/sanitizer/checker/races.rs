@@ -61,6 +61,9 @@ impl InFlight {
     }
 }
 
+/// An address, a superseded access to it, and the one value that a write may store there unreported.
+pub type EarlierByte = (usize, Stamp, Option<u8>);
+
 /// Two writes that race unless the second changes nothing.
 struct Overwrite {
     key: Key,
@@ -68,6 +71,7 @@ struct Overwrite {
     address: usize,
     /// The bytes before the second write, from `address` to its end.
     old: Vec<u8>,
+    superseded: Vec<EarlierByte>,
 }
 
 #[derive(Default)]
@@ -111,12 +115,19 @@ impl Checker {
     }
 
     #[cold]
-    fn judge_overwrite(&mut self, Overwrite { key, stamps, address, old }: Overwrite) {
+    fn judge_overwrite(&mut self, Overwrite { key, stamps, address, old, superseded }: Overwrite) {
         // SAFETY: the bytes are mapped, since the kernel has just written them.
-        if (address..).zip(old).any(|(at, old)| unsafe { peek(at) } != old) {
-            let place = self.map.place(address, &self.program, &self.clocks.sanitizer.regions);
-            self.report_entry(key, || self.describe_race(key, place, stamps, address));
-        }
+        let peek = |at| unsafe { peek(at) };
+        let is_changed = (address..).zip(old).any(|(at, old)| peek(at) != old);
+        let earlier = superseded.iter().find(|(at, _, value)| *value != Some(peek(*at)));
+        let earlier = earlier.map(|&(at, stamp, _)| (at, stamp));
+        let Some((address, earlier)) = is_changed.then_some((address, stamps[0])).or(earlier)
+        else {
+            return;
+        };
+        let key = Key { other_site: Some(earlier.site()), ..key };
+        let place = self.map.place(address, &self.program, &self.clocks.sanitizer.regions);
+        self.report_entry(key, || self.describe_race(key, place, [earlier, stamps[1]], address));
     }
 
     /// Reports a race, or defers the comparison of two writes. Their overlap starts at `address`.
@@ -127,6 +138,7 @@ impl Checker {
         stamps: [Stamp; 2],
         address: usize,
         bytes: Range<usize>,
+        superseded: Vec<EarlierByte>,
     ) {
         let [earlier, new] = stamps;
         let key = Key { other_site: Some(earlier.site()), ..self.key(Bug::Race, new.site()) };
@@ -138,7 +150,7 @@ impl Checker {
         }
         // SAFETY: the bytes are mapped, since the access was found to be in bounds.
         let old = (address..bytes.end).map(|at| unsafe { peek(at) }).collect();
-        self.pending.overwrite = Some(Overwrite { key, stamps, address, old });
+        self.pending.overwrite = Some(Overwrite { key, stamps, address, old, superseded });
     }
 
     /// Waits for the writes to `bytes` that are ahead in the queue. A time limit would make reports

@@ -56,7 +56,7 @@ fn exit_code(outcome: Outcome) -> ExitCode {
         let mut summary = Summary::default();
         for problem in &problems {
             print_diagnostic(problem);
-            summary.add_problem(Some(problem.code), problem.severity);
+            summary.add_problem(Some(problem.code.family()), problem.severity);
         }
         summary.exit(false)
     };

@@ -74,7 +74,7 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
                 Err(errors) => {
                     errors.iter().for_each(|error| {
                         print_diagnostic(error);
-                        summary.add_problem(Some(error.code), error.severity);
+                        summary.add_problem(Some(error.code.family()), error.severity);
                     });
                     watcher.forget_cases();
                     (specs, incomplete, prepare_failed) = (discover(&paths).0, Vec::new(), true);

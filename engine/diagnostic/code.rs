@@ -13,7 +13,8 @@ macro_rules! table {
         use super::{Exit, Status};
 
         /// The middle part of a code: `expect` in `hipscen::expect::mismatch`.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+        #[strum(serialize_all = "lowercase")]
         pub enum Family { $($family),* }
 
         /// The kind of a diagnostic, shown as `hipscen::expect::mismatch`.
@@ -21,6 +22,16 @@ macro_rules! table {
         pub enum Code { $($(#[cfg_attr(not(doc), doc = $meaning)] $code,)*)* }
 
         impl Family {
+            /// The family of a code's whole name, which may be from a later release.
+            pub fn of_name(name: &str) -> Option<Self> {
+                name.split("::").nth(1)?.parse().ok()
+            }
+
+            /// The status of a case that has an error of this family, unless the code has its own.
+            pub fn status(self) -> Status {
+                match self { $(Self::$family => Status::$status,)* }
+            }
+
             /// The exit code of a run that has an error of this family outside any case.
             pub fn exit(self) -> Exit {
                 match self { $(Self::$family => Exit::$exit,)* }
@@ -62,8 +73,7 @@ pub(super) use table;
 impl Code {
     /// The status that a diagnostic with this code gives its case. The gravest such status wins.
     pub fn status(self, severity: Severity) -> Status {
-        let status = self.error_status();
-        if severity == Severity::Error || !status.fails_run(false) { status } else { Status::Pass }
+        self.error_status().at(severity)
     }
 }
 
@@ -74,21 +84,8 @@ impl std::fmt::Display for Code {
 }
 
 /// How a case ended, from the mildest to the gravest.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    Display,
-    IntoStaticStr,
-    schemars::JsonSchema
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, Display, IntoStaticStr, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Status {
@@ -105,6 +102,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// What is left of this status at a severity: only an error can fail a case.
+    pub fn at(self, severity: Severity) -> Self {
+        if severity == Severity::Error || !self.fails_run(false) { self } else { Self::Pass }
+    }
+
     /// Whether the case ran and went wrong, which another attempt or a known failure may excuse.
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Fail | Self::Timeout | Self::Crash)

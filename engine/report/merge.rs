@@ -23,6 +23,8 @@ pub fn merge(reports: impl IntoIterator<Item = Report>) -> Report {
         );
         for mut case in report.cases {
             case.run += merged.runs.len();
+            // An edited report must not show a case that has an error as passed.
+            case.status = case.errors().map(Finding::status).fold(case.status, Ord::max);
             match cases.entry((case.pool.clone(), case.id.clone())) {
                 Entry::Vacant(place) => _ = place.insert(case),
                 Entry::Occupied(mut place) => {
@@ -81,9 +83,11 @@ fn faults_of_shards(pool: &Pool) -> Vec<Diagnostic> {
                 .help(NAME_POOLS)
         }));
     }
-    let size = suites.keys().filter_map(|(_, suite)| Some(suite.as_ref()?.1)).max().unwrap_or(0);
+    let size =
+        pool.runs.iter().filter_map(|run| Some(run.suite.as_ref()?.cases)).max().unwrap_or(0);
     if faults.is_empty() && pool.cases.len() < size {
-        let message = format!("has every shard, but only {} of its {size} cases", pool.cases.len());
+        let shards = if suites.is_empty() { "" } else { "every shard, but " };
+        let message = format!("has {shards}only {} of its {size} cases", pool.cases.len());
         faults.push(
             Diagnostic::error(Code::ReportLostShard, message)
                 .help("give the reports as they were written"),

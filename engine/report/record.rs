@@ -11,6 +11,7 @@ use super::Summary;
 use super::plan_record::PlanRecord;
 use super::render::plain;
 use super::sources::Sources;
+use crate::diagnostic::Family;
 use crate::diagnostic::{Code, Diagnostic, Exit, Severity, Status};
 use crate::scenario::Machine;
 use crate::suite::{Shard, Suite};
@@ -208,7 +209,7 @@ impl Report {
     pub fn exit(&self) -> Exit {
         let exits = self.pools().into_values().map(|pool| {
             let mut summary = pool.summary();
-            self.diagnostics.iter().for_each(|it| summary.add_problem(it.code(), it.severity));
+            self.diagnostics.iter().for_each(|it| summary.add_problem(it.family(), it.severity));
             let is_lone_shard = pool.runs.len() == 1 && pool.runs[0].is_one_of_several_shards();
             summary.exit(is_lone_shard || pool.runs.iter().any(|run| run.allow_empty))
         });
@@ -220,8 +221,8 @@ impl Pool<'_> {
     pub fn summary(&self) -> Summary {
         let mut summary = Summary::default();
         for case in &self.cases {
-            let codes = case.diagnostics.iter().filter_map(Finding::code);
-            summary.add_case(case.status, case.fails_run(), codes);
+            let families = case.diagnostics.iter().filter_map(Finding::family);
+            summary.add_case(case.status, case.fails_run(), families);
         }
         summary
     }
@@ -348,12 +349,16 @@ impl Finding {
         Code::named(&self.code)
     }
 
+    pub fn family(&self) -> Option<Family> {
+        Family::of_name(&self.code)
+    }
+
     pub fn is(&self, code: Code) -> bool {
         self.code() == Some(code)
     }
 
     pub fn status(&self) -> Status {
-        let unknown = if self.is_error() { Status::Fail } else { Status::Pass };
+        let unknown = self.family().map_or(Status::Fail, Family::status).at(self.severity);
         self.code().map_or(unknown, |code| code.status(self.severity))
     }
 

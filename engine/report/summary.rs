@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Reporter;
-use crate::diagnostic::{Code, Exit, Family, Severity, Status};
+use crate::diagnostic::{Exit, Family, Severity, Status};
 use crate::supervisor::Event;
 
 #[derive(Default)]
@@ -15,10 +15,12 @@ pub struct Summary {
 impl Reporter for Summary {
     fn observe(&mut self, event: &Event) {
         match event {
-            Event::Problem(problem) => self.add_problem(Some(problem.code), problem.severity),
+            Event::Problem(problem) => {
+                self.add_problem(Some(problem.code.family()), problem.severity)
+            }
             Event::CaseFinished(case) => {
-                let codes = case.diagnostics.iter().map(|it| it.code);
-                self.add_case(case.status(), case.fails_run(), codes);
+                let families = case.diagnostics.iter().map(|it| it.code.family());
+                self.add_case(case.status(), case.fails_run(), families);
             }
             Event::Started { .. } | Event::Finished { .. } => {}
         }
@@ -26,10 +28,10 @@ impl Reporter for Summary {
 }
 
 impl Summary {
-    /// Lets an error of the whole run raise the exit code. `code` is `None` for a later release's.
-    pub fn add_problem(&mut self, code: Option<Code>, severity: Severity) {
+    /// Lets an error of the whole run raise the exit code. A later release may have unknown families.
+    pub fn add_problem(&mut self, family: Option<Family>, severity: Severity) {
         if severity == Severity::Error {
-            self.raise(code.map_or(Exit::Invalid, |code| code.family().exit()));
+            self.raise(family.map_or(Exit::Invalid, Family::exit));
         }
     }
 
@@ -37,11 +39,11 @@ impl Summary {
         &mut self,
         status: Status,
         fails_run: bool,
-        mut codes: impl Iterator<Item = Code>,
+        mut families: impl Iterator<Item = Family>,
     ) {
         *self.counts.entry(status).or_default() += 1;
         self.raise(match status {
-            _ if codes.any(|code| code.family() == Family::Backend) => Exit::BackendUnusable,
+            _ if families.any(|family| family == Family::Backend) => Exit::BackendUnusable,
             Status::Invalid => Exit::Invalid,
             _ if fails_run => Exit::Failed,
             _ => Exit::Success,

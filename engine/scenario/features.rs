@@ -44,7 +44,7 @@ impl Assignment<'_> {
     }
 }
 
-/// Whether the unit is built for a target such as `gfx11-generic`, and the spec needs it to load.
+/// Whether the unit has a target such as `gfx11-generic`, and no step expects its load to fail.
 fn is_generic(unit: &Unit) -> bool {
     let UnitKind::Compiled { targets, .. } = &unit.kind else { return false };
     !unit.may_not_load && targets.iter().any(|target| target.is_generic())

@@ -12,8 +12,8 @@ use crate::target::BackendKind;
 /// A request for more logical devices than this is taken for a mistake.
 pub const MAX_DEVICES: usize = 1024;
 
-/// Chooses `count` logical devices, or one for each GPU that qualifies. `used` holds features that
-/// the spec uses without listing them. The `Err` is an error in the spec, or a reason to skip.
+/// Chooses the devices that a case sees: `count` of them, which may share GPUs, or else one per
+/// GPU that qualifies. `used` holds unlisted features. The `Err` is a spec's error, or a skip.
 pub fn select<'a>(
     spec: &Spec,
     case: &Case,
@@ -31,7 +31,7 @@ pub fn select<'a>(
         least: 1,
         qualified: (0..machine.devices.len()).collect(),
     };
-    // Every requirement is read before any is judged, so that a skip hides no mistake.
+    // These requirements are all read before any is judged, so that a skip hides no mistake there.
     let required = selection.with_scope(0, |scope| Requirements::read(spec, scope))?;
     selection.least = required.devices.as_ref().map_or(1, |least| least.value);
     selection.check_backend(&required)?;
@@ -225,7 +225,7 @@ impl<'m> Selection<'_, 'm> {
         group
     }
 
-    /// Keeps the devices where `when` holds. It repeats, since dropping one changes `devices`.
+    /// Keeps the devices where `when` holds. It repeats, since `when` may read the device count.
     fn keep_where(&mut self, when: &Formula) -> Result<(), Diagnostic> {
         loop {
             let mut failed = Vec::new();

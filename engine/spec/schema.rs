@@ -125,7 +125,7 @@ pub fn generate(title: &str, description: &str, top: &'static KeyTable) -> Strin
     write("", &schema, "") + "\n"
 }
 
-/// Writes JSON with one line for each key of a table.
+/// Writes the schema as JSON, with a line for each definition and for each key of a TOML table.
 fn write(name: &str, value: &Value, indent: &str) -> String {
     let is_long = matches!(name, "properties" | "definitions") || value.get("properties").is_some();
     let Some(object) = value.as_object().filter(|_| is_long) else { return value.to_string() };

@@ -6,12 +6,11 @@ use std::path::Path;
 use super::{Entry, literal_glob};
 use crate::os::shell;
 use crate::spec::Setting;
-use crate::target::BackendKind;
 
 pub fn command(
     entry: &Entry,
     settings: &[Setting],
-    backend: Option<BackendKind>,
+    backend: Option<&str>,
     flags: &[OsString],
 ) -> String {
     let path = entry.path();

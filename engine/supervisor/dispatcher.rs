@@ -78,6 +78,8 @@ fn result_of(
         judge(case, spec, &mut result);
     }
     if options.case.task == Task::Run && (result.fails_run() || result.status() == Status::Flaky) {
+        // With no usable backend, the command asks for what this run did, and not for the default.
+        let backend = backend.map(BackendKind::name).or(options.backend.name());
         result.rerun = Some(rerun::command(entry, &suite.settings, backend, &options.rerun_flags));
     }
     result

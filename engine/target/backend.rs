@@ -9,21 +9,8 @@ use super::{Vendor, error_names};
 use crate::diagnostic::{Code, Diagnostic};
 
 /// A runtime that cases can run on. Its name is the one that specs, flags and reports use.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-    VariantNames
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantArray, VariantNames)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum BackendKind {
@@ -135,6 +122,15 @@ impl BackendChoice {
             .into_iter()
             .chain(BackendKind::ALL.iter().map(only))
             .collect()
+    }
+
+    /// The value of `--backend` that makes this choice, or `None` for the default.
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Auto => None,
+            Self::Gpu => Some("gpu"),
+            Self::Only(config) => Some(config.kind.name()),
+        }
     }
 
     /// The backends to try, in order.

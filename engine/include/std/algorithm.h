@@ -1,4 +1,4 @@
-// Stands in for <algorithm>.
+// Stands in for <algorithm>. source/stand_ins.rs reads the list of names below.
 // In std: min max clamp
 
 namespace std {

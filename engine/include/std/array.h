@@ -1,4 +1,4 @@
-// Stands in for <array>.
+// Stands in for <array>. source/stand_ins.rs reads the list of names below.
 // In std: array
 
 namespace std {

@@ -1,4 +1,4 @@
-// Stands in for <functional>.
+// Stands in for <functional>. source/stand_ins.rs reads the list of names below.
 // In std: plus minus multiplies divides bit_and bit_or bit_xor logical_and logical_or equal_to
 // In std: not_equal_to less greater less_equal greater_equal
 

@@ -1,4 +1,4 @@
-// Stands in for <type_traits>.
+// Stands in for <type_traits>. source/stand_ins.rs reads the list of names below.
 // In std: integral_constant bool_constant true_type false_type enable_if enable_if_t conditional
 // In std: conditional_t void_t declval decay decay_t common_type common_type_t underlying_type
 // In std: underlying_type_t remove_const remove_const_t remove_volatile remove_volatile_t remove_cv

@@ -1,4 +1,4 @@
-// Stands in for <utility>.
+// Stands in for <utility>. source/stand_ins.rs reads the list of names below.
 // In std: move forward swap pair make_pair integer_sequence index_sequence make_integer_sequence
 // In std: make_index_sequence tuple_size tuple_element
 

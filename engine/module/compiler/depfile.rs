@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-/// The prerequisites of the first rule, whose target holds no colon.
+/// The prerequisites of the first rule. The rule's target must have no colon in its name.
 pub fn prerequisites(rule: &[u8]) -> Vec<PathBuf> {
     let mut bytes = rule.iter().copied().skip_while(|&byte| byte != b':').skip(1).peekable();
     let mut words = Vec::new();

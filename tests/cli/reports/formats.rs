@@ -176,6 +176,35 @@ fn report_refuses_other_files_and_never_replaces_its_input() {
 }
 
 #[test]
+fn an_edited_report_cannot_hide_a_failure() {
+    let project = Project::with_spec(&asserting("[matrix]\nn = [1, 2]", "n == 1"));
+    project.hipscen(&["run", "--backend=cpu", "--json=old.json"]).exits(1);
+    let read_after = |change: fn(&mut Value)| {
+        let mut report = project.json("old.json");
+        change(&mut report);
+        project.write("new.json", report.to_string()).hipscen(&["report", "new.json"])
+    };
+    read_after(|it| it["cases"][1]["status"] = "pass".into()).exits(1).prints("1 pass, 1 fail");
+    read_after(|it| _ = it["cases"].as_array_mut().unwrap().pop())
+        .exits(1)
+        .prints("has only 1 of its 2 cases");
+    // A later release's code has the exit code of its family.
+    read_after(|it| it["cases"][1]["diagnostics"][0]["code"] = "hipscen::backend::new".into())
+        .exits(3);
+}
+
+#[test]
+fn the_command_that_reruns_a_case_keeps_a_backend_that_was_not_usable() {
+    let project =
+        Project::with_spec(&asserting("", "true")).env("HIPSCEN_HIP_LIBRARY", "/absent.so");
+    project.hipscen(&["run", "--backend=hip", "--json=run.json"]).exits(3);
+    assert_eq!(
+        project.json("run.json")["cases"][0]["rerun"],
+        "hipscen run spec.toml --backend=hip"
+    );
+}
+
+#[test]
 fn a_failure_keeps_its_output_and_its_buffers() {
     let tables = "[matrix]\nn = [0, 1]\n[buffers]\na = { type = 'i32', len = 3, init = 'i' }\n";
     let project = Project::with_spec(&format!(

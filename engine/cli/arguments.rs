@@ -172,13 +172,9 @@ pub struct ReportFiles {
 
 impl ReportFiles {
     pub fn named(&self) -> Vec<(Format, PathBuf)> {
+        use Format::{Html, Json, Junit, Markdown};
         let Self { json, junit, html, markdown } = self;
-        let all = [
-            (Format::Json, json),
-            (Format::Junit, junit),
-            (Format::Html, html),
-            (Format::Markdown, markdown),
-        ];
+        let all = [(Json, json), (Junit, junit), (Html, html), (Markdown, markdown)];
         all.into_iter().filter_map(|(format, path)| Some((format, path.clone()?))).collect()
     }
 }

@@ -79,11 +79,10 @@ pub fn run(arguments: &FleetArguments) -> Outcome {
 
 /// Makes this run's folder in `out`, named with the time and some random characters.
 fn new_folder(out: &Path) -> Result<PathBuf, Diagnostic> {
-    let now =
-        humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace([':', '-'], "")
-            + "-";
+    let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let prefix = now.replace([':', '-'], "") + "-";
     let made = std::fs::create_dir_all(out)
-        .and_then(|()| tempfile::Builder::new().prefix(&now).tempdir_in(out));
+        .and_then(|()| tempfile::Builder::new().prefix(&prefix).tempdir_in(out));
     made.map(tempfile::TempDir::keep).map_err(|error| {
         let message = format!("cannot make a folder in {}: {error}", out.display());
         Diagnostic::error(Code::CommandOut, message)
@@ -106,13 +105,10 @@ impl FleetArguments {
     fn plans(&self) -> Result<Vec<(PoolPlan, Reads)>, Vec<Diagnostic>> {
         let mut fleet = Fleet::load(&self.file.clone().map_or_else(only_fleet_file, Ok)?)?;
         let mut pools = std::mem::take(&mut fleet.pools);
-        if let Some(name) =
-            self.pools.iter().find(|name| pools.iter().all(|pool| pool.name != **name))
-        {
-            let help = did_you_mean(name, pools.iter().map(|pool| &pool.name));
-            return Err(Diagnostic::error(Code::CommandPool, format!("there is no pool `{name}`"))
-                .help(help)
-                .into());
+        let names = Vec::from_iter(pools.iter().map(|pool| &pool.name));
+        if let Some(name) = self.pools.iter().find(|name| !names.contains(name)) {
+            let error = Diagnostic::error(Code::CommandPool, format!("there is no pool `{name}`"));
+            return Err(error.help(did_you_mean(name, names)).into());
         }
         pools.retain(|pool| self.pools.is_empty() || self.pools.contains(&pool.name));
         pools.into_iter().map(|pool| self.plan(&fleet, pool)).collect()
@@ -132,24 +128,17 @@ impl FleetArguments {
             Ok(_) => unreachable!("the command begins with `run`"),
             Err(error) => return refused(first_line(&error).trim_start_matches("error: ")),
         };
-        if run.part.shard()?.is_some()
-            || !run.reports.named().is_empty()
-            || run.watch
-            || run.trace.is_some()
-            || run.coverage.is_some()
-        {
-            return refused(
-                "its shards would all have one `--shard`, write one file, or never end",
-            );
+        let writes_a_file =
+            !run.reports.named().is_empty() || run.trace.is_some() || run.coverage.is_some();
+        if run.part.shard()?.is_some() || writes_a_file || run.watch {
+            let why = "its shards would all have one `--shard`, write one file, or never end";
+            return refused(why);
         }
         let Prepared { suite, options, .. } = run.prepare()?;
         let errors = Vec::from_iter(suite.problems.iter().filter(|it| it.is_error()).cloned());
         let directory = std::env::current_dir().map_err(|error| system_error(&error))?;
-        if errors.is_empty() {
-            Ok((PoolPlan { pool, command, directory, suite }, options.reads))
-        } else {
-            Err(errors)
-        }
+        let plan = PoolPlan { pool, command, directory, suite };
+        if errors.is_empty() { Ok((plan, options.reads)) } else { Err(errors) }
     }
 
     /// The `hipscen run` command for a pool, without `--shard` and `--json`.

@@ -16,8 +16,7 @@ use crate::os::lock;
 use crate::report::one_line;
 use crate::report::record::{Case, Run};
 use crate::suite::Suite;
-use crate::supervisor;
-use crate::supervisor::{Event, Interrupt, Options, WORKER_NAME, WorkerPool};
+use crate::supervisor::{self, Event, Interrupt, Options, WORKER_NAME, WorkerPool};
 
 const FLAGS: &str = "HIPSCEN_FLAGS";
 
@@ -59,10 +58,9 @@ fn run_tests(tests: &Arguments, paths: impl Iterator<Item = OsString>) -> Outcom
         return Err(suite.problems);
     }
     if suite.size == 0 && !allow_empty {
-        let error = Diagnostic::error(Code::CommandNoCase, "no case was chosen");
-        return Err(
-            [suite.problems, error.help("paths start at the package's root").into()].concat()
-        );
+        let error = Diagnostic::error(Code::CommandNoCase, "no case was chosen")
+            .help("paths start at the package's root");
+        return Err([suite.problems, error.into()].concat());
     }
     let interrupt = Interrupt::on_signals().map_err(|error| system_error(&error))?;
     let (workers, statuses) = Default::default();

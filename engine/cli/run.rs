@@ -162,10 +162,8 @@ impl RunArguments {
     fn options(&self, defaults: &Configuration) -> Result<Options, Vec<Diagnostic>> {
         let JudgingFlags { known, retries, repeat, fail_fast, deny_skips, .. } = &self.verdicts;
         let is_for_cpu = self.sanitize || self.warps.warp_size.is_some();
-        let backend = self
-            .backend
-            .or(defaults.backend.filter(|_| !is_for_cpu))
-            .unwrap_or(BackendChoice::Auto);
+        let configured = defaults.backend.filter(|_| !is_for_cpu);
+        let backend = self.backend.or(configured).unwrap_or(BackendChoice::Auto);
         let backend =
             backend.with_sanitizer(self.sanitize)?.with_warp_size(self.warps.warp_size)?;
         let artifacts = self.artifacts.as_ref().or(defaults.artifacts.as_ref());
@@ -284,11 +282,8 @@ pub fn run(arguments: &RunArguments) -> Outcome {
     }
     let is_one_of_several_shards =
         suite.shard.is_some_and(|shard| shard.count > 1) && suite.size > 0;
-    if errors.is_empty() {
-        Ok(summary.exit(allow_empty || is_one_of_several_shards))
-    } else {
-        Err(errors)
-    }
+    let exit = summary.exit(allow_empty || is_one_of_several_shards);
+    if errors.is_empty() { Ok(exit) } else { Err(errors) }
 }
 
 fn make_artifacts_folder(folder: &Path) -> Result<(), Diagnostic> {

@@ -11,8 +11,7 @@ use crate::diagnostic::Status;
 use crate::report::{Reporter, Summary, Terminal, one_line, print, print_diagnostic};
 use crate::spec::{discover, load};
 use crate::suite::{Entry, Suite};
-use crate::supervisor;
-use crate::supervisor::{Event, FileWatcher, Interrupt, WorkerPool};
+use crate::supervisor::{self, Event, FileWatcher, Interrupt, WorkerPool};
 
 /// Runs until an interrupt. The exit code follows from each case's latest result.
 pub fn watch(arguments: &RunArguments) -> Outcome {
@@ -48,9 +47,7 @@ pub fn watch(arguments: &RunArguments) -> Outcome {
                 }
             });
         }
-        latest
-            .values()
-            .for_each(|&(status, fails_run)| summary.add_case(status, fails_run, [].into_iter()));
+        latest.values().for_each(|&(status, fails_run)| summary.add_case(status, fails_run, &[]));
         for output in watcher.end_run() {
             let path = one_line(&output.to_string_lossy());
             print(&format!("{path} changes during each run, so that starts no further one.\n"));

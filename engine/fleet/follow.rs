@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::PoolPlan;
 use super::shards::{self, ShardResults};
-use super::slurm::{Jobs, SlurmError, Task};
+use super::slurm::{Jobs, SCRIPT, SlurmError};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::report::record::{Finding, Report};
 use crate::report::{count_finished_cases, merge, one_line, print};
@@ -35,8 +35,8 @@ struct Pending {
 
 struct PoolRun<'a> {
     plan: &'a PoolPlan,
-    /// Each shard's results and how often it has been submitted, by shard number, counting from 1.
-    shards: BTreeMap<usize, (ShardResults, usize)>,
+    /// Each shard's results, by shard number, counting from 1.
+    shards: BTreeMap<usize, ShardResults>,
     pending: BTreeMap<usize, Pending>,
     submissions: usize,
     /// The last line of progress that was printed.
@@ -65,11 +65,9 @@ pub fn run(plans: &[PoolPlan], folder: &Path, interrupt: &Interrupt) -> Result<R
     }
     let reports = pools.into_iter().flat_map(|mut pool| {
         for (shard, task) in pool.pending {
-            pool.shards
-                .entry(shard)
-                .and_modify(|(results, _)| _ = results.collect(&task.folder, shard));
+            pool.shards.entry(shard).and_modify(|it| _ = it.collect(&task.folder, shard));
         }
-        pool.shards.into_values().map(|(results, _)| results.report)
+        pool.shards.into_values().map(|results| results.report)
     });
     let mut report = merge(reports);
     report.diagnostics.extend(problems.iter().map(Finding::new));
@@ -87,8 +85,8 @@ fn follow(
         if interrupt.comes_within((began.elapsed() / 20).clamp(INTERVALS[0], INTERVALS[1])) {
             break;
         }
-        let tasks = match jobs.tasks() {
-            Ok(tasks) => tasks,
+        let states = match jobs.tasks() {
+            Ok(states) => states,
             Err(SlurmError::Refused(_)) if answered.elapsed() < OUTAGE => continue,
             Err(error) => {
                 let error =
@@ -97,9 +95,6 @@ fn follow(
             }
         };
         answered = Instant::now();
-        let states = HashMap::from_iter(
-            tasks.into_iter().map(|Task { job, index, state }| ((job, index), state)),
-        );
         for pool in pools.iter_mut() {
             let lost = pool.update(&states);
             pool.show_progress();
@@ -128,8 +123,7 @@ fn cancel(jobs: &Jobs) -> Result<(), Diagnostic> {
 
 impl<'a> PoolRun<'a> {
     fn new(plan: &'a PoolPlan) -> Self {
-        let shards =
-            (1..).zip(ShardResults::all_of(plan).into_iter().map(|results| (results, 0))).collect();
+        let shards = (1..).zip(ShardResults::all_of(plan)).collect();
         Self { plan, shards, pending: BTreeMap::new(), submissions: 0, shown: String::new() }
     }
 
@@ -143,14 +137,14 @@ impl<'a> PoolRun<'a> {
                 .help("check its keys against the cluster; `--dry-run` shows what is submitted")
         };
         std::fs::create_dir_all(&folder)
-            .and_then(|()| std::fs::write(folder.join("job.sh"), self.plan.script(&folder)))
+            .and_then(|()| std::fs::write(folder.join(SCRIPT), self.plan.script(&folder)))
             .map_err(|error| refused(format!("{}: {error}", folder.display())))?;
-        let job = jobs.submit(&folder, &self.plan.options(&folder, &jobs.name, shards), "job.sh");
+        let job = jobs.submit(&folder, &self.plan.options(&folder, &jobs.name, shards));
         let job = job.map_err(|error| refused(error.to_string()))?;
         let (name, count) = (one_line(&pool.name), counted(shards.len(), "shard"));
         print(&format!("{name}: job {job} has {count}\n"));
         for &shard in shards {
-            self.shards.entry(shard).and_modify(|(_, times)| *times += 1);
+            self.shards.entry(shard).and_modify(|it| it.submissions += 1);
             let task = Pending { job, folder: folder.clone(), state: String::new(), ended: None };
             self.pending.insert(shard, task);
         }
@@ -170,10 +164,10 @@ impl<'a> PoolRun<'a> {
             if is_in_time && !shards::report_of(&task.folder, shard).exists() {
                 return true;
             }
-            if let Some((results, times)) = self.shards.get_mut(&shard)
+            if let Some(results) = self.shards.get_mut(&shard)
                 && !results.collect(&task.folder, shard)
             {
-                let is_final = *times >= MAX_SUBMISSIONS;
+                let is_final = results.submissions >= MAX_SUBMISSIONS;
                 let summary = results.note_loss(&task.folder, shard, is_final);
                 print(&format!("{}\n", one_line(&summary)));
                 lost.extend((!is_final).then_some(shard));
@@ -187,16 +181,14 @@ impl<'a> PoolRun<'a> {
     fn give_up(&mut self, shards: &[usize], why: &Diagnostic) {
         let error = Finding::new(&Diagnostic::error(Code::FleetLostShard, &why.message));
         for &shard in shards {
-            self.shards
-                .entry(shard)
-                .and_modify(|(results, _)| results.report.diagnostics.push(error.clone()));
+            self.shards.entry(shard).and_modify(|it| it.report.diagnostics.push(error.clone()));
         }
     }
 
     fn show_progress(&mut self) {
         let mut states: BTreeMap<&str, usize> = BTreeMap::new();
         self.pending.values().for_each(|task| *states.entry(&task.state).or_default() += 1);
-        let done = self.shards.iter().map(|(shard, (results, _))| {
+        let done = self.shards.iter().map(|(shard, results)| {
             let report = self.pending.get(shard).map(|it| shards::report_of(&it.folder, *shard));
             let running = report.as_deref().map(count_finished_cases);
             results.finished().max(running.unwrap_or(0))

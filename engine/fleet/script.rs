@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Pool;
+use super::slurm::SCRIPT;
 use crate::os::shell;
 use crate::suite::Suite;
 use crate::supervisor::folder_name;
@@ -47,7 +48,7 @@ impl PoolPlan {
         let folder = self.folder(folder, 1);
         let options = self.options(&folder, "hipscen", &Vec::from_iter(1..=self.pool.shards));
         let script = self.script(&folder);
-        format!("# sbatch {} job.sh\n{script}\n", shell::words(options))
+        format!("# sbatch {} {SCRIPT}\n{script}\n", shell::words(options))
     }
 
     /// Where one submission's files go, within the run's `folder`.

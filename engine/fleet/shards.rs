@@ -13,6 +13,8 @@ use crate::supervisor::tail;
 pub struct ShardResults {
     /// Has every case of the shard. A case with no verdict yet is listed as cancelled.
     pub report: Report,
+    /// How often the shard has been submitted.
+    pub submissions: usize,
     label: String,
 }
 
@@ -35,7 +37,7 @@ impl ShardResults {
             let message = format!("shard {shard} ended before this case did");
             let lost = Diagnostic::error(Code::FleetLostShard, message).help("run it again");
             let report = Report::unfinished(run, &plan.suite, shard.deal(&order), &lost);
-            Self { report, label: format!("shard {shard} of `{}`", pool.name) }
+            Self { report, submissions: 0, label: format!("shard {shard} of `{}`", pool.name) }
         };
         (1..=pool.shards).map(of_shard).collect()
     }
@@ -60,9 +62,8 @@ impl ShardResults {
             runs.push(Run { shard: None, ..runs[0].clone() });
         }
         self.report.runs[0] = Run { suite: self.report.runs[0].suite.take(), ..run.clone() };
-        self.report
-            .diagnostics
-            .extend(found.diagnostics.into_iter().filter(|it| !it.is(Code::ReportRecovered)));
+        let findings = found.diagnostics.into_iter().filter(|it| !it.is(Code::ReportRecovered));
+        self.report.diagnostics.extend(findings);
         let mut found =
             HashMap::<_, _>::from_iter(found.cases.into_iter().map(|case| (case.id.clone(), case)));
         for case in &mut self.report.cases {

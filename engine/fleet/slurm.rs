@@ -1,5 +1,6 @@
 //! Runs Slurm's sbatch, squeue and scancel, none of which needs Slurm's accounting database.
 
+use std::collections::HashMap;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -11,6 +12,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::supervisor::Interrupt;
 
+pub const SCRIPT: &str = "job.sh";
 /// A command's time limit, normally and after an interrupt. sbatch may retry for minutes.
 const COMMAND_TIMEOUTS: [Duration; 2] = [Duration::from_secs(300), Duration::from_secs(5)];
 
@@ -24,14 +26,6 @@ pub enum SlurmError {
     Garbled(&'static str, String),
 }
 
-/// One task of a job array that has not ended.
-pub struct Task {
-    pub job: u64,
-    pub index: usize,
-    /// squeue's state, with the reason for a wait: for example `running` or `pending (Resources)`.
-    pub state: String,
-}
-
 /// All the jobs of one `fleet run`. Slurm finds them by `name`, which no other job has.
 pub struct Jobs {
     pub name: String,
@@ -39,21 +33,18 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn submit(
-        &self,
-        folder: &Path,
-        options: &[String],
-        script: &str,
-    ) -> Result<u64, SlurmError> {
+    pub fn submit(&self, folder: &Path, options: &[String]) -> Result<u64, SlurmError> {
         let mut sbatch = Command::new("sbatch");
         let printed =
-            self.output(sbatch.current_dir(folder).args(options).args(["--parsable", script]))?;
+            self.output(sbatch.current_dir(folder).args(options).args(["--parsable", SCRIPT]))?;
         let last = printed.lines().next_back();
         let job = last.and_then(|line| line.split(';').next()?.trim().parse().ok());
         job.ok_or(SlurmError::Garbled("sbatch", printed))
     }
 
-    pub fn tasks(&self) -> Result<Vec<Task>, SlurmError> {
+    /// squeue's state of each task that has not ended, by its job and its index in the job's array.
+    /// A state has the reason for a wait: for example `running` or `pending (Resources)`.
+    pub fn tasks(&self) -> Result<HashMap<(u64, usize), String>, SlurmError> {
         let options = ["--noheader", "--array", "--all", "--format=%F %K %T %r"];
         let printed = self.output(Command::new("squeue").args(options).args(self.job_filter()))?;
         let task = |line: &str| {
@@ -65,7 +56,7 @@ impl Jobs {
                 }
                 (state, _) => state,
             };
-            Some(Task { job, index, state })
+            Some(((job, index), state))
         };
         let tasks: Option<_> = printed.lines().map(task).collect();
         tasks.ok_or(SlurmError::Garbled("squeue", printed))
@@ -86,9 +77,8 @@ impl Jobs {
                 || name.starts_with("SCANCEL_")
                 || matches!(name, "SBATCH_WAIT" | "SBATCH_ERROR")
         };
-        for (name, _) in
-            std::env::vars_os().filter(|(name, _)| is_in_the_way(&name.to_string_lossy()))
-        {
+        let names = std::env::vars_os().map(|(name, _)| name);
+        for name in names.filter(|name| is_in_the_way(&name.to_string_lossy())) {
             command.env_remove(name);
         }
         let program = command.get_program().to_string_lossy().into_owned();
@@ -100,11 +90,10 @@ impl Jobs {
             (Pid::from_child(&child), Instant::now(), mpsc::channel());
         std::thread::spawn(move || sender.send(child.wait_with_output()));
         let done = loop {
+            let limit = || COMMAND_TIMEOUTS[usize::from(self.interrupt.is_raised())];
             match ending.recv_timeout(Duration::from_millis(100)) {
                 Ok(done) => break done.map_err(absent)?,
-                Err(_)
-                    if began.elapsed()
-                        < COMMAND_TIMEOUTS[usize::from(self.interrupt.is_raised())] => {}
+                Err(_) if began.elapsed() < limit() => {}
                 Err(_) => {
                     _ = kill_process_group(group, Signal::KILL);
                     return Err(SlurmError::Refused(format!("`{program}` did not answer")));

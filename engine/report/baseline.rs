@@ -6,10 +6,12 @@ use std::fmt::Write;
 use super::record::{Case, Pool, Report};
 use super::render::one_line;
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 enum Kind {
+    #[strum(to_string = "Newly failing")]
     Broken,
     Fixed,
+    #[strum(to_string = "Changed otherwise")]
     Other,
     Added,
     Removed,
@@ -52,14 +54,7 @@ fn in_pool(old: &Pool, new: &Pool) -> String {
         }
     }
     for (kind, lines) in groups {
-        let heading = match kind {
-            Kind::Broken => "Newly failing",
-            Kind::Fixed => "Fixed",
-            Kind::Other => "Changed otherwise",
-            Kind::Added => "Added",
-            Kind::Removed => "Removed",
-        };
-        _ = write!(text, "  {heading} ({})\n{}", lines.len(), lines.concat());
+        _ = write!(text, "  {kind} ({})\n{}", lines.len(), lines.concat());
     }
     text
 }

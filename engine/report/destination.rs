@@ -13,7 +13,7 @@ pub struct Destination {
     path: PathBuf,
     kind: Kind,
     /// The flag that named the file.
-    flag: &'static str,
+    pub flag: &'static str,
     /// The old report, removed but still open. It is put back if a case turns out to read it.
     earlier: Option<File>,
 }
@@ -73,10 +73,6 @@ impl Destination {
     /// The path, unless it is a pipe or a device.
     pub fn file(&self) -> Option<&Path> {
         (!output::is_stream(&self.path)).then_some(&self.path)
-    }
-
-    pub fn flag(&self) -> &'static str {
-        self.flag
     }
 
     /// If the run reads this file after all, puts the old report back and gives an error.

@@ -38,8 +38,7 @@ pub fn describe_machine(machine: &Machine) -> String {
     for device in machine.devices.iter().filter(|_| !machine.is_cpu()) {
         *kinds.entry(format!("{} ({})", device.name, device.arch)).or_default() += 1;
     }
-    let kinds: Vec<String> =
-        kinds.iter().map(|(kind, count)| format!("{count} x {kind}")).collect();
+    let kinds = Vec::from_iter(kinds.iter().map(|(kind, count)| format!("{count} x {kind}")));
     let separator = if kinds.is_empty() { "" } else { ": " };
     printable(&format!("{}{separator}{}", describe_runtime(machine), kinds.join(", ")))
 }
@@ -190,9 +189,8 @@ mod tests {
     #[test]
     fn the_table_gives_units_and_says_what_is_unsupported() {
         let table = describe_backends(&surveys(), &[1], false);
-        let rows = Vec::from_iter(
-            table.lines().map(|row| Vec::from_iter(row.split_whitespace()).join(" ")),
-        );
+        let single_spaced = |row: &str| Vec::from_iter(row.split_whitespace()).join(" ");
+        let rows = Vec::from_iter(table.lines().map(single_spaced));
         for row in [
             "hip (not found)",
             r"1: two\nlines\u{1b} (cpu)",

@@ -129,9 +129,7 @@ mod tests {
     fn control_characters_in_a_binarys_names_are_escaped() {
         let code = samples::code_object("gfx942\x1b[2J", &["k\n\x1b[31m"]);
         let text = describe(Path::new("a\x07"), &Binary::read(&code).unwrap(), None, false);
-        assert!(
-            !text.contains(['\x1b', '\x07']) && text.contains("    k\\n\\u{1b}[31m\n"),
-            "{text}"
-        );
+        assert!(!text.contains(['\x1b', '\x07']), "{text}");
+        assert!(text.contains("    k\\n\\u{1b}[31m\n"), "{text}");
     }
 }

@@ -10,10 +10,8 @@ const MAX_CASES: usize = 50;
 const MAX_CHARACTERS: usize = 4000;
 
 pub fn page(report: &Report) -> String {
-    let mut page = format!(
-        "## hipscen: {}\n\n| Pool | Results | Ran on |\n|---|---|---|\n",
-        report.exit().verdict()
-    );
+    let verdict = report.exit().verdict();
+    let mut page = format!("## hipscen: {verdict}\n\n| Pool | Results | Ran on |\n|---|---|---|\n");
     for (name, pool) in report.pools() {
         let facts = Vec::from_iter(pool.facts().iter().map(|(_, value)| inline(value))).join(", ");
         let row =

@@ -18,9 +18,7 @@ pub fn merge(reports: impl IntoIterator<Item = Report>) -> Report {
     let mut repeats: IndexMap<String, IndexSet<String>> = IndexMap::new();
     for report in reports {
         // Missing shards are worked out again below, since this merge may have them.
-        findings.extend(
-            report.diagnostics.into_iter().filter(|finding| !finding.is(Code::ReportLostShard)),
-        );
+        findings.extend(report.diagnostics.into_iter().filter(|it| !it.is(Code::ReportLostShard)));
         for mut case in report.cases {
             case.run += merged.runs.len();
             // An edited report must not show a case that has an error as passed.
@@ -73,9 +71,8 @@ fn faults_of_shards(pool: &Pool) -> Vec<Diagnostic> {
                     "its shards did not all choose the same cases: give each the same specs, flags and number of shards"
                 }
             };
-            faults.push(
-                Diagnostic::error(Code::ReportLostShard, format!("lacks {missing}")).help(help),
-            );
+            let error = Diagnostic::error(Code::ReportLostShard, format!("lacks {missing}"));
+            faults.push(error.help(help));
         }
         let repeated = seen.iter().filter(|(_, times)| **times > 1).map(|(index, _)| *index);
         faults.extend(listed(repeated, count).map(|repeated| {
@@ -88,10 +85,8 @@ fn faults_of_shards(pool: &Pool) -> Vec<Diagnostic> {
     if faults.is_empty() && pool.cases.len() < size {
         let shards = if suites.is_empty() { "" } else { "every shard, but " };
         let message = format!("has {shards}only {} of its {size} cases", pool.cases.len());
-        faults.push(
-            Diagnostic::error(Code::ReportLostShard, message)
-                .help("give the reports as they were written"),
-        );
+        let error = Diagnostic::error(Code::ReportLostShard, message);
+        faults.push(error.help("give the reports as they were written"));
     }
     faults
 }

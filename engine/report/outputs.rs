@@ -60,7 +60,7 @@ impl Outputs {
         reserved: &mut ReservedPaths,
         reads: &Reads,
     ) -> Option<Destination> {
-        let (report, flag) = self.0.iter().find_map(|(_, it)| Some((it.file()?, it.flag())))?;
+        let (report, flag) = self.0.iter().find_map(|(_, it)| Some((it.file()?, it.flag)))?;
         reserved.reserve((&journal_of(report), Kind::Journal, flag), reads)
     }
 

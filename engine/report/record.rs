@@ -11,8 +11,7 @@ use super::Summary;
 use super::plan_record::PlanRecord;
 use super::render::plain;
 use super::sources::Sources;
-use crate::diagnostic::Family;
-use crate::diagnostic::{Code, Diagnostic, Exit, Severity, Status};
+use crate::diagnostic::{Code, Diagnostic, Exit, Family, Severity, Status};
 use crate::scenario::Machine;
 use crate::suite::{Shard, Suite};
 use crate::supervisor::CaseResult;
@@ -221,8 +220,8 @@ impl Pool<'_> {
     pub fn summary(&self) -> Summary {
         let mut summary = Summary::default();
         for case in &self.cases {
-            let families = case.diagnostics.iter().filter_map(Finding::family);
-            summary.add_case(case.status, case.fails_run(), families);
+            let families = Vec::from_iter(case.diagnostics.iter().filter_map(Finding::family));
+            summary.add_case(case.status, case.fails_run(), &families);
         }
         summary
     }

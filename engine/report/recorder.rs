@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use super::journal::{self, Change};
 use super::record::{Case, Device, Finding, Report, Run};
 use super::{Reporter, print_diagnostic};
+use crate::device::DeviceFacts;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::scenario::Machine;
 use crate::suite::Suite;
@@ -53,10 +54,7 @@ impl Recorder {
             run.backend = Some(runtime.backend.to_string());
             run.runtime = Some(runtime.version.map(|part| part.to_string()).join("."));
             run.driver.clone_from(&runtime.driver);
-            let device = |facts: &crate::device::DeviceFacts| Device {
-                name: facts.name.clone(),
-                arch: facts.arch.clone(),
-            };
+            let device = |it: &DeviceFacts| Device { name: it.name.clone(), arch: it.arch.clone() };
             run.devices = devices.iter().map(device).collect();
         }
         if run.pool.is_empty() {

@@ -1,6 +1,6 @@
 //! Renders a diagnostic, with its source or as plain text, and makes users' text safe to print.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -104,14 +104,15 @@ pub fn with_source(diagnostic: &Diagnostic, sources: Sources) -> String {
 }
 
 /// The part of a diagnostic that is in one file, in the form that miette renders.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, thiserror::Error)]
+#[error("{message}")]
 struct View {
     name: String,
     message: String,
     code: Option<String>,
     help: Option<String>,
     severity: Option<miette::Severity>,
-    source: Option<NamedSource<String>>,
+    source_code: Option<NamedSource<String>>,
     labels: Vec<LabeledSpan>,
     others: Vec<View>,
 }
@@ -132,7 +133,7 @@ impl View {
                 }
             }
         }
-        view.source = Some(NamedSource::new(&view.name, text));
+        view.source_code = Some(NamedSource::new(&view.name, text));
         view
     }
 }
@@ -145,14 +146,6 @@ fn quotable(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
     let is_quotable = range.end > 0 && nearby.all(|line| line.len() <= MAX_QUOTED_BYTES);
     is_quotable.then(|| range.start..range.start + first_line.len())
 }
-
-impl Display for View {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for View {}
 
 impl miette::Diagnostic for View {
     fn code(&self) -> Option<Box<dyn Display + '_>> {
@@ -168,7 +161,7 @@ impl miette::Diagnostic for View {
     }
 
     fn source_code(&self) -> Option<&dyn miette::SourceCode> {
-        Some(self.source.as_ref()?)
+        Some(self.source_code.as_ref()?)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {

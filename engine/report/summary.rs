@@ -19,8 +19,8 @@ impl Reporter for Summary {
                 self.add_problem(Some(problem.code.family()), problem.severity)
             }
             Event::CaseFinished(case) => {
-                let families = case.diagnostics.iter().map(|it| it.code.family());
-                self.add_case(case.status(), case.fails_run(), families);
+                let families = Vec::from_iter(case.diagnostics.iter().map(|it| it.code.family()));
+                self.add_case(case.status(), case.fails_run(), &families);
             }
             Event::Started { .. } | Event::Finished { .. } => {}
         }
@@ -35,15 +35,10 @@ impl Summary {
         }
     }
 
-    pub fn add_case(
-        &mut self,
-        status: Status,
-        fails_run: bool,
-        mut families: impl Iterator<Item = Family>,
-    ) {
+    pub fn add_case(&mut self, status: Status, fails_run: bool, families: &[Family]) {
         *self.counts.entry(status).or_default() += 1;
         self.raise(match status {
-            _ if families.any(|family| family == Family::Backend) => Exit::BackendUnusable,
+            _ if families.contains(&Family::Backend) => Exit::BackendUnusable,
             Status::Invalid => Exit::Invalid,
             _ if fails_run => Exit::Failed,
             _ => Exit::Success,

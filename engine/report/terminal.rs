@@ -111,9 +111,8 @@ impl Terminal {
             format!("{style}{word:>9}{style:#} [{seconds:7.3}s] {}", one_line(&case.info.id));
         if case.fails_run() {
             self.failures.push(text.clone());
-            text.extend(
-                case.info.description.iter().map(|about| format!(" ({})", one_line(about.trim()))),
-            );
+            let description = case.info.description.iter();
+            text.extend(description.map(|about| format!(" ({})", one_line(about.trim()))));
         }
         if self.machine.as_ref().is_some_and(|machine| case.shares_a_gpu(machine)) {
             text += " (its devices share a GPU)";
@@ -159,9 +158,8 @@ impl Terminal {
         let (backend, seconds) = (backend.unwrap_or_default(), elapsed.as_secs_f64());
         let mut text = format!("\n{}{backend}, in {seconds:.2}s\n", counts.join(", "));
         if self.summary.counts.values().sum::<usize>() > 1 {
-            text.extend(
-                self.failures.iter().take(MAX_LISTED_FAILURES).map(|line| format!("{line}\n")),
-            );
+            let listed = self.failures.iter().take(MAX_LISTED_FAILURES);
+            text.extend(listed.map(|line| format!("{line}\n")));
         }
         if self.recorded > 0 {
             text += &format!("Recorded {}.\n", counted(self.recorded, "snapshot"));

@@ -16,8 +16,7 @@ use crate::os::input;
 use crate::source::{Definition, TemplateParameter, survey};
 use crate::spec::{self, SourceFile, Spec};
 use crate::suite::{Entry, Suite};
-use crate::supervisor;
-use crate::supervisor::{Event, Interrupt, Options, TaskOutput, WorkerPool};
+use crate::supervisor::{self, Event, Interrupt, Options, TaskOutput, WorkerPool};
 use crate::target::Target;
 
 /// What the user has asked `hipscen new` for.

@@ -81,9 +81,8 @@ pub struct Known {
 impl Known {
     pub fn load(paths: &[PathBuf]) -> Result<Self, Vec<Diagnostic>> {
         let (mut entries, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for path in
-            paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or(path.into())))
-        {
+        let is_new = |path: &&PathBuf| seen.insert(path.canonicalize().unwrap_or(path.into()));
+        for path in paths.iter().filter(is_new) {
             let read = SourceFile::read(path).map_err(Vec::from).and_then(|file| {
                 decode::document(&file, &KNOWN_FILE, |table| {
                     let known = table.optional("known", |item| decode::entries(item, entry));
@@ -125,12 +124,10 @@ impl Known {
         let idle = Vec::from_iter(idle.map(|(_, entry)| entry));
         let first = idle.first()?;
         let glob = first.globs.first().map_or("", Glob::glob);
-        let message = match idle.len() - 1 {
-            0 => format!("the known failure `{glob}` matches no case of this run"),
-            more => format!(
-                "the known failure `{glob}` matches no case of this run, and nor do {more} more"
-            ),
-        };
+        let mut message = format!("the known failure `{glob}` matches no case of this run");
+        if idle.len() > 1 {
+            message += &format!(", and nor do {} more", idle.len() - 1);
+        }
         let warning = Diagnostic::warning(Code::KnownUnmatched, message)
             .at(&first.span)
             .help("if the case is gone, remove its entry; `hipscen list` prints the ids");
@@ -158,17 +155,10 @@ impl Known {
             };
             let all: Result<Vec<bool>, _> =
                 scopes.iter().map(|scope| holds(scope).or_else(or_false)).collect();
-            let misspelt = entry.when.iter().flat_map(|when| misspellings_in(when, machine));
-            match all {
-                Ok(all) => {
-                    errors.extend(misspelt);
-                    all
-                }
-                Err(error) => {
-                    errors.push(error);
-                    Vec::new()
-                }
+            if all.is_ok() {
+                errors.extend(entry.when.iter().flat_map(|when| misspellings_in(when, machine)));
             }
+            all.map_err(|error| errors.push(error)).unwrap_or_default()
         });
         (KnownHere { known: self, holds_on: gpus.collect() }, errors)
     }
@@ -221,8 +211,6 @@ fn globs(item: &Item) -> Option<Vec<Glob>> {
     let text = item.filled_text()?;
     let literal = Some(literal_glob(&text)).filter(|literal| *literal != text);
     let globs: Result<_, _> = [text].iter().chain(&literal).map(|glob| Glob::new(glob)).collect();
-    globs.map_or_else(
-        |error| item.refuse(error.to_string(), "write a glob such as \"specs/copy*\""),
-        Some,
-    )
+    let help = "write a glob such as \"specs/copy*\"";
+    globs.map_or_else(|error| item.refuse(error.to_string(), help), Some)
 }

@@ -54,17 +54,12 @@ impl Capture {
 pub struct Output([Vec<u8>; 2]);
 
 impl Output {
-    /// The stream that holds `channel`. `Both` is stdout, to which the worker redirects stderr.
-    fn index(channel: Channel) -> usize {
-        usize::from(channel == Channel::Stderr)
-    }
-
     /// The channel's bytes: all of them, or those from when the two streams had these `lengths`.
     pub fn on(&self, channel: Channel, lengths: Option<[u64; 2]>) -> &[u8] {
-        let bytes = &self.0[Self::index(channel)];
-        lengths
-            .and_then(|lengths| bytes.get(..lengths[Self::index(channel)] as usize))
-            .unwrap_or(bytes)
+        // `Both` is stdout, to which the worker redirects stderr.
+        let stream = usize::from(channel == Channel::Stderr);
+        let bytes = &self.0[stream];
+        lengths.and_then(|lengths| bytes.get(..lengths[stream] as usize)).unwrap_or(bytes)
     }
 
     pub fn tail(&self, channel: Channel) -> String {

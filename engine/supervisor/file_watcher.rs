@@ -108,36 +108,30 @@ impl FileWatcher {
 
     /// Watches all the files that a finished case depends on.
     pub fn note(&mut self, result: &CaseResult, read_after: SystemTime) {
-        let places =
-            result.diagnostics.iter().flat_map(|finding| &finding.span).map(|span| &span.file);
-        let own =
-            result.info.files.iter().map(|file| &file.path).chain(&result.info.path).chain(places);
+        let CaseResult { info, diagnostics, watched, .. } = result;
+        let places = diagnostics.iter().flat_map(|finding| &finding.span).map(|span| &span.file);
+        let own = info.files.iter().map(|file| &file.path).chain(&info.path).chain(places);
         // A case that fails may stop before it names all its files, so the earlier ones are kept.
-        let earlier =
-            self.cases.remove(&result.info.id).filter(|_| result.status() != Status::Pass);
+        let earlier = self.cases.remove(&info.id).filter(|_| result.status() != Status::Pass);
         let mut inputs = earlier.map(|dependencies| dependencies.inputs).unwrap_or_default();
-        for path in own.map(|path| path.to_path_buf()).chain(result.watched.inputs.clone()) {
+        for path in own.map(|path| path.to_path_buf()).chain(watched.inputs.clone()) {
             self.add(&path, read_after);
             inputs.insert(path);
         }
         // A log that the case writes may differ each time, so only a later change to it counts.
-        for path in
-            result.watched.text_files.iter().flat_map(|path| [path.clone(), real_path(path)])
-        {
+        for path in watched.text_files.iter().flat_map(|path| [path.clone(), real_path(path)]) {
             if self.files.get(&path).is_none_or(|seen| seen.used <= Use::Log) {
                 self.files.insert(path.clone(), Seen::now(&path, Use::Log));
             }
             inputs.insert(path);
         }
-        for path in &result.watched.program_files {
+        for path in &watched.program_files {
             self.add_as(Use::ByProgram, path, read_after);
             inputs.insert(path.clone());
         }
         if result.status() != Status::Cancelled {
-            self.cases.insert(
-                result.info.id.clone(),
-                Dependencies { spec: Arc::clone(&result.info.files), inputs },
-            );
+            let spec = Arc::clone(&info.files);
+            self.cases.insert(info.id.clone(), Dependencies { spec, inputs });
         }
     }
 
@@ -209,9 +203,8 @@ impl FileWatcher {
     /// Says whether any stamp has changed. A file counts as changed only if its bytes differ.
     fn poll(&mut self) -> bool {
         let mut has_moved = false;
-        for (path, seen) in
-            self.files.iter_mut().filter(|(path, seen)| Stamp::of(path) != seen.stamp)
-        {
+        let moved = self.files.iter_mut().filter(|(path, seen)| Stamp::of(path) != seen.stamp);
+        for (path, seen) in moved {
             if seen.refresh(path) {
                 self.changed.insert(path.clone());
             }

@@ -135,21 +135,12 @@ impl Slot<'_> {
         options.trace &= !variation.is_repeated;
         options.sanitize &= !variation.is_repeated;
         let (variation, scratch) = (variation.clone(), folder.path().to_owned());
-        let mismatch_folder =
-            self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence"));
-        let first_gpu = self.home_gpu(&worker);
-        let job = Job {
-            case,
-            options,
-            variation,
-            round,
-            scratch,
-            first_gpu,
-            mismatch_folder: mismatch_folder.clone(),
-        };
+        let evidence = self.options.keeps_failures.then(|| scratch.join(".hipscen-evidence"));
+        let (first_gpu, mismatch_folder) = (self.home_gpu(&worker), evidence.clone());
+        let job = Job { case, options, variation, round, scratch, first_gpu, mismatch_folder };
         let is_reusable = run_job(&mut worker, job, lease, &self.options.reads, result);
-        if let Some(mismatch_folder) = mismatch_folder.filter(|_| result.status().is_failure()) {
-            self.keep_files(&worker, &mismatch_folder, result);
+        if let Some(evidence) = evidence.filter(|_| result.status().is_failure()) {
+            self.keep_files(&worker, &evidence, result);
         }
         if is_reusable {
             self.warm = Some(worker);

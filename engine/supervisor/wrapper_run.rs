@@ -153,10 +153,8 @@ impl WrapperRun {
 /// The environment that a wrapped worker switches to. TMPDIR stays as the wrapper set it, since
 /// cuda-gdb and the driver find each other there.
 fn worker_environment(environment: &Environment) -> io::Result<WorkerEnvironment> {
-    let ours = PRELOAD_VARIABLES
-        .into_iter()
-        .chain(["PWD"])
-        .map(|it| (it.to_owned(), std::env::var_os(it)));
+    let names = PRELOAD_VARIABLES.into_iter().chain(["PWD"]);
+    let ours = names.map(|name| (name.to_owned(), std::env::var_os(name)));
     // LD_LIBRARY_PATH was set before the wrapper started, and the wrapper may have added to it.
     let spec_variables = environment.iter().filter(|(name, _)| name != "LD_LIBRARY_PATH");
     let spec_variables =

@@ -10,6 +10,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+use libc::{SIGABRT, SIGHUP, SIGINT, SIGKILL, SIGTERM};
+
 use super::capture::Output;
 use super::gpus::Lease;
 use super::process::{Worker, WorkerStop};
@@ -68,8 +70,7 @@ pub fn run_job(
 
 /// Whether the worker died of SIGABRT. A wrapper that is a shell reports a signal as an exit code.
 fn is_abort(status: ExitStatus, is_wrapped: bool) -> bool {
-    status.signal() == Some(libc::SIGABRT)
-        || is_wrapped && status.code() == Some(128 + libc::SIGABRT)
+    status.signal() == Some(SIGABRT) || is_wrapped && status.code() == Some(128 + SIGABRT)
 }
 
 struct Monitor<'a> {
@@ -111,10 +112,7 @@ impl Monitor<'_> {
             self.finish_wrapper(worker, &wrapper_run, ending);
         }
         let status = if ending.is_err() { worker.stop() } else { ExitStatus::default() };
-        let is_signalled = matches!(
-            status.signal(),
-            Some(libc::SIGTERM | libc::SIGKILL | libc::SIGINT | libc::SIGHUP)
-        );
+        let is_signalled = matches!(status.signal(), Some(SIGTERM | SIGKILL | SIGINT | SIGHUP));
         if is_signalled && ending == Err(WorkerStop::Exited) {
             // A scheduler such as Slurm signals every process, so wait to see if the signal reaches
             // this process too. If it does, the case was cancelled and did not crash.

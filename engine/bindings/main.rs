@@ -18,13 +18,9 @@ fn main() -> ExitCode {
     } else {
         Err("usage: hipscen-bindings hip|cuda|hiprtc|nvrtc|offload INCLUDE_FOLDER".into())
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::FAILURE
 }
 
 fn regenerate(table: &'static Table, include: &Path) -> Result<(), Box<dyn Error>> {
@@ -45,9 +41,7 @@ fn regenerate(table: &'static Table, include: &Path) -> Result<(), Box<dyn Error
         .raw_line("use core::ffi;")
         .raw_line("use libloading::Error;")
         .use_core();
-    for name in table.names() {
-        builder = builder.allowlist_item(name);
-    }
+    builder = table.names().fold(builder, bindgen::Builder::allowlist_item);
     for name in table.untyped {
         builder = builder
             .blocklist_type(name)

@@ -87,19 +87,16 @@ pub fn export(subject: &Subject) -> Result<(Exported, Vec<Diagnostic>), Vec<Diag
     errors.into_result()?;
     let used = (scenario.buffers.iter().map(|buffer| buffer.device))
         .chain(scenario.actions.iter().map(|action| action.device));
+    let can_drop_lines = toolkit.has_printf_buffer && images.iter().any(|image| image.prints);
+    let printf_limit = subject.limits.iter().find(|limit| limit.value.0 == Limit::PrintfBuffer);
+    let printf_bytes = printf_limit.map_or(PRINTF_BUFFER_BYTES, |limit| limit.value.1);
     let mut writer = Writer {
         case,
         plan,
         images,
         devices: used.max().unwrap_or(0) + 1,
         poison: Poison::new(scenario),
-        printf_buffer: (toolkit.has_printf_buffer && images.iter().any(|image| image.prints)).then(
-            || {
-                let mut limits = subject.limits.iter().map(|limit| limit.value);
-                let set = limits.find(|(limit, _)| *limit == Limit::PrintfBuffer);
-                set.map_or(PRINTF_BUFFER_BYTES, |(_, bytes)| bytes)
-            },
-        ),
+        printf_buffer: can_drop_lines.then_some(printf_bytes),
         trusted_inputs: plan.trusted_inputs(),
         last_failure: scenario.actions.iter().rposition(|action| action.outcomes.is_some()),
         toolkit,

@@ -58,12 +58,10 @@ pub fn wide(element: ElementType) -> &'static str {
 
 /// A literal, whose type is `int` if it is a small integer. A value that is no number gives 0.
 pub fn number(value: &Value) -> String {
-    let float = |value: f64, digits: String, name: &str| match value {
-        _ if value.is_finite() => digits,
-        _ => {
-            let sign = if value.is_sign_negative() { "-" } else { "" };
-            format!("{name}({sign}{})", if value.is_nan() { "NAN" } else { "INFINITY" })
-        }
+    let float = |value: f64, digits: String, name: &str| {
+        let sign = if value.is_sign_negative() { "-" } else { "" };
+        let special = if value.is_nan() { "NAN" } else { "INFINITY" };
+        if value.is_finite() { digits } else { format!("{name}({sign}{special})") }
     };
     match *value {
         Value::Bool(truth) => truth.to_string(),

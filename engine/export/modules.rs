@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::sync::LazyLock;
 
 use indexmap::IndexSet;
-use regex::Regex;
 
 use super::literal::comment;
 use super::names::Names;
@@ -14,15 +12,12 @@ use super::{Result, Subject, refusal};
 use crate::diagnostic::Findings;
 use crate::module::{Request, signature};
 use crate::scenario::{Unit, UnitKind};
-use crate::source::{Standalone, identifiers, macro_names};
+use crate::source::{Standalone, identifiers, macro_names, static_regex};
 use crate::target::BackendKind;
 
 /// A macro with one of these prefixes may configure system headers, so is defined before them all.
 const FOR_HEADERS: [&str; 4] = ["_", "HIP_", "CUDA_", "NDEBUG"];
 
-static C_LINKAGE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"extern\s*"C"(\s*(?:\{|__global__))"#).expect("the pattern is valid")
-});
 /// The endings of the options that the support code cannot be compiled with.
 const UNSUPPORTED_OPTIONS: [&str; 5] = ["++98", "++03", "++11", "++14", "-fno-exceptions"];
 
@@ -118,8 +113,9 @@ impl Modules {
         }
         source.extend(namespace.map(|name| format!("namespace {name} {{\n")));
         // Names with C linkage would clash even in different namespaces.
+        let c_linkage = static_regex!(r#"extern\s*"C"(\s*(?:\{|__global__))"#);
         let text =
-            namespace.map_or(text.into(), |_| C_LINKAGE.replace_all(text, r#"extern "C++"$1"#));
+            namespace.map_or(text.into(), |_| c_linkage.replace_all(text, r#"extern "C++"$1"#));
         _ = writeln!(source, "{text}");
         for (name, pointer) in unit.request.kernels.iter().zip(&self.kernels[index]) {
             let address = signature::address(name);

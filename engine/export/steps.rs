@@ -46,11 +46,8 @@ impl Writer<'_> {
                 },
             };
             let device = stream.device;
-            let name = self.names.take(&if is_device_0_only {
-                label
-            } else {
-                format!("{label}_on_{device}")
-            });
+            let label = if is_device_0_only { label } else { format!("{label}_on_{device}") };
+            let name = self.names.take(&label);
             let made = made.unwrap_or_else(|| format!("make_stream(/*device*/ {device})"));
             _ = writeln!(text, "const auto {name} = {made};");
             self.streams.push(name);
@@ -251,14 +248,11 @@ impl Writer<'_> {
             let word = |argument: &Argument| match (argument, parameter.kind) {
                 (Argument::Address { region, .. }, _) => self.address(region),
                 (Argument::Word(_), ParameterKind::Pointer { .. }) => "nullptr".to_owned(),
-                (Argument::Word(bits), kind) => match kind {
-                    // A float below 32 bits has no literal, so its bits are passed.
-                    ParameterKind::Scalar(element) if element.is_fundamental() => {
-                        literal::element(element, *bits)
-                    }
-                    _ => None,
+                (Argument::Word(bits), ParameterKind::Scalar(kind)) if kind.is_fundamental() => {
+                    literal::element(kind, *bits).unwrap_or_else(|| format!("{bits:#x}"))
                 }
-                .unwrap_or_else(|| format!("{bits:#x}")),
+                // A float below 32 bits has no literal, so its bits are passed.
+                (Argument::Word(bits), _) => format!("{bits:#x}"),
             };
             let own =
                 Vec::from_iter(words.by_ref().take(parameter.kind.words()).map(word)).join(", ");

@@ -1,11 +1,8 @@
 //! Chooses which of the C++ helper files in `support/` an exported program must contain.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use crate::source::identifiers;
+use crate::source::{identifiers, static_regex};
 use crate::target::Vendor::{self, Amd, Nvidia};
 
 struct File {
@@ -93,11 +90,9 @@ pub fn support_for(code: &str, vendor: Vendor) -> Support {
 
 /// Translates HIP's names to the vendor's. Apart from two, CUDA's differ only in their prefix.
 fn for_vendor(text: &str, vendor: Vendor) -> String {
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?-u:\b)hip([A-Z])").expect("the pattern is valid"));
     match vendor {
         Amd => text.to_owned(),
-        Nvidia => (NAME.replace_all(text, "cuda$1"))
+        Nvidia => (static_regex!(r"(?-u:\b)hip([A-Z])").replace_all(text, "cuda$1"))
             .replace("cudaErrorOutOfMemory", "cudaErrorMemoryAllocation")
             .replace("cudaDeviceProp_t", "cudaDeviceProp"),
     }

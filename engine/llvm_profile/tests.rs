@@ -213,10 +213,8 @@ fn a_damaged_mapping_never_panics() {
 #[test]
 fn a_text_profile_is_read_with_or_without_comments() {
     let text = b":fe\nk.hip:f\n# Func Hash:\n0x10\n2\n7\n3\n$1\n0x2\n\n# next\ng\n5\n1\n9\n";
-    assert_eq!(
-        profile::parse(text),
-        Ok(vec![Record::new("k.hip:f", 16, &[7, 3]), Record::new("g", 5, &[9])])
-    );
+    let records = vec![Record::new("k.hip:f", 16, &[7, 3]), Record::new("g", 5, &[9])];
+    assert_eq!(profile::parse(text), Ok(records));
     assert_eq!(profile::parse(b"f\n1\n3\n7\n"), Err(Unusable::Damaged));
     assert_eq!(profile::parse(b":ir\nf\n1\n1\n7\n"), Err(Unusable::OfIr));
     assert_eq!(profile::parse(b"\x81rforpl\xff\0"), Err(Unusable::Raw));

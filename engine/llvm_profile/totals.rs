@@ -124,10 +124,9 @@ impl FileCoverage {
         for (key, &calls) in &other.functions {
             add(self.functions.entry(key.clone()).or_default(), calls);
         }
-        other
-            .variants
-            .iter()
-            .for_each(|(variant, counts)| self.add_variant(variant.clone(), counts));
+        for (variant, counts) in &other.variants {
+            self.add_variant(variant.clone(), counts);
+        }
         self.unused.extend(other.unused.iter().cloned());
         other.branches.iter().for_each(|(path, &ways)| self.add_branch(path.clone(), ways));
     }

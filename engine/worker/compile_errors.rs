@@ -1,15 +1,13 @@
 //! Turns a compiler's errors into diagnostics that point at the spec and the kernel's source.
 
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::diagnostic::{Cause, Code, Diagnostic, Span, did_you_mean};
 use crate::execute::span_of_line;
 use crate::module::{self, CompileError, ErrorPlace};
 use crate::os::input;
 use crate::scenario::{Unit, UnitKind};
+use crate::source::{lacks_a_file, static_regex};
 use crate::target::Target;
 
 const SHOWN_ERRORS: usize = 10;
@@ -39,8 +37,7 @@ pub fn explain(unit: &Unit, target: &Target, error: &CompileError) -> Vec<Diagno
         // A missing header or a bad option is a compile error, but cannot satisfy `fails = true`.
         CompileError::Misconfigured { messages } if unit.must_fail.is_none() => {
             let error = rejection(unit, target, messages);
-            let lacks_header = crate::source::lacks_a_file(messages);
-            vec![if lacks_header { error.help(HEADER_HELP) } else { error }]
+            vec![if lacks_a_file(messages) { error.help(HEADER_HELP) } else { error }]
         }
         CompileError::Unsupported { what, file, line } => {
             let (name, span) = locate(unit, file, *line);
@@ -111,11 +108,10 @@ fn rejection(unit: &Unit, target: &Target, messages: &str) -> Diagnostic {
 
 /// The header that g++, clang or NVRTC says it cannot find.
 fn missing_header(messages: &str) -> Option<Cause> {
-    static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
-        let phrases = r#"error: (.+): No such file|'(.+)' file not found|open source file "(.+?)""#;
-        Regex::new(phrases).expect("the pattern is fixed")
-    });
-    Some(Cause::MissingHeader(PHRASES.captures(messages)?.extract::<1>().1[0].to_owned()))
+    const PHRASES: &str =
+        r#"error: (.+): No such file|'(.+)' file not found|open source file "(.+?)""#;
+    let (_, [header]) = static_regex!(PHRASES).captures(messages)?.extract();
+    Some(Cause::MissingHeader(header.to_owned()))
 }
 
 /// Gives `file:line` for a compiler's line, and its span if the file can be read. For code that is

@@ -43,15 +43,9 @@ impl<B: Backend> JobContext<'_, B> {
     }
 
     pub fn overrides(&self) -> Overrides {
-        let CaseOptions { mode, coverage, no_guards, sanitize, .. } = self.job.options;
+        let CaseOptions { mode, coverage: covers_all, no_guards, sanitize, .. } = self.job.options;
         let filler = self.job.variation.filler;
-        Overrides {
-            mode,
-            covers_all: coverage,
-            drops_guards: no_guards,
-            filler,
-            sanitizes: sanitize,
-        }
+        Overrides { mode, covers_all, drops_guards: no_guards, filler, sanitizes: sanitize }
     }
 }
 

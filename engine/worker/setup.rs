@@ -1,5 +1,6 @@
 //! A case's setup: the limits that it sets and the programs that it runs before it is planned.
 
+use super::tasks::Outcome;
 use super::{JobContext, claims};
 use crate::device::{Backend, Device};
 use crate::diagnostic::{Cause, Code, Diagnostic, Spanned};
@@ -7,10 +8,7 @@ use crate::execute::{Fallible, MergedOutput, Programs, device_failure};
 use crate::scenario::{self, Machine, Op, Scenario, Setup};
 use crate::spec::Spec;
 
-pub fn resolve(
-    context: &JobContext<impl Backend>,
-    machine: &Machine,
-) -> Result<Setup, Vec<Diagnostic>> {
+pub fn resolve(context: &JobContext<impl Backend>, machine: &Machine) -> Outcome<Setup> {
     let devices = context.select(machine, &[])?;
     scenario::resolve_setup(context.spec, &context.job.case, &devices, context.environment)
 }
@@ -21,7 +19,7 @@ pub fn run(
     machine: &mut Machine,
     programs: &Programs,
     output: &mut MergedOutput,
-) -> Result<Option<Setup>, Vec<Diagnostic>> {
+) -> Outcome<Option<Setup>> {
     let mut setup = resolve(context, machine)?;
     if claims::needs_natural_order(machine, &setup.held, &setup.ordinals) {
         machine.rotation = 0;

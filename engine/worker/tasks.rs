@@ -21,7 +21,7 @@ use crate::spec::Channel;
 use crate::target::Vendor;
 
 /// An error means that the case was refused before its steps began.
-type Outcome<T = Prepared> = Result<T, Vec<Diagnostic>>;
+pub type Outcome<T = Prepared> = Result<T, Vec<Diagnostic>>;
 
 pub fn perform(context: &JobContext<impl Backend>) -> Outcome<Ending> {
     let prepared = match context.job.options.task {

@@ -9,8 +9,10 @@ use crate::module::Request;
 use crate::module::built::BuiltError;
 use crate::module::built::format::{Files, Inputs, hash};
 
+type Result<T> = std::result::Result<T, BuiltError>;
+
 /// The inputs on this machine, without the compiler's own headers, since a run needs no compiler.
-pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> {
+pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs> {
     let label = |path: &PathBuf| relative(path, &key.spec_folder);
     Ok(Inputs {
         compiler: if key.offline { "offline" } else { "runtime" }.to_owned(),
@@ -28,11 +30,7 @@ pub fn current(key: &BuiltKey, request: &Request) -> Result<Inputs, BuiltError> 
 }
 
 /// Refuses a header that is found through `CPATH`, since a run could not check it for changes.
-pub fn refuse_environment(
-    key: &BuiltKey,
-    request: &Request,
-    inputs: &Inputs,
-) -> Result<(), BuiltError> {
+pub fn refuse_environment(key: &BuiltKey, request: &Request, inputs: &Inputs) -> Result<()> {
     let all = scan(key, request, Search::named_by(request).and_then(Search::with_environment))?;
     match all.keys().find(|header| !inputs.headers.contains_key(*header)) {
         Some(header) => Err(unknown(key, request, &format!("{header} is found through CPATH"))),
@@ -46,7 +44,7 @@ pub fn also_read(
     request: &Request,
     inputs: &Inputs,
     reported: &[PathBuf],
-) -> Result<Files, BuiltError> {
+) -> Result<Files> {
     let folders = Search::named_by(request).map(|search| search.folders).unwrap_or_default();
     let mut files = Files::new();
     for path in reported.iter().filter(|path| folders.iter().any(|at| path.starts_with(at))) {
@@ -59,7 +57,7 @@ pub fn also_read(
     Ok(files)
 }
 
-fn scan(key: &BuiltKey, request: &Request, search: Option<Search>) -> Result<Files, BuiltError> {
+fn scan(key: &BuiltKey, request: &Request, search: Option<Search>) -> Result<Files> {
     let unknown = |why| unknown(key, request, why);
     let search =
         search.ok_or_else(|| unknown("an option may read a file or depend on the machine"))?;

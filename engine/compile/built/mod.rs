@@ -21,6 +21,7 @@ use crate::os::lock;
 
 /// A compile's result, whether fresh or read from a suite.
 type Stored = Result<Arc<Image>, CompileError>;
+type SuiteResult = Result<Stored, BuiltError>;
 
 /// The facts that identify a module in a suite, beyond those in its request.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,12 +43,7 @@ impl Built {
     }
 
     /// Compiles `request`, and stores its image or its rejection. Other failures are not stored.
-    pub fn add(
-        &self,
-        key: &BuiltKey,
-        request: &Request,
-        compiler: &dyn Compiler,
-    ) -> Result<Stored, BuiltError> {
+    pub fn add(&self, key: &BuiltKey, request: &Request, compiler: &dyn Compiler) -> SuiteResult {
         let inputs = inputs::current(key, request)?;
         inputs::refuse_environment(key, request, &inputs)?;
         let identity =
@@ -90,21 +86,16 @@ impl Built {
     }
 
     /// The stored result of compiling `request`, for the best target that its device can load.
-    pub fn find(&self, key: &BuiltKey, request: &Request) -> Result<Stored, BuiltError> {
+    pub fn find(&self, key: &BuiltKey, request: &Request) -> SuiteResult {
         self.load(key, request, Targets::Loadable)
     }
 
     /// Like [`Self::find`], but accepts only the request's own target, for a spec that names one.
-    pub fn find_exact(&self, key: &BuiltKey, request: &Request) -> Result<Stored, BuiltError> {
+    pub fn find_exact(&self, key: &BuiltKey, request: &Request) -> SuiteResult {
         self.load(key, request, Targets::Exact)
     }
 
-    fn load(
-        &self,
-        key: &BuiltKey,
-        request: &Request,
-        targets: Targets,
-    ) -> Result<Stored, BuiltError> {
+    fn load(&self, key: &BuiltKey, request: &Request, targets: Targets) -> SuiteResult {
         let inputs = inputs::current(key, request)?;
         // One unreadable entry fails the lookup, since it may be the entry that should be chosen.
         let entries = self.folder.entries(&inputs.source)?;
@@ -124,6 +115,7 @@ impl Built {
         };
         let kernel = |name: &String| compiled.kernels.iter().find(|kernel| kernel.name == *name);
         let variable = |name: &String| compiled.variables.iter().find(|own| own.0.name == *name);
+        let variables = request.variables.iter().filter_map(variable).map(|it| it.0.clone());
         let assembly = compiled.assembly.as_ref().filter(|_| request.assembly);
         let assembly = assembly.map(|name| self.folder.blob(name)).transpose()?;
         let counters =
@@ -131,12 +123,7 @@ impl Built {
         Ok(Ok(Arc::new(Image {
             bytes: self.folder.blob(&compiled.code)?,
             kernels: request.kernels.iter().filter_map(kernel).map(Into::into).collect(),
-            variables: request
-                .variables
-                .iter()
-                .filter_map(variable)
-                .map(|it| it.0.clone())
-                .collect(),
+            variables: variables.collect(),
             has_writable_variables: compiled.has_writable_variables,
             prints: compiled.prints,
             messages: moved(&compiled.messages),

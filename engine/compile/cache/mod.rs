@@ -83,12 +83,9 @@ impl Cache {
             full_search.as_ref().and_then(|full_search| headers::scan(request, full_search));
         let (image, reported) = compiler.compile(request)?;
         let image = Arc::new(image);
-        let headers = (before.zip(full_search))
-            .and_then(|(scanned, full_search)| {
-                headers::with_reported(scanned, &reported, &full_search)
-            })
-            .filter(|headers| headers.is_untouched_since(started));
-        if let Some(headers) = headers
+        if let Some((scanned, full_search)) = before.zip(full_search)
+            && let Some(headers) = headers::with_reported(scanned, &reported, &full_search)
+            && headers.is_untouched_since(started)
             && self.key(compiler, request, &search) == Some(key)
         {
             let entry = Entry { headers, image: Arc::clone(&image) };

@@ -62,10 +62,8 @@ mod tests {
     fn only_a_missing_built_in_is_not_the_sources_fault() {
         let is_rejection = |error: &str| {
             let messages = format!("/k.hip:1:1: error: {error}");
-            matches!(
-                missing_headers(CompileError::Rejected { messages }),
-                CompileError::Rejected { .. }
-            )
+            let blamed = missing_headers(CompileError::Rejected { messages });
+            matches!(blamed, CompileError::Rejected { .. })
         };
         assert!(is_rejection("use of undeclared identifier 'oops'"));
         assert!(is_rejection("use of undeclared identifier 'x'"));

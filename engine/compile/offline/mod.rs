@@ -112,15 +112,13 @@ impl Offline {
         let unit = signature::translation_unit(request, |index, address| {
             format!("__device__ auto {} = {address};", signature::pointer(index))
         })?;
-        let has_cuda_vectors = request.source.dialect().has_cuda_vectors();
-        let (unit, has_cuda_vectors) = match installation.vendor {
-            Vendor::Amd if installation.is_bare() => (unit, has_cuda_vectors),
-            Vendor::Amd => (prefer_own_operators(&unit).into_owned(), has_cuda_vectors),
-            Vendor::Nvidia => (unit, true),
-        };
+        let is_amd = installation.vendor == Vendor::Amd;
+        let has_hips_headers = is_amd && !installation.is_bare();
+        let unit = if has_hips_headers { prefer_own_operators(&unit).into_owned() } else { unit };
+        let has_cuda_vectors = !is_amd || request.source.dialect().has_cuda_vectors();
         start.extend(has_cuda_vectors.then(|| format!("#define {CUDA_VECTORS}\n")));
         let libraries = u8::from(installation.device_libraries.is_some());
-        if installation.is_bare() && installation.vendor == Vendor::Amd {
+        if is_amd && installation.is_bare() {
             start += &format!("#define HIPSCEN_DEVICE_LIBRARIES {libraries}\n");
         }
         let text = prepared.whole_text(&(start + &installation.kind().prelude()), &unit);
@@ -138,11 +136,8 @@ impl Offline {
     }
 
     fn needs_assembly(&self, request: &Request) -> bool {
-        match self.installation.vendor {
-            Vendor::Amd => request.assembly,
-            // The symbols of kernels and variables are read from the PTX.
-            Vendor::Nvidia => true,
-        }
+        // For NVIDIA, the symbols of kernels and variables are read from the PTX.
+        request.assembly || self.installation.vendor == Vendor::Nvidia
     }
 
     fn attempt(&self, prepared: &Prepared) -> Outcome {

@@ -20,7 +20,7 @@ pub use clang::{Clang, NoClang};
 use self::wrapper::Wrapper;
 use crate::llvm_profile::{Sections, indexed, profile};
 use crate::module::{CompileError, Compiler, CountedFunction, Counters, Image, Profiling, Request};
-use crate::source;
+use crate::source::{self, Outcome};
 
 /// An image's coverage mapping (from counters to source), each function's counters, and the total.
 struct Layout {
@@ -41,11 +41,7 @@ impl<'a> Profiler<'a> {
     }
 
     /// Compiles a source that the ordinary compiler has accepted. `profile` is an indexed profile.
-    fn compile_with_clang(
-        &self,
-        request: &Request,
-        profile: Option<&[u8]>,
-    ) -> Result<(Image, Vec<PathBuf>), CompileError> {
+    fn compile_with_clang(&self, request: &Request, profile: Option<&[u8]>) -> Outcome {
         let wrapper = Wrapper::new(request, profile)?;
         let compile = |request| self.clang.compile(self.ordinary, &request);
         let (mut image, mut headers, layout) = compile(wrapper.request(true))
@@ -97,7 +93,7 @@ impl Compiler for Profiler<'_> {
         Some([self.ordinary.folders()?, clang].concat())
     }
 
-    fn compile(&self, request: &Request) -> Result<(Image, Vec<PathBuf>), CompileError> {
+    fn compile(&self, request: &Request) -> Outcome {
         let with = |coverage, assembly| {
             let profiling = Profiling { coverage, profile: None };
             Request { profiling, assembly, ..request.clone() }

@@ -27,10 +27,8 @@ fn a_profiles_records_match_functions_by_symbol_and_hash() {
     ];
     let fit = |functions: &[_]| matching::records_for(&profile, functions);
     let on_a_gpu = [function("_ZL1kv", 1, 1), function("f", 1 << 63 | 3, 1), function("g", 1, 1)];
-    assert_eq!(
-        fit(&on_a_gpu),
-        Ok(vec![Record::new("_ZL1kv", 1, &[4]), Record::new("f", 1 << 63 | 3, &[6])])
-    );
+    let fitted = vec![Record::new("_ZL1kv", 1, &[4]), Record::new("f", 1 << 63 | 3, &[6])];
+    assert_eq!(fit(&on_a_gpu), Ok(fitted));
     assert_eq!(fit(&[function("other.hip:_ZL1kv", 9, 1)]), Err(Unusable::Unrelated));
     let stale = Err(Unusable::Stale(vec!["`k()`".to_owned()]));
     assert_eq!(fit(&[function("f", 2, 1), function("_ZL1kv", 9, 1)]), stale);
@@ -55,14 +53,10 @@ impl Subject {
         Self { folder, request }
     }
 
-    fn compile(
-        &self,
-        ordinary: &dyn Compiler,
-        profiling: Profiling,
-    ) -> Result<Image, CompileError> {
+    fn compile(&self, ordinary: &dyn Compiler, profiling: Profiling) -> Outcome {
         let profiler = Profiler::new(ordinary, Clang::for_target(&self.request.target).unwrap());
         let request = Request { profiling, assembly: true, ..self.request.clone() };
-        profiler.compile(&request).map(|(image, _)| image)
+        profiler.compile(&request)
     }
 
     /// Runs one of LLVM's programs in the folder.
@@ -89,7 +83,7 @@ const COVERAGE: Profiling = Profiling { coverage: true, profile: None };
 
 fn maps_only_the_users_code(ordinary: &dyn Compiler, target: &str) {
     let subject = Subject::new(target);
-    let image = subject.compile(ordinary, COVERAGE).unwrap();
+    let (image, _) = subject.compile(ordinary, COVERAGE).unwrap();
     let plain = ordinary.compile(&Request { assembly: true, ..subject.request.clone() }).unwrap().0;
     assert_eq!(image.kernels.len(), 2);
     assert_eq!(image.has_writable_variables, plain.has_writable_variables);
@@ -123,7 +117,7 @@ fn counts_a_body_that_is_one_macro(ordinary: &dyn Compiler, target: &str) {
         ..testing::request(subject.folder.path().join("k.hip"), text, &["k"])
     };
     fs::write(&subject.request.source.path, text).unwrap();
-    let counters = subject.compile(ordinary, COVERAGE).unwrap().counters.unwrap();
+    let counters = subject.compile(ordinary, COVERAGE).unwrap().0.counters.unwrap();
     fs::write(subject.folder.path().join("m.o"), &counters.object).unwrap();
     subject.profile(&counters, 250);
     let lcov = subject.llvm("cov", "export --format=lcov --instr-profile=p.profdata m.o");
@@ -133,13 +127,13 @@ fn counts_a_body_that_is_one_macro(ordinary: &dyn Compiler, target: &str) {
 /// Checks that a profile from the CPU device is accepted, changes the code, and can be stale.
 fn is_optimised_by_a_profile(ordinary: &dyn Compiler, target: &str) {
     let on_cpu = Subject::new("cpu");
-    let counted = on_cpu.compile(&HostCompiler::find().unwrap(), COVERAGE).unwrap();
+    let (counted, _) = on_cpu.compile(&HostCompiler::find().unwrap(), COVERAGE).unwrap();
     let mut counters = counted.counters.unwrap();
     let subject = Subject::new(target);
     subject.compile(ordinary, on_cpu.profile(&counters, 250)).unwrap();
     counters.functions.retain(|function| function.name == "ladder");
     let [seldom, again, often] = [0, 0, 1_000_000].map(|rest| {
-        let image = subject.compile(ordinary, on_cpu.profile(&counters, rest)).unwrap();
+        let (image, _) = subject.compile(ordinary, on_cpu.profile(&counters, rest)).unwrap();
         // clang gives each compile of HIP an id of its own.
         String::from_iter(image.assembly.unwrap().lines().filter(|line| !line.contains("cuid")))
     });

@@ -86,6 +86,13 @@ impl<D: Device> Fixture<D> {
         self.run_3d(name, [[grid, 1, 1], [block, 1, 1]], arguments)
     }
 
+    /// Runs one block, with `count` zeroed words as its first argument, and returns those words.
+    pub fn output(&self, name: &str, block: u32, count: usize, rest: &[u64]) -> Vec<i32> {
+        let out = self.zeros(count);
+        self.run(name, 1, block, &[&[out], rest].concat()).unwrap();
+        read(out, count)
+    }
+
     pub fn node<'a>(&'a self, work: Work<'a, D>, after: &[usize]) -> GraphNode<'a, D> {
         GraphNode { device: &self.device, work, after: after.into() }
     }

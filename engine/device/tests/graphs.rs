@@ -1,7 +1,7 @@
 //! Tests of graphs, for every backend: their order, their copies and fills, and what is refused.
 
 use super::fixture::{Fixture, load, store};
-use super::memory::{BYTES, ROWS, copied_by_rows};
+use super::memory::{BYTES, KINDS, ROWS, copied_by_rows};
 use super::second_ordinal;
 use crate::device::{
     Address, Backend, Device, ErrorKind, Launch, MemoryKind, Place, Rows, Transfer, Work,
@@ -67,17 +67,13 @@ pub fn copy_nodes_read_and_write_when_they_run(backend: &impl Backend) {
     let fixture = Fixture::new(backend, 0);
     let mut pageable = [[0u8; BYTES]; 4];
     let [input, output, near, far] = pageable.each_mut().map(|it| it.as_mut_ptr() as Address);
-    let allocate = |kind| fixture.device.allocate(kind, BYTES).unwrap();
+    let allocate = |(place, kind)| (place, fixture.device.allocate(kind, BYTES).unwrap());
     let places = |pageable| {
-        [
-            (Place::Host, pageable),
-            (Place::Host, allocate(MemoryKind::PINNED)),
-            (Place::Device(0), allocate(MemoryKind::Device)),
-            (Place::Managed, allocate(MemoryKind::Managed)),
-        ]
+        let [pinned, own, managed] = KINDS.map(allocate);
+        [(Place::Host, pageable), pinned, own, managed]
     };
     let (sources, targets) = (places(near), places(far));
-    let staging = (Place::Device(0), allocate(MemoryKind::Device));
+    let staging = allocate((Place::Device(0), MemoryKind::Device));
     let copy = |from, to| Work::Copy(Transfer { from, to, bytes: BYTES }, None);
     let pairs = sources.into_iter().flat_map(|from| targets.map(|to| (from, to)));
     for (from, to) in pairs.filter(|(from, to)| (from.0, to.0) != (Place::Host, Place::Host)) {
@@ -114,13 +110,8 @@ pub fn copy_nodes_read_and_write_when_they_run(backend: &impl Backend) {
 pub fn fill_nodes_repeat_each_size_of_pattern(backend: &impl Backend) {
     let fixture = Fixture::new(backend, 0);
     let out: [_; 4] = fixture.words();
-    let kinds = [
-        (Place::Host, MemoryKind::PINNED),
-        (Place::Device(0), MemoryKind::Device),
-        (Place::Managed, MemoryKind::Managed),
-    ];
     let staging = (Place::Device(0), fixture.device.allocate(MemoryKind::Device, 16).unwrap());
-    for (place, kind) in kinds {
+    for (place, kind) in KINDS {
         let start = fixture.device.allocate(kind, 16).unwrap();
         let fill = |offset, pattern, count| Work::Fill { address: start + offset, pattern, count };
         let copy = |from, to, bytes| Work::Copy(Transfer { from, to, bytes }, None);
@@ -147,25 +138,18 @@ pub fn a_refused_graph_names_its_node(backend: &impl Backend) {
     let small = [(); 2]
         .map(|()| (Place::Device(0), fixture.device.allocate(MemoryKind::Device, 64).unwrap()));
     let shaped = |grid, block| {
-        Work::Launch(
-            &fixture.functions["count"],
-            Launch { grid, block, ..Launch::single(&total, 0) },
-        )
+        let launch = Launch { grid, block, ..Launch::single(&total, 0) };
+        Work::Launch(&fixture.functions["count"], launch)
     };
-    let too_wide = Work::Copy(
-        Transfer { from: small[0], to: small[1], bytes: 8 },
-        Some(Rows { count: 2, from_pitch: 4, to_pitch: 4 }),
-    );
+    let rows = Rows { count: 2, from_pitch: 4, to_pitch: 4 };
+    let too_wide = Work::Copy(Transfer { from: small[0], to: small[1], bytes: 8 }, Some(rows));
+    let odd_pattern = Work::Fill { address: total[0], pattern: &[0; 3], count: 1 };
     for (work, after, kind) in [
         (shaped([0, 1, 1], [1; 3]), &[0][..], ErrorKind::InvalidLaunch),
         (shaped([1; 3], [1025, 1, 1]), &[0], ErrorKind::InvalidLaunch),
         (shaped([1; 3], [64, 64, 1]), &[0], ErrorKind::InvalidLaunch),
         (too_wide, &[0], ErrorKind::InvalidValue),
-        (
-            Work::Fill { address: total[0], pattern: &[0; 3], count: 1 },
-            &[],
-            ErrorKind::InvalidValue,
-        ),
+        (odd_pattern, &[], ErrorKind::InvalidValue),
         (Work::Nothing, &[0, 0], ErrorKind::Other),
         (Work::Nothing, &[1], ErrorKind::Other),
         (Work::Nothing, &[9], ErrorKind::Other),

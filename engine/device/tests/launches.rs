@@ -22,10 +22,8 @@ pub fn every_thread_runs_once_with_its_own_index(backend: &impl Backend) {
 
 pub fn scalars_come_from_the_low_bytes_of_their_words(backend: &impl Backend) {
     let fixture = Fixture::new(backend, 0);
-    let out = fixture.zeros(6);
-    let words = [out, 1, 0xfe, 0xfffd, 1.5_f32.to_bits().into(), 2.25_f64.to_bits(), 6 << 32];
-    fixture.run("scalars", 1, 1, &words).unwrap();
-    assert_eq!(read(out, 6), [1, -2, -3, 3, 9, 6]);
+    let words = [1, 0xfe, 0xfffd, 1.5_f32.to_bits().into(), 2.25_f64.to_bits(), 6 << 32];
+    assert_eq!(fixture.output("scalars", 1, 6, &words), [1, -2, -3, 3, 9, 6]);
 }
 
 pub fn barriers_order_shared_memory_in_blocks_of_any_shape(backend: &impl Backend) {

@@ -8,6 +8,11 @@ use crate::device::{
 
 pub const BYTES: usize = 64;
 pub const ROWS: Rows = Rows { count: 3, from_pitch: 7, to_pitch: 11 };
+pub const KINDS: [(Place, MemoryKind); 3] = [
+    (Place::Host, MemoryKind::PINNED),
+    (Place::Device(0), MemoryKind::Device),
+    (Place::Managed, MemoryKind::Managed),
+];
 
 /// What a copy of [`ROWS`], each 5 bytes wide, leaves in memory that was filled with 0xee.
 pub fn copied_by_rows(source: [u8; BYTES]) -> [u8; BYTES] {
@@ -29,12 +34,7 @@ pub fn download<T: bytemuck::Pod>(device: &impl Device, from: Address, count: us
 /// Checks queued and blocking copies between kinds of memory. With `rows`, it copies 5-byte rows.
 fn copy_between_all_places(device: &impl Device, rows: Option<Rows>) {
     let stream = device.stream(StreamKind::NonBlocking).unwrap();
-    let kinds = [
-        (Place::Host, MemoryKind::PINNED),
-        (Place::Device(0), MemoryKind::Device),
-        (Place::Managed, MemoryKind::Managed),
-    ];
-    let allocate = || kinds.map(|(place, kind)| (place, device.allocate(kind, BYTES).unwrap()));
+    let allocate = || KINDS.map(|(place, kind)| (place, device.allocate(kind, BYTES).unwrap()));
     let (sources, targets, [_, staging, _]) = (allocate(), allocate(), allocate());
     let counting: [u8; BYTES] = std::array::from_fn(|index| index as u8);
     let expected = rows.map_or(counting, |_| copied_by_rows(counting));
@@ -69,7 +69,7 @@ fn copy_between_all_places(device: &impl Device, rows: Option<Rows>) {
             assert_eq!(take(to), expected, "{from:?} to {to:?}");
         }
     }
-    for ((_, kind), (_, address)) in kinds.into_iter().zip(sources) {
+    for ((_, kind), (_, address)) in KINDS.into_iter().zip(sources) {
         // SAFETY: the host holds no reference into this memory.
         unsafe { device.free(kind, address) }.unwrap();
     }

@@ -85,10 +85,8 @@ pub fn work_crosses_streams_threads_and_logical_devices(backend: &impl Backend) 
     });
     first.synchronize_event(&filled).unwrap();
     assert!(first.is_reached(&filled).unwrap());
-    assert_eq!(
-        download::<u32>(second, far, 4),
-        [0x0605_0615, 0x0707_0717, 0x0403_0211, 0x0403_0211]
-    );
+    let arrived = download::<u32>(second, far, 4);
+    assert_eq!(arrived, [0x0605_0615, 0x0707_0717, 0x0403_0211, 0x0403_0211]);
     for (kind, address) in [(MemoryKind::PINNED, pinned), (MemoryKind::Device, near)] {
         // SAFETY: the host holds no reference into this memory.
         unsafe { first.free(kind, address) }.unwrap();

@@ -61,10 +61,8 @@ fn a_failed_assertion_gives_its_expression_and_line() {
     let [stdout, stderr] = assert_dies("insist", |_| vec![5], Assert, &place);
     assert_eq!(stdout, "last words\n");
     assert!(stderr.starts_with(&place), "{stderr}");
-    assert!(
-        stderr.ends_with("thread (5, 0, 0): Assertion `threadIdx.x < limit` failed.\n"),
-        "{stderr}"
-    );
+    let ending = "thread (5, 0, 0): Assertion `threadIdx.x < limit` failed.\n";
+    assert!(stderr.ends_with(ending), "{stderr}");
 }
 
 #[test]

@@ -11,10 +11,8 @@ fn replay(
     launches: &[([u64; 2], Option<usize>)],
 ) -> Result<(), Error> {
     let nodes = launches.iter().enumerate().map(|(tag, (arguments, after))| {
-        fixture.node(
-            Work::Launch(&fixture.functions[name], Launch::single(arguments, tag)),
-            after.as_slice(),
-        )
+        let work = Work::Launch(&fixture.functions[name], Launch::single(arguments, tag));
+        fixture.node(work, after.as_slice())
     });
     fixture.replay(&fixture.graph(&Vec::from_iter(nodes)).unwrap());
     fixture.device.synchronize()

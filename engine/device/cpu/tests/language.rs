@@ -7,19 +7,15 @@ use crate::device::{Bug, Extent};
 fn threads_that_have_returned_hold_up_no_barrier() {
     let fixture = on_cores(4);
     for threads in [62, 63, 64] {
-        let out = fixture.zeros(threads as usize);
-        fixture.run("leave_early", 1, threads as u32, &[out]).unwrap();
+        let found = fixture.output("leave_early", threads as u32, threads as usize, &[]);
         let expected = (0..threads).map(|i| if i % 3 == 1 { 100 + threads } else { 100 });
-        assert_eq!(read(out, threads as usize), expected.collect::<Vec<_>>());
+        assert_eq!(found, expected.collect::<Vec<_>>());
     }
 }
 
 #[test]
 fn barriers_order_accesses_through_restrict_pointers() {
-    let fixture = on_cores(4);
-    let out = fixture.zeros(4);
-    fixture.run("through_restrict", 1, 3, &[out]).unwrap();
-    assert_eq!(read(out, 4), [5; 4]);
+    assert_eq!(on_cores(4).output("through_restrict", 3, 4, &[]), [5; 4]);
 }
 
 #[test]
@@ -33,10 +29,8 @@ fn the_clock_runs_no_faster_than_its_stated_rate() {
 #[test]
 fn shared_memory_starts_poisoned() {
     let fixture = on_cores(4);
-    let out = fixture.zeros(1);
     for _ in 0..3 {
-        fixture.run("read_unwritten_shared", 1, 1, &[out]).unwrap();
-        assert_eq!(read(out, 1), [-1]);
+        assert_eq!(fixture.output("read_unwritten_shared", 1, 1, &[]), [-1]);
     }
 }
 
@@ -52,11 +46,8 @@ fn atomics_lose_no_update_across_cores() {
 
 #[test]
 fn maths_keeps_its_types_and_fuses_nothing_unasked() {
-    let fixture = on_cores(4);
-    let out = fixture.zeros(4);
     let [half, nearly_one] = [0.5_f32, 1.0 + 1.0 / 8192.0].map(|x| x.to_bits().into());
-    fixture.run("maths", 1, 1, &[out, half, nearly_one]).unwrap();
-    assert_eq!(read(out, 4), [1; 4]);
+    assert_eq!(on_cores(4).output("maths", 1, 4, &[half, nearly_one]), [1; 4]);
 }
 
 #[test]
@@ -66,9 +57,7 @@ fn a_library_that_cannot_be_unloaded_is_never_mistaken_for_the_next() {
     let image = compile(&cpu, source, |request| request.options.push("-Wl,-z,nodelete".into()));
     for _ in 0..3 {
         let fixture = Fixture::loading(&image, cpu.open(0).unwrap());
-        let out = fixture.zeros(1);
-        fixture.run("k", 1, 1, &[out]).unwrap();
-        assert_eq!(read(out, 1), [1]);
+        assert_eq!(fixture.output("k", 1, 1, &[]), [1]);
     }
 }
 
@@ -107,10 +96,8 @@ fn output_that_cannot_be_written_is_reported() {
     let cpu = Cpu::on(PhysicalCpu::new(Box::new(full), Box::new(io::sink())));
     let fixture = open(&cpu);
     fixture.run("greet", 1, 2, &[5]).unwrap();
-    assert_eq!(
-        fixture.device.confirm_output(&fixture.module).unwrap_err().kind,
-        ErrorKind::OutputLost
-    );
+    let doubt = fixture.device.confirm_output(&fixture.module).unwrap_err();
+    assert_eq!(doubt.kind, ErrorKind::OutputLost);
 }
 
 #[test]

@@ -91,8 +91,6 @@ fn rows_that_end_past_the_cpus_memory_are_refused() {
         // SAFETY: no host memory is named.
         unsafe { device.copy_rows(&Transfer { from, to, bytes: 4 }, rows, None) }.is_ok()
     };
-    assert_eq!(
-        [copy(3, 30), copy(3, 31), copy(17, 4), copy(3, 1 << 63)],
-        [true, false, false, false]
-    );
+    assert!(copy(3, 30));
+    assert_eq!([copy(3, 31), copy(17, 4), copy(3, 1 << 63)], [false; 3]);
 }

@@ -14,7 +14,7 @@ use crate::module::testing::{self, gives_assembly, rejects_only_the_source};
 use crate::module::{CompileError, Compiler, ParameterKind, Request, kernel_names, places};
 use crate::target::Vendor;
 
-fn request(path: &Path, text: &str, kernels: &[&str], target: &str) -> Request {
+fn request(path: impl AsRef<Path>, text: &str, kernels: &[&str], target: &str) -> Request {
     Request { target: target.into(), ..testing::request(path, text, kernels) }
 }
 
@@ -64,7 +64,7 @@ fn nvrtc_keeps_the_contract() {
 fn makes_ptx(compiler: &dyn Compiler) {
     has_the_language(compiler, "compute_75");
     gives_assembly(compiler, "compute_75", "sqrt.rn.f32");
-    let (image, _) = compiler.compile(&request("/k.hip".as_ref(), "", &[], "compute_75")).unwrap();
+    let (image, _) = compiler.compile(&request("/k.hip", "", &[], "compute_75")).unwrap();
     let ptx = CStr::from_bytes_with_nul(&image.bytes).unwrap().to_str().unwrap();
     assert!(ptx.contains(".target sm_75"), "{ptx}");
 }
@@ -117,7 +117,7 @@ fn has_the_language(compiler: &dyn Compiler, target: &str) {
     fs::write(folder.path().join("local.h"), "#define FROM_LOCAL_HEADER 1\n").unwrap();
     let names = ["ops::square<float>", "scale(int*)", "scale(float *)", "greet", "::greet"];
     let path = folder.path().join("language.hip");
-    let mut request = request(&path, include_str!("language.hip"), &names, target);
+    let mut request = request(path, include_str!("language.hip"), &names, target);
     request.defines.push(("FROM_DEFINE".into(), "1 + 1".into()));
     let (image, _) = compiler.compile(&request).unwrap_or_else(|error| panic!("{error}"));
 
@@ -127,10 +127,8 @@ fn has_the_language(compiler: &dyn Compiler, target: &str) {
     assert!(symbols[0].contains("squareIfE"), "{symbols:?}");
     assert_eq!(symbols[1..], ["_Z5scalePi", "_Z5scalePf", "greet", "greet"]);
     let pointer = |read_only| ParameterKind::Pointer { element: Some(ElementType::F32), read_only };
-    assert_eq!(
-        Vec::from_iter(image.kernels[0].parameters.iter().map(|parameter| parameter.kind)),
-        [pointer(false), pointer(true), ParameterKind::Scalar(ElementType::U64)]
-    );
+    let kinds = Vec::from_iter(image.kernels[0].parameters.iter().map(|parameter| parameter.kind));
+    assert_eq!(kinds, [pointer(false), pointer(true), ParameterKind::Scalar(ElementType::U64)]);
 }
 
 fn knows_what_a_module_does(compiler: &dyn Compiler, target: &str) {
@@ -139,8 +137,7 @@ fn knows_what_a_module_does(compiler: &dyn Compiler, target: &str) {
         ("__global__ void k(int n) { printf(\"%d\\n\", n); }", true, false),
         ("__device__ int total; __global__ void k() { ++total; }", false, true),
     ] {
-        let (image, _) =
-            compiler.compile(&request("/k.hip".as_ref(), text, &["k"], target)).unwrap();
+        let (image, _) = compiler.compile(&request("/k.hip", text, &["k"], target)).unwrap();
         assert_eq!((image.prints, image.has_writable_variables), (prints, writes), "{text}");
     }
 }
@@ -162,6 +159,6 @@ fn blames_the_right_thing(compiler: &dyn Compiler, target: &str) {
 }
 
 fn is_broken_for(compiler: &dyn Compiler, target: &str) -> bool {
-    let wrong = request(Path::new("/k.hip"), "wrong", &[], target);
+    let wrong = request("/k.hip", "wrong", &[], target);
     matches!(compiler.compile(&wrong), Err(CompileError::Broken(why)) if why.contains(target))
 }

@@ -98,13 +98,11 @@ fn needs_gpu_a_node_may_be_longer_than_any_pitch() {
     let fixture = Fixture::compiling(&any_driver(), "__global__ void k() {}");
     let [from, to] = [(); 2].map(|()| fixture.device.allocate(MemoryKind::Device, LONG).unwrap());
     let ([out], own) = (fixture.words(), Place::Device(0));
+    let whole = Transfer { from: (own, from), to: (own, to), bytes: LONG };
     let last = Transfer { from: (own, to + LONG as u64 - 4), to: (Place::Host, out), bytes: 4 };
     let nodes = [
         fixture.node(Work::Fill { address: from, pattern: &[9], count: LONG }, &[]),
-        fixture.node(
-            Work::Copy(Transfer { from: (own, from), to: (own, to), bytes: LONG }, None),
-            &[0],
-        ),
+        fixture.node(Work::Copy(whole, None), &[0]),
         fixture.node(Work::Copy(last, None), &[1]),
     ];
     let graph = fixture.graph(&nodes).unwrap();

@@ -6,7 +6,7 @@ use super::{compiles_shipped_kernels, is_broken_for, keeps_the_contract, makes_p
 use crate::compile::Offline;
 use crate::device::Backend;
 use crate::device::gpu::tests::any_driver;
-use crate::device::tests::fixture::{Fixture, read};
+use crate::device::tests::fixture::Fixture;
 use crate::module::testing::{gives_assembly, rejects_only_the_source};
 use crate::module::{CompileError, Compiler};
 use crate::target::Vendor;
@@ -37,7 +37,7 @@ fn clang_alone_builds_every_generic_target() {
     for version in ["9", "9-4", "10-1", "10-3", "11", "12"] {
         let target = format!("gfx{version}-generic");
         let text = "__global__ void k(int *p) { p[threadIdx.x] = __shfl_xor(*p, 1) + gridDim.x; }";
-        let (image, _) = clang.compile(&request("/k.hip".as_ref(), text, &["k"], &target)).unwrap();
+        let (image, _) = clang.compile(&request("/k.hip", text, &["k"], &target)).unwrap();
         let id = format!("amdgcn-amd-amdhsa--{target}");
         assert!(image.bytes.windows(id.len()).any(|part| part == id.as_bytes()), "{target}");
         assert_eq!((&*image.kernels[0].symbol, &*image.messages), ("_Z1kPi", ""));
@@ -52,7 +52,7 @@ fn clang_alone_builds_what_does_not_print() {
         needs_no_vendors_header(text) && !text.contains("printf")
     });
     let prints = "__global__ void k() { printf(\"a\"); }";
-    match clang.compile(&request("/k.hip".as_ref(), prints, &["k"], "gfx942")) {
+    match clang.compile(&request("/k.hip", prints, &["k"], "gfx942")) {
         Err(CompileError::Broken(why)) => assert!(why.contains("rocm-device-libs"), "{why}"),
         other => panic!("{:?}", other.err()),
     }
@@ -65,7 +65,7 @@ fn a_crash_or_an_unknown_target_is_no_rejection() {
     assert!(is_broken_for(clang, "gfx999"));
     for how in ["crash", "llvm_fatal_error"] {
         let text = format!("#pragma clang __debug {how}");
-        let error = clang.compile(&request("/k.hip".as_ref(), &text, &[], "gfx942")).unwrap_err();
+        let error = clang.compile(&request("/k.hip", &text, &[], "gfx942")).unwrap_err();
         assert!(matches!(error, CompileError::Broken(_)), "{error:?}");
     }
 }
@@ -92,7 +92,7 @@ fn nvcc_keeps_the_contract() {
     compiles_shipped_kernels(nvcc, &["sm_90"], |_| true);
     assert!(is_broken_for(nvcc, "sm_999"));
 
-    let mut expands = request("/k.hip".as_ref(), "", &[], "sm_90");
+    let mut expands = request("/k.hip", "", &[], "sm_90");
     expands.options.push("-DA=$B".into());
     let error = nvcc.compile(&expands);
     assert!(matches!(error, Err(CompileError::Broken(why)) if why.contains("shell")));
@@ -114,12 +114,10 @@ fn needs_gpu_offline_code_and_ptx_run() {
                   if (out[threadIdx.x] == 0) printf(\"wrong\");
                 }";
     for (compiler, target) in builds {
-        let request = request("/k.hip".as_ref(), text, &["k<40>"], target);
+        let request = request("/k.hip", text, &["k<40>"], target);
         let (image, _) = compiler.compile(&request).unwrap();
         let fixture = Fixture::loading(&image, driver.open(0).unwrap());
-        let out = fixture.zeros(4);
-        fixture.run(&image.kernels[0].name, 1, 4, &[out]).unwrap();
-        assert_eq!(read(out, 4), [41, 40, 43, 42], "{target}");
+        assert_eq!(fixture.output(&image.kernels[0].name, 4, 4, &[]), [41, 40, 43, 42], "{target}");
     }
 }
 
@@ -127,7 +125,7 @@ fn lists_its_headers(compiler: &dyn Compiler, target: &str) {
     let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
     let header = folder.path().join("local.h");
     fs::write(&header, "constexpr int pair[] = {PAIR}; static_assert(pair[1] == 2);").unwrap();
-    let mut request = request(&folder.path().join("k.hip"), "#include \"local.h\"", &[], target);
+    let mut request = request(folder.path().join("k.hip"), "#include \"local.h\"", &[], target);
     request.defines.push(("PAIR".into(), "1, 2".into()));
     let (_, headers) = compiler.compile(&request).unwrap();
     assert!(headers.contains(&header), "{headers:?}");

@@ -10,7 +10,7 @@ use super::device_work::{self, MemoryCall};
 use super::{EarlyEnd, Progress, Resources};
 use crate::device::{Backend, Device, Error, GraphError, GraphNode, Work};
 use crate::plan::Batch;
-use crate::scenario::{LifetimeEvent, Op};
+use crate::scenario::{GraphOp, LifetimeEvent, Op};
 
 type Graph<B> = <<B as Backend>::Device as Device>::Graph;
 type Stream<B> = <<B as Backend>::Device as Device>::Stream;
@@ -93,15 +93,10 @@ type Operands = (Vec<u64>, Vec<MemoryCall>);
 
 fn operands(resources: &Resources<impl Device>, step: NodeIndex) -> Operands {
     let Resources { plan, buffers, .. } = resources;
-    // `Op::can_be_graph_node` keeps all but launches, copies and fills out of batches.
-    let calls = match &plan.action(step).op {
-        Op::Launch(_) => Vec::new(),
-        Op::Copy { from, to, rows, .. } => {
-            Vec::from_iter(device_work::copy(buffers, [from, to], *rows))
-        }
-        Op::Fill { region, bits, .. } => device_work::fill(buffers, region, *bits),
-        Op::Alloc(_) | Op::Free(_) | Op::Wait(_) | Op::Check(_) => unreachable!(),
-        Op::Save { .. } | Op::Prefetch { .. } | Op::Exec(_) | Op::Call(_) => unreachable!(),
+    let calls = match plan.action(step).op.as_graph_op().expect("a batch holds only such ops") {
+        GraphOp::Launch => Vec::new(),
+        GraphOp::Copy(ends, rows) => Vec::from_iter(device_work::copy(buffers, ends, rows)),
+        GraphOp::Fill(region, bits) => device_work::fill(buffers, region, bits),
     };
     (device_work::arguments(resources, step), calls)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-/// C++'s keywords, the system's macros, and the support code's names that the case's function uses.
+/// C++'s keywords, the system's macros, and the support code's names that no `Defines:` line has.
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch \
     char char8_t char16_t char32_t class co_await co_return co_yield compl concept const \
     const_cast consteval constexpr constinit continue decltype default delete do double \
@@ -12,12 +12,9 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     struct switch template this thread_local throw true try typedef typeid typename typeof union \
     unsigned using virtual void volatile wchar_t while xor xor_eq \
     alloca offsetof va_arg va_start va_end va_copy \
-    errno linux unix stdin stdout stderr assert std dim3 int64_t uint64_t size_t i turn row listed \
-    to bits no_value divide modulo cdiv shift_count minimum maximum magnitude item lesser greater sum_of \
-    least_of greatest_of true_for_any true_for_all once random_integer random_float word_at gpu \
-    use_device wait_for_all_devices make_stream make_event load_kernel launch by_value prefetch \
-    enable_peer_access fill_on_host fill_on_device seconds_across median expect_error literal \
-    matching timers exact watched minimum_number maximum_number Bits Buffer Timer Tolerance";
+    errno linux unix stdin stdout stderr assert std dim3 int64_t uint64_t size_t i turn row \
+    listed once word_at gpu use_device wait_for_all_devices make_stream make_event load_kernel \
+    by_value seconds_across median literal timers exact watched Bits Tolerance";
 /// The prefixes of the runtimes' names, the support code's checks, and the system's macros.
 const RESERVED_STARTS: [&str; 7] = ["_", "hip", "cuda", "check_", "need_", "sa_", "si_"];
 
@@ -34,6 +31,7 @@ impl Names {
         if may_be_macro
             || !name.starts_with(|c: char| c.is_ascii_alphabetic())
             || RESERVED.split(' ').any(|word| word == name)
+            || super::support::defines(&name)
             || RESERVED_STARTS.iter().any(|start| name.starts_with(start))
         {
             name.insert_str(0, "the_");

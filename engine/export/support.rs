@@ -9,16 +9,31 @@ struct File {
     text: &'static str,
     /// `None` for a file that serves both vendors. It is written with HIP's names.
     vendor: Option<Vendor>,
-    /// The file is needed if the case, or a later file that is needed, uses one of these names.
-    defines: &'static str,
     /// The system headers that the file needs.
     headers: &'static str,
 }
 
+/// Starts the lines of a file that list the names for which it is needed.
+const DEFINES: &str = "// Defines:";
+
+impl File {
+    fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.text
+            .lines()
+            .filter_map(|line| line.strip_prefix(DEFINES))
+            .flat_map(str::split_whitespace)
+    }
+}
+
+/// Whether a support file defines `name` for the case's code to use.
+pub fn defines(name: &str) -> bool {
+    FILES.iter().flat_map(File::names).any(|own| own == name)
+}
+
 macro_rules! file {
-    ($name:literal, $vendor:expr, $defines:literal, $headers:literal) => {{
+    ($name:literal, $vendor:expr, $headers:literal) => {{
         let text = include_str!(concat!("support/", $name));
-        File { text, vendor: $vendor, defines: $defines, headers: $headers }
+        File { text, vendor: $vendor, headers: $headers }
     }};
 }
 
@@ -27,46 +42,30 @@ const BASIC_HEADERS: &str = "algorithm cassert cfenv cmath cstdint cstdio cstdli
 
 /// Each file uses only the files before it.
 const FILES: [File; 24] = [
-    file!("numbers.h", None, "Failure", "type_traits"),
-    file!(
-        "functions.h",
-        None,
-        "to bits no_value divide modulo cdiv shift_count minimum maximum minimum_number \
-         maximum_number magnitude item",
-        ""
-    ),
-    file!(
-        "reductions.h",
-        None,
-        "lesser greater sum_of least_of greatest_of true_for_any true_for_all check_ranges",
-        "map"
-    ),
-    file!("random.h", None, "random_integer random_float", ""),
-    file!("runtime.h", None, "conclude", "csignal unistd.h"),
-    file!("environment.h", None, "need_environment", "utility"),
-    file!("warps.h", None, "need_warp_size", ""),
-    file!("peers.h", None, "enable_peer_access", ""),
-    file!("on_hip.h", Some(Amd), "free_pinned allow_shared_memory", "optional"),
-    file!("on_cuda.h", Some(Nvidia), "free_pinned allow_shared_memory", "optional"),
-    file!("launches.h", None, "launch", "vector"),
-    file!("transfers_on_hip.h", Some(Amd), "set_elements prefetch", "optional"),
-    file!("transfers_on_cuda.h", Some(Nvidia), "set_elements prefetch", "dlfcn.h optional"),
-    file!("fills.h", None, "fill_on_host fill_on_device", ""),
-    file!("timers.h", None, "Timer", "vector"),
-    file!("fillers.h", None, "run_number", "array set"),
-    file!("buffers.h", None, "Buffer Storage", "functional vector"),
-    file!("checks.h", None, "check_that check_all check_equals", "cfloat"),
-    file!("child.h", None, "attempt_in_child", "fcntl.h sys/mman.h sys/wait.h vector"),
-    file!("errors_on_hip.h", Some(Amd), "meaning_of", ""),
-    file!("errors_on_cuda.h", Some(Nvidia), "meaning_of", ""),
-    file!("errors.h", None, "expect_error", "functional"),
-    file!(
-        "text.h",
-        None,
-        "check_text check_lines check_in_order check_absent",
-        "functional map utility"
-    ),
-    file!("regex.h", None, "matching", "pthread.h regex"),
+    file!("numbers.h", None, "type_traits"),
+    file!("functions.h", None, ""),
+    file!("reductions.h", None, "map"),
+    file!("random.h", None, ""),
+    file!("runtime.h", None, "csignal unistd.h"),
+    file!("environment.h", None, "utility"),
+    file!("warps.h", None, ""),
+    file!("peers.h", None, ""),
+    file!("on_hip.h", Some(Amd), "optional"),
+    file!("on_cuda.h", Some(Nvidia), "optional"),
+    file!("launches.h", None, "vector"),
+    file!("memset_on_hip.h", Some(Amd), "optional"),
+    file!("memset_on_cuda.h", Some(Nvidia), "dlfcn.h optional"),
+    file!("transfers.h", None, ""),
+    file!("timers.h", None, "vector"),
+    file!("fillers.h", None, "array set"),
+    file!("buffers.h", None, "functional vector"),
+    file!("checks.h", None, "cfloat"),
+    file!("child.h", None, "fcntl.h sys/mman.h sys/wait.h vector"),
+    file!("errors_on_hip.h", Some(Amd), ""),
+    file!("errors_on_cuda.h", Some(Nvidia), ""),
+    file!("errors.h", None, "functional"),
+    file!("text.h", None, "functional map utility"),
+    file!("regex.h", None, "pthread.h regex"),
 ];
 
 pub struct Support {
@@ -79,10 +78,11 @@ pub fn support_for(code: &str, vendor: Vendor) -> Support {
     let mut named = identifiers(code);
     let mut support = Support { headers: BASIC_HEADERS.split(' ').collect(), text: String::new() };
     for file in FILES.iter().rev().filter(|file| file.vendor.is_none_or(|own| own == vendor)) {
-        if file.defines.split(' ').any(|name| named.contains(name)) {
+        if file.names().any(|name| named.contains(name)) {
             named.extend(identifiers(file.text));
             support.headers.extend(file.headers.split_whitespace());
-            support.text.insert_str(0, &format!("{}\n", for_vendor(file.text, vendor)));
+            let lines = file.text.split_inclusive('\n').filter(|line| !line.starts_with(DEFINES));
+            support.text.insert_str(0, &(for_vendor(&String::from_iter(lines), vendor) + "\n"));
         }
     }
     support

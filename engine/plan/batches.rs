@@ -40,7 +40,7 @@ pub fn gather(scenario: &Scenario, order: &[NodeIndex]) -> Vec<Batch> {
     let action = |node: &NodeIndex| &scenario.actions[node.index()];
     let fits = |node: &NodeIndex| {
         let Action { op, outcomes, device, stream, .. } = action(node);
-        op.can_be_graph_node()
+        op.as_graph_op().is_some()
             && scenario.needs_stream(op)
             && outcomes.is_none()
             && stream.as_ref().is_none_or(|name| !handed.contains(&(*device, name)))

@@ -55,7 +55,7 @@ impl Timing {
         }
         if timed.is_empty() {
             let message = format!("the host does `{id}`, so it takes no device time");
-            let help = "time a launch, a prefetch, or a copy or fill of device memory";
+            let help = format!("time {}", Scenario::STREAM_OPS);
             return Err(error(Code::PlanNotTimed, message).help(help));
         }
         Ok(Self::nest(timed))

@@ -23,7 +23,7 @@ use machine::DEFAULT_CPU_DEVICES;
 pub use machine::{Assignment, Machine, MachineScope};
 pub use model::*;
 pub use name_check::{misspellings, misspellings_in};
-pub use op::{Effect, LifetimeEvent, Op, Store};
+pub use op::{Effect, GraphOp, LifetimeEvent, Op, Store};
 pub use pattern::Pattern;
 pub use resolve::{Overrides, Setup, resolve, resolve_setup, units_to_build};
 pub use select::{MAX_DEVICES, select};

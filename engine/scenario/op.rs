@@ -118,13 +118,16 @@ impl Op {
         }
     }
 
-    /// Whether a HIP or CUDA graph can hold the op as a node.
-    pub fn can_be_graph_node(&self) -> bool {
+    /// What the op does as a node of a HIP or CUDA graph, or `None` if no graph can hold it.
+    pub fn as_graph_op(&self) -> Option<GraphOp<'_>> {
         match self {
-            Launch(launch) => !launch.cooperative,
-            Copy { .. } | Fill { .. } => !self.is_blocking(),
-            Alloc(_) | Free(_) | Wait(_) | Save { .. } | Prefetch { .. } => false,
-            Exec(_) | Call(_) | Check(_) => false,
+            Launch(launch) => (!launch.cooperative).then_some(GraphOp::Launch),
+            Copy { from, to, rows, blocking } => {
+                (!blocking).then_some(GraphOp::Copy([from, to], *rows))
+            }
+            Fill { region, bits, blocking } => (!blocking).then_some(GraphOp::Fill(region, *bits)),
+            Alloc(_) | Free(_) | Wait(_) | Save { .. } | Prefetch { .. } => None,
+            Exec(_) | Call(_) | Check(_) => None,
         }
     }
 
@@ -146,7 +149,17 @@ impl Op {
     }
 }
 
+/// The ops that a HIP or CUDA graph can hold: a copy with its ends, and a fill with its bits.
+pub enum GraphOp<'a> {
+    Launch,
+    Copy([&'a Region; 2], Option<Rows>),
+    Fill(&'a Region, u64),
+}
+
 impl Scenario {
+    /// The ops for which `needs_stream` holds, as a message names them.
+    pub const STREAM_OPS: &'static str = "a launch, a prefetch, or a copy or fill of device memory";
+
     /// Whether `op` is queued on a stream. The host does any other op itself.
     pub fn needs_stream(&self, op: &Op) -> bool {
         let buffer = |region: &Region| &self.buffers[region.buffer];

@@ -193,16 +193,6 @@ impl Parse for Placement {
     }
 }
 
-/// Where a `prefetch` goes: to the device with this index, or else to the host.
-#[derive(Clone, Debug)]
-pub struct Destination(pub Option<Expr>);
-
-impl Parse for Destination {
-    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
-        (text != "host").then(|| Expr::parse(text, origin)).transpose().map(Self)
-    }
-}
-
 /// An argument of a kernel or a call, written as a string.
 #[derive(Clone, Debug)]
 pub enum Argument {

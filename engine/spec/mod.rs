@@ -25,14 +25,14 @@ pub use declarations::is_built_in;
 pub use discover::{CONFIGURATION, discover, find_root, id_of};
 pub use field::{Field, Formula, Parse, Text, count_of, integer_of};
 pub use keywords::{
-    Argument, Bundle, CallTime, Channel, CompilerKind, Destination, Feature, Memory, Mode, Order,
-    Placement, Returns, Tool, Word, parse_duration,
+    Argument, Bundle, CallTime, Channel, CompilerKind, Feature, Memory, Mode, Order, Placement,
+    Returns, Tool, Word, parse_duration,
 };
 pub use load::{SourceFile, load};
 pub use model::*;
 pub use names::{FACTS, Names};
 pub use outcome::{PortableOutcome, StepOutcome};
 pub use setting::Setting;
-pub use verb::{Call, Exec, Launch, Operand, Rows, Verb, VerbKind};
+pub use verb::{Call, Destination, Exec, Launch, Operand, Rows, Verb, VerbKind};
 
 type Result<T, E = crate::diagnostic::Diagnostic> = std::result::Result<T, E>;

@@ -2,12 +2,22 @@
 
 use strum::{EnumDiscriminants, VariantArray};
 
-use super::{Argument, CallTime, Destination, Field, Formula, List, Named, Returns, Step, Text};
-use crate::diagnostic::Spanned;
-use crate::expr::{BufferRef, Value};
+use super::{Argument, CallTime, Field, Formula, List, Named, Parse, Returns, Step, Text};
+use crate::diagnostic::{Diagnostic, Origin, Spanned};
+use crate::expr::{BufferRef, Expr, Value};
 
 /// A key that names a buffer, or a slice of one.
 type BufferKey = Field<BufferRef>;
+
+/// Where a `prefetch` goes: to the device with this index, or else to the host.
+#[derive(Clone, Debug)]
+pub struct Destination(pub Option<Expr>);
+
+impl Parse for Destination {
+    fn parse(text: &str, origin: &Origin) -> Result<Self, Diagnostic> {
+        (text != "host").then(|| Expr::parse(text, origin)).transpose().map(Self)
+    }
+}
 
 /// What a step does. [`VerbKind`] has the same variants, without their fields.
 #[derive(Debug, EnumDiscriminants)]

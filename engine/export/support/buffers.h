@@ -1,5 +1,6 @@
 // Buffers. A buffer without initial values is filled with poison, a pattern that shows an element
 // to be unwritten. Most buffers lie between two guards, whose bytes change if a kernel overruns.
+// Defines: Buffer Storage
 
 enum Memory { DEVICE, PINNED, MANAGED, PAGEABLE };
 

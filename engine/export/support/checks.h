@@ -1,4 +1,5 @@
 // Checks of values, over the elements first..end. Each failure is reported, and the case goes on.
+// Defines: check_that check_all check_equals
 
 inline void judge(const char *place, const std::function<void()> &check) {
   ++checks_begun;

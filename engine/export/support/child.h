@@ -1,4 +1,5 @@
 // The case runs in a child process, so that its output is judged even if the runtime aborts.
+// Defines: attempt_in_child
 
 enum Channel { STDOUT, STDERR, BOTH };
 

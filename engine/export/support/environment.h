@@ -1,4 +1,5 @@
 // Sets environment variables and restarts the program, since a runtime may read them as it loads.
+// Defines: need_environment
 
 inline void need_environment(char **arguments,
                              std::initializer_list<std::pair<const char *, const char *>> wanted) {

@@ -1,4 +1,5 @@
 // Runs a step that must fail. The step runs alone, so that any error is its own.
+// Defines: expect_error
 
 inline void expect_error(const char *place, std::initializer_list<std::string> allowed,
                          bool may_end_the_case, const std::function<void()> &step) {

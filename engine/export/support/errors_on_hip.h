@@ -1,4 +1,5 @@
 // The name that specs use for each HIP status. "trap" stands for any other death of a kernel.
+// Defines: meaning_of
 
 inline std::string meaning_of(hipError_t status, bool is_from_launch) {
   switch (status) {

@@ -1,6 +1,7 @@
 // A pass must not depend on memory that nothing wrote. So a program that has passed starts again,
 // with another filler (a repeated pattern) in that memory. The first is poison, which is easy to
 // recognise. To go straight to a run, set EXPORTED_CASE_RUN to its number.
+// Defines: run_number
 
 constexpr int RUNS = 4;
 const char *const filler_names[RUNS] = {"poison", "zeros", "low values", "high values"};

@@ -1,4 +1,6 @@
 // The functions that expressions use besides C++'s operators.
+// Defines: to bits no_value divide modulo cdiv shift_count minimum maximum minimum_number
+// Defines: maximum_number magnitude item
 
 template <Type type, class Number> Wide<type> to(Number value) {
   return decode<Wide<type>>(type, cast(type, value));

@@ -1,4 +1,5 @@
 // Kernel launches. hipscen has already checked the arguments against each kernel's signature.
+// Defines: launch
 
 // A number, a pointer, or the words of a struct. A small integer is the first bytes of its word.
 struct Argument {

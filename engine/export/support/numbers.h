@@ -1,4 +1,5 @@
 // Element types, and conversions between an element's bits (a "word") and a number.
+// Defines: Failure
 
 #if !defined(__HIP_DEVICE_COMPILE__) && !defined(__CUDA_ARCH__) && __FINITE_MATH_ONLY__
 #error "the checks need exact maths on the host: use the build command at the top"

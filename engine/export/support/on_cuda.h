@@ -1,4 +1,5 @@
 // Pinned memory and dynamic shared memory on CUDA.
+// Defines: free_pinned allow_shared_memory
 
 // Pinned memory is always coherent.
 inline cudaError_t allocate_pinned(void **address, size_t bytes, std::optional<bool>) {

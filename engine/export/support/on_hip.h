@@ -1,4 +1,5 @@
 // Pinned memory and dynamic shared memory on HIP.
+// Defines: free_pinned allow_shared_memory
 
 inline hipError_t allocate_pinned(void **address, size_t bytes, std::optional<bool> coherent) {
   const unsigned flags = !coherent   ? hipHostMallocDefault

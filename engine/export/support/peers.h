@@ -1,4 +1,5 @@
 // Lets one device's kernels access another device's memory.
+// Defines: enable_peer_access
 
 inline void enable_peer_access(int device, int peer) {
   if (gpu(device) == gpu(peer))

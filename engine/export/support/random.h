@@ -1,4 +1,5 @@
 // Uniform random values that depend only on the seed and the index, and match hipscen's.
+// Defines: random_integer random_float
 
 inline uint64_t draw(uint64_t seed, uint64_t index) {
   return mix(seed + (index + 1) * 0x9e3779b97f4a7c15);

@@ -1,4 +1,5 @@
 // Reductions over start..end. A NaN term makes the least and the greatest NaN.
+// Defines: lesser greater sum_of least_of greatest_of true_for_any true_for_all check_ranges
 
 template <class Number> Number lesser(Number a, Number b) { return b < a || b != b ? b : a; }
 template <class Number> Number greater(Number a, Number b) { return b > a || b != b ? b : a; }

@@ -1,4 +1,5 @@
 // Text patterns that are regular expressions.
+// Defines: matching
 
 // Runs `work` with a large stack, since std::regex recurses for each character that it matches.
 inline void with_stack(size_t bytes, std::function<void()> work) {

@@ -1,4 +1,5 @@
 // Reports the verdict, checks the runtime's statuses, and maps the case's devices to GPUs.
+// Defines: conclude
 
 FILE *verdicts = stderr;
 bool has_failed = false;

@@ -1,4 +1,5 @@
 // Checks of the text that the case prints. White space counts.
+// Defines: check_text check_lines check_in_order check_absent
 
 // Gives no verdict if CUDA's printf buffer may have filled, since a dropped line would pass as
 // absent. A printf call takes at most about a KiB of that buffer for each byte that it prints.

@@ -1,4 +1,5 @@
 // Times steps by their device's clock.
+// Defines: Timer
 
 struct Timer {
   hipEvent_t origin, start, end;

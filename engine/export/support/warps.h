@@ -1,4 +1,5 @@
 // Exits with no verdict unless the GPU has the warp size that the case's numbers were computed for.
+// Defines: need_warp_size
 
 inline void need_warp_size(int device, int lanes) {
   hipDeviceProp_t properties;

@@ -6,7 +6,9 @@ use super::{EntryScope, Modules, Result};
 use crate::diagnostic::{Code, Diagnostic, Findings, Span, Spanned};
 use crate::expr::{BufferRef, Expr, Value};
 use crate::scenario::{Buffer, Launch, Op, Operand, Region};
-use crate::spec::{self, Argument, Field, Formula, List, Verb, entries};
+use crate::spec::{
+    self, Argument, Destination, Field, Formula, List, Memory, Verb, entries, integer_of,
+};
 
 /// Resolves verbs in one scope, on one device. `host.rs` and `transfers.rs` add more methods.
 pub struct OpResolver<'a> {
@@ -92,6 +94,21 @@ impl OpResolver<'_> {
 
     pub fn is_set(&self, flag: &Option<Formula>) -> Result<bool> {
         flag.as_ref().map_or(Ok(false), |flag| flag.holds(self.scope))
+    }
+
+    fn prefetch(&self, buffer: &Field<BufferRef>, to: &Field<Destination>) -> Result<Op> {
+        let region = region(buffer, self.scope, self.must_fail)?;
+        if self.buffer(&region).memory != Memory::Managed && !self.must_fail {
+            let message = format!("`{}` is not managed memory", self.buffer(&region).label);
+            let help = "give it `memory = \"managed\"`";
+            return Err(Diagnostic::error(Code::PlanNotManaged, message)
+                .at(&region.span)
+                .help(help));
+        }
+        let facts = self.scope.context().facts;
+        let device =
+            |index: &Expr| facts.device(integer_of(&index.eval(self.scope)?, &to.span)?, &to.span);
+        Ok(Op::Prefetch { region, to: to.get(self.scope)?.0.as_ref().map(device).transpose()? })
     }
 
     fn launch(&self, launch: &spec::Launch, modules: &mut Modules) -> Result<Op, Vec<Diagnostic>> {

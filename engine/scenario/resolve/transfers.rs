@@ -1,4 +1,4 @@
-//! Resolves `copy`, `fill` and `prefetch` steps.
+//! Resolves `copy` and `fill` steps.
 
 use super::buffers::region;
 use super::data::encode;
@@ -6,7 +6,7 @@ use super::{OpResolver, Result};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::expr::BufferRef;
 use crate::scenario::{Op, Region, Rows};
-use crate::spec::{self, Destination, Field, Formula, Memory, integer_of};
+use crate::spec::{self, Field, Formula, Memory};
 
 fn refuse<T>(code: Code, message: String, at: &Region, help: &str) -> Result<T> {
     Err(Diagnostic::error(code, message).at(&at.span).help(help))
@@ -108,19 +108,5 @@ impl OpResolver<'_> {
             return refuse(Code::PlanElementType, message, &region, help);
         }
         Ok(Op::Fill { region, bits, blocking: self.is_set(blocking)? })
-    }
-
-    pub fn prefetch(&self, buffer: &Field<BufferRef>, to: &Field<Destination>) -> Result<Op> {
-        let region = region(buffer, self.scope, self.must_fail)?;
-        if self.buffer(&region).memory != Memory::Managed && !self.must_fail {
-            let message = format!("`{}` is not managed memory", self.buffer(&region).label);
-            let help = "give it `memory = \"managed\"`";
-            return refuse(Code::PlanNotManaged, message, &region, help);
-        }
-        let facts = self.scope.context().facts;
-        let device = |index: &crate::expr::Expr| {
-            facts.device(integer_of(&index.eval(self.scope)?, &to.span)?, &to.span)
-        };
-        Ok(Op::Prefetch { region, to: to.get(self.scope)?.0.as_ref().map(device).transpose()? })
     }
 }

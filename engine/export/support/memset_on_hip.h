@@ -1,4 +1,5 @@
-// Fills and prefetches on HIP. A fill without a stream uses the blocking call.
+// The calls that fill memory on HIP. A fill without a stream uses the blocking call.
+// Defines: set_elements
 
 inline hipError_t set_elements(void *to, size_t size, uint32_t value, size_t count,
                                std::optional<hipStream_t> stream) {
@@ -7,8 +8,4 @@ inline hipError_t set_elements(void *to, size_t size, uint32_t value, size_t cou
   if (size == 2)
     return stream ? hipMemsetD16Async(to, value, count, *stream) : hipMemsetD16(to, value, count);
   return stream ? hipMemsetD32Async(to, value, count, *stream) : hipMemsetD32(to, value, count);
-}
-
-inline void prefetch(void *address, size_t bytes, std::optional<int> device, hipStream_t stream) {
-  CHECK(hipMemPrefetchAsync(address, bytes, device ? gpu(*device) : hipCpuDeviceId, stream));
 }

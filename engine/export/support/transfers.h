@@ -1,4 +1,5 @@
-// Fills `count` elements of `size` bytes with one value.
+// Fills of `count` elements of `size` bytes with one value, and prefetches.
+// Defines: fill_on_host fill_on_device prefetch
 
 inline void fill_on_host(char *to, size_t size, uint64_t word, size_t count) {
   for (size_t index = 0; index < count; ++index)
@@ -20,4 +21,15 @@ inline void fill_on_device(char *to, size_t size, uint64_t word, size_t count,
     CHECK(stream ? hipMemcpyAsync(to + done, to, bytes, hipMemcpyDefault, *stream)
                  : hipMemcpy(to + done, to, bytes, hipMemcpyDefault));
   }
+}
+
+inline void prefetch(void *address, size_t bytes, std::optional<int> device, hipStream_t stream) {
+#if CUDART_VERSION >= 13000
+  hipMemLocation location = {};
+  location.type = device ? hipMemLocationTypeDevice : hipMemLocationTypeHost;
+  location.id = device ? gpu(*device) : 0;
+  CHECK(hipMemPrefetchAsync(address, bytes, location, 0, stream));
+#else
+  CHECK(hipMemPrefetchAsync(address, bytes, device ? gpu(*device) : hipCpuDeviceId, stream));
+#endif
 }

@@ -1,4 +1,5 @@
-// Fills and prefetches on CUDA. A fill without a stream uses the blocking call.
+// The calls that fill memory on CUDA. A fill without a stream uses the blocking call.
+// Defines: set_elements
 
 // Calls the driver API, which alone has 16- and 32-bit fills. Its statuses match the runtime's.
 template <class... Operands> cudaError_t call_driver(const std::string &name, Operands... all) {
@@ -14,15 +15,4 @@ inline cudaError_t set_elements(void *to, size_t size, uint32_t value, size_t co
   const std::string name = "cuMemsetD" + std::to_string(8 * size);
   return stream ? call_driver(name + "Async", to, value, count, *stream)
                 : call_driver(name + "_v2", to, value, count);
-}
-
-inline void prefetch(void *address, size_t bytes, std::optional<int> device, cudaStream_t stream) {
-#if CUDART_VERSION >= 13000
-  cudaMemLocation location = {};
-  location.type = device ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost;
-  location.id = device ? gpu(*device) : 0;
-  CHECK(cudaMemPrefetchAsync(address, bytes, location, 0, stream));
-#else
-  CHECK(cudaMemPrefetchAsync(address, bytes, device ? gpu(*device) : cudaCpuDeviceId, stream));
-#endif
 }

@@ -17,8 +17,8 @@ use crate::protocol::{Arrow, Message, Slice, Timeline, Track};
 /// A step that waits for more steps than this shows only the arrows from the latest.
 const MAX_ARROWS_IN: usize = 64;
 
-/// Reads the submitted steps' timers while the devices are idle. A step whose timer fails is left
-/// out, since a trace must never change a verdict.
+/// Has `timers` read and keep the submitted steps' times. Call it only while the devices are idle.
+/// A step whose timer fails is left out, since a trace must never change a verdict.
 pub fn read_timers(plan: &Plan, timers: &Timers<impl Device>, progress: &Progress) {
     let traced = plan.order.iter().take(MAX_TRACED);
     traced.filter(|&&node| progress.is_submitted(node)).for_each(|&node| _ = timers.read(node));

@@ -32,6 +32,5 @@ pub use template::Template;
 pub use value::{Value, version_number};
 
 use crate::diagnostic::Diagnostic;
-use crate::element::ElementType;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;

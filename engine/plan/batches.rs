@@ -1,7 +1,7 @@
 //! For `mode = "graph"`: groups steps into batches, each of which becomes one HIP or CUDA graph.
 //!
-//! A batch is a run of consecutive steps in the order of submission, so treating it as one node
-//! makes no cycle. Its last step stands for that node, and gets a stream and waits like any step.
+//! A batch's steps are consecutive in the order of submission, so the plan's DAG can treat them as
+//! one step with no cycle. The last of them stands for all, and is given their stream and waits.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -82,8 +82,8 @@ fn split_at_repeats(scenario: &Scenario, stretch: &[NodeIndex], offset: usize) -
     batches
 }
 
-/// If `nodes` begins with several whole iterations of a `repeat`: their length and their number. A
-/// `repeat` binds no loop name, so all of its iterations are alike.
+/// If `nodes` begins with several whole iterations of a `repeat`: the length of one, and their
+/// number. A `repeat` has no index variable, so all of its iterations are alike.
 fn repeat_at(scenario: &Scenario, nodes: &[NodeIndex]) -> Option<(usize, usize)> {
     let first = nodes[0].index();
     let iteration_of = |index: usize, depth: usize| {

@@ -42,7 +42,7 @@ fn hull(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
     one.start.min(other.start)..one.end.max(other.end)
 }
 
-/// The places that may hold pointers at this point in the file, each with their targets.
+/// The places that may hold pointers after the spec's steps so far, each with their targets.
 #[derive(Default)]
 struct Holders {
     /// Disjoint slices of buffers. The key is the buffer and the start, and the value has the end.
@@ -115,7 +115,7 @@ pub fn follow(scenario: &Scenario, images: &[Arc<Image>], nodes: &mut [Node]) {
             holders.overlapping(from).for_each(|(_, held)| copied.extend(held));
             holders.store(to, &copied);
         }
-        // An `each` launch's copies (one per device) run at once, so may share their pointers.
+        // A launch on `each` device runs on all at once, so all store before any is followed.
         for (uses, load) in &steps {
             let has_variables =
                 load.is_some_and(|load| images[scenario.loads[load].unit].has_writable_variables);
@@ -178,7 +178,7 @@ fn uses(scenario: &Scenario, images: &[Arc<Image>], action: &Action, node: &Node
 }
 
 /// Whether the kernel takes the buffer as bytes or as a struct, and so could store addresses in it.
-/// Floats narrower than an address are exempt, since kernels so often take them as vectors.
+/// Floats narrower than an address are exempt, or every `float4*` would add needless edges.
 fn may_be_recast(passed: &Passed, buffers: &[Buffer]) -> bool {
     let held = buffers[passed.region.buffer].element;
     let is_typed = matches!(passed.kind, ParameterKind::Pointer { element: Some(it), .. }

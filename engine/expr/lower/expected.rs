@@ -6,12 +6,16 @@ use crate::expr::ir::{Node, Op};
 use crate::expr::syntax::Kind;
 use crate::expr::{Binding, Expr, Result, Scope, Value};
 
-/// Implements [`Expr::check_expected`]. The caller must have evaluated `expr` without error.
-pub fn check(expr: &Expr, scope: &dyn Scope, element: ElementType) -> Result<bool> {
-    let mut lowering = Lowering { purpose: Purpose::Expected(element), ..Lowering::new(scope) };
-    lowering.check_expected(expr, element)?;
-    lowering.log_constant_ranges()?;
-    Ok(lowering.mentions_nan)
+impl Expr {
+    /// Refuses this expected constant, or array of constants, if it overflows or does not fit
+    /// `element`. Returns whether it is written with `nan`, directly or through a `[let]` or param.
+    /// The caller must already have evaluated it without error.
+    pub fn check_expected(&self, scope: &dyn Scope, element: ElementType) -> Result<bool> {
+        let mut lowering = Lowering { purpose: Purpose::Expected(element), ..Lowering::new(scope) };
+        lowering.check_expected(self, element)?;
+        lowering.log_constant_ranges()?;
+        Ok(lowering.mentions_nan)
+    }
 }
 
 /// Checks the constants that a computed value picks from, as in `i > 0 ? 300 : 0`.

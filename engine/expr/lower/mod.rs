@@ -10,7 +10,6 @@ mod reduce;
 
 use std::cell::Cell;
 
-pub use self::expected::check as check_expected;
 pub use self::functions::check_call;
 pub use self::names::unknown_name;
 use self::reduce::ConstantRange;
@@ -65,16 +64,19 @@ pub fn program(expr: &Expr, scope: &dyn Scope, purpose: Purpose, has_i: bool) ->
     Ok(Lowered { root, slots, inputs, measurements, mentions_nan, watched })
 }
 
-pub fn constant(expr: &Expr, scope: &dyn Scope) -> Result<Value> {
-    let mut lowering = Lowering::new(scope);
-    let value = lowering.constant(expr)?;
-    lowering.log_constant_ranges().map(|()| value)
-}
+impl Expr {
+    /// Evaluates a constant expression, which has no `i` and cannot read a buffer's contents.
+    pub fn eval(&self, scope: &dyn Scope) -> Result<Value> {
+        let mut lowering = Lowering::new(scope);
+        let value = lowering.constant(self)?;
+        lowering.log_constant_ranges().map(|()| value)
+    }
 
-/// The type of the outermost operation, if that is a cast.
-pub fn cast_of(expr: &Expr, scope: &dyn Scope) -> Option<ElementType> {
-    let node = Lowering::new(scope).number(expr).ok()?;
-    matches!(node.op, Op::Cast).then_some(node.element)
+    /// The type of the outermost operation, if that is a cast: `u32` for `u32(n)`.
+    pub fn cast(&self, scope: &dyn Scope) -> Option<ElementType> {
+        let node = Lowering::new(scope).number(self).ok()?;
+        matches!(node.op, Op::Cast).then_some(node.element)
+    }
 }
 
 /// The result of lowering a part of an expression.

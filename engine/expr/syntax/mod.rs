@@ -15,7 +15,7 @@ pub use lexer::is_identifier;
 use parser::Parser;
 
 use super::ir::{Binary, Comparison, Fold};
-use super::{Result, Scope, Value, lower};
+use super::{Result, Value};
 use crate::diagnostic::{Code, Diagnostic, Origin, Span, Spanned};
 
 /// The deepest nesting, with `[let]` names expanded. It bounds every recursion in `expr`.
@@ -92,22 +92,6 @@ impl Expr {
 
     pub fn span(&self) -> &Span {
         &self.0.span
-    }
-
-    /// Evaluates a constant expression, which has no `i` and cannot read a buffer's contents.
-    pub fn eval(&self, scope: &dyn Scope) -> Result<Value> {
-        lower::constant(self, scope)
-    }
-
-    /// The type of the outermost cast: `u32` for `u32(n)`.
-    pub fn cast(&self, scope: &dyn Scope) -> Option<super::ElementType> {
-        lower::cast_of(self, scope)
-    }
-
-    /// Refuses this expected constant, or array of constants, if it overflows or does not fit
-    /// `element`. Returns whether it is written with `nan`, directly or through a `[let]` or param.
-    pub fn check_expected(&self, scope: &dyn Scope, element: super::ElementType) -> Result<bool> {
-        lower::check_expected(self, scope, element)
     }
 
     /// The names that the expression uses and does not bind, in source order.

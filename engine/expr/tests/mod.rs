@@ -15,6 +15,7 @@ use indexmap::IndexMap;
 
 use super::*;
 use crate::diagnostic::{Code, Origin, Span};
+use crate::element::ElementType;
 
 const DEVICES: i64 = 3;
 const POISON: u64 = 0x7fc0_dead;

@@ -88,12 +88,8 @@ pub fn resolve_setup(
 }
 
 fn too_early(error: Diagnostic) -> Diagnostic {
-    match error.code {
-        Code::PlanDataFile => error.help(
-            "a program that opens the spec uses this buffer, so its file must be there already",
-        ),
-        _ => error,
-    }
+    let help = "a program that opens the spec uses this buffer, so its file must be there already";
+    if error.is(Code::PlanDataFile) { error.help(help) } else { error }
 }
 
 /// Whether a check has `output = "both"`. If it cannot be resolved yet, its literal text decides.

@@ -13,7 +13,7 @@ use crate::scenario::{Unit, UnitKind};
 use crate::spec::{Build, Bundle, CompilerKind, ModuleCode, Profile, Text, lists_for};
 use crate::target::Target;
 
-/// Resolves the module at `position`. Unless `launched`, it is not loaded, so any target will do.
+/// Resolves the module at `position`. One that no step launches may be built for any vendor's GPU.
 pub fn unit(context: Context, position: usize, device: usize, launched: bool) -> Result<Unit> {
     let scope = &context.scope(&[], Some(device));
     let (name, module) =
@@ -29,7 +29,7 @@ pub fn unit(context: Context, position: usize, device: usize, launched: bool) ->
                 let error = Diagnostic::error(Code::SpecLimit, message).at(&path.span);
                 return Err(error.help("check that it is a GPU binary, with `hipscen inspect`"));
             }
-            // `hipscen build` does not read a binary, which the case itself may write when it runs.
+            // `hipscen build` reads no binary, since it does not run setup programs that make one.
             let is_build = context.facts.assignment.machine.is_build_target;
             (path, source, UnitKind::Binary(if is_build { Vec::new() } else { read(path, scope)? }))
         }

@@ -65,7 +65,8 @@ function colour({ failing, status }) {
 /** @type {(row: Row) => number} The key to sort by: the row with the gravest result is first. */
 function rank(row) {
   /** @type {(cell: Cell | null) => number} */
-  const ofCell = (cell) => (cell?.failing ? 0 : 100) + GRAVEST_FIRST.indexOf(cell?.status ?? "pass");
+  const ofCell = (cell) =>
+    (cell?.failing ? 0 : 100) + GRAVEST_FIRST.indexOf(cell?.status ?? "pass");
   return Math.min(...row.cells.map(ofCell));
 }
 

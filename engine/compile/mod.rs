@@ -8,6 +8,9 @@ mod offline;
 mod profile;
 mod rtc;
 
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex};
+
 pub use built::{Built, BuiltKey};
 pub use cache::{Cache, headers_of, inputs_of};
 #[cfg(test)]
@@ -19,6 +22,7 @@ pub use rtc::{PRINTF_COUNTER, Rtc};
 
 use crate::include::CompilerKind;
 use crate::module::{CompileError, Kernel, Scratch, signature};
+use crate::os::lock;
 
 /// A temporary folder that holds `files`, and the headers for this kind of compiler in `include/`.
 fn scratch_folder(kind: CompilerKind, files: &[(&str, &str)]) -> Result<Scratch, CompileError> {
@@ -50,7 +54,17 @@ fn headers_and_environment(kind: CompilerKind, prefixes: &[&str]) -> Vec<String>
     let all = std::env::vars_os().map(|(name, it)| format!("{}={}", name.display(), it.display()));
     let mut settings = Vec::from_iter(all.filter(|it| prefixes.iter().any(|&p| it.starts_with(p))));
     settings.sort();
-    settings.extend(kind.headers().into_iter().flat_map(|(name, text)| [name, text.to_owned()]));
-    settings.push(kind.prelude());
+    settings.push(headers_hash(kind));
     settings
+}
+
+/// A hash of a compiler's headers and prelude. It is kept, since every case's cache key needs it.
+fn headers_hash(kind: CompilerKind) -> String {
+    static HASHES: LazyLock<Mutex<HashMap<CompilerKind, blake3::Hash>>> =
+        LazyLock::new(Mutex::default);
+    let hash = || {
+        let headers = kind.headers().into_iter().map(|(name, text)| format!("{name}\0{text}\0"));
+        blake3::hash((String::from_iter(headers) + &kind.prelude()).as_bytes())
+    };
+    lock(&HASHES).entry(kind).or_insert_with(hash).to_string()
 }

@@ -6,7 +6,7 @@
 use crate::target::Vendor::{self, Amd, Nvidia};
 
 /// The compilers that need different headers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum CompilerKind {
     /// g++ or clang, for the CPU device.
     Cpu,
